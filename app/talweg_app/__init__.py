@@ -1,0 +1,1 @@
+"""Talweg's window and command line."""

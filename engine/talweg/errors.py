@@ -1,0 +1,21 @@
+"""Refusals. Each message says what is wrong, where, and what to do, and is shown as it is."""
+
+
+class TalwegError(Exception):
+    """A refusal whose message is meant for the user."""
+
+
+class DataError(TalwegError):
+    """The data cannot be read, or cannot be learned from."""
+
+
+class GraphError(TalwegError):
+    """The edit is not allowed, or the graph cannot run."""
+
+
+class SettingsError(TalwegError):
+    """A setting is out of range, or the settings make no sense together."""
+
+
+class FileError(TalwegError):
+    """A file cannot be opened or written."""

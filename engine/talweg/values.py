@@ -1,0 +1,28 @@
+"""The base of everything that is edited, compared and saved as a value."""
+
+from typing import Any, Self
+
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from talweg.errors import SettingsError
+
+Array = NDArray[Any]
+
+
+class Value(BaseModel):
+    """Frozen and hashable. One field declaration serves the file and the inspector."""
+
+    # Schemas are built on first use, which keeps them out of start-up.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some fields changed."""
+        try:
+            return type(self)(**{**dict(self), **changes})
+        except ValidationError as error:
+            first = error.errors()[0]
+            field = type(self).model_fields.get(str(first["loc"][0])) if first["loc"] else None
+            reason = first["msg"].removeprefix("Value error, ").replace("Input should", "It must")
+            title = f"{field.title} cannot be {first['input']}. " if field and field.title else ""
+            raise SettingsError(f"{title}{reason.rstrip('.')}.") from None

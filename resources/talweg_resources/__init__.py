@@ -1,0 +1,1 @@
+"""Data sets, examples and icons that ship with Talweg."""

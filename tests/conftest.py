@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of published data sets, which the project may not carry itself."""
+    folder = os.environ.get("TALWEG_TEST_DATA")
+    if not folder:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("TALWEG_TEST_DATA is not set")
+    return Path(folder)
