@@ -1,0 +1,49 @@
+"""File -> table -> typed columns -> split -> encoded arrays, and the built-in sets."""
+
+from talweg.data.codes import ArrayCode, CategoryCode, InputCode, NumberCode, TargetCode
+from talweg.data.dataset import Dataset, Part, prepare
+from talweg.data.encoder import Encoded, Encoder
+from talweg.data.loading import load, load_for, table_from
+from talweg.data.options import ReadOptions
+from talweg.data.settings import DataSettings, input_columns, task_of
+from talweg.data.sources import (
+    BUILT_IN,
+    BuiltIn,
+    Bundled,
+    Generated,
+    Source,
+    TableFile,
+    source_for,
+)
+from talweg.data.table import Column, Kind, Table, Task
+
+__all__ = [
+    "BUILT_IN",
+    "ArrayCode",
+    "BuiltIn",
+    "Bundled",
+    "CategoryCode",
+    "Column",
+    "DataSettings",
+    "Dataset",
+    "Encoded",
+    "Encoder",
+    "Generated",
+    "InputCode",
+    "Kind",
+    "NumberCode",
+    "Part",
+    "ReadOptions",
+    "Source",
+    "Table",
+    "TableFile",
+    "TargetCode",
+    "Task",
+    "input_columns",
+    "load",
+    "load_for",
+    "prepare",
+    "source_for",
+    "table_from",
+    "task_of",
+]

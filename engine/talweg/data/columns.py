@@ -1,0 +1,99 @@
+"""Building a column: its summary, whether it is used by default, and the task it suggests."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from talweg.data import limits
+from talweg.data.table import Column, Kind, Notation, Task
+from talweg.values import Array
+
+ROW_NUMBER = "row number"
+ID = "id"
+
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_])|^unnamed|^(index|idx|key|no|nr|#|row|serial)\.?$"
+    r"|^(customer|user|patient|row|record|order|sample|case|serial|account|invoice)"
+    r"[\W_]?(id|no|nr|number|code)\.?$)|[a-z]I[dD]$"
+)
+_CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|label|category|digit|cluster)($|[\W_])")
+
+
+def number_column(name: str, values: Array, notation: Notation = "") -> Column:
+    """Takes over `values`, (rows,) float64 with NaN where missing and nothing infinite."""
+    absent = np.isnan(values)
+    present = values[~absent] if absent.any() else values
+    column = Column(name, "number", values, missing=len(values) - len(present), notation=notation)
+    if not len(present):
+        return replace(column, unused_reason="empty", task="regress")
+    low, high = float(present.min()), float(present.max())
+    mean = float((present / len(present)).sum()) if high - low > 1e300 else _mean(present, low)
+    if low == high:
+        return replace(column, mean=mean, unused_reason="constant")
+    if not (present == np.rint(present)).all():
+        two_values = len(present) > 2 and ((present == low) | (present == high)).all()
+        return replace(column, mean=mean, task="classify" if two_values else "regress")
+    counts = np.unique(present, return_counts=True)[1]
+    reason = _numbering(name, present, len(counts), low, high)
+    return replace(column, mean=mean, unused_reason=reason, task=_task(name, counts, low, high))
+
+
+def _mean(present: Array, low: float) -> float:
+    """Measured from the least value, so that a constant comes back exactly."""
+    return low + float((present - low).mean())
+
+
+def _numbering(name: str, whole: Array, distinct: int, low: float, high: float) -> str:
+    """Whether whole numbers only number the rows. In a sorted file they give the class away."""
+    rows = len(whole)
+    if distinct == rows >= 5 and low in (0, 1) and (np.diff(whole) == 1).all():
+        return ROW_NUMBER
+    # Shuffled or filtered row numbers: measurements this dense would repeat.
+    if distinct == rows >= 30 and 0 <= low <= rows / 10 and high <= 2 * rows:
+        return ROW_NUMBER
+    return ID if _ID_NAME.search(name) and distinct > rows / 2 else ""
+
+
+def _task(name: str, counts: Array, low: float, high: float) -> Task:
+    """Whether whole numbers, with these counts of each, label classes or measure something."""
+    distinct, rows = len(counts), int(counts.sum())
+    if distinct == 2 or (_CLASS_NAME.search(name) and distinct <= limits.CLASSES):
+        return "classify"
+    numbered = low in (0, 1) and high - low + 1 == distinct
+    if distinct <= 10 and rows >= distinct * (1.5 if numbered else 4):
+        return "classify"
+    balanced = counts.min() >= max(3, counts.max() / 4)
+    return "classify" if numbered and balanced and distinct <= 50 else "regress"
+
+
+def label_column(
+    name: str, codes: Array, labels: Sequence[str], kind: Kind | None = None
+) -> Column:
+    """`codes` are (rows,) positions in `labels`, each of which occurs, or -1 where missing."""
+    present = int(np.count_nonzero(codes >= 0))
+    kind = kind or ("text" if is_free_text(len(labels), present) else "category")
+    if not present:
+        reason = "empty"
+    elif kind == "date":
+        reason = "date"
+    elif len(labels) == 1 and present == len(codes):  # a mark or a blank is two values
+        reason = "constant"
+    elif kind == "text":
+        reason = ID if _ID_NAME.search(name) else "free text"
+    else:
+        reason = ""
+    missing = len(codes) - present
+    return Column(name, kind, codes.astype(np.int32), tuple(labels), missing, unused_reason=reason)
+
+
+def is_free_text(distinct: int, present: int) -> bool:
+    """Whether labels repeat too seldom to learn from."""
+    return distinct == present >= 5 or distinct > max(20, present / 2)
+
+
+def array_column(name: str, block: Array, image_shape: tuple[int, ...] | None = None) -> Column:
+    """`block` is (rows, width), and is kept as it is."""
+    missing = block.size - int(np.isfinite(block).sum()) if block.dtype.kind == "f" else 0
+    return Column(name, "array", block, missing=missing, image_shape=image_shape, task="regress")

@@ -1,0 +1,118 @@
+"""A table made ready for training: split, then encoded from its training rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.data.encoder import Encoder
+from talweg.data.fitting import fit_input
+from talweg.data.settings import DataSettings, input_columns, task_of
+from talweg.data.split import split_rows
+from talweg.data.table import Table
+from talweg.data.targets import Target, read_known_target, read_target
+from talweg.data.wording import counted, listed, quoted
+from talweg.errors import DataError
+from talweg.pulse import Progress, unwatched
+from talweg.values import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    rows: Array  # (n,) positions in the table, ascending
+    inputs: Array  # (n, 1 + width) float32, C-contiguous; column 0 is all ones, for the bias
+    targets: dict[str, Array]  # (n,) int64 class positions, or float32 scaled amounts
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    table: Table
+    encoder: Encoder
+    notes: tuple[str, ...]
+    train: Part
+    validation: Part
+    test: Part
+
+
+def prepare(
+    table: Table,
+    settings: DataSettings,
+    targets: tuple[str, ...],
+    progress: Progress = unwatched,
+    encoder: Encoder | None = None,
+) -> Dataset:
+    """Split and encode the table. A given encoder is used as it is, and none is fitted."""
+    progress(0.0)
+    columns = list(dict.fromkeys(map(table.column, targets)))
+    if encoder is None:
+        wanted = [read_target(column, task_of(table, settings, column.name)) for column in columns]
+    else:
+        wanted = [read_known_target(column, encoder.target(column.name)) for column in columns]
+    rows, notes = _rows_with_targets(table, wanted)
+    dealt, split_notes = split_rows(table, rows, wanted, settings)
+    if encoder is None:
+        encoder = _fit(table, settings, wanted, dealt[0], progress)
+
+    # One pass for all three parts, which are then stretches of one array.
+    inputs, encoding_notes = encoder.encode(
+        table, np.float32, np.concatenate(dealt), lambda share: progress(0.5 + share / 2)
+    )
+    blocks = np.split(inputs, np.cumsum([len(part) for part in dealt[:2]]))
+    parts = [
+        Part(part, block, {t.name: t.encode(encoder.target(t.name), part) for t in wanted})
+        for part, block in zip(dealt, blocks, strict=True)
+    ]
+    notes += [*_left_out(table, encoder), *split_notes, *encoding_notes]
+    progress(1.0)
+    return Dataset(table, encoder, tuple(notes), *parts)
+
+
+def _rows_with_targets(table: Table, targets: Sequence[Target]) -> tuple[Array, list[str]]:
+    present = np.ones(table.rows, bool)
+    for target in targets:
+        present &= target.present
+    rows = np.flatnonzero(present)
+    names = " or ".join(quoted(target.name) for target in targets)
+    if len(rows) < 2:
+        raise DataError(
+            f"{table.title} has {counted(len(rows), 'row')} to learn from, and needs at least 2. "
+            "A row counts when every target has a value."
+        )
+    skipped = table.rows - len(rows)
+    return rows, [f"Left out {counted(skipped, 'row')} with no value for {names}."] * (skipped > 0)
+
+
+def _fit(
+    table: Table, settings: DataSettings, targets: Sequence[Target], rows: Array, progress: Progress
+) -> Encoder:
+    names = tuple(target.name for target in targets)
+    columns = input_columns(table, settings, names)
+    if not columns:
+        unused = [c for c in table.columns if c.unused_reason and c.name not in names]
+        reasons = "".join(f" {quoted(c.name)} is left out: {c.unused_reason}." for c in unused[:5])
+        raise DataError(
+            f"{table.title} has no input columns beside the target.{reasons} Include a column, "
+            'or check the reading option "separator" if columns have run together.'
+        )
+    codes = []
+    for done, column in enumerate(columns):
+        progress(0.1 + 0.4 * done / len(columns))
+        codes.append(fit_input(column, rows, settings.scale_inputs))
+    return Encoder(
+        inputs=tuple(codes),
+        targets=tuple(target.fit(rows, settings.scale_targets) for target in targets),
+        columns=table.names,
+        missing_markers=table.missing_markers,
+    )
+
+
+def _left_out(table: Table, encoder: Encoder) -> list[str]:
+    used = {code.column for code in encoder.inputs} | {code.column for code in encoder.targets}
+    names: dict[str, list[str]] = {}
+    for column in table.columns:
+        if column.unused_reason and column.name not in used:
+            names.setdefault(column.unused_reason, []).append(column.name)
+    return [f"Left out {listed(group)}: {reason}." for reason, group in names.items()]

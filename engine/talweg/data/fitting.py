@@ -1,0 +1,85 @@
+"""Learning each input's code from the training rows alone."""
+
+import numpy as np
+
+from talweg.data import limits
+from talweg.data.codes import ArrayCode, CategoryCode, InputCode, NumberCode
+from talweg.data.conversion import as_numbers
+from talweg.data.table import Column
+from talweg.values import Array
+
+_VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
+
+
+def fit_input(column: Column, rows: Array, scale: bool) -> InputCode:
+    if column.kind == "array":
+        return _fit_array(column, rows, scale)
+    if column.kind in ("number", "date"):
+        return _fit_number(column, rows, scale)
+    return _fit_category(column, rows)
+
+
+def center_and_scale(values: Array) -> tuple[float, float]:
+    """The mean and standard deviation of (n,) finite values. A constant scales to exactly 0."""
+    if values.min() == values.max():
+        return float(values[0]), max(1.0, abs(float(values[0])))
+    # Dividing by a power of two is exact, and keeps the squares in range.
+    unit = 2.0 ** (int(np.frexp(np.abs(values).max())[1]) - 1)
+    small = values / unit
+    center, spread = float(small.mean()), float(small.std())
+    # Differences in the last digit or two, as between 0.1 + 0.2 and 0.3, are not a signal.
+    return center * unit, (spread * unit if spread > 1e-15 else 0) or max(1.0, unit)
+
+
+def _fit_number(column: Column, rows: Array, scale: bool) -> NumberCode:
+    values = as_numbers(column, column.kind)[rows]
+    absent = np.isnan(values)
+    missing = int(absent.sum())
+    fill = 0.0 if missing == len(rows) else float(np.median(values[~absent] / 2)) * 2
+    values[absent] = fill
+    center, spread = center_and_scale(values) if scale else (0.0, 1.0)
+    return NumberCode(
+        kind="date" if column.kind == "date" else "number",
+        column=column.name,
+        center=center,
+        scale=spread,
+        fill=fill,
+        # That a value is missing can matter, but a few gaps are too little to learn it from.
+        flags_missing=missing >= max(5, 0.02 * len(rows)),
+        notation=column.notation,
+    )
+
+
+def _fit_category(column: Column, rows: Array) -> CategoryCode:
+    counts = np.bincount(column.values[rows] + 1, minlength=len(column.labels) + 1)
+    commonest = np.argsort(-counts[1:], kind="stable")[: limits.CATEGORIES]
+    labels = sorted(column.labels[position] for position in commonest if counts[position + 1])
+    return CategoryCode(column=column.name, labels=tuple(labels), flags_missing=bool(counts[0]))
+
+
+def _fit_array(column: Column, rows: Array, scale: bool) -> ArrayCode:
+    width = column.values.shape[1]
+    pieces = np.array_split(rows, 1 + len(rows) * width // _VALUES_AT_ONCE)
+    axis = None if column.image_shape else 0
+
+    def average(power: int, origin: Array) -> Array:
+        total, count = np.zeros(()), np.zeros(())
+        for piece in pieces:
+            block = np.subtract(column.values[piece], origin, dtype=np.float64)
+            finite = np.isfinite(block)
+            total = total + (block**power).sum(axis, where=finite)
+            count = count + finite.sum(axis)
+        return np.asarray(total / np.maximum(count, 1))
+
+    def stored(values: Array) -> float | tuple[float, ...]:
+        return tuple(values.tolist()) if values.ndim else float(values)
+
+    mean = average(1, np.zeros(()))
+    code = ArrayCode(
+        column=column.name, width=width, image_shape=column.image_shape, fill=stored(mean)
+    )
+    if not scale:
+        return code
+    spread = np.sqrt(average(2, mean))
+    spread = np.where(spread > 1e-12 * np.abs(mean), spread, np.maximum(1, np.abs(mean)))
+    return code.replace(center=stored(mean), scale=stored(spread))

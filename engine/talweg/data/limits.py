@@ -1,0 +1,19 @@
+"""Sizes past which data is refused before its memory is taken."""
+
+from talweg.errors import DataError
+
+FILE_BYTES = 2_000_000_000  # also after unpacking
+CELLS = 200_000_000
+SHEET_CELLS = 50_000_000  # a workbook's cells are Python objects for a while
+COLUMNS = 20_000
+CLASSES = 1_000
+CATEGORIES = 1_000  # of one input column; rarer ones get no input of their own
+ENCODED_VALUES = 1_000_000_000
+
+
+def check_limit(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise DataError(
+            f"The data has more than {limit:,} {what}, which is Talweg's limit. "
+            "Use fewer rows or columns."
+        )

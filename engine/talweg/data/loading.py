@@ -1,0 +1,50 @@
+"""Source -> table. The readers, and pandas with them, are imported on first need."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from talweg.data.bundled import read_bundled
+from talweg.data.encoder import Encoder
+from talweg.data.generated import generate
+from talweg.data.sources import Bundled, Generated, Source, TableFile
+from talweg.data.table import Table
+from talweg.pulse import Progress, unwatched
+from talweg.values import Array
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def load(source: Source, progress: Progress = unwatched, content: bytes | None = None) -> Table:
+    """`content` stands in for a file's bytes. The checksum is reported, not compared."""
+    progress(0.0)
+    if isinstance(source, Generated):
+        table = generate(source)
+    elif isinstance(source, Bundled):
+        table = read_bundled(source)
+    else:
+        from talweg.data.reading.files import read_file
+
+        table = read_file(source, content, None, progress)
+    progress(1.0)
+    return table
+
+
+def load_for(
+    encoder: Encoder, source: Source, progress: Progress = unwatched, content: bytes | None = None
+) -> Table:
+    """A table to predict on, whose columns are read as they were in training."""
+    if not isinstance(source, TableFile):
+        return load(source, progress)
+    from talweg.data.reading.files import read_file
+
+    return read_file(source, content, encoder, progress)
+
+
+def table_from(
+    data: "DataFrame | Mapping[Any, Any] | Array", encoder: Encoder | None = None
+) -> Table:
+    """A table from data in memory. Give the encoder when the table is to predict on."""
+    from talweg.data.reading.memory import read_memory
+
+    return read_memory(data, encoder)

@@ -1,0 +1,13 @@
+"""What people write for a value they do not have, in folded form."""
+
+# Missing in any column.
+ALWAYS_MISSING = frozenset(
+    {"", "?", "n/a", "n.a.", "nan", "null", "<na>", "nat", "\\n", "(blank)"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+
+# Among words, these may be categories: North America, no pension, a minus grade.
+MISSING_AMONG_NUMBERS = ALWAYS_MISSING | frozenset(
+    {"na", "none", "nil", "missing", "unknown", "-", "--", "–", "—", ".", "..", "..."}
+    | {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
+)

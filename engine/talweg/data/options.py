@@ -1,0 +1,52 @@
+"""What the user can say about a file where the reader would otherwise decide."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from talweg.values import Value
+
+CellKind = Literal["number", "category", "date", "text"]
+
+
+class ReadOptions(Value):
+    """None means automatic."""
+
+    sheet: str | None = Field(
+        default=None, title="Sheet", description="The sheet of a workbook that holds the table."
+    )
+    encoding: str | None = Field(
+        default=None,
+        title="Encoding",
+        description="How the text is stored, such as cp1251 or shift_jis.",
+    )
+    separator: str | None = Field(
+        default=None,
+        pattern=r"^[\t !#-~]$",
+        title="Separator",
+        description="The character between cells. A space stands for any run of spaces and tabs.",
+    )
+    skip_rows: int | None = Field(
+        default=None,
+        ge=0,
+        le=500,
+        title="Rows to skip",
+        description="How many rows stand above the table and its header.",
+    )
+    header: bool | None = Field(
+        default=None, title="Header", description="Whether the first row names the columns."
+    )
+    decimal: Literal[".", ","] | None = Field(
+        default=None, title="Decimal mark", description="Whether one and a half is 1.5 or 1,5."
+    )
+    day_first: bool | None = Field(
+        default=None, title="Day first", description="Whether 01/02/2024 is the first of February."
+    )
+    missing: tuple[str, ...] | None = Field(
+        default=None,
+        title="Missing markers",
+        description="What stands for a missing value, such as -200. An empty cell always does.",
+    )
+    kinds: tuple[tuple[str, CellKind], ...] = Field(
+        default=(), title="Column kinds", description="Columns to read as a kind of your choice."
+    )

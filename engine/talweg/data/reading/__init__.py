@@ -1,0 +1,1 @@
+"""Files as people save them -> cells -> typed columns. Imported on first need."""

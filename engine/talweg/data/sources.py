@@ -1,0 +1,151 @@
+"""Where a table comes from, as values that can be saved."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from talweg.data.options import ReadOptions
+from talweg.data.wording import folded, listed, near_names
+from talweg.errors import DataError
+from talweg.values import Value
+
+GeneratedName = Literal["xor", "circles", "moons", "spirals", "blobs", "sine"]
+BundledName = Literal["penguins", "iris", "wine", "breast-cancer", "diabetes", "digits"]
+
+
+class Generated(Value):
+    kind: Literal["generated"] = "generated"
+    name: GeneratedName
+    rows: int = Field(
+        default=400, ge=10, le=100_000, title="Rows", description="How many points to draw."
+    )
+    noise: float = Field(
+        default=0.2,
+        ge=0,
+        le=1,
+        title="Noise",
+        description="How far points stray. At 0 the pattern is clean; at 1 it is nearly lost.",
+    )
+    seed: int = Field(
+        default=0,
+        ge=0,
+        le=2**31 - 1,
+        title="Seed",
+        description="Another seed draws other points from the same pattern.",
+    )
+
+    @property
+    def title(self) -> str:
+        return BUILT_IN[self.name].title
+
+
+class Bundled(Value):
+    kind: Literal["bundled"] = "bundled"
+    name: BundledName
+
+    @property
+    def title(self) -> str:
+        return BUILT_IN[self.name].title
+
+
+class TableFile(Value):
+    kind: Literal["file"] = "file"
+    path: str
+    sha256: str = ""
+    options: ReadOptions = Field(default_factory=ReadOptions)
+
+    @property
+    def title(self) -> str:
+        return Path(self.path).name
+
+
+Source = Annotated[Generated | Bundled | TableFile, Field(discriminator="kind")]
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    source: Generated | Bundled
+    title: str
+    description: str
+    credit: str = ""
+
+
+# The sources are constructed unchecked, so that no schema is built at start-up.
+def _generated(name: GeneratedName, title: str, description: str) -> BuiltIn:
+    return BuiltIn(Generated.model_construct(name=name), title, description)
+
+
+def _bundled(name: BundledName, title: str, description: str, credit: str) -> BuiltIn:
+    return BuiltIn(Bundled.model_construct(name=name), title, description, credit)
+
+
+BUILT_IN: dict[str, BuiltIn] = {
+    entry.source.name: entry
+    for entry in (
+        _generated("xor", "XOR", "Opposite corners share a class, so no line can part them."),
+        _generated("circles", "Circles", "One class in a ring around the other."),
+        _generated("moons", "Moons", "Two half circles that hook into each other."),
+        _generated("spirals", "Spirals", "Two arms wound together: hard for a small network."),
+        _generated("blobs", "Blobs", "Three clusters that straight lines can part."),
+        _generated("sine", "Noisy sine", "A curve to fit, from one input."),
+        _bundled(
+            "penguins",
+            "Penguins",
+            "Tell three species apart from the measurements of 344 penguins.",
+            "Horst, Hill and Gorman; Palmer Station LTER (CC0)",
+        ),
+        _bundled(
+            "iris",
+            "Iris",
+            "Tell three species apart from the petals and sepals of 150 flowers.",
+            "Fisher; UCI Machine Learning Repository",
+        ),
+        _bundled(
+            "wine",
+            "Wine",
+            "Tell three cultivars apart from the chemistry of 178 wines.",
+            "Forina and others; UCI Machine Learning Repository",
+        ),
+        _bundled(
+            "breast-cancer",
+            "Breast cancer",
+            "Tell benign from malignant in 569 samples, from the shapes of cell nuclei.",
+            "Wolberg, Street and Mangasarian; UCI Machine Learning Repository",
+        ),
+        _bundled(
+            "diabetes",
+            "Diabetes",
+            "Predict how far the disease advances in a year, for 442 patients.",
+            "Efron, Hastie, Johnstone and Tibshirani",
+        ),
+        _bundled(
+            "digits",
+            "Digits",
+            "Read 1,797 handwritten digits of 8 × 8 pixels.",
+            "Alpaydin; UCI Machine Learning Repository",
+        ),
+    )
+}
+
+
+def source_for(text: str) -> Source:
+    """The source that the command line's DATA means: a file, else a built-in set."""
+    path = os.path.expanduser(text)  # noqa: PTH111 - Path.expanduser raises on "~$book.xlsx"
+    is_folder = os.path.isdir(path)  # noqa: PTH112 - Path raises on a name that is too long
+    if os.path.exists(path) and not is_folder:  # noqa: PTH110
+        return TableFile(path=path)
+    key = folded(text.replace("-", " ").replace("_", " "))
+    for name, entry in BUILT_IN.items():
+        if key in (name, folded(entry.title)):
+            return entry.source
+    if is_folder:
+        raise DataError(f"{text} is a folder. Name a table inside it.")
+    near = near_names(text, list(BUILT_IN))
+    hint = f"Did you mean {listed(near)}? " if near else ""
+    raise DataError(
+        f'There is no file or built-in set called "{text}". {hint}'
+        f"The built-in sets are {', '.join(BUILT_IN)}."
+    )

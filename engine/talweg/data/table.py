@@ -1,0 +1,85 @@
+"""Typed columns, as every source delivers them."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from talweg.data.wording import find_name, listed, near_names, quoted
+from talweg.errors import DataError
+from talweg.values import Array
+
+Kind = Literal["number", "category", "date", "text", "array"]
+Task = Literal["classify", "regress"]
+# How a column settles 1,234 or 01/02/2024. Empty when its cells do not say.
+Notation = Literal["", ".", ",", "day first", "month first"]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`values` is read-only, and depends on the kind:
+
+    number                (rows,) float64, NaN where missing
+    category, date, text  (rows,) int32 positions in `labels`, -1 where missing
+    array                 (rows, width) in its own dtype
+    """
+
+    name: str
+    kind: Kind
+    values: Array = field(repr=False)
+    labels: tuple[str, ...] = field(default=(), repr=False)
+    missing: int = 0
+    mean: float | None = None
+    unused_reason: str = ""
+    task: Task = "classify"  # what it suggests as a target
+    image_shape: tuple[int, ...] | None = None
+    notation: Notation = ""
+    spellings: dict[float, str] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        self.values.flags.writeable = False
+
+    def categories(self) -> tuple[Array, tuple[str, ...]]:
+        """(rows,) positions, -1 where missing, and their labels, for numbers too."""
+        if self.kind != "number":
+            return self.values, self.labels
+        present = ~np.isnan(self.values)
+        numbers = np.unique(self.values[present])
+        labels = tuple(self.spellings.get(n) or spell_number(n) for n in numbers.tolist())
+        return np.where(present, np.searchsorted(numbers, self.values), -1), labels
+
+
+def spell_number(number: float) -> str:
+    return repr(number + 0.0).removesuffix(".0")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    columns: tuple[Column, ...]
+    notes: tuple[str, ...] = ()
+    sha256: str = ""
+    has_header: bool = True  # without one the columns are named 1, 2, ...
+    missing_markers: tuple[str, ...] | None = None  # the user's own
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].values)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def default_target(self) -> str:
+        usable = [c for c in self.columns if not c.unused_reason and c.kind != "array"]
+        return (usable or self.columns)[-1].name
+
+    def column(self, name: str) -> Column:
+        names = self.names
+        position = find_name(name, names)
+        if position is not None:
+            return self.columns[position]
+        near = near_names(name, names)
+        hint = f"Did you mean {listed(near)}?" if near else f"It has {listed(names, 20)}."
+        raise DataError(f"{self.title} has no column {quoted(name)}. {hint}")

@@ -1,0 +1,79 @@
+"""A target column as class positions or amounts, and the reasons it may not serve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.data import limits
+from talweg.data.codes import TargetCode
+from talweg.data.conversion import UNSEEN, as_positions, scaled
+from talweg.data.fitting import center_and_scale
+from talweg.data.table import Column, Task
+from talweg.data.wording import listed, quoted
+from talweg.errors import DataError
+from talweg.values import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    values: Array  # (rows,) positions in `classes`, -1 where missing; or amounts, NaN there
+    classes: tuple[str, ...] = ()
+
+    @property
+    def present(self) -> Array:
+        return self.values >= 0 if self.classes else ~np.isnan(self.values)
+
+    def fit(self, rows: Array, scale: bool) -> TargetCode:
+        if self.classes or not scale:
+            return TargetCode(column=self.name, classes=self.classes)
+        center, spread = center_and_scale(self.values[rows])
+        return TargetCode(column=self.name, center=center, scale=spread)
+
+    def encode(self, code: TargetCode, rows: Array) -> Array:
+        if self.classes:
+            return self.values[rows].astype(np.int64)
+        return scaled(self.name, self.values[rows], code.center, code.scale).astype(np.float32)
+
+
+def read_target(column: Column, task: Task) -> Target:
+    name = quoted(column.name)
+    if column.kind in ("array", "date"):
+        raise DataError(f"Column {name} holds {column.kind}s. Choose another target.")
+    if column.missing == len(column.values):
+        raise DataError(f"The target {name} is empty. Choose another target.")
+    if task == "regress" and column.kind != "number":
+        raise DataError(
+            f"The target {name} holds words such as {listed(column.labels[:3])}, so it cannot be "
+            'predicted as an amount. Classify it, or make it a number with the option "kinds".'
+        )
+    if task == "regress" and column.unused_reason != "constant":
+        return Target(column.name, column.values)
+    codes, labels = column.categories()
+    if len(labels) == 1:
+        raise DataError(
+            f"The target {name} is always {quoted(labels[0])}, so there is nothing to learn. "
+            "It needs at least two classes or values."
+        )
+    if len(labels) > limits.CLASSES or column.kind == "text":
+        advice = "Predict it as an amount" if column.kind == "number" else "Choose another target"
+        raise DataError(
+            f"The target {name} has {len(labels):,} different values in {len(codes):,} rows: too "
+            f"many for classes, which must repeat and number {limits.CLASSES:,} at most. {advice}."
+        )
+    return Target(column.name, codes, labels)
+
+
+def read_known_target(column: Column, code: TargetCode) -> Target:
+    """The target in the terms of a network that is already trained."""
+    if not code.classes:
+        return Target(code.column, read_target(column, "regress").values)
+    positions = as_positions(column, code.classes, frozenset())
+    if (positions == UNSEEN).any():
+        codes, labels = column.categories()
+        unseen = listed(labels[position] for position in np.unique(codes[positions == UNSEEN]))
+        raise DataError(
+            f"The target {quoted(code.column)} has classes that the network was not built for: "
+            f"{unseen}. Train it again from the start."
+        )
+    return Target(code.column, positions, code.classes)

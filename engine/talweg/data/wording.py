@@ -1,0 +1,38 @@
+"""Matching and listing the names that users type."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+
+def folded(text: str) -> str:
+    """The text without the differences people do not mean: letter case and stray spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def find_name(name: str, names: Sequence[str]) -> int | None:
+    """The position of the exact name, else of the only one that folds to the same."""
+    if name in names:
+        return names.index(name)
+    key = folded(name)
+    matches = [position for position, other in enumerate(names) if folded(other) == key]
+    return matches[0] if len(matches) == 1 else None
+
+
+def near_names(name: str, names: Sequence[str]) -> list[str]:
+    near = difflib.get_close_matches(folded(name), [folded(other) for other in names])
+    return [other for other in names if folded(other) in near]
+
+
+def quoted(text: str) -> str:
+    return f'"{text}"' if len(text) <= 80 else f'"{text[:77]}..."'
+
+
+def listed(texts: Iterable[str], most: int = 5) -> str:
+    texts = list(texts)
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(quoted, texts[:most])) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
