@@ -19,10 +19,20 @@ class Value(BaseModel):
     def replace(self, **changes: Any) -> Self:
         """A validated copy with some fields changed."""
         try:
-            return type(self)(**{**dict(self), **changes})
+            current = {name: getattr(self, name) for name in type(self).model_fields}
+            return type(self)(**{**current, **changes})
         except ValidationError as error:
             first = error.errors()[0]
             field = type(self).model_fields.get(str(first["loc"][0])) if first["loc"] else None
             reason = first["msg"].removeprefix("Value error, ").replace("Input should", "It must")
             title = f"{field.title} cannot be {first['input']}. " if field and field.title else ""
             raise SettingsError(f"{title}{reason.rstrip('.')}.") from None
+
+    def applies(self, field: str) -> bool:
+        """Whether a field has any effect, given the others. The inspector hides the rest."""
+        return True
+
+
+def choices(labels: dict[str, str]) -> dict[str, Any]:
+    """A field's `json_schema_extra`: the words that stand for each of its values."""
+    return {"labels": labels}

@@ -1,0 +1,88 @@
+"""Uses a second core without changing a single bit of any result.
+
+A threaded BLAS rounds differently for each thread count, so a run in the window (which leaves
+a core to the GUI) would drift from the same run on the command line. BLAS therefore stays on
+one thread, and large work is cut into two fixed halves that may or may not run side by side.
+"""
+
+import os
+import threading
+from collections.abc import Callable
+from functools import cache
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+Step = Callable[[], object]
+
+
+@cache
+def _blas_libraries() -> list[Any]:
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+class OneBlasThread:
+    """A context in which BLAS runs on the calling thread alone."""
+
+    def __enter__(self) -> None:
+        counts = [(library, library.get_num_threads()) for library in _blas_libraries()]
+        self._threaded = [(library, count) for library, count in counts if count > 1]
+        for library, _ in self._threaded:
+            library.set_num_threads(1)
+
+    def __exit__(self, *_: object) -> None:
+        for library, count in self._threaded:
+            library.set_num_threads(count)
+
+
+class _SecondCore:
+    """One helper thread, lent to one caller at a time. Other callers do both halves themselves."""
+
+    def __init__(self) -> None:
+        self.allowed = (os.cpu_count() or 1) > 1
+        self._lent = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._work: SimpleQueue[tuple[Step, SimpleQueue[Exception | None]]] = SimpleQueue()
+
+    def both(self, first: Step, second: Step) -> None:
+        if not (self.allowed and self._lent.acquire(blocking=False)):
+            first()
+            second()
+            return
+        try:
+            if self._thread is None or not self._thread.is_alive():  # also after a fork
+                self._thread = threading.Thread(target=self._serve, name="second core", daemon=True)
+                self._thread.start()
+            done: SimpleQueue[Exception | None] = SimpleQueue()
+            self._work.put((second, done))
+            try:
+                first()
+            finally:
+                failure = done.get()
+            if failure:
+                raise failure
+        finally:
+            self._lent.release()
+
+    def _serve(self) -> None:
+        np.seterr(all="ignore")  # divergence is judged from the errors, once an epoch
+        while True:
+            step, done = self._work.get()
+            try:
+                step()
+                done.put(None)
+            except Exception as failure:
+                done.put(failure)
+            del step  # an idle helper must not keep a finished run's buffers alive
+
+
+_second_core = _SecondCore()
+both = _second_core.both
+
+
+def leave_a_core_free() -> None:
+    """For a process with a window: from now on, keep all arithmetic off one core."""
+    OneBlasThread().__enter__()
+    _second_core.allowed = (os.cpu_count() or 1) > 2

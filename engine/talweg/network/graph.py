@@ -1,0 +1,228 @@
+"""The graph as a frozen value. Every edit returns a new graph."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, NamedTuple, Self
+
+from pydantic import Field, SerializeAsAny, field_validator, model_validator
+
+from talweg.errors import GraphError
+from talweg.network.kinds import KINDS, Kind, Output
+from talweg.values import Value
+
+MAX_NODES = 2000
+_FAR = 1e7  # the edge of the canvas
+
+Position = tuple[float, float]
+
+
+class Wire(NamedTuple):
+    source: int
+    target: int
+
+
+class Node(Value):
+    id: int = Field(ge=0, lt=2**31)
+    op: SerializeAsAny[Kind]
+    inputs: tuple[int, ...] = ()
+    name: str = Field(
+        default="", max_length=60, title="Name", description="Your own name for this node."
+    )
+    x: float = Field(default=0, ge=-_FAR, le=_FAR)  # of its center
+    y: float = Field(default=0, ge=-_FAR, le=_FAR)
+
+    @field_validator("op", mode="before")
+    @classmethod
+    def _by_kind(cls, op: Any) -> Any:
+        if not isinstance(op, dict):
+            return op
+        if str(op.get("kind")) not in KINDS:
+            raise ValueError(f"there is no kind of node called {op.get('kind')!r}")
+        return KINDS[op["kind"]].model_validate(op)
+
+
+class Graph(Value):
+    """Always acyclic, with no wire that a node cannot take. It may still be unfinished."""
+
+    nodes: tuple[Node, ...] = Field(default=(), max_length=MAX_NODES)
+
+    @model_validator(mode="after")
+    def _well_formed(self) -> Self:
+        if len(self.by_id) < len(self.nodes):
+            raise ValueError("two nodes have the same id")
+        for node in self.nodes:
+            if any(i not in self or not self[i].op.has_output for i in node.inputs):
+                raise ValueError(f"node {node.id} is wired to a node that gives no output")
+            most = len(node.inputs) if node.op.max_inputs is None else node.op.max_inputs
+            if not len(set(node.inputs)) == len(node.inputs) <= most:
+                raise ValueError(f"node {node.id} has too many inputs")
+        try:
+            _ = self.ordered
+        except CycleError:
+            raise ValueError("the wires form a cycle") from None
+        return self
+
+    def __getitem__(self, node_id: int) -> Node:
+        return self.by_id[node_id]
+
+    def __contains__(self, node_id: object) -> bool:
+        return node_id in self.by_id
+
+    @cached_property
+    def by_id(self) -> dict[int, Node]:
+        return {node.id: node for node in self.nodes}
+
+    @cached_property
+    def ordered(self) -> tuple[Node, ...]:
+        """Each node after all that feed it."""
+        sorter = TopologicalSorter({node.id: node.inputs for node in self.nodes})
+        return tuple(self[node_id] for node_id in sorter.static_order())
+
+    @cached_property
+    def wires(self) -> tuple[Wire, ...]:
+        return tuple(Wire(source, node.id) for node in self.nodes for source in node.inputs)
+
+    @cached_property
+    def consumers(self) -> dict[int, list[int]]:
+        fed: dict[int, list[int]] = {node.id: [] for node in self.nodes}
+        for source, target in self.wires:
+            fed[source].append(target)
+        return fed
+
+    @cached_property
+    def outputs(self) -> dict[int, Output]:
+        return {node.id: node.op for node in self.nodes if isinstance(node.op, Output)}
+
+    @cached_property
+    def labels(self) -> dict[int, str]:
+        """Each node's name, or its kind, numbered along the flow where there are several."""
+        totals = Counter(node.op.kind for node in self.nodes)
+        seen: Counter[str] = Counter()
+        labels = {}
+        for node in sorted(self.ordered, key=lambda node: node.id not in self.live):
+            seen[node.op.kind] += 1
+            number = f" {seen[node.op.kind]}" if totals[node.op.kind] > 1 else ""
+            labels[node.id] = node.name or node.op.title + number
+        return labels
+
+    @cached_property
+    def live(self) -> frozenset[int]:
+        """The Outputs and all that leads to them."""
+        return self.upstream(self.outputs)
+
+    @cached_property
+    def essence(self) -> frozenset[tuple[int, Kind, tuple[int, ...]]]:
+        """What training depends on: not positions, names or loose nodes."""
+        return frozenset((i, self[i].op, self[i].inputs) for i in self.live)
+
+    @property
+    def next_id(self) -> int:
+        """The id that the next added node gets."""
+        return max(self.by_id, default=0) + 1
+
+    def upstream(self, ids: Iterable[int]) -> frozenset[int]:
+        """These nodes and all that leads to them."""
+        found = set(ids)
+        for node in reversed(self.ordered):
+            if node.id in found:
+                found.update(node.inputs)
+        return frozenset(found)
+
+    def add(self, op: Kind, at: Position = (0, 0)) -> "Graph":
+        return self._extended([Node(id=self.next_id, op=op, x=at[0], y=at[1])])
+
+    def update(self, node_id: int, **changes: Any) -> "Graph":
+        return self._changed({node_id: changes})
+
+    def move(self, positions: Mapping[int, Position]) -> "Graph":
+        return self._changed({i: {"x": x, "y": y} for i, (x, y) in positions.items()})
+
+    def refusal(self, source: int, target: int) -> str:
+        """Why this wire cannot be drawn, or "" if it can."""
+        start, end = self.labels[source], self.labels[target]
+        if source == target:
+            return f"{start} cannot feed itself: that would make a cycle."
+        if not self[source].op.has_output:
+            return f"{start} is where the network ends, so it feeds nothing."
+        if self[target].op.max_inputs == 0:
+            return f"{end} takes its values from the data, not from a wire."
+        if source in self[target].inputs:
+            return f"{start} already feeds {end}."
+        if target in self.upstream([source]):
+            return f"That would make a cycle: {end} already leads to {start}."
+        return ""
+
+    def connect(self, source: int, target: int) -> "Graph":
+        """Adds a wire. At a node that takes one input, it replaces the wire that was there."""
+        if reason := self.refusal(source, target):
+            raise GraphError(reason)
+        kept = () if self[target].op.max_inputs == 1 else self[target].inputs
+        return self.update(target, inputs=(*kept, source))
+
+    def disconnect(self, wire: Wire) -> "Graph":
+        kept = tuple(i for i in self[wire.target].inputs if i != wire.source)
+        return self.update(wire.target, inputs=kept)
+
+    def can_splice(self, node_id: int) -> bool:
+        """Whether the node has both ports, and no wire on either."""
+        node = self[node_id]
+        has_ports = node.op.has_output and node.op.max_inputs != 0
+        return has_ports and not node.inputs and not self.consumers[node_id]
+
+    def splice(self, node_id: int, wire: Wire) -> "Graph":
+        """Routes a wire through an unwired node."""
+        if not self.can_splice(node_id):
+            raise GraphError(f"{self.labels[node_id]} cannot go in the middle of a wire.")
+        rerouted = tuple(node_id if i == wire.source else i for i in self[wire.target].inputs)
+        return self._changed(
+            {node_id: {"inputs": (wire.source,)}, wire.target: {"inputs": rerouted}}
+        )
+
+    def remove(self, ids: Collection[int]) -> "Graph":
+        """Deletes nodes. Where a single source fed one, that source feeds its consumers."""
+        stand_in: dict[int, int] = {}
+        healed: dict[int, tuple[int, ...]] = {}
+        for node in self.ordered:
+            sources = (stand_in.get(i, i) for i in node.inputs)
+            healed[node.id] = tuple(dict.fromkeys(i for i in sources if i not in ids))
+            if node.id in ids and len(healed[node.id]) == 1:
+                stand_in[node.id] = healed[node.id][0]
+        kept = (node for node in self.nodes if node.id not in ids)
+        return Graph(nodes=tuple(node.replace(inputs=healed[node.id]) for node in kept))
+
+    def extract(self, ids: Collection[int]) -> "Graph":
+        """These nodes alone, with the wires among them."""
+        return Graph(
+            nodes=tuple(
+                node.replace(inputs=tuple(i for i in node.inputs if i in ids))
+                for node in self.nodes
+                if node.id in ids
+            )
+        )
+
+    def paste(self, fragment: "Graph", offset: Position) -> "Graph":
+        """Adds a copy of another graph, under ids from `next_id` up."""
+        new_id = {node.id: i for i, node in enumerate(fragment.nodes, self.next_id)}
+        return self._extended(
+            [
+                node.replace(
+                    id=new_id[node.id],
+                    inputs=tuple(new_id[i] for i in node.inputs),
+                    x=node.x + offset[0],
+                    y=node.y + offset[1],
+                )
+                for node in fragment.nodes
+            ]
+        )
+
+    def _extended(self, nodes: list[Node]) -> "Graph":
+        if len(self.nodes) + len(nodes) > MAX_NODES:
+            raise GraphError(f"A network can have at most {MAX_NODES:,} nodes.")
+        return Graph(nodes=(*self.nodes, *nodes))
+
+    def _changed(self, changes: Mapping[int, Mapping[str, Any]]) -> "Graph":
+        return Graph(
+            nodes=tuple(n.replace(**changes[n.id]) if n.id in changes else n for n in self.nodes)
+        )

@@ -1,0 +1,25 @@
+"""The kinds of node. One definition drives the palette, inspector, file and gradient test."""
+
+# The order of these imports is the order of the palette.
+# isort: off
+from talweg.network.kinds.base import KINDS, Gradients, Kind, Ports
+from talweg.network.kinds.layers import Dense, Dropout, Input, Output
+from talweg.network.kinds.activations import Activation, Linear, Sigmoid, Softmax, Threshold
+from talweg.network.kinds.merges import Merge
+
+__all__ = [
+    "KINDS",
+    "Activation",
+    "Dense",
+    "Dropout",
+    "Gradients",
+    "Input",
+    "Kind",
+    "Linear",
+    "Merge",
+    "Output",
+    "Ports",
+    "Sigmoid",
+    "Softmax",
+    "Threshold",
+]

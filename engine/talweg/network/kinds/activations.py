@@ -1,0 +1,227 @@
+"""Activations: each function θ stands beside its slope."""
+
+import math
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from talweg.network.kinds.base import Gradients, Kind, Ports
+from talweg.network.tape import Tape
+from talweg.values import Array
+
+
+class Activation(Kind):
+    """x = θ(s), unit by unit."""
+
+    group = "Activations"
+    bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
+    suited_initial: ClassVar[Literal["lecun", "glorot", "he"]] = "lecun"
+    passes_gradient: ClassVar[bool] = True
+
+    def apply(self, do: Tape, s: Array, x: Array) -> None:
+        raise NotImplementedError
+
+    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
+        """Records θ′(s), given also x = θ(s)."""
+        raise NotImplementedError
+
+    def forward(self, do: Tape, ports: Ports) -> None:
+        self.apply(do, ports.inputs[0], ports.output)
+
+    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+        if (delta := gradients.inputs[0]) is not None:
+            self.slope(do, ports.inputs[0], ports.output, delta)
+            do(np.multiply, delta, gradients.output, out=delta)
+
+    def curve(self, signals: Array) -> Array:
+        """θ at each of some signals, for drawing."""
+        do, values = Tape(np.float64), np.empty(signals.shape)
+        self.apply(do, signals, values)
+        with np.errstate(all="ignore"):
+            do.play()
+        return values
+
+
+class Tanh(Activation):
+    kind: Literal["tanh"] = "tanh"
+
+    title = "tanh"
+    summary = "A smooth step from −1 to 1."
+    formula = "θ(s) = tanh s"
+    bounds = (-1, 1)
+    suited_initial = "glorot"
+
+    def apply(self, do: Tape, s: Array, x: Array) -> None:
+        do(np.tanh, s, out=x)
+
+    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
+        do(np.multiply, x, x, out=out)
+        do(np.subtract, 1, out, out=out)
+
+
+class ReLU(Activation):
+    kind: Literal["relu"] = "relu"
+
+    title = "ReLU"
+    summary = "Passes positive signals and blocks negative ones."
+    formula = "θ(s) = max(0, s)"
+    bounds = (0, math.inf)
+    suited_initial = "he"
+
+    def apply(self, do: Tape, s: Array, x: Array) -> None:
+        do(np.maximum, s, 0, out=x)
+
+    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
+        do(np.sign, x, out=out)
+
+
+class Sigmoid(Activation):
+    kind: Literal["sigmoid"] = "sigmoid"
+
+    title = "Sigmoid"
+    summary = "A smooth step from 0 to 1, which can stand for a probability."
+    formula = "θ(s) = 1 / (1 + exp(−s))"
+    bounds = (0, 1)
+    suited_initial = "glorot"
+
+    def apply(self, do: Tape, s: Array, x: Array) -> None:
+        do(np.negative, s, out=x)
+        do(np.exp, x, out=x)  # an overflow gives 1 / inf = 0, which is right
+        do(np.add, x, 1, out=x)
+        do(np.divide, 1, x, out=x)
+
+    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
+        do(np.subtract, 1, x, out=out)
+        do(np.multiply, out, x, out=out)
+
+
+class Softmax(Activation):
+    kind: Literal["softmax"] = "softmax"
+
+    title = "Softmax"
+    summary = "Turns a layer's signals into probabilities that add up to 1."
+    formula = "θ(s)ᵢ = exp(sᵢ) / Σⱼ exp(sⱼ)"
+    bounds = (0, 1)
+
+    def apply(self, do: Tape, s: Array, x: Array) -> None:
+        do(np.subtract, s, do.over_units(np.maximum, s), out=x)
+        do(np.exp, x, out=x)
+        do(np.divide, x, do.over_units(np.add, x), out=x)
+
+    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+        if (delta := gradients.inputs[0]) is not None:  # x (g − Σ x g)
+            do(np.multiply, ports.output, gradients.output, out=delta)
+            do(np.subtract, gradients.output, do.over_units(np.add, delta), out=delta)
+            do(np.multiply, delta, ports.output, out=delta)
+
+    def curve(self, signals: Array) -> Array:
+        """One unit's share beside a second unit whose signal is 0."""
+        first: Array = super().curve(np.stack([signals, np.zeros_like(signals)]))[0]
+        return first
+
+
+class LeakyReLU(Activation):
+    kind: Literal["leaky_relu"] = "leaky_relu"
+    leak: float = Field(
+        default=0.1, ge=0, le=1, title="Leak", description="The slope for negative signals."
+    )
+
+    title = "Leaky ReLU"
+    summary = "A ReLU that lets a little through below zero, so that it cannot die."
+    formula = "θ(s) = max(leak · s, s)"
+    suited_initial = "he"
+
+    def apply(self, do: Tape, s: Array, x: Array) -> None:
+        do(np.multiply, s, self.leak, out=x)
+        do(np.maximum, s, x, out=x)
+
+    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
+        do(np.greater, s, 0, out=out)
+        do(np.maximum, out, self.leak, out=out)
+
+
+class ELU(Activation):
+    kind: Literal["elu"] = "elu"
+
+    title = "ELU"
+    summary = "A smooth ReLU that levels off at −1."
+    formula = "θ(s) = s if s > 0, else exp(s) − 1"
+    bounds = (-1, math.inf)
+    suited_initial = "he"
+
+    def apply(self, do: Tape, s: Array, x: Array) -> None:
+        do(np.minimum, s, 0, out=x)
+        do(np.expm1, x, out=x)
+        do(np.maximum, s, x, out=x)
+
+    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
+        do(np.minimum, x, 0, out=out)
+        do(np.add, out, 1, out=out)
+
+
+class Gaussian(Activation):
+    kind: Literal["gaussian"] = "gaussian"
+
+    title = "Gaussian"
+    summary = "A bump that answers only to signals near zero."
+    formula = "θ(s) = exp(−s²)"
+    bounds = (0, 1)
+
+    def apply(self, do: Tape, s: Array, x: Array) -> None:
+        do(np.multiply, s, s, out=x)
+        do(np.negative, x, out=x)
+        do(np.exp, x, out=x)
+
+    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
+        do(np.multiply, s, x, out=out)
+        do(np.multiply, out, -2, out=out)
+
+
+class Linear(Activation):
+    kind: Literal["linear"] = "linear"
+
+    title = "Linear"
+    summary = "Passes the signal on unchanged."
+    formula = "θ(s) = s"
+
+    def apply(self, do: Tape, s: Array, x: Array) -> None:
+        do.copy(s, out=x)
+
+    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
+        do.copy(np.ones(()), out=out)
+
+
+class Threshold(Activation):
+    """Flat on both sides of its jump, so that no gradient passes."""
+
+    passes_gradient = False
+
+    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
+        do.copy(np.zeros(()), out=out)
+
+
+class Sign(Threshold):
+    kind: Literal["sign"] = "sign"
+
+    title = "Sign"
+    summary = "The perceptron's hard decision: −1 or +1. It passes no gradient."
+    formula = "θ(s) = +1 if s > 0, else −1"
+    bounds = (-1, 1)
+
+    def apply(self, do: Tape, s: Array, x: Array) -> None:
+        do(np.greater, s, 0, out=x)
+        do(np.multiply, x, 2, out=x)
+        do(np.subtract, x, 1, out=x)
+
+
+class Step(Threshold):
+    kind: Literal["step"] = "step"
+
+    title = "Step"
+    summary = "A hard decision: 0 or 1. It passes no gradient."
+    formula = "θ(s) = 1 if s > 0, else 0"
+    bounds = (0, 1)
+
+    def apply(self, do: Tape, s: Array, x: Array) -> None:
+        do(np.greater, s, 0, out=x)

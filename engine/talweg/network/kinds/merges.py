@@ -1,0 +1,92 @@
+"""Nodes that join branches."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Literal
+
+import numpy as np
+
+from talweg.errors import GraphError
+from talweg.network.kinds.base import Gradients, Kind, Ports
+from talweg.network.tape import Tape
+from talweg.values import Array
+
+
+class Merge(Kind):
+    group = "Joins"
+    min_inputs = 2
+    max_inputs = None
+
+    def width(self, inputs: Sequence[int]) -> int:
+        if len(set(inputs)) > 1:
+            raise GraphError(
+                f"Its inputs are {' and '.join(map(str, inputs))} wide, but {self.title} needs "
+                "equal widths. Change a Dense layer's units, or use Concatenate."
+            )
+        return inputs[0]
+
+
+def _fold(do: Tape, function: np.ufunc, operands: Sequence[Array], out: Array) -> None:
+    do(function, operands[0], operands[1], out=out)
+    for operand in operands[2:]:
+        do(function, out, operand, out=out)
+
+
+class Add(Merge):
+    kind: Literal["add"] = "add"
+
+    title = "Add"
+    summary = "Adds branches of equal width, unit by unit, as in a skip connection."
+    formula = "x = a + b"
+
+    def forward(self, do: Tape, ports: Ports) -> None:
+        _fold(do, np.add, ports.inputs, ports.output)
+
+    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+        for gradient in gradients.inputs:
+            if gradient is not None:
+                do.copy(gradients.output, out=gradient)
+
+
+class Multiply(Merge):
+    kind: Literal["multiply"] = "multiply"
+
+    title = "Multiply"
+    summary = "Multiplies branches of equal width, unit by unit, as in a gate."
+    formula = "x = a · b"
+
+    def forward(self, do: Tape, ports: Ports) -> None:
+        _fold(do, np.multiply, ports.inputs, ports.output)
+
+    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+        for index, gradient in enumerate(gradients.inputs):
+            if gradient is not None:
+                others = ports.inputs[:index] + ports.inputs[index + 1 :]
+                _fold(do, np.multiply, [gradients.output, *others], gradient)
+
+
+class Concatenate(Merge):
+    kind: Literal["concatenate"] = "concatenate"
+
+    title = "Concatenate"
+    summary = "Sets branches end to end, in the order in which they were wired."
+    formula = "x = [a; b]"
+    keeps_width = False
+
+    def width(self, inputs: Sequence[int]) -> int:
+        return sum(inputs)
+
+    def forward(self, do: Tape, ports: Ports) -> None:
+        for value, place in zip(ports.inputs, _places(ports, ports.output), strict=True):
+            do.copy(value, out=place)
+
+    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+        for gradient, place in zip(gradients.inputs, _places(ports, gradients.output), strict=True):
+            if gradient is not None:
+                do.copy(place, out=gradient)
+
+
+def _places(ports: Ports, joined: Array) -> list[Array]:
+    """The view of `joined` that belongs to each input."""
+    ends = list(accumulate(value.shape[-2] for value in ports.inputs))
+    return np.split(joined, ends[:-1], axis=-2)

@@ -1,0 +1,126 @@
+"""Losses: the error e of one row, beside its derivative.
+
+Outputs h, signals s and targets y are (..., width, rows). A fused loss is differentiated with
+respect to the signals of the activation before it, which is both faster and stable.
+"""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from talweg.network.tape import Tape
+from talweg.values import Array
+
+LossName = Literal["auto", "squared", "absolute", "cross_entropy", "hinge"]
+LOSS_TITLES = {
+    "auto": "Suit the output",
+    "squared": "Squared error",
+    "absolute": "Absolute error",
+    "cross_entropy": "Cross-entropy",
+    "hinge": "Hinge",
+}
+
+
+class Loss:
+    name: ClassVar[LossName]
+    formula: ClassVar[str]
+    fused: ClassVar[bool] = False
+
+    @property
+    def title(self) -> str:
+        return LOSS_TITLES[self.name]
+
+    def errors(self, do: Tape, h: Array, s: Array, y: Array) -> Array:
+        """Records e for each row, and returns its (..., 1, rows) buffer."""
+        terms = do.buffer(h)
+        self.terms(do, h, s, y, terms)
+        return do.over_units(np.add, terms)
+
+    def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
+        """Records each output's part of e."""
+        raise NotImplementedError
+
+    def gradient(self, do: Tape, h: Array, y: Array, out: Array) -> float:
+        """Records de/dh (de/ds if fused) but for a constant factor, which it returns."""
+        raise NotImplementedError
+
+
+class Squared(Loss):
+    name = "squared"
+    formula = "e = Σ (h − y)²"
+
+    def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
+        do(np.subtract, h, y, out=out)
+        do(np.multiply, out, out, out=out)
+
+    def gradient(self, do: Tape, h: Array, y: Array, out: Array) -> float:
+        do(np.subtract, h, y, out=out)
+        return 2
+
+
+class Absolute(Loss):
+    name = "absolute"
+    formula = "e = Σ |h − y|"
+
+    def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
+        do(np.subtract, h, y, out=out)
+        do(np.abs, out, out=out)
+
+    def gradient(self, do: Tape, h: Array, y: Array, out: Array) -> float:
+        do(np.subtract, h, y, out=out)
+        do(np.sign, out, out=out)
+        return 1
+
+
+class Hinge(Loss):
+    name = "hinge"
+    formula = "e = Σ max(0, 1 − y h)"
+
+    def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
+        do(np.multiply, h, y, out=out)
+        do(np.subtract, 1, out, out=out)
+        do(np.maximum, out, 0, out=out)
+
+    def gradient(self, do: Tape, h: Array, y: Array, out: Array) -> float:
+        do(np.multiply, h, y, out=out)
+        do(np.less, out, 1, out=out)
+        do(np.multiply, out, y, out=out)
+        return -1
+
+
+class CrossEntropy(Loss):
+    name = "cross_entropy"
+    fused = True
+
+    def gradient(self, do: Tape, h: Array, y: Array, out: Array) -> float:
+        do(np.subtract, h, y, out=out)
+        return 1
+
+
+class SoftmaxCrossEntropy(CrossEntropy):
+    formula = "e = −Σ y ln h"
+
+    def errors(self, do: Tape, h: Array, s: Array, y: Array) -> Array:
+        # The largest output is 1 / Σ exp(s − max s), at least 1 / width, so its log is safe.
+        below_top = do.buffer(s)
+        do(np.subtract, do.over_units(np.maximum, s), s, out=below_top)
+        do(np.multiply, below_top, y, out=below_top)
+        errors, top = do.over_units(np.add, below_top), do.over_units(np.maximum, h)
+        do(np.log, top, out=top)
+        do(np.subtract, errors, top, out=errors)
+        return errors
+
+
+class SigmoidCrossEntropy(CrossEntropy):
+    formula = "e = −Σ y ln h + (1 − y) ln(1 − h)"
+
+    def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
+        # max(s, 0) − y s + ln(1 + exp(−|s|)) never overflows.
+        part = do.buffer(out)
+        do(np.maximum, s, 0, out=out)
+        do(np.multiply, s, y, out=part)
+        do(np.subtract, out, part, out=out)
+        do(np.copysign, s, -1, out=part)
+        do(np.exp, part, out=part)
+        do(np.log1p, part, out=part)
+        do(np.add, out, part, out=out)

@@ -1,0 +1,91 @@
+"""A checked graph, laid out over one flat vector of weights."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.errors import GraphError
+from talweg.network.check import check
+from talweg.network.graph import Graph
+from talweg.network.kinds import Activation, Dense
+from talweg.network.shape import DataShape
+from talweg.values import Array
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Where one Dense node's matrix, (1 + fan-in, units), lies in the flat vector."""
+
+    op: Dense
+    start: int
+    shape: tuple[int, int]
+
+    @property
+    def stop(self) -> int:
+        return self.start + math.prod(self.shape)
+
+    def of(self, weights: Array) -> Array:
+        """This layer's view of flat weights, over any leading axes."""
+        return weights[..., self.start : self.stop].reshape(*weights.shape[:-1], *self.shape)
+
+
+class Plan:
+    """Immutable, and shared freely between threads.
+
+    Trainable layers come first in the flat vector, so that an optimizer needs only a prefix.
+    """
+
+    def __init__(self, graph: Graph, shape: DataShape) -> None:
+        report = check(graph, shape)
+        for problem in report.errors:
+            place = "" if problem.node is None else f"{graph.labels[problem.node]}: "
+            raise GraphError(place + problem.message)
+        self.graph = graph
+        self.shape = shape
+        # Sorted afresh, so that loose nodes cannot change the order and with it the numbers.
+        self.nodes = graph.extract(graph.live).ordered
+        self.widths = report.widths
+        self.heads = tuple(report.heads[node_id] for node_id in graph.outputs)
+        dense = {node.id: node.op for node in self.nodes if isinstance(node.op, Dense)}
+        layers: dict[int, Layer] = {}
+        self.size = self.trainable = 0
+        for node_id, op in sorted(dense.items(), key=lambda item: item[1].frozen):
+            layers[node_id] = Layer(op, self.size, report.weight_shapes[node_id])
+            self.size = layers[node_id].stop
+            self.trainable = self.trainable if op.frozen else self.size
+        self.layers = {node_id: layers[node_id] for node_id in dense}
+
+    def activation_after(self, node_id: int) -> Activation | None:
+        """The first activation that a layer's signal meets before any other layer."""
+        graph = self.graph
+        while following := [i for i in graph.consumers[node_id] if i in graph.live]:
+            node_id = following[0]
+            if isinstance(op := graph[node_id].op, Activation | Dense):
+                return op if isinstance(op, Activation) else None
+        return None
+
+    def initial_weights(self, seed: int) -> Array:
+        """Float64. Each layer has its own stream, so that editing one leaves the others alone."""
+        weights = np.zeros(self.size)
+        for index, (node_id, layer) in enumerate(self.layers.items()):
+            random = np.random.default_rng([seed, 0, index])
+            matrix, rule = layer.of(weights), layer.op.initial
+            if rule == "auto":
+                activation = self.activation_after(node_id)
+                rule = activation.suited_initial if activation else "lecun"
+            fan_in, fan_out = len(matrix) - 1, matrix.shape[1]
+            variances = {"lecun": 1 / fan_in, "glorot": 2 / (fan_in + fan_out), "he": 2 / fan_in}
+            if rule in variances:
+                matrix[1:] = random.normal(0, math.sqrt(variances[rule]), (fan_in, fan_out))
+            elif rule == "normal":
+                matrix[:] = random.normal(0, layer.op.spread, matrix.shape)
+            elif rule == "typed":
+                matrix[:] = layer.op.typed
+        return weights
+
+    def bias_mask(self) -> Array:
+        is_bias = np.zeros(self.size, bool)
+        for layer in self.layers.values():
+            layer.of(is_bias)[0] = True
+        return is_bias

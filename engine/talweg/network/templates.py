@@ -1,0 +1,55 @@
+"""Ready-made graphs, and the edits that keep a graph valid when its target changes."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from talweg.errors import SettingsError
+from talweg.network.graph import Graph, Node, Wire
+from talweg.network.heads import bounds_of
+from talweg.network.kinds import KINDS, Activation, Dense, Input, Kind, Output, Softmax
+from talweg.network.layout import COLUMN, splice_with_room
+
+
+def chain(ops: Iterable[Kind]) -> Graph:
+    """Each node feeds the next. Ids count from 1."""
+    return Graph(
+        nodes=tuple(
+            Node(id=i + 1, op=op, inputs=(i,) if i else (), x=i * COLUMN)
+            for i, op in enumerate(ops)
+        )
+    )
+
+
+def activation_named(name: str) -> Activation:
+    activations = {key: kind for key, kind in KINDS.items() if issubclass(kind, Activation)}
+    key = name.strip().lower().replace("-", "_").replace(" ", "_")
+    if key not in activations:
+        raise SettingsError(f"There is no activation “{name}”. Choose: {', '.join(activations)}.")
+    return activations[key].model_validate({})
+
+
+def multilayer(
+    hidden: Sequence[int], activation: str, *, classify: bool, targets: tuple[str, ...] = ()
+) -> Graph:
+    """Hidden layers of these widths, then a last layer that follows the data."""
+    theta = activation_named(activation)
+    body = [op for units in hidden for op in (Dense().replace(units=units), theta)]
+    ending = [Dense(), Softmax()] if classify else [Dense()]
+    return chain([Input(), *body, *ending, Output(targets=targets)])
+
+
+def switch_task(graph: Graph, output_id: int, *, classify: bool) -> Graph:
+    """Fits the end of a network to a target that changed between classes and a number."""
+    output = graph.outputs[output_id]
+    if output.loss != "auto":
+        graph = graph.update(output_id, op=output.replace(loss="auto"))
+    if not graph[output_id].inputs:
+        return graph
+    last = graph[graph[output_id].inputs[0]]
+    if classify and isinstance(last.op, Dense):
+        added = graph.add(Softmax(), ((last.x + graph[output_id].x) / 2, last.y))
+        return splice_with_room(added, graph.next_id, Wire(last.id, output_id))
+    bounded = bounds_of(last.op)[1] < math.inf
+    if not classify and bounded and graph.consumers[last.id] == [output_id]:
+        return graph.remove([last.id]).move({output_id: (last.x, last.y)})
+    return graph
