@@ -10,13 +10,13 @@ from talweg.values import Array
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF)"
 _ORNAMENT = re.compile(rf"^'|^=\"|\"$|\s*{_CURRENCY}\s*|\s*%$")
+_LOOKALIKES = str.maketrans("−–－０１２３４５６７８９．，", "---0123456789.,")
 _SPACES = r"\s'’"
 
 
 def _grammar(mark: str, group: str) -> re.Pattern[str]:
-    grouped = (
-        rf"[1-9][0-9]{{0,2}}(?:(?:[{group}{_SPACES}][0-9]{{3}})+|(?:,[0-9]{{2}})+,[0-9]{{3}}(?!,))"
-    )
+    # In threes, or as in India: 12,34,567.
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{group}][0-9]{{2}})*(?:[{group}{_SPACES}][0-9]{{3}})+"
     digits = rf"(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
     return re.compile(rf"[+-]?(?:{digits})(?:[eE][+-]?[0-9]+)?")
 
@@ -28,7 +28,7 @@ _EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 def _bare(text: str) -> str:
     """The text without currency or percent signs, and with an ordinary minus in front."""
-    text = _ORNAMENT.sub("", text.strip()).replace("−", "-").replace("–", "-")
+    text = _ORNAMENT.sub("", text.strip().translate(_LOOKALIKES))
     if text[:1] == "(" and text[-1] == ")":  # as accountants write a loss
         return "-" + text[1:-1]
     return "-" + text[:-1] if text[-1:] == "-" else text

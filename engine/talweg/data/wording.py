@@ -4,10 +4,18 @@ import difflib
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+
+
+def tidied(text: str) -> str:
+    """The text without stray spaces, invisible marks or detached accents."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
+    return " ".join(text.split())
+
 
 def folded(text: str) -> str:
-    """The text without the differences people do not mean: letter case and stray spaces."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return tidied(text).casefold()
 
 
 def find_name(name: str, names: Sequence[str]) -> int | None:

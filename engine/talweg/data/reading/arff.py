@@ -1,0 +1,41 @@
+"""Weka's format: declarations, then comma-separated rows."""
+
+import re
+
+from talweg.data.options import CellKind
+from talweg.data.reading.cells import Grid
+from talweg.data.reading.delimited import read_body
+from talweg.data.reading.dialect import Dialect
+from talweg.data.reading.layout import Layout
+from talweg.data.reading.request import Request
+from talweg.data.reading.text import Text
+from talweg.errors import DataError
+from talweg.pulse import Progress
+
+_ATTRIBUTE = re.compile(r"""(?i)@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\S.*)""")
+_COMMENT = re.compile(r"(?m)^[ \t]*%.*\n?")
+
+
+def is_arff(text: Text) -> bool:
+    lines = (line.strip() for line in text.head())
+    return next((line for line in lines if line and line[0] != "%"), "")[:9].lower() == "@relation"
+
+
+def read_arff(text: Text, request: Request, progress: Progress) -> Grid:
+    sections = re.split(r"(?im)^[ \t]*@data\b.*", _COMMENT.sub("", text.open().read()), maxsplit=1)
+    attributes = _ATTRIBUTE.findall(sections[0])
+    if len(sections) < 2 or not attributes:
+        raise DataError("An ARFF file needs @attribute lines and then @data.")
+    body = Text(sections.pop().encode(), "utf_8")
+    lines = body.head()
+    if any(line.lstrip().startswith("{") for line in lines):
+        raise DataError("Sparse ARFF is not supported. Save it as ordinary ARFF or as CSV.")
+    double = re.search(r'(?m)(^|,)\s*"', "".join(lines))
+    dialect = Dialect(",", '"' if double else "'", "\\")
+    layout = Layout(["".join(attribute[:3]) for attribute in attributes], 0, [])
+    rows = [row for row, _ in dialect.records(lines)]
+    grid = read_body(body, 0, dialect, layout, rows, request, progress)
+    kinds: dict[str, CellKind] = {"{": "category", "d": "date"}
+    for cells, attribute in zip(grid.columns, attributes, strict=False):
+        cells.kind = kinds.get(attribute[3][0].lower())
+    return grid

@@ -1,0 +1,127 @@
+"""A grid of cells becomes a table: each column gets its name and its kind."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from talweg.data.columns import ID, number_column
+from talweg.data.markers import MISSING_AMONG_NUMBERS
+from talweg.data.reading.cells import Cells, Grid
+from talweg.data.reading.labels import holds_dates, read_labels, usual_markers
+from talweg.data.reading.numbers import AmbiguousNumber, finish_numbers, holds_numbers, read_numbers
+from talweg.data.reading.request import Request, unique_names
+from talweg.data.table import Column, Notation, Table
+from talweg.data.wording import counted, folded, listed, quoted
+from talweg.errors import DataError
+from talweg.pulse import Progress
+
+
+def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Table:
+    _drop_empty_columns(grid, request)
+    if not grid.columns or not len(grid.columns[0].values):
+        raise DataError("There are no rows in it.")
+    header = grid.header or [""] * len(grid.columns)
+    names = unique_names(header)
+    if renamed := [new for new, old in zip(names, header, strict=True) if old and new != old]:
+        grid.notes.append(f"Numbered the repeated column names: {listed(renamed)}.")
+    typist = _Typist(grid, request)
+    columns = []
+    for position, name in enumerate(names):
+        progress(position / len(names))
+        columns.append(replace(typist.column(position), name=name))
+    if grid.header and not header[0] and _is_index(columns[0]):
+        columns[0] = replace(columns[0], unused_reason=columns[0].unused_reason or ID)
+    table = Table(
+        title, tuple(columns), has_header=grid.header is not None, missing_markers=request.markers
+    )
+    for name, _ in request.options.kinds:
+        table.column(name)  # refuses a misspelled one
+    if not request.encoder and table.default_target != names[-1]:
+        grid.notes.append(
+            f"The last column, {quoted(names[-1])}, is left out ({columns[-1].unused_reason}), so "
+            f"the default target is {quoted(table.default_target)}."
+        )
+    return replace(table, notes=tuple(grid.notes))
+
+
+def _is_index(column: Column) -> bool:
+    """pandas and R write their row labels first, under no name."""
+    return column.kind == "number" and bool(number_column(ID, column.values).unused_reason)
+
+
+def _drop_empty_columns(grid: Grid, request: Request) -> None:
+    if not grid.header and request.encoder and request.encoder.names_by_position(len(grid.columns)):
+        return  # an empty column holds its place
+    header = grid.header or [""] * len(grid.columns)
+    kept = [j for j, cells in enumerate(grid.columns) if header[j] or not cells.blank().all()]
+    if dropped := len(header) - len(kept):
+        grid.notes.append(f"Skipped {counted(dropped, 'column')} with no name and no values.")
+    grid.columns = [grid.columns[j] for j in kept]
+    grid.header = grid.header and [header[j] for j in kept]
+
+
+class _Typist:
+    """Gives each column its kind, in the light of how the rest of the file is written."""
+
+    def __init__(self, grid: Grid, request: Request) -> None:
+        self.grid, self.request = grid, request
+        self.names = request.names_of(grid.header, len(grid.columns))
+        self.markers = frozenset(map(folded, ("", *(request.markers or ()))))
+        marks = {cells.mark for cells in grid.columns} - {""}
+        self.file_mark: Notation = marks.pop() if len(marks) == 1 else ""
+        self.written_as_in_training = all(
+            request.usual_notation(name) in ("", cells.mark) or not cells.mark
+            for name, cells in zip(self.names, grid.columns, strict=True)
+        )
+        self.writes_na = grid.writes_na or any(
+            cells.texts and "NA" in cells.texts and self._holds_numbers(cells)
+            for cells in grid.columns
+        )
+
+    def _holds_numbers(self, cells: Cells) -> bool:
+        return cells.texts is None or holds_numbers(
+            cells.texts, np.bincount(cells.values), self.markers
+        )
+
+    def column(self, position: int) -> Column:
+        name, cells = self.names[position], self.grid.columns[position]
+        kind = self.request.kind_of(name) or cells.kind
+        if kind == "number" or (kind is None and self._holds_numbers(cells)):
+            try:
+                return self._numbers(name, cells)
+            except AmbiguousNumber:
+                if kind or not self.request.encoder:
+                    raise
+                kind = "text"  # the network does not use it
+        cells = cells.as_texts()
+        texts = cells.texts or []
+        if kind is None and holds_dates(texts):
+            kind = "date"
+        # The encoder itself knows which of an input's labels are categories.
+        verbatim = self.request.input_code(name) is not None
+        if kind == "date":
+            markers = self.markers | MISSING_AMONG_NUMBERS
+        elif verbatim or self.request.markers is not None:
+            markers = self.markers
+        else:
+            markers = usual_markers(texts, self.writes_na)
+        column, notes = read_labels(name, cells.values, texts, kind, markers, not verbatim)
+        self.grid.notes += notes
+        day_first = self.request.options.day_first
+        if kind == "date" and day_first is not None:
+            return replace(column, notation="day first" if day_first else "month first")
+        return column
+
+    def _numbers(self, name: str, cells: Cells) -> Column:
+        stated = self.request.options.decimal or ""
+        if cells.texts is None:
+            numbers, mark = cells.values, stated or cells.mark
+        else:
+            usual = self.request.usual_notation(name) if self.written_as_in_training else ""
+            numbers, mark, notes = read_numbers(
+                name, cells, stated, usual or self.file_mark, self.grid.separator
+            )
+            self.grid.notes += notes
+        column, notes = finish_numbers(name, cells, numbers, mark or self.file_mark, self.markers)
+        self.grid.notes += notes
+        return column

@@ -1,0 +1,89 @@
+"""What every format is read into, before any column has a kind."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from talweg.data.numerals import first_ambiguous
+from talweg.data.options import CellKind
+from talweg.data.table import Notation, spell_number
+from talweg.data.wording import tidied
+from talweg.values import Array
+
+Item = TypeVar("Item")
+
+
+def spread_sample(items: Sequence[Item]) -> Sequence[Item]:
+    """Up to 2,000 from end to end: enough to judge a column by."""
+    return items[:: 1 + len(items) // 2_000]
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if pd.isna(value) is True:
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    text = spell_number(float(value))
+    return text + "0" if first_ambiguous([text]) else text  # 1.2340 cannot be thousands
+
+
+@dataclass
+class Cells:
+    """One column. Each different text is held once, so work on texts is done once."""
+
+    values: Array  # (rows,) positions in `texts`; without texts, float64 with NaN where blank
+    texts: list[str] | None = None
+    mark: Notation = ""  # the decimal mark that its first rows need
+    kind: CellKind | None = None  # where the format declares one
+
+    @classmethod
+    def of_texts(cls, cells: Array) -> Self:
+        """From (rows,) strings."""
+        positions, raw = pd.factorize(cells)
+        merged, texts = pd.factorize(np.array([tidied(text) for text in raw], dtype=object))
+        return cls(merged.astype(np.int32)[positions], texts.tolist())
+
+    @classmethod
+    def of_objects(cls, cells: Iterable[Any]) -> Self:
+        """From a mix of texts, numbers, dates and gaps."""
+        return cls.of_texts(np.array([cell_text(cell) for cell in cells], dtype=object))
+
+    def as_texts(self) -> Self:
+        if self.texts is not None:
+            return self
+        positions, numbers = pd.factorize(self.values, use_na_sentinel=False)
+        return type(self)(positions, ["" if n != n else spell_number(n) for n in numbers.tolist()])
+
+    def equal_to(self, text: str) -> Array:
+        """(rows,) whether each cell holds the text."""
+        if self.texts is not None and text in self.texts:
+            return np.asarray(self.values == self.texts.index(text))
+        return np.zeros(len(self.values), bool)
+
+    def blank(self) -> Array:
+        return np.isnan(self.values) if self.texts is None else self.equal_to("")
+
+    def text_at(self, row: int) -> str:
+        if self.texts is None:
+            return "" if np.isnan(self.values[row]) else f"{self.values[row]:g}"
+        return str(self.texts[self.values[row]])
+
+    def keep(self, rows: Array) -> None:
+        self.values = self.values[rows]
+        if self.texts is not None:
+            self.values, used = pd.factorize(self.values)
+            self.texts = [self.texts[position] for position in used]
+
+
+@dataclass
+class Grid:
+    columns: list[Cells]
+    header: list[str] | None  # one name a column, "" for none
+    notes: list[str] = field(default_factory=list)
+    separator: str = ""
+    writes_na: bool = False  # whether NA stands for a missing number somewhere

@@ -1,0 +1,174 @@
+"""Text files. The first rows are judged in Python, and pandas' C parser reads them all."""
+
+import re
+from collections import defaultdict
+from itertools import zip_longest
+
+import numpy as np
+import pandas as pd
+
+from talweg.data import limits
+from talweg.data.markers import MISSING_AMONG_NUMBERS
+from talweg.data.numerals import decimal_mark, first_ambiguous, is_number
+from talweg.data.reading.cells import Cells, Grid
+from talweg.data.reading.dialect import ALIGNED, Dialect, find_dialect
+from talweg.data.reading.layout import Layout, Row, find_layout
+from talweg.data.reading.request import Request
+from talweg.data.reading.text import QUOTING_ADVICE, Text
+from talweg.data.wording import counted, folded, quoted
+from talweg.errors import DataError
+from talweg.pulse import Progress
+from talweg.values import Array
+
+_CELLS_AT_ONCE = 1_000_000
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_PLAIN = {mark: re.compile(rf"[+-]?[0-9]*[{mark}]?[0-9]*(?:[eE][+-]?[0-9]+)?") for mark in ".,"}
+
+
+def read_delimited(text: Text, request: Request, progress: Progress) -> Grid:
+    lines = text.head()
+    dialect = find_dialect(lines, request.options.separator)
+    records = list(dialect.records(lines))
+    rows = [row for row, _ in records]
+    limits.check_limit(max(map(len, rows), default=0), limits.COLUMNS, "columns")
+    layout = find_layout(rows, request)
+    skipped = records[layout.start - 1][1] if layout.start else 0
+    return read_body(text, skipped, dialect, layout, rows[layout.start :], request, progress)
+
+
+def read_body(
+    text: Text,
+    skipped_lines: int,
+    dialect: Dialect,
+    layout: Layout,
+    first_rows: list[Row],
+    request: Request,
+    progress: Progress,
+) -> Grid:
+    first_rows = [row for row in first_rows if any(row)]
+    if not first_rows:
+        raise DataError("There are no rows below its header.")
+    header = layout.header and _with_row_names(layout.header, first_rows)
+    lengths = sorted(map(len, first_rows))
+    width = len(header) if header else lengths[len(lengths) * 3 // 4]
+    lines = max(text.content.count(b"\n"), text.content.count(b"\r"))
+    limits.check_limit(lines * width, limits.CELLS, "cells")
+
+    samples = [set(cells) for cells in zip_longest(*first_rows, fillvalue="")][:width]
+    marks = [decimal_mark(sample) for sample in samples]
+    mark = request.options.decimal or ("," if marks.count(",") > marks.count(".") else ".")
+    # 1.234 is left to the slow path wherever anything hints at thousands.
+    doubtful = mark == "," or "," in marks or (dialect.separator == ";" and "." not in marks)
+    numeric = {
+        position: gaps
+        for position, (name, sample) in enumerate(
+            zip(request.names_of(header, width), samples, strict=False)
+        )
+        if request.kind_of(name) in (None, "number")
+        and (gaps := _gaps_among_plain_numbers(sample, mark)) is not None
+        and (marks[position] or not doubtful or not first_ambiguous(sample))
+    }
+    if dialect.separator == ALIGNED and width - 1 in numeric:
+        numeric[width - 1] = {""}  # so that only a short row leaves a gap there
+    # One spare column shows rows with a cell too many, which pandas would cut short.
+    parser = _Parser(text, skipped_lines, dialect, max(width, lengths[-1]) + 1, mark)
+    columns = parser.read(numeric, request.encoder is not None and width == 1, progress)
+    _check_lengths(columns, width, dialect)
+    for cells, own_mark in zip(columns, marks, strict=False):
+        cells.mark = own_mark
+
+    notes = list(layout.notes)
+    if dialect.separator != ",":
+        name = {ALIGNED: "spaces", "\t": "tabs"}.get(dialect.separator, quoted(dialect.separator))
+        notes.insert(0, f"Cells are separated by {name}.")
+    if text.encoding not in ("utf_8", "ascii"):
+        notes.insert(0, f"Read the text as {text.encoding}.")
+    writes_na = any("NA" in gaps for gaps in numeric.values())
+    return Grid(columns[:width], header, notes, dialect.separator, writes_na)
+
+
+def _with_row_names(header: Row, rows: list[Row]) -> Row:
+    """R writes a name before each row, and leaves no room for it in the header."""
+    if not all(len(row) == len(header) + 1 and row[-1] for row in rows):
+        return header
+    names = [row[0] for row in rows]
+    counting = names == [str(number + 1) for number in range(len(names))]
+    worded = len(set(names)) == len(names) > 4 and not any(map(is_number, names))
+    return ["", *header] if counting or worded else header
+
+
+def _gaps_among_plain_numbers(sample: set[str], mark: str) -> set[str] | None:
+    """The missing markers in a column that the C parser can read as numbers, else None."""
+    gaps = {cell for cell in sample if folded(cell) in MISSING_AMONG_NUMBERS}
+    numbers = sample - gaps
+    # A few values may be classes, whose spelling must survive.
+    form = _PLAIN[mark] if len(numbers) > 50 else _WHOLE
+    return gaps | {""} if numbers and all(map(form.fullmatch, numbers)) else None
+
+
+class _Parser:
+    def __init__(self, text: Text, skipped: int, dialect: Dialect, width: int, mark: str) -> None:
+        self.text, self.skipped, self.dialect = text, skipped, dialect
+        self.width, self.mark = width, mark
+
+    def read(
+        self, numeric: dict[int, set[str]], blank_lines: bool, progress: Progress
+    ) -> list[Cells]:
+        """`numeric` holds the columns to try as numbers, with their missing markers."""
+        pieces = self._pieces(numeric, blank_lines, lambda share: progress(0.7 * share))
+        failed = {j for j in numeric if any(piece.dtype.kind not in "iuf" for piece in pieces[j])}
+        if failed:  # a word further down
+            numeric = {j: gaps for j, gaps in numeric.items() if j not in failed}
+            pieces.clear()
+            pieces = self._pieces(numeric, blank_lines, lambda share: progress(0.7 + share / 5))
+        columns = []
+        for j in range(self.width):
+            progress(0.9 + 0.1 * j / self.width)
+            if j in numeric:
+                columns.append(Cells(np.concatenate(pieces.pop(j), dtype=np.float64)))
+            else:
+                columns.append(Cells.of_texts(np.concatenate(pieces.pop(j))))
+        return columns
+
+    def _pieces(
+        self, numeric: dict[int, set[str]], blank_lines: bool, progress: Progress
+    ) -> dict[int, list[Array]]:
+        stream = self.text.open(self.skipped)
+        pieces = defaultdict(list)
+        aligned = self.dialect.separator == ALIGNED
+        with pd.read_csv(
+            stream,
+            sep=r"\s+" if aligned else self.dialect.separator,
+            quotechar=self.dialect.quote,
+            escapechar=self.dialect.escape,
+            skipinitialspace=True,
+            skip_blank_lines=not blank_lines,
+            header=None,
+            names=range(self.width),
+            dtype={j: object for j in range(self.width) if j not in numeric},
+            decimal=self.mark,
+            keep_default_na=False,
+            na_values={j: sorted(gaps) for j, gaps in numeric.items()},  # type: ignore[misc]
+            low_memory=False,
+            chunksize=max(1_000, _CELLS_AT_ONCE // self.width),
+        ) as chunks:
+            for chunk in chunks:
+                for j, (_, column) in enumerate(chunk.items()):
+                    pieces[j].append(column.to_numpy())
+                progress(self.text.share_read(stream))
+        return pieces
+
+
+def _check_lengths(columns: list[Cells], width: int, dialect: Dialect) -> None:
+    """Refuse rows whose cells would land in the wrong columns."""
+    uneven = ~np.logical_and.reduce([cells.blank() for cells in columns[width:]])
+    if dialect.separator == ALIGNED and width > 1:
+        uneven |= columns[width - 1].blank() & ~columns[0].equal_to("```")
+    for row in np.flatnonzero(uneven)[:100]:
+        cells = [column.text_at(row) for column in columns]
+        if not cells[0].startswith("#"):
+            shown = quoted(dialect.separator.join(cells).rstrip(dialect.separator))
+            raise DataError(
+                f"Row {row + 1:,} of the data does not have {counted(width, 'cell')} as the "
+                f"table does: {shown}. {QUOTING_ADVICE}"
+            )

@@ -1,0 +1,111 @@
+"""Deciding whether a column of texts holds numbers, and reading them."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from talweg.data.columns import number_column
+from talweg.data.markers import MISSING_AMONG_NUMBERS
+from talweg.data.numerals import decimal_mark, first_ambiguous, is_number, parse_numbers
+from talweg.data.reading.cells import Cells, spread_sample
+from talweg.data.table import Column, Notation
+from talweg.data.wording import counted, folded, listed, quoted
+from talweg.errors import DataError
+from talweg.values import Array
+
+_WITH_UNIT = re.compile(r"(.*[0-9])( [^\d\s]\S{0,11}|[a-z°µ][^\d\s]{0,4})")
+_MOST_SPELLINGS = 1_000
+
+
+class AmbiguousNumber(DataError):
+    """Nothing says whether a mark is a decimal one or parts thousands."""
+
+
+def _without_unit(texts: list[str]) -> tuple[list[str], str]:
+    """Where every cell ends in the same unit, as 12 kg does, the texts without it."""
+    unit = ""
+    for text in spread_sample(texts):
+        if match := _WITH_UNIT.fullmatch(text):
+            if unit not in ("", match[2].strip()) or not is_number(match[1]):
+                return texts, ""
+            unit = match[2].strip()
+        elif folded(text) not in MISSING_AMONG_NUMBERS:
+            return texts, ""
+    return [text.removesuffix(unit).rstrip() for text in texts] if unit else texts, unit
+
+
+def holds_numbers(texts: list[str], counts: Array, markers: frozenset[str]) -> bool:
+    """Whether the texts, with these counts, are numbers apart from a few stray words."""
+    numbers: list[int] = []
+    words: list[int] = []
+    bare = _without_unit(texts)[0]
+    for position in spread_sample(range(len(texts))):
+        key = folded(texts[position])
+        if key not in MISSING_AMONG_NUMBERS and key not in markers:
+            (numbers if is_number(bare[position]) else words).append(int(counts[position]))
+    if not words:
+        return bool(numbers)
+    if sum(words) == 1:
+        return sum(numbers) >= 4
+    # Beside a few values, as in 0, 1, 2, 3+, a word is one more category.
+    if len(numbers) <= 10:
+        return sum(words) <= 0.2 * len(numbers) or sum(words) <= 0.01 * sum(numbers)
+    return len(words) <= 3 or sum(words) <= 0.2 * sum(numbers)
+
+
+def read_numbers(
+    name: str, cells: Cells, stated: Notation, likely: Notation, separator: str
+) -> tuple[Array, Notation, list[str]]:
+    """The number for each of the cells' texts, the decimal mark, and notes.
+
+    The mark is the `stated` one, else the column's own, else the `likely` one.
+    """
+    texts, unit = _without_unit(cells.texts or [])
+    notes = [f"Column {quoted(name)}: read the numbers without their {quoted(unit)}."] * bool(unit)
+    mark = stated or decimal_mark(spread_sample(texts))
+    if not mark and (example := first_ambiguous(texts)):
+        mark = decimal_mark(texts) or likely or _guess_mark(name, example, texts, separator)
+        meaning = "a decimal fraction" if mark in example else "thousands"
+        if "," in (mark, *example):
+            notes.append(f"Column {quoted(name)}: read {quoted(example)} as {meaning}.")
+    return parse_numbers(texts, mark), mark, notes
+
+
+def _guess_mark(name: str, example: str, texts: list[str], separator: str) -> Notation:
+    if "." in example and separator != ";":
+        return "."
+    # Decimals would not come in exactly three places or none.
+    small = sum(text.isdigit() and 0 < len(text.lstrip("0")) <= 3 for text in texts)
+    if small >= 2 and len(texts) - small >= 4:
+        return "." if "," in example else ","
+    raise AmbiguousNumber(
+        f"In column {quoted(name)}, {quoted(example)} could be a decimal fraction or a number in "
+        'the thousands. Say which mark is the decimal one with the reading option "decimal".'
+    )
+
+
+def finish_numbers(
+    name: str, cells: Cells, numbers: Array, mark: Notation, markers: frozenset[str]
+) -> tuple[Column, list[str]]:
+    """`numbers` has one for each of the cells' texts or, without texts, for each row."""
+    notes = []
+    if infinite := int(np.isinf(numbers).sum()):
+        notes.append(f"Column {quoted(name)}: {counted(infinite, 'infinite value')}, now missing.")
+        numbers[np.isinf(numbers)] = np.nan
+    texts = cells.texts or []
+    unread = np.flatnonzero(np.isnan(numbers[: len(texts)]))
+    if words := [position for position in unread if texts[position]]:
+        count = counted(int(np.isin(cells.values, words).sum()), "cell")
+        examples = listed(texts[position] for position in words)
+        notes.append(f"Column {quoted(name)}: {count} without a number ({examples}), now missing.")
+    if numerals := list(filter(is_number, markers)):
+        numbers[np.isin(numbers, parse_numbers(numerals, mark))] = np.nan
+    if not texts:
+        return number_column(name, numbers, mark), notes
+    column = number_column(name, numbers[cells.values], mark)
+    if len(texts) > _MOST_SPELLINGS:
+        return column, notes
+    commonest_last = np.argsort(-np.bincount(cells.values), kind="stable")[::-1]
+    spellings = {float(numbers[i]): texts[i] for i in commonest_last if not np.isnan(numbers[i])}
+    return replace(column, spellings=spellings), notes

@@ -1,0 +1,56 @@
+"""What is known before a file is read: the user's options, and the network it is read for."""
+
+from collections.abc import Sequence
+
+from talweg.data.codes import CategoryCode, NumberCode
+from talweg.data.encoder import Encoder
+from talweg.data.options import CellKind, ReadOptions
+from talweg.data.table import Notation
+from talweg.data.wording import folded
+
+
+class Request:
+    def __init__(self, options: ReadOptions, encoder: Encoder | None = None) -> None:
+        self.options = options
+        self.encoder = encoder
+        self.markers = options.missing
+        if self.markers is None and encoder:
+            self.markers = encoder.missing_markers
+        inputs = encoder.inputs if encoder else ()
+        self._inputs = {folded(code.column): code for code in inputs}
+        self._inputs |= {code.column: code for code in inputs}
+        self._kinds = {folded(name): kind for name, kind in options.kinds} | dict(options.kinds)
+
+    def input_code(self, name: str) -> NumberCode | CategoryCode | None:
+        code = self._inputs.get(name) or self._inputs.get(folded(name))
+        return code if isinstance(code, NumberCode | CategoryCode) else None
+
+    def kind_of(self, name: str) -> CellKind | None:
+        code = self.input_code(name)
+        chosen = self._kinds.get(name) or self._kinds.get(folded(name))
+        return chosen or (code.kind if code else None)
+
+    def usual_notation(self, name: str) -> Notation:
+        code = self.input_code(name)
+        return code.notation if isinstance(code, NumberCode) else ""
+
+    def names_of(self, header: Sequence[str] | None, width: int) -> Sequence[str]:
+        """The names that options and the network know the columns by."""
+        if header is None and self.encoder and (known := self.encoder.names_by_position(width)):
+            return known
+        return unique_names(header or [""] * width)
+
+
+def unique_names(header: Sequence[str]) -> list[str]:
+    """A column without a name takes its position, and a repeated name takes a count."""
+    taken, counts, names = set(header), dict[str, int](), []
+    for position, given in enumerate(header, 1):
+        name = stem = given or str(position)
+        if stem in counts or not given:
+            while name in taken:
+                counts[stem] = counts.get(stem, 1) + 1
+                name = f"{stem} ({counts[stem]})"
+        counts.setdefault(stem, 1)
+        taken.add(name)
+        names.append(name)
+    return names

@@ -1,0 +1,79 @@
+"""A file's bytes as lines of text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import TypeAlias
+
+from charset_normalizer import from_bytes
+from pandas.errors import ParserError
+
+from talweg.errors import DataError
+
+QUOTING_ADVICE = (
+    "Put quotes around cells that hold the separator, or set the reading options "
+    '"separator" and "skip_rows".'
+)
+
+Stream: TypeAlias = "io.TextIOWrapper[io.BytesIO]"
+
+_HEAD_LINES = 1_000
+_HEAD_CHARACTERS = 400_000
+
+
+class Text:
+    """Decodes as it is read, so that a large file is held once."""
+
+    def __init__(self, content: bytes, encoding: str | None) -> None:
+        self.content = content
+        self.encoding = encoding or _encoding_of(content)
+
+    def open(self, skipped_lines: int = 0) -> Stream:
+        try:
+            stream = io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
+        except LookupError:
+            raise DataError(f'There is no encoding called "{self.encoding}".') from None
+        for _ in range(skipped_lines):
+            stream.readline()
+        return stream
+
+    def share_read(self, stream: Stream) -> float:
+        return stream.buffer.tell() / len(self.content)
+
+    def head(self) -> list[str]:
+        stream = self.open()
+        lines = [*islice(stream, 10), *stream.readlines(_HEAD_CHARACTERS)][:_HEAD_LINES]
+        return [line.removeprefix("\ufeff") for line in lines]
+
+
+def _encoding_of(content: bytes) -> str:
+    # Tables look like noise to a detector made for prose, so no reading is too noisy.
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if match is None:
+        raise DataError(
+            "It is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252. If it is text, "
+            'name its encoding with the reading option "encoding".'
+        )
+    return match.encoding
+
+
+@contextmanager
+def explaining_faults() -> Iterator[None]:
+    """Turns the parsers' errors into refusals."""
+    try:
+        yield
+    except UnicodeError as error:
+        raise DataError(
+            f'Its text cannot be decoded ({error}). Check the reading option "encoding".'
+        ) from None
+    except (csv.Error, ParserError) as error:
+        if long := re.search(r"fields in line (\d+), saw (\d+)", str(error)):
+            message = f"Row {long[1]} of the data has {long[2]} cells, too many. {QUOTING_ADVICE}"
+        elif unclosed := re.search(r"inside string starting at row (\d+)", str(error)):
+            message = f"A quote opens in row {int(unclosed[1]) + 1} of the data and never closes."
+        else:
+            message = f"Its lines cannot be divided into cells ({error}). {QUOTING_ADVICE}"
+        raise DataError(message) from None
