@@ -18,6 +18,7 @@ _ID_NAME = re.compile(
     r"|^(customer|user|patient|row|record|order|sample|case|serial|account|invoice)"
     r"[\W_]?(id|no|nr|number|code)\.?$)|[a-z]I[dD]$"
 )
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])date($|[\W_]))|[a-z]Date$")
 _CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|label|category|digit|cluster)($|[\W_])")
 
 
@@ -31,7 +32,8 @@ def number_column(name: str, values: Array, notation: Notation = "") -> Column:
     low, high = float(present.min()), float(present.max())
     mean = float((present / len(present)).sum()) if high - low > 1e300 else _mean(present, low)
     if low == high:
-        return replace(column, mean=mean, unused_reason="constant")
+        # A mark in some rows and blanks in the rest are two values.
+        return replace(column, mean=mean, unused_reason="" if column.missing >= 5 else "constant")
     if not (present == np.rint(present)).all():
         two_values = len(present) > 2 and ((present == low) | (present == high)).all()
         return replace(column, mean=mean, task="classify" if two_values else "regress")
@@ -46,8 +48,11 @@ def _mean(present: Array, low: float) -> float:
 
 
 def _numbering(name: str, whole: Array, distinct: int, low: float, high: float) -> str:
-    """Whether whole numbers only number the rows. In a sorted file they give the class away."""
+    """Why whole numbers only mark the rows, if so. In a sorted file they give the class away."""
     rows = len(whole)
+    serial_days, digits = low > 10_000 and high < 80_000, low > 1800_00_00 and high < 2200_00_00
+    if _DATE_NAME.search(name) and (serial_days or digits):
+        return "date"
     if distinct == rows >= 5 and low in (0, 1) and (np.diff(whole) == 1).all():
         return ROW_NUMBER
     # Shuffled or filtered row numbers: measurements this dense would repeat.
@@ -78,7 +83,7 @@ def label_column(
         reason = "empty"
     elif kind == "date":
         reason = "date"
-    elif len(labels) == 1 and present == len(codes):  # a mark or a blank is two values
+    elif len(labels) == 1 and len(codes) - present < 5:
         reason = "constant"
     elif kind == "text":
         reason = ID if _ID_NAME.search(name) else "free text"

@@ -7,6 +7,7 @@ import numpy as np
 
 from talweg.data.encoder import Encoder
 from talweg.data.fitting import fit_input
+from talweg.data.giveaways import giveaway_notes
 from talweg.data.settings import DataSettings, input_columns, task_of
 from talweg.data.split import split_rows
 from talweg.data.table import Table
@@ -66,6 +67,9 @@ def prepare(
         for part, block in zip(dealt, blocks, strict=True)
     ]
     notes += [*_left_out(table, encoder), *split_notes, *encoding_notes]
+    used = {code.column for code in encoder.inputs}
+    for target in wanted:
+        notes += giveaway_notes([c for c in table.columns if c.name in used], target, dealt[0])
     progress(1.0)
     return Dataset(table, encoder, tuple(notes), *parts)
 

@@ -50,6 +50,11 @@ class Encoder(Value):
     def feature_names(self) -> tuple[str, ...]:
         return tuple(name for code in self.inputs for name in code.feature_names)
 
+    @property
+    def labels(self) -> set[str]:
+        """The categories of all the inputs."""
+        return {label for c in self.inputs if isinstance(c, CategoryCode) for label in c.labels}
+
     def target(self, name: str) -> TargetCode:
         names = [code.column for code in self.targets]
         position = find_name(name, names)

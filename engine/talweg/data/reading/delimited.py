@@ -11,7 +11,7 @@ from talweg.data import limits
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.numerals import decimal_mark, first_ambiguous, is_number
 from talweg.data.reading.cells import Cells, Grid
-from talweg.data.reading.dialect import ALIGNED, Dialect, find_dialect
+from talweg.data.reading.dialect import ALIGNED, GAP, Dialect, find_dialect, has_wide_gaps
 from talweg.data.reading.layout import Layout, Row, find_layout
 from talweg.data.reading.request import Request
 from talweg.data.reading.text import QUOTING_ADVICE, Text
@@ -28,6 +28,10 @@ _PLAIN = {mark: re.compile(rf"[+-]?[0-9]*[{mark}]?[0-9]*(?:[eE][+-]?[0-9]+)?") f
 def read_delimited(text: Text, request: Request, progress: Progress) -> Grid:
     lines = text.head()
     dialect = find_dialect(lines, request.options.separator)
+    if dialect.separator == ALIGNED and has_wide_gaps(lines):
+        tabbed = "\n".join(GAP.sub("\t", line.strip()) for line in text.open())
+        text, dialect = Text(tabbed.encode(), "utf_8"), Dialect("\t")
+        lines = text.head()
     records = list(dialect.records(lines))
     rows = [row for row, _ in records]
     limits.check_limit(max(map(len, rows), default=0), limits.COLUMNS, "columns")
@@ -83,6 +87,8 @@ def read_body(
         notes.insert(0, f"Cells are separated by {name}.")
     if text.encoding not in ("utf_8", "ascii"):
         notes.insert(0, f"Read the text as {text.encoding}.")
+    if header and any(header[lengths[0] :]):
+        notes.append("Some rows are shorter than the header. Their last cells count as missing.")
     writes_na = any("NA" in gaps for gaps in numeric.values())
     return Grid(columns[:width], header, notes, dialect.separator, writes_na)
 

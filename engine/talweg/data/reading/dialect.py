@@ -12,6 +12,7 @@ from talweg.data.numerals import is_number
 from talweg.data.wording import tidied
 
 ALIGNED = " "  # any run of spaces and tabs
+GAP = re.compile(r"[ \t]{2,}|\t")
 
 _LINES_JUDGED = 60
 _CHARACTERS_JUDGED = 10_000
@@ -55,6 +56,8 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     longest = max(map(len, filled[:_LINES_JUDGED]))
     sample = filled[: max(4, min(_LINES_JUDGED, _CHARACTERS_JUDGED // longest))]
     text = "".join(line[:_CHARACTERS_JUDGED].rstrip("\n") + "\n" for line in sample)
+    if not separator and _is_one_named_column(sample):
+        return Dialect(_lone_column_separator(text))
     found = Detector().detect(text, delimiters=[separator] if separator else [*",;\t|"])
     dialect = Dialect(
         separator or (found and found.delimiter) or _lone_column_separator(text),
@@ -62,6 +65,21 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
         "\\" if found and found.escapechar == "\\" else None,
     )
     return Dialect(ALIGNED) if not separator and _is_aligned(sample, dialect) else dialect
+
+
+def _is_one_named_column(lines: list[str]) -> bool:
+    """A name above numbers whose commas are decimal ones."""
+    name, *rest = lines
+    numbers = all("," in line or " " not in line for line in rest) and all(map(is_number, rest))
+    return bool(rest) and numbers and not re.search(r"[,;\t|]", name)
+
+
+def has_wide_gaps(lines: list[str]) -> bool:
+    """Whether cells hold single spaces and stand two or more apart, as in a printed table."""
+    filled = [line.strip() for line in lines[:_LINES_JUDGED] if line.strip()]
+    widths = {len(GAP.split(line)) for line in filled}
+    uneven = len({len(_ALIGNED_CELL.findall(line)) for line in filled}) > 1
+    return len(widths) == 1 and widths != {1} and uneven
 
 
 def _lone_column_separator(text: str) -> str:

@@ -37,7 +37,7 @@ def read_file(
             content = _unpacked(content, progress)
         grid = _read_grid(content, request, lambda share: progress(0.8 * share))
         del content
-        drop_other_rows(grid, predicting=encoder is not None)
+        drop_other_rows(grid, encoder)
         table = assemble(source.title, grid, request, lambda share: progress(0.8 + 0.2 * share))
     except DataError as error:
         raise DataError(f"Cannot read {source.title}. {error}") from None

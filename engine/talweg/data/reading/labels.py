@@ -25,7 +25,7 @@ def holds_dates(texts: list[str]) -> bool:
 
 def usual_markers(texts: list[str], writes_na: bool) -> frozenset[str]:
     """NA is missing among answers, or where the file's numbers use it so, but not among codes."""
-    if "NA" not in texts:
+    if "NA" not in texts or set(texts) <= {"NA", ""}:
         return ALWAYS_MISSING
     others = [text for text in spread_sample(texts) if folded(text) not in {"na", *ALWAYS_MISSING}]
     answers = all(folded(text) in _ANSWERS for text in others)

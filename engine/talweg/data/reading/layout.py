@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from talweg.data.codes import CategoryCode
 from talweg.data.dates import is_date
 from talweg.data.encoder import Encoder
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.numerals import is_number, parse_numbers
 from talweg.data.reading.request import Request
+from talweg.data.reading.text import QUOTING_ADVICE
 from talweg.data.wording import counted, folded, listed, quoted
 from talweg.errors import DataError
 
@@ -43,6 +43,8 @@ def find_layout(rows: list[Row], request: Request) -> Layout:
     if above := [row for row in rows[:first] if any(row)]:
         titles = listed((" ".join(filter(None, row)) for row in above), 2)
         notes.append(f"Skipped {counted(len(above), 'row')} above the table: {titles}.")
+    if not has_header and options.header is None and options.skip_rows is None:
+        _refuse_short_header(rows, first)
     if not has_header:
         return Layout(None, first, [*notes, "Found no header, so the columns are named 1, 2, ..."])
     start = first + 1
@@ -52,6 +54,16 @@ def find_layout(rows: list[Row], request: Request) -> Layout:
         start += 1
     # NumPy writes its header as a comment.
     return Layout([rows[first][0].removeprefix("# "), *rows[first][1:]], start, notes)
+
+
+def _refuse_short_header(rows: list[Row], first: int) -> None:
+    """Unquoted decimal commas make the rows longer than their header, which is then no title."""
+    above = list(filter(None, rows[first - 1])) if first else []
+    if len(above) > 1 and all(map(_is_word, above)) and not above[0].startswith("#"):
+        raise DataError(
+            f"The header {listed(above)} has {len(above)} cells, but the row below it has "
+            f"{len(rows[first])}. {QUOTING_ADVICE}"
+        )
 
 
 def _is_value(cell: str) -> bool:
@@ -116,13 +128,19 @@ class _Top:
                 past_data = True
         return min(candidates, key=self._misfit, default=None)
 
-    def _misfit(self, row: int) -> int:
+    def _misfit(self, row: int) -> tuple[int, int]:
+        """Of rows that fit alike the first is best, but of comments the last."""
         names = set(self.rows[row]) - {"", "#"}
-        return abs(len(names) - self.width)
+        comment = self.rows[row][0].startswith("# ")
+        return abs(len(names) - self.width), len(self.rows) - row if comment else 0
 
     def reads_as_units(self, row: int) -> bool:
         words, values = self._over_numbers(row)
-        return not values and (words > 1 or words == _count(self.rows[row]) == 1 < self.width)
+        if values or not words or self.width == 1:
+            return False
+        # One word among numbers may be a stray, unless the other cells say nothing either.
+        cells = [cell for cell in self.rows[row] if _is_word(cell)]
+        return words > 1 or len(cells) == 1 or all(cell[0] in "([" for cell in cells)
 
     def reads_as_header(self, row: int, encoder: Encoder | None) -> bool:
         """For a first row that does not simply put words above numbers."""
@@ -135,17 +153,16 @@ class _Top:
         if not words and any(other[j : j + 1] == [labels[j]] for other in below for j in labels):
             return False
         if values:  # names such as 0, 1, 2, or years, or wavelengths
-            return bool(below) and _counts_up(cells, words > 0) and not _counts_up(below[0], True)
-        codes = encoder.inputs if encoder else ()
-        seen = {label for c in codes if isinstance(c, CategoryCode) for label in c.labels}
-        return bool(labels) and seen.isdisjoint(cells)
+            alike = [_counts_up(other, words > 0) for other in below[:10]]
+            return _counts_up(cells, words > 0) and 2 * sum(alike) < len(alike)
+        return bool(labels) and (not encoder or encoder.labels.isdisjoint(cells))
 
 
 def _counts_up(row: Row, beside_words: bool) -> bool:
     """Whether the row's numbers run in a way that measurements would not."""
     numbers = parse_numbers(list(filter(is_number, row))).tolist()
     steps = {round(after - before, 6) for before, after in pairwise(numbers)}
-    if beside_words:
+    if beside_words or len(numbers) >= 10:
         return bool(steps) and (min(steps) > 0 or max(steps) < 0)
     if len(steps) != 1 or min(steps) <= 0:
         return False

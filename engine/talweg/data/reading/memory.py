@@ -23,13 +23,7 @@ _TITLE = "The table"
 
 
 def read_memory(data: pd.DataFrame | Mapping[Any, Any] | Array, encoder: Encoder | None) -> Table:
-    if isinstance(data, pd.DataFrame | Mapping):
-        header = unique_names([tidied(str(name)) for name in data])
-        given = [_array(values) for _, values in data.items()]
-    elif (block := _array(data)).ndim > 2:
-        header, given = ["X"], [block]
-    else:
-        header, given = None, list(block.reshape(len(block), -1).T) if block.size else []
+    header, given = _named_columns(data, encoder)
     if len({len(values) for values in given}) != 1 or not len(given[0]):
         raise DataError("A table needs at least one row, and columns of equal length.")
 
@@ -47,9 +41,23 @@ def read_memory(data: pd.DataFrame | Mapping[Any, Any] | Array, encoder: Encoder
     return replace(table, columns=tuple(columns[name] for name in names))
 
 
+def _named_columns(data: Any, encoder: Encoder | None) -> tuple[list[str] | None, list[Any]]:
+    if isinstance(data, pd.DataFrame | Mapping):
+        names = unique_names([tidied(str(name)) for name in data])
+        unnamed = isinstance(data, pd.DataFrame) and isinstance(data.columns, pd.RangeIndex)
+        return None if unnamed else names, [_array(values) for _, values in data.items()]
+    block = np.asarray(_array(data))
+    array = next((c for c in (encoder.inputs if encoder else ()) if c.kind == "array"), None)
+    if block.ndim == 1:  # one column, or one row where the network needs more
+        block = block[None] if encoder and (array or encoder.inputs[1:]) else block[:, None]
+    if array or block.ndim > 2:
+        return [array.column if array else "X"], [block]
+    return None, list(block.T)
+
+
 def _array(values: Any) -> Any:
     """Something with `ndim` and a length. A single value is one row."""
-    if isinstance(values, pd.Series):
+    if isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         return values
     try:
         array = np.atleast_1d(values)

@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from talweg.data.encoder import Encoder
 from talweg.data.numerals import is_number
 from talweg.data.reading.cells import Grid
-from talweg.data.wording import counted, listed
+from talweg.data.wording import counted, folded, listed
 from talweg.values import Array
 
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|average|mean)\s*:?")
@@ -14,7 +15,7 @@ _REMARK = re.compile(r"(?i)```|(source|notes?)\b")
 _FOOTER_ROWS = 20
 
 
-def drop_other_rows(grid: Grid, predicting: bool) -> None:
+def drop_other_rows(grid: Grid, encoder: Encoder | None) -> None:
     counts = np.zeros(len(grid.columns[0].values), np.int32)
     for cells in grid.columns:
         counts += ~cells.blank()
@@ -24,10 +25,10 @@ def drop_other_rows(grid: Grid, predicting: bool) -> None:
     end = len(counts)
     for row in np.flatnonzero(~(empty | headers | remarks))[::-1][:_FOOTER_ROWS]:
         end = row + 1
-        if not _is_footer(grid, row, counts[row], predicting):
+        if not _is_footer(grid, row, counts[row], encoder):
             break
         remarks[row] = True
-    if predicting:  # predictions must stay in line with the rows
+    if encoder:  # predictions must stay in line with the rows
         empty[:end] = False
 
     for dropped, noun in ((empty, "empty row"), (headers, "repeated header")):
@@ -69,10 +70,12 @@ def _first_cell(grid: Grid, row: int) -> tuple[int, str]:
     return next((position, text) for position, text in enumerate(texts) if text)
 
 
-def _is_footer(grid: Grid, row: int, count: int, predicting: bool) -> bool:
+def _is_footer(grid: Grid, row: int, count: int, encoder: Encoder | None) -> bool:
     position, text = _first_cell(grid, row)
     if not row or is_number(text) or grid.columns[position].equal_to(text).sum() > 1:
         return False
+    if encoder and folded(text) in map(folded, encoder.labels):
+        return False
     if count > 1:
         return bool(_TOTAL.fullmatch(text))
-    return len(grid.columns) > 1 and not position and (not predicting or bool(_REMARK.match(text)))
+    return len(grid.columns) > 1 and not position and (not encoder or bool(_REMARK.match(text)))

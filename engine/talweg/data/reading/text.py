@@ -20,6 +20,10 @@ QUOTING_ADVICE = (
 
 Stream: TypeAlias = "io.TextIOWrapper[io.BytesIO]"
 
+_NOT_TEXT = (
+    "It is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252. If it is text, name its "
+    'encoding with the reading option "encoding".'
+)
 _HEAD_LINES = 1_000
 _HEAD_CHARACTERS = 400_000
 
@@ -46,17 +50,16 @@ class Text:
     def head(self) -> list[str]:
         stream = self.open()
         lines = [*islice(stream, 10), *stream.readlines(_HEAD_CHARACTERS)][:_HEAD_LINES]
-        return [line.removeprefix("\ufeff") for line in lines]
+        if 10 * sum(line.count("\0") for line in lines) > sum(map(len, lines)):
+            raise DataError(_NOT_TEXT)
+        return [line.removeprefix("\ufeff").replace("\0", "") for line in lines]
 
 
 def _encoding_of(content: bytes) -> str:
     # Tables look like noise to a detector made for prose, so no reading is too noisy.
     match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     if match is None:
-        raise DataError(
-            "It is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252. If it is text, "
-            'name its encoding with the reading option "encoding".'
-        )
+        raise DataError(_NOT_TEXT)
     return match.encoding
 
 

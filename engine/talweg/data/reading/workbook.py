@@ -20,7 +20,8 @@ from talweg.pulse import Progress
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _HEAD_ROWS = 700
-_EXTENT = re.compile(rb'<dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
+_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*><(?:v|f|is)\b')
 
 
 def is_workbook(content: bytes) -> bool:
@@ -59,10 +60,19 @@ def _check_size(content: bytes) -> None:
         limits.check_limit(unpacked, limits.FILE_BYTES, "bytes once unpacked")
         for name in archive.namelist():
             with archive.open(name) as member:
-                extent = _EXTENT.search(member.read(4096))
-            if extent:
-                width = _column_number(extent[3]) - _column_number(extent[1]) + 1
-                height = int(extent[4]) - int(extent[2]) + 1
+                corner = _CORNER.search(member.read(4096))
+            if corner and _column_number(corner[1]) * int(corner[2]) > limits.SHEET_CELLS:
+                _check_filled_extent(archive, name)
+
+
+def _check_filled_extent(archive: zipfile.ZipFile, name: str) -> None:
+    """The declared extent also counts cells that have only a format, which cost nothing."""
+    width = height = 0
+    with archive.open(name) as member:
+        while piece := member.read(1 << 22):
+            if filled := _FILLED_CELL.findall(piece):
+                width = max(width, *map(_column_number, {letters for letters, _ in filled}))
+                height = max(height, int(filled[-1][1]))
                 limits.check_limit(width * height, limits.SHEET_CELLS, "cells in a sheet")
 
 
@@ -78,11 +88,11 @@ def _choose_sheet(
         position = find_name(wanted, names)
         if position is None:
             raise DataError(f"It has no sheet {quoted(wanted)}, only {listed(names, 20)}.")
-        return book.get_sheet_by_index(position), []
+        return book.get_sheet_by_index(position, load_merged_cells=False), []
     sheets = []
     for position in range(len(names)):
         progress(0.4 * position / len(names))
-        sheets.append(book.get_sheet_by_index(position))
+        sheets.append(book.get_sheet_by_index(position, load_merged_cells=False))
     largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     others = [sheet.name for sheet in sheets if sheet.height and sheet is not largest]
     note = (
