@@ -53,3 +53,10 @@ def switch_task(graph: Graph, output_id: int, *, classify: bool) -> Graph:
     if not classify and bounded and graph.consumers[last.id] == [output_id]:
         return graph.remove([last.id]).move({output_id: (last.x, last.y)})
     return graph
+
+
+def with_loss(graph: Graph, output_id: int, loss: str) -> Graph:
+    """Sets an Output's loss. Hinge loss works on signals, so a final Softmax goes."""
+    graph = graph.update(output_id, op=graph.outputs[output_id].replace(loss=loss))
+    softmaxes = [i for i in graph[output_id].inputs if isinstance(graph[i].op, Softmax)]
+    return graph.remove(softmaxes) if loss == "hinge" else graph

@@ -1,0 +1,87 @@
+"""Everything that a person chooses before a run."""
+
+from typing import NamedTuple
+
+from talweg.data import Dataset, DataSettings, Encoder, Source, Table, TableFile, prepare, task_of
+from talweg.network import DataShape, Graph, Plan
+from talweg.network.templates import switch_task
+from talweg.pulse import Progress, unwatched
+from talweg.training.settings import TrainingSettings
+from talweg.values import Value
+
+
+def identity(source: Source) -> Source:
+    """A table is known by its content and how it is read, not by where it lies."""
+    return source.replace(path="") if isinstance(source, TableFile) else source
+
+
+class DataKey(NamedTuple):
+    """All that the encoded arrays depend on."""
+
+    source: Source  # see `identity`
+    settings: DataSettings
+    targets: tuple[str | None, ...]  # None stands for the table's default target
+
+    def prepare(
+        self, table: Table, progress: Progress = unwatched, encoder: Encoder | None = None
+    ) -> Dataset:
+        known = {column.name for column in table.columns}
+        named = (table.default_target if name is None else name for name in self.targets)
+        # A target that the table lacks is left for the graph's check to report on its node.
+        targets = tuple(dict.fromkeys(name for name in named if name in known))
+        return prepare(table, self.settings, targets or (table.default_target,), progress, encoder)
+
+
+class Design(Value):
+    graph: Graph
+    source: Source
+    data: DataSettings = DataSettings()
+    training: TrainingSettings = TrainingSettings()
+
+    @property
+    def data_key(self) -> DataKey:
+        outputs = self.graph.outputs.values()
+        named = [name for output in outputs for name in output.targets]
+        default = [] if named and all(output.targets for output in outputs) else [None]
+        return DataKey(identity(self.source), self.data, (*default, *dict.fromkeys(named)))
+
+    def plan(self, encoder: Encoder) -> Plan:
+        return Plan(self.graph, shape_of(encoder))
+
+    def classifies(self, table: Table) -> dict[int, bool]:
+        """For each Output whose target the table has, whether that target holds classes."""
+        known = {column.name for column in table.columns}
+        firsts = {i: (*op.targets, table.default_target)[0] for i, op in self.graph.outputs.items()}
+        return {
+            node_id: task_of(table, self.data, name) == "classify"
+            for node_id, name in firsts.items()
+            if name in known
+        }
+
+    def fitted_to(self, table: Table, classified_before: dict[int, bool]) -> "Design":
+        """Mends the end of the network for each Output whose task has changed."""
+        graph = self.graph
+        for node_id, classify in self.classifies(table).items():
+            if classified_before.get(node_id, classify) != classify:
+                graph = switch_task(graph, node_id, classify=classify)
+        return self if graph is self.graph else self.replace(graph=graph)
+
+    def with_source(self, source: Source, table: Table) -> "Design":
+        """The same design on another table, without what it said about columns that are gone."""
+        known = {column.name for column in table.columns}
+        graph = self.graph
+        for node_id, output in graph.outputs.items():
+            if not known.issuperset(output.targets):
+                graph = graph.update(node_id, op=output.replace(targets=()))
+        data = self.data.replace(
+            ignored=tuple(name for name in self.data.ignored if name in known),
+            included=tuple(name for name in self.data.included if name in known),
+            tasks=tuple(task for task in self.data.tasks if task[0] in known),
+        )
+        return self.replace(graph=graph, source=source, data=data)
+
+
+def shape_of(encoder: Encoder) -> DataShape:
+    """Where an Output uses the default target, `DataKey` has put that one first."""
+    classes = {code.column: len(code.classes) for code in encoder.targets}
+    return DataShape(encoder.width, classes, default_target=encoder.targets[0].column)

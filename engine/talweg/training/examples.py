@@ -1,0 +1,42 @@
+"""Rows of data in the form that a program loads."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.data import Dataset, Part
+from talweg.network import Plan
+from talweg.values import Array
+
+
+@dataclass(frozen=True)
+class Examples:
+    inputs: Array  # (all rows, 1 + width), shared with the data set
+    answers: tuple[Array, ...]  # for each head: class indexes (all rows,) or (width, all rows)
+    class_weights: tuple[Array | None, ...]  # for each head
+    rows: Array  # which of all rows take part
+
+    @classmethod
+    def of(cls, plan: Plan, dataset: Dataset, part: Part, *, balanced: bool = False) -> "Examples":
+        """With `balanced`, each class of the training rows counts as much as any other."""
+        answers, class_weights = [], []
+        for head in plan.heads:
+            columns = [part.targets[name] for name in head.targets]
+            answers.append(columns[0] if head.classes else np.stack(columns))
+            weights = None
+            if balanced and head.classes:
+                labels = dataset.train.targets[head.targets[0]]
+                counts = np.bincount(labels, minlength=head.classes)
+                weights = len(labels) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+            class_weights.append(weights)
+        return cls(part.inputs, tuple(answers), tuple(class_weights), np.arange(len(part)))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def sample(self, most: int) -> "Examples":
+        """At most this many rows, always the same ones."""
+        if len(self) <= most:
+            return self
+        rows = np.sort(np.random.default_rng(0).choice(self.rows, most, replace=False))
+        return Examples(self.inputs, self.answers, self.class_weights, rows)

@@ -1,0 +1,84 @@
+"""A run's errors, epoch by epoch, in bounded memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.values import Array, Value
+
+COLUMNS = (
+    "epoch",
+    "train_loss",
+    "validation_loss",
+    "train_score",
+    "validation_score",
+    "seconds",
+    "passes",
+)
+Row = tuple[float, ...]
+
+_MOST_ROWS = 16_384
+
+
+class Change(Value):
+    """A setting that was changed after this epoch."""
+
+    epoch: int
+    setting: str
+    old: float
+    new: float
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Epoch 0 is the initial weights. A score is accuracy or R²; an empty part gives NaN."""
+
+    rows: Array  # (points, COLUMNS), by rising epoch
+
+    def __getitem__(self, column: str) -> Array:
+        return self.rows[:, COLUMNS.index(column)]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def index_near(self, value: float, column: str = "epoch") -> int:
+        return int(np.abs(self[column] - value).argmin())
+
+    def at(self, epoch: float, column: str) -> float:
+        return float(self[column][self.index_near(epoch)])
+
+
+class HistoryWriter:
+    """Keeps every epoch at first, then every 2nd, 4th and so on; always the best and the last."""
+
+    def __init__(self) -> None:
+        self._rows = np.empty((_MOST_ROWS, len(COLUMNS)))
+        self._count = 0
+        self._stride = 1
+        self.last: Row = ()
+        self.best: Row = ()
+
+    def append(self, row: Row, *, is_best: bool) -> None:
+        self.last = row
+        if is_best:
+            self.best = row
+        while row[0] >= _MOST_ROWS * self._stride:
+            self._stride *= 2
+            rows = self._rows[: self._count]
+            kept = rows[rows[:, 0] % self._stride == 0]
+            self._count = len(kept)
+            self._rows[: self._count] = kept
+        if row[0] % self._stride == 0:
+            self._rows[self._count] = row
+            self._count += 1
+
+    def restore(self, history: History, best_epoch: int) -> None:
+        for row in history.rows.tolist():
+            self.append(tuple(row), is_best=row[0] == best_epoch)
+
+    def freeze(self) -> History:
+        rows = self._rows[: self._count].copy()
+        for row in dict.fromkeys([self.best, self.last]):
+            if row[0] % self._stride:
+                rows = np.insert(rows, np.searchsorted(rows[:, 0], row[0]), row, axis=0)
+        return History(rows)

@@ -1,0 +1,68 @@
+"""A trained network with its preprocessing: tables in, answers out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.data import Encoder, Table
+from talweg.network import Plan
+from talweg.pulse import Pulse, unwatched
+from talweg.training.program import outputs
+from talweg.values import Array
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What the network says about one target, for each row."""
+
+    target: str
+    classes: tuple[str, ...]  # empty for a number
+    values: Array  # class indexes, or numbers in the target's units
+    probabilities: Array | None  # (rows, classes)
+
+    @property
+    def spelled(self) -> Array:
+        """The classes as the user spelled them, or the numbers."""
+        return np.array(self.classes, object)[self.values] if self.classes else self.values
+
+
+@dataclass(frozen=True)
+class Prediction:
+    answers: list[Answer]
+    notes: tuple[str, ...]  # missing cells and unseen categories, counted
+
+    def columns(self) -> dict[str, Array]:
+        """The first target's columns go by plain names; any others' carry their target's."""
+        columns = {}
+        for index, answer in enumerate(self.answers):
+            suffix = f"_{answer.target}" if index else ""
+            columns[f"prediction{suffix}"] = answer.spelled
+            if answer.probabilities is not None:
+                for name, shares in zip(answer.classes, answer.probabilities.T, strict=True):
+                    columns[f"probability{suffix}_{name}"] = shares
+        return columns
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    plan: Plan
+    encoder: Encoder
+    weights: Array
+
+    def predict_table(self, table: Table) -> Prediction:
+        encoded = self.encoder.encode(table)
+        return Prediction(self.answers(encoded.inputs), tuple(encoded.notes))
+
+    def answers(self, inputs: Array, pulse: Pulse = unwatched) -> list[Answer]:
+        """One for each target, from encoded inputs of (rows, 1 + width)."""
+        answers = []
+        values = outputs(self.plan, self.weights, inputs, pulse)
+        for head, h in zip(self.plan.heads, values, strict=True):
+            for index, name in enumerate(head.targets):
+                code = self.encoder.target(name)
+                if head.classes:
+                    answer = Answer(name, code.classes, head.decide(h), head.probabilities(h).T)
+                else:
+                    answer = Answer(name, (), h[index] * code.scale + code.center, None)
+                answers.append(answer)
+        return answers

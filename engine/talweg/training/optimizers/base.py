@@ -1,0 +1,105 @@
+"""What every optimizer defines, and what it works on."""
+
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from talweg.network import Plan
+from talweg.pulse import Pulse
+from talweg.training.examples import Examples
+from talweg.training.objective import Differentiator, Evaluator
+from talweg.values import Array
+
+OPTIMIZERS: dict[str, type["Optimizer"]] = {}
+"""Every optimizer by its name in files. Defining one registers it."""
+
+
+class Landscape:
+    """E_aug = E_in + (λ / N) Σ w², as a function of the trainable weights."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        weights: Array,
+        examples: Examples,
+        random: np.random.Generator | None,
+        pulse: Pulse,
+    ) -> None:
+        self.plan, self.examples, self._pulse = plan, examples, pulse
+        self._all_weights = weights
+        self.weights = weights[: plan.trainable]
+        self.differentiate = Differentiator(plan, weights, examples, random, pulse)
+        self.gradient = self.differentiate.gradient[: plan.trainable]
+        self.decay: Array | None = None  # 2 λ / N for each weight that decays
+        self.extra_passes = 0  # over all rows, beyond the one that every epoch makes
+
+    def set_decay(self, strength: float, *, biases: bool) -> None:
+        self.decay = None
+        if strength:
+            decays = biases | ~self.plan.bias_mask()[: self.plan.trainable]
+            self.decay = (decays * (2 * strength / len(self.examples))).astype(self.weights.dtype)
+
+    def full_gradient(self) -> Array:
+        """A new array: the gradient of E_aug over all rows, at the current weights."""
+        self.differentiate(self.examples.rows)
+        return self.gradient + (0 if self.decay is None else self.decay * self.weights)
+
+    def error(self, weights: Array) -> float:
+        """E_aug at other weights; infinite where it overflows."""
+        self._pulse()
+        self.extra_passes += 1
+        trial, evaluator = self._trial
+        trial[: len(weights)] = weights
+        error = evaluator.measure(score=False)[0]
+        if self.decay is not None:
+            error += float(self.decay @ (weights * weights)) / 2
+        return error if np.isfinite(error) else np.inf
+
+    @cached_property
+    def _trial(self) -> tuple[Array, Evaluator]:
+        weights = self._all_weights.copy()
+        return weights, Evaluator(self.plan, weights, self.examples, self._pulse)
+
+
+class Optimizer:
+    """State plus an update.
+
+    All that must outlive a pause is in `state`, changed in place. A step changes nothing until
+    it can no longer be cancelled, so that one that was cancelled can simply be taken again.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    uses: ClassVar[frozenset[str]] = frozenset()  # which of the optional settings apply
+    default_rate: ClassVar[float] = 0.1
+    dtype: ClassVar[type[np.floating]] = np.float64
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            OPTIMIZERS[cls.name] = cls
+
+    def __init__(self, landscape: Landscape, options: dict[str, float]) -> None:
+        self.landscape = landscape
+        self.options = options
+        self.converged = False  # set when no further step can lower the error
+        self.state = self.start()
+
+    @classmethod
+    def refusal(cls, plan: Plan) -> str:
+        """Why this optimizer cannot train this network, or ""."""
+        return ""
+
+    @classmethod
+    def fixed_batch(cls, rows: int) -> int:
+        """The rows in a step, for an optimizer that leaves no choice."""
+        return rows
+
+    def start(self) -> dict[str, Array]:
+        return {}
+
+    def step(self, batch: Array, rate: float) -> None:
+        raise NotImplementedError
+
+    def landscape_changed(self) -> None:
+        """Forgets whatever was learned about the error under another weight decay."""

@@ -1,0 +1,240 @@
+"""A run: an iterator over epochs, with explicit state."""
+
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from talweg.cores import OneBlasThread
+from talweg.data import Dataset
+from talweg.errors import DataError, FileError, SettingsError
+from talweg.network import Plan
+from talweg.pulse import Cancelled, Pulse, unwatched
+from talweg.training.checkpoints import Checkpoint, Trail
+from talweg.training.design import Design
+from talweg.training.examples import Examples
+from talweg.training.history import Change, HistoryWriter
+from talweg.training.objective import Evaluator
+from talweg.training.optimizers import OPTIMIZERS, Landscape, Stochastic
+from talweg.training.schedule import Schedule
+from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
+from talweg.training.snapshot import Ending, Halt, Midstream, Snapshot, ending_of
+from talweg.values import Array
+
+_SAMPLE_ABOVE, _SAMPLE = 10_000, 2048
+_BLOWN_UP = 1e8  # times the initial error: finite still, but beyond recovery
+
+
+def refusal(plan: Plan, settings: TrainingSettings) -> str:
+    """Why these settings make no sense for this network, or ""."""
+    if not plan.trainable:
+        return "Every Dense layer is frozen, so there is nothing to train."
+    return OPTIMIZERS[settings.optimizer].refusal(plan)
+
+
+class Run(Iterator[int]):
+    """Each `next` trains one epoch and gives its number. A run belongs to one thread at a time.
+
+    `pulse` is called between batches. If it raises `Cancelled`, the run stays whole and carries
+    on from the same batch, so pausing and saving never change the numbers.
+    """
+
+    def __init__(
+        self, design: Design, dataset: Dataset, start: Array | None = None, pulse: Pulse = unwatched
+    ) -> None:
+        """Starts from the given weights, or from the graph's initial ones."""
+        self.design, self.dataset, settings = design, dataset, design.training
+        self.plan = plan = design.plan(dataset.encoder)
+        if settings.epochs != 0 and (reason := refusal(plan, settings)):
+            raise SettingsError(reason)
+        self._pulse = pulse
+        optimizer = OPTIMIZERS[settings.optimizer]
+        start = plan.initial_weights(settings.seed) if start is None else start
+        self._random = np.random.default_rng([settings.seed, 1])
+        self._remaining: Array | None = None
+        self._halt: Halt | None = None
+        self._changes: list[Change] = []
+        self._history = HistoryWriter()
+        self._seconds = 0.0
+
+        balanced = settings.balance_classes
+        self._train = train = Examples.of(plan, dataset, dataset.train, balanced=balanced)
+        validation = Examples.of(plan, dataset, dataset.validation, balanced=balanced)
+        sampled = issubclass(optimizer, Stochastic) and len(train) > _SAMPLE_ABOVE
+        self._measured = train.sample(_SAMPLE) if sampled else train
+        self._has_validation = len(validation) > 0
+        with OneBlasThread(), np.errstate(all="ignore"):
+            self.weights = weights = start.astype(optimizer.dtype)
+            self._train_error = Evaluator(plan, weights, self._measured, pulse)
+            self._validation_error = Evaluator(plan, weights, validation, pulse)
+            self._landscape = Landscape(plan, weights, train, self._random, pulse)
+            self._apply(settings)
+            self._optimizer = optimizer(self._landscape, settings.model_dump())
+            self._last = self._best = Checkpoint(0, weights.copy())
+            self._blown_up = math.inf
+            if not self._record(0):
+                raise SettingsError(
+                    "The error is already infinite at the initial weights. Use smaller initial "
+                    "weights, or scale the inputs."
+                )
+        self._trail = Trail((self._last,))
+        self._blown_up = _BLOWN_UP * max(self._history.last[1], 1)
+
+    @classmethod
+    def resume(cls, snapshot: Snapshot, dataset: Dataset, pulse: Pulse = unwatched) -> "Run":
+        if len(dataset.train) != snapshot.train_rows or dataset.encoder != snapshot.encoder:
+            raise DataError("This is not the data that the run was trained on.")
+        run = cls(snapshot.design, dataset, snapshot.trail[0].weights, pulse)
+        midstream, state = snapshot.midstream, run._optimizer.state
+        saved = midstream.optimizer
+        if {k: (v.shape, v.dtype) for k, v in state.items()} != {
+            k: (v.shape, v.dtype) for k, v in saved.items()
+        }:
+            raise FileError("The saved state of the optimizer does not fit the network.")
+        for name, array in saved.items():
+            state[name][...] = array
+        run.weights[:] = midstream.weights
+        run._remaining = midstream.remaining
+        run._random.bit_generator.state = dict(midstream.random)
+        run._trail = Trail(snapshot.trail, midstream.trail_spacing)
+        run._last, run._best, run._halt = snapshot.last, snapshot.best, snapshot.halt
+        run._changes = list(snapshot.changes)
+        run._history = HistoryWriter()
+        run._history.restore(snapshot.history, snapshot.best.epoch)
+        run._seconds = float(snapshot.history["seconds"][-1])
+        run._landscape.extra_passes = int(snapshot.history["passes"][-1]) - snapshot.epoch
+        return run
+
+    @classmethod
+    def following(
+        cls, design: Design, dataset: Dataset, before: Snapshot | None, pulse: Pulse = unwatched
+    ) -> "Run":
+        """Goes on from an earlier run where the design allows it, and otherwise starts anew."""
+        if before is None or not before.can_follow(design):
+            return cls(design, dataset, pulse=pulse)
+        run = cls.resume(before, dataset, pulse)
+        run.retune(design.training)
+        return run
+
+    @property
+    def epoch(self) -> int:
+        return self._last.epoch
+
+    @property
+    def ending(self) -> Ending | None:
+        stops_early = self.design.training.early_stopping and self._has_validation
+        best_epoch = self._best.epoch if stops_early else None
+        return ending_of(self._halt, self._last.epoch, best_epoch, self.schedule)
+
+    def __next__(self) -> int:
+        if self.ending:
+            raise StopIteration
+        self._seconds -= time.thread_time()  # this thread's time leaves out pauses and pacing
+        try:
+            with OneBlasThread(), np.errstate(all="ignore"):
+                self._visit_rows()
+                sound = self._record(self.epoch + 1, time.thread_time())
+        except Cancelled:
+            if np.isfinite(self.weights).all():
+                raise
+            sound = False
+        finally:
+            self._seconds += time.thread_time()
+        self._remaining = None
+        if not sound:
+            self.weights[:] = self._last.weights
+            self._halt = "diverged"
+            raise StopIteration
+        self._trail.offer(self._last)
+        if self._optimizer.converged:
+            self._halt = "converged"
+        return self.epoch
+
+    def finish(self) -> Snapshot:
+        """Trains to the end."""
+        for _ in self:
+            pass
+        return self.snapshot()
+
+    def retune(self, settings: TrainingSettings) -> None:
+        """Changes the learning rate, the weight decay or the limits, from the next step on."""
+        changed = self.design.training.differences(settings)
+        if fixed := [name for name in changed if name not in RETUNABLE + LIMITS]:
+            title = TrainingSettings.model_fields[fixed[0]].title
+            raise SettingsError(f"{title} cannot change in the middle of a run. Start a new one.")
+        before = self._tuned()
+        self._apply(settings)
+        for name, new in self._tuned().items():
+            old = before[name]
+            for earlier in [c for c in self._changes if (c.epoch, c.setting) == (self.epoch, name)]:
+                old = earlier.old  # several changes within an epoch make one mark
+                self._changes.remove(earlier)
+            if new != old:
+                self._changes.append(Change(epoch=self.epoch, setting=name, old=old, new=new))
+        if "weight_decay" in changed:
+            self._optimizer.landscape_changed()
+
+    def snapshot(self) -> Snapshot:
+        """A copy, to take between calls of `next`."""
+        return Snapshot(
+            design=self.design,
+            encoder=self.dataset.encoder,
+            plan=self.plan,
+            train_rows=len(self._train),
+            train_sample=len(self._measured),
+            history=self._history.freeze(),
+            changes=tuple(self._changes),
+            trail=tuple(self._trail.kept),
+            best=self._best,
+            last=self._last,
+            halt=self._halt,
+            midstream=Midstream(
+                weights=self.weights.copy(),
+                remaining=self._remaining,
+                optimizer={name: array.copy() for name, array in self._optimizer.state.items()},
+                random=self._random.bit_generator.state,
+                trail_spacing=self._trail.spacing,
+            ),
+        )
+
+    def _tuned(self) -> dict[str, float]:
+        decay = self.design.training.weight_decay
+        return {"learning_rate": self.schedule.learning_rate, "weight_decay": decay}
+
+    def _apply(self, settings: TrainingSettings) -> None:
+        before, self.design = self.design.training, self.design.replace(training=settings)
+        self.schedule = Schedule(settings, len(self._train))
+        if self._landscape.decay is None or settings.weight_decay != before.weight_decay:
+            decay = settings.weight_decay if settings.applies("weight_decay") else 0
+            self._landscape.set_decay(decay, biases=settings.decay_biases)
+
+    def _visit_rows(self) -> None:
+        size, rate = self.schedule.batch_at(self.epoch), self.schedule.rate_at(self.epoch)
+        if self._remaining is None:
+            rows = self._train.rows
+            self._remaining = rows if size == len(rows) else self._random.permutation(len(rows))
+        step, pulse = self._optimizer.step, self._pulse
+        while len(rows := self._remaining):
+            pulse()
+            step(rows[:size], rate)
+            self._remaining = rows[size:]
+
+    def _record(self, epoch: int, clock: float = 0) -> bool:
+        """Measures the weights and keeps them, unless they have diverged."""
+        train_loss, train_score = self._train_error.measure()
+        validation_loss, validation_score = self._validation_error.measure()
+        if not (train_loss < self._blown_up and np.isfinite(self.weights).all()):
+            return False
+        if self._has_validation and not math.isfinite(validation_loss):
+            return False
+        self._last = Checkpoint(epoch, self.weights.copy())
+        is_best = not (epoch and validation_loss >= self._history.best[2])  # NaN: always the last
+        if is_best:
+            self._best = self._last
+        scores = train_score, validation_score
+        effort = self._seconds + clock, epoch + self._landscape.extra_passes
+        self._history.append(
+            (epoch, train_loss, validation_loss, *scores, *effort), is_best=is_best
+        )
+        return True

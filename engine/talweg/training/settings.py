@@ -1,0 +1,162 @@
+"""How a network is trained."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from talweg.training.optimizers import OPTIMIZERS, Perceptron
+from talweg.values import Value, choices
+
+RETUNABLE = ("learning_rate", "weight_decay")
+"""Settings that may change in mid-run. Each change is marked in the history."""
+
+LIMITS = ("epochs", "early_stopping", "patience")
+"""Settings that only decide when a run stops, and so may change at any time."""
+
+_ALWAYS = {"optimizer", "epochs", "early_stopping", "balance_classes", "seed"}
+
+
+class TrainingSettings(Value):
+    """None stands for a value chosen from the size of the data."""
+
+    optimizer: str = Field(
+        default="adam",
+        title="Optimizer",
+        description="The rule that turns gradients into steps.",
+        json_schema_extra=choices({name: kind.title for name, kind in OPTIMIZERS.items()}),
+    )
+    learning_rate: float | None = Field(
+        default=None,
+        gt=0,
+        le=1e6,
+        title="Learning rate",
+        description="The size of each step, η. You can change it during a run.",
+    )
+    momentum: float = Field(
+        default=0.9,
+        ge=0,
+        le=0.999,
+        title="Momentum",
+        description="The share of each step that carries over into the next. 0 is plain descent.",
+    )
+    rate_growth: float = Field(
+        default=1.1,
+        ge=1,
+        le=2,
+        title="Grow by",
+        description="α: the rate is multiplied by this after a step that lowers the error.",
+    )
+    rate_shrink: float = Field(
+        default=0.8,
+        gt=0,
+        lt=1,
+        title="Shrink by",
+        description="β: the rate is multiplied by this after a step that is rejected.",
+    )
+    weight_decay: float = Field(
+        default=0,
+        ge=0,
+        le=1e9,
+        title="Weight decay",
+        description="λ: adds (λ / N) Σ w² to the error, against overfitting. "
+        "You can change it during a run.",
+    )
+    decay_biases: bool = Field(
+        default=False, title="Decay biases too", description="Counts the biases in Σ w²."
+    )
+    early_stopping: bool = Field(
+        default=True,
+        title="Early stopping",
+        description="Keep the weights with the least validation error, and stop when it has "
+        "not improved for a while.",
+    )
+    patience: int | None = Field(
+        default=None,
+        ge=1,
+        le=10**9,
+        title="Patience",
+        description="How many epochs to wait for a better validation error.",
+    )
+    epochs: int | None = Field(
+        default=None,
+        ge=0,
+        le=10**9,
+        title="Epoch limit",
+        description="The most passes over the training rows.",
+    )
+    batches: Literal["mini", "all", "one"] = Field(
+        default="mini",
+        title="Each step uses",
+        description="How many rows go into the gradient of one step.",
+        json_schema_extra=choices({"mini": "A mini-batch", "all": "All rows", "one": "One row"}),
+    )
+    batch_size: int | None = Field(
+        default=None, ge=1, le=10**9, title="Batch size", description="The rows in a mini-batch."
+    )
+    batch_growth: float = Field(
+        default=1,
+        ge=1,
+        le=10,
+        title="Batch growth",
+        description="The batch size is multiplied by this after every epoch.",
+    )
+    schedule: Literal["constant", "step", "cosine"] = Field(
+        default="constant",
+        title="Schedule",
+        description="How the learning rate falls. Cosine reaches zero at the epoch limit.",
+        json_schema_extra=choices({"constant": "Constant", "step": "Steps", "cosine": "Cosine"}),
+    )
+    step_every: int = Field(
+        default=50, ge=1, le=10**9, title="Drop every", description="The epochs between drops."
+    )
+    step_factor: float = Field(
+        default=0.5,
+        gt=0,
+        le=1,
+        title="Drop to",
+        description="The rate is multiplied by this at each drop.",
+    )
+    balance_classes: bool = Field(
+        default=False,
+        title="Balance classes",
+        description="Weights the rows so that a rare class counts as much as a common one.",
+    )
+    seed: int = Field(
+        default=0,
+        ge=0,
+        lt=2**31,
+        title="Seed",
+        description="Sets the initial weights, the shuffling and dropout.",
+    )
+
+    @field_validator("optimizer")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in OPTIMIZERS:
+            raise ValueError(f"Choose one of: {', '.join(OPTIMIZERS)}")
+        return name
+
+    @property
+    def needs_gradient(self) -> bool:
+        return not issubclass(OPTIMIZERS[self.optimizer], Perceptron)
+
+    def applies(self, field: str) -> bool:
+        match field:
+            case "patience":
+                return self.early_stopping
+            case "decay_biases":
+                return self.applies("weight_decay") and self.weight_decay > 0
+            case "batch_size" | "batch_growth":
+                return self.applies("batches") and self.batches == "mini"
+            case "step_every" | "step_factor":
+                return self.applies("schedule") and self.schedule == "step"
+        return field in _ALWAYS or field in OPTIMIZERS[self.optimizer].uses
+
+    def differences(self, other: "TrainingSettings") -> list[str]:
+        """The fields that differ and have an effect."""
+        return [
+            name
+            for name in TrainingSettings.model_fields
+            if getattr(self, name) != getattr(other, name)
+            and (self.applies(name) or other.applies(name))
+        ]
