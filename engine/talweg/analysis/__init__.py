@@ -1,0 +1,1 @@
+"""What the panels show. Everything here reads snapshots, so looking never changes a run."""

@@ -1,0 +1,74 @@
+"""Planes through weight space, on which the error can be drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.training.checkpoints import Checkpoint
+from talweg.values import Array
+
+_MOST_FITTED = 48  # checkpoints that decide the principal directions
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """The weights origin + a · axes[0] + b · axes[1], in float64."""
+
+    origin: Array  # (size,)
+    axes: Array  # (2, size)
+    labels: tuple[str, str]
+
+    def weights_at(self, a: float, b: float) -> Array:
+        weights: Array = self.origin + a * self.axes[0] + b * self.axes[1]
+        return weights
+
+    def project(self, path: Sequence[Checkpoint]) -> tuple[Array, float]:
+        """The nearest (a, b) to each checkpoint, and the share of the path's variance kept."""
+        gram = self.axes @ self.axes.T
+        inverse = np.linalg.pinv(gram)
+        places, squares, total = np.empty((len(path), 2)), 0.0, np.zeros_like(self.origin)
+        for index, point in enumerate(path):  # one at a time: a stack in float64 can be huge
+            moved = point.weights - path[0].weights.astype(np.float64)
+            places[index] = self.axes @ moved
+            squares += moved @ moved
+            total += moved
+        places = (places + self.axes @ (path[0].weights - self.origin)) @ inverse
+        variance = squares - total @ total / len(path)
+        centered = places - places.mean(0)
+        kept = float(np.sum(centered @ gram * centered))
+        return places, min(1.0, kept / variance) if variance > 0 else 1.0
+
+
+def path_plane(path: Sequence[Checkpoint], through: Array, before: Plane | None = None) -> Plane:
+    """The plane through some weights that lies nearest to a path.
+
+    Its axes point as those of the plane `before` did, so that a live picture never flips.
+    """
+    origin = through.astype(np.float64)
+    chosen = np.unique(np.linspace(0, len(path) - 1, _MOST_FITTED).round().astype(int))
+    offsets = np.stack([path[index].weights for index in chosen]) - origin
+    spreads, mixes = np.linalg.eigh(offsets @ offsets.T)
+    distinct = spreads[::-1][:2] > 1e-12 * spreads[-1]
+    axes = orthonormal_pair(mixes.T[::-1][:2][distinct] @ offsets, len(origin))
+    # Left to itself, the path starts on the left and arches upward.
+    leanings = np.array([-offsets[0] @ axes[0], offsets[len(offsets) // 3] @ axes[1]])
+    return Plane(origin, oriented(axes, leanings, before), ("main direction", "second direction"))
+
+
+def orthonormal_pair(directions: Array, size: int) -> Array:
+    """(2, size), from up to two directions. Any that are lacking are random, but fixed."""
+    pair = list(directions)
+    if len(pair) < 2:
+        pair.extend(np.random.default_rng(0).normal(size=(2 - len(pair), size)))
+    first = pair[0] / np.linalg.norm(pair[0])
+    second = pair[1] - (pair[1] @ first) * first
+    return np.stack([first, second / np.linalg.norm(second)])
+
+
+def oriented(axes: Array, leanings: Array, before: Plane | None) -> Array:
+    """Axes turned to agree with an earlier plane's, or else to make their leanings positive."""
+    if before is not None and before.axes.shape == axes.shape:
+        leanings = np.sum(axes * before.axes, axis=1)
+    turned: Array = np.where(leanings < 0, -1, 1)[:, None] * axes
+    return turned

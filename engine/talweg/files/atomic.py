@@ -1,0 +1,64 @@
+"""Writing a file so that it is always the old one or the new one, whole."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from talweg.errors import FileError
+
+_ADVICE = {
+    errno.ENOSPC: "the disk is full. Free some space, or choose another place",
+    errno.EACCES: "it, or its folder, is read-only or in use. Choose another place",
+    errno.EROFS: "the disk is read-only. Choose another place",
+    errno.ENOENT: "its folder does not exist. Choose another place",
+    errno.EISDIR: "it is a folder. Give a file's name",
+}
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A new file that takes the place of `path` if the block ends without an error."""
+    with _explained(path):
+        target, draft = _places(path)
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            with suppress(OSError):
+                draft.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Refuses now, before long work, a path that `replacing` would refuse after it."""
+    with _explained(path):
+        _, draft = _places(path)
+        draft.touch(exist_ok=False)
+        draft.unlink()
+
+
+def _places(path: Path) -> tuple[Path, Path]:
+    target = path.resolve()  # a link stays a link
+    if target.is_dir():
+        raise OSError(errno.EISDIR, "")
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise OSError(errno.EACCES, "")
+    return target, target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        advice = _ADVICE.get(error.errno or 0, error.strerror or str(error))
+        raise FileError(f"Cannot write {path}: {advice}. Nothing was changed.") from None

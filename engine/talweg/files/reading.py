@@ -1,0 +1,202 @@
+"""Opening a project. Nothing in a file is trusted until it has been checked."""
+
+import hashlib
+import json
+import math
+import os
+import zipfile
+import zlib
+from itertools import pairwise
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+from numpy.typing import DTypeLike
+from pydantic import ValidationError
+
+from talweg.errors import FileError, GraphError
+from talweg.files import schema
+from talweg.files.project import KeptRun, Project
+from talweg.training import Snapshot
+from talweg.training.checkpoints import Checkpoint
+from talweg.training.history import COLUMNS, History
+from talweg.training.optimizers import OPTIMIZERS
+from talweg.training.snapshot import Midstream
+from talweg.values import Array
+
+# What zipfile, json and NumPy raise on bytes that are not what they claim to be.
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError, GraphError
+
+
+def is_project(path: Path) -> bool:
+    """Whether a file is meant as a network, by its name or its content, and not as a table."""
+    if path.suffix.lower() == schema.SUFFIX:
+        return True
+    try:
+        if not path.is_file():
+            return False
+        with zipfile.ZipFile(path) as archive:
+            return schema.MANIFEST in archive.namelist()
+    except _DAMAGE:
+        return False
+
+
+def open_project(path: Path) -> Project:
+    """Reads nothing but this file. Raises FileError if it is damaged, foreign or newer."""
+    if not path.is_file():
+        raise FileError(f"There is no file {path}.")
+    try:
+        with path.open("rb") as file:
+            starts_as_zip = file.read(2) == b"PK"
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}.") from None
+    if not starts_as_zip:
+        raise _foreign(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            project = _read(archive, path)
+    except MemoryError:
+        raise FileError(f"There is not enough memory to open {path.name}.") from None
+    except _DAMAGE as error:
+        raise FileError(
+            f"{path.name} is damaged ({_detail(error)}). Open another copy of it."
+        ) from None
+    folder = path.resolve().parent
+    return project.with_paths(
+        {sha: _table_path(folder, table) for sha, table in project.table_paths().items()}
+    )
+
+
+def _table_path(folder: Path, stored: str) -> str:
+    windows = PureWindowsPath(stored)
+    if windows.drive.startswith("\\"):  # merely looking at a network share contacts its host
+        stored = windows.name
+    return os.path.normpath(folder / stored)
+
+
+def _foreign(path: Path) -> FileError:
+    return FileError(f"{path.name} is not a Talweg network.")
+
+
+def _detail(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"[:200]
+    if isinstance(error, zipfile.BadZipFile) and "not a zip" in str(error):
+        return "it was cut short"
+    return str(error).rstrip(".")[:200] or "it ends too soon"
+
+
+def _require(condition: object, complaint: str) -> None:
+    if not condition:
+        raise ValueError(complaint)
+
+
+def _read(archive: zipfile.ZipFile, path: Path) -> Project:
+    if schema.MANIFEST not in archive.namelist():
+        raise _foreign(path)
+    members = archive.infolist()
+    _require(sum(m.file_size for m in members) <= schema.MAX_TOTAL_BYTES, "it declares a huge size")
+    plain = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # the others unpack without bound
+    _require(all(m.compress_type in plain for m in members), "it is packed in an unknown way")
+    text = json.loads(_member(archive, schema.MANIFEST, schema.MAX_MANIFEST_BYTES))
+    if not isinstance(text, dict) or text.get("format") != schema.FORMAT:
+        raise _foreign(path)
+    if isinstance(version := text.get("version"), int) and version > schema.VERSION:
+        raise FileError(
+            f"{path.name} was saved by a newer Talweg (format {version}; this one reads up to "
+            f"{schema.VERSION}). Update Talweg to open it."
+        )
+    manifest = schema.Manifest.model_validate(text)
+    current = manifest.current_run
+    _require(current is None or current < len(manifest.runs), "its current run does not exist")
+    embedded = {sha: _member(archive, f"tables/{sha}") for sha in manifest.embedded_tables}
+    for sha, content in embedded.items():
+        _require(hashlib.sha256(content).hexdigest() == sha, "its table was altered")
+    runs = tuple(
+        KeptRun(record.name, _snapshot(archive, f"runs/{index}", record), record.shown)
+        for index, record in enumerate(manifest.runs)
+    )
+    return Project(manifest.design, runs, current, embedded, manifest.view)
+
+
+def _member(archive: zipfile.ZipFile, name: str, most: int = schema.MAX_TOTAL_BYTES) -> bytes:
+    _require(name in archive.NameToInfo, f"{name} is missing")
+    size = archive.getinfo(name).file_size
+    _require(size <= most, f"{name} declares a huge size")
+    with archive.open(name) as member:
+        return member.read(size + 1)  # to its end, where the checksum is compared
+
+
+def _array(
+    archive: zipfile.ZipFile,
+    name: str,
+    shape: tuple[int | None, ...] | None = None,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """Checks the header before it takes any memory. None in a shape allows any length."""
+    _require(name in archive.NameToInfo, f"{name} is missing")
+    with archive.open(name) as member:
+        _require(np.lib.format.read_magic(member) == (1, 0), f"{name} is of an unknown version")
+        found, by_column, kind = np.lib.format.read_array_header_1_0(member)
+        _require(kind.kind in "fi" and kind == (dtype or kind), f"{name} has the wrong type")
+        fits = shape is None or (
+            len(shape) == len(found)
+            and all(n in (None, m) for n, m in zip(shape, found, strict=True))
+        )
+        size = math.prod(found) * kind.itemsize
+        whole = size == archive.getinfo(name).file_size - member.tell()
+        _require(fits and whole, f"{name} has the wrong shape")
+        values = np.frombuffer(member.read(size + 1), kind)
+    return values.reshape(found, order="F" if by_column else "C")
+
+
+def _snapshot(archive: zipfile.ZipFile, folder: str, record: schema.RunRecord) -> Snapshot:
+    _require(record.preprocessing.targets, "a run has no target")
+    plan = record.design.plan(record.preprocessing)
+    dtype = OPTIMIZERS[record.design.training.optimizer].dtype
+
+    def weights(name: str, *count: int) -> Array:
+        array = _array(archive, f"{folder}/{name}.npy", (*count, plan.size), dtype)
+        _require(np.isfinite(array).all(), f"{name} are not all finite")
+        return array
+
+    history = History(_array(archive, f"{folder}/history.npy", (None, len(COLUMNS)), np.float64))
+    epochs, saved = history["epoch"], record.checkpoint_epochs
+    _require(
+        len(history)
+        and (epochs[0], epochs[-1], saved[0]) == (0, record.epoch, 0)
+        and (np.diff(epochs) > 0).all()
+        and all(np.isfinite(history[name]).all() for name in ("train_loss", "seconds", "passes"))
+        and record.best_epoch in epochs
+        and all(a < b <= record.epoch for a, b in pairwise(saved)),
+        "a run's history does not match its epochs",
+    )
+    last = working = weights("last_weights")
+    remaining = None
+    if record.mid_epoch:
+        working = weights("working_weights")
+        remaining = _array(archive, f"{folder}/remaining_rows.npy", (None,), np.int64)
+        _require(
+            ((remaining >= 0) & (remaining < record.train_rows)).all(), "a row is out of range"
+        )
+    random = {
+        "bit_generator": "PCG64",
+        "state": {"state": int(record.random.state, 16), "inc": int(record.random.increment, 16)},
+        "has_uint32": int(record.random.spare is not None),
+        "uinteger": record.random.spare or 0,
+    }
+    state = {n: _array(archive, f"{folder}/optimizer/{n}.npy") for n in record.optimizer_state}
+    return Snapshot(
+        design=record.design,
+        encoder=record.preprocessing,
+        plan=plan,
+        train_rows=record.train_rows,
+        train_sample=record.train_sample,
+        history=history,
+        changes=record.changes,
+        trail=tuple(map(Checkpoint, saved, weights("checkpoints", len(saved)))),
+        best=Checkpoint(record.best_epoch, weights("best_weights")),
+        last=Checkpoint(record.epoch, last),
+        halt=record.halt,
+        midstream=Midstream(working, remaining, state, random, record.checkpoint_spacing),
+    )

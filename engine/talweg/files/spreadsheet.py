@@ -1,0 +1,42 @@
+"""Writing CSV that a spreadsheet will not run."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TextIO
+
+from talweg.files.atomic import replacing
+from talweg.values import Array
+
+_FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
+_ROWS_AT_ONCE = 10_000
+
+
+def as_text(cell: str) -> str:
+    """An apostrophe keeps a would-be formula as text. Signed numbers stay numbers."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def write_csv(columns: Mapping[str, Array], out: TextIO) -> None:
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(map(as_text, columns))
+    for start in range(0, max(map(len, columns.values())), _ROWS_AT_ONCE):
+        cells = [_cells(values[start : start + _ROWS_AT_ONCE]) for values in columns.values()]
+        writer.writerows(zip(*cells, strict=True))
+
+
+def save_csv(columns: Mapping[str, Array], path: Path) -> None:
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        write_csv(columns, text)
+        text.detach()  # flushes, and leaves the file open
+
+
+def _cells(values: Array) -> list[str]:
+    if values.dtype.kind in "OU":
+        return [as_text(str(value)) for value in values]
+    # Twelve digits hide the rounding that depends on how many rows were computed together.
+    return [f"{value:.12g}" if value == value else "" for value in values.tolist()]
