@@ -1,0 +1,28 @@
+"""The command line. It imports Qt only to open the window."""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from talweg.errors import TalwegError
+from talweg_app.cli.arguments import parse
+from talweg_app.cli.terminal import INTERRUPTED, note
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parse(sys.argv[1:] if argv is None else argv)
+    try:
+        command = importlib.import_module(f"talweg_app.cli.{arguments.command}")
+        status: int = command.run(arguments)
+        sys.stdout.flush()
+    except TalwegError as refusal:
+        note(f"talweg: {refusal}")
+        return 1
+    except KeyboardInterrupt:
+        note("talweg: interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `talweg predict ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status

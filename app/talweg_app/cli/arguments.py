@@ -1,0 +1,107 @@
+"""What each command accepts."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+_DATA_HELP = "a table, or a built-in set such as penguins"
+
+
+def parse(argv: Sequence[str]) -> Namespace:
+    if argv and argv[0] in _COMMANDS:
+        summary, add_arguments = _COMMANDS[argv[0]]
+        parser = ArgumentParser(f"talweg {argv[0]}", description=f"{summary.capitalize()}.")
+        add_arguments(parser)
+        return parser.parse_args(argv[1:], Namespace(command=argv[0]))
+    listing = "".join(f"\n  {name:<10}{summary}" for name, (summary, _) in _COMMANDS.items())
+    parser = ArgumentParser(
+        "talweg",
+        description="Draw a neural network, train it on real data, and see why it stalls.",
+        epilog=f"commands, which need no window (each has its own --help):{listing}",
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a .talweg file or a table to open")
+    parser.add_argument("--train", action="store_true", help="start or resume training at once")
+    return parser.parse_args(argv, Namespace(command="window"))
+
+
+def _train(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="DATA|NETWORK", help=f"{_DATA_HELP}; or a .talweg file to go on with")
+    add("--out", required=True, type=Path, metavar="FILE.talweg", help="where to save")
+    add("--json", action="store_true", help="print the results as JSON")
+
+    add = parser.add_argument_group("data").add_argument
+    add("--target", action="append", metavar="COLUMN", help="default: the last; may be repeated")
+    add("--task", choices=["classify", "regress"], help="default: judged from the target")
+    add("--ignore", metavar="A,B", help="columns to leave out")
+    add("--include", metavar="A,B", help="columns to use although they look like ids or dates")
+    add("--validation", type=float, metavar="SHARE", help="default: 0.15")
+    add("--test", type=float, metavar="SHARE", help="default: 0.15")
+    add("--split", choices=["random", "in-order"], help="default: random, stratified")
+    add("--no-scaling", action="store_true", help="leave the inputs as they are")
+    add("--table", metavar="FILE", help="where a NETWORK's table is now")
+    add("--embed", action="store_true", help="save a copy of the table inside the file")
+    _reading(parser)
+
+    add = parser.add_argument_group("network").add_argument
+    add("--hidden", type=_widths, metavar="64,32", help="hidden layers; 0 for none")
+    add("--activation", metavar="NAME", help="default: relu")
+    add("--loss", type=_key, metavar="NAME", help="squared, absolute, cross-entropy or hinge")
+
+    add = parser.add_argument_group("training (defaults depend on the data's size)").add_argument
+    add("--optimizer", type=_key, metavar="NAME", help="default: adam")
+    add("--learning-rate", type=float, metavar="RATE")
+    add("--momentum", type=float, metavar="SHARE", help="for gradient-descent; default: 0.9")
+    add("--batch-size", type=int, metavar="ROWS")
+    add("--epochs", type=int, metavar="N", help="the most epochs, in total")
+    add("--weight-decay", type=float, metavar="LAMBDA")
+    add("--patience", type=int, metavar="EPOCHS")
+    add("--no-early-stopping", action="store_true")
+    add("--seed", type=int, help="for the split, the initial weights and the shuffling")
+
+
+def _predict(parser: ArgumentParser) -> None:
+    parser.add_argument("network", type=Path, metavar="NETWORK", help="a trained .talweg file")
+    parser.add_argument("source", metavar="DATA", help=_DATA_HELP)
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="default: standard output")
+    _reading(parser)
+
+
+def _inspect(parser: ArgumentParser) -> None:
+    parser.add_argument("source", metavar="DATA", help=_DATA_HELP)
+    parser.add_argument("--json", action="store_true", help="print the columns as JSON")
+    _reading(parser)
+
+
+def _reading(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading options (all automatic by default)").add_argument
+    add("--sheet", metavar="NAME", help="of a workbook")
+    add("--encoding", metavar="NAME", help="such as shift_jis")
+    add("--separator", metavar="CHARACTER")
+    add("--skip-rows", type=int, metavar="N", help="rows above the table and its header")
+    add("--day-first", choices=["yes", "no"], help="whether 01/02/2024 is in February")
+    add("--header", choices=["yes", "no"], help="whether the first row names the columns")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--missing", action="append", metavar="TEXT", help="a marker such as -200; may be repeated")
+    add("--kind", action="append", metavar="COLUMN=KIND", help="number, category, date or text")
+
+
+def _key(text: str) -> str:
+    return text.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def _widths(text: str) -> tuple[int, ...]:
+    if text.strip().lower() in ("", "0", "none"):
+        return ()
+    try:
+        return tuple(int(width) for width in text.split(","))
+    except ValueError:
+        raise ArgumentTypeError(f"give whole numbers such as 64,32, not {text!r}") from None
+
+
+_COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
+    "inspect": ("show how a table is read", _inspect),
+    "train": ("train a network and save it", _train),
+    "predict": ("write a network's predictions as CSV", _predict),
+}

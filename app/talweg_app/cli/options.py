@@ -1,0 +1,89 @@
+"""Turns options into the engine's values."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from talweg.data import DataSettings, Source, Table, TableFile, source_for
+from talweg.errors import FileError, SettingsError
+from talweg.training import TrainingSettings
+
+_YES_NO = {"yes": True, "no": False, None: None}
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def source_from(arguments: Namespace) -> Source:
+    source = source_for(arguments.source)
+    if not isinstance(source, TableFile):
+        return source
+    kinds = [text.rpartition("=") for text in arguments.kind or ()]
+    options = _given(
+        sheet=arguments.sheet,
+        encoding=arguments.encoding,
+        separator={"tab": "\t", "\\t": "\t"}.get(arguments.separator, arguments.separator),
+        skip_rows=arguments.skip_rows,
+        header=_YES_NO[arguments.header],
+        decimal=arguments.decimal,
+        day_first=_YES_NO[arguments.day_first],
+        missing=arguments.missing,
+        kinds=tuple((column, kind.strip().lower()) for column, _, kind in kinds),
+    )
+    return source.replace(options=source.options.replace(**options))
+
+
+def columns_named(table: Table, text: str | None) -> tuple[str, ...] | None:
+    """A list such as "A,B", or one name that has commas of its own."""
+    if text is None:
+        return None
+    names = [text] if text in table.names else filter(str.strip, text.split(","))
+    return tuple(table.column(name).name for name in names)
+
+
+def data_settings(
+    arguments: Namespace, before: DataSettings, table: Table, targets: tuple[str, ...]
+) -> DataSettings:
+    named = targets or (table.default_target,)
+    return before.replace(
+        **_given(
+            validation=arguments.validation,
+            test=arguments.test,
+            seed=arguments.seed,
+            split=arguments.split and arguments.split.replace("-", "_"),
+            scale_inputs=False if arguments.no_scaling else None,
+            ignored=columns_named(table, arguments.ignore),
+            included=columns_named(table, arguments.include),
+            tasks=arguments.task and tuple((name, arguments.task) for name in named),
+        )
+    )
+
+
+def training_settings(arguments: Namespace, before: TrainingSettings) -> TrainingSettings:
+    changes = {
+        name: value
+        for name, value in _given(**vars(arguments)).items()
+        if name in TrainingSettings.model_fields
+    }
+    if arguments.no_early_stopping:
+        changes["early_stopping"] = False
+    if arguments.batch_size is not None:
+        changes["batches"] = "mini"
+    settings = before.replace(**changes)
+    for name in changes:
+        if name != "batches" and not settings.applies(name):
+            raise SettingsError(
+                f"--{name.replace('_', '-')} has no effect with these settings (the optimizer "
+                f"is {settings.optimizer.replace('_', '-')}). Leave it out."
+            )
+    return settings
+
+
+def refuse_overwriting(out: Path, *inputs: Path | Source) -> None:
+    for item in inputs:
+        path = Path(item.path) if isinstance(item, TableFile) else item
+        if isinstance(path, Path) and out.exists() and path.exists() and out.samefile(path):
+            raise FileError(
+                f"--out would overwrite {path}, which is being read. Name another file."
+            )

@@ -1,0 +1,28 @@
+"""talweg predict"""
+
+import sys
+from argparse import Namespace
+
+from talweg.data import load_for
+from talweg.files import open_project
+from talweg.files.atomic import check_writable
+from talweg.files.spreadsheet import save_csv, write_csv
+from talweg_app.cli import options
+from talweg_app.cli.terminal import Bar, note
+
+
+def run(arguments: Namespace) -> int:
+    project, source = open_project(arguments.network), options.source_from(arguments)
+    model = project.model()
+    if arguments.out:
+        options.refuse_overwriting(arguments.out, arguments.network, source, *project.sources)
+        check_writable(arguments.out)
+    with Bar() as bar:
+        table = load_for(model.encoder, source, bar)
+    prediction = model.predict_table(table)
+    note(*table.notes, *prediction.notes)
+    if arguments.out:
+        save_csv(prediction.columns(), arguments.out)
+    else:
+        write_csv(prediction.columns(), sys.stdout)
+    return 0

@@ -1,0 +1,150 @@
+"""talweg train"""
+
+from argparse import Namespace
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from talweg.analysis.metrics import PARTS, Scores, part_scores
+from talweg.data import Dataset, DataSettings, Table, TableFile
+from talweg.errors import SettingsError
+from talweg.files import Project, is_project, open_project, save_project
+from talweg.files.atomic import check_writable
+from talweg.files.tables import TableChanged, TableMissing, link_table, linked_bytes, linked_table
+from talweg.network import Graph, check
+from talweg.network.templates import with_loss
+from talweg.pulse import Cancelled
+from talweg.training import Design, Run, Snapshot, TrainingSettings
+from talweg.training.defaults import default_graph
+from talweg.training.design import DataKey, shape_of
+from talweg_app.cli import options
+from talweg_app.cli.terminal import INTERRUPTED, Bar, CtrlC, note, print_json, print_table
+
+_SCORE_TITLES = {"loss": "loss", "accuracy": "accuracy", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
+
+
+def run(arguments: Namespace) -> int:
+    check_writable(arguments.out)
+    with Bar() as bar:
+        resuming = is_project(Path(arguments.source))
+        project, dataset = (_reopened if resuming else _from_data)(arguments, bar)
+    design, before = project.design, project.snapshot
+    options.refuse_overwriting(arguments.out, *project.sources)
+    if arguments.embed and isinstance(source := design.source, TableFile):
+        content = project.embedded.get(source.sha256) or linked_bytes(source)
+        project = replace(project, embedded={**project.embedded, source.sha256: content})
+    note(*dataset.table.notes, *dataset.notes, *_warnings(design, dataset))
+
+    goes_on = before is not None and before.can_follow(design)
+    if before and not goes_on:
+        note("These settings need a new run. The earlier one stays in the file.")
+    ctrl_c = CtrlC()
+    training = Run.following(design, dataset, before, ctrl_c.pulse)
+    with ctrl_c, Bar() as bar:
+        with suppress(Cancelled):
+            for epoch in training:
+                if bar.due:
+                    limit = training.schedule.epochs
+                    bar(epoch / limit, f"epoch {epoch:,} of at most {limit:,}")
+        snapshot = training.snapshot()
+        save_project(project.with_run(snapshot, continues_current=goes_on), arguments.out)
+    _report(snapshot, dataset, as_json=arguments.json)
+    if not snapshot.ending:
+        note(f"To go on: talweg train {arguments.out} --out {arguments.out}")
+    elif before and goes_on and snapshot.epoch == before.epoch and not snapshot.halt:
+        more = "--epochs" if snapshot.ending == "epochs" else "--patience, or --no-early-stopping"
+        note(f"The run had already ended. To go on, give a larger {more}.")
+    return 0 if snapshot.ending else INTERRUPTED
+
+
+def _targets(arguments: Namespace, table: Table) -> tuple[str, ...]:
+    named = (options.columns_named(table, text) or () for text in arguments.target or ())
+    return tuple(dict.fromkeys(name for names in named for name in names))
+
+
+def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
+    training = options.training_settings(arguments, TrainingSettings())
+    source, table = link_table(options.source_from(arguments), bar)
+    targets = _targets(arguments, table)
+    data = options.data_settings(arguments, DataSettings(), table, targets)
+    dataset = DataKey(source, data, targets or (None,)).prepare(table, bar)
+    graph = default_graph(dataset, targets, arguments.hidden, arguments.activation)
+    design = Design(graph=_with_loss(graph, arguments), source=source, data=data, training=training)
+    return Project(design), dataset
+
+
+def _reopened(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
+    for name in ("target", "task", "hidden", "activation"):
+        if getattr(arguments, name) is not None:
+            raise SettingsError(
+                f"--{name} is for a new network. Edit this one in the window, or train from DATA."
+            )
+    project = open_project(Path(arguments.source))
+    if arguments.table and isinstance(project.design.source, TableFile):
+        located = str(Path(arguments.table).resolve())
+        project = project.with_paths({project.design.source.sha256: located})
+    design = project.design
+    try:
+        table = linked_table(design.source, project.embedded, bar)
+    except (TableMissing, TableChanged) as problem:
+        raise type(problem)(f"{problem} Say where the original is with --table FILE.") from None
+    design = design.replace(
+        graph=_with_loss(design.graph, arguments),
+        data=options.data_settings(arguments, design.data, table, ()),
+        training=options.training_settings(arguments, design.training),
+    )
+    project = replace(project, design=design)
+    return project, design.data_key.prepare(table, bar, project.encoder())
+
+
+def _with_loss(graph: Graph, arguments: Namespace) -> Graph:
+    for node_id in graph.outputs if arguments.loss else ():
+        graph = with_loss(graph, node_id, arguments.loss)
+    return graph
+
+
+def _warnings(design: Design, dataset: Dataset) -> list[str]:
+    needs_gradient = design.training.needs_gradient
+    report = check(design.graph, shape_of(dataset.encoder), needs_gradient=needs_gradient)
+    return [
+        f"{design.graph.labels[problem.node]}: {problem.message}"
+        for problem in report.problems
+        if problem.severity == "warning" and problem.node is not None
+    ]
+
+
+def _report(snapshot: Snapshot, dataset: Dataset, *, as_json: bool) -> None:
+    first = snapshot.plan.heads[0]
+    by_target: dict[str, dict[str, Scores]] = {}
+    parts: dict[str, Scores | None] = dict.fromkeys(PARTS)
+    for name in PARTS:
+        if len(part := getattr(dataset, name)):
+            loss, scores = part_scores(snapshot, dataset, part)
+            parts[name] = {"loss": loss, **scores[first.targets[0]]}
+            for target, figures in scores.items():
+                by_target.setdefault(target, {})[name] = figures
+    if not as_json:
+        print(snapshot.summary())
+        for target, rows in by_target.items():
+            table = {part: {"loss": (parts[part] or {})["loss"], **rows[part]} for part in rows}
+            print()
+            print_table(
+                [[target, *(_SCORE_TITLES[name] for name in table["train"])]]
+                + [
+                    [part, *("-" if x is None else f"{x:.4g}" for x in figures.values())]
+                    for part, figures in table.items()
+                ]
+            )
+        return
+    note(snapshot.summary())
+    print_json(
+        {
+            "task": "classify" if first.classes else "regress",
+            "epochs": snapshot.epoch,
+            "best_epoch": snapshot.kept.epoch,
+            "ending": snapshot.ending or "interrupted",
+            "parameters": snapshot.plan.size,
+            **parts,
+            "targets": by_target,
+        }
+    )
