@@ -171,6 +171,11 @@ def test_workbooks(read, cells):
         read(workbook(Far={"A1": 1, "XFD1048576": 2}))
 
 
+def test_numbers_typed_as_text_in_a_sheet_settle_each_other(read, cells):
+    content = workbook(Data={"A1": "x", "B1": "y", "A2": "2,5", "B2": "1.200"})
+    assert cells(read(content)) == {"x": [2.5], "y": [1200]}
+
+
 def test_limits_also_hold_for_compressed_files(read, monkeypatch):
     monkeypatch.setattr(limits, "CELLS", 1_000)
     monkeypatch.setattr(limits, "FILE_BYTES", 10_000)

@@ -1,13 +1,14 @@
 """What every format is read into, before any column has a kind."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from talweg.data.numerals import first_ambiguous
+from talweg.data.numerals import decimal_mark, first_ambiguous
 from talweg.data.options import CellKind
 from talweg.data.table import Notation, spell_number
 from talweg.data.wording import tidied
@@ -49,9 +50,11 @@ class Cells:
         return cls(merged.astype(np.int32)[positions], texts.tolist())
 
     @classmethod
-    def of_objects(cls, cells: Iterable[Any]) -> Self:
+    def of_objects(cls, cells: Collection[Any]) -> Self:
         """From a mix of texts, numbers, dates and gaps."""
-        return cls.of_texts(np.array([cell_text(cell) for cell in cells], dtype=object))
+        column = cls.of_texts(np.array([cell_text(cell) for cell in cells], dtype=object))
+        column.mark = decimal_mark({cell for cell in islice(cells, 1_000) if isinstance(cell, str)})
+        return column
 
     def as_texts(self) -> Self:
         if self.texts is not None:
