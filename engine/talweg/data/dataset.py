@@ -59,7 +59,7 @@ def prepare(
 
     # One pass for all three parts, which are then stretches of one array.
     inputs, encoding_notes = encoder.encode(
-        table, np.float32, np.concatenate(dealt), lambda share: progress(0.5 + share / 2)
+        table, np.float32, np.concatenate(dealt), lambda share=0.0: progress(0.5 + share / 2)
     )
     blocks = np.split(inputs, np.cumsum([len(part) for part in dealt[:2]]))
     parts = [

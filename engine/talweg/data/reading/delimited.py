@@ -121,12 +121,12 @@ class _Parser:
         self, numeric: dict[int, set[str]], blank_lines: bool, progress: Progress
     ) -> list[Cells]:
         """`numeric` holds the columns to try as numbers, with their missing markers."""
-        pieces = self._pieces(numeric, blank_lines, lambda share: progress(0.7 * share))
+        pieces = self._pieces(numeric, blank_lines, lambda share=0.0: progress(0.7 * share))
         failed = {j for j in numeric if any(piece.dtype.kind not in "iuf" for piece in pieces[j])}
         if failed:  # a word further down
             numeric = {j: gaps for j, gaps in numeric.items() if j not in failed}
             pieces.clear()
-            pieces = self._pieces(numeric, blank_lines, lambda share: progress(0.7 + share / 5))
+            pieces = self._pieces(numeric, blank_lines, lambda share=0.0: progress(0.7 + share / 5))
         columns = []
         for j in range(self.width):
             progress(0.9 + 0.1 * j / self.width)

@@ -35,10 +35,10 @@ def read_file(
         checksum = hashlib.sha256(content).hexdigest()
         if content.startswith(_GZIP):
             content = _unpacked(content, progress)
-        grid = _read_grid(content, request, lambda share: progress(0.8 * share))
+        grid = _read_grid(content, request, lambda share=0.0: progress(0.8 * share))
         del content
         drop_other_rows(grid, encoder)
-        table = assemble(source.title, grid, request, lambda share: progress(0.8 + 0.2 * share))
+        table = assemble(source.title, grid, request, lambda share=0.0: progress(0.8 + 0.2 * share))
     except DataError as error:
         raise DataError(f"Cannot read {source.title}. {error}") from None
     return replace(table, sha256=checksum)
