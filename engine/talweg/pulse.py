@@ -1,12 +1,16 @@
 """How long work stays interruptible without knowing about threads."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 Pulse = Callable[[], None]
 """Called between short pieces of work. It may wait, or raise `Cancelled`."""
 
-Progress = Callable[[float], None]
-"""A pulse that is also told the share of the work that is done, from 0 to 1."""
+
+class Progress(Protocol):
+    """A pulse that may also be told the share of the work that is done, from 0 to 1."""
+
+    def __call__(self, share: float = ..., /) -> None: ...
 
 
 class Cancelled(Exception):

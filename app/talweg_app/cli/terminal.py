@@ -52,7 +52,7 @@ class Bar:
     def due(self) -> bool:
         return self._on and time.monotonic() - self._drawn > 0.1
 
-    def __call__(self, share: float, text: str = "") -> None:
+    def __call__(self, share: float = 0, text: str = "") -> None:
         if self.due:
             self._drawn = time.monotonic()
             bar = ("#" * round(share * _BAR)).ljust(_BAR, ".")

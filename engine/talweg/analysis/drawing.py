@@ -1,8 +1,11 @@
 """Geometry that several pictures share."""
 
+import math
+
 import numpy as np
 from contourpy import contour_generator
 
+from talweg.network.kinds import Activation
 from talweg.values import Array
 
 Range = tuple[float, float]
@@ -11,7 +14,7 @@ Range = tuple[float, float]
 def padded_range(values: Array, margin: float, least: float = 0) -> Range:
     """A range around some values, with this share of their spread (or `least`) on each side."""
     low, high = float(values.min()), float(values.max())
-    pad = max(margin * (high - low), least) or 1
+    pad = max(margin * (high - low), least) if high > low else least or 1
     return low - pad, high + pad
 
 
@@ -21,3 +24,77 @@ def level_lines(x: Array, y: Array, z: Array, levels: Array | list[float]) -> Ar
     gap = np.full((1, 2), np.nan)
     found = [np.asarray(c) for level in levels for c in contours.lines(level)[0] if c is not None]
     return np.concatenate([np.empty((0, 2)), *(part for line in found for part in (line, gap))])
+
+
+def activation_sketch(op: Activation) -> Array:
+    """The curve from −3 to 3, as (points, 2) within the unit square."""
+    along = np.linspace(0, 1, 61)
+    values = op.curve(6 * along - 3)
+    return np.column_stack([along, (values - values.min()) / np.ptp(values)])
+
+
+def envelope(x: Array, y: Array, most: int) -> tuple[Array, Array]:
+    """At most about this many of a curve's own points, with its ends, peaks and dips."""
+    if len(x) <= most:
+        return x, y
+    size = 1 << int(np.ceil(np.log2(2 * len(x) / most)))  # groups stay put as the curve grows
+    groups = y[: len(y) // size * size].reshape(-1, size)
+    starts = np.arange(len(groups)) * size
+    kept = np.unique(np.r_[0, starts + groups.argmin(1), starts + groups.argmax(1), len(y) - 1])
+    return x[kept], y[kept]
+
+
+def log_height(errors: Array) -> Array:
+    """log₁₀, with zero drawn a little below the least positive error and overflow at the top."""
+    usable = errors[(errors > 0) & (errors < np.inf)]
+    low, high = (usable.min() / 2, usable.max()) if usable.size else (1e-9, 1)
+    heights: Array = np.log10(np.clip(np.nan_to_num(errors, nan=high), low, high))
+    return heights
+
+
+def ticks(low: float, high: float, most: int, *, logarithmic: bool = False) -> list[float]:
+    """Round numbers within a range. On a logarithmic axis, both are logarithms."""
+    if not 0 < high - low < math.inf:
+        return []
+    if not logarithmic:
+        power = 10 ** math.floor(math.log10((high - low) / most))
+        step = next(m * power for m in (1, 2, 5, 10, 20) if (high - low) / (m * power) <= most)
+        return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    if high - low < 0.7:
+        return [math.log10(x) for x in ticks(10**low, 10**high, most)]
+    decades = range(math.floor(low), math.ceil(high) + 1)
+    for digits in ((1, 2, 5), (1, 3), (1,)):
+        found = [x for n in decades for d in digits if low <= (x := n + math.log10(d)) <= high]
+        if len(found) <= most:
+            return found
+    return found[:: math.ceil(len(found) / most)]
+
+
+def steady_range(values: Array, before: Range | None) -> Range:
+    """A range around some values. It stays as it was while they fill enough of it."""
+    finite = values[np.isfinite(values)]
+    if not finite.size:
+        return before or (0, 1)
+    low, high = finite.min(), finite.max()
+    if (
+        before
+        and before[0] <= low
+        and high <= before[1]
+        and high - low > (before[1] - before[0]) / 2
+    ):
+        return before
+    return padded_range(finite, 0.15 if before else 0.06)
+
+
+def blend(shares: Array, palette: Array, opacity: float) -> Array:
+    """RGBA bytes for (..., classes) probabilities: the likeliest class, fainter where unsure."""
+    top = np.sort(shares, axis=-1)
+    alpha = 255 * opacity * (top[..., -1:] - top[..., -2:-1])
+    return np.concatenate([palette[shares.argmax(-1)], alpha], axis=-1).astype(np.uint8)
+
+
+def ramp(stops: Array, count: int) -> Array:
+    """(count, 3) bytes that pass evenly through (stops, 3) colors."""
+    places = np.linspace(0, len(stops) - 1, count)
+    channels = [np.interp(places, range(len(stops)), channel) for channel in stops.T]
+    return np.column_stack(channels).astype(np.uint8)

@@ -34,6 +34,7 @@ class Scene:
     target: TargetCode
     codes: tuple[NumberCode, ...]
     ranges: tuple[tuple[float, float], ...]  # of each input
+    truth_range: tuple[float, float]
     train: Points
     validation: Points
 
@@ -88,7 +89,8 @@ def scene_of(dataset: Dataset) -> Scene | None:
     train, validation = points(dataset.train), points(dataset.validation)
     seen = np.r_[train.x, validation.x], np.r_[train.y, validation.y]
     ranges = tuple(padded_range(values, 0.08) for values in seen[: len(codes)])
-    return Scene(target, codes, ranges, train, validation)
+    truth_range = padded_range(np.r_[train.truth, validation.truth], 0)
+    return Scene(target, codes, ranges, truth_range, train, validation)
 
 
 def grid_inputs(scene: Scene, side: int) -> tuple[list[Array], Array]:

@@ -40,6 +40,13 @@ class Report:
     def parameters(self) -> dict[int, int]:
         return {node: rows * units for node, (rows, units) in self.weight_shapes.items()}
 
+    def refusal(self, graph: Graph) -> str:
+        """The first error, with its node's name, or ""."""
+        for problem in self.errors:
+            place = "" if problem.node is None else f"{graph.labels[problem.node]}: "
+            return place + problem.message
+        return ""
+
     def problems_at(self, node_id: int) -> list[Problem]:
         """The gravest first."""
         here = [problem for problem in self.problems if problem.node == node_id]

@@ -168,8 +168,7 @@ class Graph(Value):
     def can_splice(self, node_id: int) -> bool:
         """Whether the node has both ports, and no wire on either."""
         node = self[node_id]
-        has_ports = node.op.has_output and node.op.max_inputs != 0
-        return has_ports and not node.inputs and not self.consumers[node_id]
+        return node.op.has_both_ports and not node.inputs and not self.consumers[node_id]
 
     def splice(self, node_id: int, wire: Wire) -> "Graph":
         """Routes a wire through an unwired node."""

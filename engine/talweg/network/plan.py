@@ -38,9 +38,8 @@ class Plan:
 
     def __init__(self, graph: Graph, shape: DataShape) -> None:
         report = check(graph, shape)
-        for problem in report.errors:
-            place = "" if problem.node is None else f"{graph.labels[problem.node]}: "
-            raise GraphError(place + problem.message)
+        if reason := report.refusal(graph):
+            raise GraphError(reason)
         self.graph = graph
         self.shape = shape
         # Sorted afresh, so that loose nodes cannot change the order and with it the numbers.

@@ -4,10 +4,14 @@ import math
 from collections.abc import Iterable, Sequence
 
 from talweg.errors import SettingsError
+from talweg.network.check import check
 from talweg.network.graph import Graph, Node, Wire
 from talweg.network.heads import bounds_of
 from talweg.network.kinds import KINDS, Activation, Dense, Input, Kind, Output, Softmax
 from talweg.network.layout import COLUMN, splice_with_room
+from talweg.network.shape import DataShape
+
+_MOST_TYPED = 10_000
 
 
 def chain(ops: Iterable[Kind]) -> Graph:
@@ -60,3 +64,16 @@ def with_loss(graph: Graph, output_id: int, loss: str) -> Graph:
     graph = graph.update(output_id, op=graph.outputs[output_id].replace(loss=loss))
     softmaxes = [i for i in graph[output_id].inputs if isinstance(graph[i].op, Softmax)]
     return graph.remove(softmaxes) if loss == "hinge" else graph
+
+
+def typed_to_fit(graph: Graph, node_id: int, shape: DataShape | None) -> Graph:
+    """Cuts a layer's typed weights to its present size, or pads them with zeros."""
+    op = graph[node_id].op
+    if not isinstance(op, Dense) or op.initial != "typed":
+        return graph
+    rows, units = check(graph, shape).weight_shapes.get(node_id, (0, 0))
+    if not 0 < rows * units <= _MOST_TYPED:
+        return graph
+    padded = [*op.typed, *[()] * rows][:rows]
+    typed = tuple((*row, *[0.0] * units)[:units] for row in padded)
+    return graph.update(node_id, op=op.replace(typed=typed))

@@ -1,8 +1,19 @@
 """Everything that a person chooses before a run."""
 
+from functools import cached_property
 from typing import NamedTuple
 
-from talweg.data import Dataset, DataSettings, Encoder, Source, Table, TableFile, prepare, task_of
+from talweg.data import (
+    Dataset,
+    DataSettings,
+    Encoder,
+    Source,
+    Table,
+    TableFile,
+    Task,
+    prepare,
+    task_of,
+)
 from talweg.network import DataShape, Graph, Plan
 from talweg.network.templates import switch_task
 from talweg.pulse import Progress, unwatched
@@ -38,7 +49,7 @@ class Design(Value):
     data: DataSettings = DataSettings()
     training: TrainingSettings = TrainingSettings()
 
-    @property
+    @cached_property
     def data_key(self) -> DataKey:
         outputs = self.graph.outputs.values()
         named = [name for output in outputs for name in output.targets]
@@ -65,6 +76,14 @@ class Design(Value):
             if classified_before.get(node_id, classify) != classify:
                 graph = switch_task(graph, node_id, classify=classify)
         return self if graph is self.graph else self.replace(graph=graph)
+
+    def with_targets(self, output_id: int, targets: tuple[str, ...]) -> "Design":
+        output = self.graph.outputs[output_id].replace(targets=targets)
+        return self.replace(graph=self.graph.update(output_id, op=output))
+
+    def with_task(self, column: str, task: Task) -> "Design":
+        tasks = dict(self.data.tasks) | {column: task}
+        return self.replace(data=self.data.replace(tasks=tuple(tasks.items())))
 
     def with_source(self, source: Source, table: Table) -> "Design":
         """The same design on another table, without what it said about columns that are gone."""

@@ -7,7 +7,7 @@ from talweg.training.settings import TrainingSettings
 
 
 class Schedule:
-    """Each automatic value depends on the data's size and never on another automatic limit."""
+    """Automatic values depend on the size of the data, never on which data it is."""
 
     def __init__(self, settings: TrainingSettings, rows: int) -> None:
         self._settings, self._rows = settings, rows
@@ -25,6 +25,12 @@ class Schedule:
         self.epochs = _clip(round(20_000 / steps, -2), 200, 2000)
         if settings.epochs is not None:
             self.epochs = settings.epochs
+
+    @classmethod
+    def automatic(cls, settings: TrainingSettings, rows: int) -> dict[str, float]:
+        """What each optional setting would be if it were left unset."""
+        names = "learning_rate", "batch_size", "patience", "epochs"
+        return {name: getattr(cls(settings.replace(**{name: None}), rows), name) for name in names}
 
     def rate_at(self, epoch: int) -> float:
         """The learning rate for the epoch that follows `epoch`."""

@@ -105,6 +105,15 @@ class Snapshot:
             return self
         return replace(self, design=self.design.replace(training=limited))
 
+    def extended(self, settings: TrainingSettings) -> TrainingSettings:
+        """Those settings, with whichever limits this run has reached made twice as wide."""
+        waited = self.epoch - self.best.epoch
+        if self.stops_early and waited >= self.schedule.patience:
+            settings = settings.replace(patience=2 * waited)
+        if self.epoch >= self.schedule.epochs:
+            settings = settings.replace(epochs=max(2 * self.epoch, 100))
+        return settings
+
     def can_follow(self, design: Design) -> bool:
         """Whether this run can carry on under that design, or a new one has to start."""
         free = LIMITS if self.limited_by(design.training).ending else LIMITS + RETUNABLE

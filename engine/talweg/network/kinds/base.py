@@ -54,6 +54,10 @@ class Kind(Value):
         if isinstance(name, str):
             KINDS[name] = cls
 
+    @property
+    def has_both_ports(self) -> bool:
+        return self.has_output and self.max_inputs != 0
+
     def width(self, inputs: Sequence[int]) -> int:
         """The output's width. Raises GraphError, in plain words, if the inputs do not fit."""
         return inputs[0]

@@ -1,0 +1,69 @@
+"""talweg [FILE] [--train]"""
+
+import os
+import signal
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from talweg.errors import TalwegError
+from talweg_app.cli.terminal import note
+from talweg_app.system import display_advice
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+
+def run(arguments: Namespace) -> int:
+    from talweg.data import source_for
+    from talweg.files import is_project, open_project
+
+    project = source = path = None
+    if arguments.file and is_project(Path(arguments.file)):
+        path = Path(arguments.file).resolve()
+        project = open_project(path)
+    elif arguments.file:
+        source = source_for(arguments.file)
+    application = start_application()
+
+    from talweg_app.document.starters import example
+    from talweg_app.window.main_window import MainWindow
+
+    window = MainWindow(example())
+    then = window.trainer.train if arguments.train else None
+    if source:
+        window.document.choose_data(source, then=then)
+    elif project:
+        window.files.replace_project(project, path, then)
+    elif then:
+        then()
+    window.show()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler would never get a turn
+    try:
+        return application.exec()
+    finally:
+        window.shut_down()
+
+
+def start_application() -> "QApplication":
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise TalwegError(display_advice(str(error))) from None
+    complaints: list[str] = []
+
+    def hear(kind: QtMsgType, _: object, message: str) -> None:
+        if kind == QtMsgType.QtFatalMsg:  # Qt would abort as soon as this returns
+            note(f"talweg: {display_advice(next(iter(complaints), message))}")
+            sys.stderr.flush()
+            os._exit(1)
+        complaints.append(message)
+
+    qInstallMessageHandler(hear)
+    application = QApplication(["talweg"])
+    qInstallMessageHandler(None)
+    application.setOrganizationName("Talweg")
+    application.setApplicationName("Talweg")
+    return application

@@ -1,0 +1,100 @@
+"""Reads and encodes, in the background, the data that the design asks for."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+
+from talweg.data import Dataset, Generated, Source, Table
+from talweg.errors import TalwegError
+from talweg.files import Project
+from talweg.files.tables import link_table, linked_table
+from talweg.network import DataShape
+from talweg.pulse import Progress
+from talweg.training.design import DataKey, identity, shape_of
+from talweg_app.workers import Lane
+
+
+class DataStore(QObject):
+    changed = Signal()
+    refused = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.table: Table | None = None
+        self.dataset: Dataset | None = None
+        self.shape: DataShape | None = None
+        self.problem: TalwegError | None = None
+        self.preparing = Lane("preparing data", self)
+        self.reading = Lane("reading a table", self)
+        self._key: DataKey | None = None
+        # Kept so that undo can return to a table even after its file has changed.
+        self._tables: dict[Source, Table] = {}
+
+    def forget(self) -> None:
+        self.reading.cancel()
+        self._tables.clear()
+        self._key = self.table = self.dataset = self.shape = None
+
+    def table_of(self, source: Source) -> Table | None:
+        """If it has been read already."""
+        return self._tables.get(identity(source))
+
+    def read(
+        self, source: Source, then: Callable[[Source, Table], None], content: bytes | None = None
+    ) -> None:
+        """Reads a table that the user chose. Nothing else changes unless that works."""
+
+        def arrived(linked: tuple[Source, Table]) -> None:
+            self._remember(*linked)
+            then(*linked)
+
+        self.reading.request(
+            lambda progress: link_table(source, progress, content),
+            arrived,
+            lambda error: self.refused.emit(str(error)),
+        )
+
+    def follow(self, project: Project, *, again: bool = False) -> None:
+        design, before = project.design, self._key
+        key, source = design.data_key, design.source
+        if key == before and not again:
+            return
+        table, encoder, embedded = self.table_of(source), project.encoder(), project.embedded
+        # While only a setting changes, the old widths stand in, so that the canvas holds still.
+        regenerated = (
+            before and isinstance(source, Generated) and before.source.title == source.title
+        )
+        if not (before and before.targets == key.targets and (regenerated or table is self.table)):
+            self.shape = None
+        if encoder:
+            self.shape = shape_of(encoder)
+        self._key, self.dataset, self.problem = key, None, None
+        self.table = table or (self.table if regenerated else None)
+
+        def job(progress: Progress) -> tuple[Table, Dataset | TalwegError]:
+            found = table or linked_table(source, embedded, progress)
+            try:
+                return found, key.prepare(found, progress, encoder)
+            except TalwegError as problem:  # the user needs the table to put this right
+                return found, problem
+
+        self.preparing.request(job, self._prepared, self._failed)
+
+    def _prepared(self, result: tuple[Table, Dataset | TalwegError]) -> None:
+        assert self._key
+        self.table, outcome = result
+        self._remember(self._key.source, self.table)
+        if isinstance(outcome, Dataset):
+            self.dataset, self.shape = outcome, shape_of(outcome.encoder)
+        else:
+            self.problem, self.shape = outcome, None
+        self.changed.emit()
+
+    def _failed(self, problem: TalwegError) -> None:
+        self.problem = problem
+        self.changed.emit()
+
+    def _remember(self, source: Source, table: Table) -> None:
+        if isinstance(source, Generated):  # cheap to make again, so one is enough
+            self._tables = {s: t for s, t in self._tables.items() if not isinstance(s, Generated)}
+        self._tables[identity(source)] = table

@@ -1,0 +1,180 @@
+"""Train, pause, step and reset, for the document's current run."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from talweg.errors import TalwegError
+from talweg.pulse import Pulse
+from talweg.training import Run, Snapshot
+from talweg.training.checkpoints import Checkpoint
+from talweg.training.design import DataKey
+from talweg.training.run import refusal
+from talweg_app.document.document import Document
+from talweg_app.document.moment import Moment
+from talweg_app.workers import Lane, Stint, courtesy
+
+_FRAME_MS = 40
+
+
+class Trainer(QObject):
+    """No run is ever thrown away here: a new one joins the project's list beside the old."""
+
+    changed = Signal()  # whether it is running, or which epoch is shown
+    started = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._document = document
+        self._lane = Lane("training", self)
+        self._stint: Stint | None = None
+        self._has_entry = False  # whether the stint's run is in the project's list yet
+        self._collected: Snapshot | None = None
+        self._pace: float | None = None
+        self._when_ready: Callable[[], None] | None = None
+        self._key: DataKey | None = None
+        self._rewound: Checkpoint | None = None
+        self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._frames.timeout.connect(self._collect)
+        self._lane.busy_changed.connect(self._lane_changed)
+        document.design_changed.connect(self._follow_design)
+        document.replaced.connect(self._abandon)
+
+    @property
+    def running(self) -> bool:
+        return self._stint is not None
+
+    @property
+    def moment(self) -> Moment:
+        document = self._document
+        project, snapshot = document.project, document.snapshot
+        others = tuple(
+            (index, run)
+            for index, run in enumerate(project.runs)
+            if run.shown and run.snapshot is not snapshot
+        )
+        return Moment(document.data.dataset, snapshot, self.running, self._rewound, others)
+
+    @property
+    def resumable(self) -> Snapshot | None:
+        """The run that Train would go on with, under the design's limits."""
+        snapshot, design = self._document.snapshot, self._document.design
+        if snapshot and snapshot.can_follow(design):
+            return snapshot.limited_by(design.training)
+        return None
+
+    def obstacle(self) -> str:
+        """Why Train cannot start, or ""."""
+        document = self._document
+        if document.data.problem:
+            return str(document.data.problem)
+        if reason := document.report.refusal(document.graph):
+            return reason
+        dataset, design = document.data.dataset, document.design
+        return refusal(design.plan(dataset.encoder), design.training) if dataset else ""
+
+    def set_pace(self, pace: float | None) -> None:
+        """Epochs a second, or None for full speed. It never changes the numbers."""
+        self._pace = pace
+        if self._stint:
+            self._stint.pace = pace
+
+    def train(self, *, once: bool = False) -> None:
+        """Goes on with the current run if it fits the design, and otherwise starts a new one."""
+        document = self._document
+        if self.running or not self._ready(partial(self.train, once=once)):
+            return
+        before = self.resumable
+        if before and before.halt:
+            before = None
+        elif before and before.ending:
+            extended = before.extended(document.design.training)
+            document.edit("Train on", document.design.replace(training=extended))
+            before = self.resumable
+        assert document.data.dataset
+        begin = partial(Run.following, document.design, document.data.dataset, before)
+        self._start(begin, continues=before is not None, once=once)
+
+    def pause(self) -> None:
+        self._when_ready = None
+        if self._stint:
+            self._stint.pause()
+
+    def stop(self) -> None:
+        """Pauses at once, at the last epoch that was published."""
+        self._collect()
+        self._abandon()
+
+    def reset(self) -> None:
+        """Sets the current run aside, so that Train starts from fresh weights."""
+        self.stop()
+        self._document.change(current=None)
+
+    def restart(self) -> None:
+        self.reset()
+        self.train()
+
+    def restore(self, index: int) -> None:
+        """Makes a run the current one, and brings back its design as an undoable edit."""
+        self.stop()
+        run = self._document.project.runs[index]
+        self._document.change(current=index)
+        self._document.put(f"Restore {run.name}", run.snapshot.design)
+
+    def _ready(self, retry: Callable[[], None]) -> bool:
+        if obstacle := self.obstacle():
+            self._document.refused.emit(obstacle)
+        elif self._document.data.dataset is None:
+            self._when_ready = retry
+        else:
+            return True
+        return False
+
+    def _start(self, begin: Callable[[Pulse], Run], *, continues: bool, once: bool) -> None:
+        self._stint = Stint(begin, self._pace, once=once)
+        self._key = self._document.design.data_key
+        self._has_entry, self._rewound = continues, None
+        self._lane.request(self._stint.train, self._keep, self._failed)
+        self._frames.start()
+        self.started.emit()
+        self.changed.emit()
+
+    def _collect(self) -> None:
+        if self._stint and self._stint.latest is not self._collected:
+            courtesy().hold()
+            self._keep(self._stint.latest)
+
+    def _keep(self, snapshot: Snapshot | None) -> None:
+        if snapshot is None:
+            return
+        project = self._document.project.with_run(snapshot, continues_current=self._has_entry)
+        self._has_entry, self._collected = True, snapshot
+        self._document.change(runs=project.runs, current=project.current)
+
+    def _failed(self, error: TalwegError) -> None:
+        self._document.refused.emit(str(error))
+
+    def _lane_changed(self) -> None:
+        if not self._lane.busy:
+            self._stint = self._collected = None
+            self._frames.stop()
+            self.changed.emit()
+
+    def _abandon(self) -> None:
+        self.pause()
+        self._rewound = None
+        self._lane.cancel()
+        self.changed.emit()
+
+    def _follow_design(self) -> None:
+        document = self._document
+        if self._stint and self._key != document.design.data_key:
+            self.stop()
+        elif self._stint:
+            training = self._stint.latest or (document.snapshot if self._has_entry else None)
+            if training and training.can_follow(document.design):
+                self._stint.settings = document.design.training
+        if self._when_ready and (document.data.dataset or document.data.problem):
+            retry, self._when_ready = self._when_ready, None
+            retry()

@@ -1,0 +1,234 @@
+"""The canvas: turns the mouse and the keyboard into gestures and edits."""
+
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QApplication
+
+from talweg.network import Problem
+from talweg.network.kinds import Kind
+from talweg.network.layout import neighbor
+from talweg_app.document import Document
+from talweg_app.editor import gestures
+from talweg_app.editor.callout import Callout
+from talweg_app.editor.edits import Edits
+from talweg_app.editor.search import Search
+from talweg_app.editor.viewport import Viewport
+from talweg_app.theme import theme
+
+_ARROWS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+_ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+_NUDGE = 16
+
+
+class Canvas(Viewport):
+    node_opened = Signal()  # the user wants the selected node's settings
+    menu_wanted = Signal(QPoint)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.edits = Edits(document, self.graph_scene)
+        self.search = Search(self, self.graph_scene, self.edits)
+        self.callout = Callout(self)
+        self._gesture: gestures.Gesture | None = None
+        self._pressed_at = QPoint()
+        self._dragging = self._space_held = False
+        self._hovered: int | None = None
+        self._explanation: Problem | None = None
+        self._findings: tuple[Problem, ...] = ()
+        self.setAccessibleName("Network canvas")
+        self.setAcceptDrops(False)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.viewport().setMouseTracking(True)
+        document.design_changed.connect(self._mirror)
+        document.replaced.connect(self._forget)
+        self.graph_scene.selection_changed.connect(self._selection_changed)
+        self.moved.connect(self._place_callout)
+        theme().changed.connect(self._repaint)
+        self._mirror()
+
+    def show_findings(self, findings: tuple[Problem, ...]) -> None:
+        """Marks nodes with what training found, beside what the check found."""
+        if findings != self._findings:
+            self._findings = findings
+            if self._gesture is None:
+                self._mirror()
+
+    def explain(self, node_id: int | None, reason: str = "") -> None:
+        self._explanation = None if node_id is None else Problem(node_id, "error", reason)
+        self._place_callout()
+
+    def add(self, op: Kind) -> None:
+        self.edits.add_after_selection(op, self._middle())
+        self.setFocus()
+
+    def carry(self, op: Kind, screen_point: QPoint) -> None:
+        """The palette is dragging a new node."""
+        point = self.mapToScene(self.viewport().mapFromGlobal(screen_point))
+        self._gesture = self._gesture or gestures.PlaceNew(self, point, op)
+        self._gesture.move(point)
+
+    def drop(self, screen_point: QPoint) -> None:
+        place = self.viewport().mapFromGlobal(screen_point)
+        self._end_gesture(
+            self.mapToScene(place) if self.viewport().rect().contains(place) else None
+        )
+        self.setFocus()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._gesture:
+            return
+        self._pressed_at, self._dragging = event.position().toPoint(), False
+        point, scene = self.mapToScene(self._pressed_at), self.graph_scene
+        adding = bool(event.modifiers() & _ADDING)
+        if event.button() != Qt.MouseButton.LeftButton or self._space_held:
+            self._gesture = gestures.Pan(self, point)
+        elif port := gestures.port_at(scene, point):
+            self._gesture = gestures.DrawWire(self, point, port[0], from_outlet=port[1])
+        elif self._select_at(point, adding=adding):
+            self._gesture = gestures.MoveNodes(self, point) if scene.selected else None
+        else:
+            self._gesture = gestures.BoxSelect(self, point)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        place = event.position().toPoint()
+        point = self.mapToScene(place)
+        if self._gesture is None:
+            on_port = gestures.port_at(self.graph_scene, point)
+            self.viewport().setCursor(
+                Qt.CursorShape.CrossCursor if on_port else Qt.CursorShape.ArrowCursor
+            )
+            self._hovered = self.graph_scene.node_at(point)
+        else:
+            travel = (place - self._pressed_at).manhattanLength()
+            self._dragging |= travel >= QApplication.startDragDistance() / 2
+            if self._dragging:
+                self._gesture.move(point)
+        self._place_callout()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        point = self.mapToScene(event.position().toPoint())
+        clicked = not self._dragging
+        self._end_gesture(None if clicked else point)
+        if clicked and event.button() == Qt.MouseButton.RightButton:
+            self._select_at(point, adding=False)
+            self.menu_wanted.emit(event.globalPosition().toPoint())
+        elif clicked and not event.modifiers() & _ADDING:
+            node_id = self.graph_scene.node_at(point)
+            if node_id is not None:
+                self.graph_scene.select([node_id])
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        point = self.mapToScene(event.position().toPoint())
+        if event.button() != Qt.MouseButton.LeftButton or event.modifiers() & _ADDING:
+            self.mousePressEvent(event)
+        elif self.graph_scene.node_at(point) is None:
+            self.search.begin("", (point.x(), point.y()))
+        else:
+            self.node_opened.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, scene = Qt.Key(event.key()), self.graph_scene
+        if key == Qt.Key.Key_Space:
+            self._space_held = True
+        elif key == Qt.Key.Key_Escape and self._gesture:
+            self._end_gesture(None)
+        elif key == Qt.Key.Key_Escape:
+            scene.select(())
+        elif key in _ARROWS:
+            self._arrow(*_ARROWS[key], event.modifiers())
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.node_opened.emit()
+        elif event.text().isalpha() and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.search.begin(event.text(), self._middle())
+        else:
+            event.ignore()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self._space_held = False
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._space_held = False
+        super().focusOutEvent(event)
+
+    def _arrow(self, dx: int, dy: int, modifiers: Qt.KeyboardModifier) -> None:
+        scene = self.graph_scene
+        if modifiers & Qt.KeyboardModifier.ControlModifier:
+            self.edits.nudge(dx * _NUDGE, dy * _NUDGE)
+        elif (found := neighbor(scene.graph, scene.selected, (dx, dy))) is not None:
+            extending = modifiers & Qt.KeyboardModifier.ShiftModifier
+            scene.select({found, *scene.selected} if extending else [found])
+
+    def _select_at(self, point: QPointF, *, adding: bool) -> bool:
+        """Whether there is anything here."""
+        scene, node_id = self.graph_scene, self.graph_scene.node_at(point)
+        wire = scene.wire_at(point, 7 / self.zoom) if node_id is None else None
+        if node_id is None:
+            scene.select(scene.selected if adding and not wire else (), wire)
+        elif adding:
+            scene.select(scene.selected ^ {node_id})
+        elif node_id not in scene.selected:
+            scene.select([node_id])
+        return node_id is not None or wire is not None
+
+    def _end_gesture(self, point: QPointF | None) -> None:
+        gesture, self._gesture = self._gesture, None
+        if gesture:
+            gesture.clean_up()
+            if point is not None:
+                gesture.finish(point)
+        self._dragging = False
+        self._place_callout()
+
+    def _middle(self) -> tuple[float, float]:
+        middle = self.visible_area().center()
+        return round(middle.x()), round(middle.y())
+
+    def _forget(self) -> None:
+        self._findings = ()
+        self.graph_scene.select(())
+
+    def _mirror(self) -> None:
+        if self._document.graph is not self.graph_scene.graph:
+            self._end_gesture(None)  # it may hold nodes that an undo has just removed
+            self.search.hide()
+        self.graph_scene.mirror(self._document.graph, self._document.report, self._findings)
+        if self._gesture is None:
+            self.keep_graph_in_sight()
+        self._place_callout()
+
+    def _selection_changed(self) -> None:
+        only = self.graph_scene.only_selected
+        if only is not None and not QApplication.mouseButtons():
+            self.keep_in_sight(self.graph_scene.body_of(only))
+        self._place_callout()
+
+    def _place_callout(self) -> None:
+        """Spells out one problem: at the pointer, else at the selection, else the gravest."""
+        scene, report = self.graph_scene, self._document.report
+        problems = [
+            p for p in (*report.errors, *self._findings, *report.problems) if p.node in scene.nodes
+        ]
+        wanted = (
+            p for node in (self._hovered, scene.only_selected) for p in problems if p.node == node
+        )
+        problem = next(wanted, problems[0] if problems else None)
+        if self._dragging:
+            problem = self._explanation
+        if problem is None or problem.node is None or self.search.isVisible():
+            self.callout.hide()
+            return
+        body = self.mapFromScene(scene.body_of(problem.node)).boundingRect()
+        self.callout.point_at(body, self.rect(), problem.severity, problem.message)
+
+    def _repaint(self) -> None:
+        for item in self.graph_scene.items():
+            item.update()
+        self.viewport().update()
+        self._place_callout()

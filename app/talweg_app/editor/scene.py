@@ -1,0 +1,118 @@
+"""Items that mirror a graph, and which of them are selected."""
+
+from collections.abc import Iterable, Mapping
+
+from PySide6.QtCore import QObject, QPointF, QRectF, Signal
+from PySide6.QtWidgets import QGraphicsScene
+
+from talweg.network import Graph, Problem, Report, Wire
+from talweg.network.layout import is_blocked
+from talweg_app.editor.node_item import BODY, INLET, OUTLET, NodeItem, look_of
+from talweg_app.editor.wire_item import WireItem
+
+_EXTENT = 1e6
+
+
+class GraphScene(QGraphicsScene):
+    selection_changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(-_EXTENT, -_EXTENT, 2 * _EXTENT, 2 * _EXTENT, parent)
+        self.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
+        self.graph = Graph()
+        self.nodes: dict[int, NodeItem] = {}
+        self.wires: dict[Wire, WireItem] = {}
+        self.selected: frozenset[int] = frozenset()
+        self.selected_wire: Wire | None = None
+        self._marked_wire: Wire | None = None
+
+    @property
+    def only_selected(self) -> int | None:
+        return min(self.selected) if len(self.selected) == 1 else None
+
+    def mirror(self, graph: Graph, report: Report, findings: Iterable[Problem] = ()) -> None:
+        self.graph = graph
+        for node_id in self.nodes.keys() - graph.by_id.keys():
+            self.removeItem(self.nodes.pop(node_id))
+        for wire in self.wires.keys() - set(graph.wires):
+            self.removeItem(self.wires.pop(wire))
+        for node in graph.nodes:
+            look = look_of(graph, node.id, report, tuple(p for p in findings if p.node == node.id))
+            if node.id not in self.nodes:
+                self.nodes[node.id] = NodeItem(look)
+                self.addItem(self.nodes[node.id])
+            elif self.nodes[node.id].look != look:
+                self.nodes[node.id].show_look(look)
+            self.nodes[node.id].setPos(node.x, node.y)
+        for wire in graph.wires:
+            if wire not in self.wires:
+                self.wires[wire] = WireItem()
+                self.addItem(self.wires[wire])
+            width = report.widths.get(wire.source)
+            self.wires[wire].show_caption(str(width) if width else "")
+            self.wires[wire].detours = is_blocked(graph, wire)
+            self._route(wire)
+        wire_remains = self.selected_wire in self.wires
+        self.select(
+            self.selected & graph.by_id.keys(), self.selected_wire if wire_remains else None
+        )
+
+    def select(self, ids: Iterable[int], wire: Wire | None = None) -> None:
+        before = self.selected, self.selected_wire
+        self.selected, self.selected_wire = frozenset(ids), wire
+        for node_id, item in self.nodes.items():
+            item.choose(node_id in self.selected)
+        self._color_wires()
+        if (self.selected, wire) != before:
+            self.selection_changed.emit()
+
+    def mark(self, wire: Wire | None) -> None:
+        """Lights the wire that a dragged node would be spliced into."""
+        if wire != self._marked_wire:
+            self._marked_wire = wire
+            self._color_wires()
+
+    def preview(self, positions: Mapping[int, QPointF]) -> None:
+        """Moves items during a drag, ahead of the graph."""
+        for node_id, position in positions.items():
+            self.nodes[node_id].setPos(position)
+        for wire in self.wires:
+            if wire.source in positions or wire.target in positions:
+                self._route(wire)
+
+    def body_of(self, node_id: int) -> QRectF:
+        return BODY.translated(self.graph[node_id].x, self.graph[node_id].y)
+
+    def bounds(self) -> QRectF:
+        whole = QRectF()
+        for node_id in self.nodes:
+            whole = whole.united(self.body_of(node_id))
+        return whole
+
+    def node_at(self, point: QPointF, margin: float = 0) -> int | None:
+        """The nearest, where several overlap."""
+        x, y = point.x(), point.y()
+        near = {
+            node.id: abs(node.x - x) + abs(node.y - y)
+            for node in self.graph.nodes
+            if abs(node.x - x) <= BODY.right() + margin
+            and abs(node.y - y) <= BODY.bottom() + margin
+        }
+        return min(reversed(near), key=near.__getitem__, default=None)
+
+    def wire_at(self, point: QPointF, reach: float) -> Wire | None:
+        """The nearest within reach."""
+        for radius in (reach / 4, reach / 2, reach):
+            area = QRectF(point.x() - radius, point.y() - radius, 2 * radius, 2 * radius)
+            for wire, item in self.wires.items():
+                if item.touches(area):
+                    return wire
+        return None
+
+    def _route(self, wire: Wire) -> None:
+        source, target = self.nodes[wire.source], self.nodes[wire.target]
+        self.wires[wire].run(source.pos() + OUTLET, target.pos() + INLET)
+
+    def _color_wires(self) -> None:
+        for wire, item in self.wires.items():
+            item.paint_in("accent" if wire in (self.selected_wire, self._marked_wire) else "muted")

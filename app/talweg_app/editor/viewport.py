@@ -1,0 +1,102 @@
+"""A view that pans, zooms and fits."""
+
+import math
+
+from pydantic import JsonValue
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QResizeEvent, QTransform, QWheelEvent
+from PySide6.QtWidgets import QGraphicsView
+
+from talweg_app.editor.scene import GraphScene
+from talweg_app.theme import colors
+
+_LEAST_ZOOM, _MOST_ZOOM = 0.05, 4.0
+_MARGIN = 22
+
+
+class Viewport(QGraphicsView):
+    """It keeps the whole graph in sight until the user pans or zooms, and again after Fit."""
+
+    moved = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.graph_scene = GraphScene(self)
+        self.setScene(self.graph_scene)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setTransformationAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
+        self.setFrameShape(QGraphicsView.Shape.NoFrame)
+        self.zoom = 1.0
+        self.fitted_zoom = 1.25  # the most that fitting enlarges
+        self._center = QPointF()
+        self._fitting = True
+
+    def visible_area(self) -> QRectF:
+        return self.mapToScene(self.viewport().rect()).boundingRect()
+
+    def fit(self) -> None:
+        self._fitting = True
+        bounds = self.graph_scene.bounds().adjusted(-_MARGIN, -2 * _MARGIN, _MARGIN, 2 * _MARGIN)
+        size = self.viewport().size()
+        zoom = min(size.width() / bounds.width(), size.height() / bounds.height(), self.fitted_zoom)
+        self._look(bounds.center(), zoom)
+
+    def keep_in_sight(self, area: QRectF) -> None:
+        if area.isEmpty() or self.visible_area().contains(area):
+            return
+        if self._fitting:
+            self.fit()
+        else:
+            self._look(area.center(), self.zoom)
+
+    def keep_graph_in_sight(self) -> None:
+        if self._fitting:
+            self.keep_in_sight(self.graph_scene.bounds())
+
+    def pan_by(self, offset: QPointF) -> None:
+        self._fitting = False
+        self._look(self._center + offset, self.zoom)
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        self._fitting = False
+        about = self._center if about is None else about
+        zoom = min(max(self.zoom * factor, _LEAST_ZOOM), _MOST_ZOOM)
+        self._look(about + (self._center - about) * (self.zoom / zoom), zoom)
+
+    def view_state(self) -> JsonValue:
+        return None if self._fitting else [self._center.x(), self._center.y(), self.zoom]
+
+    def restore_view(self, state: JsonValue) -> None:
+        match state:
+            case [float(x), float(y), float(zoom)] if math.isfinite(x + y + zoom):
+                self._fitting = False
+                self._look(QPointF(x, y), zoom)
+            case _:
+                self.fit()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """A wheel zooms. A touchpad's two fingers pan, and zoom with Ctrl."""
+        is_touchpad = event.phase() != Qt.ScrollPhase.NoScrollPhase
+        if is_touchpad and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.pan_by(QPointF(event.pixelDelta()) / -self.zoom)
+        else:
+            self.zoom_by(
+                1.0015 ** event.angleDelta().y(), self.mapToScene(event.position().toPoint())
+            )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._fitting:
+            self.fit()
+        else:
+            self._look(self._center, self.zoom)
+
+    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        painter.fillRect(QRectF(rect).adjusted(-2, -2, 2, 2), QColor(colors().canvas))
+
+    def _look(self, center: QPointF, zoom: float) -> None:
+        self._center, self.zoom = center, min(max(zoom, _LEAST_ZOOM), _MOST_ZOOM)
+        self.setTransform(QTransform.fromScale(self.zoom, self.zoom))
+        self.centerOn(center)
+        self.moved.emit()

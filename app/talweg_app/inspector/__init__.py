@@ -1,0 +1,46 @@
+"""The settings of the selected node, of training and of the data."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from talweg_app.document import Document
+from talweg_app.editor.scene import GraphScene
+from talweg_app.inspector.data_page import DataPage
+from talweg_app.inspector.node_page import NodePage
+from talweg_app.inspector.training_page import TrainingPage
+from talweg_app.widgets.basics import scrolling
+
+
+class Inspector(QTabWidget):
+    escaped = Signal()
+
+    def __init__(self, document: Document, scene: GraphScene) -> None:
+        super().__init__()
+        self._scene = scene
+        self.training = TrainingPage(document)
+        self.data = DataPage(document)
+        self.node = NodePage(document, scene)
+        self.tabBar().setAccessibleName("Settings")
+        for title, page in (("Training", self.training), ("Data", self.data), ("Node", self.node)):
+            self.addTab(scrolling(page), title)
+        scene.selection_changed.connect(self._follow_selection)
+
+    def show_page(self, page: QWidget) -> None:
+        self.setCurrentIndex((self.training, self.data, self.node).index(page))
+
+    def open_node(self) -> None:
+        self.show_page(self.node)
+        self.node.focus_first_field()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.escaped.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _follow_selection(self) -> None:
+        if self._scene.only_selected is not None:
+            self.show_page(self.node)
+        elif self.node.isVisible():
+            self.show_page(self.training)

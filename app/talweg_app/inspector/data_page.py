@@ -1,0 +1,70 @@
+"""Where the data comes from, and how it is split."""
+
+from collections.abc import Hashable
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from talweg.data import BUILT_IN, DataSettings, Generated, TableFile
+from talweg_app.document import Document
+from talweg_app.widgets.basics import STRETCH, column, described, label
+from talweg_app.widgets.form import Form
+
+
+class DataPage(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.about, self.notes = label(wrap=True), label(style="muted", wrap=True)
+        self.generator = Form(Generated, ("rows", "noise", "seed"))
+        self.settings = Form(DataSettings)
+        self.embed = described(
+            QCheckBox("Save the table inside the file"),
+            "Embed the table",
+            "Whoever gets the network file then gets the whole table too. Otherwise the file "
+            "only notes where the table is.",
+        )
+        parts = self.about, self.generator, self.settings, self.embed, self.notes
+        self.setLayout(column(*parts, STRETCH, margin=8, spacing=4))
+        self.generator.edited.connect(self._edit_source)
+        self.settings.edited.connect(self._edit_settings)
+        self.generator.refused.connect(document.refused)
+        self.settings.refused.connect(document.refused)
+        self.embed.clicked.connect(document.set_embedding)
+        document.design_changed.connect(self._refresh)
+        document.saved_changed.connect(self._refresh)
+        self._refresh()
+
+    def _edit_source(self, text: str, source: Generated, streak: Hashable) -> None:
+        self._document.edit(
+            text, self._document.design.replace(source=source), streak and (streak,)
+        )
+
+    def _edit_settings(self, text: str, settings: DataSettings, streak: Hashable) -> None:
+        self._document.edit(text, self._document.design.replace(data=settings), streak)
+
+    def _refresh(self) -> None:
+        document = self._document
+        source, dataset = document.design.source, document.data.dataset
+        self.generator.setVisible(isinstance(source, Generated))
+        if isinstance(source, Generated):
+            self.generator.show_value(source)
+        self.settings.show_value(document.design.data)
+        self.embed.setVisible(isinstance(source, TableFile))
+        self.embed.setChecked(document.embeds_table)
+        self.embed.setEnabled(document.data.table is not None)
+        notes = []
+        if isinstance(source, TableFile):
+            self.about.setText(source.title)
+        else:
+            self.about.setText(BUILT_IN[source.name].description)
+            notes = [f"From {credit}."] if (credit := BUILT_IN[source.name].credit) else []
+        if dataset:
+            sizes = (
+                f"{len(dataset.train):,} rows train, {len(dataset.validation):,} validate and "
+                f"{len(dataset.test):,} test."
+            )
+            self.notes.setText(
+                "\n".join([sizes, *notes, *dataset.table.notes, *dataset.notes][:40])
+            )
+        elif document.data.problem:
+            self.notes.setText(str(document.data.problem))

@@ -1,0 +1,110 @@
+"""The selected node's settings."""
+
+from collections.abc import Hashable
+from itertools import pairwise
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from talweg.network import Node
+from talweg.network.kinds import Dense, Kind, Output
+from talweg.network.templates import typed_to_fit
+from talweg_app.document import Document
+from talweg_app.editor.scene import GraphScene
+from talweg_app.inspector.targets import TargetsEditor
+from talweg_app.inspector.weights_table import WeightsTable
+from talweg_app.widgets.basics import STRETCH, column, label
+from talweg_app.widgets.form import Form
+
+
+class NodePage(QWidget):
+    def __init__(self, document: Document, scene: GraphScene) -> None:
+        super().__init__()
+        self._document, self._scene = document, scene
+        self.title = label(style="heading", wrap=True)
+        self.summary, self.problems = label(style="muted", wrap=True), label(wrap=True)
+        self.targets = TargetsEditor(document)
+        self.weights = WeightsTable()
+        self.naming = Form(Node, ["name"])
+        self.forms: dict[str, Form] = {}  # by kind, each built when first needed
+        self._settings = column(spacing=0)
+        parts = self.title, self.summary, self.targets, self._settings, self.weights, self.naming
+        self.setLayout(column(*parts, self.problems, STRETCH, margin=8, spacing=4))
+        self.naming.edited.connect(self._rename)
+        self.weights.edited.connect(self._type_weights)
+        self.naming.refused.connect(document.refused)
+        self.weights.refused.connect(document.refused)
+        document.design_changed.connect(self._refresh)
+        scene.selection_changed.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def _node(self) -> Node | None:
+        return self._document.graph.by_id.get(-1 if (i := self._scene.only_selected) is None else i)
+
+    def focus_first_field(self) -> None:
+        if node := self._node:
+            editors = [self.targets.first, *self.forms[node.op.kind].editors.values()]
+            visible = (editor for editor in editors if editor.isVisibleTo(self))
+            first = next(visible, self.naming.editors["name"])
+            first.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _refresh(self) -> None:
+        node, report = self._node, self._document.report
+        if node and node.op.kind not in self.forms:
+            form = self.forms[node.op.kind] = Form(type(node.op))
+            form.edited.connect(self._edit)
+            form.refused.connect(self._document.refused)
+            self._settings.addWidget(form)
+            order = [self.targets.first, *form.editors.values(), self.weights]
+            for before, after in pairwise(order):
+                QWidget.setTabOrder(before, after)
+        for kind, form in self.forms.items():
+            form.setVisible(node is not None and kind == node.op.kind)
+        op = node.op if node else None
+        self.naming.setVisible(node is not None)
+        self.targets.setVisible(isinstance(op, Output))
+        self.weights.setVisible(isinstance(op, Dense) and op.initial == "typed")
+        if node is None or op is None:
+            self.title.setText("No node selected")
+            self.summary.setText("Click a node to see its settings here.")
+            self.problems.clear()
+            return
+        formula, hidden = op.formula, set()
+        if isinstance(op, Dense):
+            hidden = set() if node.id in report.followers else {"follow_data"}
+            op = op.replace(units=report.widths[node.id])
+            self.weights.show_weights(op.typed)
+        elif isinstance(op, Output):
+            formula = report.heads[node.id].loss.formula if node.id in report.heads else formula
+            hidden = (
+                set() if len(self._document.graph.outputs) > 1 or op.weight != 1 else {"weight"}
+            )
+            self.targets.show_output(node.id)
+        self.title.setText(self._document.graph.labels[node.id])
+        self.summary.setText(f"{op.summary}\n{formula}")
+        self.forms[op.kind].show_value(op, hidden=hidden)
+        self.naming.show_value(node)
+        self.problems.setText("\n".join(problem.message for problem in report.problems_at(node.id)))
+
+    def _edit(self, text: str, op: Kind, streak: Hashable) -> None:
+        node, report = self._node, self._document.report
+        if node is None or op.kind != node.op.kind:
+            return
+        if isinstance(op, Dense) and isinstance(node.op, Dense):
+            if op.units != report.widths[node.id]:  # typing a number means that number
+                op = op.replace(follow_data=op.follow_data and node.id not in report.followers)
+            elif op.follow_data:
+                op = op.replace(units=node.op.units)
+        graph = self._document.graph.update(node.id, op=op)
+        if isinstance(op, Dense):
+            graph = typed_to_fit(graph, node.id, self._document.data.shape)
+        self._document.edit_graph(text, graph, streak and (node.id, streak))
+
+    def _type_weights(self, weights: tuple[tuple[float, ...], ...]) -> None:
+        if node := self._node:
+            graph = self._document.graph.update(node.id, op=node.op.replace(typed=weights))
+            self._document.edit_graph("Type a weight", graph)
+
+    def _rename(self, text: str, node: Node) -> None:
+        self._document.edit_graph(text, self._document.graph.update(node.id, name=node.name))

@@ -1,0 +1,84 @@
+"""Which columns an Output predicts, and whether as classes or as numbers."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QPushButton
+
+from talweg.data import task_of
+from talweg.network.kinds import Output
+from talweg_app.document import Document
+from talweg_app.widgets.basics import Choice, described, without_mnemonics
+from talweg_app.widgets.form import Form
+
+_MOST_LISTED = 200
+
+
+class TargetsEditor(Form):
+    def __init__(self, document: Document) -> None:
+        super().__init__(Output, [])
+        self._document = document
+        self._output_id = 0
+        self._targets: tuple[str, ...] = ()
+        self.first = described(Choice().shrinkable(), "Target", "The column to predict.")
+        self.task = described(
+            Choice({"classify": "Classes", "regress": "A number"}).shrinkable(),
+            "Treat as",
+            "Whether the target's values name classes or measure an amount.",
+        )
+        self.others = described(
+            QPushButton(), "More targets", "Other columns of numbers for this Output to predict."
+        )
+        self._menu = QMenu(self)
+        self._menu.aboutToShow.connect(self._list_others)
+        self.others.setMenu(self._menu)
+        self.add_row("Target", self.first)
+        self.add_row("Treat as", self.task)
+        self.add_row("More targets", self.others)
+        self.first.activated.connect(self._choose_first)
+        self.task.activated.connect(self._choose_task)
+
+    def show_output(self, output_id: int) -> None:
+        document, table = self._document, self._document.data.table
+        self._output_id = output_id
+        head = document.report.heads.get(output_id)
+        default = (table.default_target,) if table else head.targets if head else ("",)
+        self._targets = document.graph.outputs[output_id].targets or default
+        names = [c.name for c in table.columns if c.kind != "array"] if table else []
+        self.first.offer({name: name for name in (*names, self._targets[0])})
+        self.first.show_value(self._targets[0])
+        self.setEnabled(table is not None)
+        column = table.column(self._targets[0]) if table and self._targets[0] in names else None
+        task = task_of(table, document.design.data, column.name) if table and column else "classify"
+        self.task.show_value(task)
+        self.show_row(self.task, column is not None and column.kind == "number")
+        self.show_row(self.others, task == "regress" and len(names) > 2)
+        self.others.setText(f"{len(self._targets) - 1} more" if self._targets[1:] else "None")
+
+    def _list_others(self) -> None:
+        self._menu.clear()
+        table = self._document.data.table
+        numbers = [c.name for c in table.columns if c.kind == "number"] if table else []
+        for name in [name for name in numbers if name != self._targets[0]][:_MOST_LISTED]:
+            action = self._menu.addAction(without_mnemonics(name))
+            action.setCheckable(True)
+            action.setChecked(name in self._targets)
+            action.triggered.connect(partial(self._toggle, name))
+
+    def _toggle(self, name: str, *_: object) -> None:
+        design, targets = self._document.design, self._targets
+        if name in targets:
+            design = design.with_targets(self._output_id, tuple(t for t in targets if t != name))
+        else:
+            design = design.with_targets(self._output_id, (*targets, name)).with_task(
+                name, "regress"
+            )
+        self._document.edit("Change the targets", design)
+
+    def _choose_first(self) -> None:
+        if (self.first.value,) != self._targets[:1]:
+            design = self._document.design.with_targets(self._output_id, (self.first.value,))
+            self._document.edit("Change the target", design)
+
+    def _choose_task(self) -> None:
+        design = self._document.design.with_task(self._targets[0], self.task.currentData())
+        self._document.edit("Change the task", design)

@@ -1,0 +1,73 @@
+"""A layer's weights, to type by hand."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtWidgets import QTableView
+
+from talweg_app.widgets.basics import described
+from talweg_app.widgets.fields import typed_number
+
+Matrix = tuple[tuple[float, ...], ...]
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, table: "WeightsTable") -> None:
+        super().__init__(table)
+        self._table = table
+        self.weights: Matrix = ()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.weights)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return min(map(len, self.weights), default=0)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        if orientation == Qt.Orientation.Horizontal:
+            return f"unit {section + 1}"
+        return f"x{section}" if section else "bias"
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        shown = role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole)
+        return f"{self.weights[index.row()][index.column()]:.10g}" if shown else None
+
+    def setData(self, index: Index, value: Any, role: int = 0) -> bool:
+        rows = [list(row) for row in self.weights]
+        try:
+            rows[index.row()][index.column()] = typed_number(str(value))
+        except ValueError:
+            self._table.refused.emit(f"“{value}” is not a number.")
+            return False
+        self._table.edited.emit(tuple(map(tuple, rows)))
+        return True
+
+
+class WeightsTable(QTableView):
+    edited = Signal(object)
+    refused = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._model = _Model(self)
+        self.setModel(self._model)
+        self.setTabKeyNavigation(False)
+        self.horizontalHeader().setDefaultSectionSize(4 * self.fontMetrics().height())
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        described(self, "Weights", "A column for each unit. Type over a number to change it.")
+
+    def show_weights(self, weights: Matrix) -> None:
+        resized = list(map(len, weights)) != list(map(len, self._model.weights))
+        self._model.weights = weights
+        if resized:
+            self._model.modelReset.emit()
+            lines = min(len(weights), 5) + 2
+            self.setFixedHeight(lines * self.verticalHeader().defaultSectionSize())
+        self.viewport().update()

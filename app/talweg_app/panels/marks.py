@@ -1,0 +1,83 @@
+"""Bands and vertical rules, with their captions, behind a plot's curves."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from talweg_app.theme import faded
+from talweg_app.widgets.plot import pen
+
+
+class Band(NamedTuple):
+    start: float
+    end: float
+    color: str
+    caption: str
+    strip: bool = False  # along the top only
+
+
+class Rule(NamedTuple):
+    x: float
+    color: str
+    caption: str
+    solid: bool = False
+
+
+class Marks(pg.GraphicsObject):  # type: ignore[misc]
+    """One item for all of them, drawn in pixels: far cheaper than an item each."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.bands: Sequence[Band] = ()
+        self.rules: Sequence[Rule] = ()
+
+    def show_marks(self, bands: Sequence[Band], rules: Sequence[Rule]) -> None:
+        if (bands, rules) != (self.bands, self.rules):
+            self.bands, self.rules = bands, rules
+            self.update()
+
+    def viewRangeChanged(self) -> None:
+        self.prepareGeometryChange()
+
+    def boundingRect(self) -> QRectF:
+        box = self.getViewBox()
+        return box.viewRect() if isinstance(box, pg.ViewBox) else QRectF()
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        to_pixels = painter.transform()
+        area = to_pixels.mapRect(self.boundingRect())
+        painter.resetTransform()
+        painter.setFont(self.getViewWidget().font())
+        line, measure = painter.fontMetrics().height(), painter.fontMetrics().horizontalAdvance
+
+        def pixel(x: float) -> float:
+            return min(max(to_pixels.map(QPointF(x, 0)).x(), area.left()), area.right())
+
+        for band in self.bands:
+            span = QRectF(
+                QPointF(pixel(band.start), area.top()), QPointF(pixel(band.end), area.bottom())
+            )
+            words = QRectF(span.left(), span.bottom() - line, span.width(), line)
+            if band.strip:
+                span.setHeight(line)
+                words = span
+            painter.fillRect(span, faded(band.color, 0.18 if band.strip else 0.1))
+            if measure(band.caption) + 4 < span.width():
+                painter.setPen(QColor(band.color))
+                painter.drawText(words, Qt.AlignmentFlag.AlignCenter, band.caption)
+        taken: list[QRectF] = []
+        for rule in self.rules:
+            x, width = pixel(rule.x), measure(rule.caption) + 8
+            painter.setPen(pen(rule.color, dashed=not rule.solid))
+            painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+            words = QRectF(
+                x if x + width < area.right() else x - width, area.top() + line, width, line
+            )
+            while any(words.intersects(other) for other in taken):
+                words.translate(0, line)
+            if rule.caption and words.bottom() < area.center().y() + line:
+                taken.append(words)
+                painter.drawText(words, Qt.AlignmentFlag.AlignCenter, rule.caption)

@@ -1,0 +1,158 @@
+"""What the network predicts: over the plane or the line of its inputs, or beside the truth."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QGraphicsItem, QStackedLayout
+
+from talweg.analysis.drawing import blend, padded_range
+from talweg.analysis.predictions import Comparison, Curve, Map, Scene, compare, fit_over, scene_of
+from talweg.data import Dataset
+from talweg_app.document import Moment
+from talweg_app.panels.confusion import ConfusionMatrix
+from talweg_app.panels.panel import LIVE_REST, NO_DATA, Panel
+from talweg_app.theme import Colors, colors, faded, theme
+from talweg_app.widgets.basics import Caption, column
+from talweg_app.widgets.color_bar import HEIGHT_COLORS, rgb
+from talweg_app.widgets.plot import NOTHING, Plot, SmoothImage, pen
+from talweg_app.workers import Lane
+
+_MOST_CURVES = 10
+_MOST_DOTS = 800
+
+
+class PredictionsPanel(Panel):
+    title = "Predictions"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scene: Scene | None = None
+        self._drawn: tuple[Dataset | None, Colors, float] | None = None
+        self._lane = Lane("predictions", self)
+        self.plot, self.matrix, self.caption = Plot("Predictions"), ConfusionMatrix(), Caption()
+        self.image = self.plot.add(SmoothImage(), -10)
+        self.lines = [self.plot.line(2) for _ in range(_MOST_CURVES)]
+        self.dots = {"train": self.plot.dots(), "validation": self.plot.dots()}
+        for dots in self.dots.values():
+            dots.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        self._views = QStackedLayout()
+        self._views.addWidget(self.plot)
+        self._views.addWidget(self.matrix)
+        self.body.setLayout(column(self._views, self.caption, margin=6, spacing=2))
+
+    def draw(self, moment: Moment) -> None:
+        dataset, snapshot = moment.dataset, moment.snapshot
+        if (dataset, colors(), theme().scale) != self._drawn:
+            self._drawn = dataset, colors(), theme().scale
+            self._lane.cancel()
+            self._clear_fit()
+            self.scene = scene_of(dataset) if dataset else None
+            if self.scene:
+                self._show_scene(self.scene)
+        if dataset is None:
+            self.say(NO_DATA)
+        elif snapshot is None:
+            self._lane.cancel()
+            self._clear_fit()
+            if self.scene is None:
+                self.say("Press Train to compare the network's predictions with the truth.")
+        else:
+            model, rest = snapshot.model(moment.checkpoint), LIVE_REST if moment.live else None
+            if self.scene:
+                self._lane.request(partial(fit_over, self.scene, model), self._show_fit, rest=rest)
+            else:
+                self._lane.request(
+                    partial(compare, dataset, model), self._show_comparison, rest=rest
+                )
+
+    def _clear_fit(self) -> None:
+        self.image.hide()
+        for line in self.lines:
+            line.setData(NOTHING, NOTHING)
+
+    def _show_scene(self, scene: Scene) -> None:
+        c, classes, is_map = colors(), scene.target.classes, len(scene.codes) == 2
+        for part, dots in self.dots.items():
+            points = getattr(scene, part)
+            tints: Any = c.of(part)
+            if classes:
+                tints = [c.nth(index) for index in points.truth]
+            elif is_map:
+                shades = np.interp(points.truth, scene.truth_range, (0, 255)).astype(int)
+                tints = [QColor(*HEIGHT_COLORS[shade]) for shade in shades]
+            ringed = part == "validation" and (classes or is_map)
+            dots.setData(
+                points.x,
+                points.y,
+                size=(8 if ringed else 7) * theme().scale,
+                symbol="d" if ringed else "o",
+                brush=tints if len(points.x) else None,
+                pen=pen(c.text if ringed else c.card, 0.8),
+            )
+        height = (
+            scene.codes[1].column if is_map else "probability" if classes else scene.target.column
+        )
+        self.plot.name_axes(scene.codes[0].column, height)
+        self.plot.frame(
+            scene.ranges[0],
+            scene.ranges[1]
+            if is_map
+            else padded_range(np.array((0, 1) if classes else scene.truth_range), 0.1),
+        )
+        if classes or is_map:
+            named = [(f"● {name}   ", c.nth(index)) for index, name in enumerate(classes[:10])]
+            shaded = [(f"Lighter is more {scene.target.column}.   ", c.muted)]
+            self.caption.say(*named or shaded, "○ training  ◇ validation")
+        else:
+            self.caption.say(
+                ("● training   ", c.train), ("● validation   ", c.validation), ("━ network", c.text)
+            )
+        self._views.setCurrentWidget(self.plot)
+        self.reveal()
+
+    def _show_fit(self, fit: Map | Curve) -> None:
+        c, scene = colors(), self.scene
+        assert scene
+        classes = scene.target.classes
+        if isinstance(fit, Curve):
+            for index, (line, heights) in enumerate(zip(self.lines, fit.y.T, strict=False)):
+                line.setData(fit.x, heights, pen=pen(c.nth(index) if classes else c.text, 2))
+        elif classes:
+            palette = rgb(*map(c.nth, range(len(classes))))
+            self.image.setLookupTable(None)
+            self.image.show_grid(blend(fit.values, palette, 0.34), *scene.ranges, (0, 255))
+            self.lines[0].setData(*fit.boundary.T, pen=pen(c.text, 1.5))
+        else:
+            self.image.setLookupTable(HEIGHT_COLORS)
+            self.image.show_grid(fit.values, *scene.ranges, scene.truth_range)
+
+    def _show_comparison(self, found: Comparison) -> None:
+        color, answer = colors().of(found.part), found.answer
+        if found.counts is not None:
+            self.matrix.show_counts(answer.classes, found.counts, color)
+        else:
+            some = slice(None, None, 1 + len(found.truth) // _MOST_DOTS)
+            span = padded_range(found.truth, 0.1)
+            self.dots["validation"].setData(NOTHING, NOTHING)
+            self.dots["train"].setData(
+                found.truth[some],
+                answer.values[some],
+                size=7 * theme().scale,
+                symbol="o",
+                brush=faded(color, 0.7),
+                pen=None,
+            )
+            self.lines[0].setData(np.array(span), np.array(span), pen=pen(colors().muted))
+            self.plot.name_axes(f"actual {answer.target}", "predicted")
+            self.plot.frame(span, span)
+        self._views.setCurrentWidget(self.plot if found.counts is None else self.matrix)
+        score = "" if found.score is None else f": R² {found.score:.3f}"
+        if found.counts is not None:
+            score = f": {found.score:.1%} right"
+        rows = f"{found.rows:,}" + (f" of {found.of_rows:,}" if found.rows < found.of_rows else "")
+        self.caption.say(
+            (f"{rows} {'training' if found.part == 'train' else found.part} rows", color), score
+        )
+        self.reveal()

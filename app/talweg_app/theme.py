@@ -1,0 +1,188 @@
+"""Colors and icons, in a light and a dark scheme."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from PySide6.QtCore import QObject, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+
+@dataclass(frozen=True)
+class Colors:
+    window: str
+    card: str
+    canvas: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    error: str
+    warning: str
+    hint: str
+    # The three parts of the split keep these color-blind-safe hues everywhere.
+    train: str
+    validation: str
+    test: str
+    layers: str
+    activations: str
+    joins: str
+    series: tuple[str, ...]  # for classes, layers and runs
+
+    def of(self, name: str) -> str:
+        """The color of a severity, a part of the split or a group of nodes."""
+        color: str = getattr(self, name.lower())
+        return color
+
+    def nth(self, index: int) -> str:
+        return self.series[index % len(self.series)]
+
+
+LIGHT = Colors(
+    window="#eef0f4",
+    card="#ffffff",
+    canvas="#f8f9fb",
+    border="#d3d8e0",
+    text="#1d2430",
+    muted="#5f6b7c",
+    accent="#2563c9",
+    on_accent="#ffffff",
+    error="#c62f3b",
+    warning="#a86500",
+    hint="#2563c9",
+    train="#0072b2",
+    validation="#d9730d",
+    test="#009e73",
+    layers="#4263c7",
+    activations="#12897c",
+    joins="#9a4dbd",
+    series=(
+        *("#8a4fc7", "#139e93", "#d4a017", "#d1467a", "#5b8c2a"),
+        *("#3d4fb5", "#a0522d", "#4aa8d8", "#6b7280", "#b5b52e"),
+    ),
+)
+DARK = Colors(
+    window="#171a21",
+    card="#232833",
+    canvas="#1b1f28",
+    border="#394150",
+    text="#e4e8ef",
+    muted="#9aa5b6",
+    accent="#6ba3ff",
+    on_accent="#0d1524",
+    error="#ff7b83",
+    warning="#f0b54a",
+    hint="#6ba3ff",
+    train="#56b4e9",
+    validation="#f0a030",
+    test="#2fc79a",
+    layers="#8aa4f5",
+    activations="#45c7b7",
+    joins="#cb92e8",
+    series=(
+        *("#b88af0", "#35cdbf", "#ecc94b", "#f57ba7", "#94c95b"),
+        *("#8592f2", "#d68f62", "#86d3f7", "#a7afbd", "#dcdc78"),
+    ),
+)
+
+_STYLE = """
+QToolBar {{ border: none; spacing: 4px; padding: 3px 6px; }}
+QSplitter::handle {{ background: {window}; }}
+QTabWidget::pane {{ border: 1px solid {border}; background: {card}; top: -1px; }}
+QTabBar::tab {{ padding: 4px 9px; color: {muted}; border-bottom: 2px solid transparent; }}
+QTabBar::tab:selected {{ color: {text}; border-bottom: 2px solid {accent}; }}
+QTabBar::tab:hover, QTabBar::tab:focus {{ color: {accent}; }}
+QScrollArea, #page {{ background: {card}; border: none; }}
+#card {{ background: {card}; border: 1px solid {border}; }}
+#muted {{ color: {muted}; }}
+#heading {{ font-weight: 600; }}
+#primary {{ background: {accent}; color: {on_accent}; border: 1px solid {accent};
+    border-radius: 5px; padding: 3px 10px; font-weight: 600; }}
+#primary:focus {{ border-color: {text}; }}
+#primary:disabled {{ background: {border}; border-color: {border}; color: {muted}; }}
+QToolTip {{ background: {card}; color: {text}; border: 1px solid {border}; padding: 4px; }}
+"""
+
+
+class Theme(QObject):
+    """Follows the system's scheme unless told otherwise."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.colors = LIGHT
+        self.choice = "system"
+        self.scale = 1.0  # of text and lines
+        QApplication.setStyle("Fusion")
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
+
+    def choose(self, choice: str) -> None:
+        """One of system, light and dark."""
+        self.choice = choice
+        self._apply()
+
+    def _apply(self) -> None:
+        system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        dark = {"dark": True, "light": False}.get(self.choice, system_is_dark)
+        self.colors = DARK if dark else LIGHT
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.setPalette(_palette(self.colors))
+        application.setStyleSheet(_STYLE.format(**vars(self.colors)))
+        self.changed.emit()
+
+
+@cache
+def theme() -> Theme:
+    return Theme()
+
+
+def colors() -> Colors:
+    return theme().colors
+
+
+def faded(color: str, opacity: float) -> QColor:
+    result = QColor(color)
+    result.setAlphaF(opacity)
+    return result
+
+
+def icon(name: str, color: str | None = None) -> QIcon:
+    return _icon(name, color or colors().text)
+
+
+@cache
+def _icon(name: str, color: str) -> QIcon:
+    drawing = (files("talweg_resources") / "icons" / f"{name}.svg").read_bytes()
+    renderer = QSvgRenderer(drawing.replace(b"currentColor", color.encode()))
+    result = QIcon()
+    for side in (18, 36, 128):
+        pixmap = QPixmap(side, side)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            renderer.render(painter, QRectF(0, 0, side, side))
+        result.addPixmap(pixmap)
+    return result
+
+
+def _palette(c: Colors) -> QPalette:
+    palette, role = QPalette(QColor(c.card), QColor(c.window)), QPalette.ColorRole
+    texts = role.WindowText, role.Text, role.ButtonText, role.ToolTipText
+    for roles, color in (
+        (texts, c.text),
+        ((role.Base, role.ToolTipBase), c.card),
+        ((role.AlternateBase,), c.canvas),
+        ((role.Highlight, role.Link, role.Accent), c.accent),
+        ((role.HighlightedText,), c.on_accent),
+        ((role.PlaceholderText,), c.muted),
+        ((role.Mid,), c.border),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(color))
+    for each in texts:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, faded(c.muted, 0.6))
+    return palette

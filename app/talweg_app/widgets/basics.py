@@ -1,0 +1,266 @@
+"""Labels, buttons and layouts. Text that comes through here is never taken as markup."""
+
+import html
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QColor, QKeySequence, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from talweg_app.theme import colors, icon, theme
+
+W = TypeVar("W", bound=QWidget)
+Shortcut = str | QKeySequence.StandardKey
+STRETCH = None
+
+
+def tooltip(text: str) -> str:
+    return f"<qt>{html.escape(text)}</qt>".replace("\n", "<br>") if text else ""
+
+
+def without_mnemonics(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+def described(widget: W, name: str, tip: str) -> W:
+    """Names a control for screen readers, and explains it to everyone."""
+    widget.setAccessibleName(name)
+    widget.setToolTip(tooltip(tip))
+    return widget
+
+
+def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
+    result = QLabel(text)
+    result.setTextFormat(Qt.TextFormat.PlainText)
+    result.setObjectName(style)
+    result.setWordWrap(wrap)
+    return result
+
+
+def button(text: str, tip: str, clicked: Callable[[], object]) -> QPushButton:
+    result = described(QPushButton(without_mnemonics(text)), text, tip)
+    result.clicked.connect(lambda: clicked())
+    return result
+
+
+class Action(QAction):
+    """A command whose icon follows the theme."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        text: str,
+        tip: str,
+        triggered: Callable[[], object],
+        *shortcuts: Shortcut,
+        icon_name: str = "",
+    ) -> None:
+        super().__init__(text, parent)
+        keys = [
+            key
+            for shortcut in shortcuts
+            for key in (
+                [QKeySequence(shortcut)]
+                if isinstance(shortcut, str)
+                else QKeySequence.keyBindings(shortcut)
+            )
+        ]
+        self.setShortcuts(list(dict.fromkeys(keys)))  # a repeated key would be ambiguous
+        first = f" ({keys[0].toString(QKeySequence.SequenceFormat.NativeText)})" if keys else ""
+        self.setToolTip(tooltip(tip + first))
+        self.triggered.connect(lambda: triggered())
+        self.setIconVisibleInMenu(False)
+        self.show_icon(icon_name)
+        theme().changed.connect(self._draw_icon)
+
+    def show_icon(self, name: str) -> None:
+        self._icon_name = name
+        self._draw_icon()
+
+    def _draw_icon(self) -> None:
+        if self._icon_name:
+            self.setIcon(icon(self._icon_name))
+
+
+def tool_button(action: QAction, *, with_text: bool = False) -> QToolButton:
+    result = QToolButton(autoRaise=True)
+    result.setDefaultAction(action)
+    result.setAccessibleName(action.iconText())
+    result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if with_text:
+        result.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return result
+
+
+class Choice(QComboBox):
+    """Values behind titles."""
+
+    changed = Signal()  # by the user
+
+    def __init__(self, titles: Mapping[str, str] | None = None) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.offer(titles or {})
+        self.activated.connect(self.changed)
+
+    @property
+    def value(self) -> str:
+        return str(self.currentData())
+
+    def offer(self, titles: Mapping[str, str]) -> None:
+        if list(titles.items()) != [
+            (self.itemData(i), self.itemText(i)) for i in range(self.count())
+        ]:
+            self.clear()
+            for value, title in titles.items():
+                self.addItem(title, value)
+
+    def show_value(self, value: object) -> None:
+        self.setCurrentIndex(max(0, self.findData(value)))
+
+    def shrinkable(self) -> "Choice":
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(5)
+        return self
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(500, self.view().sizeHintForColumn(0) + 30))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling past it must not change it
+
+
+class Toggle(QCheckBox):
+    changed = Signal()  # by the user
+
+    def __init__(self, text: str, tip: str, *, on: bool = False) -> None:
+        super().__init__(text)
+        self._default = on
+        self.setChecked(on)
+        described(self, text, tip)
+        self.clicked.connect(self.changed)
+
+    @property
+    def value(self) -> bool:
+        return self.isChecked()
+
+    def show_value(self, value: object) -> None:
+        self.setChecked(value if isinstance(value, bool) else self._default)
+
+
+class Disclosure(QWidget):
+    """A heading that shows and hides what is beneath it."""
+
+    def __init__(self, title: str, content: QWidget) -> None:
+        super().__init__()
+        self._title, self._content = title, content
+        self.heading = described(QToolButton(autoRaise=True), title, "Show or hide these.")
+        self.heading.clicked.connect(self._toggle)
+        self.setLayout(column(self.heading, content, spacing=4))
+        self._toggle()
+
+    def _toggle(self) -> None:
+        opening = self._content.isHidden() and bool(self.heading.text())
+        self._content.setVisible(opening)
+        self.heading.setText(f"{'▾' if opening else '▸'} {self._title}")
+
+
+class Caption(QWidget):
+    """One line of colored words that may change on every frame without disturbing the layout."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._parts: tuple[tuple[str, str], ...] = ()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def text(self) -> str:
+        return "".join(words for words, _ in self._parts)
+
+    def say(self, *parts: str | tuple[str, str]) -> None:
+        """Each part is words, or words and their color."""
+        colored = tuple((p, colors().muted) if isinstance(p, str) else p for p in parts)
+        if colored != self._parts:
+            self._parts = colored
+            self.setToolTip(tooltip(self.text()))
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height() + 2)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room, metrics = self.rect().adjusted(2, 0, 0, 0), self.fontMetrics()
+        with QPainter(self) as painter:
+            for words, color in self._parts:
+                fitted = metrics.elidedText(words, Qt.TextElideMode.ElideRight, room.width())
+                painter.setPen(QColor(color))
+                painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, fitted)
+                room.setLeft(room.left() + metrics.horizontalAdvance(words))
+
+
+def row(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, margin, spacing)
+
+
+def column(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, spacing)
+
+
+def _filled(
+    layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int
+) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        elif item is not None:
+            layout.addWidget(item)
+    return layout
+
+
+def holding(layout: QLayout, style: str = "") -> QWidget:
+    widget = QWidget()
+    widget.setObjectName(style)
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(page: QWidget) -> QScrollArea:
+    page.setObjectName("page")
+    page.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(page)
+    return area
+
+
+def commit_typing() -> None:
+    """Makes a half-typed field count, as a click elsewhere would. Shortcuts move no focus."""
+    if focused := QApplication.focusWidget():
+        focused.clearFocus()
+        focused.setFocus()
+
+
+def is_undo_key(event: QEvent) -> bool:
+    """Whether a text field is being offered the window's undo or redo shortcut."""
+    keys = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
+    return event.type() == QEvent.Type.ShortcutOverride and any(map(event.matches, keys))  # type: ignore[attr-defined]

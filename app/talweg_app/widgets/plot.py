@@ -1,0 +1,162 @@
+"""pyqtgraph, dressed in the theme and set up for drawing many times a second."""
+
+import html
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+
+from talweg.analysis.drawing import Range, ticks
+from talweg.values import Array
+from talweg_app.theme import colors, theme
+
+NOTHING: Array = np.empty(0)
+
+
+def pen(color: str | QColor, width: float = 1, *, dashed: bool = False) -> QPen:
+    result = QPen(QColor(color), width * theme().scale)
+    result.setCosmetic(True)
+    result.setCapStyle(Qt.PenCapStyle.FlatCap if dashed else Qt.PenCapStyle.SquareCap)
+    result.setStyle(Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+    return result
+
+
+class _Axis(pg.AxisItem):  # type: ignore[misc]
+    """Values on a logarithmic axis are already logarithms, and are labeled 1, 2, 5, 10."""
+
+    def __init__(self, side: str) -> None:
+        super().__init__(side, maxTickLength=4)
+        self.logarithmic = False
+        self.enableAutoSIPrefix(False)
+        self.setStyle(maxTickLevel=0, hideOverlappingLabels=True, tickAlpha=255)
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        line = self.getViewWidget().fontMetrics().height()
+        most = max(2, int(size / (line * (2 if self.orientation == "left" else 4))))
+        return [(1, ticks(low, high, most, logarithmic=self.logarithmic))]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [short(10**value if self.logarithmic else value) for value in values]
+
+
+def short(number: float) -> str:
+    """A tick's label."""
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if 10 * size <= abs(number) < 1e9 and len(text := f"{number / size:.6g}") <= 5:
+            return text + suffix
+    return f"{number + 0:.6g}".replace("e-0", "e-").replace("e+0", "e").replace("-", "−")
+
+
+class SmoothImage(pg.ImageItem):  # type: ignore[misc]
+    """Samples on a grid, drawn so that each lies exactly at its own coordinates."""
+
+    def __init__(self) -> None:
+        super().__init__(axisOrder="row-major")
+        self.setZValue(-10)
+
+    def show_grid(self, samples: Array, x: Range, y: Range, levels: Range | None = None) -> None:
+        self.setImage(samples, autoLevels=False, levels=levels)
+        width, height = x[1] - x[0], y[1] - y[0]
+        dx, dy = width / (samples.shape[1] - 1), height / (samples.shape[0] - 1)
+        self.setRect(QRectF(x[0] - dx / 2, y[0] - dy / 2, width + dx, height + dy))
+        self.show()
+
+    def paint(self, painter: QPainter, *arguments: Any) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        super().paint(painter, *arguments)
+
+
+class Plot(pg.PlotWidget):  # type: ignore[misc]
+    """Ranges are set by hand: automatic ones would redraw the axes on every frame."""
+
+    hovered = Signal(object)  # a QPointF in the data's coordinates, or None
+    pressed = Signal(QPointF)  # also while dragging, unless the plot pans
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            axisItems={side: _Axis(side) for side in ("left", "bottom")}, enableMenu=False
+        )
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAcceptDrops(False)
+        self.setMinimumSize(120, 80)
+        self.box = self.getViewBox()
+        self.box.disableAutoRange()
+        self.box.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.plotItem.layout.setContentsMargins(0, 6, 12, 0)
+        self._titles = "", ""
+        self._ranges: tuple[Range, Range] | None = None
+        theme().changed.connect(self._recolor)
+        self._recolor()
+
+    def add(self, item: Any, z: float = 0) -> Any:
+        item.setZValue(z)
+        self.box.addItem(item, ignoreBounds=True)
+        return item
+
+    def line(self, z: float = 0) -> Any:
+        item = pg.PlotCurveItem(antialias=True, connect="finite")
+        item.setSegmentedLineMode("on")  # a wide pen is slow along one long path
+        return self.add(item, z)
+
+    def dots(self, z: float = 1) -> Any:
+        return self.add(pg.ScatterPlotItem(antialias=True), z)
+
+    def name_axes(self, x: str, y: str) -> None:
+        if (x, y) != self._titles:
+            self._titles = x, y
+            self._recolor()
+
+    def set_log(self, *, x: bool = False, y: bool = False) -> None:
+        for side, logarithmic in (("bottom", x), ("left", y)):
+            axis = self.getAxis(side)
+            if axis.logarithmic != logarithmic:
+                axis.logarithmic, axis.picture = logarithmic, None
+                axis.update()
+
+    def frame(self, x: Range, y: Range, *, force: bool = False) -> None:
+        if force or (x, y) != self._ranges:
+            self._ranges = x, y
+            self.box.setRange(xRange=x, yRange=y, padding=0)
+
+    def place_of(self, x: float, y: float) -> QPointF:
+        """Where a point of the data lies in this widget."""
+        return QPointF(self.mapFromScene(self.box.mapViewToScene(QPointF(x, y))))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        point, inside = self._point_of(event)
+        self.hovered.emit(point if inside else None)
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self.pressed.emit(point)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        point, inside = self._point_of(event)
+        if inside and event.button() == Qt.MouseButton.LeftButton:
+            self.pressed.emit(point)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self.hovered.emit(None)
+
+    def _point_of(self, event: QMouseEvent) -> tuple[QPointF, bool]:
+        place = self.mapToScene(event.position().toPoint())
+        return self.box.mapSceneToView(place), self.box.sceneBoundingRect().contains(place)
+
+    def _recolor(self) -> None:
+        c, line = colors(), self.fontMetrics().height()
+        self.setBackground(c.card)
+        for side, title in zip(("bottom", "left"), self._titles, strict=True):
+            axis = self.getAxis(side)
+            axis.setPen(c.border)
+            axis.setTextPen(c.muted)
+            axis.setTickFont(self.font())
+            axis.label.setFont(self.font())
+            axis.setLabel(html.escape(title[:40]) or None, color=c.muted)
+        digits = self.fontMetrics().horizontalAdvance("0.0005")
+        self.getAxis("left").setWidth(digits + 10 + (line if self._titles[1] else 0))
+        self.getAxis("bottom").setHeight(line + 6 + (line if self._titles[0] else 0))

@@ -1,0 +1,1 @@
+"""The main window and the parts that belong to it alone."""

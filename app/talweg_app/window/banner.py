@@ -1,0 +1,127 @@
+"""The line along the bottom: what is going on, and what can be done about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy
+
+from talweg_app.theme import colors, theme
+from talweg_app.widgets.basics import button, described, label, row, tooltip, without_mnemonics
+from talweg_app.workers import Lane
+
+_MOST_OFFERS = 3
+_PROGRESS_MS = 150
+_MENTION_MS = 3000
+
+
+@dataclass(frozen=True)
+class Offer:
+    text: str
+    tip: str
+    accept: Callable[[], object] = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    tone: str = "muted"  # the name of a color
+    offers: tuple[Offer, ...] = ()
+
+
+class Banner(QFrame):
+    """Shows, by priority: work in progress, a message that awaits reading, the standing notice."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.notice = self._standing = Notice("")
+        self._message: Notice | None = None
+        self._watched: dict[Lane, str] = {}
+        self._slow: Lane | None = None
+        self.words = label(wrap=True)
+        self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.buttons = [button("", "", partial(self._accept, i)) for i in range(_MOST_OFFERS)]
+        self.progress = described(QProgressBar(textVisible=False), "Progress", "How much is done.")
+        self.progress.setFixedWidth(180)
+        self.setObjectName("banner")
+        layout = row(self.words, self.progress, *self.buttons)
+        layout.setContentsMargins(12, 2, 8, 2)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self._ticks = QTimer(self, interval=_PROGRESS_MS)
+        self._ticks.timeout.connect(self._tick)
+        self._expiry = QTimer(self, interval=_MENTION_MS, singleShot=True)
+        self._expiry.timeout.connect(self.dismiss)
+        theme().changed.connect(self._restyle)
+        self._restyle()
+
+    def stand(self, notice: Notice) -> None:
+        self._standing = notice
+        self._show()
+
+    def tell(self, text: str, tone: str = "error", offers: tuple[Offer, ...] = ()) -> None:
+        """A message that stays until the user dismisses it or does something else."""
+        dismiss = Offer("OK", "Dismiss this message.", self.dismiss)
+        self._expiry.stop()
+        self._message = Notice(text, tone, offers or (dismiss,))
+        self._show()
+
+    def mention(self, text: str) -> None:
+        """Good news, which goes away by itself."""
+        self.tell(text, "test")
+        self._expiry.start()
+
+    def dismiss(self) -> None:
+        self._message = None
+        self._show()
+
+    def watch(self, lane: Lane, activity: str) -> None:
+        """Shows the lane's progress, and a way to cancel, whenever it takes a noticeable time."""
+        if lane not in self._watched:
+            lane.busy_changed.connect(self._follow_work)
+        self._watched[lane] = activity
+
+    def _follow_work(self) -> None:
+        if not any(lane.busy for lane in self._watched):
+            self._ticks.stop()
+            self._tick()
+        elif not self._ticks.isActive():
+            self._ticks.start()
+
+    def _tick(self) -> None:
+        self._slow = next((lane for lane in self._watched if lane.busy), None)
+        self.progress.setValue(round(100 * self._slow.progress) if self._slow else 0)
+        self._show()
+
+    def _show(self, *, anew: bool = False) -> None:
+        before, self.notice = self.notice, self._message or self._standing
+        if self._slow:
+            cancel = Offer("Cancel", "Stop this work.", self._slow.give_up)
+            self.notice = Notice(self._watched[self._slow], offers=(cancel,))
+        if self.notice == before and not anew:
+            return
+        self.words.setText(self.notice.text)
+        self.words.setToolTip(tooltip(self.notice.text))
+        self.progress.setVisible(self._slow is not None)
+        for index, control in enumerate(self.buttons):
+            control.setVisible(index < len(self.notice.offers))
+            if index < len(self.notice.offers):
+                offer = self.notice.offers[index]
+                described(control, offer.text, offer.tip).setText(without_mnemonics(offer.text))
+        if anew or self.notice.tone != before.tone:
+            c = colors()
+            self.setStyleSheet(
+                f"#banner {{ background: {c.card}; border: 1px solid {c.border};"
+                f"border-left: 5px solid {c.of(self.notice.tone)}; }}"
+            )
+
+    def _accept(self, index: int) -> None:
+        offer = self.notice.offers[index]
+        self.dismiss()
+        offer.accept()
+
+    def _restyle(self) -> None:
+        self.setFixedHeight(2 * self.fontMetrics().height() + 8)
+        self._show(anew=True)

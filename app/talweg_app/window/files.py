@@ -1,0 +1,145 @@
+"""New, Open, Recent and Save. Reading and writing happen off the GUI thread."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from pydantic import JsonValue
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QWidget
+
+from talweg.data import TableFile
+from talweg.files import SUFFIX, Project, is_project, open_project, save_project
+from talweg_app.document import Document, Trainer
+from talweg_app.document.starters import blank
+from talweg_app.widgets.basics import commit_typing
+from talweg_app.window import dialogs
+from talweg_app.workers import Lane
+
+NETWORKS = f"Talweg networks (*{SUFFIX})"
+TABLES = (
+    "Tables (*.csv *.tsv *.txt *.data *.gz *.xlsx *.xls *.ods *.arff *.npz *-ubyte);;All files (*)"
+)
+_MOST_RECENT = 8
+
+Then = Callable[[], object]
+
+
+class Files(QObject):
+    saved = Signal(str)
+
+    def __init__(
+        self,
+        window: QWidget,
+        document: Document,
+        trainer: Trainer,
+        view_state: Callable[[], dict[str, JsonValue]],
+    ) -> None:
+        super().__init__(window)
+        self._window, self._document, self._trainer = window, document, trainer
+        self._view_state = view_state
+        self.opening, self.saving = Lane("opening", self), Lane("saving", self)
+        self._after_saving: list[Then] = []
+        self.saving.busy_changed.connect(self._saving_changed)
+
+    @property
+    def recent(self) -> list[Path]:
+        return [Path(path) for path in QSettings().value("recent", [], list)]  # type: ignore[attr-defined]
+
+    def new(self) -> None:
+        self.replace_project(blank())
+
+    def replace_project(
+        self, project: Project, path: Path | None = None, then: Then | None = None
+    ) -> None:
+        def switch() -> None:
+            self._document.open(project, path)
+            if path:
+                self._remember(path)
+            if then:
+                then()
+
+        self.once_safe(switch)
+
+    def choose_network(self) -> None:
+        dialogs.choose_file(self._window, "Open", f"{NETWORKS};;{TABLES}", self.open)
+
+    def choose_table(self) -> None:
+        dialogs.choose_file(self._window, "Open a table", TABLES, self.open)
+
+    def open(self, path: Path, then: Then | None = None) -> None:
+        """A network takes the place of the project, but only once it has been read whole."""
+        if is_project(path):
+            self.opening.request(
+                lambda _: open_project(path),
+                lambda project: self.replace_project(project, path.resolve(), then),
+                partial(dialogs.warn, self._window),
+            )
+        else:
+            self._document.choose_data(TableFile(path=str(path)), then=then)
+
+    def locate_table(self) -> None:
+        source = self._document.design.source
+
+        def located(path: Path) -> None:
+            self._document.choose_data(source.replace(path=str(path)))
+
+        dialogs.choose_file(self._window, f"Locate {source.title}", TABLES, located)
+
+    def save(self, then: Then | None = None) -> None:
+        if self._document.path:
+            self._write(self._document.path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Then | None = None) -> None:
+        commit_typing()
+        document = self._document
+        suggestion = str(document.path or Path(document.design.source.title).stem + SUFFIX)
+        dialogs.choose_file(
+            self._window, "Save", NETWORKS, partial(self._write, then=then), suggestion
+        )
+
+    def once_safe(self, then: Then) -> None:
+        """Goes ahead when no work can be lost: it is saved, or the user has let it go."""
+        commit_typing()
+        if self.saving.busy:
+            self._after_saving.append(partial(self.once_safe, then))
+            return
+        self._trainer.stop()
+        if not self._document.modified:
+            then()
+            return
+        dialogs.ask(
+            self._window,
+            f"Save the changes to {self._document.title} first?",
+            {dialogs.Button.Save: partial(self.save, then), dialogs.Button.Discard: then},
+        )
+
+    def _write(self, path: Path, then: Then | None = None) -> None:
+        if self.saving.busy:  # a save is never abandoned for a later one
+            self._after_saving.append(partial(self._write, path, then))
+            return
+        commit_typing()
+        as_of = self._document.project
+        project = replace(self._document.to_save(), view=self._view_state())
+
+        def written(_: None) -> None:
+            self._document.mark_saved(as_of, path)
+            self._remember(path)
+            self.saved.emit(f"Saved {path.name}.")
+            if then:
+                then()
+
+        self.saving.request(
+            lambda _: save_project(project, path), written, partial(dialogs.warn, self._window)
+        )
+
+    def _saving_changed(self) -> None:
+        while self._after_saving and not self.saving.busy:
+            self._after_saving.pop(0)()
+
+    def _remember(self, path: Path) -> None:
+        paths = dict.fromkeys(map(str, [path, *self.recent]))
+        QSettings().setValue("recent", list(paths)[:_MOST_RECENT])

@@ -1,0 +1,153 @@
+"""The menu bar, and with it every shortcut."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSettings
+from PySide6.QtGui import QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from talweg_app.theme import theme
+from talweg_app.widgets.basics import Action, without_mnemonics
+
+if TYPE_CHECKING:
+    from talweg_app.window.main_window import MainWindow
+
+Key = QKeySequence.StandardKey
+
+
+class Menus:
+    def __init__(self, window: "MainWindow") -> None:
+        self._window = window
+        self._action = partial(Action, window)
+        self.file = self._file_menu()
+        self.edit = self._edit_menu()
+        self.training = self._menu("T&raining")
+        self.training.addActions([window.toolbar.train, window.toolbar.step, window.toolbar.reset])
+        self.view = self._view_menu()
+
+    def _menu(self, title: str) -> QMenu:
+        menu = QMenu(title, self._window, toolTipsVisible=True)
+        self._window.menuBar().addMenu(menu)
+        return menu
+
+    def _file_menu(self) -> QMenu:
+        menu, action, files = self._menu("&File"), self._action, self._window.files
+        menu.addAction(action("&New", "Start from a linear model.", files.new, Key.New))
+        menu.addAction(
+            action("&Open…", "Open a network or a table.", files.choose_network, Key.Open)
+        )
+        self.recent = menu.addMenu("Open &Recent")
+        menu.aboutToShow.connect(self._list_recent)
+        menu.addAction(self._window.toolbar.open_table)
+        menu.addMenu(self._window.toolbar.data_menu)
+        menu.addSeparator()
+        menu.addAction(action("&Save", "Save the network and its runs.", files.save, Key.Save))
+        menu.addAction(
+            action(
+                "Save &As…", "Save under another name.", files.save_as, Key.SaveAs, "Ctrl+Shift+S"
+            )
+        )
+        menu.addSeparator()
+        menu.addAction(
+            action("&Quit", "Close this window.", self._window.close, Key.Quit, "Ctrl+Q", Key.Close)
+        )
+        return menu
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        files = self._window.files
+        for path in files.recent:
+            self.recent.addAction(
+                Action(
+                    self.recent, without_mnemonics(path.name), str(path), partial(files.open, path)
+                )
+            )
+        self.recent.setEnabled(bool(files.recent))
+
+    def _edit_menu(self) -> QMenu:
+        menu, action, window = self._menu("&Edit"), self._action, self._window
+        stack, edits = window.document.undo_stack, window.canvas.edits
+        self.undo = action(
+            "&Undo", "Take back the last edit.", stack.undo, Key.Undo, icon_name="undo"
+        )
+        self.redo = action(
+            "&Redo", "Make it again.", stack.redo, "Ctrl+Shift+Z", "Ctrl+Y", icon_name="redo"
+        )
+        self.tidy = action(
+            "Tidy &Layout", "Line the nodes up.", window.tidy, "Ctrl+L", icon_name="tidy"
+        )
+        stack.indexChanged.connect(self._name_undo)
+        self._name_undo()
+        menu.addActions([self.undo, self.redo])
+        menu.addSeparator()
+        menu.addActions(
+            [
+                action("Cu&t", "Cut the selected nodes.", edits.cut, Key.Cut),
+                action("&Copy", "Copy the selected nodes.", edits.copy, Key.Copy),
+                action("&Paste", "Paste nodes.", edits.paste, Key.Paste),
+                action("&Duplicate", "Copy and paste at once.", edits.duplicate, "Ctrl+D"),
+                action(
+                    "D&elete",
+                    "Delete the selection, and heal the chain.",
+                    edits.delete,
+                    "Del",
+                    "Backspace",
+                ),
+                action("Select &All", "Select every node.", edits.select_all, Key.SelectAll),
+            ]
+        )
+        menu.addSeparator()
+        menu.addAction(self.tidy)
+        window.canvas.menu_wanted.connect(menu.popup)
+        return menu
+
+    def _name_undo(self) -> None:
+        stack = self._window.document.undo_stack
+        self.undo.setEnabled(stack.canUndo())
+        self.redo.setEnabled(stack.canRedo())
+        self.undo.setText(f"&Undo {without_mnemonics(stack.undoText())}")
+        self.redo.setText(f"&Redo {without_mnemonics(stack.redoText())}")
+
+    def _view_menu(self) -> QMenu:
+        menu, action, canvas = self._menu("&View"), self._action, self._window.canvas
+        self.fit = action(
+            "&Fit the Network", "Show the whole network.", canvas.fit, "Ctrl+0", icon_name="fit"
+        )
+        menu.addAction(
+            action(
+                "Zoom &In",
+                "Enlarge the canvas.",
+                partial(canvas.zoom_by, 1.25),
+                Key.ZoomIn,
+                "Ctrl+=",
+            )
+        )
+        menu.addAction(
+            action("Zoom &Out", "Shrink the canvas.", partial(canvas.zoom_by, 0.8), Key.ZoomOut)
+        )
+        menu.addAction(self.fit)
+        menu.addAction(
+            action(
+                "Go to the &Canvas",
+                "Move the keyboard's focus to the canvas.",
+                canvas.setFocus,
+                "Ctrl+E",
+            )
+        )
+        menu.addSeparator()
+        schemes, group = menu.addMenu("Co&lors"), QActionGroup(menu)
+        for name in ("system", "light", "dark"):
+            choice = action(f"&{name.capitalize()}", "", partial(_choose_scheme, name))
+            choice.setCheckable(True)
+            choice.setChecked(name == theme().choice)
+            schemes.addAction(group.addAction(choice))
+        menu.addAction(
+            action("&Reset the Layout", "Put the panels back.", self._window.workspace.reset_layout)
+        )
+        return menu
+
+
+def _choose_scheme(name: str) -> None:
+    QSettings().setValue("scheme", name)
+    theme().choose(name)
