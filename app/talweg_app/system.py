@@ -32,6 +32,7 @@ _TEST_PROGRAMS = {
     "Xvfb": ("xvfb", "xorg-x11-server-Xvfb", "xorg-server-xvfb"),
     "xdotool": ("xdotool", "xdotool", "xdotool"),
     "openbox": ("openbox", "openbox", "openbox"),
+    "git": ("git", "git", "git"),
 }
 _INSTALLERS = (
     ["apt-get", "install", "-y", "--no-install-recommends"],

@@ -115,14 +115,14 @@ class NodeItem(QGraphicsItem):
         outline.setStyle(Qt.PenStyle.SolidLine if look.live else Qt.PenStyle.DashLine)
         painter.strokePath(card, outline)
 
-        _line(painter, look.title, BODY.top() + 2, pixel_font(13, bold=True), c.text)
+        _line(painter, look.title, BODY.top() + 2, pixel_font(14, bold=True), c.text)
         top = BODY.top() + _HEADER + 4
         if isinstance(look.op, Activation):
             draw_curve(painter, look.op, QRectF(-24, top + 1, 48, 22), 2)
-            _line(painter, "".join(look.lines), top + 22, pixel_font(11), c.muted)
+            _line(painter, "".join(look.lines), top + 22, pixel_font(12), c.muted)
         else:
             for index, text in enumerate(look.lines):
-                font, color = (pixel_font(11), c.muted) if index else (pixel_font(13), c.text)
+                font, color = (pixel_font(12), c.muted) if index else (pixel_font(14), c.text)
                 _line(painter, text, top + 18 * index + 9 * (len(look.lines) == 1), font, color)
 
         painter.setPen(QPen(QColor(c.card), 1.5))
@@ -141,7 +141,7 @@ class NodeItem(QGraphicsItem):
 
 
 def _line(painter: QPainter, text: str, top: float, font: QFont, color: str) -> None:
-    area = QRectF(BODY.left() + 4, top, BODY.width() - 8, 19)
+    area = QRectF(BODY.left() + 3, top, BODY.width() - 6, 19)
     painter.setFont(font)
     while font.pixelSize() > 9 and painter.fontMetrics().horizontalAdvance(text) > area.width():
         font.setPixelSize(font.pixelSize() - 1)

@@ -30,9 +30,12 @@ class Chip(QAbstractButton):
         self.clicked.connect(self._add)
 
     def sizeHint(self) -> QSize:
+        return self.minimumSizeHint()
+
+    def minimumSizeHint(self) -> QSize:
         metrics = self.fontMetrics()
         return QSize(
-            metrics.horizontalAdvance(self.text()) + self._indent() + 6, metrics.height() + 8
+            metrics.horizontalAdvance(self.text()) + self._indent() + 6, metrics.height() + 5
         )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -63,13 +66,13 @@ class Chip(QAbstractButton):
             painter.setBrush(faded(tint, 0.22 if lit else 0.1))
             painter.drawRoundedRect(area, 5, 5)
             if isinstance(self._op, Activation):
-                draw_curve(painter, self._op, QRectF(6, 7, 15, area.height() - 13), 1.4)
+                draw_curve(painter, self._op, QRectF(5, 6, 14, area.height() - 11), 1.4)
             painter.setPen(QColor(c.text))
             words = area.adjusted(self._indent(), 0, 0, 0)
             painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, self.text())
 
     def _indent(self) -> int:
-        return 26 if isinstance(self._op, Activation) else 8
+        return 23 if isinstance(self._op, Activation) else 8
 
     def _add(self) -> None:
         self._canvas.add(self._op)
@@ -80,10 +83,11 @@ class Palette(QWidget):
         super().__init__()
         self.chips = {name: Chip(kind.model_validate({}), canvas) for name, kind in KINDS.items()}
         grid = QGridLayout()
-        grid.setSpacing(4)
+        grid.setSpacing(3)
         for group, names in groupby(KINDS, key=lambda name: KINDS[name].group):
             top = grid.rowCount() + 1
             grid.addWidget(label(group, "muted"), top - 1, 0, 1, 2)
             for index, name in enumerate(names):
                 grid.addWidget(self.chips[name], top + index // 2, index % 2)
-        self.setLayout(column(grid, STRETCH, margin=8))
+        self.setLayout(column(grid, STRETCH))
+        self.setContentsMargins(8, 2, 2, 2)

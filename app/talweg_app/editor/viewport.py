@@ -11,7 +11,7 @@ from talweg_app.editor.scene import GraphScene
 from talweg_app.theme import colors
 
 _LEAST_ZOOM, _MOST_ZOOM = 0.05, 4.0
-_MARGIN = 22
+_MARGIN = 16
 
 
 class Viewport(QGraphicsView):
@@ -37,7 +37,7 @@ class Viewport(QGraphicsView):
 
     def fit(self) -> None:
         self._fitting = True
-        bounds = self.graph_scene.bounds().adjusted(-_MARGIN, -2 * _MARGIN, _MARGIN, 2 * _MARGIN)
+        bounds = self.graph_scene.bounds().adjusted(-_MARGIN, -3 * _MARGIN, _MARGIN, 3 * _MARGIN)
         size = self.viewport().size()
         zoom = min(size.width() / bounds.width(), size.height() / bounds.height(), self.fitted_zoom)
         self._look(bounds.center(), zoom)

@@ -71,7 +71,7 @@ class WireItem(QGraphicsItem):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.strokePath(self.path, QPen(color, 1.8 if self._color_name == "muted" else 3.5))
         if self.caption:
-            font = pixel_font(11)
+            font = pixel_font(12)
             painter.setFont(font)
             painter.setPen(color)
             half = QFontMetricsF(font).horizontalAdvance(self.caption) / 2

@@ -9,7 +9,7 @@ from talweg_app.editor.scene import GraphScene
 from talweg_app.inspector.data_page import DataPage
 from talweg_app.inspector.node_page import NodePage
 from talweg_app.inspector.training_page import TrainingPage
-from talweg_app.widgets.basics import scrolling
+from talweg_app.widgets.basics import Scrolling
 
 
 class Inspector(QTabWidget):
@@ -23,7 +23,7 @@ class Inspector(QTabWidget):
         self.node = NodePage(document, scene)
         self.tabBar().setAccessibleName("Settings")
         for title, page in (("Training", self.training), ("Data", self.data), ("Node", self.node)):
-            self.addTab(scrolling(page), title)
+            self.addTab(Scrolling(page, least_ems=22), title)
         scene.selection_changed.connect(self._follow_selection)
 
     def show_page(self, page: QWidget) -> None:

@@ -91,7 +91,11 @@ class CurvesPanel(Panel):
         if self.moment.live:
             fits = before and right <= before[1][1] < 2 * right
             right = before[1][1] if before and fits else 1.5 * right
-        self._ranges = kind, (0, right), steady_range(heights, before[2] if before else None)
+        self._ranges = (
+            kind,
+            (-right / 40, right),
+            steady_range(heights, before[2] if before else None),
+        )
         self.plot.frame(*self._ranges[1:])
 
     def _annotate(self, snapshot: Snapshot) -> None:

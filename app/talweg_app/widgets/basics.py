@@ -243,14 +243,24 @@ def holding(layout: QLayout, style: str = "") -> QWidget:
     return widget
 
 
-def scrolling(page: QWidget) -> QScrollArea:
-    page.setObjectName("page")
-    page.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-    area = QScrollArea(widgetResizable=True)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setWidget(page)
-    return area
+class Scrolling(QScrollArea):
+    """Scrolls up and down only, so it is never narrower than its page, or than `least_ems`."""
+
+    def __init__(self, page: QWidget, least_ems: int = 0) -> None:
+        super().__init__(widgetResizable=True)
+        self._page, self._least_ems = page, least_ems
+        page.setObjectName("page")
+        page.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidget(page)
+
+    def minimumSizeHint(self) -> QSize:
+        needed = self._page.minimumSizeHint().width() + self.verticalScrollBar().sizeHint().width()
+        return QSize(max(needed, self._least_ems * self.fontInfo().pixelSize()), 60)
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSizeHint()
 
 
 def commit_typing() -> None:

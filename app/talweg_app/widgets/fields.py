@@ -37,6 +37,8 @@ class NumberBox(QAbstractSpinBox):
         self._whole, self._optional, self._step, self._bounds = whole, optional, step, bounds
         self._value: float | None = None
         self._automatic = 1.0
+        self._typed = False  # Qt clears its own flag on Enter, before it says that editing is done
+        self.lineEdit().textEdited.connect(self._note_typing)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.editingFinished.connect(self._commit)
@@ -45,8 +47,8 @@ class NumberBox(QAbstractSpinBox):
         self._automatic = automatic or 1
         if self._optional:
             self.lineEdit().setPlaceholderText(f"auto ({automatic:g})" if automatic else "auto")
-        if value != self._value or not self.lineEdit().isModified():
-            self._value = value
+        if value != self._value or not self._typed:
+            self._value, self._typed = value, False
             self.lineEdit().setText("" if value is None else f"{value:.12g}")
 
     def stepEnabled(self) -> QAbstractSpinBox.StepEnabledFlag:
@@ -65,20 +67,18 @@ class NumberBox(QAbstractSpinBox):
         self.edited.emit(math.ceil(value) if self._whole else value, True)
 
     def event(self, event: QEvent) -> bool:
-        return (
-            False
-            if is_undo_key(event) and not self.lineEdit().isModified()
-            else super().event(event)
-        )
+        return False if is_undo_key(event) and not self._typed else super().event(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling past it must not change it
 
+    def _note_typing(self) -> None:
+        self._typed = True
+
     def _commit(self) -> None:
-        if not self.lineEdit().isModified():
+        if not self._typed:
             return
-        text = self.text().strip()
-        self.lineEdit().setModified(False)
+        text, self._typed = self.text().strip(), False
         try:
             automatic = self._optional and text.lower() in ("", "auto")
             self.edited.emit(None if automatic else typed_number(text, whole=self._whole), False)

@@ -34,7 +34,7 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         line = self.getViewWidget().fontMetrics().height()
-        most = max(2, int(size / (line * (2 if self.orientation == "left" else 4))))
+        most = max(2, int(size / (line * (1.6 if self.orientation == "left" else 3.5))))
         return [(1, ticks(low, high, most, logarithmic=self.logarithmic))]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:

@@ -1,7 +1,7 @@
 """The window: it builds the parts and wires them to the document."""
 
 from pydantic import JsonValue
-from PySide6.QtCore import QEvent, QSettings, QSize, QTimer
+from PySide6.QtCore import QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow
 
@@ -15,7 +15,7 @@ from talweg_app.panels.predictions import PredictionsPanel
 from talweg_app.panels.runs import RunsPanel
 from talweg_app.panels.surface import SurfacePanel
 from talweg_app.theme import icon, theme
-from talweg_app.widgets.basics import column, holding, row, scrolling, tool_button
+from talweg_app.widgets.basics import Scrolling, column, holding, row, tool_button
 from talweg_app.window.banner import Banner
 from talweg_app.window.files import Files
 from talweg_app.window.menus import Menus
@@ -41,7 +41,7 @@ class MainWindow(QMainWindow):
         self.surface, self.predictions = SurfacePanel(), PredictionsPanel()
         framed = (
             holding(row(part, margin=1), "card")
-            for part in (scrolling(self.node_palette), self.canvas)
+            for part in (Scrolling(self.node_palette), self.canvas)
         )
         self.workspace = Workspace(
             [*framed, self.inspector],
@@ -54,7 +54,10 @@ class MainWindow(QMainWindow):
         page.setStretchFactor(self.workspace, 1)
         self.setCentralWidget(holding(page))
         self.setWindowIcon(icon("talweg"))
-        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 960)))
+        room = self.screen().availableSize()
+        self.resize((room * 0.9).boundedTo(QSize(1600, 960)))
+        if room.height() < 900:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self._connect()
         self._restore_view()
         self._refresh()
@@ -67,6 +70,7 @@ class MainWindow(QMainWindow):
     def shut_down(self) -> None:
         """Stops and joins every worker."""
         self.trainer.stop()
+        self.document.undo_stack.blockSignals(True)  # it would signal from its own destructor
         for lane in self.findChildren(Lane):
             lane.shut_down()
 

@@ -44,8 +44,7 @@ class Workspace(QSplitter):
 
     def reset_layout(self) -> None:
         self._enlarge(None)
-        line = self.fontMetrics().height()
-        self.editor_row.setSizes([self.editor_row.widget(0).sizeHint().width(), 1, 17 * line])
+        self.editor_row.setSizes([1, 10_000, 1])  # the sides get their least widths
         self.panel_row.setSizes([10_000] * len(self.groups))
         self.setSizes([10_000, 10_000])
 

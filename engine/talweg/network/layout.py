@@ -7,7 +7,7 @@ from statistics import fmean
 from talweg.network.graph import Graph, Position, Wire
 from talweg.network.kinds import Kind
 
-COLUMN = 136.0
+COLUMN = 132.0
 ROW = 104.0
 
 

@@ -1,0 +1,66 @@
+import gc
+import sys
+import threading
+
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QStandardPaths, Qt
+from PySide6.QtWidgets import QApplication
+
+from talweg_app.document.starters import example
+from talweg_app.window.main_window import MainWindow
+from tests.support.gui import User
+from tests.support.screen import XUser
+
+
+@pytest.fixture
+def launch(qtbot, tmp_path):
+    """Opens windows with settings of their own, and checks that they leave nothing behind."""
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    QApplication.setOrganizationName("Talweg")
+    QStandardPaths.setTestModeEnabled(True)
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / ".ini"))
+    threads, interval, users = set(threading.enumerate()), sys.getswitchinterval(), []
+
+    def launch(project=None):
+        window = MainWindow(project or example())
+        on_screen = QApplication.platformName() == "xcb"
+        if not on_screen:
+            window.setWindowState(Qt.WindowState.WindowNoState)
+            window.resize(1366, 740)
+        window.show()
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        users.append((XUser if on_screen else User)(window, qtbot))
+        users[-1].settle()
+        return users[-1]
+
+    yield launch
+    for user in users:
+        user.window.shut_down()
+        user.window.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    gc.enable()
+    sys.setswitchinterval(interval)
+    left = {thread.name for thread in set(threading.enumerate()) - threads}
+    assert left <= {"second core"}
+    assert not [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
+
+
+@pytest.fixture
+def user(launch):
+    return launch()
+
+
+@pytest.fixture
+def own_table(tmp_path):
+    """A table with a text column and missing cells."""
+    rows = [
+        f"{'' if i % 11 == 3 else i * 7 % 23 + 20 * (i % 2)},{'north' if i % 3 else 'south'},"
+        f"{i * 5 % 17 / 4},{'yes' if i % 2 else 'no'}"
+        for i in range(120)
+    ]
+    path = tmp_path / "own.csv"
+    path.write_text("\n".join(["age,region,score,bought", *rows]))
+    return path

@@ -1,0 +1,123 @@
+import numpy as np
+
+from talweg.training import Run
+
+
+def alone(user, design=None):
+    return Run(design or user.document.design, user.document.data.dataset).finish()
+
+
+def test_pausing_stepping_and_pace_never_change_the_numbers(user):
+    toolbar = user.window.toolbar
+    user.start_training()
+    user.click(toolbar.train_button)
+    user.settle()
+    paused = user.snapshot.epoch
+    assert f"Paused at epoch {paused}" in user.banner
+    user.click(toolbar.step_button)
+    user.settle()
+    assert toolbar.epoch.text().strip() == f"Epoch {paused + 1}"
+    assert np.array_equal(user.train().last.weights, alone(user).last.weights)
+    assert len(user.document.project.runs) == 1
+
+
+def test_the_curves_mark_the_best_epoch_and_read_out_under_the_pointer(user):
+    snapshot, curves = user.train(), user.window.curves
+    best, history = snapshot.best.epoch, snapshot.history
+    assert f"Kept the weights of epoch {best}" in user.banner
+    assert f"best {best}" in [rule.caption for rule in curves.marks.rules]
+    assert (best, snapshot.epoch) in [b[:2] for b in curves.marks.bands if b.caption == "patience"]
+    assert "plateau" in [band.caption for band in curves.marks.bands]
+    user.hover(user.on_plot(curves.plot, 100, np.log10(0.4)))
+    epoch = int(curves.caption.text().split()[1])
+    assert abs(epoch - 100) < 5
+    assert f"validation {history.at(epoch, 'validation_loss'):.4g}" in curves.caption.text()
+    assert curves.lines["train"].yData[0] == np.log10(history["train_loss"][0])
+    user.click(curves.log)
+    assert curves.lines["train"].yData[0] == history["train_loss"][0]
+    user.choose(curves.measure, "Accuracy")
+    assert curves.lines["validation"].yData[-1] == history["validation_score"][-1]
+
+
+def test_the_surface_and_the_boundary_move_during_training(user):
+    surface, predictions = user.window.surface, user.window.predictions
+    user.start_training()
+    user.wait(lambda: surface.surface and predictions.image.isVisible())
+    points, picture = len(surface.path.xData), predictions.image.image.copy()
+    user.wait(lambda: len(surface.path.xData) > points)
+    user.wait(lambda: not np.array_equal(predictions.image.image, picture))
+    assert user.window.trainer.running
+    assert surface.plot.isVisible()
+
+
+def test_rate_and_decay_change_in_mid_run_and_are_marked(user):
+    user.start_training()
+    user.fill(user.setting("learning_rate"), 0.002)
+    user.fill(user.setting("weight_decay"), 0.5)
+    marks = user.window.curves.marks
+    user.wait(lambda: {"η 0.002", "λ 0.5"} <= {rule.caption for rule in marks.rules})
+    assert len(user.document.project.runs) == 1
+
+
+def test_editing_during_a_run_keeps_its_weights(user):
+    design = user.document.design
+    user.start_training()
+    user.click(user.node("tanh 1"))
+    user.press("Del")
+    assert "from before your edit" in user.banner
+    user.accept_offer("Train the new one")
+    user.wait(lambda: len(user.document.project.runs) == 2)
+    user.use_data("Iris")
+    first = user.document.project.runs[0].snapshot
+    user.window.trainer.restore(0)
+    user.settle()
+    assert user.document.design == design
+    assert user.snapshot is first
+    assert np.array_equal(user.train().last.weights, alone(user).last.weights)
+
+
+def test_reset_sets_the_run_aside(user):
+    user.train(epochs=5)
+    user.click(user.window.toolbar.reset_button)
+    assert "Press Train" in user.window.curves.placeholder.text()
+    assert user.window.curves.placeholder.isVisible()
+    assert user.document.project.runs[0].snapshot.epoch == 5
+
+
+def test_train_on_widens_the_limit_that_was_reached(user):
+    user.train(epochs=5)
+    assert user.window.toolbar.train_button.text() == "Train on"
+    assert user.train().epoch == 100
+
+
+def test_a_diverging_run_names_the_rate(user):
+    user.use_data("Diabetes")
+    user.choose(user.setting("optimizer"), "Gradient descent")
+    user.fill(user.setting("learning_rate"), 50)
+    assert np.isfinite(user.train().last.weights).all()
+    assert "learning rate, 50, is likely too large" in user.banner
+
+
+def test_each_kind_of_data_gets_its_picture(user):
+    panel = user.window.predictions
+    user.use_data("Noisy sine")
+    user.train(epochs=5)
+    assert "network" in panel.caption.text()
+    assert len(panel.lines[0].xData) > 100
+    user.use_data("Iris")
+    user.train()
+    assert panel.matrix.isVisible()
+    assert np.sum(panel.matrix.counts) == len(user.document.data.dataset.validation)
+    user.use_data("Diabetes")
+    user.train()
+    assert panel.plot.isVisible()
+    assert "R²" in panel.caption.text()
+
+
+def test_generated_data_has_a_size_and_noise(user):
+    editors = user.window.inspector.data.generator.editors
+    user.fill(editors["rows"], 100)
+    user.fill(editors["noise"], 0)
+    user.settle()
+    assert "70 rows train, 15 validate and 15 test" in user.window.inspector.data.notes.text()
+    assert len(user.window.predictions.dots["train"].data) == 70
