@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
@@ -88,13 +89,18 @@ DARK = Colors(
     ),
 )
 
+_ICONS = Path(str(files("talweg_resources"))) / "icons"
 _STYLE = """
-QToolBar {{ border: none; spacing: 4px; padding: 3px 6px; }}
 QSplitter::handle {{ background: {window}; }}
 QTabWidget::pane {{ border: 1px solid {border}; background: {card}; top: -1px; }}
 QTabBar::tab {{ padding: 4px 9px; color: {muted}; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom: 2px solid {accent}; }}
 QTabBar::tab:hover, QTabBar::tab:focus {{ color: {accent}; }}
+QCheckBox::indicator, QAbstractItemView::indicator {{ width: 13px; height: 13px;
+    border: 1px solid {muted}; border-radius: 3px; background: {card}; }}
+QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {{ background: {accent};
+    border-color: {accent}; image: url("{tick}"); }}
+QCheckBox::indicator:disabled {{ background: {border}; border-color: {border}; }}
 QScrollBar {{ background: transparent; }}
 QScrollBar:vertical {{ width: 8px; }}
 QScrollBar:horizontal {{ height: 8px; }}
@@ -141,7 +147,8 @@ class Theme(QObject):
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.setPalette(_palette(self.colors))
-        application.setStyleSheet(_STYLE.format(**vars(self.colors)))
+        tick = _ICONS / f"tick-{'dark' if dark else 'light'}.svg"
+        application.setStyleSheet(_STYLE.format(**vars(self.colors), tick=tick.as_posix()))
         self.changed.emit()
 
 
@@ -166,7 +173,7 @@ def icon(name: str, color: str | None = None) -> QIcon:
 
 @cache
 def _icon(name: str, color: str) -> QIcon:
-    drawing = (files("talweg_resources") / "icons" / f"{name}.svg").read_bytes()
+    drawing = (_ICONS / f"{name}.svg").read_bytes()
     renderer = QSvgRenderer(drawing.replace(b"currentColor", color.encode()))
     result = QIcon()
     for side in (18, 36, 128):

@@ -13,10 +13,10 @@ def test_the_main_story(launch, tmp_path):
     user.use_data("Penguins")
     user.drag(user.chip("dense"), user.blank(0.35))
     user.drag(user.chip("tanh"), user.blank(0.55))
-    user.drag(user.outlet("tanh 2"), user.inlet("Dense 4"))
-    for source, target in [("Dense 4", "tanh 3"), ("tanh 3", "Dense 3")]:
+    user.drag(user.outlet("ReLU 2"), user.inlet("Dense 4"))
+    for source, target in [("Dense 4", "tanh"), ("tanh", "Dense 3")]:
         user.drag(user.outlet(source), user.inlet(target))
-    assert user.chain.count("tanh") == 3
+    assert user.chain[4:8] == ["ReLU", "Dense", "tanh", "Dense"]
     user.drag(user.blank(0.1, 0.1), user.blank(0.1, 0.1) + QPoint(20, 10), MIDDLE)
     trained = user.train()
     assert trained.best.epoch > 0

@@ -27,7 +27,6 @@ def test_the_curves_mark_the_best_epoch_and_read_out_under_the_pointer(user):
     assert f"Kept the weights of epoch {best}" in user.banner
     assert f"best {best}" in [rule.caption for rule in curves.marks.rules]
     assert (best, snapshot.epoch) in [b[:2] for b in curves.marks.bands if b.caption == "patience"]
-    assert "plateau" in [band.caption for band in curves.marks.bands]
     user.hover(user.on_plot(curves.plot, 100, np.log10(0.4)))
     epoch = int(curves.caption.text().split()[1])
     assert abs(epoch - 100) < 5
@@ -37,6 +36,12 @@ def test_the_curves_mark_the_best_epoch_and_read_out_under_the_pointer(user):
     assert curves.lines["train"].yData[0] == history["train_loss"][0]
     user.choose(curves.measure, "Accuracy")
     assert curves.lines["validation"].yData[-1] == history["validation_score"][-1]
+
+
+def test_plateaus_are_shaded(user):
+    user.fill(user.setting("learning_rate"), 1e-6)
+    user.train(epochs=60)
+    assert [b[:2] for b in user.window.curves.marks.bands if b.caption == "plateau"] == [(0, 60)]
 
 
 def test_the_surface_and_the_boundary_move_during_training(user):
@@ -62,7 +67,7 @@ def test_rate_and_decay_change_in_mid_run_and_are_marked(user):
 def test_editing_during_a_run_keeps_its_weights(user):
     design = user.document.design
     user.start_training()
-    user.click(user.node("tanh 1"))
+    user.click(user.node("ReLU 1"))
     user.press("Del")
     assert "from before your edit" in user.banner
     user.accept_offer("Train the new one")
