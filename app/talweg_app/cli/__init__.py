@@ -1,6 +1,7 @@
 """The command line. It imports Qt only to open the window."""
 
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from talweg_app.cli.terminal import INTERRUPTED, note
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a locale's code page cannot spell every class
+        sys.stdout.reconfigure(encoding="utf-8")
     arguments = parse(sys.argv[1:] if argv is None else argv)
     try:
         command = importlib.import_module(f"talweg_app.cli.{arguments.command}")

@@ -1,6 +1,7 @@
 """Turns options into the engine's values."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +10,38 @@ from talweg.errors import FileError, SettingsError
 from talweg.training import TrainingSettings
 
 _YES_NO = {"yes": True, "no": False, None: None}
+READING = (
+    "sheet",
+    "encoding",
+    "separator",
+    "skip_rows",
+    "header",
+    "decimal",
+    "day_first",
+    "missing",
+    "kind",
+)
 
 
 def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def refuse_given(arguments: Namespace, names: Iterable[str], reason: str) -> None:
+    """An option that would have no effect is refused, never passed over."""
+    for name in names:
+        if getattr(arguments, name) is not None:
+            raise SettingsError(f"--{name.replace('_', '-')} {reason}")
+
+
 def source_from(arguments: Namespace) -> Source:
     source = source_for(arguments.source)
     if not isinstance(source, TableFile):
+        refuse_given(arguments, READING, "is for reading a file, not a built-in set. Leave it out.")
         return source
     kinds = [text.rpartition("=") for text in arguments.kind or ()]
+    if not all(column for column, _, _ in kinds):
+        raise SettingsError("Give --kind as COLUMN=KIND, such as zip=category.")
     options = _given(
         sheet=arguments.sheet,
         encoding=arguments.encoding,

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from talweg.analysis.metrics import PARTS, Scores, part_scores
 from talweg.data import Dataset, DataSettings, Table, TableFile
-from talweg.errors import SettingsError
 from talweg.files import Project, is_project, open_project, save_project
 from talweg.files.atomic import check_writable
 from talweg.files.tables import TableChanged, TableMissing, link_table, linked_bytes, linked_table
@@ -63,6 +62,7 @@ def _targets(arguments: Namespace, table: Table) -> tuple[str, ...]:
 
 
 def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
+    options.refuse_given(arguments, ["table"], "locates a saved network's table. Leave it out.")
     training = options.training_settings(arguments, TrainingSettings())
     source, table = link_table(options.source_from(arguments), bar)
     targets = _targets(arguments, table)
@@ -74,11 +74,11 @@ def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
 
 
 def _reopened(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
-    for name in ("target", "task", "hidden", "activation"):
-        if getattr(arguments, name) is not None:
-            raise SettingsError(
-                f"--{name} is for a new network. Edit this one in the window, or train from DATA."
-            )
+    options.refuse_given(
+        arguments,
+        ("target", "task", "hidden", "activation", *options.READING),
+        "is for a new network. Edit this one in the window, or train from DATA.",
+    )
     project = open_project(Path(arguments.source))
     if arguments.table and isinstance(project.design.source, TableFile):
         located = str(Path(arguments.table).resolve())

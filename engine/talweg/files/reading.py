@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
+from tokenize import TokenError
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -42,9 +43,9 @@ def is_project(path: Path) -> bool:
 
 def open_project(path: Path) -> Project:
     """Reads nothing but this file. Raises FileError if it is damaged, foreign or newer."""
-    if not path.is_file():
-        raise FileError(f"There is no file {path}.")
     try:
+        if not path.is_file():
+            raise FileError(f"There is no file {path}.")
         with path.open("rb") as file:
             starts_as_zip = file.read(2) == b"PK"
     except OSError as error:
@@ -137,7 +138,10 @@ def _array(
     _require(name in archive.NameToInfo, f"{name} is missing")
     with archive.open(name) as member:
         _require(np.lib.format.read_magic(member) == (1, 0), f"{name} is of an unknown version")
-        found, by_column, kind = np.lib.format.read_array_header_1_0(member)
+        try:
+            found, by_column, kind = np.lib.format.read_array_header_1_0(member)
+        except (SyntaxError, TokenError, TypeError):  # NumPy parses it as a Python literal
+            raise ValueError(f"{name} has an unreadable header") from None
         _require(kind.kind in "fi" and kind == (dtype or kind), f"{name} has the wrong type")
         fits = shape is None or (
             len(shape) == len(found)

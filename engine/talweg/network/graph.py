@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 from pydantic import Field, SerializeAsAny, field_validator, model_validator
@@ -131,7 +132,7 @@ class Graph(Value):
         return frozenset(found)
 
     def add(self, op: Kind, at: Position = (0, 0)) -> "Graph":
-        return self._extended([Node(id=self.next_id, op=op, x=at[0], y=at[1])])
+        return self.extended([Node(id=self.next_id, op=op, x=at[0], y=at[1])])
 
     def update(self, node_id: int, **changes: Any) -> "Graph":
         return self._changed({node_id: changes})
@@ -204,7 +205,7 @@ class Graph(Value):
     def paste(self, fragment: "Graph", offset: Position) -> "Graph":
         """Adds a copy of another graph, under ids from `next_id` up."""
         new_id = {node.id: i for i, node in enumerate(fragment.nodes, self.next_id)}
-        return self._extended(
+        return self.extended(
             [
                 node.replace(
                     id=new_id[node.id],
@@ -216,10 +217,11 @@ class Graph(Value):
             ]
         )
 
-    def _extended(self, nodes: list[Node]) -> "Graph":
-        if len(self.nodes) + len(nodes) > MAX_NODES:
+    def extended(self, nodes: Iterable[Node]) -> "Graph":
+        joined = (*self.nodes, *islice(nodes, MAX_NODES + 1))
+        if len(joined) > MAX_NODES:
             raise GraphError(f"A network can have at most {MAX_NODES:,} nodes.")
-        return Graph(nodes=(*self.nodes, *nodes))
+        return Graph(nodes=joined)
 
     def _changed(self, changes: Mapping[int, Mapping[str, Any]]) -> "Graph":
         return Graph(

@@ -16,11 +16,8 @@ _MOST_TYPED = 10_000
 
 def chain(ops: Iterable[Kind]) -> Graph:
     """Each node feeds the next. Ids count from 1."""
-    return Graph(
-        nodes=tuple(
-            Node(id=i + 1, op=op, inputs=(i,) if i else (), x=i * COLUMN)
-            for i, op in enumerate(ops)
-        )
+    return Graph().extended(
+        Node(id=i + 1, op=op, inputs=(i,) if i else (), x=i * COLUMN) for i, op in enumerate(ops)
     )
 
 

@@ -33,6 +33,12 @@ def refusal(plan: Plan, settings: TrainingSettings) -> str:
     return OPTIMIZERS[settings.optimizer].refusal(plan)
 
 
+def _require_trainable(plan: Plan, settings: TrainingSettings) -> None:
+    """A run of no epochs only measures its weights, which any network allows."""
+    if settings.epochs != 0 and (reason := refusal(plan, settings)):
+        raise SettingsError(reason)
+
+
 class Run(Iterator[int]):
     """Each `next` trains one epoch and gives its number. A run belongs to one thread at a time.
 
@@ -46,8 +52,7 @@ class Run(Iterator[int]):
         """Starts from the given weights, or from the graph's initial ones."""
         self.design, self.dataset, settings = design, dataset, design.training
         self.plan = plan = design.plan(dataset.encoder)
-        if settings.epochs != 0 and (reason := refusal(plan, settings)):
-            raise SettingsError(reason)
+        _require_trainable(plan, settings)
         self._pulse = pulse
         optimizer = OPTIMIZERS[settings.optimizer]
         start = plan.initial_weights(settings.seed) if start is None else start
@@ -163,6 +168,7 @@ class Run(Iterator[int]):
         if fixed := [name for name in changed if name not in RETUNABLE + LIMITS]:
             title = TrainingSettings.model_fields[fixed[0]].title
             raise SettingsError(f"{title} cannot change in the middle of a run. Start a new one.")
+        _require_trainable(self.plan, settings)
         before = self._tuned()
         self._apply(settings)
         for name, new in self._tuned().items():

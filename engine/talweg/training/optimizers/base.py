@@ -82,8 +82,19 @@ class Optimizer:
     def __init__(self, landscape: Landscape, options: dict[str, float]) -> None:
         self.landscape = landscape
         self.options = options
-        self.converged = False  # set when no further step can lower the error
-        self.state = self.start()
+        self.restart()
+
+    def restart(self) -> None:
+        self.state: dict[str, Array] = {**self.start(), "converged": np.zeros((), np.int64)}
+
+    @property
+    def converged(self) -> bool:
+        """Whether no further step can lower the error."""
+        return bool(self.state["converged"])
+
+    @converged.setter
+    def converged(self, value: bool) -> None:
+        self.state["converged"][()] = value
 
     @classmethod
     def refusal(cls, plan: Plan) -> str:

@@ -24,7 +24,7 @@ class FullBatch(Optimizer):
         return ""
 
     def landscape_changed(self) -> None:
-        self.state = self.start()
+        self.restart()
 
     def search(self, direction: Array, guess: float) -> float:
         """The rate that gives the least error along a direction, or 0 if none lowers it."""
