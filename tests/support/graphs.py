@@ -1,0 +1,76 @@
+"""Graphs for tests. They follow the registry, so a new kind of node appears in them at once."""
+
+import random
+
+from talweg.network import Graph
+from talweg.network.kinds import KINDS, Dense, Input, Output, Sigmoid, Softmax
+
+INNER_KINDS = [name for name, kind in KINDS.items() if kind().has_both_ports]
+
+# Stands in for the data's width, so that one graph fits any data.
+_INPUT_WIDTH = 1000
+
+
+class Builder:
+    """Adds nodes one at a time, each wired to the given ones."""
+
+    def __init__(self):
+        self.graph = Graph()
+        self.widths = {}
+        self.input = self.add(Input())
+
+    def add(self, op, *inputs):
+        node_id = self.graph.next_id
+        self.graph = self.graph.add(op, (150 * node_id, 0)).update(node_id, inputs=inputs)
+        self.widths[node_id] = op.width([self.widths[i] for i in inputs] or [_INPUT_WIDTH])
+        return node_id
+
+    def dense(self, source, units, **settings):
+        return self.add(Dense(units=units, follow_data=False, **settings), source)
+
+    def end(self, source, last=None, **output):
+        """A Dense that follows the data, an optional activation, and an Output."""
+        source = self.add(Dense(), source)
+        return self.add(Output(**output), source if last is None else self.add(last, source))
+
+
+def graph_around(name):
+    """One node of a kind, with weights before each of its inputs and after it."""
+    build, op = Builder(), KINDS[name]()
+    count = op.min_inputs if op.max_inputs else op.min_inputs + 1
+    build.end(build.add(op, *(build.dense(build.input, 3) for _ in range(count))))
+    return build.graph
+
+
+def random_graph(seed, classes=(), numbers=(), kinds=INNER_KINDS):
+    """A branching graph with each of the kinds, and an Output for each target.
+
+    `classes` and `numbers` name the target columns. With neither, the one Output takes the
+    default target and squared error, which suits any data.
+    """
+    choose, build = random.Random(seed), Builder()
+    widths = build.widths
+    build.dense(build.input, choose.randint(2, 4))
+    for name in choose.sample(list(kinds), len(kinds)):
+        op, first = KINDS[name](), choose.choice(list(widths))
+        if isinstance(op, Dense):
+            build.dense(first, choose.randint(2, 4), frozen=choose.random() < 0.3)
+            continue
+        needs_known_width = isinstance(op, Softmax) or (op.min_inputs > 1 and op.keeps_width)
+        if needs_known_width and widths[first] >= _INPUT_WIDTH:
+            first = build.dense(first, choose.randint(2, 4))
+        inputs = [first]
+        for _ in range(op.min_inputs - 1 + (op.max_inputs is None and choose.random() < 0.5)):
+            free = [i for i in widths if i not in inputs]
+            fitting = [i for i in free if widths[i] == widths[first] or not op.keeps_width]
+            if not fitting:
+                fitting = [build.dense(choose.choice(list(widths)), widths[first])]
+            inputs.append(choose.choice(fitting))
+        build.add(op, *inputs)
+    loose = [i for i, fed in build.graph.consumers.items() if not fed]
+    trunk = loose[0] if len(loose) == 1 else build.add(KINDS["concatenate"](), *loose)
+    for name in classes:
+        build.end(trunk, choose.choice([Softmax(), Sigmoid()]), targets=(name,))
+    if numbers or not classes:
+        build.end(trunk, targets=tuple(numbers), weight=0.5 if classes else 1)
+    return build.graph
