@@ -1,10 +1,11 @@
 """Reads and encodes, in the background, the data that the design asks for."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from talweg.data import Dataset, Generated, Source, Table
+from talweg.data import Dataset, Generated, Published, Source, Table, copy_from, is_available
 from talweg.errors import TalwegError
 from talweg.files import Project
 from talweg.files.tables import link_table, linked_table
@@ -17,6 +18,7 @@ from talweg_app.workers import Lane
 class DataStore(QObject):
     changed = Signal()
     refused = Signal(str)
+    reading_began = Signal(str)  # what to call the work while it lasts
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -40,19 +42,29 @@ class DataStore(QObject):
         return self._tables.get(identity(source))
 
     def read(
-        self, source: Source, then: Callable[[Source, Table], None], content: bytes | None = None
+        self,
+        source: Source,
+        then: Callable[[Source, Table], None],
+        content: bytes | None = None,
+        folder: Path | None = None,
     ) -> None:
-        """Reads a table that the user chose. Nothing else changes unless that works."""
+        """Reads a table that the user chose. Nothing else changes unless that works.
+
+        A published set is copied from `folder` if that is given, else downloaded if need be.
+        """
+
+        def job(progress: Progress) -> tuple[Source, Table]:
+            if folder and isinstance(source, Published):
+                copy_from(folder, source, progress)
+            return link_table(source, progress, content)
 
         def arrived(linked: tuple[Source, Table]) -> None:
             self._remember(*linked)
             then(*linked)
 
-        self.reading.request(
-            lambda progress: link_table(source, progress, content),
-            arrived,
-            lambda error: self.refused.emit(str(error)),
-        )
+        doing = "Reading" if folder or is_available(source) else "Downloading"
+        self.reading_began.emit(f"{doing} {source.title}…")
+        self.reading.request(job, arrived, lambda error: self.refused.emit(str(error)))
 
     def follow(self, project: Project, *, again: bool = False) -> None:
         design, before = project.design, self._key

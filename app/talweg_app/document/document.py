@@ -92,6 +92,7 @@ class Document(QObject):
             )
             self.saved_changed.emit()
 
+        self.data.reading_began.emit(f"Reading {source.title}…")
         # Either way the table must be on disk: to be copied in, or to be relied on.
         self.data.reading.request(
             lambda _: linked_bytes(source),
@@ -122,9 +123,16 @@ class Document(QObject):
         self.edit(text, self.design.replace(graph=graph), streak)
 
     def choose_data(
-        self, source: Source, content: bytes | None = None, then: Callable[[], object] | None = None
+        self,
+        source: Source,
+        content: bytes | None = None,
+        then: Callable[[], object] | None = None,
+        folder: Path | None = None,
     ) -> None:
-        """Reads it in the background, then switches to it. `content` is embedded."""
+        """Reads it in the background, then switches to it. `content` is embedded.
+
+        A published set comes from `folder` if that is given, else it may be downloaded.
+        """
 
         def switch(linked: Source, table: Table) -> None:
             if isinstance(linked, TableFile):
@@ -137,7 +145,7 @@ class Document(QObject):
             if then:
                 then()
 
-        self.data.read(source, switch, content)
+        self.data.read(source, switch, content, folder)
 
     def reload_data(self) -> None:
         self._set_design(self.design, again=True)

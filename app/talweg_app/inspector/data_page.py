@@ -14,6 +14,7 @@ class DataPage(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
+        self._has_pixels = False
         self.about, self.notes = label(wrap=True), label(style="muted", wrap=True)
         self.generator = Form(Generated, ("rows", "noise", "seed"))
         self.settings = Form(DataSettings)
@@ -48,7 +49,16 @@ class DataPage(QWidget):
         self.generator.setVisible(isinstance(source, Generated))
         if isinstance(source, Generated):
             self.generator.show_value(source)
-        self.settings.show_value(document.design.data)
+        if dataset:  # the row holds still while the data is prepared again
+            self._has_pixels = dataset.encoder.has_pixels
+        settings, table = document.design.data, document.data.table
+        has_test = table is not None and table.test_start is not None
+        idle = {
+            "own_test": not has_test,
+            "test": has_test and settings.own_test,
+            "pixels": not self._has_pixels,
+        }
+        self.settings.show_value(settings, hidden=[name for name in idle if idle[name]])
         self.embed.setVisible(isinstance(source, TableFile))
         self.embed.setChecked(document.embeds_table)
         self.embed.setEnabled(document.data.table is not None)

@@ -4,13 +4,15 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from talweg.data import task_of
+from talweg.data import Column, one_class_of, task_of
+from talweg.data.limits import CLASSES
 from talweg.network.kinds import Output
 from talweg_app.document import Document
 from talweg_app.widgets.basics import Choice, described, without_mnemonics
 from talweg_app.widgets.form import Form
 
 _MOST_LISTED = 200
+_EVERY_CLASS = ""  # no class has an empty label
 
 
 class TargetsEditor(Form):
@@ -25,6 +27,10 @@ class TargetsEditor(Form):
             "Treat as",
             "Whether the target's values name classes or measure an amount.",
         )
+        self.one_class = described(
+            Choice().shrinkable(), "Tell apart", "Every class, or one class against all the others."
+        )
+        self._classes: tuple[Column | None, tuple[str, ...]] = None, ()
         self.others = described(
             QPushButton(), "More targets", "Other columns of numbers for this Output to predict."
         )
@@ -33,9 +39,11 @@ class TargetsEditor(Form):
         self.others.setMenu(self._menu)
         self.add_row("Target", self.first)
         self.add_row("Treat as", self.task)
+        self.add_row("Tell apart", self.one_class)
         self.add_row("More targets", self.others)
         self.first.activated.connect(self._choose_first)
         self.task.activated.connect(self._choose_task)
+        self.one_class.activated.connect(self._choose_one_class)
 
     def show_output(self, output_id: int) -> None:
         document, table = self._document, self._document.data.table
@@ -53,6 +61,20 @@ class TargetsEditor(Form):
         self.show_row(self.task, column is not None and column.kind == "number")
         self.show_row(self.others, task == "regress" and len(names) > 2)
         self.others.setText(f"{len(self._targets) - 1} more" if self._targets[1:] else "None")
+        chosen = (
+            one_class_of(table, document.design.data, column.name) if table and column else None
+        )
+        self._show_classes(column if task == "classify" else None, chosen)
+
+    def _show_classes(self, column: Column | None, chosen: str | None) -> None:
+        if column is not self._classes[0]:  # finding them reads the whole column
+            self._classes = column, column.categories()[1][:CLASSES] if column else ()
+        labels = (*self._classes[1], *filter(None, [chosen]))
+        self.one_class.offer(
+            {_EVERY_CLASS: "Every class"} | {label: f"{label} from the rest" for label in labels}
+        )
+        self.one_class.show_value(chosen or _EVERY_CLASS)
+        self.show_row(self.one_class, len(labels) > 2 or chosen is not None)
 
     def _list_others(self) -> None:
         self._menu.clear()
@@ -82,3 +104,8 @@ class TargetsEditor(Form):
     def _choose_task(self) -> None:
         design = self._document.design.with_task(self._targets[0], self.task.currentData())
         self._document.edit("Change the task", design)
+
+    def _choose_one_class(self) -> None:
+        label = None if self.one_class.value == _EVERY_CLASS else self.one_class.value
+        design = self._document.design.with_one_class(self._targets[0], label)
+        self._document.edit("Change the classes", design)

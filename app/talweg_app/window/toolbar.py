@@ -1,12 +1,9 @@
 """The data set, and the controls of training."""
 
-from functools import partial
-
 from pydantic import JsonValue
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QMenu, QPushButton, QSlider, QWidget
+from PySide6.QtWidgets import QPushButton, QSlider, QWidget
 
-from talweg.data import BUILT_IN
 from talweg_app.document import Document, Trainer
 from talweg_app.theme import colors, icon, theme
 from talweg_app.widgets.basics import (
@@ -18,8 +15,8 @@ from talweg_app.widgets.basics import (
     label,
     row,
     tool_button,
-    without_mnemonics,
 )
+from talweg_app.window.data_button import DataButton
 from talweg_app.window.files import Files
 
 _PACES = 1, 2, 5, 10, 20, 40, 80, 150, 300, 1000  # epochs a second
@@ -30,20 +27,8 @@ class Toolbar(QWidget):
     def __init__(self, document: Document, trainer: Trainer, files: Files) -> None:
         super().__init__()
         self._document, self._trainer = document, trainer
-        self.data = described(QPushButton(), "Data", "Choose a built-in set, or open a table.")
-        self.data_menu = QMenu("&Built-in Data", self, toolTipsVisible=True)
-        kind = None
-        for entry in BUILT_IN.values():
-            if entry.source.kind != kind:
-                self.data_menu.addSeparator()
-            kind, choose = entry.source.kind, partial(document.choose_data, entry.source)
-            self.data_menu.addAction(Action(self, entry.title, entry.description, choose))
-        self.open_table = Action(
-            self, "Open a &Table…", "Train on a file of your own.", files.choose_table, "Ctrl+T"
-        )
-        self.data_menu.addSeparator()
-        self.data_menu.addAction(self.open_table)
-        self.data.setMenu(self.data_menu)
+        self.data = DataButton(document, files)
+        self.data_menu, self.open_table = self.data.sets, self.data.open_table
 
         self.train = Action(
             self, "&Train", "Start, pause or go on.", self._toggle, "F5", "Ctrl+Return"
@@ -127,10 +112,7 @@ class Toolbar(QWidget):
         self.train_button.setIconSize(QSize(metrics.height(), metrics.height()))
         self.train_button.setMinimumWidth(metrics.horizontalAdvance("Train on") + 50)
         self.pace_caption.setMinimumWidth(metrics.horizontalAdvance("1000/s"))
-        title = metrics.elidedText(shown[1], Qt.TextElideMode.ElideMiddle, 9 * metrics.height())
-        self.data.setText(f" Data: {without_mnemonics(title)} ")
-        self.data.setIcon(icon("table"))
-        self.data.setMinimumWidth(metrics.horizontalAdvance("Data: Breast cancer") + 56)
+        self.data.show_title(document.design.source.title)
         self.step.setEnabled(not running)
         self.reset.setEnabled(running or snapshot is not None)
 

@@ -85,6 +85,7 @@ class TargetCode(Value):
 
     column: str
     classes: tuple[str, ...] = ()
+    against_rest: bool = False  # the first of two classes stands for every label but the second
     center: float = 0.0
     scale: PositiveFloat = 1.0
 
@@ -96,4 +97,6 @@ class TargetCode(Value):
     def _consistent(self) -> Self:
         if len(self.classes) == 1 or len(set(self.classes)) < len(self.classes):
             raise ValueError(f"The classes of {self.column} are too few or repeated")
+        if self.against_rest and len(self.classes) != 2:
+            raise ValueError(f"One class of {self.column} against the rest makes two classes")
         return self

@@ -102,3 +102,9 @@ def array_column(name: str, block: Array, image_shape: tuple[int, ...] | None = 
     """`block` is (rows, width), and is kept as it is."""
     missing = block.size - int(np.isfinite(block).sum()) if block.dtype.kind == "f" else 0
     return Column(name, "array", block, missing=missing, image_shape=image_shape, task="regress")
+
+
+def block_column(name: str, block: Array) -> Column:
+    """From (rows, ...). With three or more dimensions it holds images."""
+    image_shape = block.shape[1:] if block.ndim > 2 else None
+    return array_column(name, block.reshape(len(block), -1), image_shape)

@@ -8,10 +8,11 @@ import numpy as np
 from talweg.data.encoder import Encoder
 from talweg.data.fitting import fit_input
 from talweg.data.giveaways import giveaway_notes
-from talweg.data.settings import DataSettings, input_columns, task_of
+from talweg.data.pixels import pixel_scaling
+from talweg.data.settings import DataSettings, input_columns, one_class_of, task_of
 from talweg.data.split import split_rows
-from talweg.data.table import Table
-from talweg.data.targets import Target, read_known_target, read_target
+from talweg.data.table import Column, Table
+from talweg.data.targets import Target, read_against_rest, read_known_target, read_target
 from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.pulse import Progress, unwatched
@@ -49,7 +50,7 @@ def prepare(
     progress(0.0)
     columns = list(dict.fromkeys(map(table.column, targets)))
     if encoder is None:
-        wanted = [read_target(column, task_of(table, settings, column.name)) for column in columns]
+        wanted = [_target(table, settings, column) for column in columns]
     else:
         wanted = [read_known_target(column, encoder.target(column.name)) for column in columns]
     rows, notes = _rows_with_targets(table, wanted)
@@ -67,11 +68,24 @@ def prepare(
         for part, block in zip(dealt, blocks, strict=True)
     ]
     notes += [*_left_out(table, encoder), *split_notes, *encoding_notes]
+    if (
+        encoder.has_pixels
+        and settings.scale_inputs
+        and not any(c.image_shape for c in table.columns)
+    ):
+        notes.append("The numbers look like pixels, so they share one scale.")
     used = {code.column for code in encoder.inputs}
     for target in wanted:
         notes += giveaway_notes([c for c in table.columns if c.name in used], target, dealt[0])
     progress(1.0)
     return Dataset(table, encoder, tuple(notes), *parts)
+
+
+def _target(table: Table, settings: DataSettings, column: Column) -> Target:
+    label = one_class_of(table, settings, column.name)
+    if label is not None:
+        return read_against_rest(column, label)
+    return read_target(column, task_of(table, settings, column.name))
 
 
 def _rows_with_targets(table: Table, targets: Sequence[Target]) -> tuple[Array, list[str]]:
@@ -101,12 +115,13 @@ def _fit(
             f"{table.title} has no input columns beside the target.{reasons} Include a column, "
             'or check the reading option "separator" if columns have run together.'
         )
-    codes = []
+    codes, shared = [], pixel_scaling(columns, rows, settings)
     for done, column in enumerate(columns):
         progress(0.1 + 0.4 * done / len(columns))
-        codes.append(fit_input(column, rows, settings.scale_inputs))
+        codes.append(fit_input(column, rows, settings.scale_inputs, shared.get(column)))
     return Encoder(
         inputs=tuple(codes),
+        has_pixels=bool(shared),
         targets=tuple(target.fit(rows, settings.scale_targets) for target in targets),
         columns=table.names,
         missing_markers=table.missing_markers,

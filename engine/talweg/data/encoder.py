@@ -29,6 +29,7 @@ class Encoded(NamedTuple):
 
 class Encoder(Value):
     inputs: tuple[InputCode, ...] = Field(min_length=1)
+    has_pixels: bool = False  # whether some inputs share one scale
     targets: tuple[TargetCode, ...]
     columns: tuple[str, ...] = ()  # of the training table, to place those of a headerless one
     missing_markers: tuple[str, ...] | None = None  # the user's own

@@ -5,13 +5,26 @@ import numpy as np
 from talweg.data import limits
 from talweg.data.codes import ArrayCode, CategoryCode, InputCode, NumberCode
 from talweg.data.conversion import as_numbers
+from talweg.data.pixels import Scaling
 from talweg.data.table import Column
 from talweg.values import Array
 
 _VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
 
 
-def fit_input(column: Column, rows: Array, scale: bool) -> InputCode:
+def fit_input(column: Column, rows: Array, scale: bool, shared: Scaling | None) -> InputCode:
+    """Pixels come with the scaling that they share."""
+    if shared and column.kind == "array":
+        return ArrayCode(
+            column=column.name,
+            width=column.values.shape[1],
+            image_shape=column.image_shape,
+            center=shared.center,
+            scale=shared.scale,
+            fill=shared.mean,
+        )
+    if shared:
+        return _fit_number(column, rows, False).replace(center=shared.center, scale=shared.scale)
     if column.kind == "array":
         return _fit_array(column, rows, scale)
     if column.kind in ("number", "date"):
@@ -60,26 +73,20 @@ def _fit_category(column: Column, rows: Array) -> CategoryCode:
 def _fit_array(column: Column, rows: Array, scale: bool) -> ArrayCode:
     width = column.values.shape[1]
     pieces = np.array_split(rows, 1 + len(rows) * width // _VALUES_AT_ONCE)
-    axis = None if column.image_shape else 0
 
     def average(power: int, origin: Array) -> Array:
         total, count = np.zeros(()), np.zeros(())
         for piece in pieces:
             block = np.subtract(column.values[piece], origin, dtype=np.float64)
             finite = np.isfinite(block)
-            total = total + (block**power).sum(axis, where=finite)
-            count = count + finite.sum(axis)
+            total = total + (block**power).sum(0, where=finite)
+            count = count + finite.sum(0)
         return np.asarray(total / np.maximum(count, 1))
 
-    def stored(values: Array) -> float | tuple[float, ...]:
-        return tuple(values.tolist()) if values.ndim else float(values)
-
     mean = average(1, np.zeros(()))
-    code = ArrayCode(
-        column=column.name, width=width, image_shape=column.image_shape, fill=stored(mean)
-    )
+    code = ArrayCode(column=column.name, width=width, fill=tuple(mean.tolist()))
     if not scale:
         return code
     spread = np.sqrt(average(2, mean))
     spread = np.where(spread > 1e-12 * np.abs(mean), spread, np.maximum(1, np.abs(mean)))
-    return code.replace(center=stored(mean), scale=stored(spread))
+    return code.replace(center=code.fill, scale=tuple(spread.tolist()))

@@ -1,5 +1,7 @@
 """Sizes past which data is refused before its memory is taken."""
 
+import math
+
 from talweg.errors import DataError
 
 FILE_BYTES = 2_000_000_000  # also after unpacking
@@ -17,3 +19,11 @@ def check_limit(count: int, limit: int, what: str) -> None:
             f"The data has more than {limit:,} {what}, which is Talweg's limit. "
             "Use fewer rows or columns."
         )
+
+
+def check_block(shape: tuple[int, ...]) -> None:
+    """For an array whose first dimension counts rows."""
+    if not shape or min(shape) < 1:
+        raise DataError("There are no rows in it, or no values in a row.")
+    check_limit(math.prod(shape[1:]), COLUMNS, "values in a row")
+    check_limit(math.prod(shape), CELLS, "cells")

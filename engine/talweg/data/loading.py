@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from talweg.data.bundled import read_bundled
+from talweg.data.cache import read_published
 from talweg.data.encoder import Encoder
 from talweg.data.generated import generate
-from talweg.data.sources import Bundled, Generated, Source, TableFile
+from talweg.data.sources import Bundled, Generated, Published, Source, TableFile
 from talweg.data.table import Table
 from talweg.pulse import Progress, unwatched
 from talweg.values import Array
@@ -16,12 +17,17 @@ if TYPE_CHECKING:
 
 
 def load(source: Source, progress: Progress = unwatched, content: bytes | None = None) -> Table:
-    """`content` stands in for a file's bytes. The checksum is reported, not compared."""
+    """`content` stands in for a file's bytes. The checksum is reported, not compared.
+
+    A published set is downloaded if need be, so open a project's source with `linked_table`.
+    """
     progress(0.0)
     if isinstance(source, Generated):
         table = generate(source)
     elif isinstance(source, Bundled):
         table = read_bundled(source)
+    elif isinstance(source, Published):
+        table = read_published(source, progress, download=True)
     else:
         from talweg.data.reading.files import read_file
 

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from talweg.data.columns import ROW_NUMBER
 from talweg.data.table import Column, Table, Task
 from talweg.data.wording import find_name
-from talweg.values import Value
+from talweg.values import Value, choices
 
 
 class DataSettings(Value):
@@ -24,6 +24,20 @@ class DataSettings(Value):
         le=0.9,
         title="Test share",
         description="The share of rows kept for the final score. They never steer training.",
+    )
+    own_test: bool = Field(
+        default=True,
+        title="Use the set's own test rows",
+        description="Test on the rows that were published for it, and validate on a share of the "
+        "others. Otherwise all rows are pooled and dealt anew.",
+    )
+    learning_rows: int | None = Field(
+        default=None,
+        ge=2,
+        le=10**9,
+        title="Rows to learn from",
+        description="Train and validate on only this many rows. The others become the test rows, "
+        "unless the set has its own. Leave it empty to use the shares.",
     )
     seed: int = Field(
         default=0,
@@ -42,6 +56,13 @@ class DataSettings(Value):
         title="Scale inputs",
         description="Bring numbers to mean 0 and spread 1, so that none drowns out the others.",
     )
+    pixels: Literal["standard", "unit"] = Field(
+        default="standard",
+        title="Scale pixels to",
+        description="All the pixels of an image share one scale, so that those which are nearly "
+        "always blank do not blow up.",
+        json_schema_extra=choices({"standard": "Mean 0, spread 1", "unit": "From 0 to 1"}),
+    )
     scale_targets: bool = Field(
         default=True,
         title="Scale targets",
@@ -58,16 +79,41 @@ class DataSettings(Value):
     tasks: tuple[tuple[str, Task], ...] = Field(
         default=(), title="Tasks", description="Whether a target holds classes or amounts."
     )
+    against_rest: tuple[tuple[str, str], ...] = Field(
+        default=(),
+        title="One against the rest",
+        description="A target, and the one class of it to tell from all the others.",
+    )
+
+    def applies(self, field: str) -> bool:
+        return {"test": self.learning_rows is None, "pixels": self.scale_inputs}.get(field, True)
 
     @model_validator(mode="after")
     def _leave_training_rows(self) -> Self:
-        if self.validation + self.test >= 1:
+        if self.applies("test") and self.validation + self.test >= 1:
             raise ValueError("The validation and test shares must add up to less than 1")
         return self
+
+    @model_validator(mode="after")
+    def _single_out_only_classes(self) -> Self:
+        if any(dict(self.tasks).get(name) == "regress" for name, _ in self.against_rest):
+            raise ValueError("A target that is an amount has no class to set against the rest")
+        return self
+
+
+def one_class_of(table: Table, settings: DataSettings, name: str) -> str | None:
+    """The class that this target sets against the rest, if any."""
+    position = table.columns.index(table.column(name))
+    for other, label in reversed(settings.against_rest):
+        if find_name(other, table.names) == position:
+            return label
+    return None
 
 
 def task_of(table: Table, settings: DataSettings, name: str) -> Task:
     column = table.column(name)
+    if one_class_of(table, settings, name) is not None:
+        return "classify"
     for other, task in reversed(settings.tasks):
         if find_name(other, table.names) == table.columns.index(column):
             return task

@@ -14,6 +14,7 @@ from talweg.values import Value
 
 GeneratedName = Literal["xor", "circles", "moons", "spirals", "blobs", "sine"]
 BundledName = Literal["penguins", "iris", "wine", "breast-cancer", "diabetes", "digits"]
+PublishedName = Literal["mnist", "usps", "usps-features"]
 
 
 class Generated(Value):
@@ -51,6 +52,17 @@ class Bundled(Value):
         return BUILT_IN[self.name].title
 
 
+class Published(Value):
+    """A set that is too large to ship, and is downloaded on request."""
+
+    kind: Literal["published"] = "published"
+    name: PublishedName
+
+    @property
+    def title(self) -> str:
+        return BUILT_IN[self.name].title
+
+
 class TableFile(Value):
     kind: Literal["file"] = "file"
     path: str
@@ -62,12 +74,12 @@ class TableFile(Value):
         return Path(self.path).name
 
 
-Source = Annotated[Generated | Bundled | TableFile, Field(discriminator="kind")]
+Source = Annotated[Generated | Bundled | Published | TableFile, Field(discriminator="kind")]
 
 
 @dataclass(frozen=True)
 class BuiltIn:
-    source: Generated | Bundled
+    source: Generated | Bundled | Published
     title: str
     description: str
     credit: str = ""
@@ -80,6 +92,10 @@ def _generated(name: GeneratedName, title: str, description: str) -> BuiltIn:
 
 def _bundled(name: BundledName, title: str, description: str, credit: str) -> BuiltIn:
     return BuiltIn(Bundled.model_construct(name=name), title, description, credit)
+
+
+def _published(name: PublishedName, title: str, description: str, credit: str) -> BuiltIn:
+    return BuiltIn(Published.model_construct(name=name), title, description, credit)
 
 
 BUILT_IN: dict[str, BuiltIn] = {
@@ -126,6 +142,24 @@ BUILT_IN: dict[str, BuiltIn] = {
             "Digits",
             "Read 1,797 handwritten digits of 8 × 8 pixels.",
             "Alpaydin; UCI Machine Learning Repository",
+        ),
+        _published(
+            "mnist",
+            "MNIST",
+            "Read 70,000 handwritten digits of 28 × 28 pixels.",
+            "LeCun and Cortes, with data from NIST",
+        ),
+        _published(
+            "usps",
+            "USPS",
+            "Read 9,298 digits of 16 × 16 pixels, scanned from envelopes.",
+            "the US Postal Service; Le Cun and others, 1990",
+        ),
+        _published(
+            "usps-features",
+            "USPS features",
+            "Tell 9,298 digits apart from two numbers: intensity and symmetry.",
+            "the US Postal Service; Le Cun and others, 1990",
         ),
     )
 }

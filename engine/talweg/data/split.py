@@ -19,7 +19,12 @@ def split_rows(
     table: Table, rows: Array, targets: Sequence[Target], settings: DataSettings
 ) -> tuple[list[Array], list[str]]:
     """The given rows in three parts, each in the table's order, and notes."""
-    notes = []
+    notes, published = [], None
+    if settings.own_test and table.test_start is not None:
+        rows, published = np.split(rows, [np.searchsorted(rows, table.test_start)])
+        settings = settings.replace(test=0)
+        if not len(rows):
+            raise DataError(f"In {table.title}, only the test rows have a target.")
     if settings.split == "in_order":
         parts = _deal(len(rows), settings)[::-1]
         _require_every_class(rows[parts == TRAIN], rows, targets)
@@ -29,6 +34,11 @@ def split_rows(
         if copies := len(rows) - len(originals):
             notes.append(f"Kept {counted(copies, 'repeated row')} in the part of the first copy.")
     dealt = [rows[parts == part] for part in (TRAIN, VALIDATION, TEST)]
+    if published is not None:
+        if spare := len(dealt[TEST]):
+            notes.append(f"Left out {counted(spare, 'row')} beyond those to learn from.")
+        dealt[TEST] = published
+        notes.append("The test rows are those that came with the data.")
     for name, part in (("validation", VALIDATION), ("test", TEST)):
         if getattr(settings, name) and not len(dealt[part]):
             notes.append(f"There are too few rows to set any aside for {name}.")
@@ -37,10 +47,13 @@ def split_rows(
 
 def _deal(count: int, settings: DataSettings) -> Array:
     """(count,) parts: test first, then validation, then at least one for training."""
+    shared = min(count, settings.learning_rows or count)
     test, validation = (
-        round(count * share) if count * share >= 1 else 0
+        round(shared * share) if shared * share >= 1 else 0
         for share in (settings.test, settings.validation)
     )
+    if settings.learning_rows:
+        test = count - shared
     parts = np.full(count, TRAIN)
     parts[:test] = TEST
     parts[test : test + validation] = VALIDATION
@@ -86,10 +99,9 @@ def _originals(table: Table, rows: Array) -> tuple[Array, Array]:
     hashes = np.zeros(len(rows), np.uint64)
     for column in table.columns:
         if column.unused_reason not in (ROW_NUMBER, ID):
-            for values in column.values.reshape(table.rows, -1).T:
-                hashes ^= (values[rows] + np.float64(0)).view(np.uint64)
-                hashes ^= hashes >> np.uint64(32)
-                hashes *= np.uint64(0x9E3779B97F4A7C15)
+            hashes ^= _bits(column.values, rows)
+            hashes ^= hashes >> np.uint64(32)
+            hashes *= np.uint64(0x9E3779B97F4A7C15)
     first, inverse = np.unique(hashes, return_index=True, return_inverse=True)[1:]
     # Where few different rows are possible, as in a truth table, repeats are the data.
     measured = (c for c in table.columns if c.unused_reason not in (ROW_NUMBER, ID))
@@ -97,6 +109,13 @@ def _originals(table: Table, rows: Array) -> tuple[Array, Array]:
         return np.arange(len(rows)), np.arange(len(rows))
     originals = np.sort(first)
     return originals, np.searchsorted(originals, first[inverse])
+
+
+def _bits(values: Array, rows: Array) -> Array:
+    """(rows,) uint64, equal where the values are. Adding zero turns -0 into 0."""
+    if values.ndim == 1:
+        return np.asarray((values[rows] + np.float64(0)).view(np.uint64))
+    return np.array([hash((values[row] + 0).tobytes()) for row in rows], np.int64).view(np.uint64)
 
 
 def _varies(values: Array) -> bool:

@@ -61,6 +61,7 @@ class Table:
     sha256: str = ""
     has_header: bool = True  # without one the columns are named 1, 2, ...
     missing_markers: tuple[str, ...] | None = None  # the user's own
+    test_start: int | None = None  # the rows from here on were published as the test part
 
     @property
     def rows(self) -> int:

@@ -6,6 +6,7 @@ import numpy as np
 
 from talweg.data import limits
 from talweg.data.codes import TargetCode
+from talweg.data.columns import label_column
 from talweg.data.conversion import UNSEEN, as_positions, scaled
 from talweg.data.fitting import center_and_scale
 from talweg.data.table import Column, Task
@@ -19,6 +20,7 @@ class Target:
     name: str
     values: Array  # (rows,) positions in `classes`, -1 where missing; or amounts, NaN there
     classes: tuple[str, ...] = ()
+    against_rest: bool = False
 
     @property
     def present(self) -> Array:
@@ -26,7 +28,9 @@ class Target:
 
     def fit(self, rows: Array, scale: bool) -> TargetCode:
         if self.classes or not scale:
-            return TargetCode(column=self.name, classes=self.classes)
+            return TargetCode(
+                column=self.name, classes=self.classes, against_rest=self.against_rest
+            )
         center, spread = center_and_scale(self.values[rows])
         return TargetCode(column=self.name, center=center, scale=spread)
 
@@ -64,10 +68,28 @@ def read_target(column: Column, task: Task) -> Target:
     return Target(column.name, codes, labels)
 
 
+def read_against_rest(column: Column, label: str) -> Target:
+    """Two classes: all the others, then the one with this label."""
+    whole = read_target(column, "classify")
+    typed = label_column(column.name, np.zeros(1), [label])
+    position = int(as_positions(typed, whole.classes, frozenset())[0])
+    if position < 0:
+        raise DataError(
+            f"The target {quoted(column.name)} has no class {quoted(label)} to set against the "
+            f"rest. Choose one of {listed(whole.classes, 20)}."
+        )
+    label = whole.classes[position]
+    values = np.where(whole.present, whole.values == position, -1)
+    return Target(column.name, values, (f"not {label}", label), against_rest=True)
+
+
 def read_known_target(column: Column, code: TargetCode) -> Target:
     """The target in the terms of a network that is already trained."""
     if not code.classes:
         return Target(code.column, read_target(column, "regress").values)
+    if code.against_rest:
+        values = read_against_rest(column, code.classes[1]).values
+        return Target(code.column, values, code.classes, against_rest=True)
     positions = as_positions(column, code.classes, frozenset())
     if (positions == UNSEEN).any():
         codes, labels = column.categories()

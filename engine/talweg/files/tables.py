@@ -2,9 +2,13 @@
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from talweg.data import Source, Table, TableFile, load
+from talweg.data import Published, Source, Table, TableFile, load
+from talweg.data.cache import read_published
+from talweg.data.reading.content import read_bytes
+from talweg.data.reading.idx import is_idx, with_labels
 from talweg.errors import DataError
 from talweg.pulse import Progress, unwatched
 
@@ -30,7 +34,9 @@ def link_table(
 def linked_table(
     source: Source, embedded: Mapping[str, bytes], progress: Progress = unwatched
 ) -> Table:
-    """Reads the table that a project refers to."""
+    """Reads the table that a project refers to. It never downloads: see `NotDownloaded`."""
+    if isinstance(source, Published):
+        return read_published(source, progress, download=False)
     if not isinstance(source, TableFile):
         return load(source, progress)
     content = embedded.get(source.sha256)
@@ -47,6 +53,16 @@ def linked_bytes(source: TableFile) -> bytes:
             if hashlib.file_digest(file, "sha256").hexdigest() == source.sha256:
                 file.seek(0)
                 return file.read()
+            file.seek(0)
+            holds_images = is_idx(file.read(1 << 16))
+        if holds_images:
+            with suppress(DataError):
+                content = with_labels(read_bytes(path), path, unwatched)
+                if hashlib.sha256(content).hexdigest() == source.sha256:
+                    return content
     except (OSError, ValueError):
         raise TableMissing(f"The table {source.title} is no longer in {path.parent}.") from None
-    raise TableChanged(f"The table {source.title} has changed since this network last read it.")
+    labels = ", or the file of labels beside it," * holds_images
+    raise TableChanged(
+        f"The table {source.title}{labels} has changed since this network last read it."
+    )

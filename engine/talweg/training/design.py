@@ -83,7 +83,15 @@ class Design(Value):
 
     def with_task(self, column: str, task: Task) -> "Design":
         tasks = dict(self.data.tasks) | {column: task}
-        return self.replace(data=self.data.replace(tasks=tuple(tasks.items())))
+        singled = tuple(p for p in self.data.against_rest if p[0] != column or task == "classify")
+        data = self.data.replace(tasks=tuple(tasks.items()), against_rest=singled)
+        return self.replace(data=data)
+
+    def with_one_class(self, column: str, label: str | None) -> "Design":
+        """Sets one class of a target against the rest. None brings back all its classes."""
+        pairs = [pair for pair in self.data.against_rest if pair[0] != column]
+        pairs += [] if label is None else [(column, label)]
+        return self.replace(data=self.data.replace(against_rest=tuple(pairs)))
 
     def with_source(self, source: Source, table: Table) -> "Design":
         """The same design on another table, without what it said about columns that are gone."""
@@ -96,6 +104,11 @@ class Design(Value):
             ignored=tuple(name for name in self.data.ignored if name in known),
             included=tuple(name for name in self.data.included if name in known),
             tasks=tuple(task for task in self.data.tasks if task[0] in known),
+            against_rest=tuple(
+                (name, label)
+                for name, label in self.data.against_rest
+                if name in known and label in table.column(name).categories()[1]
+            ),
         )
         return self.replace(graph=graph, source=source, data=data)
 

@@ -75,6 +75,8 @@ def test_built_in_sets_are_prepared_without_pandas():
 import sys
 from talweg.data import *
 for entry in BUILT_IN.values():
+    if isinstance(entry.source, Published):
+        continue
     table = load(entry.source)
     targets = (table.default_target,)
     encoder = prepare(table, DataSettings(), targets).encoder

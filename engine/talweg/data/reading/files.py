@@ -1,18 +1,18 @@
 """A file's bytes -> a table. The format is told from the bytes, whatever the file is called."""
 
-import gzip
 import hashlib
-import io
-import zlib
 from dataclasses import replace
 from pathlib import Path
 
-from talweg.data import limits
 from talweg.data.encoder import Encoder
+from talweg.data.options import ReadOptions
 from talweg.data.reading.arff import is_arff, read_arff
 from talweg.data.reading.assembly import assemble
 from talweg.data.reading.cells import Grid
+from talweg.data.reading.content import read_bytes, unpacked
 from talweg.data.reading.delimited import read_delimited
+from talweg.data.reading.idx import is_idx, read_idx, with_labels
+from talweg.data.reading.npz import is_npz, read_npz
 from talweg.data.reading.request import Request
 from talweg.data.reading.rows import drop_other_rows
 from talweg.data.reading.text import Text, explaining_faults
@@ -22,19 +22,19 @@ from talweg.data.table import Table
 from talweg.errors import DataError
 from talweg.pulse import Progress
 
-_GZIP = b"\x1f\x8b"
-
 
 def read_file(
     source: TableFile, content: bytes | None, encoder: Encoder | None, progress: Progress
 ) -> Table:
-    request = Request(source.options, encoder)
+    request, path = Request(source.options, encoder), Path(source.path)
     try:
         if content is None:
-            content = _read_bytes(Path(source.path))
+            content = read_bytes(path)
+            content = with_labels(content, path, progress) if is_idx(content) else content
         checksum = hashlib.sha256(content).hexdigest()
-        if content.startswith(_GZIP):
-            content = _unpacked(content, progress)
+        content = unpacked(content, progress)
+        if is_idx(content) or is_npz(content):
+            return replace(_read_arrays(content, path, request, progress), sha256=checksum)
         grid = _read_grid(content, request, lambda share=0.0: progress(0.8 * share))
         del content
         drop_other_rows(grid, encoder)
@@ -44,24 +44,12 @@ def read_file(
     return replace(table, sha256=checksum)
 
 
-def _read_bytes(path: Path) -> bytes:
-    try:
-        limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
-        return path.read_bytes()
-    except OSError as error:
-        raise DataError(f"{error.strerror}: {path}") from None
-
-
-def _unpacked(content: bytes, progress: Progress) -> bytes:
-    try:
-        # Measured first and then unpacked, so that a refusal takes no memory.
-        with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
-            while stream.read(1 << 23):
-                progress(0.0)
-                limits.check_limit(stream.tell(), limits.FILE_BYTES, "bytes once unpacked")
-        return gzip.decompress(content)
-    except (OSError, EOFError, zlib.error):
-        raise DataError("The compressed file is damaged or cut short.") from None
+def _read_arrays(content: bytes, path: Path, request: Request, progress: Progress) -> Table:
+    if request.options != ReadOptions():
+        raise DataError("It holds arrays, to which reading options do not apply. Leave them out.")
+    if is_idx(content):
+        return read_idx(content, path, needs_labels=not request.encoder)
+    return read_npz(content, path.name, progress, needs_labels=not request.encoder)
 
 
 def _read_grid(content: bytes, request: Request, progress: Progress) -> Grid:

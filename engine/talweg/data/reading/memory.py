@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from talweg.data.columns import array_column
+from talweg.data.columns import block_column
 from talweg.data.encoder import Encoder
 from talweg.data.options import ReadOptions
 from talweg.data.reading.assembly import assemble
@@ -79,6 +79,5 @@ def _cells(values: Any) -> Cells:
 def _block(name: str, values: Array) -> Column:
     if values.dtype.kind not in "biuf" or not values.size:
         raise DataError(f"The array {quoted(name)} must hold numbers.")
-    image_shape = values.shape[1:] if values.ndim > 2 else None
     # A copy in its own dtype, since a table never changes and the caller's array may.
-    return array_column(name, values.copy().reshape(len(values), -1), image_shape)
+    return block_column(name, values.copy())

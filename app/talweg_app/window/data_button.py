@@ -1,0 +1,63 @@
+"""The button that names the data in use, and its menu of other data."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
+
+from talweg.data import BUILT_IN, Published, download_size, is_available
+from talweg_app.document import Document
+from talweg_app.theme import icon
+from talweg_app.widgets.basics import Action, described, without_mnemonics
+from talweg_app.window.files import Files
+
+FOLDER_TIP = "If you have its files already. Talweg checks them and keeps a copy."
+
+
+class DataButton(QPushButton):
+    def __init__(self, document: Document, files: Files) -> None:
+        super().__init__()
+        described(self, "Data", "Choose a built-in set, or open a table.")
+        self.sets = QMenu("&Built-in Data", self, toolTipsVisible=True)
+        self._published: dict[Published, Action] = {}
+        kind = None
+        for entry in BUILT_IN.values():
+            if entry.source.kind != kind:
+                self.sets.addSeparator()
+            kind, choose = entry.source.kind, partial(document.choose_data, entry.source)
+            self.sets.addAction(action := Action(self, entry.title, entry.description, choose))
+            if isinstance(entry.source, Published):
+                self._published[entry.source] = action
+        folders = QMenu("From a &Folder", self, toolTipsVisible=True)
+        for source in self._published:
+            use = partial(use_folder, self, document, source)
+            folders.addAction(Action(self, f"{source.title}…", FOLDER_TIP, use))
+        self.sets.addMenu(folders)
+        self.open_table = Action(
+            self, "Open a &Table…", "Train on a file of your own.", files.choose_table, "Ctrl+T"
+        )
+        self.sets.addSeparator()
+        self.sets.addAction(self.open_table)
+        self.sets.aboutToShow.connect(self._mark_downloads)
+        self.setMenu(self.sets)
+
+    def show_title(self, title: str) -> None:
+        metrics = self.fontMetrics()
+        title = metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, 9 * metrics.height())
+        self.setText(f" Data: {without_mnemonics(title)} ")
+        self.setIcon(icon("table"))
+        self.setMinimumWidth(metrics.horizontalAdvance("Data: Breast cancer") + 56)
+
+    def _mark_downloads(self) -> None:
+        for source, action in self._published.items():
+            cost = "" if is_available(source) else f" (download {download_size(source)})"
+            action.setText(source.title + cost)
+
+
+def use_folder(parent: QWidget, document: Document, source: Published) -> None:
+    dialog = QFileDialog(parent.window(), f"The folder that holds {source.title}")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.fileSelected.connect(lambda path: document.choose_data(source, folder=Path(path)))
+    dialog.open()
