@@ -1,3 +1,4 @@
+import importlib
 import os
 from pathlib import Path
 
@@ -17,3 +18,9 @@ def real_data():
     if not folder:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("TALWEG_TEST_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Imports a library of the `reference` extra. Only outside CI may it be missing."""
+    return importlib.import_module if os.environ.get("CI") else pytest.importorskip

@@ -2,7 +2,10 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+
+from talweg.training.optimizers import OPTIMIZERS
 
 _DATA_HELP = "a table, or a built-in set such as penguins"
 
@@ -47,15 +50,35 @@ def _train(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("network").add_argument
     add("--hidden", type=_widths, metavar="64,32", help="hidden layers; 0 for none")
     add("--activation", metavar="NAME", help="default: relu")
-    add("--loss", type=_key, metavar="NAME", help="squared, absolute, cross-entropy or hinge")
+    add(
+        "--output-activation", type=_key, metavar="NAME", help="or none; default: as suits the task"
+    )
+    add("--dropout", type=float, metavar="RATE", help="after each hidden layer")
+    each = partial(add, action="append")
+    each("--loss", metavar="[TARGET=]NAME", help="squared, absolute, cross-entropy or hinge")
+    each("--output-weight", metavar="TARGET=WEIGHT", help="how much that Output's loss counts")
+    each("--initial", metavar="[LAYERS=]RULE", help="lecun, glorot, he, zeros, or a spread")
+    each("--weights", metavar="LAYER=ROWS", help="typed, the biases first: '1=0.1,0.2;0.3,0.4'")
+    add("--freeze", metavar="LAYERS", help="such as 1,2; or none")
+    add("--keep-weights", action="store_true", help="start a new run from a NETWORK's weights")
 
     add = parser.add_argument_group("training (defaults depend on the data's size)").add_argument
-    add("--optimizer", type=_key, metavar="NAME", help="default: adam")
+    optimizers = ", ".join(OPTIMIZERS).replace("_", "-")
+    add("--optimizer", type=_key, metavar="NAME", help=f"{optimizers}; default: adam")
     add("--learning-rate", type=float, metavar="RATE")
+    add("--find-learning-rate", action="store_true", help="choose it by short trials")
+    add("--schedule", choices=["constant", "step", "cosine"], help="how the rate falls")
+    add("--step-every", type=int, metavar="EPOCHS", help="for the step schedule; default: 50")
+    add("--step-factor", type=float, metavar="FACTOR", help="for the step schedule; default: 0.5")
+    add("--rate-growth", type=float, metavar="ALPHA", help="for variable-rate; default: 1.1")
+    add("--rate-shrink", type=float, metavar="BETA", help="for variable-rate; default: 0.8")
     add("--momentum", type=float, metavar="SHARE", help="for gradient-descent; default: 0.9")
     add("--batch-size", type=int, metavar="ROWS")
+    add("--batch-growth", type=float, metavar="FACTOR", help="of the batch size, each epoch")
     add("--epochs", type=int, metavar="N", help="the most epochs, in total")
     add("--weight-decay", type=float, metavar="LAMBDA")
+    add("--decay-biases", action="store_const", const=True)
+    add("--balance-classes", action="store_const", const=True, help="weight rare classes up")
     add("--patience", type=int, metavar="EPOCHS")
     add("--no-early-stopping", action="store_true")
     add("--seed", type=int, help="for the split, the initial weights and the shuffling")

@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from talweg.analysis.metrics import PARTS, Scores, part_scores
+from talweg.analysis.rates import NO_RATE_HELPS, try_rates
 from talweg.data import Dataset, DataSettings, Table, TableFile
+from talweg.errors import SettingsError
 from talweg.files import Project, is_project, open_project, save_project
 from talweg.files.atomic import check_writable
 from talweg.files.tables import TableChanged, TableMissing, link_table, linked_bytes, linked_table
-from talweg.network import Graph, check
-from talweg.network.templates import with_loss
+from talweg.network import check
 from talweg.pulse import Cancelled
 from talweg.training import Design, Run, Snapshot, TrainingSettings
-from talweg.training.defaults import default_graph
 from talweg.training.design import DataKey, shape_of
-from talweg_app.cli import options
+from talweg_app.cli import network, options
 from talweg_app.cli.terminal import INTERRUPTED, Bar, CtrlC, note, print_json, print_table
 
 _SCORE_TITLES = {"loss": "loss", "accuracy": "accuracy", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
@@ -27,18 +27,26 @@ def run(arguments: Namespace) -> int:
     with Bar() as bar:
         resuming = is_project(Path(arguments.source))
         project, dataset = (_reopened if resuming else _from_data)(arguments, bar)
+    if arguments.find_learning_rate:
+        options.refuse_given(arguments, ["learning_rate"], "would be replaced by the rate found.")
+        project = replace(project, design=_with_found_rate(project.design, dataset))
     design, before = project.design, project.snapshot
+    if arguments.keep_weights and before is None:
+        raise SettingsError("--keep-weights needs a NETWORK that has been trained.")
     options.refuse_overwriting(arguments.out, *project.sources)
     if arguments.embed and isinstance(source := design.source, TableFile):
         content = project.embedded.get(source.sha256) or linked_bytes(source)
         project = replace(project, embedded={**project.embedded, source.sha256: content})
     note(*dataset.table.notes, *dataset.notes, *_warnings(design, dataset))
 
-    goes_on = before is not None and before.can_follow(design)
+    goes_on = before is not None and before.can_follow(design) and not arguments.keep_weights
     if before and not goes_on:
         note("These settings need a new run. The earlier one stays in the file.")
     ctrl_c = CtrlC()
-    training = Run.following(design, dataset, before, ctrl_c.pulse)
+    if before and arguments.keep_weights:
+        training = Run.branching(design, dataset, before.model(), ctrl_c.pulse)
+    else:
+        training = Run.following(design, dataset, before, ctrl_c.pulse)
     with ctrl_c, Bar() as bar:
         with suppress(Cancelled):
             for epoch in training:
@@ -68,15 +76,15 @@ def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     targets = _targets(arguments, table)
     data = options.data_settings(arguments, DataSettings(), table, targets)
     dataset = DataKey(source, data, targets or (None,)).prepare(table, bar)
-    graph = default_graph(dataset, targets, arguments.hidden, arguments.activation)
-    design = Design(graph=_with_loss(graph, arguments), source=source, data=data, training=training)
+    graph = network.edited(arguments, network.built(arguments, dataset, targets), table)
+    design = Design(graph=graph, source=source, data=data, training=training)
     return Project(design), dataset
 
 
 def _reopened(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     options.refuse_given(
         arguments,
-        ("target", "task", "hidden", "activation", *options.READING),
+        ("target", "task", *network.BUILDING, *options.READING),
         "is for a new network. Edit this one in the window, or train from DATA.",
     )
     project = open_project(Path(arguments.source))
@@ -89,7 +97,7 @@ def _reopened(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     except (TableMissing, TableChanged) as problem:
         raise type(problem)(f"{problem} Say where the original is with --table FILE.") from None
     design = design.replace(
-        graph=_with_loss(design.graph, arguments),
+        graph=network.edited(arguments, design.graph, table),
         data=options.data_settings(arguments, design.data, table, ()),
         training=options.training_settings(arguments, design.training),
     )
@@ -97,10 +105,15 @@ def _reopened(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     return project, design.data_key.prepare(table, bar, project.encoder())
 
 
-def _with_loss(graph: Graph, arguments: Namespace) -> Graph:
-    for node_id in graph.outputs if arguments.loss else ():
-        graph = with_loss(graph, node_id, arguments.loss)
-    return graph
+def _with_found_rate(design: Design, dataset: Dataset) -> Design:
+    with Bar() as bar:
+        *_, trials = try_rates(design, dataset, bar)
+    for rate, error in zip(trials.rates, trials.errors, strict=True):
+        note(f"Rate {rate:<7g} training error {error:.4g}")
+    if trials.suggestion is None:
+        raise SettingsError(NO_RATE_HELPS)
+    note(f"Using a learning rate of {trials.suggestion:g}.")
+    return design.replace(training=design.training.replace(learning_rate=trials.suggestion))
 
 
 def _warnings(design: Design, dataset: Dataset) -> list[str]:

@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from talweg.data import Dataset
 from talweg.errors import TalwegError
 from talweg.pulse import Pulse
 from talweg.training import Run, Snapshot
@@ -83,7 +84,7 @@ class Trainer(QObject):
     def train(self, *, once: bool = False) -> None:
         """Goes on with the current run if it fits the design, and otherwise starts a new one."""
         document = self._document
-        if self.running or not self._ready(partial(self.train, once=once)):
+        if self.running or not (dataset := self.ready(partial(self.train, once=once))):
             return
         before = self.resumable
         if before and before.halt:
@@ -92,8 +93,7 @@ class Trainer(QObject):
             extended = before.extended(document.design.training)
             document.edit("Train on", document.design.replace(training=extended))
             before = self.resumable
-        assert document.data.dataset
-        begin = partial(Run.following, document.design, document.data.dataset, before)
+        begin = partial(Run.following, document.design, dataset, before)
         self._start(begin, continues=before is not None, once=once)
 
     def pause(self) -> None:
@@ -122,14 +122,15 @@ class Trainer(QObject):
         self._document.change(current=index)
         self._document.put(f"Restore {run.name}", run.snapshot.design)
 
-    def _ready(self, retry: Callable[[], None]) -> bool:
+    def ready(self, retry: Callable[[], None]) -> Dataset | None:
+        """The data, if training can start. If only that is awaited, `retry` is called after it."""
         if obstacle := self.obstacle():
             self._document.refused.emit(obstacle)
         elif self._document.data.dataset is None:
             self._when_ready = retry
         else:
-            return True
-        return False
+            return self._document.data.dataset
+        return None
 
     def _start(self, begin: Callable[[Pulse], Run], *, continues: bool, once: bool) -> None:
         self._stint = Stint(begin, self._pace, once=once)

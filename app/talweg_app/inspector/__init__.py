@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from talweg_app.document import Document
+from talweg_app.document import Document, Experiments
 from talweg_app.editor.scene import GraphScene
 from talweg_app.inspector.data_page import DataPage
 from talweg_app.inspector.node_page import NodePage
@@ -15,10 +15,10 @@ from talweg_app.widgets.basics import Scrolling
 class Inspector(QTabWidget):
     escaped = Signal()
 
-    def __init__(self, document: Document, scene: GraphScene) -> None:
+    def __init__(self, document: Document, experiments: Experiments, scene: GraphScene) -> None:
         super().__init__()
         self._scene = scene
-        self.training = TrainingPage(document)
+        self.training = TrainingPage(document, experiments)
         self.data = DataPage(document)
         self.node = NodePage(document, scene)
         self.tabBar().setAccessibleName("Settings")

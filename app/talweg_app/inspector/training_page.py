@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from talweg.training import TrainingSettings
 from talweg.training.schedule import Schedule
-from talweg_app.document import Document
-from talweg_app.widgets.basics import STRETCH, Disclosure, column
+from talweg_app.document import Document, Experiments
+from talweg_app.widgets.basics import STRETCH, Disclosure, button, column
 from talweg_app.widgets.form import Form
 
 _FIRST = (
@@ -17,13 +17,18 @@ _FIRST = (
 
 
 class TrainingPage(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, experiments: Experiments) -> None:
         super().__init__()
         self._document = document
         rest = [name for name in TrainingSettings.model_fields if name not in _FIRST]
         self.forms = Form(TrainingSettings, _FIRST), Form(TrainingSettings, rest)
         self.more = Disclosure("More settings", self.forms[1])
-        self.setLayout(column(self.forms[0], self.more, STRETCH, margin=8))
+        self.find_rate = button(
+            "Find a learning rate",
+            "Try rates from large to small for a few steps each, and suggest one.",
+            experiments.find_rate,
+        )
+        self.setLayout(column(self.forms[0], self.find_rate, self.more, STRETCH, margin=8))
         for form in self.forms:
             form.edited.connect(self._edit)
             form.refused.connect(document.refused)
@@ -36,5 +41,6 @@ class TrainingPage(QWidget):
     def _refresh(self) -> None:
         settings, dataset = self._document.design.training, self._document.data.dataset
         automatic = Schedule.automatic(settings, len(dataset.train)) if dataset else {}
+        self.find_rate.setVisible(settings.applies("learning_rate"))
         for form in self.forms:
             form.show_value(settings, automatic)

@@ -82,6 +82,7 @@ class Banner(QFrame):
         if lane not in self._watched:
             lane.busy_changed.connect(self._follow_work)
         self._watched[lane] = activity
+        self._follow_work()
 
     def _follow_work(self) -> None:
         if not any(lane.busy for lane in self._watched):

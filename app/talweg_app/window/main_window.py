@@ -6,12 +6,13 @@ from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow
 
 from talweg.files import Project
-from talweg_app.document import Document, Trainer
+from talweg_app.document import Document, Experiments, Trainer
 from talweg_app.editor.canvas import Canvas
 from talweg_app.editor.palette import Palette
 from talweg_app.inspector import Inspector
 from talweg_app.panels.curves import CurvesPanel
 from talweg_app.panels.predictions import PredictionsPanel
+from talweg_app.panels.rates import RatesPanel
 from talweg_app.panels.runs import RunsPanel
 from talweg_app.panels.surface import SurfacePanel
 from talweg_app.theme import icon, theme
@@ -32,20 +33,22 @@ class MainWindow(QMainWindow):
         self._may_close = False
         self.document = document = Document(project, self)
         self.trainer = Trainer(document)
+        self.experiments = Experiments(document, self.trainer)
         self.files = Files(self, document, self.trainer, self._view_state)
         self.toolbar = Toolbar(document, self.trainer, self.files)
         self.canvas = Canvas(document)
         self.node_palette = Palette(self.canvas)
-        self.inspector = Inspector(document, self.canvas.graph_scene)
+        self.inspector = Inspector(document, self.experiments, self.canvas.graph_scene)
         self.curves, self.runs = CurvesPanel(), RunsPanel(document, self.trainer)
         self.surface, self.predictions = SurfacePanel(), PredictionsPanel()
+        self.rates = RatesPanel(self.experiments)
         framed = (
             holding(row(part, margin=1), "card")
             for part in (Scrolling(self.node_palette), self.canvas)
         )
         self.workspace = Workspace(
             [*framed, self.inspector],
-            [[self.curves, self.runs], [self.surface], [self.predictions]],
+            [[self.curves, self.runs, self.rates], [self.surface], [self.predictions]],
         )
         self.banner = Banner()
         self.menus = menus = Menus(self)
@@ -107,12 +110,22 @@ class MainWindow(QMainWindow):
         document.refused.connect(banner.tell)
         document.undo_stack.indexChanged.connect(banner.dismiss)
         self.trainer.started.connect(banner.dismiss)
+        self.trainer.started.connect(self._leave_trials)
+        self.experiments.began.connect(self._watch_experiment)
         self.files.saved.connect(banner.mention)
         self.canvas.node_opened.connect(self.inspector.open_node)
         self.inspector.escaped.connect(self.canvas.setFocus)
         banner.watch(document.data.reading, "Reading the table…")
         banner.watch(document.data.preparing, "Preparing the data…")
         banner.watch(self.files.opening, "Opening…")
+
+    def _watch_experiment(self, activity: str) -> None:
+        self.banner.watch(self.experiments.lane, activity)
+        self.workspace.show_panel(self.rates)
+
+    def _leave_trials(self) -> None:
+        if self.rates.isVisible():
+            self.workspace.show_panel(self.curves)
 
     def _refresh(self) -> None:
         document, moment = self.document, self.trainer.moment

@@ -38,7 +38,7 @@ def envelope(x: Array, y: Array, most: int) -> tuple[Array, Array]:
     if len(x) <= most:
         return x, y
     size = 1 << int(np.ceil(np.log2(2 * len(x) / most)))  # groups stay put as the curve grows
-    groups = y[: len(y) // size * size].reshape(-1, size)
+    groups = np.pad(y, (0, -len(y) % size), "edge").reshape(-1, size)
     starts = np.arange(len(groups)) * size
     kept = np.unique(np.r_[0, starts + groups.argmin(1), starts + groups.argmax(1), len(y) - 1])
     return x[kept], y[kept]

@@ -83,6 +83,20 @@ class Plan:
                 matrix[:] = layer.op.typed
         return weights
 
+    def weights_from(self, other: "Plan", weights: Array, seed: int) -> Array:
+        """Another plan's weights for each layer that kept its size, and initial ones elsewhere."""
+        carried = self.initial_weights(seed)
+        for node_id in self.shared_layers(other):
+            self.layers[node_id].of(carried)[:] = other.layers[node_id].of(weights)
+        return carried
+
+    def shared_layers(self, other: "Plan") -> list[int]:
+        return [
+            node_id
+            for node_id, layer in self.layers.items()
+            if node_id in other.layers and other.layers[node_id].shape == layer.shape
+        ]
+
     def bias_mask(self) -> Array:
         is_bias = np.zeros(self.size, bool)
         for layer in self.layers.values():

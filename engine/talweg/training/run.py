@@ -15,6 +15,7 @@ from talweg.training.checkpoints import Checkpoint, Trail
 from talweg.training.design import Design
 from talweg.training.examples import Examples
 from talweg.training.history import Change, HistoryWriter
+from talweg.training.model import Model
 from talweg.training.objective import Evaluator
 from talweg.training.optimizers import OPTIMIZERS, Landscape, Stochastic
 from talweg.training.schedule import Schedule
@@ -121,6 +122,14 @@ class Run(Iterator[int]):
         run = cls.resume(before, dataset, pulse)
         run.retune(design.training)
         return run
+
+    @classmethod
+    def branching(
+        cls, design: Design, dataset: Dataset, model: Model, pulse: Pulse = unwatched
+    ) -> "Run":
+        """A new run that starts from a model's weights, in the layers that still fit."""
+        plan, seed = design.plan(dataset.encoder), design.training.seed
+        return cls(design, dataset, plan.weights_from(model.plan, model.weights, seed), pulse)
 
     @property
     def epoch(self) -> int:

@@ -37,10 +37,7 @@ def test_ticks_are_few_and_lie_within_any_range(logarithmic):
         assert low - 1e-9 <= found[0] <= found[-1] <= low + span + 1e-9
 
 
-IN_THE_TAIL = pytest.mark.xfail(strict=True, reason="the last, short group is left out")
-
-
-@pytest.mark.parametrize("peak", [1, 5000, pytest.param(10_005, marks=IN_THE_TAIL)])
+@pytest.mark.parametrize("peak", [1, 5000, 10_005])
 def test_an_envelope_keeps_the_ends_and_every_extreme(peak):
     x, y = np.arange(10_007), np.random.default_rng(0).normal(size=10_007)
     y[peak], y[peak - 1] = 50, -50

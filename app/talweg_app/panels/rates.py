@@ -1,0 +1,56 @@
+"""The error after a short trial of each learning rate."""
+
+import numpy as np
+
+from talweg.analysis.drawing import log_height, padded_range
+from talweg.analysis.rates import NO_RATE_HELPS, RATES, STEPS
+from talweg_app.document import Experiments, Moment
+from talweg_app.panels.marks import Band, Marks, Rule
+from talweg_app.panels.panel import Panel
+from talweg_app.theme import colors, theme
+from talweg_app.widgets.basics import Caption, button, column, row
+from talweg_app.widgets.plot import Plot, pen
+
+
+class RatesPanel(Panel):
+    title = "Rate"
+
+    def __init__(self, experiments: Experiments) -> None:
+        super().__init__()
+        self._experiments = experiments
+        self.plot, self.caption = Plot("Error against learning rate"), Caption()
+        self.line, self.dots, self.start = self.plot.line(), self.plot.dots(), self.plot.line()
+        self.marks = self.plot.add(Marks(), -1)
+        self.plot.set_log(x=True, y=True)
+        self.plot.name_axes("learning rate", "")
+        self.use = button("Use", "Set the learning rate to this.", experiments.use_suggested_rate)
+        self.body.setLayout(column(self.plot, row(self.caption, self.use), margin=6, spacing=2))
+        experiments.changed.connect(self.refresh)
+
+    def draw(self, moment: Moment) -> None:
+        trials, c = self._experiments.trials, colors()
+        if trials is None:
+            self.say("Find a learning rate, on the Training tab, plots its short trials here.")
+            return
+        x, finite = log_height(trials.rates), np.isfinite(trials.errors)
+        *heights, start = log_height(np.r_[trials.errors, trials.start])
+        y = np.array(heights)
+        across = padded_range(log_height(np.array(RATES)), 0.04)
+        self.line.setData(x[finite], y[finite], pen=pen(c.train, 2))
+        self.dots.setData(x[finite], y[finite], size=7 * theme().scale, brush=c.train, pen=None)
+        self.start.setData([*across], [start, start], pen=pen(c.muted, dashed=True))
+        self.plot.frame(across, padded_range(np.r_[y.clip(max=start + 1), start], 0.08))
+        diverged = (
+            [Band(x[~finite].min(), across[1], c.error, "diverged")] if not all(finite) else []
+        )
+        rules = [Rule(at, c.text, "suggested") for at in x[trials.rates == trials.suggestion]]
+        self.marks.show_marks(diverged, rules)
+        self.use.setVisible(trials.suggestion is not None)
+        self.use.setText(f"Use {trials.suggestion or 0:g}")
+        if trials.suggestion is None and len(x) == len(RATES):
+            self.caption.say((NO_RATE_HELPS, c.warning))
+        else:
+            self.caption.say(
+                (f"━ training error after {STEPS} steps", c.train), "   ╌ at the start"
+            )
+        self.reveal()

@@ -1,0 +1,79 @@
+"""Training speed beside other libraries, growth with rows, and memory on MNIST.
+
+python -m tests.benchmarks.speed [WORKLOAD ...]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from itertools import islice
+
+from talweg.training import Run
+from tests.benchmarks.common import data_folder, interleaved_medians, print_machine, print_table
+from tests.benchmarks.workloads import WORKLOADS
+
+_EPOCHS_A_TURN = {"tiny": 100, "table": 20, "digits": 2, "wide": 1}
+_ROUNDS = 7
+
+
+def talweg(workload, epochs):
+    """The real run, which also measures and records both errors after every epoch."""
+    run = Run(workload.design(), workload.dataset())
+
+    def train():
+        assert len(list(islice(run, epochs))) == epochs
+
+    return train
+
+
+def beside_rivals(names):
+    from tests.benchmarks.rivals import RIVALS
+
+    columns = []
+    for name in names:
+        workload, epochs = WORKLOADS[name], _EPOCHS_A_TURN[name]
+        x, y = (array[: workload.rows] for array in workload.arrays())
+        rivals = {title: rival(workload, x, y, epochs) for title, rival in RIVALS.items()}
+        times = interleaved_medians({"Talweg": talweg(workload, epochs), **rivals}, _ROUNDS)
+        ratios = [f"{times[title] / times['Talweg']:.2f}" for title in RIVALS]
+        columns.append([*ratios, f"{1000 * times['Talweg'] / epochs:.3g}"])
+    titles = [*RIVALS, "(Talweg's milliseconds an epoch)"]
+    print_table(["Times as fast as", *names], zip(titles, *columns, strict=True))
+
+
+def growth(names):
+    ratios = []
+    for name in names:
+        small, epochs = WORKLOADS[name], max(1, _EPOCHS_A_TURN[name] // 4)
+        large = small._replace(rows=10 * small.rows)
+        times = interleaved_medians({size: talweg(size, epochs) for size in (small, large)}, 3)
+        ratios.append(f"{times[large] / times[small]:.1f}")
+    print_table(["With ten times the rows", *names], [["time an epoch, times as long", *ratios]])
+
+
+def memory():
+    data_folder()
+    with tempfile.TemporaryDirectory() as folder:
+        command = (
+            sys.executable,
+            "-m",
+            "talweg_app",
+            "train",
+            "mnist",
+            "--out",
+            f"{folder}/a.talweg",
+        )
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    print(f"`talweg train mnist` peaks at {usage.ru_maxrss * 1024 / 1e6:.0f} MB.\n")
+
+
+if __name__ == "__main__":
+    print_machine()
+    if not sys.argv[1:]:
+        memory()  # first: a child's peak starts from its parent's size
+    beside_rivals(sys.argv[1:] or list(WORKLOADS))
+    if not sys.argv[1:]:
+        growth(list(WORKLOADS))

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+from talweg.analysis.rates import RATES, try_rates
+from talweg.errors import SettingsError
+from tests.support.designs import MOONS, SINE, dataset_of, design_of, trained
+
+
+@pytest.mark.parametrize("source", [MOONS, SINE])
+@pytest.mark.parametrize("optimizer", ["adam", "gradient_descent"])
+@pytest.mark.parametrize("seed", range(2))
+def test_the_suggested_rate_beats_much_larger_and_smaller_ones(source, optimizer, seed):
+    settings = {"optimizer": optimizer, "seed": seed, "epochs": 150, "early_stopping": False}
+    design = design_of(source=source, **settings)
+    *earlier, trials = try_rates(design, dataset_of(design))
+    assert [len(step.errors) for step in earlier] == list(range(1, len(RATES)))
+
+    def final_error(rate):
+        run = trained(design_of(source=source, learning_rate=rate, **settings))
+        return np.inf if run.halt else run.history["train_loss"][-10:].mean()
+
+    rate = trials.suggestion
+    assert final_error(rate) < min(final_error(100 * rate), final_error(rate / 30))
+
+
+def test_an_optimizer_without_a_rate_says_so():
+    design = design_of(optimizer="lbfgs")
+    with pytest.raises(SettingsError, match="L-BFGS has no learning rate"):
+        next(try_rates(design, dataset_of(design)))

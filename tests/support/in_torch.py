@@ -1,0 +1,64 @@
+"""A plan's forward pass and error, written again from the formulas, in PyTorch."""
+
+import torch
+from torch.nn import functional
+
+_OPERATIONS = {
+    "tanh": torch.tanh,
+    "relu": torch.relu,
+    "sigmoid": torch.sigmoid,
+    "softmax": lambda s: torch.softmax(s, 1),
+    "elu": functional.elu,
+    "gaussian": lambda s: torch.exp(-(s**2)),
+    "linear": lambda s: s,
+    "dropout": lambda s: s,
+    "output": lambda s: s,
+    "sign": lambda s: 2 * (s > 0).to(s.dtype) - 1,
+    "step": lambda s: (s > 0).to(s.dtype),
+    "add": lambda *branches: torch.stack(branches).sum(0),
+    "multiply": lambda *branches: torch.stack(branches).prod(0),
+    "concatenate": lambda *branches: torch.cat(branches, 1),
+}
+
+
+def values_of(plan, weights, inputs):
+    """Each node's values, (rows, width)."""
+    values = {}
+    for node in plan.nodes:
+        given = [values[i] for i in node.inputs]
+        if node.op.kind == "input":
+            values[node.id] = inputs
+        elif node.op.kind == "dense":
+            matrix = plan.layers[node.id].of(weights)
+            values[node.id] = functional.linear(given[0], matrix[1:].T, matrix[0])
+        elif node.op.kind == "leaky_relu":
+            values[node.id] = functional.leaky_relu(given[0], node.op.leak)
+        else:
+            values[node.id] = _OPERATIONS[node.op.kind](*given)
+    return values
+
+
+def error_of(plan, weights, examples, rows):
+    values = values_of(plan, weights, torch.tensor(examples.inputs[rows, 1:], dtype=weights.dtype))
+    total = 0
+    for head, answers in zip(plan.heads, examples.answers, strict=True):
+        last = plan.graph[head.source]
+        h, y = values[last.id], torch.tensor(answers[..., rows])
+        if head.classes:
+            one_of_c = functional.one_hot(y, head.classes)[:, -head.width :].to(h.dtype)
+            y = one_of_c if last.op.kind in ("softmax", "sigmoid") else 2 * one_of_c - 1
+        else:
+            y = y.T.to(h.dtype)
+        if head.loss.name == "cross_entropy":
+            softmax = last.op.kind == "softmax"
+            loss = (
+                functional.cross_entropy if softmax else functional.binary_cross_entropy_with_logits
+            )
+            error = loss(values[last.inputs[0]], y, reduction="sum")
+        elif head.loss.name == "hinge":
+            error = torch.relu(1 - y * h).sum()
+        else:
+            loss = functional.mse_loss if head.loss.name == "squared" else functional.l1_loss
+            error = loss(h, y, reduction="sum")
+        total = total + head.weight * error / len(rows)
+    return total
