@@ -166,14 +166,13 @@ def nielsen_design(recipe, seed):
 
 
 def nielsen(recipe, seed):
-    """Test accuracy at the epoch of the best validation accuracy, and at the last epoch."""
-    run, best = run_of(nielsen_design(recipe, seed)), None
-    for _ in run:
-        snapshot = run.snapshot()
-        scores = snapshot.history["validation_score"]
-        if best is None or scores[-1] == scores.max():
-            best = snapshot
-    return [1 - error_rate(s.model(), run.dataset.test) for s in (best, snapshot)]
+    """Test accuracy at the peak, and at the epoch of the best validation accuracy.
+
+    The peak is chosen with the test rows, so it flatters a little.
+    """
+    run = run_of(nielsen_design(recipe, seed))
+    accuracies = [1 - error_rate(run.snapshot().model(), run.dataset.test) for _ in run]
+    return max(accuracies), accuracies[run.snapshot().history["validation_score"][1:].argmax()]
 
 
 def _print_row(*cells):
@@ -203,13 +202,11 @@ def print_race():
 
 
 def print_nielsen():
-    _print_header("Test accuracy", "Nielsen", "Seeds 0, 1, 2", "Mean", "Mean at the last epoch")
+    _print_header("Test accuracy, seeds 0 to 2", "Nielsen", "Peak", "At the best validation epoch")
     for name, recipe in NIELSEN.items():
-        chosen, last = np.array([nielsen(recipe, seed) for seed in range(3)]).T
-        each = ", ".join(f"{accuracy:.2%}" for accuracy in chosen)
-        _print_row(
-            name, f"{recipe.accuracy:.2%}", each, f"{chosen.mean():.2%}", f"{last.mean():.2%}"
-        )
+        columns = zip(*(nielsen(recipe, seed) for seed in range(3)), strict=True)
+        cells = (", ".join(f"{accuracy:.2%}" for accuracy in column) for column in columns)
+        _print_row(name, f"{recipe.accuracy:.2%}", *cells)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ def test_regularized_networks_find_the_ones_in_usps():
     assert rates["early stopping"][:, 1].mean() < 0.02
 
 
-def test_conjugate_gradients_win_the_race_and_plain_descent_loses():
-    pytest.importorskip("scipy")
+def test_conjugate_gradients_win_the_race_and_plain_descent_loses(reference):
+    reference("scipy")
     means = {name: errors.mean() for name, errors in books.race(splits=4, iterations=150).items()}
     order = sorted(books.RACERS, key=means.get)
     assert (order[0], order[-1]) == ("conjugate gradients", "gradient descent")

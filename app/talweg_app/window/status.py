@@ -26,7 +26,7 @@ def standing_notice(document: Document, trainer: Trainer, files: Files) -> Notic
             Offer(f"Download ({download_size(source)})", "Fetch it once, and keep it.", fetch),
             Offer("Use a folder…", FOLDER_TIP, locate),
         )
-        return Notice(f"{problem}{still}", "warning", ways)
+        return Notice(f"{problem.fault}{still}", "warning", ways)
     if isinstance(problem, TableMissing | TableChanged):
         offers = [Offer("Locate the table…", "Show where the table is now.", files.locate_table)]
         if isinstance(problem, TableChanged):

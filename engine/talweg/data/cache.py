@@ -27,6 +27,14 @@ _PATIENCE_SECONDS = 10  # with a silent server; also the longest that a cancelle
 class NotDownloaded(DataError):
     """A published set is not on this computer, or its copy is damaged."""
 
+    def __init__(self, fault: str, publication: Publication) -> None:
+        *names, last = (file.name for file in publication.files)
+        super().__init__(
+            f"{fault} Put {', '.join(names)} and {last} from {publication.mirrors[0]} in "
+            f"{data_folder() / publication.folder}"
+        )
+        self.fault = fault  # without the advice, for where buttons offer more
+
 
 def data_folder() -> Path:
     chosen = os.environ.get("TALWEG_DATA")
@@ -58,7 +66,7 @@ def read_published(source: Published, progress: Progress, *, download: bool) -> 
         else:
             damaged = any(_copies(data_folder(), publication, file))
             state = f"has a damaged file, {file.name}" if damaged else "is not on this computer"
-            raise NotDownloaded(f"{publication.title} {state}.")
+            raise NotDownloaded(f"{publication.title} {state}.", publication)
         done += file.size
     return published_table(source, arrays)
 
@@ -80,12 +88,6 @@ def copy_from(folder: Path, source: Published, progress: Progress = unwatched) -
     for file, content in contents.items():
         if not _sound_copy(data_folder(), publication, file, progress):
             _keep(publication, file, content)
-
-
-def _by_hand(publication: Publication) -> str:
-    *names, last = (file.name for file in publication.files)
-    folder = data_folder() / publication.folder
-    return f"Put {', '.join(names)} and {last} from {publication.mirrors[0]} in {folder}"
 
 
 def _within(progress: Progress, start: float, span: float) -> Progress:
@@ -138,7 +140,7 @@ def _download(publication: Publication, file: PublishedFile, progress: Progress)
             _keep(publication, file, bytes(content))
             return values
         reason = f"what arrived was not {file.name}"
-    raise NotDownloaded(f"Cannot download {publication.title} ({reason}). {_by_hand(publication)}")
+    raise NotDownloaded(f"Cannot download {publication.title} ({reason}).", publication)
 
 
 def _keep(publication: Publication, file: PublishedFile, content: bytes) -> None:
