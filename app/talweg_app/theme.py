@@ -95,7 +95,7 @@ QSplitter::handle {{ background: {window}; }}
 QTabWidget::pane {{ border: 1px solid {border}; background: {card}; top: -1px; }}
 QTabBar::tab {{ padding: 4px 9px; color: {muted}; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom: 2px solid {accent}; }}
-QTabBar::tab:hover, QTabBar::tab:focus {{ color: {accent}; }}
+QTabBar::tab:hover, QTabBar::tab:selected:focus {{ color: {accent}; }}
 QCheckBox::indicator, QAbstractItemView::indicator {{ width: 13px; height: 13px;
     border: 1px solid {muted}; border-radius: 3px; background: {card}; }}
 QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {{ background: {accent};
@@ -110,6 +110,9 @@ QScrollBar::handle:horizontal {{ min-width: 24px; }}
 QScrollBar::handle:hover {{ background: {muted}; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QLineEdit {{ background: {card}; border: 1px solid {border}; border-radius: 3px; padding: 2px; }}
+QLineEdit:focus {{ border-color: {accent}; }}
+QAbstractSpinBox QLineEdit, QComboBox QLineEdit {{ border: none; padding: 0; }}
 QScrollArea, #page {{ background: {card}; border: none; }}
 #card {{ background: {card}; border: 1px solid {border}; }}
 #muted {{ color: {muted}; }}

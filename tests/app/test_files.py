@@ -22,6 +22,8 @@ def test_the_main_story(launch, tmp_path):
     assert trained.best.epoch > 0
     assert f"Kept the weights of epoch {trained.best.epoch:,}" in user.banner
     user.choose(user.window.curves.measure, "Accuracy")
+    user.click(user.node("tanh"))
+    user.show(user.window.inspector.data)
     seen = what_is_seen(user)
     user.press("Ctrl+Q")
     assert "Save the changes" in user.answer("Save")
@@ -43,6 +45,7 @@ def what_is_seen(user):
         "nodes": {item.look: user.node(item.look.title) for item in user.scene.nodes.values()},
         "curve": window.curves.lines["validation"].yData.tolist(),
         "surface": window.surface.surface.errors.round(5).tolist(),
+        "front": [user.scene.selected, window.inspector.data.isVisible()],
         "matrix": window.predictions.matrix.counts,
         "words": [user.banner, window.toolbar.data.text(), window.toolbar.epoch.text()],
     }
@@ -114,6 +117,14 @@ def test_a_bad_file_leaves_open_work_untouched(saved, tmp_path, complaint):
     saved.open(bad)
     assert complaint in saved.answer("Ok")
     assert saved.document.project is project
+
+
+def test_a_name_with_a_dot_still_gets_the_suffix(user, tmp_path):
+    user.show(user.window.runs)
+    user.save(tmp_path / "rate 0.01")
+    user.press("Ctrl+N")
+    user.open(tmp_path / "rate 0.01.talweg")
+    assert user.window.runs.isVisible()
 
 
 def test_unsaved_work_is_asked_about(user):

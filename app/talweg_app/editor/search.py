@@ -85,7 +85,9 @@ class Search(QFrame):
             elif sized and kind in _SIZES and _matches(sized[1], kind.title):
                 with suppress(SettingsError):
                     op = op.replace(**{_SIZES[kind]: float(sized[2].replace(",", "."))})
-                    found.append((f"{kind.title} {sized[2]}", partial(self._add, op)))
+                    found.append(
+                        (f"{kind.title} ({_SIZES[kind]}: {sized[2]})", partial(self._add, op))
+                    )
         found.sort(key=lambda entry: not entry[0].lower().startswith(query))
         found += [entry for entry in self._wirings() if _matches(query, entry[0])]
         self._commands = [command for _, command in found]

@@ -63,6 +63,8 @@ class Banner(QFrame):
 
     def tell(self, text: str, tone: str = "error", offers: tuple[Offer, ...] = ()) -> None:
         """A message that stays until the user dismisses it or does something else."""
+        if self._standing.offers and self._standing.text.startswith(text):
+            return  # it is showing already, with its remedies
         dismiss = Offer("OK", "Dismiss this message.", self.dismiss)
         self._expiry.stop()
         self._message = Notice(text, tone, offers or (dismiss,))

@@ -50,7 +50,14 @@ def choose_file(
     def accepted() -> None:
         path = Path(dialog.selectedFiles()[0])
         QSettings().setValue("folder", str(path.parent))
-        chosen(path)
+        suffix = f".{dialog.defaultSuffix()}"
+        whole = path.with_name(path.name + suffix)  # Qt takes the end of "rate 0.1" for a suffix
+        if not save_as or path.suffix.lower() == suffix:
+            chosen(path)
+        elif whole.exists():
+            ask(parent, f"Replace {whole.name}?", {Button.Yes: lambda: chosen(whole)})
+        else:
+            chosen(whole)
 
     dialog.accepted.connect(accepted)
     dialog.open()

@@ -139,12 +139,18 @@ class MainWindow(QMainWindow):
     def _view_state(self) -> dict[str, JsonValue]:
         return {
             "canvas": self.canvas.view_state(),
+            "selected": list(self.canvas.graph_scene.selected),
+            "inspector": self.inspector.currentIndex(),
             "toolbar": self.toolbar.view_state(),
             "panels": self.workspace.view_state(),
         }
 
     def _restore_view(self) -> None:
         view = self.document.project.view
+        selected, page = view.get("selected"), view.get("inspector")
+        scene = self.canvas.graph_scene
+        scene.select(i for i in scene.nodes if isinstance(selected, list) and i in selected)
+        self.inspector.setCurrentIndex(next((i for i in range(3) if i == page), 0))
         self.canvas.restore_view(view.get("canvas"))
         self.toolbar.restore_view(view.get("toolbar"))
         self.workspace.restore_view(view.get("panels"))

@@ -5,16 +5,20 @@ import numpy as np
 from talweg.training.history import History
 
 _LEAST_FALL = 0.02
+_MOST_RISE = 0.25  # above the least error: beyond it the error is jumping about, not lying flat
 _SHORTEST = 15  # epochs
 _SHORTEST_SHARE = 0.2  # of the epochs before it: a long run is expected to slow down
 
 
 def plateaus(history: History) -> list[tuple[int, int]]:
-    """The first and last epoch of each stretch where the least error so far falls under 2%."""
-    epochs, least = history["epoch"], np.minimum.accumulate(history["train_loss"])
+    """The first and last epoch of each stretch where the error stays near its least so far."""
+    epochs, errors = history["epoch"], history["train_loss"]
+    least = np.minimum.accumulate(errors)
     ends = np.searchsorted(-least, -least * (1 - _LEAST_FALL), side="right") - 1
     long_enough = epochs[ends] - epochs >= np.maximum(_SHORTEST, _SHORTEST_SHARE * epochs)
-    starts = np.flatnonzero(long_enough & (least > 0))
+    jumps = np.cumsum(errors > least * (1 + _MOST_RISE))
+    calm = jumps[ends] == jumps
+    starts = np.flatnonzero(long_enough & calm & (errors <= least * (1 + _MOST_RISE)) & (least > 0))
     if not len(starts):
         return []
     ends = ends[starts]  # they never decrease, so overlaps are between neighbors

@@ -108,7 +108,7 @@ def _measure(graph: Graph, node: Node, shape: DataShape | None, report: Report) 
         report.widths[node.id] = units
     if len(node.inputs) < op.min_inputs:
         raise GraphError(
-            f"{op.title} needs at least {op.min_inputs} inputs. Wire another branch into it."
+            f"It needs at least {op.min_inputs} inputs. Wire another branch into it."
             if node.inputs
             else "Nothing feeds it. Draw a wire to its left side."
         )

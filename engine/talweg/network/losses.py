@@ -13,7 +13,7 @@ from talweg.values import Array
 
 LossName = Literal["auto", "squared", "absolute", "cross_entropy", "hinge"]
 LOSS_TITLES = {
-    "auto": "Suit the output",
+    "auto": "Automatic",
     "squared": "Squared error",
     "absolute": "Absolute error",
     "cross_entropy": "Cross-entropy",

@@ -22,6 +22,10 @@ def test_a_steady_fall_a_short_rest_or_no_error_is_no_plateau(errors):
     assert plateaus(history_of(errors)) == []
 
 
+def test_an_error_that_jumps_about_is_no_plateau():
+    assert plateaus(history_of(np.r_[1, 0.5, 300 * 0.98 ** np.arange(100)])) == []
+
+
 def test_ticks_are_round():
     assert ticks(-3, 47, 6) == [0, 10, 20, 30, 40]
     assert ticks(-3.2, 0.1, 4, logarithmic=True) == [-3, -2, -1, 0]

@@ -16,7 +16,7 @@ MAX_UNITS = 16_384
 
 Initialization = Literal["auto", "lecun", "glorot", "he", "normal", "zeros", "typed"]
 _INITIALIZATIONS = {
-    "auto": "Suit the activation",
+    "auto": "Automatic",
     "lecun": "LeCun",
     "glorot": "Glorot",
     "he": "He",
@@ -32,7 +32,7 @@ class Input(Kind):
     title = "Input"
     group = "Layers"
     summary = "The data's input columns, as numbers. Its width follows the data."
-    formula = "x"
+    formula = "x(0) = x"
     min_inputs = 0
     max_inputs = 0
     keeps_width = False
