@@ -5,10 +5,17 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.mirror import stay_offline
+
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("TALWEG_TEST_PLATFORM", "offscreen")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path):
+    stay_offline(monkeypatch, tmp_path)
 
 
 @pytest.fixture(scope="session")

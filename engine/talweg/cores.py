@@ -2,7 +2,7 @@
 
 A threaded BLAS rounds differently for each thread count, so a run in the window (which leaves
 a core to the GUI) would drift from the same run on the command line. BLAS therefore stays on
-one thread, and large work is cut into two fixed halves that may or may not run side by side.
+one thread, and large work is cut into two fixed parts that may or may not run side by side.
 """
 
 import os
@@ -16,6 +16,10 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Step = Callable[[], object]
+
+_WORTH_SHARING = 8_000_000  # multiplications; below it, waking a core costs more than it saves
+_HEAD_START = 1_200_000
+VECTOR = 16  # floats; BLAS is slower on a ragged edge
 
 
 @cache
@@ -38,7 +42,7 @@ class OneBlasThread:
 
 
 class _SecondCore:
-    """One helper thread, lent to one caller at a time. Other callers do both halves themselves."""
+    """One helper thread, lent to one caller at a time. Other callers do both parts themselves."""
 
     def __init__(self) -> None:
         self.allowed = (os.cpu_count() or 1) > 1
@@ -80,6 +84,16 @@ class _SecondCore:
 
 _second_core = _SecondCore()
 both = _second_core.both
+
+
+def first_part(count: int, work: int) -> int:
+    """How many of some items the caller takes, given the multiplications in all: maybe all.
+
+    The helper wakes late, and a caller that has to sleep for it wakes late again.
+    """
+    if work < _WORTH_SHARING or count < 4 * VECTOR:
+        return count
+    return VECTOR * round(count * (0.5 + min(0.1, _HEAD_START / work)) / VECTOR)
 
 
 def leave_a_core_free() -> None:

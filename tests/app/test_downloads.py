@@ -4,12 +4,7 @@ from PySide6.QtWidgets import QApplication
 from talweg.data import Published
 from talweg.files import Project, save_project
 from tests.support.designs import design_of
-from tests.support.mirror import cached, serving, stay_offline
-
-
-@pytest.fixture(autouse=True)
-def offline(monkeypatch, tmp_path):
-    stay_offline(monkeypatch, tmp_path)
+from tests.support.mirror import cached, serving
 
 
 @pytest.fixture

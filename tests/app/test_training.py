@@ -91,7 +91,7 @@ def test_reset_sets_the_run_aside(user):
 
 def test_train_on_widens_the_limit_that_was_reached(user):
     user.train(epochs=5)
-    assert user.window.toolbar.train_button.text() == "Train on"
+    assert user.window.toolbar.train_button.text() == "Train more"
     assert user.train().epoch == 100
 
 

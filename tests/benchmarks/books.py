@@ -1,13 +1,15 @@
 """The experiments of Learning From Data (chapter e-7) and of Nielsen's book, as Markdown tables.
 
-    python -m tests.benchmarks.books [regularization] [race] [nielsen]
-
-They measure accuracy, not time, and download nothing: get USPS and MNIST first, or name their
-folder in TALWEG_DATA.
+python -m tests.benchmarks.books [regularization] [race] [nielsen] [mnist]
 """
 
+import json
+import subprocess
 import sys
+import tempfile
+import time
 from functools import cache
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ from talweg.files.tables import linked_table
 from talweg.network.kinds import KINDS, Dense, Input, Output
 from talweg.network.templates import chain
 from talweg.training import Design, Run, TrainingSettings
+from tests.benchmarks.common import data_folder, print_table
 
 REGULARIZERS = {"none": 0, "weight decay": 0.1, "early stopping": 0}  # and their λ
 RACERS = {
@@ -142,12 +145,8 @@ def _scipy_errors(part, start, iterations):
 
 
 def nielsen_design(recipe, seed):
-    """His first two networks start from weights of spread 1, and the third from small ones."""
-    start = (
-        {"initial": "lecun"} if recipe.ending == "softmax" else {"initial": "normal", "spread": 1}
-    )
-    hidden = Dense(units=recipe.hidden, **start), KINDS["sigmoid"]()
-    ending = Dense(**start), KINDS[recipe.ending](), Output(loss=recipe.loss)
+    hidden = Dense(units=recipe.hidden, initial="lecun"), KINDS["sigmoid"]()
+    ending = Dense(initial="lecun"), KINDS[recipe.ending](), Output(loss=recipe.loss)
     return Design(
         graph=chain([Input(), *hidden, *ending]),
         source=Published(name="mnist"),
@@ -175,43 +174,59 @@ def nielsen(recipe, seed):
     return max(accuracies), accuracies[run.snapshot().history["validation_score"][1:].argmax()]
 
 
-def _print_row(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
-def _print_header(*titles):
-    print()
-    _print_row(*titles)
-    print("|---" * len(titles) + "|")
-
-
 def print_regularization():
-    _print_header("Error rate, mean of 20 splits", "In", "Out", "Range of out")
+    rows = []
     for name, rates in regularization().items():
         inside, out = rates.T
-        _print_row(
-            name, f"{inside.mean():.2%}", f"{out.mean():.2%}", f"{out.min():.2%} to {out.max():.2%}"
-        )
+        spread = f"{out.min():.2%} to {out.max():.2%}"
+        rows.append([name, f"{inside.mean():.2%}", f"{out.mean():.2%}", spread])
+    print_table(["Error rate, mean of 20 splits", "In", "Out", "Range of out"], rows)
 
 
 def print_race():
-    _print_header("After 1,000 iterations, 20 splits", "Mean E_in", "Over SciPy's")
-    errors = race()
-    for name, values in errors.items():
-        _print_row(name, f"{values.mean():.4f}", f"{values.mean() / errors[SCIPY].mean():.2f}")
+    means = {name: errors.mean() for name, errors in race().items()}
+    rows = ([name, f"{mean:.4f}", f"{mean / means[SCIPY]:.2f}"] for name, mean in means.items())
+    print_table(["After 1,000 iterations, 20 splits", "Mean E_in", "Over SciPy's"], rows)
 
 
 def print_nielsen():
-    _print_header("Test accuracy, seeds 0 to 2", "Nielsen", "Peak", "At the best validation epoch")
-    for name, recipe in NIELSEN.items():
+    def row(name, recipe):
         columns = zip(*(nielsen(recipe, seed) for seed in range(3)), strict=True)
         cells = (", ".join(f"{accuracy:.2%}" for accuracy in column) for column in columns)
-        _print_row(name, f"{recipe.accuracy:.2%}", *cells)
+        return name, f"{recipe.accuracy:.2%}", *cells
+
+    header = "Test accuracy, seeds 0 to 2", "Nielsen", "Peak", "At the best validation epoch"
+    print_table(header, starmap(row, NIELSEN.items()))
+
+
+def print_mnist():
+    """Whole commands, timed from the start of the process."""
+
+    def row(source):
+        accuracies, seconds = [], []
+        for seed in "012":
+            with tempfile.TemporaryDirectory() as folder:
+                options = "--out", f"{folder}/a.talweg", "--json", "--seed", seed
+                command = sys.executable, "-m", "talweg_app", "train", source, *options
+                started = time.monotonic()
+                report = subprocess.run(command, capture_output=True, check=True).stdout
+                seconds.append(time.monotonic() - started)
+            accuracies.append(f"{json.loads(report)['test']['accuracy']:.2%}")
+        return f"`talweg train {source}`", ", ".join(accuracies), f"{max(seconds):.0f}"
+
+    header = "Seeds 0 to 2", "Test accuracy", "Most seconds"
+    print_table(header, map(row, ["mnist", "example:mnist"]))
 
 
 if __name__ == "__main__":
-    tables = {"regularization": print_regularization, "race": print_race, "nielsen": print_nielsen}
+    tables = {
+        "regularization": print_regularization,
+        "race": print_race,
+        "nielsen": print_nielsen,
+        "mnist": print_mnist,
+    }
     if not set(sys.argv[1:]) <= set(tables):
         sys.exit(__doc__)
+    data_folder()
     for title in sys.argv[1:] or tables:
         tables[title]()

@@ -12,7 +12,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from talweg.analysis.metrics import part_scores
 from talweg.data import Bundled, DataSettings, TableFile, load, prepare, table_from
 from talweg.training import Design, Run
-from talweg.training.defaults import default_graph
+from talweg.training.defaults import default_graph, default_training
 from tests.benchmarks.common import data_folder, print_table
 
 _TABLES = {
@@ -55,7 +55,12 @@ def split(test, seed):
 
 
 def talweg_score(dataset, settings):
-    design = Design(graph=default_graph(dataset), source=Bundled(name="iris"), data=settings)
+    design = Design(
+        graph=default_graph(dataset),
+        source=Bundled(name="iris"),
+        data=settings,
+        training=default_training(dataset),
+    )
     scores = part_scores(Run(design, dataset).finish(), dataset, dataset.test)[1]
     return next(s.get("accuracy", s.get("r2")) for s in scores.values())
 

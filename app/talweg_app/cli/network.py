@@ -8,6 +8,7 @@ from talweg.network import Graph
 from talweg.network.kinds import Dense
 from talweg.network.templates import activation_named, with_loss
 from talweg.training.defaults import default_graph
+from talweg.training.optimizers import OPTIMIZERS, FullBatch
 
 BUILDING = ("hidden", "activation", "output_activation", "dropout")
 """The options that only a new network can take."""
@@ -18,7 +19,9 @@ def built(arguments: Namespace, dataset: Dataset, targets: tuple[str, ...]) -> G
     if arguments.optimizer == "perceptron":
         hidden, last = hidden or (), last or "sign"
     ending = None if last is None else () if last == "none" else (activation_named(last),)
-    dropout = arguments.dropout or 0
+    dropout = arguments.dropout
+    if dropout is None and issubclass(OPTIMIZERS.get(arguments.optimizer, object), FullBatch):
+        dropout = 0
     return default_graph(dataset, targets, hidden, arguments.activation, ending, dropout)
 
 

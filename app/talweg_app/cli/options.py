@@ -68,10 +68,17 @@ def data_settings(
     arguments: Namespace, before: DataSettings, table: Table, targets: tuple[str, ...]
 ) -> DataSettings:
     named = targets or (table.default_target,)
+    if arguments.learning_rows:
+        refuse_given(arguments, ["test"], "has no effect beside --learning-rows. Leave it out.")
+    pooled = arguments.pool or arguments.test is not None
     return before.replace(
         **_given(
             validation=arguments.validation,
             test=arguments.test,
+            own_test=False if pooled and table.test_start is not None else None,
+            learning_rows=arguments.learning_rows,
+            pixels=arguments.pixels,
+            against_rest=arguments.one_class and ((named[0], arguments.one_class),),
             seed=arguments.seed,
             split=arguments.split and arguments.split.replace("-", "_"),
             scale_inputs=False if arguments.no_scaling else None,

@@ -5,28 +5,38 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from talweg.analysis.metrics import PARTS, Scores, part_scores
 from talweg.analysis.rates import NO_RATE_HELPS, try_rates
-from talweg.data import Dataset, DataSettings, Table, TableFile
-from talweg.errors import SettingsError
-from talweg.files import Project, is_project, open_project, save_project
+from talweg.data import (
+    Dataset,
+    DataSettings,
+    NotDownloaded,
+    Published,
+    Source,
+    Table,
+    TableFile,
+    copy_from,
+    load,
+)
+from talweg.errors import DataError, SettingsError
+from talweg.files import Project, open_project, save_project
 from talweg.files.atomic import check_writable
 from talweg.files.tables import TableChanged, TableMissing, link_table, linked_bytes, linked_table
 from talweg.network import check
 from talweg.pulse import Cancelled
-from talweg.training import Design, Run, Snapshot, TrainingSettings
+from talweg.training import Design, Run, TrainingSettings
+from talweg.training.defaults import default_training
 from talweg.training.design import DataKey, shape_of
 from talweg_app.cli import network, options
-from talweg_app.cli.terminal import INTERRUPTED, Bar, CtrlC, note, print_json, print_table
-
-_SCORE_TITLES = {"loss": "loss", "accuracy": "accuracy", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
+from talweg_app.cli.report import report
+from talweg_app.cli.terminal import INTERRUPTED, Bar, CtrlC, note
+from talweg_app.examples import network_path
 
 
 def run(arguments: Namespace) -> int:
     check_writable(arguments.out)
     with Bar() as bar:
-        resuming = is_project(Path(arguments.source))
-        project, dataset = (_reopened if resuming else _from_data)(arguments, bar)
+        path = network_path(arguments.source)
+        project, dataset = _reopened(path, arguments, bar) if path else _from_data(arguments, bar)
     if arguments.find_learning_rate:
         options.refuse_given(arguments, ["learning_rate"], "would be replaced by the rate found.")
         project = replace(project, design=_with_found_rate(project.design, dataset))
@@ -55,7 +65,7 @@ def run(arguments: Namespace) -> int:
                     bar(epoch / limit, f"epoch {epoch:,} of at most {limit:,}")
         snapshot = training.snapshot()
         save_project(project.with_run(snapshot, continues_current=goes_on), arguments.out)
-    _report(snapshot, dataset, as_json=arguments.json)
+    report(snapshot, dataset, as_json=arguments.json)
     if not snapshot.ending:
         note(f"To go on: talweg train {arguments.out} --out {arguments.out}")
     elif before and goes_on and snapshot.epoch == before.epoch and not snapshot.halt:
@@ -71,29 +81,35 @@ def _targets(arguments: Namespace, table: Table) -> tuple[str, ...]:
 
 def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     options.refuse_given(arguments, ["table"], "locates a saved network's table. Leave it out.")
-    training = options.training_settings(arguments, TrainingSettings())
-    source, table = link_table(options.source_from(arguments), bar)
+    options.training_settings(arguments, TrainingSettings())  # refuses before the long read
+    source = options.source_from(arguments)
+    _fetch(arguments, source, bar)
+    source, table = link_table(source, bar)
     targets = _targets(arguments, table)
     data = options.data_settings(arguments, DataSettings(), table, targets)
     dataset = DataKey(source, data, targets or (None,)).prepare(table, bar)
     graph = network.edited(arguments, network.built(arguments, dataset, targets), table)
+    training = options.training_settings(arguments, default_training(dataset))
     design = Design(graph=graph, source=source, data=data, training=training)
     return Project(design), dataset
 
 
-def _reopened(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
+def _reopened(path: Path, arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     options.refuse_given(
         arguments,
-        ("target", "task", *network.BUILDING, *options.READING),
+        ("target", "task", "one_class", *network.BUILDING, *options.READING),
         "is for a new network. Edit this one in the window, or train from DATA.",
     )
-    project = open_project(Path(arguments.source))
+    project = open_project(path)
+    _fetch(arguments, project.design.source, bar)
     if arguments.table and isinstance(project.design.source, TableFile):
         located = str(Path(arguments.table).resolve())
         project = project.with_paths({project.design.source.sha256: located})
     design = project.design
     try:
         table = linked_table(design.source, project.embedded, bar)
+    except NotDownloaded as problem:
+        raise DataError(f"{problem.fault} Add --download, or --data-folder FOLDER.") from None
     except (TableMissing, TableChanged) as problem:
         raise type(problem)(f"{problem} Say where the original is with --table FILE.") from None
     design = design.replace(
@@ -103,6 +119,15 @@ def _reopened(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     )
     project = replace(project, design=design)
     return project, design.data_key.prepare(table, bar, project.encoder())
+
+
+def _fetch(arguments: Namespace, source: Source, bar: Bar) -> None:
+    if not isinstance(source, Published):
+        options.refuse_given(arguments, ["data_folder", "download"], "is for MNIST and USPS.")
+    elif arguments.data_folder:
+        copy_from(arguments.data_folder, source, bar)
+    elif arguments.download:
+        load(source, bar)
 
 
 def _with_found_rate(design: Design, dataset: Dataset) -> Design:
@@ -124,40 +149,3 @@ def _warnings(design: Design, dataset: Dataset) -> list[str]:
         for problem in report.problems
         if problem.severity == "warning" and problem.node is not None
     ]
-
-
-def _report(snapshot: Snapshot, dataset: Dataset, *, as_json: bool) -> None:
-    first = snapshot.plan.heads[0]
-    by_target: dict[str, dict[str, Scores]] = {}
-    parts: dict[str, Scores | None] = dict.fromkeys(PARTS)
-    for name in PARTS:
-        if len(part := getattr(dataset, name)):
-            loss, scores = part_scores(snapshot, dataset, part)
-            parts[name] = {"loss": loss, **scores[first.targets[0]]}
-            for target, figures in scores.items():
-                by_target.setdefault(target, {})[name] = figures
-    if not as_json:
-        print(snapshot.summary())
-        for target, rows in by_target.items():
-            table = {part: {"loss": (parts[part] or {})["loss"], **rows[part]} for part in rows}
-            print()
-            print_table(
-                [[target, *(_SCORE_TITLES[name] for name in table["train"])]]
-                + [
-                    [part, *("-" if x is None else f"{x:.4g}" for x in figures.values())]
-                    for part, figures in table.items()
-                ]
-            )
-        return
-    note(snapshot.summary())
-    print_json(
-        {
-            "task": "classify" if first.classes else "regress",
-            "epochs": snapshot.epoch,
-            "best_epoch": snapshot.kept.epoch,
-            "ending": snapshot.ending or "interrupted",
-            "parameters": snapshot.plan.size,
-            **parts,
-            "targets": by_target,
-        }
-    )

@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 from argparse import Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from talweg.errors import TalwegError
@@ -17,11 +16,11 @@ if TYPE_CHECKING:
 
 def run(arguments: Namespace) -> int:
     from talweg.data import source_for
-    from talweg.files import is_project, open_project
+    from talweg.files import open_project
+    from talweg_app.examples import network_path
 
     project = source = path = None
-    if arguments.file and is_project(Path(arguments.file)):
-        path = Path(arguments.file).resolve()
+    if arguments.file and (path := network_path(arguments.file)):
         project = open_project(path)
     elif arguments.file:
         source = source_for(arguments.file)

@@ -8,14 +8,16 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
-from talweg.data import Source, Table, TableFile
+from talweg.data import DataSettings, Published, Source, Table, TableFile
 from talweg.errors import TalwegError
 from talweg.files import Project
 from talweg.files.tables import linked_bytes
 from talweg.network import Graph, Report, check
 from talweg.training import Design, Snapshot
+from talweg.training.defaults import default_graph, default_training
 from talweg_app.document.commands import SwapDesign
 from talweg_app.document.data_store import DataStore
+from talweg_app.document.starters import is_example
 
 
 class Document(QObject):
@@ -30,7 +32,7 @@ class Document(QObject):
         super().__init__(parent)
         self.undo_stack = QUndoStack(self)
         self.data = DataStore(self)
-        self.data.changed.connect(self._recheck)
+        self.data.changed.connect(self._data_arrived)
         self.data.refused.connect(self.refused)
         self.report = Report()
         self.open(project, None)
@@ -40,6 +42,7 @@ class Document(QObject):
         self.path = path
         self._table_paths: dict[str, str] = {}
         self._classified: dict[int, bool] = {}
+        self._awaiting_defaults: Design | None = None
         self.undo_stack.clear()
         self.data.forget()
         self.replaced.emit()
@@ -139,13 +142,25 @@ class Document(QObject):
                 self._table_paths[linked.sha256] = linked.path
                 if content is not None:
                     self.change(embedded={**self.project.embedded, linked.sha256: content})
-            self.edit(f"Use {linked.title}", self.design.with_source(linked, table))
+            design = self.design.with_source(linked, table)
+            outgrown = isinstance(linked, TableFile | Published) and is_example(self.design)
+            if outgrown:
+                design = design.replace(data=DataSettings())
+            self.edit(f"Use {linked.title}", design, linked)
+            self._awaiting_defaults = self.design if outgrown else None
             if self.data.problem:  # a table that was missing has been found
                 self.reload_data()
             if then:
                 then()
 
         self.data.read(source, switch, content, folder)
+
+    def use_defaults(self, streak: Hashable = None) -> None:
+        if dataset := self.data.dataset:
+            targets = tuple(name for name in self.design.data_key.targets if name)
+            graph, training = default_graph(dataset, targets), default_training(dataset)
+            design = self.design.replace(graph=graph, training=training)
+            self.put("Use the default network", design, streak)
 
     def reload_data(self) -> None:
         self._set_design(self.design, again=True)
@@ -156,8 +171,15 @@ class Document(QObject):
         self.runs_changed.emit()
 
     def _set_design(self, design: Design, *, again: bool = False) -> None:
-        self.project = replace(self.project, design=design)
+        self.project = self.project.with_design(design)
         self.data.follow(self.project, again=again)
+        self._recheck()
+
+    def _data_arrived(self) -> None:
+        """The example's small network gives way to one that suits a table, as one step of undo."""
+        if self._awaiting_defaults is self.design:
+            self.use_defaults(streak=self.design.source)
+        self._awaiting_defaults = None
         self._recheck()
 
     def _recheck(self) -> None:

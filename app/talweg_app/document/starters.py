@@ -2,7 +2,8 @@
 
 from talweg.data import DataSettings, Generated
 from talweg.files import Project
-from talweg.network.templates import multilayer
+from talweg.network import Graph
+from talweg.network.templates import multilayer, switch_task
 from talweg.training import Design
 
 
@@ -18,6 +19,19 @@ def example() -> Project:
             data=DataSettings(validation=0.25),
         )
     )
+
+
+def is_example(design: Design) -> bool:
+    """Whether its network and settings are still the example's, on whatever built-in data."""
+    original = example().design
+    same_settings = (design.data, design.training) == (original.data, original.training)
+    classify = any(node.op.kind == "softmax" for node in design.graph.nodes)
+    return same_settings and design.graph.essence == _example_graph(classify).essence
+
+
+def _example_graph(classify: bool) -> Graph:
+    graph = example().design.graph
+    return graph if classify else switch_task(graph, max(graph.outputs), classify=False)
 
 
 def blank() -> Project:

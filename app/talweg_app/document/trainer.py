@@ -91,7 +91,7 @@ class Trainer(QObject):
             before = None
         elif before and before.ending:
             extended = before.extended(document.design.training)
-            document.edit("Train on", document.design.replace(training=extended))
+            document.edit("Train more", document.design.replace(training=extended))
             before = self.resumable
         begin = partial(Run.following, document.design, dataset, before)
         self._start(begin, continues=before is not None, once=once)
@@ -171,7 +171,7 @@ class Trainer(QObject):
     def _follow_design(self) -> None:
         document = self._document
         if self._stint and self._key != document.design.data_key:
-            self.stop()
+            self._abandon()  # the current run may already be another one
         elif self._stint:
             training = self._stint.latest or (document.snapshot if self._has_entry else None)
             if training and training.can_follow(document.design):

@@ -13,6 +13,7 @@ from talweg.data import TableFile
 from talweg.files import SUFFIX, Project, is_project, open_project, save_project
 from talweg_app.document import Document, Trainer
 from talweg_app.document.starters import blank
+from talweg_app.examples import SHIPPED
 from talweg_app.widgets.basics import commit_typing
 from talweg_app.window import dialogs
 from talweg_app.workers import Lane
@@ -54,9 +55,10 @@ class Files(QObject):
         self, project: Project, path: Path | None = None, then: Then | None = None
     ) -> None:
         def switch() -> None:
-            self._document.open(project, path)
-            if path:
-                self._remember(path)
+            own = None if path and path.is_relative_to(SHIPPED) else path  # Save asks where
+            self._document.open(project, own)
+            if own:
+                self._remember(own)
             if then:
                 then()
 

@@ -1,5 +1,7 @@
 """The window: it builds the parts and wires them to the document."""
 
+from functools import partial
+
 from pydantic import JsonValue
 from PySide6.QtCore import QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShowEvent
@@ -115,7 +117,7 @@ class MainWindow(QMainWindow):
         self.files.saved.connect(banner.mention)
         self.canvas.node_opened.connect(self.inspector.open_node)
         self.inspector.escaped.connect(self.canvas.setFocus)
-        banner.watch(document.data.reading, "Reading the table…")
+        document.data.reading_began.connect(partial(banner.watch, document.data.reading))
         banner.watch(document.data.preparing, "Preparing the data…")
         banner.watch(self.files.opening, "Opening…")
 

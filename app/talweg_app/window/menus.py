@@ -7,6 +7,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from talweg_app.examples import examples
 from talweg_app.theme import theme
 from talweg_app.widgets.basics import Action, without_mnemonics
 
@@ -38,6 +39,11 @@ class Menus:
             action("&Open…", "Open a network or a table.", files.choose_network, Key.Open)
         )
         self.recent = menu.addMenu("Open &Recent")
+        shipped = menu.addMenu("&Examples")
+        for name, path in examples().items():
+            shipped.addAction(
+                action(name.upper(), "A network to train.", partial(files.open, path))
+            )
         menu.aboutToShow.connect(self._list_recent)
         menu.addAction(self._window.toolbar.open_table)
         menu.addMenu(self._window.toolbar.data_menu)
@@ -99,6 +105,8 @@ class Menus:
         )
         menu.addSeparator()
         menu.addAction(self.tidy)
+        tip = "Replace the network and its training settings with the defaults for this data."
+        menu.addAction(action("Use the Default &Network", tip, window.document.use_defaults))
         window.canvas.menu_wanted.connect(menu.popup)
         return menu
 

@@ -100,7 +100,7 @@ class Toolbar(QWidget):
         self.epoch.say((f"   Epoch {snapshot.epoch if snapshot else 0:,}", colors().text))
         resumable = None if running else self._trainer.resumable
         ended = resumable is not None and resumable.ending is not None and not resumable.halt
-        text = "Pause" if running else "Train on" if ended else "Train"
+        text = "Pause" if running else "Train more" if ended else "Train"
         shown = text, document.design.source.title, snapshot is None, colors(), theme().scale
         if shown == self._shown:
             return
@@ -110,7 +110,7 @@ class Toolbar(QWidget):
         self.train_button.setAccessibleName(text)
         self.train_button.setIcon(icon("pause" if running else "play", colors().on_accent))
         self.train_button.setIconSize(QSize(metrics.height(), metrics.height()))
-        self.train_button.setMinimumWidth(metrics.horizontalAdvance("Train on") + 50)
+        self.train_button.setMinimumWidth(metrics.horizontalAdvance("Train more") + 50)
         self.pace_caption.setMinimumWidth(metrics.horizontalAdvance("1000/s"))
         self.data.show_title(document.design.source.title)
         self.step.setEnabled(not running)

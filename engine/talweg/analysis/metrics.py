@@ -38,6 +38,12 @@ def scores(answer: Answer, truth: Array) -> Scores:
     }
 
 
+def kept_errors(snapshot: Snapshot, dataset: Dataset, pulse: Pulse = unwatched) -> dict[str, float]:
+    """E at the kept weights, on all rows of each part. NaN for an empty one."""
+    plan, weights = snapshot.plan, snapshot.kept.weights
+    return {p: error_at(plan, weights, snapshot.examples(dataset, p), pulse) for p in PARTS}
+
+
 def part_scores(
     snapshot: Snapshot, dataset: Dataset, part: Part, pulse: Pulse = unwatched
 ) -> tuple[float, dict[str, Scores]]:

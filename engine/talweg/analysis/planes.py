@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from talweg.analysis.curvature import Curvature
+from talweg.network.plan import Plan, Weight
 from talweg.training.checkpoints import Checkpoint
 from talweg.values import Array
 
@@ -41,7 +43,7 @@ class Plane:
 
 
 def path_plane(path: Sequence[Checkpoint], through: Array, before: Plane | None = None) -> Plane:
-    """The plane through some weights that lies nearest to a path.
+    """The plane through some weights that lies nearest to a path, or to several end to end.
 
     Its axes point as those of the plane `before` did, so that a live picture never flips.
     """
@@ -54,6 +56,40 @@ def path_plane(path: Sequence[Checkpoint], through: Array, before: Plane | None 
     # Left to itself, the path starts on the left and arches upward.
     leanings = np.array([-offsets[0] @ axes[0], offsets[len(offsets) // 3] @ axes[1]])
     return Plane(origin, oriented(axes, leanings, before), ("main direction", "second direction"))
+
+
+def weights_plane(plan: Plan, through: Array, pair: Sequence[Weight]) -> Plane:
+    """Its coordinates are the two weights' own values."""
+    origin, axes = through.astype(np.float64), np.zeros((2, plan.size))
+    for axis, weight in zip(axes, pair, strict=True):
+        origin[plan.index_of(weight)], axis[plan.index_of(weight)] = 0, 1
+    return Plane(origin, axes, (plan.name_of(pair[0]), plan.name_of(pair[1])))
+
+
+def valid_pair(plan: Plan, wanted: Sequence[Weight]) -> tuple[Weight, Weight]:
+    """Two different weights: those wanted that the plan has, then some of its first layer's."""
+    first = next(iter(plan.layers))
+    candidates = dict.fromkeys([*wanted, *(Weight(first, row, 0) for row in (1, 2, 0))])
+    found = [weight for weight in candidates if plan.index_of(weight) is not None]
+    return found[0], found[1]
+
+
+def random_plane(plan: Plan, through: Array) -> Plane:
+    """Each neuron's part of a direction is as long as its weights (Li and others, 2018).
+
+    A neuron whose weights are all zero counts as having length 1.
+    """
+    origin, axes = through.astype(np.float64), np.random.default_rng(0).normal(size=(2, plan.size))
+    for layer in plan.layers.values():
+        lengths, parts = np.linalg.norm(layer.of(origin), axis=0), layer.of(axes)
+        parts *= np.where(lengths > 0, lengths, 1) / np.linalg.norm(parts, axis=1, keepdims=True)
+    return Plane(origin, axes, ("random direction 1", "random direction 2"))
+
+
+def curvature_plane(through: Array, curvature: Curvature, before: Plane | None) -> Plane:
+    labels = f"most curved ({curvature.greatest:.3g})", f"least curved ({curvature.least:.2g})"
+    axes = oriented(curvature.directions, curvature.directions.sum(1), before)
+    return Plane(through.astype(np.float64), axes, labels)
 
 
 def orthonormal_pair(directions: Array, size: int) -> Array:

@@ -1,12 +1,15 @@
 """All that a .talweg file holds, in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from pydantic import JsonValue
 
+from talweg.analysis.experiments import Swept
 from talweg.data import Encoder, Source, TableFile
 from talweg.errors import FileError
+from talweg.files.schema import MAX_NAME
 from talweg.training import Design, Model, Snapshot
 
 
@@ -15,6 +18,7 @@ class KeptRun:
     name: str
     snapshot: Snapshot
     shown: bool = False  # whether its curves are drawn beside the current run's
+    swept: tuple[Swept, float] | None = None  # its place in the latest sweep
 
 
 @dataclass(frozen=True)
@@ -45,13 +49,36 @@ class Project:
         snapshots = [self.snapshot, *(run.snapshot for run in self.runs)]
         return next((s.encoder for s in snapshots if s and s.design.data_key == key), None)
 
-    def with_run(self, snapshot: Snapshot, *, continues_current: bool = False) -> "Project":
+    def with_run(
+        self, snapshot: Snapshot, *, continues_current: bool = False, origin: str = ""
+    ) -> "Project":
+        """`origin` is added to a new run's name, to say where it started."""
         runs = list(self.runs)
         if continues_current and self.current is not None:
             runs[self.current] = replace(runs[self.current], snapshot=snapshot)
             return replace(self, runs=tuple(runs))
-        runs.append(KeptRun(next_run_name([run.name for run in runs]), snapshot))
+        runs.append(KeptRun(f"{_next_name(runs)} {origin}".strip()[:MAX_NAME], snapshot))
         return replace(self, runs=tuple(runs), current=len(runs) - 1)
+
+    def with_design(self, design: Design) -> "Project":
+        """If its data is not the current run's, the newest run on that data becomes current."""
+        fitting = [
+            index
+            for index, run in enumerate(self.runs)
+            if run.snapshot.design.data_key == design.data_key
+        ]
+        moves = fitting and self.current is not None and self.current not in fitting
+        return replace(self, design=design, current=fitting[-1] if moves else self.current)
+
+    def with_changed_run(self, index: int, **changes: Any) -> "Project":
+        runs = list(self.runs)
+        runs[index] = replace(runs[index], **changes)
+        return replace(self, runs=tuple(runs))
+
+    def without_runs(self, indexes: Collection[int]) -> "Project":
+        kept = [index for index in range(len(self.runs)) if index not in indexes]
+        current = kept.index(self.current) if self.current in kept else None
+        return replace(self, runs=tuple(self.runs[index] for index in kept), current=current)
 
     def with_paths(self, paths: Mapping[str, str]) -> "Project":
         """The same project, with the tables of these checksums at other paths."""
@@ -73,8 +100,8 @@ class Project:
         return {s.sha256: s.path for s in reversed(self.sources) if isinstance(s, TableFile)}
 
 
-def next_run_name(taken: list[str]) -> str:
-    number = len(taken) + 1
+def _next_name(runs: list[KeptRun]) -> str:
+    number, taken = len(runs) + 1, {" ".join(run.name.split()[:2]) for run in runs}
     while f"Run {number}" in taken:
         number += 1
     return f"Run {number}"

@@ -114,7 +114,9 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Project:
     for sha, content in embedded.items():
         _require(hashlib.sha256(content).hexdigest() == sha, "its table was altered")
     runs = tuple(
-        KeptRun(record.name, _snapshot(archive, f"runs/{index}", record), record.shown)
+        KeptRun(
+            record.name, _snapshot(archive, f"runs/{index}", record), record.shown, record.swept
+        )
         for index, record in enumerate(manifest.runs)
     )
     return Project(manifest.design, runs, current, embedded, manifest.view)

@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, PositiveFloat
 
+from talweg.analysis.experiments import Swept
 from talweg.data import Encoder
 from talweg.training import Design
 from talweg.training.history import Change
@@ -18,6 +19,7 @@ MANIFEST = "talweg.json"
 MAX_MANIFEST_BYTES = 128 << 20
 MAX_TOTAL_BYTES = 8 << 30
 MAX_RUNS = 1000
+MAX_NAME = 200
 
 
 class RandomState(Value):
@@ -29,8 +31,9 @@ class RandomState(Value):
 
 
 class RunRecord(Value):
-    name: str = Field(max_length=200)
+    name: str = Field(max_length=MAX_NAME)
     shown: bool
+    swept: tuple[Swept, PositiveFloat] | None
     design: Design
     preprocessing: Encoder
     train_rows: int = Field(ge=1, le=10**9)

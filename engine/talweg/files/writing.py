@@ -57,6 +57,7 @@ def _record(run: KeptRun) -> schema.RunRecord:
     return schema.RunRecord(
         name=run.name,
         shown=run.shown,
+        swept=run.swept,
         design=snapshot.design,
         preprocessing=snapshot.encoder,
         train_rows=snapshot.train_rows,

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +32,14 @@ class Layer:
         return weights[..., self.start : self.stop].reshape(*weights.shape[:-1], *self.shape)
 
 
+class Weight(NamedTuple):
+    """One entry of a Dense node's matrix."""
+
+    node: int
+    row: int  # 0 for the bias
+    unit: int
+
+
 class Plan:
     """Immutable, and shared freely between threads.
 
@@ -54,6 +64,23 @@ class Plan:
             self.size = layers[node_id].stop
             self.trainable = self.trainable if op.frozen else self.size
         self.layers = {node_id: layers[node_id] for node_id in dense}
+
+    @cached_property
+    def layout(self) -> frozenset[object]:
+        """Equal for plans in which the same weights compute the same function."""
+        spans = {i: (layer.start, layer.shape) for i, layer in self.layers.items()}
+        return frozenset((n.id, spans.get(n.id, n.op), n.inputs) for n in self.nodes)
+
+    def index_of(self, weight: Weight) -> int | None:
+        """Its place in the flat vector, if this plan has it."""
+        layer = self.layers.get(weight.node)
+        if layer and 0 <= weight.row < layer.shape[0] and 0 <= weight.unit < layer.shape[1]:
+            return layer.start + weight.row * layer.shape[1] + weight.unit
+        return None
+
+    def name_of(self, weight: Weight) -> str:
+        what = f"w{weight.row},{weight.unit + 1}" if weight.row else f"bias {weight.unit + 1}"
+        return f"{self.graph.labels[weight.node]}: {what}"
 
     def activation_after(self, node_id: int) -> Activation | None:
         """The first activation that a layer's signal meets before any other layer."""

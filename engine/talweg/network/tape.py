@@ -1,5 +1,6 @@
 """A list of NumPy calls bound to their buffers once, so that a step only replays them."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -7,11 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from talweg.cores import Step, both
+from talweg.cores import Step
 from talweg.values import Array
 
-# Below this many multiplications, waking the second core costs more than it saves.
-_SHARED_PRODUCT = 6_000_000
+_LINE = 64  # bytes
+_SMALL = 16_384  # values
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike, fill: Array | float | None = None) -> Array:
+    """Zeros or `fill`, starting on a cache line, so that no vector of them straddles two."""
+    raw = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _LINE, np.uint8)
+    array = np.ndarray(shape, dtype, raw, -raw.ctypes.data % _LINE)
+    if fill is not None:
+        array[...] = fill
+    return array
 
 
 class Tape:
@@ -24,7 +34,10 @@ class Tape:
     def __call__(self, function: Callable[..., Any], *operands: Array | float, out: Array) -> None:
         # NumPy converts a Python number on every call, which triples the cost of a small one.
         arrays = [x if isinstance(x, np.ndarray) else np.array(x, self.dtype) for x in operands]
-        if function in (np.maximum, np.minimum):  # these take `out` by keyword only
+        if function in (np.maximum, np.minimum):
+            # These take `out` by keyword only, and are three times as slow beside a scalar.
+            shape = out.shape if out.size <= _SMALL else out.shape[-1:]
+            arrays = [x if x.ndim else np.full(shape, x) for x in arrays]
             self.steps.append(partial(function, *arrays, out=out))
         else:
             self.steps.append(partial(function, *arrays, out))
@@ -34,15 +47,10 @@ class Tape:
 
     def product(self, left: Array, right: Array, *, out: Array) -> None:
         """The matrix product, over any leading axes."""
-        if out.ndim > 2:
+        if out.ndim > 2 or out.size > _SMALL:
             self.steps.append(partial(np.matmul, left, right, out))
-        elif out.size * len(right) < _SHARED_PRODUCT or len(out) < 2:
+        else:  # `dot` starts sooner, but first clears `out` while it holds the interpreter lock
             self.steps.append(partial(left.dot, right, out))
-        else:
-            half = len(out) // 2
-            upper = partial(np.matmul, left[:half], right, out[:half])
-            lower = partial(np.matmul, left[half:], right, out[half:])
-            self.steps.append(partial(both, upper, lower))
 
     def over_units(self, function: np.ufunc, values: Array) -> Array:
         """Reduces (..., width, rows) to a new buffer of (..., 1, rows)."""
@@ -54,7 +62,7 @@ class Tape:
         return out
 
     def buffer(self, like: Array) -> Array:
-        return np.empty(like.shape, self.dtype)
+        return aligned(like.shape, self.dtype)
 
     def play(self) -> None:
         for step in self.steps:

@@ -1,10 +1,21 @@
-"""The network that a table gets when nobody has drawn one."""
+"""The network and training that a table gets when nobody has chosen. Only its size matters."""
 
 from talweg.data import Dataset
 from talweg.network import Graph
 from talweg.network.kinds import Dense, Dropout, Input, Kind, Output, Softmax
 from talweg.network.layout import tidy
 from talweg.network.templates import activation_named, chain
+from talweg.training.settings import TrainingSettings
+
+# He's larger weights leave noise in a wide network that a few hundred rows cannot train out.
+_DENSE = Dense.model_construct(initial="glorot")
+_FEW_ROWS = 2000
+
+
+def default_training(dataset: Dataset) -> TrainingSettings:
+    """Few rows get a little weight decay, but never so much that λ / N would flatten the fit."""
+    rows = len(dataset.train)
+    return TrainingSettings(weight_decay=min(0.5, round(0.003 * rows, 2)) * (rows < _FEW_ROWS))
 
 
 def default_graph(
@@ -13,18 +24,19 @@ def default_graph(
     hidden: tuple[int, ...] | None = None,
     activation: str | None = None,
     ending: tuple[Kind, ...] | None = None,
-    dropout: float = 0,
+    dropout: float | None = None,
 ) -> Graph:
-    """Its size depends only on the size of the data.
+    """Each target of classes gets an Output of its own, and all numeric targets share one.
 
-    Each target of classes gets an Output of its own, and all numeric targets share one.
     `ending` stands between each last Dense and its Output, in place of Softmax for classes.
     """
-    if hidden is None:
-        hidden = (256, 128) if dataset.encoder.width > 200 else (64, 32)
+    if hidden is None and dataset.encoder.width > 200:
+        hidden, dropout = (512, 256), 0.3 if dropout is None else dropout
+    elif hidden is None:
+        hidden = 128, 64
     theta = activation_named(activation or "relu")
     after = (theta, Dropout().replace(rate=dropout)) if dropout else (theta,)
-    graph = chain([Input(), *(op for n in hidden for op in (Dense().replace(units=n), *after))])
+    graph = chain([Input(), *(op for n in hidden for op in (_DENSE.replace(units=n), *after))])
     trunk = graph.nodes[-1].id
     codes = dataset.encoder.targets
     numbers = tuple(code.column for code in codes if not code.classes)
@@ -32,7 +44,7 @@ def default_graph(
         source = trunk
         usual = () if group == numbers else (Softmax(),)
         for op in (
-            Dense(),
+            _DENSE,
             *(usual if ending is None else ending),
             Output(targets=group if targets else ()),
         ):

@@ -9,13 +9,13 @@ import numpy as np
 from talweg.cores import OneBlasThread
 from talweg.network import Plan
 from talweg.network.kinds import Gradients, Input, Ports
-from talweg.network.tape import Tape
+from talweg.network.tape import Tape, aligned
 from talweg.pulse import Pulse, unwatched
 from talweg.training.examples import Examples
 from talweg.values import Array
 
 _CHUNK_VALUES = 1 << 21
-_CHUNK_PRODUCTS = 1 << 28
+_CHUNK_PRODUCTS = 1 << 29
 
 
 def chunk_rows(plan: Plan) -> int:
@@ -51,7 +51,7 @@ class Program:
                 continue
             shape = (*weights.shape[:-1], 1 + plan.widths[node.id], rows)
             is_input = isinstance(node.op, Input)
-            biased[node.id] = self.inputs.T if is_input else np.ones(shape, self.dtype)
+            biased[node.id] = self.inputs.T if is_input else aligned(shape, self.dtype, 1)
             self.values[node.id] = biased[node.id][..., 1:, :]
             self.ports[node.id] = Ports(
                 inputs=[self.values[i] for i in node.inputs],

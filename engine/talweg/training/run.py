@@ -10,6 +10,7 @@ from talweg.cores import OneBlasThread
 from talweg.data import Dataset
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.network import Plan
+from talweg.network.tape import aligned
 from talweg.pulse import Cancelled, Pulse, unwatched
 from talweg.training.checkpoints import Checkpoint, Trail
 from talweg.training.design import Design
@@ -18,12 +19,13 @@ from talweg.training.history import Change, HistoryWriter
 from talweg.training.model import Model
 from talweg.training.objective import Evaluator
 from talweg.training.optimizers import OPTIMIZERS, Landscape, Stochastic
+from talweg.training.optimizers.line_search import Bracket
 from talweg.training.schedule import Schedule
 from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
 from talweg.training.snapshot import Ending, Halt, Midstream, Snapshot, ending_of
 from talweg.values import Array
 
-_SAMPLE_ABOVE, _SAMPLE = 10_000, 2048
+_SAMPLE_ABOVE, _SAMPLE = 10_000, 1000
 _BLOWN_UP = 1e8  # times the initial error: finite still, but beyond recovery
 
 
@@ -71,7 +73,7 @@ class Run(Iterator[int]):
         self._measured = train.sample(_SAMPLE) if sampled else train
         self._has_validation = len(validation) > 0
         with OneBlasThread(), np.errstate(all="ignore"):
-            self.weights = weights = start.astype(optimizer.dtype)
+            self.weights = weights = aligned(start.shape, optimizer.dtype, start)
             self._train_error = Evaluator(plan, weights, self._measured, pulse)
             self._validation_error = Evaluator(plan, weights, validation, pulse)
             self._landscape = Landscape(plan, weights, train, self._random, pulse)
@@ -171,6 +173,13 @@ class Run(Iterator[int]):
             pass
         return self.snapshot()
 
+    def take_one_step(self) -> Bracket | None:
+        """For a run that is then thrown away. Gives the line search's bracket, if it made one."""
+        with OneBlasThread(), np.errstate(all="ignore"):
+            if len(batch := self._rows_to_visit()[: self.schedule.batch_at(self.epoch)]):
+                self._optimizer.step(batch, self.schedule.rate_at(self.epoch))
+        return self._optimizer.searched
+
     def retune(self, settings: TrainingSettings) -> None:
         """Changes the learning rate, the weight decay or the limits, from the next step on."""
         changed = self.design.training.differences(settings)
@@ -224,11 +233,16 @@ class Run(Iterator[int]):
             decay = settings.weight_decay if settings.applies("weight_decay") else 0
             self._landscape.set_decay(decay, biases=settings.decay_biases)
 
+    def _rows_to_visit(self) -> Array:
+        if self._remaining is not None:
+            return self._remaining
+        rows = self._train.rows
+        whole = self.schedule.batch_at(self.epoch) == len(rows)
+        return rows if whole else self._random.permutation(len(rows))
+
     def _visit_rows(self) -> None:
         size, rate = self.schedule.batch_at(self.epoch), self.schedule.rate_at(self.epoch)
-        if self._remaining is None:
-            rows = self._train.rows
-            self._remaining = rows if size == len(rows) else self._random.permutation(len(rows))
+        self._remaining = self._rows_to_visit()
         step, pulse = self._optimizer.step, self._pulse
         while len(rows := self._remaining):
             pulse()

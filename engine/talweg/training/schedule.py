@@ -18,7 +18,9 @@ class Schedule:
         self.batch_size = min(
             rows, sizes[settings.batches] if chosen else optimizer.fixed_batch(rows)
         )
-        self.learning_rate = settings.learning_rate or optimizer.default_rate
+        # Over many steps an epoch, smaller ones get as far and end less noisily.
+        many_steps = chosen and rows > 100 * self.batch_size
+        self.learning_rate = settings.learning_rate or optimizer.default_rate / (1 + many_steps)
         # Limits in epochs shrink as an epoch holds more steps.
         steps = math.ceil(rows / self.batch_size)
         self.patience = settings.patience or _clip(round(1000 / steps), 10, 100)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from talweg.data import Encoder
+from talweg.data import Dataset, Encoder
 from talweg.network import Plan
 from talweg.training.checkpoints import Checkpoint
 from talweg.training.design import Design
+from talweg.training.examples import Examples
 from talweg.training.history import Change, History
 from talweg.training.model import Model
 from talweg.training.schedule import Schedule
@@ -94,6 +95,19 @@ class Snapshot:
         """The checkpoints in order, always with the first, the best and the last."""
         by_epoch = {point.epoch: point for point in (*self.trail, self.best, self.last)}
         return tuple(by_epoch[epoch] for epoch in sorted(by_epoch))
+
+    def checkpoint_near(self, epoch: float) -> Checkpoint:
+        return min(self.path, key=lambda point: abs(point.epoch - epoch))
+
+    def examples(self, dataset: Dataset, part: str = "train") -> Examples:
+        """One part of the data, weighted as this run weights it."""
+        balanced = self.settings.balance_classes
+        return Examples.of(self.plan, dataset, getattr(dataset, part), balanced=balanced)
+
+    def shares_surface(self, other: "Snapshot") -> bool:
+        """Whether both runs move over the same error surface."""
+        same_data = self.design.data_key == other.design.data_key
+        return same_data and self.plan.layout == other.plan.layout
 
     def model(self, checkpoint: Checkpoint | None = None) -> Model:
         return Model(self.plan, self.encoder, (checkpoint or self.kept).weights)

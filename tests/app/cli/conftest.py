@@ -22,7 +22,7 @@ def talweg(tmp_path, monkeypatch, capsys):
     for i, size in enumerate(sizes):
         color, pet = ["red", "blue", ""][i % 3], ["猫", "big dog"][int(size > 5)]
         lines.append(f"{i + 1},{size},{color},{1000 + 50 * size + i % 7:.2f},{pet}")
-    Path("pets.csv").write_text("\n".join(lines) + "\n", encoding="utf-8-sig")
+    Path("pets.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
     def run(line):
         try:

@@ -1,12 +1,6 @@
 import pytest
 
 from talweg.data import ReadOptions, TableFile, load
-from tests.support.mirror import stay_offline
-
-
-@pytest.fixture(autouse=True)
-def offline(monkeypatch, tmp_path):
-    stay_offline(monkeypatch, tmp_path)
 
 
 @pytest.fixture(scope="session")

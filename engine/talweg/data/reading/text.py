@@ -24,6 +24,7 @@ _NOT_TEXT = (
     "It is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252. If it is text, name its "
     'encoding with the reading option "encoding".'
 )
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # strictest first: few bytes are UTF-8 by chance
 _HEAD_LINES = 1_000
 _HEAD_CHARACTERS = 400_000
 
@@ -57,10 +58,11 @@ class Text:
 
 def _encoding_of(content: bytes) -> str:
     # Tables look like noise to a detector made for prose, so no reading is too noisy.
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if match is None:
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10)
+    if not matches:
         raise DataError(_NOT_TEXT)
-    return match.encoding
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    return min(fitting, key=[*_ENCODINGS, *fitting].index)
 
 
 @contextmanager

@@ -73,7 +73,10 @@ class ReLU(Activation):
         do(np.maximum, s, 0, out=x)
 
     def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
-        do(np.sign, x, out=out)
+        if x.size < 2048:  # slower for each value, but quicker to start
+            do(np.sign, x, out=out)
+        else:
+            do(np.greater, x, 0, out=out)
 
 
 class Sigmoid(Activation):

@@ -9,6 +9,7 @@ from talweg.network import Plan
 from talweg.pulse import Pulse
 from talweg.training.examples import Examples
 from talweg.training.objective import Differentiator, Evaluator
+from talweg.training.optimizers.line_search import Bracket
 from talweg.values import Array
 
 OPTIMIZERS: dict[str, type["Optimizer"]] = {}
@@ -74,6 +75,7 @@ class Optimizer:
     uses: ClassVar[frozenset[str]] = frozenset()  # which of the optional settings apply
     default_rate: ClassVar[float] = 0.1
     dtype: ClassVar[type[np.floating]] = np.float64
+    searched: Bracket | None = None  # by the last line search, in multiples of the rate it chose
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):

@@ -5,7 +5,7 @@ import numpy as np
 from talweg.network import Plan
 from talweg.network.kinds import Dropout
 from talweg.training.optimizers.base import Optimizer
-from talweg.training.optimizers.line_search import bracket, narrow
+from talweg.training.optimizers.line_search import Trial, bracket, narrow
 from talweg.values import Array
 
 
@@ -33,8 +33,12 @@ class FullBatch(Optimizer):
         def error(rate: float) -> float:
             return self.landscape.error(weights + rate * direction)
 
-        around = bracket(error, error(0), guess)
-        return narrow(error, around).rate if around else 0
+        if (around := bracket(error, error(0), guess)) is None:
+            return 0
+        best = narrow(error, around).rate
+        low, middle, high = (Trial(trial.rate / best, trial.error) for trial in around)
+        self.searched = low, middle, high
+        return best
 
 
 class VariableRate(FullBatch):

@@ -5,12 +5,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from talweg.cores import Step, both
-from talweg.network.tape import Tape
+from talweg.cores import VECTOR, Step, both, first_part
+from talweg.network.tape import Tape, aligned
 from talweg.training.optimizers.base import Optimizer
 from talweg.values import Array
 
-_PIECE = 1 << 15  # weights updated at a time, so that all their arrays stay in the cache
+_PIECE = 1 << 16  # weights updated at a time, so that all their arrays stay in the cache
+_WORK_A_WEIGHT = 130  # an update takes as long as this many multiplications in a product
 _FLUSH_EVERY = 128
 _NEGLIGIBLE = 1e-25
 
@@ -21,10 +22,10 @@ class Stochastic(Optimizer):
     dtype = np.float32
 
     def step(self, batch: Array, rate: float) -> None:
-        self.landscape.differentiate(batch)
+        in_two = self.landscape.differentiate.in_parts(batch)
         count = self.state["steps"][()] = int(self.state["steps"]) + 1
         self.set_factors(rate, count)
-        for step in self._update:
+        for step in self._updates.get(in_two) or self._compile(in_two):
             step()
         if count % _FLUSH_EVERY == 0:
             # Averages over inputs that are mostly zero decay into subnormal numbers, which
@@ -34,7 +35,13 @@ class Stochastic(Optimizer):
                     np.multiply(average, np.abs(average) > _NEGLIGIBLE, average)
 
     def landscape_changed(self) -> None:
-        vars(self).pop("_update", None)
+        self._updates.clear()
+
+    def zeroed(self, *names: str) -> dict[str, Array]:
+        """A state of no steps, with a running sum for each weight under each name."""
+        weights = self.landscape.weights
+        sums = {name: aligned(weights.shape, weights.dtype) for name in names}
+        return {"steps": np.zeros((), np.int64), **sums}
 
     def set_factors(self, rate: float, count: int) -> None:
         """Sets `factors`, the numbers in the recorded update that change from step to step."""
@@ -50,21 +57,33 @@ class Stochastic(Optimizer):
         return np.zeros((), dtype), np.zeros((), dtype)
 
     @cached_property
-    def _update(self) -> list[Step]:
-        weights, gradient = self.landscape.weights, self.landscape.gradient
-        pieces = 1 if len(weights) <= _PIECE else 2 * math.ceil(len(weights) / _PIECE / 2)
-        size = math.ceil(len(weights) / pieces)
-        halves = Tape(weights.dtype), Tape(weights.dtype)
-        spares = [np.empty(size, weights.dtype) for _ in halves]
-        for index in range(pieces):
-            half, piece = 2 * index // pieces, slice(index * size, (index + 1) * size)
-            do, w, g = halves[half], weights[piece], gradient[piece]
-            if self.landscape.decay is not None:
-                pull = spares[half][: len(w)]
-                do(np.multiply, w, self.landscape.decay[piece], out=pull)
-                do(np.add, g, pull, out=g)
+    def _updates(self) -> dict[bool, list[Step]]:
+        return {}
+
+    def _compile(self, in_two: bool) -> list[Step]:
+        size = len(self.landscape.weights)
+        cut = first_part(size, size * _WORK_A_WEIGHT)
+        first = self._recorded(0, cut, in_two)
+        self._updates[in_two] = first.steps
+        if cut < size:
+            second = self._recorded(cut, size, in_two)
+            self._updates[in_two] = [partial(both, first.play, second.play)]
+        return self._updates[in_two]
+
+    def _recorded(self, start: int, stop: int, in_two: bool) -> Tape:
+        landscape, do = self.landscape, Tape(self.landscape.weights.dtype)
+        size = VECTOR * math.ceil((stop - start) / math.ceil((stop - start) / _PIECE) / VECTOR)
+        spare = aligned((size,), do.dtype)
+        for first in range(start, stop, size):
+            piece = slice(first, min(first + size, stop))
+            w, g = landscape.weights[piece], landscape.gradient[piece]
+            if in_two:  # added here, while the piece is in the cache
+                do(np.add, g, landscape.differentiate.second_part[piece], out=g)
+            if landscape.decay is not None:
+                do(np.multiply, w, landscape.decay[piece], out=spare[: len(w)])
+                do(np.add, g, spare[: len(w)], out=g)
             self.record(do, w, g, piece)
-        return halves[0].steps if pieces == 1 else [partial(both, halves[0].play, halves[1].play)]
+        return do
 
 
 class Adam(Stochastic):
@@ -76,12 +95,11 @@ class Adam(Stochastic):
     name = "adam"
     title = "Adam"
     uses = _BATCH_SETTINGS
-    default_rate = 0.003
+    default_rate = 0.002
     beta1, beta2, epsilon = 0.9, 0.999, 1e-8
 
     def start(self) -> dict[str, Array]:
-        zeros = partial(np.zeros_like, self.landscape.weights)
-        return {"steps": np.zeros((), np.int64), "mean": zeros(), "square": zeros()}
+        return self.zeroed("mean", "square")
 
     def set_factors(self, rate: float, count: int) -> None:
         mean_factor = (1 - self.beta1) / (1 - self.beta1**count)
@@ -113,7 +131,7 @@ class GradientDescent(Stochastic):
     default_rate = 0.02
 
     def start(self) -> dict[str, Array]:
-        return {"steps": np.zeros((), np.int64), "velocity": np.zeros_like(self.landscape.weights)}
+        return self.zeroed("velocity")
 
     def set_factors(self, rate: float, count: int) -> None:
         self.factors[0][()] = rate

@@ -1,0 +1,45 @@
+"""What `talweg train` prints at the end."""
+
+from talweg.analysis.metrics import PARTS, Scores, part_scores
+from talweg.data import Dataset
+from talweg.training import Snapshot
+from talweg_app.cli.terminal import note, print_json, print_table
+
+_SCORE_TITLES = {"loss": "loss", "accuracy": "accuracy", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
+
+
+def report(snapshot: Snapshot, dataset: Dataset, *, as_json: bool) -> None:
+    first = snapshot.plan.heads[0]
+    by_target: dict[str, dict[str, Scores]] = {}
+    parts: dict[str, Scores | None] = dict.fromkeys(PARTS)
+    for name in PARTS:
+        if len(part := getattr(dataset, name)):
+            loss, scores = part_scores(snapshot, dataset, part)
+            parts[name] = {"loss": loss, **scores[first.targets[0]]}
+            for target, figures in scores.items():
+                by_target.setdefault(target, {})[name] = figures
+    if not as_json:
+        print(snapshot.summary())
+        for target, rows in by_target.items():
+            table = {part: {"loss": (parts[part] or {})["loss"], **rows[part]} for part in rows}
+            print()
+            print_table(
+                [[target, *(_SCORE_TITLES[name] for name in table["train"])]]
+                + [
+                    [part, *("-" if x is None else f"{x:.4g}" for x in figures.values())]
+                    for part, figures in table.items()
+                ]
+            )
+        return
+    note(snapshot.summary())
+    print_json(
+        {
+            "task": "classify" if first.classes else "regress",
+            "epochs": snapshot.epoch,
+            "best_epoch": snapshot.kept.epoch,
+            "ending": snapshot.ending or "interrupted",
+            "parameters": snapshot.plan.size,
+            **parts,
+            "targets": by_target,
+        }
+    )

@@ -1,0 +1,31 @@
+"""What a network has to beat."""
+
+from talweg.data import Dataset
+from talweg.network import Graph
+from talweg.network.kinds import Dense, Input, Sigmoid, Softmax
+from talweg.pulse import Pulse, unwatched
+from talweg.training import Design, Run, Snapshot, TrainingSettings
+
+_MOST_FOR_LBFGS = 5_000_000  # input values; past it, passes over all rows are too slow
+
+
+def linear_design(design: Design, dataset: Dataset) -> Design:
+    """One Dense layer before each Output, with the same loss, so that the errors compare."""
+    graph = Graph().add(Input())
+    for head in design.plan(dataset.encoder).heads:
+        last, source = design.graph[head.source].op, 1
+        ending = [last] if head.classes and isinstance(last, Softmax | Sigmoid) else []
+        dense = Dense(units=head.width, follow_data=False, initial="zeros")
+        for op in (dense, *ending, design.graph[head.node].op):
+            graph, source = graph.add(op).connect(source, graph.next_id), graph.next_id
+    # The slight decay keeps the weights finite where a line parts the classes.
+    training = TrainingSettings(weight_decay=0.5, balance_classes=design.training.balance_classes)
+    if dataset.train.inputs.size <= _MOST_FOR_LBFGS:
+        training = training.replace(optimizer="lbfgs", epochs=200, early_stopping=False)
+    else:
+        training = training.replace(epochs=20, patience=3, schedule="cosine")
+    return design.replace(graph=graph, training=training)
+
+
+def linear_baseline(design: Design, dataset: Dataset, pulse: Pulse = unwatched) -> Snapshot:
+    return Run(linear_design(design, dataset), dataset, pulse=pulse).finish()

@@ -1,0 +1,5 @@
+"""Why a run stalls."""
+
+from talweg.analysis.diagnosis.finding import Finding, Fix
+
+__all__ = ["Finding", "Fix"]

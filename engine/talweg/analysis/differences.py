@@ -1,0 +1,58 @@
+"""What sets some runs apart from each other, in a few words."""
+
+from collections.abc import Sequence
+
+from talweg.data import Generated
+from talweg.network.kinds import Activation, Dense, Input, Output
+from talweg.training import Snapshot
+from talweg.values import Value
+
+_SYMBOLS = {"learning_rate": "η", "weight_decay": "λ"}
+
+
+def differences(runs: Sequence[Snapshot]) -> list[str]:
+    """For each run, its part in all that varies. Where nothing does, its network."""
+    described = [_facets(run) for run in runs]
+    names = dict.fromkeys(name for facets in described for name in facets)
+    varying = [n for n in names if len({facets[n] for facets in described if n in facets}) > 1]
+    return [
+        ", ".join(facets[name] for name in varying or ["network"] if name in facets)
+        for facets in described
+    ]
+
+
+def _facets(run: Snapshot) -> dict[str, str]:
+    design, plan = run.design, run.plan
+    sizes = [plan.shape.inputs, *(layer.shape[1] for layer in plan.layers.values())]
+    inner = (n.op for n in plan.nodes if not isinstance(n.op, Input | Dense | Output))
+    titles = sorted(dict.fromkeys(inner), key=lambda op: not isinstance(op, Activation))
+    facets = {
+        "data": design.source.title,
+        "targets": " and ".join(name for head in plan.heads for name in head.targets),
+        "network": " ".join(["-".join(map(str, sizes)), *dict.fromkeys(op.title for op in titles)]),
+    }
+    facets |= _fields(design.training, "") | _fields(design.data, "data: ")
+    if isinstance(design.source, Generated):
+        facets |= _fields(design.source, "points: ")
+    for node in plan.nodes:
+        own = _fields(node.op, f"{plan.graph.labels[node.id]}: ")
+        facets |= {name: words for name, words in own.items() if not name.endswith(": units")}
+    return facets
+
+
+def _fields(value: Value, prefix: str) -> dict[str, str]:
+    found = {}
+    for name, field in type(value).model_fields.items():
+        if not (field.title and value.applies(name)) or name == "typed":
+            continue
+        setting, title = getattr(value, name), _SYMBOLS.get(name, field.title.lower())
+        if isinstance(setting, bool):
+            words = title if setting else f"no {title}"
+        elif isinstance(setting, int | float):
+            words = f"{title} {setting:g}"
+        elif isinstance(setting, tuple):
+            words = f"{title} {' '.join(map(str, setting)) or 'none'}"
+        else:
+            words = f"{title} {'auto' if setting is None else setting}".replace("_", " ")
+        found[prefix + name] = prefix + words.removeprefix("optimizer ")
+    return found
