@@ -44,10 +44,10 @@ def what_is_seen(user):
     return {
         "nodes": {item.look: user.node(item.look.title) for item in user.scene.nodes.values()},
         "curve": window.curves.lines["validation"].yData.tolist(),
-        "surface": window.surface.surface.errors.round(5).tolist(),
+        "surface": window.surface.surface.errors["train"].round(5).tolist(),
         "front": [user.scene.selected, window.inspector.data.isVisible()],
         "matrix": window.predictions.matrix.counts,
-        "words": [user.banner, window.toolbar.data.text(), window.toolbar.epoch.text()],
+        "words": [user.banner, window.toolbar.data.text(), window.toolbar.timeline.caption.text()],
     }
 
 
@@ -64,6 +64,7 @@ def test_a_table_of_ones_own_trains_and_is_only_referred_to(saved):
     assert "own.csv" in saved.window.toolbar.data.text()
     assert saved.look_of("Output").lines[0] == "bought"
     assert "missing cells" in saved.window.inspector.data.notes.text()
+    assert saved.look_of("Dense 1").lines[0] == "128 units"
     assert not open_project(saved.document.path).embedded
 
 

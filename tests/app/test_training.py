@@ -16,7 +16,7 @@ def test_pausing_stepping_and_pace_never_change_the_numbers(user):
     assert f"Paused at epoch {paused}" in user.banner
     user.click(toolbar.step_button)
     user.settle()
-    assert toolbar.epoch.text().strip() == f"Epoch {paused + 1}"
+    assert toolbar.timeline.caption.text() == f"Epoch {paused + 1}"
     assert np.array_equal(user.train().last.weights, alone(user).last.weights)
     assert len(user.document.project.runs) == 1
 
@@ -48,11 +48,11 @@ def test_the_surface_and_the_boundary_move_during_training(user):
     surface, predictions = user.window.surface, user.window.predictions
     user.start_training()
     user.wait(lambda: surface.surface and predictions.image.isVisible())
-    points, picture = len(surface.path.xData), predictions.image.image.copy()
-    user.wait(lambda: len(surface.path.xData) > points)
+    points, picture = len(surface.map.paths.drawn[0].xData), predictions.image.image.copy()
+    user.wait(lambda: len(surface.map.paths.drawn[0].xData) > points)
     user.wait(lambda: not np.array_equal(predictions.image.image, picture))
     assert user.window.trainer.running
-    assert surface.plot.isVisible()
+    assert surface.map.isVisible()
 
 
 def test_rate_and_decay_change_in_mid_run_and_are_marked(user):
@@ -69,16 +69,24 @@ def test_editing_during_a_run_keeps_its_weights(user):
     user.start_training()
     user.click(user.node("ReLU 1"))
     user.press("Del")
-    assert "from before your edit" in user.banner
-    user.accept_offer("Train the new one")
+    assert "with another network" in user.banner
+    user.accept_offer("Train anew")
     user.wait(lambda: len(user.document.project.runs) == 2)
     user.use_data("Iris")
     first = user.document.project.runs[0].snapshot
-    user.window.trainer.restore(0)
+    user.window.run_list.restore(0)
     user.settle()
     assert user.document.design == design
     assert user.snapshot is first
     assert np.array_equal(user.train().last.weights, alone(user).last.weights)
+
+
+def test_undoing_a_change_of_data_brings_its_run_back(user):
+    first = user.train(epochs=5)
+    user.use_data("Iris")
+    user.train()
+    user.press("Ctrl+Z")
+    assert user.snapshot is first
 
 
 def test_reset_sets_the_run_aside(user):

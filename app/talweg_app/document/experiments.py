@@ -1,33 +1,41 @@
 """Work that trains many times over, in the background."""
 
+import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from talweg.analysis import experiments
+from talweg.analysis.experiments import Entrant, Swept
 from talweg.analysis.rates import RateTrials, try_rates
+from talweg.data import Dataset
 from talweg.errors import TalwegError
+from talweg.files import KeptRun
+from talweg.training import Design, Snapshot
 from talweg_app.document.document import Document
 from talweg_app.document.trainer import Trainer
 from talweg_app.workers import GivenUp, Lane
 
 
 class Experiments(QObject):
-    changed = Signal()
-    began = Signal(str)  # what is being done
+    trials_changed = Signal()
+    began = Signal(str, str)  # rates, race, restarts or sweep; and what is being done
 
     def __init__(self, document: Document, trainer: Trainer) -> None:
         super().__init__(document)
         self._document, self._trainer = document, trainer
         self.lane = Lane("experiment", self)
         self.trials: RateTrials | None = None
+        self._leader: Snapshot | None = None
         document.replaced.connect(self._forget)
 
     def find_rate(self) -> None:
-        document = self._document
         if dataset := self._trainer.ready(self.find_rate):
-            job = partial(try_rates, document.design, dataset)
+            job = partial(try_rates, self._document.design, dataset)
             self.lane.request(job, self._show_trials, self._failed)
-            self.began.emit("Trying learning rates…")
+            self.began.emit("rates", "Trying learning rates…")
 
     def use_suggested_rate(self) -> None:
         if self.trials and self.trials.suggestion:
@@ -35,9 +43,53 @@ class Experiments(QObject):
             training = design.training.replace(learning_rate=self.trials.suggestion)
             self._document.edit("Change learning rate", design.replace(training=training))
 
+    def race(self) -> None:
+        self._run("race", "Racing the optimizers from the same start…", experiments.race)
+
+    def restart_from_seeds(self, count: int) -> None:
+        activity = f"Training from {count} seeds…"
+        self._run("restarts", activity, lambda design, _: experiments.restarts(design, count))
+
+    def sweep(self, setting: Swept) -> None:
+        activity = f"Sweeping the {setting.replace('_', ' ')}…"
+        self._run("sweep", activity, partial(experiments.sweep, setting=setting))
+
+    def _run(
+        self, kind: str, activity: str, entrants_of: Callable[[Design, Dataset], list[Entrant]]
+    ) -> None:
+        """Each run joins the list as it ends, so that cancelling loses only the one in hand."""
+        document = self._document
+        if not (dataset := self._trainer.ready(partial(self._run, kind, activity, entrants_of))):
+            return
+        try:
+            entrants = entrants_of(document.design, dataset)
+        except TalwegError as problem:
+            self._failed(problem)
+            return
+        self._trainer.stop()
+        earlier = (
+            replace(run, shown=False, swept=None if kind == "sweep" else run.swept)
+            for run in document.project.runs
+        )
+        document.change(runs=tuple(earlier), current=None)
+        self._leader = None
+        self.lane.request(partial(experiments.run_all, entrants, dataset), self._keep, self._failed)
+        self.began.emit(kind, activity)
+
+    def _keep(self, result: tuple[Entrant, Snapshot]) -> None:
+        """The best so far is the current run, unless the user has turned to another."""
+        (entrant, snapshot), project = result, self._document.project
+        run = KeptRun(entrant.name, snapshot, shown=entrant.swept is None, swept=entrant.swept)
+        current = project.current
+        leads = snapshot.kept_error < (self._leader.kept_error if self._leader else math.inf)
+        if leads and project.snapshot is self._leader and not self._trainer.running:
+            self._trainer.rewind(None)
+            self._leader, current = snapshot, len(project.runs)
+        self._document.change(runs=(*project.runs, run), current=current)
+
     def _show_trials(self, trials: RateTrials | None) -> None:
         self.trials = trials
-        self.changed.emit()
+        self.trials_changed.emit()
 
     def _failed(self, problem: TalwegError) -> None:
         if not isinstance(problem, GivenUp):
@@ -45,4 +97,5 @@ class Experiments(QObject):
 
     def _forget(self) -> None:
         self.lane.cancel()
+        self._leader = None
         self._show_trials(None)

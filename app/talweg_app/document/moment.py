@@ -14,7 +14,16 @@ class Moment:
     snapshot: Snapshot | None = None
     live: bool = False  # whether training is going on
     rewound: Checkpoint | None = None
+    name: str = ""  # the run's
     others: tuple[tuple[int, KeptRun], ...] = ()  # runs to compare with, and their places
+
+    @property
+    def companions(self) -> tuple[tuple[int, KeptRun], ...]:
+        """The others that move over the same error surface."""
+        own = self.snapshot
+        return tuple(
+            entry for entry in self.others if own and own.shares_surface(entry[1].snapshot)
+        )
 
     @property
     def checkpoint(self) -> Checkpoint | None:

@@ -8,9 +8,8 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from talweg.data import Dataset
 from talweg.errors import TalwegError
 from talweg.pulse import Pulse
-from talweg.training import Run, Snapshot
+from talweg.training import Model, Run, Snapshot
 from talweg.training.checkpoints import Checkpoint
-from talweg.training.design import DataKey
 from talweg.training.run import refusal
 from talweg_app.document.document import Document
 from talweg_app.document.moment import Moment
@@ -31,10 +30,11 @@ class Trainer(QObject):
         self._lane = Lane("training", self)
         self._stint: Stint | None = None
         self._has_entry = False  # whether the stint's run is in the project's list yet
+        self._origin = ""
         self._collected: Snapshot | None = None
         self._pace: float | None = None
         self._when_ready: Callable[[], None] | None = None
-        self._key: DataKey | None = None
+        self._key = document.design.data_key
         self._rewound: Checkpoint | None = None
         self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frames.timeout.connect(self._collect)
@@ -55,7 +55,8 @@ class Trainer(QObject):
             for index, run in enumerate(project.runs)
             if run.shown and run.snapshot is not snapshot
         )
-        return Moment(document.data.dataset, snapshot, self.running, self._rewound, others)
+        name = project.runs[project.current].name if project.current is not None else ""
+        return Moment(document.data.dataset, snapshot, self.running, self._rewound, name, others)
 
     @property
     def resumable(self) -> Snapshot | None:
@@ -115,12 +116,31 @@ class Trainer(QObject):
         self.reset()
         self.train()
 
-    def restore(self, index: int) -> None:
-        """Makes a run the current one, and brings back its design as an undoable edit."""
-        self.stop()
-        run = self._document.project.runs[index]
-        self._document.change(current=index)
-        self._document.put(f"Restore {run.name}", run.snapshot.design)
+    def rewind(self, epoch: float | None) -> None:
+        """Shows the checkpoint nearest an epoch, or with None the present. The run is untouched."""
+        snapshot = self._document.snapshot
+        point = snapshot.checkpoint_near(epoch) if snapshot and epoch is not None else None
+        if point and self.running and snapshot and point.epoch == snapshot.epoch:
+            point = None  # dragged to the end of a live run, it keeps up again
+        if (point and point.epoch) != (self._rewound and self._rewound.epoch):
+            self._rewound = point
+            self.changed.emit()
+
+    def branch(self) -> None:
+        """Starts a new run from the weights that are shown, under the design as it now is."""
+        moment = self.moment
+        if moment.snapshot and (point := moment.checkpoint):
+            self.start_from(moment.snapshot.model(point), f"from epoch {point.epoch:,}")
+
+    def start_from(self, model: Model, origin: str) -> None:
+        """The current run stays in sight beside the new one."""
+        document = self._document
+        if dataset := self.ready(partial(self.start_from, model, origin)):
+            self.stop()
+            if (current := document.project.current) is not None:
+                document.change(runs=document.project.with_changed_run(current, shown=True).runs)
+            begin = partial(Run.branching, document.design, dataset, model)
+            self._start(begin, continues=False, once=False, origin=origin)
 
     def ready(self, retry: Callable[[], None]) -> Dataset | None:
         """The data, if training can start. If only that is awaited, `retry` is called after it."""
@@ -132,9 +152,11 @@ class Trainer(QObject):
             return self._document.data.dataset
         return None
 
-    def _start(self, begin: Callable[[Pulse], Run], *, continues: bool, once: bool) -> None:
+    def _start(
+        self, begin: Callable[[Pulse], Run], *, continues: bool, once: bool, origin: str = ""
+    ) -> None:
+        self._origin = origin
         self._stint = Stint(begin, self._pace, once=once)
-        self._key = self._document.design.data_key
         self._has_entry, self._rewound = continues, None
         self._lane.request(self._stint.train, self._keep, self._failed)
         self._frames.start()
@@ -149,7 +171,9 @@ class Trainer(QObject):
     def _keep(self, snapshot: Snapshot | None) -> None:
         if snapshot is None:
             return
-        project = self._document.project.with_run(snapshot, continues_current=self._has_entry)
+        project = self._document.project.with_run(
+            snapshot, continues_current=self._has_entry, origin=self._origin
+        )
         self._has_entry, self._collected = True, snapshot
         self._document.change(runs=project.runs, current=project.current)
 
@@ -169,13 +193,14 @@ class Trainer(QObject):
         self.changed.emit()
 
     def _follow_design(self) -> None:
-        document = self._document
-        if self._stint and self._key != document.design.data_key:
+        document, key = self._document, self._document.design.data_key
+        if key != self._key and (self._stint or self._rewound):
             self._abandon()  # the current run may already be another one
         elif self._stint:
             training = self._stint.latest or (document.snapshot if self._has_entry else None)
             if training and training.can_follow(document.design):
                 self._stint.settings = document.design.training
+        self._key = key
         if self._when_ready and (document.data.dataset or document.data.problem):
             retry, self._when_ready = self._when_ready, None
             retry()

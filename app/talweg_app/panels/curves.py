@@ -1,143 +1,183 @@
-"""Training against validation, epoch by epoch."""
+"""Training against validation, epoch by epoch, beside any other runs that are shown."""
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Signal
 
+from talweg.analysis.differences import SYMBOLS
 from talweg.analysis.drawing import Range, envelope, log_height, steady_range
 from talweg.analysis.plateaus import plateaus
 from talweg.training import Snapshot, TrainingSettings
+from talweg.training.history import COLUMNS
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Band, Marks, Rule
-from talweg_app.panels.panel import Panel
+from talweg_app.panels.panel import PART_NAMES, Panel
 from talweg_app.theme import colors, theme
-from talweg_app.widgets.basics import STRETCH, Caption, Choice, Toggle, column, described, row
-from talweg_app.widgets.plot import NOTHING, Plot, pen
+from talweg_app.widgets.basics import STRETCH, Caption, Choice, Toggle, described, row
+from talweg_app.widgets.legend import Legend
+from talweg_app.widgets.plot import NOTHING, Lines, Plot, pen
 
-_MOST_POINTS = 500
-_SYMBOLS = {"learning_rate": "η", "weight_decay": "λ"}
-_PARTS = {"train": "training", "validation": "validation"}
+_MOST_POINTS = 400
+_CLOCKS = {"epoch": "Epochs", "passes": "Passes", "seconds": "Seconds"}
+_CLOCK_AXES = {"epoch": "epoch", "passes": "passes over the data", "seconds": "seconds of training"}
 
 
 class CurvesPanel(Panel):
     title = "Curves"
+    scrubbed = Signal(float)  # an epoch
 
     def __init__(self) -> None:
         super().__init__()
-        self.measure = described(Choice(), "Measure", "The error, or how often it is right.")
-        self.measure.offer({"loss": "Loss", "score": "Accuracy"})
-        self.log = Toggle("Log scale", "Spreads out the small errors.", on=True)
-        self.add_options(measure=self.measure, log=self.log)
-        self.caption = Caption()
+        self.measure = Choice({"loss": "Loss", "score": "Accuracy"})
+        self.clock = Choice(_CLOCKS)
+        self.parts = Choice({"both": "Both", "train": "Training", "validation": "Validation"})
+        described(self.measure, "Measure", "The error, or how often it is right.")
+        described(self.clock, "Against", "A line search makes many passes in one epoch.")
+        described(self.parts, "Parts", "Which curves to draw. Other runs' validation is dashed.")
+        self.log = Toggle("Log", "A logarithmic scale spreads out the small errors.", on=True)
+        self.add_options(measure=self.measure, clock=self.clock, parts=self.parts, log=self.log)
+        self.caption, self.legend = Caption(), Legend()
         self.plot = Plot("Training and validation curves")
-        self.lines = {part: self.plot.line() for part in _PARTS}
-        self.best = self.plot.dots()
-        self.marks = self.plot.add(Marks(), -1)
-        self.body.setLayout(
-            column(
-                row(self.measure, self.log, STRETCH), self.plot, self.caption, margin=6, spacing=2
-            )
-        )
+        self.lines = {part: self.plot.line(1) for part in PART_NAMES}
+        self.others = Lines(self.plot)
+        self.best = self.plot.dots(2)
+        self.marks = self.plot.add(Marks(), 3)
+        controls = row(self.measure, self.clock, self.parts, self.log, STRETCH, spacing=4)
+        self.lay_out([controls], self.plot, self.caption, self.legend)
         self._hovered: float | None = None
         self._ranges: tuple[object, Range, Range] | None = None
+        self._others_drawn: tuple[object, Array] = None, NOTHING
         self.plot.hovered.connect(self._hover)
-        self.recolor()
-
-    def recolor(self) -> None:
-        for part, line in self.lines.items():
-            line.setPen(pen(colors().of(part), 2))
+        self.plot.pressed.connect(self._scrub)
 
     def draw(self, moment: Moment) -> None:
         snapshot = moment.snapshot
-        if snapshot is None:
+        if snapshot is None and not moment.others:
             self.say("Press Train to see the training and validation errors, epoch by epoch.")
             return
-        classify = bool(snapshot.plan.heads[0].classes)
-        self.measure.setItemText(1, "Accuracy" if classify else "R²")
+        first = snapshot or moment.others[0][1].snapshot
+        self.measure.setItemText(1, "Accuracy" if first.plan.heads[0].classes else "R²")
         self.log.setEnabled(self.measure.value == "loss")
-        logarithmic = self.log.value and self.measure.value == "loss"
-        history, epochs = snapshot.history, snapshot.history["epoch"]
-        heights = {}
+        self.plot.set_log(y=self._logarithmic)
+        self.plot.name_axes(_CLOCK_AXES[self.clock.value], "")
+        points = [self._draw_others(moment)]
+        self.best.setVisible(snapshot is not None and "validation" in self._parts_of(snapshot))
         for part, line in self.lines.items():
-            values = history[f"{part}_{self.measure.value}"]
-            heights[part] = (
-                log_height(values) if logarithmic and not np.isnan(values[0]) else values
-            )
-            line.setData(*envelope(epochs, heights[part], _MOST_POINTS))
-        self.plot.set_log(y=logarithmic)
-        self.plot.name_axes("epoch", "")
-        self._frame(snapshot, np.concatenate(list(heights.values())), logarithmic)
-        at_best = history.index_near(snapshot.best.epoch)
-        if snapshot.has_validation:
-            self.best.setData(
-                epochs[[at_best]],
-                heights["validation"][[at_best]],
-                size=10 * theme().scale,
-                pen=pen(colors().card, 1.5),
-                brush=colors().validation,
-            )
-        else:
-            self.best.setData(NOTHING, NOTHING)
-        self._annotate(snapshot)
+            if snapshot is None or part not in self._parts_of(snapshot):
+                line.erase()
+                continue
+            x, y = self._curve(snapshot, part)
+            points.append(np.array(envelope(x, y, _MOST_POINTS)))
+            line.join(points[-1].T, colors().of(part), 2)
+            if part == "validation":
+                at = [snapshot.history.index_near(snapshot.best.epoch)]
+                size, outline = 10 * theme().scale, pen(colors().card, 1.5)
+                self.best.setData(x[at], y[at], size=size, pen=outline, brush=colors().validation)
+        self._frame(*np.hstack(points))
+        self._annotate()
         self.reveal()
 
-    def _frame(self, snapshot: Snapshot, heights: Array, logarithmic: bool) -> None:
+    def columns(self) -> dict[str, Array]:
+        moment = self.moment
+        runs = [(moment.name, moment.snapshot), *((r.name, r.snapshot) for _, r in moment.others)]
+        histories = [(name, run.history) for name, run in runs if run]
+        names = np.concatenate([[name] * len(history) for name, history in histories])
+        rows = np.concatenate([history.rows for _, history in histories])
+        return {"run": names, **dict(zip(COLUMNS, rows.T, strict=True))}
+
+    @property
+    def _logarithmic(self) -> bool:
+        return self.log.value and self.measure.value == "loss"
+
+    def _parts_of(self, snapshot: Snapshot) -> list[str]:
+        if not snapshot.has_validation:
+            return ["train"]
+        return list(PART_NAMES) if self.parts.value == "both" else [self.parts.value]
+
+    def _curve(self, snapshot: Snapshot, part: str) -> tuple[Array, Array]:
+        values = snapshot.history[f"{part}_{self.measure.value}"]
+        return snapshot.history[self.clock.value], log_height(
+            values
+        ) if self._logarithmic else values
+
+    def _draw_others(self, moment: Moment) -> Array:
+        """(2, points). They hold still while the current run trains."""
+        c = colors()
+        key = moment.others, self.view_state(), c, theme().scale
+        if key != self._others_drawn[0]:
+            wanted = [
+                (i, r.snapshot, p) for i, r in moment.others for p in self._parts_of(r.snapshot)
+            ]
+            points = [np.empty((2, 0))]
+            for line, (index, run, part) in zip(self.others.take(len(wanted)), wanted, strict=True):
+                points.append(np.array(envelope(*self._curve(run, part), _MOST_POINTS // 2)))
+                dashed = part == "validation" and self.parts.value == "both"
+                line.join(points[-1].T, c.nth(index), 1 if dashed else 1.5, dashed)
+            self._others_drawn = key, np.hstack(points)
+            self.legend.show_entries([(run.name, c.nth(index)) for index, run in moment.others])
+        return self._others_drawn[1]
+
+    def _frame(self, x: Array, heights: Array) -> None:
         """Ranges grow in jumps during training, so that the axes hold still."""
-        kind = self.measure.value, logarithmic
-        before = (
-            self._ranges if self.moment.live and self._ranges and self._ranges[0] == kind else None
-        )
-        right = float(max(snapshot.epoch, 10))
-        if self.moment.live:
-            fits = before and right <= before[1][1] < 2 * right
-            right = before[1][1] if before and fits else 1.5 * right
-        self._ranges = (
-            kind,
-            (-right / 40, right),
-            steady_range(heights, before[2] if before else None),
-        )
+        kind, live = self.view_state(), self.moment.live
+        before = self._ranges if live and self._ranges and self._ranges[0] == kind else None
+        right = max(float(x.max()), 0.01 if self.clock.value == "seconds" else 10)
+        if live:
+            right = before[1][1] if before and right <= before[1][1] < 2 * right else 1.5 * right
+        self._ranges = kind, (-right / 40, right), steady_range(heights, before and before[2])
         self.plot.frame(*self._ranges[1:])
 
-    def _annotate(self, snapshot: Snapshot) -> None:
-        c, best = colors(), snapshot.best.epoch
-        bands = [Band(start, end, c.muted, "plateau") for start, end in plateaus(snapshot.history)]
+    def _annotate(self) -> None:
+        c, snapshot, point = colors(), self.moment.snapshot, self.moment.checkpoint
+        if snapshot is None or point is None:
+            self.marks.show_marks([], [])
+            self.caption.say()
+            return
+        history, best = snapshot.history, snapshot.best.epoch
+
+        def x(epoch: int) -> float:
+            return history.clock_at(epoch, self.clock.value)
+
+        bands = [Band(x(start), x(end), c.muted, "plateau") for start, end in plateaus(history)]
         rules = [
-            Rule(change.epoch, c.text, f"{_SYMBOLS[change.setting]} {change.new:g}")
+            Rule(x(change.epoch), c.text, f"{SYMBOLS[change.setting]} {change.new:g}")
             for change in snapshot.changes
         ]
         if snapshot.has_validation:
-            rules.insert(0, Rule(best, c.validation, f"best {best:,}"))
+            rules.insert(0, Rule(x(best), c.validation, f"best {best:,}"))
         if snapshot.stops_early:
             end = best + snapshot.schedule.patience
-            bands.append(Band(best, end, c.validation, "patience", strip=True))
-        shown = snapshot.epoch if self._hovered is None else self._hovered
-        if self._hovered is None and self.moment.checkpoint:
-            shown = self.moment.checkpoint.epoch
-        index = snapshot.history.index_near(shown)
+            bands.append(Band(x(best), x(end), c.validation, "patience", strip=True))
+        index = history.index_near(point.epoch)
+        if self.moment.rewound:
+            rules.append(Rule(x(point.epoch), c.accent, "", solid=True))
         if self._hovered is not None:
-            rules.append(Rule(snapshot.history["epoch"][index], c.muted, "", solid=True))
+            index = history.index_near(self._hovered, self.clock.value)
+            rules.append(Rule(history[self.clock.value][index], c.muted, "", solid=True))
         self.marks.show_marks(bands, rules)
         self._read_out(snapshot, index)
 
     def _read_out(self, snapshot: Snapshot, index: int) -> None:
         history, measure = snapshot.history, self.measure.value
-        as_share = measure == "score" and snapshot.plan.heads[0].classes
-        parts: list[str | tuple[str, str]] = [f"Epoch {int(history['epoch'][index]):,}"]
-        for part, name in _PARTS.items():
+        style = ".1%" if measure == "score" and snapshot.plan.heads[0].classes else ".4g"
+        whose = f"{self.moment.name}, epoch" if self.moment.others else "Epoch"
+        words: list[str | tuple[str, str]] = [f"{whose} {int(history['epoch'][index]):,}"]
+        for part in self._parts_of(snapshot):
+            sampled = part == "train" and snapshot.train_sample < snapshot.train_rows
+            name = PART_NAMES[part] + f" (sample of {snapshot.train_sample:,})" * sampled
             value = history[f"{part}_{measure}"][index]
-            if part == "train" and snapshot.train_sample < snapshot.train_rows:
-                name = f"training (sample of {snapshot.train_sample:,})"
-            if not np.isnan(value):
-                parts.append(
-                    (f"   ━ {name} {value:{'.1%' if as_share else '.4g'}}", colors().of(part))
-                )
+            words.append((f"   ━ {name} {value:{style}}", colors().of(part)))
         for change in snapshot.changes:
             if self._hovered is not None and change.epoch == history["epoch"][index]:
                 title = TrainingSettings.model_fields[change.setting].title
-                parts.append(f"   {title}: {change.old:g} → {change.new:g}")
-        self.caption.say(*parts)
+                words.append(f"   {title}: {change.old:g} → {change.new:g}")
+        self.caption.say(*words)
 
     def _hover(self, point: QPointF | None) -> None:
         self._hovered = None if point is None else point.x()
-        if self.moment.snapshot:
-            self._annotate(self.moment.snapshot)
+        self._annotate()
+
+    def _scrub(self, point: QPointF) -> None:
+        if snapshot := self.moment.snapshot:
+            history = snapshot.history
+            self.scrubbed.emit(history["epoch"][history.index_near(point.x(), self.clock.value)])

@@ -1,4 +1,4 @@
-"""Bands and vertical rules, with their captions, behind a plot's curves."""
+"""Bands and vertical rules, with their captions, over a plot's curves."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from talweg_app.theme import faded
+from talweg_app.theme import colors, faded
 from talweg_app.widgets.plot import pen
 
 
@@ -80,4 +80,5 @@ class Marks(pg.GraphicsObject):  # type: ignore[misc]
                 words.translate(0, line)
             if rule.caption and words.bottom() < area.center().y() + line:
                 taken.append(words)
+                painter.fillRect(words.adjusted(2, 1, -2, -1), faded(colors().card, 0.8))
                 painter.drawText(words, Qt.AlignmentFlag.AlignCenter, rule.caption)

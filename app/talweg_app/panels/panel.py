@@ -1,20 +1,28 @@
 """What every panel shares."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from pydantic import JsonValue
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
+from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.theme import theme
-from talweg_app.widgets.basics import Choice, Toggle, label
+from talweg_app.widgets.basics import Choice, Toggle, column, holding, label
 
 LIVE_REST = 4.0
 """During training, a panel's worker rests this many times as long as it works."""
 
+PART_NAMES = {"train": "training", "validation": "validation"}
 NO_DATA = "This needs the table, which is not loaded."
+
+
+def moment_rest(moment: Moment) -> float | None:
+    """While the user scrubs, each picture is finished, or none would ever appear."""
+    return 0 if moment.rewound else LIVE_REST if moment.live else None
 
 
 class Panel(QWidget):
@@ -26,7 +34,7 @@ class Panel(QWidget):
         super().__init__()
         self.moment = Moment()
         self.options: dict[str, Choice | Toggle] = {}  # saved with the project
-        self.body = QWidget()
+        self.body = self.figure = QWidget()  # the figure is what exports as a picture
         self.placeholder = label(style="muted", wrap=True)
         self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.placeholder.setMargin(24)
@@ -35,7 +43,7 @@ class Panel(QWidget):
         self._pages.addWidget(self.body)
         self._outdated = True
         self.setAccessibleName(self.title)
-        theme().changed.connect(self._restyle)
+        theme().changed.connect(self.refresh)
 
     def show_moment(self, moment: Moment) -> None:
         if moment != self.moment:
@@ -50,8 +58,19 @@ class Panel(QWidget):
     def draw(self, moment: Moment) -> None:
         raise NotImplementedError
 
-    def recolor(self) -> None:
-        """Takes up the theme's colors. A redraw follows."""
+    def columns(self) -> dict[str, Array]:
+        """The numbers that are drawn, for export."""
+        return {}
+
+    def lay_out(self, controls: Sequence[QWidget | QLayout], *figure: QWidget | QLayout) -> None:
+        self.figure = holding(column(*figure, spacing=2))
+        layout = column(*controls, self.figure, margin=6, spacing=3)
+        layout.setStretchFactor(self.figure, 1)
+        self.body.setLayout(layout)
+
+    @property
+    def is_empty(self) -> bool:
+        return self._pages.currentWidget() is self.placeholder
 
     def say(self, message: str) -> None:
         self.placeholder.setText(message)
@@ -65,7 +84,7 @@ class Panel(QWidget):
         for option in options.values():
             option.changed.connect(self.refresh)
 
-    def view_state(self) -> JsonValue:
+    def view_state(self) -> dict[str, JsonValue]:
         return {name: option.value for name, option in self.options.items()}
 
     def restore_view(self, state: JsonValue) -> None:
@@ -76,7 +95,3 @@ class Panel(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         if self._outdated:
             self.refresh()
-
-    def _restyle(self) -> None:
-        self.recolor()
-        self.refresh()

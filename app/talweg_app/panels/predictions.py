@@ -8,13 +8,23 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem, QStackedLayout
 
 from talweg.analysis.drawing import blend, padded_range
-from talweg.analysis.predictions import Comparison, Curve, Map, Scene, compare, fit_over, scene_of
+from talweg.analysis.predictions import (
+    Comparison,
+    Curve,
+    Map,
+    Scene,
+    compare,
+    fit_columns,
+    fit_over,
+    scene_of,
+)
 from talweg.data import Dataset
+from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
-from talweg_app.panels.panel import LIVE_REST, NO_DATA, Panel
+from talweg_app.panels.panel import NO_DATA, Panel, moment_rest
 from talweg_app.theme import Colors, colors, faded, theme
-from talweg_app.widgets.basics import Caption, column
+from talweg_app.widgets.basics import Caption
 from talweg_app.widgets.color_bar import HEIGHT_COLORS, rgb
 from talweg_app.widgets.plot import NOTHING, Plot, SmoothImage, pen
 from talweg_app.workers import Lane
@@ -30,6 +40,7 @@ class PredictionsPanel(Panel):
         super().__init__()
         self.scene: Scene | None = None
         self._drawn: tuple[Dataset | None, Colors, float] | None = None
+        self._found: Map | Curve | Comparison | None = None
         self._lane = Lane("predictions", self)
         self.plot, self.matrix, self.caption = Plot("Predictions"), ConfusionMatrix(), Caption()
         self.image = self.plot.add(SmoothImage(), -10)
@@ -40,7 +51,7 @@ class PredictionsPanel(Panel):
         self._views = QStackedLayout()
         self._views.addWidget(self.plot)
         self._views.addWidget(self.matrix)
-        self.body.setLayout(column(self._views, self.caption, margin=6, spacing=2))
+        self.lay_out([], self._views, self.caption)
 
     def draw(self, moment: Moment) -> None:
         dataset, snapshot = moment.dataset, moment.snapshot
@@ -59,7 +70,7 @@ class PredictionsPanel(Panel):
             if self.scene is None:
                 self.say("Press Train to compare the network's predictions with the truth.")
         else:
-            model, rest = snapshot.model(moment.checkpoint), LIVE_REST if moment.live else None
+            model, rest = snapshot.model(moment.checkpoint), moment_rest(moment)
             if self.scene:
                 self._lane.request(partial(fit_over, self.scene, model), self._show_fit, rest=rest)
             else:
@@ -67,10 +78,16 @@ class PredictionsPanel(Panel):
                     partial(compare, dataset, model), self._show_comparison, rest=rest
                 )
 
+    def columns(self) -> dict[str, Array]:
+        if isinstance(self._found, Comparison):
+            return self._found.columns()
+        return fit_columns(self.scene, self._found) if self.scene else {}
+
     def _clear_fit(self) -> None:
+        self._found = None
         self.image.hide()
         for line in self.lines:
-            line.setData(NOTHING, NOTHING)
+            line.erase()
 
     def _show_scene(self, scene: Scene) -> None:
         c, classes, is_map = colors(), scene.target.classes, len(scene.codes) == 2
@@ -113,23 +130,23 @@ class PredictionsPanel(Panel):
         self.reveal()
 
     def _show_fit(self, fit: Map | Curve) -> None:
-        c, scene = colors(), self.scene
+        c, scene, self._found = colors(), self.scene, fit
         assert scene
         classes = scene.target.classes
         if isinstance(fit, Curve):
             for index, (line, heights) in enumerate(zip(self.lines, fit.y.T, strict=False)):
-                line.setData(fit.x, heights, pen=pen(c.nth(index) if classes else c.text, 2))
+                line.draw(fit.x, heights, c.nth(index) if classes else c.text, 2)
         elif classes:
             palette = rgb(*map(c.nth, range(len(classes))))
             self.image.setLookupTable(None)
             self.image.show_grid(blend(fit.values, palette, 0.34), *scene.ranges, (0, 255))
-            self.lines[0].setData(*fit.boundary.T, pen=pen(c.text, 1.5))
+            self.lines[0].join(fit.boundary, c.text, 1.5)
         else:
             self.image.setLookupTable(HEIGHT_COLORS)
             self.image.show_grid(fit.values, *scene.ranges, scene.truth_range)
 
     def _show_comparison(self, found: Comparison) -> None:
-        color, answer = colors().of(found.part), found.answer
+        color, answer, self._found = colors().of(found.part), found.answer, found
         if found.counts is not None:
             self.matrix.show_counts(answer.classes, found.counts, color)
         else:
@@ -144,7 +161,7 @@ class PredictionsPanel(Panel):
                 brush=faded(color, 0.7),
                 pen=None,
             )
-            self.lines[0].setData(np.array(span), np.array(span), pen=pen(colors().muted))
+            self.lines[0].draw(span, span, colors().muted)
             self.plot.name_axes(f"actual {answer.target}", "predicted")
             self.plot.frame(span, span)
         self._views.setCurrentWidget(self.plot if found.counts is None else self.matrix)

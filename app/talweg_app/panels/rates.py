@@ -4,12 +4,13 @@ import numpy as np
 
 from talweg.analysis.drawing import log_height, padded_range
 from talweg.analysis.rates import NO_RATE_HELPS, RATES, STEPS
+from talweg.values import Array
 from talweg_app.document import Experiments, Moment
 from talweg_app.panels.marks import Band, Marks, Rule
 from talweg_app.panels.panel import Panel
 from talweg_app.theme import colors, theme
-from talweg_app.widgets.basics import Caption, button, column, row
-from talweg_app.widgets.plot import Plot, pen
+from talweg_app.widgets.basics import Caption, button, row
+from talweg_app.widgets.plot import Plot
 
 
 class RatesPanel(Panel):
@@ -20,12 +21,12 @@ class RatesPanel(Panel):
         self._experiments = experiments
         self.plot, self.caption = Plot("Error against learning rate"), Caption()
         self.line, self.dots, self.start = self.plot.line(), self.plot.dots(), self.plot.line()
-        self.marks = self.plot.add(Marks(), -1)
+        self.marks = self.plot.add(Marks(), 3)
         self.plot.set_log(x=True, y=True)
         self.plot.name_axes("learning rate", "")
         self.use = button("Use", "Set the learning rate to this.", experiments.use_suggested_rate)
-        self.body.setLayout(column(self.plot, row(self.caption, self.use), margin=6, spacing=2))
-        experiments.changed.connect(self.refresh)
+        self.lay_out([], self.plot, row(self.caption, self.use))
+        experiments.trials_changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
         trials, c = self._experiments.trials, colors()
@@ -36,9 +37,9 @@ class RatesPanel(Panel):
         *heights, start = log_height(np.r_[trials.errors, trials.start])
         y = np.array(heights)
         across = padded_range(log_height(np.array(RATES)), 0.04)
-        self.line.setData(x[finite], y[finite], pen=pen(c.train, 2))
+        self.line.draw(x[finite], y[finite], c.train, 2)
         self.dots.setData(x[finite], y[finite], size=7 * theme().scale, brush=c.train, pen=None)
-        self.start.setData([*across], [start, start], pen=pen(c.muted, dashed=True))
+        self.start.draw(across, (start, start), c.muted, dashed=True)
         self.plot.frame(across, padded_range(np.r_[y.clip(max=start + 1), start], 0.08))
         diverged = (
             [Band(x[~finite].min(), across[1], c.error, "diverged")] if not all(finite) else []
@@ -50,7 +51,9 @@ class RatesPanel(Panel):
         if trials.suggestion is None and len(x) == len(RATES):
             self.caption.say((NO_RATE_HELPS, c.warning))
         else:
-            self.caption.say(
-                (f"━ training error after {STEPS} steps", c.train), "   ╌ at the start"
-            )
+            self.caption.say((f"━ training error after {STEPS} steps", c.train), "   ╌ before")
         self.reveal()
+
+    def columns(self) -> dict[str, Array]:
+        trials = self._experiments.trials
+        return {"learning_rate": trials.rates, "train_loss": trials.errors} if trials else {}

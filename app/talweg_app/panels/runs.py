@@ -1,46 +1,143 @@
-"""Every run of the project, so that no trained weights are ever lost to an edit."""
+"""Every run of the project, what sets it apart, and how it did."""
 
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+import math
 
-from talweg_app.document import Document, Moment, Trainer
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QMenu, QPushButton, QTreeWidget, QTreeWidgetItem
+
+from talweg.analysis.differences import differences
+from talweg.analysis.metrics import PARTS
+from talweg.training import Snapshot
+from talweg.values import Array
+from talweg_app.document import Document, Moment, RunList, Scoreboard
 from talweg_app.panels.panel import Panel
-from talweg_app.widgets.basics import STRETCH, button, column, described, row
+from talweg_app.theme import colors
+from talweg_app.widgets.basics import STRETCH, button, described, keeps_keys, row, tooltip
+
+_HEADINGS = "Run", "What differs", "E_train", "E_val", "E_test"
+_TIP = (
+    "Click a run to see it in the panels. Tick it to draw it beside the others, and "
+    "double-click its name to rename it. The errors are those of the kept weights."
+)
+_Flag = Qt.ItemFlag
 
 
 class RunsPanel(Panel):
     title = "Runs"
 
-    def __init__(self, document: Document, trainer: Trainer) -> None:
+    def __init__(
+        self, document: Document, runs: RunList, scores: Scoreboard, compare: QMenu
+    ) -> None:
         super().__init__()
-        self._document, self._trainer = document, trainer
-        self.list = described(QTreeWidget(), "Runs", "Every run so far.")
+        self._document, self._runs, self._scores = document, runs, scores
+        self._rows: list[tuple[str, str, list[float]]] = []
+        self.list = described(QTreeWidget(), "Runs", _TIP)
         self.list.setRootIsDecorated(False)
-        self.list.setHeaderLabels(["Run", "Data", "Epochs", "Validation error"])
-        self.restore = button(
-            "Restore", "Bring back this run's graph, settings and weights.", self._restore
-        )
-        self.body.setLayout(column(self.list, row(self.restore, STRETCH), margin=6))
+        self.list.setUniformRowHeights(True)
+        self.list.setHeaderLabels(_HEADINGS)
+        self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
+        header = self.list.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        keeps_keys(self.list, {"Del": self._delete, "Backspace": self._delete, "F2": self._edit})
+        self.compare = described(QPushButton("Compare"), "Compare", "Train many runs at once.")
+        self.compare.setMenu(compare)
+        self.restore = button("Restore", "Bring back this run's graph and settings.", self._restore)
+        self.delete = button("Delete", "Delete the selected runs.", self._delete)
+        self.lay_out([row(self.compare, STRETCH, self.restore, self.delete)], self.list)
+        self.list.itemChanged.connect(self._item_edited)
+        self.list.itemDoubleClicked.connect(self._edit)
+        self.list.itemSelectionChanged.connect(self._selection_changed)
         document.runs_changed.connect(self.refresh)
+        scores.changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
-        runs = self._document.project.runs
-        if not runs:
-            self.say("Each run that you train is kept here.")
+        project, c = self._document.project, colors()
+        if not project.runs:
+            self.say("Each run that you train is kept here, to compare and to go back to.")
             return
-        while self.list.topLevelItemCount() > len(runs):
-            self.list.takeTopLevelItem(0)
-        for index, run in enumerate(runs):
-            item, snapshot = (
-                self.list.topLevelItem(index) or QTreeWidgetItem(self.list),
-                run.snapshot,
-            )
-            error = snapshot.history.at(snapshot.kept.epoch, "validation_loss")
-            for place, text in enumerate(
-                [run.name, snapshot.design.source.title, f"{snapshot.epoch:,}", f"{error:.4g}"]
-            ):
-                item.setText(place, text)
+        self._scores.update()
+        described_runs = zip(
+            project.runs, differences([r.snapshot for r in project.runs]), strict=True
+        )
+        self._rows = [
+            (run.name, words, self._errors(run.snapshot)) for run, words in described_runs
+        ]
+        if baseline := self._scores.baseline:
+            self._rows.append(("Linear model", "the baseline", self._errors(baseline)))
+        self.list.blockSignals(True)
+        while self.list.topLevelItemCount() > len(self._rows):
+            self.list.takeTopLevelItem(self.list.topLevelItemCount() - 1)
+        for index, (name, words, errors) in enumerate(self._rows):
+            item = self.list.topLevelItem(index) or QTreeWidgetItem(self.list)
+            figures = ("–" if math.isnan(error) else f"{error:.3g}" for error in errors)
+            for place, text in enumerate([name, words, *figures]):
+                if item.text(place) != text:
+                    item.setText(place, text)
+                    item.setToolTip(place, tooltip(text))
+            self._dress(item, index)
+        self.list.blockSignals(False)
+        em = self.fontInfo().pixelSize()
+        self.list.setColumnWidth(0, min(self.list.sizeHintForColumn(0), self.width() // 3))
+        for place, part in enumerate(PARTS, 2):
+            self.list.setColumnWidth(place, round(4.4 * em))
+            self.list.headerItem().setForeground(place, QColor(c.of(part)))
+        self._enable_buttons()
         self.reveal()
 
+    def columns(self) -> dict[str, Array]:
+        cells = zip(*([name, words, *errors] for name, words, errors in self._rows), strict=True)
+        return dict(zip(_HEADINGS, map(np.array, cells), strict=True))
+
+    def _dress(self, item: QTreeWidgetItem, index: int) -> None:
+        project, c, font = self._document.project, colors(), self.list.font()
+        is_run, is_current = index < len(project.runs), index == project.current
+        shown = is_run and project.runs[index].shown
+        editable = _Flag.ItemIsSelectable | _Flag.ItemIsEditable | _Flag.ItemIsUserCheckable
+        item.setFlags(_Flag.ItemIsEnabled | (editable if is_run else _Flag.NoItemFlags))
+        state = Qt.CheckState.Checked if shown else Qt.CheckState.Unchecked
+        item.setData(0, Qt.ItemDataRole.CheckStateRole, state.value if is_run else None)
+        font.setBold(is_current)
+        font.setItalic(not is_run)
+        item.setFont(0, font)
+        item.setForeground(0, QColor(c.nth(index) if shown and not is_current else c.text))
+
+    def _errors(self, snapshot: Snapshot) -> list[float]:
+        """Until they are worked out, or on other data, the history stands in."""
+        if errors := self._scores.errors.get(snapshot):
+            return list(errors.values())
+        recorded = (snapshot.history.at(snapshot.kept.epoch, f"{part}_loss") for part in PARTS[:2])
+        return [*recorded, math.nan]
+
+    def _selected(self) -> list[int]:
+        indexes = map(self.list.indexOfTopLevelItem, self.list.selectedItems())
+        return [index for index in indexes if index < len(self._document.project.runs)]
+
+    def _enable_buttons(self) -> None:
+        self.restore.setEnabled(len(self._selected()) == 1)
+        self.delete.setEnabled(bool(self._selected()))
+
+    def _selection_changed(self) -> None:
+        self._enable_buttons()
+        if len(selected := self._selected()) == 1:
+            self._runs.look_at(selected[0])
+
+    def _item_edited(self, item: QTreeWidgetItem) -> None:
+        index, name, state = self.list.indexOfTopLevelItem(item), item.text(0), item.checkState(0)
+        self._runs.show(index, state == Qt.CheckState.Checked)
+        self._runs.rename(index, name)
+
+    def _edit(self) -> None:
+        if self._selected():
+            self.list.editItem(self.list.selectedItems()[0], 0)
+
     def _restore(self) -> None:
-        if (index := self.list.currentIndex().row()) >= 0:
-            self._trainer.restore(index)
+        self._runs.restore(self._selected()[0])
+
+    def _delete(self) -> None:
+        if selected := self._selected():
+            self.list.clearSelection()
+            self._runs.delete(selected)

@@ -4,8 +4,16 @@ import html
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QColor, QKeySequence, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QAction,
+    QColor,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -232,7 +240,8 @@ def _filled(
         elif isinstance(item, QLayout):
             layout.addLayout(item)
         elif item is not None:
-            layout.addWidget(item)
+            takes_the_rest = isinstance(item, Caption) and isinstance(layout, QHBoxLayout)
+            layout.addWidget(item, takes_the_rest)
     return layout
 
 
@@ -274,3 +283,25 @@ def is_undo_key(event: QEvent) -> bool:
     """Whether a text field is being offered the window's undo or redo shortcut."""
     keys = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
     return event.type() == QEvent.Type.ShortcutOverride and any(map(event.matches, keys))  # type: ignore[attr-defined]
+
+
+class _KeyKeeper(QObject):
+    def __init__(self, widget: QWidget, commands: Mapping[str, Callable[[], object]]) -> None:
+        super().__init__(widget)
+        self._commands = commands
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        offered = event.type() == QEvent.Type.ShortcutOverride
+        if not (isinstance(event, QKeyEvent) and (offered or event.type() == QEvent.Type.KeyPress)):
+            return False
+        command = self._commands.get(QKeySequence(event.keyCombination()).toString())
+        if command and offered:
+            event.accept()
+        elif command:
+            command()
+        return command is not None
+
+
+def keeps_keys(widget: QWidget, commands: Mapping[str, Callable[[], object]]) -> None:
+    """While the widget has the focus, these keys are its own, and not the menus' shortcuts."""
+    widget.installEventFilter(_KeyKeeper(widget, commands))

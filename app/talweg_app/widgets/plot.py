@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
@@ -49,6 +50,58 @@ def short(number: float) -> str:
     return f"{number + 0:.6g}".replace("e-0", "e-").replace("e+0", "e").replace("-", "−")
 
 
+class Line(pg.PlotCurveItem):  # type: ignore[misc]
+    """A curve, with gaps at NaN. It claims the whole view, so new data never moves its bounds."""
+
+    def __init__(self) -> None:
+        super().__init__(antialias=True, connect="finite")
+        self._style: tuple[object, ...] = ()
+
+    def draw(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        color: str | QColor,
+        width: float = 1,
+        dashed: bool = False,
+    ) -> None:
+        if (style := (color, width, dashed, theme().scale)) != self._style:
+            self._style = style
+            self.setPen(pen(color, width, dashed=dashed))
+            self.setSegmentedLineMode("off" if dashed else "on")  # one long wide path is slow
+        self.setData(np.asarray(x, float), np.asarray(y, float))
+
+    def join(
+        self, points: Array, color: str | QColor, width: float = 1, dashed: bool = False
+    ) -> None:
+        """Draws through (count, 2) points."""
+        self.draw(points[:, 0], points[:, 1], color, width, dashed)
+
+    def erase(self) -> None:
+        if self.xData is not None and len(self.xData):
+            self.setData(NOTHING, NOTHING)
+
+    def boundingRect(self) -> QRectF:
+        box = self.getViewBox()
+        return box.viewRect() if isinstance(box, pg.ViewBox) else QRectF()
+
+
+class Lines:
+    """As many lines as are wanted, reused from frame to frame."""
+
+    def __init__(self, plot: "Plot", z: float = 0) -> None:
+        self._plot, self._z = plot, z
+        self._made: list[Line] = []
+        self.drawn: list[Line] = []
+
+    def take(self, count: int) -> list[Line]:
+        self._made += [self._plot.line(self._z) for _ in range(count - len(self._made))]
+        self.drawn = self._made[:count]
+        for line in self._made[count:]:
+            line.erase()
+        return self.drawn
+
+
 class SmoothImage(pg.ImageItem):  # type: ignore[misc]
     """Samples on a grid, drawn so that each lies exactly at its own coordinates."""
 
@@ -72,9 +125,11 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     """Ranges are set by hand: automatic ones would redraw the axes on every frame."""
 
     hovered = Signal(object)  # a QPointF in the data's coordinates, or None
-    pressed = Signal(QPointF)  # also while dragging, unless the plot pans
+    pressed = Signal(QPointF)  # also while dragging
+    clicked = Signal(QPointF)  # pressed and released in one place
+    moved = Signal()  # the user panned or zoomed
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, movable: bool = False) -> None:
         super().__init__(
             axisItems={side: _Axis(side) for side in ("left", "bottom")}, enableMenu=False
         )
@@ -84,7 +139,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setMinimumSize(120, 80)
         self.box = self.getViewBox()
         self.box.disableAutoRange()
-        self.box.setMouseEnabled(False, False)
+        self.box.setMouseEnabled(movable, movable)
+        self.box.sigRangeChangedManually.connect(self._was_moved)
+        self._pressed_at: QPointF | None = None
         self.hideButtons()
         self.plotItem.layout.setContentsMargins(0, 6, 12, 0)
         self._titles = "", ""
@@ -97,10 +154,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.box.addItem(item, ignoreBounds=True)
         return item
 
-    def line(self, z: float = 0) -> Any:
-        item = pg.PlotCurveItem(antialias=True, connect="finite")
-        item.setSegmentedLineMode("on")  # a wide pen is slow along one long path
-        return self.add(item, z)
+    def line(self, z: float = 0) -> Line:
+        line: Line = self.add(Line(), z)
+        return line
 
     def dots(self, z: float = 1) -> Any:
         return self.add(pg.ScatterPlotItem(antialias=True), z)
@@ -117,10 +173,15 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
                 axis.logarithmic, axis.picture = logarithmic, None
                 axis.update()
 
-    def frame(self, x: Range, y: Range, *, force: bool = False) -> None:
-        if force or (x, y) != self._ranges:
+    def frame(self, x: Range, y: Range) -> None:
+        if (x, y) != self._ranges:
             self._ranges = x, y
             self.box.setRange(xRange=x, yRange=y, padding=0)
+
+    @property
+    def ranges(self) -> tuple[Range, Range]:
+        (left, right), (bottom, top) = self.box.viewRange()
+        return (left, right), (bottom, top)
 
     def place_of(self, x: float, y: float) -> QPointF:
         """Where a point of the data lies in this widget."""
@@ -137,11 +198,22 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         super().mousePressEvent(event)
         point, inside = self._point_of(event)
         if inside and event.button() == Qt.MouseButton.LeftButton:
+            self._pressed_at = event.position()
             self.pressed.emit(point)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        start, self._pressed_at = self._pressed_at, None
+        if start is not None and (event.position() - start).manhattanLength() < 4:
+            self.clicked.emit(self._point_of(event)[0])
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
         self.hovered.emit(None)
+
+    def _was_moved(self) -> None:
+        self._ranges = None
+        self.moved.emit()
 
     def _point_of(self, event: QMouseEvent) -> tuple[QPointF, bool]:
         place = self.mapToScene(event.position().toPoint())

@@ -67,7 +67,7 @@ class Banner(QFrame):
             return  # it is showing already, with its remedies
         dismiss = Offer("OK", "Dismiss this message.", self.dismiss)
         self._expiry.stop()
-        self._message = Notice(text, tone, offers or (dismiss,))
+        self._message = Notice(text, tone, (*offers, dismiss))
         self._show()
 
     def mention(self, text: str) -> None:

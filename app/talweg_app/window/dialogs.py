@@ -52,7 +52,7 @@ def choose_file(
         QSettings().setValue("folder", str(path.parent))
         suffix = f".{dialog.defaultSuffix()}"
         whole = path.with_name(path.name + suffix)  # Qt takes the end of "rate 0.1" for a suffix
-        if not save_as or path.suffix.lower() == suffix:
+        if not save_as or f"(*{path.suffix.lower()})" in filters:
             chosen(path)
         elif whole.exists():
             ask(parent, f"Replace {whole.name}?", {Button.Yes: lambda: chosen(whole)})

@@ -7,21 +7,28 @@ from PySide6.QtCore import QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow
 
-from talweg.files import Project
-from talweg_app.document import Document, Experiments, Trainer
+from talweg.files import KeptRun, Project
+from talweg.network import Problem
+from talweg_app.document import Doctor, Document, Experiments, RunList, Scoreboard, Trainer
 from talweg_app.editor.canvas import Canvas
 from talweg_app.editor.palette import Palette
 from talweg_app.inspector import Inspector
 from talweg_app.panels.curves import CurvesPanel
+from talweg_app.panels.health import HealthPanel
+from talweg_app.panels.panel import Panel
 from talweg_app.panels.predictions import PredictionsPanel
+from talweg_app.panels.profile import ProfilePanel
 from talweg_app.panels.rates import RatesPanel
 from talweg_app.panels.runs import RunsPanel
 from talweg_app.panels.surface import SurfacePanel
+from talweg_app.panels.sweep import SweepPanel
 from talweg_app.theme import icon, theme
 from talweg_app.widgets.basics import Scrolling, column, holding, row, tool_button
-from talweg_app.window.banner import Banner
+from talweg_app.window.banner import Banner, Offer
+from talweg_app.window.compare_menu import compare_menu
 from talweg_app.window.files import Files
 from talweg_app.window.menus import Menus
+from talweg_app.window.pictures import Pictures
 from talweg_app.window.status import standing_notice
 from talweg_app.window.toolbar import Toolbar
 from talweg_app.window.workspace import Workspace
@@ -36,21 +43,31 @@ class MainWindow(QMainWindow):
         self.document = document = Document(project, self)
         self.trainer = Trainer(document)
         self.experiments = Experiments(document, self.trainer)
+        self.run_list, self.doctor = RunList(document, self.trainer), Doctor(document, self.trainer)
+        self.scoreboard = Scoreboard(document, self.trainer)
+        self.compare_menu = compare_menu(self, self.experiments)
+        self.pictures = Pictures(self)
         self.files = Files(self, document, self.trainer, self._view_state)
         self.toolbar = Toolbar(document, self.trainer, self.files)
         self.canvas = Canvas(document)
         self.node_palette = Palette(self.canvas)
         self.inspector = Inspector(document, self.experiments, self.canvas.graph_scene)
-        self.curves, self.runs = CurvesPanel(), RunsPanel(document, self.trainer)
-        self.surface, self.predictions = SurfacePanel(), PredictionsPanel()
-        self.rates = RatesPanel(self.experiments)
+        self.curves, self.predictions = CurvesPanel(), PredictionsPanel()
+        self.runs = RunsPanel(document, self.run_list, self.scoreboard, self.compare_menu)
+        self.sweep, self.rates = SweepPanel(document, self.run_list), RatesPanel(self.experiments)
+        self.surface, self.profile = SurfacePanel(), ProfilePanel(document)
+        self.health = HealthPanel(self.doctor)
         framed = (
             holding(row(part, margin=1), "card")
             for part in (Scrolling(self.node_palette), self.canvas)
         )
         self.workspace = Workspace(
             [*framed, self.inspector],
-            [[self.curves, self.runs, self.rates], [self.surface], [self.predictions]],
+            [
+                [self.curves, self.sweep, self.rates],
+                [self.surface, self.profile, self.health],
+                [self.predictions, self.runs],
+            ],
         )
         self.banner = Banner()
         self.menus = menus = Menus(self)
@@ -105,6 +122,7 @@ class MainWindow(QMainWindow):
             document.runs_changed,
             document.saved_changed,
             self.trainer.changed,
+            self.doctor.changed,
         ):
             signal.connect(self._refresh)
         document.replaced.connect(banner.dismiss)
@@ -114,6 +132,12 @@ class MainWindow(QMainWindow):
         self.trainer.started.connect(banner.dismiss)
         self.trainer.started.connect(self._leave_trials)
         self.experiments.began.connect(self._watch_experiment)
+        self.run_list.deleted.connect(self._offer_undelete)
+        self.curves.scrubbed.connect(self.trainer.rewind)
+        self.surface.start_wanted.connect(self.trainer.start_from)
+        self.workspace.export_wanted.connect(self.pictures.export_panel)
+        self.pictures.saved.connect(banner.mention)
+        self.pictures.refused.connect(banner.tell)
         self.files.saved.connect(banner.mention)
         self.canvas.node_opened.connect(self.inspector.open_node)
         self.inspector.escaped.connect(self.canvas.setFocus)
@@ -121,12 +145,22 @@ class MainWindow(QMainWindow):
         banner.watch(document.data.preparing, "Preparing the data…")
         banner.watch(self.files.opening, "Opening…")
 
-    def _watch_experiment(self, activity: str) -> None:
+    def _watch_experiment(self, kind: str, activity: str) -> None:
+        self.banner.dismiss()
         self.banner.watch(self.experiments.lane, activity)
-        self.workspace.show_panel(self.rates)
+        own: dict[str, Panel] = {"rates": self.rates, "sweep": self.sweep}
+        for panel in [own[kind]] if kind in own else [self.runs, self.curves]:
+            self.workspace.show_panel(panel)
+        if kind == "race":
+            self.curves.restore_view({"clock": "passes", "parts": "train"})
+
+    def _offer_undelete(self, runs: tuple[KeptRun, ...]) -> None:
+        back = Offer("Bring back", "Put it in the list again.", partial(self.run_list.add, runs))
+        what = runs[0].name if len(runs) == 1 else f"{len(runs)} runs"
+        self.banner.tell(f"Deleted {what}.", "muted", (back,))
 
     def _leave_trials(self) -> None:
-        if self.rates.isVisible():
+        if self.rates.isVisible() or self.sweep.isVisible():
             self.workspace.show_panel(self.curves)
 
     def _refresh(self) -> None:
@@ -134,7 +168,12 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{document.title}[*] – Talweg")
         self.setWindowModified(document.modified)
         self.toolbar.refresh()
-        self.banner.stand(standing_notice(document, self.trainer, self.files))
+        self.banner.stand(
+            standing_notice(document, self.trainer, self.files, self.run_list, self.doctor)
+        )
+        fits = moment.snapshot and moment.snapshot.design.graph.essence == document.graph.essence
+        faults = [finding for finding in self.doctor.findings[:1] if fits and finding.is_fault]
+        self.canvas.show_findings(tuple(Problem(f.node, "warning", f.message) for f in faults))
         for panel in self.workspace.panels:
             panel.show_moment(moment)
 

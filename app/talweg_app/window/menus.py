@@ -25,6 +25,11 @@ class Menus:
         self.edit = self._edit_menu()
         self.training = self._menu("T&raining")
         self.training.addActions([window.toolbar.train, window.toolbar.step, window.toolbar.reset])
+        tip = "Start a new run from the weights that are shown."
+        self.training.addAction(
+            self._action("&Branch from Here", tip, window.trainer.branch, "Ctrl+B")
+        )
+        window.menuBar().addMenu(window.compare_menu)
         self.view = self._view_menu()
 
     def _menu(self, title: str) -> QMenu:
@@ -54,10 +59,21 @@ class Menus:
                 "Save &As…", "Save under another name.", files.save_as, Key.SaveAs, "Ctrl+Shift+S"
             )
         )
+        menu.addMenu(self._export_menu())
         menu.addSeparator()
         menu.addAction(
             action("&Quit", "Close this window.", self._window.close, Key.Quit, "Ctrl+Q", Key.Close)
         )
+        return menu
+
+    def _export_menu(self) -> QMenu:
+        window, pictures = self._window, self._window.pictures
+        menu = QMenu("Export a &Picture", window, toolTipsVisible=True)
+        canvas = partial(pictures.export_canvas, window.canvas.graph_scene)
+        menu.addAction(self._action("The &Network…", "Save the canvas as PNG or SVG.", canvas))
+        for tabs, place in zip(window.workspace.groups, ("Left", "Middle", "Right"), strict=True):
+            export = partial(window.workspace.export, tabs)
+            menu.addAction(self._action(f"The &{place} Panel…", "As PNG, SVG or CSV.", export))
         return menu
 
     def _list_recent(self) -> None:

@@ -7,16 +7,22 @@ from PySide6.QtWidgets import QWidget
 
 from talweg.data import NotDownloaded, Published, download_size
 from talweg.files.tables import TableChanged, TableMissing
-from talweg_app.document import Document, Trainer
+from talweg_app.document import Doctor, Document, RunList, Trainer
 from talweg_app.window.banner import Notice, Offer
 from talweg_app.window.data_button import FOLDER_TIP, use_folder
 from talweg_app.window.files import Files
 from talweg_app.workers import GivenUp
 
 
-def standing_notice(document: Document, trainer: Trainer, files: Files) -> Notice:
+def standing_notice(
+    document: Document, trainer: Trainer, files: Files, runs: RunList, doctor: Doctor
+) -> Notice:
+    return _data_notice(document, files) or _run_notice(document, trainer, runs, doctor)
+
+
+def _data_notice(document: Document, files: Files) -> Notice | None:
     problem, snapshot = document.data.problem, document.snapshot
-    still = " The curves and the trained network still work without it." if snapshot else ""
+    still = " The curves and predicting still work without it." if snapshot else ""
     if isinstance(problem, NotDownloaded) and isinstance(
         source := document.design.source, Published
     ):
@@ -36,7 +42,12 @@ def standing_notice(document: Document, trainer: Trainer, files: Files) -> Notic
     if isinstance(problem, GivenUp):
         retry = Offer("Load it", "Read and prepare the data again.", document.reload_data)
         return Notice("The data is not loaded.", "warning", (retry,))
-    obstacle = trainer.obstacle()
+    return None
+
+
+def _run_notice(document: Document, trainer: Trainer, runs: RunList, doctor: Doctor) -> Notice:
+    moment, obstacle = trainer.moment, trainer.obstacle()
+    snapshot, finding = moment.snapshot, next(iter(doctor.findings), None)
     if obstacle and not trainer.running:
         return Notice(obstacle, "error")
     if snapshot is None:
@@ -44,19 +55,35 @@ def standing_notice(document: Document, trainer: Trainer, files: Files) -> Notic
         return Notice(
             f"Press Train. To change the network, drag a node from the left onto a wire.{kept}"
         )
+    if moment.rewound:
+        branch = Offer("Branch from here", "Start a new run from these weights.", trainer.branch)
+        back = Offer("Back to the present", "Stop looking back.", partial(trainer.rewind, None))
+        text = f"Looking at epoch {moment.rewound.epoch:,} of {moment.name}. You can change the "
+        return Notice(f"{text}settings and branch from here.", "hint", (branch, back))
     if not snapshot.can_follow(document.design):
-        name = document.project.runs[document.project.current or 0].name
-        restart = Offer("Train the new one", f"{name} is kept under Runs.", trainer.restart)
-        doing = "is still training" if trainer.running else "and its weights are kept, but show"
-        return Notice(
-            f"{name} {doing} the network and settings from before your edit. Undo to go back "
-            "to them, or start a new run.",
-            "hint",
-            () if obstacle else (restart,),
+        stays, index = f"{moment.name} stays under Runs.", document.project.current or 0
+        offers = (
+            Offer("Train anew", f"Start from fresh weights. {stays}", trainer.restart),
+            Offer(
+                "Go on from its weights",
+                f"In each layer that kept its size. {stays}",
+                trainer.branch,
+            ),
+            Offer("Restore its settings", "And its network.", partial(runs.restore, index)),
         )
+        state = "is still training" if trainer.running else "was trained"
+        text = f"The panels show {moment.name}, which {state} with another network or settings."
+        return Notice(text, "hint", () if obstacle else offers)
+    fixes: tuple[Offer, ...] = ()
+    if finding and (fix := finding.fix):
+        tip = "Make this change and train again. Undo takes it back, and this run stays."
+        fixes = (Offer(fix.title, tip, partial(doctor.apply, fix)),)
+    if finding and finding.is_fault:
+        return Notice(finding.message, "warning", fixes)
     if trainer.running:
         return Notice(
             "Training. You can change the learning rate and weight decay as it runs.", "train"
         )
     snapshot = snapshot.limited_by(document.design.training)
-    return Notice(snapshot.summary(), "error" if snapshot.ending == "diverged" else "test")
+    text = " ".join([snapshot.summary(), *([finding.message] if finding else [])])
+    return Notice(text, "error" if snapshot.ending == "diverged" else "test", fixes)

@@ -8,7 +8,6 @@ from talweg_app.document import Document, Trainer
 from talweg_app.theme import colors, icon, theme
 from talweg_app.widgets.basics import (
     Action,
-    Caption,
     Toggle,
     commit_typing,
     described,
@@ -18,6 +17,7 @@ from talweg_app.widgets.basics import (
 )
 from talweg_app.window.data_button import DataButton
 from talweg_app.window.files import Files
+from talweg_app.window.timeline import Timeline
 
 _PACES = 1, 2, 5, 10, 20, 40, 80, 150, 300, 1000  # epochs a second
 _DEFAULT_PACE = _PACES.index(40)
@@ -62,20 +62,15 @@ class Toolbar(QWidget):
         self.pace.setFixedWidth(96)
         self.pace_caption = label(style="muted")
         self.full_speed = Toggle("Full speed", "Train as fast as this computer can.")
-        self.epoch = Caption()
+        self.timeline = Timeline(trainer)
         self.setLayout(
             row(
                 *(self.data, self.train_button, self.step_button, self.reset_button),
-                *(
-                    label("  Pace", "muted"),
-                    self.pace,
-                    self.pace_caption,
-                    self.full_speed,
-                    self.epoch,
-                ),
+                *(label("  Pace", "muted"), self.pace, self.pace_caption, self.full_speed),
+                self.timeline,
             )
         )
-        self.layout().setStretchFactor(self.epoch, 1)  # type: ignore[union-attr]
+        self.layout().setStretchFactor(self.timeline, 1)  # type: ignore[union-attr]
         self.pace.valueChanged.connect(self._set_pace)
         self.full_speed.toggled.connect(self._set_pace)
         self._shown: object = None
@@ -97,7 +92,7 @@ class Toolbar(QWidget):
     def refresh(self) -> None:
         document, running = self._document, self._trainer.running
         snapshot = document.snapshot
-        self.epoch.say((f"   Epoch {snapshot.epoch if snapshot else 0:,}", colors().text))
+        self.timeline.refresh()
         resumable = None if running else self._trainer.resumable
         ended = resumable is not None and resumable.ending is not None and not resumable.halt
         text = "Pause" if running else "Train more" if ended else "Train"

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from pydantic import JsonValue
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSplitter, QTabWidget, QToolButton, QWidget
 
 from talweg_app.panels.panel import Panel
-from talweg_app.widgets.basics import Action, tool_button
+from talweg_app.widgets.basics import Action, holding, row, tool_button
 
 
 class Workspace(QSplitter):
     """The editor above, and groups of tabbed panels below. Any group can fill the whole."""
+
+    export_wanted = Signal(object)  # a panel
 
     def __init__(self, editor: Sequence[QWidget], groups: Sequence[Sequence[Panel]]) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
@@ -23,6 +25,7 @@ class Workspace(QSplitter):
             self.editor_row.addWidget(part)
         self.editor_row.setStretchFactor(1, 1)
         self.groups: list[QTabWidget] = []
+        self.exporters: list[QToolButton] = []
         self._enlargers: list[Action] = []
         self._enlarged: QTabWidget | None = None
         for panels in groups:
@@ -34,7 +37,10 @@ class Workspace(QSplitter):
             action = Action(
                 self, "Enlarge", "Fill the window, or go back.", toggle, icon_name="enlarge"
             )
-            tabs.setCornerWidget(tool_button(action))
+            tip, wanted = "Save this as PNG, SVG or CSV.", partial(self.export, tabs)
+            export = Action(self, "Export", tip, wanted, icon_name="export")
+            self.exporters.append(tool_button(export))
+            tabs.setCornerWidget(holding(row(self.exporters[-1], tool_button(action), spacing=0)))
             self.panel_row.addWidget(tabs)
             self.groups.append(tabs)
             self._enlargers.append(action)
@@ -70,6 +76,9 @@ class Workspace(QSplitter):
             panel.restore_view(state.get(panel.title))
             if isinstance(front, list) and panel.title in front:
                 self.show_panel(panel)
+
+    def export(self, tabs: QTabWidget) -> None:
+        self.export_wanted.emit(tabs.currentWidget())
 
     def _toggle_enlarged(self, tabs: QTabWidget) -> None:
         self._enlarge(None if self._enlarged else tabs)

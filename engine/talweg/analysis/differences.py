@@ -1,5 +1,6 @@
 """What sets some runs apart from each other, in a few words."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from talweg.data import Generated
@@ -7,16 +8,17 @@ from talweg.network.kinds import Activation, Dense, Input, Output
 from talweg.training import Snapshot
 from talweg.values import Value
 
-_SYMBOLS = {"learning_rate": "η", "weight_decay": "λ"}
+SYMBOLS = {"learning_rate": "η", "weight_decay": "λ"}
 
 
 def differences(runs: Sequence[Snapshot]) -> list[str]:
-    """For each run, its part in all that varies. Where nothing does, its network."""
+    """For each run, all that it does not share with most of the others; else its network."""
     described = [_facets(run) for run in runs]
-    names = dict.fromkeys(name for facets in described for name in facets)
-    varying = [n for n in names if len({facets[n] for facets in described if n in facets}) > 1]
+    counts = Counter(facet for facets in described for facet in facets.items())
+    totals = Counter(name for facets in described for name in facets)
     return [
-        ", ".join(facets[name] for name in varying or ["network"] if name in facets)
+        ", ".join(w for name, w in facets.items() if counts[name, w] <= totals[name] / 2)
+        or facets["network"]
         for facets in described
     ]
 
@@ -45,7 +47,7 @@ def _fields(value: Value, prefix: str) -> dict[str, str]:
     for name, field in type(value).model_fields.items():
         if not (field.title and value.applies(name)) or name == "typed":
             continue
-        setting, title = getattr(value, name), _SYMBOLS.get(name, field.title.lower())
+        setting, title = getattr(value, name), SYMBOLS.get(name, field.title.lower())
         if isinstance(setting, bool):
             words = title if setting else f"no {title}"
         elif isinstance(setting, int | float):

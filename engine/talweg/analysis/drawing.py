@@ -63,7 +63,7 @@ def ticks(low: float, high: float, most: int, *, logarithmic: bool = False) -> l
     if high - low < 0.7:
         return [math.log10(x) for x in ticks(10**low, 10**high, most)]
     decades = range(math.floor(low), math.ceil(high) + 1)
-    for digits in ((1, 2, 5), (1, 3), (1,)):
+    for digits in ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
         found = [x for n in decades for d in digits if low <= (x := n + math.log10(d)) <= high]
         if len(found) <= most:
             return found

@@ -65,6 +65,13 @@ class Comparison:
     score: float | None  # accuracy or R²
     counts: Array | None  # the confusion matrix
 
+    def columns(self) -> dict[str, Array]:
+        classes = np.array(self.answer.classes)
+        if self.counts is None:
+            return {"actual": self.truth, "predicted": self.answer.values}
+        said = zip(classes, self.counts.T, strict=True)
+        return {"true": classes, **{f"predicted {name}": counts for name, counts in said}}
+
 
 def scene_of(dataset: Dataset) -> Scene | None:
     """None unless the inputs are one or two columns of numbers."""
@@ -120,6 +127,20 @@ def fit_over(scene: Scene, model: Model, pulse: Pulse = unwatched) -> Map | Curv
         lead = shares[..., index] - np.delete(shares, index, axis=2).max(2)
         lines.append(level_lines(ticks[0], ticks[1], lead, [0]))
     return Map(shares, np.concatenate([np.empty((0, 2)), *lines]))
+
+
+def fit_columns(scene: Scene, fit: Map | Curve | None) -> dict[str, Array]:
+    """The grid of inputs and the answers over it; before any training, the training points."""
+    names, target = [code.column for code in scene.codes], scene.target
+    if fit is None:
+        points, truth = scene.train, scene.train.truth
+        spelled = np.array(target.classes)[truth] if target.classes else truth
+        return {**dict(zip(names, (points.x, points.y), strict=False)), target.column: spelled}
+    values = fit.values if isinstance(fit, Map) else fit.y
+    axes = np.meshgrid(*grid_inputs(scene, len(values))[0])
+    answers = [f"probability_{name}" for name in target.classes] or ["prediction"]
+    arrays = *(axis.ravel() for axis in axes), *values.reshape(axes[0].size, -1).T
+    return dict(zip([*names, *answers], arrays, strict=True))
 
 
 def compare(dataset: Dataset, model: Model, pulse: Pulse = unwatched) -> Comparison:

@@ -19,8 +19,14 @@ _LIGHT = np.array([-0.45, -0.35, 0.82])  # to the right, away and up, from the v
 
 @dataclass(frozen=True)
 class Camera:
-    turn: float = 0.5  # radians about the vertical
-    tilt: float = 0.62  # radians above the horizon
+    turn: float  # radians about the vertical
+    tilt: float = 0.7  # radians above the horizon
+
+    @classmethod
+    def facing(cls, surface: Surface) -> "Camera":
+        """From the lowest corner, so that the valley is in sight."""
+        corners = surface.heights[[0, -1, -1, 0], [-1, -1, 0, 0]]
+        return cls(0.5 + float(corners.argmin()) * np.pi / 2)
 
     def moved(self, turn: float, tilt: float) -> "Camera":
         return Camera(self.turn + turn, min(max(self.tilt + tilt, 0.05), 1.5))
@@ -57,7 +63,7 @@ def relief(surface: Surface, camera: Camera, size: tuple[int, int], palette: Arr
     z, lit = _sampled(np.stack([land, light]), across * cos - away * sin, across * sin + away * cos)
 
     def pixels_up(away: Array, z: Array | float) -> Array:
-        return (away * lean + (z - _TALL / 2) * rise) * tall + height / 2
+        return np.asarray((away * lean + (z - _TALL / 2) * rise) * tall + height / 2)
 
     horizon = np.maximum.accumulate(pixels_up(away, z), axis=1)
     rows = np.arange(height)[::-1] + 0.5
@@ -65,15 +71,16 @@ def relief(surface: Surface, camera: Camera, size: tuple[int, int], palette: Arr
     wanted = (rows[::-1].clip(horizon[:, :1], horizon[:, -1:]) + apart).ravel()
     seen = np.interp(wanted, (horizon + apart).ravel(), (z + 1j * lit).ravel())
     seen = seen.reshape(width, height)[:, ::-1].astype(np.complex64)
-    shares = ((seen.real - _BASE) / (_TALL - _BASE)).clip(0, 1)
-    in_wall = rows < horizon[:, :1]
+    in_wall, above_ground = rows < horizon[:, :1], rows - pixels_up(near, 0)
+    level = np.where(in_wall, (above_ground / (rise * tall)).astype(np.float32), seen.real)
+    shares = ((level - _BASE) / (_TALL - _BASE)).clip(0, 1)
     brightness = np.where(
-        in_wall, np.where(walls[0, 0] > walls[0, 1], 0.5, 0.68), 0.6 + seen.imag / 2
+        in_wall, np.where(walls[0, 0] > walls[0, 1], 0.62, 0.8), 0.6 + seen.imag / 2
     )
     colors = palette.take((shares * (len(palette) - 1)).astype(np.intp), axis=0).astype(np.float32)
     colors *= brightness.astype(np.float32)[..., None]
     colors += (255 - colors) * (0.3 * _contours(shares) * ~in_wall)[..., None]
-    inside = np.minimum(horizon[:, -1:] - rows, rows - pixels_up(near, 0)) + 0.5
+    inside = np.minimum(horizon[:, -1:] - rows, above_ground) + 0.5
     alpha = 255 * inside.clip(0, 1) * (far > near)
     image = np.dstack([colors.clip(0, 255).astype(np.uint8), alpha.astype(np.uint8)])
 

@@ -38,6 +38,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 draft.unlink(missing_ok=True)
 
 
+def save_bytes(content: bytes, path: Path) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
 def check_writable(path: Path) -> None:
     """Refuses now, before long work, a path that `replacing` would refuse after it."""
     with _explained(path):

@@ -44,6 +44,12 @@ class History:
     def index_near(self, value: float, column: str = "epoch") -> int:
         return int(np.abs(self[column] - value).argmin())
 
+    def clock_at(self, epoch: int, column: str) -> float:
+        """The epochs, passes or seconds at an epoch. Beyond the last, the pace so far goes on."""
+        epochs, clock = self["epoch"], self[column]
+        beyond = max(0, epoch - epochs[-1]) * (clock[-1] / epochs[-1] if epochs[-1] else 1)
+        return float(np.interp(epoch, epochs, clock) + beyond)
+
     def at(self, epoch: float, column: str) -> float:
         return float(self[column][self.index_near(epoch)])
 

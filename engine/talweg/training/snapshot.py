@@ -90,6 +90,12 @@ class Snapshot:
         """The weights that predict, however the run ended."""
         return self.best if self.stops_early else self.last
 
+    @property
+    def kept_error(self) -> float:
+        """By which the kept weights were chosen: the validation error, or the training error."""
+        part = "validation" if self.stops_early else "train"
+        return self.history.at(self.kept.epoch, f"{part}_loss")
+
     @cached_property
     def path(self) -> tuple[Checkpoint, ...]:
         """The checkpoints in order, always with the first, the best and the last."""

@@ -1,0 +1,52 @@
+"""The surface from above: colors, contours and paths."""
+
+import numpy as np
+
+from talweg.analysis.surface import Surface
+from talweg_app.document import Moment
+from talweg_app.panels.surface.signposts import OUTLINE, signposts, track_colors
+from talweg_app.theme import DARK, faded, theme
+from talweg_app.widgets.color_bar import HEIGHT_COLORS
+from talweg_app.widgets.plot import Lines, Plot, SmoothImage, pen
+
+FLAT = "#ff7ad9"
+_FLAT_COLORS = np.array([[*faded(FLAT, 1).toTuple()[:3], alpha] for alpha in (0, 130)], np.uint8)  # type: ignore[index]
+
+
+class Map(Plot):
+    def __init__(self) -> None:
+        super().__init__("Error surface", movable=True)
+        self.image, self.flat = self.add(SmoothImage(), -10), self.add(SmoothImage(), -9)
+        self.image.setLookupTable(HEIGHT_COLORS)
+        self.flat.setLookupTable(_FLAT_COLORS)
+        self.contours, self.paths, self.points = Lines(self), Lines(self, 1), self.dots(2)
+
+    def show_surface(self, surface: Surface, moment: Moment, *, flat: bool) -> None:
+        levels = surface.heights.min(), surface.heights.max()
+        self.image.show_grid(surface.heights, *surface.window, levels)
+        self.flat.hide()
+        if flat:
+            self.flat.show_grid(surface.flat.astype(np.uint8), *surface.window, (0, 1))
+        *_, (part, contours) = surface.contours.items()  # the second part's, if there are two
+        overlaid = len(surface.contours) > 1
+        color = DARK.of(part) if overlaid else faded("#ffffff", 0.3)
+        self.contours.take(1)[0].join(contours, color, 1.3 if overlaid else 1)
+        paths = self.paths.take(len(surface.tracks))[::-1]  # the current run's on top
+        for line, track, tint in zip(
+            paths, surface.tracks, track_colors(surface, moment), strict=True
+        ):
+            line.join(track.places, tint, 2)
+        self.show_signposts(surface, moment)
+        self.name_axes(*surface.plane.labels)
+        if surface.survey.held is None:
+            self.frame(*surface.window)
+
+    def show_signposts(self, surface: Surface, moment: Moment) -> None:
+        posts = signposts(surface, moment)
+        self.points.setData(
+            pos=np.array([surface.tracks[post.track].places[post.point] for post in posts]),
+            symbol=[post.symbol for post in posts],
+            size=[post.size * theme().scale for post in posts],
+            brush=[post.color for post in posts],
+            pen=pen(OUTLINE),
+        )

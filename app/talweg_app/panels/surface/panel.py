@@ -1,0 +1,214 @@
+"""Decides which plane to survey, and hands the result to the map or the 3D view."""
+
+from dataclasses import replace
+from functools import partial
+
+from pydantic import JsonValue
+from PySide6.QtCore import QPointF, Signal
+from PySide6.QtWidgets import QStackedLayout
+
+from talweg.analysis.planes import Plane, valid_pair
+from talweg.analysis.surface import PLANES, Surface, Survey, Window, probe, surfaces
+from talweg.network.plan import Weight
+from talweg.values import Array
+from talweg_app.document import Moment
+from talweg_app.panels.panel import LIVE_REST, NO_DATA, PART_NAMES, Panel
+from talweg_app.panels.surface.map import Map
+from talweg_app.panels.surface.terrain import Terrain
+from talweg_app.panels.surface.weight_picker import WeightPicker
+from talweg_app.theme import colors
+from talweg_app.widgets.basics import (
+    Action,
+    Caption,
+    Choice,
+    Toggle,
+    described,
+    holding,
+    row,
+    tool_button,
+)
+from talweg_app.widgets.color_bar import ColorBar
+from talweg_app.workers import Lane
+
+_ERRORS = {
+    "train": "Training",
+    "validation": "Validation",
+    "train validation": "Validation over training",
+    "validation train": "Training over validation",
+}
+_COARSE, _LIVE, _FINE = 11, 25, 61  # points along a side
+_HOVER_PIXELS = 12
+
+
+class SurfacePanel(Panel):
+    title = "Error surface"
+    start_wanted = Signal(object, str)  # a model, and where it came from
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.surface: Surface | None = None
+        self._asked: tuple[Survey, bool] | None = None
+        self._held: tuple[Plane, Window] | None = None
+        self._pair: tuple[Weight, ...] = ()
+        self._lane, self._probing = Lane("error surface", self), Lane("probing the path", self)
+        tip = "The plane through the weights: nearest the path, along two weights, along random "
+        tip += "directions sized for each neuron, or where the error curves most and least."
+        self.kind = described(Choice(PLANES).shrinkable(), "Plane", tip)
+        tip = "Whose error to draw. With two, one gives the colors and the other the contours."
+        self.errors = described(Choice(_ERRORS).shrinkable(), "Error", tip)
+        self.log = Toggle("Log", "A logarithmic scale spreads out the small errors.", on=True)
+        self.flat = Toggle("Flat", "Tint the regions where the error hardly changes.")
+        self.solid = Toggle("3D", "Show the surface as land that you can turn.")
+        self.kind.changed.connect(self._let_go)
+        self.add_options(
+            kind=self.kind, errors=self.errors, log=self.log, flat=self.flat, solid=self.solid
+        )
+        self.fit = Action(
+            self, "Fit", "Fit the plane to the path again.", self._refit, icon_name="fit"
+        )
+        self.pickers = WeightPicker("First weight"), WeightPicker("Second weight")
+        self._picking = holding(row(*self.pickers))
+        self.map, self.terrain, self.bar, self.caption = Map(), Terrain(), ColorBar(), Caption()
+        self._views = QStackedLayout()
+        self._views.addWidget(self.map)
+        self._views.addWidget(self.terrain)
+        toggles = self.log, self.flat, self.solid, tool_button(self.fit)
+        controls = row(self.kind, self.errors, *toggles, spacing=4)
+        controls.setStretch(0, 5)
+        controls.setStretch(1, 4)
+        picture = row(self._views, self.bar, spacing=0)
+        self.lay_out([controls, self._picking], picture, self.caption)
+        self.map.moved.connect(self._hold)
+        self.map.hovered.connect(self._hover)
+        self.map.clicked.connect(self._start_at)
+        for picker in self.pickers:
+            picker.picked.connect(self._picked)
+
+    def span(self, *pair: Weight) -> None:
+        """Turns to the plane of two weights."""
+        self._pair = pair
+        self.kind.show_value("weights")
+        self._refit()
+
+    def draw(self, moment: Moment) -> None:
+        snapshot, point, kind = moment.snapshot, moment.checkpoint, self.kind.value
+        if snapshot is None or point is None or moment.dataset is None:
+            self._lane.cancel()
+            self.surface = self._asked = self._held = None
+            waiting = "Press Train to watch the weights find their way down the error surface."
+            self.say(NO_DATA if snapshot else waiting)
+            return
+        if self.surface and not self.surface.survey.snapshot.shares_surface(snapshot):
+            self._lane.cancel()
+            self.surface = self._held = None
+        self._picking.setVisible(kind == "weights")
+        if kind == "weights":
+            for picker, weight in zip(
+                self.pickers, valid_pair(snapshot.plan, self._pair), strict=True
+            ):
+                picker.show_weight(snapshot.plan, weight)
+        self.fit.setEnabled(self._held is not None)
+        self.flat.setEnabled(not self.solid.value)
+        survey = Survey(
+            snapshot,
+            moment.dataset,
+            kind,
+            parts=tuple(self.errors.value.split()),
+            epoch=None if kind == "path" or self._held else point.epoch,
+            pair=self._pair,
+            others=tuple(run.snapshot for _, run in moment.companions),
+            held=self._held,
+            logarithmic=self.log.value,
+        )
+        if (survey, moment.live) != self._asked:
+            self._ask(survey, moment.live)
+        elif self.surface:
+            self._show(self.surface)
+
+    def columns(self) -> dict[str, Array]:
+        return self.surface.columns() if self.surface else {}
+
+    def view_state(self) -> dict[str, JsonValue]:
+        return {**super().view_state(), "pair": [list(weight) for weight in self._pair]}
+
+    def restore_view(self, state: JsonValue) -> None:
+        self._held, self._pair = None, ()
+        match state:
+            case {"pair": [[int(a), int(b), int(c)], [int(d), int(e), int(f)]]}:
+                self._pair = Weight(a, b, c), Weight(d, e, f)
+        super().restore_view(state)
+
+    def _ask(self, survey: Survey, live: bool) -> None:
+        """Mere progress of the run waits its turn. Any other change is answered at once."""
+        before, self._asked = self._asked, (survey, live)
+        progressed = (
+            before is not None
+            and before[1]
+            and replace(before[0], snapshot=survey.snapshot, epoch=survey.epoch) == survey
+        )
+        sides = [_COARSE] * (not progressed) + [_LIVE] + [_FINE] * (not live)
+        job = partial(surfaces, survey, sides, self.surface, live)
+        self._lane.request(job, self._show, rest=LIVE_REST if progressed and live else None)
+
+    def _show(self, surface: Surface) -> None:
+        self.surface = surface
+        levels = surface.heights.min(), surface.heights.max()
+        self.bar.show_levels(levels, logarithmic=surface.survey.logarithmic)
+        if self.solid.value:
+            self.terrain.show_surface(surface, self.moment)
+        else:
+            self.map.show_surface(surface, self.moment, flat=self.flat.value)
+        self._views.setCurrentWidget(self.terrain if self.solid.value else self.map)
+        self._describe()
+        self.reveal()
+
+    def _describe(self) -> None:
+        if surface := self.surface:
+            first, *second = surface.errors
+            self.caption.say(
+                (f"{PART_NAMES[first].capitalize()} error", colors().of(first)),
+                *((f", {PART_NAMES[part]} lines", colors().of(part)) for part in second),
+                f" (sample of {surface.sampled:,})" if surface.sampled else "",
+                f". Plane holds {surface.captured:.0%} of the path.",
+            )
+
+    def _hover(self, point: QPointF | None) -> None:
+        self._probing.cancel()
+        if point is None or (surface := self.surface) is None:
+            self._describe()
+            return
+        reach_x, reach_y = (_HOVER_PIXELS * size for size in self.map.box.viewPixelSize())
+        index = surface.tracks[0].index_at((point.x(), point.y()), (reach_x, reach_y))
+        if index is None:
+            self.caption.say("Click to start a run here. Drag to pan; scroll to zoom.")
+        else:
+            self._probing.request(partial(probe, surface, index), self._show_probe)
+
+    def _show_probe(self, found: tuple[int, float, float]) -> None:
+        epoch, true, drawn = found
+        self.caption.say(
+            (f"Epoch {epoch:,}: true error {true:.4g}", colors().text),
+            f", on the plane {drawn:.4g}",
+        )
+
+    def _start_at(self, point: QPointF) -> None:
+        if surface := self.surface:
+            weights = surface.plane.weights_at(point.x(), point.y())
+            self._held = surface.plane, self.map.ranges  # the new path crosses the same land
+            model = replace(surface.survey.snapshot.model(), weights=weights)
+            self.start_wanted.emit(model, "from the surface")
+
+    def _hold(self) -> None:
+        if self.surface:
+            self._held = self.surface.plane, self.map.ranges
+            self.refresh()
+
+    def _picked(self) -> None:
+        self.span(*(picker.weight for picker in self.pickers))
+
+    def _let_go(self) -> None:
+        self._held = None
+
+    def _refit(self) -> None:
+        self._let_go()
+        self.refresh()

@@ -1,0 +1,33 @@
+"""The points marked along the paths, which the map and the 3D view draw alike."""
+
+from typing import NamedTuple
+
+from talweg.analysis.surface import Surface
+from talweg_app.document import Moment
+from talweg_app.theme import DARK
+
+# The land has the same colors in both schemes, so what lies on it does too.
+PATH, OUTLINE = "#ffffff", DARK.window
+
+
+class Signpost(NamedTuple):
+    track: int
+    point: int
+    symbol: str
+    size: int
+    color: str
+
+
+def track_colors(surface: Surface, moment: Moment) -> list[str]:
+    places = {run.snapshot: index for index, run in moment.others}
+    return [PATH, *(DARK.nth(places.get(run, 0)) for run in surface.survey.others)]
+
+
+def signposts(surface: Surface, moment: Moment) -> list[Signpost]:
+    """The others' ends, then the run's start, best epoch and current point."""
+    snapshot, track = surface.survey.snapshot, surface.tracks[0]
+    ends = [Signpost(i, -1, "o", 8, color) for i, color in enumerate(track_colors(surface, moment))]
+    now = track.index_near(moment.rewound.epoch) if moment.rewound else -1
+    best = Signpost(0, track.index_near(snapshot.best.epoch), "star", 18, DARK.validation)
+    start, current = Signpost(0, 0, "s", 9, PATH), Signpost(0, now, "o", 10, PATH)
+    return [*ends[1:], start, *[best] * snapshot.has_validation, current]

@@ -1,0 +1,73 @@
+"""The training and validation error against one setting."""
+
+import numpy as np
+from PySide6.QtCore import QPointF
+
+from talweg.analysis.drawing import log_height, padded_range, steady_range
+from talweg.analysis.experiments import SWEEPS
+from talweg.values import Array
+from talweg_app.document import Document, Moment, RunList
+from talweg_app.panels.marks import Marks, Rule
+from talweg_app.panels.panel import PART_NAMES, Panel
+from talweg_app.theme import colors, theme
+from talweg_app.widgets.basics import Caption, button, row
+from talweg_app.widgets.plot import Plot
+
+
+class SweepPanel(Panel):
+    title = "Sweep"
+
+    def __init__(self, document: Document, runs: RunList) -> None:
+        super().__init__()
+        self._document, self._runs = document, runs
+        self._indexes: list[int] = []
+        self._drawn: dict[str, Array] = {}
+        self.plot, self.caption = Plot("Error against the swept setting"), Caption()
+        self.plot.setToolTip("Click a point to see its run in the other panels.")
+        self.plot.set_log(x=True, y=True)
+        self.lines = {part: self.plot.line() for part in PART_NAMES}
+        self.dots = {part: self.plot.dots() for part in PART_NAMES}
+        self.marks = self.plot.add(Marks(), 3)
+        self.use = button("Use", "Take the marked run's network and settings.", self._use)
+        self.lay_out([], self.plot, row(self.caption, self.use))
+        self.plot.clicked.connect(self._look_at)
+        document.runs_changed.connect(self.refresh)
+
+    def draw(self, moment: Moment) -> None:
+        project, c = self._document.project, colors()
+        swept = sorted((run.swept, i) for i, run in enumerate(project.runs) if run.swept)
+        if not swept:
+            self.say("Compare, in the menu bar, sweeps one setting and plots the errors here.")
+            return
+        setting, self._indexes = swept[0][0][0], [index for _, index in swept]
+        values = np.array([value for (_, value), _ in swept])
+        snapshots = [project.runs[index].snapshot for index in self._indexes]
+        self._drawn, x, heights = {setting: values}, log_height(values), []
+        for part in PART_NAMES:
+            errors = np.array([run.history.at(run.kept.epoch, f"{part}_loss") for run in snapshots])
+            self._drawn[f"{part}_loss"], known = errors, np.isfinite(errors)
+            heights.append(log_height(errors)[known])
+            self.lines[part].draw(x[known], heights[-1], c.of(part), 2)
+            size = 8 * theme().scale
+            self.dots[part].setData(x[known], heights[-1], size=size, brush=c.of(part), pen=None)
+        across = padded_range(log_height(np.r_[SWEEPS[setting], values]), 0.05)
+        self.plot.frame(across, steady_range(np.concatenate(heights), None))
+        self.plot.name_axes(setting.replace("_", " "), "")
+        marked = np.equal(self._indexes, -1 if project.current is None else project.current)
+        self.marks.show_marks([], [Rule(at, c.text, "") for at in x[marked]])
+        self.use.setVisible(bool(marked.any()))
+        self.use.setText("".join(f"Use {value:g}" for value in values[marked]))
+        named = ((f"━ {name}   ", c.of(part)) for part, name in PART_NAMES.items())
+        self.caption.say(*named, "at the kept weights")
+        self.reveal()
+
+    def columns(self) -> dict[str, Array]:
+        return self._drawn
+
+    def _look_at(self, point: QPointF) -> None:
+        x = self.dots["train"].data["x"]
+        self._runs.look_at(self._indexes[int(np.abs(x - point.x()).argmin())])
+
+    def _use(self) -> None:
+        if (current := self._document.project.current) is not None:
+            self._runs.restore(current)

@@ -1,0 +1,46 @@
+"""The epoch that is shown, and a slider to go back to any that was kept."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
+
+from talweg_app.document import Trainer
+from talweg_app.theme import colors
+from talweg_app.widgets.basics import Caption, described, row
+
+
+class Timeline(QWidget):
+    def __init__(self, trainer: Trainer) -> None:
+        super().__init__()
+        self._trainer = trainer
+        self._epochs: list[int] = []  # one for each step of the slider
+        self.caption = Caption()
+        self.caption.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        tip = "Drag to see an earlier epoch in every panel. Looking never changes the run."
+        self.slider = described(QSlider(Qt.Orientation.Horizontal), "Epoch", tip)
+        self.slider.setMinimumWidth(60)
+        self.slider.valueChanged.connect(self._scrub)
+        self.setLayout(layout := row(self.caption, self.slider))
+        layout.setStretch(0, 0)
+        self.setContentsMargins(10, 0, 10, 0)
+
+    def refresh(self) -> None:
+        moment = self._trainer.moment
+        snapshot, point = moment.snapshot, moment.checkpoint
+        last = snapshot.epoch if snapshot else 0
+        shown = point.epoch if point else 0
+        words = f"Epoch {shown:,}" + f" of {last:,}" * (shown != last)
+        self.caption.say((words, colors().accent if moment.rewound else colors().text))
+        widest = f"Epoch {last:,} of {last:,}".translate(str.maketrans("123456789", "0" * 9))
+        self.caption.setFixedWidth(self.fontMetrics().horizontalAdvance(widest) + 4)
+        self.slider.setEnabled(last > 0)
+        if self.slider.isSliderDown():  # a live run must not move it under the pointer
+            return
+        self._epochs = [each.epoch for each in snapshot.path] if snapshot else [0]
+        self.slider.blockSignals(True)
+        self.slider.setMaximum(len(self._epochs) - 1)
+        self.slider.setValue(sum(epoch < shown for epoch in self._epochs))
+        self.slider.blockSignals(False)
+
+    def _scrub(self, step: int) -> None:
+        at_present = self._trainer.running and step == self.slider.maximum()
+        self._trainer.rewind(None if at_present else self._epochs[step])

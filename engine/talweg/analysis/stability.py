@@ -1,0 +1,82 @@
+"""What the curvature says about a point: saddle or minimum, and how large a rate it can bear."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from talweg.analysis.curvature import curvature_at
+from talweg.cores import OneBlasThread
+from talweg.data import Dataset
+from talweg.pulse import Pulse, unwatched
+from talweg.training import Snapshot
+from talweg.training.checkpoints import Checkpoint
+from talweg.training.optimizers import Landscape
+
+_WORK = 20_000_000  # rows times weights, in one gradient
+_FEWEST_ROWS, _MOST_ROWS = 64, 1000
+_CURVES_DOWN = 0.02  # of the greatest curvature; less than that is as good as level
+_STEEP = 0.01  # of the error, gained by one safe step
+_FLAT = 1e-6
+
+Shape = Literal["slope", "saddle", "minimum", "flat"]
+_SHAPES: dict[Shape, str] = {
+    "slope": "On a slope",
+    "saddle": "Near a saddle",
+    "minimum": "Near a minimum",
+    "flat": "On flat ground",
+}
+
+
+@dataclass(frozen=True)
+class Stability:
+    epoch: int
+    greatest: float
+    least: float
+    shape: Shape
+    stable_rate: float | None  # of gradient descent, with the run's momentum if it has any
+    message: str
+
+
+def stability_at(
+    snapshot: Snapshot, dataset: Dataset, point: Checkpoint, pulse: Pulse = unwatched
+) -> Stability | None:
+    """Of the error that training lowers, weight decay included. None without a gradient."""
+    plan, settings = snapshot.plan, snapshot.settings
+    if not (plan.trainable and settings.needs_gradient):
+        return None
+    rows = min(max(_WORK // plan.size, _FEWEST_ROWS), _MOST_ROWS)
+    examples = snapshot.examples(dataset).sample(rows)
+    sampled = len(examples) < snapshot.train_rows
+    with OneBlasThread(), np.errstate(all="ignore"):
+        landscape = Landscape(plan, point.weights.astype(np.float64), examples, None, pulse)
+        decay = settings.weight_decay * len(examples) / snapshot.train_rows
+        landscape.set_decay(decay, biases=settings.decay_biases)
+        gradient, error = landscape.full_gradient(), landscape.error(landscape.weights)
+        steepness = float(gradient @ gradient)
+    curvature = curvature_at(plan, point.weights, examples, pulse, landscape.decay)
+    greatest, least = curvature.greatest, curvature.least
+
+    shape: Shape = "saddle" if least < -_CURVES_DOWN * greatest else "minimum"
+    if steepness > 2 * max(greatest, _FLAT) * _STEEP * error:
+        shape = "slope"
+    elif max(greatest, -least) < _FLAT:
+        shape = "flat"
+    message = f"{_SHAPES[shape]}: the curvature runs from {least:.2g} to {greatest:.3g}"
+    message += f" on {len(examples):,} sample rows." if sampled else "."
+    rate = None
+    if greatest > _FLAT:
+        momentum = settings.momentum if settings.applies("momentum") else 0
+        rate = 2 * (1 + momentum) / greatest
+        message += " " + _about_rate(snapshot, rate, momentum)
+    return Stability(point.epoch, greatest, least, shape, rate, message)
+
+
+def _about_rate(snapshot: Snapshot, rate: float, momentum: float) -> str:
+    if snapshot.settings.optimizer != "gradient_descent":
+        adam = snapshot.settings.optimizer == "adam"
+        own = "Adam rescales its steps, so its limit differs" if adam else "this run finds its own"
+        return f"Plain gradient descent is stable below a rate of {rate:.2g}; {own}."
+    given = f" with momentum {momentum:g}" if momentum else ""
+    noisy = snapshot.schedule.batch_size < snapshot.train_rows
+    return f"The largest stable rate{given} is {rate:.2g}{', less in mini-batches' * noisy}."
