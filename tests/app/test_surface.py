@@ -91,11 +91,7 @@ def test_the_profile_shows_the_bracket_and_the_barrier(user):
 def test_panels_export_as_png_svg_and_csv(user, panel, tmp_path, name):
     shown = user.show(getattr(user.window, name))
     user.settle()
-    exporter = next(
-        button
-        for button in user.window.workspace.exporters
-        if button.parent().parent().isAncestorOf(shown)
-    )
+    exporter = user.window.workspace.group_of(shown).exporter
     for suffix in ("png", "svg", "csv"):
         user.click(exporter)
         user.name_file(tmp_path / f"a.{suffix}")
@@ -109,7 +105,7 @@ def test_panels_export_as_png_svg_and_csv(user, panel, tmp_path, name):
 
 
 def test_the_canvas_exports_as_a_drawing(user, tmp_path):
-    user.pick(user.window.menus.file, "Export a Picture", "The Network")
+    user.pick(user.window.menus.file, "Export a Picture", "The Upper")
     user.name_file(tmp_path / "a.svg")
     texts = [text.text for text in ElementTree.parse(tmp_path / "a.svg").findall(".//{*}text")]
     assert {"Dense 2", "272 parameters"} <= set(texts)

@@ -97,6 +97,12 @@ def _predict(parser: ArgumentParser) -> None:
     _reading(parser)
 
 
+def _export(parser: ArgumentParser) -> None:
+    parser.add_argument("network", type=Path, metavar="NETWORK", help="a trained .talweg file")
+    parser.add_argument("--to", required=True, choices=["onnx", "numpy", "torch"])
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="where to write")
+
+
 def _inspect(parser: ArgumentParser) -> None:
     parser.add_argument("source", metavar="DATA", help=_DATA_HELP)
     parser.add_argument("--json", action="store_true", help="print the columns as JSON")
@@ -133,4 +139,5 @@ _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "inspect": ("show how a table is read", _inspect),
     "train": ("train a network and save it", _train),
     "predict": ("write a network's predictions as CSV", _predict),
+    "export": ("write a network as ONNX, or as code for NumPy or PyTorch", _export),
 }

@@ -27,6 +27,7 @@ _NUDGE = 16
 
 class Canvas(Viewport):
     node_opened = Signal()  # the user wants the selected node's settings
+    wanted = Signal()  # it is about to be used, and must be in sight
     menu_wanted = Signal(QPoint)
 
     def __init__(self, document: Document) -> None:
@@ -63,12 +64,17 @@ class Canvas(Viewport):
         self._explanation = None if node_id is None else Problem(node_id, "error", reason)
         self._place_callout()
 
-    def add(self, op: Kind) -> None:
-        self.edits.add_after_selection(op, self._middle())
+    def take_focus(self) -> None:
+        self.wanted.emit()
         self.setFocus()
+
+    def add(self, op: Kind) -> None:
+        self.take_focus()
+        self.edits.add_after_selection(op, self._middle())
 
     def carry(self, op: Kind, screen_point: QPoint) -> None:
         """The palette is dragging a new node."""
+        self.wanted.emit()
         point = self.mapToScene(self.viewport().mapFromGlobal(screen_point))
         self._gesture = self._gesture or gestures.PlaceNew(self, point, op)
         self._gesture.move(point)

@@ -13,6 +13,8 @@ from talweg.analysis.drawing import Range, ticks
 from talweg.values import Array
 from talweg_app.theme import colors, theme
 
+pg.setConfigOption("mouseRateLimit", 0)  # or the end of a quick drag is lost
+
 NOTHING: Array = np.empty(0)
 
 

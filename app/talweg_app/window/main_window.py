@@ -15,6 +15,7 @@ from talweg_app.editor.palette import Palette
 from talweg_app.inspector import Inspector
 from talweg_app.panels.curves import CurvesPanel
 from talweg_app.panels.health import HealthPanel
+from talweg_app.panels.network import NetworkPanel
 from talweg_app.panels.panel import Panel
 from talweg_app.panels.predictions import PredictionsPanel
 from talweg_app.panels.profile import ProfilePanel
@@ -22,11 +23,13 @@ from talweg_app.panels.rates import RatesPanel
 from talweg_app.panels.runs import RunsPanel
 from talweg_app.panels.surface import SurfacePanel
 from talweg_app.panels.sweep import SweepPanel
+from talweg_app.panels.table import TablePanel
 from talweg_app.theme import icon, theme
 from talweg_app.widgets.basics import Scrolling, column, holding, row, tool_button
 from talweg_app.window.banner import Banner, Offer
 from talweg_app.window.compare_menu import compare_menu
 from talweg_app.window.files import Files
+from talweg_app.window.intake import Intake
 from talweg_app.window.menus import Menus
 from talweg_app.window.pictures import Pictures
 from talweg_app.window.status import standing_notice
@@ -57,19 +60,19 @@ class MainWindow(QMainWindow):
         self.sweep, self.rates = SweepPanel(document, self.run_list), RatesPanel(self.experiments)
         self.surface, self.profile = SurfacePanel(), ProfilePanel(document)
         self.health = HealthPanel(self.doctor)
-        framed = (
-            holding(row(part, margin=1), "card")
-            for part in (Scrolling(self.node_palette), self.canvas)
-        )
+        self.network, self.table = NetworkPanel(self.canvas), TablePanel(document)
         self.workspace = Workspace(
-            [*framed, self.inspector],
+            holding(row(Scrolling(self.node_palette), margin=1), "card"),
+            self.inspector,
             [
+                [self.network, self.table],
                 [self.curves, self.sweep, self.rates],
                 [self.surface, self.profile, self.health],
                 [self.predictions, self.runs],
             ],
         )
         self.banner = Banner()
+        self.intake = Intake(self)
         self.menus = menus = Menus(self)
         tools = [tool_button(action) for action in (menus.undo, menus.redo, menus.tidy, menus.fit)]
         page = column(row(self.toolbar, *tools, spacing=2), self.workspace, self.banner, margin=6)
@@ -139,8 +142,9 @@ class MainWindow(QMainWindow):
         self.pictures.saved.connect(banner.mention)
         self.pictures.refused.connect(banner.tell)
         self.files.saved.connect(banner.mention)
+        self.canvas.wanted.connect(self._show_canvas)
         self.canvas.node_opened.connect(self.inspector.open_node)
-        self.inspector.escaped.connect(self.canvas.setFocus)
+        self.inspector.escaped.connect(self.canvas.take_focus)
         document.data.reading_began.connect(partial(banner.watch, document.data.reading))
         banner.watch(document.data.preparing, "Preparing the data…")
         banner.watch(self.files.opening, "Opening…")
@@ -158,6 +162,9 @@ class MainWindow(QMainWindow):
         back = Offer("Bring back", "Put it in the list again.", partial(self.run_list.add, runs))
         what = runs[0].name if len(runs) == 1 else f"{len(runs)} runs"
         self.banner.tell(f"Deleted {what}.", "muted", (back,))
+
+    def _show_canvas(self) -> None:
+        self.workspace.show_panel(self.network)
 
     def _leave_trials(self) -> None:
         if self.rates.isVisible() or self.sweep.isVisible():

@@ -67,13 +67,12 @@ class Menus:
         return menu
 
     def _export_menu(self) -> QMenu:
-        window, pictures = self._window, self._window.pictures
-        menu = QMenu("Export a &Picture", window, toolTipsVisible=True)
-        canvas = partial(pictures.export_canvas, window.canvas.graph_scene)
-        menu.addAction(self._action("The &Network…", "Save the canvas as PNG or SVG.", canvas))
-        for tabs, place in zip(window.workspace.groups, ("Left", "Middle", "Right"), strict=True):
-            export = partial(window.workspace.export, tabs)
-            menu.addAction(self._action(f"The &{place} Panel…", "As PNG, SVG or CSV.", export))
+        menu = QMenu("Export a &Picture", self._window, toolTipsVisible=True)
+        places = "Upper", "Left", "Middle", "Right"
+        for group, place in zip(self._window.workspace.groups, places, strict=True):
+            menu.addAction(
+                self._action(f"The &{place} Panel…", "As PNG, SVG or CSV.", group.export)
+            )
         return menu
 
     def _list_recent(self) -> None:
@@ -107,7 +106,9 @@ class Menus:
             [
                 action("Cu&t", "Cut the selected nodes.", edits.cut, Key.Cut),
                 action("&Copy", "Copy the selected nodes.", edits.copy, Key.Copy),
-                action("&Paste", "Paste nodes.", edits.paste, Key.Paste),
+                action(
+                    "&Paste", "Paste nodes, or cells as a table.", window.intake.paste, Key.Paste
+                ),
                 action("&Duplicate", "Copy and paste at once.", edits.duplicate, "Ctrl+D"),
                 action(
                     "D&elete",
@@ -155,7 +156,7 @@ class Menus:
             action(
                 "Go to the &Canvas",
                 "Move the keyboard's focus to the canvas.",
-                canvas.setFocus,
+                canvas.take_focus,
                 "Ctrl+E",
             )
         )

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QWid
 from talweg.files.atomic import save_bytes
 from talweg.files.spreadsheet import save_csv
 from talweg_app.editor.scene import GraphScene
+from talweg_app.panels.network import NetworkPanel
 from talweg_app.panels.panel import Panel
 from talweg_app.theme import colors
 from talweg_app.window import dialogs
@@ -40,13 +41,12 @@ class Pictures(QObject):
         chosen = partial(self._save_panel, panel)
         dialogs.choose_file(self._window, "Export", filters, chosen, f"{panel.title}.png")
 
-    def export_canvas(self, scene: GraphScene) -> None:
-        chosen = partial(self._save_canvas, scene)
-        dialogs.choose_file(self._window, "Export", _PICTURES, chosen, "Network.png")
-
     def _save_panel(self, panel: Panel, path: Path) -> None:
         if path.suffix.lower() == ".csv":
             self._write(partial(save_csv, panel.columns(), path), path)
+            return
+        if isinstance(panel, NetworkPanel):
+            self._save_canvas(panel.canvas.graph_scene, path)
             return
         figure = panel.figure
 

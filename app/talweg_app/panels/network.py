@@ -1,0 +1,19 @@
+"""The canvas, as one of the panels."""
+
+from talweg_app.document import Moment
+from talweg_app.editor.canvas import Canvas
+from talweg_app.panels.panel import Panel
+from talweg_app.widgets.basics import row
+
+
+class NetworkPanel(Panel):
+    title = "Network"
+
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__()
+        self.canvas = canvas
+        self.body.setLayout(row(canvas))
+        self.reveal()
+
+    def draw(self, moment: Moment) -> None:
+        """The canvas follows the document by itself."""
