@@ -1,9 +1,10 @@
 """What `talweg train` prints at the end."""
 
+from talweg.analysis.diagnosis import diagnose
 from talweg.analysis.metrics import PARTS, Scores, part_scores
 from talweg.data import Dataset
 from talweg.training import Snapshot
-from talweg_app.cli.terminal import note, print_json, print_table
+from talweg_app.cli.terminal import note, plain, print_json, print_table
 
 _SCORE_TITLES = {"loss": "loss", "accuracy": "accuracy", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 
@@ -18,8 +19,11 @@ def report(snapshot: Snapshot, dataset: Dataset, *, as_json: bool) -> None:
             parts[name] = {"loss": loss, **scores[first.targets[0]]}
             for target, figures in scores.items():
                 by_target.setdefault(target, {})[name] = figures
+    findings = diagnose(snapshot, dataset)
     if not as_json:
         print(snapshot.summary())
+        for finding in findings:
+            print(plain(finding.message + (f" Fix: {finding.fix.title}." if finding.fix else "")))
         for target, rows in by_target.items():
             table = {part: {"loss": (parts[part] or {})["loss"], **rows[part]} for part in rows}
             print()
@@ -41,5 +45,6 @@ def report(snapshot: Snapshot, dataset: Dataset, *, as_json: bool) -> None:
             "parameters": snapshot.plan.size,
             **parts,
             "targets": by_target,
+            "diagnosis": [{"cause": f.cause, "message": f.message} for f in findings],
         }
     )

@@ -1,8 +1,45 @@
-"""How each layer is doing."""
+"""Each layer over time, what goes into an activation, the curvature, and the findings."""
 
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from PySide6.QtGui import QResizeEvent
+
+from talweg.analysis.drawing import Range, log_height, padded_range, steady_range
+from talweg.analysis.health import Health, HealthWatch
+from talweg.analysis.stability import Stability
+from talweg.data import Dataset
+from talweg.pulse import Progress
+from talweg.training import Snapshot
+from talweg.training.checkpoints import Checkpoint
+from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.document.doctor import Doctor
-from talweg_app.panels.panel import Panel
+from talweg_app.panels.marks import Marks, Rule
+from talweg_app.panels.panel import NO_DATA, Panel, moment_rest
+from talweg_app.theme import colors, faded
+from talweg_app.widgets.basics import (
+    Caption,
+    Choice,
+    button,
+    described,
+    holding,
+    label,
+    row,
+)
+from talweg_app.widgets.legend import Legend
+from talweg_app.widgets.plot import Lines, Plot
+from talweg_app.workers import Lane
+
+_MEASURES = {"gradient": "Gradient norm", "saturated": "% saturated", "dead": "% dead"}
+_ABSENT = {
+    "gradient": "Every layer is frozen.",
+    "saturated": "No activation here can saturate, as tanh can.",
+    "dead": "No activation here can die, as ReLU can.",
+}
+_ROOMY = 24  # lines of text; below it, the banner alone shows the first finding
+_MOST_FINDINGS = 2
 
 
 class HealthPanel(Panel):
@@ -10,6 +47,164 @@ class HealthPanel(Panel):
 
     def __init__(self, doctor: Doctor) -> None:
         super().__init__()
+        self._doctor, self._lane, self._watch = doctor, Lane("health", self), HealthWatch()
+        self.health: Health | None = None
+        self._asked: Moment | None = None
+        self._heights: Range | None = None
+        self._chosen = ""  # the activation; until the user picks one, that at fault
+        self.measure, self.activation = Choice(_MEASURES), Choice().shrinkable()
+        described(
+            self.measure,
+            "Measure",
+            "How hard the error pulls on each layer, the share of values in an activation's flat "
+            "tails, or the share of its units that give 0 for every row.",
+        )
+        described(self.activation, "Activation", "Whose inputs to draw over its curve.")
+        self.add_options(measure=self.measure)
+        self.activation.changed.connect(self._choose)
+        self.plot, self.histogram = Plot("Each layer over time"), Plot("An activation's inputs")
+        self.plot.name_axes("epoch", "")
+        self.lines, self.marks = Lines(self.plot), self.plot.add(Marks(), 3)
+        self.bars, self.curve = self.histogram.line(), self.histogram.line(1)
+        self.legend, self.sample = Legend(), Caption()
+        self.curvature = label(style="muted", wrap=True)
+        described(
+            self.curvature,
+            "Curvature",
+            "How the error bends along its most and least curved directions. Below zero it bends "
+            "down, so there is a way out. Steps diverge above a rate of 2 (1 + momentum) over "
+            "the greatest curvature.",
+        )
+        self.words = [label(wrap=True) for _ in range(_MOST_FINDINGS)]
+        tip = "Make this change and train again. Undo takes it back, and this run stays."
+        self.fixes = [button("Fix", tip, partial(self._fix, i)) for i in range(_MOST_FINDINGS)]
+        self._findings = []
+        for words, fix in zip(self.words, self.fixes, strict=True):
+            line = row(words, fix)
+            line.setStretchFactor(words, 1)
+            self._findings.append(holding(line))
+        controls, plots = row(self.measure, self.sample, self.activation), row(spacing=0)
+        controls.setStretchFactor(self.sample, 1)
+        self.activation.setMinimumContentsLength(9)
+        plots.addWidget(self.plot, 1)
+        plots.addWidget(self.histogram, 1)
+        self.lay_out([*self._findings, controls], plots, self.legend, self.curvature)
+        doctor.changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
-        self.say("Press Train to see how each layer is doing.")
+        snapshot, dataset, point = moment.snapshot, moment.dataset, moment.checkpoint
+        if snapshot is None or dataset is None or point is None:
+            self._lane.cancel()
+            self.health = self._asked = None
+            waiting = "Press Train to see each layer's gradient, and its saturated and dead units."
+            self.say(NO_DATA if snapshot else waiting)
+            return
+        if self.health and self.health.snapshot.trail[0].weights is not snapshot.trail[0].weights:
+            self._lane.cancel()
+            self.health = self._asked = None
+        is_new = moment != self._asked
+        if is_new:
+            self._asked = moment
+            job = partial(_measure, self._watch, snapshot, dataset, point)
+            self._lane.request(job, self._receive, rest=moment_rest(moment))
+        self._draw_findings()
+        if self.health is None:
+            self.curvature.setText("Measuring the curvature…")
+            self.say("Measuring each layer…")
+        elif not is_new:  # a new moment is drawn when its answer comes
+            self._draw_health(self.health)
+
+    def columns(self) -> dict[str, Array]:
+        if self.health is None:
+            return {}
+        labels, found = self.health.snapshot.plan.graph.labels, {"epoch": self.health.epochs}
+        for measure, series in self.health.series.items():
+            for node, values in series.items():
+                name = f"{measure} {labels[node]}"
+                found[f"{name} ({node})" if name in found else name] = values
+        return found
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._draw_findings()
+
+    def _receive(self, answer: Health | Stability | None) -> None:
+        if isinstance(answer, Health):
+            self.health = answer
+            self._draw_health(answer)
+        elif answer:
+            self.curvature.setText(f"Epoch {answer.epoch:,}. {answer.message}")
+        else:
+            self.curvature.setText("No gradient trains this network, so curvature does not apply.")
+
+    def _draw_health(self, health: Health) -> None:
+        self._draw_series(health)
+        self._draw_signals(health)
+        self.reveal()
+
+    def _draw_series(self, health: Health) -> None:
+        c, measure, plan = colors(), self.measure.value, health.snapshot.plan
+        series, logarithmic = health.series[measure], measure == "gradient"
+        values = np.array(list(series.values())).reshape(len(series), len(health.epochs))
+        heights = log_height(values) if logarithmic else 100 * values
+        for index, line in enumerate(self.lines.take(len(series))):
+            line.draw(health.epochs, heights[index], c.nth(index), 1.5)
+        self.legend.show_entries([(plan.graph.labels[n], c.nth(i)) for i, n in enumerate(series)])
+        if logarithmic:
+            self._heights = steady_range(heights, self._heights if self.moment.live else None)
+        right = max(10, float(health.epochs[-1]))
+        self.plot.set_log(y=logarithmic)
+        self.plot.frame((-right / 40, right), (logarithmic and self._heights) or (-4, 104))
+        past = health.epoch < health.snapshot.epoch
+        self.marks.show_marks([], [Rule(health.epoch, c.accent, "", solid=True)] * past)
+        sampled = health.rows < health.snapshot.train_rows
+        note = f"on a sample of {health.rows:,} rows" * sampled
+        self.sample.say(note if series else _ABSENT[measure])
+
+    def _draw_signals(self, health: Health) -> None:
+        c, labels = colors(), health.snapshot.plan.graph.labels
+        at_fault = next((str(finding.node) for finding in self._doctor.findings), "")
+        self.activation.offer({str(node): labels[node] for node in health.signals})
+        self.activation.show_value(self._chosen or at_fault)
+        for widget in (self.activation, self.histogram):
+            widget.setVisible(bool(health.signals))
+        if not health.signals:
+            return
+        signals = health.signals[int(self.activation.value)]
+        low, high = signals.curve.min(), signals.curve.max()
+        tops = low + (high - low) * signals.shares / signals.shares.max()  # as tall as the curve
+        self.bars.draw(signals.edges.repeat(2), np.r_[low, tops.repeat(2), low], c.train)
+        self.bars.setFillLevel(low)
+        self.bars.setBrush(faded(c.train, 0.35))
+        self.curve.draw(signals.along, signals.curve, c.text, 2)
+        self.histogram.name_axes(f"input at epoch {health.epoch:,}", "")
+        self.histogram.frame(padded_range(signals.edges, 0.02), padded_range(signals.curve, 0.06))
+
+    def _draw_findings(self) -> None:
+        findings = self._doctor.findings
+        roomy = self.height() > _ROOMY * self.fontMetrics().height()
+        for index, line in enumerate(self._findings):
+            line.setVisible(index < len(findings) and (roomy or index > 0))
+            if index < len(findings):
+                fix = findings[index].fix
+                self.words[index].setText(findings[index].message)
+                self.fixes[index].setVisible(fix is not None)
+                self.fixes[index].setText(fix.title if fix else "")
+                self.fixes[index].setAccessibleName(fix.title if fix else "Fix")
+
+    def _choose(self) -> None:
+        self._chosen = self.activation.value
+        self.refresh()
+
+    def _fix(self, index: int) -> None:
+        for finding in self._doctor.findings[index : index + 1]:
+            if finding.fix:
+                self._doctor.apply(finding.fix)
+
+
+def _measure(
+    watch: HealthWatch, snapshot: Snapshot, dataset: Dataset, point: Checkpoint, pulse: Progress
+) -> Iterator[Health | Stability | None]:
+    """On the lane's thread. The curvature comes last, since it takes longest."""
+    yield watch.health(snapshot, dataset, point, pulse)
+    yield watch.stability(snapshot, dataset, point, pulse)

@@ -12,7 +12,8 @@ from talweg.training.examples import Examples
 from talweg.training.objective import Differentiator
 from talweg.values import Array
 
-_NUDGE = 1e-7  # so short that it hardly ever crosses the corner of a ReLU
+_NUDGE = 1e-8  # so short that it hardly ever crosses the corner of a ReLU
+_ASIDE = 1e-5  # zero biases put signals exactly on such corners, so the center moves off them
 _MOST_PRODUCTS = 40
 _BASIS_VALUES = 20_000_000
 
@@ -29,8 +30,8 @@ class Curvature:
 def hessian_product(
     plan: Plan, weights: Array, examples: Examples, pulse: Pulse = unwatched
 ) -> Callable[[Array], Array]:
-    """v -> H v for E_in over the trainable weights, by central differences of the gradient."""
-    center = weights[: plan.trainable].astype(np.float64)
+    """v -> H v for E_in over the trainable weights, by differences of the gradient."""
+    center = weights[: plan.trainable] + np.random.default_rng(1).normal(0, _ASIDE, plan.trainable)
     trial = weights.astype(np.float64)
     differentiate = Differentiator(plan, trial, examples, pulse=pulse)
 
@@ -40,12 +41,25 @@ def hessian_product(
         differentiate(examples.rows)
         return differentiate.gradient[: plan.trainable].copy()
 
-    return lambda v: (gradient(_NUDGE * v) - gradient(-_NUDGE * v)) / (2 * _NUDGE)
+    here = gradient(np.zeros(()))
+
+    def product(v: Array) -> Array:
+        # The gradient jumps at a corner, which makes the difference on that side huge.
+        sides = gradient(_NUDGE * v) - here, here - gradient(-_NUDGE * v)
+        calmer: Array = min(sides, key=lambda side: float(side @ side))
+        return calmer / _NUDGE
+
+    return product
 
 
 def curvature_at(
-    plan: Plan, weights: Array, examples: Examples, pulse: Pulse = unwatched
+    plan: Plan,
+    weights: Array,
+    examples: Examples,
+    pulse: Pulse = unwatched,
+    decay: Array | None = None,
 ) -> Curvature:
+    """`decay` is what weight decay adds to the Hessian's diagonal."""
     size = plan.trainable
     most = min(size, max(6, min(_MOST_PRODUCTS, _BASIS_VALUES // size)))
     basis, projected = np.zeros((most, size)), np.zeros((most, most))
@@ -59,6 +73,8 @@ def curvature_at(
                 fresh = _beyond(basis[:k], random.normal(size=size))
             basis[k] = fresh / np.linalg.norm(fresh)
             fresh = np.nan_to_num(product(basis[k]), posinf=0, neginf=0)
+            if decay is not None:
+                fresh += decay * basis[k]
             projected[k, : k + 1] = basis[: k + 1] @ fresh
     values, vectors = np.linalg.eigh(projected)  # it reads the lower triangle
     directions = np.zeros((2, plan.size))

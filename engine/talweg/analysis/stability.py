@@ -15,8 +15,9 @@ from talweg.training.optimizers import Landscape
 
 _WORK = 20_000_000  # rows times weights, in one gradient
 _FEWEST_ROWS, _MOST_ROWS = 64, 1000
-_CURVES_DOWN = 0.02  # of the greatest curvature; less than that is as good as level
-_STEEP = 0.01  # of the error, gained by one safe step
+_CURVES_DOWN = 0.01  # of the greatest curvature; less than that is as good as level
+_STEEP = 0.01  # of the error, gained by the best step against the gradient
+_STRIDES = (0, 1, 4, 16, 64, 256)  # in steps of 1 / the greatest curvature
 _FLAT = 1e-6
 
 Shape = Literal["slope", "saddle", "minimum", "flat"]
@@ -52,19 +53,19 @@ def stability_at(
         landscape = Landscape(plan, point.weights.astype(np.float64), examples, None, pulse)
         decay = settings.weight_decay * len(examples) / snapshot.train_rows
         landscape.set_decay(decay, biases=settings.decay_biases)
-        gradient, error = landscape.full_gradient(), landscape.error(landscape.weights)
-        steepness = float(gradient @ gradient)
-    curvature = curvature_at(plan, point.weights, examples, pulse, landscape.decay)
-    greatest, least = curvature.greatest, curvature.least
+        curvature = curvature_at(plan, point.weights, examples, pulse, landscape.decay)
+        greatest, least = curvature.greatest, curvature.least
+        safe_step = landscape.full_gradient() / max(greatest, _FLAT)
+        here, *downhill = (landscape.error(landscape.weights - n * safe_step) for n in _STRIDES)
 
     shape: Shape = "saddle" if least < -_CURVES_DOWN * greatest else "minimum"
-    if steepness > 2 * max(greatest, _FLAT) * _STEEP * error:
+    if min(downhill) < (1 - _STEEP) * here:
         shape = "slope"
     elif max(greatest, -least) < _FLAT:
         shape = "flat"
     message = f"{_SHAPES[shape]}: the curvature runs from {least:.2g} to {greatest:.3g}"
     message += f" on {len(examples):,} sample rows." if sampled else "."
-    rate = None
+    message, rate = message.replace(" -", " −"), None
     if greatest > _FLAT:
         momentum = settings.momentum if settings.applies("momentum") else 0
         rate = 2 * (1 + momentum) / greatest
@@ -75,8 +76,8 @@ def stability_at(
 def _about_rate(snapshot: Snapshot, rate: float, momentum: float) -> str:
     if snapshot.settings.optimizer != "gradient_descent":
         adam = snapshot.settings.optimizer == "adam"
-        own = "Adam rescales its steps, so its limit differs" if adam else "this run finds its own"
-        return f"Plain gradient descent is stable below a rate of {rate:.2g}; {own}."
+        own = "Adam's limit differs" if adam else "this run finds its own"
+        return f"Plain descent is stable below a rate of {rate:.2g}; {own}."
     given = f" with momentum {momentum:g}" if momentum else ""
     noisy = snapshot.schedule.batch_size < snapshot.train_rows
     return f"The largest stable rate{given} is {rate:.2g}{', less in mini-batches' * noisy}."

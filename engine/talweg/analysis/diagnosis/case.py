@@ -1,0 +1,134 @@
+"""The facts about a run that the rules share, each worked out when first needed."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from talweg.analysis.diagnosis.finding import Fix
+from talweg.analysis.diagnosis.trials import Errors, Trials
+from talweg.analysis.plateaus import plateaus
+from talweg.analysis.vitals import Monitor, Vitals
+from talweg.network.heads import Head
+from talweg.network.losses import SigmoidCrossEntropy
+from talweg.pulse import Pulse
+from talweg.training import Snapshot
+from talweg.values import Array
+
+MARGIN = 0.07  # of the blind error: a smaller difference is not worth an alarm
+
+
+@dataclass
+class Case:
+    snapshot: Snapshot
+    monitor: Monitor
+    trials: Trials
+    pulse: Pulse
+
+    def label(self, node: int) -> str:
+        return self.snapshot.plan.graph.labels[node]
+
+    @property
+    def first(self) -> Vitals:
+        return self.monitor.at(self.snapshot.trail[0])
+
+    @property
+    def last(self) -> Vitals:
+        return self.monitor.at(self.snapshot.last)
+
+    @property
+    def rate(self) -> float:
+        return self.snapshot.schedule.learning_rate
+
+    @property
+    def steps(self) -> int:
+        return self.snapshot.epoch * self.steps_an_epoch
+
+    @property
+    def steps_an_epoch(self) -> int:
+        return math.ceil(self.snapshot.train_rows / self.snapshot.schedule.batch_size)
+
+    @cached_property
+    def tuned_at(self) -> int:
+        """The epoch since which the settings have been what they are."""
+        return max((change.epoch for change in self.snapshot.changes), default=0)
+
+    @cached_property
+    def curve(self) -> Array:
+        """The training errors under the present settings."""
+        history = self.snapshot.history
+        return history["train_loss"][history.index_near(self.tuned_at) :]
+
+    @cached_property
+    def kept(self) -> Errors:
+        history, epoch = self.snapshot.history, self.snapshot.kept.epoch
+        return Errors(history.at(epoch, "train_loss"), history.at(epoch, "validation_loss"))
+
+    @cached_property
+    def blind(self) -> float:
+        """The training error of the best answer that ignores the inputs: the scale of errors."""
+        examples = self.snapshot.examples(self.trials.dataset)
+        parts = zip(self.snapshot.plan.heads, examples.answers, examples.class_weights, strict=True)
+        return max(sum(head.weight * _blind(head, y, weights) for head, y, weights in parts), 1e-6)
+
+    @cached_property
+    def yardstick(self) -> Errors:
+        return self.trials.yardstick(self.snapshot, self.pulse)
+
+    @cached_property
+    def falls_short(self) -> bool:
+        """Whether a standard network does clearly better, on validation rows too."""
+        train, validation = np.subtract(self.kept, self.yardstick) / self.blind
+        return bool(train > MARGIN and not validation <= MARGIN)
+
+    def closes_gap(self, error: float, share: float = 0.5) -> bool:
+        """Whether an error is at least that share of the way from the run's to the yardstick's."""
+        start = min(self.kept.train, self.blind)  # to get down to guessing is no achievement
+        gap = max(start - self.yardstick.train, MARGIN * self.blind)
+        return error < start - share * gap
+
+    def tried(self, fix: Fix) -> float:
+        """The training error after a short trial of a fix, of no more steps than the run took."""
+        trial = self.trials.of(fix.applied_to(self.snapshot.design), self.pulse)
+        return trial.after(self.steps if self.snapshot.halt is None else math.inf)
+
+    @cached_property
+    def onward(self) -> float:
+        """The training error after a short trial of simply going on."""
+        if self.snapshot.halt:
+            return self.kept.train
+        return self.trials.onward(self.snapshot, self.pulse).after()
+
+    @cached_property
+    def plateau(self) -> int | None:
+        """The epoch at which the present plateau began."""
+        found = plateaus(self.snapshot.history)
+        return found[-1][0] if found and found[-1][1] == self.snapshot.epoch else None
+
+    @property
+    def opening(self) -> str:
+        """How a sentence about a stall begins."""
+        if self.snapshot.halt == "diverged":
+            return f"Diverged in epoch {self.snapshot.epoch + 1:,}"
+        if self.plateau is None:
+            return f"The error is still {self.kept.train:.3g}"
+        return f"Plateau since epoch {self.plateau:,}" if self.plateau else "Stuck from the start"
+
+
+def _blind(head: Head, answers: Array, class_weights: Array | None) -> float:
+    if not head.classes:
+        y = answers.astype(np.float64)
+        if head.loss.name == "absolute":
+            return float(np.abs(y - np.median(y, 1, keepdims=True)).mean(1).sum())
+        return float(y.var(1).sum())
+    counts = np.bincount(answers, minlength=head.classes)
+    weighted = counts * (1.0 if class_weights is None else class_weights)
+    on = (weighted / weighted.sum())[-head.width :].clip(1e-12, 1 - 1e-12)  # for each unit
+    off, span = 1 - on, 1 - head.low
+    if head.loss.name == "cross_entropy":
+        per_unit = isinstance(head.loss, SigmoidCrossEntropy)
+        return float(-(on @ np.log(on)) - per_unit * (off @ np.log(off)))
+    return float(
+        span**2 * (on @ off) if head.loss.name == "squared" else span * np.minimum(on, off).sum()
+    )

@@ -1,0 +1,102 @@
+"""Remedies. The design may have been edited since the run, so none touches an edited node."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from talweg.analysis.diagnosis.finding import Fix
+from talweg.network import Graph, Plan, Wire, check
+from talweg.network.kinds import Dense, Kind
+from talweg.network.kinds.activations import ReLU
+from talweg.network.kinds.layers import MAX_UNITS
+from talweg.network.layout import insert
+from talweg.training import Design, Snapshot
+
+NARROW = 3  # units; so few get stuck even where they could fit
+_WIDE = 32
+_SCALED = ("auto", "lecun", "glorot", "he")
+
+
+def with_settings(title: str, snapshot: Snapshot, **changes: Any) -> Fix:
+    def apply(design: Design) -> Design:
+        # One optimizer's learning rate says nothing about another's.
+        if "learning_rate" in changes and design.training.optimizer != snapshot.settings.optimizer:
+            return design
+        return design.replace(training=design.training.replace(**changes))
+
+    return Fix(title, apply)
+
+
+def with_rate(snapshot: Snapshot, rate: float) -> Fix:
+    rate = min(float(f"{rate:.1g}"), 1e6)
+    return with_settings(f"Restart at rate {rate:g}", snapshot, learning_rate=rate)
+
+
+def restart() -> Fix:
+    return Fix("Restart from fresh weights", lambda design: design)
+
+
+def train_more(snapshot: Snapshot) -> Fix:
+    epochs = min(max(4 * snapshot.epoch, snapshot.schedule.epochs, 200), 10**9)
+    if snapshot.ending == "patience":
+        return with_settings("Train more", snapshot, epochs=epochs, patience=epochs)
+    return with_settings("Train more", snapshot, epochs=epochs)
+
+
+def scale(what: str) -> Fix:
+    """The inputs, or the targets."""
+    change = {f"scale_{what}": True}
+    return Fix(f"Scale the {what}", lambda d: d.replace(data=d.data.replace(**change)))
+
+
+def with_ops(title: str, plan: Plan, ops: Mapping[int, Kind]) -> Fix:
+    def apply(design: Design) -> Design:
+        graph = design.graph
+        for node_id, op in ops.items():
+            if node_id in graph and graph[node_id].op == plan.graph[node_id].op:
+                graph = graph.update(node_id, op=op)
+        return _unless_broken(design, graph, plan)
+
+    return Fix(title, apply)
+
+
+def automatic_weights(plan: Plan, among: Iterable[int] | None = None) -> dict[int, Kind]:
+    """The trainable layers whose initial weights ignore their fan-in, set to heed it."""
+    chosen = set(plan.layers if among is None else among)
+    return {
+        node_id: layer.op.replace(initial="auto")
+        for node_id, layer in plan.layers.items()
+        if node_id in chosen and layer.op.initial not in _SCALED and not layer.op.frozen
+    }
+
+
+def hidden_layers(plan: Plan) -> list[int]:
+    """The trainable Dense layers that lead to another."""
+    feeding = plan.graph.upstream(i for node in plan.layers for i in plan.graph[node].inputs)
+    return [i for i, layer in plan.layers.items() if i in feeding and not layer.op.frozen]
+
+
+def widen(plan: Plan) -> Fix:
+    narrowest = min(plan.widths[i] for i in hidden_layers(plan))
+    units = min(max(_WIDE, 2 * narrowest), MAX_UNITS)
+    narrow = [i for i in hidden_layers(plan) if plan.widths[i] < units]
+    ops = automatic_weights(plan, (i for i in plan.layers if plan.layers[i].op.initial == "typed"))
+    ops |= {i: ops.get(i, plan.layers[i].op).replace(units=units) for i in narrow}
+    return with_ops(f"Widen to {units:,} units", plan, ops)
+
+
+def add_hidden_layer(plan: Plan, before: int) -> Fix:
+    def apply(design: Design) -> Design:
+        graph = design.graph
+        now, then = graph.by_id.get(before), plan.graph[before]
+        if now is None or (now.op, now.inputs) != (then.op, then.inputs):
+            return design
+        for op in (Dense(units=_WIDE), ReLU()):
+            graph = insert(graph, op, Wire(graph[before].inputs[0], before), (0, 0))
+        return _unless_broken(design, graph, plan)
+
+    return Fix("Add a hidden layer", apply)
+
+
+def _unless_broken(design: Design, graph: Graph, plan: Plan) -> Design:
+    before, after = (len(check(g, plan.shape).errors) for g in (design.graph, graph))
+    return design if after > before else design.replace(graph=graph)

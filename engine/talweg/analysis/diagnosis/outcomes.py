@@ -1,0 +1,86 @@
+"""What to say of a run that fits its training rows, or whose stall has no clear cause."""
+
+import numpy as np
+
+from talweg.analysis.diagnosis import fixes
+from talweg.analysis.diagnosis.case import MARGIN, Case
+from talweg.analysis.diagnosis.finding import Finding
+
+
+def overfitting(case: Case) -> Finding | None:
+    snapshot, history = case.snapshot, case.snapshot.history
+    best = history.index_near(snapshot.best.epoch)
+    if not snapshot.has_validation or len(history) - best < 4:
+        return None
+    train, validation = history["train_loss"], history["validation_loss"]
+    rise = min(np.median(validation[best:][-5:]), validation[-1]) - validation[best]
+    if rise < 0.05 * validation[best] or train[-1] > 0.95 * train[best]:
+        return None
+    evidence = (
+        f"the validation error rose from {validation[best]:.3g} to {validation[-1]:.3g} "
+        "while the training error fell"
+    )
+    epoch = snapshot.best.epoch
+    if snapshot.stops_early:
+        if not snapshot.ending or rise < 0.01 * case.blind:
+            return None
+        message = f"Early stopping kept epoch {epoch:,}, where overfitting began: {evidence}."
+        return Finding("overfitting", message, is_fault=False)
+    if rise < max(MARGIN * case.blind, 0.1 * validation[best]):
+        return None
+    fix = fixes.with_settings("Turn on early stopping", snapshot, early_stopping=True)
+    return Finding("overfitting", f"Overfitting since epoch {epoch:,}: {evidence}.", fix=fix)
+
+
+def unfinished(case: Case) -> Finding:
+    snapshot, error = case.snapshot, case.kept.train
+    if snapshot.ending == "patience":
+        message = (
+            f"Stopped too soon: the error is {error:.3g}, and a short trial of going on from "
+            f"epoch {snapshot.epoch:,} reaches {case.onward:.3g}."
+        )
+    else:
+        message = (
+            f"Not finished: the error was still falling at the limit, epoch {snapshot.epoch:,}."
+        )
+    return Finding(
+        "unfinished", message, snapshot.ending == "patience", fix=fixes.train_more(snapshot)
+    )
+
+
+def unclear(case: Case) -> Finding:
+    if case.snapshot.halt == "diverged":
+        return Finding("unclear", f"{case.opening}, and the cause is unclear.")
+    message = (
+        f"The cause is unclear: the error is {case.kept.train:.3g} where a standard network "
+        f"reaches {case.yardstick.train:.3g}, but no one layer or setting explains it."
+    )
+    seed = (case.snapshot.settings.seed + 1) % 2**31
+    return Finding(
+        "unclear", message, fix=fixes.with_settings("Try another seed", case.snapshot, seed=seed)
+    )
+
+
+def settled(case: Case) -> Finding:
+    """For a run that has ended, about as well as a standard network would."""
+    snapshot, error, curve = case.snapshot, case.kept.train, case.curve
+    if error > 0.95 * case.blind:
+        message = (
+            f"The cause is unclear: the error, {error:.3g}, is no better than guessing, and a "
+            "standard network does little better, so the inputs may say little about the target."
+        )
+        return Finding("unclear", message, is_fault=False)
+    fall = curve[len(curve) * 3 // 4 - 1] - curve[-1]
+    improving = snapshot.best.epoch > 0.9 * snapshot.epoch
+    if snapshot.ending == "epochs" and improving and fall > max(0.01 * case.blind, 0.02 * error):
+        return unfinished(case)
+    if snapshot.ending == "converged":
+        evidence = f"no step lowers the error below {curve[-1]:.3g}"
+    elif snapshot.stops_early and not improving:
+        evidence = (
+            f"the validation error has not bettered {case.kept.validation:.3g} "
+            f"since epoch {snapshot.best.epoch:,}"
+        )
+    else:
+        evidence = f"the error has leveled off at {error:.3g}"
+    return Finding("converged", f"Converged, with no fault found: {evidence}.", is_fault=False)
