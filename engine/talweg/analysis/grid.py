@@ -16,7 +16,7 @@ from talweg.training.examples import Examples
 from talweg.training.program import Program
 from talweg.values import Array
 
-_CACHED_VALUES = 1 << 18  # of all nodes together, for the points that run at once
+_CACHED_VALUES = 3 << 18  # of all nodes together, for the points that run at once
 
 
 def errors_on(
