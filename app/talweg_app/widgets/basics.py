@@ -131,12 +131,15 @@ class Choice(QComboBox):
         return str(self.currentData())
 
     def offer(self, titles: Mapping[str, str]) -> None:
+        """The value stays, if it is still on offer."""
         if list(titles.items()) != [
             (self.itemData(i), self.itemText(i)) for i in range(self.count())
         ]:
+            chosen = self.currentData()
             self.clear()
             for value, title in titles.items():
                 self.addItem(title, value)
+            self.show_value(chosen)
 
     def show_value(self, value: object) -> None:
         self.setCurrentIndex(max(0, self.findData(value)))

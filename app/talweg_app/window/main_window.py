@@ -17,10 +17,12 @@ from talweg_app.panels.curves import CurvesPanel
 from talweg_app.panels.health import HealthPanel
 from talweg_app.panels.network import NetworkPanel
 from talweg_app.panels.panel import Panel
+from talweg_app.panels.predict import PredictPanel
 from talweg_app.panels.predictions import PredictionsPanel
 from talweg_app.panels.profile import ProfilePanel
 from talweg_app.panels.rates import RatesPanel
 from talweg_app.panels.runs import RunsPanel
+from talweg_app.panels.scores import ScoresPanel
 from talweg_app.panels.surface import SurfacePanel
 from talweg_app.panels.sweep import SweepPanel
 from talweg_app.panels.table import TablePanel
@@ -28,6 +30,7 @@ from talweg_app.theme import icon, theme
 from talweg_app.widgets.basics import Scrolling, column, holding, row, tool_button
 from talweg_app.window.banner import Banner, Offer
 from talweg_app.window.compare_menu import compare_menu
+from talweg_app.window.exports import Exports
 from talweg_app.window.files import Files
 from talweg_app.window.intake import Intake
 from talweg_app.window.menus import Menus
@@ -35,6 +38,7 @@ from talweg_app.window.pictures import Pictures
 from talweg_app.window.status import standing_notice
 from talweg_app.window.toolbar import Toolbar
 from talweg_app.window.workspace import Workspace
+from talweg_app.window.writer import Writer
 from talweg_app.workers import Lane, courtesy
 
 
@@ -60,6 +64,9 @@ class MainWindow(QMainWindow):
         self.sweep, self.rates = SweepPanel(document, self.run_list), RatesPanel(self.experiments)
         self.surface, self.profile = SurfacePanel(), ProfilePanel(document)
         self.health = HealthPanel(self.doctor)
+        self.scores, self.predict = ScoresPanel(self.scoreboard), PredictPanel()
+        self.writer = Writer(self)
+        self.exports = Exports(self, self.trainer, self.predict, self.writer)
         self.network, self.table = NetworkPanel(self.canvas), TablePanel(document)
         self.workspace = Workspace(
             holding(row(Scrolling(self.node_palette), margin=1), "card"),
@@ -68,7 +75,7 @@ class MainWindow(QMainWindow):
                 [self.network, self.table],
                 [self.curves, self.sweep, self.rates],
                 [self.surface, self.profile, self.health],
-                [self.predictions, self.runs],
+                [self.predictions, self.scores, self.runs, self.predict],
             ],
         )
         self.banner = Banner()
@@ -141,6 +148,9 @@ class MainWindow(QMainWindow):
         self.workspace.export_wanted.connect(self.pictures.export_panel)
         self.pictures.saved.connect(banner.mention)
         self.pictures.refused.connect(banner.tell)
+        self.writer.saved.connect(banner.mention)
+        self.writer.refused.connect(banner.tell)
+        self.exports.predicting.connect(partial(self.workspace.show_panel, self.predict))
         self.files.saved.connect(banner.mention)
         self.canvas.wanted.connect(self._show_canvas)
         self.canvas.node_opened.connect(self.inspector.open_node)
@@ -148,6 +158,7 @@ class MainWindow(QMainWindow):
         document.data.reading_began.connect(partial(banner.watch, document.data.reading))
         banner.watch(document.data.preparing, "Preparing the data…")
         banner.watch(self.files.opening, "Opening…")
+        banner.watch(self.predict.reading, "Predicting…")
 
     def _watch_experiment(self, kind: str, activity: str) -> None:
         self.banner.dismiss()

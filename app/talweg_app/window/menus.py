@@ -59,6 +59,9 @@ class Menus:
                 "Save &As…", "Save under another name.", files.save_as, Key.SaveAs, "Ctrl+Shift+S"
             )
         )
+        menu.addSeparator()
+        menu.addAction(self._window.exports.predict)
+        menu.addMenu(self._window.exports.menu)
         menu.addMenu(self._export_menu())
         menu.addSeparator()
         menu.addAction(

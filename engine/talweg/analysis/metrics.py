@@ -11,6 +11,7 @@ from talweg.training.objective import error_at
 from talweg.values import Array
 
 PARTS = ("train", "validation", "test")
+SCORE_TITLES = {"loss": "loss", "accuracy": "accuracy", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 Scores = dict[str, float | None]
 
 

@@ -66,11 +66,14 @@ class Comparison:
     counts: Array | None  # the confusion matrix
 
     def columns(self) -> dict[str, Array]:
-        classes = np.array(self.answer.classes)
         if self.counts is None:
             return {"actual": self.truth, "predicted": self.answer.values}
-        said = zip(classes, self.counts.T, strict=True)
-        return {"true": classes, **{f"predicted {name}": counts for name, counts in said}}
+        return confusion_columns(self.answer.classes, self.counts)
+
+
+def confusion_columns(classes: tuple[str, ...], counts: Array) -> dict[str, Array]:
+    said = zip(classes, counts.T, strict=True)
+    return {"true": np.array(classes), **{f"predicted {name}": each for name, each in said}}
 
 
 def scene_of(dataset: Dataset) -> Scene | None:
@@ -115,7 +118,7 @@ def grid_inputs(scene: Scene, side: int) -> tuple[list[Array], Array]:
 def fit_over(scene: Scene, model: Model, pulse: Pulse = unwatched) -> Map | Curve:
     side = _MAP_SIDE if len(scene.codes) == 2 else _CURVE_POINTS
     ticks, inputs = grid_inputs(scene, side)
-    answer = next(a for a in model.answers(inputs, pulse) if a.target == scene.target.column)
+    answer = model.answer(scene.target.column, inputs, pulse)
     shares = answer.probabilities
     if len(ticks) == 1:
         return Curve(ticks[0], answer.values[:, None] if shares is None else shares)

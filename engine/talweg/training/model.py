@@ -6,7 +6,7 @@ import numpy as np
 
 from talweg.data import Encoder, Table
 from talweg.network import Plan
-from talweg.pulse import Pulse, unwatched
+from talweg.pulse import Progress, Pulse, unwatched
 from talweg.training.program import outputs
 from talweg.values import Array
 
@@ -49,9 +49,12 @@ class Model:
     encoder: Encoder
     weights: Array
 
-    def predict_table(self, table: Table) -> Prediction:
-        encoded = self.encoder.encode(table)
-        return Prediction(self.answers(encoded.inputs), tuple(encoded.notes))
+    def predict_table(self, table: Table, progress: Progress = unwatched) -> Prediction:
+        encoded = self.encoder.encode(table, progress=progress)
+        return Prediction(self.answers(encoded.inputs, progress), tuple(encoded.notes))
+
+    def answer(self, target: str, inputs: Array, pulse: Pulse = unwatched) -> Answer:
+        return next(each for each in self.answers(inputs, pulse) if each.target == target)
 
     def answers(self, inputs: Array, pulse: Pulse = unwatched) -> list[Answer]:
         """One for each target, from encoded inputs of (rows, 1 + width)."""

@@ -1,0 +1,189 @@
+"""Predictions for a typed row or for a file. It needs the network alone, not its table."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QStackedLayout, QWidget
+
+from talweg.data import ArrayCode, CategoryCode, Encoder, TableFile, load_for, table_from
+from talweg.errors import TalwegError
+from talweg.pulse import Progress
+from talweg.training import Model
+from talweg.training.model import Prediction
+from talweg.values import Array
+from talweg_app.document import Moment
+from talweg_app.panels.panel import Panel, moment_rest
+from talweg_app.widgets.bars import Bars, probability_bars
+from talweg_app.widgets.basics import (
+    STRETCH,
+    Choice,
+    Scrolling,
+    button,
+    column,
+    described,
+    holding,
+    label,
+    row,
+    tooltip,
+)
+from talweg_app.widgets.cells import Cells, figure
+from talweg_app.workers import Lane
+
+_MOST_TYPED = 200  # columns
+_Result = tuple[dict[str, Array], tuple[str, ...]]  # the predictions, and notes on them
+
+
+class TypedRow(QWidget):
+    """A field for each input column."""
+
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fields: dict[str, QLineEdit] = {}
+        self._encoder: Encoder | None = None
+        self._rows = QFormLayout(self, verticalSpacing=3)
+        self._rows.setContentsMargins(0, 0, 4, 0)
+
+    def cells(self) -> dict[str, list[str]]:
+        return {name: [field.text()] for name, field in self.fields.items()}
+
+    def ask_for(self, encoder: Encoder) -> None:
+        """What was typed stays, in the columns that are still there."""
+        if encoder == self._encoder:
+            return
+        self._encoder, typed, self.fields = encoder, self.cells(), {}
+        while self._rows.rowCount():
+            self._rows.removeRow(0)
+        for code in encoder.inputs if len(encoder.inputs) <= _MOST_TYPED else ():
+            if isinstance(code, ArrayCode):
+                continue
+            editor: QWidget
+            if isinstance(code, CategoryCode):
+                editor = box = Choice({name: name for name in code.labels}).shrinkable()
+                box.setEditable(True)
+                box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+                field = box.lineEdit() or QLineEdit()
+            else:
+                editor = field = QLineEdit("" if code.kind == "date" else f"{code.fill:.12g}")
+            field.setPlaceholderText("yyyy-mm-dd" if code.kind == "date" else "missing")
+            field.setText(typed.get(code.column, [field.text()])[0])
+            field.textChanged.connect(self.edited)
+            self.fields[code.column] = field
+            name = label(code.column if len(code.column) <= 18 else f"{code.column[:17]}…")
+            name.setToolTip(tooltip(code.column))
+            tip = f"{code.column}\nLeave it empty for a missing value."
+            self._rows.addRow(name, described(editor, code.column, tip))
+
+
+class PredictPanel(Panel):
+    title = "Predict"
+    file_wanted = Signal()
+    save_wanted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.source: TableFile | None = None
+        self._drawn: dict[str, Array] = {}
+        self._typing, self.reading = Lane("predicting a row", self), Lane("predicting", self)
+        self.mode = described(Choice().shrinkable(), "Predict for", "A typed row, or a file.")
+        self.open = button("A file…", "Predict for each row of a table.", self.file_wanted.emit)
+        self.save = button("Save…", "Save the predictions as CSV.", self.save_wanted.emit)
+        self.typed, self.bars = TypedRow(), Bars("Probabilities")
+        self.answer, self.notes = label(style="heading", wrap=True), label(style="muted", wrap=True)
+        self.cells = Cells("Predictions", "One line for each row of the file, in its order.")
+        asking = row(Scrolling(self.typed), column(self.answer, self.bars), spacing=8)
+        asking.setStretch(0, 1)
+        asking.setStretch(1, 1)
+        self._views = QStackedLayout()
+        self._views.addWidget(holding(asking))
+        self._views.addWidget(self.cells)
+        controls = row(self.mode, STRETCH, self.open, self.save, spacing=4)
+        controls.setStretch(0, 3)
+        self.lay_out([controls], self._views, self.notes)
+        self.mode.changed.connect(self.refresh)
+        self.typed.edited.connect(self.refresh)
+
+    def use_file(self, source: TableFile) -> None:
+        self.source = source
+        self._offer_modes()
+        self.mode.show_value("file")
+        self.refresh()
+
+    def draw(self, moment: Moment) -> None:
+        if not (moment.live and self.mode.value == "typed"):
+            self._typing.cancel()
+        self.reading.cancel()
+        if moment.snapshot is None:
+            self.say("Press Train, then type a row here, or choose a file, to get predictions.")
+            return
+        model = moment.snapshot.model(moment.checkpoint)
+        self.typed.ask_for(model.encoder)
+        self._offer_modes()
+        for_file = self.mode.value == "file"
+        self._views.setCurrentIndex(for_file)
+        self.save.setVisible(for_file)
+        if self.source and for_file and moment.live:
+            self._show_nothing("The file's predictions follow when training pauses or ends.")
+        elif self.source and for_file:
+            self._show_nothing(f"Reading {self.source.title}…")
+            job = partial(_predict_file, model, self.source)
+            self.reading.request(job, self._show_file, self._refuse)
+        elif len(self.typed.fields) == len(model.encoder.inputs):
+            typed = partial(_predict_row, model, self.typed.cells())
+            self._typing.request(typed, self._show_row, self._refuse, rest=moment_rest(moment))
+        else:
+            self._show_nothing("There are too many inputs to type. Choose a file.")
+        self.reveal()
+
+    def columns(self) -> dict[str, Array]:
+        return self._drawn
+
+    def _offer_modes(self) -> None:
+        file = {"file": self.source.title} if self.source else {}
+        self.mode.offer({"typed": "A typed row", **file})
+
+    def _show_row(self, prediction: Prediction) -> None:
+        answers, self._drawn = prediction.answers, prediction.columns()
+        self.answer.setText("\n".join(f"{a.target}: {figure(a.spelled[0])}" for a in answers))
+        bars = [
+            probability_bars(answer.classes, answer.probabilities[0].tolist())
+            for answer in answers
+            if answer.probabilities is not None
+        ]
+        self.bars.show_bars(bars[0] if bars else [])
+        self._note(*prediction.notes)
+
+    def _show_file(self, result: _Result) -> None:
+        self._drawn, notes = result
+        rows = len(self._drawn["prediction"])
+        self.cells.show_columns({"row": range(1, rows + 1), **self._drawn})
+        self.save.setEnabled(True)
+        self._note(f"Predicted {rows:,} row{'s' * (rows != 1)}.", *notes)
+
+    def _refuse(self, problem: TalwegError) -> None:
+        self._show_nothing(str(problem))
+
+    def _show_nothing(self, reason: str) -> None:
+        self._drawn = {}
+        self.answer.clear()
+        self.bars.show_bars([])
+        self.cells.show_columns({})
+        self.save.setEnabled(False)
+        self._note(reason)
+
+    def _note(self, *notes: str) -> None:
+        more = [f"And {len(notes) - 3} more: point here to read them."] * (len(notes) > 3)
+        self.notes.setText(" ".join([*notes[:3], *more]))
+        self.notes.setToolTip(tooltip("\n".join(notes[:40])))
+        self.notes.setVisible(bool(notes))
+
+
+def _predict_row(model: Model, cells: dict[str, list[str]], progress: Progress) -> Prediction:
+    return model.predict_table(table_from(cells, model.encoder), progress)
+
+
+def _predict_file(model: Model, source: TableFile, progress: Progress) -> _Result:
+    table = load_for(model.encoder, source, progress)
+    prediction = model.predict_table(table, progress)
+    return prediction.columns(), (*prediction.notes, *table.notes)

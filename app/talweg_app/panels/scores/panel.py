@@ -1,0 +1,182 @@
+"""Asks for a judgment of the weights that are shown, and hands it to the chosen view."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from talweg.analysis.importance import Importance, importance
+from talweg.analysis.judging import MOST_CURVES, Judgment, judge
+from talweg.analysis.metrics import SCORE_TITLES
+from talweg.analysis.predictions import confusion_columns
+from talweg.values import Array
+from talweg_app.document import Moment, Scoreboard
+from talweg_app.panels.confusion import ConfusionMatrix
+from talweg_app.panels.panel import NO_DATA, Panel, moment_rest
+from talweg_app.panels.scores.views import PARTS, PREDICTORS, Charts, Mistakes, Tables, score_text
+from talweg_app.theme import colors
+from talweg_app.widgets.bars import Bar, Bars
+from talweg_app.widgets.basics import Caption, Choice, described, label, row
+from talweg_app.widgets.images import Picture, image_of, palette_of
+from talweg_app.workers import Lane
+
+_VIEWS = {
+    "summary": "Summary",
+    "classes": "Each class",
+    "confusion": "Confusion",
+    "roc": "ROC",
+    "residuals": "Residuals",
+    "worst": "Worst rows",
+    "importance": "Importance",
+}
+_OF_CLASSES = "classes", "confusion", "roc"
+
+
+class ScoresPanel(Panel):
+    title = "Scores"
+
+    def __init__(self, scoreboard: Scoreboard) -> None:
+        super().__init__()
+        self._scoreboard = scoreboard
+        self.judgments: dict[str, Judgment] = {}
+        self._asked: dict[Lane, object] = {}
+        self._subject: object = None  # the run and target that the judgments are of
+        self._drawn: dict[str, Array] = {}
+        self._judging, self.shuffling = Lane("judging", self), Lane("importance", self)
+        tip = "Importance is the score that is lost when one column is shuffled."
+        self.view = described(Choice(_VIEWS), "View", tip)
+        tip = "Only the test rows give a score that nothing was tuned on."
+        self.part = described(Choice(dict(reversed(PARTS.items()))), "Part", tip)
+        self.target = described(Choice().shrinkable(), "Target", "Which target to judge.")
+        self.whose = described(Choice(PREDICTORS), "Model", "Whose answers to count.")
+        self.positive = described(Choice().shrinkable(), "Class", "This class against the rest.")
+        self.add_options(view=self.view, part=self.part, whose=self.whose)
+        self.target.changed.connect(self.refresh)
+        self.positive.changed.connect(self.refresh)
+        self.tables, self.charts, self.mistakes = Tables(), Charts(), Mistakes()
+        self.matrix, self.bars, self.pixels = (
+            ConfusionMatrix(),
+            Bars("Importance"),
+            Picture("Pixels"),
+        )
+        self._waiting, self.caption = label("Working it out…", "muted"), Caption()
+        self._views = QStackedLayout()
+        pages = self.tables, self.charts, self.mistakes, self.matrix, self.bars, self.pixels
+        for page in (self._waiting, *pages):
+            self._views.addWidget(page)
+        controls = row(self.view, self.part, self.whose, self.positive, self.target, spacing=4)
+        self.lay_out([controls], self._views, self.caption)
+        scoreboard.changed.connect(self.refresh)
+
+    def draw(self, moment: Moment) -> None:
+        snapshot, dataset = moment.snapshot, moment.dataset
+        if snapshot is None or dataset is None:
+            self._forget(None)
+            waiting = "Press Train to see the network's scores, beside a linear model's."
+            self.say(NO_DATA if snapshot else waiting)
+            return
+        self._scoreboard.update()
+        model, baseline = snapshot.model(moment.checkpoint), self._scoreboard.baseline
+        self.target.offer({name: name for head in model.plan.heads for name in head.targets})
+        target, rest = self.target.value, moment_rest(moment)
+        if (subject := (id(snapshot.trail[0].weights), dataset, target)) != self._subject:
+            self._forget(subject)
+        self.part.offer({p: PARTS[p] for p in reversed(PARTS) if len(getattr(dataset, p))})
+        self._offer_views(model.encoder.target(target).classes)
+        if self._is_new(self._judging, moment, baseline):
+            job = partial(judge, model, baseline.model() if baseline else None, dataset, target)
+            self._judging.request(job, self._keep, rest=rest)
+        if self.view.value != "importance":
+            self.shuffling.cancel()
+            self._asked.pop(self.shuffling, None)
+            self._show_view()
+        elif self._is_new(self.shuffling, moment, self.part.value, colors()):
+            if self._views.currentWidget() not in (self.bars, self.pixels):
+                self._put(self._waiting, {})
+            shuffle = partial(importance, model, getattr(dataset, self.part.value), target)
+            self.shuffling.request(shuffle, self._show_importance, rest=rest)
+        self.reveal()
+
+    def columns(self) -> dict[str, Array]:
+        return self._drawn
+
+    def _is_new(self, lane: Lane, *question: object) -> bool:
+        before, self._asked[lane] = self._asked.get(lane), question
+        return question != before
+
+    def _forget(self, subject: object) -> None:
+        self._judging.cancel()
+        self.shuffling.cancel()
+        self._subject, self._asked, self.judgments = subject, {}, {}
+        self._put(self._waiting, {})
+        self.caption.say()
+
+    def _offer_views(self, classes: tuple[str, ...]) -> None:
+        unsuited = ("residuals",) if classes else _OF_CLASSES
+        self.view.offer({name: title for name, title in _VIEWS.items() if name not in unsuited})
+        curves = {str(index): name for index, name in enumerate(classes[:MOST_CURVES])}
+        self.positive.offer(dict(reversed(curves.items())) if len(curves) == 2 else curves)
+        self.part.setVisible(self.view.value != "summary")
+        self.whose.setVisible(self.view.value == "confusion")
+        self.positive.setVisible(self.view.value == "roc")
+        self.target.setVisible(self.target.count() > 1)
+
+    def _keep(self, judgments: dict[str, Judgment]) -> None:
+        self.judgments = judgments
+        self._show_view()
+
+    def _show_view(self) -> None:
+        view, judgment = self.view.value, self.judgments.get(self.part.value)
+        if judgment is None or view == "importance":
+            return
+        color, standings = colors().of(self.part.value), judgment.standings
+        name = "accuracy" if judgment.classes else "rmse"
+        title = SCORE_TITLES[name]
+        figures = {who: score_text(name, each.scores[name]) for who, each in standings.items()}
+        if view == "summary":
+            self._put(self.tables, self.tables.show_summary(self.judgments))
+            guess = "commonest class" if judgment.classes else "mean"
+            self.caption.say(f"Trivial: always the training rows' {guess}.")
+            return
+        if view == "classes":
+            self._put(self.tables, self.tables.show_classes(judgment))
+        elif view == "confusion" and (chosen := standings.get(self.whose.value)):
+            assert chosen.counts is not None
+            self.matrix.show_counts(judgment.classes, chosen.counts, color)
+            self._put(self.matrix, confusion_columns(judgment.classes, chosen.counts))
+        elif view == "roc":
+            index = int(self.positive.value)
+            self._put(self.charts, self.charts.show_roc(judgment, index, color))
+            curves = {who: each.rocs.get(index) for who, each in standings.items()}
+            title, figures = "area", {w: f"{c.area:.3f}" if c else "–" for w, c in curves.items()}
+        elif view == "residuals":
+            self._put(self.charts, self.charts.show_residuals(judgment, self.target.value, color))
+        elif view == "worst" and judgment.worst.images is not None:
+            self.mistakes.show_worst(judgment.worst)
+            self._put(self.mistakes, judgment.worst.columns)
+        elif view == "worst":
+            self.tables.show_columns(judgment.worst.columns)
+            self._put(self.tables, judgment.worst.columns)
+        own = f"{title[0].upper()}{title[1:]} {figures.pop('network')}"
+        self.caption.say((own, color), *(f"   {who} {text}" for who, text in figures.items()))
+
+    def _show_importance(self, found: Importance) -> None:
+        color, most = colors().of(self.part.value), found.lost[0] if found.lost[0] > 0 else 1
+        assert self.moment.snapshot
+        name = (
+            "accuracy" if self.moment.snapshot.encoder.target(self.target.value).classes else "r2"
+        )
+        if found.image is None:
+            pairs = zip(found.names[:500], found.lost.tolist(), strict=False)
+            self.bars.show_bars([Bar(n, x / most, score_text(name, x), color) for n, x in pairs])
+        else:
+            self.pixels.show_image(image_of(found.image, palette_of(colors().canvas, color)))
+        page = self.bars if found.image is None else self.pixels
+        self._put(page, {"column": found.names, f"{name}_lost": found.lost})
+        what = "column" if found.image is None else "pixel"
+        self.caption.say(
+            f"The {SCORE_TITLES[name]} lost by shuffling a {what}, on {found.rows:,} rows."
+        )
+
+    def _put(self, page: QWidget, numbers: dict[str, Array]) -> None:
+        self._views.setCurrentWidget(page)
+        self._drawn = numbers

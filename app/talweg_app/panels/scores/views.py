@@ -1,0 +1,132 @@
+"""The ways to show a judgment. Each draws it, and gives its numbers for export."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from talweg.analysis.drawing import padded_range
+from talweg.analysis.judging import Judgment
+from talweg.analysis.metrics import SCORE_TITLES
+from talweg.analysis.worst import WorstRows
+from talweg.values import Array
+from talweg_app.theme import colors, faded, theme
+from talweg_app.widgets.basics import described, tooltip
+from talweg_app.widgets.cells import Cells, figure
+from talweg_app.widgets.images import image_of, palette_of
+from talweg_app.widgets.plot import NOTHING, Plot
+
+PARTS = {"train": "Training", "validation": "Validation", "test": "Test"}
+PREDICTORS = {"network": "Network", "linear": "Linear", "trivial": "Trivial"}
+
+
+def score_text(name: str, value: float | None) -> str:
+    if value is None or value != value or name in ("rmse", "mae"):
+        return figure(value, 4)
+    return (f"{value:.3f}" if name == "r2" else f"{value:.1%}").replace("-", "−")
+
+
+class Tables(Cells):
+    def __init__(self) -> None:
+        super().__init__("Scores", "The linear model has one layer. The trivial one has no inputs.")
+
+    def show_summary(self, judgments: Mapping[str, Judgment]) -> dict[str, Array]:
+        first = next(iter(judgments.values()))
+        lines = [(name, part) for name in first.standings["network"].scores for part in judgments]
+        names = [f"{PARTS[part]} {SCORE_TITLES[name]}" for name, part in lines]
+        numbers = {
+            PREDICTORS[who]: [judgments[part].standings[who].scores[name] for name, part in lines]
+            for who in first.standings
+        }
+        texts = {
+            who: [score_text(name, value) for (name, _), value in zip(lines, values, strict=True)]
+            for who, values in numbers.items()
+        }
+        rows = [judgments[part].rows for _, part in lines]
+        tints = [colors().of(part) for _, part in lines]
+        self.show_columns({"Score": names, **texts, "Rows": rows}, tints)
+        exported = {who: np.array(values, float) for who, values in numbers.items()}
+        return {"Score": np.array(names), **exported, "Rows": np.array(rows)}
+
+    def show_classes(self, judgment: Judgment) -> dict[str, Array]:
+        shares: dict[str, Array] = {}
+        for who, standing in judgment.standings.items():
+            prefix = "" if who == "network" else f"{PREDICTORS[who]}\n"
+            shares |= {f"{prefix}Precision": standing.precision, f"{prefix}Recall": standing.recall}
+        texts = {name: [score_text("", x) for x in values] for name, values in shares.items()}
+        named = {"Class": np.array(judgment.classes, object), "Rows": judgment.class_rows}
+        self.show_columns({**named, **texts})
+        return named | {name.replace("\n", " "): values for name, values in shares.items()}
+
+
+class Charts(Plot):
+    def __init__(self) -> None:
+        super().__init__("ROC curve or residuals")
+        self.lines = {who: self.line(-z) for z, who in enumerate(PREDICTORS)}
+        self.points = {who: self.dots(-z) for z, who in enumerate(("network", "linear"))}
+
+    def show_roc(self, judgment: Judgment, index: int, color: str) -> dict[str, Array]:
+        self._clear()
+        curves = {w: s.rocs[index].points for w, s in judgment.standings.items() if index in s.rocs}
+        for who, points in curves.items():
+            tint, width = (color, 2.5) if who == "network" else (colors().muted, 1.2)
+            self.lines[who].join(points, tint, width, dashed=who == "trivial")
+        self.name_axes("false positive rate", "true positive rate")
+        self.frame((-0.02, 1.02), (-0.02, 1.03))
+        return _stacked(curves, "false_positive_rate", "true_positive_rate")
+
+    def show_residuals(self, judgment: Judgment, target: str, color: str) -> dict[str, Array]:
+        self._clear()
+        clouds = {
+            who: standing.residuals
+            for who, standing in judgment.standings.items()
+            if who in self.points and standing.residuals is not None
+        }
+        for who, cloud in clouds.items():
+            tint, size = (color, 6) if who == "network" else (colors().muted, 4)
+            size_now, brush = size * theme().scale, faded(tint, size / 8)
+            self.points[who].setData(pos=cloud, size=size_now, brush=brush, pen=None)
+        across, up = (padded_range(axis, 0.06) for axis in np.concatenate([*clouds.values()]).T)
+        self.lines["trivial"].draw(across, (0, 0), colors().muted)
+        self.name_axes(f"predicted {target}", "actual − predicted")
+        self.frame(across, up)
+        return _stacked(clouds, "predicted", "residual")
+
+    def _clear(self) -> None:
+        for line in self.lines.values():
+            line.erase()
+        for dots in self.points.values():
+            dots.setData(NOTHING, NOTHING)
+
+
+def _stacked(series: Mapping[str, Array], x: str, y: str) -> dict[str, Array]:
+    points = np.concatenate([np.empty((0, 2)), *series.values()])
+    names = np.repeat(list(series), [len(each) for each in series.values()] or 0)
+    return {"model": names, x: points[:, 0], y: points[:, 1]}
+
+
+class Mistakes(QListWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        described(self, "Worst pictures", "Under each: what it is, then what the network said.")
+        self.setViewMode(QListWidget.ViewMode.IconMode)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setMovement(QListWidget.Movement.Static)
+        self.setUniformItemSizes(True)
+        self.setSpacing(3)
+
+    def show_worst(self, worst: WorstRows) -> None:
+        assert worst.images is not None
+        side, palette = 3 * self.fontMetrics().height(), palette_of(colors().canvas, colors().text)
+        self.setIconSize(size := QSize(side, side))
+        while self.count() > len(worst.images):
+            self.takeItem(self.count() - 1)
+        for index, shades in enumerate(worst.images):
+            facts = {name: figure(cells[index], 3) for name, cells in worst.columns.items()}
+            item = self.item(index) or QListWidgetItem(self)
+            image = image_of(shades, palette).scaled(size, Qt.AspectRatioMode.KeepAspectRatio)
+            item.setIcon(QIcon(QPixmap.fromImage(image)))
+            item.setText(f"{facts['actual'][:8]} → {facts['predicted'][:8]}")
+            item.setToolTip(tooltip("\n".join(f"{name}: {text}" for name, text in facts.items())))

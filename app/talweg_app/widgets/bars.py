@@ -1,0 +1,71 @@
+"""Named horizontal bars, as many as fit."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from talweg_app.theme import colors, faded
+
+_LEFT, _RIGHT = (
+    Qt.AlignmentFlag.AlignVCenter | side
+    for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+
+
+class Bar(NamedTuple):
+    name: str
+    share: float  # of the full length
+    figure: str
+    color: str
+
+
+class Bars(QWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.bars: Sequence[Bar] = ()
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def show_bars(self, bars: Sequence[Bar]) -> None:
+        self.bars = bars
+        self.setAccessibleDescription(", ".join(f"{bar.name} {bar.figure}" for bar in bars[:10]))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        c, metrics = colors(), self.fontMetrics()
+        fitting = max(1, self.height() // metrics.height())
+        shown = self.bars if len(self.bars) <= fitting else self.bars[: fitting - 1]
+        step = min(1.5 * metrics.height(), self.height() / min(fitting, len(self.bars) or 1))
+        names, figures = (
+            max((metrics.horizontalAdvance(str(bar[i])) for bar in shown), default=0) + 8
+            for i in (0, 2)
+        )
+        names = min(names, self.width() // 2)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for index, bar in enumerate(shown):
+                line = QRectF(0, index * step, self.width(), step)
+                name = metrics.elidedText(bar.name, Qt.TextElideMode.ElideMiddle, names - 6)
+                painter.setPen(QColor(c.text))
+                painter.drawText(QRectF(0, line.top(), names - 6, step), _RIGHT, name)
+                painter.drawText(line, _RIGHT, bar.figure)
+                track = line.adjusted(names, step / 5, -figures, -step / 5)
+                painter.fillRect(track, faded(c.muted, 0.1))
+                track.setWidth(track.width() * min(max(bar.share, 0), 1))
+                painter.fillRect(track, QColor(bar.color))
+            if more := len(self.bars) - len(shown):
+                painter.setPen(QColor(c.muted))
+                below = QRectF(names, len(shown) * step, self.width(), step)
+                painter.drawText(below, _LEFT, f"and {more:,} more")
+
+
+def probability_bars(classes: Sequence[str], shares: Sequence[float]) -> list[Bar]:
+    """In the classes' own order, unless they are too many for all to be seen."""
+    bars = [
+        Bar(name, share, f"{share:.1%}", colors().nth(index))
+        for index, (name, share) in enumerate(zip(classes, shares, strict=True))
+    ]
+    return bars if len(bars) <= 10 else sorted(bars, key=lambda bar: -bar.share)

@@ -1,0 +1,100 @@
+"""A read-only table of named columns. Only the cells in sight are ever turned into text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor, QKeySequence
+from PySide6.QtWidgets import QApplication, QTableView
+
+from talweg.files.spreadsheet import as_text
+from talweg.values import Array
+from talweg_app.widgets.basics import described, keeps_keys, tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+Columns = Mapping[str, Array | Sequence[object]]
+_ROOT = QModelIndex()
+_Role = Qt.ItemDataRole
+_MOST_MEASURED = 40  # columns whose width is fitted to their cells
+
+
+def figure(value: object, digits: int = 6) -> str:
+    """A number as it is shown, with a dash where there is none. Text stays as it is."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return "–"
+    number: Any = value
+    whole = 10**digits <= abs(number) < 1e15
+    return format(number + 0, ".0f" if whole else f".{digits}g").replace("-", "−")
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.names: list[str] = []
+        self.columns: list[Array | Sequence[object]] = []
+        self.tints: Sequence[str] = ()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        named = orientation == Qt.Orientation.Horizontal and role == _Role.DisplayRole
+        return self.names[section] if named else None
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        if role == _Role.ForegroundRole and self.tints and not index.column():
+            return QColor(self.tints[index.row()])
+        if role == _Role.TextAlignmentRole and index.column():
+            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        if role in (_Role.DisplayRole, _Role.ToolTipRole):
+            text = figure(self.columns[index.column()][index.row()])
+            return text if role == _Role.DisplayRole else tooltip(text * (len(text) > 20))
+        return None
+
+
+class Cells(QTableView):
+    def __init__(self, name: str, tip: str) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAlternatingRowColors(True)
+        described(self, name, tip)
+        self._model = _Model(self)
+        self.setModel(self._model)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.horizontalHeader().setResizeContentsPrecision(30)
+        self.horizontalHeader().setHighlightSections(False)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        keeps_keys(self, {QKeySequence(QKeySequence.StandardKey.Copy).toString(): self._copy})
+
+    def show_columns(self, columns: Columns, tints: Sequence[str] = ()) -> None:
+        """`tints` color the first cell of each row. The same shape keeps its place and widths."""
+        model, before = self._model, (self._model.names, self._model.rowCount())
+        model.names, model.columns, model.tints = list(columns), list(columns.values()), tints
+        line = self.fontMetrics().height()
+        reshaped = (model.names, model.rowCount()) != before
+        if reshaped:
+            model.modelReset.emit()
+        self.verticalHeader().setDefaultSectionSize(line + 4)
+        for place in range(min(len(columns), _MOST_MEASURED)):
+            header = self.horizontalHeader().sectionSizeHint(place)
+            needed = min(max(self.sizeHintForColumn(place) + line // 2, header), 14 * line)
+            self.setColumnWidth(place, needed if reshaped else max(needed, self.columnWidth(place)))
+        self.viewport().update()
+
+    def row_text(self, row: int) -> list[str]:
+        return [figure(column[row]) for column in self._model.columns]
+
+    def _copy(self) -> None:
+        lines = []
+        selection = self.selectionModel().selection()
+        for span in map(selection.at, range(selection.count())):
+            columns = self._model.columns[span.left() : span.right() + 1]
+            for row in range(span.top(), min(span.bottom(), span.top() + 10_000) + 1):
+                words = (" ".join(str(column[row]).split()) for column in columns)
+                lines.append("\t".join(as_text(each.replace('"', "'")) for each in words))
+        QApplication.clipboard().setText("\n".join(lines))

@@ -1,0 +1,69 @@
+"""Taking the trained model out, and predicting on a file."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QMenu, QWidget
+
+from talweg.data import TableFile
+from talweg.files.exports import FORMATS, export_model
+from talweg.files.spreadsheet import save_csv
+from talweg_app.document import Trainer
+from talweg_app.panels.predict import PredictPanel
+from talweg_app.widgets.basics import Action
+from talweg_app.window import dialogs
+from talweg_app.window.files import TABLES
+from talweg_app.window.writer import Writer
+
+
+class Exports(QObject):
+    predicting = Signal()
+
+    def __init__(
+        self, window: QWidget, trainer: Trainer, panel: PredictPanel, writer: Writer
+    ) -> None:
+        super().__init__(window)
+        self._window, self._trainer, self._panel, self._writer = window, trainer, panel, writer
+        self.menu = QMenu("Export the &Model", window, toolTipsVisible=True)
+        tip = "The weights that are shown, with the preprocessing and class names."
+        for name, form in FORMATS.items():
+            self.menu.addAction(Action(window, f"{form.title}…", tip, partial(self._export, name)))
+        tip = "Apply the network to each row of a table."
+        self.predict = Action(window, "Pre&dict for a File…", tip, self._choose_table)
+        panel.file_wanted.connect(self._choose_table)
+        panel.save_wanted.connect(self._save_predictions)
+
+    def _is_trained(self) -> bool:
+        if self._trainer.moment.snapshot is None:
+            self._writer.refused.emit("There is no trained network yet. Press Train first.")
+        return self._trainer.moment.snapshot is not None
+
+    def _export(self, name: str) -> None:
+        moment, form = self._trainer.moment, FORMATS[name]
+        if not (self._is_trained() and moment.snapshot):
+            return
+        model = moment.snapshot.model(moment.rewound)
+
+        def write(path: Path) -> None:
+            self._writer.write(partial(export_model, model, name, path), path)
+
+        filters = f"{form.title} (*{form.suffix})"
+        dialogs.choose_file(self._window, "Export the model", filters, write, f"model{form.suffix}")
+
+    def _choose_table(self) -> None:
+        if self._is_trained():
+            dialogs.choose_file(self._window, "Predict for a table", TABLES, self._use_table)
+
+    def _use_table(self, path: Path) -> None:
+        self._panel.use_file(TableFile(path=str(path)))
+        self.predicting.emit()
+
+    def _save_predictions(self) -> None:
+        columns = self._panel.columns()
+
+        def write(path: Path) -> None:
+            self._writer.write(partial(save_csv, columns, path), path)
+
+        filters = "CSV table (*.csv)"
+        dialogs.choose_file(self._window, "Save predictions", filters, write, "predictions.csv")

@@ -1,0 +1,117 @@
+import csv
+
+import numpy as np
+import pytest
+
+from talweg.data import Bundled, load, table_from
+from talweg.files import Project
+from talweg.network.templates import multilayer
+from tests.support.designs import PENGUINS, design_of
+
+
+@pytest.fixture
+def penguins(launch):
+    user = launch(Project(design_of(source=PENGUINS, epochs=30)))
+    user.train()
+    return user
+
+
+def view(user, title):
+    user.choose(user.window.scores.view, title)
+    user.settle()
+    return user.window.scores
+
+
+def test_classes_are_scored_beside_both_baselines(penguins):
+    user, panel = penguins, view(penguins, "Summary")
+    dataset, model = user.document.data.dataset, user.snapshot.model()
+    truth = dataset.test.targets["species"]
+    right = np.mean(model.answers(dataset.test.inputs)[0].values == truth)
+    name, network, linear, trivial, rows = panel.tables.row_text(2)
+    assert (name, network, rows) == ("Test accuracy", f"{right:.1%}", str(len(truth)))
+    assert trivial == f"{np.mean(truth == 0):.1%}"
+    assert view(user, "Each class").tables.row_text(2)[:2] == ["Gentoo", str(sum(truth == 2))]
+    assert panel.caption.text() == f"Accuracy {network}   linear {linear}   trivial {trivial}"
+
+    assert np.trace(view(user, "Confusion").matrix.counts) == round(right * len(truth))
+    user.choose(panel.whose, "Trivial")
+    assert [counts[0] for counts in panel.matrix.counts] == np.bincount(truth).tolist()
+    assert view(user, "ROC").caption.text().endswith("trivial 0.500")
+    assert panel.charts.isVisible()
+    user.choose(panel.part, "Training")
+    worst = view(user, "Worst rows").tables.row_text(0)
+    assert int(worst[0]) - 1 in dataset.train.rows
+    assert {bar.name for bar in view(user, "Importance").bars.bars} == {
+        code.column for code in model.encoder.inputs
+    }
+
+
+def test_numbers_get_residuals_and_images_get_pictures(launch):
+    graph = multilayer([4], "tanh", classify=False)
+    user = launch(Project(design_of(graph, Bundled(name="diabetes"), epochs=5)))
+    user.train()
+    panel = view(user, "Residuals")
+    assert len(panel.charts.points["network"].data) == len(user.document.data.dataset.test)
+    assert panel.caption.text().startswith("RMSE")
+    user.use_data("Digits")
+    assert "Press Train" in panel.placeholder.text()
+    user.train()
+    assert view(user, "Worst rows").mistakes.isVisible()
+    assert " → " in panel.mistakes.item(0).text()
+
+
+def test_a_typed_row_gets_the_answer_that_it_would_get_in_a_file(penguins):
+    user, panel = penguins, penguins.show(penguins.window.predict)
+    table, model = load(PENGUINS), user.snapshot.model()
+    for name, field in panel.typed.fields.items():
+        column = table.column(name)
+        value = column.values[200]
+        user.fill(field, column.labels[value] if column.labels else value)
+    user.settle()
+    expected = model.predict_table(table).answers[0]
+    assert panel.answer.text() == f"species: {expected.spelled[200]}"
+    assert [bar.share for bar in panel.bars.bars] == pytest.approx(expected.probabilities[200])
+
+    user.fill(panel.typed.fields["island"], "Atlantis")
+    user.fill(panel.typed.fields["body_mass_g"], "")
+    user.settle()
+    assert "Atlantis" in panel.notes.text()
+    assert "1 missing cell" in panel.notes.text()
+
+
+def test_a_file_is_predicted_and_saved_and_a_missing_column_is_named(penguins, tmp_path):
+    user, panel = penguins, penguins.window.predict
+    rows = {code.column: ["", ""] for code in reversed(user.snapshot.encoder.inputs)}
+    rows |= {"bill_length_mm": [35, 55], "island": ["Dream", "Biscoe"]}
+
+    def predict_for(columns):
+        with (tmp_path / "new.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
+        user.pick(user.window.menus.file, "Predict for a File")
+        user.name_file(tmp_path / "new.csv")
+
+    predict_for(rows)
+    assert panel.isVisible()
+    assert panel.notes.text().startswith("Predicted 2 rows.")
+    user.click(panel.save)
+    user.name_file(tmp_path / "out.csv")
+    expected = user.snapshot.model().predict_table(table_from(rows, user.snapshot.encoder))
+    with (tmp_path / "out.csv").open() as file:
+        saved = [float(line["probability_Gentoo"]) for line in csv.DictReader(file)]
+    assert saved == pytest.approx(expected.columns()["probability_Gentoo"])
+
+    del rows["island"]
+    predict_for(rows)
+    assert 'the network needs: "island"' in panel.notes.text()
+    assert not panel.save.isEnabled()
+
+
+def test_the_model_is_exported_from_the_file_menu(launch, tmp_path):
+    user = launch(Project(design_of(source=PENGUINS, epochs=3)))
+    user.pick(user.window.menus.file, "Export the Model", "Python")
+    assert "Press Train first" in user.banner
+    user.train()
+    user.pick(user.window.menus.file, "Export the Model", "Python")
+    user.name_file(tmp_path / "model")
+    assert user.banner == "Saved model.py."
+    assert "Chinstrap" in (tmp_path / "model.py").read_text(encoding="utf-8")
