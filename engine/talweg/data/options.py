@@ -1,12 +1,14 @@
 """What the user can say about a file where the reader would otherwise decide."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
+from talweg.data.wording import folded
 from talweg.values import Value
 
 CellKind = Literal["number", "category", "date", "text"]
+_NAMING_OPTIONS = ("sheet", "encoding", "separator", "skip_rows", "header")
 
 
 class ReadOptions(Value):
@@ -50,3 +52,13 @@ class ReadOptions(Value):
     kinds: tuple[tuple[str, CellKind], ...] = Field(
         default=(), title="Column kinds", description="Columns to read as a kind of your choice."
     )
+
+    def with_option(self, name: str, value: object) -> Self:
+        """An option that makes other columns drops the kinds chosen for the old ones."""
+        renames = name in _NAMING_OPTIONS and value != getattr(self, name)
+        return self.replace(**{"kinds": () if renames else self.kinds, name: value})
+
+    def with_kind(self, column: str, kind: CellKind | None) -> Self:
+        """None leaves it to the reader."""
+        others = [pair for pair in self.kinds if folded(pair[0]) != folded(column)]
+        return self.replace(kinds=(*others, *([(column, kind)] if kind else [])))

@@ -1,0 +1,129 @@
+"""What the user can say about a file where the reader would otherwise decide."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFormLayout, QWidget
+
+from talweg.data import ReadOptions
+from talweg.errors import TalwegError
+from talweg_app.widgets.basics import Choice, described, label
+from talweg_app.widgets.fields import NumberBox, TextBox
+
+_CHOICES: dict[str, Mapping[object, str]] = {
+    "sheet": {},
+    "encoding": {
+        "utf_8": "UTF-8",
+        "utf_16": "UTF-16",
+        "utf_16_le": "UTF-16, unmarked",
+        "cp1252": "Western (Windows-1252)",
+        "mac_roman": "Western (Mac)",
+        "cp850": "Western (DOS)",
+        "cp1250": "Central European (Windows-1250)",
+        "iso8859_2": "Central European (ISO 8859-2)",
+        "cp1251": "Cyrillic (Windows-1251)",
+        "koi8_r": "Cyrillic (KOI8-R)",
+        "cp1253": "Greek",
+        "cp1254": "Turkish",
+        "cp1255": "Hebrew",
+        "cp1256": "Arabic",
+        "cp1257": "Baltic",
+        "cp1258": "Vietnamese",
+        "cp874": "Thai",
+        "cp932": "Japanese (Shift JIS)",
+        "euc_jp": "Japanese (EUC)",
+        "gb18030": "Chinese (GB)",
+        "cp950": "Chinese (Big5)",
+        "cp949": "Korean",
+    },
+    "separator": {
+        ",": "Comma",
+        ";": "Semicolon",
+        "\t": "Tab",
+        " ": "Spaces",
+        "|": "Bar",
+        ":": "Colon",
+        "~": "Tilde",
+        "^": "Caret",
+    },
+    "header": {True: "The first row", False: "None"},
+    "decimal": {".": "Point: 1,234.5", ",": "Comma: 1.234,5"},
+    "day_first": {True: "Yes: 31/12", False: "No: 12/31"},
+}
+_BETWEEN_MARKERS = re.compile(r";|,(?!\d)|(?<!\d),")  # the comma in -200,0 is a decimal one
+
+
+class ReadOptionsForm(QWidget):
+    """It changes nothing itself: it proposes new options."""
+
+    edited = Signal(object)  # ReadOptions
+    refused = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._options = ReadOptions()
+        self._sheets: Sequence[str] = ()
+        self._offered: dict[str, list[object]] = {}
+        self._choices = {name: Choice().shrinkable() for name in _CHOICES}
+        self._skip = NumberBox(whole=True, optional=True, step=1, bounds=(0, 500))
+        self._missing = TextBox()
+        self._missing.setPlaceholderText("auto: ?; N/A; NaN…")
+        self.editors: dict[str, QWidget] = {
+            **self._choices,
+            "skip_rows": self._skip,
+            "missing": self._missing,
+        }
+        self._rows = QFormLayout(self)
+        self._rows.setContentsMargins(0, 0, 0, 0)
+        self._rows.setVerticalSpacing(3)
+        self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        for name, field in ReadOptions.model_fields.items():
+            if editor := self.editors.get(name):
+                title, tip = field.title or name, field.description or ""
+                tip += " Put semicolons between several." * (editor is self._missing)
+                self._rows.addRow(label(title), described(editor, title, tip))
+        for name, choice in self._choices.items():
+            choice.changed.connect(partial(self._choose, name))
+        self._skip.edited.connect(lambda rows, _: self._propose("skip_rows", rows))
+        self._skip.refused.connect(self._refuse)
+        self._missing.edited.connect(self._type_markers)
+        self.show_value(self._options)
+
+    def show_value(self, options: ReadOptions, sheets: Sequence[str] = ()) -> None:
+        """With `sheets` the file is a workbook, which has no encoding or separator."""
+        self._options, self._sheets = options, sheets
+        for name, choice in self._choices.items():
+            titles: dict[object, str] = {None: "Automatic", **_CHOICES[name]}
+            titles |= {sheet: sheet for sheet in sheets if name == "sheet"}
+            value = getattr(options, name)
+            titles.setdefault(value, str(value))
+            self._offered[name] = list(titles)
+            choice.offer({str(place): title for place, title in enumerate(titles.values())})
+            choice.setCurrentIndex(self._offered[name].index(value))
+        for name, fits in (("sheet", sheets), ("encoding", not sheets), ("separator", not sheets)):
+            is_set = getattr(options, name) is not None
+            self._rows.setRowVisible(self.editors[name], bool(fits) or is_set)
+        self._skip.show_value(options.skip_rows)
+        self._missing.show_value("; ".join(marker or '""' for marker in options.missing or ()))
+
+    def _choose(self, name: str) -> None:
+        self._propose(name, self._offered[name][self._choices[name].currentIndex()])
+
+    def _type_markers(self, text: str) -> None:
+        typed = filter(None, map(str.strip, _BETWEEN_MARKERS.split(text)))
+        self._propose("missing", tuple(marker.strip('"') for marker in typed) or None)
+
+    def _propose(self, name: str, value: object) -> None:
+        try:
+            options = self._options.with_option(name, value)
+        except TalwegError as error:
+            self._refuse(str(error))
+        else:
+            if options != self._options:
+                self.edited.emit(options)
+
+    def _refuse(self, reason: str) -> None:
+        self.show_value(self._options, self._sheets)
+        self.refused.emit(reason)
