@@ -1,4 +1,4 @@
-"""The kinds of node. One definition drives the palette, inspector, file and gradient test."""
+"""The kinds of node. One definition drives the palette, inspector, file, exports and tests."""
 
 # The order of these imports is the order of the palette.
 # isort: off

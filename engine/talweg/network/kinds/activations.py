@@ -1,4 +1,4 @@
-"""Activations: each function θ stands beside its slope."""
+"""Activations: each function θ stands beside its slope, and the term that exports it."""
 
 import math
 from typing import ClassVar, Literal
@@ -6,7 +6,9 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from talweg.network.kinds import terms
 from talweg.network.kinds.base import Gradients, Kind, Ports
+from talweg.network.kinds.terms import Term
 from talweg.network.tape import Tape
 from talweg.values import Array
 
@@ -25,6 +27,13 @@ class Activation(Kind):
     def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
         """Records θ′(s), given also x = θ(s)."""
         raise NotImplementedError
+
+    def term(self, s: Term) -> Term:
+        """θ(s), for the exports."""
+        raise NotImplementedError(f"{self.title} does not say how it is exported")
+
+    def export(self, *inputs: Term) -> Term:
+        return self.term(inputs[0])
 
     def forward(self, do: Tape, ports: Ports) -> None:
         self.apply(do, ports.inputs[0], ports.output)
@@ -59,6 +68,12 @@ class Tanh(Activation):
         do(np.multiply, x, x, out=out)
         do(np.subtract, 1, out, out=out)
 
+    def term(self, s: Term) -> Term:
+        return terms.tanh(s)
+
+    def torch_module(self, fan_in: int, width: int) -> str:
+        return "nn.Tanh()"
+
 
 class ReLU(Activation):
     kind: Literal["relu"] = "relu"
@@ -77,6 +92,12 @@ class ReLU(Activation):
             do(np.sign, x, out=out)
         else:
             do(np.greater, x, 0, out=out)
+
+    def term(self, s: Term) -> Term:
+        return terms.maximum(s, 0)
+
+    def torch_module(self, fan_in: int, width: int) -> str:
+        return "nn.ReLU()"
 
 
 class Sigmoid(Activation):
@@ -97,6 +118,12 @@ class Sigmoid(Activation):
     def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
         do(np.subtract, 1, x, out=out)
         do(np.multiply, out, x, out=out)
+
+    def term(self, s: Term) -> Term:
+        return 1 / (1 + terms.exp(-s))
+
+    def torch_module(self, fan_in: int, width: int) -> str:
+        return "nn.Sigmoid()"
 
 
 class Softmax(Activation):
@@ -123,6 +150,9 @@ class Softmax(Activation):
         first: Array = super().curve(np.stack([signals, np.zeros_like(signals)]))[0]
         return first
 
+    def term(self, s: Term) -> Term:
+        return terms.softmax(s)
+
 
 class LeakyReLU(Activation):
     kind: Literal["leaky_relu"] = "leaky_relu"
@@ -143,6 +173,12 @@ class LeakyReLU(Activation):
         do(np.greater, s, 0, out=out)
         do(np.maximum, out, self.leak, out=out)
 
+    def term(self, s: Term) -> Term:
+        return terms.maximum(s, self.leak * s)
+
+    def torch_module(self, fan_in: int, width: int) -> str:
+        return f"nn.LeakyReLU({self.leak})"
+
 
 class ELU(Activation):
     kind: Literal["elu"] = "elu"
@@ -162,6 +198,12 @@ class ELU(Activation):
         do(np.minimum, x, 0, out=out)
         do(np.add, out, 1, out=out)
 
+    def term(self, s: Term) -> Term:
+        return terms.maximum(s, terms.exp(terms.minimum(s, 0)) - 1)
+
+    def torch_module(self, fan_in: int, width: int) -> str:
+        return "nn.ELU()"
+
 
 class Gaussian(Activation):
     kind: Literal["gaussian"] = "gaussian"
@@ -180,6 +222,9 @@ class Gaussian(Activation):
         do(np.multiply, s, x, out=out)
         do(np.multiply, out, -2, out=out)
 
+    def term(self, s: Term) -> Term:
+        return terms.exp(-s * s)
+
 
 class Linear(Activation):
     kind: Literal["linear"] = "linear"
@@ -193,6 +238,9 @@ class Linear(Activation):
 
     def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
         do.copy(np.ones(()), out=out)
+
+    def term(self, s: Term) -> Term:
+        return s
 
 
 class Threshold(Activation):
@@ -217,6 +265,9 @@ class Sign(Threshold):
         do(np.multiply, x, 2, out=x)
         do(np.subtract, x, 1, out=x)
 
+    def term(self, s: Term) -> Term:
+        return 2 * terms.maximum(terms.sign(s), 0) - 1
+
 
 class Step(Threshold):
     kind: Literal["step"] = "step"
@@ -228,3 +279,6 @@ class Step(Threshold):
 
     def apply(self, do: Tape, s: Array, x: Array) -> None:
         do(np.greater, s, 0, out=x)
+
+    def term(self, s: Term) -> Term:
+        return terms.maximum(terms.sign(s), 0)

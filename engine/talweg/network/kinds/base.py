@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from talweg.network.kinds.terms import Term
 from talweg.network.tape import Tape
 from talweg.values import Array, Value
 
@@ -67,3 +68,11 @@ class Kind(Value):
 
     def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
         """Records how the wanted gradients follow from the output's, overwriting them."""
+
+    def export(self, *inputs: Term) -> Term:
+        """The output when predicting, for every export."""
+        raise NotImplementedError(f"{self.title} does not say how it is exported")
+
+    def torch_module(self, fan_in: int, width: int) -> str:
+        """PyTorch's own module for it, if there is one, to stand in place of `export`."""
+        return ""

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from talweg.network.kinds.base import Gradients, Kind, Ports
+from talweg.network.kinds.terms import BIASES, WEIGHTS, Term
 from talweg.network.losses import LOSS_TITLES, LossName
 from talweg.network.tape import Tape
 from talweg.values import choices
@@ -91,6 +92,12 @@ class Dense(Kind):
         if gradients.inputs[0] is not None:
             do.product(ports.weights[1:], gradients.output, out=gradients.inputs[0])
 
+    def export(self, *inputs: Term) -> Term:
+        return inputs[0] @ WEIGHTS + BIASES
+
+    def torch_module(self, fan_in: int, width: int) -> str:
+        return f"nn.Linear({fan_in}, {width})"
+
 
 class Dropout(Kind):
     kind: Literal["dropout"] = "dropout"
@@ -122,6 +129,12 @@ class Dropout(Kind):
         if gradients.inputs[0] is not None:
             mask = ports.kept[0] if ports.kept else 1.0
             do(np.multiply, gradients.output, mask, out=gradients.inputs[0])
+
+    def export(self, *inputs: Term) -> Term:
+        return inputs[0]
+
+    def torch_module(self, fan_in: int, width: int) -> str:
+        return f"nn.Dropout({self.rate})"
 
 
 class Output(Kind):

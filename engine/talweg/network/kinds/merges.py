@@ -1,6 +1,8 @@
 """Nodes that join branches."""
 
+import operator
 from collections.abc import Sequence
+from functools import reduce
 from itertools import accumulate
 from typing import Literal
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from talweg.errors import GraphError
 from talweg.network.kinds.base import Gradients, Kind, Ports
+from talweg.network.kinds.terms import Term, concatenate
 from talweg.network.tape import Tape
 from talweg.values import Array
 
@@ -47,6 +50,9 @@ class Add(Merge):
             if gradient is not None:
                 do.copy(gradients.output, out=gradient)
 
+    def export(self, *inputs: Term) -> Term:
+        return reduce(operator.add, inputs)
+
 
 class Multiply(Merge):
     kind: Literal["multiply"] = "multiply"
@@ -63,6 +69,9 @@ class Multiply(Merge):
             if gradient is not None:
                 others = ports.inputs[:index] + ports.inputs[index + 1 :]
                 _fold(do, np.multiply, [gradients.output, *others], gradient)
+
+    def export(self, *inputs: Term) -> Term:
+        return reduce(operator.mul, inputs)
 
 
 class Concatenate(Merge):
@@ -84,6 +93,9 @@ class Concatenate(Merge):
         for gradient, place in zip(gradients.inputs, _places(ports, gradients.output), strict=True):
             if gradient is not None:
                 do.copy(place, out=gradient)
+
+    def export(self, *inputs: Term) -> Term:
+        return concatenate(*inputs)
 
 
 def _places(ports: Ports, joined: Array) -> list[Array]:

@@ -1,0 +1,57 @@
+"""What every export needs to know of a model."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from talweg.data import Encoder, TargetCode
+from talweg.data.numerals import is_number, parse_numbers
+from talweg.network import Node, Plan
+from talweg.network.heads import Head
+from talweg.network.kinds import Input
+from talweg.network.kinds.terms import Term
+from talweg.training import Model
+
+
+class Exported(NamedTuple):
+    content: bytes
+    notes: tuple[str, ...] = ()
+
+
+class Target(NamedTuple):
+    code: TargetCode
+    head: Head
+    unit: int  # which of its Output's values holds it, if it is a number
+    suffix: str  # of its results' names, as in `Prediction.columns`
+
+
+def targets_of(model: Model) -> list[Target]:
+    places = ((head, *place) for head in model.plan.heads for place in enumerate(head.targets))
+    return [
+        Target(model.encoder.target(name), head, unit, f"_{name}" if index else "")
+        for index, (head, unit, name) in enumerate(places)
+    ]
+
+
+def value_names(plan: Plan) -> dict[int, str]:
+    """An identifier for each node, numbered as on the canvas. None comes from the user's text."""
+    seen = Counter[str]()
+    names = {}
+    for node in plan.graph.ordered:
+        if node.id in plan.graph.live:
+            kind = node.op.kind
+            seen[kind] += 1
+            names[node.id] = "x" if isinstance(node.op, Input) else f"{kind}_{seen[kind]}"
+    return names
+
+
+def inner_nodes(plan: Plan, names: dict[int, str]) -> Iterator[tuple[Node, Term]]:
+    """The nodes between Input and Output in order, each with its term over the named values."""
+    for node in plan.nodes:
+        if node.op.has_both_ports:
+            yield node, node.op.export(*(Term(names[i]) for i in node.inputs))
+
+
+def missing_numbers(encoder: Encoder) -> list[float]:
+    """Those of the user's own markers, such as -200, that are numbers."""
+    return list(parse_numbers(list(filter(is_number, encoder.missing_markers or ()))).tolist())

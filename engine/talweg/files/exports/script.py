@@ -1,0 +1,193 @@
+"""What the two Python exports share. A user's text enters only as a literal, through `repr`."""
+
+import ast
+import re
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from string import Template
+from typing import Literal
+
+from talweg.data import CategoryCode, Encoder, InputCode, NumberCode
+from talweg.data.markers import ALWAYS_MISSING
+from talweg.data.wording import folded
+from talweg.files.exports.common import Exported, Target, missing_numbers, targets_of, value_names
+from talweg.network import Node
+from talweg.network.kinds.terms import Term
+from talweg.training import Model
+from talweg.values import Array
+
+Library = Literal["numpy", "torch"]
+_WIDTH = 100
+
+
+def script(model: Model, library: Library, **fields: str) -> Exported:
+    """The library's template filled in, then the helpers that it needs, the columns and weights."""
+    top = Template(_template(library)).substitute(fields)
+    inputs = [_input(code) for code in model.encoder.inputs]
+    targets = [_target(model, target) for target in targets_of(model)]
+    helpers = _needed(
+        _template("columns"), top, {call.partition("(")[0] for call in inputs + targets}
+    )
+    modules = [
+        f"import {name}\n" for name in ("copy", "re", "unicodedata") if _uses(name, top + helpers)
+    ]
+    modules.append("from dataclasses import dataclass\n")
+    if _uses("datetime", helpers):
+        modules.append("from datetime import datetime, timezone\n")
+    sections = [
+        top.replace("\n\nimport numpy", f"\n\n{''.join(modules)}\nimport numpy", 1).strip(),
+        helpers,
+        "\n\n".join(
+            [_listing("INPUTS", inputs), _listing("TARGETS", targets), _missing(model.encoder)]
+        ),
+        _weights(model),
+    ]
+    return Exported(("\n\n\n".join(sections) + "\n").encode())
+
+
+def spelled(term: Term, library: Library, names: Mapping[str, str]) -> str:
+    """A term in Python. `names` replaces some of its values' names."""
+
+    def bracketed(part: Term | float) -> str:
+        if not isinstance(part, Term):
+            return f"({part!r})"
+        if isinstance(part.head, str):
+            return names.get(part.head, part.head)
+        operands = [bracketed(operand) for operand in part.operands]
+        return f"({getattr(part.head, library).format(*operands, all=', '.join(operands))})"
+
+    return ast.unparse(ast.parse(bracketed(term)))  # drops the brackets that are not needed
+
+
+def assignment(name: str, value: str, node: Node) -> str:
+    return f"{name} = {value}" + (f"  # {node.name!r}" if node.name else "")
+
+
+def indented(lines: Iterable[str], levels: int) -> str:
+    return "\n".join("    " * levels + line for line in lines)
+
+
+def _template(name: str) -> str:
+    return (files("talweg.files.exports") / "templates" / f"{name}.txt").read_text("utf-8")
+
+
+def _uses(module: str, code: str) -> bool:
+    return bool(re.search(rf"\b{module}\.\w", code))
+
+
+def _needed(source: str, caller: str, wanted: set[str]) -> str:
+    """Only the definitions that the caller or the wanted ones come to use."""
+    blocks = {}
+    for block in source.strip().split("\n\n\n"):
+        (definition,) = ast.parse(block).body
+        assert isinstance(definition, ast.FunctionDef | ast.ClassDef)
+        blocks[definition.name] = block
+    # Reading the weights is the one need that neither the caller nor a column shows.
+    kept, waiting = set(), [*wanted, "layer", *_names_in(caller)]
+    while waiting:
+        if (name := waiting.pop()) in blocks and name not in kept:
+            kept.add(name)
+            waiting += _names_in(blocks[name])
+    return "\n\n\n".join(block for name, block in blocks.items() if name in kept)
+
+
+def _names_in(code: str) -> list[str]:
+    return [node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)]
+
+
+def _input(code: InputCode) -> str:
+    if isinstance(code, CategoryCode):
+        return _call("Category", code.column, labels=code.labels, flag=code.flags_missing or None)
+    scaling = {"center": code.center, "scale": code.scale, "fill": code.fill}
+    if not isinstance(code, NumberCode):
+        return _call("Array", code.column, width=code.width, **scaling)
+    return _call(
+        code.kind.capitalize(),
+        code.column,
+        **scaling,
+        flag=code.flags_missing or None,
+        notation=code.notation or None,
+    )
+
+
+def _target(model: Model, target: Target) -> str:
+    code, head = target.code, target.head
+    output = [each.node for each in model.plan.heads].index(head.node)
+    if not code.classes:
+        scaling = {"center": code.center, "scale": code.scale}
+        return _call("Amount", code.column, output=output, unit=target.unit, **scaling)
+    return _call(
+        "Classes",
+        code.column,
+        output=output,
+        labels=code.classes,
+        units=head.width,
+        low=head.low,
+        against_rest=code.against_rest or None,
+    )
+
+
+def _call(name: str, column: str, **settings: object) -> str:
+    """On one line if it fits. A setting of None is left to its default."""
+    given = {key: value for key, value in settings.items() if value is not None}
+    line = f"{name}({', '.join([repr(column), *(f'{k}={v!r}' for k, v in given.items())])})"
+    if len(line) <= _WIDTH - 5:
+        return line
+    parts = [repr(column), *(_literal(f"{key}=", value, 2) for key, value in given.items())]
+    return f"{name}(\n" + "".join(f"        {part},\n" for part in parts) + "    )"
+
+
+def _literal(start: str, value: object, levels: int) -> str:
+    line = f"{start}{value!r}"
+    if not isinstance(value, tuple) or 4 * levels + len(line) < _WIDTH:
+        return line
+    items = _filled((f"{item!r}," for item in value), levels + 1)
+    return f"{start}(\n{items}\n{'    ' * levels})"
+
+
+def _filled(words: Iterable[str], levels: int) -> str:
+    """Unlike textwrap, it never breaks a word, whatever spaces that holds."""
+    lines, room = [""], _WIDTH - 4 * levels
+    for word in words:
+        if lines[-1] and len(lines[-1]) + len(word) > room:
+            lines.append("")
+        lines[-1] += f"{word} "
+    return indented((line[:-1] for line in lines), levels)
+
+
+def _listing(name: str, calls: list[str]) -> str:
+    return f"{name} = [\n" + "".join(f"    {call},\n" for call in calls) + "]"
+
+
+def _missing(encoder: Encoder) -> str:
+    own = encoder.missing_markers
+    usual = sorted(ALWAYS_MISSING | {"na"}) if own is None else []
+    return "\n".join(
+        [
+            "# What stands for a missing cell. A category spelled alike wins over USUAL_MARKERS.",
+            _literal("MARKERS = ", tuple(dict.fromkeys(map(folded, ("", *(own or ()))))), 0),
+            _literal("USUAL_MARKERS = ", tuple(usual), 0),
+            _literal("MISSING_NUMBERS = ", tuple(missing_numbers(encoder)), 0),
+        ]
+    )
+
+
+def _weights(model: Model) -> str:
+    """As text, which Python loads many times as fast as the same numbers in literals."""
+    names, lines = value_names(model.plan), []
+    for node_id, layer in model.plan.layers.items():
+        matrix = layer.of(model.weights)
+        lines += [
+            f'    "{names[node_id]}": layer({len(matrix) - 1}, {matrix.shape[1]}, '
+            f'np.{matrix.dtype.name}, """',
+            *map(_row, matrix),
+            '    """),',
+        ]
+    comment = (
+        "# For each Dense layer: its units' biases, then their weights for each input in turn."
+    )
+    return "\n".join([comment, "LAYERS = {", *lines, "}"])
+
+
+def _row(numbers: Array) -> str:
+    return _filled(numbers.astype(str).tolist(), 2)  # the fewest digits that give the same number

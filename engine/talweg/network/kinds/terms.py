@@ -1,0 +1,78 @@
+"""A node's formula as a tree, which each export spells in its own language.
+
+Values are (rows, width) here, as other libraries hold them.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Function(NamedTuple):
+    """In Python, {0} and {1} stand for operands, and {all} for all of them."""
+
+    numpy: str
+    torch: str
+    onnx: str  # an operator that ONNX Runtime has for doubles
+    axis: int | None = None  # that operator's attribute
+
+    def __call__(self, *operands: "Term | float") -> "Term":
+        return Term(self, operands)
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    head: Function | str  # a string names a value
+    operands: tuple["Term | float", ...] = ()
+
+    def __add__(self, other: "Term | float") -> "Term":
+        return _operator("+", "Add")(self, other)
+
+    def __radd__(self, other: float) -> "Term":
+        return _operator("+", "Add")(other, self)
+
+    def __sub__(self, other: "Term | float") -> "Term":
+        return _operator("-", "Sub")(self, other)
+
+    def __rsub__(self, other: float) -> "Term":
+        return _operator("-", "Sub")(other, self)
+
+    def __mul__(self, other: "Term | float") -> "Term":
+        return _operator("*", "Mul")(self, other)
+
+    def __rmul__(self, other: float) -> "Term":
+        return _operator("*", "Mul")(other, self)
+
+    def __truediv__(self, other: "Term | float") -> "Term":
+        return _operator("/", "Div")(self, other)
+
+    def __rtruediv__(self, other: float) -> "Term":
+        return _operator("/", "Div")(other, self)
+
+    def __matmul__(self, other: "Term") -> "Term":
+        return _operator("@", "MatMul")(self, other)
+
+    def __neg__(self) -> "Term":
+        return Function("-{0}", "-{0}", "Neg")(self)
+
+
+def _operator(symbol: str, onnx: str) -> Function:
+    return Function(f"{{0}} {symbol} {{1}}", f"{{0}} {symbol} {{1}}", onnx)
+
+
+def _usual(name: str) -> Function:
+    return Function(f"np.{name}({{0}})", f"torch.{name}({{0}})", name.capitalize())
+
+
+WEIGHTS, BIASES = Term("weights"), Term("biases")
+"""The node's own, (fan-in, units) and (units,)."""
+
+absolute = _usual("abs")
+exp = _usual("exp")
+log = _usual("log")
+sign = _usual("sign")
+sqrt = _usual("sqrt")
+tanh = _usual("tanh")
+maximum = Function("np.maximum({0}, {1})", "torch.clamp({0}, min={1})", "Max")
+minimum = Function("np.minimum({0}, {1})", "torch.clamp({0}, max={1})", "Min")
+softmax = Function("softmax({0})", "torch.softmax({0}, dim=1)", "Softmax", axis=1)
+concatenate = Function("np.hstack([{all}])", "torch.hstack([{all}])", "Concat", axis=1)
