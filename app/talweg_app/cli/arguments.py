@@ -41,6 +41,8 @@ def _train(parser: ArgumentParser) -> None:
     add("--include", metavar="A,B", help="columns to use although they look like ids or dates")
     add("--validation", type=float, metavar="SHARE", help="default: 0.15")
     add("--test", type=float, metavar="SHARE", help="default: 0.15")
+    add("--test-file", metavar="FILE", help="test on its rows; for a NETWORK, where it is now")
+    add("--test-sheet", metavar="NAME", help="of the test file, or else of DATA itself")
     add("--split", choices=["random", "in-order"], help="default: random, stratified")
     add("--no-scaling", action="store_true", help="leave the inputs as they are")
     add("--one-class", metavar="CLASS", help="tell this class from all the rest")
@@ -50,7 +52,7 @@ def _train(parser: ArgumentParser) -> None:
     add("--data-folder", type=Path, metavar="FOLDER", help="where you have MNIST or USPS already")
     add("--download", action="store_const", const=True, help="a NETWORK's MNIST or USPS")
     add("--table", metavar="FILE", help="where a NETWORK's table is now")
-    add("--embed", action="store_true", help="save a copy of the table inside the file")
+    add("--embed", action="store_true", help="save a copy of the tables inside the file")
     _reading(parser)
 
     add = parser.add_argument_group("network").add_argument
@@ -106,6 +108,9 @@ def _export(parser: ArgumentParser) -> None:
 def _inspect(parser: ArgumentParser) -> None:
     parser.add_argument("source", metavar="DATA", help=_DATA_HELP)
     parser.add_argument("--json", action="store_true", help="print the columns as JSON")
+    parser.add_argument("--target", metavar="COLUMN", help="default: the last")
+    parser.add_argument("--test-file", metavar="FILE", help="read its rows too, as the test rows")
+    parser.add_argument("--test-sheet", metavar="NAME", help="of the test file, or else of DATA")
     _reading(parser)
 
 

@@ -1,29 +1,55 @@
 """talweg inspect"""
 
 from argparse import Namespace
+from dataclasses import replace
 
-from talweg.data import Column, load
+from talweg.data import Column, DataSettings, Table, load
+from talweg.data.preview import giveaways_in, preview
+from talweg.data.roles import uses_of
+from talweg.errors import DataError
 from talweg_app.cli import options
 from talweg_app.cli.terminal import Bar, note, print_json, print_table
+
+_MOST_CLASSES = 30
 
 
 def run(arguments: Namespace) -> int:
     with Bar() as bar:
-        table = load(options.source_from(arguments), bar)
-    note(*table.notes)
+        table = load(options.source_with_test(arguments), bar)
+    target = table.column(arguments.target or table.default_target)
+    note(*table.notes, *_target_notes(table, target))
     if arguments.json:
         print_json({"rows": table.rows, "columns": [_described(c) for c in table.columns]})
         return 0
     print(f"{table.rows:,} rows, {len(table.columns):,} columns\n")
     rows = [["column", "kind", "missing", "mean", "role"]]
-    for column in table.columns:
-        role = f"unused: {column.unused_reason}" if column.unused_reason else "input"
-        if column.name == table.default_target:
-            role = f"target: {column.task}"
+    uses = uses_of(table, DataSettings(), (target.name,))
+    for column, use in zip(table.columns, uses, strict=True):
+        detail = column.task if column is target else use.reason
+        role = f"{use.role}: {detail}" if detail else use.role
         mean = "" if column.mean is None else f"{column.mean:.6g}"
         rows.append([column.name, column.kind, f"{column.missing:,}", mean, role])
     print_table(rows)
+    _print_balance(table, target)
     return 0
+
+
+def _target_notes(table: Table, target: Column) -> list[str]:
+    try:
+        return [giveaway.note for giveaway in giveaways_in(table, DataSettings(), target.name)]
+    except DataError as problem:
+        return [str(problem)]
+
+
+def _print_balance(table: Table, target: Column) -> None:
+    seen = preview(replace(table, columns=(target,)), DataSettings(), target.name)
+    if seen.classes:
+        total, pairs = sum(seen.class_counts), zip(seen.classes, seen.class_counts, strict=True)
+        rows = [[name, f"{count:,}", f"{count / total:.1%}"] for name, count in pairs]
+        print()
+        print_table([["class", "rows", "share"], *rows[:_MOST_CLASSES]])
+        if rows[_MOST_CLASSES:]:
+            print(f"and {len(rows) - _MOST_CLASSES:,} more")
 
 
 def _described(column: Column) -> dict[str, object]:

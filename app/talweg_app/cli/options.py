@@ -1,11 +1,12 @@
 """Turns options into the engine's values."""
 
+import os
 from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from talweg.data import DataSettings, Source, Table, TableFile, source_for
+from talweg.data import DataSettings, File, ReadOptions, Source, Table, TableFile, source_for
 from talweg.errors import FileError, SettingsError
 from talweg.training import TrainingSettings
 
@@ -56,6 +57,16 @@ def source_from(arguments: Namespace) -> Source:
     return source.replace(options=source.options.replace(**options))
 
 
+def source_with_test(arguments: Namespace) -> Source:
+    source, names = source_from(arguments), ("test_file", "test_sheet")
+    if not isinstance(source, TableFile):
+        refuse_given(arguments, names, "goes with a table of your own, not a built-in set.")
+    elif arguments.test_file is not None or arguments.test_sheet is not None:
+        path = os.path.expanduser(arguments.test_file or source.path)  # noqa: PTH111
+        return source.replace(test=File(path=path, options=ReadOptions(sheet=arguments.test_sheet)))
+    return source
+
+
 def columns_named(table: Table, text: str | None) -> tuple[str, ...] | None:
     """A list such as "A,B", or one name that has commas of its own."""
     if text is None:
@@ -70,6 +81,8 @@ def data_settings(
     named = targets or (table.default_target,)
     if arguments.learning_rows:
         refuse_given(arguments, ["test"], "has no effect beside --learning-rows. Leave it out.")
+    if table.test_sha256 and not arguments.pool:
+        refuse_given(arguments, ["test"], "has no effect beside a test file. Leave it out.")
     pooled = arguments.pool or arguments.test is not None
     return before.replace(
         **_given(
@@ -110,9 +123,10 @@ def training_settings(arguments: Namespace, before: TrainingSettings) -> Trainin
 
 
 def refuse_overwriting(out: Path, *inputs: Path | Source) -> None:
-    for item in inputs:
-        path = Path(item.path) if isinstance(item, TableFile) else item
-        if isinstance(path, Path) and out.exists() and path.exists() and out.samefile(path):
+    paths = [item for item in inputs if isinstance(item, Path)]
+    paths += [Path(f.path) for item in inputs if isinstance(item, TableFile) for f in item.files]
+    for path in paths:
+        if out.exists() and path.exists() and out.samefile(path):
             raise FileError(
                 f"--out would overwrite {path}, which is being read. Name another file."
             )

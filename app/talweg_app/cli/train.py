@@ -20,7 +20,7 @@ from talweg.data import (
 from talweg.errors import DataError, SettingsError
 from talweg.files import Project, open_project, save_project
 from talweg.files.atomic import check_writable
-from talweg.files.tables import TableChanged, TableMissing, link_table, linked_bytes, linked_table
+from talweg.files.tables import BrokenLink, link_table, linked_contents, linked_table
 from talweg.network import check
 from talweg.pulse import Cancelled
 from talweg.training import Design, Run, TrainingSettings
@@ -45,8 +45,8 @@ def run(arguments: Namespace) -> int:
         raise SettingsError("--keep-weights needs a NETWORK that has been trained.")
     options.refuse_overwriting(arguments.out, *project.sources)
     if arguments.embed and isinstance(source := design.source, TableFile):
-        content = project.embedded.get(source.sha256) or linked_bytes(source)
-        project = replace(project, embedded={**project.embedded, source.sha256: content})
+        contents = linked_contents(source, project.embedded)
+        project = replace(project, embedded={**project.embedded, **contents})
     note(*dataset.table.notes, *dataset.notes, *_warnings(design, dataset))
 
     goes_on = before is not None and before.can_follow(design) and not arguments.keep_weights
@@ -82,7 +82,7 @@ def _targets(arguments: Namespace, table: Table) -> tuple[str, ...]:
 def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     options.refuse_given(arguments, ["table"], "locates a saved network's table. Leave it out.")
     options.training_settings(arguments, TrainingSettings())  # refuses before the long read
-    source = options.source_from(arguments)
+    source = options.source_with_test(arguments)
     _fetch(arguments, source, bar)
     source, table = link_table(source, bar)
     targets = _targets(arguments, table)
@@ -97,21 +97,26 @@ def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
 def _reopened(path: Path, arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     options.refuse_given(
         arguments,
-        ("target", "task", "one_class", *network.BUILDING, *options.READING),
+        ("target", "task", "one_class", "test_sheet", *network.BUILDING, *options.READING),
         "is for a new network. Edit this one in the window, or train from DATA.",
     )
     project = open_project(path)
     _fetch(arguments, project.design.source, bar)
-    if arguments.table and isinstance(project.design.source, TableFile):
-        located = str(Path(arguments.table).resolve())
-        project = project.with_paths({project.design.source.sha256: located})
+    source = project.design.source
+    files = source.files if isinstance(source, TableFile) else ()
+    if not files[1:]:
+        reason = "locates a NETWORK's test file, and this one has none. Train from DATA to add it."
+        options.refuse_given(arguments, ["test_file"], reason)
+    places = zip(files, (arguments.table, arguments.test_file), strict=False)
+    project = project.with_paths({f.sha256: str(Path(at).resolve()) for f, at in places if at})
     design = project.design
     try:
         table = linked_table(design.source, project.embedded, bar)
     except NotDownloaded as problem:
         raise DataError(f"{problem.fault} Add --download, or --data-folder FOLDER.") from None
-    except (TableMissing, TableChanged) as problem:
-        raise type(problem)(f"{problem} Say where the original is with --table FILE.") from None
+    except BrokenLink as problem:
+        option = "--test-file" if problem.is_test_file else "--table"
+        raise DataError(f"{problem} Say where the original is with {option} FILE.") from None
     design = design.replace(
         graph=network.edited(arguments, design.graph, table),
         data=options.data_settings(arguments, design.data, table, ()),

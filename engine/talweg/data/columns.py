@@ -87,6 +87,8 @@ def label_column(
         reason = "constant"
     elif kind == "text":
         reason = ID if _ID_NAME.search(name) else "free text"
+    elif len(labels) > limits.CATEGORIES_BY_DEFAULT:
+        reason = "many categories"
     else:
         reason = ""
     missing = len(codes) - present

@@ -7,7 +7,7 @@ import numpy as np
 
 from talweg.data.encoder import Encoder
 from talweg.data.fitting import fit_input
-from talweg.data.giveaways import giveaway_notes
+from talweg.data.giveaways import Giveaway, find_giveaways
 from talweg.data.pixels import pixel_scaling
 from talweg.data.settings import DataSettings, input_columns, one_class_of, task_of
 from talweg.data.split import split_rows
@@ -37,6 +37,15 @@ class Dataset:
     train: Part
     validation: Part
     test: Part
+    giveaways: tuple[Giveaway, ...] = ()
+
+    def part_of(self, row: int) -> str:
+        """The name of the part that holds a row of the table. Empty if the row is left out."""
+        for name in ("train", "validation", "test"):
+            rows = getattr(self, name).rows
+            if row in rows[np.searchsorted(rows, row) :][:1]:
+                return name
+        return ""
 
 
 def prepare(
@@ -50,9 +59,10 @@ def prepare(
     progress(0.0)
     columns = list(dict.fromkeys(map(table.column, targets)))
     if encoder is None:
-        wanted = [_target(table, settings, column) for column in columns]
+        wanted = [chosen_target(table, settings, column) for column in columns]
     else:
         wanted = [read_known_target(column, encoder.target(column.name)) for column in columns]
+    _require_in_test_file(table, settings, targets)
     rows, notes = _rows_with_targets(table, wanted)
     dealt, split_notes = split_rows(table, rows, wanted, settings)
     if encoder is None:
@@ -75,17 +85,37 @@ def prepare(
     ):
         notes.append("The numbers look like pixels, so they share one scale.")
     used = {code.column for code in encoder.inputs}
-    for target in wanted:
-        notes += giveaway_notes([c for c in table.columns if c.name in used], target, dealt[0])
+    seen = [column for column in table.columns if column.name in used]
+    giveaways = [
+        giveaway
+        for target in wanted
+        for giveaway in find_giveaways(seen, target, dealt[0], lambda: progress(1.0))
+    ]
+    notes += [giveaway.note for giveaway in giveaways]
     progress(1.0)
-    return Dataset(table, encoder, tuple(notes), *parts)
+    return Dataset(table, encoder, tuple(notes), parts[0], parts[1], parts[2], tuple(giveaways))
 
 
-def _target(table: Table, settings: DataSettings, column: Column) -> Target:
+def chosen_target(table: Table, settings: DataSettings, column: Column) -> Target:
     label = one_class_of(table, settings, column.name)
     if label is not None:
         return read_against_rest(column, label)
     return read_target(column, task_of(table, settings, column.name))
+
+
+def _require_in_test_file(table: Table, settings: DataSettings, targets: tuple[str, ...]) -> None:
+    if not table.test_lacks:
+        return
+    if absent := [name for name in targets if table.column(name).name in table.test_lacks]:
+        raise DataError(
+            f"The test file lacks the target {listed(absent)}, so its rows cannot be scored. Train "
+            "without it, and then predict on it."
+        )
+    inputs = input_columns(table, settings, targets)
+    if absent := [column.name for column in inputs if column.name in table.test_lacks]:
+        raise DataError(
+            f"The test file lacks {listed(absent, 20)}. Leave that out, or choose another file."
+        )
 
 
 def _rows_with_targets(table: Table, targets: Sequence[Target]) -> tuple[Array, list[str]]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from talweg.data.refusals import Ambiguous, Answer
 from talweg.data.table import Column, Notation
 from talweg.data.wording import quoted
-from talweg.errors import DataError
 from talweg.values import Array
 
 _MONTH = (
@@ -46,6 +46,14 @@ def date_order(texts: Iterable[str]) -> Notation:
     return ""
 
 
+def turned_around(text: str) -> str:
+    """The date with its day and month in the other order."""
+    match = _EITHER_ORDER.match(text)
+    if not match:
+        return text
+    return match[2] + text[match.end(1) : match.start(2)] + match[1] + text[match.end(2) :]
+
+
 def days_of(column: Column, usual: Notation = "") -> Array:
     """(rows,) days since 1970, NaN where missing. A time alone is a share of a day."""
     import pandas as pd
@@ -53,9 +61,10 @@ def days_of(column: Column, usual: Notation = "") -> Array:
     order = column.notation or date_order(column.labels) or usual
     for match in filter(None, map(_EITHER_ORDER.match, () if order else column.labels)):
         if int(match[1]) != int(match[2]):
-            raise DataError(
+            raise Ambiguous(
                 f"In column {quoted(column.name)}, {quoted(match[0])} could have the day or the "
-                'month first. Say which with the reading option "day_first".'
+                'month first. Say which with the reading option "day_first".',
+                [Answer("Day first", "day_first", True), Answer("Month first", "day_first", False)],
             )
     days = np.full(len(column.labels) + 1, np.nan)  # the last serves position -1
     texts = pd.Series(column.labels, dtype=object)

@@ -7,6 +7,8 @@ from talweg.data.codes import ArrayCode, CategoryCode, InputCode, NumberCode
 from talweg.data.conversion import as_numbers
 from talweg.data.pixels import Scaling
 from talweg.data.table import Column
+from talweg.data.wording import quoted
+from talweg.errors import DataError
 from talweg.values import Array
 
 _VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
@@ -65,8 +67,13 @@ def _fit_number(column: Column, rows: Array, scale: bool) -> NumberCode:
 
 def _fit_category(column: Column, rows: Array) -> CategoryCode:
     counts = np.bincount(column.values[rows] + 1, minlength=len(column.labels) + 1)
-    commonest = np.argsort(-counts[1:], kind="stable")[: limits.CATEGORIES]
-    labels = sorted(column.labels[position] for position in commonest if counts[position + 1])
+    seen = np.flatnonzero(counts[1:])
+    if len(seen) > limits.CATEGORIES:
+        raise DataError(
+            f"Column {quoted(column.name)} has more than {limits.CATEGORIES:,} categories, which is "
+            "Talweg's limit. Leave it out, or group its values."
+        )
+    labels = sorted(column.labels[position] for position in seen)
     return CategoryCode(column=column.name, labels=tuple(labels), flags_missing=bool(counts[0]))
 
 

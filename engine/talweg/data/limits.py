@@ -9,7 +9,8 @@ CELLS = 200_000_000
 SHEET_CELLS = 50_000_000  # a workbook's cells are Python objects for a while
 COLUMNS = 20_000
 CLASSES = 1_000
-CATEGORIES = 1_000  # of one input column; rarer ones get no input of their own
+CATEGORIES = 10_000  # of one input column
+CATEGORIES_BY_DEFAULT = 1_000  # a column with more is left out until the user includes it
 ENCODED_VALUES = 1_000_000_000
 
 

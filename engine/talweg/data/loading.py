@@ -16,8 +16,13 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def load(source: Source, progress: Progress = unwatched, content: bytes | None = None) -> Table:
-    """`content` stands in for a file's bytes. The checksum is reported, not compared.
+def load(
+    source: Source,
+    progress: Progress = unwatched,
+    content: bytes | None = None,
+    test_content: bytes | None = None,
+) -> Table:
+    """The contents stand in for the files' bytes. Checksums are reported, not compared.
 
     A published set is downloaded if need be, so open a project's source with `linked_table`.
     """
@@ -29,9 +34,9 @@ def load(source: Source, progress: Progress = unwatched, content: bytes | None =
     elif isinstance(source, Published):
         table = read_published(source, progress, download=True)
     else:
-        from talweg.data.reading.files import read_file
+        from talweg.data.reading.files import read_table
 
-        table = read_file(source, content, None, progress)
+        table = read_table(source, content, test_content, progress)
     progress(1.0)
     return table
 

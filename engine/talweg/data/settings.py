@@ -27,8 +27,8 @@ class DataSettings(Value):
     )
     own_test: bool = Field(
         default=True,
-        title="Use the set's own test rows",
-        description="Test on the rows that were published for it, and validate on a share of the "
+        title="Use the data's own test rows",
+        description="Test on the rows that were set apart for it, and validate on a share of the "
         "others. Otherwise all rows are pooled and dealt anew.",
     )
     learning_rows: int | None = Field(

@@ -1,9 +1,10 @@
 """Where a table comes from, as values that can be saved."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
@@ -63,8 +64,7 @@ class Published(Value):
         return BUILT_IN[self.name].title
 
 
-class TableFile(Value):
-    kind: Literal["file"] = "file"
+class File(Value):
     path: str
     sha256: str = ""
     options: ReadOptions = Field(default_factory=ReadOptions)
@@ -72,6 +72,20 @@ class TableFile(Value):
     @property
     def title(self) -> str:
         return Path(self.path).name
+
+
+class TableFile(File):
+    kind: Literal["file"] = "file"
+    test: File | None = None  # holds the test rows
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        return (self, self.test) if self.test else (self,)
+
+    def with_files(self, change: Callable[[File], dict[str, Any]]) -> Self:
+        """`change` gives the new fields of the table's file, and those of its test file."""
+        test = self.test and self.test.replace(**change(self.test))
+        return self.replace(**change(self), test=test)
 
 
 Source = Annotated[Generated | Bundled | Published | TableFile, Field(discriminator="kind")]

@@ -25,6 +25,7 @@ def split_rows(
         settings = settings.replace(test=0)
         if not len(rows):
             raise DataError(f"In {table.title}, only the test rows have a target.")
+        notes += _test_row_notes(table, rows, published, targets)
     if settings.split == "in_order":
         parts = _deal(len(rows), settings)[::-1]
         _require_every_class(rows[parts == TRAIN], rows, targets)
@@ -38,11 +39,37 @@ def split_rows(
         if spare := len(dealt[TEST]):
             notes.append(f"Left out {counted(spare, 'row')} beyond those to learn from.")
         dealt[TEST] = published
-        notes.append("The test rows are those that came with the data.")
+        origin = "of the test file" if table.test_sha256 else "that came with the data"
+        notes.append(f"The test rows are those {origin}.")
     for name, part in (("validation", VALIDATION), ("test", TEST)):
         if getattr(settings, name) and not len(dealt[part]):
             notes.append(f"There are too few rows to set any aside for {name}.")
     return dealt, notes
+
+
+def _test_row_notes(table: Table, rows: Array, test: Array, targets: Sequence[Target]) -> list[str]:
+    """What would make a score on the given test rows mislead."""
+    if not len(test):
+        raise DataError("None of the test rows has a target, so they cannot be scored.")
+    notes = []
+    for target in filter(lambda target: target.classes, targets):
+        strange = ~np.isin(target.values[test], target.values[rows])
+        names = listed(target.classes[i] for i in np.unique(target.values[test[strange]]))
+        if strange.all():
+            raise DataError(
+                f"In the test rows {quoted(target.name)} is {names}, which no other row has. "
+                "Spell the classes alike in both."
+            )
+        if strange.any():
+            notes.append(
+                f"Only test rows have {quoted(target.name)} equal to {names}, so the network will "
+                f"get {counted(int(strange.sum()), 'row')} wrong."
+            )
+    if table.test_sha256:
+        originals, original_of = _originals(table, np.concatenate([rows, test]))
+        if copies := int((originals[original_of[len(rows) :]] < len(rows)).sum()):
+            notes.append(f"The test file has {counted(copies, 'row')} that the table has too.")
+    return notes
 
 
 def _deal(count: int, settings: DataSettings) -> Array:

@@ -1,6 +1,7 @@
 """Typed columns, as every source delivers them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -39,6 +40,15 @@ class Column:
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
 
+    def cell(self, row: int) -> str:
+        """As it was read. Empty where it is missing."""
+        value = self.values[row]
+        if self.kind == "array":
+            return " ".join(f"{number:.3g}" for number in value[:40].tolist())
+        if self.kind == "number":
+            return "" if np.isnan(value) else f"{value + 0:.15g}"
+        return "" if value < 0 else str(self.labels[value])
+
     def categories(self) -> tuple[Array, tuple[str, ...]]:
         """(rows,) positions, -1 where missing, and their labels, for numbers too."""
         if self.kind != "number":
@@ -62,12 +72,16 @@ class Table:
     has_header: bool = True  # without one the columns are named 1, 2, ...
     missing_markers: tuple[str, ...] | None = None  # the user's own
     test_start: int | None = None  # the rows from here on were published as the test part
+    test_sha256: str = ""  # of the separate file that holds those
+    test_lacks: tuple[str, ...] = ()  # the columns that it does not have
+    sheets: tuple[str, ...] = ()  # all those of its workbook
+    sheet: str = ""
 
     @property
     def rows(self) -> int:
         return len(self.columns[0].values)
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
@@ -76,7 +90,13 @@ class Table:
         usable = [c for c in self.columns if not c.unused_reason and c.kind != "array"]
         return (usable or self.columns)[-1].name
 
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in reversed(self.columns)}
+
     def column(self, name: str) -> Column:
+        if name in self._by_name:
+            return self._by_name[name]
         names = self.names
         position = find_name(name, names)
         if position is not None:

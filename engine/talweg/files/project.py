@@ -85,9 +85,10 @@ class Project:
 
         def moved(design: Design) -> Design:
             source = design.source
-            if isinstance(source, TableFile) and source.sha256 in paths:
-                return design.replace(source=source.replace(path=paths[source.sha256]))
-            return design
+            if not isinstance(source, TableFile):
+                return design
+            found = source.with_files(lambda file: {"path": paths.get(file.sha256, file.path)})
+            return design if found == source else design.replace(source=found)
 
         runs = (
             replace(run, snapshot=replace(run.snapshot, design=moved(run.snapshot.design)))
@@ -97,7 +98,8 @@ class Project:
 
     def table_paths(self) -> dict[str, str]:
         """By checksum. The design's own path wins over an older run's."""
-        return {s.sha256: s.path for s in reversed(self.sources) if isinstance(s, TableFile)}
+        tables = (source for source in reversed(self.sources) if isinstance(source, TableFile))
+        return {file.sha256: file.path for table in tables for file in reversed(table.files)}
 
 
 def _next_name(runs: list[KeptRun]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from talweg.data import Published, Source, Table, TableFile, load
+from talweg.data import File, Published, Source, Table, TableFile, load
 from talweg.data.cache import read_published
 from talweg.data.reading.content import read_bytes
 from talweg.data.reading.idx import is_idx, with_labels
@@ -13,22 +13,39 @@ from talweg.errors import DataError
 from talweg.pulse import Progress, unwatched
 
 
-class TableMissing(DataError):
+class BrokenLink(DataError):
+    def __init__(self, message: str, file: File) -> None:
+        super().__init__(message)
+        self.is_test_file = not isinstance(file, TableFile)
+
+
+class TableMissing(BrokenLink):
     """The table is not where the project left it."""
 
 
-class TableChanged(DataError):
+class TableChanged(BrokenLink):
     """The file at the table's path is not the one that the project knows."""
 
 
 def link_table(
-    source: Source, progress: Progress = unwatched, content: bytes | None = None
+    source: Source,
+    progress: Progress = unwatched,
+    content: bytes | None = None,
+    embedded: Mapping[str, bytes] = {},
 ) -> tuple[Source, Table]:
-    """Reads a table that the user has just chosen. Its source gains a full path and a checksum."""
-    table = load(source, progress, content)
-    if isinstance(source, TableFile):
-        source = source.replace(path=str(Path(source.path).resolve()), sha256=table.sha256)
-    return source, table
+    """Reads a table that the user has just chosen. Its source gains full paths and checksums."""
+    if not isinstance(source, TableFile):
+        return source, load(source, progress)
+    content = embedded.get(source.sha256) if content is None else content
+    table = load(
+        source, progress, content, embedded.get(source.test.sha256) if source.test else None
+    )
+    return source.with_files(
+        lambda file: {
+            "path": str(Path(file.path).resolve()),
+            "sha256": table.sha256 if file is source else table.test_sha256,
+        }
+    ), table
 
 
 def linked_table(
@@ -39,13 +56,19 @@ def linked_table(
         return read_published(source, progress, download=False)
     if not isinstance(source, TableFile):
         return load(source, progress)
-    content = embedded.get(source.sha256)
-    return load(source, progress, linked_bytes(source) if content is None else content)
+    contents = linked_contents(source, embedded)
+    return load(source, progress, *(contents[file.sha256] for file in source.files))
 
 
-def linked_bytes(source: TableFile) -> bytes:
+def linked_contents(source: TableFile, embedded: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The bytes of the table and of its test file, by checksum."""
+    return {file.sha256: embedded.get(file.sha256) or linked_bytes(file) for file in source.files}
+
+
+def linked_bytes(source: File) -> bytes:
     """Only with the right checksum, so that a file from a stranger cannot name a private one."""
     path = Path(source.path)
+    name = f"The {'table' if isinstance(source, TableFile) else 'test file'} {source.title}"
     try:
         if not path.is_file():  # devices and pipes never end
             raise FileNotFoundError
@@ -61,8 +84,6 @@ def linked_bytes(source: TableFile) -> bytes:
                 if hashlib.sha256(content).hexdigest() == source.sha256:
                     return content
     except (OSError, ValueError):
-        raise TableMissing(f"The table {source.title} is no longer in {path.parent}.") from None
+        raise TableMissing(f"{name} is no longer in {path.parent}.", source) from None
     labels = ", or the file of labels beside it," * holds_images
-    raise TableChanged(
-        f"The table {source.title}{labels} has changed since this network last read it."
-    )
+    raise TableChanged(f"{name}{labels} has changed since this network last read it.", source)

@@ -14,6 +14,8 @@ from talweg.data import (
     prepare,
     task_of,
 )
+from talweg.data.roles import Role
+from talweg.errors import GraphError
 from talweg.network import DataShape, Graph, Plan
 from talweg.network.templates import switch_task
 from talweg.pulse import Progress, unwatched
@@ -23,7 +25,7 @@ from talweg.values import Value
 
 def identity(source: Source) -> Source:
     """A table is known by its content and how it is read, not by where it lies."""
-    return source.replace(path="") if isinstance(source, TableFile) else source
+    return source.with_files(lambda _: {"path": ""}) if isinstance(source, TableFile) else source
 
 
 class DataKey(NamedTuple):
@@ -81,6 +83,34 @@ class Design(Value):
         output = self.graph.outputs[output_id].replace(targets=targets)
         return self.replace(graph=self.graph.update(output_id, op=output))
 
+    def targets_in(self, table: Table) -> tuple[str, ...]:
+        named = (table.default_target if name is None else name for name in self.data_key.targets)
+        return tuple(dict.fromkeys(named))
+
+    def with_role(self, table: Table, name: str, role: Role) -> "Design":
+        """A new target takes the place of the first Output's."""
+        if role == "target":
+            if not self.graph.outputs:
+                raise GraphError("Add an Output to the network first: it holds the target.")
+            is_one = name in self.targets_in(table)
+            return self if is_one else self.with_targets(min(self.graph.outputs), (name,))
+        design = self
+        for node_id, output in self.graph.outputs.items():
+            targets = output.targets or (table.default_target,)
+            if targets == (name,):
+                raise GraphError("This column is the target. Make another one the target first.")
+            if name in targets:
+                design = design.with_targets(node_id, tuple(t for t in targets if t != name))
+        ignored, included = (
+            [other for other in names if other != name]
+            for names in (self.data.ignored, self.data.included)
+        )
+        if role == "unused":
+            ignored.append(name)
+        elif table.column(name).unused_reason:
+            included.append(name)
+        return design.replace(data=self.data.replace(ignored=ignored, included=included))
+
     def with_task(self, column: str, task: Task) -> "Design":
         tasks = dict(self.data.tasks) | {column: task}
         singled = tuple(p for p in self.data.against_rest if p[0] != column or task == "classify")
@@ -103,7 +133,11 @@ class Design(Value):
         data = self.data.replace(
             ignored=tuple(name for name in self.data.ignored if name in known),
             included=tuple(name for name in self.data.included if name in known),
-            tasks=tuple(task for task in self.data.tasks if task[0] in known),
+            tasks=tuple(
+                (name, task)
+                for name, task in self.data.tasks
+                if name in known and (task == "classify" or table.column(name).kind == "number")
+            ),
             against_rest=tuple(
                 (name, label)
                 for name, label in self.data.against_rest

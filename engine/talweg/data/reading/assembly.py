@@ -8,8 +8,9 @@ from talweg.data.columns import ID, number_column
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.reading.cells import Cells, Grid
 from talweg.data.reading.labels import holds_dates, read_labels, usual_markers
-from talweg.data.reading.numbers import AmbiguousNumber, finish_numbers, holds_numbers, read_numbers
+from talweg.data.reading.numbers import finish_numbers, holds_numbers, read_numbers
 from talweg.data.reading.request import Request, unique_names
+from talweg.data.refusals import Ambiguous
 from talweg.data.table import Column, Notation, Table
 from talweg.data.wording import counted, folded, listed, quoted
 from talweg.errors import DataError
@@ -89,7 +90,7 @@ class _Typist:
         if kind == "number" or (kind is None and self._holds_numbers(cells)):
             try:
                 return self._numbers(name, cells)
-            except AmbiguousNumber:
+            except Ambiguous:
                 if kind or not self.request.encoder:
                     raise
                 kind = "text"  # the network does not use it

@@ -90,3 +90,4 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     separator: str = ""
     writes_na: bool = False  # whether NA stands for a missing number somewhere
+    sheet: str = ""

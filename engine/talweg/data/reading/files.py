@@ -12,19 +12,49 @@ from talweg.data.reading.cells import Grid
 from talweg.data.reading.content import read_bytes, unpacked
 from talweg.data.reading.delimited import read_delimited
 from talweg.data.reading.idx import is_idx, read_idx, with_labels
+from talweg.data.reading.joining import inherited, joined, pattern_of
 from talweg.data.reading.npz import is_npz, read_npz
 from talweg.data.reading.request import Request
 from talweg.data.reading.rows import drop_other_rows
 from talweg.data.reading.text import Text, explaining_faults
 from talweg.data.reading.workbook import is_workbook, read_workbook
-from talweg.data.sources import TableFile
+from talweg.data.refusals import Ambiguous, Unreadable
+from talweg.data.sources import File, TableFile
 from talweg.data.table import Table
 from talweg.errors import DataError
 from talweg.pulse import Progress
 
+_BYTES_SHOWN = 20_000
+
+
+def read_table(
+    source: TableFile, content: bytes | None, test_content: bytes | None, progress: Progress
+) -> Table:
+    """With the rows of its test file, if it has one, below its own."""
+    if source.test is None:
+        return read_file(source, content, None, progress)
+    table = read_file(source, content, None, lambda share=0.0: progress(0.6 * share))
+    file = source.test.replace(options=inherited(source.test.options, source.options))
+    try:
+        test = read_file(
+            file, test_content, pattern_of(table), lambda share=0.0: progress(0.6 + 0.3 * share)
+        )
+        if test.sha256 == table.sha256 and test.sheet == table.sheet:
+            advice = 'sheet with the reading option "sheet"' if table.sheets[1:] else "file"
+            same = Unreadable(
+                f"The test file {file.title} holds the very rows that train. Choose another "
+                f"{advice}."
+            )
+            same.sheets = table.sheets
+            raise same
+    except Unreadable as refusal:
+        refusal.is_test_file = True
+        raise
+    return joined(table, test, lambda share=0.0: progress(0.9 + 0.1 * share))
+
 
 def read_file(
-    source: TableFile, content: bytes | None, encoder: Encoder | None, progress: Progress
+    source: File, content: bytes | None, encoder: Encoder | None, progress: Progress
 ) -> Table:
     request, path = Request(source.options, encoder), Path(source.path)
     try:
@@ -35,13 +65,28 @@ def read_file(
         content = unpacked(content, progress)
         if is_idx(content) or is_npz(content):
             return replace(_read_arrays(content, path, request, progress), sha256=checksum)
+    except DataError as error:
+        raise DataError(f"Cannot read {source.title}. {error}") from None
+    head = b"" if is_workbook(content) else content[:_BYTES_SHOWN]
+    try:
         grid = _read_grid(content, request, lambda share=0.0: progress(0.8 * share))
         del content
         drop_other_rows(grid, encoder)
         table = assemble(source.title, grid, request, lambda share=0.0: progress(0.8 + 0.2 * share))
     except DataError as error:
-        raise DataError(f"Cannot read {source.title}. {error}") from None
-    return replace(table, sha256=checksum)
+        answers = error.answers if isinstance(error, Ambiguous) else ()
+        refusal = Unreadable(f"Cannot read {source.title}. {error}", answers)
+        refusal.sheets, refusal.beginning = request.sheets, _shown(head, source.options.encoding)
+        raise refusal from None
+    return replace(table, sha256=checksum, sheets=request.sheets, sheet=grid.sheet)
+
+
+def _shown(head: bytes, encoding: str | None) -> str:
+    try:
+        text = head.decode(encoding or "utf_8", "replace")
+    except (LookupError, UnicodeError):
+        return ""
+    return "\n".join(line[:300] for line in text.replace("\0", "").splitlines()[:50])
 
 
 def _read_arrays(content: bytes, path: Path, request: Request, progress: Progress) -> Table:

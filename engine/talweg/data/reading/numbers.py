@@ -9,17 +9,13 @@ from talweg.data.columns import number_column
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.numerals import decimal_mark, first_ambiguous, is_number, parse_numbers
 from talweg.data.reading.cells import Cells, spread_sample
+from talweg.data.refusals import Ambiguous, Answer
 from talweg.data.table import Column, Notation
 from talweg.data.wording import counted, folded, listed, quoted
-from talweg.errors import DataError
 from talweg.values import Array
 
 _WITH_UNIT = re.compile(r"(.*[0-9])( [^\d\s]\S{0,11}|[a-z°µ][^\d\s]{0,4})")
 _MOST_SPELLINGS = 1_000
-
-
-class AmbiguousNumber(DataError):
-    """Nothing says whether a mark is a decimal one or parts thousands."""
 
 
 def _without_unit(texts: list[str]) -> tuple[list[str], str]:
@@ -79,9 +75,14 @@ def _guess_mark(name: str, example: str, texts: list[str], separator: str) -> No
     small = sum(text.isdigit() and 0 < len(text.lstrip("0")) <= 3 for text in texts)
     if small >= 2 and len(texts) - small >= 4:
         return "." if "," in example else ","
-    raise AmbiguousNumber(
+    own, other = ".," if "." in example else ",."
+    raise Ambiguous(
         f"In column {quoted(name)}, {quoted(example)} could be a decimal fraction or a number in "
-        'the thousands. Say which mark is the decimal one with the reading option "decimal".'
+        'the thousands. Say which mark is the decimal one with the reading option "decimal".',
+        [
+            Answer(f"{example} is a decimal fraction", "decimal", own),
+            Answer(f"{example} is {example.replace(own, '')}", "decimal", other),
+        ],
     )
 
 

@@ -13,6 +13,7 @@ class Request:
     def __init__(self, options: ReadOptions, encoder: Encoder | None = None) -> None:
         self.options = options
         self.encoder = encoder
+        self.sheets: tuple[str, ...] = ()  # noted once a workbook is open, for a refusal to offer
         self.markers = options.missing
         if self.markers is None and encoder:
             self.markers = encoder.missing_markers

@@ -33,6 +33,7 @@ def read_workbook(content: bytes, request: Request, progress: Progress) -> Grid:
         if content.startswith(_ZIP):
             _check_size(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        request.sheets = tuple(book.sheet_names)
         sheet, notes = _choose_sheet(book, request.options.sheet, progress)
         limits.check_limit(sheet.height * sheet.width, limits.SHEET_CELLS, "cells in a sheet")
         limits.check_limit(sheet.width, limits.COLUMNS, "columns")
@@ -50,7 +51,7 @@ def read_workbook(content: bytes, request: Request, progress: Progress) -> Grid:
     for position, cells in enumerate(zip(*rows[layout.start :], strict=True)):
         progress(0.5 + 0.5 * position / len(rows[0]))
         columns.append(_cells(cells))
-    return Grid(columns, layout.header, notes + layout.notes)
+    return Grid(columns, layout.header, notes + layout.notes, sheet=sheet.name)
 
 
 def _check_size(content: bytes) -> None:
