@@ -1,11 +1,20 @@
 """Reads and encodes, in the background, the data that the design asks for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from talweg.data import Dataset, Generated, Published, Source, Table, copy_from, is_available
+from talweg.data import (
+    Dataset,
+    Generated,
+    Published,
+    Source,
+    Table,
+    TableFile,
+    copy_from,
+    is_available,
+)
 from talweg.errors import TalwegError
 from talweg.files import Project
 from talweg.files.tables import link_table, linked_table
@@ -13,6 +22,8 @@ from talweg.network import DataShape
 from talweg.pulse import Progress
 from talweg.training.design import DataKey, identity, shape_of
 from talweg_app.workers import Lane
+
+_READINGS_KEPT = 3  # of one file
 
 
 class DataStore(QObject):
@@ -47,6 +58,8 @@ class DataStore(QObject):
         then: Callable[[Source, Table], None],
         content: bytes | None = None,
         folder: Path | None = None,
+        embedded: Mapping[str, bytes] = {},
+        failed: Callable[[TalwegError], object] | None = None,
     ) -> None:
         """Reads a table that the user chose. Nothing else changes unless that works.
 
@@ -56,7 +69,7 @@ class DataStore(QObject):
         def job(progress: Progress) -> tuple[Source, Table]:
             if folder and isinstance(source, Published):
                 copy_from(folder, source, progress)
-            return link_table(source, progress, content)
+            return link_table(source, progress, content, embedded)
 
         def arrived(linked: tuple[Source, Table]) -> None:
             self._remember(*linked)
@@ -64,7 +77,7 @@ class DataStore(QObject):
 
         doing = "Reading" if folder or is_available(source) else "Downloading"
         self.reading_began.emit(f"{doing} {source.title}…")
-        self.reading.request(job, arrived, lambda error: self.refused.emit(str(error)))
+        self.reading.request(job, arrived, failed or (lambda e: self.refused.emit(str(e))))
 
     def follow(self, project: Project, *, again: bool = False) -> None:
         design, before = project.design, self._key
@@ -109,4 +122,10 @@ class DataStore(QObject):
     def _remember(self, source: Source, table: Table) -> None:
         if isinstance(source, Generated):  # cheap to make again, so one is enough
             self._tables = {s: t for s, t in self._tables.items() if not isinstance(s, Generated)}
-        self._tables[identity(source)] = table
+        key = identity(source)
+        self._tables.pop(key, None)
+        self._tables[key] = table
+        if isinstance(source, TableFile):  # each change of an option makes another copy
+            readings = [s for s, other in self._tables.items() if other.sha256 == table.sha256]
+            for old in readings[:-_READINGS_KEPT]:
+                del self._tables[old]

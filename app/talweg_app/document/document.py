@@ -2,22 +2,27 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
-from talweg.data import DataSettings, Published, Source, Table, TableFile
+from talweg.data import DataSettings, File, Published, ReadOptions, Source, Table, TableFile
+from talweg.data.refusals import Unreadable
 from talweg.errors import TalwegError
 from talweg.files import Project
-from talweg.files.tables import linked_bytes
+from talweg.files.tables import linked_contents
 from talweg.network import Graph, Report, check
 from talweg.training import Design, Snapshot
 from talweg.training.defaults import default_graph, default_training
+from talweg.training.design import identity
 from talweg_app.document.commands import SwapDesign
 from talweg_app.document.data_store import DataStore
+from talweg_app.document.refusal import Refusal
 from talweg_app.document.starters import is_example
+from talweg_app.workers import GivenUp
 
 
 class Document(QObject):
@@ -27,6 +32,8 @@ class Document(QObject):
     runs_changed = Signal()
     saved_changed = Signal()  # its path, or what is known to be on disk
     refused = Signal(str)
+    table_read = Signal()  # one of the user's own, who should see how
+    refusal_changed = Signal()
 
     def __init__(self, project: Project, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -35,6 +42,7 @@ class Document(QObject):
         self.data.changed.connect(self._data_arrived)
         self.data.refused.connect(self.refused)
         self.report = Report()
+        self.refusal: Refusal | None = None
         self.open(project, None)
 
     def open(self, project: Project, path: Path | None) -> None:
@@ -45,6 +53,7 @@ class Document(QObject):
         self._awaiting_defaults: Design | None = None
         self.undo_stack.clear()
         self.data.forget()
+        self.drop_refusal()
         self.replaced.emit()
         self._set_design(project.design)
         self.runs_changed.emit()
@@ -76,17 +85,20 @@ class Document(QObject):
     @property
     def embeds_table(self) -> bool:
         source = self.design.source
-        return isinstance(source, TableFile) and source.sha256 in self.project.embedded
+        files = source.files if isinstance(source, TableFile) else ()
+        return bool(files) and all(file.sha256 in self.project.embedded for file in files)
 
     def set_embedding(self, wanted: bool) -> None:
-        """Whether the table now in use is saved inside the file."""
+        """Whether the table now in use, with its test file, is saved inside the file."""
         source = self.to_save().design.source
         if not isinstance(source, TableFile):
             return
 
-        def keep(content: bytes | None) -> None:
-            tables = {k: v for k, v in self.project.embedded.items() if k != source.sha256}
-            self.change(embedded=tables if content is None else {**tables, source.sha256: content})
+        at_hand = self.project.embedded if wanted else {}
+
+        def keep(contents: dict[str, bytes]) -> None:
+            others = {k: v for k, v in self.project.embedded.items() if k not in contents}
+            self.change(embedded=others | contents if wanted else others)
             self.saved_changed.emit()
 
         def refuse(problem: TalwegError) -> None:
@@ -97,11 +109,7 @@ class Document(QObject):
 
         self.data.reading_began.emit(f"Reading {source.title}…")
         # Either way the table must be on disk: to be copied in, or to be relied on.
-        self.data.reading.request(
-            lambda _: linked_bytes(source),
-            lambda content: keep(content if wanted else None),
-            refuse,
-        )
+        self.data.reading.request(lambda _: linked_contents(source, at_hand), keep, refuse)
 
     def to_save(self) -> Project:
         """The project, with each table at the place where it was last found."""
@@ -131,29 +139,70 @@ class Document(QObject):
         content: bytes | None = None,
         then: Callable[[], object] | None = None,
         folder: Path | None = None,
+        text: str = "",
     ) -> None:
         """Reads it in the background, then switches to it. `content` is embedded.
 
         A published set comes from `folder` if that is given, else it may be downloaded.
+        `text` names the edit, where it only changes how the table in use is read.
         """
 
         def switch(linked: Source, table: Table) -> None:
+            before = identity(self.design.source)
+            self.drop_refusal()
             if isinstance(linked, TableFile):
-                self._table_paths[linked.sha256] = linked.path
+                self._table_paths |= {file.sha256: file.path for file in linked.files}
                 if content is not None:
                     self.change(embedded={**self.project.embedded, linked.sha256: content})
             design = self.design.with_source(linked, table)
             outgrown = isinstance(linked, TableFile | Published) and is_example(self.design)
+            outgrown = outgrown and not text
             if outgrown:
                 design = design.replace(data=DataSettings())
-            self.edit(f"Use {linked.title}", design, linked)
+            if isinstance(linked, TableFile) and linked.test and not getattr(before, "test", None):
+                design = design.replace(data=design.data.replace(own_test=True))
+            self.edit(text or f"Use {linked.title}", design, linked)
             self._awaiting_defaults = self.design if outgrown else None
             if self.data.problem:  # a table that was missing has been found
                 self.reload_data()
+            if isinstance(linked, TableFile) and identity(linked) != before:
+                self.table_read.emit()
+                if linked.sha256 in self.project.embedded and not self.embeds_table:
+                    self.set_embedding(True)  # the test file travels with its table
+                if text and isinstance(source, TableFile) and source.sha256 != linked.sha256:
+                    self.refused.emit(f"{linked.title} has changed, and was read as it is now.")
             if then:
                 then()
 
-        self.data.read(source, switch, content, folder)
+        def refuse(problem: TalwegError) -> None:
+            if isinstance(problem, Unreadable) and isinstance(source, TableFile):
+                again = partial(self.choose_data, content=content, then=then, text=text)
+                self.refusal = Refusal(source, problem, again)
+            elif not isinstance(problem, GivenUp):
+                self.refusal = None
+            self.refusal_changed.emit()  # also puts back the controls that proposed it
+            self.refused.emit(str(problem))
+
+        self.data.read(source, switch, content, folder, self.project.embedded, refuse)
+
+    def read_with(self, options: ReadOptions, text: str = "Change how the table is read") -> None:
+        self.choose_data(self.to_save().design.source.replace(options=options), text=text)
+
+    def choose_test_file(self, path: Path | None) -> None:
+        test = File(path=str(path)) if path else None
+        text = f"Test on {path.name}" if path else "Remove the test file"
+        self.choose_data(self.to_save().design.source.replace(test=test), text=text)
+
+    def relocate(self, file: File, path: Path) -> None:
+        """Looks for one of the table's files at another path, where its checksum must match."""
+        self._table_paths[file.sha256] = str(path.resolve())
+        self.put(f"Locate {file.title}", self.to_save().design)
+        self.reload_data()
+
+    def drop_refusal(self) -> None:
+        if self.refusal:
+            self.refusal = None
+            self.refusal_changed.emit()
 
     def use_defaults(self, streak: Hashable = None) -> None:
         if dataset := self.data.dataset:
@@ -171,6 +220,8 @@ class Document(QObject):
         self.runs_changed.emit()
 
     def _set_design(self, design: Design, *, again: bool = False) -> None:
+        if design.source != self.design.source:
+            self.drop_refusal()
         self.project = self.project.with_design(design)
         self.data.follow(self.project, again=again)
         self._recheck()

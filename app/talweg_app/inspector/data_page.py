@@ -1,16 +1,31 @@
 """Where the data comes from, and how it is split."""
 
 from collections.abc import Hashable
+from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
-from talweg.data import BUILT_IN, DataSettings, Generated, TableFile
+from talweg.data import BUILT_IN, DataSettings, Generated, Source, TableFile
 from talweg_app.document import Document
-from talweg_app.widgets.basics import STRETCH, column, described, label
+from talweg_app.widgets.basics import (
+    STRETCH,
+    Action,
+    button,
+    column,
+    described,
+    holding,
+    label,
+    row,
+    tool_button,
+    without_mnemonics,
+)
 from talweg_app.widgets.form import Form
 
 
 class DataPage(QWidget):
+    test_file_wanted = Signal()
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
@@ -24,7 +39,19 @@ class DataPage(QWidget):
             "Whoever gets the network file then gets the whole table too. Otherwise the file "
             "only notes where the table is.",
         )
-        parts = self.about, self.generator, self.settings, self.embed, self.notes
+        self.test_file = button(
+            "Use a test file…",
+            "Test on the rows of a second file with the same columns.",
+            self.test_file_wanted.emit,
+        )
+        self.test_file.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        remove = partial(document.choose_test_file, None)
+        tip = "Take the test rows from the table itself."
+        self.no_test_file = tool_button(
+            Action(self, "Remove the test file", tip, remove, icon_name="close")
+        )
+        self._testing = holding(row(self.test_file, self.no_test_file, spacing=2))
+        parts = self.about, self._testing, self.generator, self.settings, self.embed, self.notes
         self.setLayout(column(*parts, STRETCH, margin=8, spacing=4))
         self.generator.edited.connect(self._edit_source)
         self.settings.edited.connect(self._edit_settings)
@@ -43,6 +70,16 @@ class DataPage(QWidget):
     def _edit_settings(self, text: str, settings: DataSettings, streak: Hashable) -> None:
         self._document.edit(text, self._document.design.replace(data=settings), streak)
 
+    def _show_test_file(self, source: Source, has_test: bool) -> None:
+        test = source.test if isinstance(source, TableFile) else None
+        self._testing.setVisible(isinstance(source, TableFile) and bool(test or not has_test))
+        self.no_test_file.setVisible(test is not None)
+        metrics = self.fontMetrics()
+        title = f"Test file: {test.title}" if test else "Use a test file…"
+        title = metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, 11 * metrics.height())
+        self.test_file.setText(without_mnemonics(title))
+        self.embed.setText(f"Save the {'tables' if test else 'table'} inside the file")
+
     def _refresh(self) -> None:
         document = self._document
         source, dataset = document.design.source, document.data.dataset
@@ -59,6 +96,7 @@ class DataPage(QWidget):
             "pixels": not self._has_pixels,
         }
         self.settings.show_value(settings, hidden=[name for name in idle if idle[name]])
+        self._show_test_file(source, has_test)
         self.embed.setVisible(isinstance(source, TableFile))
         self.embed.setChecked(document.embeds_table)
         self.embed.setEnabled(document.data.table is not None)

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QWidget
 
-from talweg.data import TableFile
+from talweg.data import File, TableFile
 from talweg.files import SUFFIX, Project, is_project, open_project, save_project
 from talweg_app.document import Document, Trainer
 from talweg_app.document.starters import blank
@@ -20,7 +20,8 @@ from talweg_app.workers import Lane
 
 NETWORKS = f"Talweg networks (*{SUFFIX})"
 TABLES = (
-    "Tables (*.csv *.tsv *.txt *.data *.gz *.xlsx *.xls *.ods *.arff *.npz *-ubyte);;All files (*)"
+    "Tables (*.csv *.tsv *.tab *.txt *.dat *.data *.train *.test *.gz *.xlsx *.xlsm *.xls *.ods "
+    "*.arff *.npz *-ubyte);;All files (*)"
 )
 _MOST_RECENT = 8
 
@@ -81,13 +82,20 @@ class Files(QObject):
         else:
             self._document.choose_data(TableFile(path=str(path)), then=then)
 
-    def locate_table(self) -> None:
-        source = self._document.design.source
+    def choose_test_file(self) -> None:
+        dialogs.choose_file(self._window, "The test rows", TABLES, self._document.choose_test_file)
+
+    def locate(self, file: File) -> None:
+        """The table in use, or its test file."""
+        document = self._document
 
         def located(path: Path) -> None:
-            self._document.choose_data(source.replace(path=str(path)))
+            if isinstance(file, TableFile) and not file.test:
+                document.choose_data(file.replace(path=str(path)))
+            else:  # the other file may have moved too
+                document.relocate(file, path)
 
-        dialogs.choose_file(self._window, f"Locate {source.title}", TABLES, located)
+        dialogs.choose_file(self._window, f"Locate {file.title}", TABLES, located)
 
     def save(self, then: Then | None = None) -> None:
         if self._document.path:

@@ -1,18 +1,84 @@
 """The ways that a table comes in: opened, dropped on the window, or pasted."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QEvent, QMimeData, QObject, Qt
+from PySide6.QtGui import QDropEvent, QGuiApplication
+
+from talweg.data import ReadOptions, TableFile
 
 if TYPE_CHECKING:
     from talweg_app.window.main_window import MainWindow
+
+PASTED = "Pasted cells"
+_DRAGGING = QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop
 
 
 class Intake(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._document = window, window.document
+        window.setAcceptDrops(True)
+        window.installEventFilter(self)
+        self._document.table_read.connect(self._show_table)
+        self._document.refusal_changed.connect(self._follow_refusal)
+        window.inspector.data.test_file_wanted.connect(window.files.choose_test_file)
 
     def paste(self) -> None:
-        """Nodes, or else cells from a spreadsheet."""
-        self._window.canvas.edits.paste()
+        """Nodes, or else cells from a spreadsheet, or a file from the file manager."""
+        if self._window.canvas.edits.paste():
+            return
+        data = QGuiApplication.clipboard().mimeData()
+        if data and _holds_table(data):
+            self._take(data)
+        else:
+            self._document.refused.emit(
+                "There is nothing to paste. Copy some nodes, or two or more rows of a spreadsheet."
+            )
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() not in _DRAGGING or not isinstance(event, QDropEvent):
+            return False
+        # A move would tell the program that it came from to delete the original.
+        may_copy = bool(event.possibleActions() & Qt.DropAction.CopyAction)
+        if may_copy and not event.source() and _holds_table(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+            if event.type() == QEvent.Type.Drop:
+                self._take(event.mimeData())
+        else:
+            event.ignore()
+        return True
+
+    def _take(self, data: QMimeData) -> None:
+        paths = _paths(data)
+        if paths[1:]:
+            self._document.refused.emit(
+                "Open one file at a time. A file of test rows can then be added on the Data tab."
+            )
+        elif paths:
+            self._window.files.open(paths[0])
+        else:
+            text = data.text()
+            from_a_sheet = data.hasHtml() and "\t" in text
+            options = ReadOptions(separator="\t" if from_a_sheet else None)
+            content = text.encode(errors="replace")
+            self._document.choose_data(TableFile(path=PASTED, options=options), content)
+
+    def _show_table(self) -> None:
+        self._window.workspace.show_panel(self._window.table)
+
+    def _follow_refusal(self) -> None:
+        if self._document.refusal:
+            self._show_table()
+        else:
+            self._window.banner.dismiss()
+
+
+def _paths(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+def _holds_table(data: QMimeData) -> bool:
+    return bool(_paths(data)) or (not data.hasUrls() and len(data.text().strip().splitlines()) > 1)

@@ -5,8 +5,9 @@ from typing import cast
 
 from PySide6.QtWidgets import QWidget
 
-from talweg.data import NotDownloaded, Published, download_size
-from talweg.files.tables import TableChanged, TableMissing
+from talweg.data import NotDownloaded, Published, TableFile, download_size
+from talweg.data.refusals import Ambiguous
+from talweg.files.tables import BrokenLink, TableChanged
 from talweg_app.document import Doctor, Document, RunList, Trainer
 from talweg_app.window.banner import Notice, Offer
 from talweg_app.window.data_button import FOLDER_TIP, use_folder
@@ -22,10 +23,9 @@ def standing_notice(
 
 def _data_notice(document: Document, files: Files) -> Notice | None:
     problem, snapshot = document.data.problem, document.snapshot
+    source = document.design.source
     still = " The curves and predicting still work without it." if snapshot else ""
-    if isinstance(problem, NotDownloaded) and isinstance(
-        source := document.design.source, Published
-    ):
+    if isinstance(problem, NotDownloaded) and isinstance(source, Published):
         fetch = partial(document.choose_data, source)
         locate = partial(use_folder, cast(QWidget, files.parent()), document, source)
         ways = (
@@ -33,16 +33,38 @@ def _data_notice(document: Document, files: Files) -> Notice | None:
             Offer("Use a folder…", FOLDER_TIP, locate),
         )
         return Notice(f"{problem.fault}{still}", "warning", ways)
-    if isinstance(problem, TableMissing | TableChanged):
-        offers = [Offer("Locate the table…", "Show where the table is now.", files.locate_table)]
-        if isinstance(problem, TableChanged):
-            use = partial(document.choose_data, document.design.source)
-            offers.append(Offer("Use it as it is now", "Earlier runs stay, but cannot go on.", use))
-        return Notice(f"{problem}{still}", "warning", tuple(offers))
+    if isinstance(source, TableFile):
+        if isinstance(problem, BrokenLink):
+            return Notice(
+                f"{problem}{still}", "warning", _mendings(problem, source, document, files)
+            )
+        if isinstance(problem, Ambiguous):
+            answers = tuple(
+                Offer(
+                    title,
+                    "Read the table this way.",
+                    partial(document.read_with, source.options.with_option(option, value)),
+                )
+                for title, option, value in problem.answers
+            )
+            return Notice(str(problem), "error", answers)
     if isinstance(problem, GivenUp):
         retry = Offer("Load it", "Read and prepare the data again.", document.reload_data)
         return Notice("The data is not loaded.", "warning", (retry,))
     return None
+
+
+def _mendings(
+    problem: BrokenLink, source: TableFile, document: Document, files: Files
+) -> tuple[Offer, ...]:
+    file, noun = (source.files[-1], "test file") if problem.is_test_file else (source, "table")
+    cost = "Earlier runs stay, but cannot go on."
+    offers = [Offer(f"Locate the {noun}…", "Show where it is now.", partial(files.locate, file))]
+    if isinstance(problem, TableChanged):
+        offers.append(Offer("Use it as it is now", cost, partial(document.choose_data, source)))
+    if problem.is_test_file:
+        offers.append(Offer("Go without it", cost, partial(document.choose_test_file, None)))
+    return tuple(offers)
 
 
 def _run_notice(document: Document, trainer: Trainer, runs: RunList, doctor: Doctor) -> Notice:

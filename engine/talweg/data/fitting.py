@@ -70,8 +70,8 @@ def _fit_category(column: Column, rows: Array) -> CategoryCode:
     seen = np.flatnonzero(counts[1:])
     if len(seen) > limits.CATEGORIES:
         raise DataError(
-            f"Column {quoted(column.name)} has more than {limits.CATEGORIES:,} categories, which is "
-            "Talweg's limit. Leave it out, or group its values."
+            f"Column {quoted(column.name)} has more than {limits.CATEGORIES:,} categories, which "
+            "is Talweg's limit. Leave it out, or group its values."
         )
     labels = sorted(column.labels[position] for position in seen)
     return CategoryCode(column=column.name, labels=tuple(labels), flags_missing=bool(counts[0]))

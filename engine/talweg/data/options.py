@@ -4,7 +4,6 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from talweg.data.wording import folded
 from talweg.values import Value
 
 CellKind = Literal["number", "category", "date", "text"]
@@ -58,7 +57,10 @@ class ReadOptions(Value):
         renames = name in _NAMING_OPTIONS and value != getattr(self, name)
         return self.replace(**{"kinds": () if renames else self.kinds, name: value})
 
+    def kind_of(self, column: str) -> CellKind | None:
+        return dict(self.kinds).get(column)
+
     def with_kind(self, column: str, kind: CellKind | None) -> Self:
         """None leaves it to the reader."""
-        others = [pair for pair in self.kinds if folded(pair[0]) != folded(column)]
+        others = [pair for pair in self.kinds if pair[0] != column]
         return self.replace(kinds=(*others, *([(column, kind)] if kind else [])))

@@ -44,7 +44,7 @@ def preview(
             counts = np.bincount(wanted.values + 1, minlength=len(classes) + 1)[1:].tolist()
         if 0 < len(classes) <= MOST_STACKED:
             stacks, height = np.where(wanted.present, wanted.values, len(classes)), len(classes) + 1
-    histograms = []
+    histograms: list[Histogram] = []
     for column in table.columns:
         progress(len(histograms) / len(table.columns))
         histograms.append(_histogram(column, stacks, height))

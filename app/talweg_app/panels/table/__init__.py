@@ -1,14 +1,5 @@
 """The table as it was read, and what each column does."""
 
-from talweg_app.document import Document, Moment
-from talweg_app.panels.panel import Panel
+from talweg_app.panels.table.panel import TablePanel
 
-
-class TablePanel(Panel):
-    title = "Table"
-
-    def __init__(self, document: Document) -> None:
-        super().__init__()
-
-    def draw(self, moment: Moment) -> None:
-        self.say("The table's columns appear here.")
+__all__ = ["TablePanel"]

@@ -44,7 +44,7 @@ def joined(table: Table, test: Table, progress: Progress) -> Table:
     markers = ALWAYS_MISSING | {"na"}
     if table.missing_markers is not None:
         markers = frozenset(map(folded, table.missing_markers))
-    columns, notes = [], list(test.notes)
+    columns, notes = list[Column](), list(test.notes)
     for column, below in zip(table.columns, matches, strict=True):
         progress(len(columns) / len(matches))
         if column.kind == "array":

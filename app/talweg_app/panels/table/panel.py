@@ -1,0 +1,133 @@
+"""Keeps the parts of the Table panel in step with the document."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedLayout
+
+from talweg.data import Table
+from talweg.data.preview import Preview, preview
+from talweg.data.roles import uses_of
+from talweg.data.wording import folded
+from talweg.values import Array
+from talweg_app.document import Document, Moment
+from talweg_app.panels.panel import Panel
+from talweg_app.panels.table.column_menu import ColumnMenu
+from talweg_app.panels.table.grid import Grid
+from talweg_app.panels.table.model import kind_title
+from talweg_app.panels.table.question import Question
+from talweg_app.panels.table.side import Side
+from talweg_app.panels.table.target_bar import TargetBar
+from talweg_app.theme import colors
+from talweg_app.widgets.basics import column, described, holding, row
+from talweg_app.workers import Lane
+
+_FEW_COLUMNS = 15  # are found by eye
+
+
+class TablePanel(Panel):
+    title = "Table"
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document, self._lane = document, Lane("previewing a table", self)
+        self._table: Table | None = None
+        self._drawn: object = None
+        self._previewed: object = None
+        self.bar, self.grid, self.side = TargetBar(document), Grid(), Side(document)
+        self.question, self.menu = Question(document), ColumnMenu(document, self)
+        self.finder = described(
+            QLineEdit(placeholderText="Find a column"),
+            "Find a column",
+            "Type part of its name. Enter goes to the next that matches.",
+        )
+        self.finder.setFixedWidth(6 * self.fontMetrics().height())
+        self.figure = self.grid
+        halves = QSplitter(Qt.Orientation.Horizontal, handleWidth=6)
+        halves.setStyleSheet("QSplitter::handle { background: transparent }")
+        halves.addWidget(self.grid)
+        halves.addWidget(self.side)
+        halves.setCollapsible(0, False)
+        halves.setStretchFactor(0, 1)
+        halves.setSizes([10_000, 1])
+        layout = column(row(self.bar, self.finder), halves, margin=6, spacing=4)
+        layout.setStretchFactor(halves, 1)
+        self._views = QStackedLayout(self.body)
+        self._views.addWidget(holding(layout))
+        self._views.addWidget(self.question)
+        self.grid.menu_wanted.connect(self._offer_menu)
+        self.finder.textEdited.connect(partial(self._find, 0))
+        self.finder.returnPressed.connect(self._find_next)
+        document.design_changed.connect(self.refresh)
+        document.refusal_changed.connect(self._draw_anew)
+
+    def draw(self, moment: Moment) -> None:
+        document, data = self._document, self._document.data
+        if document.refusal:
+            self.question.refresh()
+            self._views.setCurrentWidget(self.question)
+            self.reveal()
+        elif data.table is None:
+            self.say(str(data.problem or "The table's columns appear here once it has been read."))
+        else:
+            design = document.design
+            weighs = design.training.balance_classes
+            state = data.table, data.dataset, data.problem, design.data_key, weighs, colors()
+            if state != self._drawn:  # most moments are only another epoch
+                self._drawn = state
+                self._show(data.table)
+            self._views.setCurrentIndex(0)
+            self.reveal()
+
+    def columns(self) -> dict[str, Array]:
+        cells = self.grid.cells
+        summary = {
+            "column": [each.name for each in cells.columns],
+            "kind": [kind_title(each) for each in cells.columns],
+            "role": [use.role for use in cells.uses],
+            "reason": [use.reason for use in cells.uses],
+            "missing": [each.missing for each in cells.columns],
+        }
+        return {name: np.array(values) for name, values in summary.items()}
+
+    def _draw_anew(self) -> None:
+        self._drawn = None
+        self.refresh()
+
+    def _show(self, table: Table) -> None:
+        design = self._document.design
+        targets, settings = design.targets_in(table), design.data
+        uses = uses_of(table, settings, targets)
+        self._table = table
+        self.grid.cells.show_table(table, uses, self._document.data.dataset)
+        self.grid.redraw()
+        self.bar.show_target(table, targets[0])
+        self.side.show_table(table, uses)
+        self.finder.setVisible(len(table.columns) > _FEW_COLUMNS)
+        wanted = table, targets[0], settings.tasks, settings.against_rest
+        if wanted != self._previewed:
+            self._previewed = wanted
+            self.bar.balance.show_preview(None)
+            self._lane.request(partial(preview, table, settings, targets[0]), self._show_preview)
+
+    def _show_preview(self, seen: Preview) -> None:
+        self.grid.cells.preview = seen
+        self.grid.redraw()
+        self.bar.balance.show_preview(seen)
+
+    def _offer_menu(self, section: int, at: QPoint) -> None:
+        assert self._table
+        self.menu.offer(
+            self._table, self._table.columns[section], self.grid.cells.uses[section], at
+        )
+
+    def _find_next(self) -> None:
+        self._find(self.grid.currentIndex().column() + 1, self.finder.text())
+
+    def _find(self, start: int, text: str) -> None:
+        columns, key = self.grid.cells.columns, folded(text)
+        places = (*range(start, len(columns)), *range(start))
+        found = next((place for place in places if key in columns[place].name.casefold()), None)
+        if key and found is not None:
+            self.grid.go_to(found)

@@ -1,0 +1,77 @@
+"""In place of a table that was refused: why, how the file begins, and the ways to go on."""
+
+from functools import partial
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from talweg.data import ReadOptions
+from talweg_app.document import Document
+from talweg_app.widgets.basics import (
+    STRETCH,
+    Scrolling,
+    button,
+    column,
+    described,
+    holding,
+    label,
+    row,
+    without_mnemonics,
+)
+from talweg_app.widgets.read_options import ReadOptionsForm
+
+_MOST_ANSWERS = 2
+
+
+class Question(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.message = label(style="heading", wrap=True)
+        self.beginning = described(
+            QPlainTextEdit(readOnly=True), "The file's first lines", "As they stand in the file."
+        )
+        self.beginning.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.beginning.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.beginning.setMinimumHeight(1)
+        self.answers = [button("", "", partial(self._answer, i)) for i in range(_MOST_ANSWERS)]
+        self.again = button("Try again", "If you have corrected the file.", self._again)
+        self.cancel = button("Cancel", "Keep the data that is in use.", document.drop_refusal)
+        self.form = ReadOptionsForm()
+        self.form.edited.connect(self._retry)
+        self.form.refused.connect(document.refused)
+        left = column(self.message, self.beginning, STRETCH)
+        left.setStretchFactor(self.beginning, 1000)
+        left.addLayout(row(*self.answers, STRETCH, self.again, self.cancel))
+        options = holding(column(label("Reading options", "heading"), self.form, STRETCH))
+        layout = row(left, Scrolling(options, least_ems=20), margin=10, spacing=14)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        refusal = self._document.refusal
+        assert refusal
+        problem = refusal.problem
+        self.message.setText(str(problem))
+        if self.beginning.toPlainText() != problem.beginning:
+            self.beginning.setPlainText(problem.beginning)
+        self.beginning.setVisible(bool(problem.beginning.strip()))
+        self.form.show_value(refusal.file.options, problem.sheets)
+        for index, control in enumerate(self.answers):
+            control.setVisible(index < len(problem.answers))
+        for control, answer in zip(self.answers, problem.answers, strict=False):
+            described(control, answer.title, "Read the file this way.")
+            control.setText(without_mnemonics(answer.title))
+
+    def _answer(self, index: int) -> None:
+        if refusal := self._document.refusal:
+            _, option, value = refusal.problem.answers[index]
+            refusal.retry(refusal.file.options.with_option(option, value))
+
+    def _again(self) -> None:
+        if refusal := self._document.refusal:
+            refusal.retry(refusal.file.options)
+
+    def _retry(self, options: ReadOptions) -> None:
+        if refusal := self._document.refusal:
+            refusal.retry(options)

@@ -1,0 +1,127 @@
+"""What is to be learned: the target, its task, and how its classes are balanced."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from talweg.data import Table, task_of
+from talweg.data.preview import Preview
+from talweg.data.wording import counted
+from talweg.training import TrainingSettings
+from talweg_app.document import Document
+from talweg_app.panels.table.column_menu import set_role
+from talweg_app.theme import colors
+from talweg_app.widgets.basics import Choice, Toggle, described, label, row, tooltip
+
+_MOST_NAMED = 30  # classes in a tooltip
+_BAR = 5
+
+
+class Balance(QWidget):
+    """One bar, divided among the classes. It is also the key to the histograms' colors."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.classes: list[tuple[str, float]] = []  # each with its share
+        self.setAccessibleName("Class balance")
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def show_preview(self, preview: Preview | None) -> None:
+        pairs = list(zip(preview.classes, preview.class_counts, strict=True)) if preview else []
+        total = sum(count for _, count in pairs)
+        self.classes = [(name, count / total) for name, count in pairs]
+        lines = [f"{name}: {counted(n, 'row')}, {n / total:.1%}" for name, n in pairs[:_MOST_NAMED]]
+        text = "\n".join(lines) + "\n…" * (len(pairs) > _MOST_NAMED)
+        self.setToolTip(tooltip(text))
+        self.setAccessibleDescription(text)
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height() + _BAR + 1)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        c, metrics, left = colors(), self.fontMetrics(), 0.0
+        with QPainter(self) as painter:
+            for index, (_, share) in enumerate(self.classes):
+                width = share * self.width()
+                bar = QRectF(left, self.height() - _BAR, max(1, width - 1), _BAR)
+                painter.fillRect(bar, QColor(c.nth(index)))
+                left += width
+            room = QRectF(0, 0, self.width(), metrics.height())
+            for words, color in self._key():
+                painter.setPen(QColor(color))
+                painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, words)
+                room.setLeft(room.left() + metrics.horizontalAdvance(words))
+
+    def _key(self) -> list[tuple[str, str]]:
+        """Words and their colors: as much about each class as there is room for."""
+        c, metrics = colors(), self.fontMetrics()
+        for with_shares in (True, False) if len(self.classes) <= _MOST_NAMED else ():
+            key = []
+            for index, (name, share) in enumerate(self.classes):
+                name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, 6 * metrics.height())
+                figure = f"{_percent(share)}   " if with_shares else " "
+                key += [("■ ", c.nth(index)), (f"{name} ", c.text), (figure, c.muted)]
+            if metrics.horizontalAdvance("".join(w for w, _ in key).rstrip()) <= self.width():
+                return key
+        shares = [share for _, share in self.classes]
+        words = f"{len(shares):,} classes, {_percent(min(shares))} to {_percent(max(shares))}"
+        return [(metrics.elidedText(words, Qt.TextElideMode.ElideRight, self.width()), c.muted)]
+
+
+def _percent(share: float) -> str:
+    if share < 0.001:
+        return "<0.1%"
+    return f"{min(share, 0.999):.1%}" if not 0.01 <= share <= 0.99 else f"{share:.0%}"
+
+
+class TargetBar(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._table: Table | None = None
+        self.target = described(Choice().shrinkable(), "Target", "The column to predict.")
+        self.target.setMinimumContentsLength(10)
+        self.task = described(
+            Choice({"classify": "classes", "regress": "a number"}),
+            "Task",
+            "Whether the target's values name classes or measure an amount.",
+        )
+        self.balance = Balance()
+        field = TrainingSettings.model_fields["balance_classes"]
+        self.weigh = Toggle("Balance classes", field.description or "")
+        layout = row(label("Predict"), self.target, label("as"), self.task)
+        layout.addSpacing(6)
+        layout.addWidget(self.balance, 1)
+        layout.addWidget(self.weigh)
+        self.setLayout(layout)
+        self.target.changed.connect(self._choose_target)
+        self.task.changed.connect(self._choose_task)
+        self.weigh.changed.connect(self._choose_weighing)
+
+    def show_target(self, table: Table, name: str) -> None:
+        design, known = self._document.design, name in table.names
+        if table is not self._table or self.target.findData(name) < 0:
+            self._table = table
+            names = [column.name for column in table.columns if column.kind != "array"]
+            self.target.offer({each: each for each in (*names, name)})
+        self.target.show_value(name)
+        task = task_of(table, design.data, name) if known else "classify"
+        self.task.show_value(task)
+        self.task.setEnabled(known and table.column(name).kind == "number")
+        self.weigh.setVisible(task == "classify")
+        self.weigh.show_value(design.training.balance_classes)
+
+    def _choose_target(self) -> None:
+        assert self._table
+        set_role(self._document, self._table, self.target.value, "target")
+        self.show_target(self._table, self._document.design.targets_in(self._table)[0])
+
+    def _choose_task(self) -> None:
+        design = self._document.design.with_task(self.target.value, self.task.currentData())
+        self._document.edit("Change the task", design)
+
+    def _choose_weighing(self) -> None:
+        design = self._document.design
+        training = design.training.replace(balance_classes=self.weigh.value)
+        self._document.edit("Change balance classes", design.replace(training=training))
