@@ -1,1 +1,24 @@
-"""Talweg's engine: build, train, save and use feed-forward networks. It imports no Qt."""
+"""Build, train, save and use feed-forward networks, with no window. See docs/api.md.
+
+network = talweg.train(frame, target="species", hidden=[16])
+network.predict(other_frame)
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from talweg.errors import TalwegError
+
+__all__ = ["Layer", "Network", "TalwegError", "load", "train"]
+
+if TYPE_CHECKING:
+    from talweg.api import Layer, Network, load, train
+else:
+    # The window imports this package too, and must not wait for pandas.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'talweg' has no attribute {name!r}")
+        return getattr(importlib.import_module("talweg.api"), name)
+
+    def __dir__() -> list[str]:
+        return list(__all__)

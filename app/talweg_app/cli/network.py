@@ -6,23 +6,13 @@ from talweg.data import Dataset, Table
 from talweg.errors import SettingsError
 from talweg.network import Graph
 from talweg.network.kinds import Dense
-from talweg.network.templates import activation_named, with_loss
-from talweg.training.defaults import default_graph
-from talweg.training.optimizers import OPTIMIZERS, FullBatch
-
-BUILDING = ("hidden", "activation", "output_activation", "dropout")
-"""The options that only a new network can take."""
+from talweg.network.templates import with_loss
+from talweg.training import recipe
 
 
 def built(arguments: Namespace, dataset: Dataset, targets: tuple[str, ...]) -> Graph:
-    hidden, last = arguments.hidden, arguments.output_activation
-    if arguments.optimizer == "perceptron":
-        hidden, last = hidden or (), last or "sign"
-    ending = None if last is None else () if last == "none" else (activation_named(last),)
-    dropout = arguments.dropout
-    if dropout is None and issubclass(OPTIMIZERS.get(arguments.optimizer, object), FullBatch):
-        dropout = 0
-    return default_graph(dataset, targets, hidden, arguments.activation, ending, dropout)
+    choices = {name: getattr(arguments, name) for name in recipe.BUILDING}
+    return recipe.built_graph(dataset, targets, arguments.optimizer, **choices)
 
 
 def edited(arguments: Namespace, graph: Graph, table: Table) -> Graph:

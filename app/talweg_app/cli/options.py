@@ -9,6 +9,7 @@ from typing import Any
 from talweg.data import DataSettings, File, ReadOptions, Source, Table, TableFile, source_for
 from talweg.errors import FileError, SettingsError
 from talweg.training import TrainingSettings
+from talweg.training.recipe import tuned
 
 _YES_NO = {"yes": True, "no": False, None: None}
 READING = (
@@ -110,16 +111,7 @@ def training_settings(arguments: Namespace, before: TrainingSettings) -> Trainin
     }
     if arguments.no_early_stopping:
         changes["early_stopping"] = False
-    if arguments.batch_size is not None:
-        changes["batches"] = "mini"
-    settings = before.replace(**changes)
-    for name in changes:
-        if name != "batches" and not settings.applies(name):
-            raise SettingsError(
-                f"--{name.replace('_', '-')} has no effect with these settings (the optimizer "
-                f"is {settings.optimizer.replace('_', '-')}). Leave it out."
-            )
-    return settings
+    return tuned(before, changes, lambda name: f"--{name.replace('_', '-')}")
 
 
 def refuse_overwriting(out: Path, *inputs: Path | Source) -> None:

@@ -1,12 +1,10 @@
 """What `talweg train` prints at the end."""
 
 from talweg.analysis.diagnosis import diagnose
-from talweg.analysis.metrics import PARTS, Scores, part_scores
+from talweg.analysis.metrics import PARTS, SCORE_TITLES, Scores, part_scores
 from talweg.data import Dataset
 from talweg.training import Snapshot
 from talweg_app.cli.terminal import note, plain, print_json, print_table
-
-_SCORE_TITLES = {"loss": "loss", "accuracy": "accuracy", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 
 
 def report(snapshot: Snapshot, dataset: Dataset, *, as_json: bool) -> None:
@@ -24,11 +22,12 @@ def report(snapshot: Snapshot, dataset: Dataset, *, as_json: bool) -> None:
         print(snapshot.summary())
         for finding in findings:
             print(plain(finding.message + (f" Fix: {finding.fix.title}." if finding.fix else "")))
+        titles = SCORE_TITLES | ({"loss": "total loss"} if len(by_target) > 1 else {})
         for target, rows in by_target.items():
             table = {part: {"loss": (parts[part] or {})["loss"], **rows[part]} for part in rows}
             print()
             print_table(
-                [[target, *(_SCORE_TITLES[name] for name in table["train"])]]
+                [[target, *(titles[name] for name in table["train"])]]
                 + [
                     [part, *("-" if x is None else f"{x:.4g}" for x in figures.values())]
                     for part, figures in table.items()

@@ -26,6 +26,7 @@ from talweg.pulse import Cancelled
 from talweg.training import Design, Run, TrainingSettings
 from talweg.training.defaults import default_training
 from talweg.training.design import DataKey, shape_of
+from talweg.training.recipe import BUILDING
 from talweg_app.cli import network, options
 from talweg_app.cli.report import report
 from talweg_app.cli.terminal import INTERRUPTED, Bar, CtrlC, note
@@ -97,7 +98,7 @@ def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
 def _reopened(path: Path, arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     options.refuse_given(
         arguments,
-        ("target", "task", "one_class", "test_sheet", *network.BUILDING, *options.READING),
+        ("target", "task", "one_class", "test_sheet", *BUILDING, *options.READING),
         "is for a new network. Edit this one in the window, or train from DATA.",
     )
     project = open_project(path)

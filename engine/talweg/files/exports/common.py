@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from talweg.data import Encoder, TargetCode
+from talweg.data.markers import ALWAYS_MISSING
 from talweg.data.numerals import is_number, parse_numbers
 from talweg.network import Node, Plan
 from talweg.network.heads import Head
@@ -50,6 +51,11 @@ def inner_nodes(plan: Plan, names: dict[int, str]) -> Iterator[tuple[Node, Term]
     for node in plan.nodes:
         if node.op.has_both_ports:
             yield node, node.op.export(*(Term(names[i]) for i in node.inputs))
+
+
+def usual_markers(encoder: Encoder) -> frozenset[str]:
+    """What means missing where no category is spelled so. The user's own markers replace these."""
+    return ALWAYS_MISSING | {"na"} if encoder.missing_markers is None else frozenset()
 
 
 def missing_numbers(encoder: Encoder) -> list[float]:

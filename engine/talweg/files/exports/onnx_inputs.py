@@ -8,13 +8,13 @@ import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 
 from talweg.data import ArrayCode, CategoryCode, Encoder, InputCode, NumberCode, table_from
+from talweg.data.conversion import MISSING, as_positions
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.numerals import is_number, parse_numbers
 from talweg.data.table import spell_number
 from talweg.data.wording import listed
-from talweg.files.exports.common import missing_numbers
+from talweg.files.exports.common import missing_numbers, usual_markers
 from talweg.files.exports.onnx_graph import OnnxGraph
-from talweg.values import Array
 
 _ROUNDING_BORNE = 2.5e-4  # of a column's spread: years and densities stay floats
 _MEANINGS = {
@@ -93,9 +93,11 @@ def _numbers(
 def _categories(graph: OnnxGraph, given: str, code: CategoryCode, encoder: Encoder) -> str:
     positions = {label: position for position, label in enumerate(code.labels)}
     others = sorted(_spellings(code, encoder) - positions.keys())
-    for spelling, row in zip(others, _as_talweg_reads(others, code, encoder), strict=True):
-        if row.any():
-            positions[spelling] = int(row.argmax())
+    column = table_from({code.column: others}, encoder).columns[0]
+    found = as_positions(column, code.labels, usual_markers(encoder)).tolist()
+    for spelling, place in zip(others, found, strict=True):
+        if place >= 0 or (place == MISSING and code.flags_missing):
+            positions[spelling] = place if place >= 0 else len(code.labels)
     position = graph(
         "LabelEncoder",
         given,
@@ -114,9 +116,3 @@ def _spellings(code: CategoryCode, encoder: Encoder) -> set[str]:
     words |= {spell(number) for number in numbers for spell in (spell_number, repr)}
     cases = {c for w in words for c in (w, w.lower(), w.upper(), w.title(), w.capitalize())}
     return {padded for word in cases for padded in (word, f" {word}", f"{word} ")}
-
-
-def _as_talweg_reads(cells: list[str], code: CategoryCode, encoder: Encoder) -> Array:
-    alone = encoder.replace(inputs=(code,), columns=())
-    table = table_from({code.column: cells}, alone)
-    return alone.encode(table, np.bool_).inputs[:, 1:]

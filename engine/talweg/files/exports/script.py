@@ -8,9 +8,15 @@ from string import Template
 from typing import Literal
 
 from talweg.data import CategoryCode, Encoder, InputCode, NumberCode
-from talweg.data.markers import ALWAYS_MISSING
 from talweg.data.wording import folded
-from talweg.files.exports.common import Exported, Target, missing_numbers, targets_of, value_names
+from talweg.files.exports.common import (
+    Exported,
+    Target,
+    missing_numbers,
+    targets_of,
+    usual_markers,
+    value_names,
+)
 from talweg.network import Node
 from talweg.network.kinds.terms import Term
 from talweg.training import Model
@@ -161,12 +167,11 @@ def _listing(name: str, calls: list[str]) -> str:
 
 def _missing(encoder: Encoder) -> str:
     own = encoder.missing_markers
-    usual = sorted(ALWAYS_MISSING | {"na"}) if own is None else []
     return "\n".join(
         [
             "# What stands for a missing cell. A category spelled alike wins over USUAL_MARKERS.",
             _literal("MARKERS = ", tuple(dict.fromkeys(map(folded, ("", *(own or ()))))), 0),
-            _literal("USUAL_MARKERS = ", tuple(usual), 0),
+            _literal("USUAL_MARKERS = ", tuple(sorted(usual_markers(encoder))), 0),
             _literal("MISSING_NUMBERS = ", tuple(missing_numbers(encoder)), 0),
         ]
     )

@@ -1,0 +1,7 @@
+"""The Python API, which `import talweg` offers."""
+
+from talweg.api.layers import Layer
+from talweg.api.network import Network, load
+from talweg.api.training import train
+
+__all__ = ["Layer", "Network", "load", "train"]

@@ -1,0 +1,150 @@
+"""`talweg.train`: the same steps as the command of that name."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from talweg.api.intake import Answers, Data, Intake, to_learn_from
+from talweg.api.layers import Layer, graph_of
+from talweg.api.network import Network, log
+from talweg.data import DataSettings, ReadOptions, Table, TableFile, Task
+from talweg.data.reading.cells import cell_text
+from talweg.data.wording import listed, near_names
+from talweg.errors import SettingsError
+from talweg.files import Project
+from talweg.files.tables import link_table
+from talweg.network import Graph
+from talweg.network.templates import with_loss
+from talweg.training import Design, Run, TrainingSettings
+from talweg.training.defaults import default_training
+from talweg.training.design import DataKey
+from talweg.training.recipe import built_graph, tuned
+
+_SPLITTING = (
+    *("validation", "test", "own_test", "learning_rows", "split", "seed"),
+    *("scale_inputs", "pixels", "scale_targets"),
+)
+_TRAINING, _READING = tuple(TrainingSettings.model_fields), tuple(ReadOptions.model_fields)
+
+
+def train(
+    data: Data,
+    y: Answers | None = None,
+    *,
+    target: str | Sequence[str] = (),
+    task: Task | None = None,
+    one_class: object = None,
+    ignore: str | Sequence[str] = (),
+    include: str | Sequence[str] = (),
+    hidden: int | Sequence[int] | None = None,
+    activation: str | None = None,
+    output_activation: str | None = None,
+    dropout: float | None = None,
+    loss: str | None = None,
+    graph: Layer | Sequence[Layer] | Graph | None = None,
+    **settings: Any,
+) -> Network:
+    """Trains a network, with the defaults and the numbers of `talweg train`.
+
+    `data` is a DataFrame, a dict of columns, an array, a file's path or a built-in set's name.
+    The target is `y`, else the column `target`, else the last. `graph` stands in place of `hidden`
+    and its like. `settings` are those of training (`epochs`, `optimizer`, `seed`...), of the split
+    (`validation`, `test`...) and of reading (`missing`, `kinds`...): see docs/api.md.
+    """
+    splitting, training, reading = _sorted_settings(settings)
+    tuned(TrainingSettings(), training)  # refuses before the long read
+    shape: dict[str, Any] = {
+        "hidden": None if hidden is None else _widths(hidden),
+        "activation": activation,
+        "output_activation": output_activation,
+        "dropout": dropout,
+    }
+    if graph is not None and (given := [name for name in shape if shape[name] is not None]):
+        raise SettingsError(f"{given[0]} has no effect beside graph. Leave it out.")
+    if y is not None and _several(target):
+        raise SettingsError("Give the answers as y, or name their column with target, not both.")
+    drawn = graph if graph is None or isinstance(graph, Graph) else graph_of(graph)
+
+    intake = to_learn_from(data, y, reading)
+    source, table = link_table(intake.source, content=intake.content)
+    targets = _columns(table, target) if y is None else _answers_in(table, intake)
+    drawn = drawn and _aimed(drawn, table, targets)
+    keys = Design(graph=drawn, source=source).data_key.targets if drawn else targets or (None,)
+    named = [table.default_target if name is None else name for name in keys]
+    choices = DataSettings().replace(
+        **{"own_test": "test" not in splitting or table.test_start is None, **splitting},
+        ignored=_columns(table, ignore),
+        included=_columns(table, include),
+        tasks=[(name, task) for name in named if task],
+        against_rest=[] if one_class is None else [(named[0], cell_text(one_class))],
+    )
+    if unused := [name for name in splitting if not choices.applies(name)]:
+        raise SettingsError(f"{unused[0]} has no effect with these settings. Leave it out.")
+    dataset = DataKey(source, choices, keys).prepare(table)
+
+    drawn = drawn or built_graph(dataset, targets, training.get("optimizer"), **shape)
+    for node_id in drawn.outputs if loss else ():
+        drawn = with_loss(drawn, node_id, _key(loss))
+    design = Design(
+        graph=drawn,
+        source=source,
+        data=choices,
+        training=tuned(default_training(dataset), training),
+    )
+    for note in (*table.notes, *dataset.notes):
+        log.warning("%s", note)
+    snapshot = Run(design, dataset).finish()
+    if snapshot.ending == "diverged":
+        log.warning("%s", snapshot.summary())
+    embedded = {}
+    if intake.content and isinstance(source, TableFile):
+        embedded[source.sha256] = intake.content
+    return Network(Project(design, embedded=embedded).with_run(snapshot), dataset=dataset)
+
+
+def _sorted_settings(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Those of the split, of training and of reading. The seed belongs to the first two."""
+    known = (*_SPLITTING, *_TRAINING, *_READING)
+    for name in settings:
+        if name not in known:
+            near = near_names(name, list(dict.fromkeys(known)))
+            hint = f" Did you mean {listed(near)}?" if near else ""
+            raise SettingsError(f"There is no setting “{name}”.{hint}")
+    given = {name: value for name, value in settings.items() if value is not None}
+    given |= {name: _key(given[name]) for name in ("optimizer", "split") if name in given}
+    if "missing" in given:
+        given["missing"] = [cell_text(marker) for marker in _several(given["missing"])]
+    groups = _SPLITTING, _TRAINING, _READING
+    return [{name: given[name] for name in group if name in given} for group in groups]
+
+
+def _key(name: object) -> str:
+    return str(name).strip().lower().replace("-", "_")
+
+
+def _several(given: Any) -> list[Any]:
+    return list(given) if hasattr(given, "__iter__") and not isinstance(given, str) else [given]
+
+
+def _widths(hidden: int | Sequence[int]) -> tuple[int, ...]:
+    widths = tuple(_several(hidden))
+    return () if widths == (0,) else widths
+
+
+def _columns(table: Table, names: str | Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(table.column(str(name)).name for name in _several(names)))
+
+
+def _answers_in(table: Table, intake: Intake) -> tuple[str, ...]:
+    """Beside an array X, every other column came from y."""
+    return _columns(table, intake.targets or table.names[1:])
+
+
+def _aimed(graph: Graph, table: Table, targets: tuple[str, ...]) -> Graph:
+    """An Output that names no target takes those of the call."""
+    for node_id, output in graph.outputs.items():
+        own = _columns(table, output.targets)
+        graph = graph.update(node_id, op=output.replace(targets=own or targets))
+    aimed_at = {name for output in graph.outputs.values() for name in output.targets}
+    if graph.outputs and (spare := [name for name in targets if name not in aimed_at]):
+        raise SettingsError(f"No Output of the graph predicts {listed(spare)}.")
+    return graph
