@@ -108,6 +108,18 @@ def test_a_sweep_is_plotted_and_its_best_value_can_be_used(user):
     assert user.look_of("Dense 2").lines[0] == f"{best:g} units"
 
 
+def test_the_list_scrolls_to_the_run_that_is_shown(user):
+    user.fill(user.setting("epochs"), 2)
+    user.pick(user.window.compare_menu, "Restart from 30")
+    user.settle()
+    user.show(user.window.runs)
+    rows = user.window.runs.list
+    for index in (29, 0):
+        user.window.run_list.look_at(index)
+        user.settle()
+        assert rows.viewport().rect().intersects(rows.visualItemRect(rows.topLevelItem(index)))
+
+
 def test_an_experiment_can_be_cancelled(user):
     user.click(user.setting("early_stopping"))
     user.fill(user.setting("epochs"), 10**8)

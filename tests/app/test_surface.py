@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
 
 from talweg.analysis.surface import PLANES
 
@@ -32,6 +33,16 @@ def test_each_plane_shows_the_path_in_both_views(user, panel, title):
     user.settle()
     assert panel.terrain.isVisible()
     assert panel.terrain.grab().toImage() != before
+
+
+def test_the_caption_says_when_flat_has_nothing_to_tint(user, panel):
+    assert "flat" not in panel.caption.text()
+    user.click(panel.flat)
+    user.settle()
+    panel.surface.flat[:] = False
+    panel.refresh()
+    user.settle()
+    assert "Nothing in view is flat" in panel.caption.text()
 
 
 def test_the_two_weights_can_be_picked(user, panel):
@@ -102,6 +113,23 @@ def test_panels_export_as_png_svg_and_csv(user, panel, tmp_path, name):
     header, *rows = csv.reader((tmp_path / "a.csv").read_text("utf-8").splitlines())
     assert header == list(shown.columns())
     assert len(rows) > 1
+
+
+@pytest.mark.parametrize("name", ["curves", "surface", "predictions"])
+def test_an_svg_looks_like_the_png_without_help_from_vector_effects(user, panel, tmp_path, name):
+    shown = user.show(getattr(user.window, name))
+    user.settle()
+    for suffix in ("png", "svg"):
+        user.click(user.window.workspace.group_of(shown).exporter)
+        user.name_file(tmp_path / f"a.{suffix}")
+    plain = (tmp_path / "a.svg").read_bytes().replace(b"non-scaling-stroke", b"none")
+    wanted = QImage(str(tmp_path / "a.png"))
+    drawn = QImage(wanted.size(), wanted.format())
+    with QPainter(drawn) as painter:
+        QSvgRenderer(plain).render(painter)
+    a, b = (np.frombuffer(image.constBits(), np.uint8).astype(int) for image in (drawn, wanted))
+    assert (abs(a - b) > 60).mean() < 0.03
+    assert plain.count(b"<image") <= 3  # the land, its tint and its bar; dots are shapes
 
 
 def test_the_canvas_exports_as_a_drawing(user, tmp_path):

@@ -46,8 +46,9 @@ def tuning():
 def held_out():
     generated = (Generated(name=name, seed=7) for name in ("circles", "xor"))
     bundled = (Bundled(name=name) for name in ("penguins", "diabetes", "digits"))
-    concrete = TableFile(path=str(data_folder() / "tables" / "Concrete_Data.xls"))
-    return Suite((*generated, *bundled, concrete), ((32, 20), (20, 20, 20), (24,) * 4), (10, 11))
+    folder = data_folder() / "tables"
+    files = (TableFile(path=str(folder / name)) for name in ("Concrete_Data.xls", "housing.data"))
+    return Suite((*generated, *bundled, *files), ((32, 20), (20, 20, 20), (24,) * 4), (30, 31))
 
 
 class Setup(NamedTuple):

@@ -72,7 +72,8 @@ class Marks(pg.GraphicsObject):  # type: ignore[misc]
         for rule in self.rules:
             x, width = pixel(rule.x), measure(rule.caption) + 8
             painter.setPen(pen(rule.color, dashed=not rule.solid))
-            painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+            under_strip = any(b.strip and b.start < rule.x < b.end for b in self.bands)
+            painter.drawLine(QLineF(x, area.top() + line * under_strip, x, area.bottom()))
             words = QRectF(
                 x if x + width < area.right() else x - width, area.top() + line, width, line
             )

@@ -33,6 +33,7 @@ class RunsPanel(Panel):
         super().__init__()
         self._document, self._runs, self._scores = document, runs, scores
         self._rows: list[tuple[str, str, list[float]]] = []
+        self._followed: int | None = None
         self.list = described(QTreeWidget(), "Runs", _TIP)
         self.list.setRootIsDecorated(False)
         self.list.setUniformRowHeights(True)
@@ -87,6 +88,9 @@ class RunsPanel(Panel):
             self.list.headerItem().setForeground(place, QColor(c.of(part)))
         self._enable_buttons()
         self.reveal()
+        if project.current is not None and project.current != self._followed:
+            self.list.scrollTo(self.list.model().index(project.current, 0))
+        self._followed = project.current
 
     def columns(self) -> dict[str, Array]:
         cells = zip(*([name, words, *errors] for name, words, errors in self._rows), strict=True)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QObject, QPoint, QRect, QRectF, QSize, Signal
+from pyqtgraph import ScatterPlotItem
+from PySide6.QtCore import QBuffer, QObject, QPoint, QRect, QRectF, QSize
 from PySide6.QtGui import QColor, QImage, QPainter, QRegion
-from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QWidget
 
 from talweg.files.atomic import save_bytes
@@ -16,7 +16,8 @@ from talweg_app.panels.network import NetworkPanel
 from talweg_app.panels.panel import Panel
 from talweg_app.theme import colors
 from talweg_app.window import dialogs
-from talweg_app.workers import Lane
+from talweg_app.window.svg import painted_svg, portable
+from talweg_app.window.writer import Writer
 
 _PICTURES = "PNG picture (*.png);;SVG drawing (*.svg)"
 _SHARPNESS = 2
@@ -26,16 +27,13 @@ Draw = Callable[[QPainter], None]
 
 
 class Pictures(QObject):
-    saved = Signal(str)
-    refused = Signal(str)
-
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self, window: QWidget, writer: Writer) -> None:
         super().__init__(window)
-        self._window, self._lane = window, Lane("exporting a picture", self)
+        self._window, self._writer = window, writer
 
     def export_panel(self, panel: Panel) -> None:
         if panel.is_empty:
-            self.refused.emit(f"{panel.title} has nothing to export yet.")
+            self._writer.refused.emit(f"{panel.title} has nothing to export yet.")
             return
         filters = _PICTURES + ";;CSV table (*.csv)" * bool(panel.columns())
         chosen = partial(self._save_panel, panel)
@@ -43,7 +41,7 @@ class Pictures(QObject):
 
     def _save_panel(self, panel: Panel, path: Path) -> None:
         if path.suffix.lower() == ".csv":
-            self._write(partial(save_csv, panel.columns(), path), path)
+            self._writer.write(partial(save_csv, panel.columns(), path), path)
             return
         if isinstance(panel, NetworkPanel):
             self._save_canvas(panel.canvas.graph_scene, path)
@@ -69,20 +67,18 @@ class Pictures(QObject):
     ) -> None:
         # A cached item would be exported as the screen's own pixels.
         modes = {item: item.cacheMode() for scene in scenes for item in scene.items()}
+        dots = [item for item in modes if isinstance(item, ScatterPlotItem)]
         for item in modes:
             item.setCacheMode(QGraphicsItem.CacheMode.NoCache)
-        content = (_svg if path.suffix.lower() == ".svg" else _png)(draw, size)
+        for scatter in dots:
+            scatter.setExportMode(True, {"antialias": True})
+        is_svg = path.suffix.lower() == ".svg"
+        content = (_svg if is_svg else _png)(draw, size)
         for item, mode in modes.items():
             item.setCacheMode(mode)
-        self._write(partial(save_bytes, content, path), path)
-
-    def _write(self, save: Callable[[], None], path: Path) -> None:
-        self._lane.request(
-            lambda _: save(),
-            lambda _: self.saved.emit(f"Saved {path.name}."),
-            lambda problem: self.refused.emit(str(problem)),
-            rest=0,
-        )
+        for scatter in dots:
+            scatter.setExportMode(False)
+        self._writer.write(lambda: save_bytes(portable(content) if is_svg else content, path), path)
 
 
 def _png(draw: Draw, size: QSize) -> bytes:
@@ -97,12 +93,8 @@ def _png(draw: Draw, size: QSize) -> bytes:
 
 
 def _svg(draw: Draw, size: QSize) -> bytes:
-    drawing, buffer, whole = QSvgGenerator(), QBuffer(), QRect(QPoint(), size)
-    drawing.setOutputDevice(buffer)
-    drawing.setSize(size)
-    drawing.setViewBox(whole)
-    drawing.setResolution(QImage(1, 1, QImage.Format.Format_Mono).logicalDpiX())
-    with QPainter(drawing) as painter:
-        painter.fillRect(whole, QColor(colors().card))
+    def on_card(painter: QPainter) -> None:
+        painter.fillRect(QRect(QPoint(), size), QColor(colors().card))
         draw(painter)
-    return bytes(buffer.data().data())
+
+    return painted_svg(on_card, size)

@@ -1,24 +1,29 @@
 """Writes what the user exports, one file after another, off the GUI thread."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from talweg_app.workers import Lane
 
+Save = Callable[[], tuple[str, ...] | None]
+"""Writes one file. It may give notes on what it wrote."""
+
 
 class Writer(QObject):
     saved = Signal(str)
+    noted = Signal(str)
     refused = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._waiting: list[tuple[Callable[[], None], Path]] = []
+        self._waiting: list[tuple[Save, Path]] = []
         self._lane = Lane("exporting", self)
         self._lane.busy_changed.connect(self._write_next)
 
-    def write(self, save: Callable[[], None], path: Path) -> None:
+    def write(self, save: Save, path: Path) -> None:
         self._waiting.append((save, path))
         self._write_next()
 
@@ -27,6 +32,11 @@ class Writer(QObject):
             save, path = self._waiting.pop(0)
             self._lane.request(
                 lambda _: save(),
-                lambda _: self.saved.emit(f"Saved {path.name}."),
+                partial(self._written, path),
                 lambda problem: self.refused.emit(str(problem)),
             )
+
+    def _written(self, path: Path, notes: tuple[str, ...] | None) -> None:
+        (self.noted if notes else self.saved).emit(
+            " ".join([f"Saved {path.name}.", *(notes or ())])
+        )

@@ -23,6 +23,7 @@ RATES = tuple(float(f"{digit}e{power}") for power in range(1, -7, -1) for digit 
 STEPS = 150
 NO_RATE_HELPS = "No learning rate lowered the error. Look for a problem in the network."
 _MOST_ROWS = 4096
+_AS_GOOD = 0.03  # of the best trial's gain
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,12 @@ def _error_after_trial(
 
 
 def _suggestion(start: float, errors: Array) -> float | None:
-    """One notch below the best trial, since a short trial flatters a large rate."""
+    """The smallest rate that is as good as the best, and at least one notch below that.
+
+    A short trial flatters a large rate: where classes separate, wild steps can reach an error of 0.
+    """
     best = int(errors.argmin())
-    return RATES[min(best + 1, len(RATES) - 1)] if errors[best] < start else None
+    if not errors[best] < start:
+        return None
+    as_good = np.flatnonzero(errors <= errors[best] + _AS_GOOD * (start - errors[best]))
+    return RATES[min(max(best + 1, int(as_good[-1])), len(RATES) - 1)]

@@ -4,6 +4,7 @@ Each column of pixels is a slice through the land. Walking it from front to back
 it rises above everything before it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,9 +41,12 @@ class Relief:
     label_places: Array  # (2, 2): beside the nearer edge along each axis
 
 
-def relief(surface: Surface, camera: Camera, size: tuple[int, int], palette: Array) -> Relief:
-    (width, height), span = size, np.ptp(surface.heights) or 1
-    land = _BASE + (_TALL - _BASE) * (surface.heights - surface.heights.min()) / span
+def relief(
+    surface: Surface, camera: Camera, size: tuple[int, int], palette: Array, ink: Sequence[int]
+) -> Relief:
+    """`ink` is the red, green and blue of the second part's contours, if there are two parts."""
+    width, height = size
+    land = _BASE + (_TALL - _BASE) * _shares(surface.heights)
     cos, sin = np.cos(camera.turn + 1e-6), np.sin(camera.turn + 1e-6)  # never quite along an edge
     lean, rise = np.sin(camera.tilt), np.cos(camera.tilt)
     extent = 2.9, 2.9 * lean + _TALL * rise
@@ -60,7 +64,8 @@ def relief(surface: Surface, camera: Camera, size: tuple[int, int], palette: Arr
     slope_b, slope_a = np.gradient(land, 2 / (len(land) - 1))
     normals = np.stack([-(slope_a * cos + slope_b * sin), slope_a * sin - slope_b * cos, land**0])
     light = np.tensordot(_LIGHT, normals, 1) / np.linalg.norm(normals, axis=0)
-    z, lit = _sampled(np.stack([land, light]), across * cos - away * sin, across * sin + away * cos)
+    ground = across * cos - away * sin, across * sin + away * cos
+    z, lit = _sampled(np.stack([land, light]), *ground)
 
     def pixels_up(away: Array, z: Array | float) -> Array:
         return np.asarray((away * lean + (z - _TALL / 2) * rise) * tall + height / 2)
@@ -69,8 +74,12 @@ def relief(surface: Surface, camera: Camera, size: tuple[int, int], palette: Arr
     rows = np.arange(height)[::-1] + 0.5
     apart = 4.0 * height * np.arange(width)[:, None]  # so that one search serves all the columns
     wanted = (rows[::-1].clip(horizon[:, :1], horizon[:, -1:]) + apart).ravel()
-    seen = np.interp(wanted, (horizon + apart).ravel(), (z + 1j * lit).ravel())
-    seen = seen.reshape(width, height)[:, ::-1].astype(np.complex64)
+
+    def at_pixels(values: Array) -> Array:
+        found: Array = np.interp(wanted, (horizon + apart).ravel(), values.ravel())
+        return found.reshape(width, height)[:, ::-1]
+
+    seen = at_pixels(z + 1j * lit).astype(np.complex64)
     in_wall, above_ground = rows < horizon[:, :1], rows - pixels_up(near, 0)
     level = np.where(in_wall, (above_ground / (rise * tall)).astype(np.float32), seen.real)
     shares = ((level - _BASE) / (_TALL - _BASE)).clip(0, 1)
@@ -79,7 +88,11 @@ def relief(surface: Surface, camera: Camera, size: tuple[int, int], palette: Arr
     )
     colors = palette.take((shares * (len(palette) - 1)).astype(np.intp), axis=0).astype(np.float32)
     colors *= brightness.astype(np.float32)[..., None]
-    colors += (255 - colors) * (0.3 * _contours(shares) * ~in_wall)[..., None]
+    if surface.overlay is None:
+        ink, lines = (255, 255, 255), 0.3 * _contours(shares)
+    else:
+        lines = _contours(at_pixels(_sampled(_shares(surface.overlay)[None], *ground)[0]))
+    colors += (np.array(ink, np.float32) - colors) * (lines * ~in_wall)[..., None]
     inside = np.minimum(horizon[:, -1:] - rows, above_ground) + 0.5
     alpha = 255 * inside.clip(0, 1) * (far > near)
     image = np.dstack([colors.clip(0, 255).astype(np.uint8), alpha.astype(np.uint8)])
@@ -96,6 +109,11 @@ def relief(surface: Surface, camera: Camera, size: tuple[int, int], palette: Arr
     edges = np.array([0, 1.3 * np.sign(sin)]), np.array([-1.3 * np.sign(cos), 0])
     labels = on_screen(*edges, np.zeros(2))
     return Relief(image.transpose(1, 0, 2).copy(), tuple(tracks), tuple(hidden), labels)
+
+
+def _shares(heights: Array) -> Array:
+    shares: Array = (heights - heights.min()) / (np.ptp(heights) or 1)
+    return shares
 
 
 def _sampled(grids: Array, a: Array, b: Array) -> Array:

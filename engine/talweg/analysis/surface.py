@@ -71,6 +71,7 @@ class Surface:
     window: Window
     errors: dict[str, Array]  # by part, (b, a): true errors at even steps, edges included
     heights: Array  # the first part's errors, or their logarithms
+    overlay: Array | None  # the same of the second part, if there is one
     contours: dict[str, Array]
     flat: Array  # (b, a), true where the first part's error hardly changes
     sampled: int | None  # the rows behind the errors, where those are not all
@@ -126,6 +127,7 @@ def surfaces(
             window=window,
             errors=errors,
             heights=heights[parts[0]],
+            overlay=heights[parts[1]] if len(parts) > 1 else None,
             contours={part: level_lines(*ticks, z, _levels(z)) for part, z in heights.items()},
             flat=slopes < _FLAT,
             sampled=MOST_ROWS if sampled else None,

@@ -3,10 +3,13 @@ from collections import Counter
 import pytest
 
 from talweg.analysis.diagnosis import Examiner, diagnose
+from talweg.analysis.diagnosis.case import Case
+from talweg.analysis.diagnosis.trials import Errors, Trials
 from talweg.data import Bundled, DataSettings, Generated
 from talweg.network import check
 from talweg.network.kinds import KINDS, Dense, Input, Output, Softmax
 from talweg.network.templates import chain, multilayer
+from talweg.pulse import unwatched
 from talweg.training.defaults import default_graph
 from talweg.training.optimizers import OPTIMIZERS
 from talweg_app.document.starters import example
@@ -116,6 +119,31 @@ def test_a_frozen_layer_and_a_hard_threshold_are_named():
     hard = chain([Input(), Dense(), KINDS["sign"](), Dense(), Softmax(), Output()])
     finding = first_finding(design_of(hard, CIRCLES, epochs=200))
     assert (finding.cause, finding.node) == ("vanishing_gradients", 3)
+
+
+def test_a_hard_threshold_is_not_taken_for_a_rate_too_large():
+    design = design_of(source=Generated(name="moons"), weight_decay=0.5)
+    graph = default_graph(dataset_of(design), activation="sign")
+    assert first_finding(design.replace(graph=graph)).cause == "vanishing_gradients"
+
+
+def test_heavy_dropout_is_named_and_mild_dropout_is_not():
+    def dropping(rate):
+        hidden = Dense(units=12), KINDS["relu"](), KINDS["dropout"](rate=rate)
+        graph = chain([Input(), *hidden, *hidden, Dense(), Softmax(), Output()])
+        return design_of(graph, CIRCLES, learning_rate=0.01, epochs=150)
+
+    finding = first_finding(dropping(0.9))
+    assert (finding.cause, finding.node) == ("dropout", 4)
+    assert proof.fix_helps(finding.cause, trained(dropping(0.9)), finding)
+    assert not first_finding(dropping(0.1)).is_fault
+
+
+def test_lucky_validation_rows_do_not_clear_wild_weights():
+    design = design_of(multilayer([8], "relu", classify=True), CIRCLES, epochs=60)
+    case = Case(trained(design), None, Trials(dataset_of(design), scaled=True), unwatched)
+    case.kept = Errors(train=14.5, validation=0)
+    assert case.falls_short
 
 
 def test_a_short_run_is_unfinished_and_an_unknown_cause_is_unclear():

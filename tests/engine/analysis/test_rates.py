@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from talweg.analysis.rates import RATES, try_rates
+from talweg.data import Bundled
 from talweg.errors import SettingsError
+from talweg.training.defaults import default_graph, default_training
 from tests.support.designs import MOONS, SINE, dataset_of, design_of, trained
 
 
@@ -21,6 +23,16 @@ def test_the_suggested_rate_beats_much_larger_and_smaller_ones(source, optimizer
 
     rate = trials.suggestion
     assert final_error(rate) < min(final_error(100 * rate), final_error(rate / 30))
+
+
+@pytest.mark.parametrize("name", ["wine", "penguins", "iris"])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_wild_rate_that_happens_to_separate_the_classes_is_not_suggested(name, seed):
+    design = design_of(source=Bundled(name=name))
+    dataset = dataset_of(design)
+    training = default_training(dataset).replace(seed=seed)
+    *_, trials = try_rates(design.replace(graph=default_graph(dataset), training=training), dataset)
+    assert 0.0003 <= trials.suggestion <= 0.03
 
 
 def test_an_optimizer_without_a_rate_says_so():

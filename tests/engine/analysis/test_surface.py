@@ -123,13 +123,29 @@ def test_saturated_regions_are_flat():
 def test_the_path_lies_on_the_land_from_every_side(turn):
     (surface,) = surfaces(survey_of(design_of(epochs=60)), [21])
     palette = np.arange(256, dtype=np.uint8)[:, None] * np.uint8([1, 0, 0])
-    land = relief(surface, Camera(turn, 1.3), (200, 150), palette)
+    land = relief(surface, Camera(turn, 1.3), (200, 150), palette, (0, 0, 0))
     x, y = (land.tracks[0][[0, -1]] * (200, 150)).astype(int).T
     start, end = land.image[y, x].astype(int)
     assert start[3] == end[3] == 255
     assert start[0] - start[1] > end[0] - end[1]  # redder is higher
     assert not land.hidden[0].any()
     assert land.image[0, 0, 3] == 0
+
+
+def test_the_land_carries_the_second_part_s_contours():
+    (surface,) = surfaces(survey_of(design_of(epochs=60), parts=("train", "validation")), [21])
+
+    def inked(surface):
+        black = np.zeros((256, 3), np.uint8)
+        image = relief(surface, Camera(0, 1.5), (200, 200), black, (0, 255, 0)).image.astype(int)
+        return (image[..., 1] - image[..., 0] > 100) & (image[..., 3] > 0)
+
+    assert inked(surface).sum() > 300
+    assert not inked(replace(surface, overlay=None)).any()
+    # Seen from above, the contours of a ramp along the first axis are upright.
+    ramp = inked(replace(surface, overlay=np.tile(np.arange(21.0), (21, 1))))[60:140, 50:150]
+    assert ramp.any()
+    assert (ramp == ramp[0]).mean() > 0.99
 
 
 @pytest.mark.parametrize("optimizer", ["steepest_descent", "conjugate_gradients", "lbfgs"])

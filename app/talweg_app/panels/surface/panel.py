@@ -165,11 +165,14 @@ class SurfacePanel(Panel):
     def _describe(self) -> None:
         if surface := self.surface:
             first, *second = surface.errors
+            held = "under 1%" if surface.captured < 0.01 else f"{surface.captured:.0%}"
+            tints = self.flat.value and not self.solid.value
             self.caption.say(
                 (f"{PART_NAMES[first].capitalize()} error", colors().of(first)),
                 *((f", {PART_NAMES[part]} lines", colors().of(part)) for part in second),
                 f" (sample of {surface.sampled:,})" if surface.sampled else "",
-                f". Plane holds {surface.captured:.0%} of the path.",
+                f". Plane holds {held} of the path.",
+                " Nothing in view is flat." if tints and not surface.flat.any() else "",
             )
 
     def _hover(self, point: QPointF | None) -> None:

@@ -12,7 +12,7 @@ from talweg.analysis.surface import Surface
 from talweg_app.document import Moment
 from talweg_app.panels.panel import LIVE_REST
 from talweg_app.panels.surface.signposts import OUTLINE, signposts, track_colors
-from talweg_app.theme import colors, faded, theme
+from talweg_app.theme import DARK, colors, faded, theme
 from talweg_app.widgets.basics import described, keeps_keys
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.plot import pen
@@ -115,8 +115,10 @@ class Terrain(QWidget):
         if turning or live:
             scale = min(scale, (_MOVING_PIXELS / (self.width() * self.height() + 1)) ** 0.5)
         size = max(8, round(self.width() * scale)), max(8, round(self.height() * scale))
+        tint = QColor(DARK.of(list(surface.errors)[-1]))
+        ink = tint.red(), tint.green(), tint.blue()
         self._lane.request(
-            lambda _: (surface, relief(surface, camera, size, HEIGHT_COLORS)),
+            lambda _: (surface, relief(surface, camera, size, HEIGHT_COLORS, ink)),
             self._show,
             rest=LIVE_REST if live and not turning else 0,
         )

@@ -80,7 +80,8 @@ class Case:
     def falls_short(self) -> bool:
         """Whether a standard network does clearly better, on validation rows too."""
         train, validation = np.subtract(self.kept, self.yardstick) / self.blind
-        return bool(train > MARGIN and not validation <= MARGIN)
+        lucky = self.kept.train > 2 * self.blind  # a few validation rows can flatter wild weights
+        return bool(train > MARGIN and (lucky or not validation <= MARGIN))
 
     def closes_gap(self, error: float, share: float = 0.5) -> bool:
         """Whether an error is at least that share of the way from the run's to the yardstick's."""

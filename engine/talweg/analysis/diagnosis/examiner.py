@@ -29,6 +29,7 @@ _INBORN: tuple[Rule, ...] = (
     layer_faults.large_weights,
 )
 _EXPLOSIVE: tuple[Rule, ...] = (
+    layer_faults.blocked_gradient,
     layer_faults.unscaled_inputs,
     layer_faults.unscaled_targets,
     layer_faults.large_weights,
@@ -38,6 +39,7 @@ _EXPLOSIVE: tuple[Rule, ...] = (
 _ACQUIRED: tuple[Rule, ...] = (
     setting_faults.earlier_setting,
     setting_faults.too_much_decay,
+    layer_faults.too_much_dropout,
     layer_faults.vanishing_gradients,
     setting_faults.rate_too_large,
     setting_faults.rate_far_too_small,

@@ -5,12 +5,13 @@ import numpy as np
 from talweg.analysis.diagnosis import fixes
 from talweg.analysis.diagnosis.case import Case
 from talweg.analysis.diagnosis.finding import Finding
-from talweg.network.kinds import Sigmoid, Threshold
+from talweg.network.kinds import Dropout, Sigmoid, Threshold
 from talweg.network.kinds.activations import LeakyReLU, Tanh
 from talweg.values import Array
 
 _LARGE_INPUT, _SMALL_INPUT = 10, 0.05
 _SATURATED, _DEAD = 0.5, 0.7
+_MILD_DROPOUT, _HEAVY_DROPOUT = 0.1, 0.4
 _VANISHED = 100  # times weaker than at the last layer
 
 
@@ -134,6 +135,22 @@ def _dead(case: Case, shares: dict[int, float], least: float = _DEAD) -> Finding
     title = "Use Leaky ReLU and fresh weights" if ops else "Use Leaky ReLU"
     fix = fixes.with_ops(title, plan, ops | dict.fromkeys(case.last.dead, LeakyReLU()))
     return Finding("dead_relus", message, True, node, fix)
+
+
+def too_much_dropout(case: Case) -> Finding | None:
+    plan = case.snapshot.plan
+    rates = {node.id: node.op.rate for node in plan.nodes if isinstance(node.op, Dropout)}
+    if (node := _worst(rates, _HEAVY_DROPOUT)) is None:
+        return None
+    ops = {i: Dropout(rate=min(rate, _MILD_DROPOUT)) for i, rate in rates.items()}
+    fix = fixes.with_ops(f"Restart with dropout {_MILD_DROPOUT:g}", plan, ops)
+    if not case.closes_gap(error := case.tried(fix), 0.4):
+        return None
+    message = (
+        f"{case.opening}: {case.label(node)} drops {rates[node]:.0%} of its values, and a short "
+        f"trial with {_MILD_DROPOUT:.0%} reaches {error:.3g}."
+    )
+    return Finding("dropout", message, True, node, fix)
 
 
 def _worst(shares: dict[int, float], least: float) -> int | None:
