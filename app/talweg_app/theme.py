@@ -113,6 +113,10 @@ QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QLineEdit {{ background: {card}; border: 1px solid {border}; border-radius: 3px; padding: 2px; }}
 QLineEdit:focus {{ border-color: {accent}; }}
 QAbstractSpinBox QLineEdit, QComboBox QLineEdit {{ border: none; padding: 0; }}
+QTableView, QTreeView, QListView {{ border: 1px solid {border}; }}
+QHeaderView {{ background: {card}; }}
+QHeaderView::section {{ background: {card}; color: {muted}; border: none; padding: 2px 5px;
+    border-bottom: 1px solid {border}; }}
 QScrollArea, #page {{ background: {card}; border: none; }}
 #card {{ background: {card}; border: 1px solid {border}; }}
 #muted {{ color: {muted}; }}

@@ -1,11 +1,19 @@
 """What every panel is given to draw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from talweg.data import Dataset
 from talweg.files import KeptRun
-from talweg.training import Snapshot
+from talweg.training import Design, Model, Snapshot
 from talweg.training.checkpoints import Checkpoint
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A sound design that no run shows. Moving or renaming its nodes leaves it equal."""
+
+    design: Design = field(compare=False)
+    essence: object
 
 
 @dataclass(frozen=True)
@@ -16,6 +24,26 @@ class Moment:
     rewound: Checkpoint | None = None
     name: str = ""  # the run's
     others: tuple[tuple[int, KeptRun], ...] = ()  # runs to compare with, and their places
+    shows_run: bool = False  # whether the run is of the graph on the canvas
+    draft: Draft | None = None
+
+    @property
+    def has_network(self) -> bool:
+        return self.dataset is not None and (self.shows_run or self.draft is not None)
+
+    @property
+    def balanced(self) -> bool:
+        own = self.draft or self.snapshot
+        return own is not None and own.design.training.balance_classes
+
+    def model(self) -> Model:
+        """The graph on the canvas, with its run's weights or its initial ones. For a worker."""
+        if self.draft and self.dataset:
+            design, encoder = self.draft.design, self.dataset.encoder
+            plan = design.plan(encoder)
+            return Model(plan, encoder, plan.initial_weights(design.training.seed))
+        assert self.snapshot
+        return self.snapshot.model(self.checkpoint)
 
     @property
     def companions(self) -> tuple[tuple[int, KeptRun], ...]:

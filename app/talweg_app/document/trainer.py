@@ -1,18 +1,19 @@
 """Train, pause, step and reset, for the document's current run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from talweg.data import Dataset
 from talweg.errors import TalwegError
+from talweg.network.plan import Weight
 from talweg.pulse import Pulse
 from talweg.training import Model, Run, Snapshot
 from talweg.training.checkpoints import Checkpoint
-from talweg.training.run import refusal
+from talweg.training.run import refusal, untrained
 from talweg_app.document.document import Document
-from talweg_app.document.moment import Moment
+from talweg_app.document.moment import Draft, Moment
 from talweg_app.workers import Lane, Stint, courtesy
 
 _FRAME_MS = 40
@@ -27,7 +28,8 @@ class Trainer(QObject):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._document = document
-        self._lane = Lane("training", self)
+        self._lane, self._measuring = Lane("training", self), Lane("weights set by hand", self)
+        self._by_hand: Snapshot | None = None
         self._stint: Stint | None = None
         self._has_entry = False  # whether the stint's run is in the project's list yet
         self._origin = ""
@@ -56,7 +58,13 @@ class Trainer(QObject):
             if run.shown and run.snapshot is not snapshot
         )
         name = project.runs[project.current].name if project.current is not None else ""
-        return Moment(document.data.dataset, snapshot, self.running, self._rewound, name, others)
+        design, dataset = document.design, document.data.dataset
+        fits = snapshot is not None and snapshot.design.graph.essence == design.graph.essence
+        draft = None
+        if not (fits or document.report.errors):
+            settings = design.training
+            draft = Draft(design, (design.graph.essence, settings.seed, settings.balance_classes))
+        return Moment(dataset, snapshot, self.running, self._rewound, name, others, fits, draft)
 
     @property
     def resumable(self) -> Snapshot | None:
@@ -142,6 +150,26 @@ class Trainer(QObject):
             begin = partial(Run.branching, document.design, dataset, model)
             self._start(begin, continues=False, once=False, origin=origin)
 
+    def set_by_hand(self, model: Model, changes: Mapping[Weight, float] = {}) -> None:
+        """Makes these weights a run of no epochs. Until it is trained, more changes go into it."""
+        document, dataset = self._document, self._document.data.dataset
+        if dataset is None or document.report.errors:
+            return
+        if self.running:
+            self.stop()
+        design = document.design
+
+        def keep(snapshot: Snapshot) -> None:
+            again = document.project.snapshot is self._by_hand
+            project = document.project.with_run(snapshot, continues_current=again, origin="by hand")
+            self._by_hand, self._rewound = snapshot, None
+            document.change(runs=project.runs, current=project.current)
+
+        def job(pulse: Pulse) -> Snapshot:
+            return untrained(design, dataset, model.with_weights(changes), pulse)
+
+        self._measuring.request(job, keep, self._failed, rest=0)
+
     def ready(self, retry: Callable[[], None]) -> Dataset | None:
         """The data, if training can start. If only that is awaited, `retry` is called after it."""
         if obstacle := self.obstacle():
@@ -155,6 +183,7 @@ class Trainer(QObject):
     def _start(
         self, begin: Callable[[Pulse], Run], *, continues: bool, once: bool, origin: str = ""
     ) -> None:
+        self._measuring.cancel()
         self._origin = origin
         self._stint = Stint(begin, self._pace, once=once)
         self._has_entry, self._rewound = continues, None
@@ -190,6 +219,7 @@ class Trainer(QObject):
         self.pause()
         self._rewound = None
         self._lane.cancel()
+        self._measuring.cancel()
         self.changed.emit()
 
     def _follow_design(self) -> None:

@@ -77,7 +77,7 @@ class NodeItem(QGraphicsItem):
         super().__init__()
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self.chosen = False
+        self.chosen = self.lit = False
         self.show_look(look)
 
     def show_look(self, look: Look) -> None:
@@ -93,8 +93,13 @@ class NodeItem(QGraphicsItem):
             self.setZValue(chosen)
             self.update()
 
+    def light(self, lit: bool) -> None:
+        if lit != self.lit:
+            self.lit = lit
+            self.update()
+
     def boundingRect(self) -> QRectF:
-        return BODY.adjusted(-9, -10, 10, 5)
+        return BODY.adjusted(-9, -10, 10, 8)
 
     def paint(
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
@@ -105,6 +110,8 @@ class NodeItem(QGraphicsItem):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         card = QPainterPath()
         card.addRoundedRect(BODY, 8, 8)
+        if self.lit:
+            painter.strokePath(card, QPen(faded(c.warning, 0.55), 14))
         painter.fillPath(card.translated(0, 2), faded("#000000", 0.1))
         painter.fillPath(card, QColor(c.card))
         header = QPainterPath()

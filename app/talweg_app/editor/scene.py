@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping
 from PySide6.QtCore import QObject, QPointF, QRectF, Signal
 from PySide6.QtWidgets import QGraphicsScene
 
+from talweg.analysis.trace import Page
 from talweg.network import Graph, Problem, Report, Wire
 from talweg.network.layout import is_blocked
 from talweg_app.editor.node_item import BODY, INLET, OUTLET, NodeItem, look_of
+from talweg_app.editor.tag_item import TagItem
 from talweg_app.editor.wire_item import WireItem
 
 _EXTENT = 1e6
@@ -22,6 +24,7 @@ class GraphScene(QGraphicsScene):
         self.graph = Graph()
         self.nodes: dict[int, NodeItem] = {}
         self.wires: dict[Wire, WireItem] = {}
+        self.tags: dict[Wire, list[TagItem]] = {}
         self.selected: frozenset[int] = frozenset()
         self.selected_wire: Wire | None = None
         self._marked_wire: Wire | None = None
@@ -36,6 +39,7 @@ class GraphScene(QGraphicsScene):
             self.removeItem(self.nodes.pop(node_id))
         for wire in self.wires.keys() - set(graph.wires):
             self.removeItem(self.wires.pop(wire))
+            self._untag(wire)
         for node in graph.nodes:
             look = look_of(graph, node.id, report, tuple(p for p in findings if p.node == node.id))
             if node.id not in self.nodes:
@@ -71,6 +75,19 @@ class GraphScene(QGraphicsScene):
         if wire != self._marked_wire:
             self._marked_wire = wire
             self._color_wires()
+
+    def show_trace(self, page: Page | None) -> None:
+        """Lights the page's node, and writes its numbers on the wires."""
+        for node_id, item in self.nodes.items():
+            item.light(page is not None and node_id == page.node)
+        for wire in self.wires:
+            self._untag(wire)
+            for numbers in (page.values, page.gradients) if page else ():
+                if page and wire in numbers:
+                    tag = TagItem(numbers[wire][:8].tolist(), gradient=numbers is page.gradients)
+                    tag.setPos(self.wires[wire].middle)
+                    self.tags.setdefault(wire, []).append(tag)
+                    self.addItem(tag)
 
     def preview(self, positions: Mapping[int, QPointF]) -> None:
         """Moves items during a drag, ahead of the graph."""
@@ -112,6 +129,12 @@ class GraphScene(QGraphicsScene):
     def _route(self, wire: Wire) -> None:
         source, target = self.nodes[wire.source], self.nodes[wire.target]
         self.wires[wire].run(source.pos() + OUTLET, target.pos() + INLET)
+        for tag in self.tags.get(wire, ()):
+            tag.setPos(self.wires[wire].middle)
+
+    def _untag(self, wire: Wire) -> None:
+        for tag in self.tags.pop(wire, ()):
+            self.removeItem(tag)
 
     def _color_wires(self) -> None:
         for wire, item in self.wires.items():

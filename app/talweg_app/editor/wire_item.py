@@ -38,7 +38,7 @@ class WireItem(QGraphicsItem):
             reach = QPointF(min(max(abs(end.x() - start.x()), abs(end.y() - start.y())) / 2, 90), 0)
             path.cubicTo(start + reach, end - reach, end)
         self.prepareGeometryChange()
-        self.path, self._middle = path, path.pointAtPercent(0.5)
+        self.path, self.middle = path, path.pointAtPercent(0.5)
         self._bounds = path.boundingRect().adjusted(-30, -24, 30, 8)
         self.update()
 
@@ -75,4 +75,4 @@ class WireItem(QGraphicsItem):
             painter.setFont(font)
             painter.setPen(color)
             half = QFontMetricsF(font).horizontalAdvance(self.caption) / 2
-            painter.drawText(self._middle - QPointF(half, 7), self.caption)
+            painter.drawText(self.middle - QPointF(half, 7), self.caption)

@@ -17,6 +17,7 @@ LIVE_REST = 4.0
 """During training, a panel's worker rests this many times as long as it works."""
 
 PART_NAMES = {"train": "training", "validation": "validation"}
+NO_NETWORK = "This needs the table, and a network with no red mark on it."
 NO_DATA = "This needs the table, which is not loaded."
 
 

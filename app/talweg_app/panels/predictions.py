@@ -66,9 +66,13 @@ class PredictionsPanel(Panel):
             self.say(NO_DATA)
         elif snapshot is None:
             self._lane.cancel()
-            self._clear_fit()
+            if not moment.draft:
+                self._clear_fit()
             if self.scene is None:
                 self.say("Press Train to compare the network's predictions with the truth.")
+            elif moment.draft:
+                scene = self.scene
+                self._lane.request(lambda p: fit_over(scene, moment.model(), p), self._show_fit)
         else:
             model, rest = snapshot.model(moment.checkpoint), moment_rest(moment)
             if self.scene:

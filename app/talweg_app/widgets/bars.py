@@ -8,11 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from talweg_app.theme import colors, faded
-
-_LEFT, _RIGHT = (
-    Qt.AlignmentFlag.AlignVCenter | side
-    for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-)
+from talweg_app.widgets.basics import LEFT, RIGHT
 
 
 class Bar(NamedTuple):
@@ -50,8 +46,8 @@ class Bars(QWidget):
                 line = QRectF(0, index * step, self.width(), step)
                 name = metrics.elidedText(bar.name, Qt.TextElideMode.ElideMiddle, names - 6)
                 painter.setPen(QColor(c.text))
-                painter.drawText(QRectF(0, line.top(), names - 6, step), _RIGHT, name)
-                painter.drawText(line, _RIGHT, bar.figure)
+                painter.drawText(QRectF(0, line.top(), names - 6, step), RIGHT, name)
+                painter.drawText(line, RIGHT, bar.figure)
                 track = line.adjusted(names, step / 5, -figures, -step / 5)
                 painter.fillRect(track, faded(c.muted, 0.1))
                 track.setWidth(track.width() * min(max(bar.share, 0), 1))
@@ -59,7 +55,7 @@ class Bars(QWidget):
             if more := len(self.bars) - len(shown):
                 painter.setPen(QColor(c.muted))
                 below = QRectF(names, len(shown) * step, self.width(), step)
-                painter.drawText(below, _LEFT, f"and {more:,} more")
+                painter.drawText(below, LEFT, f"and {more:,} more")
 
 
 def probability_bars(classes: Sequence[str], shares: Sequence[float]) -> list[Bar]:

@@ -35,6 +35,8 @@ from talweg_app.theme import colors, icon, theme
 W = TypeVar("W", bound=QWidget)
 Shortcut = str | QKeySequence.StandardKey
 STRETCH = None
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 def tooltip(text: str) -> str:
@@ -256,19 +258,21 @@ def holding(layout: QLayout, style: str = "") -> QWidget:
 
 
 class Scrolling(QScrollArea):
-    """Scrolls up and down only, so it is never narrower than its page, or than `least_ems`."""
+    """It is never narrower than `least_ems` nor, unless it scrolls `sideways`, than its page."""
 
-    def __init__(self, page: QWidget, least_ems: int = 0) -> None:
+    def __init__(self, page: QWidget, least_ems: int = 0, *, sideways: bool = False) -> None:
         super().__init__(widgetResizable=True)
-        self._page, self._least_ems = page, least_ems
+        self._page, self._least_ems, self._sideways = page, least_ems, sideways
         page.setObjectName("page")
         page.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        if not sideways:
+            self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setWidget(page)
 
     def minimumSizeHint(self) -> QSize:
-        needed = self._page.minimumSizeHint().width() + self.verticalScrollBar().sizeHint().width()
+        page = 0 if self._sideways else self._page.minimumSizeHint().width()
+        needed = page + self.verticalScrollBar().sizeHint().width()
         return QSize(max(needed, self._least_ems * self.fontInfo().pixelSize()), 60)
 
     def sizeHint(self) -> QSize:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QTableView
 
 from talweg.files.spreadsheet import as_text
 from talweg.values import Array
-from talweg_app.widgets.basics import described, keeps_keys, tooltip
+from talweg_app.widgets.basics import LEFT, RIGHT, described, keeps_keys, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 Columns = Mapping[str, Array | Sequence[object]]
@@ -43,14 +43,16 @@ class _Model(QAbstractTableModel):
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if role == _Role.TextAlignmentRole:
+            return RIGHT if section else LEFT
         named = orientation == Qt.Orientation.Horizontal and role == _Role.DisplayRole
         return self.names[section] if named else None
 
     def data(self, index: Index, role: int = 0) -> Any:
         if role == _Role.ForegroundRole and self.tints and not index.column():
             return QColor(self.tints[index.row()])
-        if role == _Role.TextAlignmentRole and index.column():
-            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        if role == _Role.TextAlignmentRole:
+            return RIGHT if index.column() else LEFT
         if role in (_Role.DisplayRole, _Role.ToolTipRole):
             text = figure(self.columns[index.column()][index.row()])
             return text if role == _Role.DisplayRole else tooltip(text * (len(text) > 20))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMainWindow
 
 from talweg.files import KeptRun, Project
 from talweg.network import Problem
+from talweg.network.plan import Weight
 from talweg_app.document import Doctor, Document, Experiments, RunList, Scoreboard, Trainer
 from talweg_app.editor.canvas import Canvas
 from talweg_app.editor.palette import Palette
@@ -16,6 +17,7 @@ from talweg_app.inspector import Inspector
 from talweg_app.panels.curves import CurvesPanel
 from talweg_app.panels.health import HealthPanel
 from talweg_app.panels.network import NetworkPanel
+from talweg_app.panels.neurons import NeuronsPanel
 from talweg_app.panels.panel import Panel
 from talweg_app.panels.predict import PredictPanel
 from talweg_app.panels.predictions import PredictionsPanel
@@ -26,6 +28,7 @@ from talweg_app.panels.scores import ScoresPanel
 from talweg_app.panels.surface import SurfacePanel
 from talweg_app.panels.sweep import SweepPanel
 from talweg_app.panels.table import TablePanel
+from talweg_app.panels.trace import TracePanel
 from talweg_app.theme import icon, theme
 from talweg_app.widgets.basics import Scrolling, column, holding, row, tool_button
 from talweg_app.window.banner import Banner, Offer
@@ -53,7 +56,8 @@ class MainWindow(QMainWindow):
         self.run_list, self.doctor = RunList(document, self.trainer), Doctor(document, self.trainer)
         self.scoreboard = Scoreboard(document, self.trainer)
         self.compare_menu = compare_menu(self, self.experiments)
-        self.pictures = Pictures(self)
+        self.writer = Writer(self)
+        self.pictures = Pictures(self, self.writer)
         self.files = Files(self, document, self.trainer, self._view_state)
         self.toolbar = Toolbar(document, self.trainer, self.files)
         self.canvas = Canvas(document)
@@ -65,15 +69,16 @@ class MainWindow(QMainWindow):
         self.surface, self.profile = SurfacePanel(), ProfilePanel(document)
         self.health = HealthPanel(self.doctor)
         self.scores, self.predict = ScoresPanel(self.scoreboard), PredictPanel()
-        self.writer = Writer(self)
+        self.neurons = NeuronsPanel(self.trainer)
+        self.trace = TracePanel(document, self.trainer)
         self.exports = Exports(self, self.trainer, self.predict, self.writer)
         self.network, self.table = NetworkPanel(self.canvas), TablePanel(document)
         self.workspace = Workspace(
             holding(row(Scrolling(self.node_palette), margin=1), "card"),
             self.inspector,
             [
-                [self.network, self.table],
-                [self.curves, self.sweep, self.rates],
+                [self.network, self.neurons, self.table],
+                [self.curves, self.sweep, self.rates, self.trace],
                 [self.surface, self.profile, self.health],
                 [self.predictions, self.scores, self.runs, self.predict],
             ],
@@ -145,10 +150,11 @@ class MainWindow(QMainWindow):
         self.run_list.deleted.connect(self._offer_undelete)
         self.curves.scrubbed.connect(self.trainer.rewind)
         self.surface.start_wanted.connect(self.trainer.start_from)
+        self.neurons.span_wanted.connect(self._span_surface)
+        self.trace.turned.connect(self.canvas.show_trace)
         self.workspace.export_wanted.connect(self.pictures.export_panel)
-        self.pictures.saved.connect(banner.mention)
-        self.pictures.refused.connect(banner.tell)
         self.writer.saved.connect(banner.mention)
+        self.writer.noted.connect(partial(banner.tell, tone="hint"))
         self.writer.refused.connect(banner.tell)
         self.exports.predicting.connect(partial(self.workspace.show_panel, self.predict))
         self.files.saved.connect(banner.mention)
@@ -174,6 +180,10 @@ class MainWindow(QMainWindow):
         what = runs[0].name if len(runs) == 1 else f"{len(runs)} runs"
         self.banner.tell(f"Deleted {what}.", "muted", (back,))
 
+    def _span_surface(self, first: Weight, second: Weight) -> None:
+        self.surface.span(first, second)
+        self.workspace.show_panel(self.surface)
+
     def _show_canvas(self) -> None:
         self.workspace.show_panel(self.network)
 
@@ -189,8 +199,7 @@ class MainWindow(QMainWindow):
         self.banner.stand(
             standing_notice(document, self.trainer, self.files, self.run_list, self.doctor)
         )
-        fits = moment.snapshot and moment.snapshot.design.graph.essence == document.graph.essence
-        faults = [finding for finding in self.doctor.findings[:1] if fits and finding.is_fault]
+        faults = [f for f in self.doctor.findings[:1] if moment.shows_run and f.is_fault]
         self.canvas.show_findings(tuple(Problem(f.node, "warning", f.message) for f in faults))
         for panel in self.workspace.panels:
             panel.show_moment(moment)

@@ -24,6 +24,7 @@ LOSS_TITLES = {
 class Loss:
     name: ClassVar[LossName]
     formula: ClassVar[str]
+    derivative: ClassVar[str]
     fused: ClassVar[bool] = False
 
     @property
@@ -48,6 +49,7 @@ class Loss:
 class Squared(Loss):
     name = "squared"
     formula = "e = Σ (h − y)²"
+    derivative = "2 (h − y)"
 
     def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
         do(np.subtract, h, y, out=out)
@@ -61,6 +63,7 @@ class Squared(Loss):
 class Absolute(Loss):
     name = "absolute"
     formula = "e = Σ |h − y|"
+    derivative = "sign(h − y)"
 
     def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
         do(np.subtract, h, y, out=out)
@@ -75,6 +78,7 @@ class Absolute(Loss):
 class Hinge(Loss):
     name = "hinge"
     formula = "e = Σ max(0, 1 − y h)"
+    derivative = "−y if y h < 1, else 0"
 
     def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
         do(np.multiply, h, y, out=out)
@@ -90,6 +94,7 @@ class Hinge(Loss):
 
 class CrossEntropy(Loss):
     name = "cross_entropy"
+    derivative = "h − y"
     fused = True
 
     def gradient(self, do: Tape, h: Array, y: Array, out: Array) -> float:

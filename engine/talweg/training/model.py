@@ -1,11 +1,13 @@
 """A trained network with its preprocessing: tables in, answers out."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from talweg.data import Encoder, Table
 from talweg.network import Plan
+from talweg.network.plan import Weight
 from talweg.pulse import Progress, Pulse, unwatched
 from talweg.training.program import outputs
 from talweg.values import Array
@@ -48,6 +50,15 @@ class Model:
     plan: Plan
     encoder: Encoder
     weights: Array
+
+    def weight(self, which: Weight) -> float:
+        return float(self.plan.layers[which.node].of(self.weights)[which.row, which.unit])
+
+    def with_weights(self, values: Mapping[Weight, float]) -> "Model":
+        weights = self.weights.copy()
+        for which, value in values.items():
+            self.plan.layers[which.node].of(weights)[which.row, which.unit] = value
+        return replace(self, weights=weights)
 
     def predict_table(self, table: Table, progress: Progress = unwatched) -> Prediction:
         encoded = self.encoder.encode(table, progress=progress)

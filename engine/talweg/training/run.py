@@ -267,3 +267,10 @@ class Run(Iterator[int]):
             (epoch, train_loss, validation_loss, *scores, *effort), is_best=is_best
         )
         return True
+
+
+def untrained(design: Design, dataset: Dataset, model: Model, pulse: Pulse = unwatched) -> Snapshot:
+    """A run at epoch 0 from a model's weights, even of a network that cannot be trained."""
+    if refusal(design.plan(dataset.encoder), design.training):
+        design = design.replace(training=design.training.replace(epochs=0))
+    return Run.branching(design, dataset, model, pulse).snapshot()

@@ -145,6 +145,8 @@ class Snapshot:
 
     def summary(self) -> str:
         """Where the run stands, in a sentence or two."""
+        if not (self.epoch or self.halt):
+            return "These are the starting weights: no epoch has been trained."
         kept = f"Kept the weights of epoch {self.kept.epoch:,}"
         if self.stops_early:
             error = self.history.at(self.best.epoch, "validation_loss")

@@ -74,7 +74,7 @@ class Charts(Plot):
             tint, width = (color, 2.5) if who == "network" else (colors().muted, 1.2)
             self.lines[who].join(points, tint, width, dashed=who == "trivial")
         self.name_axes("false positive rate", "true positive rate")
-        self.frame((-0.02, 1.02), (-0.02, 1.03))
+        self.frame((-0.02, 1.02), (-0.06, 1.06))
         return _stacked(curves, "false_positive_rate", "true_positive_rate")
 
     def show_residuals(self, judgment: Judgment, target: str, color: str) -> dict[str, Array]:

@@ -27,7 +27,8 @@ class Grid(QTableView):
         self.setCornerButtonEnabled(False)
         self.setStyleSheet(
             "QTableView { border: 1px solid palette(mid) }"
-            "QTableCornerButton::section, QTableView::corner { background: palette(base); border: 0 }"
+            "QTableCornerButton::section, QTableView::corner "
+            "{ background: palette(base); border: 0 }"
         )
         self.setTabKeyNavigation(False)
         # Qt visits every cell of a selected row or column whenever it draws the heading.

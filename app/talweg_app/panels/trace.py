@@ -1,0 +1,182 @@
+"""One row, stepped forward and then backward through the network."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QSlider, QSpinBox
+
+from talweg.analysis.trace import Page, Question, Trace, page_of
+from talweg.errors import SettingsError, TalwegError
+from talweg.pulse import Pulse
+from talweg.training import Model
+from talweg.training.schedule import Schedule
+from talweg_app.document import Document, Moment, Trainer
+from talweg_app.panels.panel import NO_NETWORK, Panel, moment_rest
+from talweg_app.theme import colors
+from talweg_app.widgets.basics import Caption, Choice, Scrolling, button, described, label, row
+from talweg_app.widgets.fields import TextBox, typed_number
+from talweg_app.widgets.formulas import Formulas
+from talweg_app.workers import Lane
+
+_MOST_TYPED = 20
+_MOST_OUTPUTS = 100
+
+
+@dataclass(frozen=True)
+class _Answer:
+    page: Page
+    x: list[float]
+    y: list[float]
+    updated: Model | None  # on the last page
+
+
+class TracePanel(Panel):
+    title = "Trace"
+    turned = Signal(object)  # the page that is shown, or None
+
+    def __init__(self, document: Document, trainer: Trainer) -> None:
+        super().__init__()
+        self._document, self._trainer, self._lane = document, trainer, Lane("trace", self)
+        self.answer: _Answer | None = None
+        self._typed: dict[str, str] = {}
+        self._outputs: dict[str, tuple[int, int]] = {}
+        self._subject: object = None
+        self.row = described(QSpinBox(minimum=1, prefix="Row "), "Row", "Which training row.")
+        tip = "as the network sees it, after any scaling. Type numbers of your own over it."
+        self.fields = {
+            name: described(TextBox(), name, f"The row's {name}, {tip}") for name in "xy"
+        }
+        self.of = described(Choice().shrinkable(), "Differentiate", "The error, or one output.")
+        self.decimals = Choice({"4": ".0000", "6": ".000000", "2": ".00"})
+        self.add_options(of=self.of, decimals=described(self.decimals, "Decimals", "How many."))
+        self.step = described(QSlider(Qt.Orientation.Horizontal), "Step", "Any step.")
+        self.step.setPageStep(1)
+        self.back = button("Back", "The step before.", partial(self._turn, -1))
+        self.next = button("Next", "The step after.", self._go_on)
+        self.formulas, self.caption = Formulas(), Caption()
+        given = (each for name in "xy" for each in (label(name), self.fields[name]))
+        asking = row(self.row, *given, self.of, self.decimals, spacing=4)
+        asking.setStretch(2, 3)
+        asking.setStretch(4, 2)
+        turning = row(self.caption, self.step, self.back, self.next, spacing=4)
+        self.step.setFixedWidth(5 * self.fontMetrics().height())
+        self.lay_out([asking, turning], Scrolling(self.formulas, sideways=True))
+        self.figure = self.formulas
+        self.row.valueChanged.connect(self._choose_row)
+        self.step.valueChanged.connect(self.refresh)
+        for name, field in self.fields.items():
+            field.edited.connect(partial(self._type, name))
+        document.design_changed.connect(self.refresh)  # for the learning rate
+        document.replaced.connect(partial(self.row.setValue, 1))
+
+    def draw(self, moment: Moment) -> None:
+        dataset, report, design = moment.dataset, self._document.report, self._document.design
+        if not (dataset and moment.has_network and report.heads):
+            self._lane.cancel()
+            self._turn_to(None)
+            self.say(NO_NETWORK)
+            return
+        if (subject := (dataset, design.graph.essence)) != self._subject:
+            self._subject, self._typed = subject, {}
+            self._offer_outputs(moment)
+            self.step.setValue(0)
+        self.row.setMaximum(len(dataset.train))
+        of, rate = self._outputs.get(self.of.value), Schedule(design.training, len(dataset.train))
+        ask = partial(Question, self.row.value() - 1, of, balanced=moment.balanced)
+        job = partial(
+            _answer, moment, ask, dict(self._typed), self.step.value(), rate.learning_rate
+        )
+        self._lane.request(job, self._show, self._refuse, rest=moment_rest(moment))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._lane.cancel()
+        self.turned.emit(None)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def _offer_outputs(self, moment: Moment) -> None:
+        assert moment.dataset
+        document, self._outputs, titles = self._document, {}, {"error": "∂ error"}
+        for index, node_id in enumerate(document.graph.outputs):
+            head = document.report.heads[node_id]
+            names = moment.dataset.encoder.target(head.targets[0]).classes[-head.width :]
+            for unit, name in enumerate((names or head.targets)[:_MOST_OUTPUTS]):
+                self._outputs[key := f"{index} {unit}"] = index, unit
+                titles[key] = (
+                    f"∂ output{f' {name}' * (head.width + len(document.graph.outputs) > 2)}"
+                )
+        self.of.offer(titles)
+
+    def _show(self, answer: _Answer) -> None:
+        page = answer.page
+        for name, values in (("x", answer.x), ("y", answer.y)):
+            self.fields[name].setEnabled(len(values) <= _MOST_TYPED)
+            self.fields[name].show_value(" ".join(f"{x:.6g}" for x in values[:_MOST_TYPED]))
+            if not self.fields[name].hasFocus():
+                self.fields[name].home(False)
+        self.step.setMaximum(page.count - 1)
+        self.back.setEnabled(page.number > 0)
+        self.next.setEnabled(page.number < page.count - 1 or answer.updated is not None)
+        self.next.setText("Apply" if answer.updated else "Next")
+        tip = (
+            "Take this one step of plain gradient descent." if answer.updated else "The step after."
+        )
+        described(self.next, self.next.text(), tip)
+        self.caption.say(f"{page.number + 1}/{page.count}  ", (page.title, colors().text))
+        self.formulas.show_lines(page.lines, int(self.decimals.value))
+        self._turn_to(answer)
+        self.reveal()
+
+    def _turn_to(self, answer: _Answer | None) -> None:
+        self.answer = answer
+        self.turned.emit(answer and answer.page)
+
+    def _refuse(self, problem: TalwegError) -> None:
+        self._document.refused.emit(str(problem))
+        if self._typed:
+            self._typed = {}
+            self.refresh()
+
+    def _turn(self, by: int) -> None:
+        self.step.setValue(self.step.value() + by)
+
+    def _go_on(self) -> None:
+        if self.answer and self.answer.updated:
+            self._trainer.set_by_hand(self.answer.updated)
+            self.step.setValue(0)
+        else:
+            self._turn(1)
+
+    def _choose_row(self) -> None:
+        self._typed = {}
+        self.refresh()
+
+    def _type(self, name: str, text: str) -> None:
+        self._typed[name] = text
+        self.refresh()
+
+
+def _answer(
+    moment: Moment, ask: partial[Question], typed: dict[str, str], step: int, rate: float, _: Pulse
+) -> _Answer:
+    assert moment.dataset
+    given = {name: _numbers(text) for name, text in typed.items() if text}
+    trace = Trace(moment.model(), moment.dataset, ask(**given))
+    page = page_of(trace, step, rate)
+    updated = trace.updated(rate)[0] if page.node is None else None
+    return _Answer(page, trace.x.tolist(), np.concatenate(trace.targets).tolist(), updated)
+
+
+def _numbers(text: str) -> tuple[float, ...]:
+    """A comma parts them only before a space, since it may be a decimal mark."""
+    try:
+        return tuple(map(typed_number, re.split(r",?[\s;]+", text.strip("[]() "))))
+    except ValueError:
+        raise SettingsError(
+            f"“{text}” is not a list of numbers. Put spaces between them."
+        ) from None

@@ -1,0 +1,86 @@
+"""The pieces of a formula, and the books' symbol for each value in a network."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from talweg.network import Plan
+from talweg.network.kinds import Activation, Dense, Dropout, Input
+from talweg.values import Array
+
+MOST_ROWS, MOST_COLUMNS = 5, 4  # of a matrix, beyond which it is cut short
+
+
+@dataclass(frozen=True)
+class Symbol:
+    letters: str
+    above: str = ""
+    below: str = ""
+
+    @property
+    def transposed(self) -> "Symbol":
+        return replace(self, above=self.above + "T")
+
+
+@dataclass(frozen=True)
+class Fraction:
+    top: tuple["Term", ...]
+    bottom: tuple["Term", ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    corner: Array  # its first rows and columns
+    shape: tuple[int, int]  # of the whole
+
+    @classmethod
+    def of(cls, values: Array | float) -> "Matrix":
+        """A vector becomes a column."""
+        whole = np.atleast_1d(values)
+        whole = whole.reshape(len(whole), -1)
+        return cls(whole[:MOST_ROWS, :MOST_COLUMNS].copy(), (len(whole), whole.shape[1]))
+
+
+Term = str | Symbol | Fraction | Matrix  # a line may break before " = " and " + "
+Line = tuple[Term, ...]
+
+
+def partial(top: Symbol, bottom: Symbol) -> Fraction:
+    return Fraction(("∂", top), ("∂", bottom))
+
+
+class Notation:
+    """Layer l has the weights W(l), the signal s(l) and, after its activation, the output x(l).
+
+    Any other value is a u. As in the books, an x that feeds only layers begins with the bias's 1.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        self.layers = {node_id: f"({number})" for number, node_id in enumerate(plan.layers, 1)}
+        self.values: dict[int, Symbol] = {}
+        self.biased: set[int] = set()
+        graph, others = plan.graph, (Symbol("u", below=str(number)) for number in count(1))
+        for node in plan.nodes:
+            before = self.values[node.inputs[0]] if node.inputs else Symbol("")
+            output = Symbol("x", before.above if node.inputs else "(0)")
+            follows = isinstance(node.op, Activation) and before.letters == "s"
+            if isinstance(node.op, Dense):
+                self.values[node.id] = Symbol("s", self.layers[node.id])
+            elif isinstance(node.op, Input) or (follows and output not in self.values.values()):
+                self.values[node.id] = output
+                fed = graph.live.intersection(graph.consumers[node.id])
+                if all(isinstance(graph[i].op, Dense) for i in fed):
+                    self.biased.add(node.id)
+            elif isinstance(node.op, Dropout) or not node.op.has_output:
+                self.values[node.id] = before
+            else:
+                self.values[node.id] = next(others)
+
+    def with_bias(self, node_id: int) -> Line:
+        symbol = self.values[node_id]
+        return (symbol,) if node_id in self.biased else ("[1; ", symbol, "]")
+
+    def gradient(self, top: Symbol, node_id: int) -> Symbol | Fraction:
+        symbol = self.values[node_id]
+        return Symbol("δ", symbol.above) if symbol.letters == "s" else partial(top, symbol)

@@ -1,0 +1,125 @@
+"""Every value and derivative for one row, from the program that trains, in float64."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from talweg.data import Dataset
+from talweg.errors import SettingsError
+from talweg.network import Wire
+from talweg.network.kinds import Activation, Input
+from talweg.network.tape import Tape
+from talweg.training import Model
+from talweg.training.examples import Examples
+from talweg.training.program import Program
+from talweg.values import Array
+
+NUDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class Question:
+    row: int = 0  # among the training rows
+    of: tuple[int, int] | None = None  # the head and unit to differentiate; None for the error
+    x: tuple[float, ...] | None = None  # in place of the row's encoded inputs
+    y: tuple[float, ...] | None = None  # in place of its coded targets, head after head
+    balanced: bool = False
+
+
+class Trace:
+    """Values and gradients are (width,) by node. Dropout is off. It belongs to one thread."""
+
+    def __init__(self, model: Model, dataset: Dataset, question: Question) -> None:
+        self.plan = plan = model.plan
+        self.model, self.of = model, question.of
+        self.weights, self.gradient = model.weights.astype(np.float64), np.zeros(plan.size)
+        self._program = program = Program(plan, self.weights, 1)
+        examples = Examples.of(plan, dataset, dataset.train, balanced=question.balanced)
+        program.loader(examples)(np.array([question.row]))
+        _overwrite([program.inputs[0, 1:]], question.x, "x")
+        _overwrite([target[:, 0] for target in program.targets], question.y, "y")
+        self._errors = program.record_errors(program.forward)
+
+        do = Tape(np.float64)
+        seeds = program.record_loss_gradients(do, 1)
+        fed = [(head.node if head.signal == head.source else head.source) for head in plan.heads]
+        if self.of is not None:
+            head, unit = plan.heads[self.of[0]], self.of[1]
+            seeds, fed = [(head.source, np.eye(head.width)[:, [unit]])], [head.node]
+        found = program.record_backward(do, seeds, self.gradient, everywhere=True)
+        with np.errstate(all="ignore"):
+            self.value = self._measure()
+            do.play()
+
+        self.x = program.inputs[0, 1:].copy()
+        self.targets = [target[:, 0] for target in program.targets]
+        self.errors = [float(error[0, 0]) for error in self._errors]
+        self.factors = [  # of each head's loss: its Output's weight times its class's
+            head.weight * float(program.row_weights.get(index, np.ones(1))[0])
+            for index, head in enumerate(plan.heads)
+        ]
+        self.values = {i: values[:, 0].copy() for i, values in program.values.items()}
+        self.gradients = {i: each.output[:, 0] for i, each in found.items()}
+        # What comes back along each wire. Where a value forks, its gradient is their sum.
+        self.shares: dict[Wire, Array] = {}
+        parts = [(Wire(i, to), seed) for (i, seed), to in zip(seeds, fed, strict=True)]
+        for node_id, each in found.items():
+            sources = zip(plan.graph[node_id].inputs, each.inputs, strict=True)
+            parts += [(Wire(i, node_id), share) for i, share in sources if share is not None]
+        for wire, share in parts:
+            self.shares[wire] = self.shares.get(wire, 0) + share[:, 0]
+
+    def slopes(self, node_id: int) -> Array:
+        """θ′(s) at an activation."""
+        op, ports = self.plan.graph[node_id].op, self._program.ports[node_id]
+        assert isinstance(op, Activation)
+        do, slopes = Tape(np.float64), np.empty_like(ports.output)
+        op.slope(
+            do,
+            self.values[self.plan.graph[node_id].inputs[0]][:, None],
+            self.values[node_id][:, None],
+            slopes,
+        )
+        do.play()
+        return slopes[:, 0]
+
+    def numerical(self, node_id: int, rows: int, units: int) -> Array:
+        """Central differences, for the first entries of a layer's matrix or of the input."""
+        if isinstance(self.plan.graph[node_id].op, Input):
+            entries = self._program.inputs.T[1 : 1 + rows]
+        else:
+            entries = self.plan.layers[node_id].of(self.weights)[:rows, :units]
+        found = np.empty(entries.shape)
+        with np.errstate(all="ignore"):
+            for place in np.ndindex(entries.shape):
+                original, sides = entries[place], []
+                for offset in (NUDGE, -NUDGE):
+                    entries[place] = original + offset
+                    sides.append(self._measure())
+                entries[place], found[place] = original, (sides[0] - sides[1]) / (2 * NUDGE)
+        return found
+
+    def updated(self, rate: float) -> tuple[Model, float]:
+        """After one step of plain gradient descent on this row, and the row's error then."""
+        before, trainable = self.weights.copy(), slice(self.plan.trainable)
+        with np.errstate(all="ignore"):
+            self.weights[trainable] -= rate * self.gradient[trainable]
+            after, error = self.weights.copy(), self._measure()
+        self.weights[:] = before
+        return replace(self.model, weights=after), error
+
+    def _measure(self) -> float:
+        self._program.forward.play()
+        if self.of is not None:
+            return float(self._program.values[self.plan.heads[self.of[0]].source][self.of[1], 0])
+        pairs = zip(self.plan.heads, self._errors, strict=True)
+        return sum(head.weight * float(error[0, 0]) for head, error in pairs)
+
+
+def _overwrite(buffers: list[Array], typed: tuple[float, ...] | None, name: str) -> None:
+    if typed is None:
+        return
+    if len(typed) != (needed := sum(map(len, buffers))):
+        raise SettingsError(f"{name} needs {needed} number{'s' * (needed != 1)}, not {len(typed)}.")
+    for buffer in buffers:
+        buffer[:], typed = typed[: len(buffer)], typed[len(buffer) :]
