@@ -29,7 +29,9 @@ _CALENDAR = "|".join(
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _ZONE = r"(?: ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?))?"
-_DATE = re.compile(rf"{_WEEKDAY}(?:{_CALENDAR})(?:[t, ]+{_CLOCK}{_ZONE})?|{_CLOCK}", re.IGNORECASE)
+_DATE = re.compile(
+    rf"{_WEEKDAY}(?:{_CALENDAR})(?:[t, ]+(?P<time>{_CLOCK}){_ZONE})?|{_CLOCK}", re.IGNORECASE
+)
 _TIME = re.compile(_CLOCK, re.IGNORECASE)
 _EITHER_ORDER = re.compile(_DAY_AND_MONTH + r"(?!\d)")
 
@@ -71,6 +73,7 @@ def days_of(column: Column, usual: Notation = "") -> Array:
     times = texts.map(_TIME.fullmatch).dropna()
     days[times.index] = [_share_of_day(match) for match in times]
     dates = texts[texts.map(is_date).astype(bool)].drop(times.index)
+    dates = dates.map(_with_colons)
     # Told that days come first, pandas would also turn 2024-01-02 around.
     turned = dates.map(lambda text: order == "day first" and not text[:4].isdigit()).astype(bool)
     for day_first, part in ((True, dates[turned]), (False, dates[~turned])):
@@ -79,6 +82,15 @@ def days_of(column: Column, usual: Notation = "") -> Array:
         )
         days[part.index] = (moments - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(days=1)
     return np.asarray(days[column.values])
+
+
+def _with_colons(date: str) -> str:
+    """pandas cannot read a time such as 18.30.00."""
+    match = _DATE.fullmatch(date)
+    if not match or not match["time"]:
+        return date
+    start, end = match.span("time")
+    return date[:start] + re.sub(r"[:.]", ":", date[start:end], count=2) + date[end:]
 
 
 def _share_of_day(match: re.Match[str]) -> float:

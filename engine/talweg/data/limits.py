@@ -8,6 +8,7 @@ FILE_BYTES = 2_000_000_000  # also after unpacking
 CELLS = 200_000_000
 SHEET_CELLS = 50_000_000  # a workbook's cells are Python objects for a while
 COLUMNS = 20_000
+LINE = 8_000_000  # characters
 CLASSES = 1_000
 CATEGORIES = 10_000  # of one input column
 CATEGORIES_BY_DEFAULT = 1_000  # a column with more is left out until the user includes it

@@ -23,6 +23,7 @@ def _grammar(mark: str, group: str) -> re.Pattern[str]:
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _GROUPING = {".": re.compile(rf"[,{_SPACES}]"), ",": re.compile(rf"[.{_SPACES}]")}
+_PLAIN = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]+)?") for mark in ".,"}
 _EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
@@ -71,8 +72,12 @@ def parse_numbers(texts: Sequence[str], notation: Notation = "") -> Array:
     import pandas as pd
 
     marks = ",." if notation == "," else ".,"
-    plain = np.array([_plain(text, marks) for text in texts], dtype=object)
+    is_plain = _PLAIN[marks[0]].fullmatch
+    plain = np.array(
+        [text.replace(",", ".") if is_plain(text) else _plain(text, marks) for text in texts],
+        dtype=object,
+    )
     numbers = np.array(pd.to_numeric(plain, errors="coerce"), dtype=np.float64)
-    numbers[[text.rstrip().endswith("%") for text in texts]] /= 100
+    numbers[["%" in text and text.rstrip().endswith("%") for text in texts]] /= 100
     numbers[np.isinf(numbers)] = np.nan
     return numbers

@@ -14,6 +14,13 @@ def tidied(text: str) -> str:
     return " ".join(text.split())
 
 
+def are_tidy(texts: Sequence[str]) -> bool:
+    """A quick proof, for many texts at once, that `tidied` would change none. It may miss some."""
+    whole = f"|{'|'.join(texts)}|"
+    spaced = " " in whole and any(stray in whole for stray in ("  ", "| ", " |"))
+    return not spaced and whole.isprintable() and unicodedata.is_normalized("NFC", whole)
+
+
 def folded(text: str) -> str:
     return tidied(text).casefold()
 

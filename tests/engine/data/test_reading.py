@@ -3,7 +3,7 @@ import gzip
 import hashlib
 import io
 import json
-import zipfile
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -11,8 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from talweg.data import TableFile, limits, load
+from talweg.data.reading import parser
+from talweg.data.wording import are_tidy, tidied
 from talweg.errors import DataError
 from talweg.pulse import Cancelled
+from tests.support.workbooks import open_document, workbook
 
 CLEAN = "city,price,count\nZürich,1234.5,3\nNew York,-2.25,1200\nZürich,0.5,7\n"
 CELLS = {
@@ -133,31 +136,6 @@ def test_options_settle_what_the_file_does_not(read, cells):
         read(CLEAN, encoding="morse")
 
 
-def workbook(**sheets):
-    """The least that makes an xlsx file. A sheet maps cell addresses to values."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        listing = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
-        archive.writestr("xl/workbook.xml", f"<workbook><sheets>{listing}</sheets></workbook>")
-        base = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-        link = f'<Relationship Id="{{0}}" Type="{base}/{{1}}" Target="{{2}}"/>'.format
-        root = link("book", "officeDocument", "xl/workbook.xml")
-        archive.writestr("_rels/.rels", f"<Relationships>{root}</Relationships>")
-        links = "".join(link(name, "worksheet", f"worksheets/{name}.xml") for name in sheets)
-        archive.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
-        for name, values in sheets.items():
-            body = "".join(
-                f'<c r="{at}" t="{"str" if isinstance(value, str) else "n"}"><v>{value}</v></c>'
-                for at, value in values.items()
-            )
-            archive.writestr(
-                f"xl/worksheets/{name}.xml",
-                '<worksheet><dimension ref="A1:XFD1048576"/>'
-                f"<sheetData><row>{body}</row></sheetData></worksheet>",
-            )
-    return buffer.getvalue()
-
-
 def test_workbooks(read, cells):
     content = workbook(
         Notes={"A1": "k", "A2": 1},
@@ -182,7 +160,7 @@ def test_limits_also_hold_for_compressed_files(read, monkeypatch):
     with pytest.raises(DataError, match="more than 1,000 cells"):
         read("1,2\n" * 1_000)
     with pytest.raises(DataError, match="once unpacked"):
-        read(gzip.compress(b"1,2\n" * 10_000))
+        read(gzip.compress(b"1" * 40_000))
 
 
 def test_a_word_far_down_changes_no_other_cell(read):
@@ -231,3 +209,70 @@ def test_what_a_csv_writer_writes_is_read_back(
     writer.writerows((str(a).replace(".", mark), b, str(c).replace(".", mark)) for a, b, c in rows)
     expected = dict(zip("abc", map(list, zip(*rows, strict=True)), strict=True))
     assert cells(read(text.getvalue().encode(encoding))) == expected
+
+
+SPARSE = "@relation r\n@attribute x numeric\n@attribute city {'New York', Bern}\n@data\n"
+
+
+def test_sparse_arff_leaves_out_zeros_and_first_categories(read, cells):
+    rows = '{0 1.5, 1 Bern}\n{}\n{ 1 "it\'s, {far}" }\n{0 ?,1 \'New York\'}\n7, "Bern"\n'
+    assert cells(read(SPARSE + rows)) == {
+        "x": [1.5, 0, 0, None, 7],
+        "city": ["Bern", "New York", "it's, {far}", "New York", "Bern"],
+    }
+
+
+@pytest.mark.parametrize("row", ["{2 1}", "{x 1}", "{0 1", "{0 1}, {5}", "{0}"])
+def test_a_faulty_sparse_row_is_named(read, row):
+    with pytest.raises(DataError, match=r"Row 2 .*sparse"):
+        read(f"{SPARSE}{{0 1}}\n{row}\n")
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_blocks_read_as_the_whole_file_does(spelling, read, cells, monkeypatch):
+    monkeypatch.setattr(parser, "_BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(parser, "_LEAST_BLOCK_ROWS", 0)
+    assert cells(read(SPELLINGS[spelling])) == CELLS
+
+
+def test_the_ends_of_blocks_hide_no_fault_and_split_no_cell(read, cells, monkeypatch):
+    monkeypatch.setattr(parser, "_BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(parser, "_LEAST_BLOCK_ROWS", 0)
+    assert cells(read('a,b\n1,"x\n2,y"\n3,z\n')) == {"a": [1, 3], "b": ["x 2,y", "z"]}
+    with pytest.raises(DataError, match="Row 1101 "):
+        read("a,b\n" + "1,2\n" * 1_100 + "1,2,3,4,5\n1,2\n")
+
+
+@given(st.lists(st.text(" |ae\t\n\0\xa0\u0301\u200b\ufeff\u2003é", max_size=3), max_size=3))
+def test_texts_that_pass_as_tidy_are_tidy(texts):
+    assert not are_tidy(texts) or texts == [tidied(text) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("piece", "limit", "packed"),
+    [
+        (b"1,2,3,4\n", "CELLS", True),
+        (b"1,2,3,4\n", "CELLS", False),
+        (b"1,2,3,4\n", "FILE_BYTES", True),
+        (b"1,2,3,4,", "LINE", True),
+    ],
+)
+def test_a_refusal_comes_before_memory_is_taken(tmp_path, monkeypatch, piece, limit, packed):
+    path, megabyte = tmp_path / "large.csv", piece * 125_000
+    path.write_bytes((gzip.compress(megabyte) if packed else megabyte) * 80)
+    monkeypatch.setattr(limits, limit, 1_000_000)
+    tracemalloc.start()
+    try:
+        with pytest.raises(DataError, match="more than 1,000,000"):
+            load(TableFile(path=str(path)))
+        assert tracemalloc.get_traced_memory()[1] < 40e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_repeated_cells_count_toward_the_limit_unless_they_are_empty(read, monkeypatch):
+    monkeypatch.setattr(limits, "SHEET_CELLS", 1_000)
+    table = read(open_document(3))
+    assert (table.rows, len(table.columns), table.columns[0].mean) == (3, 90, 1.5)
+    with pytest.raises(DataError, match="1,000 cells in its sheets"):
+        read(open_document(12))

@@ -2,12 +2,14 @@
 
 import re
 
+from talweg.data import limits
 from talweg.data.options import CellKind
 from talweg.data.reading.cells import Grid
 from talweg.data.reading.delimited import read_body
 from talweg.data.reading.dialect import Dialect
 from talweg.data.reading.layout import Layout
 from talweg.data.reading.request import Request
+from talweg.data.reading.sparse import written_out
 from talweg.data.reading.text import Text
 from talweg.errors import DataError
 from talweg.pulse import Progress
@@ -26,11 +28,14 @@ def read_arff(text: Text, request: Request, progress: Progress) -> Grid:
     attributes = _ATTRIBUTE.findall(sections[0])
     if len(sections) < 2 or not attributes:
         raise DataError("An ARFF file needs @attribute lines and then @data.")
-    body = Text(sections.pop().encode(), "utf_8")
+    limits.check_limit(len(attributes), limits.COLUMNS, "columns")
+    data = sections.pop()
+    if is_sparse := bool(re.search(r"(?m)^[ \t]*\{", data)):
+        data = written_out(data, [attribute[3] for attribute in attributes], progress)
+    body = Text(data.encode(), "utf_8")
+    del data
     lines = body.head()
-    if any(line.lstrip().startswith("{") for line in lines):
-        raise DataError("Sparse ARFF is not supported. Save it as ordinary ARFF or as CSV.")
-    double = re.search(r'(?m)(^|,)\s*"', "".join(lines))
+    double = not is_sparse and re.search(r'(?m)(^|,)\s*"', "".join(lines))
     dialect = Dialect(",", '"' if double else "'", "\\")
     layout = Layout(["".join(attribute[:3]) for attribute in attributes], 0, [])
     rows = [row for row, _ in dialect.records(lines)]

@@ -11,7 +11,7 @@ import pandas as pd
 from talweg.data.numerals import decimal_mark, first_ambiguous
 from talweg.data.options import CellKind
 from talweg.data.table import Notation, spell_number
-from talweg.data.wording import tidied
+from talweg.data.wording import are_tidy, tidied
 from talweg.values import Array
 
 Item = TypeVar("Item")
@@ -46,7 +46,9 @@ class Cells:
     def of_texts(cls, cells: Array) -> Self:
         """From (rows,) strings."""
         positions, raw = pd.factorize(cells)
-        merged, texts = pd.factorize(np.array([tidied(text) for text in raw], dtype=object))
+        if are_tidy(listed := raw.tolist()):
+            return cls(positions.astype(np.int32), listed)
+        merged, texts = pd.factorize(np.array([tidied(text) for text in listed], dtype=object))
         return cls(merged.astype(np.int32)[positions], texts.tolist())
 
     @classmethod

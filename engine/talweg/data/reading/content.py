@@ -3,6 +3,7 @@
 import gzip
 import io
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 from talweg.data import limits
@@ -11,11 +12,19 @@ from talweg.pulse import Progress
 
 GZIP = b"\x1f\x8b"
 GZIP_FAULTS = (OSError, EOFError, zlib.error)
+_PIECE = 1 << 23
+
+Watch = Callable[[bytes], None]  # sees a large file in pieces, and may refuse it before it is kept
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, watch: Watch | None = None) -> bytes:
     try:
-        limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
+        limits.check_limit(size := path.stat().st_size, limits.FILE_BYTES, "bytes")
+        if watch and size > limits.CELLS:
+            with path.open("rb") as file:
+                is_packed = file.peek(2).startswith(GZIP)
+                while not is_packed and (piece := file.read(_PIECE)):
+                    watch(piece)
         return path.read_bytes()
     except OSError as error:
         raise DataError(f"{error.strerror}: {path}") from None
@@ -31,14 +40,16 @@ def first_bytes(content: bytes, count: int) -> bytes:
         return b""
 
 
-def unpacked(content: bytes, progress: Progress) -> bytes:
+def unpacked(content: bytes, progress: Progress, watch: Watch | None = None) -> bytes:
     if not content.startswith(GZIP):
         return content
     try:
         # Measured first and then unpacked, so that a refusal takes no memory.
         with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
-            while stream.read(1 << 23):
+            while piece := stream.read(_PIECE):
                 progress(0.0)
+                if watch:
+                    watch(piece)
                 limits.check_limit(stream.tell(), limits.FILE_BYTES, "bytes once unpacked")
         return gzip.decompress(content)
     except GZIP_FAULTS:

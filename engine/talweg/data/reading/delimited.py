@@ -1,11 +1,9 @@
 """Text files. The first rows are judged in Python, and pandas' C parser reads them all."""
 
 import re
-from collections import defaultdict
 from itertools import zip_longest
 
 import numpy as np
-import pandas as pd
 
 from talweg.data import limits
 from talweg.data.markers import MISSING_AMONG_NUMBERS
@@ -13,14 +11,13 @@ from talweg.data.numerals import decimal_mark, first_ambiguous, is_number
 from talweg.data.reading.cells import Cells, Grid
 from talweg.data.reading.dialect import ALIGNED, GAP, Dialect, find_dialect, has_wide_gaps
 from talweg.data.reading.layout import Layout, Row, find_layout
+from talweg.data.reading.parser import Parser
 from talweg.data.reading.request import Request
 from talweg.data.reading.text import QUOTING_ADVICE, Text
 from talweg.data.wording import counted, folded, quoted
 from talweg.errors import DataError
 from talweg.pulse import Progress
-from talweg.values import Array
 
-_CELLS_AT_ONCE = 1_000_000
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _PLAIN = {mark: re.compile(rf"[+-]?[0-9]*[{mark}]?[0-9]*(?:[eE][+-]?[0-9]+)?") for mark in ".,"}
 
@@ -55,8 +52,7 @@ def read_body(
     header = layout.header and _with_row_names(layout.header, first_rows)
     lengths = sorted(map(len, first_rows))
     width = len(header) if header else lengths[len(lengths) * 3 // 4]
-    lines = max(text.content.count(b"\n"), text.content.count(b"\r"))
-    limits.check_limit(lines * width, limits.CELLS, "cells")
+    limits.check_limit(text.count_lines() * width, limits.CELLS, "cells")
 
     samples = [set(cells) for cells in zip_longest(*first_rows, fillvalue="")][:width]
     marks = [decimal_mark(sample) for sample in samples]
@@ -75,8 +71,8 @@ def read_body(
     if dialect.separator == ALIGNED and width - 1 in numeric:
         numeric[width - 1] = {""}  # so that only a short row leaves a gap there
     # One spare column shows rows with a cell too many, which pandas would cut short.
-    parser = _Parser(text, skipped_lines, dialect, max(width, lengths[-1]) + 1, mark)
-    columns = parser.read(numeric, request.encoder is not None and width == 1, progress)
+    room, blank_lines = max(width, lengths[-1]) + 1, request.encoder is not None and width == 1
+    columns = Parser(text, skipped_lines, dialect, room, mark, blank_lines).read(numeric, progress)
     _check_lengths(columns, width, dialect)
     for cells, own_mark in zip(columns, marks, strict=False):
         cells.mark = own_mark
@@ -110,59 +106,6 @@ def _gaps_among_plain_numbers(sample: set[str], mark: str) -> set[str] | None:
     # A few values may be classes, whose spelling must survive.
     form = _PLAIN[mark] if len(numbers) > 50 else _WHOLE
     return gaps | {""} if numbers and all(map(form.fullmatch, numbers)) else None
-
-
-class _Parser:
-    def __init__(self, text: Text, skipped: int, dialect: Dialect, width: int, mark: str) -> None:
-        self.text, self.skipped, self.dialect = text, skipped, dialect
-        self.width, self.mark = width, mark
-
-    def read(
-        self, numeric: dict[int, set[str]], blank_lines: bool, progress: Progress
-    ) -> list[Cells]:
-        """`numeric` holds the columns to try as numbers, with their missing markers."""
-        pieces = self._pieces(numeric, blank_lines, lambda share=0.0: progress(0.7 * share))
-        failed = {j for j in numeric if any(piece.dtype.kind not in "iuf" for piece in pieces[j])}
-        if failed:  # a word further down
-            numeric = {j: gaps for j, gaps in numeric.items() if j not in failed}
-            pieces.clear()
-            pieces = self._pieces(numeric, blank_lines, lambda share=0.0: progress(0.7 + share / 5))
-        columns = []
-        for j in range(self.width):
-            progress(0.9 + 0.1 * j / self.width)
-            if j in numeric:
-                columns.append(Cells(np.concatenate(pieces.pop(j), dtype=np.float64)))
-            else:
-                columns.append(Cells.of_texts(np.concatenate(pieces.pop(j))))
-        return columns
-
-    def _pieces(
-        self, numeric: dict[int, set[str]], blank_lines: bool, progress: Progress
-    ) -> dict[int, list[Array]]:
-        stream = self.text.open(self.skipped)
-        pieces = defaultdict(list)
-        aligned = self.dialect.separator == ALIGNED
-        with pd.read_csv(
-            stream,
-            sep=r"\s+" if aligned else self.dialect.separator,
-            quotechar=self.dialect.quote,
-            escapechar=self.dialect.escape,
-            skipinitialspace=True,
-            skip_blank_lines=not blank_lines,
-            header=None,
-            names=range(self.width),
-            dtype={j: object for j in range(self.width) if j not in numeric},
-            decimal=self.mark,
-            keep_default_na=False,
-            na_values={j: sorted(gaps) for j, gaps in numeric.items()},  # type: ignore[misc]
-            low_memory=False,
-            chunksize=max(1_000, _CELLS_AT_ONCE // self.width),
-        ) as chunks:
-            for chunk in chunks:
-                for j, (_, column) in enumerate(chunk.items()):
-                    pieces[j].append(column.to_numpy())
-                progress(self.text.share_read(stream))
-        return pieces
 
 
 def _check_lengths(columns: list[Cells], width: int, dialect: Dialect) -> None:

@@ -1,8 +1,10 @@
 """A file's bytes -> a table. The format is told from the bytes, whatever the file is called."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from threading import Thread
 
 from talweg.data.encoder import Encoder
 from talweg.data.options import ReadOptions
@@ -16,6 +18,7 @@ from talweg.data.reading.joining import inherited, joined, pattern_of
 from talweg.data.reading.npz import is_npz, read_npz
 from talweg.data.reading.request import Request
 from talweg.data.reading.rows import drop_other_rows
+from talweg.data.reading.sizing import CellCounter
 from talweg.data.reading.text import Text, explaining_faults
 from talweg.data.reading.workbook import is_workbook, read_workbook
 from talweg.data.refusals import Ambiguous, Unreadable
@@ -59,12 +62,12 @@ def read_file(
     request, path = Request(source.options, encoder), Path(source.path)
     try:
         if content is None:
-            content = read_bytes(path)
+            content = read_bytes(path, CellCounter(source.options.separator))
             content = with_labels(content, path, progress) if is_idx(content) else content
-        checksum = hashlib.sha256(content).hexdigest()
-        content = unpacked(content, progress)
+        checksum = _checksum_of(content)
+        content = unpacked(content, progress, CellCounter(source.options.separator))
         if is_idx(content) or is_npz(content):
-            return replace(_read_arrays(content, path, request, progress), sha256=checksum)
+            return replace(_read_arrays(content, path, request, progress), sha256=checksum())
     except DataError as error:
         raise DataError(f"Cannot read {source.title}. {error}") from None
     head = b"" if is_workbook(content) else content[:_BYTES_SHOWN]
@@ -78,7 +81,20 @@ def read_file(
         refusal = Unreadable(f"Cannot read {source.title}. {error}", answers)
         refusal.sheets, refusal.beginning = request.sheets, _shown(head, source.options.encoding)
         raise refusal from None
-    return replace(table, sha256=checksum, sheets=request.sheets, sheet=grid.sheet)
+    return replace(table, sha256=checksum(), sheets=request.sheets, sheet=grid.sheet)
+
+
+def _checksum_of(content: bytes) -> Callable[[], str]:
+    """Computed on another core while the reading begins."""
+    digest = hashlib.sha256()
+    thread = Thread(target=digest.update, args=(content,), name="checksum")
+    thread.start()
+
+    def result() -> str:
+        thread.join()
+        return digest.hexdigest()
+
+    return result
 
 
 def _shown(head: bytes, encoding: str | None) -> str:

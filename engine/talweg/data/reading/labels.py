@@ -44,40 +44,48 @@ def read_labels(
     """`positions` are (rows,) in `texts`."""
     notes = []
     counts = np.bincount(positions, minlength=len(texts))
-    keys = [text.casefold() for text in texts]  # they are tidy already
-    present = [i for i, key in enumerate(keys) if key not in markers]
-    if gaps := [text for text, key in zip(texts, keys, strict=True) if key and key in markers]:
+    keys = list(map(str.casefold, texts))  # they are tidy already
+    absent = np.fromiter(map(markers.__contains__, keys), bool, len(keys))
+    present = np.flatnonzero(~absent)
+    if gaps := [texts[i] for i in np.flatnonzero(absent) if keys[i]]:
         notes.append(f"Column {quoted(name)}: took {listed(gaps)} as missing.")
     elif "NA" in texts and merge_case:
         notes.append(
             f'Column {quoted(name)}: took "NA" as a category. If it means missing, list it in '
             'the reading option "missing".'
         )
-    spelling = {i: i for i in present}  # the text that stands for each
-    if merge_case and kind != "date":
-        spelling = _commonest_spellings(keys, present, counts)
-    kept = [i for i in present if spelling[i] == i]
+    spelling = np.arange(len(texts))  # the text that stands for each
+    if merge_case and kind != "date" and _may_repeat(keys):
+        spelling[present] = _commonest_spellings(keys, present.tolist(), counts)
+    stands = spelling[present] == present
+    kept = present[stands]
     if kind == "category" or not is_free_text(len(kept), int(counts[present].sum())):
-        kept.sort(key=lambda i: _natural_order(texts[i]))
-    if respelled := [texts[i] for i in present if spelling[i] != i]:
+        kept = np.array(sorted(kept, key=lambda i: _natural_order(texts[i])), np.intp)
+    if respelled := [texts[i] for i in present[~stands]]:
         notes.append(f"Column {quoted(name)}: took {listed(respelled)} in the usual letter case.")
     codes = np.full(len(texts), -1, np.int32)
     codes[kept] = np.arange(len(kept))
-    codes[present] = codes[[spelling[i] for i in present]]
-    column = label_column(name, codes[positions], [texts[i] for i in kept], kind)
+    labels = np.array(texts, object)[kept].tolist()
+    column = label_column(name, codes[spelling][positions], labels, kind)
     return replace(column, notation=date_order(column.labels)) if kind == "date" else column, notes
 
 
-def _commonest_spellings(keys: list[str], present: list[int], counts: Array) -> dict[int, int]:
+def _may_repeat(keys: list[str]) -> bool:
+    """For a million names, sorting their hashes is faster than building a set."""
+    hashes = np.sort(np.fromiter(map(hash, keys), np.int64, len(keys)))
+    return bool((hashes[1:] == hashes[:-1]).any())
+
+
+def _commonest_spellings(keys: list[str], present: list[int], counts: Array) -> list[int]:
     """Male and male are one category. In symbols such as a and A, or Aa and AA, case is meant."""
     commonest: dict[str, int] = {}
     for i in present:
         best = commonest.setdefault(keys[i], i)
         if best != i:
             if len(keys[i]) <= 2 and keys[i] not in _ANSWERS:
-                return {i: i for i in present}
+                return present
             commonest[keys[i]] = i if counts[i] > counts[best] else best
-    return {i: commonest[keys[i]] for i in present}
+    return [commonest[keys[i]] for i in present]
 
 
 def _natural_order(text: str) -> tuple[list[str | int], str]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from talweg.data.codes import ArrayCode
 from talweg.data.columns import block_column
 from talweg.data.encoder import Encoder
 from talweg.data.options import ReadOptions
@@ -48,8 +49,11 @@ def _named_columns(data: Any, encoder: Encoder | None) -> tuple[list[str] | None
         return None if unnamed else names, [_array(values) for _, values in data.items()]
     block = np.asarray(_array(data))
     array = next((c for c in (encoder.inputs if encoder else ()) if c.kind == "array"), None)
+    width = array.width if isinstance(array, ArrayCode) else 0
     if block.ndim == 1:  # one column, or one row where the network needs more
-        block = block[None] if encoder and (array or encoder.inputs[1:]) else block[:, None]
+        block = block[None] if encoder and (width > 1 or encoder.inputs[1:]) else block[:, None]
+    elif block.size == width and block.shape[:1] != (1,):  # one image
+        block = block[None]
     if array or block.ndim > 2:
         return [array.column if array else "X"], [block]
     return None, list(block.T)

@@ -5,12 +5,13 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import TypeAlias
 
+import numpy as np
 from charset_normalizer import from_bytes
 from pandas.errors import ParserError
 
+from talweg.data import limits
 from talweg.errors import DataError
 
 QUOTING_ADVICE = (
@@ -48,9 +49,23 @@ class Text:
     def share_read(self, stream: Stream) -> float:
         return stream.buffer.tell() / len(self.content)
 
+    def count_lines(self) -> int:
+        """Several times as fast as `bytes.count`."""
+        codes = np.frombuffer(self.content, np.uint8)
+        pieces = np.array_split(codes, 1 + len(codes) // 500_000)
+        ends = [end for end in b"\n\r" if end in self.content]
+        counts = (sum(int(np.count_nonzero(piece == end)) for piece in pieces) for end in ends)
+        return max(counts, default=0)
+
     def head(self) -> list[str]:
         stream = self.open()
-        lines = [*islice(stream, 10), *stream.readlines(_HEAD_CHARACTERS)][:_HEAD_LINES]
+        lines, length = list[str](), 0
+        while len(lines) < _HEAD_LINES and (line := stream.readline(limits.LINE + 1)):
+            limits.check_limit(len(line), limits.LINE, "characters in a line")
+            lines.append(line)
+            length += len(line) * (len(lines) > 10)
+            if length > _HEAD_CHARACTERS:
+                break
         if 10 * sum(line.count("\0") for line in lines) > sum(map(len, lines)):
             raise DataError(_NOT_TEXT)
         return [line.removeprefix("\ufeff").replace("\0", "") for line in lines]

@@ -1,7 +1,6 @@
 """Spreadsheets: xlsx, xls and ods."""
 
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from talweg.data import limits
 from talweg.data.reading.cells import Cells, Grid, cell_text
+from talweg.data.reading.extents import check_size
 from talweg.data.reading.layout import find_layout
 from talweg.data.reading.request import Request
 from talweg.data.wording import find_name, listed, quoted, tidied
@@ -20,8 +20,6 @@ from talweg.pulse import Progress
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _HEAD_ROWS = 700
-_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*><(?:v|f|is)\b')
 
 
 def is_workbook(content: bytes) -> bool:
@@ -31,7 +29,7 @@ def is_workbook(content: bytes) -> bool:
 def read_workbook(content: bytes, request: Request, progress: Progress) -> Grid:
     try:
         if content.startswith(_ZIP):
-            _check_size(content)
+            check_size(content, progress)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         request.sheets = tuple(book.sheet_names)
         sheet, notes = _choose_sheet(book, request.options.sheet, progress)
@@ -52,33 +50,6 @@ def read_workbook(content: bytes, request: Request, progress: Progress) -> Grid:
         progress(0.5 + 0.5 * position / len(rows[0]))
         columns.append(_cells(cells))
     return Grid(columns, layout.header, notes + layout.notes, sheet=sheet.name)
-
-
-def _check_size(content: bytes) -> None:
-    """calamine takes memory for a sheet's whole extent, however few of its cells are filled."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_limit(unpacked, limits.FILE_BYTES, "bytes once unpacked")
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                corner = _CORNER.search(member.read(4096))
-            if corner and _column_number(corner[1]) * int(corner[2]) > limits.SHEET_CELLS:
-                _check_filled_extent(archive, name)
-
-
-def _check_filled_extent(archive: zipfile.ZipFile, name: str) -> None:
-    """The declared extent also counts cells that have only a format, which cost nothing."""
-    width = height = 0
-    with archive.open(name) as member:
-        while piece := member.read(1 << 22):
-            if filled := _FILLED_CELL.findall(piece):
-                width = max(width, *map(_column_number, {letters for letters, _ in filled}))
-                height = max(height, int(filled[-1][1]))
-                limits.check_limit(width * height, limits.SHEET_CELLS, "cells in a sheet")
-
-
-def _column_number(letters: bytes) -> int:
-    return int(sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))))
 
 
 def _choose_sheet(
