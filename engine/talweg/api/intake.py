@@ -48,6 +48,8 @@ def to_learn_from(data: Data, y: Answers | None, reading: Mapping[str, Any]) -> 
 def to_predict_on(data: Data, encoder: Encoder) -> Table:
     if isinstance(data, str | os.PathLike):
         return load_for(encoder, source_for(os.fspath(data)))
+    if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:
+        data = data.to_frame(str(data.name))
     return table_from(_tabular(data), encoder)
 
 
@@ -60,7 +62,11 @@ def _tabular(data: Any) -> Any:
 
 
 def _in_memory(data: Any, y: Answers | None) -> Intake:
+    if isinstance(data, pd.Series):  # to learn from, it can only be a column
+        data = data.to_frame("x" if data.name is None else data.name)
     data = _tabular(data)
+    if isinstance(data, pd.DataFrame):  # so that target=0 is the frame's own column 0
+        data = data.rename(columns=str)
     if y is None:
         return _as_csv(table_from(data))
     inputs = data if isinstance(data, pd.DataFrame | Mapping) else _numeric(data)
@@ -126,7 +132,7 @@ def _as_csv(table: Table) -> Intake:
     frame = pd.DataFrame({column.name: _cells(column) for column in table.columns})
     source = TableFile(path=f"{_STEM}.csv")
     options = source.options.replace(
-        encoding="utf-8",
+        encoding="utf_8",
         separator=",",
         skip_rows=0,
         header=True,

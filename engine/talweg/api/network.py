@@ -70,7 +70,9 @@ class Network:
         for index, answer in enumerate(prediction.answers):
             if answer.classes:
                 columns["prediction" + f"_{answer.target}" * (index > 0)] = _classes(answer)
-        return pd.DataFrame(columns, index=data.index if isinstance(data, pd.DataFrame) else None)
+        if isinstance(data, pd.DataFrame | pd.Series) and len(data) == table.rows:
+            return pd.DataFrame(columns, index=data.index)
+        return pd.DataFrame(columns)
 
     def scores(self, target: str | None = None) -> dict[str, Scores]:
         """For each part of the split that has rows: the loss, and accuracy or RMSE, MAE and R².

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 from talweg.api.intake import Answers, Data, Intake, to_learn_from
 from talweg.api.layers import Layer, graph_of
 from talweg.api.network import Network, log
@@ -62,6 +64,9 @@ def train(
         raise SettingsError(f"{given[0]} has no effect beside graph. Leave it out.")
     if y is not None and _several(target):
         raise SettingsError("Give the answers as y, or name their column with target, not both.")
+    names = *_several(target), *_several(ignore), *_several(include)
+    if not isinstance(data, pd.DataFrame | Mapping) and not all(isinstance(n, str) for n in names):
+        raise SettingsError('Name columns by text. Without a header they are "1", "2" and so on.')
     drawn = graph if graph is None or isinstance(graph, Graph) else graph_of(graph)
 
     intake = to_learn_from(data, y, reading)
@@ -122,6 +127,8 @@ def _key(name: object) -> str:
 
 
 def _several(given: Any) -> list[Any]:
+    if given is None:
+        return []
     return list(given) if hasattr(given, "__iter__") and not isinstance(given, str) else [given]
 
 
