@@ -1,12 +1,23 @@
 """Predictions for a typed row or for a file. It needs the network alone, not its table."""
 
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QStackedLayout, QWidget
 
-from talweg.data import ArrayCode, CategoryCode, Encoder, TableFile, load_for, table_from
-from talweg.errors import TalwegError
+from talweg.data import (
+    ArrayCode,
+    CategoryCode,
+    Encoder,
+    ReadOptions,
+    TableFile,
+    load_for,
+    table_from,
+)
+from talweg.data.refusals import Ambiguous, Unreadable
+from talweg.errors import DataError, TalwegError
 from talweg.pulse import Progress
 from talweg.training import Model
 from talweg.training.model import Prediction
@@ -27,10 +38,17 @@ from talweg_app.widgets.basics import (
     tooltip,
 )
 from talweg_app.widgets.cells import Cells, figure
+from talweg_app.widgets.read_options import Answers, ReadOptionsForm
 from talweg_app.workers import Lane
 
 _MOST_TYPED = 200  # columns
-_Result = tuple[dict[str, Array], tuple[str, ...]]  # the predictions, and notes on them
+
+
+class _Result(NamedTuple):
+    columns: dict[str, Array]
+    notes: tuple[str, ...]
+    sheets: Sequence[str]
+    problem: TalwegError | None = None  # with a table that was read, but does not suit the network
 
 
 class TypedRow(QWidget):
@@ -85,10 +103,15 @@ class PredictPanel(Panel):
         super().__init__()
         self.source: TableFile | None = None
         self._drawn: dict[str, Array] = {}
+        self._sheets: Sequence[str] = ()
         self._typing, self.reading = Lane("predicting a row", self), Lane("predicting", self)
         self.mode = described(Choice().shrinkable(), "Predict for", "A typed row, or a file.")
         self.open = button("A file…", "Predict for each row of a table.", self.file_wanted.emit)
         self.save = button("Save…", "Save the predictions as CSV.", self.save_wanted.emit)
+        tip = "Say how to read the file: its sheet, encoding, decimal mark and more."
+        self.how_to_read = button("Reading…", tip, self._choose_view)
+        self.how_to_read.setCheckable(True)
+        self.answers, self.form = Answers(), ReadOptionsForm()
         self.typed, self.bars = TypedRow(), Bars("Probabilities")
         self.answer, self.notes = label(style="heading", wrap=True), label(style="muted", wrap=True)
         self.cells = Cells("Predictions", "One line for each row of the file, in its order.")
@@ -98,14 +121,20 @@ class PredictPanel(Panel):
         self._views = QStackedLayout()
         self._views.addWidget(holding(asking))
         self._views.addWidget(self.cells)
-        controls = row(self.mode, STRETCH, self.open, self.save, spacing=4)
+        self._views.addWidget(Scrolling(holding(column(self.answers, self.form, STRETCH))))
+        controls = row(self.mode, STRETCH, self.open, self.how_to_read, self.save, spacing=4)
         controls.setStretch(0, 3)
         self.lay_out([controls], self._views, self.notes)
         self.mode.changed.connect(self.refresh)
         self.typed.edited.connect(self.refresh)
+        self.answers.chosen.connect(self._answer)
+        self.form.edited.connect(self._read_with)
+        self.form.refused.connect(self._note)
 
     def use_file(self, source: TableFile) -> None:
-        self.source = source
+        self.source, self._sheets = source, ()
+        self.how_to_read.setChecked(False)
+        self.form.show_value(source.options)
         self._offer_modes()
         self.mode.show_value("file")
         self.refresh()
@@ -121,14 +150,15 @@ class PredictPanel(Panel):
         self.typed.ask_for(model.encoder)
         self._offer_modes()
         for_file = self.mode.value == "file"
-        self._views.setCurrentIndex(for_file)
+        self._choose_view()
+        self.how_to_read.setVisible(for_file)
         self.save.setVisible(for_file)
         if self.source and for_file and moment.live:
             self._show_nothing("The file's predictions follow when training pauses or ends.")
         elif self.source and for_file:
             self._show_nothing(f"Reading {self.source.title}…")
             job = partial(_predict_file, model, self.source)
-            self.reading.request(job, self._show_file, self._refuse)
+            self.reading.request(job, self._show_file, self._refuse_file)
         elif len(self.typed.fields) == len(model.encoder.inputs):
             typed = partial(_predict_row, model, self.typed.cells())
             self._typing.request(typed, self._show_row, self._refuse, rest=moment_rest(moment))
@@ -143,6 +173,27 @@ class PredictPanel(Panel):
         file = {"file": self.source.title} if self.source else {}
         self.mode.offer({"typed": "A typed row", **file})
 
+    def _choose_view(self) -> None:
+        self._views.setCurrentIndex(
+            1 + self.how_to_read.isChecked() if self.mode.value == "file" else 0
+        )
+
+    def _answer(self, option: str, value: object) -> None:
+        assert self.source
+        self._read_with(self.source.options.with_option(option, value))
+
+    def _read_with(self, options: ReadOptions) -> None:
+        assert self.source
+        self.source = self.source.replace(options=options)
+        self.how_to_read.setChecked(False)  # a refusal opens it again
+        self._show_options(self._sheets)
+        self.refresh()
+
+    def _show_options(self, sheets: Sequence[str]) -> None:
+        assert self.source
+        self._sheets = sheets
+        self.form.show_value(self.source.options, sheets)
+
     def _show_row(self, prediction: Prediction) -> None:
         answers, self._drawn = prediction.answers, prediction.columns()
         self.answer.setText("\n".join(f"{a.target}: {figure(a.spelled[0])}" for a in answers))
@@ -155,7 +206,11 @@ class PredictPanel(Panel):
         self._note(*prediction.notes)
 
     def _show_file(self, result: _Result) -> None:
-        self._drawn, notes = result
+        self._show_options(result.sheets)
+        if result.problem:
+            self._refuse_file(result.problem)
+            return
+        self._drawn, notes = result.columns, result.notes
         rows = len(self._drawn["prediction"])
         self.cells.show_columns({"row": range(1, rows + 1), **self._drawn})
         self.save.setEnabled(True)
@@ -164,7 +219,17 @@ class PredictPanel(Panel):
     def _refuse(self, problem: TalwegError) -> None:
         self._show_nothing(str(problem))
 
+    def _refuse_file(self, problem: TalwegError) -> None:
+        self._refuse(problem)
+        if isinstance(problem, Unreadable):
+            self._show_options(problem.sheets)
+        if isinstance(problem, Ambiguous):
+            self.answers.offer(problem.answers)
+            self.how_to_read.setChecked(True)
+            self._choose_view()
+
     def _show_nothing(self, reason: str) -> None:
+        self.answers.offer(())
         self._drawn = {}
         self.answer.clear()
         self.bars.show_bars([])
@@ -185,5 +250,8 @@ def _predict_row(model: Model, cells: dict[str, list[str]], progress: Progress) 
 
 def _predict_file(model: Model, source: TableFile, progress: Progress) -> _Result:
     table = load_for(model.encoder, source, progress)
-    prediction = model.predict_table(table, progress)
-    return prediction.columns(), (*prediction.notes, *table.notes)
+    try:
+        prediction = model.predict_table(table, progress)
+    except DataError as problem:  # another of its sheets may be the one meant
+        return _Result({}, (), table.sheets, problem)
+    return _Result(prediction.columns(), (*prediction.notes, *table.notes), table.sheets)

@@ -8,8 +8,17 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from talweg.data import ReadOptions
+from talweg.data.refusals import Answer
 from talweg.errors import TalwegError
-from talweg_app.widgets.basics import Choice, described, label
+from talweg_app.widgets.basics import (
+    STRETCH,
+    Choice,
+    button,
+    described,
+    label,
+    row,
+    without_mnemonics,
+)
 from talweg_app.widgets.fields import NumberBox, TextBox
 
 _CHOICES: dict[str, Mapping[object, str]] = {
@@ -52,7 +61,33 @@ _CHOICES: dict[str, Mapping[object, str]] = {
     "decimal": {".": "Point: 1,234.5", ",": "Comma: 1.234,5"},
     "day_first": {True: "Yes: 31/12", False: "No: 12/31"},
 }
+_MOST_ANSWERS = 2
 _BETWEEN_MARKERS = re.compile(r";|,(?!\d)|(?<!\d),")  # the comma in -200,0 is a decimal one
+
+
+class Answers(QWidget):
+    """A button for each way in which an ambiguous file may be meant."""
+
+    chosen = Signal(str, object)  # a field of ReadOptions, and its value
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._offered: Sequence[Answer] = ()
+        self.buttons = [button("", "", partial(self._choose, i)) for i in range(_MOST_ANSWERS)]
+        self.setLayout(row(*self.buttons, STRETCH))
+        self.offer(())
+
+    def offer(self, answers: Sequence[Answer]) -> None:
+        self._offered = answers
+        self.setHidden(not answers)
+        for index, control in enumerate(self.buttons):
+            control.setVisible(index < len(answers))
+        for control, answer in zip(self.buttons, answers, strict=False):
+            described(control, answer.title, "Read the file this way.")
+            control.setText(without_mnemonics(answer.title))
+
+    def _choose(self, index: int) -> None:
+        self.chosen.emit(self._offered[index].option, self._offered[index].value)
 
 
 class ReadOptionsForm(QWidget):

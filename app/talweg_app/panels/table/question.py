@@ -1,7 +1,5 @@
 """In place of a table that was refused: why, how the file begins, and the ways to go on."""
 
-from functools import partial
-
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -16,11 +14,8 @@ from talweg_app.widgets.basics import (
     holding,
     label,
     row,
-    without_mnemonics,
 )
-from talweg_app.widgets.read_options import ReadOptionsForm
-
-_MOST_ANSWERS = 2
+from talweg_app.widgets.read_options import Answers, ReadOptionsForm
 
 
 class Question(QWidget):
@@ -34,7 +29,8 @@ class Question(QWidget):
         self.beginning.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.beginning.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.beginning.setMinimumHeight(1)
-        self.answers = [button("", "", partial(self._answer, i)) for i in range(_MOST_ANSWERS)]
+        self.answers = Answers()
+        self.answers.chosen.connect(self._answer)
         self.again = button("Try again", "If you have corrected the file.", self._again)
         self.cancel = button("Cancel", "Keep the data that is in use.", document.drop_refusal)
         self.form = ReadOptionsForm()
@@ -42,7 +38,7 @@ class Question(QWidget):
         self.form.refused.connect(document.refused)
         left = column(self.message, self.beginning, STRETCH)
         left.setStretchFactor(self.beginning, 1000)
-        left.addLayout(row(*self.answers, STRETCH, self.again, self.cancel))
+        left.addLayout(row(self.answers, STRETCH, self.again, self.cancel))
         options = holding(column(label("Reading options", "heading"), self.form, STRETCH))
         layout = row(left, Scrolling(options, least_ems=20), margin=10, spacing=14)
         layout.setStretch(0, 1)
@@ -57,15 +53,10 @@ class Question(QWidget):
             self.beginning.setPlainText(problem.beginning)
         self.beginning.setVisible(bool(problem.beginning.strip()))
         self.form.show_value(refusal.file.options, problem.sheets)
-        for index, control in enumerate(self.answers):
-            control.setVisible(index < len(problem.answers))
-        for control, answer in zip(self.answers, problem.answers, strict=False):
-            described(control, answer.title, "Read the file this way.")
-            control.setText(without_mnemonics(answer.title))
+        self.answers.offer(problem.answers)
 
-    def _answer(self, index: int) -> None:
+    def _answer(self, option: str, value: object) -> None:
         if refusal := self._document.refusal:
-            _, option, value = refusal.problem.answers[index]
             refusal.retry(refusal.file.options.with_option(option, value))
 
     def _again(self) -> None:
