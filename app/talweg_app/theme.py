@@ -6,7 +6,16 @@ from importlib.resources import files
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontInfo,
+    QGuiApplication,
+    QIcon,
+    QPainter,
+    QPalette,
+    QPixmap,
+)
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
@@ -89,6 +98,7 @@ DARK = Colors(
     ),
 )
 
+_PRESENTING = 1.35
 _ICONS = Path(str(files("talweg_resources"))) / "icons"
 _STYLE = """
 QSplitter::handle {{ background: {window}; }}
@@ -139,12 +149,20 @@ class Theme(QObject):
         self.colors = LIGHT
         self.choice = "system"
         self.scale = 1.0  # of text and lines
+        self._font = QApplication.font()
         QApplication.setStyle("Fusion")
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
 
     def choose(self, choice: str) -> None:
         """One of system, light and dark."""
         self.choice = choice
+        self._apply()
+
+    def present(self, enlarged: bool) -> None:
+        """For a projector."""
+        self.scale, font = _PRESENTING if enlarged else 1.0, QFont(self._font)
+        font.setPointSizeF(self.scale * QFontInfo(self._font).pointSizeF())
+        QApplication.setFont(font if enlarged else self._font)
         self._apply()
 
     def _apply(self) -> None:

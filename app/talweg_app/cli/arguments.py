@@ -105,6 +105,13 @@ def _export(parser: ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="where to write")
 
 
+def _lesson(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", nargs="?", metavar="NAME", help="or its number, or a .talweg file; default: list")
+    add("--json", action="store_true", help="print the figures as JSON")
+    add("--seed", type=int, default=0, help="for other weights, splits and generated points")
+
+
 def _inspect(parser: ArgumentParser) -> None:
     parser.add_argument("source", metavar="DATA", help=_DATA_HELP)
     parser.add_argument("--json", action="store_true", help="print the columns as JSON")
@@ -145,4 +152,5 @@ _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "train": ("train a network and save it", _train),
     "predict": ("write a network's predictions as CSV", _predict),
     "export": ("write a network as ONNX, or as code for NumPy or PyTorch", _export),
+    "lesson": ("list the lessons, or run one and print its figures", _lesson),
 }

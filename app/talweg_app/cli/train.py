@@ -30,7 +30,7 @@ from talweg.training.recipe import BUILDING
 from talweg_app.cli import network, options
 from talweg_app.cli.report import report
 from talweg_app.cli.terminal import INTERRUPTED, Bar, CtrlC, note
-from talweg_app.examples import network_path
+from talweg_app.shipped import network_path
 
 
 def run(arguments: Namespace) -> int:

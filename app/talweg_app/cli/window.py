@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def run(arguments: Namespace) -> int:
     from talweg.data import source_for
     from talweg.files import open_project
-    from talweg_app.examples import network_path
+    from talweg_app.shipped import network_path
 
     project = source = path = None
     if arguments.file and (path := network_path(arguments.file)):
@@ -37,6 +37,7 @@ def run(arguments: Namespace) -> int:
         window.files.replace_project(project, path, then)
     elif then:
         then()
+    sys.excepthook = window.faults.report
     window.show()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler would never get a turn
     try:

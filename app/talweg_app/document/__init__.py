@@ -7,5 +7,15 @@ from talweg_app.document.moment import Moment
 from talweg_app.document.run_list import RunList
 from talweg_app.document.scoreboard import Scoreboard
 from talweg_app.document.trainer import Trainer
+from talweg_app.document.tutor import Tutor
 
-__all__ = ["Doctor", "Document", "Experiments", "Moment", "RunList", "Scoreboard", "Trainer"]
+__all__ = [
+    "Doctor",
+    "Document",
+    "Experiments",
+    "Moment",
+    "RunList",
+    "Scoreboard",
+    "Trainer",
+    "Tutor",
+]

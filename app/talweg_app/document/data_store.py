@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from talweg.data import (
     Dataset,
+    Drawn,
     Generated,
     Published,
     Source,
@@ -23,6 +24,7 @@ from talweg.pulse import Progress
 from talweg.training.design import DataKey, identity, shape_of
 from talweg_app.workers import Lane
 
+_Made = Generated | Drawn
 _READINGS_KEPT = 3  # of one file
 
 
@@ -86,9 +88,7 @@ class DataStore(QObject):
             return
         table, encoder, embedded = self.table_of(source), project.encoder(), project.embedded
         # While only a setting changes, the old widths stand in, so that the canvas holds still.
-        regenerated = (
-            before and isinstance(source, Generated) and before.source.title == source.title
-        )
+        regenerated = before and isinstance(source, _Made) and before.source.title == source.title
         if not (before and before.targets == key.targets and (regenerated or table is self.table)):
             self.shape = None
         if encoder:
@@ -116,12 +116,12 @@ class DataStore(QObject):
         self.changed.emit()
 
     def _failed(self, problem: TalwegError) -> None:
-        self.problem = problem
+        self.problem, self.table = problem, None
         self.changed.emit()
 
     def _remember(self, source: Source, table: Table) -> None:
-        if isinstance(source, Generated):  # cheap to make again, so one is enough
-            self._tables = {s: t for s, t in self._tables.items() if not isinstance(s, Generated)}
+        if isinstance(source, _Made):  # cheap to make again, so one is enough
+            self._tables = {s: t for s, t in self._tables.items() if not isinstance(s, _Made)}
         key = identity(source)
         self._tables.pop(key, None)
         self._tables[key] = table

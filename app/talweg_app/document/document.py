@@ -1,6 +1,7 @@
 """The open project, its undo stack, and what follows from them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,16 +10,18 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
-from talweg.data import DataSettings, File, Published, ReadOptions, Source, Table, TableFile
+from talweg.data import DataSettings, Drawn, File, Published, ReadOptions, Source, Table, TableFile
+from talweg.data.drawn import EXAMPLE_DRAWING, drawn_table
 from talweg.data.refusals import Unreadable
 from talweg.errors import TalwegError
 from talweg.files import Project
+from talweg.files.lesson import Lesson
 from talweg.files.tables import linked_contents
 from talweg.network import Graph, Report, check
 from talweg.training import Design, Snapshot
 from talweg.training.defaults import default_graph, default_training
 from talweg.training.design import identity
-from talweg_app.document.commands import SwapDesign
+from talweg_app.document.commands import Swap
 from talweg_app.document.data_store import DataStore
 from talweg_app.document.refusal import Refusal
 from talweg_app.document.starters import is_example
@@ -34,6 +37,7 @@ class Document(QObject):
     refused = Signal(str)
     table_read = Signal()  # one of the user's own, who should see how
     refusal_changed = Signal()
+    lesson_changed = Signal()
 
     def __init__(self, project: Project, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -45,8 +49,8 @@ class Document(QObject):
         self.refusal: Refusal | None = None
         self.open(project, None)
 
-    def open(self, project: Project, path: Path | None) -> None:
-        self.project = self._saved = project
+    def open(self, project: Project, path: Path | None, *, saved: bool = True) -> None:
+        self.project, self._saved = project, project if saved else None
         self.path = path
         self._table_paths: dict[str, str] = {}
         self._classified: dict[int, bool] = {}
@@ -62,7 +66,8 @@ class Document(QObject):
 
     @property
     def title(self) -> str:
-        return self.path.stem if self.path else "Untitled"
+        lesson = self.project.lesson
+        return self.path.stem if self.path else (lesson and lesson.title) or "Untitled"
 
     @property
     def design(self) -> Design:
@@ -80,7 +85,16 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
-        return self.project != replace(self._saved, view=self.project.view)
+        return self._saved is None or self.project != replace(self._saved, view=self.project.view)
+
+    @contextmanager
+    def repeatable(self) -> Iterator[None]:
+        """For changes that one click would make again, and that are thus no reason to save."""
+        was_modified = self.modified
+        yield
+        if not was_modified:
+            self._saved = self.project
+            self.saved_changed.emit()
 
     @property
     def embeds_table(self) -> bool:
@@ -128,10 +142,19 @@ class Document(QObject):
     def put(self, text: str, design: Design, streak: Hashable = None) -> None:
         """Makes an undoable edit to exactly this design."""
         if design != self.design:
-            self.undo_stack.push(SwapDesign(text, self.design, design, self._set_design, streak))
+            self.undo_stack.push(Swap(text, self.design, design, self._set_design, streak))
 
     def edit_graph(self, text: str, graph: Graph, streak: Hashable = None) -> None:
         self.edit(text, self.design.replace(graph=graph), streak)
+
+    def edit_lesson(self, text: str, lesson: Lesson | None, streak: Hashable = None) -> None:
+        if lesson != (before := self.project.lesson):
+            self.undo_stack.push(Swap(text, before, lesson, self._set_lesson, streak))
+
+    def draw(self, text: str, drawing: Drawn) -> None:
+        """Makes these points the data, although they may not yet be enough to learn from."""
+        design = self.design.with_source(drawing, like := drawn_table(EXAMPLE_DRAWING))
+        self.put(text, design.fitted_to(like, self._classified))
 
     def choose_data(
         self,
@@ -167,7 +190,10 @@ class Document(QObject):
                 self.reload_data()
             if isinstance(linked, TableFile) and identity(linked) != before:
                 self.table_read.emit()
-                if linked.sha256 in self.project.embedded and not self.embeds_table:
+                just_chosen = (
+                    isinstance(source, TableFile) and source.test and not source.test.sha256
+                )
+                if just_chosen and linked.sha256 in self.project.embedded:
                     self.set_embedding(True)  # the test file travels with its table
                 if text and isinstance(source, TableFile) and source.sha256 != linked.sha256:
                     self.refused.emit(f"{linked.title} has changed, and was read as it is now.")
@@ -226,6 +252,10 @@ class Document(QObject):
         self.data.follow(self.project, again=again)
         self._recheck()
 
+    def _set_lesson(self, lesson: Lesson | None) -> None:
+        self.project = replace(self.project, lesson=lesson)
+        self.lesson_changed.emit()
+
     def _data_arrived(self) -> None:
         """The example's small network gives way to one that suits a table, as one step of undo."""
         if self._awaiting_defaults is self.design:
@@ -235,7 +265,7 @@ class Document(QObject):
 
     def _recheck(self) -> None:
         design = self.design
-        needs_gradient = design.training.needs_gradient
+        needs_gradient = design.training.needs_gradient and design.training.epochs != 0
         self.report = check(design.graph, self.data.shape, needs_gradient=needs_gradient)
         if table := self.data.table_of(design.source):
             self._classified = design.classifies(table)

@@ -8,9 +8,10 @@ from PySide6.QtGui import QColor, QPainter, QResizeEvent, QTransform, QWheelEven
 from PySide6.QtWidgets import QGraphicsView
 
 from talweg_app.editor.scene import GraphScene
-from talweg_app.theme import colors
+from talweg_app.theme import colors, theme
 
 _LEAST_ZOOM, _MOST_ZOOM = 0.05, 4.0
+_FITTED_ZOOM = 1.25  # the most that fitting enlarges
 _MARGIN = 16
 
 
@@ -28,7 +29,6 @@ class Viewport(QGraphicsView):
         self.setTransformationAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
         self.setFrameShape(QGraphicsView.Shape.NoFrame)
         self.zoom = 1.0
-        self.fitted_zoom = 1.25  # the most that fitting enlarges
         self._center = QPointF()
         self._fitting = True
 
@@ -39,8 +39,8 @@ class Viewport(QGraphicsView):
         self._fitting = True
         bounds = self.graph_scene.bounds().adjusted(-_MARGIN, -3 * _MARGIN, _MARGIN, 3 * _MARGIN)
         size = self.viewport().size()
-        zoom = min(size.width() / bounds.width(), size.height() / bounds.height(), self.fitted_zoom)
-        self._look(bounds.center(), zoom)
+        zoom = min(size.width() / bounds.width(), size.height() / bounds.height())
+        self._look(bounds.center(), min(zoom, _FITTED_ZOOM * theme().scale))
 
     def keep_in_sight(self, area: QRectF) -> None:
         if area.isEmpty() or self.visible_area().contains(area):

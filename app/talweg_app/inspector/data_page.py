@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
-from talweg.data import BUILT_IN, DataSettings, Generated, Source, TableFile
+from talweg.data import BUILT_IN, DataSettings, Drawn, Generated, Source, TableFile
 from talweg_app.document import Document
 from talweg_app.widgets.basics import (
     STRETCH,
@@ -103,6 +103,8 @@ class DataPage(QWidget):
         notes = []
         if isinstance(source, TableFile):
             self.about.setText(source.title)
+        elif isinstance(source, Drawn):
+            self.about.setText("The points that you drew, in the Draw panel.")
         else:
             self.about.setText(BUILT_IN[source.name].description)
             notes = [f"From {credit}."] if (credit := BUILT_IN[source.name].credit) else []

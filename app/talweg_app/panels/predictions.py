@@ -125,7 +125,8 @@ class PredictionsPanel(Panel):
         if classes or is_map:
             named = [(f"● {name}   ", c.nth(index)) for index, name in enumerate(classes[:10])]
             shaded = [(f"Lighter is more {scene.target.column}.   ", c.muted)]
-            self.caption.say(*named or shaded, "○ training  ◇ validation")
+            shapes = "○ training  ◇ validation" * bool(len(scene.validation.x))
+            self.caption.say(*named or shaded, shapes)
         else:
             self.caption.say(
                 ("● training   ", c.train), ("● validation   ", c.validation), ("━ network", c.text)

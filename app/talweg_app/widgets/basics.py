@@ -125,8 +125,9 @@ class Choice(QComboBox):
     def __init__(self, titles: Mapping[str, str] | None = None) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._awaited: object = None
         self.offer(titles or {})
-        self.activated.connect(self.changed)
+        self.activated.connect(self._chosen)
 
     @property
     def value(self) -> str:
@@ -137,14 +138,21 @@ class Choice(QComboBox):
         if list(titles.items()) != [
             (self.itemData(i), self.itemText(i)) for i in range(self.count())
         ]:
-            chosen = self.currentData()
+            chosen = self._awaited if self._awaited in titles else self.currentData()
             self.clear()
             for value, title in titles.items():
                 self.addItem(title, value)
-            self.show_value(chosen)
+            self.setCurrentIndex(max(0, self.findData(chosen)))
 
     def show_value(self, value: object) -> None:
-        self.setCurrentIndex(max(0, self.findData(value)))
+        """One that is not on offer is taken up if it comes to be."""
+        index = self.findData(value)
+        self._awaited = value if index < 0 and isinstance(value, str) else None
+        self.setCurrentIndex(max(0, index))
+
+    def _chosen(self) -> None:
+        self._awaited = None
+        self.changed.emit()
 
     def shrinkable(self) -> "Choice":
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QSizePolicy
 
 _ENTRY = '<span style="color: {}; white-space: pre">━ {}  </span>'
-_MOST_ENTRIES = 10
+_MOST_ENTRIES = 7
 _MOST_LETTERS = 24
 
 

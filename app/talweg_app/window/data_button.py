@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
 
 from talweg.data import BUILT_IN, Published, download_size, is_available
@@ -16,6 +16,8 @@ FOLDER_TIP = "If you have its files already. Talweg checks them and keeps a copy
 
 
 class DataButton(QPushButton):
+    drawing_wanted = Signal()
+
     def __init__(self, document: Document, files: Files) -> None:
         super().__init__()
         described(self, "Data", "Choose a built-in set, or open a table.")
@@ -39,6 +41,8 @@ class DataButton(QPushButton):
         )
         self.sets.addSeparator()
         self.sets.addAction(self.open_table)
+        tip = "Start a data set of two inputs, in the Draw panel."
+        self.sets.addAction(Action(self, "&Draw Your Own", tip, self.drawing_wanted.emit))
         self.sets.aboutToShow.connect(self._mark_downloads)
         self.setMenu(self.sets)
 

@@ -1,6 +1,8 @@
 """New, Open, Recent and Save. Reading and writing happen off the GUI thread."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +15,7 @@ from talweg.data import File, TableFile
 from talweg.files import SUFFIX, Project, is_project, open_project, save_project
 from talweg_app.document import Document, Trainer
 from talweg_app.document.starters import blank
-from talweg_app.examples import SHIPPED
+from talweg_app.shipped import SHIPPED
 from talweg_app.widgets.basics import commit_typing
 from talweg_app.window import dialogs
 from talweg_app.workers import Lane
@@ -53,11 +55,16 @@ class Files(QObject):
         self.replace_project(blank())
 
     def replace_project(
-        self, project: Project, path: Path | None = None, then: Then | None = None
+        self,
+        project: Project,
+        path: Path | None = None,
+        then: Then | None = None,
+        *,
+        saved: bool = True,
     ) -> None:
         def switch() -> None:
             own = None if path and path.is_relative_to(SHIPPED) else path  # Save asks where
-            self._document.open(project, own)
+            self._document.open(project, own, saved=saved)
             if own:
                 self._remember(own)
             if then:
@@ -106,10 +113,18 @@ class Files(QObject):
     def save_as(self, then: Then | None = None) -> None:
         commit_typing()
         document = self._document
-        suggestion = str(document.path or Path(document.design.source.title).stem + SUFFIX)
+        lesson = document.project.lesson
+        name = (lesson and lesson.title) or Path(document.design.source.title).stem
+        suggestion = str(document.path or re.sub(r"[^\w ,-]", "", name) + SUFFIX)
         dialogs.choose_file(
             self._window, "Save", NETWORKS, partial(self._write, then=then), suggestion
         )
+
+    def whole_project(self) -> Project:
+        project = self._document.to_save()
+        with suppress(Exception):  # a fault in some panel must not keep the work from being saved
+            project = replace(project, view=self._view_state())
+        return project
 
     def once_safe(self, then: Then) -> None:
         """Goes ahead when no work can be lost: it is saved, or the user has let it go."""
@@ -133,7 +148,7 @@ class Files(QObject):
             return
         commit_typing()
         as_of = self._document.project
-        project = replace(self._document.to_save(), view=self._view_state())
+        project = self.whole_project()
 
         def written(_: None) -> None:
             self._document.mark_saved(as_of, path)

@@ -3,18 +3,21 @@
 from functools import partial
 
 from pydantic import JsonValue
-from PySide6.QtCore import QEvent, QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShowEvent
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QSplitter
 
+from talweg.data import Drawn
 from talweg.files import KeptRun, Project
 from talweg.network import Problem
 from talweg.network.plan import Weight
-from talweg_app.document import Doctor, Document, Experiments, RunList, Scoreboard, Trainer
+from talweg_app.document import Doctor, Document, Experiments, RunList, Scoreboard, Trainer, Tutor
 from talweg_app.editor.canvas import Canvas
 from talweg_app.editor.palette import Palette
 from talweg_app.inspector import Inspector
+from talweg_app.lesson.column import LessonColumn
 from talweg_app.panels.curves import CurvesPanel
+from talweg_app.panels.draw import DrawPanel
 from talweg_app.panels.health import HealthPanel
 from talweg_app.panels.network import NetworkPanel
 from talweg_app.panels.neurons import NeuronsPanel
@@ -34,10 +37,12 @@ from talweg_app.widgets.basics import Scrolling, column, holding, row, tool_butt
 from talweg_app.window.banner import Banner, Offer
 from talweg_app.window.compare_menu import compare_menu
 from talweg_app.window.exports import Exports
+from talweg_app.window.faults import Faults
 from talweg_app.window.files import Files
 from talweg_app.window.intake import Intake
 from talweg_app.window.menus import Menus
 from talweg_app.window.pictures import Pictures
+from talweg_app.window.recovery import Recovery, Slot
 from talweg_app.window.status import standing_notice
 from talweg_app.window.toolbar import Toolbar
 from talweg_app.window.workspace import Workspace
@@ -72,6 +77,7 @@ class MainWindow(QMainWindow):
         self.neurons = NeuronsPanel(self.trainer)
         self.trace = TracePanel(document, self.trainer)
         self.exports = Exports(self, self.trainer, self.predict, self.writer)
+        self.sketch = DrawPanel(document)
         self.network, self.table = NetworkPanel(self.canvas), TablePanel(document)
         self.workspace = Workspace(
             holding(row(Scrolling(self.node_palette), margin=1), "card"),
@@ -79,26 +85,32 @@ class MainWindow(QMainWindow):
             [
                 [self.network, self.neurons, self.table],
                 [self.curves, self.sweep, self.rates, self.trace],
-                [self.surface, self.profile, self.health],
+                [self.surface, self.profile, self.health, self.sketch],
                 [self.predictions, self.scores, self.runs, self.predict],
             ],
         )
+        self.tutor, self.recovery = Tutor(document, self.trainer), Recovery(document, self.files)
+        self.faults = Faults(self, self.files, self.recovery)
+        self.lesson = LessonColumn(document, self.tutor, self.workspace.view_state)
         self.banner = Banner()
         self.intake = Intake(self)
         self.menus = menus = Menus(self)
         tools = [tool_button(action) for action in (menus.undo, menus.redo, menus.tidy, menus.fit)]
-        page = column(row(self.toolbar, *tools, spacing=2), self.workspace, self.banner, margin=6)
-        page.setStretchFactor(self.workspace, 1)
+        middle = QSplitter(childrenCollapsible=False, handleWidth=6)
+        middle.addWidget(self.lesson)
+        middle.addWidget(self.workspace)
+        middle.setStretchFactor(1, 1)
+        middle.setSizes([1, 10_000])
+        page = column(row(self.toolbar, *tools, spacing=2), middle, self.banner, margin=6)
+        page.setStretchFactor(middle, 1)
         self.setCentralWidget(holding(page))
         self.setWindowIcon(icon("talweg"))
-        room = self.screen().availableSize()
-        self.resize((room * 0.9).boundedTo(QSize(1600, 960)))
-        if room.height() < 900:
-            self.setWindowState(Qt.WindowState.WindowMaximized)
+        self._place_on_screen()
         self._connect()
         self._restore_view()
         self._refresh()
         self.canvas.setFocus()
+        self._offer_recovery()
 
     def tidy(self) -> None:
         self.canvas.edits.tidy()
@@ -110,6 +122,7 @@ class MainWindow(QMainWindow):
         self.document.undo_stack.blockSignals(True)  # it would signal from its own destructor
         for lane in self.findChildren(Lane):
             lane.shut_down()
+        self.recovery.finish(work_is_safe=self._may_close or not self.document.modified)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.UpdateRequest:  # all painting happens within this event
@@ -122,9 +135,33 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self._may_close)
         if self._may_close:
+            QSettings().setValue("geometry", self.saveGeometry())
+            self.workspace.remember_layout()
+            self.hide()
             self.shut_down()
         else:
             self.files.once_safe(self._close_for_good)
+
+    def _place_on_screen(self) -> None:
+        remembered = QSettings().value("geometry")
+        if not (isinstance(remembered, QByteArray) and self.restoreGeometry(remembered)):
+            room = self.screen().availableSize()
+            self.resize((room * 0.9).boundedTo(QSize(1600, 960)))
+            if room.height() < 900:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
+
+    def _offer_recovery(self) -> None:
+        for slot in self.recovery.orphans[:1]:
+            offers = (
+                Offer("Recover it", "Open it here.", partial(self.recovery.recover, slot)),
+                Offer("Discard it", "Delete it for good.", partial(self._discard, slot)),
+            )
+            text = f"Talweg ended with unsaved work, last kept on {slot.time}."
+            self.banner.tell(f"{text} It stays under File > Recover.", "warning", offers)
+
+    def _discard(self, slot: Slot) -> None:
+        self.recovery.discard(slot)
+        self._offer_recovery()
 
     def _close_for_good(self) -> None:
         self._may_close = True
@@ -136,6 +173,7 @@ class MainWindow(QMainWindow):
             document.design_changed,
             document.runs_changed,
             document.saved_changed,
+            document.lesson_changed,
             self.trainer.changed,
             self.doctor.changed,
         ):
@@ -157,12 +195,16 @@ class MainWindow(QMainWindow):
         self.writer.noted.connect(partial(banner.tell, tone="hint"))
         self.writer.refused.connect(banner.tell)
         self.exports.predicting.connect(partial(self.workspace.show_panel, self.predict))
+        self.recovery.failed.connect(banner.tell)
+        self.tutor.turned.connect(self._show_page)
+        self.toolbar.data.drawing_wanted.connect(self._start_drawing)
         self.files.saved.connect(banner.mention)
         self.canvas.wanted.connect(self._show_canvas)
         self.canvas.node_opened.connect(self.inspector.open_node)
         self.inspector.escaped.connect(self.canvas.take_focus)
         document.data.reading_began.connect(partial(banner.watch, document.data.reading))
         banner.watch(document.data.preparing, "Preparing the data…")
+        banner.watch(self.tutor.lane, "Running the page…")
         banner.watch(self.files.opening, "Opening…")
         banner.watch(self.predict.reading, "Predicting…")
 
@@ -183,6 +225,16 @@ class MainWindow(QMainWindow):
     def _span_surface(self, first: Weight, second: Weight) -> None:
         self.surface.span(first, second)
         self.workspace.show_panel(self.surface)
+
+    def _start_drawing(self) -> None:
+        if not isinstance(self.document.design.source, Drawn):
+            self.document.draw("Start a drawing", Drawn())
+        self.workspace.show_panel(self.sketch)
+        self.workspace.show_panel(self.predictions)
+
+    def _show_page(self, view: JsonValue) -> None:
+        self.workspace.restore_view(view)
+        self.canvas.fit()
 
     def _show_canvas(self) -> None:
         self.workspace.show_panel(self.network)
@@ -211,6 +263,7 @@ class MainWindow(QMainWindow):
             "inspector": self.inspector.currentIndex(),
             "toolbar": self.toolbar.view_state(),
             "panels": self.workspace.view_state(),
+            "page": self.tutor.number,
         }
 
     def _restore_view(self) -> None:
@@ -222,3 +275,4 @@ class MainWindow(QMainWindow):
         self.canvas.restore_view(view.get("canvas"))
         self.toolbar.restore_view(view.get("toolbar"))
         self.workspace.restore_view(view.get("panels"))
+        self.tutor.resume_at(view.get("page"))

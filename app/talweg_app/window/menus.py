@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
-from talweg_app.examples import examples
+from talweg.files.lesson import Lesson
+from talweg_app.lesson.gallery import Gallery
+from talweg_app.shipped import examples
 from talweg_app.theme import theme
 from talweg_app.widgets.basics import Action, without_mnemonics
+from talweg_app.window.help import show_about, show_shortcuts
 
 if TYPE_CHECKING:
     from talweg_app.window.main_window import MainWindow
@@ -21,6 +24,7 @@ class Menus:
     def __init__(self, window: "MainWindow") -> None:
         self._window = window
         self._action = partial(Action, window)
+        self._gallery: Gallery | None = None
         self.file = self._file_menu()
         self.edit = self._edit_menu()
         self.training = self._menu("T&raining")
@@ -30,7 +34,9 @@ class Menus:
             self._action("&Branch from Here", tip, window.trainer.branch, "Ctrl+B")
         )
         window.menuBar().addMenu(window.compare_menu)
+        self.lessons = self._lessons_menu()
         self.view = self._view_menu()
+        self.help = self._help_menu()
 
     def _menu(self, title: str) -> QMenu:
         menu = QMenu(title, self._window, toolTipsVisible=True)
@@ -44,6 +50,7 @@ class Menus:
             action("&Open…", "Open a network or a table.", files.choose_network, Key.Open)
         )
         self.recent = menu.addMenu("Open &Recent")
+        self.unsaved = menu.addMenu("Re&cover")
         shipped = menu.addMenu("&Examples")
         for name, path in examples().items():
             shipped.addAction(
@@ -88,6 +95,14 @@ class Menus:
                 )
             )
         self.recent.setEnabled(bool(files.recent))
+        self.unsaved.clear()
+        recovery = self._window.recovery
+        for slot in recovery.orphans:
+            recover = partial(recovery.recover, slot)
+            self.unsaved.addAction(
+                Action(self.unsaved, f"Unsaved Work of {slot.time}", "", recover)
+            )
+        self.unsaved.menuAction().setVisible(bool(recovery.orphans))
 
     def _edit_menu(self) -> QMenu:
         menu, action, window = self._menu("&Edit"), self._action, self._window
@@ -137,6 +152,51 @@ class Menus:
         self.undo.setText(f"&Undo {without_mnemonics(stack.undoText())}")
         self.redo.setText(f"&Redo {without_mnemonics(stack.redoText())}")
 
+    def _lessons_menu(self) -> QMenu:
+        menu, action, lesson = self._menu("&Lessons"), self._action, self._window.lesson
+        tip = "From the perceptron to early stopping."
+        menu.addAction(action("&Gallery…", tip, self._show_gallery, "Ctrl+G"))
+        tip = "Put a text of your own beside the canvas. It is saved in the network's file."
+        menu.addAction(action("&Write a Lesson", tip, self._write_lesson))
+        menu.addSeparator()
+        menu.addActions([lesson.running, lesson.back, lesson.next])
+        return menu
+
+    def _show_gallery(self) -> None:
+        self._gallery = self._gallery or Gallery(self._window, self._window.files.open)
+        self._gallery.present()
+
+    def _write_lesson(self) -> None:
+        document, lesson = self._window.document, self._window.lesson
+        lesson.editing.setChecked(True)
+        document.edit_lesson("Start a lesson", document.project.lesson or Lesson())
+        lesson.refresh()
+        lesson.editor.lesson_title.setFocus()
+
+    def _help_menu(self) -> QMenu:
+        menu, action, window = self._menu("&Help"), self._action, self._window
+        menu.addAction(action("&Keyboard Shortcuts", "", partial(show_shortcuts, window), "F1"))
+        menu.addAction(action("&About Talweg", "", partial(show_about, window)))
+        return menu
+
+    def _add_layout(self, menu: QMenu) -> None:
+        workspace, action = self._window.workspace, self._action
+        panels, parts = menu.addMenu("Go to a &Panel"), menu.addMenu("&Show")
+        for panel in workspace.panels:
+            panels.addAction(action(panel.title, "", partial(workspace.go_to, panel)))
+        lower = zip(("Left", "Middle", "Right"), workspace.groups[1:], strict=True)
+        self._parts: dict[Action, QWidget] = {}
+        for name, part in (*workspace.side_bars.items(), *((f"{n} Panels", g) for n, g in lower)):
+            parts.addAction(toggle := action(f"&{name}", "", partial(workspace.toggle, part)))
+            toggle.setCheckable(True)
+            self._parts[toggle] = part
+        parts.aboutToShow.connect(self._tick_parts)
+        menu.addAction(action("&Reset the Layout", "Put the panels back.", workspace.reset_layout))
+
+    def _tick_parts(self) -> None:
+        for toggle, part in self._parts.items():
+            toggle.setChecked(part not in self._window.workspace.closed)
+
     def _view_menu(self) -> QMenu:
         menu, action, canvas = self._menu("&View"), self._action, self._window.canvas
         self.fit = action(
@@ -170,10 +230,16 @@ class Menus:
             choice.setCheckable(True)
             choice.setChecked(name == theme().choice)
             schemes.addAction(group.addAction(choice))
-        menu.addAction(
-            action("&Reset the Layout", "Put the panels back.", self._window.workspace.reset_layout)
-        )
+        tip = "Enlarge the text and lines, for a projector."
+        menu.addAction(presenting := action("Pr&esentation", tip, _toggle_presenting, "F9"))
+        presenting.setCheckable(True)
+        menu.addSeparator()
+        self._add_layout(menu)
         return menu
+
+
+def _toggle_presenting() -> None:
+    theme().present(theme().scale == 1)
 
 
 def _choose_scheme(name: str) -> None:

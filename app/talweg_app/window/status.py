@@ -72,6 +72,8 @@ def _run_notice(document: Document, trainer: Trainer, runs: RunList, doctor: Doc
     snapshot, finding = moment.snapshot, next(iter(doctor.findings), None)
     if obstacle and not trainer.running:
         return Notice(obstacle, "error")
+    if snapshot is None and document.project.lesson:
+        return Notice("Press Run to work out this page's figures, or Train to watch its network.")
     if snapshot is None:
         kept = " Earlier runs are kept under Runs." if document.project.runs else ""
         return Notice(

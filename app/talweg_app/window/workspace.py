@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from pydantic import JsonValue
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from talweg_app.panels.panel import Panel
@@ -24,6 +24,7 @@ class PanelGroup(QTabWidget):
         self.exporter = tool_button(Action(self, "Export", tip, self.export, icon_name="export"))
         tip, toggle = "Fill the window, or go back.", self.enlarging_toggled.emit
         self.enlarge = Action(self, "Enlarge", tip, toggle, icon_name="enlarge")
+        self.setMinimumWidth(200)  # so that large text cannot push the window off the screen
         self.setCornerWidget(holding(row(self.exporter, tool_button(self.enlarge), spacing=0)))
 
     def export(self) -> None:
@@ -39,6 +40,8 @@ class Workspace(QSplitter):
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
         self.panels = [panel for group in groups for panel in group]
         self.groups = [PanelGroup(panels) for panels in groups]
+        self.side_bars = {"Palette": left, "Settings": right}
+        self.closed: set[QWidget] = set()
         self._enlarged: PanelGroup | None = None
         self.editor_row = QSplitter(childrenCollapsible=False, handleWidth=6)
         self.panel_row = QSplitter(childrenCollapsible=False, handleWidth=6)
@@ -53,8 +56,20 @@ class Workspace(QSplitter):
         self.addWidget(self.editor_row)
         self.addWidget(self.panel_row)
         self.reset_layout()
+        for name, splitter in self._splitters.items():
+            if isinstance(sizes := QSettings().value(name), QByteArray):
+                splitter.restoreState(sizes)
+
+    @property
+    def _splitters(self) -> dict[str, QSplitter]:
+        return {"rows": self, "editor_row": self.editor_row, "panel_row": self.panel_row}
+
+    def remember_layout(self) -> None:
+        for name, splitter in self._splitters.items():
+            QSettings().setValue(name, splitter.saveState())
 
     def reset_layout(self) -> None:
+        self.closed = set()
         self._enlarge(None)
         self.editor_row.setSizes([1, 10_000, 1])  # the sides get their least widths
         self.panel_row.setSizes([10_000] * self.panel_row.count())
@@ -66,32 +81,50 @@ class Workspace(QSplitter):
     def show_panel(self, panel: Panel) -> None:
         group = self.group_of(panel)
         group.setCurrentWidget(panel)
-        if self._enlarged not in (None, group):
-            self._enlarge(None)
+        self.closed.discard(group)
+        self._enlarge(group if self._enlarged is group else None)
+
+    def go_to(self, panel: Panel) -> None:
+        self.show_panel(panel)
+        self.group_of(panel).tabBar().setFocus(Qt.FocusReason.TabFocusReason)
+
+    def toggle(self, part: QWidget) -> None:
+        """Closes or opens a side bar, or one of the lower groups."""
+        self.closed ^= {part}
+        self._enlarge(None)
 
     def view_state(self) -> JsonValue:
+        bars = [name for name, bar in self.side_bars.items() if bar not in self.closed]
+        tabs = [g.tabText(g.currentIndex()) for g in self.groups if g not in self.closed]
         return {
-            "front": [group.tabText(group.currentIndex()) for group in self.groups],
+            "front": [*bars, *tabs],
             **{panel.title: panel.view_state() for panel in self.panels},
         }
 
     def restore_view(self, state: JsonValue) -> None:
+        """Whatever `front` does not name is closed."""
         state = state if isinstance(state, dict) else {}
         front = state.get("front")
+        named = front if isinstance(front, list) else []
+        self.closed = {bar for name, bar in self.side_bars.items() if named and name not in named}
         for group in self.groups:
-            group.setCurrentIndex(0)
+            tabs = [index for index in range(group.count()) if group.tabText(index) in named]
+            group.setCurrentIndex(max(tabs, default=0))
+            if named and not tabs and group is not self.groups[0]:
+                self.closed.add(group)
         for panel in self.panels:
             panel.restore_view(state.get(panel.title))
-            if isinstance(front, list) and panel.title in front:
-                self.show_panel(panel)
+        self._enlarge(None)
 
     def _toggle_enlarged(self, group: PanelGroup) -> None:
         self._enlarge(None if self._enlarged else group)
 
     def _enlarge(self, enlarged: PanelGroup | None) -> None:
-        self._enlarged = enlarged
-        self.editor_row.setVisible(enlarged in (None, self.groups[0]))
-        self.panel_row.setVisible(enlarged is not self.groups[0])
+        self._enlarged, upper = enlarged, self.groups[0]
+        self.editor_row.setVisible(enlarged in (None, upper))
+        self.panel_row.setVisible(enlarged is not upper and not self.closed >= {*self.groups[1:]})
+        for bar in self.side_bars.values():
+            bar.setVisible(bar not in self.closed)
         for group in self.groups:
-            group.setVisible(enlarged in (None, group))
+            group.setVisible(enlarged in (None, group) and group not in self.closed)
             group.enlarge.show_icon("shrink" if enlarged else "enlarge")

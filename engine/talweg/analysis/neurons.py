@@ -111,7 +111,9 @@ def _names(model: Model, chain: tuple[int, ...]) -> tuple[str, ...]:
     for head in model.plan.heads:
         if head.source == chain[-1]:
             classes = model.encoder.target(head.targets[0]).classes
-            return classes[-head.width :] or head.targets
+            if classes and head.width == 1:
+                return (f"{head.targets[0]}: {classes[-1]}",)
+            return classes or head.targets
     return model.encoder.feature_names if isinstance(model.plan.graph[chain[0]].op, Input) else ()
 
 

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from talweg.data.bundled import read_bundled
 from talweg.data.cache import read_published
+from talweg.data.drawn import drawn_table
 from talweg.data.encoder import Encoder
+from talweg.data.features import digit_features
 from talweg.data.generated import generate
-from talweg.data.sources import Bundled, Generated, Published, Source, TableFile
+from talweg.data.sources import Bundled, Drawn, Generated, Published, Source, TableFile
 from talweg.data.table import Table
 from talweg.pulse import Progress, unwatched
 from talweg.values import Array
@@ -29,6 +31,10 @@ def load(
     progress(0.0)
     if isinstance(source, Generated):
         table = generate(source)
+    elif isinstance(source, Drawn):
+        table = drawn_table(source)
+    elif source == Bundled(name="digits-features"):
+        table = digit_features(read_bundled(Bundled(name="digits")), source.title)
     elif isinstance(source, Bundled):
         table = read_bundled(source)
     elif isinstance(source, Published):

@@ -14,7 +14,9 @@ from talweg.errors import DataError
 from talweg.values import Value
 
 GeneratedName = Literal["xor", "circles", "moons", "spirals", "blobs", "sine"]
-BundledName = Literal["penguins", "iris", "wine", "breast-cancer", "diabetes", "digits"]
+BundledName = Literal[
+    "penguins", "iris", "wine", "breast-cancer", "diabetes", "digits", "digits-features"
+]
 PublishedName = Literal["mnist", "usps", "usps-features"]
 
 
@@ -42,6 +44,23 @@ class Generated(Value):
     @property
     def title(self) -> str:
         return BUILT_IN[self.name].title
+
+
+DRAWN_CLASSES = "ABCD"
+MOST_DRAWN = 5000
+_Coordinate = Annotated[float, Field(ge=-1, le=1)]
+DrawnPoint = tuple[_Coordinate, _Coordinate, Annotated[int, Field(ge=0, lt=len(DRAWN_CLASSES))]]
+
+
+class Drawn(Value):
+    """Points that the user drew, each with its class."""
+
+    kind: Literal["drawn"] = "drawn"
+    points: tuple[DrawnPoint, ...] = Field(default=(), max_length=MOST_DRAWN)
+
+    @property
+    def title(self) -> str:
+        return "Drawing"
 
 
 class Bundled(Value):
@@ -88,7 +107,7 @@ class TableFile(File):
         return self.replace(**change(self), test=test)
 
 
-Source = Annotated[Generated | Bundled | Published | TableFile, Field(discriminator="kind")]
+Source = Annotated[Generated | Drawn | Bundled | Published | TableFile, Field(discriminator="kind")]
 
 
 @dataclass(frozen=True)
@@ -155,6 +174,12 @@ BUILT_IN: dict[str, BuiltIn] = {
             "digits",
             "Digits",
             "Read 1,797 handwritten digits of 8 × 8 pixels.",
+            "Alpaydin; UCI Machine Learning Repository",
+        ),
+        _bundled(
+            "digits-features",
+            "Digits features",
+            "Tell the 8 × 8 digits apart from two numbers: intensity and crossings.",
             "Alpaydin; UCI Machine Learning Repository",
         ),
         _published(

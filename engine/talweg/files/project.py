@@ -9,6 +9,7 @@ from pydantic import JsonValue
 from talweg.analysis.experiments import Swept
 from talweg.data import Encoder, Source, TableFile
 from talweg.errors import FileError
+from talweg.files.lesson import Lesson
 from talweg.files.schema import MAX_NAME
 from talweg.training import Design, Model, Snapshot
 
@@ -28,6 +29,7 @@ class Project:
     current: int | None = None  # an index into `runs`
     embedded: Mapping[str, bytes] = field(default_factory=dict)  # tables, by their SHA-256
     view: Mapping[str, JsonValue] = field(default_factory=dict)  # the window's own state
+    lesson: Lesson | None = None
 
     @property
     def snapshot(self) -> Snapshot | None:
@@ -35,7 +37,9 @@ class Project:
 
     @property
     def sources(self) -> list[Source]:
-        return [self.design.source, *(run.snapshot.design.source for run in self.runs)]
+        trained = (run.snapshot.design for run in self.runs)
+        taught = self.lesson.designs if self.lesson else ()
+        return [design.source for design in (self.design, *trained, *taught)]
 
     def model(self) -> Model:
         """From the current run, or else the newest."""
@@ -94,7 +98,8 @@ class Project:
             replace(run, snapshot=replace(run.snapshot, design=moved(run.snapshot.design)))
             for run in self.runs
         )
-        return replace(self, design=moved(self.design), runs=tuple(runs))
+        lesson = self.lesson and self.lesson.with_designs(moved)
+        return replace(self, design=moved(self.design), runs=tuple(runs), lesson=lesson)
 
     def table_paths(self) -> dict[str, str]:
         """By checksum. The design's own path wins over an older run's."""

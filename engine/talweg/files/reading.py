@@ -119,7 +119,7 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Project:
         )
         for index, record in enumerate(manifest.runs)
     )
-    return Project(manifest.design, runs, current, embedded, manifest.view)
+    return Project(manifest.design, runs, current, embedded, manifest.view, manifest.lesson)
 
 
 def _member(archive: zipfile.ZipFile, name: str, most: int = schema.MAX_TOTAL_BYTES) -> bytes:

@@ -6,6 +6,7 @@ from pydantic import Field, JsonValue, PositiveFloat
 
 from talweg.analysis.experiments import Swept
 from talweg.data import Encoder
+from talweg.files.lesson import Lesson
 from talweg.training import Design
 from talweg.training.history import Change
 from talweg.training.snapshot import Halt
@@ -57,3 +58,4 @@ class Manifest(Value):
     current_run: int | None = Field(ge=0)
     embedded_tables: tuple[str, ...]
     view: dict[str, JsonValue]
+    lesson: Lesson | None

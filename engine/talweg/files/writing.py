@@ -10,11 +10,12 @@ from talweg.errors import FileError
 from talweg.files import schema
 from talweg.files.atomic import replacing
 from talweg.files.project import KeptRun, Project
+from talweg.pulse import Pulse, unwatched
 from talweg.training import Snapshot
 from talweg.values import Array
 
 
-def save_project(project: Project, path: Path) -> None:
+def save_project(project: Project, path: Path, pulse: Pulse = unwatched) -> None:
     """Atomic: if it fails, any file that was there is untouched."""
     folder = path.resolve().parent
     paths = {sha: _relative(table, folder) for sha, table in project.table_paths().items()}
@@ -30,6 +31,7 @@ def save_project(project: Project, path: Path) -> None:
         current_run=project.current,
         embedded_tables=tuple(tables),
         view=dict(project.view),
+        lesson=project.lesson,
     )
     with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(schema.MANIFEST, manifest.model_dump_json(indent=1))
@@ -37,6 +39,7 @@ def save_project(project: Project, path: Path) -> None:
             archive.writestr(f"tables/{sha}", content, compresslevel=1)
         for index, run in enumerate(project.runs):
             for name, array in _arrays(run.snapshot).items():
+                pulse()
                 member = zipfile.ZipInfo(f"runs/{index}/{name}.npy")  # stored: weights are noise
                 with archive.open(member, "w", force_zip64=array.nbytes > 1 << 30) as out:
                     np.lib.format.write_array(out, array, allow_pickle=False)

@@ -157,7 +157,7 @@ def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) ->
         last = graph[head.source].op
         if isinstance(last, Dropout):
             say("warning", "Dropout here blanks the answers. Put it before the last Dense.")
-        elif not head.classes and (low := bounds_of(last)[0]) > -math.inf:
+        elif carries_gradient and not head.classes and (low := bounds_of(last)[0]) > -math.inf:
             say(
                 "warning",
                 f"{last.title} gives nothing below {low:g}, and the scaled target may be lower. "

@@ -31,14 +31,15 @@ _BLOWN_UP = 1e8  # times the initial error: finite still, but beyond recovery
 
 def refusal(plan: Plan, settings: TrainingSettings) -> str:
     """Why these settings make no sense for this network, or ""."""
+    if settings.epochs == 0:  # such a run only measures its weights, which any network allows
+        return ""
     if not plan.trainable:
         return "Every Dense layer is frozen, so there is nothing to train."
     return OPTIMIZERS[settings.optimizer].refusal(plan)
 
 
 def _require_trainable(plan: Plan, settings: TrainingSettings) -> None:
-    """A run of no epochs only measures its weights, which any network allows."""
-    if settings.epochs != 0 and (reason := refusal(plan, settings)):
+    if reason := refusal(plan, settings):
         raise SettingsError(reason)
 
 

@@ -77,7 +77,9 @@ def test_the_update_is_the_step_that_training_takes_on_that_row():
 @pytest.mark.parametrize("seed", range(12))
 def test_every_page_of_a_random_graph_agrees_with_its_numerical_check(seed, of):
     design = design_of(random_graph(seed, PENGUIN_CLASSES, PENGUIN_NUMBERS), PENGUINS)
-    trace = traced(design, dataset_of(design), row=seed, of=of, balanced=True)
+    dataset = dataset_of(design)
+    x = np.random.default_rng(seed).normal(size=dataset.encoder.width)  # a 0 would lie on a kink
+    trace = traced(design, dataset, row=seed, x=tuple(x), of=of, balanced=True)
     checked = 0
     for page in pages_of(trace):
         if any("numerically" in term for term in page.lines[0] if isinstance(term, str)):

@@ -13,6 +13,7 @@ from talweg.analysis.neurons import MOST_DRAWN, Stack
 from talweg.network.plan import Weight
 
 _MOST_EDGES = 600  # into one stack
+_MOST_FIGURES = 8
 _REACH = 4  # pixels
 
 
@@ -132,11 +133,19 @@ class Geometry:
         return None
 
 
+def has_figures(stack: Stack) -> bool:
+    """A layer small enough to work by hand has its numbers written on it."""
+    return stack.matrix is not None and stack.matrix[1:].size <= _MOST_FIGURES
+
+
 def _stack_place(stack: Stack, band: QRectF, line: float) -> Place:
     body, middle = band.adjusted(0, line + 2, 0, -2), band.center().x()
     step = min(body.height() / stack.width, 6 * line)
     drawn = stack.width <= MOST_DRAWN and step >= 7
     side = min(step - max(1, step / 4 - 3), band.width() / 3, 3.6 * line) if drawn else 8
+    if drawn and has_figures(stack) and step > 2 * line:
+        side = min(side, step - 2 * line * (stack.width > 1))  # room for the bias beneath
+        side = max(side, line)
     height = step * stack.width if drawn else body.height()
     strip = QRectF(middle - side / 2, body.center().y() - height / 2, side, height)
     neurons = [

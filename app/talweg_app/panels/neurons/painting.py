@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from talweg.analysis.neurons import Stack
 from talweg.values import Array
-from talweg_app.panels.neurons.geometry import Geometry, Place
+from talweg_app.panels.neurons.geometry import Geometry, Place, has_figures
 from talweg_app.theme import Colors, colors, faded
 from talweg_app.widgets.cells import figure
 from talweg_app.widgets.images import image_of, palette_of
@@ -16,7 +16,6 @@ from talweg_app.widgets.plot import pen
 
 _Align = Qt.AlignmentFlag
 _STRENGTHS = 8  # of an edge, each way
-_MOST_FIGURES = 8  # edges into a stack that have their values written on them
 
 
 @cache
@@ -84,26 +83,31 @@ def _paint_images(painter: QPainter, stack: Stack, place: Place) -> None:
 
 def _paint_neurons(painter: QPainter, stack: Stack, place: Place) -> None:
     c = colors()
-    for unit, box in enumerate(place.neurons):
-        if stack.responses is None:
-            painter.fillRect(box, QColor(c.canvas))
-        else:
-            paint_response(painter, stack.responses[unit], box)
+    frames = [*(place.neurons or [place.strip]), *place.pictures]
+    if stack.responses is not None:
+        for box, shades in zip(place.neurons, stack.responses, strict=False):
+            paint_response(painter, shades, box)
     painter.setPen(pen(c.muted))
+    if stack.responses is None and place.neurons:
+        frames = place.pictures
+        painter.setBrush(QColor(c.canvas))
+        for box in place.neurons:
+            painter.drawEllipse(box)
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.drawRects([*(place.neurons or [place.strip]), *place.pictures])
+    painter.drawRects(frames)
     if stack.heat is not None:
         palette = signed_palette(c)
         for box, shade in zip(place.neurons, stack.heat[0].tolist(), strict=False):
             radius = min(max(box.width() / 6, 2.5), 5)
             painter.setBrush(QColor(*palette[round(shade * (len(palette) - 1))]))
-            painter.drawEllipse(box.bottomLeft() - QPointF(0, radius), radius, radius)
+            painter.drawEllipse(
+                box.bottomLeft() + QPointF(radius / 2, -1.5 * radius), radius, radius
+            )
 
 
 def _paint_figures(painter: QPainter, geometry: Geometry, index: int) -> None:
-    """A network small enough to work by hand has its numbers written on it."""
     matrix, place = geometry.stacks[index].matrix, geometry.places[index]
-    if matrix is None or matrix[1:].size > _MOST_FIGURES or place.heat or place.pictures:
+    if matrix is None or not has_figures(geometry.stacks[index]) or place.heat or place.pictures:
         return
     for row, unit, line in geometry.edges(index):
         _write_on(painter, figure(matrix[row, unit], 3), line.pointAt(0.3))

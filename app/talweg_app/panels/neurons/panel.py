@@ -131,7 +131,7 @@ class NeuronsPanel(Panel):
         c, model, chosen = colors(), self.anatomy.model, self._chosen
         value = model.weight(chosen)
         self.picker.show_weight(model.plan, chosen)
-        self.value.show_value(float(f"{value:.6g}"))
+        self.value.show_value(round(value, 6) + 0)
         if not self.slider.isSliderDown():
             self._reach = _LEAST_REACH * (1 + abs(value) // _LEAST_REACH)
             self.slider.blockSignals(True)

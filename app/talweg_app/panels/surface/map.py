@@ -1,16 +1,24 @@
 """The surface from above: colors, contours and paths."""
 
+from functools import partial
+
 import numpy as np
+from PySide6.QtCore import Qt
 
 from talweg.analysis.surface import Surface
 from talweg_app.document import Moment
 from talweg_app.panels.surface.signposts import OUTLINE, signposts, track_colors
 from talweg_app.theme import DARK, faded, theme
+from talweg_app.widgets.basics import keeps_keys
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.plot import Lines, Plot, SmoothImage, pen
 
 FLAT = "#ff7ad9"
 _FLAT_COLORS = np.array([[*faded(FLAT, 1).toTuple()[:3], alpha] for alpha in (0, 130)], np.uint8)  # type: ignore[index]
+
+
+_ARROWS = {"Left": (-0.1, 0), "Right": (0.1, 0), "Up": (0, 0.1), "Down": (0, -0.1)}
+_ZOOMS = {"+": 0.8, "Shift++": 0.8, "=": 0.8, "-": 1.25}
 
 
 class Map(Plot):
@@ -20,6 +28,11 @@ class Map(Plot):
         self.image.setLookupTable(HEIGHT_COLORS)
         self.flat.setLookupTable(_FLAT_COLORS)
         self.contours, self.paths, self.points = Lines(self), Lines(self, 1), self.dots(2)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setStyleSheet(":focus { border: 1px solid palette(highlight) }")
+        pans = {key: partial(self._pan, *by) for key, by in _ARROWS.items()}
+        zooms = {key: partial(self._zoom, by) for key, by in _ZOOMS.items()}
+        keeps_keys(self, {**pans, **zooms, "Return": self._click_middle})
 
     def show_surface(self, surface: Surface, moment: Moment, *, flat: bool) -> None:
         levels = surface.heights.min(), surface.heights.max()
@@ -50,3 +63,15 @@ class Map(Plot):
             brush=[post.color for post in posts],
             pen=pen(OUTLINE),
         )
+
+    def _pan(self, across: float, up: float) -> None:
+        seen = self.box.viewRect()
+        self.box.translateBy(x=across * seen.width(), y=up * seen.height())
+        self._was_moved()
+
+    def _zoom(self, factor: float) -> None:
+        self.box.scaleBy((factor, factor))
+        self._was_moved()
+
+    def _click_middle(self) -> None:
+        self.clicked.emit(self.box.viewRect().center())

@@ -28,11 +28,12 @@ class Stochastic(Optimizer):
         for step in self._updates.get(in_two) or self._compile(in_two):
             step()
         if count % _FLUSH_EVERY == 0:
-            # Averages over inputs that are mostly zero decay into subnormal numbers, which
-            # many processors handle a hundred times more slowly.
-            for average in self.state.values():
-                if average.ndim:
-                    np.multiply(average, np.abs(average) > _NEGLIGIBLE, average)
+            # Averages and decayed weights of inputs that are mostly zero sink into subnormal
+            # numbers, which many processors handle a hundred times more slowly.
+            decayed = [] if self.landscape.decay is None else [self.landscape.weights]
+            for values in (*self.state.values(), *decayed):
+                if values.ndim:
+                    np.multiply(values, np.abs(values) > _NEGLIGIBLE, values)
 
     def landscape_changed(self) -> None:
         self._updates.clear()

@@ -1,0 +1,124 @@
+"""Turns the pages of the project's lesson, and runs them."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from talweg.analysis.figures import Found
+from talweg.errors import TalwegError
+from talweg.files import KeptRun
+from talweg.files.lesson import Page, Setup
+from talweg.teaching import Outcome, designs_of, run_page
+from talweg.training import Design
+from talweg_app.document.document import Document
+from talweg_app.document.trainer import Trainer
+from talweg_app.workers import GivenUp, Lane
+
+
+class Tutor(QObject):
+    changed = Signal()
+    turned = Signal(object)  # the view that the page asks for
+
+    def __init__(self, document: Document, trainer: Trainer) -> None:
+        super().__init__(document)
+        self._document, self._trainer = document, trainer
+        self.lane = Lane("lesson", self)
+        self.number = self.chosen = 0  # the page, and the setup on it
+        self._figures: dict[object, dict[str, Found]] = {}
+        document.lesson_changed.connect(self._follow_lesson)
+        document.replaced.connect(self._forget)
+
+    @property
+    def page(self) -> Page | None:
+        lesson = self._document.project.lesson
+        return lesson.pages[self.number] if lesson else None
+
+    def figures_of(self, setup: Setup) -> dict[str, Found]:
+        """Empty until the page has been run."""
+        return self._figures.get(_key(self.page, setup), {}) if self.page else {}
+
+    def resume_at(self, number: object) -> None:
+        """At the page where a file was saved. A file that names none begins at the first."""
+        if isinstance(number, int):
+            self.number = max(0, number)
+            self._follow_lesson()
+        else:
+            self.turn_to(0)
+            self._document.undo_stack.clear()
+
+    def turn_to(self, number: int) -> None:
+        self.lane.cancel()
+        self.number, self.chosen = number, 0
+        self._follow_lesson()
+        if page := self.page:
+            self.choose(0)
+            if page.view:
+                self.turned.emit(page.view)
+
+    def choose(self, index: int) -> None:
+        """Puts one of the page's networks on the canvas, and its runs in the panels."""
+        if not (page := self.page) or index >= len(page.setups):
+            return
+        self.chosen, setup = index, page.setups[index]
+        with self._document.repeatable():
+            self._trainer.stop()
+            self._document.put(f"Show {setup.name}", designs_of(page, setup)[0])
+            self._show_runs(page)
+        self.changed.emit()
+
+    def run(self) -> None:
+        if page := self.page:
+            self.choose(self.chosen)
+            job = partial(run_page, page, self._document.project.embedded)
+            self.lane.request(job, partial(self._keep, page), self._failed)
+
+    def _keep(self, page: Page, outcome: Outcome) -> None:
+        document = self._document
+        self._figures[_key(page, outcome.setup)] = outcome.figures
+        known = [(run.name, run.snapshot.design) for run in document.project.runs]
+        named = zip(_entries(page, outcome.setup), outcome.runs, strict=False)
+        new = [KeptRun(entry[0], run) for entry, run in named if entry not in known]
+        with document.repeatable():
+            document.change(runs=(*document.project.runs, *new))
+            untouched = document.design == designs_of(page, page.setups[self.chosen])[0]
+            if untouched and not self._trainer.running:
+                self._show_runs(page)
+        self.changed.emit()
+
+    def _show_runs(self, page: Page) -> None:
+        """The chosen network beside its own restarts if it has any, and else beside the others."""
+        own, runs = _entries(page, page.setups[self.chosen]), self._document.project.runs
+        beside = own if own[1:] else [_entries(page, setup)[0] for setup in page.setups]
+        entries = [(run.name, run.snapshot.design) for run in runs]
+        shown = (replace(run, shown=e in beside) for run, e in zip(runs, entries, strict=True))
+        current = entries.index(own[0]) if own[0] in entries else None
+        self._document.change(runs=tuple(shown), current=current)
+
+    def _failed(self, problem: TalwegError) -> None:
+        if not isinstance(problem, GivenUp):
+            self._document.refused.emit(str(problem))
+
+    def _follow_lesson(self) -> None:
+        self.lane.cancel()
+        lesson = self._document.project.lesson
+        self.number = min(self.number, len(lesson.pages) - 1) if lesson else 0
+        self.chosen = max(0, min(self.chosen, len(self.page.setups) - 1)) if self.page else 0
+        self.changed.emit()
+
+    def _forget(self) -> None:
+        self.lane.cancel()
+        self.number = self.chosen = 0
+        self._figures.clear()
+
+
+def _key(page: Page, setup: Setup) -> object:
+    return designs_of(page, setup)[0], page.figures, page.repeats, page.new_splits
+
+
+def _entries(page: Page, setup: Setup) -> list[tuple[str, Design]]:
+    """The names and designs by which a setup's runs are known in the project's list."""
+    designs = designs_of(page, setup)
+    if page.new_splits or page.repeats == 1:
+        return [(setup.name, designs[0])]
+    return [(f"{setup.name} #{number}", design) for number, design in enumerate(designs, 1)]

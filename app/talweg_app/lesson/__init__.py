@@ -1,0 +1,1 @@
+"""The lesson beside the canvas, its editor, and the gallery."""

@@ -1,0 +1,98 @@
+"""One page of the lesson: its text, its figures, and the way to the next."""
+
+import html
+import re
+from collections.abc import Callable
+from functools import partial
+
+from pydantic import JsonValue
+from PySide6.QtWidgets import QFrame, QStackedLayout, QTextBrowser, QWidget
+
+from talweg.teaching import data_note
+from talweg_app.document import Document, Tutor
+from talweg_app.lesson.editor import LessonEditor
+from talweg_app.lesson.figures_table import FiguresTable
+from talweg_app.theme import colors, theme
+from talweg_app.widgets.basics import (
+    STRETCH,
+    Action,
+    Caption,
+    button,
+    column,
+    described,
+    label,
+    row,
+    tool_button,
+)
+
+_LEAD = re.compile(r"^\w{1,12}:")  # as in "Notice:"
+
+
+class LessonColumn(QFrame):
+    def __init__(self, document: Document, tutor: Tutor, view: Callable[[], JsonValue]) -> None:
+        super().__init__()
+        self._document, self._tutor = document, tutor
+        self.setObjectName("card")
+        self.title, self.data = Caption(), label(style="muted", wrap=True)
+        self.text = described(QTextBrowser(openLinks=False), "The lesson's text", "")
+        self.text.setFrameShape(QFrame.Shape.NoFrame)
+        self.text.document().setDocumentMargin(2)
+        self.editor, self.table = LessonEditor(document, tutor, view), FiguresTable(tutor)
+        self.editing = Action(self, "Edit", "Write this lesson.", self.refresh, icon_name="edit")
+        self.editing.setCheckable(True)
+        self.back = Action(self, "Back", "The page before.", partial(self._turn, -1), "PgUp")
+        self.next = Action(self, "Next", "The page after.", partial(self._turn, 1), "PgDown")
+        self.back.show_icon("back")
+        self.next.show_icon("next")
+        self.place = label(style="muted")
+        self.running = Action(self, "&Run the Page", "Train each network here.", tutor.run, "F7")
+        self.run = button("Run", "", self.running.trigger)
+        self.run.setToolTip(self.running.toolTip())
+        self.run.setObjectName("primary")
+        self._pages = QStackedLayout()
+        self._pages.addWidget(self.text)
+        self._pages.addWidget(self.editor)
+        self.turners = tool_button(self.back), tool_button(self.next)
+        turning = row(self.run, STRETCH, self.turners[0], self.place, self.turners[1], spacing=2)
+        heading = row(self.title, tool_button(self.editing))
+        layout = column(heading, self._pages, self.table, self.data, turning, margin=8, spacing=4)
+        layout.setStretchFactor(self._pages, 1)
+        self.setLayout(layout)
+        self._html = ""
+        tutor.changed.connect(self.refresh)
+        theme().changed.connect(self.refresh)
+        document.replaced.connect(partial(self.editing.setChecked, False))
+
+    def refresh(self) -> None:
+        lesson, page, number = self._document.project.lesson, self._tutor.page, self._tutor.number
+        self.setVisible(lesson is not None)
+        self.back.setEnabled(number > 0)
+        self.next.setEnabled(lesson is not None and number + 1 < len(lesson.pages))
+        self.running.setEnabled(page is not None and bool(page.setups))
+        if lesson is None or page is None:
+            return
+        self.setMinimumWidth(round(min(320 * theme().scale, 0.28 * self.window().width())))
+        self.run.setEnabled(self.running.isEnabled())
+        self.title.say((lesson.title, colors().accent))
+        self.place.setText(f"{number + 1} of {len(lesson.pages)}")
+        self.data.setText(f"Data: {data_note(page)}." if page.setups else "")
+        shown: QWidget = self.editor if self.editing.isChecked() else self.text
+        self._pages.setCurrentWidget(shown)
+        if self.editing.isChecked():
+            self.editor.refresh()
+        if (text := _as_html(page.title, page.text)) != self._html:
+            self._html = text
+            self.text.setHtml(text)
+        self.table.refresh()
+
+    def _turn(self, by: int) -> None:
+        self._tutor.turn_to(self._tutor.number + by)
+
+
+def _as_html(title: str, text: str) -> str:
+    """Blank lines part paragraphs. A first word with a colon is set in bold."""
+    lead = f"<b style='color: {colors().accent}'>\\g<0></b>"
+    paragraphs = (html.escape(each.strip()) for each in re.split(r"\n\s*\n", text))
+    body = (_LEAD.sub(lead, each).replace("\n", "<br>") for each in paragraphs)
+    heading = f"<h3 style='margin: 0'>{html.escape(title)}</h3>"
+    return heading + "".join(f"<p style='margin: 7px 0 0 0'>{each}</p>" for each in body)

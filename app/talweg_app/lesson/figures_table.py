@@ -1,0 +1,54 @@
+"""The page's networks, one a row, with their figures once they have been run."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QTableView
+
+from talweg.analysis.figures import FIGURES
+from talweg_app.document import Tutor
+from talweg_app.widgets.basics import keeps_keys, tooltip
+from talweg_app.widgets.cells import Cells
+
+_MOST_IN_SIGHT = 5
+
+
+class FiguresTable(Cells):
+    def __init__(self, tutor: Tutor) -> None:
+        super().__init__("The page's networks", "")
+        self._tutor = tutor
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.clicked.connect(self._choose)
+        keeps_keys(self, dict.fromkeys(("Return", "Enter", "Space"), self._choose))
+
+    def refresh(self) -> None:
+        if not (page := self._tutor.page):
+            return
+        found, figures = map(self._tutor.figures_of, page.setups), page.figures
+        rows = [[FIGURES[name].spelled(each.get(name)) for name in figures] for each in found]
+        columns = {FIGURES[n].title: [row[i] for row in rows] for i, n in enumerate(figures)}
+        self.show_columns({"": [setup.name for setup in page.setups], **columns})
+        meanings = (f"{FIGURES[name].title}: {FIGURES[name].meaning}" for name in figures)
+        self.setToolTip(tooltip("\n".join(["Click a row to see its network.", *meanings])))
+        self.selectRow(self._tutor.chosen)
+        self.setVisible(bool(rows))
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        """The names take whatever room the figures leave."""
+        header, model = self.horizontalHeader(), self.model()
+        for place in range(1, model.columnCount()):
+            self.resizeColumnToContents(place)
+        left = self.viewport().width() - header.length() + self.columnWidth(0)
+        self.setColumnWidth(0, max(left, 4 * self.fontMetrics().height()))
+        rows = min(model.rowCount(), _MOST_IN_SIGHT) * self.verticalHeader().defaultSectionSize()
+        bar = self.horizontalScrollBar().sizeHint().height()
+        self.setFixedHeight(header.sizeHint().height() + rows + 2 + bar)
+
+    def _choose(self) -> None:
+        self._tutor.choose(self.currentIndex().row())

@@ -1,0 +1,35 @@
+"""Offers a digit where the data is images, and points otherwise."""
+
+from PySide6.QtWidgets import QStackedLayout
+
+from talweg.analysis.handwriting import can_be_drawn
+from talweg_app.document import Document, Moment
+from talweg_app.panels.draw.digit import DigitPage
+from talweg_app.panels.draw.points import PointsPage
+from talweg_app.panels.panel import Panel
+
+
+class DrawPanel(Panel):
+    title = "Draw"
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.points, self.digit = PointsPage(document), DigitPage()
+        self._views = QStackedLayout()
+        self._views.addWidget(self.points)
+        self._views.addWidget(self.digit)
+        self.lay_out([], self._views)
+        document.design_changed.connect(self.refresh)
+
+    def draw(self, moment: Moment) -> None:
+        if moment.dataset and can_be_drawn(moment.dataset.encoder):
+            self._views.setCurrentWidget(self.digit)
+            self.digit.show_moment(moment)
+        elif self._document.data.preparing.busy and self._views.currentWidget() is self.digit:
+            self.say("Preparing the data…")
+            return
+        else:
+            self._views.setCurrentWidget(self.points)
+            self.points.refresh()
+        self.reveal()

@@ -1,0 +1,177 @@
+"""Lessons on what a network can fit, and on what it should."""
+
+from typing import Any
+
+from authoring.descent import one_against_the_rest
+from authoring.parts import PLAIN, network, page, setup
+from talweg.data import Bundled, DataSettings, Generated, Published
+from talweg.files.lesson import Lesson
+from talweg.network.kinds import Dense
+
+_FITS: dict[str, Any] = {"Neurons": {}, "Curves": {}, "Predictions": {}}
+
+
+def hidden_units() -> Lesson:
+    wave = Generated(name="sine", rows=120, noise=0.05)
+    spirals = Generated(name="spirals", rows=400, noise=0.1)
+    curve = page(
+        "Enough units fit any curve",
+        """Each hidden unit adds one smooth step, and the last layer sums them.
+
+        Press: Run, and click the rows from top to bottom.
+
+        Notice: each slope of the wave takes about one unit. With enough of them, only the noise
+        is left.
+
+        Try: swap tanh for ReLU, which builds the wave from straight pieces.""",
+        [
+            setup(
+                f"{units} unit{'s' * (units > 1)}",
+                network(units, "tanh", 1),
+                wave,
+                optimizer="lbfgs",
+                epochs=2000,
+            )
+            for units in (1, 2, 3, 10)
+        ],
+        "weights train_error",
+        _FITS,
+    )
+    shapes = {"Deep, 3 × 12": network(*(12, "relu") * 3, 1, "sigmoid")}
+    shapes["Wide, 1 × 90"] = network(90, "relu", 1, "sigmoid")
+    held_out = DataSettings(validation=0, test=0.25)
+    depth = page(
+        "Deep beside wide",
+        """These two have the same number of weights, and the same time to learn.
+
+        Press: Run, and click each row.
+
+        Notice: the deep one gets further. Its later layers fold shapes that the earlier ones have
+        made, while the wide one must build the spiral from straight creases alone.
+
+        Try: press Train more on the wide one. It gets there too, in the end.""",
+        [
+            setup(name, graph, spirals, held_out, learning_rate=0.005, epochs=150)
+            for name, graph in shapes.items()
+        ],
+        "weights train_error test_wrong",
+        _FITS,
+        repeats=3,
+        new_splits=True,
+    )
+    return Lesson(title="Hidden units and depth", pages=(curve, depth))
+
+
+def overfitting() -> Lesson:
+    how: dict[str, Any] = {"optimizer": "conjugate_gradients", "epochs": 2500}
+    cures = page(
+        "Two cures",
+        """Ten hidden units learn the digit 1 from 500 rows, and are tested on all the others.
+        Weight decay charges for large weights. Early stopping sets 50 rows aside, and keeps the
+        weights that did best on them.
+
+        Press: Run. One split can mislead, so these are means of ten.
+
+        Notice: with nothing to hold it back, it is wrong least on its own rows and most on new
+        ones. Learning From Data reports 0.2% and 3.1% for nothing, 1.0% and 2.1% for decay, and
+        1.2% and 2.0% for stopping, on USPS.
+
+        Try: sweep the weight decay, from the Compare menu.""",
+        [
+            one_against_the_rest("Nothing", 10, **how),
+            one_against_the_rest("Weight decay", 10, weight_decay=0.1, **how),
+            one_against_the_rest("Early stopping", 10, 0.1, patience=200, **how),
+        ],
+        "train_wrong test_wrong",
+        _FITS,
+        repeats=10,
+        new_splits=True,
+    )
+    return Lesson(title="Overfitting", pages=(cures,))
+
+
+def many_classes() -> Lesson:
+    blobs = Generated(name="blobs", rows=240, noise=0.3)
+    outputs = page(
+        "One output for each class",
+        """Classes have no order, so each gets an output of its own. The target is 1 for the true
+        class and 0 for the others, and the largest output wins.
+
+        Press: Run, and click each row.
+
+        Notice: both sort the points about equally well. But each sigmoid answers alone, so their
+        sum wanders. Softmax shares out exactly 1, and can be read as probabilities.
+
+        Try: under Trace, step to the Output and look at y.""",
+        [
+            setup(name, network(3, name.lower()), blobs, learning_rate=0.03, epochs=60)
+            for name in ("Sigmoid", "Softmax")
+        ],
+        "train_wrong output_sums",
+        _FITS,
+    )
+    rash, digits = Dense(initial="normal", spread=1), Bundled(name="digits")
+    losses = page(
+        "Squared error or cross-entropy",
+        """Both networks start from the same large weights, sure of many wrong answers. Squared
+        error multiplies each mistake by the sigmoid's slope, which is then nearly zero.
+        Cross-entropy cancels that slope.
+
+        Press: Run.
+
+        Notice: cross-entropy learns fastest where it is most wrong. Squared error leaves whole
+        digits unlearned.
+
+        Try: click Squared, and find those digits in the confusion matrix.""",
+        [
+            setup(
+                name,
+                network(rash, "sigmoid", loss=loss),
+                digits,
+                DataSettings(validation=0, test=0.25),
+                **PLAIN | {"batches": "mini"},
+                learning_rate=0.3,
+                epochs=30,
+            )
+            for name, loss in (("Cross-entropy", "cross_entropy"), ("Squared", "squared"))
+        ],
+        "train_wrong test_wrong",
+        {"Network": {}, "Curves": {"measure": "score"}, "Predictions": {}},
+    )
+    return Lesson(title="Many classes", pages=(outputs, losses))
+
+
+def digits() -> Lesson:
+    how: dict[str, Any] = {"weight_decay": 2, "patience": 10, "epochs": 100}
+    mnist, data = Published(name="mnist"), DataSettings(pixels="unit")
+    hidden = setup("30 hidden units", network(30, "relu", 10, "softmax"), mnist, data, **how)
+    templates = page(
+        "A template for each digit",
+        """Every pixel is an input. With no hidden layer, each digit has one weight for each
+        pixel, and these can be drawn as a picture.
+
+        Press: Run.
+
+        Notice: each picture is a blurred digit. Ink on one color counts for that digit, and ink
+        on the other against it. The middle of the 0 counts against.
+
+        Try: point at a picture to enlarge it.""",
+        [setup("No hidden layer", network(10, "softmax"), mnist, data, **how)],
+        "weights test_wrong",
+        _FITS,
+    )
+    strokes = page(
+        "What hidden units learn",
+        """Now the pictures belong to thirty hidden units, which all ten digits share.
+
+        Press: Run, then draw a digit under Draw.
+
+        Notice: these are no longer whole digits, but strokes and gaps. The last layer weighs
+        those as evidence, like the very first perceptron.
+
+        Try: add a stroke that turns a 3 into an 8, and watch the probabilities move.""",
+        [hidden],
+        "weights test_wrong",
+        {"Neurons": {}, "Draw": {}, "Scores": {"view": "worst"}},
+    )
+    return Lesson(title="Handwritten digits", pages=(templates, strokes))

@@ -1,0 +1,54 @@
+"""Writes the examples and the lessons: python -m authoring.networks"""
+
+from dataclasses import replace
+from pathlib import Path
+
+from authoring import capacity, descent, neurons
+from authoring.parts import TABLES
+from talweg.data import DataSettings, Published
+from talweg.files import Project, save_project
+from talweg.files.lesson import Lesson
+from talweg.network.kinds import KINDS, Dense, Dropout, Input, Output, Softmax
+from talweg.network.templates import chain
+from talweg.training import Design, TrainingSettings
+
+FOLDER = Path(__file__).resolve().parent.parent / "talweg_resources"
+LESSONS = (
+    *(neurons.perceptron, neurons.xor, neurons.smooth, neurons.backpropagation),
+    *(descent.learning_rate, descent.batches, descent.plateaus, descent.minima, descent.race),
+    *(capacity.hidden_units, capacity.overfitting, capacity.many_classes, capacity.digits),
+)
+
+
+def mnist() -> Design:
+    relu, dropout = KINDS["relu"].model_validate({}), Dropout(rate=0.2)
+    hidden = Dense(units=512), relu, dropout, Dense(units=256), relu
+    return Design(
+        graph=chain([Input(), dropout, *hidden, Dense(), Softmax(), Output()]),
+        source=Published(name="mnist"),
+        data=DataSettings(validation=0.05, pixels="unit"),
+        training=TrainingSettings(
+            learning_rate=0.002, batch_size=256, epochs=20, schedule="cosine", early_stopping=False
+        ),
+    )
+
+
+def projects() -> dict[Path, Project]:
+    found = {FOLDER / "examples" / "mnist.talweg": Project(mnist())}
+    for number, write in enumerate(LESSONS, 1):
+        name = f"{number:02}-{write.__name__.replace('_', '-')}.talweg"
+        found[FOLDER / "lessons" / name] = _holding(write())
+    return found
+
+
+def _holding(lesson: Lesson) -> Project:
+    project = Project(lesson.designs[0], lesson=lesson)
+    names = project.table_paths()
+    project = project.with_paths({sha: str(FOLDER / "lessons" / names[sha]) for sha in names})
+    return replace(project, embedded={sha: TABLES[sha] for sha in names})
+
+
+if __name__ == "__main__":
+    for path, project in projects().items():
+        path.parent.mkdir(exist_ok=True)
+        save_project(project, path)

@@ -1,0 +1,98 @@
+from PySide6.QtWidgets import QApplication
+
+from talweg.files import open_project
+from talweg_app.lesson.gallery import Gallery
+from talweg_app.shipped import lessons
+from talweg_app.theme import theme
+
+
+def click_row(user, row):
+    table = user.window.lesson.table
+    user.click(user.at(table.viewport(), table.visualRect(table.model().index(row, 0)).center()))
+    user.settle()
+
+
+def test_a_lesson_is_opened_from_the_gallery_run_and_left_without_a_question(user):
+    window, lesson = user.window, user.window.lesson
+    user.press("Ctrl+G")
+    tiles = user.dialog(Gallery).list
+    user.settle()
+    assert not any(tiles.item(row).icon().pixmap(50).isNull() for row in range(13))
+    user._click(tiles, user.at(tiles.viewport(), tiles.visualItemRect(tiles.item(6)).center()))
+    user.settle()
+    assert lesson.text.toPlainText().startswith("Saturation") and window.health.isVisible()
+    assert lesson.table.row_text(0) == ["Large weights", "–", "–"]
+    for _ in range(2):
+        user.click(lesson.run)
+        user.settle()
+    assert lesson.table.row_text(0)[2] == "saturation" and "saturated" in user.banner
+    assert [run.name for run in user.document.project.runs] == ["Large weights", "Small weights"]
+    click_row(user, 1)
+    assert window.trainer.moment.name == "Small weights"
+    assert user.look_of("Dense 1").op.initial == "auto"
+    user.click(lesson.turners[1])
+    user.settle()
+    assert window.neurons.isVisible() and not window.health.isVisible()
+    user.press("Ctrl+N")
+    assert not lesson.isVisible() and window.node_palette.isVisible() and window.surface.isVisible()
+
+
+def test_every_page_opens_with_a_sound_network_and_the_panels_that_it_names(user):
+    window = user.window
+    for path in lessons().values():
+        user.open(path)
+        for page in user.document.project.lesson.pages:
+            assert window.trainer.obstacle() == ""
+            shown = {panel.title for panel in window.workspace.panels if panel.isVisible()}
+            assert shown | {"Settings"} == set(page.view["front"])
+            user.press("PgDown")
+            user.settle()
+        assert not user.document.modified
+
+
+def test_a_lecturer_writes_a_lesson_on_a_table_and_hands_it_out(user, own_table, tmp_path):
+    window, editor = user.window, user.window.lesson.editor
+    user.open(own_table)
+    user.fill(user.setting("epochs"), 5)
+    user.click(window.inspector.data.embed)
+    user.pick(window.menus.lessons, "Write")
+    user.type("Buyers\n")
+    user.click(editor.text)
+    user.type("Try: <b>this</b>")
+    user.click(editor.add)
+    user.type("Default\n")
+    user.pick(editor.figures.menu(), "Weights")
+    user.pick(editor.more.menu(), "Delete This Page")
+    assert not window.lesson.isVisible()
+    user.press("Ctrl+E", "Ctrl+Z")
+    user.use_data("Moons")
+    user.save(path := tmp_path / "buyers.talweg")
+    own_table.unlink()
+    user.press("Ctrl+N")
+    user.open(path)
+    user.press("F7")
+    user.settle()
+    assert open_project(path).lesson.title == "Buyers"
+    assert "Try: <b>this</b>" in window.lesson.text.toPlainText()
+    name, *_, weights = window.lesson.table.row_text(0)
+    assert (name, weights) == ("Default", f"{user.snapshot.plan.size:,}")
+
+
+def test_presenting_enlarges_text_and_lines_and_still_fits(user):
+    window = user.window
+    user.open(lessons()["race"])
+    user.train(5)
+    line, width = (
+        window.lesson.text.fontMetrics().height(),
+        window.curves.lines["train"].opts["pen"].widthF(),
+    )
+    try:
+        user.press("F9")
+        user.settle()
+        assert window.lesson.text.fontMetrics().height() > 1.25 * line
+        assert window.curves.lines["train"].opts["pen"].widthF() > 1.25 * width
+        assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 740
+    finally:
+        theme().present(False)
+        QApplication.processEvents()
+    assert window.lesson.text.fontMetrics().height() == line
