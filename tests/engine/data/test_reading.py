@@ -228,19 +228,28 @@ def test_a_faulty_sparse_row_is_named(read, row):
         read(f"{SPARSE}{{0 1}}\n{row}\n")
 
 
-@pytest.mark.parametrize("spelling", SPELLINGS)
-def test_blocks_read_as_the_whole_file_does(spelling, read, cells, monkeypatch):
-    monkeypatch.setattr(parser, "_BLOCK_CHARACTERS", 1)
-    monkeypatch.setattr(parser, "_LEAST_BLOCK_ROWS", 0)
-    assert cells(read(SPELLINGS[spelling])) == CELLS
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("separator", [",", "\t", " "])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_halves_read_as_the_whole_file_does(read, cells, monkeypatch, encoding, separator, end):
+    rows = [f'{n / 8},"Zürich {n % 7}",{"?" if n % 9 else n}' for n in range(3_000)]
+    content = end.join(["Title", "a,b,c", *rows, "oops,x,1"]).replace(",", separator)
+    whole = cells(read(content.encode(encoding)))
+    monkeypatch.setattr(parser, "_WORTH_CUTTING", 0)
+    monkeypatch.setattr(parser, "_CELLS_AT_ONCE", 0)
+    assert cells(read(content.encode(encoding))) == whole
+    assert whole["a"] == [*(n / 8 for n in range(3_000)), None]
 
 
-def test_the_ends_of_blocks_hide_no_fault_and_split_no_cell(read, cells, monkeypatch):
-    monkeypatch.setattr(parser, "_BLOCK_CHARACTERS", 1)
-    monkeypatch.setattr(parser, "_LEAST_BLOCK_ROWS", 0)
-    assert cells(read('a,b\n1,"x\n2,y"\n3,z\n')) == {"a": [1, 3], "b": ["x 2,y", "z"]}
-    with pytest.raises(DataError, match="Row 1101 "):
-        read("a,b\n" + "1,2\n" * 1_100 + "1,2,3,4,5\n1,2\n")
+def test_the_cut_hides_no_fault_and_splits_no_cell(read, cells, monkeypatch):
+    monkeypatch.setattr(parser, "_WORTH_CUTTING", 0)
+    half = "1,x\n" * 3_000
+    found = cells(read(f'a,b\n{half}2,"{"y" * 20}\n3,z"\n{half}'))
+    assert (len(found["a"]), found["b"][3_000]) == (6_001, "y" * 20 + " 3,z")
+    for shift in range(-4, 5):
+        before, after = "1,x\n" * (3_000 + shift), "1,x\n" * (3_000 - shift)
+        with pytest.raises(DataError, match=f"Row {3_001 + shift} "):
+            read(f"a,b\n{before}1,2,3,4,5\n{after}")
 
 
 @given(st.lists(st.text(" |ae\t\n\0\xa0\u0301\u200b\ufeff\u2003é", max_size=3), max_size=3))

@@ -22,6 +22,12 @@ def spread_sample(items: Sequence[Item]) -> Sequence[Item]:
     return items[:: 1 + len(items) // 2_000]
 
 
+def may_repeat(texts: list[str]) -> bool:
+    """For a million names, sorting their hashes is faster than building a set."""
+    hashes = np.sort(np.fromiter(map(hash, texts), np.int64, len(texts)))
+    return bool((hashes[1:] == hashes[:-1]).any())
+
+
 def cell_text(value: Any) -> str:
     if isinstance(value, str):
         return value
@@ -45,7 +51,10 @@ class Cells:
     @classmethod
     def of_texts(cls, cells: Array) -> Self:
         """From (rows,) strings."""
-        positions, raw = pd.factorize(cells)
+        if may_repeat(cells[:1_000].tolist()) or may_repeat(cells.tolist()):
+            positions, raw = pd.factorize(cells)
+        else:
+            positions, raw = np.arange(len(cells)), cells
         if are_tidy(listed := raw.tolist()):
             return cls(positions.astype(np.int32), listed)
         merged, texts = pd.factorize(np.array([tidied(text) for text in listed], dtype=object))

@@ -72,7 +72,9 @@ def read_body(
         numeric[width - 1] = {""}  # so that only a short row leaves a gap there
     # One spare column shows rows with a cell too many, which pandas would cut short.
     room, blank_lines = max(width, lengths[-1]) + 1, request.encoder is not None and width == 1
-    columns = Parser(text, skipped_lines, dialect, room, mark, blank_lines).read(numeric, progress)
+    spare = {position: {""} for position in range(width, room)}  # blanks are cheapest as numbers
+    parser = Parser(text, skipped_lines, dialect, room, mark, blank_lines)
+    columns = parser.read(numeric | spare, progress)
     _check_lengths(columns, width, dialect)
     for cells, own_mark in zip(columns, marks, strict=False):
         cells.mark = own_mark

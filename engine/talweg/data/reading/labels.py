@@ -9,7 +9,7 @@ from talweg.data.columns import is_free_text, label_column
 from talweg.data.dates import date_order, is_date
 from talweg.data.markers import ALWAYS_MISSING, MISSING_AMONG_NUMBERS
 from talweg.data.options import CellKind
-from talweg.data.reading.cells import spread_sample
+from talweg.data.reading.cells import may_repeat, spread_sample
 from talweg.data.table import Column
 from talweg.data.wording import folded, listed, quoted
 from talweg.values import Array
@@ -55,7 +55,7 @@ def read_labels(
             'the reading option "missing".'
         )
     spelling = np.arange(len(texts))  # the text that stands for each
-    if merge_case and kind != "date" and _may_repeat(keys):
+    if merge_case and kind != "date" and may_repeat(keys):
         spelling[present] = _commonest_spellings(keys, present.tolist(), counts)
     stands = spelling[present] == present
     kept = present[stands]
@@ -65,15 +65,10 @@ def read_labels(
         notes.append(f"Column {quoted(name)}: took {listed(respelled)} in the usual letter case.")
     codes = np.full(len(texts), -1, np.int32)
     codes[kept] = np.arange(len(kept))
-    labels = np.array(texts, object)[kept].tolist()
+    as_they_are = np.array_equal(kept, np.arange(len(texts)))
+    labels = texts if as_they_are else [texts[i] for i in kept.tolist()]
     column = label_column(name, codes[spelling][positions], labels, kind)
     return replace(column, notation=date_order(column.labels)) if kind == "date" else column, notes
-
-
-def _may_repeat(keys: list[str]) -> bool:
-    """For a million names, sorting their hashes is faster than building a set."""
-    hashes = np.sort(np.fromiter(map(hash, keys), np.int64, len(keys)))
-    return bool((hashes[1:] == hashes[:-1]).any())
 
 
 def _commonest_spellings(keys: list[str], present: list[int], counts: Array) -> list[int]:

@@ -1,25 +1,25 @@
 """Text -> columns of cells, by pandas' C parser, on two cores."""
 
-import io
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
-from typing import IO, Any, TypeVar
+from contextlib import ExitStack, suppress
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from pandas.errors import ParserError
+from pandas.io.parsers import TextFileReader
 
 from talweg.data.reading.cells import Cells
 from talweg.data.reading.dialect import ALIGNED, Dialect
-from talweg.data.reading.text import Text
+from talweg.data.reading.text import Stream, Text
 from talweg.pulse import Progress
 from talweg.values import Array
 
-_CELLS_AT_ONCE = 1_000_000
-_BLOCK_CHARACTERS = 4_000_000
-_LEAST_BLOCK_ROWS = 1_000  # of the shortest kind: each column of a block has a fixed cost
+_CELLS_AT_ONCE = 500_000
+_WORTH_CUTTING = 4_000_000  # bytes
+_CUTS = ("utf_8", "cp1252")  # encodings in which any line can be decoded alone
 _THREADS = 2
 
 Item = TypeVar("Item")
@@ -54,34 +54,41 @@ class Parser:
         return columns
 
     def _pieces(self, numeric: Numeric, progress: Progress) -> dict[int, list[Array]]:
-        if len(self.text.content) > _BLOCK_CHARACTERS and not self.dialect.escape:
-            try:
-                return _by_column(self._in_blocks(numeric, progress))
-            except ParserError:
-                pass  # a block ended inside quotes, or a fault needs its true row number
-        return _by_column(self._in_order(numeric, progress))
+        if middle := self._middle():
+            # pandas takes the surplus cells of a first row for an index, so a full row goes first.
+            lead = self.dialect.separator.join("0" * self.width) + "\n"
+            halves = self.text.open(self.skipped, middle), self.text.open_from(middle, lead)
+            # The cut may be inside quotes, and a fault needs its true row number.
+            with suppress(ParserError):
+                first, second = self._chunks(halves, numeric, progress)
+                return _by_column([*first, second[0].iloc[1:], *second[1:]])
+        return _by_column(*self._chunks([self.text.open(self.skipped)], numeric, progress))
 
-    def _in_order(self, numeric: Numeric, progress: Progress) -> Iterator[pd.DataFrame]:
-        stream = self.text.open(self.skipped)
-        with self._parse(stream, numeric, max(1_000, _CELLS_AT_ONCE // self.width)) as chunks:
-            for chunk in chunks:
-                yield chunk
-                progress(self.text.share_read(stream))
+    def _middle(self) -> int:
+        """Where a line starts that cuts the rows in two, or 0 to leave them whole."""
+        content = self.text.content
+        if len(content) < _WORTH_CUTTING or self.dialect.escape or self.text.encoding not in _CUTS:
+            return 0
+        start = self.text.open(self.skipped + 1).buffer.tell()
+        return content.find(b"\n", max(start, len(content) // 2)) + 1
 
-    def _in_blocks(self, numeric: Numeric, progress: Progress) -> Iterator[pd.DataFrame]:
-        stream = self.text.open(self.skipped)
-        # pandas takes the surplus cells of a first row for an index, so a full row goes first.
-        lead = self.dialect.separator.join("0" * self.width)
-        size = max(_BLOCK_CHARACTERS, _LEAST_BLOCK_ROWS * len(lead))
-        blocks = (
-            io.BytesIO(f"{lead}\n{block}{stream.readline()}".encode())
-            for block in iter(partial(stream.read, size), "")
-        )
-        for chunk in _side_by_side(partial(self._parse, numeric=numeric), blocks):
-            yield chunk.iloc[1:]
-            progress(self.text.share_read(stream))
+    def _chunks(
+        self, streams: Sequence[Stream], numeric: Numeric, progress: Progress
+    ) -> list[list[pd.DataFrame]]:
+        """The streams advance side by side, a chunk at a time."""
+        chunks: list[list[pd.DataFrame]] = [[] for _ in streams]
+        with ExitStack() as stack:
+            readers = [stack.enter_context(self._reader(stream, numeric)) for stream in streams]
+            pool = stack.enter_context(ThreadPoolExecutor(len(streams), "parsing"))
+            while True:
+                step = list(pool.map(lambda reader: next(reader, None), readers))
+                if all(chunk is None for chunk in step):
+                    return chunks
+                for own, chunk in zip(chunks, step, strict=True):
+                    own += [] if chunk is None else [chunk]
+                progress(min(1, sum(s.buffer.tell() for s in streams) / len(self.text.content)))
 
-    def _parse(self, stream: IO[Any], numeric: Numeric, chunk_rows: int | None = None) -> Any:
+    def _reader(self, stream: Stream, numeric: Numeric) -> TextFileReader:
         return pd.read_csv(
             stream,
             sep=r"\s+" if self.dialect.separator == ALIGNED else self.dialect.separator,
@@ -96,7 +103,7 @@ class Parser:
             keep_default_na=False,
             na_values={j: sorted(gaps) for j, gaps in numeric.items()},  # type: ignore[misc]
             low_memory=False,
-            chunksize=chunk_rows,  # type: ignore[arg-type]
+            chunksize=max(1_000, _CELLS_AT_ONCE // self.width),
         )
 
 
@@ -112,7 +119,7 @@ def _side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> Iter
             yield waiting.popleft().result()
 
 
-def _by_column(chunks: Iterator[pd.DataFrame]) -> dict[int, list[Array]]:
+def _by_column(chunks: Iterable[pd.DataFrame]) -> dict[int, list[Array]]:
     pieces = defaultdict(list)
     for chunk in chunks:
         for j, (_, column) in enumerate(chunk.items()):

@@ -19,7 +19,7 @@ QUOTING_ADVICE = (
     '"separator" and "skip_rows".'
 )
 
-Stream: TypeAlias = "io.TextIOWrapper[io.BytesIO]"
+Stream: TypeAlias = "io.TextIOWrapper[_Bytes]"
 
 _NOT_TEXT = (
     "It is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252. If it is text, name its "
@@ -30,6 +30,30 @@ _HEAD_LINES = 1_000
 _HEAD_CHARACTERS = 400_000
 
 
+class _Bytes(io.BufferedIOBase):
+    """A stream over part of a file, which BytesIO would copy."""
+
+    name = ""
+
+    def __init__(self, view: memoryview, lead: bytes = b"") -> None:
+        self._view, self._lead, self._position = view, lead, 0
+
+    def read(self, size: int | None = -1) -> bytes:
+        start = self._position
+        piece = self._view[start : None if size is None or size < 0 else start + size]
+        self._position += len(piece)
+        lead, self._lead = self._lead, b""
+        return lead + bytes(piece)
+
+    read1 = read
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+
 class Text:
     """Decodes as it is read, so that a large file is held once."""
 
@@ -37,17 +61,19 @@ class Text:
         self.content = content
         self.encoding = encoding or _encoding_of(content)
 
-    def open(self, skipped_lines: int = 0) -> Stream:
+    def open(self, skipped_lines: int = 0, end: int | None = None) -> Stream:
         try:
-            stream = io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
+            stream = io.TextIOWrapper(_Bytes(memoryview(self.content)[:end]), self.encoding)
         except LookupError:
             raise DataError(f'There is no encoding called "{self.encoding}".') from None
         for _ in range(skipped_lines):
             stream.readline()
         return stream
 
-    def share_read(self, stream: Stream) -> float:
-        return stream.buffer.tell() / len(self.content)
+    def open_from(self, start: int, lead: str) -> Stream:
+        """The lead, and then the text from a byte on."""
+        rest = memoryview(self.content)[start:]
+        return io.TextIOWrapper(_Bytes(rest, lead.encode(self.encoding)), self.encoding)
 
     def count_lines(self) -> int:
         """Several times as fast as `bytes.count`."""
