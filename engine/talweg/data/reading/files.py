@@ -1,10 +1,8 @@
 """A file's bytes -> a table. The format is told from the bytes, whatever the file is called."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from threading import Thread
 
 from talweg.data.encoder import Encoder
 from talweg.data.options import ReadOptions
@@ -64,10 +62,10 @@ def read_file(
         if content is None:
             content = read_bytes(path, CellCounter(source.options.separator))
             content = with_labels(content, path, progress) if is_idx(content) else content
-        checksum = _checksum_of(content)
+        checksum = hashlib.sha256(content).hexdigest()
         content = unpacked(content, progress, CellCounter(source.options.separator))
         if is_idx(content) or is_npz(content):
-            return replace(_read_arrays(content, path, request, progress), sha256=checksum())
+            return replace(_read_arrays(content, path, request, progress), sha256=checksum)
     except DataError as error:
         raise DataError(f"Cannot read {source.title}. {error}") from None
     head = b"" if is_workbook(content) else content[:_BYTES_SHOWN]
@@ -81,20 +79,7 @@ def read_file(
         refusal = Unreadable(f"Cannot read {source.title}. {error}", answers)
         refusal.sheets, refusal.beginning = request.sheets, _shown(head, source.options.encoding)
         raise refusal from None
-    return replace(table, sha256=checksum(), sheets=request.sheets, sheet=grid.sheet)
-
-
-def _checksum_of(content: bytes) -> Callable[[], str]:
-    """Computed on another core while the reading begins."""
-    digest = hashlib.sha256()
-    thread = Thread(target=digest.update, args=(content,), name="checksum")
-    thread.start()
-
-    def result() -> str:
-        thread.join()
-        return digest.hexdigest()
-
-    return result
+    return replace(table, sha256=checksum, sheets=request.sheets, sheet=grid.sheet)
 
 
 def _shown(head: bytes, encoding: str | None) -> str:

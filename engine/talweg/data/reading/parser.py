@@ -1,9 +1,9 @@
 """Text -> columns of cells, by pandas' C parser, on two cores."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from pandas.errors import ParserError
 from pandas.io.parsers import TextFileReader
 
+from talweg.cores import both
 from talweg.data.reading.cells import Cells
 from talweg.data.reading.dialect import ALIGNED, Dialect
 from talweg.data.reading.text import Stream, Text
@@ -20,7 +21,6 @@ from talweg.values import Array
 _CELLS_AT_ONCE = 500_000
 _WORTH_CUTTING = 4_000_000  # bytes
 _CUTS = ("utf_8", "cp1252")  # encodings in which any line can be decoded alone
-_THREADS = 2
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -79,9 +79,8 @@ class Parser:
         chunks: list[list[pd.DataFrame]] = [[] for _ in streams]
         with ExitStack() as stack:
             readers = [stack.enter_context(self._reader(stream, numeric)) for stream in streams]
-            pool = stack.enter_context(ThreadPoolExecutor(len(streams), "parsing"))
             while True:
-                step = list(pool.map(lambda reader: next(reader, None), readers))
+                step = list(_side_by_side(lambda reader: next(reader, None), readers))
                 if all(chunk is None for chunk in step):
                     return chunks
                 for own, chunk in zip(chunks, step, strict=True):
@@ -107,16 +106,19 @@ class Parser:
         )
 
 
-def _side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`. It keeps only a little ahead, so that pausing or canceling stops the work."""
-    waiting: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(_THREADS, "parsing") as pool:
-        for item in items:
-            waiting.append(pool.submit(work, item))
-            if len(waiting) > 2 * _THREADS:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+def _side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Like `map`, two at a time."""
+    results: dict[int, Result] = {}
+
+    def do(position: int) -> None:
+        results[position] = work(items[position])
+
+    for first in range(0, len(items) - 1, 2):
+        both(partial(do, first), partial(do, first + 1))
+        yield results.pop(first)
+        yield results.pop(first + 1)
+    if len(items) % 2:
+        yield work(items[-1])
 
 
 def _by_column(chunks: Iterable[pd.DataFrame]) -> dict[int, list[Array]]:
