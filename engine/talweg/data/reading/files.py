@@ -2,8 +2,10 @@
 
 import hashlib
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from talweg.cores import Step, both
 from talweg.data.encoder import Encoder
 from talweg.data.options import ReadOptions
 from talweg.data.reading.arff import is_arff, read_arff
@@ -62,16 +64,19 @@ def read_file(
         if content is None:
             content = read_bytes(path, CellCounter(source.options.separator))
             content = with_labels(content, path, progress) if is_idx(content) else content
-        checksum = hashlib.sha256(content).hexdigest()
+        digest = hashlib.sha256()
+        sum_up = partial(digest.update, content)
         content = unpacked(content, progress, CellCounter(source.options.separator))
         if is_idx(content) or is_npz(content):
-            return replace(_read_arrays(content, path, request, progress), sha256=checksum)
+            table = _read_arrays(content, path, request, progress)
+            sum_up()
+            return replace(table, sha256=digest.hexdigest())
     except DataError as error:
         raise DataError(f"Cannot read {source.title}. {error}") from None
     head = b"" if is_workbook(content) else content[:_BYTES_SHOWN]
     try:
-        grid = _read_grid(content, request, lambda share=0.0: progress(0.8 * share))
-        del content
+        grid = _read_grid(content, request, sum_up, lambda share=0.0: progress(0.8 * share))
+        del content, sum_up
         drop_other_rows(grid, encoder)
         table = assemble(source.title, grid, request, lambda share=0.0: progress(0.8 + 0.2 * share))
     except DataError as error:
@@ -79,7 +84,7 @@ def read_file(
         refusal = Unreadable(f"Cannot read {source.title}. {error}", answers)
         refusal.sheets, refusal.beginning = request.sheets, _shown(head, source.options.encoding)
         raise refusal from None
-    return replace(table, sha256=checksum, sheets=request.sheets, sheet=grid.sheet)
+    return replace(table, sha256=digest.hexdigest(), sheets=request.sheets, sheet=grid.sheet)
 
 
 def _shown(head: bytes, encoding: str | None) -> str:
@@ -98,9 +103,12 @@ def _read_arrays(content: bytes, path: Path, request: Request, progress: Progres
     return read_npz(content, path.name, progress, needs_labels=not request.encoder)
 
 
-def _read_grid(content: bytes, request: Request, progress: Progress) -> Grid:
+def _read_grid(content: bytes, request: Request, sum_up: Step, progress: Progress) -> Grid:
     if is_workbook(content):
+        sum_up()
         return read_workbook(content, request, progress)
     with explaining_faults():
-        text = Text(content, request.options.encoding)
+        found: list[Text] = []  # finding the encoding takes about as long as the checksum
+        both(lambda: found.append(Text(content, request.options.encoding)), sum_up)
+        text = found.pop()
         return (read_arff if is_arff(text) else read_delimited)(text, request, progress)
