@@ -3,21 +3,23 @@ import sys
 import threading
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QStandardPaths, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
 from talweg_app.document.starters import example
+from talweg_app.theme import theme
+from talweg_app.window import recovery
 from talweg_app.window.main_window import MainWindow
 from tests.support.gui import User
 from tests.support.screen import XUser
 
 
 @pytest.fixture
-def launch(qtbot, tmp_path):
+def launch(qtbot, tmp_path, monkeypatch):
     """Opens windows with settings of their own, and checks that they leave nothing behind."""
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     QApplication.setOrganizationName("Talweg")
-    QStandardPaths.setTestModeEnabled(True)
+    monkeypatch.setattr(recovery, "unsaved_folder", lambda: tmp_path / ".unsaved")
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / ".ini"))
     threads, interval, users = set(threading.enumerate()), sys.getswitchinterval(), []
@@ -40,6 +42,8 @@ def launch(qtbot, tmp_path):
         user.window.shut_down()
         user.window.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    if theme().scale != 1:
+        theme().present(False)
     gc.collect()
     gc.enable()
     sys.setswitchinterval(interval)

@@ -1,9 +1,6 @@
-from PySide6.QtWidgets import QApplication
-
 from talweg.files import open_project
 from talweg_app.lesson.gallery import Gallery
 from talweg_app.shipped import lessons
-from talweg_app.theme import theme
 
 
 def click_row(user, row):
@@ -86,13 +83,10 @@ def test_presenting_enlarges_text_and_lines_and_still_fits(user):
         window.lesson.text.fontMetrics().height(),
         window.curves.lines["train"].opts["pen"].widthF(),
     )
-    try:
-        user.press("F9")
-        user.settle()
-        assert window.lesson.text.fontMetrics().height() > 1.25 * line
-        assert window.curves.lines["train"].opts["pen"].widthF() > 1.25 * width
-        assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 740
-    finally:
-        theme().present(False)
-        QApplication.processEvents()
+    user.press("F9")
+    user.settle()
+    assert window.lesson.text.fontMetrics().height() > 1.25 * line
+    assert window.curves.lines["train"].opts["pen"].widthF() > 1.25 * width
+    assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 740
+    user.press("F9")
     assert window.lesson.text.fontMetrics().height() == line

@@ -59,7 +59,9 @@ def alone(name):
 
 def wait(seconds):
     loop = QEventLoop()
-    QTimer.singleShot(round(1000 * seconds), Qt.TimerType.PreciseTimer, loop.quit)
+    timer = QTimer(interval=round(1000 * seconds), timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(loop.quit)
+    timer.start()
     loop.exec()
 
 
@@ -148,7 +150,7 @@ def idle():
 
 
 def answers(name):
-    """Pause until the run rests; Reset until it is set aside; Close until every thread is joined."""
+    """Pause until the run rests, Reset until it is set aside, Close until its threads are gone."""
     design, taken = design_and_table(name)[0], []
 
     def timed(action, is_done):

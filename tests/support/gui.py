@@ -106,6 +106,9 @@ class User:
     def wait(self, condition):
         self._qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
+    def sleep(self, milliseconds):
+        self._qtbot.wait(milliseconds)
+
     def settle(self):
         """Waits until no background work is left."""
         QApplication.processEvents()
@@ -175,8 +178,7 @@ class User:
     def _focused(self):
         front = QApplication.activeModalWidget() or self.window
         if not front.isActiveWindow():
-            front.activateWindow()
-            self.wait(front.isActiveWindow)
+            self.wait(lambda: front.activateWindow() or front.isActiveWindow())
         return front.windowHandle()
 
     def fill(self, field, text):

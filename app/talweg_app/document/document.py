@@ -29,7 +29,7 @@ from talweg_app.workers import GivenUp
 
 
 class Document(QObject):
-    replaced = Signal()  # another project is taking this one's place
+    replaced = Signal()  # another project is about to take this one's place
     opened = Signal()  # and now it has
     design_changed = Signal()  # or its data, or the report on it
     runs_changed = Signal()
@@ -50,6 +50,8 @@ class Document(QObject):
         self.open(project, None)
 
     def open(self, project: Project, path: Path | None, *, saved: bool = True) -> None:
+        self.drop_refusal()
+        self.replaced.emit()
         self.project, self._saved = project, project if saved else None
         self.path = path
         self._table_paths: dict[str, str] = {}
@@ -57,8 +59,6 @@ class Document(QObject):
         self._awaiting_defaults: Design | None = None
         self.undo_stack.clear()
         self.data.forget()
-        self.drop_refusal()
-        self.replaced.emit()
         self._set_design(project.design)
         self.runs_changed.emit()
         self.saved_changed.emit()

@@ -1,8 +1,8 @@
 """One row, stepped forward and then backward through the network."""
 
 import re
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -26,12 +26,19 @@ _MOST_TYPED = 20
 _MOST_OUTPUTS = 100
 
 
-@dataclass(frozen=True)
-class _Answer:
+class _Asked(NamedTuple):
+    row: int
+    of: str
+    typed: dict[str, str]
+    step: int
+
+
+class _Answer(NamedTuple):
     page: Page
     x: list[float]
     y: list[float]
     updated: Model | None  # on the last page
+    outputs: dict[tuple[int, int], str]
 
 
 class TracePanel(Panel):
@@ -43,7 +50,6 @@ class TracePanel(Panel):
         self._document, self._trainer, self._lane = document, trainer, Lane("trace", self)
         self.answer: _Answer | None = None
         self._typed: dict[str, str] = {}
-        self._outputs: dict[str, tuple[int, int]] = {}
         self._subject: object = None
         self.row = described(QSpinBox(minimum=1, prefix="Row "), "Row", "Which training row.")
         tip = "as the network sees it, after any scaling. Type numbers of your own over it."
@@ -74,22 +80,19 @@ class TracePanel(Panel):
         document.replaced.connect(partial(self.row.setValue, 1))
 
     def draw(self, moment: Moment) -> None:
-        dataset, report, design = moment.dataset, self._document.report, self._document.design
-        if not (dataset and moment.has_network and report.heads):
+        dataset, design = moment.dataset, self._document.design
+        if not (dataset and moment.has_network):
             self._lane.cancel()
             self._turn_to(None)
             self.say(NO_NETWORK)
             return
         if (subject := (dataset, design.graph.essence)) != self._subject:
             self._subject, self._typed = subject, {}
-            self._offer_outputs(moment)
             self.step.setValue(0)
         self.row.setMaximum(len(dataset.train))
-        of, rate = self._outputs.get(self.of.value), Schedule(design.training, len(dataset.train))
-        ask = partial(Question, self.row.value() - 1, of, balanced=moment.balanced)
-        job = partial(
-            _answer, moment, ask, dict(self._typed), self.step.value(), rate.learning_rate
-        )
+        rate = Schedule(design.training, len(dataset.train)).learning_rate
+        asked = _Asked(self.row.value() - 1, self.of.value, dict(self._typed), self.step.value())
+        job = partial(_answer, moment, asked, rate)
         self._lane.request(job, self._show, self._refuse, rest=moment_rest(moment))
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -99,21 +102,11 @@ class TracePanel(Panel):
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
-    def _offer_outputs(self, moment: Moment) -> None:
-        assert moment.dataset
-        document, self._outputs, titles = self._document, {}, {"error": "∂ error"}
-        for index, node_id in enumerate(document.graph.outputs):
-            head = document.report.heads[node_id]
-            names = moment.dataset.encoder.target(head.targets[0]).classes[-head.width :]
-            for unit, name in enumerate((names or head.targets)[:_MOST_OUTPUTS]):
-                self._outputs[key := f"{index} {unit}"] = index, unit
-                titles[key] = (
-                    f"∂ output{f' {name}' * (head.width + len(document.graph.outputs) > 2)}"
-                )
-        self.of.offer(titles)
-
     def _show(self, answer: _Answer) -> None:
-        page = answer.page
+        page, before = answer.page, self.of.value
+        self.of.offer({"error": "∂ error"} | {_key(o): name for o, name in answer.outputs.items()})
+        if self.of.value != before:  # a saved choice could not be shown until now
+            self.refresh()
         for name, values in (("x", answer.x), ("y", answer.y)):
             self.fields[name].setEnabled(len(values) <= _MOST_TYPED)
             self.fields[name].show_value(" ".join(f"{x:.6g}" for x in values[:_MOST_TYPED]))
@@ -161,15 +154,30 @@ class TracePanel(Panel):
         self.refresh()
 
 
-def _answer(
-    moment: Moment, ask: partial[Question], typed: dict[str, str], step: int, rate: float, _: Pulse
-) -> _Answer:
+def _answer(moment: Moment, asked: _Asked, rate: float, _: Pulse) -> _Answer:
     assert moment.dataset
-    given = {name: _numbers(text) for name, text in typed.items() if text}
-    trace = Trace(moment.model(), moment.dataset, ask(**given))
-    page = page_of(trace, step, rate)
+    model = moment.model()
+    outputs = _outputs_of(model)
+    of = next((pair for pair in outputs if _key(pair) == asked.of), None)
+    x, y = (_numbers(text) if (text := asked.typed.get(name)) else None for name in "xy")
+    trace = Trace(model, moment.dataset, Question(asked.row, of, x, y, moment.balanced))
+    page = page_of(trace, asked.step, rate)
     updated = trace.updated(rate)[0] if page.node is None else None
-    return _Answer(page, trace.x.tolist(), np.concatenate(trace.targets).tolist(), updated)
+    return _Answer(page, trace.x.tolist(), np.concatenate(trace.targets).tolist(), updated, outputs)
+
+
+def _outputs_of(model: Model) -> dict[tuple[int, int], str]:
+    """A title for each head and unit."""
+    heads, titles = model.plan.heads, {}
+    for index, head in enumerate(heads):
+        names = model.encoder.target(head.targets[0]).classes[-head.width :] or head.targets
+        for unit, name in enumerate(names[:_MOST_OUTPUTS]):
+            titles[index, unit] = "∂ output" + f" {name}" * (head.width + len(heads) > 2)
+    return titles
+
+
+def _key(output: tuple[int, int]) -> str:
+    return f"{output[0]} {output[1]}"
 
 
 def _numbers(text: str) -> tuple[float, ...]:

@@ -4,8 +4,8 @@ Each window writes its own file, and holds a lock beside it. A file whose lock c
 left by a window that is gone.
 """
 
+import os
 import time
-import uuid
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -22,6 +22,11 @@ from talweg_app.workers import Lane
 
 _DELAY_MS = 5000
 _REST = 30.0  # a large project is written that much less often
+
+
+def unsaved_folder() -> Path:
+    data = QStandardPaths.StandardLocation.AppLocalDataLocation
+    return Path(QStandardPaths.writableLocation(data), "unsaved")
 
 
 class Slot:
@@ -55,11 +60,10 @@ class Recovery(QObject):
     def __init__(self, document: Document, files: Files) -> None:
         super().__init__(document)
         self._document, self._files, self._lane = document, files, Lane("autosave", self)
-        data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
-        folder = Path(data) / "unsaved"
+        folder = unsaved_folder()
         found = map(Slot, sorted(folder.glob(f"*{SUFFIX}"), reverse=True))
         self.orphans = [slot for slot in found if slot.take()]  # the newest first
-        self._slot = Slot(folder / f"{int(time.time())}-{uuid.uuid4().hex[:8]}{SUFFIX}")
+        self._slot = Slot(folder / f"{time.time_ns()}-{os.getpid()}{SUFFIX}")
         self._written: Project | None = None
         self._complained = False
         self.timer = QTimer(self, interval=_DELAY_MS, singleShot=True)

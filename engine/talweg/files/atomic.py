@@ -13,6 +13,8 @@ from talweg.errors import FileError
 
 _ADVICE = {
     errno.ENOSPC: "the disk is full. Free some space, or choose another place",
+    errno.EDQUOT: "your disk quota is used up. Free some space, or choose another place",
+    errno.EFBIG: "the disk has no room for a file this large. Choose another place",
     errno.EACCES: "it, or its folder, is read-only or in use. Choose another place",
     errno.EROFS: "the disk is read-only. Choose another place",
     errno.ENOENT: "its folder does not exist. Choose another place",

@@ -192,6 +192,8 @@ def _snapshot(archive: zipfile.ZipFile, folder: str, record: schema.RunRecord) -
         "uinteger": record.random.spare or 0,
     }
     state = {n: _array(archive, f"{folder}/optimizer/{n}.npy") for n in record.optimizer_state}
+    counts = (array for array in state.values() if array.dtype.kind == "i")
+    _require(all((count >= 0).all() for count in counts), "an optimizer's count is negative")
     return Snapshot(
         design=record.design,
         encoder=record.preprocessing,

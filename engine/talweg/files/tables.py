@@ -86,4 +86,5 @@ def linked_bytes(source: File) -> bytes:
     except (OSError, ValueError):
         raise TableMissing(f"{name} is no longer in {path.parent}.", source) from None
     labels = ", or the file of labels beside it," * holds_images
-    raise TableChanged(f"{name}{labels} has changed since this network last read it.", source)
+    since = f"since this network last read it, in {path.parent}"
+    raise TableChanged(f"{name}{labels} has changed {since}.", source)

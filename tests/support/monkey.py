@@ -1,0 +1,185 @@
+"""A seeded random user."""
+
+import random
+import shutil
+
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+    QSlider,
+    QTabBar,
+    QWidget,
+)
+
+from talweg_app.shipped import lessons
+from tests.support.damage import FIXTURES, damaged
+from tests.support.gui import RIGHT
+
+_TYPED = "0", "1", "3", "12", "0.5", "0,01", "-2", "1e3", "", "<b>x</b>", "1 2"
+_KEYS = (
+    *("Ctrl+Z", "Ctrl+Z", "Ctrl+Z", "Ctrl+Shift+Z", "Del", "Ctrl+D", "Ctrl+C", "Ctrl+V", "Ctrl+X"),
+    *("Ctrl+A", "Ctrl+L", "Ctrl+0", "Left", "Right", "Up", "Down", "Tab", "Space", "Return", "Esc"),
+    *("Ctrl+B", "Ctrl+R", "F6", "F7", "PgDown", "PgUp"),
+)
+_DATA = "XOR", "Spirals", "Blobs", "Noisy sine", "Penguins", "Diabetes", "Digits", "Draw", "USPS"
+
+
+class Monkey:
+    def __init__(self, launch, folder, table, seed):
+        self._launch, self._folder, self._table = launch, folder, table
+        self._choose, self.user = random.Random(seed), launch()
+        self.done, self._wanted = [], table
+        shutil.copytree(FIXTURES, folder / "files")
+
+    def act(self):
+        actions = {
+            self.train: 10,
+            self.key: 16,
+            self.control: 22,
+            self.tab: 12,
+            self.poke: 14,
+            self.add_node: 4,
+            self.rewire: 3,
+            self.scrub: 5,
+            self.change_data: 3,
+            self.open: 3,
+            self.menu: 5,
+            self.save: 1,
+            self.close: 0.3,
+            self.pause_for_thought: 4,
+        }
+        action = self._choose.choices(list(actions), list(actions.values()))[0]
+        self.done.append(action.__name__)
+        action()
+        self._answer_dialogs()
+
+    def train(self):
+        self.user.press("F5")
+
+    def key(self):
+        self.user.press(self._choose.choice(_KEYS))
+
+    def control(self):
+        kinds = QAbstractButton, QComboBox, QAbstractSpinBox, QLineEdit, QSlider
+        widget = self._any(lambda w: isinstance(w, kinds))
+        if isinstance(widget, QComboBox) and widget.count():
+            widget.setFocus()
+            self.user.press(*[self._choose.choice(["Up", "Down"])] * self._choose.randint(1, 3))
+        elif isinstance(widget, QAbstractSpinBox | QLineEdit):
+            widget.setFocus()
+            self.user.press("Ctrl+A", "Backspace")
+            self.user.type(self._choose.choice(_TYPED) + "\n")
+        else:
+            self.user.click(self._somewhere_in(widget))
+
+    def tab(self):
+        self.user.click(self._somewhere_in(self._any(lambda w: isinstance(w, QTabBar))))
+
+    def poke(self):
+        panel = self._choose.choice([p for p in self.user.window.workspace.panels if p.isVisible()])
+        start, end = self._somewhere_in(panel), self._somewhere_in(panel)
+        self.user.hover(start)
+        if (chance := self._choose.random()) < 0.5:
+            self.user.drag(start, end)
+        else:
+            self.user.click(start, *[RIGHT] * (chance > 0.95))
+
+    def add_node(self):
+        self.user.press("Ctrl+E", "Right")
+        self.user.type(
+            self._choose.choice(["dense 4", "tanh", "relu", "add", "drop", "out"]) + "\n"
+        )
+
+    def rewire(self):
+        user = self.user
+        user.press("Ctrl+E")
+        if labels := list(user.graph.labels.values()):
+            start, end = self._choose.choices(labels, k=2)
+            user.drag(
+                self._choose.choice([user.outlet, user.inlet, user.node])(start), user.node(end)
+            )
+
+    def scrub(self):
+        slider = self.user.window.toolbar.timeline.slider
+        slider.setFocus()
+        self.user.press(self._choose.choice(["Home", "End", "Left", "Right"]))
+        self.user.drag(self._somewhere_in(slider), self._somewhere_in(slider))
+
+    def change_data(self):
+        self.user.pick(self.user.window.toolbar.data_menu, self._choose.choice(_DATA))
+
+    def open(self):
+        (broken := self._folder / "broken.talweg").write_bytes(damaged(len(self.done))[2])
+        saved = sorted(self._folder.glob("files/*.talweg"))
+        self._wanted = self._choose.choice(
+            [self._table, *[broken] * 3, *saved, *lessons().values()]
+        )
+        self.user.press("Ctrl+O")
+
+    def menu(self):
+        menus = self.user.window.menus
+        menu = self._choose.choice(
+            [
+                menus.edit,
+                menus.training,
+                menus.lessons,
+                menus.view,
+                menus.help,
+                self.user.window.compare_menu,
+            ]
+        )
+        actions = [a for a in menu.actions() if a.text() and a.isEnabled() and not a.menu()]
+        self.user.pick(menu, self._choose.choice(actions).text().replace("&", ""))
+
+    def save(self):
+        self.user.press("Ctrl+S")
+
+    def close(self):
+        self.user.window.close()
+        for _ in range(3):
+            self._answer_dialogs()
+            self.user.wait(lambda: not self.user.window.files.saving.busy)
+            QApplication.processEvents()
+        if not self.user.window.isVisible():
+            self.user = self._launch()
+
+    def pause_for_thought(self):
+        self.user.sleep(self._choose.choice([10, 40, 150]))
+
+    def _any(self, fits):
+        widgets = self.user.window.centralWidget().findChildren(QWidget)
+        in_sight = (w for w in widgets if w.isVisible() and not w.visibleRegion().isEmpty())
+        return self._choose.choice([w for w in in_sight if w.isEnabled() and fits(w)])
+
+    def _somewhere_in(self, widget):
+        x, y = (self._choose.randrange(max(1, size)) for size in widget.size().toTuple())
+        return self.user.at(widget, QPoint(x, y))
+
+    def _answer_dialogs(self):
+        while True:
+            QApplication.processEvents()
+            dialogs = [d for d in self.user.window.findChildren(QDialog) if d.isVisible()]
+            if popup := QApplication.activePopupWidget():
+                actions = [a for a in popup.actions() if a.isEnabled() and not a.menu()]
+                popup.close()
+                if actions and self._choose.random() < 0.5:
+                    self._choose.choice(actions).trigger()
+            elif not dialogs:
+                return
+            elif isinstance(dialog := dialogs[-1], QMessageBox):
+                self._choose.choice(dialog.buttons()).click()
+            elif isinstance(dialog, QFileDialog) and dialog.defaultSuffix():
+                name = f"files/{len(self.done)}-{self._choose.random()}.{dialog.defaultSuffix()}"
+                self.user.name_file(self._folder / name, settle=False)
+            elif isinstance(dialog, QFileDialog) and not dialog.property("answered"):
+                dialog.setProperty("answered", True)
+                self.user.name_file(self._wanted, settle=False)
+            else:
+                dialog.reject()
