@@ -1,7 +1,7 @@
 """Uses a second core without changing a single bit of any result.
 
-A threaded BLAS rounds differently for each thread count, so a run in the window (which leaves
-a core to the GUI) would drift from the same run on the command line. BLAS therefore stays on
+A threaded BLAS rounds differently for each thread count, so a run would depend on how
+many cores happen to be free. Its idle threads also spin, and starve a window. BLAS therefore stays on
 one thread, and large work is cut into two fixed parts that may or may not run side by side.
 """
 
@@ -96,7 +96,6 @@ def first_part(count: int, work: int) -> int:
     return VECTOR * round(count * (0.5 + min(0.1, _HEAD_START / work)) / VECTOR)
 
 
-def leave_a_core_free() -> None:
-    """For a process with a window: from now on, keep all arithmetic off one core."""
+def keep_blas_on_one_thread() -> None:
+    """For a process with several workers, whose contexts would otherwise undo each other."""
     OneBlasThread().__enter__()
-    _second_core.allowed = (os.cpu_count() or 1) > 2

@@ -21,7 +21,7 @@ def test_the_main_story(launch, tmp_path):
     trained = user.train()
     assert trained.best.epoch > 0
     assert f"Kept the weights of epoch {trained.best.epoch:,}" in user.banner
-    user.choose(user.window.curves.measure, "Accuracy")
+    user.choose(user.panel("Curves").measure, "Accuracy")
     user.click(user.node("tanh"))
     user.show(user.window.inspector.data)
     seen = what_is_seen(user)
@@ -43,10 +43,10 @@ def what_is_seen(user):
     window = user.window
     return {
         "nodes": {item.look: user.node(item.look.title) for item in user.scene.nodes.values()},
-        "curve": window.curves.lines["validation"].yData.tolist(),
-        "surface": window.surface.surface.errors["train"].round(5).tolist(),
+        "curve": user.panel("Curves").lines["validation"].yData.tolist(),
+        "surface": user.panel("Error surface").surface.errors["train"].round(5).tolist(),
         "front": [user.scene.selected, window.inspector.data.isVisible()],
-        "matrix": window.predictions.matrix.counts,
+        "matrix": user.panel("Predictions").matrix.counts,
         "words": [user.banner, window.toolbar.data.text(), window.toolbar.timeline.caption.text()],
     }
 
@@ -75,8 +75,8 @@ def test_without_its_table_a_file_shows_its_curves_and_offers_to_locate_it(
     user = launch()
     user.open(saved.document.path)
     assert "no longer in" in user.banner
-    assert len(user.window.curves.lines["train"].xData) == 9
-    assert user.window.curves.plot.isVisible()
+    assert len(user.panel("Curves").lines["train"].xData) == 9
+    assert user.panel("Curves").plot.isVisible()
     user.accept_offer("Locate")
     user.name_file(moved)
     assert user.train().epoch > 8
@@ -121,11 +121,11 @@ def test_a_bad_file_leaves_open_work_untouched(saved, tmp_path, complaint):
 
 
 def test_a_name_with_a_dot_still_gets_the_suffix(user, tmp_path):
-    user.show(user.window.runs)
+    user.show(user.panel("Runs"))
     user.save(tmp_path / "rate 0.01")
     user.press("Ctrl+N")
     user.open(tmp_path / "rate 0.01.talweg")
-    assert user.window.runs.isVisible()
+    assert user.panel("Runs").isVisible()
 
 
 def test_unsaved_work_is_asked_about(user):

@@ -1,6 +1,6 @@
 """What holds for the whole window: names, the keyboard, the layout, and help."""
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -58,7 +58,7 @@ def test_every_control_has_a_name_and_is_reached_by_tab(user, own_table):
 
 def test_the_surface_is_explored_with_the_keyboard(user):
     user.train(5)
-    plot = user.window.surface.map
+    plot = user.panel("Error surface").map
     (left, right), _ = plot.ranges
     plot.setFocus(Qt.FocusReason.TabFocusReason)
     user.press("Right", "=")
@@ -80,9 +80,9 @@ def test_the_layout_is_remembered_and_can_be_reset(launch):
     user = launch()
     assert user.window.workspace.sizes() == dragged
     user.pick(user.window.menus.view, "Show", "Middle")
-    assert not user.window.surface.isVisible()
+    assert not user.panel("Error surface").isVisible()
     user.pick(user.window.menus.view, "Reset the Layout")
-    assert user.window.workspace.sizes() == usual and user.window.surface.isVisible()
+    assert user.window.workspace.sizes() == usual and user.panel("Error surface").isVisible()
 
 
 def test_help_lists_the_shortcuts_and_tells_the_version(user):
@@ -93,5 +93,21 @@ def test_help_lists_the_shortcuts_and_tells_the_version(user):
     dialog.close()
     user.pick(user.window.menus.help, "About")
     box = user.dialog(QMessageBox)
-    assert box.text().startswith("Talweg 0.") and not box.iconPixmap().isNull()
+    assert "Talweg 0." in box.informativeText() and not box.iconPixmap().isNull()
     box.close()
+
+
+def test_no_part_flashes_up_as_a_window_of_its_own(launch, qapp):
+    class Watcher(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Show and watched.isWidgetType() and watched.isWindow():
+                shown.append(type(watched).__name__)
+            return False
+
+    shown, watcher = [], Watcher()
+    qapp.installEventFilter(watcher)
+    user = launch()
+    for title in user.window.workspace.tabs:
+        user.show(user.panel(title))
+    qapp.removeEventFilter(watcher)
+    assert shown == ["MainWindow"]

@@ -49,7 +49,7 @@ def test_train_more_goes_on_with_the_same_run(launch):
 
 def test_the_panel_draws_each_layer_and_follows_a_rewind(launch):
     user = launch(saturated())
-    panel = user.show(user.window.health)
+    panel = user.show(user.panel("Health"))
     assert "Press Train" in panel.placeholder.text()
     snapshot = user.train()
     columns = panel.columns()

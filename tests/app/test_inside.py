@@ -11,34 +11,34 @@ from tests.support.worked import one_row_by_hand, product_of_sums
 
 
 def on_edge(user, stack, row, unit):
-    diagram = user.window.neurons.diagram
+    diagram = user.panel("Neurons").diagram
     line = next(e[2] for e in diagram.layout_now.edges(stack) if e[:2] == (row, unit))
     return user.at(diagram, line.pointAt(0.7).toPoint())
 
 
 def test_a_weight_is_read_changed_and_spanned_in_the_diagram(launch):
     user = launch(one_row_by_hand())
-    window, panel = user.window, user.window.neurons
+    panel = user.panel("Neurons")
     user.show(panel)
     user.settle()
     user.hover(on_edge(user, 2, 2, 0))
     assert "Dense 2: w2,1 = −3" in panel.caption.text()
-    error, curve = panel.anatomy.error, window.predictions.lines[0].yData.copy()
+    error, curve = panel.anatomy.error, user.panel("Predictions").lines[0].yData.copy()
     user.click(on_edge(user, 2, 2, 0))
     user.fill(panel.value, 1)
     user.settle()
     assert user.snapshot.model().weight(Weight(4, 2, 0)) == 1
     assert panel.anatomy.error != error
-    assert not np.allclose(window.predictions.lines[0].yData, curve)
+    assert not np.allclose(user.panel("Predictions").lines[0].yData, curve)
     user.click(on_edge(user, 1, 1, 1))
     user.click(panel.span)
     user.settle()
-    assert window.surface.surface.plane.labels == ("Dense 2: w2,1", "Dense 1: w1,2")
+    assert user.panel("Error surface").surface.plane.labels == ("Dense 2: w2,1", "Dense 1: w1,2")
     assert len(user.document.project.runs) == 1
 
 
 def test_neurons_show_maps_for_two_inputs_and_pictures_for_images(user):
-    panel = user.show(user.window.neurons)
+    panel = user.show(user.panel("Neurons"))
     user.settle()
     assert [stack.responses.shape[0] for stack in panel.anatomy.stacks] == [2, 16, 16, 2]
     assert (panel.anatomy.stacks[0].names, panel.anatomy.stacks[-1].names) == (
@@ -46,7 +46,7 @@ def test_neurons_show_maps_for_two_inputs_and_pictures_for_images(user):
         ("A", "B"),
     )
     user.use_data("Digits")
-    user.show(user.window.network)
+    user.show(user.panel("Network"))
     user.fill(user.node_field("Dense 2", "units"), 200)
     user.show(panel)
     user.settle()
@@ -55,7 +55,7 @@ def test_neurons_show_maps_for_two_inputs_and_pictures_for_images(user):
 
 
 def step_to(user, title):
-    panel = user.window.trace
+    panel = user.panel("Trace")
     while panel.answer.page.title != title:
         user.click(panel.next)
         user.settle()
@@ -63,7 +63,7 @@ def step_to(user, title):
 
 def test_the_books_row_is_traced_and_its_update_applied(launch):
     user = launch(one_row_by_hand())
-    panel = user.show(user.window.trace)
+    panel = user.show(user.panel("Trace"))
     user.settle()
     step_to(user, "Backward: Dense 1")
     assert "[−0.4408 0.875; −0.8817 1.7501]" in panel.formulas.accessibleDescription()
@@ -73,13 +73,13 @@ def test_the_books_row_is_traced_and_its_update_applied(launch):
     user.click(panel.next)
     user.settle()
     assert user.snapshot.model().weight(Weight(2, 0, 0)) == pytest.approx(0.1440838, abs=1e-6)
-    user.show(user.window.curves)
+    user.show(user.panel("Curves"))
     assert not user.scene.tags
 
 
 def test_an_output_is_differentiated_for_a_typed_row(launch):
     user = launch(product_of_sums())
-    panel = user.show(user.window.trace)
+    panel = user.show(user.panel("Trace"))
     user.settle()
     user.choose(panel.of, "∂ output")
     user.fill(panel.fields["x"], "1 3")
@@ -103,7 +103,7 @@ def draw(user, pad, stroke):
 def test_drawn_points_train_undo_and_are_saved(user, tmp_path):
     user.use_data("Noisy sine")
     user.use_data("Draw Your Own")
-    page = user.window.sketch.points
+    page = user.panel("Draw").points
     draw(user, page.field, [(-0.8, -0.6), (-0.8, 0.6)])
     assert "at least two classes" in user.banner
     user.click(page.pens.button(2))
@@ -122,7 +122,7 @@ def test_drawn_points_train_undo_and_are_saved(user, tmp_path):
 
 
 def test_points_can_be_drawn_with_the_keyboard(user):
-    user.show(user.window.sketch).points.field.setFocus()
+    user.show(user.panel("Draw")).points.field.setFocus()
     user.press("Right", "Up", "Space", "Space")
     assert user.document.design.source == Drawn(points=((0.1, 0.1, 0),))
 
@@ -130,7 +130,7 @@ def test_points_can_be_drawn_with_the_keyboard(user):
 def test_a_drawn_digit_is_read(user):
     user.use_data("Digits")
     user.train(60)
-    page = user.show(user.window.sketch).digit
+    page = user.show(user.panel("Draw")).digit
     draw(user, page.slate, written("0", 0.6, (0.3, 0.2))[0])
     assert page.caption.text() == "It reads 0"
     assert max(page.bars.bars, key=lambda bar: bar.share).name == "0"

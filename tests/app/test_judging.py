@@ -17,9 +17,9 @@ def penguins(launch):
 
 
 def view(user, title):
-    user.choose(user.window.scores.view, title)
+    user.choose(user.panel("Scores").view, title)
     user.settle()
-    return user.window.scores
+    return user.panel("Scores")
 
 
 def test_classes_are_scored_beside_both_baselines(penguins):
@@ -61,7 +61,7 @@ def test_numbers_get_residuals_and_images_get_pictures(launch):
 
 
 def test_a_typed_row_gets_the_answer_that_it_would_get_in_a_file(penguins):
-    user, panel = penguins, penguins.show(penguins.window.predict)
+    user, panel = penguins, penguins.show(penguins.panel("Predict"))
     table, model = load(PENGUINS), user.snapshot.model()
     for name, field in panel.typed.fields.items():
         column = table.column(name)
@@ -80,7 +80,7 @@ def test_a_typed_row_gets_the_answer_that_it_would_get_in_a_file(penguins):
 
 
 def test_a_file_is_predicted_and_saved_and_a_missing_column_is_named(penguins, tmp_path):
-    user, panel = penguins, penguins.window.predict
+    user, panel = penguins, penguins.panel("Predict")
     rows = {code.column: ["", ""] for code in reversed(user.snapshot.encoder.inputs)}
     rows |= {"bill_length_mm": [35, 55], "island": ["Dream", "Biscoe"]}
 

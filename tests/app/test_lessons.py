@@ -17,7 +17,7 @@ def test_a_lesson_is_opened_from_the_gallery_run_and_left_without_a_question(use
     assert not any(tiles.item(row).icon().pixmap(50).isNull() for row in range(13))
     user._click(tiles, user.at(tiles.viewport(), tiles.visualItemRect(tiles.item(6)).center()))
     user.settle()
-    assert lesson.text.toPlainText().startswith("Saturation") and window.health.isVisible()
+    assert lesson.text.toPlainText().startswith("Saturation") and user.panel("Health").isVisible()
     assert lesson.table.row_text(0) == ["Large weights", "–", "–"]
     for _ in range(2):
         user.click(lesson.run)
@@ -29,9 +29,13 @@ def test_a_lesson_is_opened_from_the_gallery_run_and_left_without_a_question(use
     assert user.look_of("Dense 1").op.initial == "auto"
     user.click(lesson.turners[1])
     user.settle()
-    assert window.neurons.isVisible() and not window.health.isVisible()
+    assert user.panel("Neurons").isVisible() and not user.panel("Health").isVisible()
     user.press("Ctrl+N")
-    assert not lesson.isVisible() and window.node_palette.isVisible() and window.surface.isVisible()
+    assert (
+        not lesson.isVisible()
+        and window.node_palette.isVisible()
+        and user.panel("Error surface").isVisible()
+    )
 
 
 def test_every_page_opens_with_a_sound_network_and_the_panels_that_it_names(user):
@@ -40,7 +44,7 @@ def test_every_page_opens_with_a_sound_network_and_the_panels_that_it_names(user
         user.open(path)
         for page in user.document.project.lesson.pages:
             assert window.trainer.obstacle() == ""
-            shown = {panel.title for panel in window.workspace.panels if panel.isVisible()}
+            shown = {title for title, tab in window.workspace.tabs.items() if tab.isVisible()}
             assert shown | {"Settings"} == set(page.view["front"])
             user.press("PgDown")
             user.settle()
@@ -81,12 +85,12 @@ def test_presenting_enlarges_text_and_lines_and_still_fits(user):
     user.train(5)
     line, width = (
         window.lesson.text.fontMetrics().height(),
-        window.curves.lines["train"].opts["pen"].widthF(),
+        user.panel("Curves").lines["train"].opts["pen"].widthF(),
     )
     user.press("F9")
     user.settle()
     assert window.lesson.text.fontMetrics().height() > 1.25 * line
-    assert window.curves.lines["train"].opts["pen"].widthF() > 1.25 * width
+    assert user.panel("Curves").lines["train"].opts["pen"].widthF() > 1.25 * width
     assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 740
     user.press("F9")
     assert window.lesson.text.fontMetrics().height() == line

@@ -68,7 +68,7 @@ def test_a_class_and_a_number_come_from_one_trunk(user):
 def test_one_click_applies_the_rate_that_was_found(user):
     user.click(user.window.inspector.training.find_rate)
     user.settle()
-    panel = user.window.rates
+    panel = user.panel("Rate")
     assert panel.plot.isVisible()
     assert len(panel.dots.data) > 10
     user.click(panel.use)

@@ -82,9 +82,9 @@ def test_an_unexpected_error_is_shown_and_the_work_can_be_saved(user, tmp_path, 
 
     user.train(3)
     monkeypatch.setattr(sys, "excepthook", user.window.faults.report)
-    monkeypatch.setattr(user.window.curves, "draw", broken)
-    monkeypatch.setattr(user.window.curves, "view_state", broken)
-    user.click(user.window.curves.log)
+    monkeypatch.setattr(user.panel("Curves"), "draw", broken)
+    monkeypatch.setattr(user.panel("Curves"), "view_state", broken)
+    user.click(user.panel("Curves").log)
     buttons = {button.text(): button for button in user.dialog(QMessageBox).buttons()}
     user.click(buttons["Copy the Details"])
     assert "ZeroDivisionError: planted" in QApplication.clipboard().text()
@@ -122,7 +122,7 @@ def test_damaged_files_that_open_can_be_looked_at(user, tmp_path):
         if project:
             user.document.open(project, None)
             for group in window.workspace.groups:
-                window.workspace.show_panel(group.widget(opened % group.count()))
+                window.workspace.show_panel(group.tabText(opened % group.count()))
             user.settle()
             opened += 1
     assert opened > 30

@@ -13,7 +13,7 @@ from talweg.analysis.surface import PLANES
 @pytest.fixture
 def panel(user):
     user.train(epochs=60)
-    return user.window.surface
+    return user.panel("Error surface")
 
 
 @pytest.mark.parametrize("title", PLANES.values())
@@ -84,7 +84,7 @@ def test_a_click_starts_a_run_from_there_on_the_same_land(user, panel):
 
 
 def test_the_profile_shows_the_bracket_and_the_barrier(user):
-    panel = user.window.profile
+    panel = user.panel("Profile")
     user.choose(user.setting("optimizer"), "Conjugate gradients")
     user.train(epochs=30)
     user.show(panel)
@@ -98,11 +98,13 @@ def test_the_profile_shows_the_bracket_and_the_barrier(user):
     assert "Barrier" in panel.caption.text()
 
 
-@pytest.mark.parametrize("name", ["curves", "surface", "predictions", "profile", "runs", "health"])
+@pytest.mark.parametrize(
+    "name", ["Curves", "Error surface", "Predictions", "Profile", "Runs", "Health"]
+)
 def test_panels_export_as_png_svg_and_csv(user, panel, tmp_path, name):
-    shown = user.show(getattr(user.window, name))
+    shown = user.show(user.panel(name))
     user.settle()
-    exporter = user.window.workspace.group_of(shown).exporter
+    exporter = user.window.workspace.group_of(shown.accessibleName()).exporter
     for suffix in ("png", "svg", "csv"):
         user.click(exporter)
         user.name_file(tmp_path / f"a.{suffix}")
@@ -115,12 +117,12 @@ def test_panels_export_as_png_svg_and_csv(user, panel, tmp_path, name):
     assert len(rows) > 1
 
 
-@pytest.mark.parametrize("name", ["curves", "surface", "predictions"])
+@pytest.mark.parametrize("name", ["Curves", "Error surface", "Predictions"])
 def test_an_svg_looks_like_the_png_without_help_from_vector_effects(user, panel, tmp_path, name):
-    shown = user.show(getattr(user.window, name))
+    shown = user.show(user.panel(name))
     user.settle()
     for suffix in ("png", "svg"):
-        user.click(user.window.workspace.group_of(shown).exporter)
+        user.click(user.window.workspace.group_of(shown.accessibleName()).exporter)
         user.name_file(tmp_path / f"a.{suffix}")
     plain = (tmp_path / "a.svg").read_bytes().replace(b"non-scaling-stroke", b"none")
     wanted = QImage(str(tmp_path / "a.png"))

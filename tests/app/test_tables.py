@@ -17,7 +17,7 @@ COPY, MOVE = Qt.DropAction.CopyAction, Qt.DropAction.MoveAction
 @pytest.fixture
 def panel(user, own_table):
     user.open(own_table)
-    return user.window.table
+    return user.panel("Table")
 
 
 def written(folder, name, text):
@@ -26,17 +26,17 @@ def written(folder, name, text):
 
 
 def shown(user, key):
-    summary = user.window.table.columns()
+    summary = user.panel("Table").columns()
     return dict(zip(summary["column"].tolist(), summary[key].tolist(), strict=True))
 
 
 def first_row(user):
-    cells = user.window.table.grid.cells
+    cells = user.panel("Table").grid.cells
     return [cells.index(0, j).data() for j in range(cells.columnCount())]
 
 
 def change_column(user, name, choice):
-    panel = user.window.table
+    panel = user.panel("Table")
     headings = user.show(panel.grid.headings)
     place = list(shown(user, "role")).index(name)
     left = headings.sectionViewportPosition(place)
@@ -91,9 +91,9 @@ def test_what_is_left_out_or_gives_the_target_away_is_shown(user, tmp_path):
     rows = "".join(f"{n + 1},14.62,{n * 7 % 13},{n % 2 * 5},{'ab'[n % 2]}\n" for n in range(60))
     user.open(written(tmp_path, "leak.csv", "n,flat,x,code,y\n" + rows))
     assert list(shown(user, "reason").values())[:2] == ["row number", "constant"]
-    assert 'exactly from "code"' in user.window.table.side.notes.toPlainText()
+    assert 'exactly from "code"' in user.panel("Table").side.notes.toPlainText()
     change_column(user, "code", "Unused")
-    assert "exactly from" not in user.window.table.side.notes.toPlainText()
+    assert "exactly from" not in user.panel("Table").side.notes.toPlainText()
 
 
 def test_a_missing_marker_is_typed(user, panel):
@@ -111,16 +111,16 @@ def test_another_sheet_is_chosen(user, tmp_path):
     (tmp_path / "book.xlsx").write_bytes(workbook(**sheets))
     user.open(tmp_path / "book.xlsx")
     assert list(shown(user, "kind")) == ["large", "y"]
-    user.choose(user.window.table.side.form.editors["sheet"], "small")
+    user.choose(user.panel("Table").side.form.editors["sheet"], "small")
     user.settle()
     assert list(shown(user, "kind")) == ["small", "y"]
 
 
-@pytest.mark.parametrize("place", ["canvas", "curves"])
+@pytest.mark.parametrize("place", ["Network", "Curves"])
 def test_a_dropped_file_is_opened_and_never_moved(user, own_table, place):
-    assert drop(user, own_table, onto=getattr(user.window, place)) == COPY
+    assert drop(user, own_table, onto=user.panel(place)) == COPY
     assert user.document.design.source.title == "own.csv"
-    assert user.window.table.isVisible()
+    assert user.panel("Table").isVisible()
 
 
 def test_two_dropped_files_are_refused(user, own_table):
@@ -146,7 +146,7 @@ def test_pasted_cells_train_and_are_saved_with_the_network(user, own_table, tmp_
 @pytest.mark.parametrize(("answer", "value"), [(0, 1.25), (1, 1250)])
 def test_an_ambiguous_file_asks_what_is_meant(user, tmp_path, answer, value):
     user.open(written(tmp_path, "prices.csv", AMBIGUOUS))
-    question = user.window.table.question
+    question = user.panel("Table").question
     assert '"1.250" could be' in question.message.text()
     assert question.beginning.toPlainText().startswith("price;sold")
     user.click(question.answers.buttons[answer])
@@ -173,7 +173,7 @@ def test_a_test_file_is_added_after_a_question_and_removed(user, tmp_path):
     page = user.window.inspector.data
     user.click(page.test_file)
     user.name_file(written(tmp_path, "test.csv", "sold;price\nno;1.250\nyes;2.250\n"))
-    user.click(user.window.table.question.answers.buttons[1])
+    user.click(user.panel("Table").question.answers.buttons[1])
     user.settle()
     data = user.document.data
     assert data.table.column("price").values[data.dataset.test.rows].tolist() == [1250, 2250]
@@ -186,7 +186,7 @@ def test_a_test_file_is_added_after_a_question_and_removed(user, tmp_path):
 def test_an_ambiguous_file_to_predict_for_asks_too(user, tmp_path):
     user.open(written(tmp_path, "train.csv", AMBIGUOUS.replace(".250", "7")))
     user.train("3")
-    panel, model = user.window.predict, user.snapshot.model()
+    panel, model = user.panel("Predict"), user.snapshot.model()
 
     def assert_predicted_for(*prices):
         user.settle()

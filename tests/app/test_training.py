@@ -22,7 +22,7 @@ def test_pausing_stepping_and_pace_never_change_the_numbers(user):
 
 
 def test_the_curves_mark_the_best_epoch_and_read_out_under_the_pointer(user):
-    snapshot, curves = user.train(), user.window.curves
+    snapshot, curves = user.train(), user.panel("Curves")
     best, history = snapshot.best.epoch, snapshot.history
     assert f"Kept the weights of epoch {best}" in user.banner
     assert f"best {best}" in [rule.caption for rule in curves.marks.rules]
@@ -41,11 +41,11 @@ def test_the_curves_mark_the_best_epoch_and_read_out_under_the_pointer(user):
 def test_plateaus_are_shaded(user):
     user.fill(user.setting("learning_rate"), 1e-6)
     user.train(epochs=60)
-    assert [b[:2] for b in user.window.curves.marks.bands if b.caption == "plateau"] == [(0, 60)]
+    assert [b[:2] for b in user.panel("Curves").marks.bands if b.caption == "plateau"] == [(0, 60)]
 
 
 def test_the_surface_and_the_boundary_move_during_training(user):
-    surface, predictions = user.window.surface, user.window.predictions
+    surface, predictions = user.panel("Error surface"), user.panel("Predictions")
     user.start_training()
     user.wait(lambda: surface.surface and predictions.image.isVisible())
     points, picture = len(surface.map.paths.drawn[0].xData), predictions.image.image.copy()
@@ -59,7 +59,7 @@ def test_rate_and_decay_change_in_mid_run_and_are_marked(user):
     user.start_training()
     user.fill(user.setting("learning_rate"), 0.004)
     user.fill(user.setting("weight_decay"), 0.5)
-    marks = user.window.curves.marks
+    marks = user.panel("Curves").marks
     user.wait(lambda: {"η 0.004", "λ 0.5"} <= {rule.caption for rule in marks.rules})
     assert len(user.document.project.runs) == 1
 
@@ -92,8 +92,8 @@ def test_undoing_a_change_of_data_brings_its_run_back(user):
 def test_reset_sets_the_run_aside(user):
     user.train(epochs=5)
     user.click(user.window.toolbar.reset_button)
-    assert "Press Train" in user.window.curves.placeholder.text()
-    assert user.window.curves.placeholder.isVisible()
+    assert "Press Train" in user.panel("Curves").placeholder.text()
+    assert user.panel("Curves").placeholder.isVisible()
     assert user.document.project.runs[0].snapshot.epoch == 5
 
 
@@ -112,7 +112,7 @@ def test_a_diverging_run_names_the_rate(user):
 
 
 def test_each_kind_of_data_gets_its_picture(user):
-    panel = user.window.predictions
+    panel = user.panel("Predictions")
     user.use_data("Noisy sine")
     user.train(epochs=5)
     assert "network" in panel.caption.text()
@@ -133,4 +133,4 @@ def test_generated_data_has_a_size_and_noise(user):
     user.fill(editors["noise"], 0)
     user.settle()
     assert "60 rows train, 25 validate and 15 test" in user.window.inspector.data.notes.text()
-    assert len(user.window.predictions.dots["train"].data) == 60
+    assert len(user.panel("Predictions").dots["train"].data) == 60

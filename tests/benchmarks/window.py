@@ -17,14 +17,18 @@ _ON_FIRST_PAINT = """
 import os
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QApplication
+def check():
+    os._exit(0) if is_ready() else QTimer.singleShot(5, check)
+def is_ready():
+    return True
 class Watcher(QObject):
     def eventFilter(self, watched, event):
-        if event.type() == QEvent.Type.Paint:
-            QTimer.singleShot(0, lambda: os._exit(0))
+        if event.type() == QEvent.Type.Expose and watched.isExposed():
+            QTimer.singleShot(0, check)
         return False
 def watched_exec(_, loop=QApplication.exec):
     watcher = Watcher()
-    for window in QApplication.topLevelWidgets():
+    for window in QApplication.topLevelWindows():
         window.installEventFilter(watcher)
     loop()
 QApplication.exec = watched_exec
@@ -33,6 +37,11 @@ _STARTS = {
     "A bare plot window": "import pyqtgraph as pg; app = pg.mkQApp(); plot = pg.PlotWidget(); "
     "plot.plot([1, 2]); plot.showMaximized(); app.exec()",
     "Talweg": "from talweg_app.cli import main; main([])",
+    "Talweg, with the data drawn": """
+def is_ready():
+    window = next(w for w in QApplication.topLevelWidgets() if w.inherits("QMainWindow"))
+    return window.workspace.tabs["Predictions"].panel.scene is not None
+from talweg_app.cli import main; main([])""",
 }
 
 
@@ -75,12 +84,12 @@ def answers(environment):
 
 def start(environment):
     times = {name: [] for name in _STARTS}
+    environment = environment | {"PYTHONDONTWRITEBYTECODE": ""}  # the first round compiles
     for _ in range(10):
         for name, code in _STARTS.items():
             started = time.perf_counter()
-            subprocess.run(
-                [sys.executable, "-c", _ON_FIRST_PAINT + code], env=environment, check=True
-            )
+            command = sys.executable, "-c", _ON_FIRST_PAINT + code
+            subprocess.run(command, env=environment, check=True)
             times[name].append(time.perf_counter() - started)
     medians = {name: statistics.median(taken[1:]) for name, taken in times.items()}
     bare = next(iter(medians.values()))

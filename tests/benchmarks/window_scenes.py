@@ -87,21 +87,22 @@ class Watch(QObject):
     def __init__(self, window):
         super().__init__()
         self._window, self._drawn, self._ticks = window, set(), []
+        self._curves = window.workspace.show_panel("Curves")
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
-            self._drawn.add(self._window.curves.moment.snapshot.epoch)
+            self._drawn.add(self._curves.moment.snapshot.epoch)
         return False
 
     def measure(self):
         window, timer = self._window, QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(lambda: self._ticks.append(time.perf_counter()))
-        window.curves.plot.viewport().installEventFilter(self)
+        self._curves.plot.viewport().installEventFilter(self)
         first, started = window.document.snapshot.epoch, time.perf_counter()
         timer.start()
         wait(_SECONDS)
         seconds = time.perf_counter() - started
-        window.curves.plot.viewport().removeEventFilter(self)
+        self._curves.plot.viewport().removeEventFilter(self)
         assert window.trainer.running
         return {
             "gap": 1000 * np.quantile(np.diff(self._ticks), 0.99),

@@ -56,6 +56,9 @@ class User:
         graph = self.scene.graph
         return [self.scene.nodes[n.id].look.op.title for n in graph.ordered if n.id in graph.live]
 
+    def panel(self, title):
+        return self.window.workspace.tabs[title].panel
+
     def id_of(self, label):
         return next(i for i, item in self.scene.nodes.items() if item.look.title == label)
 
@@ -112,6 +115,8 @@ class User:
     def settle(self):
         """Waits until no background work is left."""
         QApplication.processEvents()
+        tabs = [tab for tab in self.window.workspace.tabs.values() if tab.isVisible()]
+        self.wait(lambda: all(tab.layout().count() for tab in tabs))
         self.wait(lambda: not any(lane.busy for lane in self.window.findChildren(Lane)))
         QApplication.processEvents()
 

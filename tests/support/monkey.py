@@ -83,7 +83,9 @@ class Monkey:
         self.user.click(self._somewhere_in(self._any(lambda w: isinstance(w, QTabBar))))
 
     def poke(self):
-        panel = self._choose.choice([p for p in self.user.window.workspace.panels if p.isVisible()])
+        panel = self._choose.choice(
+            [p for p in self.user.window.workspace.tabs.values() if p.isVisible()]
+        )
         start, end = self._somewhere_in(panel), self._somewhere_in(panel)
         self.user.hover(start)
         if (chance := self._choose.random()) < 0.5:

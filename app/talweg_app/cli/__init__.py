@@ -1,5 +1,6 @@
 """The command line. It imports Qt only to open the window."""
 
+import gc
 import importlib
 import io
 import os
@@ -7,14 +8,21 @@ import sys
 from collections.abc import Sequence
 
 from talweg.errors import TalwegError
-from talweg_app.cli.arguments import parse
 from talweg_app.cli.terminal import INTERRUPTED, note
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a locale's code page cannot spell every class
         sys.stdout.reconfigure(encoding="utf-8")
-    arguments = parse(sys.argv[1:] if argv is None else argv)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it reads every package's metadata
+    gc.disable()  # importing makes no garbage, only work for the collector
+    try:
+        from talweg_app.cli.arguments import parse
+
+        arguments = parse(sys.argv[1:] if argv is None else argv)
+    finally:
+        gc.freeze()
+        gc.enable()
     try:
         command = importlib.import_module(f"talweg_app.cli.{arguments.command}")
         status: int = command.run(arguments)

@@ -1,5 +1,6 @@
 """talweg [FILE] [--train]"""
 
+import gc
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def run(arguments: Namespace) -> int:
+    gc.disable()  # starting makes no garbage, and from then on the GUI thread collects
     from talweg.data import source_for
     from talweg.files import open_project
     from talweg_app.shipped import network_path
@@ -37,6 +39,7 @@ def run(arguments: Namespace) -> int:
         window.files.replace_project(project, path, then)
     elif then:
         then()
+    gc.freeze()
     sys.excepthook = window.faults.report
     window.show()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler would never get a turn

@@ -16,7 +16,7 @@ from talweg_app.document.document import Document
 from talweg_app.document.moment import Draft, Moment
 from talweg_app.workers import Lane, Stint, courtesy
 
-_FRAME_MS = 40
+_FRAME_MS = 44
 
 
 class Trainer(QObject):

@@ -3,10 +3,10 @@
 import html
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 from pydantic import JsonValue
-from PySide6.QtWidgets import QFrame, QStackedLayout, QTextBrowser, QWidget
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTextBrowser, QWidget
 
 from talweg.teaching import data_note
 from talweg_app.document import Document, Tutor
@@ -37,7 +37,7 @@ class LessonColumn(QFrame):
         self.text = described(QTextBrowser(openLinks=False), "The lesson's text", "")
         self.text.setFrameShape(QFrame.Shape.NoFrame)
         self.text.document().setDocumentMargin(2)
-        self.editor, self.table = LessonEditor(document, tutor, view), FiguresTable(tutor)
+        self.table, self._view = FiguresTable(tutor), view
         self.editing = Action(self, "Edit", "Write this lesson.", self.refresh, icon_name="edit")
         self.editing.setCheckable(True)
         self.back = Action(self, "Back", "The page before.", partial(self._turn, -1), "PgUp")
@@ -49,9 +49,8 @@ class LessonColumn(QFrame):
         self.run = button("Run", "", self.running.trigger)
         self.run.setToolTip(self.running.toolTip())
         self.run.setObjectName("primary")
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.text)
-        self._pages.addWidget(self.editor)
         self.turners = tool_button(self.back), tool_button(self.next)
         turning = row(self.run, STRETCH, self.turners[0], self.place, self.turners[1], spacing=2)
         heading = row(self.title, tool_button(self.editing))
@@ -62,6 +61,11 @@ class LessonColumn(QFrame):
         tutor.changed.connect(self.refresh)
         theme().changed.connect(self.refresh)
         document.replaced.connect(partial(self.editing.setChecked, False))
+
+    @cached_property
+    def editor(self) -> LessonEditor:
+        self._pages.addWidget(editor := LessonEditor(self._document, self._tutor, self._view))
+        return editor
 
     def refresh(self) -> None:
         lesson, page, number = self._document.project.lesson, self._tutor.page, self._tutor.number

@@ -23,7 +23,6 @@ _CLOCK_AXES = {"epoch": "epoch", "passes": "passes over the data", "seconds": "s
 
 
 class CurvesPanel(Panel):
-    title = "Curves"
     scrubbed = Signal(float)  # an epoch
 
     def __init__(self) -> None:

@@ -43,8 +43,6 @@ _MOST_FINDINGS = 2
 
 
 class HealthPanel(Panel):
-    title = "Health"
-
     def __init__(self, doctor: Doctor) -> None:
         super().__init__()
         self._doctor, self._lane, self._watch = doctor, Lane("health", self), HealthWatch()

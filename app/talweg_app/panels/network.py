@@ -7,8 +7,6 @@ from talweg_app.widgets.basics import row
 
 
 class NetworkPanel(Panel):
-    title = "Network"
-
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
         self.canvas = canvas

@@ -1,7 +1,6 @@
 """What every panel shares."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 from pydantic import JsonValue
 from PySide6.QtCore import Qt
@@ -13,7 +12,7 @@ from talweg_app.document import Moment
 from talweg_app.theme import theme
 from talweg_app.widgets.basics import Choice, Toggle, column, holding, label
 
-LIVE_REST = 4.0
+LIVE_REST = 10.0
 """During training, a panel's worker rests this many times as long as it works."""
 
 PART_NAMES = {"train": "training", "validation": "validation"}
@@ -29,8 +28,6 @@ def moment_rest(moment: Moment) -> float | None:
 class Panel(QWidget):
     """Draws only while it is visible. When there is nothing to draw, it says what will fill it."""
 
-    title: ClassVar[str]
-
     def __init__(self) -> None:
         super().__init__()
         self.moment = Moment()
@@ -43,7 +40,6 @@ class Panel(QWidget):
         self._pages.addWidget(self.placeholder)
         self._pages.addWidget(self.body)
         self._outdated = True
-        self.setAccessibleName(self.title)
         theme().changed.connect(self.refresh)
 
     def show_moment(self, moment: Moment) -> None:

@@ -5,7 +5,13 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QStackedLayout, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QLineEdit,
+    QStackedWidget,
+    QWidget,
+)
 
 from talweg.data import (
     ArrayCode,
@@ -95,7 +101,6 @@ class TypedRow(QWidget):
 
 
 class PredictPanel(Panel):
-    title = "Predict"
     file_wanted = Signal()
     save_wanted = Signal()
 
@@ -118,7 +123,7 @@ class PredictPanel(Panel):
         asking = row(Scrolling(self.typed), column(self.answer, self.bars), spacing=8)
         asking.setStretch(0, 1)
         asking.setStretch(1, 1)
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         self._views.addWidget(holding(asking))
         self._views.addWidget(self.cells)
         self._views.addWidget(Scrolling(holding(column(self.answers, self.form, STRETCH))))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QGraphicsItem, QStackedLayout
+from PySide6.QtWidgets import QGraphicsItem, QStackedWidget
 
 from talweg.analysis.drawing import blend, padded_range
 from talweg.analysis.predictions import (
@@ -34,8 +34,6 @@ _MOST_DOTS = 800
 
 
 class PredictionsPanel(Panel):
-    title = "Predictions"
-
     def __init__(self) -> None:
         super().__init__()
         self.scene: Scene | None = None
@@ -48,7 +46,7 @@ class PredictionsPanel(Panel):
         self.dots = {"train": self.plot.dots(), "validation": self.plot.dots()}
         for dots in self.dots.values():
             dots.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         self._views.addWidget(self.plot)
         self._views.addWidget(self.matrix)
         self.lay_out([], self._views, self.caption)

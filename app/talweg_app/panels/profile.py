@@ -17,8 +17,6 @@ from talweg_app.workers import Lane
 
 
 class ProfilePanel(Panel):
-    title = "Profile"
-
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document

@@ -14,8 +14,6 @@ from talweg_app.widgets.plot import Plot
 
 
 class RatesPanel(Panel):
-    title = "Rate"
-
     def __init__(self, experiments: Experiments) -> None:
         super().__init__()
         self._experiments = experiments

@@ -25,8 +25,6 @@ _Flag = Qt.ItemFlag
 
 
 class RunsPanel(Panel):
-    title = "Runs"
-
     def __init__(
         self, document: Document, runs: RunList, scores: Scoreboard, compare: QMenu
     ) -> None:

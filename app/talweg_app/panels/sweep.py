@@ -15,8 +15,6 @@ from talweg_app.widgets.plot import Plot
 
 
 class SweepPanel(Panel):
-    title = "Sweep"
-
     def __init__(self, document: Document, runs: RunList) -> None:
         super().__init__()
         self._document, self._runs = document, runs

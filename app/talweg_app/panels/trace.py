@@ -42,7 +42,6 @@ class _Answer(NamedTuple):
 
 
 class TracePanel(Panel):
-    title = "Trace"
     turned = Signal(object)  # the page that is shown, or None
 
     def __init__(self, document: Document, trainer: Trainer) -> None:

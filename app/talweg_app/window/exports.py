@@ -2,37 +2,35 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
 from talweg.data import TableFile
 from talweg.files.exports import FORMATS, export_model
 from talweg.files.spreadsheet import save_csv
 from talweg_app.document import Trainer
-from talweg_app.panels.predict import PredictPanel
 from talweg_app.widgets.basics import Action
 from talweg_app.window import dialogs
 from talweg_app.window.files import TABLES
+from talweg_app.window.workspace import Workspace
 from talweg_app.window.writer import Writer
 
 
 class Exports(QObject):
-    predicting = Signal()
-
     def __init__(
-        self, window: QWidget, trainer: Trainer, panel: PredictPanel, writer: Writer
+        self, window: QWidget, trainer: Trainer, workspace: Workspace, writer: Writer
     ) -> None:
         super().__init__(window)
-        self._window, self._trainer, self._panel, self._writer = window, trainer, panel, writer
+        self._window, self._trainer, self._writer = window, trainer, writer
+        self._workspace = workspace
         self.menu = QMenu("Export the &Model", window, toolTipsVisible=True)
         tip = "The weights that are shown, with the preprocessing and class names."
         for name, form in FORMATS.items():
             self.menu.addAction(Action(window, f"{form.title}…", tip, partial(self._export, name)))
         tip = "Apply the network to each row of a table."
-        self.predict = Action(window, "Pre&dict for a File…", tip, self._choose_table)
-        panel.file_wanted.connect(self._choose_table)
-        panel.save_wanted.connect(self._save_predictions)
+        self.predict = Action(window, "Pre&dict for a File…", tip, self.choose_table)
 
     def _is_trained(self) -> bool:
         if self._trainer.moment.snapshot is None:
@@ -51,16 +49,16 @@ class Exports(QObject):
         filters = f"{form.title} (*{form.suffix})"
         dialogs.choose_file(self._window, "Export the model", filters, write, f"model{form.suffix}")
 
-    def _choose_table(self) -> None:
+    def choose_table(self) -> None:
         if self._is_trained():
             dialogs.choose_file(self._window, "Predict for a table", TABLES, self._use_table)
 
     def _use_table(self, path: Path) -> None:
-        self._panel.use_file(TableFile(path=str(path)))
-        self.predicting.emit()
+        panel: Any = self._workspace.show_panel("Predict")
+        panel.use_file(TableFile(path=str(path)))
 
-    def _save_predictions(self) -> None:
-        columns = self._panel.columns()
+    def save_predictions(self) -> None:
+        columns = self._workspace.tabs["Predict"].panel.columns()
 
         def write(path: Path) -> None:
             self._writer.write(partial(save_csv, columns, path), path)

@@ -3,7 +3,6 @@
 import platform
 import sys
 import traceback
-from importlib.metadata import version
 from types import TracebackType
 
 from PySide6.QtCore import QObject, Qt, QTimer
@@ -17,8 +16,12 @@ _Role = QMessageBox.ButtonRole
 
 
 def versions() -> str:
-    parts = ", ".join(f"{name} {version(name)}" for name in ("NumPy", "PySide6-Essentials"))
-    return f"Python {platform.python_version()}, {parts}, {platform.system()} {platform.release()}"
+    from importlib.metadata import version  # slow to import
+
+    parts = ", ".join(
+        f"{name} {version(name)}" for name in ("Talweg", "NumPy", "PySide6-Essentials")
+    )
+    return f"{parts}, Python {platform.python_version()}, {platform.system()} {platform.release()}"
 
 
 class Faults(QObject):
@@ -55,7 +58,7 @@ class Faults(QObject):
             copy.clicked.connect(self._copy)
             box.addButton(QMessageBox.StandardButton.Close)
             box.finished.connect(self._forget_box)
-        self._box.setDetailedText(f"Talweg {version('talweg')}, {versions()}\n\n{self._details}")
+        self._box.setDetailedText(f"{versions()}\n\n{self._details}")
         self._box.show()
         self._recovery.save_now()
 

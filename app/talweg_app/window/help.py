@@ -1,7 +1,6 @@
 """The About box, and the list of shortcuts."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -41,7 +40,7 @@ _OUTSIDE_MENUS = {
 
 
 def show_about(window: QWidget) -> None:
-    box = message_box(window, f"Talweg {version('talweg')}", QMessageBox.Icon.NoIcon)
+    box = message_box(window, "Talweg", QMessageBox.Icon.NoIcon)
     box.setWindowTitle("About Talweg")
     box.setIconPixmap(icon("talweg").pixmap(72))
     box.setInformativeText(

@@ -67,7 +67,7 @@ class Intake(QObject):
             self._document.choose_data(TableFile(path=PASTED, options=options), content)
 
     def _show_table(self) -> None:
-        self._window.workspace.show_panel(self._window.table)
+        self._window.workspace.show_panel("Table")
 
     def _follow_refusal(self) -> None:
         if self._document.refusal:

@@ -10,37 +10,22 @@ from PySide6.QtWidgets import QMainWindow, QSplitter
 from talweg.data import Drawn
 from talweg.files import KeptRun, Project
 from talweg.network import Problem
-from talweg.network.plan import Weight
 from talweg_app.document import Doctor, Document, Experiments, RunList, Scoreboard, Trainer, Tutor
 from talweg_app.editor.canvas import Canvas
 from talweg_app.editor.palette import Palette
 from talweg_app.inspector import Inspector
 from talweg_app.lesson.column import LessonColumn
-from talweg_app.panels.curves import CurvesPanel
-from talweg_app.panels.draw import DrawPanel
-from talweg_app.panels.health import HealthPanel
-from talweg_app.panels.network import NetworkPanel
-from talweg_app.panels.neurons import NeuronsPanel
-from talweg_app.panels.panel import Panel
-from talweg_app.panels.predict import PredictPanel
-from talweg_app.panels.predictions import PredictionsPanel
-from talweg_app.panels.profile import ProfilePanel
-from talweg_app.panels.rates import RatesPanel
-from talweg_app.panels.runs import RunsPanel
-from talweg_app.panels.scores import ScoresPanel
-from talweg_app.panels.surface import SurfacePanel
-from talweg_app.panels.sweep import SweepPanel
-from talweg_app.panels.table import TablePanel
-from talweg_app.panels.trace import TracePanel
 from talweg_app.theme import icon, theme
 from talweg_app.widgets.basics import Scrolling, column, holding, row, tool_button
 from talweg_app.window.banner import Banner, Offer
+from talweg_app.window.catalog import GROUPS
 from talweg_app.window.compare_menu import compare_menu
 from talweg_app.window.exports import Exports
 from talweg_app.window.faults import Faults
 from talweg_app.window.files import Files
 from talweg_app.window.intake import Intake
 from talweg_app.window.menus import Menus
+from talweg_app.window.panel_tab import PanelTab
 from talweg_app.window.pictures import Pictures
 from talweg_app.window.recovery import Recovery, Slot
 from talweg_app.window.status import standing_notice
@@ -53,7 +38,6 @@ from talweg_app.workers import Lane, courtesy
 class MainWindow(QMainWindow):
     def __init__(self, project: Project) -> None:
         super().__init__()
-        theme().choose(str(QSettings().value("scheme", "system")))
         self._may_close = False
         self.document = document = Document(project, self)
         self.trainer = Trainer(document)
@@ -68,27 +52,12 @@ class MainWindow(QMainWindow):
         self.canvas = Canvas(document)
         self.node_palette = Palette(self.canvas)
         self.inspector = Inspector(document, self.experiments, self.canvas.graph_scene)
-        self.curves, self.predictions = CurvesPanel(), PredictionsPanel()
-        self.runs = RunsPanel(document, self.run_list, self.scoreboard, self.compare_menu)
-        self.sweep, self.rates = SweepPanel(document, self.run_list), RatesPanel(self.experiments)
-        self.surface, self.profile = SurfacePanel(), ProfilePanel(document)
-        self.health = HealthPanel(self.doctor)
-        self.scores, self.predict = ScoresPanel(self.scoreboard), PredictPanel()
-        self.neurons = NeuronsPanel(self.trainer)
-        self.trace = TracePanel(document, self.trainer)
-        self.exports = Exports(self, self.trainer, self.predict, self.writer)
-        self.sketch = DrawPanel(document)
-        self.network, self.table = NetworkPanel(self.canvas), TablePanel(document)
         self.workspace = Workspace(
             holding(row(Scrolling(self.node_palette), margin=1), "card"),
             self.inspector,
-            [
-                [self.network, self.neurons, self.table],
-                [self.curves, self.sweep, self.rates, self.trace],
-                [self.surface, self.profile, self.health, self.sketch],
-                [self.predictions, self.scores, self.runs, self.predict],
-            ],
+            [[PanelTab(t, partial(build, self)) for t, build in group.items()] for group in GROUPS],
         )
+        self.exports = Exports(self, self.trainer, self.workspace, self.writer)
         self.tutor, self.recovery = Tutor(document, self.trainer), Recovery(document, self.files)
         self.faults = Faults(self, self.files, self.recovery)
         self.lesson = LessonColumn(document, self.tutor, self.workspace.view_state)
@@ -105,6 +74,9 @@ class MainWindow(QMainWindow):
         page.setStretchFactor(middle, 1)
         self.setCentralWidget(holding(page))
         self.setWindowIcon(icon("talweg"))
+        self.workspace.show_panel("Network")
+        # Last, since a style sheet makes every change of parent dear.
+        theme().choose(str(QSettings().value("scheme", "system")))
         self._place_on_screen()
         self._connect()
         self._restore_view()
@@ -120,8 +92,7 @@ class MainWindow(QMainWindow):
         """Stops and joins every worker."""
         self.trainer.stop()
         self.document.undo_stack.blockSignals(True)  # it would signal from its own destructor
-        for lane in self.findChildren(Lane):
-            lane.shut_down()
+        Lane.shut_down_all(self)
         self.recovery.finish(work_is_safe=self._may_close or not self.document.modified)
 
     def event(self, event: QEvent) -> bool:
@@ -186,15 +157,10 @@ class MainWindow(QMainWindow):
         self.trainer.started.connect(self._leave_trials)
         self.experiments.began.connect(self._watch_experiment)
         self.run_list.deleted.connect(self._offer_undelete)
-        self.curves.scrubbed.connect(self.trainer.rewind)
-        self.surface.start_wanted.connect(self.trainer.start_from)
-        self.neurons.span_wanted.connect(self._span_surface)
-        self.trace.turned.connect(self.canvas.show_trace)
         self.workspace.export_wanted.connect(self.pictures.export_panel)
         self.writer.saved.connect(banner.mention)
         self.writer.noted.connect(partial(banner.tell, tone="hint"))
         self.writer.refused.connect(banner.tell)
-        self.exports.predicting.connect(partial(self.workspace.show_panel, self.predict))
         self.recovery.failed.connect(banner.tell)
         self.tutor.turned.connect(self._show_page)
         self.toolbar.data.drawing_wanted.connect(self._start_drawing)
@@ -206,42 +172,36 @@ class MainWindow(QMainWindow):
         banner.watch(document.data.preparing, "Preparing the data…")
         banner.watch(self.tutor.lane, "Running the page…")
         banner.watch(self.files.opening, "Opening…")
-        banner.watch(self.predict.reading, "Predicting…")
 
     def _watch_experiment(self, kind: str, activity: str) -> None:
         self.banner.dismiss()
         self.banner.watch(self.experiments.lane, activity)
-        own: dict[str, Panel] = {"rates": self.rates, "sweep": self.sweep}
-        for panel in [own[kind]] if kind in own else [self.runs, self.curves]:
-            self.workspace.show_panel(panel)
+        for title in {"rates": ["Rate"], "sweep": ["Sweep"]}.get(kind, ["Runs", "Curves"]):
+            self.workspace.show_panel(title)
         if kind == "race":
-            self.curves.restore_view({"clock": "passes", "parts": "train"})
+            self.workspace.tabs["Curves"].restore_view({"clock": "passes", "parts": "train"})
 
     def _offer_undelete(self, runs: tuple[KeptRun, ...]) -> None:
         back = Offer("Bring back", "Put it in the list again.", partial(self.run_list.add, runs))
         what = runs[0].name if len(runs) == 1 else f"{len(runs)} runs"
         self.banner.tell(f"Deleted {what}.", "muted", (back,))
 
-    def _span_surface(self, first: Weight, second: Weight) -> None:
-        self.surface.span(first, second)
-        self.workspace.show_panel(self.surface)
-
     def _start_drawing(self) -> None:
         if not isinstance(self.document.design.source, Drawn):
             self.document.draw("Start a drawing", Drawn())
-        self.workspace.show_panel(self.sketch)
-        self.workspace.show_panel(self.predictions)
+        self.workspace.show_panel("Draw")
+        self.workspace.show_panel("Predictions")
 
     def _show_page(self, view: JsonValue) -> None:
         self.workspace.restore_view(view)
         self.canvas.fit()
 
     def _show_canvas(self) -> None:
-        self.workspace.show_panel(self.network)
+        self.workspace.show_panel("Network")
 
     def _leave_trials(self) -> None:
-        if self.rates.isVisible() or self.sweep.isVisible():
-            self.workspace.show_panel(self.curves)
+        if any(self.workspace.tabs[title].isVisible() for title in ("Rate", "Sweep")):
+            self.workspace.show_panel("Curves")
 
     def _refresh(self) -> None:
         document, moment = self.document, self.trainer.moment
@@ -253,8 +213,8 @@ class MainWindow(QMainWindow):
         )
         faults = [f for f in self.doctor.findings[:1] if moment.shows_run and f.is_fault]
         self.canvas.show_findings(tuple(Problem(f.node, "warning", f.message) for f in faults))
-        for panel in self.workspace.panels:
-            panel.show_moment(moment)
+        for tab in self.workspace.tabs.values():
+            tab.show_moment(moment)
 
     def _view_state(self) -> dict[str, JsonValue]:
         return {

@@ -182,8 +182,8 @@ class Menus:
     def _add_layout(self, menu: QMenu) -> None:
         workspace, action = self._window.workspace, self._action
         panels, parts = menu.addMenu("Go to a &Panel"), menu.addMenu("&Show")
-        for panel in workspace.panels:
-            panels.addAction(action(panel.title, "", partial(workspace.go_to, panel)))
+        for title in workspace.tabs:
+            panels.addAction(action(title, "", partial(workspace.go_to, title)))
         lower = zip(("Left", "Middle", "Right"), workspace.groups[1:], strict=True)
         self._parts: dict[Action, QWidget] = {}
         for name, part in (*workspace.side_bars.items(), *((f"{n} Panels", g) for n, g in lower)):
@@ -228,7 +228,7 @@ class Menus:
         for name in ("system", "light", "dark"):
             choice = action(f"&{name.capitalize()}", "", partial(_choose_scheme, name))
             choice.setCheckable(True)
-            choice.setChecked(name == theme().choice)
+            choice.setChecked(name == QSettings().value("scheme", "system"))
             schemes.addAction(group.addAction(choice))
         tip = "Enlarge the text and lines, for a projector."
         menu.addAction(presenting := action("Pr&esentation", tip, _toggle_presenting, "F9"))

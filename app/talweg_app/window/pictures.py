@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from pyqtgraph import ScatterPlotItem
 from PySide6.QtCore import QBuffer, QObject, QPoint, QRect, QRectF, QSize
 from PySide6.QtGui import QColor, QImage, QPainter, QRegion
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QWidget
@@ -33,11 +32,13 @@ class Pictures(QObject):
 
     def export_panel(self, panel: Panel) -> None:
         if panel.is_empty:
-            self._writer.refused.emit(f"{panel.title} has nothing to export yet.")
+            self._writer.refused.emit(f"{panel.accessibleName()} has nothing to export yet.")
             return
         filters = _PICTURES + ";;CSV table (*.csv)" * bool(panel.columns())
         chosen = partial(self._save_panel, panel)
-        dialogs.choose_file(self._window, "Export", filters, chosen, f"{panel.title}.png")
+        dialogs.choose_file(
+            self._window, "Export", filters, chosen, f"{panel.accessibleName()}.png"
+        )
 
     def _save_panel(self, panel: Panel, path: Path) -> None:
         if path.suffix.lower() == ".csv":
@@ -65,6 +66,8 @@ class Pictures(QObject):
     def _save_picture(
         self, draw: Draw, size: QSize, scenes: list[QGraphicsScene], path: Path
     ) -> None:
+        from pyqtgraph import ScatterPlotItem  # which the first window does not wait for
+
         # A cached item would be exported as the screen's own pixels.
         modes = {item: item.cacheMode() for scene in scenes for item in scene.items()}
         dots = [item for item in modes if isinstance(item, ScatterPlotItem)]

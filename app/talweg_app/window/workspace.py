@@ -9,17 +9,18 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from talweg_app.panels.panel import Panel
 from talweg_app.widgets.basics import Action, holding, row, tool_button
+from talweg_app.window.panel_tab import PanelTab
 
 
 class PanelGroup(QTabWidget):
     export_wanted = Signal(object)  # a panel
     enlarging_toggled = Signal()
 
-    def __init__(self, panels: Sequence[Panel]) -> None:
+    def __init__(self, tabs: Sequence[PanelTab]) -> None:
         super().__init__()
-        self.tabBar().setAccessibleName(", ".join(panel.title for panel in panels))
-        for panel in panels:
-            self.addTab(panel, panel.title)
+        self.tabBar().setAccessibleName(", ".join(tab.title for tab in tabs))
+        for tab in tabs:
+            self.addTab(tab, tab.title)
         tip = "Save this as PNG, SVG or CSV."
         self.exporter = tool_button(Action(self, "Export", tip, self.export, icon_name="export"))
         tip, toggle = "Fill the window, or go back.", self.enlarging_toggled.emit
@@ -28,7 +29,9 @@ class PanelGroup(QTabWidget):
         self.setCornerWidget(holding(row(self.exporter, tool_button(self.enlarge), spacing=0)))
 
     def export(self) -> None:
-        self.export_wanted.emit(self.currentWidget())
+        tab = self.currentWidget()
+        assert isinstance(tab, PanelTab)
+        self.export_wanted.emit(tab.panel)
 
 
 class Workspace(QSplitter):
@@ -36,10 +39,10 @@ class Workspace(QSplitter):
 
     export_wanted = Signal(object)  # a panel
 
-    def __init__(self, left: QWidget, right: QWidget, groups: Sequence[Sequence[Panel]]) -> None:
+    def __init__(self, left: QWidget, right: QWidget, groups: Sequence[Sequence[PanelTab]]) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
-        self.panels = [panel for group in groups for panel in group]
-        self.groups = [PanelGroup(panels) for panels in groups]
+        self.tabs = {tab.title: tab for tabs in groups for tab in tabs}
+        self.groups = [PanelGroup(tabs) for tabs in groups]
         self.side_bars = {"Palette": left, "Settings": right}
         self.closed: set[QWidget] = set()
         self._enlarged: PanelGroup | None = None
@@ -75,18 +78,19 @@ class Workspace(QSplitter):
         self.panel_row.setSizes([10_000] * self.panel_row.count())
         self.setSizes([10_000, 10_000])
 
-    def group_of(self, panel: Panel) -> PanelGroup:
-        return next(group for group in self.groups if group.indexOf(panel) >= 0)
+    def group_of(self, title: str) -> PanelGroup:
+        return next(group for group in self.groups if group.indexOf(self.tabs[title]) >= 0)
 
-    def show_panel(self, panel: Panel) -> None:
-        group = self.group_of(panel)
-        group.setCurrentWidget(panel)
+    def show_panel(self, title: str) -> Panel:
+        group = self.group_of(title)
+        group.setCurrentWidget(self.tabs[title])
         self.closed.discard(group)
         self._enlarge(group if self._enlarged is group else None)
+        return self.tabs[title].panel
 
-    def go_to(self, panel: Panel) -> None:
-        self.show_panel(panel)
-        self.group_of(panel).tabBar().setFocus(Qt.FocusReason.TabFocusReason)
+    def go_to(self, title: str) -> None:
+        self.show_panel(title)
+        self.group_of(title).tabBar().setFocus(Qt.FocusReason.TabFocusReason)
 
     def toggle(self, part: QWidget) -> None:
         """Closes or opens a side bar, or one of the lower groups."""
@@ -98,7 +102,7 @@ class Workspace(QSplitter):
         tabs = [g.tabText(g.currentIndex()) for g in self.groups if g not in self.closed]
         return {
             "front": [*bars, *tabs],
-            **{panel.title: panel.view_state() for panel in self.panels},
+            **{title: tab.view_state() for title, tab in self.tabs.items()},
         }
 
     def restore_view(self, state: JsonValue) -> None:
@@ -112,8 +116,8 @@ class Workspace(QSplitter):
             group.setCurrentIndex(max(tabs, default=0))
             if named and not tabs and group is not self.groups[0]:
                 self.closed.add(group)
-        for panel in self.panels:
-            panel.restore_view(state.get(panel.title))
+        for title, tab in self.tabs.items():
+            tab.restore_view(state.get(title))
         self._enlarge(None)
 
     def _toggle_enlarged(self, group: PanelGroup) -> None:

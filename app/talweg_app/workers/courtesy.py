@@ -11,7 +11,7 @@ from functools import cache
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 
-from talweg.cores import leave_a_core_free
+from talweg.cores import keep_blas_on_one_thread
 
 _LONGEST_WAIT = 0.1  # seconds, so that a blocked GUI thread cannot stop the workers for good
 _BUSY_EVENTS = frozenset(
@@ -44,10 +44,10 @@ class Courtesy(QObject):
     def __init__(self) -> None:
         super().__init__()
         sys.setswitchinterval(0.001)
-        leave_a_core_free()
+        keep_blas_on_one_thread()
         gc.disable()  # on a worker thread the collector could free a Qt object, and crash
         self._drained = QTimer(self, singleShot=True, interval=0)
-        self._drained.timeout.connect(self._release)
+        self._drained.timeout.connect(self._end_turn)
 
     def hold(self) -> None:
         """Keeps the workers waiting until the events now queued have been handled."""
@@ -59,12 +59,15 @@ class Courtesy(QObject):
             self.hold()
         return False
 
-    def _release(self) -> None:
+    def release(self) -> None:
+        _gui_idle.set()
+
+    def _end_turn(self) -> None:
         counts, thresholds = gc.get_count(), gc.get_threshold()
         due = [age for age in range(3) if counts[age] > thresholds[age]]
         if due:
             gc.collect(due[-1])
-        _gui_idle.set()
+        self.release()
 
 
 @cache

@@ -101,13 +101,19 @@ class Lane(QObject):
             if failed:
                 failed(GivenUp("Cancelled."))
 
-    def shut_down(self) -> None:
-        self._drop(running_too=True)
-        with self._changed:
-            self._closed = True
-            self._changed.notify()
-        if self._thread:
-            self._thread.join()
+    @staticmethod
+    def shut_down_all(owner: QObject) -> None:
+        """All are told before any is waited for, so that they wind down side by side."""
+        lanes = owner.findChildren(Lane)
+        for lane in lanes:
+            lane._drop(running_too=True)
+            with lane._changed:
+                lane._closed = True
+                lane._changed.notify()
+        courtesy().release()
+        for lane in lanes:
+            if lane._thread:
+                lane._thread.join()
 
     def _drop(self, *, running_too: bool) -> None:
         with self._changed:

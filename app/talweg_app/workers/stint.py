@@ -50,4 +50,4 @@ class Stint:
                 if pace := self.pace:
                     due = max(due + 1 / pace, now - 0.1)  # catch up, but not after a long delay
                     self._woken.wait(due - now)
-        return run.snapshot() if run else None
+        return run.snapshot(last=True) if run else None

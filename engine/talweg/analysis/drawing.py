@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from contourpy import contour_generator
 
 from talweg.network.kinds import Activation
 from talweg.values import Array
@@ -20,6 +19,8 @@ def padded_range(values: Array, margin: float, least: float = 0) -> Range:
 
 def level_lines(x: Array, y: Array, z: Array, levels: Array | list[float]) -> Array:
     """Contours of z, (y, x), as (points, 2) with NaN after each line."""
+    from contourpy import contour_generator  # slow to import, and the first window has no need
+
     contours = contour_generator(x, y, z, line_type="ChunkCombinedNan")
     gap = np.full((1, 2), np.nan)
     found = [np.asarray(c) for level in levels for c in contours.lines(level)[0] if c is not None]

@@ -15,7 +15,7 @@ from talweg.training.examples import Examples
 from talweg.values import Array
 
 _CHUNK_VALUES = 1 << 21
-_CHUNK_PRODUCTS = 1 << 29
+_CHUNK_PRODUCTS = 1 << 28
 
 
 def chunk_rows(plan: Plan) -> int:

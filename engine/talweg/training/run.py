@@ -200,8 +200,12 @@ class Run(Iterator[int]):
         if "weight_decay" in changed:
             self._optimizer.landscape_changed()
 
-    def snapshot(self) -> Snapshot:
-        """A copy, to take between calls of `next`."""
+    def snapshot(self, *, last: bool = False) -> Snapshot:
+        """A copy, to take between calls of `next`.
+
+        The `last` one takes over the optimizer's state, which may be large, and so ends the run.
+        """
+        state = self._optimizer.state
         return Snapshot(
             design=self.design,
             encoder=self.dataset.encoder,
@@ -217,7 +221,7 @@ class Run(Iterator[int]):
             midstream=Midstream(
                 weights=self.weights.copy(),
                 remaining=self._remaining,
-                optimizer={name: array.copy() for name, array in self._optimizer.state.items()},
+                optimizer=state if last else {name: array.copy() for name, array in state.items()},
                 random=self._random.bit_generator.state,
                 trail_spacing=self._trail.spacing,
             ),

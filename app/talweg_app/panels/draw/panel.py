@@ -1,6 +1,6 @@
 """Offers a digit where the data is images, and points otherwise."""
 
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from talweg.analysis.handwriting import can_be_drawn
 from talweg_app.document import Document, Moment
@@ -10,13 +10,11 @@ from talweg_app.panels.panel import Panel
 
 
 class DrawPanel(Panel):
-    title = "Draw"
-
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
         self.points, self.digit = PointsPage(document), DigitPage()
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         self._views.addWidget(self.points)
         self._views.addWidget(self.digit)
         self.lay_out([], self._views)

@@ -55,7 +55,6 @@ class Closeup(QWidget):
 
 
 class NeuronsPanel(Panel):
-    title = "Neurons"
     span_wanted = Signal(object, object)  # two weights
 
     def __init__(self, trainer: Trainer) -> None:

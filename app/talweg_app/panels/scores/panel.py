@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from talweg.analysis.importance import Importance, importance
 from talweg.analysis.judging import MOST_CURVES, Judgment, judge
@@ -32,8 +32,6 @@ _OF_CLASSES = "classes", "confusion", "roc"
 
 
 class ScoresPanel(Panel):
-    title = "Scores"
-
     def __init__(self, scoreboard: Scoreboard) -> None:
         super().__init__()
         self._scoreboard = scoreboard
@@ -59,7 +57,7 @@ class ScoresPanel(Panel):
             Picture("Pixels"),
         )
         self._waiting, self.caption = label("Working it out…", "muted"), Caption()
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         pages = self.tables, self.charts, self.mistakes, self.matrix, self.bars, self.pixels
         for page in (self._waiting, *pages):
             self._views.addWidget(page)

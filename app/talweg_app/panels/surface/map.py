@@ -51,8 +51,6 @@ class Map(Plot):
             line.join(track.places, tint, 2)
         self.show_signposts(surface, moment)
         self.name_axes(*surface.plane.labels)
-        if surface.survey.held is None:
-            self.frame(*surface.window)
 
     def show_signposts(self, surface: Surface, moment: Moment) -> None:
         posts = signposts(surface, moment)

@@ -5,7 +5,7 @@ from functools import partial
 
 from pydantic import JsonValue
 from PySide6.QtCore import QPointF, Signal
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from talweg.analysis.planes import Plane, valid_pair
 from talweg.analysis.surface import PLANES, Surface, Survey, Window, probe, surfaces
@@ -41,7 +41,6 @@ _HOVER_PIXELS = 12
 
 
 class SurfacePanel(Panel):
-    title = "Error surface"
     start_wanted = Signal(object, str)  # a model, and where it came from
 
     def __init__(self) -> None:
@@ -69,7 +68,7 @@ class SurfacePanel(Panel):
         self.pickers = WeightPicker("First weight"), WeightPicker("Second weight")
         self._picking = holding(row(*self.pickers))
         self.map, self.terrain, self.bar, self.caption = Map(), Terrain(), ColorBar(), Caption()
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         self._views.addWidget(self.map)
         self._views.addWidget(self.terrain)
         toggles = self.log, self.flat, self.solid, tool_button(self.fit)
@@ -158,6 +157,8 @@ class SurfacePanel(Panel):
             self.terrain.show_surface(surface, self.moment)
         else:
             self.map.show_surface(surface, self.moment, flat=self.flat.value)
+            if self._held is None:
+                self.map.frame(*surface.window)
         self._views.setCurrentWidget(self.terrain if self.solid.value else self.map)
         self._describe()
         self.reveal()

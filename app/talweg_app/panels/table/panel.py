@@ -27,8 +27,6 @@ _FEW_COLUMNS = 15  # are found by eye
 
 
 class TablePanel(Panel):
-    title = "Table"
-
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document, self._lane = document, Lane("previewing a table", self)
