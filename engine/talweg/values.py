@@ -33,6 +33,11 @@ class Value(BaseModel):
         return True
 
 
+def as_key(name: object) -> str:
+    """A name as people type it, such as "Leaky ReLU" or "leaky-relu", as it is stored."""
+    return str(name).strip().lower().replace("-", "_").replace(" ", "_")
+
+
 def choices(labels: dict[str, str]) -> dict[str, Any]:
     """A field's `json_schema_extra`: the words that stand for each of its values."""
     return {"labels": labels}

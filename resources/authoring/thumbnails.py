@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtWidgets import QWidget
 
 from authoring.stage import settle, staged
@@ -53,7 +53,7 @@ if __name__ == "__main__":
             for scheme in ("light", "dark"):
                 theme().choose(scheme)
                 settle(window)
-                picture = subject.grab(_content(subject))
+                picture = window.grab(_content(subject).translated(subject.mapTo(window, QPoint())))
                 smooth = Qt.TransformationMode.SmoothTransformation
                 picture = picture.scaled(
                     THUMBNAIL * 2, Qt.AspectRatioMode.IgnoreAspectRatio, smooth

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from talweg.training.optimizers import OPTIMIZERS
+from talweg.values import as_key
 
 _DATA_HELP = "a table, or a built-in set such as penguins"
 
@@ -59,7 +60,10 @@ def _train(parser: ArgumentParser) -> None:
     add("--hidden", type=_widths, metavar="64,32", help="hidden layers; 0 for none")
     add("--activation", metavar="NAME", help="default: relu")
     add(
-        "--output-activation", type=_key, metavar="NAME", help="or none; default: as suits the task"
+        "--output-activation",
+        type=as_key,
+        metavar="NAME",
+        help="or none; default: as suits the task",
     )
     add("--dropout", type=float, metavar="RATE", help="after each hidden layer")
     each = partial(add, action="append")
@@ -72,7 +76,7 @@ def _train(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("training (defaults depend on the data's size)").add_argument
     optimizers = ", ".join(OPTIMIZERS).replace("_", "-")
-    add("--optimizer", type=_key, metavar="NAME", help=f"{optimizers}; default: adam")
+    add("--optimizer", type=as_key, metavar="NAME", help=f"{optimizers}; default: adam")
     add("--learning-rate", type=float, metavar="RATE")
     add("--find-learning-rate", action="store_true", help="choose it by short trials")
     add("--schedule", choices=["constant", "step", "cosine"], help="how the rate falls")
@@ -132,10 +136,6 @@ def _reading(parser: ArgumentParser) -> None:
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--missing", action="append", metavar="TEXT", help="a marker such as -200; may be repeated")
     add("--kind", action="append", metavar="COLUMN=KIND", help="number, category, date or text")
-
-
-def _key(text: str) -> str:
-    return text.strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def _widths(text: str) -> tuple[int, ...]:

@@ -8,6 +8,7 @@ from talweg.network import Graph
 from talweg.network.kinds import Dense
 from talweg.network.templates import with_loss
 from talweg.training import recipe
+from talweg.values import as_key
 
 
 def built(arguments: Namespace, dataset: Dataset, targets: tuple[str, ...]) -> Graph:
@@ -19,7 +20,7 @@ def edited(arguments: Namespace, graph: Graph, table: Table) -> Graph:
     for text in arguments.loss or ():
         outputs, name = _outputs_and_value(text, graph, table)
         for node_id in outputs:
-            graph = with_loss(graph, node_id, name.strip().lower().replace("-", "_"))
+            graph = with_loss(graph, node_id, as_key(name))
     for text in arguments.output_weight or ():
         outputs, weight = _outputs_and_value(text, graph, table)
         graph = _changed(graph, outputs, weight=weight)

@@ -225,6 +225,11 @@ class Document(QObject):
         self.put(f"Locate {file.title}", self.to_save().design)
         self.reload_data()
 
+    def refuse(self, problem: TalwegError) -> None:
+        """Tells the user, unless it was they who cancelled."""
+        if not isinstance(problem, GivenUp):
+            self.refused.emit(str(problem))
+
     def drop_refusal(self) -> None:
         if self.refusal:
             self.refusal = None

@@ -16,7 +16,7 @@ from talweg.files import KeptRun
 from talweg.training import Design, Snapshot
 from talweg_app.document.document import Document
 from talweg_app.document.trainer import Trainer
-from talweg_app.workers import GivenUp, Lane
+from talweg_app.workers import Lane
 
 
 class Experiments(QObject):
@@ -34,7 +34,7 @@ class Experiments(QObject):
     def find_rate(self) -> None:
         if dataset := self._trainer.ready(self.find_rate):
             job = partial(try_rates, self._document.design, dataset)
-            self.lane.request(job, self._show_trials, self._failed)
+            self.lane.request(job, self._show_trials, self._document.refuse)
             self.began.emit("rates", "Trying learning rates…")
 
     def use_suggested_rate(self) -> None:
@@ -64,7 +64,7 @@ class Experiments(QObject):
         try:
             entrants = entrants_of(document.design, dataset)
         except TalwegError as problem:
-            self._failed(problem)
+            self._document.refuse(problem)
             return
         self._trainer.stop()
         earlier = (
@@ -73,7 +73,9 @@ class Experiments(QObject):
         )
         document.change(runs=tuple(earlier), current=None)
         self._leader = None
-        self.lane.request(partial(experiments.run_all, entrants, dataset), self._keep, self._failed)
+        self.lane.request(
+            partial(experiments.run_all, entrants, dataset), self._keep, self._document.refuse
+        )
         self.began.emit(kind, activity)
 
     def _keep(self, result: tuple[Entrant, Snapshot]) -> None:
@@ -90,10 +92,6 @@ class Experiments(QObject):
     def _show_trials(self, trials: RateTrials | None) -> None:
         self.trials = trials
         self.trials_changed.emit()
-
-    def _failed(self, problem: TalwegError) -> None:
-        if not isinstance(problem, GivenUp):
-            self._document.refused.emit(str(problem))
 
     def _forget(self) -> None:
         self.lane.cancel()

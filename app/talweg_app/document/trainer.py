@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from talweg.data import Dataset
-from talweg.errors import TalwegError
 from talweg.network.plan import Weight
 from talweg.pulse import Pulse
 from talweg.training import Model, Run, Snapshot
@@ -168,7 +167,7 @@ class Trainer(QObject):
         def job(pulse: Pulse) -> Snapshot:
             return untrained(design, dataset, model.with_weights(changes), pulse)
 
-        self._measuring.request(job, keep, self._failed, rest=0)
+        self._measuring.request(job, keep, self._document.refuse, rest=0)
 
     def ready(self, retry: Callable[[], None]) -> Dataset | None:
         """The data, if training can start. If only that is awaited, `retry` is called after it."""
@@ -187,7 +186,7 @@ class Trainer(QObject):
         self._origin = origin
         self._stint = Stint(begin, self._pace, once=once)
         self._has_entry, self._rewound = continues, None
-        self._lane.request(self._stint.train, self._keep, self._failed)
+        self._lane.request(self._stint.train, self._keep, self._document.refuse)
         self._frames.start()
         self.started.emit()
         self.changed.emit()
@@ -205,9 +204,6 @@ class Trainer(QObject):
         )
         self._has_entry, self._collected = True, snapshot
         self._document.change(runs=project.runs, current=project.current)
-
-    def _failed(self, error: TalwegError) -> None:
-        self._document.refused.emit(str(error))
 
     def _lane_changed(self) -> None:
         if not self._lane.busy:

@@ -6,14 +6,13 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from talweg.analysis.figures import Found
-from talweg.errors import TalwegError
 from talweg.files import KeptRun
 from talweg.files.lesson import Page, Setup
 from talweg.teaching import Outcome, designs_of, run_page
 from talweg.training import Design
 from talweg_app.document.document import Document
 from talweg_app.document.trainer import Trainer
-from talweg_app.workers import GivenUp, Lane
+from talweg_app.workers import Lane
 
 
 class Tutor(QObject):
@@ -71,7 +70,7 @@ class Tutor(QObject):
         if page := self.page:
             self.choose(self.chosen)
             job = partial(run_page, page, self._document.project.embedded)
-            self.lane.request(job, partial(self._keep, page), self._failed)
+            self.lane.request(job, partial(self._keep, page), self._document.refuse)
 
     def _keep(self, page: Page, outcome: Outcome) -> None:
         document = self._document
@@ -94,10 +93,6 @@ class Tutor(QObject):
         shown = (replace(run, shown=e in beside) for run, e in zip(runs, entries, strict=True))
         current = entries.index(own[0]) if own[0] in entries else None
         self._document.change(runs=tuple(shown), current=current)
-
-    def _failed(self, problem: TalwegError) -> None:
-        if not isinstance(problem, GivenUp):
-            self._document.refused.emit(str(problem))
 
     def _follow_lesson(self) -> None:
         self.lane.cancel()

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from talweg.analysis.drawing import activation_sketch
+from talweg.data.wording import counted
 from talweg.network import Graph, Problem, Report
 from talweg.network.kinds import Activation, Dense, Dropout, Input, Kind, Output
 from talweg_app.theme import colors, faded
@@ -44,10 +45,6 @@ def look_of(graph: Graph, node_id: int, report: Report, extra: tuple[Problem, ..
         lines = (", ".join(head.targets), head.loss.title.lower()) if head else op.targets[:1]
     problems = *report.problems_at(node_id), *extra
     return Look(op, graph.labels[node_id], lines, problems, node_id in graph.live)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 @lru_cache(maxsize=64)

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtWidgets import QTableView
 
 from talweg_app.widgets.basics import described
+from talweg_app.widgets.cells import ROOT, Index
 from talweg_app.widgets.fields import typed_number
 
 Matrix = tuple[tuple[float, ...], ...]
-Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
 
 
 class _Model(QAbstractTableModel):
@@ -19,10 +18,10 @@ class _Model(QAbstractTableModel):
         self._table = table
         self.weights: Matrix = ()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.weights)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return min(map(len, self.weights), default=0)
 
     def flags(self, index: Index) -> Qt.ItemFlag:

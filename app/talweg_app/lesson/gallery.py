@@ -59,6 +59,7 @@ class Gallery(QDialog):
             icon.addFile(str(picture), mode=QIcon.Mode.Selected)  # or Qt would tint it
             self.list.item(index).setIcon(icon)
             self.list.item(index).setSizeHint(self.list.gridSize() - QSize(8, 6))
+        self.list.doItemsLayout()
 
     def _open(self, item: QListWidgetItem) -> None:
         if self.isVisible():  # where one click activates, both signals come

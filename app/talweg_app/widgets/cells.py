@@ -13,7 +13,7 @@ from talweg_app.widgets.basics import LEFT, RIGHT, described, keeps_keys, toolti
 
 Index = QModelIndex | QPersistentModelIndex
 Columns = Mapping[str, Array | Sequence[object]]
-_ROOT = QModelIndex()
+ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _MOST_MEASURED = 40  # columns whose width is fitted to their cells
 
@@ -36,10 +36,10 @@ class _Model(QAbstractTableModel):
         self.columns: list[Array | Sequence[object]] = []
         self.tints: Sequence[str] = ()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.columns[0]) if self.columns else 0
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:

@@ -7,11 +7,10 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import described, keeps_keys
+from talweg_app.widgets.basics import ARROW_STEPS, described, keeps_keys
 from talweg_app.widgets.plot import pen
 
 Place = tuple[float, float]  # from −1 to 1, with y upward
-_ARROWS = {"Left": (-0.1, 0), "Right": (0.1, 0), "Up": (0, 0.1), "Down": (0, -0.1)}
 
 
 class Sketchpad(QWidget):
@@ -29,7 +28,7 @@ class Sketchpad(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        moves = {key: partial(self._nudge, *by) for key, by in _ARROWS.items()}
+        moves = {key: partial(self._nudge, *by) for key, by in ARROW_STEPS.items()}
         keeps_keys(self, {**moves, "Space": self._toggle_pen})
 
     @property

@@ -4,10 +4,12 @@ A layer fed only by the data has a signal that is linear in the plane's coordina
 matrix products serve every point. The rest of the network runs for several points at once.
 """
 
+from functools import partial
+
 import numpy as np
 
 from talweg.analysis.planes import Plane
-from talweg.cores import OneBlasThread
+from talweg.cores import OneBlasThread, both
 from talweg.network import Plan
 from talweg.network.kinds import Input
 from talweg.network.tape import Tape
@@ -17,6 +19,7 @@ from talweg.training.program import Program
 from talweg.values import Array
 
 _CACHED_VALUES = 3 << 18  # of all nodes together, for the points that run at once
+_WORTH_SHARING = 10  # such batches of points, between two cores
 
 
 def errors_on(
@@ -37,11 +40,9 @@ def errors_on(
     width = sum(plan.widths[node.id] for node in plan.nodes if not isinstance(node.op, Input))
     at_once = max(1, min(len(points), _CACHED_VALUES // (width * len(examples))))
 
-    with OneBlasThread(), np.errstate(all="ignore"):
-        signals = Program(plan, basis, len(examples), given=after_weights)
-        signals.loader(examples)(examples.rows)
-        signals.forward.play()
+    errors = np.zeros(len(points))
 
+    def survey(places: range) -> None:
         weights, mix = np.empty((at_once, plan.size), dtype), np.ones((at_once, 3), dtype)
         program = Program(plan, weights, len(examples), given=first_layers)
         program.loader(examples)(examples.rows)
@@ -55,13 +56,21 @@ def errors_on(
                 do(np.matmul, mix, basis[:, span], out=weights[:, span])
         do.steps += program.forward.steps
         row_errors = program.record_errors(do)
-
-        errors = np.zeros(len(points))
-        for start in range(0, len(points), at_once):
+        for start in places:
             pulse()
             some = points[start : start + at_once]
             mix[: len(some), 1:] = some
             do.play()
             for head, error in zip(plan.heads, row_errors, strict=True):
                 errors[start : start + at_once] += head.weight * error[: len(some), 0].sum(1)
+
+    with OneBlasThread(), np.errstate(all="ignore"):
+        signals = Program(plan, basis, len(examples), given=after_weights)
+        signals.loader(examples)(examples.rows)
+        signals.forward.play()
+        starts = range(0, len(points), at_once)
+        if len(starts) < _WORTH_SHARING:
+            survey(starts)
+        else:
+            both(partial(survey, starts[::2]), partial(survey, starts[1::2]))
     return errors / len(examples)

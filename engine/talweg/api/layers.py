@@ -9,6 +9,7 @@ from talweg.errors import GraphError, SettingsError
 from talweg.network import Graph, Node
 from talweg.network.kinds import KINDS
 from talweg.network.layout import tidy
+from talweg.values import as_key
 
 _made = count()
 
@@ -22,7 +23,7 @@ class Layer:
     """
 
     def __init__(self, kind: str, /, *inputs: "Layer", name: str = "", **settings: Any) -> None:
-        key = kind.strip().lower().replace("-", "_").replace(" ", "_")
+        key = as_key(kind)
         if key not in KINDS:
             raise GraphError(f"There is no kind of node “{kind}”. Choose: {', '.join(KINDS)}.")
         op = KINDS[key].model_validate({})

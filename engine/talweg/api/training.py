@@ -20,6 +20,7 @@ from talweg.training import Design, Run, TrainingSettings
 from talweg.training.defaults import default_training
 from talweg.training.design import DataKey
 from talweg.training.recipe import built_graph, tuned
+from talweg.values import as_key
 
 _SPLITTING = (
     *("validation", "test", "own_test", "learning_rows", "split", "seed"),
@@ -88,7 +89,7 @@ def train(
 
     drawn = drawn or built_graph(dataset, targets, training.get("optimizer"), **shape)
     for node_id in drawn.outputs if loss else ():
-        drawn = with_loss(drawn, node_id, _key(loss))
+        drawn = with_loss(drawn, node_id, as_key(loss))
     design = Design(
         graph=drawn,
         source=source,
@@ -115,15 +116,11 @@ def _sorted_settings(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
             hint = f" Did you mean {listed(near)}?" if near else ""
             raise SettingsError(f"There is no setting “{name}”.{hint}")
     given = {name: value for name, value in settings.items() if value is not None}
-    given |= {name: _key(given[name]) for name in ("optimizer", "split") if name in given}
+    given |= {name: as_key(given[name]) for name in ("optimizer", "split") if name in given}
     if "missing" in given:
         given["missing"] = [cell_text(marker) for marker in _several(given["missing"])]
     groups = _SPLITTING, _TRAINING, _READING
     return [{name: given[name] for name in group if name in given} for group in groups]
-
-
-def _key(name: object) -> str:
-    return str(name).strip().lower().replace("-", "_")
 
 
 def _several(given: Any) -> list[Any]:

@@ -10,6 +10,7 @@ from talweg.network.heads import bounds_of
 from talweg.network.kinds import KINDS, Activation, Dense, Input, Kind, Output, Softmax
 from talweg.network.layout import COLUMN, splice_with_room
 from talweg.network.shape import DataShape
+from talweg.values import as_key
 
 _MOST_TYPED = 10_000
 
@@ -23,7 +24,7 @@ def chain(ops: Iterable[Kind]) -> Graph:
 
 def activation_named(name: str) -> Activation:
     activations = {key: kind for key, kind in KINDS.items() if issubclass(kind, Activation)}
-    key = name.strip().lower().replace("-", "_").replace(" ", "_")
+    key = as_key(name)
     if key not in activations:
         raise SettingsError(f"There is no activation “{name}”. Choose: {', '.join(activations)}.")
     return activations[key].model_validate({})

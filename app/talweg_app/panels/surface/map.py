@@ -9,7 +9,7 @@ from talweg.analysis.surface import Surface
 from talweg_app.document import Moment
 from talweg_app.panels.surface.signposts import OUTLINE, signposts, track_colors
 from talweg_app.theme import DARK, faded, theme
-from talweg_app.widgets.basics import keeps_keys
+from talweg_app.widgets.basics import ARROW_STEPS, keeps_keys
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.plot import Lines, Plot, SmoothImage, pen
 
@@ -17,7 +17,6 @@ FLAT = "#ff7ad9"
 _FLAT_COLORS = np.array([[*faded(FLAT, 1).toTuple()[:3], alpha] for alpha in (0, 130)], np.uint8)  # type: ignore[index]
 
 
-_ARROWS = {"Left": (-0.1, 0), "Right": (0.1, 0), "Up": (0, 0.1), "Down": (0, -0.1)}
 _ZOOMS = {"+": 0.8, "Shift++": 0.8, "=": 0.8, "-": 1.25}
 
 
@@ -30,7 +29,7 @@ class Map(Plot):
         self.contours, self.paths, self.points = Lines(self), Lines(self, 1), self.dots(2)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setStyleSheet(":focus { border: 1px solid palette(highlight) }")
-        pans = {key: partial(self._pan, *by) for key, by in _ARROWS.items()}
+        pans = {key: partial(self._pan, *by) for key, by in ARROW_STEPS.items()}
         zooms = {key: partial(self._zoom, by) for key, by in _ZOOMS.items()}
         keeps_keys(self, {**pans, **zooms, "Return": self._click_middle})
 

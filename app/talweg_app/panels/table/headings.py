@@ -9,12 +9,9 @@ from talweg.data.preview import Histogram
 from talweg.data.roles import Use
 from talweg_app.panels.table.model import TableModel, kind_title
 from talweg_app.theme import colors, faded
+from talweg_app.widgets.basics import LEFT, RIGHT
 
 _PAD = 7
-_LEFT, _RIGHT = (
-    Qt.AlignmentFlag.AlignVCenter | side
-    for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-)
 _WIDEST_BAR = 22
 _USUAL_WIDTH = 6.6  # in lines of text
 _MOST_FITTED = 200
@@ -27,7 +24,7 @@ def _brief(end: float | str) -> str:
 
 
 def _write(
-    painter: QPainter, room: QRectF, text: str, color: str, side: Qt.AlignmentFlag = _LEFT
+    painter: QPainter, room: QRectF, text: str, color: str, side: Qt.AlignmentFlag = LEFT
 ) -> int:
     """Returns the width that it took."""
     metrics = painter.fontMetrics()
@@ -98,7 +95,7 @@ class ColumnHeadings(QHeaderView):
         name_color = c.muted if use.role == "unused" else c.text
         _write(painter, room.adjusted(0, 0, -small / 2 - 2, 0), column.name, name_color)
         painter.setFont(self._small)
-        _write(painter, room, "▾", c.muted, _RIGHT)
+        _write(painter, room, "▾", c.muted, RIGHT)
         self._paint_role(painter, next_line(small + 1, 1), column, use)
         plot, ends = next_line(round(1.6 * line), 5), next_line(small, 1)
         if model.preview:
@@ -168,7 +165,7 @@ class ColumnHeadings(QHeaderView):
             low, high = map(_brief, bars.ends)
             if low == high and bars.ends[0] != bars.ends[1] and column.kind != "date":
                 low, high = f"{bars.ends[0]:.10g}", f"{bars.ends[1]:.10g}"
-            taken = _write(painter, room, high, muted, _RIGHT) if low != high else 0
+            taken = _write(painter, room, high, muted, RIGHT) if low != high else 0
             _write(painter, room.adjusted(0, 0, -taken - 4, 0), low, muted)
         elif bars.labels:
             names = ", ".join(bars.labels)
@@ -196,5 +193,5 @@ class RowHeadings(QHeaderView):
         if dataset and (part := dataset.part_of(row)):
             mark = QRect(rect.right() - 3, rect.top() + 1, 3, rect.height() - 2)
             painter.fillRect(mark, faded(c.of(part), 0.8))
-        _write(painter, QRectF(rect.adjusted(0, 0, -8, 0)), f"{row + 1:,}", c.muted, _RIGHT)
+        _write(painter, QRectF(rect.adjusted(0, 0, -8, 0)), f"{row + 1:,}", c.muted, RIGHT)
         painter.restore()

@@ -3,19 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 
 from talweg.data import Column, Dataset, Table
 from talweg.data.preview import Preview
 from talweg.data.roles import Use
 from talweg.data.wording import counted, listed
 from talweg_app.theme import colors, faded
-from talweg_app.widgets.basics import tooltip
+from talweg_app.widgets.basics import RIGHT, tooltip
+from talweg_app.widgets.cells import ROOT, Index
 
-Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _PARTS = {"train": "A training row", "validation": "A validation row", "test": "A test row"}
 _LONGEST_CELL = 300
 
@@ -47,10 +45,10 @@ class TableModel(QAbstractTableModel):
         if reshaped:
             self.endResetModel()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return self._rows
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -68,7 +66,7 @@ class TableModel(QAbstractTableModel):
         if role == _Role.DisplayRole:
             return self._text(index) or "–"
         if role == _Role.TextAlignmentRole:
-            return _RIGHT if self.columns[index.column()].kind == "number" else None
+            return RIGHT if self.columns[index.column()].kind == "number" else None
         if role == _Role.ForegroundRole:
             dim = self.uses[index.column()].role == "unused" or not self._text(index)
             return faded(colors().muted, 0.75) if dim else None
