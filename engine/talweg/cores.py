@@ -1,7 +1,7 @@
 """Uses a second core without changing a single bit of any result.
 
 A threaded BLAS rounds differently for each thread count, so a run would depend on how
-many cores happen to be free. Its idle threads also spin, and starve a window. BLAS therefore stays on
+many cores happen to be free. Its idle threads also spin, and starve a window. So BLAS stays on
 one thread, and large work is cut into two fixed parts that may or may not run side by side.
 """
 

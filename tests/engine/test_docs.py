@@ -31,7 +31,7 @@ def test_the_manuals_new_kind_of_node_passes_the_gradient_check():
     )
     script = (
         f"from talweg.network.kinds.activations import *\n{example}\nimport pytest\n"
-        "raise SystemExit(pytest.main(['tests/engine/network/test_gradients.py', '-k', 'softplus']))"
+        "exit(pytest.main(['tests/engine/network/test_gradients.py', '-k', 'softplus']))"
     )
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=DOCS.parent, capture_output=True, text=True

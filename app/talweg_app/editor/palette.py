@@ -10,7 +10,8 @@ from talweg.network.kinds import KINDS, Activation, Kind
 from talweg_app.editor.canvas import Canvas
 from talweg_app.editor.node_item import draw_curve
 from talweg_app.theme import colors, faded
-from talweg_app.widgets.basics import STRETCH, column, described, label
+from talweg_app.widgets.basics import described, label
+from talweg_app.widgets.layouts import STRETCH, column
 
 
 class Chip(QAbstractButton):

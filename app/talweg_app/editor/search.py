@@ -15,7 +15,8 @@ from talweg.network.graph import Position
 from talweg.network.kinds import KINDS, Dense, Dropout, Kind
 from talweg_app.editor.edits import Edits
 from talweg_app.editor.scene import GraphScene
-from talweg_app.widgets.basics import column, described, label
+from talweg_app.widgets.basics import described, label
+from talweg_app.widgets.layouts import column
 
 _SIZED = re.compile(r"(.*?)\s*(\d*[.,]?\d+)")
 _SIZES: dict[type[Kind], str] = {Dense: "units", Dropout: "rate"}  # as in "dense 16"

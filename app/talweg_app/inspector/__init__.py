@@ -9,7 +9,7 @@ from talweg_app.editor.scene import GraphScene
 from talweg_app.inspector.data_page import DataPage
 from talweg_app.inspector.node_page import NodePage
 from talweg_app.inspector.training_page import TrainingPage
-from talweg_app.widgets.basics import Scrolling
+from talweg_app.widgets.layouts import Scrolling
 
 
 class Inspector(QTabWidget):

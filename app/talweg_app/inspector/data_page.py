@@ -9,18 +9,15 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 from talweg.data import BUILT_IN, DataSettings, Drawn, Generated, Source, TableFile
 from talweg_app.document import Document
 from talweg_app.widgets.basics import (
-    STRETCH,
     Action,
     button,
-    column,
     described,
-    holding,
     label,
-    row,
     tool_button,
     without_mnemonics,
 )
 from talweg_app.widgets.form import Form
+from talweg_app.widgets.layouts import STRETCH, column, holding, row
 
 
 class DataPage(QWidget):

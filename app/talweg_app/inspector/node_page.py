@@ -13,8 +13,9 @@ from talweg_app.document import Document
 from talweg_app.editor.scene import GraphScene
 from talweg_app.inspector.targets import TargetsEditor
 from talweg_app.inspector.weights_table import WeightsTable
-from talweg_app.widgets.basics import STRETCH, column, label
+from talweg_app.widgets.basics import label
 from talweg_app.widgets.form import Form
+from talweg_app.widgets.layouts import STRETCH, column
 
 
 class NodePage(QWidget):

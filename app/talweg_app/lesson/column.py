@@ -13,17 +13,8 @@ from talweg_app.document import Document, Tutor
 from talweg_app.lesson.editor import LessonEditor
 from talweg_app.lesson.figures_table import FiguresTable
 from talweg_app.theme import colors, theme
-from talweg_app.widgets.basics import (
-    STRETCH,
-    Action,
-    Caption,
-    button,
-    column,
-    described,
-    label,
-    row,
-    tool_button,
-)
+from talweg_app.widgets.basics import Action, Caption, button, described, label, tool_button
+from talweg_app.widgets.layouts import STRETCH, column, row
 
 _LEAD = re.compile(r"^\w{1,12}:")  # as in "Notice:"
 

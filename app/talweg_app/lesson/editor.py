@@ -11,9 +11,10 @@ from talweg.analysis.figures import FIGURES
 from talweg.errors import TalwegError
 from talweg.files.lesson import Lesson, Page, Setup
 from talweg_app.document import Document, Tutor
-from talweg_app.widgets.basics import Action, button, column, described, row
+from talweg_app.widgets.basics import Action, button, described
 from talweg_app.widgets.fields import TextBox
 from talweg_app.widgets.form import Form
+from talweg_app.widgets.layouts import column, row
 
 _PROMPT = "Explain the idea.\n\nPress: …\n\nNotice: …\n\nTry: …"
 

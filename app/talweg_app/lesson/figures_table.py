@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QTableView
 
 from talweg.analysis.figures import FIGURES
 from talweg_app.document import Tutor
-from talweg_app.widgets.basics import keeps_keys, tooltip
+from talweg_app.widgets.basics import tooltip
 from talweg_app.widgets.cells import Cells
+from talweg_app.widgets.keys import keeps_keys
 
 _MOST_IN_SIGHT = 5
 

@@ -12,7 +12,8 @@ from talweg.files.lesson import Lesson
 from talweg.pulse import Pulse
 from talweg_app.shipped import lessons, thumbnail_of
 from talweg_app.theme import DARK, colors
-from talweg_app.widgets.basics import column, described, label, tooltip
+from talweg_app.widgets.basics import described, label, tooltip
+from talweg_app.widgets.layouts import column
 from talweg_app.workers import Lane
 
 THUMBNAIL = QSize(200, 120)

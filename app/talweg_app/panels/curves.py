@@ -13,7 +13,8 @@ from talweg_app.document import Moment
 from talweg_app.panels.marks import Band, Marks, Rule
 from talweg_app.panels.panel import PART_NAMES, Panel
 from talweg_app.theme import colors, theme
-from talweg_app.widgets.basics import STRETCH, Caption, Choice, Toggle, described, row
+from talweg_app.widgets.basics import Caption, Choice, Toggle, described
+from talweg_app.widgets.layouts import STRETCH, row
 from talweg_app.widgets.legend import Legend
 from talweg_app.widgets.plot import NOTHING, Lines, Plot, pen
 

@@ -19,15 +19,8 @@ from talweg_app.document.doctor import Doctor
 from talweg_app.panels.marks import Marks, Rule
 from talweg_app.panels.panel import NO_DATA, Panel, moment_rest
 from talweg_app.theme import colors, faded
-from talweg_app.widgets.basics import (
-    Caption,
-    Choice,
-    button,
-    described,
-    holding,
-    label,
-    row,
-)
+from talweg_app.widgets.basics import Caption, Choice, button, described, label
+from talweg_app.widgets.layouts import holding, row
 from talweg_app.widgets.legend import Legend
 from talweg_app.widgets.plot import Lines, Plot
 from talweg_app.workers import Lane

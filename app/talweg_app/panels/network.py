@@ -3,7 +3,7 @@
 from talweg_app.document import Moment
 from talweg_app.editor.canvas import Canvas
 from talweg_app.panels.panel import Panel
-from talweg_app.widgets.basics import row
+from talweg_app.widgets.layouts import row
 
 
 class NetworkPanel(Panel):

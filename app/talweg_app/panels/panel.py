@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.theme import theme
-from talweg_app.widgets.basics import Choice, Toggle, column, holding, label
+from talweg_app.widgets.basics import Choice, Toggle, label
+from talweg_app.widgets.layouts import column, holding
 
 LIVE_REST = 10.0
 """During training, a panel's worker rests this many times as long as it works."""

@@ -31,19 +31,9 @@ from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.panel import Panel, moment_rest
 from talweg_app.widgets.bars import Bars, probability_bars
-from talweg_app.widgets.basics import (
-    STRETCH,
-    Choice,
-    Scrolling,
-    button,
-    column,
-    described,
-    holding,
-    label,
-    row,
-    tooltip,
-)
+from talweg_app.widgets.basics import Choice, button, described, label, tooltip
 from talweg_app.widgets.cells import Cells, figure
+from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding, row
 from talweg_app.widgets.read_options import Answers, ReadOptionsForm
 from talweg_app.workers import Lane
 

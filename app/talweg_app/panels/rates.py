@@ -9,7 +9,8 @@ from talweg_app.document import Experiments, Moment
 from talweg_app.panels.marks import Band, Marks, Rule
 from talweg_app.panels.panel import Panel
 from talweg_app.theme import colors, theme
-from talweg_app.widgets.basics import Caption, button, row
+from talweg_app.widgets.basics import Caption, button
+from talweg_app.widgets.layouts import row
 from talweg_app.widgets.plot import Plot
 
 

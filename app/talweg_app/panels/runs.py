@@ -14,7 +14,9 @@ from talweg.values import Array
 from talweg_app.document import Document, Moment, RunList, Scoreboard
 from talweg_app.panels.panel import Panel
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import STRETCH, button, described, keeps_keys, row, tooltip
+from talweg_app.widgets.basics import button, described, tooltip
+from talweg_app.widgets.keys import keeps_keys
+from talweg_app.widgets.layouts import STRETCH, row
 
 _HEADINGS = "Run", "What differs", "E_train", "E_val", "E_test"
 _TIP = (

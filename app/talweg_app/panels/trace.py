@@ -17,9 +17,10 @@ from talweg.training.schedule import Schedule
 from talweg_app.document import Document, Moment, Trainer
 from talweg_app.panels.panel import NO_NETWORK, Panel, moment_rest
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import Caption, Choice, Scrolling, button, described, label, row
+from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import TextBox, typed_number
 from talweg_app.widgets.formulas import Formulas
+from talweg_app.widgets.layouts import Scrolling, row
 from talweg_app.workers import Lane
 
 _MOST_TYPED = 20

@@ -1,32 +1,25 @@
-"""Labels, buttons and layouts. Text that comes through here is never taken as markup."""
+"""Labels, buttons and choices. Text that comes through here is never taken as markup."""
 
 import html
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import (
     QAction,
     QColor,
-    QKeyEvent,
     QKeySequence,
     QPainter,
     QPaintEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
-    QApplication,
-    QBoxLayout,
     QCheckBox,
     QComboBox,
-    QHBoxLayout,
     QLabel,
-    QLayout,
     QPushButton,
-    QScrollArea,
     QSizePolicy,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -34,12 +27,8 @@ from talweg_app.theme import colors, icon, theme
 
 W = TypeVar("W", bound=QWidget)
 Shortcut = str | QKeySequence.StandardKey
-STRETCH = None
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-
-
-ARROW_STEPS = {"Left": (-0.1, 0), "Right": (0.1, 0), "Up": (0, 0.1), "Down": (0, -0.1)}
 
 
 def tooltip(text: str) -> str:
@@ -188,23 +177,6 @@ class Toggle(QCheckBox):
         self.setChecked(value if isinstance(value, bool) else self._default)
 
 
-class Disclosure(QWidget):
-    """A heading that shows and hides what is beneath it."""
-
-    def __init__(self, title: str, content: QWidget) -> None:
-        super().__init__()
-        self._title, self._content = title, content
-        self.heading = described(QToolButton(autoRaise=True), title, "Show or hide these.")
-        self.heading.clicked.connect(self._toggle)
-        self.setLayout(column(self.heading, content, spacing=4))
-        self._toggle()
-
-    def _toggle(self) -> None:
-        opening = self._content.isHidden() and bool(self.heading.text())
-        self._content.setVisible(opening)
-        self.heading.setText(f"{'▾' if opening else '▸'} {self._title}")
-
-
 class Caption(QWidget):
     """One line of colored words that may change on every frame without disturbing the layout."""
 
@@ -235,91 +207,3 @@ class Caption(QWidget):
                 painter.setPen(QColor(color))
                 painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, fitted)
                 room.setLeft(room.left() + metrics.horizontalAdvance(words))
-
-
-def row(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
-    return _filled(QHBoxLayout(), items, margin, spacing)
-
-
-def column(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
-    return _filled(QVBoxLayout(), items, margin, spacing)
-
-
-def _filled(
-    layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int
-) -> QBoxLayout:
-    layout.setContentsMargins(margin, margin, margin, margin)
-    layout.setSpacing(spacing)
-    for item in items:
-        if item is STRETCH:
-            layout.addStretch(1)
-        elif isinstance(item, QLayout):
-            layout.addLayout(item)
-        elif item is not None:
-            takes_the_rest = isinstance(item, Caption) and isinstance(layout, QHBoxLayout)
-            layout.addWidget(item, takes_the_rest)
-    return layout
-
-
-def holding(layout: QLayout, style: str = "") -> QWidget:
-    widget = QWidget()
-    widget.setObjectName(style)
-    widget.setLayout(layout)
-    return widget
-
-
-class Scrolling(QScrollArea):
-    """It is never narrower than `least_ems` nor, unless it scrolls `sideways`, than its page."""
-
-    def __init__(self, page: QWidget, least_ems: int = 0, *, sideways: bool = False) -> None:
-        super().__init__(widgetResizable=True)
-        self._page, self._least_ems, self._sideways = page, least_ems, sideways
-        page.setObjectName("page")
-        page.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        if not sideways:
-            self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setWidget(page)
-
-    def minimumSizeHint(self) -> QSize:
-        page = 0 if self._sideways else self._page.minimumSizeHint().width()
-        needed = page + self.verticalScrollBar().sizeHint().width()
-        return QSize(max(needed, self._least_ems * self.fontInfo().pixelSize()), 60)
-
-    def sizeHint(self) -> QSize:
-        return self.minimumSizeHint()
-
-
-def commit_typing() -> None:
-    """Makes a half-typed field count, as a click elsewhere would. Shortcuts move no focus."""
-    if focused := QApplication.focusWidget():
-        focused.clearFocus()
-        focused.setFocus()
-
-
-def is_undo_key(event: QEvent) -> bool:
-    """Whether a text field is being offered the window's undo or redo shortcut."""
-    keys = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
-    return event.type() == QEvent.Type.ShortcutOverride and any(map(event.matches, keys))  # type: ignore[attr-defined]
-
-
-class _KeyKeeper(QObject):
-    def __init__(self, widget: QWidget, commands: Mapping[str, Callable[[], object]]) -> None:
-        super().__init__(widget)
-        self._commands = commands
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        offered = event.type() == QEvent.Type.ShortcutOverride
-        if not (isinstance(event, QKeyEvent) and (offered or event.type() == QEvent.Type.KeyPress)):
-            return False
-        command = self._commands.get(QKeySequence(event.keyCombination()).toString())
-        if command and offered:
-            event.accept()
-        elif command:
-            command()
-        return command is not None
-
-
-def keeps_keys(widget: QWidget, commands: Mapping[str, Callable[[], object]]) -> None:
-    """While the widget has the focus, these keys are its own, and not the menus' shortcuts."""
-    widget.installEventFilter(_KeyKeeper(widget, commands))

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QApplication, QTableView
 
 from talweg.files.spreadsheet import as_text
 from talweg.values import Array
-from talweg_app.widgets.basics import LEFT, RIGHT, described, keeps_keys, tooltip
+from talweg_app.widgets.basics import LEFT, RIGHT, described, tooltip
+from talweg_app.widgets.keys import keeps_keys
 
 Index = QModelIndex | QPersistentModelIndex
 Columns = Mapping[str, Array | Sequence[object]]

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QSizePolicy
 
-from talweg_app.widgets.basics import is_undo_key
+from talweg_app.widgets.keys import is_undo_key
 
 _ROUND_NUMBERS = [float(f"{digit}e{power}") for power in range(-8, 10) for digit in (1, 2, 5)]
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,. ]\d{3})+")

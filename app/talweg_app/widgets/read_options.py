@@ -10,16 +10,9 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 from talweg.data import ReadOptions
 from talweg.data.refusals import Answer
 from talweg.errors import TalwegError
-from talweg_app.widgets.basics import (
-    STRETCH,
-    Choice,
-    button,
-    described,
-    label,
-    row,
-    without_mnemonics,
-)
+from talweg_app.widgets.basics import Choice, button, described, label, without_mnemonics
 from talweg_app.widgets.fields import NumberBox, TextBox
+from talweg_app.widgets.layouts import STRETCH, row
 
 _CHOICES: dict[str, Mapping[object, str]] = {
     "sheet": {},

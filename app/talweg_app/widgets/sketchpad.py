@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import ARROW_STEPS, described, keeps_keys
+from talweg_app.widgets.basics import described
+from talweg_app.widgets.keys import ARROW_STEPS, keeps_keys
 from talweg_app.widgets.plot import pen
 
 Place = tuple[float, float]  # from −1 to 1, with y upward

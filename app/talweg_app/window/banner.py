@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy
 
 from talweg_app.theme import colors, theme
-from talweg_app.widgets.basics import button, described, label, row, tooltip, without_mnemonics
+from talweg_app.widgets.basics import button, described, label, tooltip, without_mnemonics
+from talweg_app.widgets.layouts import row
 from talweg_app.workers import Lane
 
 _MOST_OFFERS = 3

@@ -16,7 +16,7 @@ from talweg.files import SUFFIX, Project, is_project, open_project, save_project
 from talweg_app.document import Document, Trainer
 from talweg_app.document.starters import blank
 from talweg_app.shipped import SHIPPED
-from talweg_app.widgets.basics import commit_typing
+from talweg_app.widgets.keys import commit_typing
 from talweg_app.window import dialogs
 from talweg_app.workers import Lane
 

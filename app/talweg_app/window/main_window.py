@@ -16,7 +16,8 @@ from talweg_app.editor.palette import Palette
 from talweg_app.inspector import Inspector
 from talweg_app.lesson.column import LessonColumn
 from talweg_app.theme import icon, theme
-from talweg_app.widgets.basics import Scrolling, column, holding, row, tool_button
+from talweg_app.widgets.basics import tool_button
+from talweg_app.widgets.layouts import Scrolling, column, holding, row
 from talweg_app.window.banner import Banner, Offer
 from talweg_app.window.catalog import GROUPS
 from talweg_app.window.compare_menu import compare_menu

@@ -6,15 +6,9 @@ from PySide6.QtWidgets import QPushButton, QSlider, QWidget
 
 from talweg_app.document import Document, Trainer
 from talweg_app.theme import colors, icon, theme
-from talweg_app.widgets.basics import (
-    Action,
-    Toggle,
-    commit_typing,
-    described,
-    label,
-    row,
-    tool_button,
-)
+from talweg_app.widgets.basics import Action, Toggle, described, label, tool_button
+from talweg_app.widgets.keys import commit_typing
+from talweg_app.widgets.layouts import row
 from talweg_app.window.data_button import DataButton
 from talweg_app.window.files import Files
 from talweg_app.window.timeline import Timeline

@@ -8,7 +8,8 @@ from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from talweg_app.panels.panel import Panel
-from talweg_app.widgets.basics import Action, holding, row, tool_button
+from talweg_app.widgets.basics import Action, tool_button
+from talweg_app.widgets.layouts import holding, row
 from talweg_app.window.panel_tab import PanelTab
 
 

@@ -16,8 +16,9 @@ from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bars, probability_bars
-from talweg_app.widgets.basics import Caption, button, column, row
+from talweg_app.widgets.basics import Caption, button
 from talweg_app.widgets.images import Picture, image_of, palette_of
+from talweg_app.widgets.layouts import column, row
 from talweg_app.widgets.sketchpad import Sketchpad
 from talweg_app.workers import Lane
 

@@ -9,7 +9,8 @@ from talweg.data.drawn import Stroke, erased, sprayed
 from talweg.data.sources import DRAWN_CLASSES, MOST_DRAWN
 from talweg_app.document import Document
 from talweg_app.theme import colors, theme
-from talweg_app.widgets.basics import STRETCH, Caption, button, column, described, row
+from talweg_app.widgets.basics import Caption, button, described
+from talweg_app.widgets.layouts import STRETCH, column, row
 from talweg_app.widgets.sketchpad import Sketchpad
 
 _ERASER = len(DRAWN_CLASSES)

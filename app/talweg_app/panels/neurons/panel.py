@@ -19,10 +19,11 @@ from talweg_app.panels.neurons.painting import paint_response, signed_palette
 from talweg_app.panels.panel import NO_NETWORK, Panel, moment_rest
 from talweg_app.panels.surface.weight_picker import WeightPicker
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import Caption, button, column, described, holding, row
+from talweg_app.widgets.basics import Caption, button, described
 from talweg_app.widgets.cells import figure
 from talweg_app.widgets.fields import NumberBox
 from talweg_app.widgets.images import image_of
+from talweg_app.widgets.layouts import column, holding, row
 from talweg_app.workers import Lane
 
 _SLIDER_STEPS = 100  # each way from zero

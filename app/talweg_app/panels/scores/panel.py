@@ -15,8 +15,9 @@ from talweg_app.panels.panel import NO_DATA, Panel, moment_rest
 from talweg_app.panels.scores.views import PARTS, PREDICTORS, Charts, Mistakes, Tables, score_text
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bar, Bars
-from talweg_app.widgets.basics import Caption, Choice, described, label, row
+from talweg_app.widgets.basics import Caption, Choice, described, label
 from talweg_app.widgets.images import Picture, image_of, palette_of
+from talweg_app.widgets.layouts import row
 from talweg_app.workers import Lane
 
 _VIEWS = {

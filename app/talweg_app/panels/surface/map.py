@@ -9,8 +9,8 @@ from talweg.analysis.surface import Surface
 from talweg_app.document import Moment
 from talweg_app.panels.surface.signposts import OUTLINE, signposts, track_colors
 from talweg_app.theme import DARK, faded, theme
-from talweg_app.widgets.basics import ARROW_STEPS, keeps_keys
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
+from talweg_app.widgets.keys import ARROW_STEPS, keeps_keys
 from talweg_app.widgets.plot import Lines, Plot, SmoothImage, pen
 
 FLAT = "#ff7ad9"

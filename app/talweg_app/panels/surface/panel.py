@@ -17,17 +17,9 @@ from talweg_app.panels.surface.map import Map
 from talweg_app.panels.surface.terrain import Terrain
 from talweg_app.panels.surface.weight_picker import WeightPicker
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import (
-    Action,
-    Caption,
-    Choice,
-    Toggle,
-    described,
-    holding,
-    row,
-    tool_button,
-)
+from talweg_app.widgets.basics import Action, Caption, Choice, Toggle, described, tool_button
 from talweg_app.widgets.color_bar import ColorBar
+from talweg_app.widgets.layouts import holding, row
 from talweg_app.workers import Lane
 
 _ERRORS = {

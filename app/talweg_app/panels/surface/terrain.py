@@ -13,8 +13,9 @@ from talweg_app.document import Moment
 from talweg_app.panels.panel import LIVE_REST
 from talweg_app.panels.surface.signposts import OUTLINE, signposts, track_colors
 from talweg_app.theme import DARK, colors, faded, theme
-from talweg_app.widgets.basics import described, keeps_keys
+from talweg_app.widgets.basics import described
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
+from talweg_app.widgets.keys import keeps_keys
 from talweg_app.widgets.plot import pen
 from talweg_app.workers import Lane
 

@@ -4,7 +4,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QMenu, QPushButton, QSizePolicy, QSpinBox, QWidgetAction
 
 from talweg.network.plan import Plan, Weight
-from talweg_app.widgets.basics import Choice, described, holding, without_mnemonics
+from talweg_app.widgets.basics import Choice, described, without_mnemonics
+from talweg_app.widgets.layouts import holding
 
 
 class WeightPicker(QPushButton):

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QApplication, QTableView
 from talweg.files.spreadsheet import as_text
 from talweg_app.panels.table.headings import ColumnHeadings, RowHeadings
 from talweg_app.panels.table.model import TableModel
-from talweg_app.widgets.basics import described, keeps_keys
+from talweg_app.widgets.basics import described
+from talweg_app.widgets.keys import keeps_keys
 
 
 class Grid(QTableView):

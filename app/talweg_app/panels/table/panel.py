@@ -20,7 +20,8 @@ from talweg_app.panels.table.question import Question
 from talweg_app.panels.table.side import Side
 from talweg_app.panels.table.target_bar import TargetBar
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import column, described, holding, row
+from talweg_app.widgets.basics import described
+from talweg_app.widgets.layouts import column, holding, row
 from talweg_app.workers import Lane
 
 _FEW_COLUMNS = 15  # are found by eye

@@ -5,16 +5,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from talweg.data import ReadOptions
 from talweg_app.document import Document
-from talweg_app.widgets.basics import (
-    STRETCH,
-    Scrolling,
-    button,
-    column,
-    described,
-    holding,
-    label,
-    row,
-)
+from talweg_app.widgets.basics import button, described, label
+from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding, row
 from talweg_app.widgets.read_options import Answers, ReadOptionsForm
 
 

@@ -12,7 +12,8 @@ from talweg.data.roles import Use
 from talweg.data.wording import counted
 from talweg_app.document import Document
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import STRETCH, Scrolling, column, described, holding
+from talweg_app.widgets.basics import described
+from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding
 from talweg_app.widgets.read_options import ReadOptionsForm
 
 _MOST_NOTES = 500

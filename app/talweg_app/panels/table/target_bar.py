@@ -11,7 +11,8 @@ from talweg.training import TrainingSettings
 from talweg_app.document import Document
 from talweg_app.panels.table.column_menu import set_role
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import Choice, Toggle, described, label, row, tooltip
+from talweg_app.widgets.basics import Choice, Toggle, described, label, tooltip
+from talweg_app.widgets.layouts import row
 
 _MOST_NAMED = 30  # classes in a tooltip
 _BAR = 5

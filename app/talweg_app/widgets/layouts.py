@@ -1,0 +1,86 @@
+"""Rows, columns and scrolling pages."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from talweg_app.widgets.basics import Caption, described
+
+STRETCH = None
+
+
+def row(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, margin, spacing)
+
+
+def column(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, spacing)
+
+
+def _filled(
+    layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int
+) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        elif item is not None:
+            takes_the_rest = isinstance(item, Caption) and isinstance(layout, QHBoxLayout)
+            layout.addWidget(item, takes_the_rest)
+    return layout
+
+
+def holding(layout: QLayout, style: str = "") -> QWidget:
+    widget = QWidget()
+    widget.setObjectName(style)
+    widget.setLayout(layout)
+    return widget
+
+
+class Scrolling(QScrollArea):
+    """It is never narrower than `least_ems` nor, unless it scrolls `sideways`, than its page."""
+
+    def __init__(self, page: QWidget, least_ems: int = 0, *, sideways: bool = False) -> None:
+        super().__init__(widgetResizable=True)
+        self._page, self._least_ems, self._sideways = page, least_ems, sideways
+        page.setObjectName("page")
+        page.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        if not sideways:
+            self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidget(page)
+
+    def minimumSizeHint(self) -> QSize:
+        page = 0 if self._sideways else self._page.minimumSizeHint().width()
+        needed = page + self.verticalScrollBar().sizeHint().width()
+        return QSize(max(needed, self._least_ems * self.fontInfo().pixelSize()), 60)
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSizeHint()
+
+
+class Disclosure(QWidget):
+    """A heading that shows and hides what is beneath it."""
+
+    def __init__(self, title: str, content: QWidget) -> None:
+        super().__init__()
+        self._title, self._content = title, content
+        self.heading = described(QToolButton(autoRaise=True), title, "Show or hide these.")
+        self.heading.clicked.connect(self._toggle)
+        self.setLayout(column(self.heading, content, spacing=4))
+        self._toggle()
+
+    def _toggle(self) -> None:
+        opening = self._content.isHidden() and bool(self.heading.text())
+        self._content.setVisible(opening)
+        self.heading.setText(f"{'▾' if opening else '▸'} {self._title}")
