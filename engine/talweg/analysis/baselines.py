@@ -13,10 +13,13 @@ def linear_design(design: Design, dataset: Dataset) -> Design:
     """One Dense layer before each Output, with the same loss, so that the errors compare."""
     graph = Graph().add(Input())
     for head in design.plan(dataset.encoder).heads:
-        last, source = design.graph[head.source].op, 1
+        last, output, source = design.graph[head.source].op, design.graph[head.node].op, 1
         ending = [last] if head.classes and isinstance(last, Softmax | Sigmoid) else []
+        if head.classes and not ending and not head.low:
+            # Without it the targets would be ±1, where those of Step or ReLU are 0 and 1.
+            ending, output = [Sigmoid()], output.replace(loss=head.loss.name)
         dense = Dense(units=head.width, follow_data=False, initial="zeros")
-        for op in (dense, *ending, design.graph[head.node].op):
+        for op in (dense, *ending, output):
             graph, source = graph.add(op).connect(source, graph.next_id), graph.next_id
     # The slight decay keeps the weights finite where a line parts the classes.
     training = TrainingSettings(weight_decay=0.5, balance_classes=design.training.balance_classes)

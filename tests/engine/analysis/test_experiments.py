@@ -6,7 +6,8 @@ from talweg.analysis.differences import differences
 from talweg.analysis.experiments import race, restarts, run_all, sweep
 from talweg.analysis.metrics import kept_errors
 from talweg.errors import SettingsError
-from talweg.network.templates import multilayer
+from talweg.network.kinds import KINDS, Dense, Input, Output
+from talweg.network.templates import chain, multilayer
 from tests.support.designs import PENGUINS, dataset_of, design_of, dropout_graph, trained
 
 
@@ -51,3 +52,13 @@ def test_the_baseline_for_a_number_is_ridge_regression():
     wanted = np.mean((dataset.test.inputs @ weights - dataset.test.targets["body_mass_g"]) ** 2)
     found = kept_errors(linear_baseline(design, dataset), dataset)["test"]
     assert found == pytest.approx(wanted, rel=1e-4)
+
+
+@pytest.mark.parametrize("last", ["step", "relu", "gaussian", "sigmoid", "softmax", "tanh", "sign"])
+def test_the_linear_model_has_the_networks_loss_and_targets(last):
+    design = design_of(chain([Input(), Dense(), KINDS[last](), Output()]))
+    dataset = dataset_of(design)
+    (own,) = design.plan(dataset.encoder).heads
+    (linear,) = linear_baseline(design, dataset).plan.heads
+    assert type(linear.loss) is type(own.loss)
+    np.testing.assert_array_equal(linear.codebook(), own.codebook())
