@@ -117,7 +117,7 @@ class SoftmaxCrossEntropy(CrossEntropy):
 
 
 class SigmoidCrossEntropy(CrossEntropy):
-    formula = "e = −Σ y ln h + (1 − y) ln(1 − h)"
+    formula = "e = −Σ [y ln h + (1 − y) ln(1 − h)]"
 
     def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
         # max(s, 0) − y s + ln(1 + exp(−|s|)) never overflows.
