@@ -19,7 +19,7 @@ SWEEPS: dict[Swept, tuple[float, ...]] = {
     "weight_decay": (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100),
     "learning_rate": (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1),
 }
-RACE_EPOCHS = 300
+_RACE_EPOCHS = 300
 
 
 class Entrant(NamedTuple):
@@ -34,7 +34,7 @@ def race(design: Design, dataset: Dataset) -> list[Entrant]:
     shared = ("seed", "weight_decay", "decay_biases", "balance_classes")
     common = TrainingSettings(
         **{name: getattr(given, name) for name in shared},
-        epochs=given.epochs or RACE_EPOCHS,
+        epochs=given.epochs or _RACE_EPOCHS,
         early_stopping=False,
         batches="all",
     )
@@ -64,7 +64,7 @@ def sweep(design: Design, dataset: Dataset, setting: Swept) -> list[Entrant]:
 
     def at(value: float) -> Design:
         if setting == "hidden_units":
-            return with_hidden_units(design, dataset, int(value))
+            return _with_hidden_units(design, dataset, int(value))
         return design.replace(training=design.training.replace(**{setting: value}))
 
     designs = {value: at(value) for value in SWEEPS[setting]}
@@ -75,7 +75,7 @@ def sweep(design: Design, dataset: Dataset, setting: Swept) -> list[Entrant]:
     return [Entrant(f"{words.capitalize()} {x:g}", d, (setting, x)) for x, d in sound.items()]
 
 
-def with_hidden_units(design: Design, dataset: Dataset, units: int) -> Design:
+def _with_hidden_units(design: Design, dataset: Dataset, units: int) -> Design:
     graph = design.graph
     last = check(graph, shape_of(dataset.encoder)).followers
     hidden = [i for i in graph.live if isinstance(graph[i].op, Dense) and i not in last]

@@ -12,7 +12,7 @@ from talweg.training import Snapshot
 from talweg.training.checkpoints import Checkpoint
 from talweg.values import Array
 
-MEASURES = ("gradient", "saturated", "dead")
+_MEASURES = ("gradient", "saturated", "dead")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class HealthWatch:
                 node: np.array([getattr(each, name)[node] for each in vitals])
                 for node in getattr(vitals[0], name)
             }
-            for name in MEASURES
+            for name in _MEASURES
         }
         epochs, signals = np.array([each.epoch for each in vitals]), self._monitor.signals(point)
         return Health(snapshot, self._monitor.rows, epochs, series, point.epoch, signals)

@@ -23,7 +23,7 @@ def as_images(rows: Array, shape: tuple[int, ...]) -> Array:
     return images
 
 
-def shades(images: Array) -> Array:
+def shades(values: Array) -> Array:
     """From 0 for the least value among them all to 1 for the greatest."""
-    scaled: Array = (images - images.min()) / (np.ptp(images) or 1)
+    scaled: Array = (values - values.min()) / (np.ptp(values) or 1)
     return scaled

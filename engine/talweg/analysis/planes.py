@@ -52,10 +52,10 @@ def path_plane(path: Sequence[Checkpoint], through: Array, before: Plane | None 
     offsets = np.stack([path[index].weights for index in chosen]) - origin
     spreads, mixes = np.linalg.eigh(offsets @ offsets.T)
     distinct = spreads[::-1][:2] > 1e-12 * spreads[-1]
-    axes = orthonormal_pair(mixes.T[::-1][:2][distinct] @ offsets, len(origin))
+    axes = _orthonormal_pair(mixes.T[::-1][:2][distinct] @ offsets, len(origin))
     # Left to itself, the path starts on the left and arches upward.
     leanings = np.array([-offsets[0] @ axes[0], offsets[len(offsets) // 3] @ axes[1]])
-    return Plane(origin, oriented(axes, leanings, before), ("main direction", "second direction"))
+    return Plane(origin, _oriented(axes, leanings, before), ("main direction", "second direction"))
 
 
 def weights_plane(plan: Plan, through: Array, pair: Sequence[Weight]) -> Plane:
@@ -88,11 +88,11 @@ def random_plane(plan: Plan, through: Array) -> Plane:
 
 def curvature_plane(through: Array, curvature: Curvature, before: Plane | None) -> Plane:
     labels = f"most curved ({curvature.greatest:.3g})", f"least curved ({curvature.least:.2g})"
-    axes = oriented(curvature.directions, curvature.directions.sum(1), before)
+    axes = _oriented(curvature.directions, curvature.directions.sum(1), before)
     return Plane(through.astype(np.float64), axes, labels)
 
 
-def orthonormal_pair(directions: Array, size: int) -> Array:
+def _orthonormal_pair(directions: Array, size: int) -> Array:
     """(2, size), from up to two directions. Any that are lacking are random, but fixed."""
     pair = list(directions)
     if len(pair) < 2:
@@ -102,7 +102,7 @@ def orthonormal_pair(directions: Array, size: int) -> Array:
     return np.stack([first, second / np.linalg.norm(second)])
 
 
-def oriented(axes: Array, leanings: Array, before: Plane | None) -> Array:
+def _oriented(axes: Array, leanings: Array, before: Plane | None) -> Array:
     """Axes turned to agree with an earlier plane's, or else to make their leanings positive."""
     if before is not None and before.axes.shape == axes.shape:
         leanings = np.sum(axes * before.axes, axis=1)

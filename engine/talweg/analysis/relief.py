@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from talweg.analysis.images import shades
 from talweg.analysis.surface import LEVELS, Surface
 from talweg.values import Array
 
@@ -46,7 +47,7 @@ def relief(
 ) -> Relief:
     """`ink` is the red, green and blue of the second part's contours, if there are two parts."""
     width, height = size
-    land = _BASE + (_TALL - _BASE) * _shares(surface.heights)
+    land = _BASE + (_TALL - _BASE) * shades(surface.heights)
     cos, sin = np.cos(camera.turn + 1e-6), np.sin(camera.turn + 1e-6)  # never quite along an edge
     lean, rise = np.sin(camera.tilt), np.cos(camera.tilt)
     extent = 2.9, 2.9 * lean + _TALL * rise
@@ -91,7 +92,7 @@ def relief(
     if surface.overlay is None:
         ink, lines = (255, 255, 255), 0.3 * _contours(shares)
     else:
-        lines = _contours(at_pixels(_sampled(_shares(surface.overlay)[None], *ground)[0]))
+        lines = _contours(at_pixels(_sampled(shades(surface.overlay)[None], *ground)[0]))
     colors += (np.array(ink, np.float32) - colors) * (lines * ~in_wall)[..., None]
     inside = np.minimum(horizon[:, -1:] - rows, above_ground) + 0.5
     alpha = 255 * inside.clip(0, 1) * (far > near)
@@ -109,11 +110,6 @@ def relief(
     edges = np.array([0, 1.3 * np.sign(sin)]), np.array([-1.3 * np.sign(cos), 0])
     labels = on_screen(*edges, np.zeros(2))
     return Relief(image.transpose(1, 0, 2).copy(), tuple(tracks), tuple(hidden), labels)
-
-
-def _shares(heights: Array) -> Array:
-    shares: Array = (heights - heights.min()) / (np.ptp(heights) or 1)
-    return shares
 
 
 def _sampled(grids: Array, a: Array, b: Array) -> Array:

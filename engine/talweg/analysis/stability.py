@@ -1,4 +1,4 @@
-"""What the curvature says about a point: saddle or minimum, and how large a rate it can bear."""
+"""What the curvature says about a point: the shape of the ground, and the rate that it bears."""
 
 from dataclasses import dataclass
 from typing import Literal

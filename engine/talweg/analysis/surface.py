@@ -138,10 +138,8 @@ def surfaces(
 
 def probe(surface: Surface, index: int, pulse: Pulse = unwatched) -> tuple[int, float, float]:
     """A point of the path: its epoch, its true error, and the error at its shadow on the plane."""
-    snapshot, examples = (
-        surface.survey.snapshot,
-        surface.survey.examples(next(iter(surface.errors))),
-    )
+    snapshot = surface.survey.snapshot
+    examples = surface.survey.examples(next(iter(surface.errors)))
     point, shadow = snapshot.path[index], surface.plane.weights_at(*surface.tracks[0].places[index])
     true, drawn = (error_at(snapshot.plan, w, examples, pulse) for w in (point.weights, shadow))
     return point.epoch, true, drawn

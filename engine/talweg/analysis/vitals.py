@@ -44,7 +44,7 @@ class Signals:
 
 
 @cache
-def can_die(op: Activation) -> bool:
+def _can_die(op: Activation) -> bool:
     """Whether it is exactly flat on one side only, as ReLU is."""
     return op.passes_gradient and not isinstance(op, Softmax) and not _slopes(op, -np.ones(1))[0]
 
@@ -52,7 +52,7 @@ def can_die(op: Activation) -> bool:
 @cache
 def _flat_slope(op: Activation) -> float:
     """The slope below which it counts as saturated, or 0 if it has no tail that levels off."""
-    if isinstance(op, Softmax) or can_die(op) or op.bounds[0] == -math.inf:
+    if isinstance(op, Softmax) or _can_die(op) or op.bounds[0] == -math.inf:
         return 0
     return _FLAT * float(_slopes(op, np.linspace(-2, 2, 401)).max())
 
@@ -127,7 +127,7 @@ class Monitor:
                 vitals.sensitivity[node_id] = _norm(self._gradients[node_id].output)
         for node_id, op in self._can_stall.items():
             s = self._program.ports[node_id].inputs[0]
-            if can_die(op):
+            if _can_die(op):
                 vitals.dead[node_id] = float((s <= 0).all(1).mean())
             elif flat := _flat_slope(op):  # a Gaussian's top is flat too, but is no tail
                 vitals.saturated[node_id] = float(((_slopes(op, s) < flat) & (abs(s) > 1)).mean())

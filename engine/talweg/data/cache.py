@@ -21,7 +21,7 @@ from talweg.errors import DataError, FileError
 from talweg.pulse import Progress, unwatched
 from talweg.values import Array
 
-_PATIENCE_SECONDS = 10  # with a silent server; also the longest that a cancelled download lingers
+_PATIENCE_SECONDS = 10  # with a silent server; also the longest that a canceled download lingers
 
 
 class NotDownloaded(DataError):

@@ -1,10 +1,11 @@
 """Seeing a column as a code expects it, whatever kind it was read as."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from talweg.data.dates import days_of
+from talweg.data.markers import ALWAYS_MISSING
 from talweg.data.numerals import decimal_mark, is_number, parse_numbers
 from talweg.data.table import Column, Notation
 from talweg.data.wording import folded, quoted
@@ -13,6 +14,16 @@ from talweg.values import Array
 
 MISSING = -1
 UNSEEN = -2
+
+
+def missing_labels(own: Iterable[str] | None) -> frozenset[str]:
+    """What means missing where no category is spelled so: the user's markers, else the usual."""
+    return ALWAYS_MISSING | {"na"} if own is None else frozenset(map(folded, own))
+
+
+def missing_numbers(markers: Iterable[str] | None, notation: Notation = "") -> list[float]:
+    """Those of the markers, such as -200, that are numbers."""
+    return list(parse_numbers(list(filter(is_number, markers or ())), notation).tolist())
 
 
 def as_numbers(column: Column, kind: str, usual: Notation = "") -> Array:

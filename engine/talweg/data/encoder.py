@@ -10,9 +10,15 @@ from pydantic import Field, model_validator
 from talweg.data import limits
 from talweg.data.codes import ArrayCode, CategoryCode, InputCode, NumberCode, TargetCode
 from talweg.data.columns import array_column
-from talweg.data.conversion import MISSING, UNSEEN, as_numbers, as_positions, scaled
-from talweg.data.markers import ALWAYS_MISSING
-from talweg.data.numerals import is_number, parse_numbers
+from talweg.data.conversion import (
+    MISSING,
+    UNSEEN,
+    as_numbers,
+    as_positions,
+    missing_labels,
+    missing_numbers,
+    scaled,
+)
 from talweg.data.table import Column, Table
 from talweg.data.wording import counted, find_name, folded, listed, quoted
 from talweg.errors import DataError
@@ -144,8 +150,8 @@ class Encoder(Value):
     ) -> list[str]:
         values = as_numbers(column, code.kind, code.notation)[rows]
         absent = np.isnan(values)
-        if numerals := list(filter(is_number, self.missing_markers or ())):
-            absent |= np.isin(values, parse_numbers(numerals))
+        if marked := missing_numbers(self.missing_markers):
+            absent |= np.isin(values, marked)
         values[absent] = code.fill
         out[:, 0] = scaled(code.column, values, code.center, code.scale)
         if code.flags_missing:
@@ -155,10 +161,7 @@ class Encoder(Value):
     def _write_categories(
         self, code: CategoryCode, column: Column, rows: Array, out: Array
     ) -> list[str]:
-        markers = ALWAYS_MISSING | {"na"}
-        if self.missing_markers is not None:
-            markers = frozenset(map(folded, self.missing_markers))
-        positions = as_positions(column, code.labels, markers)[rows]
+        positions = as_positions(column, code.labels, missing_labels(self.missing_markers))[rows]
         known = np.flatnonzero(positions >= 0)
         out[known, positions[known]] = 1
         absent, unseen = positions == MISSING, positions == UNSEEN

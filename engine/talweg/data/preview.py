@@ -14,8 +14,8 @@ from talweg.errors import DataError
 from talweg.pulse import Progress, unwatched
 from talweg.values import Array
 
-BINS = 20
-MOST_STACKED = 10  # classes
+_BINS = 20
+_MOST_STACKED = 10  # classes
 _DATES_SAMPLED = 2_000
 _ARRAY_VALUES_SAMPLED = 1_000_000
 
@@ -42,7 +42,7 @@ def preview(
         wanted = chosen_target(table, settings, table.column(target))
         if classes := wanted.classes:
             counts = np.bincount(wanted.values + 1, minlength=len(classes) + 1)[1:].tolist()
-        if 0 < len(classes) <= MOST_STACKED:
+        if 0 < len(classes) <= _MOST_STACKED:
             stacks, height = np.where(wanted.present, wanted.values, len(classes)), len(classes) + 1
     histograms: list[Histogram] = []
     for column in table.columns:
@@ -69,8 +69,8 @@ def _histogram(column: Column, stacks: Array, height: int) -> Histogram:
         with suppress(DataError):  # if the day may come first or second, they stay words
             return _of_dates(column, stacks, height)
     totals = np.bincount(column.values + 1, minlength=len(column.labels) + 1)[1:]
-    shown = np.argsort(-totals, kind="stable")[:BINS]
-    if len(totals) <= BINS:
+    shown = np.argsort(-totals, kind="stable")[:_BINS]
+    if len(totals) <= _BINS:
         shown.sort()
     bars = np.full(len(totals) + 1, -1)
     bars[shown] = np.arange(len(shown))
@@ -84,12 +84,12 @@ def _of_numbers(values: Array, stacks: Array, height: int) -> Histogram:
     if not len(values):
         return Histogram(np.zeros((0, height), int))
     low, high = float(values.min()), float(values.max())
-    if low == high or (high - low < 1.5 * BINS and (values == np.rint(values)).all()):
+    if low == high or (high - low < 1.5 * _BINS and (values == np.rint(values)).all()):
         size, bars = int(high - low) + 1, (values - low).astype(np.intp)  # one for each value
     else:
         unit = max(abs(low), abs(high))  # the span itself may overflow
         shares = (values / unit - low / unit) / (high / unit - low / unit)
-        size, bars = BINS, np.minimum((shares * BINS).astype(np.intp), BINS - 1)
+        size, bars = _BINS, np.minimum((shares * _BINS).astype(np.intp), _BINS - 1)
     return Histogram(_counted(bars, size, stacks, height), ends=(low, high))
 
 

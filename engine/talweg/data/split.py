@@ -123,15 +123,14 @@ def _originals(table: Table, rows: Array) -> tuple[Array, Array]:
 
     A copy of a training row in the test part would reward memorizing.
     """
+    measured = [c for c in table.columns if c.unused_reason not in (ROW_NUMBER, ID)]
     hashes = np.zeros(len(rows), np.uint64)
-    for column in table.columns:
-        if column.unused_reason not in (ROW_NUMBER, ID):
-            hashes ^= _bits(column.values, rows)
-            hashes ^= hashes >> np.uint64(32)
-            hashes *= np.uint64(0x9E3779B97F4A7C15)
+    for column in measured:
+        hashes ^= _bits(column.values, rows)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
     first, inverse = np.unique(hashes, return_index=True, return_inverse=True)[1:]
     # Where few different rows are possible, as in a truth table, repeats are the data.
-    measured = (c for c in table.columns if c.unused_reason not in (ROW_NUMBER, ID))
     if len(first) < len(rows) / 10 or not any(_varies(column.values) for column in measured):
         return np.arange(len(rows)), np.arange(len(rows))
     originals = np.sort(first)

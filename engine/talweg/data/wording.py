@@ -1,4 +1,4 @@
-"""Matching and listing the names that users type."""
+"""Tidying and matching what users type, and quoting, listing and counting it in messages."""
 
 import difflib
 import unicodedata

@@ -28,6 +28,7 @@ _INBORN: tuple[Rule, ...] = (
     layer_faults.dead_from_start,
     layer_faults.large_weights,
 )
+# What makes the error blow up.
 _EXPLOSIVE: tuple[Rule, ...] = (
     layer_faults.blocked_gradient,
     layer_faults.unscaled_inputs,
@@ -36,6 +37,7 @@ _EXPLOSIVE: tuple[Rule, ...] = (
     setting_faults.too_much_decay,
     setting_faults.rate_too_large,
 )
+# What shows only in training.
 _ACQUIRED: tuple[Rule, ...] = (
     setting_faults.earlier_setting,
     setting_faults.too_much_decay,

@@ -4,6 +4,7 @@ from talweg.analysis.diagnosis import fixes
 from talweg.analysis.diagnosis.case import MARGIN, Case
 from talweg.analysis.diagnosis.finding import Finding, Fix
 from talweg.analysis.diagnosis.trials import sound_training
+from talweg.data.wording import counted
 from talweg.training import Design
 
 
@@ -64,7 +65,7 @@ def _enlargements(case: Case) -> list[tuple[int, str, str, Fix]]:
 def _widening(case: Case) -> tuple[int, str, str, Fix]:
     plan = case.snapshot.plan
     node = min(fixes.hidden_layers(plan), key=plan.widths.__getitem__)
-    units = f"{plan.widths[node]:,} unit{'s' * (plan.widths[node] > 1)}"
+    units = counted(plan.widths[node], "unit")
     return node, f"{case.label(node)} is too small with {units}", "with more", fixes.widen(plan)
 
 

@@ -7,10 +7,9 @@ import numpy as np
 from talweg.data import limits
 from talweg.data.codes import CategoryCode, InputCode, NumberCode
 from talweg.data.columns import label_column, number_column
-from talweg.data.conversion import UNSEEN, as_numbers, as_positions
+from talweg.data.conversion import UNSEEN, as_numbers, as_positions, missing_labels
 from talweg.data.dates import turned_around
 from talweg.data.encoder import Encoder
-from talweg.data.markers import ALWAYS_MISSING
 from talweg.data.options import ReadOptions
 from talweg.data.table import Column, Table
 from talweg.data.wording import counted, find_name, folded, listed, quoted
@@ -41,9 +40,7 @@ def joined(table: Table, test: Table, progress: Progress) -> Table:
         raise DataError(f"{table.title} has test rows of its own, so it takes no test file.")
     limits.check_limit((table.rows + test.rows) * len(table.columns), limits.CELLS, "cells")
     matches = _matches(table, test)
-    markers = ALWAYS_MISSING | {"na"}
-    if table.missing_markers is not None:
-        markers = frozenset(map(folded, table.missing_markers))
+    markers = missing_labels(table.missing_markers)
     columns, notes = list[Column](), list(test.notes)
     for column, below in zip(table.columns, matches, strict=True):
         progress(len(columns) / len(matches))
@@ -118,18 +115,18 @@ def _joined_labels(
 
     places, known = find(list(labels)), list(column.labels)
     strangers = [index for index, place in enumerate(places) if place == UNSEEN]
-    stopped, added = [], dict[str, int]()
+    dotted, added = [], dict[str, int]()
     for index, place in zip(
         strangers, find([labels[i].rstrip(".") for i in strangers]), strict=True
     ):
         if place >= 0:
-            stopped.append(labels[index])
+            dotted.append(labels[index])
         else:
             place = added.setdefault(folded(labels[index]), len(known))
             known += [labels[index]] * (place == len(known))
         places[index] = place
-    if stopped:
-        notes.append(f"Column {quoted(column.name)}: took {listed(stopped)} without the full stop.")
+    if dotted:
+        notes.append(f"Column {quoted(column.name)}: took {listed(dotted)} without the period.")
     values = np.concatenate([column.values, np.array([*places, -1], np.int32)[codes]])
     return replace(
         column,

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from talweg.data.columns import number_column
+from talweg.data.conversion import missing_numbers
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.numerals import decimal_mark, first_ambiguous, is_number, parse_numbers
 from talweg.data.reading.cells import Cells, spread_sample
@@ -100,8 +101,8 @@ def finish_numbers(
         count = counted(int(np.isin(cells.values, words).sum()), "cell")
         examples = listed(texts[position] for position in words)
         notes.append(f"Column {quoted(name)}: {count} without a number ({examples}), now missing.")
-    if numerals := list(filter(is_number, markers)):
-        numbers[np.isin(numbers, parse_numbers(numerals, mark))] = np.nan
+    if marked := missing_numbers(markers, mark):
+        numbers[np.isin(numbers, marked)] = np.nan
     if not texts:
         return number_column(name, numbers, mark), notes
     column = number_column(name, numbers[cells.values], mark)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from talweg.data import Encoder, TargetCode
-from talweg.data.markers import ALWAYS_MISSING
-from talweg.data.numerals import is_number, parse_numbers
+from talweg.data.conversion import missing_labels
 from talweg.network import Node, Plan
 from talweg.network.heads import Head
 from talweg.network.kinds import Input
@@ -55,9 +54,4 @@ def inner_nodes(plan: Plan, names: dict[int, str]) -> Iterator[tuple[Node, Term]
 
 def usual_markers(encoder: Encoder) -> frozenset[str]:
     """What means missing where no category is spelled so. The user's own markers replace these."""
-    return ALWAYS_MISSING | {"na"} if encoder.missing_markers is None else frozenset()
-
-
-def missing_numbers(encoder: Encoder) -> list[float]:
-    """Those of the user's own markers, such as -200, that are numbers."""
-    return list(parse_numbers(list(filter(is_number, encoder.missing_markers or ()))).tolist())
+    return missing_labels(None) if encoder.missing_markers is None else frozenset()

@@ -8,12 +8,12 @@ import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 
 from talweg.data import ArrayCode, CategoryCode, Encoder, InputCode, NumberCode, table_from
-from talweg.data.conversion import MISSING, as_positions
+from talweg.data.conversion import MISSING, as_positions, missing_numbers
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.numerals import is_number, parse_numbers
 from talweg.data.table import spell_number
 from talweg.data.wording import listed
-from talweg.files.exports.common import missing_numbers, usual_markers
+from talweg.files.exports.common import usual_markers
 from talweg.files.exports.onnx_graph import OnnxGraph
 
 _ROUNDING_BORNE = 2.5e-4  # of a column's spread: years and densities stay floats
@@ -50,7 +50,7 @@ def input_notes(encoder: Encoder) -> Iterator[str]:
 
 def encoded(graph: OnnxGraph, encoder: Encoder, names: Mapping[str, str]) -> str:
     """The network's inputs, (N, width) doubles. `names` has each column's input."""
-    pieces, markers = [], missing_numbers(encoder)
+    pieces, markers = [], missing_numbers(encoder.missing_markers)
     # Neighboring numbers go together, so that a wide table does not take thousands of operators.
     for _, run in groupby(encoder.inputs, lambda code: (type(code), type_of(code))):
         codes = list(run)

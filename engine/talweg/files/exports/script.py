@@ -8,11 +8,11 @@ from string import Template
 from typing import Literal
 
 from talweg.data import CategoryCode, Encoder, InputCode, NumberCode
+from talweg.data.conversion import missing_numbers
 from talweg.data.wording import folded
 from talweg.files.exports.common import (
     Exported,
     Target,
-    missing_numbers,
     targets_of,
     usual_markers,
     value_names,
@@ -172,7 +172,7 @@ def _missing(encoder: Encoder) -> str:
             "# What stands for a missing cell. A category spelled alike wins over USUAL_MARKERS.",
             _literal("MARKERS = ", tuple(dict.fromkeys(map(folded, ("", *(own or ()))))), 0),
             _literal("USUAL_MARKERS = ", tuple(sorted(usual_markers(encoder))), 0),
-            _literal("MISSING_NUMBERS = ", tuple(missing_numbers(encoder)), 0),
+            _literal("MISSING_NUMBERS = ", tuple(missing_numbers(own)), 0),
         ]
     )
 
