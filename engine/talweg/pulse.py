@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 Pulse = Callable[[], None]
-"""Called between short pieces of work. It may wait, or raise `Cancelled`."""
+"""Called between short pieces of work. It may wait, or raise `Canceled`."""
 
 
 class Progress(Protocol):
@@ -13,7 +13,7 @@ class Progress(Protocol):
     def __call__(self, share: float = ..., /) -> None: ...
 
 
-class Cancelled(Exception):
+class Canceled(Exception):
     """Raised by a pulse to abandon the work that called it."""
 
 

@@ -120,7 +120,7 @@ def test_the_list_scrolls_to_the_run_that_is_shown(user):
         assert rows.viewport().rect().intersects(rows.visualItemRect(rows.topLevelItem(index)))
 
 
-def test_an_experiment_can_be_cancelled(user):
+def test_an_experiment_can_be_canceled(user):
     user.click(user.setting("early_stopping"))
     user.fill(user.setting("epochs"), 10**8)
     user.pick(user.window.compare_menu, "Restart from 3")

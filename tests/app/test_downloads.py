@@ -37,7 +37,7 @@ def test_choosing_usps_downloads_it_and_one_digit_can_face_the_rest(user, mirror
     assert user.train(epochs=3).encoder.targets[0].classes == ("not 1", "1")
 
 
-def test_a_download_can_be_cancelled_and_changes_nothing(user, mirror):
+def test_a_download_can_be_canceled_and_changes_nothing(user, mirror):
     before = user.document.design
     mirror.flowing.clear()
     user.pick(user.window.toolbar.data_menu, "MNIST")

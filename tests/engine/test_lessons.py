@@ -160,7 +160,7 @@ def test_one_layer_learns_templates_and_hidden_units_learn_parts(seed):
         assert outcome.figures["test_wrong"] < 0.08
         run = outcome.runs[0]
         units = run.plan.layers[2].of(run.kept.weights)[1:].T
-        likeness.append(np.corrcoef(typical, units)[:10, 10:])
+        likeness.append(np.corrcoef(typical, units[units.any(1)])[:10, 10:])
         if page == 0:
             assert as_images(units, (8, 8))[0, 3:5, 3:5].max() < 0
     assert likeness[0].argmax(0).tolist() == list(range(10))

@@ -7,7 +7,7 @@ import numpy as np
 from talweg.data import Bundled, DataSettings, Generated, load
 from talweg.network.kinds import KINDS, Dense, Dropout, Input, Output, Softmax
 from talweg.network.templates import chain, multilayer
-from talweg.pulse import Cancelled
+from talweg.pulse import Canceled
 from talweg.training import Design, Run, TrainingSettings
 from talweg.training.examples import Examples
 
@@ -69,7 +69,7 @@ class Interrupter:
     def __call__(self):
         self._left -= 1
         if self._left == -1:
-            raise Cancelled
+            raise Canceled
 
 
 def assert_same_run(actual, expected):

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Sequence
 
-from talweg.pulse import Cancelled
+from talweg.pulse import Canceled
 
 INTERRUPTED = 130
 _BAR = 24
@@ -72,7 +72,7 @@ class CtrlC:
 
     def pulse(self) -> None:
         if self._pressed:
-            raise Cancelled
+            raise Canceled
 
     def _press(self, *_: object) -> None:
         self._pressed = True

@@ -22,7 +22,7 @@ from talweg.files import Project, open_project, save_project
 from talweg.files.atomic import check_writable
 from talweg.files.tables import BrokenLink, link_table, linked_contents, linked_table
 from talweg.network import check
-from talweg.pulse import Cancelled
+from talweg.pulse import Canceled
 from talweg.training import Design, Run, TrainingSettings
 from talweg.training.defaults import default_training
 from talweg.training.design import DataKey, shape_of
@@ -59,7 +59,7 @@ def run(arguments: Namespace) -> int:
     else:
         training = Run.following(design, dataset, before, ctrl_c.pulse)
     with ctrl_c, Bar() as bar:
-        with suppress(Cancelled):
+        with suppress(Canceled):
             for epoch in training:
                 if bar.due:
                     limit = training.schedule.epochs

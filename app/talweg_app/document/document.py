@@ -226,7 +226,7 @@ class Document(QObject):
         self.reload_data()
 
     def refuse(self, problem: TalwegError) -> None:
-        """Tells the user, unless it was they who cancelled."""
+        """Tells the user, unless it was they who canceled."""
         if not isinstance(problem, GivenUp):
             self.refused.emit(str(problem))
 

@@ -57,7 +57,7 @@ class Experiments(QObject):
     def _run(
         self, kind: str, activity: str, entrants_of: Callable[[Design, Dataset], list[Entrant]]
     ) -> None:
-        """Each run joins the list as it ends, so that cancelling loses only the one in hand."""
+        """Each run joins the list as it ends, so that canceling loses only the one in hand."""
         document = self._document
         if not (dataset := self._trainer.ready(partial(self._run, kind, activity, entrants_of))):
             return

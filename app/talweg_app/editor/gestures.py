@@ -40,7 +40,7 @@ class Gesture:
         """Puts the items back as the graph has them. It comes before `finish`."""
 
     def finish(self, point: QPointF) -> None:
-        """Not called if the gesture is cancelled, or if the pointer never moved."""
+        """Not called if the gesture is canceled, or if the pointer never moved."""
 
 
 class Pan(Gesture):

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QGuiApplication, QMouseEvent, QPainter, QPen
 
 from talweg.analysis.drawing import Range, ticks
 from talweg.values import Array
@@ -19,7 +19,9 @@ NOTHING: Array = np.empty(0)
 
 
 def pen(color: str | QColor, width: float = 1, *, dashed: bool = False) -> QPen:
-    result = QPen(QColor(color), width * theme().scale)
+    # A cosmetic pen's width is in the screen's own pixels, however fine those are.
+    density = QGuiApplication.primaryScreen().devicePixelRatio()
+    result = QPen(QColor(color), width * theme().scale * density)
     result.setCosmetic(True)
     result.setCapStyle(Qt.PenCapStyle.FlatCap if dashed else Qt.PenCapStyle.SquareCap)
     result.setStyle(Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from talweg.errors import TalwegError
-from talweg.pulse import Cancelled, Progress
+from talweg.pulse import Canceled, Progress
 from talweg_app.workers.courtesy import courtesy, stand_aside
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ _FINISHED = object()
 
 
 class GivenUp(TalwegError):
-    """The user cancelled the work."""
+    """The user canceled the work."""
 
 
 @dataclass
@@ -27,7 +27,7 @@ class _Request:
     id: int
     job: Callable[[Progress], Any]
     rest: float
-    cancelled: threading.Event = field(default_factory=threading.Event)
+    canceled: threading.Event = field(default_factory=threading.Event)
 
 
 class Lane(QObject):
@@ -83,8 +83,9 @@ class Lane(QObject):
         if self._thread is None:
             self._thread = threading.Thread(target=self._serve, name=self._name, daemon=True)
             self._thread.start()
-        if not was_busy:
+        if rest is None or not was_busy:
             self.progress = 0
+        if not was_busy:
             self.busy_changed.emit()
 
     def cancel(self) -> None:
@@ -99,7 +100,7 @@ class Lane(QObject):
         self.cancel()
         for _, failed in listeners:
             if failed:
-                failed(GivenUp("Cancelled."))
+                failed(GivenUp("Canceled."))
 
     @staticmethod
     def shut_down_all(owner: QObject) -> None:
@@ -123,7 +124,7 @@ class Lane(QObject):
             if running_too:
                 self._listeners.clear()
                 if self._running:
-                    self._running.cancelled.set()
+                    self._running.canceled.set()
 
     def _deliver(self, request_id: int, answer: object) -> None:
         if request_id not in self._listeners:
@@ -166,14 +167,14 @@ class Lane(QObject):
             took, ended = time.thread_time() - started, time.monotonic()
 
     def _run(self, request: _Request) -> object:
-        is_cancelled = request.cancelled.is_set
+        is_canceled = request.canceled.is_set
 
         def pulse(share: float | None = None) -> None:
             stand_aside()
-            if is_cancelled():
-                raise Cancelled
+            if is_canceled():
+                raise Canceled
             if share is not None:
-                self.progress = share
+                self.progress = max(self.progress, share)
 
         try:
             result = request.job(pulse)
@@ -181,7 +182,7 @@ class Lane(QObject):
                 return result
             for part in result:
                 self._answered.emit(request.id, part)
-        except Cancelled:
+        except Canceled:
             pass
         except MemoryError:
             return TalwegError("There is not enough memory. Use a smaller network or table.")

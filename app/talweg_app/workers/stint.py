@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from talweg.pulse import Cancelled, Pulse
+from talweg.pulse import Canceled, Pulse
 from talweg.training import Run, Snapshot, TrainingSettings
 
 _PUBLISH_EVERY = 0.015  # seconds
@@ -34,9 +34,9 @@ class Stint:
         def pulse() -> None:
             lane_pulse()
             if self._pausing:
-                raise Cancelled
+                raise Canceled
 
-        with suppress(Cancelled):
+        with suppress(Canceled):
             run = self._begin(pulse)
             self.latest = run.snapshot()
             published = due = time.monotonic()

@@ -11,7 +11,7 @@ from talweg.cores import OneBlasThread
 from talweg.data import Dataset
 from talweg.network import Plan
 from talweg.network.heads import bounds_of
-from talweg.network.kinds import Activation, Input, Merge
+from talweg.network.kinds import Activation, Input, Join
 from talweg.pulse import Pulse, unwatched
 from talweg.training import Model
 from talweg.training.examples import Examples
@@ -96,7 +96,7 @@ def _chains(plan: Plan) -> list[tuple[int, ...]]:
     for node in plan.nodes:
         if not node.op.has_output:
             continue
-        joins = node.op.keeps_width and not isinstance(node.op, Merge)
+        joins = node.op.keeps_width and not isinstance(node.op, Join)
         if joins:
             before = node.inputs[0]
             forks = len(graph.live.intersection(graph.consumers[before])) > 1

@@ -142,6 +142,7 @@ def fit_columns(scene: Scene, fit: Map | Curve | None) -> dict[str, Array]:
     values = fit.values if isinstance(fit, Map) else fit.y
     axes = np.meshgrid(*grid_inputs(scene, len(values))[0])
     answers = [f"probability_{name}" for name in target.classes] or ["prediction"]
+    names = [f"{name} (input)" if name in answers else name for name in names]
     arrays = *(axis.ravel() for axis in axes), *values.reshape(axes[0].size, -1).T
     return dict(zip([*names, *answers], arrays, strict=True))
 

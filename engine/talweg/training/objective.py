@@ -13,7 +13,7 @@ import numpy as np
 from talweg.cores import OneBlasThread, Step, both, first_part
 from talweg.network import Plan
 from talweg.network.tape import Tape, aligned
-from talweg.pulse import Cancelled, Pulse, unwatched
+from talweg.pulse import Canceled, Pulse, unwatched
 from talweg.training.examples import Examples
 from talweg.training.program import Program, chunk_rows
 from talweg.values import Array
@@ -161,7 +161,7 @@ class Differentiator:
                 if self._differentiate(batch[start : start + self._chunk], count):
                     total += self.second_part
                 total += self.gradient
-        except Cancelled:
+        except Canceled:
             if random:  # the batch will start again, and must drop the same values
                 random.bit_generator.state = random_before
             raise

@@ -11,7 +11,7 @@ from talweg.data import Dataset
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.network import Plan
 from talweg.network.tape import aligned
-from talweg.pulse import Cancelled, Pulse, unwatched
+from talweg.pulse import Canceled, Pulse, unwatched
 from talweg.training.checkpoints import Checkpoint, Trail
 from talweg.training.design import Design
 from talweg.training.examples import Examples
@@ -46,7 +46,7 @@ def _require_trainable(plan: Plan, settings: TrainingSettings) -> None:
 class Run(Iterator[int]):
     """Each `next` trains one epoch and gives its number. A run belongs to one thread at a time.
 
-    `pulse` is called between batches. If it raises `Cancelled`, the run stays whole and carries
+    `pulse` is called between batches. If it raises `Canceled`, the run stays whole and carries
     on from the same batch, so pausing and saving never change the numbers.
     """
 
@@ -152,7 +152,7 @@ class Run(Iterator[int]):
             with OneBlasThread(), np.errstate(all="ignore"):
                 self._visit_rows()
                 sound = self._record(self.epoch + 1, time.thread_time())
-        except Cancelled:
+        except Canceled:
             if np.isfinite(self.weights).all():
                 raise
             sound = False

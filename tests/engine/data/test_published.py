@@ -20,7 +20,7 @@ from talweg.data import (
 )
 from talweg.errors import DataError, FileError
 from talweg.files.tables import linked_table
-from talweg.pulse import Cancelled
+from talweg.pulse import Canceled
 from tests.support.mirror import cached, serving
 
 MNIST, USPS, FEATURES = (Published(name=name) for name in ("mnist", "usps", "usps-features"))
@@ -94,12 +94,12 @@ def test_the_second_mirror_stands_in_for_the_first(mirror, monkeypatch, tmp_path
     assert load(USPS).rows == 9298
 
 
-def test_cancelling_leaves_no_part_of_a_file(mirror):
+def test_canceling_leaves_no_part_of_a_file(mirror):
     def cancel_midway(share=0.0):
         if share > 0.3:
-            raise Cancelled
+            raise Canceled
 
-    with pytest.raises(Cancelled):
+    with pytest.raises(Canceled):
         load(USPS, cancel_midway)
     assert mirror.asked and not cached()
 

@@ -14,7 +14,7 @@ from talweg.data import TableFile, limits, load
 from talweg.data.reading import parser
 from talweg.data.wording import are_tidy, tidied
 from talweg.errors import DataError
-from talweg.pulse import Cancelled
+from talweg.pulse import Canceled
 from tests.support.workbooks import open_document, workbook
 
 CLEAN = "city,price,count\nZürich,1234.5,3\nNew York,-2.25,1200\nZürich,0.5,7\n"
@@ -172,7 +172,7 @@ def test_a_word_far_down_changes_no_other_cell(read):
     assert x.values[:-2] == pytest.approx(numbers, rel=1e-12)
 
 
-def test_files_are_checksummed_and_can_be_cancelled(tmp_path):
+def test_files_are_checksummed_and_can_be_canceled(tmp_path):
     source = TableFile(path=str(tmp_path / "sales.csv"))
     with pytest.raises(DataError, match=r"sales\.csv"):
         load(source)
@@ -183,9 +183,9 @@ def test_files_are_checksummed_and_can_be_cancelled(tmp_path):
 
     def cancel(share):
         if share:
-            raise Cancelled
+            raise Canceled
 
-    with pytest.raises(Cancelled):
+    with pytest.raises(Canceled):
         load(source, cancel)
 
 

@@ -15,7 +15,7 @@ from talweg.data import TableFile, table_from
 from talweg.errors import FileError
 from talweg.files import Project, is_project, open_project, save_project
 from talweg.files.tables import TableChanged, TableMissing, link_table, linked_table
-from talweg.pulse import Cancelled
+from talweg.pulse import Canceled
 from talweg.training import Run
 from tests.support.designs import (
     PENGUIN_CLASSES,
@@ -46,7 +46,7 @@ def project():
     next(run)
     run.retune(design.training.replace(weight_decay=0.5))
     pulse.after(12)
-    with pytest.raises(Cancelled):
+    with pytest.raises(Canceled):
         run.finish()
     first = trained(design_of(optimizer="lbfgs", epochs=3))
     return Project(design, view={"zoom": [1.5, None]}).with_run(first).with_run(run.snapshot())

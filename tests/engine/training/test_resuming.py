@@ -9,7 +9,7 @@ from talweg.data import Generated
 from talweg.errors import DataError, SettingsError
 from talweg.files import Project, open_project, save_project
 from talweg.network.templates import multilayer
-from talweg.pulse import Cancelled
+from talweg.pulse import Canceled
 from talweg.training import Run
 from talweg.training.optimizers import OPTIMIZERS
 from tests.support.designs import (
@@ -64,7 +64,7 @@ def uninterrupted(design):
 def test_a_run_goes_on_exactly_from_mid_epoch(name, saving, tmp_path):
     design, pulse = DESIGNS[name], Interrupter()
     run, pauses = run_of(design, pulse=pulse), 0
-    # A full-batch step starts over when it is cancelled, so every third try is left alone.
+    # A full-batch step starts over when it is canceled, so every third try is left alone.
     for pulses in cycle([0, 2, -1]):
         if run.ending:
             break
@@ -72,7 +72,7 @@ def test_a_run_goes_on_exactly_from_mid_epoch(name, saving, tmp_path):
         try:
             if next(run) == 3:
                 run.retune(retuned(design.training))
-        except Cancelled:
+        except Canceled:
             pauses += 1
             if saving:
                 run = Run.resume(reopened(run.snapshot(), tmp_path / "a"), run.dataset, pulse)
@@ -101,7 +101,7 @@ def test_a_pause_within_a_step_or_a_measurement_changes_nothing(settings, tmp_pa
         pulse = Interrupter()
         run = run_of(design, pulse=pulse)
         pulse.after(pulses)
-        with pytest.raises(Cancelled):
+        with pytest.raises(Canceled):
             run.finish()
         resumed = Run.resume(reopened(run.snapshot(), tmp_path / "a"), run.dataset)
         assert_same_run(resumed.finish(), expected)
@@ -118,7 +118,7 @@ def test_a_pause_just_after_converging_ends_at_the_same_epoch(tmp_path):
     pulse = Interrupter()
     pulse.after(len(calls) - 1)
     run = run_of(design, pulse=pulse)
-    with pytest.raises(Cancelled):
+    with pytest.raises(Canceled):
         run.finish()
     resumed = Run.resume(reopened(run.snapshot(), tmp_path / "a"), run.dataset)
     assert_same_run(resumed.finish(), expected)

@@ -64,7 +64,7 @@ class TableModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = 0) -> Any:
         if role == _Role.DisplayRole:
-            return self._text(index) or "–"
+            return self._brief(index) or "–"
         if role == _Role.TextAlignmentRole:
             return RIGHT if self.columns[index.column()].kind == "number" else None
         if role == _Role.ForegroundRole:
@@ -94,6 +94,13 @@ class TableModel(QAbstractTableModel):
             such = listed(histogram.labels[:8], 8) + ", …" * (len(column.labels) > 8)
             lines.append(f"{counted(len(column.labels), 'different value')}: {such}")
         return "\n".join([*lines, *filter(None, [self.giveaways.get(column.name)])])
+
+    def _brief(self, index: Index) -> str:
+        """A long fraction is rounded. Its tooltip has every digit."""
+        text, is_number = self._text(index), self.columns[index.column()].kind == "number"
+        if is_number and len(text) > 12 and abs(value := float(text)) >= 0.01:
+            return f"{round(value, 6):.15g}"
+        return text
 
     def _text(self, index: Index) -> str:
         return self.columns[index.column()].cell(index.row())[:_LONGEST_CELL]

@@ -19,7 +19,7 @@ from talweg.analysis.trace.notation import (
 from talweg.analysis.trace.numbers import NUDGE, Trace
 from talweg.network import Node, Wire
 from talweg.network.heads import Head
-from talweg.network.kinds import Activation, Dense, Dropout, Input, Merge, Output, Softmax
+from talweg.network.kinds import Activation, Dense, Dropout, Input, Join, Output, Softmax
 from talweg.values import Array
 
 _IS, _THETA, _X, _H, _Y = " = ", Symbol("θ"), Symbol("x"), Symbol("h"), Symbol("y")
@@ -170,7 +170,7 @@ class _Working:
                     *_joined([own, *(names.values[i] for i in others)], " ⊗ "),
                     *(_IS, *_joined([Matrix.of(numbers), *factors], " ⊗ ")),
                 )
-            elif isinstance(op, Merge) and op.kind not in _JOINS:
+            elif isinstance(op, Join) and op.kind not in _JOINS:
                 rule = "its own rows of ", own
             yield *self._share(wire), _IS, *rule, _IS, Matrix.of(trace.shares[wire])
 

@@ -5,7 +5,7 @@
 from talweg.network.kinds.base import KINDS, Gradients, Kind, Ports
 from talweg.network.kinds.layers import Dense, Dropout, Input, Output
 from talweg.network.kinds.activations import Activation, Linear, Sigmoid, Softmax, Threshold
-from talweg.network.kinds.merges import Merge
+from talweg.network.kinds.joins import Join
 
 __all__ = [
     "KINDS",
@@ -14,9 +14,9 @@ __all__ = [
     "Dropout",
     "Gradients",
     "Input",
+    "Join",
     "Kind",
     "Linear",
-    "Merge",
     "Output",
     "Ports",
     "Sigmoid",

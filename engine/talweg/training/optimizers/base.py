@@ -67,7 +67,7 @@ class Optimizer:
     """State plus an update.
 
     All that must outlive a pause is in `state`, changed in place. A step changes nothing until
-    it can no longer be cancelled, so that one that was cancelled can simply be taken again.
+    it can no longer be canceled, so that one that was canceled can simply be taken again.
     """
 
     name: ClassVar[str]

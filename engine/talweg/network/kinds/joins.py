@@ -15,7 +15,7 @@ from talweg.network.tape import Tape
 from talweg.values import Array
 
 
-class Merge(Kind):
+class Join(Kind):
     group = "Joins"
     min_inputs = 2
     max_inputs = None
@@ -35,7 +35,7 @@ def _fold(do: Tape, function: np.ufunc, operands: Sequence[Array], out: Array) -
         do(function, out, operand, out=out)
 
 
-class Add(Merge):
+class Add(Join):
     kind: Literal["add"] = "add"
 
     title = "Add"
@@ -54,7 +54,7 @@ class Add(Merge):
         return reduce(operator.add, inputs)
 
 
-class Multiply(Merge):
+class Multiply(Join):
     kind: Literal["multiply"] = "multiply"
 
     title = "Multiply"
@@ -74,7 +74,7 @@ class Multiply(Merge):
         return reduce(operator.mul, inputs)
 
 
-class Concatenate(Merge):
+class Concatenate(Join):
     kind: Literal["concatenate"] = "concatenate"
 
     title = "Concatenate"
