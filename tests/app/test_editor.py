@@ -185,3 +185,18 @@ def test_random_edits_undo_to_the_start_and_redo_to_the_end(user, seed):
     assert set(user.scene.wires) == set(start.graph.wires)
     user.press(*["Ctrl+Y"] * steps)
     assert user.document.design == end
+
+
+def test_a_node_dropped_on_another_goes_in_beside_it(user):
+    user.drag(user.chip("tanh"), user.node("Dense", QPointF(-8, 0)))
+    assert user.chain[:3] == ["Input", "tanh", "Dense"]
+
+
+def test_a_second_output_takes_the_blame_and_the_next_number(user):
+    first = user.id_of("Output")
+    user.click(user.node("Input"))
+    user.type("dense")
+    user.press("Shift+Return")
+    user.type("output\n")
+    assert user.id_of("Output 1") == first
+    assert "Another Output" in user.look_of("Output 2").problems[0].message

@@ -126,3 +126,39 @@ def test_damaged_files_that_open_can_be_looked_at(user, tmp_path):
             user.settle()
             opened += 1
     assert opened > 30
+
+
+def test_saving_asks_before_it_replaces_what_another_program_wrote(user, tmp_path):
+    user.save(path := tmp_path / "shared.talweg")
+    save_project(open_project(FIXTURES / "every_optimizer.talweg"), path)
+    user.train(2)
+    user.press("Ctrl+S")
+    assert "changed by another" in user.answer("Yes")
+    user.name_file(mine := tmp_path / "mine.talweg")
+    user.train(3)
+    user.press("Ctrl+S")
+    user.settle()
+    assert (len(open_project(path).runs), open_project(mine).snapshot.epoch) == (7, 3)
+
+
+def test_the_surface_is_the_same_way_up_after_reopening(launch, tmp_path):
+    user = launch()
+    user.click(user.window.toolbar.step_button)
+    user.settle()
+    user.train(300)
+    places = user.panel("Error surface").surface.tracks[0].places
+    user.save(tmp_path / "a.talweg")
+    again = launch(open_project(tmp_path / "a.talweg"))
+    assert again.panel("Error surface").surface.tracks[0].places == pytest.approx(places)
+
+
+def test_a_rewound_run_exports_its_kept_weights(user, tmp_path):
+    user.train(20)
+    for name in ("now.py", "rewound.py"):
+        user.pick(user.window.menus.file, "Export the Model", "Python with NumPy")
+        user.name_file(tmp_path / name)
+        user.window.toolbar.timeline.slider.setFocus()
+        user.press("Home")
+    assert (tmp_path / "now.py").read_text() == (tmp_path / "rewound.py").read_text().replace(
+        "rewound", "now"
+    )

@@ -2,7 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCursor, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 import talweg
@@ -202,3 +202,15 @@ def test_an_ambiguous_file_to_predict_for_asks_too(user, tmp_path):
     user.click(panel.how_to_read)
     user.choose(panel.form.editors["decimal"], "Comma: 1.234,5")
     assert_predicted_for(1250, 2250)
+
+
+def test_rows_dropped_or_pasted_on_predict_are_predicted(user, own_table, tmp_path):
+    user.open(own_table)
+    trained, panel = user.train(3), user.show(user.panel("Predict"))
+    drop(user, written(tmp_path, "new.csv", "age,region,score\n30,north,1\n"), onto=panel)
+    assert len(panel.columns()["prediction"]) == 1
+    QApplication.clipboard().setText("age\tregion\tscore\n30\tnorth\t1\n9\tsouth\t2\n")
+    QCursor.setPos(panel.mapToGlobal(panel.rect().center()))
+    user.pick(user.window.menus.edit, "Paste")
+    user.settle()
+    assert len(panel.columns()["prediction"]) == 2 and user.snapshot is trained

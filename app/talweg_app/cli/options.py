@@ -8,6 +8,7 @@ from typing import Any
 
 from talweg.data import DataSettings, File, ReadOptions, Source, Table, TableFile, source_for
 from talweg.errors import FileError, SettingsError
+from talweg.files import SUFFIX, is_project
 from talweg.training import TrainingSettings
 from talweg.training.recipe import tuned
 
@@ -122,3 +123,24 @@ def refuse_overwriting(out: Path, *inputs: Path | Source) -> None:
             raise FileError(
                 f"--out would overwrite {path}, which is being read. Name another file."
             )
+
+
+def refuse_mislabeling(out: Path, suffix: str) -> None:
+    """A name that promises another kind of file is a slip, and may be that of a table."""
+    taken = {
+        ".csv",
+        ".tsv",
+        ".xlsx",
+        ".xls",
+        ".ods",
+        ".arff",
+        ".npz",
+        ".gz",
+        ".onnx",
+        ".py",
+        SUFFIX,
+    }
+    if out.suffix.lower() in taken - {suffix}:
+        raise FileError(f"This writes a {suffix} file, so --out cannot end in {out.suffix}.")
+    if suffix == SUFFIX and out.is_file() and out.stat().st_size and not is_project(out):
+        raise FileError(f"--out would overwrite {out}, which is no network. Name another file.")

@@ -16,6 +16,7 @@ def run(arguments: Namespace) -> int:
     model = project.model()
     if arguments.out:
         options.refuse_overwriting(arguments.out, arguments.network, source, *project.sources)
+        options.refuse_mislabeling(arguments.out, ".csv")
         check_writable(arguments.out)
     with Bar() as bar:
         table = load_for(model.encoder, source, bar)

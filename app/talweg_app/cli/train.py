@@ -18,7 +18,7 @@ from talweg.data import (
     load,
 )
 from talweg.errors import DataError, SettingsError
-from talweg.files import Project, open_project, save_project
+from talweg.files import SUFFIX, Project, open_project, save_project
 from talweg.files.atomic import check_writable
 from talweg.files.tables import BrokenLink, link_table, linked_contents, linked_table
 from talweg.network import check
@@ -45,6 +45,7 @@ def run(arguments: Namespace) -> int:
     if arguments.keep_weights and before is None:
         raise SettingsError("--keep-weights needs a NETWORK that has been trained.")
     options.refuse_overwriting(arguments.out, *project.sources)
+    options.refuse_mislabeling(arguments.out, SUFFIX)
     if arguments.embed and isinstance(source := design.source, TableFile):
         contents = linked_contents(source, project.embedded)
         project = replace(project, embedded={**project.embedded, **contents})

@@ -21,7 +21,10 @@ class RunList(QObject):
         """Puts a run of the present data in the panels, unless another is training there."""
         project = self._document.project
         same_data = project.runs[index].snapshot.design.data_key == project.design.data_key
-        if same_data and not self._trainer.running and index != project.current:
+        if not same_data:
+            name = project.runs[index].name
+            self._document.refused.emit(f"{name} was trained on other data. Restore it, to see it.")
+        elif not self._trainer.running and index != project.current:
             self._trainer.rewind(None)
             self._document.change(current=index)
 

@@ -138,6 +138,8 @@ class Trainer(QObject):
         moment = self.moment
         if moment.snapshot and (point := moment.checkpoint):
             self.start_from(moment.snapshot.model(point), f"from epoch {point.epoch:,}")
+        else:
+            self._document.refused.emit("There is no run on this data and target to branch from.")
 
     def start_from(self, model: Model, origin: str) -> None:
         """The current run stays in sight beside the new one."""

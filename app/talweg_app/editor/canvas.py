@@ -134,6 +134,7 @@ class Canvas(Viewport):
             node_id = self.graph_scene.node_at(point)
             if node_id is not None:
                 self.graph_scene.select([node_id])
+                self.graph_scene.selection_changed.emit()  # also if it was selected already
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         point = self.mapToScene(event.position().toPoint())

@@ -1,5 +1,6 @@
 """One class for each thing that a drag can mean. Points are in the scene's coordinates."""
 
+from collections.abc import Container
 from typing import Protocol
 
 from PySide6.QtCore import QPointF, QRectF
@@ -78,7 +79,7 @@ class MoveNodes(Gesture):
         places = self._places(point)
         self.scene.preview(places)
         if self._splices:
-            self._wire = self.scene.wire_at(places[min(places)], _SPLICE_REACH)
+            self._wire = _wire_to_splice(self.scene, places[min(places)], self._homes)
             self.scene.mark(self._wire)
 
     def clean_up(self) -> None:
@@ -108,7 +109,7 @@ class PlaceNew(Gesture):
     def move(self, point: QPointF) -> None:
         self._ghost.setPos(point)
         if self._op.has_both_ports:
-            self._wire = self.scene.wire_at(point, _SPLICE_REACH)
+            self._wire = _wire_to_splice(self.scene, point)
             self.scene.mark(self._wire)
 
     def clean_up(self) -> None:
@@ -165,6 +166,15 @@ class DrawWire(Gesture):
         if other is None or (other == self._anchor and is_near(point, self.start)):
             return None, None
         return other, Wire(self._anchor, other) if self._from_outlet else Wire(other, self._anchor)
+
+
+def _wire_to_splice(scene: GraphScene, point: QPointF, moving: Container[int] = ()) -> Wire | None:
+    """Over a node it is that node's nearest wire, or the new one would hide the old."""
+    covered = scene.node_at(point)
+    covers = covered is not None and covered not in moving
+    return scene.wire_at(point, _SPLICE_REACH) or (
+        scene.wire_at(point, 2 * _SPLICE_REACH) if covers else None
+    )
 
 
 def is_near(point: QPointF, other: QPointF) -> bool:

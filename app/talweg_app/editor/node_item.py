@@ -38,6 +38,8 @@ def look_of(graph: Graph, node_id: int, report: Report, extra: tuple[Problem, ..
         shape = report.weight_shapes.get(node_id)
         weights = counted(shape[0] * shape[1], "parameter") if shape else ""
         lines = counted(width, "unit") + (", frozen" if op.frozen else ""), weights
+    elif isinstance(op, Dense):
+        lines = "follows", "the data"
     elif isinstance(op, Dropout):
         lines = f"drops {op.rate:.0%}", *lines
     elif isinstance(op, Output):
@@ -145,7 +147,7 @@ class NodeItem(QGraphicsItem):
 
 
 def _line(painter: QPainter, text: str, top: float, font: QFont, color: str) -> None:
-    area = QRectF(BODY.left() + 3, top, BODY.width() - 6, 19)
+    area = QRectF(BODY.left() + 6, top, BODY.width() - 12, 19)
     painter.setFont(font)
     while font.pixelSize() > 9 and painter.fontMetrics().horizontalAdvance(text) > area.width():
         font.setPixelSize(font.pixelSize() - 1)

@@ -74,7 +74,7 @@ class NodePage(QWidget):
         formula, hidden = op.formula, set()
         if isinstance(op, Dense):
             hidden = set() if node.id in report.followers else {"follow_data"}
-            op = op.replace(units=report.widths[node.id])
+            op = op.replace(units=report.widths.get(node.id, op.units))
             self.weights.show_weights(op.typed)
         elif isinstance(op, Output):
             formula = report.heads[node.id].loss.formula if node.id in report.heads else formula
@@ -93,7 +93,9 @@ class NodePage(QWidget):
         if node is None or op.kind != node.op.kind:
             return
         if isinstance(op, Dense) and isinstance(node.op, Dense):
-            if op.units != report.widths[node.id]:  # typing a number means that number
+            if op.units != report.widths.get(
+                node.id, node.op.units
+            ):  # typing a number means that number
                 op = op.replace(follow_data=op.follow_data and node.id not in report.followers)
             elif op.follow_data:
                 op = op.replace(units=node.op.units)

@@ -97,6 +97,7 @@ class PredictPanel(Panel):
     def __init__(self) -> None:
         super().__init__()
         self.source: TableFile | None = None
+        self._content: bytes | None = None
         self._drawn: dict[str, Array] = {}
         self._sheets: Sequence[str] = ()
         self._typing, self.reading = Lane("predicting a row", self), Lane("predicting", self)
@@ -126,8 +127,9 @@ class PredictPanel(Panel):
         self.form.edited.connect(self._read_with)
         self.form.refused.connect(self._note)
 
-    def use_file(self, source: TableFile) -> None:
-        self.source, self._sheets = source, ()
+    def use_file(self, source: TableFile, content: bytes | None = None) -> None:
+        """Pasted cells come with their `content`."""
+        self.source, self._content, self._sheets = source, content, ()
         self.how_to_read.setChecked(False)
         self.form.show_value(source.options)
         self._offer_modes()
@@ -152,7 +154,7 @@ class PredictPanel(Panel):
             self._show_nothing("The file's predictions follow when training pauses or ends.")
         elif self.source and for_file:
             self._show_nothing(f"Reading {self.source.title}…")
-            job = partial(_predict_file, model, self.source)
+            job = partial(_predict_file, model, self.source, self._content)
             self.reading.request(job, self._show_file, self._refuse_file)
         elif len(self.typed.fields) == len(model.encoder.inputs):
             typed = partial(_predict_row, model, self.typed.cells())
@@ -243,8 +245,10 @@ def _predict_row(model: Model, cells: dict[str, list[str]], progress: Progress) 
     return model.predict_table(table_from(cells, model.encoder), progress)
 
 
-def _predict_file(model: Model, source: TableFile, progress: Progress) -> _Result:
-    table = load_for(model.encoder, source, progress)
+def _predict_file(
+    model: Model, source: TableFile, content: bytes | None, progress: Progress
+) -> _Result:
+    table = load_for(model.encoder, source, progress, content)
     try:
         prediction = model.predict_table(table, progress)
     except DataError as problem:  # another of its sheets may be the one meant

@@ -99,6 +99,7 @@ class RunsPanel(Panel):
     def _dress(self, item: QTreeWidgetItem, index: int) -> None:
         project, c, font = self._document.project, colors(), self.list.font()
         is_run, is_current = index < len(project.runs), index == project.current
+        is_current &= self.moment.snapshot is not None
         shown = is_run and project.runs[index].shown
         editable = _Flag.ItemIsSelectable | _Flag.ItemIsEditable | _Flag.ItemIsUserCheckable
         item.setFlags(_Flag.ItemIsEnabled | (editable if is_run else _Flag.NoItemFlags))

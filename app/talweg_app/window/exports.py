@@ -26,7 +26,7 @@ class Exports(QObject):
         self._window, self._trainer, self._writer = window, trainer, writer
         self._workspace = workspace
         self.menu = QMenu("Export the &Model", window, toolTipsVisible=True)
-        tip = "The weights that are shown, with the preprocessing and class names."
+        tip = "The run's kept weights, with the preprocessing and class names."
         for name, form in FORMATS.items():
             self.menu.addAction(Action(window, f"{form.title}…", tip, partial(self._export, name)))
         tip = "Apply the network to each row of a table."
@@ -41,21 +41,25 @@ class Exports(QObject):
         moment, form = self._trainer.moment, FORMATS[name]
         if not (self._is_trained() and moment.snapshot):
             return
-        model = moment.snapshot.model(moment.rewound)
+        model = moment.snapshot.model()
 
         def write(path: Path) -> None:
             self._writer.write(partial(export_model, model, name, path), path)
 
+        title = f"Export {moment.name}, at epoch {moment.snapshot.kept.epoch:,}"
         filters = f"{form.title} (*{form.suffix})"
-        dialogs.choose_file(self._window, "Export the model", filters, write, f"model{form.suffix}")
+        dialogs.choose_file(self._window, title, filters, write, f"model{form.suffix}")
 
     def choose_table(self) -> None:
         if self._is_trained():
             dialogs.choose_file(self._window, "Predict for a table", TABLES, self._use_table)
 
-    def _use_table(self, path: Path) -> None:
+    def predict_for(self, source: TableFile, content: bytes | None = None) -> None:
         panel: Any = self._workspace.show_panel("Predict")
-        panel.use_file(TableFile(path=str(path)))
+        panel.use_file(source, content)
+
+    def _use_table(self, path: Path) -> None:
+        self.predict_for(TableFile(path=str(path)))
 
     def save_predictions(self) -> None:
         columns = self._workspace.tabs["Predict"].panel.columns()

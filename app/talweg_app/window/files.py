@@ -45,6 +45,7 @@ class Files(QObject):
         self._view_state = view_state
         self.opening, self.saving = Lane("opening", self), Lane("saving", self)
         self._after_saving: list[Then] = []
+        self.stamp: str | None = None  # of the document's file, when last read or written
         self.saving.busy_changed.connect(self._saving_changed)
 
     @property
@@ -61,10 +62,14 @@ class Files(QObject):
         then: Then | None = None,
         *,
         saved: bool = True,
+        stamp: str | None = None,
     ) -> None:
+        """Work that is not `saved` comes with the `stamp` that its file had then."""
+
         def switch() -> None:
             own = None if path and path.is_relative_to(SHIPPED) else path  # Save asks where
             self._document.open(project, own, saved=saved)
+            self.stamp = _stamp(own) if own and saved else stamp
             if own:
                 self._remember(own)
             if then:
@@ -105,10 +110,20 @@ class Files(QObject):
         dialogs.choose_file(self._window, f"Locate {file.title}", TABLES, located)
 
     def save(self, then: Then | None = None) -> None:
-        if self._document.path:
-            self._write(self._document.path, then)
-        else:
+        if (path := self._document.path) is None:
             self.save_as(then)
+        elif self.saving.busy or _stamp(path) in (None, self.stamp):
+            self._write(path, then)
+        else:
+            dialogs.ask(
+                self._window,
+                f"{path.name} has been changed by another program or window. Keep that version, "
+                "and save yours under another name?",
+                {
+                    dialogs.Button.Yes: partial(self.save_as, then),
+                    dialogs.Button.No: partial(self._write, path, then),
+                },
+            )
 
     def save_as(self, then: Then | None = None) -> None:
         commit_typing()
@@ -151,6 +166,7 @@ class Files(QObject):
         project = self.whole_project()
 
         def written(_: None) -> None:
+            self.stamp = _stamp(path)
             self._document.mark_saved(as_of, path)
             self._remember(path)
             self.saved.emit(f"Saved {path.name}.")
@@ -168,3 +184,10 @@ class Files(QObject):
     def _remember(self, path: Path) -> None:
         paths = dict.fromkeys(map(str, [path, *self.recent]))
         QSettings().setValue("recent", list(paths)[:_MOST_RECENT])
+
+
+def _stamp(path: Path) -> str | None:
+    """It changes when the file does. None if there is no file."""
+    with suppress(OSError):
+        return f"{path.stat().st_mtime_ns} {path.stat().st_size}"
+    return None

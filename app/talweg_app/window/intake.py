@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QMimeData, QObject, Qt
-from PySide6.QtGui import QDropEvent, QGuiApplication
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, Qt
+from PySide6.QtGui import QCursor, QDropEvent, QGuiApplication
 
 from talweg.data import ReadOptions, TableFile
+from talweg.files import is_project
 
 if TYPE_CHECKING:
     from talweg_app.window.main_window import MainWindow
@@ -31,7 +32,7 @@ class Intake(QObject):
             return
         data = QGuiApplication.clipboard().mimeData()
         if data and _holds_table(data):
-            self._take(data)
+            self._take(data, QCursor.pos())
         else:
             self._document.refused.emit(
                 "There is nothing to paste. Copy some nodes, or two or more rows of a spreadsheet."
@@ -46,17 +47,22 @@ class Intake(QObject):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
             if event.type() == QEvent.Type.Drop:
-                self._take(event.mimeData())
+                self._take(event.mimeData(), self._window.mapToGlobal(event.position().toPoint()))
         else:
             event.ignore()
         return True
 
-    def _take(self, data: QMimeData) -> None:
-        paths = _paths(data)
+    def _take(self, data: QMimeData, pointer: QPoint) -> None:
+        """On the Predict panel it is rows to predict for, and anywhere else data to learn from."""
+        paths, tab = _paths(data), self._window.workspace.tabs["Predict"]
+        pointed_at = tab.isVisible() and tab.rect().contains(tab.mapFromGlobal(pointer))
+        predicting = pointed_at and self._document.snapshot is not None
         if paths[1:]:
             self._document.refused.emit(
                 "Open one file at a time. A file of test rows can then be added on the Data tab."
             )
+        elif paths and predicting and not is_project(paths[0]):
+            self._window.exports.predict_for(TableFile(path=str(paths[0])))
         elif paths:
             self._window.files.open(paths[0])
         else:
@@ -64,7 +70,8 @@ class Intake(QObject):
             from_a_sheet = data.hasHtml() and "\t" in text
             options = ReadOptions(separator="\t" if from_a_sheet else None)
             content = text.encode(errors="replace")
-            self._document.choose_data(TableFile(path=PASTED, options=options), content)
+            take = self._window.exports.predict_for if predicting else self._document.choose_data
+            take(TableFile(path=PASTED, options=options), content)
 
     def _show_table(self) -> None:
         self._window.workspace.show_panel("Table")

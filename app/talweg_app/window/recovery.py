@@ -78,7 +78,8 @@ class Recovery(QObject):
             self._follow_saving()
         elif document.project is not self._written:
             self._written, project = document.project, self._files.whole_project()
-            view = {**project.view, "path": str(document.path) if document.path else None}
+            path = str(document.path) if document.path else None
+            view = {**project.view, "path": path, "stamp": self._files.stamp}
             job = partial(_write, replace(project, view=view), self._slot, self._may_write())
             self._lane.request(job, _nothing, self._complain, rest=_REST)
 
@@ -92,8 +93,9 @@ class Recovery(QObject):
 
         def arrived(project: Project) -> None:
             path = Path(text) if isinstance(text := project.view.get("path"), str) else None
+            stamp = str(project.view.get("stamp"))
             if slot in self.orphans:
-                self._files.replace_project(project, path, adopt, saved=False)
+                self._files.replace_project(project, path, adopt, saved=False, stamp=stamp)
 
         self._files.opening.request(lambda _: open_project(slot.path), arrived, self._refuse)
 

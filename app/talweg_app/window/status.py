@@ -109,5 +109,6 @@ def _run_notice(document: Document, trainer: Trainer, runs: RunList, doctor: Doc
             "Training. You can change the learning rate and weight decay as it runs.", "train"
         )
     snapshot = snapshot.limited_by(document.design.training)
-    text = " ".join([snapshot.summary(), *([finding.message] if finding else [])])
+    says_kept = finding is not None and finding.cause == "overfitting"
+    text = " ".join([snapshot.summary(brief=says_kept), *([finding.message] if finding else [])])
     return Notice(text, "error" if snapshot.ending == "diverged" else "test", fixes)

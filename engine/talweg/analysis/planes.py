@@ -20,6 +20,7 @@ class Plane:
     origin: Array  # (size,)
     axes: Array  # (2, size)
     labels: tuple[str, str]
+    mirrored: tuple[bool, ...] = (False, False)  # for each axis, against its natural direction
 
     def weights_at(self, a: float, b: float) -> Array:
         weights: Array = self.origin + a * self.axes[0] + b * self.axes[1]
@@ -42,10 +43,16 @@ class Plane:
         return places, min(1.0, kept / variance) if variance > 0 else 1.0
 
 
-def path_plane(path: Sequence[Checkpoint], through: Array, before: Plane | None = None) -> Plane:
+def path_plane(
+    path: Sequence[Checkpoint],
+    through: Array,
+    before: Plane | None = None,
+    mirrored: Sequence[bool] = (False, False),
+) -> Plane:
     """The plane through some weights that lies nearest to a path, or to several end to end.
 
     Its axes point as those of the plane `before` did, so that a live picture never flips.
+    With no such plane they are as `mirrored` says, so that a saved picture comes back as it was.
     """
     origin = through.astype(np.float64)
     chosen = np.unique(np.linspace(0, len(path) - 1, _MOST_FITTED).round().astype(int))
@@ -55,7 +62,9 @@ def path_plane(path: Sequence[Checkpoint], through: Array, before: Plane | None 
     axes = _orthonormal_pair(mixes.T[::-1][:2][distinct] @ offsets, len(origin))
     # Left to itself, the path starts on the left and arches upward.
     leanings = np.array([-offsets[0] @ axes[0], offsets[len(offsets) // 3] @ axes[1]])
-    return Plane(origin, _oriented(axes, leanings, before), ("main direction", "second direction"))
+    turned = _oriented(axes, np.where(mirrored, -leanings, leanings), before)
+    against = np.sum(turned * axes, axis=1) * leanings < 0
+    return Plane(origin, turned, ("main direction", "second direction"), tuple(against.tolist()))
 
 
 def weights_plane(plan: Plan, through: Array, pair: Sequence[Weight]) -> Plane:

@@ -1,7 +1,7 @@
 """The error over a plane through weight space, with the paths of runs across it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Survey:
     dataset: Dataset
     kind: str = "path"
     parts: tuple[str, ...] = ("train",)  # the first gives the heights, a second only contours
+    mirrored: tuple[bool, ...] = field(default=(False, False), kw_only=True)  # see `path_plane`
     epoch: int | None = None  # whose weights the plane passes through; by default the last
     pair: tuple[Weight, ...] = ()
     others: tuple[Snapshot, ...] = ()
@@ -159,7 +160,7 @@ def _plane(survey: Survey, before: Plane | None, keep_axes: bool, pulse: Pulse) 
         curvature = curvature_at(plan, through.weights, survey.examples("train"), pulse)
         return planes.curvature_plane(through.weights, curvature, before)
     path: list[Checkpoint] = [point for run in (snapshot, *survey.others) for point in run.path]
-    return planes.path_plane(path, through.weights, before)
+    return planes.path_plane(path, through.weights, before, survey.mirrored)
 
 
 def _window(kind: str, tracks: Sequence[Track]) -> Window:

@@ -57,7 +57,7 @@ class Report:
 
 def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True) -> Report:
     """Never raises. Without a shape, it reports what does not depend on the data."""
-    report = Report(followers=_followers(graph, shape) if shape else {})
+    report = Report(followers=_followers(graph, shape))
     below_weights: set[int] = set()  # nodes with a trainable layer at or before them
     for node in graph.ordered:
         live = node.id in graph.live
@@ -78,13 +78,13 @@ def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True)
     return report
 
 
-def _followers(graph: Graph, shape: DataShape) -> dict[int, int]:
-    """Walks back from each Output to the Dense layers that set its width."""
+def _followers(graph: Graph, shape: DataShape | None) -> dict[int, int]:
+    """Walks back from each Output to the Dense layers that set its width: 0 without the data."""
     widths: dict[int, int] = {}
     for output_id, output in graph.outputs.items():
-        targets = shape.targets_of(output)
+        targets = shape.targets_of(output) if shape else ()
         try:
-            classes = classes_of(targets, shape)
+            classes = classes_of(targets, shape) if shape else 0
         except GraphError:
             continue  # reported at the Output
         reached = {output_id}
@@ -105,7 +105,10 @@ def _measure(graph: Graph, node: Node, shape: DataShape | None, report: Report) 
         report.widths[node.id] = shape.inputs
     if isinstance(op, Dense):
         units = report.followers.get(node.id, op.units) if op.follow_data else op.units
-        report.widths[node.id] = units
+        if not units:
+            known = []
+        else:
+            report.widths[node.id] = units
     if len(node.inputs) < op.min_inputs:
         raise GraphError(
             f"It needs at least {op.min_inputs} inputs. Wire another branch into it."
@@ -181,7 +184,7 @@ def _check_whole(graph: Graph, report: Report) -> None:
     elif not report.errors and not any(isinstance(graph[i].op, Dense) for i in graph.live):
         refuse(next(iter(graph.outputs)), "There are no weights to learn. Add a Dense layer.")
     predicted: set[str] = set()
-    for head in report.heads.values():
+    for _, head in sorted(report.heads.items()):  # the newer one is at fault
         if repeated := predicted.intersection(head.targets):
             refuse(head.node, f"Another Output predicts “{min(repeated)}”. Choose another target.")
         predicted.update(head.targets)

@@ -102,7 +102,10 @@ class Graph(Value):
         totals = Counter(node.op.kind for node in self.nodes)
         seen: Counter[str] = Counter()
         labels = {}
-        for node in sorted(self.ordered, key=lambda node: node.id not in self.live):
+        # Outputs go by age, so that adding one never renames another.
+        for node in sorted(
+            self.ordered, key=lambda n: (n.id not in self.live, n.id * (n.id in self.outputs))
+        ):
             seen[node.op.kind] += 1
             number = f" {seen[node.op.kind]}" if totals[node.op.kind] > 1 else ""
             labels[node.id] = node.name or node.op.title + number

@@ -143,8 +143,8 @@ class Snapshot:
             and set(self.settings.differences(design.training)) <= set(free)
         )
 
-    def summary(self) -> str:
-        """Where the run stands, in a sentence or two."""
+    def summary(self, *, brief: bool = False) -> str:
+        """Where the run stands and, unless `brief`, which weights it kept."""
         if not (self.epoch or self.halt):
             return "These are the starting weights: no epoch has been trained."
         kept = f"Kept the weights of epoch {self.kept.epoch:,}"
@@ -159,7 +159,7 @@ class Snapshot:
             f"{self.epoch - self.best.epoch:,} epochs without a better validation error.",
             "diverged": f"Diverged in epoch {self.epoch + 1:,}. {self._divergence_advice()}",
         }
-        return f"{reasons[self.ending]} {kept}."
+        return reasons[self.ending] + f" {kept}." * (not brief)
 
     def _divergence_advice(self) -> str:
         rate, settings = self.schedule.learning_rate, self.settings

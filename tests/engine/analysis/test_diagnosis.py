@@ -149,9 +149,9 @@ def test_lucky_validation_rows_do_not_clear_wild_weights():
 def test_a_short_run_is_unfinished_and_an_unknown_cause_is_unclear():
     finding = first_finding(design_of(source=CIRCLES, epochs=3))
     assert (finding.cause, finding.is_fault) == ("unfinished", False)
-    # No rule knows that a ReLU before the Output cannot give a negative number.
+    # No rule knows that a ReLU straight after the Input throws half of it away.
     hidden = Dense(units=32), KINDS["tanh"]()
-    graph = chain([Input(), *hidden, *hidden, Dense(), KINDS["relu"](), Output()])
+    graph = chain([Input(), KINDS["relu"](), *hidden, *hidden, Dense(), Output()])
     finding = first_finding(design_of(graph, SINE, learning_rate=0.01, epochs=600))
     assert finding.cause == "unclear"
     assert "unclear" in finding.message
@@ -166,3 +166,12 @@ def test_no_fix_harms_a_design_that_was_edited_since():
             if finding.fix:
                 assert finding.fix.applied_to(emptied).graph == emptied.graph
                 assert not check(finding.fix.applied_to(design).graph, snapshot.plan.shape).errors
+
+
+@pytest.mark.parametrize("last", ["relu", "sigmoid"])
+def test_an_output_that_cannot_reach_its_number_is_named(last):
+    ops = Input(), Dense(units=16), KINDS["tanh"](), Dense(), KINDS[last](), Output()
+    design = design_of(chain(ops), Generated(name="sine"), learning_rate=0.02, epochs=300)
+    finding = first_finding(design)
+    assert (finding.cause, finding.node) == ("output_activation", 5)
+    assert trained(finding.fix.applied_to(design)).kept_error < trained(design).kept_error / 2

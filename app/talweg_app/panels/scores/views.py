@@ -25,7 +25,7 @@ PREDICTORS = {"network": "Network", "linear": "Linear", "trivial": "Trivial"}
 def score_text(name: str, value: float | None) -> str:
     if value is None or value != value or name in ("rmse", "mae"):
         return figure(value, 4)
-    return (f"{value:.3f}" if name == "r2" else f"{value:.1%}").replace("-", "−")
+    return (f"{value:z.3f}" if name == "r2" else f"{value:z.1%}").replace("-", "−")
 
 
 class Tables(Cells):

@@ -41,6 +41,7 @@ class SurfacePanel(Panel):
         self._asked: tuple[Survey, bool] | None = None
         self._held: tuple[Plane, Window] | None = None
         self._pair: tuple[Weight, ...] = ()
+        self._mirrored: tuple[bool, ...] = False, False  # as the file was saved
         self._lane, self._probing = Lane("error surface", self), Lane("probing the path", self)
         tip = "The plane through the weights: nearest the path, along two weights, along random "
         tip += "directions sized for each neuron, or where the error curves most and least."
@@ -107,6 +108,7 @@ class SurfacePanel(Panel):
             parts=tuple(self.errors.value.split()),
             epoch=None if kind == "path" or self._held else point.epoch,
             pair=self._pair,
+            mirrored=self._mirrored,
             others=tuple(run.snapshot for _, run in moment.companions),
             held=self._held,
             logarithmic=self.log.value,
@@ -120,10 +122,17 @@ class SurfacePanel(Panel):
         return self.surface.columns() if self.surface else {}
 
     def view_state(self) -> dict[str, JsonValue]:
-        return {**super().view_state(), "pair": [list(weight) for weight in self._pair]}
+        return {
+            **super().view_state(),
+            "pair": [list(weight) for weight in self._pair],
+            "mirrored": list(self.surface.plane.mirrored if self.surface else self._mirrored),
+        }
 
     def restore_view(self, state: JsonValue) -> None:
-        self._held, self._pair = None, ()
+        self._held, self._pair, self._mirrored = None, (), (False, False)
+        match state:
+            case {"mirrored": [bool(across), bool(up)]}:
+                self._mirrored = across, up
         match state:
             case {"pair": [[int(a), int(b), int(c)], [int(d), int(e), int(f)]]}:
                 self._pair = Weight(a, b, c), Weight(d, e, f)

@@ -24,6 +24,7 @@ _INBORN: tuple[Rule, ...] = (
     layer_faults.symmetric_weights,
     layer_faults.unscaled_inputs,
     layer_faults.unscaled_targets,
+    layer_faults.bounded_output,
     layer_faults.saturated_from_start,
     layer_faults.dead_from_start,
     layer_faults.large_weights,

@@ -5,7 +5,8 @@ import numpy as np
 from talweg.analysis.diagnosis import fixes
 from talweg.analysis.diagnosis.case import Case
 from talweg.analysis.diagnosis.finding import Finding
-from talweg.network.kinds import Dropout, Sigmoid, Threshold
+from talweg.network.heads import bounds_of
+from talweg.network.kinds import Dropout, Linear, Sigmoid, Threshold
 from talweg.network.kinds.activations import LeakyReLU, Tanh
 from talweg.values import Array
 
@@ -88,11 +89,24 @@ def unscaled_targets(case: Case) -> Finding | None:
     return None
 
 
+def bounded_output(case: Case) -> Finding | None:
+    """An activation before the Output that cannot reach many of a number's values."""
+    plan, answers = case.snapshot.plan, case.snapshot.examples(case.trials.dataset).answers
+    for head, wanted in zip(plan.heads, answers, strict=True):
+        low, high = bounds_of(plan.graph[head.source].op)
+        if not head.classes and (beyond := np.mean((wanted < low) | (wanted > high))) > 0.1:
+            name = case.label(head.source)
+            message = f"{case.opening}: {name} cannot reach {beyond:.0%} of the scaled targets."
+            fix = fixes.with_ops(f"Make {name} linear", plan, {head.source: Linear()})
+            return Finding("output_activation", message, True, head.source, fix)
+    return None
+
+
 def saturated_from_start(case: Case) -> Finding | None:
     shares = {i: x for i, x in case.last.saturated.items() if case.first.saturated[i] >= _SATURATED}
-    if (node := _worst(shares, _SATURATED / 2)) is None:
-        return None
     plan = case.snapshot.plan
+    if (node := _worst(shares, _SATURATED / 2)) is None or not fixes.automatic_weights(plan):
+        return None
     message = f"{shares[node]:.0%} of {case.label(node)} is saturated, from large initial weights"
     fix = fixes.with_ops("Restart with small weights", plan, fixes.automatic_weights(plan))
     return Finding("saturation", f"{case.opening}: {message}.", True, node, fix)

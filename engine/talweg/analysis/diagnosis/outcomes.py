@@ -24,7 +24,7 @@ def overfitting(case: Case) -> Finding | None:
     if snapshot.stops_early:
         if not snapshot.ending or rise < 0.01 * case.blind:
             return None
-        message = f"Early stopping kept epoch {epoch:,}, where overfitting began: {evidence}."
+        message = f"Kept the weights of epoch {epoch:,}, where overfitting began: {evidence}."
         return Finding("overfitting", message, is_fault=False)
     if rise < max(MARGIN * case.blind, 0.1 * validation[best]):
         return None
