@@ -148,6 +148,9 @@ def _cells(column: Column) -> Any:
     if column.kind != "number" or (column.spellings and column.notation != ","):
         positions, labels = column.categories()
         return np.array([*labels, ""], object)[positions]
+    if column.unit:
+        numbers = column.values.tolist()
+        return ["" if np.isnan(number) else f"{number!r} {column.unit}" for number in numbers]
     present = column.values[~np.isnan(column.values)]
     is_whole = ((present == np.rint(present)) & (np.abs(present) < 2**53)).all()
     return pd.array(column.values, "Int64") if is_whole else column.values

@@ -19,6 +19,7 @@ class NumberCode(Value):
     fill: float = 0.0
     flags_missing: bool = False  # one more input, 1 where the value is missing
     notation: Notation = ""
+    unit: str = ""  # the only one that a cell may carry; with none, any currency or percent sign
 
     @property
     def width(self) -> int:

@@ -156,7 +156,18 @@ class Encoder(Value):
         out[:, 0] = scaled(code.column, values, code.center, code.scale)
         if code.flags_missing:
             out[:, 1] = absent
-        return _missing_note(code.column, int(absent.sum()), "filled with the training median")
+        treatment = "filled with the training median"
+        gaps = rows[absent].tolist() if column.strays else []
+        words = [column.strays[row] for row in gaps if row in column.strays]
+        notes = _missing_note(code.column, int(absent.sum()) - len(words), treatment)
+        if words:
+            wanted = f"a number in {quoted(code.unit)}" if code.unit else "a number"
+            notes.append(
+                f"Column {quoted(code.column)}: {counted(len(words), 'cell')} that "
+                f"{'are' if words[1:] else 'is'} not {wanted} ({listed(dict.fromkeys(words))}), "
+                f"{treatment}."
+            )
+        return notes
 
     def _write_categories(
         self, code: CategoryCode, column: Column, rows: Array, out: Array

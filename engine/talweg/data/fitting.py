@@ -62,6 +62,7 @@ def _fit_number(column: Column, rows: Array, scale: bool) -> NumberCode:
         # That a value is missing can matter, but a few gaps are too little to learn it from.
         flags_missing=missing >= max(5, 0.02 * len(rows)),
         notation=column.notation,
+        unit=column.unit,
     )
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from talweg.data.table import Notation
 from talweg.values import Array
 
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF)"
-_ORNAMENT = re.compile(rf"^'|^=\"|\"$|\s*{_CURRENCY}\s*|\s*%$")
+CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF)"
+_ORNAMENT = re.compile(rf"^'|^=\"|\"$|\s*{CURRENCY}\s*|\s*%$")
 _LOOKALIKES = str.maketrans("−–－０１２３４５６７８９．，", "---0123456789.,")
 _SPACES = r"\s'’"
 
@@ -78,6 +78,7 @@ def parse_numbers(texts: Sequence[str], notation: Notation = "") -> Array:
         dtype=object,
     )
     numbers = np.array(pd.to_numeric(plain, errors="coerce"), dtype=np.float64)
-    numbers[["%" in text and text.rstrip().endswith("%") for text in texts]] /= 100
+    if "%" in "".join(texts):
+        numbers[[text.rstrip().endswith("%") for text in texts]] /= 100
     numbers[np.isinf(numbers)] = np.nan
     return numbers

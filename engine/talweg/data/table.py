@@ -36,6 +36,9 @@ class Column:
     image_shape: tuple[int, ...] | None = None
     notation: Notation = ""
     spellings: dict[float, str] = field(default_factory=dict, repr=False)
+    unit: str = ""  # that the numbers were written with
+    # In a table to predict on: by row, the cells that hold something other than a number.
+    strays: dict[int, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False

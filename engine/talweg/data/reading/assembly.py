@@ -8,8 +8,9 @@ from talweg.data.columns import ID, number_column
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.reading.cells import Cells, Grid
 from talweg.data.reading.labels import holds_dates, read_labels, usual_markers
-from talweg.data.reading.numbers import finish_numbers, holds_numbers, read_numbers
+from talweg.data.reading.numbers import find_unit, finish_numbers, holds_numbers, read_numbers
 from talweg.data.reading.request import Request, unique_names
+from talweg.data.reading.units import without_unit
 from talweg.data.refusals import Ambiguous
 from talweg.data.table import Column, Notation, Table
 from talweg.data.wording import counted, folded, listed, quoted
@@ -115,14 +116,20 @@ class _Typist:
 
     def _numbers(self, name: str, cells: Cells) -> Column:
         stated = self.request.options.decimal or ""
+        unit = self.request.known_unit(name)
+        if unit is None:
+            unit, notes = find_unit(name, cells.texts or [])
+            self.grid.notes += notes
         if cells.texts is None:
             numbers, mark = cells.values, stated or cells.mark
         else:
             usual = self.request.usual_notation(name) if self.written_as_in_training else ""
+            texts = without_unit(cells.texts, unit)
             numbers, mark, notes = read_numbers(
-                name, cells, stated, usual or self.file_mark, self.grid.separator
+                name, texts, stated, usual or self.file_mark, self.grid.separator
             )
             self.grid.notes += notes
-        column, notes = finish_numbers(name, cells, numbers, mark or self.file_mark, self.markers)
+        is_input, mark = self.request.predicts_from(name), mark or self.file_mark
+        column, notes = finish_numbers(name, cells, numbers, mark, self.markers, is_input)
         self.grid.notes += notes
-        return column
+        return replace(column, unit=unit)

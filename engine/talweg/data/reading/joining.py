@@ -28,7 +28,8 @@ def pattern_of(table: Table) -> Encoder:
     codes: list[InputCode] = []
     for column in table.columns:
         if column.kind in ("number", "date"):
-            codes.append(NumberCode(kind=column.kind, column=column.name, notation=column.notation))
+            code = NumberCode(kind=column.kind, column=column.name, notation=column.notation)
+            codes.append(code.replace(unit=column.unit))
         elif column.kind != "array":
             labels = column.labels if column.kind == "category" else ()
             codes.append(CategoryCode.model_construct(column=column.name, labels=labels))

@@ -1,6 +1,5 @@
 """Deciding whether a column of texts holds numbers, and reading them."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,33 +9,20 @@ from talweg.data.conversion import missing_numbers
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.numerals import decimal_mark, first_ambiguous, is_number, parse_numbers
 from talweg.data.reading.cells import Cells, spread_sample
+from talweg.data.reading.units import currencies, shared_unit, without_unit
 from talweg.data.refusals import Ambiguous, Answer
 from talweg.data.table import Column, Notation
 from talweg.data.wording import counted, folded, listed, quoted
 from talweg.values import Array
 
-_WITH_UNIT = re.compile(r"(.*[0-9])( [^\d\s]\S{0,11}|[a-z°µ][^\d\s]{0,4})")
 _MOST_SPELLINGS = 1_000
-
-
-def _without_unit(texts: list[str]) -> tuple[list[str], str]:
-    """Where every cell ends in the same unit, as 12 kg does, the texts without it."""
-    unit = ""
-    for text in spread_sample(texts):
-        if match := _WITH_UNIT.fullmatch(text):
-            if unit not in ("", match[2].strip()) or not is_number(match[1]):
-                return texts, ""
-            unit = match[2].strip()
-        elif folded(text) not in MISSING_AMONG_NUMBERS:
-            return texts, ""
-    return [text.removesuffix(unit).rstrip() for text in texts] if unit else texts, unit
 
 
 def holds_numbers(texts: list[str], counts: Array, markers: frozenset[str]) -> bool:
     """Whether the texts, with these counts, are numbers apart from a few stray words."""
     numbers: list[int] = []
     words: list[int] = []
-    bare = _without_unit(texts)[0]
+    bare = without_unit(texts, shared_unit(texts))
     for position in spread_sample(range(len(texts))):
         key = folded(texts[position])
         if key not in MISSING_AMONG_NUMBERS and key not in markers:
@@ -51,15 +37,22 @@ def holds_numbers(texts: list[str], counts: Array, markers: frozenset[str]) -> b
     return len(words) <= 3 or sum(words) <= 0.2 * sum(numbers)
 
 
+def find_unit(name: str, texts: list[str]) -> tuple[str, list[str]]:
+    """The unit of a column that no network knows yet, and notes."""
+    if unit := shared_unit(texts):
+        return unit, [f"Column {quoted(name)}: read the numbers without their {quoted(unit)}."]
+    signs = currencies(texts)
+    return signs[0] if len(signs) == 1 else "", []
+
+
 def read_numbers(
-    name: str, cells: Cells, stated: Notation, likely: Notation, separator: str
+    name: str, texts: list[str], stated: Notation, likely: Notation, separator: str
 ) -> tuple[Array, Notation, list[str]]:
-    """The number for each of the cells' texts, the decimal mark, and notes.
+    """The number for each of the texts, the decimal mark, and notes.
 
     The mark is the `stated` one, else the column's own, else the `likely` one.
     """
-    texts, unit = _without_unit(cells.texts or [])
-    notes = [f"Column {quoted(name)}: read the numbers without their {quoted(unit)}."] * bool(unit)
+    notes = []
     mark = stated or decimal_mark(spread_sample(texts))
     if not mark and (example := first_ambiguous(texts)):
         mark = decimal_mark(texts) or likely or _guess_mark(name, example, texts, separator)
@@ -88,16 +81,24 @@ def _guess_mark(name: str, example: str, texts: list[str], separator: str) -> No
 
 
 def finish_numbers(
-    name: str, cells: Cells, numbers: Array, mark: Notation, markers: frozenset[str]
+    name: str, cells: Cells, numbers: Array, mark: Notation, markers: frozenset[str], is_input: bool
 ) -> tuple[Column, list[str]]:
-    """`numbers` has one for each of the cells' texts or, without texts, for each row."""
+    """`numbers` has one for each of the cells' texts or, without texts, for each row.
+
+    The words in an input to predict on are kept, for the encoder to report.
+    """
     notes = []
     if infinite := int(np.isinf(numbers).sum()):
         notes.append(f"Column {quoted(name)}: {counted(infinite, 'infinite value')}, now missing.")
         numbers[np.isinf(numbers)] = np.nan
     texts = cells.texts or []
     unread = np.flatnonzero(np.isnan(numbers[: len(texts)]))
-    if words := [position for position in unread if texts[position]]:
+    words, strays = [position for position in unread if texts[position]], {}
+    if is_input and words:
+        gaps = MISSING_AMONG_NUMBERS | markers
+        rows = np.isin(cells.values, [i for i in words if folded(texts[i]) not in gaps])
+        strays = {row: cells.text_at(row) for row in np.flatnonzero(rows).tolist()}
+    elif words:
         count = counted(int(np.isin(cells.values, words).sum()), "cell")
         examples = listed(texts[position] for position in words)
         notes.append(f"Column {quoted(name)}: {count} without a number ({examples}), now missing.")
@@ -105,7 +106,7 @@ def finish_numbers(
         numbers[np.isin(numbers, marked)] = np.nan
     if not texts:
         return number_column(name, numbers, mark), notes
-    column = number_column(name, numbers[cells.values], mark)
+    column = replace(number_column(name, numbers[cells.values], mark), strays=strays)
     if len(texts) > _MOST_SPELLINGS:
         return column, notes
     commonest_last = np.argsort(-np.bincount(cells.values), kind="stable")[::-1]

@@ -35,6 +35,15 @@ class Request:
         code = self.input_code(name)
         return code.notation if isinstance(code, NumberCode) else ""
 
+    def known_unit(self, name: str) -> str | None:
+        """None where training did not read the column as numbers."""
+        code = self.input_code(name)
+        return code.unit if isinstance(code, NumberCode) else None
+
+    def predicts_from(self, name: str) -> bool:
+        """A test file is read for a pattern of its table, which has no targets."""
+        return bool(self.encoder and self.encoder.targets and self.input_code(name))
+
     def names_of(self, header: Sequence[str] | None, width: int) -> Sequence[str]:
         """The names that options and the network know the columns by."""
         if header is None and self.encoder and (known := self.encoder.names_by_position(width)):

@@ -113,6 +113,7 @@ def _input(code: InputCode) -> str:
         **scaling,
         flag=code.flags_missing or None,
         notation=code.notation or None,
+        unit=code.unit or None,
     )
 
 

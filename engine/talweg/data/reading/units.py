@@ -1,0 +1,52 @@
+"""What stands beside a number: a unit, a currency or a percent sign."""
+
+import re
+
+from talweg.data.markers import MISSING_AMONG_NUMBERS
+from talweg.data.numerals import CURRENCY, is_number
+from talweg.data.reading.cells import spread_sample
+from talweg.data.wording import folded
+
+_WITH_UNIT = re.compile(r"(.*[0-9])( [^\d\s]\S{0,11}|[a-z°µ][^\d\s]{0,4})")
+_CURRENCY = re.compile(CURRENCY)
+_SIGNS = (*"$€£¥₹₩₽", "USD", "EUR", "GBP", "CHF")
+_SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
+
+
+def shared_unit(texts: list[str]) -> str:
+    """The unit that every cell ends in, as 12 kg does. Signs are part of a number."""
+    unit = ""
+    for text in spread_sample(texts):
+        if (match := _WITH_UNIT.fullmatch(text)) and not is_number(text):
+            if unit not in ("", match[2].strip()) or not is_number(match[1]):
+                return ""
+            unit = match[2].strip()
+        elif folded(text) not in MISSING_AMONG_NUMBERS:
+            return ""
+    return unit
+
+
+def currencies(texts: list[str]) -> list[str]:
+    """Those that the numbers are written in."""
+    whole = "|".join(texts)
+    if not any(sign in whole for sign in _SIGNS):
+        return []
+    found = set[str]()
+    for text in texts:
+        if (sign := _currency_of(text)) and sign not in found and is_number(text):
+            found.add(sign)
+    return sorted(found)
+
+
+def _currency_of(text: str) -> str:
+    match = _CURRENCY.search(text)
+    return _SAME_CURRENCY.get(match[0], match[0]) if match else ""
+
+
+def without_unit(texts: list[str], unit: str) -> list[str]:
+    """Each on its own. One with another sign becomes empty; another unit stays, and is no number."""
+    if not unit:
+        return texts
+    if not _CURRENCY.fullmatch(unit):
+        texts = [text.removesuffix(unit).rstrip() for text in texts]
+    return ["" if "%" in text or _currency_of(text) not in ("", unit) else text for text in texts]

@@ -1,0 +1,61 @@
+"""Cells and rows that could be taken for something they are not."""
+
+import runpy
+
+import numpy as np
+import pytest
+
+import talweg
+from talweg.data import DataSettings, TableFile, load_for, prepare, table_from
+
+EVERY_ROW = DataSettings(validation=0, test=0, scale_inputs=False)
+
+
+def csv_of(cells):
+    return "x,y\n" + "".join(f"{cell},{'ab'[row % 2]}\n" for row, cell in enumerate(cells))
+
+
+def encoder_of(table):
+    return prepare(table, EVERY_ROW, ("y",)).encoder
+
+
+def encoded(encoder, *cells):
+    table = load_for(encoder, TableFile(path="new.csv"), content=csv_of(cells).encode())
+    inputs, notes = encoder.encode(table)
+    return inputs[:, 1].tolist(), " ".join((*table.notes, *notes))
+
+
+@pytest.mark.parametrize(
+    ("form", "cell", "value"),
+    [
+        *(("{}", cell, None) for cell in ("35k", "4o", "35 kg", "many")),
+        *(("{} kg", cell, None) for cell in ("35 lb", "35 g", "$35", "35%")),
+        *(("${}", cell, None) for cell in ("¥35", "C$35", "35 EUR")),
+        *(("{} kg", cell, 35) for cell in ("35 kg", "35kg", "35")),
+        *(("${}", cell, 35) for cell in ("$35", "35 USD", "35")),
+        ("{}", "$35", 35),
+    ],
+)
+def test_a_cell_may_carry_only_the_unit_of_training(read, form, cell, value):
+    encoder = encoder_of(read(csv_of(map(form.format, (10, 20, 60)))))
+    for others in ([], ["12"], [form.format(12)]):
+        values, notes = encoded(encoder, cell, *others)
+        assert values == [value or 20, *[12] * len(others)]
+        assert ("is not a number" in notes and f'"{cell}"' in notes) == (value is None)
+        assert "missing" not in notes
+    typed = encoder.encode(table_from({"x": cell}, encoder))
+    assert (typed.inputs[0, 1], len(typed.notes)) == (value or 20, value is None)
+
+
+@pytest.mark.parametrize("form", ["{} kg", "${}"])
+def test_a_unit_reaches_the_export_from_a_long_frame(form, tmp_path):
+    amounts = np.arange(1_200) / 4
+    network = talweg.train({"x": list(map(form.format, amounts)), "y": amounts}, epochs=1)
+    network.export(tmp_path / "net.py", "numpy")
+    exported = runpy.run_path(str(tmp_path / "net.py"))["predict"]
+    expected = network.predict({"x": [7.0] * 2})["prediction"]
+    for predict in (network.predict, exported):
+        found = predict({"x": [form.format(7), "7"]})["prediction"]
+        np.testing.assert_allclose(found, expected, rtol=1e-6)
+    with pytest.raises(ValueError, match="plain number"):
+        exported({"x": ["7 lb"]})
