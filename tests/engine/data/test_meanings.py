@@ -59,3 +59,22 @@ def test_a_unit_reaches_the_export_from_a_long_frame(form, tmp_path):
         np.testing.assert_allclose(found, expected, rtol=1e-6)
     with pytest.raises(ValueError, match="plain number"):
         exported({"x": ["7 lb"]})
+
+
+@pytest.mark.parametrize(
+    "subtotal",
+    [",{} Total,,{}", ",Total {},,{}", "{},Subtotal,,{}", "9,{} total,9,{}", "{},Total,9,{}"],
+)
+def test_subtotals_are_skipped(read, cells, subtotal):
+    groups = {"EU": ["3,EU,20,1.5", "4,EU,30,2"], "US": ["7,US,25,4", "8,US,35,8", "2,US,21,1"]}
+    header, sums = "n,region,age,y", {"EU": 3.5, "US": 13}
+    lines = [x for g, rows in groups.items() for x in (*rows, subtotal.format(g, sums[g]))]
+    table = read("\n".join([header, *lines]))
+    assert cells(table) == cells(read("\n".join([header, *groups["EU"], *groups["US"]])))
+    assert any("Skipped 2 rows of totals" in note for note in table.notes)
+
+
+@pytest.mark.parametrize("label", ["Total", "average", "Total Recall", "Shell Total"])
+def test_a_category_that_sounds_like_a_total_stays(read, label):
+    rows = ["Shell,1,5,2", "Shell,2,7,3", f"{label},4,,9", "BP,3,1,1", f"{label},6,2,7", "BP,5,5,5"]
+    assert read("\n".join(["firm,a,b,y", *rows])).rows == 6

@@ -7,6 +7,7 @@ import numpy as np
 from talweg.data.encoder import Encoder
 from talweg.data.numerals import is_number
 from talweg.data.reading.cells import Grid
+from talweg.data.reading.subtotals import find_subtotals
 from talweg.data.wording import counted, folded, listed
 from talweg.values import Array
 
@@ -22,6 +23,7 @@ def drop_other_rows(grid: Grid, encoder: Encoder | None) -> None:
     empty = counts == 0
     headers = _repeated_headers(grid) & ~empty
     remarks = _comments(grid, counts) & ~headers
+    remarks |= find_subtotals(grid, counts, encoder.labels if encoder else set()) & ~headers
     end = len(counts)
     for row in np.flatnonzero(~(empty | headers | remarks))[::-1][:_FOOTER_ROWS]:
         end = row + 1
