@@ -20,6 +20,7 @@ class NumberCode(Value):
     flags_missing: bool = False  # one more input, 1 where the value is missing
     notation: Notation = ""
     unit: str = ""  # the only one that a cell may carry; with none, any currency or percent sign
+    span: tuple[float, float] | None = None  # the least and greatest value in training
 
     @property
     def width(self) -> int:
@@ -64,6 +65,7 @@ class ArrayCode(Value):
     center: float | tuple[float, ...] = 0.0
     scale: PositiveFloat | tuple[PositiveFloat, ...] = 1.0
     fill: float | tuple[float, ...] = 0.0
+    span: tuple[float, float] | None = None  # of all the positions together
 
     @property
     def feature_names(self) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from talweg.data.conversion import (
     missing_numbers,
     scaled,
 )
+from talweg.data.extremes import far_note, far_values
 from talweg.data.table import Column, Table
 from talweg.data.wording import counted, find_name, folded, listed, quoted
 from talweg.errors import DataError
@@ -167,7 +168,8 @@ class Encoder(Value):
                 f"{'are' if words[1:] else 'is'} not {wanted} ({listed(dict.fromkeys(words))}), "
                 f"{treatment}."
             )
-        return notes
+        far = far_values(code, values)
+        return notes + far_note(code, len(far), far[0] if len(far) else 0)
 
     def _write_categories(
         self, code: CategoryCode, column: Column, rows: Array, out: Array
@@ -194,7 +196,7 @@ def _write_array(code: ArrayCode, column: Column, rows: Array, out: Array) -> li
     if column.kind != "array" or column.values.shape[1] != code.width:
         raise DataError(f"Column {quoted(code.column)} must hold {code.width:,} numbers a row.")
     step = max(1, _VALUES_AT_ONCE // code.width)
-    missing = 0
+    missing, far_count, example = 0, 0, 0.0
     for start in range(0, len(rows), step):
         block = column.values[rows[start : start + step]]
         if column.missing:
@@ -202,7 +204,10 @@ def _write_array(code: ArrayCode, column: Column, rows: Array, out: Array) -> li
             missing += block.size - int(finite.sum())
             block = np.where(finite, block, np.asarray(code.fill))
         out[start : start + step] = scaled(code.column, block, code.center, code.scale)
-    return _missing_note(code.column, missing, "filled with the training mean")
+        if len(far := far_values(code, block)):
+            far_count, example = far_count + len(far), float(far[0])
+    notes = _missing_note(code.column, missing, "filled with the training mean")
+    return notes + far_note(code, far_count, example)
 
 
 def _missing_note(name: str, count: int, treatment: str) -> list[str]:

@@ -24,9 +24,12 @@ def fit_input(column: Column, rows: Array, scale: bool, shared: Scaling | None) 
             center=shared.center,
             scale=shared.scale,
             fill=shared.mean,
+            span=_span(column, rows),
         )
     if shared:
-        return _fit_number(column, rows, False).replace(center=shared.center, scale=shared.scale)
+        # A pixel that was always blank in training has no range of its own.
+        code = _fit_number(column, rows, False)
+        return code.replace(center=shared.center, scale=shared.scale, span=None)
     if column.kind == "array":
         return _fit_array(column, rows, scale)
     if column.kind in ("number", "date"):
@@ -63,6 +66,7 @@ def _fit_number(column: Column, rows: Array, scale: bool) -> NumberCode:
         flags_missing=missing >= max(5, 0.02 * len(rows)),
         notation=column.notation,
         unit=column.unit,
+        span=(float(values.min()), float(values.max())),
     )
 
 
@@ -92,9 +96,20 @@ def _fit_array(column: Column, rows: Array, scale: bool) -> ArrayCode:
         return np.asarray(total / np.maximum(count, 1))
 
     mean = average(1, np.zeros(()))
-    code = ArrayCode(column=column.name, width=width, fill=tuple(mean.tolist()))
+    code = ArrayCode(
+        column=column.name, width=width, fill=tuple(mean.tolist()), span=_span(column, rows)
+    )
     if not scale:
         return code
     spread = np.sqrt(average(2, mean))
     spread = np.where(spread > 1e-12 * np.abs(mean), spread, np.maximum(1, np.abs(mean)))
     return code.replace(center=code.fill, scale=tuple(spread.tolist()))
+
+
+def _span(column: Column, rows: Array) -> tuple[float, float] | None:
+    ends = []
+    for piece in np.array_split(rows, 1 + len(rows) * column.values.shape[1] // _VALUES_AT_ONCE):
+        block = column.values[piece]
+        block = block[np.isfinite(block)] if column.missing else block
+        ends += [float(block.min()), float(block.max())] if block.size else []
+    return (min(ends), max(ends)) if ends else None

@@ -78,3 +78,22 @@ def test_subtotals_are_skipped(read, cells, subtotal):
 def test_a_category_that_sounds_like_a_total_stays(read, label):
     rows = ["Shell,1,5,2", "Shell,2,7,3", f"{label},4,,9", "BP,3,1,1", f"{label},6,2,7", "BP,5,5,5"]
     assert read("\n".join(["firm,a,b,y", *rows])).rows == 6
+
+
+def test_values_far_outside_the_training_range_are_counted(read):
+    table = read(csv_of(["0%", "9%", "40%"]))
+    values, notes = encoded(encoder_of(table), "9", "22", "0.5", "9%")
+    assert values == [9, 22, 0.5, 0.09]
+    assert '"x": 2 values far outside the training range of 0 to 0.4, such as 9.' in notes
+    assert encoded(encoder_of(table), "0.7", "")[1].count("far outside") == 0
+
+    scaled = prepare(table, EVERY_ROW.replace(scale_inputs=True), ("y",)).encoder
+    older = scaled.replace(inputs=(scaled.inputs[0].replace(span=None),))
+    assert "1 value far outside the training range, such as 9." in encoded(older, "9", "0.5")[1]
+
+
+def test_an_image_on_another_scale_is_pointed_out():
+    encoder = encoder_of(table_from({"X": np.eye(4), "y": ["a", "b"] * 2}))
+    assert encoder.encode(table_from(np.eye(4), encoder)).notes == ()
+    (note,) = encoder.encode(table_from(255 * np.eye(4), encoder)).notes
+    assert "4 values far outside the training range of 0 to 1, such as 255" in note
