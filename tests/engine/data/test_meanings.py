@@ -97,3 +97,33 @@ def test_an_image_on_another_scale_is_pointed_out():
     assert encoder.encode(table_from(np.eye(4), encoder)).notes == ()
     (note,) = encoder.encode(table_from(255 * np.eye(4), encoder)).notes
     assert "4 values far outside the training range of 0 to 1, such as 255" in note
+
+
+@pytest.mark.parametrize(
+    ("written", "meant", "note"),
+    [
+        (["12%", "10", "8%"], [12, 10, 8], 'read "10" as 10%'),
+        (["12%", "0.1", "8%"], [0.12, 0.1, 0.08], 'read "0.1" as a fraction'),
+        (["12%", "0", "8%"], [0.12, 0, 0.08], ""),
+        (["$5", "¥700", "$6"], None, 'mixes the currencies "$", "¥"'),
+        (["$5", "7 USD", "6"], [5, 7, 6], ""),
+        (["1.1", "1.10", "2.1"] * 2, None, '"1.1" and "1.10" as different'),
+        (["1.5", "1.50", "2.5", "2.50"] * 2, [1.5, 1.5, 2.5, 2.5] * 2, "as one number"),
+        (["1", "1.0", "0"] * 2, [1, 1, 0] * 2, ""),
+        (["01067", "10115", "80331"] * 2, None, '"01067" and its like as codes'),
+        ([f"{n:05}" for n in range(9_950, 10_050)], None, "as codes"),
+        ([*map(str, range(10_000, 30_000)), "01067"], None, '"01067"'),
+        (["08", "09", "10"], [8, 9, 10], ""),
+    ],
+)
+def test_numerals_keep_their_meaning(read, cells, written, meant, note):
+    for table in (read(csv_of(written)), table_from({"x": written, "y": range(len(written))})):
+        assert cells(table)["x"] == (meant or written)
+        notes = " ".join(each for each in table.notes if each.startswith('Column "x"'))
+        assert note in notes
+        assert bool(note) == bool(notes)
+
+
+def test_a_column_in_percent_is_predicted_on_in_percent(read):
+    encoder = encoder_of(read(csv_of(["12%", "10", "8%"])))
+    assert encoded(encoder, "9%")[0] == encoded(encoder, "9")[0] == [9]

@@ -8,6 +8,7 @@ from talweg.data.columns import ID, number_column
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.reading.cells import Cells, Grid
 from talweg.data.reading.labels import holds_dates, read_labels, usual_markers
+from talweg.data.reading.lookalikes import are_labels
 from talweg.data.reading.numbers import find_unit, finish_numbers, holds_numbers, read_numbers
 from talweg.data.reading.request import Request, unique_names
 from talweg.data.reading.units import without_unit
@@ -88,7 +89,11 @@ class _Typist:
     def column(self, position: int) -> Column:
         name, cells = self.names[position], self.grid.columns[position]
         kind = self.request.kind_of(name) or cells.kind
-        if kind == "number" or (kind is None and self._holds_numbers(cells)):
+        numerals, as_written = kind is None and self._holds_numbers(cells), False
+        if numerals:
+            as_written, notes = are_labels(name, cells)
+            self.grid.notes += [] if self.request.encoder else notes
+        if kind == "number" or (numerals and not as_written):
             try:
                 return self._numbers(name, cells)
             except Ambiguous:
@@ -97,7 +102,7 @@ class _Typist:
                 kind = "text"  # the network does not use it
         cells = cells.as_texts()
         texts = cells.texts or []
-        if kind is None and holds_dates(texts):
+        if kind is None and not as_written and holds_dates(texts):
             kind = "date"
         # The encoder itself knows which of an input's labels are categories.
         verbatim = self.request.input_code(name) is not None

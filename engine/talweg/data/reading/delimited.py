@@ -11,6 +11,7 @@ from talweg.data.numerals import decimal_mark, first_ambiguous, is_number
 from talweg.data.reading.cells import Cells, Grid
 from talweg.data.reading.dialect import ALIGNED, GAP, Dialect, find_dialect, has_wide_gaps
 from talweg.data.reading.layout import Layout, Row, find_layout
+from talweg.data.reading.lookalikes import code_width, padded_code
 from talweg.data.reading.parser import Parser
 from talweg.data.reading.request import Request
 from talweg.data.reading.text import QUOTING_ADVICE, Text
@@ -75,6 +76,13 @@ def read_body(
     spare = {position: {""} for position in range(width, room)}  # blanks are cheapest as numbers
     parser = Parser(text, skipped_lines, dialect, room, mark, blank_lines)
     columns = parser.read(numeric | spare, progress)
+    # Among codes of one width, a shorter number further down may have lost its leading zero.
+    if shortened := [
+        j for j in numeric if j < len(samples) and _has_shorter(columns[j], samples[j])
+    ]:
+        columns.clear()
+        numeric = {j: gaps for j, gaps in numeric.items() if j not in shortened}
+        columns = parser.read(numeric | spare, lambda share=0.0: progress(1.0))
     _check_lengths(columns, width, dialect)
     for cells, own_mark in zip(columns, marks, strict=False):
         cells.mark = own_mark
@@ -107,7 +115,13 @@ def _gaps_among_plain_numbers(sample: set[str], mark: str) -> set[str] | None:
     numbers = sample - gaps
     # A few values may be classes, whose spelling must survive.
     form = _PLAIN[mark] if len(numbers) > 50 else _WHOLE
-    return gaps | {""} if numbers and all(map(form.fullmatch, numbers)) else None
+    plain = numbers and all(map(form.fullmatch, numbers)) and not padded_code(numbers)
+    return gaps | {""} if plain else None
+
+
+def _has_shorter(cells: Cells, sample: set[str]) -> bool:
+    digits = code_width(sample) if cells.texts is None else 0
+    return 4 <= digits <= 15 and bool((cells.values < 10 ** (digits - 1)).any())
 
 
 def _check_lengths(columns: list[Cells], width: int, dialect: Dialect) -> None:

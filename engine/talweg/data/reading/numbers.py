@@ -9,7 +9,7 @@ from talweg.data.conversion import missing_numbers
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.numerals import decimal_mark, first_ambiguous, is_number, parse_numbers
 from talweg.data.reading.cells import Cells, spread_sample
-from talweg.data.reading.units import currencies, shared_unit, without_unit
+from talweg.data.reading.units import bare_among_percentages, currencies, shared_unit, without_unit
 from talweg.data.refusals import Ambiguous, Answer
 from talweg.data.table import Column, Notation
 from talweg.data.wording import counted, folded, listed, quoted
@@ -41,8 +41,17 @@ def find_unit(name: str, texts: list[str]) -> tuple[str, list[str]]:
     """The unit of a column that no network knows yet, and notes."""
     if unit := shared_unit(texts):
         return unit, [f"Column {quoted(name)}: read the numbers without their {quoted(unit)}."]
+    example, are_figures = bare_among_percentages(texts)
+    if example:
+        meaning = f"{example}%, and the column in percent" if are_figures else "a fraction of 1"
+        return "%" * are_figures, [
+            f"Column {quoted(name)} mixes percentages and bare numbers: read {quoted(example)} as "
+            f"{meaning}. If that is wrong, write them all alike."
+        ]
     signs = currencies(texts)
-    return signs[0] if len(signs) == 1 else "", []
+    if len(signs) > 1:
+        return "", [f"Column {quoted(name)}: took amounts in {listed(signs)} as one currency."]
+    return "".join(signs), []
 
 
 def read_numbers(

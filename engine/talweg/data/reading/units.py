@@ -2,8 +2,10 @@
 
 import re
 
+import numpy as np
+
 from talweg.data.markers import MISSING_AMONG_NUMBERS
-from talweg.data.numerals import CURRENCY, is_number
+from talweg.data.numerals import CURRENCY, is_number, parse_numbers
 from talweg.data.reading.cells import spread_sample
 from talweg.data.wording import folded
 
@@ -26,6 +28,20 @@ def shared_unit(texts: list[str]) -> str:
     return unit
 
 
+def bare_among_percentages(texts: list[str]) -> tuple[str, bool]:
+    """A number without the sign that others have, and whether such are sized as the 12 in 12%."""
+    if "%" not in "".join(texts):
+        return "", False
+    signed = [text for text in texts if text.endswith("%")]
+    bare = spread_sample([text for text in texts if not text.endswith("%")])
+    figures, sizes = 100 * np.abs(parse_numbers(spread_sample(signed))), np.abs(parse_numbers(bare))
+    if not (sizes > 0).any() or np.isnan(figures).all():  # 0 is 0%
+        return "", False
+    usual = np.median(figures[figures > 0]) if (figures > 0).any() else 10
+    # A tenth lies halfway, by ratio, between the figure and its fraction.
+    return bare[int(np.argmax(sizes > 0))], bool(np.median(sizes[sizes > 0]) > usual / 10)
+
+
 def currencies(texts: list[str]) -> list[str]:
     """Those that the numbers are written in."""
     whole = "|".join(texts)
@@ -44,7 +60,7 @@ def _currency_of(text: str) -> str:
 
 
 def without_unit(texts: list[str], unit: str) -> list[str]:
-    """Each on its own. One with another sign becomes empty; another unit stays, and is no number."""
+    """Each on its own. A text with another sign or unit is no number afterward."""
     if not unit:
         return texts
     if not _CURRENCY.fullmatch(unit):
