@@ -30,6 +30,7 @@ def number_column(name: str, values: Array, notation: Notation = "") -> Column:
     if not len(present):
         return replace(column, unused_reason="empty", task="regress")
     low, high = float(present.min()), float(present.max())
+    column = replace(column, span=(low, high))
     mean = float((present / len(present)).sum()) if high - low > 1e300 else _mean(present, low)
     if low == high:
         # A mark in some rows and blanks in the rest are two values.

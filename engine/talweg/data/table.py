@@ -37,6 +37,7 @@ class Column:
     notation: Notation = ""
     spellings: dict[float, str] = field(default_factory=dict, repr=False)
     unit: str = ""  # that the numbers were written with
+    span: tuple[float, float] | None = None  # the least and greatest number
     # In a table to predict on: by row, the cells that hold something other than a number.
     strays: dict[int, str] = field(default_factory=dict, repr=False)
 

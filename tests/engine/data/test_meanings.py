@@ -127,3 +127,22 @@ def test_numerals_keep_their_meaning(read, cells, written, meant, note):
 def test_a_column_in_percent_is_predicted_on_in_percent(read):
     encoder = encoder_of(read(csv_of(["12%", "10", "8%"])))
     assert encoded(encoder, "9%")[0] == encoded(encoder, "9")[0] == [9]
+
+
+@pytest.mark.parametrize("marker", ["-200", "-999", "9999", "-999.9", "50000"])
+def test_a_likely_missing_marker_is_pointed_out(read, marker):
+    content = csv_of([*range(600, 2_000, 20), *[marker] * 4])
+    table = read(content)
+    (note,) = table.notes
+    assert note.startswith(f'{marker} stands far from the other values in 4 cells of "x"')
+    assert 'option "missing"' in note
+    assert table.column("x").missing == 0
+    told = read(content, missing=(marker,))
+    assert (told.column("x").missing, told.notes) == (4, ())
+
+
+@pytest.mark.parametrize(
+    "values", [[*range(-1, 30)] * 3, [0] * 9 + [*range(50, 70)], [*range(100)] * 3, [-1, 1] * 9]
+)
+def test_ordinary_ends_are_not_taken_for_markers(read, values):
+    assert read(csv_of(values)).notes == ()

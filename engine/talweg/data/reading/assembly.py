@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from talweg.data.columns import ID, number_column
+from talweg.data.extremes import marker_notes
 from talweg.data.markers import MISSING_AMONG_NUMBERS
 from talweg.data.reading.cells import Cells, Grid
 from talweg.data.reading.labels import holds_dates, read_labels, usual_markers
@@ -39,6 +40,8 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
     )
     for name, _ in request.options.kinds:
         table.column(name)  # refuses a misspelled one
+    if not request.encoder:
+        grid.notes += marker_notes(columns)
     if not request.encoder and table.default_target != names[-1]:
         grid.notes.append(
             f"The last column, {quoted(names[-1])}, is left out ({columns[-1].unused_reason}), so "
