@@ -49,9 +49,9 @@ def test_a_row_alone_encodes_as_in_a_batch(encoder, position):
         assert np.array_equal(encoded(encoder, *lines).inputs, expected), lines
 
 
-def test_every_row_gives_one_row(encoder):
+def test_every_row_with_a_value_gives_one_row(encoder):
     lines = ["region;size;grade", "EU;1;2", ";;", "", "EU;;", "average;3;2", ";;"]
-    assert encoded(encoder, *lines).inputs[:, 1].tolist() == [1, 3.25, 3.25, 3]
+    assert encoded(encoder, *lines).inputs[:, 1].tolist() == [1, 3.25, 3]
 
 
 def test_unseen_and_missing_cells_are_counted(encoder):

@@ -7,6 +7,7 @@ import pytest
 
 import talweg
 from talweg.data import DataSettings, TableFile, load_for, prepare, table_from
+from tests.support.workbooks import workbook
 
 EVERY_ROW = DataSettings(validation=0, test=0, scale_inputs=False)
 
@@ -146,3 +147,19 @@ def test_a_likely_missing_marker_is_pointed_out(read, marker):
 )
 def test_ordinary_ends_are_not_taken_for_markers(read, values):
     assert read(csv_of(values)).notes == ()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"x,y\n1,a\n,\n5,b\n",
+        b"x\n1\n\n5\n",
+        workbook(s={"A1": "x", "B1": "y", "A2": 1, "B2": "a", "A4": 5, "B4": "b"}),
+    ],
+    ids=["separators", "one column", "sheet"],
+)
+def test_an_empty_row_gets_no_prediction(read, content):
+    encoder = encoder_of(read(csv_of([1, 3, 8])))
+    table = load_for(encoder, TableFile(path="new"), content=content)
+    assert encoder.encode(table).inputs[:, 1].tolist() == [1, 5]
+    assert "Skipped 1 empty row." in table.notes

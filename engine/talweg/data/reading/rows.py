@@ -24,14 +24,10 @@ def drop_other_rows(grid: Grid, encoder: Encoder | None) -> None:
     headers = _repeated_headers(grid) & ~empty
     remarks = _comments(grid, counts) & ~headers
     remarks |= find_subtotals(grid, counts, encoder.labels if encoder else set()) & ~headers
-    end = len(counts)
     for row in np.flatnonzero(~(empty | headers | remarks))[::-1][:_FOOTER_ROWS]:
-        end = row + 1
         if not _is_footer(grid, row, counts[row], encoder):
             break
         remarks[row] = True
-    if encoder:  # predictions must stay in line with the rows
-        empty[:end] = False
 
     for dropped, noun in ((empty, "empty row"), (headers, "repeated header")):
         if dropped.any():
