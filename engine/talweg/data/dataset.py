@@ -12,7 +12,13 @@ from talweg.data.pixels import pixel_scaling
 from talweg.data.settings import DataSettings, input_columns, one_class_of, task_of
 from talweg.data.split import split_rows
 from talweg.data.table import Column, Table
-from talweg.data.targets import Target, read_against_rest, read_known_target, read_target
+from talweg.data.targets import (
+    Target,
+    amount_notes,
+    read_against_rest,
+    read_known_target,
+    read_target,
+)
 from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.pulse import Progress, unwatched
@@ -77,6 +83,7 @@ def prepare(
         Part(part, block, {t.name: t.encode(encoder.target(t.name), part) for t in wanted})
         for part, block in zip(dealt, blocks, strict=True)
     ]
+    notes += [note for pair in zip(columns, wanted, strict=True) for note in amount_notes(*pair)]
     notes += [*_left_out(table, encoder), *split_notes, *encoding_notes]
     if (
         encoder.has_pixels

@@ -39,6 +39,8 @@ def find_giveaways(
     # Shuffled, so that ties in a file that is sorted by class do not look like a rule.
     rows = np.random.default_rng(0).permutation(rows[:: 1 + len(rows) // _ROWS_JUDGED])
     goal = target.values[rows]
+    if target.classes and 2 * len(np.unique(goal)) > len(goal):
+        return []  # any column tells apart classes of one row each
     exact = [] if target.classes else _summands(inputs, goal, rows)
     near = []
     for column in inputs:

@@ -6,7 +6,7 @@ import numpy as np
 
 from talweg.data import limits
 from talweg.data.codes import TargetCode
-from talweg.data.columns import label_column
+from talweg.data.columns import is_free_text, label_column
 from talweg.data.conversion import UNSEEN, as_positions, scaled
 from talweg.data.fitting import center_and_scale
 from talweg.data.table import Column, Task
@@ -66,6 +66,17 @@ def read_target(column: Column, task: Task) -> Target:
             f"many for classes, which must repeat and number {limits.CLASSES:,} at most. {advice}."
         )
     return Target(column.name, codes, labels)
+
+
+def amount_notes(column: Column, target: Target) -> list[str]:
+    """For numbers that are taken as classes although they seldom repeat."""
+    rows = len(column.values) - column.missing
+    if column.kind != "number" or not is_free_text(len(target.classes), rows):
+        return []
+    return [
+        f"The target {quoted(column.name)} has {len(target.classes):,} classes in {rows:,} rows, "
+        'so it looks like an amount. Predict it as one, with the task "regress".'
+    ]
 
 
 def read_against_rest(column: Column, label: str) -> Target:

@@ -163,3 +163,11 @@ def test_an_empty_row_gets_no_prediction(read, content):
     table = load_for(encoder, TableFile(path="new"), content=content)
     assert encoder.encode(table).inputs[:, 1].tolist() == [1, 5]
     assert "Skipped 1 empty row." in table.notes
+
+
+def test_an_amount_taken_as_classes_is_pointed_out_and_has_no_giveaway():
+    table = table_from(dict(zip("xzy", np.random.default_rng(0).normal(size=(3, 80)), strict=True)))
+    data = prepare(table, EVERY_ROW.replace(tasks=(("y", "classify"),)), ("y",))
+    assert data.giveaways == ()
+    assert any("80 classes in 80 rows, so it looks like an amount" in n for n in data.notes)
+    assert prepare(table, EVERY_ROW, ("y",)).notes == ()
