@@ -106,3 +106,17 @@ def test_notes_are_logged(frame, caplog):
 def test_refusals(frame, call, message):
     with pytest.raises(TalwegError, match=message):
         call(frame)
+
+
+def test_a_column_name_given_as_y_points_to_target(frame):
+    with pytest.raises(TalwegError, match="give target='y'"):
+        train(frame, "y")
+
+
+def test_a_frame_with_thousands_reads_as_its_file_does(tmp_path):
+    (tmp_path / "old.csv").write_text("pay,rate,y\n30000,1,a\n41000,0,b\n35000,3,a\n52000,2,b\n")
+    (tmp_path / "new.csv").write_text('pay,rate\n"34,830",0.5\n')
+    network = train(tmp_path / "old.csv")
+    expected = network.predict({"pay": 34830, "rate": 0.5})
+    for data in (tmp_path / "new.csv", pd.read_csv(tmp_path / "new.csv")):
+        pd.testing.assert_frame_equal(network.predict(data), expected)

@@ -29,6 +29,8 @@ class Intake(NamedTuple):
 
 
 def to_learn_from(data: Data, y: Answers | None, reading: Mapping[str, Any]) -> Intake:
+    if isinstance(y, str):
+        raise SettingsError(f"y takes the answers themselves. To name a column, give target={y!r}.")
     if not isinstance(data, str | os.PathLike):
         intake = _in_memory(data, y)
     elif y is None:

@@ -134,7 +134,7 @@ class _Typist:
             usual = self.request.usual_notation(name) if self.written_as_in_training else ""
             texts = without_unit(cells.texts, unit)
             numbers, mark, notes = read_numbers(
-                name, texts, stated, usual or self.file_mark, self.grid.separator
+                name, texts, stated, usual or self.file_mark or self.grid.mark, self.grid.separator
             )
             self.grid.notes += notes
         is_input, mark = self.request.predicts_from(name), mark or self.file_mark

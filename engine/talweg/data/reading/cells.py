@@ -102,3 +102,4 @@ class Grid:
     separator: str = ""
     writes_na: bool = False  # whether NA stands for a missing number somewhere
     sheet: str = ""
+    mark: Notation = ""  # the likely decimal mark where no text shows one
