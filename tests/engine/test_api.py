@@ -120,3 +120,8 @@ def test_a_frame_with_thousands_reads_as_its_file_does(tmp_path):
     expected = network.predict({"pay": 34830, "rate": 0.5})
     for data in (tmp_path / "new.csv", pd.read_csv(tmp_path / "new.csv")):
         pd.testing.assert_frame_equal(network.predict(data), expected)
+
+
+def test_what_was_decided_about_a_frame_is_logged_once(frame, caplog):
+    train(frame.assign(code=["01067", "80331"] * 60, fee=["$5", "¥700"] * 60), target="y")
+    assert caplog.text.count("as codes") == caplog.text.count("mixes the currencies") == 1

@@ -26,6 +26,7 @@ class Intake(NamedTuple):
     source: Source
     content: bytes | None = None  # of a file that exists nowhere else
     targets: tuple[str, ...] = ()  # the columns that `y` became
+    notes: tuple[str, ...] = ()  # on what was decided before the bytes were written
 
 
 def to_learn_from(data: Data, y: Answers | None, reading: Mapping[str, Any]) -> Intake:
@@ -84,7 +85,7 @@ def _in_memory(data: Any, y: Answers | None) -> Intake:
             f"Both the data and y have a column “{min(shared)}”. Drop it from the data, or leave "
             "y out and name it with target=."
         )
-    joined = Table(table.title, table.columns + targets.columns)
+    joined = Table(table.title, table.columns + targets.columns, table.notes + targets.notes)
     return _as_csv(joined)._replace(targets=targets.names)
 
 
@@ -142,7 +143,7 @@ def _as_csv(table: Table) -> Intake:
         kinds=tuple((c.name, c.kind) for c in table.columns if c.kind == "category"),
     )
     content = frame.to_csv(index=False, lineterminator="\n").encode()
-    return Intake(source.replace(options=options), content)
+    return Intake(source.replace(options=options), content, notes=table.notes)
 
 
 def _cells(column: Column) -> Any:

@@ -96,7 +96,9 @@ def train(
         data=choices,
         training=tuned(default_training(dataset), training),
     )
-    for note in (*table.notes, *dataset.notes):
+    # Which column is last is known only once y has joined the data.
+    earlier = (note for note in intake.notes if note.startswith("Column "))
+    for note in dict.fromkeys((*earlier, *table.notes, *dataset.notes)):
         log.warning("%s", note)
     snapshot = Run(design, dataset).finish()
     if snapshot.ending == "diverged":

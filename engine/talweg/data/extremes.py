@@ -67,7 +67,7 @@ def _marker_count(values: Array, end: float) -> int:
             return 0
         gap, width = np.abs(others - end).min(), others[-1] - others[0]
         odd_sign = end < 0 <= others[0] and gap > 3 * np.median(np.diff(others))
-        if not (odd_sign or gap > width * (0.25 if nines else 1)):
+        if not (odd_sign or gap > width * (0.25 if nines else 3)):
             return 0
     count = int(np.count_nonzero(values == end))
     return count if count >= (2 if nines else 3) else 0

@@ -143,7 +143,14 @@ def test_a_likely_missing_marker_is_pointed_out(read, marker):
 
 
 @pytest.mark.parametrize(
-    "values", [[*range(-1, 30)] * 3, [0] * 9 + [*range(50, 70)], [*range(100)] * 3, [-1, 1] * 9]
+    "values",
+    [
+        [*range(1, 9), 24] * 5,
+        [*range(-1, 30)] * 3,
+        [0] * 9 + [*range(50, 70)],
+        [*range(100)] * 3,
+        [-1, 1] * 9,
+    ],
 )
 def test_ordinary_ends_are_not_taken_for_markers(read, values):
     assert read(csv_of(values)).notes == ()

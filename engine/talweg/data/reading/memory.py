@@ -36,10 +36,8 @@ def read_memory(data: pd.DataFrame | Mapping[Any, Any] | Array, encoder: Encoder
     if flat:
         grid = Grid(list(flat.values()), header and list(flat))
         # As in the file that the frame came from, fractions show that 34,830 is none.
-        if any(
-            c.texts is None and np.nan_to_num(np.modf(c.values[:1_000])[0]).any()
-            for c in grid.columns
-        ):
+        numbers = (cells.values[:1_000] for cells in grid.columns if cells.texts is None)
+        if any((values > np.floor(values)).any() for values in numbers):
             grid.mark = "."
         table = assemble(_TITLE, grid, Request(ReadOptions(), encoder), unwatched)
     if not columns:
