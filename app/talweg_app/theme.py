@@ -71,7 +71,7 @@ LIGHT = Colors(
     joins="#9a4dbd",
     series=(
         *("#8a4fc7", "#139e93", "#d4a017", "#d1467a", "#5b8c2a"),
-        *("#3d4fb5", "#a0522d", "#4aa8d8", "#6b7280", "#b5b52e"),
+        *("#b3261e", "#7a5c3e", "#dd7fd3", "#6b7280", "#b5b52e"),
     ),
 )
 DARK = Colors(
@@ -94,7 +94,7 @@ DARK = Colors(
     joins="#cb92e8",
     series=(
         *("#b88af0", "#35cdbf", "#ecc94b", "#f57ba7", "#94c95b"),
-        *("#8592f2", "#d68f62", "#86d3f7", "#a7afbd", "#dcdc78"),
+        *("#f0705f", "#c4a484", "#f3c0ec", "#a7afbd", "#dcdc78"),
     ),
 )
 
@@ -135,6 +135,7 @@ QScrollArea, #page {{ background: {card}; border: none; }}
     border-radius: 5px; padding: 3px 10px; font-weight: 600; }}
 #primary:focus {{ border-color: {text}; }}
 #primary:disabled {{ background: {border}; border-color: {border}; color: {muted}; }}
+#pen:checked {{ background: {accent}; color: {on_accent}; border: none; border-radius: 3px; }}
 QToolTip {{ background: {card}; color: {text}; border: 1px solid {border}; padding: 4px; }}
 """
 

@@ -20,10 +20,11 @@ def hidden_units() -> Lesson:
 
         Press: Run, and click the rows from top to bottom.
 
-        Notice: each slope of the wave takes about one unit. With enough of them, only the noise
-        is left.
+        Notice: one unit gives one slope, and each further unit adds more. With enough of them,
+        only the noise is left.
 
-        Try: swap tanh for ReLU, which builds the wave from straight pieces.""",
+        Try: drag ReLU from the palette onto tanh, and press Train. It builds the wave from
+        straight pieces.""",
         [
             setup(
                 f"{units} unit{'s' * (units > 1)}",
@@ -36,6 +37,7 @@ def hidden_units() -> Lesson:
         ],
         "weights train_error",
         _FITS,
+        bars="Palette",
     )
     shapes = {"Deep, 3 × 12": network(*(12, "relu") * 3, 1, "sigmoid")}
     shapes["Wide, 1 × 90"] = network(90, "relu", 1, "sigmoid")
@@ -76,7 +78,8 @@ def overfitting() -> Lesson:
         ones. Learning From Data reports 0.2% and 3.1% for nothing, 1.0% and 2.1% for decay, and
         1.2% and 2.0% for stopping, on USPS.
 
-        Try: sweep the weight decay, from the Compare menu.""",
+        Try: click the last row, which has validation rows to judge by, and sweep the weight
+        decay from the Compare menu.""",
         [
             one_against_the_rest("Nothing", 10, **how),
             one_against_the_rest("Weight decay", 10, weight_decay=0.1, **how),
@@ -119,10 +122,10 @@ def many_classes() -> Lesson:
 
         Press: Run.
 
-        Notice: cross-entropy learns fastest where it is most wrong. Squared error leaves whole
-        digits unlearned.
+        Notice: cross-entropy learns fastest where it is most wrong. Squared error can leave a whole
+        digit unlearned.
 
-        Try: click Squared, and find those digits in the confusion matrix.""",
+        Try: click Squared, and look for an empty column in the confusion matrix.""",
         [
             setup(
                 name,

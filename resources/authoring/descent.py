@@ -34,8 +34,8 @@ def learning_rate() -> Lesson:
         Notice: the small rate hardly moves. The large one jumps over the valley and lands higher
         each time.
 
-        Try: find the largest rate that still settles, and compare it with the limit that Health
-        works out from the curvature.""",
+        Try: change the rate and press Train, to find the largest that still settles. Compare it
+        with the limit that Health works out from the curvature.""",
         [
             setup(f"{name}, {rate}", bowl, _MOONS, **PLAIN, learning_rate=rate, epochs=20)
             for name, rate in rates.items()
@@ -61,12 +61,19 @@ def batches() -> Lesson:
         Press: Run.
 
         Notice: all rows give a smooth curve, but only one step an epoch. One row gives 200 noisy
-        steps, which get much further and often go uphill. A mini-batch gets about as far, with
-        less noise.
+        steps, which get much further and at times go uphill. A mini-batch gets most of the way, in
+        a tenth of the steps.
 
         Try: plot the curves against seconds. One row at a time is slow to compute.""",
         [
-            setup(name, graph, _CIRCLES, **PLAIN | way, learning_rate=0.1, epochs=100)
+            setup(
+                name,
+                graph,
+                _CIRCLES.replace(noise=0.15),
+                **PLAIN | way,
+                learning_rate=0.25,
+                epochs=100,
+            )
             for name, way in ways.items()
         ],
         "steps train_error rises",
@@ -107,7 +114,8 @@ def plateaus() -> Lesson:
         Notice: from zero, every neuron's map stays blank. Random weights give each unit a line
         of its own.
 
-        Try: give the first layer a spread of 0.001. The plateau ends, but late.""",
+        Try: on the first row, give Dense 1 a spread of 0.1 under Network, and press Train. The
+        plateau ends, but late.""",
         [started("All zero", initial="zeros"), small],
         "train_error diagnosis",
         {"Neurons": {}, "Curves": {}, "Predictions": {}},
@@ -122,7 +130,8 @@ def plateaus() -> Lesson:
 
         Notice: the same network learns at once when each input is brought to mean 0 and spread 1.
 
-        Try: look at the columns under Table, then tick Scale inputs on the Data tab.""",
+        Try: look at the columns under Table, then tick Scale inputs on the Data tab, and press
+        Train.""",
         [
             setup(name, graph, wine, data, **PLAIN, learning_rate=0.1, epochs=200)
             for name, data in (("Raw", ALL_ROWS.replace(scale_inputs=False)), ("Scaled", ALL_ROWS))
@@ -187,7 +196,7 @@ def race() -> Lesson:
         "L-BFGS": {"optimizer": "lbfgs"},
     }
     classic = page(
-        "The book's four",
+        "Four from Learning From Data",
         """Each learns to tell the digit 1 from the rest, from the same start, for 500 steps. A
         variable rate grows while steps succeed. Steepest descent searches along the gradient for
         the best step. Conjugate gradients also bends each direction by the last.

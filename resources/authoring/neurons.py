@@ -27,6 +27,11 @@ def _adder() -> Graph:
     return tidy(graph)
 
 
+def _spread(graph: Graph) -> Graph:
+    """With room on the wires for a trace's numbers."""
+    return graph.move({node.id: (1.6 * node.x, 1.2 * node.y) for node in tidy(graph).nodes})
+
+
 def perceptron() -> Lesson:
     outing = table(
         "outing",
@@ -56,6 +61,7 @@ def perceptron() -> Lesson:
         ],
         "answers",
         {"Neurons": {}, "Trace": {}, "Predict": {}},
+        bars="",
     )
     gates = page(
         "AND, OR and NAND",
@@ -82,6 +88,7 @@ def perceptron() -> Lesson:
         ],
         "answers train_wrong",
         {"Neurons": {}, "Trace": {}, "Predictions": {}},
+        bars="",
     )
     adder = page(
         "A one-bit adder",
@@ -96,6 +103,7 @@ def perceptron() -> Lesson:
         [_by_hand("Adder", _adder(), sums)],
         "answers train_wrong",
         {"Network": {}, "Trace": {}},
+        bars="",
     )
     return Lesson(title="The perceptron", pages=(weighing, gates, adder))
 
@@ -135,10 +143,12 @@ def xor() -> Lesson:
         Notice: each neuron's little map. They go from half planes, to single corners, to the
         whole pattern.
 
-        Try: change a weight of the first layer, and watch the corners tilt.""",
+        Try: click one of the first layer's two faint edges, whose weights are 0, and slide it.
+        The corners tilt.""",
         [_by_hand("Three layers", built, corners), one],
         "weights train_wrong",
         {"Neurons": {}, "Trace": {}, "Predictions": {}},
+        bars="",
     )
     return Lesson(title="XOR needs layers", pages=(failing, building))
 
@@ -171,8 +181,8 @@ def smooth() -> Lesson:
 
         Press: Run, then click each row.
 
-        Notice: the terraces have become a slope, and the same start rolls down it. Far from the
-        middle the weights are large, tanh acts like Sign, and the terraces return.
+        Notice: the terraces have become a slope, and the same start rolls down it. Scroll to zoom
+        far out: with large weights tanh acts like Sign, and the terraces return.
 
         Try: click on the map to start from there.""",
         [tanh, sign],
@@ -194,16 +204,17 @@ def backpropagation() -> Lesson:
         "The chain rule",
         """This graph computes h = (a + b)(b + 1), at a = 2 and b = 1.
 
-        Press: Next, under Trace, until the end. Values go forward in blue, and derivatives come
-        back in red. Run gives the results at once.
+        Press: Next, under Trace, until the end. On the canvas, values go forward in blue, and
+        derivatives come back in red. Run gives the results at once.
 
         Notice: Multiply hands each factor the value of the other. b reaches h by two routes, so
         its derivative is the sum of both.
 
         Try: type other numbers for x, and work out the derivatives before you step.""",
-        [setup("(a + b)(b + 1)", tidy(product), pairs, numbers, epochs=0)],
+        [setup("(a + b)(b + 1)", _spread(product), pairs, numbers, epochs=0)],
         "row_output input_gradient",
         {"Network": {}, "Trace": {"of": "0 0"}},
+        bars="",
     )
     by_hand = page(
         "Backpropagation by hand",
@@ -215,9 +226,11 @@ def backpropagation() -> Lesson:
         Notice: each δ is made from the one after it, so one pass back serves all the weights.
         Nudging each weight gives the same numbers, far more slowly.
 
-        Try: at the last step press Apply, and see the error fall.""",
+        Try: the last step shows how far one update lowers e. Press Apply to take it, and go
+        through again.""",
         [setup("Example 7.1", small, rows, numbers, **PLAIN, learning_rate=0.1, epochs=0)],
         "row_output row_error numerical_gap",
         {"Network": {}, "Trace": {"decimals": "6"}},
+        bars="",
     )
     return Lesson(title="Backpropagation", pages=(chain_rule, by_hand))

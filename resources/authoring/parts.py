@@ -56,15 +56,21 @@ def setup(
 
 
 def page(
-    title: str, text: str, setups: list[Setup], figures: str, panels: dict[str, Any], **more: Any
+    title: str,
+    text: str,
+    setups: list[Setup],
+    figures: str,
+    panels: dict[str, Any],
+    bars: str = "Settings",
+    **more: Any,
 ) -> Page:
-    """`panels` are those to show, each with its options. The places of the others are closed."""
+    """`panels` are those to show, each with its options. All else but `bars` is closed."""
     paragraphs = (" ".join(each.split()) for each in cleandoc(text).split("\n\n"))
     return Page(
         title=title,
         text="\n\n".join(paragraphs),
         setups=tuple(setups),
         figures=tuple(figures.split()),
-        view={"front": ["Settings", *panels], **panels},
+        view={"front": [*bars.split(), *panels], **panels},
         **more,
     )

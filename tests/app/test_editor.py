@@ -200,3 +200,8 @@ def test_a_second_output_takes_the_blame_and_the_next_number(user):
     user.type("output\n")
     assert user.id_of("Output 1") == first
     assert "Another Output" in user.look_of("Output 2").problems[0].message
+
+
+def test_an_activation_dropped_on_another_takes_its_place(user):
+    user.drag(user.chip("sigmoid"), user.node("Softmax"))
+    assert user.chain == ["Input", "Dense", "Sigmoid", "Output"]

@@ -45,7 +45,7 @@ def test_every_page_opens_with_a_sound_network_and_the_panels_that_it_names(user
         for page in user.document.project.lesson.pages:
             assert window.trainer.obstacle() == ""
             shown = {title for title, tab in window.workspace.tabs.items() if tab.isVisible()}
-            assert shown | {"Settings"} == set(page.view["front"])
+            assert shown == set(page.view["front"]) - {"Settings", "Palette"}
             user.press("PgDown")
             user.settle()
         assert not user.document.modified

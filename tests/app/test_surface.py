@@ -19,7 +19,7 @@ def panel(user):
 @pytest.mark.parametrize("title", PLANES.values())
 def test_each_plane_shows_the_path_in_both_views(user, panel, title):
     user.choose(panel.kind, title)
-    user.choose(panel.errors, "Validation over training")
+    user.choose(panel.errors, "Both: validation lines")
     user.click(panel.flat)
     user.settle()
     assert PLANES[panel.surface.survey.kind] == title

@@ -28,7 +28,7 @@ class Experiments(QObject):
         self._document, self._trainer = document, trainer
         self.lane = Lane("experiment", self)
         self.trials: RateTrials | None = None
-        self._leader: Snapshot | None = None
+        self.leader: Snapshot | None = None
         document.replaced.connect(self._forget)
 
     def find_rate(self) -> None:
@@ -72,7 +72,7 @@ class Experiments(QObject):
             for run in document.project.runs
         )
         document.change(runs=tuple(earlier), current=None)
-        self._leader = None
+        self.leader = None
         self.lane.request(
             partial(experiments.run_all, entrants, dataset), self._keep, self._document.refuse
         )
@@ -83,10 +83,10 @@ class Experiments(QObject):
         (entrant, snapshot), project = result, self._document.project
         run = KeptRun(entrant.name, snapshot, shown=entrant.swept is None, swept=entrant.swept)
         current = project.current
-        leads = snapshot.kept_error < (self._leader.kept_error if self._leader else math.inf)
-        if leads and project.snapshot is self._leader and not self._trainer.running:
+        leads = snapshot.kept_error < (self.leader.kept_error if self.leader else math.inf)
+        if leads and project.snapshot is self.leader and not self._trainer.running:
             self._trainer.rewind(None)
-            self._leader, current = snapshot, len(project.runs)
+            self.leader, current = snapshot, len(project.runs)
         self._document.change(runs=(*project.runs, run), current=current)
 
     def _show_trials(self, trials: RateTrials | None) -> None:
@@ -95,5 +95,5 @@ class Experiments(QObject):
 
     def _forget(self) -> None:
         self.lane.cancel()
-        self._leader = None
+        self.leader = None
         self._show_trials(None)

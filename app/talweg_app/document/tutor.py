@@ -8,20 +8,22 @@ from PySide6.QtCore import QObject, Signal
 from talweg.analysis.figures import Found
 from talweg.files import KeptRun
 from talweg.files.lesson import Page, Setup
-from talweg.teaching import Outcome, designs_of, run_page
+from talweg.teaching import Outcome, at_hand, designs_of, run_page
 from talweg.training import Design
 from talweg_app.document.document import Document
+from talweg_app.document.run_list import RunList
 from talweg_app.document.trainer import Trainer
 from talweg_app.workers import Lane
 
 
 class Tutor(QObject):
     changed = Signal()
+    edits_set_aside = Signal()
     turned = Signal(object)  # the view that the page asks for
 
-    def __init__(self, document: Document, trainer: Trainer) -> None:
+    def __init__(self, document: Document, trainer: Trainer, runs: RunList) -> None:
         super().__init__(document)
-        self._document, self._trainer = document, trainer
+        self._document, self._trainer, self.runs = document, trainer, runs
         self.lane = Lane("lesson", self)
         self.number = self.chosen = 0  # the page, and the setup on it
         self._figures: dict[object, dict[str, Found]] = {}
@@ -37,10 +39,10 @@ class Tutor(QObject):
         """Empty until the page has been run."""
         return self._figures.get(_key(self.page, setup), {}) if self.page else {}
 
-    def resume_at(self, number: object) -> None:
-        """At the page where a file was saved. A file that names none begins at the first."""
+    def resume_at(self, number: object, chosen: object) -> None:
+        """At the page and row where a file was saved. One that names none begins at the first."""
         if isinstance(number, int):
-            self.number = max(0, number)
+            self.number, self.chosen = max(0, number), chosen if isinstance(chosen, int) else 0
             self._follow_lesson()
         else:
             self.turn_to(0)
@@ -60,11 +62,15 @@ class Tutor(QObject):
         if not (page := self.page) or index >= len(page.setups):
             return
         self.chosen, setup = index, page.setups[index]
+        lesson, before = self._document.project.lesson, self._document.design
+        edited = lesson and before not in [*lesson.designs, *map(at_hand, lesson.designs)]
         with self._document.repeatable():
             self._trainer.stop()
             self._document.put(f"Show {setup.name}", designs_of(page, setup)[0])
             self._show_runs(page)
         self.changed.emit()
+        if edited:
+            self.edits_set_aside.emit()
 
     def run(self) -> None:
         if page := self.page:

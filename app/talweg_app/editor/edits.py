@@ -34,6 +34,9 @@ class Edits:
             f"Add {op.title}", lambda g: layout.insert(g, op, wire or after, at, branch=branch)
         )
 
+    def swap(self, node_id: int, op: Kind) -> None:
+        self._edit(f"Swap in {op.title}", lambda graph: graph.update(node_id, op=op))
+
     def connect(self, source: int, target: int, instead_of: Wire | None = None) -> None:
         self._edit(
             "Draw a wire",

@@ -7,7 +7,8 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPen
 
 from talweg.network import Wire
-from talweg.network.kinds import Kind
+from talweg.network.graph import Node
+from talweg.network.kinds import Activation, Kind
 from talweg_app.editor.edits import Edits
 from talweg_app.editor.node_item import INLET, OUTLET, Look, NodeItem
 from talweg_app.editor.scene import GraphScene
@@ -109,7 +110,7 @@ class PlaceNew(Gesture):
     def move(self, point: QPointF) -> None:
         self._ghost.setPos(point)
         if self._op.has_both_ports:
-            self._wire = _wire_to_splice(self.scene, point)
+            self._wire = None if self._swapped(point) else _wire_to_splice(self.scene, point)
             self.scene.mark(self._wire)
 
     def clean_up(self) -> None:
@@ -117,7 +118,17 @@ class PlaceNew(Gesture):
         self.scene.mark(None)
 
     def finish(self, point: QPointF) -> None:
-        self.stage.edits.add(self._op, (round(point.x()), round(point.y())), self._wire)
+        if old := self._swapped(point):
+            self.stage.edits.swap(old.id, self._op)
+        else:
+            self.stage.edits.add(self._op, (round(point.x()), round(point.y())), self._wire)
+
+    def _swapped(self, point: QPointF) -> Node | None:
+        """An activation dropped on the middle of another takes its place."""
+        node_id = self.scene.node_at(point, -_SPLICE_REACH / 3)
+        node = None if node_id is None else self.scene.graph[node_id]
+        alike = node and isinstance(node.op, Activation) and isinstance(self._op, Activation)
+        return node if alike else None
 
 
 class DrawWire(Gesture):

@@ -82,9 +82,14 @@ class GraphScene(QGraphicsScene):
             item.light(page is not None and node_id == page.node)
         for wire in self.wires:
             self._untag(wire)
+            sloped = abs(self.graph[wire.source].y - self.graph[wire.target].y) > BODY.bottom()
             for numbers in (page.values, page.gradients) if page else ():
                 if page and wire in numbers:
-                    tag = TagItem(numbers[wire][:8].tolist(), gradient=numbers is page.gradients)
+                    tag = TagItem(
+                        numbers[wire][:8].tolist(),
+                        gradient=numbers is page.gradients,
+                        sloped=sloped,
+                    )
                     tag.setPos(self.wires[wire].middle)
                     self.tags.setdefault(wire, []).append(tag)
                     self.addItem(tag)

@@ -6,15 +6,15 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
-from talweg_app.editor.node_item import pixel_font
+from talweg_app.editor.node_item import BODY, pixel_font
 from talweg_app.theme import colors
 
-_MOST_LINES = 4
-_LINE = 14
+_MOST_LINES = 3
+_FONT, _LINE = 16, 18
 
 
 class TagItem(QGraphicsItem):
-    def __init__(self, numbers: Sequence[float], *, gradient: bool) -> None:
+    def __init__(self, numbers: Sequence[float], *, gradient: bool, sloped: bool) -> None:
         super().__init__()
         self.setZValue(3)
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
@@ -22,8 +22,12 @@ class TagItem(QGraphicsItem):
         if len(numbers) > _MOST_LINES:
             self.lines[-1] = "⋮"
         self._gradient, height = gradient, _LINE * len(self.lines) + 2
-        width = max(map(QFontMetricsF(pixel_font(12)).horizontalAdvance, self.lines)) + 6
-        self._box = QRectF(-width / 2, 7 if gradient else -7 - height, width, height)
+        width = max(map(QFontMetricsF(pixel_font(_FONT)).horizontalAdvance, self.lines)) + 6
+        if sloped:  # side by side, clear of the other branch's
+            self._box = QRectF(1 if gradient else -1 - width, -height / 2, width, height)
+        else:  # clear of the nodes
+            gap = BODY.bottom() + 2
+            self._box = QRectF(-width / 2, gap if gradient else -gap - height, width, height)
 
     def boundingRect(self) -> QRectF:
         return self._box.adjusted(-1, -1, 1, 1)
@@ -35,7 +39,7 @@ class TagItem(QGraphicsItem):
         painter.setPen(QColor(colors().error if self._gradient else colors().accent))
         painter.setBrush(QColor(colors().card))
         painter.drawRoundedRect(self._box, 3, 3)
-        painter.setFont(pixel_font(12))
+        painter.setFont(pixel_font(_FONT))
         for index, text in enumerate(self.lines):
             top = self._box.top() + 1 + index * _LINE
             area = QRectF(self._box.left(), top, self._box.width(), _LINE)

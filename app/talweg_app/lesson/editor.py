@@ -35,7 +35,7 @@ class LessonEditor(QWidget):
         self.figures = described(QPushButton("Figures"), "Figures", "What Run works out.")
         self.figures.setMenu(menu := QMenu(self, toolTipsVisible=True))
         self._figures = {
-            name: Action(self, f"{f.title}: {f.meaning}", "", partial(self._toggle_figure, name))
+            name: Action(self, f.explained, "", partial(self._toggle_figure, name))
             for name, f in FIGURES.items()
         }
         for action in self._figures.values():
@@ -44,16 +44,17 @@ class LessonEditor(QWidget):
         self.more = described(QPushButton("More"), "More", "Pages, panels and rows.")
         self.more.setMenu(menu := QMenu(self, toolTipsVisible=True))
         for title, tip, command in (
-            ("&Update the Chosen Network", "From the canvas.", self._update_setup),
+            ("Update the &Chosen Network", "From the canvas.", self._update_setup),
             ("&Remove the Chosen Network", "From this page.", self._remove_setup),
             ("&Keep These Panels", "The page opens with them as they are.", self._keep_view),
+            ("Delete All R&uns", "So that the file to hand out is small.", self._delete_runs),
             ("&Add a Page", "After this one.", self._add_page),
             ("&Delete This Page", "With its last page, the lesson goes.", self._delete_page),
         ):
             menu.addAction(Action(self, title, tip, command))
         buttons = row(self.add, self.figures, self.more, spacing=3)
         parts = self.lesson_title, self.page_title, self.text, self.repeats
-        self.setLayout(column(*parts, buttons, self.setup_name, spacing=4))
+        self.setLayout(column(buttons, *parts, self.setup_name, spacing=4))
         self.lesson_title.edited.connect(self._name_lesson)
         self.page_title.edited.connect(lambda title: self._change("Name the page", title=title))
         self.setup_name.edited.connect(lambda name: self._change_setup("Rename", name=name))
@@ -140,6 +141,10 @@ class LessonEditor(QWidget):
 
     def _keep_view(self) -> None:
         self._change("Keep the panels", view=self._view())
+
+    def _delete_runs(self) -> None:
+        if runs := self._document.project.runs:
+            self._tutor.runs.delete(range(len(runs)))
 
     def _add_page(self) -> None:
         after = self._tutor.number + 1

@@ -30,7 +30,7 @@ class FiguresTable(Cells):
         rows = [[FIGURES[name].spelled(each.get(name)) for name in figures] for each in found]
         columns = {FIGURES[n].title: [row[i] for row in rows] for i, n in enumerate(figures)}
         self.show_columns({"": [setup.name for setup in page.setups], **columns})
-        meanings = (f"{FIGURES[name].title}: {FIGURES[name].meaning}" for name in figures)
+        meanings = (FIGURES[name].explained for name in figures)
         self.setToolTip(tooltip("\n".join(["Click a row to see its network.", *meanings])))
         self.selectRow(self._tutor.chosen)
         self.setVisible(bool(rows))

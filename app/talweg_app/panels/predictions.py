@@ -22,7 +22,7 @@ from talweg.data import Dataset
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
-from talweg_app.panels.panel import NO_DATA, Panel, moment_rest
+from talweg_app.panels.panel import Panel, moment_rest
 from talweg_app.theme import Colors, colors, faded, theme
 from talweg_app.widgets.basics import Caption
 from talweg_app.widgets.color_bar import HEIGHT_COLORS, rgb
@@ -61,7 +61,7 @@ class PredictionsPanel(Panel):
             if self.scene:
                 self._show_scene(self.scene)
         if dataset is None:
-            self.say(NO_DATA)
+            self.say("The points and the boundary appear here once the data is ready.")
         elif snapshot is None:
             self._lane.cancel()
             if not moment.draft:

@@ -54,10 +54,15 @@ class SweepPanel(Panel):
         self.plot.name_axes(setting.replace("_", " "), "")
         marked = np.equal(self._indexes, -1 if project.current is None else project.current)
         self.marks.show_marks([], [Rule(at, c.text, "") for at in x[marked]])
-        self.use.setVisible(bool(marked.any()))
+        self.use.setVisible(bool(marked.any()) and snapshots[0].has_validation)
         self.use.setText("".join(f"Use {value:g}" for value in values[marked]))
-        named = ((f"━ {name}   ", c.of(part)) for part, name in PART_NAMES.items())
-        self.caption.say(*named, "at the kept weights")
+        if snapshots[0].has_validation:
+            named = ((f"━ {name}   ", c.of(part)) for part, name in PART_NAMES.items())
+            self.caption.say(*named, "at the kept weights")
+        else:
+            self.caption.say(
+                ("━ training   ", c.train), ("No validation rows to choose by.", c.warning)
+            )
         self.reveal()
 
     def columns(self) -> dict[str, Array]:

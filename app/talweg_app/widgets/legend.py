@@ -24,6 +24,6 @@ class Legend(QLabel):
             _ENTRY.format(color, html.escape(name[:_MOST_LETTERS]))
             for name, color in entries[:_MOST_ENTRIES]
         ]
-        more = len(entries) - _MOST_ENTRIES
-        self.setText(" ".join(spans) + (f" and {more} more" if more > 0 else ""))
+        crowded = len(entries) > _MOST_ENTRIES
+        self.setText(f"{spans[0]} and {len(entries) - 1} more" if crowded else " ".join(spans))
         self.setVisible(bool(entries))

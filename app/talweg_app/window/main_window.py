@@ -40,6 +40,7 @@ class MainWindow(QMainWindow):
     def __init__(self, project: Project) -> None:
         super().__init__()
         self._may_close = False
+        self._curves_before_race: JsonValue = None
         self.document = document = Document(project, self)
         self.trainer = Trainer(document)
         self.experiments = Experiments(document, self.trainer)
@@ -59,7 +60,10 @@ class MainWindow(QMainWindow):
             [[PanelTab(t, partial(build, self)) for t, build in group.items()] for group in GROUPS],
         )
         self.exports = Exports(self, self.trainer, self.workspace, self.writer)
-        self.tutor, self.recovery = Tutor(document, self.trainer), Recovery(document, self.files)
+        self.tutor, self.recovery = (
+            Tutor(document, self.trainer, self.run_list),
+            Recovery(document, self.files),
+        )
         self.faults = Faults(self, self.files, self.recovery)
         self.lesson = LessonColumn(document, self.tutor, self.workspace.view_state)
         self.banner = Banner()
@@ -163,6 +167,7 @@ class MainWindow(QMainWindow):
         self.writer.noted.connect(partial(banner.tell, tone="hint"))
         self.writer.refused.connect(banner.tell)
         self.recovery.failed.connect(banner.tell)
+        self.tutor.edits_set_aside.connect(self._offer_edits_back)
         self.tutor.turned.connect(self._show_page)
         self.toolbar.data.drawing_wanted.connect(self._start_drawing)
         self.files.saved.connect(banner.mention)
@@ -180,12 +185,19 @@ class MainWindow(QMainWindow):
         for title in {"rates": ["Rate"], "sweep": ["Sweep"]}.get(kind, ["Runs", "Curves"]):
             self.workspace.show_panel(title)
         if kind == "race":
-            self.workspace.tabs["Curves"].restore_view({"clock": "passes", "parts": "train"})
+            curves = self.workspace.tabs["Curves"]
+            self._curves_before_race = self._curves_before_race or curves.view_state()
+            curves.restore_view({"clock": "passes", "parts": "train"})
 
     def _offer_undelete(self, runs: tuple[KeptRun, ...]) -> None:
         back = Offer("Bring back", "Put it in the list again.", partial(self.run_list.add, runs))
         what = runs[0].name if len(runs) == 1 else f"{len(runs)} runs"
         self.banner.tell(f"Deleted {what}.", "muted", (back,))
+
+    def _offer_edits_back(self) -> None:
+        back = Offer("Bring them back", "The same as Undo.", self.document.undo_stack.undo)
+        text = "The lesson's own network replaced your changes. To try changes, press Train."
+        self.banner.tell(text, "hint", (back,))
 
     def _start_drawing(self) -> None:
         if not isinstance(self.document.design.source, Drawn):
@@ -201,6 +213,9 @@ class MainWindow(QMainWindow):
         self.workspace.show_panel("Network")
 
     def _leave_trials(self) -> None:
+        if self._curves_before_race:
+            self.workspace.tabs["Curves"].restore_view(self._curves_before_race)
+            self._curves_before_race = None
         if any(self.workspace.tabs[title].isVisible() for title in ("Rate", "Sweep")):
             self.workspace.show_panel("Curves")
 
@@ -210,7 +225,9 @@ class MainWindow(QMainWindow):
         self.setWindowModified(document.modified)
         self.toolbar.refresh()
         self.banner.stand(
-            standing_notice(document, self.trainer, self.files, self.run_list, self.doctor)
+            standing_notice(
+                document, self.trainer, self.files, self.run_list, self.doctor, self.experiments
+            )
         )
         faults = [f for f in self.doctor.findings[:1] if moment.shows_run and f.is_fault]
         self.canvas.show_findings(tuple(Problem(f.node, "warning", f.message) for f in faults))
@@ -225,6 +242,7 @@ class MainWindow(QMainWindow):
             "toolbar": self.toolbar.view_state(),
             "panels": self.workspace.view_state(),
             "page": self.tutor.number,
+            "row": self.tutor.chosen,
         }
 
     def _restore_view(self) -> None:
@@ -236,4 +254,4 @@ class MainWindow(QMainWindow):
         self.canvas.restore_view(view.get("canvas"))
         self.toolbar.restore_view(view.get("toolbar"))
         self.workspace.restore_view(view.get("panels"))
-        self.tutor.resume_at(view.get("page"))
+        self.tutor.resume_at(view.get("page"), view.get("row"))

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from talweg.data import NotDownloaded, Published, TableFile, download_size
 from talweg.data.refusals import Ambiguous
 from talweg.files.tables import BrokenLink, TableChanged
-from talweg_app.document import Doctor, Document, RunList, Trainer
+from talweg_app.document import Doctor, Document, Experiments, RunList, Trainer
 from talweg_app.window.banner import Notice, Offer
 from talweg_app.window.data_button import FOLDER_TIP, use_folder
 from talweg_app.window.files import Files
@@ -16,9 +16,16 @@ from talweg_app.workers import GivenUp
 
 
 def standing_notice(
-    document: Document, trainer: Trainer, files: Files, runs: RunList, doctor: Doctor
+    document: Document,
+    trainer: Trainer,
+    files: Files,
+    runs: RunList,
+    doctor: Doctor,
+    experiments: Experiments,
 ) -> Notice:
-    return _data_notice(document, files) or _run_notice(document, trainer, runs, doctor)
+    return _data_notice(document, files) or _run_notice(
+        document, trainer, runs, doctor, experiments
+    )
 
 
 def _data_notice(document: Document, files: Files) -> Notice | None:
@@ -67,7 +74,9 @@ def _mendings(
     return tuple(offers)
 
 
-def _run_notice(document: Document, trainer: Trainer, runs: RunList, doctor: Doctor) -> Notice:
+def _run_notice(
+    document: Document, trainer: Trainer, runs: RunList, doctor: Doctor, experiments: Experiments
+) -> Notice:
     moment, obstacle = trainer.moment, trainer.obstacle()
     snapshot, finding = moment.snapshot, next(iter(doctor.findings), None)
     if obstacle and not trainer.running:
@@ -97,6 +106,9 @@ def _run_notice(document: Document, trainer: Trainer, runs: RunList, doctor: Doc
         )
         state = "is still training" if trainer.running else "was trained"
         text = f"The panels show {moment.name}, which {state} with another network or settings."
+        if snapshot is experiments.leader:
+            part = "validation" if snapshot.stops_early else "training"
+            text = f"{moment.name} did best, with a {part} error of {snapshot.kept_error:.3g}."
         return Notice(text, "hint", () if obstacle else offers)
     fixes: tuple[Offer, ...] = ()
     if finding and (fix := finding.fix):
@@ -109,6 +121,8 @@ def _run_notice(document: Document, trainer: Trainer, runs: RunList, doctor: Doc
             "Training. You can change the learning rate and weight decay as it runs.", "train"
         )
     snapshot = snapshot.limited_by(document.design.training)
-    says_kept = finding is not None and finding.cause == "overfitting"
-    text = " ".join([snapshot.summary(brief=says_kept), *([finding.message] if finding else [])])
+    cause = finding.cause if finding else None
+    text = snapshot.summary(brief=cause == "overfitting")
+    if finding:
+        text = finding.message if cause == snapshot.ending else f"{text} {finding.message}"
     return Notice(text, "error" if snapshot.ending == "diverged" else "test", fixes)

@@ -9,15 +9,23 @@ from talweg.training import Snapshot
 from talweg.values import Value
 
 SYMBOLS = {"learning_rate": "η", "weight_decay": "λ"}
+_FEW = 2
 
 
 def differences(runs: Sequence[Snapshot]) -> list[str]:
-    """For each run, all that it does not share with most of the others; else its network."""
+    """For each run, its value of all that varies. Of many such things, only its unusual ones."""
     described = [_facets(run) for run in runs]
     counts = Counter(facet for facets in described for facet in facets.items())
     totals = Counter(name for facets in described for name in facets)
+    varying = {name for (name, _), count in counts.items() if count < totals[name]}
+
+    def stands_out(name: str, words: str) -> bool:
+        return name in varying and (len(varying) <= _FEW or counts[name, words] <= totals[name] / 2)
+
+    usual = "the usual settings" if varying else ""
     return [
-        ", ".join(w for name, w in facets.items() if counts[name, w] <= totals[name] / 2)
+        ", ".join(w for name, w in facets.items() if stands_out(name, w))
+        or usual
         or facets["network"]
         for facets in described
     ]

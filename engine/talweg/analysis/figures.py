@@ -91,6 +91,10 @@ class Figure:
     style: str = ".3g"
     over_repeats: Callable[[Sequence[Any]], Found] = fmean
 
+    @property
+    def explained(self) -> str:
+        return f"{' '.join(self.title.split())}: {self.meaning}"
+
     def combined(self, values: Sequence[Found]) -> Found:
         whole = self.over_repeats(values)
         return None if isinstance(whole, float) and not math.isfinite(whole) else whole
@@ -109,36 +113,51 @@ def _train_error(finished: Finished) -> float:
 FIGURES = {
     "weights": Figure("Weights", "How many there are.", lambda f: f.run.plan.size, ",.0f"),
     "start_error": Figure(
-        "At first",
+        "E_in\nat first",
         "The training error before any step.",
         lambda f: f.run.history.at(0, "train_loss"),
     ),
     "train_error": Figure("E_in", "The error on the training rows.", _train_error),
-    "least_error": Figure("Least", "The least E_in of all repeats.", _train_error, ".3g", min),
-    "greatest_error": Figure("Greatest", "The greatest E_in of all.", _train_error, ".3g", max),
+    "least_error": Figure(
+        "Least\nE_in", "The least E_in of all repeats.", _train_error, ".3g", min
+    ),
+    "greatest_error": Figure(
+        "Greatest\nE_in", "The greatest E_in of all.", _train_error, ".3g", max
+    ),
     "test_error": Figure("E_test", "The error on the test rows.", lambda f: f.error("test")),
     "train_wrong": Figure(
-        "Wrong", "The share of training rows misclassified.", lambda f: f.wrong("train"), ".1%"
+        "Wrong,\ntraining",
+        "The share of training rows misclassified.",
+        lambda f: f.wrong("train"),
+        ".1%",
     ),
     "test_wrong": Figure(
-        "On test", "The share of test rows misclassified.", lambda f: f.wrong("test"), ".1%"
+        "Wrong,\ntest", "The share of test rows misclassified.", lambda f: f.wrong("test"), ".1%"
     ),
     "steps": Figure("Steps", "How many times the weights were updated.", Finished.steps, ",.0f"),
     "passes": Figure(
         "Passes", "Over the training rows.", lambda f: f.run.history["passes"][-1], ",.0f"
     ),
-    "rises": Figure("Uphill", "The share of epochs that raised E_in.", Finished.rises, ".0%"),
-    "gradient": Figure("Gradient", "Its length before any step.", Finished.first_gradient),
+    "rises": Figure(
+        "Epochs\nuphill", "The share of epochs that raised E_in.", Finished.rises, ".0%"
+    ),
+    "gradient": Figure(
+        "Gradient\nat first", "Its length before any step.", Finished.first_gradient
+    ),
     "diagnosis": Figure("Diagnosis", "Why the run stalled.", Finished.cause, "", mode),
     "answers": Figure("Answers", "For the table's first rows.", Finished.answers, "", mode),
     "output_sums": Figure(
-        "Sums", "The least and greatest sum of a row's outputs.", Finished.output_sums, ".2f", mode
+        "Sums of\noutputs",
+        "The least and greatest sum of a row's outputs.",
+        Finished.output_sums,
+        ".2f",
+        mode,
     ),
     "row_output": Figure("h", "For the first row.", lambda f: f.trace((0, 0)).value, ".6g"),
     "row_error": Figure("e", "The first row's error.", lambda f: f.trace().value, ".6g"),
     "input_gradient": Figure("∂h/∂x", "For the first row.", Finished.input_gradient, ".4g", mode),
     "numerical_gap": Figure(
-        "Check",
+        "Gap to\nnumerical",
         "How far the first row's gradient is from a numerical one.",
         Finished.numerical_gap,
         ".1g",

@@ -40,7 +40,9 @@ class Survey:
     dataset: Dataset
     kind: str = "path"
     parts: tuple[str, ...] = ("train",)  # the first gives the heights, a second only contours
-    mirrored: tuple[bool, ...] = field(default=(False, False), kw_only=True)  # see `path_plane`
+    mirrored: tuple[bool, ...] = field(
+        default=(False, False), kw_only=True, compare=False
+    )  # see `path_plane`
     epoch: int | None = None  # whose weights the plane passes through; by default the last
     pair: tuple[Weight, ...] = ()
     others: tuple[Snapshot, ...] = ()

@@ -10,7 +10,7 @@ from talweg.data.table import Column, spell_number
 from talweg.data.wording import counted, listed, quoted
 from talweg.values import Array
 
-_SPREADS = 10  # from the center, for a code that has no span
+_SPREADS = 10  # from the center, for pixels in columns of their own, which keep no span
 _NINES = re.compile(r"-?9{2,}(\.9+)?")
 
 

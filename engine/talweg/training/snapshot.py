@@ -146,7 +146,7 @@ class Snapshot:
     def summary(self, *, brief: bool = False) -> str:
         """Where the run stands and, unless `brief`, which weights it kept."""
         if not (self.epoch or self.halt):
-            return "These are the starting weights: no epoch has been trained."
+            return "No epoch has been trained from these weights."
         kept = f"Kept the weights of epoch {self.kept.epoch:,}"
         if self.stops_early:
             error = self.history.at(self.best.epoch, "validation_loss")

@@ -36,7 +36,7 @@ def test_differences_name_only_what_differs():
     designs = [entrant.design for entrant in restarts(design_of(epochs=1), 2)]
     designs += [design_of(epochs=1, weight_decay=2), design_of(dropout_graph(), epochs=1)]
     assert differences(list(map(trained, designs))) == [
-        "2-5-2 tanh Softmax",
+        "the usual settings",
         "seed 1",
         "λ 2",
         "2-8-2 tanh Softmax Dropout",

@@ -89,8 +89,8 @@ def test_values_far_outside_the_training_range_are_counted(read):
     assert encoded(encoder_of(table), "0.7", "")[1].count("far outside") == 0
 
     scaled = prepare(table, EVERY_ROW.replace(scale_inputs=True), ("y",)).encoder
-    older = scaled.replace(inputs=(scaled.inputs[0].replace(span=None),))
-    assert "1 value far outside the training range, such as 9." in encoded(older, "9", "0.5")[1]
+    spanless = scaled.replace(inputs=(scaled.inputs[0].replace(span=None),))
+    assert "1 value far outside the training range, such as 9." in encoded(spanless, "9", "0.5")[1]
 
 
 def test_an_image_on_another_scale_is_pointed_out():

@@ -40,6 +40,7 @@ class PointsPage(QWidget):
             choice = described(QToolButton(), name, tip)
             choice.setText(f" {name} ")
             choice.setCheckable(True)
+            choice.setObjectName("pen")
             choice.setChecked(index == 0)
             self.pens.addButton(choice, index)
         self.clear = button("Clear", "Remove every point.", self._clear)
@@ -54,6 +55,8 @@ class PointsPage(QWidget):
         self.clear.setEnabled(bool(count := len(drawing.points)))
         if count >= MOST_DRAWN:
             self.caption.say((f"{count:,} points is the most.", colors().warning))
+        elif len({label for *_, label in drawing.points}) == 1:
+            self.caption.say("Now choose another letter, and draw a second class.")
         else:
             self.caption.say(f"{count:,} points. Press Train, and watch Predictions." * bool(count))
 

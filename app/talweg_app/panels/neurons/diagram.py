@@ -33,7 +33,7 @@ class Diagram(QWidget):
         words = [name for stack in stacks for name in stack.names]
         needed = max(map(metrics.horizontalAdvance, words), default=0) + 2.4 * metrics.height()
         heading = metrics.horizontalAdvance(stacks[-1].title) / 2 + 2
-        self._margin = min(max(needed, heading), self.width() / 5)
+        self._margin = min(max(needed, heading), self.width() / 4)
         area = QRectF(self.rect()).adjusted(self._margin, 0, -self._margin, 0)
         self.layout_now = Geometry(stacks, area, metrics.height())
         self.update()

@@ -136,6 +136,10 @@ def _paint_names(painter: QPainter, stack: Stack, place: Place, margin: float) -
     size = "" if place.neurons else f" ({stack.width:,})"
     write(place.heading, _Align.AlignHCenter, stack.title + size)
     painter.setPen(QColor(colors().text))
+    for name, tile in zip(stack.names, place.pictures, strict=False):
+        _write_on(
+            painter, name[:3], tile.topLeft() + QPointF(metrics.height(), metrics.height()) / 2
+        )
     if place.strip.height() < 0.75 * metrics.height() * stack.width:
         return
     for name, box in zip(stack.names, place.neurons, strict=False):

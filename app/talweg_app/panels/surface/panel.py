@@ -25,8 +25,8 @@ from talweg_app.workers import Lane
 _ERRORS = {
     "train": "Training",
     "validation": "Validation",
-    "train validation": "Validation over training",
-    "validation train": "Training over validation",
+    "train validation": "Both: validation lines",
+    "validation train": "Both: training lines",
 }
 _COARSE, _LIVE, _FINE = 11, 25, 61  # points along a side
 _HOVER_PIXELS = 12
@@ -41,7 +41,7 @@ class SurfacePanel(Panel):
         self._asked: tuple[Survey, bool] | None = None
         self._held: tuple[Plane, Window] | None = None
         self._pair: tuple[Weight, ...] = ()
-        self._mirrored: tuple[bool, ...] = False, False  # as the file was saved
+        self._mirrored: tuple[bool, ...] = False, False  # as the path's plane was last seen
         self._lane, self._probing = Lane("error surface", self), Lane("probing the path", self)
         tip = "The plane through the weights: nearest the path, along two weights, along random "
         tip += "directions sized for each neuron, or where the error curves most and least."
@@ -125,7 +125,7 @@ class SurfacePanel(Panel):
         return {
             **super().view_state(),
             "pair": [list(weight) for weight in self._pair],
-            "mirrored": list(self.surface.plane.mirrored if self.surface else self._mirrored),
+            "mirrored": list(self._mirrored),
         }
 
     def restore_view(self, state: JsonValue) -> None:
@@ -152,6 +152,8 @@ class SurfacePanel(Panel):
 
     def _show(self, surface: Surface) -> None:
         self.surface = surface
+        if surface.survey.kind == "path":
+            self._mirrored = surface.plane.mirrored
         levels = surface.heights.min(), surface.heights.max()
         self.bar.show_levels(levels, logarithmic=surface.survey.logarithmic)
         if self.solid.value:

@@ -27,7 +27,7 @@ def signposts(surface: Surface, moment: Moment) -> list[Signpost]:
     """The others' ends, then the run's start, best epoch and current point."""
     snapshot, track = surface.survey.snapshot, surface.tracks[0]
     ends = [Signpost(i, -1, "o", 8, color) for i, color in enumerate(track_colors(surface, moment))]
-    now = track.index_near(moment.rewound.epoch) if moment.rewound else -1
+    now = track.index_near(point.epoch) if (point := moment.checkpoint) else -1
     best = Signpost(0, track.index_near(snapshot.best.epoch), "star", 18, DARK.validation)
     start, current = Signpost(0, 0, "s", 9, PATH), Signpost(0, now, "o", 10, PATH)
     return [*ends[1:], start, *[best] * snapshot.has_validation, current]

@@ -83,4 +83,7 @@ def settled(case: Case) -> Finding:
         )
     else:
         evidence = f"the error has leveled off at {error:.3g}"
-    return Finding("converged", f"Converged, with no fault found: {evidence}.", is_fault=False)
+    message = f"Converged, with no fault found: {evidence}."
+    if not snapshot.has_validation:
+        message = f"Converged: {evidence}, but without validation rows overfitting cannot be seen."
+    return Finding("converged", message, is_fault=False)

@@ -29,6 +29,9 @@ def too_small(case: Case) -> Finding | None:
         )
         return Finding("too_small", message, True, next(iter(plan.layers)))
 
+    if snapshot.ending == "epochs" and case.closes_gap(case.onward):
+        return None  # it only needs more time
+
     def soundly(design: Design) -> float:
         training = sound_training(snapshot.settings, plan)
         return case.trials.of(design.replace(training=training), case.pulse).after()

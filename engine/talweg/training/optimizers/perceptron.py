@@ -18,7 +18,7 @@ class Perceptron(Optimizer):
     """On a misclassified row, w += y x. The run's weights are the pocket: the best seen."""
 
     name = "perceptron"
-    title = "Perceptron with pocket"
+    title = "Perceptron"
 
     @classmethod
     def refusal(cls, plan: Plan) -> str:
