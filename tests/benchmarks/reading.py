@@ -18,7 +18,7 @@ import pandas as pd
 from talweg.data import TableFile, load
 from tests.benchmarks.common import print_machine, print_table
 
-COLUMNS, ROUNDS, MOST = 20, 3, 3
+COLUMNS, ROUNDS, MOST = 20, 7, 3
 READERS = {"pandas": pd.read_csv, "Talweg": lambda path: load(TableFile(path=path))}
 
 

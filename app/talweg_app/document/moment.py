@@ -26,6 +26,12 @@ class Moment:
     others: tuple[tuple[int, KeptRun], ...] = ()  # runs to compare with, and their places
     shows_run: bool = False  # whether the run is of the graph on the canvas
     draft: Draft | None = None
+    full_speed: bool = False
+
+    @property
+    def live_rest(self) -> float:
+        """During training, a panel's worker rests this many times as long as it works."""
+        return 18 if self.full_speed else 5
 
     @property
     def has_network(self) -> bool:

@@ -63,7 +63,8 @@ class Trainer(QObject):
         if not (fits or document.report.errors):
             settings = design.training
             draft = Draft(design, (design.graph.essence, settings.seed, settings.balance_classes))
-        return Moment(dataset, snapshot, self.running, self._rewound, name, others, fits, draft)
+        live, rewound, full_speed = self.running, self._rewound, self.running and not self._pace
+        return Moment(dataset, snapshot, live, rewound, name, others, fits, draft, full_speed)
 
     @property
     def resumable(self) -> Snapshot | None:

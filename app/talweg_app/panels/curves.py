@@ -56,7 +56,9 @@ class CurvesPanel(Panel):
             self.say("Press Train to see the training and validation errors, epoch by epoch.")
             return
         first = snapshot or moment.others[0][1].snapshot
-        self.measure.setItemText(1, "Accuracy" if first.plan.heads[0].classes else "R²")
+        self.measure.offer(
+            {"loss": "Loss", "score": "Accuracy" if first.plan.heads[0].classes else "R²"}
+        )
         self.log.setEnabled(self.measure.value == "loss")
         self.plot.set_log(y=self._logarithmic)
         self.plot.name_axes(_CLOCK_AXES[self.clock.value], "")

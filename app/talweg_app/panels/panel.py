@@ -13,9 +13,6 @@ from talweg_app.theme import theme
 from talweg_app.widgets.basics import Choice, Toggle, label
 from talweg_app.widgets.layouts import column, holding
 
-LIVE_REST = 10.0
-"""During training, a panel's worker rests this many times as long as it works."""
-
 PART_NAMES = {"train": "training", "validation": "validation"}
 NO_NETWORK = "This needs the table, and a network with no red mark on it."
 NO_DATA = "This needs the table, which is not loaded."
@@ -23,7 +20,7 @@ NO_DATA = "This needs the table, which is not loaded."
 
 def moment_rest(moment: Moment) -> float | None:
     """While the user scrubs, each picture is finished, or none would ever appear."""
-    return 0 if moment.rewound else LIVE_REST if moment.live else None
+    return 0 if moment.rewound else moment.live_rest if moment.live else None
 
 
 class Panel(QWidget):

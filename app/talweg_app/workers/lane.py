@@ -16,6 +16,7 @@ T = TypeVar("T")
 Failed = Callable[[TalwegError], object]
 
 _FINISHED = object()
+_DRAWING = 0.005  # seconds that the GUI thread spends on an answer, which also earn a rest
 
 
 class GivenUp(TalwegError):
@@ -164,7 +165,7 @@ class Lane(QObject):
             assert self._running
             started = time.thread_time()
             self._answered.emit(self._running.id, _Last(self._run(self._running)))
-            took, ended = time.thread_time() - started, time.monotonic()
+            took, ended = time.thread_time() - started + _DRAWING, time.monotonic()
 
     def _run(self, request: _Request) -> object:
         is_canceled = request.canceled.is_set

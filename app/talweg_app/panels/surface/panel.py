@@ -12,7 +12,7 @@ from talweg.analysis.surface import PLANES, Surface, Survey, Window, probe, surf
 from talweg.network.plan import Weight
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import LIVE_REST, NO_DATA, PART_NAMES, Panel
+from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel
 from talweg_app.panels.surface.map import Map
 from talweg_app.panels.surface.terrain import Terrain
 from talweg_app.panels.surface.weight_picker import WeightPicker
@@ -148,7 +148,9 @@ class SurfacePanel(Panel):
         )
         sides = [_COARSE] * (not progressed) + [_LIVE] + [_FINE] * (not live)
         job = partial(surfaces, survey, sides, self.surface, live)
-        self._lane.request(job, self._show, rest=LIVE_REST if progressed and live else None)
+        self._lane.request(
+            job, self._show, rest=self.moment.live_rest if progressed and live else None
+        )
 
     def _show(self, surface: Surface) -> None:
         self.surface = surface

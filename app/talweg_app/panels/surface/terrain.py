@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from talweg.analysis.relief import Camera, Relief, relief
 from talweg.analysis.surface import Surface
 from talweg_app.document import Moment
-from talweg_app.panels.panel import LIVE_REST
 from talweg_app.panels.surface.signposts import OUTLINE, signposts, track_colors
 from talweg_app.theme import DARK, colors, faded, theme
 from talweg_app.widgets.basics import described
@@ -121,7 +120,7 @@ class Terrain(QWidget):
         self._lane.request(
             lambda _: (surface, relief(surface, camera, size, HEIGHT_COLORS, ink)),
             self._show,
-            rest=LIVE_REST if live and not turning else 0,
+            rest=self._moment.live_rest if live and not turning else 0,
         )
 
     def _show(self, drawn: tuple[Surface, Relief]) -> None:
