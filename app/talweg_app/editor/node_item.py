@@ -153,5 +153,6 @@ def _line(painter: QPainter, text: str, top: float, font: QFont, color: str) -> 
         font.setPixelSize(font.pixelSize() - 1)
         painter.setFont(font)
     painter.setPen(QColor(color))
-    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()))
-    painter.drawText(area, Qt.AlignmentFlag.AlignCenter, fitted)
+    room = int(area.width()) + 4  # the advance above is rounded, and eliding is not
+    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+    painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)

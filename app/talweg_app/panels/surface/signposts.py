@@ -28,6 +28,6 @@ def signposts(surface: Surface, moment: Moment) -> list[Signpost]:
     snapshot, track = surface.survey.snapshot, surface.tracks[0]
     ends = [Signpost(i, -1, "o", 8, color) for i, color in enumerate(track_colors(surface, moment))]
     now = track.index_near(point.epoch) if (point := moment.checkpoint) else -1
-    best = Signpost(0, track.index_near(snapshot.best.epoch), "star", 18, DARK.validation)
-    start, current = Signpost(0, 0, "s", 9, PATH), Signpost(0, now, "o", 10, PATH)
+    best = Signpost(0, track.index_near(snapshot.best.epoch), "star", 27, DARK.validation)
+    start, current = Signpost(0, 0, "s", 9, PATH), Signpost(0, now, "o", 8, PATH)
     return [*ends[1:], start, *[best] * snapshot.has_validation, current]
