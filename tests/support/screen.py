@@ -51,6 +51,8 @@ class XUser(User):
         QApplication.processEvents()
 
     def _move(self, within, point):
+        # A new dialog counts as visible before the window manager has put it on the screen.
+        self.wait(within.window().windowHandle().isExposed)
         place = within.window().mapToGlobal(point)
         x, y = place.x(), place.y()  # entering a window is not yet a move, hence two
         self._send(QEvent.Type.MouseMove, "mousemove", x - 1, y, "mousemove", x, y)
