@@ -19,3 +19,15 @@ class Canceled(Exception):
 
 def unwatched(share: float = 0.0) -> None:
     """The pulse, or progress, of work that nobody watches."""
+
+
+def within(progress: Progress, start: float, span: float) -> Progress:
+    """The progress of one stage, which takes the whole from `start` to `start + span`."""
+    reached = start
+
+    def step(share: float | None = None, /) -> None:
+        nonlocal reached
+        reached = reached if share is None else start + span * share
+        progress(reached)
+
+    return step

@@ -30,7 +30,6 @@ _READINGS_KEPT = 3  # of one file
 
 class DataStore(QObject):
     changed = Signal()
-    refused = Signal(str)
     reading_began = Signal(str)  # what to call the work while it lasts
 
     def __init__(self, parent: QObject) -> None:
@@ -58,10 +57,10 @@ class DataStore(QObject):
         self,
         source: Source,
         then: Callable[[Source, Table], None],
-        content: bytes | None = None,
-        folder: Path | None = None,
-        embedded: Mapping[str, bytes] = {},
-        failed: Callable[[TalwegError], object] | None = None,
+        content: bytes | None,
+        folder: Path | None,
+        embedded: Mapping[str, bytes],
+        failed: Callable[[TalwegError], object],
     ) -> None:
         """Reads a table that the user chose. Nothing else changes unless that works.
 
@@ -79,7 +78,7 @@ class DataStore(QObject):
 
         doing = "Reading" if folder or is_available(source) else "Downloading"
         self.reading_began.emit(f"{doing} {source.title}…")
-        self.reading.request(job, arrived, failed or (lambda e: self.refused.emit(str(e))))
+        self.reading.request(job, arrived, failed)
 
     def follow(self, project: Project, *, again: bool = False) -> None:
         design, before = project.design, self._key

@@ -44,7 +44,6 @@ class Document(QObject):
         self.undo_stack = QUndoStack(self)
         self.data = DataStore(self)
         self.data.changed.connect(self._data_arrived)
-        self.data.refused.connect(self.refused)
         self.report = Report()
         self.refusal: Refusal | None = None
         self.open(project, None)

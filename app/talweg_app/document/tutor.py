@@ -49,7 +49,6 @@ class Tutor(QObject):
             self._document.undo_stack.clear()
 
     def turn_to(self, number: int) -> None:
-        self.lane.cancel()
         self.number, self.chosen = number, 0
         self._follow_lesson()
         if page := self.page:
@@ -66,7 +65,7 @@ class Tutor(QObject):
         edited = lesson and before not in [*lesson.designs, *map(at_hand, lesson.designs)]
         with self._document.repeatable():
             self._trainer.stop()
-            self._document.put(f"Show {setup.name}", designs_of(page, setup)[0])
+            self._document.put(f"Show {setup.name}", at_hand(setup.design))
             self._show_runs(page)
         self.changed.emit()
         if edited:
@@ -86,7 +85,7 @@ class Tutor(QObject):
         new = [KeptRun(entry[0], run) for entry, run in named if entry not in known]
         with document.repeatable():
             document.change(runs=(*document.project.runs, *new))
-            untouched = document.design == designs_of(page, page.setups[self.chosen])[0]
+            untouched = document.design == at_hand(page.setups[self.chosen].design)
             if untouched and not self._trainer.running:
                 self._show_runs(page)
         self.changed.emit()
@@ -114,12 +113,12 @@ class Tutor(QObject):
 
 
 def _key(page: Page, setup: Setup) -> object:
-    return designs_of(page, setup)[0], page.figures, page.repeats, page.new_splits
+    return at_hand(setup.design), page.figures, page.repeats, page.new_splits
 
 
 def _entries(page: Page, setup: Setup) -> list[tuple[str, Design]]:
     """The names and designs by which a setup's runs are known in the project's list."""
-    designs = designs_of(page, setup)
     if page.new_splits or page.repeats == 1:
-        return [(setup.name, designs[0])]
+        return [(setup.name, at_hand(setup.design))]
+    designs = designs_of(page, setup)
     return [(f"{setup.name} #{number}", design) for number, design in enumerate(designs, 1)]

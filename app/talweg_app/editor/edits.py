@@ -110,7 +110,7 @@ class Edits:
         try:
             after = change(before)
         except TalwegError as refusal:
-            self._document.refused.emit(str(refusal))
+            self._document.refuse(refusal)
             return
         self._document.edit_graph(text, after, streak)
         if added := after.by_id.keys() - before.by_id.keys():

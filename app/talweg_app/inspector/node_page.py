@@ -93,9 +93,8 @@ class NodePage(QWidget):
         if node is None or op.kind != node.op.kind:
             return
         if isinstance(op, Dense) and isinstance(node.op, Dense):
-            if op.units != report.widths.get(
-                node.id, node.op.units
-            ):  # typing a number means that number
+            # Typing a number means that number.
+            if op.units != report.widths.get(node.id, node.op.units):
                 op = op.replace(follow_data=op.follow_data and node.id not in report.followers)
             elif op.follow_data:
                 op = op.replace(units=node.op.units)

@@ -31,10 +31,12 @@ class LessonColumn(QFrame):
         self.table, self._view = FiguresTable(tutor), view
         self.editing = Action(self, "Edit", "Write this lesson.", self.refresh, icon_name="edit")
         self.editing.setCheckable(True)
-        self.back = Action(self, "Back", "The page before.", partial(self._turn, -1), "PgUp")
-        self.next = Action(self, "Next", "The page after.", partial(self._turn, 1), "PgDown")
-        self.back.show_icon("back")
-        self.next.show_icon("next")
+        self.back = Action(
+            self, "Back", "The page before.", partial(self._turn, -1), "PgUp", icon_name="back"
+        )
+        self.next = Action(
+            self, "Next", "The page after.", partial(self._turn, 1), "PgDown", icon_name="next"
+        )
         self.place = label(style="muted")
         self.running = Action(self, "&Run the Page", "Train each network here.", tutor.run, "F7")
         self.run = button("Run", "", self.running.trigger)

@@ -93,7 +93,7 @@ class LessonEditor(QWidget):
         try:
             self._document.edit_lesson(text, change(), streak)
         except TalwegError as refusal:
-            self._document.refused.emit(str(refusal))
+            self._document.refuse(refusal)
 
     def _put_page(self, text: str, page: Page, streak: Hashable = None) -> None:
         self._change(text, streak, **dict(page))

@@ -26,9 +26,8 @@ class FiguresTable(Cells):
     def refresh(self) -> None:
         if not (page := self._tutor.page):
             return
-        found, figures = map(self._tutor.figures_of, page.setups), page.figures
-        rows = [[FIGURES[name].spelled(each.get(name)) for name in figures] for each in found]
-        columns = {FIGURES[n].title: [row[i] for row in rows] for i, n in enumerate(figures)}
+        rows, figures = list(map(self._tutor.figures_of, page.setups)), page.figures
+        columns = {FIGURES[n].title: [FIGURES[n].spelled(r.get(n)) for r in rows] for n in figures}
         self.show_columns({"": [setup.name for setup in page.setups], **columns})
         meanings = (FIGURES[name].explained for name in figures)
         self.setToolTip(tooltip("\n".join(["Click a row to see its network.", *meanings])))

@@ -23,6 +23,7 @@ from talweg.data import (
     table_from,
 )
 from talweg.data.refusals import Ambiguous, Unreadable
+from talweg.data.wording import counted
 from talweg.errors import DataError, TalwegError
 from talweg.pulse import Progress
 from talweg.training import Model
@@ -211,7 +212,7 @@ class PredictPanel(Panel):
         rows = len(self._drawn["prediction"])
         self.cells.show_columns({"row": range(1, rows + 1), **self._drawn})
         self.save.setEnabled(True)
-        self._note(f"Predicted {rows:,} row{'s' * (rows != 1)}.", *notes)
+        self._note(f"Predicted {counted(rows, 'row')}.", *notes)
 
     def _refuse(self, problem: TalwegError) -> None:
         self._show_nothing(str(problem))

@@ -130,7 +130,7 @@ class TracePanel(Panel):
         self.turned.emit(answer and answer.page)
 
     def _refuse(self, problem: TalwegError) -> None:
-        self._document.refused.emit(str(problem))
+        self._document.refuse(problem)
         if self._typed:
             self._typed = {}
             self.refresh()

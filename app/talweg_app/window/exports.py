@@ -32,14 +32,13 @@ class Exports(QObject):
         tip = "Apply the network to each row of a table."
         self.predict = Action(window, "Pre&dict for a File…", tip, self.choose_table)
 
-    def _is_trained(self) -> bool:
-        if self._trainer.moment.snapshot is None:
-            self._writer.refused.emit("There is no trained network yet. Press Train first.")
-        return self._trainer.moment.snapshot is not None
+    def _refuse_untrained(self) -> None:
+        self._writer.refused.emit("There is no trained network yet. Press Train first.")
 
     def _export(self, name: str) -> None:
         moment, form = self._trainer.moment, FORMATS[name]
-        if not (self._is_trained() and moment.snapshot):
+        if moment.snapshot is None:
+            self._refuse_untrained()
             return
         model = moment.snapshot.model()
 
@@ -51,7 +50,9 @@ class Exports(QObject):
         dialogs.choose_file(self._window, title, filters, write, f"model{form.suffix}")
 
     def choose_table(self) -> None:
-        if self._is_trained():
+        if self._trainer.moment.snapshot is None:
+            self._refuse_untrained()
+        else:
             dialogs.choose_file(self._window, "Predict for a table", TABLES, self._use_table)
 
     def predict_for(self, source: TableFile, content: bytes | None = None) -> None:

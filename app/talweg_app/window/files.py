@@ -189,5 +189,6 @@ class Files(QObject):
 def _stamp(path: Path) -> str | None:
     """It changes when the file does. None if there is no file."""
     with suppress(OSError):
-        return f"{path.stat().st_mtime_ns} {path.stat().st_size}"
+        status = path.stat()
+        return f"{status.st_mtime_ns} {status.st_size}"
     return None

@@ -166,7 +166,6 @@ class MainWindow(QMainWindow):
         self.writer.saved.connect(banner.mention)
         self.writer.noted.connect(partial(banner.tell, tone="hint"))
         self.writer.refused.connect(banner.tell)
-        self.recovery.failed.connect(banner.tell)
         self.tutor.edits_set_aside.connect(self._offer_edits_back)
         self.tutor.turned.connect(self._show_page)
         self.toolbar.data.drawing_wanted.connect(self._start_drawing)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer, Signal
+from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
 from talweg.errors import FileError, TalwegError
 from talweg.files import SUFFIX, Project, open_project, save_project
@@ -55,8 +55,6 @@ class Slot:
 
 
 class Recovery(QObject):
-    failed = Signal(str)
-
     def __init__(self, document: Document, files: Files) -> None:
         super().__init__(document)
         self._document, self._files, self._lane = document, files, Lane("autosave", self)
@@ -97,7 +95,9 @@ class Recovery(QObject):
             if slot in self.orphans:
                 self._files.replace_project(project, path, adopt, saved=False, stamp=stamp)
 
-        self._files.opening.request(lambda _: open_project(slot.path), arrived, self._refuse)
+        self._files.opening.request(
+            lambda _: open_project(slot.path), arrived, self._document.refuse
+        )
 
     def discard(self, slot: Slot) -> None:
         if slot in self.orphans:
@@ -129,13 +129,10 @@ class Recovery(QObject):
             self._written = None
             self._lane.request(partial(_delete, self._slot), _nothing, rest=0)
 
-    def _refuse(self, problem: TalwegError) -> None:
-        self.failed.emit(str(problem))
-
     def _complain(self, problem: TalwegError) -> None:
         if not self._complained:
             self._complained = True
-            self.failed.emit(f"Autosave is not working, so save often. {problem}")
+            self._document.refused.emit(f"Autosave is not working, so save often. {problem}")
 
 
 def _write(project: Project, slot: Slot, is_locked: bool, pulse: Pulse) -> None:

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from talweg.analysis.diagnosis import diagnose
-from talweg.analysis.metrics import kept_errors
 from talweg.analysis.trace import Question, Trace
 from talweg.data import Dataset
 from talweg.network.kinds import Input
 from talweg.pulse import Pulse
 from talweg.training import Snapshot
-from talweg.training.objective import Differentiator
+from talweg.training.objective import Differentiator, error_at
 from talweg.training.program import outputs
 
 Found = float | str | tuple[float, ...] | None  # None where it has no meaning
@@ -27,7 +26,8 @@ class Finished:
         self.run, self._dataset, self._pulse = run, dataset, pulse
 
     def error(self, part: str) -> float:
-        return kept_errors(self.run, self._dataset, self._pulse)[part]
+        examples = self.run.examples(self._dataset, part)
+        return error_at(self.run.plan, self.run.kept.weights, examples, self._pulse)
 
     def wrong(self, name: str) -> float:
         """The share of rows in which any class is mistaken."""

@@ -6,11 +6,14 @@ from importlib import resources
 import numpy as np
 
 from talweg.data.columns import array_column, label_column, number_column
+from talweg.data.features import digit_features
 from talweg.data.sources import Bundled
 from talweg.data.table import Column, Table
 
 
 def read_bundled(source: Bundled) -> Table:
+    if source.name == "digits-features":
+        return digit_features(read_bundled(Bundled(name="digits")), source.title)
     file = resources.files("talweg_resources") / "datasets" / f"{source.name}.csv"
     names, *rows = csv.reader(file.read_text(encoding="utf-8").splitlines())
     if source.name == "digits":

@@ -18,7 +18,7 @@ from talweg.data.published import (
 from talweg.data.sources import Published, Source
 from talweg.data.table import Table
 from talweg.errors import DataError, FileError
-from talweg.pulse import Progress, unwatched
+from talweg.pulse import Progress, unwatched, within
 from talweg.values import Array
 
 _PATIENCE_SECONDS = 10  # with a silent server; also the longest that a canceled download lingers
@@ -57,7 +57,7 @@ def read_published(source: Published, progress: Progress, *, download: bool) -> 
     """With `download`, fetches the files of which there is no sound copy."""
     publication, arrays, done = publication_of(source), [], 0
     for file in publication.files:
-        step = _within(progress, done / publication.size, file.size / publication.size)
+        step = within(progress, done / publication.size, file.size / publication.size)
         step(0.0)
         if found := _sound_copy(data_folder(), publication, file, step):
             arrays.append(found[1])
@@ -88,13 +88,6 @@ def copy_from(folder: Path, source: Published, progress: Progress = unwatched) -
     for file, content in contents.items():
         if not _sound_copy(data_folder(), publication, file, progress):
             _keep(publication, file, content)
-
-
-def _within(progress: Progress, start: float, span: float) -> Progress:
-    def step(share: float | None = None, /) -> None:
-        progress() if share is None else progress(start + span * share)
-
-    return step
 
 
 def _copies(folder: Path, publication: Publication, file: PublishedFile) -> Iterator[Path]:

@@ -21,7 +21,7 @@ from talweg.data.targets import (
 )
 from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
-from talweg.pulse import Progress, unwatched
+from talweg.pulse import Progress, unwatched, within
 from talweg.values import Array
 
 
@@ -76,7 +76,7 @@ def prepare(
 
     # One pass for all three parts, which are then stretches of one array.
     inputs, encoding_notes = encoder.encode(
-        table, np.float32, np.concatenate(dealt), lambda share=0.0: progress(0.5 + share / 2)
+        table, np.float32, np.concatenate(dealt), within(progress, 0.5, 0.5)
     )
     blocks = np.split(inputs, np.cumsum([len(part) for part in dealt[:2]]))
     parts = [

@@ -7,7 +7,6 @@ from talweg.data.bundled import read_bundled
 from talweg.data.cache import read_published
 from talweg.data.drawn import drawn_table
 from talweg.data.encoder import Encoder
-from talweg.data.features import digit_features
 from talweg.data.generated import generate
 from talweg.data.sources import Bundled, Drawn, Generated, Published, Source, TableFile
 from talweg.data.table import Table
@@ -33,8 +32,6 @@ def load(
         table = generate(source)
     elif isinstance(source, Drawn):
         table = drawn_table(source)
-    elif source == Bundled(name="digits-features"):
-        table = digit_features(read_bundled(Bundled(name="digits")), source.title)
     elif isinstance(source, Bundled):
         table = read_bundled(source)
     elif isinstance(source, Published):

@@ -8,7 +8,9 @@ import numpy as np
 from talweg.data.table import Notation
 from talweg.values import Array
 
-CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF)"
+_SYMBOLS, _CODES = "$€£¥₹₩₽", ("USD", "EUR", "GBP", "CHF")
+CURRENCY_SIGNS = (*_SYMBOLS, *_CODES)
+CURRENCY = rf"(?:[A-Z]{{0,2}}[{_SYMBOLS}]|{'|'.join(_CODES)})"
 _ORNAMENT = re.compile(rf"^'|^=\"|\"$|\s*{CURRENCY}\s*|\s*%$")
 _LOOKALIKES = str.maketrans("−–－０１２３４５６７８９．，", "---0123456789.,")
 _SPACES = r"\s'’"

@@ -32,7 +32,7 @@ def set_role(document: Document, table: Table, name: str, role: Role) -> None:
     try:
         document.edit(f"Make {name} {role}", document.design.with_role(table, name, role))
     except TalwegError as refusal:
-        document.refused.emit(str(refusal))
+        document.refuse(refusal)
 
 
 class ColumnMenu(QMenu):

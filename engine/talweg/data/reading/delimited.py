@@ -17,7 +17,7 @@ from talweg.data.reading.request import Request
 from talweg.data.reading.text import QUOTING_ADVICE, Text
 from talweg.data.wording import counted, folded, quoted
 from talweg.errors import DataError
-from talweg.pulse import Progress
+from talweg.pulse import Progress, within
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _PLAIN = {mark: re.compile(rf"[+-]?[0-9]*[{mark}]?[0-9]*(?:[eE][+-]?[0-9]+)?") for mark in ".,"}
@@ -82,7 +82,7 @@ def read_body(
     ]:
         columns.clear()
         numeric = {j: gaps for j, gaps in numeric.items() if j not in shortened}
-        columns = parser.read(numeric | spare, lambda share=0.0: progress(1.0))
+        columns = parser.read(numeric | spare, within(progress, 1.0, 0.0))
     _check_lengths(columns, width, dialect)
     for cells, own_mark in zip(columns, marks, strict=False):
         cells.mark = own_mark

@@ -25,7 +25,7 @@ from talweg.data.refusals import Ambiguous, Unreadable
 from talweg.data.sources import File, TableFile
 from talweg.data.table import Table
 from talweg.errors import DataError
-from talweg.pulse import Progress
+from talweg.pulse import Progress, within
 
 _BYTES_SHOWN = 20_000
 
@@ -36,12 +36,10 @@ def read_table(
     """With the rows of its test file, if it has one, below its own."""
     if source.test is None:
         return read_file(source, content, None, progress)
-    table = read_file(source, content, None, lambda share=0.0: progress(0.6 * share))
+    table = read_file(source, content, None, within(progress, 0.0, 0.6))
     file = source.test.replace(options=inherited(source.test.options, source.options))
     try:
-        test = read_file(
-            file, test_content, pattern_of(table), lambda share=0.0: progress(0.6 + 0.3 * share)
-        )
+        test = read_file(file, test_content, pattern_of(table), within(progress, 0.6, 0.3))
         if test.sha256 == table.sha256 and test.sheet == table.sheet:
             advice = 'sheet with the reading option "sheet"' if table.sheets[1:] else "file"
             same = Unreadable(
@@ -53,7 +51,7 @@ def read_table(
     except Unreadable as refusal:
         refusal.is_test_file = True
         raise
-    return joined(table, test, lambda share=0.0: progress(0.9 + 0.1 * share))
+    return joined(table, test, within(progress, 0.9, 0.1))
 
 
 def read_file(
@@ -75,10 +73,10 @@ def read_file(
         raise DataError(f"Cannot read {source.title}. {error}") from None
     head = b"" if is_workbook(content) else content[:_BYTES_SHOWN]
     try:
-        grid = _read_grid(content, request, sum_up, lambda share=0.0: progress(0.8 * share))
+        grid = _read_grid(content, request, sum_up, within(progress, 0.0, 0.8))
         del content, sum_up
         drop_other_rows(grid, encoder)
-        table = assemble(source.title, grid, request, lambda share=0.0: progress(0.8 + 0.2 * share))
+        table = assemble(source.title, grid, request, within(progress, 0.8, 0.2))
     except DataError as error:
         answers = error.answers if isinstance(error, Ambiguous) else ()
         refusal = Unreadable(f"Cannot read {source.title}. {error}", answers)

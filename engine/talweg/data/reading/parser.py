@@ -15,7 +15,7 @@ from talweg.cores import both
 from talweg.data.reading.cells import Cells
 from talweg.data.reading.dialect import ALIGNED, Dialect
 from talweg.data.reading.text import Stream, Text
-from talweg.pulse import Progress
+from talweg.pulse import Progress, within
 from talweg.values import Array
 
 _CELLS_AT_ONCE = 500_000
@@ -35,12 +35,12 @@ class Parser:
         self.width, self.mark, self.blank_lines = width, mark, blank_lines
 
     def read(self, numeric: Numeric, progress: Progress) -> list[Cells]:
-        pieces = self._pieces(numeric, lambda share=0.0: progress(0.7 * share))
+        pieces = self._pieces(numeric, within(progress, 0.0, 0.7))
         failed = {j for j in numeric if any(piece.dtype.kind not in "iuf" for piece in pieces[j])}
         if failed:  # a word further down
             numeric = {j: gaps for j, gaps in numeric.items() if j not in failed}
             pieces.clear()
-            pieces = self._pieces(numeric, lambda share=0.0: progress(0.7 + share / 5))
+            pieces = self._pieces(numeric, within(progress, 0.7, 0.2))
 
         def whole(j: int) -> Cells:
             if j in numeric:

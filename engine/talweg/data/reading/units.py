@@ -5,13 +5,12 @@ import re
 import numpy as np
 
 from talweg.data.markers import MISSING_AMONG_NUMBERS
-from talweg.data.numerals import CURRENCY, is_number, parse_numbers
+from talweg.data.numerals import CURRENCY, CURRENCY_SIGNS, is_number, parse_numbers
 from talweg.data.reading.cells import spread_sample
 from talweg.data.wording import folded
 
 _WITH_UNIT = re.compile(r"(.*[0-9])( [^\d\s]\S{0,11}|[a-z°µ][^\d\s]{0,4})")
 _CURRENCY = re.compile(CURRENCY)
-_SIGNS = (*"$€£¥₹₩₽", "USD", "EUR", "GBP", "CHF")
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
 
 
@@ -45,7 +44,7 @@ def bare_among_percentages(texts: list[str]) -> tuple[str, bool]:
 def currencies(texts: list[str]) -> list[str]:
     """Those that the numbers are written in."""
     whole = "|".join(texts)
-    if not any(sign in whole for sign in _SIGNS):
+    if not any(sign in whole for sign in CURRENCY_SIGNS):
         return []
     found = set[str]()
     for text in texts:
