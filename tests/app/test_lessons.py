@@ -51,6 +51,14 @@ def test_every_page_opens_with_a_sound_network_and_the_panels_that_it_names(user
         assert not user.document.modified
 
 
+def test_a_page_of_restarts_says_that_all_of_them_are_shown(user):
+    user.open(next(path for name, path in lessons().items() if "minima" in name))
+    user.click(user.window.lesson.run)
+    user.settle()
+    shown = sum(run.shown for run in user.document.project.runs)
+    assert f"Over {shown} repeats; the panels show them all." in user.window.lesson.data.text()
+
+
 def test_a_lecturer_writes_a_lesson_on_a_table_and_hands_it_out(user, own_table, tmp_path):
     window, editor = user.window, user.window.lesson.editor
     user.open(own_table)

@@ -72,7 +72,8 @@ class LessonColumn(QFrame):
         self.run.setEnabled(self.running.isEnabled())
         self.title.say((lesson.title, colors().accent))
         self.place.setText(f"{number + 1} of {len(lesson.pages)}")
-        repeats = f" Over {page.repeats} repeats; the panels show one." * (page.repeats > 1)
+        in_panels = "one" if page.new_splits else "them all"
+        repeats = f" Over {page.repeats} repeats; the panels show {in_panels}." * (page.repeats > 1)
         self.data.setText(f"Data: {data_note(page)}.{repeats}" if page.setups else "")
         shown: QWidget = self.editor if self.editing.isChecked() else self.text
         self._pages.setCurrentWidget(shown)
