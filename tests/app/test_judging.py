@@ -2,6 +2,7 @@ import csv
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QApplication
 
 from talweg.data import Bundled, load, table_from
 from talweg.files import Project
@@ -104,6 +105,22 @@ def test_a_file_is_predicted_and_saved_and_a_missing_column_is_named(penguins, t
     predict_for(rows)
     assert 'the network needs: "island"' in panel.notes.text()
     assert not panel.save.isEnabled()
+
+
+@pytest.mark.parametrize(("rows", "copied"), [(10_000, 10_000), (10_002, 0)])
+def test_predictions_are_copied_whole_or_not_at_all(penguins, tmp_path, rows, copied):
+    user, panel = penguins, penguins.panel("Predict")
+    names = [code.column for code in user.snapshot.encoder.inputs]
+    line = ",".join("40" if name == "bill_length_mm" else "" for name in names)
+    (tmp_path / "new.csv").write_text("\n".join([",".join(names), *[line] * rows]))
+    user.pick(user.window.menus.file, "Predict for a File")
+    user.name_file(tmp_path / "new.csv")
+    QApplication.clipboard().clear()
+    user.click(panel.cells)
+    user.click(user.at(panel.cells.horizontalHeader().viewport()))
+    user.press("Ctrl+C")
+    assert len(QApplication.clipboard().text().splitlines()) == copied
+    assert ("Up to 10,000 rows can be copied" in panel.notes.text()) == (not copied)
 
 
 def test_the_model_is_exported_from_the_file_menu(launch, tmp_path):

@@ -127,6 +127,7 @@ class PredictPanel(Panel):
         self.answers.chosen.connect(self._answer)
         self.form.edited.connect(self._read_with)
         self.form.refused.connect(self._note)
+        self.cells.refused.connect(self._note)
 
     def use_file(self, source: TableFile, content: bytes | None = None) -> None:
         """Pasted cells come with their `content`."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QKeySequence
 from PySide6.QtWidgets import QApplication, QTableView
 
@@ -17,6 +17,7 @@ Columns = Mapping[str, Array | Sequence[object]]
 ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _MOST_MEASURED = 40  # columns whose width is fitted to their cells
+_MOST_COPIED = 10_000  # rows
 
 
 def figure(value: object, digits: int = 6) -> str:
@@ -61,6 +62,8 @@ class _Model(QAbstractTableModel):
 
 
 class Cells(QTableView):
+    refused = Signal(str)
+
     def __init__(self, name: str, tip: str) -> None:
         super().__init__(showGrid=False, wordWrap=False)
         self.setAlternatingRowColors(True)
@@ -96,8 +99,11 @@ class Cells(QTableView):
         lines = []
         selection = self.selectionModel().selection()
         for span in map(selection.at, range(selection.count())):
+            if span.height() > _MOST_COPIED:
+                self.refused.emit(f"Up to {_MOST_COPIED:,} rows can be copied. Save them instead.")
+                return
             columns = self._model.columns[span.left() : span.right() + 1]
-            for row in range(span.top(), min(span.bottom(), span.top() + 10_000) + 1):
+            for row in range(span.top(), span.bottom() + 1):
                 words = (" ".join(str(column[row]).split()) for column in columns)
                 lines.append("\t".join(as_text(each.replace('"', "'")) for each in words))
         QApplication.clipboard().setText("\n".join(lines))
