@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable
 from functools import cache
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -27,18 +27,32 @@ def _blas_libraries() -> list[Any]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
+def _set_threads(library: Any, count: int) -> None:
+    # Since 3.8, threadpoolctl's public setter does nothing on any thread but the first to use it.
+    getattr(library, "_real_set_num_threads", library.set_num_threads)(count)
+
+
 class OneBlasThread:
-    """A context in which BLAS runs on the calling thread alone."""
+    """A context in which BLAS runs on the calling thread alone. Contexts may overlap."""
+
+    # The thread count belongs to the process, so only the last one out restores it.
+    _lock = threading.Lock()
+    _open = 0
+    _before: ClassVar[dict[Any, int]] = {}
 
     def __enter__(self) -> None:
-        counts = [(library, library.get_num_threads()) for library in _blas_libraries()]
-        self._threaded = [(library, count) for library, count in counts if count > 1]
-        for library, _ in self._threaded:
-            library.set_num_threads(1)
+        with self._lock:
+            OneBlasThread._open += 1
+            for library in _blas_libraries():
+                if (count := library.get_num_threads()) > 1:
+                    self._before.setdefault(library, count)
+                    _set_threads(library, 1)
 
     def __exit__(self, *_: object) -> None:
-        for library, count in self._threaded:
-            library.set_num_threads(count)
+        with self._lock:
+            OneBlasThread._open -= 1
+            while self._before and not self._open:
+                _set_threads(*self._before.popitem())
 
 
 class _SecondCore:
@@ -94,8 +108,3 @@ def first_part(count: int, work: int) -> int:
     if work < _WORTH_SHARING or count < 4 * VECTOR:
         return count
     return VECTOR * round(count * (0.5 + min(0.1, _HEAD_START / work)) / VECTOR)
-
-
-def keep_blas_on_one_thread() -> None:
-    """For a process with several workers, whose contexts would otherwise undo each other."""
-    OneBlasThread().__enter__()

@@ -19,3 +19,10 @@ class SettingsError(TalwegError):
 
 class FileError(TalwegError):
     """A file cannot be opened or written."""
+
+
+class OutOfMemory(TalwegError):
+    """What a MemoryError is shown as."""
+
+    def __str__(self) -> str:
+        return "There is not enough memory. Use a smaller network, batch or table."

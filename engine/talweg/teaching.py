@@ -1,13 +1,13 @@
 """Running a lesson's page, alike for the window and the command line."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from talweg.analysis.figures import FIGURES, Finished, Found
 from talweg.data import Bundled, Dataset, Generated, Published, Source, Table, is_available
 from talweg.files.lesson import Page, Setup
-from talweg.files.tables import linked_table
+from talweg.files.tables import Embedded, linked_table
 from talweg.pulse import Progress, unwatched
 from talweg.training import Design, Run, Snapshot
 from talweg.training.design import DataKey
@@ -53,7 +53,7 @@ def designs_of(page: Page, setup: Setup, seed: int = 0) -> list[Design]:
 
 
 def run_page(
-    page: Page, embedded: Mapping[str, bytes], progress: Progress = unwatched, seed: int = 0
+    page: Page, embedded: Embedded, progress: Progress = unwatched, seed: int = 0
 ) -> Iterator[Outcome]:
     @cache
     def table_of(source: Source) -> Table:

@@ -37,7 +37,7 @@ def test_rewinding_shows_that_moment_everywhere_and_changes_nothing(user):
     assert np.array_equal(user.snapshot.path[0].weights, snapshot.path[21].weights)
     assert [row[:2] for row in table(user)[:2]] == [
         ["Run 1", "η auto"],
-        ["Run 2 from epoch 21", "η 0.05"],
+        ["Run 2 from epoch 21", "★ model; η 0.05"],
     ]
 
 
@@ -59,7 +59,7 @@ def test_runs_are_named_shown_deleted_restored_and_saved(user, launch, tmp_path)
     rows = table(user)
     assert [row[1] for row in rows] == [
         "2-16-16-2 ReLU Softmax",
-        "2-5-16-2 ReLU Softmax",
+        "★ model; 2-5-16-2 ReLU Softmax",
         "the baseline",
     ]
     assert all(float(cell) > 0 for row in rows for cell in row[2:])

@@ -28,7 +28,7 @@ def test_classes_are_scored_beside_both_baselines(penguins):
     dataset, model = user.document.data.dataset, user.snapshot.model()
     truth = dataset.test.targets["species"]
     right = np.mean(model.answers(dataset.test.inputs)[0].values == truth)
-    name, network, linear, trivial, rows = panel.tables.row_text(2)
+    name, network, linear, trivial, rows = panel.tables.row_text(0)
     assert (name, network, rows) == ("Test accuracy", f"{right:.1%}", str(len(truth)))
     assert trivial == f"{np.mean(truth == 0):.1%}"
     assert view(user, "Each class").tables.row_text(2)[:2] == ["Gentoo", str(sum(truth == 2))]
@@ -55,7 +55,7 @@ def test_numbers_get_residuals_and_images_get_pictures(launch):
     assert len(panel.charts.points["network"].data) == len(user.document.data.dataset.test)
     assert panel.caption.text().startswith("RMSE")
     user.use_data("Digits")
-    assert "Press Train" in panel.placeholder.text()
+    assert panel.caption.text().startswith("As they were saved")
     user.train()
     assert view(user, "Worst rows").mistakes.isVisible()
     assert " → " in panel.mistakes.item(0).text()

@@ -91,6 +91,8 @@ def test_what_is_left_out_or_gives_the_target_away_is_shown(user, tmp_path):
     rows = "".join(f"{n + 1},14.62,{n * 7 % 13},{n % 2 * 5},{'ab'[n % 2]}\n" for n in range(60))
     user.open(written(tmp_path, "leak.csv", "n,flat,x,code,y\n" + rows))
     assert list(shown(user, "reason").values())[:2] == ["row number", "constant"]
+    assert shown(user, "reason")["code"] == "gives the target away"
+    user.follow_link(user.panel("Table").side.notes, "Use anyway")
     assert 'exactly from "code"' in user.panel("Table").side.notes.toPlainText()
     change_column(user, "code", "Unused")
     assert "exactly from" not in user.panel("Table").side.notes.toPlainText()

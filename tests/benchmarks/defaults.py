@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from talweg.analysis.metrics import part_scores
+from talweg.analysis.scorecard import scorecard
 from talweg.data import Bundled, DataSettings, TableFile, load, prepare, table_from
 from talweg.training import Design, Run
 from talweg.training.defaults import default_graph, default_training
@@ -61,7 +61,7 @@ def talweg_score(dataset, settings):
         data=settings,
         training=default_training(dataset),
     )
-    scores = part_scores(Run(design, dataset).finish(), dataset, dataset.test)[1]
+    scores = scorecard(Run(design, dataset).finish(), dataset).parts["test"].network
     return next(s.get("accuracy", s.get("r2")) for s in scores.values())
 
 

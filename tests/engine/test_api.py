@@ -84,7 +84,7 @@ def test_a_graph_with_two_outputs(frame):
 
 
 def test_notes_are_logged(frame, caplog):
-    train(frame[["size", "y"]])
+    train(frame[["size", "y"]], hidden=0)
     assert not caplog.text
     train(frame).predict(frame.assign(region="Mars"))
     assert "Mars" in caplog.text

@@ -81,6 +81,8 @@ def by_onnx(path, table):
         if output.name.startswith("prediction"):
             columns[output.name] = values
             continue
+        if output.name == "unseen":
+            continue
         suffix = output.name.removeprefix("probabilities")
         classes = json.loads(session.get_modelmeta().custom_metadata_map[f"classes{suffix}"])
         columns |= {f"probability{suffix}_{c}": p for c, p in zip(classes, values.T, strict=True)}

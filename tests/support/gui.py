@@ -213,6 +213,13 @@ class User:
             menu = action.menu()
         QApplication.processEvents()
 
+    def follow_link(self, browser, text):
+        cursor = self.show(browser).document().find(text)
+        cursor.setPosition(cursor.selectionStart() + 2)
+        browser.setTextCursor(cursor)
+        self.click(self.at(browser.viewport(), browser.cursorRect().center()))
+        self.settle()
+
     def accept_offer(self, text):
         self.click(next(b for b in self.window.banner.buttons if b.text().startswith(text)))
 

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from talweg.errors import TalwegError
+from talweg.errors import OutOfMemory, TalwegError
 from talweg_app.cli.terminal import INTERRUPTED, note
 
 
@@ -29,6 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except TalwegError as refusal:
         note(f"talweg: {refusal}")
+        return 1
+    except MemoryError:
+        note(f"talweg: {OutOfMemory()}")
         return 1
     except KeyboardInterrupt:
         note("talweg: interrupted.")

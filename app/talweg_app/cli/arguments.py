@@ -32,19 +32,26 @@ def parse(argv: Sequence[str]) -> Namespace:
 def _train(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="DATA|NETWORK", help=f"{_DATA_HELP}; or a .talweg file to go on with")
-    add("--out", required=True, type=Path, metavar="FILE.talweg", help="where to save")
+    add("--out", required=True, type=Path, metavar="FILE.talweg", help="a project to save it in")
+    _choice_of_run(parser)
     add("--json", action="store_true", help="print the results as JSON")
 
     add = parser.add_argument_group("data").add_argument
     add("--target", action="append", metavar="COLUMN", help="default: the last; may be repeated")
     add("--task", choices=["classify", "regress"], help="default: judged from the target")
     add("--ignore", metavar="A,B", help="columns to leave out")
-    add("--include", metavar="A,B", help="columns to use although they look like ids or dates")
+    add("--include", metavar="A,B", help="columns to use although they look like ids or leaks")
     add("--validation", type=float, metavar="SHARE", help="default: 0.15")
     add("--test", type=float, metavar="SHARE", help="default: 0.15")
     add("--test-file", metavar="FILE", help="test on its rows; for a NETWORK, where it is now")
     add("--test-sheet", metavar="NAME", help="of the test file, or else of DATA itself")
-    add("--split", choices=["random", "in-order"], help="default: random, stratified")
+    add("--split", choices=["auto", "random", "in-order"], help="default: auto")
+    add("--group", metavar="COLUMN", help="keep the rows that share its value in one part")
+    add("--time", metavar="COLUMN", help="train on the oldest rows, and test on the latest")
+    add("--keep-outliers", action="store_const", const=True, help="use wild values as they are")
+    add("--no-log-scale", action="store_true", help="for inputs with long tails too")
+    add("--any-sign", action="store_const", const=True, help="predict below 0 if no row is")
+    add("--data", metavar="FILE", help="train a NETWORK's design on these rows")
     add("--no-scaling", action="store_true", help="leave the inputs as they are")
     add("--one-class", metavar="CLASS", help="tell this class from all the rest")
     add("--learning-rows", type=int, metavar="N", help="train and validate on only this many")
@@ -53,7 +60,7 @@ def _train(parser: ArgumentParser) -> None:
     add("--data-folder", type=Path, metavar="FOLDER", help="where you have MNIST or USPS already")
     add("--download", action="store_const", const=True, help="a NETWORK's MNIST or USPS")
     add("--table", metavar="FILE", help="where a NETWORK's table is now")
-    add("--embed", action="store_true", help="save a copy of the tables inside the file")
+    add("--embed", action="store_true", help="save the columns in use inside the file")
     _reading(parser)
 
     add = parser.add_argument_group("network").add_argument
@@ -100,13 +107,20 @@ def _predict(parser: ArgumentParser) -> None:
     parser.add_argument("network", type=Path, metavar="NETWORK", help="a trained .talweg file")
     parser.add_argument("source", metavar="DATA", help=_DATA_HELP)
     parser.add_argument("--out", type=Path, metavar="FILE.csv", help="default: standard output")
+    _choice_of_run(parser)
     _reading(parser)
 
 
 def _export(parser: ArgumentParser) -> None:
     parser.add_argument("network", type=Path, metavar="NETWORK", help="a trained .talweg file")
-    parser.add_argument("--to", required=True, choices=["onnx", "numpy", "torch"])
+    parser.add_argument("--to", required=True, choices=["onnx", "numpy", "torch", "talweg"])
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="where to write")
+    _choice_of_run(parser)
+
+
+def _choice_of_run(parser: ArgumentParser) -> None:
+    parser.add_argument("--run", metavar="NAME", help="that run, in place of the chosen model")
+    parser.add_argument("--overwrite", action="store_true", help="replace whatever is at --out")
 
 
 def _lesson(parser: ArgumentParser) -> None:
@@ -135,6 +149,7 @@ def _reading(parser: ArgumentParser) -> None:
     add("--header", choices=["yes", "no"], help="whether the first row names the columns")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--missing", action="append", metavar="TEXT", help="a marker such as -200; may be repeated")
+    add("--markers", choices=["yes", "no"], help="whether a far, repeated -999 means missing")
     add("--kind", action="append", metavar="COLUMN=KIND", help="number, category, date or text")
 
 
@@ -151,6 +166,6 @@ _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "inspect": ("show how a table is read", _inspect),
     "train": ("train a network and save it", _train),
     "predict": ("write a network's predictions as CSV", _predict),
-    "export": ("write a network as ONNX, or as code for NumPy or PyTorch", _export),
+    "export": ("write a model as ONNX, as code for NumPy or PyTorch, or alone", _export),
     "lesson": ("list the lessons, or run one and print its figures", _lesson),
 }

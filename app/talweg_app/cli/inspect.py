@@ -4,8 +4,10 @@ from argparse import Namespace
 from dataclasses import replace
 
 from talweg.data import Column, DataSettings, Table, load
-from talweg.data.preview import giveaways_in, preview
-from talweg.data.roles import uses_of
+from talweg.data.dataset import decisions_for
+from talweg.data.notes import Decision, with_reversal
+from talweg.data.preview import preview
+from talweg.data.roles import Roles, Use, uses_of
 from talweg.errors import DataError
 from talweg_app.cli import options
 from talweg_app.cli.terminal import Bar, note, print_json, print_table
@@ -17,13 +19,14 @@ def run(arguments: Namespace) -> int:
     with Bar() as bar:
         table = load(options.source_with_test(arguments), bar)
     target = table.column(arguments.target or table.default_target)
-    note(*table.notes, *_target_notes(table, target))
+    roles, notes = _roles(table, target)
+    note(*(with_reversal(each, options.as_option) for each in (*table.notes, *notes)))
+    uses = uses_of(table, DataSettings(), (target.name,), roles)
     if arguments.json:
-        print_json({"rows": table.rows, "columns": [_described(c) for c in table.columns]})
+        print_json({"rows": table.rows, "columns": list(map(_described, table.columns, uses))})
         return 0
     print(f"{table.rows:,} rows, {len(table.columns):,} columns\n")
     rows = [["column", "kind", "missing", "mean", "role"]]
-    uses = uses_of(table, DataSettings(), (target.name,))
     for column, use in zip(table.columns, uses, strict=True):
         detail = column.task if column is target else use.reason
         role = f"{use.role}: {detail}" if detail else use.role
@@ -34,11 +37,15 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _target_notes(table: Table, target: Column) -> list[str]:
+def _roles(table: Table, target: Column) -> tuple[Roles | None, list[str]]:
     try:
-        return [giveaway.note for giveaway in giveaways_in(table, DataSettings(), target.name)]
+        roles = decisions_for(table, DataSettings(), (target.name,))[0]
     except DataError as problem:
-        return [str(problem)]
+        return None, [str(problem)]
+    return roles, [
+        *(leak.note for leak in roles.leaks),
+        *(n for n in roles.notes if isinstance(n, Decision)),
+    ]
 
 
 def _print_balance(table: Table, target: Column) -> None:
@@ -52,11 +59,11 @@ def _print_balance(table: Table, target: Column) -> None:
             print(f"and {len(rows) - _MOST_CLASSES:,} more")
 
 
-def _described(column: Column) -> dict[str, object]:
+def _described(column: Column, use: Use) -> dict[str, object]:
     return {
         "name": column.name,
         "kind": "number" if column.kind == "array" else column.kind,
-        "used": not column.unused_reason,
+        "used": use.role != "unused",
         "missing": column.missing,
         "mean": column.mean,
     }

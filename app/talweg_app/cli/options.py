@@ -1,14 +1,15 @@
 """Turns options into the engine's values."""
 
 import os
+import shlex
 from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from talweg.data import DataSettings, File, ReadOptions, Source, Table, TableFile, source_for
-from talweg.errors import FileError, SettingsError
-from talweg.files import SUFFIX, is_project
+from talweg.errors import SettingsError
+from talweg.files.outputs import check_output
 from talweg.training import TrainingSettings
 from talweg.training.recipe import tuned
 
@@ -22,6 +23,7 @@ READING = (
     "decimal",
     "day_first",
     "missing",
+    "markers",
     "kind",
 )
 
@@ -37,8 +39,9 @@ def refuse_given(arguments: Namespace, names: Iterable[str], reason: str) -> Non
             raise SettingsError(f"--{name.replace('_', '-')} {reason}")
 
 
-def source_from(arguments: Namespace) -> Source:
-    source = source_for(arguments.source)
+def source_from(arguments: Namespace, like: Source | None = None) -> Source:
+    """DATA; or --data, read as the table that it is `like` was."""
+    source = source_for(arguments.data if like else arguments.source)
     if not isinstance(source, TableFile):
         refuse_given(arguments, READING, "is for reading a file, not a built-in set. Leave it out.")
         return source
@@ -54,13 +57,15 @@ def source_from(arguments: Namespace) -> Source:
         decimal=arguments.decimal,
         day_first=_YES_NO[arguments.day_first],
         missing=arguments.missing,
-        kinds=tuple((column, kind.strip().lower()) for column, _, kind in kinds),
+        markers=_YES_NO[arguments.markers],
+        kinds=tuple((column, kind.strip().lower()) for column, _, kind in kinds) or None,
     )
-    return source.replace(options=source.options.replace(**options))
+    before = like.options if isinstance(like, TableFile) else source.options
+    return source.replace(options=before.replace(**options))
 
 
-def source_with_test(arguments: Namespace) -> Source:
-    source, names = source_from(arguments), ("test_file", "test_sheet")
+def source_with_test(arguments: Namespace, like: Source | None = None) -> Source:
+    source, names = source_from(arguments, like), ("test_file", "test_sheet")
     if not isinstance(source, TableFile):
         refuse_given(arguments, names, "goes with a table of your own, not a built-in set.")
     elif arguments.test_file is not None or arguments.test_sheet is not None:
@@ -86,16 +91,25 @@ def data_settings(
     if table.test_sha256 and not arguments.pool:
         refuse_given(arguments, ["test"], "has no effect beside a test file. Leave it out.")
     pooled = arguments.pool or arguments.test is not None
-    return before.replace(
+    if arguments.split not in (None, "auto"):
+        refuse_given(arguments, ["group", "time"], "chooses the split itself. Leave --split out.")
+    way = _given(
+        split=arguments.split and arguments.split.replace("-", "_"),
+        group=arguments.group and table.column(arguments.group).name,
+        time=arguments.time and table.column(arguments.time).name,
+    )
+    return before.with_changes(way).replace(
         **_given(
+            keep_outliers=arguments.keep_outliers,
+            any_sign=arguments.any_sign,
+            log_scale=False if arguments.no_log_scale else None,
             validation=arguments.validation,
             test=arguments.test,
             own_test=False if pooled and table.test_start is not None else None,
             learning_rows=arguments.learning_rows,
             pixels=arguments.pixels,
             against_rest=arguments.one_class and ((named[0], arguments.one_class),),
-            seed=arguments.seed,
-            split=arguments.split and arguments.split.replace("-", "_"),
+            seed=None if arguments.keep_weights else arguments.seed,  # they keep their rows
             scale_inputs=False if arguments.no_scaling else None,
             ignored=columns_named(table, arguments.ignore),
             included=columns_named(table, arguments.include),
@@ -115,32 +129,14 @@ def training_settings(arguments: Namespace, before: TrainingSettings) -> Trainin
     return tuned(before, changes, lambda name: f"--{name.replace('_', '-')}")
 
 
-def refuse_overwriting(out: Path, *inputs: Path | Source) -> None:
-    paths = [item for item in inputs if isinstance(item, Path)]
-    paths += [Path(f.path) for item in inputs if isinstance(item, TableFile) for f in item.files]
-    for path in paths:
-        if out.exists() and path.exists() and out.samefile(path):
-            raise FileError(
-                f"--out would overwrite {path}, which is being read. Name another file."
-            )
+def check_out(arguments: Namespace, kind: str, *read: Path | Source) -> None:
+    """Refuses an --out at which something would be lost."""
+    check_output(arguments.out, kind, read, "--overwrite", overwrite=arguments.overwrite)
 
 
-def refuse_mislabeling(out: Path, suffix: str) -> None:
-    """A name that promises another kind of file is a slip, and may be that of a table."""
-    taken = {
-        ".csv",
-        ".tsv",
-        ".xlsx",
-        ".xls",
-        ".ods",
-        ".arff",
-        ".npz",
-        ".gz",
-        ".onnx",
-        ".py",
-        SUFFIX,
-    }
-    if out.suffix.lower() in taken - {suffix}:
-        raise FileError(f"This writes a {suffix} file, so --out cannot end in {out.suffix}.")
-    if suffix == SUFFIX and out.is_file() and out.stat().st_size and not is_project(out):
-        raise FileError(f"--out would overwrite {out}, which is no network. Name another file.")
+def as_option(name: str, value: Any) -> str:
+    """A setting that reverses a decision, as it is typed."""
+    if name == "included":
+        return f"--include {shlex.quote(','.join(value))}"
+    flags = {"markers": "--markers no", "log_scale": "--no-log-scale", "split": f"--split {value}"}
+    return flags.get(name, f"--{name.replace('_', '-')}")

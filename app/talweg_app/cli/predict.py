@@ -5,7 +5,6 @@ from argparse import Namespace
 
 from talweg.data import load_for
 from talweg.files import open_project
-from talweg.files.atomic import check_writable
 from talweg.files.spreadsheet import save_csv, write_csv
 from talweg_app.cli import options
 from talweg_app.cli.terminal import Bar, note
@@ -13,11 +12,9 @@ from talweg_app.cli.terminal import Bar, note
 
 def run(arguments: Namespace) -> int:
     project, source = open_project(arguments.network), options.source_from(arguments)
-    model = project.model()
+    model = project.model(arguments.run)
     if arguments.out:
-        options.refuse_overwriting(arguments.out, arguments.network, source, *project.sources)
-        options.refuse_mislabeling(arguments.out, ".csv")
-        check_writable(arguments.out)
+        options.check_out(arguments, "predictions", arguments.network, source, *project.sources)
     with Bar() as bar:
         table = load_for(model.encoder, source, bar)
     prediction = model.predict_table(table)

@@ -1,40 +1,27 @@
 """What `talweg train` prints at the end."""
 
 from talweg.analysis.diagnosis import diagnose
-from talweg.analysis.metrics import PARTS, SCORE_TITLES, Scores, part_scores
+from talweg.analysis.metrics import PARTS, SCORE_TITLES, score_text
+from talweg.analysis.scorecard import Scorecard
 from talweg.data import Dataset
+from talweg.data.wording import quoted
 from talweg.training import Snapshot
 from talweg_app.cli.terminal import note, plain, print_json, print_table
 
 
-def report(snapshot: Snapshot, dataset: Dataset, *, as_json: bool) -> None:
-    first = snapshot.plan.heads[0]
-    by_target: dict[str, dict[str, Scores]] = {}
-    parts: dict[str, Scores | None] = dict.fromkeys(PARTS)
-    for name in PARTS:
-        if len(part := getattr(dataset, name)):
-            loss, scores = part_scores(snapshot, dataset, part)
-            parts[name] = {"loss": loss, **scores[first.targets[0]]}
-            for target, figures in scores.items():
-                by_target.setdefault(target, {})[name] = figures
-    findings = diagnose(snapshot, dataset)
+def report(snapshot: Snapshot, dataset: Dataset, card: Scorecard, *, as_json: bool) -> None:
+    findings, first = diagnose(snapshot, dataset), snapshot.plan.heads[0]
+    targets = list(card.parts["train"].network)
     if not as_json:
         print(snapshot.summary())
         for finding in findings:
             print(plain(finding.message + (f" Fix: {finding.fix.title}." if finding.fix else "")))
-        titles = SCORE_TITLES | ({"loss": "total loss"} if len(by_target) > 1 else {})
-        for target, rows in by_target.items():
-            table = {part: {"loss": (parts[part] or {})["loss"], **rows[part]} for part in rows}
+        for target in targets:
             print()
-            print_table(
-                [[target, *(titles[name] for name in table["train"])]]
-                + [
-                    [part, *("-" if x is None else f"{x:.4g}" for x in figures.values())]
-                    for part, figures in table.items()
-                ]
-            )
+            _print_scores(card, target, "total loss" if targets[1:] else "loss")
         return
     note(snapshot.summary())
+    parts = card.parts.items()
     print_json(
         {
             "task": "classify" if first.classes else "regress",
@@ -42,8 +29,27 @@ def report(snapshot: Snapshot, dataset: Dataset, *, as_json: bool) -> None:
             "best_epoch": snapshot.kept.epoch,
             "ending": snapshot.ending or "interrupted",
             "parameters": snapshot.plan.size,
-            **parts,
-            "targets": by_target,
+            "split": {"kind": dataset.split.kind, "column": dataset.split.column},
+            "inputs": [code.column for code in snapshot.encoder.inputs],
+            **dict.fromkeys(PARTS),
+            **{name: {"loss": part.loss, **part.network[targets[0]]} for name, part in parts},
+            "trivial": {name: part.trivial[targets[0]] for name, part in parts},
+            "targets": {t: {name: part.network[t] for name, part in parts} for t in targets},
             "diagnosis": [{"cause": f.cause, "message": f.message} for f in findings],
         }
     )
+
+
+def _print_scores(card: Scorecard, target: str, loss_title: str) -> None:
+    names, (last_name, last) = (
+        list(card.parts["train"].network[target]),
+        list(card.parts.items())[-1],
+    )
+    rows = [[target, *(SCORE_TITLES[name] for name in names), loss_title]]
+    for title, part in card.parts.items():
+        figures = (score_text(name, part.network[target][name]) for name in names)
+        rows.append([title, *figures, score_text("loss", part.loss)])
+    figures = (score_text(name, last.trivial[target][name]) for name in names)
+    print_table([*rows, [f"{last_name}, trivial model", *figures, ""]])
+    if target in card.sought:
+        print(plain(f"Precision and recall are of the class {quoted(card.sought[target])}."))

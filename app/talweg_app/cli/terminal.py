@@ -6,8 +6,7 @@ import signal
 import sys
 import time
 from collections.abc import Sequence
-
-from talweg.pulse import Canceled
+from contextlib import suppress
 
 INTERRUPTED = 130
 _BAR = 24
@@ -46,7 +45,7 @@ class Bar:
 
     def __exit__(self, *_: object) -> None:
         if self._on:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            _draw("")
 
     @property
     def due(self) -> bool:
@@ -56,23 +55,32 @@ class Bar:
         if self.due:
             self._drawn = time.monotonic()
             bar = ("#" * round(share * _BAR)).ljust(_BAR, ".")
-            print(f"\r[{bar}] {text}\x1b[K", end="", file=sys.stderr, flush=True)
+            _draw(f"[{bar}] {text}")
 
 
-class CtrlC:
-    """Within this context, Ctrl+C takes effect at the next pulse, never in the middle of a step."""
+def _draw(line: str) -> None:
+    with suppress(OSError):  # the terminal has closed, and the run is yet to be saved
+        print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
 
-    _pressed = False
+
+class Interrupts:
+    """Within this context, Ctrl+C, SIGTERM and a closed terminal only leave word in `caught`."""
+
+    caught = 0  # the signal's number
 
     def __enter__(self) -> None:
-        self._before = signal.signal(signal.SIGINT, self._press)
+        self._before = {number: signal.signal(number, self._catch) for number in ending_signals()}
 
     def __exit__(self, *_: object) -> None:
-        signal.signal(signal.SIGINT, self._before)
+        for number, handler in self._before.items():
+            signal.signal(number, handler)
 
-    def pulse(self) -> None:
-        if self._pressed:
-            raise Canceled
+    def _catch(self, number: int, _: object) -> None:
+        self.caught = number
 
-    def _press(self, *_: object) -> None:
-        self._pressed = True
+
+def ending_signals() -> list[signal.Signals]:
+    """Those that ask a program to end. Under nohup, a closed terminal does not."""
+    names = "SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"
+    known = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    return [n for n in known if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]

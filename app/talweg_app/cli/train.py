@@ -1,11 +1,14 @@
 """talweg train"""
 
+import signal
 from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from talweg.analysis.rates import NO_RATE_HELPS, try_rates
+from talweg.analysis.scorecard import scorecard
 from talweg.data import (
     Dataset,
     DataSettings,
@@ -17,63 +20,78 @@ from talweg.data import (
     copy_from,
     load,
 )
-from talweg.errors import DataError, SettingsError
-from talweg.files import SUFFIX, Project, open_project, save_project
-from talweg.files.atomic import check_writable
-from talweg.files.tables import BrokenLink, link_table, linked_contents, linked_table
+from talweg.data.notes import with_reversal
+from talweg.errors import DataError, FileError, SettingsError
+from talweg.files import Project, open_project
+from talweg.files.merging import RunSaver
+from talweg.files.tables import BrokenLink, link_table, linked_table
 from talweg.network import check
-from talweg.pulse import Canceled
 from talweg.training import Design, Run, TrainingSettings
+from talweg.training.branching import branch_data
 from talweg.training.defaults import default_training
 from talweg.training.design import DataKey, shape_of
 from talweg.training.recipe import BUILDING
 from talweg_app.cli import network, options
 from talweg_app.cli.report import report
-from talweg_app.cli.terminal import INTERRUPTED, Bar, CtrlC, note
+from talweg_app.cli.safekeeping import Safekeeper
+from talweg_app.cli.terminal import Bar, note
 from talweg_app.shipped import network_path
 
 
 def run(arguments: Namespace) -> int:
-    check_writable(arguments.out)
+    path = network_path(arguments.source)
+    options.check_out(arguments, "project")
     with Bar() as bar:
-        path = network_path(arguments.source)
         project, dataset = _reopened(path, arguments, bar) if path else _from_data(arguments, bar)
     if arguments.find_learning_rate:
         options.refuse_given(arguments, ["learning_rate"], "would be replaced by the rate found.")
         project = replace(project, design=_with_found_rate(project.design, dataset))
-    design, before = project.design, project.snapshot
-    if arguments.keep_weights and before is None:
-        raise SettingsError("--keep-weights needs a NETWORK that has been trained.")
-    options.refuse_overwriting(arguments.out, *project.sources)
-    options.refuse_mislabeling(arguments.out, SUFFIX)
-    if arguments.embed and isinstance(source := design.source, TableFile):
-        contents = linked_contents(source, project.embedded)
-        project = replace(project, embedded={**project.embedded, **contents})
-    note(*dataset.table.notes, *dataset.notes, *_warnings(design, dataset))
-
-    goes_on = before is not None and before.can_follow(design) and not arguments.keep_weights
-    if before and not goes_on:
+    design, table = project.design, dataset.table
+    options.check_out(arguments, "project", *project.sources)
+    if arguments.embed and isinstance(design.source, TableFile):
+        project = replace(project, embedded={**project.embedded, table.digest: table})
+    notes = *table.notes, *dataset.notes, *_warnings(design, dataset)
+    note(*(with_reversal(each, options.as_option) for each in notes))
+    before = None if arguments.keep_weights else project.snapshot
+    goes_on = before is not None and before.can_follow(design)
+    if project.runs and not goes_on:
         note("These settings need a new run. The earlier one stays in the file.")
-    ctrl_c = CtrlC()
-    if before and arguments.keep_weights:
-        training = Run.branching(design, dataset, before.model(), ctrl_c.pulse)
+    is_in_place = path is not None and path == arguments.out.resolve()
+    saver = RunSaver(
+        project,
+        arguments.out,
+        continues=goes_on,
+        brings_runs=not is_in_place,
+        overwrite=arguments.overwrite,
+    )
+    keeper = Safekeeper(saver)
+    if arguments.keep_weights:
+        training = Run.branching(design, dataset, project.model(arguments.run), keeper.pulse)
     else:
-        training = Run.following(design, dataset, before, ctrl_c.pulse)
-    with ctrl_c, Bar() as bar:
-        with suppress(Canceled):
-            for epoch in training:
-                if bar.due:
-                    limit = training.schedule.epochs
-                    bar(epoch / limit, f"epoch {epoch:,} of at most {limit:,}")
-        snapshot = training.snapshot()
-        save_project(project.with_run(snapshot, continues_current=goes_on), arguments.out)
-    report(snapshot, dataset, as_json=arguments.json)
+        training = Run.following(design, dataset, before, keeper.pulse)
+    snapshot = keeper.train(training)
+    del training
+    status = 0 if snapshot.ending else 128 + keeper.interrupts.caught
+    if keeper.interrupts.caught == getattr(signal, "SIGHUP", None):
+        return status  # there is nobody left to tell
+    saved = saver.save(snapshot, card := scorecard(snapshot, dataset))
+    report(snapshot, dataset, card, as_json=arguments.json)
+    _say_what_was_saved(saved, saver.path, arguments.out)
     if not snapshot.ending:
-        note(f"To go on: talweg train {arguments.out} --out {arguments.out}")
+        note(f"To go on: talweg train {saver.path} --out {saver.path}")
     elif before and goes_on and snapshot.epoch == before.epoch and not snapshot.halt:
         more = "--epochs" if snapshot.ending == "epochs" else "--patience, or --no-early-stopping"
         note(f"The run had already ended. To go on, give a larger {more}.")
-    return 0 if snapshot.ending else INTERRUPTED
+    return status
+
+
+def _say_what_was_saved(project: Project, path: Path, wanted: Path) -> None:
+    if path != wanted:
+        note(f"{wanted} could not take another run, so this one is in {path}.")
+    own, model = project.runs[project.current or 0], project.runs[project.index_of()]
+    if len(project.runs) > 1:
+        role = "It is now the model" if own is model else f"The model is still {model.name}"
+        note(f"Saved as {own.name}, one of {len(project.runs):,} runs in {path}. {role}.")
 
 
 def _targets(arguments: Namespace, table: Table) -> tuple[str, ...]:
@@ -83,10 +101,16 @@ def _targets(arguments: Namespace, table: Table) -> tuple[str, ...]:
 
 def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     options.refuse_given(arguments, ["table"], "locates a saved network's table. Leave it out.")
+    options.refuse_given(arguments, ["data", "run"], "goes with a saved NETWORK. Leave it out.")
+    if arguments.keep_weights:
+        raise SettingsError("--keep-weights needs a NETWORK that has been trained.")
     options.training_settings(arguments, TrainingSettings())  # refuses before the long read
     source = options.source_with_test(arguments)
     _fetch(arguments, source, bar)
-    source, table = link_table(source, bar)
+    known: list[Source] = []
+    with suppress(FileError):  # there may be none yet
+        known = open_project(arguments.out).sources
+    source, table = link_table(source, bar, known=known)
     targets = _targets(arguments, table)
     data = options.data_settings(arguments, DataSettings(), table, targets)
     dataset = DataKey(source, data, targets or (None,)).prepare(table, bar)
@@ -97,35 +121,68 @@ def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
 
 
 def _reopened(path: Path, arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
+    reading = () if arguments.data else ("test_sheet", *options.READING)
     options.refuse_given(
         arguments,
-        ("target", "task", "one_class", "test_sheet", *BUILDING, *options.READING),
+        ("target", "task", "one_class", *BUILDING, *reading),
         "is for a new network. Edit this one in the window, or train from DATA.",
     )
     project = open_project(path)
-    _fetch(arguments, project.design.source, bar)
-    source = project.design.source
+    if arguments.keep_weights and not project.runs:
+        raise SettingsError("--keep-weights needs a NETWORK that has been trained.")
+    if arguments.run is not None:
+        index = project.index_of(arguments.run)
+        project = replace(project, current=index, design=project.runs[index].snapshot.design)
+    project = _relocated(project, arguments)
+    if arguments.data:
+        source = options.source_with_test(arguments, like=project.design.source)
+        _fetch(arguments, source, bar)
+        source, table = link_table(source, bar, known=project.sources)
+        design, project = project.on_rows(source, table), replace(project, current=None)
+    else:
+        _fetch(arguments, project.design.source, bar)
+        table = _linked(project.design.source, project, bar)
+        project = project.knowing(project.design.source, table)
+        design = project.design
+    data = options.data_settings(arguments, design.data, table, ())
+    design = design.replace(
+        graph=network.edited(arguments, design.graph, table),
+        data=data if data == design.data or arguments.keep_weights else data.replace(seen=()),
+        training=options.training_settings(arguments, design.training),
+    )
+    if arguments.keep_weights:
+        parent = project.runs[project.index_of(arguments.run)].snapshot
+        its_table = partial(_linked, parent.design.source, project, bar)
+        design, dataset = branch_data(design, table, parent, its_table, bar)
+        return replace(project, design=design), dataset
+    project, model = replace(project, design=design), project.chosen_run
+    only_looked_at = project.snapshot and not project.snapshot.can_follow(design)
+    if only_looked_at and model and model.snapshot.can_follow(design):
+        project = replace(project, current=project.chosen)
+    return project, project.dataset(table, bar)
+
+
+def _relocated(project: Project, arguments: Namespace) -> Project:
+    source, test_file = project.design.source, None if arguments.data else arguments.test_file
     files = source.files if isinstance(source, TableFile) else ()
-    if not files[1:]:
+    if test_file and not files[1:]:
         reason = "locates a NETWORK's test file, and this one has none. Train from DATA to add it."
         options.refuse_given(arguments, ["test_file"], reason)
-    places = zip(files, (arguments.table, arguments.test_file), strict=False)
-    project = project.with_paths({f.sha256: str(Path(at).resolve()) for f, at in places if at})
-    design = project.design
+    places = zip(files, (arguments.table, test_file), strict=False)
+    return project.with_paths({f.sha256: str(Path(at).resolve()) for f, at in places if at})
+
+
+def _linked(source: Source, project: Project, bar: Bar) -> Table:
     try:
-        table = linked_table(design.source, project.embedded, bar)
+        return linked_table(source, project.embedded, bar)
     except NotDownloaded as problem:
         raise DataError(f"{problem.fault} Add --download, or --data-folder FOLDER.") from None
     except BrokenLink as problem:
         option = "--test-file" if problem.is_test_file else "--table"
-        raise DataError(f"{problem} Say where the original is with {option} FILE.") from None
-    design = design.replace(
-        graph=network.edited(arguments, design.graph, table),
-        data=options.data_settings(arguments, design.data, table, ()),
-        training=options.training_settings(arguments, design.training),
-    )
-    project = replace(project, design=design)
-    return project, design.data_key.prepare(table, bar, project.encoder())
+        raise DataError(
+            f"{problem} Say where the original is with {option} FILE, or train fresh weights on "
+            "other rows with --data FILE."
+        ) from None
 
 
 def _fetch(arguments: Namespace, source: Source, bar: Bar) -> None:

@@ -3,12 +3,15 @@
 import gc
 import os
 import signal
+import socket
 import sys
 from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from talweg.errors import TalwegError
-from talweg_app.cli.terminal import note
+from talweg_app.cli.terminal import ending_signals, note
 from talweg_app.system import display_advice
 
 if TYPE_CHECKING:
@@ -42,11 +45,39 @@ def run(arguments: Namespace) -> int:
     gc.freeze()
     sys.excepthook = window.faults.report
     window.show()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler would never get a turn
     try:
-        return application.exec()
+        with _rescued_at_signals(window.rescue):
+            return application.exec()
     finally:
         window.shut_down()
+
+
+@contextmanager
+def _rescued_at_signals(rescue: Callable[[], None]) -> Iterator[None]:
+    """Python's handlers get no turn while Qt waits, so a signal wakes it through a socket."""
+    from PySide6.QtCore import QSocketNotifier
+
+    def end() -> None:
+        number = heard.recv(1)[0]
+        try:
+            rescue()
+        finally:
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
+    heard, told = socket.socketpair()
+    with heard, told:
+        told.setblocking(False)
+        signal.set_wakeup_fd(told.fileno())
+        for number in ending_signals():
+            signal.signal(number, lambda *_: None)
+        notifier = QSocketNotifier(heard.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(end)
+        try:
+            yield
+        finally:
+            notifier.setEnabled(False)
+            signal.set_wakeup_fd(-1)
 
 
 def start_application() -> "QApplication":

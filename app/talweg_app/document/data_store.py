@@ -1,6 +1,6 @@
 """Reads and encodes, in the background, the data that the design asks for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -43,10 +43,15 @@ class DataStore(QObject):
         self._key: DataKey | None = None
         # Kept so that undo can return to a table even after its file has changed.
         self._tables: dict[Source, Table] = {}
+        self._fresh: tuple[Source, Table] | None = None
+        self.is_reading_table = False
+        self.reading.busy_changed.connect(self._reading_changed)
 
-    def forget(self) -> None:
+    def forget(self, but: Source) -> None:
+        """A table that was just read for a new project is not read again."""
         self.reading.cancel()
-        self._tables.clear()
+        fresh, self._fresh = self._fresh, None
+        self._tables = {identity(but): fresh[1]} if fresh and fresh[0] is but else {}
         self._key = self.table = self.dataset = self.shape = None
 
     def table_of(self, source: Source) -> Table | None:
@@ -59,7 +64,7 @@ class DataStore(QObject):
         then: Callable[[Source, Table], None],
         content: bytes | None,
         folder: Path | None,
-        embedded: Mapping[str, bytes],
+        project: Project,
         failed: Callable[[TalwegError], object],
     ) -> None:
         """Reads a table that the user chose. Nothing else changes unless that works.
@@ -70,35 +75,42 @@ class DataStore(QObject):
         def job(progress: Progress) -> tuple[Source, Table]:
             if folder and isinstance(source, Published):
                 copy_from(folder, source, progress)
-            return link_table(source, progress, content, embedded)
+            return link_table(source, progress, content, project.embedded, project.sources)
 
         def arrived(linked: tuple[Source, Table]) -> None:
             self._remember(*linked)
+            self._fresh, self.is_reading_table = linked, False
             then(*linked)
 
         doing = "Reading" if folder or is_available(source) else "Downloading"
         self.reading_began.emit(f"{doing} {source.title}…")
         self.reading.request(job, arrived, failed)
+        self.is_reading_table = True
+
+    def _reading_changed(self) -> None:
+        self.is_reading_table &= self.reading.busy
 
     def follow(self, project: Project, *, again: bool = False) -> None:
         design, before = project.design, self._key
         key, source = design.data_key, design.source
         if key == before and not again:
             return
-        table, encoder, embedded = self.table_of(source), project.encoder(), project.embedded
+        table, run = self.table_of(source), project.run_on_data()
         # While only a setting changes, the old widths stand in, so that the canvas holds still.
         regenerated = before and isinstance(source, _Made) and before.source.title == source.title
         if not (before and before.targets == key.targets and (regenerated or table is self.table)):
             self.shape = None
-        if encoder:
-            self.shape = shape_of(encoder)
+        if run:
+            self.shape = shape_of(run.encoder)
         self._key, self.dataset, self.problem = key, None, None
         self.table = table or (self.table if regenerated else None)
 
         def job(progress: Progress) -> tuple[Table, Dataset | TalwegError]:
-            found = table or linked_table(source, embedded, progress)
+            found = table or linked_table(source, project.embedded, progress)
+            if isinstance(source, TableFile):
+                _ = found.digest  # worked out here, for the GUI thread to look up
             try:
-                return found, key.prepare(found, progress, encoder)
+                return found, project.dataset(found, progress)
             except TalwegError as problem:  # the user needs the table to put this right
                 return found, problem
 

@@ -10,13 +10,15 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
+from talweg.analysis.scorecard import Scorecard
 from talweg.data import DataSettings, Drawn, File, Published, ReadOptions, Source, Table, TableFile
 from talweg.data.drawn import EXAMPLE_DRAWING, drawn_table
+from talweg.data.notes import Decision
 from talweg.data.refusals import Unreadable
 from talweg.errors import TalwegError
 from talweg.files import Project
 from talweg.files.lesson import Lesson
-from talweg.files.tables import linked_contents
+from talweg.files.tables import is_embedded, linked_table
 from talweg.network import Graph, Report, check
 from talweg.training import Design, Snapshot
 from talweg.training.defaults import default_graph, default_training
@@ -24,7 +26,7 @@ from talweg.training.design import identity
 from talweg_app.document.commands import Swap
 from talweg_app.document.data_store import DataStore
 from talweg_app.document.refusal import Refusal
-from talweg_app.document.starters import is_example
+from talweg_app.document.starters import is_starter, new_job
 from talweg_app.workers import GivenUp
 
 
@@ -36,6 +38,7 @@ class Document(QObject):
     saved_changed = Signal()  # its path, or what is known to be on disk
     refused = Signal(str)
     table_read = Signal()  # one of the user's own, who should see how
+    job_wanted = Signal(object, object, bool)  # a project, what follows, whether it is saved
     refusal_changed = Signal()
     lesson_changed = Signal()
 
@@ -46,6 +49,7 @@ class Document(QObject):
         self.data.changed.connect(self._data_arrived)
         self.report = Report()
         self.refusal: Refusal | None = None
+        self._after_reading: list[Callable[[], object]] = []
         self.open(project, None)
 
     def open(self, project: Project, path: Path | None, *, saved: bool = True) -> None:
@@ -57,7 +61,7 @@ class Document(QObject):
         self._classified: dict[int, bool] = {}
         self._awaiting_defaults: Design | None = None
         self.undo_stack.clear()
-        self.data.forget()
+        self.data.forget(but=project.design.source)
         self._set_design(project.design)
         self.runs_changed.emit()
         self.saved_changed.emit()
@@ -97,36 +101,37 @@ class Document(QObject):
 
     @property
     def embeds_table(self) -> bool:
-        source = self.design.source
-        files = source.files if isinstance(source, TableFile) else ()
-        return bool(files) and all(file.sha256 in self.project.embedded for file in files)
+        return is_embedded(self.to_save().design.source, self.project.embedded)
 
     def set_embedding(self, wanted: bool) -> None:
-        """Whether the table now in use, with its test file, is saved inside the file."""
-        source = self.to_save().design.source
-        if not isinstance(source, TableFile):
+        """Whether the columns in use, of the table and its test file, are saved inside the file."""
+        source, table = self.to_save().design.source, self.data.table
+        if not (isinstance(source, TableFile) and table):
             return
 
-        at_hand = self.project.embedded if wanted else {}
-
-        def keep(contents: dict[str, bytes]) -> None:
-            others = {k: v for k, v in self.project.embedded.items() if k not in contents}
-            self.change(embedded=others | contents if wanted else others)
+        def keep(_: object = None) -> None:
+            own = {source.cells, *(file.sha256 for file in source.files)}
+            others = {k: v for k, v in self.project.embedded.items() if wanted or k not in own}
+            self.change(embedded=others | {source.cells: table} if wanted else others)
             self.saved_changed.emit()
 
-        def refuse(problem: TalwegError) -> None:
-            self.refused.emit(
-                str(problem) if wanted else "This is the only copy of the table, so it stays."
-            )
+        def refuse(_: TalwegError) -> None:
+            self.refused.emit("This is the only copy of the table, so it stays.")
             self.saved_changed.emit()
 
-        self.data.reading_began.emit(f"Reading {source.title}…")
-        # Either way the table must be on disk: to be copied in, or to be relied on.
-        self.data.reading.request(lambda _: linked_contents(source, at_hand), keep, refuse)
+        if wanted:
+            keep()
+        else:  # it must be on disk, to be relied on
+            self.data.reading_began.emit(f"Reading {source.title}…")
+            self.data.reading.request(partial(linked_table, source, {}), keep, refuse)
 
     def to_save(self) -> Project:
-        """The project, with each table at the place where it was last found."""
-        return self.project.with_paths(self._table_paths)
+        """The project, with each table known by its cells, at the place where it was last found."""
+        project = self.project.with_paths(self._table_paths)
+        for source in dict.fromkeys(s for s in project.sources if isinstance(s, TableFile)):
+            if table := self.data.table_of(source):
+                project = project.knowing(source, table)
+        return project
 
     def mark_saved(self, project: Project, path: Path) -> None:
         self._saved, self.path = project, path
@@ -163,43 +168,32 @@ class Document(QObject):
         folder: Path | None = None,
         text: str = "",
     ) -> None:
-        """Reads it in the background, then switches to it. `content` is embedded.
+        """Reads it in the background, then switches to it. Pasted `content` is embedded.
 
+        With `text`, which names the edit, the design stays. Otherwise a table of the user's is a
+        job of its own, and neither joins nor leaves a project: a new one takes this one's place.
         A published set comes from `folder` if that is given, else it may be downloaded.
-        `text` names the edit, where it only changes how the table in use is read.
         """
 
         def switch(linked: Source, table: Table) -> None:
-            before = identity(self.design.source)
             self.drop_refusal()
-            if isinstance(linked, TableFile):
-                self._table_paths |= {file.sha256: file.path for file in linked.files}
-                if content is not None:
-                    self.change(embedded={**self.project.embedded, linked.sha256: content})
-            design = self.design.with_source(linked, table)
-            outgrown = isinstance(linked, TableFile | Published) and is_example(self.design)
-            outgrown = outgrown and not text
-            if outgrown:
-                design = design.replace(data=DataSettings())
-            if isinstance(linked, TableFile) and linked.test and not getattr(before, "test", None):
-                design = design.replace(data=design.data.replace(own_test=True))
-            self.edit(text or f"Use {linked.title}", design, linked)
-            self._awaiting_defaults = self.design if outgrown else None
-            if self.data.problem:  # a table that was missing has been found
-                self.reload_data()
-            if isinstance(linked, TableFile) and identity(linked) != before:
-                self.table_read.emit()
-                just_chosen = (
-                    isinstance(source, TableFile) and source.test and not source.test.sha256
-                )
-                if just_chosen and linked.sha256 in self.project.embedded:
-                    self.set_embedding(True)  # the test file travels with its table
-                if text and isinstance(source, TableFile) and source.sha256 != linked.sha256:
-                    self.refused.emit(f"{linked.title} has changed, and was read as it is now.")
-            if then:
-                then()
+            waiting, self._after_reading = [*filter(None, [then]), *self._after_reading], []
+            before = self.to_save().design.source
+            is_own = isinstance(before, TableFile) or isinstance(linked, TableFile)
+            is_being_taught = self.project.lesson and not isinstance(linked, TableFile)
+            if is_own and not (text or is_being_taught or _are_one_table(before, linked)):
+                self._start_job(linked, table, content, waiting)
+                return
+            try:
+                self._use(before, linked, table, text)
+            except TalwegError as problem:
+                self.refuse(problem)
+                return
+            for step in waiting:
+                step()
 
         def refuse(problem: TalwegError) -> None:
+            self._after_reading = []
             if isinstance(problem, Unreadable) and isinstance(source, TableFile):
                 again = partial(self.choose_data, content=content, then=then, text=text)
                 self.refusal = Refusal(source, problem, again)
@@ -208,7 +202,67 @@ class Document(QObject):
             self.refusal_changed.emit()  # also puts back the controls that proposed it
             self.refused.emit(str(problem))
 
-        self.data.read(source, switch, content, folder, self.project.embedded, refuse)
+        self.data.read(source, switch, content, folder, self.to_save(), refuse)
+
+    def after_reading(self, step: Callable[[], object]) -> bool:
+        """If a table is being read, leaves the step until that is in use."""
+        if self.data.is_reading_table:
+            self._after_reading = [step]
+        return self.data.is_reading_table
+
+    def use_other_rows(self, path: Path, then: Callable[[], object] | None = None) -> None:
+        """The same design on another table, which is read as the present one was."""
+        source = self.design.source
+        options = source.options if isinstance(source, TableFile) else ReadOptions()
+        other = TableFile(path=str(path), options=options)
+        self.choose_data(other, then=then, text=f"Use the rows of {other.title}")
+
+    def _start_job(
+        self,
+        source: Source,
+        table: Table,
+        content: bytes | None,
+        waiting: list[Callable[[], object]],
+    ) -> None:
+        def begin() -> None:
+            self._awaiting_defaults = self.design
+            if isinstance(source, TableFile):
+                self.table_read.emit()
+            for step in waiting:
+                step()
+
+        project = new_job(source, table)
+        if content is not None and isinstance(source, TableFile):
+            project = replace(project, embedded={source.sha256: content, source.cells: table})
+        self.job_wanted.emit(project, begin, content is None)
+
+    def _use(self, before: Source, linked: Source, table: Table, text: str) -> None:
+        """Keeps the network. Only a starter's gives way, to one that suits a published set."""
+        is_same = _are_one_table(before, linked)
+        if isinstance(linked, TableFile):
+            self._table_paths |= {file.sha256: file.path for file in linked.files}
+        if is_same and not text:  # opened again, with no word of how to read it
+            design = self.to_save().design
+        elif is_same or not isinstance(linked, TableFile):
+            design = self.design.with_source(linked, table)
+        else:
+            design = self.project.on_rows(linked, table)
+        if isinstance(linked, TableFile) and isinstance(before, TableFile):
+            if is_same and before.cells in self.project.embedded:
+                self.change(embedded={**self.project.embedded, table.digest: table})
+            if linked.test and not before.test:
+                design = design.replace(data=design.data.replace(own_test=True))
+        outgrown = isinstance(linked, Published) and is_starter(self.design)
+        if outgrown:
+            design = design.replace(data=DataSettings())
+        self.edit(text or f"Use {linked.title}", design, linked)
+        self._awaiting_defaults = self.design if outgrown else None
+        if self.data.problem:  # a table that was missing has been found
+            self.reload_data()
+        if isinstance(linked, TableFile) and identity(design.source) != identity(before):
+            self.table_read.emit()
+            if getattr(before, "path", "") == linked.path and not is_same:
+                self.refused.emit(f"{linked.title} has changed, and was read as it is now.")
 
     def read_with(self, options: ReadOptions, text: str = "Change how the table is read") -> None:
         self.choose_data(self.to_save().design.source.replace(options=options), text=text)
@@ -249,6 +303,22 @@ class Document(QObject):
         self.project = replace(self.project, **parts)
         self.runs_changed.emit()
 
+    def keep_scores(self, snapshot: Snapshot, scores: Scorecard) -> None:
+        """They are no reason to save, since saving works out any that are lacking."""
+        runs = (
+            replace(r, scores=scores) if r.snapshot is snapshot else r for r in self.project.runs
+        )
+        self.project = replace(self.project, runs=tuple(runs))
+
+    def reverse(self, decision: Decision) -> None:
+        """Makes the edit that undoes what a default did."""
+        if decision.changes.keys() <= ReadOptions.model_fields.keys():
+            if isinstance(source := self.design.source, TableFile):
+                self.read_with(source.options.replace(**decision.changes), decision.reversal)
+        else:
+            data = self.design.data.with_changes(decision.changes)
+            self.edit(decision.reversal, self.design.replace(data=data))
+
     def _set_design(self, design: Design, *, again: bool = False) -> None:
         if design.source != self.design.source:
             self.drop_refusal()
@@ -261,9 +331,13 @@ class Document(QObject):
         self.lesson_changed.emit()
 
     def _data_arrived(self) -> None:
-        """The example's small network gives way to one that suits a table, as one step of undo."""
-        if self._awaiting_defaults is self.design:
+        """A stand-in network gives way to one that suits the data, with no step of undo its own."""
+        if self._awaiting_defaults is self.design and self.undo_stack.count():
             self.use_defaults(streak=self.design.source)
+        elif self._awaiting_defaults is self.design:
+            with self.repeatable():
+                self.use_defaults()
+                self.undo_stack.clear()
         self._awaiting_defaults = None
         self._recheck()
 
@@ -276,3 +350,9 @@ class Document(QObject):
         elif self.report.heads:
             self._classified = {i: bool(head.classes) for i, head in self.report.heads.items()}
         self.design_changed.emit()
+
+
+def _are_one_table(first: Source, second: Source) -> bool:
+    if not (isinstance(first, TableFile) and isinstance(second, TableFile)):
+        return False
+    return first.sha256 == second.sha256

@@ -29,6 +29,7 @@ class Experiments(QObject):
         self.lane = Lane("experiment", self)
         self.trials: RateTrials | None = None
         self.leader: Snapshot | None = None
+        self._may_choose = False  # whether the project had no model when these runs began
         document.replaced.connect(self._forget)
 
     def find_rate(self) -> None:
@@ -72,7 +73,7 @@ class Experiments(QObject):
             for run in document.project.runs
         )
         document.change(runs=tuple(earlier), current=None)
-        self.leader = None
+        self.leader, self._may_choose = None, document.project.chosen is None
         self.lane.request(
             partial(experiments.run_all, entrants, dataset), self._keep, self._document.refuse
         )
@@ -82,12 +83,16 @@ class Experiments(QObject):
         """The best so far is the current run, unless the user has turned to another."""
         (entrant, snapshot), project = result, self._document.project
         run = KeptRun(entrant.name, snapshot, shown=entrant.swept is None, swept=entrant.swept)
-        current = project.current
+        current, chosen = project.current, project.chosen or 0
         leads = snapshot.kept_error < (self.leader.kept_error if self.leader else math.inf)
+        # A sweep's least training error is only its most overfitted run.
+        leads = leads and (snapshot.has_validation or not entrant.swept)
         if leads and project.snapshot is self.leader and not self._trainer.running:
             self._trainer.rewind(None)
+            is_ours = self.leader is None or project.runs[chosen].snapshot is self.leader
             self.leader, current = snapshot, len(project.runs)
-        self._document.change(runs=(*project.runs, run), current=current)
+            chosen = current if self._may_choose and is_ours else chosen
+        self._document.change(runs=(*project.runs, run), current=current, chosen=chosen)
 
     def _show_trials(self, trials: RateTrials | None) -> None:
         self.trials = trials

@@ -27,6 +27,12 @@ class Moment:
     shows_run: bool = False  # whether the run is of the graph on the canvas
     draft: Draft | None = None
     full_speed: bool = False
+    chosen: KeptRun | None = None  # the project's model
+    chosen_has_data: bool = False  # whether `dataset` is what that was trained on
+
+    @property
+    def chosen_is_live(self) -> bool:
+        return self.live and self.chosen is not None and self.chosen.snapshot is self.snapshot
 
     @property
     def live_rest(self) -> float:

@@ -1,21 +1,19 @@
-"""Each run's errors on all rows, and the linear model to set them beside."""
+"""Works out each run's scores once it rests, and the linear model to set them beside."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
 from talweg.analysis.baselines import linear_baseline, linear_design
-from talweg.analysis.metrics import kept_errors
+from talweg.analysis.scorecard import Scorecard, scorecard
 from talweg.data import Dataset
+from talweg.files import KeptRun
 from talweg.pulse import Pulse
 from talweg.training import Design, Snapshot
 from talweg_app.document.document import Document
 from talweg_app.document.trainer import Trainer
 from talweg_app.workers import Lane
-
-_Scored = tuple[Snapshot, dict[str, float], bool]  # and whether it is the baseline
 
 
 class Scoreboard(QObject):
@@ -24,44 +22,63 @@ class Scoreboard(QObject):
     def __init__(self, document: Document, trainer: Trainer) -> None:
         super().__init__(document)
         self._document, self._trainer = document, trainer
-        self.errors: WeakKeyDictionary[Snapshot, dict[str, float]] = WeakKeyDictionary()
-        self.baseline: Snapshot | None = None
+        self.baseline: KeptRun | None = None
         self._baseline_for: tuple[Dataset, Design] | None = None
         self._asked: object = None
-        self._lane = Lane("scores", self)
+        self._scoring, self._fitting = Lane("scores", self), Lane("linear model", self)
+        for signal in (document.runs_changed, document.design_changed, trainer.changed):
+            signal.connect(self._score)
 
-    def update(self) -> None:
-        """Works out what is lacking for the present data. A run in training waits its turn."""
-        document, dataset = self._document, self._document.data.dataset
-        runs = [run.snapshot for run in document.project.runs]
-        runs = [run for run in runs if run.design.data_key == document.design.data_key]
-        if dataset is None or not runs:
-            self._lane.cancel()
-            self.baseline = self._baseline_for = self._asked = None
-            return
-        design = (document.snapshot or runs[-1]).design
-        wanted = dataset, linear_design(design, dataset)
+    def want_baseline(self) -> None:
+        """For the model if that is of the present data, and else for the newest run that is."""
+        project, dataset = self._document.project, self._document.data.dataset
+        runs = self._on_present_data([*project.runs, *filter(None, [project.chosen_run])])
+        wanted = (
+            (dataset, linear_design(runs[-1].snapshot.design, dataset))
+            if dataset and runs
+            else None
+        )
         if wanted != self._baseline_for:
             self.baseline, self._baseline_for = None, wanted
-        settled = [r for r in runs if not (self._trainer.running and r is document.snapshot)]
-        if (asked := (wanted, settled)) != self._asked:
-            self._asked = asked
-            lacking = [run for run in settled if run not in self.errors]
-            job = partial(_scored, lacking, None if self.baseline else design, dataset)
-            self._lane.request(job, self._keep)
+            self._fitting.cancel()
+            if dataset and runs:
+                self._fitting.request(
+                    partial(_baseline, runs[-1].snapshot.design, dataset), self._keep_baseline
+                )
 
-    def _keep(self, scored: _Scored) -> None:
-        snapshot, self.errors[snapshot], is_baseline = scored
-        if is_baseline:
-            self.baseline = snapshot
+    def _on_present_data(self, runs: Iterable[KeptRun]) -> list[KeptRun]:
+        key = self._document.design.data_key
+        return [run for run in runs if run.snapshot.design.data_key == key]
+
+    def _score(self) -> None:
+        document, dataset = self._document, self._document.data.dataset
+        training = document.snapshot if self._trainer.running else None
+        lacking = [
+            run
+            for run in document.project.runs
+            if run.scores is None and run.snapshot is not training
+        ]
+        snapshots = [run.snapshot for run in self._on_present_data(lacking)]
+        if dataset and snapshots and (dataset, snapshots) != self._asked:
+            self._asked = dataset, snapshots
+            self._scoring.request(partial(_scored, snapshots, dataset), self._keep, rest=0)
+
+    def _keep(self, scored: tuple[Snapshot, Scorecard]) -> None:
+        self._document.keep_scores(*scored)
+        self.changed.emit()
+
+    def _keep_baseline(self, baseline: KeptRun) -> None:
+        self.baseline = baseline
         self.changed.emit()
 
 
 def _scored(
-    runs: list[Snapshot], baseline_of: Design | None, dataset: Dataset, pulse: Pulse
-) -> Iterator[_Scored]:
+    runs: list[Snapshot], dataset: Dataset, pulse: Pulse
+) -> Iterator[tuple[Snapshot, Scorecard]]:
     for run in runs:
-        yield run, kept_errors(run, dataset, pulse), False
-    if baseline_of:
-        baseline = linear_baseline(baseline_of, dataset, pulse)
-        yield baseline, kept_errors(baseline, dataset, pulse), True
+        yield run, scorecard(run, dataset, pulse)
+
+
+def _baseline(design: Design, dataset: Dataset, pulse: Pulse) -> KeptRun:
+    snapshot = linear_baseline(design, dataset, pulse)
+    return KeptRun("Linear model", snapshot, scores=scorecard(snapshot, dataset, pulse))

@@ -1,8 +1,8 @@
 """The projects that a window starts from."""
 
-from talweg.data import DataSettings, Generated
+from talweg.data import DataSettings, Generated, Source
+from talweg.data.table import Table
 from talweg.files import Project
-from talweg.network import Graph
 from talweg.network.templates import multilayer, switch_task
 from talweg.training import Design
 
@@ -21,17 +21,22 @@ def example() -> Project:
     )
 
 
-def is_example(design: Design) -> bool:
-    """Whether its network and settings are still the example's, on whatever built-in data."""
-    original = example().design
-    same_settings = (design.data, design.training) == (original.data, original.training)
+def is_starter(design: Design) -> bool:
+    """Whether its network and settings are still the example's or a new file's, on any data."""
     classify = any(node.op.kind == "softmax" for node in design.graph.nodes)
-    return same_settings and design.graph.essence == _example_graph(classify).essence
+    for original in (example().design, blank().design):
+        graph = original.graph
+        graph = graph if classify else switch_task(graph, max(graph.outputs), classify=False)
+        same_settings = (design.data, design.training) == (original.data, original.training)
+        if same_settings and design.graph.essence == graph.essence:
+            return True
+    return False
 
 
-def _example_graph(classify: bool) -> Graph:
-    graph = example().design.graph
-    return graph if classify else switch_task(graph, max(graph.outputs), classify=False)
+def new_job(source: Source, table: Table) -> Project:
+    """With a network that stands in until the default for the data is known."""
+    classify = table.column(table.default_target).task == "classify"
+    return Project(Design(graph=multilayer([128, 64], "relu", classify=classify), source=source))
 
 
 def blank() -> Project:

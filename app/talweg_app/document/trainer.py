@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from talweg.data import Dataset
+from talweg.errors import TalwegError
 from talweg.network.plan import Weight
 from talweg.pulse import Pulse
 from talweg.training import Model, Run, Snapshot
@@ -63,8 +64,23 @@ class Trainer(QObject):
         if not (fits or document.report.errors):
             settings = design.training
             draft = Draft(design, (design.graph.essence, settings.seed, settings.balance_classes))
+        has_data = bool(
+            project.chosen_run and project.chosen_run.snapshot.design.data_key == design.data_key
+        )
         live, rewound, full_speed = self.running, self._rewound, self.running and not self._pace
-        return Moment(dataset, snapshot, live, rewound, name, others, fits, draft, full_speed)
+        return Moment(
+            dataset,
+            snapshot,
+            live,
+            rewound,
+            name,
+            others,
+            fits,
+            draft,
+            full_speed,
+            project.chosen_run,
+            has_data,
+        )
 
     @property
     def resumable(self) -> Snapshot | None:
@@ -146,6 +162,9 @@ class Trainer(QObject):
         """The current run stays in sight beside the new one."""
         document = self._document
         if dataset := self.ready(partial(self.start_from, model, origin)):
+            if model.encoder is not dataset.encoder and model.encoder != dataset.encoder:
+                document.refused.emit("The data has changed, and those weights belong to the old.")
+                return
             self.stop()
             if (current := document.project.current) is not None:
                 document.change(runs=document.project.with_changed_run(current, shown=True).runs)
@@ -163,9 +182,11 @@ class Trainer(QObject):
 
         def keep(snapshot: Snapshot) -> None:
             again = document.project.snapshot is self._by_hand
-            project = document.project.with_run(snapshot, continues_current=again, origin="by hand")
+            project = document.project.with_run(
+                snapshot, continues_current=again, origin="by hand", trained=False
+            )
             self._by_hand, self._rewound = snapshot, None
-            document.change(runs=project.runs, current=project.current)
+            document.change(runs=project.runs, current=project.current, chosen=project.chosen)
 
         def job(pulse: Pulse) -> Snapshot:
             return untrained(design, dataset, model.with_weights(changes), pulse)
@@ -174,6 +195,8 @@ class Trainer(QObject):
 
     def ready(self, retry: Callable[[], None]) -> Dataset | None:
         """The data, if training can start. If only that is awaited, `retry` is called after it."""
+        if self._document.after_reading(retry):
+            return None
         if obstacle := self.obstacle():
             self._document.refused.emit(obstacle)
         elif self._document.data.dataset is None:
@@ -189,10 +212,14 @@ class Trainer(QObject):
         self._origin = origin
         self._stint = Stint(begin, self._pace, once=once)
         self._has_entry, self._rewound = continues, None
-        self._lane.request(self._stint.train, self._keep, self._document.refuse)
+        self._lane.request(self._stint.train, self._keep, self._fail)
         self._frames.start()
         self.started.emit()
         self.changed.emit()
+
+    def _fail(self, problem: TalwegError) -> None:
+        self._collect()  # what was trained before memory ran out
+        self._document.refuse(problem)
 
     def _collect(self) -> None:
         if self._stint and self._stint.latest is not self._collected:
@@ -206,7 +233,7 @@ class Trainer(QObject):
             snapshot, continues_current=self._has_entry, origin=self._origin
         )
         self._has_entry, self._collected = True, snapshot
-        self._document.change(runs=project.runs, current=project.current)
+        self._document.change(runs=project.runs, current=project.current, chosen=project.chosen)
 
     def _lane_changed(self) -> None:
         if not self._lane.busy:

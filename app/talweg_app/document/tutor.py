@@ -84,7 +84,9 @@ class Tutor(QObject):
         named = zip(_entries(page, outcome.setup), outcome.runs, strict=False)
         new = [KeptRun(entry[0], run) for entry, run in named if entry not in known]
         with document.repeatable():
-            document.change(runs=(*document.project.runs, *new))
+            document.change(
+                runs=(*document.project.runs, *new), chosen=document.project.chosen or 0
+            )
             untouched = document.design == at_hand(page.setups[self.chosen].design)
             if untouched and not self._trainer.running:
                 self._show_runs(page)
@@ -97,7 +99,8 @@ class Tutor(QObject):
         entries = [(run.name, run.snapshot.design) for run in runs]
         shown = (replace(run, shown=e in beside) for run, e in zip(runs, entries, strict=True))
         current = entries.index(own[0]) if own[0] in entries else None
-        self._document.change(runs=tuple(shown), current=current)
+        chosen = self._document.project.chosen if current is None else current
+        self._document.change(runs=tuple(shown), current=current, chosen=chosen)
 
     def _follow_lesson(self) -> None:
         self.lane.cancel()

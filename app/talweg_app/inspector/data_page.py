@@ -22,6 +22,7 @@ from talweg_app.widgets.layouts import STRETCH, column, holding, row
 
 class DataPage(QWidget):
     test_file_wanted = Signal()
+    other_rows_wanted = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -33,7 +34,7 @@ class DataPage(QWidget):
         self.embed = described(
             QCheckBox("Save the table inside the file"),
             "Embed the table",
-            "Whoever gets the network file then gets the whole table too. Otherwise the file "
+            "Whoever gets the network file then gets the columns in use too. Otherwise the file "
             "only notes where the table is.",
         )
         self.test_file = button(
@@ -42,13 +43,24 @@ class DataPage(QWidget):
             self.test_file_wanted.emit,
         )
         self.test_file.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        tip = "Keep this design, and train it on another table, such as next month's."
+        self.other_rows = button("Train on other rows…", tip, self.other_rows_wanted.emit)
+        self.other_rows.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         remove = partial(document.choose_test_file, None)
         tip = "Take the test rows from the table itself."
         self.no_test_file = tool_button(
             Action(self, "Remove the test file", tip, remove, icon_name="close")
         )
         self._testing = holding(row(self.test_file, self.no_test_file, spacing=2))
-        parts = self.about, self._testing, self.generator, self.settings, self.embed, self.notes
+        parts = (
+            self.about,
+            self.other_rows,
+            self._testing,
+            self.generator,
+            self.settings,
+            self.embed,
+            self.notes,
+        )
         self.setLayout(column(*parts, STRETCH, margin=8, spacing=4))
         self.generator.edited.connect(self._edit_source)
         self.settings.edited.connect(self._edit_settings)
@@ -65,6 +77,8 @@ class DataPage(QWidget):
         )
 
     def _edit_settings(self, text: str, settings: DataSettings, streak: Hashable) -> None:
+        if settings.split != self._document.design.data.split:
+            settings = settings.with_changes({"split": settings.split})
         self._document.edit(text, self._document.design.replace(data=settings), streak)
 
     def _show_test_file(self, source: Source, has_test: bool) -> None:
@@ -91,9 +105,14 @@ class DataPage(QWidget):
             "own_test": not has_test,
             "test": has_test and settings.own_test,
             "pixels": not self._has_pixels,
+            # Their notes switch these, so they show only as the way back.
+            "log_scale": settings.log_scale,
+            "keep_outliers": not settings.keep_outliers,
+            "any_sign": not settings.any_sign,
         }
         self.settings.show_value(settings, hidden=[name for name in idle if idle[name]])
         self._show_test_file(source, has_test)
+        self.other_rows.setVisible(isinstance(source, TableFile))
         self.embed.setVisible(isinstance(source, TableFile))
         self.embed.setChecked(document.embeds_table)
         self.embed.setEnabled(document.data.table is not None)

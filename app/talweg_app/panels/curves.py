@@ -3,8 +3,9 @@
 import numpy as np
 from PySide6.QtCore import QPointF, Signal
 
-from talweg.analysis.differences import SYMBOLS
+from talweg.analysis.differences import SYMBOLS, unlike
 from talweg.analysis.drawing import Range, envelope, log_height, steady_range
+from talweg.analysis.metrics import has_rare_class
 from talweg.analysis.plateaus import plateaus
 from talweg.training import Snapshot, TrainingSettings
 from talweg.training.history import COLUMNS
@@ -56,13 +57,15 @@ class CurvesPanel(Panel):
             self.say("Press Train to see the training and validation errors, epoch by epoch.")
             return
         first = snapshot or moment.others[0][1].snapshot
-        self.measure.offer(
-            {"loss": "Loss", "score": "Accuracy" if first.plan.heads[0].classes else "R²"}
-        )
+        head, dataset = first.plan.heads[0], moment.dataset
+        scores = {"score": "Accuracy" if head.classes else "R²"}
+        # Beside a rare class, accuracy flatters. Scores has the measures that do not.
+        flatters = snapshot and dataset and has_rare_class(dataset.class_shares(head.targets[0]))
+        self.measure.offer({"loss": "Loss", **({} if flatters else scores)})
         self.log.setEnabled(self.measure.value == "loss")
         self.plot.set_log(y=self._logarithmic)
         self.plot.name_axes(_CLOCK_AXES[self.clock.value], "")
-        points = [self._draw_others(moment)]
+        points = [self._draw_others(moment, first)]
         self.best.setVisible(snapshot is not None and "validation" in self._parts_of(snapshot))
         for part, line in self.lines.items():
             if snapshot is None or part not in self._parts_of(snapshot):
@@ -102,21 +105,26 @@ class CurvesPanel(Panel):
             values
         ) if self._logarithmic else values
 
-    def _draw_others(self, moment: Moment) -> Array:
-        """(2, points). They hold still while the current run trains."""
+    def _draw_others(self, moment: Moment, first: Snapshot) -> Array:
+        """(2, points). They hold still while the current run trains. Unlike ones are only named."""
         c = colors()
-        key = moment.others, self.view_state(), c, theme().scale
+        key = moment.others, first.plan, self.view_state(), c, theme().scale
         if key != self._others_drawn[0]:
-            wanted = [
-                (i, r.snapshot, p) for i, r in moment.others for p in self._parts_of(r.snapshot)
-            ]
+            odd = {i: unlike(run.snapshot, first, self.measure.value) for i, run in moment.others}
+            alike = [(i, run.snapshot) for i, run in moment.others if not odd[i]]
+            wanted = [(i, run, part) for i, run in alike for part in self._parts_of(run)]
             points = [np.empty((2, 0))]
             for line, (index, run, part) in zip(self.others.take(len(wanted)), wanted, strict=True):
                 points.append(np.array(envelope(*self._curve(run, part), _MOST_POINTS // 2)))
                 dashed = part == "validation" and self.parts.value == "both"
                 line.join(points[-1].T, c.nth(index), 1 if dashed else 1.5, dashed)
             self._others_drawn = key, np.hstack(points)
-            self.legend.show_entries([(run.name, c.nth(index)) for index, run in moment.others])
+            self.legend.show_entries(
+                [
+                    (f"{run.name}: {odd[i]}", c.muted) if odd[i] else (run.name, c.nth(i))
+                    for i, run in moment.others
+                ]
+            )
         return self._others_drawn[1]
 
     def _frame(self, x: Array, heights: Array) -> None:

@@ -30,7 +30,8 @@ from talweg.training import Model
 from talweg.training.model import Prediction
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import Panel, moment_rest
+from talweg_app.document.run_list import MODEL_TIP
+from talweg_app.panels.panel import Panel
 from talweg_app.widgets.bars import Bars, probability_bars
 from talweg_app.widgets.basics import Choice, button, described, label, tooltip
 from talweg_app.widgets.cells import Cells, figure
@@ -121,7 +122,8 @@ class PredictPanel(Panel):
         self._views.addWidget(Scrolling(holding(column(self.answers, self.form, STRETCH))))
         controls = row(self.mode, STRETCH, self.open, self.how_to_read, self.save, spacing=4)
         controls.setStretch(0, 3)
-        self.lay_out([controls], self._views, self.notes)
+        self.whose = described(label(style="muted"), "The model", MODEL_TIP)
+        self.lay_out([controls], self.whose, self._views, self.notes)
         self.mode.changed.connect(self.refresh)
         self.typed.edited.connect(self.refresh)
         self.answers.chosen.connect(self._answer)
@@ -138,21 +140,28 @@ class PredictPanel(Panel):
         self.mode.show_value("file")
         self.refresh()
 
+    def show_moment(self, moment: Moment) -> None:
+        """Only the model counts here, whichever run and epoch the other panels show."""
+        live = moment.chosen_is_live
+        super().show_moment(moment if live else Moment(chosen=moment.chosen))
+
     def draw(self, moment: Moment) -> None:
-        if not (moment.live and self.mode.value == "typed"):
+        chosen, live = moment.chosen, moment.chosen_is_live
+        if not (live and self.mode.value == "typed"):
             self._typing.cancel()
         self.reading.cancel()
-        if moment.snapshot is None:
+        if chosen is None:
             self.say("Press Train, then type a row here, or choose a file, to get predictions.")
             return
-        model = moment.snapshot.model(moment.checkpoint)
+        model = chosen.snapshot.model()
+        self.whose.setText(f"★ The model: {chosen.name}")
         self.typed.ask_for(model.encoder)
         self._offer_modes()
         for_file = self.mode.value == "file"
         self._choose_view()
         self.how_to_read.setVisible(for_file)
         self.save.setVisible(for_file)
-        if self.source and for_file and moment.live:
+        if self.source and for_file and live:
             self._show_nothing("The file's predictions follow when training pauses or ends.")
         elif self.source and for_file:
             self._show_nothing(f"Reading {self.source.title}…")
@@ -160,7 +169,9 @@ class PredictPanel(Panel):
             self.reading.request(job, self._show_file, self._refuse_file)
         elif len(self.typed.fields) == len(model.encoder.inputs):
             typed = partial(_predict_row, model, self.typed.cells())
-            self._typing.request(typed, self._show_row, self._refuse, rest=moment_rest(moment))
+            self._typing.request(
+                typed, self._show_row, self._refuse, rest=moment.live_rest if live else None
+            )
         else:
             self._show_nothing("There are too many inputs to type. Choose a file.")
         self.reveal()

@@ -168,11 +168,9 @@ class PredictionsPanel(Panel):
             self.plot.name_axes(f"actual {answer.target}", "predicted")
             self.plot.frame(span, span)
         self._views.setCurrentWidget(self.plot if found.counts is None else self.matrix)
-        score = "" if found.score is None else f": R² {found.score:.3f}"
-        if found.counts is not None:
-            score = f": {found.score:.1%} right"
         rows = f"{found.rows:,}" + (f" of {found.of_rows:,}" if found.rows < found.of_rows else "")
         self.caption.say(
-            (f"{rows} {'training' if found.part == 'train' else found.part} rows", color), score
+            (f"{rows} {'training' if found.part == 'train' else found.part} rows", color),
+            f": {found.score}",
         )
         self.reveal()

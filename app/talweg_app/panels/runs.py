@@ -7,11 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QMenu, QPushButton, QTreeWidget, QTreeWidgetItem
 
-from talweg.analysis.differences import differences
+from talweg.analysis.differences import differences, unlike
 from talweg.analysis.metrics import PARTS
-from talweg.training import Snapshot
+from talweg.files import KeptRun
 from talweg.values import Array
 from talweg_app.document import Document, Moment, RunList, Scoreboard
+from talweg_app.document.run_list import MODEL_TIP
 from talweg_app.panels.panel import Panel
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import button, described, tooltip
@@ -21,8 +22,10 @@ from talweg_app.widgets.layouts import STRETCH, row
 _HEADINGS = "Run", "What differs", "E_train", "E_val", "E_test"
 _TIP = (
     "Click a run to see it in the panels. Tick it to draw it beside the others, and "
-    "double-click its name to rename it. The errors are those of the kept weights."
+    "double-click its name to rename it. The errors are those of the kept weights; in brackets "
+    "where they are of other rows or another measure than the model's, and do not compare."
 )
+_CHOSEN = "★ model"
 _Flag = Qt.ItemFlag
 
 
@@ -47,8 +50,12 @@ class RunsPanel(Panel):
         self.compare = described(QPushButton("Compare"), "Compare", "Train many runs at once.")
         self.compare.setMenu(compare)
         self.restore = button("Restore", "Bring back this run's graph and settings.", self._restore)
+        self.choose = button("★ Model", f"Make this run the model. {MODEL_TIP}", self._choose)
         self.delete = button("Delete", "Delete the selected runs.", self._delete)
-        self.lay_out([row(self.compare, STRETCH, self.restore, self.delete)], self.list)
+        self.lay_out(
+            [row(self.compare, STRETCH, self.choose, self.restore, self.delete, spacing=3)],
+            self.list,
+        )
         self.list.itemChanged.connect(self._item_edited)
         self.list.itemDoubleClicked.connect(self._edit)
         self.list.itemSelectionChanged.connect(self._selection_changed)
@@ -60,22 +67,22 @@ class RunsPanel(Panel):
         if not project.runs:
             self.say("Each run that you train is kept here, to compare and to go back to.")
             return
-        self._scores.update()
-        described_runs = zip(
-            project.runs, differences([r.snapshot for r in project.runs]), strict=True
-        )
+        self._scores.want_baseline()
+        runs = [*project.runs, *filter(None, [self._scores.baseline])]
+        words = [*differences([run.snapshot for run in project.runs]), "the baseline"]
+        marks = [_mark(run, project.chosen_run) for run in runs]
         self._rows = [
-            (run.name, words, self._errors(run.snapshot)) for run, words in described_runs
+            (run.name, f"{mark}; {said}" if mark else said, _errors(run))
+            for run, said, mark in zip(runs, words, marks, strict=False)
         ]
-        if baseline := self._scores.baseline:
-            self._rows.append(("Linear model", "the baseline", self._errors(baseline)))
         self.list.blockSignals(True)
         while self.list.topLevelItemCount() > len(self._rows):
             self.list.takeTopLevelItem(self.list.topLevelItemCount() - 1)
-        for index, (name, words, errors) in enumerate(self._rows):
+        for index, (name, said, errors) in enumerate(self._rows):
             item = self.list.topLevelItem(index) or QTreeWidgetItem(self.list)
-            figures = ("–" if math.isnan(error) else f"{error:.3g}" for error in errors)
-            for place, text in enumerate([name, words, *figures]):
+            form = "{:.3g}" if marks[index] in ("", _CHOSEN) else "({:.3g})"
+            figures = ("–" if math.isnan(error) else form.format(error) for error in errors)
+            for place, text in enumerate([name, said, *figures]):
                 if item.text(place) != text:
                     item.setText(place, text)
                     item.setToolTip(place, tooltip(text))
@@ -110,19 +117,13 @@ class RunsPanel(Panel):
         item.setFont(0, font)
         item.setForeground(0, QColor(c.nth(index) if shown and not is_current else c.text))
 
-    def _errors(self, snapshot: Snapshot) -> list[float]:
-        """Until they are worked out, or on other data, the history stands in."""
-        if errors := self._scores.errors.get(snapshot):
-            return list(errors.values())
-        recorded = (snapshot.history.at(snapshot.kept.epoch, f"{part}_loss") for part in PARTS[:2])
-        return [*recorded, math.nan]
-
     def _selected(self) -> list[int]:
         indexes = map(self.list.indexOfTopLevelItem, self.list.selectedItems())
         return [index for index in indexes if index < len(self._document.project.runs)]
 
     def _enable_buttons(self) -> None:
         self.restore.setEnabled(len(self._selected()) == 1)
+        self.choose.setEnabled(len(self._selected()) == 1)
         self.delete.setEnabled(bool(self._selected()))
 
     def _selection_changed(self) -> None:
@@ -139,6 +140,9 @@ class RunsPanel(Panel):
         if self._selected():
             self.list.editItem(self.list.selectedItems()[0], 0)
 
+    def _choose(self) -> None:
+        self._runs.choose(self._selected()[0])
+
     def _restore(self) -> None:
         self._runs.restore(self._selected()[0])
 
@@ -146,3 +150,18 @@ class RunsPanel(Panel):
         if selected := self._selected():
             self.list.clearSelection()
             self._runs.delete(selected)
+
+
+def _mark(run: KeptRun, model: KeptRun | None) -> str:
+    if model is None or run is model:
+        return _CHOSEN if model else ""
+    return unlike(run.snapshot, model.snapshot)
+
+
+def _errors(run: KeptRun) -> list[float]:
+    """Until they are worked out, the history stands in."""
+    if run.scores:
+        losses = {name: part.loss for name, part in run.scores.parts.items()}
+        return [math.nan if (loss := losses.get(part)) is None else loss for part in PARTS]
+    history, epoch = run.snapshot.history, run.snapshot.kept.epoch
+    return [*(history.at(epoch, f"{part}_loss") for part in PARTS[:2]), math.nan]

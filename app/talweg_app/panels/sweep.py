@@ -27,7 +27,7 @@ class SweepPanel(Panel):
         self.lines = {part: self.plot.line() for part in PART_NAMES}
         self.dots = {part: self.plot.dots() for part in PART_NAMES}
         self.marks = self.plot.add(Marks(), 3)
-        self.use = button("Use", "Take the marked run's network and settings.", self._use)
+        self.use = button("Use", "Make the marked run the model, with its settings.", self._use)
         self.lay_out([], self.plot, row(self.caption, self.use))
         self.plot.clicked.connect(self._look_at)
         document.runs_changed.connect(self.refresh)
@@ -75,3 +75,4 @@ class SweepPanel(Panel):
     def _use(self) -> None:
         if (current := self._document.project.current) is not None:
             self._runs.restore(current)
+            self._runs.choose(current)

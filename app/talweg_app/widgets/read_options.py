@@ -53,6 +53,7 @@ _CHOICES: dict[str, Mapping[object, str]] = {
     "header": {True: "The first row", False: "None"},
     "decimal": {".": "Point: 1,234.5", ",": "Comma: 1.234,5"},
     "day_first": {True: "Yes: 31/12", False: "No: 12/31"},
+    "markers": {True: "Mean missing", False: "Are numbers"},
 }
 _MOST_ANSWERS = 2
 _BETWEEN_MARKERS = re.compile(r";|,(?!\d)|(?<!\d),")  # the comma in -200,0 is a decimal one

@@ -37,7 +37,11 @@ class DataButton(QPushButton):
             folders.addAction(Action(self, f"{source.title}…", FOLDER_TIP, use))
         self.sets.addMenu(folders)
         self.open_table = Action(
-            self, "Open a &Table…", "Train on a file of your own.", files.choose_table, "Ctrl+T"
+            self,
+            "Open a &Table…",
+            "Start a new project on a file of your own.",
+            files.choose_table,
+            "Ctrl+T",
         )
         self.sets.addSeparator()
         self.sets.addAction(self.open_table)

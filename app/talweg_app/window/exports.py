@@ -8,26 +8,28 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
 from talweg.data import TableFile
-from talweg.files.exports import FORMATS, export_model
+from talweg.files.exports import ALONE, FORMATS, export_run
 from talweg.files.spreadsheet import save_csv
-from talweg_app.document import Trainer
+from talweg_app.document import Document
 from talweg_app.widgets.basics import Action
 from talweg_app.window import dialogs
 from talweg_app.window.files import TABLES
 from talweg_app.window.workspace import Workspace
 from talweg_app.window.writer import Writer
 
+_FORMATS = {**FORMATS, "talweg": ALONE}
+
 
 class Exports(QObject):
     def __init__(
-        self, window: QWidget, trainer: Trainer, workspace: Workspace, writer: Writer
+        self, window: QWidget, document: Document, workspace: Workspace, writer: Writer
     ) -> None:
         super().__init__(window)
-        self._window, self._trainer, self._writer = window, trainer, writer
+        self._window, self._document, self._writer = window, document, writer
         self._workspace = workspace
         self.menu = QMenu("Export the &Model", window, toolTipsVisible=True)
-        tip = "The run's kept weights, with the preprocessing and class names."
-        for name, form in FORMATS.items():
+        tip = "The model's weights, with the preprocessing and class names."
+        for name, form in _FORMATS.items():
             self.menu.addAction(Action(window, f"{form.title}…", tip, partial(self._export, name)))
         tip = "Apply the network to each row of a table."
         self.predict = Action(window, "Pre&dict for a File…", tip, self.choose_table)
@@ -36,21 +38,23 @@ class Exports(QObject):
         self._writer.refused.emit("There is no trained network yet. Press Train first.")
 
     def _export(self, name: str) -> None:
-        moment, form = self._trainer.moment, FORMATS[name]
-        if moment.snapshot is None:
+        project, form = self._document.to_save(), _FORMATS[name]
+        if (model := project.chosen_run) is None:
             self._refuse_untrained()
             return
-        model = moment.snapshot.model()
 
         def write(path: Path) -> None:
-            self._writer.write(partial(export_model, model, name, path), path)
+            if path == self._document.path:
+                self._writer.refused.emit("That is this project's own file. Name another.")
+            else:
+                self._writer.write(partial(export_run, project, None, name, path), path)
 
-        title = f"Export {moment.name}, at epoch {moment.snapshot.kept.epoch:,}"
+        title = f"Export {model.name}, at epoch {model.snapshot.kept.epoch:,}"
         filters = f"{form.title} (*{form.suffix})"
         dialogs.choose_file(self._window, title, filters, write, f"model{form.suffix}")
 
     def choose_table(self) -> None:
-        if self._trainer.moment.snapshot is None:
+        if self._document.project.chosen is None:
             self._refuse_untrained()
         else:
             dialogs.choose_file(self._window, "Predict for a table", TABLES, self._use_table)

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 
 from talweg.data import File, TableFile
 from talweg.files import SUFFIX, Project, is_project, open_project, save_project
+from talweg.pulse import Pulse
 from talweg_app.document import Document, Trainer
 from talweg_app.document.starters import blank
 from talweg_app.shipped import SHIPPED
@@ -47,6 +48,7 @@ class Files(QObject):
         self._after_saving: list[Then] = []
         self.stamp: str | None = None  # of the document's file, when last read or written
         self.saving.busy_changed.connect(self._saving_changed)
+        document.job_wanted.connect(self._start_job)
 
     @property
     def recent(self) -> list[Path]:
@@ -77,6 +79,14 @@ class Files(QObject):
 
         self.once_safe(switch)
 
+    def _start_job(self, project: Project, then: Then, saved: bool) -> None:
+        self.replace_project(project, None, then, saved=saved)
+
+    def choose_other_rows(self) -> None:
+        """Trains the same design on another table."""
+        use = partial(self._document.use_other_rows, then=self._trainer.restart)
+        dialogs.choose_file(self._window, "Train on other rows", TABLES, use)
+
     def choose_network(self) -> None:
         dialogs.choose_file(self._window, "Open", f"{NETWORKS};;{TABLES}", self.open)
 
@@ -99,15 +109,8 @@ class Files(QObject):
 
     def locate(self, file: File) -> None:
         """The table in use, or its test file."""
-        document = self._document
-
-        def located(path: Path) -> None:
-            if isinstance(file, TableFile) and not file.test:
-                document.choose_data(file.replace(path=str(path)))
-            else:  # the other file may have moved too
-                document.relocate(file, path)
-
-        dialogs.choose_file(self._window, f"Locate {file.title}", TABLES, located)
+        relocate = partial(self._document.relocate, file)
+        dialogs.choose_file(self._window, f"Locate {file.title}", TABLES, relocate)
 
     def save(self, then: Then | None = None) -> None:
         if (path := self._document.path) is None:
@@ -163,7 +166,13 @@ class Files(QObject):
             return
         commit_typing()
         as_of = self._document.project
-        project = self.whole_project()
+        project, dataset = self.whole_project(), self._document.data.dataset
+
+        def write(_: Pulse) -> None:
+            scored = project
+            with suppress(MemoryError):
+                scored = project.with_scores(dataset) if dataset else project
+            save_project(scored, path)
 
         def written(_: None) -> None:
             self.stamp = _stamp(path)
@@ -173,9 +182,7 @@ class Files(QObject):
             if then:
                 then()
 
-        self.saving.request(
-            lambda _: save_project(project, path), written, partial(dialogs.warn, self._window)
-        )
+        self.saving.request(write, written, partial(dialogs.warn, self._window))
 
     def _saving_changed(self) -> None:
         while self._after_saving and not self.saving.busy:

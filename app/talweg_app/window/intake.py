@@ -24,6 +24,7 @@ class Intake(QObject):
         window.installEventFilter(self)
         self._document.table_read.connect(self._show_table)
         self._document.refusal_changed.connect(self._follow_refusal)
+        window.inspector.data.other_rows_wanted.connect(window.files.choose_other_rows)
         window.inspector.data.test_file_wanted.connect(window.files.choose_test_file)
 
     def paste(self) -> None:
@@ -56,7 +57,7 @@ class Intake(QObject):
         """On the Predict panel it is rows to predict for, and anywhere else data to learn from."""
         paths, tab = _paths(data), self._window.workspace.tabs["Predict"]
         pointed_at = tab.isVisible() and tab.rect().contains(tab.mapFromGlobal(pointer))
-        predicting = pointed_at and self._document.snapshot is not None
+        predicting = pointed_at and self._document.project.chosen is not None
         if paths[1:]:
             self._document.refused.emit(
                 "Open one file at a time. A file of test rows can then be added on the Data tab."

@@ -7,10 +7,11 @@ from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
-from talweg.data import Drawn
+from talweg.data import Drawn, TableFile
 from talweg.files import KeptRun, Project
 from talweg.network import Problem
 from talweg_app.document import Doctor, Document, Experiments, RunList, Scoreboard, Trainer, Tutor
+from talweg_app.document.starters import example
 from talweg_app.editor.canvas import Canvas
 from talweg_app.editor.palette import Palette
 from talweg_app.inspector import Inspector
@@ -59,7 +60,7 @@ class MainWindow(QMainWindow):
             self.inspector,
             [[PanelTab(t, partial(build, self)) for t, build in group.items()] for group in GROUPS],
         )
-        self.exports = Exports(self, self.trainer, self.workspace, self.writer)
+        self.exports = Exports(self, document, self.workspace, self.writer)
         self.tutor, self.recovery = (
             Tutor(document, self.trainer, self.run_list),
             Recovery(document, self.files),
@@ -99,6 +100,12 @@ class MainWindow(QMainWindow):
         self.document.undo_stack.blockSignals(True)  # it would signal from its own destructor
         Lane.shut_down_all(self)
         self.recovery.finish(work_is_safe=self._may_close or not self.document.modified)
+
+    def rescue(self) -> None:
+        """For a process that must end now: leaves any unsaved work to be recovered."""
+        self.trainer.stop()
+        Lane.shut_down_all(self)
+        self.recovery.save_at_once()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.UpdateRequest:  # all painting happens within this event
@@ -199,6 +206,9 @@ class MainWindow(QMainWindow):
         self.banner.tell(text, "hint", (back,))
 
     def _start_drawing(self) -> None:
+        if isinstance(self.document.design.source, TableFile):  # that job stays as it is
+            self.files.replace_project(example(), then=self._start_drawing)
+            return
         if not isinstance(self.document.design.source, Drawn):
             self.document.draw("Start a drawing", Drawn())
         self.workspace.show_panel("Draw")

@@ -58,6 +58,8 @@ class Menus:
             )
         menu.aboutToShow.connect(self._list_recent)
         menu.addAction(self._window.toolbar.open_table)
+        tip = "Keep this design, and train it on another table."
+        menu.addAction(action("Train on Other Ro&ws…", tip, files.choose_other_rows))
         menu.addMenu(self._window.toolbar.data_menu)
         menu.addSeparator()
         menu.addAction(action("&Save", "Save the network and its runs.", files.save, Key.Save))

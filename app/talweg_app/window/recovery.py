@@ -6,6 +6,7 @@ left by a window that is gone.
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,7 @@ from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
 from talweg.errors import FileError, TalwegError
 from talweg.files import SUFFIX, Project, open_project, save_project
-from talweg.pulse import Pulse
+from talweg.pulse import Pulse, unwatched
 from talweg_app.document import Document
 from talweg_app.window.files import Files
 from talweg_app.workers import Lane
@@ -75,11 +76,19 @@ class Recovery(QObject):
         if not document.modified:
             self._follow_saving()
         elif document.project is not self._written:
-            self._written, project = document.project, self._files.whole_project()
-            path = str(document.path) if document.path else None
-            view = {**project.view, "path": path, "stamp": self._files.stamp}
-            job = partial(_write, replace(project, view=view), self._slot, self._may_write())
-            self._lane.request(job, _nothing, self._complain, rest=_REST)
+            self._written = document.project
+            self._lane.request(self._writing(), _nothing, self._complain, rest=_REST)
+
+    def save_at_once(self) -> None:
+        """On the GUI thread, after the lanes have stopped."""
+        with suppress(TalwegError):
+            if self._document.modified:
+                self._writing()(unwatched)
+
+    def _writing(self) -> Callable[[Pulse], None]:
+        project, path = self._files.whole_project(), self._document.path
+        view = {**project.view, "path": str(path) if path else None, "stamp": self._files.stamp}
+        return partial(_write, replace(project, view=view), self._slot, self._may_write())
 
     def recover(self, slot: Slot) -> None:
         """Its file stays until the work has been saved or let go."""

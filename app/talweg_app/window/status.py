@@ -9,6 +9,7 @@ from talweg.data import NotDownloaded, Published, TableFile, download_size
 from talweg.data.refusals import Ambiguous
 from talweg.files.tables import BrokenLink, TableChanged
 from talweg_app.document import Doctor, Document, Experiments, RunList, Trainer
+from talweg_app.document.run_list import MODEL_TIP
 from talweg_app.window.banner import Notice, Offer
 from talweg_app.window.data_button import FOLDER_TIP, use_folder
 from talweg_app.window.files import Files
@@ -31,7 +32,7 @@ def standing_notice(
 def _data_notice(document: Document, files: Files) -> Notice | None:
     problem, snapshot = document.data.problem, document.snapshot
     source = document.design.source
-    still = " The curves and predicting still work without it." if snapshot else ""
+    still = " The curves, scores and predicting still work without it." if snapshot else ""
     if isinstance(problem, NotDownloaded) and isinstance(source, Published):
         fetch = partial(document.choose_data, source)
         locate = partial(use_folder, cast(QWidget, files.parent()), document, source)
@@ -68,7 +69,13 @@ def _mendings(
     cost = "Earlier runs stay, but cannot go on."
     offers = [Offer(f"Locate the {noun}…", "Show where it is now.", partial(files.locate, file))]
     if isinstance(problem, TableChanged):
-        offers.append(Offer("Use it as it is now", cost, partial(document.choose_data, source)))
+        offers.append(
+            Offer(
+                "Use it as it is now",
+                cost,
+                partial(document.choose_data, source, text="Use the changed table"),
+            )
+        )
     if problem.is_test_file:
         offers.append(Offer("Go without it", cost, partial(document.choose_test_file, None)))
     return tuple(offers)
@@ -95,7 +102,7 @@ def _run_notice(
         return Notice(f"{text}settings and branch from here.", "hint", (branch, back))
     if not snapshot.can_follow(document.design):
         stays, index = f"{moment.name} stays under Runs.", document.project.current or 0
-        offers = (
+        offers: tuple[Offer, ...] = (
             Offer("Train anew", f"Start from fresh weights. {stays}", trainer.restart),
             Offer(
                 "Go on from its weights",
@@ -107,8 +114,13 @@ def _run_notice(
         state = "is still training" if trainer.running else "was trained"
         text = f"The panels show {moment.name}, which {state} with another network or settings."
         if snapshot is experiments.leader:
-            part = "validation" if snapshot.stops_early else "training"
+            part = "validation" if snapshot.has_validation else "training"
             text = f"{moment.name} did best, with a {part} error of {snapshot.kept_error:.3g}."
+            if moment.chosen and moment.chosen.snapshot is not snapshot:
+                offers = (
+                    Offer("Make it the model", MODEL_TIP, partial(runs.choose, index)),
+                    *offers[1:],
+                )
         return Notice(text, "hint", () if obstacle else offers)
     fixes: tuple[Offer, ...] = ()
     if finding and (fix := finding.fix):

@@ -11,7 +11,7 @@ from functools import cache
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 
-from talweg.cores import keep_blas_on_one_thread
+from talweg.cores import OneBlasThread
 
 _LONGEST_WAIT = 0.1  # seconds, so that a blocked GUI thread cannot stop the workers for good
 _BUSY_EVENTS = frozenset(
@@ -44,7 +44,7 @@ class Courtesy(QObject):
     def __init__(self) -> None:
         super().__init__()
         sys.setswitchinterval(0.001)
-        keep_blas_on_one_thread()
+        OneBlasThread().__enter__()  # for good: idle BLAS threads spin, and starve the window
         gc.disable()  # on a worker thread the collector could free a Qt object, and crash
         self._drained = QTimer(self, singleShot=True, interval=0)
         self._drained.timeout.connect(self._end_turn)

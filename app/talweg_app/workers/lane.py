@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from talweg.errors import TalwegError
+from talweg.errors import OutOfMemory, TalwegError
 from talweg.pulse import Canceled, Progress
 from talweg_app.workers.courtesy import courtesy, stand_aside
 
@@ -186,7 +186,7 @@ class Lane(QObject):
         except Canceled:
             pass
         except MemoryError:
-            return TalwegError("There is not enough memory. Use a smaller network or table.")
+            return OutOfMemory()
         except Exception as error:
             return error
         return _FINISHED

@@ -31,6 +31,13 @@ def differences(runs: Sequence[Snapshot]) -> list[str]:
     ]
 
 
+def unlike(run: Snapshot, other: Snapshot, measure: str = "loss") -> str:
+    """Why a run's errors, or its scores, cannot be set beside another's. Empty if they can."""
+    if not run.shares_rows(other):
+        return "other rows"
+    return "other measure" if measure == "loss" and not run.shares_measure(other) else ""
+
+
 def _facets(run: Snapshot) -> dict[str, str]:
     design, plan = run.design, run.plan
     sizes = [plan.shape.inputs, *(layer.shape[1] for layer in plan.layers.values())]

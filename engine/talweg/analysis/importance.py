@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from talweg.analysis.images import as_images, image_shape_of, shades
-from talweg.analysis.metrics import scores, truth_of
-from talweg.data import ArrayCode, Encoder, Part
+from talweg.analysis.metrics import has_rare_class, plain_score, scores, truth_of
+from talweg.data import ArrayCode, Dataset, Encoder
 from talweg.pulse import Progress, unwatched
 from talweg.training import Model
 from talweg.values import Array
@@ -22,12 +22,18 @@ class Importance:
     """The most important column first."""
 
     names: Array
-    lost: Array  # accuracy or R², as a mean over the shuffles
+    measure: str  # accuracy, R², or with a rare class AUC
+    lost: Array  # as a mean over the shuffles
     rows: int
     image: Array | None  # for pixels: (height, width), from 0 to 1
 
 
-def importance(model: Model, part: Part, target: str, progress: Progress = unwatched) -> Importance:
+def importance(
+    model: Model, dataset: Dataset, name: str, target: str, progress: Progress = unwatched
+) -> Importance:
+    """On the part of this name."""
+    part, shares = getattr(dataset, name), dataset.class_shares(target)
+    measure = "auc" if has_rare_class(shares) else "accuracy" if len(shares) else "r2"
     spans, random = _spans(model.encoder), np.random.default_rng(0)
     affordable = int(_WORK / (len(spans) * model.plan.size))
     count = min(len(part), max(_FEWEST_ROWS, min(affordable, _MOST_ROWS)))
@@ -37,8 +43,11 @@ def importance(model: Model, part: Part, target: str, progress: Progress = unwat
     inputs, truth = part.inputs[rows], truth_of(model, part, target)[rows]
 
     def score() -> float:
-        found = scores(model.answer(target, inputs, progress), truth)
-        return found.get("accuracy") or found.get("r2") or 0.0
+        answer = model.answer(target, inputs, progress)
+        found = (
+            scores(answer, truth, shares)["auc"] if measure == "auc" else plain_score(answer, truth)
+        )
+        return found or 0.0
 
     whole, lost = score(), np.zeros(len(spans))
     for index, (_, span) in enumerate(spans):
@@ -50,7 +59,9 @@ def importance(model: Model, part: Part, target: str, progress: Progress = unwat
             inputs[:, span] = original
     order, shape = np.argsort(-lost, kind="stable"), image_shape_of(model.encoder)
     image = shades(as_images(lost.clip(0)[None], shape))[0] if shape else None
-    return Importance(np.array([spans[i][0] for i in order], object), lost[order], count, image)
+    return Importance(
+        np.array([spans[i][0] for i in order], object), measure, lost[order], count, image
+    )
 
 
 def _spans(encoder: Encoder) -> list[tuple[str, slice]]:

@@ -4,7 +4,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from talweg.analysis.metrics import PARTS, Scores, confusion, scores, truth_of
+from talweg.analysis.metrics import (
+    PARTS,
+    Scores,
+    confusion,
+    scores,
+    sought_classes,
+    trivial_answer,
+    truth_of,
+)
 from talweg.analysis.worst import WorstRows, worst_rows
 from talweg.data import Dataset, Part
 from talweg.pulse import Pulse, unwatched
@@ -54,27 +62,31 @@ class Judgment:
     class_rows: Array
     standings: dict[str, Standing]  # network, linear (once it is trained) and trivial
     worst: WorstRows
+    sought: str  # of two classes, the one that precision and recall are of
 
 
 def judge(
     model: Model, linear: Model | None, dataset: Dataset, target: str, pulse: Pulse = unwatched
 ) -> dict[str, Judgment]:
     """For each part that has rows."""
-    judgments = {}
+    judgments, shares = {}, dataset.class_shares(target)
     for name in PARTS:
         part: Part = getattr(dataset, name)
         if not len(part):
             continue
         truth, standings = truth_of(model, part, target), {}
         answer = model.answer(target, part.inputs, pulse)
-        standings["network"] = _standing(answer, truth, pulse)
+        standings["network"] = _standing(answer, truth, shares, pulse)
         if linear:
-            standings["linear"] = _standing(linear.answer(target, part.inputs, pulse), truth, pulse)
-        guess = _trivial(answer, truth_of(model, dataset.train, target))
-        standings["trivial"] = _standing(guess, truth, pulse)
+            standings["linear"] = _standing(
+                linear.answer(target, part.inputs, pulse), truth, shares, pulse
+            )
+        guess = trivial_answer(dataset, target, len(part))
+        standings["trivial"] = _standing(guess, truth, shares, pulse)
         sizes = np.bincount(truth, minlength=len(answer.classes)) if answer.classes else np.empty(0)
+        sought = answer.classes[sought_classes(shares)[0]] if len(shares) == 2 else ""
         worst = worst_rows(dataset, part, answer, truth)
-        judgments[name] = Judgment(len(part), answer.classes, sizes, standings, worst)
+        judgments[name] = Judgment(len(part), answer.classes, sizes, standings, worst, sought)
     return judgments
 
 
@@ -94,24 +106,14 @@ def roc(shares: Array, positive: Array) -> Roc | None:
     return Roc(points, area)
 
 
-def _trivial(like: Answer, learned_from: Array) -> Answer:
-    """The commonest class of the training rows, or their mean, whatever the inputs."""
-    rows = len(like.values)
-    if not like.classes:
-        return Answer(like.target, (), np.full(rows, learned_from.mean()), None)
-    shares = np.bincount(learned_from, minlength=len(like.classes)) / len(learned_from)
-    for_all = np.broadcast_to(shares, (rows, len(shares)))
-    return Answer(like.target, like.classes, np.full(rows, shares.argmax()), for_all)
-
-
-def _standing(answer: Answer, truth: Array, pulse: Pulse) -> Standing:
+def _standing(answer: Answer, truth: Array, shares: Array, pulse: Pulse) -> Standing:
     if answer.probabilities is None:
         some = slice(None, None, 1 + (len(truth) - 1) // _MOST_RESIDUALS)
         residuals = np.column_stack([answer.values[some], truth[some] - answer.values[some]])
-        return Standing(scores(answer, truth), residuals=residuals)
+        return Standing(scores(answer, truth, shares), residuals=residuals)
     rocs = {}
-    for index, shares in enumerate(answer.probabilities.T[:MOST_CURVES]):
+    for index, chances in enumerate(answer.probabilities.T[:MOST_CURVES]):
         pulse()
-        if curve := roc(shares, truth == index):
+        if curve := roc(chances, truth == index):
             rocs[index] = curve
-    return Standing(scores(answer, truth), confusion(answer, truth), rocs)
+    return Standing(scores(answer, truth, shares), confusion(answer, truth), rocs)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from talweg.analysis.images import as_images, image_shape_of
+from talweg.analysis.metrics import headline, truth_of
 from talweg.analysis.predictions import Scene, grid_inputs, scene_of
 from talweg.cores import OneBlasThread
 from talweg.data import Dataset
@@ -48,7 +49,7 @@ class Anatomy:
     model: Model
     stacks: tuple[Stack, ...]
     error: float
-    score: float  # accuracy or R²
+    score: str
     sampled: int | None  # the training rows behind those two, where they are not all
 
 
@@ -58,8 +59,10 @@ def anatomy(
     plan, scene, shape = model.plan, scene_of(dataset), image_shape_of(model.encoder)
     examples = Examples.of(plan, dataset, dataset.train, balanced=balanced).sample(_MOST_ROWS)
     with OneBlasThread(), np.errstate(all="ignore"):
-        error, score = Evaluator(plan, model.weights, examples, pulse).measure()
+        error = Evaluator(plan, model.weights, examples, pulse).measure(score=False)[0]
         responses = _responses(model, scene) if scene else {}
+    answer = model.answers(examples.inputs[examples.rows], pulse)[0]
+    score = headline(answer, truth_of(model, dataset.train, answer.target)[examples.rows], dataset)
     chains, stacks = _chains(plan), list[Stack]()
     place = {node: index for index, chain in enumerate(chains) for node in chain}
     for chain in chains:

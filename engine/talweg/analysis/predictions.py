@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from talweg.analysis.drawing import level_lines, padded_range
-from talweg.analysis.metrics import confusion, scores, truth_of
+from talweg.analysis.metrics import confusion, headline, truth_of
 from talweg.data import Dataset, NumberCode, Part, TargetCode
 from talweg.pulse import Pulse, unwatched
 from talweg.training import Model
@@ -62,7 +62,7 @@ class Comparison:
     of_rows: int
     answer: Answer
     truth: Array
-    score: float | None  # accuracy or R²
+    score: str
     counts: Array | None  # the confusion matrix
 
     def columns(self) -> dict[str, Array]:
@@ -88,9 +88,9 @@ def scene_of(dataset: Dataset) -> Scene | None:
         rows = _spread_out(len(part), _MOST_POINTS)
         truth = part.targets[target.column][rows]
         if not target.classes:
-            truth = truth.astype(np.float64) * target.scale + target.center
+            truth = target.amounts(truth)
         axes = [
-            part.inputs[rows, place].astype(np.float64) * code.scale + code.center
+            code.from_input(part.inputs[rows, place])
             for place, code in zip(_places(codes), codes, strict=True)
         ]
         height = truth / (len(target.classes) - 1) if target.classes else truth
@@ -111,7 +111,7 @@ def grid_inputs(scene: Scene, side: int) -> tuple[list[Array], Array]:
     for place, code, axis in zip(
         _places(scene.codes), scene.codes, np.meshgrid(*ticks), strict=True
     ):
-        inputs[:, place] = (axis.ravel() - code.center) / code.scale
+        inputs[:, place] = code.to_input(axis.ravel())
     return ticks, inputs
 
 
@@ -153,7 +153,7 @@ def compare(dataset: Dataset, model: Model, pulse: Pulse = unwatched) -> Compari
     rows = _spread_out(len(part), _MOST_JUDGED)
     answer = model.answers(part.inputs[rows], pulse)[0]
     truth = truth_of(model, part, answer.target)[rows]
-    score = scores(answer, truth)["accuracy" if answer.classes else "r2"]
+    score = headline(answer, truth, dataset)
     counts = confusion(answer, truth) if answer.classes else None
     return Comparison(name, len(truth), len(part), answer, truth, score, counts)
 

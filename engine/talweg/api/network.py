@@ -2,20 +2,22 @@
 
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from talweg.analysis.metrics import PARTS, Scores, part_scores
+from talweg.analysis.metrics import Scores
+from talweg.analysis.scorecard import Scorecard, scorecard
 from talweg.api.intake import Data, to_predict_on
-from talweg.data import Dataset
-from talweg.data.table import spell_number
-from talweg.errors import FileError
+from talweg.data import Dataset, TableFile
+from talweg.data.parsing.text import spell_number
 from talweg.files import Project, open_project, save_project
-from talweg.files.exports import export_model
-from talweg.files.tables import linked_table
+from talweg.files.exports import export_run, require_format
+from talweg.files.outputs import check_output
+from talweg.files.tables import FROM_PYTHON, linked_table
 from talweg.network import Graph
 from talweg.training.model import Answer
 from talweg.values import Array
@@ -24,10 +26,11 @@ log = logging.getLogger("talweg")
 """Takes the notes that the command line writes to standard error."""
 
 
-def load(path: str | os.PathLike[str]) -> "Network":
-    """The current run of a .talweg file. Its table is needed only for `scores`."""
+def load(path: str | os.PathLike[str], run: str | None = None) -> "Network":
+    """The chosen model of a .talweg file, or the run with this name. It needs no table."""
     file = Path(path).expanduser().resolve()
-    return Network(open_project(file), file=file)
+    project = open_project(file)
+    return Network(replace(project, chosen=project.index_of(run)), file=file)
 
 
 class Network:
@@ -37,7 +40,7 @@ class Network:
         self, project: Project, *, dataset: Dataset | None = None, file: Path | None = None
     ) -> None:
         self._model = project.model()
-        self._snapshot = project.snapshot or project.runs[-1].snapshot
+        self._snapshot = project.runs[project.index_of()].snapshot
         self._project, self._dataset, self._file = project, dataset, file
 
     def __repr__(self) -> str:
@@ -68,47 +71,84 @@ class Network:
             log.warning("%s", note)
         columns = prediction.columns()
         for index, answer in enumerate(prediction.answers):
-            if answer.classes:
-                columns["prediction" + f"_{answer.target}" * (index > 0)] = _classes(answer)
+            if answer.classes and not self._model.encoder.target(answer.target).class_type:
+                columns[f"prediction_{answer.target}" if index else "prediction"] = _classes(answer)
         if isinstance(data, pd.DataFrame | pd.Series) and len(data) == table.rows:
             return pd.DataFrame(columns, index=data.index)
         return pd.DataFrame(columns)
 
-    def scores(self, target: str | None = None) -> dict[str, Scores]:
-        """For each part of the split that has rows: the loss, and accuracy or RMSE, MAE and R².
+    def scores(self, target: str | None = None, *, trivial: bool = False) -> dict[str, Scores]:
+        """For each part of the split that has rows: the loss, and the scores of one target.
 
-        They are those of the first target unless another is named. The loss covers all targets.
+        That is the first unless another is named. The loss covers all targets. With `trivial`,
+        they are the scores of always answering the commonest class, or the mean.
         """
-        snapshot = self._snapshot
-        name = snapshot.encoder.target(target or self.targets[0]).column
-        if self._dataset is None:
-            table = linked_table(snapshot.design.source, self._project.embedded)
-            self._dataset = snapshot.design.data_key.prepare(table, encoder=snapshot.encoder)
-        scores = {}
-        for title in PARTS:
-            if len(part := getattr(self._dataset, title)):
-                loss, by_target = part_scores(snapshot, self._dataset, part)
-                scores[title] = {"loss": loss, **by_target[name]}
-        return scores
+        name = self._model.encoder.target(target or self.targets[0]).column
+        return {
+            title: dict(part.trivial[name])
+            if trivial
+            else {"loss": part.loss, **part.network[name]}
+            for title, part in self._scorecard().parts.items()
+        }
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a .talweg file. Data that was given in memory is saved inside it."""
-        file, project = self._writable(path), self._project
-        if self._file is None:  # such data has no folder, and the script's is nobody's business
-            names = {sha: Path(project.table_paths()[sha]).name for sha in project.embedded}
-            project = project.with_paths({s: str(file.parent / n) for s, n in names.items()})
+    def save(
+        self, path: str | os.PathLike[str], data: bool = False, *, overwrite: bool = False
+    ) -> None:
+        """Writes a .talweg file. Only with `data` does it hold rows, of the columns in use."""
+        file = self._output(path, "project", overwrite)
+        project, source = self._to_write(file), self._snapshot.design.source
+        if data and isinstance(source, TableFile):
+            table = self._data().table
+            project = project.knowing(source, table)
+            project = replace(project, embedded={**project.embedded, table.digest: table})
+        elif file != self._file:  # the rows in its own file may be the only copy
+            project = replace(project, embedded={})
         save_project(project, file)
 
-    def export(self, path: str | os.PathLike[str], to: Literal["onnx", "numpy", "torch"]) -> None:
-        """Writes the network, with its preprocessing, in a form that needs no Talweg."""
-        for note in export_model(self._model, to, self._writable(path, self._file)):
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        to: Literal["onnx", "numpy", "torch", "talweg"],
+        *,
+        overwrite: bool = False,
+    ) -> None:
+        """Writes the model with its preprocessing: for use without Talweg, or as a small file."""
+        require_format(to)
+        file = self._output(path, to, overwrite, *filter(None, [self._file]))
+        project = self._to_write(file) if to == "talweg" else self._project
+        for note in export_run(project, None, to, file):
             log.warning("%s", note)
 
-    def _writable(self, path: str | os.PathLike[str], *kept: Path | None) -> Path:
+    def _data(self) -> Dataset:
+        if self._dataset is None:
+            table = linked_table(self._snapshot.design.source, self._project.embedded)
+            self._dataset = self._snapshot.dataset(table)
+        return self._dataset
+
+    def _scorecard(self) -> Scorecard:
+        index = self._project.index_of()
+        if (card := self._project.runs[index].scores) is None:
+            card = scorecard(self._snapshot, self._data())
+            self._project = self._project.with_changed_run(index, scores=card)
+        return card
+
+    def _to_write(self, file: Path) -> Project:
+        if self._dataset:
+            self._scorecard()
+        # Data in memory has no folder, and the script's is nobody's business.
+        paths = self._project.table_paths().items()
+        beside = {
+            sha: str(file.parent / FROM_PYTHON) for sha, at in paths if Path(at).name == FROM_PYTHON
+        }
+        return self._project.with_paths(beside)
+
+    def _output(
+        self, path: str | os.PathLike[str], kind: str, overwrite: bool, *read: Path
+    ) -> Path:
         file = Path(path).expanduser().resolve()
-        for other in (*kept, *map(Path, self._project.table_paths().values())):
-            if other and other.exists() and file.exists() and file.samefile(other):
-                raise FileError(f"This network was read from {other}. Name another file.")
+        check_output(
+            file, kind, (*read, *self._project.sources), "overwrite=True", overwrite=overwrite
+        )
         return file
 
 

@@ -5,15 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from talweg.api.intake import Answers, Data, Intake, to_learn_from
+from talweg.analysis.diagnosis.examiner import doubts_about
+from talweg.api.intake import Answers, Data, to_learn_from
 from talweg.api.layers import Layer, graph_of
 from talweg.api.network import Network, log
-from talweg.data import DataSettings, ReadOptions, Table, TableFile, Task
-from talweg.data.reading.cells import cell_text
+from talweg.data import DataSettings, ReadOptions, Table, Task
+from talweg.data.notes import with_reversal
+from talweg.data.parsing.text import cell_text
 from talweg.data.wording import listed, near_names
 from talweg.errors import SettingsError
 from talweg.files import Project
-from talweg.files.tables import link_table
 from talweg.network import Graph
 from talweg.network.templates import with_loss
 from talweg.training import Design, Run, TrainingSettings
@@ -23,8 +24,8 @@ from talweg.training.recipe import built_graph, tuned
 from talweg.values import as_key
 
 _SPLITTING = (
-    *("validation", "test", "own_test", "learning_rows", "split", "seed"),
-    *("scale_inputs", "pixels", "scale_targets"),
+    *("validation", "test", "own_test", "learning_rows", "split", "group", "time", "seed"),
+    *("scale_inputs", "pixels", "scale_targets", "log_scale", "keep_outliers", "any_sign"),
 )
 _TRAINING, _READING = tuple(TrainingSettings.model_fields), tuple(ReadOptions.model_fields)
 
@@ -70,9 +71,9 @@ def train(
         raise SettingsError('Name columns by text. Without a header they are "1", "2" and so on.')
     drawn = graph if graph is None or isinstance(graph, Graph) else graph_of(graph)
 
-    intake = to_learn_from(data, y, reading)
-    source, table = link_table(intake.source, content=intake.content)
-    targets = _columns(table, target) if y is None else _answers_in(table, intake)
+    source, table, answers = to_learn_from(data, y, reading)
+    targets = answers or _columns(table, target)
+    splitting |= {n: _columns(table, splitting[n])[0] for n in ("group", "time") if n in splitting}
     drawn = drawn and _aimed(drawn, table, targets)
     keys = Design(graph=drawn, source=source).data_key.targets if drawn else targets or (None,)
     named = [table.default_target if name is None else name for name in keys]
@@ -96,17 +97,19 @@ def train(
         data=choices,
         training=tuned(default_training(dataset), training),
     )
-    # Which column is last is known only once y has joined the data.
-    earlier = (note for note in intake.notes if note.startswith("Column "))
-    for note in dict.fromkeys((*earlier, *table.notes, *dataset.notes)):
-        log.warning("%s", note)
+    for note in dict.fromkeys((*table.notes, *dataset.notes)):
+        log.warning("%s", with_reversal(note, _as_argument))
     snapshot = Run(design, dataset).finish()
     if snapshot.ending == "diverged":
         log.warning("%s", snapshot.summary())
-    embedded = {}
-    if intake.content and isinstance(source, TableFile):
-        embedded[source.sha256] = intake.content
-    return Network(Project(design, embedded=embedded).with_run(snapshot), dataset=dataset)
+    else:
+        for doubt in doubts_about(snapshot, dataset):
+            log.warning("%s", doubt.message)
+    return Network(Project(design).with_run(snapshot), dataset=dataset)
+
+
+def _as_argument(name: str, value: Any) -> str:
+    return f"include={list(value)!r}" if name == "included" else f"{name}={value!r}"
 
 
 def _sorted_settings(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -138,11 +141,6 @@ def _widths(hidden: int | Sequence[int]) -> tuple[int, ...]:
 
 def _columns(table: Table, names: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(table.column(str(name)).name for name in _several(names)))
-
-
-def _answers_in(table: Table, intake: Intake) -> tuple[str, ...]:
-    """Beside an array X, every other column came from y."""
-    return _columns(table, intake.targets or table.names[1:])
 
 
 def _aimed(graph: Graph, table: Table, targets: tuple[str, ...]) -> Graph:

@@ -19,6 +19,7 @@ from talweg.data.sources import (
     TableFile,
     source_for,
 )
+from talweg.data.split import Split
 from talweg.data.table import Column, Kind, Table, Task
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "Published",
     "ReadOptions",
     "Source",
+    "Split",
     "Table",
     "TableFile",
     "TargetCode",

@@ -3,10 +3,26 @@
 import math
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from talweg.data.conversion import scaled
 from talweg.data.table import Notation, Task
-from talweg.values import Value
+from talweg.values import Array, Value
+
+
+class LogScale(Value):
+    """sign(u) ln(1 + |u|) for u = (value - origin) / width: a logarithm that takes any sign."""
+
+    origin: float
+    width: PositiveFloat
+
+    def apply(self, values: Array) -> Array:
+        u = (values - self.origin) / self.width
+        return np.asarray(np.sign(u) * np.log1p(np.abs(u)))
+
+    def invert(self, logs: Array) -> Array:
+        return np.asarray(self.origin + self.width * np.sign(logs) * np.expm1(np.abs(logs)))
 
 
 class NumberCode(Value):
@@ -21,6 +37,21 @@ class NumberCode(Value):
     notation: Notation = ""
     unit: str = ""  # the only one that a cell may carry; with none, any currency or percent sign
     span: tuple[float, float] | None = None  # the least and greatest value in training
+    log: LogScale | None = None  # comes before the center and scale
+    markers: tuple[float, ...] = ()  # these count as missing
+    fences: tuple[float, float] | None = None  # and so does whatever lies outside these
+    figures_above: float | None = None  # among percentages: from this size, a bare 51 is 51%
+
+    def to_input(self, values: Array) -> Array:
+        """The network's input for each of some values, none of them missing."""
+        return scaled(
+            self.column, self.log.apply(values) if self.log else values, self.center, self.scale
+        )
+
+    def from_input(self, inputs: Array) -> Array:
+        """The values that some inputs stand for."""
+        values = inputs.astype(np.float64) * self.scale + self.center
+        return self.log.invert(values) if self.log else values
 
     @property
     def width(self) -> int:
@@ -38,6 +69,7 @@ class CategoryCode(Value):
     column: str
     labels: tuple[str, ...]
     flags_missing: bool = False  # one more input, 1 where the cell is missing
+    spellings: tuple[str, ...] = ()  # other ways in which training wrote the labels
 
     @property
     def width(self) -> int:
@@ -91,6 +123,13 @@ class TargetCode(Value):
     against_rest: bool = False  # the first of two classes stands for every label but the second
     center: float = 0.0
     scale: PositiveFloat = 1.0
+    floor: float | None = None  # no amount is predicted below it
+    ceiling: float | None = None  # or above this
+    class_type: Literal["", "text"] = ""  # "text" where "1" was given as a string, and stays one
+
+    def amounts(self, outputs: Array) -> Array:
+        """Scaled values in the target's own units."""
+        return np.asarray(outputs.astype(np.float64) * self.scale + self.center)
 
     @property
     def task(self) -> Task:

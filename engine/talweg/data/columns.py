@@ -7,17 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from talweg.data import limits
-from talweg.data.table import Column, Kind, Notation, Task
+from talweg.data.ids import ID, REPEATING_ID, ROW_NUMBER, id_reason, is_id_name
+from talweg.data.parsing.text import spell_number
+from talweg.data.table import MANY_CATEGORIES, Column, Kind, Notation, Task
 from talweg.values import Array
 
-ROW_NUMBER = "row number"
-ID = "id"
-
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_])|^unnamed|^(index|idx|key|no|nr|#|row|serial)\.?$"
-    r"|^(customer|user|patient|row|record|order|sample|case|serial|account|invoice)"
-    r"[\W_]?(id|no|nr|number|code)\.?$)|[a-z]I[dD]$"
-)
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])date($|[\W_]))|[a-z]Date$")
 _CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|label|category|digit|cluster)($|[\W_])")
 
@@ -59,7 +53,7 @@ def _numbering(name: str, whole: Array, distinct: int, low: float, high: float) 
     # Shuffled or filtered row numbers: measurements this dense would repeat.
     if distinct == rows >= 30 and 0 <= low <= rows / 10 and high <= 2 * rows:
         return ROW_NUMBER
-    return ID if _ID_NAME.search(name) and distinct > rows / 2 else ""
+    return id_reason(name, distinct, rows, [spell_number(high)])
 
 
 def _task(name: str, counts: Array, low: float, high: float) -> Task:
@@ -86,12 +80,14 @@ def label_column(
         reason = "date"
     elif len(labels) == 1 and len(codes) - present < 5:
         reason = "constant"
+    elif kind == "text" and is_id_name(name):
+        reason = ID
+    elif found := id_reason(name, len(labels), present, labels[:: 1 + len(labels) // 100]):
+        reason = REPEATING_ID if found == ID else found
     elif kind == "text":
-        reason = ID if _ID_NAME.search(name) else "free text"
-    elif len(labels) > limits.CATEGORIES_BY_DEFAULT:
-        reason = "many categories"
+        reason = "free text"
     else:
-        reason = ""
+        reason = MANY_CATEGORIES if len(labels) > limits.CATEGORIES_BY_DEFAULT else ""
     missing = len(codes) - present
     return Column(name, kind, codes.astype(np.int32), tuple(labels), missing, unused_reason=reason)
 

@@ -5,16 +5,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from talweg.data.codes import NumberCode
 from talweg.data.encoder import Encoder
 from talweg.data.fitting import fit_input
-from talweg.data.giveaways import Giveaway, find_giveaways
+from talweg.data.notes import Decision
+from talweg.data.outliers import are_explained, cells_named, outside, wild_fences
 from talweg.data.pixels import pixel_scaling
+from talweg.data.roles import Roles, assign_roles
 from talweg.data.settings import DataSettings, input_columns, one_class_of, task_of
-from talweg.data.split import split_rows
+from talweg.data.split import (
+    TEST,
+    TRAIN,
+    VALIDATION,
+    Split,
+    SplitKind,
+    choose_kind,
+    split_notes,
+    split_rows,
+)
 from talweg.data.table import Column, Table
 from talweg.data.targets import (
     Target,
-    amount_notes,
+    class_notes,
     read_against_rest,
     read_known_target,
     read_target,
@@ -37,21 +49,26 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """A table's three parts as arrays, with all that was decided on the way."""
+
     table: Table
     encoder: Encoder
     notes: tuple[str, ...]
     train: Part
     validation: Part
     test: Part
-    giveaways: tuple[Giveaway, ...] = ()
+    split: Split
+    roles: Roles
+
+    def class_shares(self, target: str) -> Array:
+        """(classes,) the share of the training rows in each. Empty for an amount."""
+        if not (count := len(self.encoder.target(target).classes)):
+            return np.empty(0)
+        return np.bincount(self.train.targets[target], minlength=count) / len(self.train)
 
     def part_of(self, row: int) -> str:
         """The name of the part that holds a row of the table. Empty if the row is left out."""
-        for name in ("train", "validation", "test"):
-            rows = getattr(self, name).rows
-            if row in rows[np.searchsorted(rows, row) :][:1]:
-                return name
-        return ""
+        return ("train", "validation", "test", "")[self.split.parts[row]]
 
 
 def prepare(
@@ -60,8 +77,9 @@ def prepare(
     targets: tuple[str, ...],
     progress: Progress = unwatched,
     encoder: Encoder | None = None,
+    split: Split | None = None,
 ) -> Dataset:
-    """Split and encode the table. A given encoder is used as it is, and none is fitted."""
+    """Splits and encodes a table. A run's own `encoder` and `split` are used as they are."""
     progress(0.0)
     columns = list(dict.fromkeys(map(table.column, targets)))
     if encoder is None:
@@ -69,38 +87,42 @@ def prepare(
     else:
         wanted = [read_known_target(column, encoder.target(column.name)) for column in columns]
     _require_in_test_file(table, settings, targets)
-    rows, notes = _rows_with_targets(table, wanted)
-    dealt, split_notes = split_rows(table, rows, wanted, settings)
+    rows, notes = _rows_with_targets(table, wanted, settings)
+    given = [code.column for code in encoder.inputs] if encoder else None
+    roles = assign_roles(table, settings, wanted, rows, lambda: progress(0.05), given)
+    if split is None:
+        split = split_rows(table, rows, wanted, roles, settings)
+    elif len(split.parts) != table.rows or not all(
+        t.present[split.parts >= 0].all() for t in wanted
+    ):
+        raise DataError("This is not the data that the run was trained on.")
+    dealt = [split.rows(part) for part in (TRAIN, VALIDATION, TEST)]
     if encoder is None:
-        encoder = _fit(table, settings, wanted, dealt[0], progress)
-
+        encoder = _fit(table, settings, wanted, roles, dealt[0], progress)
     # One pass for all three parts, which are then stretches of one array.
     inputs, encoding_notes = encoder.encode(
         table, np.float32, np.concatenate(dealt), within(progress, 0.5, 0.5)
     )
     blocks = np.split(inputs, np.cumsum([len(part) for part in dealt[:2]]))
-    parts = [
+    train, validation, test = (
         Part(part, block, {t.name: t.encode(encoder.target(t.name), part) for t in wanted})
         for part, block in zip(dealt, blocks, strict=True)
-    ]
-    notes += [note for pair in zip(columns, wanted, strict=True) for note in amount_notes(*pair)]
-    notes += [*_left_out(table, encoder), *split_notes, *encoding_notes]
-    if (
-        encoder.has_pixels
-        and settings.scale_inputs
-        and not any(c.image_shape for c in table.columns)
-    ):
-        notes.append("The numbers look like pixels, so they share one scale.")
-    used = {code.column for code in encoder.inputs}
-    seen = [column for column in table.columns if column.name in used]
-    giveaways = [
-        giveaway
-        for target in wanted
-        for giveaway in find_giveaways(seen, target, dealt[0], lambda: progress(1.0))
-    ]
-    notes += [giveaway.note for giveaway in giveaways]
+    )
+    notes += [note for pair in zip(columns, wanted, strict=True) for note in class_notes(*pair)]
+    notes += [*roles.notes, *split_notes(table, rows, wanted, split, settings), *encoding_notes]
+    notes += _scaling_notes(table, encoder, settings)
     progress(1.0)
-    return Dataset(table, encoder, tuple(notes), parts[0], parts[1], parts[2], tuple(giveaways))
+    return Dataset(table, encoder, tuple(notes), train, validation, test, split, roles)
+
+
+def decisions_for(
+    table: Table, settings: DataSettings, targets: tuple[str, ...]
+) -> tuple[Roles, SplitKind, Column | None]:
+    """What `prepare` would make of the columns, and how it would split, without its cost."""
+    wanted = [chosen_target(table, settings, table.column(name)) for name in targets]
+    rows = _rows_with_targets(table, wanted, settings)[0]
+    roles = assign_roles(table, settings, wanted, rows, unwatched)
+    return roles, *choose_kind(table, rows, wanted, roles, settings)
 
 
 def chosen_target(table: Table, settings: DataSettings, column: Column) -> Target:
@@ -125,7 +147,9 @@ def _require_in_test_file(table: Table, settings: DataSettings, targets: tuple[s
         )
 
 
-def _rows_with_targets(table: Table, targets: Sequence[Target]) -> tuple[Array, list[str]]:
+def _rows_with_targets(
+    table: Table, targets: Sequence[Target], settings: DataSettings
+) -> tuple[Array, list[str]]:
     present = np.ones(table.rows, bool)
     for target in targets:
         present &= target.present
@@ -136,39 +160,67 @@ def _rows_with_targets(table: Table, targets: Sequence[Target]) -> tuple[Array, 
             f"{table.title} has {counted(len(rows), 'row')} to learn from, and needs at least 2. "
             "A row counts when every target has a value."
         )
-    skipped = table.rows - len(rows)
-    return rows, [f"Left out {counted(skipped, 'row')} with no value for {names}."] * (skipped > 0)
+    notes = []
+    if skipped := table.rows - len(rows):
+        notes.append(f"Left out {counted(skipped, 'row')} with no value for {names}.")
+    for target in () if settings.keep_outliers else targets:
+        if target.classes:
+            continue
+        wild = np.flatnonzero(outside(target.values, wild_fences(target.values)))
+        inputs = input_columns(table, settings, tuple(target.name for target in targets))
+        if len(wild) and not are_explained(wild, inputs):
+            rows = np.setdiff1d(rows, wild, assume_unique=True)
+            text = (
+                f"Set aside {counted(len(wild), 'row')} where {quoted(target.name)} is far from "
+                f"all other values: {cells_named(target.values[wild], wild)}."
+            )
+            notes.append(Decision(text, "Keep such values", keep_outliers=True))
+    return rows, notes
 
 
 def _fit(
-    table: Table, settings: DataSettings, targets: Sequence[Target], rows: Array, progress: Progress
+    table: Table,
+    settings: DataSettings,
+    targets: Sequence[Target],
+    roles: Roles,
+    rows: Array,
+    progress: Progress,
 ) -> Encoder:
-    names = tuple(target.name for target in targets)
-    columns = input_columns(table, settings, names)
-    if not columns:
-        unused = [c for c in table.columns if c.unused_reason and c.name not in names]
-        reasons = "".join(f" {quoted(c.name)} is left out: {c.unused_reason}." for c in unused[:5])
+    if not (columns := roles.inputs):
+        unused = list(roles.left_out.items())[:5]
+        reasons = "".join(f" {quoted(name)} is left out: {reason}." for name, reason in unused)
         raise DataError(
             f"{table.title} has no input columns beside the target.{reasons} Include a column, "
             'or check the reading option "separator" if columns have run together.'
         )
     codes, shared = [], pixel_scaling(columns, rows, settings)
+    amounts = None if targets[0].classes else targets[0].values[rows]
     for done, column in enumerate(columns):
         progress(0.1 + 0.4 * done / len(columns))
-        codes.append(fit_input(column, rows, settings.scale_inputs, shared.get(column)))
+        codes.append(fit_input(column, rows, settings, shared.get(column), amounts))
     return Encoder(
         inputs=tuple(codes),
         has_pixels=bool(shared),
-        targets=tuple(target.fit(rows, settings.scale_targets) for target in targets),
+        targets=tuple(target.fit(rows, settings) for target in targets),
         columns=table.names,
         missing_markers=table.missing_markers,
     )
 
 
-def _left_out(table: Table, encoder: Encoder) -> list[str]:
-    used = {code.column for code in encoder.inputs} | {code.column for code in encoder.targets}
-    names: dict[str, list[str]] = {}
-    for column in table.columns:
-        if column.unused_reason and column.name not in used:
-            names.setdefault(column.unused_reason, []).append(column.name)
-    return [f"Left out {listed(group)}: {reason}." for reason, group in names.items()]
+def _scaling_notes(table: Table, encoder: Encoder, settings: DataSettings) -> list[str]:
+    notes: list[str] = []
+    if (
+        encoder.has_pixels
+        and settings.scale_inputs
+        and not any(c.image_shape for c in table.columns)
+    ):
+        notes.append("The numbers look like pixels, so they share one scale.")
+    if logged := [c.column for c in encoder.inputs if isinstance(c, NumberCode) and c.log]:
+        text = f"Put {listed(logged)} on a log scale, since a few large values dwarf the rest."
+        notes.append(Decision(text, "Use a plain scale", log_scale=False))
+    for code in encoder.targets:
+        side, edge = ("above", code.ceiling) if code.floor is None else ("below", code.floor)
+        if edge is not None and abs(code.center) < 3 * code.scale:  # else it is out of reach
+            text = f"No {quoted(code.column)} in training is {side} {edge:.6g}, so no answer is."
+            notes.append(Decision(text, "Allow any sign", any_sign=True))
+    return notes

@@ -10,18 +10,16 @@ from pydantic import Field, model_validator
 from talweg.data import limits
 from talweg.data.codes import ArrayCode, CategoryCode, InputCode, NumberCode, TargetCode
 from talweg.data.columns import array_column
-from talweg.data.conversion import (
-    MISSING,
-    UNSEEN,
-    as_numbers,
-    as_positions,
-    missing_labels,
-    missing_numbers,
-    scaled,
-)
-from talweg.data.extremes import far_note, far_values
+from talweg.data.conversion import as_numbers, as_positions, scaled
+from talweg.data.notes import Decision
+from talweg.data.outliers import cells_named, far_note, far_values, outside
+from talweg.data.parsing.dates import date_order
+from talweg.data.parsing.labels import MISSING, UNSEEN
+from talweg.data.parsing.missing import missing_labels
+from talweg.data.parsing.numbers import marker_numbers
+from talweg.data.parsing.text import folded
 from talweg.data.table import Column, Table
-from talweg.data.wording import counted, find_name, folded, listed, quoted
+from talweg.data.wording import counted, find_name, listed, quoted
 from talweg.errors import DataError
 from talweg.pulse import Progress, unwatched
 from talweg.values import Array, Value
@@ -151,12 +149,14 @@ class Encoder(Value):
     ) -> list[str]:
         values = as_numbers(column, code.kind, code.notation)[rows]
         absent = np.isnan(values)
-        if marked := missing_numbers(self.missing_markers):
+        if marked := [*code.markers, *marker_numbers(self.missing_markers)]:
             absent |= np.isin(values, marked)
-        values[absent] = code.fill
-        out[:, 0] = scaled(code.column, values, code.center, code.scale)
+        wild = outside(values, code.fences) & ~absent
+        wild_values = values[wild]
+        values[absent | wild] = code.fill
+        out[:, 0] = code.to_input(values)
         if code.flags_missing:
-            out[:, 1] = absent
+            out[:, 1] = absent | wild
         treatment = "filled with the training median"
         gaps = rows[absent].tolist() if column.strays else []
         words = [column.strays[row] for row in gaps if row in column.strays]
@@ -168,6 +168,14 @@ class Encoder(Value):
                 f"{'are' if words[1:] else 'is'} not {wanted} ({listed(dict.fromkeys(words))}), "
                 f"{treatment}."
             )
+        if wild.any():
+            text = (
+                f"Column {quoted(code.column)}: {cells_named(wild_values, rows[wild])}, far "
+                f"from all other values, {treatment}."
+            )
+            notes.append(Decision(text, "Keep such values", keep_outliers=True))
+        if code.kind == "date" and code.notation and not column.notation:
+            notes += _order_note(code, column)
         far = far_values(code, values)
         return notes + far_note(code, len(far), far[0] if len(far) else 0)
 
@@ -208,6 +216,16 @@ def _write_array(code: ArrayCode, column: Column, rows: Array, out: Array) -> li
             far_count, example = far_count + len(far), float(far[0])
     notes = _missing_note(code.column, missing, "filled with the training mean")
     return notes + far_note(code, far_count, example)
+
+
+def _order_note(code: NumberCode, column: Column) -> list[str]:
+    other = next((t for t in column.labels if date_order([t]) not in ("", code.notation)), None)
+    if other is None:
+        return []
+    return [
+        f"Column {quoted(code.column)}: dates are read {code.notation}, as in training, but "
+        f'{quoted(other)} is not. If all are like it, say so with the reading option "day_first".'
+    ]
 
 
 def _missing_note(name: str, count: int, treatment: str) -> list[str]:

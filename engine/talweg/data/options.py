@@ -48,6 +48,11 @@ class ReadOptions(Value):
         title="Missing markers",
         description="What stands for a missing value, such as -200. An empty cell always does.",
     )
+    markers: bool | None = Field(
+        default=None,
+        title="Far -999s",
+        description="Whether a repeated number such as -999, far from the others, means missing.",
+    )
     kinds: tuple[tuple[str, CellKind], ...] = Field(
         default=(), title="Column kinds", description="Columns to read as a kind of your choice."
     )

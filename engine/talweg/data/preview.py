@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from talweg.data.conversion import days_of
 from talweg.data.dataset import chosen_target
-from talweg.data.dates import days_of
-from talweg.data.giveaways import Giveaway, find_giveaways
-from talweg.data.settings import DataSettings, input_columns
+from talweg.data.settings import DataSettings
 from talweg.data.table import Column, Table
 from talweg.errors import DataError
 from talweg.pulse import Progress, unwatched
@@ -49,13 +48,6 @@ def preview(
         progress(len(histograms) / len(table.columns))
         histograms.append(_histogram(column, stacks, height))
     return Preview(tuple(histograms), classes, tuple(counts))
-
-
-def giveaways_in(table: Table, settings: DataSettings, target: str) -> list[Giveaway]:
-    """Without the cost of preparing the data."""
-    wanted = chosen_target(table, settings, table.column(target))
-    inputs = input_columns(table, settings, (target,))
-    return find_giveaways(inputs, wanted, np.flatnonzero(wanted.present), unwatched)
 
 
 def _histogram(column: Column, stacks: Array, height: int) -> Histogram:

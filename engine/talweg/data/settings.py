@@ -1,16 +1,27 @@
 """The user's choices about a table: how it is split, and what each column does."""
 
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from talweg.data.columns import ROW_NUMBER
+from talweg.data.ids import ROW_NUMBER
 from talweg.data.table import Column, Table, Task
 from talweg.data.wording import find_name
 from talweg.values import Value, choices
 
 
+class SeenRows(Value):
+    """The rows that some weights have met, as fingerprints: base64 of little-endian uint32."""
+
+    columns: tuple[str, ...]  # of which the fingerprints were taken
+    trained: str = Field(pattern="^[A-Za-z0-9+/=]*$")
+    validated: str = Field(pattern="^[A-Za-z0-9+/=]*$")
+
+
 class DataSettings(Value):
+    """How a table is split and encoded, and what each column does."""
+
     validation: float = Field(
         default=0.15,
         ge=0,
@@ -45,12 +56,23 @@ class DataSettings(Value):
         title="Split seed",
         description="Another seed deals the rows into the three parts differently.",
     )
-    split: Literal["random", "in_order"] = Field(
-        default="random",
+    split: Literal["auto", "random", "in_order"] = Field(
+        default="auto",
         title="Split",
-        description="Random keeps the same mix of targets in each part. In order trains on the "
-        "first rows and tests on the last, as a time series needs.",
+        description="Automatic keeps the rows of a repeating id together, and tests on the latest "
+        "rows if the data drifts in time. Otherwise it is random, with the same mix of targets in "
+        "each part. In order trains on the first rows and tests on the last.",
+        json_schema_extra=choices(
+            {"auto": "Automatic", "random": "Random", "in_order": "In order"}
+        ),
     )
+    group: str | None = Field(
+        default=None, title="Group", description="A column whose equal rows stay in one part."
+    )
+    time: str | None = Field(
+        default=None, title="Time", description="A column by which the oldest rows train."
+    )
+    seen: tuple[SeenRows, ...] = ()  # by the weights that training starts from
     scale_inputs: bool = Field(
         default=True,
         title="Scale inputs",
@@ -68,13 +90,29 @@ class DataSettings(Value):
         title="Scale targets",
         description="Learn a numeric target at mean 0 and spread 1. Predictions keep its units.",
     )
+    log_scale: bool = Field(
+        default=True,
+        title="Log scale for long tails",
+        description="Take the logarithm of an input whose few large values would flatten the rest.",
+    )
+    keep_outliers: bool = Field(
+        default=False,
+        title="Keep wild values",
+        description="Use a value that lies far from all the others as it is. Otherwise it counts "
+        "as missing in an input, and sets its row aside in a target.",
+    )
+    any_sign: bool = Field(
+        default=False,
+        title="Predict any sign",
+        description="Let predictions fall below zero although no training row does.",
+    )
     ignored: tuple[str, ...] = Field(
         default=(), title="Ignored columns", description="Columns that the network must not see."
     )
     included: tuple[str, ...] = Field(
         default=(),
         title="Included columns",
-        description="Columns to use although they look like ids, dates or free text.",
+        description="Columns to use although they look like ids, dates, free text or leaks.",
     )
     tasks: tuple[tuple[str, Task], ...] = Field(
         default=(), title="Tasks", description="Whether a target holds classes or amounts."
@@ -86,7 +124,24 @@ class DataSettings(Value):
     )
 
     def applies(self, field: str) -> bool:
-        return {"test": self.learning_rows is None, "pixels": self.scale_inputs}.get(field, True)
+        if field in ("pixels", "log_scale"):
+            return self.scale_inputs
+        if field in ("group", "time"):
+            return self.split == "auto"
+        return field != "test" or self.learning_rows is None
+
+    def with_changes(self, changes: Mapping[str, Any]) -> Self:
+        """As `replace`, but included names add up, and a way to split drops the one before."""
+        if changes.keys() & {"split", "group", "time"}:
+            changes = {"split": "auto", "group": None, "time": None, **changes}
+        included = dict.fromkeys([*self.included, *changes.get("included", ())])
+        return self.replace(**{**changes, "included": tuple(included)})
+
+    @model_validator(mode="after")
+    def _split_one_way(self) -> Self:
+        if self.group is not None and self.time is not None:
+            raise ValueError("Split by a group or by time, not by both")
+        return self
 
     @model_validator(mode="after")
     def _leave_training_rows(self) -> Self:
@@ -123,9 +178,11 @@ def task_of(table: Table, settings: DataSettings, name: str) -> Task:
 def input_columns(
     table: Table, settings: DataSettings, targets: tuple[str, ...]
 ) -> tuple[Column, ...]:
-    """The columns that the network sees, in the table's order."""
-    barred = {table.column(name) for name in (*targets, *settings.ignored)}
+    """The columns that may be inputs, going by each alone. `assign_roles` has the last word."""
     included = {table.column(name) for name in settings.included}
+    barred = {table.column(name) for name in (*targets, *settings.ignored)}
+    if settings.group is not None and settings.applies("group"):
+        barred |= {table.column(settings.group)} - included
     free = [column for column in table.columns if column not in barred]
     chosen = tuple(column for column in free if column in included or not column.unused_reason)
     # With nothing else beside the target, 1, 2, 3, ... is the x of a curve.

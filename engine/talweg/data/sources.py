@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from talweg.data.options import ReadOptions
-from talweg.data.wording import folded, listed, near_names
+from talweg.data.parsing.text import folded
+from talweg.data.wording import listed, near_names
 from talweg.errors import DataError
 from talweg.values import Value
 
@@ -96,6 +97,7 @@ class File(Value):
 class TableFile(File):
     kind: Literal["file"] = "file"
     test: File | None = None  # holds the test rows
+    cells: str = ""  # the table's digest, by which it is known again in other bytes
 
     @property
     def files(self) -> tuple[File, ...]:

@@ -1,50 +1,191 @@
 """Dealing rows into training, validation and test."""
 
+import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from talweg.data.columns import ID, ROW_NUMBER
-from talweg.data.settings import DataSettings
-from talweg.data.table import Table
+from talweg.data.drift import drifting_column, times_of
+from talweg.data.fingerprints import fingerprints, originals_of, packed, unpack_prints
+from talweg.data.ids import grouping_column
+from talweg.data.notes import Decision
+from talweg.data.roles import Roles
+from talweg.data.settings import DataSettings, SeenRows
+from talweg.data.table import Column, Table
 from talweg.data.targets import Target
 from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.values import Array
 
 TRAIN, VALIDATION, TEST = range(3)
+UNUSED = -1
+SplitKind = Literal["random", "group", "time", "in_order"]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The part of each of a table's rows. A run keeps it, so that its rows never move."""
+
+    kind: SplitKind
+    column: str | None  # of the groups or the times
+    parts: Array  # (rows,) int8: TRAIN, VALIDATION, TEST or UNUSED
+    keyed_by: tuple[str, ...]  # the columns behind the fingerprints
+    fingerprints: Array  # (rows,) uint32
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for splits that put the same rows in the same parts."""
+        return hashlib.sha256(self.parts.tobytes() + self.fingerprints.tobytes()).hexdigest()[:32]
+
+    def rows(self, part: int) -> Array:
+        return np.flatnonzero(self.parts == part)
+
+    def seen(self) -> SeenRows:
+        """What weights that were trained on this split have met."""
+        trained, validated = (
+            packed(self.fingerprints[self.parts == p]) for p in (TRAIN, VALIDATION)
+        )
+        return SeenRows(columns=self.keyed_by, trained=trained, validated=validated)
 
 
 def split_rows(
-    table: Table, rows: Array, targets: Sequence[Target], settings: DataSettings
-) -> tuple[list[Array], list[str]]:
-    """The given rows in three parts, each in the table's order, and notes."""
-    notes, published = [], None
-    if settings.own_test and table.test_start is not None:
-        rows, published = np.split(rows, [np.searchsorted(rows, table.test_start)])
+    table: Table, rows: Array, targets: Sequence[Target], roles: Roles, settings: DataSettings
+) -> Split:
+    """Deals the given rows. Copies of a row, a group, and the rows of one moment go as one."""
+    parts = np.full(table.rows, UNUSED, np.int8)
+    has_own_test = settings.own_test and table.test_start is not None
+    if has_own_test:
+        rows, published = np.split(rows, [np.searchsorted(rows, table.test_start or 0)])
         settings = settings.replace(test=0)
         if not len(rows):
             raise DataError(f"In {table.title}, only the test rows have a target.")
-        notes += _test_row_notes(table, rows, published, targets)
-    if settings.split == "in_order":
-        parts = _deal(len(rows), settings)[::-1]
-        _require_every_class(rows[parts == TRAIN], rows, targets)
+    kind, column = choose_kind(table, rows, targets, roles, settings)
+    latest = _latest_parts(table, settings.seen)[rows]
+    parts[rows] = _dealt(_units(table, rows, kind, column), kind, targets, rows, latest, settings)
+    if kind in ("in_order", "time"):
+        _require_classes(rows[parts[rows] == TRAIN], rows, targets, kind)
+    if has_own_test:
+        parts[parts == TEST] = UNUSED
+        unseen = _latest_parts(table, settings.seen)[published] == TEST
+        parts[published] = np.where(unseen, TEST, UNUSED)
+    keys = [*roles.inputs, *(table.column(target.name) for target in targets)]
+    keys = [column] if column and kind == "group" else keys
+    names = tuple(key.name for key in keys)
+    return Split(kind, column.name if column else None, parts, names, fingerprints(keys))
+
+
+def choose_kind(
+    table: Table, rows: Array, targets: Sequence[Target], roles: Roles, settings: DataSettings
+) -> tuple[SplitKind, Column | None]:
+    """How to split, and by which column."""
+    if settings.split != "auto":
+        return settings.split, None
+    if settings.group is not None:
+        return "group", table.column(settings.group)
+    if settings.time is not None:
+        return "time", table.column(settings.time)
+    if column := grouping_column(roles.ids, rows):
+        return "group", column
+    if column := drifting_column(table, targets[0], roles.inputs, rows):
+        return "time", column
+    return "random", None
+
+
+def _units(table: Table, rows: Array, kind: SplitKind, column: Column | None) -> Array:
+    """(rows,) the number of what each row is dealt with. In time, the latest has the least."""
+    if kind == "in_order":
+        return np.arange(len(rows))[::-1]
+    if column is None:
+        return originals_of(table, rows)[1]
+    if kind == "time":  # a row without a date can only train
+        keys = -np.nan_to_num(times_of(column)[rows], nan=-np.inf)
+    elif column.kind == "array":
+        raise DataError(f"Column {quoted(column.name)} is an array, so it cannot group rows.")
     else:
-        originals, original_of = _originals(table, rows)
-        parts = _stratified(rows[originals], targets, settings)[original_of]
-        if copies := len(rows) - len(originals):
-            notes.append(f"Kept {counted(copies, 'repeated row')} in the part of the first copy.")
-    dealt = [rows[parts == part] for part in (TRAIN, VALIDATION, TEST)]
-    if published is not None:
-        if spare := len(dealt[TEST]):
+        keys = column.categories()[0][rows]
+        keys = np.where(keys < 0, -1 - np.arange(len(rows)), keys)
+    units = np.unique(keys, return_inverse=True)[1]
+    if units.max() < 2:
+        raise DataError(f"Column {quoted(column.name)} has too few different values to split by.")
+    return units
+
+
+def _dealt(
+    units: Array,
+    kind: SplitKind,
+    targets: Sequence[Target],
+    rows: Array,
+    latest: Array,
+    settings: DataSettings,
+) -> Array:
+    """(rows,) parts. The units stand in a line, where test and validation come first."""
+    firsts, sizes = np.unique(units, return_index=True, return_counts=True)[1:]
+    ceilings = np.full(len(sizes), TEST)
+    np.minimum.at(ceilings, units[latest < TEST], latest[latest < TEST])
+    line = np.arange(len(sizes))
+    if kind in ("random", "group"):
+        line, must_train = _stratified(rows[firsts], targets, settings.seed)
+        ceilings[must_train] = TRAIN
+    if settings.seen:
+        line = line[np.argsort(-ceilings[line], kind="stable")]
+    sizes = np.ones_like(sizes) if kind == "random" else sizes[line]  # copies count once
+    parts = np.empty(len(line), int)
+    parts[line] = _deal(int(sizes.sum()), settings)[sizes.cumsum() - (sizes + 1) // 2]
+    parts[line[-1]] = TRAIN
+    return np.asarray(np.minimum(parts, ceilings)[units])
+
+
+def _latest_parts(table: Table, seen: Sequence[SeenRows]) -> Array:
+    """(rows,) TRAIN for a row that the weights learned from, VALIDATION for one that chose them."""
+    latest = np.full(table.rows, TEST)
+    for rows in seen:
+        if absent := [name for name in rows.columns if name not in table.names]:
+            raise DataError(
+                f"{table.title} lacks {listed(absent)}, so the rows that these weights have seen "
+                "cannot be told from new ones. Train from fresh weights."
+            )
+        prints = fingerprints([table.column(name) for name in rows.columns])
+        for part, known in ((VALIDATION, rows.validated), (TRAIN, rows.trained)):
+            latest = np.minimum(latest, np.where(np.isin(prints, unpack_prints(known)), part, TEST))
+    return latest
+
+
+def split_notes(
+    table: Table, rows: Array, targets: Sequence[Target], split: Split, settings: DataSettings
+) -> list[str]:
+    """How the given rows were dealt, and what would make a score on them mislead."""
+    notes: list[str] = []
+    if split.column is not None:
+        name = quoted(split.column)
+        text = f"Kept the rows of each {name} in one part, so the scores are for new ones."
+        if split.kind == "time":
+            text = f"Split by {name}: the oldest rows train and the latest test."
+            text += "" if settings.time else " The data drifts, so a random split would flatter it."
+        notes.append(Decision(text, "Split at random", split="random"))
+    if settings.seen:
+        text = "Rows that the starting weights had seen are not scored as unseen."
+        notes.append(text)
+    is_own = settings.own_test and table.test_start is not None
+    dealt = rows[rows < table.test_start] if is_own else rows
+    if split.kind == "random" and (copies := len(dealt) - len(originals_of(table, dealt)[0])):
+        notes.append(f"Kept {counted(copies, 'repeated row')} in the part of the first copy.")
+    if is_own:
+        notes += _test_row_notes(table, dealt, rows[len(dealt) :], targets)
+        if spare := int((split.parts[dealt] == UNUSED).sum()):
             notes.append(f"Left out {counted(spare, 'row')} beyond those to learn from.")
-        dealt[TEST] = published
         origin = "of the test file" if table.test_sha256 else "that came with the data"
         notes.append(f"The test rows are those {origin}.")
+    for target in targets if split.kind == "time" else ():
+        if absent := _absent_classes(target, split.rows(TRAIN), rows):
+            notes.append(f"Only later rows have {quoted(target.name)} equal to {listed(absent)}.")
     for name, part in (("validation", VALIDATION), ("test", TEST)):
-        if getattr(settings, name) and not len(dealt[part]):
-            notes.append(f"There are too few rows to set any aside for {name}.")
-    return dealt, notes
+        if getattr(settings, name) and part not in split.parts:
+            which = "unseen rows" if settings.seen else "rows"
+            notes.append(f"There are too few {which} to set any aside for {name}.")
+    return notes
 
 
 def _test_row_notes(table: Table, rows: Array, test: Array, targets: Sequence[Target]) -> list[str]:
@@ -66,7 +207,7 @@ def _test_row_notes(table: Table, rows: Array, test: Array, targets: Sequence[Ta
                 f"get {counted(int(strange.sum()), 'row')} wrong."
             )
     if table.test_sha256:
-        originals, original_of = _originals(table, np.concatenate([rows, test]))
+        originals, original_of = originals_of(table, np.concatenate([rows, test]))
         if copies := int((originals[original_of[len(rows) :]] < len(rows)).sum()):
             notes.append(f"The test file has {counted(copies, 'row')} that the table has too.")
     return notes
@@ -88,8 +229,9 @@ def _deal(count: int, settings: DataSettings) -> Array:
     return parts
 
 
-def _stratified(rows: Array, targets: Sequence[Target], settings: DataSettings) -> Array:
-    shuffle = np.random.default_rng(settings.seed).permutation(len(rows))
+def _stratified(rows: Array, targets: Sequence[Target], seed: int) -> tuple[Array, Array]:
+    """Positions in `rows`: all, in an order that mixes the targets evenly; and those to train."""
+    shuffle = np.random.default_rng(seed).permutation(len(rows))
     rows = rows[shuffle]
     strata = _strata(rows, targets)
     sizes = np.bincount(strata)
@@ -101,10 +243,7 @@ def _stratified(rows: Array, targets: Sequence[Target], settings: DataSettings) 
         if target.classes:  # the last row of every class trains
             last = np.unique(target.values[rows][::-1], return_index=True)[1]
             places[len(rows) - 1 - last] = np.inf
-    dealt = np.empty(len(rows), int)
-    dealt[np.argsort(places, kind="stable")] = _deal(len(rows), settings)
-    dealt[np.isinf(places)] = TRAIN
-    return dealt[np.argsort(shuffle)]
+    return shuffle[np.argsort(places, kind="stable")], shuffle[np.isinf(places)]
 
 
 def _strata(rows: Array, targets: Sequence[Target]) -> Array:
@@ -118,44 +257,20 @@ def _strata(rows: Array, targets: Sequence[Target]) -> Array:
     return ranks * min(10, 1 + len(rows) // 20) // len(rows)
 
 
-def _originals(table: Table, rows: Array) -> tuple[Array, Array]:
-    """Positions of the rows that repeat no earlier one, and each row's place among those.
-
-    A copy of a training row in the test part would reward memorizing.
-    """
-    measured = [c for c in table.columns if c.unused_reason not in (ROW_NUMBER, ID)]
-    hashes = np.zeros(len(rows), np.uint64)
-    for column in measured:
-        hashes ^= _bits(column.values, rows)
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-    first, inverse = np.unique(hashes, return_index=True, return_inverse=True)[1:]
-    # Where few different rows are possible, as in a truth table, repeats are the data.
-    if len(first) < len(rows) / 10 or not any(_varies(column.values) for column in measured):
-        return np.arange(len(rows)), np.arange(len(rows))
-    originals = np.sort(first)
-    return originals, np.searchsorted(originals, first[inverse])
+def _absent_classes(target: Target, training: Array, rows: Array) -> list[str]:
+    absent = np.setdiff1d(target.values[rows], target.values[training]) if target.classes else ()
+    return [target.classes[position] for position in absent]
 
 
-def _bits(values: Array, rows: Array) -> Array:
-    """(rows,) uint64, equal where the values are. Adding zero turns -0 into 0."""
-    if values.ndim == 1:
-        return np.asarray((values[rows] + np.float64(0)).view(np.uint64))
-    return np.array([hash((values[row] + 0).tobytes()) for row in rows], np.int64).view(np.uint64)
-
-
-def _varies(values: Array) -> bool:
-    return values.ndim > 1 or len(np.unique(values[:: 1 + len(values) // 5000])) > 20
-
-
-def _require_every_class(training: Array, rows: Array, targets: Sequence[Target]) -> None:
+def _require_classes(
+    training: Array, rows: Array, targets: Sequence[Target], kind: SplitKind
+) -> None:
+    """In time, a class may really be new, so long as two are there to learn."""
     for target in targets:
-        if not target.classes:
-            continue
-        absent = np.setdiff1d(target.values[rows], target.values[training])
-        if len(absent):
+        absent = _absent_classes(target, training, rows)
+        if absent and (kind == "in_order" or len(target.classes) - len(absent) < 2):
+            way = "in order" if kind == "in_order" else "by time"
             raise DataError(
-                f"Split in order, no training row has {quoted(target.name)} equal to "
-                f"{listed(target.classes[position] for position in absent)}. The rows may be "
-                "sorted by class: use the random split."
+                f"Split {way}, no training row has {quoted(target.name)} equal to "
+                f"{listed(absent)}. The rows may be sorted by class: use the random split."
             )

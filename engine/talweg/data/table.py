@@ -1,11 +1,17 @@
 """Typed columns, as every source delivers them."""
 
+import hashlib
+import json
+import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from talweg.data.parsing.dates import AmbiguousDate, parse_dates
+from talweg.data.parsing.text import spell_number
 from talweg.data.wording import find_name, listed, near_names, quoted
 from talweg.errors import DataError
 from talweg.values import Array
@@ -14,6 +20,9 @@ Kind = Literal["number", "category", "date", "text", "array"]
 Task = Literal["classify", "regress"]
 # How a column settles 1,234 or 01/02/2024. Empty when its cells do not say.
 Notation = Literal["", ".", ",", "day first", "month first"]
+
+MANY_CATEGORIES = "many categories"
+_TARGET_NAME = re.compile(r"(?i)y|target|class|label")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +46,29 @@ class Column:
     notation: Notation = ""
     spellings: dict[float, str] = field(default_factory=dict, repr=False)
     unit: str = ""  # that the numbers were written with
+    is_typed_text: bool = False  # whether it came from Python as strings
+    percentages: bool = False  # whether 51% was read as 0.51
+    markers: tuple[float, ...] = ()  # the numbers, such as -999, that were found to mean missing
+    variants: tuple[str, ...] = field(default=(), repr=False)  # of labels, in case or spaces
     span: tuple[float, float] | None = None  # the least and greatest number
     # In a table to predict on: by row, the cells that hold something other than a number.
     strays: dict[int, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
+
+    @property
+    def may_be_target(self) -> bool:
+        """Too many classes must be refused, and not make another column the target."""
+        if self.kind == "array":
+            return False
+        is_named_so = self.kind == "text" and bool(_TARGET_NAME.fullmatch(self.name))
+        return self.unused_reason in ("", MANY_CATEGORIES) or is_named_so
+
+    @cached_property
+    def days(self) -> Array:
+        """Of a date column: (rows,) days since 1970. Raises AmbiguousDate."""
+        return np.asarray(np.append(parse_dates(self.labels, self.notation), np.nan)[self.values])
 
     def cell(self, row: int) -> str:
         """As it was read. Empty where it is missing."""
@@ -63,10 +89,6 @@ class Column:
         return np.where(present, np.searchsorted(numbers, self.values), -1), labels
 
 
-def spell_number(number: float) -> str:
-    return repr(number + 0.0).removesuffix(".0")
-
-
 @dataclass(frozen=True, eq=False)
 class Table:
     title: str
@@ -80,6 +102,7 @@ class Table:
     test_lacks: tuple[str, ...] = ()  # the columns that it does not have
     sheets: tuple[str, ...] = ()  # all those of its workbook
     sheet: str = ""
+    stored_digest: str = ""  # of the whole table, where this is the part that a project keeps
 
     @property
     def rows(self) -> int:
@@ -91,8 +114,26 @@ class Table:
 
     @property
     def default_target(self) -> str:
-        usable = [c for c in self.columns if not c.unused_reason and c.kind != "array"]
+        """The last column that is neither bookkeeping nor free text."""
+        usable = [column for column in self.columns if column.may_be_target]
         return (usable or self.columns)[-1].name
+
+    @cached_property
+    def digest(self) -> str:
+        """A SHA-256 of the names and cells, whatever bytes and format they came in."""
+        if self.stored_digest:
+            return self.stored_digest
+        digest = hashlib.sha256(json.dumps([self.names, self.rows, self.test_start]).encode())
+        for column in self.columns:
+            values, labels = column.values, column.labels
+            if column.kind == "date":
+                with suppress(AmbiguousDate):
+                    values, labels = column.days, ()
+            if values.dtype.kind == "f":  # NaN has many spellings in bits, and zero has two
+                values = np.where(np.isnan(values), np.inf, values + 0)
+            digest.update(np.ascontiguousarray(values).data)
+            digest.update("\0".join(labels).encode(errors="replace"))
+        return digest.hexdigest()
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

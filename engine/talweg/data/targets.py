@@ -7,8 +7,10 @@ import numpy as np
 from talweg.data import limits
 from talweg.data.codes import TargetCode
 from talweg.data.columns import is_free_text, label_column
-from talweg.data.conversion import UNSEEN, as_positions, scaled
+from talweg.data.conversion import as_positions, scaled
 from talweg.data.fitting import center_and_scale
+from talweg.data.parsing.labels import UNSEEN
+from talweg.data.settings import DataSettings
 from talweg.data.table import Column, Task
 from talweg.data.wording import listed, quoted
 from talweg.errors import DataError
@@ -21,18 +23,27 @@ class Target:
     values: Array  # (rows,) positions in `classes`, -1 where missing; or amounts, NaN there
     classes: tuple[str, ...] = ()
     against_rest: bool = False
+    is_text: bool = False  # whether classes such as "1" were given as strings
 
     @property
     def present(self) -> Array:
         return self.values >= 0 if self.classes else ~np.isnan(self.values)
 
-    def fit(self, rows: Array, scale: bool) -> TargetCode:
-        if self.classes or not scale:
-            return TargetCode(
-                column=self.name, classes=self.classes, against_rest=self.against_rest
-            )
-        center, spread = center_and_scale(self.values[rows])
-        return TargetCode(column=self.name, center=center, scale=spread)
+    def fit(self, rows: Array, settings: DataSettings) -> TargetCode:
+        code = TargetCode(column=self.name, classes=self.classes, against_rest=self.against_rest)
+        if self.classes:
+            return code.replace(class_type="text" if self.is_text else "")
+        amounts = self.values[rows]
+        center, spread = center_and_scale(amounts)
+        if settings.scale_targets:
+            code = code.replace(center=center, scale=spread)
+        low, high = float(amounts.min()), float(amounts.max())
+        if settings.any_sign or low < 0 < high:
+            return code
+        # Amounts that crowd toward zero without reaching it, as prices do, keep their distance.
+        edge = min(low, high, key=abs)
+        edge = edge if abs(edge) < spread / 10 else 0.0
+        return code.replace(floor=edge) if high > 0 else code.replace(ceiling=edge)
 
     def encode(self, code: TargetCode, rows: Array) -> Array:
         if self.classes:
@@ -65,17 +76,24 @@ def read_target(column: Column, task: Task) -> Target:
             f"The target {name} has {len(labels):,} different values in {len(codes):,} rows: too "
             f"many for classes, which must repeat and number {limits.CLASSES:,} at most. {advice}."
         )
-    return Target(column.name, codes, labels)
+    return Target(column.name, codes, labels, is_text=column.is_typed_text)
 
 
-def amount_notes(column: Column, target: Target) -> list[str]:
-    """For numbers that are taken as classes although they seldom repeat."""
+def class_notes(column: Column, target: Target) -> list[str]:
+    """For classes that repeat too seldom to be learned."""
     rows = len(column.values) - column.missing
-    if column.kind != "number" or not is_free_text(len(target.classes), rows):
+    if column.kind == "number" and is_free_text(len(target.classes), rows):
+        return [
+            f"The target {quoted(column.name)} has {len(target.classes):,} classes in {rows:,} "
+            'rows, so it looks like an amount. Predict it as one, with the task "regress".'
+        ]
+    counts = np.bincount(target.values[target.present]) if target.classes and rows >= 10 else ()
+    lone = [name for name, count in zip(target.classes, counts, strict=False) if count == 1]
+    if not lone:
         return []
     return [
-        f"The target {quoted(column.name)} has {len(target.classes):,} classes in {rows:,} rows, "
-        'so it looks like an amount. Predict it as one, with the task "regress".'
+        f"The target {quoted(column.name)} has only one row of {listed(lone, 10)}: too few to "
+        "learn or to test. If that is a slip of spelling, correct it."
     ]
 
 

@@ -1,17 +1,10 @@
-"""Tidying and matching what users type, and quoting, listing and counting it in messages."""
+"""Matching what users type, and quoting, listing and counting it in messages."""
 
 import difflib
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
-
-
-def tidied(text: str) -> str:
-    """The text without stray spaces, invisible marks or detached accents."""
-    if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
-    return " ".join(text.split())
+from talweg.data.parsing.text import folded
 
 
 def are_tidy(texts: Sequence[str]) -> bool:
@@ -19,10 +12,6 @@ def are_tidy(texts: Sequence[str]) -> bool:
     whole = f"|{'|'.join(texts)}|"
     spaced = " " in whole and any(stray in whole for stray in ("  ", "| ", " |"))
     return not spaced and whole.isprintable() and unicodedata.is_normalized("NFC", whole)
-
-
-def folded(text: str) -> str:
-    return tidied(text).casefold()
 
 
 def find_name(name: str, names: Sequence[str]) -> int | None:
@@ -51,3 +40,8 @@ def listed(texts: Iterable[str], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(texts: Sequence[str], count: int) -> str:
+    """The first few of `count` things, which are not quoted."""
+    return ", ".join(texts) + (f" and {count - len(texts):,} more" if count > len(texts) else "")

@@ -1,9 +1,11 @@
 """Writing a file so that it is always the old one or the new one, whole."""
 
 import errno
+import hashlib
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import BinaryIO
 
 from talweg.errors import FileError
 
+_LOCK_SECONDS = 300
 _ADVICE = {
     errno.ENOSPC: "the disk is full. Free some space, or choose another place",
     errno.EDQUOT: "your disk quota is used up. Free some space, or choose another place",
@@ -38,6 +41,21 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         finally:
             with suppress(OSError):
                 draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps this user's other Talweg processes from saving to `path` meanwhile. It may nest."""
+    from filelock import FileLock  # slow to import
+
+    name = hashlib.sha256(os.fsencode(f"{Path.home()} {path.resolve()}")).hexdigest()[:24]
+    with _explained(path):
+        lock = FileLock(Path(tempfile.gettempdir(), f"talweg-{name}.lock"), is_singleton=True)
+        lock.acquire(timeout=_LOCK_SECONDS)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def save_bytes(content: bytes, path: Path) -> None:

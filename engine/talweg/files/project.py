@@ -1,68 +1,141 @@
 """All that a .talweg file holds, in memory."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import JsonValue
 
 from talweg.analysis.experiments import Swept
-from talweg.data import Encoder, Source, TableFile
+from talweg.analysis.scorecard import Scorecard, scorecard
+from talweg.data import Dataset, Source, TableFile
+from talweg.data.table import Table
+from talweg.data.wording import find_name, listed, quoted
 from talweg.errors import FileError
 from talweg.files.lesson import Lesson
 from talweg.files.schema import MAX_NAME
+from talweg.files.tables import Embedded
+from talweg.pulse import Progress, Pulse, unwatched
 from talweg.training import Design, Model, Snapshot
+from talweg.training.design import identity
 
 
 @dataclass(frozen=True)
 class KeptRun:
+    """A run in a project's list."""
+
     name: str
     snapshot: Snapshot
     shown: bool = False  # whether its curves are drawn beside the current run's
     swept: tuple[Swept, float] | None = None  # its place in the latest sweep
+    scores: Scorecard | None = field(default=None, compare=False)  # once they are worked out
 
 
 @dataclass(frozen=True)
 class Project:
+    """A design, its runs, and the one of them that is the model."""
+
     design: Design
     runs: tuple[KeptRun, ...] = ()
-    current: int | None = None  # an index into `runs`
-    embedded: Mapping[str, bytes] = field(default_factory=dict)  # tables, by their SHA-256
+    current: int | None = None  # the index of the run that is looked at, and trains on
+    embedded: Embedded = field(default_factory=dict)
     view: Mapping[str, JsonValue] = field(default_factory=dict)  # the window's own state
     lesson: Lesson | None = None
+    chosen: int | None = None  # that of the run which predicts, is scored and is exported
 
     @property
     def snapshot(self) -> Snapshot | None:
         return None if self.current is None else self.runs[self.current].snapshot
 
     @property
-    def sources(self) -> list[Source]:
-        trained = (run.snapshot.design for run in self.runs)
+    def designs(self) -> list[Design]:
         taught = self.lesson.designs if self.lesson else ()
-        return [design.source for design in (self.design, *trained, *taught)]
+        return [self.design, *(run.snapshot.design for run in self.runs), *taught]
 
-    def model(self) -> Model:
-        """From the current run, or else the newest."""
-        if not self.runs:
-            raise FileError("This network has not been trained yet. Train it, then save it.")
-        return (self.snapshot or self.runs[-1].snapshot).model()
+    @property
+    def sources(self) -> list[Source]:
+        return [design.source for design in self.designs]
 
-    def encoder(self) -> Encoder | None:
-        """The stored preprocessing for the design's data, if a run has it."""
+    @property
+    def chosen_run(self) -> KeptRun | None:
+        return None if self.chosen is None else self.runs[self.chosen]
+
+    def index_of(self, name: str | None = None) -> int:
+        """Of the run with this name, or with None of the chosen one."""
+        names = [run.name for run in self.runs]
+        if not names or (name is None and self.chosen is None):
+            advice = "Choose one of its runs" if names else "Train it, then save it"
+            raise FileError(f"This network has not been trained yet. {advice}.")
+        index = self.chosen if name is None else find_name(name, names)
+        if index is None or (name is not None and names.count(names[index]) > 1):
+            raise FileError(
+                f"No one run is called {quoted(name or '')}. It has {listed(names, 20)}."
+            )
+        return index
+
+    def model(self, run: str | None = None) -> Model:
+        """The kept weights of the chosen run, or of the one with this name."""
+        return self.runs[self.index_of(run)].snapshot.model()
+
+    def run_on_data(self) -> Snapshot | None:
+        """A run whose split and preprocessing serve for the design's data."""
         key = self.design.data_key
         snapshots = [self.snapshot, *(run.snapshot for run in self.runs)]
-        return next((s.encoder for s in snapshots if s and s.design.data_key == key), None)
+        return next((s for s in snapshots if s and s.design.data_key == key), None)
+
+    def dataset(self, table: Table, progress: Progress = unwatched) -> Dataset:
+        """The design's data, as the runs on it had it."""
+        run = self.run_on_data()
+        return (
+            run.dataset(table, progress) if run else self.design.data_key.prepare(table, progress)
+        )
+
+    def on_rows(self, source: Source, table: Table) -> Design:
+        """The design, for another table of the same job. That of a built-in set suits any."""
+        run = self.run_on_data() if isinstance(self.design.source, TableFile) else None
+        return self.design.with_rows(source, table, run.encoder if run else None)
 
     def with_run(
-        self, snapshot: Snapshot, *, continues_current: bool = False, origin: str = ""
+        self,
+        snapshot: Snapshot,
+        *,
+        continues_current: bool = False,
+        origin: str = "",
+        trained: bool = True,
     ) -> "Project":
-        """`origin` is added to a new run's name, to say where it started."""
+        """With a run as the current one. It is chosen if it was `trained` to its end, or is alone.
+
+        `origin` is added to a new run's name, to say where it started.
+        """
         runs = list(self.runs)
-        if continues_current and self.current is not None:
-            runs[self.current] = replace(runs[self.current], snapshot=snapshot)
-            return replace(self, runs=tuple(runs))
-        runs.append(KeptRun(f"{_next_name(runs)} {origin}".strip()[:MAX_NAME], snapshot))
-        return replace(self, runs=tuple(runs), current=len(runs) - 1)
+        if continues_current and (index := self.current) is not None:
+            runs[index] = replace(runs[index], snapshot=snapshot, scores=None)
+        else:
+            index = len(runs)
+            runs.append(KeptRun(f"{next_name(runs)} {origin}".strip()[:MAX_NAME], snapshot))
+        chosen = index if self.chosen is None or (trained and snapshot.finished) else self.chosen
+        return replace(self, runs=tuple(runs), current=index, chosen=chosen)
+
+    def with_scores(self, dataset: Dataset, pulse: Pulse = unwatched) -> "Project":
+        """With the scores that are lacking, for the runs on the design's data."""
+        key = self.design.data_key
+        runs = (
+            replace(run, scores=scorecard(run.snapshot, dataset, pulse))
+            if run.scores is None and run.snapshot.design.data_key == key
+            else run
+            for run in self.runs
+        )
+        return replace(self, runs=tuple(runs))
+
+    def alone(self, run: str | None = None) -> "Project":
+        """One model with its scores, and no history, rows or other runs."""
+        kept = self.runs[self.index_of(run)]
+        only = KeptRun(kept.name, kept.snapshot.alone(), scores=kept.scores)
+        return Project(only.snapshot.design, (only,), current=0, chosen=0)
+
+    @property
+    def is_model_alone(self) -> bool:
+        return len(self.runs) == 1 and not self.runs[0].snapshot.midstream.optimizer
 
     def with_design(self, design: Design) -> "Project":
         """If its data is not the current run's, the newest run on that data becomes current."""
@@ -82,16 +155,31 @@ class Project:
     def without_runs(self, indexes: Collection[int]) -> "Project":
         kept = [index for index in range(len(self.runs)) if index not in indexes]
         current = kept.index(self.current) if self.current in kept else None
-        return replace(self, runs=tuple(self.runs[index] for index in kept), current=current)
+        runs = tuple(self.runs[index] for index in kept)
+        finished = [index for index, run in enumerate(runs) if run.snapshot.finished]
+        heir = max(finished or range(len(runs)), default=None)
+        chosen = kept.index(self.chosen) if self.chosen in kept else heir
+        return replace(self, runs=runs, current=current, chosen=chosen)
 
     def with_paths(self, paths: Mapping[str, str]) -> "Project":
         """The same project, with the tables of these checksums at other paths."""
+        return self._with_sources(
+            lambda table: table.with_files(lambda file: {"path": paths.get(file.sha256, file.path)})
+        )
 
+    def knowing(self, source: Source, table: Table) -> "Project":
+        """With the digest of a table's cells, where its source has none yet."""
+        if not isinstance(source, TableFile) or source.cells:
+            return self
+        known = identity(source)
+        return self._with_sources(
+            lambda s: s.replace(cells=table.digest) if identity(s) == known else s
+        )
+
+    def _with_sources(self, change: Callable[[TableFile], TableFile]) -> "Project":
         def moved(design: Design) -> Design:
             source = design.source
-            if not isinstance(source, TableFile):
-                return design
-            found = source.with_files(lambda file: {"path": paths.get(file.sha256, file.path)})
+            found = change(source) if isinstance(source, TableFile) else source
             return design if found == source else design.replace(source=found)
 
         runs = (
@@ -107,7 +195,8 @@ class Project:
         return {file.sha256: file.path for table in tables for file in reversed(table.files)}
 
 
-def _next_name(runs: list[KeptRun]) -> str:
+def next_name(runs: Sequence[KeptRun]) -> str:
+    """A numbered name that none of these has."""
     number, taken = len(runs) + 1, {" ".join(run.name.split()[:2]) for run in runs}
     while f"Run {number}" in taken:
         number += 1

@@ -6,6 +6,7 @@ import math
 import os
 import zipfile
 import zlib
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from tokenize import TokenError
@@ -14,9 +15,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 from pydantic import ValidationError
 
+from talweg.analysis.metrics import SCORE_TITLES
+from talweg.data.split import Split
+from talweg.data.table import Table
 from talweg.errors import FileError, GraphError
 from talweg.files import schema
+from talweg.files.migrations import migrated
 from talweg.files.project import KeptRun, Project
+from talweg.files.stored_tables import table_of
 from talweg.training import Snapshot
 from talweg.training.checkpoints import Checkpoint
 from talweg.training.history import COLUMNS, History
@@ -107,19 +113,43 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Project:
             f"{path.name} was saved by a newer Talweg (format {version}; this one reads up to "
             f"{schema.VERSION}). Update Talweg to open it."
         )
-    manifest = schema.Manifest.model_validate(text)
-    current = manifest.current_run
-    _require(current is None or current < len(manifest.runs), "its current run does not exist")
-    embedded = {sha: _member(archive, f"tables/{sha}") for sha in manifest.embedded_tables}
-    for sha, content in embedded.items():
+    manifest = schema.Manifest.model_validate(migrated(text))
+    current, chosen = manifest.current_run, manifest.chosen_run
+    for index in (current, chosen):
+        _require(index is None or index < len(manifest.runs), "it points to a run that it lacks")
+    embedded: dict[str, Table | bytes] = {}
+    for table in manifest.tables:
+        embedded[table.cells] = table_of(table, partial(_column, archive, table.cells))
+    for sha in manifest.embedded_tables:
+        embedded[sha] = content = _member(archive, f"tables/{sha}")
         _require(hashlib.sha256(content).hexdigest() == sha, "its table was altered")
+    split = cache(partial(_split, archive))
     runs = tuple(
         KeptRun(
-            record.name, _snapshot(archive, f"runs/{index}", record), record.shown, record.swept
+            record.name,
+            _snapshot(
+                archive, f"runs/{index}", record, split(record.split) if record.split else None
+            ),
+            record.shown,
+            record.swept,
+            record.scores,
         )
         for index, record in enumerate(manifest.runs)
     )
-    return Project(manifest.design, runs, current, embedded, manifest.view, manifest.lesson)
+    return Project(manifest.design, runs, current, embedded, manifest.view, manifest.lesson, chosen)
+
+
+def _column(archive: zipfile.ZipFile, cells: str, position: int) -> Array:
+    return _array(archive, f"columns/{cells}/{position}.npy")
+
+
+def _split(archive: zipfile.ZipFile, record: schema.SplitRecord) -> Split:
+    parts = _array(archive, f"splits/{record.digest}/parts.npy", (None,), np.int8)
+    prints = _array(archive, f"splits/{record.digest}/fingerprints.npy", parts.shape, np.uint32)
+    split = Split(record.kind, record.column, parts, record.keyed_by, prints)
+    is_sound = split.digest == record.digest and np.isin(parts, (-1, 0, 1, 2)).all()
+    _require(is_sound, "a split was altered")
+    return split
 
 
 def _member(archive: zipfile.ZipFile, name: str, most: int = schema.MAX_TOTAL_BYTES) -> bytes:
@@ -144,7 +174,7 @@ def _array(
             found, by_column, kind = np.lib.format.read_array_header_1_0(member)
         except (SyntaxError, TokenError, TypeError):  # NumPy parses it as a Python literal
             raise ValueError(f"{name} has an unreadable header") from None
-        _require(kind.kind in "fi" and kind == (dtype or kind), f"{name} has the wrong type")
+        _require(kind.kind in "biuf" and kind == (dtype or kind), f"{name} has the wrong type")
         fits = shape is None or (
             len(shape) == len(found)
             and all(n in (None, m) for n, m in zip(shape, found, strict=True))
@@ -156,7 +186,9 @@ def _array(
     return values.reshape(found, order="F" if by_column else "C")
 
 
-def _snapshot(archive: zipfile.ZipFile, folder: str, record: schema.RunRecord) -> Snapshot:
+def _snapshot(
+    archive: zipfile.ZipFile, folder: str, record: schema.RunRecord, split: Split | None
+) -> Snapshot:
     _require(record.preprocessing.targets, "a run has no target")
     plan = record.design.plan(record.preprocessing)
     dtype = OPTIMIZERS[record.design.training.optimizer].dtype
@@ -177,7 +209,23 @@ def _snapshot(archive: zipfile.ZipFile, folder: str, record: schema.RunRecord) -
         and all(a < b <= record.epoch for a, b in pairwise(saved)),
         "a run's history does not match its epochs",
     )
-    last = working = weights("last_weights")
+    classes = {code.column: len(code.classes) for code in record.preprocessing.targets}
+    _require(
+        all(classes.get(n) == len(x) for n, x in record.priors.items()), "a run's classes differ"
+    )
+    for part in record.scores.parts.values() if record.scores else ():
+        fits = part.network.keys() == part.trivial.keys() == classes.keys()
+        names = [each.keys() for each in (*part.network.values(), *part.trivial.values())]
+        _require(
+            fits and all(len(n) > 0 and n <= SCORE_TITLES.keys() for n in names),
+            "its scores are unknown",
+        )
+    trail = tuple(map(Checkpoint, saved, weights("checkpoints", len(saved))))
+    at = dict(trail)  # weights that are there already are not stored again
+    for epoch, name in ((record.epoch, "last_weights"), (record.best_epoch, "best_weights")):
+        if epoch not in at:
+            at[epoch] = weights(name)
+    last = working = at[record.epoch]
     remaining = None
     if record.mid_epoch:
         working = weights("working_weights")
@@ -197,13 +245,15 @@ def _snapshot(archive: zipfile.ZipFile, folder: str, record: schema.RunRecord) -
     return Snapshot(
         design=record.design,
         encoder=record.preprocessing,
+        split=split,
+        priors=record.priors,
         plan=plan,
         train_rows=record.train_rows,
         train_sample=record.train_sample,
         history=history,
         changes=record.changes,
-        trail=tuple(map(Checkpoint, saved, weights("checkpoints", len(saved)))),
-        best=Checkpoint(record.best_epoch, weights("best_weights")),
+        trail=trail,
+        best=Checkpoint(record.best_epoch, at[record.best_epoch]),
         last=Checkpoint(record.epoch, last),
         halt=record.halt,
         midstream=Midstream(working, remaining, state, random, record.checkpoint_spacing),

@@ -2,10 +2,13 @@
 
 from typing import Literal
 
-from pydantic import Field, JsonValue, PositiveFloat
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt
 
 from talweg.analysis.experiments import Swept
-from talweg.data import Encoder
+from talweg.analysis.scorecard import Scorecard
+from talweg.data import Encoder, limits
+from talweg.data.split import SplitKind
+from talweg.data.table import Kind, Notation, Task
 from talweg.files.lesson import Lesson
 from talweg.training import Design
 from talweg.training.history import Change
@@ -14,7 +17,7 @@ from talweg.values import Value
 
 SUFFIX = ".talweg"
 FORMAT = "talweg"
-VERSION = 1
+VERSION = 2
 MANIFEST = "talweg.json"
 
 MAX_MANIFEST_BYTES = 128 << 20
@@ -31,12 +34,62 @@ class RandomState(Value):
     spare: int | None = Field(ge=0, lt=2**32)  # the unused half of the last draw
 
 
+_DIGEST = "^[0-9a-f]{32,64}$"
+
+
+class SplitRecord(Value):
+    """A `Split`. Runs on the same rows share its arrays."""
+
+    kind: SplitKind
+    column: str | None
+    keyed_by: tuple[str, ...] = Field(min_length=1)
+    digest: str = Field(pattern=_DIGEST)
+
+
+class ColumnRecord(Value):
+    """A `Column`, but for its values."""
+
+    name: str
+    kind: Kind
+    labels: tuple[str, ...]
+    missing: int
+    mean: float | None
+    unused_reason: str
+    task: Task
+    image_shape: tuple[PositiveInt, ...] | None
+    notation: Notation
+    spellings: tuple[tuple[float, str], ...]
+    unit: str
+    is_typed_text: bool
+    percentages: bool
+    markers: tuple[float, ...]
+    variants: tuple[str, ...]
+    span: tuple[float, float] | None
+
+
+class TableRecord(Value):
+    """A table that the project carries."""
+
+    cells: str = Field(pattern=_DIGEST)
+    title: str
+    rows: int = Field(ge=1, le=limits.CELLS)
+    has_header: bool
+    missing_markers: tuple[str, ...] | None
+    test_start: NonNegativeInt | None
+    columns: tuple[ColumnRecord, ...] = Field(min_length=1, max_length=limits.COLUMNS)
+
+
 class RunRecord(Value):
+    """A `KeptRun`, but for its arrays."""
+
     name: str = Field(max_length=MAX_NAME)
     shown: bool
     swept: tuple[Swept, PositiveFloat] | None
     design: Design
     preprocessing: Encoder
+    split: SplitRecord | None
+    priors: dict[str, tuple[PositiveFloat, ...]]
+    scores: Scorecard | None
     train_rows: int = Field(ge=1, le=10**9)
     train_sample: int = Field(ge=1, le=10**9)
     epoch: int = Field(ge=0)
@@ -51,11 +104,15 @@ class RunRecord(Value):
 
 
 class Manifest(Value):
+    """The whole of talweg.json."""
+
     format: Literal["talweg"]
-    version: Literal[1]
+    version: Literal[2]
     design: Design
     runs: tuple[RunRecord, ...] = Field(max_length=MAX_RUNS)
     current_run: int | None = Field(ge=0)
+    chosen_run: int | None = Field(ge=0)
+    tables: tuple[TableRecord, ...]
     embedded_tables: tuple[str, ...]
     view: dict[str, JsonValue]
     lesson: Lesson | None

@@ -2,17 +2,23 @@
 
 import os
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from talweg.data import TableFile
+from talweg.data.table import Table
 from talweg.errors import FileError
 from talweg.files import schema
-from talweg.files.atomic import replacing
+from talweg.files.atomic import locked, replacing
 from talweg.files.project import KeptRun, Project
+from talweg.files.stored_tables import in_use, record_of
 from talweg.pulse import Pulse, unwatched
 from talweg.training import Snapshot
 from talweg.values import Array
+
+_CHECKPOINT_BYTES = 3 << 20  # of all the runs in a file
 
 
 def save_project(project: Project, path: Path, pulse: Pulse = unwatched) -> None:
@@ -22,30 +28,78 @@ def save_project(project: Project, path: Path, pulse: Pulse = unwatched) -> None
     project = project.with_paths(paths)
     if len(project.runs) > schema.MAX_RUNS:
         raise FileError(f"A file holds at most {schema.MAX_RUNS:,} runs. Delete some first.")
-    tables = {sha: content for sha, content in project.embedded.items() if sha in paths}
+    runs = [
+        replace(run, snapshot=_thinned(run.snapshot, len(project.runs))) for run in project.runs
+    ]
+    tables, files = _carried(project)
     manifest = schema.Manifest(
         format="talweg",
-        version=1,
+        version=2,
         design=project.design,
-        runs=tuple(map(_record, project.runs)),
+        runs=tuple(map(_record, runs)),
         current_run=project.current,
-        embedded_tables=tuple(tables),
+        chosen_run=project.chosen,
+        tables=tuple(record for record, _ in tables),
+        embedded_tables=tuple(files),
         view=dict(project.view),
         lesson=project.lesson,
     )
-    with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(schema.MANIFEST, manifest.model_dump_json(indent=1))
-        for sha, content in tables.items():
-            archive.writestr(f"tables/{sha}", content, compresslevel=1)
-        for index, run in enumerate(project.runs):
+    packed = {f"columns/{t.cells}/{i}": values for t, own in tables for i, values in own.items()}
+    for split in filter(None, (run.snapshot.split for run in runs)):
+        packed[f"splits/{split.digest}/parts"] = split.parts
+        packed[f"splits/{split.digest}/fingerprints"] = split.fingerprints
+    with (
+        locked(path),
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr(schema.MANIFEST, manifest.model_dump_json(indent=1), compresslevel=6)
+        for sha, content in files.items():
+            archive.writestr(f"tables/{sha}", content)
+        for name, array in packed.items():
+            _write_array(archive, f"{name}.npy", array, pulse)
+        for index, run in enumerate(runs):
             for name, array in _arrays(run.snapshot).items():
-                pulse()
                 member = zipfile.ZipInfo(f"runs/{index}/{name}.npy")  # stored: weights are noise
-                with archive.open(member, "w", force_zip64=array.nbytes > 1 << 30) as out:
-                    np.lib.format.write_array(out, array, allow_pickle=False)
+                _write_array(archive, member, array, pulse)
         sizes = [member.file_size for member in archive.infolist()]
         if sizes[0] > schema.MAX_MANIFEST_BYTES or sum(sizes) > schema.MAX_TOTAL_BYTES:
             raise FileError("The runs are too large for one file. Delete some, and save again.")
+
+
+def _write_array(
+    archive: zipfile.ZipFile, member: str | zipfile.ZipInfo, array: Array, pulse: Pulse
+) -> None:
+    pulse()
+    with archive.open(member, "w", force_zip64=array.nbytes > 1 << 30) as out:
+        np.lib.format.write_array(out, array, allow_pickle=False)
+
+
+def _carried(
+    project: Project,
+) -> tuple[list[tuple[schema.TableRecord, dict[int, Array]]], dict[str, bytes]]:
+    """The tables that some design uses. A file's own bytes go in only if its table does not."""
+    tables, files = {}, {}
+    for source in project.sources:
+        if not isinstance(source, TableFile):
+            continue
+        if isinstance(table := project.embedded.get(source.cells), Table):
+            tables[source.cells] = table
+            continue
+        for file in source.files:
+            if isinstance(content := project.embedded.get(file.sha256), bytes):
+                files[file.sha256] = content
+    return [record_of(in_use(table, project), cells) for cells, table in tables.items()], files
+
+
+def _thinned(snapshot: Snapshot, runs: int) -> Snapshot:
+    """With as many checkpoints as its share of the room holds, and always the first."""
+    trail = snapshot.trail
+    most = max(1, _CHECKPOINT_BYTES // (runs * trail[0].weights.nbytes))
+    if len(trail) <= most:
+        return snapshot
+    places = np.linspace(0, len(trail), most, endpoint=False).astype(int)
+    return replace(snapshot, trail=tuple(trail[place] for place in places))
 
 
 def _relative(table: str, folder: Path) -> str:
@@ -57,12 +111,20 @@ def _relative(table: str, folder: Path) -> str:
 
 def _record(run: KeptRun) -> schema.RunRecord:
     snapshot, random = run.snapshot, run.snapshot.midstream.random
+    split = snapshot.split
     return schema.RunRecord(
         name=run.name,
         shown=run.shown,
         swept=run.swept,
         design=snapshot.design,
         preprocessing=snapshot.encoder,
+        split=None
+        if split is None
+        else schema.SplitRecord(
+            kind=split.kind, column=split.column, keyed_by=split.keyed_by, digest=split.digest
+        ),
+        priors=dict(snapshot.priors),
+        scores=run.scores,
         train_rows=snapshot.train_rows,
         train_sample=snapshot.train_sample,
         epoch=snapshot.epoch,
@@ -85,11 +147,14 @@ def _arrays(snapshot: Snapshot) -> dict[str, Array]:
     midstream = snapshot.midstream
     arrays = {
         "history": snapshot.history.rows,
-        "best_weights": snapshot.best.weights,
-        "last_weights": snapshot.last.weights,
         "checkpoints": np.stack([point.weights for point in snapshot.trail]),
         **{f"optimizer/{name}": array for name, array in midstream.optimizer.items()},
     }
+    stored = {point.epoch for point in snapshot.trail}
+    for name, point in (("last_weights", snapshot.last), ("best_weights", snapshot.best)):
+        if point.epoch not in stored:
+            arrays[name] = point.weights
+            stored.add(point.epoch)
     if midstream.remaining is not None:
         arrays["working_weights"] = midstream.weights
         arrays["remaining_rows"] = midstream.remaining.astype(np.int64)

@@ -31,6 +31,10 @@ class Loss:
     def title(self) -> str:
         return LOSS_TITLES[self.name]
 
+    def coding(self, width: int, low: float) -> object:
+        """Equal for outputs on which this loss gives the same answers the same error."""
+        return type(self), width, low
+
     def errors(self, do: Tape, h: Array, s: Array, y: Array) -> Array:
         """Records e for each row, and returns its (..., 1, rows) buffer."""
         terms = do.buffer(h)
@@ -104,6 +108,9 @@ class CrossEntropy(Loss):
 
 class SoftmaxCrossEntropy(CrossEntropy):
     formula = "e = −Σ y ln h"
+
+    def coding(self, width: int, low: float) -> object:
+        return SigmoidCrossEntropy().coding(1, low) if width == 2 else super().coding(width, low)
 
     def errors(self, do: Tape, h: Array, s: Array, y: Array) -> Array:
         # The largest output is 1 / Σ exp(s − max s), at least 1 / width, so its log is safe.

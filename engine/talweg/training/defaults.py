@@ -5,7 +5,7 @@ from talweg.network import Graph
 from talweg.network.kinds import Dense, Dropout, Input, Kind, Output, Softmax
 from talweg.network.layout import tidy
 from talweg.network.templates import activation_named, chain
-from talweg.training.settings import TrainingSettings
+from talweg.training.settings import USUAL_DECAY, TrainingSettings
 
 # He's larger weights leave noise in a wide network that a few hundred rows cannot train out.
 _DENSE = Dense.model_construct(initial="glorot")
@@ -15,7 +15,9 @@ _FEW_ROWS = 2000
 def default_training(dataset: Dataset) -> TrainingSettings:
     """Few rows get a little weight decay, but never so much that λ / N would flatten the fit."""
     rows = len(dataset.train)
-    return TrainingSettings(weight_decay=min(0.5, round(0.003 * rows, 2)) * (rows < _FEW_ROWS))
+    return TrainingSettings(
+        weight_decay=min(0.5, round(USUAL_DECAY * rows, 2)) * (rows < _FEW_ROWS)
+    )
 
 
 def default_graph(
@@ -30,7 +32,8 @@ def default_graph(
 
     `ending` stands between each last Dense and its Output, in place of Softmax for classes.
     """
-    if hidden is None and dataset.encoder.width > 200:
+    numeric = sum(code.width for code in dataset.encoder.inputs if code.kind != "category")
+    if hidden is None and numeric > 200:
         hidden, dropout = (512, 256), 0.3 if dropout is None else dropout
     elif hidden is None:
         hidden = 128, 64

@@ -15,7 +15,9 @@ from talweg.data import (
     task_of,
 )
 from talweg.data.roles import Role
-from talweg.errors import GraphError
+from talweg.data.split import Split
+from talweg.data.wording import listed
+from talweg.errors import DataError, GraphError
 from talweg.network import DataShape, Graph, Plan
 from talweg.network.templates import switch_task
 from talweg.pulse import Progress, unwatched
@@ -25,7 +27,9 @@ from talweg.values import Value
 
 def identity(source: Source) -> Source:
     """A table is known by its content and how it is read, not by where it lies."""
-    return source.with_files(lambda _: {"path": ""}) if isinstance(source, TableFile) else source
+    if not isinstance(source, TableFile):
+        return source
+    return source.with_files(lambda _: {"path": ""}).replace(cells="")
 
 
 class DataKey(NamedTuple):
@@ -35,14 +39,20 @@ class DataKey(NamedTuple):
     settings: DataSettings
     targets: tuple[str | None, ...]  # None stands for the table's default target
 
-    def prepare(
-        self, table: Table, progress: Progress = unwatched, encoder: Encoder | None = None
-    ) -> Dataset:
-        known = {column.name for column in table.columns}
+    def targets_in(self, table: Table) -> tuple[str, ...]:
+        """A target that the table lacks is left for the graph's check to report on its node."""
         named = (table.default_target if name is None else name for name in self.targets)
-        # A target that the table lacks is left for the graph's check to report on its node.
-        targets = tuple(dict.fromkeys(name for name in named if name in known))
-        return prepare(table, self.settings, targets or (table.default_target,), progress, encoder)
+        known = tuple(dict.fromkeys(name for name in named if name in table.names))
+        return known or (table.default_target,)
+
+    def prepare(
+        self,
+        table: Table,
+        progress: Progress = unwatched,
+        encoder: Encoder | None = None,
+        split: Split | None = None,
+    ) -> Dataset:
+        return prepare(table, self.settings, self.targets_in(table), progress, encoder, split)
 
 
 class Design(Value):
@@ -107,7 +117,7 @@ class Design(Value):
         )
         if role == "unused":
             ignored.append(name)
-        elif table.column(name).unused_reason:
+        elif table.column(name).unused_reason or name not in self.data.ignored:
             included.append(name)
         return design.replace(data=self.data.replace(ignored=ignored, included=included))
 
@@ -131,6 +141,9 @@ class Design(Value):
             if not known.issuperset(output.targets):
                 graph = graph.update(node_id, op=output.replace(targets=()))
         data = self.data.replace(
+            group=self.data.group if self.data.group in known else None,
+            time=self.data.time if self.data.time in known else None,
+            seen=(),
             ignored=tuple(name for name in self.data.ignored if name in known),
             included=tuple(name for name in self.data.included if name in known),
             tasks=tuple(
@@ -145,6 +158,25 @@ class Design(Value):
             ),
         )
         return self.replace(graph=graph, source=source, data=data)
+
+    def with_rows(self, source: Source, table: Table, encoder: Encoder | None) -> "Design":
+        """The same design on other rows, which must have the columns that `encoder` used."""
+        if encoder is None:
+            return self.with_source(source, table)
+        needed = [code.column for code in encoder.inputs] + [t.column for t in encoder.targets]
+        if absent := [name for name in needed if name not in table.names]:
+            raise DataError(
+                f"{table.title} lacks {listed(absent, 20)}, which this design uses. To start "
+                "another job with it, open it as a table."
+            )
+        # Neither the order of the columns nor a new one may change the job.
+        graph, tasks = self.graph, tuple((t.column, t.task) for t in encoder.targets)
+        for node_id, output in graph.outputs.items():
+            targets = output.targets or (encoder.targets[0].column,)
+            graph = graph.update(node_id, op=output.replace(targets=targets))
+        new = [name for name in table.names if name not in encoder.columns]
+        data = self.data.replace(tasks=tasks, ignored=(*self.data.ignored, *new))
+        return self.replace(graph=graph, data=data).with_source(source, table)
 
 
 def shape_of(encoder: Encoder) -> DataShape:

@@ -1,7 +1,7 @@
 """A trained network with its preprocessing: tables in, answers out."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -50,6 +50,8 @@ class Model:
     plan: Plan
     encoder: Encoder
     weights: Array
+    # By target, the classes' real shares, where training weighted them to be equal.
+    priors: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def weight(self, which: Weight) -> float:
         return float(self.plan.layers[which.node].of(self.weights)[which.row, which.unit])
@@ -75,8 +77,13 @@ class Model:
             for index, name in enumerate(head.targets):
                 code = self.encoder.target(name)
                 if head.classes:
-                    answer = Answer(name, code.classes, head.decide(h), head.probabilities(h).T)
+                    shares = head.probabilities(h).T
+                    if name in self.priors:  # Bayes's rule undoes the weighting
+                        shares *= self.priors[name]
+                        shares /= shares.sum(1, keepdims=True)
+                    answer = Answer(name, code.classes, head.decide(h), shares)
                 else:
-                    answer = Answer(name, (), h[index] * code.scale + code.center, None)
+                    amounts = np.clip(code.amounts(h[index]), code.floor, code.ceiling)
+                    answer = Answer(name, (), amounts, None)
                 answers.append(answer)
         return answers

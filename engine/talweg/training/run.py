@@ -68,6 +68,11 @@ class Run(Iterator[int]):
         self._seconds = 0.0
 
         balanced = settings.balance_classes
+        self._priors = {
+            code.column: tuple(dataset.class_shares(code.column).clip(1e-12).tolist())
+            for code in dataset.encoder.targets
+            if balanced and code.classes
+        }
         self._train = train = Examples.of(plan, dataset, dataset.train, balanced=balanced)
         validation = Examples.of(plan, dataset, dataset.validation, balanced=balanced)
         sampled = issubclass(optimizer, Stochastic) and len(train) > _SAMPLE_ABOVE
@@ -92,11 +97,11 @@ class Run(Iterator[int]):
 
     @classmethod
     def resume(cls, snapshot: Snapshot, dataset: Dataset, pulse: Pulse = unwatched) -> "Run":
-        if len(dataset.train) != snapshot.train_rows or dataset.encoder != snapshot.encoder:
+        if not snapshot.was_trained_on(dataset):
             raise DataError("This is not the data that the run was trained on.")
         run = cls(snapshot.design, dataset, snapshot.trail[0].weights, pulse)
         midstream, state = snapshot.midstream, run._optimizer.state
-        saved = midstream.optimizer
+        saved = midstream.optimizer or ({} if snapshot.epoch else state)  # a model alone has none
         if {k: (v.shape, v.dtype) for k, v in state.items()} != {
             k: (v.shape, v.dtype) for k, v in saved.items()
         }:
@@ -108,7 +113,7 @@ class Run(Iterator[int]):
         run._random.bit_generator.state = dict(midstream.random)
         run._trail = Trail(snapshot.trail, midstream.trail_spacing)
         run._last, run._best, run._halt = snapshot.last, snapshot.best, snapshot.halt
-        run._changes = list(snapshot.changes)
+        run._changes, run._priors = list(snapshot.changes), dict(snapshot.priors)
         run._history = HistoryWriter()
         run._history.restore(snapshot.history, snapshot.best.epoch)
         run._seconds = float(snapshot.history["seconds"][-1])
@@ -137,6 +142,11 @@ class Run(Iterator[int]):
     @property
     def epoch(self) -> int:
         return self._last.epoch
+
+    @property
+    def position(self) -> tuple[int, int]:
+        """The epoch, and how many rows of the next are done. It grows with every step."""
+        return self.epoch, 0 if self._remaining is None else len(self._train) - len(self._remaining)
 
     @property
     def ending(self) -> Ending | None:
@@ -203,12 +213,14 @@ class Run(Iterator[int]):
     def snapshot(self, *, last: bool = False) -> Snapshot:
         """A copy, to take between calls of `next`.
 
-        The `last` one takes over the optimizer's state, which may be large, and so ends the run.
+        The `last` one takes over the weights and the optimizer's state, and so ends the run.
         """
         state = self._optimizer.state
         return Snapshot(
             design=self.design,
             encoder=self.dataset.encoder,
+            split=self.dataset.split,
+            priors=self._priors,
             plan=self.plan,
             train_rows=len(self._train),
             train_sample=len(self._measured),
@@ -219,7 +231,7 @@ class Run(Iterator[int]):
             last=self._last,
             halt=self._halt,
             midstream=Midstream(
-                weights=self.weights.copy(),
+                weights=self.weights if last else self.weights.copy(),
                 remaining=self._remaining,
                 optimizer=state if last else {name: array.copy() for name, array in state.items()},
                 random=self._random.bit_generator.state,

@@ -13,6 +13,9 @@ RETUNABLE = ("learning_rate", "weight_decay")
 LIMITS = ("epochs", "early_stopping", "patience")
 """Settings that only decide when a run stops, and so may change at any time."""
 
+USUAL_DECAY = 0.003
+"""The most that λ / N is by default."""
+
 _ALWAYS = {"optimizer", "epochs", "early_stopping", "balance_classes", "seed"}
 
 

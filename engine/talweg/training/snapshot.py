@@ -6,15 +6,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
+
 from talweg.data import Dataset, Encoder
+from talweg.data.split import Split
+from talweg.data.table import Table
 from talweg.network import Plan
+from talweg.pulse import Progress, unwatched
 from talweg.training.checkpoints import Checkpoint
 from talweg.training.design import Design
 from talweg.training.examples import Examples
 from talweg.training.history import Change, History
 from talweg.training.model import Model
+from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.schedule import Schedule
-from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
+from talweg.training.settings import LIMITS, RETUNABLE, USUAL_DECAY, TrainingSettings
 from talweg.values import Array
 
 Halt = Literal["diverged", "converged"]
@@ -49,6 +55,8 @@ class Snapshot:
 
     design: Design
     encoder: Encoder
+    split: Split | None  # None where only the design's settings say how the rows were dealt
+    priors: Mapping[str, tuple[float, ...]]  # see `Model`
     plan: Plan
     train_rows: int
     train_sample: int  # the rows behind each training error; fewer than all on large data
@@ -86,14 +94,19 @@ class Snapshot:
         return ending_of(self.halt, self.epoch, best_epoch, self.schedule)
 
     @property
+    def finished(self) -> bool:
+        """Whether it came to a proper end."""
+        return self.ending not in (None, "diverged")
+
+    @property
     def kept(self) -> Checkpoint:
         """The weights that predict, however the run ended."""
         return self.best if self.stops_early else self.last
 
     @property
     def kept_error(self) -> float:
-        """By which the kept weights were chosen: the validation error, or the training error."""
-        part = "validation" if self.stops_early else "train"
+        """By which runs are ranked: the kept weights' error on the validation rows, if any."""
+        part = "validation" if self.has_validation else "train"
         return self.history.at(self.kept.epoch, f"{part}_loss")
 
     @cached_property
@@ -110,13 +123,67 @@ class Snapshot:
         balanced = self.settings.balance_classes
         return Examples.of(self.plan, dataset, getattr(dataset, part), balanced=balanced)
 
+    def dataset(self, table: Table, progress: Progress = unwatched) -> Dataset:
+        """The run's table, split and encoded as the run had it."""
+        return self.design.data_key.prepare(table, progress, self.encoder, self.split)
+
+    def was_trained_on(self, dataset: Dataset) -> bool:
+        same_rows = self.split is None or self.split.digest == dataset.split.digest
+        return (
+            same_rows and len(dataset.train) == self.train_rows and dataset.encoder == self.encoder
+        )
+
+    def shares_rows(self, other: "Snapshot") -> bool:
+        """Whether both were trained, validated and tested on the same rows."""
+        own, others = self.design.data_key, other.design.data_key
+        if not (self.split and other.split):
+            return own == others
+        same_targets = self._targets == other._targets
+        return (
+            own.source == others.source
+            and same_targets
+            and np.array_equal(self.split.parts, other.split.parts)
+        )
+
+    def shares_measure(self, other: "Snapshot") -> bool:
+        """Whether an error means the same in both: the same losses, codings and class weights."""
+        return self._measure == other._measure
+
+    @cached_property
+    def _targets(self) -> object:
+        return [(code.column, code.classes) for code in self.encoder.targets]
+
+    @cached_property
+    def _measure(self) -> object:
+        heads = self.plan.heads
+        losses = [(h.targets, h.loss.name, h.weight, h.loss.coding(h.width, h.low)) for h in heads]
+        balanced = self.settings.balance_classes and any(head.classes for head in heads)
+        return losses, balanced, [code.scale for code in self.encoder.targets]
+
     def shares_surface(self, other: "Snapshot") -> bool:
         """Whether both runs move over the same error surface."""
         same_data = self.design.data_key == other.design.data_key
         return same_data and self.plan.layout == other.plan.layout
 
     def model(self, checkpoint: Checkpoint | None = None) -> Model:
-        return Model(self.plan, self.encoder, (checkpoint or self.kept).weights)
+        return Model(self.plan, self.encoder, (checkpoint or self.kept).weights, self.priors)
+
+    def alone(self) -> "Snapshot":
+        """The kept weights as a run of no epochs: all that predicting needs, and no more."""
+        start, row = Checkpoint(0, self.kept.weights), self.history.index_near(self.kept.epoch)
+        resuming = replace(self.midstream, weights=start.weights, remaining=None, optimizer={})
+        history = History(self.history.rows[[row]] * [0, 1, 1, 1, 1, 0, 0])
+        return replace(
+            self,
+            split=None,
+            history=history,
+            changes=(),
+            trail=(start,),
+            best=start,
+            last=start,
+            halt=None,
+            midstream=resuming,
+        )
 
     def limited_by(self, settings: TrainingSettings) -> "Snapshot":
         """The same run, with its limits taken from other settings."""
@@ -161,12 +228,22 @@ class Snapshot:
         }
         return reasons[self.ending] + f" {kept}." * (not brief)
 
+    @property
+    def decay_overshoots(self) -> bool:
+        """Whether the weight decay, more than the rate, is why each step throws w past zero.
+
+        Decay alone multiplies w by 1 − 2ηλ/N in each step of gradient descent.
+        """
+        settings, rate = self.settings, self.schedule.learning_rate
+        decay, usual = settings.weight_decay / self.train_rows, OPTIMIZERS[settings.optimizer]
+        is_further_off = decay / USUAL_DECAY > rate / usual.default_rate
+        return settings.optimizer != "adam" and rate * decay > 1 and is_further_off
+
     def _divergence_advice(self) -> str:
         rate, settings = self.schedule.learning_rate, self.settings
         if not settings.applies("learning_rate"):
             return "The initial weights are likely too large."
-        # Decay alone multiplies w by 1 − 2ηλ/N in each step of gradient descent.
-        if settings.optimizer != "adam" and rate * settings.weight_decay > self.train_rows:
+        if self.decay_overshoots:
             return f"The weight decay, {settings.weight_decay:g}, is too strong for this rate."
         advice = f"The learning rate, {rate:g}, is likely too large: try {rate / 10:g}"
         return advice + ("." if self.design.data.scale_inputs else ", or scale the inputs.")

@@ -54,7 +54,8 @@ def test_training_classes_reports_what_predict_then_gives(talweg):
     pairs = list(zip(rows, [pet["pet"] for pet in pets()], strict=True))
     accuracy = np.mean([row["prediction"] == pet for row, pet in pairs])
     loss = -np.mean(np.log([float(row[f"probability_{pet}"]) for row, pet in pairs]))
-    assert report["train"] == pytest.approx({"loss": loss, "accuracy": accuracy}, rel=1e-4)
+    found = report["train"]["loss"], report["train"]["accuracy"]
+    assert found == pytest.approx((loss, accuracy), rel=1e-4)
     assert accuracy > 0.9
 
 

@@ -18,4 +18,4 @@ def test_a_slip_in_out_destroys_nothing(talweg, line):
     (other := Path(line.split()[-1])).write_text("precious")
     result = talweg(line)
     assert (result.status, other.read_text()) == (1, "precious")
-    assert "--out" in result.err
+    assert "--overwrite" in result.err

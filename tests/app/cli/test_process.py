@@ -38,20 +38,22 @@ assert not {"PySide6", "pyqtgraph"} & set(sys.modules)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl+C to one process")
-def test_ctrl_c_saves_a_file_that_resumes_exactly(talweg):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_saves_a_file_that_resumes_exactly(talweg, name):
     train = "train moons --hidden 4 --batch-size 2 --no-early-stopping --json"
     command = [sys.executable, "-c", ANNOUNCING, *f"{train} --out a --epochs 999999".split()]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
             assert b"training\n" in process.stderr
-            process.send_signal(signal.SIGINT)
+            process.send_signal(signal.Signals[name])
             out, err = process.communicate(timeout=60)
         finally:
             process.kill()
-    report = json.loads(out)
-    assert (process.returncode, report["ending"]) == (130, "interrupted")
-    assert b"To go on" in err
-    total = report["epochs"] + 3
+    assert process.returncode == 128 + signal.Signals[name]
+    if name != "SIGHUP":
+        assert json.loads(out)["ending"] == "interrupted"
+        assert b"To go on" in err
+    total = open_project(Path("a")).snapshot.epoch + 3
     talweg(f"train a --out a --epochs {total}")
     talweg(f"{train} --out whole --epochs {total}")
     assert_same_run(open_project(Path("a")).snapshot, open_project(Path("whole")).snapshot)

@@ -4,7 +4,7 @@ import pytest
 from talweg.analysis.baselines import linear_baseline
 from talweg.analysis.differences import differences
 from talweg.analysis.experiments import race, restarts, run_all, sweep
-from talweg.analysis.metrics import kept_errors
+from talweg.analysis.scorecard import scorecard
 from talweg.errors import SettingsError
 from talweg.network.kinds import KINDS, Dense, Input, Output
 from talweg.network.templates import chain, multilayer
@@ -50,7 +50,7 @@ def test_the_baseline_for_a_number_is_ridge_regression():
     x, y = dataset.train.inputs.astype(float), dataset.train.targets["body_mass_g"]
     weights = np.linalg.solve(x.T @ x + np.diag([0] + [0.5] * (x.shape[1] - 1)), x.T @ y)
     wanted = np.mean((dataset.test.inputs @ weights - dataset.test.targets["body_mass_g"]) ** 2)
-    found = kept_errors(linear_baseline(design, dataset), dataset)["test"]
+    found = scorecard(linear_baseline(design, dataset), dataset).parts["test"].loss
     assert found == pytest.approx(wanted, rel=1e-4)
 
 

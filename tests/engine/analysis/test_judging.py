@@ -98,7 +98,7 @@ def test_the_worst_row_is_shown_with_its_number_and_its_own_cells():
 def test_importance_is_twice_the_share_of_variance_that_an_independent_column_explains():
     dataset, model = planted()
     before = dataset.train.inputs.copy()
-    found = importance(model, dataset.train, "y")
+    found = importance(model, dataset, "train", "y")
     lost = dict(zip(found.names, found.lost, strict=True))
     variance = truth_of(model, dataset.train, "y").var()
     expected = {"a": 18 / variance, "b": 2 / variance, "color": 2 / variance, "noise": 0}
@@ -112,7 +112,7 @@ def test_images_come_with_the_worst_rows_and_with_importance():
     worst = judgments["test"].worst
     original = dataset.table.column("X").values[worst.columns["row"] - 1].reshape(-1, 8, 8)
     np.testing.assert_allclose(worst.images, original / 16, atol=1e-6)
-    image = importance(model, dataset.test, "digit").image
+    image = importance(model, dataset, "test", "digit").image
     assert image.shape == image_shape_of(dataset.encoder) == (8, 8)
     assert image[:, 0].max() < 0.05 < image[:, 2:6].max()
 

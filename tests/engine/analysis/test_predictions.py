@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from talweg.analysis.metrics import part_scores
 from talweg.analysis.predictions import compare, fit_over, scene_of
+from talweg.analysis.scorecard import scorecard
 from talweg.data import DataSettings, table_from
 from tests.support.designs import BLOBS, PENGUINS, SINE, dataset_of, design_of, trained
 
@@ -58,7 +58,8 @@ def test_regression_scores_are_in_the_targets_units():
     rows = dataset.validation.rows
     y = dataset.table.column("y").values[rows]
     misses = snapshot.model().predict_table(dataset.table).answers[0].values[rows] - y
-    loss, scores = part_scores(snapshot, dataset, dataset.validation)
+    part = scorecard(snapshot, dataset).parts["validation"]
+    loss, scores = part.loss, part.network
     r2 = 1 - np.mean(misses**2) / y.var()
     expected = {"rmse": np.sqrt(np.mean(misses**2)), "mae": np.abs(misses).mean(), "r2": r2}
     assert scores["y"] == pytest.approx(expected, abs=1e-5)

@@ -39,6 +39,6 @@ def test_a_saved_run_resumes_exactly(tmp_path):
     next(run)
     save_project(Project(design).with_run(run.snapshot()), tmp_path / "gentoo.talweg")
     project = open_project(tmp_path / "gentoo.talweg")
-    dataset = project.design.data_key.prepare(load(PENGUINS), encoder=project.encoder())
+    dataset = project.dataset(load(PENGUINS))
     assert_same_run(Run.resume(project.snapshot, dataset).finish(), trained(design))
     assert "probability_not Gentoo" in project.model().predict_table(dataset.table).columns()

@@ -9,7 +9,7 @@ import pytest
 
 from talweg.data import DataSettings, TableFile, load, load_for, prepare, table_from
 from talweg.errors import DataError
-from talweg.files.tables import TableChanged, link_table, linked_bytes, linked_table
+from talweg.files.tables import TableChanged, link_table, linked_table
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (40, 3, 4), np.uint8)
 LABELS = np.arange(40, dtype=np.uint8) % 4
@@ -50,8 +50,8 @@ def test_idx_labels_are_needed_to_train_but_not_to_predict(pair):
 
 
 def test_one_checksum_and_one_embedded_copy_cover_images_and_labels(pair):
-    source, _ = link_table(TableFile(path=str(pair[0])))
-    embedded = {source.sha256: linked_bytes(source)}
+    source, table = link_table(TableFile(path=str(pair[0])))
+    embedded = {source.cells: table}
     pair[1].write_bytes(idx(LABELS[::-1]))
     with pytest.raises(TableChanged, match="labels"):
         linked_table(source, {})

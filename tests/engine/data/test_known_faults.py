@@ -37,7 +37,7 @@ def test_integer_labels_are_classes(learn):
 
 
 def test_the_category_na_is_not_missing(learn):
-    table, _, predicted = learn(region=np.where(X > 0, "NA", "EU"), x=X[::-1], y=SIGN)
+    table, _, predicted = learn(("region",), region=np.where(X > 0, "NA", "EU"), x=X[::-1], y=SIGN)
     assert table.column("region").missing == 0
     assert predicted["prediction"].tolist() == SIGN.tolist()
 

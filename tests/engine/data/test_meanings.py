@@ -49,7 +49,7 @@ def test_a_cell_may_carry_only_the_unit_of_training(read, form, cell, value):
 
 
 @pytest.mark.parametrize("form", ["{} kg", "${}"])
-def test_a_unit_reaches_the_export_from_a_long_frame(form, tmp_path):
+def test_a_unit_reaches_the_export_from_a_long_frame(form, tmp_path, caplog):
     amounts = np.arange(1_200) / 4
     network = talweg.train({"x": list(map(form.format, amounts)), "y": amounts}, epochs=1)
     network.export(tmp_path / "net.py", "numpy")
@@ -58,8 +58,9 @@ def test_a_unit_reaches_the_export_from_a_long_frame(form, tmp_path):
     for predict in (network.predict, exported):
         found = predict({"x": [form.format(7), "7"]})["prediction"]
         np.testing.assert_allclose(found, expected, rtol=1e-6)
-    with pytest.raises(ValueError, match="plain number"):
-        exported({"x": ["7 lb"]})
+    found, blank = exported({"x": ["7 lb", ""]})["prediction"]
+    assert found == blank
+    assert "7 lb" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_a_category_that_sounds_like_a_total_stays(read, label):
 
 
 def test_values_far_outside_the_training_range_are_counted(read):
-    table = read(csv_of(["0%", "9%", "40%"]))
+    table = read(csv_of(["0", "0.09", "0.4"]))
     values, notes = encoded(encoder_of(table), "9", "22", "0.5", "9%")
     assert values == [9, 22, 0.5, 0.09]
     assert '"x": 2 values far outside the training range of 0 to 0.4, such as 9.' in notes
@@ -130,14 +131,14 @@ def test_a_column_in_percent_is_predicted_on_in_percent(read):
     assert encoded(encoder, "9%")[0] == encoded(encoder, "9")[0] == [9]
 
 
-@pytest.mark.parametrize("marker", ["-200", "-999", "9999", "-999.9", "50000"])
-def test_a_likely_missing_marker_is_pointed_out(read, marker):
+@pytest.mark.parametrize("marker", ["-200", "-999", "9999", "-999.9", "-1"])
+def test_a_far_repeated_marker_is_missing_until_the_user_says_otherwise(read, marker):
     content = csv_of([*range(600, 2_000, 20), *[marker] * 4])
     table = read(content)
     (note,) = table.notes
-    assert note.startswith(f'{marker} stands far from the other values in 4 cells of "x"')
-    assert 'option "missing"' in note
-    assert table.column("x").missing == 0
+    assert note.startswith(f'Read {marker} as missing in "x"')
+    assert table.column("x").missing == 4
+    assert read(content, **note.changes).column("x").missing == 0
     told = read(content, missing=(marker,))
     assert (told.column("x").missing, told.notes) == (4, ())
 
@@ -175,6 +176,6 @@ def test_an_empty_row_gets_no_prediction(read, content):
 def test_an_amount_taken_as_classes_is_pointed_out_and_has_no_giveaway():
     table = table_from(dict(zip("xzy", np.random.default_rng(0).normal(size=(3, 80)), strict=True)))
     data = prepare(table, EVERY_ROW.replace(tasks=(("y", "classify"),)), ("y",))
-    assert data.giveaways == ()
+    assert data.roles.leaks == ()
     assert any("80 classes in 80 rows, so it looks like an amount" in n for n in data.notes)
     assert prepare(table, EVERY_ROW, ("y",)).notes == ()

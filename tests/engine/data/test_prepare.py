@@ -109,12 +109,14 @@ def test_classes_keep_their_spelling(read):
     assert prepare(table, DataSettings(), ("y",)).encoder.targets[0].classes == ("-1", "+1", "02")
 
 
-def test_inputs_that_give_the_target_away_are_pointed_out():
+def test_inputs_that_give_the_target_away_are_left_out():
     total = prepared({"a": NOISE, "b": NOISE**2, "c": NOISE**3, "y": NOISE + NOISE**2})
-    assert any('exactly from "a", "b".' in note for note in total.notes)
+    assert total.encoder.feature_names == ("c",)
     renamed = prepared({"x": NOISE, "code": [7, 3] * 100, "y": CLASSES})
-    assert any('exactly from "code".' in note for note in renamed.notes)
-    assert not prepared({"x": NOISE, "y": NOISE**2}).notes
+    assert renamed.encoder.feature_names == ("x",)
+    alone = prepared({"a": NOISE, "b": NOISE**2, "y": NOISE + NOISE**2})
+    assert alone.encoder.feature_names == ("a", "b")
+    assert not prepared({"x": NOISE, "y": NOISE**2 - 1}).notes
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from talweg.data import TableFile, limits, load
+from talweg.data.parsing.text import tidied
 from talweg.data.reading import parser
-from talweg.data.wording import are_tidy, tidied
+from talweg.data.wording import are_tidy
 from talweg.errors import DataError
 from talweg.pulse import Canceled
 from tests.support.workbooks import open_document, workbook

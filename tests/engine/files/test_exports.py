@@ -203,7 +203,7 @@ def test_onnx_inputs_are_floats_unless_that_would_blur_them(tmp_path):
         "density": random.normal(0.9967, 0.002, 50),
         "stamp": random.normal(1e9, 3, 50),
         "tiny": random.normal(0, 1e-50, 50),
-        "color": ["red", "blue"] * 25,
+        "color": ["red", "blue", "blue", "red", "red"] * 10,
         "y": ["a", "b"] * 25,
     }
     model = model_of(multilayer([], "tanh", classify=True), fitted(table, "y").encoder)
@@ -213,7 +213,11 @@ def test_onnx_inputs_are_floats_unless_that_would_blur_them(tmp_path):
         (name, kind, ["N", 1])
         for name, kind in zip(table, ["float", "float", "double", "double", "string"], strict=False)
     ]
-    assert [output.name for output in session.get_outputs()] == ["prediction", "probabilities"]
+    assert [output.name for output in session.get_outputs()] == [
+        "prediction",
+        "probabilities",
+        "unseen",
+    ]
     assert '"stamp", "tiny" as double' in note
 
 
@@ -312,9 +316,9 @@ def test_the_python_file_takes_images_in_any_shape(tmp_path):
     ("model", "table", "message"),
     [
         (lambda: one_input(NumberCode(column="x")), {"z": [1]}, "lacks the column 'x'"),
-        (lambda: one_input(NumberCode(column="x")), {"x": ["1,234"]}, "'1,234' as a plain number"),
         (lambda: one_input(NumberCode(column="x")), np.ones((3, 2)), "one value a row"),
-        (lambda: dated(""), {"d": ["01/02/2024"]}, "'01/02/2024' as year-month-day"),
+        (lambda: one_input(NumberCode(column="x", span=(1, 2e3))), {"x": ["1.234"]}, "could be"),
+        (lambda: dated(""), {"d": ["01/02/2024"]}, "'01/02/2024' could have the day or the month"),
     ],
 )
 def test_the_python_file_refuses_what_it_cannot_be_sure_of(tmp_path, model, table, message):

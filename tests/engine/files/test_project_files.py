@@ -112,7 +112,12 @@ def test_the_manual_names_every_member_and_field(saved, linked):
         contents = members(path)
         json.loads(contents["talweg.json"], object_hook=names.update)
         names.update(Path(name).stem for name in contents)
-    assert names - set(re.findall(r"\w+", manual)) <= {"zoom"}
+    assert names - set(re.findall(r"\w+", manual)) <= {
+        "zoom",
+        "kind",
+        *PENGUIN_CLASSES,
+        *PENGUIN_NUMBERS,
+    }
 
 
 def test_an_untrained_project_opens_but_cannot_predict(tmp_path):
@@ -175,14 +180,14 @@ def test_an_embedded_table_stands_in_for_the_file_and_is_checked(linked):
     [
         ({"talweg.json": None}, "not a Talweg network"),
         ({"talweg.json": "[]"}, "not a Talweg network"),
-        ({"talweg.json": '{"format": "talweg", "version": 2}'}, "newer Talweg"),
+        ({"talweg.json": '{"format": "talweg", "version": 3}'}, "newer Talweg"),
         ({"talweg.json": '{"format": "talweg", "version": 1}'}, "damaged"),
         ({"talweg.json": "{"}, "damaged"),
         ({"talweg.json": "[" * 100_000}, "damaged"),
-        ({"runs/0/best_weights.npy": None}, "is missing"),
-        ({"runs/0/best_weights.npy": npy(np.zeros(3))}, "wrong shape"),
-        ({"runs/0/best_weights.npy": npy(np.full(27, np.nan))}, "not all finite"),
-        ({"runs/0/best_weights.npy": npy(np.array([{}]))}, "wrong type"),
+        ({"runs/0/checkpoints.npy": None}, "is missing"),
+        ({"runs/0/checkpoints.npy": npy(np.zeros(3))}, "wrong shape"),
+        ({"runs/0/checkpoints.npy": npy(np.full((4, 27), np.nan))}, "not all finite"),
+        ({"runs/0/checkpoints.npy": npy(np.array([{}]))}, "wrong type"),
         ({"runs/0/history.npy": npy(np.zeros((0, 7)))}, "history"),
         ({"runs/1/remaining_rows.npy": npy(np.array([10**6]))}, "out of range"),
     ],
@@ -205,7 +210,7 @@ def test_what_is_no_whole_zip_is_refused_in_words(saved):
 
 
 def test_a_damaged_array_header_is_refused_in_words(linked):
-    path, name = linked[1], "runs/0/best_weights.npy"
+    path, name = linked[1], "runs/0/checkpoints.npy"
     array = members(path)[name]
     for old, new in [(b"}", b" "), (b"'<f4'", b"'<,4'"), (b"'shape'", b"b'hape'"), (b"(", b"[")]:
         rewrite(path, {name: array.replace(old, new, 1)})

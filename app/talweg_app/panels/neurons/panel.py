@@ -145,12 +145,11 @@ class NeuronsPanel(Panel):
         self.caption.say(*self._errors(self.anatomy), (self._about(self.anatomy), c.text))
 
     def _errors(self, found: Anatomy) -> list[str | tuple[str, str]]:
-        classes, c = found.model.plan.heads[0].classes, colors()
-        score = f"{found.score:.1%} right" if classes else f"R² {figure(found.score, 3)}"
+        c = colors()
         sample = f" (sample of {found.sampled:,})" if found.sampled else ""
         whose = "Training error" if self.moment.shows_run else "Not trained yet: error"
         legend = [("━ negative  ", c.nth(0)), ("━ positive", c.nth(1))] * (not self._hovered)
-        return [(f"{whose} {found.error:.4g}, {score}{sample}     ", c.train), *legend]
+        return [(f"{whose} {found.error:.4g}, {found.score}{sample}     ", c.train), *legend]
 
     def _about(self, found: Anatomy) -> str:
         if (spot := self._hovered) is None:

@@ -1,4 +1,4 @@
-"""Asks for a judgment of the weights that are shown, and hands it to the chosen view."""
+"""Asks for a judgment of the model, and hands it to the chosen view."""
 
 from functools import partial
 
@@ -6,13 +6,16 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from talweg.analysis.importance import Importance, importance
 from talweg.analysis.judging import MOST_CURVES, Judgment, judge
-from talweg.analysis.metrics import SCORE_TITLES
+from talweg.analysis.metrics import SCORE_TITLES, score_text
 from talweg.analysis.predictions import confusion_columns
+from talweg.analysis.scorecard import Scorecard
+from talweg.data.wording import quoted
 from talweg.values import Array
 from talweg_app.document import Moment, Scoreboard
+from talweg_app.document.run_list import MODEL_TIP
 from talweg_app.panels.confusion import ConfusionMatrix
-from talweg_app.panels.panel import NO_DATA, Panel, moment_rest
-from talweg_app.panels.scores.views import PARTS, PREDICTORS, Charts, Mistakes, Tables, score_text
+from talweg_app.panels.panel import NO_DATA, Panel
+from talweg_app.panels.scores.views import PARTS, PREDICTORS, Charts, Mistakes, Tables
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bar, Bars
 from talweg_app.widgets.basics import Caption, Choice, described, label
@@ -63,40 +66,61 @@ class ScoresPanel(Panel):
         for page in (self._waiting, *pages):
             self._views.addWidget(page)
         controls = row(self.view, self.part, self.whose, self.positive, self.target, spacing=4)
-        self.lay_out([controls], self._views, self.caption)
+        self.title = described(label(style="muted"), "The model", MODEL_TIP)
+        self.lay_out([controls], self.title, self._views, self.caption)
         scoreboard.changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
-        snapshot, dataset = moment.snapshot, moment.dataset
-        if snapshot is None or dataset is None:
+        chosen, dataset = moment.chosen, moment.dataset if moment.chosen_has_data else None
+        if chosen is None or (dataset is None and chosen.scores is None):
             self._forget(None)
             waiting = "Press Train to see the network's scores, beside a linear model's."
-            self.say(NO_DATA if snapshot else waiting)
+            self.say(NO_DATA if chosen else waiting)
             return
-        self._scoreboard.update()
-        model, baseline = snapshot.model(moment.checkpoint), self._scoreboard.baseline
+        snapshot, model = chosen.snapshot, chosen.snapshot.model()
         self.target.offer({name: name for head in model.plan.heads for name in head.targets})
-        target, rest = self.target.value, moment_rest(moment)
+        target, rest = self.target.value, moment.live_rest if moment.chosen_is_live else None
+        self.title.setText(f"★ The model: {chosen.name}")
+        if dataset is None:
+            assert chosen.scores
+            self._show_stored(chosen.scores, target)
+            return
+        self._scoreboard.want_baseline()
+        baseline = self._scoreboard.baseline and self._scoreboard.baseline.snapshot
         if (subject := (id(snapshot.trail[0].weights), dataset, target)) != self._subject:
             self._forget(subject)
         self.part.offer({p: PARTS[p] for p in reversed(PARTS) if len(getattr(dataset, p))})
         self._offer_views(model.encoder.target(target).classes)
-        if self._is_new(self._judging, moment, baseline):
+        if self._is_new(self._judging, snapshot, baseline):
             job = partial(judge, model, baseline.model() if baseline else None, dataset, target)
             self._judging.request(job, self._keep, rest=rest)
         if self.view.value != "importance":
             self.shuffling.cancel()
             self._asked.pop(self.shuffling, None)
             self._show_view()
-        elif self._is_new(self.shuffling, moment, self.part.value, colors()):
+        elif self._is_new(self.shuffling, snapshot, self.part.value, colors()):
             if self._views.currentWidget() not in (self.bars, self.pixels):
                 self._put(self._waiting, {})
-            shuffle = partial(importance, model, getattr(dataset, self.part.value), target)
+            shuffle = partial(importance, model, dataset, self.part.value, target)
             self.shuffling.request(shuffle, self._show_importance, rest=rest)
         self.reveal()
 
     def columns(self) -> dict[str, Array]:
         return self._drawn
+
+    def _show_stored(self, card: Scorecard, target: str) -> None:
+        self._forget(None)
+        self.view.offer({"summary": _VIEWS["summary"]})
+        self._show_controls()
+        found = {
+            name: {"network": p.network[target], "trivial": p.trivial[target]}
+            for name, p in card.parts.items()
+        }
+        self._put(
+            self.tables, self.tables.show_summary(found, {n: p.rows for n, p in card.parts.items()})
+        )
+        self.caption.say("As they were saved. The other views need the model's table.")
+        self.reveal()
 
     def _is_new(self, lane: Lane, *question: object) -> bool:
         before, self._asked[lane] = self._asked.get(lane), question
@@ -114,6 +138,9 @@ class ScoresPanel(Panel):
         self.view.offer({name: title for name, title in _VIEWS.items() if name not in unsuited})
         curves = {str(index): name for index, name in enumerate(classes[:MOST_CURVES])}
         self.positive.offer(dict(reversed(curves.items())) if len(curves) == 2 else curves)
+        self._show_controls()
+
+    def _show_controls(self) -> None:
         self.part.setVisible(self.view.value != "summary")
         self.whose.setVisible(self.view.value == "confusion")
         self.positive.setVisible(self.view.value == "roc")
@@ -128,13 +155,18 @@ class ScoresPanel(Panel):
         if judgment is None or view == "importance":
             return
         color, standings = colors().of(self.part.value), judgment.standings
-        name = "accuracy" if judgment.classes else "rmse"
+        name = next(iter(standings["network"].scores))
         title = SCORE_TITLES[name]
         figures = {who: score_text(name, each.scores[name]) for who, each in standings.items()}
         if view == "summary":
-            self._put(self.tables, self.tables.show_summary(self.judgments))
+            judged = self.judgments.items()
+            found = {part: {who: s.scores for who, s in j.standings.items()} for part, j in judged}
+            self._put(self.tables, self.tables.show_summary(found, {p: j.rows for p, j in judged}))
             guess = "commonest class" if judgment.classes else "mean"
-            self.caption.say(f"Trivial: always the training rows' {guess}.")
+            self.caption.say(
+                f"Recall of {quoted(judgment.sought)}. " if judgment.sought else "",
+                f"Trivial: the {guess}.",
+            )
             return
         if view == "classes":
             self._put(self.tables, self.tables.show_classes(judgment))
@@ -160,10 +192,7 @@ class ScoresPanel(Panel):
 
     def _show_importance(self, found: Importance) -> None:
         color, most = colors().of(self.part.value), found.lost[0] if found.lost[0] > 0 else 1
-        assert self.moment.snapshot
-        name = (
-            "accuracy" if self.moment.snapshot.encoder.target(self.target.value).classes else "r2"
-        )
+        name = found.measure
         if found.image is None:
             pairs = zip(found.names[:500], found.lost.tolist(), strict=False)
             self.bars.show_bars([Bar(n, x / most, score_text(name, x), color) for n, x in pairs])

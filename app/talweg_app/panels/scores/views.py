@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from talweg.analysis.drawing import padded_range
 from talweg.analysis.judging import Judgment
-from talweg.analysis.metrics import SCORE_TITLES
+from talweg.analysis.metrics import SCORE_TITLES, Scores, score_text
 from talweg.analysis.worst import WorstRows
 from talweg.values import Array
 from talweg_app.theme import colors, faded, theme
@@ -22,29 +22,25 @@ PARTS = {"train": "Training", "validation": "Validation", "test": "Test"}
 PREDICTORS = {"network": "Network", "linear": "Linear", "trivial": "Trivial"}
 
 
-def score_text(name: str, value: float | None) -> str:
-    if value is None or value != value or name in ("rmse", "mae"):
-        return figure(value, 4)
-    return (f"{value:z.3f}" if name == "r2" else f"{value:z.1%}").replace("-", "−")
-
-
 class Tables(Cells):
     def __init__(self) -> None:
         super().__init__("Scores", "The linear model has one layer. The trivial one has no inputs.")
 
-    def show_summary(self, judgments: Mapping[str, Judgment]) -> dict[str, Array]:
-        first = next(iter(judgments.values()))
-        lines = [(name, part) for name in first.standings["network"].scores for part in judgments]
+    def show_summary(
+        self, found: Mapping[str, Mapping[str, Scores]], sizes: Mapping[str, int]
+    ) -> dict[str, Array]:
+        """`found` is by part, and then by predictor. The test rows come first."""
+        first = next(iter(found.values()))
+        lines = [(name, part) for part in reversed(list(found)) for name in first["network"]]
         names = [f"{PARTS[part]} {SCORE_TITLES[name]}" for name, part in lines]
         numbers = {
-            PREDICTORS[who]: [judgments[part].standings[who].scores[name] for name, part in lines]
-            for who in first.standings
+            PREDICTORS[who]: [found[part][who].get(name) for name, part in lines] for who in first
         }
         texts = {
             who: [score_text(name, value) for (name, _), value in zip(lines, values, strict=True)]
             for who, values in numbers.items()
         }
-        rows = [judgments[part].rows for _, part in lines]
+        rows = [sizes[part] for _, part in lines]
         tints = [colors().of(part) for _, part in lines]
         self.show_columns({"Score": names, **texts, "Rows": rows}, tints)
         exported = {who: np.array(values, float) for who, values in numbers.items()}
@@ -55,7 +51,7 @@ class Tables(Cells):
         for who, standing in judgment.standings.items():
             prefix = "" if who == "network" else f"{PREDICTORS[who]}\n"
             shares |= {f"{prefix}Precision": standing.precision, f"{prefix}Recall": standing.recall}
-        texts = {name: [score_text("", x) for x in values] for name, values in shares.items()}
+        texts = {name: [score_text("recall", x) for x in values] for name, values in shares.items()}
         named = {"Class": np.array(judgment.classes, object), "Rows": judgment.class_rows}
         self.show_columns({**named, **texts})
         return named | {name.replace("\n", " "): values for name, values in shares.items()}

@@ -26,6 +26,10 @@ _KINDS: dict[CellKind | None, tuple[str, str]] = {
     "date": ("Read as &Dates", "As an input, a date is a count of days."),
     "text": ("Read as Te&xt", "Names and remarks, which are left out."),
 }
+_SPLITS = {
+    "group": ("Split by Its &Groups", "Rows with the same value stay in one part."),
+    "time": ("Split by Its Ti&me", "The oldest rows train, and the latest test."),
+}
 
 
 def set_role(document: Document, table: Table, name: str, role: Role) -> None:
@@ -39,7 +43,7 @@ class ColumnMenu(QMenu):
     def __init__(self, document: Document, parent: QWidget) -> None:
         super().__init__(parent, toolTipsVisible=True)
         self._document = document
-        self._roles, self._kinds = QActionGroup(self), QActionGroup(self)
+        self._roles, self._kinds, self._splits = (QActionGroup(self) for _ in range(3))
 
     def offer(self, table: Table, column: Column, use: Use, at: QPoint) -> None:
         document, source = self._document, self._document.design.source
@@ -56,6 +60,15 @@ class ColumnMenu(QMenu):
                 self._add(*words, read, self._kinds, checked=kind == chosen)
         self.addSeparator()
         if use.role != "target":
+            for way, words in _SPLITS.items():
+                if way == "group" or column.kind in ("date", "number"):
+                    is_set = getattr(document.design.data, way) == column.name
+                    self._add(
+                        *words,
+                        partial(self._split_by, way, column.name),
+                        self._splits,
+                        checked=is_set,
+                    )
             only = partial(self._use_only, table, column.name)
             self._add("Use &Only This Input", "Then add the others that you want.", only)
         self._add("&Reset All Inputs", "Use the columns that are used by default.", self._reset)
@@ -77,6 +90,12 @@ class ColumnMenu(QMenu):
             group.addAction(action).setChecked(checked)
         if not checked:
             action.triggered.connect(lambda: chosen())
+
+    def _split_by(self, way: str, name: str) -> None:
+        design = self._document.design
+        self._document.edit(
+            f"Split by {name}", design.replace(data=design.data.with_changes({way: name}))
+        )
 
     def _use_only(self, table: Table, name: str) -> None:
         design = self._document.design

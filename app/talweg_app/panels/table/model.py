@@ -40,7 +40,7 @@ class TableModel(QAbstractTableModel):
         if table.columns is not self.columns:
             self.preview = None
         self.columns, self._rows, self.uses, self.dataset = table.columns, table.rows, uses, dataset
-        found = dataset.giveaways if dataset else ()
+        found = dataset.roles.leaks if dataset else ()
         self.giveaways = {name: giveaway.note for giveaway in found for name in giveaway.columns}
         if reshaped:
             self.endResetModel()

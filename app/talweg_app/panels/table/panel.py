@@ -7,9 +7,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedLayout
 
 from talweg.data import Table
+from talweg.data.parsing.text import folded
 from talweg.data.preview import Preview, preview
 from talweg.data.roles import uses_of
-from talweg.data.wording import folded
 from talweg.values import Array
 from talweg_app.document import Document, Moment
 from talweg_app.panels.panel import Panel
@@ -97,7 +97,10 @@ class TablePanel(Panel):
     def _show(self, table: Table) -> None:
         design = self._document.design
         targets, settings = design.targets_in(table), design.data
-        uses = uses_of(table, settings, targets)
+        dataset = self._document.data.dataset
+        uses = uses_of(
+            table, settings, targets, dataset.roles if dataset and dataset.table is table else None
+        )
         self._table = table
         self.grid.cells.show_table(table, uses, self._document.data.dataset)
         self.grid.redraw()

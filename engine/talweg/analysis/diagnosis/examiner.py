@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from talweg.analysis.diagnosis import layer_faults, outcomes, setting_faults, size_faults
+from talweg.analysis.diagnosis import layer_faults, outcomes, setting_faults, size_faults, worth
 from talweg.analysis.diagnosis.case import Case
 from talweg.analysis.diagnosis.finding import Finding
 from talweg.analysis.diagnosis.trials import Trials
@@ -54,11 +54,23 @@ _ACQUIRED: tuple[Rule, ...] = (
     layer_faults.dead_later,
     layer_faults.saturated_later,
 )
+# What spoils the score of a run that trained well.
+_DOUBTS: tuple[Rule, ...] = (worth.leak, worth.behind_linear, worth.near_chance)
 
 
 def diagnose(snapshot: Snapshot, dataset: Dataset, pulse: Pulse = unwatched) -> tuple[Finding, ...]:
     """The findings, the gravest first. A run that is under way and doing well has none."""
     return Examiner().examine(snapshot, dataset, pulse)
+
+
+def doubts_about(snapshot: Snapshot, dataset: Dataset) -> tuple[Finding, ...]:
+    """What spoils a finished run's score, without the trials that explain a stall."""
+    trials = Trials(dataset, scaled=snapshot.design.data.scale_inputs)
+    case = Case(snapshot, Monitor(snapshot, dataset), trials, unwatched)
+    with np.errstate(all="ignore"):
+        # The notes name any leak, and a run that was cut short is not yet to be judged.
+        found = _first(case, _DOUBTS[1:]) if snapshot.ending != "epochs" else None
+    return (found,) if found else ()
 
 
 class Examiner:
@@ -81,6 +93,10 @@ class Examiner:
         case = Case(snapshot, self._monitor, self._trials, pulse)
         with np.errstate(all="ignore"):
             findings = _findings(case)
+            if snapshot.ending and not any(finding.is_fault for finding in findings):
+                is_unfinished = any(finding.cause == "unfinished" for finding in findings)
+                doubt = _first(case, _DOUBTS[:1] if is_unfinished else _DOUBTS)
+                findings = (doubt, *(f for f in findings if f.fix)) if doubt else findings
             # Under way, a fault stands for as long as the trouble does, so that it cannot flicker.
             tuned_at, standing = self._standing
             if standing and not snapshot.ending and tuned_at == case.tuned_at:

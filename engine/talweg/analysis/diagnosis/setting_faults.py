@@ -119,8 +119,7 @@ def too_much_decay(case: Case) -> Finding | None:
     less = float(f"{min(decay / 30, rows / 3000):.1g}")
     fix = fixes.with_settings(f"Restart with decay {less:g}", snapshot, weight_decay=less)
     if snapshot.halt == "diverged":
-        # Decay alone multiplies w by 1 − 2ηλ/N in each step of gradient descent.
-        if settings.optimizer == "adam" or case.rate * decay <= rows or decay < rows / 100:
+        if not snapshot.decay_overshoots:
             return None
         message = f"{case.opening}: the weight decay, {decay:g}, makes every step overshoot zero."
         return Finding("weight_decay", message, fix=fix)

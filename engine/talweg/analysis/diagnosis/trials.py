@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from talweg.analysis.baselines import linear_design
 from talweg.data import Dataset, Part
 from talweg.errors import TalwegError
 from talweg.network import Graph, Plan
@@ -13,7 +14,7 @@ from talweg.network.kinds import Dense, Input, Kind, Sigmoid, Softmax
 from talweg.network.kinds.activations import ReLU, Tanh
 from talweg.network.templates import chain
 from talweg.pulse import Pulse
-from talweg.training import Design, Run, Snapshot, TrainingSettings
+from talweg.training import Design, Model, Run, Snapshot, TrainingSettings
 from talweg.training.optimizers import OPTIMIZERS, Stochastic
 from talweg.training.schedule import Schedule
 from talweg.values import Array
@@ -80,6 +81,21 @@ class Trials:
         if design not in self._yardsticks:
             self._yardsticks[design] = self._measure_yardstick(design, pulse)
         return self._yardsticks[design]
+
+    def linear(self, snapshot: Snapshot, pulse: Pulse) -> Model | None:
+        """The linear baseline, from a sample of the rows. None if it cannot be trained."""
+        dataset = replace(self.dataset, train=_some(self.dataset.train, self._order))
+        dataset = replace(dataset, validation=_some(dataset.train, self._order[:0]))
+        design = linear_design(snapshot.design, dataset)
+        size = design.plan(dataset.encoder).size * len(dataset.train)
+        epochs = min(
+            design.training.epochs or 0, max(_FEWEST_STEPS, _WORK // (_LINE_SEARCH * size))
+        )
+        design = design.replace(training=design.training.replace(epochs=epochs))
+        try:
+            return Run(design, dataset, pulse=pulse).finish().model()
+        except TalwegError:
+            return None
 
     def _measure_yardstick(self, design: Design, pulse: Pulse) -> Errors:
         dataset, order = self.dataset, self._order

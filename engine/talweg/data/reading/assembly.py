@@ -4,18 +4,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from talweg.data.columns import ID, number_column
-from talweg.data.extremes import marker_notes
-from talweg.data.markers import MISSING_AMONG_NUMBERS
-from talweg.data.reading.cells import Cells, Grid
+from talweg.data.columns import number_column
+from talweg.data.ids import ID
+from talweg.data.notes import Decision
+from talweg.data.outliers import find_markers
+from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
+from talweg.data.parsing.numbers import (
+    AmbiguousNumber,
+    as_fractions,
+    first_ambiguous,
+    parse_as_trained,
+    without_unit,
+)
+from talweg.data.parsing.text import folded, spell_number
+from talweg.data.reading.cells import Cells, Grid, spread_sample
 from talweg.data.reading.labels import holds_dates, read_labels, usual_markers
 from talweg.data.reading.lookalikes import are_labels
-from talweg.data.reading.numbers import find_unit, finish_numbers, holds_numbers, read_numbers
+from talweg.data.reading.numbers import (
+    doubt_about,
+    find_unit,
+    finish_numbers,
+    holds_numbers,
+    read_numbers,
+)
 from talweg.data.reading.request import Request, unique_names
-from talweg.data.reading.units import without_unit
 from talweg.data.refusals import Ambiguous
 from talweg.data.table import Column, Notation, Table
-from talweg.data.wording import counted, folded, listed, quoted
+from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.pulse import Progress
 
@@ -40,14 +55,29 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
     )
     for name, _ in request.options.kinds:
         table.column(name)  # refuses a misspelled one
-    if not request.encoder:
-        grid.notes += marker_notes(columns)
+    grid.notes += _marker_notes(columns)
     if not request.encoder and table.default_target != names[-1]:
         grid.notes.append(
             f"The last column, {quoted(names[-1])}, is left out ({columns[-1].unused_reason}), so "
             f"the default target is {quoted(table.default_target)}."
         )
     return replace(table, notes=tuple(grid.notes))
+
+
+def _marker_notes(columns: list[Column]) -> list[str]:
+    names: dict[float, list[str]] = {}
+    for column in columns:
+        for marker in column.markers:
+            names.setdefault(marker, []).append(column.name)
+    return [
+        Decision(
+            f"Read {spell_number(marker)} as missing in {listed(group)}, where it stands far from "
+            "the other values.",
+            "Read it as a number",
+            markers=False,
+        )
+        for marker, group in names.items()
+    ]
 
 
 def _is_index(column: Column) -> bool:
@@ -75,10 +105,6 @@ class _Typist:
         self.markers = frozenset(map(folded, ("", *(request.markers or ()))))
         marks = {cells.mark for cells in grid.columns} - {""}
         self.file_mark: Notation = marks.pop() if len(marks) == 1 else ""
-        self.written_as_in_training = all(
-            request.usual_notation(name) in ("", cells.mark) or not cells.mark
-            for name, cells in zip(self.names, grid.columns, strict=True)
-        )
         self.writes_na = grid.writes_na or any(
             cells.texts and "NA" in cells.texts and self._holds_numbers(cells)
             for cells in grid.columns
@@ -113,31 +139,67 @@ class _Typist:
             markers = self.markers | MISSING_AMONG_NUMBERS
         elif verbatim or self.request.markers is not None:
             markers = self.markers
+        elif cells.is_typed_text:
+            markers = frozenset({""})
         else:
             markers = usual_markers(texts, self.writes_na)
         column, notes = read_labels(name, cells.values, texts, kind, markers, not verbatim)
         self.grid.notes += notes
+        if column.kind == "category":
+            variants = (*column.variants, *cells.untidy)
+            column = replace(column, variants=variants, is_typed_text=cells.is_typed_text)
         day_first = self.request.options.day_first
         if kind == "date" and day_first is not None:
             return replace(column, notation="day first" if day_first else "month first")
+        if kind == "date" and self.request.predicts_from(name):
+            return replace(column, notation="")  # training's order holds, whatever other rows show
         return column
 
     def _numbers(self, name: str, cells: Cells) -> Column:
-        stated = self.request.options.decimal or ""
-        unit = self.request.known_unit(name)
-        if unit is None:
-            unit, notes = find_unit(name, cells.texts or [])
-            self.grid.notes += notes
-        if cells.texts is None:
-            numbers, mark = cells.values, stated or cells.mark
-        else:
-            usual = self.request.usual_notation(name) if self.written_as_in_training else ""
-            texts = without_unit(cells.texts, unit)
-            numbers, mark, notes = read_numbers(
-                name, texts, stated, usual or self.file_mark or self.grid.mark, self.grid.separator
-            )
-            self.grid.notes += notes
-        is_input, mark = self.request.predicts_from(name), mark or self.file_mark
-        column, notes = finish_numbers(name, cells, numbers, mark, self.markers, is_input)
+        stated, code = self.request.options.decimal or "", self.request.number_code(name)
+        unit, notes = (code.unit, []) if code else find_unit(name, cells.texts or [])
         self.grid.notes += notes
-        return replace(column, unit=unit)
+        if cells.texts is None:
+            numbers = as_fractions(cells.values, code.figures_above if code else None)
+            mark = stated or cells.mark
+        elif code and self.request.predicts_from(name):
+            mark = stated or code.notation
+            span = None if stated else code.span
+            try:
+                numbers = parse_as_trained(cells.texts, mark, unit, span, code.figures_above)
+            except AmbiguousNumber as doubt:
+                raise doubt_about(name, doubt.text) from None
+            if (
+                not stated
+                and mark
+                and cells.mark not in ("", mark)
+                and first_ambiguous(cells.texts)
+            ):
+                self.grid.notes.append(
+                    f"Column {quoted(name)}: some cells have another decimal mark than training's, "
+                    'which settles unclear ones. If all have it, set the reading option "decimal".'
+                )
+        else:
+            texts = without_unit(cells.texts, unit)
+            likely = self.file_mark or (code.notation if code else self.grid.mark)
+            numbers, mark, notes = read_numbers(name, texts, stated, likely, self.grid.separator)
+            self.grid.notes += notes
+        if code and code.figures_above and not any("%" in text for text in cells.texts or ()):
+            self.grid.notes.append(
+                f"Column {quoted(name)} holds percentages: a bare number above "
+                f"{code.figures_above:.3g} is read in percent, and a smaller one as a fraction."
+            )
+        is_input, mark = self.request.predicts_from(name), mark or self.file_mark or self.grid.mark
+        markers = self.markers | {spell_number(marker) for marker in (code.markers if code else ())}
+        column, notes = finish_numbers(name, cells, numbers, mark, markers, is_input)
+        self.grid.notes += notes
+        if self.request.finds_markers and (found := find_markers(column.values)):
+            values = np.where(np.isin(column.values, found), np.nan, column.values)
+            spellings = {n: text for n, text in column.spellings.items() if n not in found}
+            column = replace(number_column(name, values, mark), markers=found, spellings=spellings)
+        percentages = not unit and any(
+            text[-1:] == "%" for text in spread_sample(cells.texts or [])
+        )
+        return replace(
+            column, unit=unit, percentages=percentages, is_typed_text=cells.is_typed_text
+        )

@@ -8,10 +8,11 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from talweg.data.numerals import decimal_mark, first_ambiguous
 from talweg.data.options import CellKind
-from talweg.data.table import Notation, spell_number
-from talweg.data.wording import are_tidy, tidied
+from talweg.data.parsing.numbers import decimal_mark
+from talweg.data.parsing.text import cell_text, spell_number, tidied
+from talweg.data.table import Notation
+from talweg.data.wording import are_tidy
 from talweg.values import Array
 
 Item = TypeVar("Item")
@@ -28,17 +29,6 @@ def may_repeat(texts: list[str]) -> bool:
     return bool((hashes[1:] == hashes[:-1]).any())
 
 
-def cell_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if pd.isna(value) is True:
-        return ""
-    if not isinstance(value, float):
-        return str(value)
-    text = spell_number(float(value))
-    return text + "0" if first_ambiguous([text]) else text  # 1.2340 cannot be thousands
-
-
 @dataclass
 class Cells:
     """One column. Each different text is held once, so work on texts is done once."""
@@ -47,6 +37,8 @@ class Cells:
     texts: list[str] | None = None
     mark: Notation = ""  # the decimal mark that its first rows need
     kind: CellKind | None = None  # where the format declares one
+    untidy: Sequence[str] = ()  # texts as they were written, where tidying changed them
+    is_typed_text: bool = False  # strings from Python, which mean what they say
 
     @classmethod
     def of_texts(cls, cells: Array) -> Self:
@@ -57,8 +49,10 @@ class Cells:
             positions, raw = np.arange(len(cells)), cells
         if are_tidy(listed := raw.tolist()):
             return cls(positions.astype(np.int32), listed)
-        merged, texts = pd.factorize(np.array([tidied(text) for text in listed], dtype=object))
-        return cls(merged.astype(np.int32)[positions], texts.tolist())
+        tidy = np.array([tidied(text) for text in listed], dtype=object)
+        merged, texts = pd.factorize(tidy)
+        untidy = raw[raw != tidy].tolist()
+        return cls(merged.astype(np.int32)[positions], texts.tolist(), untidy=untidy)
 
     @classmethod
     def of_objects(cls, cells: Collection[Any]) -> Self:

@@ -6,8 +6,10 @@ from itertools import zip_longest
 import numpy as np
 
 from talweg.data import limits
-from talweg.data.markers import MISSING_AMONG_NUMBERS
-from talweg.data.numerals import decimal_mark, first_ambiguous, is_number
+from talweg.data.codes import NumberCode
+from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
+from talweg.data.parsing.numbers import decimal_mark, first_ambiguous, is_number
+from talweg.data.parsing.text import folded
 from talweg.data.reading.cells import Cells, Grid
 from talweg.data.reading.dialect import ALIGNED, GAP, Dialect, find_dialect, has_wide_gaps
 from talweg.data.reading.layout import Layout, Row, find_layout
@@ -15,7 +17,7 @@ from talweg.data.reading.lookalikes import code_width, padded_code
 from talweg.data.reading.parser import Parser
 from talweg.data.reading.request import Request
 from talweg.data.reading.text import QUOTING_ADVICE, Text
-from talweg.data.wording import counted, folded, quoted
+from talweg.data.wording import counted, quoted
 from talweg.errors import DataError
 from talweg.pulse import Progress, within
 
@@ -66,6 +68,7 @@ def read_body(
             zip(request.names_of(header, width), samples, strict=False)
         )
         if request.kind_of(name) in (None, "number")
+        and _reads_as_trained(request.number_code(name), request.options.decimal, mark)
         and (gaps := _gaps_among_plain_numbers(sample, mark)) is not None
         and (marks[position] or not doubtful or not first_ambiguous(sample))
     }
@@ -97,6 +100,11 @@ def read_body(
         notes.append("Some rows are shorter than the header. Their last cells count as missing.")
     writes_na = any("NA" in gaps for gaps in numeric.values())
     return Grid(columns[:width], header, notes, dialect.separator, writes_na)
+
+
+def _reads_as_trained(code: NumberCode | None, stated: str | None, mark: str) -> bool:
+    """Whether the C parser, with the file's decimal mark, reads a cell as if it stood alone."""
+    return code is None or stated is not None or code.notation == mark == "."
 
 
 def _with_row_names(header: Row, rows: list[Row]) -> Row:

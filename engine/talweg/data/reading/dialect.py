@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from clevercsv import Detector
 
-from talweg.data.numerals import is_number
-from talweg.data.wording import tidied
+from talweg.data.parsing.numbers import is_number
+from talweg.data.parsing.text import tidied
 
 ALIGNED = " "  # any run of spaces and tabs
 GAP = re.compile(r"[ \t]{2,}|\t")

@@ -7,19 +7,22 @@ import numpy as np
 from talweg.data import limits
 from talweg.data.codes import CategoryCode, InputCode, NumberCode
 from talweg.data.columns import label_column, number_column
-from talweg.data.conversion import UNSEEN, as_numbers, as_positions, missing_labels
-from talweg.data.dates import turned_around
+from talweg.data.conversion import as_numbers
 from talweg.data.encoder import Encoder
 from talweg.data.options import ReadOptions
+from talweg.data.parsing.dates import turned_around
+from talweg.data.parsing.labels import UNSEEN, label_positions
+from talweg.data.parsing.missing import missing_labels
+from talweg.data.parsing.text import folded
 from talweg.data.table import Column, Table
-from talweg.data.wording import counted, find_name, folded, listed, quoted
+from talweg.data.wording import counted, find_name, listed, quoted
 from talweg.errors import DataError
 from talweg.pulse import Progress
 
 
 def inherited(own: ReadOptions, main: ReadOptions) -> ReadOptions:
     """How values are spelled holds for both files. Where the table lies in each does not."""
-    shared = ("encoding", "decimal", "day_first", "missing")
+    shared = ("encoding", "decimal", "day_first", "missing", "markers")
     return own.replace(**{n: getattr(main, n) for n in shared if getattr(own, n) is None})
 
 
@@ -29,7 +32,7 @@ def pattern_of(table: Table) -> Encoder:
     for column in table.columns:
         if column.kind in ("number", "date"):
             code = NumberCode(kind=column.kind, column=column.name, notation=column.notation)
-            codes.append(code.replace(unit=column.unit))
+            codes.append(code.replace(unit=column.unit, markers=column.markers))
         elif column.kind != "array":
             labels = column.labels if column.kind == "category" else ()
             codes.append(CategoryCode.model_construct(column=column.name, labels=labels))
@@ -111,8 +114,7 @@ def _joined_labels(
         labels = tuple(map(turned_around, labels))
 
     def find(texts: list[str]) -> list[int]:
-        listing = Column(column.name, "category", np.arange(len(texts)), tuple(texts))
-        return list(as_positions(listing, column.labels, markers).tolist())
+        return label_positions(texts, column.labels, markers)
 
     places, known = find(list(labels)), list(column.labels)
     strangers = [index for index, place in enumerate(places) if place == UNSEEN]

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from talweg.data.columns import is_free_text, label_column
-from talweg.data.dates import date_order, is_date
-from talweg.data.markers import ALWAYS_MISSING, MISSING_AMONG_NUMBERS
 from talweg.data.options import CellKind
+from talweg.data.parsing.dates import date_order, is_date
+from talweg.data.parsing.missing import ALWAYS_MISSING, MISSING_AMONG_NUMBERS
+from talweg.data.parsing.text import folded
 from talweg.data.reading.cells import may_repeat, spread_sample
 from talweg.data.table import Column
-from talweg.data.wording import folded, listed, quoted
+from talweg.data.wording import listed, quoted
 from talweg.values import Array
 
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f", "male", "female", "m", "ok"}
@@ -68,7 +69,8 @@ def read_labels(
     as_they_are = np.array_equal(kept, np.arange(len(texts)))
     labels = texts if as_they_are else [texts[i] for i in kept.tolist()]
     column = label_column(name, codes[spelling][positions], labels, kind)
-    return replace(column, notation=date_order(column.labels)) if kind == "date" else column, notes
+    notation = date_order(column.labels) if kind == "date" else ""
+    return replace(column, notation=notation, variants=tuple(respelled)), notes
 
 
 def _commonest_spellings(keys: list[str], present: list[int], counts: Array) -> list[int]:

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from talweg.data.dates import is_date
 from talweg.data.encoder import Encoder
-from talweg.data.markers import MISSING_AMONG_NUMBERS
-from talweg.data.numerals import is_number, parse_numbers
+from talweg.data.parsing.dates import is_date
+from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
+from talweg.data.parsing.numbers import is_number, parse_numbers
+from talweg.data.parsing.text import folded
 from talweg.data.reading.request import Request
 from talweg.data.reading.text import QUOTING_ADVICE
-from talweg.data.wording import counted, folded, listed, quoted
+from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 
 Row = list[str]  # tidied cells

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from talweg.data.numerals import is_number
+from talweg.data.parsing.numbers import is_number
 from talweg.data.reading.cells import Cells, spread_sample
 from talweg.data.reading.units import currencies
 from talweg.data.wording import listed, quoted

@@ -11,11 +11,12 @@ from talweg.data.codes import ArrayCode
 from talweg.data.columns import block_column
 from talweg.data.encoder import Encoder
 from talweg.data.options import ReadOptions
+from talweg.data.parsing.text import tidied
 from talweg.data.reading.assembly import assemble
 from talweg.data.reading.cells import Cells, Grid
 from talweg.data.reading.request import Request, unique_names
 from talweg.data.table import Column, Table
-from talweg.data.wording import quoted, tidied
+from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.pulse import unwatched
 from talweg.values import Array
@@ -23,7 +24,12 @@ from talweg.values import Array
 _TITLE = "The table"
 
 
-def read_memory(data: pd.DataFrame | Mapping[Any, Any] | Array, encoder: Encoder | None) -> Table:
+def read_memory(
+    data: pd.DataFrame | Mapping[Any, Any] | Array,
+    encoder: Encoder | None,
+    options: ReadOptions | None = None,
+) -> Table:
+    """A table of the data's columns. Strings are read as a file's are, but none means missing."""
     header, given = _named_columns(data, encoder)
     if len({len(values) for values in given}) != 1 or not len(given[0]):
         raise DataError("A table needs at least one row, and columns of equal length.")
@@ -39,11 +45,17 @@ def read_memory(data: pd.DataFrame | Mapping[Any, Any] | Array, encoder: Encoder
         numbers = (cells.values[:1_000] for cells in grid.columns if cells.texts is None)
         if any((values > np.floor(values)).any() for values in numbers):
             grid.mark = "."
-        table = assemble(_TITLE, grid, Request(ReadOptions(), encoder), unwatched)
+        table = assemble(_TITLE, grid, Request(options or ReadOptions(), encoder), unwatched)
     if not columns:
         return table
     columns |= {column.name: column for column in table.columns}
     return replace(table, columns=tuple(columns[name] for name in names))
+
+
+def columns_of(data: Any) -> dict[str, Any]:
+    """The data's columns by name, as they were given."""
+    header, given = _named_columns(data, None)
+    return dict(zip(header or unique_names([""] * len(given)), given, strict=True))
 
 
 def _named_columns(data: Any, encoder: Encoder | None) -> tuple[list[str] | None, list[Any]]:
@@ -78,10 +90,14 @@ def _array(values: Any) -> Any:
 def _cells(values: Any) -> Cells:
     series = pd.Series(values).infer_objects()
     if isinstance(series.dtype, pd.CategoricalDtype):
-        return replace(Cells.of_objects(series.astype(object)), kind="category")
+        is_text = series.dtype.categories.inferred_type == "string"
+        return replace(
+            Cells.of_objects(series.astype(object)), kind="category", is_typed_text=is_text
+        )
     if series.dtype.kind in "iuf":
         return Cells(series.to_numpy(np.float64, na_value=np.nan, copy=True))
-    return Cells.of_objects(series)
+    is_text = pd.api.types.infer_dtype(series) == "string"
+    return replace(Cells.of_objects(series), is_typed_text=is_text)
 
 
 def _block(name: str, values: Array) -> Column:

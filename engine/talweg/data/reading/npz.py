@@ -39,7 +39,10 @@ def read_npz(content: bytes, title: str, progress: Progress, *, needs_labels: bo
     for block, answers in zip(inputs, labels, strict=False):
         if len(block) != len(answers):
             raise DataError(f'"X" has {len(block):,} rows, but "y" has {len(answers):,}.')
-    columns = [block_column("X", _joined(inputs)), *(_targets(_joined(labels)) if labels else ())]
+    columns = [
+        block_column("X", _joined(inputs)),
+        *(target_columns(_joined(labels)) if labels else ()),
+    ]
     return Table(title, tuple(columns), test_start=len(inputs[0]) if inputs[1:] else None)
 
 
@@ -102,11 +105,12 @@ def _joined(parts: list[Array]) -> Array:
     return np.concatenate(parts) if parts[1:] else parts[0]
 
 
-def _targets(y: Array) -> Iterator[Column]:
+def target_columns(y: Array) -> Iterator[Column]:
+    """From answers of (rows, ...): one column y, or else y1, y2 and so on."""
     y = y.reshape(len(y), -1)
     if y.dtype.kind == "S":
         y = np.strings.decode(y, errors="replace")
-    one_hot = y.shape[1] > 1 and y.dtype.kind != "U" and np.isin(y, (0, 1)).all()
+    one_hot = y.shape[1] > 1 and y.dtype.kind in "biuf" and np.isin(y, (0, 1)).all()
     if one_hot and (y.sum(1) == 1).all():
         yield replace(read_memory({"y": y.argmax(1)}, None).columns[0], task="classify")
     elif y.shape[1] == 1:

@@ -1,18 +1,26 @@
 """Deciding whether a column of texts holds numbers, and reading them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from talweg.data.columns import number_column
-from talweg.data.conversion import missing_numbers
-from talweg.data.markers import MISSING_AMONG_NUMBERS
-from talweg.data.numerals import decimal_mark, first_ambiguous, is_number, parse_numbers
+from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
+from talweg.data.parsing.numbers import (
+    decimal_mark,
+    first_ambiguous,
+    is_number,
+    marker_numbers,
+    parse_numbers,
+    without_unit,
+)
+from talweg.data.parsing.text import folded
 from talweg.data.reading.cells import Cells, spread_sample
-from talweg.data.reading.units import bare_among_percentages, currencies, shared_unit, without_unit
+from talweg.data.reading.units import bare_among_percentages, currencies, shared_unit
 from talweg.data.refusals import Ambiguous, Answer
 from talweg.data.table import Column, Notation
-from talweg.data.wording import counted, folded, listed, quoted
+from talweg.data.wording import counted, listed, quoted
 from talweg.values import Array
 
 _MOST_SPELLINGS = 1_000
@@ -55,7 +63,7 @@ def find_unit(name: str, texts: list[str]) -> tuple[str, list[str]]:
 
 
 def read_numbers(
-    name: str, texts: list[str], stated: Notation, likely: Notation, separator: str
+    name: str, texts: Sequence[str], stated: Notation, likely: Notation, separator: str
 ) -> tuple[Array, Notation, list[str]]:
     """The number for each of the texts, the decimal mark, and notes.
 
@@ -71,15 +79,20 @@ def read_numbers(
     return parse_numbers(texts, mark), mark, notes
 
 
-def _guess_mark(name: str, example: str, texts: list[str], separator: str) -> Notation:
+def _guess_mark(name: str, example: str, texts: Sequence[str], separator: str) -> Notation:
     if "." in example and separator != ";":
         return "."
     # Decimals would not come in exactly three places or none.
     small = sum(text.isdigit() and 0 < len(text.lstrip("0")) <= 3 for text in texts)
     if small >= 2 and len(texts) - small >= 4:
         return "." if "," in example else ","
+    raise doubt_about(name, example)
+
+
+def doubt_about(name: str, example: str) -> Ambiguous:
+    """The refusal of a number that either decimal mark could explain."""
     own, other = ".," if "." in example else ",."
-    raise Ambiguous(
+    return Ambiguous(
         f"In column {quoted(name)}, {quoted(example)} could be a decimal fraction or a number in "
         'the thousands. Say which mark is the decimal one with the reading option "decimal".',
         [
@@ -111,7 +124,7 @@ def finish_numbers(
         count = counted(int(np.isin(cells.values, words).sum()), "cell")
         examples = listed(texts[position] for position in words)
         notes.append(f"Column {quoted(name)}: {count} without a number ({examples}), now missing.")
-    if marked := missing_numbers(markers, mark):
+    if marked := marker_numbers(markers, mark):
         numbers[np.isin(numbers, marked)] = np.nan
     if not texts:
         return number_column(name, numbers, mark), notes

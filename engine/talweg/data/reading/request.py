@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from talweg.data.codes import CategoryCode, NumberCode
 from talweg.data.encoder import Encoder
 from talweg.data.options import CellKind, ReadOptions
-from talweg.data.table import Notation
-from talweg.data.wording import folded
+from talweg.data.parsing.numbers import marker_numbers
+from talweg.data.parsing.text import folded
 
 
 class Request:
@@ -31,14 +31,17 @@ class Request:
         chosen = self._kinds.get(name) or self._kinds.get(folded(name))
         return chosen or (code.kind if code else None)
 
-    def usual_notation(self, name: str) -> Notation:
+    def number_code(self, name: str) -> NumberCode | None:
+        """How training read the column, if as numbers."""
         code = self.input_code(name)
-        return code.notation if isinstance(code, NumberCode) else ""
+        return code if isinstance(code, NumberCode) and code.kind == "number" else None
 
-    def known_unit(self, name: str) -> str | None:
-        """None where training did not read the column as numbers."""
-        code = self.input_code(name)
-        return code.unit if isinstance(code, NumberCode) else None
+    @property
+    def finds_markers(self) -> bool:
+        """Never when predicting, where no row may depend on another, or beside the user's own."""
+        if self.encoder or self.options.markers is not None:
+            return not self.encoder and bool(self.options.markers)
+        return not marker_numbers(self.markers)
 
     def predicts_from(self, name: str) -> bool:
         """A test file is read for a pattern of its table, which has no targets."""

@@ -5,10 +5,11 @@ import re
 import numpy as np
 
 from talweg.data.encoder import Encoder
-from talweg.data.numerals import is_number
+from talweg.data.parsing.numbers import is_number
+from talweg.data.parsing.text import folded
 from talweg.data.reading.cells import Grid
 from talweg.data.reading.subtotals import find_subtotals
-from talweg.data.wording import counted, folded, listed
+from talweg.data.wording import counted, listed
 from talweg.values import Array
 
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|average|mean)\s*:?")

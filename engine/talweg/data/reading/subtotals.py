@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from talweg.data.numerals import parse_numbers
+from talweg.data.parsing.numbers import parse_numbers
+from talweg.data.parsing.text import folded
 from talweg.data.reading.cells import Cells, Grid
-from talweg.data.wording import folded
 from talweg.values import Array
 
 _WORD = r"(grand total|sub[- ]?totals?|totals?|sum|(?:zwischen)?summe|gesamt|ergebnis|average|mean)"

@@ -4,14 +4,12 @@ import re
 
 import numpy as np
 
-from talweg.data.markers import MISSING_AMONG_NUMBERS
-from talweg.data.numerals import CURRENCY, CURRENCY_SIGNS, is_number, parse_numbers
+from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
+from talweg.data.parsing.numbers import CURRENCY_SIGNS, currency_of, is_number, parse_numbers
+from talweg.data.parsing.text import folded
 from talweg.data.reading.cells import spread_sample
-from talweg.data.wording import folded
 
 _WITH_UNIT = re.compile(r"(.*[0-9])( [^\d\s]\S{0,11}|[a-z°µ][^\d\s]{0,4})")
-_CURRENCY = re.compile(CURRENCY)
-_SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
 
 
 def shared_unit(texts: list[str]) -> str:
@@ -48,20 +46,6 @@ def currencies(texts: list[str]) -> list[str]:
         return []
     found = set[str]()
     for text in texts:
-        if (sign := _currency_of(text)) and sign not in found and is_number(text):
+        if (sign := currency_of(text)) and sign not in found and is_number(text):
             found.add(sign)
     return sorted(found)
-
-
-def _currency_of(text: str) -> str:
-    match = _CURRENCY.search(text)
-    return _SAME_CURRENCY.get(match[0], match[0]) if match else ""
-
-
-def without_unit(texts: list[str], unit: str) -> list[str]:
-    """Each on its own. A text with another sign or unit is no number afterward."""
-    if not unit:
-        return texts
-    if not _CURRENCY.fullmatch(unit):
-        texts = [text.removesuffix(unit).rstrip() for text in texts]
-    return ["" if "%" in text or _currency_of(text) not in ("", unit) else text for text in texts]

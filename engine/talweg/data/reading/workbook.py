@@ -10,11 +10,12 @@ import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from talweg.data import limits
-from talweg.data.reading.cells import Cells, Grid, cell_text
+from talweg.data.parsing.text import cell_text, tidied
+from talweg.data.reading.cells import Cells, Grid
 from talweg.data.reading.extents import check_size
 from talweg.data.reading.layout import find_layout
 from talweg.data.reading.request import Request
-from talweg.data.wording import find_name, listed, quoted, tidied
+from talweg.data.wording import find_name, listed, quoted
 from talweg.errors import DataError
 from talweg.pulse import Progress
 

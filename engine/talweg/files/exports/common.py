@@ -1,11 +1,11 @@
 """What every export needs to know of a model."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from talweg.data import Encoder, TargetCode
-from talweg.data.conversion import missing_labels
+from talweg.data.parsing.missing import missing_labels
 from talweg.network import Node, Plan
 from talweg.network.heads import Head
 from talweg.network.kinds import Input
@@ -23,12 +23,19 @@ class Target(NamedTuple):
     head: Head
     unit: int  # which of its Output's values holds it, if it is a number
     suffix: str  # of its results' names, as in `Prediction.columns`
+    priors: Sequence[float] | None
 
 
 def targets_of(model: Model) -> list[Target]:
     places = ((head, *place) for head in model.plan.heads for place in enumerate(head.targets))
     return [
-        Target(model.encoder.target(name), head, unit, f"_{name}" if index else "")
+        Target(
+            model.encoder.target(name),
+            head,
+            unit,
+            f"_{name}" if index else "",
+            model.priors.get(name),
+        )
         for index, (head, unit, name) in enumerate(places)
     ]
 

@@ -1,22 +1,23 @@
 """The preprocessing, in ONNX: one input for each column."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby, zip_longest
 
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 
-from talweg.data import ArrayCode, CategoryCode, Encoder, InputCode, NumberCode, table_from
-from talweg.data.conversion import MISSING, as_positions, missing_numbers
-from talweg.data.markers import MISSING_AMONG_NUMBERS
-from talweg.data.numerals import is_number, parse_numbers
-from talweg.data.table import spell_number
+from talweg.data import ArrayCode, CategoryCode, Encoder, InputCode, NumberCode
+from talweg.data.parsing.labels import MISSING, UNSEEN, label_positions
+from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS, missing_labels
+from talweg.data.parsing.numbers import is_number, marker_numbers, parse_numbers
+from talweg.data.parsing.text import folded, spell_number, tidied
 from talweg.data.wording import listed
 from talweg.files.exports.common import usual_markers
 from talweg.files.exports.onnx_graph import OnnxGraph
+from talweg.values import Array
 
 _ROUNDING_BORNE = 2.5e-4  # of a column's spread: years and densities stay floats
+_MOST_SPACES = 8
 _MEANINGS = {
     "number": "A number, or NaN if it is missing.",
     "date": "Days since 1970-01-01 UTC, or NaN if it is missing.",
@@ -30,6 +31,8 @@ def type_of(code: InputCode) -> int:
     if isinstance(code, CategoryCode):
         return TensorProto.STRING
     size, spread = np.abs(code.center), np.asarray(code.scale)
+    if isinstance(code, NumberCode) and code.log:
+        size, spread = np.abs(code.log.origin), np.asarray(code.log.width)
     rounding = np.spacing(size) * 2.0**28  # half the gap between floats of this size
     in_range = (np.maximum(size, spread) < 1e30) & (spread > 1e-30)
     fits = (in_range & (rounding <= _ROUNDING_BORNE * spread)).all()
@@ -48,28 +51,33 @@ def input_notes(encoder: Encoder) -> Iterator[str]:
         yield f"Give {listed(dates)} as days since 1970-01-01."
 
 
-def encoded(graph: OnnxGraph, encoder: Encoder, names: Mapping[str, str]) -> str:
-    """The network's inputs, (N, width) doubles. `names` has each column's input."""
-    pieces, markers = [], missing_numbers(encoder.missing_markers)
+def encoded(graph: OnnxGraph, encoder: Encoder, names: Mapping[str, str]) -> tuple[str, list[str]]:
+    """The network's inputs, (N, width) doubles; and for each category, (N, 1) whether it is unseen.
+
+    `names` has each column's input.
+    """
+    pieces, unseen, markers = [], [], marker_numbers(encoder.missing_markers)
     # Neighboring numbers go together, so that a wide table does not take thousands of operators.
-    for _, run in groupby(encoder.inputs, lambda code: (type(code), type_of(code))):
+    for _, run in groupby(
+        encoder.inputs, lambda code: (type(code), type_of(code), getattr(code, "log", None) is None)
+    ):
         codes = list(run)
         if numbers := [code for code in codes if isinstance(code, NumberCode)]:
             joined = graph("Concat", *(names[code.column] for code in numbers), axis=1)
             pieces.append(_numbers(graph, joined, numbers, markers))
         for code in codes:
             if isinstance(code, CategoryCode):
-                pieces.append(_categories(graph, names[code.column], code, encoder))
+                position = _position(graph, names[code.column], code, encoder)
+                places = np.arange(code.width, dtype=np.int64)
+                pieces.append(graph.double(graph("Equal", position, places)))
+                unseen.append(graph("Equal", position, np.array(UNSEEN, np.int64)))
             elif isinstance(code, ArrayCode):
                 values = graph.double(names[code.column])
                 present = graph("Less", graph("Abs", values), np.inf)
-                pieces.append(_scaled(graph, values, present, code.fill, code.center, code.scale))
-    return graph("Concat", *pieces, axis=1)
-
-
-def _scaled(graph: OnnxGraph, values: str, present: str, *scaling: Any) -> str:
-    fill, center, scale = (np.array(numbers, np.float64) for numbers in scaling)
-    return graph("Div", graph("Sub", graph("Where", present, values, fill), center), scale)
+                filled = graph("Where", present, values, np.array(code.fill))
+                centered = graph("Sub", filled, np.array(code.center))
+                pieces.append(graph("Div", centered, np.array(code.scale)))
+    return graph("Concat", *pieces, axis=1), unseen
 
 
 def _numbers(
@@ -77,12 +85,29 @@ def _numbers(
 ) -> str:
     values = graph.double(given)
     present = graph("Less", graph("Abs", values), np.inf)
-    with np.errstate(over="ignore"):  # a marker such as -999.9 arrives rounded as its column is
-        rounded = np.array(markers, helper.tensor_dtype_to_np_dtype(type_of(codes[0])))
-    for marker in rounded.tolist():
-        present = graph("And", present, graph("Not", graph("Equal", values, marker)))
-    scaling = zip(*((code.fill, code.center, code.scale) for code in codes), strict=True)
-    scaled = _scaled(graph, values, present, *scaling)
+
+    def each(setting: Callable[[NumberCode], float]) -> Array:
+        return np.array([setting(code) for code in codes], np.float64)
+
+    for own in zip_longest(*([*markers, *code.markers] for code in codes), fillvalue=np.inf):
+        with np.errstate(over="ignore"):  # a marker such as -999.9 arrives rounded as its column is
+            rounded = np.array(own, helper.tensor_dtype_to_np_dtype(type_of(codes[0])))
+        present = graph("And", present, graph("Not", graph("Equal", values, rounded.astype(float))))
+    if any(code.figures_above for code in codes):
+        is_figure = graph(
+            "Greater", graph("Abs", values), each(lambda c: c.figures_above or np.inf)
+        )
+        values = graph("Where", is_figure, graph("Div", values, 100), values)
+    if any(code.fences for code in codes):
+        low, high = np.array([code.fences or (-np.inf, np.inf) for code in codes]).T.copy()
+        wild = graph("Or", graph("Less", values, low), graph("Greater", values, high))
+        present = graph("And", present, graph("Not", wild))
+    values = graph("Where", present, values, each(lambda code: code.fill))
+    if logs := [(code.log.origin, code.log.width) for code in codes if code.log]:
+        origins, widths = np.array(logs).T.copy()
+        u = graph("Div", graph("Sub", values, origins), widths)
+        values = graph("Mul", graph("Sign", u), graph("Log", graph("Add", graph("Abs", u), 1)))
+    scaled = graph("Div", graph("Sub", values, each(lambda c: c.center)), each(lambda c: c.scale))
     if not any(code.flags_missing for code in codes):
         return scaled
     both = graph("Concat", scaled, graph.double(graph("Not", present)), axis=1)
@@ -90,29 +115,40 @@ def _numbers(
     return graph("Gather", both, np.array(order, np.int64), axis=1)
 
 
-def _categories(graph: OnnxGraph, given: str, code: CategoryCode, encoder: Encoder) -> str:
-    positions = {label: position for position, label in enumerate(code.labels)}
-    others = sorted(_spellings(code, encoder) - positions.keys())
-    column = table_from({code.column: others}, encoder).columns[0]
-    found = as_positions(column, code.labels, usual_markers(encoder)).tolist()
-    for spelling, place in zip(others, found, strict=True):
-        if place >= 0 or (place == MISSING and code.flags_missing):
-            positions[spelling] = place if place >= 0 else len(code.labels)
-    position = graph(
+def _position(graph: OnnxGraph, given: str, code: CategoryCode, encoder: Encoder) -> str:
+    """(N, 1) each cell's place among the labels: one past the last if missing, or UNSEEN."""
+    spellings, own = (
+        sorted(_spellings(code, encoder)),
+        missing_labels(encoder.missing_markers or ()),
+    )
+    texts = ["" if folded(text) in own else tidied(text) for text in spellings]
+    found = label_positions(texts, code.labels, usual_markers(encoder))
+    positions = dict(zip(spellings, found, strict=True))
+    positions |= {label: position for position, label in enumerate(code.labels)}
+    known = {
+        text: len(code.labels) if place == MISSING else place
+        for text, place in positions.items()
+        if place != UNSEEN
+    }
+    return graph(
         "LabelEncoder",
         given,
         domain="ai.onnx.ml",
-        keys_strings=list(positions),
-        values_int64s=list(positions.values()),
-        default_int64=-1,
+        keys_strings=list(known),
+        values_int64s=list(known.values()),
+        default_int64=UNSEEN,
     )
-    return graph.double(graph("Equal", position, np.arange(code.width, dtype=np.int64)))
 
 
 def _spellings(code: CategoryCode, encoder: Encoder) -> set[str]:
-    """ONNX compares strings only exactly, so the likely ways to write each are listed."""
+    """ONNX compares strings only exactly, so training's ways to write each are listed, and more."""
     words = {*code.labels, *MISSING_AMONG_NUMBERS, "NaN", "NaT", *(encoder.missing_markers or ())}
     numbers = parse_numbers(sorted(filter(is_number, words))).tolist()
     words |= {spell(number) for number in numbers for spell in (spell_number, repr)}
     cases = {c for w in words for c in (w, w.lower(), w.upper(), w.title(), w.capitalize())}
-    return {padded for word in cases for padded in (word, f" {word}", f"{word} ")}
+    likely = {
+        f"{before}{word}{after}" for word in cases for before in ("", " ") for after in ("", " ")
+    }
+    # The reader of text files drops the spaces that begin a cell, without a trace.
+    seen = (*code.spellings, *code.labels, *(f"{label} " for label in code.labels))
+    return likely | {" " * count + text for text in seen for count in range(_MOST_SPACES + 1)}

@@ -1,15 +1,14 @@
 """What the two Python exports share. A user's text enters only as a literal, through `repr`."""
 
 import ast
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 from string import Template
 from typing import Literal
 
 from talweg.data import CategoryCode, Encoder, InputCode, NumberCode
-from talweg.data.conversion import missing_numbers
-from talweg.data.wording import folded
+from talweg.data.parsing.numbers import marker_numbers
+from talweg.data.parsing.text import folded
 from talweg.files.exports.common import (
     Exported,
     Target,
@@ -17,6 +16,7 @@ from talweg.files.exports.common import (
     usual_markers,
     value_names,
 )
+from talweg.files.outputs import sealed
 from talweg.network import Node
 from talweg.network.kinds.terms import Term
 from talweg.training import Model
@@ -24,6 +24,7 @@ from talweg.values import Array
 
 Library = Literal["numpy", "torch"]
 _WIDTH = 100
+_PARSING = "text", "missing", "numbers", "dates", "labels"  # each needs only those before it
 
 
 def script(model: Model, library: Library, **fields: str) -> Exported:
@@ -31,24 +32,16 @@ def script(model: Model, library: Library, **fields: str) -> Exported:
     top = Template(_template(library)).substitute(fields)
     inputs = [_input(code) for code in model.encoder.inputs]
     targets = [_target(model, target) for target in targets_of(model)]
-    helpers = _needed(
-        _template("columns"), top, {call.partition("(")[0] for call in inputs + targets}
-    )
-    modules = [
-        f"import {name}\n" for name in ("copy", "re", "unicodedata") if _uses(name, top + helpers)
-    ]
-    modules.append("from dataclasses import dataclass\n")
-    if _uses("datetime", helpers):
-        modules.append("from datetime import datetime, timezone\n")
+    imports, helpers = _needed(top, {call.partition("(")[0] for call in inputs + targets})
     sections = [
-        top.replace("\n\nimport numpy", f"\n\n{''.join(modules)}\nimport numpy", 1).strip(),
+        top.replace("\nimport numpy as np\n", f"\n{imports}\n", 1).strip(),
         helpers,
         "\n\n".join(
             [_listing("INPUTS", inputs), _listing("TARGETS", targets), _missing(model.encoder)]
         ),
         _weights(model),
     ]
-    return Exported(("\n\n\n".join(sections) + "\n").encode())
+    return Exported(sealed(("\n\n\n".join(sections) + "\n").encode()))
 
 
 def spelled(term: Term, library: Library, names: Mapping[str, str]) -> str:
@@ -77,24 +70,42 @@ def _template(name: str) -> str:
     return (files("talweg.files.exports") / "templates" / f"{name}.txt").read_text("utf-8")
 
 
-def _uses(module: str, code: str) -> bool:
-    return bool(re.search(rf"\b{module}\.\w", code))
+def _needed(caller: str, wanted: set[str]) -> tuple[str, str]:
+    """The imports and the definitions that the caller or the wanted ones come to use.
 
-
-def _needed(source: str, caller: str, wanted: set[str]) -> str:
-    """Only the definitions that the caller or the wanted ones come to use."""
-    blocks = {}
-    for block in source.strip().split("\n\n\n"):
-        (definition,) = ast.parse(block).body
-        assert isinstance(definition, ast.FunctionDef | ast.ClassDef)
-        blocks[definition.name] = block
+    Cells are parsed by the engine's own code, which is copied from its source.
+    """
+    parsing = files("talweg.data.parsing")
+    sources = [(parsing / f"{name}.py").read_text("utf-8") for name in _PARSING]
+    blocks = dict(block for source in (*sources, _template("columns")) for block in _blocks(source))
     # Reading the weights is the one need that neither the caller nor a column shows.
     kept, waiting = set(), [*wanted, "layer", *_names_in(caller)]
     while waiting:
         if (name := waiting.pop()) in blocks and name not in kept:
             kept.add(name)
             waiting += _names_in(blocks[name])
-    return "\n\n\n".join(block for name, block in blocks.items() if name in kept)
+    code = list(dict.fromkeys(block for name, block in blocks.items() if name in kept))
+    imports = [block for block in code if block.startswith(("import ", "from "))]
+    imports.sort(key=lambda line: ("numpy" in line, line.startswith("from"), line))
+    return "\n".join(imports), "\n\n\n".join(block for block in code if block not in imports)
+
+
+def _blocks(source: str) -> Iterator[tuple[str, str]]:
+    """Each name at a module's top level, with its code and the comment above that."""
+    lines = source.splitlines()
+    for node in ast.parse(source).body:
+        start = min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) - 1
+        while start and lines[start - 1].startswith("#"):
+            start -= 1
+        block = "\n".join(lines[start : node.end_lineno])
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield node.name, block
+        elif isinstance(node, ast.Assign):
+            yield from ((name, block) for name in _names_in(ast.unparse(node.targets[0])))
+        elif isinstance(node, ast.Import):
+            yield node.names[0].asname or node.names[0].name, block
+        elif isinstance(node, ast.ImportFrom) and not str(node.module).startswith("talweg"):
+            yield from ((a.name, f"from {node.module} import {a.name}") for a in node.names)
 
 
 def _names_in(code: str) -> list[str]:
@@ -114,6 +125,11 @@ def _input(code: InputCode) -> str:
         flag=code.flags_missing or None,
         notation=code.notation or None,
         unit=code.unit or None,
+        span=code.span if code.kind == "number" else None,
+        log=code.log and (code.log.origin, code.log.width),
+        markers=code.markers or None,
+        fences=code.fences,
+        figures_above=code.figures_above,
     )
 
 
@@ -121,7 +137,7 @@ def _target(model: Model, target: Target) -> str:
     code, head = target.code, target.head
     output = [each.node for each in model.plan.heads].index(head.node)
     if not code.classes:
-        scaling = {"center": code.center, "scale": code.scale}
+        scaling = code.model_dump(include={"center", "scale", "floor", "ceiling"})
         return _call("Amount", code.column, output=output, unit=target.unit, **scaling)
     return _call(
         "Classes",
@@ -131,6 +147,7 @@ def _target(model: Model, target: Target) -> str:
         units=head.width,
         low=head.low,
         against_rest=code.against_rest or None,
+        priors=target.priors,
     )
 
 
@@ -173,7 +190,7 @@ def _missing(encoder: Encoder) -> str:
             "# What stands for a missing cell. A category spelled alike wins over USUAL_MARKERS.",
             _literal("MARKERS = ", tuple(dict.fromkeys(map(folded, ("", *(own or ()))))), 0),
             _literal("USUAL_MARKERS = ", tuple(sorted(usual_markers(encoder))), 0),
-            _literal("MISSING_NUMBERS = ", tuple(missing_numbers(own)), 0),
+            _literal("MISSING_NUMBERS = ", tuple(marker_numbers(own)), 0),
         ]
     )
 

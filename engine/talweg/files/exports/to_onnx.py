@@ -19,17 +19,22 @@ _IR_VERSION, _OPSETS = 8, {"": 17, "ai.onnx.ml": 2}
 def exported(model: Model) -> Exported:
     encoder, targets = model.encoder, targets_of(model)
     outputs: dict[str, tuple[int, list[str | int]]] = {}
-    for code, _, _, suffix in targets:
+    for code, _, _, suffix, _ in targets:
         kind = TensorProto.STRING if code.classes else TensorProto.DOUBLE
         outputs[f"prediction{suffix}"] = kind, ["N"]
         if code.classes:
             outputs[f"probabilities{suffix}"] = TensorProto.DOUBLE, ["N", len(code.classes)]
     columns = [code.column for code in encoder.inputs]
+    if categories := [code.column for code in encoder.inputs if code.kind == "category"]:
+        outputs["unseen"] = TensorProto.BOOL, ["N", len(categories)]
     graph = OnnxGraph([*outputs, *columns])
     inputs = {c: graph.unused(f"{c}_input") if c in outputs else c for c in columns}
 
     graph.scope = "encode"
-    values = _network(graph, model, onnx_inputs.encoded(graph, encoder, inputs))
+    features, unseen = onnx_inputs.encoded(graph, encoder, inputs)
+    if unseen:
+        graph("Concat", *unseen, axis=1, out="unseen")
+    values = _network(graph, model, features)
     graph.scope = "decode"
     for target in targets:
         (_classes if target.code.classes else _amount)(graph, values[target.head.source], target)
@@ -46,7 +51,7 @@ def exported(model: Model) -> Exported:
         whole, ir_version=_IR_VERSION, opset_imports=opsets, producer_name="Talweg"
     )
     classes = {f"classes{t.suffix}": json.dumps(t.code.classes) for t in targets if t.code.classes}
-    helper.set_model_props(proto, classes)
+    helper.set_model_props(proto, classes | ({"unseen": json.dumps(categories)} if unseen else {}))
     renamed = (
         f"The input for {quoted(column)} is called {quoted(name)}, since an output has its name."
         for column, name in inputs.items()
@@ -71,23 +76,27 @@ def _network(graph: OnnxGraph, model: Model, inputs: str) -> dict[int, str]:
 
 def _amount(graph: OnnxGraph, h: str, target: Target) -> None:
     scaled = graph("Mul", _unit(graph, h, target.unit), target.code.scale)
-    graph("Add", scaled, target.code.center, out=f"prediction{target.suffix}")
+    amounts = graph("Add", scaled, target.code.center)
+    for operator, edge in (("Max", target.code.floor), ("Min", target.code.ceiling)):
+        amounts = amounts if edge is None else graph(operator, amounts, edge)
+    graph("Identity", amounts, out=f"prediction{target.suffix}")
 
 
 def _classes(graph: OnnxGraph, h: str, target: Target) -> None:
     """As `Head.decide` and `Head.probabilities`."""
-    low, out = target.head.low, f"probabilities{target.suffix}"
+    low, units = target.head.low, np.array([1], np.int64)
     shares = graph("Min", graph("Max", graph("Div", graph("Sub", h, low), 1 - low), 0), 1)
     if target.head.width == 1:
         above = graph("Greater", _unit(graph, h, 0), (1 + low) / 2)
         chosen = graph("Cast", above, to=TensorProto.INT64)
-        graph("Concat", graph("Sub", 1, shares), shares, axis=1, out=out)
+        shares = graph("Concat", graph("Sub", 1, shares), shares, axis=1)
     else:
         chosen = graph("ArgMax", h, axis=1, keepdims=0)
-        units = np.array([1], np.int64)
         silent = graph("Equal", graph("ReduceSum", shares, units), 0)
         shares = graph("Add", shares, graph.double(silent))
-        graph("Div", shares, graph("ReduceSum", shares, units), out=out)
+    if target.priors:
+        shares = graph("Mul", shares, np.array(target.priors))
+    graph("Div", shares, graph("ReduceSum", shares, units), out=f"probabilities{target.suffix}")
     labels = np.array(target.code.classes, object)
     graph("Gather", labels, chosen, out=f"prediction{target.suffix}")
 

@@ -1,5 +1,9 @@
 """What people write for a value they do not have, in folded form."""
 
+from collections.abc import Iterable
+
+from talweg.data.parsing.text import folded
+
 # Missing in any column.
 ALWAYS_MISSING = frozenset(
     {"", "?", "n/a", "n.a.", "nan", "null", "<na>", "nat", "\\n", "(blank)"}
@@ -11,3 +15,8 @@ MISSING_AMONG_NUMBERS = ALWAYS_MISSING | frozenset(
     {"na", "none", "nil", "missing", "unknown", "-", "--", "–", "—", ".", "..", "..."}
     | {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
 )
+
+
+def missing_labels(own: Iterable[str] | None) -> frozenset[str]:
+    """What means missing where no category is spelled so: the user's markers, else the usual."""
+    return ALWAYS_MISSING | {"na"} if own is None else frozenset(map(folded, own))

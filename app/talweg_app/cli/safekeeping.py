@@ -1,0 +1,54 @@
+"""Training in a terminal so that no interruption, kill or lack of memory loses the run."""
+
+import time
+
+from talweg.errors import OutOfMemory, TalwegError
+from talweg.files.merging import RunSaver
+from talweg.pulse import Canceled
+from talweg.training import Run, Snapshot
+from talweg_app.cli.terminal import Bar, Interrupts
+
+SAVE_EVERY = 20.0  # seconds
+
+
+class Safekeeper:
+    """Give `pulse` to the run, and then `train` it."""
+
+    def __init__(self, saver: RunSaver) -> None:
+        self.interrupts = Interrupts()
+        self._saver = saver
+        self._run: Run | None = None
+        self._due, self._saved_at = 0.0, (0, 0)
+
+    def pulse(self) -> None:
+        # A step that was canceled starts again, so a long one is left to end between two saves.
+        is_due = self._run and time.monotonic() > self._due and self._run.position != self._saved_at
+        if self.interrupts.caught or is_due:
+            raise Canceled
+
+    def train(self, run: Run) -> Snapshot:
+        """To its end or an interruption. It is saved then, and along the way."""
+        self._run = run
+        with self.interrupts, Bar() as bar:
+            try:
+                while not self._train_a_while(run, bar):
+                    self._saver.save(run.snapshot())
+            except MemoryError:
+                self._saver.save(run.snapshot(last=True))
+                raise TalwegError(
+                    f"{OutOfMemory()} The run so far is in {self._saver.path}."
+                ) from None
+            self._saver.save(snapshot := run.snapshot(last=True))
+        return snapshot
+
+    def _train_a_while(self, run: Run, bar: Bar) -> bool:
+        """Whether training is over."""
+        self._due, self._saved_at = time.monotonic() + SAVE_EVERY, run.position
+        try:
+            for epoch in run:
+                if bar.due:
+                    limit = run.schedule.epochs
+                    bar(epoch / limit, f"epoch {epoch:,} of at most {limit:,}")
+        except Canceled:
+            return bool(self.interrupts.caught)
+        return True

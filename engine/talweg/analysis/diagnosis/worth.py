@@ -1,0 +1,117 @@
+"""Whether a run that trained well is worth anything: not a leak, not chance, not behind a line."""
+
+import numpy as np
+
+from talweg.analysis.diagnosis.case import Case
+from talweg.analysis.diagnosis.finding import Finding, Fix
+from talweg.analysis.metrics import (
+    SCORE_TITLES,
+    score_text,
+    scores,
+    sought_classes,
+    trivial_answer,
+    truth_of,
+)
+from talweg.data import Part, TableFile
+from talweg.data.wording import listed, quoted
+from talweg.training import Design, Model
+from talweg.training.model import Answer
+from talweg.values import Array
+
+_MOST_ROWS, _FEWEST_ROWS = 5000, 10
+_CLEARLY = 0.15  # more squared error than the linear model's
+_NOTABLE = 0.01  # of the trivial model's squared error
+
+
+def leak(case: Case) -> Finding | None:
+    """An input from which the target follows, or nearly."""
+    found = next(iter(case.trials.dataset.roles.leaks), None)
+    if found is None or not isinstance(case.snapshot.design.source, TableFile):
+        return None  # a built-in set may simply be easy
+
+    def without(design: Design) -> Design:
+        included = tuple(name for name in design.data.included if name not in found.columns)
+        ignored = tuple(dict.fromkeys(design.data.ignored + found.columns))
+        return design.replace(data=design.data.replace(ignored=ignored, included=included))
+
+    others = len(case.snapshot.encoder.inputs) > len(found.columns)
+    fix = Fix(f"Leave out {listed(found.columns, 1)}", without) if others else None
+    # With no other input, the columns are the function to be learned.
+    return Finding("leak", found.note, fix=fix) if others or not found.exact else None
+
+
+def near_chance(case: Case) -> Finding | None:
+    """On the test rows, or else the validation rows. No setting follows from it."""
+    dataset, model = case.trials.dataset, case.snapshot.model()
+    name = "test" if len(dataset.test) else "validation"
+    if len(part := getattr(dataset, name)) < _FEWEST_ROWS:
+        return None
+    answer, truth = _answered(model, [part], case)
+    shares = dataset.class_shares(answer.target)
+    guess = trivial_answer(dataset, answer.target, len(truth))
+    found, trivial = scores(answer, truth, shares), scores(guess, truth, shares)
+    measure = "auc" if answer.classes else "r2"
+    if (score := found[measure]) is None:
+        return None
+    if answer.classes:
+        # The rows of one group are one witness.
+        witnesses = (
+            len(np.unique(dataset.split.fingerprints[part.rows]))
+            if dataset.split.kind == "group"
+            else len(truth)
+        )
+        rarer = np.mean([min(x, 1 - x) for x in shares[sought_classes(shares)]])
+        by_chance = (12 * witnesses * rarer * (1 - rarer) * max(1, len(shares) - 1)) ** -0.5
+        if score > np.clip(0.5 + 2.5 * by_chance, 0.53, 0.8):
+            return None
+    elif score > 0.05:
+        return None
+    why = {
+        "group": f"The inputs may say little about a new {quoted(dataset.split.column or '')}.",
+        "time": "What held in earlier rows may not hold in later ones.",
+    }.get(dataset.split.kind, "The inputs may say little about the target.")
+    message = (
+        f"The {name} score is near chance, or worse: {SCORE_TITLES[measure]} is "
+        f"{score_text(measure, score)}, and guessing gives "
+        f"{score_text(measure, trivial[measure])}. {why}"
+    )
+    return Finding("near_chance", message)
+
+
+def behind_linear(case: Case) -> Finding | None:
+    """By squared error, row by row, on all the rows that neither has trained on."""
+    dataset, snapshot = case.trials.dataset, case.snapshot
+    parts = [dataset.validation, dataset.test]
+    if sum(map(len, parts)) < _FEWEST_ROWS or len(snapshot.plan.layers) <= len(snapshot.plan.heads):
+        return None
+    if (linear := case.trials.linear(snapshot, case.pulse)) is None:
+        return None
+    answer, truth = _answered(snapshot.model(), parts, case)
+    guess = trivial_answer(dataset, answer.target, len(truth))
+    own, line, blind = (
+        _squared(a, truth) for a in (answer, _answered(linear, parts, case)[0], guess)
+    )
+    gap = float(np.mean(own - line))
+    noise = 2 * float(np.std(own - line)) / len(truth) ** 0.5
+    is_sure = gap > noise or (gap > line.mean() and np.median(own - line) > 0)
+    if not (is_sure and gap > max(_CLEARLY * line.mean(), _NOTABLE * blind.mean())):
+        return None
+    message = (
+        "A linear model does clearly better on rows that neither trained on: its squared error is "
+        f"{line.mean() / own.mean():.0%} of the network's. Try fewer units, or more weight decay."
+    )
+    return Finding("behind_linear", message)
+
+
+def _answered(model: Model, parts: list[Part], case: Case) -> tuple[Answer, Array]:
+    """The first target's answers and truth, on rows spread evenly over some parts."""
+    some = slice(None, None, 1 + sum(map(len, parts)) // _MOST_ROWS)
+    answer = model.answers(np.concatenate([part.inputs[some] for part in parts]), case.pulse)[0]
+    return answer, np.concatenate([truth_of(model, part, answer.target)[some] for part in parts])
+
+
+def _squared(answer: Answer, truth: Array) -> Array:
+    """(rows,) squared errors; for classes, the Brier score."""
+    if (chances := answer.probabilities) is None:
+        return np.asarray((answer.values - truth) ** 2)
+    return np.asarray((chances**2).sum(1) - 2 * chances[np.arange(len(truth)), truth] + 1)

@@ -1,0 +1,151 @@
+"""Numbers as people write them: 1,234.5 or 1.234,5 or $12 or 5%."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+_SYMBOLS, _CODES = "$€£¥₹₩₽", ("USD", "EUR", "GBP", "CHF")
+CURRENCY_SIGNS = (*_SYMBOLS, *_CODES)
+_CURRENCY = re.compile(rf"(?:[A-Z]{{0,2}}[{_SYMBOLS}]|{'|'.join(_CODES)})")
+_SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
+_ORNAMENT = re.compile(rf"^'|^=\"|\"$|\s*{_CURRENCY.pattern}\s*|\s*%$")
+_LOOKALIKES = str.maketrans("−–－０１２３４５６７８９．，", "---0123456789.,")
+_SPACES = r"\s'’"
+
+
+def _grammar(mark: str, group: str) -> re.Pattern[str]:
+    # In threes, or as in India: 12,34,567.
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{group}][0-9]{{2}})*(?:[{group}{_SPACES}][0-9]{{3}})+"
+    digits = rf"(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
+    return re.compile(rf"[+-]?(?:{digits})(?:[eE][+-]?[0-9]+)?")
+
+
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_GROUPING = {".": re.compile(rf"[,{_SPACES}]"), ",": re.compile(rf"[.{_SPACES}]")}
+_PLAIN = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]+)?") for mark in ".,"}
+_EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+
+class AmbiguousNumber(ValueError):
+    """A number such as 1.250, where nothing says whether it is a fraction or in the thousands."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(f"{text!r} could be a fraction or in the thousands. Give it as a number.")
+        self.text = text
+
+
+def _bare(text: str) -> str:
+    """The text without currency or percent signs, and with an ordinary minus in front."""
+    text = _ORNAMENT.sub("", text.strip().translate(_LOOKALIKES))
+    if text[:1] == "(" and text[-1:] == ")":  # as accountants write a loss
+        return "-" + text[1:-1]
+    return "-" + text[:-1] if text[-1:] == "-" else text
+
+
+def is_number(text: str) -> bool:
+    bare = _bare(text)
+    return any(grammar.fullmatch(bare) for grammar in _GRAMMARS.values())
+
+
+def first_ambiguous(texts: Iterable[str]) -> str | None:
+    """The first text whose value depends on which mark is the decimal one."""
+    return next((text for text in texts if _EITHER_WAY.fullmatch(_bare(text))), None)
+
+
+def decimal_mark(texts: Iterable[str]) -> Literal["", ".", ","]:
+    """The mark that most of the texts need, or none when either would do."""
+    lead = 0
+    for bare in map(_bare, texts):
+        lead += bool(_GRAMMARS["."].fullmatch(bare)) - bool(_GRAMMARS[","].fullmatch(bare))
+    return "." if lead > 0 else "," if lead < 0 else ""
+
+
+def currency_of(text: str) -> str:
+    """The currency sign in a text, with $ for USD and so on. Empty if it has none."""
+    match = _CURRENCY.search(text)
+    return _SAME_CURRENCY.get(match[0], match[0]) if match else ""
+
+
+def without_unit(texts: Sequence[str], unit: str) -> Sequence[str]:
+    """The texts less their unit. One with another sign or unit is no number afterward."""
+    if not unit:
+        return texts
+    if not _CURRENCY.fullmatch(unit):
+        texts = [text.removesuffix(unit).rstrip() for text in texts]
+    return ["" if "%" in text or currency_of(text) not in ("", unit) else text for text in texts]
+
+
+def _ornate_number(text: str, marks: str) -> float:
+    bare = _bare(text)
+    for mark in marks:
+        if _GRAMMARS[mark].fullmatch(bare):
+            number = float(_GROUPING[mark].sub("", bare).replace(",", "."))
+            return number / 100 if text.rstrip().endswith("%") else number
+    return np.nan
+
+
+def parse_numbers(texts: Sequence[str], mark: str = "") -> NDArray[np.float64]:
+    """A number for each text, NaN for what is not a finite one.
+
+    A text that makes sense only with the other decimal mark is read with that one.
+    """
+    marks = ",." if mark == "," else ".,"
+    is_plain = _PLAIN[marks[0]].fullmatch
+    numbers = np.array(
+        [float(t.replace(",", ".")) if is_plain(t) else _ornate_number(t, marks) for t in texts],
+        np.float64,
+    )
+    numbers[np.isinf(numbers)] = np.nan
+    return numbers
+
+
+def parse_as_trained(
+    texts: Sequence[str],
+    mark: str,
+    unit: str,
+    span: Sequence[float] | None,
+    figures_above: float | None,
+) -> NDArray[np.float64]:
+    """A number for each text, by what training saw and never by the other texts.
+
+    1,234 is read with training's decimal mark, unless only the other reading fits its range.
+    Raises AmbiguousNumber where neither settles it.
+    """
+    texts = without_unit(texts, unit)
+    numbers = parse_numbers(texts, mark)
+    is_near = _is_near(numbers, span)
+    for position in np.flatnonzero(~is_near | (not mark)).tolist() if span else ():
+        text = texts[position]
+        if not first_ambiguous([text]) or (mark == "." and "." in text):
+            continue
+        other = parse_numbers([text], "." if mark == "," else ",")
+        if span and span[0] <= other[0] <= span[1] and not is_near[position]:
+            numbers[position] = other[0]
+        elif _is_near(other, span)[0] and (not is_near[position] or "." in text):
+            raise AmbiguousNumber(text)
+    if figures_above is None:
+        return numbers
+    has_sign = np.array([text.endswith("%") for text in texts], bool)
+    return np.where(has_sign, numbers, as_fractions(numbers, figures_above))
+
+
+def _is_near(numbers: NDArray[np.float64], span: Sequence[float] | None) -> NDArray[np.bool_]:
+    """Whether each is within a factor of ten of the sizes in a range."""
+    low, high = span or (-np.inf, np.inf)
+    least = 0 if low <= 0 <= high else min(abs(low), abs(high))
+    return (np.abs(numbers) >= least / 10) & (np.abs(numbers) / 10 <= max(-low, high))
+
+
+def as_fractions(numbers: NDArray[np.float64], figures_above: float | None) -> NDArray[np.float64]:
+    """In a column of percentages, a bare 51 is 51%, as 0.51 is."""
+    if figures_above is None:
+        return numbers
+    return np.where(np.abs(numbers) > figures_above, numbers / 100, numbers)
+
+
+def marker_numbers(markers: Iterable[str] | None, mark: str = "") -> list[float]:
+    """Those of some missing markers that are numbers, such as -200."""
+    return list(parse_numbers(list(filter(is_number, markers or ())), mark).tolist())

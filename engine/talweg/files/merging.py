@@ -1,0 +1,86 @@
+"""Saving a run into a project that is already there, and that others may be saving too."""
+
+import hashlib
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from talweg.analysis.scorecard import Scorecard
+from talweg.errors import FileError
+from talweg.files.atomic import locked
+from talweg.files.project import Project, next_name
+from talweg.files.reading import open_project
+from talweg.files.schema import MAX_RUNS
+from talweg.files.writing import save_project
+from talweg.training import Snapshot
+
+
+class RunSaver:
+    """Saves one run again and again. Whatever else the file holds at each moment stays in it."""
+
+    def __init__(
+        self, project: Project, path: Path, *, continues: bool, brings_runs: bool, overwrite: bool
+    ) -> None:
+        """The run `continues` the project's current one, or is new.
+
+        The project `brings_runs` of its own unless it was read from `path`, which then has them.
+        """
+        self.path, self._project, self._continues = path, project, continues
+        self._brings_runs, self._overwrite = brings_runs, overwrite
+        self._before = project.snapshot if continues else None
+
+    def save(self, snapshot: Snapshot, scores: Scorecard | None = None) -> Project:
+        """Gives what was saved. If the file can no longer take it, one beside it does."""
+        try:
+            return self._save(snapshot, scores)
+        except _Occupied:
+            names = (self.path.with_stem(f"{self.path.stem} ({number})") for number in count(2))
+            self.path = next(name for name in names if not name.exists())
+            return self._save(snapshot, scores)
+
+    def _save(self, snapshot: Snapshot, scores: Scorecard | None) -> Project:
+        with locked(self.path):
+            project, continues = self._project, self._continues
+            if not self._overwrite and self.path.is_file() and self.path.stat().st_size:
+                project, continues = self._joined()
+            project = project.with_run(snapshot, continues_current=continues)
+            project = project.with_changed_run(project.current or 0, scores=scores)
+            save_project(project, self.path)
+        self._before, self._brings_runs, self._overwrite = snapshot, False, False
+        return project
+
+    def _joined(self) -> tuple[Project, bool]:
+        """The file's project with our design, and whether its current run is ours."""
+        try:
+            there, ours = open_project(self.path), self._project
+        except FileError:
+            raise _Occupied from None
+        runs, marks = list(there.runs), [_mark(run.snapshot) for run in there.runs]
+        for run in ours.runs if self._brings_runs else ():
+            if _mark(run.snapshot) not in marks:
+                is_taken = any(other.name == run.name for other in runs)
+                runs.append(replace(run, name=next_name(runs)) if is_taken else run)
+                marks.append(_mark(run.snapshot))
+        own = _mark(self._before) if self._before else None
+        if len(runs) + (own not in marks) > MAX_RUNS:
+            raise _Occupied
+        joined = replace(
+            there,
+            design=ours.design,
+            runs=tuple(runs),
+            current=marks.index(own) if own in marks else None,
+            embedded={**there.embedded, **ours.embedded},
+            lesson=there.lesson or ours.lesson,
+        )
+        return joined, own in marks
+
+
+class _Occupied(Exception):
+    """The file is full, or is no longer a project that this Talweg can open."""
+
+
+def _mark(snapshot: Snapshot) -> bytes:
+    """It tells a run at one moment from any other. Even equal runs differ in their seconds."""
+    digest = hashlib.sha256(snapshot.history.rows.tobytes())
+    digest.update(snapshot.midstream.weights.tobytes())
+    return digest.digest()

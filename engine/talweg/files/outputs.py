@@ -1,0 +1,82 @@
+"""What a command may replace unasked: only what Talweg itself wrote, of the same kind."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from talweg.data import Source, TableFile
+from talweg.errors import FileError
+from talweg.files.atomic import check_writable
+from talweg.files.reading import open_project
+
+SUFFIXES = {
+    "project": ".talweg",
+    "talweg": ".talweg",
+    "predictions": ".csv",
+    "onnx": ".onnx",
+    "numpy": ".py",
+    "torch": ".py",
+}
+"""For each kind of output."""
+
+_TABLE_SUFFIXES = {".tsv", ".xlsx", ".xls", ".ods", ".arff", ".npz", ".gz"}
+_OPENING = b'"""A trained network with its preprocessing, exported from Talweg. It needs '
+_SEAL = b"\n# Talweg replaces this file only while all above has this SHA-256:\n# "
+_HEADS = {
+    "predictions": re.compile(
+        rb'(\xef\xbb\xbf)?prediction(,(?:prediction|probability)_[^,"\n]*|,"pr(?:[^"]|"")*")*\r?\n'
+    ),
+    "onnx": re.compile(rb"\x08.\x12\x06Talweg", re.DOTALL),  # the version, and then the producer
+    "numpy": re.compile(re.escape(_OPENING + b"only NumPy")),
+    "torch": re.compile(re.escape(_OPENING + b"PyTorch")),
+}
+
+
+def sealed(code: bytes) -> bytes:
+    """Exported code with its checksum, so that a user's edits to it are not written over."""
+    return code + _SEAL + hashlib.sha256(code).hexdigest().encode() + b"\n"
+
+
+def check_output(
+    path: Path, kind: str, sources: Iterable[Path | Source], option: str, *, overwrite: bool
+) -> None:
+    """Refuses, before any long work, a path at which something would be lost.
+
+    Even `overwrite`, which `option` spells, spares the `sources` that are being read.
+    """
+    check_writable(path)
+    suffix, exists = SUFFIXES[kind], path.exists()
+    for source in sources if exists else ():
+        paths = [Path(file.path) for file in source.files] if isinstance(source, TableFile) else []
+        for other in [source] if isinstance(source, Path) else paths:
+            if other.exists() and path.samefile(other):
+                raise FileError(
+                    f"That would overwrite {other}, which is being read. Name another file."
+                )
+    if exists and overwrite:
+        return
+    if exists and path.stat().st_size and not _is_own(path, kind):
+        raise FileError(
+            f"That would overwrite {path}, which is not Talweg's own output of this kind. Name "
+            f"another file, or give {option}."
+        )
+    # A name that promises another kind of file is a slip.
+    if path.suffix.lower() in {*SUFFIXES.values(), *_TABLE_SUFFIXES} - {suffix}:
+        raise FileError(f"This writes a {suffix} file, so its name cannot end in {path.suffix}.")
+
+
+def _is_own(path: Path, kind: str) -> bool:
+    try:
+        if kind not in _HEADS:
+            return open_project(path).is_model_alone or kind == "project"
+        with path.open("rb") as file:
+            if not _HEADS[kind].match(head := file.read(1 << 20)):
+                return False
+            if SUFFIXES[kind] != ".py":
+                return True
+            content = (head + file.read()).replace(b"\r\n", b"\n")
+    except (OSError, FileError):
+        return False
+    code, seal, _ = content.rpartition(_SEAL)
+    return not seal or sealed(code) == content

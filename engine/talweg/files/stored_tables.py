@@ -1,0 +1,117 @@
+"""A table as a project carries it: only the columns in use, and groups without their names."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import numpy as np
+
+from talweg.data import Column, Table, TableFile
+from talweg.data.dataset import decisions_for
+from talweg.data.ids import REPEATING_ID
+from talweg.data.wording import quoted
+from talweg.errors import DataError
+from talweg.files.project import Project
+from talweg.files.schema import ColumnRecord, TableRecord
+from talweg.training import Design
+from talweg.values import Array
+
+NOT_SAVED = "not saved"
+
+
+def in_use(table: Table, project: Project) -> Table:
+    """The table with every column emptied that none of the project's designs and runs needs."""
+    runs = [run.snapshot for run in project.runs if _is_on(run.snapshot.design, table)]
+    needed = {code.column for run in runs for code in run.encoder.inputs}
+    needed |= {code.column for run in runs for code in run.encoder.targets}
+    ways = [(run.split.kind, run.split.column) for run in runs if run.split]
+    untrained = {design.data_key for design in project.designs if _is_on(design, table)}
+    for key in untrained - {run.design.data_key for run in runs if run.split}:
+        needed.update(targets := key.targets_in(table))
+        try:
+            roles, kind, column = decisions_for(table, key.settings, targets)
+        except DataError:  # a job that is not yet set up may come to need any input
+            needed.update(column.name for column in table.columns if not column.unused_reason)
+        else:
+            needed.update(column.name for column in roles.inputs)
+            ways.append((kind, column.name if column else None))
+    needed.update(name for kind, name in ways if kind == "time" and name)
+    groups = {name for kind, name in ways if kind == "group" and name}
+    return replace(table, columns=tuple(_kept(column, needed, groups) for column in table.columns))
+
+
+def _is_on(design: Design, table: Table) -> bool:
+    return isinstance(design.source, TableFile) and design.source.cells == table.digest
+
+
+def _kept(column: Column, needed: Collection[str], groups: Collection[str]) -> Column:
+    if column.name in needed:
+        return column
+    if column.name not in groups:
+        return _emptied(column.name, len(column.values))
+    codes, labels = column.categories()
+    numbers = tuple(f"#{number}" for number in range(1, len(labels) + 1))
+    return Column(
+        column.name,
+        "category",
+        codes.astype(np.int32),
+        numbers,
+        column.missing,
+        unused_reason=REPEATING_ID,
+    )
+
+
+def _emptied(name: str, rows: int) -> Column:
+    blanks = np.broadcast_to(np.float64(np.nan), rows)
+    return Column(name, "number", blanks, missing=rows, unused_reason=NOT_SAVED)
+
+
+def record_of(table: Table, digest: str) -> tuple[TableRecord, dict[int, Array]]:
+    """What goes in the JSON, and the arrays by the position of their column."""
+    fields = ColumnRecord.model_fields.keys() - {"spellings"}
+    record = TableRecord(
+        cells=digest,
+        title=table.title,
+        rows=table.rows,
+        has_header=table.has_header,
+        missing_markers=table.missing_markers,
+        test_start=table.test_start,
+        columns=tuple(
+            ColumnRecord(spellings=tuple(c.spellings.items()), **{f: getattr(c, f) for f in fields})
+            for c in table.columns
+        ),
+    )
+    return record, {
+        i: c.values for i, c in enumerate(table.columns) if c.unused_reason != NOT_SAVED
+    }
+
+
+def table_of(record: TableRecord, values_at: Callable[[int], Array]) -> Table:
+    """Raises ValueError where an array does not fit its column."""
+    columns = []
+    for position, each in enumerate(record.columns):
+        if each.unused_reason == NOT_SAVED:
+            columns.append(_emptied(each.name, record.rows))
+            continue
+        values = values_at(position)
+        fits = values.shape[:1] == (record.rows,) and values.ndim == 1 + (each.kind == "array")
+        if each.kind == "number":
+            fits = fits and values.dtype == np.float64 and not np.isinf(values).any()
+        elif each.kind != "array":
+            fits = (
+                fits
+                and values.dtype == np.int32
+                and -1 <= values.min() <= values.max() < len(each.labels)
+            )
+        if not fits:
+            raise ValueError(f"the column {quoted(each.name)} does not fit its table")
+        columns.append(
+            Column(**{**dict(each), "spellings": dict(each.spellings), "values": values})
+        )
+    return Table(
+        record.title,
+        tuple(columns),
+        has_header=record.has_header,
+        missing_markers=record.missing_markers,
+        test_start=record.test_start,
+        stored_digest=record.cells,
+    )

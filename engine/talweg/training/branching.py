@@ -1,0 +1,38 @@
+"""Going on from trained weights under another design, without scoring them on rows they saw."""
+
+from collections.abc import Callable
+
+from talweg.data import Dataset, Table
+from talweg.pulse import Progress
+from talweg.training.design import Design
+from talweg.training.snapshot import Snapshot
+
+_ENCODING = ("scale_inputs", "pixels", "scale_targets", "log_scale", "keep_outliers", "any_sign")
+
+
+def branch_data(
+    design: Design,
+    table: Table,
+    parent: Snapshot,
+    parents_table: Callable[[], Table],
+    progress: Progress,
+) -> tuple[Design, Dataset]:
+    """The design and data for a run that starts from `parent`'s weights.
+
+    Rows that the weights trained on go on training, and those that chose them are never tested.
+    They keep their encoding too, unless the design asks for other inputs or scaling.
+    """
+    before = parent.design.data
+    if design.data_key == parent.design.data_key:
+        return design, parent.dataset(table, progress)
+    split = parent.split or parent.dataset(parents_table(), progress).split
+    design = design.replace(data=design.data.replace(seen=(*before.seen, split.seen())))
+    dataset = design.data_key.prepare(table, progress)
+    old, new = parent.encoder, dataset.encoder
+    same_columns = all(
+        {code.column for code in a} == {code.column for code in b}
+        for a, b in ((old.inputs, new.inputs), (old.targets, new.targets))
+    )
+    if same_columns and all(getattr(before, n) == getattr(design.data, n) for n in _ENCODING):
+        dataset = design.data_key.prepare(table, progress, old, dataset.split)
+    return design, dataset
