@@ -5,7 +5,7 @@ from typing import Any
 from authoring.descent import one_against_the_rest
 from authoring.parts import PLAIN, network, page, setup
 from talweg.data import Bundled, DataSettings, Generated, Published
-from talweg.files.lesson import Lesson
+from talweg.lessons.schema import Lesson
 from talweg.network.kinds import Dense
 
 _FITS: dict[str, Any] = {"Neurons": {}, "Curves": {}, "Predictions": {}}

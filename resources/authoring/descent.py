@@ -4,7 +4,7 @@ from typing import Any
 
 from authoring.parts import ALL_ROWS, PLAIN, network, page, setup, typed
 from talweg.data import Bundled, DataSettings, Generated, Published
-from talweg.files.lesson import Lesson, Setup
+from talweg.lessons.schema import Lesson, Setup
 from talweg.network.kinds import Dense
 
 _Entrants = dict[str, dict[str, Any]]
@@ -181,8 +181,8 @@ def minima() -> Lesson:
 
 
 def race() -> Lesson:
-    def racers(entrants: _Entrants) -> list[Setup]:
-        return [one_against_the_rest(n, 5, epochs=500, **how) for n, how in entrants.items()]
+    def racers(experiments: _Entrants) -> list[Setup]:
+        return [one_against_the_rest(n, 5, epochs=500, **how) for n, how in experiments.items()]
 
     plain: _Entrants = {"Gradient descent": PLAIN | {"learning_rate": 0.01}}
     conjugate: _Entrants = {"Conjugate gradients": {"optimizer": "conjugate_gradients"}}

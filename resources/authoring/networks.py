@@ -7,7 +7,7 @@ from authoring import capacity, descent, neurons
 from authoring.parts import TABLES
 from talweg.data import DataSettings, Published
 from talweg.files import Project, save_project
-from talweg.files.lesson import Lesson
+from talweg.lessons.schema import Lesson
 from talweg.network.kinds import KINDS, Dense, Dropout, Input, Output, Softmax
 from talweg.network.templates import chain
 from talweg.training import Design, TrainingSettings

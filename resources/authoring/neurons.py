@@ -2,7 +2,7 @@
 
 from authoring.parts import AS_WRITTEN, PLAIN, network, node, page, setup, table, typed
 from talweg.data import Generated, TableFile
-from talweg.files.lesson import Lesson, Setup
+from talweg.lessons.schema import Lesson, Setup
 from talweg.network import Graph
 from talweg.network.kinds import Dense, Output
 from talweg.network.layout import tidy

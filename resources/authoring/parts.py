@@ -5,7 +5,7 @@ from inspect import cleandoc
 from typing import Any
 
 from talweg.data import DataSettings, Source, TableFile
-from talweg.files.lesson import Page, Setup
+from talweg.lessons.schema import Page, Setup
 from talweg.network import Graph
 from talweg.network.kinds import KINDS, Dense, Input, Kind, Output
 from talweg.network.templates import chain

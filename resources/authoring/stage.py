@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 from talweg_app.cli.window import start_application
 from talweg_app.document.starters import example
 from talweg_app.window.main_window import MainWindow
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 
 @contextmanager
@@ -41,5 +41,5 @@ def wait(seconds: float) -> None:
 
 def settle(window: MainWindow) -> None:
     wait(0.1)
-    while any(lane.busy for lane in window.findChildren(Lane)):
+    while any(worker.busy for worker in window.findChildren(Worker)):
         wait(0.1)

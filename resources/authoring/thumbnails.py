@@ -43,9 +43,9 @@ if __name__ == "__main__":
         for name, path in lessons().items():
             page, row, title, part = _SUBJECTS[name]
             window.document.open(open_project(path), None)
-            window.tutor.turn_to(page)
-            window.tutor.choose(row)
-            window.tutor.run()
+            window.session.lessons.turn_to(page)
+            window.session.lessons.choose(row)
+            window.session.lessons.run()
             settle(window)
             trace: Any = window.workspace.tabs["Trace"].panel
             trace.step.setValue(trace.step.maximum())

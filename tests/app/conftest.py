@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from talweg_app.document.starters import example
 from talweg_app.theme import theme
-from talweg_app.window import recovery
+from talweg_app.window.files import recovery
 from talweg_app.window.main_window import MainWindow
 from tests.support.gui import User
 from tests.support.screen import XUser

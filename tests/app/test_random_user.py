@@ -7,16 +7,16 @@ from tests.support.monkey import Monkey
 
 def test_a_random_user_meets_no_crash_hang_or_leaked_thread(launch, tmp_path, own_table, qtbot):
     monkey = Monkey(launch, tmp_path, own_table, int(os.environ.get("TALWEG_TEST_SEED", 0)))
-    with qtbot.capture_exceptions() as faults:
+    with qtbot.capture_exceptions() as crash_reporter:
         for _ in range(int(os.environ.get("TALWEG_TEST_ACTIONS", 400))):
             monkey.act()
-            if faults:
-                raise AssertionError(f"After {len(monkey.done)}: {monkey.done[-8:]}") from faults[
-                    0
-                ][1]
+            if crash_reporter:
+                raise AssertionError(
+                    f"After {len(monkey.done)}: {monkey.done[-8:]}"
+                ) from crash_reporter[0][1]
     window = monkey.user.window
     window.trainer.stop()
-    for lane in (window.experiments.lane, window.tutor.lane):
-        lane.give_up()
+    for worker in (window.session.experiments.worker, window.session.lessons.worker):
+        worker.give_up()
     monkey.user.settle()  # no job hangs; `launch` checks for threads
     assert {"train", "scrub", "change_data", "open"} <= set(monkey.done)

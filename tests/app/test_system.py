@@ -15,7 +15,7 @@ from talweg_app import system
 from tests.support.screen import virtual_screen
 
 ROOT = Path(__file__).parents[2]
-STORY = "tests/app/test_files.py::test_the_main_story"
+STORY = "tests/app/window/test_files.py::test_the_main_story"
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs X11")
 
 

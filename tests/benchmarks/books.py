@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from talweg.data import DataSettings, Published
-from talweg.files.tables import linked_table
+from talweg.data.linking import linked_table
 from talweg.network.kinds import KINDS, Dense, Input, Output
 from talweg.network.templates import chain
 from talweg.training import Design, Run, TrainingSettings

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from talweg.analysis.scorecard import scorecard
+from talweg.analysis.evaluation.scorecard import scorecard
 from talweg.data import Bundled, DataSettings, TableFile, load, prepare, table_from
 from talweg.training import Design, Run
 from talweg.training.defaults import default_graph, default_training

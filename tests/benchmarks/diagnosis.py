@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.analysis.diagnosis import Examiner
+from talweg.analysis.diagnosis import Diagnoser
 from talweg.data import Bundled, DataSettings, Generated, TableFile, load
 from talweg.network.kinds import Dense
 from talweg.network.templates import multilayer
@@ -185,23 +185,23 @@ def watched(design, examiner):
     run, faults = Run(design, dataset_of(design)), []
     for epoch in run:
         if epoch % 10 == 0 and not run.ending:
-            faults += [f for f in examiner.examine(run.snapshot(), run.dataset) if f.is_fault]
+            faults += [f for f in examiner.diagnose(run.snapshot(), run.dataset) if f.is_fault]
     return run.snapshot(), faults
 
 
 def score(suite, log=lambda *_: None):
     """Counts for each cause, and for "healthy"."""
-    counts, twins, examiner = defaultdict(Counter), defaultdict(list), Examiner()
+    counts, twins, examiner = defaultdict(Counter), defaultdict(list), Diagnoser()
     for setup in setups(suite):
         twin, early = watched(setup.design(), examiner)
-        faults = [f for f in examiner.examine(twin, dataset_of(twin.design)) if f.is_fault]
+        faults = [f for f in examiner.diagnose(twin, dataset_of(twin.design)) if f.is_fault]
         twins[setup.source, setup.seed].append((errors(twin)[1], setup, faults, early))
         for cause, design in plants(setup).items():
             planted = trained(design)
             counts[cause]["runs"] += 1
             if not took(cause, planted, twin):
                 continue
-            finding = examiner.examine(planted, dataset_of(design))[0]
+            finding = examiner.diagnose(planted, dataset_of(design))[0]
             right = finding.cause == cause and finding.is_fault
             helps = bool(fix_helps(cause, planted, finding))
             counts[cause].update(counted=1, right=int(right), helps=int(helps))

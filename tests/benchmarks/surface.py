@@ -6,8 +6,8 @@ python -m tests.benchmarks.surface
 import numpy as np
 import torch
 
-from talweg.analysis.grid import errors_on
-from talweg.analysis.planes import random_plane
+from talweg.analysis.surface.grid import errors_on
+from talweg.analysis.surface.planes import random_plane
 from talweg.training import Run
 from tests.benchmarks.common import interleaved_medians, print_machine, print_table
 from tests.benchmarks.workloads import Workload

@@ -13,13 +13,13 @@ import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
 from talweg.data import Generated, TableFile
+from talweg.data.linking import link_table
 from talweg.files import Project
-from talweg.files.tables import link_table
 from talweg.network.kinds import KINDS, Dense, Input, Output, Softmax
 from talweg.network.templates import chain
 from talweg.training import Run
 from talweg_app.cli.window import start_application
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 from tests.benchmarks.workloads import WORKLOADS
 
 _SECONDS = 10
@@ -142,7 +142,7 @@ def idle():
     wait(1)
     window.trainer.pause()
     wait(8)  # past the autosave
-    wait_until(lambda: not any(lane.busy for lane in window.findChildren(Lane)))
+    wait_until(lambda: not any(worker.busy for worker in window.findChildren(Worker)))
     before = time.process_time()
     wait(_SECONDS)
     share = (time.process_time() - before) / _SECONDS

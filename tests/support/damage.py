@@ -17,10 +17,11 @@ from pathlib import Path
 
 import numpy as np
 
+from talweg.data.linking import linked_table
 from talweg.errors import FileError, TalwegError
 from talweg.files import open_project, save_project
-from talweg.files.tables import linked_table
 from talweg.training import Run
+from talweg.training.summary import summary
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format_1"
 _MEMORY, _SECONDS = 2 << 30, 10
@@ -140,7 +141,7 @@ def damaged(seed):
 def _use(project):
     """What a user would do next. Any of it may be refused, in words."""
     for snapshot in (run.snapshot for run in project.runs):
-        snapshot.summary()
+        summary(snapshot)
         snapshot.model().answers(np.ones((2, 1 + snapshot.encoder.width)))
         design, table = snapshot.design, linked_table(snapshot.design.source, project.embedded)
         dataset = design.data_key.prepare(table, encoder=snapshot.encoder)

@@ -7,9 +7,9 @@ import numpy as np
 from talweg.data import Bundled, DataSettings, Generated, load
 from talweg.network.kinds import KINDS, Dense, Dropout, Input, Output, Softmax
 from talweg.network.templates import chain, multilayer
-from talweg.pulse import Canceled
+from talweg.progress import Canceled
+from talweg.runtime.examples import Examples
 from talweg.training import Design, Run, TrainingSettings
-from talweg.training.examples import Examples
 
 MOONS = Generated(name="moons", rows=100, noise=0.5)
 BLOBS = Generated(name="blobs", rows=60)

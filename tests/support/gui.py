@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from talweg.network import Wire
 from talweg_app.editor.node_item import INLET, OUTLET
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 LEFT, RIGHT, MIDDLE = (
     Qt.MouseButton.LeftButton,
@@ -117,7 +117,7 @@ class User:
         QApplication.processEvents()
         tabs = [tab for tab in self.window.workspace.tabs.values() if tab.isVisible()]
         self.wait(lambda: all(tab.layout().count() for tab in tabs))
-        self.wait(lambda: not any(lane.busy for lane in self.window.findChildren(Lane)))
+        self.wait(lambda: not any(worker.busy for worker in self.window.findChildren(Worker)))
         QApplication.processEvents()
 
     def show(self, widget):

@@ -3,8 +3,8 @@
 import hashlib
 
 from talweg.data import DataSettings, TableFile
+from talweg.data.linking import linked_table
 from talweg.files import Project
-from talweg.files.tables import linked_table
 from talweg.network.kinds import KINDS, Dense, Input, Output
 from talweg.network.layout import tidy
 from talweg.network.templates import chain

@@ -5,18 +5,18 @@ from dataclasses import replace
 
 from talweg.data import Column, DataSettings, Table, load
 from talweg.data.dataset import decisions_for
+from talweg.data.guards.roles import Roles, Use, uses_of
 from talweg.data.notes import Decision, with_reversal
 from talweg.data.preview import preview
-from talweg.data.roles import Roles, Use, uses_of
 from talweg.errors import DataError
 from talweg_app.cli import options
-from talweg_app.cli.terminal import Bar, note, print_json, print_table
+from talweg_app.cli.terminal import ProgressBar, note, print_json, print_table
 
 _MOST_CLASSES = 30
 
 
 def run(arguments: Namespace) -> int:
-    with Bar() as bar:
+    with ProgressBar() as bar:
         table = load(options.source_with_test(arguments), bar)
     target = table.column(arguments.target or table.default_target)
     roles, notes = _roles(table, target)

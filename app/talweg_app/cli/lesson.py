@@ -3,12 +3,12 @@
 from argparse import Namespace
 from pathlib import Path
 
-from talweg.analysis.figures import FIGURES
 from talweg.errors import FileError, SettingsError
 from talweg.files import Project, is_project, open_project
-from talweg.files.lesson import Lesson
-from talweg.teaching import data_note, run_page
-from talweg_app.cli.terminal import Bar, plain, print_json, print_table
+from talweg.lessons.measures import FIGURES
+from talweg.lessons.runner import data_note, run_page
+from talweg.lessons.schema import Lesson
+from talweg_app.cli.terminal import ProgressBar, plain, print_json, print_table
 from talweg_app.shipped import lessons, shipped_path
 
 
@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> int:
     project = open_project(path)
     lesson, pages = _lesson_of(project, path), []
     for page in lesson.pages:
-        with Bar() as bar:
+        with ProgressBar() as bar:
             outcomes = list(run_page(page, project.embedded, bar, arguments.seed))
         rows = [{"name": outcome.setup.name, **outcome.figures} for outcome in outcomes]
         about = {"title": page.title, "data": data_note(page), "repeats": page.repeats}

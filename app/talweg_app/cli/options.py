@@ -11,7 +11,7 @@ from talweg.data import DataSettings, File, ReadOptions, Source, Table, TableFil
 from talweg.errors import SettingsError
 from talweg.files.outputs import check_output
 from talweg.training import TrainingSettings
-from talweg.training.recipe import tuned
+from talweg.training.defaults import tuned
 
 _YES_NO = {"yes": True, "no": False, None: None}
 READING = (

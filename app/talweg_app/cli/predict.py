@@ -7,7 +7,7 @@ from talweg.data import load_for
 from talweg.files import open_project
 from talweg.files.spreadsheet import save_csv, write_csv
 from talweg_app.cli import options
-from talweg_app.cli.terminal import Bar, note
+from talweg_app.cli.terminal import ProgressBar, note
 
 
 def run(arguments: Namespace) -> int:
@@ -15,7 +15,7 @@ def run(arguments: Namespace) -> int:
     model = project.model(arguments.run)
     if arguments.out:
         options.check_out(arguments, "predictions", arguments.network, source, *project.sources)
-    with Bar() as bar:
+    with ProgressBar() as bar:
         table = load_for(model.encoder, source, bar)
     prediction = model.predict_table(table)
     note(*table.notes, *prediction.notes)

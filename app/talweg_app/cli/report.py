@@ -1,11 +1,12 @@
 """What `talweg train` prints at the end."""
 
 from talweg.analysis.diagnosis import diagnose
-from talweg.analysis.metrics import PARTS, SCORE_TITLES, score_text
-from talweg.analysis.scorecard import Scorecard
+from talweg.analysis.evaluation.metrics import PARTS, SCORE_TITLES, score_text
+from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data import Dataset
 from talweg.data.wording import quoted
 from talweg.training import Snapshot
+from talweg.training.summary import summary
 from talweg_app.cli.terminal import note, plain, print_json, print_table
 
 
@@ -13,14 +14,14 @@ def report(snapshot: Snapshot, dataset: Dataset, card: Scorecard, *, as_json: bo
     findings, first = diagnose(snapshot, dataset), snapshot.plan.heads[0]
     targets = list(card.parts["train"].network)
     if not as_json:
-        print(snapshot.summary())
+        print(summary(snapshot))
         for finding in findings:
             print(plain(finding.message + (f" Fix: {finding.fix.title}." if finding.fix else "")))
         for target in targets:
             print()
             _print_scores(card, target, "total loss" if targets[1:] else "loss")
         return
-    note(snapshot.summary())
+    note(summary(snapshot))
     parts = card.parts.items()
     print_json(
         {

@@ -4,15 +4,15 @@ import time
 
 from talweg.errors import OutOfMemory, TalwegError
 from talweg.files.merging import RunSaver
-from talweg.pulse import Canceled
+from talweg.progress import Canceled
 from talweg.training import Run, Snapshot
-from talweg_app.cli.terminal import Bar, Interrupts
+from talweg_app.cli.terminal import Interrupts, ProgressBar
 
 SAVE_EVERY = 20.0  # seconds
 
 
 class Safekeeper:
-    """Give `pulse` to the run, and then `train` it."""
+    """Give `progress` to the run, and then `train` it."""
 
     def __init__(self, saver: RunSaver) -> None:
         self.interrupts = Interrupts()
@@ -20,7 +20,7 @@ class Safekeeper:
         self._run: Run | None = None
         self._due, self._saved_at = 0.0, (0, 0)
 
-    def pulse(self) -> None:
+    def progress(self, share: float = 0) -> None:
         # A step that was canceled starts again, so a long one is left to end between two saves.
         is_due = self._run and time.monotonic() > self._due and self._run.position != self._saved_at
         if self.interrupts.caught or is_due:
@@ -29,7 +29,7 @@ class Safekeeper:
     def train(self, run: Run) -> Snapshot:
         """To its end or an interruption. It is saved then, and along the way."""
         self._run = run
-        with self.interrupts, Bar() as bar:
+        with self.interrupts, ProgressBar() as bar:
             try:
                 while not self._train_a_while(run, bar):
                     self._saver.save(run.snapshot())
@@ -41,7 +41,7 @@ class Safekeeper:
             self._saver.save(snapshot := run.snapshot(last=True))
         return snapshot
 
-    def _train_a_while(self, run: Run, bar: Bar) -> bool:
+    def _train_a_while(self, run: Run, bar: ProgressBar) -> bool:
         """Whether training is over."""
         self._due, self._saved_at = time.monotonic() + SAVE_EVERY, run.position
         try:

@@ -33,14 +33,14 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
         print(plain(line.replace("\n", " ")).rstrip())
 
 
-class Bar:
+class ProgressBar:
     """A progress bar, drawn only on a terminal."""
 
     def __init__(self) -> None:
         self._on = sys.stderr.isatty()
         self._drawn = time.monotonic()
 
-    def __enter__(self) -> "Bar":
+    def __enter__(self) -> "ProgressBar":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -7,8 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from talweg.analysis.rates import NO_RATE_HELPS, try_rates
-from talweg.analysis.scorecard import scorecard
+from talweg.analysis.evaluation.scorecard import scorecard
 from talweg.data import (
     Dataset,
     DataSettings,
@@ -20,28 +19,28 @@ from talweg.data import (
     copy_from,
     load,
 )
+from talweg.data.linking import BrokenLink, link_table, linked_table
 from talweg.data.notes import with_reversal
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.files import Project, open_project
 from talweg.files.merging import RunSaver
-from talweg.files.tables import BrokenLink, link_table, linked_table
 from talweg.network import check
 from talweg.training import Design, Run, TrainingSettings
 from talweg.training.branching import branch_data
-from talweg.training.defaults import default_training
+from talweg.training.defaults import BUILDING, default_training
 from talweg.training.design import DataKey, shape_of
-from talweg.training.recipe import BUILDING
+from talweg.training.rate_finder import NO_RATE_HELPS, try_rates
 from talweg_app.cli import network, options
 from talweg_app.cli.report import report
 from talweg_app.cli.safekeeping import Safekeeper
-from talweg_app.cli.terminal import Bar, note
+from talweg_app.cli.terminal import ProgressBar, note
 from talweg_app.shipped import network_path
 
 
 def run(arguments: Namespace) -> int:
     path = network_path(arguments.source)
     options.check_out(arguments, "project")
-    with Bar() as bar:
+    with ProgressBar() as bar:
         project, dataset = _reopened(path, arguments, bar) if path else _from_data(arguments, bar)
     if arguments.find_learning_rate:
         options.refuse_given(arguments, ["learning_rate"], "would be replaced by the rate found.")
@@ -66,9 +65,9 @@ def run(arguments: Namespace) -> int:
     )
     keeper = Safekeeper(saver)
     if arguments.keep_weights:
-        training = Run.branching(design, dataset, project.model(arguments.run), keeper.pulse)
+        training = Run.branching(design, dataset, project.model(arguments.run), keeper.progress)
     else:
-        training = Run.following(design, dataset, before, keeper.pulse)
+        training = Run.following(design, dataset, before, keeper.progress)
     snapshot = keeper.train(training)
     del training
     status = 0 if snapshot.ending else 128 + keeper.interrupts.caught
@@ -99,7 +98,7 @@ def _targets(arguments: Namespace, table: Table) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for names in named for name in names))
 
 
-def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
+def _from_data(arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset]:
     options.refuse_given(arguments, ["table"], "locates a saved network's table. Leave it out.")
     options.refuse_given(arguments, ["data", "run"], "goes with a saved NETWORK. Leave it out.")
     if arguments.keep_weights:
@@ -120,7 +119,7 @@ def _from_data(arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
     return Project(design), dataset
 
 
-def _reopened(path: Path, arguments: Namespace, bar: Bar) -> tuple[Project, Dataset]:
+def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset]:
     reading = () if arguments.data else ("test_sheet", *options.READING)
     options.refuse_given(
         arguments,
@@ -172,7 +171,7 @@ def _relocated(project: Project, arguments: Namespace) -> Project:
     return project.with_paths({f.sha256: str(Path(at).resolve()) for f, at in places if at})
 
 
-def _linked(source: Source, project: Project, bar: Bar) -> Table:
+def _linked(source: Source, project: Project, bar: ProgressBar) -> Table:
     try:
         return linked_table(source, project.embedded, bar)
     except NotDownloaded as problem:
@@ -185,7 +184,7 @@ def _linked(source: Source, project: Project, bar: Bar) -> Table:
         ) from None
 
 
-def _fetch(arguments: Namespace, source: Source, bar: Bar) -> None:
+def _fetch(arguments: Namespace, source: Source, bar: ProgressBar) -> None:
     if not isinstance(source, Published):
         options.refuse_given(arguments, ["data_folder", "download"], "is for MNIST and USPS.")
     elif arguments.data_folder:
@@ -195,7 +194,7 @@ def _fetch(arguments: Namespace, source: Source, bar: Bar) -> None:
 
 
 def _with_found_rate(design: Design, dataset: Dataset) -> Design:
-    with Bar() as bar:
+    with ProgressBar() as bar:
         *_, trials = try_rates(design, dataset, bar)
     for rate, error in zip(trials.rates, trials.errors, strict=True):
         note(f"Rate {rate:<7g} training error {error:.4g}")

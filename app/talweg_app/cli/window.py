@@ -37,13 +37,13 @@ def run(arguments: Namespace) -> int:
     window = MainWindow(example())
     then = window.trainer.train if arguments.train else None
     if source:
-        window.document.choose_data(source, then=then)
+        window.session.importer.choose_data(source, then=then)
     elif project:
         window.files.replace_project(project, path, then)
     elif then:
         then()
     gc.freeze()
-    sys.excepthook = window.faults.report
+    sys.excepthook = window.crash_reporter.report
     window.show()
     try:
         with _rescued_at_signals(window.rescue):

@@ -16,13 +16,13 @@ from talweg.data import (
     copy_from,
     is_available,
 )
+from talweg.data.linking import link_table, linked_table
 from talweg.errors import TalwegError
 from talweg.files import Project
-from talweg.files.tables import link_table, linked_table
 from talweg.network import DataShape
-from talweg.pulse import Progress
+from talweg.progress import Progress
 from talweg.training.design import DataKey, identity, shape_of
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 _Made = Generated | Drawn
 _READINGS_KEPT = 3  # of one file
@@ -38,8 +38,8 @@ class DataStore(QObject):
         self.dataset: Dataset | None = None
         self.shape: DataShape | None = None
         self.problem: TalwegError | None = None
-        self.preparing = Lane("preparing data", self)
-        self.reading = Lane("reading a table", self)
+        self.preparing = Worker("preparing data", self)
+        self.reading = Worker("reading a table", self)
         self._key: DataKey | None = None
         # Kept so that undo can return to a table even after its file has changed.
         self._tables: dict[Source, Table] = {}

@@ -3,30 +3,23 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoStack
+from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from talweg.analysis.scorecard import Scorecard
-from talweg.data import DataSettings, Drawn, File, Published, ReadOptions, Source, Table, TableFile
-from talweg.data.drawn import EXAMPLE_DRAWING, drawn_table
-from talweg.data.notes import Decision
-from talweg.data.refusals import Unreadable
+from talweg.analysis.evaluation.scorecard import Scorecard
+from talweg.data import Drawn, TableFile
+from talweg.data.builtin.drawn import EXAMPLE_DRAWING, drawn_table
+from talweg.data.linking import is_embedded
 from talweg.errors import TalwegError
 from talweg.files import Project
-from talweg.files.lesson import Lesson
-from talweg.files.tables import is_embedded, linked_table
+from talweg.lessons.schema import Lesson
 from talweg.network import Graph, Report, check
 from talweg.training import Design, Snapshot
 from talweg.training.defaults import default_graph, default_training
-from talweg.training.design import identity
-from talweg_app.document.commands import Swap
 from talweg_app.document.data_store import DataStore
-from talweg_app.document.refusal import Refusal
-from talweg_app.document.starters import is_starter, new_job
 from talweg_app.workers import GivenUp
 
 
@@ -37,9 +30,6 @@ class Document(QObject):
     runs_changed = Signal()
     saved_changed = Signal()  # its path, or what is known to be on disk
     refused = Signal(str)
-    table_read = Signal()  # one of the user's own, who should see how
-    job_wanted = Signal(object, object, bool)  # a project, what follows, whether it is saved
-    refusal_changed = Signal()
     lesson_changed = Signal()
 
     def __init__(self, project: Project, parent: QObject | None = None) -> None:
@@ -48,16 +38,13 @@ class Document(QObject):
         self.data = DataStore(self)
         self.data.changed.connect(self._data_arrived)
         self.report = Report()
-        self.refusal: Refusal | None = None
-        self._after_reading: list[Callable[[], object]] = []
         self.open(project, None)
 
     def open(self, project: Project, path: Path | None, *, saved: bool = True) -> None:
-        self.drop_refusal()
         self.replaced.emit()
         self.project, self._saved = project, project if saved else None
         self.path = path
-        self._table_paths: dict[str, str] = {}
+        self.table_paths: dict[str, str] = {}
         self._classified: dict[int, bool] = {}
         self._awaiting_defaults: Design | None = None
         self.undo_stack.clear()
@@ -103,31 +90,9 @@ class Document(QObject):
     def embeds_table(self) -> bool:
         return is_embedded(self.to_save().design.source, self.project.embedded)
 
-    def set_embedding(self, wanted: bool) -> None:
-        """Whether the columns in use, of the table and its test file, are saved inside the file."""
-        source, table = self.to_save().design.source, self.data.table
-        if not (isinstance(source, TableFile) and table):
-            return
-
-        def keep(_: object = None) -> None:
-            own = {source.cells, *(file.sha256 for file in source.files)}
-            others = {k: v for k, v in self.project.embedded.items() if wanted or k not in own}
-            self.change(embedded=others | {source.cells: table} if wanted else others)
-            self.saved_changed.emit()
-
-        def refuse(_: TalwegError) -> None:
-            self.refused.emit("This is the only copy of the table, so it stays.")
-            self.saved_changed.emit()
-
-        if wanted:
-            keep()
-        else:  # it must be on disk, to be relied on
-            self.data.reading_began.emit(f"Reading {source.title}…")
-            self.data.reading.request(partial(linked_table, source, {}), keep, refuse)
-
     def to_save(self) -> Project:
         """The project, with each table known by its cells, at the place where it was last found."""
-        project = self.project.with_paths(self._table_paths)
+        project = self.project.with_paths(self.table_paths)
         for source in dict.fromkeys(s for s in project.sources if isinstance(s, TableFile)):
             if table := self.data.table_of(source):
                 project = project.knowing(source, table)
@@ -160,133 +125,14 @@ class Document(QObject):
         design = self.design.with_source(drawing, like := drawn_table(EXAMPLE_DRAWING))
         self.put(text, design.fitted_to(like, self._classified))
 
-    def choose_data(
-        self,
-        source: Source,
-        content: bytes | None = None,
-        then: Callable[[], object] | None = None,
-        folder: Path | None = None,
-        text: str = "",
-    ) -> None:
-        """Reads it in the background, then switches to it. Pasted `content` is embedded.
-
-        With `text`, which names the edit, the design stays. Otherwise a table of the user's is a
-        job of its own, and neither joins nor leaves a project: a new one takes this one's place.
-        A published set comes from `folder` if that is given, else it may be downloaded.
-        """
-
-        def switch(linked: Source, table: Table) -> None:
-            self.drop_refusal()
-            waiting, self._after_reading = [*filter(None, [then]), *self._after_reading], []
-            before = self.to_save().design.source
-            is_own = isinstance(before, TableFile) or isinstance(linked, TableFile)
-            is_being_taught = self.project.lesson and not isinstance(linked, TableFile)
-            if is_own and not (text or is_being_taught or _are_one_table(before, linked)):
-                self._start_job(linked, table, content, waiting)
-                return
-            try:
-                self._use(before, linked, table, text)
-            except TalwegError as problem:
-                self.refuse(problem)
-                return
-            for step in waiting:
-                step()
-
-        def refuse(problem: TalwegError) -> None:
-            self._after_reading = []
-            if isinstance(problem, Unreadable) and isinstance(source, TableFile):
-                again = partial(self.choose_data, content=content, then=then, text=text)
-                self.refusal = Refusal(source, problem, again)
-            elif not isinstance(problem, GivenUp):
-                self.refusal = None
-            self.refusal_changed.emit()  # also puts back the controls that proposed it
-            self.refused.emit(str(problem))
-
-        self.data.read(source, switch, content, folder, self.to_save(), refuse)
-
-    def after_reading(self, step: Callable[[], object]) -> bool:
-        """If a table is being read, leaves the step until that is in use."""
-        if self.data.is_reading_table:
-            self._after_reading = [step]
-        return self.data.is_reading_table
-
-    def use_other_rows(self, path: Path, then: Callable[[], object] | None = None) -> None:
-        """The same design on another table, which is read as the present one was."""
-        source = self.design.source
-        options = source.options if isinstance(source, TableFile) else ReadOptions()
-        other = TableFile(path=str(path), options=options)
-        self.choose_data(other, then=then, text=f"Use the rows of {other.title}")
-
-    def _start_job(
-        self,
-        source: Source,
-        table: Table,
-        content: bytes | None,
-        waiting: list[Callable[[], object]],
-    ) -> None:
-        def begin() -> None:
-            self._awaiting_defaults = self.design
-            if isinstance(source, TableFile):
-                self.table_read.emit()
-            for step in waiting:
-                step()
-
-        project = new_job(source, table)
-        if content is not None and isinstance(source, TableFile):
-            project = replace(project, embedded={source.sha256: content, source.cells: table})
-        self.job_wanted.emit(project, begin, content is None)
-
-    def _use(self, before: Source, linked: Source, table: Table, text: str) -> None:
-        """Keeps the network. Only a starter's gives way, to one that suits a published set."""
-        is_same = _are_one_table(before, linked)
-        if isinstance(linked, TableFile):
-            self._table_paths |= {file.sha256: file.path for file in linked.files}
-        if is_same and not text:  # opened again, with no word of how to read it
-            design = self.to_save().design
-        elif is_same or not isinstance(linked, TableFile):
-            design = self.design.with_source(linked, table)
-        else:
-            design = self.project.on_rows(linked, table)
-        if isinstance(linked, TableFile) and isinstance(before, TableFile):
-            if is_same and before.cells in self.project.embedded:
-                self.change(embedded={**self.project.embedded, table.digest: table})
-            if linked.test and not before.test:
-                design = design.replace(data=design.data.replace(own_test=True))
-        outgrown = isinstance(linked, Published) and is_starter(self.design)
-        if outgrown:
-            design = design.replace(data=DataSettings())
-        self.edit(text or f"Use {linked.title}", design, linked)
-        self._awaiting_defaults = self.design if outgrown else None
-        if self.data.problem:  # a table that was missing has been found
-            self.reload_data()
-        if isinstance(linked, TableFile) and identity(design.source) != identity(before):
-            self.table_read.emit()
-            if getattr(before, "path", "") == linked.path and not is_same:
-                self.refused.emit(f"{linked.title} has changed, and was read as it is now.")
-
-    def read_with(self, options: ReadOptions, text: str = "Change how the table is read") -> None:
-        self.choose_data(self.to_save().design.source.replace(options=options), text=text)
-
-    def choose_test_file(self, path: Path | None) -> None:
-        test = File(path=str(path)) if path else None
-        text = f"Test on {path.name}" if path else "Remove the test file"
-        self.choose_data(self.to_save().design.source.replace(test=test), text=text)
-
-    def relocate(self, file: File, path: Path) -> None:
-        """Looks for one of the table's files at another path, where its checksum must match."""
-        self._table_paths[file.sha256] = str(path.resolve())
-        self.put(f"Locate {file.title}", self.to_save().design)
-        self.reload_data()
-
     def refuse(self, problem: TalwegError) -> None:
         """Tells the user, unless it was they who canceled."""
         if not isinstance(problem, GivenUp):
             self.refused.emit(str(problem))
 
-    def drop_refusal(self) -> None:
-        if self.refusal:
-            self.refusal = None
-            self.refusal_changed.emit()
+    def await_defaults(self, wanted: bool) -> None:
+        """Whether the present network only stands in, until its data has been prepared."""
+        self._awaiting_defaults = self.design if wanted else None
 
     def use_defaults(self, streak: Hashable = None) -> None:
         if dataset := self.data.dataset:
@@ -310,18 +156,7 @@ class Document(QObject):
         )
         self.project = replace(self.project, runs=tuple(runs))
 
-    def reverse(self, decision: Decision) -> None:
-        """Makes the edit that undoes what a default did."""
-        if decision.changes.keys() <= ReadOptions.model_fields.keys():
-            if isinstance(source := self.design.source, TableFile):
-                self.read_with(source.options.replace(**decision.changes), decision.reversal)
-        else:
-            data = self.design.data.with_changes(decision.changes)
-            self.edit(decision.reversal, self.design.replace(data=data))
-
     def _set_design(self, design: Design, *, again: bool = False) -> None:
-        if design.source != self.design.source:
-            self.drop_refusal()
         self.project = self.project.with_design(design)
         self.data.follow(self.project, again=again)
         self._recheck()
@@ -352,7 +187,30 @@ class Document(QObject):
         self.design_changed.emit()
 
 
-def _are_one_table(first: Source, second: Source) -> bool:
-    if not (isinstance(first, TableFile) and isinstance(second, TableFile)):
-        return False
-    return first.sha256 == second.sha256
+T = TypeVar("T")
+
+
+class Swap(QUndoCommand, Generic[T]):
+    """Edits in a row with the same `streak`, such as one slider's steps, undo as one."""
+
+    def __init__(
+        self, text: str, old: T, new: T, apply: Callable[[T], None], streak: Hashable
+    ) -> None:
+        super().__init__(text)
+        self._old, self._new, self._apply, self._streak = old, new, apply, streak
+
+    def redo(self) -> None:
+        self._apply(self._new)
+
+    def undo(self) -> None:
+        self._apply(self._old)
+
+    def id(self) -> int:
+        return -1 if self._streak is None else 1
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        if not isinstance(other, Swap) or other._streak != self._streak:
+            return False
+        self._new = other._new
+        self.setObsolete(self._new == self._old)
+        return True

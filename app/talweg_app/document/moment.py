@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from talweg.data import Dataset
 from talweg.files import KeptRun
 from talweg.training import Design, Model, Snapshot
-from talweg.training.checkpoints import Checkpoint
+from talweg.training.history import Checkpoint
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Draft:
     """A sound design that no run shows. Moving or renaming its nodes leaves it equal."""
 
     design: Design = field(compare=False)
-    essence: object
+    structure_key: object
 
 
 @dataclass(frozen=True)

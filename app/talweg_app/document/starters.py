@@ -28,7 +28,7 @@ def is_starter(design: Design) -> bool:
         graph = original.graph
         graph = graph if classify else switch_task(graph, max(graph.outputs), classify=False)
         same_settings = (design.data, design.training) == (original.data, original.training)
-        if same_settings and design.graph.essence == graph.essence:
+        if same_settings and design.graph.structure_key == graph.structure_key:
             return True
     return False
 

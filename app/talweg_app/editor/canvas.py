@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication
 
-from talweg.analysis.trace import Page
+from talweg.analysis.trace import TracePage
 from talweg.network import Problem
 from talweg.network.kinds import Kind
 from talweg.network.layout import neighbor
@@ -61,7 +61,7 @@ class Canvas(Viewport):
             if self._gesture is None:
                 self._mirror()
 
-    def show_trace(self, page: Page | None) -> None:
+    def show_trace(self, page: TracePage | None) -> None:
         self.graph_scene.show_trace(page)
         if page and page.node in self.graph_scene.nodes and self._gesture is None:
             self.keep_in_sight(self.graph_scene.body_of(page.node))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from PySide6.QtCore import QObject, QPointF, QRectF, Signal
 from PySide6.QtWidgets import QGraphicsScene
 
-from talweg.analysis.trace import Page
+from talweg.analysis.trace import TracePage
 from talweg.network import Graph, Problem, Report, Wire
 from talweg.network.layout import is_blocked
 from talweg_app.editor.node_item import BODY, INLET, OUTLET, NodeItem, look_of
@@ -76,7 +76,7 @@ class GraphScene(QGraphicsScene):
             self._marked_wire = wire
             self._color_wires()
 
-    def show_trace(self, page: Page | None) -> None:
+    def show_trace(self, page: TracePage | None) -> None:
         """Lights the page's node, and writes its numbers on the wires."""
         for node_id, item in self.nodes.items():
             item.light(page is not None and node_id == page.node)

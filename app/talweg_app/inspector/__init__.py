@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from talweg_app.document import Document, Experiments
+from talweg_app.controllers.session import Session
 from talweg_app.editor.scene import GraphScene
 from talweg_app.inspector.data_page import DataPage
 from talweg_app.inspector.node_page import NodePage
@@ -15,12 +15,12 @@ from talweg_app.widgets.layouts import Scrolling
 class Inspector(QTabWidget):
     escaped = Signal()
 
-    def __init__(self, document: Document, experiments: Experiments, scene: GraphScene) -> None:
+    def __init__(self, session: Session, scene: GraphScene) -> None:
         super().__init__()
         self._scene = scene
-        self.training = TrainingPage(document, experiments)
-        self.data = DataPage(document)
-        self.node = NodePage(document, scene)
+        self.training = TrainingPage(session.document, session.experiments)
+        self.data = DataPage(session.importer)
+        self.node = NodePage(session.document, scene)
         self.tabBar().setAccessibleName("Settings")
         for title, page in (("Training", self.training), ("Data", self.data), ("Node", self.node)):
             self.addTab(Scrolling(page, least_ems=22), title)

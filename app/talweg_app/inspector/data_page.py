@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from talweg.data import BUILT_IN, DataSettings, Drawn, Generated, Source, TableFile
-from talweg_app.document import Document
+from talweg_app.controllers.importing import Importer
 from talweg_app.widgets.basics import (
     Action,
     button,
@@ -24,8 +24,9 @@ class DataPage(QWidget):
     test_file_wanted = Signal()
     other_rows_wanted = Signal()
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, importer: Importer) -> None:
         super().__init__()
+        self._importer, document = importer, importer.document
         self._document = document
         self._has_pixels = False
         self.about, self.notes = label(wrap=True), label(style="muted", wrap=True)
@@ -46,7 +47,7 @@ class DataPage(QWidget):
         tip = "Keep this design, and train it on another table, such as next month's."
         self.other_rows = button("Train on other rows…", tip, self.other_rows_wanted.emit)
         self.other_rows.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        remove = partial(document.choose_test_file, None)
+        remove = partial(importer.choose_test_file, None)
         tip = "Take the test rows from the table itself."
         self.no_test_file = tool_button(
             Action(self, "Remove the test file", tip, remove, icon_name="close")
@@ -66,7 +67,7 @@ class DataPage(QWidget):
         self.settings.edited.connect(self._edit_settings)
         self.generator.refused.connect(document.refused)
         self.settings.refused.connect(document.refused)
-        self.embed.clicked.connect(document.set_embedding)
+        self.embed.clicked.connect(importer.set_embedding)
         document.design_changed.connect(self._refresh)
         document.saved_changed.connect(self._refresh)
         self._refresh()

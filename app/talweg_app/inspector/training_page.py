@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from talweg.training import TrainingSettings
 from talweg.training.schedule import Schedule
-from talweg_app.document import Document, Experiments
+from talweg_app.controllers.experiments import Experiments
+from talweg_app.document import Document
 from talweg_app.widgets.basics import button
 from talweg_app.widgets.form import Form
 from talweg_app.widgets.layouts import STRETCH, Disclosure, column

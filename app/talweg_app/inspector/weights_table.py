@@ -9,14 +9,14 @@ from talweg_app.widgets.basics import described
 from talweg_app.widgets.cells import ROOT, Index
 from talweg_app.widgets.fields import typed_number
 
-Matrix = tuple[tuple[float, ...], ...]
+TypedWeights = tuple[tuple[float, ...], ...]
 
 
 class _Model(QAbstractTableModel):
     def __init__(self, table: "WeightsTable") -> None:
         super().__init__(table)
         self._table = table
-        self.weights: Matrix = ()
+        self.weights: TypedWeights = ()
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.weights)
@@ -62,7 +62,7 @@ class WeightsTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         described(self, "Weights", "A column for each unit. Type over a number to change it.")
 
-    def show_weights(self, weights: Matrix) -> None:
+    def show_weights(self, weights: TypedWeights) -> None:
         resized = list(map(len, weights)) != list(map(len, self._model.weights))
         self._model.weights = weights
         if resized:

@@ -8,8 +8,9 @@ from functools import cached_property, partial
 from pydantic import JsonValue
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTextBrowser, QWidget
 
-from talweg.teaching import data_note
-from talweg_app.document import Document, Tutor
+from talweg.lessons.runner import data_note
+from talweg_app.controllers.lessons import LessonController
+from talweg_app.document import Document
 from talweg_app.lesson.editor import LessonEditor
 from talweg_app.lesson.figures_table import FiguresTable
 from talweg_app.theme import colors, theme
@@ -20,15 +21,17 @@ _LEAD = re.compile(r"^\w{1,12}:")  # as in "Notice:"
 
 
 class LessonColumn(QFrame):
-    def __init__(self, document: Document, tutor: Tutor, view: Callable[[], JsonValue]) -> None:
+    def __init__(
+        self, document: Document, lessons: LessonController, view: Callable[[], JsonValue]
+    ) -> None:
         super().__init__()
-        self._document, self._tutor = document, tutor
+        self._document, self._lessons = document, lessons
         self.setObjectName("card")
         self.title, self.data = Caption(), label(style="muted", wrap=True)
         self.text = described(QTextBrowser(openLinks=False), "The lesson's text", "")
         self.text.setFrameShape(QFrame.Shape.NoFrame)
         self.text.document().setDocumentMargin(2)
-        self.table, self._view = FiguresTable(tutor), view
+        self.table, self._view = FiguresTable(lessons), view
         self.editing = Action(self, "Edit", "Write this lesson.", self.refresh, icon_name="edit")
         self.editing.setCheckable(True)
         self.back = Action(
@@ -38,7 +41,7 @@ class LessonColumn(QFrame):
             self, "Next", "The page after.", partial(self._turn, 1), "PgDown", icon_name="next"
         )
         self.place = label(style="muted")
-        self.running = Action(self, "&Run the Page", "Train each network here.", tutor.run, "F7")
+        self.running = Action(self, "&Run the Page", "Train each network here.", lessons.run, "F7")
         self.run = button("Run", "", self.running.trigger)
         self.run.setToolTip(self.running.toolTip())
         self.run.setObjectName("primary")
@@ -51,17 +54,21 @@ class LessonColumn(QFrame):
         layout.setStretchFactor(self._pages, 1)
         self.setLayout(layout)
         self._html = ""
-        tutor.changed.connect(self.refresh)
+        lessons.changed.connect(self.refresh)
         theme().changed.connect(self.refresh)
         document.replaced.connect(partial(self.editing.setChecked, False))
 
     @cached_property
     def editor(self) -> LessonEditor:
-        self._pages.addWidget(editor := LessonEditor(self._document, self._tutor, self._view))
+        self._pages.addWidget(editor := LessonEditor(self._document, self._lessons, self._view))
         return editor
 
     def refresh(self) -> None:
-        lesson, page, number = self._document.project.lesson, self._tutor.page, self._tutor.number
+        lesson, page, number = (
+            self._document.project.lesson,
+            self._lessons.page,
+            self._lessons.number,
+        )
         self.setVisible(lesson is not None)
         self.back.setEnabled(number > 0)
         self.next.setEnabled(lesson is not None and number + 1 < len(lesson.pages))
@@ -85,7 +92,7 @@ class LessonColumn(QFrame):
         self.table.refresh()
 
     def _turn(self, by: int) -> None:
-        self._tutor.turn_to(self._tutor.number + by)
+        self._lessons.turn_to(self._lessons.number + by)
 
 
 def _as_html(title: str, text: str) -> str:

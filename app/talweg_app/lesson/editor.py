@@ -7,10 +7,11 @@ from typing import Any
 from pydantic import JsonValue
 from PySide6.QtWidgets import QMenu, QPlainTextEdit, QPushButton, QWidget
 
-from talweg.analysis.figures import FIGURES
 from talweg.errors import TalwegError
-from talweg.files.lesson import Lesson, Page, Setup
-from talweg_app.document import Document, Tutor
+from talweg.lessons.measures import FIGURES
+from talweg.lessons.schema import Lesson, Page, Setup
+from talweg_app.controllers.lessons import LessonController
+from talweg_app.document import Document
 from talweg_app.widgets.basics import Action, button, described
 from talweg_app.widgets.fields import TextBox
 from talweg_app.widgets.form import Form
@@ -20,9 +21,11 @@ _PROMPT = "Explain the idea.\n\nPress: …\n\nNotice: …\n\nTry: …"
 
 
 class LessonEditor(QWidget):
-    def __init__(self, document: Document, tutor: Tutor, view: Callable[[], JsonValue]) -> None:
+    def __init__(
+        self, document: Document, lessons: LessonController, view: Callable[[], JsonValue]
+    ) -> None:
         super().__init__()
-        self._document, self._tutor, self._view = document, tutor, view
+        self._document, self._lessons, self._view = document, lessons, view
         self.lesson_title = _box("The lesson's title", "It stands above every page.")
         self.page_title = _box("The page's title", "It heads this page.")
         self.setup_name = _box("The chosen network's name", "It labels its row and its run.")
@@ -69,14 +72,14 @@ class LessonEditor(QWidget):
 
     @property
     def _page(self) -> Page:
-        return self._lesson.pages[self._tutor.number]
+        return self._lesson.pages[self._lessons.number]
 
     def refresh(self) -> None:
         page = self._page
         self.lesson_title.show_value(self._lesson.title)
         self.page_title.show_value(page.title)
         self.setup_name.setVisible(bool(page.setups))
-        self.setup_name.show_value(page.setups[self._tutor.chosen].name if page.setups else "")
+        self.setup_name.show_value(page.setups[self._lessons.chosen].name if page.setups else "")
         self.repeats.show_value(page)
         if self.text.toPlainText() != page.text:
             self.text.blockSignals(True)
@@ -99,7 +102,7 @@ class LessonEditor(QWidget):
         self._change(text, streak, **dict(page))
 
     def _change(self, words: str, streak: Hashable = None, /, **changes: Any) -> None:
-        at = self._tutor.number
+        at = self._lessons.number
 
         def changed() -> Lesson:
             return self._lesson.with_pages(at, at + 1, self._page.replace(**changes))
@@ -107,8 +110,8 @@ class LessonEditor(QWidget):
         self._edit(words, changed, streak and ("page", at, streak))
 
     def _change_setup(self, text: str, **changes: Any) -> None:
-        if setups := list(self._tutor.page.setups if self._tutor.page else ()):
-            setups[self._tutor.chosen] = setups[self._tutor.chosen].replace(**changes)
+        if setups := list(self._lessons.page.setups if self._lessons.page else ()):
+            setups[self._lessons.chosen] = setups[self._lessons.chosen].replace(**changes)
             self._change(text, setups=setups)
 
     def _name_lesson(self, title: str) -> None:
@@ -128,7 +131,7 @@ class LessonEditor(QWidget):
         self._change(
             "Add the network", setups=(*page.setups, setup), view=page.view or self._view()
         )
-        self._tutor.choose(len(page.setups))
+        self._lessons.choose(len(page.setups))
         self.setup_name.setFocus()
         self.setup_name.selectAll()
 
@@ -136,7 +139,7 @@ class LessonEditor(QWidget):
         self._change_setup("Update the network", design=self._document.design)
 
     def _remove_setup(self) -> None:
-        others = [s for index, s in enumerate(self._page.setups) if index != self._tutor.chosen]
+        others = [s for index, s in enumerate(self._page.setups) if index != self._lessons.chosen]
         self._change("Remove the network", setups=others)
 
     def _keep_view(self) -> None:
@@ -144,15 +147,15 @@ class LessonEditor(QWidget):
 
     def _delete_runs(self) -> None:
         if runs := self._document.project.runs:
-            self._tutor.runs.delete(range(len(runs)))
+            self._lessons.runs.delete(range(len(runs)))
 
     def _add_page(self) -> None:
-        after = self._tutor.number + 1
+        after = self._lessons.number + 1
         self._edit("Add a page", lambda: self._lesson.with_pages(after, after, Page()))
-        self._tutor.turn_to(after)
+        self._lessons.turn_to(after)
 
     def _delete_page(self) -> None:
-        at, lesson = self._tutor.number, self._lesson
+        at, lesson = self._lessons.number, self._lesson
         self._edit(
             "Delete the page", lambda: lesson.with_pages(at, at + 1) if lesson.pages[1:] else None
         )

@@ -4,19 +4,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QTableView
 
-from talweg.analysis.figures import FIGURES
-from talweg_app.document import Tutor
+from talweg.lessons.measures import FIGURES
+from talweg_app.controllers.lessons import LessonController
 from talweg_app.widgets.basics import tooltip
-from talweg_app.widgets.cells import Cells
+from talweg_app.widgets.cells import CellsView
 from talweg_app.widgets.keys import keeps_keys
 
 _MOST_IN_SIGHT = 5
 
 
-class FiguresTable(Cells):
-    def __init__(self, tutor: Tutor) -> None:
+class FiguresTable(CellsView):
+    def __init__(self, lessons: LessonController) -> None:
         super().__init__("The page's networks", "")
-        self._tutor = tutor
+        self._lessons = lessons
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
@@ -24,14 +24,14 @@ class FiguresTable(Cells):
         keeps_keys(self, dict.fromkeys(("Return", "Enter", "Space"), self._choose))
 
     def refresh(self) -> None:
-        if not (page := self._tutor.page):
+        if not (page := self._lessons.page):
             return
-        rows, figures = list(map(self._tutor.figures_of, page.setups)), page.figures
+        rows, figures = list(map(self._lessons.figures_of, page.setups)), page.figures
         columns = {FIGURES[n].title: [FIGURES[n].spelled(r.get(n)) for r in rows] for n in figures}
         self.show_columns({"": [setup.name for setup in page.setups], **columns})
         meanings = (FIGURES[name].explained for name in figures)
         self.setToolTip(tooltip("\n".join(["Click a row to see its network.", *meanings])))
-        self.selectRow(self._tutor.chosen)
+        self.selectRow(self._lessons.chosen)
         self.setVisible(bool(rows))
         self._fit()
 
@@ -51,4 +51,4 @@ class FiguresTable(Cells):
         self.setFixedHeight(header.sizeHint().height() + rows + 2 + bar)
 
     def _choose(self) -> None:
-        self._tutor.choose(self.currentIndex().row())
+        self._lessons.choose(self.currentIndex().row())

@@ -8,13 +8,13 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
 from talweg.files import open_project
-from talweg.files.lesson import Lesson
-from talweg.pulse import Pulse
+from talweg.lessons.schema import Lesson
+from talweg.progress import Progress
 from talweg_app.shipped import lessons, thumbnail_of
 from talweg_app.theme import DARK, colors
 from talweg_app.widgets.basics import described, label, tooltip
 from talweg_app.widgets.layouts import column
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 THUMBNAIL = QSize(200, 120)
 _ACROSS = 5
@@ -36,7 +36,7 @@ class Gallery(QDialog):
         self.list.itemActivated.connect(self._open)
         words = "Click a lesson to open it. Its figures are worked out when you press Run."
         self.setLayout(column(label(words, "muted"), self.list, margin=10))
-        Lane("listing the lessons", self).request(_read_lessons, self._fill)
+        Worker("listing the lessons", self).request(_read_lessons, self._fill)
 
     def present(self) -> None:
         cell = THUMBNAIL + QSize(24, 2 * self.fontMetrics().height() + 14)
@@ -68,5 +68,5 @@ class Gallery(QDialog):
             self._chosen(self._paths[self.list.row(item)])
 
 
-def _read_lessons(_: Pulse) -> list[Lesson]:
+def _read_lessons(_: Progress) -> list[Lesson]:
     return [open_project(path).lesson or Lesson() for path in lessons().values()]

@@ -1,18 +1,18 @@
 """Training against validation, epoch by epoch, beside any other runs that are shown."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, Signal
+from PySide6.QtCore import QPointF
 
-from talweg.analysis.differences import SYMBOLS, unlike
 from talweg.analysis.drawing import Range, envelope, log_height, steady_range
-from talweg.analysis.metrics import has_rare_class
-from talweg.analysis.plateaus import plateaus
+from talweg.analysis.evaluation.differences import SYMBOLS, unlike
+from talweg.analysis.evaluation.metrics import has_rare_class
+from talweg.analysis.health.plateaus import plateaus
 from talweg.training import Snapshot, TrainingSettings
 from talweg.training.history import COLUMNS
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.marks import Band, Marks, Rule
-from talweg_app.panels.panel import PART_NAMES, Panel
+from talweg_app.panels.marks import Band, Marks, VerticalLine
+from talweg_app.panels.panel import PART_NAMES, Panel, Surroundings
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, Toggle, described
 from talweg_app.widgets.layouts import STRETCH, row
@@ -25,10 +25,9 @@ _CLOCK_AXES = {"epoch": "epoch", "passes": "passes over the data", "seconds": "s
 
 
 class CurvesPanel(Panel):
-    scrubbed = Signal(float)  # an epoch
-
-    def __init__(self) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
+        self._rewind = around.session.trainer.rewind
         self.measure = Choice({"loss": "Loss", "score": "Accuracy"})
         self.clock = Choice(_CLOCKS)
         self.parts = Choice({"both": "Both", "train": "Training", "validation": "Validation"})
@@ -150,20 +149,20 @@ class CurvesPanel(Panel):
 
         bands = [Band(x(start), x(end), c.muted, "plateau") for start, end in plateaus(history)]
         rules = [
-            Rule(x(change.epoch), c.text, f"{SYMBOLS[change.setting]} {change.new:g}")
+            VerticalLine(x(change.epoch), c.text, f"{SYMBOLS[change.setting]} {change.new:g}")
             for change in snapshot.changes
         ]
         if snapshot.has_validation:
-            rules.insert(0, Rule(x(best), c.validation, f"best {best:,}"))
+            rules.insert(0, VerticalLine(x(best), c.validation, f"best {best:,}"))
         if snapshot.stops_early:
             end = best + snapshot.schedule.patience
             bands.append(Band(x(best), x(end), c.validation, "patience", strip=True))
         index = history.index_near(point.epoch)
         if self.moment.rewound:
-            rules.append(Rule(x(point.epoch), c.accent, "", solid=True))
+            rules.append(VerticalLine(x(point.epoch), c.accent, "", solid=True))
         if self._hovered is not None:
             index = history.index_near(self._hovered, self.clock.value)
-            rules.append(Rule(history[self.clock.value][index], c.muted, "", solid=True))
+            rules.append(VerticalLine(history[self.clock.value][index], c.muted, "", solid=True))
         self.marks.show_marks(bands, rules)
         self._read_out(snapshot, index)
 
@@ -190,4 +189,4 @@ class CurvesPanel(Panel):
     def _scrub(self, point: QPointF) -> None:
         if snapshot := self.moment.snapshot:
             history = snapshot.history
-            self.scrubbed.emit(history["epoch"][history.index_near(point.x(), self.clock.value)])
+            self._rewind(history["epoch"][history.index_near(point.x(), self.clock.value)])

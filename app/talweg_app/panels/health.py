@@ -7,23 +7,22 @@ import numpy as np
 from PySide6.QtGui import QResizeEvent
 
 from talweg.analysis.drawing import Range, log_height, padded_range, steady_range
-from talweg.analysis.health import Health, HealthWatch
-from talweg.analysis.stability import Stability
+from talweg.analysis.health.layer_statistics import Health, HealthWatch
+from talweg.analysis.health.stability import Stability
 from talweg.data import Dataset
-from talweg.pulse import Progress
+from talweg.progress import Progress
 from talweg.training import Snapshot
-from talweg.training.checkpoints import Checkpoint
+from talweg.training.history import Checkpoint
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.document.doctor import Doctor
-from talweg_app.panels.marks import Marks, Rule
-from talweg_app.panels.panel import NO_DATA, Panel, moment_rest
+from talweg_app.panels.marks import Marks, VerticalLine
+from talweg_app.panels.panel import NO_DATA, Panel, Surroundings, moment_rest
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.layouts import holding, row
 from talweg_app.widgets.legend import Legend
 from talweg_app.widgets.plot import Lines, Plot
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 _MEASURES = {"gradient": "Gradient norm", "saturated": "% saturated", "dead": "% dead"}
 _ABSENT = {
@@ -36,9 +35,14 @@ _MOST_FINDINGS = 2
 
 
 class HealthPanel(Panel):
-    def __init__(self, doctor: Doctor) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
-        self._doctor, self._lane, self._watch = doctor, Lane("health", self), HealthWatch()
+        diagnosis = around.session.diagnosis
+        self._diagnosis, self._worker, self._watch = (
+            diagnosis,
+            Worker("health", self),
+            HealthWatch(),
+        )
         self.health: Health | None = None
         self._asked: Moment | None = None
         self._heights: Range | None = None
@@ -80,24 +84,27 @@ class HealthPanel(Panel):
         plots.addWidget(self.plot, 1)
         plots.addWidget(self.histogram, 1)
         self.lay_out([*self._findings, controls], plots, self.legend, self.curvature)
-        doctor.changed.connect(self.refresh)
+        diagnosis.changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
         snapshot, dataset, point = moment.snapshot, moment.dataset, moment.checkpoint
         if snapshot is None or dataset is None or point is None:
-            self._lane.cancel()
+            self._worker.cancel()
             self.health = self._asked = None
             waiting = "Press Train to see each layer's gradient, and its saturated and dead units."
             self.say(NO_DATA if snapshot else waiting)
             return
-        if self.health and self.health.snapshot.trail[0].weights is not snapshot.trail[0].weights:
-            self._lane.cancel()
+        if (
+            self.health
+            and self.health.snapshot.checkpoints[0].weights is not snapshot.checkpoints[0].weights
+        ):
+            self._worker.cancel()
             self.health = self._asked = None
         is_new = moment != self._asked
         if is_new:
             self._asked = moment
             job = partial(_measure, self._watch, snapshot, dataset, point)
-            self._lane.request(job, self._receive, rest=moment_rest(moment))
+            self._worker.request(job, self._receive, rest=moment_rest(moment))
         self._draw_findings()
         if self.health is None:
             self.curvature.setText("Measuring the curvature…")
@@ -147,14 +154,14 @@ class HealthPanel(Panel):
         self.plot.set_log(y=logarithmic)
         self.plot.frame((-right / 40, right), (logarithmic and self._heights) or (-4, 104))
         past = health.epoch < health.snapshot.epoch
-        self.marks.show_marks([], [Rule(health.epoch, c.accent, "", solid=True)] * past)
+        self.marks.show_marks([], [VerticalLine(health.epoch, c.accent, "", solid=True)] * past)
         sampled = health.rows < health.snapshot.train_rows
         note = f"on a sample of {health.rows:,} rows" * sampled
         self.sample.say(note if series else _ABSENT[measure])
 
     def _draw_signals(self, health: Health) -> None:
         c, labels = colors(), health.snapshot.plan.graph.labels
-        at_fault = next((str(finding.node) for finding in self._doctor.findings), "")
+        at_fault = next((str(finding.node) for finding in self._diagnosis.findings), "")
         self.activation.offer({str(node): labels[node] for node in health.signals})
         self.activation.show_value(self._chosen or at_fault)
         for widget in (self.activation, self.histogram):
@@ -172,7 +179,7 @@ class HealthPanel(Panel):
         self.histogram.frame(padded_range(signals.edges, 0.02), padded_range(signals.curve, 0.06))
 
     def _draw_findings(self) -> None:
-        findings = self._doctor.findings
+        findings = self._diagnosis.findings
         roomy = self.height() > _ROOMY * self.fontMetrics().height()
         for index, line in enumerate(self._findings):
             line.setVisible(index < len(findings) and (roomy or index > 0))
@@ -188,14 +195,14 @@ class HealthPanel(Panel):
         self.refresh()
 
     def _fix(self, index: int) -> None:
-        for finding in self._doctor.findings[index : index + 1]:
+        for finding in self._diagnosis.findings[index : index + 1]:
             if finding.fix:
-                self._doctor.apply(finding.fix)
+                self._diagnosis.apply(finding.fix)
 
 
 def _measure(
-    watch: HealthWatch, snapshot: Snapshot, dataset: Dataset, point: Checkpoint, pulse: Progress
+    watch: HealthWatch, snapshot: Snapshot, dataset: Dataset, point: Checkpoint, progress: Progress
 ) -> Iterator[Health | Stability | None]:
     """On the lane's thread. The curvature comes last, since it takes longest."""
-    yield watch.health(snapshot, dataset, point, pulse)
-    yield watch.stability(snapshot, dataset, point, pulse)
+    yield watch.health(snapshot, dataset, point, progress)
+    yield watch.stability(snapshot, dataset, point, progress)

@@ -19,7 +19,7 @@ class Band(NamedTuple):
     strip: bool = False  # along the top only
 
 
-class Rule(NamedTuple):
+class VerticalLine(NamedTuple):
     x: float
     color: str
     caption: str
@@ -32,9 +32,9 @@ class Marks(pg.GraphicsObject):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.bands: Sequence[Band] = ()
-        self.rules: Sequence[Rule] = ()
+        self.rules: Sequence[VerticalLine] = ()
 
-    def show_marks(self, bands: Sequence[Band], rules: Sequence[Rule]) -> None:
+    def show_marks(self, bands: Sequence[Band], rules: Sequence[VerticalLine]) -> None:
         if (bands, rules) != (self.bands, self.rules):
             self.bands, self.rules = bands, rules
             self.update()

@@ -1,17 +1,21 @@
 """What every panel shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from pydantic import JsonValue
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
+from PySide6.QtWidgets import QLayout, QMenu, QStackedLayout, QWidget
 
 from talweg.values import Array
+from talweg_app.controllers.session import Session
 from talweg_app.document import Moment
+from talweg_app.editor.canvas import Canvas
 from talweg_app.theme import theme
 from talweg_app.widgets.basics import Choice, Toggle, label
 from talweg_app.widgets.layouts import column, holding
+from talweg_app.workers import Worker
 
 PART_NAMES = {"train": "training", "validation": "validation"}
 NO_NETWORK = "This needs the table, and a network with no red mark on it."
@@ -21,6 +25,18 @@ NO_DATA = "This needs the table, which is not loaded."
 def moment_rest(moment: Moment) -> float | None:
     """While the user scrubs, each picture is finished, or none would ever appear."""
     return 0 if moment.rewound else moment.live_rest if moment.live else None
+
+
+class Surroundings(NamedTuple):
+    """All that a panel may use of the window."""
+
+    session: Session
+    canvas: Canvas
+    compare_menu: QMenu
+    show_panel: Callable[[str], Any]  # by its title
+    watch: Callable[[Worker, str], None]  # shows a worker's progress on the status line
+    choose_rows_to_predict: Callable[[], None]
+    save_predictions: Callable[[], None]
 
 
 class Panel(QWidget):

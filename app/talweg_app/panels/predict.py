@@ -14,30 +14,30 @@ from PySide6.QtWidgets import (
 )
 
 from talweg.data import (
-    ArrayCode,
-    CategoryCode,
+    ArrayEncoding,
+    CategoryEncoding,
     Encoder,
     ReadOptions,
     TableFile,
     load_for,
     table_from,
 )
-from talweg.data.refusals import Ambiguous, Unreadable
+from talweg.data.notes import Ambiguous, Unreadable
 from talweg.data.wording import counted
 from talweg.errors import DataError, TalwegError
-from talweg.pulse import Progress
+from talweg.progress import Progress
 from talweg.training import Model
-from talweg.training.model import Prediction
+from talweg.training.model import Predictions
 from talweg.values import Array
+from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.document import Moment
-from talweg_app.document.run_list import MODEL_TIP
-from talweg_app.panels.panel import Panel
+from talweg_app.panels.panel import Panel, Surroundings
 from talweg_app.widgets.bars import Bars, probability_bars
 from talweg_app.widgets.basics import Choice, button, described, label, tooltip
-from talweg_app.widgets.cells import Cells, figure
+from talweg_app.widgets.cells import CellsView, figure
 from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding, row
-from talweg_app.widgets.read_options import Answers, ReadOptionsForm
-from talweg_app.workers import Lane
+from talweg_app.widgets.read_options import InterpretationButtons, ReadOptionsForm
+from talweg_app.workers import Worker
 
 _MOST_TYPED = 200  # columns
 
@@ -72,10 +72,10 @@ class TypedRow(QWidget):
         while self._rows.rowCount():
             self._rows.removeRow(0)
         for code in encoder.inputs if len(encoder.inputs) <= _MOST_TYPED else ():
-            if isinstance(code, ArrayCode):
+            if isinstance(code, ArrayEncoding):
                 continue
             editor: QWidget
-            if isinstance(code, CategoryCode):
+            if isinstance(code, CategoryEncoding):
                 editor = box = Choice({name: name for name in code.labels}).shrinkable()
                 box.setEditable(True)
                 box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
@@ -93,26 +93,26 @@ class TypedRow(QWidget):
 
 
 class PredictPanel(Panel):
-    file_wanted = Signal()
-    save_wanted = Signal()
-
-    def __init__(self) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self.source: TableFile | None = None
         self._content: bytes | None = None
         self._drawn: dict[str, Array] = {}
         self._sheets: Sequence[str] = ()
-        self._typing, self.reading = Lane("predicting a row", self), Lane("predicting", self)
+        self._typing, self.reading = Worker("predicting a row", self), Worker("predicting", self)
+        around.watch(self.reading, "Predicting…")
         self.mode = described(Choice().shrinkable(), "Predict for", "A typed row, or a file.")
-        self.open = button("A file…", "Predict for each row of a table.", self.file_wanted.emit)
-        self.save = button("Save…", "Save the predictions as CSV.", self.save_wanted.emit)
+        self.open = button(
+            "A file…", "Predict for each row of a table.", around.choose_rows_to_predict
+        )
+        self.save = button("Save…", "Save the predictions as CSV.", around.save_predictions)
         tip = "Say how to read the file: its sheet, encoding, decimal mark and more."
         self.how_to_read = button("Reading…", tip, self._choose_view)
         self.how_to_read.setCheckable(True)
-        self.answers, self.form = Answers(), ReadOptionsForm()
+        self.answers, self.form = InterpretationButtons(), ReadOptionsForm()
         self.typed, self.bars = TypedRow(), Bars("Probabilities")
         self.answer, self.notes = label(style="heading", wrap=True), label(style="muted", wrap=True)
-        self.cells = Cells("Predictions", "One line for each row of the file, in its order.")
+        self.cells = CellsView("Predictions", "One line for each row of the file, in its order.")
         asking = row(Scrolling(self.typed), column(self.answer, self.bars), spacing=8)
         asking.setStretch(0, 1)
         asking.setStretch(1, 1)
@@ -204,7 +204,7 @@ class PredictPanel(Panel):
         self._sheets = sheets
         self.form.show_value(self.source.options, sheets)
 
-    def _show_row(self, prediction: Prediction) -> None:
+    def _show_row(self, prediction: Predictions) -> None:
         answers, self._drawn = prediction.answers, prediction.columns()
         self.answer.setText("\n".join(f"{a.target}: {figure(a.spelled[0])}" for a in answers))
         bars = [
@@ -254,7 +254,7 @@ class PredictPanel(Panel):
         self.notes.setVisible(bool(notes))
 
 
-def _predict_row(model: Model, cells: dict[str, list[str]], progress: Progress) -> Prediction:
+def _predict_row(model: Model, cells: dict[str, list[str]], progress: Progress) -> Predictions:
     return model.predict_table(table_from(cells, model.encoder), progress)
 
 

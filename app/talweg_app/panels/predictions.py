@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem, QStackedWidget
 
 from talweg.analysis.drawing import blend, padded_range
-from talweg.analysis.predictions import (
+from talweg.analysis.evaluation.predictions import (
     Comparison,
     Curve,
     Map,
@@ -22,24 +22,24 @@ from talweg.data import Dataset
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
-from talweg_app.panels.panel import Panel, moment_rest
+from talweg_app.panels.panel import Panel, Surroundings, moment_rest
 from talweg_app.theme import Colors, colors, faded, theme
 from talweg_app.widgets.basics import Caption
 from talweg_app.widgets.color_bar import HEIGHT_COLORS, rgb
 from talweg_app.widgets.plot import NOTHING, Plot, SmoothImage, pen
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 _MOST_CURVES = 10
 _MOST_DOTS = 800
 
 
 class PredictionsPanel(Panel):
-    def __init__(self) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self.scene: Scene | None = None
         self._drawn: tuple[Dataset | None, Colors, float] | None = None
         self._found: Map | Curve | Comparison | None = None
-        self._lane = Lane("predictions", self)
+        self._worker = Worker("predictions", self)
         self.plot, self.matrix, self.caption = Plot("Predictions"), ConfusionMatrix(), Caption()
         self.image = self.plot.add(SmoothImage(), -10)
         self.lines = [self.plot.line(2) for _ in range(_MOST_CURVES)]
@@ -55,7 +55,7 @@ class PredictionsPanel(Panel):
         dataset, snapshot = moment.dataset, moment.snapshot
         if (dataset, colors(), theme().scale) != self._drawn:
             self._drawn = dataset, colors(), theme().scale
-            self._lane.cancel()
+            self._worker.cancel()
             self._clear_fit()
             self.scene = scene_of(dataset) if dataset else None
             if self.scene:
@@ -63,20 +63,22 @@ class PredictionsPanel(Panel):
         if dataset is None:
             self.say("The points and the boundary appear here once the data is ready.")
         elif snapshot is None:
-            self._lane.cancel()
+            self._worker.cancel()
             if not moment.draft:
                 self._clear_fit()
             if self.scene is None:
                 self.say("Press Train to compare the network's predictions with the truth.")
             elif moment.draft:
                 scene = self.scene
-                self._lane.request(lambda p: fit_over(scene, moment.model(), p), self._show_fit)
+                self._worker.request(lambda p: fit_over(scene, moment.model(), p), self._show_fit)
         else:
             model, rest = snapshot.model(moment.checkpoint), moment_rest(moment)
             if self.scene:
-                self._lane.request(partial(fit_over, self.scene, model), self._show_fit, rest=rest)
+                self._worker.request(
+                    partial(fit_over, self.scene, model), self._show_fit, rest=rest
+                )
             else:
-                self._lane.request(
+                self._worker.request(
                     partial(compare, dataset, model), self._show_comparison, rest=rest
                 )
 

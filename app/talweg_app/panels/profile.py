@@ -5,23 +5,24 @@ from functools import partial
 import numpy as np
 
 from talweg.analysis.drawing import log_height, padded_range, steady_range
-from talweg.analysis.profiles import Profile, barrier_profile, step_profile
+from talweg.analysis.surface.profiles import Profile, barrier_profile, step_profile
 from talweg.values import Array
-from talweg_app.document import Document, Moment
-from talweg_app.panels.marks import Band, Marks, Rule
-from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, moment_rest
+from talweg_app.document import Moment
+from talweg_app.panels.marks import Band, Marks, VerticalLine
+from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, Surroundings, moment_rest
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, described
 from talweg_app.widgets.plot import Plot, pen
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 
 class ProfilePanel(Panel):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
+        document = around.session.document
         self._document = document
         self.profile: Profile | None = None
-        self._lane = Lane("profile", self)
+        self._worker = Worker("profile", self)
         tip = "Along the optimizer's next step, or to another run of the same network and data."
         self.towards = described(Choice().shrinkable(), "Line", tip)
         self.towards.changed.connect(self.refresh)
@@ -34,7 +35,7 @@ class ProfilePanel(Panel):
     def draw(self, moment: Moment) -> None:
         snapshot, dataset, point = moment.snapshot, moment.dataset, moment.checkpoint
         if snapshot is None or point is None or dataset is None:
-            self._lane.cancel()
+            self._worker.cancel()
             waiting = "Press Train to see the error along each step, and between two runs."
             self.say(NO_DATA if snapshot else waiting)
             return
@@ -50,10 +51,10 @@ class ProfilePanel(Panel):
         rest = moment_rest(moment)
         if other := others.get(self.towards.value):
             job = partial(barrier_profile, snapshot, other.snapshot, dataset)
-            self._lane.request(job, partial(self._show_barrier, other.name), rest=rest)
+            self._worker.request(job, partial(self._show_barrier, other.name), rest=rest)
         else:
             step = partial(step_profile, snapshot, dataset, point)
-            self._lane.request(step, partial(self._show_step, point.epoch), self._fail, rest=rest)
+            self._worker.request(step, partial(self._show_step, point.epoch), self._fail, rest=rest)
 
     def columns(self) -> dict[str, Array]:
         return {"along": self.profile.along, **self.profile.errors} if self.profile else {}
@@ -69,7 +70,9 @@ class ProfilePanel(Panel):
             if around
             else []
         )
-        self.marks.show_marks(bands, [Rule(0, c.muted, "now"), Rule(1, c.text, "step")])
+        self.marks.show_marks(
+            bands, [VerticalLine(0, c.muted, "now"), VerticalLine(1, c.text, "step")]
+        )
         whose = (
             "the line search's bracket" if profile.searched else "where a line search would look"
         )
@@ -83,7 +86,9 @@ class ProfilePanel(Panel):
         c = colors()
         self._show(profile, "share of the way", logarithmic=True)
         self.bracket.clear()
-        self.marks.show_marks([], [Rule(0, c.text, self.moment.name), Rule(1, c.text, other)])
+        self.marks.show_marks(
+            [], [VerticalLine(0, c.text, self.moment.name), VerticalLine(1, c.text, other)]
+        )
         named = ((f"━ {PART_NAMES[part]}   ", c.of(part)) for part in profile.errors)
         found = f"Barrier {profile.barrier:.3g}" if profile.barrier else "No barrier"
         self.caption.say(*named, found + _sample(profile))

@@ -3,11 +3,11 @@
 import numpy as np
 
 from talweg.analysis.drawing import log_height, padded_range
-from talweg.analysis.rates import NO_RATE_HELPS, RATES, STEPS
+from talweg.training.rate_finder import NO_RATE_HELPS, RATES, STEPS
 from talweg.values import Array
-from talweg_app.document import Experiments, Moment
-from talweg_app.panels.marks import Band, Marks, Rule
-from talweg_app.panels.panel import Panel
+from talweg_app.document import Moment
+from talweg_app.panels.marks import Band, Marks, VerticalLine
+from talweg_app.panels.panel import Panel, Surroundings
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, button
 from talweg_app.widgets.layouts import row
@@ -15,8 +15,9 @@ from talweg_app.widgets.plot import Plot
 
 
 class RatesPanel(Panel):
-    def __init__(self, experiments: Experiments) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
+        experiments = around.session.experiments
         self._experiments = experiments
         self.plot, self.caption = Plot("Error against learning rate"), Caption()
         self.line, self.dots, self.start = self.plot.line(), self.plot.dots(), self.plot.line()
@@ -43,7 +44,9 @@ class RatesPanel(Panel):
         diverged = (
             [Band(x[~finite].min(), across[1], c.error, "diverged")] if not all(finite) else []
         )
-        rules = [Rule(at, c.text, "suggested") for at in x[trials.rates == trials.suggestion]]
+        rules = [
+            VerticalLine(at, c.text, "suggested") for at in x[trials.rates == trials.suggestion]
+        ]
         self.marks.show_marks(diverged, rules)
         self.use.setVisible(trials.suggestion is not None)
         self.use.setText(f"Use {trials.suggestion or 0:g}")

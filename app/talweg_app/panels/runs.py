@@ -5,15 +5,15 @@ import math
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QMenu, QPushButton, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QPushButton, QTreeWidget, QTreeWidgetItem
 
-from talweg.analysis.differences import differences, unlike
-from talweg.analysis.metrics import PARTS
+from talweg.analysis.evaluation.differences import differences, unlike
+from talweg.analysis.evaluation.metrics import PARTS
 from talweg.files import KeptRun
 from talweg.values import Array
-from talweg_app.document import Document, Moment, RunList, Scoreboard
-from talweg_app.document.run_list import MODEL_TIP
-from talweg_app.panels.panel import Panel
+from talweg_app.controllers.runs import MODEL_TIP
+from talweg_app.document import Moment
+from talweg_app.panels.panel import Panel, Surroundings
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import button, described, tooltip
 from talweg_app.widgets.keys import keeps_keys
@@ -30,10 +30,14 @@ _Flag = Qt.ItemFlag
 
 
 class RunsPanel(Panel):
-    def __init__(
-        self, document: Document, runs: RunList, scores: Scoreboard, compare: QMenu
-    ) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
+        document, runs, scores, compare = (
+            around.session.document,
+            around.session.runs,
+            around.session.scores,
+            around.compare_menu,
+        )
         self._document, self._runs, self._scores = document, runs, scores
         self._rows: list[tuple[str, str, list[float]]] = []
         self._followed: int | None = None

@@ -4,11 +4,11 @@ import numpy as np
 from PySide6.QtCore import QPointF
 
 from talweg.analysis.drawing import log_height, padded_range, steady_range
-from talweg.analysis.experiments import SWEEPS
+from talweg.training.experiments import SWEEPS
 from talweg.values import Array
-from talweg_app.document import Document, Moment, RunList
-from talweg_app.panels.marks import Marks, Rule
-from talweg_app.panels.panel import PART_NAMES, Panel
+from talweg_app.document import Moment
+from talweg_app.panels.marks import Marks, VerticalLine
+from talweg_app.panels.panel import PART_NAMES, Panel, Surroundings
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, button
 from talweg_app.widgets.layouts import row
@@ -16,8 +16,9 @@ from talweg_app.widgets.plot import Plot
 
 
 class SweepPanel(Panel):
-    def __init__(self, document: Document, runs: RunList) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
+        document, runs = around.session.document, around.session.runs
         self._document, self._runs = document, runs
         self._indexes: list[int] = []
         self._drawn: dict[str, Array] = {}
@@ -53,7 +54,7 @@ class SweepPanel(Panel):
         self.plot.frame(across, steady_range(np.concatenate(heights), None))
         self.plot.name_axes(setting.replace("_", " "), "")
         marked = np.equal(self._indexes, -1 if project.current is None else project.current)
-        self.marks.show_marks([], [Rule(at, c.text, "") for at in x[marked]])
+        self.marks.show_marks([], [VerticalLine(at, c.text, "") for at in x[marked]])
         self.use.setVisible(bool(marked.any()) and snapshots[0].has_validation)
         self.use.setText("".join(f"Use {value:g}" for value in values[marked]))
         if snapshots[0].has_validation:

@@ -9,19 +9,19 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSlider, QSpinBox
 
-from talweg.analysis.trace import Page, Question, Trace, page_of
+from talweg.analysis.trace import Trace, TracePage, TraceRequest, page_of
 from talweg.errors import SettingsError, TalwegError
-from talweg.pulse import Pulse
+from talweg.progress import Progress
 from talweg.training import Model
 from talweg.training.schedule import Schedule
-from talweg_app.document import Document, Moment, Trainer
-from talweg_app.panels.panel import NO_NETWORK, Panel, moment_rest
+from talweg_app.document import Moment
+from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings, moment_rest
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import TextBox, typed_number
 from talweg_app.widgets.formulas import Formulas
 from talweg_app.widgets.layouts import Scrolling, row
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 _MOST_TYPED = 20
 _MOST_OUTPUTS = 100
@@ -35,7 +35,7 @@ class _Asked(NamedTuple):
 
 
 class _Answer(NamedTuple):
-    page: Page
+    page: TracePage
     x: list[float]
     y: list[float]
     updated: Model | None  # on the last page
@@ -45,9 +45,11 @@ class _Answer(NamedTuple):
 class TracePanel(Panel):
     turned = Signal(object)  # the page that is shown, or None
 
-    def __init__(self, document: Document, trainer: Trainer) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
-        self._document, self._trainer, self._lane = document, trainer, Lane("trace", self)
+        document, trainer = around.session.document, around.session.trainer
+        self.turned.connect(around.canvas.show_trace)
+        self._document, self._trainer, self._worker = document, trainer, Worker("trace", self)
         self.answer: _Answer | None = None
         self._typed: dict[str, str] = {}
         self._subject: object = None
@@ -82,21 +84,21 @@ class TracePanel(Panel):
     def draw(self, moment: Moment) -> None:
         dataset, design = moment.dataset, self._document.design
         if not (dataset and moment.has_network):
-            self._lane.cancel()
+            self._worker.cancel()
             self._turn_to(None)
             self.say(NO_NETWORK)
             return
-        if (subject := (dataset, design.graph.essence)) != self._subject:
+        if (subject := (dataset, design.graph.structure_key)) != self._subject:
             self._subject, self._typed = subject, {}
             self.step.setValue(0)
         self.row.setMaximum(len(dataset.train))
         rate = Schedule(design.training, len(dataset.train)).learning_rate
         asked = _Asked(self.row.value() - 1, self.of.value, dict(self._typed), self.step.value())
         job = partial(_answer, moment, asked, rate)
-        self._lane.request(job, self._show, self._refuse, rest=moment_rest(moment))
+        self._worker.request(job, self._show, self._refuse, rest=moment_rest(moment))
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._lane.cancel()
+        self._worker.cancel()
         self.turned.emit(None)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -154,13 +156,13 @@ class TracePanel(Panel):
         self.refresh()
 
 
-def _answer(moment: Moment, asked: _Asked, rate: float, _: Pulse) -> _Answer:
+def _answer(moment: Moment, asked: _Asked, rate: float, _: Progress) -> _Answer:
     assert moment.dataset
     model = moment.model()
     outputs = _outputs_of(model)
     of = next((pair for pair in outputs if _key(pair) == asked.of), None)
     x, y = (_numbers(text) if (text := asked.typed.get(name)) else None for name in "xy")
-    trace = Trace(model, moment.dataset, Question(asked.row, of, x, y, moment.balanced))
+    trace = Trace(model, moment.dataset, TraceRequest(asked.row, of, x, y, moment.balanced))
     page = page_of(trace, asked.step, rate)
     updated = trace.updated(rate)[0] if page.node is None else None
     return _Answer(page, trace.x.tolist(), np.concatenate(trace.targets).tolist(), updated, outputs)

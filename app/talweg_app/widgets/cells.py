@@ -61,7 +61,7 @@ class _Model(QAbstractTableModel):
         return None
 
 
-class Cells(QTableView):
+class CellsView(QTableView):
     refused = Signal(str)
 
     def __init__(self, name: str, tip: str) -> None:

@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from talweg.analysis.trace.notation import Fraction, Line, Matrix, Symbol, Term
+from talweg.analysis.trace.notation import Formula, Fraction, Matrix, Piece, Symbol
 from talweg_app.theme import colors
 
 
@@ -38,12 +38,12 @@ class Formulas(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.lines: Sequence[Line] = ()
+        self.lines: Sequence[Formula] = ()
         self._decimals = 4
         self._placed: list[tuple[_Box, float, float]] = []
         self.setAccessibleName("Formulas")
 
-    def show_lines(self, lines: Sequence[Line], decimals: int) -> None:
+    def show_lines(self, lines: Sequence[Formula], decimals: int) -> None:
         self.lines, self._decimals = lines, decimals
         self.setAccessibleDescription("\n".join(map(self._spelled, lines)))
         self._arrange()
@@ -77,7 +77,7 @@ class Formulas(QWidget):
         self.setMinimumSize(int(widest), int(top))
         self.update()
 
-    def _wrapped(self, line: Line) -> Iterator[tuple[float, _Box]]:
+    def _wrapped(self, line: Formula) -> Iterator[tuple[float, _Box]]:
         """It breaks before an equals sign if it can, and else between any terms or words."""
         phrases: list[list[_Box]] = [[]]
         for term in line:
@@ -95,7 +95,7 @@ class Formulas(QWidget):
                 row.append(box)
         yield indent, _row(row)
 
-    def _box(self, term: Term) -> _Box:
+    def _box(self, term: Piece) -> _Box:
         if isinstance(term, Matrix):
             return self._matrix(term)
         if isinstance(term, Fraction):
@@ -148,10 +148,10 @@ class Formulas(QWidget):
 
         return _Box(width, height, draw)
 
-    def _spelled(self, line: Line) -> str:
+    def _spelled(self, line: Formula) -> str:
         """For screen readers."""
 
-        def spell(term: Term) -> str:
+        def spell(term: Piece) -> str:
             if isinstance(term, Symbol):
                 return term.letters + term.below + term.above
             if isinstance(term, Fraction):

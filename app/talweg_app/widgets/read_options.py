@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from talweg.data import ReadOptions
-from talweg.data.refusals import Answer
+from talweg.data.notes import Interpretation
 from talweg.errors import TalwegError
 from talweg_app.widgets.basics import Choice, button, described, label, without_mnemonics
 from talweg_app.widgets.fields import NumberBox, TextBox
@@ -59,19 +59,19 @@ _MOST_ANSWERS = 2
 _BETWEEN_MARKERS = re.compile(r";|,(?!\d)|(?<!\d),")  # the comma in -200,0 is a decimal one
 
 
-class Answers(QWidget):
+class InterpretationButtons(QWidget):
     """A button for each way in which an ambiguous file may be meant."""
 
     chosen = Signal(str, object)  # a field of ReadOptions, and its value
 
     def __init__(self) -> None:
         super().__init__()
-        self._offered: Sequence[Answer] = ()
+        self._offered: Sequence[Interpretation] = ()
         self.buttons = [button("", "", partial(self._choose, i)) for i in range(_MOST_ANSWERS)]
         self.setLayout(row(*self.buttons, STRETCH))
         self.offer(())
 
-    def offer(self, answers: Sequence[Answer]) -> None:
+    def offer(self, answers: Sequence[Interpretation]) -> None:
         self._offered = answers
         self.setHidden(not answers)
         for index, control in enumerate(self.buttons):

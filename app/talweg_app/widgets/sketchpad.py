@@ -11,7 +11,7 @@ from talweg_app.widgets.basics import described
 from talweg_app.widgets.keys import ARROW_STEPS, keeps_keys
 from talweg_app.widgets.plot import pen
 
-Place = tuple[float, float]  # from −1 to 1, with y upward
+PadPoint = tuple[float, float]  # from −1 to 1, with y upward
 
 
 class Sketchpad(QWidget):
@@ -20,9 +20,9 @@ class Sketchpad(QWidget):
 
     def __init__(self, name: str, invitation: str) -> None:
         super().__init__()
-        self.stroke: list[Place] = []  # the one in progress
+        self.stroke: list[PadPoint] = []  # the one in progress
         self._invitation = invitation
-        self._nib: Place | None = None  # where the keyboard is
+        self._nib: PadPoint | None = None  # where the keyboard is
         described(
             self, name, "Drag to draw. Or: the arrows move, and Space lowers and lifts the pen."
         )
@@ -86,7 +86,7 @@ class Sketchpad(QWidget):
         else:
             self._extend(self._nib)
 
-    def _extend(self, place: Place) -> None:
+    def _extend(self, place: PadPoint) -> None:
         self.stroke.append(place)
         self.stroking.emit()
         self.update()
@@ -98,5 +98,5 @@ class Sketchpad(QWidget):
         self.update()
 
 
-def _inside(x: float, y: float) -> Place:
+def _inside(x: float, y: float) -> PadPoint:
     return min(max(x, -1), 1), min(max(y, -1), 1)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import button, described, label, tooltip, without_mnemonics
 from talweg_app.widgets.layouts import row
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 _MOST_OFFERS = 3
 _PROGRESS_MS = 150
@@ -38,8 +38,8 @@ class Banner(QFrame):
         super().__init__()
         self.notice = self._standing = Notice("")
         self._message: Notice | None = None
-        self._watched: dict[Lane, str] = {}
-        self._slow: Lane | None = None
+        self._watched: dict[Worker, str] = {}
+        self._slow: Worker | None = None
         self.words = label(wrap=True)
         self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -80,22 +80,22 @@ class Banner(QFrame):
         self._message = None
         self._show()
 
-    def watch(self, lane: Lane, activity: str) -> None:
+    def watch(self, worker: Worker, activity: str) -> None:
         """Shows the lane's progress, and a way to cancel, whenever it takes a noticeable time."""
-        if lane not in self._watched:
-            lane.busy_changed.connect(self._follow_work)
-        self._watched[lane] = activity
+        if worker not in self._watched:
+            worker.busy_changed.connect(self._follow_work)
+        self._watched[worker] = activity
         self._follow_work()
 
     def _follow_work(self) -> None:
-        if not any(lane.busy for lane in self._watched):
+        if not any(worker.busy for worker in self._watched):
             self._ticks.stop()
             self._tick()
         elif not self._ticks.isActive():
             self._ticks.start()
 
     def _tick(self) -> None:
-        self._slow = next((lane for lane in self._watched if lane.busy), None)
+        self._slow = next((worker for worker in self._watched if worker.busy), None)
         self.progress.setValue(round(100 * self._slow.progress) if self._slow else 0)
         self._show()
 

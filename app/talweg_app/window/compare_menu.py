@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from talweg.analysis.experiments import SWEEPS
-from talweg_app.document import Experiments
+from talweg.training.experiments import SWEEPS
+from talweg_app.controllers.experiments import Experiments
 from talweg_app.widgets.basics import Action
 
 

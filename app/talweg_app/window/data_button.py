@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
 
 from talweg.data import BUILT_IN, Published, download_size, is_available
-from talweg_app.document import Document
+from talweg_app.controllers.importing import Importer
 from talweg_app.theme import icon
 from talweg_app.widgets.basics import Action, described, without_mnemonics
-from talweg_app.window.files import Files
+from talweg_app.window.files.project_files import Files
 
 FOLDER_TIP = "If you have its files already. Talweg checks them and keeps a copy."
 
@@ -18,7 +18,7 @@ FOLDER_TIP = "If you have its files already. Talweg checks them and keeps a copy
 class DataButton(QPushButton):
     drawing_wanted = Signal()
 
-    def __init__(self, document: Document, files: Files) -> None:
+    def __init__(self, importer: Importer, files: Files) -> None:
         super().__init__()
         described(self, "Data", "Choose a built-in set, or open a table.")
         self.sets = QMenu("&Built-in Data", self, toolTipsVisible=True)
@@ -27,13 +27,13 @@ class DataButton(QPushButton):
         for entry in BUILT_IN.values():
             if entry.source.kind != kind:
                 self.sets.addSeparator()
-            kind, choose = entry.source.kind, partial(document.choose_data, entry.source)
+            kind, choose = entry.source.kind, partial(importer.choose_data, entry.source)
             self.sets.addAction(action := Action(self, entry.title, entry.description, choose))
             if isinstance(entry.source, Published):
                 self._published[entry.source] = action
         folders = QMenu("From a &Folder", self, toolTipsVisible=True)
         for source in self._published:
-            use = partial(use_folder, self, document, source)
+            use = partial(use_folder, self, importer, source)
             folders.addAction(Action(self, f"{source.title}…", FOLDER_TIP, use))
         self.sets.addMenu(folders)
         self.open_table = Action(
@@ -63,9 +63,9 @@ class DataButton(QPushButton):
             action.setText(source.title + cost)
 
 
-def use_folder(parent: QWidget, document: Document, source: Published) -> None:
+def use_folder(parent: QWidget, importer: Importer, source: Published) -> None:
     dialog = QFileDialog(parent.window(), f"The folder that holds {source.title}")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setFileMode(QFileDialog.FileMode.Directory)
-    dialog.fileSelected.connect(lambda path: document.choose_data(source, folder=Path(path)))
+    dialog.fileSelected.connect(lambda path: importer.choose_data(source, folder=Path(path)))
     dialog.open()

@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
 from talweg_app.theme import icon
 from talweg_app.widgets.basics import described
 from talweg_app.widgets.layouts import column
-from talweg_app.window.dialogs import message_box
-from talweg_app.window.faults import versions
+from talweg_app.window.files.crash_reporter import versions
+from talweg_app.window.files.dialogs import message_box
 
 _OUTSIDE_MENUS = {
     "Canvas": {

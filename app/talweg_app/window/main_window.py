@@ -1,75 +1,36 @@
-"""The window: it builds the parts and wires them to the document."""
+"""The window: it lays out the parts and wires them to the document."""
 
 from functools import partial
 
 from pydantic import JsonValue
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShowEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter
+from PySide6.QtWidgets import QSplitter
 
 from talweg.data import Drawn, TableFile
 from talweg.files import KeptRun, Project
 from talweg.network import Problem
-from talweg_app.document import Doctor, Document, Experiments, RunList, Scoreboard, Trainer, Tutor
 from talweg_app.document.starters import example
-from talweg_app.editor.canvas import Canvas
-from talweg_app.editor.palette import Palette
-from talweg_app.inspector import Inspector
-from talweg_app.lesson.column import LessonColumn
 from talweg_app.theme import icon, theme
 from talweg_app.widgets.basics import tool_button
-from talweg_app.widgets.layouts import Scrolling, column, holding, row
-from talweg_app.window.banner import Banner, Offer
-from talweg_app.window.catalog import GROUPS
-from talweg_app.window.compare_menu import compare_menu
-from talweg_app.window.exports import Exports
-from talweg_app.window.faults import Faults
-from talweg_app.window.files import Files
-from talweg_app.window.intake import Intake
+from talweg_app.widgets.layouts import column, holding, row
+from talweg_app.window.banner import Offer
+from talweg_app.window.files.recovery import Slot
 from talweg_app.window.menus import Menus
-from talweg_app.window.panel_tab import PanelTab
-from talweg_app.window.pictures import Pictures
-from talweg_app.window.recovery import Recovery, Slot
+from talweg_app.window.parts import WindowParts
 from talweg_app.window.status import standing_notice
-from talweg_app.window.toolbar import Toolbar
-from talweg_app.window.workspace import Workspace
-from talweg_app.window.writer import Writer
-from talweg_app.workers import Lane, courtesy
+from talweg_app.window.table_import import TableImport
+from talweg_app.workers import Worker
+from talweg_app.workers import gui_priority as gui_priority
 
 
-class MainWindow(QMainWindow):
+class MainWindow(WindowParts):
     def __init__(self, project: Project) -> None:
-        super().__init__()
+        super().__init__(project)
         self._may_close = False
         self._curves_before_race: JsonValue = None
-        self.document = document = Document(project, self)
-        self.trainer = Trainer(document)
-        self.experiments = Experiments(document, self.trainer)
-        self.run_list, self.doctor = RunList(document, self.trainer), Doctor(document, self.trainer)
-        self.scoreboard = Scoreboard(document, self.trainer)
-        self.compare_menu = compare_menu(self, self.experiments)
-        self.writer = Writer(self)
-        self.pictures = Pictures(self, self.writer)
-        self.files = Files(self, document, self.trainer, self._view_state)
-        self.toolbar = Toolbar(document, self.trainer, self.files)
-        self.canvas = Canvas(document)
-        self.node_palette = Palette(self.canvas)
-        self.inspector = Inspector(document, self.experiments, self.canvas.graph_scene)
-        self.workspace = Workspace(
-            holding(row(Scrolling(self.node_palette), margin=1), "card"),
-            self.inspector,
-            [[PanelTab(t, partial(build, self)) for t, build in group.items()] for group in GROUPS],
-        )
-        self.exports = Exports(self, document, self.workspace, self.writer)
-        self.tutor, self.recovery = (
-            Tutor(document, self.trainer, self.run_list),
-            Recovery(document, self.files),
-        )
-        self.faults = Faults(self, self.files, self.recovery)
-        self.lesson = LessonColumn(document, self.tutor, self.workspace.view_state)
-        self.banner = Banner()
-        self.intake = Intake(self)
-        self.menus = menus = Menus(self)
+        self.table_import = TableImport(self)
+        self.menus = menus = Menus(self, self.table_import.paste)
         tools = [tool_button(action) for action in (menus.undo, menus.redo, menus.tidy, menus.fit)]
         middle = QSplitter(childrenCollapsible=False, handleWidth=6)
         middle.addWidget(self.lesson)
@@ -90,30 +51,26 @@ class MainWindow(QMainWindow):
         self.canvas.setFocus()
         self._offer_recovery()
 
-    def tidy(self) -> None:
-        self.canvas.edits.tidy()
-        self.canvas.fit()
-
     def shut_down(self) -> None:
         """Stops and joins every worker."""
         self.trainer.stop()
         self.document.undo_stack.blockSignals(True)  # it would signal from its own destructor
-        Lane.shut_down_all(self)
+        Worker.shut_down_all(self)
         self.recovery.finish(work_is_safe=self._may_close or not self.document.modified)
 
     def rescue(self) -> None:
         """For a process that must end now: leaves any unsaved work to be recovered."""
         self.trainer.stop()
-        Lane.shut_down_all(self)
+        Worker.shut_down_all(self)
         self.recovery.save_at_once()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.UpdateRequest:  # all painting happens within this event
-            courtesy().hold()
+            gui_priority().hold()
         return super().event(event)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.windowHandle().installEventFilter(courtesy())
+        self.windowHandle().installEventFilter(gui_priority())
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self._may_close)
@@ -158,7 +115,7 @@ class MainWindow(QMainWindow):
             document.saved_changed,
             document.lesson_changed,
             self.trainer.changed,
-            self.doctor.changed,
+            self.session.diagnosis.changed,
         ):
             signal.connect(self._refresh)
         document.replaced.connect(banner.dismiss)
@@ -167,14 +124,14 @@ class MainWindow(QMainWindow):
         document.undo_stack.indexChanged.connect(banner.dismiss)
         self.trainer.started.connect(banner.dismiss)
         self.trainer.started.connect(self._leave_trials)
-        self.experiments.began.connect(self._watch_experiment)
-        self.run_list.deleted.connect(self._offer_undelete)
+        self.session.experiments.began.connect(self._watch_experiment)
+        self.session.runs.deleted.connect(self._offer_undelete)
         self.workspace.export_wanted.connect(self.pictures.export_panel)
         self.writer.saved.connect(banner.mention)
         self.writer.noted.connect(partial(banner.tell, tone="hint"))
         self.writer.refused.connect(banner.tell)
-        self.tutor.edits_set_aside.connect(self._offer_edits_back)
-        self.tutor.turned.connect(self._show_page)
+        self.session.lessons.edits_set_aside.connect(self._offer_edits_back)
+        self.session.lessons.turned.connect(self._show_page)
         self.toolbar.data.drawing_wanted.connect(self._start_drawing)
         self.files.saved.connect(banner.mention)
         self.canvas.wanted.connect(self._show_canvas)
@@ -182,12 +139,12 @@ class MainWindow(QMainWindow):
         self.inspector.escaped.connect(self.canvas.take_focus)
         document.data.reading_began.connect(partial(banner.watch, document.data.reading))
         banner.watch(document.data.preparing, "Preparing the data…")
-        banner.watch(self.tutor.lane, "Running the page…")
+        banner.watch(self.session.lessons.worker, "Running the page…")
         banner.watch(self.files.opening, "Opening…")
 
     def _watch_experiment(self, kind: str, activity: str) -> None:
         self.banner.dismiss()
-        self.banner.watch(self.experiments.lane, activity)
+        self.banner.watch(self.session.experiments.worker, activity)
         for title in {"rates": ["Rate"], "sweep": ["Sweep"]}.get(kind, ["Runs", "Curves"]):
             self.workspace.show_panel(title)
         if kind == "race":
@@ -196,7 +153,9 @@ class MainWindow(QMainWindow):
             curves.restore_view({"clock": "passes", "parts": "train"})
 
     def _offer_undelete(self, runs: tuple[KeptRun, ...]) -> None:
-        back = Offer("Bring back", "Put it in the list again.", partial(self.run_list.add, runs))
+        back = Offer(
+            "Bring back", "Put it in the list again.", partial(self.session.runs.add, runs)
+        )
         what = runs[0].name if len(runs) == 1 else f"{len(runs)} runs"
         self.banner.tell(f"Deleted {what}.", "muted", (back,))
 
@@ -233,34 +192,12 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{document.title}[*] – Talweg")
         self.setWindowModified(document.modified)
         self.toolbar.refresh()
-        self.banner.stand(
-            standing_notice(
-                document, self.trainer, self.files, self.run_list, self.doctor, self.experiments
-            )
+        self.banner.stand(standing_notice(self.session, self.files))
+        crash_reporter = [
+            f for f in self.session.diagnosis.findings[:1] if moment.shows_run and f.is_fault
+        ]
+        self.canvas.show_findings(
+            tuple(Problem(f.node, "warning", f.message) for f in crash_reporter)
         )
-        faults = [f for f in self.doctor.findings[:1] if moment.shows_run and f.is_fault]
-        self.canvas.show_findings(tuple(Problem(f.node, "warning", f.message) for f in faults))
         for tab in self.workspace.tabs.values():
             tab.show_moment(moment)
-
-    def _view_state(self) -> dict[str, JsonValue]:
-        return {
-            "canvas": self.canvas.view_state(),
-            "selected": list(self.canvas.graph_scene.selected),
-            "inspector": self.inspector.currentIndex(),
-            "toolbar": self.toolbar.view_state(),
-            "panels": self.workspace.view_state(),
-            "page": self.tutor.number,
-            "row": self.tutor.chosen,
-        }
-
-    def _restore_view(self) -> None:
-        view = self.document.project.view
-        selected, page = view.get("selected"), view.get("inspector")
-        scene = self.canvas.graph_scene
-        scene.select(i for i in scene.nodes if isinstance(selected, list) and i in selected)
-        self.inspector.setCurrentIndex(next((i for i in range(3) if i == page), 0))
-        self.canvas.restore_view(view.get("canvas"))
-        self.toolbar.restore_view(view.get("toolbar"))
-        self.workspace.restore_view(view.get("panels"))
-        self.tutor.resume_at(view.get("page"), view.get("row"))

@@ -1,28 +1,26 @@
 """The menu bar, and with it every shortcut."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from talweg.files.lesson import Lesson
+from talweg.lessons.schema import Lesson
 from talweg_app.lesson.gallery import Gallery
 from talweg_app.shipped import examples
 from talweg_app.theme import theme
 from talweg_app.widgets.basics import Action, without_mnemonics
 from talweg_app.window.help import show_about, show_shortcuts
-
-if TYPE_CHECKING:
-    from talweg_app.window.main_window import MainWindow
+from talweg_app.window.parts import WindowParts
 
 Key = QKeySequence.StandardKey
 
 
 class Menus:
-    def __init__(self, window: "MainWindow") -> None:
-        self._window = window
+    def __init__(self, window: WindowParts, paste: Callable[[], None]) -> None:
+        self._window, self._paste = window, paste
         self._action = partial(Action, window)
         self._gallery: Gallery | None = None
         self.file = self._file_menu()
@@ -126,9 +124,7 @@ class Menus:
             [
                 action("Cu&t", "Cut the selected nodes.", edits.cut, Key.Cut),
                 action("&Copy", "Copy the selected nodes.", edits.copy, Key.Copy),
-                action(
-                    "&Paste", "Paste nodes, or cells as a table.", window.intake.paste, Key.Paste
-                ),
+                action("&Paste", "Paste nodes, or cells as a table.", self._paste, Key.Paste),
                 action("&Duplicate", "Copy and paste at once.", edits.duplicate, "Ctrl+D"),
                 action(
                     "D&elete",

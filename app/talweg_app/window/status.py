@@ -6,36 +6,30 @@ from typing import cast
 from PySide6.QtWidgets import QWidget
 
 from talweg.data import NotDownloaded, Published, TableFile, download_size
-from talweg.data.refusals import Ambiguous
-from talweg.files.tables import BrokenLink, TableChanged
-from talweg_app.document import Doctor, Document, Experiments, RunList, Trainer
-from talweg_app.document.run_list import MODEL_TIP
+from talweg.data.linking import BrokenLink, TableChanged
+from talweg.data.notes import Ambiguous
+from talweg.training.summary import summary
+from talweg_app.controllers.importing import Importer
+from talweg_app.controllers.runs import MODEL_TIP
+from talweg_app.controllers.session import Session
 from talweg_app.window.banner import Notice, Offer
 from talweg_app.window.data_button import FOLDER_TIP, use_folder
-from talweg_app.window.files import Files
+from talweg_app.window.files.project_files import Files
 from talweg_app.workers import GivenUp
 
 
-def standing_notice(
-    document: Document,
-    trainer: Trainer,
-    files: Files,
-    runs: RunList,
-    doctor: Doctor,
-    experiments: Experiments,
-) -> Notice:
-    return _data_notice(document, files) or _run_notice(
-        document, trainer, runs, doctor, experiments
-    )
+def standing_notice(session: Session, files: Files) -> Notice:
+    return _data_notice(session.importer, files) or _run_notice(session)
 
 
-def _data_notice(document: Document, files: Files) -> Notice | None:
+def _data_notice(importer: Importer, files: Files) -> Notice | None:
+    document = importer.document
     problem, snapshot = document.data.problem, document.snapshot
     source = document.design.source
     still = " The curves, scores and predicting still work without it." if snapshot else ""
     if isinstance(problem, NotDownloaded) and isinstance(source, Published):
-        fetch = partial(document.choose_data, source)
-        locate = partial(use_folder, cast(QWidget, files.parent()), document, source)
+        fetch = partial(importer.choose_data, source)
+        locate = partial(use_folder, cast(QWidget, files.parent()), importer, source)
         ways = (
             Offer(f"Download ({download_size(source)})", "Fetch it once, and keep it.", fetch),
             Offer("Use a folder…", FOLDER_TIP, locate),
@@ -44,14 +38,14 @@ def _data_notice(document: Document, files: Files) -> Notice | None:
     if isinstance(source, TableFile):
         if isinstance(problem, BrokenLink):
             return Notice(
-                f"{problem}{still}", "warning", _mendings(problem, source, document, files)
+                f"{problem}{still}", "warning", _mendings(problem, source, importer, files)
             )
         if isinstance(problem, Ambiguous):
             answers = tuple(
                 Offer(
                     title,
                     "Read the table this way.",
-                    partial(document.read_with, source.options.with_option(option, value)),
+                    partial(importer.read_with, source.options.with_option(option, value)),
                 )
                 for title, option, value in problem.answers
             )
@@ -63,7 +57,7 @@ def _data_notice(document: Document, files: Files) -> Notice | None:
 
 
 def _mendings(
-    problem: BrokenLink, source: TableFile, document: Document, files: Files
+    problem: BrokenLink, source: TableFile, importer: Importer, files: Files
 ) -> tuple[Offer, ...]:
     file, noun = (source.files[-1], "test file") if problem.is_test_file else (source, "table")
     cost = "Earlier runs stay, but cannot go on."
@@ -73,19 +67,23 @@ def _mendings(
             Offer(
                 "Use it as it is now",
                 cost,
-                partial(document.choose_data, source, text="Use the changed table"),
+                partial(importer.choose_data, source, text="Use the changed table"),
             )
         )
     if problem.is_test_file:
-        offers.append(Offer("Go without it", cost, partial(document.choose_test_file, None)))
+        offers.append(Offer("Go without it", cost, partial(importer.choose_test_file, None)))
     return tuple(offers)
 
 
-def _run_notice(
-    document: Document, trainer: Trainer, runs: RunList, doctor: Doctor, experiments: Experiments
-) -> Notice:
+def _run_notice(session: Session) -> Notice:
+    document, trainer, runs, diagnosis = (
+        session.document,
+        session.trainer,
+        session.runs,
+        session.diagnosis,
+    )
     moment, obstacle = trainer.moment, trainer.obstacle()
-    snapshot, finding = moment.snapshot, next(iter(doctor.findings), None)
+    snapshot, finding = moment.snapshot, next(iter(diagnosis.findings), None)
     if obstacle and not trainer.running:
         return Notice(obstacle, "error")
     if snapshot is None and document.project.lesson:
@@ -113,7 +111,7 @@ def _run_notice(
         )
         state = "is still training" if trainer.running else "was trained"
         text = f"The panels show {moment.name}, which {state} with another network or settings."
-        if snapshot is experiments.leader:
+        if snapshot is session.experiments.leader:
             part = "validation" if snapshot.has_validation else "training"
             text = f"{moment.name} did best, with a {part} error of {snapshot.kept_error:.3g}."
             if moment.chosen and moment.chosen.snapshot is not snapshot:
@@ -125,7 +123,7 @@ def _run_notice(
     fixes: tuple[Offer, ...] = ()
     if finding and (fix := finding.fix):
         tip = "Make this change and train again. Undo takes it back, and this run stays."
-        fixes = (Offer(fix.title, tip, partial(doctor.apply, fix)),)
+        fixes = (Offer(fix.title, tip, partial(diagnosis.apply, fix)),)
     if finding and finding.is_fault:
         return Notice(finding.message, "warning", fixes)
     if trainer.running:
@@ -134,7 +132,7 @@ def _run_notice(
         )
     snapshot = snapshot.limited_by(document.design.training)
     cause = finding.cause if finding else None
-    text = snapshot.summary(brief=cause == "overfitting")
+    text = summary(snapshot, brief=cause == "overfitting")
     if finding:
         text = finding.message if cause == snapshot.ending else f"{text} {finding.message}"
     return Notice(text, "error" if snapshot.ending == "diverged" else "test", fixes)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
-from talweg_app.document import Trainer
+from talweg_app.controllers.training import Trainer
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, described
 from talweg_app.widgets.layouts import row

@@ -4,13 +4,13 @@ from pydantic import JsonValue
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QPushButton, QSlider, QWidget
 
-from talweg_app.document import Document, Trainer
+from talweg_app.controllers.session import Session
 from talweg_app.theme import colors, icon, theme
 from talweg_app.widgets.basics import Action, Toggle, described, label, tool_button
 from talweg_app.widgets.keys import commit_typing
 from talweg_app.widgets.layouts import row
 from talweg_app.window.data_button import DataButton
-from talweg_app.window.files import Files
+from talweg_app.window.files.project_files import Files
 from talweg_app.window.timeline import Timeline
 
 _PACES = 1, 2, 5, 10, 20, 40, 80, 150, 300, 1000  # epochs a second
@@ -18,10 +18,10 @@ _DEFAULT_PACE = _PACES.index(40)
 
 
 class Toolbar(QWidget):
-    def __init__(self, document: Document, trainer: Trainer, files: Files) -> None:
+    def __init__(self, session: Session, files: Files) -> None:
         super().__init__()
-        self._document, self._trainer = document, trainer
-        self.data = DataButton(document, files)
+        self._document, self._trainer = session.document, session.trainer
+        self.data = DataButton(session.importer, files)
         self.data_menu, self.open_table = self.data.sets, self.data.open_table
 
         self.train = Action(
@@ -34,7 +34,7 @@ class Toolbar(QWidget):
             self,
             "&Reset",
             "Go back to fresh weights. The run stays under Runs.",
-            trainer.reset,
+            self._trainer.reset,
             "Ctrl+R",
             icon_name="reset",
         )
@@ -56,7 +56,7 @@ class Toolbar(QWidget):
         self.pace.setFixedWidth(96)
         self.pace_caption = label(style="muted")
         self.full_speed = Toggle("Full speed", "Train as fast as this computer can.")
-        self.timeline = Timeline(trainer)
+        self.timeline = Timeline(self._trainer)
         self.setLayout(
             row(
                 *(self.data, self.train_button, self.step_button, self.reset_button),

@@ -1,7 +1,7 @@
 """The only code in the app that knows about threads."""
 
-from talweg_app.workers.courtesy import courtesy
-from talweg_app.workers.lane import GivenUp, Lane
-from talweg_app.workers.stint import Stint
+from talweg_app.workers.gui_priority import gui_priority
+from talweg_app.workers.training_job import TrainingJob
+from talweg_app.workers.worker import GivenUp, Worker
 
-__all__ = ["GivenUp", "Lane", "Stint", "courtesy"]
+__all__ = ["GivenUp", "TrainingJob", "Worker", "gui_priority"]

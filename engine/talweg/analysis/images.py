@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from talweg.data import ArrayCode, Encoder
+from talweg.data import ArrayEncoding, Encoder
 from talweg.values import Array
 
 
 def image_shape_of(encoder: Encoder) -> tuple[int, ...] | None:
     """None unless the inputs are one image. Pixels in plain columns are taken to be a square."""
     first, side = encoder.inputs[0], math.isqrt(encoder.width)
-    if len(encoder.inputs) == 1 and isinstance(first, ArrayCode) and first.image_shape:
+    if len(encoder.inputs) == 1 and isinstance(first, ArrayEncoding) and first.image_shape:
         return first.image_shape
     return (side, side) if encoder.has_pixels and side * side == encoder.width else None
 

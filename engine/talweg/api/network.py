@@ -9,17 +9,18 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from talweg.analysis.metrics import Scores
-from talweg.analysis.scorecard import Scorecard, scorecard
-from talweg.api.intake import Data, to_predict_on
+from talweg.analysis.evaluation.metrics import Scores
+from talweg.analysis.evaluation.scorecard import Scorecard, scorecard
+from talweg.api.table_import import Data, to_predict_on
 from talweg.data import Dataset, TableFile
+from talweg.data.linking import FROM_PYTHON, linked_table
 from talweg.data.parsing.text import spell_number
 from talweg.files import Project, open_project, save_project
 from talweg.files.exports import export_run, require_format
 from talweg.files.outputs import check_output
-from talweg.files.tables import FROM_PYTHON, linked_table
 from talweg.network import Graph
-from talweg.training.model import Answer
+from talweg.training.model import Prediction
+from talweg.training.summary import summary
 from talweg.values import Array
 
 log = logging.getLogger("talweg")
@@ -45,7 +46,7 @@ class Network:
 
     def __repr__(self) -> str:
         weights, targets = self._model.plan.size, ", ".join(self.targets)
-        return f"<Network of {weights:,} weights for {targets}. {self._snapshot.summary()}>"
+        return f"<Network of {weights:,} weights for {targets}. {summary(self._snapshot)}>"
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -152,7 +153,7 @@ class Network:
         return file
 
 
-def _classes(answer: Answer) -> Array:
+def _classes(answer: Prediction) -> Array:
     """Numbers and truth values come back as such, so that they compare equal to the target."""
     labels = np.array(answer.classes, object)
     numbers = np.asarray(pd.to_numeric(labels, errors="coerce"))

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from talweg.analysis.diagnosis.examiner import doubts_about
-from talweg.api.intake import Answers, Data, to_learn_from
+from talweg.analysis.diagnosis.diagnoser import doubts_about
 from talweg.api.layers import Layer, graph_of
 from talweg.api.network import Network, log
+from talweg.api.table_import import Data, Targets, to_learn_from
 from talweg.data import DataSettings, ReadOptions, Table, Task
 from talweg.data.notes import with_reversal
 from talweg.data.parsing.text import cell_text
@@ -18,9 +18,9 @@ from talweg.files import Project
 from talweg.network import Graph
 from talweg.network.templates import with_loss
 from talweg.training import Design, Run, TrainingSettings
-from talweg.training.defaults import default_training
+from talweg.training.defaults import built_graph, default_training, tuned
 from talweg.training.design import DataKey
-from talweg.training.recipe import built_graph, tuned
+from talweg.training.summary import summary
 from talweg.values import as_key
 
 _SPLITTING = (
@@ -32,7 +32,7 @@ _TRAINING, _READING = tuple(TrainingSettings.model_fields), tuple(ReadOptions.mo
 
 def train(
     data: Data,
-    y: Answers | None = None,
+    y: Targets | None = None,
     *,
     target: str | Sequence[str] = (),
     task: Task | None = None,
@@ -101,7 +101,7 @@ def train(
         log.warning("%s", with_reversal(note, _as_argument))
     snapshot = Run(design, dataset).finish()
     if snapshot.ending == "diverged":
-        log.warning("%s", snapshot.summary())
+        log.warning("%s", summary(snapshot))
     else:
         for doubt in doubts_about(snapshot, dataset):
             log.warning("%s", doubt.message)

@@ -1,9 +1,15 @@
 """File -> table -> typed columns -> split -> encoded arrays, and the built-in sets."""
 
-from talweg.data.cache import NotDownloaded, copy_from, download_size, is_available
-from talweg.data.codes import ArrayCode, CategoryCode, InputCode, NumberCode, TargetCode
+from talweg.data.builtin.downloads import NotDownloaded, copy_from, download_size, is_available
 from talweg.data.dataset import Dataset, Part, prepare
-from talweg.data.encoder import Encoded, Encoder
+from talweg.data.encoding.encoder import Encoded, Encoder
+from talweg.data.encoding.encodings import (
+    ArrayEncoding,
+    CategoryEncoding,
+    InputEncoding,
+    NumberEncoding,
+    TargetEncoding,
+)
 from talweg.data.loading import load, load_for, table_from
 from talweg.data.options import ReadOptions
 from talweg.data.settings import DataSettings, input_columns, one_class_of, task_of
@@ -20,15 +26,16 @@ from talweg.data.sources import (
     source_for,
 )
 from talweg.data.split import Split
-from talweg.data.table import Column, Kind, Table, Task
+from talweg.data.table import Column, ColumnKind, Table, Task
 
 __all__ = [
     "BUILT_IN",
-    "ArrayCode",
+    "ArrayEncoding",
     "BuiltIn",
     "Bundled",
-    "CategoryCode",
+    "CategoryEncoding",
     "Column",
+    "ColumnKind",
     "DataSettings",
     "Dataset",
     "Drawn",
@@ -36,10 +43,9 @@ __all__ = [
     "Encoder",
     "File",
     "Generated",
-    "InputCode",
-    "Kind",
+    "InputEncoding",
     "NotDownloaded",
-    "NumberCode",
+    "NumberEncoding",
     "Part",
     "Published",
     "ReadOptions",
@@ -47,7 +53,7 @@ __all__ = [
     "Split",
     "Table",
     "TableFile",
-    "TargetCode",
+    "TargetEncoding",
     "Task",
     "copy_from",
     "download_size",

@@ -9,7 +9,7 @@ import numpy as np
 from talweg.data import limits
 from talweg.data.ids import ID, REPEATING_ID, ROW_NUMBER, id_reason, is_id_name
 from talweg.data.parsing.text import spell_number
-from talweg.data.table import MANY_CATEGORIES, Column, Kind, Notation, Task
+from talweg.data.table import MANY_CATEGORIES, Column, ColumnKind, Notation, Task
 from talweg.values import Array
 
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])date($|[\W_]))|[a-z]Date$")
@@ -69,7 +69,7 @@ def _task(name: str, counts: Array, low: float, high: float) -> Task:
 
 
 def label_column(
-    name: str, codes: Array, labels: Sequence[str], kind: Kind | None = None
+    name: str, codes: Array, labels: Sequence[str], kind: ColumnKind | None = None
 ) -> Column:
     """`codes` are (rows,) positions in `labels`, each of which occurs, or -1 where missing."""
     present = int(np.count_nonzero(codes >= 0))

@@ -5,13 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from talweg.data.codes import NumberCode
-from talweg.data.encoder import Encoder
-from talweg.data.fitting import fit_input
+from talweg.data.encoding.encoder import Encoder
+from talweg.data.encoding.encodings import NumberEncoding
+from talweg.data.encoding.fitting import fit_input
+from talweg.data.encoding.outliers import are_explained, cells_named, outside, wild_fences
+from talweg.data.encoding.pixels import pixel_scaling
+from talweg.data.encoding.targets import (
+    Target,
+    class_notes,
+    read_against_rest,
+    read_known_target,
+    read_target,
+)
+from talweg.data.guards.roles import Roles, assign_roles
 from talweg.data.notes import Decision
-from talweg.data.outliers import are_explained, cells_named, outside, wild_fences
-from talweg.data.pixels import pixel_scaling
-from talweg.data.roles import Roles, assign_roles
 from talweg.data.settings import DataSettings, input_columns, one_class_of, task_of
 from talweg.data.split import (
     TEST,
@@ -24,16 +31,9 @@ from talweg.data.split import (
     split_rows,
 )
 from talweg.data.table import Column, Table
-from talweg.data.targets import (
-    Target,
-    class_notes,
-    read_against_rest,
-    read_known_target,
-    read_target,
-)
 from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
-from talweg.pulse import Progress, unwatched, within
+from talweg.progress import Progress, no_progress, within
 from talweg.values import Array
 
 
@@ -75,7 +75,7 @@ def prepare(
     table: Table,
     settings: DataSettings,
     targets: tuple[str, ...],
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
     encoder: Encoder | None = None,
     split: Split | None = None,
 ) -> Dataset:
@@ -89,7 +89,7 @@ def prepare(
     _require_in_test_file(table, settings, targets)
     rows, notes = _rows_with_targets(table, wanted, settings)
     given = [code.column for code in encoder.inputs] if encoder else None
-    roles = assign_roles(table, settings, wanted, rows, lambda: progress(0.05), given)
+    roles = assign_roles(table, settings, wanted, rows, progress, given)
     if split is None:
         split = split_rows(table, rows, wanted, roles, settings)
     elif len(split.parts) != table.rows or not all(
@@ -121,7 +121,7 @@ def decisions_for(
     """What `prepare` would make of the columns, and how it would split, without its cost."""
     wanted = [chosen_target(table, settings, table.column(name)) for name in targets]
     rows = _rows_with_targets(table, wanted, settings)[0]
-    roles = assign_roles(table, settings, wanted, rows, unwatched)
+    roles = assign_roles(table, settings, wanted, rows, no_progress)
     return roles, *choose_kind(table, rows, wanted, roles, settings)
 
 
@@ -215,7 +215,7 @@ def _scaling_notes(table: Table, encoder: Encoder, settings: DataSettings) -> li
         and not any(c.image_shape for c in table.columns)
     ):
         notes.append("The numbers look like pixels, so they share one scale.")
-    if logged := [c.column for c in encoder.inputs if isinstance(c, NumberCode) and c.log]:
+    if logged := [c.column for c in encoder.inputs if isinstance(c, NumberEncoding) and c.log]:
         text = f"Put {listed(logged)} on a log scale, since a few large values dwarf the rest."
         notes.append(Decision(text, "Use a plain scale", log_scale=False))
     for code in encoder.targets:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from talweg.data.bundled import read_bundled
-from talweg.data.cache import read_published
-from talweg.data.drawn import drawn_table
-from talweg.data.encoder import Encoder
-from talweg.data.generated import generate
+from talweg.data.builtin.bundled import read_bundled
+from talweg.data.builtin.downloads import read_published
+from talweg.data.builtin.drawn import drawn_table
+from talweg.data.builtin.generated import generate
+from talweg.data.encoding.encoder import Encoder
 from talweg.data.sources import Bundled, Drawn, Generated, Published, Source, TableFile
 from talweg.data.table import Table
-from talweg.pulse import Progress, unwatched
+from talweg.progress import Progress, no_progress
 from talweg.values import Array
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def load(
     source: Source,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
     content: bytes | None = None,
     test_content: bytes | None = None,
 ) -> Table:
@@ -37,7 +37,7 @@ def load(
     elif isinstance(source, Published):
         table = read_published(source, progress, download=True)
     else:
-        from talweg.data.reading.files import read_table
+        from talweg.data.readers.files import read_table
 
         table = read_table(source, content, test_content, progress)
     progress(1.0)
@@ -45,12 +45,12 @@ def load(
 
 
 def load_for(
-    encoder: Encoder, source: Source, progress: Progress = unwatched, content: bytes | None = None
+    encoder: Encoder, source: Source, progress: Progress = no_progress, content: bytes | None = None
 ) -> Table:
     """A table to predict on, whose columns are read as they were in training."""
     if not isinstance(source, TableFile):
         return load(source, progress)
-    from talweg.data.reading.files import read_file
+    from talweg.data.readers.files import read_file
 
     return read_file(source, content, encoder, progress)
 
@@ -59,6 +59,6 @@ def table_from(
     data: "DataFrame | Mapping[Any, Any] | Array", encoder: Encoder | None = None
 ) -> Table:
     """A table from data in memory. Give the encoder when the table is to predict on."""
-    from talweg.data.reading.memory import read_memory
+    from talweg.data.readers.memory import read_memory
 
     return read_memory(data, encoder)

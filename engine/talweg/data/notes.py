@@ -1,7 +1,9 @@
-"""What Talweg tells the user that it decided, with the way to decide otherwise."""
+"""What Talweg decided or could not decide about some data, with the way to say otherwise."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from talweg.errors import DataError
 
 
 class Decision(str):
@@ -24,3 +26,25 @@ def with_reversal(note: str, spell: Callable[[str, Any], str]) -> str:
     if not isinstance(note, Decision):
         return note
     return f"{note} To reverse that: {' '.join(spell(*change) for change in note.changes.items())}"
+
+
+class Interpretation(NamedTuple):
+    title: str
+    option: str  # a field of ReadOptions
+    value: object
+
+
+class Ambiguous(DataError):
+    """The file can be read in more than one way, and nothing in it says which."""
+
+    def __init__(self, message: str, answers: Sequence[Interpretation] = ()) -> None:
+        super().__init__(message)
+        self.answers = answers
+
+
+class Unreadable(Ambiguous):
+    """The file opens, but its content makes no table with these options."""
+
+    sheets: Sequence[str] = ()
+    beginning = ""  # of a text file
+    is_test_file = False

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from talweg.data.conversion import days_of
 from talweg.data.dataset import chosen_target
+from talweg.data.encoding.conversion import days_of
 from talweg.data.settings import DataSettings
 from talweg.data.table import Column, Table
 from talweg.errors import DataError
-from talweg.pulse import Progress, unwatched
+from talweg.progress import Progress, no_progress
 from talweg.values import Array
 
 _BINS = 20
@@ -34,7 +34,7 @@ class Preview:
 
 
 def preview(
-    table: Table, settings: DataSettings, target: str, progress: Progress = unwatched
+    table: Table, settings: DataSettings, target: str, progress: Progress = no_progress
 ) -> Preview:
     classes, counts, stacks, height = tuple[str, ...](), [], np.zeros(table.rows, np.intp), 1
     with suppress(DataError):  # preparing the data reports it

@@ -8,14 +8,14 @@ from typing import Literal
 
 import numpy as np
 
-from talweg.data.drift import drifting_column, times_of
-from talweg.data.fingerprints import fingerprints, originals_of, packed, unpack_prints
+from talweg.data.encoding.targets import Target
+from talweg.data.guards.drift import drifting_column, times_of
+from talweg.data.guards.fingerprints import fingerprints, originals_of, packed, unpack_prints
+from talweg.data.guards.roles import Roles
 from talweg.data.ids import grouping_column
 from talweg.data.notes import Decision
-from talweg.data.roles import Roles
 from talweg.data.settings import DataSettings, SeenRows
 from talweg.data.table import Column, Table
-from talweg.data.targets import Target
 from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.values import Array

@@ -16,7 +16,7 @@ from talweg.data.wording import find_name, listed, near_names, quoted
 from talweg.errors import DataError
 from talweg.values import Array
 
-Kind = Literal["number", "category", "date", "text", "array"]
+ColumnKind = Literal["number", "category", "date", "text", "array"]
 Task = Literal["classify", "regress"]
 # How a column settles 1,234 or 01/02/2024. Empty when its cells do not say.
 Notation = Literal["", ".", ",", "day first", "month first"]
@@ -35,7 +35,7 @@ class Column:
     """
 
     name: str
-    kind: Kind
+    kind: ColumnKind
     values: Array = field(repr=False)
     labels: tuple[str, ...] = field(default=(), repr=False)
     missing: int = 0

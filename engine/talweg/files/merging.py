@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from talweg.analysis.scorecard import Scorecard
+from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.errors import FileError
 from talweg.files.atomic import locked
+from talweg.files.load import open_project
 from talweg.files.project import Project, next_name
-from talweg.files.reading import open_project
+from talweg.files.save import save_project
 from talweg.files.schema import MAX_RUNS
-from talweg.files.writing import save_project
 from talweg.training import Snapshot
 
 
@@ -82,5 +82,5 @@ class _Occupied(Exception):
 def _mark(snapshot: Snapshot) -> bytes:
     """It tells a run at one moment from any other. Even equal runs differ in their seconds."""
     digest = hashlib.sha256(snapshot.history.rows.tobytes())
-    digest.update(snapshot.midstream.weights.tobytes())
+    digest.update(snapshot.resume_state.weights.tobytes())
     return digest.digest()

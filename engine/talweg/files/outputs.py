@@ -8,7 +8,7 @@ from pathlib import Path
 from talweg.data import Source, TableFile
 from talweg.errors import FileError
 from talweg.files.atomic import check_writable
-from talweg.files.reading import open_project
+from talweg.files.load import open_project
 
 SUFFIXES = {
     "project": ".talweg",

@@ -6,18 +6,18 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from talweg.analysis.experiments import Swept
-from talweg.analysis.scorecard import Scorecard, scorecard
+from talweg.analysis.evaluation.scorecard import Scorecard, scorecard
 from talweg.data import Dataset, Source, TableFile
+from talweg.data.linking import Embedded
 from talweg.data.table import Table
 from talweg.data.wording import find_name, listed, quoted
 from talweg.errors import FileError
-from talweg.files.lesson import Lesson
 from talweg.files.schema import MAX_NAME
-from talweg.files.tables import Embedded
-from talweg.pulse import Progress, Pulse, unwatched
+from talweg.lessons.schema import Lesson
+from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Snapshot
 from talweg.training.design import identity
+from talweg.training.experiments import Swept
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Project:
         snapshots = [self.snapshot, *(run.snapshot for run in self.runs)]
         return next((s for s in snapshots if s and s.design.data_key == key), None)
 
-    def dataset(self, table: Table, progress: Progress = unwatched) -> Dataset:
+    def dataset(self, table: Table, progress: Progress = no_progress) -> Dataset:
         """The design's data, as the runs on it had it."""
         run = self.run_on_data()
         return (
@@ -116,11 +116,11 @@ class Project:
         chosen = index if self.chosen is None or (trained and snapshot.finished) else self.chosen
         return replace(self, runs=tuple(runs), current=index, chosen=chosen)
 
-    def with_scores(self, dataset: Dataset, pulse: Pulse = unwatched) -> "Project":
+    def with_scores(self, dataset: Dataset, progress: Progress = no_progress) -> "Project":
         """With the scores that are lacking, for the runs on the design's data."""
         key = self.design.data_key
         runs = (
-            replace(run, scores=scorecard(run.snapshot, dataset, pulse))
+            replace(run, scores=scorecard(run.snapshot, dataset, progress))
             if run.scores is None and run.snapshot.design.data_key == key
             else run
             for run in self.runs
@@ -135,7 +135,7 @@ class Project:
 
     @property
     def is_model_alone(self) -> bool:
-        return len(self.runs) == 1 and not self.runs[0].snapshot.midstream.optimizer
+        return len(self.runs) == 1 and not self.runs[0].snapshot.resume_state.optimizer
 
     def with_design(self, design: Design) -> "Project":
         """If its data is not the current run's, the newest run on that data becomes current."""

@@ -4,13 +4,13 @@ from typing import Literal
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt
 
-from talweg.analysis.experiments import Swept
-from talweg.analysis.scorecard import Scorecard
+from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data import Encoder, limits
 from talweg.data.split import SplitKind
-from talweg.data.table import Kind, Notation, Task
-from talweg.files.lesson import Lesson
+from talweg.data.table import ColumnKind, Notation, Task
+from talweg.lessons.schema import Lesson
 from talweg.training import Design
+from talweg.training.experiments import Swept
 from talweg.training.history import Change
 from talweg.training.snapshot import Halt
 from talweg.values import Value
@@ -50,7 +50,7 @@ class ColumnRecord(Value):
     """A `Column`, but for its values."""
 
     name: str
-    kind: Kind
+    kind: ColumnKind
     labels: tuple[str, ...]
     missing: int
     mean: float | None

@@ -1,8 +1,8 @@
 """The graph as frozen values, the kinds of node, and the check that lists a graph's problems."""
 
-from talweg.network.check import Problem, Report, check
+from talweg.network.checks import Problem, Report, check
 from talweg.network.graph import Graph, Node, Wire
 from talweg.network.plan import Plan
-from talweg.network.shape import DataShape
+from talweg.network.shapes import DataShape
 
 __all__ = ["DataShape", "Graph", "Node", "Plan", "Problem", "Report", "Wire", "check"]

@@ -117,7 +117,7 @@ class Graph(Value):
         return self.upstream(self.outputs)
 
     @cached_property
-    def essence(self) -> frozenset[tuple[int, Kind, tuple[int, ...]]]:
+    def structure_key(self) -> frozenset[tuple[int, Kind, tuple[int, ...]]]:
         """What training depends on: not positions, names or loose nodes."""
         return frozenset((i, self[i].op, self[i].inputs) for i in self.live)
 

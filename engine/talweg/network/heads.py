@@ -9,7 +9,7 @@ from talweg.errors import GraphError
 from talweg.network import losses
 from talweg.network.graph import Graph
 from talweg.network.kinds import Activation, Kind, Sigmoid, Softmax
-from talweg.network.shape import DataShape
+from talweg.network.shapes import DataShape
 from talweg.values import Array
 
 

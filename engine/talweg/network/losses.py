@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from talweg.network.tape import Tape
+from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 LossName = Literal["auto", "squared", "absolute", "cross_entropy", "hinge"]
@@ -35,17 +35,17 @@ class Loss:
         """Equal for outputs on which this loss gives the same answers the same error."""
         return type(self), width, low
 
-    def errors(self, do: Tape, h: Array, s: Array, y: Array) -> Array:
+    def errors(self, tape: Tape, h: Array, s: Array, y: Array) -> Array:
         """Records e for each row, and returns its (..., 1, rows) buffer."""
-        terms = do.buffer(h)
-        self.terms(do, h, s, y, terms)
-        return do.over_units(np.add, terms)
+        terms = tape.buffer(h)
+        self.terms(tape, h, s, y, terms)
+        return tape.over_units(np.add, terms)
 
-    def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
+    def terms(self, tape: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
         """Records each output's part of e."""
         raise NotImplementedError
 
-    def gradient(self, do: Tape, h: Array, y: Array, out: Array) -> float:
+    def gradient(self, tape: Tape, h: Array, y: Array, out: Array) -> float:
         """Records de/dh (de/ds if fused) but for a constant factor, which it returns."""
         raise NotImplementedError
 
@@ -55,12 +55,12 @@ class Squared(Loss):
     formula = "e = Σ (h − y)²"
     derivative = "2 (h − y)"
 
-    def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
-        do(np.subtract, h, y, out=out)
-        do(np.multiply, out, out, out=out)
+    def terms(self, tape: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
+        tape(np.subtract, h, y, out=out)
+        tape(np.multiply, out, out, out=out)
 
-    def gradient(self, do: Tape, h: Array, y: Array, out: Array) -> float:
-        do(np.subtract, h, y, out=out)
+    def gradient(self, tape: Tape, h: Array, y: Array, out: Array) -> float:
+        tape(np.subtract, h, y, out=out)
         return 2
 
 
@@ -69,13 +69,13 @@ class Absolute(Loss):
     formula = "e = Σ |h − y|"
     derivative = "sign(h − y)"
 
-    def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
-        do(np.subtract, h, y, out=out)
-        do(np.abs, out, out=out)
+    def terms(self, tape: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
+        tape(np.subtract, h, y, out=out)
+        tape(np.abs, out, out=out)
 
-    def gradient(self, do: Tape, h: Array, y: Array, out: Array) -> float:
-        do(np.subtract, h, y, out=out)
-        do(np.sign, out, out=out)
+    def gradient(self, tape: Tape, h: Array, y: Array, out: Array) -> float:
+        tape(np.subtract, h, y, out=out)
+        tape(np.sign, out, out=out)
         return 1
 
 
@@ -84,15 +84,15 @@ class Hinge(Loss):
     formula = "e = Σ max(0, 1 − y h)"
     derivative = "−y if y h < 1, else 0"
 
-    def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
-        do(np.multiply, h, y, out=out)
-        do(np.subtract, 1, out, out=out)
-        do(np.maximum, out, 0, out=out)
+    def terms(self, tape: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
+        tape(np.multiply, h, y, out=out)
+        tape(np.subtract, 1, out, out=out)
+        tape(np.maximum, out, 0, out=out)
 
-    def gradient(self, do: Tape, h: Array, y: Array, out: Array) -> float:
-        do(np.multiply, h, y, out=out)
-        do(np.less, out, 1, out=out)
-        do(np.multiply, out, y, out=out)
+    def gradient(self, tape: Tape, h: Array, y: Array, out: Array) -> float:
+        tape(np.multiply, h, y, out=out)
+        tape(np.less, out, 1, out=out)
+        tape(np.multiply, out, y, out=out)
         return -1
 
 
@@ -101,8 +101,8 @@ class CrossEntropy(Loss):
     derivative = "h − y"
     fused = True
 
-    def gradient(self, do: Tape, h: Array, y: Array, out: Array) -> float:
-        do(np.subtract, h, y, out=out)
+    def gradient(self, tape: Tape, h: Array, y: Array, out: Array) -> float:
+        tape(np.subtract, h, y, out=out)
         return 1
 
 
@@ -112,27 +112,27 @@ class SoftmaxCrossEntropy(CrossEntropy):
     def coding(self, width: int, low: float) -> object:
         return SigmoidCrossEntropy().coding(1, low) if width == 2 else super().coding(width, low)
 
-    def errors(self, do: Tape, h: Array, s: Array, y: Array) -> Array:
+    def errors(self, tape: Tape, h: Array, s: Array, y: Array) -> Array:
         # The largest output is 1 / Σ exp(s − max s), at least 1 / width, so its log is safe.
-        below_top = do.buffer(s)
-        do(np.subtract, do.over_units(np.maximum, s), s, out=below_top)
-        do(np.multiply, below_top, y, out=below_top)
-        errors, top = do.over_units(np.add, below_top), do.over_units(np.maximum, h)
-        do(np.log, top, out=top)
-        do(np.subtract, errors, top, out=errors)
+        below_top = tape.buffer(s)
+        tape(np.subtract, tape.over_units(np.maximum, s), s, out=below_top)
+        tape(np.multiply, below_top, y, out=below_top)
+        errors, top = tape.over_units(np.add, below_top), tape.over_units(np.maximum, h)
+        tape(np.log, top, out=top)
+        tape(np.subtract, errors, top, out=errors)
         return errors
 
 
 class SigmoidCrossEntropy(CrossEntropy):
     formula = "e = −Σ [y ln h + (1 − y) ln(1 − h)]"
 
-    def terms(self, do: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
+    def terms(self, tape: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
         # max(s, 0) − y s + ln(1 + exp(−|s|)) never overflows.
-        part = do.buffer(out)
-        do(np.maximum, s, 0, out=out)
-        do(np.multiply, s, y, out=part)
-        do(np.subtract, out, part, out=out)
-        do(np.copysign, s, -1, out=part)
-        do(np.exp, part, out=part)
-        do(np.log1p, part, out=part)
-        do(np.add, out, part, out=out)
+        part = tape.buffer(out)
+        tape(np.maximum, s, 0, out=out)
+        tape(np.multiply, s, y, out=part)
+        tape(np.subtract, out, part, out=out)
+        tape(np.copysign, s, -1, out=part)
+        tape(np.exp, part, out=part)
+        tape(np.log1p, part, out=part)
+        tape(np.add, out, part, out=out)

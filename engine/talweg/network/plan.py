@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from talweg.errors import GraphError
-from talweg.network.check import check
+from talweg.network.checks import check
 from talweg.network.graph import Graph
 from talweg.network.kinds import Activation, Dense
-from talweg.network.shape import DataShape
+from talweg.network.shapes import DataShape
 from talweg.values import Array
 
 
 @dataclass(frozen=True)
-class Layer:
+class LayerWeights:
     """Where one Dense node's matrix, (1 + fan-in, units), lies in the flat vector."""
 
     op: Dense
@@ -57,10 +57,10 @@ class Plan:
         self.widths = report.widths
         self.heads = tuple(report.heads[node_id] for node_id in graph.outputs)
         dense = {node.id: node.op for node in self.nodes if isinstance(node.op, Dense)}
-        layers: dict[int, Layer] = {}
+        layers: dict[int, LayerWeights] = {}
         self.size = self.trainable = 0
         for node_id, op in sorted(dense.items(), key=lambda item: item[1].frozen):
-            layers[node_id] = Layer(op, self.size, report.weight_shapes[node_id])
+            layers[node_id] = LayerWeights(op, self.size, report.weight_shapes[node_id])
             self.size = layers[node_id].stop
             self.trainable = self.trainable if op.frozen else self.size
         self.layers = {node_id: layers[node_id] for node_id in dense}

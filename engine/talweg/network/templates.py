@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 
 from talweg.errors import SettingsError
-from talweg.network.check import check
+from talweg.network.checks import check
 from talweg.network.graph import Graph, Node, Wire
 from talweg.network.heads import bounds_of
 from talweg.network.kinds import KINDS, Activation, Dense, Input, Kind, Output, Softmax
 from talweg.network.layout import COLUMN, splice_with_room
-from talweg.network.shape import DataShape
+from talweg.network.shapes import DataShape
 from talweg.values import as_key
 
 _MOST_TYPED = 10_000

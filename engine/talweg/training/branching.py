@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from talweg.data import Dataset, Table
-from talweg.pulse import Progress
+from talweg.progress import Progress
 from talweg.training.design import Design
 from talweg.training.snapshot import Snapshot
 

@@ -14,13 +14,13 @@ from talweg.data import (
     prepare,
     task_of,
 )
-from talweg.data.roles import Role
+from talweg.data.guards.roles import Role
 from talweg.data.split import Split
 from talweg.data.wording import listed
 from talweg.errors import DataError, GraphError
 from talweg.network import DataShape, Graph, Plan
 from talweg.network.templates import switch_task
-from talweg.pulse import Progress, unwatched
+from talweg.progress import Progress, no_progress
 from talweg.training.settings import TrainingSettings
 from talweg.values import Value
 
@@ -48,7 +48,7 @@ class DataKey(NamedTuple):
     def prepare(
         self,
         table: Table,
-        progress: Progress = unwatched,
+        progress: Progress = no_progress,
         encoder: Encoder | None = None,
         split: Split | None = None,
     ) -> Dataset:

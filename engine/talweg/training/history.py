@@ -1,6 +1,7 @@
-"""A run's errors, epoch by epoch, in bounded memory."""
+"""A run's errors and weights, epoch by epoch, in bounded memory."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ COLUMNS = (
     "seconds",
     "passes",
 )
-Row = tuple[float, ...]
+HistoryRow = tuple[float, ...]
 
 _MOST_ROWS = 16_384
 
@@ -61,10 +62,10 @@ class HistoryWriter:
         self._rows = np.empty((_MOST_ROWS, len(COLUMNS)))
         self._count = 0
         self._stride = 1
-        self.last: Row = ()
-        self.best: Row = ()
+        self.last: HistoryRow = ()
+        self.best: HistoryRow = ()
 
-    def append(self, row: Row, *, is_best: bool) -> None:
+    def append(self, row: HistoryRow, *, is_best: bool) -> None:
         self.last = row
         if is_best:
             self.best = row
@@ -88,3 +89,35 @@ class HistoryWriter:
             if row[0] % self._stride:
                 rows = np.insert(rows, np.searchsorted(rows[:, 0], row[0]), row, axis=0)
         return History(rows)
+
+
+_BUDGET_BYTES = 32 << 20
+_FEWEST, _MOST = 4, 400
+
+
+class Checkpoint(NamedTuple):
+    epoch: int
+    weights: Array  # never written to, so that snapshots can share it
+
+
+class Checkpoints:
+    """Gaps grow in proportion to the epoch, because weights move fastest at the start."""
+
+    def __init__(self, kept: tuple[Checkpoint, ...], spacing: float = 0) -> None:
+        self.kept = list(kept)
+        self.spacing = spacing
+        self._most = min(max(_BUDGET_BYTES // kept[0].weights.nbytes, _FEWEST), _MOST)
+
+    def offer(self, checkpoint: Checkpoint) -> None:
+        if self._is_due(checkpoint):
+            self.kept.append(checkpoint)
+        while len(self.kept) > self._most:
+            self.spacing = max(1.3 * self.spacing, 1 / _MOST)
+            candidates, self.kept = self.kept[1:], self.kept[:1]
+            for candidate in candidates:
+                if self._is_due(candidate):
+                    self.kept.append(candidate)
+
+    def _is_due(self, checkpoint: Checkpoint) -> bool:
+        last = self.kept[-1].epoch
+        return checkpoint.epoch - last > last * self.spacing

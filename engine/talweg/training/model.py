@@ -8,13 +8,13 @@ import numpy as np
 from talweg.data import Encoder, Table
 from talweg.network import Plan
 from talweg.network.plan import Weight
-from talweg.pulse import Progress, Pulse, unwatched
-from talweg.training.program import outputs
+from talweg.progress import Progress, no_progress
+from talweg.runtime.program import outputs
 from talweg.values import Array
 
 
 @dataclass(frozen=True)
-class Answer:
+class Prediction:
     """What the network says about one target, for each row."""
 
     target: str
@@ -29,8 +29,8 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Prediction:
-    answers: list[Answer]
+class Predictions:
+    answers: list[Prediction]
     notes: tuple[str, ...]  # missing cells and unseen categories, counted
 
     def columns(self) -> dict[str, Array]:
@@ -62,17 +62,17 @@ class Model:
             self.plan.layers[which.node].of(weights)[which.row, which.unit] = value
         return replace(self, weights=weights)
 
-    def predict_table(self, table: Table, progress: Progress = unwatched) -> Prediction:
+    def predict_table(self, table: Table, progress: Progress = no_progress) -> Predictions:
         encoded = self.encoder.encode(table, progress=progress)
-        return Prediction(self.answers(encoded.inputs, progress), tuple(encoded.notes))
+        return Predictions(self.answers(encoded.inputs, progress), tuple(encoded.notes))
 
-    def answer(self, target: str, inputs: Array, pulse: Pulse = unwatched) -> Answer:
-        return next(each for each in self.answers(inputs, pulse) if each.target == target)
+    def answer(self, target: str, inputs: Array, progress: Progress = no_progress) -> Prediction:
+        return next(each for each in self.answers(inputs, progress) if each.target == target)
 
-    def answers(self, inputs: Array, pulse: Pulse = unwatched) -> list[Answer]:
+    def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
         """One for each target, from encoded inputs of (rows, 1 + width)."""
         answers = []
-        values = outputs(self.plan, self.weights, inputs, pulse)
+        values = outputs(self.plan, self.weights, inputs, progress)
         for head, h in zip(self.plan.heads, values, strict=True):
             for index, name in enumerate(head.targets):
                 code = self.encoder.target(name)
@@ -81,9 +81,9 @@ class Model:
                     if name in self.priors:  # Bayes's rule undoes the weighting
                         shares *= self.priors[name]
                         shares /= shares.sum(1, keepdims=True)
-                    answer = Answer(name, code.classes, head.decide(h), shares)
+                    answer = Prediction(name, code.classes, head.decide(h), shares)
                 else:
                     amounts = np.clip(code.amounts(h[index]), code.floor, code.ceiling)
-                    answer = Answer(name, (), amounts, None)
+                    answer = Prediction(name, (), amounts, None)
                 answers.append(answer)
         return answers

@@ -6,23 +6,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from talweg.cores import OneBlasThread
 from talweg.data import Dataset
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.network import Plan
-from talweg.network.tape import aligned
-from talweg.pulse import Canceled, Pulse, unwatched
-from talweg.training.checkpoints import Checkpoint, Trail
+from talweg.progress import Canceled, Progress, no_progress
+from talweg.runtime.examples import Examples
+from talweg.runtime.objective import Evaluator
+from talweg.runtime.parallel import OneBlasThread
+from talweg.runtime.tape import aligned
 from talweg.training.design import Design
-from talweg.training.examples import Examples
-from talweg.training.history import Change, HistoryWriter
+from talweg.training.history import Change, Checkpoint, Checkpoints, HistoryWriter
 from talweg.training.model import Model
-from talweg.training.objective import Evaluator
-from talweg.training.optimizers import OPTIMIZERS, Landscape, Stochastic
+from talweg.training.optimizers import OPTIMIZERS, Objective, Stochastic
 from talweg.training.optimizers.line_search import Bracket
 from talweg.training.schedule import Schedule
 from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
-from talweg.training.snapshot import Ending, Halt, Midstream, Snapshot, ending_of
+from talweg.training.snapshot import Ending, Halt, ResumeState, Snapshot, ending_of
 from talweg.values import Array
 
 _SAMPLE_ABOVE, _SAMPLE = 10_000, 1000
@@ -46,18 +45,22 @@ def _require_trainable(plan: Plan, settings: TrainingSettings) -> None:
 class Run(Iterator[int]):
     """Each `next` trains one epoch and gives its number. A run belongs to one thread at a time.
 
-    `pulse` is called between batches. If it raises `Canceled`, the run stays whole and carries
+    `progress` is called between batches. If it raises `Canceled`, the run stays whole and carries
     on from the same batch, so pausing and saving never change the numbers.
     """
 
     def __init__(
-        self, design: Design, dataset: Dataset, start: Array | None = None, pulse: Pulse = unwatched
+        self,
+        design: Design,
+        dataset: Dataset,
+        start: Array | None = None,
+        progress: Progress = no_progress,
     ) -> None:
         """Starts from the given weights, or from the graph's initial ones."""
         self.design, self.dataset, settings = design, dataset, design.training
         self.plan = plan = design.plan(dataset.encoder)
         _require_trainable(plan, settings)
-        self._pulse = pulse
+        self._progress = progress
         optimizer = OPTIMIZERS[settings.optimizer]
         start = plan.initial_weights(settings.seed) if start is None else start
         self._random = np.random.default_rng([settings.seed, 1])
@@ -80,11 +83,11 @@ class Run(Iterator[int]):
         self._has_validation = len(validation) > 0
         with OneBlasThread(), np.errstate(all="ignore"):
             self.weights = weights = aligned(start.shape, optimizer.dtype, start)
-            self._train_error = Evaluator(plan, weights, self._measured, pulse)
-            self._validation_error = Evaluator(plan, weights, validation, pulse)
-            self._landscape = Landscape(plan, weights, train, self._random, pulse)
+            self._train_error = Evaluator(plan, weights, self._measured, progress)
+            self._validation_error = Evaluator(plan, weights, validation, progress)
+            self._objective = Objective(plan, weights, train, self._random, progress)
             self._apply(settings)
-            self._optimizer = optimizer(self._landscape, settings.model_dump())
+            self._optimizer = optimizer(self._objective, settings.model_dump())
             self._last = self._best = Checkpoint(0, weights.copy())
             self._blown_up = math.inf
             if not self._record(0):
@@ -92,52 +95,60 @@ class Run(Iterator[int]):
                     "The error is already infinite at the initial weights. Use smaller initial "
                     "weights, or scale the inputs."
                 )
-        self._trail = Trail((self._last,))
+        self._checkpoints = Checkpoints((self._last,))
         self._blown_up = _BLOWN_UP * max(self._history.last[1], 1)
 
     @classmethod
-    def resume(cls, snapshot: Snapshot, dataset: Dataset, pulse: Pulse = unwatched) -> "Run":
+    def resume(
+        cls, snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress
+    ) -> "Run":
         if not snapshot.was_trained_on(dataset):
             raise DataError("This is not the data that the run was trained on.")
-        run = cls(snapshot.design, dataset, snapshot.trail[0].weights, pulse)
-        midstream, state = snapshot.midstream, run._optimizer.state
-        saved = midstream.optimizer or ({} if snapshot.epoch else state)  # a model alone has none
+        run = cls(snapshot.design, dataset, snapshot.checkpoints[0].weights, progress)
+        resume_state, state = snapshot.resume_state, run._optimizer.state
+        saved = resume_state.optimizer or (
+            {} if snapshot.epoch else state
+        )  # a model alone has none
         if {k: (v.shape, v.dtype) for k, v in state.items()} != {
             k: (v.shape, v.dtype) for k, v in saved.items()
         }:
             raise FileError("The saved state of the optimizer does not fit the network.")
         for name, array in saved.items():
             state[name][...] = array
-        run.weights[:] = midstream.weights
-        run._remaining = midstream.remaining
-        run._random.bit_generator.state = dict(midstream.random)
-        run._trail = Trail(snapshot.trail, midstream.trail_spacing)
+        run.weights[:] = resume_state.weights
+        run._remaining = resume_state.remaining
+        run._random.bit_generator.state = dict(resume_state.random)
+        run._checkpoints = Checkpoints(snapshot.checkpoints, resume_state.checkpoint_spacing)
         run._last, run._best, run._halt = snapshot.last, snapshot.best, snapshot.halt
         run._changes, run._priors = list(snapshot.changes), dict(snapshot.priors)
         run._history = HistoryWriter()
         run._history.restore(snapshot.history, snapshot.best.epoch)
         run._seconds = float(snapshot.history["seconds"][-1])
-        run._landscape.extra_passes = int(snapshot.history["passes"][-1]) - snapshot.epoch
+        run._objective.extra_passes = int(snapshot.history["passes"][-1]) - snapshot.epoch
         return run
 
     @classmethod
     def following(
-        cls, design: Design, dataset: Dataset, before: Snapshot | None, pulse: Pulse = unwatched
+        cls,
+        design: Design,
+        dataset: Dataset,
+        before: Snapshot | None,
+        progress: Progress = no_progress,
     ) -> "Run":
         """Goes on from an earlier run where the design allows it, and otherwise starts anew."""
         if before is None or not before.can_follow(design):
-            return cls(design, dataset, pulse=pulse)
-        run = cls.resume(before, dataset, pulse)
+            return cls(design, dataset, progress=progress)
+        run = cls.resume(before, dataset, progress)
         run.retune(design.training)
         return run
 
     @classmethod
     def branching(
-        cls, design: Design, dataset: Dataset, model: Model, pulse: Pulse = unwatched
+        cls, design: Design, dataset: Dataset, model: Model, progress: Progress = no_progress
     ) -> "Run":
         """A new run that starts from a model's weights, in the layers that still fit."""
         plan, seed = design.plan(dataset.encoder), design.training.seed
-        return cls(design, dataset, plan.weights_from(model.plan, model.weights, seed), pulse)
+        return cls(design, dataset, plan.weights_from(model.plan, model.weights, seed), progress)
 
     @property
     def epoch(self) -> int:
@@ -173,7 +184,7 @@ class Run(Iterator[int]):
             self.weights[:] = self._last.weights
             self._halt = "diverged"
             raise StopIteration
-        self._trail.offer(self._last)
+        self._checkpoints.offer(self._last)
         if self._optimizer.converged:
             self._halt = "converged"
         return self.epoch
@@ -208,7 +219,7 @@ class Run(Iterator[int]):
             if new != old:
                 self._changes.append(Change(epoch=self.epoch, setting=name, old=old, new=new))
         if "weight_decay" in changed:
-            self._optimizer.landscape_changed()
+            self._optimizer.objective_changed()
 
     def snapshot(self, *, last: bool = False) -> Snapshot:
         """A copy, to take between calls of `next`.
@@ -226,16 +237,16 @@ class Run(Iterator[int]):
             train_sample=len(self._measured),
             history=self._history.freeze(),
             changes=tuple(self._changes),
-            trail=tuple(self._trail.kept),
+            checkpoints=tuple(self._checkpoints.kept),
             best=self._best,
             last=self._last,
             halt=self._halt,
-            midstream=Midstream(
+            resume_state=ResumeState(
                 weights=self.weights if last else self.weights.copy(),
                 remaining=self._remaining,
                 optimizer=state if last else {name: array.copy() for name, array in state.items()},
                 random=self._random.bit_generator.state,
-                trail_spacing=self._trail.spacing,
+                checkpoint_spacing=self._checkpoints.spacing,
             ),
         )
 
@@ -246,9 +257,9 @@ class Run(Iterator[int]):
     def _apply(self, settings: TrainingSettings) -> None:
         before, self.design = self.design.training, self.design.replace(training=settings)
         self.schedule = Schedule(settings, len(self._train))
-        if self._landscape.decay is None or settings.weight_decay != before.weight_decay:
+        if self._objective.decay is None or settings.weight_decay != before.weight_decay:
             decay = settings.weight_decay if settings.applies("weight_decay") else 0
-            self._landscape.set_decay(decay, biases=settings.decay_biases)
+            self._objective.set_decay(decay, biases=settings.decay_biases)
 
     def _rows_to_visit(self) -> Array:
         if self._remaining is not None:
@@ -260,9 +271,9 @@ class Run(Iterator[int]):
     def _visit_rows(self) -> None:
         size, rate = self.schedule.batch_at(self.epoch), self.schedule.rate_at(self.epoch)
         self._remaining = self._rows_to_visit()
-        step, pulse = self._optimizer.step, self._pulse
+        step, progress = self._optimizer.step, self._progress
         while len(rows := self._remaining):
-            pulse()
+            progress()
             step(rows[:size], rate)
             self._remaining = rows[size:]
 
@@ -279,15 +290,17 @@ class Run(Iterator[int]):
         if is_best:
             self._best = self._last
         scores = train_score, validation_score
-        effort = self._seconds + clock, epoch + self._landscape.extra_passes
+        effort = self._seconds + clock, epoch + self._objective.extra_passes
         self._history.append(
             (epoch, train_loss, validation_loss, *scores, *effort), is_best=is_best
         )
         return True
 
 
-def untrained(design: Design, dataset: Dataset, model: Model, pulse: Pulse = unwatched) -> Snapshot:
+def untrained(
+    design: Design, dataset: Dataset, model: Model, progress: Progress = no_progress
+) -> Snapshot:
     """A run at epoch 0 from a model's weights, even of a network that cannot be trained."""
     if refusal(design.plan(dataset.encoder), design.training):
         design = design.replace(training=design.training.replace(epochs=0))
-    return Run.branching(design, dataset, model, pulse).snapshot()
+    return Run.branching(design, dataset, model, progress).snapshot()

@@ -12,15 +12,13 @@ from talweg.data import Dataset, Encoder
 from talweg.data.split import Split
 from talweg.data.table import Table
 from talweg.network import Plan
-from talweg.pulse import Progress, unwatched
-from talweg.training.checkpoints import Checkpoint
+from talweg.progress import Progress, no_progress
+from talweg.runtime.examples import Examples
 from talweg.training.design import Design
-from talweg.training.examples import Examples
-from talweg.training.history import Change, History
+from talweg.training.history import Change, Checkpoint, History
 from talweg.training.model import Model
-from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.schedule import Schedule
-from talweg.training.settings import LIMITS, RETUNABLE, USUAL_DECAY, TrainingSettings
+from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
 from talweg.values import Array
 
 Halt = Literal["diverged", "converged"]
@@ -39,14 +37,14 @@ def ending_of(
 
 
 @dataclass(frozen=True, eq=False)
-class Midstream:
+class ResumeState:
     """What only resuming needs."""
 
     weights: Array  # part of the way through the next epoch
     remaining: Array | None  # the rows that this epoch has yet to visit; None between epochs
     optimizer: Mapping[str, Array]
     random: Mapping[str, Any]
-    trail_spacing: float
+    checkpoint_spacing: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +60,11 @@ class Snapshot:
     train_sample: int  # the rows behind each training error; fewer than all on large data
     history: History
     changes: tuple[Change, ...]
-    trail: tuple[Checkpoint, ...]
+    checkpoints: tuple[Checkpoint, ...]
     best: Checkpoint  # the least validation error; the last epoch without validation rows
     last: Checkpoint
     halt: Halt | None
-    midstream: Midstream
+    resume_state: ResumeState
 
     @property
     def epoch(self) -> int:
@@ -112,7 +110,7 @@ class Snapshot:
     @cached_property
     def path(self) -> tuple[Checkpoint, ...]:
         """The checkpoints in order, always with the first, the best and the last."""
-        by_epoch = {point.epoch: point for point in (*self.trail, self.best, self.last)}
+        by_epoch = {point.epoch: point for point in (*self.checkpoints, self.best, self.last)}
         return tuple(by_epoch[epoch] for epoch in sorted(by_epoch))
 
     def checkpoint_near(self, epoch: float) -> Checkpoint:
@@ -123,7 +121,7 @@ class Snapshot:
         balanced = self.settings.balance_classes
         return Examples.of(self.plan, dataset, getattr(dataset, part), balanced=balanced)
 
-    def dataset(self, table: Table, progress: Progress = unwatched) -> Dataset:
+    def dataset(self, table: Table, progress: Progress = no_progress) -> Dataset:
         """The run's table, split and encoded as the run had it."""
         return self.design.data_key.prepare(table, progress, self.encoder, self.split)
 
@@ -171,18 +169,18 @@ class Snapshot:
     def alone(self) -> "Snapshot":
         """The kept weights as a run of no epochs: all that predicting needs, and no more."""
         start, row = Checkpoint(0, self.kept.weights), self.history.index_near(self.kept.epoch)
-        resuming = replace(self.midstream, weights=start.weights, remaining=None, optimizer={})
+        resuming = replace(self.resume_state, weights=start.weights, remaining=None, optimizer={})
         history = History(self.history.rows[[row]] * [0, 1, 1, 1, 1, 0, 0])
         return replace(
             self,
             split=None,
             history=history,
             changes=(),
-            trail=(start,),
+            checkpoints=(start,),
             best=start,
             last=start,
             halt=None,
-            midstream=resuming,
+            resume_state=resuming,
         )
 
     def limited_by(self, settings: TrainingSettings) -> "Snapshot":
@@ -205,45 +203,7 @@ class Snapshot:
         """Whether this run can carry on under that design, or a new one has to start."""
         free = LIMITS if self.limited_by(design.training).ending else LIMITS + RETUNABLE
         return (
-            design.graph.essence == self.design.graph.essence
+            design.graph.structure_key == self.design.graph.structure_key
             and design.data_key == self.design.data_key
             and set(self.settings.differences(design.training)) <= set(free)
         )
-
-    def summary(self, *, brief: bool = False) -> str:
-        """Where the run stands and, unless `brief`, which weights it kept."""
-        if not (self.epoch or self.halt):
-            return "No epoch has been trained from these weights."
-        kept = f"Kept the weights of epoch {self.kept.epoch:,}"
-        if self.stops_early:
-            error = self.history.at(self.best.epoch, "validation_loss")
-            kept += f", with the least validation error, {error:.4g}"
-        reasons = {
-            None: f"Paused at epoch {self.epoch:,}.",
-            "epochs": f"Reached the limit of {self.epoch:,} epochs.",
-            "converged": f"Converged at epoch {self.epoch:,}: no step lowers the error.",
-            "patience": f"Stopped early at epoch {self.epoch:,}, after "
-            f"{self.epoch - self.best.epoch:,} epochs without a better validation error.",
-            "diverged": f"Diverged in epoch {self.epoch + 1:,}. {self._divergence_advice()}",
-        }
-        return reasons[self.ending] + f" {kept}." * (not brief)
-
-    @property
-    def decay_overshoots(self) -> bool:
-        """Whether the weight decay, more than the rate, is why each step throws w past zero.
-
-        Decay alone multiplies w by 1 − 2ηλ/N in each step of gradient descent.
-        """
-        settings, rate = self.settings, self.schedule.learning_rate
-        decay, usual = settings.weight_decay / self.train_rows, OPTIMIZERS[settings.optimizer]
-        is_further_off = decay / USUAL_DECAY > rate / usual.default_rate
-        return settings.optimizer != "adam" and rate * decay > 1 and is_further_off
-
-    def _divergence_advice(self) -> str:
-        rate, settings = self.schedule.learning_rate, self.settings
-        if not settings.applies("learning_rate"):
-            return "The initial weights are likely too large."
-        if self.decay_overshoots:
-            return f"The weight decay, {settings.weight_decay:g}, is too strong for this rate."
-        advice = f"The learning rate, {rate:g}, is likely too large: try {rate / 10:g}"
-        return advice + ("." if self.design.data.scale_inputs else ", or scale the inputs.")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from talweg.analysis.drawing import envelope, log_height, steady_range, ticks
-from talweg.analysis.plateaus import plateaus
+from talweg.analysis.health.plateaus import plateaus
 from talweg.training.history import History
 
 

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from talweg.data import TableFile, load_for
+from talweg.data.linking import linked_table
 from talweg.files import open_project
-from talweg.files.tables import linked_table
-from talweg.teaching import run_page
+from talweg.lessons.runner import run_page
 from talweg.training import Run
 from tests.support.damage import FIXTURES
 

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 from talweg.data import TableFile, table_from
+from talweg.data.linking import TableChanged, TableMissing, link_table, linked_table
 from talweg.errors import FileError
 from talweg.files import Project, is_project, open_project, save_project
-from talweg.files.tables import TableChanged, TableMissing, link_table, linked_table
-from talweg.pulse import Canceled
+from talweg.progress import Canceled
 from talweg.training import Run
 from tests.support.designs import (
     PENGUIN_CLASSES,
@@ -41,11 +41,11 @@ def project():
     """Two runs. The second was retuned, then paused in mid-epoch."""
     design = design_of(random_graph(1, PENGUIN_CLASSES, PENGUIN_NUMBERS), PENGUINS)
     design = design.replace(graph=design.graph.update(2, name="<b>é</b>"))
-    pulse = Interrupter()
-    run = run_of(design, pulse=pulse)
+    progress = Interrupter()
+    run = run_of(design, progress=progress)
     next(run)
     run.retune(design.training.replace(weight_decay=0.5))
-    pulse.after(12)
+    progress.after(12)
     with pytest.raises(Canceled):
         run.finish()
     first = trained(design_of(optimizer="lbfgs", epochs=3))
@@ -97,9 +97,9 @@ def test_everything_survives_saving_and_opening(project, saved):
         assert (found.name, a.design, a.encoder) == (wanted.name, b.design, b.encoder)
         assert_same_run(a, b)
         np.testing.assert_array_equal(a.history.rows, b.history.rows)
-        np.testing.assert_equal(a.midstream.optimizer, b.midstream.optimizer)
-        np.testing.assert_equal(a.midstream.weights, b.midstream.weights)
-        np.testing.assert_equal(a.midstream.remaining, b.midstream.remaining)
+        np.testing.assert_equal(a.resume_state.optimizer, b.resume_state.optimizer)
+        np.testing.assert_equal(a.resume_state.weights, b.resume_state.weights)
+        np.testing.assert_equal(a.resume_state.remaining, b.resume_state.remaining)
     save_project(opened, again := saved.with_name("again"))
     assert members(again) == members(saved)
     assert is_project(again)

@@ -5,11 +5,11 @@ import pytest
 
 from talweg.network import DataShape, Plan
 from talweg.network.kinds import KINDS, Activation, Dense, Dropout, Input, Output
-from talweg.network.tape import Tape
 from talweg.network.templates import chain
-from talweg.training.examples import Examples
-from talweg.training.objective import Differentiator, error_at
-from talweg.training.program import Program, outputs
+from talweg.runtime.examples import Examples
+from talweg.runtime.objective import Differentiator, error_at
+from talweg.runtime.program import Program, outputs
+from talweg.runtime.tape import Tape
 from tests.support.graphs import Builder
 
 TANH, SIGN, STEP = KINDS["tanh"](), KINDS["sign"](), KINDS["step"]()
@@ -41,11 +41,13 @@ def test_the_row_worked_by_hand():
     layers = typed((0.1, 0.2), (0.3, 0.4)), typed((0.2,), (1,), (-3,)), typed((1,), (2,))
     graph = chain([Input(), *(op for layer in layers for op in (layer, TANH)), Output()])
     plan = Plan(graph, DataShape(1, {"y": 0}, "y"))
-    program, do = Program(plan, plan.initial_weights(0), 1), Tape(float)
+    program, tape = Program(plan, plan.initial_weights(0), 1), Tape(float)
     program.loader(examples_of([[2]], [[1.0]]))(np.array([0]))
-    found = program.record_backward(do, program.record_loss_gradients(do, 1), np.zeros(plan.size))
+    found = program.record_backward(
+        tape, program.record_loss_gradients(tape, 1), np.zeros(plan.size)
+    )
     program.forward.play()
-    do.play()
+    tape.play()
     expected = {  # s, x, delta and de/dW, by the id of each Dense
         2: (
             [0.7, 1],

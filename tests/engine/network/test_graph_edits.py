@@ -69,8 +69,11 @@ def test_pasting_copies_only_the_wires_within_the_selection():
 
 
 def test_positions_names_and_loose_nodes_do_not_matter_to_training():
-    assert CHAIN.move({2: (9, 9)}).update(3, name="mine").add(TANH).essence == CHAIN.essence
-    assert CHAIN.update(2, op=Dense(units=3)).essence != CHAIN.essence
+    assert (
+        CHAIN.move({2: (9, 9)}).update(3, name="mine").add(TANH).structure_key
+        == CHAIN.structure_key
+    )
+    assert CHAIN.update(2, op=Dense(units=3)).structure_key != CHAIN.structure_key
 
 
 def test_every_kind_survives_json():

@@ -7,10 +7,10 @@ from talweg.data import Bundled, DataSettings, Generated
 from talweg.errors import SettingsError
 from talweg.network.kinds import Dense, Input, Output
 from talweg.network.templates import chain, multilayer
+from talweg.runtime.objective import Differentiator
 from talweg.training import TrainingSettings
-from talweg.training.objective import Differentiator
 from talweg.training.optimizers import OPTIMIZERS, FullBatch, Stochastic
-from talweg.training.optimizers.line_search import Trial, bracket, narrow
+from talweg.training.optimizers.line_search import Probe, bracket, narrow
 from talweg.training.schedule import Schedule
 from tests.support.designs import (
     BLOBS,
@@ -41,7 +41,7 @@ def test_adam_follows_the_published_rule(hidden):
     graph = multilayer(hidden, "tanh", classify=True)
     design = design_of(graph, batches="all", epochs=5, learning_rate=0.001, weight_decay=2)
     snapshot = trained(design)
-    w, m, v = snapshot.trail[0].weights.astype(float), 0, 0
+    w, m, v = snapshot.checkpoints[0].weights.astype(float), 0, 0
     for t in range(1, 6):
         g = gradient_at(design, w)
         m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
@@ -54,7 +54,7 @@ def test_gradient_descent_follows_its_rule_and_schedule(momentum):
     settings = {"learning_rate": 0.1, "momentum": momentum, "schedule": "step", "step_every": 2}
     design = design_of(optimizer="gradient_descent", batches="all", epochs=5, **settings)
     snapshot = trained(design)
-    w, v = snapshot.trail[0].weights.astype(float), 0
+    w, v = snapshot.checkpoints[0].weights.astype(float), 0
     for rate in (0.1, 0.1, 0.05, 0.05, 0.025):
         v = momentum * v + gradient_at(design, w)
         w = w - rate * v
@@ -65,7 +65,7 @@ def test_the_variable_rate_grows_on_success_and_shrinks_on_a_rejected_step():
     design = design_of(LINE, SINE, optimizer="variable_rate", learning_rate=2, epochs=12)
     snapshot, part = trained(design), dataset_of(design).train
     x, y = part.inputs.astype(float), part.targets["y"]
-    w, rate, kept = snapshot.trail[0].weights, 2, []
+    w, rate, kept = snapshot.checkpoints[0].weights, 2, []
     for _ in range(12):
         trial = w - rate * gradient_at(design, w)
         kept.append(np.sum((x @ trial - y) ** 2) < np.sum((x @ w - y) ** 2))
@@ -134,7 +134,7 @@ def test_every_optimizer_learns_and_leaves_a_frozen_layer_alone(optimizer):
     settings = {"learning_rate": 0.05, "weight_decay": 0.01, "epochs": 40}
     snapshot = trained(design_of(graph, BLOBS, optimizer=optimizer, **settings))
     frozen, errors = snapshot.plan.layers[2], snapshot.history["train_loss"]
-    start = snapshot.trail[0].weights
+    start = snapshot.checkpoints[0].weights
     np.testing.assert_array_equal(frozen.of(snapshot.last.weights), frozen.of(start))
     assert errors[-1] < errors[0] / 2
 
@@ -188,7 +188,7 @@ def test_line_search_moves_on_when_the_midpoint_is_the_middle_point():
     def error(rate):  # equal at 0 and 2, and least at 2 / √3
         return rate * (rate**2 - 4)
 
-    around = tuple(Trial(rate, error(rate)) for rate in (0, 1, 2))
+    around = tuple(Probe(rate, error(rate)) for rate in (0, 1, 2))
     assert narrow(error, around).rate == pytest.approx(2 / math.sqrt(3), rel=0.02)
 
 

@@ -4,12 +4,12 @@ from itertools import cycle
 
 import pytest
 
-from talweg import cores
 from talweg.data import Generated
 from talweg.errors import DataError, SettingsError
 from talweg.files import Project, open_project, save_project
 from talweg.network.templates import multilayer
-from talweg.pulse import Canceled
+from talweg.progress import Canceled
+from talweg.runtime import parallel as cores
 from talweg.training import Run
 from talweg.training.optimizers import OPTIMIZERS
 from tests.support.designs import (
@@ -62,20 +62,20 @@ def uninterrupted(design):
 @pytest.mark.parametrize("saving", [False, True], ids=["paused", "saved"])
 @pytest.mark.parametrize("name", DESIGNS)
 def test_a_run_goes_on_exactly_from_mid_epoch(name, saving, tmp_path):
-    design, pulse = DESIGNS[name], Interrupter()
-    run, pauses = run_of(design, pulse=pulse), 0
+    design, progress = DESIGNS[name], Interrupter()
+    run, pauses = run_of(design, progress=progress), 0
     # A full-batch step starts over when it is canceled, so every third try is left alone.
     for pulses in cycle([0, 2, -1]):
         if run.ending:
             break
-        pulse.after(pulses)
+        progress.after(pulses)
         try:
             if next(run) == 3:
                 run.retune(retuned(design.training))
         except Canceled:
             pauses += 1
             if saving:
-                run = Run.resume(reopened(run.snapshot(), tmp_path / "a"), run.dataset, pulse)
+                run = Run.resume(reopened(run.snapshot(), tmp_path / "a"), run.dataset, progress)
     assert pauses >= 3
     assert_same_run(run.snapshot(), uninterrupted(design))
 
@@ -98,9 +98,9 @@ def test_a_pause_within_a_step_or_a_measurement_changes_nothing(settings, tmp_pa
     design = design_of(source=Generated(name="moons", rows=6500), epochs=2, **settings)
     expected = trained(design)
     for pulses in range(8):
-        pulse = Interrupter()
-        run = run_of(design, pulse=pulse)
-        pulse.after(pulses)
+        progress = Interrupter()
+        run = run_of(design, progress=progress)
+        progress.after(pulses)
         with pytest.raises(Canceled):
             run.finish()
         resumed = Run.resume(reopened(run.snapshot(), tmp_path / "a"), run.dataset)
@@ -113,11 +113,11 @@ def test_a_pause_just_after_converging_ends_at_the_same_epoch(tmp_path):
     clean = Generated(name="xor", rows=6500)
     design = design_of(graph, clean, optimizer="lbfgs", early_stopping=False)
     calls = []
-    expected = run_of(design, pulse=lambda: calls.append(1)).finish()
+    expected = run_of(design, progress=lambda: calls.append(1)).finish()
     assert expected.ending == "converged"
-    pulse = Interrupter()
-    pulse.after(len(calls) - 1)
-    run = run_of(design, pulse=pulse)
+    progress = Interrupter()
+    progress.after(len(calls) - 1)
+    run = run_of(design, progress=progress)
     with pytest.raises(Canceled):
         run.finish()
     resumed = Run.resume(reopened(run.snapshot(), tmp_path / "a"), run.dataset)

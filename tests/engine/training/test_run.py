@@ -5,10 +5,10 @@ import pytest
 
 from talweg.data import DataSettings, load
 from talweg.network.templates import multilayer
+from talweg.runtime.objective import error_at
 from talweg.training import Run
-from talweg.training.checkpoints import Checkpoint, Trail
-from talweg.training.history import HistoryWriter
-from talweg.training.objective import error_at
+from talweg.training.history import Checkpoint, Checkpoints, HistoryWriter
+from talweg.training.summary import summary
 from tests.support.designs import (
     MOONS,
     SINE,
@@ -43,7 +43,7 @@ def test_the_best_weights_are_kept_however_the_run_ends(limits, ending):
     assert snapshot.kept.epoch == errors.argmin() < snapshot.epoch
     plan, validation = plan_and_examples(design, "validation")
     assert error_at(plan, snapshot.model().weights, validation) == errors.min()
-    assert f"{errors.min():.4g}" in snapshot.summary()
+    assert f"{errors.min():.4g}" in summary(snapshot)
 
 
 def test_patience_counts_from_the_best_epoch_and_can_be_extended():
@@ -100,7 +100,7 @@ def test_a_run_that_diverges_keeps_finite_weights_and_names_the_setting(settings
     design = design_of(source=SINE, optimizer="gradient_descent", early_stopping=False, **settings)
     snapshot = trained(design)
     assert snapshot.ending == "diverged"
-    assert advice in snapshot.summary()
+    assert advice in summary(snapshot)
     assert np.isfinite(snapshot.history.rows).all()
     plan, examples = plan_and_examples(design)
     assert error_at(plan, snapshot.kept.weights, examples) == snapshot.history["train_loss"][-1]
@@ -126,10 +126,10 @@ def test_a_long_history_is_thinned_but_keeps_the_first_best_and_last_epochs():
 @pytest.mark.parametrize(("size", "most"), [(10, 400), (1 << 20, 8), (1 << 24, 4)])
 def test_checkpoints_stay_within_their_budget_and_span_the_run(size, most):
     weights = np.zeros(size, np.float32)
-    trail = Trail((Checkpoint(0, weights),))
+    checkpoints = Checkpoints((Checkpoint(0, weights),))
     for epoch in range(1, 5000):
-        trail.offer(Checkpoint(epoch, weights))
-    epochs = [point.epoch for point in trail.kept]
+        checkpoints.offer(Checkpoint(epoch, weights))
+    epochs = [point.epoch for point in checkpoints.kept]
     assert most / 2 <= len(epochs) <= most
     assert epochs[:2] == [0, 1]
-    assert epochs[-1] * (1 + trail.spacing) >= 4999
+    assert epochs[-1] * (1 + checkpoints.spacing) >= 4999

@@ -7,11 +7,11 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from talweg.analysis.handwriting import Hand
+from talweg.analysis.neurons.handwriting import Hand
 from talweg.data import Dataset
-from talweg.data.drawn import Stroke
-from talweg.pulse import Pulse
-from talweg.training.model import Answer
+from talweg.data.builtin.drawn import Stroke
+from talweg.progress import Progress
+from talweg.training.model import Prediction
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.theme import colors
@@ -20,7 +20,7 @@ from talweg_app.widgets.basics import Caption, button
 from talweg_app.widgets.images import Picture, image_of, palette_of
 from talweg_app.widgets.layouts import column, row
 from talweg_app.widgets.sketchpad import Sketchpad
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 
 class _Slate(Sketchpad):
@@ -47,7 +47,7 @@ class _Slate(Sketchpad):
 class DigitPage(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._lane, self._moment = Lane("reading a digit", self), Moment()
+        self._worker, self._moment = Worker("reading a digit", self), Moment()
         self._hand: tuple[Dataset, Hand] | None = None
         self.slate, self.bars, self.caption = _Slate(), Bars("Probabilities"), Caption()
         self.seen = Picture("What the network sees")
@@ -68,14 +68,14 @@ class DigitPage(QWidget):
         if moment.dataset and moment.snapshot and any(strokes):
             hand = self._hand[1] if self._hand and self._hand[0] is moment.dataset else None
             job = partial(_reading, moment, hand, list(filter(None, strokes)))
-            self._lane.request(job, self._show, rest=4 * (moment.live and not self.slate.stroke))
+            self._worker.request(job, self._show, rest=4 * (moment.live and not self.slate.stroke))
         else:
-            self._lane.cancel()
+            self._worker.cancel()
             self.bars.show_bars([])
             self.seen.show_image(QImage())
             self.caption.say("" if moment.snapshot else "Press Train, to have it read.")
 
-    def _show(self, found: tuple[Dataset, Hand, Array, Answer]) -> None:
+    def _show(self, found: tuple[Dataset, Hand, Array, Prediction]) -> None:
         dataset, hand, shades, answer = found
         self._hand, shares = (dataset, hand), answer.probabilities
         self.seen.show_image(image_of(shades, palette_of(colors().canvas, colors().text)))
@@ -91,8 +91,8 @@ class DigitPage(QWidget):
 
 
 def _reading(
-    moment: Moment, hand: Hand | None, strokes: Sequence[Stroke], _: Pulse
-) -> tuple[Dataset, Hand, Array, Answer]:
+    moment: Moment, hand: Hand | None, strokes: Sequence[Stroke], _: Progress
+) -> tuple[Dataset, Hand, Array, Prediction]:
     assert moment.dataset and moment.snapshot
     hand = hand or Hand.of(moment.dataset)
     shades = hand.write(strokes)

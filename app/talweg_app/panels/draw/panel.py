@@ -2,16 +2,17 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
-from talweg.analysis.handwriting import can_be_drawn
-from talweg_app.document import Document, Moment
+from talweg.analysis.neurons.handwriting import can_be_drawn
+from talweg_app.document import Moment
 from talweg_app.panels.draw.digit import DigitPage
 from talweg_app.panels.draw.points import PointsPage
-from talweg_app.panels.panel import Panel
+from talweg_app.panels.panel import Panel, Surroundings
 
 
 class DrawPanel(Panel):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
+        document = around.session.document
         self._document = document
         self.points, self.digit = PointsPage(document), DigitPage()
         self._views = QStackedWidget()

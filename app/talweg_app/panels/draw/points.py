@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QButtonGroup, QToolButton, QWidget
 
 from talweg.data import Drawn
-from talweg.data.drawn import Stroke, erased, sprayed
+from talweg.data.builtin.drawn import Stroke, erased, sprayed
 from talweg.data.sources import DRAWN_CLASSES, MOST_DRAWN
 from talweg_app.document import Document
 from talweg_app.theme import colors, theme

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QLineF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from talweg.analysis.neurons import Stack
+from talweg.analysis.neurons.diagram import Stack
 from talweg.network.plan import Weight
 from talweg_app.panels.neurons.geometry import Geometry
 from talweg_app.panels.neurons.painting import paint_diagram

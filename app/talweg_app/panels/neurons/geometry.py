@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
 
-from talweg.analysis.neurons import MOST_DRAWN, Stack
+from talweg.analysis.neurons.diagram import MOST_DRAWN, Stack
 from talweg.network.plan import Weight
 
 _MOST_EDGES = 600  # into one stack

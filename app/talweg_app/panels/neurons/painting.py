@@ -6,7 +6,7 @@ from functools import cache
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPolygonF
 
-from talweg.analysis.neurons import Stack
+from talweg.analysis.neurons.diagram import Stack
 from talweg.values import Array
 from talweg_app.panels.neurons.geometry import Geometry, Place, has_figures
 from talweg_app.theme import Colors, colors, faded

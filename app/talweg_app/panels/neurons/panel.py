@@ -3,20 +3,20 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
-from talweg.analysis.neurons import Anatomy, Stack, anatomy
-from talweg.analysis.planes import valid_pair
+from talweg.analysis.neurons.diagram import NeuronDiagram, Stack, neuron_diagram
+from talweg.analysis.surface.planes import valid_pair
 from talweg.network.plan import Weight
-from talweg.pulse import Pulse
+from talweg.progress import Progress
 from talweg.values import Array
-from talweg_app.document import Moment, Trainer
+from talweg_app.document import Moment
 from talweg_app.panels.neurons.diagram import Diagram
 from talweg_app.panels.neurons.geometry import Spot
 from talweg_app.panels.neurons.painting import paint_response, signed_palette
-from talweg_app.panels.panel import NO_NETWORK, Panel, moment_rest
+from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings, moment_rest
 from talweg_app.panels.surface.weight_picker import WeightPicker
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, button, described
@@ -24,7 +24,7 @@ from talweg_app.widgets.cells import figure
 from talweg_app.widgets.fields import NumberBox
 from talweg_app.widgets.images import image_of
 from talweg_app.widgets.layouts import column, holding, row
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 _SLIDER_STEPS = 100  # each way from zero
 _LEAST_REACH = 5.0
@@ -56,12 +56,11 @@ class Closeup(QWidget):
 
 
 class NeuronsPanel(Panel):
-    span_wanted = Signal(object, object)  # two weights
-
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
-        self._trainer, self._lane = trainer, Lane("neurons", self)
-        self.anatomy: Anatomy | None = None
+        self._show_panel = around.show_panel
+        self._trainer, self._worker = around.session.trainer, Worker("neurons", self)
+        self.neuron_diagram: NeuronDiagram | None = None
         self._pair: tuple[Weight, ...] = ()  # the chosen weight, and the one chosen before it
         self._hovered: Spot | None = None
         self._reach = _LEAST_REACH
@@ -91,16 +90,16 @@ class NeuronsPanel(Panel):
 
     def draw(self, moment: Moment) -> None:
         if not moment.has_network:
-            self._lane.cancel()
-            self.anatomy = None
+            self._worker.cancel()
+            self.neuron_diagram = None
             self.say(NO_NETWORK)
             return
         self.side.setFixedWidth(self.fontMetrics().horizontalAdvance("Dense 10: w100,100") + 40)
         rest = 0 if self.slider.isSliderDown() else moment_rest(moment)
-        self._lane.request(partial(_examine, moment), self._show, rest=rest)
+        self._worker.request(partial(_examine, moment), self._show, rest=rest)
 
     def columns(self) -> dict[str, Array]:
-        stacks = self.anatomy.stacks if self.anatomy else ()
+        stacks = self.neuron_diagram.stacks if self.neuron_diagram else ()
         layers = [(s.title, s.matrix) for s in stacks if s.matrix is not None]
         places = np.hstack([np.indices(matrix.shape).reshape(2, -1) for _, matrix in layers])
         names = np.array([title for title, _ in layers], object)
@@ -111,8 +110,8 @@ class NeuronsPanel(Panel):
             "weight": np.concatenate([matrix.ravel() for _, matrix in layers]),
         }
 
-    def _show(self, found: Anatomy) -> None:
-        before, self.anatomy = self.anatomy, found
+    def _show(self, found: NeuronDiagram) -> None:
+        before, self.neuron_diagram = self.neuron_diagram, found
         if before is None or before.model.plan.layout != found.model.plan.layout:
             self._hovered = None
             self._pair = tuple(w for w in self._pair if found.model.plan.index_of(w) is not None)
@@ -122,13 +121,13 @@ class NeuronsPanel(Panel):
 
     @property
     def _chosen(self) -> Weight:
-        assert self.anatomy
-        return valid_pair(self.anatomy.model.plan, self._pair)[0]
+        assert self.neuron_diagram
+        return valid_pair(self.neuron_diagram.model.plan, self._pair)[0]
 
     def _show_choice(self) -> None:
-        if self.anatomy is None:
+        if self.neuron_diagram is None:
             return
-        c, model, chosen = colors(), self.anatomy.model, self._chosen
+        c, model, chosen = colors(), self.neuron_diagram.model, self._chosen
         value = model.weight(chosen)
         self.picker.show_weight(model.plan, chosen)
         self.value.show_value(round(value, 6) + 0)
@@ -138,20 +137,22 @@ class NeuronsPanel(Panel):
             self.slider.setValue(round(_SLIDER_STEPS * value / self._reach))
             self.slider.blockSignals(False)
         self.diagram.mark([*zip(self._pair, (c.text, c.muted), strict=False)])
-        stacks = self.anatomy.stacks
+        stacks = self.neuron_diagram.stacks
         own = next(i for i, stack in enumerate(stacks) if stack.nodes[0] == chosen.node)
         spot = self._hovered or Spot(own, chosen.unit, None)
         self.closeup.show_unit(stacks[spot.stack], spot.unit)
-        self.caption.say(*self._errors(self.anatomy), (self._about(self.anatomy), c.text))
+        self.caption.say(
+            *self._errors(self.neuron_diagram), (self._about(self.neuron_diagram), c.text)
+        )
 
-    def _errors(self, found: Anatomy) -> list[str | tuple[str, str]]:
+    def _errors(self, found: NeuronDiagram) -> list[str | tuple[str, str]]:
         c = colors()
         sample = f" (sample of {found.sampled:,})" if found.sampled else ""
         whose = "Training error" if self.moment.shows_run else "Not trained yet: error"
         legend = [("━ negative  ", c.nth(0)), ("━ positive", c.nth(1))] * (not self._hovered)
         return [(f"{whose} {found.error:.4g}, {found.score}{sample}     ", c.train), *legend]
 
-    def _about(self, found: Anatomy) -> str:
+    def _about(self, found: NeuronDiagram) -> str:
         if (spot := self._hovered) is None:
             return ""
         stack, weight = found.stacks[spot.stack], spot.weight
@@ -185,20 +186,24 @@ class NeuronsPanel(Panel):
     def _set_value(self, value: float) -> None:
         if abs(value) > _LARGEST:
             self._refuse(f"A weight must lie within ±{_LARGEST:,.0f}.")
-        elif self.anatomy:
-            self._trainer.set_by_hand(self.anatomy.model, {self._chosen: value})
+        elif self.neuron_diagram:
+            self._trainer.set_by_hand(self.neuron_diagram.model, {self._chosen: value})
 
     def _refuse(self, reason: str) -> None:
         self._show_choice()
         self.caption.say((reason, colors().error))
 
     def _span(self) -> None:
-        if self.anatomy:
+        if self.neuron_diagram:
             if not self.moment.shows_run:  # a surface needs a run, if only one of no epochs
-                self._trainer.set_by_hand(self.anatomy.model)
-            self.span_wanted.emit(*reversed(valid_pair(self.anatomy.model.plan, self._pair)))
+                self._trainer.set_by_hand(self.neuron_diagram.model)
+            self._show_panel("Error surface").span(
+                *reversed(valid_pair(self.neuron_diagram.model.plan, self._pair))
+            )
 
 
-def _examine(moment: Moment, pulse: Pulse) -> Anatomy:
+def _examine(moment: Moment, progress: Progress) -> NeuronDiagram:
     assert moment.dataset
-    return anatomy(moment.model(), moment.dataset, balanced=moment.balanced, pulse=pulse)
+    return neuron_diagram(
+        moment.model(), moment.dataset, balanced=moment.balanced, progress=progress
+    )

@@ -4,24 +4,24 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from talweg.analysis.importance import Importance, importance
-from talweg.analysis.judging import MOST_CURVES, Judgment, judge
-from talweg.analysis.metrics import SCORE_TITLES, score_text
-from talweg.analysis.predictions import confusion_columns
-from talweg.analysis.scorecard import Scorecard
+from talweg.analysis.evaluation.comparison import MOST_CURVES, Evaluation, evaluate
+from talweg.analysis.evaluation.importance import Importance, importance
+from talweg.analysis.evaluation.metrics import SCORE_TITLES, score_text
+from talweg.analysis.evaluation.predictions import confusion_columns
+from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data.wording import quoted
 from talweg.values import Array
-from talweg_app.document import Moment, Scoreboard
-from talweg_app.document.run_list import MODEL_TIP
+from talweg_app.controllers.runs import MODEL_TIP
+from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
-from talweg_app.panels.panel import NO_DATA, Panel
+from talweg_app.panels.panel import NO_DATA, Panel, Surroundings
 from talweg_app.panels.scores.views import PARTS, PREDICTORS, Charts, Mistakes, Tables
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bar, Bars
 from talweg_app.widgets.basics import Caption, Choice, described, label
 from talweg_app.widgets.images import Picture, image_of, palette_of
 from talweg_app.widgets.layouts import row
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 _VIEWS = {
     "summary": "Summary",
@@ -36,14 +36,15 @@ _OF_CLASSES = "classes", "confusion", "roc"
 
 
 class ScoresPanel(Panel):
-    def __init__(self, scoreboard: Scoreboard) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
-        self._scoreboard = scoreboard
-        self.judgments: dict[str, Judgment] = {}
-        self._asked: dict[Lane, object] = {}
+        scores = around.session.scores
+        self._scores = scores
+        self.evaluations: dict[str, Evaluation] = {}
+        self._asked: dict[Worker, object] = {}
         self._subject: object = None  # the run and target that the judgments are of
         self._drawn: dict[str, Array] = {}
-        self._judging, self.shuffling = Lane("judging", self), Lane("importance", self)
+        self._evaluating, self.shuffling = Worker("judging", self), Worker("importance", self)
         tip = "Importance is the score that is lost when one column is shuffled."
         self.view = described(Choice(_VIEWS), "View", tip)
         tip = "Only the test rows give a score that nothing was tuned on."
@@ -68,7 +69,7 @@ class ScoresPanel(Panel):
         controls = row(self.view, self.part, self.whose, self.positive, self.target, spacing=4)
         self.title = described(label(style="muted"), "The model", MODEL_TIP)
         self.lay_out([controls], self.title, self._views, self.caption)
-        scoreboard.changed.connect(self.refresh)
+        scores.changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
         chosen, dataset = moment.chosen, moment.dataset if moment.chosen_has_data else None
@@ -85,15 +86,15 @@ class ScoresPanel(Panel):
             assert chosen.scores
             self._show_stored(chosen.scores, target)
             return
-        self._scoreboard.want_baseline()
-        baseline = self._scoreboard.baseline and self._scoreboard.baseline.snapshot
-        if (subject := (id(snapshot.trail[0].weights), dataset, target)) != self._subject:
+        self._scores.want_baseline()
+        baseline = self._scores.baseline and self._scores.baseline.snapshot
+        if (subject := (id(snapshot.checkpoints[0].weights), dataset, target)) != self._subject:
             self._forget(subject)
         self.part.offer({p: PARTS[p] for p in reversed(PARTS) if len(getattr(dataset, p))})
         self._offer_views(model.encoder.target(target).classes)
-        if self._is_new(self._judging, snapshot, baseline):
-            job = partial(judge, model, baseline.model() if baseline else None, dataset, target)
-            self._judging.request(job, self._keep, rest=rest)
+        if self._is_new(self._evaluating, snapshot, baseline):
+            job = partial(evaluate, model, baseline.model() if baseline else None, dataset, target)
+            self._evaluating.request(job, self._keep, rest=rest)
         if self.view.value != "importance":
             self.shuffling.cancel()
             self._asked.pop(self.shuffling, None)
@@ -122,14 +123,14 @@ class ScoresPanel(Panel):
         self.caption.say("As they were saved. The other views need the model's table.")
         self.reveal()
 
-    def _is_new(self, lane: Lane, *question: object) -> bool:
-        before, self._asked[lane] = self._asked.get(lane), question
+    def _is_new(self, worker: Worker, *question: object) -> bool:
+        before, self._asked[worker] = self._asked.get(worker), question
         return question != before
 
     def _forget(self, subject: object) -> None:
-        self._judging.cancel()
+        self._evaluating.cancel()
         self.shuffling.cancel()
-        self._subject, self._asked, self.judgments = subject, {}, {}
+        self._subject, self._asked, self.evaluations = subject, {}, {}
         self._put(self._waiting, {})
         self.caption.say()
 
@@ -146,47 +147,47 @@ class ScoresPanel(Panel):
         self.positive.setVisible(self.view.value == "roc")
         self.target.setVisible(self.target.count() > 1)
 
-    def _keep(self, judgments: dict[str, Judgment]) -> None:
-        self.judgments = judgments
+    def _keep(self, evaluations: dict[str, Evaluation]) -> None:
+        self.evaluations = evaluations
         self._show_view()
 
     def _show_view(self) -> None:
-        view, judgment = self.view.value, self.judgments.get(self.part.value)
-        if judgment is None or view == "importance":
+        view, evaluation = self.view.value, self.evaluations.get(self.part.value)
+        if evaluation is None or view == "importance":
             return
-        color, standings = colors().of(self.part.value), judgment.standings
-        name = next(iter(standings["network"].scores))
+        color, predictors = colors().of(self.part.value), evaluation.predictors
+        name = next(iter(predictors["network"].scores))
         title = SCORE_TITLES[name]
-        figures = {who: score_text(name, each.scores[name]) for who, each in standings.items()}
+        figures = {who: score_text(name, each.scores[name]) for who, each in predictors.items()}
         if view == "summary":
-            judged = self.judgments.items()
-            found = {part: {who: s.scores for who, s in j.standings.items()} for part, j in judged}
+            judged = self.evaluations.items()
+            found = {part: {who: s.scores for who, s in j.predictors.items()} for part, j in judged}
             self._put(self.tables, self.tables.show_summary(found, {p: j.rows for p, j in judged}))
-            guess = "commonest class" if judgment.classes else "mean"
+            guess = "commonest class" if evaluation.classes else "mean"
             self.caption.say(
-                f"Recall of {quoted(judgment.sought)}. " if judgment.sought else "",
+                f"Recall of {quoted(evaluation.sought)}. " if evaluation.sought else "",
                 f"Trivial: the {guess}.",
             )
             return
         if view == "classes":
-            self._put(self.tables, self.tables.show_classes(judgment))
-        elif view == "confusion" and (chosen := standings.get(self.whose.value)):
+            self._put(self.tables, self.tables.show_classes(evaluation))
+        elif view == "confusion" and (chosen := predictors.get(self.whose.value)):
             assert chosen.counts is not None
-            self.matrix.show_counts(judgment.classes, chosen.counts, color)
-            self._put(self.matrix, confusion_columns(judgment.classes, chosen.counts))
+            self.matrix.show_counts(evaluation.classes, chosen.counts, color)
+            self._put(self.matrix, confusion_columns(evaluation.classes, chosen.counts))
         elif view == "roc":
             index = int(self.positive.value)
-            self._put(self.charts, self.charts.show_roc(judgment, index, color))
-            curves = {who: each.rocs.get(index) for who, each in standings.items()}
+            self._put(self.charts, self.charts.show_roc(evaluation, index, color))
+            curves = {who: each.rocs.get(index) for who, each in predictors.items()}
             title, figures = "area", {w: f"{c.area:.3f}" if c else "–" for w, c in curves.items()}
         elif view == "residuals":
-            self._put(self.charts, self.charts.show_residuals(judgment, self.target.value, color))
-        elif view == "worst" and judgment.worst.images is not None:
-            self.mistakes.show_worst(judgment.worst)
-            self._put(self.mistakes, judgment.worst.columns)
+            self._put(self.charts, self.charts.show_residuals(evaluation, self.target.value, color))
+        elif view == "worst" and evaluation.worst.images is not None:
+            self.mistakes.show_worst(evaluation.worst)
+            self._put(self.mistakes, evaluation.worst.columns)
         elif view == "worst":
-            self.tables.show_columns(judgment.worst.columns)
-            self._put(self.tables, judgment.worst.columns)
+            self.tables.show_columns(evaluation.worst.columns)
+            self._put(self.tables, evaluation.worst.columns)
         own = f"{title[0].upper()}{title[1:]} {figures.pop('network')}"
         self.caption.say((own, color), *(f"   {who} {text}" for who, text in figures.items()))
 

@@ -8,13 +8,13 @@ from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from talweg.analysis.drawing import padded_range
-from talweg.analysis.judging import Judgment
-from talweg.analysis.metrics import SCORE_TITLES, Scores, score_text
-from talweg.analysis.worst import WorstRows
+from talweg.analysis.evaluation.comparison import Evaluation
+from talweg.analysis.evaluation.metrics import SCORE_TITLES, Scores, score_text
+from talweg.analysis.evaluation.worst_rows import WorstRows
 from talweg.values import Array
 from talweg_app.theme import colors, faded, theme
 from talweg_app.widgets.basics import described, tooltip
-from talweg_app.widgets.cells import Cells, figure
+from talweg_app.widgets.cells import CellsView, figure
 from talweg_app.widgets.images import image_of, palette_of
 from talweg_app.widgets.plot import NOTHING, Plot
 
@@ -22,7 +22,7 @@ PARTS = {"train": "Training", "validation": "Validation", "test": "Test"}
 PREDICTORS = {"network": "Network", "linear": "Linear", "trivial": "Trivial"}
 
 
-class Tables(Cells):
+class Tables(CellsView):
     def __init__(self) -> None:
         super().__init__("Scores", "The linear model has one layer. The trivial one has no inputs.")
 
@@ -46,13 +46,13 @@ class Tables(Cells):
         exported = {who: np.array(values, float) for who, values in numbers.items()}
         return {"Score": np.array(names), **exported, "Rows": np.array(rows)}
 
-    def show_classes(self, judgment: Judgment) -> dict[str, Array]:
+    def show_classes(self, evaluation: Evaluation) -> dict[str, Array]:
         shares: dict[str, Array] = {}
-        for who, standing in judgment.standings.items():
+        for who, scored in evaluation.predictors.items():
             prefix = "" if who == "network" else f"{PREDICTORS[who]}\n"
-            shares |= {f"{prefix}Precision": standing.precision, f"{prefix}Recall": standing.recall}
+            shares |= {f"{prefix}Precision": scored.precision, f"{prefix}Recall": scored.recall}
         texts = {name: [score_text("recall", x) for x in values] for name, values in shares.items()}
-        named = {"Class": np.array(judgment.classes, object), "Rows": judgment.class_rows}
+        named = {"Class": np.array(evaluation.classes, object), "Rows": evaluation.class_rows}
         self.show_columns({**named, **texts})
         return named | {name.replace("\n", " "): values for name, values in shares.items()}
 
@@ -63,9 +63,11 @@ class Charts(Plot):
         self.lines = {who: self.line(-z) for z, who in enumerate(PREDICTORS)}
         self.points = {who: self.dots(-z) for z, who in enumerate(("network", "linear"))}
 
-    def show_roc(self, judgment: Judgment, index: int, color: str) -> dict[str, Array]:
+    def show_roc(self, evaluation: Evaluation, index: int, color: str) -> dict[str, Array]:
         self._clear()
-        curves = {w: s.rocs[index].points for w, s in judgment.standings.items() if index in s.rocs}
+        curves = {
+            w: s.rocs[index].points for w, s in evaluation.predictors.items() if index in s.rocs
+        }
         for who, points in curves.items():
             tint, width = (color, 2.5) if who == "network" else (colors().muted, 1.2)
             self.lines[who].join(points, tint, width, dashed=who == "trivial")
@@ -73,12 +75,12 @@ class Charts(Plot):
         self.frame((-0.02, 1.02), (-0.06, 1.06))
         return _stacked(curves, "false_positive_rate", "true_positive_rate")
 
-    def show_residuals(self, judgment: Judgment, target: str, color: str) -> dict[str, Array]:
+    def show_residuals(self, evaluation: Evaluation, target: str, color: str) -> dict[str, Array]:
         self._clear()
         clouds = {
-            who: standing.residuals
-            for who, standing in judgment.standings.items()
-            if who in self.points and standing.residuals is not None
+            who: scored.residuals
+            for who, scored in evaluation.predictors.items()
+            if who in self.points and scored.residuals is not None
         }
         for who, cloud in clouds.items():
             tint, size = (color, 6) if who == "network" else (colors().muted, 4)

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Qt
 
-from talweg.analysis.surface import Surface
+from talweg.analysis.surface.survey import Surface
 from talweg_app.document import Moment
-from talweg_app.panels.surface.signposts import OUTLINE, signposts, track_colors
+from talweg_app.panels.surface.markers import OUTLINE, markers, track_colors
 from talweg_app.theme import DARK, faded, theme
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.keys import ARROW_STEPS, keeps_keys
@@ -20,7 +20,7 @@ _FLAT_COLORS = np.array([[*faded(FLAT, 1).toTuple()[:3], alpha] for alpha in (0,
 _ZOOMS = {"+": 0.8, "Shift++": 0.8, "=": 0.8, "-": 1.25}
 
 
-class Map(Plot):
+class ContourMap(Plot):
     def __init__(self) -> None:
         super().__init__("Error surface", movable=True)
         self.image, self.flat = self.add(SmoothImage(), -10), self.add(SmoothImage(), -9)
@@ -48,16 +48,16 @@ class Map(Plot):
             paths, surface.tracks, track_colors(surface, moment), strict=True
         ):
             line.join(track.places, tint, 2)
-        self.show_signposts(surface, moment)
+        self.show_markers(surface, moment)
         self.name_axes(*surface.plane.labels)
 
-    def show_signposts(self, surface: Surface, moment: Moment) -> None:
-        posts = signposts(surface, moment)
+    def show_markers(self, surface: Surface, moment: Moment) -> None:
+        shown = markers(surface, moment)
         self.points.setData(
-            pos=np.array([surface.tracks[post.track].places[post.point] for post in posts]),
-            symbol=[post.symbol for post in posts],
-            size=[post.size * theme().scale for post in posts],
-            brush=[post.color for post in posts],
+            pos=np.array([surface.tracks[marker.track].places[marker.point] for marker in shown]),
+            symbol=[marker.symbol for marker in shown],
+            size=[marker.size * theme().scale for marker in shown],
+            brush=[marker.color for marker in shown],
             pen=pen(OUTLINE),
         )
 

@@ -7,20 +7,20 @@ from pydantic import JsonValue
 from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QStackedWidget
 
-from talweg.analysis.planes import Plane, valid_pair
-from talweg.analysis.surface import PLANES, Surface, Survey, Window, probe, surfaces
+from talweg.analysis.surface.planes import Plane, valid_pair
+from talweg.analysis.surface.survey import PLANES, Surface, Survey, Window, probe, surfaces
 from talweg.network.plan import Weight
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel
-from talweg_app.panels.surface.map import Map
+from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, Surroundings
+from talweg_app.panels.surface.map import ContourMap
 from talweg_app.panels.surface.terrain import Terrain
 from talweg_app.panels.surface.weight_picker import WeightPicker
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Action, Caption, Choice, Toggle, described, tool_button
 from talweg_app.widgets.color_bar import ColorBar
 from talweg_app.widgets.layouts import holding, row
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 _ERRORS = {
     "train": "Training",
@@ -35,14 +35,18 @@ _HOVER_PIXELS = 12
 class SurfacePanel(Panel):
     start_wanted = Signal(object, str)  # a model, and where it came from
 
-    def __init__(self) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
+        self.start_wanted.connect(around.session.trainer.start_from)
         self.surface: Surface | None = None
         self._asked: tuple[Survey, bool] | None = None
         self._held: tuple[Plane, Window] | None = None
         self._pair: tuple[Weight, ...] = ()
         self._mirrored: tuple[bool, ...] = False, False  # as the path's plane was last seen
-        self._lane, self._probing = Lane("error surface", self), Lane("probing the path", self)
+        self._worker, self._probing = (
+            Worker("error surface", self),
+            Worker("probing the path", self),
+        )
         tip = "The plane through the weights: nearest the path, along two weights, along random "
         tip += "directions sized for each neuron, or where the error curves most and least."
         self.kind = described(Choice(PLANES).shrinkable(), "Plane", tip)
@@ -60,7 +64,12 @@ class SurfacePanel(Panel):
         )
         self.pickers = WeightPicker("First weight"), WeightPicker("Second weight")
         self._picking = holding(row(*self.pickers))
-        self.map, self.terrain, self.bar, self.caption = Map(), Terrain(), ColorBar(), Caption()
+        self.map, self.terrain, self.bar, self.caption = (
+            ContourMap(),
+            Terrain(),
+            ColorBar(),
+            Caption(),
+        )
         self._views = QStackedWidget()
         self._views.addWidget(self.map)
         self._views.addWidget(self.terrain)
@@ -85,13 +94,13 @@ class SurfacePanel(Panel):
     def draw(self, moment: Moment) -> None:
         snapshot, point, kind = moment.snapshot, moment.checkpoint, self.kind.value
         if snapshot is None or point is None or moment.dataset is None:
-            self._lane.cancel()
+            self._worker.cancel()
             self.surface = self._asked = self._held = None
             waiting = "Press Train to watch the weights find their way down the error surface."
             self.say(NO_DATA if snapshot else waiting)
             return
         if self.surface and not self.surface.survey.snapshot.shares_surface(snapshot):
-            self._lane.cancel()
+            self._worker.cancel()
             self.surface = self._held = None
         self._picking.setVisible(kind == "weights")
         if kind == "weights":
@@ -148,7 +157,7 @@ class SurfacePanel(Panel):
         )
         sides = [_COARSE] * (not progressed) + [_LIVE] + [_FINE] * (not live)
         job = partial(surfaces, survey, sides, self.surface, live)
-        self._lane.request(
+        self._worker.request(
             job, self._show, rest=self.moment.live_rest if progressed and live else None
         )
 

@@ -7,16 +7,16 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from talweg.analysis.relief import Camera, Relief, relief
-from talweg.analysis.surface import Surface
+from talweg.analysis.surface.rendering import Camera, Rendering, render
+from talweg.analysis.surface.survey import Surface
 from talweg_app.document import Moment
-from talweg_app.panels.surface.signposts import OUTLINE, signposts, track_colors
+from talweg_app.panels.surface.markers import OUTLINE, markers, track_colors
 from talweg_app.theme import DARK, colors, faded, theme
 from talweg_app.widgets.basics import described
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.keys import keeps_keys
 from talweg_app.widgets.plot import pen
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 _MOVING_PIXELS = 120_000  # the most to work out for each frame of a turn
 _ARROWS = {"Left": (-0.15, 0), "Right": (0.15, 0), "Up": (0, -0.1), "Down": (0, 0.1)}
@@ -26,11 +26,11 @@ class Terrain(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.camera: Camera | None = None
-        self.drawn: tuple[Surface, Relief] | None = None
+        self.drawn: tuple[Surface, Rendering] | None = None
         self._surface: Surface | None = None
         self._moment = Moment()
         self._grip: QPointF | None = None
-        self._lane = Lane("3D view", self)
+        self._worker = Worker("3D view", self)
         described(self, "Error surface in 3D", "Drag, or use the arrow keys, to turn it.")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -92,14 +92,14 @@ class Terrain(QWidget):
                 area.moveBottom(min(area.bottom(), size[1]))
                 painter.drawText(area, side, words)
             painter.setPen(pen(OUTLINE))
-            for post in signposts(surface, self._moment):
-                x, y = tracks[post.track][post.point]
+            for marker in markers(surface, self._moment):
+                x, y = tracks[marker.track][marker.point]
                 if x >= 0:  # not NaN
                     painter.save()
                     painter.translate(x, y)
-                    painter.scale(post.size * theme().scale, post.size * theme().scale)
-                    painter.setBrush(QColor(post.color))
-                    painter.drawPath(Symbols[post.symbol])
+                    painter.scale(marker.size * theme().scale, marker.size * theme().scale)
+                    painter.setBrush(QColor(marker.color))
+                    painter.drawPath(Symbols[marker.symbol])
                     painter.restore()
 
     def _turn(self, turn: float, tilt: float) -> None:
@@ -117,12 +117,12 @@ class Terrain(QWidget):
         size = max(8, round(self.width() * scale)), max(8, round(self.height() * scale))
         tint = QColor(DARK.of(list(surface.errors)[-1]))
         ink = tint.red(), tint.green(), tint.blue()
-        self._lane.request(
-            lambda _: (surface, relief(surface, camera, size, HEIGHT_COLORS, ink)),
+        self._worker.request(
+            lambda _: (surface, render(surface, camera, size, HEIGHT_COLORS, ink)),
             self._show,
             rest=self._moment.live_rest if live and not turning else 0,
         )
 
-    def _show(self, drawn: tuple[Surface, Relief]) -> None:
+    def _show(self, drawn: tuple[Surface, Rendering]) -> None:
         self.drawn = drawn
         self.update()

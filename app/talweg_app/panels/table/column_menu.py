@@ -8,9 +8,10 @@ from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
 from talweg.data import Column, Table, TableFile
+from talweg.data.guards.roles import Role, Use
 from talweg.data.options import CellKind
-from talweg.data.roles import Role, Use
 from talweg.errors import TalwegError
+from talweg_app.controllers.importing import Importer
 from talweg_app.document import Document
 from talweg_app.widgets.basics import tooltip
 
@@ -40,8 +41,9 @@ def set_role(document: Document, table: Table, name: str, role: Role) -> None:
 
 
 class ColumnMenu(QMenu):
-    def __init__(self, document: Document, parent: QWidget) -> None:
+    def __init__(self, importer: Importer, parent: QWidget) -> None:
         super().__init__(parent, toolTipsVisible=True)
+        self._importer, document = importer, importer.document
         self._document = document
         self._roles, self._kinds, self._splits = (QActionGroup(self) for _ in range(3))
 
@@ -56,7 +58,9 @@ class ColumnMenu(QMenu):
             chosen = source.options.kind_of(column.name)
             for kind, words in _KINDS.items():
                 options = source.options.with_kind(column.name, kind)
-                read = partial(document.read_with, options, f"Change the kind of {column.name}")
+                read = partial(
+                    self._importer.read_with, options, f"Change the kind of {column.name}"
+                )
                 self._add(*words, read, self._kinds, checked=kind == chosen)
         self.addSeparator()
         if use.role != "target":

@@ -11,7 +11,7 @@ from talweg_app.widgets.basics import described
 from talweg_app.widgets.keys import keeps_keys
 
 
-class Grid(QTableView):
+class TableView(QTableView):
     menu_wanted = Signal(int, QPoint)  # a column, and where on the screen
 
     def __init__(self) -> None:

@@ -5,8 +5,8 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from talweg.data import Column
+from talweg.data.guards.roles import Use
 from talweg.data.preview import Histogram
-from talweg.data.roles import Use
 from talweg_app.panels.table.model import TableModel, kind_title
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import LEFT, RIGHT

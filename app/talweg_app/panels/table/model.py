@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 
 from talweg.data import Column, Dataset, Table
+from talweg.data.guards.roles import Use
 from talweg.data.preview import Preview
-from talweg.data.roles import Use
 from talweg.data.wording import counted, listed
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import RIGHT, tooltip

@@ -7,14 +7,14 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedLayout
 
 from talweg.data import Table
+from talweg.data.guards.roles import uses_of
 from talweg.data.parsing.text import folded
 from talweg.data.preview import Preview, preview
-from talweg.data.roles import uses_of
 from talweg.values import Array
-from talweg_app.document import Document, Moment
-from talweg_app.panels.panel import Panel
+from talweg_app.document import Moment
+from talweg_app.panels.panel import Panel, Surroundings
 from talweg_app.panels.table.column_menu import ColumnMenu
-from talweg_app.panels.table.grid import Grid
+from talweg_app.panels.table.grid import TableView
 from talweg_app.panels.table.model import kind_title
 from talweg_app.panels.table.question import Question
 from talweg_app.panels.table.side import Side
@@ -22,20 +22,22 @@ from talweg_app.panels.table.target_bar import TargetBar
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import described
 from talweg_app.widgets.layouts import column, holding, row
-from talweg_app.workers import Lane
+from talweg_app.workers import Worker
 
 _FEW_COLUMNS = 15  # are found by eye
 
 
 class TablePanel(Panel):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, around: Surroundings) -> None:
         super().__init__()
-        self._document, self._lane = document, Lane("previewing a table", self)
+        importer = around.session.importer
+        self._importer, document = importer, importer.document
+        self._document, self._worker = document, Worker("previewing a table", self)
         self._table: Table | None = None
         self._drawn: object = None
         self._previewed: object = None
-        self.bar, self.grid, self.side = TargetBar(document), Grid(), Side(document)
-        self.question, self.menu = Question(document), ColumnMenu(document, self)
+        self.bar, self.grid, self.side = TargetBar(document), TableView(), Side(importer)
+        self.question, self.menu = Question(importer), ColumnMenu(importer, self)
         self.finder = described(
             QLineEdit(placeholderText="Find a column"),
             "Find a column",
@@ -59,11 +61,11 @@ class TablePanel(Panel):
         self.finder.textEdited.connect(partial(self._find, 0))
         self.finder.returnPressed.connect(self._find_next)
         document.design_changed.connect(self.refresh)
-        document.refusal_changed.connect(self._draw_anew)
+        importer.refusal_changed.connect(self._draw_anew)
 
     def draw(self, moment: Moment) -> None:
         document, data = self._document, self._document.data
-        if document.refusal:
+        if self._importer.refusal:
             self.question.refresh()
             self._views.setCurrentWidget(self.question)
             self.reveal()
@@ -111,7 +113,7 @@ class TablePanel(Panel):
         if wanted != self._previewed:
             self._previewed = wanted
             self.bar.balance.show_preview(None)
-            self._lane.request(partial(preview, table, settings, targets[0]), self._show_preview)
+            self._worker.request(partial(preview, table, settings, targets[0]), self._show_preview)
 
     def _show_preview(self, seen: Preview) -> None:
         self.grid.cells.preview = seen

@@ -4,16 +4,16 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from talweg.data import ReadOptions
-from talweg_app.document import Document
+from talweg_app.controllers.importing import Importer
 from talweg_app.widgets.basics import button, described, label
 from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding, row
-from talweg_app.widgets.read_options import Answers, ReadOptionsForm
+from talweg_app.widgets.read_options import InterpretationButtons, ReadOptionsForm
 
 
 class Question(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, importer: Importer) -> None:
         super().__init__()
-        self._document = document
+        self._importer, document = importer, importer.document
         self.message = label(style="heading", wrap=True)
         self.beginning = described(
             QPlainTextEdit(readOnly=True), "The file's first lines", "As they stand in the file."
@@ -21,10 +21,10 @@ class Question(QWidget):
         self.beginning.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.beginning.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.beginning.setMinimumHeight(1)
-        self.answers = Answers()
+        self.answers = InterpretationButtons()
         self.answers.chosen.connect(self._answer)
         self.again = button("Try again", "If you have corrected the file.", self._again)
-        self.cancel = button("Cancel", "Keep the data that is in use.", document.drop_refusal)
+        self.cancel = button("Cancel", "Keep the data that is in use.", importer.drop_refusal)
         self.form = ReadOptionsForm()
         self.form.edited.connect(self._retry)
         self.form.refused.connect(document.refused)
@@ -37,7 +37,7 @@ class Question(QWidget):
         self.setLayout(layout)
 
     def refresh(self) -> None:
-        refusal = self._document.refusal
+        refusal = self._importer.refusal
         assert refusal
         problem = refusal.problem
         self.message.setText(str(problem))
@@ -48,13 +48,13 @@ class Question(QWidget):
         self.answers.offer(problem.answers)
 
     def _answer(self, option: str, value: object) -> None:
-        if refusal := self._document.refusal:
+        if refusal := self._importer.refusal:
             refusal.retry(refusal.file.options.with_option(option, value))
 
     def _again(self) -> None:
-        if refusal := self._document.refusal:
+        if refusal := self._importer.refusal:
             refusal.retry(refusal.file.options)
 
     def _retry(self, options: ReadOptions) -> None:
-        if refusal := self._document.refusal:
+        if refusal := self._importer.refusal:
             refusal.retry(options)

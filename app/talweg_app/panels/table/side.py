@@ -8,10 +8,10 @@ from PySide6.QtGui import QTextOption
 from PySide6.QtWidgets import QFrame, QTabWidget, QTextBrowser
 
 from talweg.data import Table, TableFile
+from talweg.data.guards.roles import Use
 from talweg.data.notes import Decision
-from talweg.data.roles import Use
 from talweg.data.wording import counted
-from talweg_app.document import Document
+from talweg_app.controllers.importing import Importer
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import described
 from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding
@@ -22,8 +22,9 @@ _WIDTH_EMS = 20
 
 
 class Side(QTabWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, importer: Importer) -> None:
         super().__init__()
+        self._importer, document = importer, importer.document
         self._document = document
         self._shown = ""
         self._listed: list[str] = []
@@ -35,7 +36,7 @@ class Side(QTabWidget):
         self.notes.setOpenLinks(False)
         self.notes.anchorClicked.connect(self._reverse)
         self.form = ReadOptionsForm()
-        self.form.edited.connect(document.read_with)
+        self.form.edited.connect(importer.read_with)
         self.form.refused.connect(document.refused)
         page = holding(column(self.form, STRETCH, margin=6))
         self.addTab(self.notes, "Notes")
@@ -79,7 +80,7 @@ class Side(QTabWidget):
 
     def _reverse(self, link: QUrl) -> None:
         if isinstance(note := self._listed[int(link.fragment())], Decision):
-            self._document.reverse(note)
+            self._importer.reverse(note)
 
 
 def _linked(note: str, index: int) -> str:

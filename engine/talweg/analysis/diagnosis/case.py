@@ -8,11 +8,11 @@ import numpy as np
 
 from talweg.analysis.diagnosis.finding import Fix
 from talweg.analysis.diagnosis.trials import Errors, Trials
-from talweg.analysis.plateaus import plateaus
-from talweg.analysis.vitals import Monitor, Vitals
+from talweg.analysis.health.layer_statistics import LayerStatistics, Monitor
+from talweg.analysis.health.plateaus import plateaus
 from talweg.network.heads import Head
 from talweg.network.losses import SigmoidCrossEntropy
-from talweg.pulse import Pulse
+from talweg.progress import Progress
 from talweg.training import Snapshot
 from talweg.values import Array
 
@@ -24,17 +24,17 @@ class Case:
     snapshot: Snapshot
     monitor: Monitor
     trials: Trials
-    pulse: Pulse
+    progress: Progress
 
     def label(self, node: int) -> str:
         return self.snapshot.plan.graph.labels[node]
 
     @property
-    def first(self) -> Vitals:
-        return self.monitor.at(self.snapshot.trail[0])
+    def first(self) -> LayerStatistics:
+        return self.monitor.at(self.snapshot.checkpoints[0])
 
     @property
-    def last(self) -> Vitals:
+    def last(self) -> LayerStatistics:
         return self.monitor.at(self.snapshot.last)
 
     @property
@@ -74,7 +74,7 @@ class Case:
 
     @cached_property
     def yardstick(self) -> Errors:
-        return self.trials.yardstick(self.snapshot, self.pulse)
+        return self.trials.yardstick(self.snapshot, self.progress)
 
     @cached_property
     def falls_short(self) -> bool:
@@ -91,7 +91,7 @@ class Case:
 
     def tried(self, fix: Fix) -> float:
         """The training error after a short trial of a fix, of no more steps than the run took."""
-        trial = self.trials.of(fix.applied_to(self.snapshot.design), self.pulse)
+        trial = self.trials.of(fix.applied_to(self.snapshot.design), self.progress)
         return trial.after(self.steps if self.snapshot.halt is None else math.inf)
 
     @cached_property
@@ -99,7 +99,7 @@ class Case:
         """The training error after a short trial of simply going on."""
         if self.snapshot.halt:
             return self.kept.train
-        return self.trials.onward(self.snapshot, self.pulse).after()
+        return self.trials.onward(self.snapshot, self.progress).after()
 
     @cached_property
     def plateau(self) -> int | None:

@@ -7,6 +7,7 @@ from talweg.analysis.diagnosis.case import MARGIN, Case
 from talweg.analysis.diagnosis.finding import Finding, Fix
 from talweg.data.wording import counted
 from talweg.training.optimizers import OPTIMIZERS
+from talweg.training.summary import decay_overshoots
 
 
 def blew_up(case: Case) -> bool:
@@ -68,7 +69,7 @@ def rate_far_too_small(case: Case) -> Finding | None:
     fix, error = _best(case, [usual, 5 * usual])
     if error < case.kept.train - MARGIN * case.blind / 2:
         return _crawling(case, fix, error)
-    start = snapshot.trail[0].weights.astype(float)
+    start = snapshot.checkpoints[0].weights.astype(float)
     moved = np.linalg.norm(snapshot.last.weights - start) / np.linalg.norm(start)
     if not moved < 0.05:
         return None
@@ -119,14 +120,14 @@ def too_much_decay(case: Case) -> Finding | None:
     less = float(f"{min(decay / 30, rows / 3000):.1g}")
     fix = fixes.with_settings(f"Restart with decay {less:g}", snapshot, weight_decay=less)
     if snapshot.halt == "diverged":
-        if not snapshot.decay_overshoots:
+        if not decay_overshoots(snapshot):
             return None
         message = f"{case.opening}: the weight decay, {decay:g}, makes every step overshoot zero."
         return Finding("weight_decay", message, fix=fix)
     decays = ~snapshot.plan.bias_mask()[: snapshot.plan.trainable]
     start, now = (
         float(np.linalg.norm(point.weights[: len(decays)][decays].astype(float)))
-        for point in (snapshot.trail[0], snapshot.last)
+        for point in (snapshot.checkpoints[0], snapshot.last)
     )
     # On a rough surface any change gives another outcome, so the decay must also bite.
     if now > 10 * start > 0 or decay / rows * max(start, now) ** 2 < MARGIN * case.blind / 2:

@@ -34,7 +34,7 @@ def too_small(case: Case) -> Finding | None:
 
     def soundly(design: Design) -> float:
         training = sound_training(snapshot.settings, plan)
-        return case.trials.of(design.replace(training=training), case.pulse).after()
+        return case.trials.of(design.replace(training=training), case.progress).after()
 
     tuned = min(soundly(snapshot.design), case.kept.train)
     if tuned < case.yardstick.train + MARGIN * case.blind / 2:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.analysis.baselines import linear_design
+from talweg.analysis.evaluation.baselines import linear_design
 from talweg.data import Dataset, Part
 from talweg.errors import TalwegError
 from talweg.network import Graph, Plan
 from talweg.network.kinds import Dense, Input, Kind, Sigmoid, Softmax
 from talweg.network.kinds.activations import ReLU, Tanh
 from talweg.network.templates import chain
-from talweg.pulse import Pulse
+from talweg.progress import Progress
 from talweg.training import Design, Model, Run, Snapshot, TrainingSettings
 from talweg.training.optimizers import OPTIMIZERS, Stochastic
 from talweg.training.schedule import Schedule
@@ -60,29 +60,29 @@ class Trials:
         self._tried: dict[Design, Trial] = {}
         self._yardsticks: dict[Design, Errors] = {}
 
-    def of(self, design: Design, pulse: Pulse) -> Trial:
+    def of(self, design: Design, progress: Progress) -> Trial:
         """A fresh start of a design."""
         if design not in self._tried:
             if len(self._tried) >= _REMEMBERED:
                 self._tried.clear()
-            self._tried[design] = self._run(design, None, pulse)
+            self._tried[design] = self._run(design, None, progress)
         return self._tried[design]
 
-    def onward(self, snapshot: Snapshot, pulse: Pulse) -> Trial:
+    def onward(self, snapshot: Snapshot, progress: Progress) -> Trial:
         """What more of the same would bring."""
-        return self._run(snapshot.design, snapshot.last.weights, pulse)
+        return self._run(snapshot.design, snapshot.last.weights, progress)
 
-    def yardstick(self, snapshot: Snapshot, pulse: Pulse) -> Errors:
+    def yardstick(self, snapshot: Snapshot, progress: Progress) -> Errors:
         """What a standard network reaches on these rows, scaled, before it overfits."""
         design = snapshot.design.replace(graph=_standard_graph(snapshot.plan))
         plan = design.plan(self.dataset.encoder)
         training, data = sound_training(snapshot.settings, plan), design.data
         design = design.replace(training=training, data=data.replace(scale_inputs=True))
         if design not in self._yardsticks:
-            self._yardsticks[design] = self._measure_yardstick(design, pulse)
+            self._yardsticks[design] = self._measure_yardstick(design, progress)
         return self._yardsticks[design]
 
-    def linear(self, snapshot: Snapshot, pulse: Pulse) -> Model | None:
+    def linear(self, snapshot: Snapshot, progress: Progress) -> Model | None:
         """The linear baseline, from a sample of the rows. None if it cannot be trained."""
         dataset = replace(self.dataset, train=_some(self.dataset.train, self._order))
         dataset = replace(dataset, validation=_some(dataset.train, self._order[:0]))
@@ -93,11 +93,11 @@ class Trials:
         )
         design = design.replace(training=design.training.replace(epochs=epochs))
         try:
-            return Run(design, dataset, pulse=pulse).finish().model()
+            return Run(design, dataset, progress=progress).finish().model()
         except TalwegError:
             return None
 
-    def _measure_yardstick(self, design: Design, pulse: Pulse) -> Errors:
+    def _measure_yardstick(self, design: Design, progress: Progress) -> Errors:
         dataset, order = self.dataset, self._order
         if len(dataset.validation):
             held = _some(dataset.validation, np.arange(len(dataset.validation)))
@@ -108,7 +108,7 @@ class Trials:
             held = dataset.train
         train = _some(dataset.train, order)
         try:
-            run = self._start(design, train, held, None, pulse)
+            run = self._start(design, train, held, None, progress)
         except TalwegError:  # targets so large that the error overflows
             return Errors(math.inf, math.inf)
         done = run.finish()
@@ -119,7 +119,7 @@ class Trials:
             reached = max(reached, validated)
         return Errors(reached, validated if len(dataset.validation) else math.nan)
 
-    def _run(self, design: Design, start: Array | None, pulse: Pulse) -> Trial:
+    def _run(self, design: Design, start: Array | None, progress: Progress) -> Trial:
         everything, order = self.dataset.train, self._order
         rows, size = _ROWS, design.plan(self.dataset.encoder).size
         if Schedule(design.training, len(order)).batch_size > 256:
@@ -130,7 +130,7 @@ class Trials:
         train = _some(everything, order[:rows]) if sampled else everything
         held = _some(everything, order[rows : rows + 1000] if sampled else order[:0])
         try:
-            run = self._start(design, train, held, start, pulse)
+            run = self._start(design, train, held, start, progress)
         except TalwegError:
             return Trial(np.zeros(1), np.full(1, math.inf))
         done = run.finish()
@@ -141,7 +141,7 @@ class Trials:
         return Trial(steps, errors)
 
     def _start(
-        self, design: Design, train: Part, held: Part, start: Array | None, pulse: Pulse
+        self, design: Design, train: Part, held: Part, start: Array | None, progress: Progress
     ) -> Run:
         settings, rows = design.training, len(self.dataset.train)
         schedule, size = Schedule(settings, rows), design.plan(self.dataset.encoder).size
@@ -159,7 +159,7 @@ class Trials:
         if design.data.scale_inputs and not self._scaled:
             train, held = _standardized(train, held, together=self.dataset.encoder.has_pixels)
         dataset = replace(self.dataset, train=train, validation=held)
-        return Run(design.replace(training=short), dataset, start, pulse)
+        return Run(design.replace(training=short), dataset, start, progress)
 
 
 def _dearness(settings: TrainingSettings) -> int:

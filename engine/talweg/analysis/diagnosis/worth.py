@@ -4,7 +4,7 @@ import numpy as np
 
 from talweg.analysis.diagnosis.case import Case
 from talweg.analysis.diagnosis.finding import Finding, Fix
-from talweg.analysis.metrics import (
+from talweg.analysis.evaluation.metrics import (
     SCORE_TITLES,
     score_text,
     scores,
@@ -15,7 +15,7 @@ from talweg.analysis.metrics import (
 from talweg.data import Part, TableFile
 from talweg.data.wording import listed, quoted
 from talweg.training import Design, Model
-from talweg.training.model import Answer
+from talweg.training.model import Prediction
 from talweg.values import Array
 
 _MOST_ROWS, _FEWEST_ROWS = 5000, 10
@@ -84,7 +84,7 @@ def behind_linear(case: Case) -> Finding | None:
     parts = [dataset.validation, dataset.test]
     if sum(map(len, parts)) < _FEWEST_ROWS or len(snapshot.plan.layers) <= len(snapshot.plan.heads):
         return None
-    if (linear := case.trials.linear(snapshot, case.pulse)) is None:
+    if (linear := case.trials.linear(snapshot, case.progress)) is None:
         return None
     answer, truth = _answered(snapshot.model(), parts, case)
     guess = trivial_answer(dataset, answer.target, len(truth))
@@ -103,14 +103,14 @@ def behind_linear(case: Case) -> Finding | None:
     return Finding("behind_linear", message)
 
 
-def _answered(model: Model, parts: list[Part], case: Case) -> tuple[Answer, Array]:
+def _answered(model: Model, parts: list[Part], case: Case) -> tuple[Prediction, Array]:
     """The first target's answers and truth, on rows spread evenly over some parts."""
     some = slice(None, None, 1 + sum(map(len, parts)) // _MOST_ROWS)
-    answer = model.answers(np.concatenate([part.inputs[some] for part in parts]), case.pulse)[0]
+    answer = model.answers(np.concatenate([part.inputs[some] for part in parts]), case.progress)[0]
     return answer, np.concatenate([truth_of(model, part, answer.target)[some] for part in parts])
 
 
-def _squared(answer: Answer, truth: Array) -> Array:
+def _squared(answer: Prediction, truth: Array) -> Array:
     """(rows,) squared errors; for classes, the Brier score."""
     if (chances := answer.probabilities) is None:
         return np.asarray((answer.values - truth) ** 2)

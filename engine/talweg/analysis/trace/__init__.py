@@ -1,6 +1,6 @@
 """One row's way forward and back through a network, written out step by step."""
 
-from talweg.analysis.trace.numbers import Question, Trace
-from talweg.analysis.trace.working import Page, page_of
+from talweg.analysis.trace.numbers import Trace, TraceRequest
+from talweg.analysis.trace.working import TracePage, page_of
 
-__all__ = ["Page", "Question", "Trace", "page_of"]
+__all__ = ["Trace", "TracePage", "TraceRequest", "page_of"]

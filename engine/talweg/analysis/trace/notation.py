@@ -25,8 +25,8 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Fraction:
-    top: tuple["Term", ...]
-    bottom: tuple["Term", ...]
+    top: tuple["Piece", ...]
+    bottom: tuple["Piece", ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +42,15 @@ class Matrix:
         return cls(whole[:MOST_ROWS, :MOST_COLUMNS].copy(), (len(whole), whole.shape[1]))
 
 
-Term = str | Symbol | Fraction | Matrix  # a line may break before " = " and " + "
-Line = tuple[Term, ...]
+Piece = str | Symbol | Fraction | Matrix  # a line may break before " = " and " + "
+Formula = tuple[Piece, ...]
 
 
 def partial(top: Symbol, bottom: Symbol) -> Fraction:
     return Fraction(("∂", top), ("∂", bottom))
 
 
-class Notation:
+class Symbols:
     """Layer l has the weights W(l), the signal s(l) and, after its activation, the output x(l).
 
     Any other value is a u. As in the books, an x that feeds only layers begins with the bias's 1.
@@ -77,7 +77,7 @@ class Notation:
             else:
                 self.values[node.id] = next(others)
 
-    def with_bias(self, node_id: int) -> Line:
+    def with_bias(self, node_id: int) -> Formula:
         symbol = self.values[node_id]
         return (symbol,) if node_id in self.biased else ("[1; ", symbol, "]")
 

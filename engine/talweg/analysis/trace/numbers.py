@@ -8,17 +8,17 @@ from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.network import Wire
 from talweg.network.kinds import Activation, Input
-from talweg.network.tape import Tape
+from talweg.runtime.examples import Examples
+from talweg.runtime.program import Program
+from talweg.runtime.tape import Tape
 from talweg.training import Model
-from talweg.training.examples import Examples
-from talweg.training.program import Program
 from talweg.values import Array
 
 NUDGE = 1e-6
 
 
 @dataclass(frozen=True)
-class Question:
+class TraceRequest:
     row: int = 0  # among the training rows
     of: tuple[int, int] | None = None  # the head and unit to differentiate; None for the error
     x: tuple[float, ...] | None = None  # in place of the row's encoded inputs
@@ -29,7 +29,7 @@ class Question:
 class Trace:
     """Values and gradients are (width,) by node. Dropout is off. It belongs to one thread."""
 
-    def __init__(self, model: Model, dataset: Dataset, question: Question) -> None:
+    def __init__(self, model: Model, dataset: Dataset, question: TraceRequest) -> None:
         self.plan = plan = model.plan
         self.model, self.of = model, question.of
         self.weights, self.gradient = model.weights.astype(np.float64), np.zeros(plan.size)
@@ -40,16 +40,16 @@ class Trace:
         _overwrite([target[:, 0] for target in program.targets], question.y, "y")
         self._errors = program.record_errors(program.forward)
 
-        do = Tape(np.float64)
-        seeds = program.record_loss_gradients(do, 1)
+        tape = Tape(np.float64)
+        seeds = program.record_loss_gradients(tape, 1)
         fed = [(head.node if head.signal == head.source else head.source) for head in plan.heads]
         if self.of is not None:
             head, unit = plan.heads[self.of[0]], self.of[1]
             seeds, fed = [(head.source, np.eye(head.width)[:, [unit]])], [head.node]
-        found = program.record_backward(do, seeds, self.gradient, everywhere=True)
+        found = program.record_backward(tape, seeds, self.gradient, everywhere=True)
         with np.errstate(all="ignore"):
             self.value = self._measure()
-            do.play()
+            tape.play()
 
         self.x = program.inputs[0, 1:].copy()
         self.targets = [target[:, 0] for target in program.targets]
@@ -73,14 +73,14 @@ class Trace:
         """θ′(s) at an activation."""
         op, ports = self.plan.graph[node_id].op, self._program.ports[node_id]
         assert isinstance(op, Activation)
-        do, slopes = Tape(np.float64), np.empty_like(ports.output)
+        tape, slopes = Tape(np.float64), np.empty_like(ports.output)
         op.slope(
-            do,
+            tape,
             self.values[self.plan.graph[node_id].inputs[0]][:, None],
             self.values[node_id][:, None],
             slopes,
         )
-        do.play()
+        tape.play()
         return slopes[:, 0]
 
     def numerical(self, node_id: int, rows: int, units: int) -> Array:

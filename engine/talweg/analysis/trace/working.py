@@ -9,11 +9,11 @@ import numpy as np
 from talweg.analysis.trace.notation import (
     MOST_COLUMNS,
     MOST_ROWS,
-    Line,
+    Formula,
     Matrix,
-    Notation,
+    Piece,
     Symbol,
-    Term,
+    Symbols,
     partial,
 )
 from talweg.analysis.trace.numbers import NUDGE, Trace
@@ -28,12 +28,12 @@ _MOST_UPDATES = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Page:
+class TracePage:
     number: int  # from 0
     count: int
     title: str
     node: int | None
-    lines: tuple[Line, ...]
+    lines: tuple[Formula, ...]
     values: dict[Wire, Array]  # on the wires that the steps so far have reached
     gradients: dict[Wire, Array]
 
@@ -41,10 +41,10 @@ class Page:
 class _Step(NamedTuple):
     phase: str
     node: Node | None
-    write: Callable[..., Iterable[Line]]
+    write: Callable[..., Iterable[Formula]]
 
 
-def page_of(trace: Trace, number: int, rate: float) -> Page:
+def page_of(trace: Trace, number: int, rate: float) -> TracePage:
     """A number past the end gives the last page."""
     steps, graph = _Working(trace, rate).steps(), trace.plan.graph
     number = min(number, len(steps) - 1)
@@ -57,7 +57,7 @@ def page_of(trace: Trace, number: int, rate: float) -> Page:
         ends = [wire.target, *(graph.consumers[wire.target] if passed_by else ())]
         return wire in trace.shares and any(("Backward", end) in done for end in ends)
 
-    return Page(
+    return TracePage(
         number=number,
         count=len(steps),
         title=f"{phase}: {graph.labels[node.id]}" if node else phase,
@@ -71,7 +71,7 @@ def page_of(trace: Trace, number: int, rate: float) -> Page:
 class _Working:
     def __init__(self, trace: Trace, rate: float) -> None:
         self._trace, self._rate, self._plan = trace, rate, trace.plan
-        self._notation = Notation(trace.plan)
+        self._notation = Symbols(trace.plan)
         self._top = Symbol("e")
         if trace.of is not None:
             wide = trace.plan.heads[trace.of[0]].width > 1
@@ -91,7 +91,7 @@ class _Working:
             steps.append(_Step("Update", None, self._update))
         return steps
 
-    def _forward(self, node: Node) -> Iterator[Line]:
+    def _forward(self, node: Node) -> Iterator[Formula]:
         op, names, values = node.op, self._notation, self._trace.values
         if isinstance(op, Output):
             yield from self._loss(node)
@@ -118,7 +118,7 @@ class _Working:
         else:
             yield own, _IS, "[", *_joined(sources, "; "), "]", _IS, result
 
-    def _loss(self, node: Node) -> Iterator[Line]:
+    def _loss(self, node: Node) -> Iterator[Formula]:
         trace, (index, head) = self._trace, self._head(node)
         source, y = self._notation.values[head.source], Matrix.of(trace.targets[index])
         yield _H, _IS, source, _IS, Matrix.of(trace.values[head.source]), ",   ", _Y, _IS, y
@@ -128,11 +128,11 @@ class _Working:
         if len(self._plan.heads) > 1:
             yield ("The row's error is the sum over all the Outputs.",)
 
-    def _start(self, node: Node) -> Iterator[Line]:
+    def _start(self, node: Node) -> Iterator[Formula]:
         trace, (index, head) = self._trace, self._head(node)
         fused = trace.of is None and head.loss.fused
         wire = Wire(head.signal, head.source) if fused else Wire(head.source, head.node)
-        rule: Line = ()
+        rule: Formula = ()
         if trace.of is None and trace.factors[index] == 1:
             rule = _IS, head.loss.derivative
         elif trace.of is None:
@@ -142,13 +142,13 @@ class _Working:
             title = self._plan.graph[head.source].op.title
             yield (f"Cross-entropy cancels the slope of {title}, so this goes straight past it.",)
 
-    def _fork(self, node: Node) -> Iterator[Line]:
+    def _fork(self, node: Node) -> Iterator[Formula]:
         wires, labels = self._returning(node), self._plan.graph.labels
         terms = _joined([Matrix.of(self._trace.shares[wire]) for wire in wires], " + ")
         yield self._gradient(node.id), _IS, *terms, _IS, Matrix.of(self._trace.gradients[node.id])
         yield (f"One term comes back from each of {', '.join(labels[w.target] for w in wires)}.",)
 
-    def _backward(self, node: Node) -> Iterator[Line]:
+    def _backward(self, node: Node) -> Iterator[Formula]:
         op, trace, names = node.op, self._trace, self._notation
         own, numbers = self._gradient(node.id), trace.gradients[node.id]
         if isinstance(op, Input):
@@ -157,7 +157,7 @@ class _Working:
             yield from self._back_through_layer(node)
         for source in node.inputs if not isinstance(op, Dense) else ():
             wire, value = Wire(source, node.id), names.values[node.id]
-            rule: Line = (own,)
+            rule: Formula = (own,)
             if isinstance(op, Softmax):
                 rule = value, " ⊗ (", own, " − ", value.transposed, " ", own, ")"
             elif isinstance(op, Activation):
@@ -174,7 +174,7 @@ class _Working:
                 rule = "its own rows of ", own
             yield *self._share(wire), _IS, *rule, _IS, Matrix.of(trace.shares[wire])
 
-    def _back_through_layer(self, node: Node) -> Iterator[Line]:
+    def _back_through_layer(self, node: Node) -> Iterator[Formula]:
         trace, layer, source = self._trace, self._plan.layers[node.id], node.inputs[0]
         weights, delta = self._weights(node), Symbol("δ", self._notation.layers[node.id])
         deltas, gradient = trace.gradients[node.id], Matrix.of(layer.of(trace.gradient))
@@ -187,7 +187,7 @@ class _Working:
         rule = "[", weights, " ", delta, "] below the bias"
         yield *self._share(wire), _IS, *rule, _IS, *numbers, _IS, Matrix.of(trace.shares[wire])
 
-    def _update(self) -> Iterator[Line]:
+    def _update(self) -> Iterator[Formula]:
         (model, error), eta = self._trace.updated(self._rate), Symbol("η")
         before = Matrix.of(self._trace.value)
         yield "With ", eta, f" = {self._rate:g}, ", self._top, ": ", before, " → ", Matrix.of(error)
@@ -197,11 +197,11 @@ class _Working:
             rule = weights, " − ", eta, " ", partial(self._top, weights)
             yield weights, " ← ", *rule, _IS, Matrix.of(layer.of(model.weights))
 
-    def _check(self, node: Node, shape: tuple[int, int]) -> Line:
+    def _check(self, node: Node, shape: tuple[int, int]) -> Formula:
         found = Matrix(self._trace.numerical(node.id, MOST_ROWS, MOST_COLUMNS), shape)
         return f"   numerically (± {NUDGE:.0e}) ".replace("e-0", "e−"), found
 
-    def _share(self, wire: Wire) -> Line:
+    def _share(self, wire: Wire) -> Formula:
         forks = len(self._returning(self._plan.graph[wire.source])) > 1
         return *(("this branch's part of ",) if forks else ()), self._gradient(wire.source)
 
@@ -209,7 +209,7 @@ class _Working:
         wires = (Wire(node.id, target) for target in self._plan.graph.consumers[node.id])
         return [wire for wire in wires if wire in self._trace.shares]
 
-    def _gradient(self, node_id: int) -> Term:
+    def _gradient(self, node_id: int) -> Piece:
         return self._notation.gradient(self._top, node_id)
 
     def _weights(self, node: Node) -> Symbol:
@@ -223,5 +223,5 @@ def _under_one(values: Array) -> Array:
     return np.concatenate([[1.0], values])
 
 
-def _joined(terms: Iterable[Term], sign: str) -> Line:
+def _joined(terms: Iterable[Piece], sign: str) -> Formula:
     return tuple(each for term in terms for each in (sign, term))[1:]

@@ -8,7 +8,7 @@ from talweg.errors import SettingsError
 from talweg.files.atomic import save_bytes
 from talweg.files.exports.common import Exported
 from talweg.files.project import Project
-from talweg.files.writing import save_project
+from talweg.files.save import save_project
 from talweg.training import Model
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from talweg.data import Encoder, TargetCode
+from talweg.data import Encoder, TargetEncoding
 from talweg.data.parsing.missing import missing_labels
 from talweg.network import Node, Plan
 from talweg.network.heads import Head
@@ -18,18 +18,18 @@ class Exported(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-class Target(NamedTuple):
-    code: TargetCode
+class ExportedTarget(NamedTuple):
+    code: TargetEncoding
     head: Head
     unit: int  # which of its Output's values holds it, if it is a number
     suffix: str  # of its results' names, as in `Prediction.columns`
     priors: Sequence[float] | None
 
 
-def targets_of(model: Model) -> list[Target]:
+def targets_of(model: Model) -> list[ExportedTarget]:
     places = ((head, *place) for head in model.plan.heads for place in enumerate(head.targets))
     return [
-        Target(
+        ExportedTarget(
             model.encoder.target(name),
             head,
             unit,

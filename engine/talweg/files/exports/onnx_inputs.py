@@ -6,7 +6,7 @@ from itertools import groupby, zip_longest
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 
-from talweg.data import ArrayCode, CategoryCode, Encoder, InputCode, NumberCode
+from talweg.data import ArrayEncoding, CategoryEncoding, Encoder, InputEncoding, NumberEncoding
 from talweg.data.parsing.labels import MISSING, UNSEEN, label_positions
 from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS, missing_labels
 from talweg.data.parsing.numbers import is_number, marker_numbers, parse_numbers
@@ -26,12 +26,12 @@ _MEANINGS = {
 }
 
 
-def type_of(code: InputCode) -> int:
+def type_of(code: InputEncoding) -> int:
     """Float, unless floats cannot tell a column's values apart, as they cannot near 1e9."""
-    if isinstance(code, CategoryCode):
+    if isinstance(code, CategoryEncoding):
         return TensorProto.STRING
     size, spread = np.abs(code.center), np.asarray(code.scale)
-    if isinstance(code, NumberCode) and code.log:
+    if isinstance(code, NumberEncoding) and code.log:
         size, spread = np.abs(code.log.origin), np.asarray(code.log.width)
     rounding = np.spacing(size) * 2.0**28  # half the gap between floats of this size
     in_range = (np.maximum(size, spread) < 1e30) & (spread > 1e-30)
@@ -39,8 +39,8 @@ def type_of(code: InputCode) -> int:
     return TensorProto.FLOAT if fits else TensorProto.DOUBLE
 
 
-def declared(code: InputCode, name: str) -> ValueInfoProto:
-    width = code.width if isinstance(code, ArrayCode) else 1
+def declared(code: InputEncoding, name: str) -> ValueInfoProto:
+    width = code.width if isinstance(code, ArrayEncoding) else 1
     return helper.make_tensor_value_info(name, type_of(code), ["N", width], _MEANINGS[code.kind])
 
 
@@ -62,16 +62,16 @@ def encoded(graph: OnnxGraph, encoder: Encoder, names: Mapping[str, str]) -> tup
         encoder.inputs, lambda code: (type(code), type_of(code), getattr(code, "log", None) is None)
     ):
         codes = list(run)
-        if numbers := [code for code in codes if isinstance(code, NumberCode)]:
+        if numbers := [code for code in codes if isinstance(code, NumberEncoding)]:
             joined = graph("Concat", *(names[code.column] for code in numbers), axis=1)
             pieces.append(_numbers(graph, joined, numbers, markers))
         for code in codes:
-            if isinstance(code, CategoryCode):
+            if isinstance(code, CategoryEncoding):
                 position = _position(graph, names[code.column], code, encoder)
                 places = np.arange(code.width, dtype=np.int64)
                 pieces.append(graph.double(graph("Equal", position, places)))
                 unseen.append(graph("Equal", position, np.array(UNSEEN, np.int64)))
-            elif isinstance(code, ArrayCode):
+            elif isinstance(code, ArrayEncoding):
                 values = graph.double(names[code.column])
                 present = graph("Less", graph("Abs", values), np.inf)
                 filled = graph("Where", present, values, np.array(code.fill))
@@ -81,12 +81,12 @@ def encoded(graph: OnnxGraph, encoder: Encoder, names: Mapping[str, str]) -> tup
 
 
 def _numbers(
-    graph: OnnxGraph, given: str, codes: Sequence[NumberCode], markers: list[float]
+    graph: OnnxGraph, given: str, codes: Sequence[NumberEncoding], markers: list[float]
 ) -> str:
     values = graph.double(given)
     present = graph("Less", graph("Abs", values), np.inf)
 
-    def each(setting: Callable[[NumberCode], float]) -> Array:
+    def each(setting: Callable[[NumberEncoding], float]) -> Array:
         return np.array([setting(code) for code in codes], np.float64)
 
     for own in zip_longest(*([*markers, *code.markers] for code in codes), fillvalue=np.inf):
@@ -115,7 +115,7 @@ def _numbers(
     return graph("Gather", both, np.array(order, np.int64), axis=1)
 
 
-def _position(graph: OnnxGraph, given: str, code: CategoryCode, encoder: Encoder) -> str:
+def _position(graph: OnnxGraph, given: str, code: CategoryEncoding, encoder: Encoder) -> str:
     """(N, 1) each cell's place among the labels: one past the last if missing, or UNSEEN."""
     spellings, own = (
         sorted(_spellings(code, encoder)),
@@ -140,7 +140,7 @@ def _position(graph: OnnxGraph, given: str, code: CategoryCode, encoder: Encoder
     )
 
 
-def _spellings(code: CategoryCode, encoder: Encoder) -> set[str]:
+def _spellings(code: CategoryEncoding, encoder: Encoder) -> set[str]:
     """ONNX compares strings only exactly, so training's ways to write each are listed, and more."""
     words = {*code.labels, *MISSING_AMONG_NUMBERS, "NaN", "NaT", *(encoder.missing_markers or ())}
     numbers = parse_numbers(sorted(filter(is_number, words))).tolist()

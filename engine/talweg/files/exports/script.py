@@ -6,12 +6,12 @@ from importlib.resources import files
 from string import Template
 from typing import Literal
 
-from talweg.data import CategoryCode, Encoder, InputCode, NumberCode
+from talweg.data import CategoryEncoding, Encoder, InputEncoding, NumberEncoding
 from talweg.data.parsing.numbers import marker_numbers
 from talweg.data.parsing.text import folded
 from talweg.files.exports.common import (
     Exported,
-    Target,
+    ExportedTarget,
     targets_of,
     usual_markers,
     value_names,
@@ -112,11 +112,11 @@ def _names_in(code: str) -> list[str]:
     return [node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)]
 
 
-def _input(code: InputCode) -> str:
-    if isinstance(code, CategoryCode):
+def _input(code: InputEncoding) -> str:
+    if isinstance(code, CategoryEncoding):
         return _call("Category", code.column, labels=code.labels, flag=code.flags_missing or None)
     scaling = {"center": code.center, "scale": code.scale, "fill": code.fill}
-    if not isinstance(code, NumberCode):
+    if not isinstance(code, NumberEncoding):
         return _call("Array", code.column, width=code.width, **scaling)
     return _call(
         code.kind.capitalize(),
@@ -133,7 +133,7 @@ def _input(code: InputCode) -> str:
     )
 
 
-def _target(model: Model, target: Target) -> str:
+def _target(model: Model, target: ExportedTarget) -> str:
     code, head = target.code, target.head
     output = [each.node for each in model.plan.heads].index(head.node)
     if not code.classes:

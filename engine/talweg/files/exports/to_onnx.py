@@ -7,7 +7,13 @@ from onnx import TensorProto, helper
 
 from talweg.data.wording import quoted
 from talweg.files.exports import onnx_inputs
-from talweg.files.exports.common import Exported, Target, inner_nodes, targets_of, value_names
+from talweg.files.exports.common import (
+    Exported,
+    ExportedTarget,
+    inner_nodes,
+    targets_of,
+    value_names,
+)
 from talweg.files.exports.onnx_graph import OnnxGraph
 from talweg.network.kinds.terms import BIASES, WEIGHTS
 from talweg.training import Model
@@ -74,7 +80,7 @@ def _network(graph: OnnxGraph, model: Model, inputs: str) -> dict[int, str]:
     return {node_id: values[name] for node_id, name in names.items() if name in values}
 
 
-def _amount(graph: OnnxGraph, h: str, target: Target) -> None:
+def _amount(graph: OnnxGraph, h: str, target: ExportedTarget) -> None:
     scaled = graph("Mul", _unit(graph, h, target.unit), target.code.scale)
     amounts = graph("Add", scaled, target.code.center)
     for operator, edge in (("Max", target.code.floor), ("Min", target.code.ceiling)):
@@ -82,7 +88,7 @@ def _amount(graph: OnnxGraph, h: str, target: Target) -> None:
     graph("Identity", amounts, out=f"prediction{target.suffix}")
 
 
-def _classes(graph: OnnxGraph, h: str, target: Target) -> None:
+def _classes(graph: OnnxGraph, h: str, target: ExportedTarget) -> None:
     """As `Head.decide` and `Head.probabilities`."""
     low, units = target.head.low, np.array([1], np.int64)
     shares = graph("Min", graph("Max", graph("Div", graph("Sub", h, low), 1 - low), 0), 1)

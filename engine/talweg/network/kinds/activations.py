@@ -9,7 +9,7 @@ from pydantic import Field
 from talweg.network.kinds import terms
 from talweg.network.kinds.base import Gradients, Kind, Ports
 from talweg.network.kinds.terms import Term
-from talweg.network.tape import Tape
+from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 
@@ -21,10 +21,10 @@ class Activation(Kind):
     suited_initial: ClassVar[Literal["lecun", "glorot", "he"]] = "lecun"
     passes_gradient: ClassVar[bool] = True
 
-    def apply(self, do: Tape, s: Array, x: Array) -> None:
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
         raise NotImplementedError
 
-    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
+    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
         """Records θ′(s), given also x = θ(s)."""
         raise NotImplementedError
 
@@ -35,20 +35,20 @@ class Activation(Kind):
     def export(self, *inputs: Term) -> Term:
         return self.term(inputs[0])
 
-    def forward(self, do: Tape, ports: Ports) -> None:
-        self.apply(do, ports.inputs[0], ports.output)
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        self.apply(tape, ports.inputs[0], ports.output)
 
-    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         if (delta := gradients.inputs[0]) is not None:
-            self.slope(do, ports.inputs[0], ports.output, delta)
-            do(np.multiply, delta, gradients.output, out=delta)
+            self.slope(tape, ports.inputs[0], ports.output, delta)
+            tape(np.multiply, delta, gradients.output, out=delta)
 
     def curve(self, signals: Array) -> Array:
         """θ at each of some signals, for drawing."""
-        do, values = Tape(np.float64), np.empty(signals.shape)
-        self.apply(do, signals, values)
+        tape, values = Tape(np.float64), np.empty(signals.shape)
+        self.apply(tape, signals, values)
         with np.errstate(all="ignore"):
-            do.play()
+            tape.play()
         return values
 
 
@@ -61,12 +61,12 @@ class Tanh(Activation):
     bounds = (-1, 1)
     suited_initial = "glorot"
 
-    def apply(self, do: Tape, s: Array, x: Array) -> None:
-        do(np.tanh, s, out=x)
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        tape(np.tanh, s, out=x)
 
-    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
-        do(np.multiply, x, x, out=out)
-        do(np.subtract, 1, out, out=out)
+    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
+        tape(np.multiply, x, x, out=out)
+        tape(np.subtract, 1, out, out=out)
 
     def term(self, s: Term) -> Term:
         return terms.tanh(s)
@@ -84,14 +84,14 @@ class ReLU(Activation):
     bounds = (0, math.inf)
     suited_initial = "he"
 
-    def apply(self, do: Tape, s: Array, x: Array) -> None:
-        do(np.maximum, s, 0, out=x)
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        tape(np.maximum, s, 0, out=x)
 
-    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
+    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
         if x.size < 2048:  # slower for each value, but quicker to start
-            do(np.sign, x, out=out)
+            tape(np.sign, x, out=out)
         else:
-            do(np.greater, x, 0, out=out)
+            tape(np.greater, x, 0, out=out)
 
     def term(self, s: Term) -> Term:
         return terms.maximum(s, 0)
@@ -109,15 +109,15 @@ class Sigmoid(Activation):
     bounds = (0, 1)
     suited_initial = "glorot"
 
-    def apply(self, do: Tape, s: Array, x: Array) -> None:
-        do(np.negative, s, out=x)
-        do(np.exp, x, out=x)  # an overflow gives 1 / inf = 0, which is right
-        do(np.add, x, 1, out=x)
-        do(np.divide, 1, x, out=x)
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        tape(np.negative, s, out=x)
+        tape(np.exp, x, out=x)  # an overflow gives 1 / inf = 0, which is right
+        tape(np.add, x, 1, out=x)
+        tape(np.divide, 1, x, out=x)
 
-    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
-        do(np.subtract, 1, x, out=out)
-        do(np.multiply, out, x, out=out)
+    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
+        tape(np.subtract, 1, x, out=out)
+        tape(np.multiply, out, x, out=out)
 
     def term(self, s: Term) -> Term:
         return 1 / (1 + terms.exp(-s))
@@ -134,16 +134,16 @@ class Softmax(Activation):
     formula = "θ(s)ᵢ = exp(sᵢ) / Σⱼ exp(sⱼ)"
     bounds = (0, 1)
 
-    def apply(self, do: Tape, s: Array, x: Array) -> None:
-        do(np.subtract, s, do.over_units(np.maximum, s), out=x)
-        do(np.exp, x, out=x)
-        do(np.divide, x, do.over_units(np.add, x), out=x)
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        tape(np.subtract, s, tape.over_units(np.maximum, s), out=x)
+        tape(np.exp, x, out=x)
+        tape(np.divide, x, tape.over_units(np.add, x), out=x)
 
-    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         if (delta := gradients.inputs[0]) is not None:  # x (g − Σ x g)
-            do(np.multiply, ports.output, gradients.output, out=delta)
-            do(np.subtract, gradients.output, do.over_units(np.add, delta), out=delta)
-            do(np.multiply, delta, ports.output, out=delta)
+            tape(np.multiply, ports.output, gradients.output, out=delta)
+            tape(np.subtract, gradients.output, tape.over_units(np.add, delta), out=delta)
+            tape(np.multiply, delta, ports.output, out=delta)
 
     def curve(self, signals: Array) -> Array:
         """One unit's share beside a second unit whose signal is 0."""
@@ -165,13 +165,13 @@ class LeakyReLU(Activation):
     formula = "θ(s) = max(leak · s, s)"
     suited_initial = "he"
 
-    def apply(self, do: Tape, s: Array, x: Array) -> None:
-        do(np.multiply, s, self.leak, out=x)
-        do(np.maximum, s, x, out=x)
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        tape(np.multiply, s, self.leak, out=x)
+        tape(np.maximum, s, x, out=x)
 
-    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
-        do(np.greater, s, 0, out=out)
-        do(np.maximum, out, self.leak, out=out)
+    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
+        tape(np.greater, s, 0, out=out)
+        tape(np.maximum, out, self.leak, out=out)
 
     def term(self, s: Term) -> Term:
         return terms.maximum(s, self.leak * s)
@@ -189,14 +189,14 @@ class ELU(Activation):
     bounds = (-1, math.inf)
     suited_initial = "he"
 
-    def apply(self, do: Tape, s: Array, x: Array) -> None:
-        do(np.minimum, s, 0, out=x)
-        do(np.expm1, x, out=x)
-        do(np.maximum, s, x, out=x)
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        tape(np.minimum, s, 0, out=x)
+        tape(np.expm1, x, out=x)
+        tape(np.maximum, s, x, out=x)
 
-    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
-        do(np.minimum, x, 0, out=out)
-        do(np.add, out, 1, out=out)
+    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
+        tape(np.minimum, x, 0, out=out)
+        tape(np.add, out, 1, out=out)
 
     def term(self, s: Term) -> Term:
         return terms.maximum(s, terms.exp(terms.minimum(s, 0)) - 1)
@@ -213,14 +213,14 @@ class Gaussian(Activation):
     formula = "θ(s) = exp(−s²)"
     bounds = (0, 1)
 
-    def apply(self, do: Tape, s: Array, x: Array) -> None:
-        do(np.multiply, s, s, out=x)
-        do(np.negative, x, out=x)
-        do(np.exp, x, out=x)
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        tape(np.multiply, s, s, out=x)
+        tape(np.negative, x, out=x)
+        tape(np.exp, x, out=x)
 
-    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
-        do(np.multiply, s, x, out=out)
-        do(np.multiply, out, -2, out=out)
+    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
+        tape(np.multiply, s, x, out=out)
+        tape(np.multiply, out, -2, out=out)
 
     def term(self, s: Term) -> Term:
         return terms.exp(-s * s)
@@ -233,11 +233,11 @@ class Linear(Activation):
     summary = "Passes the signal on unchanged."
     formula = "θ(s) = s"
 
-    def apply(self, do: Tape, s: Array, x: Array) -> None:
-        do.copy(s, out=x)
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        tape.copy(s, out=x)
 
-    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
-        do.copy(np.ones(()), out=out)
+    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
+        tape.copy(np.ones(()), out=out)
 
     def term(self, s: Term) -> Term:
         return s
@@ -248,8 +248,8 @@ class Threshold(Activation):
 
     passes_gradient = False
 
-    def slope(self, do: Tape, s: Array, x: Array, out: Array) -> None:
-        do.copy(np.zeros(()), out=out)
+    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
+        tape.copy(np.zeros(()), out=out)
 
 
 class Sign(Threshold):
@@ -260,10 +260,10 @@ class Sign(Threshold):
     formula = "θ(s) = +1 if s > 0, else −1"
     bounds = (-1, 1)
 
-    def apply(self, do: Tape, s: Array, x: Array) -> None:
-        do(np.greater, s, 0, out=x)
-        do(np.multiply, x, 2, out=x)
-        do(np.subtract, x, 1, out=x)
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        tape(np.greater, s, 0, out=x)
+        tape(np.multiply, x, 2, out=x)
+        tape(np.subtract, x, 1, out=x)
 
     def term(self, s: Term) -> Term:
         return 2 * terms.maximum(terms.sign(s), 0) - 1
@@ -277,8 +277,8 @@ class Step(Threshold):
     formula = "θ(s) = 1 if s > 0, else 0"
     bounds = (0, 1)
 
-    def apply(self, do: Tape, s: Array, x: Array) -> None:
-        do(np.greater, s, 0, out=x)
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        tape(np.greater, s, 0, out=x)
 
     def term(self, s: Term) -> Term:
         return terms.maximum(terms.sign(s), 0)

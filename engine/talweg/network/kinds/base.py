@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from talweg.network.kinds.terms import Term
-from talweg.network.tape import Tape
+from talweg.runtime.tape import Tape
 from talweg.values import Array, Value
 
 KINDS: dict[str, type["Kind"]] = {}
@@ -63,10 +63,10 @@ class Kind(Value):
         """The output's width. Raises GraphError, in plain words, if the inputs do not fit."""
         return inputs[0]
 
-    def forward(self, do: Tape, ports: Ports) -> None:
+    def forward(self, tape: Tape, ports: Ports) -> None:
         """Records how the output follows from the inputs."""
 
-    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         """Records how the wanted gradients follow from the output's, overwriting them."""
 
     def export(self, *inputs: Term) -> Term:

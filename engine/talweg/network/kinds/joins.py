@@ -11,7 +11,7 @@ import numpy as np
 from talweg.errors import GraphError
 from talweg.network.kinds.base import Gradients, Kind, Ports
 from talweg.network.kinds.terms import Term, concatenate
-from talweg.network.tape import Tape
+from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 
@@ -29,10 +29,10 @@ class Join(Kind):
         return inputs[0]
 
 
-def _fold(do: Tape, function: np.ufunc, operands: Sequence[Array], out: Array) -> None:
-    do(function, operands[0], operands[1], out=out)
+def _fold(tape: Tape, function: np.ufunc, operands: Sequence[Array], out: Array) -> None:
+    tape(function, operands[0], operands[1], out=out)
     for operand in operands[2:]:
-        do(function, out, operand, out=out)
+        tape(function, out, operand, out=out)
 
 
 class Add(Join):
@@ -42,13 +42,13 @@ class Add(Join):
     summary = "Adds branches of equal width, unit by unit, as in a skip connection."
     formula = "x = a + b"
 
-    def forward(self, do: Tape, ports: Ports) -> None:
-        _fold(do, np.add, ports.inputs, ports.output)
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        _fold(tape, np.add, ports.inputs, ports.output)
 
-    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         for gradient in gradients.inputs:
             if gradient is not None:
-                do.copy(gradients.output, out=gradient)
+                tape.copy(gradients.output, out=gradient)
 
     def export(self, *inputs: Term) -> Term:
         return reduce(operator.add, inputs)
@@ -61,14 +61,14 @@ class Multiply(Join):
     summary = "Multiplies branches of equal width, unit by unit, as in a gate."
     formula = "x = a · b"
 
-    def forward(self, do: Tape, ports: Ports) -> None:
-        _fold(do, np.multiply, ports.inputs, ports.output)
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        _fold(tape, np.multiply, ports.inputs, ports.output)
 
-    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         for index, gradient in enumerate(gradients.inputs):
             if gradient is not None:
                 others = ports.inputs[:index] + ports.inputs[index + 1 :]
-                _fold(do, np.multiply, [gradients.output, *others], gradient)
+                _fold(tape, np.multiply, [gradients.output, *others], gradient)
 
     def export(self, *inputs: Term) -> Term:
         return reduce(operator.mul, inputs)
@@ -85,14 +85,14 @@ class Concatenate(Join):
     def width(self, inputs: Sequence[int]) -> int:
         return sum(inputs)
 
-    def forward(self, do: Tape, ports: Ports) -> None:
+    def forward(self, tape: Tape, ports: Ports) -> None:
         for value, place in zip(ports.inputs, _places(ports, ports.output), strict=True):
-            do.copy(value, out=place)
+            tape.copy(value, out=place)
 
-    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         for gradient, place in zip(gradients.inputs, _places(ports, gradients.output), strict=True):
             if gradient is not None:
-                do.copy(place, out=gradient)
+                tape.copy(place, out=gradient)
 
     def export(self, *inputs: Term) -> Term:
         return concatenate(*inputs)

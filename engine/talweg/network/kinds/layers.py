@@ -10,7 +10,7 @@ from pydantic import Field
 from talweg.network.kinds.base import Gradients, Kind, Ports
 from talweg.network.kinds.terms import BIASES, WEIGHTS, Term
 from talweg.network.losses import LOSS_TITLES, LossName
-from talweg.network.tape import Tape
+from talweg.runtime.tape import Tape
 from talweg.values import choices
 
 MAX_UNITS = 16_384
@@ -83,14 +83,14 @@ class Dense(Kind):
     def width(self, inputs: Sequence[int]) -> int:
         return self.units
 
-    def forward(self, do: Tape, ports: Ports) -> None:
-        do.product(ports.weights.mT, ports.biased_inputs[0], out=ports.output)
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        tape.product(ports.weights.mT, ports.biased_inputs[0], out=ports.output)
 
-    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         if gradients.weights is not None:
-            do.product(ports.biased_inputs[0], gradients.output.T, out=gradients.weights)
+            tape.product(ports.biased_inputs[0], gradients.output.T, out=gradients.weights)
         if gradients.inputs[0] is not None:
-            do.product(ports.weights[1:], gradients.output, out=gradients.inputs[0])
+            tape.product(ports.weights[1:], gradients.output, out=gradients.inputs[0])
 
     def export(self, *inputs: Term) -> Term:
         return inputs[0] @ WEIGHTS + BIASES
@@ -114,21 +114,21 @@ class Dropout(Kind):
     summary = "Blanks random values while training, against overfitting. Off when predicting."
     formula = "x = s / (1 − rate), or 0 with probability rate"
 
-    def forward(self, do: Tape, ports: Ports) -> None:
+    def forward(self, tape: Tape, ports: Ports) -> None:
         if ports.random is None:
-            do.copy(ports.inputs[0], out=ports.output)
+            tape.copy(ports.inputs[0], out=ports.output)
             return
-        mask = do.buffer(ports.output)
+        mask = tape.buffer(ports.output)
         ports.kept.append(mask)
-        do.steps.append(partial(ports.random.random, dtype=mask.dtype, out=mask))
-        do(np.greater_equal, mask, self.rate, out=mask)
-        do(np.multiply, mask, 1 / (1 - self.rate), out=mask)
-        do(np.multiply, ports.inputs[0], mask, out=ports.output)
+        tape.steps.append(partial(ports.random.random, dtype=mask.dtype, out=mask))
+        tape(np.greater_equal, mask, self.rate, out=mask)
+        tape(np.multiply, mask, 1 / (1 - self.rate), out=mask)
+        tape(np.multiply, ports.inputs[0], mask, out=ports.output)
 
-    def backward(self, do: Tape, ports: Ports, gradients: Gradients) -> None:
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         if gradients.inputs[0] is not None:
             mask = ports.kept[0] if ports.kept else 1.0
-            do(np.multiply, gradients.output, mask, out=gradients.inputs[0])
+            tape(np.multiply, gradients.output, mask, out=gradients.inputs[0])
 
     def export(self, *inputs: Term) -> Term:
         return inputs[0]

@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from talweg.network import Plan
-from talweg.pulse import Pulse
-from talweg.training.examples import Examples
-from talweg.training.objective import Differentiator, Evaluator
+from talweg.progress import Progress
+from talweg.runtime.examples import Examples
+from talweg.runtime.objective import Differentiator, Evaluator
 from talweg.training.optimizers.line_search import Bracket
 from talweg.values import Array
 
@@ -16,7 +16,7 @@ OPTIMIZERS: dict[str, type["Optimizer"]] = {}
 """Every optimizer by its name in files. Defining one registers it."""
 
 
-class Landscape:
+class Objective:
     """E_aug = E_in + (λ / N) Σ w², as a function of the trainable weights."""
 
     def __init__(
@@ -25,12 +25,12 @@ class Landscape:
         weights: Array,
         examples: Examples,
         random: np.random.Generator | None,
-        pulse: Pulse,
+        progress: Progress,
     ) -> None:
-        self.plan, self.examples, self._pulse = plan, examples, pulse
+        self.plan, self.examples, self._progress = plan, examples, progress
         self._all_weights = weights
         self.weights = weights[: plan.trainable]
-        self.differentiate = Differentiator(plan, weights, examples, random, pulse)
+        self.differentiate = Differentiator(plan, weights, examples, random, progress)
         self.gradient = self.differentiate.gradient[: plan.trainable]
         self.decay: Array | None = None  # 2 λ / N for each weight that decays
         self.extra_passes = 0  # over all rows, beyond the one that every epoch makes
@@ -48,7 +48,7 @@ class Landscape:
 
     def error(self, weights: Array) -> float:
         """E_aug at other weights; infinite where it overflows."""
-        self._pulse()
+        self._progress()
         self.extra_passes += 1
         trial, evaluator = self._trial
         trial[: len(weights)] = weights
@@ -60,7 +60,7 @@ class Landscape:
     @cached_property
     def _trial(self) -> tuple[Array, Evaluator]:
         weights = self._all_weights.copy()
-        return weights, Evaluator(self.plan, weights, self.examples, self._pulse)
+        return weights, Evaluator(self.plan, weights, self.examples, self._progress)
 
 
 class Optimizer:
@@ -81,8 +81,8 @@ class Optimizer:
         if "name" in vars(cls):
             OPTIMIZERS[cls.name] = cls
 
-    def __init__(self, landscape: Landscape, options: dict[str, float]) -> None:
-        self.landscape = landscape
+    def __init__(self, objective: Objective, options: dict[str, float]) -> None:
+        self.objective = objective
         self.options = options
         self.restart()
 
@@ -114,5 +114,5 @@ class Optimizer:
     def step(self, batch: Array, rate: float) -> None:
         raise NotImplementedError
 
-    def landscape_changed(self) -> None:
+    def objective_changed(self) -> None:
         """Forgets whatever was learned about the error under another weight decay."""

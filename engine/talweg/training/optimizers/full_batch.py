@@ -5,7 +5,7 @@ import numpy as np
 from talweg.network import Plan
 from talweg.network.kinds import Dropout
 from talweg.training.optimizers.base import Optimizer
-from talweg.training.optimizers.line_search import Trial, bracket, narrow
+from talweg.training.optimizers.line_search import Probe, bracket, narrow
 from talweg.values import Array
 
 
@@ -23,20 +23,20 @@ class FullBatch(Optimizer):
                 )
         return ""
 
-    def landscape_changed(self) -> None:
+    def objective_changed(self) -> None:
         self.restart()
 
     def search(self, direction: Array, guess: float) -> float:
         """The rate that gives the least error along a direction, or 0 if none lowers it."""
-        weights = self.landscape.weights
+        weights = self.objective.weights
 
         def error(rate: float) -> float:
-            return self.landscape.error(weights + rate * direction)
+            return self.objective.error(weights + rate * direction)
 
         if (around := bracket(error, error(0), guess)) is None:
             return 0
         best = narrow(error, around).rate
-        low, middle, high = (Trial(trial.rate / best, trial.error) for trial in around)
+        low, middle, high = (Probe(trial.rate / best, trial.error) for trial in around)
         self.searched = low, middle, high
         return best
 
@@ -52,10 +52,10 @@ class VariableRate(FullBatch):
         return {"factor": np.ones(())}  # η over the learning rate in the settings
 
     def step(self, batch: Array, rate: float) -> None:
-        weights, factor = self.landscape.weights, self.state["factor"]
-        trial = weights - rate * factor * self.landscape.full_gradient()
+        weights, factor = self.objective.weights, self.state["factor"]
+        trial = weights - rate * factor * self.objective.full_gradient()
         self.converged = np.array_equal(trial, weights)
-        if self.landscape.error(trial) < self.landscape.error(weights):
+        if self.objective.error(trial) < self.objective.error(weights):
             weights[:] = trial
             factor *= self.options["rate_growth"]
         else:
@@ -72,11 +72,11 @@ class SteepestDescent(FullBatch):
         return {"rate": np.full((), self.default_rate)}  # the last one, as the next first guess
 
     def step(self, batch: Array, rate: float) -> None:
-        direction = -self.landscape.full_gradient()
+        direction = -self.objective.full_gradient()
         rate = self.search(direction, float(self.state["rate"]))
         self.converged = not rate
         if rate:
-            self.landscape.weights += rate * direction
+            self.objective.weights += rate * direction
             self.state["rate"][()] = rate
 
 
@@ -90,11 +90,11 @@ class ConjugateGradients(FullBatch):
     title = "Conjugate gradients"
 
     def start(self) -> dict[str, Array]:
-        zeros = np.zeros_like(self.landscape.weights)
+        zeros = np.zeros_like(self.objective.weights)
         return {"rate": np.full((), self.default_rate), "gradient": zeros, "direction": zeros + 0}
 
     def step(self, batch: Array, rate: float) -> None:
-        gradient, before = self.landscape.full_gradient(), self.state["gradient"]
+        gradient, before = self.objective.full_gradient(), self.state["gradient"]
         norm, guess = float(before @ before), float(self.state["rate"])
         mu = max(0.0, float(gradient @ (gradient - before)) / norm) if norm else 0.0
         direction = mu * self.state["direction"] - gradient
@@ -104,7 +104,7 @@ class ConjugateGradients(FullBatch):
             rate = self.search(direction, guess)
         self.converged = not rate
         if rate:
-            self.landscape.weights += rate * direction
+            self.objective.weights += rate * direction
             self.state.update(rate=np.array(rate), gradient=gradient, direction=direction)
 
 
@@ -116,7 +116,7 @@ class LBFGS(FullBatch):
     memory = 10
 
     def start(self) -> dict[str, Array]:
-        size = len(self.landscape.weights)
+        size = len(self.objective.weights)
         return {
             "steps": np.zeros((self.memory, size)),  # s, the newest first; unused rows are zero
             "changes": np.zeros((self.memory, size)),  # y, the gradient's change over each
@@ -125,7 +125,7 @@ class LBFGS(FullBatch):
         }
 
     def step(self, batch: Array, rate: float) -> None:
-        gradient = self.landscape.full_gradient()
+        gradient = self.objective.full_gradient()
         steps, changes = self.state["steps"], self.state["changes"]
         s, y = self.state["step"], gradient - self.state["gradient"]
         if s @ y > 1e-10 * (y @ y):  # other pairs would make the estimate indefinite
@@ -137,16 +137,16 @@ class LBFGS(FullBatch):
             rate = self.search(direction, self.default_rate)
         self.converged = not rate
         if rate:
-            self.landscape.weights += rate * direction
+            self.objective.weights += rate * direction
             self.state.update(
                 steps=steps, changes=changes, step=rate * direction, gradient=gradient
             )
 
     def _full_step_or_search(self, direction: Array, gradient: Array) -> float:
-        weights, promised = self.landscape.weights, -float(direction @ gradient)
+        weights, promised = self.objective.weights, -float(direction @ gradient)
         if not promised > 0:
             return 0
-        gained = self.landscape.error(weights) - self.landscape.error(weights + direction)
+        gained = self.objective.error(weights) - self.objective.error(weights + direction)
         # Goldstein's conditions: on a parabola, the best step gains half of what the slope says.
         return 1 if 0.01 < gained / promised < 0.95 else self.search(direction, 1)
 

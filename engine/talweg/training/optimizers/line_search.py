@@ -10,33 +10,33 @@ _MOST_NARROWINGS = 12
 _TOLERANCE = 0.01
 
 
-class Trial(NamedTuple):
+class Probe(NamedTuple):
     rate: float
     error: float
 
 
-Bracket = tuple[Trial, Trial, Trial]
+Bracket = tuple[Probe, Probe, Probe]
 """η₁ < η₂ < η₃, with the error at η₂ below that at η₁ and not above that at η₃."""
 
 
 def bracket(error: Callable[[float], float], start: float, guess: float) -> Bracket | None:
     """Brackets a minimum, given the error at 0. None if no step lowers the error."""
-    low, middle = Trial(0, start), Trial(guess, error(guess))
+    low, middle = Probe(0, start), Probe(guess, error(guess))
     if middle.error >= start:
         for _ in range(_MOST_RESIZES):
-            high, middle = middle, Trial(middle.rate / 2, error(middle.rate / 2))
+            high, middle = middle, Probe(middle.rate / 2, error(middle.rate / 2))
             if middle.error < start:
                 return low, middle, high
         return None
     for _ in range(_MOST_RESIZES):
-        high = Trial(2 * middle.rate, error(2 * middle.rate))
+        high = Probe(2 * middle.rate, error(2 * middle.rate))
         if high.error >= middle.error:
             break
         low, middle = middle, high
     return low, middle, high
 
 
-def narrow(error: Callable[[float], float], around: Bracket) -> Trial:
+def narrow(error: Callable[[float], float], around: Bracket) -> Probe:
     """The best point in a bracket: by parabolas, and golden sections where those do not help."""
     low, middle, high = around
     for attempt in range(_MOST_NARROWINGS):
@@ -48,7 +48,7 @@ def narrow(error: Callable[[float], float], around: Bracket) -> Trial:
         if on_middle or not low.rate < rate < high.rate:
             far = max(low.rate, high.rate, key=lambda end: abs(end - middle.rate))
             rate = middle.rate + _GOLDEN * (far - middle.rate)
-        trial = Trial(rate, error(rate))
+        trial = Probe(rate, error(rate))
         if trial.error < middle.error:
             low, high = (low, middle) if rate < middle.rate else (middle, high)
             middle = trial
@@ -57,7 +57,7 @@ def narrow(error: Callable[[float], float], around: Bracket) -> Trial:
     return middle
 
 
-def _vertex(low: Trial, middle: Trial, high: Trial) -> float:
+def _vertex(low: Probe, middle: Probe, high: Probe) -> float:
     """Where the parabola through three points turns; NaN if there is none."""
     left, right = middle.rate - low.rate, middle.rate - high.rate
     p, q = left * (middle.error - high.error), right * (middle.error - low.error)

@@ -42,18 +42,18 @@ class Perceptron(Optimizer):
 
     def start(self) -> dict[str, Array]:
         return {
-            "weights": self.landscape.weights.copy(),
-            "pocket_error": np.full((), self.landscape.error(self.landscape.weights)),
+            "weights": self.objective.weights.copy(),
+            "pocket_error": np.full((), self.objective.error(self.objective.weights)),
             "updates": np.zeros((), np.int64),
         }
 
     @cached_property
     def _signs(self) -> Array:
         """y for each class, (units, 2)."""
-        return np.where(self.landscape.plan.heads[0].codebook() == 1, 1.0, -1.0)
+        return np.where(self.objective.plan.heads[0].codebook() == 1, 1.0, -1.0)
 
     def step(self, batch: Array, rate: float) -> None:
-        examples, state = self.landscape.examples, self.state
+        examples, state = self.objective.examples, self.state
         x, y = examples.inputs[batch[0]], self._signs[:, examples.answers[0][batch[0]]]
         wrong = (x @ state["weights"].reshape(len(x), -1) > 0) != (y > 0)
         if wrong.any():
@@ -68,6 +68,6 @@ class Perceptron(Optimizer):
         self.converged = not state["pocket_error"]
 
     def _judge(self, weights: Array) -> None:
-        if (error := self.landscape.error(weights)) < self.state["pocket_error"]:
-            self.landscape.weights[:] = weights
+        if (error := self.objective.error(weights)) < self.state["pocket_error"]:
+            self.objective.weights[:] = weights
             self.state["pocket_error"][()] = error

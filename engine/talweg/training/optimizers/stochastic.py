@@ -5,8 +5,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from talweg.cores import VECTOR, Step, both, first_part
-from talweg.network.tape import Tape, aligned
+from talweg.runtime.parallel import VECTOR, Task, both, first_part
+from talweg.runtime.tape import Tape, aligned
 from talweg.training.optimizers.base import Optimizer
 from talweg.values import Array
 
@@ -22,7 +22,7 @@ class Stochastic(Optimizer):
     dtype = np.float32
 
     def step(self, batch: Array, rate: float) -> None:
-        in_two = self.landscape.differentiate.in_parts(batch)
+        in_two = self.objective.differentiate.in_parts(batch)
         count = self.state["steps"][()] = int(self.state["steps"]) + 1
         self.set_factors(rate, count)
         for step in self._updates.get(in_two) or self._compile(in_two):
@@ -30,17 +30,17 @@ class Stochastic(Optimizer):
         if count % _FLUSH_EVERY == 0:
             # Averages and decayed weights of inputs that are mostly zero sink into subnormal
             # numbers, which many processors handle a hundred times more slowly.
-            decayed = [] if self.landscape.decay is None else [self.landscape.weights]
+            decayed = [] if self.objective.decay is None else [self.objective.weights]
             for values in (*self.state.values(), *decayed):
                 if values.ndim:
                     np.multiply(values, np.abs(values) > _NEGLIGIBLE, values)
 
-    def landscape_changed(self) -> None:
+    def objective_changed(self) -> None:
         self._updates.clear()
 
     def zeroed(self, *names: str) -> dict[str, Array]:
         """A state of no steps, with a running sum for each weight under each name."""
-        weights = self.landscape.weights
+        weights = self.objective.weights
         sums = {name: aligned(weights.shape, weights.dtype) for name in names}
         return {"steps": np.zeros((), np.int64), **sums}
 
@@ -48,21 +48,21 @@ class Stochastic(Optimizer):
         """Sets `factors`, the numbers in the recorded update that change from step to step."""
         raise NotImplementedError
 
-    def record(self, do: Tape, w: Array, g: Array, piece: slice) -> None:
+    def record(self, tape: Tape, w: Array, g: Array, piece: slice) -> None:
         """Records the update of one piece of the weights. It may overwrite g."""
         raise NotImplementedError
 
     @cached_property
     def factors(self) -> tuple[Array, Array]:
-        dtype = self.landscape.weights.dtype
+        dtype = self.objective.weights.dtype
         return np.zeros((), dtype), np.zeros((), dtype)
 
     @cached_property
-    def _updates(self) -> dict[bool, list[Step]]:
+    def _updates(self) -> dict[bool, list[Task]]:
         return {}
 
-    def _compile(self, in_two: bool) -> list[Step]:
-        size = len(self.landscape.weights)
+    def _compile(self, in_two: bool) -> list[Task]:
+        size = len(self.objective.weights)
         cut = first_part(size, size * _WORK_A_WEIGHT)
         first = self._recorded(0, cut, in_two)
         self._updates[in_two] = first.steps
@@ -72,19 +72,19 @@ class Stochastic(Optimizer):
         return self._updates[in_two]
 
     def _recorded(self, start: int, stop: int, in_two: bool) -> Tape:
-        landscape, do = self.landscape, Tape(self.landscape.weights.dtype)
+        objective, tape = self.objective, Tape(self.objective.weights.dtype)
         size = VECTOR * math.ceil((stop - start) / math.ceil((stop - start) / _PIECE) / VECTOR)
-        spare = aligned((size,), do.dtype)
+        spare = aligned((size,), tape.dtype)
         for first in range(start, stop, size):
             piece = slice(first, min(first + size, stop))
-            w, g = landscape.weights[piece], landscape.gradient[piece]
+            w, g = objective.weights[piece], objective.gradient[piece]
             if in_two:  # added here, while the piece is in the cache
-                do(np.add, g, landscape.differentiate.second_part[piece], out=g)
-            if landscape.decay is not None:
-                do(np.multiply, w, landscape.decay[piece], out=spare[: len(w)])
-                do(np.add, g, spare[: len(w)], out=g)
-            self.record(do, w, g, piece)
-        return do
+                tape(np.add, g, objective.differentiate.second_part[piece], out=g)
+            if objective.decay is not None:
+                tape(np.multiply, w, objective.decay[piece], out=spare[: len(w)])
+                tape(np.add, g, spare[: len(w)], out=g)
+            self.record(tape, w, g, piece)
+        return tape
 
 
 class Adam(Stochastic):
@@ -108,19 +108,19 @@ class Adam(Stochastic):
         self.factors[0][()] = rate * mean_factor / root_factor
         self.factors[1][()] = self.epsilon / root_factor
 
-    def record(self, do: Tape, w: Array, g: Array, piece: slice) -> None:
+    def record(self, tape: Tape, w: Array, g: Array, piece: slice) -> None:
         m, v = self.state["mean"][piece], self.state["square"][piece]
         rate, epsilon = self.factors
-        do(np.multiply, m, self.beta1, out=m)
-        do(np.add, m, g, out=m)
-        do(np.multiply, g, g, out=g)
-        do(np.multiply, v, self.beta2, out=v)
-        do(np.add, v, g, out=v)
-        do(np.sqrt, v, out=g)
-        do(np.add, g, epsilon, out=g)
-        do(np.divide, m, g, out=g)
-        do(np.multiply, g, rate, out=g)
-        do(np.subtract, w, g, out=w)
+        tape(np.multiply, m, self.beta1, out=m)
+        tape(np.add, m, g, out=m)
+        tape(np.multiply, g, g, out=g)
+        tape(np.multiply, v, self.beta2, out=v)
+        tape(np.add, v, g, out=v)
+        tape(np.sqrt, v, out=g)
+        tape(np.add, g, epsilon, out=g)
+        tape(np.divide, m, g, out=g)
+        tape(np.multiply, g, rate, out=g)
+        tape(np.subtract, w, g, out=w)
 
 
 class GradientDescent(Stochastic):
@@ -137,11 +137,11 @@ class GradientDescent(Stochastic):
     def set_factors(self, rate: float, count: int) -> None:
         self.factors[0][()] = rate
 
-    def record(self, do: Tape, w: Array, g: Array, piece: slice) -> None:
+    def record(self, tape: Tape, w: Array, g: Array, piece: slice) -> None:
         v = g
         if momentum := self.options["momentum"]:
             v = self.state["velocity"][piece]
-            do(np.multiply, v, momentum, out=v)
-            do(np.add, v, g, out=v)
-        do(np.multiply, v, self.factors[0], out=g)
-        do(np.subtract, w, g, out=w)
+            tape(np.multiply, v, momentum, out=v)
+            tape(np.add, v, g, out=v)
+        tape(np.multiply, v, self.factors[0], out=g)
+        tape(np.subtract, w, g, out=w)

@@ -1,0 +1,108 @@
+"""Work that trains many times over, in the background."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from talweg.data import Dataset
+from talweg.errors import TalwegError
+from talweg.files import KeptRun
+from talweg.training import Design, Snapshot
+from talweg.training.experiments import Experiment, Swept, race, restarts, run_all, sweep
+from talweg.training.rate_finder import RateTrials, try_rates
+from talweg_app.controllers.training import Trainer
+from talweg_app.document.document import Document
+from talweg_app.workers import Worker
+
+
+class Experiments(QObject):
+    trials_changed = Signal()
+    began = Signal(str, str)  # rates, race, restarts or sweep; and what is being done
+
+    def __init__(self, document: Document, trainer: Trainer) -> None:
+        super().__init__(document)
+        self._document, self._trainer = document, trainer
+        self.worker = Worker("experiment", self)
+        self.trials: RateTrials | None = None
+        self.leader: Snapshot | None = None
+        self._may_choose = False  # whether the project had no model when these runs began
+        document.replaced.connect(self._forget)
+
+    def find_rate(self) -> None:
+        if dataset := self._trainer.ready(self.find_rate):
+            job = partial(try_rates, self._document.design, dataset)
+            self.worker.request(job, self._show_trials, self._document.refuse)
+            self.began.emit("rates", "Trying learning rates…")
+
+    def use_suggested_rate(self) -> None:
+        if self.trials and self.trials.suggestion:
+            design = self._document.design
+            training = design.training.replace(learning_rate=self.trials.suggestion)
+            self._document.edit("Change learning rate", design.replace(training=training))
+
+    def race(self) -> None:
+        self._run("race", "Racing the optimizers from the same start…", race)
+
+    def restart_from_seeds(self, count: int) -> None:
+        activity = f"Training from {count} seeds…"
+        self._run("restarts", activity, lambda design, _: restarts(design, count))
+
+    def sweep(self, setting: Swept) -> None:
+        activity = f"Sweeping the {setting.replace('_', ' ')}…"
+        self._run("sweep", activity, partial(sweep, setting=setting))
+
+    def _run(
+        self,
+        kind: str,
+        activity: str,
+        experiments_of: Callable[[Design, Dataset], list[Experiment]],
+    ) -> None:
+        """Each run joins the list as it ends, so that canceling loses only the one in hand."""
+        document = self._document
+        if not (dataset := self._trainer.ready(partial(self._run, kind, activity, experiments_of))):
+            return
+        try:
+            experiments = experiments_of(document.design, dataset)
+        except TalwegError as problem:
+            self._document.refuse(problem)
+            return
+        self._trainer.stop()
+        earlier = (
+            replace(run, shown=False, swept=None if kind == "sweep" else run.swept)
+            for run in document.project.runs
+        )
+        document.change(runs=tuple(earlier), current=None)
+        self.leader, self._may_choose = None, document.project.chosen is None
+        self.worker.request(
+            partial(run_all, experiments, dataset), self._keep, self._document.refuse
+        )
+        self.began.emit(kind, activity)
+
+    def _keep(self, result: tuple[Experiment, Snapshot]) -> None:
+        """The best so far is the current run, unless the user has turned to another."""
+        (experiment, snapshot), project = result, self._document.project
+        run = KeptRun(
+            experiment.name, snapshot, shown=experiment.swept is None, swept=experiment.swept
+        )
+        current, chosen = project.current, project.chosen or 0
+        leads = snapshot.kept_error < (self.leader.kept_error if self.leader else math.inf)
+        # A sweep's least training error is only its most overfitted run.
+        leads = leads and (snapshot.has_validation or not experiment.swept)
+        if leads and project.snapshot is self.leader and not self._trainer.running:
+            self._trainer.rewind(None)
+            is_ours = self.leader is None or project.runs[chosen].snapshot is self.leader
+            self.leader, current = snapshot, len(project.runs)
+            chosen = current if self._may_choose and is_ours else chosen
+        self._document.change(runs=(*project.runs, run), current=current, chosen=chosen)
+
+    def _show_trials(self, trials: RateTrials | None) -> None:
+        self.trials = trials
+        self.trials_changed.emit()
+
+    def _forget(self) -> None:
+        self.worker.cancel()
+        self.leader = None
+        self._show_trials(None)

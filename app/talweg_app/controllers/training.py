@@ -1,0 +1,272 @@
+"""Train, pause, step and reset, for the document's current run."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from talweg.data import Dataset
+from talweg.errors import TalwegError
+from talweg.network.plan import Weight
+from talweg.progress import Progress
+from talweg.training import Model, Run, Snapshot
+from talweg.training.history import Checkpoint
+from talweg.training.run import refusal, untrained
+from talweg_app.controllers.importing import Importer
+from talweg_app.document.document import Document
+from talweg_app.document.moment import Draft, Moment
+from talweg_app.workers import TrainingJob, Worker
+from talweg_app.workers import gui_priority as gui_priority
+
+_FRAME_MS = 44
+
+
+class Trainer(QObject):
+    """No run is ever thrown away here: a new one joins the project's list beside the old."""
+
+    changed = Signal()  # whether it is running, or which epoch is shown
+    started = Signal()
+
+    def __init__(self, document: Document, importer: Importer) -> None:
+        super().__init__(document)
+        self._document, self._importer = document, importer
+        self._worker, self._measuring = (
+            Worker("training", self),
+            Worker("weights set by hand", self),
+        )
+        self._by_hand: Snapshot | None = None
+        self._job: TrainingJob | None = None
+        self._has_entry = False  # whether the stint's run is in the project's list yet
+        self._origin = ""
+        self._collected: Snapshot | None = None
+        self._pace: float | None = None
+        self._when_ready: Callable[[], None] | None = None
+        self._key = document.design.data_key
+        self._rewound: Checkpoint | None = None
+        self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._frames.timeout.connect(self._collect)
+        self._worker.busy_changed.connect(self._worker_changed)
+        document.design_changed.connect(self._follow_design)
+        document.replaced.connect(self._abandon)
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    @property
+    def moment(self) -> Moment:
+        document = self._document
+        project, snapshot = document.project, document.snapshot
+        others = tuple(
+            (index, run)
+            for index, run in enumerate(project.runs)
+            if run.shown and run.snapshot is not snapshot
+        )
+        name = project.runs[project.current].name if project.current is not None else ""
+        design, dataset = document.design, document.data.dataset
+        fits = (
+            snapshot is not None
+            and snapshot.design.graph.structure_key == design.graph.structure_key
+        )
+        draft = None
+        if not (fits or document.report.errors):
+            settings = design.training
+            draft = Draft(
+                design, (design.graph.structure_key, settings.seed, settings.balance_classes)
+            )
+        has_data = bool(
+            project.chosen_run and project.chosen_run.snapshot.design.data_key == design.data_key
+        )
+        live, rewound, full_speed = self.running, self._rewound, self.running and not self._pace
+        return Moment(
+            dataset,
+            snapshot,
+            live,
+            rewound,
+            name,
+            others,
+            fits,
+            draft,
+            full_speed,
+            project.chosen_run,
+            has_data,
+        )
+
+    @property
+    def resumable(self) -> Snapshot | None:
+        """The run that Train would go on with, under the design's limits."""
+        snapshot, design = self._document.snapshot, self._document.design
+        if snapshot and snapshot.can_follow(design):
+            return snapshot.limited_by(design.training)
+        return None
+
+    def obstacle(self) -> str:
+        """Why Train cannot start, or ""."""
+        document = self._document
+        if document.data.problem:
+            return str(document.data.problem)
+        if reason := document.report.refusal(document.graph):
+            return reason
+        dataset, design = document.data.dataset, document.design
+        return refusal(design.plan(dataset.encoder), design.training) if dataset else ""
+
+    def set_pace(self, pace: float | None) -> None:
+        """Epochs a second, or None for full speed. It never changes the numbers."""
+        self._pace = pace
+        if self._job:
+            self._job.pace = pace
+
+    def train(self, *, once: bool = False) -> None:
+        """Goes on with the current run if it fits the design, and otherwise starts a new one."""
+        document = self._document
+        if self.running or not (dataset := self.ready(partial(self.train, once=once))):
+            return
+        before = self.resumable
+        if before and before.halt:
+            before = None
+        elif before and before.ending:
+            extended = before.extended(document.design.training)
+            document.edit("Train more", document.design.replace(training=extended))
+            before = self.resumable
+        begin = partial(Run.following, document.design, dataset, before)
+        self._start(begin, continues=before is not None, once=once)
+
+    def pause(self) -> None:
+        self._when_ready = None
+        if self._job:
+            self._job.pause()
+
+    def stop(self) -> None:
+        """Pauses at once, at the last epoch that was published."""
+        self._collect()
+        self._abandon()
+
+    def reset(self) -> None:
+        """Sets the current run aside, so that Train starts from fresh weights."""
+        self.stop()
+        self._document.change(current=None)
+
+    def restart(self) -> None:
+        self.reset()
+        self.train()
+
+    def rewind(self, epoch: float | None) -> None:
+        """Shows the checkpoint nearest an epoch, or with None the present. The run is untouched."""
+        snapshot = self._document.snapshot
+        point = snapshot.checkpoint_near(epoch) if snapshot and epoch is not None else None
+        if point and self.running and snapshot and point.epoch == snapshot.epoch:
+            point = None  # dragged to the end of a live run, it keeps up again
+        if (point and point.epoch) != (self._rewound and self._rewound.epoch):
+            self._rewound = point
+            self.changed.emit()
+
+    def branch(self) -> None:
+        """Starts a new run from the weights that are shown, under the design as it now is."""
+        moment = self.moment
+        if moment.snapshot and (point := moment.checkpoint):
+            self.start_from(moment.snapshot.model(point), f"from epoch {point.epoch:,}")
+        else:
+            self._document.refused.emit("There is no run on this data and target to branch from.")
+
+    def start_from(self, model: Model, origin: str) -> None:
+        """The current run stays in sight beside the new one."""
+        document = self._document
+        if dataset := self.ready(partial(self.start_from, model, origin)):
+            if model.encoder is not dataset.encoder and model.encoder != dataset.encoder:
+                document.refused.emit("The data has changed, and those weights belong to the old.")
+                return
+            self.stop()
+            if (current := document.project.current) is not None:
+                document.change(runs=document.project.with_changed_run(current, shown=True).runs)
+            begin = partial(Run.branching, document.design, dataset, model)
+            self._start(begin, continues=False, once=False, origin=origin)
+
+    def set_by_hand(self, model: Model, changes: Mapping[Weight, float] = {}) -> None:
+        """Makes these weights a run of no epochs. Until it is trained, more changes go into it."""
+        document, dataset = self._document, self._document.data.dataset
+        if dataset is None or document.report.errors:
+            return
+        if self.running:
+            self.stop()
+        design = document.design
+
+        def keep(snapshot: Snapshot) -> None:
+            again = document.project.snapshot is self._by_hand
+            project = document.project.with_run(
+                snapshot, continues_current=again, origin="by hand", trained=False
+            )
+            self._by_hand, self._rewound = snapshot, None
+            document.change(runs=project.runs, current=project.current, chosen=project.chosen)
+
+        def job(progress: Progress) -> Snapshot:
+            return untrained(design, dataset, model.with_weights(changes), progress)
+
+        self._measuring.request(job, keep, self._document.refuse, rest=0)
+
+    def ready(self, retry: Callable[[], None]) -> Dataset | None:
+        """The data, if training can start. If only that is awaited, `retry` is called after it."""
+        if self._importer.after_reading(retry):
+            return None
+        if obstacle := self.obstacle():
+            self._document.refused.emit(obstacle)
+        elif self._document.data.dataset is None:
+            self._when_ready = retry
+        else:
+            return self._document.data.dataset
+        return None
+
+    def _start(
+        self, begin: Callable[[Progress], Run], *, continues: bool, once: bool, origin: str = ""
+    ) -> None:
+        self._measuring.cancel()
+        self._origin = origin
+        self._job = TrainingJob(begin, self._pace, once=once)
+        self._has_entry, self._rewound = continues, None
+        self._worker.request(self._job.train, self._keep, self._fail)
+        self._frames.start()
+        self.started.emit()
+        self.changed.emit()
+
+    def _fail(self, problem: TalwegError) -> None:
+        self._collect()  # what was trained before memory ran out
+        self._document.refuse(problem)
+
+    def _collect(self) -> None:
+        if self._job and self._job.latest is not self._collected:
+            gui_priority().hold()
+            self._keep(self._job.latest)
+
+    def _keep(self, snapshot: Snapshot | None) -> None:
+        if snapshot is None:
+            return
+        project = self._document.project.with_run(
+            snapshot, continues_current=self._has_entry, origin=self._origin
+        )
+        self._has_entry, self._collected = True, snapshot
+        self._document.change(runs=project.runs, current=project.current, chosen=project.chosen)
+
+    def _worker_changed(self) -> None:
+        if not self._worker.busy:
+            self._job = self._collected = None
+            self._frames.stop()
+            self.changed.emit()
+
+    def _abandon(self) -> None:
+        self.pause()
+        self._rewound = None
+        self._worker.cancel()
+        self._measuring.cancel()
+        self.changed.emit()
+
+    def _follow_design(self) -> None:
+        document, key = self._document, self._document.design.data_key
+        if key != self._key and (self._job or self._rewound):
+            self._abandon()  # the current run may already be another one
+        elif self._job:
+            training = self._job.latest or (document.snapshot if self._has_entry else None)
+            if training and training.can_follow(document.design):
+                self._job.settings = document.design.training
+        self._key = key
+        if self._when_ready and (document.data.dataset or document.data.problem):
+            retry, self._when_ready = self._when_ready, None
+            retry()

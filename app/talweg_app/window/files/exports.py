@@ -1,0 +1,76 @@
+"""Taking the trained model out, and predicting on a file."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QMenu, QWidget
+
+from talweg.data import TableFile
+from talweg.files.exports import ALONE, FORMATS, export_run
+from talweg.files.spreadsheet import save_csv
+from talweg_app.document import Document
+from talweg_app.widgets.basics import Action
+from talweg_app.window.files import dialogs
+from talweg_app.window.files.project_files import TABLES
+from talweg_app.window.files.writer import Writer
+from talweg_app.workspaces.workspace import Workspace
+
+_FORMATS = {**FORMATS, "talweg": ALONE}
+
+
+class Exports(QObject):
+    def __init__(
+        self, window: QWidget, document: Document, workspace: Workspace, writer: Writer
+    ) -> None:
+        super().__init__(window)
+        self._window, self._document, self._writer = window, document, writer
+        self._workspace = workspace
+        self.menu = QMenu("Export the &Model", window, toolTipsVisible=True)
+        tip = "The model's weights, with the preprocessing and class names."
+        for name, form in _FORMATS.items():
+            self.menu.addAction(Action(window, f"{form.title}…", tip, partial(self._export, name)))
+        tip = "Apply the network to each row of a table."
+        self.predict = Action(window, "Pre&dict for a File…", tip, self.choose_table)
+
+    def _refuse_untrained(self) -> None:
+        self._writer.refused.emit("There is no trained network yet. Press Train first.")
+
+    def _export(self, name: str) -> None:
+        project, form = self._document.to_save(), _FORMATS[name]
+        if (model := project.chosen_run) is None:
+            self._refuse_untrained()
+            return
+
+        def write(path: Path) -> None:
+            if path == self._document.path:
+                self._writer.refused.emit("That is this project's own file. Name another.")
+            else:
+                self._writer.write(partial(export_run, project, None, name, path), path)
+
+        title = f"Export {model.name}, at epoch {model.snapshot.kept.epoch:,}"
+        filters = f"{form.title} (*{form.suffix})"
+        dialogs.choose_file(self._window, title, filters, write, f"model{form.suffix}")
+
+    def choose_table(self) -> None:
+        if self._document.project.chosen is None:
+            self._refuse_untrained()
+        else:
+            dialogs.choose_file(self._window, "Predict for a table", TABLES, self._use_table)
+
+    def predict_for(self, source: TableFile, content: bytes | None = None) -> None:
+        panel: Any = self._workspace.show_panel("Predict")
+        panel.use_file(source, content)
+
+    def _use_table(self, path: Path) -> None:
+        self.predict_for(TableFile(path=str(path)))
+
+    def save_predictions(self) -> None:
+        columns = self._workspace.tabs["Predict"].panel.columns()
+
+        def write(path: Path) -> None:
+            self._writer.write(partial(save_csv, columns, path), path)
+
+        filters = "CSV table (*.csv)"
+        dialogs.choose_file(self._window, "Save predictions", filters, write, "predictions.csv")

@@ -1,0 +1,201 @@
+"""New, Open, Recent and Save. Reading and writing happen off the GUI thread."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from pydantic import JsonValue
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QWidget
+
+from talweg.data import File, TableFile
+from talweg.files import SUFFIX, Project, is_project, open_project, save_project
+from talweg.progress import Progress
+from talweg_app.controllers.session import Session
+from talweg_app.document.starters import blank
+from talweg_app.shipped import SHIPPED
+from talweg_app.widgets.keys import commit_typing
+from talweg_app.window.files import dialogs
+from talweg_app.workers import Worker
+
+NETWORKS = f"Talweg networks (*{SUFFIX})"
+TABLES = (
+    "Tables (*.csv *.tsv *.tab *.txt *.dat *.data *.train *.test *.gz *.xlsx *.xlsm *.xls *.ods "
+    "*.arff *.npz *-ubyte);;All files (*)"
+)
+_MOST_RECENT = 8
+
+Then = Callable[[], object]
+
+
+class Files(QObject):
+    saved = Signal(str)
+
+    def __init__(
+        self,
+        window: QWidget,
+        session: Session,
+        view_state: Callable[[], dict[str, JsonValue]],
+    ) -> None:
+        super().__init__(window)
+        self._window, self._document, self._trainer = window, session.document, session.trainer
+        self._importer = session.importer
+        self._view_state = view_state
+        self.opening, self.saving = Worker("opening", self), Worker("saving", self)
+        self._after_saving: list[Then] = []
+        self.stamp: str | None = None  # of the document's file, when last read or written
+        self.saving.busy_changed.connect(self._saving_changed)
+        self._importer.job_wanted.connect(self._start_job)
+
+    @property
+    def recent(self) -> list[Path]:
+        return [Path(path) for path in QSettings().value("recent", [], list)]  # type: ignore[attr-defined]
+
+    def new(self) -> None:
+        self.replace_project(blank())
+
+    def replace_project(
+        self,
+        project: Project,
+        path: Path | None = None,
+        then: Then | None = None,
+        *,
+        saved: bool = True,
+        stamp: str | None = None,
+    ) -> None:
+        """Work that is not `saved` comes with the `stamp` that its file had then."""
+
+        def switch() -> None:
+            own = None if path and path.is_relative_to(SHIPPED) else path  # Save asks where
+            self._document.open(project, own, saved=saved)
+            self.stamp = _stamp(own) if own and saved else stamp
+            if own:
+                self._remember(own)
+            if then:
+                then()
+
+        self.once_safe(switch)
+
+    def _start_job(self, project: Project, then: Then, saved: bool) -> None:
+        self.replace_project(project, None, then, saved=saved)
+
+    def choose_other_rows(self) -> None:
+        """Trains the same design on another table."""
+        use = partial(self._importer.use_other_rows, then=self._trainer.restart)
+        dialogs.choose_file(self._window, "Train on other rows", TABLES, use)
+
+    def choose_network(self) -> None:
+        dialogs.choose_file(self._window, "Open", f"{NETWORKS};;{TABLES}", self.open)
+
+    def choose_table(self) -> None:
+        dialogs.choose_file(self._window, "Open a table", TABLES, self.open)
+
+    def open(self, path: Path, then: Then | None = None) -> None:
+        """A network takes the place of the project, but only once it has been read whole."""
+        if is_project(path):
+            self.opening.request(
+                lambda _: open_project(path),
+                lambda project: self.replace_project(project, path.resolve(), then),
+                partial(dialogs.warn, self._window),
+            )
+        else:
+            self._importer.choose_data(TableFile(path=str(path)), then=then)
+
+    def choose_test_file(self) -> None:
+        dialogs.choose_file(self._window, "The test rows", TABLES, self._importer.choose_test_file)
+
+    def locate(self, file: File) -> None:
+        """The table in use, or its test file."""
+        relocate = partial(self._importer.relocate, file)
+        dialogs.choose_file(self._window, f"Locate {file.title}", TABLES, relocate)
+
+    def save(self, then: Then | None = None) -> None:
+        if (path := self._document.path) is None:
+            self.save_as(then)
+        elif self.saving.busy or _stamp(path) in (None, self.stamp):
+            self._write(path, then)
+        else:
+            dialogs.ask(
+                self._window,
+                f"{path.name} has been changed by another program or window. Keep that version, "
+                "and save yours under another name?",
+                {
+                    dialogs.Button.Yes: partial(self.save_as, then),
+                    dialogs.Button.No: partial(self._write, path, then),
+                },
+            )
+
+    def save_as(self, then: Then | None = None) -> None:
+        commit_typing()
+        document = self._document
+        lesson = document.project.lesson
+        name = (lesson and lesson.title) or Path(document.design.source.title).stem
+        suggestion = str(document.path or re.sub(r"[^\w ,-]", "", name) + SUFFIX)
+        dialogs.choose_file(
+            self._window, "Save", NETWORKS, partial(self._write, then=then), suggestion
+        )
+
+    def whole_project(self) -> Project:
+        project = self._document.to_save()
+        with suppress(Exception):  # a fault in some panel must not keep the work from being saved
+            project = replace(project, view=self._view_state())
+        return project
+
+    def once_safe(self, then: Then) -> None:
+        """Goes ahead when no work can be lost: it is saved, or the user has let it go."""
+        commit_typing()
+        if self.saving.busy:
+            self._after_saving.append(partial(self.once_safe, then))
+            return
+        self._trainer.stop()
+        if not self._document.modified:
+            then()
+            return
+        dialogs.ask(
+            self._window,
+            f"Save the changes to {self._document.title} first?",
+            {dialogs.Button.Save: partial(self.save, then), dialogs.Button.Discard: then},
+        )
+
+    def _write(self, path: Path, then: Then | None = None) -> None:
+        if self.saving.busy:  # a save is never abandoned for a later one
+            self._after_saving.append(partial(self._write, path, then))
+            return
+        commit_typing()
+        as_of = self._document.project
+        project, dataset = self.whole_project(), self._document.data.dataset
+
+        def write(_: Progress) -> None:
+            scored = project
+            with suppress(MemoryError):
+                scored = project.with_scores(dataset) if dataset else project
+            save_project(scored, path)
+
+        def written(_: None) -> None:
+            self.stamp = _stamp(path)
+            self._document.mark_saved(as_of, path)
+            self._remember(path)
+            self.saved.emit(f"Saved {path.name}.")
+            if then:
+                then()
+
+        self.saving.request(write, written, partial(dialogs.warn, self._window))
+
+    def _saving_changed(self) -> None:
+        while self._after_saving and not self.saving.busy:
+            self._after_saving.pop(0)()
+
+    def _remember(self, path: Path) -> None:
+        paths = dict.fromkeys(map(str, [path, *self.recent]))
+        QSettings().setValue("recent", list(paths)[:_MOST_RECENT])
+
+
+def _stamp(path: Path) -> str | None:
+    """It changes when the file does. None if there is no file."""
+    with suppress(OSError):
+        status = path.stat()
+        return f"{status.st_mtime_ns} {status.st_size}"
+    return None

@@ -1,0 +1,88 @@
+"""The window's parts, before its menus and signals join them."""
+
+from functools import partial
+
+from pydantic import JsonValue
+from PySide6.QtWidgets import QMainWindow
+
+from talweg.files import Project
+from talweg_app.controllers.session import Session
+from talweg_app.editor.canvas import Canvas
+from talweg_app.editor.palette import Palette
+from talweg_app.inspector import Inspector
+from talweg_app.lesson.column import LessonColumn
+from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.widgets.layouts import Scrolling, holding, row
+from talweg_app.window.banner import Banner
+from talweg_app.window.compare_menu import compare_menu
+from talweg_app.window.files.crash_reporter import CrashReporter
+from talweg_app.window.files.exports import Exports
+from talweg_app.window.files.pictures import Pictures
+from talweg_app.window.files.project_files import Files
+from talweg_app.window.files.recovery import Recovery
+from talweg_app.window.files.writer import Writer
+from talweg_app.window.toolbar import Toolbar
+from talweg_app.workspaces.catalog import GROUPS, build_panel
+from talweg_app.workspaces.panel_tab import PanelTab
+from talweg_app.workspaces.workspace import Workspace
+
+
+class WindowParts(QMainWindow):
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.session = session = Session(project, self)
+        self.document, self.trainer = document, _ = session.document, session.trainer
+        self.compare_menu = compare_menu(self, session.experiments)
+        self.banner, self.writer = Banner(), Writer(self)
+        self.pictures = Pictures(self, self.writer)
+        self.files = Files(self, session, self._view_state)
+        self.toolbar = Toolbar(session, self.files)
+        self.canvas = Canvas(document)
+        self.node_palette = Palette(self.canvas)
+        self.inspector = Inspector(session, self.canvas.graph_scene)
+        self.workspace = Workspace(
+            holding(row(Scrolling(self.node_palette), margin=1), "card"),
+            self.inspector,
+            [[PanelTab(t, partial(self._build, m)) for t, m in group.items()] for group in GROUPS],
+        )
+        self.exports = Exports(self, document, self.workspace, self.writer)
+        self.recovery = Recovery(document, self.files)
+        self.crash_reporter = CrashReporter(self, self.files, self.recovery)
+        self.lesson = LessonColumn(document, session.lessons, self.workspace.view_state)
+
+    def tidy(self) -> None:
+        self.canvas.edits.tidy()
+        self.canvas.fit()
+
+    def _build(self, module: str) -> Panel:
+        calls = (
+            self.workspace.show_panel,
+            self.banner.watch,
+            self.exports.choose_table,
+            self.exports.save_predictions,
+        )
+        return build_panel(
+            module, Surroundings(self.session, self.canvas, self.compare_menu, *calls)
+        )
+
+    def _view_state(self) -> dict[str, JsonValue]:
+        return {
+            "canvas": self.canvas.view_state(),
+            "selected": list(self.canvas.graph_scene.selected),
+            "inspector": self.inspector.currentIndex(),
+            "toolbar": self.toolbar.view_state(),
+            "panels": self.workspace.view_state(),
+            "page": self.session.lessons.number,
+            "row": self.session.lessons.chosen,
+        }
+
+    def _restore_view(self) -> None:
+        view = self.document.project.view
+        selected, page = view.get("selected"), view.get("inspector")
+        scene = self.canvas.graph_scene
+        scene.select(i for i in scene.nodes if isinstance(selected, list) and i in selected)
+        self.inspector.setCurrentIndex(next((i for i in range(3) if i == page), 0))
+        self.canvas.restore_view(view.get("canvas"))
+        self.toolbar.restore_view(view.get("toolbar"))
+        self.workspace.restore_view(view.get("panels"))
+        self.session.lessons.resume_at(view.get("page"), view.get("row"))

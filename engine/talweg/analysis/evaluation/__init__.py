@@ -1,0 +1,1 @@
+"""How well a model predicts: scores, baselines, importance and the worst rows."""

@@ -1,0 +1,123 @@
+"""How well a network predicts one target, beside a linear model and a trivial guess."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from talweg.analysis.evaluation.metrics import (
+    PARTS,
+    Scores,
+    confusion,
+    scores,
+    sought_classes,
+    trivial_answer,
+    truth_of,
+)
+from talweg.analysis.evaluation.worst_rows import WorstRows, worst_rows
+from talweg.data import Dataset, Part
+from talweg.progress import Progress, no_progress
+from talweg.training import Model
+from talweg.training.model import Prediction
+from talweg.values import Array
+
+MOST_CURVES = 40  # classes that get a ROC curve
+_CURVE_POINTS = 400
+_MOST_RESIDUALS = 800
+
+
+@dataclass(frozen=True, eq=False)
+class Roc:
+    points: Array  # (points, 2): the rates of false and of true positives
+    area: float
+
+
+@dataclass(frozen=True, eq=False)
+class PredictorScores:
+    """One predictor on all rows of one part. A figure that would be 0 / 0 is NaN."""
+
+    scores: Scores
+    counts: Array | None = None  # by (true class, predicted class)
+    rocs: dict[int, Roc] = field(default_factory=dict)  # each class against the rest
+    residuals: Array | None = None  # (some rows, 2): predicted, and actual minus predicted
+
+    @property
+    def precision(self) -> Array:
+        return self._share_right(0)
+
+    @property
+    def recall(self) -> Array:
+        return self._share_right(1)
+
+    def _share_right(self, axis: int) -> Array:
+        assert self.counts is not None
+        with np.errstate(invalid="ignore"):
+            shares: Array = self.counts.diagonal() / self.counts.sum(axis)
+        return shares
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    rows: int
+    classes: tuple[str, ...]
+    class_rows: Array
+    predictors: dict[str, PredictorScores]  # network, linear (once it is trained) and trivial
+    worst: WorstRows
+    sought: str  # of two classes, the one that precision and recall are of
+
+
+def evaluate(
+    model: Model,
+    linear: Model | None,
+    dataset: Dataset,
+    target: str,
+    progress: Progress = no_progress,
+) -> dict[str, Evaluation]:
+    """For each part that has rows."""
+    evaluations, shares = {}, dataset.class_shares(target)
+    for name in PARTS:
+        part: Part = getattr(dataset, name)
+        if not len(part):
+            continue
+        truth, predictors = truth_of(model, part, target), {}
+        answer = model.answer(target, part.inputs, progress)
+        predictors["network"] = _scored(answer, truth, shares, progress)
+        if linear:
+            predictors["linear"] = _scored(
+                linear.answer(target, part.inputs, progress), truth, shares, progress
+            )
+        guess = trivial_answer(dataset, target, len(part))
+        predictors["trivial"] = _scored(guess, truth, shares, progress)
+        sizes = np.bincount(truth, minlength=len(answer.classes)) if answer.classes else np.empty(0)
+        sought = answer.classes[sought_classes(shares)[0]] if len(shares) == 2 else ""
+        worst = worst_rows(dataset, part, answer, truth)
+        evaluations[name] = Evaluation(len(part), answer.classes, sizes, predictors, worst, sought)
+    return evaluations
+
+
+def roc(shares: Array, positive: Array) -> Roc | None:
+    """Tied shares make one slanting step. None unless both kinds of row occur."""
+    if positive.all() or not positive.any():
+        return None
+    order = np.argsort(-shares)
+    ends = np.r_[np.flatnonzero(np.diff(shares[order])), len(order) - 1]
+    hits = np.r_[0, np.cumsum(positive[order])[ends]]
+    alarms = np.r_[0, ends + 1] - hits
+    points = np.column_stack([alarms / alarms[-1], hits / hits[-1]])
+    area = float(np.trapezoid(points[:, 1], points[:, 0]))
+    if len(points) > _CURVE_POINTS:  # evenly along the curve's length
+        kept = np.searchsorted(points.sum(1), np.linspace(0, 2, _CURVE_POINTS))
+        points = points[np.unique(kept)]
+    return Roc(points, area)
+
+
+def _scored(answer: Prediction, truth: Array, shares: Array, progress: Progress) -> PredictorScores:
+    if answer.probabilities is None:
+        some = slice(None, None, 1 + (len(truth) - 1) // _MOST_RESIDUALS)
+        residuals = np.column_stack([answer.values[some], truth[some] - answer.values[some]])
+        return PredictorScores(scores(answer, truth, shares), residuals=residuals)
+    rocs = {}
+    for index, chances in enumerate(answer.probabilities.T[:MOST_CURVES]):
+        progress()
+        if curve := roc(chances, truth == index):
+            rocs[index] = curve
+    return PredictorScores(scores(answer, truth, shares), confusion(answer, truth), rocs)

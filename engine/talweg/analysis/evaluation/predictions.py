@@ -1,0 +1,167 @@
+"""The picture that best shows what a network predicts, given how many inputs it has."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.analysis.drawing import level_lines, padded_range
+from talweg.analysis.evaluation.metrics import confusion, headline, truth_of
+from talweg.data import Dataset, NumberEncoding, Part, TargetEncoding
+from talweg.progress import Progress, no_progress
+from talweg.training import Model
+from talweg.training.model import Prediction
+from talweg.values import Array
+
+_MOST_POINTS = 1500
+_MOST_JUDGED = 5000
+_MAP_SIDE = 80
+_CURVE_POINTS = 240
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Rows in the data's own units."""
+
+    x: Array
+    y: Array
+    truth: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Data with one or two numeric inputs, ready to draw before any training."""
+
+    target: TargetEncoding
+    codes: tuple[NumberEncoding, ...]
+    ranges: tuple[tuple[float, float], ...]  # of each input
+    truth_range: tuple[float, float]
+    train: Points
+    validation: Points
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    """The answers over the plane of two inputs."""
+
+    values: Array  # (y, x, classes) probabilities, or (y, x) numbers
+    boundary: Array  # (points, 2), with NaN between lines
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    x: Array
+    y: Array  # (points, lines): the number, or each class's probability
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Predictions beside the truth, on the validation rows or else the training rows."""
+
+    part: str
+    rows: int
+    of_rows: int
+    answer: Prediction
+    truth: Array
+    score: str
+    counts: Array | None  # the confusion matrix
+
+    def columns(self) -> dict[str, Array]:
+        if self.counts is None:
+            return {"actual": self.truth, "predicted": self.answer.values}
+        return confusion_columns(self.answer.classes, self.counts)
+
+
+def confusion_columns(classes: tuple[str, ...], counts: Array) -> dict[str, Array]:
+    said = zip(classes, counts.T, strict=True)
+    return {"true": np.array(classes), **{f"predicted {name}": each for name, each in said}}
+
+
+def scene_of(dataset: Dataset) -> Scene | None:
+    """None unless the inputs are one or two columns of numbers."""
+    encoder = dataset.encoder
+    codes = tuple(code for code in encoder.inputs if isinstance(code, NumberEncoding))
+    if not len(codes) == len(encoder.inputs) <= 2:
+        return None
+    target = encoder.targets[0]
+
+    def points(part: Part) -> Points:
+        rows = _spread_out(len(part), _MOST_POINTS)
+        truth = part.targets[target.column][rows]
+        if not target.classes:
+            truth = target.amounts(truth)
+        axes = [
+            code.from_input(part.inputs[rows, place])
+            for place, code in zip(_places(codes), codes, strict=True)
+        ]
+        height = truth / (len(target.classes) - 1) if target.classes else truth
+        return Points(axes[0], axes[1] if len(axes) > 1 else height, truth)
+
+    train, validation = points(dataset.train), points(dataset.validation)
+    seen = np.r_[train.x, validation.x], np.r_[train.y, validation.y]
+    ranges = tuple(padded_range(values, 0.08) for values in seen[: len(codes)])
+    truth_range = padded_range(np.r_[train.truth, validation.truth], 0)
+    return Scene(target, codes, ranges, truth_range, train, validation)
+
+
+def grid_inputs(scene: Scene, side: int) -> tuple[list[Array], Array]:
+    """Ticks along each input, and the encoded inputs of the grid that they span."""
+    ticks = [np.linspace(low, high, side) for low, high in scene.ranges]
+    inputs = np.zeros((side ** len(ticks), 1 + sum(code.width for code in scene.codes)))
+    inputs[:, 0] = 1
+    for place, code, axis in zip(
+        _places(scene.codes), scene.codes, np.meshgrid(*ticks), strict=True
+    ):
+        inputs[:, place] = code.to_input(axis.ravel())
+    return ticks, inputs
+
+
+def fit_over(scene: Scene, model: Model, progress: Progress = no_progress) -> Map | Curve:
+    side = _MAP_SIDE if len(scene.codes) == 2 else _CURVE_POINTS
+    ticks, inputs = grid_inputs(scene, side)
+    answer = model.answer(scene.target.column, inputs, progress)
+    shares = answer.probabilities
+    if len(ticks) == 1:
+        return Curve(ticks[0], answer.values[:, None] if shares is None else shares)
+    if shares is None:
+        return Map(answer.values.reshape(side, side), np.empty((0, 2)))
+    shares = shares.reshape(side, side, -1)
+    lines = []
+    for index in np.unique(answer.values)[1:]:  # the first class's border is also the others'
+        lead = shares[..., index] - np.delete(shares, index, axis=2).max(2)
+        lines.append(level_lines(ticks[0], ticks[1], lead, [0]))
+    return Map(shares, np.concatenate([np.empty((0, 2)), *lines]))
+
+
+def fit_columns(scene: Scene, fit: Map | Curve | None) -> dict[str, Array]:
+    """The grid of inputs and the answers over it; before any training, the training points."""
+    names, target = [code.column for code in scene.codes], scene.target
+    if fit is None:
+        points, truth = scene.train, scene.train.truth
+        spelled = np.array(target.classes)[truth] if target.classes else truth
+        return {**dict(zip(names, (points.x, points.y), strict=False)), target.column: spelled}
+    values = fit.values if isinstance(fit, Map) else fit.y
+    axes = np.meshgrid(*grid_inputs(scene, len(values))[0])
+    answers = [f"probability_{name}" for name in target.classes] or ["prediction"]
+    names = [f"{name} (input)" if name in answers else name for name in names]
+    arrays = *(axis.ravel() for axis in axes), *values.reshape(axes[0].size, -1).T
+    return dict(zip([*names, *answers], arrays, strict=True))
+
+
+def compare(dataset: Dataset, model: Model, progress: Progress = no_progress) -> Comparison:
+    name = "validation" if len(dataset.validation) else "train"
+    part: Part = getattr(dataset, name)
+    rows = _spread_out(len(part), _MOST_JUDGED)
+    answer = model.answers(part.inputs[rows], progress)[0]
+    truth = truth_of(model, part, answer.target)[rows]
+    score = headline(answer, truth, dataset)
+    counts = confusion(answer, truth) if answer.classes else None
+    return Comparison(name, len(truth), len(part), answer, truth, score, counts)
+
+
+def _places(codes: tuple[NumberEncoding, ...]) -> list[int]:
+    """Where each input's value lies in an encoded row."""
+    return [1, 1 + codes[0].width][: len(codes)]
+
+
+def _spread_out(rows: int, most: int) -> Array | slice:
+    return np.linspace(0, rows - 1, most).astype(np.intp) if rows > most else slice(None)

@@ -1,0 +1,63 @@
+"""A run's scores on every part of the split, as they are reported and saved."""
+
+import math
+
+from talweg.analysis.evaluation.metrics import (
+    PARTS,
+    Scores,
+    scores,
+    sought_classes,
+    trivial_answer,
+    truth_of,
+)
+from talweg.data import Dataset, Part
+from talweg.progress import Progress, no_progress
+from talweg.runtime.objective import error_at
+from talweg.training import Snapshot
+from talweg.values import Value
+
+
+class PartScores(Value):
+    """The scores on all rows of one part, by target."""
+
+    rows: int
+    loss: float | None  # over all targets
+    network: dict[str, Scores]
+    trivial: dict[str, Scores]
+
+
+class Scorecard(Value):
+    """The kept weights' scores, for each part that has rows."""
+
+    parts: dict[str, PartScores]
+    sought: dict[str, str]  # for a target of two classes, the one that recall is of
+
+
+def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress) -> Scorecard:
+    """Works out a run's scores on its own data."""
+    model, parts = snapshot.model(), {}
+    shares = {code.column: dataset.class_shares(code.column) for code in model.encoder.targets}
+    for name in PARTS:
+        part: Part = getattr(dataset, name)
+        if not len(part):
+            continue
+        network, trivial = {}, {}
+        for answer in model.answers(part.inputs, progress):
+            target, truth = answer.target, truth_of(model, part, answer.target)
+            guess = trivial_answer(dataset, target, len(part))
+            network[target] = _finite(scores(answer, truth, shares[target]))
+            trivial[target] = _finite(scores(guess, truth, shares[target]))
+        loss = error_at(model.plan, model.weights, snapshot.examples(dataset, name), progress)
+        parts[name] = PartScores(
+            rows=len(part), network=network, trivial=trivial, **_finite({"loss": loss})
+        )
+    sought = {
+        code.column: code.classes[sought_classes(shares[code.column])[0]]
+        for code in model.encoder.targets
+        if len(code.classes) == 2
+    }
+    return Scorecard(parts=parts, sought=sought)
+
+
+def _finite(found: Scores) -> Scores:
+    return {name: x if x is not None and math.isfinite(x) else None for name, x in found.items()}

@@ -1,0 +1,55 @@
+"""The rows that a network gets most wrong."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.analysis.images import as_images, image_shape_of, shades
+from talweg.data import Column, Dataset, Part
+from talweg.training.model import Prediction
+from talweg.values import Array
+
+_MOST_ROWS = 100
+_MOST_COLUMNS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class WorstRows:
+    """The worst first: by the probability of the true class, or by the size of the residual."""
+
+    columns: dict[str, Array]  # row (from 1), actual, predicted, how far off; then the inputs
+    images: Array | None  # (rows, height, width), from 0 to 1
+
+
+def worst_rows(dataset: Dataset, part: Part, answer: Prediction, truth: Array) -> WorstRows:
+    if answer.probabilities is None:
+        measure, miss = "residual", truth - answer.values
+        chosen = np.argsort(-np.abs(miss), kind="stable")[:_MOST_ROWS]
+        actual = truth[chosen]
+    else:
+        measure, miss = "chance of actual", answer.probabilities[np.arange(len(truth)), truth]
+        chosen = np.argsort(miss, kind="stable")[:_MOST_ROWS]
+        actual = np.array(answer.classes, object)[truth[chosen]]
+    rows, shape = part.rows[chosen], image_shape_of(dataset.encoder)
+    columns = {
+        "row": rows + 1,
+        "actual": actual,
+        "predicted": answer.spelled[chosen],
+        measure: miss[chosen],
+    }
+    if shape:
+        return WorstRows(columns, shades(as_images(part.inputs[chosen, 1:], shape)))
+    for column in dataset.table.columns[:_MOST_COLUMNS]:
+        if column.name != answer.target:
+            for name, cells in _cells(column, rows).items():
+                columns[f"{name} (input)" if name in columns else name] = cells
+    return WorstRows(columns, None)
+
+
+def _cells(column: Column, rows: Array) -> dict[str, Array]:
+    values = column.values[rows]
+    if column.kind == "array":
+        return {f"{column.name}[{i}]": cells for i, cells in enumerate(values.T[:_MOST_COLUMNS])}
+    if column.kind == "number":
+        return {column.name: values}
+    return {column.name: np.array([column.labels[i] if i >= 0 else "" for i in values], object)}

@@ -1,0 +1,1 @@
+"""How training is going: layer statistics, curvature and plateaus."""

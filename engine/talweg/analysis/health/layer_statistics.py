@@ -1,0 +1,200 @@
+"""How each layer is doing along a run, measured on a fixed sample of the training rows."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from talweg.analysis.health.stability import Stability, stability_at
+from talweg.data import Dataset
+from talweg.network.kinds import Activation, Softmax
+from talweg.progress import Progress, no_progress
+from talweg.runtime.parallel import OneBlasThread
+from talweg.runtime.program import Program, chunk_rows
+from talweg.runtime.tape import Tape
+from talweg.training import Snapshot
+from talweg.training.history import Checkpoint
+from talweg.values import Array
+
+_ROWS = 500
+_FLAT = 0.1  # of an activation's steepest slope; for tanh, beyond ±0.95
+_BINS = 48
+_LEAST_REACH = 4.0  # of a histogram, so that the whole bend of the curve shows
+
+
+@dataclass(frozen=True)
+class LayerStatistics:
+    """By node. A node is absent where the figure has no meaning for it."""
+
+    epoch: int
+    gradient: dict[int, float]  # trainable Dense: the norm of dE/dW
+    sensitivity: dict[int, float]  # trainable Dense: the norm of δ, over rows and units
+    saturated: dict[int, float]  # the share of values, over rows and units, in a flat tail
+    dead: dict[int, float]  # the share of units that are off on every row
+
+
+@dataclass(frozen=True, eq=False)
+class Signals:
+    """What goes into one activation, and its curve over the same range."""
+
+    edges: Array  # (bins + 1,); the outer bins also hold whatever lies beyond them
+    shares: Array  # (bins,)
+    along: Array
+    curve: Array
+
+
+@cache
+def _can_die(op: Activation) -> bool:
+    """Whether it is exactly flat on one side only, as ReLU is."""
+    return op.passes_gradient and not isinstance(op, Softmax) and not _slopes(op, -np.ones(1))[0]
+
+
+@cache
+def _flat_slope(op: Activation) -> float:
+    """The slope below which it counts as saturated, or 0 if it has no tail that levels off."""
+    if isinstance(op, Softmax) or _can_die(op) or op.bounds[0] == -math.inf:
+        return 0
+    return _FLAT * float(_slopes(op, np.linspace(-2, 2, 401)).max())
+
+
+def _slopes(op: Activation, signals: Array) -> Array:
+    tape, slopes = Tape(np.float64), np.empty(signals.shape)
+    op.slope(tape, signals, op.curve(signals), slopes)
+    tape.play()
+    return np.abs(slopes)
+
+
+class Monitor:
+    """Measures the checkpoints of one run, each only once. It belongs to one thread at a time."""
+
+    def __init__(self, snapshot: Snapshot, dataset: Dataset) -> None:
+        self._plan = plan = snapshot.plan
+        self._start, self._dataset = snapshot.checkpoints[0].weights, dataset
+        examples = snapshot.examples(dataset).sample(min(_ROWS, chunk_rows(plan)))
+        self.rows = len(examples)
+        self._weights, self._gradient = np.zeros((2, plan.size), self._start.dtype)
+        self._program = program = Program(plan, self._weights, self.rows)
+        program.loader(examples)(examples.rows)
+        self._backward = tape = Tape(program.dtype)
+        seeds = program.record_loss_gradients(tape, self.rows)
+        self._gradients = program.record_backward(tape, seeds, self._gradient)
+        self.activations = {n.id: n.op for n in plan.nodes if isinstance(n.op, Activation)}
+        # Cross-entropy cancels the slope of the activation before it, so that one cannot stall.
+        fused = {head.source for head in plan.heads if head.loss.fused}
+        self._can_stall = {i: op for i, op in self.activations.items() if i not in fused}
+        self._known: dict[int, tuple[Array, LayerStatistics]] = {}
+
+    def watches(self, snapshot: Snapshot, dataset: Dataset) -> bool:
+        same_start = snapshot.checkpoints[0].weights is self._start
+        return same_start and dataset is self._dataset and snapshot.plan.layout == self._plan.layout
+
+    def over(
+        self, path: tuple[Checkpoint, ...], progress: Progress = no_progress
+    ) -> list[LayerStatistics]:
+        found = []
+        for point in path:
+            progress()
+            found.append(self.at(point))
+        self._known = {point.epoch: self._known[point.epoch] for point in path}
+        return found
+
+    def at(self, point: Checkpoint) -> LayerStatistics:
+        known = self._known.get(point.epoch)
+        if known is None or known[0] is not point.weights:
+            with OneBlasThread(), np.errstate(all="ignore"):
+                known = self._known[point.epoch] = point.weights, self._measure(point)
+        return known[1]
+
+    def signals(self, point: Checkpoint) -> dict[int, Signals]:
+        self._weights[:] = point.weights
+        with OneBlasThread(), np.errstate(all="ignore"):
+            self._program.forward.play()
+        found = {}
+        for node_id, op in self.activations.items():
+            s = np.nan_to_num(self._program.ports[node_id].inputs[0]).astype(np.float64)
+            reach = min(max(_LEAST_REACH, float(np.quantile(np.abs(s), 0.98))), 1e30)
+            counts, edges = np.histogram(s.clip(-reach, reach), _BINS, (-reach, reach))
+            along = np.linspace(-reach, reach, 401)
+            found[node_id] = Signals(edges, counts / s.size, along, op.curve(along))
+        return found
+
+    def _measure(self, point: Checkpoint) -> LayerStatistics:
+        self._weights[:] = point.weights
+        self._program.forward.play()
+        self._backward.play()
+        statistics = LayerStatistics(point.epoch, {}, {}, {}, {})
+        for node_id, layer in self._plan.layers.items():
+            if not layer.op.frozen:
+                statistics.gradient[node_id] = _norm(layer.of(self._gradient))
+                statistics.sensitivity[node_id] = _norm(self._gradients[node_id].output)
+        for node_id, op in self._can_stall.items():
+            s = self._program.ports[node_id].inputs[0]
+            if _can_die(op):
+                statistics.dead[node_id] = float((s <= 0).all(1).mean())
+            elif flat := _flat_slope(op):  # a Gaussian's top is flat too, but is no tail
+                statistics.saturated[node_id] = float(
+                    ((_slopes(op, s) < flat) & (abs(s) > 1)).mean()
+                )
+        return statistics
+
+
+def _norm(values: Array) -> float:
+    return float(np.linalg.norm(values.astype(np.float64)))
+
+
+_MEASURES = ("gradient", "saturated", "dead")
+
+
+@dataclass(frozen=True, eq=False)
+class Health:
+    snapshot: Snapshot
+    rows: int  # in the sample
+    epochs: Array
+    series: dict[str, dict[int, Array]]  # by measure, then by node; one value for each epoch
+    epoch: int  # of the signals
+    signals: dict[int, Signals]
+
+
+class HealthWatch:
+    """Follows whichever run it is shown, and repeats no work. It belongs to one thread."""
+
+    def __init__(self) -> None:
+        self._monitor: Monitor | None = None
+        self._stability: tuple[Array, object, Stability | None] | None = None
+
+    def health(
+        self,
+        snapshot: Snapshot,
+        dataset: Dataset,
+        point: Checkpoint,
+        progress: Progress = no_progress,
+    ) -> Health:
+        if self._monitor is None or not self._monitor.watches(snapshot, dataset):
+            self._monitor = Monitor(snapshot, dataset)
+        statistics = self._monitor.over(snapshot.path, progress)
+        series = {
+            name: {
+                node: np.array([getattr(each, name)[node] for each in statistics])
+                for node in getattr(statistics[0], name)
+            }
+            for name in _MEASURES
+        }
+        epochs, signals = (
+            np.array([each.epoch for each in statistics]),
+            self._monitor.signals(point),
+        )
+        return Health(snapshot, self._monitor.rows, epochs, series, point.epoch, signals)
+
+    def stability(
+        self,
+        snapshot: Snapshot,
+        dataset: Dataset,
+        point: Checkpoint,
+        progress: Progress = no_progress,
+    ) -> Stability | None:
+        known = self._stability
+        if known is None or known[0] is not point.weights or known[1] != snapshot.design:
+            found = stability_at(snapshot, dataset, point, progress)
+            known = self._stability = point.weights, snapshot.design, found
+        return known[2]

@@ -1,0 +1,1 @@
+"""Inside a network: each neuron, and its answer to a drawn digit."""

@@ -1,0 +1,149 @@
+"""A network as stacks of neurons: their weights, and what each answers over the inputs."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.analysis.evaluation.metrics import headline, truth_of
+from talweg.analysis.evaluation.predictions import Scene, grid_inputs, scene_of
+from talweg.analysis.images import as_images, image_shape_of
+from talweg.data import Dataset
+from talweg.network import Plan
+from talweg.network.heads import bounds_of
+from talweg.network.kinds import Activation, Input, Join
+from talweg.progress import Progress, no_progress
+from talweg.runtime.examples import Examples
+from talweg.runtime.objective import Evaluator
+from talweg.runtime.parallel import OneBlasThread
+from talweg.runtime.program import Program, chunk_rows
+from talweg.training import Model
+from talweg.values import Array
+
+MOST_DRAWN = 32  # neurons in a stack; a wider one is a strip beside a heat map
+_MOST_PICTURES = 64
+_HEAT_SIDE = 200
+_MAP_SIDE = 28
+_MOST_ROWS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """A node's units, with the activations that follow it. Shades run from 0 to 1, about ½."""
+
+    nodes: tuple[int, ...]
+    title: str
+    width: int
+    depth: int
+    sources: tuple[int, ...]  # the stacks that feed it
+    names: tuple[str, ...]  # of the inputs, classes or targets; empty for hidden units
+    matrix: Array | None  # (1 + fan-in, units) of a Dense
+    heat: Array | None  # the shades of the matrix, at `heat_places`
+    heat_places: tuple[Array, Array]  # its rows and units: all of them, unless they are very many
+    responses: Array | None  # shades, (units, y, x) over two inputs or (units, x) over one
+    pictures: Array | None  # shades, (some units, height, width), where images feed it
+
+
+@dataclass(frozen=True, eq=False)
+class NeuronDiagram:
+    model: Model
+    stacks: tuple[Stack, ...]
+    error: float
+    score: str
+    sampled: int | None  # the training rows behind those two, where they are not all
+
+
+def neuron_diagram(
+    model: Model, dataset: Dataset, *, balanced: bool = False, progress: Progress = no_progress
+) -> NeuronDiagram:
+    plan, scene, shape = model.plan, scene_of(dataset), image_shape_of(model.encoder)
+    examples = Examples.of(plan, dataset, dataset.train, balanced=balanced).sample(_MOST_ROWS)
+    with OneBlasThread(), np.errstate(all="ignore"):
+        error = Evaluator(plan, model.weights, examples, progress).measure(score=False)[0]
+        responses = _responses(model, scene) if scene else {}
+    answer = model.answers(examples.inputs[examples.rows], progress)[0]
+    score = headline(answer, truth_of(model, dataset.train, answer.target)[examples.rows], dataset)
+    chains, stacks = _chains(plan), list[Stack]()
+    place = {node: index for index, chain in enumerate(chains) for node in chain}
+    for chain in chains:
+        progress()
+        sources = tuple(place[i] for i in plan.graph[chain[0]].inputs)
+        layer, width = plan.layers.get(chain[0]), plan.widths[chain[0]]
+        matrix = layer.of(model.weights) if layer else None
+        places = _spread(1 if matrix is None else len(matrix)), _spread(width)
+        pictures = None
+        if shape and matrix is not None and not stacks[sources[0]].sources:
+            images = as_images(matrix[1:, :_MOST_PICTURES].T, shape)
+            pictures = np.stack([_signed_shades(image) for image in images])
+        stacks.append(
+            Stack(
+                nodes=chain,
+                title=", ".join(plan.graph.labels[i] for i in chain),
+                width=width,
+                depth=max((stacks[i].depth + 1 for i in sources), default=0),
+                sources=sources,
+                names=_names(model, chain) if width <= MOST_DRAWN else (),
+                matrix=matrix,
+                heat=None if matrix is None else _signed_shades(matrix[np.ix_(*places)]),
+                heat_places=places,
+                responses=responses.get(chain[-1]),
+                pictures=pictures,
+            )
+        )
+    sampled = len(examples) if len(examples) < len(dataset.train) else None
+    return NeuronDiagram(model, tuple(stacks), error, score, sampled)
+
+
+def _chains(plan: Plan) -> list[tuple[int, ...]]:
+    graph, chains = plan.graph, dict[int, list[int]]()  # by their last node
+    for node in plan.nodes:
+        if not node.op.has_output:
+            continue
+        joins = node.op.keeps_width and not isinstance(node.op, Join)
+        if joins:
+            before = node.inputs[0]
+            forks = len(graph.live.intersection(graph.consumers[before])) > 1
+            is_data = isinstance(graph[chains[before][0]].op, Input)
+            joins = not forks and not (is_data and isinstance(node.op, Activation))
+        chains[node.id] = [*(chains.pop(node.inputs[0]) if joins else ()), node.id]
+    order = {node.id: index for index, node in enumerate(plan.nodes)}
+    return sorted(map(tuple, chains.values()), key=lambda chain: order[chain[0]])
+
+
+def _names(model: Model, chain: tuple[int, ...]) -> tuple[str, ...]:
+    for head in model.plan.heads:
+        if head.source == chain[-1]:
+            classes = model.encoder.target(head.targets[0]).classes
+            if classes and head.width == 1:
+                return (f"{head.targets[0]}: {classes[-1]}",)
+            return classes or head.targets
+    return model.encoder.feature_names if isinstance(model.plan.graph[chain[0]].op, Input) else ()
+
+
+def _responses(model: Model, scene: Scene) -> dict[int, Array]:
+    plan, inputs = model.plan, grid_inputs(scene, _MAP_SIDE)[1]
+    if chunk_rows(plan) < len(inputs):
+        return {}
+    program = Program(plan, model.weights, len(inputs))
+    program.inputs[:] = inputs
+    program.forward.play()
+    found = {}
+    for node_id, values in program.values.items():
+        if len(values) <= MOST_DRAWN:
+            bounded = bounds_of(plan.graph[node_id].op)[1] < math.inf
+            reach = 1 if bounded else np.abs(values).max(1, keepdims=True)
+            shades = np.nan_to_num(0.5 + values / reach / 2, nan=0.5)
+            found[node_id] = shades.reshape(-1, *[_MAP_SIDE] * len(scene.codes))
+    return found
+
+
+def _spread(count: int) -> Array:
+    return np.linspace(0, count - 1, min(count, _HEAT_SIDE)).round().astype(np.intp)
+
+
+def _signed_shades(values: Array) -> Array:
+    """Among many weights, the few largest are clipped, so that they do not wash the rest out."""
+    sizes = np.abs(values)
+    reach = np.quantile(sizes, 0.995) if values.size > 500 else sizes.max()
+    shades: Array = (0.5 + values / (2 * (reach or sizes.max() or 1))).clip(0, 1)
+    return shades

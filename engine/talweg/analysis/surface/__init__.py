@@ -1,0 +1,1 @@
+"""The error over planes and lines through weight space."""

@@ -1,0 +1,76 @@
+"""The true error at many points of a plane, quickly.
+
+A layer fed only by the data has a signal that is linear in the plane's coordinates, so three
+matrix products serve every point. The rest of the network runs for several points at once.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from talweg.analysis.surface.planes import Plane
+from talweg.network import Plan
+from talweg.network.kinds import Input
+from talweg.progress import Progress, no_progress
+from talweg.runtime.examples import Examples
+from talweg.runtime.parallel import OneBlasThread, both
+from talweg.runtime.program import Program
+from talweg.runtime.tape import Tape
+from talweg.values import Array
+
+_CACHED_VALUES = 3 << 18  # of all nodes together, for the points that run at once
+_WORTH_SHARING = 10  # such batches of points, between two cores
+
+
+def errors_on(
+    plane: Plane,
+    points: Array,
+    plan: Plan,
+    examples: Examples,
+    progress: Progress = no_progress,
+    dtype: type[np.floating] = np.float32,
+) -> Array:
+    """E over the examples at each (a, b) of `points`, (count, 2). The examples run in one piece."""
+    basis = np.vstack([plane.origin, plane.axes]).astype(dtype)
+    after_weights: set[int] = set()
+    for node in plan.nodes:
+        if any(i in plan.layers or i in after_weights for i in node.inputs):
+            after_weights.add(node.id)
+    first_layers = plan.layers.keys() - after_weights
+    width = sum(plan.widths[node.id] for node in plan.nodes if not isinstance(node.op, Input))
+    at_once = max(1, min(len(points), _CACHED_VALUES // (width * len(examples))))
+
+    errors = np.zeros(len(points))
+
+    def survey(places: range) -> None:
+        weights, mix = np.empty((at_once, plan.size), dtype), np.ones((at_once, 3), dtype)
+        program = Program(plan, weights, len(examples), given=first_layers)
+        program.loader(examples)(examples.rows)
+        tape = Tape(dtype)
+        for node_id, layer in plan.layers.items():
+            if node_id in first_layers:
+                three = signals.values[node_id].reshape(3, -1)
+                tape(np.matmul, mix, three, out=program.values[node_id].reshape(at_once, -1))
+            else:
+                span = slice(layer.start, layer.stop)
+                tape(np.matmul, mix, basis[:, span], out=weights[:, span])
+        tape.steps += program.forward.steps
+        row_errors = program.record_errors(tape)
+        for start in places:
+            progress()
+            some = points[start : start + at_once]
+            mix[: len(some), 1:] = some
+            tape.play()
+            for head, error in zip(plan.heads, row_errors, strict=True):
+                errors[start : start + at_once] += head.weight * error[: len(some), 0].sum(1)
+
+    with OneBlasThread(), np.errstate(all="ignore"):
+        signals = Program(plan, basis, len(examples), given=after_weights)
+        signals.loader(examples)(examples.rows)
+        signals.forward.play()
+        starts = range(0, len(points), at_once)
+        if len(starts) < _WORTH_SHARING:
+            survey(starts)
+        else:
+            both(partial(survey, starts[::2]), partial(survey, starts[1::2]))
+    return errors / len(examples)

@@ -1,0 +1,119 @@
+"""Planes through weight space, on which the error can be drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.analysis.health.curvature import Curvature
+from talweg.network.plan import Plan, Weight
+from talweg.training.history import Checkpoint
+from talweg.values import Array
+
+_MOST_FITTED = 48  # checkpoints that decide the principal directions
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """The weights origin + a · axes[0] + b · axes[1], in float64."""
+
+    origin: Array  # (size,)
+    axes: Array  # (2, size)
+    labels: tuple[str, str]
+    mirrored: tuple[bool, ...] = (False, False)  # for each axis, against its natural direction
+
+    def weights_at(self, a: float, b: float) -> Array:
+        weights: Array = self.origin + a * self.axes[0] + b * self.axes[1]
+        return weights
+
+    def project(self, path: Sequence[Checkpoint]) -> tuple[Array, float]:
+        """The nearest (a, b) to each checkpoint, and the share of the path's variance kept."""
+        gram = self.axes @ self.axes.T
+        inverse = np.linalg.pinv(gram)
+        places, squares, total = np.empty((len(path), 2)), 0.0, np.zeros_like(self.origin)
+        for index, point in enumerate(path):  # one at a time: a stack in float64 can be huge
+            moved = point.weights - path[0].weights.astype(np.float64)
+            places[index] = self.axes @ moved
+            squares += moved @ moved
+            total += moved
+        places = (places + self.axes @ (path[0].weights - self.origin)) @ inverse
+        variance = squares - total @ total / len(path)
+        centered = places - places.mean(0)
+        kept = float(np.sum(centered @ gram * centered))
+        return places, min(1.0, kept / variance) if variance > 0 else 1.0
+
+
+def path_plane(
+    path: Sequence[Checkpoint],
+    through: Array,
+    before: Plane | None = None,
+    mirrored: Sequence[bool] = (False, False),
+) -> Plane:
+    """The plane through some weights that lies nearest to a path, or to several end to end.
+
+    Its axes point as those of the plane `before` did, so that a live picture never flips.
+    With no such plane they are as `mirrored` says, so that a saved picture comes back as it was.
+    """
+    origin = through.astype(np.float64)
+    chosen = np.unique(np.linspace(0, len(path) - 1, _MOST_FITTED).round().astype(int))
+    offsets = np.stack([path[index].weights for index in chosen]) - origin
+    spreads, mixes = np.linalg.eigh(offsets @ offsets.T)
+    distinct = spreads[::-1][:2] > 1e-12 * spreads[-1]
+    axes = _orthonormal_pair(mixes.T[::-1][:2][distinct] @ offsets, len(origin))
+    # Left to itself, the path starts on the left and arches upward.
+    leanings = np.array([-offsets[0] @ axes[0], offsets[len(offsets) // 3] @ axes[1]])
+    turned = _oriented(axes, np.where(mirrored, -leanings, leanings), before)
+    against = np.sum(turned * axes, axis=1) * leanings < 0
+    return Plane(origin, turned, ("main direction", "second direction"), tuple(against.tolist()))
+
+
+def weights_plane(plan: Plan, through: Array, pair: Sequence[Weight]) -> Plane:
+    """Its coordinates are the two weights' own values."""
+    origin, axes = through.astype(np.float64), np.zeros((2, plan.size))
+    for axis, weight in zip(axes, pair, strict=True):
+        origin[plan.index_of(weight)], axis[plan.index_of(weight)] = 0, 1
+    return Plane(origin, axes, (plan.name_of(pair[0]), plan.name_of(pair[1])))
+
+
+def valid_pair(plan: Plan, wanted: Sequence[Weight]) -> tuple[Weight, Weight]:
+    """Two different weights: those wanted that the plan has, then some of its first layer's."""
+    first = next(iter(plan.layers))
+    candidates = dict.fromkeys([*wanted, *(Weight(first, row, 0) for row in (1, 2, 0))])
+    found = [weight for weight in candidates if plan.index_of(weight) is not None]
+    return found[0], found[1]
+
+
+def random_plane(plan: Plan, through: Array) -> Plane:
+    """Each neuron's part of a direction is as long as its weights (Li and others, 2018).
+
+    A neuron whose weights are all zero counts as having length 1.
+    """
+    origin, axes = through.astype(np.float64), np.random.default_rng(0).normal(size=(2, plan.size))
+    for layer in plan.layers.values():
+        lengths, parts = np.linalg.norm(layer.of(origin), axis=0), layer.of(axes)
+        parts *= np.where(lengths > 0, lengths, 1) / np.linalg.norm(parts, axis=1, keepdims=True)
+    return Plane(origin, axes, ("random direction 1", "random direction 2"))
+
+
+def curvature_plane(through: Array, curvature: Curvature, before: Plane | None) -> Plane:
+    labels = f"most curved ({curvature.greatest:.3g})", f"least curved ({curvature.least:.2g})"
+    axes = _oriented(curvature.directions, curvature.directions.sum(1), before)
+    return Plane(through.astype(np.float64), axes, labels)
+
+
+def _orthonormal_pair(directions: Array, size: int) -> Array:
+    """(2, size), from up to two directions. Any that are lacking are random, but fixed."""
+    pair = list(directions)
+    if len(pair) < 2:
+        pair.extend(np.random.default_rng(0).normal(size=(2 - len(pair), size)))
+    first = pair[0] / np.linalg.norm(pair[0])
+    second = pair[1] - (pair[1] @ first) * first
+    return np.stack([first, second / np.linalg.norm(second)])
+
+
+def _oriented(axes: Array, leanings: Array, before: Plane | None) -> Array:
+    """Axes turned to agree with an earlier plane's, or else to make their leanings positive."""
+    if before is not None and before.axes.shape == axes.shape:
+        leanings = np.sum(axes * before.axes, axis=1)
+    turned: Array = np.where(leanings < 0, -1, 1)[:, None] * axes
+    return turned

@@ -1,0 +1,185 @@
+"""The error over a plane through weight space, with the paths of runs across it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from talweg.analysis.drawing import Range, level_lines, log_height, padded_range
+from talweg.analysis.health.curvature import curvature_at
+from talweg.analysis.surface import planes
+from talweg.analysis.surface.grid import errors_on
+from talweg.analysis.surface.planes import Plane
+from talweg.data import Dataset
+from talweg.network.plan import Weight
+from talweg.progress import Progress, no_progress
+from talweg.runtime.examples import Examples
+from talweg.runtime.objective import error_at
+from talweg.training import Snapshot
+from talweg.training.history import Checkpoint
+from talweg.values import Array
+
+MOST_ROWS = 1000
+LEVELS = 14
+PLANES = {
+    "path": "The path's plane",
+    "weights": "Two weights",
+    "random": "Random",
+    "curvature": "Curvature",
+}
+_FLAT = 0.2  # the relative change in error, at the local slope, across the whole view
+
+Window = tuple[Range, Range]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What to map."""
+
+    snapshot: Snapshot
+    dataset: Dataset
+    kind: str = "path"
+    parts: tuple[str, ...] = ("train",)  # the first gives the heights, a second only contours
+    mirrored: tuple[bool, ...] = field(
+        default=(False, False), kw_only=True, compare=False
+    )  # see `path_plane`
+    epoch: int | None = None  # whose weights the plane passes through; by default the last
+    pair: tuple[Weight, ...] = ()
+    others: tuple[Snapshot, ...] = ()
+    held: tuple[Plane, Window] | None = None  # the user's own view
+    logarithmic: bool = True
+
+    def examples(self, part: str) -> Examples:
+        return self.snapshot.examples(self.dataset, part).sample(MOST_ROWS)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    epochs: Array
+    places: Array  # (epochs, 2)
+
+    def index_near(self, epoch: int) -> int:
+        return int(np.abs(self.epochs - epoch).argmin())
+
+    def index_at(self, place: tuple[float, float], reach: tuple[float, float]) -> int | None:
+        """The nearest point within an ellipse of these radii."""
+        distances = (((self.places - place) / reach) ** 2).sum(1)
+        return int(distances.argmin()) if distances.min() <= 1 else None
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    survey: Survey
+    plane: Plane
+    window: Window
+    errors: dict[str, Array]  # by part, (b, a): true errors at even steps, edges included
+    heights: Array  # the first part's errors, or their logarithms
+    overlay: Array | None  # the same of the second part, if there is one
+    contours: dict[str, Array]
+    flat: Array  # (b, a), true where the first part's error hardly changes
+    sampled: int | None  # the rows behind the errors, where those are not all
+    tracks: tuple[Track, ...]  # the run's, then the others'
+    captured: float  # the share of the run's variance that lies in the plane
+
+    def columns(self) -> dict[str, Array]:
+        points = _grid(self.window, len(self.heights))[1]
+        errors = {f"{part}_error": values.ravel() for part, values in self.errors.items()}
+        return {**dict(zip(self.plane.labels, points.T, strict=True)), **errors}
+
+
+def surfaces(
+    survey: Survey,
+    sides: Sequence[int],
+    before: Surface | None = None,
+    keep_axes: bool = False,
+    progress: Progress = no_progress,
+) -> Iterator[Surface]:
+    """The same picture on ever finer grids, facing the way that the one `before` did.
+
+    Directions of curvature swing about from epoch to epoch, so a live picture asks to `keep_axes`.
+    """
+    snapshot = survey.snapshot
+    parts = [part for part in survey.parts if len(getattr(survey.dataset, part))] or ["train"]
+    examples = {part: survey.examples(part) for part in parts}
+    if before and not (
+        before.survey.kind == survey.kind and before.survey.snapshot.shares_surface(snapshot)
+    ):
+        before = None
+    earlier = before.plane if before else None
+    plane = survey.held[0] if survey.held else _plane(survey, earlier, keep_axes, progress)
+    projections = [plane.project(run.path) for run in (snapshot, *survey.others)]
+    tracks = tuple(
+        Track(np.array([point.epoch for point in run.path]), places)
+        for run, (places, _) in zip((snapshot, *survey.others), projections, strict=True)
+    )
+    window = survey.held[1] if survey.held else _window(survey.kind, tracks)
+    sampled = any(len(examples[part]) < len(getattr(survey.dataset, part)) for part in parts)
+    dtype = snapshot.last.weights.dtype.type
+    for side in sides:
+        ticks, points = _grid(window, side)
+        errors = {
+            part: errors_on(plane, points, snapshot.plan, rows, progress, dtype).reshape(side, side)
+            for part, rows in examples.items()
+        }
+        logs = {part: log_height(values) for part, values in errors.items()}
+        heights = logs if survey.logarithmic else {part: 10**z for part, z in logs.items()}
+        slopes = np.hypot(*np.gradient(logs[parts[0]] * np.log(10), 1 / (side - 1)))
+        yield Surface(
+            survey=survey,
+            plane=plane,
+            window=window,
+            errors=errors,
+            heights=heights[parts[0]],
+            overlay=heights[parts[1]] if len(parts) > 1 else None,
+            contours={part: level_lines(*ticks, z, _levels(z)) for part, z in heights.items()},
+            flat=slopes < _FLAT,
+            sampled=MOST_ROWS if sampled else None,
+            tracks=tracks,
+            captured=projections[0][1],
+        )
+
+
+def probe(
+    surface: Surface, index: int, progress: Progress = no_progress
+) -> tuple[int, float, float]:
+    """A point of the path: its epoch, its true error, and the error at its shadow on the plane."""
+    snapshot = surface.survey.snapshot
+    examples = surface.survey.examples(next(iter(surface.errors)))
+    point, shadow = snapshot.path[index], surface.plane.weights_at(*surface.tracks[0].places[index])
+    true, drawn = (error_at(snapshot.plan, w, examples, progress) for w in (point.weights, shadow))
+    return point.epoch, true, drawn
+
+
+def _plane(survey: Survey, before: Plane | None, keep_axes: bool, progress: Progress) -> Plane:
+    snapshot, plan = survey.snapshot, survey.snapshot.plan
+    through = snapshot.checkpoint_near(snapshot.epoch if survey.epoch is None else survey.epoch)
+    if survey.kind == "weights":
+        return planes.weights_plane(plan, through.weights, planes.valid_pair(plan, survey.pair))
+    if survey.kind == "random" or (survey.kind == "curvature" and plan.trainable < 2):
+        return planes.random_plane(plan, through.weights)
+    if survey.kind == "curvature" and before and keep_axes:
+        labels = "most curved, earlier", "least curved, earlier"
+        return replace(before, origin=through.weights.astype(np.float64), labels=labels)
+    if survey.kind == "curvature":
+        curvature = curvature_at(plan, through.weights, survey.examples("train"), progress)
+        return planes.curvature_plane(through.weights, curvature, before)
+    path: list[Checkpoint] = [point for run in (snapshot, *survey.others) for point in run.path]
+    return planes.path_plane(path, through.weights, before, survey.mirrored)
+
+
+def _window(kind: str, tracks: Sequence[Track]) -> Window:
+    a, b = np.concatenate([track.places for track in tracks]).T
+    reach = float(max(np.ptp(a), np.ptp(b)))
+    if kind == "path":
+        return padded_range(a, 0.2, 0.1 * reach), padded_range(b, 0.3, 0.2 * reach)
+    least = {"weights": 2.0, "random": 1.0, "curvature": 0.5}[kind]
+    return padded_range(a, 0.2, least), padded_range(b, 0.2, least)
+
+
+def _grid(window: Window, side: int) -> tuple[tuple[Array, Array], Array]:
+    a, b = (np.linspace(*span, side) for span in window)
+    return (a, b), np.stack(np.meshgrid(a, b), axis=-1).reshape(-1, 2)
+
+
+def _levels(heights: Array) -> Array:
+    return np.linspace(heights.min(), heights.max(), LEVELS + 2)[1:-1]

@@ -1,0 +1,142 @@
+"""Data from Python, as a table. Its columns keep the types that they were given."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from talweg.data import (
+    Encoder,
+    ReadOptions,
+    Source,
+    Table,
+    TableFile,
+    limits,
+    load_for,
+    source_for,
+    table_from,
+)
+from talweg.data.columns import block_column
+from talweg.data.linking import FROM_PYTHON, link_table
+from talweg.data.readers.memory import columns_of, read_memory
+from talweg.data.readers.npz import target_columns
+from talweg.errors import DataError, SettingsError
+from talweg.values import Array
+
+Data = pd.DataFrame | pd.Series | Mapping[Any, Any] | Array | Sequence[Any] | str | os.PathLike[str]
+Targets = pd.DataFrame | pd.Series | Array | Sequence[Any]
+
+_OF_FILES = ("sheet", "encoding", "separator", "skip_rows", "header")
+
+
+class ImportedTable(NamedTuple):
+    """A table to learn from."""
+
+    source: Source
+    table: Table
+    targets: tuple[str, ...] = ()  # the columns that `y` became
+
+
+def to_learn_from(data: Data, y: Targets | None, reading: Mapping[str, Any]) -> ImportedTable:
+    """Reads a file or a built-in set, or takes data in memory."""
+    if isinstance(y, str):
+        raise SettingsError(f"y takes the answers themselves. To name a column, give target={y!r}.")
+    options = ReadOptions().replace(
+        **{**reading, "kinds": tuple(dict(reading.get("kinds", ())).items())}
+    )
+    if not isinstance(data, str | os.PathLike):
+        if idle := [name for name in _OF_FILES if name in reading]:
+            raise SettingsError(f"{idle[0]} is for reading a file. Leave it out.")
+        table, targets = _in_memory(data, y, options)
+        source = TableFile(
+            path=FROM_PYTHON, sha256=table.digest, cells=table.digest, options=options
+        )
+        return ImportedTable(source, replace(table, has_header=True), targets)
+    if y is not None:
+        raise SettingsError("A file or a built-in set holds its own target. Name it with target=.")
+    found = source_for(os.fspath(data))
+    if isinstance(found, TableFile):
+        found = found.replace(options=options)
+    elif reading:
+        raise SettingsError(f"{min(reading)} is for reading a table of your own. Leave it out.")
+    return ImportedTable(*link_table(found))
+
+
+def to_predict_on(data: Data, encoder: Encoder) -> Table:
+    if isinstance(data, str | os.PathLike):
+        return load_for(encoder, source_for(os.fspath(data)))
+    if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:
+        data = data.to_frame(str(data.name))
+    return table_from(_tabular(data), encoder)
+
+
+def _tabular(data: Any) -> Any:
+    """A Series is one row of a DataFrame, and a list of dicts holds one for each row."""
+    if isinstance(data, pd.Series):
+        return data.to_numpy() if data.index.dtype.kind in "iu" else data.to_dict()
+    is_records = isinstance(data, list | tuple) and data and isinstance(data[0], Mapping)
+    return pd.DataFrame(list(data)) if is_records else data
+
+
+def _in_memory(data: Any, y: Targets | None, options: ReadOptions) -> tuple[Table, tuple[str, ...]]:
+    if isinstance(data, pd.Series):  # to learn from, it can only be a column
+        data = data.to_frame("x" if data.name is None else data.name)
+    data = _tabular(data)
+    if isinstance(data, pd.DataFrame):  # so that target=0 is the frame's own column 0
+        data = data.rename(columns=str)
+    if y is None:
+        return read_memory(data, None, options), ()
+    answers = columns_of(_answer_columns(y))
+    if not isinstance(data, pd.DataFrame | Mapping) and (block := _numeric(data)) is not None:
+        if options != ReadOptions():
+            raise DataError("Reading options do not apply to an array. Leave them out.")
+        limits.check_block(block.shape)
+        stacked = pd.DataFrame({name: np.asarray(each) for name, each in answers.items()})
+        _require_rows(len(block), len(stacked))
+        targets = tuple(target_columns(stacked.infer_objects().to_numpy()))
+        table = Table("The table", (block_column("X", block.copy()), *targets))
+        return table, table.names[1:]
+    columns = columns_of(data)
+    _require_rows(*(len(next(iter(each.values()), ())) for each in (columns, answers)))
+    if isinstance(data, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame):
+        _require_same_order(data.index, y.index)
+    if shared := columns.keys() & answers.keys():
+        raise DataError(
+            f"Both the data and y have a column “{min(shared)}”. Drop it from the data, or leave "
+            "y out and name it with target=."
+        )
+    return read_memory(columns | answers, None, options), tuple(answers)
+
+
+def _numeric(data: Any) -> Array | None:
+    try:
+        array = np.asarray(data)
+    except ValueError:  # ragged, which the table's reader explains
+        return None
+    return array if array.dtype.kind in "biuf" and array.size and array.ndim else None
+
+
+def _answer_columns(y: Targets) -> dict[str, Any]:
+    if isinstance(y, pd.DataFrame):
+        return {str(name): values for name, values in y.items()}
+    if isinstance(y, pd.Series):
+        return {"y" if y.name is None else str(y.name): y}
+    block = np.atleast_1d(y if isinstance(y, np.ndarray) else np.array(y, object))
+    columns = block.reshape(len(block), -1).T if block.size else [block]
+    return {f"y{j}" if len(columns) > 1 else "y": each for j, each in enumerate(columns, 1)}
+
+
+def _require_rows(rows: int, answers: int) -> None:
+    if rows != answers:
+        raise DataError(f"The data has {rows:,} rows, but y has {answers:,}.")
+
+
+def _require_same_order(rows: pd.Index, answers: pd.Index) -> None:
+    if not rows.equals(answers) and rows.isin(answers).all():
+        raise DataError(
+            "The data and y have the same rows in different orders. Give y.loc[data.index], or "
+            "y.to_numpy() to pair them by position."
+        )

@@ -1,0 +1,1 @@
+"""The built-in sets: generated, drawn, bundled and downloaded."""

@@ -1,0 +1,41 @@
+"""The real data sets that ship with Talweg. They are clean, so they open without pandas."""
+
+import csv
+from importlib import resources
+
+import numpy as np
+
+from talweg.data.columns import array_column, label_column, number_column
+from talweg.data.sources import Bundled
+from talweg.data.table import Column, Table
+
+
+def read_bundled(source: Bundled) -> Table:
+    if source.name == "digits-features":
+        return digit_features(read_bundled(Bundled(name="digits")), source.title)
+    file = resources.files("talweg_resources") / "datasets" / f"{source.name}.csv"
+    names, *rows = csv.reader(file.read_text(encoding="utf-8").splitlines())
+    if source.name == "digits":
+        block = np.array(rows, dtype=np.uint8)
+        images = array_column("X", block[:, :-1].copy(), image_shape=(8, 8))
+        return Table(source.title, (images, number_column("digit", block[:, -1].astype(float))))
+    return Table(source.title, tuple(map(_column, names, zip(*rows, strict=True))))
+
+
+def _column(name: str, cells: tuple[str, ...]) -> Column:
+    if not cells[0][0].isalpha():
+        return number_column(name, np.array([float(cell or "nan") for cell in cells]))
+    labels = sorted(set(cells) - {""})
+    return label_column(name, np.array([labels.index(c) if c else -1 for c in cells]), labels)
+
+
+def digit_features(digits: Table, title: str) -> Table:
+    """At 8 × 8 pixels a 1 is no more symmetric than other digits, so symmetry would not do.
+
+    Crossings count how often ink begins or ends, down an average column.
+    """
+    pixels, labels = digits.columns
+    images = pixels.values.reshape(-1, 8, 8) / 16
+    intensity = number_column("intensity", images.mean((1, 2)))
+    crossings = number_column("crossings", np.abs(np.diff(images, axis=1)).sum(1).mean(1))
+    return Table(title, (intensity, crossings, labels))

@@ -1,0 +1,142 @@
+"""MNIST and USPS: which files they are, how those are verified, and the tables that they make."""
+
+import gzip
+import hashlib
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from talweg.data.columns import block_column, number_column
+from talweg.data.readers.content import GZIP, GZIP_FAULTS
+from talweg.data.readers.idx import array_at
+from talweg.data.sources import Published
+from talweg.data.table import Table
+from talweg.progress import Progress
+from talweg.values import Array
+
+MOST_BYTES = 50_000_000  # of any one file, packed or not
+
+
+@dataclass(frozen=True)
+class PublishedFile:
+    name: str
+    size: int  # roughly, as downloaded
+    sha256: str  # of what it holds, since copies are packed and spaced in different ways
+
+
+@dataclass(frozen=True)
+class Publication:
+    title: str
+    folder: str
+    mirrors: tuple[str, ...]
+    files: tuple[PublishedFile, ...]
+    decode: Callable[[bytes, str, Progress], Array | None]
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+    def verified(self, file: PublishedFile, content: bytes, progress: Progress) -> Array | None:
+        """The file's values, or None if they are not the published ones."""
+        try:
+            if content.startswith(GZIP):
+                content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MOST_BYTES)
+            return self.decode(content, file.sha256, progress)
+        except (*GZIP_FAULTS, ValueError):
+            return None
+
+
+def _decode_mnist(content: bytes, sha256: str, progress: Progress) -> Array | None:
+    progress()
+    return array_at(content)[0] if hashlib.sha256(content).hexdigest() == sha256 else None
+
+
+def _decode_usps(content: bytes, sha256: str, progress: Progress) -> Array | None:
+    """(rows, 1 + 256): the digit and the gray values. The checksum is of their thousandths."""
+    lines, pieces = filter(bytes.strip, io.BytesIO(content)), []
+    while piece := list(islice(lines, 200)):
+        progress()
+        pieces.append(np.loadtxt(piece, ndmin=2, comments=None))
+    values = np.concatenate(pieces)
+    if not (np.abs(values) < 10).all():
+        return None
+    thousandths = np.rint(values * 1000).astype("<i2")
+    is_right = hashlib.sha256(thousandths.tobytes()).hexdigest() == sha256
+    return thousandths / 1000 if is_right else None
+
+
+MNIST = Publication(
+    "MNIST",
+    "mnist",
+    (
+        "https://ossci-datasets.s3.amazonaws.com/mnist/",
+        "https://storage.googleapis.com/cvdf-datasets/mnist/",
+    ),
+    (
+        PublishedFile(
+            "train-images-idx3-ubyte.gz",
+            9_912_000,
+            "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db",
+        ),
+        PublishedFile(
+            "train-labels-idx1-ubyte.gz",
+            29_000,
+            "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
+        ),
+        PublishedFile(
+            "t10k-images-idx3-ubyte.gz",
+            1_649_000,
+            "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7",
+        ),
+        PublishedFile(
+            "t10k-labels-idx1-ubyte.gz",
+            5_000,
+            "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
+        ),
+    ),
+    _decode_mnist,
+)
+USPS = Publication(
+    "USPS",
+    "usps",
+    ("https://hastie.su.domains/ElemStatLearn/datasets/",),
+    (
+        PublishedFile(
+            "zip.train.gz",
+            1_829_000,
+            "2cc216e7da7dd0cd381c17183347bb4a9f06630c9512abdc6401a855ae8d575a",
+        ),
+        PublishedFile(
+            "zip.test.gz",
+            508_000,
+            "74bb82c5a296d6087871338c6bb8058fdb0af287a5b31a17f025c74abaea877f",
+        ),
+    ),
+    _decode_usps,
+)
+
+
+def publication_of(source: Published) -> Publication:
+    return MNIST if source.name == "mnist" else USPS
+
+
+def published_table(source: Published, arrays: list[Array]) -> Table:
+    """`arrays` are the verified values of its publication's files, in order."""
+    if source.name == "mnist":
+        images, digits = np.concatenate(arrays[::2]), np.concatenate(arrays[1::2])
+    else:
+        rows = np.concatenate(arrays)
+        images, digits = rows[:, 1:].reshape(-1, 16, 16), rows[:, 0]
+    if source.name == "usps-features":
+        mirrored = (np.abs(images - np.flip(images, axis)).mean((1, 2)) for axis in (1, 2))
+        inputs = [
+            number_column("intensity", (images.mean((1, 2)) + 1) / 2),
+            number_column("symmetry", -4 * np.add(*mirrored)),
+        ]
+    else:
+        inputs = [block_column("X", images)]
+    columns = (*inputs, number_column("digit", digits.astype(np.float64)))
+    return Table(source.title, columns, test_start=len(arrays[0]))

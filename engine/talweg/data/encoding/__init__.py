@@ -1,0 +1,1 @@
+"""Typed columns -> arrays, by encodings that are learned from the training rows."""

@@ -1,0 +1,65 @@
+"""Seeing a column as a code expects it, whatever kind it was read as."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from talweg.data.notes import Ambiguous, Interpretation
+from talweg.data.parsing.dates import AmbiguousDate
+from talweg.data.parsing.labels import MISSING, label_positions
+from talweg.data.parsing.numbers import parse_numbers
+from talweg.data.table import Column, Notation
+from talweg.data.wording import quoted
+from talweg.errors import DataError
+from talweg.values import Array
+
+
+def as_numbers(column: Column, kind: str, usual: Notation = "") -> Array:
+    """(rows,) float64, NaN where a cell is missing or is not of the kind, number or date."""
+    if column.kind == "array":
+        raise DataError(f"Column {quoted(column.name)} is an array, but one {kind} is needed.")
+    if column.kind == "number":
+        return column.values
+    if kind == "date":
+        return days_of(column, usual)
+    return np.asarray(np.append(parse_numbers(column.labels, usual), np.nan)[column.values])
+
+
+def days_of(column: Column, usual: Notation = "") -> Array:
+    """(rows,) days since 1970, NaN where missing. `usual` is the order that training saw."""
+    try:
+        return (column if column.notation or not usual else replace(column, notation=usual)).days
+    except AmbiguousDate as doubt:
+        raise Ambiguous(
+            f"In column {quoted(column.name)}, {quoted(doubt.text)} could have the day or the "
+            'month first. Say which with the reading option "day_first".',
+            [
+                Interpretation("Day first", "day_first", True),
+                Interpretation("Month first", "day_first", False),
+            ],
+        ) from None
+
+
+def as_positions(column: Column, known: Sequence[str], markers: frozenset[str]) -> Array:
+    """(rows,) positions in `known`, or MISSING, or UNSEEN."""
+    if column.kind == "array":
+        raise DataError(f"Column {quoted(column.name)} is an array, but categories are needed.")
+    codes, labels = column.categories()
+    return np.asarray(np.array([*label_positions(labels, known, markers), MISSING])[codes])
+
+
+def scaled(
+    name: str, values: Array, center: float | Sequence[float], scale: float | Sequence[float]
+) -> Array:
+    """In float64, which keeps the small differences between values near 1e9."""
+    with np.errstate(over="ignore"):
+        result = np.subtract(values, center, dtype=np.float64)
+        result /= scale
+    if result.size and max(result.max(), -result.min()) > 1e30:
+        worst = values.flat[np.abs(result).argmax()]
+        raise DataError(
+            f"Column {quoted(name)} holds {worst:g}, which is too large for a network. Correct "
+            'it, or list it in the reading option "missing".'
+        )
+    return np.asarray(result)

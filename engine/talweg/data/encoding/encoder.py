@@ -1,0 +1,238 @@
+"""The stored preprocessing: what turns any table with the right columns into network inputs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+from pydantic import Field, model_validator
+
+from talweg.data import limits
+from talweg.data.columns import array_column
+from talweg.data.encoding.conversion import as_numbers, as_positions, scaled
+from talweg.data.encoding.encodings import (
+    ArrayEncoding,
+    CategoryEncoding,
+    InputEncoding,
+    NumberEncoding,
+    TargetEncoding,
+)
+from talweg.data.encoding.outliers import cells_named, far_note, far_values, outside
+from talweg.data.notes import Decision
+from talweg.data.parsing.dates import date_order
+from talweg.data.parsing.labels import MISSING, UNSEEN
+from talweg.data.parsing.missing import missing_labels
+from talweg.data.parsing.numbers import marker_numbers
+from talweg.data.parsing.text import folded
+from talweg.data.table import Column, Table
+from talweg.data.wording import counted, find_name, listed, quoted
+from talweg.errors import DataError
+from talweg.progress import Progress, no_progress
+from talweg.values import Array, Value
+
+_VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
+
+
+class Encoded(NamedTuple):
+    inputs: Array  # (rows, 1 + width); column 0 is all ones, for the bias
+    notes: tuple[str, ...]
+
+
+class Encoder(Value):
+    inputs: tuple[InputEncoding, ...] = Field(min_length=1)
+    has_pixels: bool = False  # whether some inputs share one scale
+    targets: tuple[TargetEncoding, ...]
+    columns: tuple[str, ...] = ()  # of the training table, to place those of a headerless one
+    missing_markers: tuple[str, ...] | None = None  # the user's own
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = [code.column for code in self.inputs] + [code.column for code in self.targets]
+        if len(set(names)) < len(names):
+            raise ValueError("A column is used twice")
+        if self.columns and not set(names) <= set(self.columns):
+            raise ValueError("A column that is used is not among the table's columns")
+        return self
+
+    @property
+    def width(self) -> int:
+        return sum(code.width for code in self.inputs)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(name for code in self.inputs for name in code.feature_names)
+
+    @property
+    def labels(self) -> set[str]:
+        """The categories of all the inputs."""
+        return {label for c in self.inputs if isinstance(c, CategoryEncoding) for label in c.labels}
+
+    def target(self, name: str) -> TargetEncoding:
+        names = [code.column for code in self.targets]
+        position = find_name(name, names)
+        if position is None:
+            raise DataError(f"The network predicts {listed(names)}, not {quoted(name)}.")
+        return self.targets[position]
+
+    def names_by_position(self, count: int) -> Sequence[str] | None:
+        """What `count` unnamed columns must be: all, all but the targets, or only the inputs."""
+        targets = {code.column for code in self.targets}
+        others = [name for name in self.columns if name not in targets]
+        inputs = [code.column for code in self.inputs]
+        return next((n for n in (self.columns, others, inputs) if len(n) == count), None)
+
+    def encode(
+        self,
+        table: Table,
+        dtype: DTypeLike = np.float64,
+        rows: Array | None = None,
+        progress: Progress = no_progress,
+    ) -> Encoded:
+        """The inputs for the given rows, or for all. No row depends on any other."""
+        rows = np.arange(table.rows) if rows is None else rows
+        limits.check_limit(len(rows) * self.width, limits.ENCODED_VALUES, "values once encoded")
+        columns, notes = self._match(table)
+        inputs = np.zeros((len(rows), 1 + self.width), dtype)
+        inputs[:, 0] = 1
+        start = 1
+        for code, column in zip(self.inputs, columns, strict=True):
+            progress((start - 1) / self.width)
+            out = inputs[:, start : start + code.width]
+            if isinstance(code, NumberEncoding):
+                notes += self._write_numbers(code, column, rows, out)
+            elif isinstance(code, CategoryEncoding):
+                notes += self._write_categories(code, column, rows, out)
+            else:
+                notes += _write_array(code, column, rows, out)
+            start += code.width
+        return Encoded(inputs, tuple(notes))
+
+    def _match(self, table: Table) -> tuple[list[Column], list[str]]:
+        """The table's column for each input, and notes on how they were found."""
+        first = self.inputs[0]
+        if len(self.inputs) == 1 and isinstance(first, ArrayEncoding):
+            spread = self._spread_array(first, table)
+            if spread:
+                return [spread], []
+        names: Sequence[str] | None = table.names
+        if not table.has_header:
+            names = self.names_by_position(len(table.columns))
+        if names is None:
+            raise DataError(
+                f"{table.title} has {counted(len(table.columns), 'column')} and no header, but "
+                f"the network needs {listed((code.column for code in self.inputs), 20)}. "
+                "Add a header that names the columns."
+            )
+        # A column that has another's exact name must not stand in for this one.
+        by_name = dict(zip(names, table.columns, strict=True))
+        spare = list(by_name.keys() - set(self.columns))
+        columns, absent = [], []
+        for code in self.inputs:
+            if code.column in by_name:
+                columns.append(by_name[code.column])
+            elif (position := find_name(code.column, spare)) is not None:
+                columns.append(by_name[spare[position]])
+            else:
+                absent.append(code.column)
+        if absent:
+            raise DataError(
+                f"{table.title} lacks {counted(len(absent), 'column')} that the network needs: "
+                f"{listed(absent, 20)}. It has {listed(names, 20)}."
+            )
+        placed = tuple(names) != table.names
+        return columns, [f"Took the unnamed columns to be {listed(names, 20)}."] * placed
+
+    def _spread_array(self, code: ArrayEncoding, table: Table) -> Column | None:
+        """The array, where the table holds it as one column for each position."""
+        targets = {folded(target.column) for target in self.targets}
+        parts = [column for column in table.columns if folded(column.name) not in targets]
+        if len(parts) != code.width or any(part.kind != "number" for part in parts):
+            return None
+        return array_column(code.column, np.column_stack([part.values for part in parts]))
+
+    def _write_numbers(
+        self, code: NumberEncoding, column: Column, rows: Array, out: Array
+    ) -> list[str]:
+        values = as_numbers(column, code.kind, code.notation)[rows]
+        absent = np.isnan(values)
+        if marked := [*code.markers, *marker_numbers(self.missing_markers)]:
+            absent |= np.isin(values, marked)
+        wild = outside(values, code.fences) & ~absent
+        wild_values = values[wild]
+        values[absent | wild] = code.fill
+        out[:, 0] = code.to_input(values)
+        if code.flags_missing:
+            out[:, 1] = absent | wild
+        treatment = "filled with the training median"
+        gaps = rows[absent].tolist() if column.strays else []
+        words = [column.strays[row] for row in gaps if row in column.strays]
+        notes = _missing_note(code.column, int(absent.sum()) - len(words), treatment)
+        if words:
+            wanted = f"a number in {quoted(code.unit)}" if code.unit else "a number"
+            notes.append(
+                f"Column {quoted(code.column)}: {counted(len(words), 'cell')} that "
+                f"{'are' if words[1:] else 'is'} not {wanted} ({listed(dict.fromkeys(words))}), "
+                f"{treatment}."
+            )
+        if wild.any():
+            text = (
+                f"Column {quoted(code.column)}: {cells_named(wild_values, rows[wild])}, far "
+                f"from all other values, {treatment}."
+            )
+            notes.append(Decision(text, "Keep such values", keep_outliers=True))
+        if code.kind == "date" and code.notation and not column.notation:
+            notes += _order_note(code, column)
+        far = far_values(code, values)
+        return notes + far_note(code, len(far), far[0] if len(far) else 0)
+
+    def _write_categories(
+        self, code: CategoryEncoding, column: Column, rows: Array, out: Array
+    ) -> list[str]:
+        positions = as_positions(column, code.labels, missing_labels(self.missing_markers))[rows]
+        known = np.flatnonzero(positions >= 0)
+        out[known, positions[known]] = 1
+        absent, unseen = positions == MISSING, positions == UNSEEN
+        if code.flags_missing:
+            out[:, -1] = absent
+        treatment = "taken as a category" if code.flags_missing else "given no category"
+        notes = _missing_note(code.column, int(absent.sum()), treatment)
+        if unseen.any():
+            codes, labels = column.categories()
+            examples = listed(labels[position] for position in np.unique(codes[rows[unseen]]))
+            notes.append(
+                f"Column {quoted(code.column)}: {counted(int(unseen.sum()), 'cell')} with a "
+                f"category unseen in training ({examples}), given no category."
+            )
+        return notes
+
+
+def _write_array(code: ArrayEncoding, column: Column, rows: Array, out: Array) -> list[str]:
+    if column.kind != "array" or column.values.shape[1] != code.width:
+        raise DataError(f"Column {quoted(code.column)} must hold {code.width:,} numbers a row.")
+    step = max(1, _VALUES_AT_ONCE // code.width)
+    missing, far_count, example = 0, 0, 0.0
+    for start in range(0, len(rows), step):
+        block = column.values[rows[start : start + step]]
+        if column.missing:
+            finite = np.isfinite(block)
+            missing += block.size - int(finite.sum())
+            block = np.where(finite, block, np.asarray(code.fill))
+        out[start : start + step] = scaled(code.column, block, code.center, code.scale)
+        if len(far := far_values(code, block)):
+            far_count, example = far_count + len(far), float(far[0])
+    notes = _missing_note(code.column, missing, "filled with the training mean")
+    return notes + far_note(code, far_count, example)
+
+
+def _order_note(code: NumberEncoding, column: Column) -> list[str]:
+    other = next((t for t in column.labels if date_order([t]) not in ("", code.notation)), None)
+    if other is None:
+        return []
+    return [
+        f"Column {quoted(code.column)}: dates are read {code.notation}, as in training, but "
+        f'{quoted(other)} is not. If all are like it, say so with the reading option "day_first".'
+    ]
+
+
+def _missing_note(name: str, count: int, treatment: str) -> list[str]:
+    return [f"Column {quoted(name)}: {counted(count, 'missing cell')}, {treatment}."] * (count > 0)

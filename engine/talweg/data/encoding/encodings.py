@@ -1,0 +1,146 @@
+"""How one column becomes network inputs or a target. Plain stored values, ready for export."""
+
+import math
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from talweg.data.encoding.conversion import scaled
+from talweg.data.table import Notation, Task
+from talweg.values import Array, Value
+
+
+class LogScale(Value):
+    """sign(u) ln(1 + |u|) for u = (value - origin) / width: a logarithm that takes any sign."""
+
+    origin: float
+    width: PositiveFloat
+
+    def apply(self, values: Array) -> Array:
+        u = (values - self.origin) / self.width
+        return np.asarray(np.sign(u) * np.log1p(np.abs(u)))
+
+    def invert(self, logs: Array) -> Array:
+        return np.asarray(self.origin + self.width * np.sign(logs) * np.expm1(np.abs(logs)))
+
+
+class NumberEncoding(Value):
+    """(value - center) / scale, with `fill` for a missing value. A date is days since 1970."""
+
+    kind: Literal["number", "date"] = "number"
+    column: str
+    center: float = 0.0
+    scale: PositiveFloat = 1.0
+    fill: float = 0.0
+    flags_missing: bool = False  # one more input, 1 where the value is missing
+    notation: Notation = ""
+    unit: str = ""  # the only one that a cell may carry; with none, any currency or percent sign
+    span: tuple[float, float] | None = None  # the least and greatest value in training
+    log: LogScale | None = None  # comes before the center and scale
+    markers: tuple[float, ...] = ()  # these count as missing
+    fences: tuple[float, float] | None = None  # and so does whatever lies outside these
+    figures_above: float | None = None  # among percentages: from this size, a bare 51 is 51%
+
+    def to_input(self, values: Array) -> Array:
+        """The network's input for each of some values, none of them missing."""
+        return scaled(
+            self.column, self.log.apply(values) if self.log else values, self.center, self.scale
+        )
+
+    def from_input(self, inputs: Array) -> Array:
+        """The values that some inputs stand for."""
+        values = inputs.astype(np.float64) * self.scale + self.center
+        return self.log.invert(values) if self.log else values
+
+    @property
+    def width(self) -> int:
+        return 1 + self.flags_missing
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return (self.column, f"{self.column} missing")[: self.width]
+
+
+class CategoryEncoding(Value):
+    """One input per label, 1 where the cell has it. Any other label leaves them all 0."""
+
+    kind: Literal["category"] = "category"
+    column: str
+    labels: tuple[str, ...]
+    flags_missing: bool = False  # one more input, 1 where the cell is missing
+    spellings: tuple[str, ...] = ()  # other ways in which training wrote the labels
+
+    @property
+    def width(self) -> int:
+        return len(self.labels) + self.flags_missing
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        names = (*(f"{self.column} = {label}" for label in self.labels), f"{self.column} missing")
+        return names[: self.width]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.width or len(set(self.labels)) < len(self.labels):
+            raise ValueError(f"The categories of {self.column} are absent or repeated")
+        return self
+
+
+class ArrayEncoding(Value):
+    """As a number, with one center, scale and fill for an image, else one for each position."""
+
+    kind: Literal["array"] = "array"
+    column: str
+    width: PositiveInt
+    image_shape: tuple[PositiveInt, ...] | None = None
+    center: float | tuple[float, ...] = 0.0
+    scale: PositiveFloat | tuple[PositiveFloat, ...] = 1.0
+    fill: float | tuple[float, ...] = 0.0
+    span: tuple[float, float] | None = None  # of all the positions together
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(f"{self.column}[{position}]" for position in range(self.width))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        sizes = [len(x) for x in (self.center, self.scale, self.fill) if isinstance(x, tuple)]
+        sizes += [] if self.image_shape is None else [math.prod(self.image_shape)]
+        if any(size != self.width for size in sizes):
+            raise ValueError(f"The shape or scaling of {self.column} does not match its width")
+        return self
+
+
+InputEncoding = Annotated[
+    NumberEncoding | CategoryEncoding | ArrayEncoding, Field(discriminator="kind")
+]
+
+
+class TargetEncoding(Value):
+    """A position in `classes` or, when there are none, (value - center) / scale."""
+
+    column: str
+    classes: tuple[str, ...] = ()
+    against_rest: bool = False  # the first of two classes stands for every label but the second
+    center: float = 0.0
+    scale: PositiveFloat = 1.0
+    floor: float | None = None  # no amount is predicted below it
+    ceiling: float | None = None  # or above this
+    class_type: Literal["", "text"] = ""  # "text" where "1" was given as a string, and stays one
+
+    def amounts(self, outputs: Array) -> Array:
+        """Scaled values in the target's own units."""
+        return np.asarray(outputs.astype(np.float64) * self.scale + self.center)
+
+    @property
+    def task(self) -> Task:
+        return "classify" if self.classes else "regress"
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len(self.classes) == 1 or len(set(self.classes)) < len(self.classes):
+            raise ValueError(f"The classes of {self.column} are too few or repeated")
+        if self.against_rest and len(self.classes) != 2:
+            raise ValueError(f"One class of {self.column} against the rest makes two classes")
+        return self

@@ -1,0 +1,194 @@
+"""Learning each input's code from the training rows alone."""
+
+import numpy as np
+
+from talweg.data import limits
+from talweg.data.encoding.conversion import as_numbers
+from talweg.data.encoding.encodings import (
+    ArrayEncoding,
+    CategoryEncoding,
+    InputEncoding,
+    LogScale,
+    NumberEncoding,
+)
+from talweg.data.encoding.outliers import outside, wild_fences
+from talweg.data.encoding.pixels import Scaling
+from talweg.data.parsing.labels import label_positions
+from talweg.data.settings import DataSettings
+from talweg.data.table import Column
+from talweg.data.wording import quoted
+from talweg.errors import DataError
+from talweg.values import Array
+
+_VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
+_AS_IT_IS = DataSettings.model_construct(scale_inputs=False, keep_outliers=True)
+_LONG_TAIL = 3.5  # root mean square over median of the distances from the middle; 1.5 if normal
+_ROWS_JUDGED = 5_000
+
+
+def fit_input(
+    column: Column,
+    rows: Array,
+    settings: DataSettings,
+    shared: Scaling | None,
+    amounts: Array | None,
+) -> InputEncoding:
+    """Pixels come with the scaling that they share. `amounts` are the rows' target, if numeric."""
+    if shared and column.kind == "array":
+        return ArrayEncoding(
+            column=column.name,
+            width=column.values.shape[1],
+            image_shape=column.image_shape,
+            center=shared.center,
+            scale=shared.scale,
+            fill=shared.mean,
+            span=_span(column, rows),
+        )
+    if shared:
+        # A pixel that was always blank in training has no range of its own.
+        code = _fit_number(column, rows, _AS_IT_IS, None)
+        return code.replace(center=shared.center, scale=shared.scale, span=None)
+    if column.kind == "array":
+        return _fit_array(column, rows, settings.scale_inputs)
+    if column.kind in ("number", "date"):
+        return _fit_number(column, rows, settings, amounts)
+    return _fit_category(column, rows)
+
+
+def center_and_scale(values: Array) -> tuple[float, float]:
+    """The mean and standard deviation of (n,) finite values. A constant scales to exactly 0."""
+    if values.min() == values.max():
+        return float(values[0]), max(1.0, abs(float(values[0])))
+    # Dividing by a power of two is exact, and keeps the squares in range.
+    unit = 2.0 ** (int(np.frexp(np.abs(values).max())[1]) - 1)
+    small = values / unit
+    center, spread = float(small.mean()), float(small.std())
+    # Differences in the last digit or two, as between 0.1 + 0.2 and 0.3, are not a signal.
+    return center * unit, (spread * unit if spread > 1e-15 else 0) or max(1.0, unit)
+
+
+def _fit_number(
+    column: Column, rows: Array, settings: DataSettings, amounts: Array | None
+) -> NumberEncoding:
+    is_number = column.kind == "number"
+    # Slips are looked for in every row: one among the validation rows would spoil the stopping.
+    fences = wild_fences(column.values) if is_number and not settings.keep_outliers else None
+    values = as_numbers(column, column.kind)[rows]
+    wild = outside(values, fences)
+    absent = np.isnan(values) | wild
+    missing = int(absent.sum())
+    fill = 0.0 if missing == len(rows) else float(np.median(values[~absent] / 2)) * 2
+    log = None
+    if is_number and settings.scale_inputs and settings.log_scale:
+        log = _log_scale(values[~absent], None if amounts is None else amounts[~absent])
+    values[absent] = fill
+    center, spread = 0.0, 1.0
+    if settings.scale_inputs:
+        center, spread = center_and_scale(log.apply(values) if log else values)
+    span = float(values.min()), float(values.max())
+    return NumberEncoding(
+        kind="number" if is_number else "date",
+        column=column.name,
+        center=center,
+        scale=spread,
+        fill=fill,
+        # That a value is missing can matter, but a few gaps are too little to learn it from.
+        flags_missing=missing >= max(5, 0.02 * len(rows)) or int(wild.sum()) >= 5,
+        notation=column.notation,
+        unit=column.unit,
+        span=span,
+        log=log,
+        markers=column.markers,
+        fences=fences,
+        figures_above=(2 * max(map(abs, span)) or None) if column.percentages else None,
+    )
+
+
+def _log_scale(values: Array, amounts: Array | None) -> LogScale | None:
+    """For a tail so long that most values would be scaled to one spot: the most normal one."""
+    if len(values) < 30 or np.abs(values).max() > 1e100:
+        return None
+    some = slice(None, None, 1 + len(values) // _ROWS_JUDGED)
+    ordered = np.sort(values[some])
+    middle = float(ordered[len(ordered) // 2])
+    distances = np.abs(values[values != middle] - middle)
+    if np.count_nonzero(np.diff(ordered)) < 20:
+        return None
+    spread = np.sqrt(np.mean(distances**2))
+    is_tail = distances.max() > spread * min(5, len(values) ** 0.5 / 3)  # and not a second cluster
+    if spread <= _LONG_TAIL * np.median(distances) or not is_tail:
+        return None
+    shares = (np.arange(len(ordered)) + 0.5) / len(ordered)
+    normal = shares**0.14 - (1 - shares) ** 0.14  # Tukey's stand-in for the normal quantiles
+    candidates = [
+        LogScale(origin=origin, width=width)
+        for origin in dict.fromkeys([0.0, float(ordered[0]), middle, float(ordered[-1])])
+        for width in np.quantile(np.abs(ordered[ordered != origin] - origin), [0.01, 0.1, 0.5, 0.8])
+    ]
+    best = max(candidates, key=lambda log: _likeness(log.apply(ordered), normal))
+    # A target in proportion to the column would have to undo the logarithm.
+    if amounts is None:
+        return best
+    plain, logged = (_likeness(each, amounts) for each in (values, best.apply(values)))
+    return None if plain > max(0.3, logged) else best
+
+
+def standardized(values: Array) -> Array:
+    """(n,) finite values at mean 0 and spread 1."""
+    center, scale = center_and_scale(values)
+    return values / scale - center / scale
+
+
+def _likeness(first: Array, second: Array) -> float:
+    return abs(float(np.mean(standardized(first) * standardized(second))))
+
+
+def _fit_category(column: Column, rows: Array) -> CategoryEncoding:
+    counts = np.bincount(column.values[rows] + 1, minlength=len(column.labels) + 1)
+    seen = np.flatnonzero(counts[1:])
+    if len(seen) > limits.CATEGORIES:
+        raise DataError(
+            f"Column {quoted(column.name)} has more than {limits.CATEGORIES:,} categories, which "
+            "is Talweg's limit. Leave it out, or group its values."
+        )
+    labels = sorted(column.labels[position] for position in seen)
+    places = zip(column.variants, label_positions(column.variants, labels, ()), strict=True)
+    return CategoryEncoding(
+        column=column.name,
+        labels=tuple(labels),
+        flags_missing=bool(counts[0]),
+        spellings=tuple(text for text, place in places if place >= 0),
+    )
+
+
+def _fit_array(column: Column, rows: Array, scale: bool) -> ArrayEncoding:
+    width = column.values.shape[1]
+    pieces = np.array_split(rows, 1 + len(rows) * width // _VALUES_AT_ONCE)
+
+    def average(power: int, origin: Array) -> Array:
+        total, count = np.zeros(()), np.zeros(())
+        for piece in pieces:
+            block = np.subtract(column.values[piece], origin, dtype=np.float64)
+            finite = np.isfinite(block)
+            total = total + (block**power).sum(0, where=finite)
+            count = count + finite.sum(0)
+        return np.asarray(total / np.maximum(count, 1))
+
+    mean = average(1, np.zeros(()))
+    code = ArrayEncoding(
+        column=column.name, width=width, fill=tuple(mean.tolist()), span=_span(column, rows)
+    )
+    if not scale:
+        return code
+    spread = np.sqrt(average(2, mean))
+    spread = np.where(spread > 1e-12 * np.abs(mean), spread, np.maximum(1, np.abs(mean)))
+    return code.replace(center=code.fill, scale=tuple(spread.tolist()))
+
+
+def _span(column: Column, rows: Array) -> tuple[float, float] | None:
+    ends = []
+    for piece in np.array_split(rows, 1 + len(rows) * column.values.shape[1] // _VALUES_AT_ONCE):
+        block = column.values[piece]
+        block = block[np.isfinite(block)] if column.missing else block
+        ends += [float(block.min()), float(block.max())] if block.size else []
+    return (min(ends), max(ends)) if ends else None

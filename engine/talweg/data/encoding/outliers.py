@@ -1,0 +1,136 @@
+"""Values far from all the others: markers of a gap, slips of the hand, and unfamiliar rows."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from talweg.data.encoding.encodings import ArrayEncoding, NumberEncoding
+from talweg.data.parsing.text import spell_number
+from talweg.data.table import Column
+from talweg.data.wording import counted, quoted, some_of
+from talweg.values import Array
+
+_SPREADS = 10  # from the center, for pixels in columns of their own, which keep no span
+_NINES = re.compile(r"-?(9{2,}[78]?(\.(9+|25))?|8{3,}|7{3,}|3276[78]|65535|214748364[78])")
+_MOST_MARKERS = 3
+_CHANCE = 1e-4  # that a real tail leaves such a gap
+_LEAST_LEAP, _SURE_LEAP = 3, 300
+
+
+def far_values(code: NumberEncoding | ArrayEncoding, values: Array) -> Array:
+    """Those that miss the training range by more than its width, flattened."""
+    if code.span:
+        width = code.span[1] - code.span[0] or max(1.0, abs(code.span[0]))
+        low, high = code.span[0] - width, code.span[1] + width
+    elif isinstance(code, NumberEncoding) and (code.center, code.scale) != (0, 1):
+        low, high = code.center - _SPREADS * code.scale, code.center + _SPREADS * code.scale
+    else:
+        return np.empty(0)
+    if not values.size or (low <= float(values.min()) and float(values.max()) <= high):
+        return np.empty(0)
+    return np.asarray(values[(values < np.float64(low)) | (values > np.float64(high))])
+
+
+def far_note(code: NumberEncoding | ArrayEncoding, count: int, example: float) -> list[str]:
+    if not count:
+        return []
+    span = f" of {code.span[0]:.10g} to {code.span[1]:.10g}" if code.span else ""
+    details = "" if code.kind == "date" else f"{span}, such as {example:.10g}"
+    return [
+        f"Column {quoted(code.column)}: {counted(count, 'value')} far outside the training "
+        f"range{details}. Predictions there are unreliable."
+    ]
+
+
+def find_markers(values: Array) -> tuple[float, ...]:
+    """The repeated numbers, such as -999, that stand apart at an end and so mean missing."""
+    ends = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not any(map(_may_be_marker, ends)):  # nearly every column
+        return ()
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if max(-distinct[0], distinct[-1]) > 1e100:
+        return ()
+    could = [
+        next((n for n, value in enumerate(side[:_MOST_MARKERS]) if not _may_be_marker(value)), 3)
+        for side in (distinct, distinct[::-1])
+    ]
+    options = [(low, high) for low in range(could[0] + 1) for high in range(could[1] + 1)]
+    for low, high in sorted(options, key=sum, reverse=True)[:-1]:
+        others = distinct[low : max(low, len(distinct) - high)]
+        places = [*range(low), *range(len(distinct) - high, len(distinct))]
+        if len(others) > 1 and all(_is_marker(distinct[i], counts[i], others) for i in places):
+            return tuple(distinct[places].tolist())
+    return ()
+
+
+def _may_be_marker(value: float) -> bool:
+    """People choose nines, or a round number below zero."""
+    is_round = value in (-1, -9) or (-1e15 < value < 0 and value % 100 == 0)
+    return is_round or bool(_NINES.fullmatch(spell_number(float(value))))
+
+
+def _is_marker(value: float, count: int, others: Array) -> bool:
+    """A cap such as 99999 at the end of a long tail is near enough to be a real amount."""
+    nines = bool(_NINES.fullmatch(spell_number(float(value))))
+    if count < (2 if nines else 3) or (not nines and len(others) < 5):
+        return False
+    if value > 0 and np.mean([spell_number(x)[-1] == "9" for x in others[:50].tolist()]) > 0.5:
+        return False  # a price, among 19 and 49.99
+    gap = np.abs(others - value).min()
+    has_odd_sign = value < 0 <= others[0] and gap > 3 * np.median(np.diff(others))
+    return bool(has_odd_sign or gap > 3 * (others[-1] - others[0]))
+
+
+def wild_fences(values: Array) -> tuple[float, float] | None:
+    """The range outside which a few values lie that no tail accounts for, if there are any.
+
+    In a tail, each distance from the median exceeds the next by a factor whose logarithm is about
+    exponential. Its mean comes from the distances further in (Hill, 1975), so a long tail needs a
+    much longer leap.
+    """
+    values = values[~np.isnan(values)] / 2  # halves, whose differences cannot overflow
+    if len(values) < 20:
+        return None
+    center, most = float(np.median(values)), max(2, len(values) // 100)
+    distances, counts = np.unique(np.abs(values - center), return_counts=True)
+    logs = np.log(distances[distances > 0])[::-1]
+    beyond = counts[::-1].cumsum()[: len(logs) - 1]
+    leaps = -np.diff(logs)
+    for last in np.flatnonzero((beyond <= most) & (leaps > np.log(_LEAST_LEAP)))[::-1]:
+        tail = logs[last + 1 :][: 1 + min(50, (len(logs) + 2) // 4)]
+        needed = np.log(_SURE_LEAP)
+        if steps := len(tail) - 1:
+            likely = steps * (_CHANCE ** (-1 / steps) - 1) * (tail[:-1] - tail[-1]).mean()
+            needed = np.clip(likely, np.log(_LEAST_LEAP), needed)
+        if leaps[last] > needed:
+            reach = float(np.exp(tail[0] + needed))
+            return 2 * (center - reach), 2 * (center + reach)
+    return None
+
+
+def outside(values: Array, fences: tuple[float, float] | None) -> Array:
+    """Whether each value lies beyond the fences."""
+    low, high = fences or (-np.inf, np.inf)
+    return np.asarray((values < low) | (values > high))
+
+
+def are_explained(wild: Array, inputs: Iterable[Column]) -> bool:
+    """Whether some input singles out these rows too, which shows that their targets are real."""
+    for column in inputs if len(wild) > 1 else ():
+        values, own = column.values, column.values[wild]
+        if column.kind == "category":
+            alike = int(np.isin(values, own).sum())
+        elif column.kind == "number" and not np.isnan(own).any():
+            alike = min(int((values >= own.min()).sum()), int((values <= own.max()).sum()))
+        else:
+            continue
+        if (alike / len(values)) ** len(wild) < _CHANCE / 10 and alike <= 5 * len(wild):
+            return True
+    return False
+
+
+def cells_named(values: Array, rows: Array) -> str:
+    """Such as "999999 in row 8", with rows counted from 1 below the header."""
+    first = np.argsort(rows)[:10]
+    return some_of([f"{values[i]:.10g} in row {rows[i] + 1:,}" for i in first], len(rows))

@@ -1,0 +1,132 @@
+"""A target column as class positions or amounts, and the reasons it may not serve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from talweg.data import limits
+from talweg.data.columns import is_free_text, label_column
+from talweg.data.encoding.conversion import as_positions, scaled
+from talweg.data.encoding.encodings import TargetEncoding
+from talweg.data.encoding.fitting import center_and_scale
+from talweg.data.parsing.labels import UNSEEN
+from talweg.data.settings import DataSettings
+from talweg.data.table import Column, Task
+from talweg.data.wording import listed, quoted
+from talweg.errors import DataError
+from talweg.values import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    values: Array  # (rows,) positions in `classes`, -1 where missing; or amounts, NaN there
+    classes: tuple[str, ...] = ()
+    against_rest: bool = False
+    is_text: bool = False  # whether classes such as "1" were given as strings
+
+    @property
+    def present(self) -> Array:
+        return self.values >= 0 if self.classes else ~np.isnan(self.values)
+
+    def fit(self, rows: Array, settings: DataSettings) -> TargetEncoding:
+        code = TargetEncoding(
+            column=self.name, classes=self.classes, against_rest=self.against_rest
+        )
+        if self.classes:
+            return code.replace(class_type="text" if self.is_text else "")
+        amounts = self.values[rows]
+        center, spread = center_and_scale(amounts)
+        if settings.scale_targets:
+            code = code.replace(center=center, scale=spread)
+        low, high = float(amounts.min()), float(amounts.max())
+        if settings.any_sign or low < 0 < high:
+            return code
+        # Amounts that crowd toward zero without reaching it, as prices do, keep their distance.
+        edge = min(low, high, key=abs)
+        edge = edge if abs(edge) < spread / 10 else 0.0
+        return code.replace(floor=edge) if high > 0 else code.replace(ceiling=edge)
+
+    def encode(self, code: TargetEncoding, rows: Array) -> Array:
+        if self.classes:
+            return self.values[rows].astype(np.int64)
+        return scaled(self.name, self.values[rows], code.center, code.scale).astype(np.float32)
+
+
+def read_target(column: Column, task: Task) -> Target:
+    name = quoted(column.name)
+    if column.kind in ("array", "date"):
+        raise DataError(f"Column {name} holds {column.kind}s. Choose another target.")
+    if column.missing == len(column.values):
+        raise DataError(f"The target {name} is empty. Choose another target.")
+    if task == "regress" and column.kind != "number":
+        raise DataError(
+            f"The target {name} holds words such as {listed(column.labels[:3])}, so it cannot be "
+            'predicted as an amount. Classify it, or make it a number with the option "kinds".'
+        )
+    if task == "regress" and column.unused_reason != "constant":
+        return Target(column.name, column.values)
+    codes, labels = column.categories()
+    if len(labels) == 1:
+        raise DataError(
+            f"The target {name} is always {quoted(labels[0])}, so there is nothing to learn. "
+            "It needs at least two classes or values."
+        )
+    if len(labels) > limits.CLASSES or column.kind == "text":
+        advice = "Predict it as an amount" if column.kind == "number" else "Choose another target"
+        raise DataError(
+            f"The target {name} has {len(labels):,} different values in {len(codes):,} rows: too "
+            f"many for classes, which must repeat and number {limits.CLASSES:,} at most. {advice}."
+        )
+    return Target(column.name, codes, labels, is_text=column.is_typed_text)
+
+
+def class_notes(column: Column, target: Target) -> list[str]:
+    """For classes that repeat too seldom to be learned."""
+    rows = len(column.values) - column.missing
+    if column.kind == "number" and is_free_text(len(target.classes), rows):
+        return [
+            f"The target {quoted(column.name)} has {len(target.classes):,} classes in {rows:,} "
+            'rows, so it looks like an amount. Predict it as one, with the task "regress".'
+        ]
+    counts = np.bincount(target.values[target.present]) if target.classes and rows >= 10 else ()
+    lone = [name for name, count in zip(target.classes, counts, strict=False) if count == 1]
+    if not lone:
+        return []
+    return [
+        f"The target {quoted(column.name)} has only one row of {listed(lone, 10)}: too few to "
+        "learn or to test. If that is a slip of spelling, correct it."
+    ]
+
+
+def read_against_rest(column: Column, label: str) -> Target:
+    """Two classes: all the others, then the one with this label."""
+    whole = read_target(column, "classify")
+    typed = label_column(column.name, np.zeros(1), [label])
+    position = int(as_positions(typed, whole.classes, frozenset())[0])
+    if position < 0:
+        raise DataError(
+            f"The target {quoted(column.name)} has no class {quoted(label)} to set against the "
+            f"rest. Choose one of {listed(whole.classes, 20)}."
+        )
+    label = whole.classes[position]
+    values = np.where(whole.present, whole.values == position, -1)
+    return Target(column.name, values, (f"not {label}", label), against_rest=True)
+
+
+def read_known_target(column: Column, code: TargetEncoding) -> Target:
+    """The target in the terms of a network that is already trained."""
+    if not code.classes:
+        return Target(code.column, read_target(column, "regress").values)
+    if code.against_rest:
+        values = read_against_rest(column, code.classes[1]).values
+        return Target(code.column, values, code.classes, against_rest=True)
+    positions = as_positions(column, code.classes, frozenset())
+    if (positions == UNSEEN).any():
+        codes, labels = column.categories()
+        unseen = listed(labels[position] for position in np.unique(codes[positions == UNSEEN]))
+        raise DataError(
+            f"The target {quoted(code.column)} has classes that the network was not built for: "
+            f"{unseen}. Train it again from the start."
+        )
+    return Target(code.column, positions, code.classes)

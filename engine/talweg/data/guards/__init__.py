@@ -1,0 +1,1 @@
+"""What would make a score mislead: leaks, drift, and rows that were seen before."""

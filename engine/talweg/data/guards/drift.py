@@ -1,0 +1,117 @@
+"""Whether a table changes with time, so that only its latest rows can stand for future ones."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from talweg.data.encoding.conversion import as_numbers
+from talweg.data.encoding.fitting import standardized
+from talweg.data.encoding.targets import Target
+from talweg.data.notes import Ambiguous
+from talweg.data.table import Column, Table
+from talweg.data.wording import quoted
+from talweg.errors import DataError
+from talweg.values import Array
+
+_STAMP_NAME = re.compile(r"(?i)(^|[\W_])(timestamp|datetime|time|ts|created(_at)?)($|[\W_])")
+_BIRTH_NAME = re.compile(r"(?i)birth|born|dob")  # an age, and not when the row was recorded
+_FEWEST_ROWS, _FEWEST_TIMES = 50, 8
+_ROWS_JUDGED, _INPUTS_JUDGED = 20_000, 20
+_SURE = 4.5  # standard deviations, which allows for the many series that are tried
+_NOTABLE = 0.04  # of a series' variance
+
+
+def times_of(column: Column) -> Array:
+    """(rows,) numbers that rise with time, NaN where missing."""
+    if column.kind not in ("date", "number"):
+        raise DataError(f"Column {quoted(column.name)} holds no dates or numbers to order rows by.")
+    try:
+        return as_numbers(column, "date")
+    except Ambiguous:  # a file in order shows which way its dates are meant
+        readings = [replace(column, notation=way).days for way in ("day first", "month first")]
+        ordered = [days for days in readings if _is_ordered(days)]
+        if not ordered:
+            raise
+        return ordered[0]
+
+
+def _is_ordered(days: Array) -> bool:
+    steps = np.diff(days[~np.isnan(days)])
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def drifting_column(
+    table: Table, target: Target, inputs: Sequence[Column], rows: Array
+) -> Column | None:
+    """The first column of dates along which the target, or its tie to the inputs, changes."""
+    dated = [
+        column for column in table.columns if _tells_time(column) and column.name != target.name
+    ]
+    if not dated or len(rows) < _FEWEST_ROWS:
+        return None
+    if len(rows) > _ROWS_JUDGED:
+        rows = np.random.default_rng(0).choice(rows, _ROWS_JUDGED, replace=False)
+    series = _series(target, [column for column in inputs if column not in dated], rows)
+    for column in dated:
+        try:
+            times = times_of(column)[rows]
+        except Ambiguous:  # either reading keeps the years in order, which is enough to judge by
+            times = replace(column, notation="day first").days[rows]
+        known = ~np.isnan(times)
+        is_clock = bool((np.abs(times[known]) <= 1).all())
+        if known.mean() > 0.8 and not is_clock and _drifts(series[known], times[known]):
+            return column
+    return None
+
+
+def _tells_time(column: Column) -> bool:
+    is_stamp = column.span and column.span[0] > 3e8 and _STAMP_NAME.search(column.name)
+    return bool(column.unused_reason == "date" or is_stamp) and not _BIRTH_NAME.search(column.name)
+
+
+def _series(target: Target, inputs: Sequence[Column], rows: Array) -> Array:
+    """(rows, series): the target, what a linear fit leaves of it, and that times each input."""
+    values = target.values[rows]
+    if target.classes:
+        goals = (values[:, None] == np.argsort(-np.bincount(values))[:3]).astype(float)
+    else:
+        goals = _tamed(values)[:, None]
+    numbers = [column for column in inputs if column.kind == "number"]
+    tamed = [_tamed(c.values[rows]) for c in numbers[: min(_INPUTS_JUDGED, len(rows) // 10)]]
+    design = np.column_stack([np.ones(len(rows)), *tamed])
+    left = goals[:, 0] - design @ np.linalg.lstsq(design, goals[:, 0])[0]
+    # The rounding that an exact fit leaves has patterns of its own.
+    return goals if left.std() < 1e-6 else np.column_stack([goals, design * left[:, None]])
+
+
+def _tamed(values: Array) -> Array:
+    known = ~np.isnan(values)
+    tamed = np.zeros(len(values))
+    if known.any():
+        tamed[known] = standardized(values[known]).clip(-4, 4)
+    return tamed
+
+
+def _drifts(series: Array, times: Array) -> bool:
+    """An analysis of variance between stretches of time: a few long ones, then many short ones."""
+    places, counts = np.unique(times, return_inverse=True, return_counts=True)[1:]
+    if len(counts) < _FEWEST_TIMES:
+        return False
+    rows, centered = len(times), series - series.mean(0)
+    centered = centered[:, centered.any(0)]
+    for wanted in (10, rows // 5):
+        starts = (counts.cumsum() - counts) * wanted // rows
+        stretches = np.unique(starts, return_inverse=True)[1][places]
+        sizes = np.bincount(stretches)
+        if (free := len(sizes) - 1) < 2:
+            continue
+        for values in centered.T:
+            share = (np.bincount(stretches, values) ** 2 / sizes).sum() / (values @ values)
+            by_chance = free / (rows - 1)
+            # Wilson and Hilferty's cube root makes the chi-squared statistic nearly normal.
+            surprise = (np.cbrt(share / by_chance) - 1 + 2 / (9 * free)) / np.sqrt(2 / (9 * free))
+            if surprise > _SURE and share - by_chance > _NOTABLE:
+                return True
+    return False

@@ -1,0 +1,204 @@
+"""A grid of cells becomes a table: each column gets its name and its kind."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from talweg.data.columns import number_column
+from talweg.data.encoding.outliers import find_markers
+from talweg.data.ids import ID
+from talweg.data.inference.grid import Cells, Grid, spread_sample
+from talweg.data.inference.labels import holds_dates, read_labels, usual_markers
+from talweg.data.inference.numbers import (
+    doubt_about,
+    find_unit,
+    finish_numbers,
+    holds_numbers,
+    read_numbers,
+)
+from talweg.data.inference.numeric_codes import are_labels
+from talweg.data.inference.request import Request, unique_names
+from talweg.data.notes import Ambiguous, Decision
+from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
+from talweg.data.parsing.numbers import (
+    AmbiguousNumber,
+    as_fractions,
+    first_ambiguous,
+    parse_as_trained,
+    without_unit,
+)
+from talweg.data.parsing.text import folded, spell_number
+from talweg.data.table import Column, Notation, Table
+from talweg.data.wording import counted, listed, quoted
+from talweg.errors import DataError
+from talweg.progress import Progress
+
+
+def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Table:
+    _drop_empty_columns(grid, request)
+    if not grid.columns or not len(grid.columns[0].values):
+        raise DataError("There are no rows in it.")
+    header = grid.header or [""] * len(grid.columns)
+    names = unique_names(header)
+    if renamed := [new for new, old in zip(names, header, strict=True) if old and new != old]:
+        grid.notes.append(f"Numbered the repeated column names: {listed(renamed)}.")
+    typist = _Typist(grid, request)
+    columns = []
+    for position, name in enumerate(names):
+        progress(position / len(names))
+        columns.append(replace(typist.column(position), name=name))
+    if grid.header and not header[0] and _is_index(columns[0]):
+        columns[0] = replace(columns[0], unused_reason=columns[0].unused_reason or ID)
+    table = Table(
+        title, tuple(columns), has_header=grid.header is not None, missing_markers=request.markers
+    )
+    for name, _ in request.options.kinds:
+        table.column(name)  # refuses a misspelled one
+    grid.notes += _marker_notes(columns)
+    if not request.encoder and table.default_target != names[-1]:
+        grid.notes.append(
+            f"The last column, {quoted(names[-1])}, is left out ({columns[-1].unused_reason}), so "
+            f"the default target is {quoted(table.default_target)}."
+        )
+    return replace(table, notes=tuple(grid.notes))
+
+
+def _marker_notes(columns: list[Column]) -> list[str]:
+    names: dict[float, list[str]] = {}
+    for column in columns:
+        for marker in column.markers:
+            names.setdefault(marker, []).append(column.name)
+    return [
+        Decision(
+            f"Read {spell_number(marker)} as missing in {listed(group)}, where it stands far from "
+            "the other values.",
+            "Read it as a number",
+            markers=False,
+        )
+        for marker, group in names.items()
+    ]
+
+
+def _is_index(column: Column) -> bool:
+    """pandas and R write their row labels first, under no name."""
+    return column.kind == "number" and bool(number_column(ID, column.values).unused_reason)
+
+
+def _drop_empty_columns(grid: Grid, request: Request) -> None:
+    if not grid.header and request.encoder and request.encoder.names_by_position(len(grid.columns)):
+        return  # an empty column holds its place
+    header = grid.header or [""] * len(grid.columns)
+    kept = [j for j, cells in enumerate(grid.columns) if header[j] or not cells.blank().all()]
+    if dropped := len(header) - len(kept):
+        grid.notes.append(f"Skipped {counted(dropped, 'column')} with no name and no values.")
+    grid.columns = [grid.columns[j] for j in kept]
+    grid.header = grid.header and [header[j] for j in kept]
+
+
+class _Typist:
+    """Gives each column its kind, in the light of how the rest of the file is written."""
+
+    def __init__(self, grid: Grid, request: Request) -> None:
+        self.grid, self.request = grid, request
+        self.names = request.names_of(grid.header, len(grid.columns))
+        self.markers = frozenset(map(folded, ("", *(request.markers or ()))))
+        marks = {cells.mark for cells in grid.columns} - {""}
+        self.file_mark: Notation = marks.pop() if len(marks) == 1 else ""
+        self.writes_na = grid.writes_na or any(
+            cells.texts and "NA" in cells.texts and self._holds_numbers(cells)
+            for cells in grid.columns
+        )
+
+    def _holds_numbers(self, cells: Cells) -> bool:
+        return cells.texts is None or holds_numbers(
+            cells.texts, np.bincount(cells.values), self.markers
+        )
+
+    def column(self, position: int) -> Column:
+        name, cells = self.names[position], self.grid.columns[position]
+        kind = self.request.kind_of(name) or cells.kind
+        numerals, as_written = kind is None and self._holds_numbers(cells), False
+        if numerals:
+            as_written, notes = are_labels(name, cells)
+            self.grid.notes += [] if self.request.encoder else notes
+        if kind == "number" or (numerals and not as_written):
+            try:
+                return self._numbers(name, cells)
+            except Ambiguous:
+                if kind or not self.request.encoder:
+                    raise
+                kind = "text"  # the network does not use it
+        cells = cells.as_texts()
+        texts = cells.texts or []
+        if kind is None and not as_written and holds_dates(texts):
+            kind = "date"
+        # The encoder itself knows which of an input's labels are categories.
+        verbatim = self.request.input_code(name) is not None
+        if kind == "date":
+            markers = self.markers | MISSING_AMONG_NUMBERS
+        elif verbatim or self.request.markers is not None:
+            markers = self.markers
+        elif cells.is_typed_text:
+            markers = frozenset({""})
+        else:
+            markers = usual_markers(texts, self.writes_na)
+        column, notes = read_labels(name, cells.values, texts, kind, markers, not verbatim)
+        self.grid.notes += notes
+        if column.kind == "category":
+            variants = (*column.variants, *cells.untidy)
+            column = replace(column, variants=variants, is_typed_text=cells.is_typed_text)
+        day_first = self.request.options.day_first
+        if kind == "date" and day_first is not None:
+            return replace(column, notation="day first" if day_first else "month first")
+        if kind == "date" and self.request.predicts_from(name):
+            return replace(column, notation="")  # training's order holds, whatever other rows show
+        return column
+
+    def _numbers(self, name: str, cells: Cells) -> Column:
+        stated, code = self.request.options.decimal or "", self.request.number_code(name)
+        unit, notes = (code.unit, []) if code else find_unit(name, cells.texts or [])
+        self.grid.notes += notes
+        if cells.texts is None:
+            numbers = as_fractions(cells.values, code.figures_above if code else None)
+            mark = stated or cells.mark
+        elif code and self.request.predicts_from(name):
+            mark = stated or code.notation
+            span = None if stated else code.span
+            try:
+                numbers = parse_as_trained(cells.texts, mark, unit, span, code.figures_above)
+            except AmbiguousNumber as doubt:
+                raise doubt_about(name, doubt.text) from None
+            if (
+                not stated
+                and mark
+                and cells.mark not in ("", mark)
+                and first_ambiguous(cells.texts)
+            ):
+                self.grid.notes.append(
+                    f"Column {quoted(name)}: some cells have another decimal mark than training's, "
+                    'which settles unclear ones. If all have it, set the reading option "decimal".'
+                )
+        else:
+            texts = without_unit(cells.texts, unit)
+            likely = self.file_mark or (code.notation if code else self.grid.mark)
+            numbers, mark, notes = read_numbers(name, texts, stated, likely, self.grid.separator)
+            self.grid.notes += notes
+        if code and code.figures_above and not any("%" in text for text in cells.texts or ()):
+            self.grid.notes.append(
+                f"Column {quoted(name)} holds percentages: a bare number above "
+                f"{code.figures_above:.3g} is read in percent, and a smaller one as a fraction."
+            )
+        is_input, mark = self.request.predicts_from(name), mark or self.file_mark or self.grid.mark
+        markers = self.markers | {spell_number(marker) for marker in (code.markers if code else ())}
+        column, notes = finish_numbers(name, cells, numbers, mark, markers, is_input)
+        self.grid.notes += notes
+        if self.request.finds_markers and (found := find_markers(column.values)):
+            values = np.where(np.isin(column.values, found), np.nan, column.values)
+            spellings = {n: text for n, text in column.spellings.items() if n not in found}
+            column = replace(number_column(name, values, mark), markers=found, spellings=spellings)
+        percentages = not unit and any(
+            text[-1:] == "%" for text in spread_sample(cells.texts or [])
+        )
+        return replace(
+            column, unit=unit, percentages=percentages, is_typed_text=cells.is_typed_text
+        )

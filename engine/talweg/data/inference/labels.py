@@ -1,0 +1,91 @@
+"""Columns of words: categories, dates and free text."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from talweg.data.columns import is_free_text, label_column
+from talweg.data.inference.grid import may_repeat, spread_sample
+from talweg.data.options import CellKind
+from talweg.data.parsing.dates import date_order, is_date
+from talweg.data.parsing.missing import ALWAYS_MISSING, MISSING_AMONG_NUMBERS
+from talweg.data.parsing.text import folded
+from talweg.data.table import Column
+from talweg.data.wording import listed, quoted
+from talweg.values import Array
+
+_ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f", "male", "female", "m", "ok"}
+_DIGITS = re.compile(r"([0-9]{1,18})")
+
+
+def holds_dates(texts: list[str]) -> bool:
+    sample = [text for text in spread_sample(texts) if folded(text) not in MISSING_AMONG_NUMBERS]
+    return bool(sample) and sum(map(is_date, sample)) >= 0.8 * len(sample)
+
+
+def usual_markers(texts: list[str], writes_na: bool) -> frozenset[str]:
+    """NA is missing among answers, or where the file's numbers use it so, but not among codes."""
+    if "NA" not in texts or set(texts) <= {"NA", ""}:
+        return ALWAYS_MISSING
+    others = [text for text in spread_sample(texts) if folded(text) not in {"na", *ALWAYS_MISSING}]
+    answers = all(folded(text) in _ANSWERS for text in others)
+    codes = all(text.isupper() and 2 <= len(text) <= 5 for text in others)
+    return ALWAYS_MISSING | {"na"} if answers or (writes_na and not codes) else ALWAYS_MISSING
+
+
+def read_labels(
+    name: str,
+    positions: Array,
+    texts: list[str],
+    kind: CellKind | None,
+    markers: frozenset[str],
+    merge_case: bool,
+) -> tuple[Column, list[str]]:
+    """`positions` are (rows,) in `texts`."""
+    notes = []
+    counts = np.bincount(positions, minlength=len(texts))
+    keys = list(map(str.casefold, texts))  # they are tidy already
+    absent = np.fromiter(map(markers.__contains__, keys), bool, len(keys))
+    present = np.flatnonzero(~absent)
+    if gaps := [texts[i] for i in np.flatnonzero(absent) if keys[i]]:
+        notes.append(f"Column {quoted(name)}: took {listed(gaps)} as missing.")
+    elif "NA" in texts and merge_case:
+        notes.append(
+            f'Column {quoted(name)}: took "NA" as a category. If it means missing, list it in '
+            'the reading option "missing".'
+        )
+    spelling = np.arange(len(texts))  # the text that stands for each
+    if merge_case and kind != "date" and may_repeat(keys):
+        spelling[present] = _commonest_spellings(keys, present.tolist(), counts)
+    stands = spelling[present] == present
+    kept = present[stands]
+    if kind == "category" or not is_free_text(len(kept), int(counts[present].sum())):
+        kept = np.array(sorted(kept, key=lambda i: _natural_order(texts[i])), np.intp)
+    if respelled := [texts[i] for i in present[~stands]]:
+        notes.append(f"Column {quoted(name)}: took {listed(respelled)} in the usual letter case.")
+    codes = np.full(len(texts), -1, np.int32)
+    codes[kept] = np.arange(len(kept))
+    as_they_are = np.array_equal(kept, np.arange(len(texts)))
+    labels = texts if as_they_are else [texts[i] for i in kept.tolist()]
+    column = label_column(name, codes[spelling][positions], labels, kind)
+    notation = date_order(column.labels) if kind == "date" else ""
+    return replace(column, notation=notation, variants=tuple(respelled)), notes
+
+
+def _commonest_spellings(keys: list[str], present: list[int], counts: Array) -> list[int]:
+    """Male and male are one category. In symbols such as a and A, or Aa and AA, case is meant."""
+    commonest: dict[str, int] = {}
+    for i in present:
+        best = commonest.setdefault(keys[i], i)
+        if best != i:
+            if len(keys[i]) <= 2 and keys[i] not in _ANSWERS:
+                return present
+            commonest[keys[i]] = i if counts[i] > counts[best] else best
+    return [commonest[keys[i]] for i in present]
+
+
+def _natural_order(text: str) -> tuple[list[str | int], str]:
+    """So that "class 2" comes before "class 10"."""
+    parts = _DIGITS.split(text.casefold())
+    return [int(part) if odd % 2 else part for odd, part in enumerate(parts)], text

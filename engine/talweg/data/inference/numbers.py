@@ -1,0 +1,136 @@
+"""Deciding whether a column of texts holds numbers, and reading them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from talweg.data.columns import number_column
+from talweg.data.inference.grid import Cells, spread_sample
+from talweg.data.inference.units import bare_among_percentages, currencies, shared_unit
+from talweg.data.notes import Ambiguous, Interpretation
+from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
+from talweg.data.parsing.numbers import (
+    decimal_mark,
+    first_ambiguous,
+    is_number,
+    marker_numbers,
+    parse_numbers,
+    without_unit,
+)
+from talweg.data.parsing.text import folded
+from talweg.data.table import Column, Notation
+from talweg.data.wording import counted, listed, quoted
+from talweg.values import Array
+
+_MOST_SPELLINGS = 1_000
+
+
+def holds_numbers(texts: list[str], counts: Array, markers: frozenset[str]) -> bool:
+    """Whether the texts, with these counts, are numbers apart from a few stray words."""
+    numbers: list[int] = []
+    words: list[int] = []
+    bare = without_unit(texts, shared_unit(texts))
+    for position in spread_sample(range(len(texts))):
+        key = folded(texts[position])
+        if key not in MISSING_AMONG_NUMBERS and key not in markers:
+            (numbers if is_number(bare[position]) else words).append(int(counts[position]))
+    if not words:
+        return bool(numbers)
+    if sum(words) == 1:
+        return sum(numbers) >= 4
+    # Beside a few values, as in 0, 1, 2, 3+, a word is one more category.
+    if len(numbers) <= 10:
+        return sum(words) <= 0.2 * len(numbers) or sum(words) <= 0.01 * sum(numbers)
+    return len(words) <= 3 or sum(words) <= 0.2 * sum(numbers)
+
+
+def find_unit(name: str, texts: list[str]) -> tuple[str, list[str]]:
+    """The unit of a column that no network knows yet, and notes."""
+    if unit := shared_unit(texts):
+        return unit, [f"Column {quoted(name)}: read the numbers without their {quoted(unit)}."]
+    example, are_figures = bare_among_percentages(texts)
+    if example:
+        meaning = f"{example}%, and the column in percent" if are_figures else "a fraction of 1"
+        return "%" * are_figures, [
+            f"Column {quoted(name)} mixes percentages and bare numbers: read {quoted(example)} as "
+            f"{meaning}. If that is wrong, write them all alike."
+        ]
+    signs = currencies(texts)
+    if len(signs) > 1:
+        return "", [f"Column {quoted(name)}: took amounts in {listed(signs)} as one currency."]
+    return "".join(signs), []
+
+
+def read_numbers(
+    name: str, texts: Sequence[str], stated: Notation, likely: Notation, separator: str
+) -> tuple[Array, Notation, list[str]]:
+    """The number for each of the texts, the decimal mark, and notes.
+
+    The mark is the `stated` one, else the column's own, else the `likely` one.
+    """
+    notes = []
+    mark = stated or decimal_mark(spread_sample(texts))
+    if not mark and (example := first_ambiguous(texts)):
+        mark = decimal_mark(texts) or likely or _guess_mark(name, example, texts, separator)
+        meaning = "a decimal fraction" if mark in example else "thousands"
+        if "," in (mark, *example):
+            notes.append(f"Column {quoted(name)}: read {quoted(example)} as {meaning}.")
+    return parse_numbers(texts, mark), mark, notes
+
+
+def _guess_mark(name: str, example: str, texts: Sequence[str], separator: str) -> Notation:
+    if "." in example and separator != ";":
+        return "."
+    # Decimals would not come in exactly three places or none.
+    small = sum(text.isdigit() and 0 < len(text.lstrip("0")) <= 3 for text in texts)
+    if small >= 2 and len(texts) - small >= 4:
+        return "." if "," in example else ","
+    raise doubt_about(name, example)
+
+
+def doubt_about(name: str, example: str) -> Ambiguous:
+    """The refusal of a number that either decimal mark could explain."""
+    own, other = ".," if "." in example else ",."
+    return Ambiguous(
+        f"In column {quoted(name)}, {quoted(example)} could be a decimal fraction or a number in "
+        'the thousands. Say which mark is the decimal one with the reading option "decimal".',
+        [
+            Interpretation(f"{example} is a decimal fraction", "decimal", own),
+            Interpretation(f"{example} is {example.replace(own, '')}", "decimal", other),
+        ],
+    )
+
+
+def finish_numbers(
+    name: str, cells: Cells, numbers: Array, mark: Notation, markers: frozenset[str], is_input: bool
+) -> tuple[Column, list[str]]:
+    """`numbers` has one for each of the cells' texts or, without texts, for each row.
+
+    The words in an input to predict on are kept, for the encoder to report.
+    """
+    notes = []
+    if infinite := int(np.isinf(numbers).sum()):
+        notes.append(f"Column {quoted(name)}: {counted(infinite, 'infinite value')}, now missing.")
+        numbers[np.isinf(numbers)] = np.nan
+    texts = cells.texts or []
+    unread = np.flatnonzero(np.isnan(numbers[: len(texts)]))
+    words, strays = [position for position in unread if texts[position]], {}
+    if is_input and words:
+        gaps = MISSING_AMONG_NUMBERS | markers
+        rows = np.isin(cells.values, [i for i in words if folded(texts[i]) not in gaps])
+        strays = {row: cells.text_at(row) for row in np.flatnonzero(rows).tolist()}
+    elif words:
+        count = counted(int(np.isin(cells.values, words).sum()), "cell")
+        examples = listed(texts[position] for position in words)
+        notes.append(f"Column {quoted(name)}: {count} without a number ({examples}), now missing.")
+    if marked := marker_numbers(markers, mark):
+        numbers[np.isin(numbers, marked)] = np.nan
+    if not texts:
+        return number_column(name, numbers, mark), notes
+    column = replace(number_column(name, numbers[cells.values], mark), strays=strays)
+    if len(texts) > _MOST_SPELLINGS:
+        return column, notes
+    commonest_last = np.argsort(-np.bincount(cells.values), kind="stable")[::-1]
+    spellings = {float(numbers[i]): texts[i] for i in commonest_last if not np.isnan(numbers[i])}
+    return replace(column, spellings=spellings), notes

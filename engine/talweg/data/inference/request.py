@@ -1,0 +1,69 @@
+"""What is known before a file is read: the user's options, and the network it is read for."""
+
+from collections.abc import Sequence
+
+from talweg.data.encoding.encoder import Encoder
+from talweg.data.encoding.encodings import CategoryEncoding, NumberEncoding
+from talweg.data.options import CellKind, ReadOptions
+from talweg.data.parsing.numbers import marker_numbers
+from talweg.data.parsing.text import folded
+
+
+class Request:
+    def __init__(self, options: ReadOptions, encoder: Encoder | None = None) -> None:
+        self.options = options
+        self.encoder = encoder
+        self.sheets: tuple[str, ...] = ()  # noted once a workbook is open, for a refusal to offer
+        self.markers = options.missing
+        if self.markers is None and encoder:
+            self.markers = encoder.missing_markers
+        inputs = encoder.inputs if encoder else ()
+        self._inputs = {folded(code.column): code for code in inputs}
+        self._inputs |= {code.column: code for code in inputs}
+        self._kinds = {folded(name): kind for name, kind in options.kinds} | dict(options.kinds)
+
+    def input_code(self, name: str) -> NumberEncoding | CategoryEncoding | None:
+        code = self._inputs.get(name) or self._inputs.get(folded(name))
+        return code if isinstance(code, NumberEncoding | CategoryEncoding) else None
+
+    def kind_of(self, name: str) -> CellKind | None:
+        code = self.input_code(name)
+        chosen = self._kinds.get(name) or self._kinds.get(folded(name))
+        return chosen or (code.kind if code else None)
+
+    def number_code(self, name: str) -> NumberEncoding | None:
+        """How training read the column, if as numbers."""
+        code = self.input_code(name)
+        return code if isinstance(code, NumberEncoding) and code.kind == "number" else None
+
+    @property
+    def finds_markers(self) -> bool:
+        """Never when predicting, where no row may depend on another, or beside the user's own."""
+        if self.encoder or self.options.markers is not None:
+            return not self.encoder and bool(self.options.markers)
+        return not marker_numbers(self.markers)
+
+    def predicts_from(self, name: str) -> bool:
+        """A test file is read for a pattern of its table, which has no targets."""
+        return bool(self.encoder and self.encoder.targets and self.input_code(name))
+
+    def names_of(self, header: Sequence[str] | None, width: int) -> Sequence[str]:
+        """The names that options and the network know the columns by."""
+        if header is None and self.encoder and (known := self.encoder.names_by_position(width)):
+            return known
+        return unique_names(header or [""] * width)
+
+
+def unique_names(header: Sequence[str]) -> list[str]:
+    """A column without a name takes its position, and a repeated name takes a count."""
+    taken, counts, names = set(header), dict[str, int](), []
+    for position, given in enumerate(header, 1):
+        name = stem = given or str(position)
+        if stem in counts or not given:
+            while name in taken:
+                counts[stem] = counts.get(stem, 1) + 1
+                name = f"{stem} ({counts[stem]})"
+        counts.setdefault(stem, 1)
+        taken.add(name)
+        names.append(name)
+    return names

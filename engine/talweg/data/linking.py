@@ -1,0 +1,126 @@
+"""A project's link to a user's table: a path, and cells that must be the same."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from types import MappingProxyType
+
+from talweg.data import File, Published, Source, Table, TableFile, load
+from talweg.data.builtin.downloads import read_published
+from talweg.data.readers.content import read_bytes
+from talweg.data.readers.idx import is_idx, with_labels
+from talweg.errors import DataError
+from talweg.progress import Progress, no_progress
+
+Embedded = Mapping[str, Table | bytes]
+"""What a project carries itself: tables by their digest, and files' bytes by their SHA-256."""
+
+FROM_PYTHON = "Data from Python"
+
+
+class BrokenLink(DataError):
+    """The project's table, or its test file, cannot be had."""
+
+    def __init__(self, file: File, fault: str) -> None:
+        self.is_test_file = not isinstance(file, TableFile)
+        super().__init__(
+            f"The {'test file' if self.is_test_file else 'table'} {file.title} {fault}."
+        )
+
+
+class TableMissing(BrokenLink):
+    """The table is not where the project left it."""
+
+
+class TableChanged(BrokenLink):
+    """The file at the table's path is not the one that the project knows."""
+
+
+def link_table(
+    source: Source,
+    progress: Progress = no_progress,
+    content: bytes | None = None,
+    embedded: Embedded = MappingProxyType({}),
+    known: Iterable[Source] = (),
+) -> tuple[Source, Table]:
+    """Reads a table that the user has just chosen. Its source gains full paths and checksums.
+
+    With the cells of a `known` table it takes that one's checksums, and so is that table.
+    """
+    if not isinstance(source, TableFile):
+        return source, load(source, progress)
+    own, *test = (_carried(file, embedded) for file in source.files)
+    table = load(source, progress, own if content is None else content, *test)
+    sums = [table.sha256, table.test_sha256]
+    for other in known:
+        if isinstance(other, TableFile) and other.cells == table.digest:
+            sums[: len(other.files)] = [file.sha256 for file in other.files]
+    linked = source.with_files(
+        lambda file: {"path": str(Path(file.path).resolve()), "sha256": sums[file is not source]}
+    )
+    return linked.replace(cells=table.digest), table
+
+
+def linked_table(source: Source, embedded: Embedded, progress: Progress = no_progress) -> Table:
+    """Reads the table that a project refers to. It never downloads: see `NotDownloaded`.
+
+    The file comes before the project's own copy, which has only the columns that were in use.
+    """
+    if isinstance(source, Published):
+        return read_published(source, progress, download=False)
+    if not isinstance(source, TableFile):
+        return load(source, progress)
+    try:
+        return _from_files(source, embedded, progress)
+    except BrokenLink:
+        if isinstance(copy := embedded.get(source.cells), Table):
+            return copy
+        raise
+
+
+def is_embedded(source: Source, embedded: Embedded) -> bool:
+    """Whether the project carries this table, and so needs no file."""
+    if not isinstance(source, TableFile):
+        return False
+    as_bytes = all(_carried(file, embedded) is not None for file in source.files)
+    return as_bytes or isinstance(embedded.get(source.cells), Table)
+
+
+def _carried(file: File, embedded: Embedded) -> bytes | None:
+    return content if isinstance(content := embedded.get(file.sha256), bytes) else None
+
+
+def _from_files(source: TableFile, embedded: Embedded, progress: Progress) -> Table:
+    """Only with the right cells, so that a file from a stranger cannot show a private table."""
+    contents = [_carried(file, embedded) or _content(file) for file in source.files]
+    changed = [f for f, c in zip(source.files, contents, strict=True) if not _has_sum(c, f.sha256)]
+    if not changed:
+        return load(source, progress, *contents)
+    with suppress(DataError):
+        if source.cells and (table := load(source, progress, *contents)).digest == source.cells:
+            return table
+    labels = "(or the file of labels beside it) " if is_idx(contents[0]) else ""
+    since = f"since this network last read it, in {Path(changed[0].path).parent}"
+    raise TableChanged(changed[0], f"{labels}has changed {since}")
+
+
+def _content(file: File) -> bytes:
+    path = Path(file.path)
+    with suppress(OSError, ValueError, DataError):
+        if path.is_file():  # devices and pipes never end
+            content = read_bytes(path)
+            with suppress(DataError):
+                return with_labels(content, path, no_progress) if is_idx(content) else content
+            return content
+    if file.title == FROM_PYTHON:
+        raise TableMissing(file, "was not saved with the network, as save(path, data=True) does")
+    raise TableMissing(file, f"is no longer in {path.parent}")
+
+
+def _has_sum(content: bytes, sha256: str) -> bool:
+    """With either kind of line end, since format 1 knows a table by no more than this."""
+    if hashlib.sha256(content).hexdigest() == sha256:
+        return True
+    other = content.replace(*((b"\r\n", b"\n") if b"\r\n" in content else (b"\n", b"\r\n")))
+    return hashlib.sha256(other).hexdigest() == sha256

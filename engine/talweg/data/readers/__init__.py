@@ -1,0 +1,1 @@
+"""A module for each format: bytes -> a grid of cells, or typed columns."""

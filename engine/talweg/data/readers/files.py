@@ -1,0 +1,112 @@
+"""A file's bytes -> a table. The format is told from the bytes, whatever the file is called."""
+
+import hashlib
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from talweg.data.encoding.encoder import Encoder
+from talweg.data.inference.assembly import assemble
+from talweg.data.inference.grid import Grid
+from talweg.data.inference.request import Request
+from talweg.data.inference.rows import drop_other_rows
+from talweg.data.notes import Ambiguous, Unreadable
+from talweg.data.options import ReadOptions
+from talweg.data.readers.arff import is_arff, read_arff
+from talweg.data.readers.content import read_bytes, unpacked
+from talweg.data.readers.delimited import read_delimited
+from talweg.data.readers.idx import is_idx, read_idx, with_labels
+from talweg.data.readers.joining import inherited, joined, pattern_of
+from talweg.data.readers.npz import is_npz, read_npz
+from talweg.data.readers.sizing import CellCounter
+from talweg.data.readers.text import Text, explaining_faults
+from talweg.data.readers.workbook import is_workbook, read_workbook
+from talweg.data.sources import File, TableFile
+from talweg.data.table import Table
+from talweg.errors import DataError
+from talweg.progress import Progress, within
+from talweg.runtime.parallel import Task, both
+
+_BYTES_SHOWN = 20_000
+
+
+def read_table(
+    source: TableFile, content: bytes | None, test_content: bytes | None, progress: Progress
+) -> Table:
+    """With the rows of its test file, if it has one, below its own."""
+    if source.test is None:
+        return read_file(source, content, None, progress)
+    table = read_file(source, content, None, within(progress, 0.0, 0.6))
+    file = source.test.replace(options=inherited(source.test.options, source.options))
+    try:
+        test = read_file(file, test_content, pattern_of(table), within(progress, 0.6, 0.3))
+        if test.sha256 == table.sha256 and test.sheet == table.sheet:
+            advice = 'sheet with the reading option "sheet"' if table.sheets[1:] else "file"
+            same = Unreadable(
+                f"The test file {file.title} holds the very rows that train. Choose another "
+                f"{advice}."
+            )
+            same.sheets = table.sheets
+            raise same
+    except Unreadable as refusal:
+        refusal.is_test_file = True
+        raise
+    return joined(table, test, within(progress, 0.9, 0.1))
+
+
+def read_file(
+    source: File, content: bytes | None, encoder: Encoder | None, progress: Progress
+) -> Table:
+    request, path = Request(source.options, encoder), Path(source.path)
+    try:
+        if content is None:
+            content = read_bytes(path, CellCounter(source.options.separator))
+            content = with_labels(content, path, progress) if is_idx(content) else content
+        digest = hashlib.sha256()
+        sum_up = partial(digest.update, content)
+        content = unpacked(content, progress, CellCounter(source.options.separator))
+        if is_idx(content) or is_npz(content):
+            table = _read_arrays(content, path, request, progress)
+            sum_up()
+            return replace(table, sha256=digest.hexdigest())
+    except DataError as error:
+        raise DataError(f"Cannot read {source.title}. {error}") from None
+    head = b"" if is_workbook(content) else content[:_BYTES_SHOWN]
+    try:
+        grid = _read_grid(content, request, sum_up, within(progress, 0.0, 0.8))
+        del content, sum_up
+        drop_other_rows(grid, encoder)
+        table = assemble(source.title, grid, request, within(progress, 0.8, 0.2))
+    except DataError as error:
+        answers = error.answers if isinstance(error, Ambiguous) else ()
+        refusal = Unreadable(f"Cannot read {source.title}. {error}", answers)
+        refusal.sheets, refusal.beginning = request.sheets, _shown(head, source.options.encoding)
+        raise refusal from None
+    return replace(table, sha256=digest.hexdigest(), sheets=request.sheets, sheet=grid.sheet)
+
+
+def _shown(head: bytes, encoding: str | None) -> str:
+    try:
+        text = head.decode(encoding or "utf_8", "replace")
+    except (LookupError, UnicodeError):
+        return ""
+    return "\n".join(line[:300] for line in text.replace("\0", "").splitlines()[:50])
+
+
+def _read_arrays(content: bytes, path: Path, request: Request, progress: Progress) -> Table:
+    if request.options != ReadOptions():
+        raise DataError("It holds arrays, to which reading options do not apply. Leave them out.")
+    if is_idx(content):
+        return read_idx(content, path, needs_labels=not request.encoder)
+    return read_npz(content, path.name, progress, needs_labels=not request.encoder)
+
+
+def _read_grid(content: bytes, request: Request, sum_up: Task, progress: Progress) -> Grid:
+    if is_workbook(content):
+        sum_up()
+        return read_workbook(content, request, progress)
+    with explaining_faults():
+        found: list[Text] = []  # finding the encoding takes about as long as the checksum
+        both(lambda: found.append(Text(content, request.options.encoding)), sum_up)
+        text = found.pop()
+        return (read_arff if is_arff(text) else read_delimited)(text, request, progress)

@@ -1,1 +1,0 @@
-"""Files as people save them -> cells -> typed columns. Imported on first need."""

@@ -1,0 +1,259 @@
+"""Opening a project. Nothing in a file is trusted until it has been checked."""
+
+import hashlib
+import json
+import math
+import os
+import zipfile
+import zlib
+from functools import cache, partial
+from itertools import pairwise
+from pathlib import Path, PureWindowsPath
+from tokenize import TokenError
+
+import numpy as np
+from numpy.typing import DTypeLike
+from pydantic import ValidationError
+
+from talweg.analysis.evaluation.metrics import SCORE_TITLES
+from talweg.data.split import Split
+from talweg.data.table import Table
+from talweg.errors import FileError, GraphError
+from talweg.files import schema
+from talweg.files.migrations import migrated
+from talweg.files.project import KeptRun, Project
+from talweg.files.stored_tables import table_of
+from talweg.training import Snapshot
+from talweg.training.history import COLUMNS, Checkpoint, History
+from talweg.training.optimizers import OPTIMIZERS
+from talweg.training.snapshot import ResumeState
+from talweg.values import Array
+
+# What zipfile, json and NumPy raise on bytes that are not what they claim to be.
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError, GraphError
+
+
+def is_project(path: Path) -> bool:
+    """Whether a file is meant as a network, by its name or its content, and not as a table."""
+    if path.suffix.lower() == schema.SUFFIX:
+        return True
+    try:
+        if not path.is_file():
+            return False
+        with zipfile.ZipFile(path) as archive:
+            return schema.MANIFEST in archive.namelist()
+    except _DAMAGE:
+        return False
+
+
+def open_project(path: Path) -> Project:
+    """Reads nothing but this file. Raises FileError if it is damaged, foreign or newer."""
+    try:
+        if not path.is_file():
+            raise FileError(f"There is no file {path}.")
+        with path.open("rb") as file:
+            starts_as_zip = file.read(2) == b"PK"
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}.") from None
+    if not starts_as_zip:
+        raise _foreign(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            project = _read(archive, path)
+    except MemoryError:
+        raise FileError(f"There is not enough memory to open {path.name}.") from None
+    except _DAMAGE as error:
+        raise FileError(
+            f"{path.name} is damaged ({_detail(error)}). Open another copy of it."
+        ) from None
+    folder = path.resolve().parent
+    return project.with_paths(
+        {sha: _table_path(folder, table) for sha, table in project.table_paths().items()}
+    )
+
+
+def _table_path(folder: Path, stored: str) -> str:
+    windows = PureWindowsPath(stored)
+    if windows.drive.startswith("\\"):  # merely looking at a network share contacts its host
+        stored = windows.name
+    return os.path.normpath(folder / stored)
+
+
+def _foreign(path: Path) -> FileError:
+    return FileError(f"{path.name} is not a Talweg network.")
+
+
+def _detail(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"[:200]
+    if isinstance(error, zipfile.BadZipFile) and "not a zip" in str(error):
+        return "it was cut short"
+    return str(error).rstrip(".")[:200] or "it ends too soon"
+
+
+def _require(condition: object, complaint: str) -> None:
+    if not condition:
+        raise ValueError(complaint)
+
+
+def _read(archive: zipfile.ZipFile, path: Path) -> Project:
+    if schema.MANIFEST not in archive.namelist():
+        raise _foreign(path)
+    members = archive.infolist()
+    _require(sum(m.file_size for m in members) <= schema.MAX_TOTAL_BYTES, "it declares a huge size")
+    plain = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # the others unpack without bound
+    _require(all(m.compress_type in plain for m in members), "it is packed in an unknown way")
+    text = json.loads(_member(archive, schema.MANIFEST, schema.MAX_MANIFEST_BYTES))
+    if not isinstance(text, dict) or text.get("format") != schema.FORMAT:
+        raise _foreign(path)
+    if isinstance(version := text.get("version"), int) and version > schema.VERSION:
+        raise FileError(
+            f"{path.name} was saved by a newer Talweg (format {version}; this one reads up to "
+            f"{schema.VERSION}). Update Talweg to open it."
+        )
+    manifest = schema.Manifest.model_validate(migrated(text))
+    current, chosen = manifest.current_run, manifest.chosen_run
+    for index in (current, chosen):
+        _require(index is None or index < len(manifest.runs), "it points to a run that it lacks")
+    embedded: dict[str, Table | bytes] = {}
+    for table in manifest.tables:
+        embedded[table.cells] = table_of(table, partial(_column, archive, table.cells))
+    for sha in manifest.embedded_tables:
+        embedded[sha] = content = _member(archive, f"tables/{sha}")
+        _require(hashlib.sha256(content).hexdigest() == sha, "its table was altered")
+    split = cache(partial(_split, archive))
+    runs = tuple(
+        KeptRun(
+            record.name,
+            _snapshot(
+                archive, f"runs/{index}", record, split(record.split) if record.split else None
+            ),
+            record.shown,
+            record.swept,
+            record.scores,
+        )
+        for index, record in enumerate(manifest.runs)
+    )
+    return Project(manifest.design, runs, current, embedded, manifest.view, manifest.lesson, chosen)
+
+
+def _column(archive: zipfile.ZipFile, cells: str, position: int) -> Array:
+    return _array(archive, f"columns/{cells}/{position}.npy")
+
+
+def _split(archive: zipfile.ZipFile, record: schema.SplitRecord) -> Split:
+    parts = _array(archive, f"splits/{record.digest}/parts.npy", (None,), np.int8)
+    prints = _array(archive, f"splits/{record.digest}/fingerprints.npy", parts.shape, np.uint32)
+    split = Split(record.kind, record.column, parts, record.keyed_by, prints)
+    is_sound = split.digest == record.digest and np.isin(parts, (-1, 0, 1, 2)).all()
+    _require(is_sound, "a split was altered")
+    return split
+
+
+def _member(archive: zipfile.ZipFile, name: str, most: int = schema.MAX_TOTAL_BYTES) -> bytes:
+    _require(name in archive.NameToInfo, f"{name} is missing")
+    size = archive.getinfo(name).file_size
+    _require(size <= most, f"{name} declares a huge size")
+    with archive.open(name) as member:
+        return member.read(size + 1)  # to its end, where the checksum is compared
+
+
+def _array(
+    archive: zipfile.ZipFile,
+    name: str,
+    shape: tuple[int | None, ...] | None = None,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """Checks the header before it takes any memory. None in a shape allows any length."""
+    _require(name in archive.NameToInfo, f"{name} is missing")
+    with archive.open(name) as member:
+        _require(np.lib.format.read_magic(member) == (1, 0), f"{name} is of an unknown version")
+        try:
+            found, by_column, kind = np.lib.format.read_array_header_1_0(member)
+        except (SyntaxError, TokenError, TypeError):  # NumPy parses it as a Python literal
+            raise ValueError(f"{name} has an unreadable header") from None
+        _require(kind.kind in "biuf" and kind == (dtype or kind), f"{name} has the wrong type")
+        fits = shape is None or (
+            len(shape) == len(found)
+            and all(n in (None, m) for n, m in zip(shape, found, strict=True))
+        )
+        size = math.prod(found) * kind.itemsize
+        whole = size == archive.getinfo(name).file_size - member.tell()
+        _require(fits and whole, f"{name} has the wrong shape")
+        values = np.frombuffer(member.read(size + 1), kind)
+    return values.reshape(found, order="F" if by_column else "C")
+
+
+def _snapshot(
+    archive: zipfile.ZipFile, folder: str, record: schema.RunRecord, split: Split | None
+) -> Snapshot:
+    _require(record.preprocessing.targets, "a run has no target")
+    plan = record.design.plan(record.preprocessing)
+    dtype = OPTIMIZERS[record.design.training.optimizer].dtype
+
+    def weights(name: str, *count: int) -> Array:
+        array = _array(archive, f"{folder}/{name}.npy", (*count, plan.size), dtype)
+        _require(np.isfinite(array).all(), f"{name} are not all finite")
+        return array
+
+    history = History(_array(archive, f"{folder}/history.npy", (None, len(COLUMNS)), np.float64))
+    epochs, saved = history["epoch"], record.checkpoint_epochs
+    _require(
+        len(history)
+        and (epochs[0], epochs[-1], saved[0]) == (0, record.epoch, 0)
+        and (np.diff(epochs) > 0).all()
+        and all(np.isfinite(history[name]).all() for name in ("train_loss", "seconds", "passes"))
+        and record.best_epoch in epochs
+        and all(a < b <= record.epoch for a, b in pairwise(saved)),
+        "a run's history does not match its epochs",
+    )
+    classes = {code.column: len(code.classes) for code in record.preprocessing.targets}
+    _require(
+        all(classes.get(n) == len(x) for n, x in record.priors.items()), "a run's classes differ"
+    )
+    for part in record.scores.parts.values() if record.scores else ():
+        fits = part.network.keys() == part.trivial.keys() == classes.keys()
+        names = [each.keys() for each in (*part.network.values(), *part.trivial.values())]
+        _require(
+            fits and all(len(n) > 0 and n <= SCORE_TITLES.keys() for n in names),
+            "its scores are unknown",
+        )
+    checkpoints = tuple(map(Checkpoint, saved, weights("checkpoints", len(saved))))
+    at = dict(checkpoints)  # weights that are there already are not stored again
+    for epoch, name in ((record.epoch, "last_weights"), (record.best_epoch, "best_weights")):
+        if epoch not in at:
+            at[epoch] = weights(name)
+    last = working = at[record.epoch]
+    remaining = None
+    if record.mid_epoch:
+        working = weights("working_weights")
+        remaining = _array(archive, f"{folder}/remaining_rows.npy", (None,), np.int64)
+        _require(
+            ((remaining >= 0) & (remaining < record.train_rows)).all(), "a row is out of range"
+        )
+    random = {
+        "bit_generator": "PCG64",
+        "state": {"state": int(record.random.state, 16), "inc": int(record.random.increment, 16)},
+        "has_uint32": int(record.random.spare is not None),
+        "uinteger": record.random.spare or 0,
+    }
+    state = {n: _array(archive, f"{folder}/optimizer/{n}.npy") for n in record.optimizer_state}
+    counts = (array for array in state.values() if array.dtype.kind == "i")
+    _require(all((count >= 0).all() for count in counts), "an optimizer's count is negative")
+    return Snapshot(
+        design=record.design,
+        encoder=record.preprocessing,
+        split=split,
+        priors=record.priors,
+        plan=plan,
+        train_rows=record.train_rows,
+        train_sample=record.train_sample,
+        history=history,
+        changes=record.changes,
+        checkpoints=checkpoints,
+        best=Checkpoint(record.best_epoch, at[record.best_epoch]),
+        last=Checkpoint(record.epoch, last),
+        halt=record.halt,
+        resume_state=ResumeState(working, remaining, state, random, record.checkpoint_spacing),
+    )

@@ -1,0 +1,166 @@
+"""The figures that a lesson can ask for. Each is measured on a finished run."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, mode
+from typing import Any
+
+import numpy as np
+
+from talweg.analysis.diagnosis import diagnose
+from talweg.analysis.trace import Trace, TraceRequest
+from talweg.data import Dataset
+from talweg.network.kinds import Input
+from talweg.progress import Progress
+from talweg.runtime.objective import Differentiator, error_at
+from talweg.runtime.program import outputs
+from talweg.training import Snapshot
+
+Found = float | str | tuple[float, ...] | None  # None where it has no meaning
+_MOST_LISTED = 8
+
+
+class Finished:
+    def __init__(self, run: Snapshot, dataset: Dataset, progress: Progress) -> None:
+        self.run, self._dataset, self._progress = run, dataset, progress
+
+    def error(self, part: str) -> float:
+        examples = self.run.examples(self._dataset, part)
+        return error_at(self.run.plan, self.run.kept.weights, examples, self._progress)
+
+    def wrong(self, name: str) -> float:
+        """The share of rows in which any class is mistaken."""
+        part = getattr(self._dataset, name)
+        answers = self.run.model().answers(part.inputs, self._progress)
+        misses = [a.values != part.targets[a.target] for a in answers if a.classes]
+        return float(np.any(misses, axis=0).mean()) if misses and len(part) else math.nan
+
+    def answers(self) -> str:
+        answers = self.run.model().answers(self._dataset.train.inputs[:_MOST_LISTED])
+        spelled = (a.spelled if a.classes else [f"{x:.3g}" for x in a.values] for a in answers)
+        return " / ".join(map(" ".join, spelled))
+
+    def steps(self) -> float:
+        schedule, rows = self.run.schedule, self.run.train_rows
+        return sum(math.ceil(rows / schedule.batch_at(epoch)) for epoch in range(self.run.epoch))
+
+    def rises(self) -> float:
+        changes = np.diff(self.run.history["train_loss"])
+        return float((changes > 0).mean()) if len(changes) else math.nan
+
+    def first_gradient(self) -> float:
+        examples, weights = self.run.examples(self._dataset), self.run.checkpoints[0].weights
+        differentiate = Differentiator(self.run.plan, weights, examples, progress=self._progress)
+        with np.errstate(all="ignore"):
+            differentiate(examples.rows)
+            return float(np.linalg.norm(differentiate.gradient))
+
+    def output_sums(self) -> tuple[float, float]:
+        inputs = self._dataset.train.inputs
+        sums = outputs(self.run.plan, self.run.kept.weights, inputs, self._progress)[0].sum(0)
+        return float(sums.min()), float(sums.max())
+
+    def cause(self) -> str:
+        findings = diagnose(self.run, self._dataset, self._progress)
+        return next((f.cause.replace("_", " ") for f in findings if f.is_fault), "no fault")
+
+    def trace(self, of: tuple[int, int] | None = None) -> Trace:
+        return Trace(self.run.model(), self._dataset, TraceRequest(of=of))
+
+    def input_gradient(self) -> tuple[float, ...]:
+        found, graph = self.trace((0, 0)).gradients, self.run.plan.graph
+        total = np.sum([found[i] for i in found if isinstance(graph[i].op, Input)], axis=0)
+        return tuple(total[:_MOST_LISTED].tolist())
+
+    def numerical_gap(self) -> float:
+        trace, corner = self.trace(), slice(_MOST_LISTED)
+        gaps = (
+            trace.numerical(i, _MOST_LISTED, _MOST_LISTED)
+            - layer.of(trace.gradient)[corner, corner]
+            for i, layer in self.run.plan.layers.items()
+        )
+        return max(float(np.abs(gap).max()) for gap in gaps)
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    meaning: str
+    measure: Callable[[Finished], Found]
+    style: str = ".3g"
+    over_repeats: Callable[[Sequence[Any]], Found] = fmean
+
+    @property
+    def explained(self) -> str:
+        return f"{' '.join(self.title.split())}: {self.meaning}"
+
+    def combined(self, values: Sequence[Found]) -> Found:
+        whole = self.over_repeats(values)
+        return None if isinstance(whole, float) and not math.isfinite(whole) else whole
+
+    def spelled(self, value: Found) -> str:
+        if value is None or isinstance(value, str):
+            return value or "–"
+        numbers = value if isinstance(value, tuple) else (value,)
+        return ", ".join(format(x + 0, self.style) for x in numbers).replace("-", "−")
+
+
+def _train_error(finished: Finished) -> float:
+    return finished.error("train")
+
+
+FIGURES = {
+    "weights": Figure("Weights", "How many there are.", lambda f: f.run.plan.size, ",.0f"),
+    "start_error": Figure(
+        "E_in\nat first",
+        "The training error before any step.",
+        lambda f: f.run.history.at(0, "train_loss"),
+    ),
+    "train_error": Figure("E_in", "The error on the training rows.", _train_error),
+    "least_error": Figure(
+        "Least\nE_in", "The least E_in of all repeats.", _train_error, ".3g", min
+    ),
+    "greatest_error": Figure(
+        "Greatest\nE_in", "The greatest E_in of all.", _train_error, ".3g", max
+    ),
+    "test_error": Figure("E_test", "The error on the test rows.", lambda f: f.error("test")),
+    "train_wrong": Figure(
+        "Wrong,\ntraining",
+        "The share of training rows misclassified.",
+        lambda f: f.wrong("train"),
+        ".1%",
+    ),
+    "test_wrong": Figure(
+        "Wrong,\ntest", "The share of test rows misclassified.", lambda f: f.wrong("test"), ".1%"
+    ),
+    "steps": Figure("Steps", "How many times the weights were updated.", Finished.steps, ",.0f"),
+    "passes": Figure(
+        "Passes", "Over the training rows.", lambda f: f.run.history["passes"][-1], ",.0f"
+    ),
+    "rises": Figure(
+        "Epochs\nuphill", "The share of epochs that raised E_in.", Finished.rises, ".0%"
+    ),
+    "gradient": Figure(
+        "Gradient\nat first", "Its length before any step.", Finished.first_gradient
+    ),
+    "diagnosis": Figure("Diagnosis", "Why the run stalled.", Finished.cause, "", mode),
+    "answers": Figure("Answers", "For the table's first rows.", Finished.answers, "", mode),
+    "output_sums": Figure(
+        "Sums of\noutputs",
+        "The least and greatest sum of a row's outputs.",
+        Finished.output_sums,
+        ".2f",
+        mode,
+    ),
+    "row_output": Figure("h", "For the first row.", lambda f: f.trace((0, 0)).value, ".6g"),
+    "row_error": Figure("e", "The first row's error.", lambda f: f.trace().value, ".6g"),
+    "input_gradient": Figure("∂h/∂x", "For the first row.", Finished.input_gradient, ".4g", mode),
+    "numerical_gap": Figure(
+        "Gap to\nnumerical",
+        "How far the first row's gradient is from a numerical one.",
+        Finished.numerical_gap,
+        ".1g",
+        max,
+    ),
+}

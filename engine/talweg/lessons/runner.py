@@ -1,0 +1,81 @@
+"""Running a lesson's page, alike for the window and the command line."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from talweg.data import Bundled, Dataset, Generated, Published, Source, Table, is_available
+from talweg.data.linking import Embedded, linked_table
+from talweg.lessons.measures import FIGURES, Finished, Found
+from talweg.lessons.schema import Page, Setup
+from talweg.progress import Progress, no_progress, within
+from talweg.training import Design, Run, Snapshot
+from talweg.training.design import DataKey
+
+
+class Outcome(NamedTuple):
+    setup: Setup
+    runs: tuple[Snapshot, ...]  # those on the setup's own split
+    figures: dict[str, Found]
+
+
+def at_hand(design: Design) -> Design:
+    """A set that has not been downloaded gives way to the bundled digits."""
+    source = design.source
+    if not isinstance(source, Published) or is_available(source):
+        return design
+    name = "digits-features" if source.name == "usps-features" else "digits"
+    return design.replace(source=Bundled.model_validate({"name": name}))
+
+
+def data_note(page: Page) -> str:
+    """Which data the page uses."""
+    notes = []
+    for setup in page.setups:
+        asked, used = setup.design.source, at_hand(setup.design).source
+        instead = f" (8 × 8), since {asked.title} is not downloaded" * (used != asked)
+        notes.append(used.title + instead)
+    return "; ".join(dict.fromkeys(notes))
+
+
+def designs_of(page: Page, setup: Setup, seed: int = 0) -> list[Design]:
+    """One for each repeat. Another `seed` gives other weights, splits and generated points."""
+    design, first = at_hand(setup.design), seed * page.repeats
+    if isinstance(source := design.source, Generated):
+        design = design.replace(source=source.replace(seed=(source.seed + seed) % 2**31))
+    return [
+        design.replace(
+            training=design.training.replace(seed=(design.training.seed + first + step) % 2**31),
+            data=design.data.replace(seed=design.data.seed + first + step * page.new_splits),
+        )
+        for step in range(page.repeats)
+    ]
+
+
+def run_page(
+    page: Page, embedded: Embedded, progress: Progress = no_progress, seed: int = 0
+) -> Iterator[Outcome]:
+    aside = within(progress, 0, 0)
+
+    @cache
+    def table_of(source: Source) -> Table:
+        return linked_table(source, embedded, aside)
+
+    @lru_cache(maxsize=1)
+    def dataset_of(key: DataKey, source: Source) -> Dataset:
+        return key.prepare(table_of(source), aside)
+
+    done, total = 0, len(page.setups) * page.repeats
+    for setup in page.setups:
+        runs, measured = list[Snapshot](), []
+        for design in designs_of(page, setup, seed):
+            dataset = dataset_of(design.data_key, design.source)
+            run = Run(design, dataset, progress=progress)
+            for epoch in run:
+                progress((done + epoch / run.schedule.epochs) / total)
+            finished, done = Finished(run.snapshot(), dataset, progress), done + 1
+            measured.append({name: FIGURES[name].measure(finished) for name in page.figures})
+            if not (runs and page.new_splits):
+                runs.append(finished.run)
+        figures = {n: FIGURES[n].combined([each[n] for each in measured]) for n in page.figures}
+        yield Outcome(setup, tuple(runs), figures)

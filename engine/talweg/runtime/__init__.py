@@ -1,0 +1,1 @@
+"""Runs a graph: forward, backward and across the cores. It knows nothing of epochs."""

@@ -1,0 +1,184 @@
+"""A plan compiled for a fixed number of rows: its buffers, and the tapes that fill them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import partial
+
+import numpy as np
+
+from talweg.network import Plan
+from talweg.network.kinds import Gradients, Input, Ports
+from talweg.progress import Progress, no_progress
+from talweg.runtime.examples import Examples
+from talweg.runtime.parallel import OneBlasThread
+from talweg.runtime.tape import Tape, aligned
+from talweg.values import Array
+
+_CHUNK_VALUES = 1 << 21
+_CHUNK_PRODUCTS = 1 << 28
+
+
+def chunk_rows(plan: Plan) -> int:
+    """The most rows to run at once: this bounds memory, and the time between pulses."""
+    values = sum(plan.widths[node.id] for node in plan.nodes)
+    return max(16, min(2048, _CHUNK_VALUES // values, _CHUNK_PRODUCTS // plan.size))
+
+
+class Program:
+    """The forward pass. It reads `weights` in place, so it follows every change to them.
+
+    Weights of shape (..., size) evaluate a stack of networks at once. The caller fills the
+    values of any `given` nodes. A program belongs to one thread.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        weights: Array,
+        rows: int,
+        random: np.random.Generator | None = None,
+        given: Collection[int] = (),
+    ) -> None:
+        self.plan = plan
+        self.dtype = weights.dtype
+        self.inputs = np.ones((rows, 1 + plan.shape.inputs), self.dtype)
+        self.forward = Tape(self.dtype)
+        self.values: dict[int, Array] = {}
+        self.ports: dict[int, Ports] = {}
+        biased: dict[int, Array] = {}
+        for node in plan.nodes:
+            if not node.op.has_output:
+                continue
+            shape = (*weights.shape[:-1], 1 + plan.widths[node.id], rows)
+            is_input = isinstance(node.op, Input)
+            biased[node.id] = self.inputs.T if is_input else aligned(shape, self.dtype, 1)
+            self.values[node.id] = biased[node.id][..., 1:, :]
+            self.ports[node.id] = Ports(
+                inputs=[self.values[i] for i in node.inputs],
+                biased_inputs=[biased[i] for i in node.inputs],
+                output=self.values[node.id],
+                weights=plan.layers[node.id].of(weights) if node.id in plan.layers else weights[:0],
+                random=random,
+            )
+            if node.id not in given:
+                node.op.forward(self.forward, self.ports[node.id])
+        self.targets = [np.zeros((head.width, rows), self.dtype) for head in plan.heads]
+        self.row_weights: dict[int, Array] = {}  # by head, where classes are weighted
+
+    def loader(self, examples: Examples) -> Callable[[Array], None]:
+        """A function that fills the inputs and targets from some row indexes.
+
+        Make it before recording errors or gradients, which need to know of class weights.
+        """
+        rows = len(self.inputs)
+        gathers: list[tuple[Callable[..., object], int, Array]] = []
+        finish = Tape(self.dtype)
+
+        def gather(source: Array, axis: int, out: Array) -> None:
+            staged = out if source.dtype == out.dtype else np.empty(out.shape, source.dtype)
+            gathers.append((source.take, axis, staged))
+            if staged is not out:
+                finish.copy(staged, out=out)
+
+        def look_up(table: Array, labels: Array, out: Array) -> None:
+            finish.steps.append(partial(table.astype(self.dtype).take, labels, -1, out, "clip"))
+
+        gather(examples.inputs, 0, self.inputs)
+        for index, head in enumerate(self.plan.heads):
+            if not head.classes:
+                gather(examples.answers[index], 1, self.targets[index])
+                continue
+            labels = np.empty(rows, np.intp)
+            gather(examples.answers[index], 0, labels)
+            look_up(head.codebook(), labels, self.targets[index])
+            if (class_weights := examples.class_weights[index]) is not None:
+                self.row_weights[index] = np.empty(rows, self.dtype)
+                look_up(class_weights, labels, self.row_weights[index])
+        steps = finish.steps
+
+        def load(indexes: Array) -> None:
+            for take, axis, out in gathers:
+                take(indexes, axis, out, "clip")  # the default mode would buffer the output
+            for step in steps:
+                step()
+
+        return load
+
+    def record_errors(self, tape: Tape) -> list[Array]:
+        """Records each head's e for every row, (..., 1, rows), without the head's own weight."""
+        errors = []
+        for index, head in enumerate(self.plan.heads):
+            h, s = self.values[head.source], self.values[head.signal]
+            errors.append(head.loss.errors(tape, h, s, self.targets[index]))
+            if index in self.row_weights:
+                tape(np.multiply, errors[-1], self.row_weights[index], out=errors[-1])
+        return errors
+
+    def record_loss_gradients(self, tape: Tape, divisor: int) -> list[tuple[int, Array]]:
+        """Records where backpropagation starts: de/dx, over `divisor`, at each head's signal."""
+        seeds = []
+        for index, head in enumerate(self.plan.heads):
+            seed = tape.buffer(self.targets[index])
+            factor = head.loss.gradient(tape, self.values[head.source], self.targets[index], seed)
+            tape(np.multiply, seed, factor * head.weight / divisor, out=seed)
+            if index in self.row_weights:
+                tape(np.multiply, seed, self.row_weights[index], out=seed)
+            seeds.append((head.signal, seed))
+        return seeds
+
+    def record_backward(
+        self,
+        tape: Tape,
+        seeds: list[tuple[int, Array]],
+        gradient: Array,
+        *,
+        everywhere: bool = False,
+    ) -> dict[int, Gradients]:
+        """Records backpropagation into the flat `gradient`, and returns each node's buffers.
+
+        It goes back only as far as there are trainable weights, unless `everywhere`.
+        """
+        plan = self.plan
+        trained = {i for i, layer in plan.layers.items() if everywhere or not layer.op.frozen}
+        wanted: set[int] = set()
+        for node in plan.nodes:
+            if everywhere or node.id in trained or wanted.intersection(node.inputs):
+                wanted.add(node.id)
+        shares: defaultdict[int, list[Array]] = defaultdict(list)
+        for node_id, seed in seeds:
+            shares[node_id].append(seed)
+        found = {}
+        for node in reversed(plan.nodes):
+            if node.id not in wanted or not shares[node.id]:
+                continue
+            total, *others = shares[node.id]
+            if others:  # a fork: the gradient is the sum over all that the value feeds
+                first, total = total, tape.buffer(total)
+                for position, other in enumerate(others):
+                    tape(np.add, total if position else first, other, out=total)
+            to_inputs = [tape.buffer(self.values[i]) if i in wanted else None for i in node.inputs]
+            to_weights = plan.layers[node.id].of(gradient) if node.id in trained else None
+            found[node.id] = Gradients(total, to_inputs, to_weights)
+            node.op.backward(tape, self.ports[node.id], found[node.id])
+            for source, share in zip(node.inputs, to_inputs, strict=True):
+                if share is not None:
+                    shares[source].append(share)
+        return found
+
+
+def outputs(
+    plan: Plan, weights: Array, inputs: Array, progress: Progress = no_progress
+) -> list[Array]:
+    """Each head's outputs, (width, rows), in float64, for inputs of (rows, 1 + width)."""
+    results = [np.empty((head.width, len(inputs))) for head in plan.heads]
+    size = max(1, min(len(inputs), chunk_rows(plan)))
+    program = Program(plan, weights.astype(np.float64), size)
+    for start in range(0, len(inputs), size):
+        progress()
+        chunk = inputs[start : start + size]
+        program.inputs[: len(chunk)] = chunk
+        with OneBlasThread(), np.errstate(all="ignore"):
+            program.forward.play()
+        for head, result in zip(plan.heads, results, strict=True):
+            result[:, start : start + size] = program.values[head.source][:, : len(chunk)]
+    return results

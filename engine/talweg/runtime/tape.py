@@ -1,0 +1,69 @@
+"""A list of NumPy calls bound to their buffers once, so that a step only replays them."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from talweg.runtime.parallel import Task
+from talweg.values import Array
+
+_LINE = 64  # bytes
+_SMALL = 16_384  # values
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike, fill: Array | float | None = None) -> Array:
+    """Zeros or `fill`, starting on a cache line, so that no vector of them straddles two."""
+    raw = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _LINE, np.uint8)
+    array = np.ndarray(shape, dtype, raw, -raw.ctypes.data % _LINE)
+    if fill is not None:
+        array[...] = fill
+    return array
+
+
+class Tape:
+    """Records calls that write into `out`; `play` makes them, allocating nothing."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self.dtype = np.dtype(dtype)
+        self.steps: list[Task] = []
+
+    def __call__(self, function: Callable[..., Any], *operands: Array | float, out: Array) -> None:
+        # NumPy converts a Python number on every call, which triples the cost of a small one.
+        arrays = [x if isinstance(x, np.ndarray) else np.array(x, self.dtype) for x in operands]
+        if function in (np.maximum, np.minimum):
+            # These take `out` by keyword only, and are three times as slow beside a scalar.
+            shape = out.shape if out.size <= _SMALL else out.shape[-1:]
+            arrays = [x if x.ndim else np.full(shape, x) for x in arrays]
+            self.steps.append(partial(function, *arrays, out=out))
+        else:
+            self.steps.append(partial(function, *arrays, out))
+
+    def copy(self, source: Array, *, out: Array) -> None:
+        self.steps.append(partial(np.copyto, out, source))
+
+    def product(self, left: Array, right: Array, *, out: Array) -> None:
+        """The matrix product, over any leading axes."""
+        if out.ndim > 2 or out.size > _SMALL:
+            self.steps.append(partial(np.matmul, left, right, out))
+        else:  # `dot` starts sooner, but first clears `out` while it holds the interpreter lock
+            self.steps.append(partial(left.dot, right, out))
+
+    def over_units(self, function: np.ufunc, values: Array) -> Array:
+        """Reduces (..., width, rows) to a new buffer of (..., 1, rows)."""
+        out = self.buffer(values[..., :1, :])
+        if function is np.add:  # BLAS adds short columns three times as fast as `reduce`
+            self.product(np.ones((1, values.shape[-2]), self.dtype), values, out=out)
+        else:
+            self.steps.append(partial(function.reduce, values, -2, None, out[..., 0, :]))
+        return out
+
+    def buffer(self, like: Array) -> Array:
+        return aligned(like.shape, self.dtype)
+
+    def play(self) -> None:
+        for step in self.steps:
+            step()

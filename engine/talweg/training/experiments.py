@@ -1,0 +1,99 @@
+"""Families of runs that differ in one thing."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from talweg.data import Dataset
+from talweg.errors import SettingsError
+from talweg.network import check
+from talweg.network.kinds import Dense
+from talweg.progress import Progress, no_progress
+from talweg.training import Design, Run, Snapshot, TrainingSettings
+from talweg.training.design import shape_of
+from talweg.training.optimizers import OPTIMIZERS
+from talweg.training.run import refusal
+
+Swept = Literal["hidden_units", "weight_decay", "learning_rate"]
+SWEEPS: dict[Swept, tuple[float, ...]] = {
+    "hidden_units": (1, 2, 4, 8, 16, 32, 64, 128),
+    "weight_decay": (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100),
+    "learning_rate": (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1),
+}
+_RACE_EPOCHS = 300
+
+
+class Experiment(NamedTuple):
+    name: str
+    design: Design
+    swept: tuple[Swept, float] | None = None
+
+
+def race(design: Design, dataset: Dataset) -> list[Experiment]:
+    """Each optimizer that suits the network, from the same start, with all rows in every step."""
+    given, plan = design.training, design.plan(dataset.encoder)
+    shared = ("seed", "weight_decay", "decay_biases", "balance_classes")
+    common = TrainingSettings(
+        **{name: getattr(given, name) for name in shared},
+        epochs=given.epochs or _RACE_EPOCHS,
+        early_stopping=False,
+        batches="all",
+    )
+    experiments = {kind.title: common.replace(optimizer=name) for name, kind in OPTIMIZERS.items()}
+    with_momentum = experiments["Gradient descent"]
+    experiments |= {
+        "Gradient descent": with_momentum.replace(momentum=0),
+        "Momentum": with_momentum,
+    }
+    return [
+        Experiment(name, design.replace(training=settings))
+        for name, settings in experiments.items()
+        if not refusal(plan, settings)
+    ]
+
+
+def restarts(design: Design, count: int) -> list[Experiment]:
+    seeds = ((design.training.seed + step) % 2**31 for step in range(count))
+    return [
+        Experiment(f"Seed {seed}", design.replace(training=design.training.replace(seed=seed)))
+        for seed in seeds
+    ]
+
+
+def sweep(design: Design, dataset: Dataset, setting: Swept) -> list[Experiment]:
+    """A sweep of hidden units sets every Dense layer that the target does not size."""
+    words = setting.replace("_", " ")
+    if setting != "hidden_units" and not design.training.applies(setting):
+        raise SettingsError(f"{OPTIMIZERS[design.training.optimizer].title} has no {words}.")
+
+    def at(value: float) -> Design:
+        if setting == "hidden_units":
+            return _with_hidden_units(design, dataset, int(value))
+        return design.replace(training=design.training.replace(**{setting: value}))
+
+    designs = {value: at(value) for value in SWEEPS[setting]}
+    shape = shape_of(dataset.encoder)
+    sound = {value: d for value, d in designs.items() if not check(d.graph, shape).errors}
+    if len(sound) < 2:
+        raise SettingsError("This network's joins or typed weights allow no other widths.")
+    return [Experiment(f"{words.capitalize()} {x:g}", d, (setting, x)) for x, d in sound.items()]
+
+
+def _with_hidden_units(design: Design, dataset: Dataset, units: int) -> Design:
+    graph = design.graph
+    last = check(graph, shape_of(dataset.encoder)).followers
+    hidden = [i for i in graph.live if isinstance(graph[i].op, Dense) and i not in last]
+    if not hidden:
+        raise SettingsError("This network has no hidden layer. Add a Dense and an activation.")
+    for node_id in hidden:
+        graph = graph.update(node_id, op=graph[node_id].op.replace(units=units))
+    return design.replace(graph=graph)
+
+
+def run_all(
+    experiments: Sequence[Experiment], dataset: Dataset, progress: Progress = no_progress
+) -> Iterator[tuple[Experiment, Snapshot]]:
+    for done, experiment in enumerate(experiments):
+        run = Run(experiment.design, dataset, progress=progress)
+        for epoch in run:
+            progress((done + epoch / run.schedule.epochs) / len(experiments))
+        yield experiment, run.snapshot()

@@ -1,0 +1,167 @@
+"""Each lesson's claims. Where chance plays a part, they hold for every seed tried."""
+
+from functools import cache
+from itertools import pairwise
+from statistics import fmean
+
+import numpy as np
+import pytest
+
+from authoring.networks import projects
+from talweg.analysis.images import as_images
+from talweg.data import Bundled, load
+from talweg.files import open_project
+from talweg.lessons.runner import data_note, run_page
+from talweg_app.shipped import lessons, thumbnail_of
+
+seeds = pytest.mark.parametrize("seed", range(4))
+
+
+@cache
+def opened(name):
+    return open_project(lessons()[name])
+
+
+def outcomes(name, page=0, seed=0):
+    project = opened(name)
+    return list(run_page(project.lesson.pages[page], project.embedded, seed=seed))
+
+
+def figures(name, page=0, seed=0):
+    return [outcome.figures for outcome in outcomes(name, page, seed)]
+
+
+def test_the_shipped_files_are_what_the_script_writes():
+    for path, project in projects().items():
+        assert open_project(path) == project
+    assert len(lessons()) == 13
+    assert all(thumbnail_of(p, dark=d).exists() for p in lessons().values() for d in (True, False))
+
+
+def test_every_page_says_what_to_press_notice_and_try():
+    for page in (page for name in lessons() for page in opened(name).lesson.pages):
+        assert all(f"\n\n{word}: " in page.text for word in ("Press", "Notice", "Try"))
+
+
+def test_perceptrons_weigh_evidence_and_make_gates_and_an_adder():
+    answers = [each["answers"] for page in range(3) for each in figures("perceptron", page)]
+    assert answers == [
+        *("0 0 0 0 1 1 1 1", "0 0 0 1 1 1 1 1"),
+        *("-1 -1 -1 1", "-1 1 1 1", "1 1 1 0", "-1 -1 -1 1"),
+        "0 1 1 0 / 0 0 0 1",
+    ]
+
+
+@seeds
+def test_xor_needs_layers(seed):
+    three, one = figures("xor", 1, seed)
+    assert three["train_wrong"] == 0
+    assert 0.2 < one["train_wrong"] < 0.4
+
+
+@seeds
+def test_sign_gives_no_gradient_and_tanh_does(seed):
+    tanh, sign = figures("smooth", 1, seed)
+    assert (sign["gradient"], sign["train_error"]) == (0, sign["start_error"])
+    assert tanh["train_error"] < tanh["start_error"] / 3
+
+
+def test_the_worked_derivatives():
+    (product,), (row,) = figures("backpropagation"), figures("backpropagation", 1)
+    assert product == {"row_output": 6, "input_gradient": (2, 5)}
+    assert row["row_output"] == pytest.approx(-0.665761, abs=1e-6)
+    assert row["numerical_gap"] < 1e-8
+
+
+@seeds
+def test_one_rate_crawls_one_settles_and_one_climbs(seed):
+    right, small, large = (
+        each["train_error"] / each["start_error"] for each in figures("learning-rate", 0, seed)
+    )
+    assert right < 0.1 < 0.6 < small < 1 < large
+
+
+@seeds
+def test_smaller_batches_get_further_and_are_noisier(seed):
+    mini, whole, one = figures("batches", 0, seed)
+    assert (whole["steps"], mini["steps"], one["steps"]) == (100, 2000, 20_000)
+    assert max(one["train_error"], mini["train_error"]) < whole["train_error"] / 2
+    assert whole["rises"] == 0 < one["rises"]
+
+
+@seeds
+@pytest.mark.parametrize(
+    ("page", "cause"), [(0, "saturation"), (1, "symmetric weights"), (2, "unscaled inputs")]
+)
+def test_each_plateau_has_its_cause_and_its_cure(page, cause, seed):
+    stuck, cured = figures("plateaus", page, seed)
+    assert (stuck["diagnosis"], cured["diagnosis"]) == (cause, "no fault")
+    assert stuck["train_error"] > 5 * cured["train_error"]
+
+
+@seeds
+def test_restarts_scatter_but_the_svm_has_one_valley(seed):
+    hidden, svm = outcomes("minima", 0, seed)
+    assert hidden.figures["greatest_error"] > 1.2 * hidden.figures["least_error"]
+    assert np.ptp([run.kept.weights for run in svm.runs], axis=0).max() < 0.02
+
+
+@pytest.fixture(params=["offline", "published"])
+def either_digits(request, monkeypatch):
+    if request.param == "published":
+        monkeypatch.setenv("TALWEG_DATA", str(request.getfixturevalue("real_data")))
+    return request.param
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_plain_descent_comes_last(either_digits, seed):
+    plain, *middle, conjugate = (each["train_error"] for each in figures("race", 0, seed))
+    assert conjugate < min(middle) and max(middle) < plain
+    plain, *newer = (each["train_error"] for each in figures("race", 1, seed))
+    assert max(newer) < plain
+
+
+@seeds
+def test_more_units_fit_better_and_depth_learns_sooner(seed):
+    errors = [each["train_error"] for each in figures("hidden-units", 0, seed)]
+    assert all(after < before for before, after in pairwise(errors))
+    assert errors[-1] < 0.01
+    deep, wide = figures("hidden-units", 1, seed)
+    assert deep["weights"] == wide["weights"]
+    assert deep["train_error"] < wide["train_error"] / 10
+
+
+def test_both_cures_beat_nothing_over_ten_splits(either_digits):
+    nothing, *cures = figures("overfitting")
+    for cure in cures:
+        assert nothing["train_wrong"] < cure["train_wrong"]
+        assert nothing["test_wrong"] > cure["test_wrong"]
+    note = data_note(opened("overfitting").lesson.pages[0])
+    assert ("is not downloaded" in note) == (either_digits == "offline")
+
+
+@seeds
+def test_softmax_sums_to_one_and_cross_entropy_learns_faster(seed):
+    sigmoid, softmax = figures("many-classes", 0, seed)
+    assert softmax["output_sums"] == pytest.approx((1, 1))
+    assert sigmoid["output_sums"][0] < 0.8 < 1.2 < sigmoid["output_sums"][1]
+    assert abs(sigmoid["train_wrong"] - softmax["train_wrong"]) < 0.03
+    entropy, squared = figures("many-classes", 1, seed)
+    assert squared["train_wrong"] > 3 * entropy["train_wrong"]
+
+
+@seeds
+def test_one_layer_learns_templates_and_hidden_units_learn_parts(seed):
+    pixels, digits = (column.values for column in load(Bundled(name="digits")).columns)
+    typical = np.array([pixels[digits == digit].mean(0) - pixels.mean(0) for digit in range(10)])
+    likeness = []
+    for page in range(2):
+        (outcome,) = outcomes("digits", page, seed)
+        assert outcome.figures["test_wrong"] < 0.08
+        run = outcome.runs[0]
+        units = run.plan.layers[2].of(run.kept.weights)[1:].T
+        likeness.append(np.corrcoef(typical, units[units.any(1)])[:10, 10:])
+        if page == 0:
+            assert as_images(units, (8, 8))[0, 3:5, 3:5].max() < 0
+    assert likeness[0].argmax(0).tolist() == list(range(10))
+    assert fmean(likeness[1].max(0)) < fmean(likeness[0].max(0)) - 0.1
