@@ -19,7 +19,7 @@ from talweg.data import (
     copy_from,
     load,
 )
-from talweg.data.linking import BrokenLink, link_table, linked_table
+from talweg.data.linking import BrokenLink, is_embedded, link_table, linked_table
 from talweg.data.notes import with_reversal
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.files import Project, open_project
@@ -47,7 +47,10 @@ def run(arguments: Namespace) -> int:
         project = replace(project, design=_with_found_rate(project.design, dataset))
     design, table = project.design, dataset.table
     options.check_out(arguments, "project", *project.sources)
-    if arguments.embed and isinstance(design.source, TableFile):
+    # Format 1 embedded a whole file. Only that project itself goes on holding all of it.
+    is_in_place = path is not None and path == arguments.out.resolve()
+    is_copied = is_embedded(design.source, project.embedded) and not is_in_place
+    if (arguments.embed or is_copied) and isinstance(design.source, TableFile):
         project = replace(project, embedded={**project.embedded, table.digest: table})
     notes = *table.notes, *dataset.notes, *_warnings(design, dataset)
     note(*(with_reversal(each, options.as_option) for each in notes))
@@ -55,7 +58,6 @@ def run(arguments: Namespace) -> int:
     goes_on = before is not None and before.can_follow(design)
     if project.runs and not goes_on:
         note("These settings need a new run. The earlier one stays in the file.")
-    is_in_place = path is not None and path == arguments.out.resolve()
     saver = RunSaver(
         project,
         arguments.out,
@@ -65,7 +67,11 @@ def run(arguments: Namespace) -> int:
     )
     keeper = Safekeeper(saver)
     if arguments.keep_weights:
-        training = Run.branching(design, dataset, project.model(arguments.run), keeper.progress)
+        model = project.model(arguments.run)
+        training = Run.branching(design, dataset, model, keeper.progress)
+        if fresh := training.plan.layers.keys() - training.plan.shared_layers(model.plan):
+            names = ", ".join(design.graph.labels[node] for node in sorted(fresh))
+            note(f"Fresh weights for what has changed its size: {names}.")
     else:
         training = Run.following(design, dataset, before, keeper.progress)
     snapshot = keeper.train(training)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -15,8 +16,10 @@ from talweg.api.table_import import Data, to_predict_on
 from talweg.data import Dataset, TableFile
 from talweg.data.linking import FROM_PYTHON, linked_table
 from talweg.data.parsing.text import spell_number
-from talweg.files import Project, open_project, save_project
+from talweg.errors import FileError
+from talweg.files import Project, open_project
 from talweg.files.exports import export_run, require_format
+from talweg.files.merging import RunSaver
 from talweg.files.outputs import check_output
 from talweg.network import Graph
 from talweg.training.model import Prediction
@@ -25,6 +28,7 @@ from talweg.values import Array
 
 log = logging.getLogger("talweg")
 """Takes the notes that the command line writes to standard error."""
+_FROM_A_SCRIPT = {"saved_by": "python"}  # the window writes its own view over it
 
 
 def load(path: str | os.PathLike[str], run: str | None = None) -> "Network":
@@ -95,16 +99,27 @@ class Network:
     def save(
         self, path: str | os.PathLike[str], data: bool = False, *, overwrite: bool = False
     ) -> None:
-        """Writes a .talweg file. Only with `data` does it hold rows, of the columns in use."""
+        """Writes a .talweg file. Only with `data` does it hold rows, of the columns in use.
+
+        It replaces what an earlier `save` left there, and joins the runs of any other project.
+        """
         file = self._output(path, "project", overwrite)
         project, source = self._to_write(file), self._snapshot.design.source
         if data and isinstance(source, TableFile):
             table = self._data().table
             project = project.knowing(source, table)
             project = replace(project, embedded={**project.embedded, table.digest: table})
-        elif file != self._file:  # the rows in its own file may be the only copy
+        else:
             project = replace(project, embedded={})
-        save_project(project, file)
+        if self._file is None:
+            project = replace(project, view=_FROM_A_SCRIPT)
+        with suppress(FileError):
+            there = open_project(file)
+            is_last_result = len(there.runs) == 1 and there.view == project.view == _FROM_A_SCRIPT
+            overwrite = overwrite or (is_last_result and file != self._file)
+        project, run = replace(project, current=project.chosen), project.runs[project.index_of()]
+        saver = RunSaver(project, file, continues=True, brings_runs=True, overwrite=overwrite)
+        saver.save(run.snapshot, run.scores, chosen=True)
 
     def export(
         self,

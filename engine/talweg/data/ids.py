@@ -13,6 +13,7 @@ ROW_NUMBER, ID, REPEATING_ID, IDENTIFIER = "row number", "id", "repeating id", "
 
 FEWEST_GROUPS = 10
 _MANY_GROUPS = 30  # for a column that nothing shows to be about people
+_MANY_UNNAMED = 50  # for one whose name says nothing at all
 _ROWS_JUDGED, _COLUMNS_JUDGED = 20_000, 8
 
 _ID_NAME = re.compile(
@@ -24,7 +25,7 @@ _NUMBERED = r"[\W_]?(id|no|nr|num|number|code|key|name|#)?\.?"
 _PERSON_NAME = re.compile(
     r"(?i)(cust(omer)?|client|user|patient|subject|participant|respondent|person|member|student"
     r"|employee|account|acct|household|player|speaker|author|donor|driver|borrower|subscriber"
-    rf"|visitor|session|device|animal|specimen){_NUMBERED}"
+    rf"|visitor|session|device|animal|mouse|rat|specimen){_NUMBERED}"
 )
 _PRIVATE_NAME = re.compile(
     r"(?i)(e-?mail([\W_]?address)?|(tele|mobile[\W_]?)?phone|mobile|ssn|social[\W_]?security"
@@ -37,8 +38,9 @@ _SHARED_NAME = re.compile(
     r"|area|zip|post|locat|locality|site|station|airport|store|shop|branch|depart|school|team"
     r"|categ|type|kind|class|label|group|species|variety|product|item|sku|brand|make|model|job"
     r"|occupation|status|channel|language|year|month|week|day|hour"
+    r"|municip|commun|gemeinde|stadt|^ort|ville|ciudad|cidade|citt"
 )
-_ID_CELL = re.compile(r"(?i)^[^@\s]+@[^@\s]+\.\w+$|^[0-9a-f]{8}-?([0-9a-f]{4}-?){3}[0-9a-f]{12,}")
+_ID_CELL = re.compile(r"(?i)\w@[\w-]+\.[a-z]|^[0-9a-f]{8}-?([0-9a-f]{4}-?){3}[0-9a-f]{12,}")
 _SERIAL_CELL = re.compile(r"([^\W\d]+[-_ #]?)\d+")
 
 
@@ -52,30 +54,24 @@ def id_reason(name: str, distinct: int, rows: int, sample: Sequence[str]) -> str
     if is_id_name(name) and distinct > rows / 2:
         return ID
 
-    def mostly(pattern: str | re.Pattern[str]) -> bool:
-        return 2 * sum(bool(re.search(pattern, text)) for text in sample) > len(sample)
+    def mostly(pattern: str | re.Pattern[str], share: float = 0.5) -> bool:
+        return sum(bool(re.search(pattern, text)) for text in sample) > share * len(sample)
 
-    if mostly(_ID_CELL):
+    if mostly(_ID_CELL, 0.1):
         is_id = True
     elif _PRIVATE_NAME.fullmatch(name):  # but not a count of phones, or a few makes of them
         is_id = mostly(r"\d\D?\d\D?\d\D?\d\D?\d") or (distinct >= _MANY_GROUPS and mostly(r"\D"))
     elif _PERSON_NAME.fullmatch(name):  # but not a dozen school subjects
         is_id = distinct >= (FEWEST_GROUPS if mostly(r"\d") else _MANY_GROUPS)
     else:
-        stems = {match and match[1] for match in map(_SERIAL_CELL.fullmatch, sample)}
-        are_serials = len(stems) == 1 and None not in stems
-        is_id = (is_id_name(name) or are_serials) and _may_be_unnamed_id(name, distinct)
+        is_id = is_id_name(name) and distinct >= _MANY_GROUPS and not _SHARED_NAME.search(name)
     return "" if not is_id else REPEATING_ID if distinct < rows else IDENTIFIER
-
-
-def _may_be_unnamed_id(name: str, distinct: int) -> bool:
-    return distinct >= _MANY_GROUPS and not _SHARED_NAME.search(name)
 
 
 def hidden_ids(columns: Sequence[Column], target: Array, rows: Array) -> list[Column]:
     """The columns that behave as ids, whatever they are called.
 
-    The rows of one value are near copies, or share their target, and values have no order.
+    They run like C0042, or the rows of one value are near copies or share their target.
     """
     rows = rows[:_ROWS_JUDGED]  # a stretch, since the rows of a group often stand together
     numbers = [c for c in columns if c.kind == "number" and not c.unused_reason and not c.missing]
@@ -84,15 +80,20 @@ def hidden_ids(columns: Sequence[Column], target: Array, rows: Array) -> list[Co
         values = column.values[rows]
         is_words = column.kind in ("category", "text")
         is_whole = column.kind == "number" and bool((values == np.rint(values)).all())
-        if not (is_words or is_whole) or column.missing:
+        if not (is_words or is_whole) or column.missing > len(column.values) / 5:
             continue
         groups = np.unique(values, return_inverse=True)[1]
         count = int(groups.max()) + 1
-        if count > 0.8 * len(rows) or not _may_be_unnamed_id(column.name, count):
+        if count > 0.8 * len(rows) or count < _MANY_UNNAMED or _SHARED_NAME.search(column.name):
             continue
         others = [c for c in numbers[: _COLUMNS_JUDGED + 1] if c is not column]
         fixed = sum(_is_fixed_by(groups, c.values[rows], ordered=is_whole) for c in others)
-        if fixed >= max(2, len(others) / 2) or (is_words and _is_fixed_by(groups, target[rows])):
+        stems = {
+            m and m[1] for m in map(_SERIAL_CELL.fullmatch, column.labels[:: 1 + count // 100])
+        }
+        is_serial = len(stems) == 1 and None not in stems
+        shares_target = is_words and _is_fixed_by(groups, target[rows])
+        if is_serial or shares_target or fixed >= max(2, len(others) / 2):
             found.append(column)
     return found
 

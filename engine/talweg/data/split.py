@@ -10,7 +10,13 @@ import numpy as np
 
 from talweg.data.encoding.targets import Target
 from talweg.data.guards.drift import drifting_column, times_of
-from talweg.data.guards.fingerprints import fingerprints, originals_of, packed, unpack_prints
+from talweg.data.guards.fingerprints import (
+    fingerprints,
+    keys_for,
+    originals_of,
+    packed,
+    unpack_prints,
+)
 from talweg.data.guards.roles import Roles
 from talweg.data.ids import grouping_column
 from talweg.data.notes import Decision
@@ -32,8 +38,8 @@ class Split:
     kind: SplitKind
     column: str | None  # of the groups or the times
     parts: Array  # (rows,) int8: TRAIN, VALIDATION, TEST or UNUSED
-    keyed_by: tuple[str, ...]  # the columns behind the fingerprints
-    fingerprints: Array  # (rows,) uint32
+    keyed_by: tuple[tuple[str, ...], ...]  # the columns behind each key; a group's is the first
+    fingerprints: Array  # (keys, rows) uint32
 
     @cached_property
     def digest(self) -> str:
@@ -43,12 +49,15 @@ class Split:
     def rows(self, part: int) -> Array:
         return np.flatnonzero(self.parts == part)
 
-    def seen(self) -> SeenRows:
+    def seen(self) -> tuple[SeenRows, ...]:
         """What weights that were trained on this split have met."""
-        trained, validated = (
-            packed(self.fingerprints[self.parts == p]) for p in (TRAIN, VALIDATION)
+        trained, validated = self.parts == TRAIN, self.parts == VALIDATION
+        return tuple(
+            SeenRows(
+                columns=key, trained=packed(prints[trained]), validated=packed(prints[validated])
+            )
+            for key, prints in zip(self.keyed_by, self.fingerprints, strict=True)
         )
-        return SeenRows(columns=self.keyed_by, trained=trained, validated=validated)
 
 
 def split_rows(
@@ -70,11 +79,15 @@ def split_rows(
     if has_own_test:
         parts[parts == TEST] = UNUSED
         unseen = _latest_parts(table, settings.seen)[published] == TEST
+        if table.test_sha256 and settings.split == "auto":  # nor is a copy of a training row
+            originals, original_of = originals_of(table, np.concatenate([rows, published]))
+            unseen &= originals[original_of[len(rows) :]] >= len(rows)
         parts[published] = np.where(unseen, TEST, UNUSED)
-    keys = [*roles.inputs, *(table.column(target.name) for target in targets)]
-    keys = [column] if column and kind == "group" else keys
-    names = tuple(key.name for key in keys)
-    return Split(kind, column.name if column else None, parts, names, fingerprints(keys))
+    keys = keys_for([*roles.inputs, *(table.column(target.name) for target in targets)])
+    keys = [[column], *keys] if column and kind == "group" else keys
+    names = tuple(tuple(each.name for each in key) for key in keys)
+    prints = np.stack([fingerprints(key) for key in keys])
+    return Split(kind, column.name if column else None, parts, names, prints)
 
 
 def choose_kind(
@@ -141,12 +154,13 @@ def _dealt(
 def _latest_parts(table: Table, seen: Sequence[SeenRows]) -> Array:
     """(rows,) TRAIN for a row that the weights learned from, VALIDATION for one that chose them."""
     latest = np.full(table.rows, TEST)
-    for rows in seen:
-        if absent := [name for name in rows.columns if name not in table.names]:
-            raise DataError(
-                f"{table.title} lacks {listed(absent)}, so the rows that these weights have seen "
-                "cannot be told from new ones. Train from fresh weights."
-            )
+    at_hand = [rows for rows in seen if set(rows.columns) <= set(table.names)]
+    if seen and not at_hand:
+        raise DataError(
+            f"{table.title} lacks columns by which the rows that these weights have seen could be "
+            "told from new ones. Train from fresh weights."
+        )
+    for rows in at_hand:
         prints = fingerprints([table.column(name) for name in rows.columns])
         for part, known in ((VALIDATION, rows.validated), (TRAIN, rows.trained)):
             latest = np.minimum(latest, np.where(np.isin(prints, unpack_prints(known)), part, TEST))
@@ -176,6 +190,8 @@ def split_notes(
         notes += _test_row_notes(table, dealt, rows[len(dealt) :], targets)
         if spare := int((split.parts[dealt] == UNUSED).sum()):
             notes.append(f"Left out {counted(spare, 'row')} beyond those to learn from.")
+        if copies := int((split.parts[rows[len(dealt) :]] == UNUSED).sum()):
+            notes.append(f"Left out {counted(copies, 'test row')} that training has seen too.")
         origin = "of the test file" if table.test_sha256 else "that came with the data"
         notes.append(f"The test rows are those {origin}.")
     for target in targets if split.kind == "time" else ():
@@ -206,10 +222,6 @@ def _test_row_notes(table: Table, rows: Array, test: Array, targets: Sequence[Ta
                 f"Only test rows have {quoted(target.name)} equal to {names}, so the network will "
                 f"get {counted(int(strange.sum()), 'row')} wrong."
             )
-    if table.test_sha256:
-        originals, original_of = originals_of(table, np.concatenate([rows, test]))
-        if copies := int((originals[original_of[len(rows) :]] < len(rows)).sum()):
-            notes.append(f"The test file has {counted(copies, 'row')} that the table has too.")
     return notes
 
 

@@ -144,7 +144,8 @@ def _column(archive: zipfile.ZipFile, cells: str, position: int) -> Array:
 
 def _split(archive: zipfile.ZipFile, record: schema.SplitRecord) -> Split:
     parts = _array(archive, f"splits/{record.digest}/parts.npy", (None,), np.int8)
-    prints = _array(archive, f"splits/{record.digest}/fingerprints.npy", parts.shape, np.uint32)
+    shape = len(record.keyed_by), len(parts)
+    prints = _array(archive, f"splits/{record.digest}/fingerprints.npy", shape, np.uint32)
     split = Split(record.kind, record.column, parts, record.keyed_by, prints)
     is_sound = split.digest == record.digest and np.isin(parts, (-1, 0, 1, 2)).all()
     _require(is_sound, "a split was altered")

@@ -27,10 +27,19 @@ class RunSaver:
         """
         self.path, self._project, self._continues = path, project, continues
         self._brings_runs, self._overwrite = brings_runs, overwrite
-        self._before = project.snapshot if continues else None
+        self._before, self._chooses = project.snapshot if continues else None, False
 
-    def save(self, snapshot: Snapshot, scores: Scorecard | None = None) -> Project:
+    def save(
+        self, snapshot: Snapshot, scores: Scorecard | None = None, *, chosen: bool = False
+    ) -> Project:
         """Gives what was saved. If the file can no longer take it, one beside it does."""
+        # A run that had already ended is not finishing now.
+        self._chooses |= chosen or (
+            snapshot.finished
+            and not (
+                self._before and self._before.epoch == snapshot.epoch and self._before.finished
+            )
+        )
         try:
             return self._save(snapshot, scores)
         except _Occupied:
@@ -43,7 +52,8 @@ class RunSaver:
             project, continues = self._project, self._continues
             if not self._overwrite and self.path.is_file() and self.path.stat().st_size:
                 project, continues = self._joined()
-            project = project.with_run(snapshot, continues_current=continues)
+            project = project.with_run(snapshot, continues_current=continues, trained=False)
+            project = replace(project, chosen=project.current) if self._chooses else project
             project = project.with_changed_run(project.current or 0, scores=scores)
             save_project(project, self.path)
         self._before, self._brings_runs, self._overwrite = snapshot, False, False

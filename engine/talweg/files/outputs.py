@@ -1,6 +1,8 @@
 """What a command may replace unasked: only what Talweg itself wrote, of the same kind."""
 
+import csv
 import hashlib
+import io
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,9 +26,7 @@ _TABLE_SUFFIXES = {".tsv", ".xlsx", ".xls", ".ods", ".arff", ".npz", ".gz"}
 _OPENING = b'"""A trained network with its preprocessing, exported from Talweg. It needs '
 _SEAL = b"\n# Talweg replaces this file only while all above has this SHA-256:\n# "
 _HEADS = {
-    "predictions": re.compile(
-        rb'(\xef\xbb\xbf)?prediction(,(?:prediction|probability)_[^,"\n]*|,"pr(?:[^"]|"")*")*\r?\n'
-    ),
+    "predictions": re.compile(rb"(\xef\xbb\xbf)?prediction"),
     "onnx": re.compile(rb"\x08.\x12\x06Talweg", re.DOTALL),  # the version, and then the producer
     "numpy": re.compile(re.escape(_OPENING + b"only NumPy")),
     "torch": re.compile(re.escape(_OPENING + b"PyTorch")),
@@ -73,10 +73,23 @@ def _is_own(path: Path, kind: str) -> bool:
         with path.open("rb") as file:
             if not _HEADS[kind].match(head := file.read(1 << 20)):
                 return False
-            if SUFFIXES[kind] != ".py":
+            if kind == "onnx":
                 return True
             content = (head + file.read()).replace(b"\r\n", b"\n")
     except (OSError, FileError):
         return False
+    if kind == "predictions":
+        return _holds_only_predictions(content.decode("utf-8-sig", "replace"))
     code, seal, _ = content.rpartition(_SEAL)
     return not seal or sealed(code) == content
+
+
+def _holds_only_predictions(text: str) -> bool:
+    """Talweg's columns, each row with all of them, and a number in the last."""
+    try:
+        names, *rows = csv.reader(io.StringIO(text))
+        for row in rows:
+            float(row[-1] if len(row) == len(names) else "")
+    except (csv.Error, ValueError):
+        return False
+    return all(re.match("prediction(_|$)|probability_", name) for name in names)

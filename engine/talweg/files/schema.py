@@ -1,6 +1,6 @@
 """The JSON in a .talweg file. docs/file-format.md describes it for readers of the file."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -42,7 +42,7 @@ class SplitRecord(Value):
 
     kind: SplitKind
     column: str | None
-    keyed_by: tuple[str, ...] = Field(min_length=1)
+    keyed_by: tuple[Annotated[tuple[str, ...], Field(min_length=1)], ...] = Field(min_length=1)
     digest: str = Field(pattern=_DIGEST)
 
 

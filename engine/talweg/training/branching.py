@@ -26,13 +26,12 @@ def branch_data(
     if design.data_key == parent.design.data_key:
         return design, parent.dataset(table, progress)
     split = parent.split or parent.dataset(parents_table(), progress).split
-    design = design.replace(data=design.data.replace(seen=(*before.seen, split.seen())))
-    dataset = design.data_key.prepare(table, progress)
-    old, new = parent.encoder, dataset.encoder
-    same_columns = all(
-        {code.column for code in a} == {code.column for code in b}
-        for a, b in ((old.inputs, new.inputs), (old.targets, new.targets))
+    design = design.replace(data=design.data.replace(seen=(*before.seen, *split.seen())))
+    is_alike = all(getattr(before, name) == getattr(design.data, name) for name in _ENCODING)
+    old, names = parent.encoder, set(table.names)
+    same_inputs = {*before.ignored} & names == {*design.data.ignored} & {*old.columns}
+    same_targets = design.data_key.targets_in(table) == tuple(code.column for code in old.targets)
+    keeps = (
+        is_alike and same_inputs and same_targets and {*design.data.included} <= {*before.included}
     )
-    if same_columns and all(getattr(before, n) == getattr(design.data, n) for n in _ENCODING):
-        dataset = design.data_key.prepare(table, progress, old, dataset.split)
-    return design, dataset
+    return design, design.data_key.prepare(table, progress, old if keeps else None)

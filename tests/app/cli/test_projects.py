@@ -115,7 +115,7 @@ def test_an_output_replaces_only_its_own_kind(talweg, line):
     assert talweg(line).status == talweg(line).status == 0
     own = out.read_bytes()
     others = {
-        ".csv": b"notes," + own,
+        ".csv": own + b"checked by Ann,,\n",
         ".py": own.replace(b"import", b"import ", 1),
         ".onnx": b"mine",
     }
@@ -134,6 +134,16 @@ def test_save_replaces_only_a_network(talweg):
         network.save("notes")
     network.save("notes", overwrite=True)
     assert names("notes") == names() == ["Run 1"]
+
+
+def test_save_joins_the_runs_of_a_project_that_it_did_not_write(talweg):
+    talweg(f"{TRAIN} 2")
+    loaded = api.load("a.talweg")
+    talweg(f"{TRAIN} 3")
+    loaded.save("a.talweg")
+    assert (len(names()), project().chosen) == (2, 0)
+    api.train("pets.csv", epochs=4).save("a.talweg")
+    assert [run.snapshot.epoch for run in project().runs] == [2, 3, 4]
 
 
 def test_a_table_is_the_same_when_its_cells_are(talweg):
@@ -185,6 +195,7 @@ def test_the_same_design_trains_on_other_rows(talweg):
         "--split in-order",
         "--learning-rows 90",
         "--data more.csv",
+        "--data edited.csv",
         "--data more.csv --ignore e",
     ],
 )
@@ -192,6 +203,7 @@ def test_weights_are_never_scored_on_rows_that_they_saw(talweg, change):
     more = plain(np.random.default_rng(0), 400)
     more[:300].to_csv("rows.csv", index=False)
     more.sample(frac=1, random_state=0).to_csv("more.csv", index=False, sep=";")
+    more[::-1].round({"a": 1, "c": 2}).to_csv("edited.csv", index=False)
     talweg("train rows.csv --out a.talweg --epochs 1")
     for again in (
         change,

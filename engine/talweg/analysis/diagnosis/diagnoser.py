@@ -55,7 +55,12 @@ _ACQUIRED: tuple[Rule, ...] = (
     layer_faults.saturated_later,
 )
 # What spoils the score of a run that trained well.
-_DOUBTS: tuple[Rule, ...] = (worth.leak, worth.behind_linear, worth.near_chance)
+_DOUBTS: tuple[Rule, ...] = (
+    worth.leak,
+    worth.behind_linear,
+    worth.near_chance,
+    worth.unheeded_drift,
+)
 
 
 def diagnose(

@@ -13,6 +13,9 @@ from talweg.analysis.evaluation.metrics import (
     truth_of,
 )
 from talweg.data import Part, TableFile
+from talweg.data.dataset import chosen_target
+from talweg.data.guards.drift import drifting_column
+from talweg.data.guards.roles import LEAK
 from talweg.data.wording import listed, quoted
 from talweg.training import Design, Model
 from talweg.training.model import Prediction
@@ -40,6 +43,24 @@ def leak(case: Case) -> Finding | None:
     return Finding("leak", found.note, fix=fix) if others or not found.exact else None
 
 
+def unheeded_drift(case: Case) -> Finding | None:
+    """A split by groups mixes early and late rows, which flatters where the data drifts too."""
+    dataset, data = case.trials.dataset, case.snapshot.design.data
+    if dataset.split.kind != "group" or data.group is not None:
+        return None
+    name, table = dataset.encoder.targets[0].column, dataset.table
+    target = chosen_target(table, data, table.column(name))
+    column = drifting_column(table, target, dataset.roles.inputs, dataset.train.rows)
+    if column is None:
+        return None
+    message = (
+        f"The data drifts with {quoted(column.name)}, so this score holds for a new "
+        f"{quoted(dataset.split.column or '')} of the same period, and not for later rows."
+    )
+    fix = Fix("Split by time", lambda d: d.replace(data=d.data.with_changes({"time": column.name})))
+    return Finding("drift", message, fix=fix)
+
+
 def near_chance(case: Case) -> Finding | None:
     """On the test rows, or else the validation rows. No setting follows from it."""
     dataset, model = case.trials.dataset, case.snapshot.model()
@@ -56,7 +77,7 @@ def near_chance(case: Case) -> Finding | None:
     if answer.classes:
         # The rows of one group are one witness.
         witnesses = (
-            len(np.unique(dataset.split.fingerprints[part.rows]))
+            len(np.unique(dataset.split.fingerprints[0, part.rows]))
             if dataset.split.kind == "group"
             else len(truth)
         )
@@ -70,6 +91,8 @@ def near_chance(case: Case) -> Finding | None:
         "group": f"The inputs may say little about a new {quoted(dataset.split.column or '')}.",
         "time": "What held in earlier rows may not hold in later ones.",
     }.get(dataset.split.kind, "The inputs may say little about the target.")
+    if leaks := [name for name, reason in dataset.roles.left_out.items() if reason == LEAK]:
+        why = f"If {listed(leaks)} will be known when you predict, include that again."
     message = (
         f"The {name} score is near chance, or worse: {SCORE_TITLES[measure]} is "
         f"{score_text(measure, score)}, and guessing gives "

@@ -1,7 +1,7 @@
 """Values far from all the others: markers of a gap, slips of the hand, and unfamiliar rows."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -43,8 +43,11 @@ def far_note(code: NumberEncoding | ArrayEncoding, count: int, example: float) -
     ]
 
 
-def find_markers(values: Array) -> tuple[float, ...]:
-    """The repeated numbers, such as -999, that stand apart at an end and so mean missing."""
+def find_markers(values: Array, known: Collection[float] = ()) -> tuple[float, ...]:
+    """The repeated numbers, such as -999, that stand apart at an end and so mean missing.
+
+    Less proof is needed of those that are `known` from other columns.
+    """
     ends = np.fmin.reduce(values), np.fmax.reduce(values)
     if not any(map(_may_be_marker, ends)):  # nearly every column
         return ()
@@ -59,7 +62,9 @@ def find_markers(values: Array) -> tuple[float, ...]:
     for low, high in sorted(options, key=sum, reverse=True)[:-1]:
         others = distinct[low : max(low, len(distinct) - high)]
         places = [*range(low), *range(len(distinct) - high, len(distinct))]
-        if len(others) > 1 and all(_is_marker(distinct[i], counts[i], others) for i in places):
+        if len(others) > 1 and all(
+            _is_marker(distinct[i], counts[i], others, known) for i in places
+        ):
             return tuple(distinct[places].tolist())
     return ()
 
@@ -70,7 +75,7 @@ def _may_be_marker(value: float) -> bool:
     return is_round or bool(_NINES.fullmatch(spell_number(float(value))))
 
 
-def _is_marker(value: float, count: int, others: Array) -> bool:
+def _is_marker(value: float, count: int, others: Array, known: Collection[float]) -> bool:
     """A cap such as 99999 at the end of a long tail is near enough to be a real amount."""
     nines = bool(_NINES.fullmatch(spell_number(float(value))))
     if count < (2 if nines else 3) or (not nines and len(others) < 5):
@@ -79,7 +84,9 @@ def _is_marker(value: float, count: int, others: Array) -> bool:
         return False  # a price, among 19 and 49.99
     gap = np.abs(others - value).min()
     has_odd_sign = value < 0 <= others[0] and gap > 3 * np.median(np.diff(others))
-    return bool(has_odd_sign or gap > 3 * (others[-1] - others[0]))
+    # A lone -100, or -1 among fractions, may be a total loss.
+    is_usual = nines or value in known or (value != -100 and (others == np.rint(others)).all())
+    return bool((has_odd_sign and is_usual) or gap > 3 * (others[-1] - others[0]))
 
 
 def wild_fences(values: Array) -> tuple[float, float] | None:
@@ -92,7 +99,7 @@ def wild_fences(values: Array) -> tuple[float, float] | None:
     values = values[~np.isnan(values)] / 2  # halves, whose differences cannot overflow
     if len(values) < 20:
         return None
-    center, most = float(np.median(values)), max(2, len(values) // 100)
+    center, most = float(np.median(values)), max(2, len(values) // 20)
     distances, counts = np.unique(np.abs(values - center), return_counts=True)
     logs = np.log(distances[distances > 0])[::-1]
     beyond = counts[::-1].cumsum()[: len(logs) - 1]
@@ -103,6 +110,11 @@ def wild_fences(values: Array) -> tuple[float, float] | None:
         if steps := len(tail) - 1:
             likely = steps * (_CHANCE ** (-1 / steps) - 1) * (tail[:-1] - tail[-1]).mean()
             needed = np.clip(likely, np.log(_LEAST_LEAP), needed)
+        # Many such rows, or any among mostly zeros, are as a real tail would leave them.
+        if counts[0] > len(values) / 2 and not distances[0]:
+            needed = np.log(_SURE_LEAP)
+        elif beyond[last] > most / 5 + 2:
+            needed = max(needed, np.log(_SURE_LEAP / 10))
         if leaps[last] > needed:
             reach = float(np.exp(tail[0] + needed))
             return 2 * (center - reach), 2 * (center + reach)

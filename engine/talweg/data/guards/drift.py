@@ -16,6 +16,7 @@ from talweg.errors import DataError
 from talweg.values import Array
 
 _STAMP_NAME = re.compile(r"(?i)(^|[\W_])(timestamp|datetime|time|ts|created(_at)?)($|[\W_])")
+_PERIOD_NAME = re.compile(r"(?i)year|yr|period|quarter|month|week|day")
 _BIRTH_NAME = re.compile(r"(?i)birth|born|dob")  # an age, and not when the row was recorded
 _FEWEST_ROWS, _FEWEST_TIMES = 50, 8
 _ROWS_JUDGED, _INPUTS_JUDGED = 20_000, 20
@@ -68,7 +69,11 @@ def drifting_column(
 
 def _tells_time(column: Column) -> bool:
     is_stamp = column.span and column.span[0] > 3e8 and _STAMP_NAME.search(column.name)
-    return bool(column.unused_reason == "date" or is_stamp) and not _BIRTH_NAME.search(column.name)
+    # A car's year is one of its traits, unless the rows are in its order.
+    is_period = column.span and _PERIOD_NAME.fullmatch(column.name) and _is_ordered(column.values)
+    return bool(column.unused_reason == "date" or is_stamp or is_period) and not _BIRTH_NAME.search(
+        column.name
+    )
 
 
 def _series(target: Target, inputs: Sequence[Column], rows: Array) -> Array:

@@ -11,6 +11,8 @@ from talweg.data.ids import ID, ROW_NUMBER
 from talweg.data.table import Column, Table
 from talweg.values import Array
 
+_MOST_FOR_FOUR = 200_000  # rows; each set takes four bytes a row in the file
+
 
 def fingerprints(columns: Sequence[Column]) -> Array:
     """(rows,) uint32, equal for rows of equal cells, in any table and any process.
@@ -18,6 +20,17 @@ def fingerprints(columns: Sequence[Column]) -> Array:
     It is too short to give a cell back. Two rows that share one by chance only cost a test row.
     """
     return (_mixed(map(_cell_bits, columns)) >> np.uint64(32)).astype(np.uint32)
+
+
+def keys_for(columns: Sequence[Column]) -> list[list[Column]]:
+    """Sets of columns that each tell the rows apart, so that an edit to one column hides no row."""
+    rows = len(columns[0].values)
+    for count in (4, 2) if rows <= _MOST_FOR_FOUR else (2,):
+        sets = [list(columns[start::count]) for start in range(min(count, len(columns)))]
+        telling = [each for each in sets if len(np.unique(fingerprints(each))) >= 0.99 * rows]
+        if len(telling) > 1:
+            return telling
+    return [list(columns), *telling]
 
 
 def packed(prints: Array) -> str:

@@ -75,7 +75,9 @@ def assign_roles(
         return [leak for target in targets for leak in find_leaks(columns, target, rows, progress)]
 
     unknown = [c for c in others if c.unused_reason in ("", "free text", MANY_CATEGORIES)]
-    hidden = hidden_ids(unknown, targets[0].values, rows)
+    hidden = hidden_ids(
+        [column for column in unknown if column.name not in included], targets[0].values, rows
+    )
     leave_out([column.name for column in hidden], REPEATING_ID)
     leaks = leaks_among(inputs)
     while leave_out({name for leak in leaks if leak.exact for name in leak.columns}, LEAK):

@@ -1,5 +1,6 @@
 """A grid of cells becomes a table: each column gets its name and its kind."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -47,6 +48,10 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
     for position, name in enumerate(names):
         progress(position / len(names))
         columns.append(replace(typist.column(position), name=name))
+    if request.finds_markers:
+        columns = [_without_markers(column, ()) for column in columns]
+        if known := {marker for column in columns for marker in column.markers}:
+            columns = [_without_markers(column, known) for column in columns]
     if grid.header and not header[0] and _is_index(columns[0]):
         columns[0] = replace(columns[0], unused_reason=columns[0].unused_reason or ID)
     table = Table(
@@ -61,6 +66,19 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
             f"the default target is {quoted(table.default_target)}."
         )
     return replace(table, notes=tuple(grid.notes))
+
+
+def _without_markers(column: Column, known: Collection[float]) -> Column:
+    if column.kind != "number" or not (found := find_markers(column.values, known)):
+        return column
+    left = number_column(
+        column.name, np.where(np.isin(column.values, found), np.nan, column.values)
+    )
+    kept = {
+        name: getattr(column, name) for name in ("notation", "unit", "percentages", "is_typed_text")
+    }
+    spellings = {number: text for number, text in column.spellings.items() if number not in found}
+    return replace(left, markers=column.markers + found, spellings=spellings, **kept)
 
 
 def _marker_notes(columns: list[Column]) -> list[str]:
@@ -192,10 +210,6 @@ class _Typist:
         markers = self.markers | {spell_number(marker) for marker in (code.markers if code else ())}
         column, notes = finish_numbers(name, cells, numbers, mark, markers, is_input)
         self.grid.notes += notes
-        if self.request.finds_markers and (found := find_markers(column.values)):
-            values = np.where(np.isin(column.values, found), np.nan, column.values)
-            spellings = {n: text for n, text in column.spellings.items() if n not in found}
-            column = replace(number_column(name, values, mark), markers=found, spellings=spellings)
         percentages = not unit and any(
             text[-1:] == "%" for text in spread_sample(cells.texts or [])
         )

@@ -205,7 +205,7 @@ def test_classes_of_one_row_are_named():
 
 
 def test_too_many_classes_are_refused_and_no_other_column_takes_their_place(random):
-    table = plain(random, 5005).assign(kind=[f"{n % 1001} a" for n in range(5005)])
+    table = plain(random, 5005).assign(kind=[f"{n % 1001}" for n in range(5005)])
     with pytest.raises(DataError, match="1,001 different values"):
         talweg.train(table.assign(kind="k" + table["kind"]))
 
@@ -243,3 +243,30 @@ def test_the_benchmark_tables_lose_no_column_and_no_row(real_data):
         assert not any(column.markers for column in table.columns)
         fenced = {code.column for code in data.encoder.inputs if getattr(code, "fences", None)}
         assert fenced <= {"DBH", "y"}  # a trunk 420 m thick, and a 2-carat diamond 59 mm wide
+
+
+@pytest.mark.parametrize("loss", [-1, -100])
+def test_a_total_loss_is_no_marker(random, loss):
+    gains = np.where(random.random(600) < 0.4, loss, -loss * random.uniform(0.05, 1.5, 600))
+    assert table_from({"y": gains}).column("y").missing == 0
+
+
+def test_many_slips_are_set_aside_and_rare_large_claims_are_not(random):
+    table = plain(random, 600)
+    table.loc[::50, "y"] *= 1000
+    assert (prepared(table).split.parts < 0).sum() == 12
+    claims = np.where(random.random(600) < 0.2, random.uniform(100, 900, 600), 0)
+    claims[::150] = random.uniform(35_000, 88_000, 4)
+    assert (prepared(table.assign(y=claims)).split.parts >= 0).all()
+
+
+def test_addresses_among_other_words_are_no_input(random):
+    contacts = ["Ann <ann@corp.example>", "bo@corp.example", "unknown", "none"] * 50
+    assert "owner" in prepared(plain(random, 200).assign(owner=contacts)).roles.left_out
+
+
+def test_drift_among_groups_is_a_fault_and_years_in_order_are_time(random):
+    table = walks(random)[:1200].assign(customer=np.arange(1200) % 60)
+    assert findings_of(talweg.train(table, target="y"))[0].cause == "drift"
+    yearly = walks(random).drop(columns="date").assign(year=1980 + np.arange(2400) // 60)
+    assert prepared(yearly).split.column == "year"
