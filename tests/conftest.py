@@ -13,6 +13,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    """One clear message before any test runs, in place of a failure in each that needs data."""
+    folder = os.environ.get("TALWEG_TEST_DATA")
+    if (folder or os.environ.get("CI")) and not Path(folder or "", "mnist").is_dir():
+        raise pytest.UsageError(
+            f"TALWEG_TEST_DATA must name the folder of published data sets, and is {folder!r}. "
+            "Outside CI, unset it to skip the tests that need them."
+        )
+
+
 @pytest.fixture(autouse=True)
 def offline(monkeypatch, tmp_path):
     stay_offline(monkeypatch, tmp_path)
@@ -23,7 +33,7 @@ def real_data():
     """The folder of published data sets, which the project may not carry itself."""
     folder = os.environ.get("TALWEG_TEST_DATA")
     if not folder:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("TALWEG_TEST_DATA is not set")
+        pytest.skip("TALWEG_TEST_DATA is not set")
     return Path(folder)
 
 

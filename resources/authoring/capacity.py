@@ -27,7 +27,7 @@ def hidden_units() -> Lesson:
         straight pieces.""",
         [
             setup(
-                f"{units} unit{'s' * (units > 1)}",
+                f"{units} unit{('s' if units > 1 else '')}",
                 network(units, "tanh", 1),
                 wave,
                 optimizer="lbfgs",

@@ -16,6 +16,7 @@ import numpy as np
 
 from talweg.data import DataSettings, Published
 from talweg.data.linking import linked_table
+from talweg.network.initialization import initial_weights
 from talweg.network.kinds import KINDS, Dense, Input, Output
 from talweg.network.templates import chain
 from talweg.training import Design, Run, TrainingSettings
@@ -118,7 +119,7 @@ def race(splits=20, iterations=1000):
             run = run_of(usps_design(5, split, epochs=iterations, **settings))
             history = run.finish().history["train_loss"]
             errors[name].append(history[-1])
-        start = run.plan.initial_weights(split).astype(np.float64)
+        start = initial_weights(run.plan, split).astype(np.float64)
         first, last = _scipy_errors(run.dataset.train, start, iterations)
         np.testing.assert_allclose(first, history[0], rtol=1e-9)  # the same problem
         errors[SCIPY].append(last)

@@ -21,6 +21,7 @@ import numpy as np
 
 from talweg.analysis.diagnosis import Diagnoser
 from talweg.data import Bundled, DataSettings, Generated, TableFile, load
+from talweg.network.initialization import initial_weights
 from talweg.network.kinds import Dense
 from talweg.network.templates import multilayer
 from talweg.training import Design, Run, TrainingSettings
@@ -103,7 +104,7 @@ def with_layers(design, **changes):
 def with_typed(design, rewrite):
     """`rewrite(depth, matrix)` changes each layer's initial weights in place."""
     plan, graph = design.plan(dataset_of(design).encoder), design.graph
-    weights = plan.initial_weights(design.training.seed)
+    weights = initial_weights(plan, design.training.seed)
     for depth, (node, layer) in enumerate(plan.layers.items()):
         rewrite(depth, matrix := layer.of(weights))
         typed = tuple(map(tuple, matrix.tolist()))

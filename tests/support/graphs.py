@@ -22,7 +22,7 @@ class Builder:
     def add(self, op, *inputs):
         node_id = self.graph.next_id
         self.graph = self.graph.add(op, (150 * node_id, 0)).update(node_id, inputs=inputs)
-        self.widths[node_id] = op.width([self.widths[i] for i in inputs] or [_INPUT_WIDTH])
+        self.widths[node_id] = op.shape([(self.widths[i],) for i in inputs] or [(_INPUT_WIDTH,)])[0]
         return node_id
 
     def dense(self, source, units, **settings):

@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> int:
         pages.append({**about, "text": page.text, "figures": rows})
         if arguments.json or not outcomes:
             continue
-        repeats = f" Over {page.repeats} repeats." * (page.repeats > 1)
+        repeats = f" Over {page.repeats} repeats." if page.repeats > 1 else ""
         print(plain(f"{lesson.title}: {page.title}\nData: {about['data']}.{repeats}\n"))
         print_table(
             [["", *(FIGURES[name].title for name in page.figures)]]

@@ -2,18 +2,12 @@
 
 from argparse import Namespace
 
-from talweg.data import Dataset, Table
+from talweg.data import Table
 from talweg.errors import SettingsError
 from talweg.network import Graph
 from talweg.network.kinds import Dense
 from talweg.network.templates import with_loss
-from talweg.training.defaults import BUILDING, built_graph
 from talweg.values import as_key
-
-
-def built(arguments: Namespace, dataset: Dataset, targets: tuple[str, ...]) -> Graph:
-    choices = {name: getattr(arguments, name) for name in BUILDING}
-    return built_graph(dataset, targets, arguments.optimizer, **choices)
 
 
 def edited(arguments: Namespace, graph: Graph, table: Table) -> Graph:

@@ -25,10 +25,11 @@ from talweg.errors import DataError, FileError, SettingsError
 from talweg.files import Project, open_project
 from talweg.files.merging import RunSaver
 from talweg.network import check
+from talweg.network.initialization import shared_layers
 from talweg.training import Design, Run, TrainingSettings
 from talweg.training.branching import branch_data
-from talweg.training.defaults import BUILDING, default_training
-from talweg.training.design import DataKey, shape_of
+from talweg.training.defaults import BUILDING, new_design
+from talweg.training.design import shape_of
 from talweg.training.rate_finder import NO_RATE_HELPS, try_rates
 from talweg_app.cli import network, options
 from talweg_app.cli.report import report
@@ -69,7 +70,7 @@ def run(arguments: Namespace) -> int:
     if arguments.keep_weights:
         model = project.model(arguments.run)
         training = Run.branching(design, dataset, model, keeper.progress)
-        if fresh := training.plan.layers.keys() - training.plan.shared_layers(model.plan):
+        if fresh := training.plan.layers.keys() - shared_layers(training.plan, model.plan):
             names = ", ".join(design.graph.labels[node] for node in sorted(fresh))
             note(f"Fresh weights for what has changed its size: {names}.")
     else:
@@ -118,11 +119,16 @@ def _from_data(arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset
     source, table = link_table(source, bar, known=known)
     targets = _targets(arguments, table)
     data = options.data_settings(arguments, DataSettings(), table, targets)
-    dataset = DataKey(source, data, targets or (None,)).prepare(table, bar)
-    graph = network.edited(arguments, network.built(arguments, dataset, targets), table)
-    training = options.training_settings(arguments, default_training(dataset))
-    design = Design(graph=graph, source=source, data=data, training=training)
-    return Project(design), dataset
+    building = {name: getattr(arguments, name) for name in BUILDING}
+    design, dataset = new_design(source, table, data, targets, building, arguments.optimizer, bar)
+    return Project(_edited(design, arguments, table)), dataset
+
+
+def _edited(design: Design, arguments: Namespace, table: Table) -> Design:
+    graph = network.edited(arguments, design.graph, table)
+    return design.replace(
+        graph=graph, training=options.training_settings(arguments, design.training)
+    )
 
 
 def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset]:
@@ -150,10 +156,8 @@ def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Proje
         project = project.knowing(project.design.source, table)
         design = project.design
     data = options.data_settings(arguments, design.data, table, ())
-    design = design.replace(
-        graph=network.edited(arguments, design.graph, table),
-        data=data if data == design.data or arguments.keep_weights else data.replace(seen=()),
-        training=options.training_settings(arguments, design.training),
+    design = _edited(design, arguments, table).replace(
+        data=data if data == design.data or arguments.keep_weights else data.replace(seen=())
     )
     if arguments.keep_weights:
         parent = project.runs[project.index_of(arguments.run)].snapshot

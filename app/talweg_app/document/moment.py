@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from talweg.data import Dataset
 from talweg.files import KeptRun
+from talweg.network.initialization import initial_weights
 from talweg.training import Design, Model, Snapshot
 from talweg.training.history import Checkpoint
 
@@ -53,7 +54,7 @@ class Moment:
         if self.draft and self.dataset:
             design, encoder = self.draft.design, self.dataset.encoder
             plan = design.plan(encoder)
-            return Model(plan, encoder, plan.initial_weights(design.training.seed))
+            return Model(plan, encoder, initial_weights(plan, design.training.seed))
         assert self.snapshot
         return self.snapshot.model(self.checkpoint)
 

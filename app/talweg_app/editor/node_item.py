@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 from talweg.analysis.drawing import activation_sketch
 from talweg.data.wording import counted
 from talweg.network import Graph, Problem, Report
-from talweg.network.kinds import Activation, Dense, Dropout, Input, Kind, Output
+from talweg.network.kinds import Activation, Input, Kind, Output, Weighted
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import tooltip
 
@@ -34,14 +34,13 @@ def look_of(graph: Graph, node_id: int, report: Report, extra: tuple[Problem, ..
     lines: tuple[str, ...] = (f"{width:,} wide",) if width else ()
     if isinstance(op, Input) and width:
         lines = counted(width, "value"), "from the data"
-    elif isinstance(op, Dense) and width:
-        shape = report.weight_shapes.get(node_id)
-        weights = counted(shape[0] * shape[1], "parameter") if shape else ""
-        lines = counted(width, "unit") + (", frozen" if op.frozen else ""), weights
-    elif isinstance(op, Dense):
+    elif isinstance(op, Weighted) and width:
+        count, frozen = report.weight_count(node_id), ", frozen" if op.frozen else ""
+        lines = counted(width, "unit") + frozen, counted(count, "parameter") if count else ""
+    elif node_id in report.followers:
         lines = "follows", "the data"
-    elif isinstance(op, Dropout):
-        lines = f"drops {op.rate:.0%}", *lines
+    elif op.caption:
+        lines = op.caption, *lines
     elif isinstance(op, Output):
         head = report.heads.get(node_id)
         lines = (", ".join(head.targets), head.loss.title.lower()) if head else op.targets[:1]
@@ -129,7 +128,13 @@ class NodeItem(QGraphicsItem):
         else:
             for index, text in enumerate(look.lines):
                 font, color = (pixel_font(12), c.muted) if index else (pixel_font(14), c.text)
-                _line(painter, text, top + 18 * index + 9 * (len(look.lines) == 1), font, color)
+                _line(
+                    painter,
+                    text,
+                    top + 18 * index + (9 if len(look.lines) == 1 else 0),
+                    font,
+                    color,
+                )
 
         painter.setPen(QPen(QColor(c.card), 1.5))
         painter.setBrush(QColor(tint))

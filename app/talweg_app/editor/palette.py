@@ -1,7 +1,5 @@
 """The kinds of node, to drag onto the canvas or to click."""
 
-from itertools import groupby
-
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QApplication, QGridLayout, QWidget
@@ -85,7 +83,8 @@ class Palette(QWidget):
         self.chips = {name: Chip(kind.model_validate({}), canvas) for name, kind in KINDS.items()}
         grid = QGridLayout()
         grid.setSpacing(3)
-        for group, names in groupby(KINDS, key=lambda name: KINDS[name].group):
+        for group in dict.fromkeys(kind.group for kind in KINDS.values()):
+            names = [name for name, kind in KINDS.items() if kind.group == group]
             top = grid.rowCount() + 1
             grid.addWidget(label(group, "muted"), top - 1, 0, 1, 2)
             for index, name in enumerate(names):

@@ -12,14 +12,13 @@ from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QListWidget, QWid
 from talweg.errors import SettingsError
 from talweg.network import Wire
 from talweg.network.graph import Position
-from talweg.network.kinds import KINDS, Dense, Dropout, Kind
+from talweg.network.kinds import KINDS, Kind
 from talweg_app.editor.edits import Edits
 from talweg_app.editor.scene import GraphScene
 from talweg_app.widgets.basics import described, label
 from talweg_app.widgets.layouts import column
 
 _SIZED = re.compile(r"(.*?)\s*(\d*[.,]?\d+)")
-_SIZES: dict[type[Kind], str] = {Dense: "units", Dropout: "rate"}  # as in "dense 16"
 
 
 class Search(QFrame):
@@ -83,12 +82,10 @@ class Search(QFrame):
             op = kind.model_validate({})
             if _matches(query, kind.title):
                 found.append((kind.title, partial(self._add, op)))
-            elif sized and kind in _SIZES and _matches(sized[1], kind.title):
+            elif sized and (size := kind.size_field) and _matches(sized[1], kind.title):
                 with suppress(SettingsError):
-                    op = op.replace(**{_SIZES[kind]: float(sized[2].replace(",", "."))})
-                    found.append(
-                        (f"{kind.title} ({_SIZES[kind]}: {sized[2]})", partial(self._add, op))
-                    )
+                    op = op.replace(**{size: float(sized[2].replace(",", "."))})
+                    found.append((f"{kind.title} ({size}: {sized[2]})", partial(self._add, op)))
         found.sort(key=lambda entry: not entry[0].lower().startswith(query))
         found += [entry for entry in self._wirings() if _matches(query, entry[0])]
         self._commands = [command for _, command in found]

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from talweg.network import Node
-from talweg.network.kinds import Dense, Kind, Output
+from talweg.network.kinds import Kind, Neurons, Output
 from talweg.network.templates import typed_to_fit
 from talweg_app.document import Document
 from talweg_app.editor.scene import GraphScene
@@ -53,7 +53,9 @@ class NodePage(QWidget):
     def _refresh(self) -> None:
         node, report = self._node, self._document.report
         if node and node.op.kind not in self.forms:
-            form = self.forms[node.op.kind] = Form(type(node.op))
+            names = [name for name, field in type(node.op).model_fields.items() if field.title]
+            names.sort(key="frozen".__eq__)
+            form = self.forms[node.op.kind] = Form(type(node.op), names)
             form.edited.connect(self._edit)
             form.refused.connect(self._document.refused)
             self._settings.addWidget(form)
@@ -65,14 +67,14 @@ class NodePage(QWidget):
         op = node.op if node else None
         self.naming.setVisible(node is not None)
         self.targets.setVisible(isinstance(op, Output))
-        self.weights.setVisible(isinstance(op, Dense) and op.initial == "typed")
+        self.weights.setVisible(isinstance(op, Neurons) and op.initial == "typed")
         if node is None or op is None:
             self.title.setText("No node selected")
             self.summary.setText("Click a node to see its settings here.")
             self.problems.clear()
             return
         formula, hidden = op.formula, set()
-        if isinstance(op, Dense):
+        if isinstance(op, Neurons):
             hidden = set() if node.id in report.followers else {"follow_data"}
             op = op.replace(units=report.widths.get(node.id, op.units))
             self.weights.show_weights(op.typed)
@@ -92,14 +94,14 @@ class NodePage(QWidget):
         node, report = self._node, self._document.report
         if node is None or op.kind != node.op.kind:
             return
-        if isinstance(op, Dense) and isinstance(node.op, Dense):
+        if isinstance(op, Neurons) and isinstance(node.op, Neurons):
             # Typing a number means that number.
             if op.units != report.widths.get(node.id, node.op.units):
                 op = op.replace(follow_data=op.follow_data and node.id not in report.followers)
             elif op.follow_data:
                 op = op.replace(units=node.op.units)
         graph = self._document.graph.update(node.id, op=op)
-        if isinstance(op, Dense):
+        if isinstance(op, Neurons):
             graph = typed_to_fit(graph, node.id, self._document.data.shape)
         self._document.edit_graph(text, graph, streak and (node.id, streak))
 

@@ -80,7 +80,11 @@ class LessonColumn(QFrame):
         self.title.say((lesson.title, colors().accent))
         self.place.setText(f"{number + 1} of {len(lesson.pages)}")
         in_panels = "one" if page.new_splits else "them all"
-        repeats = f" Over {page.repeats} repeats; the panels show {in_panels}." * (page.repeats > 1)
+        repeats = (
+            f" Over {page.repeats} repeats; the panels show {in_panels}."
+            if page.repeats > 1
+            else ""
+        )
         self.data.setText(f"Data: {data_note(page)}.{repeats}" if page.setups else "")
         shown: QWidget = self.editor if self.editing.isChecked() else self.text
         self._pages.setCurrentWidget(shown)

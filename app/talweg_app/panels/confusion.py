@@ -59,7 +59,7 @@ class ConfusionMatrix(QWidget):
                     )
                     below = QRectF(grid.left() + true * width, grid.bottom(), width, line)
                     self._write(painter, below, name, c.muted)
-            more = f" (first {_MOST_CLASSES} classes)" * (len(self.classes) > _MOST_CLASSES)
+            more = f" (first {_MOST_CLASSES} classes)" if len(self.classes) > _MOST_CLASSES else ""
             self._write(
                 painter,
                 QRectF(grid.left(), grid.bottom() + line, grid.width(), line),

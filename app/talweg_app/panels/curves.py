@@ -173,7 +173,7 @@ class CurvesPanel(Panel):
         words: list[str | tuple[str, str]] = [f"{whose} {int(history['epoch'][index]):,}"]
         for part in self._parts_of(snapshot):
             sampled = part == "train" and snapshot.train_sample < snapshot.train_rows
-            name = PART_NAMES[part] + f" (sample of {snapshot.train_sample:,})" * sampled
+            name = PART_NAMES[part] + (f" (sample of {snapshot.train_sample:,})" if sampled else "")
             value = history[f"{part}_{measure}"][index]
             words.append((f"   ━ {name} {value:{style}}", colors().of(part)))
         for change in snapshot.changes:

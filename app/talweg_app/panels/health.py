@@ -154,9 +154,11 @@ class HealthPanel(Panel):
         self.plot.set_log(y=logarithmic)
         self.plot.frame((-right / 40, right), (logarithmic and self._heights) or (-4, 104))
         past = health.epoch < health.snapshot.epoch
-        self.marks.show_marks([], [VerticalLine(health.epoch, c.accent, "", solid=True)] * past)
+        self.marks.show_marks(
+            [], ([VerticalLine(health.epoch, c.accent, "", solid=True)] if past else [])
+        )
         sampled = health.rows < health.snapshot.train_rows
-        note = f"on a sample of {health.rows:,} rows" * sampled
+        note = f"on a sample of {health.rows:,} rows" if sampled else ""
         self.sample.say(note if series else _ABSENT[measure])
 
     def _draw_signals(self, health: Health) -> None:

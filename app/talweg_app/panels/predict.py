@@ -27,7 +27,7 @@ from talweg.data.wording import counted
 from talweg.errors import DataError, TalwegError
 from talweg.progress import Progress
 from talweg.training import Model
-from talweg.training.model import Predictions
+from talweg.training.predictor import Predictions
 from talweg.values import Array
 from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.document import Moment
@@ -248,7 +248,7 @@ class PredictPanel(Panel):
         self._note(reason)
 
     def _note(self, *notes: str) -> None:
-        more = [f"And {len(notes) - 3} more: point here to read them."] * (len(notes) > 3)
+        more = [f"And {len(notes) - 3} more: point here to read them."] if len(notes) > 3 else []
         self.notes.setText(" ".join([*notes[:3], *more]))
         self.notes.setToolTip(tooltip("\n".join(notes[:40])))
         self.notes.setVisible(bool(notes))

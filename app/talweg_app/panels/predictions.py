@@ -125,7 +125,7 @@ class PredictionsPanel(Panel):
         if classes or is_map:
             named = [(f"● {name}   ", c.nth(index)) for index, name in enumerate(classes[:10])]
             shaded = [(f"Lighter is more {scene.target.column}.   ", c.muted)]
-            shapes = "○ training  ◇ validation" * bool(len(scene.validation.x))
+            shapes = "○ training  ◇ validation" if len(scene.validation.x) else ""
             self.caption.say(*named or shaded, shapes)
         else:
             self.caption.say(

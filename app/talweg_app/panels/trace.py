@@ -174,7 +174,7 @@ def _outputs_of(model: Model) -> dict[tuple[int, int], str]:
     for index, head in enumerate(heads):
         names = model.encoder.target(head.targets[0]).classes[-head.width :] or head.targets
         for unit, name in enumerate(names[:_MOST_OUTPUTS]):
-            titles[index, unit] = "∂ output" + f" {name}" * (head.width + len(heads) > 2)
+            titles[index, unit] = "∂ output" + (f" {name}" if head.width + len(heads) > 2 else "")
     return titles
 
 

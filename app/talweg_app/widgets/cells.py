@@ -57,7 +57,7 @@ class _Model(QAbstractTableModel):
             return RIGHT if index.column() else LEFT
         if role in (_Role.DisplayRole, _Role.ToolTipRole):
             text = figure(self.columns[index.column()][index.row()])
-            return text if role == _Role.DisplayRole else tooltip(text * (len(text) > 20))
+            return text if role == _Role.DisplayRole else tooltip(text if len(text) > 20 else "")
         return None
 
 

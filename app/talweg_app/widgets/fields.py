@@ -83,7 +83,7 @@ class NumberBox(QAbstractSpinBox):
             automatic = self._optional and text.lower() in ("", "auto")
             self.edited.emit(None if automatic else typed_number(text, whole=self._whole), False)
         except ValueError:
-            self.refused.emit(f"“{text}” is not a {'whole ' * self._whole}number.")
+            self.refused.emit(f"“{text}” is not a {('whole ' if self._whole else '')}number.")
 
 
 class TextBox(QLineEdit):

@@ -119,8 +119,8 @@ class Formulas(QWidget):
     def _cells(self, matrix: Matrix) -> list[list[str]]:
         taller, wider = (matrix.shape[axis] > matrix.corner.shape[axis] for axis in (0, 1))
         rows = [[rounded(x, self._decimals) for x in row] for row in matrix.corner.tolist()]
-        rows = [[*row, *["…"] * wider] for row in rows]
-        return rows + [["⋮"] * len(rows[0])] * taller
+        rows = [[*row, *(["…"] if wider else [])] for row in rows]
+        return rows + ([["⋮"] * len(rows[0])] if taller else [])
 
     def _matrix(self, matrix: Matrix) -> _Box:
         cells = [[_text(t, self.font(), colors().accent) for t in r] for r in self._cells(matrix)]

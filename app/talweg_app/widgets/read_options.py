@@ -111,7 +111,7 @@ class ReadOptionsForm(QWidget):
         for name, field in ReadOptions.model_fields.items():
             if editor := self.editors.get(name):
                 title, tip = field.title or name, field.description or ""
-                tip += " Put semicolons between several." * (editor is self._missing)
+                tip += " Put semicolons between several." if editor is self._missing else ""
                 self._rows.addRow(label(title), described(editor, title, tip))
         for name, choice in self._choices.items():
             choice.changed.connect(partial(self._choose, name))

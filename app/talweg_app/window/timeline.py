@@ -29,7 +29,7 @@ class Timeline(QWidget):
         snapshot, point = moment.snapshot, moment.checkpoint
         last = snapshot.epoch if snapshot else 0
         shown = point.epoch if point else 0
-        words = f"Epoch {shown:,}" + f" of {last:,}" * (shown != last)
+        words = f"Epoch {shown:,}" + (f" of {last:,}" if shown != last else "")
         self.caption.say((words, colors().accent if moment.rewound else colors().text))
         widest = f"Epoch {last:,} of {last:,}".translate(str.maketrans("123456789", "0" * 9))
         self.caption.setFixedWidth(self.fontMetrics().horizontalAdvance(widest) + 4)

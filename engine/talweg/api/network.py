@@ -22,7 +22,7 @@ from talweg.files.exports import export_run, require_format
 from talweg.files.merging import RunSaver
 from talweg.files.outputs import check_output
 from talweg.network import Graph
-from talweg.training.model import Prediction
+from talweg.training.predictor import Prediction
 from talweg.training.summary import summary
 from talweg.values import Array
 

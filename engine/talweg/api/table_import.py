@@ -66,6 +66,7 @@ def to_learn_from(data: Data, y: Targets | None, reading: Mapping[str, Any]) -> 
 
 
 def to_predict_on(data: Data, encoder: Encoder) -> Table:
+    """The table for anything that a caller may pass to `predict`."""
     if isinstance(data, str | os.PathLike):
         return load_for(encoder, source_for(os.fspath(data)))
     if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:

@@ -18,8 +18,7 @@ from talweg.files import Project
 from talweg.network import Graph
 from talweg.network.templates import with_loss
 from talweg.training import Design, Run, TrainingSettings
-from talweg.training.defaults import built_graph, default_training, tuned
-from talweg.training.design import DataKey
+from talweg.training.defaults import new_design, tuned
 from talweg.training.summary import summary
 from talweg.values import as_key
 
@@ -86,17 +85,12 @@ def train(
     )
     if unused := [name for name in splitting if not choices.applies(name)]:
         raise SettingsError(f"{unused[0]} has no effect with these settings. Leave it out.")
-    dataset = DataKey(source, choices, keys).prepare(table)
 
-    drawn = drawn or built_graph(dataset, targets, training.get("optimizer"), **shape)
-    for node_id in drawn.outputs if loss else ():
-        drawn = with_loss(drawn, node_id, as_key(loss))
-    design = Design(
-        graph=drawn,
-        source=source,
-        data=choices,
-        training=tuned(default_training(dataset), training),
-    )
+    optimizer = training.get("optimizer")
+    design, dataset = new_design(source, table, choices, targets, drawn or shape, optimizer)
+    for node_id in design.graph.outputs if loss else ():
+        design = design.replace(graph=with_loss(design.graph, node_id, as_key(loss)))
+    design = design.replace(training=tuned(design.training, training))
     for note in dict.fromkeys((*table.notes, *dataset.notes)):
         log.warning("%s", with_reversal(note, _as_argument))
     snapshot = Run(design, dataset).finish()

@@ -39,6 +39,8 @@ from talweg.values import Array
 
 @dataclass(frozen=True, eq=False)
 class Part:
+    """The encoded rows of one part of the split."""
+
     rows: Array  # (n,) positions in the table, ascending
     inputs: Array  # (n, 1 + width) float32, C-contiguous; column 0 is all ones, for the bias
     targets: dict[str, Array]  # (n,) int64 class positions, or float32 scaled amounts
@@ -126,6 +128,7 @@ def decisions_for(
 
 
 def chosen_target(table: Table, settings: DataSettings, column: Column) -> Target:
+    """A column read as a target, with the task or the single class that the settings name."""
     label = one_class_of(table, settings, column.name)
     if label is not None:
         return read_against_rest(column, label)

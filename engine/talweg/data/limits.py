@@ -16,6 +16,7 @@ ENCODED_VALUES = 1_000_000_000
 
 
 def check_limit(count: int, limit: int, what: str) -> None:
+    """Raises DataError for a count past its limit."""
     if count > limit:
         raise DataError(
             f"The data has more than {limit:,} {what}, which is Talweg's limit. "

@@ -29,6 +29,8 @@ def with_reversal(note: str, spell: Callable[[str, Any], str]) -> str:
 
 
 class Interpretation(NamedTuple):
+    """One way to read something ambiguous, and the option that chooses it."""
+
     title: str
     option: str  # a field of ReadOptions
     value: object

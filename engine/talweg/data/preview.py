@@ -21,6 +21,8 @@ _ARRAY_VALUES_SAMPLED = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
+    """A column's counts, (classes, bins), for its heading."""
+
     counts: Array  # (bars, classes + 1); the last column counts the rows that have no class
     labels: tuple[str, ...] = ()  # of the bars, for words: all of them, or the commonest
     ends: tuple[float, float] | tuple[str, str] | None = None  # for numbers and dates
@@ -28,6 +30,8 @@ class Histogram:
 
 @dataclass(frozen=True, eq=False)
 class Preview:
+    """A histogram for each column, split by the target's classes."""
+
     histograms: tuple[Histogram, ...]
     classes: tuple[str, ...] = ()
     class_counts: tuple[int, ...] = ()
@@ -36,6 +40,7 @@ class Preview:
 def preview(
     table: Table, settings: DataSettings, target: str, progress: Progress = no_progress
 ) -> Preview:
+    """Counts what the table's headings show."""
     classes, counts, stacks, height = tuple[str, ...](), [], np.zeros(table.rows, np.intp), 1
     with suppress(DataError):  # preparing the data reports it
         wanted = chosen_target(table, settings, table.column(target))

@@ -166,6 +166,7 @@ def one_class_of(table: Table, settings: DataSettings, name: str) -> str | None:
 
 
 def task_of(table: Table, settings: DataSettings, name: str) -> Task:
+    """Whether a target holds classes or amounts: as the settings say, or else by its values."""
     column = table.column(name)
     if one_class_of(table, settings, name) is not None:
         return "classify"

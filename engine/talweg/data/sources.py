@@ -22,6 +22,8 @@ PublishedName = Literal["mnist", "usps", "usps-features"]
 
 
 class Generated(Value):
+    """Points made by a formula, with noise."""
+
     kind: Literal["generated"] = "generated"
     name: GeneratedName
     rows: int = Field(
@@ -65,6 +67,8 @@ class Drawn(Value):
 
 
 class Bundled(Value):
+    """A small data set that ships with Talweg."""
+
     kind: Literal["bundled"] = "bundled"
     name: BundledName
 
@@ -85,6 +89,8 @@ class Published(Value):
 
 
 class File(Value):
+    """A path, the checksum of what was there, and how to read it."""
+
     path: str
     sha256: str = ""
     options: ReadOptions = Field(default_factory=ReadOptions)
@@ -95,6 +101,8 @@ class File(Value):
 
 
 class TableFile(File):
+    """The user's own table, with any separate file of test rows."""
+
     kind: Literal["file"] = "file"
     test: File | None = None  # holds the test rows
     cells: str = ""  # the table's digest, by which it is known again in other bytes
@@ -114,6 +122,8 @@ Source = Annotated[Generated | Drawn | Bundled | Published | TableFile, Field(di
 
 @dataclass(frozen=True)
 class BuiltIn:
+    """A built-in data set as the menus describe it."""
+
     source: Generated | Bundled | Published
     title: str
     description: str

@@ -91,6 +91,8 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Named, typed columns of equal length, with notes on how they were read."""
+
     title: str
     columns: tuple[Column, ...]
     notes: tuple[str, ...] = ()

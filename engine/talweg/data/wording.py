@@ -24,21 +24,25 @@ def find_name(name: str, names: Sequence[str]) -> int | None:
 
 
 def near_names(name: str, names: Sequence[str]) -> list[str]:
+    """The names that a mistyped one may have meant."""
     near = difflib.get_close_matches(folded(name), [folded(other) for other in names])
     return [other for other in names if folded(other) in near]
 
 
 def quoted(text: str) -> str:
+    """The text in quotes, cut short if it is long."""
     return f'"{text}"' if len(text) <= 80 else f'"{text[:77]}..."'
 
 
 def listed(texts: Iterable[str], most: int = 5) -> str:
+    """The first few texts in quotes, and how many more there are."""
     texts = list(texts)
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(quoted, texts[:most])) + rest
 
 
 def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 

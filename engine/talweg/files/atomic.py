@@ -59,6 +59,7 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def save_bytes(content: bytes, path: Path) -> None:
+    """Writes a file whole, or leaves what was there."""
     with replacing(path) as file:
         file.write(content)
 

@@ -21,6 +21,7 @@ def as_text(cell: str) -> str:
 
 
 def write_csv(columns: Mapping[str, Array], out: TextIO) -> None:
+    """Writes columns as CSV that a spreadsheet cannot take for formulas."""
     out.write(_line(map(_quoted, columns)))
     for start in range(0, max(map(len, columns.values())), _ROWS_AT_ONCE):
         cells = [_cells(values[start : start + _ROWS_AT_ONCE]) for values in columns.values()]
@@ -28,6 +29,7 @@ def write_csv(columns: Mapping[str, Array], out: TextIO) -> None:
 
 
 def save_csv(columns: Mapping[str, Array], path: Path) -> None:
+    """Saves columns as a CSV file, whole or not at all."""
     with replacing(path) as file:
         text = io.TextIOWrapper(file, "utf-8", newline="")
         write_csv(columns, text)

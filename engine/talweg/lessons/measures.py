@@ -22,6 +22,8 @@ _MOST_LISTED = 8
 
 
 class Finished:
+    """A lesson's finished run, and what can be measured on it."""
+
     def __init__(self, run: Snapshot, dataset: Dataset, progress: Progress) -> None:
         self.run, self._dataset, self._progress = run, dataset, progress
 
@@ -85,6 +87,8 @@ class Finished:
 
 @dataclass(frozen=True)
 class Figure:
+    """A number that a lesson can show: how it is measured, spelled and averaged."""
+
     title: str
     meaning: str
     measure: Callable[[Finished], Found]

@@ -14,6 +14,8 @@ from talweg.training.design import DataKey
 
 
 class Outcome(NamedTuple):
+    """One setup's runs, and its figures over them."""
+
     setup: Setup
     runs: tuple[Snapshot, ...]  # those on the setup's own split
     figures: dict[str, Found]
@@ -33,7 +35,7 @@ def data_note(page: Page) -> str:
     notes = []
     for setup in page.setups:
         asked, used = setup.design.source, at_hand(setup.design).source
-        instead = f" (8 × 8), since {asked.title} is not downloaded" * (used != asked)
+        instead = f" (8 × 8), since {asked.title} is not downloaded" if used != asked else ""
         notes.append(used.title + instead)
     return "; ".join(dict.fromkeys(notes))
 
@@ -55,6 +57,7 @@ def designs_of(page: Page, setup: Setup, seed: int = 0) -> list[Design]:
 def run_page(
     page: Page, embedded: Embedded, progress: Progress = no_progress, seed: int = 0
 ) -> Iterator[Outcome]:
+    """Trains each setup of a page in turn."""
     aside = within(progress, 0, 0)
 
     @cache

@@ -10,11 +10,15 @@ from talweg.values import Value
 
 
 class Setup(Value):
+    """A named design on a lesson's page."""
+
     name: str = Field(max_length=60, title="Name")
     design: Design
 
 
 class Page(Value):
+    """A text, the setups that it compares, and the figures to show for them."""
+
     title: str = Field(default="", max_length=200, title="The title")
     text: str = Field(default="", max_length=20_000)
     setups: tuple[Setup, ...] = Field(default=(), max_length=20)
@@ -45,6 +49,8 @@ class Page(Value):
 
 
 class Lesson(Value):
+    """A titled series of pages."""
+
     title: str = Field(default="", max_length=200, title="The title")
     pages: tuple[Page, ...] = Field(default=(Page.model_construct(),), min_length=1, max_length=100)
 

@@ -20,11 +20,15 @@ Position = tuple[float, float]
 
 
 class Wire(NamedTuple):
+    """A connection from one node's output to another's input, by their ids."""
+
     source: int
     target: int
 
 
 class Node(Value):
+    """An operation, the nodes that feed it, and its place on the canvas."""
+
     id: int = Field(ge=0, lt=2**31)
     op: SerializeAsAny[Kind]
     inputs: tuple[int, ...] = ()

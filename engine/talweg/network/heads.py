@@ -1,6 +1,7 @@
 """What each Output compares, and how: its targets, their coding and its loss."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +9,26 @@ import numpy as np
 from talweg.errors import GraphError
 from talweg.network import losses
 from talweg.network.graph import Graph
-from talweg.network.kinds import Activation, Kind, Sigmoid, Softmax
-from talweg.network.shapes import DataShape
+from talweg.network.kinds import Activation, Kind, Output, Sigmoid, Softmax
 from talweg.values import Array
 
 
 @dataclass(frozen=True)
+class DataShape:
+    """All that a graph needs to know about its data."""
+
+    inputs: int
+    classes: Mapping[str, int]  # for each target column; 0 for a number
+    default_target: str  # for an Output that names none
+
+    def targets_of(self, output: Output) -> tuple[str, ...]:
+        return output.targets or (self.default_target,)
+
+
+@dataclass(frozen=True)
 class Head:
+    """An Output resolved against the data: what it compares, and by which loss."""
+
     node: int
     source: int  # the node whose values h are compared with the targets
     signal: int  # the node at which the loss's gradient enters: before a fused activation
@@ -47,6 +61,7 @@ class Head:
 
 
 def bounds_of(op: Kind) -> tuple[float, float]:
+    """The least and the greatest value that a node can give."""
     return op.bounds if isinstance(op, Activation) else (-math.inf, math.inf)
 
 
@@ -68,8 +83,9 @@ def head_of(graph: Graph, node_id: int, width: int, shape: DataShape) -> Head:
     names = ", ".join(f"“{name}”" for name in targets)
     if width != (classes or len(targets)) and (classes, width) != (2, 1):
         need = f"{classes} classes need {classes}" if classes else f"it needs {len(targets)}"
+        values = "1 value" if width == 1 else f"{width} values"
         raise GraphError(
-            f"It receives {width} value{'s' * (width != 1)}, but to predict {names}, {need}. "
+            f"It receives {values}, but to predict {names}, {need}. "
             "End the network with a Dense layer that follows the data."
         )
     loss = _loss(output.loss, source.op, bool(classes), names)

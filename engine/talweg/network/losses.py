@@ -22,6 +22,8 @@ LOSS_TITLES = {
 
 
 class Loss:
+    """The error of one row, and its derivative."""
+
     name: ClassVar[LossName]
     formula: ClassVar[str]
     derivative: ClassVar[str]
@@ -51,6 +53,8 @@ class Loss:
 
 
 class Squared(Loss):
+    """The sum of squared differences, with no factor ½."""
+
     name = "squared"
     formula = "e = Σ (h − y)²"
     derivative = "2 (h − y)"
@@ -65,6 +69,8 @@ class Squared(Loss):
 
 
 class Absolute(Loss):
+    """The sum of absolute differences."""
+
     name = "absolute"
     formula = "e = Σ |h − y|"
     derivative = "sign(h − y)"
@@ -80,6 +86,8 @@ class Absolute(Loss):
 
 
 class Hinge(Loss):
+    """The margin loss of a support vector machine, for targets of ±1."""
+
     name = "hinge"
     formula = "e = Σ max(0, 1 − y h)"
     derivative = "−y if y h < 1, else 0"
@@ -97,6 +105,8 @@ class Hinge(Loss):
 
 
 class CrossEntropy(Loss):
+    """A loss that takes in the activation before it."""
+
     name = "cross_entropy"
     derivative = "h − y"
     fused = True
@@ -107,6 +117,8 @@ class CrossEntropy(Loss):
 
 
 class SoftmaxCrossEntropy(CrossEntropy):
+    """Cross-entropy over one of several classes."""
+
     formula = "e = −Σ y ln h"
 
     def coding(self, width: int, low: float) -> object:
@@ -124,6 +136,8 @@ class SoftmaxCrossEntropy(CrossEntropy):
 
 
 class SigmoidCrossEntropy(CrossEntropy):
+    """Cross-entropy for each output on its own."""
+
     formula = "e = −Σ [y ln h + (1 − y) ln(1 − h)]"
 
     def terms(self, tape: Tape, h: Array, s: Array, y: Array, out: Array) -> None:

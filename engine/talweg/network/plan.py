@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +11,24 @@ import numpy as np
 from talweg.errors import GraphError
 from talweg.network.checks import check
 from talweg.network.graph import Graph
-from talweg.network.kinds import Activation, Dense
-from talweg.network.shapes import DataShape
+from talweg.network.heads import DataShape
+from talweg.network.kinds import Neurons, Weighted
+from talweg.network.kinds.base import Parameter
 from talweg.values import Array
 
 
 @dataclass(frozen=True)
 class LayerWeights:
-    """Where one Dense node's matrix, (1 + fan-in, units), lies in the flat vector."""
+    """Where one node's parameters lie in the flat vector.
 
-    op: Dense
+    Those that train make one matrix, with a column for each unit and the biases in its first row.
+    """
+
+    op: Weighted
+    parameters: tuple[Parameter, ...]
     start: int
     shape: tuple[int, int]
+    statistics: int  # where its running statistics start
 
     @property
     def stop(self) -> int:
@@ -31,9 +38,18 @@ class LayerWeights:
         """This layer's view of flat weights, over any leading axes."""
         return weights[..., self.start : self.stop].reshape(*weights.shape[:-1], *self.shape)
 
+    def named(self, weights: Array) -> dict[str, Array]:
+        """A view for each parameter, over any leading axes."""
+        views, starts = {}, {True: self.start, False: self.statistics}
+        for each in self.parameters:
+            start = starts[each.trains]
+            stop = starts[each.trains] = start + math.prod(each.shape)
+            views[each.name] = weights[..., start:stop].reshape(*weights.shape[:-1], *each.shape)
+        return views
+
 
 class Weight(NamedTuple):
-    """One entry of a Dense node's matrix."""
+    """One entry of a layer's matrix."""
 
     node: int
     row: int  # 0 for the bias
@@ -41,9 +57,10 @@ class Weight(NamedTuple):
 
 
 class Plan:
-    """Immutable, and shared freely between threads.
+    """A graph that can run. Immutable, and shared freely between threads.
 
-    Trainable layers come first in the flat vector, so that an optimizer needs only a prefix.
+    The flat vector holds the trainable layers, so that an optimizer needs only a prefix, then the
+    frozen ones, and then the running statistics.
     """
 
     def __init__(self, graph: Graph, shape: DataShape) -> None:
@@ -54,21 +71,25 @@ class Plan:
         self.shape = shape
         # Sorted afresh, so that loose nodes cannot change the order and with it the numbers.
         self.nodes = graph.extract(graph.live).ordered
-        self.widths = report.widths
+        self.shapes, self.widths = report.shapes, report.widths
         self.heads = tuple(report.heads[node_id] for node_id in graph.outputs)
-        dense = {node.id: node.op for node in self.nodes if isinstance(node.op, Dense)}
-        layers: dict[int, LayerWeights] = {}
-        self.size = self.trainable = 0
-        for node_id, op in sorted(dense.items(), key=lambda item: item[1].frozen):
-            layers[node_id] = LayerWeights(op, self.size, report.weight_shapes[node_id])
-            self.size = layers[node_id].stop
-            self.trainable = self.trainable if op.frozen else self.size
-        self.layers = {node_id: layers[node_id] for node_id in dense}
+        ops = {node.id: node.op for node in self.nodes if isinstance(node.op, Weighted)}
+        order = sorted(ops, key=lambda node_id: ops[node_id].frozen)
+        *starts, tail = accumulate(map(report.weight_count, order), initial=0)
+        placed = dict(zip(order, starts, strict=True))
+        self.trainable = sum(report.weight_count(i) for i in ops if not ops[i].frozen)
+        self.statistics, self.size = slice(tail, None), tail
+        self.layers: dict[int, LayerWeights] = {}
+        for i, op in ops.items():
+            own = report.parameters[i]
+            self.layers[i] = LayerWeights(op, own, placed[i], report.matrix_shape(i), self.size)
+            self.size += sum(math.prod(each.shape) for each in own if not each.trains)
+        self.neurons = {i: op for i, op in ops.items() if isinstance(op, Neurons)}
 
     @cached_property
     def layout(self) -> frozenset[object]:
         """Equal for plans in which the same weights compute the same function."""
-        spans = {i: (layer.start, layer.shape) for i, layer in self.layers.items()}
+        spans = {i: (layer.op.kind, layer.start, layer.shape) for i, layer in self.layers.items()}
         return frozenset((n.id, spans.get(n.id, n.op), n.inputs) for n in self.nodes)
 
     def index_of(self, weight: Weight) -> int | None:
@@ -79,53 +100,16 @@ class Plan:
         return None
 
     def name_of(self, weight: Weight) -> str:
-        what = f"w{weight.row},{weight.unit + 1}" if weight.row else f"bias {weight.unit + 1}"
+        """Such as "Dense 1: w2,3", "Dense 1: bias 3" or "Layer norm: scale 3"."""
+        what = f"w{weight.row}," if weight.node in self.neurons else "scale "
+        what = f"{what if weight.row else 'bias '}{weight.unit + 1}"
         return f"{self.graph.labels[weight.node]}: {what}"
 
-    def activation_after(self, node_id: int) -> Activation | None:
-        """The first activation that a layer's signal meets before any other layer."""
-        graph = self.graph
-        while following := [i for i in graph.consumers[node_id] if i in graph.live]:
-            node_id = following[0]
-            if isinstance(op := graph[node_id].op, Activation | Dense):
-                return op if isinstance(op, Activation) else None
-        return None
-
-    def initial_weights(self, seed: int) -> Array:
-        """Float64. Each layer has its own stream, so that editing one leaves the others alone."""
-        weights = np.zeros(self.size)
-        for index, (node_id, layer) in enumerate(self.layers.items()):
-            random = np.random.default_rng([seed, 0, index])
-            matrix, rule = layer.of(weights), layer.op.initial
-            if rule == "auto":
-                activation = self.activation_after(node_id)
-                rule = activation.suited_initial if activation else "lecun"
-            fan_in, fan_out = len(matrix) - 1, matrix.shape[1]
-            variances = {"lecun": 1 / fan_in, "glorot": 2 / (fan_in + fan_out), "he": 2 / fan_in}
-            if rule in variances:
-                matrix[1:] = random.normal(0, math.sqrt(variances[rule]), (fan_in, fan_out))
-            elif rule == "normal":
-                matrix[:] = random.normal(0, layer.op.spread, matrix.shape)
-            elif rule == "typed":
-                matrix[:] = layer.op.typed
-        return weights
-
-    def weights_from(self, other: "Plan", weights: Array, seed: int) -> Array:
-        """Another plan's weights for each layer that kept its size, and initial ones elsewhere."""
-        carried = self.initial_weights(seed)
-        for node_id in self.shared_layers(other):
-            self.layers[node_id].of(carried)[:] = other.layers[node_id].of(weights)
-        return carried
-
-    def shared_layers(self, other: "Plan") -> list[int]:
-        return [
-            node_id
-            for node_id, layer in self.layers.items()
-            if node_id in other.layers and other.layers[node_id].shape == layer.shape
-        ]
-
-    def bias_mask(self) -> Array:
-        is_bias = np.zeros(self.size, bool)
-        for layer in self.layers.values():
-            layer.of(is_bias)[0] = True
-        return is_bias
+    def decay_mask(self, *, biases: bool = False) -> Array:
+        """For each trainable weight, whether weight decay acts on it."""
+        decays = np.zeros(self.size, bool)
+        for node_id, layer in self.layers.items():
+            views = layer.named(decays)
+            for each in layer.parameters:
+                views[each.name][...] = each.decays or (biases and node_id in self.neurons)
+        return decays[: self.trainable]

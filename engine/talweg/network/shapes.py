@@ -1,16 +1,128 @@
-"""All that a graph needs to know about its data."""
+"""Works out each node's shape and parameters, and says where they do not fit."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from typing import Literal
 
-from talweg.network.kinds import Output
+from talweg.errors import GraphError
+from talweg.network.graph import Graph, Node
+from talweg.network.heads import DataShape, Head, classes_of, head_of
+from talweg.network.kinds import Input, Neurons, Output, Softmax, Weighted
+from talweg.network.kinds.base import Parameter, Shape
+
+Severity = Literal["error", "warning", "hint"]
 
 
 @dataclass(frozen=True)
-class DataShape:
-    inputs: int
-    classes: Mapping[str, int]  # for each target column; 0 for a number
-    default_target: str  # for an Output that names none
+class Problem:
+    """Something wrong with a graph, in plain words."""
 
-    def targets_of(self, output: Output) -> tuple[str, ...]:
-        return output.targets or (self.default_target,)
+    node: int | None  # None for the graph as a whole
+    severity: Severity  # only an error prevents training
+    message: str
+
+
+@dataclass
+class Report:
+    """What could be worked out. A node whose width is unknown is absent from the mappings."""
+
+    shapes: dict[int, Shape] = field(default_factory=dict)
+    widths: dict[int, int] = field(default_factory=dict)
+    parameters: dict[int, tuple[Parameter, ...]] = field(default_factory=dict)
+    followers: dict[int, int] = field(default_factory=dict)  # last Dense -> the width data needs
+    heads: dict[int, Head] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    def matrix_shape(self, node_id: int) -> tuple[int, int]:
+        """Of a node's parameters that train, one above the other. (0, 0) if it has none."""
+        shapes = [each.shape for each in self.parameters.get(node_id, ()) if each.trains]
+        return sum(math.prod(shape[:-1]) for shape in shapes), shapes[0][-1] if shapes else 0
+
+    def weight_count(self, node_id: int) -> int:
+        return math.prod(self.matrix_shape(node_id))
+
+    def refusal(self, graph: Graph) -> str:
+        """The first error, with its node's name, or ""."""
+        for problem in self.errors:
+            place = "" if problem.node is None else f"{graph.labels[problem.node]}: "
+            return place + problem.message
+        return ""
+
+    def problems_at(self, node_id: int) -> list[Problem]:
+        """The gravest first."""
+        here = [problem for problem in self.problems if problem.node == node_id]
+        return sorted(
+            here, key=lambda problem: ("error", "warning", "hint").index(problem.severity)
+        )
+
+
+def infer_shapes(graph: Graph, shape: DataShape | None) -> Report:
+    """Never raises. Without the data's shape, it reports what does not depend on that."""
+    report = Report(followers=_followers(graph, shape))
+    for node in graph.ordered:
+        try:
+            _measure(graph, node, shape, report)
+        except GraphError as error:
+            severity: Severity = "error" if node.id in graph.live else "warning"
+            report.problems.append(Problem(node.id, severity, str(error)))
+    return report
+
+
+def _followers(graph: Graph, shape: DataShape | None) -> dict[int, int]:
+    """Walks back from each Output to the Dense layers that set its width: 0 without the data."""
+    widths: dict[int, int] = {}
+    for output_id, output in graph.outputs.items():
+        targets = shape.targets_of(output) if shape else ()
+        try:
+            classes = classes_of(targets, shape) if shape else 0
+        except GraphError:
+            continue  # reported at the Output
+        reached = {output_id}
+        for node in reversed(graph.ordered):
+            if node.id in reached and node.op.keeps_width:
+                reached.update(node.inputs)
+        one_unit = classes == 2 and not any(isinstance(graph[i].op, Softmax) for i in reached)
+        for node_id in reached:
+            if isinstance(graph[node_id].op, Neurons):
+                widths.setdefault(node_id, 1 if one_unit else classes or len(targets))
+    return widths
+
+
+def _measure(graph: Graph, node: Node, data: DataShape | None, report: Report) -> None:
+    def record(shape: Shape) -> None:
+        report.shapes[node.id], report.widths[node.id] = shape, math.prod(shape)
+
+    op, known = node.op, [report.shapes[i] for i in node.inputs if i in report.shapes]
+    if isinstance(op, Input) and data:
+        record((data.inputs,))
+    if isinstance(op, Neurons):
+        if op.follow_data and node.id in report.followers:
+            op = op.model_copy(update={"units": report.followers[node.id]})
+        if op.units:
+            record((op.units,))  # shown even while its input is unknown
+        else:
+            known = []
+    if len(node.inputs) < op.min_inputs:
+        raise GraphError(
+            f"It needs at least {op.min_inputs} inputs. Wire another branch into it."
+            if node.inputs
+            else "Nothing feeds it. Draw a wire to its left side."
+        )
+    if not known or len(known) < len(node.inputs):
+        return  # the cause is reported further up
+    record(op.shape(known))
+    if isinstance(op, Weighted):
+        report.parameters[node.id] = op.parameters(known[0])
+    if isinstance(op, Neurons) and op.initial == "typed":
+        rows, units = report.matrix_shape(node.id)
+        if [len(row) for row in op.typed] != [units] * rows:
+            raise GraphError(
+                f"Its typed weights must be {rows} rows (the biases, then one for each input) "
+                f"of {units}. Type them again, or choose other initial weights."
+            )
+    if isinstance(op, Output) and data:
+        report.heads[node.id] = head_of(graph, node.id, report.widths[node.id], data)

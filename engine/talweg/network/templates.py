@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 
 from talweg.errors import SettingsError
-from talweg.network.checks import check
 from talweg.network.graph import Graph, Node, Wire
-from talweg.network.heads import bounds_of
-from talweg.network.kinds import KINDS, Activation, Dense, Input, Kind, Output, Softmax
+from talweg.network.heads import DataShape, bounds_of
+from talweg.network.kinds import KINDS, Activation, Dense, Input, Kind, Neurons, Output, Softmax
 from talweg.network.layout import COLUMN, splice_with_room
-from talweg.network.shapes import DataShape
+from talweg.network.shapes import infer_shapes
 from talweg.values import as_key
 
 _MOST_TYPED = 10_000
@@ -23,6 +22,7 @@ def chain(ops: Iterable[Kind]) -> Graph:
 
 
 def activation_named(name: str) -> Activation:
+    """The activation of this name, in any letter case."""
     activations = {key: kind for key, kind in KINDS.items() if issubclass(kind, Activation)}
     key = as_key(name)
     if key not in activations:
@@ -67,9 +67,9 @@ def with_loss(graph: Graph, output_id: int, loss: str) -> Graph:
 def typed_to_fit(graph: Graph, node_id: int, shape: DataShape | None) -> Graph:
     """Cuts a layer's typed weights to its present size, or pads them with zeros."""
     op = graph[node_id].op
-    if not isinstance(op, Dense) or op.initial != "typed":
+    if not isinstance(op, Neurons) or op.initial != "typed":
         return graph
-    rows, units = check(graph, shape).weight_shapes.get(node_id, (0, 0))
+    rows, units = infer_shapes(graph, shape).matrix_shape(node_id)
     if not 0 < rows * units <= _MOST_TYPED:
         return graph
     padded = [*op.typed, *[()] * rows][:rows]

@@ -11,6 +11,8 @@ from talweg.values import Array
 
 @dataclass(frozen=True)
 class Examples:
+    """Inputs and answers, and which of their rows take part."""
+
     inputs: Array  # (all rows, 1 + width), shared with the data set
     answers: tuple[Array, ...]  # for each head: class indexes (all rows,) or (width, all rows)
     class_weights: tuple[Array | None, ...]  # for each head

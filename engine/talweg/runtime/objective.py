@@ -1,23 +1,26 @@
 """The error over any number of rows, and its gradient, a chunk of rows at a time.
 
-Both classes read the given weights in place, and belong to one thread. Callers silence NumPy's
+The classes read the given weights in place, and belong to one thread. Callers silence NumPy's
 overflow warnings, since they judge divergence from the results.
 """
 
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from talweg.network import Plan
+from talweg.network.kinds.base import Mode
 from talweg.progress import Canceled, Progress, no_progress
 from talweg.runtime.examples import Examples
-from talweg.runtime.parallel import OneBlasThread, Task, both, first_part
+from talweg.runtime.parallel import OneBlasThread, Task, cut, run_all
 from talweg.runtime.program import Program, chunk_rows
 from talweg.runtime.tape import Tape, aligned
 from talweg.values import Array
 
+_LEAST_TRAINED, _LEAST_MEASURED = 128, 1024  # rows in each of more than two parts
 _FAR_AHEAD = 0x9E3779B97F4A7C15F39CC0605CEDC835  # the stride of PCG64's own `jumped`
 
 
@@ -31,7 +34,13 @@ class _Tally:
     """Sums over some rows, on one core."""
 
     def __init__(
-        self, plan: Plan, weights: Array, examples: Examples, rows: Array, progress: Progress
+        self,
+        plan: Plan,
+        weights: Array,
+        examples: Examples,
+        rows: Array,
+        progress: Progress,
+        mode: Mode,
     ) -> None:
         self.error = self.missed = 0.0  # the wrong classes, or the squared residuals
         self._heads, self._progress = plan.heads, progress
@@ -40,7 +49,7 @@ class _Tally:
         by_size: dict[int, _Measuring] = {}
         for some in (rows[start : start + size] for start in range(0, len(rows), size)):
             if len(some) not in by_size:
-                program = Program(plan, weights, len(some))
+                program = Program(plan, weights, len(some), mode)
                 load = program.loader(examples)
                 errors = program.record_errors(program.forward)
                 by_size[len(some)] = _Measuring(program, load, errors)
@@ -67,51 +76,65 @@ class _Tally:
 
 
 class Evaluator:
-    """E, the mean of e with dropout off, and the score of the first Output."""
+    """E, the mean of e and the score of the first Output."""
 
     def __init__(
-        self, plan: Plan, weights: Array, examples: Examples, progress: Progress = no_progress
+        self,
+        plan: Plan,
+        weights: Array,
+        examples: Examples,
+        progress: Progress = no_progress,
+        mode: Mode = "predicting",
     ) -> None:
         self._count = len(examples)
-        cut = first_part(self._count, self._count * plan.size)
-        self._first, self._second = (
-            _Tally(plan, weights, examples, rows, progress)
-            for rows in np.split(examples.rows, [cut])
-        )
-        self._shared = cut < self._count
+        self._parts = [
+            _Tally(plan, weights, examples, examples.rows[part], progress, mode)
+            for part in cut(self._count, self._count * plan.size, _LEAST_MEASURED)
+        ]
         self._out_of = float(len(examples))  # the rows, or for R² their sum of squares
         if len(examples) and not plan.heads[0].classes:
             self._out_of *= examples.answers[0][:, examples.rows].var(1, np.float64).sum()
 
     def measure(self, *, score: bool = True) -> tuple[float, float]:
         """E, and the accuracy or R². Either is NaN where it has no meaning."""
-        first, second = self._first, self._second
-        if self._shared:
-            both(partial(first.count, score), partial(second.count, score))
+        if len(self._parts) > 1:
+            run_all([partial(part.count, score) for part in self._parts])
         else:
-            first.count(score)
+            self._parts[0].count(score)
+        error = missed = 0.0
+        for part in self._parts:
+            error, missed = error + part.error, missed + part.missed
         return (
-            (first.error + second.error) / self._count if self._count else np.nan,
-            1 - (first.missed + second.missed) / self._out_of if score and self._out_of else np.nan,
+            error / self._count if self._count else np.nan,
+            1 - missed / self._out_of if score and self._out_of else np.nan,
         )
 
 
 def error_at(
-    plan: Plan, weights: Array, examples: Examples, progress: Progress = no_progress
+    plan: Plan,
+    weights: Array,
+    examples: Examples,
+    progress: Progress = no_progress,
+    mode: Mode = "predicting",
 ) -> float:
     """E at some weights, exactly as a run reports it."""
     with OneBlasThread(), np.errstate(all="ignore"):
-        return Evaluator(plan, weights, examples, progress).measure(score=False)[0]
+        return Evaluator(plan, weights, examples, progress, mode).measure(score=False)[0]
 
 
 class _Share:
     """Backpropagation over some of a batch's rows, on one core."""
 
     def __init__(
-        self, plan: Plan, weights: Array, examples: Examples, random: np.random.Generator | None
+        self,
+        plan: Plan,
+        weights: Array,
+        examples: Examples,
+        mode: Mode,
+        random: np.random.Generator,
     ) -> None:
         self.gradient, self.random = aligned(weights.shape, weights.dtype), random
-        self._plan, self._weights, self._examples = plan, weights, examples
+        self._program, self._examples = partial(Program, plan, weights, mode=mode), examples
         self._compiled: dict[tuple[int, int], tuple[Callable[[Array], None], list[Task]]] = {}
 
     def differentiate(self, rows: Array, divisor: int) -> None:
@@ -124,64 +147,117 @@ class _Share:
     def _compile(self, rows: int, divisor: int) -> tuple[Callable[[Array], None], list[Task]]:
         if len(self._compiled) >= 4:  # a growing batch size leaves old programs behind
             self._compiled.clear()
-        program = Program(self._plan, self._weights, rows, self.random)
+        program = self._program(rows, random=self.random)
         load, tape = program.loader(self._examples), Tape(program.dtype)
-        program.record_backward(tape, program.record_loss_gradients(tape, divisor), self.gradient)
+        seeds = program.record_loss_gradients(tape, divisor)
+        program.record_backward(tape, seeds, self.gradient, share=rows / divisor)
         self._compiled[rows, divisor] = load, program.forward.steps + tape.steps
         return self._compiled[rows, divisor]
 
 
 class Differentiator:
-    """Writes the gradient of the mean error over a batch into `gradient`."""
+    """Writes the gradient of the mean error over a batch into `gradient`, (..., size).
+
+    In the place of the running statistics, it writes the change that the batch asks for.
+    """
 
     def __init__(
         self,
         plan: Plan,
         weights: Array,
         examples: Examples,
-        random: np.random.Generator | None = None,
+        mode: Mode = "steady",
+        seed: Any = 0,
         progress: Progress = no_progress,
     ) -> None:
-        self._first = _Share(plan, weights, examples, random)
-        self._second = _Share(plan, weights, examples, random and np.random.default_rng(0))
-        self.gradient, self.second_part = self._first.gradient, self._second.gradient
+        self._new_share = partial(_Share, plan, weights, examples, mode)
+        self.random = np.random.default_rng(seed)
+        self.shares = [self._new_share(self.random)]
+        self.gradient = self.shares[0].gradient
         self._progress, self._chunk = progress, chunk_rows(plan)
-        self._work_a_row = 2 * plan.size
+        self._work_a_row = 2 * weights.size
+        self._draws = mode == "training" and any(node.op.unsteadiness for node in plan.nodes)
 
     def __call__(self, batch: Array) -> None:
-        if self.in_parts(batch):
-            self.gradient += self.second_part
+        for share in self.shares[1 : self.in_parts(batch)]:
+            self.gradient += share.gradient
 
-    def in_parts(self, batch: Array) -> bool:
-        """Whether two cores shared the rows, so that `second_part` is still to be added."""
+    def in_parts(self, batch: Array) -> int:
+        """Leaves the gradient as a sum over the first few `shares`, and says over how many."""
         if (count := len(batch)) <= self._chunk:
             return self._differentiate(batch, count)
-        total, random = np.zeros_like(self.gradient), self._first.random
-        random_before = random.bit_generator.state if random else {}
+        total, random_before = np.zeros_like(self.gradient), self.random.bit_generator.state
         try:
             for start in range(0, count, self._chunk):
                 self._progress()
-                if self._differentiate(batch[start : start + self._chunk], count):
-                    total += self.second_part
-                total += self.gradient
-        except Canceled:
-            if random:  # the batch will start again, and must drop the same values
-                random.bit_generator.state = random_before
+                parts = self._differentiate(batch[start : start + self._chunk], count)
+                for share in reversed(self.shares[:parts]):
+                    total += share.gradient
+        except Canceled:  # the batch will start again, and must drop the same values
+            self.random.bit_generator.state = random_before
             raise
         self.gradient[:] = total
-        return False
+        return 1
 
-    def _differentiate(self, rows: Array, divisor: int) -> bool:
-        first, second, count = self._first, self._second, len(rows)
-        cut = first_part(count, count * self._work_a_row)
-        if cut == count:
-            first.differentiate(rows, divisor)
-            return False
-        if first.random and second.random:  # far ahead in the same stream, so there is one state
-            second.random.bit_generator.state = first.random.bit_generator.state
-            second.random.bit_generator.advance(_FAR_AHEAD)  # type: ignore[attr-defined]
-        both(
-            partial(first.differentiate, rows[:cut], divisor),
-            partial(second.differentiate, rows[cut:], divisor),
-        )
-        return True
+    def _differentiate(self, rows: Array, divisor: int) -> int:
+        parts = cut(len(rows), len(rows) * self._work_a_row, _LEAST_TRAINED)
+        if len(parts) == 1:
+            self.shares[0].differentiate(rows, divisor)
+            return 1
+        while len(self.shares) < len(parts):
+            self.shares.append(self._new_share(np.random.default_rng(0)))
+        for before, share in pairwise(self.shares[: len(parts)] if self._draws else ()):
+            # Far ahead in the same stream, so that there is one state to save.
+            share.random.bit_generator.state = before.random.bit_generator.state
+            share.random.bit_generator.advance(_FAR_AHEAD)  # type: ignore[attr-defined]
+        shared = zip(self.shares, parts, strict=False)
+        run_all([partial(share.differentiate, rows[part], divisor) for share, part in shared])
+        return len(parts)
+
+
+class Objective:
+    """E_aug = E_in + (λ / N) Σ w², as a function of the trainable weights."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        weights: Array,
+        examples: Examples,
+        mode: Mode = "steady",
+        seed: Any = 0,
+        progress: Progress = no_progress,
+    ) -> None:
+        self.plan, self.examples, self._progress = plan, examples, progress
+        self.all_weights = weights
+        self.weights = weights[: plan.trainable]
+        self.differentiate = Differentiator(plan, weights, examples, mode, seed, progress)
+        self.gradient = self.differentiate.gradient[: plan.trainable]
+        self.decay: Array | None = None  # 2 λ / N for each weight that decays
+        self.extra_passes = 0  # over all rows, beyond the one that every epoch makes
+
+    def set_decay(self, strength: float, *, biases: bool) -> None:
+        self.decay = None
+        if strength:
+            decays = self.plan.decay_mask(biases=biases)
+            self.decay = (decays * (2 * strength / len(self.examples))).astype(self.weights.dtype)
+
+    def full_gradient(self) -> Array:
+        """A new array: the gradient of E_aug over all rows, at the current weights."""
+        self.differentiate(self.examples.rows)
+        return self.gradient + (0 if self.decay is None else self.decay * self.weights)
+
+    def error(self, weights: Array) -> float:
+        """E_aug at other weights; infinite where it overflows."""
+        self._progress()
+        self.extra_passes += 1
+        trial, evaluator = self._trial
+        trial[: len(weights)] = weights
+        error = evaluator.measure(score=False)[0]
+        if self.decay is not None:
+            error += float(self.decay @ (weights * weights)) / 2
+        return error if np.isfinite(error) else np.inf
+
+    @cached_property
+    def _trial(self) -> tuple[Array, Evaluator]:
+        weights = self.all_weights.copy()
+        return weights, Evaluator(self.plan, weights, self.examples, self._progress, "steady")

@@ -1,14 +1,17 @@
-"""Uses a second core without changing a single bit of any result.
+"""Uses every core without changing a single bit of any result.
 
 A threaded BLAS rounds differently for each thread count, so a run would depend on how
 many cores happen to be free. Its idle threads also spin, and starve a window. So BLAS stays on
-one thread, and large work is cut into two fixed parts that may or may not run side by side.
+one thread, and large work is cut into parts by its size alone. They run side by side on as
+many cores as are free, and their results are summed in a fixed order.
 """
 
 import os
 import threading
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+from itertools import pairwise
 from queue import SimpleQueue
 from typing import Any, ClassVar
 
@@ -18,6 +21,7 @@ from threadpoolctl import ThreadpoolController
 Task = Callable[[], object]
 
 _WORTH_SHARING = 8_000_000  # multiplications; below it, waking a core costs more than it saves
+_MOST_PARTS = 32
 _HEAD_START = 1_200_000
 VECTOR = 16  # floats; BLAS is slower on a ragged edge
 
@@ -55,56 +59,81 @@ class OneBlasThread:
                 _set_threads(*self._before.popitem())
 
 
-class _SecondCore:
-    """One helper thread, lent to one caller at a time. Other callers do both parts themselves."""
+def usable_cores() -> int:
+    """Those that the process may run on, or as many as TALWEG_THREADS says."""
+    if (asked := os.environ.get("TALWEG_THREADS", "")).isdecimal():
+        return max(1, int(asked))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Helper:
+    """A thread that runs the tasks it is handed. It starts with the first."""
 
     def __init__(self) -> None:
-        self.allowed = (os.cpu_count() or 1) > 1
-        self._lent = threading.Lock()
         self._thread: threading.Thread | None = None
-        self._work: SimpleQueue[tuple[Task, SimpleQueue[Exception | None]]] = SimpleQueue()
 
-    def both(self, first: Task, second: Task) -> None:
-        if not (self.allowed and self._lent.acquire(blocking=False)):
-            first()
-            second()
-            return
-        try:
-            if self._thread is None or not self._thread.is_alive():  # also after a fork
-                self._thread = threading.Thread(target=self._serve, name="second core", daemon=True)
-                self._thread.start()
-            done: SimpleQueue[Exception | None] = SimpleQueue()
-            self._work.put((second, done))
-            try:
-                first()
-            finally:
-                failure = done.get()
-            if failure:
-                raise failure
-        finally:
-            self._lent.release()
+    def begin(self, tasks: Sequence[Task], done: SimpleQueue[Exception | None]) -> None:
+        if self._thread is None or not self._thread.is_alive():  # also after a fork
+            self._work: SimpleQueue[Any] = SimpleQueue()
+            self._thread = threading.Thread(target=self._serve, name="core", daemon=True)
+            self._thread.start()
+        self._work.put((tasks, done))
 
     def _serve(self) -> None:
         np.seterr(all="ignore")  # divergence is judged from the errors, once an epoch
         while True:
-            step, done = self._work.get()
-            try:
-                step()
-                done.put(None)
-            except Exception as failure:
-                done.put(failure)
-            del step  # an idle helper must not keep a finished run's buffers alive
+            tasks, done = self._work.get()
+            done.put(_attempt(tasks))
+            del tasks, done  # an idle helper must not keep a finished run's buffers alive
 
 
-_second_core = _SecondCore()
-both = _second_core.both
+def _attempt(tasks: Sequence[Task]) -> Exception | None:
+    try:
+        for task in tasks:
+            task()
+    except Exception as failure:
+        return failure
+    return None
 
 
-def first_part(count: int, work: int) -> int:
-    """How many of some items the caller takes, given the multiplications in all: maybe all.
+_idle = [_Helper() for _ in range(usable_cores() - 1)]  # `pop` and `extend` need no lock
 
-    The helper wakes late, and a caller that has to sleep for it wakes late again.
+
+def run_all(tasks: Sequence[Task]) -> None:
+    """Runs tasks on this thread and any idle helpers. A task may call it in turn."""
+    helpers: list[_Helper] = []
+    with suppress(IndexError):
+        while len(helpers) < len(tasks) - 1:
+            helpers.append(_idle.pop())
+    # Neighbors stay together, so that a core finds its share in its cache the next time.
+    ends = [-(-len(tasks) * n // (len(helpers) + 1)) for n in range(1, len(helpers) + 2)]
+    done: SimpleQueue[Exception | None] = SimpleQueue()
+    try:
+        for helper, (start, stop) in zip(helpers, pairwise(ends), strict=True):
+            helper.begin(tasks[start:stop], done)
+        try:
+            for task in tasks[: ends[0]]:
+                task()
+        finally:
+            failures = [done.get() for _ in helpers]
+    finally:
+        _idle.extend(reversed(helpers))
+    for failure in filter(None, failures):
+        raise failure
+
+
+@lru_cache(maxsize=256)
+def cut(count: int, work: int, least: int) -> tuple[slice, ...]:
+    """Parts of some items, given the multiplications in all. Past two, each has `least` items.
+
+    Their number is a power of two, which spreads evenly over most processors.
     """
     if work < _WORTH_SHARING or count < 4 * VECTOR:
-        return count
-    return VECTOR * round(count * (0.5 + min(0.1, _HEAD_START / work)) / VECTOR)
+        return (slice(0, count),)
+    parts = 2
+    while parts < _MOST_PARTS and count >= 2 * parts * least and work >= parts * _WORTH_SHARING:
+        parts *= 2
+    # A helper wakes late, and a caller that has to sleep for it wakes late again.
+    lead = min(0.1, _HEAD_START / work) if parts == 2 else 0
+    edges = [VECTOR * round(count * (n / parts + lead) / VECTOR) for n in range(1, parts)]
+    return tuple(slice(*ends) for ends in pairwise([0, *edges, count]))

@@ -8,18 +8,20 @@ import numpy as np
 
 from talweg.network import Plan
 from talweg.network.kinds import Gradients, Input, Ports
+from talweg.network.kinds.base import Mode
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.parallel import OneBlasThread
 from talweg.runtime.tape import Tape, aligned
 from talweg.values import Array
 
+_UNUSED = np.random.default_rng(0)  # only training draws
 _CHUNK_VALUES = 1 << 21
 _CHUNK_PRODUCTS = 1 << 28
 
 
 def chunk_rows(plan: Plan) -> int:
-    """The most rows to run at once: this bounds memory, and the time between pulses."""
+    """The most rows to run at once: this bounds memory, and the wait for a progress call."""
     values = sum(plan.widths[node.id] for node in plan.nodes)
     return max(16, min(2048, _CHUNK_VALUES // values, _CHUNK_PRODUCTS // plan.size))
 
@@ -27,7 +29,7 @@ def chunk_rows(plan: Plan) -> int:
 class Program:
     """The forward pass. It reads `weights` in place, so it follows every change to them.
 
-    Weights of shape (..., size) evaluate a stack of networks at once. The caller fills the
+    Weights of shape (..., size) run a stack of networks at once. The caller fills the
     values of any `given` nodes. A program belongs to one thread.
     """
 
@@ -36,7 +38,8 @@ class Program:
         plan: Plan,
         weights: Array,
         rows: int,
-        random: np.random.Generator | None = None,
+        mode: Mode = "predicting",
+        random: np.random.Generator = _UNUSED,
         given: Collection[int] = (),
     ) -> None:
         self.plan = plan
@@ -53,11 +56,15 @@ class Program:
             is_input = isinstance(node.op, Input)
             biased[node.id] = self.inputs.T if is_input else aligned(shape, self.dtype, 1)
             self.values[node.id] = biased[node.id][..., 1:, :]
+            layer = plan.layers.get(node.id)
             self.ports[node.id] = Ports(
                 inputs=[self.values[i] for i in node.inputs],
                 biased_inputs=[biased[i] for i in node.inputs],
+                shapes=[plan.shapes[i] for i in node.inputs],
                 output=self.values[node.id],
-                weights=plan.layers[node.id].of(weights) if node.id in plan.layers else weights[:0],
+                weights=layer.of(weights) if layer else weights[:0],
+                parameters=layer.named(weights) if layer else {},
+                mode=mode,
                 random=random,
             )
             if node.id not in given:
@@ -118,7 +125,7 @@ class Program:
         """Records where backpropagation starts: de/dx, over `divisor`, at each head's signal."""
         seeds = []
         for index, head in enumerate(self.plan.heads):
-            seed = tape.buffer(self.targets[index])
+            seed = tape.buffer(self.values[head.source])
             factor = head.loss.gradient(tape, self.values[head.source], self.targets[index], seed)
             tape(np.multiply, seed, factor * head.weight / divisor, out=seed)
             if index in self.row_weights:
@@ -133,10 +140,12 @@ class Program:
         gradient: Array,
         *,
         everywhere: bool = False,
+        share: float = 1,
     ) -> dict[int, Gradients]:
         """Records backpropagation into the flat `gradient`, and returns each node's buffers.
 
-        It goes back only as far as there are trainable weights, unless `everywhere`.
+        It goes back only as far as there are trainable weights, unless `everywhere`. `share` is
+        the part of the batch that this program's rows are.
         """
         plan = self.plan
         trained = {i for i, layer in plan.layers.items() if everywhere or not layer.op.frozen}
@@ -157,12 +166,14 @@ class Program:
                 for position, other in enumerate(others):
                     tape(np.add, total if position else first, other, out=total)
             to_inputs = [tape.buffer(self.values[i]) if i in wanted else None for i in node.inputs]
-            to_weights = plan.layers[node.id].of(gradient) if node.id in trained else None
-            found[node.id] = Gradients(total, to_inputs, to_weights)
-            node.op.backward(tape, self.ports[node.id], found[node.id])
-            for source, share in zip(node.inputs, to_inputs, strict=True):
-                if share is not None:
-                    shares[source].append(share)
+            found[node.id] = own = Gradients(total, to_inputs, None, {}, share)
+            if node.id in trained:
+                layer = plan.layers[node.id]
+                own.weights, own.parameters = layer.of(gradient), layer.named(gradient)
+            node.op.backward(tape, self.ports[node.id], own)
+            for source, part in zip(node.inputs, to_inputs, strict=True):
+                if part is not None:
+                    shares[source].append(part)
         return found
 
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from talweg.runtime.parallel import Task
+from talweg.runtime.parallel import Task, cut, run_all
 from talweg.values import Array
 
 _LINE = 64  # bytes
+_PIECE = 256  # rows of a product, below which BLAS loses more than a core gains
 _SMALL = 16_384  # values
 
 
@@ -47,7 +48,12 @@ class Tape:
 
     def product(self, left: Array, right: Array, *, out: Array) -> None:
         """The matrix product, over any leading axes."""
-        if out.ndim > 2 or out.size > _SMALL:
+        height = out.shape[-2]
+        pieces = cut(height, out.size * left.shape[-1], _PIECE) if height >= 2 * _PIECE else ()
+        if len(pieces) > 1:
+            tasks = [partial(np.matmul, left[..., p, :], right, out[..., p, :]) for p in pieces]
+            self.steps.append(partial(run_all, tasks))
+        elif out.ndim > 2 or out.size > _SMALL:
             self.steps.append(partial(np.matmul, left, right, out))
         else:  # `dot` starts sooner, but first clears `out` while it holds the interpreter lock
             self.steps.append(partial(left.dot, right, out))

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from talweg.data import Dataset
+from talweg.data import Dataset, DataSettings, Source
+from talweg.data.table import Table
 from talweg.errors import SettingsError
 from talweg.network import Graph
 from talweg.network.kinds import Dense, Dropout, Input, Kind, Output, Softmax
 from talweg.network.layout import tidy
 from talweg.network.templates import activation_named, chain
+from talweg.progress import Progress, no_progress
+from talweg.training.design import DataKey, Design
 from talweg.training.optimizers import OPTIMIZERS, FullBatch
 from talweg.training.settings import USUAL_DECAY, TrainingSettings
 
@@ -20,9 +23,8 @@ _FEW_ROWS = 2000
 def default_training(dataset: Dataset) -> TrainingSettings:
     """Few rows get a little weight decay, but never so much that λ / N would flatten the fit."""
     rows = len(dataset.train)
-    return TrainingSettings(
-        weight_decay=min(0.5, round(USUAL_DECAY * rows, 2)) * (rows < _FEW_ROWS)
-    )
+    decay = min(0.5, round(USUAL_DECAY * rows, 2)) if rows < _FEW_ROWS else 0
+    return TrainingSettings(weight_decay=decay)
 
 
 def default_graph(
@@ -64,7 +66,26 @@ BUILDING = ("hidden", "activation", "output_activation", "dropout")
 """The choices that only a new network can take."""
 
 
-def built_graph(
+def new_design(
+    source: Source,
+    table: Table,
+    data: DataSettings,
+    targets: tuple[str, ...],
+    building: Mapping[str, Any] | Graph,
+    optimizer: str | None = None,
+    progress: Progress = no_progress,
+) -> tuple[Design, Dataset]:
+    """A design for a table, with its data. `building` is a graph, or the choices in BUILDING."""
+    if isinstance(building, Graph):
+        dataset = Design(graph=building, source=source, data=data).data_key.prepare(table, progress)
+    else:
+        dataset = DataKey(source, data, targets or (None,)).prepare(table, progress)
+        building = _built_graph(dataset, targets, optimizer, **building)
+    training = default_training(dataset)
+    return Design(graph=building, source=source, data=data, training=training), dataset
+
+
+def _built_graph(
     dataset: Dataset,
     targets: tuple[str, ...],
     optimizer: str | None,

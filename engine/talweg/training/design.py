@@ -56,6 +56,8 @@ class DataKey(NamedTuple):
 
 
 class Design(Value):
+    """Everything that decides a run: the graph, the data and the settings."""
+
     graph: Graph
     source: Source
     data: DataSettings = DataSettings()

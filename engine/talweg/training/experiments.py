@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.network import check
-from talweg.network.kinds import Dense
+from talweg.network.kinds import Neurons
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Run, Snapshot, TrainingSettings
 from talweg.training.design import shape_of
@@ -23,6 +23,8 @@ _RACE_EPOCHS = 300
 
 
 class Experiment(NamedTuple):
+    """A named design among several to compare."""
+
     name: str
     design: Design
     swept: tuple[Swept, float] | None = None
@@ -52,6 +54,7 @@ def race(design: Design, dataset: Dataset) -> list[Experiment]:
 
 
 def restarts(design: Design, count: int) -> list[Experiment]:
+    """The same design from consecutive seeds."""
     seeds = ((design.training.seed + step) % 2**31 for step in range(count))
     return [
         Experiment(f"Seed {seed}", design.replace(training=design.training.replace(seed=seed)))
@@ -81,7 +84,7 @@ def sweep(design: Design, dataset: Dataset, setting: Swept) -> list[Experiment]:
 def _with_hidden_units(design: Design, dataset: Dataset, units: int) -> Design:
     graph = design.graph
     last = check(graph, shape_of(dataset.encoder)).followers
-    hidden = [i for i in graph.live if isinstance(graph[i].op, Dense) and i not in last]
+    hidden = [i for i in graph.live if isinstance(graph[i].op, Neurons) and i not in last]
     if not hidden:
         raise SettingsError("This network has no hidden layer. Add a Dense and an activation.")
     for node_id in hidden:
@@ -92,6 +95,7 @@ def _with_hidden_units(design: Design, dataset: Dataset, units: int) -> Design:
 def run_all(
     experiments: Sequence[Experiment], dataset: Dataset, progress: Progress = no_progress
 ) -> Iterator[tuple[Experiment, Snapshot]]:
+    """Trains the experiments in turn, and gives snapshots as they go."""
     for done, experiment in enumerate(experiments):
         run = Run(experiment.design, dataset, progress=progress)
         for epoch in run:

@@ -96,6 +96,8 @@ _FEWEST, _MOST = 4, 400
 
 
 class Checkpoint(NamedTuple):
+    """The flat weights, (size,), at the end of an epoch."""
+
     epoch: int
     weights: Array  # never written to, so that snapshots can share it
 

@@ -9,12 +9,13 @@ import numpy as np
 from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.network import Plan
+from talweg.network.initialization import initial_weights
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
-from talweg.runtime.objective import error_at
+from talweg.runtime.objective import Objective, error_at
 from talweg.runtime.parallel import OneBlasThread
 from talweg.training import Design, TrainingSettings
-from talweg.training.optimizers import OPTIMIZERS, Objective
+from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.run import refusal
 from talweg.training.schedule import Schedule
 from talweg.values import Array
@@ -28,6 +29,8 @@ _AS_GOOD = 0.03  # of the best trial's gain
 
 @dataclass(frozen=True, eq=False)
 class RateTrials:
+    """The training error after a short trial at each learning rate so far."""
+
     start: float  # the training error before any step
     rates: Array  # falling
     errors: Array  # after each trial; infinite where it diverged
@@ -45,7 +48,7 @@ def try_rates(
         title = OPTIMIZERS[settings.optimizer].title
         raise SettingsError(f"{title} has no learning rate: it sizes its own steps.")
     examples = Examples.of(plan, dataset, dataset.train, balanced=settings.balance_classes)
-    start = error_at(plan, plan.initial_weights(settings.seed), examples.sample(_MOST_ROWS))
+    start = error_at(plan, initial_weights(plan, settings.seed), examples.sample(_MOST_ROWS))
     errors: list[float] = []
     for rate in RATES:
         progress(len(errors) / len(RATES))
@@ -60,12 +63,12 @@ def _error_after_trial(
 ) -> float:
     kind, sample = OPTIMIZERS[settings.optimizer], examples.sample(_MOST_ROWS)
     size = min(Schedule(settings, len(examples)).batch_size, len(sample))
-    weights = plan.initial_weights(settings.seed).astype(kind.dtype)
+    weights = initial_weights(plan, settings.seed).astype(kind.dtype)
     random = np.random.default_rng(settings.seed)
     orders = (random.permutation(sample.rows) for _ in count())
     batches = (rows[i : i + size] for rows in orders for i in range(0, len(rows) - size + 1, size))
     with OneBlasThread(), np.errstate(all="ignore"):
-        objective = Objective(plan, weights, sample, random, progress)
+        objective = Objective(plan, weights, sample, "training", random, progress)
         decay = settings.weight_decay * len(sample) / len(examples)  # the same λ / N
         objective.set_decay(decay, biases=settings.decay_biases)
         optimizer = kind(objective, settings.model_dump())

@@ -9,15 +9,16 @@ import numpy as np
 from talweg.data import Dataset
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.network import Plan
+from talweg.network.initialization import carried_weights, initial_weights
 from talweg.progress import Canceled, Progress, no_progress
 from talweg.runtime.examples import Examples
-from talweg.runtime.objective import Evaluator
+from talweg.runtime.objective import Evaluator, Objective
 from talweg.runtime.parallel import OneBlasThread
 from talweg.runtime.tape import aligned
 from talweg.training.design import Design
 from talweg.training.history import Change, Checkpoint, Checkpoints, HistoryWriter
 from talweg.training.model import Model
-from talweg.training.optimizers import OPTIMIZERS, Objective, Stochastic
+from talweg.training.optimizers import OPTIMIZERS, Stochastic
 from talweg.training.optimizers.line_search import Bracket
 from talweg.training.schedule import Schedule
 from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
@@ -33,7 +34,7 @@ def refusal(plan: Plan, settings: TrainingSettings) -> str:
     if settings.epochs == 0:  # such a run only measures its weights, which any network allows
         return ""
     if not plan.trainable:
-        return "Every Dense layer is frozen, so there is nothing to train."
+        return "Every layer is frozen, so there is nothing to train."
     return OPTIMIZERS[settings.optimizer].refusal(plan)
 
 
@@ -62,7 +63,7 @@ class Run(Iterator[int]):
         _require_trainable(plan, settings)
         self._progress = progress
         optimizer = OPTIMIZERS[settings.optimizer]
-        start = plan.initial_weights(settings.seed) if start is None else start
+        start = initial_weights(plan, settings.seed) if start is None else start
         self._random = np.random.default_rng([settings.seed, 1])
         self._remaining: Array | None = None
         self._halt: Halt | None = None
@@ -85,7 +86,7 @@ class Run(Iterator[int]):
             self.weights = weights = aligned(start.shape, optimizer.dtype, start)
             self._train_error = Evaluator(plan, weights, self._measured, progress)
             self._validation_error = Evaluator(plan, weights, validation, progress)
-            self._objective = Objective(plan, weights, train, self._random, progress)
+            self._objective = Objective(plan, weights, train, "training", self._random, progress)
             self._apply(settings)
             self._optimizer = optimizer(self._objective, settings.model_dump())
             self._last = self._best = Checkpoint(0, weights.copy())
@@ -148,7 +149,9 @@ class Run(Iterator[int]):
     ) -> "Run":
         """A new run that starts from a model's weights, in the layers that still fit."""
         plan, seed = design.plan(dataset.encoder), design.training.seed
-        return cls(design, dataset, plan.weights_from(model.plan, model.weights, seed), progress)
+        return cls(
+            design, dataset, carried_weights(plan, model.plan, model.weights, seed), progress
+        )
 
     @property
     def epoch(self) -> int:

@@ -21,7 +21,7 @@ def summary(run: Snapshot, *, brief: bool = False) -> str:
         f"{run.epoch - run.best.epoch:,} epochs without a better validation error.",
         "diverged": f"Diverged in epoch {run.epoch + 1:,}. {_divergence_advice(run)}",
     }
-    return reasons[run.ending] + f" {kept}." * (not brief)
+    return reasons[run.ending] + ("" if brief else f" {kept}.")
 
 
 def decay_overshoots(run: Snapshot) -> bool:

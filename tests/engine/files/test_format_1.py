@@ -24,9 +24,10 @@ def test_it_predicts_as_it_did(name):
 
 
 @pytest.mark.parametrize("name", TRAINED)
-def test_each_of_its_runs_goes_on(name, real_data, monkeypatch):
-    monkeypatch.setenv("TALWEG_DATA", str(real_data))
+def test_each_of_its_runs_goes_on(name, request, monkeypatch):
     project = open_project(FIXTURES / f"{name}.talweg")
+    if any(source.kind == "published" for source in project.sources):
+        monkeypatch.setenv("TALWEG_DATA", str(request.getfixturevalue("real_data")))
     for snapshot in (run.snapshot for run in project.runs):
         design, table = snapshot.design, linked_table(snapshot.design.source, project.embedded)
         longer = design.replace(training=design.training.replace(epochs=snapshot.epoch + 1))

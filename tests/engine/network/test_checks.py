@@ -72,7 +72,10 @@ def test_a_step_is_no_problem_where_no_gradient_must_pass():
 def test_the_input_and_the_last_dense_follow_the_data(ending, shape, units):
     report = check(net(Dense(units=7), TANH, Dense(), *ending), shape)
     assert not report.problems
-    assert report.parameters == {2: (1 + shape.inputs) * 7, 4: 8 * units}
+    assert {i: report.weight_count(i) for i in report.parameters} == {
+        2: (1 + shape.inputs) * 7,
+        4: 8 * units,
+    }
 
 
 @pytest.mark.parametrize("seed", range(5))

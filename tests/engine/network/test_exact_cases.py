@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from talweg.network import DataShape, Plan
+from talweg.network.initialization import initial_weights
 from talweg.network.kinds import KINDS, Activation, Dense, Dropout, Input, Output
 from talweg.network.templates import chain
 from talweg.runtime.examples import Examples
@@ -30,7 +31,7 @@ def examples_of(x, answers):
 def answers(layers, rows, targets=("y",)):
     shape = DataShape(len(rows[0]), dict.fromkeys(targets, 0), targets[0])
     plan = Plan(chain([Input(), *layers, Output(targets=targets)]), shape)
-    return outputs(plan, plan.initial_weights(0), biased(rows))[0].tolist()
+    return outputs(plan, initial_weights(plan, 0), biased(rows))[0].tolist()
 
 
 def close(actual, expected):
@@ -41,7 +42,7 @@ def test_the_row_worked_by_hand():
     layers = typed((0.1, 0.2), (0.3, 0.4)), typed((0.2,), (1,), (-3,)), typed((1,), (2,))
     graph = chain([Input(), *(op for layer in layers for op in (layer, TANH)), Output()])
     plan = Plan(graph, DataShape(1, {"y": 0}, "y"))
-    program, tape = Program(plan, plan.initial_weights(0), 1), Tape(float)
+    program, tape = Program(plan, initial_weights(plan, 0), 1), Tape(float)
     program.loader(examples_of([[2]], [[1.0]]))(np.array([0]))
     found = program.record_backward(
         tape, program.record_loss_gradients(tape, 1), np.zeros(plan.size)
@@ -81,7 +82,7 @@ def test_a_value_that_feeds_two_nodes_sums_its_gradients():
     sums = build.add(KINDS["add"](), a, b), build.add(KINDS["add"](), b, one)
     build.add(Output(loss="absolute"), build.add(KINDS["multiply"](), *sums))
     plan = Plan(build.graph, DataShape(1, {"y": 0}, "y"))
-    weights, examples = plan.initial_weights(0), examples_of([[0]], [[0.0]])
+    weights, examples = initial_weights(plan, 0), examples_of([[0]], [[0.0]])
     differentiate = Differentiator(plan, weights, examples)
     differentiate(examples.rows)
     assert error_at(plan, weights, examples) == 6
@@ -109,7 +110,7 @@ def test_nands_alone_add_two_bits():
     build.add(Output(targets=("sum",)), nand(nand(a, not_both), nand(b, not_both)))
     build.add(Output(targets=("carry",)), nand(not_both, build.add(KINDS["linear"](), not_both)))
     plan = Plan(build.graph, DataShape(2, {"sum": 0, "carry": 0}, "sum"))
-    total, carry = outputs(plan, plan.initial_weights(0), biased(list(product([0, 1], repeat=2))))
+    total, carry = outputs(plan, initial_weights(plan, 0), biased(list(product([0, 1], repeat=2))))
     assert (total.tolist(), carry.tolist()) == ([[0, 1, 1, 0]], [[0, 0, 0, 1]])
 
 
@@ -154,7 +155,7 @@ def test_an_activation_follows_its_formula_and_keeps_its_bounds(name):
 def test_a_loss_follows_its_formula(last, loss, expected):
     graph = chain([Input(), typed((2, -0.5, -1), (0, 0, 0)), KINDS[last](), Output(loss=loss)])
     plan = Plan(graph, DataShape(1, {"y": 3}, "y"))
-    error = error_at(plan, plan.initial_weights(0), examples_of([[0]], [1]))
+    error = error_at(plan, initial_weights(plan, 0), examples_of([[0]], [1]))
     assert error == pytest.approx(expected)
 
 
@@ -164,7 +165,7 @@ def test_a_loss_follows_its_formula(last, loss, expected):
 def test_cross_entropy_is_exact_at_extreme_signals(last, size, dtype):
     graph = chain([Input(), typed((size, -size), (0, 0)), KINDS[last](), Output()])
     plan = Plan(graph, DataShape(1, {"y": 2}, "y"))
-    weights = plan.initial_weights(0).astype(dtype)
+    weights = initial_weights(plan, 0).astype(dtype)
     right, wrong = examples_of([[0]], [0]), examples_of([[0]], [1])
     assert error_at(plan, weights, right) == 0
     assert error_at(plan, weights, wrong) == pytest.approx(2 * size)
@@ -178,7 +179,7 @@ def test_dropout_keeps_the_mean_and_is_off_when_predicting():
     layers = [typed((1,), (0,)), Dropout(rate=0.25)]
     assert answers(layers, [[0]] * 50) == [[1] * 50]
     plan = Plan(chain([Input(), *layers, Output()]), DataShape(1, {"y": 0}, "y"))
-    program = Program(plan, plan.initial_weights(0), 40_000, np.random.default_rng(0))
+    program = Program(plan, initial_weights(plan, 0), 40_000, "training", np.random.default_rng(0))
     program.forward.play()
     assert np.mean(program.values[3] == 0) == pytest.approx(0.25, abs=0.01)
     assert program.values[3].mean() == pytest.approx(1, abs=0.015)

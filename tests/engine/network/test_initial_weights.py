@@ -3,6 +3,7 @@ import pytest
 
 from talweg.errors import GraphError
 from talweg.network import DataShape, Plan
+from talweg.network.initialization import initial_weights
 from talweg.network.kinds import KINDS, Dense, Input, Output
 from talweg.network.templates import chain, multilayer, typed_to_fit
 
@@ -13,7 +14,7 @@ LECUN, GLOROT, HE = np.sqrt([1 / 300, 2 / 400, 2 / 300])
 def first_layer(activation="tanh", **settings):
     ops = [Input(), Dense(units=100, **settings), KINDS[activation](), Dense(), Output()]
     plan = Plan(chain(ops), SHAPE)
-    return plan.layers[2].of(plan.initial_weights(0))
+    return plan.layers[2].of(initial_weights(plan, 0))
 
 
 @pytest.mark.parametrize(
@@ -45,10 +46,10 @@ def test_a_given_spread_covers_the_biases_too():
 
 def test_the_seed_alone_decides_the_weights():
     graph = multilayer([4], "tanh", classify=False)
-    weights = Plan(graph, SHAPE).initial_weights(1)
+    weights = initial_weights(Plan(graph, SHAPE), 1)
     edited = graph.move({2: (5, 5)}).add(Dense())
-    np.testing.assert_array_equal(Plan(edited, SHAPE).initial_weights(1), weights)
-    assert not np.array_equal(Plan(graph, SHAPE).initial_weights(2), weights)
+    np.testing.assert_array_equal(initial_weights(Plan(edited, SHAPE), 1), weights)
+    assert not np.array_equal(initial_weights(Plan(graph, SHAPE), 2), weights)
 
 
 def test_typed_weights_must_fit_and_can_be_padded_to():
@@ -56,4 +57,4 @@ def test_typed_weights_must_fit_and_can_be_padded_to():
     graph = chain([Input(), Dense(initial="typed", typed=((1, 9), (2, 9))), Output()])
     with pytest.raises(GraphError, match="typed weights must be 3 rows"):
         Plan(graph, shape)
-    assert Plan(typed_to_fit(graph, 2, shape), shape).initial_weights(0).tolist() == [1, 2, 0]
+    assert initial_weights(Plan(typed_to_fit(graph, 2, shape), shape), 0).tolist() == [1, 2, 0]

@@ -6,9 +6,9 @@ import pytest
 from talweg.data import Bundled, DataSettings, Generated
 from talweg.network.kinds import Dense, Input, Output
 from talweg.network.templates import chain, with_loss
-from talweg.runtime.objective import Differentiator, error_at
+from talweg.runtime.objective import Differentiator, Objective, error_at
 from talweg.runtime.program import outputs
-from talweg.training.optimizers import OPTIMIZERS, Objective
+from talweg.training.optimizers import OPTIMIZERS
 from tests.support.designs import (
     PENGUIN_CLASSES,
     PENGUIN_NUMBERS,
@@ -68,12 +68,12 @@ def test_outputs_and_gradients_agree_with_pytorch(torch, in_torch, seed):
 def test_fifty_steps_agree_with_pytorch(torch, in_torch, name, seed):
     plan, examples, weights = branching(seed)
     rate, decay, start = 0.004, seed % 2 * 3.0, weights.copy()
-    objective = Objective(plan, weights, examples, None, lambda: None)
+    objective = Objective(plan, weights, examples)
     objective.set_decay(decay, biases=False)
     ours = OPTIMIZERS[name](objective, {"momentum": 0.9})
     trainable = torch.tensor(start[: plan.trainable], requires_grad=True)
     frozen = torch.tensor(start[plan.trainable :])
-    decays = torch.tensor(~plan.bias_mask()[: plan.trainable])
+    decays = torch.tensor(plan.decay_mask())
     theirs = torch.optim.Adam([trainable], rate)
     if name != "adam":
         theirs = torch.optim.SGD([trainable], rate, momentum=0.9)

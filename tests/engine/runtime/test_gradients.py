@@ -28,10 +28,10 @@ def assert_gradient_is_right(design):
     weights = np.random.default_rng(0).normal(0, 0.5, plan.size)
     random = np.random.default_rng(1)
     masks = random.bit_generator.state
-    differentiate = Differentiator(plan, weights, examples, random)
+    differentiate = Differentiator(plan, weights, examples, "training", random)
     differentiate(rows)
 
-    program = Program(plan, weights, len(rows), random)
+    program = Program(plan, weights, len(rows), "training", random)
     program.loader(examples)(rows)
     errors = program.record_errors(program.forward)
 

@@ -32,7 +32,7 @@ def gradient_at(design, weights):
     differentiate = Differentiator(plan, weights, examples)
     differentiate(examples.rows)
     return differentiate.gradient + 2 * design.training.weight_decay / len(examples) * np.where(
-        plan.bias_mask(), 0, weights
+        plan.decay_mask(), weights, 0
     )
 
 

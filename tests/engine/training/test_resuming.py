@@ -7,9 +7,10 @@ import pytest
 from talweg.data import Generated
 from talweg.errors import DataError, SettingsError
 from talweg.files import Project, open_project, save_project
-from talweg.network.templates import multilayer
+from talweg.network.kinds import KINDS, Dense, Dropout, Input, Output, Softmax
+from talweg.network.templates import chain, multilayer
 from talweg.progress import Canceled
-from talweg.runtime import parallel as cores
+from talweg.runtime import parallel
 from talweg.training import Run
 from talweg.training.optimizers import OPTIMIZERS
 from tests.support.designs import (
@@ -124,13 +125,19 @@ def test_a_pause_just_after_converging_ends_at_the_same_epoch(tmp_path):
     assert_same_run(resumed.finish(), expected)
 
 
-def test_the_second_core_changes_no_bit(monkeypatch):
-    design = design_of(multilayer([400, 400], "relu", classify=True), epochs=2, batches="all")
+@pytest.mark.parametrize("settings", [{"batch_size": 600}, {"batch_size": 70}, {"batches": "all"}])
+def test_one_two_and_eight_threads_give_the_same_bits(monkeypatch, settings):
+    hidden = Dense(units=520), KINDS["relu"](), Dropout(), Dense(units=520), KINDS["tanh"]()
+    graph = chain([Input(), *hidden, Dense(), Softmax(), Output()])
+    design = design_of(graph, Generated(name="moons", rows=3000), epochs=1, **settings)
     results = []
-    for allowed in (True, False):
-        monkeypatch.setattr(cores._second_core, "allowed", allowed)
+    for threads in (1, 2, 8):
+        helpers = [parallel._Helper() for _ in range(threads - 1)]
+        monkeypatch.setattr(parallel, "_idle", list(helpers))
         results.append(trained(design))
-    assert_same_run(*results)
+        assert all(helper._thread for helper in helpers)  # each had work
+    assert_same_run(results[0], results[1])
+    assert_same_run(results[0], results[2])
 
 
 def test_a_snapshot_is_not_changed_by_further_training():

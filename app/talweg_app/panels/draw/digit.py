@@ -11,7 +11,7 @@ from talweg.analysis.neurons.handwriting import Hand
 from talweg.data import Dataset
 from talweg.data.builtin.drawn import Stroke
 from talweg.progress import Progress
-from talweg.training.model import Prediction
+from talweg.training.predictor import Prediction
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.theme import colors
@@ -68,7 +68,9 @@ class DigitPage(QWidget):
         if moment.dataset and moment.snapshot and any(strokes):
             hand = self._hand[1] if self._hand and self._hand[0] is moment.dataset else None
             job = partial(_reading, moment, hand, list(filter(None, strokes)))
-            self._worker.request(job, self._show, rest=4 * (moment.live and not self.slate.stroke))
+            self._worker.request(
+                job, self._show, rest=(4 if moment.live and (not self.slate.stroke) else 0)
+            )
         else:
             self._worker.cancel()
             self.bars.show_bars([])

@@ -58,7 +58,9 @@ class PointsPage(QWidget):
         elif len({label for *_, label in drawing.points}) == 1:
             self.caption.say("Now choose another letter, and draw a second class.")
         else:
-            self.caption.say(f"{count:,} points. Press Train, and watch Predictions." * bool(count))
+            self.caption.say(
+                f"{count:,} points. Press Train, and watch Predictions." if count else ""
+            )
 
     def _with(self, stroke: Stroke) -> Drawn:
         source, pen = self._document.design.source, self.pens.checkedId()

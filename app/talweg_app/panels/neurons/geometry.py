@@ -144,7 +144,7 @@ def _stack_place(stack: Stack, band: QRectF, line: float) -> Place:
     drawn = stack.width <= MOST_DRAWN and step >= 7
     side = min(step - max(1, step / 4 - 3), band.width() / 3, 3.6 * line) if drawn else 8
     if drawn and has_figures(stack) and step > 2 * line:
-        side = min(side, step - 2 * line * (stack.width > 1))  # room for the bias beneath
+        side = min(side, step - (2 * line if stack.width > 1 else 0))  # room for the bias beneath
         side = max(side, line)
     height = step * stack.width if drawn else body.height()
     strip = QRectF(middle - side / 2, body.center().y() - height / 2, side, height)

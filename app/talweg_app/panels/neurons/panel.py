@@ -138,7 +138,7 @@ class NeuronsPanel(Panel):
             self.slider.blockSignals(False)
         self.diagram.mark([*zip(self._pair, (c.text, c.muted), strict=False)])
         stacks = self.neuron_diagram.stacks
-        own = next(i for i, stack in enumerate(stacks) if stack.nodes[0] == chosen.node)
+        own = next(i for i, stack in enumerate(stacks) if chosen.node in stack.nodes)
         spot = self._hovered or Spot(own, chosen.unit, None)
         self.closeup.show_unit(stacks[spot.stack], spot.unit)
         self.caption.say(
@@ -149,7 +149,7 @@ class NeuronsPanel(Panel):
         c = colors()
         sample = f" (sample of {found.sampled:,})" if found.sampled else ""
         whose = "Training error" if self.moment.shows_run else "Not trained yet: error"
-        legend = [("━ negative  ", c.nth(0)), ("━ positive", c.nth(1))] * (not self._hovered)
+        legend = [] if self._hovered else [("━ negative  ", c.nth(0)), ("━ positive", c.nth(1))]
         return [(f"{whose} {found.error:.4g}, {found.score}{sample}     ", c.train), *legend]
 
     def _about(self, found: NeuronDiagram) -> str:

@@ -30,4 +30,4 @@ def markers(surface: Surface, moment: Moment) -> list[Marker]:
     now = track.index_near(point.epoch) if (point := moment.checkpoint) else -1
     best = Marker(0, track.index_near(snapshot.best.epoch), "star", 27, DARK.validation)
     start, current = Marker(0, 0, "s", 9, PATH), Marker(0, now, "o", 8, PATH)
-    return [*ends[1:], start, *[best] * snapshot.has_validation, current]
+    return [*ends[1:], start, *([best] if snapshot.has_validation else []), current]

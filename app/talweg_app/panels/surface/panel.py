@@ -155,7 +155,7 @@ class SurfacePanel(Panel):
             and before[1]
             and replace(before[0], snapshot=survey.snapshot, epoch=survey.epoch) == survey
         )
-        sides = [_COARSE] * (not progressed) + [_LIVE] + [_FINE] * (not live)
+        sides = ([] if progressed else [_COARSE]) + [_LIVE] + ([] if live else [_FINE])
         job = partial(surfaces, survey, sides, self.surface, live)
         self._worker.request(
             job, self._show, rest=self.moment.live_rest if progressed and live else None

@@ -15,7 +15,7 @@ class WeightPicker(QPushButton):
         super().__init__()
         described(self, name, "Choose the weight for this axis.")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.layer = described(Choice(), "Layer", "The Dense layer that holds the weight.")
+        self.layer = described(Choice(), "Layer", "The layer that holds the weight.")
         self.source = described(QSpinBox(), "From input", "Which of the layer's inputs it weighs.")
         self.unit = described(QSpinBox(minimum=1), "To unit", "The neuron that it belongs to.")
         self.source.setSpecialValueText("bias")

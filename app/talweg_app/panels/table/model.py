@@ -91,7 +91,7 @@ class TableModel(QAbstractTableModel):
             mean = "" if column.mean is None else f", with mean {column.mean:.6g}"
             lines.append(f"From {low} to {high}{mean}.")
         elif histogram and histogram.labels:
-            such = listed(histogram.labels[:8], 8) + ", …" * (len(column.labels) > 8)
+            such = listed(histogram.labels[:8], 8) + (", …" if len(column.labels) > 8 else "")
             lines.append(f"{counted(len(column.labels), 'different value')}: {such}")
         return "\n".join([*lines, *filter(None, [self.giveaways.get(column.name)])])
 

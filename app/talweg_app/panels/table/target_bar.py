@@ -32,7 +32,7 @@ class Balance(QWidget):
         total = sum(count for _, count in pairs)
         self.classes = [(name, count / total) for name, count in pairs]
         lines = [f"{name}: {counted(n, 'row')}, {n / total:.1%}" for name, n in pairs[:_MOST_NAMED]]
-        text = "\n".join(lines) + "\n…" * (len(pairs) > _MOST_NAMED)
+        text = "\n".join(lines) + ("\n…" if len(pairs) > _MOST_NAMED else "")
         self.setToolTip(tooltip(text))
         self.setAccessibleDescription(text)
         self.update()

@@ -34,7 +34,7 @@ class Pictures(QObject):
         if panel.is_empty:
             self._writer.refused.emit(f"{panel.accessibleName()} has nothing to export yet.")
             return
-        filters = _PICTURES + ";;CSV table (*.csv)" * bool(panel.columns())
+        filters = _PICTURES + (";;CSV table (*.csv)" if panel.columns() else "")
         chosen = partial(self._save_panel, panel)
         dialogs.choose_file(
             self._window, "Export", filters, chosen, f"{panel.accessibleName()}.png"

@@ -21,6 +21,8 @@ MARGIN = 0.07  # of the blind error: a smaller difference is not worth an alarm
 
 @dataclass
 class Case:
+    """The evidence about one run that the rules weigh. Each piece is found when needed."""
+
     snapshot: Snapshot
     monitor: Monitor
     trials: Trials

@@ -17,6 +17,8 @@ _SCALED = ("auto", "lecun", "glorot", "he")
 
 
 def with_settings(title: str, snapshot: Snapshot, **changes: Any) -> Fix:
+    """A fix that changes training settings."""
+
     def apply(design: Design) -> Design:
         # One optimizer's learning rate says nothing about another's.
         if "learning_rate" in changes and design.training.optimizer != snapshot.settings.optimizer:
@@ -27,15 +29,18 @@ def with_settings(title: str, snapshot: Snapshot, **changes: Any) -> Fix:
 
 
 def with_rate(snapshot: Snapshot, rate: float) -> Fix:
+    """A fix that restarts at a learning rate, rounded to one digit."""
     rate = min(float(f"{rate:.1g}"), 1e6)
     return with_settings(f"Restart at rate {rate:g}", snapshot, learning_rate=rate)
 
 
 def restart() -> Fix:
+    """A fix that changes nothing but the weights."""
     return Fix("Restart from fresh weights", lambda design: design)
 
 
 def train_more(snapshot: Snapshot) -> Fix:
+    """A fix that lifts whichever limit ended the run."""
     epochs = min(max(4 * snapshot.epoch, snapshot.schedule.epochs, 200), 10**9)
     if snapshot.ending == "patience":
         return with_settings("Train more", snapshot, epochs=epochs, patience=epochs)
@@ -49,6 +54,8 @@ def scale(what: str) -> Fix:
 
 
 def with_ops(title: str, plan: Plan, ops: Mapping[int, Kind]) -> Fix:
+    """A fix that gives some nodes other operations."""
+
     def apply(design: Design) -> Design:
         graph = design.graph
         for node_id, op in ops.items():
@@ -63,28 +70,31 @@ def automatic_weights(plan: Plan, among: Iterable[int] | None = None) -> dict[in
     """The trainable layers whose initial weights ignore their fan-in, set to heed it."""
     chosen = set(plan.layers if among is None else among)
     return {
-        node_id: layer.op.replace(initial="auto")
-        for node_id, layer in plan.layers.items()
-        if node_id in chosen and layer.op.initial not in _SCALED and not layer.op.frozen
+        node_id: op.replace(initial="auto")
+        for node_id, op in plan.neurons.items()
+        if node_id in chosen and op.initial not in _SCALED and not op.frozen
     }
 
 
 def hidden_layers(plan: Plan) -> list[int]:
-    """The trainable Dense layers that lead to another."""
-    feeding = plan.graph.upstream(i for node in plan.layers for i in plan.graph[node].inputs)
-    return [i for i, layer in plan.layers.items() if i in feeding and not layer.op.frozen]
+    """The trainable layers of neurons that lead to another."""
+    feeding = plan.graph.upstream(i for node in plan.neurons for i in plan.graph[node].inputs)
+    return [i for i, op in plan.neurons.items() if i in feeding and not op.frozen]
 
 
 def widen(plan: Plan) -> Fix:
+    """A fix that gives the narrow hidden layers more units."""
     narrowest = min(plan.widths[i] for i in hidden_layers(plan))
     units = min(max(_WIDE, 2 * narrowest), MAX_UNITS)
     narrow = [i for i in hidden_layers(plan) if plan.widths[i] < units]
-    ops = automatic_weights(plan, (i for i in plan.layers if plan.layers[i].op.initial == "typed"))
+    ops = automatic_weights(plan, (i for i, op in plan.neurons.items() if op.initial == "typed"))
     ops |= {i: ops.get(i, plan.layers[i].op).replace(units=units) for i in narrow}
     return with_ops(f"Widen to {units:,} units", plan, ops)
 
 
 def add_hidden_layer(plan: Plan, before: int) -> Fix:
+    """A fix that puts Dense and ReLU before a node."""
+
     def apply(design: Design) -> Design:
         graph = design.graph
         now, then = graph.by_id.get(before), plan.graph[before]

@@ -17,6 +17,7 @@ _VANISHED = 100  # times weaker than at the last layer
 
 
 def symmetric_weights(case: Case) -> Finding | None:
+    """A layer whose units all started alike."""
     snapshot, plan = case.snapshot, case.snapshot.plan
     for node in fixes.hidden_layers(plan):
         start, now = (
@@ -40,15 +41,17 @@ def _alike(matrix: Array) -> bool:
 
 def _all_start_alike(case: Case) -> bool:
     """Only rounding or dropout can then part the units."""
-    start = case.snapshot.checkpoints[0].weights
-    return all(np.ptp(layer.of(start)[1:]) == 0 for layer in case.snapshot.plan.layers.values())
+    plan, start = case.snapshot.plan, case.snapshot.checkpoints[0].weights
+    return all(np.ptp(plan.layers[i].of(start)[1:]) == 0 for i in plan.neurons)
 
 
 def unscaled_inputs(case: Case) -> Finding | None:
+    """Inputs that are far too large or too small."""
     return _unscaled(case, _LARGE_INPUT, _SMALL_INPUT)
 
 
 def loosely_scaled_inputs(case: Case) -> Finding | None:
+    """Inputs of a somewhat wrong size, if a trial with scaling does better."""
     return _if_trial_agrees(case, _unscaled(case, 2, 0.7))
 
 
@@ -78,6 +81,7 @@ def _unscaled(case: Case, large: float, small: float) -> Finding | None:
 
 
 def unscaled_targets(case: Case) -> Finding | None:
+    """An amount to predict that is far too large."""
     if case.snapshot.design.data.scale_targets:
         return None
     for head in case.snapshot.plan.heads:
@@ -105,6 +109,7 @@ def bounded_output(case: Case) -> Finding | None:
 
 
 def saturated_from_start(case: Case) -> Finding | None:
+    """An activation that large initial weights drove into its flat tails."""
     shares = {i: x for i, x in case.last.saturated.items() if case.first.saturated[i] >= _SATURATED}
     plan = case.snapshot.plan
     if (node := _worst(shares, _SATURATED / 2)) is None or not fixes.automatic_weights(plan):
@@ -115,6 +120,7 @@ def saturated_from_start(case: Case) -> Finding | None:
 
 
 def saturated_later(case: Case) -> Finding | None:
+    """A hidden activation that training drove into its flat tails."""
     plan = case.snapshot.plan
     ends = {head.source for head in plan.heads}  # confident answers saturate these, and rightly
     shares = {i: share for i, share in case.last.saturated.items() if i not in ends}
@@ -126,14 +132,17 @@ def saturated_later(case: Case) -> Finding | None:
 
 
 def dead_from_start(case: Case) -> Finding | None:
+    """Units that were mostly off from the first epoch."""
     return _dead(case, {i: x for i, x in case.last.dead.items() if case.first.dead[i] >= _DEAD})
 
 
 def dead_later(case: Case) -> Finding | None:
+    """Units that are mostly off now."""
     return _dead(case, case.last.dead)
 
 
 def partly_dead(case: Case) -> Finding | None:
+    """Half a layer's units off, if a trial with Leaky ReLU does better."""
     wide = {i: x for i, x in case.last.dead.items() if case.snapshot.plan.widths[i] > fixes.NARROW}
     return _if_trial_agrees(case, _dead(case, wide, 0.5))
 
@@ -154,6 +163,7 @@ def _dead(case: Case, shares: dict[int, float], least: float = _DEAD) -> Finding
 
 
 def too_much_dropout(case: Case) -> Finding | None:
+    """Heavy dropout, if a trial with less does better."""
     plan = case.snapshot.plan
     rates = {node.id: node.op.rate for node in plan.nodes if isinstance(node.op, Dropout)}
     if (node := _worst(rates, _HEAVY_DROPOUT)) is None:
@@ -174,6 +184,7 @@ def _worst(shares: dict[int, float], least: float) -> int | None:
 
 
 def blocked_gradient(case: Case) -> Finding | None:
+    """A hard threshold that cuts layers off from the gradient."""
     plan = case.snapshot.plan
     cut_off = {i for i, size in case.last.sensitivity.items() if not size}
     blocks = [
@@ -189,6 +200,7 @@ def blocked_gradient(case: Case) -> Finding | None:
 
 
 def vanishing_gradients(case: Case) -> Finding | None:
+    """A gradient that is far weaker at an early layer than at a later one."""
     plan, start = case.snapshot.plan, case.first.sensitivity
     if len(start) < 2:
         return None

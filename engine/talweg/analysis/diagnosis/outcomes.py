@@ -8,6 +8,7 @@ from talweg.analysis.diagnosis.finding import Finding
 
 
 def overfitting(case: Case) -> Finding | None:
+    """A validation error that has risen while the training error fell."""
     snapshot, history = case.snapshot, case.snapshot.history
     best = history.index_near(snapshot.best.epoch)
     if not snapshot.has_validation or len(history) - best < 4:
@@ -33,6 +34,7 @@ def overfitting(case: Case) -> Finding | None:
 
 
 def unfinished(case: Case) -> Finding:
+    """The finding for a run that more epochs would still improve."""
     snapshot, error = case.snapshot, case.kept.train
     if snapshot.ending == "patience":
         message = (
@@ -49,6 +51,7 @@ def unfinished(case: Case) -> Finding:
 
 
 def unclear(case: Case) -> Finding:
+    """The finding for a poor run that no rule explains."""
     if case.snapshot.halt == "diverged":
         return Finding("unclear", f"{case.opening}, and the cause is unclear.")
     message = (

@@ -34,6 +34,7 @@ def _best(case: Case, rates: list[float]) -> tuple[Fix, float]:
 
 
 def rate_too_large(case: Case) -> Finding | None:
+    """A learning rate at which the error diverges or jumps about."""
     snapshot, rate, curve, usual = case.snapshot, case.rate, case.curve, _usual_rate(case)
     if not snapshot.settings.applies("schedule"):  # the others never take a step uphill
         return None
@@ -81,6 +82,7 @@ def rate_far_too_small(case: Case) -> Finding | None:
 
 
 def rate_too_small(case: Case) -> Finding | None:
+    """A learning rate that a trial with a larger one clearly beats."""
     if not case.snapshot.settings.applies("schedule"):
         return None
     if case.rate >= _usual_rate(case) and case.closes_gap(case.onward):
@@ -113,6 +115,7 @@ def earlier_setting(case: Case) -> Finding | None:
 
 
 def too_much_decay(case: Case) -> Finding | None:
+    """Weight decay that overshoots zero, or flattens the fit."""
     snapshot, settings = case.snapshot, case.snapshot.settings
     decay, rows = settings.weight_decay, snapshot.train_rows
     if not (decay and settings.applies("weight_decay")):
@@ -124,7 +127,7 @@ def too_much_decay(case: Case) -> Finding | None:
             return None
         message = f"{case.opening}: the weight decay, {decay:g}, makes every step overshoot zero."
         return Finding("weight_decay", message, fix=fix)
-    decays = ~snapshot.plan.bias_mask()[: snapshot.plan.trainable]
+    decays = snapshot.plan.decay_mask()
     start, now = (
         float(np.linalg.norm(point.weights[: len(decays)][decays].astype(float)))
         for point in (snapshot.checkpoints[0], snapshot.last)

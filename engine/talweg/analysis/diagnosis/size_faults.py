@@ -57,7 +57,7 @@ def _enlargements(case: Case) -> list[tuple[int, str, str, Fix]]:
         found.append((node, f"{case.label(node)} is frozen", "that trains it", fix))
     if hidden := fixes.hidden_layers(plan):
         found.append(_widening(case))
-    node = list(plan.layers)[-1]
+    node = list(plan.neurons or plan.layers)[-1]
     if not plan.layers[node].op.frozen:
         subject = "the network is too " + ("shallow" if hidden else "simple")
         remedy = "with another layer" if hidden else "with a hidden layer"

@@ -27,12 +27,16 @@ _REMEMBERED = 64
 
 
 class Errors(NamedTuple):
+    """The error on the training rows and on the validation rows."""
+
     train: float
     validation: float  # NaN without such rows
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """A short run's training errors, by the steps taken."""
+
     steps: Array
     errors: Array  # training errors; a trial that diverged ends in infinity
 

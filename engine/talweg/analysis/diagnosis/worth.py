@@ -9,7 +9,6 @@ from talweg.analysis.evaluation.metrics import (
     score_text,
     scores,
     sought_classes,
-    trivial_answer,
     truth_of,
 )
 from talweg.data import Part, TableFile
@@ -17,8 +16,8 @@ from talweg.data.dataset import chosen_target
 from talweg.data.guards.drift import drifting_column
 from talweg.data.guards.roles import LEAK
 from talweg.data.wording import listed, quoted
-from talweg.training import Design, Model
-from talweg.training.model import Prediction
+from talweg.training import Design
+from talweg.training.predictor import Prediction, Predictor, Trivial
 from talweg.values import Array
 
 _MOST_ROWS, _FEWEST_ROWS = 5000, 10
@@ -69,7 +68,7 @@ def near_chance(case: Case) -> Finding | None:
         return None
     answer, truth = _answered(model, [part], case)
     shares = dataset.class_shares(answer.target)
-    guess = trivial_answer(dataset, answer.target, len(truth))
+    guess = Trivial(dataset).guess(answer.code, len(truth))
     found, trivial = scores(answer, truth, shares), scores(guess, truth, shares)
     measure = "auc" if answer.classes else "r2"
     if (score := found[measure]) is None:
@@ -105,12 +104,14 @@ def behind_linear(case: Case) -> Finding | None:
     """By squared error, row by row, on all the rows that neither has trained on."""
     dataset, snapshot = case.trials.dataset, case.snapshot
     parts = [dataset.validation, dataset.test]
-    if sum(map(len, parts)) < _FEWEST_ROWS or len(snapshot.plan.layers) <= len(snapshot.plan.heads):
+    if sum(map(len, parts)) < _FEWEST_ROWS or len(snapshot.plan.neurons) <= len(
+        snapshot.plan.heads
+    ):
         return None
     if (linear := case.trials.linear(snapshot, case.progress)) is None:
         return None
     answer, truth = _answered(snapshot.model(), parts, case)
-    guess = trivial_answer(dataset, answer.target, len(truth))
+    guess = Trivial(dataset).guess(answer.code, len(truth))
     own, line, blind = (
         _squared(a, truth) for a in (answer, _answered(linear, parts, case)[0], guess)
     )
@@ -126,11 +127,11 @@ def behind_linear(case: Case) -> Finding | None:
     return Finding("behind_linear", message)
 
 
-def _answered(model: Model, parts: list[Part], case: Case) -> tuple[Prediction, Array]:
+def _answered(model: Predictor, parts: list[Part], case: Case) -> tuple[Prediction, Array]:
     """The first target's answers and truth, on rows spread evenly over some parts."""
     some = slice(None, None, 1 + sum(map(len, parts)) // _MOST_ROWS)
     answer = model.answers(np.concatenate([part.inputs[some] for part in parts]), case.progress)[0]
-    return answer, np.concatenate([truth_of(model, part, answer.target)[some] for part in parts])
+    return answer, np.concatenate([truth_of(answer.code, part)[some] for part in parts])
 
 
 def _squared(answer: Prediction, truth: Array) -> Array:

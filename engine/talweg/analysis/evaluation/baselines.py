@@ -31,4 +31,5 @@ def linear_design(design: Design, dataset: Dataset) -> Design:
 
 
 def linear_baseline(design: Design, dataset: Dataset, progress: Progress = no_progress) -> Snapshot:
+    """The finished run of `linear_design`."""
     return Run(linear_design(design, dataset), dataset, progress=progress).finish()

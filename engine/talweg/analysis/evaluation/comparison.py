@@ -10,14 +10,12 @@ from talweg.analysis.evaluation.metrics import (
     confusion,
     scores,
     sought_classes,
-    trivial_answer,
     truth_of,
 )
 from talweg.analysis.evaluation.worst_rows import WorstRows, worst_rows
 from talweg.data import Dataset, Part
 from talweg.progress import Progress, no_progress
-from talweg.training import Model
-from talweg.training.model import Prediction
+from talweg.training.predictor import Prediction, Predictor, Trivial
 from talweg.values import Array
 
 MOST_CURVES = 40  # classes that get a ROC curve
@@ -27,6 +25,8 @@ _MOST_RESIDUALS = 800
 
 @dataclass(frozen=True, eq=False)
 class Roc:
+    """An ROC curve, (points, 2) of false and true positive rates, and the area under it."""
+
     points: Array  # (points, 2): the rates of false and of true positives
     area: float
 
@@ -57,6 +57,8 @@ class PredictorScores:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """The predictors side by side, on one part of the split and one target."""
+
     rows: int
     classes: tuple[str, ...]
     class_rows: Array
@@ -66,27 +68,23 @@ class Evaluation:
 
 
 def evaluate(
-    model: Model,
-    linear: Model | None,
+    model: Predictor,
+    linear: Predictor | None,
     dataset: Dataset,
     target: str,
     progress: Progress = no_progress,
 ) -> dict[str, Evaluation]:
     """For each part that has rows."""
     evaluations, shares = {}, dataset.class_shares(target)
+    rivals = {"network": model, "linear": linear, "trivial": Trivial(dataset)}
     for name in PARTS:
         part: Part = getattr(dataset, name)
         if not len(part):
             continue
-        truth, predictors = truth_of(model, part, target), {}
-        answer = model.answer(target, part.inputs, progress)
-        predictors["network"] = _scored(answer, truth, shares, progress)
-        if linear:
-            predictors["linear"] = _scored(
-                linear.answer(target, part.inputs, progress), truth, shares, progress
-            )
-        guess = trivial_answer(dataset, target, len(part))
-        predictors["trivial"] = _scored(guess, truth, shares, progress)
+        answers = {key: p.answer(target, part.inputs, progress) for key, p in rivals.items() if p}
+        answer = answers["network"]
+        truth = truth_of(answer.code, part)
+        predictors = {key: _scored(each, truth, shares, progress) for key, each in answers.items()}
         sizes = np.bincount(truth, minlength=len(answer.classes)) if answer.classes else np.empty(0)
         sought = answer.classes[sought_classes(shares)[0]] if len(shares) == 2 else ""
         worst = worst_rows(dataset, part, answer, truth)

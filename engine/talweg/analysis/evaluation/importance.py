@@ -8,7 +8,7 @@ from talweg.analysis.evaluation.metrics import has_rare_class, plain_score, scor
 from talweg.analysis.images import as_images, image_shape_of, shades
 from talweg.data import ArrayEncoding, Dataset, Encoder
 from talweg.progress import Progress, no_progress
-from talweg.training import Model
+from talweg.training.predictor import Predictor
 from talweg.values import Array
 
 _WORK = 3e10  # multiplications in all
@@ -29,18 +29,18 @@ class Importance:
 
 
 def importance(
-    model: Model, dataset: Dataset, name: str, target: str, progress: Progress = no_progress
+    model: Predictor, dataset: Dataset, name: str, target: str, progress: Progress = no_progress
 ) -> Importance:
     """On the part of this name."""
     part, shares = getattr(dataset, name), dataset.class_shares(target)
     measure = "auc" if has_rare_class(shares) else "accuracy" if len(shares) else "r2"
     spans, random = _spans(model.encoder), np.random.default_rng(0)
-    affordable = int(_WORK / (len(spans) * model.plan.size))
+    affordable = int(_WORK / (len(spans) * model.cost))
     count = min(len(part), max(_FEWEST_ROWS, min(affordable, _MOST_ROWS)))
     shuffles = max(1, min(_MOST_SHUFFLES, min(affordable, _SHUFFLED_ROWS) // count))
     rows = np.tile(random.choice(len(part), count, replace=False), shuffles)
     orders = np.concatenate([random.permutation(count) for _ in range(shuffles)])
-    inputs, truth = part.inputs[rows], truth_of(model, part, target)[rows]
+    inputs, truth = part.inputs[rows], truth_of(model.encoder.target(target), part)[rows]
 
     def score() -> float:
         answer = model.answer(target, inputs, progress)
@@ -66,11 +66,12 @@ def importance(
 
 def _spans(encoder: Encoder) -> list[tuple[str, slice]]:
     """A column's inputs move together. Each position of an array counts as a column."""
-    spans, start = [], 1
-    for code in encoder.inputs:
+    spans = []
+    for code, place in zip(encoder.inputs, encoder.slices, strict=True):
         if isinstance(code, ArrayEncoding):
-            spans += [(name, slice(i, i + 1)) for i, name in enumerate(code.feature_names, start)]
+            spans += [
+                (name, slice(i, i + 1)) for i, name in enumerate(code.feature_names, place.start)
+            ]
         else:
-            spans.append((code.column, slice(start, start + code.width)))
-        start += code.width
+            spans.append((code.column, place))
     return spans

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from talweg.data import Dataset, Part
-from talweg.training import Model
-from talweg.training.model import Prediction
+from talweg.data import Dataset, Part, TargetEncoding
+from talweg.training.predictor import Prediction, Trivial
 from talweg.values import Array
 
 PARTS = ("train", "validation", "test")
@@ -25,9 +24,9 @@ _RARE = 0.4  # of an equal share: with two classes, a fifth of the rows
 _MOST_RANKED = 10_000_000  # probabilities; past it, evenly spaced rows stand for all
 
 
-def truth_of(model: Model, part: Part, target: str) -> Array:
+def truth_of(code: TargetEncoding, part: Part) -> Array:
     """Class indexes, or numbers in the target's units."""
-    code, stored = model.encoder.target(target), part.targets[target]
+    stored = part.targets[code.column]
     return stored if code.classes else code.amounts(stored)
 
 
@@ -95,17 +94,6 @@ def _ranking(chances: Array, positive: Array) -> tuple[float, float] | None:
     return float((below + up_to).mean() / 2 / len(others)), float(precision.mean())
 
 
-def trivial_answer(dataset: Dataset, target: str, rows: int) -> Prediction:
-    """The commonest class of the training rows, or their mean, whatever the inputs."""
-    code = dataset.encoder.target(target)
-    if not code.classes:
-        mean = code.amounts(dataset.train.targets[target]).mean()
-        return Prediction(target, (), np.full(rows, mean), None)
-    shares = dataset.class_shares(target)
-    for_all = np.broadcast_to(shares, (rows, len(shares)))
-    return Prediction(target, code.classes, np.full(rows, shares.argmax()), for_all)
-
-
 def score_text(name: str, value: float | None) -> str:
     """A score as it is shown."""
     if value is None or value != value:
@@ -127,7 +115,7 @@ def headline(answer: Prediction, truth: Array, dataset: Dataset) -> str:
     if not has_rare_class(shares):
         score = plain_score(answer, truth)
         return f"{score:.1%} right" if answer.classes else f"R² {score_text('r2', score)}"
-    guess = trivial_answer(dataset, answer.target, len(truth))
+    guess = Trivial(dataset).guess(answer.code, len(truth))
     own, trivial = (
         [f"{x or 0:.2f}" for x in scores(a, truth, shares).values()] for a in (answer, guess)
     )

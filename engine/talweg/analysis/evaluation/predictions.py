@@ -8,8 +8,7 @@ from talweg.analysis.drawing import level_lines, padded_range
 from talweg.analysis.evaluation.metrics import confusion, headline, truth_of
 from talweg.data import Dataset, NumberEncoding, Part, TargetEncoding
 from talweg.progress import Progress, no_progress
-from talweg.training import Model
-from talweg.training.model import Prediction
+from talweg.training.predictor import Prediction, Predictor
 from talweg.values import Array
 
 _MOST_POINTS = 1500
@@ -33,6 +32,7 @@ class Scene:
 
     target: TargetEncoding
     codes: tuple[NumberEncoding, ...]
+    slices: tuple[slice, ...]  # of an encoded row
     ranges: tuple[tuple[float, float], ...]  # of each input
     truth_range: tuple[float, float]
     train: Points
@@ -49,6 +49,8 @@ class Map:
 
 @dataclass(frozen=True, eq=False)
 class Curve:
+    """The answers along one input."""
+
     x: Array
     y: Array  # (points, lines): the number, or each class's probability
 
@@ -72,6 +74,7 @@ class Comparison:
 
 
 def confusion_columns(classes: tuple[str, ...], counts: Array) -> dict[str, Array]:
+    """A confusion matrix as a table, with a row for each true class."""
     said = zip(classes, counts.T, strict=True)
     return {"true": np.array(classes), **{f"predicted {name}": each for name, each in said}}
 
@@ -86,12 +89,10 @@ def scene_of(dataset: Dataset) -> Scene | None:
 
     def points(part: Part) -> Points:
         rows = _spread_out(len(part), _MOST_POINTS)
-        truth = part.targets[target.column][rows]
-        if not target.classes:
-            truth = target.amounts(truth)
+        truth = truth_of(target, part)[rows]
         axes = [
-            code.from_input(part.inputs[rows, place])
-            for place, code in zip(_places(codes), codes, strict=True)
+            code.from_input(part.inputs[rows, place.start])
+            for place, code in zip(encoder.slices, codes, strict=True)
         ]
         height = truth / (len(target.classes) - 1) if target.classes else truth
         return Points(axes[0], axes[1] if len(axes) > 1 else height, truth)
@@ -100,22 +101,21 @@ def scene_of(dataset: Dataset) -> Scene | None:
     seen = np.r_[train.x, validation.x], np.r_[train.y, validation.y]
     ranges = tuple(padded_range(values, 0.08) for values in seen[: len(codes)])
     truth_range = padded_range(np.r_[train.truth, validation.truth], 0)
-    return Scene(target, codes, ranges, truth_range, train, validation)
+    return Scene(target, codes, encoder.slices, ranges, truth_range, train, validation)
 
 
 def grid_inputs(scene: Scene, side: int) -> tuple[list[Array], Array]:
     """Ticks along each input, and the encoded inputs of the grid that they span."""
     ticks = [np.linspace(low, high, side) for low, high in scene.ranges]
-    inputs = np.zeros((side ** len(ticks), 1 + sum(code.width for code in scene.codes)))
+    inputs = np.zeros((side ** len(ticks), scene.slices[-1].stop))
     inputs[:, 0] = 1
-    for place, code, axis in zip(
-        _places(scene.codes), scene.codes, np.meshgrid(*ticks), strict=True
-    ):
-        inputs[:, place] = code.to_input(axis.ravel())
+    for place, code, axis in zip(scene.slices, scene.codes, np.meshgrid(*ticks), strict=True):
+        inputs[:, place.start] = code.to_input(axis.ravel())
     return ticks, inputs
 
 
-def fit_over(scene: Scene, model: Model, progress: Progress = no_progress) -> Map | Curve:
+def fit_over(scene: Scene, model: Predictor, progress: Progress = no_progress) -> Map | Curve:
+    """The answers over a grid of the scene's inputs."""
     side = _MAP_SIDE if len(scene.codes) == 2 else _CURVE_POINTS
     ticks, inputs = grid_inputs(scene, side)
     answer = model.answer(scene.target.column, inputs, progress)
@@ -136,8 +136,7 @@ def fit_columns(scene: Scene, fit: Map | Curve | None) -> dict[str, Array]:
     """The grid of inputs and the answers over it; before any training, the training points."""
     names, target = [code.column for code in scene.codes], scene.target
     if fit is None:
-        points, truth = scene.train, scene.train.truth
-        spelled = np.array(target.classes)[truth] if target.classes else truth
+        points, spelled = scene.train, target.decoded(scene.train.truth)
         return {**dict(zip(names, (points.x, points.y), strict=False)), target.column: spelled}
     values = fit.values if isinstance(fit, Map) else fit.y
     axes = np.meshgrid(*grid_inputs(scene, len(values))[0])
@@ -147,20 +146,16 @@ def fit_columns(scene: Scene, fit: Map | Curve | None) -> dict[str, Array]:
     return dict(zip([*names, *answers], arrays, strict=True))
 
 
-def compare(dataset: Dataset, model: Model, progress: Progress = no_progress) -> Comparison:
+def compare(dataset: Dataset, model: Predictor, progress: Progress = no_progress) -> Comparison:
+    """The first target's predictions beside the truth, on at most a few thousand rows."""
     name = "validation" if len(dataset.validation) else "train"
     part: Part = getattr(dataset, name)
     rows = _spread_out(len(part), _MOST_JUDGED)
     answer = model.answers(part.inputs[rows], progress)[0]
-    truth = truth_of(model, part, answer.target)[rows]
+    truth = truth_of(answer.code, part)[rows]
     score = headline(answer, truth, dataset)
     counts = confusion(answer, truth) if answer.classes else None
     return Comparison(name, len(truth), len(part), answer, truth, score, counts)
-
-
-def _places(codes: tuple[NumberEncoding, ...]) -> list[int]:
-    """Where each input's value lies in an encoded row."""
-    return [1, 1 + codes[0].width][: len(codes)]
 
 
 def _spread_out(rows: int, most: int) -> Array | slice:

@@ -7,13 +7,13 @@ from talweg.analysis.evaluation.metrics import (
     Scores,
     scores,
     sought_classes,
-    trivial_answer,
     truth_of,
 )
 from talweg.data import Dataset, Part
 from talweg.progress import Progress, no_progress
 from talweg.runtime.objective import error_at
 from talweg.training import Snapshot
+from talweg.training.predictor import Trivial
 from talweg.values import Value
 
 
@@ -43,8 +43,8 @@ def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_prog
             continue
         network, trivial = {}, {}
         for answer in model.answers(part.inputs, progress):
-            target, truth = answer.target, truth_of(model, part, answer.target)
-            guess = trivial_answer(dataset, target, len(part))
+            target, truth = answer.target, truth_of(answer.code, part)
+            guess = Trivial(dataset).guess(answer.code, len(part))
             network[target] = _finite(scores(answer, truth, shares[target]))
             trivial[target] = _finite(scores(guess, truth, shares[target]))
         loss = error_at(model.plan, model.weights, snapshot.examples(dataset, name), progress)

@@ -6,7 +6,7 @@ import numpy as np
 
 from talweg.analysis.images import as_images, image_shape_of, shades
 from talweg.data import Column, Dataset, Part
-from talweg.training.model import Prediction
+from talweg.training.predictor import Prediction
 from talweg.values import Array
 
 _MOST_ROWS = 100
@@ -22,18 +22,17 @@ class WorstRows:
 
 
 def worst_rows(dataset: Dataset, part: Part, answer: Prediction, truth: Array) -> WorstRows:
+    """The rows of a part that some answers miss the most."""
     if answer.probabilities is None:
         measure, miss = "residual", truth - answer.values
         chosen = np.argsort(-np.abs(miss), kind="stable")[:_MOST_ROWS]
-        actual = truth[chosen]
     else:
         measure, miss = "chance of actual", answer.probabilities[np.arange(len(truth)), truth]
         chosen = np.argsort(miss, kind="stable")[:_MOST_ROWS]
-        actual = np.array(answer.classes, object)[truth[chosen]]
     rows, shape = part.rows[chosen], image_shape_of(dataset.encoder)
     columns = {
         "row": rows + 1,
-        "actual": actual,
+        "actual": answer.code.decoded(truth[chosen]),
         "predicted": answer.spelled[chosen],
         measure: miss[chosen],
     }

@@ -19,6 +19,7 @@ from talweg.values import Array
 
 _ROWS = 500
 _FLAT = 0.1  # of an activation's steepest slope; for tanh, beyond ±0.95
+_OFF = 0.01  # a slope; for GELU, below −3
 _BINS = 48
 _LEAST_REACH = 4.0  # of a histogram, so that the whole bend of the curve shows
 
@@ -28,8 +29,8 @@ class LayerStatistics:
     """By node. A node is absent where the figure has no meaning for it."""
 
     epoch: int
-    gradient: dict[int, float]  # trainable Dense: the norm of dE/dW
-    sensitivity: dict[int, float]  # trainable Dense: the norm of δ, over rows and units
+    gradient: dict[int, float]  # trainable layers: the norm of dE/dW
+    sensitivity: dict[int, float]  # trainable layers: the norm of δ, over rows and units
     saturated: dict[int, float]  # the share of values, over rows and units, in a flat tail
     dead: dict[int, float]  # the share of units that are off on every row
 
@@ -46,8 +47,8 @@ class Signals:
 
 @cache
 def _can_die(op: Activation) -> bool:
-    """Whether it is exactly flat on one side only, as ReLU is."""
-    return op.passes_gradient and not isinstance(op, Softmax) and not _slopes(op, -np.ones(1))[0]
+    """Whether it falls silent on one side and grows without end on the other, as ReLU does."""
+    return op.bounds[1] == math.inf and abs(op.curve(np.array([-40.0]))[0]) < 1e-9
 
 
 @cache
@@ -74,7 +75,7 @@ class Monitor:
         examples = snapshot.examples(dataset).sample(min(_ROWS, chunk_rows(plan)))
         self.rows = len(examples)
         self._weights, self._gradient = np.zeros((2, plan.size), self._start.dtype)
-        self._program = program = Program(plan, self._weights, self.rows)
+        self._program = program = Program(plan, self._weights, self.rows, "steady")
         program.loader(examples)(examples.rows)
         self._backward = tape = Tape(program.dtype)
         seeds = program.record_loss_gradients(tape, self.rows)
@@ -131,7 +132,7 @@ class Monitor:
         for node_id, op in self._can_stall.items():
             s = self._program.ports[node_id].inputs[0]
             if _can_die(op):
-                statistics.dead[node_id] = float((s <= 0).all(1).mean())
+                statistics.dead[node_id] = float((_slopes(op, s) < _OFF).all(1).mean())
             elif flat := _flat_slope(op):  # a Gaussian's top is flat too, but is no tail
                 statistics.saturated[node_id] = float(
                     ((_slopes(op, s) < flat) & (abs(s) > 1)).mean()
@@ -148,6 +149,8 @@ _MEASURES = ("gradient", "saturated", "dead")
 
 @dataclass(frozen=True, eq=False)
 class Health:
+    """The layer statistics along a run, and the signals at one of its epochs."""
+
     snapshot: Snapshot
     rows: int  # in the sample
     epochs: Array

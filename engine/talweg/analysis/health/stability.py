@@ -8,10 +8,10 @@ import numpy as np
 from talweg.analysis.health.curvature import curvature_at
 from talweg.data import Dataset
 from talweg.progress import Progress, no_progress
+from talweg.runtime.objective import Objective
 from talweg.runtime.parallel import OneBlasThread
 from talweg.training import Snapshot
 from talweg.training.history import Checkpoint
-from talweg.training.optimizers import Objective
 
 _WORK = 20_000_000  # rows times weights, in one gradient
 _FEWEST_ROWS, _MOST_ROWS = 64, 1000
@@ -31,6 +31,8 @@ _SHAPES: dict[Shape, str] = {
 
 @dataclass(frozen=True)
 class Stability:
+    """The extreme curvatures at one checkpoint, and what follows from them."""
+
     epoch: int
     greatest: float
     least: float
@@ -50,7 +52,7 @@ def stability_at(
     examples = snapshot.examples(dataset).sample(rows)
     sampled = len(examples) < snapshot.train_rows
     with OneBlasThread(), np.errstate(all="ignore"):
-        objective = Objective(plan, point.weights.astype(np.float64), examples, None, progress)
+        objective = Objective(plan, point.weights.astype(np.float64), examples, progress=progress)
         decay = settings.weight_decay * len(examples) / snapshot.train_rows
         objective.set_decay(decay, biases=settings.decay_biases)
         curvature = curvature_at(plan, point.weights, examples, progress, objective.decay)
@@ -80,4 +82,5 @@ def _about_rate(snapshot: Snapshot, rate: float, momentum: float) -> str:
         return f"Plain descent is stable below a rate of {rate:.2g}; {own}."
     given = f" with momentum {momentum:g}" if momentum else ""
     noisy = snapshot.schedule.batch_size < snapshot.train_rows
-    return f"The largest stable rate{given} is {rate:.2g}{', less in mini-batches' * noisy}."
+    caveat = ", less in mini-batches" if noisy else ""
+    return f"The largest stable rate{given} is {rate:.2g}{caveat}."

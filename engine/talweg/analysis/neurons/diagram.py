@@ -14,7 +14,7 @@ from talweg.network.heads import bounds_of
 from talweg.network.kinds import Activation, Input, Join
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
-from talweg.runtime.objective import Evaluator
+from talweg.runtime.objective import error_at
 from talweg.runtime.parallel import OneBlasThread
 from talweg.runtime.program import Program, chunk_rows
 from talweg.training import Model
@@ -46,6 +46,8 @@ class Stack:
 
 @dataclass(frozen=True, eq=False)
 class NeuronDiagram:
+    """A model's stacks of neurons, with its training error."""
+
     model: Model
     stacks: tuple[Stack, ...]
     error: float
@@ -56,20 +58,21 @@ class NeuronDiagram:
 def neuron_diagram(
     model: Model, dataset: Dataset, *, balanced: bool = False, progress: Progress = no_progress
 ) -> NeuronDiagram:
+    """Works out the diagram, measuring on a sample of the training rows."""
     plan, scene, shape = model.plan, scene_of(dataset), image_shape_of(model.encoder)
     examples = Examples.of(plan, dataset, dataset.train, balanced=balanced).sample(_MOST_ROWS)
     with OneBlasThread(), np.errstate(all="ignore"):
-        error = Evaluator(plan, model.weights, examples, progress).measure(score=False)[0]
         responses = _responses(model, scene) if scene else {}
+    error = error_at(plan, model.weights, examples, progress)
     answer = model.answers(examples.inputs[examples.rows], progress)[0]
-    score = headline(answer, truth_of(model, dataset.train, answer.target)[examples.rows], dataset)
+    score = headline(answer, truth_of(answer.code, dataset.train)[examples.rows], dataset)
     chains, stacks = _chains(plan), list[Stack]()
     place = {node: index for index, chain in enumerate(chains) for node in chain}
     for chain in chains:
         progress()
         sources = tuple(place[i] for i in plan.graph[chain[0]].inputs)
-        layer, width = plan.layers.get(chain[0]), plan.widths[chain[0]]
-        matrix = layer.of(model.weights) if layer else None
+        width, has_neurons = plan.widths[chain[0]], chain[0] in plan.neurons
+        matrix = plan.layers[chain[0]].of(model.weights) if has_neurons else None
         places = _spread(1 if matrix is None else len(matrix)), _spread(width)
         pictures = None
         if shape and matrix is not None and not stacks[sources[0]].sources:

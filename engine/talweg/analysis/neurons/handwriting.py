@@ -8,7 +8,8 @@ import numpy as np
 from talweg.analysis.images import image_shape_of
 from talweg.data import Dataset, Encoder
 from talweg.data.builtin.drawn import Stroke, along
-from talweg.training.model import Model, Prediction
+from talweg.training.model import Model
+from talweg.training.predictor import Prediction
 from talweg.values import Array
 
 _MEASURED = 500  # training images
@@ -17,6 +18,7 @@ _LARGEST = 128
 
 
 def can_be_drawn(encoder: Encoder) -> bool:
+    """Whether the inputs are small gray pictures, which a person can draw."""
     shape = image_shape_of(encoder)
     return encoder.has_pixels and shape is not None and len(shape) == 2 and max(shape) <= _LARGEST
 

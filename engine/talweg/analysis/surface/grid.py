@@ -1,7 +1,8 @@
 """The true error at many points of a plane, quickly.
 
-A layer fed only by the data has a signal that is linear in the plane's coordinates, so three
-matrix products serve every point. The rest of the network runs for several points at once.
+A layer that is fed only by the data, and linear in its weights, has a signal that is linear in the
+plane's coordinates, so three matrix products serve every point. The rest of the network runs for
+several points at once.
 """
 
 from functools import partial
@@ -13,13 +14,13 @@ from talweg.network import Plan
 from talweg.network.kinds import Input
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
-from talweg.runtime.parallel import OneBlasThread, both
+from talweg.runtime.parallel import OneBlasThread, run_all, usable_cores
 from talweg.runtime.program import Program
 from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 _CACHED_VALUES = 3 << 18  # of all nodes together, for the points that run at once
-_WORTH_SHARING = 10  # such batches of points, between two cores
+_WORTH_SHARING = 5  # such batches of points, for each core
 
 
 def errors_on(
@@ -36,7 +37,7 @@ def errors_on(
     for node in plan.nodes:
         if any(i in plan.layers or i in after_weights for i in node.inputs):
             after_weights.add(node.id)
-    first_layers = plan.layers.keys() - after_weights
+    first_layers = {i for i, x in plan.layers.items() if x.op.is_linear_in_weights} - after_weights
     width = sum(plan.widths[node.id] for node in plan.nodes if not isinstance(node.op, Input))
     at_once = max(1, min(len(points), _CACHED_VALUES // (width * len(examples))))
 
@@ -44,8 +45,9 @@ def errors_on(
 
     def survey(places: range) -> None:
         weights, mix = np.empty((at_once, plan.size), dtype), np.ones((at_once, 3), dtype)
-        program = Program(plan, weights, len(examples), given=first_layers)
+        program = Program(plan, weights, len(examples), "steady", given=first_layers)
         program.loader(examples)(examples.rows)
+        weights[:, plan.statistics] = basis[0, plan.statistics]
         tape = Tape(dtype)
         for node_id, layer in plan.layers.items():
             if node_id in first_layers:
@@ -65,12 +67,10 @@ def errors_on(
                 errors[start : start + at_once] += head.weight * error[: len(some), 0].sum(1)
 
     with OneBlasThread(), np.errstate(all="ignore"):
-        signals = Program(plan, basis, len(examples), given=after_weights)
+        signals = Program(plan, basis, len(examples), "steady", given=after_weights)
         signals.loader(examples)(examples.rows)
         signals.forward.play()
         starts = range(0, len(points), at_once)
-        if len(starts) < _WORTH_SHARING:
-            survey(starts)
-        else:
-            both(partial(survey, starts[::2]), partial(survey, starts[1::2]))
+        cores = max(1, min(usable_cores(), len(starts) // _WORTH_SHARING))
+        run_all([partial(survey, starts[first::cores]) for first in range(cores)])
     return errors / len(examples)

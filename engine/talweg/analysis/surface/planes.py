@@ -89,6 +89,7 @@ def random_plane(plan: Plan, through: Array) -> Plane:
     A neuron whose weights are all zero counts as having length 1.
     """
     origin, axes = through.astype(np.float64), np.random.default_rng(0).normal(size=(2, plan.size))
+    axes[:, plan.statistics] = 0
     for layer in plan.layers.values():
         lengths, parts = np.linalg.norm(layer.of(origin), axis=0), layer.of(axes)
         parts *= np.where(lengths > 0, lengths, 1) / np.linalg.norm(parts, axis=1, keepdims=True)
@@ -96,6 +97,7 @@ def random_plane(plan: Plan, through: Array) -> Plane:
 
 
 def curvature_plane(through: Array, curvature: Curvature, before: Plane | None) -> Plane:
+    """The plane along the greatest and the least curvature."""
     labels = f"most curved ({curvature.greatest:.3g})", f"least curved ({curvature.least:.2g})"
     axes = _oriented(curvature.directions, curvature.directions.sum(1), before)
     return Plane(through.astype(np.float64), axes, labels)

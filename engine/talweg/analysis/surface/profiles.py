@@ -10,10 +10,10 @@ from talweg.analysis.surface.survey import MOST_ROWS
 from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.progress import Progress, no_progress
+from talweg.runtime.objective import Objective
 from talweg.runtime.parallel import OneBlasThread
 from talweg.training import Run, Snapshot
 from talweg.training.history import Checkpoint
-from talweg.training.optimizers import Objective
 from talweg.training.optimizers.line_search import Bracket, bracket
 from talweg.values import Array
 
@@ -22,6 +22,8 @@ _POINTS = 61
 
 @dataclass(frozen=True, eq=False)
 class Profile:
+    """The error along a line through weight space, (points,) for each part."""
+
     along: Array  # 0 and 1 are among them: the two ends of the step, or the two runs
     errors: dict[str, Array]  # by part
     sampled: int | None  # the rows behind the errors, where those are not all
@@ -57,7 +59,7 @@ def step_profile(
     everything = snapshot.examples(dataset)
     examples = everything if searched else everything.sample(MOST_ROWS)
     with OneBlasThread(), np.errstate(all="ignore"):
-        objective = Objective(run.plan, start, examples, None, progress)
+        objective = Objective(run.plan, start, examples, progress=progress)
         decay = settings.weight_decay * len(examples) / len(everything)
         objective.set_decay(decay, biases=settings.decay_biases)
 

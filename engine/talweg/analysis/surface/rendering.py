@@ -21,6 +21,8 @@ _LIGHT = np.array([-0.45, -0.35, 0.82])  # to the right, away and up, from the v
 
 @dataclass(frozen=True)
 class Camera:
+    """The direction from which a surface is seen, in radians."""
+
     turn: float  # radians about the vertical
     tilt: float = 0.7  # radians above the horizon
 
@@ -36,6 +38,8 @@ class Camera:
 
 @dataclass(frozen=True, eq=False)
 class Rendering:
+    """A surface in three dimensions as an image, with where its paths and labels fall."""
+
     image: Array  # (height, width, RGBA) bytes
     tracks: tuple[Array, ...]  # (points, 2) as shares of the image's size; NaN beyond the window
     hidden: tuple[Array, ...]  # (points,), true behind a ridge

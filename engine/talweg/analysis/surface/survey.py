@@ -55,6 +55,8 @@ class Survey:
 
 @dataclass(frozen=True, eq=False)
 class Track:
+    """A run's path on a plane: its epochs, (points,), and their places, (points, 2)."""
+
     epochs: Array
     places: Array  # (epochs, 2)
 
@@ -69,6 +71,8 @@ class Track:
 
 @dataclass(frozen=True, eq=False)
 class Surface:
+    """The error over a grid on a plane, ready to draw."""
+
     survey: Survey
     plane: Plane
     window: Window
@@ -107,7 +111,7 @@ def surfaces(
         before = None
     earlier = before.plane if before else None
     plane = survey.held[0] if survey.held else _plane(survey, earlier, keep_axes, progress)
-    projections = [plane.project(run.path) for run in (snapshot, *survey.others)]
+    projections = [plane.project(_path(run, plane.origin)) for run in (snapshot, *survey.others)]
     tracks = tuple(
         Track(np.array([point.epoch for point in run.path]), places)
         for run, (places, _) in zip((snapshot, *survey.others), projections, strict=True)
@@ -146,7 +150,9 @@ def probe(
     snapshot = surface.survey.snapshot
     examples = surface.survey.examples(next(iter(surface.errors)))
     point, shadow = snapshot.path[index], surface.plane.weights_at(*surface.tracks[0].places[index])
-    true, drawn = (error_at(snapshot.plan, w, examples, progress) for w in (point.weights, shadow))
+    true, drawn = (
+        error_at(snapshot.plan, w, examples, progress, "steady") for w in (point.weights, shadow)
+    )
     return point.epoch, true, drawn
 
 
@@ -163,8 +169,15 @@ def _plane(survey: Survey, before: Plane | None, keep_axes: bool, progress: Prog
     if survey.kind == "curvature":
         curvature = curvature_at(plan, through.weights, survey.examples("train"), progress)
         return planes.curvature_plane(through.weights, curvature, before)
-    path: list[Checkpoint] = [point for run in (snapshot, *survey.others) for point in run.path]
+    path = [p for run in (snapshot, *survey.others) for p in _path(run, through.weights)]
     return planes.path_plane(path, through.weights, before, survey.mirrored)
+
+
+def _path(run: Snapshot, through: Array) -> Sequence[Checkpoint]:
+    """With the running statistics held still: each point of a surface takes its own."""
+    if (tail := run.plan.statistics).start == run.plan.size:
+        return run.path
+    return [Checkpoint(p.epoch, np.r_[p.weights[: tail.start], through[tail]]) for p in run.path]
 
 
 def _window(kind: str, tracks: Sequence[Track]) -> Window:

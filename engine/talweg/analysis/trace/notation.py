@@ -14,6 +14,8 @@ MOST_ROWS, MOST_COLUMNS = 5, 4  # of a matrix, beyond which it is cut short
 
 @dataclass(frozen=True)
 class Symbol:
+    """Letters with a superscript and a subscript."""
+
     letters: str
     above: str = ""
     below: str = ""
@@ -25,12 +27,16 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Fraction:
+    """One formula over another."""
+
     top: tuple["Piece", ...]
     bottom: tuple["Piece", ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
+    """Numbers in a formula, cut to what fits a page."""
+
     corner: Array  # its first rows and columns
     shape: tuple[int, int]  # of the whole
 
@@ -47,6 +53,7 @@ Formula = tuple[Piece, ...]
 
 
 def partial(top: Symbol, bottom: Symbol) -> Fraction:
+    """The fraction ∂top / ∂bottom."""
     return Fraction(("∂", top), ("∂", bottom))
 
 
@@ -57,7 +64,7 @@ class Symbols:
     """
 
     def __init__(self, plan: Plan) -> None:
-        self.layers = {node_id: f"({number})" for number, node_id in enumerate(plan.layers, 1)}
+        self.layers = {node_id: f"({number})" for number, node_id in enumerate(plan.neurons, 1)}
         self.values: dict[int, Symbol] = {}
         self.biased: set[int] = set()
         graph, others = plan.graph, (Symbol("u", below=str(number)) for number in count(1))
@@ -65,7 +72,7 @@ class Symbols:
             before = self.values[node.inputs[0]] if node.inputs else Symbol("")
             output = Symbol("x", before.above if node.inputs else "(0)")
             follows = isinstance(node.op, Activation) and before.letters == "s"
-            if isinstance(node.op, Dense):
+            if node.id in self.layers:
                 self.values[node.id] = Symbol("s", self.layers[node.id])
             elif isinstance(node.op, Input) or (follows and output not in self.values.values()):
                 self.values[node.id] = output

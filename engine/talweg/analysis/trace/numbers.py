@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from talweg.data import Dataset
+from talweg.data.wording import counted
 from talweg.errors import SettingsError
 from talweg.network import Wire
 from talweg.network.kinds import Activation, Input
@@ -19,6 +20,8 @@ NUDGE = 1e-6
 
 @dataclass(frozen=True)
 class TraceRequest:
+    """Which row to trace, and what to differentiate."""
+
     row: int = 0  # among the training rows
     of: tuple[int, int] | None = None  # the head and unit to differentiate; None for the error
     x: tuple[float, ...] | None = None  # in place of the row's encoded inputs
@@ -27,7 +30,8 @@ class TraceRequest:
 
 
 class Trace:
-    """Values and gradients are (width,) by node. Dropout is off. It belongs to one thread."""
+    """Values and gradients are (width,) by node. It runs as when predicting,
+    and belongs to one thread."""
 
     def __init__(self, model: Model, dataset: Dataset, question: TraceRequest) -> None:
         self.plan = plan = model.plan
@@ -120,6 +124,6 @@ def _overwrite(buffers: list[Array], typed: tuple[float, ...] | None, name: str)
     if typed is None:
         return
     if len(typed) != (needed := sum(map(len, buffers))):
-        raise SettingsError(f"{name} needs {needed} number{'s' * (needed != 1)}, not {len(typed)}.")
+        raise SettingsError(f"{name} needs {counted(needed, 'number')}, not {len(typed)}.")
     for buffer in buffers:
         buffer[:], typed = typed[: len(buffer)], typed[len(buffer) :]

@@ -20,15 +20,17 @@ from talweg.analysis.trace.numbers import NUDGE, Trace
 from talweg.network import Node, Wire
 from talweg.network.heads import Head
 from talweg.network.kinds import Activation, Dense, Dropout, Input, Join, Output, Softmax
+from talweg.network.kinds.joins import Add, Concatenate, Multiply
 from talweg.values import Array
 
 _IS, _THETA, _X, _H, _Y = " = ", Symbol("θ"), Symbol("x"), Symbol("h"), Symbol("y")
-_JOINS = {"add": " + ", "multiply": " ⊗ "}  # Concatenate stacks its inputs
 _MOST_UPDATES = 6
 
 
 @dataclass(frozen=True, eq=False)
 class TracePage:
+    """One step of a trace: its formulas, and the numbers on the wires so far."""
+
     number: int  # from 0
     count: int
     title: str
@@ -75,7 +77,7 @@ class _Working:
         self._top = Symbol("e")
         if trace.of is not None:
             wide = trace.plan.heads[trace.of[0]].width > 1
-            self._top = Symbol("h", below=str(trace.of[1] + 1) * wide)
+            self._top = Symbol("h", below=str(trace.of[1] + 1) if wide else "")
 
     def steps(self) -> list[_Step]:
         trace = self._trace
@@ -112,11 +114,17 @@ class _Working:
             yield op.formula, ", at ", sources[0], _IS, Matrix.of(values[node.inputs[0]])
         elif isinstance(op, Dropout):
             yield "Dropout is off here, so ", own, " passes unchanged."
-        elif sign := _JOINS.get(op.kind):
+        elif isinstance(op, Join) and (sign := op.sign):
             terms = _joined([Matrix.of(values[i]) for i in node.inputs], sign)
             yield own, _IS, *_joined(sources, sign), _IS, *terms, _IS, result
-        else:
+        elif isinstance(op, Concatenate):
             yield own, _IS, "[", *_joined(sources, "; "), "]", _IS, result
+        else:  # a kind with no working of its own here says what it does
+            yield own, _IS, f"{op.title}(", *_joined(sources, ", "), ")", _IS, result
+            yield (op.formula,)
+            layer = self._plan.layers.get(node.id)
+            for name, array in layer.named(self._trace.weights).items() if layer else ():
+                yield name.replace("_", " "), _IS, Matrix.of(array)
 
     def _loss(self, node: Node) -> Iterator[Formula]:
         trace, (index, head) = self._trace, self._head(node)
@@ -155,24 +163,32 @@ class _Working:
             yield own, _IS, Matrix.of(numbers), *self._check(node, (len(numbers), 1))
         elif isinstance(op, Dense):
             yield from self._back_through_layer(node)
-        for source in node.inputs if not isinstance(op, Dense) else ():
+            return
+        elif layer := self._plan.layers.get(node.id):
+            found, check = Matrix.of(layer.of(trace.gradient)), self._check(node, layer.shape)
+            yield partial(self._top, self._weights(node)), _IS, found, *check
+        for source in node.inputs:
             wire, value = Wire(source, node.id), names.values[node.id]
-            rule: Formula = (own,)
-            if isinstance(op, Softmax):
+            rule: Formula = "(", partial(value, names.values[source]), ")ᵀ ", own
+            if isinstance(op, Add | Dropout):
+                rule = (own,)
+            elif isinstance(op, Softmax):
                 rule = value, " ⊗ (", own, " − ", value.transposed, " ", own, ")"
-            elif isinstance(op, Activation):
+            elif isinstance(op, Activation) and type(op).backward is Activation.backward:
                 slopes = Matrix.of(trace.slopes(node.id)), " ⊗ ", Matrix.of(numbers)
                 rule = _THETA, "′(", names.values[source], ") ⊗ ", own, _IS, *slopes
-            elif op.kind == "multiply":
+            elif isinstance(op, Multiply):
                 others = [i for i in node.inputs if i != source]
                 factors = [Matrix.of(trace.values[i]) for i in others]
                 rule = (
                     *_joined([own, *(names.values[i] for i in others)], " ⊗ "),
                     *(_IS, *_joined([Matrix.of(numbers), *factors], " ⊗ ")),
                 )
-            elif isinstance(op, Join) and op.kind not in _JOINS:
+            elif isinstance(op, Concatenate):
                 rule = "its own rows of ", own
             yield *self._share(wire), _IS, *rule, _IS, Matrix.of(trace.shares[wire])
+        if op.derivative:
+            yield (op.derivative,)
 
     def _back_through_layer(self, node: Node) -> Iterator[Formula]:
         trace, layer, source = self._trace, self._plan.layers[node.id], node.inputs[0]
@@ -213,7 +229,12 @@ class _Working:
         return self._notation.gradient(self._top, node_id)
 
     def _weights(self, node: Node) -> Symbol:
-        return Symbol("W", self._notation.layers[node.id])
+        number = self._notation.layers.get(node.id)
+        return (
+            Symbol("W", number)
+            if number
+            else Symbol("W", below=self._notation.values[node.id].below)
+        )
 
     def _head(self, node: Node) -> tuple[int, Head]:
         return next((i, head) for i, head in enumerate(self._plan.heads) if head.node == node.id)

@@ -11,6 +11,7 @@ from talweg.data.table import Column, Table
 
 
 def read_bundled(source: Bundled) -> Table:
+    """The table of a data set that ships with Talweg."""
     if source.name == "digits-features":
         return digit_features(read_bundled(Bundled(name="digits")), source.title)
     file = resources.files("talweg_resources") / "datasets" / f"{source.name}.csv"

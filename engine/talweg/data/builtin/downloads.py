@@ -37,6 +37,7 @@ class NotDownloaded(DataError):
 
 
 def data_folder() -> Path:
+    """Where downloads are kept: TALWEG_DATA, or the user's cache."""
     chosen = os.environ.get("TALWEG_DATA")
     return Path(chosen).expanduser() if chosen else user_cache_path("talweg", appauthor=False)
 
@@ -50,6 +51,7 @@ def is_available(source: Source) -> bool:
 
 
 def download_size(source: Published) -> str:
+    """Such as "12 MB"."""
     return f"{publication_of(source).size / 1e6:.0f} MB"
 
 

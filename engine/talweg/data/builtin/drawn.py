@@ -32,6 +32,7 @@ def sprayed(drawing: Drawn, stroke: Stroke, label: int) -> Drawn:
 
 
 def erased(drawing: Drawn, stroke: Stroke) -> Drawn:
+    """The drawing without the points that a stroke passes over."""
     places = np.array(drawing.points).reshape(-1, 3)[:, :2]
     stays = np.ones(len(places), bool)
     for spot in along(stroke, ERASER_REACH / 3):
@@ -40,6 +41,7 @@ def erased(drawing: Drawn, stroke: Stroke) -> Drawn:
 
 
 def drawn_table(drawing: Drawn) -> Table:
+    """The drawn points as a table. They must be of two classes or more."""
     x, y, labels = np.array(drawing.points, float).reshape(-1, 3).T.copy()
     used, codes = np.unique(labels.astype(int), return_inverse=True)
     if len(used) < 2:

@@ -50,6 +50,7 @@ _PATTERNS: dict[str, tuple[Pattern, str, float]] = {
 
 
 def generate(source: Generated) -> Table:
+    """The table of a generated data set, the same for the same seed."""
     random = np.random.default_rng(source.seed)
     if source.name == "sine":
         x = random.uniform(-1, 1, source.rows)

@@ -22,6 +22,8 @@ MOST_BYTES = 50_000_000  # of any one file, packed or not
 
 @dataclass(frozen=True)
 class PublishedFile:
+    """One file of a published data set, with its size in bytes and its checksum."""
+
     name: str
     size: int  # roughly, as downloaded
     sha256: str  # of what it holds, since copies are packed and spaced in different ways
@@ -29,6 +31,8 @@ class PublishedFile:
 
 @dataclass(frozen=True)
 class Publication:
+    """Where a published data set is found, and how its files are decoded."""
+
     title: str
     folder: str
     mirrors: tuple[str, ...]
@@ -120,6 +124,7 @@ USPS = Publication(
 
 
 def publication_of(source: Published) -> Publication:
+    """The publication behind a source."""
     return MNIST if source.name == "mnist" else USPS
 
 

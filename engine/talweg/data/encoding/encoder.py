@@ -1,6 +1,8 @@
 """The stored preprocessing: what turns any table with the right columns into network inputs."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -34,11 +36,15 @@ _VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
 
 
 class Encoded(NamedTuple):
+    """A table's rows as network inputs, with notes on the cells that needed care."""
+
     inputs: Array  # (rows, 1 + width); column 0 is all ones, for the bias
     notes: tuple[str, ...]
 
 
 class Encoder(Value):
+    """How each column becomes inputs or a target, as learned from the training rows."""
+
     inputs: tuple[InputEncoding, ...] = Field(min_length=1)
     has_pixels: bool = False  # whether some inputs share one scale
     targets: tuple[TargetEncoding, ...]
@@ -56,7 +62,13 @@ class Encoder(Value):
 
     @property
     def width(self) -> int:
-        return sum(code.width for code in self.inputs)
+        return int(self.slices[-1].stop) - 1
+
+    @cached_property
+    def slices(self) -> tuple[slice, ...]:
+        """Where each input lies in an encoded row, after the 1 for the bias."""
+        edges = accumulate((code.width for code in self.inputs), initial=1)
+        return tuple(slice(*ends) for ends in pairwise(edges))
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -94,17 +106,15 @@ class Encoder(Value):
         columns, notes = self._match(table)
         inputs = np.zeros((len(rows), 1 + self.width), dtype)
         inputs[:, 0] = 1
-        start = 1
-        for code, column in zip(self.inputs, columns, strict=True):
-            progress((start - 1) / self.width)
-            out = inputs[:, start : start + code.width]
+        for code, column, place in zip(self.inputs, columns, self.slices, strict=True):
+            progress((place.start - 1) / self.width)
+            out = inputs[:, place]
             if isinstance(code, NumberEncoding):
                 notes += self._write_numbers(code, column, rows, out)
             elif isinstance(code, CategoryEncoding):
                 notes += self._write_categories(code, column, rows, out)
             else:
                 notes += _write_array(code, column, rows, out)
-            start += code.width
         return Encoded(inputs, tuple(notes))
 
     def _match(self, table: Table) -> tuple[list[Column], list[str]]:
@@ -140,7 +150,7 @@ class Encoder(Value):
                 f"{listed(absent, 20)}. It has {listed(names, 20)}."
             )
         placed = tuple(names) != table.names
-        return columns, [f"Took the unnamed columns to be {listed(names, 20)}."] * placed
+        return columns, ([f"Took the unnamed columns to be {listed(names, 20)}."] if placed else [])
 
     def _spread_array(self, code: ArrayEncoding, table: Table) -> Column | None:
         """The array, where the table holds it as one column for each position."""
@@ -235,4 +245,8 @@ def _order_note(code: NumberEncoding, column: Column) -> list[str]:
 
 
 def _missing_note(name: str, count: int, treatment: str) -> list[str]:
-    return [f"Column {quoted(name)}: {counted(count, 'missing cell')}, {treatment}."] * (count > 0)
+    return (
+        [f"Column {quoted(name)}: {counted(count, 'missing cell')}, {treatment}."]
+        if count > 0
+        else []
+    )

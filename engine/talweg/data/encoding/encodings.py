@@ -133,6 +133,10 @@ class TargetEncoding(Value):
         """Scaled values in the target's own units."""
         return np.asarray(outputs.astype(np.float64) * self.scale + self.center)
 
+    def decoded(self, values: Array) -> Array:
+        """Class indexes as the user spelled them. Amounts stay as they are."""
+        return np.array(self.classes, object)[values] if self.classes else values
+
     @property
     def task(self) -> Task:
         return "classify" if self.classes else "regress"

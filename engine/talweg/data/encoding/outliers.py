@@ -33,6 +33,7 @@ def far_values(code: NumberEncoding | ArrayEncoding, values: Array) -> Array:
 
 
 def far_note(code: NumberEncoding | ArrayEncoding, count: int, example: float) -> list[str]:
+    """A note on values far outside the training range, if there are any."""
     if not count:
         return []
     span = f" of {code.span[0]:.10g} to {code.span[1]:.10g}" if code.span else ""

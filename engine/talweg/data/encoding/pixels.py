@@ -14,6 +14,8 @@ _FEWEST_PIXELS = 49
 
 
 class Scaling(NamedTuple):
+    """One center and scale for all pixels, and the mean that fills a gap."""
+
     center: float
     scale: float
     mean: float

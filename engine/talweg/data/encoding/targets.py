@@ -19,6 +19,8 @@ from talweg.values import Array
 
 @dataclass(frozen=True, eq=False)
 class Target:
+    """A target column: class indexes or amounts, (rows,)."""
+
     name: str
     values: Array  # (rows,) positions in `classes`, -1 where missing; or amounts, NaN there
     classes: tuple[str, ...] = ()
@@ -54,6 +56,7 @@ class Target:
 
 
 def read_target(column: Column, task: Task) -> Target:
+    """A column as classes or as amounts. Raises DataError if it cannot be a target."""
     name = quoted(column.name)
     if column.kind in ("array", "date"):
         raise DataError(f"Column {name} holds {column.kind}s. Choose another target.")

@@ -37,6 +37,7 @@ class Leak(NamedTuple):
 def find_leaks(
     inputs: Sequence[Column], target: Target, rows: Array, progress: Progress
 ) -> list[Leak]:
+    """The inputs that give the target away, judged on some of the given rows."""
     if len(rows) < 20:
         return []
     # Shuffled, so that ties in a file that is sorted by class do not look like a rule.

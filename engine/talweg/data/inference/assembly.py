@@ -36,6 +36,7 @@ from talweg.progress import Progress
 
 
 def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Table:
+    """The table of a grid: its data rows, with a name and a kind for each column."""
     _drop_empty_columns(grid, request)
     if not grid.columns or not len(grid.columns[0].values):
         raise DataError("There are no rows in it.")

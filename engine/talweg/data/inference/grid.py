@@ -90,6 +90,8 @@ class Cells:
 
 @dataclass
 class Grid:
+    """A file's cells, column by column, before their kinds are known."""
+
     columns: list[Cells]
     header: list[str] | None  # one name a column, "" for none
     notes: list[str] = field(default_factory=list)

@@ -20,6 +20,7 @@ _DIGITS = re.compile(r"([0-9]{1,18})")
 
 
 def holds_dates(texts: list[str]) -> bool:
+    """Whether most of a sample of the texts are dates."""
     sample = [text for text in spread_sample(texts) if folded(text) not in MISSING_AMONG_NUMBERS]
     return bool(sample) and sum(map(is_date, sample)) >= 0.8 * len(sample)
 

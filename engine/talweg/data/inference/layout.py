@@ -24,12 +24,15 @@ _ROWS_ABOVE = 50  # how far down a header is looked for
 
 @dataclass(frozen=True)
 class Layout:
+    """The header of a table, and the row at which its data starts."""
+
     header: Row | None
     start: int  # the first row of data
     notes: list[str]
 
 
 def find_layout(rows: list[Row], request: Request) -> Layout:
+    """Where the table starts among a file's first rows."""
     options = request.options
     top = _Top(rows, options.skip_rows or 0)
     header = _known_header(top, request.encoder) if request.encoder else None

@@ -52,7 +52,7 @@ def find_unit(name: str, texts: list[str]) -> tuple[str, list[str]]:
     example, are_figures = bare_among_percentages(texts)
     if example:
         meaning = f"{example}%, and the column in percent" if are_figures else "a fraction of 1"
-        return "%" * are_figures, [
+        return ("%" if are_figures else ""), [
             f"Column {quoted(name)} mixes percentages and bare numbers: read {quoted(example)} as "
             f"{meaning}. If that is wrong, write them all alike."
         ]

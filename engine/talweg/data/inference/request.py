@@ -10,6 +10,8 @@ from talweg.data.parsing.text import folded
 
 
 class Request:
+    """How a file is to be read: the user's options, and any encoder that it must suit."""
+
     def __init__(self, options: ReadOptions, encoder: Encoder | None = None) -> None:
         self.options = options
         self.encoder = encoder

@@ -18,6 +18,7 @@ _FOOTER_ROWS = 20
 
 
 def drop_other_rows(grid: Grid, encoder: Encoder | None) -> None:
+    """Removes the rows that hold no data, such as empty ones and totals."""
     counts = np.zeros(len(grid.columns[0].values), np.int32)
     for cells in grid.columns:
         counts += ~cells.blank()

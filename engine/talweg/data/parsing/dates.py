@@ -100,7 +100,7 @@ def _seconds(clock: str) -> float:
     assert match
     hour = int(match[1])
     if match[4]:
-        hour = hour % 12 + 12 * (match[4].lower() == "pm")
+        hour = hour % 12 + (12 if match[4].lower() == "pm" else 0)
     return hour * 3600 + int(match[2]) * 60 + float(match[3] or 0)
 
 

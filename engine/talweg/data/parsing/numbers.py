@@ -46,6 +46,7 @@ def _bare(text: str) -> str:
 
 
 def is_number(text: str) -> bool:
+    """Whether the text is a number in any notation."""
     bare = _bare(text)
     return any(grammar.fullmatch(bare) for grammar in _GRAMMARS.values())
 

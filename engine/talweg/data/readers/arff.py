@@ -19,11 +19,13 @@ _COMMENT = re.compile(r"(?m)^[ \t]*%.*\n?")
 
 
 def is_arff(text: Text) -> bool:
+    """Whether the text starts as Weka's ARFF does."""
     lines = (line.strip() for line in text.head())
     return next((line for line in lines if line and line[0] != "%"), "")[:9].lower() == "@relation"
 
 
 def read_arff(text: Text, request: Request, progress: Progress) -> Grid:
+    """The grid of an ARFF file."""
     sections = re.split(r"(?im)^[ \t]*@data\b.*", _COMMENT.sub("", text.open().read()), maxsplit=1)
     attributes = _ATTRIBUTE.findall(sections[0])
     if len(sections) < 2 or not attributes:

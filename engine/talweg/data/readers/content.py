@@ -18,6 +18,7 @@ Watch = Callable[[bytes], None]  # sees a large file in pieces, and may refuse i
 
 
 def read_bytes(path: Path, watch: Watch | None = None) -> bytes:
+    """A file's content, unless it is past the size limit."""
     try:
         limits.check_limit(size := path.stat().st_size, limits.FILE_BYTES, "bytes")
         if watch and size > limits.CELLS:
@@ -41,6 +42,7 @@ def first_bytes(content: bytes, count: int) -> bytes:
 
 
 def unpacked(content: bytes, progress: Progress, watch: Watch | None = None) -> bytes:
+    """The content of a gzip file. Anything else is returned as it is."""
     if not content.startswith(GZIP):
         return content
     try:

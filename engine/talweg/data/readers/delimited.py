@@ -26,6 +26,7 @@ _PLAIN = {mark: re.compile(rf"[+-]?[0-9]*[{mark}]?[0-9]*(?:[eE][+-]?[0-9]+)?") f
 
 
 def read_delimited(text: Text, request: Request, progress: Progress) -> Grid:
+    """The grid of a text file with separators."""
     lines = text.head()
     dialect = find_dialect(lines, request.options.separator)
     if dialect.separator == ALIGNED and has_wide_gaps(lines):
@@ -49,6 +50,7 @@ def read_body(
     request: Request,
     progress: Progress,
 ) -> Grid:
+    """The grid of a text file's rows, once its layout is known."""
     first_rows = [row for row in first_rows if any(row)]
     if not first_rows:
         raise DataError("There are no rows below its header.")

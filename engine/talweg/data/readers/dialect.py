@@ -21,6 +21,8 @@ _ALIGNED_CELL = re.compile(r'"([^"]*)"|(\S+)')
 
 @dataclass(frozen=True)
 class Dialect:
+    """A text file's separator, quote and escape."""
+
     separator: str
     quote: str = '"'
     escape: str | None = None
@@ -46,6 +48,7 @@ class Dialect:
 
 
 def find_dialect(lines: list[str], separator: str | None) -> Dialect:
+    """The dialect that makes the most regular table of a file's first lines."""
     filled = [line for line in lines if line.strip() and not line.startswith("# ")]
     if not filled:
         return Dialect(separator or ",")

@@ -25,7 +25,7 @@ from talweg.data.sources import File, TableFile
 from talweg.data.table import Table
 from talweg.errors import DataError
 from talweg.progress import Progress, within
-from talweg.runtime.parallel import Task, both
+from talweg.runtime.parallel import Task, run_all
 
 _BYTES_SHOWN = 20_000
 
@@ -57,6 +57,7 @@ def read_table(
 def read_file(
     source: File, content: bytes | None, encoder: Encoder | None, progress: Progress
 ) -> Table:
+    """The table in a file of any format that Talweg reads."""
     request, path = Request(source.options, encoder), Path(source.path)
     try:
         if content is None:
@@ -107,6 +108,6 @@ def _read_grid(content: bytes, request: Request, sum_up: Task, progress: Progres
         return read_workbook(content, request, progress)
     with explaining_faults():
         found: list[Text] = []  # finding the encoding takes about as long as the checksum
-        both(lambda: found.append(Text(content, request.options.encoding)), sum_up)
+        run_all([lambda: found.append(Text(content, request.options.encoding)), sum_up])
         text = found.pop()
         return (read_arff if is_arff(text) else read_delimited)(text, request, progress)

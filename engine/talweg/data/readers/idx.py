@@ -40,6 +40,7 @@ def with_labels(content: bytes, path: Path, progress: Progress) -> bytes:
 
 
 def read_idx(content: bytes, path: Path, *, needs_labels: bool) -> Table:
+    """The table of an IDX file of images, with the labels that lie beside it."""
     images, end = array_at(content)
     if images.ndim == 1:
         raise DataError("It holds only labels. Open the file of images that lies beside it.")

@@ -40,6 +40,7 @@ def pattern_of(table: Table) -> Encoder:
 
 
 def joined(table: Table, test: Table, progress: Progress) -> Table:
+    """One table of training rows and a test file's rows, which come last."""
     if table.test_start is not None:
         raise DataError(f"{table.title} has test rows of its own, so it takes no test file.")
     limits.check_limit((table.rows + test.rows) * len(table.columns), limits.CELLS, "cells")
@@ -126,7 +127,7 @@ def _joined_labels(
             dotted.append(labels[index])
         else:
             place = added.setdefault(folded(labels[index]), len(known))
-            known += [labels[index]] * (place == len(known))
+            known += [labels[index]] if place == len(known) else []
         places[index] = place
     if dotted:
         notes.append(f"Column {quoted(column.name)}: took {listed(dotted)} without the period.")

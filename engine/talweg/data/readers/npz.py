@@ -29,6 +29,7 @@ def is_npz(content: bytes) -> bool:
 
 
 def read_npz(content: bytes, title: str, progress: Progress, *, needs_labels: bool) -> Table:
+    """The table of a NumPy archive of inputs and labels."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             inputs, labels = _arrays(archive, progress, needs_labels)

@@ -15,7 +15,7 @@ from talweg.data.inference.grid import Cells
 from talweg.data.readers.dialect import ALIGNED, Dialect
 from talweg.data.readers.text import Stream, Text
 from talweg.progress import Progress, within
-from talweg.runtime.parallel import both
+from talweg.runtime.parallel import run_all, usable_cores
 from talweg.values import Array
 
 _CELLS_AT_ONCE = 500_000
@@ -28,6 +28,8 @@ Numeric = dict[int, set[str]]  # the columns to try as numbers, with their missi
 
 
 class Parser:
+    """Reads a text file's rows with pandas, a piece at a time."""
+
     def __init__(
         self, text: Text, skipped: int, dialect: Dialect, width: int, mark: str, blank_lines: bool
     ) -> None:
@@ -107,18 +109,16 @@ class Parser:
 
 
 def _side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Like `map`, two at a time."""
+    """Like `map`, with an item for each core at a time."""
     results: dict[int, Result] = {}
 
-    def tape(position: int) -> None:
+    def do(position: int) -> None:
         results[position] = work(items[position])
 
-    for first in range(0, len(items) - 1, 2):
-        both(partial(tape, first), partial(tape, first + 1))
-        yield results.pop(first)
-        yield results.pop(first + 1)
-    if len(items) % 2:
-        yield work(items[-1])
+    for first in range(0, len(items), cores := usable_cores()):
+        positions = range(first, min(first + cores, len(items)))
+        run_all([partial(do, position) for position in positions])
+        yield from map(results.pop, positions)
 
 
 def _by_column(chunks: Iterable[pd.DataFrame]) -> dict[int, list[Array]]:

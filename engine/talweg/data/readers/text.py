@@ -85,7 +85,7 @@ class Text:
         while len(lines) < _HEAD_LINES and (line := stream.readline(limits.LINE + 1)):
             limits.check_limit(len(line), limits.LINE, "characters in a line")
             lines.append(line)
-            length += len(line) * (len(lines) > 10)
+            length += len(line) if len(lines) > 10 else 0
             if length > _HEAD_CHARACTERS:
                 break
         if 10 * sum(line.count("\0") for line in lines) > sum(map(len, lines)):

@@ -24,10 +24,12 @@ _HEAD_ROWS = 700
 
 
 def is_workbook(content: bytes) -> bool:
+    """Whether the content starts as a workbook does."""
     return content.startswith((_ZIP, _OLD_OFFICE))
 
 
 def read_workbook(content: bytes, request: Request, progress: Progress) -> Grid:
+    """The grid of one sheet of a workbook."""
     try:
         if content.startswith(_ZIP):
             check_size(content, progress)
@@ -72,7 +74,7 @@ def _choose_sheet(
         f"Read the largest sheet, {quoted(largest.name)}, and not {listed(others)}. The reading "
         'option "sheet" chooses another.'
     )
-    return largest, [note] * bool(others)
+    return largest, ([note] if others else [])
 
 
 def _cells(values: Sequence[Any]) -> Cells:

@@ -13,6 +13,8 @@ from talweg.training import Model
 
 
 class Format(NamedTuple):
+    """An export's title and file suffix."""
+
     title: str
     suffix: str
 

@@ -14,11 +14,15 @@ from talweg.training import Model
 
 
 class Exported(NamedTuple):
+    """An export's bytes, and notes for the user."""
+
     content: bytes
     notes: tuple[str, ...] = ()
 
 
 class ExportedTarget(NamedTuple):
+    """One target, and where its values lie among the outputs."""
+
     code: TargetEncoding
     head: Head
     unit: int  # which of its Output's values holds it, if it is a number
@@ -27,6 +31,7 @@ class ExportedTarget(NamedTuple):
 
 
 def targets_of(model: Model) -> list[ExportedTarget]:
+    """The model's targets, in the order of its predictions."""
     places = ((head, *place) for head in model.plan.heads for place in enumerate(head.targets))
     return [
         ExportedTarget(

@@ -15,6 +15,8 @@ Operand = str | float | Array
 
 
 class OnnxGraph:
+    """The nodes and constants so far. Calling it adds an operator, and names its result."""
+
     def __init__(self, reserved: Iterable[str]) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -38,8 +40,10 @@ class OnnxGraph:
         if isinstance(term.head, str):
             return values[term.head]
         operands = [self.term(operand, values) for operand in term.operands]
-        axis: dict[str, Any] = {} if term.head.axis is None else {"axis": term.head.axis}
-        return self(term.head.onnx, *operands, **axis)
+        if term.head.has_doubles:
+            return self(term.head.onnx, *operands, **term.head.attributes)
+        floats = (self("Cast", operand, to=TensorProto.FLOAT) for operand in operands)
+        return self.double(self(term.head.onnx, *floats, **term.head.attributes))
 
     def unused(self, stem: str) -> str:
         """All values share one space of names with the user's columns."""

@@ -40,11 +40,13 @@ def type_of(code: InputEncoding) -> int:
 
 
 def declared(code: InputEncoding, name: str) -> ValueInfoProto:
+    """A column's input in the model's signature, (N, width)."""
     width = code.width if isinstance(code, ArrayEncoding) else 1
     return helper.make_tensor_value_info(name, type_of(code), ["N", width], _MEANINGS[code.kind])
 
 
 def input_notes(encoder: Encoder) -> Iterator[str]:
+    """What a caller must know about the inputs' types."""
     if doubles := [c.column for c in encoder.inputs if type_of(c) == TensorProto.DOUBLE]:
         yield f"Give {listed(doubles)} as double (float64): a float would blur the values."
     if dates := [code.column for code in encoder.inputs if code.kind == "date"]:

@@ -59,10 +59,12 @@ def spelled(term: Term, library: Library, names: Mapping[str, str]) -> str:
 
 
 def assignment(name: str, value: str, node: Node) -> str:
+    """A line of code for a node, with the user's name for it as a comment."""
     return f"{name} = {value}" + (f"  # {node.name!r}" if node.name else "")
 
 
 def indented(lines: Iterable[str], levels: int) -> str:
+    """The lines as one text, four spaces in for each level."""
     return "\n".join("    " * levels + line for line in lines)
 
 
@@ -199,16 +201,13 @@ def _weights(model: Model) -> str:
     """As text, which Python loads many times as fast as the same numbers in literals."""
     names, lines = value_names(model.plan), []
     for node_id, layer in model.plan.layers.items():
-        matrix = layer.of(model.weights)
+        arrays = layer.named(model.weights)
         lines += [
-            f'    "{names[node_id]}": layer({len(matrix) - 1}, {matrix.shape[1]}, '
-            f'np.{matrix.dtype.name}, """',
-            *map(_row, matrix),
-            '    """),',
+            f'    "{names[node_id]}": layer(np.{model.weights.dtype.name}, """',
+            *(_row(row) for array in arrays.values() for row in array.reshape(-1, array.shape[-1])),
+            f'    """, {", ".join(f"{name}={x.shape}" for name, x in arrays.items())}),',
         ]
-    comment = (
-        "# For each Dense layer: its units' biases, then their weights for each input in turn."
-    )
+    comment = "# Each layer's arrays in turn. Their last axis runs over its units."
     return "\n".join([comment, "LAYERS = {", *lines, "}"])
 
 

@@ -2,15 +2,16 @@
 
 from talweg.files.exports.common import Exported, inner_nodes, value_names
 from talweg.files.exports.script import assignment, indented, script, spelled
-from talweg.network.kinds.terms import BIASES, WEIGHTS
 from talweg.training import Model
 
 
 def exported(model: Model) -> Exported:
+    """The bytes of the file."""
     plan, names, lines = model.plan, value_names(model.plan), []
     for node, term in inner_nodes(plan, names):
         name = names[node.id]
-        own = {str(part.head): f"LAYERS[{name!r}].{part.head}" for part in (WEIGHTS, BIASES)}
+        parameters = plan.layers[node.id].parameters if node.id in plan.layers else ()
+        own = {each.name: f"LAYERS[{name!r}].{each.name}" for each in parameters}
         lines.append(assignment(name, spelled(term, "numpy", own), node))
     outputs = ", ".join(names[head.source] for head in plan.heads)
     return script(model, "numpy", forward=indented(lines, 1), outputs=outputs)

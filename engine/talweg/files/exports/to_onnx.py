@@ -15,7 +15,6 @@ from talweg.files.exports.common import (
     value_names,
 )
 from talweg.files.exports.onnx_graph import OnnxGraph
-from talweg.network.kinds.terms import BIASES, WEIGHTS
 from talweg.training import Model
 
 # Older than the library's own, so that older runtimes read the file too.
@@ -23,6 +22,7 @@ _IR_VERSION, _OPSETS = 8, {"": 17, "ai.onnx.ml": 2}
 
 
 def exported(model: Model) -> Exported:
+    """The bytes of the file."""
     encoder, targets = model.encoder, targets_of(model)
     outputs: dict[str, tuple[int, list[str | int]]] = {}
     for code, _, _, suffix, _ in targets:
@@ -73,9 +73,8 @@ def _network(graph: OnnxGraph, model: Model, inputs: str) -> dict[int, str]:
     for node, term in inner_nodes(plan, names):
         graph.scope = names[node.id]
         if layer := plan.layers.get(node.id):
-            matrix = layer.of(model.weights)  # stored in the precision that it was trained in
-            values[str(WEIGHTS.head)] = graph.double(matrix[1:])
-            values[str(BIASES.head)] = graph.double(matrix[0])
+            # They are stored in the precision that they were trained in.
+            values |= {name: graph.double(x) for name, x in layer.named(model.weights).items()}
         values[names[node.id]] = str(graph.term(term, values))
     return {node_id: values[name] for node_id, name in names.items() if name in values}
 

@@ -15,13 +15,15 @@ _LOSSES = {
 
 
 def exported(model: Model) -> Exported:
+    """The bytes of the file."""
     plan, names = model.plan, value_names(model.plan)
     modules, forward = [], []
     for node, term in inner_nodes(plan, names):
         name = names[node.id]
         if module := node.op.torch_module(plan.widths[node.inputs[0]], plan.widths[node.id]):
-            frozen = node.id in plan.layers and plan.layers[node.id].op.frozen
-            modules.append(f"self.{name} = {module}" + ".requires_grad_(False)" * frozen)
+            if node.id in plan.layers and plan.layers[node.id].op.frozen:
+                module += ".requires_grad_(False).eval()"
+            modules.append(f"self.{name} = {module}")
             value = f"self.{name}({', '.join(names[i] for i in node.inputs)})"
         else:
             value = spelled(term, "torch", {})

@@ -1,11 +1,17 @@
 """The kinds of node. One definition drives the palette, inspector, file, exports and tests."""
 
-# The order of these imports is the order of the palette.
+import importlib
+import pkgutil
+
+# Within a group, the palette follows these imports, and then the names of the other modules.
 # isort: off
-from talweg.network.kinds.base import KINDS, Gradients, Kind, Ports
-from talweg.network.kinds.layers import Dense, Dropout, Input, Output
+from talweg.network.kinds.base import KINDS, Gradients, Kind, Ports, Weighted
+from talweg.network.kinds.layers import Dense, Dropout, Input, Neurons, Output
 from talweg.network.kinds.activations import Activation, Linear, Sigmoid, Softmax, Threshold
 from talweg.network.kinds.joins import Join
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")
 
 __all__ = [
     "KINDS",
@@ -17,9 +23,11 @@ __all__ = [
     "Join",
     "Kind",
     "Linear",
+    "Neurons",
     "Output",
     "Ports",
     "Sigmoid",
     "Softmax",
     "Threshold",
+    "Weighted",
 ]

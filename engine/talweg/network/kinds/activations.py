@@ -1,13 +1,15 @@
 """Activations: each function θ stands beside its slope, and the term that exports it."""
 
 import math
+from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
+from talweg.errors import GraphError
 from talweg.network.kinds import terms
-from talweg.network.kinds.base import Gradients, Kind, Ports
+from talweg.network.kinds.base import Gradients, Kind, Ports, Shape
 from talweg.network.kinds.terms import Term
 from talweg.runtime.tape import Tape
 from talweg.values import Array
@@ -30,7 +32,7 @@ class Activation(Kind):
 
     def term(self, s: Term) -> Term:
         """θ(s), for the exports."""
-        raise NotImplementedError(f"{self.title} does not say how it is exported")
+        return super().export(s)
 
     def export(self, *inputs: Term) -> Term:
         return self.term(inputs[0])
@@ -53,10 +55,11 @@ class Activation(Kind):
 
 
 class Tanh(Activation):
+    """A smooth step from −1 to 1."""
+
     kind: Literal["tanh"] = "tanh"
 
     title = "tanh"
-    summary = "A smooth step from −1 to 1."
     formula = "θ(s) = tanh s"
     bounds = (-1, 1)
     suited_initial = "glorot"
@@ -76,10 +79,11 @@ class Tanh(Activation):
 
 
 class ReLU(Activation):
+    """Passes positive signals and blocks negative ones."""
+
     kind: Literal["relu"] = "relu"
 
     title = "ReLU"
-    summary = "Passes positive signals and blocks negative ones."
     formula = "θ(s) = max(0, s)"
     bounds = (0, math.inf)
     suited_initial = "he"
@@ -101,10 +105,11 @@ class ReLU(Activation):
 
 
 class Sigmoid(Activation):
+    """A smooth step from 0 to 1, which can stand for a probability."""
+
     kind: Literal["sigmoid"] = "sigmoid"
 
     title = "Sigmoid"
-    summary = "A smooth step from 0 to 1, which can stand for a probability."
     formula = "θ(s) = 1 / (1 + exp(−s))"
     bounds = (0, 1)
     suited_initial = "glorot"
@@ -127,12 +132,21 @@ class Sigmoid(Activation):
 
 
 class Softmax(Activation):
+    """Turns a layer's signals into probabilities that add up to 1."""
+
     kind: Literal["softmax"] = "softmax"
 
     title = "Softmax"
-    summary = "Turns a layer's signals into probabilities that add up to 1."
     formula = "θ(s)ᵢ = exp(sᵢ) / Σⱼ exp(sⱼ)"
     bounds = (0, 1)
+
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
+        if inputs[0] == (1,):
+            raise GraphError(
+                "Softmax on one unit always gives 1. Use Sigmoid for two classes, or no activation "
+                "for a number."
+            )
+        return inputs[0]
 
     def apply(self, tape: Tape, s: Array, x: Array) -> None:
         tape(np.subtract, s, tape.over_units(np.maximum, s), out=x)
@@ -155,13 +169,14 @@ class Softmax(Activation):
 
 
 class LeakyReLU(Activation):
+    """A ReLU that lets a little through below zero, so that it cannot die."""
+
     kind: Literal["leaky_relu"] = "leaky_relu"
     leak: float = Field(
         default=0.1, ge=0, le=1, title="Leak", description="The slope for negative signals."
     )
 
     title = "Leaky ReLU"
-    summary = "A ReLU that lets a little through below zero, so that it cannot die."
     formula = "θ(s) = max(leak · s, s)"
     suited_initial = "he"
 
@@ -181,10 +196,11 @@ class LeakyReLU(Activation):
 
 
 class ELU(Activation):
+    """A smooth ReLU that levels off at −1."""
+
     kind: Literal["elu"] = "elu"
 
     title = "ELU"
-    summary = "A smooth ReLU that levels off at −1."
     formula = "θ(s) = s if s > 0, else exp(s) − 1"
     bounds = (-1, math.inf)
     suited_initial = "he"
@@ -206,10 +222,11 @@ class ELU(Activation):
 
 
 class Gaussian(Activation):
+    """A bump that answers only to signals near zero."""
+
     kind: Literal["gaussian"] = "gaussian"
 
     title = "Gaussian"
-    summary = "A bump that answers only to signals near zero."
     formula = "θ(s) = exp(−s²)"
     bounds = (0, 1)
 
@@ -227,11 +244,13 @@ class Gaussian(Activation):
 
 
 class Linear(Activation):
+    """Passes the signal on unchanged."""
+
     kind: Literal["linear"] = "linear"
 
     title = "Linear"
-    summary = "Passes the signal on unchanged."
     formula = "θ(s) = s"
+    is_linear = True
 
     def apply(self, tape: Tape, s: Array, x: Array) -> None:
         tape.copy(s, out=x)
@@ -253,10 +272,11 @@ class Threshold(Activation):
 
 
 class Sign(Threshold):
+    """The perceptron's hard decision: −1 or +1. It passes no gradient."""
+
     kind: Literal["sign"] = "sign"
 
     title = "Sign"
-    summary = "The perceptron's hard decision: −1 or +1. It passes no gradient."
     formula = "θ(s) = +1 if s > 0, else −1"
     bounds = (-1, 1)
 
@@ -270,10 +290,11 @@ class Sign(Threshold):
 
 
 class Step(Threshold):
+    """A hard decision: 0 or 1. It passes no gradient."""
+
     kind: Literal["step"] = "step"
 
     title = "Step"
-    summary = "A hard decision: 0 or 1. It passes no gradient."
     formula = "θ(s) = 1 if s > 0, else 0"
     bounds = (0, 1)
 

@@ -2,37 +2,62 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from talweg.network.kinds.terms import Term
 from talweg.runtime.tape import Tape
 from talweg.values import Array, Value
 
 KINDS: dict[str, type["Kind"]] = {}
-"""Every kind by its name in files, in the palette's order. Defining a kind registers it."""
+"""Every kind by its name in files. Defining a kind registers it."""
+
+Shape = tuple[int, ...]
+"""Of one row's values. Their product is the width."""
+
+Mode = Literal["training", "steady", "predicting"]
+"""A steady pass takes statistics over its rows, as training does, but draws nothing at random."""
+
+
+class Parameter(NamedTuple):
+    """An array that a node owns. Those that train end in the same axis, the node's units."""
+
+    name: str
+    shape: Shape
+    start: float = 0
+    decays: bool = False
+    trains: bool = True  # otherwise it is a running statistic
 
 
 @dataclass
 class Ports:
-    """One node's buffers. Values are (..., width, rows): each row of data is a column vector."""
+    """One node's buffers. Values are flat, (..., width, rows): a row of data is a column here."""
 
     inputs: list[Array]
     biased_inputs: list[Array]  # the same values under a leading row of ones
+    shapes: list[Shape]  # of the inputs
     output: Array
-    weights: Array  # (..., 1 + fan-in, units), the bias first; empty for most kinds
-    random: np.random.Generator | None  # None when evaluating, which turns dropout off
+    weights: Array  # the parameters that train, one above the other: (..., rows, units)
+    parameters: dict[str, Array]  # all of them by name, (..., *shape)
+    mode: Mode
+    random: np.random.Generator
     kept: list[Array] = field(default_factory=list)  # from the forward pass for the backward one
 
 
 @dataclass
 class Gradients:
-    """The error's derivatives at one node. None stands where nobody needs one."""
+    """The error's derivatives at one node. None stands where nobody needs one.
+
+    For a running statistic, `parameters` takes the change that these rows ask for, times `share`.
+    """
 
     output: Array
     inputs: list[Array | None]
     weights: Array | None
+    parameters: dict[str, Array]  # empty where `weights` is None
+    share: float  # of the batch, that these rows are
 
 
 class Kind(Value):
@@ -42,25 +67,38 @@ class Kind(Value):
 
     title: ClassVar[str]
     group: ClassVar[str]
-    summary: ClassVar[str]
+    summary: ClassVar[str]  # the first line of its docstring, which users see
     formula: ClassVar[str]
+    derivative: ClassVar[str] = ""  # for the trace
+    size_field: ClassVar[str] = ""  # the setting that a number after its name means
     min_inputs: ClassVar[int] = 1
     max_inputs: ClassVar[int | None] = 1
     has_output: ClassVar[bool] = True
     keeps_width: ClassVar[bool] = True
+    is_linear: ClassVar[bool] = False  # in its input, when predicting
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         name = cls.model_fields["kind"].default
         if isinstance(name, str):
-            KINDS[name] = cls
+            KINDS[name], cls.summary = cls, (cls.__doc__ or "").partition("\n")[0]
 
     @property
     def has_both_ports(self) -> bool:
         return self.has_output and self.max_inputs != 0
 
-    def width(self, inputs: Sequence[int]) -> int:
-        """The output's width. Raises GraphError, in plain words, if the inputs do not fit."""
+    @property
+    def caption(self) -> str:
+        """A few words for the canvas."""
+        return ""
+
+    @property
+    def unsteadiness(self) -> str:
+        """How it makes the error while training differ from the error measured, if it does."""
+        return ""
+
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
+        """The output's shape. Raises GraphError, in plain words, if the inputs do not fit."""
         return inputs[0]
 
     def forward(self, tape: Tape, ports: Ports) -> None:
@@ -70,9 +108,27 @@ class Kind(Value):
         """Records how the wanted gradients follow from the output's, overwriting them."""
 
     def export(self, *inputs: Term) -> Term:
-        """The output when predicting, for every export."""
+        """The output when predicting, for every export. `Term(name)` is a parameter."""
         raise NotImplementedError(f"{self.title} does not say how it is exported")
 
     def torch_module(self, fan_in: int, width: int) -> str:
-        """PyTorch's own module for it, if there is one, to stand in place of `export`."""
+        """PyTorch's own module for it, in place of `export`. A kind with parameters needs one."""
         return ""
+
+
+class Weighted(Kind):
+    """A kind that owns parameters."""
+
+    frozen: bool = Field(
+        default=False, title="Frozen", description="Training leaves these weights as they start."
+    )
+
+    group = "Layers"
+    is_linear_in_weights: ClassVar[bool] = False
+
+    def parameters(self, given: Shape) -> tuple[Parameter, ...]:
+        """For an input of this shape. The biases come first, and running statistics last."""
+        raise NotImplementedError
+
+    def initialize(self, matrix: Array, random: np.random.Generator, suited: str) -> None:
+        """Changes the start that `parameters` gave. `suited` is the next activation's rule."""

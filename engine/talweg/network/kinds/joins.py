@@ -1,29 +1,34 @@
 """Nodes that join branches."""
 
+import math
 import operator
 from collections.abc import Sequence
 from functools import reduce
 from itertools import accumulate
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from talweg.errors import GraphError
-from talweg.network.kinds.base import Gradients, Kind, Ports
+from talweg.network.kinds.base import Gradients, Kind, Ports, Shape
 from talweg.network.kinds.terms import Term, concatenate
 from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 
 class Join(Kind):
+    """A kind that takes several branches."""
+
     group = "Joins"
     min_inputs = 2
     max_inputs = None
+    sign: ClassVar[str] = ""  # between its inputs, in the trace
 
-    def width(self, inputs: Sequence[int]) -> int:
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
         if len(set(inputs)) > 1:
+            sizes = " and ".join(" × ".join(map(str, shape)) for shape in inputs)
             raise GraphError(
-                f"Its inputs are {' and '.join(map(str, inputs))} wide, but {self.title} needs "
+                f"Its inputs are {sizes} wide, but {self.title} needs "
                 "equal widths. Change a Dense layer's units, or use Concatenate."
             )
         return inputs[0]
@@ -36,11 +41,13 @@ def _fold(tape: Tape, function: np.ufunc, operands: Sequence[Array], out: Array)
 
 
 class Add(Join):
+    """Adds branches of equal width, unit by unit, as in a skip connection."""
+
     kind: Literal["add"] = "add"
 
     title = "Add"
-    summary = "Adds branches of equal width, unit by unit, as in a skip connection."
     formula = "x = a + b"
+    sign = " + "
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         _fold(tape, np.add, ports.inputs, ports.output)
@@ -55,11 +62,13 @@ class Add(Join):
 
 
 class Multiply(Join):
+    """Multiplies branches of equal width, unit by unit, as in a gate."""
+
     kind: Literal["multiply"] = "multiply"
 
     title = "Multiply"
-    summary = "Multiplies branches of equal width, unit by unit, as in a gate."
     formula = "x = a · b"
+    sign = " ⊗ "
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         _fold(tape, np.multiply, ports.inputs, ports.output)
@@ -75,15 +84,16 @@ class Multiply(Join):
 
 
 class Concatenate(Join):
+    """Sets branches end to end, in the order in which they were wired."""
+
     kind: Literal["concatenate"] = "concatenate"
 
     title = "Concatenate"
-    summary = "Sets branches end to end, in the order in which they were wired."
     formula = "x = [a; b]"
     keeps_width = False
 
-    def width(self, inputs: Sequence[int]) -> int:
-        return sum(inputs)
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
+        return (sum(map(math.prod, inputs)),)
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         for value, place in zip(ports.inputs, _places(ports, ports.output), strict=True):

@@ -1,5 +1,6 @@
 """The ends of a network, and the layers between them."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Literal
@@ -7,11 +8,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from talweg.network.kinds.base import Gradients, Kind, Ports
-from talweg.network.kinds.terms import BIASES, WEIGHTS, Term
+from talweg.network.kinds.base import Gradients, Kind, Parameter, Ports, Shape, Weighted
+from talweg.network.kinds.terms import Term
 from talweg.network.losses import LOSS_TITLES, LossName
 from talweg.runtime.tape import Tape
-from talweg.values import choices
+from talweg.values import Array, choices
 
 MAX_UNITS = 16_384
 
@@ -28,19 +29,21 @@ _INITIALIZATIONS = {
 
 
 class Input(Kind):
+    """The data's input columns, as numbers. Its width follows the data."""
+
     kind: Literal["input"] = "input"
 
     title = "Input"
     group = "Layers"
-    summary = "The data's input columns, as numbers. Its width follows the data."
     formula = "x(0) = x"
     min_inputs = 0
     max_inputs = 0
     keeps_width = False
 
 
-class Dense(Kind):
-    kind: Literal["dense"] = "dense"
+class Neurons(Weighted):
+    """A layer of units, each with a bias and a weight for every input that it sees."""
+
     units: int = Field(
         default=8, ge=1, le=MAX_UNITS, title="Units", description="How many neurons it has."
     )
@@ -67,39 +70,60 @@ class Dense(Kind):
         title="Weights",
         description="A column for each unit. The first row holds the biases.",
     )
-    frozen: bool = Field(
-        default=False, title="Frozen", description="Training leaves these weights as they start."
-    )
 
-    title = "Dense"
-    group = "Layers"
-    summary = "A layer of neurons. Each adds up all its inputs, weighted, and a bias."
-    formula = "s = Wᵀ [1; x]"
+    size_field = "units"
     keeps_width = False
+    is_linear_in_weights = True
 
     def applies(self, field: str) -> bool:
         return self.initial == {"spread": "normal", "typed": "typed"}.get(field, self.initial)
 
-    def width(self, inputs: Sequence[int]) -> int:
-        return self.units
+    def initialize(self, matrix: Array, random: np.random.Generator, suited: str) -> None:
+        rule = suited if self.initial == "auto" else self.initial
+        fan_in, fan_out = len(matrix) - 1, matrix.shape[1]
+        variances = {"lecun": 1 / fan_in, "glorot": 2 / (fan_in + fan_out), "he": 2 / fan_in}
+        if rule in variances:
+            matrix[1:] = random.normal(0, math.sqrt(variances[rule]), (fan_in, fan_out))
+        elif rule == "normal":
+            matrix[:] = random.normal(0, self.spread, matrix.shape)
+        elif rule == "typed":
+            matrix[:] = self.typed
+
+
+class Dense(Neurons):
+    """A layer of neurons. Each adds up all its inputs, weighted, and a bias."""
+
+    kind: Literal["dense"] = "dense"
+
+    title = "Dense"
+    formula = "s = Wᵀ [1; x]"
+
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
+        return (self.units,)
+
+    def parameters(self, given: Shape) -> tuple[Parameter, ...]:
+        weights = Parameter("weights", (math.prod(given), self.units), decays=True)
+        return Parameter("biases", (self.units,)), weights
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         tape.product(ports.weights.mT, ports.biased_inputs[0], out=ports.output)
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         if gradients.weights is not None:
-            tape.product(ports.biased_inputs[0], gradients.output.T, out=gradients.weights)
+            tape.product(ports.biased_inputs[0], gradients.output.mT, out=gradients.weights)
         if gradients.inputs[0] is not None:
-            tape.product(ports.weights[1:], gradients.output, out=gradients.inputs[0])
+            tape.product(ports.parameters["weights"], gradients.output, out=gradients.inputs[0])
 
     def export(self, *inputs: Term) -> Term:
-        return inputs[0] @ WEIGHTS + BIASES
+        return inputs[0] @ Term("weights") + Term("biases")
 
     def torch_module(self, fan_in: int, width: int) -> str:
         return f"nn.Linear({fan_in}, {width})"
 
 
 class Dropout(Kind):
+    """Blanks random values while training, against overfitting. Off when predicting."""
+
     kind: Literal["dropout"] = "dropout"
     rate: float = Field(
         default=0.2,
@@ -111,11 +135,20 @@ class Dropout(Kind):
 
     title = "Dropout"
     group = "Layers"
-    summary = "Blanks random values while training, against overfitting. Off when predicting."
     formula = "x = s / (1 − rate), or 0 with probability rate"
+    size_field = "rate"
+    is_linear = True
+
+    @property
+    def caption(self) -> str:
+        return f"drops {self.rate:.0%}"
+
+    @property
+    def unsteadiness(self) -> str:
+        return "changes the error at random each time" if self.rate else ""
 
     def forward(self, tape: Tape, ports: Ports) -> None:
-        if ports.random is None:
+        if ports.mode != "training":
             tape.copy(ports.inputs[0], out=ports.output)
             return
         mask = tape.buffer(ports.output)
@@ -138,6 +171,8 @@ class Dropout(Kind):
 
 
 class Output(Kind):
+    """Compares what reaches it with the target, and measures the error."""
+
     kind: Literal["output"] = "output"
     targets: tuple[str, ...] = Field(
         default=(),
@@ -160,6 +195,5 @@ class Output(Kind):
 
     title = "Output"
     group = "Layers"
-    summary = "Compares what reaches it with the target, and measures the error."
     formula = "e(h, y)"
     has_output = False

@@ -3,8 +3,9 @@
 Values are (rows, width) here, as other libraries hold them.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Function(NamedTuple):
@@ -12,8 +13,9 @@ class Function(NamedTuple):
 
     numpy: str
     torch: str
-    onnx: str  # an operator that ONNX Runtime has for doubles
-    axis: int | None = None  # that operator's attribute
+    onnx: str  # an operator
+    attributes: Mapping[str, Any] = {}  # of that operator
+    has_doubles: bool = True  # whether ONNX Runtime has it for doubles
 
     def __call__(self, *operands: "Term | float") -> "Term":
         return Term(self, operands)
@@ -21,6 +23,8 @@ class Function(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Term:
+    """A function of other terms and numbers, or a named value."""
+
     head: Function | str  # a string names a value
     operands: tuple["Term | float", ...] = ()
 
@@ -63,15 +67,15 @@ def _usual(name: str) -> Function:
     return Function(f"np.{name}({{0}})", f"torch.{name}({{0}})", name.capitalize())
 
 
-WEIGHTS, BIASES = Term("weights"), Term("biases")
-"""The node's own, (fan-in, units) and (units,)."""
-
 absolute = _usual("abs")
 exp = _usual("exp")
 log = _usual("log")
 sign = _usual("sign")
+sqrt = _usual("sqrt")
 tanh = _usual("tanh")
 maximum = Function("np.maximum({0}, {1})", "torch.clamp({0}, min={1})", "Max")
 minimum = Function("np.minimum({0}, {1})", "torch.clamp({0}, max={1})", "Min")
-softmax = Function("softmax({0})", "torch.softmax({0}, dim=1)", "Softmax", axis=1)
-concatenate = Function("np.hstack([{all}])", "torch.hstack([{all}])", "Concat", axis=1)
+softmax = Function("softmax({0})", "torch.softmax({0}, dim=1)", "Softmax", {"axis": 1})
+concatenate = Function("np.hstack([{all}])", "torch.hstack([{all}])", "Concat", {"axis": 1})
+mean = Function("np.mean({0}, 1, keepdims=True)", "{0}.mean(1, True)", "ReduceMean", {"axes": [1]})
+erf = Function("np.vectorize(math.erf, 'd')({0})", "torch.erf({0})", "Erf", has_doubles=False)

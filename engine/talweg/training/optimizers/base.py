@@ -1,66 +1,16 @@
-"""What every optimizer defines, and what it works on."""
+"""What every optimizer defines."""
 
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from talweg.network import Plan
-from talweg.progress import Progress
-from talweg.runtime.examples import Examples
-from talweg.runtime.objective import Differentiator, Evaluator
+from talweg.runtime.objective import Objective
 from talweg.training.optimizers.line_search import Bracket
 from talweg.values import Array
 
 OPTIMIZERS: dict[str, type["Optimizer"]] = {}
 """Every optimizer by its name in files. Defining one registers it."""
-
-
-class Objective:
-    """E_aug = E_in + (λ / N) Σ w², as a function of the trainable weights."""
-
-    def __init__(
-        self,
-        plan: Plan,
-        weights: Array,
-        examples: Examples,
-        random: np.random.Generator | None,
-        progress: Progress,
-    ) -> None:
-        self.plan, self.examples, self._progress = plan, examples, progress
-        self._all_weights = weights
-        self.weights = weights[: plan.trainable]
-        self.differentiate = Differentiator(plan, weights, examples, random, progress)
-        self.gradient = self.differentiate.gradient[: plan.trainable]
-        self.decay: Array | None = None  # 2 λ / N for each weight that decays
-        self.extra_passes = 0  # over all rows, beyond the one that every epoch makes
-
-    def set_decay(self, strength: float, *, biases: bool) -> None:
-        self.decay = None
-        if strength:
-            decays = biases | ~self.plan.bias_mask()[: self.plan.trainable]
-            self.decay = (decays * (2 * strength / len(self.examples))).astype(self.weights.dtype)
-
-    def full_gradient(self) -> Array:
-        """A new array: the gradient of E_aug over all rows, at the current weights."""
-        self.differentiate(self.examples.rows)
-        return self.gradient + (0 if self.decay is None else self.decay * self.weights)
-
-    def error(self, weights: Array) -> float:
-        """E_aug at other weights; infinite where it overflows."""
-        self._progress()
-        self.extra_passes += 1
-        trial, evaluator = self._trial
-        trial[: len(weights)] = weights
-        error = evaluator.measure(score=False)[0]
-        if self.decay is not None:
-            error += float(self.decay @ (weights * weights)) / 2
-        return error if np.isfinite(error) else np.inf
-
-    @cached_property
-    def _trial(self) -> tuple[Array, Evaluator]:
-        weights = self._all_weights.copy()
-        return weights, Evaluator(self.plan, weights, self.examples, self._progress)
 
 
 class Optimizer:

@@ -3,25 +3,33 @@
 import numpy as np
 
 from talweg.network import Plan
-from talweg.network.kinds import Dropout
 from talweg.training.optimizers.base import Optimizer
 from talweg.training.optimizers.line_search import Probe, bracket, narrow
 from talweg.values import Array
 
 
 class FullBatch(Optimizer):
+    """An optimizer that takes one step on all rows, and checks that the error falls."""
+
     uses = frozenset({"weight_decay"})
 
     @classmethod
     def refusal(cls, plan: Plan) -> str:
         for node in plan.nodes:
-            if isinstance(node.op, Dropout) and node.op.rate:
+            if node.op.unsteadiness:
                 return (
                     f"{cls.title} compares the error at several points, but "
-                    f"{plan.graph.labels[node.id]} changes the error at random each time. "
+                    f"{plan.graph.labels[node.id]} {node.op.unsteadiness}. "
                     "Remove it, or choose Adam or gradient descent."
                 )
         return ""
+
+    def step(self, batch: Array, rate: float) -> None:
+        self.update(self.objective.full_gradient(), rate)
+
+    def update(self, gradient: Array, rate: float) -> None:
+        """Moves the weights, given the gradient there. It may ask for the error elsewhere."""
+        raise NotImplementedError
 
     def objective_changed(self) -> None:
         self.restart()
@@ -51,9 +59,9 @@ class VariableRate(FullBatch):
     def start(self) -> dict[str, Array]:
         return {"factor": np.ones(())}  # η over the learning rate in the settings
 
-    def step(self, batch: Array, rate: float) -> None:
+    def update(self, gradient: Array, rate: float) -> None:
         weights, factor = self.objective.weights, self.state["factor"]
-        trial = weights - rate * factor * self.objective.full_gradient()
+        trial = weights - rate * factor * gradient
         self.converged = np.array_equal(trial, weights)
         if self.objective.error(trial) < self.objective.error(weights):
             weights[:] = trial
@@ -71,8 +79,8 @@ class SteepestDescent(FullBatch):
     def start(self) -> dict[str, Array]:
         return {"rate": np.full((), self.default_rate)}  # the last one, as the next first guess
 
-    def step(self, batch: Array, rate: float) -> None:
-        direction = -self.objective.full_gradient()
+    def update(self, gradient: Array, rate: float) -> None:
+        direction = -gradient
         rate = self.search(direction, float(self.state["rate"]))
         self.converged = not rate
         if rate:
@@ -93,8 +101,8 @@ class ConjugateGradients(FullBatch):
         zeros = np.zeros_like(self.objective.weights)
         return {"rate": np.full((), self.default_rate), "gradient": zeros, "direction": zeros + 0}
 
-    def step(self, batch: Array, rate: float) -> None:
-        gradient, before = self.objective.full_gradient(), self.state["gradient"]
+    def update(self, gradient: Array, rate: float) -> None:
+        before = self.state["gradient"]
         norm, guess = float(before @ before), float(self.state["rate"])
         mu = max(0.0, float(gradient @ (gradient - before)) / norm) if norm else 0.0
         direction = mu * self.state["direction"] - gradient
@@ -124,8 +132,7 @@ class LBFGS(FullBatch):
             "gradient": np.zeros(size),
         }
 
-    def step(self, batch: Array, rate: float) -> None:
-        gradient = self.objective.full_gradient()
+    def update(self, gradient: Array, rate: float) -> None:
         steps, changes = self.state["steps"], self.state["changes"]
         s, y = self.state["step"], gradient - self.state["gradient"]
         if s @ y > 1e-10 * (y @ y):  # other pairs would make the estimate indefinite

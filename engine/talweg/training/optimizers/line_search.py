@@ -11,6 +11,8 @@ _TOLERANCE = 0.01
 
 
 class Probe(NamedTuple):
+    """The error at one rate along a line."""
+
     rate: float
     error: float
 

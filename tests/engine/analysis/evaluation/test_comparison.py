@@ -100,7 +100,7 @@ def test_importance_is_twice_the_share_of_variance_that_an_independent_column_ex
     before = dataset.train.inputs.copy()
     found = importance(model, dataset, "train", "y")
     lost = dict(zip(found.names, found.lost, strict=True))
-    variance = truth_of(model, dataset.train, "y").var()
+    variance = truth_of(model.encoder.target("y"), dataset.train).var()
     expected = {"a": 18 / variance, "b": 2 / variance, "color": 2 / variance, "noise": 0}
     assert lost == pytest.approx(expected, rel=0.12, abs=1e-3)
     assert (found.names[0], found.names[-1]) == ("a", "noise")

@@ -3,6 +3,7 @@ import pytest
 
 from talweg.analysis.health.curvature import curvature_at, hessian_product
 from talweg.analysis.health.stability import stability_at
+from talweg.network.initialization import initial_weights
 from talweg.network.kinds import Dense
 from talweg.network.templates import multilayer
 from tests.support.designs import SINE, dataset_of, design_of, plan_and_examples, trained
@@ -38,7 +39,7 @@ def test_extremes_and_directions_match_an_explicit_hessian(reference, activation
 @pytest.mark.parametrize("scale", [0, 1])
 def test_signals_on_the_corner_of_a_relu_give_no_false_curvature(scale):
     plan, examples = plan_and_examples(design_of(multilayer([2, 4, 4], "relu", classify=True)))
-    found = curvature_at(plan, scale * plan.initial_weights(0), examples)
+    found = curvature_at(plan, scale * initial_weights(plan, 0), examples)
     assert -50 < found.least <= found.greatest < 50
 
 

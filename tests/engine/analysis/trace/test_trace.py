@@ -5,6 +5,7 @@ from talweg.analysis.trace import Trace, TraceRequest, page_of
 from talweg.analysis.trace.notation import Matrix
 from talweg.errors import SettingsError
 from talweg.network import Wire
+from talweg.network.initialization import initial_weights
 from talweg.training import Model, Run
 from tests.support.designs import PENGUIN_CLASSES, PENGUIN_NUMBERS, PENGUINS, dataset_of, design_of
 from tests.support.graphs import random_graph
@@ -13,7 +14,7 @@ from tests.support.worked import dataset_in, one_row_by_hand, product_of_sums
 
 def traced(design, dataset, **question):
     plan = design.plan(dataset.encoder)
-    model = Model(plan, dataset.encoder, plan.initial_weights(0))
+    model = Model(plan, dataset.encoder, initial_weights(plan, 0))
     return Trace(model, dataset, TraceRequest(**question))
 
 

@@ -1,0 +1,44 @@
+"""The weights that a run starts from: fresh ones, or another plan's."""
+
+import numpy as np
+
+from talweg.network.kinds import Activation
+from talweg.network.plan import Plan
+from talweg.values import Array
+
+
+def initial_weights(plan: Plan, seed: int) -> Array:
+    """(size,) in float64. Each layer has its own stream, so editing one leaves the others alone."""
+    weights = np.zeros(plan.size)
+    for index, node_id in enumerate(sorted(plan.layers, key=lambda i: i not in plan.neurons)):
+        layer, random = plan.layers[node_id], np.random.default_rng([seed, 0, index])
+        for each, view in zip(layer.parameters, layer.named(weights).values(), strict=True):
+            view[...] = each.start
+        layer.op.initialize(layer.of(weights), random, _suited_rule(plan, node_id))
+    return weights
+
+
+def carried_weights(plan: Plan, other: Plan, weights: Array, seed: int) -> Array:
+    """The other plan's weights in the layers that the two share, and initial ones elsewhere."""
+    carried = initial_weights(plan, seed)
+    for node_id in shared_layers(plan, other):
+        for name, view in plan.layers[node_id].named(carried).items():
+            view[...] = other.layers[node_id].named(weights)[name]
+    return carried
+
+
+def shared_layers(plan: Plan, other: Plan) -> list[int]:
+    """The nodes that have the same parameters in both plans."""
+    both = (i for i in plan.layers if i in other.layers)
+    return [i for i in both if plan.layers[i].parameters == other.layers[i].parameters]
+
+
+def _suited_rule(plan: Plan, node_id: int) -> str:
+    """That of the first activation which a layer's signal meets before any other neurons."""
+    graph = plan.graph
+    while following := [i for i in graph.consumers[node_id] if i in graph.live]:
+        if (node_id := following[0]) in plan.neurons:
+            break
+        if isinstance(op := graph[node_id].op, Activation):
+            return op.suited_initial
+    return "lecun"

@@ -1,0 +1,59 @@
+"""One step on a batch: the gradient, then an update of the weights, each across the cores."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from talweg.runtime.objective import Objective
+from talweg.runtime.parallel import VECTOR, Task, cut, run_all
+from talweg.runtime.tape import Tape, aligned
+from talweg.values import Array
+
+_PIECE = 1 << 16  # weights updated at a time, so that all their arrays stay in the cache
+_WORK_A_WEIGHT = 130  # an update takes as long as this many multiplications in a product
+
+Update = Callable[[Tape, Array, Array, slice], None]
+"""Records how one piece of the weights follows from its gradient, which it may overwrite."""
+
+
+class Stepper:
+    """Holds the update as recorded for the objective's present weight decay."""
+
+    def __init__(self, objective: Objective, update: Update) -> None:
+        self._objective, self._update = objective, update
+        self._steps: dict[int, list[Task]] = {}  # by the number of parts in the gradient
+
+    def __call__(self, batch: Array) -> None:
+        parts = self._objective.differentiate.in_parts(batch)
+        for step in self._steps.get(parts) or self._compile(parts):
+            step()
+
+    def _compile(self, parts: int) -> list[Task]:
+        objective, size = self._objective, len(self._objective.weights)
+        gradients = [share.gradient for share in objective.differentiate.shares[:parts]]
+        spans = cut(size, size * _WORK_A_WEIGHT, _PIECE // 2)
+        tapes = [self._recorded(span, gradients[1:]) for span in spans]
+        tail = objective.plan.statistics
+        if len(statistics := objective.all_weights[tail]):
+            for gradient in gradients:
+                tapes[0](np.add, statistics, gradient[tail], out=statistics)
+        shared: Task = partial(run_all, [tape.play for tape in tapes])
+        return self._steps.setdefault(parts, [shared] if len(tapes) > 1 else tapes[0].steps)
+
+    def _recorded(self, span: slice, other_parts: list[Array]) -> Tape:
+        objective, count = self._objective, span.stop - span.start
+        size = VECTOR * math.ceil(count / math.ceil(count / _PIECE) / VECTOR)
+        tape = Tape(objective.weights.dtype)
+        spare = aligned((size,), tape.dtype)
+        for first in range(span.start, span.stop, size):
+            piece = slice(first, min(first + size, span.stop))
+            w, g = objective.weights[piece], objective.gradient[piece]
+            for part in other_parts:  # added here, while the piece is in the cache
+                tape(np.add, g, part[piece], out=g)
+            if objective.decay is not None:
+                tape(np.multiply, w, objective.decay[piece], out=spare[: len(w)])
+                tape(np.add, g, spare[: len(w)], out=g)
+            self._update(tape, w, g, piece)
+        return tape

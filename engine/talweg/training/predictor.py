@@ -1,0 +1,89 @@
+"""What anything that answers has in common: a network, a baseline, or several of them."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from talweg.data import Dataset, Encoder, Table, TargetEncoding
+from talweg.progress import Progress, no_progress
+from talweg.values import Array
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What a predictor says about one target, for each row."""
+
+    code: TargetEncoding
+    values: Array  # class indexes, or numbers in the target's units
+    probabilities: Array | None  # (rows, classes)
+
+    @property
+    def target(self) -> str:
+        return self.code.column
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.code.classes
+
+    @property
+    def spelled(self) -> Array:
+        return self.code.decoded(self.values)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """The answers for a table: one for each target, with notes on its cells."""
+
+    answers: list[Prediction]
+    notes: tuple[str, ...]  # missing cells and unseen categories, counted
+
+    def columns(self) -> dict[str, Array]:
+        """The first target's columns go by plain names; any others' carry their target's."""
+        columns = {}
+        for index, answer in enumerate(self.answers):
+            suffix = f"_{answer.target}" if index else ""
+            columns[f"prediction{suffix}"] = answer.spelled
+            if answer.probabilities is not None:
+                for name, shares in zip(answer.classes, answer.probabilities.T, strict=True):
+                    columns[f"probability{suffix}_{name}"] = shares
+        return columns
+
+
+class Predictor(Protocol):
+    """Encoded rows in, answers out. A class that inherits from it need only give `answers`."""
+
+    encoder: Encoder
+
+    @property
+    def cost(self) -> int:
+        """About how many multiplications a row takes."""
+        return 1
+
+    def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
+        """One for each target, from encoded inputs of (rows, 1 + width)."""
+
+    def predict_table(self, table: Table, progress: Progress = no_progress) -> Predictions:
+        encoded = self.encoder.encode(table, progress=progress)
+        return Predictions(self.answers(encoded.inputs, progress), tuple(encoded.notes))
+
+    def answer(self, target: str, inputs: Array, progress: Progress = no_progress) -> Prediction:
+        return next(each for each in self.answers(inputs, progress) if each.target == target)
+
+
+class Trivial(Predictor):
+    """Answers the training rows' commonest class, or their mean, whatever the inputs."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.encoder, self._dataset = dataset.encoder, dataset
+
+    def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
+        return [self.guess(code, len(inputs)) for code in self.encoder.targets]
+
+    def guess(self, code: TargetEncoding, rows: int) -> Prediction:
+        if not code.classes:
+            mean = code.amounts(self._dataset.train.targets[code.column]).mean()
+            return Prediction(code, np.full(rows, mean), None)
+        shares = self._dataset.class_shares(code.column)
+        for_all = np.broadcast_to(shares, (rows, len(shares)))
+        return Prediction(code, np.full(rows, shares.argmax()), for_all)
