@@ -7,7 +7,7 @@ from talweg.data import Bundled, DataSettings, Generated, Published
 from talweg.lessons.schema import Lesson, Setup
 from talweg.network.kinds import Dense
 
-_Entrants = dict[str, dict[str, Any]]
+_Racers = dict[str, dict[str, Any]]
 _MOONS, _CIRCLES = Generated(name="moons", rows=200), Generated(name="circles", rows=200)
 _PATHS: dict[str, Any] = {"Network": {}, "Curves": {}, "Error surface": {}}
 
@@ -181,16 +181,16 @@ def minima() -> Lesson:
 
 
 def race() -> Lesson:
-    def racers(experiments: _Entrants) -> list[Setup]:
+    def racers(experiments: _Racers) -> list[Setup]:
         return [one_against_the_rest(n, 5, epochs=500, **how) for n, how in experiments.items()]
 
-    plain: _Entrants = {"Gradient descent": PLAIN | {"learning_rate": 0.01}}
-    conjugate: _Entrants = {"Conjugate gradients": {"optimizer": "conjugate_gradients"}}
-    books: _Entrants = {
+    plain: _Racers = {"Gradient descent": PLAIN | {"learning_rate": 0.01}}
+    conjugate: _Racers = {"Conjugate gradients": {"optimizer": "conjugate_gradients"}}
+    books: _Racers = {
         "Variable rate": {"optimizer": "variable_rate", "learning_rate": 0.01},
         "Steepest descent": {"optimizer": "steepest_descent"},
     }
-    newer: _Entrants = {
+    newer: _Racers = {
         "Momentum": PLAIN | {"learning_rate": 0.01, "momentum": 0.9},
         "Adam": {"batches": "all", "learning_rate": 0.01},
         "L-BFGS": {"optimizer": "lbfgs"},

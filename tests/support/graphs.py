@@ -2,6 +2,8 @@
 
 import random
 
+import numpy as np
+
 from talweg.network import Graph
 from talweg.network.kinds import KINDS, Dense, Input, Output, Sigmoid, Softmax
 
@@ -34,6 +36,13 @@ class Builder:
         return self.add(Output(**output), source if last is None else self.add(last, source))
 
 
+def random_weights(plan, seed=0, spread=0.5):
+    """Running variances must be positive."""
+    weights = np.random.default_rng(seed).normal(0, spread, plan.size)
+    weights[plan.statistics] = 0.5 + np.abs(weights[plan.statistics])
+    return weights
+
+
 def graph_around(name):
     """One node of a kind, with weights before each of its inputs and after it."""
     build, op = Builder(), KINDS[name]()
@@ -56,7 +65,9 @@ def random_graph(seed, classes=(), numbers=(), kinds=INNER_KINDS):
         if isinstance(op, Dense):
             build.dense(first, choose.randint(2, 4), frozen=choose.random() < 0.3)
             continue
-        needs_known_width = isinstance(op, Softmax) or (op.min_inputs > 1 and op.keeps_width)
+        needs_known_width = name in ("softmax", "layer_norm") or (
+            op.min_inputs > 1 and op.keeps_width
+        )
         if needs_known_width and widths[first] >= _INPUT_WIDTH:
             first = build.dense(first, choose.randint(2, 4))
         inputs = [first]

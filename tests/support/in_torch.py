@@ -9,6 +9,8 @@ _OPERATIONS = {
     "sigmoid": torch.sigmoid,
     "softmax": lambda s: torch.softmax(s, 1),
     "elu": functional.elu,
+    "silu": functional.silu,
+    "gelu": functional.gelu,
     "gaussian": lambda s: torch.exp(-(s**2)),
     "linear": lambda s: s,
     "dropout": lambda s: s,
@@ -21,8 +23,11 @@ _OPERATIONS = {
 }
 
 
-def values_of(plan, weights, inputs):
-    """Each node's values, (rows, width)."""
+def values_of(plan, weights, inputs, running=None):
+    """Each node's values, (rows, width).
+
+    Given `running`, a flat vector, batch normalization trains and keeps its averages there.
+    """
     values = {}
     for node in plan.nodes:
         given = [values[i] for i in node.inputs]
@@ -31,6 +36,18 @@ def values_of(plan, weights, inputs):
         elif node.op.kind == "dense":
             matrix = plan.layers[node.id].of(weights)
             values[node.id] = functional.linear(given[0], matrix[1:].T, matrix[0])
+        elif node.op.kind == "layer_norm":
+            bias, weight = plan.layers[node.id].of(weights)
+            values[node.id] = functional.layer_norm(given[0], bias.shape, weight, bias)
+        elif node.op.kind == "batch_norm":
+            layer = plan.layers[node.id]
+            kept = layer.named(weights.detach() if running is None else running)
+            bias, weight = layer.of(weights)
+            mean, variance = kept["running_mean"].clone(), kept["running_var"].clone()
+            learns = running is not None and not node.op.frozen
+            values[node.id] = functional.batch_norm(given[0], mean, variance, weight, bias, learns)
+            if learns:
+                kept["running_mean"][:], kept["running_var"][:] = mean, variance
         elif node.op.kind == "leaky_relu":
             values[node.id] = functional.leaky_relu(given[0], node.op.leak)
         else:
@@ -38,8 +55,9 @@ def values_of(plan, weights, inputs):
     return values
 
 
-def error_of(plan, weights, examples, rows):
-    values = values_of(plan, weights, torch.tensor(examples.inputs[rows, 1:], dtype=weights.dtype))
+def error_of(plan, weights, examples, rows, running=None):
+    inputs = torch.tensor(examples.inputs[rows, 1:], dtype=weights.dtype)
+    values = values_of(plan, weights, inputs, running)
     total = 0
     for head, answers in zip(plan.heads, examples.answers, strict=True):
         last = plan.graph[head.source]

@@ -21,7 +21,7 @@ class DiagnosisController(QObject):
         self._document, self._trainer = document, trainer
         self.findings: tuple[Finding, ...] = ()  # on the current run, the gravest first
         self._worker = Worker("diagnosis", self)
-        self._diagnoser = Diagnoser()  # used on the lane's thread only
+        self._diagnoser = Diagnoser()  # used on the worker's thread only
         self._examined: Snapshot | None = None
         self._was_live = False
         for signal in (document.runs_changed, document.design_changed, trainer.changed):

@@ -36,7 +36,7 @@ class Trainer(QObject):
         )
         self._by_hand: Snapshot | None = None
         self._job: TrainingJob | None = None
-        self._has_entry = False  # whether the stint's run is in the project's list yet
+        self._has_entry = False  # whether the job's run is in the project's list yet
         self._origin = ""
         self._collected: Snapshot | None = None
         self._pace: float | None = None

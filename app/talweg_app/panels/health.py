@@ -205,6 +205,6 @@ class HealthPanel(Panel):
 def _measure(
     watch: HealthWatch, snapshot: Snapshot, dataset: Dataset, point: Checkpoint, progress: Progress
 ) -> Iterator[Health | Stability | None]:
-    """On the lane's thread. The curvature comes last, since it takes longest."""
+    """On the worker's thread. The curvature comes last, since it takes longest."""
     yield watch.health(snapshot, dataset, point, progress)
     yield watch.stability(snapshot, dataset, point, progress)

@@ -81,7 +81,7 @@ class Banner(QFrame):
         self._show()
 
     def watch(self, worker: Worker, activity: str) -> None:
-        """Shows the lane's progress, and a way to cancel, whenever it takes a noticeable time."""
+        """Shows the worker's progress, and a way to cancel, whenever it takes a noticeable time."""
         if worker not in self._watched:
             worker.busy_changed.connect(self._follow_work)
         self._watched[worker] = activity

@@ -12,7 +12,7 @@ _PUBLISH_EVERY = 0.015  # seconds
 
 
 class TrainingJob:
-    """`train` is a lane's job. The GUI thread sets `pace` and `settings`, and reads `latest`."""
+    """`train` is a worker's job. The GUI thread sets `pace` and `settings`, and reads `latest`."""
 
     def __init__(self, begin: Callable[[Progress], Run], pace: float | None, *, once: bool) -> None:
         self.pace = pace  # epochs a second; None for full speed

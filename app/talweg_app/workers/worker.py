@@ -34,9 +34,9 @@ class _Request:
 class Worker(QObject):
     """One thread that runs one job at a time. Only the newest waiting job is kept.
 
-    A job runs on the lane's thread and must hold no Qt object. It is given a pulse to call
+    A job runs on the worker's thread and must hold no Qt object. It is given a callback to call
     often. If it is a generator, each value that it yields is delivered. Every method here is
-    for the GUI thread, and the window closes every lane beneath it.
+    for the GUI thread, and the window closes every worker beneath it.
     """
 
     busy_changed = Signal()
@@ -147,7 +147,7 @@ class Worker(QObject):
             self.busy_changed.emit()
 
     def _serve(self) -> None:
-        """The lane's thread."""
+        """The worker's thread."""
         took, ended = 0.0, 0.0
         while True:
             with self._changed:

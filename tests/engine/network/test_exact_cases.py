@@ -1,4 +1,5 @@
 from itertools import product
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -127,6 +128,8 @@ FORMULAS = {
     "leaky_relu": lambda s: np.where(s > 0, s, 0.1 * s),
     "elu": lambda s: np.where(s > 0, s, np.exp(s) - 1),
     "gaussian": lambda s: np.exp(-(s**2)),
+    "silu": lambda s: s / (1 + np.exp(-s)),
+    "gelu": lambda s: s * np.vectorize(NormalDist().cdf)(s),
     "linear": lambda s: s,
     "sign": lambda s: np.where(s > 0, 1, -1),
     "step": lambda s: np.where(s > 0, 1, 0),

@@ -1,9 +1,12 @@
 """The engine beside independent implementations."""
 
+from functools import reduce
+
 import numpy as np
 import pytest
 
 from talweg.data import Bundled, DataSettings, Generated
+from talweg.network import Plan
 from talweg.network.kinds import Dense, Input, Output
 from talweg.network.templates import chain, with_loss
 from talweg.runtime.objective import Differentiator, Objective, error_at
@@ -18,7 +21,7 @@ from tests.support.designs import (
     plan_and_examples,
     trained,
 )
-from tests.support.graphs import random_graph
+from tests.support.graphs import random_graph, random_weights
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +46,7 @@ def branching(seed):
     elif seed % 3 == 2:
         graph = with_loss(graph.remove(graph[first].inputs), first, "hinge")
     plan, examples = plan_and_examples(design_of(graph, PENGUINS))
-    return plan, examples, np.random.default_rng(seed).normal(0, 0.5, plan.size)
+    return plan, examples, random_weights(plan, seed)
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -54,8 +57,8 @@ def test_outputs_and_gradients_agree_with_pytorch(torch, in_torch, seed):
     for head, ours in zip(plan.heads, outputs(plan, weights, examples.inputs), strict=True):
         np.testing.assert_allclose(ours.T, values[head.source].detach(), rtol=0, atol=1e-9)
     error = in_torch.error_of(plan, theirs, examples, examples.rows)
-    error.backward()
     assert error_at(plan, weights, examples) == pytest.approx(error.item(), abs=1e-9)
+    in_torch.error_of(plan, theirs, examples, examples.rows, torch.tensor(weights)).backward()
     differentiate = Differentiator(plan, weights, examples)
     differentiate(examples.rows)
     ours, wanted = differentiate.gradient[: plan.trainable], theirs.grad[: plan.trainable]
@@ -68,7 +71,10 @@ def test_outputs_and_gradients_agree_with_pytorch(torch, in_torch, seed):
 def test_fifty_steps_agree_with_pytorch(torch, in_torch, name, seed):
     plan, examples, weights = branching(seed)
     rate, decay, start = 0.004, seed % 2 * 3.0, weights.copy()
-    objective = Objective(plan, weights, examples)
+    still = {n.id: n.op.replace(rate=0) for n in plan.nodes if n.op.kind == "dropout"}
+    graph = reduce(lambda graph, i: graph.update(i, op=still[i]), still, plan.graph)
+    objective = Objective(Plan(graph, plan.shape), weights, examples, "training")
+    running = torch.tensor(start)
     objective.set_decay(decay, biases=False)
     ours = OPTIMIZERS[name](objective, {"momentum": 0.9})
     trainable = torch.tensor(start[: plan.trainable], requires_grad=True)
@@ -80,11 +86,13 @@ def test_fifty_steps_agree_with_pytorch(torch, in_torch, name, seed):
     for batch in np.random.default_rng(seed).choice(examples.rows, (50, 32)):
         ours.step(batch, rate)
         theirs.zero_grad()
-        error = in_torch.error_of(plan, torch.cat([trainable, frozen]), examples, batch)
+        error = in_torch.error_of(plan, torch.cat([trainable, frozen]), examples, batch, running)
         (error + decay / len(examples) * (trainable[decays] ** 2).sum()).backward()
         theirs.step()
     assert np.abs(weights - start).max() > 0.01
-    np.testing.assert_allclose(weights, torch.cat([trainable, frozen]).detach(), rtol=0, atol=1e-9)
+    running[: plan.trainable] = trainable.detach()
+    # Adam blows the rounding up where a true gradient is 0, as for a bias before batch norm.
+    np.testing.assert_allclose(weights, running, rtol=0, atol=1e-7 if name == "adam" else 1e-9)
 
 
 @pytest.mark.parametrize("source", [Bundled(name="breast-cancer"), Generated(name="moons")])

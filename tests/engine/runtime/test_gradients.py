@@ -18,14 +18,14 @@ from tests.support.designs import (
     design_of,
     plan_and_examples,
 )
-from tests.support.graphs import INNER_KINDS, Builder, graph_around, random_graph
+from tests.support.graphs import INNER_KINDS, Builder, graph_around, random_graph, random_weights
 
 
 def assert_gradient_is_right(design):
     """Against central differences, with the same dropout masks on both sides."""
     plan, examples = plan_and_examples(design)
     rows = examples.sample(12).rows
-    weights = np.random.default_rng(0).normal(0, 0.5, plan.size)
+    weights = random_weights(plan)
     random = np.random.default_rng(1)
     masks = random.bit_generator.state
     differentiate = Differentiator(plan, weights, examples, "training", random)
@@ -46,7 +46,10 @@ def assert_gradient_is_right(design):
         weights[index] = value
     largest = np.abs(expected).max()
     assert largest > 1e-3
-    np.testing.assert_allclose(differentiate.gradient, expected, rtol=1e-5, atol=1e-7 * largest)
+    learned = slice(plan.statistics.start)
+    np.testing.assert_allclose(
+        differentiate.gradient[learned], expected[learned], rtol=1e-5, atol=1e-7 * largest
+    )
 
 
 @pytest.mark.parametrize("name", INNER_KINDS)

@@ -127,7 +127,7 @@ def test_a_pause_just_after_converging_ends_at_the_same_epoch(tmp_path):
 
 @pytest.mark.parametrize("settings", [{"batch_size": 600}, {"batch_size": 70}, {"batches": "all"}])
 def test_one_two_and_eight_threads_give_the_same_bits(monkeypatch, settings):
-    hidden = Dense(units=520), KINDS["relu"](), Dropout(), Dense(units=520), KINDS["tanh"]()
+    hidden = Dense(units=520), KINDS["relu"](), Dropout(), Dense(units=520), KINDS["batch_norm"]()
     graph = chain([Input(), *hidden, Dense(), Softmax(), Output()])
     design = design_of(graph, Generated(name="moons", rows=3000), epochs=1, **settings)
     results = []

@@ -80,7 +80,7 @@ class Recovery(QObject):
             self._worker.request(self._writing(), _nothing, self._complain, rest=_REST)
 
     def save_at_once(self) -> None:
-        """On the GUI thread, after the lanes have stopped."""
+        """On the GUI thread, after the workers have stopped."""
         with suppress(TalwegError):
             if self._document.modified:
                 self._writing()(no_progress)
@@ -115,7 +115,7 @@ class Recovery(QObject):
             slot.release()
 
     def finish(self, *, work_is_safe: bool) -> None:
-        """After the lanes have stopped."""
+        """After the workers have stopped."""
         self.timer.stop()
         if work_is_safe:
             self._slot.delete()

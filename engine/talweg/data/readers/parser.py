@@ -1,4 +1,4 @@
-"""Text -> columns of cells, by pandas' C parser, on two cores."""
+"""Text -> columns of cells, by pandas' C parser, on every core."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -22,6 +22,7 @@ class OnnxGraph:
         self.constants: list[TensorProto] = []
         self.scope = ""  # begins the names of new values
         self._taken = set(reserved)
+        self._terms: dict[Term, Operand] = {}
         self._counts = Counter[str]()
 
     def __call__(self, operator: str, *operands: Operand, out: str = "", **attributes: Any) -> str:
@@ -39,11 +40,13 @@ class OnnxGraph:
             return term
         if isinstance(term.head, str):
             return values[term.head]
-        operands = [self.term(operand, values) for operand in term.operands]
-        if term.head.has_doubles:
-            return self(term.head.onnx, *operands, **term.head.attributes)
-        floats = (self("Cast", operand, to=TensorProto.FLOAT) for operand in operands)
-        return self.double(self(term.head.onnx, *floats, **term.head.attributes))
+        if term not in self._terms:  # one that is used twice is computed once
+            if callable(onnx := term.head.onnx):
+                self._terms[term] = self.term(onnx(*term.operands), values)
+            else:
+                operands = [self.term(operand, values) for operand in term.operands]
+                self._terms[term] = self(onnx, *operands, **term.head.attributes)
+        return self._terms[term]
 
     def unused(self, stem: str) -> str:
         """All values share one space of names with the user's columns."""

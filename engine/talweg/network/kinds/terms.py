@@ -3,7 +3,7 @@
 Values are (rows, width) here, as other libraries hold them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,9 +13,8 @@ class Function(NamedTuple):
 
     numpy: str
     torch: str
-    onnx: str  # an operator
+    onnx: str | Callable[..., "Term"]  # an operator that ONNX Runtime has for doubles, or a term
     attributes: Mapping[str, Any] = {}  # of that operator
-    has_doubles: bool = True  # whether ONNX Runtime has it for doubles
 
     def __call__(self, *operands: "Term | float") -> "Term":
         return Term(self, operands)
@@ -78,4 +77,3 @@ minimum = Function("np.minimum({0}, {1})", "torch.clamp({0}, max={1})", "Min")
 softmax = Function("softmax({0})", "torch.softmax({0}, dim=1)", "Softmax", {"axis": 1})
 concatenate = Function("np.hstack([{all}])", "torch.hstack([{all}])", "Concat", {"axis": 1})
 mean = Function("np.mean({0}, 1, keepdims=True)", "{0}.mean(1, True)", "ReduceMean", {"axes": [1]})
-erf = Function("np.vectorize(math.erf, 'd')({0})", "torch.erf({0})", "Erf", has_doubles=False)

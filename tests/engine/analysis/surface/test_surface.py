@@ -33,7 +33,7 @@ def survey_of(design, **options):
 
 
 def true_error(survey, weights, part="train"):
-    return error_at(survey.snapshot.plan, weights, survey.examples(part))
+    return error_at(survey.snapshot.plan, weights, survey.examples(part), mode="steady")
 
 
 @pytest.mark.parametrize("kind", PLANES)

@@ -8,13 +8,13 @@ from talweg.network import Wire
 from talweg.network.initialization import initial_weights
 from talweg.training import Model, Run
 from tests.support.designs import PENGUIN_CLASSES, PENGUIN_NUMBERS, PENGUINS, dataset_of, design_of
-from tests.support.graphs import random_graph
+from tests.support.graphs import random_graph, random_weights
 from tests.support.worked import dataset_in, one_row_by_hand, product_of_sums
 
 
-def traced(design, dataset, **question):
+def traced(design, dataset, weights_of=initial_weights, **question):
     plan = design.plan(dataset.encoder)
-    model = Model(plan, dataset.encoder, initial_weights(plan, 0))
+    model = Model(plan, dataset.encoder, weights_of(plan, 0))
     return Trace(model, dataset, TraceRequest(**question))
 
 
@@ -80,7 +80,7 @@ def test_every_page_of_a_random_graph_agrees_with_its_numerical_check(seed, of):
     design = design_of(random_graph(seed, PENGUIN_CLASSES, PENGUIN_NUMBERS), PENGUINS)
     dataset = dataset_of(design)
     x = np.random.default_rng(seed).normal(size=dataset.encoder.width)  # a 0 would lie on a kink
-    trace = traced(design, dataset, row=seed, x=tuple(x), of=of, balanced=True)
+    trace = traced(design, dataset, random_weights, row=seed, x=tuple(x), of=of, balanced=True)
     checked = 0
     for page in pages_of(trace):
         if any("numerically" in term for term in page.lines[0] if isinstance(term, str)):

@@ -33,7 +33,7 @@ from tests.support.designs import (
     trained,
 )
 from tests.support.exports import assert_same, by_talweg, session_of, written
-from tests.support.graphs import INNER_KINDS, Builder, graph_around, random_graph
+from tests.support.graphs import INNER_KINDS, Builder, graph_around, random_graph, random_weights
 
 NUMBER, WORD = 'it\'s "big"\\n {0} $top', "class"
 AWKWARD = ('"""', "'''", "a\\", "猫 é", "lambda", "x=1; import os #", "NA", "probabilities ")
@@ -43,7 +43,7 @@ COLUMNS = (NUMBER, WORD, "encode/Concat", "x", "größe (m²)", "1")
 def model_of(graph, encoder, seed=0, dtype=np.float32):
     """Random weights and biases exercise more of a graph than trained ones."""
     plan = Plan(graph, shape_of(encoder))
-    return Model(plan, encoder, np.random.default_rng(seed).normal(0, 0.5, plan.size).astype(dtype))
+    return Model(plan, encoder, random_weights(plan, seed).astype(dtype))
 
 
 def fitted(table, *targets, **settings):
@@ -376,13 +376,13 @@ def assert_trains_as_talweg(torch, graph, data, table, folder):
     loss.backward()
     examples = Examples.of(model.plan, data, data.train, balanced=False)
     assert loss.item() == pytest.approx(error_at(model.plan, model.weights, examples), rel=1e-5)
-    differentiate = Differentiator(model.plan, model.weights, examples)
+    differentiate = Differentiator(model.plan, model.weights, examples, "predicting")
     differentiate(examples.rows)
-    linears = [each for each in network.children() if isinstance(each, torch.nn.Linear)]
+    linears = [each for each in network.children() if hasattr(each, "bias")]
     for layer, linear in zip(model.plan.layers.values(), linears, strict=True):
         assert linear.weight.requires_grad == linear.bias.requires_grad == (not layer.op.frozen)
         if not layer.op.frozen:
-            found = torch.vstack([linear.bias.grad, linear.weight.grad.T])
+            found = torch.vstack([linear.bias.grad, linear.weight.grad.t()])
             np.testing.assert_allclose(found, layer.of(differentiate.gradient), 1e-5, 1e-5)
     return {type(head.loss) for head in model.plan.heads}
 

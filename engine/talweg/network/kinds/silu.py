@@ -1,0 +1,41 @@
+"""The sigmoid-weighted linear unit, or swish (Elfwing, Uchibe and Doya, 2018)."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from talweg.network.kinds.activations import Activation, Sigmoid
+from talweg.network.kinds.terms import Term
+from talweg.runtime.tape import Tape
+from talweg.values import Array
+
+
+class SiLU(Activation):
+    """A smooth ReLU: the signal times its own sigmoid."""
+
+    kind: Literal["silu"] = "silu"
+
+    title = "SiLU"
+    formula = "θ(s) = s / (1 + exp(−s))"
+    bounds = (-0.2785, math.inf)
+    suited_initial = "he"
+
+    def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        tape(np.negative, s, out=x)
+        tape(np.exp, x, out=x)  # an overflow gives s / inf = 0, which is right
+        tape(np.add, x, 1, out=x)
+        tape(np.divide, s, x, out=x)
+
+    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
+        sigmoid = tape.buffer(out)  # θ′ = σ + x (1 − σ)
+        Sigmoid().apply(tape, s, sigmoid)
+        tape(np.subtract, 1, sigmoid, out=out)
+        tape(np.multiply, out, x, out=out)
+        tape(np.add, out, sigmoid, out=out)
+
+    def term(self, s: Term) -> Term:
+        return s * Sigmoid().term(s)
+
+    def torch_module(self, fan_in: int, width: int) -> str:
+        return "nn.SiLU()"
