@@ -48,7 +48,7 @@ def launch(qtbot, tmp_path, monkeypatch):
     gc.enable()
     sys.setswitchinterval(interval)
     left = {thread.name for thread in set(threading.enumerate()) - threads}
-    assert left <= {"second core"}
+    assert left <= {"core"}
     assert not [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
 
 

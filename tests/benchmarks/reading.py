@@ -18,7 +18,7 @@ import pandas as pd
 from talweg.data import TableFile, load
 from tests.benchmarks.common import print_machine, print_table
 
-COLUMNS, ROUNDS, MOST = 20, 7, 3
+COLUMNS, ROUNDS, MOST = 20, 5, 3
 READERS = {"pandas": pd.read_csv, "Talweg": lambda path: load(TableFile(path=path))}
 
 
@@ -45,6 +45,30 @@ def with_stray_word(rows, random):
     frame = numeric(rows, random).astype({"x7": object})
     frame.loc[rows * 9 // 10, "x7"] = "broken"
     return frame
+
+
+def worded(rows, random):
+    words = np.array([f"word {number}" for number in range(500)])
+    frame = pd.DataFrame({f"x{j}": random.choice(words[: 2 + 25 * j], rows) for j in range(18)})
+    frame["name"] = [f"Customer {number}" for number in random.permutation(rows)]
+    frame["remark"] = frame["x17"] + ", " + frame["x16"] + " and " + frame["x15"]
+    return frame
+
+
+def dated(rows, random):
+    frame, start = numeric(rows, random).iloc[:, :4], pd.Timestamp("2015-01-01")
+    for j, form in enumerate(("%Y-%m-%d %H:%M:%S", "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y %H:%M")):
+        moments = start + pd.to_timedelta(random.integers(0, 3 * 10**8, rows), "s")
+        frame[f"day{j}"] = moments.strftime(form)
+    return frame
+
+
+def wide(rows, random):
+    """A thousandth of the rows, of 5,000 columns: amounts, rounded amounts and counts."""
+    values = random.normal(size=(rows // 1000, 5000)).round(6)
+    frame = pd.DataFrame(values[:, :3000]), pd.DataFrame(values[:, 3000:4000].round(1))
+    counts = pd.DataFrame(np.abs(3 * values[:, 4000:]).astype(int))
+    return pd.concat([*frame, counts], axis=1, ignore_index=True).add_prefix("x")
 
 
 def memory(field):
@@ -75,10 +99,10 @@ def main(rows):
     results, worst = [], 0
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
-        for make in (numeric, mixed, with_stray_word):
+        for make in (numeric, mixed, with_stray_word, worded, dated, wide):
             frame = make(rows, np.random.default_rng(0))
             frame.to_csv(path, index=False)
-            frame[:100].to_csv(path.with_name("small.csv"), index=False)
+            frame.iloc[:100, :20].to_csv(path.with_name("small.csv"), index=False)
             (their_time, their_peak), (our_time, our_peak) = medians(path)
             worst = max(worst, our_time / their_time, our_peak / their_peak)
             results.append(
@@ -90,7 +114,7 @@ def main(rows):
                 ]
             )
     header = ["pandas s", "Talweg s", "ratio", "pandas MB", "Talweg MB", "ratio"]
-    print_table([f"{rows:,} rows of {COLUMNS} columns", *header], results)
+    print_table([f"{rows:,} rows", *header], results)
     sys.exit(f"A ratio is above {MOST}." if worst > MOST else 0)
 
 

@@ -141,10 +141,12 @@ def _inspect(parser: ArgumentParser) -> None:
 
 def _reading(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading options (all automatic by default)").add_argument
-    add("--sheet", metavar="NAME", help="of a workbook")
+    add("--sheet", metavar="NAME", help="of a workbook, or a file in a zip")
     add("--encoding", metavar="NAME", help="such as shift_jis")
     add("--separator", metavar="CHARACTER")
     add("--skip-rows", type=int, metavar="N", help="rows above the table and its header")
+    add("--header-rows", type=int, metavar="N", help="rows that the header takes")
+    add("--skip-footer", type=int, metavar="N", help="rows below the table")
     add("--day-first", choices=["yes", "no"], help="whether 01/02/2024 is in February")
     add("--header", choices=["yes", "no"], help="whether the first row names the columns")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from talweg.data import Column, DataSettings, Table, load
 from talweg.data.dataset import decisions_for
 from talweg.data.guards.roles import Roles, Use, uses_of
-from talweg.data.notes import Decision, with_reversal
+from talweg.data.notes import Decision, ranked, with_reversal
 from talweg.data.preview import preview
 from talweg.errors import DataError
 from talweg_app.cli import options
@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> int:
         table = load(options.source_with_test(arguments), bar)
     target = table.column(arguments.target or table.default_target)
     roles, notes = _roles(table, target)
-    note(*(with_reversal(each, options.as_option) for each in (*table.notes, *notes)))
+    note(*(with_reversal(each, options.as_option) for each in ranked((*notes, *table.notes))))
     uses = uses_of(table, DataSettings(), (target.name,), roles)
     if arguments.json:
         print_json({"rows": table.rows, "columns": list(map(_described, table.columns, uses))})

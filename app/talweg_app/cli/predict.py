@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 
 from talweg.data import load_for
+from talweg.data.notes import ranked
 from talweg.files import open_project
 from talweg.files.spreadsheet import save_csv, write_csv
 from talweg_app.cli import options
@@ -18,7 +19,7 @@ def run(arguments: Namespace) -> int:
     with ProgressBar() as bar:
         table = load_for(model.encoder, source, bar)
     prediction = model.predict_table(table)
-    note(*table.notes, *prediction.notes)
+    note(*ranked((*table.notes, *prediction.notes)))
     if arguments.out:
         save_csv(prediction.columns(), arguments.out)
     else:

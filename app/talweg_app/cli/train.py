@@ -20,7 +20,7 @@ from talweg.data import (
     load,
 )
 from talweg.data.linking import BrokenLink, is_embedded, link_table, linked_table
-from talweg.data.notes import with_reversal
+from talweg.data.notes import ranked, with_reversal
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.files import Project, open_project
 from talweg.files.merging import RunSaver
@@ -53,7 +53,7 @@ def run(arguments: Namespace) -> int:
     is_copied = is_embedded(design.source, project.embedded) and not is_in_place
     if (arguments.embed or is_copied) and isinstance(design.source, TableFile):
         project = replace(project, embedded={**project.embedded, table.digest: table})
-    notes = *table.notes, *dataset.notes, *_warnings(design, dataset)
+    notes = ranked((*table.notes, *dataset.notes, *_warnings(design, dataset)))
     note(*(with_reversal(each, options.as_option) for each in notes))
     before = None if arguments.keep_weights else project.snapshot
     goes_on = before is not None and before.can_follow(design)

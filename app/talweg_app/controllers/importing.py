@@ -126,7 +126,7 @@ class Importer(QObject):
         """The same design on another table, which is read as the present one was."""
         source = self.document.design.source
         options = source.options if isinstance(source, TableFile) else ReadOptions()
-        other = TableFile(path=str(path), options=options)
+        other = TableFile(path=str(path), options=options.replace(skip_footer=None))
         self.choose_data(other, then=then, text=f"Use the rows of {other.title}")
 
     def _start_job(

@@ -22,7 +22,7 @@ from talweg.data import (
     load_for,
     table_from,
 )
-from talweg.data.notes import Ambiguous, Unreadable
+from talweg.data.notes import Ambiguous, Unreadable, ranked
 from talweg.data.wording import counted
 from talweg.errors import DataError, TalwegError
 from talweg.progress import Progress
@@ -213,7 +213,7 @@ class PredictPanel(Panel):
             if answer.probabilities is not None
         ]
         self.bars.show_bars(bars[0] if bars else [])
-        self._note(*prediction.notes)
+        self._note(*ranked(prediction.notes))
 
     def _show_file(self, result: _Result) -> None:
         self._show_options(result.sheets)
@@ -266,4 +266,6 @@ def _predict_file(
         prediction = model.predict_table(table, progress)
     except DataError as problem:  # another of its sheets may be the one meant
         return _Result({}, (), table.sheets, problem)
-    return _Result(prediction.columns(), (*prediction.notes, *table.notes), table.sheets)
+    return _Result(
+        prediction.columns(), tuple(ranked((*prediction.notes, *table.notes))), table.sheets
+    )

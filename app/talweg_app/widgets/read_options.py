@@ -55,6 +55,7 @@ _CHOICES: dict[str, Mapping[object, str]] = {
     "day_first": {True: "Yes: 31/12", False: "No: 12/31"},
     "markers": {True: "Mean missing", False: "Are numbers"},
 }
+_COUNTS = {"skip_rows": (0, 500), "header_rows": (1, 100), "skip_footer": (0, 10**9)}
 _MOST_ANSWERS = 2
 _BETWEEN_MARKERS = re.compile(r";|,(?!\d)|(?<!\d),")  # the comma in -200,0 is a decimal one
 
@@ -96,12 +97,15 @@ class ReadOptionsForm(QWidget):
         self._sheets: Sequence[str] = ()
         self._offered: dict[str, list[object]] = {}
         self._choices = {name: Choice().shrinkable() for name in _CHOICES}
-        self._skip = NumberBox(whole=True, optional=True, step=1, bounds=(0, 500))
+        self._counts = {
+            name: NumberBox(whole=True, optional=True, step=1, bounds=bounds)
+            for name, bounds in _COUNTS.items()
+        }
         self._missing = TextBox()
         self._missing.setPlaceholderText("auto: ?; N/A; NaN…")
         self.editors: dict[str, QWidget] = {
             **self._choices,
-            "skip_rows": self._skip,
+            **self._counts,
             "missing": self._missing,
         }
         self._rows = QFormLayout(self)
@@ -115,8 +119,9 @@ class ReadOptionsForm(QWidget):
                 self._rows.addRow(label(title), described(editor, title, tip))
         for name, choice in self._choices.items():
             choice.changed.connect(partial(self._choose, name))
-        self._skip.edited.connect(lambda rows, _: self._propose("skip_rows", rows))
-        self._skip.refused.connect(self._refuse)
+        for name, box in self._counts.items():
+            box.edited.connect(lambda rows, _, name=name: self._propose(name, rows))
+            box.refused.connect(self._refuse)
         self._missing.edited.connect(self._type_markers)
         self.show_value(self._options)
 
@@ -134,7 +139,8 @@ class ReadOptionsForm(QWidget):
         for name, fits in (("sheet", sheets), ("encoding", not sheets), ("separator", not sheets)):
             is_set = getattr(options, name) is not None
             self._rows.setRowVisible(self.editors[name], bool(fits) or is_set)
-        self._skip.show_value(options.skip_rows)
+        for name, box in self._counts.items():
+            box.show_value(getattr(options, name))
         self._missing.show_value("; ".join(marker or '""' for marker in options.missing or ()))
 
     def _choose(self, name: str) -> None:

@@ -15,6 +15,7 @@ from talweg.analysis.evaluation.scorecard import Scorecard, scorecard
 from talweg.api.table_import import Data, to_predict_on
 from talweg.data import Dataset, TableFile
 from talweg.data.linking import FROM_PYTHON, linked_table
+from talweg.data.notes import ranked
 from talweg.data.parsing.text import spell_number
 from talweg.errors import FileError
 from talweg.files import Project, open_project
@@ -72,7 +73,7 @@ class Network:
         Columns are matched by name, and an array's by position. A dict of values is one row.
         """
         prediction = self._model.predict_table(table := to_predict_on(data, self._model.encoder))
-        for note in (*table.notes, *prediction.notes):
+        for note in ranked((*table.notes, *prediction.notes)):
             log.warning("%s", note)
         columns = prediction.columns()
         for index, answer in enumerate(prediction.answers):

@@ -17,11 +17,10 @@ from talweg.data import (
     limits,
     load_for,
     source_for,
-    table_from,
 )
 from talweg.data.columns import block_column
 from talweg.data.linking import FROM_PYTHON, link_table
-from talweg.data.readers.memory import columns_of, read_memory
+from talweg.data.readers.memory import columns_of, read_inputs, read_memory
 from talweg.data.readers.npz import target_columns
 from talweg.errors import DataError, SettingsError
 from talweg.values import Array
@@ -29,7 +28,7 @@ from talweg.values import Array
 Data = pd.DataFrame | pd.Series | Mapping[Any, Any] | Array | Sequence[Any] | str | os.PathLike[str]
 Targets = pd.DataFrame | pd.Series | Array | Sequence[Any]
 
-_OF_FILES = ("sheet", "encoding", "separator", "skip_rows", "header")
+_OF_FILES = ("sheet", "encoding", "separator", "skip_rows", "header", "header_rows", "skip_footer")
 
 
 class ImportedTable(NamedTuple):
@@ -71,7 +70,7 @@ def to_predict_on(data: Data, encoder: Encoder) -> Table:
         return load_for(encoder, source_for(os.fspath(data)))
     if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:
         data = data.to_frame(str(data.name))
-    return table_from(_tabular(data), encoder)
+    return read_inputs(_tabular(data), encoder)
 
 
 def _tabular(data: Any) -> Any:

@@ -10,7 +10,7 @@ from talweg.api.layers import Layer, graph_of
 from talweg.api.network import Network, log
 from talweg.api.table_import import Data, Targets, to_learn_from
 from talweg.data import DataSettings, ReadOptions, Table, Task
-from talweg.data.notes import with_reversal
+from talweg.data.notes import ranked, with_reversal
 from talweg.data.parsing.text import cell_text
 from talweg.data.wording import listed, near_names
 from talweg.errors import SettingsError
@@ -91,7 +91,7 @@ def train(
     for node_id in design.graph.outputs if loss else ():
         design = design.replace(graph=with_loss(design.graph, node_id, as_key(loss)))
     design = design.replace(training=tuned(design.training, training))
-    for note in dict.fromkeys((*table.notes, *dataset.notes)):
+    for note in ranked((*table.notes, *dataset.notes)):
         log.warning("%s", with_reversal(note, _as_argument))
     snapshot = Run(design, dataset).finish()
     if snapshot.ending == "diverged":

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -19,27 +19,31 @@ _CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|label|category|digit|cluster)($|[
 def number_column(name: str, values: Array, notation: Notation = "") -> Column:
     """Takes over `values`, (rows,) float64 with NaN where missing and nothing infinite."""
     absent = np.isnan(values)
-    present = values[~absent] if absent.any() else values
-    column = Column(name, "number", values, missing=len(values) - len(present), notation=notation)
+    missing = int(np.count_nonzero(absent))
+    present = values[~absent] if missing else values
+    column = partial(Column, name, "number", values, missing=missing, notation=notation)
     if not len(present):
-        return replace(column, unused_reason="empty", task="regress")
+        return column(unused_reason="empty", task="regress")
     low, high = float(present.min()), float(present.max())
-    column = replace(column, span=(low, high))
     mean = float((present / len(present)).sum()) if high - low > 1e300 else _mean(present, low)
-    if low == high:
-        # A mark in some rows and blanks in the rest are two values.
-        return replace(column, mean=mean, unused_reason="" if column.missing >= 5 else "constant")
-    if not (present == np.rint(present)).all():
-        two_values = len(present) > 2 and ((present == low) | (present == high)).all()
-        return replace(column, mean=mean, task="classify" if two_values else "regress")
-    counts = np.unique(present, return_counts=True)[1]
+    column = partial(column, span=(low, high), mean=mean)
+    if low == high:  # a mark in some rows and blanks in the rest are two values
+        return column(unused_reason="" if missing >= 5 else "constant")
+    if not (low.is_integer() and (present == np.rint(present)).all()):
+        two_values = len(present) > 2 and present[0] in (low, high)
+        two_values = two_values and bool(((present == low) | (present == high)).all())
+        return column(task="classify" if two_values else "regress")
+    if high - low < 2 * len(present):  # counting is faster than sorting
+        counts = (counts := np.bincount((present - low).astype(np.intp)))[counts > 0]
+    else:
+        counts = np.unique(present, return_counts=True)[1]
     reason = _numbering(name, present, len(counts), low, high)
-    return replace(column, mean=mean, unused_reason=reason, task=_task(name, counts, low, high))
+    return column(unused_reason=reason, task=_task(name, counts, low, high))
 
 
 def _mean(present: Array, low: float) -> float:
     """Measured from the least value, so that a constant comes back exactly."""
-    return low + float((present - low).mean())
+    return low + float((present - low).sum()) / len(present)
 
 
 def _numbering(name: str, whole: Array, distinct: int, low: float, high: float) -> str:
@@ -88,8 +92,10 @@ def label_column(
         reason = "free text"
     else:
         reason = MANY_CATEGORIES if len(labels) > limits.CATEGORIES_BY_DEFAULT else ""
-    missing = len(codes) - present
-    return Column(name, kind, codes.astype(np.int32), tuple(labels), missing, unused_reason=reason)
+    missing, labels = len(codes) - present, tuple(labels) if isinstance(labels, list) else labels
+    return Column(
+        name, kind, codes.astype(np.int32, copy=False), labels, missing, unused_reason=reason
+    )
 
 
 def is_free_text(distinct: int, present: int) -> bool:

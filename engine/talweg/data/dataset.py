@@ -110,6 +110,10 @@ def prepare(
         Part(part, block, {t.name: t.encode(encoder.target(t.name), part) for t in wanted})
         for part, block in zip(dealt, blocks, strict=True)
     )
+    if targets[0] == table.default_target != table.names[-1] not in targets:
+        last = table.columns[-1]
+        text = f"The last column, {quoted(last.name)}, is no target: {last.unused_reason}."
+        notes.append(f"{text} The default target is {quoted(targets[0])}.")
     notes += [note for pair in zip(columns, wanted, strict=True) for note in class_notes(*pair)]
     notes += [*roles.notes, *split_notes(table, rows, wanted, split, settings), *encoding_notes]
     notes += _scaling_notes(table, encoder, settings)

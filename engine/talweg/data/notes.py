@@ -1,8 +1,9 @@
 """What Talweg decided or could not decide about some data, with the way to say otherwise."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
+from talweg.data.wording import quoted, some_of
 from talweg.errors import DataError
 
 
@@ -19,6 +20,35 @@ class Decision(str):
         note = super().__new__(cls, text)
         note.reversal, note.changes = reversal, changes
         return note
+
+
+class Routine(str):
+    """A note on something that nearly every table needs. Several are shown as one line."""
+
+    topic: str  # the same for all notes of one sort
+    subject: str  # such as a column's name
+
+    def __new__(cls, text: str, topic: str = "", subject: str = "") -> Self:
+        note = super().__new__(cls, text)
+        note.topic, note.subject = topic or text[0].lower() + text[1:-1], subject
+        return note
+
+    @classmethod
+    def about(cls, column: str, topic: str, detail: str = "") -> Self:
+        detail = f" ({detail})" if detail else ""
+        return cls(f"Column {quoted(column)}: {topic}{detail}.", topic, quoted(column) + detail)
+
+
+def ranked(notes: Iterable[str]) -> list[str]:
+    """Decisions that change the result, then other news, then the routine ones in one line."""
+    notes = sorted(dict.fromkeys(notes), key=lambda note: not isinstance(note, Decision))
+    routine = [note for note in notes if isinstance(note, Routine)]
+    topics: dict[str, list[str]] = {}
+    for note in routine:
+        topics.setdefault(note.topic, []).extend(filter(None, [note.subject]))
+    parts = (f"{t}, in {some_of(each[:3], len(each))}" if each else t for t, each in topics.items())
+    folded = [Routine(f"Routine: {'; '.join(parts)}.")] if routine[1:] else routine
+    return [*(note for note in notes if not isinstance(note, Routine)), *folded]
 
 
 def with_reversal(note: str, spell: Callable[[str, Any], str]) -> str:

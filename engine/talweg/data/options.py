@@ -7,14 +7,16 @@ from pydantic import Field
 from talweg.values import Value
 
 CellKind = Literal["number", "category", "date", "text"]
-_NAMING_OPTIONS = ("sheet", "encoding", "separator", "skip_rows", "header")
+_NAMING_OPTIONS = ("sheet", "encoding", "separator", "skip_rows", "header", "header_rows")
 
 
 class ReadOptions(Value):
     """None means automatic."""
 
     sheet: str | None = Field(
-        default=None, title="Sheet", description="The sheet of a workbook that holds the table."
+        default=None,
+        title="Sheet",
+        description="The sheet, or the file in a zip, that holds the table.",
     )
     encoding: str | None = Field(
         default=None,
@@ -36,6 +38,19 @@ class ReadOptions(Value):
     )
     header: bool | None = Field(
         default=None, title="Header", description="Whether the first row names the columns."
+    )
+    header_rows: int | None = Field(
+        default=None,
+        ge=1,
+        le=100,
+        title="Header rows",
+        description="How many rows the header takes.",
+    )
+    skip_footer: int | None = Field(
+        default=None,
+        ge=0,
+        title="Rows below",
+        description="How many rows stand below the table, up to the last one that is filled.",
     )
     decimal: Literal[".", ","] | None = Field(
         default=None, title="Decimal mark", description="Whether one and a half is 1.5 or 1,5."

@@ -3,10 +3,11 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Column:
     name: str
     kind: ColumnKind
     values: Array = field(repr=False)
-    labels: tuple[str, ...] = field(default=(), repr=False)
+    labels: Sequence[str] = field(default=(), repr=False)
     missing: int = 0
     mean: float | None = None
     unused_reason: str = ""
@@ -82,11 +83,27 @@ class Column:
     def categories(self) -> tuple[Array, tuple[str, ...]]:
         """(rows,) positions, -1 where missing, and their labels, for numbers too."""
         if self.kind != "number":
-            return self.values, self.labels
+            return self.values, tuple(self.labels)
         present = ~np.isnan(self.values)
         numbers = np.unique(self.values[present])
         labels = tuple(self.spellings.get(n) or spell_number(n) for n in numbers.tolist())
         return np.where(present, np.searchsorted(numbers, self.values), -1), labels
+
+
+class Block(NamedTuple):
+    """Numeric inputs to predict from, which need no columns of their own."""
+
+    places: dict[str, int]  # by name
+    values: Array  # (rows, places)
+
+
+class Lines(NamedTuple):
+    """Where a table's rows lie among its file's, which count from 0."""
+
+    kept: Array  # (rows,) ascending
+    skipped: dict[int, list[str]]  # the cells of titles, notes and their like
+    header: int | None  # where it starts
+    height: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,11 +121,13 @@ class Table:
     test_lacks: tuple[str, ...] = ()  # the columns that it does not have
     sheets: tuple[str, ...] = ()  # all those of its workbook
     sheet: str = ""
+    block: Block | None = None
+    lines: Lines | None = None  # for a text file or a sheet
     stored_digest: str = ""  # of the whole table, where this is the part that a project keeps
 
     @property
     def rows(self) -> int:
-        return len(self.columns[0].values)
+        return len((self.block or self.columns[0]).values)
 
     @cached_property
     def names(self) -> tuple[str, ...]:

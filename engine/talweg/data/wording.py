@@ -9,9 +9,8 @@ from talweg.data.parsing.text import folded
 
 def are_tidy(texts: Sequence[str]) -> bool:
     """A quick proof, for many texts at once, that `tidied` would change none. It may miss some."""
-    whole = f"|{'|'.join(texts)}|"
-    spaced = " " in whole and any(stray in whole for stray in ("  ", "| ", " |"))
-    return not spaced and whole.isprintable() and unicodedata.is_normalized("NFC", whole)
+    whole = " ".join(["|", *filter(None, texts), "|"])
+    return "  " not in whole and whole.isprintable() and unicodedata.is_normalized("NFC", whole)
 
 
 def find_name(name: str, names: Sequence[str]) -> int | None:

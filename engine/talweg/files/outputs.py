@@ -22,7 +22,19 @@ SUFFIXES = {
 }
 """For each kind of output."""
 
-_TABLE_SUFFIXES = {".tsv", ".xlsx", ".xls", ".ods", ".arff", ".npz", ".gz"}
+_TABLE_SUFFIXES = {
+    ".tsv",
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".arff",
+    ".npz",
+    ".gz",
+    ".parquet",
+    ".json",
+    ".dta",
+    ".zip",
+}
 _OPENING = b'"""A trained network with its preprocessing, exported from Talweg. It needs '
 _SEAL = b"\n# Talweg replaces this file only while all above has this SHA-256:\n# "
 _HEADS = {

@@ -29,9 +29,9 @@ def write_csv(columns: Mapping[str, Array], out: TextIO) -> None:
 
 
 def save_csv(columns: Mapping[str, Array], path: Path) -> None:
-    """Saves columns as a CSV file, whole or not at all."""
+    """Saves columns as a CSV file, whole or not at all. Excel needs its mark to read UTF-8."""
     with replacing(path) as file:
-        text = io.TextIOWrapper(file, "utf-8", newline="")
+        text = io.TextIOWrapper(file, "utf-8-sig", newline="")
         write_csv(columns, text)
         text.detach()  # flushes, and leaves the file open
 

@@ -10,14 +10,18 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from queue import SimpleQueue
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from talweg.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Task = Callable[[], object]
 
 _WORTH_SHARING = 8_000_000  # multiplications; below it, waking a core costs more than it saves
@@ -137,3 +141,18 @@ def cut(count: int, work: int, least: int) -> tuple[slice, ...]:
     lead = min(0.1, _HEAD_START / work) if parts == 2 else 0
     edges = [VECTOR * round(count * (n / parts + lead) / VECTOR) for n in range(1, parts)]
     return tuple(slice(*ends) for ends in pairwise([0, *edges, count]))
+
+
+def map_on_cores(
+    work: Callable[[Item], Result], items: Sequence[Item], progress: Progress
+) -> list[Result]:
+    """Like `map`, with an item for each core at a time, and progress between those."""
+    results: dict[int, Result] = {}
+
+    def do(position: int) -> None:
+        results[position] = work(items[position])
+
+    for first in range(0, len(items), cores := usable_cores()):
+        progress(first / len(items))
+        run_all([partial(do, at) for at in range(first, min(first + cores, len(items)))])
+    return [results.pop(position) for position in range(len(items))]

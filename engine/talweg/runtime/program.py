@@ -183,7 +183,7 @@ def outputs(
     """Each head's outputs, (width, rows), in float64, for inputs of (rows, 1 + width)."""
     results = [np.empty((head.width, len(inputs))) for head in plan.heads]
     size = max(1, min(len(inputs), chunk_rows(plan)))
-    program = Program(plan, weights.astype(np.float64), size)
+    program = Program(plan, weights.astype(np.float64, copy=False), size)
     for start in range(0, len(inputs), size):
         progress()
         chunk = inputs[start : start + size]

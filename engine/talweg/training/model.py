@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +29,10 @@ class Model(Predictor):
     def cost(self) -> int:
         return self.plan.size
 
+    @cached_property
+    def _doubles(self) -> Array:
+        return self.weights.astype(np.float64, copy=False)
+
     def weight(self, which: Weight) -> float:
         return float(self.plan.layers[which.node].of(self.weights)[which.row, which.unit])
 
@@ -39,7 +44,7 @@ class Model(Predictor):
 
     def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
         answers = []
-        values = outputs(self.plan, self.weights, inputs, progress)
+        values = outputs(self.plan, self._doubles, inputs, progress)
         for head, h in zip(self.plan.heads, values, strict=True):
             for index, name in enumerate(head.targets):
                 code = self.encoder.target(name)

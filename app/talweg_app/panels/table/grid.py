@@ -13,10 +13,15 @@ from talweg_app.widgets.keys import keeps_keys
 
 class TableView(QTableView):
     menu_wanted = Signal(int, QPoint)  # a column, and where on the screen
+    row_menu_wanted = Signal(int, QPoint)
 
     def __init__(self) -> None:
         super().__init__(showGrid=False, wordWrap=False)
-        described(self, "Cells", "The table as it was read. Enter changes the current column.")
+        described(
+            self,
+            "Cells",
+            "The table as it was read. Enter changes the current column, and Shift+Space the row.",
+        )
         self.cells = TableModel(self)
         self.headings = ColumnHeadings(self.cells, self)
         self._rows = RowHeadings(self.cells, self)
@@ -36,9 +41,11 @@ class TableView(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.headings.chosen.connect(self._ask_for_menu)
+        self._rows.sectionPressed.disconnect()  # selecting a row would visit all its cells
+        self._rows.sectionClicked.connect(self._ask_for_row_menu)
         copy = QKeySequence(QKeySequence.StandardKey.Copy).toString()
         opening = dict.fromkeys(("Return", "Enter", "Space"), self._ask_for_current)
-        keeps_keys(self, {copy: self._copy, **opening})
+        keeps_keys(self, {copy: self._copy, "Shift+Space": self._ask_for_current_row, **opening})
 
     def redraw(self) -> None:
         """After the model has changed. The same columns keep the widths that the user gave them."""
@@ -50,6 +57,9 @@ class TableView(QTableView):
             self._rows.setDefaultSectionSize(line + 2)
             self.headings.fit()
             self.horizontalScrollBar().setValue(0)
+        self.clearSpans()
+        for row in self.cells.titles():
+            self.setSpan(row, 0, 1, len(names))
         self.updateGeometries()
         for part in (self, self.headings, self._rows):
             part.viewport().update()
@@ -58,7 +68,18 @@ class TableView(QTableView):
         self.setCurrentIndex(self.cells.index(max(0, self.rowAt(0)), column))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        self._ask_for_current()
+        row = self.rowAt(event.pos().y())
+        if row >= 0 and self.cells.data_row(row) is None:
+            self._ask_for_row_menu(row)
+        else:
+            self._ask_for_current()
+
+    def _ask_for_current_row(self) -> None:
+        self._ask_for_row_menu(max(0, self.currentIndex().row()))
+
+    def _ask_for_row_menu(self, row: int) -> None:
+        corner = QPoint(0, self.rowViewportPosition(row) + self.rowHeight(row))
+        self.row_menu_wanted.emit(row, self.viewport().mapToGlobal(corner))
 
     def _ask_for_current(self) -> None:
         self._ask_for_menu(max(0, self.currentIndex().column()))
@@ -69,6 +90,5 @@ class TableView(QTableView):
 
     def _copy(self) -> None:
         if (index := self.currentIndex()).isValid():
-            column = self.cells.columns[index.column()]
-            text = column.cell(index.row())
-            QApplication.clipboard().setText(text if column.kind == "number" else as_text(text))
+            text = self.cells.text(index)
+            QApplication.clipboard().setText(as_text(text))

@@ -181,17 +181,24 @@ class RowHeadings(QHeaderView):
         super().__init__(Qt.Orientation.Vertical, parent)
         self._model = model
         self.setAccessibleName("Rows")
+        self.setSectionsClickable(True)
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
 
     def sizeHint(self) -> QSize:
         return QSize(self.fontMetrics().horizontalAdvance(f"{self._model.rowCount():,}") + 16, 0)
 
-    def paintSection(self, painter: QPainter, rect: QRect, row: int) -> None:
-        c, dataset = colors(), self._model.dataset
+    def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
+        c, dataset, row = colors(), self._model.dataset, self._model.data_row(section)
         painter.save()
         painter.fillRect(rect, QColor(c.card))
-        if dataset and (part := dataset.part_of(row)):
+        if dataset and row is not None and (part := dataset.part_of(row)):
             mark = QRect(rect.right() - 3, rect.top() + 1, 3, rect.height() - 2)
             painter.fillRect(mark, faded(c.of(part), 0.8))
-        _write(painter, QRectF(rect.adjusted(0, 0, -8, 0)), f"{row + 1:,}", c.muted, RIGHT)
+        _write(
+            painter,
+            QRectF(rect.adjusted(0, 0, -8, 0)),
+            "–" if row is None else f"{row + 1:,}",
+            c.muted,
+            RIGHT,
+        )
         painter.restore()

@@ -1,20 +1,25 @@
 """A table for Qt to show. Only the cells in sight are ever turned into text."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 
-from talweg.data import Column, Dataset, Table
+from talweg.data import Column, Dataset, ReadOptions, Table
 from talweg.data.guards.roles import Use
 from talweg.data.preview import Preview
+from talweg.data.table import Lines
 from talweg.data.wording import counted, listed
+from talweg.errors import SettingsError
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import RIGHT, tooltip
 from talweg_app.widgets.cells import ROOT, Index
 
 _Role = Qt.ItemDataRole
 _PARTS = {"train": "A training row", "validation": "A validation row", "test": "A test row"}
+_SKIPPED = "This row is not data. Click its margin to move the header or the end of the data."
 _LONGEST_CELL = 300
 
 
@@ -30,20 +35,60 @@ class TableModel(QAbstractTableModel):
         self.preview: Preview | None = None
         self.dataset: Dataset | None = None
         self.giveaways: Mapping[str, str] = {}  # a note, by column name
+        self._lines: Lines | None = None
+        self._others: list[int] = []  # the view's rows that show a skipped line, ascending
+        self._skipped: list[tuple[int, list[str]]] = []
         self._rows = 0
 
     def show_table(self, table: Table, uses: Sequence[Use], dataset: Dataset | None) -> None:
         """A table of the same shape leaves the view where it is."""
-        reshaped = (table.rows, len(table.columns)) != (self._rows, len(self.columns))
+        skipped = sorted(table.lines.skipped.items()) if table.lines else []
+        rows = table.rows + len(skipped)
+        reshaped = (rows, len(table.columns)) != (self._rows, len(self.columns))
         if reshaped:
             self.beginResetModel()
         if table.columns is not self.columns:
             self.preview = None
-        self.columns, self._rows, self.uses, self.dataset = table.columns, table.rows, uses, dataset
+        self.columns, self._rows, self.uses, self.dataset = table.columns, rows, uses, dataset
+        self._lines, self._skipped = table.lines, skipped
+        kept = table.lines.kept if table.lines else ()
+        self._others = [bisect(kept, line) + count for count, (line, _) in enumerate(skipped)]
         found = dataset.roles.leaks if dataset else ()
         self.giveaways = {name: giveaway.note for giveaway in found for name in giveaway.columns}
         if reshaped:
             self.endResetModel()
+
+    def data_row(self, row: int) -> int | None:
+        """The table's row that a row of the view shows. None for a skipped line."""
+        before = bisect_left(self._others, row)
+        return None if self._others[before : before + 1] == [row] else row - before
+
+    def titles(self) -> list[int]:
+        """The view's rows whose first cell is all that they hold, and may run across."""
+        pairs = zip(self._others, self._skipped, strict=True)
+        return [row for row, (_, cells) in pairs if self.columns[1:] and not any(cells[1:])]
+
+    def options_from(self, row: int, options: ReadOptions) -> dict[str, ReadOptions]:
+        """By their titles, the options that put the header or an end of the data at a row."""
+        if self._lines is None:
+            return {}
+        own, first = self.data_row(row), self._lines.header
+        line = (
+            self._skipped[self._others.index(row)][0] if own is None else int(self._lines.kept[own])
+        )
+        above: dict[str, object] = {"kinds": (), "header_rows": None, "skip_rows": line}
+        start = {"header": True, "skip_rows": first, "header_rows": line - (first or 0)}
+        changes: dict[str, Mapping[str, object]] = {
+            "The Header Is This Row": above | {"header": True},
+            "The Data Starts Here": above
+            | ({"header": False} if first is None or line <= first else start),
+            "The Data Ends Here": {"skip_footer": self._lines.height - 1 - line},
+        }
+        found = {}
+        for title, change in changes.items():
+            with suppress(SettingsError):  # too far down for a header
+                found[title] = options.replace(**change)
+        return found
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return self._rows
@@ -63,6 +108,13 @@ class TableModel(QAbstractTableModel):
         return None
 
     def data(self, index: Index, role: int = 0) -> Any:
+        if self.data_row(index.row()) is None:
+            return {
+                _Role.DisplayRole: self.text(index),
+                _Role.ForegroundRole: faded(colors().muted, 0.75),
+                _Role.BackgroundRole: faded(colors().muted, 0.16),
+                _Role.ToolTipRole: tooltip(f"{self.text(index)}\n{_SKIPPED}"),
+            }.get(_Role(role))
         if role == _Role.DisplayRole:
             return self._brief(index) or "–"
         if role == _Role.TextAlignmentRole:
@@ -102,10 +154,20 @@ class TableModel(QAbstractTableModel):
             return f"{round(value, 6):.15g}"
         return text
 
-    def _text(self, index: Index) -> str:
-        return self.columns[index.column()].cell(index.row())[:_LONGEST_CELL]
+    def text(self, index: Index) -> str:
+        """A cell as it was read."""
+        if (row := self.data_row(index.row())) is not None:
+            return self.columns[index.column()].cell(row)
+        cells = self._skipped[self._others.index(index.row())][1]
+        is_last = index.column() == len(self.columns) - 1
+        return " ".join(cells[index.column() : None if is_last else index.column() + 1])
 
-    def _row_heading(self, row: int, role: int) -> Any:
+    def _text(self, index: Index) -> str:
+        return self.text(index)[:_LONGEST_CELL]
+
+    def _row_heading(self, section: int, role: int) -> Any:
+        if (row := self.data_row(section)) is None:
+            return _SKIPPED if role == _Role.ToolTipRole else None
         if role == _Role.DisplayRole:
             return f"{row + 1:,}"
         if self.dataset and role == _Role.ToolTipRole:

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedLayout
+from PySide6.QtWidgets import QLineEdit, QMenu, QSplitter, QStackedLayout
 
-from talweg.data import Table
+from talweg.data import Table, TableFile
 from talweg.data.guards.roles import uses_of
 from talweg.data.parsing.text import folded
 from talweg.data.preview import Preview, preview
@@ -58,6 +58,8 @@ class TablePanel(Panel):
         self._views.addWidget(holding(layout))
         self._views.addWidget(self.question)
         self.grid.menu_wanted.connect(self._offer_menu)
+        self.grid.row_menu_wanted.connect(self._offer_row_menu)
+        self.row_menu = QMenu(self)
         self.finder.textEdited.connect(partial(self._find, 0))
         self.finder.returnPressed.connect(self._find_next)
         document.design_changed.connect(self.refresh)
@@ -125,6 +127,13 @@ class TablePanel(Panel):
         self.menu.offer(
             self._table, self._table.columns[section], self.grid.cells.uses[section], at
         )
+
+    def _offer_row_menu(self, row: int, at: QPoint) -> None:
+        if isinstance(source := self._document.design.source, TableFile):
+            self.row_menu.clear()
+            for title, options in self.grid.cells.options_from(row, source.options).items():
+                self.row_menu.addAction(title, partial(self._importer.read_with, options, title))
+            self.row_menu.popup(at)
 
     def _find_next(self) -> None:
         self._find(self.grid.currentIndex().column() + 1, self.finder.text())

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QTabWidget, QTextBrowser
 
 from talweg.data import Table, TableFile
 from talweg.data.guards.roles import Use
-from talweg.data.notes import Decision
+from talweg.data.notes import Decision, Routine, ranked
 from talweg.data.wording import counted
 from talweg_app.controllers.importing import Importer
 from talweg_app.theme import colors
@@ -60,8 +60,8 @@ class Side(QTabWidget):
         later = data.dataset.notes if data.dataset else ()
         notes = [(str(data.problem), c.error)] if data.problem else []
         notes += [(note, c.warning) for note in warnings]
-        others = sorted((*table.notes, *later), key=lambda note: not isinstance(note, Decision))
-        notes += [(note, c.text) for note in others if note not in warnings]
+        others = ranked(note for note in (*table.notes, *later) if note not in warnings)
+        notes += [(note, c.muted if isinstance(note, Routine) else c.text) for note in others]
         self._listed = [note for note, _ in notes]
         self.setTabText(0, f"Notes ({len(notes):,})" if notes else "Notes")
         if notes[_MOST_NOTES:]:

@@ -24,6 +24,7 @@ from talweg_app.workers import Worker
 NETWORKS = f"Talweg networks (*{SUFFIX})"
 TABLES = (
     "Tables (*.csv *.tsv *.tab *.txt *.dat *.data *.train *.test *.gz *.xlsx *.xlsm *.xls *.ods "
+    "*.xlsb *.parquet *.json *.jsonl *.ndjson *.dta *.zip *.bz2 *.xz "
     "*.arff *.npz *-ubyte);;All files (*)"
 )
 _MOST_RECENT = 8

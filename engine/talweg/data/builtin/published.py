@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from talweg.data.columns import block_column, number_column
-from talweg.data.readers.content import GZIP, GZIP_FAULTS
+from talweg.data.readers.content import GZIP, PACKING_FAULTS
 from talweg.data.readers.idx import array_at
 from talweg.data.sources import Published
 from talweg.data.table import Table
@@ -49,7 +49,7 @@ class Publication:
             if content.startswith(GZIP):
                 content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MOST_BYTES)
             return self.decode(content, file.sha256, progress)
-        except (*GZIP_FAULTS, ValueError):
+        except (*PACKING_FAULTS, ValueError):
             return None
 
 

@@ -1,9 +1,10 @@
 """The stored preprocessing: what turns any table with the right columns into network inputs."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,7 +12,7 @@ from pydantic import Field, model_validator
 
 from talweg.data import limits
 from talweg.data.columns import array_column
-from talweg.data.encoding.conversion import as_numbers, as_positions, scaled
+from talweg.data.encoding.conversion import as_positions, scaled
 from talweg.data.encoding.encodings import (
     ArrayEncoding,
     CategoryEncoding,
@@ -19,9 +20,8 @@ from talweg.data.encoding.encodings import (
     NumberEncoding,
     TargetEncoding,
 )
-from talweg.data.encoding.outliers import cells_named, far_note, far_values, outside
-from talweg.data.notes import Decision
-from talweg.data.parsing.dates import date_order
+from talweg.data.encoding.number_writer import NumberWriter, missing_note
+from talweg.data.encoding.outliers import far_note, far_values
 from talweg.data.parsing.labels import MISSING, UNSEEN
 from talweg.data.parsing.missing import missing_labels
 from talweg.data.parsing.numbers import marker_numbers
@@ -29,7 +29,7 @@ from talweg.data.parsing.text import folded
 from talweg.data.table import Column, Table
 from talweg.data.wording import counted, find_name, listed, quoted
 from talweg.errors import DataError
-from talweg.progress import Progress, no_progress
+from talweg.progress import Progress, no_progress, within
 from talweg.values import Array, Value
 
 _VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
@@ -74,7 +74,7 @@ class Encoder(Value):
     def feature_names(self) -> tuple[str, ...]:
         return tuple(name for code in self.inputs for name in code.feature_names)
 
-    @property
+    @cached_property
     def labels(self) -> set[str]:
         """The categories of all the inputs."""
         return {label for c in self.inputs if isinstance(c, CategoryEncoding) for label in c.labels}
@@ -88,10 +88,13 @@ class Encoder(Value):
 
     def names_by_position(self, count: int) -> Sequence[str] | None:
         """What `count` unnamed columns must be: all, all but the targets, or only the inputs."""
+        return next((names for names in self._orders if len(names) == count), None)
+
+    @cached_property
+    def _orders(self) -> tuple[tuple[str, ...], ...]:
         targets = {code.column for code in self.targets}
-        others = [name for name in self.columns if name not in targets]
-        inputs = [code.column for code in self.inputs]
-        return next((n for n in (self.columns, others, inputs) if len(n) == count), None)
+        others = tuple(name for name in self.columns if name not in targets)
+        return self.columns, others, tuple(code.column for code in self.inputs)
 
     def encode(
         self,
@@ -106,19 +109,31 @@ class Encoder(Value):
         columns, notes = self._match(table)
         inputs = np.zeros((len(rows), 1 + self.width), dtype)
         inputs[:, 0] = 1
-        for code, column, place in zip(self.inputs, columns, self.slices, strict=True):
-            progress((place.start - 1) / self.width)
-            out = inputs[:, place]
-            if isinstance(code, NumberEncoding):
-                notes += self._write_numbers(code, column, rows, out)
-            elif isinstance(code, CategoryEncoding):
+        self._numbers.write(columns, table.block, rows, inputs, notes, within(progress, 0.0, 0.5))
+        for index, code in self._others:
+            progress(0.5 + 0.5 * index / len(self.inputs))
+            column, out = columns[index], inputs[:, self.slices[index]]
+            if isinstance(code, CategoryEncoding):
                 notes += self._write_categories(code, column, rows, out)
             else:
                 notes += _write_array(code, column, rows, out)
         return Encoded(inputs, tuple(notes))
 
-    def _match(self, table: Table) -> tuple[list[Column], list[str]]:
-        """The table's column for each input, and notes on how they were found."""
+    @cached_property
+    def number_names(self) -> frozenset[str]:
+        """The inputs that may come in a table's `block`."""
+        return frozenset(code.column for code in self.inputs if code.kind == "number")
+
+    @cached_property
+    def _numbers(self) -> NumberWriter:
+        return NumberWriter(self.inputs, self.slices, marker_numbers(self.missing_markers))
+
+    @cached_property
+    def _others(self) -> list[tuple[int, CategoryEncoding | ArrayEncoding]]:
+        return [(i, c) for i, c in enumerate(self.inputs) if not isinstance(c, NumberEncoding)]
+
+    def _match(self, table: Table) -> tuple[list[Any], list[str]]:
+        """For each input its column, or its place in the table's block; and notes."""
         first = self.inputs[0]
         if len(self.inputs) == 1 and isinstance(first, ArrayEncoding):
             spread = self._spread_array(first, table)
@@ -134,7 +149,11 @@ class Encoder(Value):
                 "Add a header that names the columns."
             )
         # A column that has another's exact name must not stand in for this one.
-        by_name = dict(zip(names, table.columns, strict=True))
+        by_name: dict[str, Any] = dict(zip(names, table.columns, strict=True))
+        if table.block:
+            by_name |= table.block.places
+            with suppress(KeyError):
+                return [by_name[code.column] for code in self.inputs], []
         spare = list(by_name.keys() - set(self.columns))
         columns, absent = [], []
         for code in self.inputs:
@@ -147,7 +166,7 @@ class Encoder(Value):
         if absent:
             raise DataError(
                 f"{table.title} lacks {counted(len(absent), 'column')} that the network needs: "
-                f"{listed(absent, 20)}. It has {listed(names, 20)}."
+                f"{listed(absent, 20)}. It has {listed(by_name, 20)}."
             )
         placed = tuple(names) != table.names
         return columns, ([f"Took the unnamed columns to be {listed(names, 20)}."] if placed else [])
@@ -160,41 +179,6 @@ class Encoder(Value):
             return None
         return array_column(code.column, np.column_stack([part.values for part in parts]))
 
-    def _write_numbers(
-        self, code: NumberEncoding, column: Column, rows: Array, out: Array
-    ) -> list[str]:
-        values = as_numbers(column, code.kind, code.notation)[rows]
-        absent = np.isnan(values)
-        if marked := [*code.markers, *marker_numbers(self.missing_markers)]:
-            absent |= np.isin(values, marked)
-        wild = outside(values, code.fences) & ~absent
-        wild_values = values[wild]
-        values[absent | wild] = code.fill
-        out[:, 0] = code.to_input(values)
-        if code.flags_missing:
-            out[:, 1] = absent | wild
-        treatment = "filled with the training median"
-        gaps = rows[absent].tolist() if column.strays else []
-        words = [column.strays[row] for row in gaps if row in column.strays]
-        notes = _missing_note(code.column, int(absent.sum()) - len(words), treatment)
-        if words:
-            wanted = f"a number in {quoted(code.unit)}" if code.unit else "a number"
-            notes.append(
-                f"Column {quoted(code.column)}: {counted(len(words), 'cell')} that "
-                f"{'are' if words[1:] else 'is'} not {wanted} ({listed(dict.fromkeys(words))}), "
-                f"{treatment}."
-            )
-        if wild.any():
-            text = (
-                f"Column {quoted(code.column)}: {cells_named(wild_values, rows[wild])}, far "
-                f"from all other values, {treatment}."
-            )
-            notes.append(Decision(text, "Keep such values", keep_outliers=True))
-        if code.kind == "date" and code.notation and not column.notation:
-            notes += _order_note(code, column)
-        far = far_values(code, values)
-        return notes + far_note(code, len(far), far[0] if len(far) else 0)
-
     def _write_categories(
         self, code: CategoryEncoding, column: Column, rows: Array, out: Array
     ) -> list[str]:
@@ -205,7 +189,7 @@ class Encoder(Value):
         if code.flags_missing:
             out[:, -1] = absent
         treatment = "taken as a category" if code.flags_missing else "given no category"
-        notes = _missing_note(code.column, int(absent.sum()), treatment)
+        notes = missing_note(code.column, int(absent.sum()), treatment)
         if unseen.any():
             codes, labels = column.categories()
             examples = listed(labels[position] for position in np.unique(codes[rows[unseen]]))
@@ -230,23 +214,5 @@ def _write_array(code: ArrayEncoding, column: Column, rows: Array, out: Array) -
         out[start : start + step] = scaled(code.column, block, code.center, code.scale)
         if len(far := far_values(code, block)):
             far_count, example = far_count + len(far), float(far[0])
-    notes = _missing_note(code.column, missing, "filled with the training mean")
+    notes = missing_note(code.column, missing, "filled with the training mean")
     return notes + far_note(code, far_count, example)
-
-
-def _order_note(code: NumberEncoding, column: Column) -> list[str]:
-    other = next((t for t in column.labels if date_order([t]) not in ("", code.notation)), None)
-    if other is None:
-        return []
-    return [
-        f"Column {quoted(code.column)}: dates are read {code.notation}, as in training, but "
-        f'{quoted(other)} is not. If all are like it, say so with the reading option "day_first".'
-    ]
-
-
-def _missing_note(name: str, count: int, treatment: str) -> list[str]:
-    return (
-        [f"Column {quoted(name)}: {counted(count, 'missing cell')}, {treatment}."]
-        if count > 0
-        else []
-    )

@@ -151,7 +151,7 @@ def _fit_category(column: Column, rows: Array) -> CategoryEncoding:
             f"Column {quoted(column.name)} has more than {limits.CATEGORIES:,} categories, which "
             "is Talweg's limit. Leave it out, or group its values."
         )
-    labels = sorted(column.labels[position] for position in seen)
+    labels = sorted(column.labels[position] for position in seen.tolist())
     places = zip(column.variants, label_positions(column.variants, labels, ()), strict=True)
     return CategoryEncoding(
         column=column.name,

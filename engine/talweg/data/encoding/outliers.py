@@ -18,15 +18,19 @@ _CHANCE = 1e-4  # that a real tail leaves such a gap
 _LEAST_LEAP, _SURE_LEAP = 3, 300
 
 
-def far_values(code: NumberEncoding | ArrayEncoding, values: Array) -> Array:
-    """Those that miss the training range by more than its width, flattened."""
+def far_limits(code: NumberEncoding | ArrayEncoding) -> tuple[float, float]:
+    """Beyond these, a value misses the training range by more than its width."""
     if code.span:
         width = code.span[1] - code.span[0] or max(1.0, abs(code.span[0]))
-        low, high = code.span[0] - width, code.span[1] + width
-    elif isinstance(code, NumberEncoding) and (code.center, code.scale) != (0, 1):
-        low, high = code.center - _SPREADS * code.scale, code.center + _SPREADS * code.scale
-    else:
-        return np.empty(0)
+        return code.span[0] - width, code.span[1] + width
+    if isinstance(code, NumberEncoding) and (code.center, code.scale) != (0, 1):
+        return code.center - _SPREADS * code.scale, code.center + _SPREADS * code.scale
+    return -np.inf, np.inf
+
+
+def far_values(code: ArrayEncoding, values: Array) -> Array:
+    """Those beyond the far limits, flattened."""
+    low, high = far_limits(code)
     if not values.size or (low <= float(values.min()) and float(values.max()) <= high):
         return np.empty(0)
     return np.asarray(values[(values < np.float64(low)) | (values > np.float64(high))])
@@ -44,13 +48,13 @@ def far_note(code: NumberEncoding | ArrayEncoding, count: int, example: float) -
     ]
 
 
-def find_markers(values: Array, known: Collection[float] = ()) -> tuple[float, ...]:
+def find_markers(column: Column, known: Collection[float] = ()) -> tuple[float, ...]:
     """The repeated numbers, such as -999, that stand apart at an end and so mean missing.
 
     Less proof is needed of those that are `known` from other columns.
     """
-    ends = np.fmin.reduce(values), np.fmax.reduce(values)
-    if not any(map(_may_be_marker, ends)):  # nearly every column
+    values = column.values
+    if not any(map(_may_be_marker, column.span or ())):  # nearly every column
         return ()
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if max(-distinct[0], distinct[-1]) > 1e100:

@@ -19,7 +19,7 @@ from talweg.data.inference.numbers import (
 )
 from talweg.data.inference.numeric_codes import are_labels
 from talweg.data.inference.request import Request, unique_names
-from talweg.data.notes import Ambiguous, Decision
+from talweg.data.notes import Ambiguous, Decision, Routine
 from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
 from talweg.data.parsing.numbers import (
     AmbiguousNumber,
@@ -29,7 +29,7 @@ from talweg.data.parsing.numbers import (
     without_unit,
 )
 from talweg.data.parsing.text import folded, spell_number
-from talweg.data.table import Column, Notation, Table
+from talweg.data.table import Column, Lines, Notation, Table
 from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress
@@ -48,7 +48,8 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
     columns = []
     for position, name in enumerate(names):
         progress(position / len(names))
-        columns.append(replace(typist.column(position), name=name))
+        column = typist.column(position)
+        columns.append(column if column.name == name else replace(column, name=name))
     if request.finds_markers:
         columns = [_without_markers(column, ()) for column in columns]
         if known := {marker for column in columns for marker in column.markers}:
@@ -61,16 +62,12 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
     for name, _ in request.options.kinds:
         table.column(name)  # refuses a misspelled one
     grid.notes += _marker_notes(columns)
-    if not request.encoder and table.default_target != names[-1]:
-        grid.notes.append(
-            f"The last column, {quoted(names[-1])}, is left out ({columns[-1].unused_reason}), so "
-            f"the default target is {quoted(table.default_target)}."
-        )
-    return replace(table, notes=tuple(grid.notes))
+    lines = Lines(grid.lines, grid.skipped, grid.header_line, grid.height) if grid.height else None
+    return replace(table, notes=tuple(grid.notes), lines=lines)
 
 
 def _without_markers(column: Column, known: Collection[float]) -> Column:
-    if column.kind != "number" or not (found := find_markers(column.values, known)):
+    if column.kind != "number" or not (found := find_markers(column, known)):
         return column
     left = number_column(
         column.name, np.where(np.isin(column.values, found), np.nan, column.values)
@@ -109,7 +106,7 @@ def _drop_empty_columns(grid: Grid, request: Request) -> None:
     header = grid.header or [""] * len(grid.columns)
     kept = [j for j, cells in enumerate(grid.columns) if header[j] or not cells.blank().all()]
     if dropped := len(header) - len(kept):
-        grid.notes.append(f"Skipped {counted(dropped, 'column')} with no name and no values.")
+        grid.notes.append(Routine(f"Skipped {counted(dropped, 'column')} with no name or values."))
     grid.columns = [grid.columns[j] for j in kept]
     grid.header = grid.header and [header[j] for j in kept]
 
@@ -124,19 +121,17 @@ class _Typist:
         marks = {cells.mark for cells in grid.columns} - {""}
         self.file_mark: Notation = marks.pop() if len(marks) == 1 else ""
         self.writes_na = grid.writes_na or any(
-            cells.texts and "NA" in cells.texts and self._holds_numbers(cells)
-            for cells in grid.columns
+            cells.texts and "NA" in cells.texts[:20_000] and self._holds_numbers(name, cells)
+            for name, cells in zip(self.names, grid.columns, strict=True)
         )
 
-    def _holds_numbers(self, cells: Cells) -> bool:
-        return cells.texts is None or holds_numbers(
-            cells.texts, np.bincount(cells.values), self.markers
-        )
+    def _holds_numbers(self, name: str, cells: Cells) -> bool:
+        return cells.texts is None or holds_numbers(name, cells.texts, cells.values, self.markers)
 
     def column(self, position: int) -> Column:
         name, cells = self.names[position], self.grid.columns[position]
         kind = self.request.kind_of(name) or cells.kind
-        numerals, as_written = kind is None and self._holds_numbers(cells), False
+        numerals, as_written = kind is None and self._holds_numbers(name, cells), False
         if numerals:
             as_written, notes = are_labels(name, cells)
             self.grid.notes += [] if self.request.encoder else notes
@@ -157,8 +152,8 @@ class _Typist:
             markers = self.markers | MISSING_AMONG_NUMBERS
         elif verbatim or self.request.markers is not None:
             markers = self.markers
-        elif cells.is_typed_text:
-            markers = frozenset({""})
+        elif cells.is_typed_text or self.grid.gaps:
+            markers = self.grid.gaps or frozenset({""})
         else:
             markers = usual_markers(texts, self.writes_na)
         column, notes = read_labels(name, cells.values, texts, kind, markers, not verbatim)
@@ -174,8 +169,11 @@ class _Typist:
         return column
 
     def _numbers(self, name: str, cells: Cells) -> Column:
+        cells.texts = cells.texts and list(cells.texts)
         stated, code = self.request.options.decimal or "", self.request.number_code(name)
-        unit, notes = (code.unit, []) if code else find_unit(name, cells.texts or [])
+        unit, notes = code.unit if code else "", list[str]()
+        if cells.texts and not code:
+            unit, notes = find_unit(name, cells.texts)
         self.grid.notes += notes
         if cells.texts is None:
             numbers = as_fractions(cells.values, code.figures_above if code else None)
@@ -211,6 +209,8 @@ class _Typist:
         markers = self.markers | {spell_number(marker) for marker in (code.markers if code else ())}
         column, notes = finish_numbers(name, cells, numbers, mark, markers, is_input)
         self.grid.notes += notes
+        if cells.texts is None and not unit:
+            return column
         percentages = not unit and any(
             text[-1:] == "%" for text in spread_sample(cells.texts or [])
         )

@@ -1,18 +1,21 @@
 """What every format is read into, before any column has a kind."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from talweg.data.inference.texts import MANY, Texts, picked
 from talweg.data.options import CellKind
 from talweg.data.parsing.numbers import decimal_mark
 from talweg.data.parsing.text import cell_text, spell_number, tidied
 from talweg.data.table import Notation
-from talweg.data.wording import are_tidy
+from talweg.data.wording import are_tidy, counted, listed
 from talweg.values import Array
 
 Sampled = TypeVar("Sampled")
@@ -23,41 +26,37 @@ def spread_sample(items: Sequence[Sampled]) -> Sequence[Sampled]:
     return items[:: 1 + len(items) // 2_000]
 
 
-def may_repeat(texts: list[str]) -> bool:
-    """For a million names, sorting their hashes is faster than building a set."""
-    hashes = np.sort(np.fromiter(map(hash, texts), np.int64, len(texts)))
-    return bool((hashes[1:] == hashes[:-1]).any())
-
-
 @dataclass
 class Cells:
     """One column. Each different text is held once, so work on texts is done once."""
 
     values: Array  # (rows,) positions in `texts`; without texts, float64 with NaN where blank
-    texts: list[str] | None = None
+    texts: Sequence[str] | None = None
     mark: Notation = ""  # the decimal mark that its first rows need
     kind: CellKind | None = None  # where the format declares one
     untidy: Sequence[str] = ()  # texts as they were written, where tidying changed them
     is_typed_text: bool = False  # strings from Python, which mean what they say
 
     @classmethod
-    def of_texts(cls, cells: Array) -> Self:
-        """From (rows,) strings."""
-        if may_repeat(cells[:1_000].tolist()) or may_repeat(cells.tolist()):
-            positions, raw = pd.factorize(cells)
-        else:
-            positions, raw = np.arange(len(cells)), cells
-        if are_tidy(listed := raw.tolist()):
-            return cls(positions.astype(np.int32), listed)
-        tidy = np.array([tidied(text) for text in listed], dtype=object)
-        merged, texts = pd.factorize(tidy)
-        untidy = raw[raw != tidy].tolist()
+    def of_texts(cls, pieces: Sequence[Any]) -> Self:
+        """From strings, in lists or Arrow's arrays end to end."""
+        coded = pa.chunked_array(pieces, pa.string()).dictionary_encode()
+        positions = np.concatenate([piece.indices for piece in coded.chunks])
+        many = Texts(coded.chunks[0].dictionary)
+        if len(many) > MANY and many.are_plain():
+            return cls(positions, many)
+        if are_tidy(listed := list(many)):
+            return cls(positions, listed)
+        tidy = [tidied(text) for text in listed]
+        merged, texts = pd.factorize(np.array(tidy, object))
+        untidy = [old for old, new in zip(listed, tidy, strict=True) if old != new]
         return cls(merged.astype(np.int32)[positions], texts.tolist(), untidy=untidy)
 
     @classmethod
     def of_objects(cls, cells: Collection[Any]) -> Self:
         """From a mix of texts, numbers, dates and gaps."""
-        column = cls.of_texts(np.array([cell_text(cell) for cell in cells], dtype=object))
+        texts = [cell if type(cell) is str else cell_text(cell) for cell in cells]
+        column = cls.of_texts([texts])
         column.mark = decimal_mark({cell for cell in islice(cells, 1_000) if isinstance(cell, str)})
         return column
 
@@ -69,8 +68,8 @@ class Cells:
 
     def equal_to(self, text: str) -> Array:
         """(rows,) whether each cell holds the text."""
-        if self.texts is not None and text in self.texts:
-            return np.asarray(self.values == self.texts.index(text))
+        with suppress(ValueError):
+            return np.asarray(self.values == (self.texts or []).index(text))
         return np.zeros(len(self.values), bool)
 
     def blank(self) -> Array:
@@ -78,14 +77,14 @@ class Cells:
 
     def text_at(self, row: int) -> str:
         if self.texts is None:
-            return "" if np.isnan(self.values[row]) else f"{self.values[row]:g}"
+            return "" if np.isnan(self.values[row]) else f"{self.values[row]:.15g}"
         return str(self.texts[self.values[row]])
 
     def keep(self, rows: Array) -> None:
         self.values = self.values[rows]
         if self.texts is not None:
             self.values, used = pd.factorize(self.values)
-            self.texts = [self.texts[position] for position in used]
+            self.texts = picked(self.texts, used)
 
 
 @dataclass
@@ -94,8 +93,20 @@ class Grid:
 
     columns: list[Cells]
     header: list[str] | None  # one name a column, "" for none
+    lines: Array  # (rows,) the place of each among the file's rows, from 0
     notes: list[str] = field(default_factory=list)
+    skipped: dict[int, list[str]] = field(default_factory=dict)  # by that place
+    header_line: int | None = None
+    height: int = 0  # of the file, in rows, up to the last that is filled
     separator: str = ""
     writes_na: bool = False  # whether NA stands for a missing number somewhere
     sheet: str = ""
     mark: Notation = ""  # the likely decimal mark where no text shows one
+    gaps: frozenset[str] | None = None  # all that means missing among words, if the format says
+
+    def skip(self, rows: dict[int, list[str]], where: str, count: int = 0) -> None:
+        """Notes some rows as skipped, unless they are empty."""
+        if rows := {place: row for place, row in rows.items() if any(row)}:
+            self.skipped |= rows
+            texts = listed((" ".join(filter(None, row)) for row in rows.values()), 2)
+            self.notes.append(f"Skipped {counted(count or len(rows), 'row')} {where}: {texts}.")

@@ -1,33 +1,46 @@
 """Columns of words: categories, dates and free text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from talweg.data.columns import is_free_text, label_column
-from talweg.data.inference.grid import may_repeat, spread_sample
+from talweg.data.inference.grid import spread_sample
+from talweg.data.inference.texts import MANY, lengths, picked
+from talweg.data.notes import Routine
 from talweg.data.options import CellKind
 from talweg.data.parsing.dates import date_order, is_date
 from talweg.data.parsing.missing import ALWAYS_MISSING, MISSING_AMONG_NUMBERS
 from talweg.data.parsing.text import folded
 from talweg.data.table import Column
-from talweg.data.wording import listed, quoted
+from talweg.data.wording import counted, listed
 from talweg.values import Array
 
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f", "male", "female", "m", "ok"}
 _DIGITS = re.compile(r"([0-9]{1,18})")
 
 
-def holds_dates(texts: list[str]) -> bool:
+def holds_dates(texts: Sequence[str]) -> bool:
     """Whether most of a sample of the texts are dates."""
-    sample = [text for text in spread_sample(texts) if folded(text) not in MISSING_AMONG_NUMBERS]
+    sample = [
+        text
+        for text in texts[:: 1 + len(texts) // 200]
+        if folded(text) not in MISSING_AMONG_NUMBERS
+    ]
     return bool(sample) and sum(map(is_date, sample)) >= 0.8 * len(sample)
 
 
-def usual_markers(texts: list[str], writes_na: bool) -> frozenset[str]:
+def may_show_order(dates: Sequence[str]) -> bool:
+    """Among many dates, a sample tells whether any starts with its day or its month."""
+    return len(dates) < MANY or not all(text[:4].isdigit() for text in spread_sample(dates))
+
+
+def usual_markers(texts: Sequence[str], writes_na: bool) -> frozenset[str]:
     """NA is missing among answers, or where the file's numbers use it so, but not among codes."""
-    if "NA" not in texts or set(texts) <= {"NA", ""}:
+    if len(texts) > MANY or "NA" not in texts or set(texts) <= {"NA", ""}:
         return ALWAYS_MISSING
     others = [text for text in spread_sample(texts) if folded(text) not in {"na", *ALWAYS_MISSING}]
     answers = all(folded(text) in _ANSWERS for text in others)
@@ -38,39 +51,43 @@ def usual_markers(texts: list[str], writes_na: bool) -> frozenset[str]:
 def read_labels(
     name: str,
     positions: Array,
-    texts: list[str],
+    texts: Sequence[str],
     kind: CellKind | None,
     markers: frozenset[str],
     merge_case: bool,
 ) -> tuple[Column, list[str]]:
     """`positions` are (rows,) in `texts`."""
-    notes = []
-    counts = np.bincount(positions, minlength=len(texts))
-    keys = list(map(str.casefold, texts))  # they are tidy already
-    absent = np.fromiter(map(markers.__contains__, keys), bool, len(keys))
+    notes: list[str] = []
+    counts = cache(lambda: np.bincount(positions, minlength=len(texts)))  # seldom needed
+    absent = lengths(texts) <= max(map(len, markers))
+    absent[absent] = [text.casefold() in markers for text in picked(texts, np.flatnonzero(absent))]
     present = np.flatnonzero(~absent)
-    if gaps := [texts[i] for i in np.flatnonzero(absent) if keys[i]]:
-        notes.append(f"Column {quoted(name)}: took {listed(gaps)} as missing.")
-    elif "NA" in texts and merge_case:
-        notes.append(
-            f'Column {quoted(name)}: took "NA" as a category. If it means missing, list it in '
-            'the reading option "missing".'
-        )
+    if gaps := [texts[i] for i in np.flatnonzero(absent).tolist() if texts[i]]:
+        cells = counted(int(counts()[absent].sum()), "cell")
+        notes.append(Routine.about(name, f"took {listed(gaps)} as missing", cells))
+    elif merge_case and len(texts) < MANY and "NA" in texts:
+        topic = 'took "NA" as a category, which the reading option "missing" can change'
+        notes.append(Routine.about(name, topic))
     spelling = np.arange(len(texts))  # the text that stands for each
-    if merge_case and kind != "date" and may_repeat(keys):
-        spelling[present] = _commonest_spellings(keys, present.tolist(), counts)
+    is_long_text = len(texts) > MANY and is_free_text(len(texts), len(positions))
+    keys = [] if is_long_text or kind == "date" else list(map(str.casefold, texts))
+    if merge_case and len(set(keys)) < len(keys):
+        spelling[present] = _commonest_spellings(keys, present.tolist(), counts())
     stands = spelling[present] == present
     kept = present[stands]
-    if kind == "category" or not is_free_text(len(kept), int(counts[present].sum())):
+    is_text = is_free_text(
+        len(kept), int(counts()[present].sum()) if absent.any() else len(positions)
+    )
+    if kind == "category" or not (is_text or kind == "date"):
         kept = np.array(sorted(kept, key=lambda i: _natural_order(texts[i])), np.intp)
     if respelled := [texts[i] for i in present[~stands]]:
-        notes.append(f"Column {quoted(name)}: took {listed(respelled)} in the usual letter case.")
+        notes.append(Routine.about(name, "took the usual letter case", listed(respelled, 3)))
     codes = np.full(len(texts), -1, np.int32)
     codes[kept] = np.arange(len(kept))
     as_they_are = np.array_equal(kept, np.arange(len(texts)))
-    labels = texts if as_they_are else [texts[i] for i in kept.tolist()]
-    column = label_column(name, codes[spelling][positions], labels, kind)
-    notation = date_order(column.labels) if kind == "date" else ""
+    labels = texts if as_they_are else picked(texts, kept)
+    column = label_column(name, codes[spelling].take(positions), labels, kind)
+    notation = date_order(labels) if kind == "date" and may_show_order(labels) else ""
     return replace(column, notation=notation, variants=tuple(respelled)), notes
 
 

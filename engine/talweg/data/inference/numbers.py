@@ -1,5 +1,6 @@
 """Deciding whether a column of texts holds numbers, and reading them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,10 +8,12 @@ import numpy as np
 
 from talweg.data.columns import number_column
 from talweg.data.inference.grid import Cells, spread_sample
-from talweg.data.inference.units import bare_among_percentages, currencies, shared_unit
-from talweg.data.notes import Ambiguous, Interpretation
+from talweg.data.inference.units import bare_among_percentages, currencies, unit_of
+from talweg.data.notes import Ambiguous, Interpretation, Routine
 from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
 from talweg.data.parsing.numbers import (
+    HOURS,
+    LAPS,
     decimal_mark,
     first_ambiguous,
     is_number,
@@ -26,15 +29,24 @@ from talweg.values import Array
 _MOST_SPELLINGS = 1_000
 
 
-def holds_numbers(texts: list[str], counts: Array, markers: frozenset[str]) -> bool:
-    """Whether the texts, with these counts, are numbers apart from a few stray words."""
+def holds_numbers(
+    name: str, texts: Sequence[str], positions: Array, markers: frozenset[str]
+) -> bool:
+    """Whether the texts, at these (rows,) positions, are numbers apart from a few stray words."""
     numbers: list[int] = []
     words: list[int] = []
-    bare = without_unit(texts, shared_unit(texts))
-    for position in spread_sample(range(len(texts))):
-        key = folded(texts[position])
-        if key not in MISSING_AMONG_NUMBERS and key not in markers:
-            (numbers if is_number(bare[position]) else words).append(int(counts[position]))
+    places, sample = range(0, len(texts), step := 1 + len(texts) // 300), texts[::step]
+    if not re.search(r"(?m)^[^a-z\n]{0,4}\d", "\n".join(sample)):  # most columns of words
+        return False
+    counts = np.bincount(positions, minlength=len(texts))
+    # Beside a few values, <5 and >10 name categories.
+    has_bounds = sum(text[:1] not in "<>≤≥" for text in sample) > 10
+    for position, text, bare in zip(
+        places, sample, without_unit(sample, unit_of(name, sample)), strict=True
+    ):
+        if (key := text.casefold()) not in MISSING_AMONG_NUMBERS and key not in markers:
+            is_one = is_number(bare) and (has_bounds or text[0] not in "<>≤≥")
+            (numbers if is_one else words).append(int(counts[position]))
     if not words:
         return bool(numbers)
     if sum(words) == 1:
@@ -45,10 +57,12 @@ def holds_numbers(texts: list[str], counts: Array, markers: frozenset[str]) -> b
     return len(words) <= 3 or sum(words) <= 0.2 * sum(numbers)
 
 
-def find_unit(name: str, texts: list[str]) -> tuple[str, list[str]]:
+def find_unit(name: str, texts: Sequence[str]) -> tuple[str, list[str]]:
     """The unit of a column that no network knows yet, and notes."""
-    if unit := shared_unit(texts):
-        return unit, [f"Column {quoted(name)}: read the numbers without their {quoted(unit)}."]
+    if (unit := unit_of(name, texts)) in (HOURS, LAPS):
+        return unit, [Routine.about(name, "read durations in hours")]
+    if unit:
+        return unit, [Routine.about(name, "read the numbers without their unit", quoted(unit))]
     example, are_figures = bare_among_percentages(texts)
     if example:
         meaning = f"{example}%, and the column in percent" if are_figures else "a fraction of 1"
@@ -113,8 +127,10 @@ def finish_numbers(
     if infinite := int(np.isinf(numbers).sum()):
         notes.append(f"Column {quoted(name)}: {counted(infinite, 'infinite value')}, now missing.")
         numbers[np.isinf(numbers)] = np.nan
-    texts = cells.texts or []
-    unread = np.flatnonzero(np.isnan(numbers[: len(texts)]))
+    if cells.texts is None and len(markers) == 1:
+        return number_column(name, numbers, mark), notes
+    texts = list(cells.texts or ())
+    unread = np.flatnonzero(np.isnan(numbers[: len(texts)])).tolist()
     words, strays = [position for position in unread if texts[position]], {}
     if is_input and words:
         gaps = MISSING_AMONG_NUMBERS | markers
@@ -123,8 +139,17 @@ def finish_numbers(
     elif words:
         count = counted(int(np.isin(cells.values, words).sum()), "cell")
         examples = listed(texts[position] for position in words)
-        notes.append(f"Column {quoted(name)}: {count} without a number ({examples}), now missing.")
-    if marked := marker_numbers(markers, mark):
+        note = f"Column {quoted(name)}: {count} without a number ({examples}), now missing."
+        is_usual = all(folded(texts[i]) in MISSING_AMONG_NUMBERS | markers for i in words)
+        notes.append(
+            Routine(note, "cells without a number are missing", f"{quoted(name)} ({count})")
+            if is_usual
+            else note
+        )
+    if bound := next((text for text in texts[:100_000] if text[:1] in ("<", "≤", ">", "≥")), ""):
+        rule = "half its limit" if bound[0] in "<≤" else "its limit"
+        notes.append(f"Column {quoted(name)}: read a bound such as {quoted(bound)} as {rule}.")
+    if len(markers) > 1 and (marked := marker_numbers(markers, mark)):
         numbers[np.isin(numbers, marked)] = np.nan
     if not texts:
         return number_column(name, numbers, mark), notes

@@ -11,6 +11,7 @@ from talweg.data.parsing.numbers import is_number
 from talweg.data.wording import listed, quoted
 
 _DECIMAL = re.compile(r"[0-9]+[.,][0-9]*[1-9]0*")
+_CODE_NAME = re.compile(r"(?i)zip|post|code|plz|fips")
 _MOST_VERSIONS = 50
 
 
@@ -27,16 +28,10 @@ def code_width(texts: Collection[str]) -> int:
     return width
 
 
-def padded_code(texts: Collection[str]) -> str:
-    """One with a leading zero, among numbers of one width, as postal codes are."""
-    if not code_width(texts):
-        return ""
-    return next((text for text in texts if text[:1] == "0" and text.isdigit()), "")
-
-
 def are_labels(name: str, cells: Cells) -> tuple[bool, list[str]]:
     """Whether a column of numerals must stay as it is written, and notes."""
-    texts = cells.texts or []
+    if not (texts := list(cells.texts or ())):
+        return False, []
     column = f"Column {quoted(name)}"
     advice = 'To read amounts, make it a number with the reading option "kinds".'
     if len(signs := currencies(texts)) > 1:
@@ -44,8 +39,13 @@ def are_labels(name: str, cells: Cells) -> tuple[bool, list[str]]:
             f"{column} mixes the currencies {listed(signs)}, so it is not read as amounts. "
             "Convert them to one currency."
         ]
-    if code_width(spread_sample(texts)) and (code := padded_code(texts)):
-        return True, [f"{column}: took {quoted(code)} and its like as codes. {advice}"]
+    if code_width(spread_sample(texts)) and code_width(texts):
+        padded = [i for i, text in enumerate(texts) if text[:1] == "0" and text.isdigit()]
+        # One padded cell is a slip, unless the column's name speaks of codes.
+        if np.isin(cells.values, padded).sum() > (0 if _CODE_NAME.search(name) else 1):
+            return True, [
+                f"{column}: took {quoted(texts[padded[0]])} and its like as codes. {advice}"
+            ]
     if not 1 < len(texts) <= _MOST_VERSIONS:
         return False, []
     spellings: dict[str, list[int]] = {}

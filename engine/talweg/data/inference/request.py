@@ -25,12 +25,12 @@ class Request:
         self._kinds = {folded(name): kind for name, kind in options.kinds} | dict(options.kinds)
 
     def input_code(self, name: str) -> NumberEncoding | CategoryEncoding | None:
-        code = self._inputs.get(name) or self._inputs.get(folded(name))
+        code = self._inputs and (self._inputs.get(name) or self._inputs.get(folded(name)))
         return code if isinstance(code, NumberEncoding | CategoryEncoding) else None
 
     def kind_of(self, name: str) -> CellKind | None:
         code = self.input_code(name)
-        chosen = self._kinds.get(name) or self._kinds.get(folded(name))
+        chosen = self._kinds and (self._kinds.get(name) or self._kinds.get(folded(name)))
         return chosen or (code.kind if code else None)
 
     def number_code(self, name: str) -> NumberEncoding | None:

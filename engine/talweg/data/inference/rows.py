@@ -1,81 +1,117 @@
-"""Rows among the data that are not data: empty ones, repeated headers, comments and totals."""
+"""Rows inside the body that are not data: empty ones, repeated headers, comments and subtotals."""
 
 import re
 
 import numpy as np
 
-from talweg.data.encoding.encoder import Encoder
-from talweg.data.inference.grid import Grid
-from talweg.data.inference.subtotals import find_subtotals
-from talweg.data.parsing.numbers import is_number
+from talweg.data.inference.body import TOTAL, Body, Layout, Row
+from talweg.data.inference.grid import Cells, Grid
+from talweg.data.inference.request import Request
+from talweg.data.notes import Routine
+from talweg.data.parsing.numbers import is_number, parse_numbers
 from talweg.data.parsing.text import folded
 from talweg.data.wording import counted, listed
 from talweg.values import Array
 
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|average|mean)\s*:?")
-_REMARK = re.compile(r"(?i)```|(source|notes?)\b")
-_FOOTER_ROWS = 20
+_LABELS = (
+    re.compile(rf"(?i){TOTAL}(?:[ :-]+(?:(?:for|of) )?(?P<group>.*))?"),
+    re.compile(rf"(?i)(?P<group>.+?)[ :-]+{TOTAL} ?:?"),
+)
+_ANY_TOTAL = re.compile(r"total|sum|gesamt|ergebnis|average|mean")
+_MOST_SEARCHED = 5_000  # texts of a column
+_MOST_SUMMED = 20  # rows of one label whose sums are checked
+_MOST_KEPT = 1_000  # skipped rows, to show
 
 
-def drop_other_rows(grid: Grid, encoder: Encoder | None) -> None:
-    """Removes the rows that hold no data, such as empty ones and totals."""
-    counts = np.zeros(len(grid.columns[0].values), np.int32)
+def _drop_other_rows(grid: Grid, headers: list[Row], labels: set[str], footer: int) -> None:
+    """Removes them, and the last `footer` rows. `labels` are categories known from training."""
+    counts = np.zeros(len(grid.lines), np.int32)
     for cells in grid.columns:
         counts += ~cells.blank()
-    empty = counts == 0
-    headers = _repeated_headers(grid) & ~empty
-    remarks = _comments(grid, counts) & ~headers
-    remarks |= find_subtotals(grid, counts, encoder.labels if encoder else set()) & ~headers
-    for row in np.flatnonzero(~(empty | headers | remarks))[::-1][:_FOOTER_ROWS]:
-        if not _is_footer(grid, row, counts[row], encoder):
-            break
-        remarks[row] = True
-
-    for dropped, noun in ((empty, "empty row"), (headers, "repeated header")):
-        if dropped.any():
-            grid.notes.append(f"Skipped {counted(int(dropped.sum()), noun)}.")
-    if remarks.any():
-        starts = listed(_first_cell(grid, row)[1] for row in np.flatnonzero(remarks)[:3])
-        grid.notes.append(
-            f"Skipped {counted(int(remarks.sum()), 'row')} of totals or remarks: {starts}."
-        )
-    kept = ~(empty | headers | remarks)
-    if not kept.all():
+    other = _subtotals(grid, counts, {*map(folded, labels)})
+    other[max(0, len(other) - footer) :] = True
+    for header in headers:  # as where files were joined end to end
+        same = np.full(len(counts), any(name and not is_number(name) for name in header))
+        for cells, name in zip(grid.columns, header, strict=False):
+            if name and same.any():
+                same &= cells.equal_to(name)
+        other |= same
+    if (first := grid.columns[0]).texts and grid.columns[1:] and counts.min() < counts.max():
+        starts = np.array(list(first.texts), "U2")[first.values]
+        other |= np.strings.startswith(starts, "#") & (counts == 1)
+        other |= (starts == "# ") & (np.mean(starts == "# ") < 0.5)
+    if empty := np.count_nonzero(counts == 0):
+        grid.notes.append(Routine(f"Skipped {counted(int(empty), 'empty row')}."))
+    if len(rows := np.flatnonzero(other & (counts > 0))):
+        shown = rows[: 1 + _MOST_KEPT * 20 // len(grid.columns)][:_MOST_KEPT].tolist()
+        found = {int(grid.lines[i]): [cells.text_at(i) for cells in grid.columns] for i in shown}
+        grid.skip(found, "of totals, remarks or repeated names", len(rows))
+    if not (kept := ~other & (counts > 0)).all():
+        grid.lines = grid.lines[kept]
         for cells in grid.columns:
             cells.keep(kept)
 
 
-def _repeated_headers(grid: Grid) -> Array:
-    """As where files were joined end to end."""
-    names = grid.header or []
-    same = np.full(len(grid.columns[0].values), any(n and not is_number(n) for n in names))
-    for cells, name in zip(grid.columns, names, strict=False):
-        if name and same.any():
-            same &= cells.equal_to(name)
-    return same
+def _subtotals(grid: Grid, counts: Array, known: set[str]) -> Array:
+    """(rows,) whether each is one. The word alone proves nothing: Total is a company too."""
+    found = np.zeros(len(counts), bool)
+    usual = float(np.quantile(counts[:: 1 + len(counts) // 2_000], 0.75)) if len(counts) else 0
+    is_sparse = counts <= usual * 2 / 3
+    for cells in grid.columns if usual > 1 else ():
+        searched = texts = cells.texts or []
+        if len(texts) > _MOST_SEARCHED:
+            searched = [texts[i] for i in np.unique(cells.values[is_sparse])[:_MOST_SEARCHED]]
+        groups = set(texts) if _ANY_TOTAL.search("|".join(searched).lower()) else None
+        for text in searched if groups else ():
+            match = _LABELS[0].fullmatch(text) or _LABELS[1].fullmatch(text)
+            if not match or folded(text) in known:
+                continue
+            rows, group = np.flatnonzero(cells.equal_to(text)), match["group"]
+            if group and group not in (groups or ()):
+                is_one = bool((counts[rows] <= usual / 2).all())
+            else:
+                is_one = bool(is_sparse[rows].all()) or _sum_up(grid, cells, rows, group)
+            found[rows] |= is_one and counts[rows].min() > 1
+    return found
 
 
-def _comments(grid: Grid, counts: Array) -> Array:
-    first = grid.columns[0]
-    if first.texts is None or len(grid.columns) == 1:
-        return np.zeros(len(counts), bool)
-    starts = np.array([text[:2] for text in first.texts], dtype="U2")
-    spaced = (starts == "# ")[first.values]
-    alone = np.strings.startswith(starts, "#")[first.values] & (counts == 1)
-    return np.asarray(alone | (spaced & (spaced.mean() < 0.5)))
+def _sum_up(grid: Grid, labels: Cells, rows: Array, group: str | None) -> bool:
+    """Whether in some column the rows hold the sums of their group, or of the rows between them."""
+    starts = [0, *(rows[: _MOST_SUMMED - 1] + 1)]
+    parts: list[Array] = [np.arange(start, end) for start, end in zip(starts, rows, strict=False)]
+    if group:
+        members = np.flatnonzero(labels.equal_to(group))
+        parts = [members[members < rows[0]] if len(rows) > 1 else members]
+    return max(map(len, parts)) > 1 and any(
+        all(_is_sum(cells, row, part) for row, part in zip(rows, parts, strict=False))
+        for cells in grid.columns
+    )
 
 
-def _first_cell(grid: Grid, row: int) -> tuple[int, str]:
-    texts = (cells.text_at(row) for cells in grid.columns)
-    return next((position, text) for position, text in enumerate(texts) if text)
+def _is_sum(cells: Cells, row: int, part: Array) -> bool:
+    values = cells.values[np.append(part, row)]
+    if cells.texts is not None:
+        values = parse_numbers([cells.texts[position] for position in values], cells.mark)
+    # A lone mark in a column of zeros equals its sum by chance.
+    parts = np.nan_to_num(values[:-1])
+    is_telling = np.count_nonzero(parts) >= min(2, len(parts)) > 0
+    return bool(is_telling and np.isclose(parts.sum(), values[-1], rtol=1e-6, atol=0))
 
 
-def _is_footer(grid: Grid, row: int, count: int, encoder: Encoder | None) -> bool:
-    position, text = _first_cell(grid, row)
-    if not row or is_number(text) or grid.columns[position].equal_to(text).sum() > 1:
-        return False
-    if encoder and folded(text) in map(folded, encoder.labels):
-        return False
-    if count > 1:
-        return bool(_TOTAL.fullmatch(text))
-    return len(grid.columns) > 1 and not position and (not encoder or bool(_REMARK.match(text)))
+def framed(grid: Grid, body: Body, layout: Layout, notes: list[Row], request: Request) -> Grid:
+    """The grid without its other rows, and with a note on all that stood around and in it."""
+    rows, heads, end = body.rows, layout.names_from, layout.start + len(grid.lines)
+    grid.skip(dict(enumerate(rows[: heads.start if heads else layout.start])), "above the table")
+    if grid.skipped or len(heads) > 1:  # so that it is seen among them
+        grid.skipped |= {i: rows[i] for i in heads if any(rows[i])}
+    if len(heads) > 1:
+        names = listed(layout.header or (), 4)
+        grid.notes.append(f"The header takes {len(heads)} rows, which give the names {names}.")
+    elif not heads:
+        grid.notes.append("Found no header, so the columns are named 1, 2, ...")
+    labels = request.encoder.labels if request.encoder else set()
+    footer = max(0, (request.options.skip_footer or 0) - len(notes))
+    grid.header_line, grid.height = heads.start if heads else None, end + len(notes)
+    _drop_other_rows(grid, [rows[i] for i in heads], labels, footer)
+    grid.skip(dict(enumerate(notes, end)), "below the table")
+    return grid

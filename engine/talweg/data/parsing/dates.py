@@ -27,7 +27,13 @@ _CALENDAR = "|".join(
     )
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_ZONE = r"(?: ?(?:z|utc|gmt|(?P<zone>[+-]\d\d(?::?\d\d)?)))?"
+_ZONE = (
+    r" ?(?P<name>z|utc|[a-z]{2,3}t|msk)? ?(?P<zone>[+-]\d\d?(?::?\d\d)?)?(?: ?[(\[][^()]+[)\]])?"
+)
+_OFFSETS = {"bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "msk": 3, "ist": 5.5, "jst": 9}
+_OFFSETS_WEST = {"edt": 4, "est": 5, "cdt": 5, "cst": 6, "mdt": 6, "mst": 7, "pdt": 7, "pst": 8}
+_SERIAL = re.compile(r"[1-7]\d{4}(?:[.,]\d+)?")  # a spreadsheet's count of days, from 1927 on
+_COMPACT = re.compile(rf"({_YEAR})(\d\d)(\d\d)")
 _DATE = re.compile(
     rf"{_WEEKDAY}(?P<day>{_CALENDAR})(?:[t, ]+(?P<time>{_CLOCK}){_ZONE})?|{_CLOCK}", re.IGNORECASE
 )
@@ -70,7 +76,8 @@ def turned_around(text: str) -> str:
 def parse_dates(texts: Sequence[str], order: str = "") -> NDArray[np.float64]:
     """Days since 1970 for each text, NaN for what is no date. A time alone is a share of a day.
 
-    A date that makes sense only in the other order is read in that one.
+    A date that makes sense only in the other order is read in that one. So that a column of dates
+    survives a spreadsheet, 45292 and 20240101 are dates here, though `is_date` does not say so.
     """
     days = np.empty(len(texts))
     for start in range(0, len(texts), _ISO_AT_ONCE):
@@ -86,12 +93,19 @@ def parse_dates(texts: Sequence[str], order: str = "") -> NDArray[np.float64]:
 
 def _days(text: str, order: str) -> float:
     if not (match := _DATE.fullmatch(text)):
-        return np.nan
+        if _SERIAL.fullmatch(text):
+            return float(text.replace(",", ".")) - 25_569
+        return (
+            _calendar_day("-".join(m.groups()), "") if (m := _COMPACT.fullmatch(text)) else np.nan
+        )
     if not match["day"]:
         return _seconds(text) / 86_400
     seconds = _seconds(match["time"]) if match["time"] else 0
     if zone := (match["zone"] or "").replace(":", ""):
-        seconds -= int(zone[0] + "1") * (int(zone[1:3]) * 3600 + int(zone[3:] or 0) * 60)
+        hours, minutes = (zone[1:], 0) if len(zone) < 4 else (zone[1:-2], zone[-2:])
+        seconds -= int(zone[0] + "1") * (int(hours) * 3600 + int(minutes) * 60)
+    elif name := (match["name"] or "").lower():
+        seconds -= 3600 * (_OFFSETS.get(name, 0) - _OFFSETS_WEST.get(name, 0))
     return (_calendar_day(match["day"], order) * 86_400 + seconds) / 86_400
 
 

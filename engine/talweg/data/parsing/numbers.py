@@ -1,17 +1,19 @@
-"""Numbers as people write them: 1,234.5 or 1.234,5 or $12 or 5%."""
+"""Numbers as people write them: 1,234.5 or 1.234,5 or $12 or 5% or <0.5 or 3:45:00."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from talweg.data.parsing.text import cell_text
+
 _SYMBOLS, _CODES = "$€£¥₹₩₽", ("USD", "EUR", "GBP", "CHF")
 CURRENCY_SIGNS = (*_SYMBOLS, *_CODES)
 _CURRENCY = re.compile(rf"(?:[A-Z]{{0,2}}[{_SYMBOLS}]|{'|'.join(_CODES)})")
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
-_ORNAMENT = re.compile(rf"^'|^=\"|\"$|\s*{_CURRENCY.pattern}\s*|\s*%$")
+_ORNAMENT = re.compile(rf"^[<>≤≥]=? ?|^'|^=\"|\"$|\s*{_CURRENCY.pattern}\s*|\s*%$")
 _LOOKALIKES = str.maketrans("−–－０１２３４５６７８９．，", "---0123456789.,")
 _SPACES = r"\s'’"
 
@@ -26,7 +28,18 @@ def _grammar(mark: str, group: str) -> re.Pattern[str]:
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _GROUPING = {".": re.compile(rf"[,{_SPACES}]"), ",": re.compile(rf"[.{_SPACES}]")}
 _PLAIN = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]+)?") for mark in ".,"}
+_SURE_POINT = re.compile(r"(?m)^-?[0-9]+\.(?![0-9]{3}$)[0-9]+$")
 _EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+# The units of a duration. In LAPS, which mix 59:10 with 1:02:03, two parts are minutes and seconds.
+HOURS = "h:mm:ss"
+LAPS = "[h:]mm:ss"
+_TIME_UNIT = r"d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?"
+_IN_HOURS = {"d": 24, "h": 1, "m": 1 / 60, "s": 1 / 3600}
+_DURATION = re.compile(
+    rf"(?i)(?:PT?)?(?P<amounts>(?:-?\d{{1,12}}(?:\.\d+)? ?(?:{_TIME_UNIT})[, T]*)*)"
+    r"(?P<clock>[+-]?\d{1,9}:[0-5]\d(?::[0-5]\d)?(?:\.\d+)?)?"
+)
 
 
 class AmbiguousNumber(ValueError):
@@ -56,9 +69,11 @@ def first_ambiguous(texts: Iterable[str]) -> str | None:
     return next((text for text in texts if _EITHER_WAY.fullmatch(_bare(text))), None)
 
 
-def decimal_mark(texts: Iterable[str]) -> Literal["", ".", ","]:
+def decimal_mark(texts: Collection[str]) -> Literal["", ".", ","]:
     """The mark that most of the texts need, or none when either would do."""
-    lead = 0
+    lead, whole = 0, "\n".join(texts)
+    if "," not in whole and ("." not in whole or _SURE_POINT.search(whole)):  # most columns
+        return "." if "." in whole else ""
     for bare in map(_bare, texts):
         lead += bool(_GRAMMARS["."].fullmatch(bare)) - bool(_GRAMMARS[","].fullmatch(bare))
     return "." if lead > 0 else "," if lead < 0 else ""
@@ -74,9 +89,25 @@ def without_unit(texts: Sequence[str], unit: str) -> Sequence[str]:
     """The texts less their unit. One with another sign or unit is no number afterward."""
     if not unit:
         return texts
+    if unit in (HOURS, LAPS):  # a bare number is in hours already
+        hours = (hours_in(text, unit) for text in texts)
+        return [text if x != x else cell_text(x) for text, x in zip(texts, hours, strict=True)]
     if not _CURRENCY.fullmatch(unit):
         texts = [text.removesuffix(unit).rstrip() for text in texts]
     return ["" if "%" in text or currency_of(text) not in ("", unit) else text for text in texts]
+
+
+def hours_in(text: str, unit: str = HOURS) -> float:
+    """The hours in a duration such as 3:45:00, 2 days 1:30, 3h 45m or PT3H45M. Else NaN."""
+    match = _DURATION.fullmatch(text)
+    if not (match and (match["amounts"] or match["clock"])):
+        return np.nan
+    amounts = re.findall(rf"(?i)(-?[\d.]+) ?({_TIME_UNIT})", match["amounts"])
+    hours = sum(float(number) * _IN_HOURS[name[0].lower()] for number, name in amounts)
+    parts = [float(part) for part in (match["clock"] or "0").lstrip("+-").split(":")]
+    first = 1 if unit == LAPS and len(parts) == 2 else 0
+    clock = sum(part / 60**place for place, part in enumerate(parts, first))
+    return float(hours - clock if (match["clock"] or "")[:1] == "-" else hours + clock)
 
 
 def _ornate_number(text: str, marks: str) -> float:
@@ -84,6 +115,8 @@ def _ornate_number(text: str, marks: str) -> float:
     for mark in marks:
         if _GRAMMARS[mark].fullmatch(bare):
             number = float(_GROUPING[mark].sub("", bare).replace(",", "."))
+            if number > 0 and text.lstrip()[:1] in "<≤":  # below what a method can detect
+                number /= 2
             return number / 100 if text.rstrip().endswith("%") else number
     return np.nan
 

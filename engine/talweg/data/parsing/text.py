@@ -1,6 +1,7 @@
 """A cell as text, without what nobody meant to type."""
 
 import unicodedata
+from datetime import timedelta
 
 import numpy as np
 
@@ -30,6 +31,8 @@ def cell_text(value: object) -> str:
         return value
     if (text := str(value)) in ("None", "nan", "NaN", "NaT", "<NA>"):
         return ""
+    if isinstance(value, timedelta):  # with its days, so that it is no time of day
+        return f"{value.days} days {timedelta(0, value.seconds, value.microseconds)}"
     if not isinstance(value, (float, np.floating)):
         return text
     whole, _, fraction = (text := text.removesuffix(".0")).lstrip("-").partition(".")

@@ -1,107 +1,135 @@
-"""How a text file's lines divide into cells."""
+"""How a text file's lines divide into cells: in the way that makes the most regular table."""
 
 import csv
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
-from clevercsv import Detector
-
+from talweg.data.parsing.dates import is_date
 from talweg.data.parsing.numbers import is_number
 from talweg.data.parsing.text import tidied
+from talweg.data.wording import are_tidy
 
-ALIGNED = " "  # any run of spaces and tabs
-GAP = re.compile(r"[ \t]{2,}|\t")
+ALIGNED, GAPS = " ", "  "  # any run of spaces and tabs; two or more, where cells hold single ones
 
-_LINES_JUDGED = 60
-_CHARACTERS_JUDGED = 10_000
-_ALIGNED_CELL = re.compile(r'"([^"]*)"|(\S+)')
+_LINES_JUDGED, _CHARACTERS_JUDGED = 100, 20_000
+_SPACED = 0.96  # the best score of spaces, so that a real separator wins a tie
+_WORD = re.compile(r'"([^"]*)"|(\S+)')
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """A text file's separator, quote and escape."""
+    """A text file's separator, quote and escape, or the places at which its columns start."""
 
     separator: str
     quote: str = '"'
     escape: str | None = None
+    starts: tuple[int, ...] = ()
 
-    def records(self, lines: list[str]) -> Iterator[tuple[list[str], int]]:
+    def records(self, lines: Sequence[str]) -> Iterator[tuple[list[str], int]]:
         """Each row's tidied cells, and how many lines have been read by its end."""
-        if self.separator == ALIGNED:
-            for count, line in enumerate(lines, 1):
-                cells = [tidied(a or b) for a, b in _ALIGNED_CELL.findall(line)]
-                if cells[:1] == ["#"]:  # the mark of a comment is not a cell
-                    cells[:2] = [" ".join(cells[:2])]
-                yield cells, count
+        if self.separator in (ALIGNED, GAPS):
+            yield from ((self._spaced(line), count) for count, line in enumerate(lines, 1))
             return
-        reader = csv.reader(
-            lines,
-            delimiter=self.separator,
-            quotechar=self.quote,
-            escapechar=self.escape,
-            skipinitialspace=True,
-        )
+        options = {"quotechar": self.quote, "escapechar": self.escape}
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, **options)  # type: ignore[arg-type]
         for cells in reader:
-            yield list(map(tidied, cells)), reader.line_num
+            yield cells if are_tidy(cells) else list(map(tidied, cells)), reader.line_num
+
+    def _spaced(self, line: str) -> list[str]:
+        if self.starts:
+            words: list[list[str]] = [[] for _ in self.starts]
+            for word in re.finditer(r"\S+", line):
+                words[max(0, bisect_left(self.starts, word.end()) - 1)].append(word[0])
+            return [tidied(" ".join(each)) for each in words]
+        if self.separator == GAPS:
+            return list(map(tidied, re.split(r"[ \t]{2,}|\t", line.strip())))
+        cells = [tidied(a or b) for a, b in _WORD.findall(line)]
+        return (
+            [" ".join(cells[:2]), *cells[2:]] if cells[:1] == ["#"] else cells
+        )  # a comment's mark
 
 
 def find_dialect(lines: list[str], separator: str | None) -> Dialect:
-    """The dialect that makes the most regular table of a file's first lines."""
-    filled = [line for line in lines if line.strip() and not line.startswith("# ")]
-    if not filled:
-        return Dialect(separator or ",")
-    if stated := re.fullmatch(r'"?sep=([\t!#-~])"?\s*', filled[0]):  # as Excel reads it
+    """Judged on a file's first lines."""
+    filled = [line for line in lines if line.strip() and not line.startswith("# ")][:_LINES_JUDGED]
+    if stated := filled and re.fullmatch(r'"?sep=([\t!#-~])"?\s*', filled[0]):  # as Excel reads it
         separator = separator or stated[1]
-    if separator == ALIGNED:
-        return Dialect(ALIGNED)
-    longest = max(map(len, filled[:_LINES_JUDGED]))
-    sample = filled[: max(4, min(_LINES_JUDGED, _CHARACTERS_JUDGED // longest))]
-    text = "".join(line[:_CHARACTERS_JUDGED].rstrip("\n") + "\n" for line in sample)
-    if not separator and _is_one_named_column(sample):
-        return Dialect(_lone_column_separator(text))
-    found = Detector().detect(text, delimiters=[separator] if separator else [*",;\t|"])
-    dialect = Dialect(
-        separator or (found and found.delimiter) or _lone_column_separator(text),
-        "'" if found and found.quotechar == "'" else '"',
-        "\\" if found and found.escapechar == "\\" else None,
+    sample = filled[: max(6, _CHARACTERS_JUDGED // max(map(len, filled), default=1))]
+    text = "".join(sample)
+    in_singles = re.search(r"(?m)(^|[,;\t|] ?)'[^'\n]*'([,;\t|]|\r?$)", text)
+    quote = "'" if in_singles and not re.search(r'(?m)(^|[,;\t|] ?)"', text) else '"'
+    escape = "\\" if re.search(rf"\\{quote}[^,;\t|\r\n{quote}]", text) else None
+    candidates = [Dialect(each, quote, escape) for each in separator or "\t;|," if each in text]
+    if separator not in (None, ALIGNED):
+        return Dialect(separator or ",", quote, escape)
+    scores = [_regularity(dialect, sample) for dialect in candidates]
+    if max(scores, default=0) < _SPACED:
+        candidates += Dialect(ALIGNED), Dialect(GAPS), Dialect(GAPS, starts=_column_starts(sample))
+        scores += [_regularity(dialect, sample) for dialect in candidates[-3:]]
+    # A lone name above numbers shows that their commas or spaces belong to them.
+    is_lone = (
+        sample[1:] and all(map(is_number, sample[1:])) and not re.search(r"[,;\t|]", sample[0])
     )
-    return Dialect(ALIGNED) if not separator and _is_aligned(sample, dialect) else dialect
+    if max(scores) < 0.3 or (is_lone and not separator and len(sample[0].split()) == 1):
+        return Dialect(separator or next((each for each in "\t;|" if each not in text), ","))
+    return candidates[scores.index(max(scores))]
 
 
-def _is_one_named_column(lines: list[str]) -> bool:
-    """A name above numbers whose commas are decimal ones."""
-    name, *rest = lines
-    numbers = all("," in line or " " not in line for line in rest) and all(map(is_number, rest))
-    return bool(rest) and numbers and not re.search(r"[,;\t|]", name)
+def _regularity(dialect: Dialect, lines: list[str]) -> float:
+    """From 0 to 1: the share of rows that are of one width, times how clean their cells are."""
+    with suppress(csv.Error, IndexError, ValueError):
+        rows = [row for row, _ in dialect.records(lines)]
+        widths = Counter(map(len, rows[len(rows) // 3 :]))
+        width = max(widths, key=lambda count: (widths[count] * (count > 1), count))
+        even = [row for row in rows if len(row) == width]
+        judge = cache(_cleanness)
+        cells = [judge(cell) for row in even[:1] + even[-12:] for cell in row[:40] if cell] or [0]
+        is_spaced = dialect.separator in (ALIGNED, GAPS)
+        # Spaces between words alone divide nothing, unless a header of as many words agrees.
+        if width == 1 or (is_spaced and max(cells) < 1 and len(even) < len(rows)):
+            return 0
+        # Titles count against no one, and rows that leave off their last cells only a little.
+        below = rows[rows.index(even[0]) :]
+        is_headless = rows[0] not in even and "\t" in lines[0].strip() and dialect.separator != "\t"
+        share = (len(even) + 0.5 * sum(len(row) > 1 for row in below)) / (1.5 * len(below))
+        share *= min(1, 3 * len(even) / len(rows)) * (0.85 if is_headless else 1)
+        doubt = _SPACED - 0.03 if dialect.starts else _SPACED if is_spaced else 1
+        return doubt * share * sum(cells) / len(cells)
+    return 0
 
 
-def has_wide_gaps(lines: list[str]) -> bool:
-    """Whether cells hold single spaces and stand two or more apart, as in a printed table."""
-    filled = [line.strip() for line in lines[:_LINES_JUDGED] if line.strip()]
-    widths = {len(GAP.split(line)) for line in filled}
-    uneven = len({len(_ALIGNED_CELL.findall(line)) for line in filled}) > 1
-    return len(widths) == 1 and widths != {1} and uneven
+def _cleanness(cell: str) -> float:
+    if is_number(cell) or is_date(cell):
+        return 0.99 if " " in cell else 1
+    return (
+        0.2
+        if re.search(r'[;|]|^"|,$|\S,\S', cell)
+        else 0.85
+        if re.search(r"\d \S|\S \d", cell)
+        else 0.9
+    )
 
 
-def _lone_column_separator(text: str) -> str:
-    return next((separator for separator in "\t;|" if separator not in text), ",")
+def _column_starts(lines: list[str]) -> tuple[int, ...]:
+    """Where filled places follow ones that are blank in every line, apart from titles and notes."""
 
+    def starts(places: set[int]) -> list[int]:
+        return sorted(place for place in places if place - 1 not in places)
 
-def _is_aligned(lines: list[str], dialect: Dialect) -> bool:
-    """Whether spaces divide the lines evenly, and lay bare more numbers than the separator does."""
-    spaced = [cells for cells, _ in Dialect(ALIGNED).records(lines)]
-    separated = [cells for cells, _ in dialect.records(lines)]
-    width, even = Counter(map(len, spaced)).most_common(1)[0]
-    if width < 2 or even < 0.6 * len(lines):
-        return False
-    # A line that the separator divides, and spaces do not, is a header that settles it.
-    if any(len(a) != width and len(b) > 1 for a, b in zip(spaced, separated, strict=False)):
-        return False
-    return _share_of_numbers(spaced) > _share_of_numbers(separated)
-
-
-def _share_of_numbers(rows: list[list[str]]) -> float:
-    cells = [cell for row in rows for cell in row if cell]
-    return sum(map(is_number, cells)) / max(1, len(cells))
+    if not 3 < len(lines) < 3 * sum("  " in line for line in lines):
+        return (0,)
+    inked = [{i for i, letter in enumerate(line[:2_000]) if not letter.isspace()} for line in lines]
+    places = set[int]().union(*inked[len(lines) // 4 : len(lines) * 3 // 4 + 1])
+    for own in inked:
+        if len(starts(places | own)) >= len(starts(places)) or len(starts(own)) > 1 < len(
+            starts(places | own)
+        ) >= len(starts(own)):
+            places |= own
+    return (
+        tuple(starts(places)) if 3 < len(lines) < 3 * sum("  " in line for line in lines) else (0,)
+    )

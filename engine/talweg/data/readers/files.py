@@ -1,6 +1,7 @@
 """A file's bytes -> a table. The format is told from the bytes, whatever the file is called."""
 
 import hashlib
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,20 +10,22 @@ from talweg.data.encoding.encoder import Encoder
 from talweg.data.inference.assembly import assemble
 from talweg.data.inference.grid import Grid
 from talweg.data.inference.request import Request
-from talweg.data.inference.rows import drop_other_rows
 from talweg.data.notes import Ambiguous, Unreadable
 from talweg.data.options import ReadOptions
 from talweg.data.readers.arff import is_arff, read_arff
-from talweg.data.readers.content import read_bytes, unpacked
+from talweg.data.readers.content import members, read_bytes, unpacked
 from talweg.data.readers.delimited import read_delimited
+from talweg.data.readers.foreign import refuse_foreign
+from talweg.data.readers.frames import frame_in
 from talweg.data.readers.idx import is_idx, read_idx, with_labels
 from talweg.data.readers.joining import inherited, joined, pattern_of
+from talweg.data.readers.memory import grid_of
 from talweg.data.readers.npz import is_npz, read_npz
-from talweg.data.readers.sizing import CellCounter
-from talweg.data.readers.text import Text, explaining_faults
+from talweg.data.readers.text import as_utf8
 from talweg.data.readers.workbook import is_workbook, read_workbook
 from talweg.data.sources import File, TableFile
 from talweg.data.table import Table
+from talweg.data.wording import listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, within
 from talweg.runtime.parallel import Task, run_all
@@ -61,29 +64,51 @@ def read_file(
     request, path = Request(source.options, encoder), Path(source.path)
     try:
         if content is None:
-            content = read_bytes(path, CellCounter(source.options.separator))
+            content = read_bytes(path)
             content = with_labels(content, path, progress) if is_idx(content) else content
         digest = hashlib.sha256()
         sum_up = partial(digest.update, content)
-        content = unpacked(content, progress, CellCounter(source.options.separator))
+        refuse_foreign(content)
+        if (inside := members(content))[1:]:
+            request.sheets = tuple(inside)
+        refuse_foreign(content := unpacked(content, progress, source.options.sheet))
         if is_idx(content) or is_npz(content):
-            table = _read_arrays(content, path, request, progress)
             sum_up()
-            return replace(table, sha256=digest.hexdigest())
+            return replace(
+                _read_arrays(content, path, request, progress), sha256=digest.hexdigest()
+            )
     except DataError as error:
         raise DataError(f"Cannot read {source.title}. {error}") from None
     head = b"" if is_workbook(content) else content[:_BYTES_SHOWN]
     try:
         grid = _read_grid(content, request, sum_up, within(progress, 0.0, 0.8))
         del content, sum_up
-        drop_other_rows(grid, encoder)
+        if inside[1:]:
+            grid.sheet = source.options.sheet or inside[0]
+            others = listed(name for name in inside if name != grid.sheet)
+            advice = 'The reading option "sheet" chooses another.'
+            grid.notes.append(f"Read {quoted(grid.sheet)} in the archive, not {others}. {advice}")
         table = assemble(source.title, grid, request, within(progress, 0.8, 0.2))
+        _refuse_lone_text(table, request)
     except DataError as error:
         answers = error.answers if isinstance(error, Ambiguous) else ()
         refusal = Unreadable(f"Cannot read {source.title}. {error}", answers)
         refusal.sheets, refusal.beginning = request.sheets, _shown(head, source.options.encoding)
         raise refusal from None
     return replace(table, sha256=digest.hexdigest(), sheets=request.sheets, sheet=grid.sheet)
+
+
+def _refuse_lone_text(table: Table, request: Request) -> None:
+    """Lines that no separator divides are no table, unless they are plain labels."""
+    column, options = table.columns[0], request.options
+    if table.columns[1:] or request.encoder or options.separator or options.kinds:
+        return
+    is_plain = all(re.fullmatch(r"[\w'+-]+( [\w'+-]+){0,2}", label) for label in column.labels[:99])
+    if column.kind == "text" or (column.kind == "category" and not is_plain):
+        raise DataError(
+            f"It holds one column of text, such as {quoted(column.cell(0))}, and no table. If "
+            'some character parts its cells, name it with the reading option "separator".'
+        )
 
 
 def _shown(head: bytes, encoding: str | None) -> str:
@@ -106,8 +131,16 @@ def _read_grid(content: bytes, request: Request, sum_up: Task, progress: Progres
     if is_workbook(content):
         sum_up()
         return read_workbook(content, request, progress)
-    with explaining_faults():
-        found: list[Text] = []  # finding the encoding takes about as long as the checksum
-        run_all([lambda: found.append(Text(content, request.options.encoding)), sum_up])
-        text = found.pop()
-        return (read_arff if is_arff(text) else read_delimited)(text, request, progress)
+    if (frame := frame_in(content, progress, is_text=False)) is not None:
+        sum_up()
+        return grid_of(frame)
+    found: list[tuple[bytes, str]] = []  # finding the encoding takes as long as the checksum
+    run_all([lambda: found.append(as_utf8(content, request.options.encoding)), sum_up])
+    text, encoding = found.pop()
+    if (frame := frame_in(text, progress, is_text=True)) is not None:
+        return grid_of(frame)
+    grid = (read_arff if is_arff(text) else read_delimited)(text, request, progress)
+    if encoding not in ("utf_8", "ascii", "utf_16", request.options.encoding):
+        advice = 'If letters look wrong, name another with the reading option "encoding".'
+        grid.notes.append(f"Read the text in the encoding {encoding}. {advice}")
+    return grid

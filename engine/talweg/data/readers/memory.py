@@ -1,7 +1,8 @@
 """Tables from data frames, dictionaries and arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ from talweg.data.encoding.encodings import ArrayEncoding
 from talweg.data.inference.assembly import assemble
 from talweg.data.inference.grid import Cells, Grid
 from talweg.data.inference.request import Request, unique_names
-from talweg.data.options import ReadOptions
+from talweg.data.options import CellKind, ReadOptions
 from talweg.data.parsing.text import tidied
-from talweg.data.table import Column, Table
+from talweg.data.table import Block, Column, Table
 from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.progress import no_progress
@@ -40,16 +41,61 @@ def read_memory(
     flat = {name: _cells(values) for name, values in pairs if values.ndim == 1}
     table = Table(_TITLE, ())
     if flat:
-        grid = Grid(list(flat.values()), header and list(flat))
-        # As in the file that the frame came from, fractions show that 34,830 is none.
-        numbers = (cells.values[:1_000] for cells in grid.columns if cells.texts is None)
-        if any((values > np.floor(values)).any() for values in numbers):
-            grid.mark = "."
+        grid = _grid(list(flat.values()), header and list(flat))
         table = assemble(_TITLE, grid, Request(options or ReadOptions(), encoder), no_progress)
     if not columns:
         return table
     columns |= {column.name: column for column in table.columns}
     return replace(table, columns=tuple(columns[name] for name in names))
+
+
+def read_inputs(data: pd.DataFrame | Mapping[Any, Any] | Array, encoder: Encoder) -> Table:
+    """A table to predict from, in which the inputs that came as numbers stay in one block."""
+    names: Sequence[Any] = ()
+    if isinstance(data, np.ndarray) and data.dtype.kind in "iuf" and data.ndim in (1, 2):
+        block = (
+            data.reshape(len(data), 1)
+            if data.ndim < len(encoder.inputs) + 1 < 3
+            else np.atleast_2d(data)
+        )
+        names = encoder.names_by_position(block.shape[1]) or ()
+        if names and block.size and len(encoder.number_names) == len(encoder.inputs):
+            return Table(_TITLE, (), block=Block(dict(zip(names, count())), block))
+    elif isinstance(data, pd.DataFrame) and data.columns.is_unique and len(data):
+        names, wanted = data.columns.tolist(), encoder.number_names
+        pairs = zip(names, data.dtypes.tolist(), strict=True)
+        plain = np.array([name in wanted and dtype.kind in "iuf" for name, dtype in pairs], bool)
+        if plain.any():
+            rest = Table(_TITLE, ()) if plain.all() else read_memory(data.loc[:, ~plain], encoder)
+            block = (data if plain.all() else data.loc[:, plain]).to_numpy(float, na_value=np.nan)
+            return replace(rest, block=Block(dict(zip(compress(names, plain), count())), block))
+    elif isinstance(data, Mapping):
+        row = {
+            n: x
+            for n, x in data.items()
+            if isinstance(x, float | int) and not isinstance(x, bool) and n in encoder.number_names
+        }
+        others = {name: x for name, x in data.items() if name not in row}
+        rest = read_memory(others, encoder) if row and others else Table(_TITLE, ())
+        if row and (not others or rest.rows == 1):
+            block = np.array([list(row.values())], float)
+            return replace(rest, block=Block(dict(zip(row, count())), block))
+    return read_memory(data, encoder)
+
+
+def grid_of(frame: pd.DataFrame) -> Grid:
+    """Of a frame that a file held, whose words are read as any file's are."""
+    header, given = _named_columns(frame, None)
+    return _grid([_cells(values, in_file=True) for values in given], header)
+
+
+def _grid(columns: list[Cells], header: list[str] | None) -> Grid:
+    # As in the file that a frame came from, fractions show that 34,830 is none.
+    numbers = (cells.values[:1_000] for cells in columns if cells.texts is None)
+    has_fractions = any((values > np.floor(values)).any() for values in numbers)
+    return Grid(
+        columns, header, np.arange(len(columns[0].values)), mark="." if has_fractions else ""
+    )
 
 
 def columns_of(data: Any) -> dict[str, Any]:
@@ -87,17 +133,23 @@ def _array(values: Any) -> Any:
     return np.array(values, dtype=object, ndmin=1) if array.dtype.kind == "U" else array
 
 
-def _cells(values: Any) -> Cells:
+def _cells(values: Any, *, in_file: bool = False) -> Cells:
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
+        return Cells(np.array(values, np.float64))
     series = pd.Series(values).infer_objects()
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        is_text = series.dtype.categories.inferred_type == "string"
-        return replace(
-            Cells.of_objects(series.astype(object)), kind="category", is_typed_text=is_text
-        )
     if series.dtype.kind in "iuf":
         return Cells(series.to_numpy(np.float64, na_value=np.nan, copy=True))
-    is_text = pd.api.types.infer_dtype(series) == "string"
-    return replace(Cells.of_objects(series), is_typed_text=is_text)
+    is_listed = isinstance(series.dtype, pd.CategoricalDtype)
+    is_text = pd.api.types.infer_dtype(series.cat.categories if is_listed else series) == "string"
+    if series.dtype == object and not is_text:  # 1 and True are equal, and a list has no hash
+        return Cells.of_objects(series.tolist())
+    positions, different = pd.factorize(series, use_na_sentinel=False)
+    cells = Cells.of_objects(different.tolist())
+    is_typed = not (in_file and is_text)
+    kind: CellKind | None = "category" if is_listed and is_typed else None
+    return replace(
+        cells, values=cells.values[positions], kind=kind, is_typed_text=is_text and is_typed
+    )
 
 
 def _block(name: str, values: Array) -> Column:

@@ -1,121 +1,49 @@
-"""A file's bytes as lines of text."""
+"""A file's bytes as text. It is held as UTF-8 bytes, which is what pandas parses fastest."""
 
-import csv
-import io
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TypeAlias
+import codecs
+import locale
 
-import numpy as np
 from charset_normalizer import from_bytes
-from pandas.errors import ParserError
 
 from talweg.data import limits
-from talweg.data.inference.layout import QUOTING_ADVICE
 from talweg.errors import DataError
 
-Stream: TypeAlias = "io.TextIOWrapper[_Bytes]"
-
 _NOT_TEXT = (
-    "It is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252. If it is text, name its "
-    'encoding with the reading option "encoding".'
+    "It is no table in a format that Talweg reads, nor text in UTF-8, UTF-16 or {}. If it is text, "
+    'name its encoding with the reading option "encoding".'
 )
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # strictest first: few bytes are UTF-8 by chance
-_HEAD_LINES = 1_000
-_HEAD_CHARACTERS = 400_000
+_LINES, _BYTES = 600, 300_000  # that are judged at the top of a file
 
 
-class _Bytes(io.BufferedIOBase):
-    """A stream over part of a file, which BytesIO would copy."""
-
-    name = ""
-
-    def __init__(self, view: memoryview, lead: bytes = b"") -> None:
-        self._view, self._lead, self._position = view, lead, 0
-
-    def read(self, size: int | None = -1) -> bytes:
-        start = self._position
-        piece = self._view[start : None if size is None or size < 0 else start + size]
-        self._position += len(piece)
-        lead, self._lead = self._lead, b""
-        return lead + bytes(piece)
-
-    read1 = read
-
-    def readable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
-
-
-class Text:
-    """Decodes as it is read, so that a large file is held once."""
-
-    def __init__(self, content: bytes, encoding: str | None) -> None:
-        self.content = content
-        self.encoding = encoding or _encoding_of(content)
-
-    def open(self, skipped_lines: int = 0, end: int | None = None) -> Stream:
-        try:
-            stream = io.TextIOWrapper(_Bytes(memoryview(self.content)[:end]), self.encoding)
-        except LookupError:
-            raise DataError(f'There is no encoding called "{self.encoding}".') from None
-        for _ in range(skipped_lines):
-            stream.readline()
-        return stream
-
-    def open_from(self, start: int, lead: str) -> Stream:
-        """The lead, and then the text from a byte on."""
-        rest = memoryview(self.content)[start:]
-        return io.TextIOWrapper(_Bytes(rest, lead.encode(self.encoding)), self.encoding)
-
-    def count_lines(self) -> int:
-        """Several times as fast as `bytes.count`."""
-        codes = np.frombuffer(self.content, np.uint8)
-        pieces = np.array_split(codes, 1 + len(codes) // 500_000)
-        ends = [end for end in b"\n\r" if end in self.content]
-        counts = (sum(int(np.count_nonzero(piece == end)) for piece in pieces) for end in ends)
-        return max(counts, default=0)
-
-    def head(self) -> list[str]:
-        stream = self.open()
-        lines, length = list[str](), 0
-        while len(lines) < _HEAD_LINES and (line := stream.readline(limits.LINE + 1)):
-            limits.check_limit(len(line), limits.LINE, "characters in a line")
-            lines.append(line)
-            length += len(line) if len(lines) > 10 else 0
-            if length > _HEAD_CHARACTERS:
-                break
-        if 10 * sum(line.count("\0") for line in lines) > sum(map(len, lines)):
-            raise DataError(_NOT_TEXT)
-        return [line.removeprefix("\ufeff").replace("\0", "") for line in lines]
-
-
-def _encoding_of(content: bytes) -> str:
-    # Tables look like noise to a detector made for prose, so no reading is too noisy.
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10)
-    if not matches:
-        raise DataError(_NOT_TEXT)
-    fitting = {name for match in matches for name in match.could_be_from_charset}
-    return min(fitting, key=[*_ENCODINGS, *fitting].index)
-
-
-@contextmanager
-def explaining_faults() -> Iterator[None]:
-    """Turns the parsers' errors into refusals."""
+def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text with plain line ends and no padding, and the encoding that it was in."""
+    own = codecs.lookup(locale.getencoding()).name
+    known = ["utf_8", "utf_16", "cp1252" if own in ("utf-8", "ascii") else own]  # strictest first
+    if not (stated := encoding):
+        # Tables look like noise to a detector made for prose, so no reading is too noisy.
+        matches = from_bytes(content, cp_isolation=known, threshold=10)
+        fitting = [name for match in matches for name in match.could_be_from_charset]
+        encoding = min(fitting, key=[*known, *fitting].index, default="")
     try:
-        yield
+        if encoding and (stated or encoding not in ("utf_8", "ascii")):
+            content = content.decode(encoding).encode()
+    except LookupError:
+        raise DataError(f'There is no encoding called "{encoding}".') from None
     except UnicodeError as error:
-        raise DataError(
-            f'Its text cannot be decoded ({error}). Check the reading option "encoding".'
-        ) from None
-    except (csv.Error, ParserError) as error:
-        if long := re.search(r"fields in line (\d+), saw (\d+)", str(error)):
-            message = f"Row {long[1]} of the data has {long[2]} cells, too many. {QUOTING_ADVICE}"
-        elif unclosed := re.search(r"inside string starting at row (\d+)", str(error)):
-            message = f"A quote opens in row {int(unclosed[1]) + 1} of the data and never closes."
-        else:
-            message = f"Its lines cannot be divided into cells ({error}). {QUOTING_ADVICE}"
-        raise DataError(message) from None
+        advice = 'Check the reading option "encoding".'
+        raise DataError(f"Its text cannot be decoded ({error}). {advice}") from None
+    if not encoding or 10 * content.count(b"\0", 0, _BYTES) > len(content[:_BYTES]):
+        raise DataError(_NOT_TEXT.format(known[2]))
+    content = content.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"").removesuffix(b"\x1a")
+    return content if b"\n" in content else content.replace(b"\r", b"\n"), encoding
+
+
+def first_lines(text: bytes) -> list[bytes]:
+    """Enough of them to judge a file by, each with its line end."""
+    lines, start = list[bytes](), 0
+    while start < len(text) and len(lines) < _LINES and (len(lines) < 12 or start < _BYTES):
+        end = text.find(b"\n", start) + 1 or len(text)
+        limits.check_limit(end - start - 1, limits.LINE, "characters in a line")
+        lines += text[start:end].splitlines(keepends=True)
+        start = end
+    return lines

@@ -4,6 +4,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from talweg.analysis.surface import survey as module
+from talweg.analysis.surface.grid import errors_on
 from talweg.analysis.surface.profiles import barrier_profile, step_profile
 from talweg.analysis.surface.rendering import Camera, render
 from talweg.analysis.surface.survey import PLANES, Survey, probe, surfaces
@@ -38,15 +40,17 @@ def true_error(survey, weights, part="train"):
 
 @pytest.mark.parametrize("kind", PLANES)
 @pytest.mark.parametrize("seed", range(3))
-def test_every_grid_value_is_the_true_error(kind, seed):
+def test_every_grid_value_is_the_true_error(kind, seed, monkeypatch):
     graph = random_graph(seed, PENGUIN_CLASSES, PENGUIN_NUMBERS)
     design = design_of(graph, PENGUINS, epochs=8, balance_classes=True)
     survey = survey_of(design, kind=kind, parts=("train", "validation"))
+    # In float32, a row can round to the other side of a Sign.
+    monkeypatch.setattr(module, "errors_on", lambda *given: errors_on(*given[:-1], np.float64))
     (surface,) = surfaces(survey, [4])
     for a, b, *errors in zip(*surface.columns().values(), strict=True):
         weights = surface.plane.weights_at(a, b)
         wanted = [true_error(survey, weights, part) for part in survey.parts]
-        assert errors == pytest.approx(wanted, rel=1e-3)
+        assert errors == pytest.approx(wanted, rel=1e-9)
     assert surface.sampled is None
 
 

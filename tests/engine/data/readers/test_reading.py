@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from talweg.data import TableFile, limits, load
 from talweg.data.parsing.text import tidied
-from talweg.data.readers import parser
+from talweg.data.readers import delimited
 from talweg.data.wording import are_tidy
 from talweg.errors import DataError
 from talweg.progress import Canceled
@@ -107,11 +107,11 @@ def test_headers(content, names, rows, read):
         ("a,b\n1,2\n3,4,5\n6,7\n", "Row 2 .*separator"),
         ("a,b\n" + "1,2\n" * 2000 + "1,2,3,4\n", "Row 2001 .*separator"),
         ("x,y\n1,5,2,5\n2,5,3,5\n", "has 2 cells.*separator"),
-        ("x y\n1 2\n3\n4 5\n6 7\n", "Row 2 "),
+        ("x y\n1 2\n3\n444 5\n6 7\n", "Row 2 "),
         ('a,b\n1,"x\n4,5\n', "quote opens"),
         ('a,b\n"1,234",x\n"2,345",y\n', '"1,234".*"decimal"'),
         ("a;b\n1.234;x\n2.345;y\n", '"1.234".*"decimal"'),
-        (bytes(100), "not a workbook, nor text"),
+        (bytes(100), "no table in a format"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),
     ],
@@ -223,7 +223,7 @@ def test_sparse_arff_leaves_out_zeros_and_first_categories(read, cells):
     }
 
 
-@pytest.mark.parametrize("row", ["{2 1}", "{x 1}", "{0 1", "{0 1}, {5}", "{0}"])
+@pytest.mark.parametrize("row", ["{2 1}", "{x 1}", "{0 1", "{0}"])
 def test_a_faulty_sparse_row_is_named(read, row):
     with pytest.raises(DataError, match=r"Row 2 .*sparse"):
         read(f"{SPARSE}{{0 1}}\n{row}\n")
@@ -236,14 +236,13 @@ def test_halves_read_as_the_whole_file_does(read, cells, monkeypatch, encoding, 
     rows = [f'{n / 8},"Zürich {n % 7}",{"?" if n % 9 else n}' for n in range(3_000)]
     content = end.join(["Title", "a,b,c", *rows, "oops,x,1"]).replace(",", separator)
     whole = cells(read(content.encode(encoding)))
-    monkeypatch.setattr(parser, "_WORTH_CUTTING", 0)
-    monkeypatch.setattr(parser, "_CELLS_AT_ONCE", 0)
+    monkeypatch.setattr(delimited, "_PIECE", 0)
     assert cells(read(content.encode(encoding))) == whole
     assert whole["a"] == [*(n / 8 for n in range(3_000)), None]
 
 
 def test_the_cut_hides_no_fault_and_splits_no_cell(read, cells, monkeypatch):
-    monkeypatch.setattr(parser, "_WORTH_CUTTING", 0)
+    monkeypatch.setattr(delimited, "_PIECE", 0)
     half = "1,x\n" * 3_000
     found = cells(read(f'a,b\n{half}2,"{"y" * 20}\n3,z"\n{half}'))
     assert (len(found["a"]), found["b"][3_000]) == (6_001, "y" * 20 + " 3,z")

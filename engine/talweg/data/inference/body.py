@@ -1,0 +1,300 @@
+"""Where the table lies in a file's rows, by one rule.
+
+The body is the stretch of rows that agree on their columns' kinds and values. Above it stand titles
+and header rows, and below it notes.
+"""
+
+import re
+from functools import cache, cached_property
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+from talweg.data.inference.request import Request
+from talweg.data.parsing.dates import is_date
+from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
+from talweg.data.parsing.numbers import is_number, parse_numbers
+from talweg.data.parsing.text import folded
+from talweg.data.wording import listed
+from talweg.errors import DataError
+
+Row = list[str]  # tidied cells
+
+QUOTING_ADVICE = (
+    "Put quotes around cells that hold the separator, or set the reading options "
+    '"separator" and "skip_rows".'
+)
+TOTAL = r"(grand total|sub[- ]?totals?|totals?|sum|(?:zwischen)?summe|gesamt|ergebnis|average|mean)"
+_REMARK = re.compile(rf"(?i)(#|```|(source|(foot)?note)s?\b).*|{TOTAL}\s*:?")
+_AMOUNT = re.compile(r"-?[\d.,]+ ?[^\d\s]{1,6}|\d+( days?,? |:)\d[\d:.]*")  # 12 kg, or 37:30
+_ROWS_JUDGED, _ROWS_ABOVE, _COLUMNS_JUDGED = 120, 60, 60
+
+
+class Layout(NamedTuple):
+    """The table's names, and its first row of data."""
+
+    header: Row | None
+    start: int
+    names_from: range = range(0)  # the rows that the names come from
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell) or bool(_AMOUNT.fullmatch(cell))
+
+
+def _count(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+class Body:
+    """What the rows in the middle of a table are like, judged from a file's first rows."""
+
+    def __init__(self, rows: list[Row], request: Request) -> None:
+        self.rows, self._options, self._encoder = rows, request.options, request.encoder
+        self._is_value = cache(_is_value)
+        filled = (i for i in range(request.options.skip_rows or 0, len(rows)) if any(rows[i]))
+        self._filled = list(filled)[:_ROWS_JUDGED]
+        if not self._filled:
+            raise DataError("There are no rows in it.")
+        lower = [rows[i] for i in self._filled[len(self._filled) // 3 + bool(self._filled[1:]) :]]
+        lower = lower or [rows[self._filled[-1]]]
+        self._usual = sorted(map(_count, lower))[len(lower) * 3 // 4]
+        columns = list(zip_longest(*filter(self._is_wide, lower), fillvalue=""))
+        self._width = sum(map(any, columns))
+        judged = {*range(0, len(columns), 1 + len(columns) // _COLUMNS_JUDGED), len(columns) - 1}
+        self._values: set[int] = set()
+        self._words: dict[int, list[str]] = {}
+        for j in judged:
+            cells = [cell for cell in columns[j] if folded(cell) not in MISSING_AMONG_NUMBERS]
+            if 2 * sum(map(self._is_value, cells[:30])) > len(cells[:30]):
+                self._values.add(j)
+            elif cells:
+                self._words[j] = cells
+
+    def layout(self) -> Layout:
+        """The header rows are the best heading, and those next to it that are not data either."""
+        rows, options = self.rows, self._options
+        anchor = self._known_header()
+        anchor = self._worded_header() if anchor is None else anchor
+        first = next((i for i in self._filled if not self._is_title(rows[i])), self._filled[0])
+        first = first if anchor is None else anchor
+        if options.skip_rows is not None:
+            first = self._filled[0]
+        has_header = options.header
+        if has_header is None:
+            has_header = first == anchor or bool(options.header_rows) or self._is_header(first)
+        if not has_header:
+            above = list(filter(None, rows[first - 1])) if first > self._filled[0] else []
+            # Unquoted decimal commas make the rows longer than their header, which is no title.
+            if options.header is None and above[1:] and self._are_names(above):
+                raise DataError(
+                    f"The header {listed(above)} has {len(above)} cells, but the row below it has "
+                    f"{len(rows[first])}. {QUOTING_ADVICE}"
+                )
+            return Layout(None, first)
+        start = first + (options.header_rows or 1)
+        if not options.header_rows:
+            for i in self._filled[self._filled.index(first) + 1 : -1]:
+                if not self._goes_on_heading(i, further=start > first + 1):
+                    break
+                start = i + 1
+            while first - 1 in self._filled and self._groups(rows[first - 1], rows[first]):
+                first -= 1
+        # NumPy writes its header as a comment.
+        heads = [[cell.removeprefix("# ") for cell in row] for row in rows[first:start] if row]
+        if self._encoder and anchor is not None and self._names_inputs(rows[anchor], 1):
+            heads = [[cell.removeprefix("# ") for cell in rows[anchor]]]
+        return Layout(_names(heads), start, range(first, start))
+
+    def footer(self, last: list[Row]) -> int:
+        """How many of a file's last rows are notes. They must all lie below the header."""
+        if self._options.skip_footer is not None:
+            return min(len(last), self._options.skip_footer)
+        solid = (i for i in reversed(range(len(last))) if self._is_data(last, i, surely=True))
+        end = next(solid, len(last) - 1) + 1
+        while end < len(last) and self._is_data(last, end, surely=self._width == 1):
+            end += 1
+        return len(last) - end
+
+    def _is_wide(self, row: Row) -> bool:
+        return _count(row) > self._usual / 2
+
+    def _is_title(self, row: Row) -> bool:
+        is_spread = (
+            _count(row) > 1 and any(row[(self._width + 1) // 2 :]) and len(row) >= self._width
+        )
+        is_narrow = not (self._is_wide(row) or is_spread) and any(map(self._is_word, row))
+        return is_narrow or row[0].startswith("# ")
+
+    def _is_word(self, cell: str) -> bool:
+        return folded(cell) not in MISSING_AMONG_NUMBERS and not self._is_value(cell)
+
+    def _are_names(self, cells: Row) -> bool:
+        return all(map(self._is_word, cells)) and not cells[0].startswith("#")
+
+    def _over_values(self, row: Row) -> tuple[int, int]:
+        """How many words, and how many values, a row has where the body has values."""
+        cells = [row[j] for j in self._values if j < len(row)]
+        return sum(map(self._is_word, cells)), sum(map(self._is_value, cells))
+
+    @cached_property
+    def _last_seen(self) -> dict[tuple[int, str], int]:
+        """The last row of each label, apart from rows that only repeat an earlier one."""
+        firsts = {tuple(self.rows[i]): i for i in reversed(self._filled)}
+        rows = sorted((i, row) for row, i in firsts.items())
+        return {(j, row[j]): i for i, row in rows for j in self._words if j < len(row)}
+
+    def _labels(self, i: int) -> tuple[int, int]:
+        """How many of a row's labels come again below, and how many are strange among few."""
+        own = [(j, self.rows[i][j]) for j in self._words if self.rows[i][j : j + 1] > [""]]
+        lone = [j for j, cell in own if self._last_seen[j, cell] <= i]
+        return len(own) - len(lone), sum(
+            4 * len({*self._words[j]}) < len(self._words[j]) for j in lone
+        )
+
+    def _worded_header(self) -> int | None:
+        """The best-fitting row above the data that has only words where the body has values."""
+        candidates, past_data = list[int](), False
+        for i in self._filled[:_ROWS_ABOVE]:
+            row, (words, values) = self.rows[i], self._over_values(self.rows[i])
+            if words and not values and self._is_wide(row):
+                if i and _count(row) >= self._width and not any(self.rows[i - 1][1:]):
+                    past_data = past_data and any(self.rows[i - 1])
+                    candidates = []  # what came before a gap or a title was about the file
+                if not past_data:
+                    candidates.append(i)
+            elif values and _count(row) >= self._usual and not self._is_title(row):
+                if candidates:
+                    break
+                past_data = True
+
+        def misfit(i: int) -> tuple[bool, int]:
+            """Of rows that fit alike the first is best, but of comments the last."""
+            row = self.rows[i]
+            fits = self._width <= _count(row) + (not row[0]) <= len(self.rows[self._filled[-1]]) + 1
+            return not fits, len(self.rows) - i if row[0].startswith("# ") else 0
+
+        return min(candidates, key=misfit, default=None)
+
+    def _known_header(self) -> int | None:
+        """The row that names most of the columns that the network was trained on."""
+        for i in self._filled[:_ROWS_ABOVE] if self._encoder else ():
+            cells = list(filter(None, self.rows[i]))
+            if all(map(is_number, cells)):  # they could be data, unless all are there, in order
+                expected = self._encoder and self._encoder.names_by_position(len(cells))
+                if i == self._filled[0] and cells[2:] and cells == list(expected or ()):
+                    return i
+            elif self._names_inputs([cell for cell in cells if not cell.isdigit()], 0.51):
+                return i
+        return None
+
+    def _names_inputs(self, cells: Row, share: float) -> bool:
+        inputs = [code.column for code in self._encoder.inputs] if self._encoder else []
+        return len({*map(folded, inputs)} & {*map(folded, cells)}) >= share * len(inputs)
+
+    def _is_header(self, i: int) -> bool:
+        """For a first row that does not simply put words above numbers."""
+        row, (words, values) = self.rows[i], self._over_values(self.rows[i])
+        if words and words >= values:
+            return True
+        if not words and self._labels(i)[0]:
+            return False
+        if values:  # names such as 0, 1, 2, or years, or wavelengths
+            below = [self.rows[k] for k in self._filled if k > i][:10]
+            alike = [_counts_up(other, words > 0) for other in below]
+            return _counts_up(row, words > 0) and 2 * sum(alike) < len(alike)
+        is_known = self._encoder and not self._encoder.labels.isdisjoint(row)
+        return any(map(self._is_word, row)) and not is_known
+
+    def _goes_on_heading(self, i: int, *, further: bool) -> bool:
+        """Whether a row below a header agrees with the body nowhere, and clearly differs."""
+        row, (words, values), (known, strange) = (
+            self.rows[i],
+            self._over_values(self.rows[i]),
+            self._labels(i),
+        )
+        if (
+            self._width == 1
+            or known
+            or (values and not self._is_header(i))
+            or (values and not words)
+        ):
+            return False
+        # One word among numbers may be a stray, unless the other cells say nothing either.
+        cells = [cell for cell in row if self._is_word(cell)]
+        is_plain = len(cells) == 1 or all(cell[0] in "([" for cell in cells)
+        is_unlike = words + strange > 1 and (words > 0 or strange == len(cells))
+        return is_unlike or (is_plain and words + further * strange > 0 and not values)
+
+    def _groups(self, row: Row, below: Row) -> bool:
+        """Whether a row names groups of the columns that a header below it cannot tell apart."""
+        is_list = len(row) == len(below) and _count(row) > 1 and not row[0].endswith(":")
+        return is_list and not _names_all(below)
+
+    def _is_data(self, last: list[Row], i: int, *, surely: bool) -> bool:
+        """Whether one of the last rows agrees with the body: beyond doubt, or on balance."""
+        row = last[i]
+        position, first = next(((j, cell) for j, cell in enumerate(row) if cell), (0, ""))
+        is_label = self._encoder and first in self._encoder.labels
+        if not first or (_REMARK.fullmatch(first) and not is_label):
+            others = (
+                other[position : position + 1] for other in (*self.rows[:_ROWS_JUDGED], *last)
+            )
+            peers = [cell for (cell,) in filter(None, others) if _REMARK.fullmatch(cell)]
+            if not first or (peers.count(first) < 3 and len({*peers}) < 10):
+                return False
+        unlike = self._over_values(row)[0] + sum(
+            not self._is_like(j, row[j]) for j in self._words if j < len(row)
+        )
+        like = sum(bool(row[j]) for j in (*self._values, *self._words) if j < len(row)) - unlike
+        if surely:
+            return self._width == 1 or (self._is_wide(row) and like > 2 * unlike)
+        return like >= max(1, unlike) and (self._is_wide(row) or len(row) >= self._width)
+
+    def _is_like(self, column: int, cell: str) -> bool:
+        """Whether a cell is of the length and the make of a column's words."""
+        others = self._words[column]
+        if folded(cell) in MISSING_AMONG_NUMBERS or cell in others:
+            return True
+        signs = {*re.findall(r"[:*=©]", cell)} - {*"".join(others)}
+        is_alone = self._is_value(cell) and not any(map(self._is_value, others))
+        is_long = cell.count(" ") > 2 + max(other.count(" ") for other in others)
+        return not (signs or is_alone or is_long)
+
+
+def _counts_up(row: Row, beside_words: bool) -> bool:
+    """Whether the row's numbers run in a way that measurements would not."""
+    numbers = parse_numbers(list(filter(is_number, row[:200]))).tolist()
+    steps = {round(after - before, 6) for before, after in pairwise(numbers)}
+    if beside_words or len(numbers) >= 10:
+        return bool(steps) and (min(steps) > 0 or max(steps) < 0)
+    if len(steps) != 1 or min(steps) <= 0:
+        return False
+    years = numbers[0] >= 1800 and numbers[-1] <= 2200
+    return years or (len(numbers) >= 3 and numbers[0] == 0 and steps == {1})
+
+
+def _names_all(row: Row) -> bool:
+    """Whether it tells its columns apart. A first column of row labels needs no name."""
+    cells = "\n".join(row).strip("\n").split("\n")
+    return all(cells) and len({*cells}) == len(cells)
+
+
+def _names(heads: list[Row]) -> Row:
+    """The first header row that names every column, or else the rows joined until they do."""
+    columns = [list(cells) for cells in zip_longest(*heads, fillvalue="")]
+    used = [j for j, cells in enumerate(columns) if any(cells) and (j or cells[0])]
+    for row in zip(*columns, strict=True):
+        if len({row[j] for j in used} - {""}) == len(used) and (row[0] or not columns[0][0]):
+            return [
+                own or next(filter(None, cells), "")
+                for own, cells in zip(row, columns, strict=True)
+            ]
+    for left, cells in pairwise(columns):
+        for level in range(len(heads) - 1):  # a group's name stands over its first column only
+            if not cells[level] and any(cells[level + 1 :]) and any(left[level + 1 :]):
+                cells[level] = left[level] if cells[:level] == left[:level] else ""
+    for depth in range(1, len(heads) + 1):
+        names = [" ".join(dict.fromkeys(filter(None, cells[:depth]))) for cells in columns]
+        if depth > 1 and _names_all(names):
+            break
+    return names
