@@ -90,7 +90,7 @@ def medians(path):
     for _ in range(ROUNDS):
         for reader in READERS:
             command = [sys.executable, "-m", __spec__.name, reader, str(path)]
-            taken[reader].append(json.loads(subprocess.run(command, capture_output=True).stdout))
+            taken[reader].append(json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout))
     return [list(map(statistics.median, zip(*runs, strict=True))) for runs in taken.values()]
 
 

@@ -146,13 +146,13 @@ def cut(count: int, work: int, least: int) -> tuple[slice, ...]:
 def map_on_cores(
     work: Callable[[Item], Result], items: Sequence[Item], progress: Progress
 ) -> list[Result]:
-    """Like `map`, with an item for each core at a time, and progress between those."""
+    """Like `map`, with a few items for each core at a time, and progress between those."""
     results: dict[int, Result] = {}
 
     def do(position: int) -> None:
         results[position] = work(items[position])
 
-    for first in range(0, len(items), cores := usable_cores()):
+    for first in range(0, len(items), step := 3 * usable_cores()):
         progress(first / len(items))
-        run_all([partial(do, at) for at in range(first, min(first + cores, len(items)))])
+        run_all([partial(do, at) for at in range(first, min(first + step, len(items)))])
     return [results.pop(position) for position in range(len(items))]

@@ -216,3 +216,29 @@ def test_rows_dropped_or_pasted_on_predict_are_predicted(user, own_table, tmp_pa
     user.pick(user.window.menus.edit, "Paste")
     user.settle()
     assert len(panel.columns()["prediction"]) == 2 and user.snapshot is trained
+
+
+def test_skipped_rows_stand_in_place_and_the_ends_move_by_pointing(user, tmp_path):
+    rows = "".join(f"{n * 7 % 13}.5,{'ab'[n % 2]}\n" for n in range(30))
+    user.open(written(tmp_path, "a.csv", f"Sales\n\nx,y\n{rows}Source: the shop\n"))
+    panel = user.panel("Table")
+    cells = panel.grid.cells
+
+    def point_at(row, choice):
+        margin = user.show(panel.grid.verticalHeader())
+        user.click(user.at(margin.viewport(), QPoint(8, margin.sectionViewportPosition(row) + 5)))
+        user.pick(panel.row_menu, choice)
+        user.settle()
+        return user.document.data.table
+
+    assert [cells.index(row, 0).data() for row in (0, 1, 2, 32)] == [
+        *("Sales", "x", "0.5", "Source: the shop")
+    ]
+    gray = [cells.index(row, 0).data(Qt.ItemDataRole.ForegroundRole) for row in (0, 2)]
+    assert (gray[0] is not None, gray[1]) == (True, None)
+    assert point_at(5, "The Data Ends Here").rows == 4
+    assert point_at(3, "The Data Starts Here").rows == 3
+    assert point_at(2, "The Header Is This Row").names == ("0.5", "a")
+    user.press(*["Ctrl+Z"] * 3)
+    user.settle()
+    assert user.document.data.table.rows == 30

@@ -219,6 +219,8 @@ class Body:
             or (values and not words)
         ):
             return False
+        if not (self._encoder or "".join(row).strip("-–—")):  # a dash for each unit
+            return True
         # One word among numbers may be a stray, unless the other cells say nothing either.
         cells = [cell for cell in row if self._is_word(cell)]
         is_plain = len(cells) == 1 or all(cell[0] in "([" for cell in cells)

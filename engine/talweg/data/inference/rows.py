@@ -23,13 +23,15 @@ _MOST_SUMMED = 20  # rows of one label whose sums are checked
 _MOST_KEPT = 1_000  # skipped rows, to show
 
 
-def _drop_other_rows(grid: Grid, headers: list[Row], labels: set[str], footer: int) -> None:
+def _drop_other_rows(grid: Grid, headers: list[Row], labels: set[str], footer: int | None) -> None:
     """Removes them, and the last `footer` rows. `labels` are categories known from training."""
     counts = np.zeros(len(grid.lines), np.int32)
     for cells in grid.columns:
         counts += ~cells.blank()
     other = _subtotals(grid, counts, {*map(folded, labels)})
-    other[max(0, len(other) - footer) :] = True
+    if footer is not None:  # the user has pointed at the last row
+        end = max(0, len(other) - footer)
+        other[end - 1], other[end:] = False, True
     for header in headers:  # as where files were joined end to end
         same = np.full(len(counts), any(name and not is_number(name) for name in header))
         for cells, name in zip(grid.columns, header, strict=False):
@@ -110,7 +112,7 @@ def framed(grid: Grid, body: Body, layout: Layout, notes: list[Row], request: Re
     elif not heads:
         grid.notes.append("Found no header, so the columns are named 1, 2, ...")
     labels = request.encoder.labels if request.encoder else set()
-    footer = max(0, (request.options.skip_footer or 0) - len(notes))
+    footer = (stated := request.options.skip_footer) and stated - len(notes)
     grid.header_line, grid.height = heads.start if heads else None, end + len(notes)
     _drop_other_rows(grid, [rows[i] for i in heads], labels, footer)
     grid.skip(dict(enumerate(notes, end)), "below the table")

@@ -206,13 +206,7 @@ def _parse(
 
     def words(j: int) -> Cells:
         chunks = (chunk for piece in parts.pop(j) for chunk in piece.__arrow_array__().chunks)
-        return Cells.of_texts(
-            [
-                chunk
-                for piece in parts.pop(j)
-                for chunk in piece.__arrow_array__().fill_null("").chunks
-            ]
-        )
+        return Cells.of_texts([c.fill_null("") if c.null_count else c for c in chunks])
 
     columns = dict(zip(texts, map_on_cores(words, texts, within(progress, 1.0, 0.0)), strict=True))
     for j in numeric:

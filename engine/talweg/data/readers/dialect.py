@@ -98,6 +98,7 @@ def _regularity(dialect: Dialect, lines: list[str]) -> float:
         is_headless = rows[0] not in even and "\t" in lines[0].strip() and dialect.separator != "\t"
         share = (len(even) + 0.5 * sum(len(row) > 1 for row in below)) / (1.5 * len(below))
         share *= min(1, 3 * len(even) / len(rows)) * (0.85 if is_headless else 1)
+        share *= 0.8 if is_spaced and len(below[0]) != len(rows[0]) > 1 else 1  # no header fits
         doubt = _SPACED - 0.03 if dialect.starts else _SPACED if is_spaced else 1
         return doubt * share * sum(cells) / len(cells)
     return 0
@@ -106,13 +107,9 @@ def _regularity(dialect: Dialect, lines: list[str]) -> float:
 def _cleanness(cell: str) -> float:
     if is_number(cell) or is_date(cell):
         return 0.99 if " " in cell else 1
-    return (
-        0.2
-        if re.search(r'[;|]|^"|,$|\S,\S', cell)
-        else 0.85
-        if re.search(r"\d \S|\S \d", cell)
-        else 0.9
-    )
+    if re.search(r'[;|]|^"|,$|\S,\S', cell):  # left over from another separator
+        return 0.2
+    return 0.85 if re.search(r"\d \S|\S \d", cell) else 0.9
 
 
 def _column_starts(lines: list[str]) -> tuple[int, ...]:
@@ -126,10 +123,7 @@ def _column_starts(lines: list[str]) -> tuple[int, ...]:
     inked = [{i for i, letter in enumerate(line[:2_000]) if not letter.isspace()} for line in lines]
     places = set[int]().union(*inked[len(lines) // 4 : len(lines) * 3 // 4 + 1])
     for own in inked:
-        if len(starts(places | own)) >= len(starts(places)) or len(starts(own)) > 1 < len(
-            starts(places | own)
-        ) >= len(starts(own)):
+        left = len(starts(places | own))  # a title would run the columns together
+        if left >= len(starts(places)) or left >= len(starts(own)) > 2:
             places |= own
-    return (
-        tuple(starts(places)) if 3 < len(lines) < 3 * sum("  " in line for line in lines) else (0,)
-    )
+    return tuple(starts(places))

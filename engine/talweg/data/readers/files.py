@@ -135,7 +135,7 @@ def _read_grid(content: bytes, request: Request, sum_up: Task, progress: Progres
         sum_up()
         return grid_of(frame)
     found: list[tuple[bytes, str]] = []  # finding the encoding takes as long as the checksum
-    run_all([lambda: found.append(as_utf8(content, request.options.encoding)), sum_up])
+    run_all([sum_up, lambda: found.append(as_utf8(content, request.options.encoding))])
     text, encoding = found.pop()
     if (frame := frame_in(text, progress, is_text=True)) is not None:
         return grid_of(frame)
