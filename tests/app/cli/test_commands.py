@@ -65,7 +65,7 @@ def test_a_number_is_predicted_in_its_own_units(talweg):
     assert report["task"] == "regress"
     assert all({"loss", "rmse", "r2"} <= set(report[p]) for p in ("train", "validation", "test"))
     assert talweg("predict a.talweg pets.csv --out p.csv")[:2] == (0, "")
-    predicted = [float(row["prediction"]) for row in rows_of(Path("p.csv").read_text())]
+    predicted = [float(row["prediction"]) for row in rows_of(Path("p.csv").read_text("utf-8-sig"))]
     np.testing.assert_allclose(predicted, [float(pet["price"]) for pet in pets()], rtol=0.06)
 
 

@@ -24,7 +24,10 @@ QUOTING_ADVICE = (
     '"separator" and "skip_rows".'
 )
 TOTAL = r"(grand total|sub[- ]?totals?|totals?|sum|(?:zwischen)?summe|gesamt|ergebnis|average|mean)"
-_REMARK = re.compile(rf"(?i)(#|```|(source|(foot)?note)s?\b).*|{TOTAL}\s*:?")
+_REMARK = re.compile(
+    rf"(?i)([#*©†] |```|(source|(foot)?note)s?\s*(:|$)).*|({TOTAL}|median|sd|stdev)\s*:?"
+)
+_LONE_REMARK = re.compile(r"(?i)#|(source|(foot)?note)s?\b")  # beside values, these start a name
 _AMOUNT = re.compile(r"-?[\d.,]+ ?[^\d\s]{1,6}|\d+( days?,? |:)\d[\d:.]*")  # 12 kg, or 37:30
 _ROWS_JUDGED, _ROWS_ABOVE, _COLUMNS_JUDGED = 120, 60, 60
 
@@ -37,8 +40,11 @@ class Layout(NamedTuple):
     names_from: range = range(0)  # the rows that the names come from
 
 
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or is_date(cell) or bool(_AMOUNT.fullmatch(cell))
+def _kind_of_value(cell: str) -> str:
+    """Empty for a word."""
+    if is_number(cell):
+        return "number"
+    return "date" if is_date(cell) else "amount" if _AMOUNT.fullmatch(cell) else ""
 
 
 def _count(row: Row) -> int:
@@ -50,7 +56,7 @@ class Body:
 
     def __init__(self, rows: list[Row], request: Request) -> None:
         self.rows, self._options, self._encoder = rows, request.options, request.encoder
-        self._is_value = cache(_is_value)
+        self._kind = cache(_kind_of_value)
         filled = (i for i in range(request.options.skip_rows or 0, len(rows)) if any(rows[i]))
         self._filled = list(filled)[:_ROWS_JUDGED]
         if not self._filled:
@@ -61,12 +67,13 @@ class Body:
         columns = list(zip_longest(*filter(self._is_wide, lower), fillvalue=""))
         self._width = sum(map(any, columns))
         judged = {*range(0, len(columns), 1 + len(columns) // _COLUMNS_JUDGED), len(columns) - 1}
-        self._values: set[int] = set()
+        self._values: dict[int, set[str]] = {}  # the kinds of value that a column has
         self._words: dict[int, list[str]] = {}
         for j in judged:
             cells = [cell for cell in columns[j] if folded(cell) not in MISSING_AMONG_NUMBERS]
-            if 2 * sum(map(self._is_value, cells[:30])) > len(cells[:30]):
-                self._values.add(j)
+            kinds = list(map(self._kind, cells[:30]))
+            if 2 * kinds.count("") < len(kinds):
+                self._values[j] = {*kinds, "number"} - {""}
             elif cells:
                 self._words[j] = cells
 
@@ -94,15 +101,14 @@ class Body:
         start = first + (options.header_rows or 1)
         if not options.header_rows:
             for i in self._filled[self._filled.index(first) + 1 : -1]:
-                if not self._goes_on_heading(i, further=start > first + 1):
+                if not self._goes_on_heading(i, rows[first], further=start > first + 1):
                     break
                 start = i + 1
             while first - 1 in self._filled and self._groups(rows[first - 1], rows[first]):
                 first -= 1
-        # NumPy writes its header as a comment.
-        heads = [[cell.removeprefix("# ") for cell in row] for row in rows[first:start] if row]
+        heads = [_uncommented(row) for row in rows[first:start] if row]
         if self._encoder and anchor is not None and self._names_inputs(rows[anchor], 1):
-            heads = [[cell.removeprefix("# ") for cell in rows[anchor]]]
+            heads = [_uncommented(rows[anchor])]
         return Layout(_names(heads), start, range(first, start))
 
     def footer(self, last: list[Row]) -> int:
@@ -123,18 +129,23 @@ class Body:
             _count(row) > 1 and any(row[(self._width + 1) // 2 :]) and len(row) >= self._width
         )
         is_narrow = not (self._is_wide(row) or is_spread) and any(map(self._is_word, row))
-        return is_narrow or row[0].startswith("# ")
+        is_known = self._encoder and row[0] in self._encoder.labels and len(row) >= self._width
+        return not is_known and (is_narrow or row[0].startswith("# "))
 
     def _is_word(self, cell: str) -> bool:
-        return folded(cell) not in MISSING_AMONG_NUMBERS and not self._is_value(cell)
+        return folded(cell) not in MISSING_AMONG_NUMBERS and not self._kind(cell)
 
     def _are_names(self, cells: Row) -> bool:
         return all(map(self._is_word, cells)) and not cells[0].startswith("#")
 
     def _over_values(self, row: Row) -> tuple[int, int]:
-        """How many words, and how many values, a row has where the body has values."""
-        cells = [row[j] for j in self._values if j < len(row)]
-        return sum(map(self._is_word, cells)), sum(map(self._is_value, cells))
+        """How many words and values a row has where the body has values.
+
+        A value of another kind counts as a word, as a date does over plain numbers.
+        """
+        own = [j for j in self._values if j < len(row)]
+        values = sum(self._kind(row[j]) in self._values[j] for j in own)
+        return sum(folded(row[j]) not in MISSING_AMONG_NUMBERS for j in own) - values, values
 
     @cached_property
     def _last_seen(self) -> dict[tuple[int, str], int]:
@@ -153,15 +164,19 @@ class Body:
 
     def _worded_header(self) -> int | None:
         """The best-fitting row above the data that has only words where the body has values."""
-        candidates, past_data = list[int](), False
+        candidates, past_data, past_setting = list[int](), False, False
         for i in self._filled[:_ROWS_ABOVE]:
             row, (words, values) = self.rows[i], self._over_values(self.rows[i])
             if words and not values and self._is_wide(row):
                 if i and _count(row) >= self._width and not any(self.rows[i - 1][1:]):
                     past_data = past_data and any(self.rows[i - 1])
                     candidates = []  # what came before a gap or a title was about the file
+                if past_setting and words > 1 and _names_all(row):
+                    candidates = []
                 if not past_data:
                     candidates.append(i)
+            elif words >= values > 0 and 0 in self._values and self._is_word(row[0]):
+                past_setting |= len(row) <= self._width  # an instrument's, such as "Slit, 1.0"
             elif values and _count(row) >= self._usual and not self._is_title(row):
                 if candidates:
                     break
@@ -200,43 +215,54 @@ class Body:
             return False
         if values:  # names such as 0, 1, 2, or years, or wavelengths
             below = [self.rows[k] for k in self._filled if k > i][:10]
+            if not row[0] and _are_years(row) and not any(map(_are_years, below)):
+                return True
             alike = [_counts_up(other, words > 0) for other in below]
             return _counts_up(row, words > 0) and 2 * sum(alike) < len(alike)
-        is_known = self._encoder and not self._encoder.labels.isdisjoint(row)
+        is_known = self._encoder and not (self._encoder.labels.isdisjoint(row) and all(row[1:]))
         return any(map(self._is_word, row)) and not is_known
 
-    def _goes_on_heading(self, i: int, *, further: bool) -> bool:
+    def _goes_on_heading(self, i: int, header: Row, *, further: bool) -> bool:
         """Whether a row below a header agrees with the body nowhere, and clearly differs."""
-        row, (words, values), (known, strange) = (
-            self.rows[i],
-            self._over_values(self.rows[i]),
-            self._labels(i),
-        )
-        if (
-            self._width == 1
-            or known
-            or (values and not self._is_header(i))
-            or (values and not words)
-        ):
+        row = self.rows[i]
+        (words, values), (known, strange) = self._over_values(row), self._labels(i)
+        if self._width == 1 or known:
             return False
-        if not (self._encoder or "".join(row).strip("-–—")):  # a dash for each unit
+        if values:  # numbers that tell apart the columns of a group
+            below = self.rows[self._filled[-1]]
+            is_years = _are_years(row) and not _are_years(below) and not _names_all(header)
+            return is_years or (words > values and self._is_header(i))
+        is_rule = not (self._encoder or "".join(row).strip("-–—+=:"))  # or a dash for each unit
+        if is_rule or (row[0] and not header[0] and _count(row) == 1):  # pandas' name of its index
             return True
-        # One word among numbers may be a stray, unless the other cells say nothing either.
-        cells = [cell for cell in row if self._is_word(cell)]
-        is_plain = len(cells) == 1 or all(cell[0] in "([" for cell in cells)
-        is_unlike = words + strange > 1 and (words > 0 or strange == len(cells))
-        return is_unlike or (is_plain and words + further * strange > 0 and not values)
+        cells = [cell for cell in row if folded(cell) not in MISSING_AMONG_NUMBERS]
+        if len(cells) == 1 or all(cell[0] in "([" for cell in cells):
+            return words + further * strange > 0
+        # One word in place of every value, such as "absent", beside a label, is a row of data.
+        stands_in = len({row[j] for j in self._values if j < len(row)}) == 1
+        labels = [j for j in self._words if row[j : j + 1] > [""]]
+        if words > 1 and stands_in and labels and not strange and _names_all(header):
+            return False
+        # A rare label is no sign by itself, but one that is unlike its column's is.
+        odd = sum(not self._is_like(j, row[j]) for j in labels)
+        is_wanted = strange == len(cells) and (further or odd or not _names_all(header))
+        return words + strange > 1 and bool(words or is_wanted)
 
     def _groups(self, row: Row, below: Row) -> bool:
         """Whether a row names groups of the columns that a header below it cannot tell apart."""
         is_list = len(row) == len(below) and _count(row) > 1 and not row[0].endswith(":")
-        return is_list and not _names_all(below)
+        return is_list and not (_names_all(below) and (below[0] or not self._is_wide(row)))
 
     def _is_data(self, last: list[Row], i: int, *, surely: bool) -> bool:
         """Whether one of the last rows agrees with the body: beyond doubt, or on balance."""
         row = last[i]
         position, first = next(((j, cell) for j, cell in enumerate(row) if cell), (0, ""))
         is_label = self._encoder and first in self._encoder.labels
+        if _count(row) == 1 < self._width and not is_label:
+            words = self._words.get(position, [""])
+            is_prose = first.count(" ") > 1 + max(other.count(" ") for other in words)
+            if _LONE_REMARK.match(first) or (is_prose and not self._encoder):
+                return False
         if not first or (_REMARK.fullmatch(first) and not is_label):
             others = (
                 other[position : position + 1] for other in (*self.rows[:_ROWS_JUDGED], *last)
@@ -250,15 +276,20 @@ class Body:
         like = sum(bool(row[j]) for j in (*self._values, *self._words) if j < len(row)) - unlike
         if surely:
             return self._width == 1 or (self._is_wide(row) and like > 2 * unlike)
-        return like >= max(1, unlike) and (self._is_wide(row) or len(row) >= self._width)
+        # A row that fills the table is data whatever it says, unless it starts as a sentence does.
+        is_sentence = first.count(" ") > 2 or first[-1] == ":" or first[0] in "*("
+        if _count(row) >= self._width > 1 and not is_sentence:
+            return True
+        is_laid_out = self._is_wide(row) or len(row) >= self._width or (like > 1 and not unlike)
+        return like >= max(1, unlike) and is_laid_out
 
     def _is_like(self, column: int, cell: str) -> bool:
         """Whether a cell is of the length and the make of a column's words."""
         others = self._words[column]
         if folded(cell) in MISSING_AMONG_NUMBERS or cell in others:
             return True
-        signs = {*re.findall(r"[:*=©]", cell)} - {*"".join(others)}
-        is_alone = self._is_value(cell) and not any(map(self._is_value, others))
+        signs = {*re.findall(r"[:*=©?]", cell)} - {*"".join(others)}
+        is_alone = self._kind(cell) and not any(map(self._kind, others))
         is_long = cell.count(" ") > 2 + max(other.count(" ") for other in others)
         return not (signs or is_alone or is_long)
 
@@ -273,6 +304,16 @@ def _counts_up(row: Row, beside_words: bool) -> bool:
         return False
     years = numbers[0] >= 1800 and numbers[-1] <= 2200
     return years or (len(numbers) >= 3 and numbers[0] == 0 and steps == {1})
+
+
+def _are_years(row: Row) -> bool:
+    numbers = list(filter(is_number, row))
+    return len({*numbers}) > 1 and all(re.fullmatch(r"(19|20)\d\d", cell) for cell in numbers)
+
+
+def _uncommented(row: Row) -> Row:
+    """NumPy writes its header as a comment. In "# of rooms" the sign is a word."""
+    return [cell if cell.startswith("# of ") else cell.removeprefix("# ") for cell in row]
 
 
 def _names_all(row: Row) -> bool:

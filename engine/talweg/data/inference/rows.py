@@ -10,7 +10,7 @@ from talweg.data.inference.request import Request
 from talweg.data.notes import Routine
 from talweg.data.parsing.numbers import is_number, parse_numbers
 from talweg.data.parsing.text import folded
-from talweg.data.wording import counted, listed
+from talweg.data.wording import counted, listed, quoted
 from talweg.values import Array
 
 _LABELS = (
@@ -29,6 +29,8 @@ def _drop_other_rows(grid: Grid, headers: list[Row], labels: set[str], footer: i
     for cells in grid.columns:
         counts += ~cells.blank()
     other = _subtotals(grid, counts, {*map(folded, labels)})
+    for row in (0, len(other) - 1) if 4 < len(other) <= _MOST_SEARCHED else ():
+        other[row] |= _is_grand_total(grid, row, ~other)
     if footer is not None:  # the user has pointed at the last row
         end = max(0, len(other) - footer)
         other[end - 1], other[end:] = False, True
@@ -77,6 +79,14 @@ def _subtotals(grid: Grid, counts: Array, known: set[str]) -> Array:
     return found
 
 
+def _is_grand_total(grid: Grid, row: int, counted_in: Array) -> bool:
+    """Whatever its label: each of its numbers, and at least two, is the sum of the other rows."""
+    others = np.setdiff1d(np.flatnonzero(counted_in), row)
+    numbers = (cells for cells in grid.columns if is_number(cells.text_at(row)))
+    sums = (_is_sum(cells, row, others) for cells in numbers)
+    return next(sums, False) and next(sums, False) and all(sums)
+
+
 def _sum_up(grid: Grid, labels: Cells, rows: Array, group: str | None) -> bool:
     """Whether in some column the rows hold the sums of their group, or of the rows between them."""
     starts = [0, *(rows[: _MOST_SUMMED - 1] + 1)]
@@ -108,7 +118,10 @@ def framed(grid: Grid, body: Body, layout: Layout, notes: list[Row], request: Re
         grid.skipped |= {i: rows[i] for i in heads if any(rows[i])}
     if len(heads) > 1:
         names = listed(layout.header or (), 4)
-        grid.notes.append(f"The header takes {len(heads)} rows, which give the names {names}.")
+        last = quoted(" ".join(filter(None, rows[heads[-1]])))
+        grid.notes.append(
+            f"The header takes {len(heads)} rows, down to {last}, and gives the names {names}."
+        )
     elif not heads:
         grid.notes.append("Found no header, so the columns are named 1, 2, ...")
     labels = request.encoder.labels if request.encoder else set()

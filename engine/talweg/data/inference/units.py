@@ -21,6 +21,7 @@ from talweg.data.parsing.text import folded
 
 _WITH_UNIT = re.compile(r"(.*[0-9])( [^\d\s]\S{0,11}|[a-z°µ][^\d\s]{0,4})")
 _DURATION_NAME = re.compile(r"(?i)dur|dauer|elaps|work|length|spent|taken|hours|lap|total|finish")
+_IN_MINUTES = re.compile(r"(?i)(?<![:m])m+(in)?:s|(?<![a-z])(lap|pace|split)")
 
 
 def unit_of(name: str, texts: Sequence[str]) -> str:
@@ -29,7 +30,9 @@ def unit_of(name: str, texts: Sequence[str]) -> str:
     if (unit := _shared_unit(sample)) or not any(hours_in(text) >= 0 for text in sample[:20]):
         return unit
     hours, colons = np.array([hours_in(text) for text in sample]), {t.count(":") for t in sample}
-    if {1, 2} <= colons and not any("d" in text for text in sample):
+    # Only seconds are written with a fraction.
+    is_short = colons == {1} and (_IN_MINUTES.search(name) or any("." in t for t in sample))
+    if (is_short or {1, 2} <= colons) and not any("d" in text for text in sample):
         return LAPS if np.mean(np.isnan(hours)) < 0.5 else ""
     is_clock = 12 <= np.nanmax(hours) < 24 and all(map(is_date, sample[:20]))
     return (

@@ -67,6 +67,8 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     candidates = [Dialect(each, quote, escape) for each in separator or "\t;|," if each in text]
     if separator not in (None, ALIGNED):
         return Dialect(separator or ",", quote, escape)
+    if candidates[1:]:  # a header that fits every row is no title of another table
+        candidates = [each for each in candidates if _heads_all(each, sample)] or candidates
     scores = [_regularity(dialect, sample) for dialect in candidates]
     if max(scores, default=0) < _SPACED:
         candidates += Dialect(ALIGNED), Dialect(GAPS), Dialect(GAPS, starts=_column_starts(sample))
@@ -78,6 +80,14 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     if max(scores) < 0.3 or (is_lone and not separator and len(sample[0].split()) == 1):
         return Dialect(separator or next((each for each in "\t;|" if each not in text), ","))
     return candidates[scores.index(max(scores))]
+
+
+def _heads_all(dialect: Dialect, lines: list[str]) -> bool:
+    with suppress(csv.Error, IndexError):
+        rows = [row for row, _ in dialect.records(lines)]
+        are_names = all(0.5 < _cleanness(cell) < 0.95 for cell in rows[0])
+        return are_names and {*map(len, rows[1:])} == {len(rows[0])} != {1}
+    return False
 
 
 def _regularity(dialect: Dialect, lines: list[str]) -> float:

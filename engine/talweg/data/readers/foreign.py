@@ -39,6 +39,8 @@ _FORMATS = {
 
 def refuse_foreign(content: bytes) -> None:
     """Raises DataError for a known format that is no table to Talweg."""
+    if re.match(rb"(?s)PK\x03\x04.{26}talweg\.json", content):
+        raise DataError(f"It is a saved network. {_OPEN}")
     for signature, (name, advice) in _FORMATS.items():
         if re.match(signature, content[:20_000], re.DOTALL):
             is_clock = "LIBSVM" in name and not re.search(

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from talweg.data import limits
+from talweg.data.parsing.numbers import is_number
 from talweg.data.readers.content import count_bytes
 from talweg.errors import DataError
 from talweg.progress import Canceled, Progress
@@ -95,9 +96,11 @@ def _json(content: bytes, progress: Progress) -> pd.DataFrame:
 def _tabular(found: Any) -> pd.DataFrame:
     """Records, rows or columns, as they are or as the longest list in a wrapper."""
     if isinstance(found, list):
+        if {*map(type, found)} == {dict, list}:  # something about the records, and then them
+            return _tabular(max((each for each in found if isinstance(each, list)), key=len))
         if not all(isinstance(row, dict) for row in found):
             _check_size(len(found), max(map(len, found)), limits.SHEET_CELLS)
-            has_names = {*map(type, found[0])} == {str} != {*map(type, found[-1])}
+            has_names = _are_words(found[0]) and not _are_words(found[-1])
             return pd.DataFrame(found[1:], columns=found[0]) if has_names else pd.DataFrame(found)
         records = [_flat(row) if dict in map(type, row.values()) else row for row in found]
         _check_size(len(records), len(set[str]().union(*records)), limits.SHEET_CELLS)
@@ -116,6 +119,10 @@ def _tabular(found: Any) -> pd.DataFrame:
     frame = _tabular(inner)  # pandas' "index", or its "columns"
     by_column = all(map(str.isdigit, frame.columns)) or frame.shape[1] > 2 * len(frame)
     return frame.T.set_axis(list(found), axis=1).infer_objects() if by_column else frame
+
+
+def _are_words(row: list[Any]) -> bool:
+    return all(isinstance(cell, str) and not is_number(cell) for cell in row)
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,0 +1,125 @@
+"""A real first or last row stays, and a header or a total does not become one."""
+
+import json
+
+import pytest
+
+import talweg
+from talweg.data import TableFile, load
+
+BODY = [f"S{i},{7 * i % 23},{5 * i % 17}" for i in range(30)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(*lines):
+        (path := tmp_path / "table.csv").write_text("\n".join(lines), encoding="utf-8")
+        return load(TableFile(path=str(path)))
+
+    return read
+
+
+def names(table):
+    return [column.name for column in table.columns]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "S80,ND,ND",
+        "Albania,:,:",
+        "Source Code,201,147",
+        "Note 10,899,120",
+        "note it was warm,3,4",
+        "#14,3,4",
+        "#f5a6a6,3,4",
+        "S31,4",
+        "S32,K,33",
+    ],
+)
+@pytest.mark.parametrize("times", [1, 4])
+def test_an_odd_row_of_data_stays_at_either_end(read, row, times):
+    for lines in ([row] * times + BODY, BODY + [row] * times):
+        table = read("sample,pb,cd", *lines)
+        assert (table.rows, names(table)) == (30 + times, ["sample", "pb", "cd"])
+
+
+def test_rare_answers_in_the_first_row_are_no_header(read):
+    answers = ["Always,Good,Agree", "Often,Fair,Neutral", "Often,Good,Neutral"] * 10
+    assert read("q1,q2,q3", "Never,Poor,Disagree", *answers).rows == 31
+
+
+@pytest.mark.parametrize(
+    "header", ["who,5mg,10mg", "who,1st,2nd", "who,1/22/20,1/23/20", "who,08:00,12:00"]
+)
+def test_values_of_another_kind_are_names(read, header):
+    table = read(header, *BODY)
+    assert (table.rows, names(table)) == (30, header.split(","))
+
+
+@pytest.mark.parametrize(
+    ("above", "expected"),
+    [
+        ([",2010,2022"], ["1", "2010", "2022"]),
+        (["Area,Men,Men", ",2022,2023"], ["Area", "Men 2022", "Men 2023"]),
+        (["who,# of rooms,b"], ["who", "# of rooms", "b"]),
+        (["who,a,b", "---,---:,---:"], ["who", "a", "b"]),
+    ],
+)
+def test_header_rows(read, above, expected):
+    table = read(*above, *BODY)
+    assert (table.rows, names(table)) == (30, expected)
+
+
+def test_an_instruments_settings_are_no_header(read):
+    above = ["Instrument,UV-1800", "Slit,1.0", "Operator,Ann", "Wavelength,Abs"]
+    table = read(*above, *(f"{400 + i},0.{7 * i % 23}" for i in range(30)))
+    assert (table.rows, names(table)) == (30, ["Wavelength", "Abs"])
+
+
+@pytest.mark.parametrize("label", ["All regions", "", "Total général"])
+def test_exact_sums_are_a_total_under_any_label(read, label):
+    sums = [sum(int(row.split(",")[j]) for row in BODY) for j in (1, 2)]
+    total = f"{label},{sums[0]},{sums[1]}"
+    assert read("a,b,c", *BODY, total).rows == read("a,b,c", total, *BODY).rows == 30
+    assert read("a,b,c", *BODY, f"{label},{sums[0]},3").rows == 31
+
+
+def test_the_separator_that_the_header_fits_wins(read):
+    table = read("id,pos,y", *(f"{i},9;{i % 7};1;1,{i * 3 % 11}" for i in range(30)))
+    assert names(table) == ["id", "pos", "y"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "seconds"), [("t", "1:13.5", 73.5), ("time (mm:ss)", "56:52", 3412)]
+)
+def test_minutes_and_seconds(read, name, cell, seconds):
+    table = read(f"{name},y", *(f"{cell},{i % 7}" for i in range(20)))
+    assert table.columns[0].mean * 3600 == pytest.approx(seconds, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [["name", "pop"], ["A", "903"], ["B", "836"]],
+        [{"page": 1}, [{"name": "A", "pop": 903}, {"name": "B", "pop": 836}]],
+    ],
+)
+def test_json_as_statistics_offices_write_it(read, content):
+    table = read(json.dumps(content))
+    assert (table.rows, names(table)) == (2, ["name", "pop"])
+
+
+def test_every_row_to_predict_from_gets_an_answer(tmp_path):
+    rows = [f"{('Bern', 'Graz')[i % 2]},{20 + i * 7 % 90},{i % 5},{i * 3 % 50}" for i in range(60)]
+    (path := tmp_path / "homes.csv").write_text("\n".join(["city,size,rooms,price", *rows]))
+    network = talweg.train(path, target="price", epochs=2)
+    body = ["Bern,50,2", "Graz,80,3", "Graz,70,1"]
+    named = [f"{name},{row}" for name, row in zip(["A", "B", "Source Lane"], body, strict=True)]
+    for lines, count in [
+        (["city,size,rooms", *body, "Bern,50"], 4),
+        (["Bern,,", *body], 4),
+        (["name,city,size,rooms", *named], 3),
+    ]:
+        path.write_text("\n".join(lines))
+        assert len(network.predict(path)) == count, lines
