@@ -7,6 +7,8 @@ from talweg.errors import FileError
 from talweg.files import SUFFIX, is_project
 
 SHIPPED = Path(str(files("talweg_resources"))).resolve()
+# A wheel carries the manual, and a checkout has it at the top.
+MANUAL = SHIPPED / "docs" if (SHIPPED / "docs").is_dir() else SHIPPED.parents[1] / "docs"
 
 
 def examples() -> dict[str, Path]:

@@ -40,15 +40,23 @@ class Colors:
     layers: str
     activations: str
     joins: str
-    series: tuple[str, ...]  # for classes, layers and runs
+    # The sign of a weight or a signal: in the red, or in the black.
+    negative: str
+    positive: str
+    plateau: str
+    classes: tuple[str, ...]
+    runs: tuple[str, ...]
 
     def of(self, name: str) -> str:
         """The color of a severity, a part of the split or a group of nodes."""
         color: str = getattr(self, name.lower())
         return color
 
-    def nth(self, index: int) -> str:
-        return self.series[index % len(self.series)]
+    def of_class(self, index: int) -> str:
+        return self.classes[index % len(self.classes)]
+
+    def of_run(self, index: int) -> str:
+        return self.runs[index % len(self.runs)]
 
 
 LIGHT = Colors(
@@ -69,7 +77,11 @@ LIGHT = Colors(
     layers="#4263c7",
     activations="#12897c",
     joins="#9a4dbd",
-    series=(
+    negative="#d03a2f",
+    positive="#22303f",
+    plateau="#c2419a",
+    runs=("#332288", "#cc6677", "#8a8a1f", "#3fa7c9", "#882255", "#117733", "#a9713c", "#777777"),
+    classes=(
         *("#8a4fc7", "#139e93", "#d4a017", "#d1467a", "#5b8c2a"),
         *("#b3261e", "#7a5c3e", "#dd7fd3", "#6b7280", "#b5b52e"),
     ),
@@ -92,7 +104,11 @@ DARK = Colors(
     layers="#8aa4f5",
     activations="#45c7b7",
     joins="#cb92e8",
-    series=(
+    negative="#ff6b5e",
+    positive="#e8eef7",
+    plateau="#ff7ad9",
+    runs=("#a79bff", "#f29aa8", "#d5d56a", "#99e0f5", "#dd6fa6", "#6fcf8f", "#d9ab7e", "#bbbbbb"),
+    classes=(
         *("#b88af0", "#35cdbf", "#ecc94b", "#f57ba7", "#94c95b"),
         *("#f0705f", "#c4a484", "#f3c0ec", "#a7afbd", "#dcdc78"),
     ),
@@ -105,6 +121,7 @@ QSplitter::handle {{ background: {window}; }}
 QTabWidget::pane {{ border: 1px solid {border}; background: {card}; top: -1px; }}
 QTabBar::tab {{ padding: 4px 9px; color: {muted}; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom: 2px solid {accent}; }}
+#workspaces::tab {{ padding: 5px 8px; font-weight: 600; }}
 QTabBar::tab:hover, QTabBar::tab:selected:focus {{ color: {accent}; }}
 QCheckBox::indicator, QAbstractItemView::indicator {{ width: 13px; height: 13px;
     border: 1px solid {muted}; border-radius: 3px; background: {card}; }}

@@ -5,7 +5,7 @@ from typing import Any
 from authoring.descent import one_against_the_rest
 from authoring.parts import PLAIN, network, page, setup
 from talweg.data import Bundled, DataSettings, Generated, Published
-from talweg.lessons.schema import Lesson
+from talweg.lessons.schema import Lesson, Setup
 from talweg.network.kinds import Dense
 
 _FITS: dict[str, Any] = {"Neurons": {}, "Curves": {}, "Predictions": {}}
@@ -90,7 +90,47 @@ def overfitting() -> Lesson:
         repeats=10,
         new_splits=True,
     )
-    return Lesson(title="Overfitting", pages=(cures,))
+    roomy = network(32, "relu", 32, "relu", 1, "sigmoid")
+    curves: dict[str, Any] = {"Curves": {}, "Predictions": {}}
+    moons, halves = Generated(name="moons", rows=1200, noise=0.3), DataSettings(test=0.25)
+
+    def learning_from(rows: int) -> Setup:
+        data = halves.replace(learning_rows=rows)
+        how: dict[str, Any] = {"batches": "all", "learning_rate": 0.01, "early_stopping": False}
+        return setup(f"{rows} rows", roomy, moons, data, epochs=400, **how)
+
+    rising = page(
+        "The curves part",
+        """A network with over a thousand weights learns from a few noisy points, and nothing
+        stops it.
+
+        Press: Run.
+
+        Notice: the training error falls all the way. The validation error falls at first, then
+        turns and climbs: from there on the network is learning the noise.
+
+        Try: drag across the curves, and watch the boundary grow bays around single points.""",
+        [learning_from(100)],
+        "train_error test_error",
+        curves,
+    )
+    more = page(
+        "More data",
+        """The same network and settings, with more or fewer rows to learn from.
+
+        Press: Run, and click each row.
+
+        Notice: with more rows it fits them less well, and new rows better. The gap between the
+        two errors closes, since the noise can no longer be learned by heart.
+
+        Try: meet the goal below, by changing the network of the first row and pressing Train.""",
+        [learning_from(rows) for rows in (900, 300, 100)],
+        "train_error test_error",
+        {"Network": {}} | curves,
+        goal_score=0.92,
+        goal_weights=40,
+    )
+    return Lesson(title="Overfitting", pages=(cures, rising, more))
 
 
 def many_classes() -> Lesson:
@@ -134,18 +174,20 @@ def many_classes() -> Lesson:
                 DataSettings(validation=0, test=0.25),
                 **PLAIN | {"batches": "mini"},
                 learning_rate=0.3,
-                epochs=30,
+                epochs=45,
             )
             for name, loss in (("Cross-entropy", "cross_entropy"), ("Squared", "squared"))
         ],
         "train_wrong test_wrong",
-        {"Network": {}, "Curves": {"measure": "score"}, "Predictions": {}},
+        {"Curves": {"measure": "score"}, "Network": {}, "Predictions": {}},
     )
     return Lesson(title="Many classes", pages=(outputs, losses))
 
 
 def digits() -> Lesson:
     how: dict[str, Any] = {"weight_decay": 2, "patience": 10, "epochs": 100}
+    # Adam would give the rarely inked pixels weights as large as any, which look like speckle.
+    gently: dict[str, Any] = PLAIN | {"batches": "mini", "learning_rate": 0.1, "epochs": 20}
     mnist, data = Published(name="mnist"), DataSettings(pixels="unit")
     hidden = setup("30 hidden units", network(30, "relu", 10, "softmax"), mnist, data, **how)
     templates = page(
@@ -159,7 +201,11 @@ def digits() -> Lesson:
         on the other against it. The middle of the 0 counts against.
 
         Try: point at a picture to enlarge it.""",
-        [setup("No hidden layer", network(10, "softmax"), mnist, data, **how)],
+        [
+            setup(
+                "No hidden layer", network(Dense(initial="zeros"), "softmax"), mnist, data, **gently
+            )
+        ],
         "weights test_wrong",
         _FITS,
     )

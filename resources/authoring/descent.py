@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from authoring.parts import ALL_ROWS, PLAIN, network, page, setup, typed
+from authoring.parts import ALL_ROWS, AS_WRITTEN, PLAIN, network, page, setup, table, typed
 from talweg.data import Bundled, DataSettings, Generated, Published
 from talweg.lessons.schema import Lesson, Setup
 from talweg.network.kinds import Dense
+from talweg.network.layout import tidy
 
 _Racers = dict[str, dict[str, Any]]
 _MOONS, _CIRCLES = Generated(name="moons", rows=200), Generated(name="circles", rows=200)
-_PATHS: dict[str, Any] = {"Network": {}, "Curves": {}, "Error surface": {}}
+_PATHS: dict[str, Any] = {"Curves": {}, "Network": {}, "Error surface": {}}
+_TWO_WEIGHTS = {"kind": "weights", "pair": [[2, 1, 0], [2, 2, 0]]}
 
 
 def one_against_the_rest(name: str, hidden: int, validation: float = 0, **training: Any) -> Setup:
@@ -41,7 +43,7 @@ def learning_rate() -> Lesson:
             for name, rate in rates.items()
         ],
         "start_error train_error",
-        _PATHS | {"Error surface": {"kind": "weights", "pair": [[2, 1, 0], [2, 2, 0]]}},
+        {"Error surface": _TWO_WEIGHTS, "Curves": {}, "Health": {}},
     )
     return Lesson(title="The learning rate", pages=(three,))
 
@@ -88,7 +90,7 @@ def plateaus() -> Lesson:
         return setup(name, graph, _CIRCLES, **PLAIN, learning_rate=0.2, epochs=400)
 
     small = started("Small weights")
-    health = {"Network": {}, "Curves": {}, "Health": {"measure": "saturated"}}
+    health = {"Health": {"measure": "saturated"}, "Network": {}, "Curves": {}}
     saturation = page(
         "Saturation",
         """Far from zero, tanh is flat, and a flat activation passes no gradient back. Large
@@ -130,7 +132,7 @@ def plateaus() -> Lesson:
 
         Notice: the same network learns at once when each input is brought to mean 0 and spread 1.
 
-        Try: look at the columns under Table, then tick Scale inputs on the Data tab, and press
+        Try: look at the columns under Data, then tick Scale inputs beside them, and press
         Train.""",
         [
             setup(name, graph, wine, data, **PLAIN, learning_rate=0.1, epochs=200)
@@ -139,7 +141,32 @@ def plateaus() -> Lesson:
         "train_error diagnosis",
         health,
     )
-    return Lesson(title="Plateaus", pages=(saturation, zeros, scaling))
+
+    def deep(name: str, kind: str, **initial: Any) -> Setup:
+        graph = network(*(Dense(units=16, **initial), kind) * 6, 1, "sigmoid")
+        return setup(name, tidy(graph), _CIRCLES, **PLAIN, learning_rate=0.2, epochs=200)
+
+    vanishing = page(
+        "Vanishing gradients",
+        """On its way back, the gradient is multiplied by each layer's weights and by each
+        activation's slope. Sigmoid's slope is a quarter at most. Weights that are too small
+        shrink it too: a unit with n inputs, its fan-in, needs weights of about 1/√n.
+
+        Press: Run, and click each row.
+
+        Notice: in the first two rows the wires grow thin toward the Input, and Health is dark at
+        the top. With tanh, and weights sized for the fan-in, every layer learns.
+
+        Try: on the second row, select all the hidden Dense nodes and raise their spread.""",
+        [
+            deep("Sigmoid", "sigmoid"),
+            deep("tanh, spread 0.05", "tanh", initial="normal", spread=0.05),
+            deep("tanh, by fan-in", "tanh"),
+        ],
+        "train_error diagnosis",
+        {"Network": {}, "Health": {"measure": "gradient"}, "Curves": {}},
+    )
+    return Lesson(title="Plateaus", pages=(saturation, zeros, scaling, vanishing))
 
 
 def minima() -> Lesson:
@@ -177,7 +204,41 @@ def minima() -> Lesson:
         _PATHS,
         repeats=12,
     )
-    return Lesson(title="Local minima", pages=(restarts,))
+    heights = (0, 0.1, 0.6, 0.1, 0, 0, 0.4, 1, 0.4, 0, 0)
+    rows = ";".join(f"{x / 2:g} {y}" for x, y in enumerate(heights, -5))
+    hills, numbers = table("hills", f"x y; {rows}"), AS_WRITTEN.replace(tasks=(("y", "regress"),))
+    valleys = page(
+        "Two valleys",
+        """One Gaussian neuron draws one bump, and the data has two. The neuron has just two
+        weights, so the map is the whole error surface and no mere slice.
+
+        Press: Run, and click each row.
+
+        Notice: each start rolls into the nearer valley, and covers one bump. From the shallow
+        valley every small step leads uphill, so descent never learns of the deep one.
+
+        Try: click on the map, to find the ridge that parts them.""",
+        [
+            setup(
+                name,
+                network(typed((bias,), (1,)), "gaussian"),
+                hills,
+                numbers,
+                **PLAIN,
+                learning_rate=2,
+                epochs=400,
+            )
+            for name, bias in (("From the left", 1.5), ("From the right", -0.5))
+        ],
+        "start_error train_error",
+        {
+            "Error surface": {"kind": "weights", "pair": [[2, 0, 0], [2, 1, 0]]},
+            "Predictions": {},
+            "Curves": {},
+        },
+        bars="",
+    )
+    return Lesson(title="Local minima", pages=(restarts, valleys))
 
 
 def race() -> Lesson:
@@ -219,12 +280,13 @@ def race() -> Lesson:
 
         Press: Run.
 
-        Notice: all three beat plain descent, at little extra cost.
+        Notice: all three beat plain descent. Momentum and Adam pay one pass for a step, as it
+        does. L-BFGS pays several, and gets furthest.
 
         Try: Race the Optimizers, in the Compare menu, does this for any network of yours.""",
         racers(plain | newer),
         "train_error passes",
-        {"Network": {}, "Curves": {"clock": "passes"}, "Predictions": {}},
+        {"Curves": {"clock": "passes"}, "Network": {}, "Predictions": {}},
         repeats=5,
         new_splits=True,
     )

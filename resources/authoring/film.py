@@ -81,8 +81,6 @@ def film(window: MainWindow) -> None:
         camera.roll()
     settle(window)
     camera.roll(8)
-    tabs = window.workspace.groups[0].tabBar()
-    camera.click(tabs, tabs.tabRect(1).center())
     slider = toolbar.timeline.slider
     camera.move(slider, QPoint(slider.width() * slider.value() // slider.maximum(), 8))
     for step in (*range(slider.value(), 0, -30), *range(0, slider.value(), 20)):

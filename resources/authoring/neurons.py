@@ -48,7 +48,7 @@ def perceptron() -> Lesson:
         threshold. The bias is that threshold with its sign turned. This one decides on an outing,
         and gives sunshine 6, company 2 and a short way 2.
 
-        Press: Run, to get the answers for all eight cases.
+        Press: Run. Answers has the truth table of all eight cases.
 
         Notice: at a threshold of 5 only the sun matters, since 2 + 2 falls short. At 3, company
         and a short way together make up for rain.
@@ -60,7 +60,7 @@ def perceptron() -> Lesson:
             for n in (5, 3)
         ],
         "answers",
-        {"Neurons": {}, "Trace": {}, "Predict": {}},
+        {"Neurons": {}, "Answers": {}, "Predict": {}},
         bars="",
     )
     gates = page(
@@ -87,7 +87,7 @@ def perceptron() -> Lesson:
             ),
         ],
         "answers train_wrong",
-        {"Neurons": {}, "Trace": {}, "Predictions": {}},
+        {"Neurons": {}, "Answers": {}, "Predictions": {}},
         bars="",
     )
     adder = page(
@@ -102,7 +102,7 @@ def perceptron() -> Lesson:
         Try: under Trace, choose row 4 and press Next to follow 1 + 1 along the wires.""",
         [_by_hand("Adder", _adder(), sums)],
         "answers train_wrong",
-        {"Network": {}, "Trace": {}},
+        {"Network": {}, "Answers": {}, "Trace": {}},
         bars="",
     )
     return Lesson(title="The perceptron", pages=(weighing, gates, adder))
@@ -173,7 +173,7 @@ def smooth() -> Lesson:
         Try: tick 3D, and drag to turn the terraces.""",
         [sign],
         "gradient start_error train_error",
-        {"Network": {}, "Error surface": plane, "Predictions": {}},
+        {"Error surface": plane, "Network": {}, "Predictions": {}},
     )
     slopes = page(
         "tanh rounds them off",
@@ -187,9 +187,31 @@ def smooth() -> Lesson:
         Try: click on the map to start from there.""",
         [tanh, sign],
         "gradient start_error train_error",
-        {"Network": {}, "Error surface": plane, "Predictions": {}},
+        {"Error surface": plane, "Network": {}, "Predictions": {}},
     )
-    return Lesson(title="Why activations are smooth", pages=(steps, slopes))
+    edge = table("edge", "x y; -3 0; -2 0; -1 0; -0.3 1; 0.3 0; 1 1; 2 1; 3 1")
+    numbers = AS_WRITTEN.replace(tasks=(("y", "regress"),))
+    neurons = {"Sigmoid, weight 1": (1, "sigmoid"), "Sigmoid, weight 30": (30, "sigmoid")}
+    beside = page(
+        "Step beside sigmoid",
+        """One neuron with one input. Step jumps from 0 to 1, and Sigmoid takes the same way
+        gradually. The weight sets how steeply.
+
+        Press: Run, then click each row.
+
+        Notice: with a large weight Sigmoid looks like Step, and loses nearly all its gradient
+        too. Only on the gentle curve does a small change of weight move the answers a little.
+
+        Try: click the edge under Neurons, and slide its weight from 1 upward.""",
+        [
+            setup(name, network(typed((0,), (weight,)), kind), edge, numbers, epochs=0)
+            for name, (weight, kind) in (neurons | {"Step": (1, "step")}).items()
+        ],
+        "gradient train_error",
+        {"Predictions": {}, "Neurons": {}},
+        bars="",
+    )
+    return Lesson(title="Why activations are smooth", pages=(steps, slopes, beside))
 
 
 def backpropagation() -> Lesson:

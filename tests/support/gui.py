@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from talweg.network import Wire
-from talweg_app.editor.node_item import INLET, OUTLET
+from talweg_app.editor.node_item import INLET
 from talweg_app.workers import Worker
 
 LEFT, RIGHT, MIDDLE = (
@@ -78,6 +78,7 @@ class User:
         return widget.mapTo(widget.window(), widget.rect().center() if point is None else point)
 
     def on_canvas(self, point):
+        self.show(self.canvas)
         return self.at(self.canvas.viewport(), self.canvas.mapFromScene(point))
 
     def node(self, label, offset=None):
@@ -87,7 +88,7 @@ class User:
         return self.node(label, INLET)
 
     def outlet(self, label):
-        return self.node(label, OUTLET)
+        return self.on_canvas(self.scene.nodes[self.id_of(label)].outlet)
 
     def wire(self, source, target):
         item = self.scene.wires[Wire(self.id_of(source), self.id_of(target))]
@@ -120,8 +121,23 @@ class User:
         self.wait(lambda: not any(worker.busy for worker in self.window.findChildren(Worker)))
         QApplication.processEvents()
 
+    def switch_to(self, name):
+        if name != self.window.workspace.name:
+            bar = self.window.workspace.switcher
+            index = next(i for i in range(bar.count()) if bar.tabText(i) == name)
+            self._click(bar, self.at(bar, bar.tabRect(index).center()))
+
     def show(self, widget):
         """Clicks the tabs, and scrolls, to bring a widget into sight."""
+        workspace, inspector = self.window.workspace, self.window.inspector
+        for tab in workspace.tabs.values():
+            if tab is widget or tab.isAncestorOf(widget):
+                self.switch_to(workspace.home_of(tab.title))
+        if inspector.isAncestorOf(widget) and not (
+            inspector.isVisible() and workspace.name == "Page"
+        ):
+            is_data = inspector.data is widget or inspector.data.isAncestorOf(widget)
+            self.switch_to("Data" if is_data else "Build")
         holders = [widget]
         while holders[0].parentWidget() and not holders[0].isWindow():
             holders.insert(0, holders[0].parentWidget())

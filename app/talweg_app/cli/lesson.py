@@ -5,6 +5,7 @@ from pathlib import Path
 
 from talweg.errors import FileError, SettingsError
 from talweg.files import Project, is_project, open_project
+from talweg.lessons.goals import check_goal
 from talweg.lessons.measures import FIGURES
 from talweg.lessons.runner import data_note, run_page
 from talweg.lessons.schema import Lesson
@@ -25,7 +26,9 @@ def run(arguments: Namespace) -> int:
             outcomes = list(run_page(page, project.embedded, bar, arguments.seed))
         rows = [{"name": outcome.setup.name, **outcome.figures} for outcome in outcomes]
         about = {"title": page.title, "data": data_note(page), "repeats": page.repeats}
-        pages.append({**about, "text": page.text, "figures": rows})
+        verdict = check_goal(page, model.snapshot if (model := project.chosen_run) else None)
+        goal = verdict and verdict._asdict()
+        pages.append({**about, "text": page.text, "figures": rows, "goal": goal})
         if arguments.json or not outcomes:
             continue
         repeats = f" Over {page.repeats} repeats." if page.repeats > 1 else ""
@@ -37,7 +40,7 @@ def run(arguments: Namespace) -> int:
                 for each in outcomes
             ]
         )
-        print(flush=True)
+        print(f"\n{verdict.message}\n" if verdict else "", flush=True)
     if arguments.json:
         print_json({"title": lesson.title, "pages": pages})
     return 0

@@ -31,8 +31,11 @@ def run(arguments: Namespace) -> int:
         source = source_for(arguments.file)
     application = start_application()
 
+    from PySide6.QtCore import QSettings
+
     from talweg_app.document.starters import example
     from talweg_app.window.main_window import MainWindow
+    from talweg_app.workers import Worker
 
     window = MainWindow(example())
     then = window.trainer.train if arguments.train else None
@@ -47,9 +50,13 @@ def run(arguments: Namespace) -> int:
     window.show()
     try:
         with _rescued_at_signals(window.rescue):
-            return application.exec()
+            status = application.exec()
     finally:
         window.shut_down()
+    if Worker.any_alive(window):  # the BLAS would wait for it, or be unloaded beneath it
+        QSettings().sync()
+        os._exit(status)
+    return status
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from talweg_app.document.moment import Draft, Moment
 from talweg_app.workers import TrainingJob, Worker
 from talweg_app.workers import gui_priority as gui_priority
 
-_FRAME_MS = 44
+_FRAME_MS = 32
 
 
 class Trainer(QObject):
@@ -37,7 +37,7 @@ class Trainer(QObject):
         self._by_hand: Snapshot | None = None
         self._job: TrainingJob | None = None
         self._has_entry = False  # whether the job's run is in the project's list yet
-        self._origin = ""
+        self._origin = "", 0  # words for its name, and the epoch at which it forks
         self._collected: Snapshot | None = None
         self._pace: float | None = None
         self._when_ready: Callable[[], None] | None = None
@@ -90,6 +90,7 @@ class Trainer(QObject):
             full_speed,
             project.chosen_run,
             has_data,
+            fork=0 if project.current is None else project.runs[project.current].fork,
         )
 
     @property
@@ -164,14 +165,15 @@ class Trainer(QObject):
         """Starts a new run from the weights that are shown, under the design as it now is."""
         moment = self.moment
         if moment.snapshot and (point := moment.checkpoint):
-            self.start_from(moment.snapshot.model(point), f"from epoch {point.epoch:,}")
+            model, fork = moment.snapshot.model(point), moment.fork + point.epoch
+            self.start_from(model, f"from epoch {point.epoch:,}", fork)
         else:
             self._document.refused.emit("There is no run on this data and target to branch from.")
 
-    def start_from(self, model: Model, origin: str) -> None:
+    def start_from(self, model: Model, origin: str, fork: int = 0) -> None:
         """The current run stays in sight beside the new one."""
         document = self._document
-        if dataset := self.ready(partial(self.start_from, model, origin)):
+        if dataset := self.ready(partial(self.start_from, model, origin, fork)):
             if model.encoder is not dataset.encoder and model.encoder != dataset.encoder:
                 document.refused.emit("The data has changed, and those weights belong to the old.")
                 return
@@ -179,7 +181,7 @@ class Trainer(QObject):
             if (current := document.project.current) is not None:
                 document.change(runs=document.project.with_changed_run(current, shown=True).runs)
             begin = partial(Run.branching, document.design, dataset, model)
-            self._start(begin, continues=False, once=False, origin=origin)
+            self._start(begin, continues=False, once=False, origin=(origin, fork))
 
     def set_by_hand(self, model: Model, changes: Mapping[Weight, float] = {}) -> None:
         """Makes these weights a run of no epochs. Until it is trained, more changes go into it."""
@@ -216,7 +218,12 @@ class Trainer(QObject):
         return None
 
     def _start(
-        self, begin: Callable[[Progress], Run], *, continues: bool, once: bool, origin: str = ""
+        self,
+        begin: Callable[[Progress], Run],
+        *,
+        continues: bool,
+        once: bool,
+        origin: tuple[str, int] = ("", 0),
     ) -> None:
         self._measuring.cancel()
         self._origin = origin
@@ -239,8 +246,9 @@ class Trainer(QObject):
     def _keep(self, snapshot: Snapshot | None) -> None:
         if snapshot is None:
             return
+        origin, fork = self._origin
         project = self._document.project.with_run(
-            snapshot, continues_current=self._has_entry, origin=self._origin
+            snapshot, continues_current=self._has_entry, origin=origin, fork=fork
         )
         self._has_entry, self._collected = True, snapshot
         self._document.change(runs=project.runs, current=project.current, chosen=project.chosen)

@@ -30,6 +30,7 @@ class Moment:
     full_speed: bool = False
     chosen: KeptRun | None = None  # the project's model
     chosen_has_data: bool = False  # whether `dataset` is what that was trained on
+    fork: int = 0  # see `KeptRun`
 
     @property
     def chosen_is_live(self) -> bool:

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
+from talweg.network import Problem
 from talweg_app.theme import colors
 
 _GAP = 8
@@ -16,8 +17,9 @@ class Callout(QLabel):
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hide()
 
-    def point_at(self, node: QRect, room: QRect, severity: str, message: str) -> None:
-        c = colors()
+    def point_at(self, node: QRect, room: QRect, nodes: list[QRect], problem: Problem) -> None:
+        """It stands as near as it can without covering any node or its ports."""
+        c, severity, message = colors(), problem.severity, problem.message
         style = (
             f"background: {c.card}; color: {c.text}; border: 1px solid {c.of(severity)};"
             f"border-top: 3px solid {c.of(severity)}; border-radius: 4px; padding: 4px 6px;"
@@ -31,7 +33,17 @@ class Callout(QLabel):
         left = max(
             _GAP, min(node.center().x() - self.width() // 2, room.right() - self.width() - _GAP)
         )
-        below = node.bottom() + _GAP
-        fits_below = below + self.height() <= room.bottom()
-        self.move(QPoint(left, below if fits_below else node.top() - _GAP - self.height()))
+        grown = [each.adjusted(-_GAP, -2, _GAP, 2) for each in nodes]
+        tops = {
+            y
+            for each in (node, *nodes)
+            for y in (each.bottom() + _GAP, each.top() - _GAP - self.height())
+        }
+        places = [QRect(QPoint(left, top), self.size()) for top in tops]
+
+        def cost(place: QRect) -> tuple[bool, int, float]:
+            distance = abs(place.center().y() - node.center().y() - 2)
+            return not room.contains(place), sum(map(place.intersects, grown)), distance
+
+        self.setGeometry(min(places, key=cost))
         self.setVisible(room.intersects(node))

@@ -1,6 +1,8 @@
 """The canvas: turns the mouse and the keyboard into gestures and edits."""
 
-from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from functools import partial
+
+from PySide6.QtCore import QPoint, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication
 
@@ -12,6 +14,7 @@ from talweg_app.document import Document
 from talweg_app.editor import gestures
 from talweg_app.editor.callout import Callout
 from talweg_app.editor.edits import Edits
+from talweg_app.editor.number_field import NumberField
 from talweg_app.editor.search import Search
 from talweg_app.editor.viewport import Viewport
 from talweg_app.theme import theme
@@ -23,23 +26,26 @@ _ARROWS = {
     Qt.Key.Key_Down: (0, 1),
 }
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+_CONTROL = Qt.KeyboardModifier.ControlModifier
 _NUDGE = 16
 
 
 class Canvas(Viewport):
     node_opened = Signal()  # the user wants the selected node's settings
     wanted = Signal()  # it is about to be used, and must be in sight
-    menu_wanted = Signal(QPoint)
+    menu_wanted = Signal(QPoint)  # for the selection
 
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
         self.edits = Edits(document, self.graph_scene)
         self.search = Search(self, self.graph_scene, self.edits)
-        self.callout = Callout(self)
+        self.callout, self.number = Callout(self), NumberField(self)
+        self.number.refused.connect(document.refused)
         self._gesture: gestures.Gesture | None = None
         self._pressed_at = QPoint()
-        self._dragging = self._space_held = False
+        self._dragging = self._space_held = self._ends_double_click = False
+        self._before_click: frozenset[int] = frozenset()
         self._hovered: int | None = None
         self._explanation: Problem | None = None
         self._findings: tuple[Problem, ...] = ()
@@ -77,6 +83,38 @@ class Canvas(Viewport):
     def add(self, op: Kind) -> None:
         self.take_focus()
         self.edits.add_after_selection(op, self._middle())
+
+    def offer_node(self, point: QPointF, port: tuple[int, bool] | None = None) -> None:
+        self.search.begin("", (round(point.x()), round(point.y())), port)
+
+    def type_size(self, node_id: int | None = None, typed: str = "") -> None:
+        """Opens a node's main value in place, or else its settings. By default a selected one's."""
+        scene = self.graph_scene
+        sized = (i for i in sorted(scene.selected) if scene.graph[i].op.size_field)
+        node_id = next(sized, None) if node_id is None else node_id
+        if node_id is None or not (field := (op := scene.graph[node_id].op).size_field):
+            self.node_opened.emit()
+            return
+        size = self._document.report.widths.get(node_id) if field == "units" else None
+        text, accept = f"{size or getattr(op, field):g}", partial(self.edits.set_size, node_id)
+        self.number.begin(field.capitalize(), text, self._on_screen(node_id), accept)
+        if typed:
+            self.number.setText(typed)
+
+    def type_repeats(self) -> None:
+        if self.graph_scene.selected:
+            self.take_focus()
+            self.number.begin(
+                "Times in all",
+                "",
+                self._on_screen(max(self.graph_scene.selected)),
+                self.edits.repeat,
+            )
+        else:
+            self._document.refused.emit("Select the nodes to repeat first.")
+
+    def _on_screen(self, node_id: int) -> QRect:
+        return self.mapFromScene(self.graph_scene.body_of(node_id)).boundingRect()
 
     def carry(self, op: Kind, screen_point: QPoint) -> None:
         """The palette is dragging a new node."""
@@ -125,14 +163,18 @@ class Canvas(Viewport):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         point = self.mapToScene(event.position().toPoint())
-        clicked = not self._dragging
+        clicked = not (self._dragging or self._ends_double_click)
+        self._ends_double_click = False
         self._end_gesture(None if clicked else point)
         if clicked and event.button() == Qt.MouseButton.RightButton:
-            self._select_at(point, adding=False)
-            self.menu_wanted.emit(event.globalPosition().toPoint())
+            if self._select_at(point, adding=False):
+                self.menu_wanted.emit(event.globalPosition().toPoint())
+            else:
+                self.offer_node(point)
         elif clicked and not event.modifiers() & _ADDING:
             node_id = self.graph_scene.node_at(point)
             if node_id is not None:
+                self._before_click = self.graph_scene.selected
                 self.graph_scene.select([node_id])
                 self.graph_scene.selection_changed.emit()  # also if it was selected already
 
@@ -140,10 +182,14 @@ class Canvas(Viewport):
         point = self.mapToScene(event.position().toPoint())
         if event.button() != Qt.MouseButton.LeftButton or event.modifiers() & _ADDING:
             self.mousePressEvent(event)
-        elif self.graph_scene.node_at(point) is None:
-            self.search.begin("", (point.x(), point.y()))
+        elif (node_id := self.graph_scene.node_at(point)) is None:
+            self.offer_node(point)
         else:
-            self.node_opened.emit()
+            self._ends_double_click = True
+            self.graph_scene.select(
+                self._before_click if node_id in self._before_click else [node_id]
+            )
+            self.type_size(node_id)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, scene = Qt.Key(event.key()), self.graph_scene
@@ -159,6 +205,8 @@ class Canvas(Viewport):
             self.node_opened.emit()
         elif event.text().isalpha() and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self.search.begin(event.text(), self._middle())
+        elif event.text().isdigit() and scene.selected and not event.modifiers() & _CONTROL:
+            self.type_size(typed=event.text())
         else:
             event.ignore()
 
@@ -211,6 +259,7 @@ class Canvas(Viewport):
         if self._document.graph is not self.graph_scene.graph:
             self._end_gesture(None)  # it may hold nodes that an undo has just removed
             self.search.hide()
+            self.number.cancel()
         self.graph_scene.mirror(self._document.graph, self._document.report, self._findings)
         if self._gesture is None:
             self.keep_graph_in_sight()
@@ -237,8 +286,8 @@ class Canvas(Viewport):
         if problem is None or problem.node is None or self.search.isVisible():
             self.callout.hide()
             return
-        body = self.mapFromScene(scene.body_of(problem.node)).boundingRect()
-        self.callout.point_at(body, self.rect(), problem.severity, problem.message)
+        near = [self._on_screen(i) for i in scene.nodes] if len(scene.nodes) < 300 else []
+        self.callout.point_at(self._on_screen(problem.node), self.rect(), near, problem)
 
     def _repaint(self) -> None:
         for item in self.graph_scene.items():

@@ -9,7 +9,8 @@ from PySide6.QtGui import QGuiApplication
 from talweg.errors import TalwegError
 from talweg.network import Graph, Wire, layout
 from talweg.network.graph import Position
-from talweg.network.kinds import Kind
+from talweg.network.kinds import Activation, Kind
+from talweg.network.templates import typed_to_fit
 from talweg_app.document import Document
 from talweg_app.editor.scene import GraphScene
 
@@ -35,7 +36,64 @@ class Edits:
         )
 
     def swap(self, node_id: int, op: Kind) -> None:
-        self._edit(f"Swap in {op.title}", lambda graph: graph.update(node_id, op=op))
+        """Also for the other activations of a selection that it is part of."""
+        graph, selected = self._document.graph, self._scene.selected
+        alike = [i for i in selected if node_id in selected and isinstance(graph[i].op, Activation)]
+        self._update(f"Swap in {op.title}", {i: {"op": op} for i in (node_id, *alike)})
+
+    def dock(self, activation: Kind | int, layer: int) -> None:
+        """A new activation, or one that is there."""
+        if isinstance(activation, int):
+            self._edit("Join into a block", lambda g: layout.dock(g, activation, layer))
+        else:
+            self._edit(
+                f"Add {activation.title}",
+                lambda g: layout.dock(g.add(activation), g.next_id, layer),
+            )
+
+    def add_at_port(self, op: Kind, at: Position, port: tuple[int, bool]) -> None:
+        """Wired to a node's outlet if `port` says so, and else to its inlet."""
+
+        def added(graph: Graph) -> Graph:
+            ends = port[0], graph.next_id
+            return graph.add(op, at).connect(*(ends if port[1] else ends[::-1]))
+
+        self._edit(f"Add {op.title}", added)
+
+    def set_size(self, node_id: int, size: float) -> None:
+        """The main value of a node, and of the selected ones of its kind."""
+
+        def sized(graph: Graph) -> Graph:
+            kind, report = graph[node_id].op, self._document.report
+            for i in {node_id, *(i for i in self._scene.selected if graph[i].op.kind == kind.kind)}:
+                own = {"follow_data": False} if i in report.followers else {}
+                graph = graph.update(i, op=graph[i].op.replace(**own, **{kind.size_field: size}))
+                graph = typed_to_fit(graph, i, self._document.data.shape)
+            return graph
+
+        self._edit(f"Change {self._document.graph[node_id].op.size_field}", sized)
+
+    def toggle_bypass(self) -> None:
+        graph = self._document.graph
+        nodes = [
+            graph[i]
+            for i in self._scene.with_docked(self._scene.selected)
+            if graph[i].op.can_be_bypassed
+        ]
+        if not nodes:
+            self._document.refused.emit("Select a node with one input and one output to bypass.")
+        wanted = not all(node.bypassed for node in nodes)
+        self._update(
+            "Bypass" if wanted else "End the bypass", {n.id: {"bypassed": wanted} for n in nodes}
+        )
+
+    def repeat(self, times: float) -> None:
+        ids = self._scene.with_docked(self._scene.selected)
+        self._edit("Repeat", lambda graph: layout.tidy(graph.repeat(ids, int(times))))
+
+    def _update(self, text: str, changes: Mapping[int, Mapping[str, object]]) -> None:
+        if changes:
+            self._edit(text, lambda graph: graph.changed(changes))
 
     def connect(self, source: int, target: int, instead_of: Wire | None = None) -> None:
         self._edit(
@@ -54,7 +112,7 @@ class Edits:
         self._edit("Splice in" if into else "Move", moved)
 
     def nudge(self, dx: float, dy: float) -> None:
-        ids = self._scene.selected
+        ids = frozenset(self._scene.with_docked(self._scene.selected))
         self._edit("Move", lambda g: g.move({i: (g[i].x + dx, g[i].y + dy) for i in ids}), ids)
 
     def delete(self) -> None:

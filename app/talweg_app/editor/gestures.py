@@ -8,15 +8,17 @@ from PySide6.QtGui import QColor, QPen
 
 from talweg.network import Wire
 from talweg.network.graph import Node
-from talweg.network.kinds import Activation, Kind
+from talweg.network.kinds import Activation, Kind, Weighted
+from talweg.network.layout import DOCK
 from talweg_app.editor.edits import Edits
-from talweg_app.editor.node_item import INLET, OUTLET, Look, NodeItem
+from talweg_app.editor.node_item import INLET, Look, NodeItem
 from talweg_app.editor.scene import GraphScene
 from talweg_app.editor.wire_item import WireItem
 from talweg_app.theme import colors, faded
 
 _SPLICE_REACH = 30
 _PORT_REACH = 14
+_DOCK_REACH = 14
 
 
 class Stage(Protocol):
@@ -27,6 +29,7 @@ class Stage(Protocol):
 
     def explain(self, node_id: int | None, reason: str = "") -> None: ...
     def pan_by(self, offset: QPointF) -> None: ...
+    def offer_node(self, point: QPointF, port: tuple[int, bool] | None = None) -> None: ...
 
 
 class Gesture:
@@ -71,13 +74,21 @@ class BoxSelect(Gesture):
 class MoveNodes(Gesture):
     def __init__(self, stage: Stage, start: QPointF) -> None:
         super().__init__(stage, start)
-        self._homes = {i: self.scene.nodes[i].pos() for i in self.scene.selected}
-        only = self.scene.only_selected
+        self._homes = {
+            i: self.scene.nodes[i].pos() for i in self.scene.with_docked(self.scene.selected)
+        }
+        self._only = only = self.scene.only_selected
+        self._layer: int | None = None
         self._splices = only is not None and self.scene.graph.can_splice(only)
         self._wire: Wire | None = None
 
     def move(self, point: QPointF) -> None:
         places = self._places(point)
+        if (only := self._only) is not None:
+            self._layer = _layer_to_dock_at(
+                self.scene, places[only], self.scene.graph[only].op, only
+            )
+            places |= {} if self._layer is None else {only: _dock_of(self.scene, self._layer)}
         self.scene.preview(places)
         if self._splices:
             self._wire = _wire_to_splice(self.scene, places[min(places)], self._homes)
@@ -88,6 +99,9 @@ class MoveNodes(Gesture):
         self.scene.mark(None)
 
     def finish(self, point: QPointF) -> None:
+        if self._only is not None and self._layer is not None:
+            self.stage.edits.dock(self._only, self._layer)
+            return
         places = {i: (round(p.x()), round(p.y())) for i, p in self._places(point).items()}
         self.stage.edits.move(places, self._wire)
 
@@ -108,7 +122,9 @@ class PlaceNew(Gesture):
         self.scene.addItem(self._ghost)
 
     def move(self, point: QPointF) -> None:
-        self._ghost.setPos(point)
+        layer = _layer_to_dock_at(self.scene, point, self._op)
+        self._ghost.show_look(Look(self._op, self._op.title, is_docked=layer is not None))
+        self._ghost.setPos(point if layer is None else _dock_of(self.scene, layer))
         if self._op.has_both_ports:
             self._wire = None if self._swapped(point) else _wire_to_splice(self.scene, point)
             self.scene.mark(self._wire)
@@ -120,6 +136,8 @@ class PlaceNew(Gesture):
     def finish(self, point: QPointF) -> None:
         if old := self._swapped(point):
             self.stage.edits.swap(old.id, self._op)
+        elif (layer := _layer_to_dock_at(self.scene, point, self._op)) is not None:
+            self.stage.edits.dock(self._op, layer)
         else:
             self.stage.edits.add(self._op, (round(point.x()), round(point.y())), self._wire)
 
@@ -151,10 +169,9 @@ class DrawWire(Gesture):
             self.scene.wires[self._lifted].hide()
         other, wire = self._proposal(point)
         reason = self.scene.graph.refusal(*wire) if wire and wire != self._lifted else ""
-        near, far = (OUTLET, INLET) if self._from_outlet else (INLET, OUTLET)
         if other is not None and not reason:
-            point = self.scene.nodes[other].pos() + far
-        fixed = self.scene.nodes[self._anchor].pos() + near
+            point = _port_of(self.scene, other, outlet=not self._from_outlet)
+        fixed = _port_of(self.scene, self._anchor, outlet=self._from_outlet)
         self._item.run(*((fixed, point) if self._from_outlet else (point, fixed)))
         self._item.paint_in("error" if reason else "accent")
         self.stage.explain(other if reason else None, reason)
@@ -166,17 +183,48 @@ class DrawWire(Gesture):
             self.scene.wires[self._lifted].show()
 
     def finish(self, point: QPointF) -> None:
-        _, wire = self._proposal(point)
+        other, wire = self._proposal(point)
         if wire and wire != self._lifted:
             self.stage.edits.connect(*wire, instead_of=self._lifted)
         elif self._lifted and not wire:
             self.stage.edits.disconnect(self._lifted)
+        elif other is None and not is_near(point, self.start):
+            self.stage.offer_node(point, (self._anchor, self._from_outlet))
 
     def _proposal(self, point: QPointF) -> tuple[int | None, Wire | None]:
         other = self.scene.node_at(point, _PORT_REACH)
         if other is None or (other == self._anchor and is_near(point, self.start)):
             return None, None
         return other, Wire(self._anchor, other) if self._from_outlet else Wire(other, self._anchor)
+
+
+def _port_of(scene: GraphScene, node_id: int, *, outlet: bool) -> QPointF:
+    return scene.nodes[node_id].outlet if outlet else scene.nodes[node_id].pos() + INLET
+
+
+def _dock_of(scene: GraphScene, layer: int) -> QPointF:
+    return scene.nodes[layer].pos() + QPointF(DOCK, 0)
+
+
+def _layer_to_dock_at(
+    scene: GraphScene, point: QPointF, op: Kind, moving: int | None = None
+) -> int | None:
+    """The layer at whose right edge an activation is held, if it can be that layer's own."""
+    graph = scene.graph
+    for node in graph.nodes if isinstance(op, Activation) else ():
+        fed, offset = graph.consumers[node.id], point - _dock_of(scene, node.id)
+        is_free = len(fed) <= 1 and node.id not in scene.docks.values()
+        is_own = fed == [moving] or (is_free and (moving is None or graph.can_splice(moving)))
+        # A new one is held by its middle, and the middle of a wire means a splice.
+        reach = (-DOCK / 2 - _DOCK_REACH, -DOCK / 4) if moving is None else (-DOCK / 2, _DOCK_REACH)
+        if (
+            isinstance(node.op, Weighted)
+            and is_own
+            and reach[0] < offset.x() < reach[1]
+            and abs(offset.y()) < 30
+        ):
+            return node.id
+    return None
 
 
 def _wire_to_splice(scene: GraphScene, point: QPointF, moving: Container[int] = ()) -> Wire | None:
@@ -197,7 +245,8 @@ def port_at(scene: GraphScene, point: QPointF) -> tuple[int, bool] | None:
     node_id = scene.node_at(point, _PORT_REACH)
     if node_id is None:
         return None
-    op, local = scene.graph[node_id].op, point - scene.nodes[node_id].pos()
-    if op.has_output and is_near(local, OUTLET):
+    item, op = scene.nodes[node_id], scene.graph[node_id].op
+    if op.has_output and not item.look.has_docked and is_near(point, item.outlet):
         return node_id, True
-    return (node_id, False) if op.max_inputs != 0 and is_near(local, INLET) else None
+    has_inlet = op.max_inputs != 0 and not item.look.is_docked
+    return (node_id, False) if has_inlet and is_near(point, item.pos() + INLET) else None

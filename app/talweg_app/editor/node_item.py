@@ -1,5 +1,6 @@
 """How a node looks."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,14 +9,18 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from talweg.analysis.drawing import activation_sketch
+from talweg.analysis.neurons.glimpses import Glimpse
 from talweg.data.wording import counted
 from talweg.network import Graph, Problem, Report
 from talweg.network.kinds import Activation, Input, Kind, Output, Weighted
+from talweg_app.editor.glimpse_item import GlimpseItem
+from talweg_app.editor.lettering import pixel_font, write_line
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import tooltip
 
-BODY = QRectF(-50, -34, 100, 68)
-INLET, OUTLET = QPointF(BODY.left(), 0), QPointF(BODY.right(), 0)
+BODY = QRectF(-50, -42, 100, 84)
+_DOCKED_BODY = QRectF(-32, -42, 64, 84)
+INLET = QPointF(BODY.left(), 0)
 _HEADER = 22
 _PORT = 5
 
@@ -27,12 +32,22 @@ class Look:
     lines: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
     live: bool = True
+    is_docked: bool = False  # against the layer before it
+    has_docked: bool = False
+
+    @property
+    def body(self) -> QRectF:
+        return _DOCKED_BODY if self.is_docked else BODY
 
 
-def look_of(graph: Graph, node_id: int, report: Report, extra: tuple[Problem, ...]) -> Look:
+def look_of(
+    graph: Graph, node_id: int, report: Report, extra: tuple[Problem, ...], docks: Mapping[int, int]
+) -> Look:
     op, width = graph[node_id].op, report.widths.get(node_id)
     lines: tuple[str, ...] = (f"{width:,} wide",) if width else ()
-    if isinstance(op, Input) and width:
+    if graph[node_id].bypassed:
+        lines = ("bypassed",)
+    elif isinstance(op, Input) and width:
         lines = counted(width, "value"), "from the data"
     elif isinstance(op, Weighted) and width:
         count, frozen = report.weight_count(node_id), ", frozen" if op.frozen else ""
@@ -45,7 +60,15 @@ def look_of(graph: Graph, node_id: int, report: Report, extra: tuple[Problem, ..
         head = report.heads.get(node_id)
         lines = (", ".join(head.targets), head.loss.title.lower()) if head else op.targets[:1]
     problems = *report.problems_at(node_id), *extra
-    return Look(op, graph.labels[node_id], lines, problems, node_id in graph.live)
+    return Look(
+        op,
+        graph.labels[node_id],
+        lines,
+        problems,
+        node_id in graph.active.live,
+        node_id in docks,
+        node_id in docks.values(),
+    )
 
 
 @lru_cache(maxsize=64)
@@ -62,24 +85,27 @@ def draw_curve(painter: QPainter, op: Activation, area: QRectF, width: float) ->
     painter.drawPolyline(QPolygonF(list(points)))
 
 
-def pixel_font(size: int, *, bold: bool = False) -> QFont:
-    font = QFont()
-    font.setPixelSize(size)
-    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)  # it is drawn at any zoom
-    return font
-
-
 class NodeItem(QGraphicsItem):
     def __init__(self, look: Look) -> None:
         super().__init__()
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.chosen = self.lit = False
+        self.state = GlimpseItem(self)
         self.show_look(look)
+
+    @property
+    def outlet(self) -> QPointF:
+        return self.pos() + QPointF(self.look.body.right(), 0)
+
+    def show_glimpse(self, glimpse: Glimpse | None) -> None:
+        if (glimpse is None) != (self.state.glimpse is None):
+            self.update()  # its still words make way, or come back
+        self.state.show_glimpse(glimpse)
 
     def show_look(self, look: Look) -> None:
         self.look = look
+        self.state.place(look.body.adjusted(5, _HEADER + 3, -5, -2), "".join(look.lines[:1]))
         messages = [problem.message for problem in look.problems]
         facts = ", ".join(filter(None, look.lines))
         self.setToolTip(tooltip("\n".join([f"{look.title}: {facts}", look.op.summary, *messages])))
@@ -107,7 +133,14 @@ class NodeItem(QGraphicsItem):
         alarm = c.of(look.problems[0].severity) if look.problems else None
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         card = QPainterPath()
-        card.addRoundedRect(BODY, 8, 8)
+        body = look.body
+        card.addRoundedRect(body, 8, 8)
+        if look.is_docked or look.has_docked:  # square where the two meet
+            seam = QPainterPath()
+            seam.addRect(
+                body.adjusted(0, 0, -20, 0) if look.is_docked else body.adjusted(20, 0, 0, 0)
+            )
+            card = (card | seam).simplified()
         if self.lit:
             painter.strokePath(card, QPen(faded(c.warning, 0.55), 14))
         painter.fillPath(card.translated(0, 2), faded("#000000", 0.1))
@@ -120,44 +153,34 @@ class NodeItem(QGraphicsItem):
         outline.setStyle(Qt.PenStyle.SolidLine if look.live else Qt.PenStyle.DashLine)
         painter.strokePath(card, outline)
 
-        _line(painter, look.title, BODY.top() + 2, pixel_font(14, bold=True), c.text)
-        top = BODY.top() + _HEADER + 4
-        if isinstance(look.op, Activation):
-            draw_curve(painter, look.op, QRectF(-24, top + 1, 48, 22), 2)
-            _line(painter, "".join(look.lines), top + 22, pixel_font(12), c.muted)
-        else:
+        def write(text: str, top: float, font: QFont, color: str) -> None:
+            write_line(
+                painter, text, QRectF(body.left() + 5, top, body.width() - 10, 19), font, color
+            )
+
+        write(
+            look.title, body.top() + 2, pixel_font(14, bold=True), c.text if look.live else c.muted
+        )
+        top, is_still = body.top() + _HEADER + 10, self.state.glimpse is None
+        if is_still and isinstance(look.op, Activation):
+            draw_curve(painter, look.op, QRectF(-22, top, 44, 26), 2)
+            write("".join(look.lines), top + 31, pixel_font(12), c.muted)
+        elif is_still:
+            top += 11 if len(look.lines) == 1 else 2
             for index, text in enumerate(look.lines):
                 font, color = (pixel_font(12), c.muted) if index else (pixel_font(14), c.text)
-                _line(
-                    painter,
-                    text,
-                    top + 18 * index + (9 if len(look.lines) == 1 else 0),
-                    font,
-                    color,
-                )
+                write(text, top + 18 * index, font, color)
 
         painter.setPen(QPen(QColor(c.card), 1.5))
         painter.setBrush(QColor(tint))
-        if look.op.max_inputs != 0:
+        if look.op.max_inputs != 0 and not look.is_docked:
             painter.drawEllipse(INLET, _PORT, _PORT)
-        if look.op.has_output:
-            painter.drawEllipse(OUTLET, _PORT, _PORT)
+        if look.op.has_output and not look.has_docked:
+            painter.drawEllipse(QPointF(body.right(), 0), _PORT, _PORT)
         if alarm:
-            badge = QRectF(BODY.right() - 10, BODY.top() - 8, 18, 18)
+            badge = QRectF(body.right() - (20 if look.has_docked else 10), BODY.top() - 8, 18, 18)
             painter.setBrush(QColor(alarm))
             painter.drawEllipse(badge)
             painter.setFont(pixel_font(12, bold=True))
             mark = "i" if look.problems[0].severity == "hint" else "!"
             painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, mark)
-
-
-def _line(painter: QPainter, text: str, top: float, font: QFont, color: str) -> None:
-    area = QRectF(BODY.left() + 6, top, BODY.width() - 12, 19)
-    painter.setFont(font)
-    while font.pixelSize() > 9 and painter.fontMetrics().horizontalAdvance(text) > area.width():
-        font.setPixelSize(font.pixelSize() - 1)
-        painter.setFont(font)
-    painter.setPen(QColor(color))
-    room = int(area.width()) + 4  # the advance above is rounded, and eliding is not
-    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
-    painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)

@@ -41,6 +41,10 @@ class Chip(QAbstractButton):
         self._pressed_at, self._dragging = event.position().toPoint(), False
         super().mousePressEvent(event)
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The first click has added the node."""
+        self._pressed_at, self._dragging = event.position().toPoint(), False
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if not event.buttons() & Qt.MouseButton.LeftButton:
             return

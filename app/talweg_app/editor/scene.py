@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from PySide6.QtCore import QObject, QPointF, QRectF, Signal
 from PySide6.QtWidgets import QGraphicsScene
 
+from talweg.analysis.neurons.glimpses import Glimpses
 from talweg.analysis.trace import TracePage
 from talweg.network import Graph, Problem, Report, Wire
-from talweg.network.layout import is_blocked
-from talweg_app.editor.node_item import BODY, INLET, OUTLET, NodeItem, look_of
+from talweg.network.layout import docked, is_blocked
+from talweg_app.editor.node_item import BODY, INLET, NodeItem, look_of
 from talweg_app.editor.tag_item import TagItem
 from talweg_app.editor.wire_item import WireItem
 
@@ -22,6 +23,7 @@ class GraphScene(QGraphicsScene):
         super().__init__(-_EXTENT, -_EXTENT, 2 * _EXTENT, 2 * _EXTENT, parent)
         self.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.graph = Graph()
+        self.docks: dict[int, int] = {}  # the layer of each activation that sits against one
         self.nodes: dict[int, NodeItem] = {}
         self.wires: dict[Wire, WireItem] = {}
         self.tags: dict[Wire, list[TagItem]] = {}
@@ -34,27 +36,40 @@ class GraphScene(QGraphicsScene):
         return min(self.selected) if len(self.selected) == 1 else None
 
     def mirror(self, graph: Graph, report: Report, findings: Iterable[Problem] = ()) -> None:
-        self.graph = graph
+        self.graph, self.docks = graph, docked(graph)
         for node_id in self.nodes.keys() - graph.by_id.keys():
             self.removeItem(self.nodes.pop(node_id))
         for wire in self.wires.keys() - set(graph.wires):
             self.removeItem(self.wires.pop(wire))
             self._untag(wire)
         for node in graph.nodes:
-            look = look_of(graph, node.id, report, tuple(p for p in findings if p.node == node.id))
+            own = tuple(p for p in findings if p.node == node.id)
+            look = look_of(graph, node.id, report, own, self.docks)
             if node.id not in self.nodes:
                 self.nodes[node.id] = NodeItem(look)
                 self.addItem(self.nodes[node.id])
             elif self.nodes[node.id].look != look:
                 self.nodes[node.id].show_look(look)
             self.nodes[node.id].setPos(node.x, node.y)
+        spans = {
+            w: (graph[w.source].x, graph[w.target].x) for w in graph.wires if is_blocked(graph, w)
+        }
+        storeys: dict[Wire, int] = {}
+        for wire, (start, end) in sorted(spans.items(), key=lambda item: item[1][1] - item[1][0]):
+            under = (
+                n
+                for other, n in storeys.items()
+                if spans[other][0] < end and start < spans[other][1]
+            )
+            storeys[wire] = 1 + max(under, default=0)
         for wire in graph.wires:
             if wire not in self.wires:
                 self.wires[wire] = WireItem()
                 self.addItem(self.wires[wire])
             width = report.widths.get(wire.source)
             self.wires[wire].show_caption(str(width) if width else "")
-            self.wires[wire].detours = is_blocked(graph, wire)
+            self.wires[wire].detours = storeys.get(wire, 0)
+            self.wires[wire].setVisible(wire.target not in self.docks)
             self._route(wire)
         wire_remains = self.selected_wire in self.wires
         self.select(
@@ -75,6 +90,18 @@ class GraphScene(QGraphicsScene):
         if wire != self._marked_wire:
             self._marked_wire = wire
             self._color_wires()
+
+    def show_glimpses(self, glimpses: Glimpses | None) -> None:
+        """A run's state on the nodes, and its gradients on the wires. None makes all still."""
+        for node_id, item in self.nodes.items():
+            item.show_glimpse(glimpses.nodes.get(node_id) if glimpses else None)
+        for wire, line in self.wires.items():
+            line.show_strength(glimpses.strengths.get(wire) if glimpses else None)
+
+    def with_docked(self, ids: Iterable[int]) -> set[int]:
+        """These nodes, and the activations that sit against them."""
+        ids = set(ids)
+        return ids | {i for i, layer in self.docks.items() if layer in ids}
 
     def show_trace(self, page: TracePage | None) -> None:
         """Lights the page's node, and writes its numbers on the wires."""
@@ -103,7 +130,9 @@ class GraphScene(QGraphicsScene):
                 self._route(wire)
 
     def body_of(self, node_id: int) -> QRectF:
-        return BODY.translated(self.graph[node_id].x, self.graph[node_id].y)
+        return self.nodes[node_id].look.body.translated(
+            self.graph[node_id].x, self.graph[node_id].y
+        )
 
     def bounds(self) -> QRectF:
         whole = QRectF()
@@ -115,9 +144,9 @@ class GraphScene(QGraphicsScene):
         """The nearest, where several overlap."""
         x, y = point.x(), point.y()
         near = {
-            node.id: abs(node.x - x) + abs(node.y - y)
+            node.id: abs(node.x - x) - self.nodes[node.id].look.body.right() + abs(node.y - y)
             for node in self.graph.nodes
-            if abs(node.x - x) <= BODY.right() + margin
+            if abs(node.x - x) <= self.nodes[node.id].look.body.right() + margin
             and abs(node.y - y) <= BODY.bottom() + margin
         }
         return min(reversed(near), key=near.__getitem__, default=None)
@@ -127,13 +156,13 @@ class GraphScene(QGraphicsScene):
         for radius in (reach / 4, reach / 2, reach):
             area = QRectF(point.x() - radius, point.y() - radius, 2 * radius, 2 * radius)
             for wire, item in self.wires.items():
-                if item.touches(area):
+                if item.isVisible() and item.touches(area):
                     return wire
         return None
 
     def _route(self, wire: Wire) -> None:
         source, target = self.nodes[wire.source], self.nodes[wire.target]
-        self.wires[wire].run(source.pos() + OUTLET, target.pos() + INLET)
+        self.wires[wire].run(source.outlet, target.pos() + INLET)
         for tag in self.tags.get(wire, ()):
             tag.setPos(self.wires[wire].middle)
 

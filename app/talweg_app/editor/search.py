@@ -27,6 +27,7 @@ class Search(QFrame):
         self._canvas, self._scene, self._edits = canvas, scene, edits
         self._at: Position = (0, 0)
         self._branch = False
+        self._port: tuple[int, bool] | None = None
         self._commands: list[Callable[[], None]] = []
         self.field = described(QLineEdit(), "Search", "Try “dense 16”, “tanh” or “wire”.")
         self.field.setPlaceholderText("Try “dense 16”, “tanh” or “wire”")
@@ -40,8 +41,9 @@ class Search(QFrame):
         self.matches.clicked.connect(self._choose)
         self.hide()
 
-    def begin(self, text: str, at: Position) -> None:
-        self._at = at
+    def begin(self, text: str, at: Position, port: tuple[int, bool] | None = None) -> None:
+        """With `port`, a node and whether it is the outlet, the new node is wired to that."""
+        self._at, self._port = at, port
         self.field.setText(text)
         self._list_matches()
         line = self.fontMetrics().height()
@@ -80,6 +82,8 @@ class Search(QFrame):
         found: list[tuple[str, Callable[[], None]]] = []
         for kind in KINDS.values():
             op = kind.model_validate({})
+            if self._port and not (op.max_inputs != 0 if self._port[1] else op.has_output):
+                continue
             if _matches(query, kind.title):
                 found.append((kind.title, partial(self._add, op)))
             elif sized and (size := kind.size_field) and _matches(sized[1], kind.title):
@@ -95,7 +99,7 @@ class Search(QFrame):
 
     def _wirings(self) -> list[tuple[str, Callable[[], None]]]:
         graph, source = self._scene.graph, self._scene.only_selected
-        if source is None or not graph[source].op.has_output:
+        if source is None or self._port or not graph[source].op.has_output:
             return []
         return [
             (
@@ -109,7 +113,10 @@ class Search(QFrame):
         ]
 
     def _add(self, op: Kind) -> None:
-        self._edits.add_after_selection(op, self._at, branch=self._branch)
+        if self._port:
+            self._edits.add_at_port(op, self._at, self._port)
+        else:
+            self._edits.add_after_selection(op, self._at, branch=self._branch)
 
 
 def _matches(query: str, title: str) -> bool:

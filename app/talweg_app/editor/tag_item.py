@@ -6,7 +6,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
-from talweg_app.editor.node_item import BODY, pixel_font
+from talweg_app.editor.lettering import pixel_font
+from talweg_app.editor.node_item import BODY
 from talweg_app.theme import colors
 
 _MOST_LINES = 3

@@ -3,8 +3,16 @@
 import math
 
 from pydantic import JsonValue
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QResizeEvent, QTransform, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QInputDevice,
+    QNativeGestureEvent,
+    QPainter,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QGraphicsView
 
 from talweg_app.editor.scene import GraphScene
@@ -37,7 +45,9 @@ class Viewport(QGraphicsView):
 
     def fit(self) -> None:
         self._fitting = True
-        bounds = self.graph_scene.bounds().adjusted(-_MARGIN, -3 * _MARGIN, _MARGIN, 3 * _MARGIN)
+        bounds = self.graph_scene.bounds().adjusted(
+            -1.5 * _MARGIN, -2.5 * _MARGIN, 1.5 * _MARGIN, 2.5 * _MARGIN
+        )
         size = self.viewport().size()
         zoom = min(size.width() / bounds.width(), size.height() / bounds.height())
         self._look(bounds.center(), min(zoom, _FITTED_ZOOM * theme().scale))
@@ -78,12 +88,23 @@ class Viewport(QGraphicsView):
     def wheelEvent(self, event: QWheelEvent) -> None:
         """A wheel zooms. A touchpad's two fingers pan, and zoom with Ctrl."""
         is_touchpad = event.phase() != Qt.ScrollPhase.NoScrollPhase
+        is_touchpad |= event.deviceType() == QInputDevice.DeviceType.TouchPad
         if is_touchpad and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self.pan_by(QPointF(event.pixelDelta()) / -self.zoom)
+            moved = event.angleDelta() / 3 if event.pixelDelta().isNull() else event.pixelDelta()
+            self.pan_by(QPointF(moved) / -self.zoom)
         else:
             self.zoom_by(
                 1.0015 ** event.angleDelta().y(), self.mapToScene(event.position().toPoint())
             )
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        is_pinch = (
+            isinstance(event, QNativeGestureEvent)
+            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
+        )
+        if is_pinch and isinstance(event, QNativeGestureEvent):
+            self.zoom_by(1 + event.value(), self.mapToScene(event.position().toPoint()))
+        return is_pinch or super().viewportEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -4,10 +4,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPainterPathStroker, QPen
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
-from talweg_app.editor.node_item import pixel_font
-from talweg_app.theme import colors
+from talweg_app.editor.lettering import pixel_font
+from talweg_app.theme import colors, faded
 
-_DETOUR = 62  # how far a wire rises to clear the nodes in its way
+_DETOUR, _STOREY = 60, 16  # how far a wire rises to clear the nodes in its way, and other wires
+_LANE = 63  # above the next row, for a wire that leads back to its start
+_STRENGTHS = 12
 
 
 class WireItem(QGraphicsItem):
@@ -18,8 +20,9 @@ class WireItem(QGraphicsItem):
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.path = QPainterPath()
         self.caption = ""
-        self.detours = False
-        self._ends: tuple[QPointF, QPointF, bool] | None = None
+        self.detours = 0  # one more than the other detours that it passes over
+        self.strength: float | None = None  # of the gradient, from 0 to 1
+        self._ends: tuple[QPointF, QPointF, int] | None = None
         self._bounds = QRectF()
         self._color_name = "muted"
 
@@ -29,22 +32,37 @@ class WireItem(QGraphicsItem):
         self._ends = start, end, self.detours
         path = QPainterPath(start)
         if self.detours:
-            height, bend = min(start.y(), end.y()) - _DETOUR, QPointF(26, 0)
-            up, down = QPointF(start.x() + 44, height), QPointF(end.x() - 44, height)
+            height, bend = (
+                min(start.y(), end.y()) - _DETOUR - _STOREY * (self.detours - 1),
+                QPointF(14, 0),
+            )
+            up, down = QPointF(start.x() + 26, height), QPointF(end.x() - 26, height)
             path.cubicTo(start + bend, up - bend, up)
             path.lineTo(down)
             path.cubicTo(down + bend, end - bend, end)
+        elif end.x() < start.x() - 60 and end.y() > start.y() + 90:
+            height, bend = end.y() - _LANE, QPointF(24, 0)
+            right, left = QPointF(start.x(), height), QPointF(end.x(), height)
+            path.cubicTo(start + bend, right + bend, right)
+            path.lineTo(left)
+            path.cubicTo(left - bend, end - bend, end)
         else:
             reach = QPointF(min(max(abs(end.x() - start.x()), abs(end.y() - start.y())) / 2, 90), 0)
             path.cubicTo(start + reach, end - reach, end)
         self.prepareGeometryChange()
         self.path, self.middle = path, path.pointAtPercent(0.5)
-        self._bounds = path.boundingRect().adjusted(-30, -24, 30, 8)
+        self._bounds = path.boundingRect().adjusted(-30, -24, 30, 24)
         self.update()
 
     def show_caption(self, caption: str) -> None:
         if caption != self.caption:
             self.caption = caption
+            self.update()
+
+    def show_strength(self, strength: float | None) -> None:
+        rounded = strength and round(strength * _STRENGTHS) / _STRENGTHS  # to spare repainting
+        if rounded != self.strength:
+            self.strength = rounded
             self.update()
 
     def paint_in(self, color_name: str) -> None:
@@ -69,10 +87,19 @@ class WireItem(QGraphicsItem):
     ) -> None:
         color = QColor(colors().of(self._color_name))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.strokePath(self.path, QPen(color, 1.8 if self._color_name == "muted" else 3.5))
+        stroke = QPen(color, 1.8 if self._color_name == "muted" else 3.5)
+        if self.strength is not None and self._color_name == "muted":
+            stroke = QPen(
+                faded(colors().accent, 0.3 + 0.7 * self.strength), 1 + 7 * self.strength**2
+            )
+            stroke.setStyle(Qt.PenStyle.SolidLine if self.strength > 0.2 else Qt.PenStyle.DotLine)
+        stroke.setCapStyle(Qt.PenCapStyle.FlatCap)
+        painter.strokePath(self.path, stroke)
         if self.caption:
             font = pixel_font(12)
             painter.setFont(font)
             painter.setPen(color)
             half = QFontMetricsF(font).horizontalAdvance(self.caption) / 2
-            painter.drawText(self.middle - QPointF(half, 7), self.caption)
+            # Detours run above, so labels stand below, where none can strike through them.
+            is_below = not self.detours and self.path.length() < 400
+            painter.drawText(self.middle - QPointF(half, -19 if is_below else 4), self.caption)

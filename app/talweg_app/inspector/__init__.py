@@ -26,8 +26,17 @@ class Inspector(QTabWidget):
             self.addTab(Scrolling(page, least_ems=22), title)
         scene.selection_changed.connect(self._follow_selection)
 
+    def suit(self, workspace: str) -> None:
+        """Shows only the pages that belong to it."""
+        for index in range(3):
+            is_own = workspace != "Build" if index == 1 else workspace != "Data"
+            self.setTabVisible(index, is_own)
+        self.setCurrentIndex(1 if workspace == "Data" else 0)
+        self._follow_selection()
+
     def show_page(self, page: QWidget) -> None:
-        self.setCurrentIndex((self.training, self.data, self.node).index(page))
+        if self.isTabVisible(index := (self.training, self.data, self.node).index(page)):
+            self.setCurrentIndex(index)
 
     def open_node(self) -> None:
         self.show_page(self.node)
@@ -40,7 +49,7 @@ class Inspector(QTabWidget):
             super().keyPressEvent(event)
 
     def _follow_selection(self) -> None:
-        if self._scene.only_selected is not None:
+        if self.node.has_nodes:
             self.show_page(self.node)
         elif self.node.isVisible():
             self.show_page(self.training)

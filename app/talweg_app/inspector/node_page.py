@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from itertools import pairwise
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QWidget
 
 from talweg.network import Node
 from talweg.network.kinds import Kind, Neurons, Output
@@ -40,8 +40,22 @@ class NodePage(QWidget):
         self._refresh()
 
     @property
+    def has_nodes(self) -> bool:
+        return bool(self._nodes)
+
+    @property
     def _node(self) -> Node | None:
-        return self._document.graph.by_id.get(-1 if (i := self._scene.only_selected) is None else i)
+        return next(iter(self._nodes), None)
+
+    @property
+    def _nodes(self) -> list[Node]:
+        """The selected ones that are edited together: those of the first kind with settings."""
+        graph = self._document.graph
+        nodes = [node for node in graph.ordered if node.id in self._scene.selected]
+        first = next(
+            (n for n in nodes if n.op.has_output and len(type(n.op).model_fields) > 1), None
+        )
+        return [n for n in nodes if first and n.op.kind == first.op.kind] if nodes[1:] else nodes
 
     def focus_first_field(self) -> None:
         if node := self._node:
@@ -49,6 +63,8 @@ class NodePage(QWidget):
             visible = (editor for editor in editors if editor.isVisibleTo(self))
             first = next(visible, self.naming.editors["name"])
             first.setFocus(Qt.FocusReason.TabFocusReason)
+            if isinstance(first, QAbstractSpinBox | QLineEdit):
+                first.selectAll()  # so that typing replaces the value
 
     def _refresh(self) -> None:
         node, report = self._node, self._document.report
@@ -65,7 +81,7 @@ class NodePage(QWidget):
         for kind, form in self.forms.items():
             form.setVisible(node is not None and kind == node.op.kind)
         op = node.op if node else None
-        self.naming.setVisible(node is not None)
+        self.naming.setVisible(len(self._nodes) == 1)
         self.targets.setVisible(isinstance(op, Output))
         self.weights.setVisible(isinstance(op, Neurons) and op.initial == "typed")
         if node is None or op is None:
@@ -84,8 +100,10 @@ class NodePage(QWidget):
                 set() if len(self._document.graph.outputs) > 1 or op.weight != 1 else {"weight"}
             )
             self.targets.show_output(node.id)
-        self.title.setText(self._document.graph.labels[node.id])
+        count, own = len(self._nodes), self._document.graph.labels[node.id]
+        self.title.setText(own if count == 1 else f"{count} × {op.title}, together")
         self.summary.setText(f"{op.summary}\n{formula}")
+        self._shown = op
         self.forms[op.kind].show_value(op, hidden=hidden)
         self.naming.show_value(node)
         self.problems.setText("\n".join(problem.message for problem in report.problems_at(node.id)))
@@ -94,15 +112,16 @@ class NodePage(QWidget):
         node, report = self._node, self._document.report
         if node is None or op.kind != node.op.kind:
             return
-        if isinstance(op, Neurons) and isinstance(node.op, Neurons):
-            # Typing a number means that number.
-            if op.units != report.widths.get(node.id, node.op.units):
-                op = op.replace(follow_data=op.follow_data and node.id not in report.followers)
-            elif op.follow_data:
-                op = op.replace(units=node.op.units)
-        graph = self._document.graph.update(node.id, op=op)
-        if isinstance(op, Neurons):
-            graph = typed_to_fit(graph, node.id, self._document.data.shape)
+        changes = {name: value for name, value in op if value != getattr(self._shown, name)}
+        graph = self._document.graph
+        for each in self._nodes:
+            own = dict(changes)
+            if "units" in own and each.id in report.followers:  # typing a number means that number
+                own["follow_data"] = False
+            elif own.get("follow_data") is False:
+                own["units"] = report.widths.get(each.id, getattr(each.op, "units", 1))
+            graph = graph.update(each.id, op=each.op.replace(**own))
+            graph = typed_to_fit(graph, each.id, self._document.data.shape)
         self._document.edit_graph(text, graph, streak and (node.id, streak))
 
     def _type_weights(self, weights: tuple[tuple[float, ...], ...]) -> None:

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pydantic import JsonValue
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTextBrowser, QWidget
 
+from talweg.lessons.goals import check_goal
 from talweg.lessons.runner import data_note
 from talweg_app.controllers.lessons import LessonController
 from talweg_app.document import Document
@@ -28,6 +29,7 @@ class LessonColumn(QFrame):
         self._document, self._lessons = document, lessons
         self.setObjectName("card")
         self.title, self.data = Caption(), label(style="muted", wrap=True)
+        self.goal = label(wrap=True)
         self.text = described(QTextBrowser(openLinks=False), "The lesson's text", "")
         self.text.setFrameShape(QFrame.Shape.NoFrame)
         self.text.document().setDocumentMargin(2)
@@ -50,12 +52,14 @@ class LessonColumn(QFrame):
         self.turners = tool_button(self.back), tool_button(self.next)
         turning = row(self.run, STRETCH, self.turners[0], self.place, self.turners[1], spacing=2)
         heading = row(self.title, tool_button(self.editing))
-        layout = column(heading, self._pages, self.table, self.data, turning, margin=8, spacing=4)
+        parts = heading, self._pages, self.table, self.goal, self.data, turning
+        layout = column(*parts, margin=8, spacing=4)
         layout.setStretchFactor(self._pages, 1)
         self.setLayout(layout)
         self._html = ""
         lessons.changed.connect(self.refresh)
         theme().changed.connect(self.refresh)
+        document.runs_changed.connect(self._show_goal)
         document.replaced.connect(partial(self.editing.setChecked, False))
 
     @cached_property
@@ -94,6 +98,14 @@ class LessonColumn(QFrame):
             self._html = text
             self.text.setHtml(text)
         self.table.refresh()
+        self._show_goal()
+
+    def _show_goal(self) -> None:
+        page, model = self._lessons.page, self._document.project.chosen_run
+        verdict = check_goal(page, model.snapshot if model else None) if page else None
+        self.goal.setVisible(bool(verdict))
+        if verdict:
+            self.goal.setText(("✓ " if verdict.met else "") + verdict.message)
 
     def _turn(self, by: int) -> None:
         self._lessons.turn_to(self._lessons.number + by)

@@ -32,7 +32,7 @@ class LessonEditor(QWidget):
         tip = "Blank lines part paragraphs. A first word with a colon is set in bold."
         self.text = described(QPlainTextEdit(placeholderText=_PROMPT), "The page's text", tip)
         self.text.setTabChangesFocus(True)
-        self.repeats = Form(Page, ("repeats", "new_splits"))
+        self.repeats = Form(Page, ("repeats", "new_splits", "goal_score", "goal_weights"))
         tip = "Add the network on the canvas, with its data and settings, as a row of this page."
         self.add = button("Add network", tip, self._add_setup)
         self.figures = described(QPushButton("Figures"), "Figures", "What Run works out.")

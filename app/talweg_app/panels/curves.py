@@ -63,14 +63,17 @@ class CurvesPanel(Panel):
         self.measure.offer({"loss": "Loss", **({} if flatters else scores)})
         self.log.setEnabled(self.measure.value == "loss")
         self.plot.set_log(y=self._logarithmic)
-        self.plot.name_axes(_CLOCK_AXES[self.clock.value], "")
+        self.plot.name_axes(
+            _CLOCK_AXES[self.clock.value],
+            "error" if self.measure.value == "loss" else "accuracy" if head.classes else "R²",
+        )
         points = [self._draw_others(moment, first)]
         self.best.setVisible(snapshot is not None and "validation" in self._parts_of(snapshot))
         for part, line in self.lines.items():
             if snapshot is None or part not in self._parts_of(snapshot):
                 line.erase()
                 continue
-            x, y = self._curve(snapshot, part)
+            x, y = self._curve(snapshot, part, moment.fork)
             points.append(np.array(envelope(x, y, _MOST_POINTS)))
             line.join(points[-1].T, colors().of(part), 2)
             if part == "validation":
@@ -98,11 +101,14 @@ class CurvesPanel(Panel):
             return ["train"]
         return list(PART_NAMES) if self.parts.value == "both" else [self.parts.value]
 
-    def _curve(self, snapshot: Snapshot, part: str) -> tuple[Array, Array]:
+    def _start(self, fork: int) -> int:
+        """A branch is drawn from the epoch at which it forks. Other clocks start afresh."""
+        return fork if self.clock.value == "epoch" else 0
+
+    def _curve(self, snapshot: Snapshot, part: str, fork: int) -> tuple[Array, Array]:
         values = snapshot.history[f"{part}_{self.measure.value}"]
-        return snapshot.history[self.clock.value], log_height(
-            values
-        ) if self._logarithmic else values
+        heights = log_height(values) if self._logarithmic else values
+        return snapshot.history[self.clock.value] + self._start(fork), heights
 
     def _draw_others(self, moment: Moment, first: Snapshot) -> Array:
         """(2, points). They hold still while the current run trains. Unlike ones are only named."""
@@ -110,17 +116,18 @@ class CurvesPanel(Panel):
         key = moment.others, first.plan, self.view_state(), c, theme().scale
         if key != self._others_drawn[0]:
             odd = {i: unlike(run.snapshot, first, self.measure.value) for i, run in moment.others}
-            alike = [(i, run.snapshot) for i, run in moment.others if not odd[i]]
-            wanted = [(i, run, part) for i, run in alike for part in self._parts_of(run)]
+            alike = [(i, run) for i, run in moment.others if not odd[i]]
+            wanted = [(i, run, part) for i, run in alike for part in self._parts_of(run.snapshot)]
             points = [np.empty((2, 0))]
             for line, (index, run, part) in zip(self.others.take(len(wanted)), wanted, strict=True):
-                points.append(np.array(envelope(*self._curve(run, part), _MOST_POINTS // 2)))
+                curve = self._curve(run.snapshot, part, run.fork)
+                points.append(np.array(envelope(*curve, _MOST_POINTS // 2)))
                 dashed = part == "validation" and self.parts.value == "both"
-                line.join(points[-1].T, c.nth(index), 1 if dashed else 1.5, dashed)
+                line.join(points[-1].T, c.of_run(index), 1 if dashed else 1.5, dashed)
             self._others_drawn = key, np.hstack(points)
             self.legend.show_entries(
                 [
-                    (f"{run.name}: {odd[i]}", c.muted) if odd[i] else (run.name, c.nth(i))
+                    (f"{run.name}: {odd[i]}", c.muted) if odd[i] else (run.name, c.of_run(i))
                     for i, run in moment.others
                 ]
             )
@@ -134,7 +141,10 @@ class CurvesPanel(Panel):
         if live:
             right = before[1][1] if before and right <= before[1][1] < 2 * right else 1.5 * right
         self._ranges = kind, (-right / 40, right), steady_range(heights, before and before[2])
-        self.plot.frame(*self._ranges[1:])
+        low, high = self._ranges[2]
+        # The marks' captions get two lines of their own, above every curve.
+        share = min(0.3, 2 * self.fontMetrics().height() / max(1, self.plot.box.height()))
+        self.plot.frame(self._ranges[1], (low, high + (high - low) * share / (1 - share)))
 
     def _annotate(self) -> None:
         c, snapshot, point = colors(), self.moment.snapshot, self.moment.checkpoint
@@ -142,18 +152,20 @@ class CurvesPanel(Panel):
             self.marks.show_marks([], [])
             self.caption.say()
             return
-        history, best = snapshot.history, snapshot.best.epoch
+        history, best, start = snapshot.history, snapshot.best.epoch, self._start(self.moment.fork)
 
         def x(epoch: int) -> float:
-            return history.clock_at(epoch, self.clock.value)
+            return start + history.clock_at(epoch, self.clock.value)
 
-        bands = [Band(x(start), x(end), c.muted, "plateau") for start, end in plateaus(history)]
+        bands = [Band(x(a), x(b), c.plateau, "plateau") for a, b in plateaus(history)]
         rules = [
             VerticalLine(x(change.epoch), c.text, f"{SYMBOLS[change.setting]} {change.new:g}")
             for change in snapshot.changes
         ]
         if snapshot.has_validation:
-            rules.insert(0, VerticalLine(x(best), c.validation, f"best {best:,}"))
+            whose = f"{self.moment.name.split(' from ')[0]}: " if self.moment.others else ""
+            since = f"{start:,} + " if start else ""
+            rules.insert(0, VerticalLine(x(best), c.validation, f"{whose}best {since}{best:,}"))
         if snapshot.stops_early:
             end = best + snapshot.schedule.patience
             bands.append(Band(x(best), x(end), c.validation, "patience", strip=True))
@@ -161,8 +173,8 @@ class CurvesPanel(Panel):
         if self.moment.rewound:
             rules.append(VerticalLine(x(point.epoch), c.accent, "", solid=True))
         if self._hovered is not None:
-            index = history.index_near(self._hovered, self.clock.value)
-            rules.append(VerticalLine(history[self.clock.value][index], c.muted, "", solid=True))
+            index = history.index_near(self._hovered - start, self.clock.value)
+            rules.append(VerticalLine(x(history["epoch"][index]), c.muted, "", solid=True))
         self.marks.show_marks(bands, rules)
         self._read_out(snapshot, index)
 
@@ -188,5 +200,5 @@ class CurvesPanel(Panel):
 
     def _scrub(self, point: QPointF) -> None:
         if snapshot := self.moment.snapshot:
-            history = snapshot.history
-            self._rewind(history["epoch"][history.index_near(point.x(), self.clock.value)])
+            history, x = snapshot.history, point.x() - self._start(self.moment.fork)
+            self._rewind(history["epoch"][history.index_near(x, self.clock.value)])

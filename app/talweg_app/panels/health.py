@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QResizeEvent
 
-from talweg.analysis.drawing import Range, log_height, padded_range, steady_range
+from talweg.analysis.drawing import Range, evenly, log_height, padded_range, steady_range
 from talweg.analysis.health.layer_statistics import Health, HealthWatch
 from talweg.analysis.health.stability import Stability
 from talweg.data import Dataset
@@ -19,9 +21,9 @@ from talweg_app.panels.marks import Marks, VerticalLine
 from talweg_app.panels.panel import NO_DATA, Panel, Surroundings, moment_rest
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
+from talweg_app.widgets.color_bar import HEIGHT_COLORS, ColorBar
 from talweg_app.widgets.layouts import holding, row
-from talweg_app.widgets.legend import Legend
-from talweg_app.widgets.plot import Lines, Plot
+from talweg_app.widgets.plot import Plot
 from talweg_app.workers import Worker
 
 _MEASURES = {"gradient": "Gradient norm", "saturated": "% saturated", "dead": "% dead"}
@@ -32,6 +34,7 @@ _ABSENT = {
 }
 _ROOMY = 24  # lines of text; below it, the banner alone shows the first finding
 _MOST_FINDINGS = 2
+_COLUMNS = 300  # of the heat map
 
 
 class HealthPanel(Panel):
@@ -59,9 +62,14 @@ class HealthPanel(Panel):
         self.activation.changed.connect(self._choose)
         self.plot, self.histogram = Plot("Each layer over time"), Plot("An activation's inputs")
         self.plot.name_axes("epoch", "")
-        self.lines, self.marks = Lines(self.plot), self.plot.add(Marks(), 3)
+        self.heat, self.marks = (
+            self.plot.add(pg.ImageItem(axisOrder="row-major")),
+            self.plot.add(Marks(), 3),
+        )
+        self.heat.setLookupTable(HEIGHT_COLORS)
+        self.plot.box.invertY()  # the first layer on top
         self.bars, self.curve = self.histogram.line(), self.histogram.line(1)
-        self.legend, self.sample = Legend(), Caption()
+        self.bar, self.sample = ColorBar(), Caption()
         self.curvature = label(style="muted", wrap=True)
         described(
             self.curvature,
@@ -81,9 +89,10 @@ class HealthPanel(Panel):
         controls, plots = row(self.measure, self.sample, self.activation), row(spacing=0)
         controls.setStretchFactor(self.sample, 1)
         self.activation.setMinimumContentsLength(9)
-        plots.addWidget(self.plot, 1)
-        plots.addWidget(self.histogram, 1)
-        self.lay_out([*self._findings, controls], plots, self.legend, self.curvature)
+        plots.addWidget(self.plot, 3)
+        plots.addWidget(self.bar)
+        plots.addWidget(self.histogram, 2)
+        self.lay_out([*self._findings, controls], plots, self.curvature)
         diagnosis.changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
@@ -94,10 +103,7 @@ class HealthPanel(Panel):
             waiting = "Press Train to see each layer's gradient, and its saturated and dead units."
             self.say(NO_DATA if snapshot else waiting)
             return
-        if (
-            self.health
-            and self.health.snapshot.checkpoints[0].weights is not snapshot.checkpoints[0].weights
-        ):
+        if self.health and not self.health.snapshot.is_same_run(snapshot):
             self._worker.cancel()
             self.health = self._asked = None
         is_new = moment != self._asked
@@ -145,14 +151,18 @@ class HealthPanel(Panel):
         series, logarithmic = health.series[measure], measure == "gradient"
         values = np.array(list(series.values())).reshape(len(series), len(health.epochs))
         heights = log_height(values) if logarithmic else 100 * values
-        for index, line in enumerate(self.lines.take(len(series))):
-            line.draw(health.epochs, heights[index], c.nth(index), 1.5)
-        self.legend.show_entries([(plan.graph.labels[n], c.nth(i)) for i, n in enumerate(series)])
         if logarithmic:
             self._heights = steady_range(heights, self._heights if self.moment.live else None)
-        right = max(10, float(health.epochs[-1]))
-        self.plot.set_log(y=logarithmic)
-        self.plot.frame((-right / 40, right), (logarithmic and self._heights) or (-4, 104))
+        levels, right = (logarithmic and self._heights) or (0, 100), max(1, int(health.epochs[-1]))
+        self.heat.setVisible(bool(series))
+        if series:
+            self.heat.setImage(evenly(health.epochs, heights, _COLUMNS), levels=levels)
+            self.heat.setRect(QRectF(0, 0, right, len(series)))
+        self.bar.show_levels(levels, logarithmic=logarithmic)
+        names = [(i + 0.5, plan.graph.labels[node][:12]) for i, node in enumerate(series)]
+        fitting = max(1, int(self.plot.box.height() / self.fontMetrics().height()))
+        self.plot.name_rows(names[:: 1 + max(0, len(names) - 1) // fitting])
+        self.plot.frame((0, right), (0, max(1, len(series))))
         past = health.epoch < health.snapshot.epoch
         self.marks.show_marks(
             [], ([VerticalLine(health.epoch, c.accent, "", solid=True)] if past else [])

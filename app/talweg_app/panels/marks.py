@@ -56,19 +56,20 @@ class Marks(pg.GraphicsObject):  # type: ignore[misc]
         def pixel(x: float) -> float:
             return min(max(to_pixels.map(QPointF(x, 0)).x(), area.left()), area.right())
 
-        for band in self.bands:
+        taken: list[QRectF] = []
+        for band in reversed(self.bands):
             span = QRectF(
                 QPointF(pixel(band.start), area.top()), QPointF(pixel(band.end), area.bottom())
             )
-            words = QRectF(span.left(), span.bottom() - line, span.width(), line)
+            width = measure(band.caption) + 4
+            words = QRectF(span.center().x() - width / 2, span.top(), width, line)
             if band.strip:
                 span.setHeight(line)
-                words = span
             painter.fillRect(span, faded(band.color, 0.18 if band.strip else 0.1))
-            if measure(band.caption) + 4 < span.width():
+            if width < span.width() and not any(map(words.intersects, taken)):
+                taken.append(words)
                 painter.setPen(QColor(band.color))
                 painter.drawText(words, Qt.AlignmentFlag.AlignCenter, band.caption)
-        taken: list[QRectF] = []
         for rule in self.rules:
             x, width = pixel(rule.x), measure(rule.caption) + 8
             painter.setPen(pen(rule.color, dashed=not rule.solid))
@@ -77,9 +78,9 @@ class Marks(pg.GraphicsObject):  # type: ignore[misc]
             words = QRectF(
                 x if x + width < area.right() else x - width, area.top() + line, width, line
             )
-            while any(words.intersects(other) for other in taken):
-                words.translate(0, line)
-            if rule.caption and words.bottom() < area.center().y() + line:
+            if any(map(words.intersects, taken)):  # only the top two lines are clear of curves
+                words.translate(0, -line)
+            if rule.caption and not any(map(words.intersects, taken)):
                 taken.append(words)
                 painter.fillRect(words.adjusted(2, 1, -2, -1), faded(colors().card, 0.8))
                 painter.drawText(words, Qt.AlignmentFlag.AlignCenter, rule.caption)

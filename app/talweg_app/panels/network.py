@@ -1,16 +1,42 @@
-"""The canvas, as one of the panels."""
+"""The canvas, as one of the panels. It brings the run's state to the nodes and wires."""
 
+from functools import partial
+
+from talweg.analysis.neurons.glimpses import Glimpser
 from talweg_app.document import Moment
-from talweg_app.panels.panel import Panel, Surroundings
-from talweg_app.widgets.layouts import row
+from talweg_app.panels.panel import Panel, Surroundings, moment_rest
+from talweg_app.theme import colors
+from talweg_app.widgets.basics import Caption, tool_button
+from talweg_app.widgets.layouts import column, row
+from talweg_app.workers import Worker
 
 
 class NetworkPanel(Panel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self.canvas = canvas = around.canvas
-        self.body.setLayout(row(canvas))
+        self._worker, self._glimpser = Worker("glimpses", self), Glimpser()
+        self._run: object = None
+        self.hint = Caption()
+        tools = row(self.hint, *map(tool_button, around.canvas_actions), spacing=0)
+        tools.setContentsMargins(6, 0, 2, 0)
+        self.body.setLayout(column(canvas, tools, spacing=0))
         self.reveal()
 
     def draw(self, moment: Moment) -> None:
-        """The canvas follows the document by itself."""
+        snapshot, dataset, point = moment.snapshot, moment.dataset, moment.checkpoint
+        scene = self.canvas.graph_scene
+        run = (
+            id(snapshot.checkpoints[0].weights)
+            if snapshot and dataset and moment.shows_run
+            else None
+        )
+        if run != self._run:
+            self._run = run
+            self._worker.cancel()
+            scene.show_glimpses(None)
+        key = [("     ━ ", colors().accent), "Thicker wires carry a stronger gradient back."]
+        self.hint.say("Type or double-click to add a node.", *(key if run else ()))
+        if run and snapshot and dataset and point:
+            job = partial(self._glimpser.of, snapshot, dataset, point)
+            self._worker.request(job, scene.show_glimpses, rest=moment_rest(moment))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import JsonValue
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QLayout, QMenu, QStackedLayout, QWidget
 
 from talweg.values import Array
@@ -32,6 +32,7 @@ class Surroundings(NamedTuple):
 
     session: Session
     canvas: Canvas
+    canvas_actions: Sequence[QAction]  # for the buttons beneath it
     compare_menu: QMenu
     show_panel: Callable[[str], Any]  # by its title
     watch: Callable[[Worker, str], None]  # shows a worker's progress on the status line

@@ -25,7 +25,8 @@ from talweg_app.panels.confusion import ConfusionMatrix
 from talweg_app.panels.panel import Panel, Surroundings, moment_rest
 from talweg_app.theme import Colors, colors, faded, theme
 from talweg_app.widgets.basics import Caption
-from talweg_app.widgets.color_bar import HEIGHT_COLORS, rgb
+from talweg_app.widgets.color_bar import HEIGHT_COLORS
+from talweg_app.widgets.images import rgb
 from talweg_app.widgets.plot import NOTHING, Plot, SmoothImage, pen
 from talweg_app.workers import Worker
 
@@ -99,7 +100,7 @@ class PredictionsPanel(Panel):
             points = getattr(scene, part)
             tints: Any = c.of(part)
             if classes:
-                tints = [c.nth(index) for index in points.truth]
+                tints = [c.of_class(index) for index in points.truth]
             elif is_map:
                 shades = np.interp(points.truth, scene.truth_range, (0, 255)).astype(int)
                 tints = [QColor(*HEIGHT_COLORS[shade]) for shade in shades]
@@ -123,7 +124,7 @@ class PredictionsPanel(Panel):
             else padded_range(np.array((0, 1) if classes else scene.truth_range), 0.1),
         )
         if classes or is_map:
-            named = [(f"● {name}   ", c.nth(index)) for index, name in enumerate(classes[:10])]
+            named = [(f"● {name}   ", c.of_class(index)) for index, name in enumerate(classes[:10])]
             shaded = [(f"Lighter is more {scene.target.column}.   ", c.muted)]
             shapes = "○ training  ◇ validation" if len(scene.validation.x) else ""
             self.caption.say(*named or shaded, shapes)
@@ -140,9 +141,9 @@ class PredictionsPanel(Panel):
         classes = scene.target.classes
         if isinstance(fit, Curve):
             for index, (line, heights) in enumerate(zip(self.lines, fit.y.T, strict=False)):
-                line.draw(fit.x, heights, c.nth(index) if classes else c.text, 2)
+                line.draw(fit.x, heights, c.of_class(index) if classes else c.text, 2)
         elif classes:
-            palette = rgb(*map(c.nth, range(len(classes))))
+            palette = rgb(*map(c.of_class, range(len(classes))))
             self.image.setLookupTable(None)
             self.image.show_grid(blend(fit.values, palette, 0.34), *scene.ranges, (0, 255))
             self.lines[0].join(fit.boundary, c.text, 1.5)

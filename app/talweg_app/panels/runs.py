@@ -19,7 +19,7 @@ from talweg_app.widgets.basics import button, described, tooltip
 from talweg_app.widgets.keys import keeps_keys
 from talweg_app.widgets.layouts import STRETCH, row
 
-_HEADINGS = "Run", "What differs", "E_train", "E_val", "E_test"
+_HEADINGS = "Run", "What differs", "E_train", "E_val", "E_test", "Validation score"
 _TIP = (
     "Click a run to see it in the panels. Tick it to draw it beside the others, and "
     "double-click its name to rename it. The errors are those of the kept weights; in brackets "
@@ -39,7 +39,7 @@ class RunsPanel(Panel):
             around.compare_menu,
         )
         self._document, self._runs, self._scores = document, runs, scores
-        self._rows: list[tuple[str, str, list[float]]] = []
+        self._rows: list[tuple[str, str, list[float], str]] = []
         self._followed: int | None = None
         self.list = described(QTreeWidget(), "Runs", _TIP)
         self.list.setRootIsDecorated(False)
@@ -49,6 +49,8 @@ class RunsPanel(Panel):
         self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         header = self.list.header()
         header.setStretchLastSection(False)
+        for place in range(2, len(_HEADINGS)):
+            header.setSectionResizeMode(place, QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         keeps_keys(self.list, {"Del": self._delete, "Backspace": self._delete, "F2": self._edit})
         self.compare = described(QPushButton("Compare"), "Compare", "Train many runs at once.")
@@ -76,26 +78,24 @@ class RunsPanel(Panel):
         words = [*differences([run.snapshot for run in project.runs]), "the baseline"]
         marks = [_mark(run, project.chosen_run) for run in runs]
         self._rows = [
-            (run.name, f"{mark}; {said}" if mark else said, _errors(run))
+            (run.name, f"{mark}; {said}" if mark else said, _errors(run), _score(run))
             for run, said, mark in zip(runs, words, marks, strict=False)
         ]
         self.list.blockSignals(True)
         while self.list.topLevelItemCount() > len(self._rows):
             self.list.takeTopLevelItem(self.list.topLevelItemCount() - 1)
-        for index, (name, said, errors) in enumerate(self._rows):
+        for index, (name, said, errors, score) in enumerate(self._rows):
             item = self.list.topLevelItem(index) or QTreeWidgetItem(self.list)
             form = "{:.3g}" if marks[index] in ("", _CHOSEN) else "({:.3g})"
             figures = ("–" if math.isnan(error) else form.format(error) for error in errors)
-            for place, text in enumerate([name, said, *figures]):
+            for place, text in enumerate([name, said, *figures, score]):
                 if item.text(place) != text:
                     item.setText(place, text)
                     item.setToolTip(place, tooltip(text))
             self._dress(item, index)
         self.list.blockSignals(False)
-        em = self.fontInfo().pixelSize()
-        self.list.setColumnWidth(0, min(self.list.sizeHintForColumn(0), self.width() // 3))
+        self.list.setColumnWidth(0, min(self.list.sizeHintForColumn(0) + 12, self.width() // 3))
         for place, part in enumerate(PARTS, 2):
-            self.list.setColumnWidth(place, round(4.4 * em))
             self.list.headerItem().setForeground(place, QColor(c.of(part)))
         self._enable_buttons()
         self.reveal()
@@ -104,7 +104,8 @@ class RunsPanel(Panel):
         self._followed = project.current
 
     def columns(self) -> dict[str, Array]:
-        cells = zip(*([name, words, *errors] for name, words, errors in self._rows), strict=True)
+        rows = ([name, words, *errors, score] for name, words, errors, score in self._rows)
+        cells = zip(*rows, strict=True)
         return dict(zip(_HEADINGS, map(np.array, cells), strict=True))
 
     def _dress(self, item: QTreeWidgetItem, index: int) -> None:
@@ -119,7 +120,7 @@ class RunsPanel(Panel):
         font.setBold(is_current)
         font.setItalic(not is_run)
         item.setFont(0, font)
-        item.setForeground(0, QColor(c.nth(index) if shown and not is_current else c.text))
+        item.setForeground(0, QColor(c.of_run(index) if shown and not is_current else c.text))
 
     def _selected(self) -> list[int]:
         indexes = map(self.list.indexOfTopLevelItem, self.list.selectedItems())
@@ -160,6 +161,15 @@ def _mark(run: KeptRun, model: KeptRun | None) -> str:
     if model is None or run is model:
         return _CHOSEN if model else ""
     return unlike(run.snapshot, model.snapshot)
+
+
+def _score(run: KeptRun) -> str:
+    """Of the first target: the measure that Scores puts first."""
+    part = run.scores and run.scores.parts.get("validation")
+    name, value = next(iter(next(iter(part.network.values())).items())) if part else ("", None)
+    if value is None:
+        return "–"
+    return f"{value:.1%} right" if name == "accuracy" else f"{name.upper()} {value:.4g}"
 
 
 def _errors(run: KeptRun) -> list[float]:

@@ -111,6 +111,8 @@ class TracePanel(Panel):
             self.refresh()
         for name, values in (("x", answer.x), ("y", answer.y)):
             self.fields[name].setEnabled(len(values) <= _MOST_TYPED)
+            if self.fields[name].hasFocus() and self.fields[name].isModified():
+                continue  # the user is typing
             self.fields[name].show_value(" ".join(f"{x:.6g}" for x in values[:_MOST_TYPED]))
             if not self.fields[name].hasFocus():
                 self.fields[name].home(False)

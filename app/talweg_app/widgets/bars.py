@@ -61,7 +61,7 @@ class Bars(QWidget):
 def probability_bars(classes: Sequence[str], shares: Sequence[float]) -> list[Bar]:
     """In the classes' own order, unless they are too many for all to be seen."""
     bars = [
-        Bar(name, share, f"{share:.1%}", colors().nth(index))
+        Bar(name, share, f"{share:.1%}", colors().of_class(index))
         for index, (name, share) in enumerate(zip(classes, shares, strict=True))
     ]
     return bars if len(bars) <= 10 else sorted(bars, key=lambda bar: -bar.share)

@@ -1,21 +1,16 @@
 """The colors of height, and the bar that explains them."""
 
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from talweg.analysis.drawing import Range, ramp, ticks
-from talweg.values import Array
 from talweg_app.theme import colors
+from talweg_app.widgets.images import rgb
 from talweg_app.widgets.plot import short
 
 # Lightness rises steadily, from deep water to dry ground, so it reads in gray too.
 _STOPS = "#141c45", "#1f4680", "#23799a", "#43a79b", "#9ccb94", "#f0e6b0"
-
-
-def rgb(*names: str) -> Array:
-    return np.array([QColor(name).toTuple()[:3] for name in names])  # type: ignore[index]
 
 
 HEIGHT_COLORS = ramp(rgb(*_STOPS), 256)

@@ -1,13 +1,19 @@
 """Arrays as Qt images."""
 
+from functools import cache
+
 import numpy as np
 from PySide6.QtCore import QRectF, QSizeF, Qt
-from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from talweg.analysis.drawing import ramp
 from talweg.values import Array
-from talweg_app.widgets.color_bar import rgb
+from talweg_app.theme import Colors
+
+
+def rgb(*names: str) -> Array:
+    return np.array([QColor(name).toTuple()[:3] for name in names])  # type: ignore[index]
 
 
 def image_of(shades: Array, palette: Array) -> QImage:
@@ -19,6 +25,11 @@ def image_of(shades: Array, palette: Array) -> QImage:
 
 def palette_of(*stops: str) -> Array:
     return ramp(rgb(*stops), 255)
+
+
+@cache
+def signed_palette(c: Colors) -> Array:
+    return palette_of(c.negative, c.card, c.positive)
 
 
 class Picture(QWidget):

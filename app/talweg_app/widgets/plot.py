@@ -170,6 +170,12 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self._titles = x, y
             self._recolor()
 
+    def name_rows(self, names: list[tuple[float, str]]) -> None:
+        """Words at these heights, in place of the left axis's numbers."""
+        axis, measure = self.getAxis("left"), self.fontMetrics().horizontalAdvance
+        axis.setTicks([names])
+        axis.setWidth(12 + max((measure(name) for _, name in names), default=0))
+
     def set_log(self, *, x: bool = False, y: bool = False) -> None:
         for side, logarithmic in (("bottom", x), ("left", y)):
             axis = self.getAxis(side)

@@ -29,6 +29,7 @@ class Notice:
     text: str
     tone: str = "muted"  # the name of a color
     offers: tuple[Offer, ...] = ()
+    more: str = ""  # for the tooltip
 
 
 class Banner(QFrame):
@@ -107,7 +108,7 @@ class Banner(QFrame):
         if self.notice == before and not anew:
             return
         self.words.setText(self.notice.text)
-        self.words.setToolTip(tooltip(self.notice.text))
+        self.words.setToolTip(tooltip(f"{self.notice.text}\n{self.notice.more}".strip()))
         self.progress.setVisible(self._slow is not None)
         for index, control in enumerate(self.buttons):
             control.setVisible(index < len(self.notice.offers))

@@ -27,6 +27,7 @@ _OUTSIDE_MENUS = {
         "Select a neighbor; add it": "Arrows; Shift+arrows",
         "Move the selection": "Ctrl+arrows",
         "Open the node's settings; go back": "Enter; Esc",
+        "Set its units or its rate": "Type the number",
         "Pan": "Space and drag",
     },
     "Panels": {
@@ -35,7 +36,7 @@ _OUTSIDE_MENUS = {
         "3D: turn": "Arrows",
         "Draw: move; lower or lift the pen": "Arrows; Space",
         "Runs: show; rename; delete": "Space; F2; Delete",
-        "Table: change a column": "Enter",
+        "Table: change a column; a row": "Enter; Shift+Space",
     },
 }
 

@@ -5,7 +5,7 @@ from functools import partial
 from pydantic import JsonValue
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShowEvent
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QApplication, QSplitter
 
 from talweg.data import Drawn, TableFile
 from talweg.files import KeptRun, Project
@@ -31,19 +31,29 @@ class MainWindow(WindowParts):
         self._curves_before_race: JsonValue = None
         self.table_import = TableImport(self)
         self.menus = menus = Menus(self, self.table_import.paste)
-        tools = [tool_button(action) for action in (menus.undo, menus.redo, menus.tidy, menus.fit)]
+        self._welcome = (
+            Offer("Lessons", "From the perceptron to early stopping.", menus.show_gallery),
+            Offer(
+                "Tutorial", "A first network, step by step.", partial(menus.show_manual, "tutorial")
+            ),
+            Offer("Open a table…", "Train on a file of your own.", self.files.choose_table),
+        )
+        self.canvas_actions += menus.tidy, menus.fit
+        tools = [tool_button(action) for action in (menus.undo, menus.redo)]
+        self._top = holding(row(self.workspace.switcher, self.toolbar, *tools, spacing=2))
         middle = QSplitter(childrenCollapsible=False, handleWidth=6)
         middle.addWidget(self.lesson)
         middle.addWidget(self.workspace)
         middle.setStretchFactor(1, 1)
         middle.setSizes([1, 10_000])
-        page = column(row(self.toolbar, *tools, spacing=2), middle, self.banner, margin=6)
+        page = column(self._top, middle, self.banner, margin=6)
         page.setStretchFactor(middle, 1)
         self.setCentralWidget(holding(page))
         self.setWindowIcon(icon("talweg"))
         self.workspace.show_panel("Network")
         # Last, since a style sheet makes every change of parent dear.
         theme().choose(str(QSettings().value("scheme", "system")))
+        theme().changed.connect(self._keep_top_small)
         self._place_on_screen()
         self._connect()
         self._restore_view()
@@ -52,7 +62,7 @@ class MainWindow(WindowParts):
         self._offer_recovery()
 
     def shut_down(self) -> None:
-        """Stops and joins every worker."""
+        """Stops every worker."""
         self.trainer.stop()
         self.document.undo_stack.blockSignals(True)  # it would signal from its own destructor
         Worker.shut_down_all(self)
@@ -81,6 +91,11 @@ class MainWindow(WindowParts):
             self.shut_down()
         else:
             self.files.once_safe(self._close_for_good)
+
+    def _keep_top_small(self) -> None:
+        """On a projector its controls would not fit, and nobody reads them from afar."""
+        size = QApplication.font().pointSizeF() / theme().scale
+        self._top.setStyleSheet("" if theme().scale == 1 else f"* {{ font-size: {size:.1f}pt }}")
 
     def _place_on_screen(self) -> None:
         remembered = QSettings().value("geometry")
@@ -135,7 +150,7 @@ class MainWindow(WindowParts):
         self.toolbar.data.drawing_wanted.connect(self._start_drawing)
         self.files.saved.connect(banner.mention)
         self.canvas.wanted.connect(self._show_canvas)
-        self.canvas.node_opened.connect(self.inspector.open_node)
+        self.canvas.node_opened.connect(self._open_node)
         self.inspector.escaped.connect(self.canvas.take_focus)
         document.data.reading_began.connect(partial(banner.watch, document.data.reading))
         banner.watch(document.data.preparing, "Preparing the data…")
@@ -145,8 +160,10 @@ class MainWindow(WindowParts):
     def _watch_experiment(self, kind: str, activity: str) -> None:
         self.banner.dismiss()
         self.banner.watch(self.session.experiments.worker, activity)
-        for title in {"rates": ["Rate"], "sweep": ["Sweep"]}.get(kind, ["Runs", "Curves"]):
-            self.workspace.show_panel(title)
+        if kind == "rates":
+            self.workspace.show_panel("Rate")
+        else:
+            self.workspace.switch_to("Compare", ["Sweep" if kind == "sweep" else "Curves"])
         if kind == "race":
             curves = self.workspace.tabs["Curves"]
             self._curves_before_race = self._curves_before_race or curves.view_state()
@@ -170,12 +187,17 @@ class MainWindow(WindowParts):
             return
         if not isinstance(self.document.design.source, Drawn):
             self.document.draw("Start a drawing", Drawn())
-        self.workspace.show_panel("Draw")
-        self.workspace.show_panel("Predictions")
+        self.workspace.show_together(["Draw", "Predictions", "Curves"])
 
     def _show_page(self, view: JsonValue) -> None:
         self.workspace.restore_view(view)
         self.canvas.fit()
+
+    def _open_node(self) -> None:
+        if not self.inspector.isVisible():
+            self.workspace.closed.discard("Settings")
+            self.workspace.switch_to("Build", ["Network"])
+        self.inspector.open_node()
 
     def _show_canvas(self) -> None:
         self.workspace.show_panel("Network")
@@ -186,18 +208,16 @@ class MainWindow(WindowParts):
             self._curves_before_race = None
         if any(self.workspace.tabs[title].isVisible() for title in ("Rate", "Sweep")):
             self.workspace.show_panel("Curves")
+        elif self.workspace.name == "Data":  # nothing there would move
+            self.workspace.switch_to("Build")
 
     def _refresh(self) -> None:
         document, moment = self.document, self.trainer.moment
         self.setWindowTitle(f"{document.title}[*] – Talweg")
         self.setWindowModified(document.modified)
         self.toolbar.refresh()
-        self.banner.stand(standing_notice(self.session, self.files))
-        crash_reporter = [
-            f for f in self.session.diagnosis.findings[:1] if moment.shows_run and f.is_fault
-        ]
-        self.canvas.show_findings(
-            tuple(Problem(f.node, "warning", f.message) for f in crash_reporter)
-        )
+        self.banner.stand(standing_notice(self.session, self.files, self._welcome))
+        faults = [f for f in self.session.diagnosis.findings[:1] if moment.shows_run and f.is_fault]
+        self.canvas.show_findings(tuple(Problem(f.node, "warning", f.message) for f in faults))
         for tab in self.workspace.tabs.values():
             tab.show_moment(moment)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu
 
 from talweg.lessons.schema import Lesson
 from talweg_app.lesson.gallery import Gallery
@@ -13,7 +13,10 @@ from talweg_app.shipped import examples
 from talweg_app.theme import theme
 from talweg_app.widgets.basics import Action, without_mnemonics
 from talweg_app.window.help import show_about, show_shortcuts
+from talweg_app.window.manual import Manual
 from talweg_app.window.parts import WindowParts
+from talweg_app.workspaces.catalog import WORKSPACES
+from talweg_app.workspaces.workspace import OWN
 
 Key = QKeySequence.StandardKey
 
@@ -23,6 +26,7 @@ class Menus:
         self._window, self._paste = window, paste
         self._action = partial(Action, window)
         self._gallery: Gallery | None = None
+        self.manual: Manual | None = None
         self.file = self._file_menu()
         self.edit = self._edit_menu()
         self.training = self._menu("T&raining")
@@ -78,12 +82,15 @@ class Menus:
 
     def _export_menu(self) -> QMenu:
         menu = QMenu("Export a &Picture", self._window, toolTipsVisible=True)
-        places = "Upper", "Left", "Middle", "Right"
-        for group, place in zip(self._window.workspace.groups, places, strict=True):
-            menu.addAction(
-                self._action(f"The &{place} Panel…", "As PNG, SVG or CSV.", group.export)
-            )
+        menu.aboutToShow.connect(partial(self._list_panels, menu))
         return menu
+
+    def _list_panels(self, menu: QMenu) -> None:
+        menu.clear()
+        for group in self._window.workspace.groups:
+            menu.addAction(
+                Action(menu, f"{group.front}…", "As a picture or as numbers.", group.export)
+            )
 
     def _list_recent(self) -> None:
         self.recent.clear()
@@ -136,11 +143,36 @@ class Menus:
                 action("Select &All", "Select every node.", edits.select_all, Key.SelectAll),
             ]
         )
+        canvas = window.canvas
+        value = action(
+            "Type Its &Value", "Its units or its rate. Or just type digits.", canvas.type_size
+        )
+        own = [
+            action(
+                "&Bypass",
+                "Let the signal go past the selection, or end that.",
+                edits.toggle_bypass,
+                "Ctrl+/",
+            ),
+            action(
+                "Re&peat…",
+                "Set copies of the selection end to end.",
+                canvas.type_repeats,
+                "Ctrl+Shift+D",
+            ),
+        ]
+        menu.addActions(own)
         menu.addSeparator()
         menu.addAction(self.tidy)
         tip = "Replace the network and its training settings with the defaults for this data."
         menu.addAction(action("Use the Default &Network", tip, window.document.use_defaults))
-        window.canvas.menu_wanted.connect(menu.popup)
+        self.node = QMenu(window, toolTipsVisible=True)
+        self.node.addActions([value, action("&Settings", "", window.canvas.node_opened.emit), *own])
+        self.node.addSeparator()
+        self.node.addActions(
+            [a for a in menu.actions() if a.iconText() in ("Cut", "Copy", "Duplicate", "Delete")]
+        )
+        window.canvas.menu_wanted.connect(self.node.popup)
         return menu
 
     def _name_undo(self) -> None:
@@ -153,14 +185,14 @@ class Menus:
     def _lessons_menu(self) -> QMenu:
         menu, action, lesson = self._menu("&Lessons"), self._action, self._window.lesson
         tip = "From the perceptron to early stopping."
-        menu.addAction(action("&Gallery…", tip, self._show_gallery, "Ctrl+G"))
+        menu.addAction(action("&Gallery…", tip, self.show_gallery, "Ctrl+G"))
         tip = "Put a text of your own beside the canvas. It is saved in the network's file."
         menu.addAction(action("&Write a Lesson", tip, self._write_lesson))
         menu.addSeparator()
         menu.addActions([lesson.running, lesson.back, lesson.next])
         return menu
 
-    def _show_gallery(self) -> None:
+    def show_gallery(self) -> None:
         self._gallery = self._gallery or Gallery(self._window, self._window.files.open)
         self._gallery.present()
 
@@ -171,23 +203,31 @@ class Menus:
         lesson.refresh()
         lesson.editor.lesson_title.setFocus()
 
+    def show_manual(self, page: str) -> None:
+        self.manual = self.manual or Manual(self._window)
+        self.manual.open_page(page)
+
     def _help_menu(self) -> QMenu:
         menu, action, window = self._menu("&Help"), self._action, self._window
+        menu.addAction(action("&Manual", "", partial(self.show_manual, "window"), "Shift+F1"))
+        menu.addAction(action("&Tutorial", "", partial(self.show_manual, "tutorial")))
         menu.addAction(action("&Keyboard Shortcuts", "", partial(show_shortcuts, window), "F1"))
         menu.addAction(action("&About Talweg", "", partial(show_about, window)))
         return menu
 
     def _add_layout(self, menu: QMenu) -> None:
         workspace, action = self._window.workspace, self._action
+        for number, name in enumerate((*WORKSPACES, OWN), 1):
+            switch = action(f"&{name}", "", partial(workspace.switch_to, name), f"Ctrl+{number}")
+            (menu if name in WORKSPACES else self._window).addAction(switch)
         panels, parts = menu.addMenu("Go to a &Panel"), menu.addMenu("&Show")
         for title in workspace.tabs:
             panels.addAction(action(title, "", partial(workspace.go_to, title)))
-        lower = zip(("Left", "Middle", "Right"), workspace.groups[1:], strict=True)
-        self._parts: dict[Action, QWidget] = {}
-        for name, part in (*workspace.side_bars.items(), *((f"{n} Panels", g) for n, g in lower)):
-            parts.addAction(toggle := action(f"&{name}", "", partial(workspace.toggle, part)))
+        self._parts: dict[Action, str] = {}
+        for name in workspace.side_bars:
+            parts.addAction(toggle := action(f"&{name}", "", partial(workspace.toggle, name)))
             toggle.setCheckable(True)
-            self._parts[toggle] = part
+            self._parts[toggle] = name
         parts.aboutToShow.connect(self._tick_parts)
         menu.addAction(action("&Reset the Layout", "Put the panels back.", workspace.reset_layout))
 

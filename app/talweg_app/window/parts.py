@@ -12,6 +12,7 @@ from talweg_app.editor.palette import Palette
 from talweg_app.inspector import Inspector
 from talweg_app.lesson.column import LessonColumn
 from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.widgets.basics import Action
 from talweg_app.widgets.layouts import Scrolling, holding, row
 from talweg_app.window.banner import Banner
 from talweg_app.window.compare_menu import compare_menu
@@ -22,7 +23,7 @@ from talweg_app.window.files.project_files import Files
 from talweg_app.window.files.recovery import Recovery
 from talweg_app.window.files.writer import Writer
 from talweg_app.window.toolbar import Toolbar
-from talweg_app.workspaces.catalog import GROUPS, build_panel
+from talweg_app.workspaces.catalog import PANELS, build_panel
 from talweg_app.workspaces.panel_tab import PanelTab
 from talweg_app.workspaces.workspace import Workspace
 
@@ -43,8 +44,11 @@ class WindowParts(QMainWindow):
         self.workspace = Workspace(
             holding(row(Scrolling(self.node_palette), margin=1), "card"),
             self.inspector,
-            [[PanelTab(t, partial(self._build, m)) for t, m in group.items()] for group in GROUPS],
+            [PanelTab(title, partial(self._build, module)) for title, module in PANELS.items()],
         )
+        self.workspace.switched.connect(self.inspector.suit)
+        self.inspector.suit(self.workspace.name)
+        self.canvas_actions: list[Action] = []  # the menus add them
         self.exports = Exports(self, document, self.workspace, self.writer)
         self.recovery = Recovery(document, self.files)
         self.crash_reporter = CrashReporter(self, self.files, self.recovery)
@@ -62,7 +66,8 @@ class WindowParts(QMainWindow):
             self.exports.save_predictions,
         )
         return build_panel(
-            module, Surroundings(self.session, self.canvas, self.compare_menu, *calls)
+            module,
+            Surroundings(self.session, self.canvas, self.canvas_actions, self.compare_menu, *calls),
         )
 
     def _view_state(self) -> dict[str, JsonValue]:
@@ -81,8 +86,9 @@ class WindowParts(QMainWindow):
         selected, page = view.get("selected"), view.get("inspector")
         scene = self.canvas.graph_scene
         scene.select(i for i in scene.nodes if isinstance(selected, list) and i in selected)
-        self.inspector.setCurrentIndex(next((i for i in range(3) if i == page), 0))
         self.canvas.restore_view(view.get("canvas"))
         self.toolbar.restore_view(view.get("toolbar"))
         self.workspace.restore_view(view.get("panels"))
+        if isinstance(page, int) and 0 <= page < 3 and self.inspector.isTabVisible(page):
+            self.inspector.setCurrentIndex(page)
         self.session.lessons.resume_at(view.get("page"), view.get("row"))

@@ -18,8 +18,9 @@ from talweg_app.window.files.project_files import Files
 from talweg_app.workers import GivenUp
 
 
-def standing_notice(session: Session, files: Files) -> Notice:
-    return _data_notice(session.importer, files) or _run_notice(session)
+def standing_notice(session: Session, files: Files, welcome: tuple[Offer, ...]) -> Notice:
+    """`welcome` is offered while a project has no runs and no table of the user's."""
+    return _data_notice(session.importer, files) or _run_notice(session, welcome)
 
 
 def _data_notice(importer: Importer, files: Files) -> Notice | None:
@@ -75,7 +76,7 @@ def _mendings(
     return tuple(offers)
 
 
-def _run_notice(session: Session) -> Notice:
+def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
     document, trainer, runs, diagnosis = (
         session.document,
         session.trainer,
@@ -89,9 +90,10 @@ def _run_notice(session: Session) -> Notice:
     if snapshot is None and document.project.lesson:
         return Notice("Press Run to work out this page's figures, or Train to watch its network.")
     if snapshot is None:
-        kept = " Earlier runs are kept under Runs." if document.project.runs else ""
+        is_new = not (document.project.runs or isinstance(document.design.source, TableFile))
+        kept = " Earlier runs are kept under Compare." if document.project.runs else ""
         return Notice(
-            f"Press Train. To change the network, drag a node from the left onto a wire.{kept}"
+            f"Press Train, or first change the network.{kept}", offers=welcome if is_new else ()
         )
     if moment.rewound:
         branch = Offer("Branch from here", "Start a new run from these weights.", trainer.branch)
@@ -99,7 +101,7 @@ def _run_notice(session: Session) -> Notice:
         text = f"Looking at epoch {moment.rewound.epoch:,} of {moment.name}. You can change the "
         return Notice(f"{text}settings and branch from here.", "hint", (branch, back))
     if not snapshot.can_follow(document.design):
-        stays, index = f"{moment.name} stays under Runs.", document.project.current or 0
+        stays, index = f"{moment.name} stays under Compare.", document.project.current or 0
         offers: tuple[Offer, ...] = (
             Offer("Train anew", f"Start from fresh weights. {stays}", trainer.restart),
             Offer(
@@ -132,7 +134,8 @@ def _run_notice(session: Session) -> Notice:
         )
     snapshot = snapshot.limited_by(document.design.training)
     cause = finding.cause if finding else None
-    text = summary(snapshot, brief=cause == "overfitting")
-    if finding:
-        text = finding.message if cause == snapshot.ending else f"{text} {finding.message}"
-    return Notice(text, "error" if snapshot.ending == "diverged" else "test", fixes)
+    text, tone = summary(snapshot), "error" if snapshot.ending == "diverged" else "test"
+    # One sentence, from the finding unless that only confirms the ending. The other is the tip.
+    if finding and cause != "converged":
+        return Notice(finding.message, tone, fixes, text)
+    return Notice(text, tone, fixes, finding.message if finding else "")

@@ -33,7 +33,7 @@ class Toolbar(QWidget):
         self.reset = Action(
             self,
             "&Reset",
-            "Go back to fresh weights. The run stays under Runs.",
+            "Go back to fresh weights. The run stays under Compare.",
             self._trainer.reset,
             "Ctrl+R",
             icon_name="reset",
@@ -53,14 +53,14 @@ class Toolbar(QWidget):
         )
         self.pace.setRange(0, len(_PACES) - 1)
         self.pace.setPageStep(1)
-        self.pace.setFixedWidth(96)
+        self.pace.setFixedWidth(72)
         self.pace_caption = label(style="muted")
         self.full_speed = Toggle("Full speed", "Train as fast as this computer can.")
         self.timeline = Timeline(self._trainer)
         self.setLayout(
             row(
                 *(self.data, self.train_button, self.step_button, self.reset_button),
-                *(label("  Pace", "muted"), self.pace, self.pace_caption, self.full_speed),
+                *(self.pace, self.pace_caption, self.full_speed),
                 self.timeline,
             )
         )

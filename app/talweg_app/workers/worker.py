@@ -16,6 +16,7 @@ T = TypeVar("T")
 Failed = Callable[[TalwegError], object]
 
 _FINISHED = object()
+_PATIENCE = 0.25  # seconds that closing waits for workers
 _DRAWING = 0.005  # seconds that the GUI thread spends on an answer, which also earn a rest
 
 
@@ -42,8 +43,9 @@ class Worker(QObject):
     busy_changed = Signal()
     _answered = Signal(int, object)
 
-    def __init__(self, name: str, parent: QObject) -> None:
+    def __init__(self, name: str, parent: QObject, *, writes: bool = False) -> None:
         super().__init__(parent)
+        self._writes = writes  # files, so closing waits for it however long it takes
         self.progress = 0.0
         self._name = name
         self._last_id = 0
@@ -105,7 +107,10 @@ class Worker(QObject):
 
     @staticmethod
     def shut_down_all(owner: QObject) -> None:
-        """All are told before any is waited for, so that they wind down side by side."""
+        """All are told before any is waited for, so that they wind down side by side.
+
+        One that is deep in a large matrix product is left to finish unheard.
+        """
         workers = owner.findChildren(Worker)
         for worker in workers:
             worker._drop(running_too=True)
@@ -113,9 +118,20 @@ class Worker(QObject):
                 worker._closed = True
                 worker._changed.notify()
         gui_priority().release()
+        deadline = time.monotonic() + _PATIENCE
         for worker in workers:
             if worker._thread:
-                worker._thread.join()
+                worker._thread.join(None if worker._writes else max(0, deadline - time.monotonic()))
+
+    @staticmethod
+    def any_alive(owner: QObject) -> bool:
+        return any(each._thread and each._thread.is_alive() for each in owner.findChildren(Worker))
+
+    def _answer(self, request: _Request, answer: object) -> None:
+        """The worker's thread. Once it is closed, its Qt half may be gone."""
+        with self._changed:
+            if not self._closed:
+                self._answered.emit(request.id, answer)
 
     def _drop(self, *, running_too: bool) -> None:
         with self._changed:
@@ -164,7 +180,7 @@ class Worker(QObject):
                 self._running, self._waiting = self._waiting, None
             assert self._running
             started = time.thread_time()
-            self._answered.emit(self._running.id, _Last(self._run(self._running)))
+            self._answer(self._running, _Last(self._run(self._running)))
             took, ended = time.thread_time() - started + _DRAWING, time.monotonic()
 
     def _run(self, request: _Request) -> object:
@@ -182,7 +198,7 @@ class Worker(QObject):
             if not isinstance(result, Generator):
                 return result
             for part in result:
-                self._answered.emit(request.id, part)
+                self._answer(request, part)
         except Canceled:
             pass
         except MemoryError:

@@ -1,16 +1,75 @@
-"""Every panel: its title and its place. Each is imported when it is first shown."""
+"""Every panel, and where each workspace puts it. A panel is imported when it is first shown."""
 
 import importlib
+from typing import NamedTuple
 
 from talweg_app.panels.panel import Panel, Surroundings
 
-GROUPS = (
-    {"Network": "network", "Neurons": "neurons", "Table": "table"},
-    {"Curves": "curves", "Sweep": "sweep", "Rate": "rates", "Trace": "trace"},
-    {"Error surface": "surface", "Profile": "profile", "Health": "health", "Draw": "draw"},
-    {"Predictions": "predictions", "Scores": "scores", "Runs": "runs", "Predict": "predict"},
-)
-"""The upper group, then the lower ones from left to right: each title, and its panel's module."""
+PANELS = {
+    **{title: title.lower() for title in ("Network", "Neurons", "Table", "Curves", "Sweep")},
+    "Rate": "rates",
+    "Trace": "trace",
+    "Error surface": "surface",
+    "Profile": "profile",
+    **{title: title.lower() for title in ("Health", "Draw", "Predictions", "Answers", "Scores")},
+    "Runs": "runs",
+    "Predict": "predict",
+}
+"""Each title, and its panel's module."""
+
+Groups = tuple[tuple[str, ...], ...]  # side by side, each with its tabs
+
+
+class Arrangement(NamedTuple):
+    """Two rows of panels. The side bars stand beside the upper one."""
+
+    upper: Groups
+    lower: Groups = ()
+    bars: tuple[str, ...] = ()
+    share: float = 0.5  # of the height, for the upper row
+    tip: str = ""
+
+    @property
+    def groups(self) -> Groups:
+        return self.upper + self.lower
+
+
+WORKSPACES = {
+    "Data": Arrangement(
+        (("Table", "Draw"),),
+        bars=("Settings",),
+        tip="The table, what was decided about it, and the split.",
+    ),
+    "Build": Arrangement(
+        (("Network",),),
+        (("Curves", "Rate"), ("Error surface", "Profile", "Health"), ("Predictions",)),
+        ("Palette", "Settings"),
+        0.53,
+        "Draw the network, and watch it train.",
+    ),
+    "Inside": Arrangement(
+        (("Neurons", "Network"),),
+        (("Trace", "Draw", "Answers"),),
+        share=0.64,
+        tip="Every neuron and weight, and one row on its way through.",
+    ),
+    "Compare": Arrangement(
+        (("Runs",),),
+        (("Curves", "Sweep", "Rate"), ("Error surface", "Profile")),
+        share=0.38,
+        tip="Runs side by side: races, restarts and sweeps.",
+    ),
+    "Results": Arrangement(
+        (("Scores",), ("Predict",)), tip="The model's scores, and its predictions."
+    ),
+}
+
+
+def arrangement_of(titles: list[str], bars: tuple[str, ...]) -> Arrangement:
+    """For any panels, as a lesson names them. The first gets most of the window."""
+    first, *others = titles
+    lower = (*((title,) for title in others[:2]), *([tuple(others[2:])] if others[2:] else ()))
+    return Arrangement(((first,),), lower, bars, 0.6, "The panels that this page or file chose.")
 
 
 def build_panel(module: str, surroundings: Surroundings) -> Panel:

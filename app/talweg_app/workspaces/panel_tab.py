@@ -48,6 +48,8 @@ class PanelTab(QWidget):
             self._panel.restore_view(state)
 
     def showEvent(self, event: QShowEvent) -> None:
+        if self._panel:  # it may have moved to another group
+            self._join_tab_order(self._panel)
         if self.window().windowHandle().isExposed():
             self._build_now()
 

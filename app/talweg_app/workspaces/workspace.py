@@ -1,33 +1,46 @@
-"""Where the editor and the panels stand."""
+"""The window's working area. One set of frames is refilled for each workspace."""
 
 from collections.abc import Sequence
 from functools import partial
 
 from pydantic import JsonValue
 from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
-from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QTabBar, QTabWidget, QWidget
 
 from talweg_app.panels.panel import Panel
-from talweg_app.widgets.basics import Action, tool_button
+from talweg_app.widgets.basics import Action, tool_button, tooltip
 from talweg_app.widgets.layouts import holding, row
+from talweg_app.workspaces.catalog import WORKSPACES, Arrangement, arrangement_of
 from talweg_app.workspaces.panel_tab import PanelTab
+
+OWN = "Page"  # the workspace of a lesson's page or a saved view that is none of the others
 
 
 class PanelGroup(QTabWidget):
     export_wanted = Signal(object)  # a panel
     enlarging_toggled = Signal()
 
-    def __init__(self, tabs: Sequence[PanelTab]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.tabBar().setAccessibleName(", ".join(tab.title for tab in tabs))
-        for tab in tabs:
-            self.addTab(tab, tab.title)
-        tip = "Save this as PNG, SVG or CSV."
+        tip = "Save this as a picture or as numbers, or copy it."
         self.exporter = tool_button(Action(self, "Export", tip, self.export, icon_name="export"))
         tip, toggle = "Fill the window, or go back.", self.enlarging_toggled.emit
         self.enlarge = Action(self, "Enlarge", tip, toggle, icon_name="enlarge")
         self.setMinimumWidth(200)  # so that large text cannot push the window off the screen
         self.setCornerWidget(holding(row(self.exporter, tool_button(self.enlarge), spacing=0)))
+
+    @property
+    def front(self) -> str:
+        return self.tabText(self.currentIndex())
+
+    def fill(self, tabs: Sequence[PanelTab], front: PanelTab | None) -> None:
+        """It must be hidden meanwhile, or each tab would be built as it passed by."""
+        if [self.widget(index) for index in range(self.count())] != tabs:
+            self.clear()
+            for tab in tabs:
+                self.addTab(tab, tab.title)
+            self.tabBar().setAccessibleName(", ".join(tab.title for tab in tabs))
+        self.setCurrentIndex(tabs.index(front) if front else 0)
 
     def export(self) -> None:
         tab = self.currentWidget()
@@ -36,100 +49,179 @@ class PanelGroup(QTabWidget):
 
 
 class Workspace(QSplitter):
-    """The first group stands above, between two side bars. Any group can fill the whole."""
+    """Any group can fill the whole."""
 
     export_wanted = Signal(object)  # a panel
+    switched = Signal(str)
 
-    def __init__(self, left: QWidget, right: QWidget, groups: Sequence[Sequence[PanelTab]]) -> None:
+    def __init__(self, left: QWidget, right: QWidget, tabs: Sequence[PanelTab]) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
-        self.tabs = {tab.title: tab for tabs in groups for tab in tabs}
-        self.groups = [PanelGroup(tabs) for tabs in groups]
+        self.tabs = {tab.title: tab for tab in tabs}
         self.side_bars = {"Palette": left, "Settings": right}
-        self.closed: set[QWidget] = set()
+        self.name, self.arrangements = "", dict(WORKSPACES)
+        self.groups: list[PanelGroup] = []  # those in use
+        self.closed: set[str] = set()  # side bars
+        self._fronts: dict[str, list[str]] = {}  # by workspace, as it was left
         self._enlarged: PanelGroup | None = None
-        self.editor_row = QSplitter(childrenCollapsible=False, handleWidth=6)
-        self.panel_row = QSplitter(childrenCollapsible=False, handleWidth=6)
-        for part in (left, self.groups[0], right):
-            self.editor_row.addWidget(part)
-        self.editor_row.setStretchFactor(1, 1)
-        for group in self.groups[1:]:
-            self.panel_row.addWidget(group)
-        for group in self.groups:
+        self._upper, self._lower = (
+            [PanelGroup() for _ in range(2)],
+            [PanelGroup() for _ in range(3)],
+        )
+        self.upper_row = QSplitter(childrenCollapsible=False, handleWidth=6)
+        self.lower_row = QSplitter(childrenCollapsible=False, handleWidth=6)
+        for part in (left, *self._upper, right):
+            self.upper_row.addWidget(part)
+            self.upper_row.setStretchFactor(self.upper_row.count() - 1, part in self._upper)
+        for group in self._lower:
+            self.lower_row.addWidget(group)
+        for group in (*self._upper, *self._lower):
             group.export_wanted.connect(self.export_wanted)
             group.enlarging_toggled.connect(partial(self._toggle_enlarged, group))
-        self.addWidget(self.editor_row)
-        self.addWidget(self.panel_row)
-        self.reset_layout()
-        for name, splitter in self._splitters.items():
-            if isinstance(sizes := QSettings().value(name), QByteArray):
+        self.addWidget(self.upper_row)
+        self.addWidget(self.lower_row)
+        self._waiting_room = QWidget(self.upper_row.widget(0), visible=False)
+        for tab in tabs:
+            tab.setParent(self._waiting_room)
+        self.switcher = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.switcher.setObjectName("workspaces")
+        self.switcher.setAccessibleName("Workspaces")
+        for index, name in enumerate((*WORKSPACES, OWN)):
+            tip = (
+                WORKSPACES[name].tip if name in WORKSPACES else "The panels that were chosen here."
+            )
+            self.switcher.setTabToolTip(
+                self.switcher.addTab(name), tooltip(f"{tip} (Ctrl+{index + 1})")
+            )
+        self.switcher.setTabVisible(len(WORKSPACES), False)
+        self.switcher.currentChanged.connect(
+            lambda index: self.switch_to(self.switcher.tabText(index))
+        )
+        self.switch_to("Build")
+
+    def switch_to(self, name: str, front: Sequence[str] = ()) -> None:
+        """With the tabs in front that were there last, apart from those named."""
+        if name not in self.arrangements or (name == self.name and not front):
+            return
+        if self.name:
+            self._fronts[self.name] = [group.front for group in self.groups]
+            self.remember_layout()
+        self.name, arrangement = name, self.arrangements[name]
+        wanted = [*front, *self._fronts.get(name, ())]
+        self.groups = self._upper[: len(arrangement.upper)] + self._lower[: len(arrangement.lower)]
+        self.upper_row.hide()
+        self.lower_row.hide()
+        for group, titles in zip(self.groups, arrangement.groups, strict=True):
+            first = next((self.tabs[title] for title in wanted if title in titles), None)
+            group.fill([self.tabs[title] for title in titles], first)
+        self.switcher.blockSignals(True)
+        self.switcher.setTabVisible(len(WORKSPACES), OWN in self.arrangements)
+        self.switcher.adjustSize()  # or Qt would scroll the first tab out of sight
+        self.switcher.updateGeometry()
+        self.switcher.setCurrentIndex([*WORKSPACES, OWN].index(name))
+        self.switcher.blockSignals(False)
+        self.switched.emit(name)
+        self._enlarge(None)
+        self._share_out(arrangement)
+        for key, splitter in self._splitters.items():
+            if isinstance(sizes := QSettings().value(key), QByteArray):
                 splitter.restoreState(sizes)
 
     @property
     def _splitters(self) -> dict[str, QSplitter]:
-        return {"rows": self, "editor_row": self.editor_row, "panel_row": self.panel_row}
+        """By their keys in the settings. A page's own workspace always starts afresh."""
+        parts = {"rows": self, "upper": self.upper_row, "lower": self.lower_row}
+        return {} if self.name == OWN else {f"{self.name}/{key}": x for key, x in parts.items()}
 
     def remember_layout(self) -> None:
-        for name, splitter in self._splitters.items():
-            QSettings().setValue(name, splitter.saveState())
+        for key, splitter in (
+            self._splitters.items() if self.isVisible() and not self._enlarged else ()
+        ):
+            QSettings().setValue(key, splitter.saveState())
 
     def reset_layout(self) -> None:
         self.closed = set()
+        for name in WORKSPACES:
+            QSettings().remove(name)
         self._enlarge(None)
-        self.editor_row.setSizes([1, 10_000, 1])  # the sides get their least widths
-        self.panel_row.setSizes([10_000] * self.panel_row.count())
-        self.setSizes([10_000, 10_000])
+        self._share_out(self.arrangements[self.name])
 
-    def group_of(self, title: str) -> PanelGroup:
-        return next(group for group in self.groups if group.indexOf(self.tabs[title]) >= 0)
+    def _share_out(self, arrangement: Arrangement) -> None:
+        self.upper_row.setSizes([1, 12_000, 8_000, 1])  # the sides get their least widths
+        self.lower_row.setSizes([10_000] * 3)
+        self.setSizes([round(20_000 * arrangement.share), round(20_000 * (1 - arrangement.share))])
+
+    def group_of(self, title: str) -> PanelGroup | None:
+        return next((group for group in self.groups if group.indexOf(self.tabs[title]) >= 0), None)
+
+    def home_of(self, title: str) -> str:
+        """This workspace if it has the panel, and else the first that has."""
+        names = (self.name, *self.arrangements)
+        return next(
+            n for n in names if any(title in group for group in self.arrangements[n].groups)
+        )
 
     def show_panel(self, title: str) -> Panel:
-        group = self.group_of(title)
-        group.setCurrentWidget(self.tabs[title])
-        self.closed.discard(group)
-        self._enlarge(group if self._enlarged is group else None)
+        if group := self.group_of(title):
+            group.setCurrentWidget(self.tabs[title])
+            self._enlarge(group if self._enlarged is group else None)
+        else:
+            self.switch_to(self.home_of(title), [title])
         return self.tabs[title].panel
+
+    def show_together(self, titles: list[str], bars: tuple[str, ...] = ()) -> None:
+        """In the workspace that has just these side by side, or else in one of their own."""
+        for name, each in WORKSPACES.items():
+            places = zip(titles, each.groups, strict=False)
+            if (
+                len(titles) == len(each.groups)
+                and bars == each.bars
+                and all(t in g for t, g in places)
+            ):
+                self.switch_to(name, titles)
+                return
+        self.arrangements[OWN] = arrangement_of(titles, bars)
+        self.switch_to(OWN, titles)
 
     def go_to(self, title: str) -> None:
         self.show_panel(title)
-        self.group_of(title).tabBar().setFocus(Qt.FocusReason.TabFocusReason)
+        if group := self.group_of(title):
+            group.tabBar().setFocus(Qt.FocusReason.TabFocusReason)
 
-    def toggle(self, part: QWidget) -> None:
-        """Closes or opens a side bar, or one of the lower groups."""
-        self.closed ^= {part}
+    def toggle(self, bar: str) -> None:
+        """Closes or opens a side bar."""
+        self.closed ^= {bar}
         self._enlarge(None)
 
     def view_state(self) -> JsonValue:
-        bars = [name for name, bar in self.side_bars.items() if bar not in self.closed]
-        tabs = [g.tabText(g.currentIndex()) for g in self.groups if g not in self.closed]
+        bars = [bar for bar in self.arrangements[self.name].bars if bar not in self.closed]
         return {
-            "front": [*bars, *tabs],
+            "front": [*bars, *(group.front for group in self.groups)],
             **{title: tab.view_state() for title, tab in self.tabs.items()},
         }
 
     def restore_view(self, state: JsonValue) -> None:
-        """Whatever `front` does not name is closed."""
+        """`front` names the side bars and the panels to show."""
         state = state if isinstance(state, dict) else {}
-        front = state.get("front")
-        named = front if isinstance(front, list) else []
-        self.closed = {bar for name, bar in self.side_bars.items() if named and name not in named}
-        for group in self.groups:
-            tabs = [index for index in range(group.count()) if group.tabText(index) in named]
-            group.setCurrentIndex(max(tabs, default=0))
-            if named and not tabs and group is not self.groups[0]:
-                self.closed.add(group)
+        named = front if isinstance(front := state.get("front"), list) else []
+        titles = list(dict.fromkeys(t for t in named if isinstance(t, str) and t in self.tabs))
         for title, tab in self.tabs.items():
             tab.restore_view(state.get(title))
-        self._enlarge(None)
+        self.closed = set()
+        self.arrangements.pop(OWN, None)
+        if titles:
+            self.show_together(titles, tuple(bar for bar in self.side_bars if bar in named))
+        else:
+            self.switch_to("Build", [group[0] for group in WORKSPACES["Build"].groups])
 
     def _toggle_enlarged(self, group: PanelGroup) -> None:
         self._enlarge(None if self._enlarged else group)
 
     def _enlarge(self, enlarged: PanelGroup | None) -> None:
-        self._enlarged, upper = enlarged, self.groups[0]
-        self.editor_row.setVisible(enlarged in (None, upper))
-        self.panel_row.setVisible(enlarged is not upper and not self.closed >= {*self.groups[1:]})
-        for bar in self.side_bars.values():
-            bar.setVisible(bar not in self.closed)
-        for group in self.groups:
-            group.setVisible(enlarged in (None, group) and group not in self.closed)
+        self._enlarged, shown = enlarged, [enlarged] if enlarged else self.groups
+        for name, bar in self.side_bars.items():
+            bar.setVisible(name in self.arrangements[self.name].bars and name not in self.closed)
+        for group in (*self._upper, *self._lower):
+            group.setVisible(group in shown)
             group.enlarge.show_icon("shrink" if enlarged else "enlarge")
+        self.upper_row.setVisible(any(group in shown for group in self._upper))
+        self.lower_row.setVisible(any(group in shown for group in self._lower))

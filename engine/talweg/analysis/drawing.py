@@ -87,6 +87,11 @@ def steady_range(values: Array, before: Range | None) -> Range:
     return padded_range(finite, 0.15 if before else 0.06)
 
 
+def evenly(x: Array, values: Array, count: int) -> Array:
+    """(rows, count): the latest of `values`, (rows, len(x)), at even steps from first x to last."""
+    return values[:, np.searchsorted(x, np.linspace(x[0], x[-1], count), "right") - 1]
+
+
 def blend(shares: Array, palette: Array, opacity: float) -> Array:
     """RGBA bytes for (..., classes) probabilities: the likeliest class, fainter where unsure."""
     top = np.sort(shares, axis=-1)

@@ -132,6 +132,7 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Project:
             record.shown,
             record.swept,
             record.scores,
+            record.fork,
         )
         for index, record in enumerate(manifest.runs)
     )

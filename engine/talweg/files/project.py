@@ -29,6 +29,7 @@ class KeptRun:
     shown: bool = False  # whether its curves are drawn beside the current run's
     swept: tuple[Swept, float] | None = None  # its place in the latest sweep
     scores: Scorecard | None = field(default=None, compare=False)  # once they are worked out
+    fork: int = 0  # for a branch, the epochs of other runs that led up to its start
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ class Project:
         *,
         continues_current: bool = False,
         origin: str = "",
+        fork: int = 0,
         trained: bool = True,
     ) -> "Project":
         """With a run as the current one. It is chosen if it was `trained` to its end, or is alone.
@@ -112,7 +114,8 @@ class Project:
             runs[index] = replace(runs[index], snapshot=snapshot, scores=None)
         else:
             index = len(runs)
-            runs.append(KeptRun(f"{next_name(runs)} {origin}".strip()[:MAX_NAME], snapshot))
+            name = f"{next_name(runs)} {origin}".strip()[:MAX_NAME]
+            runs.append(KeptRun(name, snapshot, fork=fork))
         chosen = index if self.chosen is None or (trained and snapshot.finished) else self.chosen
         return replace(self, runs=tuple(runs), current=index, chosen=chosen)
 

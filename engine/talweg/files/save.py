@@ -116,6 +116,7 @@ def _record(run: KeptRun) -> schema.RunRecord:
         name=run.name,
         shown=run.shown,
         swept=run.swept,
+        fork=run.fork,
         design=snapshot.design,
         preprocessing=snapshot.encoder,
         split=None

@@ -85,6 +85,7 @@ class RunRecord(Value):
     name: str = Field(max_length=MAX_NAME)
     shown: bool
     swept: tuple[Swept, PositiveFloat] | None
+    fork: NonNegativeInt = 0
     design: Design
     preprocessing: Encoder
     split: SplitRecord | None

@@ -35,6 +35,20 @@ class Page(Value):
         title="A new split each time",
         description="Each repeat also deals the rows anew.",
     )
+    goal_score: float | None = Field(
+        default=None,
+        le=1,
+        allow_inf_nan=False,
+        title="Goal: score",
+        description="The validation accuracy or R² to reach, on the first row's data.",
+    )
+    goal_weights: int | None = Field(
+        default=None,
+        ge=1,
+        le=10**9,
+        title="Goal: most weights",
+        description="The most weights that a network may have to meet the goal.",
+    )
     view: dict[str, JsonValue] = Field(default_factory=dict)  # the panels to show with it
 
     @field_validator("figures")
@@ -45,6 +59,8 @@ class Page(Value):
         return tuple(dict.fromkeys(names))
 
     def applies(self, field: str) -> bool:
+        if field == "goal_weights":
+            return self.goal_score is not None
         return field != "new_splits" or self.repeats > 1
 
 

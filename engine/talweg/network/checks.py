@@ -4,7 +4,7 @@ import math
 
 from talweg.network.graph import Graph, Node
 from talweg.network.heads import DataShape, bounds_of
-from talweg.network.kinds import Dropout, Neurons, Threshold, Weighted
+from talweg.network.kinds import Dropout, Neurons, Sigmoid, Softmax, Threshold, Weighted
 from talweg.network.shapes import Problem, Report, Severity, infer_shapes
 
 MAX_WEIGHTS = 50_000_000
@@ -12,7 +12,7 @@ MAX_WEIGHTS = 50_000_000
 
 def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True) -> Report:
     """The inferred shapes, with advice. Never raises."""
-    report = infer_shapes(graph, shape)
+    report = infer_shapes(graph := graph.active, shape)
     at_fault = {problem.node for problem in report.problems}
     below_weights: set[int] = set()  # nodes with a trainable layer at or before them
     for node in graph.ordered:
@@ -50,7 +50,15 @@ def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) ->
             )
     if head := report.heads.get(node.id):
         last = graph[head.source].op
-        if isinstance(last, Dropout):
+        earlier = graph[next(iter(graph[head.source].inputs), head.source)].op
+        is_late = head.classes and not head.loss.fused and graph.outputs[node.id].loss == "auto"
+        if is_late and isinstance(earlier, Softmax | Sigmoid) and not isinstance(last, Neurons):
+            message = (
+                f"After {earlier.title}, {last.title} turns the loss from cross-entropy into "
+                "squared error. Move it before the last Dense, or delete it."
+            )
+            report.problems.append(Problem(head.source, "warning", message))
+        elif isinstance(last, Dropout):
             say("warning", "Dropout here blanks the answers. Put it before the last Dense.")
         elif carries_gradient and not head.classes and (low := bounds_of(last)[0]) > -math.inf:
             say(

@@ -35,6 +35,7 @@ class Node(Value):
     name: str = Field(
         default="", max_length=60, title="Name", description="Your own name for this node."
     )
+    bypassed: bool = False  # it stays on the canvas, and its input goes past it
     x: float = Field(default=0, ge=-_FAR, le=_FAR)  # of its center
     y: float = Field(default=0, ge=-_FAR, le=_FAR)
 
@@ -63,6 +64,8 @@ class Graph(Value):
             most = len(node.inputs) if node.op.max_inputs is None else node.op.max_inputs
             if not len(set(node.inputs)) == len(node.inputs) <= most:
                 raise ValueError(f"node {node.id} has too many inputs")
+            if node.bypassed and not node.op.can_be_bypassed:
+                raise ValueError(f"node {node.id} cannot be bypassed")
         try:
             _ = self.ordered
         except CycleError:
@@ -103,6 +106,8 @@ class Graph(Value):
     @cached_property
     def labels(self) -> dict[int, str]:
         """Each node's name, or its kind, numbered along the flow where there are several."""
+        if self.active is not self:
+            return {node.id: node.name or node.op.title for node in self.nodes} | self.active.labels
         totals = Counter(node.op.kind for node in self.nodes)
         seen: Counter[str] = Counter()
         labels = {}
@@ -115,6 +120,16 @@ class Graph(Value):
             labels[node.id] = node.name or node.op.title + number
         return labels
 
+    @property
+    def active(self) -> "Graph":
+        """The graph that runs: this one without its bypassed nodes."""
+        return self._without_bypassed or self
+
+    @cached_property
+    def _without_bypassed(self) -> "Graph | None":
+        bypassed = {node.id for node in self.nodes if node.bypassed}
+        return self.remove(bypassed) if bypassed else None
+
     @cached_property
     def live(self) -> frozenset[int]:
         """The Outputs and all that leads to them."""
@@ -123,7 +138,7 @@ class Graph(Value):
     @cached_property
     def structure_key(self) -> frozenset[tuple[int, Kind, tuple[int, ...]]]:
         """What training depends on: not positions, names or loose nodes."""
-        return frozenset((i, self[i].op, self[i].inputs) for i in self.live)
+        return frozenset((i, self[i].op, self.active[i].inputs) for i in self.active.live)
 
     @property
     def next_id(self) -> int:
@@ -142,10 +157,10 @@ class Graph(Value):
         return self.extended([Node(id=self.next_id, op=op, x=at[0], y=at[1])])
 
     def update(self, node_id: int, **changes: Any) -> "Graph":
-        return self._changed({node_id: changes})
+        return self.changed({node_id: changes})
 
     def move(self, positions: Mapping[int, Position]) -> "Graph":
-        return self._changed({i: {"x": x, "y": y} for i, (x, y) in positions.items()})
+        return self.changed({i: {"x": x, "y": y} for i, (x, y) in positions.items()})
 
     def refusal(self, source: int, target: int) -> str:
         """Why this wire cannot be drawn, or "" if it can."""
@@ -183,7 +198,7 @@ class Graph(Value):
         if not self.can_splice(node_id):
             raise GraphError(f"{self.labels[node_id]} cannot go in the middle of a wire.")
         rerouted = tuple(node_id if i == wire.source else i for i in self[wire.target].inputs)
-        return self._changed(
+        return self.changed(
             {node_id: {"inputs": (wire.source,)}, wire.target: {"inputs": rerouted}}
         )
 
@@ -224,13 +239,35 @@ class Graph(Value):
             ]
         )
 
+    def repeat(self, ids: Collection[int], times: int) -> "Graph":
+        """Sets `times` copies of a stretch end to end, where there was one."""
+        sources = {i for node in ids for i in self[node].inputs if i not in ids}
+        ends = {i for i in ids if {*self.consumers[i]} - {*ids} or not self.consumers[i]}
+        if len(sources) != 1 or len(ends) != 1 or not all(self[i].op.has_both_ports for i in ids):
+            raise GraphError("To repeat nodes, select a stretch with one way in and one way out.")
+        (source,), (end,), copies = sources, ends, list[Node]()
+        nodes, last = [node for node in self.ordered if node.id in ids], end
+        for _ in range(min(times, MAX_NODES) - 1):
+            new = {node.id: i for i, node in enumerate(nodes, self.next_id + len(copies))}
+            new[source] = last
+            copies += [
+                n.replace(id=new[n.id], name="", inputs=[new[i] for i in n.inputs]) for n in nodes
+            ]
+            last = new[end]
+            if len(copies) > MAX_NODES:
+                break
+        fed = (self[i] for i in self.consumers[end] if i not in ids)
+        rewired = {n.id: {"inputs": [last if i == end else i for i in n.inputs]} for n in fed}
+        return self.extended(copies).changed(rewired)
+
     def extended(self, nodes: Iterable[Node]) -> "Graph":
         joined = (*self.nodes, *islice(nodes, MAX_NODES + 1))
         if len(joined) > MAX_NODES:
             raise GraphError(f"A network can have at most {MAX_NODES:,} nodes.")
         return Graph(nodes=joined)
 
-    def _changed(self, changes: Mapping[int, Mapping[str, Any]]) -> "Graph":
+    def changed(self, changes: Mapping[int, Mapping[str, Any]]) -> "Graph":
+        """With new values for some fields of some nodes."""
         return Graph(
             nodes=tuple(n.replace(**changes[n.id]) if n.id in changes else n for n in self.nodes)
         )

@@ -1,37 +1,107 @@
 """Where nodes stand on the canvas."""
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from statistics import fmean
 
-from talweg.network.graph import Graph, Position, Wire
-from talweg.network.kinds import Kind
+from talweg.network.graph import Graph, Node, Position, Wire
+from talweg.network.kinds import Activation, Kind, Weighted
 
 COLUMN = 132.0
 ROW = 104.0
+DOCK = 82.0  # from a layer to an activation that sits against it
+_LONGEST_ROW = 7  # columns
+_LANE = 22.0  # between rows, for the wire that leads from one to the next
+
+
+def dockable(graph: Graph) -> dict[int, int]:
+    """The layer of each activation that is all that its layer feeds."""
+    activations = (n for n in graph.nodes if isinstance(n.op, Activation) and n.inputs)
+    pairs = ((node.id, graph[node.inputs[0]]) for node in activations)
+    return {
+        i: n.id for i, n in pairs if isinstance(n.op, Weighted) and graph.consumers[n.id] == [i]
+    }
+
+
+def docked(graph: Graph) -> dict[int, int]:
+    """The layer of each activation that sits against it, so that the two make one block."""
+    return {
+        i: layer
+        for i, layer in dockable(graph).items()
+        if abs(graph[i].x - graph[layer].x - DOCK) + abs(graph[i].y - graph[layer].y) < 1
+    }
 
 
 def tidy(graph: Graph) -> Graph:
-    """Columns by depth, left to right, each node near what feeds it; unwired nodes below."""
-    depth: dict[int, int] = {}
-    for node in graph.ordered:
-        if node.inputs or graph.consumers[node.id]:
-            depth[node.id] = max((depth[i] + 1 for i in node.inputs), default=0)
-    columns = defaultdict(list)
+    """Columns by depth, left to right, each node near what feeds it; unwired nodes below.
+
+    A long graph has its activations docked, and is wrapped into rows.
+    """
+    depth = _depths(graph, {})
+    if max(depth.values(), default=0) >= _LONGEST_ROW:
+        depth = _depths(graph, dockable(graph))
+    blocks = {i: layer for i, layer in dockable(graph).items() if depth[i] == depth[layer]}
+    columns = defaultdict[int, list[int]](list)
     for node_id, column in depth.items():
-        columns[column].append(node_id)
+        columns[column] += [] if node_id in blocks else [node_id]
+    level: dict[int, float] = {}
+    for _, ids in sorted(columns.items()):
+        wanted = {i: fmean([level[blocks.get(s, s)] for s in graph[i].inputs] or [0]) for i in ids}
+        ids.sort(key=lambda i: (wanted[i], graph[i].y))
+        top = fmean(wanted.values()) - ROW * (len(ids) - 1) / 2
+        level |= {i: top + row * ROW for row, i in enumerate(ids)}
+    # A row may end only where a single wire leads on.
+    crossing = Counter(c for a, b in graph.wires for c in range(depth[a], depth[b]))
+    count = max(1, round((len(columns) / 2.4) ** 0.5)) if len(columns) >= _LONGEST_ROW else 1
+    length = math.ceil(len(columns) / count)  # of a row, so that the whole has a canvas's shape
+    rows: list[list[int]] = [[]]
+    for column in sorted(columns):
+        if len(rows[-1]) >= length and crossing[column - 1] == 1:
+            rows.append([])
+        rows[-1].append(column)
     positions: dict[int, Position] = {}
-    for column, ids in sorted(columns.items()):
-        level = {i: fmean([positions[s][1] for s in graph[i].inputs] or [0]) for i in ids}
-        ids.sort(key=lambda i: (level[i], graph[i].y))
-        top = fmean(level.values()) - ROW * (len(ids) - 1) / 2
-        positions |= {i: (column * COLUMN, top + row * ROW) for row, i in enumerate(ids)}
+    for row in rows:
+        highest = min((level[i] for column in row for i in columns[column]), default=0)
+        drop = max((y + ROW + _LANE - highest for _, y in positions.values()), default=0)
+        x = 0.0
+        for ids in map(columns.__getitem__, row):
+            positions |= {i: (x, level[i] + drop) for i in ids}
+            x += COLUMN + (DOCK - 18 if any(i in blocks.values() for i in ids) else 0)
+    positions |= {i: (positions[s][0] + DOCK, positions[s][1]) for i, s in blocks.items()}
     below = max((y for _, y in positions.values()), default=-ROW) + ROW
     unwired = [node.id for node in graph.nodes if node.id not in depth]
-    per_row = max(len(columns), 6)
+    per_row = max(len(rows[0]), 6)
     for index, node_id in enumerate(unwired):
         positions[node_id] = (index % per_row * COLUMN, below + index // per_row * ROW)
     return graph.move(positions)
+
+
+def _depths(graph: Graph, blocks: Collection[int]) -> dict[int, int]:
+    depth: dict[int, int] = {}
+    for node in graph.ordered:
+        if node.inputs or graph.consumers[node.id]:
+            step = 0 if node.id in blocks else 1
+            depth[node.id] = max((depth[i] + step for i in node.inputs), default=0)
+    return depth
+
+
+def dock(graph: Graph, node_id: int, layer_id: int) -> Graph:
+    """Sets an activation against a layer, splicing it in if it is loose, and makes room."""
+    layer = graph[layer_id]
+    if graph.can_splice(node_id):
+        wires = [Wire(layer_id, i) for i in graph.consumers[layer_id]]
+        graph = graph.splice(node_id, wires[0]) if wires else graph.connect(layer_id, node_id)
+    later = [n for n in _in_row(graph, layer.y) if n.x > layer.x and n.id != node_id]
+    shortfall = max([0, *(layer.x + DOCK + COLUMN - 18 - node.x for node in later)])
+    pushed = {node.id: (node.x + shortfall, node.y) for node in later}
+    return graph.move(pushed | {node_id: (layer.x + DOCK, layer.y)})
+
+
+def _in_row(graph: Graph, y: float) -> list[Node]:
+    """All the nodes, unless the graph is wrapped: then only those of the row at this height."""
+    is_wrapped = any(graph[target].x < graph[source].x - COLUMN for source, target in graph.wires)
+    return [node for node in graph.nodes if not is_wrapped or abs(node.y - y) <= ROW]
 
 
 def splice_with_room(graph: Graph, node_id: int, wire: Wire) -> Graph:
@@ -41,7 +111,7 @@ def splice_with_room(graph: Graph, node_id: int, wire: Wire) -> Graph:
     shortfall = max(0, 2 * COLUMN - (target.x - source.x))
     if target.x <= source.x or target.x - source.x > 2 * COLUMN:
         return spliced  # there is room where it was dropped
-    pushed = {n.id: (n.x + shortfall, n.y) for n in graph.nodes if n.x >= target.x}
+    pushed = {n.id: (n.x + shortfall, n.y) for n in _in_row(graph, target.y) if n.x >= target.x}
     return spliced.move(pushed | {node_id: (source.x + COLUMN, (source.y + target.y) / 2)})
 
 
@@ -61,6 +131,8 @@ def insert(
     if isinstance(after, Wire) and op.has_both_ports:
         source, target = graph[after.source], graph[after.target]
         middle = (source.x + target.x) / 2, (source.y + target.y) / 2
+        if target.x < source.x:  # the wire leads to the next row
+            middle = source.x + COLUMN, source.y
         if is_blocked(graph, after):
             middle = middle[0], middle[1] + drop_to_room(graph, [middle])
         return splice_with_room(graph.add(op, middle), new_id, after)

@@ -64,7 +64,7 @@ class Plan:
     """
 
     def __init__(self, graph: Graph, shape: DataShape) -> None:
-        report = check(graph, shape)
+        report = check(graph := graph.active, shape)
         if reason := report.refusal(graph):
             raise GraphError(reason)
         self.graph = graph

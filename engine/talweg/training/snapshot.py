@@ -163,6 +163,10 @@ class Snapshot:
         same_data = self.design.data_key == other.design.data_key
         return same_data and self.plan.layout == other.plan.layout
 
+    def is_same_run(self, other: "Snapshot") -> bool:
+        """Whether both are of one run, at any two epochs."""
+        return self.checkpoints[0].weights is other.checkpoints[0].weights
+
     def model(self, checkpoint: Checkpoint | None = None) -> Model:
         return Model(self.plan, self.encoder, (checkpoint or self.kept).weights, self.priors)
 

@@ -133,4 +133,6 @@ def test_generated_data_has_a_size_and_noise(user):
     user.fill(editors["noise"], 0)
     user.settle()
     assert "60 rows train, 25 validate and 15 test" in user.window.inspector.data.notes.text()
-    assert len(user.panel("Predictions").dots["train"].data) == 60
+    shown = user.show(user.panel("Predictions"))
+    user.settle()
+    assert len(shown.dots["train"].data) == 60

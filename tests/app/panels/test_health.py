@@ -54,10 +54,10 @@ def test_the_panel_draws_each_layer_and_follows_a_rewind(launch):
     snapshot = user.train()
     columns = panel.columns()
     assert columns["epoch"].tolist() == [point.epoch for point in snapshot.path]
-    assert len(panel.lines.drawn) == 3
-    assert np.allclose(panel.lines.drawn[0].yData, np.log10(columns["gradient Dense 1"]))
+    assert len(panel.heat.image) == 3
+    assert np.allclose(panel.heat.image[0, [0, -1]], np.log10(columns["gradient Dense 1"][[0, -1]]))
     user.choose(panel.measure, "% saturated")
-    assert np.allclose(panel.lines.drawn[1].yData, 100 * columns["saturated tanh 2"])
+    assert np.allclose(panel.heat.image[1, [0, -1]], 100 * columns["saturated tanh 2"][[0, -1]])
     user.choose(panel.measure, "% dead")
     assert "can die" in panel.sample.text()
     user.choose(panel.activation, "tanh 2")

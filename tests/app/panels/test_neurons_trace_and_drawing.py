@@ -29,7 +29,11 @@ def test_a_weight_is_read_changed_and_spanned_in_the_diagram(launch):
     user.settle()
     assert user.snapshot.model().weight(Weight(4, 2, 0)) == 1
     assert panel.neuron_diagram.error != error
+    user.switch_to("Build")
+    user.settle()
     assert not np.allclose(user.panel("Predictions").lines[0].yData, curve)
+    user.show(panel)
+    user.settle()
     user.click(on_edge(user, 1, 1, 1))
     user.click(panel.span)
     user.settle()

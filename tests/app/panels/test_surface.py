@@ -1,4 +1,5 @@
 import csv
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -6,8 +7,11 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
 
 from talweg.analysis.surface.survey import PLANES
+from talweg.files import open_project
+from talweg_app.window.files.figure_dialog import FigureDialog
 
 
 @pytest.fixture
@@ -105,14 +109,16 @@ def test_panels_export_as_png_svg_and_csv(user, panel, tmp_path, name):
     shown = user.show(user.panel(name))
     user.settle()
     exporter = user.window.workspace.group_of(shown.accessibleName()).exporter
+    size = shown.figure.size()
     for suffix in ("png", "svg", "csv"):
         user.click(exporter)
+        user.click(user.dialog(FigureDialog).save)
         user.name_file(tmp_path / f"a.{suffix}")
     picture = QImage(str(tmp_path / "a.png"))
-    assert picture.size() == shown.figure.size() * 2
+    assert picture.size() == size * 2
     assert len(set(np.frombuffer(picture.constBits(), np.uint32))) > 20
     assert ElementTree.parse(tmp_path / "a.svg").findall(".//{*}text")
-    header, *rows = csv.reader((tmp_path / "a.csv").read_text("utf-8").splitlines())
+    header, *rows = csv.reader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
     assert header == list(shown.columns())
     assert len(rows) > 1
 
@@ -123,6 +129,7 @@ def test_an_svg_looks_like_the_png_without_help_from_vector_effects(user, panel,
     user.settle()
     for suffix in ("png", "svg"):
         user.click(user.window.workspace.group_of(shown.accessibleName()).exporter)
+        user.click(user.dialog(FigureDialog).save)
         user.name_file(tmp_path / f"a.{suffix}")
     plain = (tmp_path / "a.svg").read_bytes().replace(b"non-scaling-stroke", b"none")
     wanted = QImage(str(tmp_path / "a.png"))
@@ -135,7 +142,48 @@ def test_an_svg_looks_like_the_png_without_help_from_vector_effects(user, panel,
 
 
 def test_the_canvas_exports_as_a_drawing(user, tmp_path):
-    user.pick(user.window.menus.file, "Export a Picture", "The Upper")
+    user.pick(user.window.menus.file, "Export a Picture", "Network")
+    user.click(user.dialog(FigureDialog).save)
     user.name_file(tmp_path / "a.svg")
     texts = [text.text for text in ElementTree.parse(tmp_path / "a.svg").findall(".//{*}text")]
     assert {"Dense 2", "272 parameters"} <= set(texts)
+
+
+def test_a_figure_is_copied_at_a_chosen_size_in_other_colors(user, panel):
+    curves = user.show(user.panel("Curves"))
+    wide, before = curves.figure.width(), curves.grab().toImage().pixelColor(3, 3)
+    user.click(user.window.workspace.group_of("Curves").exporter)
+    dialog = user.dialog(FigureDialog)
+    dialog.across.setValue(800)
+    dialog.down.setValue(500)
+    user.choose(dialog.scheme, "Dark")
+    user.click(dialog.copy)
+    picture = QApplication.clipboard().image()
+    assert (picture.width(), picture.height()) == (1600, 1000)
+    assert picture.pixelColor(1590, 4).lightness() < 80
+    corner = np.frombuffer(picture.copy(1200, 0, 400, 1000).constBits().tobytes(), np.uint32)
+    assert len(set(corner)) > 20  # the plot has grown into it
+    assert (curves.figure.width(), curves.grab().toImage().pixelColor(3, 3)) == (wide, before)
+
+
+def test_a_figure_is_saved_as_a_pdf_of_its_own_size(user, panel, tmp_path):
+    size = user.show(user.panel("Curves")).figure.size()
+    user.click(user.window.workspace.group_of("Curves").exporter)
+    user.click(user.dialog(FigureDialog).save)
+    user.name_file(tmp_path / "a.pdf")
+    content = (tmp_path / "a.pdf").read_bytes()
+    box = re.search(rb"/MediaBox \[0 0 ([\d.]+) ([\d.]+)", content)
+    assert [float(x) / 0.75 for x in box.groups()] == pytest.approx(size.toTuple(), abs=1.5)
+    assert b"/Font" in content
+
+
+def test_a_branch_forks_where_it_began_and_is_saved_so(user, panel, tmp_path):
+    user.window.trainer.rewind(10)
+    fork = user.window.trainer.moment.checkpoint.epoch
+    user.press("Ctrl+B")
+    user.wait(lambda: len(user.document.project.runs) == 2 and not user.window.trainer.running)
+    user.settle()
+    assert user.panel("Curves").lines["train"].xData[0] == fork > 0
+    assert panel.surface.survey.snapshot.is_same_run(user.snapshot)
+    user.save(tmp_path / "a.talweg")
+    assert [run.fork for run in open_project(tmp_path / "a.talweg").runs] == [0, fork]

@@ -79,10 +79,10 @@ def test_the_layout_is_remembered_and_can_be_reset(launch):
     user.wait(lambda: not user.window.isVisible())
     user = launch()
     assert user.window.workspace.sizes() == dragged
-    user.pick(user.window.menus.view, "Show", "Middle")
-    assert not user.panel("Error surface").isVisible()
+    user.pick(user.window.menus.view, "Show", "Palette")
+    assert not user.window.node_palette.isVisible()
     user.pick(user.window.menus.view, "Reset the Layout")
-    assert user.window.workspace.sizes() == usual and user.panel("Error surface").isVisible()
+    assert user.window.workspace.sizes() == usual and user.window.node_palette.isVisible()
 
 
 def test_help_lists_the_shortcuts_and_tells_the_version(user):

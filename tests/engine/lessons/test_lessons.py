@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 
 from authoring.networks import projects
+from authoring.parts import network
 from talweg.analysis.images import as_images
 from talweg.data import Bundled, load
 from talweg.files import open_project
+from talweg.lessons.goals import check_goal
 from talweg.lessons.runner import data_note, run_page
 from talweg_app.shipped import lessons, thumbnail_of
 
@@ -165,3 +167,47 @@ def test_one_layer_learns_templates_and_hidden_units_learn_parts(seed):
             assert as_images(units, (8, 8))[0, 3:5, 3:5].max() < 0
     assert likeness[0].argmax(0).tolist() == list(range(10))
     assert fmean(likeness[1].max(0)) < fmean(likeness[0].max(0)) - 0.1
+
+
+def test_a_steep_sigmoid_loses_its_gradient_as_a_step_does():
+    gentle, steep, step = (each["gradient"] for each in figures("smooth", 2))
+    assert gentle > 100 * steep > step == 0
+
+
+@seeds
+def test_gradients_vanish_unless_weights_suit_the_fan_in(seed):
+    sigmoid, small, sized = figures("plateaus", 3, seed)
+    assert sigmoid["diagnosis"] == small["diagnosis"] == "vanishing gradients"
+    assert sized["train_error"] < 0.5 * min(sigmoid["train_error"], small["train_error"])
+
+
+def test_two_starts_end_in_two_valleys():
+    left, right = (each.runs[0] for each in outcomes("minima", 1))
+    centers = [-run.last.weights[0] / run.last.weights[1] for run in (left, right)]
+    assert centers == pytest.approx([-1.4, 1], abs=0.15)
+    assert left.history["train_loss"][-1] > 3 * right.history["train_loss"][-1]
+
+
+@seeds
+def test_the_validation_error_climbs_and_more_rows_close_the_gap(seed):
+    many, _, few = outcomes("overfitting", 2, seed)
+    curve = few.runs[0].history["validation_loss"]
+    assert curve[-1] > 1.5 * curve.min()
+    gaps = [each.figures["test_error"] - each.figures["train_error"] for each in (many, few)]
+    assert gaps[0] < gaps[1] / 2
+
+
+def test_a_goal_asks_for_the_score_the_size_and_the_pages_data():
+    page = opened("overfitting").lesson.pages[2]
+
+    def verdict(units, **changes):
+        design = page.setups[0].design.replace(graph=network(units, "tanh", 1, "sigmoid"))
+        design = design.replace(training=design.training.replace(epochs=1500), **changes)
+        own = page.replace(setups=[page.setups[0].replace(design=design)])
+        return check_goal(page, next(run_page(own, {})).runs[0])
+
+    assert verdict(8).met
+    assert "with 81 weights" in verdict(20).message and not verdict(20).met
+    assert not verdict(1).met
+    assert "this page's data" in verdict(8, source=page.setups[0].design.source.replace(noise=0))[1]
+    assert check_goal(opened("xor").lesson.pages[0], None) is None

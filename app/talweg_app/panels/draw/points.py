@@ -25,7 +25,7 @@ class _Field(Sketchpad):
         used, radius = sorted({label for *_, label in self.drawing.points}), 3.2 * theme().scale
         painter.setPen(Qt.PenStyle.NoPen)
         for x, y, label in self.drawing.points:
-            painter.setBrush(QColor(colors().nth(used.index(label))))  # as in the other panels
+            painter.setBrush(QColor(colors().of_class(used.index(label))))  # as in the other panels
             painter.drawEllipse(self.pixel(x, y), radius, radius)
         return bool(used)
 

@@ -146,10 +146,15 @@ def _stack_place(stack: Stack, band: QRectF, line: float) -> Place:
     if drawn and has_figures(stack) and step > 2 * line:
         side = min(side, step - (2 * line if stack.width > 1 else 0))  # room for the bias beneath
         side = max(side, line)
-    height = step * stack.width if drawn else body.height()
-    strip = QRectF(middle - side / 2, body.center().y() - height / 2, side, height)
+    height, files = step * stack.width if drawn else body.height(), 1
+    if drawn and stack.responses is not None and side < 2 * line and band.width() > 9 * step:
+        files, step = 2, body.height() / (stack.width + 1)  # staggered, maps are twice as large
+        side = 2 * step - 3
+    wide = files * (side + 2) - 2
+    strip = QRectF(middle - wide / 2, body.center().y() - height / 2, wide, height)
+    top = strip.top() + (files * step - side) / 2
     neurons = [
-        QRectF(strip.left(), strip.top() + step * (unit + 0.5) - side / 2, side, side)
+        QRectF(strip.left() + unit % files * (side + 2), top + step * unit, side, side)
         for unit in range(stack.width if drawn else 0)
     ]
     return Place(QRectF(band.left(), band.top(), band.width(), line), strip, neurons)

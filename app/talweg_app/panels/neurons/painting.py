@@ -1,7 +1,6 @@
 """Paints a diagram of neurons. One hue stands for negative values, and another for positive."""
 
 from collections import defaultdict
-from functools import cache
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPolygonF
@@ -9,18 +8,13 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 from talweg.analysis.neurons.diagram import Stack
 from talweg.values import Array
 from talweg_app.panels.neurons.geometry import Geometry, Place, has_figures
-from talweg_app.theme import Colors, colors, faded
+from talweg_app.theme import colors, faded
 from talweg_app.widgets.cells import figure
-from talweg_app.widgets.images import image_of, palette_of
+from talweg_app.widgets.images import image_of, signed_palette
 from talweg_app.widgets.plot import pen
 
 _Align = Qt.AlignmentFlag
 _STRENGTHS = 8  # of an edge, each way
-
-
-@cache
-def signed_palette(c: Colors) -> Array:
-    return palette_of(c.nth(0), c.card, c.nth(1))
 
 
 def paint_diagram(painter: QPainter, geometry: Geometry, margin: float) -> None:
@@ -48,7 +42,7 @@ def paint_response(painter: QPainter, shades: Array, box: QRectF) -> None:
         QPointF(inner.left() + inner.width() * i / last, inner.bottom() - inner.height() * shade)
         for i, shade in enumerate(shades.tolist())
     ]
-    painter.setPen(pen(c.nth(1), 1.5))
+    painter.setPen(pen(c.positive, 1.5))
     painter.drawPolyline(QPolygonF(points))
 
 
@@ -65,7 +59,11 @@ def _paint_edges(painter: QPainter, geometry: Geometry, index: int) -> None:
         by_strength[round((2 * shades[row][unit] - 1) * _STRENGTHS)].append(line)
     for strength in sorted(by_strength, key=abs):
         share = abs(strength) / _STRENGTHS
-        tint = faded(c.nth(strength > 0), 0.2 + 0.8 * share) if strength else faded(c.muted, 0.15)
+        tint = (
+            faded(c.positive if strength > 0 else c.negative, 0.2 + 0.8 * share)
+            if strength
+            else faded(c.muted, 0.15)
+        )
         painter.setPen(pen(tint, max(1, widest * share)))
         painter.drawLines(by_strength[strength])
 

@@ -15,14 +15,14 @@ from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.neurons.diagram import Diagram
 from talweg_app.panels.neurons.geometry import Spot
-from talweg_app.panels.neurons.painting import paint_response, signed_palette
+from talweg_app.panels.neurons.painting import paint_response
 from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings, moment_rest
 from talweg_app.panels.surface.weight_picker import WeightPicker
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, button, described
 from talweg_app.widgets.cells import figure
 from talweg_app.widgets.fields import NumberBox
-from talweg_app.widgets.images import image_of
+from talweg_app.widgets.images import image_of, signed_palette
 from talweg_app.widgets.layouts import column, holding, row
 from talweg_app.workers import Worker
 
@@ -149,7 +149,7 @@ class NeuronsPanel(Panel):
         c = colors()
         sample = f" (sample of {found.sampled:,})" if found.sampled else ""
         whose = "Training error" if self.moment.shows_run else "Not trained yet: error"
-        legend = [] if self._hovered else [("━ negative  ", c.nth(0)), ("━ positive", c.nth(1))]
+        legend = [] if self._hovered else [("━ negative  ", c.negative), ("━ positive", c.positive)]
         return [(f"{whose} {found.error:.4g}, {found.score}{sample}     ", c.train), *legend]
 
     def _about(self, found: NeuronDiagram) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Qt
 
+from talweg.analysis.health.plateaus import plateaus
 from talweg.analysis.surface.survey import Surface
 from talweg_app.document import Moment
 from talweg_app.panels.surface.markers import OUTLINE, markers, track_colors
@@ -26,7 +27,8 @@ class ContourMap(Plot):
         self.image, self.flat = self.add(SmoothImage(), -10), self.add(SmoothImage(), -9)
         self.image.setLookupTable(HEIGHT_COLORS)
         self.flat.setLookupTable(_FLAT_COLORS)
-        self.contours, self.paths, self.points = Lines(self), Lines(self, 1), self.dots(2)
+        self.contours, self.paths, self.points = Lines(self), Lines(self, 2), self.dots(3)
+        self.plateaus = self.line(1)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setStyleSheet(":focus { border: 1px solid palette(highlight) }")
         pans = {key: partial(self._pan, *by) for key, by in ARROW_STEPS.items()}
@@ -48,8 +50,14 @@ class ContourMap(Plot):
             paths, surface.tracks, track_colors(surface, moment), strict=True
         ):
             line.join(track.places, tint, 2)
+        flats = surface.tracks[0].stretches(plateaus(surface.survey.snapshot.history))
+        self.plateaus.join(flats, DARK.plateau, 8)
         self.show_markers(surface, moment)
         self.name_axes(*surface.plane.labels)
+
+    def fade(self, is_stale: bool) -> None:
+        for item in (self.image, self.flat):
+            item.setOpacity(0.35 if is_stale else 1)
 
     def show_markers(self, surface: Surface, moment: Moment) -> None:
         shown = markers(surface, moment)

@@ -20,7 +20,7 @@ class Marker(NamedTuple):
 
 def track_colors(surface: Surface, moment: Moment) -> list[str]:
     places = {run.snapshot: index for index, run in moment.others}
-    return [PATH, *(DARK.nth(places.get(run, 0)) for run in surface.survey.others)]
+    return [PATH, *(DARK.of_run(places.get(run, 0)) for run in surface.survey.others)]
 
 
 def markers(surface: Surface, moment: Moment) -> list[Marker]:

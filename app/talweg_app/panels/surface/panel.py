@@ -4,12 +4,14 @@ from dataclasses import replace
 from functools import partial
 
 from pydantic import JsonValue
-from PySide6.QtCore import QPointF, Signal
+from PySide6.QtCore import QPointF, QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget
 
+from talweg.analysis.health.plateaus import plateaus
 from talweg.analysis.surface.planes import Plane, valid_pair
 from talweg.analysis.surface.survey import PLANES, Surface, Survey, Window, probe, surfaces
 from talweg.network.plan import Weight
+from talweg.training import Snapshot
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, Surroundings
@@ -30,6 +32,7 @@ _ERRORS = {
 }
 _COARSE, _LIVE, _FINE = 11, 25, 61  # points along a side
 _HOVER_PIXELS = 12
+_OVERDUE_MS = 1500  # a picture that has waited so long for the next is shown as stale
 
 
 class SurfacePanel(Panel):
@@ -42,7 +45,9 @@ class SurfacePanel(Panel):
         self._asked: tuple[Survey, bool] | None = None
         self._held: tuple[Plane, Window] | None = None
         self._pair: tuple[Weight, ...] = ()
-        self._mirrored: tuple[bool, ...] = False, False  # as the path's plane was last seen
+        self._overdue = QTimer(self, singleShot=True, interval=_OVERDUE_MS)
+        self._overdue.timeout.connect(self._mark_stale)
+        self.legend = Caption()
         self._worker, self._probing = (
             Worker("error surface", self),
             Worker("probing the path", self),
@@ -78,7 +83,7 @@ class SurfacePanel(Panel):
         controls.setStretch(0, 5)
         controls.setStretch(1, 4)
         picture = row(self._views, self.bar, spacing=0)
-        self.lay_out([controls, self._picking], picture, self.caption)
+        self.lay_out([controls, self._picking], picture, self.legend, self.caption)
         self.map.moved.connect(self._hold)
         self.map.hovered.connect(self._hover)
         self.map.clicked.connect(self._start_at)
@@ -102,6 +107,11 @@ class SurfacePanel(Panel):
         if self.surface and not self.surface.survey.snapshot.shares_surface(snapshot):
             self._worker.cancel()
             self.surface = self._held = None
+        if self.surface and not self.surface.survey.snapshot.is_same_run(snapshot):
+            self._worker.cancel()
+            self.surface = None
+        if self.surface is None:
+            self.say("Surveying the error surface…")
         self._picking.setVisible(kind == "weights")
         if kind == "weights":
             for picker, weight in zip(
@@ -117,7 +127,6 @@ class SurfacePanel(Panel):
             parts=tuple(self.errors.value.split()),
             epoch=None if kind == "path" or self._held else point.epoch,
             pair=self._pair,
-            mirrored=self._mirrored,
             others=tuple(run.snapshot for _, run in moment.companions),
             held=self._held,
             logarithmic=self.log.value,
@@ -134,14 +143,10 @@ class SurfacePanel(Panel):
         return {
             **super().view_state(),
             "pair": [list(weight) for weight in self._pair],
-            "mirrored": list(self._mirrored),
         }
 
     def restore_view(self, state: JsonValue) -> None:
-        self._held, self._pair, self._mirrored = None, (), (False, False)
-        match state:
-            case {"mirrored": [bool(across), bool(up)]}:
-                self._mirrored = across, up
+        self._held, self._pair = None, ()
         match state:
             case {"pair": [[int(a), int(b), int(c)], [int(d), int(e), int(f)]]}:
                 self._pair = Weight(a, b, c), Weight(d, e, f)
@@ -152,19 +157,30 @@ class SurfacePanel(Panel):
         before, self._asked = self._asked, (survey, live)
         progressed = (
             before is not None
+            and before[0].snapshot.is_same_run(survey.snapshot)
             and before[1]
             and replace(before[0], snapshot=survey.snapshot, epoch=survey.epoch) == survey
         )
         sides = ([] if progressed else [_COARSE]) + [_LIVE] + ([] if live else [_FINE])
         job = partial(surfaces, survey, sides, self.surface, live)
         self._worker.request(
-            job, self._show, rest=self.moment.live_rest if progressed and live else None
+            job, self._receive, rest=self.moment.live_rest if progressed and live else None
         )
+        if not self._overdue.isActive():
+            self._overdue.start()
+
+    def _receive(self, surface: Surface) -> None:
+        self._overdue.stop()
+        self.map.fade(is_stale=False)
+        self._show(surface)
+
+    def _mark_stale(self) -> None:
+        if self.surface and self._worker.busy:
+            self.map.fade(is_stale=True)
+            self.caption.say(f"As of epoch {self.surface.survey.snapshot.epoch:,}. Updating…")
 
     def _show(self, surface: Surface) -> None:
         self.surface = surface
-        if surface.survey.kind == "path":
-            self._mirrored = surface.plane.mirrored
         levels = surface.heights.min(), surface.heights.max()
         self.bar.show_levels(levels, logarithmic=surface.survey.logarithmic)
         if self.solid.value:
@@ -175,7 +191,18 @@ class SurfacePanel(Panel):
                 self.map.frame(*surface.window)
         self._views.setCurrentWidget(self.terrain if self.solid.value else self.map)
         self._describe()
+        self._name_markers(surface.survey.snapshot)
         self.reveal()
+
+    def _name_markers(self, snapshot: Snapshot) -> None:
+        c, flats = colors(), () if self.solid.value else plateaus(snapshot.history)
+        spans = ", ".join(f"{start:,}–{end:,}" for start, end in flats)
+        self.legend.say(
+            "□ start   ",
+            ("★ best   " if snapshot.has_validation else "", c.validation),
+            "○ now   ",
+            (f"━ plateau, epochs {spans}" if flats else "", c.plateau),
+        )
 
     def _describe(self) -> None:
         if surface := self.surface:
@@ -183,6 +210,7 @@ class SurfacePanel(Panel):
             held = "under 1%" if surface.captured < 0.01 else f"{surface.captured:.0%}"
             tints = self.flat.value and not self.solid.value
             self.caption.say(
+                "A first sketch. " if surface.is_sketch else "",
                 (f"{PART_NAMES[first].capitalize()} error", colors().of(first)),
                 *((f", {PART_NAMES[part]} lines", colors().of(part)) for part in second),
                 f" (sample of {surface.sampled:,})" if surface.sampled else "",

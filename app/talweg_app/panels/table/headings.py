@@ -148,7 +148,7 @@ class ColumnHeadings(QHeaderView):
         if not (tallest := max(map(sum, stacks), default=0)):
             return
         classes = len(stacks[0]) - 1
-        hues = [*map(c.nth, range(classes)), c.muted if classes else c.accent]
+        hues = [*map(c.of_class, range(classes)), c.muted if classes else c.accent]
         inks = [faded(c.muted, 0.2) if dim else faded(hue, 0.85) for hue in hues]
         step = room.width() / len(stacks)
         width = min(step - (1 if step < 10 else 3), _WIDEST_BAR)

@@ -46,7 +46,7 @@ class Balance(QWidget):
             for index, (_, share) in enumerate(self.classes):
                 width = share * self.width()
                 bar = QRectF(left, self.height() - _BAR, max(1, width - 1), _BAR)
-                painter.fillRect(bar, QColor(c.nth(index)))
+                painter.fillRect(bar, QColor(c.of_class(index)))
                 left += width
             room = QRectF(0, 0, self.width(), metrics.height())
             for words, color in self._key():
@@ -62,7 +62,7 @@ class Balance(QWidget):
             for index, (name, share) in enumerate(self.classes):
                 name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, 6 * metrics.height())
                 figure = f"{_percent(share)}   " if with_shares else " "
-                key += [("■ ", c.nth(index)), (f"{name} ", c.text), (figure, c.muted)]
+                key += [("■ ", c.of_class(index)), (f"{name} ", c.text), (figure, c.muted)]
             if metrics.horizontalAdvance("".join(w for w, _ in key).rstrip()) <= self.width():
                 return key
         shares = [share for _, share in self.classes]

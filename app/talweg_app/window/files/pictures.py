@@ -1,26 +1,29 @@
-"""Saving a panel or the canvas as PNG, SVG or CSV."""
+"""A panel or the canvas as a picture, in a file or on the clipboard, or as numbers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QObject, QPoint, QRect, QRectF, QSize
-from PySide6.QtGui import QColor, QImage, QPainter, QRegion
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QWidget
+from PySide6.QtCore import QBuffer, QMarginsF, QObject, QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter, QRegion
+from PySide6.QtWidgets import QApplication, QGraphicsItem, QGraphicsView, QWidget
 
 from talweg.files.atomic import save_bytes
 from talweg.files.spreadsheet import save_csv
 from talweg_app.editor.scene import GraphScene
 from talweg_app.panels.network import NetworkPanel
 from talweg_app.panels.panel import Panel
-from talweg_app.theme import colors
+from talweg_app.theme import DARK, colors, theme
 from talweg_app.window.files import dialogs
+from talweg_app.window.files.figure_dialog import FigureDialog
 from talweg_app.window.files.svg import painted_svg, portable
 from talweg_app.window.files.writer import Writer
 
-_PICTURES = "PNG picture (*.png);;SVG drawing (*.svg)"
+_PICTURES = "PNG picture (*.png);;SVG drawing (*.svg);;PDF page (*.pdf)"
 _SHARPNESS = 2
-_MOST_PIXELS_ALONG = 8000
+_DOTS_AN_INCH = 96
+_KEEP_SHAPE = Qt.AspectRatioMode.KeepAspectRatio
 
 Draw = Callable[[QPainter], None]
 
@@ -34,70 +37,97 @@ class Pictures(QObject):
         if panel.is_empty:
             self._writer.refused.emit(f"{panel.accessibleName()} has nothing to export yet.")
             return
+        size = panel.figure.size()
+        if isinstance(panel, NetworkPanel):
+            size = _area(panel.canvas.graph_scene).size().toSize()
+        dialog = FigureDialog(self._window, panel.accessibleName(), size)
+        dialog.chosen.connect(partial(self._export, panel))
+        dialog.open()
+
+    def _export(self, panel: Panel, size: QSize, scheme: str, copies: bool) -> None:
+        if copies:
+            with _posed(panel, size, scheme) as draw:
+                QApplication.clipboard().setImage(_image(draw, size))
+            return
         filters = _PICTURES + (";;CSV table (*.csv)" if panel.columns() else "")
-        chosen = partial(self._save_panel, panel)
+        chosen = partial(self._save, panel, size, scheme)
         dialogs.choose_file(
             self._window, "Export", filters, chosen, f"{panel.accessibleName()}.png"
         )
 
-    def _save_panel(self, panel: Panel, path: Path) -> None:
-        if path.suffix.lower() == ".csv":
+    def _save(self, panel: Panel, size: QSize, scheme: str, path: Path) -> None:
+        if (suffix := path.suffix.lower()) == ".csv":
             self._writer.write(partial(save_csv, panel.columns(), path), path)
             return
-        if isinstance(panel, NetworkPanel):
-            self._save_canvas(panel.canvas.graph_scene, path)
-            return
-        figure = panel.figure
+        with _posed(panel, size, scheme) as draw:
+            content = {".svg": painted_svg, ".pdf": _pdf}.get(suffix, _png)(draw, size)
+        finish = portable if suffix == ".svg" else bytes
+        self._writer.write(lambda: save_bytes(finish(content), path), path)
 
-        def draw(painter: QPainter) -> None:
+
+def _area(scene: GraphScene) -> QRectF:
+    return scene.itemsBoundingRect().adjusted(-8, -8, 8, 8)
+
+
+@contextmanager
+def _posed(panel: Panel, size: QSize, scheme: str) -> Iterator[Draw]:
+    """Gives the figure its size and colors for a moment, in which the screen is not painted."""
+    from pyqtgraph import ScatterPlotItem  # which the first window does not wait for
+
+    figure, whole = panel.figure, QRect(QPoint(), size)
+    scene = panel.canvas.graph_scene if isinstance(panel, NetworkPanel) else None
+
+    def draw(painter: QPainter) -> None:
+        painter.fillRect(whole, QColor(colors().card))
+        if scene:
+            fitted = QRectF(QPoint(), _area(scene).size().scaled(size, _KEEP_SHAPE))
+            fitted.moveCenter(QRectF(whole).center())
+            scene.render(painter, fitted, _area(scene))
+        else:
             figure.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
 
-        scenes = [view.scene() for view in figure.findChildren(QGraphicsView)]
-        self._save_picture(draw, figure.size(), scenes, path)
+    with ExitStack() as undo:
+        if scene:
+            undo.callback(scene.select, scene.selected, scene.selected_wire)
+            scene.select(())
+        if (colors() is DARK) != (scheme == "dark"):
+            undo.callback(theme().choose, theme().choice)
+            theme().choose(scheme)
+        if not scene:
+            undo.callback(figure.resize, figure.size())
+            figure.resize(size)
+        for view in figure.findChildren(QGraphicsView):
+            for item in view.scene().items():
+                # A cached item would be exported as the screen's own pixels.
+                undo.callback(item.setCacheMode, item.cacheMode())
+                item.setCacheMode(QGraphicsItem.CacheMode.NoCache)
+                if isinstance(item, ScatterPlotItem):
+                    undo.callback(item.setExportMode, False)
+                    item.setExportMode(True, {"antialias": True})
+        yield draw
 
-    def _save_canvas(self, scene: GraphScene, path: Path) -> None:
-        area = scene.itemsBoundingRect().adjusted(-8, -8, 8, 8)
-        size, selection = area.size().toSize(), (scene.selected, scene.selected_wire)
-        scene.select(())
-        whole = QRectF(QRect(QPoint(), size))
-        self._save_picture(lambda painter: scene.render(painter, whole, area), size, [scene], path)
-        scene.select(*selection)
 
-    def _save_picture(
-        self, draw: Draw, size: QSize, scenes: list[QGraphicsScene], path: Path
-    ) -> None:
-        from pyqtgraph import ScatterPlotItem  # which the first window does not wait for
-
-        # A cached item would be exported as the screen's own pixels.
-        modes = {item: item.cacheMode() for scene in scenes for item in scene.items()}
-        dots = [item for item in modes if isinstance(item, ScatterPlotItem)]
-        for item in modes:
-            item.setCacheMode(QGraphicsItem.CacheMode.NoCache)
-        for scatter in dots:
-            scatter.setExportMode(True, {"antialias": True})
-        is_svg = path.suffix.lower() == ".svg"
-        content = (_svg if is_svg else _png)(draw, size)
-        for item, mode in modes.items():
-            item.setCacheMode(mode)
-        for scatter in dots:
-            scatter.setExportMode(False)
-        self._writer.write(lambda: save_bytes(portable(content) if is_svg else content, path), path)
+def _image(draw: Draw, size: QSize) -> QImage:
+    image = QImage(size * _SHARPNESS, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_SHARPNESS)
+    with QPainter(image) as painter:
+        draw(painter)
+    return image
 
 
 def _png(draw: Draw, size: QSize) -> bytes:
-    scale = min(_SHARPNESS, _MOST_PIXELS_ALONG / max(size.width(), size.height()))
-    image, buffer = QImage(size * scale, QImage.Format.Format_RGB32), QBuffer()
-    image.setDevicePixelRatio(scale)
-    image.fill(QColor(colors().card))
-    with QPainter(image) as painter:
-        draw(painter)
-    image.save(buffer, "PNG")  # type: ignore[call-overload]
+    _image(draw, size).save(buffer := QBuffer(), "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())
 
 
-def _svg(draw: Draw, size: QSize) -> bytes:
-    def on_card(painter: QPainter) -> None:
-        painter.fillRect(QRect(QPoint(), size), QColor(colors().card))
+def _pdf(draw: Draw, size: QSize) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    page = QPdfWriter(buffer)
+    page.setResolution(_DOTS_AN_INCH)
+    exact = QPageSize.SizeMatchPolicy.ExactMatch
+    page.setPageSize(QPageSize(size.toSizeF() / _DOTS_AN_INCH, QPageSize.Unit.Inch, "", exact))
+    page.setPageMargins(QMarginsF())
+    with QPainter(page) as painter:
         draw(painter)
-
-    return painted_svg(on_card, size)
+    return bytes(buffer.data().data())

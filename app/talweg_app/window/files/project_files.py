@@ -45,7 +45,7 @@ class Files(QObject):
         self._window, self._document, self._trainer = window, session.document, session.trainer
         self._importer = session.importer
         self._view_state = view_state
-        self.opening, self.saving = Worker("opening", self), Worker("saving", self)
+        self.opening, self.saving = Worker("opening", self), Worker("saving", self, writes=True)
         self._after_saving: list[Then] = []
         self.stamp: str | None = None  # of the document's file, when last read or written
         self.saving.busy_changed.connect(self._saving_changed)

@@ -58,7 +58,8 @@ class Slot:
 class Recovery(QObject):
     def __init__(self, document: Document, files: Files) -> None:
         super().__init__(document)
-        self._document, self._files, self._worker = document, files, Worker("autosave", self)
+        self._document, self._files = document, files
+        self._worker = Worker("autosave", self, writes=True)
         folder = unsaved_folder()
         found = map(Slot, sorted(folder.glob(f"*{SUFFIX}"), reverse=True))
         self.orphans = [slot for slot in found if slot.take()]  # the newest first

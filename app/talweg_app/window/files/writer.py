@@ -20,7 +20,7 @@ class Writer(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._waiting: list[tuple[Save, Path]] = []
-        self._worker = Worker("exporting", self)
+        self._worker = Worker("exporting", self, writes=True)
         self._worker.busy_changed.connect(self._write_next)
 
     def write(self, save: Save, path: Path) -> None:

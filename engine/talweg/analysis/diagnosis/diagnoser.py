@@ -4,8 +4,15 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from talweg.analysis.diagnosis import layer_faults, outcomes, setting_faults, size_faults, worth
-from talweg.analysis.diagnosis.case import Case
+from talweg.analysis.diagnosis import (
+    fixes,
+    layer_faults,
+    outcomes,
+    setting_faults,
+    size_faults,
+    worth,
+)
+from talweg.analysis.diagnosis.case import MARGIN, Case
 from talweg.analysis.diagnosis.finding import Finding
 from talweg.analysis.diagnosis.trials import Trials
 from talweg.analysis.health.layer_statistics import Monitor
@@ -49,6 +56,7 @@ _ACQUIRED: tuple[Rule, ...] = (
     layer_faults.partly_dead,
     layer_faults.loosely_scaled_inputs,
     size_faults.too_small,
+    outcomes.local_minimum,
     size_faults.too_narrow,
     setting_faults.rate_too_small,
     layer_faults.dead_later,
@@ -87,6 +95,7 @@ class Diagnoser:
         self._trials: Trials | None = None
         self._monitor: Monitor | None = None
         self._standing: tuple[int, tuple[Finding, ...]] = (0, ())
+        self._found_at = 0.0  # the error when the standing fault was last found afresh
 
     def diagnose(
         self, snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress
@@ -109,8 +118,10 @@ class Diagnoser:
             if standing and not snapshot.ending and tuned_at == case.tuned_at:
                 same = findings and findings[0].cause == standing[0].cause
                 sharper = findings and standing[0].cause == "unclear"
-                if not (same or sharper) and (findings or case.falls_short):
-                    findings = standing
+                moved_on = case.kept.train < self._found_at - MARGIN * case.blind
+                if not (same or sharper or moved_on) and (findings or case.falls_short):
+                    return standing
+        self._found_at = case.kept.train
         self._standing = case.tuned_at, findings if not snapshot.ending else ()
         return findings
 
@@ -152,4 +163,7 @@ def _inborn(case: Case) -> tuple[Finding, ...]:
     """One fault of the network and one of the data at most: any others follow from those."""
     of_data = _first(case, (layer_faults.unscaled_inputs, layer_faults.unscaled_targets))
     first = _first(case, _INBORN)
+    if first and first.cause == "dead_relus" and first.node is not None:
+        is_narrow = case.snapshot.plan.widths[first.node] <= fixes.NARROW  # so it died by chance
+        first = (size_faults.too_narrow(case) if is_narrow else None) or first
     return tuple(dict.fromkeys(filter(None, (first, of_data))))

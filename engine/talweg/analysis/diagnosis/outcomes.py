@@ -4,7 +4,9 @@ import numpy as np
 
 from talweg.analysis.diagnosis import fixes
 from talweg.analysis.diagnosis.case import MARGIN, Case
-from talweg.analysis.diagnosis.finding import Finding
+from talweg.analysis.diagnosis.finding import Finding, Fix
+
+_RESTARTS = 4
 
 
 def overfitting(case: Case) -> Finding | None:
@@ -35,11 +37,20 @@ def overfitting(case: Case) -> Finding | None:
 
 def unfinished(case: Case) -> Finding:
     """The finding for a run that more epochs would still improve."""
-    snapshot, error = case.snapshot, case.kept.train
+    snapshot, error, curve = case.snapshot, case.kept.train, case.curve
+    is_level = len(curve) > 8 and abs(curve[len(curve) * 3 // 4] - curve[-1]) < 0.01 * error
+    if is_level and snapshot.ending == "epochs" and case.onward > 0.95 * error:
+        message = f"The error has leveled off at {error:.3g}, and more epochs gain little."
+        return Finding("converged", message, is_fault=False)
     if snapshot.ending == "patience":
         message = (
             f"Stopped too soon: the error is {error:.3g}, and a short trial of going on from "
             f"epoch {snapshot.epoch:,} reaches {case.onward:.3g}."
+        )
+    elif case.plateau is not None:
+        message = (
+            f"Not finished: the error has been flat since epoch {case.plateau:,}, and a short "
+            f"trial of going on reaches {case.onward:.3g}."
         )
     else:
         message = (
@@ -58,10 +69,28 @@ def unclear(case: Case) -> Finding:
         f"The cause is unclear: the error is {case.kept.train:.3g} where a standard network "
         f"reaches {case.yardstick.train:.3g}, but no one layer or setting explains it."
     )
-    seed = (case.snapshot.settings.seed + 1) % 2**31
-    return Finding(
-        "unclear", message, fix=fixes.with_settings("Try another seed", case.snapshot, seed=seed)
+    return Finding("unclear", message, fix=_restart(case, 1))
+
+
+def local_minimum(case: Case) -> Finding | None:
+    """A run that has come to rest where the same design, started elsewhere, mostly does not."""
+    is_at_rest = case.plateau or case.snapshot.ending == "converged"
+    if not is_at_rest or case.closes_gap(case.onward, 0.1):
+        return None
+    restarts = [_restart(case, count) for count in range(1, _RESTARTS + 1)]
+    errors = [case.tried(fix) for fix in restarts]
+    if (better := sum(case.closes_gap(error, 0.7) for error in errors)) * 2 < _RESTARTS:
+        return None
+    message = (
+        f"{case.opening}: this is a local minimum. Of {_RESTARTS} restarts from other weights, "
+        f"{better} get past it, and the best reaches {min(errors):.3g}."
     )
+    return Finding("local_minimum", message, fix=restarts[errors.index(min(errors))])
+
+
+def _restart(case: Case, count: int) -> Fix:
+    seed = (case.snapshot.settings.seed + count) % 2**31
+    return fixes.with_settings("Try another seed", case.snapshot, seed=seed)
 
 
 def settled(case: Case) -> Finding:

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from talweg.analysis.evaluation.metrics import truth_of
 from talweg.analysis.images import as_images, image_shape_of, shades
 from talweg.data import Column, Dataset, Part
-from talweg.training.predictor import Prediction
+from talweg.progress import Progress
+from talweg.training.predictor import Prediction, Predictor
 from talweg.values import Array
 
 _MOST_ROWS = 100
@@ -43,6 +45,19 @@ def worst_rows(dataset: Dataset, part: Part, answer: Prediction, truth: Array) -
             for name, cells in _cells(column, rows).items():
                 columns[f"{name} (input)" if name in columns else name] = cells
     return WorstRows(columns, None)
+
+
+def first_rows(dataset: Dataset, model: Predictor, progress: Progress) -> dict[str, Array]:
+    """The first training rows as a table: the inputs, then each target beside its answer."""
+    part, columns = dataset.train, dict[str, Array]()
+    for code in dataset.encoder.inputs[:_MOST_COLUMNS]:
+        columns |= _cells(dataset.table.column(code.column), part.rows[:_MOST_ROWS])
+    for answer in model.answers(part.inputs[:_MOST_ROWS], progress):
+        columns[f"{answer.target}: wanted"] = answer.code.decoded(
+            truth_of(answer.code, part)[:_MOST_ROWS]
+        )
+        columns[f"{answer.target}: answer"] = answer.spelled
+    return columns
 
 
 def _cells(column: Column, rows: Array) -> dict[str, Array]:

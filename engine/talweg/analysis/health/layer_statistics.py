@@ -8,6 +8,7 @@ import numpy as np
 
 from talweg.analysis.health.stability import Stability, stability_at
 from talweg.data import Dataset
+from talweg.network import Wire
 from talweg.network.kinds import Activation, Softmax
 from talweg.progress import Progress, no_progress
 from talweg.runtime.parallel import OneBlasThread
@@ -21,6 +22,7 @@ _ROWS = 500
 _FLAT = 0.1  # of an activation's steepest slope; for tanh, beyond ±0.95
 _OFF = 0.01  # a slope; for GELU, below −3
 _BINS = 48
+_EDGES, _ALONG = np.linspace(-1, 1, _BINS + 1), np.linspace(-1, 1, 121)
 _LEAST_REACH = 4.0  # of a histogram, so that the whole bend of the curve shows
 
 
@@ -69,16 +71,16 @@ def _slopes(op: Activation, signals: Array) -> Array:
 class Monitor:
     """Measures the checkpoints of one run, each only once. It belongs to one thread at a time."""
 
-    def __init__(self, snapshot: Snapshot, dataset: Dataset) -> None:
+    def __init__(self, snapshot: Snapshot, dataset: Dataset, rows: int = _ROWS) -> None:
         self._plan = plan = snapshot.plan
         self._start, self._dataset = snapshot.checkpoints[0].weights, dataset
-        examples = snapshot.examples(dataset).sample(min(_ROWS, chunk_rows(plan)))
+        examples = snapshot.examples(dataset).sample(min(rows, chunk_rows(plan)))
         self.rows = len(examples)
         self._weights, self._gradient = np.zeros((2, plan.size), self._start.dtype)
         self._program = program = Program(plan, self._weights, self.rows, "steady")
         program.loader(examples)(examples.rows)
         self._backward = tape = Tape(program.dtype)
-        seeds = program.record_loss_gradients(tape, self.rows)
+        self._seeds = seeds = program.record_loss_gradients(tape, self.rows)
         self._gradients = program.record_backward(tape, seeds, self._gradient)
         self.activations = {n.id: n.op for n in plan.nodes if isinstance(n.op, Activation)}
         # Cross-entropy cancels the slope of the activation before it, so that one cannot stall.
@@ -114,10 +116,26 @@ class Monitor:
         found = {}
         for node_id, op in self.activations.items():
             s = np.nan_to_num(self._program.ports[node_id].inputs[0]).astype(np.float64)
-            reach = min(max(_LEAST_REACH, float(np.quantile(np.abs(s), 0.98))), 1e30)
-            counts, edges = np.histogram(s.clip(-reach, reach), _BINS, (-reach, reach))
-            along = np.linspace(-reach, reach, 401)
+            sizes = np.partition(np.abs(s).ravel(), rank := int(0.98 * (s.size - 1)))
+            reach = min(max(_LEAST_REACH, float(sizes[rank])), 1e30)
+            bins = ((s / reach + 1) * (_BINS / 2)).clip(0, _BINS - 1).astype(np.intp)
+            counts, edges = np.bincount(bins.ravel(), minlength=_BINS), reach * _EDGES
+            along = reach * _ALONG
             found[node_id] = Signals(edges, counts / s.size, along, op.curve(along))
+        return found
+
+    def flows(self, point: Checkpoint) -> dict[Wire, float]:
+        """The norm of the gradient that comes back along each wire, over rows and units."""
+        with OneBlasThread(), np.errstate(all="ignore"):
+            self._known = {point.epoch: (point.weights, self._measure(point))}
+        plan, found = self._plan, dict[Wire, float]()
+        for node_id, gradients in self._gradients.items():
+            for source, share in zip(plan.graph[node_id].inputs, gradients.inputs, strict=True):
+                found[Wire(source, node_id)] = _norm(gradients.output if share is None else share)
+        for head, (_, seed) in zip(plan.heads, self._seeds, strict=True):
+            found[Wire(head.source, head.node)] = _norm(seed)
+            if head.loss.fused:
+                found[Wire(head.signal, head.source)] = _norm(seed)
         return found
 
     def _measure(self, point: Checkpoint) -> LayerStatistics:

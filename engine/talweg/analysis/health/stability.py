@@ -18,7 +18,7 @@ _FEWEST_ROWS, _MOST_ROWS = 64, 1000
 _CURVES_DOWN = 0.01  # of the greatest curvature; less than that is as good as level
 _STEEP = 0.01  # of the error, gained by the best step against the gradient
 _STRIDES = (0, 1, 4, 16, 64, 256)  # in steps of 1 / the greatest curvature
-_FLAT = 1e-6
+_FLAT = 1e-4
 
 Shape = Literal["slope", "saddle", "minimum", "flat"]
 _SHAPES: dict[Shape, str] = {
@@ -57,7 +57,7 @@ def stability_at(
         objective.set_decay(decay, biases=settings.decay_biases)
         curvature = curvature_at(plan, point.weights, examples, progress, objective.decay)
         greatest, least = curvature.greatest, curvature.least
-        safe_step = objective.full_gradient() / max(greatest, _FLAT)
+        safe_step = objective.full_gradient() / max(greatest, 1)  # no run takes vast steps
         here, *downhill = (objective.error(objective.weights - n * safe_step) for n in _STRIDES)
 
     shape: Shape = "saddle" if least < -_CURVES_DOWN * greatest else "minimum"

@@ -62,7 +62,7 @@ def neuron_diagram(
     plan, scene, shape = model.plan, scene_of(dataset), image_shape_of(model.encoder)
     examples = Examples.of(plan, dataset, dataset.train, balanced=balanced).sample(_MOST_ROWS)
     with OneBlasThread(), np.errstate(all="ignore"):
-        responses = _responses(model, scene) if scene else {}
+        responses = responses_of(model, scene) if scene else {}
     error = error_at(plan, model.weights, examples, progress)
     answer = model.answers(examples.inputs[examples.rows], progress)[0]
     score = headline(answer, truth_of(answer.code, dataset.train)[examples.rows], dataset)
@@ -77,7 +77,7 @@ def neuron_diagram(
         pictures = None
         if shape and matrix is not None and not stacks[sources[0]].sources:
             images = as_images(matrix[1:, :_MOST_PICTURES].T, shape)
-            pictures = np.stack([_signed_shades(image) for image in images])
+            pictures = np.stack([signed_shades(image) for image in images])
         stacks.append(
             Stack(
                 nodes=chain,
@@ -87,7 +87,7 @@ def neuron_diagram(
                 sources=sources,
                 names=_names(model, chain) if width <= MOST_DRAWN else (),
                 matrix=matrix,
-                heat=None if matrix is None else _signed_shades(matrix[np.ix_(*places)]),
+                heat=None if matrix is None else signed_shades(matrix[np.ix_(*places)]),
                 heat_places=places,
                 responses=responses.get(chain[-1]),
                 pictures=pictures,
@@ -123,8 +123,9 @@ def _names(model: Model, chain: tuple[int, ...]) -> tuple[str, ...]:
     return model.encoder.feature_names if isinstance(model.plan.graph[chain[0]].op, Input) else ()
 
 
-def _responses(model: Model, scene: Scene) -> dict[int, Array]:
-    plan, inputs = model.plan, grid_inputs(scene, _MAP_SIDE)[1]
+def responses_of(model: Model, scene: Scene, side: int = _MAP_SIDE) -> dict[int, Array]:
+    """For each narrow node, its units' shades over a grid of the one or two inputs."""
+    plan, inputs = model.plan, grid_inputs(scene, side)[1]
     if chunk_rows(plan) < len(inputs):
         return {}
     program = Program(plan, model.weights, len(inputs))
@@ -136,7 +137,7 @@ def _responses(model: Model, scene: Scene) -> dict[int, Array]:
             bounded = bounds_of(plan.graph[node_id].op)[1] < math.inf
             reach = 1 if bounded else np.abs(values).max(1, keepdims=True)
             shades = np.nan_to_num(0.5 + values / reach / 2, nan=0.5)
-            found[node_id] = shades.reshape(-1, *[_MAP_SIDE] * len(scene.codes))
+            found[node_id] = shades.reshape(-1, *[side] * len(scene.codes))
     return found
 
 
@@ -144,8 +145,8 @@ def _spread(count: int) -> Array:
     return np.linspace(0, count - 1, min(count, _HEAT_SIDE)).round().astype(np.intp)
 
 
-def _signed_shades(values: Array) -> Array:
-    """Among many weights, the few largest are clipped, so that they do not wash the rest out."""
+def signed_shades(values: Array) -> Array:
+    """From 0 to 1, about ½. Of many, the few largest are clipped, or the rest would fade."""
     sizes = np.abs(values)
     reach = np.quantile(sizes, 0.995) if values.size > 500 else sizes.max()
     shades: Array = (0.5 + values / (2 * (reach or sizes.max() or 1))).clip(0, 1)

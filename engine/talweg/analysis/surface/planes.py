@@ -20,7 +20,6 @@ class Plane:
     origin: Array  # (size,)
     axes: Array  # (2, size)
     labels: tuple[str, str]
-    mirrored: tuple[bool, ...] = (False, False)  # for each axis, against its natural direction
 
     def weights_at(self, a: float, b: float) -> Array:
         weights: Array = self.origin + a * self.axes[0] + b * self.axes[1]
@@ -43,16 +42,10 @@ class Plane:
         return places, min(1.0, kept / variance) if variance > 0 else 1.0
 
 
-def path_plane(
-    path: Sequence[Checkpoint],
-    through: Array,
-    before: Plane | None = None,
-    mirrored: Sequence[bool] = (False, False),
-) -> Plane:
+def path_plane(path: Sequence[Checkpoint], through: Array) -> Plane:
     """The plane through some weights that lies nearest to a path, or to several end to end.
 
-    Its axes point as those of the plane `before` did, so that a live picture never flips.
-    With no such plane they are as `mirrored` says, so that a saved picture comes back as it was.
+    The path starts to the left of its middle and above it, so a run always faces the same way.
     """
     origin = through.astype(np.float64)
     chosen = np.unique(np.linspace(0, len(path) - 1, _MOST_FITTED).round().astype(int))
@@ -60,11 +53,9 @@ def path_plane(
     spreads, mixes = np.linalg.eigh(offsets @ offsets.T)
     distinct = spreads[::-1][:2] > 1e-12 * spreads[-1]
     axes = _orthonormal_pair(mixes.T[::-1][:2][distinct] @ offsets, len(origin))
-    # Left to itself, the path starts on the left and arches upward.
-    leanings = np.array([-offsets[0] @ axes[0], offsets[len(offsets) // 3] @ axes[1]])
-    turned = _oriented(axes, np.where(mirrored, -leanings, leanings), before)
-    against = np.sum(turned * axes, axis=1) * leanings < 0
-    return Plane(origin, turned, ("main direction", "second direction"), tuple(against.tolist()))
+    leanings = axes @ (offsets.mean(0) - offsets[0]) * [1, -1]
+    labels = "the way the weights moved most", "sideways drift"
+    return Plane(origin, _oriented(axes, leanings, None), labels)
 
 
 def weights_plane(plan: Plan, through: Array, pair: Sequence[Weight]) -> Plane:

@@ -1,7 +1,7 @@
 """The error over a plane through weight space, with the paths of runs across it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,8 @@ PLANES = {
     "random": "Random",
     "curvature": "Curvature",
 }
+_SKETCH = 3e9  # points times rows times weights: a few tenths of a second
+_FEWEST_ROWS, _FEWEST_POINTS = 50, 5  # of a sketch; the points are along a side
 _FLAT = 0.2  # the relative change in error, at the local slope, across the whole view
 
 Window = tuple[Range, Range]
@@ -40,17 +42,14 @@ class Survey:
     dataset: Dataset
     kind: str = "path"
     parts: tuple[str, ...] = ("train",)  # the first gives the heights, a second only contours
-    mirrored: tuple[bool, ...] = field(
-        default=(False, False), kw_only=True, compare=False
-    )  # see `path_plane`
     epoch: int | None = None  # whose weights the plane passes through; by default the last
     pair: tuple[Weight, ...] = ()
     others: tuple[Snapshot, ...] = ()
     held: tuple[Plane, Window] | None = None  # the user's own view
     logarithmic: bool = True
 
-    def examples(self, part: str) -> Examples:
-        return self.snapshot.examples(self.dataset, part).sample(MOST_ROWS)
+    def examples(self, part: str, rows: int = MOST_ROWS) -> Examples:
+        return self.snapshot.examples(self.dataset, part).sample(rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +61,11 @@ class Track:
 
     def index_near(self, epoch: int) -> int:
         return int(np.abs(self.epochs - epoch).argmin())
+
+    def stretches(self, spans: Sequence[tuple[int, int]]) -> Array:
+        """(points, 2): the parts of the path within these epochs, with a row of NaN between."""
+        parts = [self.places[self.index_near(a) : self.index_near(b) + 1] for a, b in spans]
+        return np.concatenate([np.empty((0, 2)), *(np.r_[x, [[np.nan] * 2]] for x in parts)])
 
     def index_at(self, place: tuple[float, float], reach: tuple[float, float]) -> int | None:
         """The nearest point within an ellipse of these radii."""
@@ -83,6 +87,7 @@ class Surface:
     flat: Array  # (b, a), true where the first part's error hardly changes
     sampled: int | None  # the rows behind the errors, where those are not all
     tracks: tuple[Track, ...]  # the run's, then the others'
+    is_sketch: bool  # made from fewer rows or points, so as to come quickly
     captured: float  # the share of the run's variance that lies in the plane
 
     def columns(self) -> dict[str, Array]:
@@ -95,35 +100,40 @@ def surfaces(
     survey: Survey,
     sides: Sequence[int],
     before: Surface | None = None,
-    keep_axes: bool = False,
+    live: bool = False,
     progress: Progress = no_progress,
 ) -> Iterator[Surface]:
-    """The same picture on ever finer grids, facing the way that the one `before` did.
+    """The same picture on ever finer grids. For a large network, all but the last are sketches.
 
-    Directions of curvature swing about from epoch to epoch, so a live picture asks to `keep_axes`.
+    A `live` picture is a sketch throughout. It keeps the directions of curvature of the one
+    `before`, since those swing about from epoch to epoch.
     """
     snapshot = survey.snapshot
     parts = [part for part in survey.parts if len(getattr(survey.dataset, part))] or ["train"]
-    examples = {part: survey.examples(part) for part in parts}
     if before and not (
         before.survey.kind == survey.kind and before.survey.snapshot.shares_surface(snapshot)
     ):
         before = None
     earlier = before.plane if before else None
-    plane = survey.held[0] if survey.held else _plane(survey, earlier, keep_axes, progress)
+    plane = survey.held[0] if survey.held else _plane(survey, earlier, live, progress)
     projections = [plane.project(_path(run, plane.origin)) for run in (snapshot, *survey.others)]
     tracks = tuple(
         Track(np.array([point.epoch for point in run.path]), places)
         for run, (places, _) in zip((snapshot, *survey.others), projections, strict=True)
     )
     window = survey.held[1] if survey.held else _window(survey.kind, tracks)
-    sampled = any(len(examples[part]) < len(getattr(survey.dataset, part)) for part in parts)
+    most = max(len(getattr(survey.dataset, part)) for part in parts)
     dtype = snapshot.last.weights.dtype.type
-    for side in sides:
+    for count, wanted in enumerate(sides, 1):
+        side, rows = wanted, MOST_ROWS
+        if live or count < len(sides):
+            side, rows = _sketch(wanted, len(parts) * snapshot.plan.size)
         ticks, points = _grid(window, side)
         errors = {
-            part: errors_on(plane, points, snapshot.plan, rows, progress, dtype).reshape(side, side)
-            for part, rows in examples.items()
+            part: errors_on(
+                plane, points, snapshot.plan, survey.examples(part, rows), progress, dtype
+            ).reshape(side, side)
+            for part in parts
         }
         logs = {part: log_height(values) for part, values in errors.items()}
         heights = logs if survey.logarithmic else {part: 10**z for part, z in logs.items()}
@@ -137,10 +147,18 @@ def surfaces(
             overlay=heights[parts[1]] if len(parts) > 1 else None,
             contours={part: level_lines(*ticks, z, _levels(z)) for part, z in heights.items()},
             flat=slopes < _FLAT,
-            sampled=MOST_ROWS if sampled else None,
+            sampled=rows if rows < most else None,
+            is_sketch=side < wanted or rows < min(most, MOST_ROWS),
             tracks=tracks,
             captured=projections[0][1],
         )
+
+
+def _sketch(side: int, weights: int) -> tuple[int, int]:
+    """The points along a side, and the rows, that can be afforded. Rows give way first."""
+    rows = int(np.clip(_SKETCH / (side**2 * weights), _FEWEST_ROWS, MOST_ROWS))
+    affordable = round((_SKETCH / (rows * weights)) ** 0.5)
+    return min(side, max(affordable, _FEWEST_POINTS)), rows
 
 
 def probe(
@@ -170,7 +188,7 @@ def _plane(survey: Survey, before: Plane | None, keep_axes: bool, progress: Prog
         curvature = curvature_at(plan, through.weights, survey.examples("train"), progress)
         return planes.curvature_plane(through.weights, curvature, before)
     path = [p for run in (snapshot, *survey.others) for p in _path(run, through.weights)]
-    return planes.path_plane(path, through.weights, before, survey.mirrored)
+    return planes.path_plane(path, through.weights)
 
 
 def _path(run: Snapshot, through: Array) -> Sequence[Checkpoint]:

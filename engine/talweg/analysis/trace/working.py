@@ -24,6 +24,7 @@ from talweg.network.kinds.joins import Add, Concatenate, Multiply
 from talweg.values import Array
 
 _IS, _THETA, _X, _H, _Y = " = ", Symbol("θ"), Symbol("x"), Symbol("h"), Symbol("y")
+_TIMES = " · "  # between numbers, where a minus sign would otherwise read as a subtraction
 _MOST_UPDATES = 6
 
 
@@ -106,7 +107,7 @@ class _Working:
         elif isinstance(op, Dense):
             matrix = self._plan.layers[node.id].of(self._trace.weights)
             rule = self._weights(node).transposed, " ", *names.with_bias(node.inputs[0])
-            numbers = Matrix.of(matrix.T), Matrix.of(_under_one(values[node.inputs[0]]))
+            numbers = Matrix.of(matrix.T), _TIMES, Matrix.of(_under_one(values[node.inputs[0]]))
             yield own, _IS, *rule, _IS, *numbers, _IS, result
         elif isinstance(op, Activation):
             rule = _THETA, "(", sources[0], ")"
@@ -195,11 +196,11 @@ class _Working:
         weights, delta = self._weights(node), Symbol("δ", self._notation.layers[node.id])
         deltas, gradient = trace.gradients[node.id], Matrix.of(layer.of(trace.gradient))
         rule = *self._notation.with_bias(source), " ", delta.transposed
-        numbers = Matrix.of(_under_one(trace.values[source])), Matrix.of(deltas[None])
+        numbers = Matrix.of(_under_one(trace.values[source])), _TIMES, Matrix.of(deltas[None])
         check = self._check(node, layer.shape)
         yield partial(self._top, weights), _IS, *rule, _IS, *numbers, _IS, gradient, *check
         wire = Wire(source, node.id)
-        numbers = Matrix.of(layer.of(trace.weights)[1:]), Matrix.of(deltas)
+        numbers = Matrix.of(layer.of(trace.weights)[1:]), _TIMES, Matrix.of(deltas)
         rule = "[", weights, " ", delta, "] below the bias"
         yield *self._share(wire), _IS, *rule, _IS, *numbers, _IS, Matrix.of(trace.shares[wire])
 

@@ -88,6 +88,10 @@ class Kind(Value):
         return self.has_output and self.max_inputs != 0
 
     @property
+    def can_be_bypassed(self) -> bool:
+        return self.has_output and self.max_inputs == 1
+
+    @property
     def caption(self) -> str:
         """A few words for the canvas."""
         return ""

@@ -98,7 +98,7 @@ def test_a_live_picture_neither_flips_nor_jumps_and_leaves_the_run_alone(kind):
     for epoch in run:
         if epoch >= 10:
             survey = Survey(run.snapshot(), run.dataset, kind)
-            seen += surfaces(survey, [3], seen[-1], keep_axes=True)
+            seen += surfaces(survey, [3], seen[-1], live=True)
             step_profile(survey.snapshot, run.dataset, survey.snapshot.last)
     for before, after in pairwise(surface.plane.axes for surface in seen[1:]):
         assert (np.sum(before * after, 1) > 0.9 * np.sum(before**2, 1)).all()

@@ -1,0 +1,40 @@
+"""The training rows beside the network's answers: for a gate, its truth table."""
+
+from functools import partial
+
+from talweg.analysis.evaluation.worst_rows import first_rows
+from talweg.progress import Progress
+from talweg.values import Array
+from talweg_app.document import Moment
+from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings, moment_rest
+from talweg_app.widgets.cells import CellsView
+from talweg_app.workers import Worker
+
+
+class AnswersPanel(Panel):
+    def __init__(self, around: Surroundings) -> None:
+        super().__init__()
+        self._worker = Worker("answers", self)
+        self._columns: dict[str, Array] = {}
+        self.cells = CellsView("Answers", "The first training rows, with what the network says.")
+        self.lay_out([], self.cells)
+
+    def draw(self, moment: Moment) -> None:
+        if moment.has_network:
+            self._worker.request(partial(_answers, moment), self._show, rest=moment_rest(moment))
+        else:
+            self._worker.cancel()
+            self.say(NO_NETWORK)
+
+    def columns(self) -> dict[str, Array]:
+        return self._columns
+
+    def _show(self, columns: dict[str, Array]) -> None:
+        self._columns = columns
+        self.cells.show_columns(columns)
+        self.reveal()
+
+
+def _answers(moment: Moment, progress: Progress) -> dict[str, Array]:
+    assert moment.dataset
+    return first_rows(moment.dataset, moment.model(), progress)

@@ -1,0 +1,126 @@
+"""A small picture of each node's state, and the gradient on each wire, for the canvas."""
+
+import math
+from dataclasses import dataclass
+from functools import singledispatchmethod
+
+import numpy as np
+
+from talweg.analysis.drawing import log_height
+from talweg.analysis.evaluation.predictions import scene_of
+from talweg.analysis.health.layer_statistics import Monitor
+from talweg.analysis.images import as_images, image_shape_of
+from talweg.analysis.neurons.diagram import responses_of, signed_shades
+from talweg.data import Dataset
+from talweg.network import Wire
+from talweg.network.kinds import Activation, Input, Kind, Output, Weighted
+from talweg.progress import Progress
+from talweg.runtime.parallel import OneBlasThread
+from talweg.training import Snapshot
+from talweg.training.history import Checkpoint
+from talweg.values import Array
+
+_ROWS, _MAP_SIDE, _MOST_TILES, _HEAT_SIDE, _POINTS = 200, 14, 8, 40, 40
+_DECADES = 4  # below the strongest, at which a gradient counts as gone
+_WORTH_SAYING = 0.25  # of an activation's values or units
+
+
+@dataclass(frozen=True, eq=False)
+class Glimpse:
+    """Everything runs from 0 to 1: shades about ½, and lines across and up a box."""
+
+    tiles: Array | None = None  # (count, height, width): units' maps or pictures, or the weights
+    bars: Array | None = None  # (bins,)
+    lines: tuple[tuple[str, Array], ...] = ()  # (points, 2), each named for its meaning
+    words: str = ""
+    is_unwell: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Glimpses:
+    """A network at one checkpoint."""
+
+    nodes: dict[int, Glimpse]
+    strengths: dict[Wire, float]  # from 0 for a gradient that has vanished to 1 for the strongest
+
+
+class Glimpser:
+    """Follows whichever run it is shown. It belongs to one thread."""
+
+    def __init__(self) -> None:
+        self._monitor: Monitor | None = None
+
+    def of(
+        self, snapshot: Snapshot, dataset: Dataset, point: Checkpoint, progress: Progress
+    ) -> Glimpses:
+        if self._monitor is None or not self._monitor.watches(snapshot, dataset):
+            self._monitor, self._scene = Monitor(snapshot, dataset, _ROWS), scene_of(dataset)
+        self._snapshot, self._point, model = snapshot, point, snapshot.model(point)
+        flows = self._monitor.flows(point)
+        progress()
+        self._statistics, self._signals = self._monitor.at(point), self._monitor.signals(point)
+        with OneBlasThread(), np.errstate(all="ignore"):
+            self._maps = responses_of(model, self._scene, _MAP_SIDE) if self._scene else {}
+            nodes = {node.id: self._glimpse(node.op, node.id) for node in snapshot.plan.nodes}
+        top = max(flows.values(), default=0)
+        strengths = {
+            wire: max(0, 1 + math.log10(flow / top) / _DECADES) if 0 < flow <= top < math.inf else 0
+            for wire, flow in flows.items()
+        }
+        return Glimpses({i: each for i, each in nodes.items() if each}, strengths)
+
+    @singledispatchmethod
+    def _glimpse(self, op: Kind, node: int) -> Glimpse | None:
+        """Its units over the inputs, where those are one or two."""
+        if (maps := self._maps.get(node)) is None:
+            return None
+        if maps.ndim == 3:
+            return Glimpse(tiles=maps[:_MOST_TILES, ::-1])
+        return Glimpse(lines=tuple(("unit", _line(each)) for each in maps[:_MOST_TILES]))
+
+    @_glimpse.register
+    def _(self, op: Weighted, node: int) -> Glimpse | None:
+        plan, shape = self._snapshot.plan, image_shape_of(self._snapshot.encoder)
+        if node in self._maps:  # a neuron's output says more than its signal
+            after = plan.graph[plan.graph.consumers[node][0]]
+            return self._glimpse(
+                Input(),
+                after.id if isinstance(after.op, Activation) and after.id in self._maps else node,
+            )
+        matrix = plan.layers[node].of(self._point.weights)
+        if shape and node in plan.neurons and not plan.graph[plan.graph[node].inputs[0]].inputs:
+            return Glimpse(np.stack([*map(signed_shades, as_images(matrix[1:, :2].T, shape))]))
+        rows, units = (slice(None, None, 1 + size // _HEAT_SIDE) for size in matrix.shape)
+        return Glimpse(signed_shades(matrix[rows, units])[None])
+
+    @_glimpse.register
+    def _(self, op: Activation, node: int) -> Glimpse | None:
+        signals, found = self._signals[node], self._statistics
+        share, state = max(
+            (found.saturated.get(node, 0), "flat"), (found.dead.get(node, 0), "dead")
+        )
+        return Glimpse(
+            bars=signals.shares.reshape(-1, 2).sum(1) / signals.shares.reshape(-1, 2).sum(1).max(),
+            lines=(("curve", _line(_spanned(signals.curve[::3]))),),
+            words=f"{share:.0%} {state}" if share >= _WORTH_SAYING else "",
+            is_unwell=share >= 2 * _WORTH_SAYING,
+        )
+
+    @_glimpse.register
+    def _(self, op: Output, node: int) -> Glimpse | None:
+        snapshot, history = self._snapshot, self._snapshot.history
+        parts = ["train", "validation"] if snapshot.has_validation else ["train"]
+        some = np.linspace(0, last := history.index_near(self._point.epoch), _POINTS).astype(int)
+        heights = _spanned(log_height(np.array([history[f"{p}_loss"][some] for p in parts])))
+        error, whose = history["train_loss"][last], "total" if snapshot.plan.heads[1:] else "error"
+        return Glimpse(
+            lines=tuple(zip(parts, map(_line, heights), strict=True)), words=f"{whose} {error:.3g}"
+        )
+
+
+def _spanned(values: Array) -> Array:
+    return np.asarray((values - values.min()) / (np.ptp(values) or 1))
+
+
+def _line(heights: Array) -> Array:
+    return np.column_stack([np.arange(len(heights)) / (len(heights) - 1), heights])

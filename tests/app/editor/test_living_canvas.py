@@ -1,0 +1,87 @@
+"""The canvas during training, with many layers, and with the habits of other node editors."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from tests.support.gui import LEFT, PLAIN, SHIFT
+
+RIGHT = Qt.MouseButton.RightButton
+
+
+def double_click(user, point):
+    QTest.mouseDClick(user.window.windowHandle(), LEFT, PLAIN, point)
+
+
+def units(user, label):
+    return user.graph[user.id_of(label)].op.units
+
+
+def picture_of(user, label):
+    body = user.scene.body_of(user.id_of(label))
+    return user.canvas.grab(user.canvas.mapFromScene(body).boundingRect()).toImage()
+
+
+def test_nodes_follow_training_and_rewinding(user):
+    before = picture_of(user, "Dense 2")
+    user.train(40)
+    trained = picture_of(user, "Dense 2")
+    user.window.trainer.rewind(0)
+    user.settle()
+    assert before != trained != picture_of(user, "Dense 2")
+
+
+def test_a_typed_size_replaces_the_old_one(user):
+    double_click(user, user.node("Dense 1"))
+    user.type("24\n")
+    assert units(user, "Dense 1") == 24
+
+
+def test_selected_layers_are_edited_together(user):
+    user.click(user.node("Dense 1"))
+    user.click(user.node("Dense 2"), keys=SHIFT)
+    user.type("5\n")
+    assert (units(user, "Dense 1"), units(user, "Dense 2")) == (5, 5)
+
+
+def test_double_clicking_the_palette_adds_one_node(user):
+    count = len(user.graph.nodes)
+    double_click(user, user.chip("dropout"))
+    assert len(user.graph.nodes) == count + 1
+
+
+def test_a_right_click_or_a_dropped_wire_adds_a_node(user):
+    user.click(user.blank(), RIGHT)
+    user.type("gelu\n")
+    assert not user.graph[user.id_of("GELU")].inputs
+    user.drag(user.outlet("ReLU 1"), user.blank(0.2))
+    user.type("silu\n")
+    assert user.graph[user.id_of("SiLU")].inputs == (user.id_of("ReLU 1"),)
+
+
+def test_eight_hidden_layers_are_repeated_and_stay_legible(user):
+    user.click(user.node("Dense 2"))
+    user.click(user.node("ReLU 2"), keys=SHIFT)
+    user.press("Ctrl+Shift+D")
+    user.type("7\n")
+    user.press("Ctrl+L")
+    user.sleep(500)
+    assert user.chain.count("ReLU") == 8
+    assert user.canvas.transform().m11() >= 0.7
+    seen = user.canvas.mapToScene(user.canvas.viewport().rect()).boundingRect()
+    assert all(seen.contains(user.scene.body_of(node.id)) for node in user.graph.nodes)
+
+
+def test_bypassed_nodes_take_no_part_and_are_saved_so(user, tmp_path):
+    user.click(user.node("Dense 2"))
+    user.click(user.node("ReLU 2"), keys=SHIFT)
+    user.press("Ctrl+/")
+    assert user.train(2).plan.size == 3 * 16 + 17 * 2
+    user.save(tmp_path / "a.talweg")
+    user.press("Ctrl+N")
+    user.open(tmp_path / "a.talweg")
+    assert sum(node.bypassed for node in user.graph.nodes) == 2
+
+
+def test_an_activation_after_softmax_is_warned_of(user):
+    user.drag(user.chip("relu"), user.wire("Softmax", "Output"))
+    assert "squared error" in user.canvas.callout.text()

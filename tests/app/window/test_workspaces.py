@@ -1,0 +1,35 @@
+import pytest
+from PySide6.QtWidgets import QTextBrowser
+
+from talweg_app.window.manual import Manual
+
+
+def in_sight(user):
+    return {title for title, tab in user.window.workspace.tabs.items() if tab.isVisible()}
+
+
+def test_each_workspace_is_reached_by_key_and_by_click(user):
+    assert in_sight(user) == {"Network", "Curves", "Error surface", "Predictions"}
+    user.press("Ctrl+1")
+    assert in_sight(user) == {"Table"}
+    user.switch_to("Results")
+    assert in_sight(user) == {"Scores", "Predict"}
+    user.press("Ctrl+2")
+    assert user.canvas.isVisible() and user.window.node_palette.isVisible()
+
+
+@pytest.mark.parametrize("titles", [["Neurons", "Sweep", "Health", "Scores"], ["Table"]])
+def test_a_view_shows_the_panels_that_it_names(user, titles):
+    workspace = user.window.workspace
+    workspace.restore_view({"front": ["Settings", *titles]})
+    user.settle()
+    assert in_sight(user) == set(titles)
+    bar = workspace.switcher
+    assert bar.tabRect(0).left() >= 0 and bar.tabRect(bar.currentIndex()).right() <= bar.width()
+
+
+def test_the_first_screen_offers_the_tutorial(user):
+    user.accept_offer("Tutorial")
+    manual = user.dialog(Manual)
+    assert "Train" in manual.findChild(QTextBrowser).toPlainText()
+    manual.close()
