@@ -44,6 +44,7 @@ class CurvesPanel(Panel):
         self.marks = self.plot.add(Marks(), 3)
         controls = row(self.measure, self.clock, self.parts, self.log, STRETCH, spacing=4)
         self.lay_out([controls], self.plot, self.caption, self.legend)
+        self._best_drawn: object = None
         self._hovered: float | None = None
         self._ranges: tuple[object, Range, Range] | None = None
         self._others_drawn: tuple[object, Array] = None, NOTHING
@@ -77,12 +78,17 @@ class CurvesPanel(Panel):
             points.append(np.array(envelope(x, y, _MOST_POINTS)))
             line.join(points[-1].T, colors().of(part), 2)
             if part == "validation":
-                at = [snapshot.history.index_near(snapshot.best.epoch)]
-                size, outline = 10 * theme().scale, pen(colors().card, 1.5)
-                self.best.setData(x[at], y[at], size=size, pen=outline, brush=colors().validation)
+                at = snapshot.history.index_near(snapshot.best.epoch)
+                self._mark_best(x[at], y[at])
         self._frame(*np.hstack(points))
         self._annotate()
         self.reveal()
+
+    def _mark_best(self, x: float, y: float) -> None:
+        c, size = colors(), 10 * theme().scale
+        if (x, y, c, size) != self._best_drawn:  # setting a dot is dear
+            self._best_drawn = x, y, c, size
+            self.best.setData([x], [y], size=size, pen=pen(c.card, 1.5), brush=c.validation)
 
     def columns(self) -> dict[str, Array]:
         moment = self.moment

@@ -83,9 +83,9 @@ def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
         session.runs,
         session.diagnosis,
     )
-    moment, obstacle = trainer.moment, trainer.obstacle()
+    moment, obstacle = trainer.moment, "" if trainer.running else trainer.obstacle()
     snapshot, finding = moment.snapshot, next(iter(diagnosis.findings), None)
-    if obstacle and not trainer.running:
+    if obstacle:
         return Notice(obstacle, "error")
     if snapshot is None and document.project.lesson:
         return Notice("Press Run to work out this page's figures, or Train to watch its network.")

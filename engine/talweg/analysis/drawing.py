@@ -47,6 +47,8 @@ def envelope(x: Array, y: Array, most: int) -> tuple[Array, Array]:
 
 def log_height(errors: Array) -> Array:
     """log₁₀, with zero drawn a little below the least positive error and overflow at the top."""
+    if errors.size and errors.min() > 0 and errors.max() < np.inf:  # nearly always
+        return np.asarray(np.log10(errors))
     usable = errors[(errors > 0) & (errors < np.inf)]
     low, high = (usable.min() / 2, usable.max()) if usable.size else (1e-9, 1)
     heights: Array = np.log10(np.clip(np.nan_to_num(errors, nan=high), low, high))

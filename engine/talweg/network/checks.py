@@ -73,6 +73,7 @@ def _check_whole(graph: Graph, report: Report) -> None:
         report.problems.append(Problem(node, "error", message))
 
     sizes = {node: report.weight_count(node) for node in report.parameters if node in graph.live}
+    sources = [i for i in graph.live if not graph[i].inputs]  # without data, sizes are unknown
     if not graph.outputs:
         refuse(None, "The network needs an Output. Drag one in from the palette.")
     elif sum(sizes.values()) > MAX_WEIGHTS:
@@ -81,7 +82,7 @@ def _check_whole(graph: Graph, report: Report) -> None:
             f"The network has {sum(sizes.values()):,} weights, and the limit is "
             f"{MAX_WEIGHTS:,}. Give this layer fewer units.",
         )
-    elif not report.errors and not sizes:
+    elif not (report.errors or sizes) and all(report.widths.get(i) for i in sources):
         refuse(next(iter(graph.outputs)), "There are no weights to learn. Add a Dense layer.")
     predicted: set[str] = set()
     for _, head in sorted(report.heads.items()):  # the newer one is at fault
