@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtWidgets import QWidget
 
 from authoring.stage import settle, staged
@@ -21,7 +21,7 @@ _SUBJECTS: dict[str, tuple[int, int, str, str]] = {
     "learning-rate": (0, 0, "Error surface", "map"),
     "batches": (0, 0, "Curves", "plot"),
     "plateaus": (0, 0, "Health", "histogram"),
-    "minima": (0, 0, "Error surface", "map"),
+    "minima": (1, 0, "Error surface", "map"),
     "race": (0, 0, "Curves", "plot"),
     "hidden-units": (0, 3, "Predictions", "plot"),
     "overfitting": (0, 0, "Predictions", "plot"),
@@ -53,7 +53,10 @@ if __name__ == "__main__":
             for scheme in ("light", "dark"):
                 theme().choose(scheme)
                 settle(window)
-                picture = window.grab(_content(subject).translated(subject.mapTo(window, QPoint())))
+                size = subject.size()
+                subject.resize(THUMBNAIL * 2 + size - _content(subject).size())
+                picture = subject.grab(_content(subject))
+                subject.resize(size)
                 smooth = Qt.TransformationMode.SmoothTransformation
                 picture = picture.scaled(
                     THUMBNAIL * 2, Qt.AspectRatioMode.IgnoreAspectRatio, smooth

@@ -16,7 +16,7 @@ T = TypeVar("T")
 Failed = Callable[[TalwegError], object]
 
 _FINISHED = object()
-_PATIENCE = 0.25  # seconds that closing waits for workers
+_PATIENCE = 0.1  # seconds that closing waits for workers
 _DRAWING = 0.005  # seconds that the GUI thread spends on an answer, which also earn a rest
 
 
