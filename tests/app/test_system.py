@@ -54,7 +54,7 @@ def test_missing_libraries_are_named_with_the_command_that_installs_them(monkeyp
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_installed_elsewhere_it_does_the_main_job(tmp_path, origin):
     source, work = tmp_path / "source", tmp_path / "work"
-    for name in ("app", "engine", "resources"):
+    for name in ("app", "engine", "resources", "docs"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, source)

@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtWidgets import QTextBrowser
 
 from talweg.data import TableFile
+from talweg.data.linking import link_table
 from talweg.files import Project
 from talweg_app.window.manual import Manual
 
@@ -40,7 +41,7 @@ def test_the_first_screen_offers_the_tutorial(user):
 def test_train_waits_for_a_table_that_is_still_being_read(user, tmp_path):
     rows = "".join(f"{i % 7},{i % 5},{'ab'[i % 2]}\n" for i in range(60))
     (path := tmp_path / "a.csv").write_text("u,v,y\n" + rows)
-    design = user.document.design.replace(source=TableFile(path=str(path)))
+    design = user.document.design.replace(source=link_table(TableFile(path=str(path)))[0])
     user.document.open(Project(design), None)
     assert not user.document.report.errors
     user.window.trainer.train(once=True)

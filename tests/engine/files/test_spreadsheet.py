@@ -8,7 +8,7 @@ from talweg.files.spreadsheet import save_csv
 
 def written(columns, tmp_path):
     save_csv(columns, tmp_path / "out.csv")
-    with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as file:
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))
 
 

@@ -355,7 +355,7 @@ def test_users_text_is_only_data(run, to, tmp_path):
 def test_a_simple_network_gets_a_short_file(tmp_path):
     code = written(one_input(NumberEncoding(column="x")), "numpy", tmp_path).read_text("utf-8")
     assert "tanh_1 = np.tanh(dense_1)" in code
-    assert not any(word in code for word in ("Category", "Classes", "datetime", "softmax"))
+    assert not any(word in code for word in ("Category", "Classes", "parse_dates", "softmax"))
 
 
 def test_an_unknown_format_is_refused(tmp_path):
