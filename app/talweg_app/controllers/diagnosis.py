@@ -61,5 +61,5 @@ class DiagnosisController(QObject):
 
 def _goes_on(before: Snapshot, now: Snapshot) -> bool:
     """Whether what was found before may stand until the new findings arrive."""
-    same_run = before.checkpoints[0].weights is now.checkpoints[0].weights
+    same_run = before.is_same_run(now)
     return before is now or (same_run and not before.ending and before.changes == now.changes)

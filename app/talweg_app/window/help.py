@@ -48,7 +48,7 @@ def show_about(window: QWidget) -> None:
     box.setInformativeText(
         "Draw a neural network, train it on real data, and see why it stalls.\n\n"
         "A talweg is the line along the bottom of a valley.\n\n"
-        f"Free under the MIT license. The Data tab credits each data set.\n\n{versions()}"
+        f"Free under the MIT license. The Data workspace credits each set.\n\n{versions()}"
     )
     box.open()
 

@@ -58,7 +58,7 @@ class TableImport(QObject):
         predicting = pointed_at and self._document.project.chosen is not None
         if paths[1:]:
             self._document.refused.emit(
-                "Open one file at a time. A file of test rows can then be added on the Data tab."
+                "Open one file at a time. A file of test rows can then be added under Data."
             )
         elif paths and predicting and not is_project(paths[0]):
             self._window.exports.predict_for(TableFile(path=str(paths[0])))
