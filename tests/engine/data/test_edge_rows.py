@@ -2,6 +2,8 @@
 
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import talweg
@@ -123,3 +125,29 @@ def test_every_row_to_predict_from_gets_an_answer(tmp_path):
     ]:
         path.write_text("\n".join(lines))
         assert len(network.predict(path)) == count, lines
+
+
+def test_an_instruments_settings_are_no_rows(read):
+    settings = "TITLE,sample", "XUNITS,NANOMETERS", "NPOINTS,30", "FIRSTX,400", "XYDATA"
+    table = read(*settings, *(f"{400 + i},0.{7 * i % 23}" for i in range(30)))
+    assert table.columns[0].values.tolist() == list(range(400, 430))
+
+
+def test_a_first_row_that_happens_to_rise_is_data(read):
+    first = "0.01,0.11,0.25,0.3,0.42,0.52,0.64,0.73,0.82,0.93,0.95"
+    rows = [",".join(f"0.{(7 * i + 13 * j * j) % 97}" for j in range(11)) for i in range(30)]
+    assert read(first, *rows).rows == 31
+    assert read(",".join(str(400 + j * j) for j in range(11)), *rows).rows == 30
+
+
+def test_a_frame_as_pandas_prints_it(read):
+    frame = pd.DataFrame({"a": np.arange(20) * 1.5, "c": ["x", "y"] * 10, "b": [True, False] * 10})
+    frame.insert(2, "t", pd.date_range("2024-01-01", periods=20))
+    table = read(frame.to_string())
+    assert names(table)[1:] == ["a", "c", "t", "b"]
+    assert table.column("a").values.tolist() == frame["a"].tolist()
+
+
+def test_network_addresses_are_no_billions(read):
+    table = read("ip,y", *(f"192.168.{100 + i}.{200 - i},{i}" for i in range(30)))
+    assert table.column("ip").kind != "number"

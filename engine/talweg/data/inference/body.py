@@ -218,7 +218,8 @@ class Body:
             if not row[0] and _are_years(row) and not any(map(_are_years, below)):
                 return True
             alike = [_counts_up(other, words > 0) for other in below]
-            return _counts_up(row, words > 0) and 2 * sum(alike) < len(alike)
+            is_odd = _counts_up(row, words > 0) and 2 * sum(alike) < len(alike)
+            return is_odd and bool(words or not _blends_in(row, below))
         is_known = self._encoder and not (self._encoder.labels.isdisjoint(row) and all(row[1:]))
         return any(map(self._is_word, row)) and not is_known
 
@@ -231,7 +232,8 @@ class Body:
         if values:  # numbers that tell apart the columns of a group
             below = self.rows[self._filled[-1]]
             is_years = _are_years(row) and not _are_years(below) and not _names_all(header)
-            return is_years or (words > values and self._is_header(i))
+            is_setting = further and 0 in self._values and self._is_word(row[0])
+            return is_years or is_setting or (words > values and self._is_header(i))
         is_rule = not (self._encoder or "".join(row).strip("-–—+=:"))  # or a dash for each unit
         if is_rule or (row[0] and not header[0] and _count(row) == 1):  # pandas' name of its index
             return True
@@ -304,6 +306,17 @@ def _counts_up(row: Row, beside_words: bool) -> bool:
         return False
     years = numbers[0] >= 1800 and numbers[-1] <= 2200
     return years or (len(numbers) >= 3 and numbers[0] == 0 and steps == {1})
+
+
+def _blends_in(row: Row, below: list[Row]) -> bool:
+    """Whether the row's numbers are unevenly spaced, and mostly in the range of those below."""
+    own, others = (
+        parse_numbers([cell for each in rows for cell in each[:200] if is_number(cell)])
+        for rows in ([row], below)
+    )
+    steps = abs(own[1:] - own[:-1])
+    inside = (own >= others.min(initial=own.max())) & (own <= others.max(initial=own.min()))
+    return bool(steps.max() > 1.5 * steps.min() and inside.mean() > 0.5)
 
 
 def _are_years(row: Row) -> bool:

@@ -27,6 +27,7 @@ from talweg.data.wording import counted, listed, quoted
 from talweg.values import Array
 
 _MOST_SPELLINGS = 1_000
+_ADDRESS = re.compile(r"\.".join([r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"] * 4))  # IPv4, and no billions
 
 
 def holds_numbers(
@@ -37,6 +38,8 @@ def holds_numbers(
     words: list[int] = []
     places, sample = range(0, len(texts), step := 1 + len(texts) // 300), texts[::step]
     if not re.search(r"(?m)^[^a-z\n]{0,4}\d", "\n".join(sample)):  # most columns of words
+        return False
+    if sample[3:] and all(map(_ADDRESS.fullmatch, filter(None, sample))):
         return False
     counts = np.bincount(positions, minlength=len(texts))
     # Beside a few values, <5 and >10 name categories.

@@ -224,11 +224,11 @@ def _explained(error: str) -> str:
 
 
 def _with_row_names(header: Row, rows: list[Row]) -> Row:
-    """R writes a name before each row, and leaves no room for it in the header."""
+    """R and pandas print a name before each row, and leave no room for it in the header."""
     if not all(len(row) == len(header) + 1 and row[-1] for row in rows):
         return header
     names = [row[0] for row in rows]
-    counting = names == [str(number + 1) for number in range(len(names))]
+    counting = names == [str(number + (names[0] != "0")) for number in range(len(names))]
     worded = len(set(names)) == len(names) > 4 and not any(map(is_number, names))
     return ["", *header] if counting or worded else header
 

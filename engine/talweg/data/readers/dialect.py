@@ -108,7 +108,8 @@ def _regularity(dialect: Dialect, lines: list[str]) -> float:
         is_headless = rows[0] not in even and "\t" in lines[0].strip() and dialect.separator != "\t"
         share = (len(even) + 0.5 * sum(len(row) > 1 for row in below)) / (1.5 * len(below))
         share *= min(1, 3 * len(even) / len(rows)) * (0.85 if is_headless else 1)
-        share *= 0.8 if is_spaced and len(below[0]) != len(rows[0]) > 1 else 1  # no header fits
+        named = width - (lines[0].startswith(" ") and below[0][0] in ("0", "1"))  # row numbers
+        share *= 0.8 if is_spaced and len(rows[0]) not in (1, width, named) else 1  # no header fits
         doubt = _SPACED - 0.03 if dialect.starts else _SPACED if is_spaced else 1
         return doubt * share * sum(cells) / len(cells)
     return 0
