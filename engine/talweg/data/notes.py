@@ -35,6 +35,7 @@ class Routine(str):
 
     @classmethod
     def about(cls, column: str, topic: str, detail: str = "") -> Self:
+        """A note on one column, which folds with others of the same topic."""
         detail = f" ({detail})" if detail else ""
         return cls(f"Column {quoted(column)}: {topic}{detail}.", topic, quoted(column) + detail)
 

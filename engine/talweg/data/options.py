@@ -78,6 +78,7 @@ class ReadOptions(Value):
         return self.replace(**{"kinds": () if renames else self.kinds, name: value})
 
     def kind_of(self, column: str) -> CellKind | None:
+        """The kind that the user chose for a column, if any."""
         return dict(self.kinds).get(column)
 
     def with_kind(self, column: str, kind: CellKind | None) -> Self:

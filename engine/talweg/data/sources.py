@@ -46,6 +46,7 @@ class Generated(Value):
 
     @property
     def title(self) -> str:
+        """Its name in menus."""
         return BUILT_IN[self.name].title
 
 
@@ -63,6 +64,7 @@ class Drawn(Value):
 
     @property
     def title(self) -> str:
+        """Its name in menus."""
         return "Drawing"
 
 
@@ -74,6 +76,7 @@ class Bundled(Value):
 
     @property
     def title(self) -> str:
+        """Its name in menus."""
         return BUILT_IN[self.name].title
 
 
@@ -85,6 +88,7 @@ class Published(Value):
 
     @property
     def title(self) -> str:
+        """Its name in menus."""
         return BUILT_IN[self.name].title
 
 
@@ -97,6 +101,7 @@ class File(Value):
 
     @property
     def title(self) -> str:
+        """The file's name, without its folder."""
         return Path(self.path).name
 
 
@@ -109,6 +114,7 @@ class TableFile(File):
 
     @property
     def files(self) -> tuple[File, ...]:
+        """The table's own file, and that of its test rows if there is one."""
         return (self, self.test) if self.test else (self,)
 
     def with_files(self, change: Callable[[File], dict[str, Any]]) -> Self:

@@ -47,6 +47,7 @@ class Split:
         return hashlib.sha256(self.parts.tobytes() + self.fingerprints.tobytes()).hexdigest()[:32]
 
     def rows(self, part: int) -> Array:
+        """The indexes of one part's rows, rising."""
         return np.flatnonzero(self.parts == part)
 
     def seen(self) -> tuple[SeenRows, ...]:

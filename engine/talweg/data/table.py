@@ -127,10 +127,12 @@ class Table:
 
     @property
     def rows(self) -> int:
+        """How many rows it has."""
         return len((self.block or self.columns[0]).values)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The columns' names, in order."""
         return tuple(column.name for column in self.columns)
 
     @property
@@ -161,6 +163,7 @@ class Table:
         return {column.name: column for column in reversed(self.columns)}
 
     def column(self, name: str) -> Column:
+        """The column of this name, in any letter case. Raises DataError if there is none."""
         if name in self._by_name:
             return self._by_name[name]
         names = self.names

@@ -46,19 +46,23 @@ class Project:
 
     @property
     def snapshot(self) -> Snapshot | None:
+        """The current run, if there is one."""
         return None if self.current is None else self.runs[self.current].snapshot
 
     @property
     def designs(self) -> list[Design]:
+        """Every design in it: its own, its runs' and its lesson's."""
         taught = self.lesson.designs if self.lesson else ()
         return [self.design, *(run.snapshot.design for run in self.runs), *taught]
 
     @property
     def sources(self) -> list[Source]:
+        """The data of every design in it."""
         return [design.source for design in self.designs]
 
     @property
     def chosen_run(self) -> KeptRun | None:
+        """The run whose weights predict and export, if there is one."""
         return None if self.chosen is None else self.runs[self.chosen]
 
     def index_of(self, name: str | None = None) -> int:
@@ -138,6 +142,7 @@ class Project:
 
     @property
     def is_model_alone(self) -> bool:
+        """Whether it holds only weights to predict with, and nothing to resume."""
         return len(self.runs) == 1 and not self.runs[0].snapshot.resume_state.optimizer
 
     def with_design(self, design: Design) -> "Project":
@@ -151,11 +156,13 @@ class Project:
         return replace(self, design=design, current=fitting[-1] if moves else self.current)
 
     def with_changed_run(self, index: int, **changes: Any) -> "Project":
+        """The project with some fields of one run replaced."""
         runs = list(self.runs)
         runs[index] = replace(runs[index], **changes)
         return replace(self, runs=tuple(runs))
 
     def without_runs(self, indexes: Collection[int]) -> "Project":
+        """The project without those runs. The others keep their roles."""
         kept = [index for index in range(len(self.runs)) if index not in indexes]
         current = kept.index(self.current) if self.current in kept else None
         runs = tuple(self.runs[index] for index in kept)

@@ -28,6 +28,7 @@ class Finished:
         self.run, self._dataset, self._progress = run, dataset, progress
 
     def error(self, part: str) -> float:
+        """The kept weights' error on one part."""
         examples = self.run.examples(self._dataset, part)
         return error_at(self.run.plan, self.run.kept.weights, examples, self._progress)
 
@@ -39,19 +40,23 @@ class Finished:
         return float(np.any(misses, axis=0).mean()) if misses and len(part) else math.nan
 
     def answers(self) -> str:
+        """What it answers for the first few training rows."""
         answers = self.run.model().answers(self._dataset.train.inputs[:_MOST_LISTED])
         spelled = (a.spelled if a.classes else [f"{x:.3g}" for x in a.values] for a in answers)
         return " / ".join(map(" ".join, spelled))
 
     def steps(self) -> float:
+        """How many updates it made."""
         schedule, rows = self.run.schedule, self.run.train_rows
         return sum(math.ceil(rows / schedule.batch_at(epoch)) for epoch in range(self.run.epoch))
 
     def rises(self) -> float:
+        """The share of epochs in which the training error rose."""
         changes = np.diff(self.run.history["train_loss"])
         return float((changes > 0).mean()) if len(changes) else math.nan
 
     def first_gradient(self) -> float:
+        """The size of the gradient at the initial weights."""
         examples, weights = self.run.examples(self._dataset), self.run.checkpoints[0].weights
         differentiate = Differentiator(self.run.plan, weights, examples, progress=self._progress)
         with np.errstate(all="ignore"):
@@ -59,23 +64,28 @@ class Finished:
             return float(np.linalg.norm(differentiate.gradient))
 
     def output_sums(self) -> tuple[float, float]:
+        """The least and the greatest sum of a training row's outputs."""
         inputs = self._dataset.train.inputs
         sums = outputs(self.run.plan, self.run.kept.weights, inputs, self._progress)[0].sum(0)
         return float(sums.min()), float(sums.max())
 
     def cause(self) -> str:
+        """The first fault that the diagnosis finds, in words."""
         findings = diagnose(self.run, self._dataset, self._progress)
         return next((f.cause.replace("_", " ") for f in findings if f.is_fault), "no fault")
 
     def trace(self, of: tuple[int, int] | None = None) -> Trace:
+        """The working of the first row, for the error or for one output."""
         return Trace(self.run.model(), self._dataset, TraceRequest(of=of))
 
     def input_gradient(self) -> tuple[float, ...]:
+        """The first output's derivative by each input, at the first row."""
         found, graph = self.trace((0, 0)).gradients, self.run.plan.graph
         total = np.sum([found[i] for i in found if isinstance(graph[i].op, Input)], axis=0)
         return tuple(total[:_MOST_LISTED].tolist())
 
     def numerical_gap(self) -> float:
+        """The largest gap between backpropagation and finite differences."""
         trace, corner = self.trace(), slice(_MOST_LISTED)
         gaps = (
             trace.numerical(i, _MOST_LISTED, _MOST_LISTED)
@@ -97,13 +107,16 @@ class Figure:
 
     @property
     def explained(self) -> str:
+        """Its title and meaning, as one line."""
         return f"{' '.join(self.title.split())}: {self.meaning}"
 
     def combined(self, values: Sequence[Found]) -> Found:
+        """One value for all the repeats, or None where it is not finite."""
         whole = self.over_repeats(values)
         return None if isinstance(whole, float) and not math.isfinite(whole) else whole
 
     def spelled(self, value: Found) -> str:
+        """A value as the lesson's table shows it."""
         if value is None or isinstance(value, str):
             return value or "–"
         numbers = value if isinstance(value, tuple) else (value,)

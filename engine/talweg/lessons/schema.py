@@ -72,12 +72,16 @@ class Lesson(Value):
 
     @property
     def designs(self) -> list[Design]:
+        """The design of every setup on every page."""
         return [setup.design for page in self.pages for setup in page.setups]
 
     def with_pages(self, start: int, stop: int, *pages: Page) -> "Lesson":
+        """The lesson with those pages in the place of `start` to `stop`."""
         return self.replace(pages=(*self.pages[:start], *pages, *self.pages[stop:]))
 
     def with_designs(self, change: Callable[[Design], Design]) -> "Lesson":
+        """The lesson with `change` made to each of its designs."""
+
         def changed(page: Page) -> Page:
             return page.replace(setups=[s.replace(design=change(s.design)) for s in page.setups])
 

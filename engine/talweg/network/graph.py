@@ -80,6 +80,7 @@ class Graph(Value):
 
     @cached_property
     def by_id(self) -> dict[int, Node]:
+        """The nodes, by their ids."""
         return {node.id: node for node in self.nodes}
 
     @cached_property
@@ -90,10 +91,12 @@ class Graph(Value):
 
     @cached_property
     def wires(self) -> tuple[Wire, ...]:
+        """Every connection, from source to target."""
         return tuple(Wire(source, node.id) for node in self.nodes for source in node.inputs)
 
     @cached_property
     def consumers(self) -> dict[int, list[int]]:
+        """For each node, those that it feeds."""
         fed: dict[int, list[int]] = {node.id: [] for node in self.nodes}
         for source, target in self.wires:
             fed[source].append(target)
@@ -101,6 +104,7 @@ class Graph(Value):
 
     @cached_property
     def outputs(self) -> dict[int, Output]:
+        """The Output nodes' settings, by id."""
         return {node.id: node.op for node in self.nodes if isinstance(node.op, Output)}
 
     @cached_property
@@ -154,12 +158,15 @@ class Graph(Value):
         return frozenset(found)
 
     def add(self, op: Kind, at: Position = (0, 0)) -> "Graph":
+        """The graph with one more node, whose id is `next_id`."""
         return self.extended([Node(id=self.next_id, op=op, x=at[0], y=at[1])])
 
     def update(self, node_id: int, **changes: Any) -> "Graph":
+        """The graph with some fields of one node replaced."""
         return self.changed({node_id: changes})
 
     def move(self, positions: Mapping[int, Position]) -> "Graph":
+        """The graph with those nodes at new places."""
         return self.changed({i: {"x": x, "y": y} for i, (x, y) in positions.items()})
 
     def refusal(self, source: int, target: int) -> str:
@@ -185,6 +192,7 @@ class Graph(Value):
         return self.update(target, inputs=(*kept, source))
 
     def disconnect(self, wire: Wire) -> "Graph":
+        """The graph without one wire."""
         kept = tuple(i for i in self[wire.target].inputs if i != wire.source)
         return self.update(wire.target, inputs=kept)
 
@@ -261,6 +269,7 @@ class Graph(Value):
         return self.extended(copies).changed(rewired)
 
     def extended(self, nodes: Iterable[Node]) -> "Graph":
+        """The graph with more nodes. Raises GraphError past the limit."""
         joined = (*self.nodes, *islice(nodes, MAX_NODES + 1))
         if len(joined) > MAX_NODES:
             raise GraphError(f"A network can have at most {MAX_NODES:,} nodes.")

@@ -22,6 +22,7 @@ class DataShape:
     default_target: str  # for an Output that names none
 
     def targets_of(self, output: Output) -> tuple[str, ...]:
+        """The columns that an Output predicts."""
         return output.targets or (self.default_target,)
 
 

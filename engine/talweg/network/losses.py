@@ -31,6 +31,7 @@ class Loss:
 
     @property
     def title(self) -> str:
+        """Its name in the inspector."""
         return LOSS_TITLES[self.name]
 
     def coding(self, width: int, low: float) -> object:

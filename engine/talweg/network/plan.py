@@ -32,6 +32,7 @@ class LayerWeights:
 
     @property
     def stop(self) -> int:
+        """Where its matrix ends in the flat vector."""
         return self.start + math.prod(self.shape)
 
     def of(self, weights: Array) -> Array:

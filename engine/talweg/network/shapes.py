@@ -35,6 +35,7 @@ class Report:
 
     @property
     def errors(self) -> list[Problem]:
+        """The problems that stop the graph from running."""
         return [problem for problem in self.problems if problem.severity == "error"]
 
     def matrix_shape(self, node_id: int) -> tuple[int, int]:
@@ -43,6 +44,7 @@ class Report:
         return sum(math.prod(shape[:-1]) for shape in shapes), shapes[0][-1] if shapes else 0
 
     def weight_count(self, node_id: int) -> int:
+        """How many numbers are in a node's matrix."""
         return math.prod(self.matrix_shape(node_id))
 
     def refusal(self, graph: Graph) -> str:

@@ -236,6 +236,7 @@ class Objective:
         self.extra_passes = 0  # over all rows, beyond the one that every epoch makes
 
     def set_decay(self, strength: float, *, biases: bool) -> None:
+        """Sets λ, and whether the biases count in Σ w²."""
         self.decay = None
         if strength:
             decays = self.plan.decay_mask(biases=biases)

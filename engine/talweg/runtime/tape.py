@@ -44,6 +44,7 @@ class Tape:
             self.steps.append(partial(function, *arrays, out))
 
     def copy(self, source: Array, *, out: Array) -> None:
+        """Records a copy, which may broadcast."""
         self.steps.append(partial(np.copyto, out, source))
 
     def product(self, left: Array, right: Array, *, out: Array) -> None:
@@ -68,8 +69,10 @@ class Tape:
         return out
 
     def buffer(self, like: Array) -> Array:
+        """New zeros in the shape of `like`."""
         return aligned(like.shape, self.dtype)
 
     def play(self) -> None:
+        """Makes the recorded calls, in order."""
         for step in self.steps:
             step()

@@ -52,6 +52,7 @@ class DataKey(NamedTuple):
         encoder: Encoder | None = None,
         split: Split | None = None,
     ) -> Dataset:
+        """The table, split and encoded. A given encoder or split is used as it is."""
         return prepare(table, self.settings, self.targets_in(table), progress, encoder, split)
 
 
@@ -65,12 +66,14 @@ class Design(Value):
 
     @cached_property
     def data_key(self) -> DataKey:
+        """The part of the design that decides the encoded arrays."""
         outputs = self.graph.outputs.values()
         named = [name for output in outputs for name in output.targets]
         default = [] if named and all(output.targets for output in outputs) else [None]
         return DataKey(identity(self.source), self.data, (*default, *dict.fromkeys(named)))
 
     def plan(self, encoder: Encoder) -> Plan:
+        """The graph, laid out for data of this encoding."""
         return Plan(self.graph, shape_of(encoder))
 
     def classifies(self, table: Table) -> dict[int, bool]:
@@ -92,10 +95,12 @@ class Design(Value):
         return self if graph is self.graph else self.replace(graph=graph)
 
     def with_targets(self, output_id: int, targets: tuple[str, ...]) -> "Design":
+        """The design with other targets on one Output."""
         output = self.graph.outputs[output_id].replace(targets=targets)
         return self.replace(graph=self.graph.update(output_id, op=output))
 
     def targets_in(self, table: Table) -> tuple[str, ...]:
+        """The names of all its targets, with the table's default filled in."""
         named = (table.default_target if name is None else name for name in self.data_key.targets)
         return tuple(dict.fromkeys(named))
 
@@ -124,6 +129,7 @@ class Design(Value):
         return design.replace(data=self.data.replace(ignored=ignored, included=included))
 
     def with_task(self, column: str, task: Task) -> "Design":
+        """The design with one target taken as classes or as amounts."""
         tasks = dict(self.data.tasks) | {column: task}
         singled = tuple(p for p in self.data.against_rest if p[0] != column or task == "classify")
         data = self.data.replace(tasks=tuple(tasks.items()), against_rest=singled)

@@ -43,6 +43,7 @@ class History:
         return len(self.rows)
 
     def index_near(self, value: float, column: str = "epoch") -> int:
+        """The row whose `column` is nearest a value."""
         return int(np.abs(self[column] - value).argmin())
 
     def clock_at(self, epoch: int, column: str) -> float:
@@ -52,6 +53,7 @@ class History:
         return float(np.interp(epoch, epochs, clock) + beyond)
 
     def at(self, epoch: float, column: str) -> float:
+        """One column's value at the recorded epoch nearest this one."""
         return float(self[column][self.index_near(epoch)])
 
 
@@ -66,6 +68,7 @@ class HistoryWriter:
         self.best: HistoryRow = ()
 
     def append(self, row: HistoryRow, *, is_best: bool) -> None:
+        """Adds an epoch's row, and thins the earlier ones if they are too many."""
         self.last = row
         if is_best:
             self.best = row
@@ -80,10 +83,12 @@ class HistoryWriter:
             self._count += 1
 
     def restore(self, history: History, best_epoch: int) -> None:
+        """Fills an empty writer from a saved history."""
         for row in history.rows.tolist():
             self.append(tuple(row), is_best=row[0] == best_epoch)
 
     def freeze(self) -> History:
+        """A copy of the rows so far."""
         rows = self._rows[: self._count].copy()
         for row in dict.fromkeys([self.best, self.last]):
             if row[0] % self._stride:
@@ -111,6 +116,7 @@ class Checkpoints:
         self._most = min(max(_BUDGET_BYTES // kept[0].weights.nbytes, _FEWEST), _MOST)
 
     def offer(self, checkpoint: Checkpoint) -> None:
+        """Keeps the checkpoint if it is due, and thins the others to stay in budget."""
         if self._is_due(checkpoint):
             self.kept.append(checkpoint)
         while len(self.kept) > self._most:

@@ -34,9 +34,11 @@ class Model(Predictor):
         return self.weights.astype(np.float64, copy=False)
 
     def weight(self, which: Weight) -> float:
+        """The value of one weight."""
         return float(self.plan.layers[which.node].of(self.weights)[which.row, which.unit])
 
     def with_weights(self, values: Mapping[Weight, float]) -> "Model":
+        """The model with some weights set by hand."""
         weights = self.weights.copy()
         for which, value in values.items():
             self.plan.layers[which.node].of(weights)[which.row, which.unit] = value

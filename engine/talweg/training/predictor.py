@@ -20,14 +20,17 @@ class Prediction:
 
     @property
     def target(self) -> str:
+        """The name of the column that was predicted."""
         return self.code.column
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """The classes' names; none for an amount."""
         return self.code.classes
 
     @property
     def spelled(self) -> Array:
+        """The answers as users see them: class names or amounts, (rows,)."""
         return self.code.decoded(self.values)
 
 
@@ -64,10 +67,12 @@ class Predictor(Protocol):
         """One for each target, from encoded inputs of (rows, 1 + width)."""
 
     def predict_table(self, table: Table, progress: Progress = no_progress) -> Predictions:
+        """The answers for a table, which is first encoded as the training rows were."""
         encoded = self.encoder.encode(table, progress=progress)
         return Predictions(self.answers(encoded.inputs, progress), tuple(encoded.notes))
 
     def answer(self, target: str, inputs: Array, progress: Progress = no_progress) -> Prediction:
+        """The answers for one target."""
         return next(each for each in self.answers(inputs, progress) if each.target == target)
 
 
@@ -81,6 +86,7 @@ class Trivial(Predictor):
         return [self.guess(code, len(inputs)) for code in self.encoder.targets]
 
     def guess(self, code: TargetEncoding, rows: int) -> Prediction:
+        """The same answer about one target, for this many rows."""
         if not code.classes:
             mean = code.amounts(self._dataset.train.targets[code.column]).mean()
             return Prediction(code, np.full(rows, mean), None)

@@ -103,6 +103,7 @@ class Run(Iterator[int]):
     def resume(
         cls, snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress
     ) -> "Run":
+        """The run that a snapshot was taken from, ready for its next step."""
         if not snapshot.was_trained_on(dataset):
             raise DataError("This is not the data that the run was trained on.")
         run = cls(snapshot.design, dataset, snapshot.checkpoints[0].weights, progress)
@@ -155,6 +156,7 @@ class Run(Iterator[int]):
 
     @property
     def epoch(self) -> int:
+        """How many epochs are complete."""
         return self._last.epoch
 
     @property
@@ -164,6 +166,7 @@ class Run(Iterator[int]):
 
     @property
     def ending(self) -> Ending | None:
+        """Why it cannot go on, if so."""
         stops_early = self.design.training.early_stopping and self._has_validation
         best_epoch = self._best.epoch if stops_early else None
         return ending_of(self._halt, self._last.epoch, best_epoch, self.schedule)

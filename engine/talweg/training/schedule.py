@@ -44,6 +44,7 @@ class Schedule:
         return self.learning_rate * (1 + math.cos(math.pi * epoch / max(1, self.epochs))) / 2
 
     def batch_at(self, epoch: int) -> int:
+        """The batch size for the epoch that follows `epoch`."""
         growth = self._settings.batch_growth
         if growth == 1 or not self._settings.applies("batch_growth"):
             return self.batch_size

@@ -141,6 +141,7 @@ class TrainingSettings(Value):
 
     @property
     def needs_gradient(self) -> bool:
+        """Whether the optimizer needs activations that have a slope."""
         return not issubclass(OPTIMIZERS[self.optimizer], Perceptron)
 
     def applies(self, field: str) -> bool:

@@ -68,26 +68,32 @@ class Snapshot:
 
     @property
     def epoch(self) -> int:
+        """How many epochs are complete."""
         return self.last.epoch
 
     @property
     def settings(self) -> TrainingSettings:
+        """The settings that it now trains under."""
         return self.design.training
 
     @cached_property
     def schedule(self) -> Schedule:
+        """Those settings, made definite for its rows."""
         return Schedule(self.settings, self.train_rows)
 
     @property
     def has_validation(self) -> bool:
+        """Whether any rows validate it."""
         return not math.isnan(self.history["validation_loss"][0])
 
     @property
     def stops_early(self) -> bool:
+        """Whether early stopping is on, and has rows to go by."""
         return self.settings.early_stopping and self.has_validation
 
     @property
     def ending(self) -> Ending | None:
+        """Why it cannot go on, if so."""
         best_epoch = self.best.epoch if self.stops_early else None
         return ending_of(self.halt, self.epoch, best_epoch, self.schedule)
 
@@ -114,6 +120,7 @@ class Snapshot:
         return tuple(by_epoch[epoch] for epoch in sorted(by_epoch))
 
     def checkpoint_near(self, epoch: float) -> Checkpoint:
+        """The kept weights that are nearest an epoch."""
         return min(self.path, key=lambda point: abs(point.epoch - epoch))
 
     def examples(self, dataset: Dataset, part: str = "train") -> Examples:
@@ -126,6 +133,7 @@ class Snapshot:
         return self.design.data_key.prepare(table, progress, self.encoder, self.split)
 
     def was_trained_on(self, dataset: Dataset) -> bool:
+        """Whether the data has this run's rows, split and encoding."""
         same_rows = self.split is None or self.split.digest == dataset.split.digest
         return (
             same_rows and len(dataset.train) == self.train_rows and dataset.encoder == self.encoder
@@ -168,6 +176,7 @@ class Snapshot:
         return self.checkpoints[0].weights is other.checkpoints[0].weights
 
     def model(self, checkpoint: Checkpoint | None = None) -> Model:
+        """The network at a checkpoint, or else at the weights that predict."""
         return Model(self.plan, self.encoder, (checkpoint or self.kept).weights, self.priors)
 
     def alone(self) -> "Snapshot":

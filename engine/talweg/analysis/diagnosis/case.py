@@ -29,26 +29,32 @@ class Case:
     progress: Progress
 
     def label(self, node: int) -> str:
+        """The node's name on the canvas."""
         return self.snapshot.plan.graph.labels[node]
 
     @property
     def first(self) -> LayerStatistics:
+        """Each layer's statistics at the initial weights."""
         return self.monitor.at(self.snapshot.checkpoints[0])
 
     @property
     def last(self) -> LayerStatistics:
+        """Each layer's statistics at the last epoch."""
         return self.monitor.at(self.snapshot.last)
 
     @property
     def rate(self) -> float:
+        """The learning rate, whether chosen or automatic."""
         return self.snapshot.schedule.learning_rate
 
     @property
     def steps(self) -> int:
+        """How many updates the run has made."""
         return self.snapshot.epoch * self.steps_an_epoch
 
     @property
     def steps_an_epoch(self) -> int:
+        """The batches in one pass over the training rows."""
         return math.ceil(self.snapshot.train_rows / self.snapshot.schedule.batch_size)
 
     @cached_property
@@ -64,6 +70,7 @@ class Case:
 
     @cached_property
     def kept(self) -> Errors:
+        """The training and validation errors of the weights that predict."""
         history, epoch = self.snapshot.history, self.snapshot.kept.epoch
         return Errors(history.at(epoch, "train_loss"), history.at(epoch, "validation_loss"))
 
@@ -76,6 +83,7 @@ class Case:
 
     @cached_property
     def yardstick(self) -> Errors:
+        """What a standard network reaches on the same rows."""
         return self.trials.yardstick(self.snapshot, self.progress)
 
     @cached_property

@@ -100,6 +100,7 @@ class Diagnoser:
     def diagnose(
         self, snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress
     ) -> tuple[Finding, ...]:
+        """The findings about a run. There are none before it has trained."""
         if not snapshot.plan.trainable or not (snapshot.epoch or snapshot.halt):
             return ()
         if self._trials is None or self._trials.dataset is not dataset:

@@ -42,10 +42,12 @@ class PredictorScores:
 
     @property
     def precision(self) -> Array:
+        """For each class, the share right among the rows given that class."""
         return self._share_right(0)
 
     @property
     def recall(self) -> Array:
+        """For each class, the share of its rows that were found."""
         return self._share_right(1)
 
     def _share_right(self, axis: int) -> Array:

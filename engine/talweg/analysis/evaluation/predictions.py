@@ -68,6 +68,7 @@ class Comparison:
     counts: Array | None  # the confusion matrix
 
     def columns(self) -> dict[str, Array]:
+        """The numbers for export: actual beside predicted, or the confusion matrix."""
         if self.counts is None:
             return {"actual": self.truth, "predicted": self.answer.values}
         return confusion_columns(self.answer.classes, self.counts)

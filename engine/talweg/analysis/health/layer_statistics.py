@@ -89,12 +89,14 @@ class Monitor:
         self._known: dict[int, tuple[Array, LayerStatistics]] = {}
 
     def watches(self, snapshot: Snapshot, dataset: Dataset) -> bool:
+        """Whether what it has measured belongs to this run on this data."""
         same_start = snapshot.checkpoints[0].weights is self._start
         return same_start and dataset is self._dataset and snapshot.plan.layout == self._plan.layout
 
     def over(
         self, path: tuple[Checkpoint, ...], progress: Progress = no_progress
     ) -> list[LayerStatistics]:
+        """The statistics at each checkpoint. It forgets those of any other."""
         found = []
         for point in path:
             progress()
@@ -103,6 +105,7 @@ class Monitor:
         return found
 
     def at(self, point: Checkpoint) -> LayerStatistics:
+        """Each layer's statistics at one checkpoint, measured once."""
         known = self._known.get(point.epoch)
         if known is None or known[0] is not point.weights:
             with OneBlasThread(), np.errstate(all="ignore"):
@@ -110,6 +113,7 @@ class Monitor:
         return known[1]
 
     def signals(self, point: Checkpoint) -> dict[int, Signals]:
+        """What reaches each activation at one checkpoint, by node."""
         self._weights[:] = point.weights
         with OneBlasThread(), np.errstate(all="ignore"):
             self._program.forward.play()
@@ -191,6 +195,7 @@ class HealthWatch:
         point: Checkpoint,
         progress: Progress = no_progress,
     ) -> Health:
+        """The layers' statistics over the whole run, and their signals at `point`."""
         if self._monitor is None or not self._monitor.watches(snapshot, dataset):
             self._monitor = Monitor(snapshot, dataset)
         statistics = self._monitor.over(snapshot.path, progress)
@@ -214,6 +219,7 @@ class HealthWatch:
         point: Checkpoint,
         progress: Progress = no_progress,
     ) -> Stability | None:
+        """The curvature at `point`, and the learning rate that it allows."""
         known = self._stability
         if known is None or known[0] is not point.weights or known[1] != snapshot.design:
             found = stability_at(snapshot, dataset, point, progress)

@@ -53,6 +53,7 @@ class Glimpser:
     def of(
         self, snapshot: Snapshot, dataset: Dataset, point: Checkpoint, progress: Progress
     ) -> Glimpses:
+        """What each node and wire of the canvas shows at one checkpoint."""
         if self._monitor is None or not self._monitor.watches(snapshot, dataset):
             self._monitor, self._scene = Monitor(snapshot, dataset, _ROWS), scene_of(dataset)
         self._snapshot, self._point, model = snapshot, point, snapshot.model(point)

@@ -37,6 +37,7 @@ class Hand:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Hand":
+        """Measures the ink, size and place of the training pictures."""
         shape, inputs = image_shape_of(dataset.encoder), dataset.train.inputs
         assert shape
         images = inputs[:: 1 + len(inputs) // _MEASURED, 1:].reshape(-1, *shape).astype(float)
@@ -80,6 +81,7 @@ class Hand:
         return shades
 
     def read(self, model: Model, shades: Array) -> Prediction:
+        """The model's answer to a drawing, from shades of 0 for paper to 1 for ink."""
         pixels = self.blank + (self.ink - self.blank) * shades.ravel()
         return model.answers(np.r_[1, pixels][None])[0]
 

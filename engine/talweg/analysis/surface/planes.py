@@ -22,6 +22,7 @@ class Plane:
     labels: tuple[str, str]
 
     def weights_at(self, a: float, b: float) -> Array:
+        """The flat weights, (size,), at coordinates a and b."""
         weights: Array = self.origin + a * self.axes[0] + b * self.axes[1]
         return weights
 

@@ -33,6 +33,7 @@ class Camera:
         return cls(0.5 + float(corners.argmin()) * np.pi / 2)
 
     def moved(self, turn: float, tilt: float) -> "Camera":
+        """The camera turned and tilted by these radians, never under the surface."""
         return Camera(self.turn + turn, min(max(self.tilt + tilt, 0.05), 1.5))
 
 

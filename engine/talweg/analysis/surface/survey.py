@@ -49,6 +49,7 @@ class Survey:
     logarithmic: bool = True
 
     def examples(self, part: str, rows: int = MOST_ROWS) -> Examples:
+        """At most this many rows of one part, always the same ones."""
         return self.snapshot.examples(self.dataset, part).sample(rows)
 
 
@@ -60,6 +61,7 @@ class Track:
     places: Array  # (epochs, 2)
 
     def index_near(self, epoch: int) -> int:
+        """The point of the path that is nearest an epoch."""
         return int(np.abs(self.epochs - epoch).argmin())
 
     def stretches(self, spans: Sequence[tuple[int, int]]) -> Array:
@@ -91,6 +93,7 @@ class Surface:
     captured: float  # the share of the run's variance that lies in the plane
 
     def columns(self) -> dict[str, Array]:
+        """The numbers for export: each grid point's coordinates and errors."""
         points = _grid(self.window, len(self.heights))[1]
         errors = {f"{part}_error": values.ravel() for part, values in self.errors.items()}
         return {**dict(zip(self.plane.labels, points.T, strict=True)), **errors}

@@ -22,6 +22,7 @@ class Symbol:
 
     @property
     def transposed(self) -> "Symbol":
+        """The same symbol with a raised T."""
         return replace(self, above=self.above + "T")
 
 
@@ -85,9 +86,11 @@ class Symbols:
                 self.values[node.id] = next(others)
 
     def with_bias(self, node_id: int) -> Formula:
+        """A node's value as a layer sees it, under a leading 1."""
         symbol = self.values[node_id]
         return (symbol,) if node_id in self.biased else ("[1; ", symbol, "]")
 
     def gradient(self, top: Symbol, node_id: int) -> Symbol | Fraction:
+        """The derivative of `top` by a node's value: δ, where that is a signal."""
         symbol = self.values[node_id]
         return Symbol("δ", symbol.above) if symbol.letters == "s" else partial(top, symbol)

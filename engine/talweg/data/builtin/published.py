@@ -41,6 +41,7 @@ class Publication:
 
     @property
     def size(self) -> int:
+        """The bytes to download."""
         return sum(file.size for file in self.files)
 
     def verified(self, file: PublishedFile, content: bytes, progress: Progress) -> Array | None:

@@ -62,6 +62,7 @@ class Encoder(Value):
 
     @property
     def width(self) -> int:
+        """How many numbers a row becomes, without the leading 1."""
         return int(self.slices[-1].stop) - 1
 
     @cached_property
@@ -72,6 +73,7 @@ class Encoder(Value):
 
     @property
     def feature_names(self) -> tuple[str, ...]:
+        """A name for each of those numbers."""
         return tuple(name for code in self.inputs for name in code.feature_names)
 
     @cached_property
@@ -80,6 +82,7 @@ class Encoder(Value):
         return {label for c in self.inputs if isinstance(c, CategoryEncoding) for label in c.labels}
 
     def target(self, name: str) -> TargetEncoding:
+        """The encoding of one target. Raises DataError if there is none of that name."""
         names = [code.column for code in self.targets]
         position = find_name(name, names)
         if position is None:

@@ -18,10 +18,12 @@ class LogScale(Value):
     width: PositiveFloat
 
     def apply(self, values: Array) -> Array:
+        """The values on this scale."""
         u = (values - self.origin) / self.width
         return np.asarray(np.sign(u) * np.log1p(np.abs(u)))
 
     def invert(self, logs: Array) -> Array:
+        """The values that these logarithms stand for."""
         return np.asarray(self.origin + self.width * np.sign(logs) * np.expm1(np.abs(logs)))
 
 
@@ -55,10 +57,12 @@ class NumberEncoding(Value):
 
     @property
     def width(self) -> int:
+        """One number, and a second where gaps are flagged."""
         return 1 + self.flags_missing
 
     @property
     def feature_names(self) -> tuple[str, ...]:
+        """A name for each number that the column becomes."""
         return (self.column, f"{self.column} missing")[: self.width]
 
 
@@ -73,10 +77,12 @@ class CategoryEncoding(Value):
 
     @property
     def width(self) -> int:
+        """A number for each label, and one more where gaps are flagged."""
         return len(self.labels) + self.flags_missing
 
     @property
     def feature_names(self) -> tuple[str, ...]:
+        """A name for each number that the column becomes."""
         names = (*(f"{self.column} = {label}" for label in self.labels), f"{self.column} missing")
         return names[: self.width]
 
@@ -101,6 +107,7 @@ class ArrayEncoding(Value):
 
     @property
     def feature_names(self) -> tuple[str, ...]:
+        """The column's name with each position."""
         return tuple(f"{self.column}[{position}]" for position in range(self.width))
 
     @model_validator(mode="after")
@@ -139,6 +146,7 @@ class TargetEncoding(Value):
 
     @property
     def task(self) -> Task:
+        """Whether the target holds classes or amounts."""
         return "classify" if self.classes else "regress"
 
     @model_validator(mode="after")

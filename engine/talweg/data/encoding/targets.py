@@ -29,9 +29,11 @@ class Target:
 
     @property
     def present(self) -> Array:
+        """For each row, whether it has a target."""
         return self.values >= 0 if self.classes else ~np.isnan(self.values)
 
     def fit(self, rows: Array, settings: DataSettings) -> TargetEncoding:
+        """The encoding, learned from these rows."""
         code = TargetEncoding(
             column=self.name, classes=self.classes, against_rest=self.against_rest
         )
@@ -50,6 +52,7 @@ class Target:
         return code.replace(floor=edge) if high > 0 else code.replace(ceiling=edge)
 
     def encode(self, code: TargetEncoding, rows: Array) -> Array:
+        """Class indexes or scaled amounts, (rows,)."""
         if self.classes:
             return self.values[rows].astype(np.int64)
         return scaled(self.name, self.values[rows], code.center, code.scale).astype(np.float32)

@@ -27,6 +27,7 @@ class Leak(NamedTuple):
 
     @property
     def note(self) -> str:
+        """The warning that users read."""
         return (
             f"The target {quoted(self.target)} follows {'' if self.exact else 'almost '}exactly "
             f"from {listed(self.columns)}. Leave out what will not be known when you predict, or "

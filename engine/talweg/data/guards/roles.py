@@ -35,6 +35,7 @@ class Roles(NamedTuple):
 
     @property
     def notes(self) -> list[str]:
+        """What users are told of leaks, and of the columns that were left out."""
         names: dict[str, list[str]] = {}
         for name, reason in self.left_out.items():
             names.setdefault(reason, []).append(name)

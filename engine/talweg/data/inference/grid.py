@@ -61,6 +61,7 @@ class Cells:
         return column
 
     def as_texts(self) -> Self:
+        """The same cells, with numbers spelled out."""
         if self.texts is not None:
             return self
         positions, numbers = pd.factorize(self.values, use_na_sentinel=False)
@@ -73,14 +74,17 @@ class Cells:
         return np.zeros(len(self.values), bool)
 
     def blank(self) -> Array:
+        """For each row, whether its cell is empty."""
         return np.isnan(self.values) if self.texts is None else self.equal_to("")
 
     def text_at(self, row: int) -> str:
+        """One cell, as text."""
         if self.texts is None:
             return "" if np.isnan(self.values[row]) else f"{self.values[row]:.15g}"
         return str(self.texts[self.values[row]])
 
     def keep(self, rows: Array) -> None:
+        """Drops every other row, in place."""
         self.values = self.values[rows]
         if self.texts is not None:
             self.values, used = pd.factorize(self.values)

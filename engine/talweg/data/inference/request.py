@@ -25,10 +25,12 @@ class Request:
         self._kinds = {folded(name): kind for name, kind in options.kinds} | dict(options.kinds)
 
     def input_code(self, name: str) -> NumberEncoding | CategoryEncoding | None:
+        """How training encoded the column of this name, if it did."""
         code = self._inputs and (self._inputs.get(name) or self._inputs.get(folded(name)))
         return code if isinstance(code, NumberEncoding | CategoryEncoding) else None
 
     def kind_of(self, name: str) -> CellKind | None:
+        """The kind that the user chose for a column, or else the one that training had."""
         code = self.input_code(name)
         chosen = self._kinds and (self._kinds.get(name) or self._kinds.get(folded(name)))
         return chosen or (code.kind if code else None)

@@ -33,9 +33,11 @@ class OnnxGraph:
         return out
 
     def double(self, value: Operand) -> str:
+        """The value, cast to float64."""
         return self("Cast", value, to=TensorProto.DOUBLE)
 
     def term(self, term: Term | float, values: Mapping[str, str]) -> Operand:
+        """Adds the nodes that compute a term from the named `values`."""
         if not isinstance(term, Term):
             return term
         if isinstance(term.head, str):

@@ -24,6 +24,7 @@ class Activation(Kind):
     passes_gradient: ClassVar[bool] = True
 
     def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        """Records x = θ(s), for buffers of one shape."""
         raise NotImplementedError
 
     def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:

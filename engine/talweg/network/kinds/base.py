@@ -85,10 +85,12 @@ class Kind(Value):
 
     @property
     def has_both_ports(self) -> bool:
+        """Whether it can be dropped onto a wire."""
         return self.has_output and self.max_inputs != 0
 
     @property
     def can_be_bypassed(self) -> bool:
+        """Whether its one input can stand in for its output."""
         return self.has_output and self.max_inputs == 1
 
     @property

@@ -65,6 +65,7 @@ class Normalization(Weighted):
         tape(np.multiply, delta, factor, out=delta)
 
     def scaled(self, centered: Term, variance: Term) -> Term:
+        """The exported output, from values that are centered already."""
         return centered / terms.sqrt(variance + _EPSILON) * Term("weights") + Term("biases")
 
 

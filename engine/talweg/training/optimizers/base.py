@@ -37,6 +37,7 @@ class Optimizer:
         self.restart()
 
     def restart(self) -> None:
+        """Forgets all that earlier steps have left in its state."""
         self.state: dict[str, Array] = {**self.start(), "converged": np.zeros((), np.int64)}
 
     @property
@@ -59,9 +60,11 @@ class Optimizer:
         return rows
 
     def start(self) -> dict[str, Array]:
+        """Its state before the first step, by name."""
         return {}
 
     def step(self, batch: Array, rate: float) -> None:
+        """Updates the weights in place, from a batch of row indexes."""
         raise NotImplementedError
 
     def objective_changed(self) -> None:
