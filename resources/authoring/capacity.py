@@ -173,8 +173,9 @@ def many_classes() -> Lesson:
                 digits,
                 DataSettings(validation=0, test=0.25),
                 **PLAIN | {"batches": "mini"},
-                learning_rate=0.3,
-                epochs=45,
+                learning_rate=0.5,
+                schedule="cosine",
+                epochs=80,
             )
             for name, loss in (("Cross-entropy", "cross_entropy"), ("Squared", "squared"))
         ],
@@ -187,7 +188,7 @@ def many_classes() -> Lesson:
 def digits() -> Lesson:
     how: dict[str, Any] = {"weight_decay": 2, "patience": 10, "epochs": 100}
     # Adam would give the rarely inked pixels weights as large as any, which look like speckle.
-    gently: dict[str, Any] = PLAIN | {"batches": "mini", "learning_rate": 0.1, "epochs": 20}
+    gently: dict[str, Any] = PLAIN | {"batches": "mini", "learning_rate": 0.1, "epochs": 100}
     mnist, data = Published(name="mnist"), DataSettings(pixels="unit")
     hidden = setup("30 hidden units", network(30, "relu", 10, "softmax"), mnist, data, **how)
     templates = page(

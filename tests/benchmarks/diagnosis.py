@@ -1,6 +1,6 @@
 """The diagnosis on planted faults and on healthy runs.
 
-python -m tests.benchmarks.diagnosis [tuning] [held-out] [--misses]
+python -m tests.benchmarks.diagnosis [tuning] [held-out] [stalls] [--misses]
 
 Each plant is a healthy design, its twin, with one thing broken. Which runs count is decided by
 their errors alone, in units of the blind error (that of always giving the same answer):
@@ -20,6 +20,8 @@ from typing import NamedTuple
 import numpy as np
 
 from talweg.analysis.diagnosis import Diagnoser
+from talweg.analysis.health.layer_statistics import Monitor
+from talweg.analysis.health.stability import stability_at
 from talweg.data import Bundled, DataSettings, Generated, TableFile, load
 from talweg.network.initialization import initial_weights
 from talweg.network.kinds import Dense
@@ -231,6 +233,53 @@ def score(suite, log=lambda *_: None):
     return counts
 
 
+def stalls(seeds):
+    """For kinds of stall that are easy to misname: whether each run's words are right."""
+    found = defaultdict(list)
+    for seed in seeds:
+        found["Eight sigmoid layers: blames the gradient only while it vanishes"] += _deep(seed)
+        found["A flat curve is not said to be falling, or on a slope"] += _flat(seed)
+        found["A local minimum is named"] += _stuck(seed)
+    return found
+
+
+def _deep(seed):
+    """Adam soon undoes the vanishing. Any later stall has another cause."""
+    setup = Setup(Generated(name="moons"), (8,) * 8, seed, "sigmoid", "adam")
+    run = trained(design := setup.design(epochs=400, early_stopping=False))
+    dataset = dataset_of(design)
+    now = list(Monitor(run, dataset).at(run.last).sensitivity.values())
+    blamed = any(f.cause == "vanishing_gradients" for f in Diagnoser().diagnose(run, dataset))
+    return [not blamed] if max(now) < 10 * now[0] else []
+
+
+def _flat(seed):
+    setup = Setup(Generated(name="circles"), (8,), seed, "tanh", "gradient_descent")
+    plain = {"momentum": 0, "batches": "all", "early_stopping": False, "learning_rate": 0.2}
+    for design in (
+        with_layers(setup.design(**plain), initial="zeros"),
+        with_layers(setup.design(**plain), initial="normal", spread=30),
+        setup.design((), **plain),
+    ):
+        run, dataset = trained(design), dataset_of(design)
+        curve = run.history["train_loss"]
+        if abs(curve[len(curve) // 2] - curve[-1]) < 0.005 * curve[-1]:
+            words = " ".join(f.message for f in Diagnoser().diagnose(run, dataset))
+            is_sloped = stability_at(run, dataset, run.last).shape == "slope"
+            yield "still falling" not in words and not is_sloped
+
+
+def _stuck(seed):
+    """Three ReLUs can part the circles, and from most starts they do."""
+    setup = Setup(Generated(name="circles"), (3,), seed, "relu", "adam")
+    how = {"learning_rate": 0.01, "early_stopping": False, "epochs": 200}
+    runs = [trained(setup.design(seed=10 * seed + start, **how)) for start in range(5)]
+    usual = np.median([errors(run)[0] for run in runs])
+    for run in runs:
+        if errors(run)[0] > usual + 2 * TOOK:
+            yield Diagnoser().diagnose(run, dataset_of(run.design))[0].cause == "local_minimum"
+
+
 def share(count, of):
     return f"{count} ({count / of:.0%})" if of else "-"
 
@@ -262,9 +311,13 @@ def main():
             print(cause, setup.source.title, *setup[1:], *rest, file=sys.stderr, flush=True)
 
     suites = {"tuning": tuning, "held-out": held_out}
-    for name in [name for name in suites if name in sys.argv] or suites:
+    wanted = {*suites, "stalls"} & {*sys.argv} or {*suites, "stalls"}
+    for name in filter(wanted.__contains__, suites):
         print(f"### {name.capitalize()} set\n")
         print_counts(score(suites[name](), log))
+    if "stalls" in wanted:
+        rows = ([name, len(x), sum(x)] for name, x in stalls(range(10)).items())
+        print_table(["Stall", "Runs", "Right"], rows)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,6 @@ from talweg_app.controllers.training import Trainer
 from talweg_app.document.document import Document
 from talweg_app.workers import Worker
 
-_LIVE_REST = 8.0  # during training, it rests this many times as long as it works
-
 
 class DiagnosisController(QObject):
     changed = Signal()
@@ -51,7 +49,7 @@ class DiagnosisController(QObject):
             self._show(())
         if snapshot and dataset:
             job = partial(self._diagnoser.diagnose, snapshot, dataset)
-            self._worker.request(job, self._show, rest=_LIVE_REST * live)
+            self._worker.request(job, self._show, rest=1.5 * self._trainer.moment.live_rest * live)
 
     def _show(self, findings: tuple[Finding, ...]) -> None:
         if findings != self.findings:

@@ -19,6 +19,7 @@ from talweg_app.theme import colors, faded
 _SPLICE_REACH = 30
 _PORT_REACH = 14
 _DOCK_REACH = 14
+_TOUCHING = 26  # from the docked place, where the edges of two whole nodes nearly meet
 
 
 class Stage(Protocol):
@@ -216,7 +217,7 @@ def _layer_to_dock_at(
         is_free = len(fed) <= 1 and node.id not in scene.docks.values()
         is_own = fed == [moving] or (is_free and (moving is None or graph.can_splice(moving)))
         # A new one is held by its middle, and the middle of a wire means a splice.
-        reach = (-DOCK / 2 - _DOCK_REACH, -DOCK / 4) if moving is None else (-DOCK / 2, _DOCK_REACH)
+        reach = (-DOCK / 2 - _DOCK_REACH, -DOCK / 4) if moving is None else (-DOCK / 2, _TOUCHING)
         if (
             isinstance(node.op, Weighted)
             and is_own

@@ -17,7 +17,7 @@ from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, Toggle, described
 from talweg_app.widgets.layouts import STRETCH, row
 from talweg_app.widgets.legend import Legend
-from talweg_app.widgets.plot import NOTHING, Lines, Plot, pen
+from talweg_app.widgets.plot import NOTHING, Lines, Plot
 
 _MOST_POINTS = 400
 _CLOCKS = {"epoch": "Epochs", "passes": "Passes", "seconds": "Seconds"}
@@ -40,11 +40,10 @@ class CurvesPanel(Panel):
         self.plot = Plot("Training and validation curves")
         self.lines = {part: self.plot.line(1) for part in PART_NAMES}
         self.others = Lines(self.plot)
-        self.best = self.plot.dots(2)
         self.marks = self.plot.add(Marks(), 3)
         controls = row(self.measure, self.clock, self.parts, self.log, STRETCH, spacing=4)
         self.lay_out([controls], self.plot, self.caption, self.legend)
-        self._best_drawn: object = None
+        self._plateaus: tuple[Snapshot, list[tuple[int, int]]] | None = None
         self._hovered: float | None = None
         self._ranges: tuple[object, Range, Range] | None = None
         self._others_drawn: tuple[object, Array] = None, NOTHING
@@ -69,26 +68,16 @@ class CurvesPanel(Panel):
             "error" if self.measure.value == "loss" else "accuracy" if head.classes else "R²",
         )
         points = [self._draw_others(moment, first)]
-        self.best.setVisible(snapshot is not None and "validation" in self._parts_of(snapshot))
         for part, line in self.lines.items():
             if snapshot is None or part not in self._parts_of(snapshot):
                 line.erase()
                 continue
-            x, y = self._curve(snapshot, part, moment.fork)
-            points.append(np.array(envelope(x, y, _MOST_POINTS)))
+            most = _MOST_POINTS // 3 if moment.full_speed else _MOST_POINTS
+            points.append(self._curve(snapshot, part, moment.fork, most))
             line.join(points[-1].T, colors().of(part), 2)
-            if part == "validation":
-                at = snapshot.history.index_near(snapshot.best.epoch)
-                self._mark_best(x[at], y[at])
         self._frame(*np.hstack(points))
         self._annotate()
         self.reveal()
-
-    def _mark_best(self, x: float, y: float) -> None:
-        c, size = colors(), 10 * theme().scale
-        if (x, y, c, size) != self._best_drawn:  # setting a dot is dear
-            self._best_drawn = x, y, c, size
-            self.best.setData([x], [y], size=size, pen=pen(c.card, 1.5), brush=c.validation)
 
     def columns(self) -> dict[str, Array]:
         moment = self.moment
@@ -111,10 +100,19 @@ class CurvesPanel(Panel):
         """A branch is drawn from the epoch at which it forks. Other clocks start afresh."""
         return fork if self.clock.value == "epoch" else 0
 
-    def _curve(self, snapshot: Snapshot, part: str, fork: int) -> tuple[Array, Array]:
-        values = snapshot.history[f"{part}_{self.measure.value}"]
-        heights = log_height(values) if self._logarithmic else values
-        return snapshot.history[self.clock.value] + self._start(fork), heights
+    def _curve(self, snapshot: Snapshot, part: str, fork: int, most: int) -> Array:
+        """(2, points)."""
+        history = snapshot.history
+        x, y = envelope(history[self.clock.value], history[f"{part}_{self.measure.value}"], most)
+        return np.array([x + self._start(fork), log_height(y) if self._logarithmic else y])
+
+    def _plateaus_of(self, snapshot: Snapshot) -> list[tuple[int, int]]:
+        """In a live run they are sought anew once it has grown by a few pixels."""
+        known = self._plateaus
+        is_recent = known and self.moment.live and snapshot.epoch < 1.02 * known[0].epoch
+        if not (known and is_recent and known[0].is_same_run(snapshot)):
+            known = self._plateaus = snapshot, plateaus(snapshot.history)
+        return known[1]
 
     def _draw_others(self, moment: Moment, first: Snapshot) -> Array:
         """(2, points). They hold still while the current run trains. Unlike ones are only named."""
@@ -126,8 +124,7 @@ class CurvesPanel(Panel):
             wanted = [(i, run, part) for i, run in alike for part in self._parts_of(run.snapshot)]
             points = [np.empty((2, 0))]
             for line, (index, run, part) in zip(self.others.take(len(wanted)), wanted, strict=True):
-                curve = self._curve(run.snapshot, part, run.fork)
-                points.append(np.array(envelope(*curve, _MOST_POINTS // 2)))
+                points.append(self._curve(run.snapshot, part, run.fork, _MOST_POINTS // 2))
                 dashed = part == "validation" and self.parts.value == "both"
                 line.join(points[-1].T, c.of_run(index), 1 if dashed else 1.5, dashed)
             self._others_drawn = key, np.hstack(points)
@@ -163,7 +160,7 @@ class CurvesPanel(Panel):
         def x(epoch: int) -> float:
             return start + history.clock_at(epoch, self.clock.value)
 
-        bands = [Band(x(a), x(b), c.plateau, "plateau") for a, b in plateaus(history)]
+        bands = [Band(x(a), x(b), c.plateau, "plateau") for a, b in self._plateaus_of(snapshot)]
         rules = [
             VerticalLine(x(change.epoch), c.text, f"{SYMBOLS[change.setting]} {change.new:g}")
             for change in snapshot.changes
@@ -171,7 +168,12 @@ class CurvesPanel(Panel):
         if snapshot.has_validation:
             whose = f"{self.moment.name.split(' from ')[0]}: " if self.moment.others else ""
             since = f"{start:,} + " if start else ""
-            rules.insert(0, VerticalLine(x(best), c.validation, f"{whose}best {since}{best:,}"))
+            dot = None
+            if "validation" in self._parts_of(snapshot):
+                dot = history.at(best, f"validation_{self.measure.value}")
+                dot = float(log_height(np.array([dot]))[0]) if self._logarithmic else dot
+            caption = f"{whose}best {since}{best:,}"
+            rules.insert(0, VerticalLine(x(best), c.validation, caption, dot=dot))
         if snapshot.stops_early:
             end = best + snapshot.schedule.patience
             bands.append(Band(x(best), x(end), c.validation, "patience", strip=True))

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from talweg_app.theme import colors, faded
+from talweg_app.theme import colors, faded, theme
 from talweg_app.widgets.plot import pen
 
 
@@ -24,6 +24,7 @@ class VerticalLine(NamedTuple):
     color: str
     caption: str
     solid: bool = False
+    dot: float | None = None  # the height of a dot on it
 
 
 class Marks(pg.GraphicsObject):  # type: ignore[misc]
@@ -71,6 +72,8 @@ class Marks(pg.GraphicsObject):  # type: ignore[misc]
                 painter.setPen(QColor(band.color))
                 painter.drawText(words, Qt.AlignmentFlag.AlignCenter, band.caption)
         for rule in self.rules:
+            if rule.dot is not None:
+                _paint_dot(painter, to_pixels.map(QPointF(rule.x, rule.dot)), rule.color)
             x, width = pixel(rule.x), measure(rule.caption) + 8
             painter.setPen(pen(rule.color, dashed=not rule.solid))
             under_strip = any(b.strip and b.start < rule.x < b.end for b in self.bands)
@@ -84,3 +87,12 @@ class Marks(pg.GraphicsObject):  # type: ignore[misc]
                 taken.append(words)
                 painter.fillRect(words.adjusted(2, 1, -2, -1), faded(colors().card, 0.8))
                 painter.drawText(words, Qt.AlignmentFlag.AlignCenter, rule.caption)
+
+
+def _paint_dot(painter: QPainter, place: QPointF, color: str) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QColor(colors().card))
+    painter.setBrush(QColor(color))
+    painter.drawEllipse(place, radius := 5 * theme().scale, radius)
+    painter.restore()

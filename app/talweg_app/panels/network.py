@@ -3,6 +3,7 @@
 from functools import partial
 
 from talweg.analysis.neurons.glimpses import Glimpser
+from talweg.training import Snapshot
 from talweg_app.document import Moment
 from talweg_app.panels.panel import Panel, Surroundings, moment_rest
 from talweg_app.theme import colors
@@ -16,7 +17,7 @@ class NetworkPanel(Panel):
         super().__init__()
         self.canvas = canvas = around.canvas
         self._worker, self._glimpser = Worker("glimpses", self), Glimpser()
-        self._run: object = None
+        self._run: Snapshot | None = None
         self.hint = Caption()
         tools = row(self.hint, *map(tool_button, around.canvas_actions), spacing=0)
         tools.setContentsMargins(6, 0, 2, 0)
@@ -26,15 +27,11 @@ class NetworkPanel(Panel):
     def draw(self, moment: Moment) -> None:
         snapshot, dataset, point = moment.snapshot, moment.dataset, moment.checkpoint
         scene = self.canvas.graph_scene
-        run = (
-            id(snapshot.checkpoints[0].weights)
-            if snapshot and dataset and moment.shows_run
-            else None
-        )
-        if run != self._run:
-            self._run = run
+        run = snapshot if dataset and moment.shows_run else None
+        if not (run.is_same_run(self._run) if run else self._run is None):
             self._worker.cancel()
             scene.show_glimpses(None)
+        self._run = run
         key = [("     ━ ", colors().accent), "Thicker wires carry a stronger gradient back."]
         self.hint.say("Type or double-click to add a node.", *(key if run else ()))
         if run and snapshot and dataset and point:

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAction,
     QColor,
@@ -183,6 +183,9 @@ class Caption(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._parts: tuple[tuple[str, str], ...] = ()
+        self._painted: object = ()
+        self._rest = QTimer(self, singleShot=True, interval=90)  # nobody reads faster
+        self._rest.timeout.connect(self._catch_up)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def text(self) -> str:
@@ -191,10 +194,16 @@ class Caption(QWidget):
     def say(self, *parts: str | tuple[str, str]) -> None:
         """Each part is words, or words and their color."""
         colored = tuple((p, colors().muted) if isinstance(p, str) else p for p in parts)
-        if colored != self._parts:
-            self._parts = colored
+        self._parts = colored
+        if not self._rest.isActive():
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._painted != self._parts:
+            self._painted = self._parts
             self.setToolTip(tooltip(self.text()))
             self.update()
+            self._rest.start()
 
     def sizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height() + 2)

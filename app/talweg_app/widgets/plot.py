@@ -35,6 +35,7 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
         super().__init__(side, maxTickLength=4)
         self.logarithmic = False
         self.enableAutoSIPrefix(False)
+        self.setCacheMode(self.CacheMode.DeviceCoordinateCache)  # its edge overlaps the curves
         self.setStyle(maxTickLevel=0, hideOverlappingLabels=True, tickAlpha=255)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:

@@ -214,7 +214,8 @@ class MainWindow(WindowParts):
     def _refresh(self) -> None:
         document, moment = self.document, self.trainer.moment
         self.setWindowTitle(f"{document.title}[*] – Talweg")
-        self.setWindowModified(document.modified)
+        if document.modified != self.isWindowModified():  # each call goes to the window system
+            self.setWindowModified(document.modified)
         self.toolbar.refresh()
         self.banner.stand(standing_notice(self.session, self.files, self._welcome))
         faults = [f for f in self.session.diagnosis.findings[:1] if moment.shows_run and f.is_fault]

@@ -1,5 +1,7 @@
 """The epoch that is shown, and a slider to go back to any that was kept."""
 
+from bisect import bisect_left
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
@@ -7,6 +9,8 @@ from talweg_app.controllers.training import Trainer
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, described
 from talweg_app.widgets.layouts import row
+
+_ENOUGH_STEPS = 50
 
 
 class Timeline(QWidget):
@@ -36,10 +40,18 @@ class Timeline(QWidget):
         self.slider.setEnabled(last > 0)
         if self.slider.isSliderDown():  # a live run must not move it under the pointer
             return
+        is_at_end = self.slider.value() == self.slider.maximum() > _ENOUGH_STEPS
+        if (
+            is_at_end
+            and moment.full_speed
+            and not moment.rewound
+            and last < 1.02 * self._epochs[-1]
+        ):
+            return  # it would be painted again, to look the same
         self._epochs = [each.epoch for each in snapshot.path] if snapshot else [0]
         self.slider.blockSignals(True)
         self.slider.setMaximum(len(self._epochs) - 1)
-        self.slider.setValue(sum(epoch < shown for epoch in self._epochs))
+        self.slider.setValue(bisect_left(self._epochs, shown))
         self.slider.blockSignals(False)
 
     def _scrub(self, step: int) -> None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from talweg.progress import Canceled, Progress
 from talweg.training import Run, Snapshot, TrainingSettings
 
-_PUBLISH_EVERY = 0.015  # seconds
+_PUBLISH_EVERY = 0.024  # seconds: somewhat less than a frame
 
 
 class TrainingJob:

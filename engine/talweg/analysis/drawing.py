@@ -39,10 +39,13 @@ def envelope(x: Array, y: Array, most: int) -> tuple[Array, Array]:
     if len(x) <= most:
         return x, y
     size = 1 << int(np.ceil(np.log2(2 * len(x) / most)))  # groups stay put as the curve grows
-    groups = np.pad(y, (0, -len(y) % size), "edge").reshape(-1, size)
-    starts = np.arange(len(groups)) * size
-    kept = np.unique(np.r_[0, starts + groups.argmin(1), starts + groups.argmax(1), len(y) - 1])
-    return x[kept], y[kept]
+    whole = len(y) - len(y) % size
+    groups, starts = y[:whole].reshape(-1, size), np.arange(0, whole, size)
+    kept = np.zeros(len(y), bool)
+    kept[starts + groups.argmin(1)] = kept[starts + groups.argmax(1)] = kept[[0, -1]] = True
+    if whole < len(y):
+        kept[whole + y[whole:].argmin()] = kept[whole + y[whole:].argmax()] = True
+    return x[places := kept.nonzero()[0]], y[places]
 
 
 def log_height(errors: Array) -> Array:

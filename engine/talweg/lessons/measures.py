@@ -57,7 +57,7 @@ class Finished:
 
     def first_gradient(self) -> float:
         """The size of the gradient at the initial weights."""
-        examples, weights = self.run.examples(self._dataset), self.run.checkpoints[0].weights
+        examples, weights = self.run.examples(self._dataset), self.run.start
         differentiate = Differentiator(self.run.plan, weights, examples, progress=self._progress)
         with np.errstate(all="ignore"):
             differentiate(examples.rows)

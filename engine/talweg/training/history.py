@@ -1,5 +1,6 @@
 """A run's errors and weights, epoch by epoch, in bounded memory."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,11 +44,15 @@ class History:
         return len(self.rows)
 
     def index_near(self, value: float, column: str = "epoch") -> int:
-        """The row whose `column` is nearest a value."""
-        return int(np.abs(self[column] - value).argmin())
+        """The row nearest a value of one of the rising columns: epoch, seconds or passes."""
+        values = self[column]
+        after = min(bisect_left(values, value), len(values) - 1)
+        return after - int(after > 0 and value - values[after - 1] <= values[after] - value)
 
     def clock_at(self, epoch: int, column: str) -> float:
         """The epochs, passes or seconds at an epoch. Beyond the last, the pace so far goes on."""
+        if column == "epoch":
+            return epoch
         epochs, clock = self["epoch"], self[column]
         beyond = max(0, epoch - epochs[-1]) * (clock[-1] / epochs[-1] if epochs[-1] else 1)
         return float(np.interp(epoch, epochs, clock) + beyond)

@@ -106,7 +106,7 @@ class Run(Iterator[int]):
         """The run that a snapshot was taken from, ready for its next step."""
         if not snapshot.was_trained_on(dataset):
             raise DataError("This is not the data that the run was trained on.")
-        run = cls(snapshot.design, dataset, snapshot.checkpoints[0].weights, progress)
+        run = cls(snapshot.design, dataset, snapshot.start, progress)
         resume_state, state = snapshot.resume_state, run._optimizer.state
         saved = resume_state.optimizer or (
             {} if snapshot.epoch else state

@@ -171,9 +171,14 @@ class Snapshot:
         same_data = self.design.data_key == other.design.data_key
         return same_data and self.plan.layout == other.plan.layout
 
-    def is_same_run(self, other: "Snapshot") -> bool:
+    @property
+    def start(self) -> Array:
+        """The initial weights. Every snapshot of one run holds this very array."""
+        return self.checkpoints[0].weights
+
+    def is_same_run(self, other: "Snapshot | None") -> bool:
         """Whether both are of one run, at any two epochs."""
-        return self.checkpoints[0].weights is other.checkpoints[0].weights
+        return other is not None and self.start is other.start
 
     def model(self, checkpoint: Checkpoint | None = None) -> Model:
         """The network at a checkpoint, or else at the weights that predict."""

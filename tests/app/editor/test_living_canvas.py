@@ -1,7 +1,10 @@
 """The canvas during training, with many layers, and with the habits of other node editors."""
 
-from PySide6.QtCore import Qt
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QNativeGestureEvent, QPointingDevice
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from tests.support.gui import LEFT, PLAIN, SHIFT
 
@@ -85,3 +88,22 @@ def test_bypassed_nodes_take_no_part_and_are_saved_so(user, tmp_path):
 def test_an_activation_after_softmax_is_warned_of(user):
     user.drag(user.chip("relu"), user.wire("Softmax", "Output"))
     assert "squared error" in user.canvas.callout.text()
+
+
+def test_a_pinch_zooms(user):
+    before, middle = user.canvas.transform().m11(), QPointF(user.canvas.viewport().rect().center())
+    zoom, pad = Qt.NativeGestureType.ZoomNativeGesture, QPointingDevice.primaryPointingDevice()
+    pinch = QNativeGestureEvent(zoom, pad, 2, middle, middle, middle, -0.25, QPointF())
+    QApplication.sendEvent(user.canvas.viewport(), pinch)
+    assert user.canvas.transform().m11() == pytest.approx(0.75 * before, rel=0.05)
+
+
+def test_an_activation_dragged_against_its_layer_makes_a_block(user):
+    layer, activation = user.id_of("Dense 1"), user.id_of("ReLU 1")
+    bodies = [user.scene.body_of(i) for i in (layer, activation)]
+    step = QPointF(bodies[0].right() - bodies[1].left() + 6, 3)
+    user.drag(user.node("ReLU 1"), user.node("ReLU 1", step))
+    user.sleep(300)
+    first, second = (user.scene.body_of(i) for i in (layer, activation))
+    assert abs(second.left() - first.right()) <= 1
+    assert second.top() == first.top()

@@ -88,7 +88,7 @@ class ScoresPanel(Panel):
             return
         self._scores.want_baseline()
         baseline = self._scores.baseline and self._scores.baseline.snapshot
-        if (subject := (id(snapshot.checkpoints[0].weights), dataset, target)) != self._subject:
+        if (subject := (id(snapshot.start), dataset, target)) != self._subject:
             self._forget(subject)
         self.part.offer({p: PARTS[p] for p in reversed(PARTS) if len(getattr(dataset, p))})
         self._offer_views(model.encoder.target(target).classes)

@@ -55,10 +55,6 @@ class ContourMap(Plot):
         self.show_markers(surface, moment)
         self.name_axes(*surface.plane.labels)
 
-    def fade(self, is_stale: bool) -> None:
-        for item in (self.image, self.flat):
-            item.setOpacity(0.35 if is_stale else 1)
-
     def show_markers(self, surface: Surface, moment: Moment) -> None:
         shown = markers(surface, moment)
         self.points.setData(

@@ -5,7 +5,7 @@ from functools import partial
 
 from pydantic import JsonValue
 from PySide6.QtCore import QPointF, QTimer, Signal
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QGraphicsOpacityEffect, QStackedWidget
 
 from talweg.analysis.health.plateaus import plateaus
 from talweg.analysis.surface.planes import Plane, valid_pair
@@ -76,6 +76,9 @@ class SurfacePanel(Panel):
             Caption(),
         )
         self._views = QStackedWidget()
+        self._fading = QGraphicsOpacityEffect(self, opacity=0.4)  # while it is stale
+        self._fading.setEnabled(False)
+        self._views.setGraphicsEffect(self._fading)
         self._views.addWidget(self.map)
         self._views.addWidget(self.terrain)
         toggles = self.log, self.flat, self.solid, tool_button(self.fit)
@@ -171,12 +174,12 @@ class SurfacePanel(Panel):
 
     def _receive(self, surface: Surface) -> None:
         self._overdue.stop()
-        self.map.fade(is_stale=False)
+        self._fading.setEnabled(False)
         self._show(surface)
 
     def _mark_stale(self) -> None:
         if self.surface and self._worker.busy:
-            self.map.fade(is_stale=True)
+            self._fading.setEnabled(True)
             self.caption.say(f"As of epoch {self.surface.survey.snapshot.epoch:,}. Updating…")
 
     def _show(self, surface: Surface) -> None:

@@ -76,6 +76,11 @@ def automatic_weights(plan: Plan, among: Iterable[int] | None = None) -> dict[in
     }
 
 
+def untyped(plan: Plan) -> dict[int, Kind]:
+    """The trainable layers whose weights were typed by hand, set to start at random."""
+    return automatic_weights(plan, (i for i, op in plan.neurons.items() if op.initial == "typed"))
+
+
 def hidden_layers(plan: Plan) -> list[int]:
     """The trainable layers of neurons that lead to another."""
     feeding = plan.graph.upstream(i for node in plan.neurons for i in plan.graph[node].inputs)
@@ -87,7 +92,7 @@ def widen(plan: Plan) -> Fix:
     narrowest = min(plan.widths[i] for i in hidden_layers(plan))
     units = min(max(_WIDE, 2 * narrowest), MAX_UNITS)
     narrow = [i for i in hidden_layers(plan) if plan.widths[i] < units]
-    ops = automatic_weights(plan, (i for i, op in plan.neurons.items() if op.initial == "typed"))
+    ops = untyped(plan)
     ops |= {i: ops.get(i, plan.layers[i].op).replace(units=units) for i in narrow}
     return with_ops(f"Widen to {units:,} units", plan, ops)
 
@@ -100,6 +105,8 @@ def add_hidden_layer(plan: Plan, before: int) -> Fix:
         now, then = graph.by_id.get(before), plan.graph[before]
         if now is None or (now.op, now.inputs) != (then.op, then.inputs):
             return design
+        for node_id, op in untyped(plan).items():
+            graph = graph.update(node_id, op=op) if node_id == before else graph
         for op in (Dense(units=_WIDE), ReLU()):
             graph = insert(graph, op, Wire(graph[before].inputs[0], before), (0, 0))
         return _unless_broken(design, graph, plan)

@@ -41,7 +41,7 @@ def _alike(matrix: Array) -> bool:
 
 def _all_start_alike(case: Case) -> bool:
     """Only rounding or dropout can then part the units."""
-    plan, start = case.snapshot.plan, case.snapshot.checkpoints[0].weights
+    plan, start = case.snapshot.plan, case.snapshot.start
     return all(np.ptp(plan.layers[i].of(start)[1:]) == 0 for i in plan.neurons)
 
 
@@ -214,7 +214,8 @@ def vanishing_gradients(case: Case) -> Finding | None:
     fix = fixes.with_ops(title, plan, ops) if ops else None
     now = case.last.sensitivity
     lasts = 0 < _VANISHED * now[node] < now[top]
-    has_escaped = bool(case.plateau) and now[top] < _RECOVERED * now[node]
+    has_learned = case.plateau or case.kept.train < case.blind / 2
+    has_escaped = has_learned and now[top] < _RECOVERED * now[node]
     if not lasts and (has_escaped or not (fix and case.closes_gap(case.tried(fix)))):
         return None
     ratio = float(f"{now[top] / now[node] if lasts else start[top] / start[node]:.2g}")
@@ -228,7 +229,7 @@ def vanishing_gradients(case: Case) -> Finding | None:
 
 def large_weights(case: Case) -> Finding | None:
     """Without an activation that saturates, they blow the outputs up instead."""
-    plan, start = case.snapshot.plan, case.snapshot.checkpoints[0].weights
+    plan, start = case.snapshot.plan, case.snapshot.start
     ops, error = fixes.automatic_weights(plan), case.snapshot.history.at(0, "train_loss")
     gains = {i: float(np.linalg.norm(plan.layers[i].of(start), axis=0).mean()) for i in ops}
     if error < 10 * case.blind or (node := _worst(gains, 3)) is None:

@@ -79,7 +79,7 @@ def local_minimum(case: Case) -> Finding | None:
         return None
     restarts = [_restart(case, count) for count in range(1, _RESTARTS + 1)]
     errors = [case.tried(fix) for fix in restarts]
-    if (better := sum(case.closes_gap(error, 0.7) for error in errors)) * 2 < _RESTARTS:
+    if (better := sum(case.closes_gap(error, 0.6) for error in errors)) * 2 < _RESTARTS:
         return None
     message = (
         f"{case.opening}: this is a local minimum. Of {_RESTARTS} restarts from other weights, "
@@ -90,7 +90,11 @@ def local_minimum(case: Case) -> Finding | None:
 
 def _restart(case: Case, count: int) -> Fix:
     seed = (case.snapshot.settings.seed + count) % 2**31
-    return fixes.with_settings("Try another seed", case.snapshot, seed=seed)
+    seeded = fixes.with_settings("Try another seed", case.snapshot, seed=seed)
+    if not (typed := fixes.untyped(case.snapshot.plan)):
+        return seeded
+    random = fixes.with_ops("Start from random weights", case.snapshot.plan, typed)
+    return Fix(random.title, lambda design: random.applied_to(seeded.applied_to(design)))
 
 
 def settled(case: Case) -> Finding:

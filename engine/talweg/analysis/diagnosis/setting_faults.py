@@ -70,7 +70,7 @@ def rate_far_too_small(case: Case) -> Finding | None:
     fix, error = _best(case, [usual, 5 * usual])
     if error < case.kept.train - MARGIN * case.blind / 2:
         return _crawling(case, fix, error)
-    start = snapshot.checkpoints[0].weights.astype(float)
+    start = snapshot.start.astype(float)
     moved = np.linalg.norm(snapshot.last.weights - start) / np.linalg.norm(start)
     if not moved < 0.05:
         return None

@@ -73,7 +73,7 @@ class Monitor:
 
     def __init__(self, snapshot: Snapshot, dataset: Dataset, rows: int = _ROWS) -> None:
         self._plan = plan = snapshot.plan
-        self._start, self._dataset = snapshot.checkpoints[0].weights, dataset
+        self._start, self._dataset = snapshot.start, dataset
         examples = snapshot.examples(dataset).sample(min(rows, chunk_rows(plan)))
         self.rows = len(examples)
         self._weights, self._gradient = np.zeros((2, plan.size), self._start.dtype)
@@ -90,7 +90,7 @@ class Monitor:
 
     def watches(self, snapshot: Snapshot, dataset: Dataset) -> bool:
         """Whether what it has measured belongs to this run on this data."""
-        same_start = snapshot.checkpoints[0].weights is self._start
+        same_start = snapshot.start is self._start
         return same_start and dataset is self._dataset and snapshot.plan.layout == self._plan.layout
 
     def over(

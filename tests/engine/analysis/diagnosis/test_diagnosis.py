@@ -47,6 +47,13 @@ def test_planted_faults_are_named_and_mended():
     assert healthy["alarms"] == healthy["early"] == 0
 
 
+def test_stalls_that_are_easy_to_misname():
+    deep, flat, stuck = proof.stalls(range(3)).values()
+    assert deep and flat and stuck
+    assert all(deep + flat)
+    assert 2 * sum(stuck) >= len(stuck)
+
+
 def test_the_first_example_never_raises_an_alarm():
     design = example().design
     snapshot, faults = proof.watched(design, Diagnoser())
