@@ -40,6 +40,7 @@ class Colors:
     layers: str
     activations: str
     joins: str
+    tables: str
     # The sign of a weight or a signal: in the red, or in the black.
     negative: str
     positive: str
@@ -77,6 +78,7 @@ LIGHT = Colors(
     layers="#4263c7",
     activations="#12897c",
     joins="#9a4dbd",
+    tables="#a9713c",
     negative="#d03a2f",
     positive="#22303f",
     plateau="#c2419a",
@@ -104,6 +106,7 @@ DARK = Colors(
     layers="#8aa4f5",
     activations="#45c7b7",
     joins="#cb92e8",
+    tables="#d9ab7e",
     negative="#ff6b5e",
     positive="#e8eef7",
     plateau="#ff7ad9",
@@ -141,6 +144,7 @@ QLineEdit {{ background: {card}; border: 1px solid {border}; border-radius: 3px;
 QLineEdit:focus {{ border-color: {accent}; }}
 QAbstractSpinBox QLineEdit, QComboBox QLineEdit {{ border: none; padding: 0; }}
 QTableView, QTreeView, QListView {{ border: 1px solid {border}; }}
+QTreeView::item {{ padding: 2px 0; }}
 QHeaderView {{ background: {card}; }}
 QHeaderView::section {{ background: {card}; color: {muted}; border: none; padding: 2px 5px;
     border-bottom: 1px solid {border}; }}

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from talweg.errors import TalwegError
 
-__all__ = ["Layer", "Network", "TalwegError", "load", "train"]
+__all__ = ["Layer", "Network", "TalwegError", "load", "search", "train"]
 
 if TYPE_CHECKING:
-    from talweg.api import Layer, Network, load, train
+    from talweg.api import Layer, Network, load, search, train
 else:
     # The window imports this package too, and must not wait for pandas.
     def __getattr__(name: str) -> object:

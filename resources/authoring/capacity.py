@@ -126,7 +126,7 @@ def overfitting() -> Lesson:
         Try: meet the goal below, by changing the network of the first row and pressing Train.""",
         [learning_from(rows) for rows in (900, 300, 100)],
         "train_error test_error",
-        {"Network": {}} | curves,
+        curves | {"Network": {}},
         goal_score=0.92,
         goal_weights=40,
     )
@@ -180,7 +180,7 @@ def many_classes() -> Lesson:
             for name, loss in (("Cross-entropy", "cross_entropy"), ("Squared", "squared"))
         ],
         "train_wrong test_wrong",
-        {"Curves": {"measure": "score"}, "Network": {}, "Predictions": {}},
+        {"Predictions": {}, "Curves": {"measure": "score"}, "Network": {}},
     )
     return Lesson(title="Many classes", pages=(outputs, losses))
 
@@ -209,6 +209,7 @@ def digits() -> Lesson:
         ],
         "weights test_wrong",
         _FITS,
+        bars="",
     )
     strokes = page(
         "What hidden units learn",
@@ -225,3 +226,56 @@ def digits() -> Lesson:
         {"Neurons": {}, "Draw": {}, "Scores": {"view": "worst"}},
     )
     return Lesson(title="Handwritten digits", pages=(templates, strokes))
+
+
+def ensembles() -> Lesson:
+    rash = network(Dense(units=8, initial="normal", spread=1), "relu", 1)
+    wave = Generated(name="sine", rows=400, noise=0.1)
+    few = DataSettings(validation=0, learning_rows=20)
+    how: dict[str, Any] = {"batches": "all", "learning_rate": 0.03, "epochs": 400}
+    sizes = {"Ten members": 10, "Three members": 3}
+    averaging = page(
+        "Why an ensemble helps",
+        """Where a small network puts its few bends depends on the luck of its start.
+        Here the same network is trained several times, and the answers are averaged.
+
+        Press: Run, then step through the members at the top of the window.
+
+        Notice: each member strays from the wave somewhere else. Their mistakes partly cancel,
+        so the mean has less test error than a member has on average.
+
+        Try: set Members to 30. The gain levels off: what all members get wrong alike stays.""",
+        [setup(name, rash, wave, few, members=count, **how) for name, count in sizes.items()],
+        "test_error members_error",
+        {"Predictions": {}, "Curves": {}, "Network": {}},
+        repeats=5,
+        new_splits=True,
+    )
+    folds = page(
+        "A fold for each member",
+        """Each member can also stop on rows of its own. Then every row trains most members and
+        validates one, so none is spent on validation alone. Talweg's default for a table does this.
+
+        Press: Run.
+
+        Notice: the faint curves differ, since each member is judged on other rows. Together they
+        get fewer test rows wrong than one of them does alone.
+
+        Try: under Results, compare the spread over the folds with the test score's interval.""",
+        [
+            setup(
+                "Five folds",
+                network(24, "relu", 10, "softmax"),
+                Bundled(name="digits"),
+                DataSettings(learning_rows=300),
+                members=5,
+                learning_rate=0.01,
+                patience=15,
+            )
+        ],
+        "test_wrong members_wrong",
+        {"Curves": {}, "Network": {}, "Predictions": {}},
+        repeats=3,
+        new_splits=True,
+    )
+    return Lesson(title="Ensembles", pages=(averaging, folds))

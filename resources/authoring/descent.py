@@ -6,7 +6,6 @@ from authoring.parts import ALL_ROWS, AS_WRITTEN, PLAIN, network, page, setup, t
 from talweg.data import Bundled, DataSettings, Generated, Published
 from talweg.lessons.schema import Lesson, Setup
 from talweg.network.kinds import Dense
-from talweg.network.layout import tidy
 
 _Racers = dict[str, dict[str, Any]]
 _MOONS, _CIRCLES = Generated(name="moons", rows=200), Generated(name="circles", rows=200)
@@ -144,7 +143,7 @@ def plateaus() -> Lesson:
 
     def deep(name: str, kind: str, **initial: Any) -> Setup:
         graph = network(*(Dense(units=16, **initial), kind) * 6, 1, "sigmoid")
-        return setup(name, tidy(graph), _CIRCLES, **PLAIN, learning_rate=0.2, epochs=200)
+        return setup(name, graph, _CIRCLES, **PLAIN, learning_rate=0.2, epochs=200)
 
     vanishing = page(
         "Vanishing gradients",
@@ -201,7 +200,8 @@ def minima() -> Lesson:
             ),
         ],
         "least_error greatest_error",
-        _PATHS,
+        {"Error surface": {}, "Curves": {}, "Predictions": {}},
+        bars="",
         repeats=12,
     )
     heights = (0, 0.1, 0.6, 0.1, 0, 0, 0.4, 1, 0.4, 0, 0)
@@ -228,7 +228,7 @@ def minima() -> Lesson:
                 learning_rate=2,
                 epochs=400,
             )
-            for name, bias in (("From the left", 1.5), ("From the right", -0.5))
+            for name, bias in (("Near the low bump", 1.5), ("Near the high bump", -0.5))
         ],
         "start_error train_error",
         {
@@ -238,7 +238,37 @@ def minima() -> Lesson:
         },
         bars="",
     )
-    return Lesson(title="Local minima", pages=(restarts, valleys))
+    held_out = DataSettings(validation=0, test=0.5)
+    kernel = page(
+        "Beside a kernel SVM",
+        """A kernel SVM bends its boundary and still has one valley, since its features are fixed
+        in advance: a bump on each training row. A network learns its features, and pays for that
+        with many valleys.
+
+        Press: Run. These are means over five splits.
+
+        Notice: too few units lose to the SVM. With enough of them, the valleys that descent ends
+        in are nearly all good ones.
+
+        Try: under Results, see the SVM and boosted trees beside any network of yours.""",
+        [
+            setup(
+                f"{units} hidden units",
+                network(units, "tanh", 1, "sigmoid"),
+                Generated(name="circles", rows=400, noise=0.2),
+                held_out,
+                optimizer="lbfgs",
+                weight_decay=0.1,
+                epochs=200,
+            )
+            for units in (12, 2)
+        ],
+        "test_wrong svm_wrong",
+        {"Predictions": {}, "Network": {}, "Curves": {}},
+        repeats=5,
+        new_splits=True,
+    )
+    return Lesson(title="Local minima", pages=(restarts, valleys, kernel))
 
 
 def race() -> Lesson:

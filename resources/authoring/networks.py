@@ -17,6 +17,7 @@ LESSONS = (
     *(neurons.perceptron, neurons.xor, neurons.smooth, neurons.backpropagation),
     *(descent.learning_rate, descent.batches, descent.plateaus, descent.minima, descent.race),
     *(capacity.hidden_units, capacity.overfitting, capacity.many_classes, capacity.digits),
+    capacity.ensembles,
 )
 
 

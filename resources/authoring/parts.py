@@ -8,6 +8,7 @@ from talweg.data import DataSettings, Source, TableFile
 from talweg.lessons.schema import Page, Setup
 from talweg.network import Graph
 from talweg.network.kinds import KINDS, Dense, Input, Kind, Output
+from talweg.network.layout import tidy
 from talweg.network.templates import chain
 from talweg.training import Design, TrainingSettings
 
@@ -45,7 +46,7 @@ def network(*parts: Kind | str | int, loss: Any = "auto") -> Graph:
         else part
         for part in parts
     ]
-    return chain([Input(), *ops, Output(loss=loss)])
+    return tidy(chain([Input(), *ops, Output(loss=loss)]))
 
 
 def setup(

@@ -27,6 +27,7 @@ _SUBJECTS: dict[str, tuple[int, int, str, str]] = {
     "overfitting": (0, 0, "Predictions", "plot"),
     "many-classes": (0, 1, "Predictions", "plot"),
     "digits": (0, 0, "Neurons", "diagram"),
+    "ensembles": (0, 0, "Predictions", "plot"),
 }
 
 

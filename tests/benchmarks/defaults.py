@@ -12,7 +12,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from talweg.analysis.evaluation.scorecard import scorecard
 from talweg.data import Bundled, DataSettings, TableFile, load, prepare, table_from
 from talweg.training import Design, Run
-from talweg.training.defaults import default_graph, default_training
+from talweg.training.defaults import plain_graph, plain_training
 from tests.benchmarks.common import data_folder, print_table
 
 _TABLES = {
@@ -56,10 +56,10 @@ def split(test, seed):
 
 def talweg_score(dataset, settings):
     design = Design(
-        graph=default_graph(dataset),
+        graph=plain_graph(dataset),
         source=Bundled(name="iris"),
         data=settings,
-        training=default_training(dataset),
+        training=plain_training(dataset),
     )
     scores = scorecard(Run(design, dataset).finish(), dataset).parts["test"].network
     return next(s.get("accuracy", s.get("r2")) for s in scores.values())

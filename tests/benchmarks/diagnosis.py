@@ -27,7 +27,7 @@ from talweg.network.initialization import initial_weights
 from talweg.network.kinds import Dense
 from talweg.network.templates import multilayer
 from talweg.training import Design, Run, TrainingSettings
-from talweg.training.defaults import default_graph, default_training
+from talweg.training.defaults import plain_graph, plain_training
 from tests.benchmarks.common import data_folder, print_table
 
 TOOK = 0.1
@@ -212,7 +212,7 @@ def score(suite, log=lambda *_: None):
                 log(cause, setup, f"right={right} helps={helps}", finding.message)
     for rivals in twins.values():
         dataset = dataset_of(design := rivals[0][1].design())
-        usual = design.replace(graph=default_graph(dataset), training=default_training(dataset))
+        usual = design.replace(graph=plain_graph(dataset), training=plain_training(dataset))
         best = min(errors(trained(usual))[1], *(rival[0] for rival in rivals))
         for error, setup, faults, early in rivals:
             healthy = bool(error <= best + TOOK)

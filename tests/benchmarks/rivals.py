@@ -46,8 +46,8 @@ def pytorch(workload, x, y, epochs):
     return train
 
 
-def compiled_jax(workload, x, y, epochs):
-    """A whole epoch is compiled, without its last short batch."""
+def compiled_jax(workload, x, y, epochs, members=0):
+    """A whole epoch is compiled, without its last short batch. `members` go through `vmap`."""
     random, x, y = np.random.default_rng(0), jnp.asarray(x), jnp.asarray(y)
     weights = [
         (jnp.asarray(random.normal(0, (2 / m) ** 0.5, (m, n)), jnp.float32), jnp.zeros(n))
@@ -62,7 +62,6 @@ def compiled_jax(workload, x, y, epochs):
         logs = jax.nn.log_softmax(h @ weights[-1][0] + weights[-1][1])
         return -jnp.take_along_axis(logs, labels[:, None], 1).mean()
 
-    @jax.jit
     def epoch(carried, batches, x, y):
         def step(carried, rows):
             w, m, v, t = carried
@@ -75,10 +74,15 @@ def compiled_jax(workload, x, y, epochs):
 
         return jax.lax.scan(step, carried, batches)[0]
 
+    epoch = jax.jit(jax.vmap(epoch, (0, 0, None, None)) if members else epoch)
+    order = np.tile(np.arange(len(x)), (members, 1) if members else 1)
+    if members:
+        state[0] = jax.tree.map(lambda each: jnp.stack([each] * members), state[0])
+
     def train():
         for _ in range(epochs):
-            rows = random.permutation(len(x))[: len(x) // workload.batch * workload.batch]
-            state[0] = epoch(state[0], rows.reshape(-1, workload.batch), x, y)
+            rows = random.permuted(order, axis=-1)[..., : len(x) // workload.batch * workload.batch]
+            state[0] = epoch(state[0], rows.reshape(*order.shape[:-1], -1, workload.batch), x, y)
         jax.block_until_ready(state[0])
 
     return train

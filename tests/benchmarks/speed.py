@@ -1,6 +1,6 @@
 """Training speed beside other libraries, growth with rows, and memory on MNIST.
 
-python -m tests.benchmarks.speed [WORKLOAD ...]
+python -m tests.benchmarks.speed [many | WORKLOAD ...]
 """
 
 import os
@@ -17,9 +17,11 @@ _EPOCHS_A_TURN = {"tiny": 100, "table": 20, "digits": 2, "wide": 1}
 _ROUNDS = 7
 
 
-def talweg(workload, epochs):
+def talweg(workload, epochs, members=1):
     """The real run, which also measures and records both errors after every epoch."""
-    run = Run(workload.design(), workload.dataset())
+    design = workload.design()
+    design = design.replace(training=design.training.replace(members=members, folds=False))
+    run = Run(design, workload.dataset())
 
     def train():
         assert len(list(islice(run, epochs))) == epochs
@@ -40,6 +42,22 @@ def beside_rivals(names):
         columns.append([*ratios, f"{1000 * times['Talweg'] / epochs:.3g}"])
     titles = [*RIVALS, "(Talweg's milliseconds an epoch)"]
     print_table(["Times as fast as", *names], zip(titles, *columns, strict=True))
+
+
+def many(members=32, epochs=20):
+    from tests.benchmarks.rivals import compiled_jax
+
+    workload = WORKLOADS["tiny"]
+    x, y = (array[: workload.rows] for array in workload.arrays())
+    contenders = {
+        "stacked": talweg(workload, epochs, members),
+        "One after another": talweg(workload, epochs * members),
+        "JAX's compiled vmap": compiled_jax(workload, x, y, epochs, members),
+    }
+    times = interleaved_medians(contenders, _ROUNDS)
+    own = times.pop("stacked")
+    rows = [[name, f"{seconds / own:.2f}"] for name, seconds in times.items()]
+    print_table([f"{members} tiny networks, times as fast as", ""], rows)
 
 
 def growth(names):
@@ -74,6 +92,9 @@ if __name__ == "__main__":
     print_machine()
     if not sys.argv[1:]:
         memory()  # first: a child's peak starts from its parent's size
-    beside_rivals(sys.argv[1:] or list(WORKLOADS))
+    if names := [name for name in sys.argv[1:] or WORKLOADS if name != "many"]:
+        beside_rivals(names)
+    if "many" in sys.argv or not sys.argv[1:]:
+        many()
     if not sys.argv[1:]:
         growth(list(WORKLOADS))

@@ -75,6 +75,7 @@ class Interrupter:
 def assert_same_run(actual, expected):
     """Bit for bit, in all but the effort spent."""
     assert (actual.epoch, actual.ending) == (expected.epoch, expected.ending)
+    assert actual.best_epochs == expected.best_epochs
     assert (actual.best.epoch, actual.changes) == (expected.best.epoch, expected.changes)
     np.testing.assert_array_equal(actual.history.rows[:, :5], expected.history.rows[:, :5])
     for found, wanted in zip(actual.path, expected.path, strict=True):

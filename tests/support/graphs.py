@@ -24,7 +24,8 @@ class Builder:
     def add(self, op, *inputs):
         node_id = self.graph.next_id
         self.graph = self.graph.add(op, (150 * node_id, 0)).update(node_id, inputs=inputs)
-        self.widths[node_id] = op.shape([(self.widths[i],) for i in inputs] or [(_INPUT_WIDTH,)])[0]
+        given = [(self.widths[i],) for i in inputs]
+        self.widths[node_id] = op.shape(given)[0] if given else _INPUT_WIDTH
         return node_id
 
     def dense(self, source, units, **settings):
@@ -65,11 +66,12 @@ def random_graph(seed, classes=(), numbers=(), kinds=INNER_KINDS):
         if isinstance(op, Dense):
             build.dense(first, choose.randint(2, 4), frozen=choose.random() < 0.3)
             continue
-        needs_known_width = name in ("softmax", "layer_norm") or (
+        needs_known_width = name in ("softmax", "layer_norm", "number_embedding") or (
             op.min_inputs > 1 and op.keeps_width
         )
         if needs_known_width and widths[first] >= _INPUT_WIDTH:
             first = build.dense(first, choose.randint(2, 4))
+        op = op.replace(bins=2, waves=1) if name == "number_embedding" else op
         inputs = [first]
         for _ in range(op.min_inputs - 1 + (op.max_inputs is None and choose.random() < 0.5)):
             free = [i for i in widths if i not in inputs]

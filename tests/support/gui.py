@@ -95,7 +95,7 @@ class User:
         return self.on_canvas(item.path.pointAtPercent(0.5))
 
     def chip(self, kind):
-        return self.at(self.window.node_palette.chips[kind])
+        return self.at(self.show(self.window.node_palette.chips[kind]))
 
     def blank(self, across=0.5, down=0.85):
         size = self.canvas.viewport().size()

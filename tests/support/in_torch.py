@@ -48,6 +48,15 @@ def values_of(plan, weights, inputs, running=None):
             values[node.id] = functional.batch_norm(given[0], mean, variance, weight, bias, learns)
             if learns:
                 kept["running_mean"][:], kept["running_var"][:] = mean, variance
+        elif node.op.kind == "scale":
+            values[node.id] = given[0] * plan.layers[node.id].of(weights)
+        elif node.op.kind == "number_embedding":
+            own = plan.layers[node.id].named(weights)
+            u = (given[0] - own["medians"]) * own["factors"]
+            z = (u * torch.rsqrt(1 + (u / 3) ** 2))[:, None]
+            ramps = (z * own["slopes"] + own["offsets"]).clamp(-0.25, 0.25)
+            waves = torch.sin(z * own["frequencies"] + own["phases"])
+            values[node.id] = torch.cat([z, ramps, waves], 1).flatten(1)
         elif node.op.kind == "leaky_relu":
             values[node.id] = functional.leaky_relu(given[0], node.op.leak)
         else:

@@ -35,7 +35,32 @@ def _train(parser: ArgumentParser) -> None:
     add("--out", required=True, type=Path, metavar="FILE.talweg", help="a project to save it in")
     _choice_of_run(parser)
     add("--json", action="store_true", help="print the results as JSON")
+    _data(parser)
+    add = parser.add_argument_group("a saved NETWORK's data").add_argument
+    add("--data", metavar="FILE", help="train its design on these rows")
+    add("--download", action="store_const", const=True, help="its MNIST or USPS")
+    add("--table", metavar="FILE", help="where its table is now")
+    _network_and_training(parser)
 
+
+def _search(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="DATA", help=_DATA_HELP)
+    add("--out", required=True, type=Path, metavar="FILE.talweg", help="a project for the winner")
+    add("--overwrite", action="store_true", help="replace whatever is at --out")
+    add("--seconds", type=float, metavar="S", help="with the winner's training; default: 60")
+    add("--trials", type=int, metavar="N", help="in place of seconds, for a result that repeats")
+    add("--jobs", type=int, metavar="N", help="processes; default: one for each core")
+    add("--json", action="store_true", help="print the results as JSON")
+    add("--balance-classes", action="store_const", const=True, help="weight rare classes up")
+    add("--seed", type=int, help="for the split, the trials and the initial weights")
+    _data(parser)
+    usual = ArgumentParser()  # it goes on as `train` does, with none of that one's own options
+    _train(usual)
+    parser.set_defaults(**vars(usual.parse_args(["DATA", "--out", "FILE"])))
+
+
+def _data(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("data").add_argument
     add("--target", action="append", metavar="COLUMN", help="default: the last; may be repeated")
     add("--task", choices=["classify", "regress"], help="default: judged from the target")
@@ -51,19 +76,19 @@ def _train(parser: ArgumentParser) -> None:
     add("--keep-outliers", action="store_const", const=True, help="use wild values as they are")
     add("--no-log-scale", action="store_true", help="for inputs with long tails too")
     add("--any-sign", action="store_const", const=True, help="predict below 0 if no row is")
-    add("--data", metavar="FILE", help="train a NETWORK's design on these rows")
+    add("--no-calendar", action="store_true", help="no weekday, month or hour from dates")
     add("--no-scaling", action="store_true", help="leave the inputs as they are")
     add("--one-class", metavar="CLASS", help="tell this class from all the rest")
     add("--learning-rows", type=int, metavar="N", help="train and validate on only this many")
     add("--pool", action="store_true", help="deal a set's own test rows in with the others")
     add("--pixels", choices=["standard", "unit"], help="mean 0 and spread 1, or from 0 to 1")
     add("--data-folder", type=Path, metavar="FOLDER", help="where you have MNIST or USPS already")
-    add("--download", action="store_const", const=True, help="a NETWORK's MNIST or USPS")
-    add("--table", metavar="FILE", help="where a NETWORK's table is now")
     add("--embed", action="store_true", help="save the columns in use inside the file")
     _reading(parser)
 
-    add = parser.add_argument_group("network").add_argument
+
+def _network_and_training(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("network (any of these makes a plain one)").add_argument
     add("--hidden", type=_widths, metavar="64,32", help="hidden layers; 0 for none")
     add("--activation", metavar="NAME", help="default: relu")
     add(
@@ -86,7 +111,13 @@ def _train(parser: ArgumentParser) -> None:
     add("--optimizer", type=as_key, metavar="NAME", help=f"{optimizers}; default: adam")
     add("--learning-rate", type=float, metavar="RATE")
     add("--find-learning-rate", action="store_true", help="choose it by short trials")
-    add("--schedule", choices=["constant", "step", "cosine"], help="how the rate falls")
+    add("--schedule", type=as_key, metavar="NAME", help="constant, step, cosine or one-cycle")
+    add("--warm-up", type=int, metavar="STEPS", help="over which the rate rises from zero")
+    add("--members", type=int, metavar="N", help="an ensemble, each with its own fold")
+    add("--averaging", type=float, metavar="SHARE", help="of the weights, such as 0.99; 0 for none")
+    add("--decoupled-decay", type=float, metavar="DECAY", help="as in AdamW")
+    add("--label-smoothing", type=float, metavar="SHARE")
+    add("--beta2", type=float, metavar="SHARE", help="for adam")
     add("--step-every", type=int, metavar="EPOCHS", help="for the step schedule; default: 50")
     add("--step-factor", type=float, metavar="FACTOR", help="for the step schedule; default: 0.5")
     add("--rate-growth", type=float, metavar="ALPHA", help="for variable-rate; default: 1.1")
@@ -167,6 +198,7 @@ def _widths(text: str) -> tuple[int, ...]:
 _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "inspect": ("show how a table is read", _inspect),
     "train": ("train a network and save it", _train),
+    "search": ("try many networks, then train and save the best", _search),
     "predict": ("write a network's predictions as CSV", _predict),
     "export": ("write a model as ONNX, as code for NumPy or PyTorch, or alone", _export),
     "lesson": ("list the lessons, or run one and print its figures", _lesson),

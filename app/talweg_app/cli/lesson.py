@@ -21,12 +21,16 @@ def run(arguments: Namespace) -> int:
     path = Path(name) if is_project(Path(name)) else shipped_path("lesson", name)
     project = open_project(path)
     lesson, pages = _lesson_of(project, path), []
-    for page in lesson.pages:
+    model = project.chosen_run.snapshot if project.chosen_run else None
+    verdicts = [check_goal(page, model) for page in lesson.pages]
+    for page, verdict in zip(lesson.pages, verdicts, strict=True):
+        if verdict and not arguments.json:  # first, for whoever marks homework
+            print(plain(f"{page.title}: {verdict.message}\n"), flush=True)
+    for page, verdict in zip(lesson.pages, verdicts, strict=True):
         with ProgressBar() as bar:
             outcomes = list(run_page(page, project.embedded, bar, arguments.seed))
         rows = [{"name": outcome.setup.name, **outcome.figures} for outcome in outcomes]
         about = {"title": page.title, "data": data_note(page), "repeats": page.repeats}
-        verdict = check_goal(page, model.snapshot if (model := project.chosen_run) else None)
         goal = verdict and verdict._asdict()
         pages.append({**about, "text": page.text, "figures": rows, "goal": goal})
         if arguments.json or not outcomes:
@@ -40,7 +44,7 @@ def run(arguments: Namespace) -> int:
                 for each in outcomes
             ]
         )
-        print(f"\n{verdict.message}\n" if verdict else "", flush=True)
+        print(flush=True)
     if arguments.json:
         print_json({"title": lesson.title, "pages": pages})
     return 0

@@ -107,6 +107,7 @@ def data_settings(
             keep_outliers=arguments.keep_outliers,
             any_sign=arguments.any_sign,
             log_scale=False if arguments.no_log_scale else None,
+            calendar=False if arguments.no_calendar else None,
             validation=arguments.validation,
             test=arguments.test,
             own_test=False if pooled and table.test_start is not None else None,
@@ -123,6 +124,15 @@ def data_settings(
 
 
 def training_settings(arguments: Namespace, before: TrainingSettings) -> TrainingSettings:
+    is_named = arguments.validation is not None
+    return tuned(before, training_changes(arguments), spelled, names_validation=is_named)
+
+
+def spelled(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def training_changes(arguments: Namespace) -> dict[str, Any]:
     changes = {
         name: value
         for name, value in _given(**vars(arguments)).items()
@@ -130,7 +140,7 @@ def training_settings(arguments: Namespace, before: TrainingSettings) -> Trainin
     }
     if arguments.no_early_stopping:
         changes["early_stopping"] = False
-    return tuned(before, changes, lambda name: f"--{name.replace('_', '-')}")
+    return changes
 
 
 def check_out(arguments: Namespace, kind: str, *read: Path | Source) -> None:

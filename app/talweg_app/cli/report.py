@@ -1,7 +1,13 @@
 """What `talweg train` prints at the end."""
 
 from talweg.analysis.diagnosis import diagnose
-from talweg.analysis.evaluation.metrics import PARTS, SCORE_TITLES, score_text
+from talweg.analysis.evaluation.metrics import (
+    PARTS,
+    SCORE_TITLES,
+    range_text,
+    score_text,
+    spread_text,
+)
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data import Dataset
 from talweg.data.wording import quoted
@@ -10,7 +16,9 @@ from talweg.training.summary import summary
 from talweg_app.cli.terminal import note, plain, print_json, print_table
 
 
-def report(snapshot: Snapshot, dataset: Dataset, card: Scorecard, *, as_json: bool) -> None:
+def report(
+    snapshot: Snapshot, dataset: Dataset, card: Scorecard, more: dict[str, object], *, as_json: bool
+) -> None:
     findings, first = diagnose(snapshot, dataset), snapshot.plan.heads[0]
     targets = list(card.parts["train"].network)
     if not as_json:
@@ -29,14 +37,23 @@ def report(snapshot: Snapshot, dataset: Dataset, card: Scorecard, *, as_json: bo
             "epochs": snapshot.epoch,
             "best_epoch": snapshot.kept.epoch,
             "ending": snapshot.ending or "interrupted",
-            "parameters": snapshot.plan.size,
+            "parameters": snapshot.last.weights.size,
+            "members": snapshot.count,
             "split": {"kind": dataset.split.kind, "column": dataset.split.column},
             "inputs": [code.column for code in snapshot.encoder.inputs],
             **dict.fromkeys(PARTS),
             **{name: {"loss": part.loss, **part.network[targets[0]]} for name, part in parts},
+            "intervals": {
+                n: p.intervals[targets[0]] for n, p in parts if targets[0] in p.intervals
+            },
+            "cross_validation": {
+                name: {"mean": mean, "spread": spread}
+                for name, (mean, spread) in card.cross_validation.get(targets[0], {}).items()
+            },
             "trivial": {name: part.trivial[targets[0]] for name, part in parts},
             "targets": {t: {name: part.network[t] for name, part in parts} for t in targets},
             "diagnosis": [{"cause": f.cause, "message": f.message} for f in findings],
+            **more,
         }
     )
 
@@ -50,6 +67,12 @@ def _print_scores(card: Scorecard, target: str, loss_title: str) -> None:
     for title, part in card.parts.items():
         figures = (score_text(name, part.network[target][name]) for name in names)
         rows.append([title, *figures, score_text("loss", part.loss)])
+        if title == "validation" and (spreads := card.cross_validation.get(target)):
+            rows.append(["cross-validated", *(spread_text(n, spreads.get(n)) for n in names), ""])
+    if ranges := last.intervals.get(target):
+        rows.append(
+            [f"{last_name}, 95% interval", *(range_text(n, ranges.get(n)) for n in names), ""]
+        )
     figures = (score_text(name, last.trivial[target][name]) for name in names)
     print_table([*rows, [f"{last_name}, trivial model", *figures, ""]])
     if target in card.sought:

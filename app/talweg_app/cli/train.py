@@ -2,12 +2,14 @@
 
 import signal
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from talweg.analysis.evaluation.scorecard import scorecard
+from talweg.analysis.evaluation.uncertainty import gap_between
 from talweg.data import (
     Dataset,
     DataSettings,
@@ -26,9 +28,9 @@ from talweg.files import Project, open_project
 from talweg.files.merging import RunSaver
 from talweg.network import check
 from talweg.network.initialization import shared_layers
-from talweg.training import Design, Run, TrainingSettings
+from talweg.training import Design, Run
 from talweg.training.branching import branch_data
-from talweg.training.defaults import BUILDING, new_design
+from talweg.training.defaults import BUILDING, check_changes, new_design
 from talweg.training.design import shape_of
 from talweg.training.rate_finder import NO_RATE_HELPS, try_rates
 from talweg_app.cli import network, options
@@ -37,8 +39,14 @@ from talweg_app.cli.safekeeping import Safekeeper
 from talweg_app.cli.terminal import ProgressBar, note
 from talweg_app.shipped import network_path
 
+Finder = Callable[[Design, Dataset], tuple[Design, dict[str, object]]]
 
-def run(arguments: Namespace) -> int:
+_PLAIN_ONLY = "optimizer", "loss", "initial", "weights", "freeze"
+"""With any of these too, a new network is a plain one."""
+
+
+def run(arguments: Namespace, finder: Finder | None = None) -> int:
+    """A `finder` is given the design, and gives the one to train and more for the JSON."""
     path = network_path(arguments.source)
     options.check_out(arguments, "project")
     with ProgressBar() as bar:
@@ -55,6 +63,10 @@ def run(arguments: Namespace) -> int:
         project = replace(project, embedded={**project.embedded, table.digest: table})
     notes = ranked((*table.notes, *dataset.notes, *_warnings(design, dataset)))
     note(*(with_reversal(each, options.as_option) for each in notes))
+    more: dict[str, object] = {}
+    if finder:
+        design, more = finder(design, dataset)
+        project = replace(project, design=design)
     before = None if arguments.keep_weights else project.snapshot
     goes_on = before is not None and before.can_follow(design)
     if project.runs and not goes_on:
@@ -81,13 +93,17 @@ def run(arguments: Namespace) -> int:
     if keeper.interrupts.caught == getattr(signal, "SIGHUP", None):
         return status  # there is nobody left to tell
     saved = saver.save(snapshot, card := scorecard(snapshot, dataset))
-    report(snapshot, dataset, card, as_json=arguments.json)
+    report(snapshot, dataset, card, more, as_json=arguments.json)
     _say_what_was_saved(saved, saver.path, arguments.out)
+    own = saved.runs[saved.current or 0]
+    for other in [run for run in saved.runs if run is not own][-1:]:
+        if gap := gap_between(snapshot, other.snapshot, dataset):
+            note(gap.words(own.name, other.name))
     if not snapshot.ending:
         note(f"To go on: talweg train {saver.path} --out {saver.path}")
     elif before and goes_on and snapshot.epoch == before.epoch and not snapshot.halt:
-        more = "--epochs" if snapshot.ending == "epochs" else "--patience, or --no-early-stopping"
-        note(f"The run had already ended. To go on, give a larger {more}.")
+        limit = "--epochs" if snapshot.ending == "epochs" else "--patience, or --no-early-stopping"
+        note(f"The run had already ended. To go on, give a larger {limit}.")
     return status
 
 
@@ -110,7 +126,7 @@ def _from_data(arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset
     options.refuse_given(arguments, ["data", "run"], "goes with a saved NETWORK. Leave it out.")
     if arguments.keep_weights:
         raise SettingsError("--keep-weights needs a NETWORK that has been trained.")
-    options.training_settings(arguments, TrainingSettings())  # refuses before the long read
+    check_changes(options.training_changes(arguments), options.spelled)
     source = options.source_with_test(arguments)
     _fetch(arguments, source, bar)
     known: list[Source] = []
@@ -119,8 +135,8 @@ def _from_data(arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset
     source, table = link_table(source, bar, known=known)
     targets = _targets(arguments, table)
     data = options.data_settings(arguments, DataSettings(), table, targets)
-    building = {name: getattr(arguments, name) for name in BUILDING}
-    design, dataset = new_design(source, table, data, targets, building, arguments.optimizer, bar)
+    building = {name: getattr(arguments, name) for name in (*BUILDING, *_PLAIN_ONLY)}
+    design, dataset = new_design(source, table, data, targets, building, bar)
     return Project(_edited(design, arguments, table)), dataset
 
 

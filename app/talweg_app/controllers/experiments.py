@@ -13,6 +13,7 @@ from talweg.files import KeptRun
 from talweg.training import Design, Snapshot
 from talweg.training.experiments import Experiment, Swept, race, restarts, run_all, sweep
 from talweg.training.rate_finder import RateTrials, try_rates
+from talweg.training.search import Budget, Leaderboard, searching
 from talweg_app.controllers.training import Trainer
 from talweg_app.document.document import Document
 from talweg_app.workers import Worker
@@ -20,7 +21,8 @@ from talweg_app.workers import Worker
 
 class Experiments(QObject):
     trials_changed = Signal()
-    began = Signal(str, str)  # rates, race, restarts or sweep; and what is being done
+    board_changed = Signal()
+    began = Signal(str, str)  # rates, race, restarts, sweep or search; and what is being done
 
     def __init__(self, document: Document, trainer: Trainer) -> None:
         super().__init__(document)
@@ -28,6 +30,7 @@ class Experiments(QObject):
         self.worker = Worker("experiment", self)
         self.trials: RateTrials | None = None
         self.leader: Snapshot | None = None
+        self.board: Leaderboard | None = None
         self._may_choose = False  # whether the project had no model when these runs began
         document.replaced.connect(self._forget)
 
@@ -42,6 +45,36 @@ class Experiments(QObject):
             design = self._document.design
             training = design.training.replace(learning_rate=self.trials.suggestion)
             self._document.edit("Change learning rate", design.replace(training=training))
+
+    def search(self, budget: Budget = Budget()) -> None:  # noqa: B008
+        """The winner then takes the place of the network, as an edit, and trains."""
+        if dataset := self._trainer.ready(partial(self.search, budget)):
+            self._trainer.stop()
+            self._show_board(None)
+            job = partial(searching, self._document.design, dataset, budget)
+            self.worker.request(job, self._show_board, self._end_search)
+            self.began.emit("search", "Trying networks…")
+
+    def use_winner(self) -> None:
+        """Ends any search, and trains the best network so far."""
+        board, document = self.board, self._document
+        self.worker.cancel()
+        if board and board.leader and board.winner.data_key == document.design.data_key:
+            self.board = board._replace(is_final=True)
+            winner = {"graph": board.winner.graph, "training": board.winner.training}
+            document.put("Use the best network", document.design.replace(**winner))
+            self._trainer.restart()
+        self.board_changed.emit()
+
+    def _show_board(self, board: Leaderboard | None) -> None:
+        self.board = board
+        if board and board.is_final:
+            self.use_winner()
+        self.board_changed.emit()
+
+    def _end_search(self, problem: TalwegError) -> None:
+        self._document.refuse(problem)
+        self.board_changed.emit()
 
     def race(self) -> None:
         self._run("race", "Racing the optimizers from the same start…", race)
@@ -106,3 +139,4 @@ class Experiments(QObject):
         self.worker.cancel()
         self.leader = None
         self._show_trials(None)
+        self._show_board(None)

@@ -1,11 +1,12 @@
-"""Works out each run's scores once it rests, and the linear model to set them beside."""
+"""Works out each run's scores once it rests, and the baselines to set them beside."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 
 from PySide6.QtCore import QObject, Signal
 
-from talweg.analysis.evaluation.baselines import linear_baseline, linear_design
+from talweg.analysis.evaluation.baselines import Baseline, baselines, linear_design
 from talweg.analysis.evaluation.scorecard import Scorecard, scorecard
 from talweg.data import Dataset
 from talweg.files import KeptRun
@@ -22,29 +23,31 @@ class ScoresController(QObject):
     def __init__(self, document: Document, trainer: Trainer) -> None:
         super().__init__(document)
         self._document, self._trainer = document, trainer
-        self.baseline: KeptRun | None = None
-        self._baseline_for: tuple[Dataset, Design] | None = None
+        self.baselines: tuple[Baseline, ...] = ()
+        self.baseline: KeptRun | None = None  # the linear one, as a run
+        self._baseline_for: tuple[Dataset, Design, bool] | None = None
+        self._wants_all = False
         self._asked: object = None
-        self._scoring, self._fitting = Worker("scores", self), Worker("linear model", self)
+        self._scoring, self._fitting = Worker("scores", self), Worker("baselines", self)
         for signal in (document.runs_changed, document.design_changed, trainer.changed):
             signal.connect(self._score)
 
-    def want_baseline(self) -> None:
+    def want_baselines(self, *, linear_only: bool = False) -> None:
         """For the model if that is of the present data, and else for the newest run that is."""
         project, dataset = self._document.project, self._document.data.dataset
         runs = self._on_present_data([*project.runs, *filter(None, [project.chosen_run])])
-        wanted = (
-            (dataset, linear_design(runs[-1].snapshot.design, dataset))
-            if dataset and runs
-            else None
-        )
-        if wanted != self._baseline_for:
-            self.baseline, self._baseline_for = None, wanted
+        wanted = None
+        if dataset and runs:
+            last = runs[-1].snapshot
+            wanted = dataset, linear_design(last.design, dataset), last.folds is not None
+        if wanted != self._baseline_for or not (linear_only or self._wants_all):
+            if wanted != self._baseline_for:
+                self.baseline, self.baselines = None, ()
+            self._baseline_for, self._wants_all = wanted, not linear_only
             self._fitting.cancel()
-            if dataset and runs:
-                self._fitting.request(
-                    partial(_baseline, runs[-1].snapshot.design, dataset), self._keep_baseline
-                )
+            if wanted:
+                job = partial(_baselines, last.design, wanted[0], wanted[2], linear_only)
+                self._fitting.request(job, self._keep_baseline)
 
     def _on_present_data(self, runs: Iterable[KeptRun]) -> list[KeptRun]:
         key = self._document.design.data_key
@@ -67,8 +70,9 @@ class ScoresController(QObject):
         self._document.keep_scores(*scored)
         self.changed.emit()
 
-    def _keep_baseline(self, baseline: KeptRun) -> None:
-        self.baseline = baseline
+    def _keep_baseline(self, found: tuple[Baseline, KeptRun | None]) -> None:
+        others = (each for each in self.baselines if each.name != found[0].name)
+        self.baselines, self.baseline = (*others, found[0]), found[1] or self.baseline
         self.changed.emit()
 
 
@@ -79,6 +83,9 @@ def _scored(
         yield run, scorecard(run, dataset, progress)
 
 
-def _baseline(design: Design, dataset: Dataset, progress: Progress) -> KeptRun:
-    snapshot = linear_baseline(design, dataset, progress)
-    return KeptRun("Linear model", snapshot, scores=scorecard(snapshot, dataset, progress))
+def _baselines(
+    design: Design, dataset: Dataset, pooled: bool, linear_only: bool, progress: Progress
+) -> Iterator[tuple[Baseline, KeptRun | None]]:
+    for each in islice(baselines(design, dataset, pooled, progress), 1 if linear_only else None):
+        card = scorecard(each.run, dataset, progress) if each.run else None
+        yield each, KeptRun("Linear model", each.run, scores=card) if each.run else None

@@ -43,6 +43,8 @@ class Trainer(QObject):
         self._when_ready: Callable[[], None] | None = None
         self._key = document.design.data_key
         self._rewound: Checkpoint | None = None
+        self._member = 0
+        self._own_data: tuple[Dataset, object, int, Dataset] | None = None
         self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frames.timeout.connect(self._collect)
         self._worker.busy_changed.connect(self._worker_changed)
@@ -78,9 +80,13 @@ class Trainer(QObject):
             project.chosen_run and project.chosen_run.snapshot.design.data_key == design.data_key
         )
         live, rewound, full_speed = self.running, self._rewound, self.running and not self._pace
+        member = min(self._member, snapshot.count - 1) if snapshot else 0
+        ensemble = snapshot if snapshot and snapshot.count > 1 else None
+        if rewound and rewound.weights.ndim > 1:
+            rewound = rewound.members[member] if ensemble else None
         return Moment(
-            dataset,
-            snapshot,
+            self._member_data(ensemble, dataset, member) if ensemble and dataset else dataset,
+            snapshot.member(member) if snapshot else None,
             live,
             rewound,
             name,
@@ -91,6 +97,36 @@ class Trainer(QObject):
             project.chosen_run,
             has_data,
             fork=0 if project.current is None else project.runs[project.current].fork,
+            ensemble=ensemble,
+            member=member,
+            all_data=dataset,
+        )
+
+    def show_member(self, index: int) -> None:
+        """Chooses which member of an ensemble the panels look inside."""
+        self._member = index
+        self.changed.emit()
+
+    def _member_data(self, run: Snapshot, dataset: Dataset, index: int) -> Dataset:
+        """The same object for as long as it holds, since panels know data by its identity."""
+        known = self._own_data
+        if not (known and known[0] is dataset and known[1] is run.folds and known[2] == index):
+            known = self._own_data = dataset, run.folds, index, run.member_data(dataset, index)
+        return known[3]
+
+    def _among_members(self) -> Callable[[Model], Model]:
+        """For a worker: puts one network's weights in the place of the member that is shown."""
+        moment, count = self.moment, self._document.design.training.count
+        run = moment.ensemble
+        if moment.draft and moment.snapshot is None:
+            return lambda model: model.repeated(count)
+        if run is None:
+            return lambda model: model
+        whole = run.model(self._rewound or (run.kept if run.ending else run.last))
+        return lambda model: (
+            whole.with_member(moment.member, model)
+            if model.count == 1 and model.plan.layout == run.plan.layout
+            else model.repeated(count)
         )
 
     @property
@@ -177,10 +213,14 @@ class Trainer(QObject):
             if model.encoder is not dataset.encoder and model.encoder != dataset.encoder:
                 document.refused.emit("The data has changed, and those weights belong to the old.")
                 return
+            whole, design = self._among_members(), document.design
             self.stop()
             if (current := document.project.current) is not None:
                 document.change(runs=document.project.with_changed_run(current, shown=True).runs)
-            begin = partial(Run.branching, document.design, dataset, model)
+
+            def begin(progress: Progress) -> Run:
+                return Run.branching(design, dataset, whole(model), progress)
+
             self._start(begin, continues=False, once=False, origin=(origin, fork))
 
     def set_by_hand(self, model: Model, changes: Mapping[Weight, float] = {}) -> None:
@@ -190,7 +230,7 @@ class Trainer(QObject):
             return
         if self.running:
             self.stop()
-        design = document.design
+        design, whole = document.design, self._among_members()
 
         def keep(snapshot: Snapshot) -> None:
             again = document.project.snapshot is self._by_hand
@@ -201,7 +241,7 @@ class Trainer(QObject):
             document.change(runs=project.runs, current=project.current, chosen=project.chosen)
 
         def job(progress: Progress) -> Snapshot:
-            return untrained(design, dataset, model.with_weights(changes), progress)
+            return untrained(design, dataset, whole(model.with_weights(changes)), progress)
 
         self._measuring.request(job, keep, self._document.refuse, rest=0)
 

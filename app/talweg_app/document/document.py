@@ -18,7 +18,7 @@ from talweg.files import Project
 from talweg.lessons.schema import Lesson
 from talweg.network import Graph, Report, check
 from talweg.training import Design, Snapshot
-from talweg.training.defaults import default_graph, default_training
+from talweg.training.defaults import best_graph, default_training
 from talweg_app.document.data_store import DataStore
 from talweg_app.workers import GivenUp
 
@@ -137,7 +137,7 @@ class Document(QObject):
     def use_defaults(self, streak: Hashable = None) -> None:
         if dataset := self.data.dataset:
             targets = tuple(name for name in self.design.data_key.targets if name)
-            graph, training = default_graph(dataset, targets), default_training(dataset)
+            training = default_training(dataset, graph := best_graph(dataset, targets))
             design = self.design.replace(graph=graph, training=training)
             self.put("Use the default network", design, streak)
 

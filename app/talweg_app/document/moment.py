@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from talweg.data import Dataset
 from talweg.files import KeptRun
-from talweg.network.initialization import initial_weights
 from talweg.training import Design, Model, Snapshot
 from talweg.training.history import Checkpoint
+from talweg.training.members import fresh_weights
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,19 @@ class Moment:
     chosen: KeptRun | None = None  # the project's model
     chosen_has_data: bool = False  # whether `dataset` is what that was trained on
     fork: int = 0  # see `KeptRun`
+    # Of an ensemble, `snapshot` is one member, and `dataset` has that one's own rows.
+    ensemble: Snapshot | None = None
+    member: int = 0
+    all_data: Dataset | None = None
+
+    @property
+    def run(self) -> Snapshot | None:
+        """The current run, with all its members."""
+        return self.ensemble or self.snapshot
 
     @property
     def chosen_is_live(self) -> bool:
-        return self.live and self.chosen is not None and self.chosen.snapshot is self.snapshot
+        return self.live and self.chosen is not None and self.chosen.snapshot is self.run
 
     @property
     def live_rest(self) -> float:
@@ -55,21 +64,21 @@ class Moment:
         if self.draft and self.dataset:
             design, encoder = self.draft.design, self.dataset.encoder
             plan = design.plan(encoder)
-            return Model(plan, encoder, initial_weights(plan, design.training.seed))
+            return Model(
+                plan, encoder, fresh_weights(plan, self.dataset, [design.training.seed])[0]
+            )
         assert self.snapshot
         return self.snapshot.model(self.checkpoint)
 
     @property
     def companions(self) -> tuple[tuple[int, KeptRun], ...]:
         """The others that move over the same error surface."""
-        own = self.snapshot
-        return tuple(
-            entry for entry in self.others if own and own.shares_surface(entry[1].snapshot)
-        )
+        own, singles = self.snapshot, (e for e in self.others if e[1].snapshot.count == 1)
+        return tuple(entry for entry in singles if own and own.shares_surface(entry[1].snapshot))
 
     @property
     def checkpoint(self) -> Checkpoint | None:
         """The weights to show: the newest during training, and afterwards those that were kept."""
-        if self.snapshot is None:
+        if self.snapshot is None or self.run is None:
             return None
-        return self.rewound or (self.snapshot.kept if self.snapshot.ending else self.snapshot.last)
+        return self.rewound or (self.snapshot.kept if self.run.ending else self.snapshot.last)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
 from talweg.network import Problem
-from talweg_app.theme import colors
+from talweg_app.theme import colors, theme
 
 _GAP = 8
 
@@ -15,6 +15,7 @@ class Callout(QLabel):
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setWordWrap(True)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._shown: object = None
         self.hide()
 
     def point_at(self, node: QRect, room: QRect, nodes: list[QRect], problem: Problem) -> None:
@@ -24,7 +25,8 @@ class Callout(QLabel):
             f"background: {c.card}; color: {c.text}; border: 1px solid {c.of(severity)};"
             f"border-top: 3px solid {c.of(severity)}; border-radius: 4px; padding: 4px 6px;"
         )
-        if (style, message) != (self.styleSheet(), self.text()):
+        if (style, message, theme().scale) != self._shown:
+            self._shown = style, message, theme().scale
             self.setStyleSheet(style)
             self.setText(message)
             metrics = self.fontMetrics()

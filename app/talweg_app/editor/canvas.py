@@ -280,7 +280,8 @@ class Canvas(Viewport):
         wanted = (
             p for node in (self._hovered, scene.only_selected) for p in problems if p.node == node
         )
-        problem = next(wanted, problems[0] if problems else None)
+        # A finding is spelled out on the status line, so its node is only marked.
+        problem = next(wanted, next((p for p in problems if p not in self._findings), None))
         if self._dragging:
             problem = self._explanation
         if problem is None or problem.node is None or self.search.isVisible():

@@ -48,7 +48,9 @@ def look_of(
     if graph[node_id].bypassed:
         lines = ("bypassed",)
     elif isinstance(op, Input) and width:
-        lines = counted(width, "value"), "from the data"
+        lines = counted(width, "value"), op.caption
+    elif isinstance(op, Weighted) and width and op.caption:
+        lines = op.caption, *lines
     elif isinstance(op, Weighted) and width:
         count, frozen = report.weight_count(node_id), ", frozen" if op.frozen else ""
         lines = counted(width, "unit") + frozen, counted(count, "parameter") if count else ""

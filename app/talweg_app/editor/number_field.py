@@ -24,10 +24,13 @@ class NumberField(QLineEdit):
         described(self, name, "Enter sets it, and Esc leaves it.")
         self._accept, self._before = accept, text
         self.setPlaceholderText(name.lower())
+        # Qt hides the hint of a centered field that has the focus.
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter if text else Qt.AlignmentFlag.AlignLeft)
         self.setText(text)
         self.selectAll()
         self.resize(
-            max(over.width() - 12, 4 * self.fontMetrics().height()), self.sizeHint().height()
+            max(over.width() - 12, (4 if text else 6) * self.fontMetrics().height()),
+            self.sizeHint().height(),
         )
         self.move(over.center() - self.rect().center())
         self.show()

@@ -84,7 +84,7 @@ class Search(QFrame):
             op = kind.model_validate({})
             if self._port and not (op.max_inputs != 0 if self._port[1] else op.has_output):
                 continue
-            if _matches(query, kind.title):
+            if _matches(query, f"{kind.title} {op.kind.replace('_', ' ')}"):
                 found.append((kind.title, partial(self._add, op)))
             elif sized and (size := kind.size_field) and _matches(sized[1], kind.title):
                 with suppress(SettingsError):

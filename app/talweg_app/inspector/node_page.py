@@ -7,10 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QWidget
 
 from talweg.network import Node
-from talweg.network.kinds import Kind, Neurons, Output
+from talweg.network.kinds import Kind, Neurons, Output, Reader
 from talweg.network.templates import typed_to_fit
 from talweg_app.document import Document
 from talweg_app.editor.scene import GraphScene
+from talweg_app.inspector.columns import ColumnsButton
 from talweg_app.inspector.targets import TargetsEditor
 from talweg_app.inspector.weights_table import WeightsTable
 from talweg_app.widgets.basics import label
@@ -25,14 +26,15 @@ class NodePage(QWidget):
         self.title = label(style="heading", wrap=True)
         self.summary, self.problems = label(style="muted", wrap=True), label(wrap=True)
         self.targets = TargetsEditor(document)
-        self.weights = WeightsTable()
+        self.weights, self.columns = WeightsTable(), ColumnsButton(document)
         self.naming = Form(Node, ["name"])
         self.forms: dict[str, Form] = {}  # by kind, each built when first needed
         self._settings = column(spacing=0)
-        parts = self.title, self.summary, self.targets, self._settings, self.weights, self.naming
-        self.setLayout(column(*parts, self.problems, STRETCH, margin=8, spacing=4))
+        parts = self.title, self.summary, self.targets, self._settings, self.columns, self.weights
+        self.setLayout(column(*parts, self.naming, self.problems, STRETCH, margin=8, spacing=4))
         self.naming.edited.connect(self._rename)
         self.weights.edited.connect(self._type_weights)
+        self.columns.chosen.connect(self._choose_columns)
         self.naming.refused.connect(document.refused)
         self.weights.refused.connect(document.refused)
         document.design_changed.connect(self._refresh)
@@ -53,7 +55,7 @@ class NodePage(QWidget):
         graph = self._document.graph
         nodes = [node for node in graph.ordered if node.id in self._scene.selected]
         first = next(
-            (n for n in nodes if n.op.has_output and len(type(n.op).model_fields) > 1), None
+            (n for n in nodes if n.op.has_both_ports and len(type(n.op).model_fields) > 1), None
         )
         return [n for n in nodes if first and n.op.kind == first.op.kind] if nodes[1:] else nodes
 
@@ -82,6 +84,7 @@ class NodePage(QWidget):
             form.setVisible(node is not None and kind == node.op.kind)
         op = node.op if node else None
         self.naming.setVisible(len(self._nodes) == 1)
+        self.columns.setVisible(isinstance(op, Reader))
         self.targets.setVisible(isinstance(op, Output))
         self.weights.setVisible(isinstance(op, Neurons) and op.initial == "typed")
         if node is None or op is None:
@@ -94,6 +97,8 @@ class NodePage(QWidget):
             hidden = set() if node.id in report.followers else {"follow_data"}
             op = op.replace(units=report.widths.get(node.id, op.units))
             self.weights.show_weights(op.typed)
+        elif isinstance(op, Reader):
+            self.columns.show_node(op)
         elif isinstance(op, Output):
             formula = report.heads[node.id].loss.formula if node.id in report.heads else formula
             hidden = (
@@ -123,6 +128,11 @@ class NodePage(QWidget):
             graph = graph.update(each.id, op=each.op.replace(**own))
             graph = typed_to_fit(graph, each.id, self._document.data.shape)
         self._document.edit_graph(text, graph, streak and (node.id, streak))
+
+    def _choose_columns(self, names: tuple[str, ...]) -> None:
+        if node := self._node:
+            graph = self._document.graph.update(node.id, op=node.op.replace(columns=names))
+            self._document.edit_graph("Choose columns", graph)
 
     def _type_weights(self, weights: tuple[tuple[float, ...], ...]) -> None:
         if node := self._node:

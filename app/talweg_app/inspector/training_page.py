@@ -14,7 +14,7 @@ from talweg_app.widgets.layouts import STRETCH, Disclosure, column
 
 _FIRST = (
     *("optimizer", "learning_rate", "momentum", "rate_growth", "rate_shrink"),
-    *("weight_decay", "epochs", "early_stopping", "patience"),
+    *("weight_decay", "epochs", "early_stopping", "patience", "members"),
 )
 
 

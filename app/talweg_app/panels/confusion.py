@@ -9,6 +9,7 @@ from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import tooltip
 
 _MOST_CLASSES = 40
+_LEAST_TEXT = 7  # pixels
 
 
 class ConfusionMatrix(QWidget):
@@ -41,6 +42,9 @@ class ConfusionMatrix(QWidget):
         c, grid, line = colors(), self._grid(), self.fontMetrics().height()
         width, height = grid.width() / len(self.counts), grid.height() / len(self.counts)
         with QPainter(self) as painter:
+            small = self.font()
+            small.setPixelSize(max(_LEAST_TEXT, min(self.fontInfo().pixelSize(), int(height))))
+            painter.setFont(small)
             for true, counts in enumerate(self.counts):
                 top, total = grid.top() + true * height, max(1, sum(counts))
                 for said, count in enumerate(counts):
@@ -50,15 +54,16 @@ class ConfusionMatrix(QWidget):
                         cell,
                         faded(tint, 0.14 + 0.5 * count / total) if count else faded(c.muted, 0.06),
                     )
-                    if count and height > 0.8 * line:
+                    if count and height >= _LEAST_TEXT:
                         self._write(painter, cell, f"{count:,}", c.text)
-                if height > 0.8 * line:
+                if height >= _LEAST_TEXT:
                     name = self.classes[true]
                     self._write(
                         painter, QRectF(line, top, grid.left() - line, height), name, c.muted
                     )
                     below = QRectF(grid.left() + true * width, grid.bottom(), width, line)
                     self._write(painter, below, name, c.muted)
+            painter.setFont(self.font())
             more = f" (first {_MOST_CLASSES} classes)" if len(self.classes) > _MOST_CLASSES else ""
             self._write(
                 painter,
@@ -78,5 +83,7 @@ class ConfusionMatrix(QWidget):
 
     def _write(self, painter: QPainter, area: QRectF, text: str, color: str) -> None:
         painter.setPen(QColor(color))
-        fitted = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()))
+        fitted = painter.fontMetrics().elidedText(
+            text, Qt.TextElideMode.ElideRight, int(area.width())
+        )
         painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)

@@ -8,18 +8,18 @@ from talweg.analysis.evaluation.differences import SYMBOLS, unlike
 from talweg.analysis.evaluation.metrics import has_rare_class
 from talweg.analysis.health.plateaus import plateaus
 from talweg.training import Snapshot, TrainingSettings
-from talweg.training.history import COLUMNS
+from talweg.training.history import COLUMNS, History
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Band, Marks, VerticalLine
 from talweg_app.panels.panel import PART_NAMES, Panel, Surroundings
-from talweg_app.theme import colors, theme
+from talweg_app.theme import colors, faded, theme
 from talweg_app.widgets.basics import Caption, Choice, Toggle, described
 from talweg_app.widgets.layouts import STRETCH, row
 from talweg_app.widgets.legend import Legend
 from talweg_app.widgets.plot import NOTHING, Lines, Plot
 
-_MOST_POINTS = 400
+_MOST_POINTS, _MOST_MEMBERS = 400, 10
 _CLOCKS = {"epoch": "Epochs", "passes": "Passes", "seconds": "Seconds"}
 _CLOCK_AXES = {"epoch": "epoch", "passes": "passes over the data", "seconds": "seconds of training"}
 
@@ -39,7 +39,7 @@ class CurvesPanel(Panel):
         self.caption, self.legend = Caption(), Legend()
         self.plot = Plot("Training and validation curves")
         self.lines = {part: self.plot.line(1) for part in PART_NAMES}
-        self.others = Lines(self.plot)
+        self.others, self.members = Lines(self.plot), Lines(self.plot, -1)
         self.marks = self.plot.add(Marks(), 3)
         controls = row(self.measure, self.clock, self.parts, self.log, STRETCH, spacing=4)
         self.lay_out([controls], self.plot, self.caption, self.legend)
@@ -51,7 +51,7 @@ class CurvesPanel(Panel):
         self.plot.pressed.connect(self._scrub)
 
     def draw(self, moment: Moment) -> None:
-        snapshot = moment.snapshot
+        snapshot = moment.run
         if snapshot is None and not moment.others:
             self.say("Press Train to see the training and validation errors, epoch by epoch.")
             return
@@ -73,18 +73,19 @@ class CurvesPanel(Panel):
                 line.erase()
                 continue
             most = _MOST_POINTS // 3 if moment.full_speed else _MOST_POINTS
-            points.append(self._curve(snapshot, part, moment.fork, most))
+            points.append(self._curve(snapshot.history, part, moment.fork, most))
             line.join(points[-1].T, colors().of(part), 2)
+        points += self._draw_members(moment)
         self._frame(*np.hstack(points))
         self._annotate()
         self.reveal()
 
     def columns(self) -> dict[str, Array]:
         moment = self.moment
-        runs = [(moment.name, moment.snapshot), *((r.name, r.snapshot) for _, r in moment.others)]
+        runs = [(moment.name, moment.run), *((r.name, r.snapshot) for _, r in moment.others)]
         histories = [(name, run.history) for name, run in runs if run]
         names = np.concatenate([[name] * len(history) for name, history in histories])
-        rows = np.concatenate([history.rows for _, history in histories])
+        rows = np.concatenate([history.rows[:, : len(COLUMNS)] for _, history in histories])
         return {"run": names, **dict(zip(COLUMNS, rows.T, strict=True))}
 
     @property
@@ -100,9 +101,18 @@ class CurvesPanel(Panel):
         """A branch is drawn from the epoch at which it forks. Other clocks start afresh."""
         return fork if self.clock.value == "epoch" else 0
 
-    def _curve(self, snapshot: Snapshot, part: str, fork: int, most: int) -> Array:
+    def _draw_members(self, moment: Moment) -> list[Array]:
+        """Faintly, behind their mean."""
+        run, points = moment.ensemble, []
+        shown = range(min(run.count, _MOST_MEMBERS)) if run else ()
+        wanted = [(run.history.of_member(i), p) for i in shown if run for p in self._parts_of(run)]
+        for line, (history, part) in zip(self.members.take(len(wanted)), wanted, strict=True):
+            points.append(self._curve(history, part, moment.fork, _MOST_POINTS // 4))
+            line.join(points[-1].T, faded(colors().of(part), 0.3))
+        return points
+
+    def _curve(self, history: History, part: str, fork: int, most: int) -> Array:
         """(2, points)."""
-        history = snapshot.history
         x, y = envelope(history[self.clock.value], history[f"{part}_{self.measure.value}"], most)
         return np.array([x + self._start(fork), log_height(y) if self._logarithmic else y])
 
@@ -124,7 +134,7 @@ class CurvesPanel(Panel):
             wanted = [(i, run, part) for i, run in alike for part in self._parts_of(run.snapshot)]
             points = [np.empty((2, 0))]
             for line, (index, run, part) in zip(self.others.take(len(wanted)), wanted, strict=True):
-                points.append(self._curve(run.snapshot, part, run.fork, _MOST_POINTS // 2))
+                points.append(self._curve(run.snapshot.history, part, run.fork, _MOST_POINTS // 2))
                 dashed = part == "validation" and self.parts.value == "both"
                 line.join(points[-1].T, c.of_run(index), 1 if dashed else 1.5, dashed)
             self._others_drawn = key, np.hstack(points)
@@ -150,7 +160,7 @@ class CurvesPanel(Panel):
         self.plot.frame(self._ranges[1], (low, high + (high - low) * share / (1 - share)))
 
     def _annotate(self) -> None:
-        c, snapshot, point = colors(), self.moment.snapshot, self.moment.checkpoint
+        c, snapshot, point = colors(), self.moment.run, self.moment.checkpoint
         if snapshot is None or point is None:
             self.marks.show_marks([], [])
             self.caption.say()
@@ -172,10 +182,11 @@ class CurvesPanel(Panel):
             if "validation" in self._parts_of(snapshot):
                 dot = history.at(best, f"validation_{self.measure.value}")
                 dot = float(log_height(np.array([dot]))[0]) if self._logarithmic else dot
-            caption = f"{whose}best {since}{best:,}"
+            first = min(snapshot.best_epochs)  # of an ensemble's members
+            caption = f"{whose}best {since}{f'{first:,}–' if first < best else ''}{best:,}"
             rules.insert(0, VerticalLine(x(best), c.validation, caption, dot=dot))
         if snapshot.stops_early:
-            end = best + snapshot.schedule.patience
+            end = snapshot.schedule.last_awaited(best)
             bands.append(Band(x(best), x(end), c.validation, "patience", strip=True))
         index = history.index_near(point.epoch)
         if self.moment.rewound:
@@ -207,6 +218,6 @@ class CurvesPanel(Panel):
         self._annotate()
 
     def _scrub(self, point: QPointF) -> None:
-        if snapshot := self.moment.snapshot:
+        if snapshot := self.moment.run:
             history, x = snapshot.history, point.x() - self._start(self.moment.fork)
             self._rewind(history["epoch"][history.index_near(x, self.clock.value)])

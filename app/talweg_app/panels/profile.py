@@ -42,7 +42,9 @@ class ProfilePanel(Panel):
         others = {
             str(index): run
             for index, run in enumerate(self._document.project.runs)
-            if run.snapshot is not snapshot and snapshot.shares_surface(run.snapshot)
+            if run.snapshot is not snapshot
+            and run.snapshot.count == 1
+            and snapshot.shares_surface(run.snapshot)
         }
         chosen = self.towards.value
         titles = {key: f"From {moment.name} to {run.name}" for key, run in others.items()}

@@ -1,6 +1,7 @@
 """Every run of the project, what sets it apart, and how it did."""
 
 import math
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -8,16 +9,18 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QPushButton, QTreeWidget, QTreeWidgetItem
 
 from talweg.analysis.evaluation.differences import differences, unlike
-from talweg.analysis.evaluation.metrics import PARTS
+from talweg.analysis.evaluation.metrics import PARTS, SCORE_TITLES, score_text
+from talweg.analysis.evaluation.uncertainty import Gap, gap_between
 from talweg.files import KeptRun
 from talweg.values import Array
 from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.document import Moment
 from talweg_app.panels.panel import Panel, Surroundings
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import button, described, tooltip
+from talweg_app.widgets.basics import Caption, button, described, tooltip
 from talweg_app.widgets.keys import keeps_keys
 from talweg_app.widgets.layouts import STRETCH, row
+from talweg_app.workers import Worker
 
 _HEADINGS = "Run", "What differs", "E_train", "E_val", "E_test", "Validation score"
 _TIP = (
@@ -58,9 +61,12 @@ class RunsPanel(Panel):
         self.restore = button("Restore", "Bring back this run's graph and settings.", self._restore)
         self.choose = button("★ Model", f"Make this run the model. {MODEL_TIP}", self._choose)
         self.delete = button("Delete", "Delete the selected runs.", self._delete)
+        self.verdict, self._comparing = Caption(), Worker("comparing runs", self)
+        self._compared: object = None
         self.lay_out(
             [row(self.compare, STRETCH, self.choose, self.restore, self.delete, spacing=3)],
             self.list,
+            self.verdict,
         )
         self.list.itemChanged.connect(self._item_edited)
         self.list.itemDoubleClicked.connect(self._edit)
@@ -73,7 +79,8 @@ class RunsPanel(Panel):
         if not project.runs:
             self.say("Each run that you train is kept here, to compare and to go back to.")
             return
-        self._scores.want_baseline()
+        self._scores.want_baselines(linear_only=True)
+        self._ask_for_gap(moment)
         runs = [*project.runs, *filter(None, [self._scores.baseline])]
         words = [*differences([run.snapshot for run in project.runs]), "the baseline"]
         marks = [_mark(run, project.chosen_run) for run in runs]
@@ -108,6 +115,30 @@ class RunsPanel(Panel):
         cells = zip(*rows, strict=True)
         return dict(zip(_HEADINGS, map(np.array, cells), strict=True))
 
+    def _ask_for_gap(self, moment: Moment) -> None:
+        """Between two selected runs; else between the current one and the best of the others."""
+        runs, dataset = self._document.project.runs, moment.all_data
+        pair = [runs[index] for index in self._selected()]
+        if len(pair) != 2:
+            own = [run for run in runs if run.snapshot is moment.run and not moment.live]
+            alike = (
+                r
+                for r in runs
+                if own and r is not own[0] and not unlike(r.snapshot, own[0].snapshot)
+            )
+            pair = [*own, *sorted(alike, key=lambda run: run.snapshot.kept_error)[:1]]
+        if (question := (dataset, [(run.name, run.snapshot) for run in pair])) == self._compared:
+            return
+        self._compared = question
+        self._comparing.cancel()
+        self.verdict.say()
+        if dataset and len(pair) == 2:
+            job = partial(gap_between, pair[0].snapshot, pair[1].snapshot, dataset)
+            self._comparing.request(job, partial(self._show_gap, pair[0].name, pair[1].name))
+
+    def _show_gap(self, first: str, second: str, gap: Gap | None) -> None:
+        self.verdict.say((gap.words(first, second), colors().text) if gap else "")
+
     def _dress(self, item: QTreeWidgetItem, index: int) -> None:
         project, c, font = self._document.project, colors(), self.list.font()
         is_run, is_current = index < len(project.runs), index == project.current
@@ -133,6 +164,7 @@ class RunsPanel(Panel):
 
     def _selection_changed(self) -> None:
         self._enable_buttons()
+        self._ask_for_gap(self.moment)
         if len(selected := self._selected()) == 1:
             self._runs.look_at(selected[0])
 
@@ -169,7 +201,9 @@ def _score(run: KeptRun) -> str:
     name, value = next(iter(next(iter(part.network.values())).items())) if part else ("", None)
     if value is None:
         return "–"
-    return f"{value:.1%} right" if name == "accuracy" else f"{name.upper()} {value:.4g}"
+    low, high = next(iter(part.intervals.values()), {}).get(name, (0, 0)) if part else (0, 0)
+    margin = f" ± {score_text(name, (high - low) / 2)}" if high > low else ""
+    return f"{SCORE_TITLES[name]} {score_text(name, value)}{margin}"
 
 
 def _errors(run: KeptRun) -> list[float]:
@@ -177,5 +211,4 @@ def _errors(run: KeptRun) -> list[float]:
     if run.scores:
         losses = {name: part.loss for name, part in run.scores.parts.items()}
         return [math.nan if (loss := losses.get(part)) is None else loss for part in PARTS]
-    history, epoch = run.snapshot.history, run.snapshot.kept.epoch
-    return [*(history.at(epoch, f"{part}_loss") for part in PARTS[:2]), math.nan]
+    return [*map(run.snapshot.error_when_kept, PARTS[:2]), math.nan]

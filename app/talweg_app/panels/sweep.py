@@ -44,7 +44,7 @@ class SweepPanel(Panel):
         snapshots = [project.runs[index].snapshot for index in self._indexes]
         self._drawn, x, heights = {setting: values}, log_height(values), []
         for part in PART_NAMES:
-            errors = np.array([run.history.at(run.kept.epoch, f"{part}_loss") for run in snapshots])
+            errors = np.array([run.error_when_kept(part) for run in snapshots])
             self._drawn[f"{part}_loss"], known = errors, np.isfinite(errors)
             heights.append(log_height(errors)[known])
             self.lines[part].draw(x[known], heights[-1], c.of(part), 2)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy
 
 _ENTRY = '<span style="color: {}; white-space: pre">━ {}  </span>'
 _MOST_ENTRIES = 7
-_MOST_LETTERS = 24
+_MOST_LETTERS = 36
 
 
 class Legend(QLabel):

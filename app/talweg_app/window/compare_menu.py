@@ -11,6 +11,8 @@ from talweg_app.widgets.basics import Action
 
 def compare_menu(window: QWidget, experiments: Experiments) -> QMenu:
     menu, action = QMenu("&Compare", window, toolTipsVisible=True), partial(Action, window)
+    tip = "Try many networks for a minute, then train the best in the place of this one."
+    menu.addAction(action("Find the &Best Network", tip, experiments.search))
     tip = "Train with each optimizer from the same weights, with all rows in every step."
     menu.addAction(action("Race the &Optimizers", tip, experiments.race))
     menu.addSeparator()

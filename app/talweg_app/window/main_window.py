@@ -53,7 +53,7 @@ class MainWindow(WindowParts):
         self.workspace.show_panel("Network")
         # Last, since a style sheet makes every change of parent dear.
         theme().choose(str(QSettings().value("scheme", "system")))
-        theme().changed.connect(self._keep_top_small)
+        theme().changed.connect(self._keep_controls_small)
         self._place_on_screen()
         self._connect()
         self._restore_view()
@@ -92,10 +92,11 @@ class MainWindow(WindowParts):
         else:
             self.files.once_safe(self._close_for_good)
 
-    def _keep_top_small(self) -> None:
-        """On a projector its controls would not fit, and nobody reads them from afar."""
+    def _keep_controls_small(self) -> None:
+        """On a projector they would not fit, and nobody reads them from afar."""
         size = QApplication.font().pointSizeF() / theme().scale
-        self._top.setStyleSheet("" if theme().scale == 1 else f"* {{ font-size: {size:.1f}pt }}")
+        for part in (self._top, *self.workspace.side_bars.values()):
+            part.setStyleSheet("" if theme().scale == 1 else f"* {{ font-size: {size:.1f}pt }}")
 
     def _place_on_screen(self) -> None:
         remembered = QSettings().value("geometry")
@@ -163,7 +164,8 @@ class MainWindow(WindowParts):
         if kind == "rates":
             self.workspace.show_panel("Rate")
         else:
-            self.workspace.switch_to("Compare", ["Sweep" if kind == "sweep" else "Curves"])
+            front = {"sweep": ["Runs", "Sweep"], "search": ["Search", "Curves"]}
+            self.workspace.switch_to("Compare", front.get(kind, ["Runs", "Curves"]))
         if kind == "race":
             curves = self.workspace.tabs["Curves"]
             self._curves_before_race = self._curves_before_race or curves.view_state()

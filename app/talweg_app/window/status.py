@@ -84,7 +84,7 @@ def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
         session.diagnosis,
     )
     moment, obstacle = trainer.moment, "" if trainer.running else trainer.obstacle()
-    snapshot, finding = moment.snapshot, next(iter(diagnosis.findings), None)
+    snapshot, finding = moment.run, next(iter(diagnosis.findings), None)
     if obstacle:
         return Notice(obstacle, "error")
     if snapshot is None and document.project.lesson:

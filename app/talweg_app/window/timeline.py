@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
 from talweg_app.controllers.training import Trainer
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import Caption, described
+from talweg_app.widgets.basics import Caption, Choice, described
 from talweg_app.widgets.layouts import row
 
 _ENOUGH_STEPS = 50
@@ -24,13 +24,21 @@ class Timeline(QWidget):
         self.slider = described(QSlider(Qt.Orientation.Horizontal), "Epoch", tip)
         self.slider.setMinimumWidth(60)
         self.slider.valueChanged.connect(self._scrub)
-        self.setLayout(layout := row(self.caption, self.slider))
-        layout.setStretch(0, 0)
+        tip = "Which member the panels look inside. Curves, scores and predictions are of all."
+        self.member = described(Choice(), "Member", tip)
+        self.member.changed.connect(lambda: trainer.show_member(int(self.member.value)))
+        self.member.hide()
+        self.setLayout(layout := row(self.member, self.caption, self.slider))
+        layout.setStretch(1, 0)
         self.setContentsMargins(10, 0, 10, 0)
 
     def refresh(self) -> None:
         moment = self._trainer.moment
         snapshot, point = moment.snapshot, moment.checkpoint
+        if (count := moment.ensemble.count if moment.ensemble else 0) != self.member.count():
+            self.member.offer({str(index): f"Member {index + 1}" for index in range(count)})
+            self.member.show_value(str(moment.member))
+            self.member.setVisible(count > 0)
         last = snapshot.epoch if snapshot else 0
         shown = point.epoch if point else 0
         words = f"Epoch {shown:,}" + (f" of {last:,}" if shown != last else "")
@@ -48,7 +56,8 @@ class Timeline(QWidget):
             and last < 1.02 * self._epochs[-1]
         ):
             return  # it would be painted again, to look the same
-        self._epochs = [each.epoch for each in snapshot.path] if snapshot else [0]
+        run = moment.run
+        self._epochs = [each.epoch for each in run.path] if run else [0]
         self.slider.blockSignals(True)
         self.slider.setMaximum(len(self._epochs) - 1)
         self.slider.setValue(bisect_left(self._epochs, shown))

@@ -13,6 +13,7 @@ PANELS = {
     "Profile": "profile",
     **{title: title.lower() for title in ("Health", "Draw", "Predictions", "Answers", "Scores")},
     "Runs": "runs",
+    "Search": "search",
     "Predict": "predict",
 }
 """Each title, and its panel's module."""
@@ -54,10 +55,10 @@ WORKSPACES = {
         tip="Every neuron and weight, and one row on its way through.",
     ),
     "Compare": Arrangement(
-        (("Runs",),),
+        (("Runs", "Search"),),
         (("Curves", "Sweep", "Rate"), ("Error surface", "Profile")),
-        share=0.38,
-        tip="Runs side by side: races, restarts and sweeps.",
+        share=0.42,
+        tip="Runs side by side: races, restarts, sweeps and the search.",
     ),
     "Results": Arrangement(
         (("Scores",), ("Predict",)), tip="The model's scores, and its predictions."

@@ -2,6 +2,6 @@
 
 from talweg.api.layers import Layer
 from talweg.api.network import Network, load
-from talweg.api.training import train
+from talweg.api.training import search, train
 
-__all__ = ["Layer", "Network", "load", "train"]
+__all__ = ["Layer", "Network", "load", "search", "train"]

@@ -27,7 +27,7 @@ class Layer:
         if key not in KINDS:
             raise GraphError(f"There is no kind of node “{kind}”. Choose: {', '.join(KINDS)}.")
         op = KINDS[key].model_validate({})
-        known = [field for field in type(op).model_fields if field != "kind"]
+        known = [key for key, field in type(op).model_fields.items() if field.title]
         if unknown := [setting for setting in settings if setting not in known]:
             own = listed(known, 20) or "none"
             raise SettingsError(f"{op.title} has no setting {listed(unknown)}. It has {own}.")
@@ -37,8 +37,9 @@ class Layer:
             settings.setdefault("follow_data", False)
         if "spread" in settings or "typed" in settings:
             settings.setdefault("initial", "typed" if "typed" in settings else "normal")
-        if isinstance(settings.get("targets"), str):
-            settings["targets"] = (settings["targets"],)
+        for names in ("targets", "columns"):
+            if isinstance(settings.get(names), str):
+                settings[names] = (settings[names],)
         self._node = Node(id=0, op=op.replace(**settings)).replace(name=name)
         self._inputs = inputs
         self._order = next(_made)

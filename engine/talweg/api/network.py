@@ -12,6 +12,7 @@ import pandas as pd
 
 from talweg.analysis.evaluation.metrics import Scores
 from talweg.analysis.evaluation.scorecard import Scorecard, scorecard
+from talweg.analysis.evaluation.uncertainty import Pairs
 from talweg.api.table_import import Data, to_predict_on
 from talweg.data import Dataset, TableFile
 from talweg.data.linking import FROM_PYTHON, linked_table
@@ -48,9 +49,10 @@ class Network:
         self._model = project.model()
         self._snapshot = project.runs[project.index_of()].snapshot
         self._project, self._dataset, self._file = project, dataset, file
+        self.leaderboard: pd.DataFrame | None = None  # the trials, where a search found it
 
     def __repr__(self) -> str:
-        weights, targets = self._model.plan.size, ", ".join(self.targets)
+        weights, targets = self._model.weights.size, ", ".join(self.targets)
         return f"<Network of {weights:,} weights for {targets}. {summary(self._snapshot)}>"
 
     @property
@@ -90,13 +92,22 @@ class Network:
         That is the first unless another is named. The loss covers all targets. With `trivial`,
         they are the scores of always answering the commonest class, or the mean.
         """
-        name = self._model.encoder.target(target or self.targets[0]).column
+        name = self._target(target)
         return {
             title: dict(part.trivial[name])
             if trivial
             else {"loss": part.loss, **part.network[name]}
             for title, part in self._scorecard().parts.items()
         }
+
+    def intervals(self, target: str | None = None) -> dict[str, Pairs]:
+        """For the validation and test rows: each score's 95% interval."""
+        name, parts = self._target(target), self._scorecard().parts.items()
+        return {title: part.intervals[name] for title, part in parts if name in part.intervals}
+
+    def cross_validation(self, target: str | None = None) -> Pairs:
+        """Each score's mean and standard deviation over the members' folds. Empty without folds."""
+        return self._scorecard().cross_validation.get(self._target(target), {})
 
     def save(
         self, path: str | os.PathLike[str], data: bool = False, *, overwrite: bool = False
@@ -136,6 +147,9 @@ class Network:
         project = self._to_write(file) if to == "talweg" else self._project
         for note in export_run(project, None, to, file):
             log.warning("%s", note)
+
+    def _target(self, name: str | None) -> str:
+        return self._model.encoder.target(name or self.targets[0]).column
 
     def _data(self) -> Dataset:
         if self._dataset is None:

@@ -1,7 +1,8 @@
-"""`talweg.train`: the same steps as the command of that name."""
+"""`talweg.train` and `talweg.search`: the same steps as the commands of those names."""
 
+import time
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from talweg.analysis.diagnosis.diagnoser import doubts_about
 from talweg.api.layers import Layer, graph_of
 from talweg.api.network import Network, log
 from talweg.api.table_import import Data, Targets, to_learn_from
-from talweg.data import DataSettings, ReadOptions, Table, Task
+from talweg.data import Dataset, DataSettings, ReadOptions, Table, Task
 from talweg.data.notes import ranked, with_reversal
 from talweg.data.parsing.text import cell_text
 from talweg.data.wording import listed, near_names
@@ -18,13 +19,22 @@ from talweg.files import Project
 from talweg.network import Graph
 from talweg.network.templates import with_loss
 from talweg.training import Design, Run, TrainingSettings
-from talweg.training.defaults import new_design, tuned
+from talweg.training.defaults import check_changes, new_design, tuned
+from talweg.training.search import SEARCH_KEEPS, Budget, searching
 from talweg.training.summary import summary
 from talweg.values import as_key
 
 _SPLITTING = (
     *("validation", "test", "own_test", "learning_rows", "split", "group", "time", "seed"),
-    *("scale_inputs", "pixels", "scale_targets", "log_scale", "keep_outliers", "any_sign"),
+    *(
+        "scale_inputs",
+        "pixels",
+        "scale_targets",
+        "log_scale",
+        "calendar",
+        "keep_outliers",
+        "any_sign",
+    ),
 )
 _TRAINING, _READING = tuple(TrainingSettings.model_fields), tuple(ReadOptions.model_fields)
 
@@ -53,14 +63,67 @@ def train(
     and its like. `settings` are those of training (`epochs`, `optimizer`, `seed`...), of the split
     (`validation`, `test`...) and of reading (`missing`, `kinds`...): see docs/api.md.
     """
-    splitting, training, reading = _sorted_settings(settings)
-    tuned(TrainingSettings(), training)  # refuses before the long read
-    shape: dict[str, Any] = {
+    shape = {
         "hidden": None if hidden is None else _widths(hidden),
         "activation": activation,
         "output_activation": output_activation,
         "dropout": dropout,
     }
+    job = _Job(data, y, target, task, one_class, ignore, include)
+    return _trained(*_designed(job, shape, loss, graph, settings))
+
+
+def search(
+    data: Data,
+    y: Targets | None = None,
+    *,
+    target: str | Sequence[str] = (),
+    task: Task | None = None,
+    one_class: object = None,
+    ignore: str | Sequence[str] = (),
+    include: str | Sequence[str] = (),
+    seconds: float | None = None,
+    trials: int | None = None,
+    jobs: int | None = None,
+    **settings: Any,
+) -> Network:
+    """Tries networks for so many `seconds` (60) or `trials`, and trains the best.
+
+    The data and its settings are as for `train`. The network's `leaderboard` has the trials. They
+    run in `jobs` processes, or on a cluster under `joblib.parallel_config(backend="dask")`.
+    """
+    started = time.monotonic()
+    if fixed := [name for name in settings if name in _TRAINING and name not in SEARCH_KEEPS]:
+        raise SettingsError(f"A search chooses {fixed[0]} itself. Leave it out.")
+    job = _Job(data, y, target, task, one_class, ignore, include)
+    design, dataset = _designed(job, {}, None, None, settings)
+    budget = Budget(seconds, trials, jobs, started)
+    *_, board = searching(design, dataset, budget)
+    network = _trained(board.winner, dataset)
+    network.leaderboard = pd.DataFrame(board.columns())
+    return network
+
+
+class _Job(NamedTuple):
+    data: Data
+    y: Targets | None
+    target: str | Sequence[str]
+    task: Task | None
+    one_class: object
+    ignore: str | Sequence[str]
+    include: str | Sequence[str]
+
+
+def _designed(
+    job: _Job,
+    shape: dict[str, Any],
+    loss: str | None,
+    graph: Layer | Sequence[Layer] | Graph | None,
+    settings: Mapping[str, Any],
+) -> tuple[Design, Dataset]:
+    data, y, target, task, one_class, ignore, include = job
+    splitting, training, reading = _sorted_settings(settings)
+    check_changes(training)  # refuses before the long read
     if graph is not None and (given := [name for name in shape if shape[name] is not None]):
         raise SettingsError(f"{given[0]} has no effect beside graph. Leave it out.")
     if y is not None and _several(target):
@@ -86,13 +149,18 @@ def train(
     if unused := [name for name in splitting if not choices.applies(name)]:
         raise SettingsError(f"{unused[0]} has no effect with these settings. Leave it out.")
 
-    optimizer = training.get("optimizer")
-    design, dataset = new_design(source, table, choices, targets, drawn or shape, optimizer)
+    shape |= {"optimizer": training.get("optimizer"), "loss": loss}
+    design, dataset = new_design(source, table, choices, targets, drawn or shape)
     for node_id in design.graph.outputs if loss else ():
         design = design.replace(graph=with_loss(design.graph, node_id, as_key(loss)))
-    design = design.replace(training=tuned(design.training, training))
+    is_named = "validation" in splitting
+    design = design.replace(training=tuned(design.training, training, names_validation=is_named))
     for note in ranked((*table.notes, *dataset.notes)):
         log.warning("%s", with_reversal(note, _as_argument))
+    return design, dataset
+
+
+def _trained(design: Design, dataset: Dataset) -> Network:
     snapshot = Run(design, dataset).finish()
     if snapshot.ending == "diverged":
         log.warning("%s", summary(snapshot))

@@ -91,7 +91,8 @@ def label_column(
     elif kind == "text":
         reason = "free text"
     else:
-        reason = MANY_CATEGORIES if len(labels) > limits.CATEGORIES_BY_DEFAULT else ""
+        most = max(limits.CATEGORIES_BY_DEFAULT, present // limits.ROWS_A_CATEGORY)
+        reason = MANY_CATEGORIES if len(labels) > min(most, limits.CATEGORIES) else ""
     missing, labels = len(codes) - present, tuple(labels) if isinstance(labels, list) else labels
     return Column(
         name, kind, codes.astype(np.int32, copy=False), labels, missing, unused_reason=reason

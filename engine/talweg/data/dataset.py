@@ -41,7 +41,7 @@ from talweg.values import Array
 class Part:
     """The encoded rows of one part of the split."""
 
-    rows: Array  # (n,) positions in the table, ascending
+    rows: Array  # (n,) positions in the table
     inputs: Array  # (n, 1 + width) float32, C-contiguous; column 0 is all ones, for the bias
     targets: dict[str, Array]  # (n,) int64 class positions, or float32 scaled amounts
 
@@ -61,6 +61,7 @@ class Dataset:
     test: Part
     split: Split
     roles: Roles
+    pool: Part  # the training rows and then the validation rows, sharing their inputs
 
     def class_shares(self, target: str) -> Array:
         """(classes,) the share of the training rows in each. Empty for an amount."""
@@ -105,10 +106,12 @@ def prepare(
     inputs, encoding_notes = encoder.encode(
         table, np.float32, np.concatenate(dealt), within(progress, 0.5, 0.5)
     )
-    blocks = np.split(inputs, np.cumsum([len(part) for part in dealt[:2]]))
-    train, validation, test = (
+    blocks = np.split(inputs, edges := np.cumsum([len(part) for part in dealt[:2]]))
+    train, validation, test, pool = (
         Part(part, block, {t.name: t.encode(encoder.target(t.name), part) for t in wanted})
-        for part, block in zip(dealt, blocks, strict=True)
+        for part, block in zip(
+            [*dealt, np.concatenate(dealt[:2])], [*blocks, inputs[: edges[1]]], strict=True
+        )
     )
     if targets[0] == table.default_target != table.names[-1] not in targets:
         last = table.columns[-1]
@@ -118,7 +121,7 @@ def prepare(
     notes += [*roles.notes, *split_notes(table, rows, wanted, split, settings), *encoding_notes]
     notes += _scaling_notes(table, encoder, settings)
     progress(1.0)
-    return Dataset(table, encoder, tuple(notes), train, validation, test, split, roles)
+    return Dataset(table, encoder, tuple(notes), train, validation, test, split, roles, pool)
 
 
 def decisions_for(

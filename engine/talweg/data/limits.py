@@ -10,8 +10,9 @@ SHEET_CELLS = 50_000_000  # a workbook's cells are Python objects for a while
 COLUMNS = 20_000
 LINE = 8_000_000  # characters
 CLASSES = 1_000
-CATEGORIES = 10_000  # of one input column
-CATEGORIES_BY_DEFAULT = 1_000  # a column with more is left out until the user includes it
+CATEGORIES = 100_000  # of one input column
+CATEGORIES_BY_DEFAULT = 1_000  # past it, a column is left out unless its values repeat well
+ROWS_A_CATEGORY = 10
 ENCODED_VALUES = 1_000_000_000
 
 

@@ -95,6 +95,12 @@ class DataSettings(Value):
         title="Log scale for long tails",
         description="Take the logarithm of an input whose few large values would flatten the rest.",
     )
+    calendar: bool = Field(
+        default=True,
+        title="Weekday, month, hour",
+        description="A date that is an input also gives where it lies in the week, "
+        "the year and the day.",
+    )
     keep_outliers: bool = Field(
         default=False,
         title="Keep wild values",

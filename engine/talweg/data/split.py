@@ -74,7 +74,7 @@ def split_rows(
             raise DataError(f"In {table.title}, only the test rows have a target.")
     kind, column = choose_kind(table, rows, targets, roles, settings)
     latest = _latest_parts(table, settings.seen)[rows]
-    parts[rows] = _dealt(_units(table, rows, kind, column), kind, targets, rows, latest, settings)
+    parts[rows] = _dealt(units_of(table, rows, kind, column), kind, targets, rows, latest, settings)
     if kind in ("in_order", "time"):
         _require_classes(rows[parts[rows] == TRAIN], rows, targets, kind)
     if has_own_test:
@@ -108,7 +108,7 @@ def choose_kind(
     return "random", None
 
 
-def _units(table: Table, rows: Array, kind: SplitKind, column: Column | None) -> Array:
+def units_of(table: Table, rows: Array, kind: SplitKind, column: Column | None) -> Array:
     """(rows,) the number of what each row is dealt with. In time, the latest has the least."""
     if kind == "in_order":
         return np.arange(len(rows))[::-1]
@@ -141,7 +141,7 @@ def _dealt(
     np.minimum.at(ceilings, units[latest < TEST], latest[latest < TEST])
     line = np.arange(len(sizes))
     if kind in ("random", "group"):
-        line, must_train = _stratified(rows[firsts], targets, settings.seed)
+        line, must_train = stratified(rows[firsts], targets, settings.seed)
         ceilings[must_train] = TRAIN
     if settings.seen:
         line = line[np.argsort(-ceilings[line], kind="stable")]
@@ -242,7 +242,7 @@ def _deal(count: int, settings: DataSettings) -> Array:
     return parts
 
 
-def _stratified(rows: Array, targets: Sequence[Target], seed: int) -> tuple[Array, Array]:
+def stratified(rows: Array, targets: Sequence[Target], seed: int) -> tuple[Array, Array]:
     """Positions in `rows`: all, in an order that mixes the targets evenly; and those to train."""
     shuffle = np.random.default_rng(seed).permutation(len(rows))
     rows = rows[shuffle]

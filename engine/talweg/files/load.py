@@ -24,7 +24,7 @@ from talweg.files.migrations import migrated
 from talweg.files.project import KeptRun, Project
 from talweg.files.stored_tables import table_of
 from talweg.training import Snapshot
-from talweg.training.history import COLUMNS, Checkpoint, History
+from talweg.training.history import Checkpoint, History, width_of
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.snapshot import ResumeState
 from talweg.values import Array
@@ -194,19 +194,25 @@ def _snapshot(
     plan = record.design.plan(record.preprocessing)
     dtype = OPTIMIZERS[record.design.training.optimizer].dtype
 
+    members = record.design.training.count
+    _require(len(record.best_epochs) == len(record.randoms) == members, "a run's members differ")
+    stacked, best_epoch = (members,) if members > 1 else (), max(record.best_epochs)
+
     def weights(name: str, *count: int) -> Array:
-        array = _array(archive, f"{folder}/{name}.npy", (*count, plan.size), dtype)
+        array = _array(archive, f"{folder}/{name}.npy", (*count, *stacked, plan.size), dtype)
         _require(np.isfinite(array).all(), f"{name} are not all finite")
         return array
 
-    history = History(_array(archive, f"{folder}/history.npy", (None, len(COLUMNS)), np.float64))
+    history = History(
+        _array(archive, f"{folder}/history.npy", (None, width_of(members)), np.float64)
+    )
     epochs, saved = history["epoch"], record.checkpoint_epochs
     _require(
         len(history)
         and (epochs[0], epochs[-1], saved[0]) == (0, record.epoch, 0)
         and (np.diff(epochs) > 0).all()
         and all(np.isfinite(history[name]).all() for name in ("train_loss", "seconds", "passes"))
-        and record.best_epoch in epochs
+        and np.isin(record.best_epochs, epochs).all()
         and all(a < b <= record.epoch for a, b in pairwise(saved)),
         "a run's history does not match its epochs",
     )
@@ -222,25 +228,39 @@ def _snapshot(
             "its scores are unknown",
         )
     checkpoints = tuple(map(Checkpoint, saved, weights("checkpoints", len(saved))))
-    at = dict(checkpoints)  # weights that are there already are not stored again
-    for epoch, name in ((record.epoch, "last_weights"), (record.best_epoch, "best_weights")):
-        if epoch not in at:
-            at[epoch] = weights(name)
-    last = working = at[record.epoch]
-    remaining = None
+    at = {point.epoch: point for point in checkpoints}  # these are not stored again
+    if record.epoch not in at:
+        at[record.epoch] = Checkpoint(record.epoch, weights("last_weights"))
+    last, best = at[record.epoch], None if stacked else at.get(best_epoch)
+    best = best or Checkpoint(best_epoch, weights("best_weights"))
+    is_apart = record.mid_epoch or "average" in record.optimizer_state
+    working = weights("working_weights") if is_apart else last.weights
+    folds = remaining = None
+    if record.has_folds:
+        pool = np.isin(split.parts, (0, 1)).sum() if split else 0
+        folds = _array(archive, f"{folder}/folds.npy", (members, int(pool)), np.int8)
+        sizes = [(folds == part).sum(1) for part in (0, 1)]
+        _require(np.min(sizes) > 0 and sizes[0].max() == record.train_rows, "its folds differ")
     if record.mid_epoch:
-        working = weights("working_weights")
-        remaining = _array(archive, f"{folder}/remaining_rows.npy", (None,), np.int64)
-        _require(
-            ((remaining >= 0) & (remaining < record.train_rows)).all(), "a row is out of range"
-        )
-    random = {
-        "bit_generator": "PCG64",
-        "state": {"state": int(record.random.state, 16), "inc": int(record.random.increment, 16)},
-        "has_uint32": int(record.random.spare is not None),
-        "uinteger": record.random.spare or 0,
+        remaining = _array(archive, f"{folder}/remaining_rows.npy", (*stacked, None), np.int64)
+        rows = record.train_rows if folds is None else folds.shape[1]
+        in_range = ((remaining >= 0) & (remaining < rows)).all()
+        _require(in_range and remaining.shape[-1] <= record.train_rows, "a row is out of range")
+    randoms = tuple(
+        {
+            "bit_generator": "PCG64",
+            "state": {"state": int(random.state, 16), "inc": int(random.increment, 16)},
+            "has_uint32": int(random.spare is not None),
+            "uinteger": random.spare or 0,
+        }
+        for random in record.randoms
+    )
+    state = {
+        name: last.weights
+        if name == "average" and not record.mid_epoch
+        else _array(archive, f"{folder}/optimizer/{name}.npy")
+        for name in record.optimizer_state
     }
-    state = {n: _array(archive, f"{folder}/optimizer/{n}.npy") for n in record.optimizer_state}
     counts = (array for array in state.values() if array.dtype.kind == "i")
     _require(all((count >= 0).all() for count in counts), "an optimizer's count is negative")
     return Snapshot(
@@ -254,8 +274,10 @@ def _snapshot(
         history=history,
         changes=record.changes,
         checkpoints=checkpoints,
-        best=Checkpoint(record.best_epoch, at[record.best_epoch]),
-        last=Checkpoint(record.epoch, last),
+        best=best,
+        last=last,
         halt=record.halt,
-        resume_state=ResumeState(working, remaining, state, random, record.checkpoint_spacing),
+        resume_state=ResumeState(working, remaining, state, randoms, record.checkpoint_spacing),
+        best_epochs=record.best_epochs,
+        folds=folds,
     )

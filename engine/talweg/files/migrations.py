@@ -31,11 +31,17 @@ def _from_1(manifest: Json) -> None:
         for output in _aimless_outputs(design) if target else ():
             output["targets"] = [target]
     for design in designs:
-        design["data"] |= {"log_scale": False, "keep_outliers": True, "any_sign": True}
+        design["data"] |= {
+            "log_scale": False,
+            "calendar": False,
+            "keep_outliers": True,
+            "any_sign": True,
+        }
         if design["source"]["kind"] == "file":
             design["source"]["options"]["markers"] = False
     for run in runs:
-        run |= {"split": None, "priors": {}, "scores": None}
+        run |= {"split": None, "priors": {}, "scores": None, "has_folds": False}
+        run |= {"best_epochs": [run.pop("best_epoch")], "randoms": [run.pop("random")]}
     current = manifest["current_run"]
     newest = len(runs) - 1 if runs else None
     manifest |= {"version": 2, "tables": [], "chosen_run": newest if current is None else current}

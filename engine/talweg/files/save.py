@@ -48,6 +48,8 @@ def save_project(project: Project, path: Path, progress: Progress = no_progress)
     for split in filter(None, (run.snapshot.split for run in runs)):
         packed[f"splits/{split.digest}/parts"] = split.parts
         packed[f"splits/{split.digest}/fingerprints"] = split.fingerprints
+    for index, run in enumerate(runs):
+        packed |= {} if run.snapshot.folds is None else {f"runs/{index}/folds": run.snapshot.folds}
     with (
         locked(path),
         replacing(path) as file,
@@ -110,8 +112,7 @@ def _relative(table: str, folder: Path) -> str:
 
 
 def _record(run: KeptRun) -> schema.RunRecord:
-    snapshot, random = run.snapshot, run.snapshot.resume_state.random
-    split = snapshot.split
+    snapshot, split = run.snapshot, run.snapshot.split
     return schema.RunRecord(
         name=run.name,
         shown=run.shown,
@@ -129,17 +130,21 @@ def _record(run: KeptRun) -> schema.RunRecord:
         train_rows=snapshot.train_rows,
         train_sample=snapshot.train_sample,
         epoch=snapshot.epoch,
-        best_epoch=snapshot.best.epoch,
+        best_epochs=snapshot.best_epochs,
+        has_folds=snapshot.folds is not None,
         halt=snapshot.halt,
         changes=snapshot.changes,
         checkpoint_epochs=tuple(point.epoch for point in snapshot.checkpoints),
         checkpoint_spacing=snapshot.resume_state.checkpoint_spacing,
         optimizer_state=tuple(snapshot.resume_state.optimizer),
         mid_epoch=snapshot.resume_state.remaining is not None,
-        random=schema.RandomState(
-            state=f"{random['state']['state']:x}",
-            increment=f"{random['state']['inc']:x}",
-            spare=random["uinteger"] if random["has_uint32"] else None,
+        randoms=tuple(
+            schema.RandomState(
+                state=f"{random['state']['state']:x}",
+                increment=f"{random['state']['inc']:x}",
+                spare=random["uinteger"] if random["has_uint32"] else None,
+            )
+            for random in snapshot.resume_state.randoms
         ),
     )
 
@@ -151,12 +156,15 @@ def _arrays(snapshot: Snapshot) -> dict[str, Array]:
         "checkpoints": np.stack([point.weights for point in snapshot.checkpoints]),
         **{f"optimizer/{name}": array for name, array in resume_state.optimizer.items()},
     }
+    if resume_state.remaining is None:  # between epochs, the average is the last weights
+        arrays.pop("optimizer/average", None)
     stored = {point.epoch for point in snapshot.checkpoints}
     for name, point in (("last_weights", snapshot.last), ("best_weights", snapshot.best)):
-        if point.epoch not in stored:
+        if point.epoch not in stored or (name == "best_weights" and snapshot.count > 1):
             arrays[name] = point.weights
             stored.add(point.epoch)
-    if resume_state.remaining is not None:
+    if resume_state.remaining is not None or "average" in resume_state.optimizer:
         arrays["working_weights"] = resume_state.weights
+    if resume_state.remaining is not None:
         arrays["remaining_rows"] = resume_state.remaining.astype(np.int64)
     return arrays

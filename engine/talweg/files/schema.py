@@ -94,14 +94,15 @@ class RunRecord(Value):
     train_rows: int = Field(ge=1, le=10**9)
     train_sample: int = Field(ge=1, le=10**9)
     epoch: int = Field(ge=0)
-    best_epoch: int = Field(ge=0)
+    best_epochs: tuple[NonNegativeInt, ...] = Field(min_length=1)  # one for each member
+    has_folds: bool
     halt: Halt | None
     changes: tuple[Change, ...]
     checkpoint_epochs: tuple[int, ...] = Field(min_length=1)
     checkpoint_spacing: float = Field(ge=0)
     optimizer_state: tuple[str, ...]
     mid_epoch: bool
-    random: RandomState
+    randoms: tuple[RandomState, ...]
 
 
 class Manifest(Value):

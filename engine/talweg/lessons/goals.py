@@ -27,7 +27,7 @@ def check_goal(page: Page, run: Snapshot | None) -> Verdict | None:
         return Verdict(False, f"Goal: {goal}. Train a network on this page's data and split.")
     if not run.has_validation:
         return Verdict(False, f"Goal: {goal}. This page's data has no validation rows.")
-    score, size = run.history.at(run.kept.epoch, "validation_score"), run.plan.size
+    score, size = run.history.at(run.kept.epoch, "validation_score"), run.last.weights.size
     met = bool(score >= page.goal_score - 1e-6) and size <= (page.goal_weights or size)
     found = f"The model scores {score:.4g} with {size:,} weights."
     return Verdict(met, f"Goal {'met' if met else 'not met'}: {goal}. {found}")

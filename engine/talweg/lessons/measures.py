@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from talweg.analysis.diagnosis import diagnose
+from talweg.analysis.evaluation.rivals import kernel_svm
 from talweg.analysis.trace import Trace, TraceRequest
 from talweg.data import Dataset
 from talweg.network.kinds import Input
 from talweg.progress import Progress
-from talweg.runtime.objective import Differentiator, error_at
+from talweg.runtime.objective import Differentiator, error_at, error_of_outputs
 from talweg.runtime.program import outputs
 from talweg.training import Snapshot
+from talweg.training.predictor import Predictor
 
 Found = float | str | tuple[float, ...] | None  # None where it has no meaning
 _MOST_LISTED = 8
@@ -30,14 +32,34 @@ class Finished:
     def error(self, part: str) -> float:
         """The kept weights' error on one part."""
         examples = self.run.examples(self._dataset, part)
+        if self.run.count > 1:
+            found = self.run.model_for(self._dataset, part).outputs(examples.inputs)
+            return error_of_outputs(self.run.plan, found, examples)
         return error_at(self.run.plan, self.run.kept.weights, examples, self._progress)
 
-    def wrong(self, name: str) -> float:
+    def members_error(self) -> float:
+        """The mean test error of one member alone."""
+        plan, examples = self.run.plan, self.run.examples(self._dataset, "test")
+        return fmean(error_at(plan, each.weights, examples) for each in self.run.model().members)
+
+    def members_wrong(self) -> float:
+        """The mean share of the test rows that one member alone gets wrong."""
+        return fmean(self.wrong("test", member) for member in self.run.model().members)
+
+    def svm_wrong(self) -> float:
+        """The share of the test rows that a kernel SVM gets wrong, from the same training rows."""
+        svm = kernel_svm(self._dataset, self._progress)
+        return self.wrong("test", svm) if svm else math.nan
+
+    def wrong(self, name: str, other: Predictor | None = None) -> float:
         """The share of rows in which any class is mistaken."""
-        part = getattr(self._dataset, name)
-        answers = self.run.model().answers(part.inputs, self._progress)
+        if not len(part := getattr(self._dataset, name)):
+            return math.nan
+        answers = (other or self.run.model_for(self._dataset, name)).answers(
+            part.inputs, self._progress
+        )
         misses = [a.values != part.targets[a.target] for a in answers if a.classes]
-        return float(np.any(misses, axis=0).mean()) if misses and len(part) else math.nan
+        return float(np.any(misses, axis=0).mean()) if misses else math.nan
 
     def answers(self) -> str:
         """What it answers for the first few training rows."""
@@ -57,7 +79,7 @@ class Finished:
 
     def first_gradient(self) -> float:
         """The size of the gradient at the initial weights."""
-        examples, weights = self.run.examples(self._dataset), self.run.start
+        examples, weights = self.run.examples(self._dataset), self.run.member(0).start
         differentiate = Differentiator(self.run.plan, weights, examples, progress=self._progress)
         with np.errstate(all="ignore"):
             differentiate(examples.rows)
@@ -76,12 +98,14 @@ class Finished:
 
     def trace(self, of: tuple[int, int] | None = None) -> Trace:
         """The working of the first row, for the error or for one output."""
-        return Trace(self.run.model(), self._dataset, TraceRequest(of=of))
+        return Trace(self.run.member(0).model(), self._dataset, TraceRequest(of=of))
 
     def input_gradient(self) -> tuple[float, ...]:
         """The first output's derivative by each input, at the first row."""
         found, graph = self.trace((0, 0)).gradients, self.run.plan.graph
-        total = np.sum([found[i] for i in found if isinstance(graph[i].op, Input)], axis=0)
+        own = {i: found[i] for i in sorted(found) if isinstance(graph[i].op, Input)}
+        is_whole = all(self.run.plan.readers[i].is_whole for i in own)
+        total = np.sum([*own.values()], axis=0) if is_whole else np.concatenate([*own.values()])
         return tuple(total[:_MOST_LISTED].tolist())
 
     def numerical_gap(self) -> float:
@@ -128,7 +152,7 @@ def _train_error(finished: Finished) -> float:
 
 
 FIGURES = {
-    "weights": Figure("Weights", "How many there are.", lambda f: f.run.plan.size, ",.0f"),
+    "weights": Figure("Weights", "How many there are.", lambda f: f.run.last.weights.size, ",.0f"),
     "start_error": Figure(
         "E_in\nat first",
         "The training error before any step.",
@@ -142,6 +166,9 @@ FIGURES = {
         "Greatest\nE_in", "The greatest E_in of all.", _train_error, ".3g", max
     ),
     "test_error": Figure("E_test", "The error on the test rows.", lambda f: f.error("test")),
+    "members_error": Figure(
+        "E_test,\none alone", "The test error of one member, on average.", Finished.members_error
+    ),
     "train_wrong": Figure(
         "Wrong,\ntraining",
         "The share of training rows misclassified.",
@@ -150,6 +177,18 @@ FIGURES = {
     ),
     "test_wrong": Figure(
         "Wrong,\ntest", "The share of test rows misclassified.", lambda f: f.wrong("test"), ".1%"
+    ),
+    "members_wrong": Figure(
+        "Wrong,\none alone",
+        "The share of test rows that one member misclassifies, on average.",
+        Finished.members_wrong,
+        ".1%",
+    ),
+    "svm_wrong": Figure(
+        "Wrong,\nkernel SVM",
+        "The share of test rows that a kernel SVM misclassifies, from the same training rows.",
+        Finished.svm_wrong,
+        ".1%",
     ),
     "steps": Figure("Steps", "How many times the weights were updated.", Finished.steps, ",.0f"),
     "passes": Figure(

@@ -5,14 +5,14 @@ import math
 from talweg.network.graph import Graph, Node
 from talweg.network.heads import DataShape, bounds_of
 from talweg.network.kinds import Dropout, Neurons, Sigmoid, Softmax, Threshold, Weighted
-from talweg.network.shapes import Problem, Report, Severity, infer_shapes
+from talweg.network.shapes import Problem, Report, Severity, infer_shapes, running_graph
 
 MAX_WEIGHTS = 50_000_000
 
 
 def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True) -> Report:
     """The inferred shapes, with advice. Never raises."""
-    report = infer_shapes(graph := graph.active, shape)
+    report = infer_shapes(graph := running_graph(graph, shape), shape)
     at_fault = {problem.node for problem in report.problems}
     below_weights: set[int] = set()  # nodes with a trainable layer at or before them
     for node in graph.ordered:

@@ -10,6 +10,7 @@ from talweg.errors import GraphError
 from talweg.network import losses
 from talweg.network.graph import Graph
 from talweg.network.kinds import Activation, Kind, Output, Sigmoid, Softmax
+from talweg.network.kinds.inputs import Place
 from talweg.values import Array
 
 
@@ -20,6 +21,12 @@ class DataShape:
     inputs: int
     classes: Mapping[str, int]  # for each target column; 0 for a number
     default_target: str  # for an Output that names none
+    columns: tuple[Place, ...] = ()  # without them, the inputs are one array
+
+    @property
+    def places(self) -> tuple[Place, ...]:
+        """Where each column lies in an encoded row."""
+        return self.columns or (Place("x", 0, self.inputs),)
 
     def targets_of(self, output: Output) -> tuple[str, ...]:
         """The columns that an Output predicts."""
@@ -46,8 +53,10 @@ class Head:
         return np.where(own, 1.0, self.low)
 
     def decide(self, h: Array) -> Array:
-        """The class of each row, from outputs of (width, rows)."""
-        chosen: Array = h.argmax(0) if self.width > 1 else h[0] > (1 + self.low) / 2
+        """The class of each row, from outputs of (..., width, rows)."""
+        if self.width == 2:  # many times as fast as `argmax` across so short an axis
+            return np.asarray(h[..., 1, :] > h[..., 0, :], np.intp)
+        chosen: Array = h.argmax(-2) if self.width > 1 else h[..., 0, :] > (1 + self.low) / 2
         return chosen.astype(np.intp, copy=False)
 
     def probabilities(self, h: Array) -> Array:

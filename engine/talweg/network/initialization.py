@@ -18,13 +18,11 @@ def initial_weights(plan: Plan, seed: int) -> Array:
     return weights
 
 
-def carried_weights(plan: Plan, other: Plan, weights: Array, seed: int) -> Array:
-    """The other plan's weights in the layers that the two share, and initial ones elsewhere."""
-    carried = initial_weights(plan, seed)
+def carry(plan: Plan, weights: Array, other: Plan, others: Array) -> None:
+    """Writes the other plan's weights into the layers that the two share, over any leading axes."""
     for node_id in shared_layers(plan, other):
-        for name, view in plan.layers[node_id].named(carried).items():
-            view[...] = other.layers[node_id].named(weights)[name]
-    return carried
+        for name, view in plan.layers[node_id].named(weights).items():
+            view[...] = other.layers[node_id].named(others)[name]
 
 
 def shared_layers(plan: Plan, other: Plan) -> list[int]:

@@ -38,6 +38,10 @@ class Loss:
         """Equal for outputs on which this loss gives the same answers the same error."""
         return type(self), width, low
 
+    def signals(self, h: Array) -> Array:
+        """Signals that would give these outputs, for a fused loss."""
+        return h
+
     def errors(self, tape: Tape, h: Array, s: Array, y: Array) -> Array:
         """Records e for each row, and returns its (..., 1, rows) buffer."""
         terms = tape.buffer(h)
@@ -125,6 +129,9 @@ class SoftmaxCrossEntropy(CrossEntropy):
     def coding(self, width: int, low: float) -> object:
         return SigmoidCrossEntropy().coding(1, low) if width == 2 else super().coding(width, low)
 
+    def signals(self, h: Array) -> Array:
+        return np.asarray(np.log(h.clip(1e-300)))
+
     def errors(self, tape: Tape, h: Array, s: Array, y: Array) -> Array:
         # The largest output is 1 / Σ exp(s − max s), at least 1 / width, so its log is safe.
         below_top = tape.buffer(s)
@@ -140,6 +147,9 @@ class SigmoidCrossEntropy(CrossEntropy):
     """Cross-entropy for each output on its own."""
 
     formula = "e = −Σ [y ln h + (1 − y) ln(1 − h)]"
+
+    def signals(self, h: Array) -> Array:
+        return np.asarray(np.log(h.clip(1e-300)) - np.log((1 - h).clip(1e-16)))
 
     def terms(self, tape: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
         # max(s, 0) − y s + ln(1 + exp(−|s|)) never overflows.

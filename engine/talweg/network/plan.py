@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from talweg.network.graph import Graph
 from talweg.network.heads import DataShape
 from talweg.network.kinds import Neurons, Weighted
 from talweg.network.kinds.base import Parameter
+from talweg.network.shapes import running_graph
 from talweg.values import Array
 
 
@@ -65,13 +66,17 @@ class Plan:
     """
 
     def __init__(self, graph: Graph, shape: DataShape) -> None:
-        report = check(graph := graph.active, shape)
+        report = check(graph := running_graph(graph, shape), shape)
         if reason := report.refusal(graph):
             raise GraphError(reason)
         self.graph = graph
         self.shape = shape
         # Sorted afresh, so that loose nodes cannot change the order and with it the numbers.
-        self.nodes = graph.extract(graph.live).ordered
+        self.nodes = tuple(
+            node.model_copy(update={"op": report.readers.get(node.id, node.op)})
+            for node in graph.extract(graph.live).ordered
+        )
+        self.readers = {i: op for i, op in report.readers.items() if i in graph.live}
         self.shapes, self.widths = report.shapes, report.widths
         self.heads = tuple(report.heads[node_id] for node_id in graph.outputs)
         ops = {node.id: node.op for node in self.nodes if isinstance(node.op, Weighted)}
@@ -101,10 +106,27 @@ class Plan:
         return None
 
     def name_of(self, weight: Weight) -> str:
-        """Such as "Dense 1: w2,3", "Dense 1: bias 3" or "Layer norm: scale 3"."""
-        what = f"w{weight.row}," if weight.node in self.neurons else "scale "
-        what = f"{what if weight.row else 'bias '}{weight.unit + 1}"
-        return f"{self.graph.labels[weight.node]}: {what}"
+        """Such as "Dense 1: w2,3", "Dense 1: bias 3" or "Layer norm: weights 3"."""
+        what = f"w{weight.row}," if weight.row else "bias "
+        if weight.node not in self.neurons:
+            own = self.layers[weight.node].parameters
+            names = (
+                f"{each.name} {row + 1}," if each.shape[1:] else f"{each.name} "
+                for each in own
+                for row in range(math.prod(each.shape[:-1]))
+            )
+            what = next(islice(names, weight.row, None))
+        return f"{self.graph.labels[weight.node]}: {what}{weight.unit + 1}"
+
+    @cached_property
+    def spans(self) -> list[tuple[Parameter, slice]]:
+        """Each parameter that trains, and where it lies in the flat vector."""
+        found: list[tuple[Parameter, slice]] = []
+        for layer in self.layers.values():
+            own = [each for each in layer.parameters if each.trains and not layer.op.frozen]
+            edges = accumulate((math.prod(each.shape) for each in own), initial=layer.start)
+            found += zip(own, starmap(slice, pairwise(edges)), strict=True)
+        return found
 
     def decay_mask(self, *, biases: bool = False) -> Array:
         """For each trainable weight, whether weight decay acts on it."""

@@ -1,14 +1,16 @@
 """Works out each node's shape and parameters, and says where they do not fit."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
 from talweg.errors import GraphError
 from talweg.network.graph import Graph, Node
 from talweg.network.heads import DataShape, Head, classes_of, head_of
-from talweg.network.kinds import Input, Neurons, Output, Softmax, Weighted
+from talweg.network.kinds import Neurons, Output, Reader, Softmax, Weighted
 from talweg.network.kinds.base import Parameter, Shape
+from talweg.network.kinds.joins import Concatenate
 
 Severity = Literal["error", "warning", "hint"]
 
@@ -31,6 +33,7 @@ class Report:
     parameters: dict[int, tuple[Parameter, ...]] = field(default_factory=dict)
     followers: dict[int, int] = field(default_factory=dict)  # last Dense -> the width data needs
     heads: dict[int, Head] = field(default_factory=dict)
+    readers: dict[int, Reader] = field(default_factory=dict)  # each knowing its columns' places
     problems: list[Problem] = field(default_factory=list)
 
     @property
@@ -94,13 +97,42 @@ def _followers(graph: Graph, shape: DataShape | None) -> dict[int, int]:
     return widths
 
 
+def _bound(graph: Graph, op: Reader, data: DataShape) -> Reader:
+    taken: set[str] = set()
+    for node in graph.nodes:
+        if isinstance(node.op, Reader) and isinstance(node.op, Weighted) and node.id in graph.live:
+            with suppress(GraphError):  # reported on that node
+                taken.update(place.column for place in node.op.bound(data.places).places)
+    return op.bound(data.places, taken)
+
+
+def running_graph(graph: Graph, data: DataShape | None) -> Graph:
+    """Without its bypassed nodes, and without any branch into a Concatenate that has no columns.
+
+    One design thus serves on when the table loses its only category, or its only number.
+    """
+    graph, gone = graph.active, set[int]()
+    for node in graph.ordered if data else ():
+        if isinstance(node.op, Reader) and data and not node.op.columns:
+            gone |= set() if _bound(graph, node.op, data).places else {node.id}
+        elif node.inputs and gone.issuperset(node.inputs):
+            gone.add(node.id)
+    joins = [n for n in graph.nodes if n.id not in gone and gone.intersection(n.inputs)]
+    if not joins or not all(isinstance(node.op, Concatenate) for node in joins):
+        return graph
+    return graph.remove(gone | {node.id for node in joins if len({*node.inputs} - gone) == 1})
+
+
 def _measure(graph: Graph, node: Node, data: DataShape | None, report: Report) -> None:
     def record(shape: Shape) -> None:
         report.shapes[node.id], report.widths[node.id] = shape, math.prod(shape)
 
     op, known = node.op, [report.shapes[i] for i in node.inputs if i in report.shapes]
-    if isinstance(op, Input) and data:
-        record((data.inputs,))
+    if isinstance(op, Reader) and data:
+        op = report.readers[node.id] = _bound(graph, op, data)
+        if not op.places:
+            raise GraphError("The data has no columns of its sort. Choose others, or delete it.")
+        known = [(data.inputs,)]
     if isinstance(op, Neurons):
         if op.follow_data and node.id in report.followers:
             op = op.model_copy(update={"units": report.followers[node.id]})

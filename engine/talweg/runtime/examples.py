@@ -1,6 +1,6 @@
 """Rows of data in the form that a program loads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ class Examples:
     answers: tuple[Array, ...]  # for each head: class indexes (all rows,) or (width, all rows)
     class_weights: tuple[Array | None, ...]  # for each head
     rows: Array  # which of all rows take part
+    smoothing: float = 0  # the share of a class's target that is spread over all the classes
 
     @classmethod
     def of(cls, plan: Plan, dataset: Dataset, part: Part, *, balanced: bool = False) -> "Examples":
@@ -41,4 +42,4 @@ class Examples:
         if len(self) <= most:
             return self
         rows = np.sort(np.random.default_rng(0).choice(self.rows, most, replace=False))
-        return Examples(self.inputs, self.answers, self.class_weights, rows)
+        return replace(self, rows=rows)

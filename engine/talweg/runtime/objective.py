@@ -4,7 +4,7 @@ The classes read the given weights in place, and belong to one thread. Callers s
 overflow warnings, since they judge divergence from the results.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -22,6 +22,8 @@ from talweg.values import Array
 
 _LEAST_TRAINED, _LEAST_MEASURED = 128, 1024  # rows in each of more than two parts
 _FAR_AHEAD = 0x9E3779B97F4A7C15F39CC0605CEDC835  # the stride of PCG64's own `jumped`
+
+Figure = Any  # a number, or for a stack (members,)
 
 
 class _Measuring(NamedTuple):
@@ -42,10 +44,12 @@ class _Tally:
         progress: Progress,
         mode: Mode,
     ) -> None:
-        self.error = self.missed = 0.0  # the wrong classes, or the squared residuals
+        self.error: Figure = 0.0
+        self.missed: Figure = 0.0  # the wrong classes, or the squared residuals
+        self._axes = None if weights.ndim == 1 else (-2, -1)
         self._heads, self._progress = plan.heads, progress
         self._chunks: list[tuple[_Measuring, Array, Array]] = []
-        size = chunk_rows(plan)
+        size = max(16, chunk_rows(plan) * plan.size // weights.size * (1 + weights.ndim) // 2)
         by_size: dict[int, _Measuring] = {}
         for some in (rows[start : start + size] for start in range(0, len(rows), size)):
             if len(some) not in by_size:
@@ -66,17 +70,17 @@ class _Tally:
                 load(rows)
             program.forward.play()
             for head, error in zip(self._heads, errors, strict=True):
-                self.error += head.weight * float(np.add.reduce(error, None, np.float64))
+                self.error += head.weight * np.add.reduce(error, self._axes, np.float64)
             h = program.values[first.source]
             if score and first.classes:
-                self.missed += np.count_nonzero(first.decide(h) != answers)
+                self.missed += np.count_nonzero(first.decide(h) != answers, self._axes and -1)
             elif score:
-                residuals = h - answers
-                self.missed += float(np.vdot(residuals, residuals))
+                residuals = (h - answers).reshape(*h.shape[:-2], -1)
+                self.missed += np.vecdot(residuals, residuals).astype(np.float64)
 
 
 class Evaluator:
-    """E, the mean of e and the score of the first Output."""
+    """E, the mean of e, and the score of the first Output. A stack has both for each member."""
 
     def __init__(
         self,
@@ -85,23 +89,26 @@ class Evaluator:
         examples: Examples,
         progress: Progress = no_progress,
         mode: Mode = "predicting",
+        *,
+        on_cores: bool = True,
     ) -> None:
         self._count = len(examples)
         self._parts = [
             _Tally(plan, weights, examples, examples.rows[part], progress, mode)
-            for part in cut(self._count, self._count * plan.size, _LEAST_MEASURED)
+            for part in cut(self._count, on_cores * self._count * plan.size, _LEAST_MEASURED)
         ]
         self._out_of = float(len(examples))  # the rows, or for R² their sum of squares
         if len(examples) and not plan.heads[0].classes:
             self._out_of *= examples.answers[0][:, examples.rows].var(1, np.float64).sum()
 
-    def measure(self, *, score: bool = True) -> tuple[float, float]:
+    def measure(self, *, score: bool = True) -> tuple[Figure, Figure]:
         """E, and the accuracy or R². Either is NaN where it has no meaning."""
         if len(self._parts) > 1:
             run_all([partial(part.count, score) for part in self._parts])
         else:
             self._parts[0].count(score)
-        error = missed = 0.0
+        error: Figure = 0.0
+        missed: Figure = 0.0
         for part in self._parts:
             error, missed = error + part.error, missed + part.missed
         return (
@@ -119,7 +126,20 @@ def error_at(
 ) -> float:
     """E at some weights, exactly as a run reports it."""
     with OneBlasThread(), np.errstate(all="ignore"):
-        return Evaluator(plan, weights, examples, progress, mode).measure(score=False)[0]
+        return float(Evaluator(plan, weights, examples, progress, mode).measure(score=False)[0])
+
+
+def error_of_outputs(plan: Plan, outputs: Sequence[Array], examples: Examples) -> float:
+    """E from what reaches each Output, (width, rows), such as the mean of an ensemble's members."""
+    total, tape = 0.0, Tape(np.float64)
+    for head, h, y, weights in zip(
+        plan.heads, outputs, examples.answers, examples.class_weights, strict=True
+    ):
+        wanted = head.codebook()[:, y] if head.classes else y
+        errors = head.loss.errors(tape, h, head.loss.signals(h), wanted)
+        tape.play()
+        total += head.weight * float(np.mean(errors if weights is None else errors * weights[y]))
+    return total
 
 
 class _Share:
@@ -131,14 +151,14 @@ class _Share:
         weights: Array,
         examples: Examples,
         mode: Mode,
-        random: np.random.Generator,
+        randoms: Sequence[np.random.Generator],
     ) -> None:
-        self.gradient, self.random = aligned(weights.shape, weights.dtype), random
+        self.gradient, self.randoms = aligned(weights.shape, weights.dtype), randoms
         self._program, self._examples = partial(Program, plan, weights, mode=mode), examples
         self._compiled: dict[tuple[int, int], tuple[Callable[[Array], None], list[Task]]] = {}
 
     def differentiate(self, rows: Array, divisor: int) -> None:
-        key = len(rows), divisor
+        key = rows.shape[-1], divisor
         load, steps = self._compiled.get(key) or self._compile(*key)
         load(rows)
         for step in steps:
@@ -147,7 +167,7 @@ class _Share:
     def _compile(self, rows: int, divisor: int) -> tuple[Callable[[Array], None], list[Task]]:
         if len(self._compiled) >= 4:  # a growing batch size leaves old programs behind
             self._compiled.clear()
-        program = self._program(rows, random=self.random)
+        program = self._program(rows, randoms=self.randoms)
         load, tape = program.loader(self._examples), Tape(program.dtype)
         seeds = program.record_loss_gradients(tape, divisor)
         program.record_backward(tape, seeds, self.gradient, share=rows / divisor)
@@ -158,7 +178,8 @@ class _Share:
 class Differentiator:
     """Writes the gradient of the mean error over a batch into `gradient`, (..., size).
 
-    In the place of the running statistics, it writes the change that the batch asks for.
+    In the place of the running statistics, it writes the change that the batch asks for. In
+    training, a stack takes a batch and one of the `randoms` for each member.
     """
 
     def __init__(
@@ -167,15 +188,14 @@ class Differentiator:
         weights: Array,
         examples: Examples,
         mode: Mode = "steady",
-        seed: Any = 0,
+        randoms: Sequence[np.random.Generator] = (),
         progress: Progress = no_progress,
     ) -> None:
         self._new_share = partial(_Share, plan, weights, examples, mode)
-        self.random = np.random.default_rng(seed)
-        self.shares = [self._new_share(self.random)]
+        self.shares = [self._new_share(randoms)]
         self.gradient = self.shares[0].gradient
         self._progress, self._chunk = progress, chunk_rows(plan)
-        self._work_a_row = 2 * weights.size
+        self._work_a_row = 2 * plan.size if weights.ndim == 1 else 0  # a stack is small
         self._draws = mode == "training" and any(node.op.unsteadiness for node in plan.nodes)
 
     def __call__(self, batch: Array) -> None:
@@ -184,17 +204,19 @@ class Differentiator:
 
     def in_parts(self, batch: Array) -> int:
         """Leaves the gradient as a sum over the first few `shares`, and says over how many."""
-        if (count := len(batch)) <= self._chunk:
+        if (count := batch.shape[-1]) <= self._chunk:
             return self._differentiate(batch, count)
-        total, random_before = np.zeros_like(self.gradient), self.random.bit_generator.state
+        total = np.zeros_like(self.gradient)
+        before = {random: random.bit_generator.state for random in self.shares[0].randoms}
         try:
             for start in range(0, count, self._chunk):
                 self._progress()
-                parts = self._differentiate(batch[start : start + self._chunk], count)
+                parts = self._differentiate(batch[..., start : start + self._chunk], count)
                 for share in reversed(self.shares[:parts]):
                     total += share.gradient
         except Canceled:  # the batch will start again, and must drop the same values
-            self.random.bit_generator.state = random_before
+            for random, state in before.items():
+                random.bit_generator.state = state
             raise
         self.gradient[:] = total
         return 1
@@ -205,11 +227,11 @@ class Differentiator:
             self.shares[0].differentiate(rows, divisor)
             return 1
         while len(self.shares) < len(parts):
-            self.shares.append(self._new_share(np.random.default_rng(0)))
+            self.shares.append(self._new_share([np.random.default_rng(0)]))
         for before, share in pairwise(self.shares[: len(parts)] if self._draws else ()):
             # Far ahead in the same stream, so that there is one state to save.
-            share.random.bit_generator.state = before.random.bit_generator.state
-            share.random.bit_generator.advance(_FAR_AHEAD)  # type: ignore[attr-defined]
+            share.randoms[0].bit_generator.state = before.randoms[0].bit_generator.state
+            share.randoms[0].bit_generator.advance(_FAR_AHEAD)  # type: ignore[attr-defined]
         shared = zip(self.shares, parts, strict=False)
         run_all([partial(share.differentiate, rows[part], divisor) for share, part in shared])
         return len(parts)
@@ -224,21 +246,21 @@ class Objective:
         weights: Array,
         examples: Examples,
         mode: Mode = "steady",
-        seed: Any = 0,
+        randoms: Sequence[np.random.Generator] = (),
         progress: Progress = no_progress,
     ) -> None:
         self.plan, self.examples, self._progress = plan, examples, progress
         self.all_weights = weights
-        self.weights = weights[: plan.trainable]
-        self.differentiate = Differentiator(plan, weights, examples, mode, seed, progress)
-        self.gradient = self.differentiate.gradient[: plan.trainable]
+        self.weights = weights[..., : plan.trainable]
+        self.differentiate = Differentiator(plan, weights, examples, mode, randoms, progress)
+        self.gradient = self.differentiate.gradient[..., : plan.trainable]
         self.decay: Array | None = None  # 2 λ / N for each weight that decays
         self.extra_passes = 0  # over all rows, beyond the one that every epoch makes
 
-    def set_decay(self, strength: float, *, biases: bool) -> None:
-        """Sets λ, and whether the biases count in Σ w²."""
+    def set_decay(self, strength: float | Array, *, biases: bool) -> None:
+        """Sets λ, which for a stack may be (members, 1), and whether the biases count in Σ w²."""
         self.decay = None
-        if strength:
+        if np.any(strength):
             decays = self.plan.decay_mask(biases=biases)
             self.decay = (decays * (2 * strength / len(self.examples))).astype(self.weights.dtype)
 
@@ -253,7 +275,7 @@ class Objective:
         self.extra_passes += 1
         trial, evaluator = self._trial
         trial[: len(weights)] = weights
-        error = evaluator.measure(score=False)[0]
+        error = float(evaluator.measure(score=False)[0])
         if self.decay is not None:
             error += float(self.decay @ (weights * weights)) / 2
         return error if np.isfinite(error) else np.inf

@@ -8,8 +8,8 @@ many cores as are free, and their results are summed in a fixed order.
 
 import os
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache, partial
 from itertools import pairwise
 from queue import SimpleQueue
@@ -124,6 +124,19 @@ def run_all(tasks: Sequence[Task]) -> None:
         _idle.extend(reversed(helpers))
     for failure in filter(None, failures):
         raise failure
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Keeps the helpers idle, in a process that shares the cores with others like it."""
+    taken = []
+    with suppress(IndexError):
+        while True:
+            taken.append(_idle.pop())
+    try:
+        yield
+    finally:
+        _idle.extend(taken)
 
 
 @lru_cache(maxsize=256)

@@ -1,21 +1,20 @@
 """A plan compiled for a fixed number of rows: its buffers, and the tapes that fill them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 import numpy as np
 
 from talweg.network import Plan
-from talweg.network.kinds import Gradients, Input, Ports
+from talweg.network.kinds import Gradients, Ports
 from talweg.network.kinds.base import Mode
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.parallel import OneBlasThread
-from talweg.runtime.tape import Tape, aligned
+from talweg.runtime.tape import Tape, aligned, interleaved
 from talweg.values import Array
 
-_UNUSED = np.random.default_rng(0)  # only training draws
 _CHUNK_VALUES = 1 << 21
 _CHUNK_PRODUCTS = 1 << 28
 
@@ -29,8 +28,9 @@ def chunk_rows(plan: Plan) -> int:
 class Program:
     """The forward pass. It reads `weights` in place, so it follows every change to them.
 
-    Weights of shape (..., size) run a stack of networks at once. The caller fills the
-    values of any `given` nodes. A program belongs to one thread.
+    Weights of shape (..., size) run a stack of networks at once. In training, each has rows and
+    one of the `randoms` to itself. The caller fills the values of any `given` nodes.
+    A program belongs to one thread.
     """
 
     def __init__(
@@ -39,37 +39,41 @@ class Program:
         weights: Array,
         rows: int,
         mode: Mode = "predicting",
-        random: np.random.Generator = _UNUSED,
+        randoms: Sequence[np.random.Generator] = (),
         given: Collection[int] = (),
     ) -> None:
         self.plan = plan
         self.dtype = weights.dtype
-        self.inputs = np.ones((rows, 1 + plan.shape.inputs), self.dtype)
+        own = (*weights.shape[:-1], rows) if mode == "training" else (rows,)
+        self.inputs = np.ones((*own, 1 + plan.shape.inputs), self.dtype)
         self.forward = Tape(self.dtype)
         self.values: dict[int, Array] = {}
         self.ports: dict[int, Ports] = {}
         biased: dict[int, Array] = {}
+        is_flat = all(len(shape) == 1 for shape in plan.shapes.values())
+        new = interleaved if weights.ndim > 1 and is_flat and not given else aligned
         for node in plan.nodes:
             if not node.op.has_output:
                 continue
             shape = (*weights.shape[:-1], 1 + plan.widths[node.id], rows)
-            is_input = isinstance(node.op, Input)
-            biased[node.id] = self.inputs.T if is_input else aligned(shape, self.dtype, 1)
+            is_whole = node.id in plan.readers and plan.readers[node.id].is_whole
+            biased[node.id] = self.inputs.mT if is_whole else new(shape, self.dtype, 1)
             self.values[node.id] = biased[node.id][..., 1:, :]
-            layer = plan.layers.get(node.id)
+            layer, fed = plan.layers.get(node.id), [biased[i] for i in node.inputs]
             self.ports[node.id] = Ports(
-                inputs=[self.values[i] for i in node.inputs],
-                biased_inputs=[biased[i] for i in node.inputs],
+                inputs=[each[..., 1:, :] for each in fed or [self.inputs.mT]],
+                biased_inputs=fed or [self.inputs.mT],
                 shapes=[plan.shapes[i] for i in node.inputs],
                 output=self.values[node.id],
                 weights=layer.of(weights) if layer else weights[:0],
                 parameters=layer.named(weights) if layer else {},
                 mode=mode,
-                random=random,
+                randoms=randoms,
             )
             if node.id not in given:
                 node.op.forward(self.forward, self.ports[node.id])
-        self.targets = [np.zeros((head.width, rows), self.dtype) for head in plan.heads]
+        self._gathered = [np.zeros((head.width, *own), self.dtype) for head in plan.heads]
+        self.targets = [np.moveaxis(each, 0, -2) for each in self._gathered]
         self.row_weights: dict[int, Array] = {}  # by head, where classes are weighted
 
     def loader(self, examples: Examples) -> Callable[[Array], None]:
@@ -77,7 +81,7 @@ class Program:
 
         Make it before recording errors or gradients, which need to know of class weights.
         """
-        rows = len(self.inputs)
+        rows = self.inputs.shape[:-1]
         gathers: list[tuple[Callable[..., object], int, Array]] = []
         finish = Tape(self.dtype)
 
@@ -93,14 +97,16 @@ class Program:
         gather(examples.inputs, 0, self.inputs)
         for index, head in enumerate(self.plan.heads):
             if not head.classes:
-                gather(examples.answers[index], 1, self.targets[index])
+                gather(examples.answers[index], 1, self._gathered[index])
                 continue
             labels = np.empty(rows, np.intp)
             gather(examples.answers[index], 0, labels)
-            look_up(head.codebook(), labels, self.targets[index])
+            wanted = head.codebook()
+            wanted += examples.smoothing * (wanted.mean(1, keepdims=True) - wanted)
+            look_up(wanted, labels, self._gathered[index])
             if (class_weights := examples.class_weights[index]) is not None:
-                self.row_weights[index] = np.empty(rows, self.dtype)
-                look_up(class_weights, labels, self.row_weights[index])
+                look_up(class_weights, labels, found := np.empty(rows, self.dtype))
+                self.row_weights[index] = found[..., None, :]
         steps = finish.steps
 
         def load(indexes: Array) -> None:
@@ -180,9 +186,14 @@ class Program:
 def outputs(
     plan: Plan, weights: Array, inputs: Array, progress: Progress = no_progress
 ) -> list[Array]:
-    """Each head's outputs, (width, rows), in float64, for inputs of (rows, 1 + width)."""
+    """Each head's outputs, (width, rows), in float64, for inputs of (rows, 1 + width).
+
+    For the members of an ensemble, (members, size), they are the members' mean.
+    """
     results = [np.empty((head.width, len(inputs))) for head in plan.heads]
-    size = max(1, min(len(inputs), chunk_rows(plan)))
+    members = weights.size // plan.size
+    most = chunk_rows(plan) if members == 1 else max(16, chunk_rows(plan) // (3 * members))
+    size = max(1, min(len(inputs), most))
     program = Program(plan, weights.astype(np.float64, copy=False), size)
     for start in range(0, len(inputs), size):
         progress()
@@ -191,5 +202,26 @@ def outputs(
         with OneBlasThread(), np.errstate(all="ignore"):
             program.forward.play()
         for head, result in zip(plan.heads, results, strict=True):
-            result[:, start : start + size] = program.values[head.source][:, : len(chunk)]
+            h = program.values[head.source][..., : len(chunk)]
+            result[:, start : start + size] = h.mean(0) if h.ndim > 2 else h
     return results
+
+
+def calibrate(plan: Plan, weights: Array, inputs: Array, layers: Collection[int]) -> None:
+    """Lets each of some layers set its statistics, in turn, from encoded rows.
+
+    `weights` are (members, size). The first member's earlier layers stand for all.
+    """
+    for node_id, layer in plan.layers.items():
+        if layer.op.calibrates and node_id in layers:
+            before = plan.graph.upstream(plan.graph[node_id].inputs)
+            later = plan.graph.live - before
+            program = Program(
+                plan, weights[0], size := min(len(inputs), chunk_rows(plan)), given=later
+            )
+            seen = []
+            for start in range(0, len(inputs), size):
+                program.inputs[: len(inputs) - start] = inputs[start : start + size]
+                program.forward.play()
+                seen.append(program.ports[node_id].inputs[0][:, : len(inputs) - start].copy())
+            layer.op.calibrate(layer.named(weights), np.hstack(seen))

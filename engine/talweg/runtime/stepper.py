@@ -14,8 +14,8 @@ from talweg.values import Array
 _PIECE = 1 << 16  # weights updated at a time, so that all their arrays stay in the cache
 _WORK_A_WEIGHT = 130  # an update takes as long as this many multiplications in a product
 
-Update = Callable[[Tape, Array, Array, slice], None]
-"""Records how one piece of the weights follows from its gradient, which it may overwrite."""
+Update = Callable[[Tape, Array, slice], None]
+"""Records how the gradient of one piece of the weights becomes, in place, the step against it."""
 
 
 class Stepper:
@@ -31,14 +31,14 @@ class Stepper:
             step()
 
     def _compile(self, parts: int) -> list[Task]:
-        objective, size = self._objective, len(self._objective.weights)
+        objective, size = self._objective, self._objective.plan.trainable
         gradients = [share.gradient for share in objective.differentiate.shares[:parts]]
         spans = cut(size, size * _WORK_A_WEIGHT, _PIECE // 2)
         tapes = [self._recorded(span, gradients[1:]) for span in spans]
         tail = objective.plan.statistics
-        if len(statistics := objective.all_weights[tail]):
+        if (statistics := objective.all_weights[..., tail]).size:
             for gradient in gradients:
-                tapes[0](np.add, statistics, gradient[tail], out=statistics)
+                tapes[0](np.add, statistics, gradient[..., tail], out=statistics)
         shared: Task = partial(run_all, [tape.play for tape in tapes])
         return self._steps.setdefault(parts, [shared] if len(tapes) > 1 else tapes[0].steps)
 
@@ -46,14 +46,20 @@ class Stepper:
         objective, count = self._objective, span.stop - span.start
         size = VECTOR * math.ceil(count / math.ceil(count / _PIECE) / VECTOR)
         tape = Tape(objective.weights.dtype)
-        spare = aligned((size,), tape.dtype)
+        spare = aligned((*objective.weights.shape[:-1], min(size, count)), tape.dtype)
         for first in range(span.start, span.stop, size):
             piece = slice(first, min(first + size, span.stop))
-            w, g = objective.weights[piece], objective.gradient[piece]
+            w, g = objective.weights[..., piece], objective.gradient[..., piece]
             for part in other_parts:  # added here, while the piece is in the cache
-                tape(np.add, g, part[piece], out=g)
+                tape(np.add, g, part[..., piece], out=g)
             if objective.decay is not None:
-                tape(np.multiply, w, objective.decay[piece], out=spare[: len(w)])
-                tape(np.add, g, spare[: len(w)], out=g)
-            self._update(tape, w, g, piece)
+                tape(np.multiply, w, objective.decay[..., piece], out=spare[..., : w.shape[-1]])
+                tape(np.add, g, spare[..., : w.shape[-1]], out=g)
+            self._update(tape, g, piece)
+            for parameter, own in objective.plan.spans:
+                start, stop = max(own.start, first), min(own.stop, piece.stop)
+                if parameter.pace != 1 and start < stop:
+                    paced = objective.gradient[..., start:stop]
+                    tape(np.multiply, paced, parameter.pace, out=paced)
+            tape(np.subtract, w, g, out=w)
         return tape

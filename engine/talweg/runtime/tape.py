@@ -25,6 +25,11 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike, fill: Array | float | None
     return array
 
 
+def interleaved(shape: tuple[int, ...], dtype: DTypeLike, fill: float | None = None) -> Array:
+    """(members, ..., rows), held as (..., members, rows): any stretch of units is one run."""
+    return np.moveaxis(aligned((*shape[1:-1], shape[0], shape[-1]), dtype, fill), -2, 0)
+
+
 class Tape:
     """Records calls that write into `out`; `play` makes them, allocating nothing."""
 
@@ -38,7 +43,7 @@ class Tape:
         if function in (np.maximum, np.minimum):
             # These take `out` by keyword only, and are three times as slow beside a scalar.
             shape = out.shape if out.size <= _SMALL else out.shape[-1:]
-            arrays = [x if x.ndim else np.full(shape, x) for x in arrays]
+            arrays = [x if x.ndim else np.full_like(out, x, shape=shape) for x in arrays]
             self.steps.append(partial(function, *arrays, out=out))
         else:
             self.steps.append(partial(function, *arrays, out))
@@ -62,15 +67,18 @@ class Tape:
     def over_units(self, function: np.ufunc, values: Array) -> Array:
         """Reduces (..., width, rows) to a new buffer of (..., 1, rows)."""
         out = self.buffer(values[..., :1, :])
-        if function is np.add:  # BLAS adds short columns three times as fast as `reduce`
+        if values.shape[-2] == 2:
+            self(function, values[..., :1, :], values[..., 1:, :], out=out)
+        elif function is np.add:  # BLAS adds short columns three times as fast as `reduce`
             self.product(np.ones((1, values.shape[-2]), self.dtype), values, out=out)
         else:
             self.steps.append(partial(function.reduce, values, -2, None, out[..., 0, :]))
         return out
 
     def buffer(self, like: Array) -> Array:
-        """New zeros in the shape of `like`."""
-        return aligned(like.shape, self.dtype)
+        """New zeros in the shape of `like`, and interleaved if that is."""
+        is_interleaved = like.ndim > 2 and like.strides[0] < like.strides[-2]
+        return (interleaved if is_interleaved else aligned)(like.shape, self.dtype)
 
     def play(self) -> None:
         """Makes the recorded calls, in order."""

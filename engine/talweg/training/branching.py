@@ -1,13 +1,20 @@
 """Going on from trained weights under another design, without scoring them on rows they saw."""
 
 from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
 
 from talweg.data import Dataset, Table
+from talweg.data.split import TRAIN, VALIDATION
 from talweg.progress import Progress
 from talweg.training.design import Design
 from talweg.training.snapshot import Snapshot
 
-_ENCODING = ("scale_inputs", "pixels", "scale_targets", "log_scale", "keep_outliers", "any_sign")
+_ENCODING = (
+    *("scale_inputs", "pixels", "scale_targets", "log_scale", "calendar", "keep_outliers"),
+    "any_sign",
+)
 
 
 def branch_data(
@@ -23,9 +30,12 @@ def branch_data(
     They keep their encoding too, unless the design asks for other inputs or scaling.
     """
     before = parent.design.data
-    if design.data_key == parent.design.data_key:
+    same_folds = parent.folds is None or design.training.folds
+    if design.data_key == parent.design.data_key and same_folds:
         return design, parent.dataset(table, progress)
     split = parent.split or parent.dataset(parents_table(), progress).split
+    if parent.folds is not None:  # some member has learned from each validation row too
+        split = replace(split, parts=np.where(split.parts == VALIDATION, TRAIN, split.parts))
     design = design.replace(data=design.data.replace(seen=(*before.seen, *split.seen())))
     is_alike = all(getattr(before, name) == getattr(design.data, name) for name in _ENCODING)
     old, names = parent.encoder, set(table.names)

@@ -8,26 +8,48 @@ from talweg.data.table import Table
 from talweg.errors import SettingsError
 from talweg.network import Graph
 from talweg.network.kinds import Dense, Dropout, Input, Kind, Output, Softmax
+from talweg.network.kinds.tabular import Embedding, NumberEmbedding, Scale
 from talweg.network.layout import tidy
 from talweg.network.templates import activation_named, chain
 from talweg.progress import Progress, no_progress
 from talweg.training.design import DataKey, Design
 from talweg.training.optimizers import OPTIMIZERS, FullBatch
 from talweg.training.settings import USUAL_DECAY, TrainingSettings
+from talweg.training.table_recipe import Recipe, is_table, recipe_for, table_training, table_trunk
 
 # He's larger weights leave noise in a wide network that a few hundred rows cannot train out.
 _DENSE = Dense.model_construct(initial="glorot")
+_ZEROS = Dense.model_construct(initial="zeros")
 _FEW_ROWS = 2000
 
 
-def default_training(dataset: Dataset) -> TrainingSettings:
+def default_training(dataset: Dataset, graph: Graph) -> TrainingSettings:
+    """Suits the graph too: a network with the layers for tables trains as an ensemble."""
+    if any(isinstance(node.op, NumberEmbedding | Embedding | Scale) for node in graph.nodes):
+        return table_training(recipe_for(dataset), len(dataset.pool))
+    return plain_training(dataset)
+
+
+def plain_training(dataset: Dataset) -> TrainingSettings:
     """Few rows get a little weight decay, but never so much that λ / N would flatten the fit."""
     rows = len(dataset.train)
     decay = min(0.5, round(USUAL_DECAY * rows, 2)) if rows < _FEW_ROWS else 0
     return TrainingSettings(weight_decay=decay)
 
 
-def default_graph(
+def best_graph(dataset: Dataset, targets: tuple[str, ...] = ()) -> Graph:
+    """The default: for a table, embeddings before the layers."""
+    if not is_table(dataset):
+        return plain_graph(dataset, targets)
+    return recipe_graph(dataset, targets, recipe_for(dataset))
+
+
+def recipe_graph(dataset: Dataset, targets: tuple[str, ...], recipe: Recipe) -> Graph:
+    """A recipe's whole network."""
+    return _ended(table_trunk(dataset, recipe), dataset, targets, _ZEROS)
+
+
+def plain_graph(
     dataset: Dataset,
     targets: tuple[str, ...] = (),
     hidden: tuple[int, ...] | None = None,
@@ -35,7 +57,7 @@ def default_graph(
     ending: tuple[Kind, ...] | None = None,
     dropout: float | None = None,
 ) -> Graph:
-    """Each target of classes gets an Output of its own, and all numeric targets share one.
+    """A chain of Dense layers.
 
     `ending` stands between each last Dense and its Output, in place of Softmax for classes.
     """
@@ -47,6 +69,17 @@ def default_graph(
     theta = activation_named(activation or "relu")
     after = (theta, Dropout().replace(rate=dropout)) if dropout else (theta,)
     graph = chain([Input(), *(op for n in hidden for op in (_DENSE.replace(units=n), *after))])
+    return _ended(graph, dataset, targets, _DENSE, ending)
+
+
+def _ended(
+    graph: Graph,
+    dataset: Dataset,
+    targets: tuple[str, ...],
+    last: Dense,
+    ending: tuple[Kind, ...] | None = None,
+) -> Graph:
+    """Each target of classes gets an Output of its own, and all numeric targets share one."""
     trunk = graph.nodes[-1].id
     codes = dataset.encoder.targets
     numbers = tuple(code.column for code in codes if not code.classes)
@@ -54,7 +87,7 @@ def default_graph(
         source = trunk
         usual = () if group == numbers else (Softmax(),)
         for op in (
-            _DENSE,
+            last,
             *(usual if ending is None else ending),
             Output(targets=group if targets else ()),
         ):
@@ -72,43 +105,60 @@ def new_design(
     data: DataSettings,
     targets: tuple[str, ...],
     building: Mapping[str, Any] | Graph,
-    optimizer: str | None = None,
     progress: Progress = no_progress,
 ) -> tuple[Design, Dataset]:
-    """A design for a table, with its data. `building` is a graph, or the choices in BUILDING."""
+    """A design for a table, with its data.
+
+    `building` is a graph, or the choices of `_chosen_graph`. Where all of those are None, the
+    network is the best default for the data.
+    """
     if isinstance(building, Graph):
-        dataset = Design(graph=building, source=source, data=data).data_key.prepare(table, progress)
+        graph = building
+        dataset = Design(graph=graph, source=source, data=data).data_key.prepare(table, progress)
     else:
         dataset = DataKey(source, data, targets or (None,)).prepare(table, progress)
-        building = _built_graph(dataset, targets, optimizer, **building)
-    training = default_training(dataset)
-    return Design(graph=building, source=source, data=data, training=training), dataset
+        chosen = {name: value for name, value in building.items() if value is not None}
+        graph = (
+            _chosen_graph(dataset, targets, **chosen) if chosen else best_graph(dataset, targets)
+        )
+    training = default_training(dataset, graph)
+    return Design(graph=graph, source=source, data=data, training=training), dataset
 
 
-def _built_graph(
+def _chosen_graph(
     dataset: Dataset,
     targets: tuple[str, ...],
-    optimizer: str | None,
+    optimizer: str | None = None,
     hidden: tuple[int, ...] | None = None,
     activation: str | None = None,
     output_activation: str | None = None,
     dropout: float | None = None,
+    **edits: object,
 ) -> Graph:
-    """What is not chosen suits the data and the optimizer."""
+    """A plain network. What is not chosen suits the data. The caller makes any other `edits`."""
     last = output_activation
     if optimizer == "perceptron":
         hidden, last = hidden or (), last or "sign"
     ending = None if last is None else () if last == "none" else (activation_named(last),)
     if dropout is None and issubclass(OPTIMIZERS.get(optimizer or "", object), FullBatch):
         dropout = 0
-    return default_graph(dataset, targets, hidden, activation, ending, dropout)
+    return plain_graph(dataset, targets, hidden, activation, ending, dropout)
 
 
 def tuned(
-    before: TrainingSettings, changes: Mapping[str, Any], spell: Callable[[str], str] = str
+    before: TrainingSettings,
+    changes: Mapping[str, Any],
+    spell: Callable[[str], str] = str,
+    *,
+    names_validation: bool = False,
 ) -> TrainingSettings:
-    """A change that would have no effect is refused, under the name that `spell` gives it."""
-    implied = {"batches": "mini"} if "batch_size" in changes else {}
+    """A change that would have no effect is refused, under the name that `spell` gives it.
+
+    Whoever `names_validation` rows means those, and no folds.
+    """
+    implied: dict[str, Any] = {"batches": "mini"} if "batch_size" in changes else {}
+    is_ensemble = changes.get("members", before.members) > 1
+    implied |= {"folds": False} if names_validation and is_ensemble else {}
     settings = before.replace(**{**implied, **changes})
     for name in changes:
         if not settings.applies(name):
@@ -117,3 +167,8 @@ def tuned(
                 f"{settings.optimizer.replace('_', '-')}). Leave it out."
             )
     return settings
+
+
+def check_changes(changes: Mapping[str, Any], spell: Callable[[str], str] = str) -> None:
+    """Refuses at once what `tuned` would refuse of any new design."""
+    tuned(TrainingSettings(members=2), changes, spell)

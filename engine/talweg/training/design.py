@@ -19,6 +19,8 @@ from talweg.data.split import Split
 from talweg.data.wording import listed
 from talweg.errors import DataError, GraphError
 from talweg.network import DataShape, Graph, Plan
+from talweg.network.kinds import Reader
+from talweg.network.kinds.inputs import Place
 from talweg.network.templates import switch_task
 from talweg.progress import Progress, no_progress
 from talweg.training.settings import TrainingSettings
@@ -148,6 +150,10 @@ class Design(Value):
         for node_id, output in graph.outputs.items():
             if not known.issuperset(output.targets):
                 graph = graph.update(node_id, op=output.replace(targets=()))
+        for node in graph.nodes:
+            if isinstance(node.op, Reader) and not known.issuperset(node.op.columns):
+                kept = [name for name in node.op.columns if name in known]
+                graph = graph.update(node.id, op=node.op.replace(columns=kept))
         data = self.data.replace(
             group=self.data.group if self.data.group in known else None,
             time=self.data.time if self.data.time in known else None,
@@ -190,4 +196,8 @@ class Design(Value):
 def shape_of(encoder: Encoder) -> DataShape:
     """Where an Output uses the default target, `DataKey` has put that one first."""
     classes = {code.column: len(code.classes) for code in encoder.targets}
-    return DataShape(encoder.width, classes, default_target=encoder.targets[0].column)
+    places = tuple(
+        Place(code.column, span.start - 1, code.width, getattr(code, "categories", 0))
+        for code, span in zip(encoder.inputs, encoder.slices, strict=True)
+    )
+    return DataShape(encoder.width, classes, encoder.targets[0].column, places)

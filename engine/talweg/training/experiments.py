@@ -1,17 +1,20 @@
 """Families of runs that differ in one thing."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.network import check
 from talweg.network.kinds import Neurons
-from talweg.progress import Progress, no_progress
+from talweg.progress import Progress, no_progress, within
 from talweg.training import Design, Run, Snapshot, TrainingSettings
 from talweg.training.design import shape_of
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.run import refusal
+from talweg.training.schedule import Schedule
+from talweg.training.stack import stack_size
 
 Swept = Literal["hidden_units", "weight_decay", "learning_rate"]
 SWEEPS: dict[Swept, tuple[float, ...]] = {
@@ -20,6 +23,7 @@ SWEEPS: dict[Swept, tuple[float, ...]] = {
     "learning_rate": (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1),
 }
 _RACE_EPOCHS = 300
+_MOST_STACKED = 100
 
 
 class Experiment(NamedTuple):
@@ -95,9 +99,52 @@ def _with_hidden_units(design: Design, dataset: Dataset, units: int) -> Design:
 def run_all(
     experiments: Sequence[Experiment], dataset: Dataset, progress: Progress = no_progress
 ) -> Iterator[tuple[Experiment, Snapshot]]:
-    """Trains the experiments in turn, and gives snapshots as they go."""
-    for done, experiment in enumerate(experiments):
-        run = Run(experiment.design, dataset, progress=progress)
+    """Gives each run in turn as it ends. Small networks of one shape train as one stack."""
+    done = 0
+    for _, alike in groupby(experiments, lambda each: _shared_part(each.design)):
+        waiting = list(alike)
+        design = waiting[0].design
+        batch = Schedule(design.training, len(dataset.train)).batch_size
+        can_stack = design.training.applies("members") and design.training.members == 1
+        size = (
+            min(_MOST_STACKED, stack_size(design.plan(dataset.encoder), batch)) if can_stack else 1
+        )
+        for first in range(0, len(waiting), size):
+            some = waiting[first : first + size]
+            share = within(progress, done / len(experiments), len(some) / len(experiments))
+            yield from zip(some, _together([e.design for e in some], dataset, share), strict=True)
+            done += len(some)
+
+
+def _shared_part(design: Design) -> Design:
+    """All but the settings in which the members of a stack may differ."""
+    return design.replace(training=design.training.replace(seed=0, learning_rate=1, weight_decay=0))
+
+
+def _together(designs: Sequence[Design], dataset: Dataset, progress: Progress) -> list[Snapshot]:
+    """Each as it would have ended alone."""
+    own = [design.training for design in designs]
+    if not own[1:]:
+        run = Run(designs[0], dataset, progress=progress)
         for epoch in run:
-            progress((done + epoch / run.schedule.epochs) / len(experiments))
-        yield experiment, run.snapshot()
+            progress(epoch / run.schedule.epochs)
+        return [run.snapshot()]
+    stacked = designs[0].replace(training=own[0].replace(members=len(own), folds=False))
+    run, ended = Run(stacked, dataset, progress=progress, variants=own), dict[int, Snapshot]()
+    stops_early = own[0].early_stopping and len(dataset.validation) > 0
+    for epoch in run:
+        progress(epoch / run.schedule.epochs)
+        waited = (
+            i for i, best in enumerate(run.best_epochs) if epoch == run.schedule.last_awaited(best)
+        )
+        if stops_early and (due := [index for index in waited if index not in ended]):
+            snapshot = run.snapshot()
+            ended |= {index: snapshot.member(index, own[index]) for index in due}
+        if len(ended) == len(own):
+            break
+    snapshot = run.snapshot()
+    for index in run.diverged or range(len(own)):
+        ended.setdefault(index, snapshot.member(index, own[index]))
+    if rest := [index for index in range(len(own)) if index not in ended]:  # halted by another
+        ended |= zip(rest, _together([designs[i] for i in rest], dataset, progress), strict=True)
+    return [ended[index] for index in range(len(own))]

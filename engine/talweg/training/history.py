@@ -1,8 +1,9 @@
 """A run's errors and weights, epoch by epoch, in bounded memory."""
 
 from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,7 @@ COLUMNS = (
     "seconds",
     "passes",
 )
+MEASURES = COLUMNS[1:5]
 HistoryRow = tuple[float, ...]
 
 _MOST_ROWS = 16_384
@@ -35,13 +37,20 @@ class Change(Value):
 class History:
     """Epoch 0 is the initial weights. A score is accuracy or R²; an empty part gives NaN."""
 
-    rows: Array  # (points, COLUMNS), by rising epoch
+    # (points, COLUMNS), by rising epoch. An ensemble's MEASURES are the means of its members',
+    # which follow as further columns.
+    rows: Array
 
     def __getitem__(self, column: str) -> Array:
         return self.rows[:, COLUMNS.index(column)]
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def of_member(self, index: int) -> "History":
+        """The history of one member of an ensemble."""
+        first = len(COLUMNS) + index * len(MEASURES)
+        return History(self.rows[:, [0, *range(first, first + len(MEASURES)), 5, 6]])
 
     def index_near(self, value: float, column: str = "epoch") -> int:
         """The row nearest a value of one of the rising columns: epoch, seconds or passes."""
@@ -62,21 +71,26 @@ class History:
         return float(self[column][self.index_near(epoch)])
 
 
+def width_of(members: int) -> int:
+    """The columns in the history of so many members."""
+    return len(COLUMNS) + (members * len(MEASURES) if members > 1 else 0)
+
+
 class HistoryWriter:
     """Keeps every epoch at first, then every 2nd, 4th and so on; always the best and the last."""
 
-    def __init__(self) -> None:
-        self._rows = np.empty((_MOST_ROWS, len(COLUMNS)))
+    def __init__(self, members: int = 1) -> None:
+        self._rows = np.empty((_MOST_ROWS, width_of(members)))
         self._count = 0
         self._stride = 1
         self.last: HistoryRow = ()
-        self.best: HistoryRow = ()
+        self._best: list[HistoryRow] = [()] * members
 
-    def append(self, row: HistoryRow, *, is_best: bool) -> None:
+    def append(self, row: HistoryRow, best_for: Iterable[int]) -> None:
         """Adds an epoch's row, and thins the earlier ones if they are too many."""
         self.last = row
-        if is_best:
-            self.best = row
+        for member in best_for:
+            self._best[member] = row
         while row[0] >= _MOST_ROWS * self._stride:
             self._stride *= 2
             rows = self._rows[: self._count]
@@ -87,15 +101,15 @@ class HistoryWriter:
             self._rows[self._count] = row
             self._count += 1
 
-    def restore(self, history: History, best_epoch: int) -> None:
+    def restore(self, history: History, best_epochs: Sequence[int]) -> None:
         """Fills an empty writer from a saved history."""
         for row in history.rows.tolist():
-            self.append(tuple(row), is_best=row[0] == best_epoch)
+            self.append(tuple(row), (i for i, e in enumerate(best_epochs) if e == row[0]))
 
     def freeze(self) -> History:
         """A copy of the rows so far."""
         rows = self._rows[: self._count].copy()
-        for row in dict.fromkeys([self.best, self.last]):
+        for row in dict.fromkeys([*self._best, self.last]):
             if row[0] % self._stride:
                 rows = np.insert(rows, np.searchsorted(rows[:, 0], row[0]), row, axis=0)
         return History(rows)
@@ -105,11 +119,17 @@ _BUDGET_BYTES = 32 << 20
 _FEWEST, _MOST = 4, 400
 
 
-class Checkpoint(NamedTuple):
-    """The flat weights, (size,), at the end of an epoch."""
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """The flat weights at the end of an epoch: (size,), or for an ensemble (members, size)."""
 
     epoch: int
     weights: Array  # never written to, so that snapshots can share it
+
+    @cached_property
+    def members(self) -> tuple["Checkpoint", ...]:
+        """Each member's own, the same objects every time."""
+        return tuple(Checkpoint(self.epoch, own) for own in self.weights)
 
 
 class Checkpoints:

@@ -17,17 +17,28 @@ from talweg.values import Array
 
 @dataclass(frozen=True, eq=False)
 class Model(Predictor):
-    """One network at some weights."""
+    """One network at some weights, or an ensemble whose members' outputs are averaged."""
 
     plan: Plan
     encoder: Encoder
-    weights: Array
+    weights: Array  # (size,), or (members, size)
     # By target, the classes' real shares, where training weighted them to be equal.
     priors: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    voters: Array | None = None  # (members, rows): who answers each row of one part, if not all
 
     @property
     def cost(self) -> int:
-        return self.plan.size
+        return self.weights.size
+
+    @property
+    def count(self) -> int:
+        """How many members it has."""
+        return self.weights.size // self.plan.size
+
+    @property
+    def members(self) -> list["Model"]:
+        """Each as a model of its own."""
+        return [replace(self, weights=own) for own in np.atleast_2d(self.weights)]
 
     @cached_property
     def _doubles(self) -> Array:
@@ -45,8 +56,35 @@ class Model(Predictor):
         return replace(self, weights=weights)
 
     def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
+        return self.decoded(self.outputs(inputs, progress))
+
+    def outputs(self, inputs: Array, progress: Progress = no_progress) -> list[Array]:
+        """What reaches each Output, (width, rows)."""
+        if self.voters is None:
+            return outputs(self.plan, self._doubles, inputs, progress)
+        totals = [np.zeros((head.width, len(inputs))) for head in self.plan.heads]
+        for weights, own in zip(self._doubles, self.voters, strict=True):
+            found = outputs(self.plan, weights, inputs[own], progress)
+            for total, values in zip(totals, found, strict=True):
+                total[:, own] += values
+        return [total / self.voters.sum(0) for total in totals]
+
+    def on(self, rows: Array) -> "Model":
+        return self if self.voters is None else replace(self, voters=self.voters[:, rows])
+
+    def with_member(self, index: int, member: "Model") -> "Model":
+        """The ensemble with other weights in one member."""
+        weights = self.weights.copy()
+        weights[index] = member.weights
+        return replace(self, weights=weights)
+
+    def repeated(self, count: int) -> "Model":
+        """An ensemble whose members are all this one network."""
+        return replace(self, weights=np.tile(self.weights, (count, 1))) if count > 1 else self
+
+    def decoded(self, values: Sequence[Array]) -> list[Prediction]:
+        """One for each target, from each head's outputs, (width, rows)."""
         answers = []
-        values = outputs(self.plan, self._doubles, inputs, progress)
         for head, h in zip(self.plan.heads, values, strict=True):
             for index, name in enumerate(head.targets):
                 code = self.encoder.target(name)

@@ -33,6 +33,17 @@ class Prediction:
         """The answers as users see them: class names or amounts, (rows,)."""
         return self.code.decoded(self.values)
 
+    def on(self, rows: Array | slice) -> "Prediction":
+        """The answers for some of its rows."""
+        shares = None if self.probabilities is None else self.probabilities[rows]
+        return Prediction(self.code, self.values[rows], shares)
+
+    def squared_errors(self, truth: Array) -> Array:
+        """(rows,). For classes, each row's part of the Brier score."""
+        if (chances := self.probabilities) is None:
+            return np.asarray((self.values - truth) ** 2)
+        return np.asarray((chances**2).sum(1) - 2 * chances[np.arange(len(truth)), truth] + 1)
+
 
 @dataclass(frozen=True)
 class Predictions:
@@ -65,6 +76,10 @@ class Predictor(Protocol):
 
     def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
         """One for each target, from encoded inputs of (rows, 1 + width)."""
+
+    def on(self, rows: Array) -> "Predictor":
+        """The predictor for some rows of its part, where who answers depends on the row."""
+        return self
 
     def predict_table(self, table: Table, progress: Progress = no_progress) -> Predictions:
         """The answers for a table, which is first encoded as the training rows were."""

@@ -9,12 +9,12 @@ import numpy as np
 from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.network import Plan
-from talweg.network.initialization import initial_weights
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import Objective, error_at
 from talweg.runtime.parallel import OneBlasThread
 from talweg.training import Design, TrainingSettings
+from talweg.training.members import fresh_weights
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.run import refusal
 from talweg.training.schedule import Schedule
@@ -48,34 +48,41 @@ def try_rates(
         title = OPTIMIZERS[settings.optimizer].title
         raise SettingsError(f"{title} has no learning rate: it sizes its own steps.")
     examples = Examples.of(plan, dataset, dataset.train, balanced=settings.balance_classes)
-    start = error_at(plan, initial_weights(plan, settings.seed), examples.sample(_MOST_ROWS))
+    start = error_at(
+        plan, first := fresh_weights(plan, dataset, [settings.seed])[0], examples.sample(_MOST_ROWS)
+    )
     errors: list[float] = []
     for rate in RATES:
         progress(len(errors) / len(RATES))
-        errors.append(_error_after_trial(plan, settings, examples, rate, progress))
+        errors.append(_error_after_trial(plan, first, settings, examples, rate, progress))
         rates, found = np.array(RATES[: len(errors)]), np.array(errors)
         last = len(errors) == len(RATES)
         yield RateTrials(start, rates, found, _suggestion(start, found) if last else None)
 
 
 def _error_after_trial(
-    plan: Plan, settings: TrainingSettings, examples: Examples, rate: float, progress: Progress
+    plan: Plan,
+    start: Array,
+    settings: TrainingSettings,
+    examples: Examples,
+    rate: float,
+    progress: Progress,
 ) -> float:
     kind, sample = OPTIMIZERS[settings.optimizer], examples.sample(_MOST_ROWS)
     size = min(Schedule(settings, len(examples)).batch_size, len(sample))
-    weights = initial_weights(plan, settings.seed).astype(kind.dtype)
+    weights = start.astype(kind.dtype)
     random = np.random.default_rng(settings.seed)
     orders = (random.permutation(sample.rows) for _ in count())
     batches = (rows[i : i + size] for rows in orders for i in range(0, len(rows) - size + 1, size))
     with OneBlasThread(), np.errstate(all="ignore"):
-        objective = Objective(plan, weights, sample, "training", random, progress)
+        objective = Objective(plan, weights, sample, "training", [random], progress)
         decay = settings.weight_decay * len(sample) / len(examples)  # the same λ / N
         objective.set_decay(decay, biases=settings.decay_biases)
-        optimizer = kind(objective, settings.model_dump())
+        optimizer = kind(objective, settings.model_dump() | {"batch_size": size})
         for batch in islice(batches, STEPS):
             progress()
             optimizer.step(batch, rate)
-    error = error_at(plan, weights, sample, progress)
+    error = error_at(plan, optimizer.result, sample, progress)
     return error if np.isfinite(error) else np.inf
 
 

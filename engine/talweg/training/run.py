@@ -2,30 +2,33 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, pairwise
+from typing import Literal
 
 import numpy as np
 
 from talweg.data import Dataset
+from talweg.data.wording import counted
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.network import Plan
-from talweg.network.initialization import carried_weights, initial_weights
 from talweg.progress import Canceled, Progress, no_progress
-from talweg.runtime.examples import Examples
-from talweg.runtime.objective import Evaluator, Objective
-from talweg.runtime.parallel import OneBlasThread
-from talweg.runtime.tape import aligned
+from talweg.runtime.parallel import OneBlasThread, Task, map_on_cores, run_all
 from talweg.training.design import Design
 from talweg.training.history import Change, Checkpoint, Checkpoints, HistoryWriter
+from talweg.training.members import folds_for, fresh_weights, members_of
 from talweg.training.model import Model
-from talweg.training.optimizers import OPTIMIZERS, Stochastic
+from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.optimizers.line_search import Bracket
 from talweg.training.schedule import Schedule
 from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
 from talweg.training.snapshot import Ending, Halt, ResumeState, Snapshot, ending_of
+from talweg.training.stack import Measures, Stack, stack_size
 from talweg.values import Array
 
-_SAMPLE_ABOVE, _SAMPLE = 10_000, 1000
+_WORK_AT_A_TIME = 20_000_000  # weights times rows, for each stack between two calls of `progress`
+_WORTH_A_CORE = 1_000_000  # weights times rows, in one step
 _BLOWN_UP = 1e8  # times the initial error: finite still, but beyond recovery
 
 
@@ -48,6 +51,9 @@ class Run(Iterator[int]):
 
     `progress` is called between batches. If it raises `Canceled`, the run stays whole and carries
     on from the same batch, so pausing and saving never change the numbers.
+
+    With several members, weights are (members, size). They are cut into stacks by size alone,
+    which run side by side on the cores.
     """
 
     def __init__(
@@ -56,40 +62,49 @@ class Run(Iterator[int]):
         dataset: Dataset,
         start: Array | None = None,
         progress: Progress = no_progress,
+        *,
+        variants: Sequence[TrainingSettings] = (),
+        folds: Array | Literal["deal"] | None = "deal",
     ) -> None:
-        """Starts from the given weights, or from the graph's initial ones."""
+        """Starts from the given weights, or from the graph's initial ones.
+
+        `variants` are the members' own settings, where they differ in more than their seeds.
+        """
         self.design, self.dataset, settings = design, dataset, design.training
         self.plan = plan = design.plan(dataset.encoder)
         _require_trainable(plan, settings)
-        self._progress = progress
-        optimizer = OPTIMIZERS[settings.optimizer]
-        start = initial_weights(plan, settings.seed) if start is None else start
-        self._random = np.random.default_rng([settings.seed, 1])
-        self._remaining: Array | None = None
+        self._progress, self._count = progress, settings.count
+        self._remaining: Array | None = None  # (members, rows)
         self._halt: Halt | None = None
         self._changes: list[Change] = []
-        self._history = HistoryWriter()
+        self._history = HistoryWriter(self._count)
         self._seconds = 0.0
-
-        balanced = settings.balance_classes
+        self.diverged: list[int] = []  # the members that halted it
         self._priors = {
             code.column: tuple(dataset.class_shares(code.column).clip(1e-12).tolist())
             for code in dataset.encoder.targets
-            if balanced and code.classes
+            if settings.balance_classes and code.classes
         }
-        self._train = train = Examples.of(plan, dataset, dataset.train, balanced=balanced)
-        validation = Examples.of(plan, dataset, dataset.validation, balanced=balanced)
-        sampled = issubclass(optimizer, Stochastic) and len(train) > _SAMPLE_ABOVE
-        self._measured = train.sample(_SAMPLE) if sampled else train
-        self._has_validation = len(validation) > 0
+        self._folds = folds_for(design, dataset) if isinstance(folds, str) else folds
+        self._members = members = members_of(plan, dataset, settings, self._folds, variants)
+        self._rows = max(len(member.train) for member in members)
+        self._has_validation = len(members[0].validation) > 0
+        self.schedule = Schedule(settings, self._rows)
         with OneBlasThread(), np.errstate(all="ignore"):
-            self.weights = weights = aligned(start.shape, optimizer.dtype, start)
-            self._train_error = Evaluator(plan, weights, self._measured, progress)
-            self._validation_error = Evaluator(plan, weights, validation, progress)
-            self._objective = Objective(plan, weights, train, "training", self._random, progress)
-            self._apply(settings)
-            self._optimizer = optimizer(self._objective, settings.model_dump())
-            self._last = self._best = Checkpoint(0, weights.copy())
+            if start is None:
+                start = fresh_weights(plan, dataset, [member.settings.seed for member in members])
+            start = np.broadcast_to(start, (self._count, plan.size))
+            stacks = math.ceil(self._count / stack_size(plan, self.schedule.batch_size))
+            edges = [self._count * index // stacks for index in range(stacks + 1)]
+            self._spans = [slice(*ends) for ends in pairwise(edges)]
+            # One stack that is canceled must not fall behind the others.
+            own, is_alone = progress if stacks == 1 else no_progress, stacks == 1
+            self._stacks = [
+                Stack(plan, members[span], start[span], self.schedule, own, is_alone=is_alone)
+                for span in self._spans
+            ]
+            self._last = self._best = Checkpoint(0, start)
+            self._best_epochs, self._least = [0] * self._count, [math.inf] * self._count
             self._blown_up = math.inf
             if not self._record(0):
                 raise SettingsError(
@@ -106,27 +121,33 @@ class Run(Iterator[int]):
         """The run that a snapshot was taken from, ready for its next step."""
         if not snapshot.was_trained_on(dataset):
             raise DataError("This is not the data that the run was trained on.")
-        run = cls(snapshot.design, dataset, snapshot.start, progress)
-        resume_state, state = snapshot.resume_state, run._optimizer.state
-        saved = resume_state.optimizer or (
-            {} if snapshot.epoch else state
-        )  # a model alone has none
-        if {k: (v.shape, v.dtype) for k, v in state.items()} != {
-            k: (v.shape, v.dtype) for k, v in saved.items()
-        }:
+        # A model alone keeps no rows.
+        folds = snapshot.folds if snapshot.split else folds_for(snapshot.design, dataset)
+        run = cls(snapshot.design, dataset, snapshot.start, progress, folds=folds)
+        resume_state, fresh = snapshot.resume_state, run._optimizer_state(copy=False)
+        saved = resume_state.optimizer or ({} if snapshot.epoch else fresh)
+        forms = [{k: (v.shape, v.dtype) for k, v in state.items()} for state in (fresh, saved)]
+        if forms[0] != forms[1]:
             raise FileError("The saved state of the optimizer does not fit the network.")
-        for name, array in saved.items():
-            state[name][...] = array
-        run.weights[:] = resume_state.weights
-        run._remaining = resume_state.remaining
-        run._random.bit_generator.state = dict(resume_state.random)
+        for stack, span in zip(run._stacks, run._spans, strict=True):
+            own = {**stack.optimizer.state, "": stack.weights}
+            for name, array in {**saved, "": resume_state.weights}.items():
+                place = span if own[name].ndim else span.start
+                own[name][...] = array[place] if run._count > 1 else array
+            stack.visit(np.empty((1, 0), np.intp), 1, ())  # so that it is measured anew
+        if resume_state.remaining is not None:
+            run._remaining = np.atleast_2d(resume_state.remaining)
+        for member, state in zip(run._members, resume_state.randoms, strict=True):
+            member.random.bit_generator.state = dict(state)
         run._checkpoints = Checkpoints(snapshot.checkpoints, resume_state.checkpoint_spacing)
         run._last, run._best, run._halt = snapshot.last, snapshot.best, snapshot.halt
         run._changes, run._priors = list(snapshot.changes), dict(snapshot.priors)
-        run._history = HistoryWriter()
-        run._history.restore(snapshot.history, snapshot.best.epoch)
+        run._best_epochs, run._least = list(snapshot.best_epochs), snapshot.least_errors
+        run._history = HistoryWriter(run._count)
+        run._history.restore(snapshot.history, snapshot.best_epochs)
         run._seconds = float(snapshot.history["seconds"][-1])
-        run._objective.extra_passes = int(snapshot.history["passes"][-1]) - snapshot.epoch
+        passes = int(snapshot.history["passes"][-1])
+        run._stacks[0].objective.extra_passes = passes - snapshot.epoch
         return run
 
     @classmethod
@@ -149,10 +170,17 @@ class Run(Iterator[int]):
         cls, design: Design, dataset: Dataset, model: Model, progress: Progress = no_progress
     ) -> "Run":
         """A new run that starts from a model's weights, in the layers that still fit."""
-        plan, seed = design.plan(dataset.encoder), design.training.seed
-        return cls(
-            design, dataset, carried_weights(plan, model.plan, model.weights, seed), progress
-        )
+        plan, settings = design.plan(dataset.encoder), design.training
+        folds = folds_for(design, dataset)
+        if model.count != settings.count and (model.count > 1 or folds is not None):
+            raise SettingsError(
+                f"These weights are of {counted(model.count, 'member')}, and only as many can go "
+                "on from them: others would be validated on rows that the weights have learned."
+            )
+        with OneBlasThread():
+            seeds = [settings.of_member(index).seed for index in range(settings.count)]
+            start = fresh_weights(plan, dataset, seeds, model)
+        return cls(design, dataset, start, progress, folds=folds)
 
     @property
     def epoch(self) -> int:
@@ -160,9 +188,19 @@ class Run(Iterator[int]):
         return self._last.epoch
 
     @property
+    def weights(self) -> Array:
+        """As they are now, in mid-epoch too. For a network alone, this is the live array."""
+        return self._joined([stack.weights for stack in self._stacks], copy=False)
+
+    @property
+    def best_epochs(self) -> Sequence[int]:
+        """Each member's epoch of the least validation error so far."""
+        return self._best_epochs
+
+    @property
     def position(self) -> tuple[int, int]:
         """The epoch, and how many rows of the next are done. It grows with every step."""
-        return self.epoch, 0 if self._remaining is None else len(self._train) - len(self._remaining)
+        return self.epoch, 0 if self._remaining is None else self._rows - self._remaining.shape[1]
 
     @property
     def ending(self) -> Ending | None:
@@ -187,11 +225,12 @@ class Run(Iterator[int]):
             self._seconds += time.thread_time()
         self._remaining = None
         if not sound:
-            self.weights[:] = self._last.weights
+            for stack, span in zip(self._stacks, self._spans, strict=True):
+                stack.weights[:] = np.atleast_2d(self._last.weights)[span]
             self._halt = "diverged"
             raise StopIteration
         self._checkpoints.offer(self._last)
-        if self._optimizer.converged:
+        if self._stacks[0].optimizer.converged:
             self._halt = "converged"
         return self.epoch
 
@@ -203,10 +242,10 @@ class Run(Iterator[int]):
 
     def take_one_step(self) -> Bracket | None:
         """For a run that is then thrown away. Gives the line search's bracket, if it made one."""
+        size, rate = self.schedule.batch_at(self.epoch), self.schedule.rate_at(self.epoch)
         with OneBlasThread(), np.errstate(all="ignore"):
-            if len(batch := self._rows_to_visit()[: self.schedule.batch_at(self.epoch)]):
-                self._optimizer.step(batch, self.schedule.rate_at(self.epoch))
-        return self._optimizer.searched
+            self._stacks[0].visit(self._rows_to_visit()[self._spans[0]], size, [rate])
+        return self._stacks[0].optimizer.searched
 
     def retune(self, settings: TrainingSettings) -> None:
         """Changes the learning rate, the weight decay or the limits, from the next step on."""
@@ -216,7 +255,8 @@ class Run(Iterator[int]):
             raise SettingsError(f"{title} cannot change in the middle of a run. Start a new one.")
         _require_trainable(self.plan, settings)
         before = self._tuned()
-        self._apply(settings)
+        self.design = self.design.replace(training=settings)
+        self.schedule = Schedule(settings, self._rows)
         for name, new in self._tuned().items():
             old = before[name]
             for earlier in [c for c in self._changes if (c.epoch, c.setting) == (self.epoch, name)]:
@@ -224,23 +264,24 @@ class Run(Iterator[int]):
                 self._changes.remove(earlier)
             if new != old:
                 self._changes.append(Change(epoch=self.epoch, setting=name, old=old, new=new))
-        if "weight_decay" in changed:
-            self._optimizer.objective_changed()
+        for stack in self._stacks if "weight_decay" in changed else ():
+            stack.set_decay([settings])
+            stack.optimizer.objective_changed()
 
     def snapshot(self, *, last: bool = False) -> Snapshot:
         """A copy, to take between calls of `next`.
 
         The `last` one takes over the weights and the optimizer's state, and so ends the run.
         """
-        state = self._optimizer.state
+        remaining = self._remaining
         return Snapshot(
             design=self.design,
             encoder=self.dataset.encoder,
             split=self.dataset.split,
             priors=self._priors,
             plan=self.plan,
-            train_rows=len(self._train),
-            train_sample=len(self._measured),
+            train_rows=self._rows,
+            train_sample=max(len(member.measured) for member in self._members),
             history=self._history.freeze(),
             changes=tuple(self._changes),
             checkpoints=tuple(self._checkpoints.kept),
@@ -248,58 +289,118 @@ class Run(Iterator[int]):
             last=self._last,
             halt=self._halt,
             resume_state=ResumeState(
-                weights=self.weights if last else self.weights.copy(),
-                remaining=self._remaining,
-                optimizer=state if last else {name: array.copy() for name, array in state.items()},
-                random=self._random.bit_generator.state,
+                weights=self._joined([stack.weights for stack in self._stacks], copy=not last),
+                remaining=remaining if remaining is None or self._count > 1 else remaining[0],
+                optimizer=self._optimizer_state(copy=not last),
+                randoms=tuple(member.random.bit_generator.state for member in self._members),
                 checkpoint_spacing=self._checkpoints.spacing,
             ),
+            best_epochs=tuple(self._best_epochs),
+            folds=self._folds,
         )
+
+    def _joined(self, arrays: Sequence[Array], *, copy: bool) -> Array:
+        """One array for all the members, from one for each stack."""
+        if self._count > 1 and not arrays[0].ndim:
+            return np.repeat(arrays, [len(stack.members) for stack in self._stacks])
+        if arrays[1:]:
+            return np.vstack(arrays)
+        return arrays[0].copy() if copy else arrays[0]
+
+    def _optimizer_state(self, *, copy: bool) -> dict[str, Array]:
+        states = [stack.optimizer.state for stack in self._stacks]
+        return {name: self._joined([own[name] for own in states], copy=copy) for name in states[0]}
 
     def _tuned(self) -> dict[str, float]:
         decay = self.design.training.weight_decay
         return {"learning_rate": self.schedule.learning_rate, "weight_decay": decay}
 
-    def _apply(self, settings: TrainingSettings) -> None:
-        before, self.design = self.design.training, self.design.replace(training=settings)
-        self.schedule = Schedule(settings, len(self._train))
-        if self._objective.decay is None or settings.weight_decay != before.weight_decay:
-            decay = settings.weight_decay if settings.applies("weight_decay") else 0
-            self._objective.set_decay(decay, biases=settings.decay_biases)
-
     def _rows_to_visit(self) -> Array:
+        """(members, rows). A member with fewer rows than the others visits some twice."""
         if self._remaining is not None:
             return self._remaining
-        rows = self._train.rows
-        whole = self.schedule.batch_at(self.epoch) == len(rows)
-        return rows if whole else self._random.permutation(len(rows))
+        is_whole = self.schedule.batch_at(self.epoch) == self._rows
+        order = np.empty((self._count, self._rows), np.intp)
+        for own, member in zip(order, self._members, strict=True):
+            rows = member.train.rows
+            own[:] = rows if len(rows) == self._rows else np.resize(rows, self._rows)
+            if not is_whole:
+                member.random.shuffle(own)
+        return order
 
     def _visit_rows(self) -> None:
-        size, rate = self.schedule.batch_at(self.epoch), self.schedule.rate_at(self.epoch)
-        self._remaining = self._rows_to_visit()
-        step, progress = self._optimizer.step, self._progress
-        while len(rows := self._remaining):
+        size, progress = self.schedule.batch_at(self.epoch), self._progress
+        self._remaining = rows = self._rows_to_visit()
+        rates = self.schedule.rates(self.epoch, math.ceil(self._rows / size))
+        rates = rates[(self._rows - rows.shape[1]) // size :]
+        if self._count == 1:  # the plain loop, since every call counts for a tiny network
+            step, own = self._stacks[0].optimizer.step, rows[0]
+            for start, rate in zip(range(0, len(own), size), rates, strict=True):
+                progress()
+                step(own[start : start + size], rate)
+                self._remaining = rows[:, start + size :]
+            return
+        stride = max(1, _WORK_AT_A_TIME // (self.plan.size * size)) if self._stacks[1:] else 1
+        awake = self._awake()
+        for done in range(0, len(rates), stride):
             progress()
-            step(rows[:size], rate)
-            self._remaining = rows[size:]
+            some, own_rates = rows[:, done * size :], rates[done : done + stride]
+            self._for_all([partial(s.visit, some[span], size, own_rates) for s, span in awake])
+            self._remaining = some[:, stride * size :]
+
+    def _awake(self) -> list[tuple[Stack, slice]]:
+        """A stack rests once the patience of all its members has run out."""
+        stops_early = self.design.training.early_stopping and self._has_validation
+        return [
+            (stack, span)
+            for stack, span in zip(self._stacks, self._spans, strict=True)
+            if not stops_early
+            or self.epoch < self.schedule.last_awaited(max(self._best_epochs[span]))
+        ]
+
+    def _for_all(self, tasks: Sequence[Task]) -> None:
+        """Small steps go faster in turn, since they spend their time on the interpreter's lock."""
+        if self.plan.size * self.schedule.batch_size >= _WORTH_A_CORE:
+            run_all(tasks)
+        else:
+            for task in tasks:
+                task()
+
+    def _measure(self) -> list[Measures]:
+        if not self._stacks[1:]:
+            return self._stacks[0].measure()
+        found = map_on_cores(Stack.measure, self._stacks, lambda *_: self._progress())
+        return [each for measures in found for each in measures]
 
     def _record(self, epoch: int, clock: float = 0) -> bool:
         """Measures the weights and keeps them, unless they have diverged."""
-        train_loss, train_score = self._train_error.measure()
-        validation_loss, validation_score = self._validation_error.measure()
-        if not (train_loss < self._blown_up and np.isfinite(self.weights).all()):
+        measures = self._measure()
+        weights = self._joined([stack.optimizer.result for stack in self._stacks], copy=True)
+        finite = np.isfinite(weights).all(-1).reshape(-1).tolist()
+        self.diverged = [
+            index
+            for index, (train, validation, _, _) in enumerate(measures)
+            if not (train < self._blown_up and finite[index])
+            or (self._has_validation and not math.isfinite(validation))
+        ]
+        if self.diverged:
             return False
-        if self._has_validation and not math.isfinite(validation_loss):
-            return False
-        self._last = Checkpoint(epoch, self.weights.copy())
-        is_best = not (epoch and validation_loss >= self._history.best[2])  # NaN: always the last
-        if is_best:
+        self._last = Checkpoint(epoch, weights)
+        # Without validation rows the error is NaN, and the last epoch is always the best.
+        improved = [i for i, own in enumerate(measures) if not own[1] >= self._least[i]]
+        for index in improved:
+            self._best_epochs[index], self._least[index] = epoch, measures[index][1]
+        if len(improved) == self._count:
             self._best = self._last
-        scores = train_score, validation_score
-        effort = self._seconds + clock, epoch + self._objective.extra_passes
-        self._history.append(
-            (epoch, train_loss, validation_loss, *scores, *effort), is_best=is_best
-        )
+        elif improved:
+            self._best = Checkpoint(epoch, self._best.weights.copy())
+            self._best.weights[improved] = weights[improved]
+        effort = self._seconds + clock, epoch + self._stacks[0].objective.extra_passes
+        row = epoch, *measures[0], *effort
+        if measures[1:]:
+            means = (sum(each) / self._count for each in zip(*measures, strict=True))
+            row = epoch, *means, *effort, *chain.from_iterable(measures)  # type: ignore[assignment]
+        self._history.append(row, improved)
         return True
 
 

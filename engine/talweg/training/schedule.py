@@ -5,6 +5,8 @@ import math
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.settings import TrainingSettings
 
+_RISE, _START = 0.25, 0.04  # one cycle: the share of the run that rises, and of the rate at first
+
 
 class Schedule:
     """Automatic values depend on the size of the data, never on which data it is."""
@@ -22,7 +24,7 @@ class Schedule:
         many_steps = chosen and rows > 100 * self.batch_size
         self.learning_rate = settings.learning_rate or optimizer.default_rate / (1 + many_steps)
         # Limits in epochs shrink as an epoch holds more steps.
-        steps = math.ceil(rows / self.batch_size)
+        self._steps = steps = math.ceil(rows / self.batch_size)
         self.patience = settings.patience or _clip(round(1000 / steps), 10, 100)
         self.epochs = _clip(round(20_000 / steps, -2), 200, 2000)
         if settings.epochs is not None:
@@ -34,14 +36,32 @@ class Schedule:
         names = "learning_rate", "batch_size", "patience", "epochs"
         return {name: getattr(cls(settings.replace(**{name: None}), rows), name) for name in names}
 
-    def rate_at(self, epoch: int) -> float:
-        """The learning rate for the epoch that follows `epoch`."""
+    def last_awaited(self, best_epoch: int) -> int:
+        """The epoch at which early stopping gives up, unless a better one comes."""
+        return best_epoch + self.patience + int(self._settings.patience_share * best_epoch)
+
+    def rate_at(self, epoch: float) -> float:
+        """The learning rate after so many epochs. Only one cycle and warm-up change within one."""
+        settings, share = self._settings, 1.0
+        way = settings.schedule if settings.applies("schedule") else "constant"
+        if way == "step":
+            share = settings.step_factor ** (epoch // settings.step_every)
+        elif way == "cosine":
+            share = _falling(math.floor(epoch) / max(1, self.epochs))
+        elif way == "one_cycle":
+            done = epoch / max(1, self.epochs)
+            share = _falling((done - _RISE) / (1 - _RISE))
+            share = _START + (1 - _START) * done / _RISE if done < _RISE else share
+        if settings.warm_up and settings.applies("warm_up"):
+            share *= min(1, (epoch * self._steps + 1) / settings.warm_up)
+        return self.learning_rate * share
+
+    def rates(self, epoch: int, steps: int) -> list[float]:
+        """One for each step of the epoch that follows `epoch`."""
         settings = self._settings
-        if settings.schedule == "constant" or not settings.applies("schedule"):
-            return self.learning_rate
-        if settings.schedule == "step":
-            return self.learning_rate * settings.step_factor ** (epoch // settings.step_every)
-        return self.learning_rate * (1 + math.cos(math.pi * epoch / max(1, self.epochs))) / 2
+        if settings.schedule != "one_cycle" and epoch * self._steps >= settings.warm_up:
+            return [self.rate_at(epoch)] * steps
+        return [self.rate_at(epoch + step / steps) for step in range(steps)]
 
     def batch_at(self, epoch: int) -> int:
         """The batch size for the epoch that follows `epoch`."""
@@ -50,6 +70,10 @@ class Schedule:
             return self.batch_size
         exponent = min(epoch, math.log(self._rows, growth))  # beyond it, the power overflows
         return min(self._rows, round(self.batch_size * math.pow(growth, exponent)))
+
+
+def _falling(done: float) -> float:
+    return (1 + math.cos(math.pi * min(done, 1))) / 2
 
 
 def _clip(value: float, low: int, high: int) -> int:

@@ -10,12 +10,13 @@ from talweg.values import Value, choices
 RETUNABLE = ("learning_rate", "weight_decay")
 """Settings that may change in mid-run. Each change is marked in the history."""
 
-LIMITS = ("epochs", "early_stopping", "patience")
+LIMITS = ("epochs", "early_stopping", "patience", "patience_share")
 """Settings that only decide when a run stops, and so may change at any time."""
 
 USUAL_DECAY = 0.003
 """The most that λ / N is by default."""
 
+_SEED_STRIDE = 7919  # so that ensembles of neighboring seeds share no member
 _ALWAYS = {"optimizer", "epochs", "early_stopping", "balance_classes", "seed"}
 
 
@@ -42,6 +43,13 @@ class TrainingSettings(Value):
         title="Momentum",
         description="The share of each step that carries over into the next. 0 is plain descent.",
     )
+    beta2: float = Field(
+        default=0.999,
+        ge=0,
+        le=0.99999,
+        title="Adam's β₂",
+        description="How slowly Adam forgets the sizes of earlier gradients.",
+    )
     rate_growth: float = Field(
         default=1.1,
         ge=1,
@@ -67,6 +75,42 @@ class TrainingSettings(Value):
     decay_biases: bool = Field(
         default=False, title="Decay biases too", description="Counts the biases in Σ w²."
     )
+    decoupled_decay: float = Field(
+        default=0,
+        ge=0,
+        le=10,
+        title="Decoupled decay",
+        description="Shrinks the weights by this times the learning rate at each step, apart "
+        "from the gradient, as AdamW does.",
+    )
+    averaging: float = Field(
+        default=0,
+        ge=0,
+        le=0.99999,
+        title="Weight averaging",
+        description="Validates and keeps a moving average of the weights, which holds on to at "
+        "most this share at each step, such as 0.99. 0 is off.",
+    )
+    label_smoothing: float = Field(
+        default=0,
+        ge=0,
+        le=0.9,
+        title="Label smoothing",
+        description="Spreads this share of each row's class over all the classes, in training.",
+    )
+    members: int = Field(
+        default=1,
+        ge=1,
+        le=100,
+        title="Members",
+        description="Trains this many copies of the network, and averages their answers.",
+    )
+    folds: bool = Field(
+        default=True,
+        title="Cross-validate",
+        description="Pools the training and validation rows, and gives each member its own fold "
+        "of them to validate on.",
+    )
     early_stopping: bool = Field(
         default=True,
         title="Early stopping",
@@ -79,6 +123,13 @@ class TrainingSettings(Value):
         le=10**9,
         title="Patience",
         description="How many epochs to wait for a better validation error.",
+    )
+    patience_share: float = Field(
+        default=0,
+        ge=0,
+        le=10,
+        title="Extra patience",
+        description="Also waits this share of the epochs that it took to reach the best.",
     )
     epochs: int | None = Field(
         default=None,
@@ -103,11 +154,21 @@ class TrainingSettings(Value):
         title="Batch growth",
         description="The batch size is multiplied by this after every epoch.",
     )
-    schedule: Literal["constant", "step", "cosine"] = Field(
+    schedule: Literal["constant", "step", "cosine", "one_cycle"] = Field(
         default="constant",
         title="Schedule",
-        description="How the learning rate falls. Cosine reaches zero at the epoch limit.",
-        json_schema_extra=choices({"constant": "Constant", "step": "Steps", "cosine": "Cosine"}),
+        description="How the learning rate falls. Cosine reaches zero at the epoch limit. So does "
+        "one cycle, which first rises for a quarter of the way.",
+        json_schema_extra=choices(
+            {"constant": "Constant", "step": "Steps", "cosine": "Cosine", "one_cycle": "One cycle"}
+        ),
+    )
+    warm_up: int = Field(
+        default=0,
+        ge=0,
+        le=10**9,
+        title="Warm-up",
+        description="The steps over which the learning rate rises from zero.",
     )
     step_every: int = Field(
         default=50, ge=1, le=10**9, title="Drop every", description="The epochs between drops."
@@ -144,10 +205,21 @@ class TrainingSettings(Value):
         """Whether the optimizer needs activations that have a slope."""
         return not issubclass(OPTIMIZERS[self.optimizer], Perceptron)
 
+    @property
+    def count(self) -> int:
+        """How many members it trains. Only optimizers that step after each batch have several."""
+        return self.members if self.applies("members") else 1
+
+    def of_member(self, index: int) -> "TrainingSettings":
+        """Those of one member on its own."""
+        return self.replace(members=1, seed=(self.seed + _SEED_STRIDE * index) % 2**31)
+
     def applies(self, field: str) -> bool:
         match field:
-            case "patience":
+            case "patience" | "patience_share":
                 return self.early_stopping
+            case "folds":
+                return self.count > 1
             case "decay_biases":
                 return self.applies("weight_decay") and self.weight_decay > 0
             case "batch_size" | "batch_growth":

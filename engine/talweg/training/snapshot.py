@@ -1,15 +1,17 @@
 """A run at one moment: what panels draw, what a file holds, and what a run resumes from."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Any, Literal
 
 import numpy as np
 
 from talweg.data import Dataset, Encoder
-from talweg.data.split import Split
+from talweg.data.folds import Fold
+from talweg.data.split import TRAIN, VALIDATION, Split
 from talweg.data.table import Table
 from talweg.network import Plan
 from talweg.progress import Progress, no_progress
@@ -31,7 +33,7 @@ def ending_of(
     """Why a run cannot go on, if so. `best_epoch` is None without early stopping."""
     if halt:
         return halt
-    if best_epoch is not None and epoch - best_epoch >= schedule.patience:
+    if best_epoch is not None and epoch >= schedule.last_awaited(best_epoch):
         return "patience"
     return "epochs" if epoch >= schedule.epochs else None
 
@@ -43,13 +45,17 @@ class ResumeState:
     weights: Array  # part of the way through the next epoch
     remaining: Array | None  # the rows that this epoch has yet to visit; None between epochs
     optimizer: Mapping[str, Array]
-    random: Mapping[str, Any]
+    randoms: tuple[Mapping[str, Any], ...]  # one for each member
     checkpoint_spacing: float
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Immutable, and shared freely between threads."""
+    """Immutable, and shared freely between threads.
+
+    In an ensemble, weights are (members, size) and the history is the members' mean. `member`
+    gives an ordinary snapshot, for whatever looks inside one network.
+    """
 
     design: Design
     encoder: Encoder
@@ -65,6 +71,63 @@ class Snapshot:
     last: Checkpoint
     halt: Halt | None
     resume_state: ResumeState
+    best_epochs: tuple[int, ...]  # each member's. `best` has those weights, and the latest epoch
+    folds: Array | None = None  # see `deal_folds`
+
+    @property
+    def count(self) -> int:
+        """How many members it has."""
+        return len(self.best_epochs)
+
+    @property
+    def least_errors(self) -> list[float]:
+        """Each member's validation error at its best epoch."""
+        return self._errors_at(self.best_epochs, "validation")
+
+    def member(self, index: int, settings: TrainingSettings | None = None) -> "Snapshot":
+        """One member as a run of its own. With folds, it goes with `member_data`."""
+        if self.count == 1:
+            return self
+        if settings is None and index in self._members:
+            return self._members[index]
+        state, last = self.resume_state, self.last.members[index]
+        best = self.best.members[index]
+        if (epoch := self.best_epochs[index]) != best.epoch:
+            best = Checkpoint(epoch, best.weights)
+        usual = self.settings.of_member(index)
+        if self.ending != "patience":  # it waits for the others
+            usual = usual.replace(patience=10**9)
+        own = replace(
+            self,
+            design=self.design.replace(training=settings or usual),
+            history=self.history.of_member(index),
+            checkpoints=tuple(point.members[index] for point in self.checkpoints),
+            best=last if epoch == last.epoch else best,
+            last=last,
+            resume_state=replace(
+                state,
+                weights=state.weights[index],
+                remaining=None if state.remaining is None else state.remaining[index],
+                optimizer={k: v[index, ...] for k, v in state.optimizer.items()},
+                randoms=(state.randoms[index],),
+            ),
+            best_epochs=(epoch,),
+            folds=None,
+        )
+        return own if settings else self._members.setdefault(index, own)
+
+    @cached_property
+    def _members(self) -> dict[int, "Snapshot"]:
+        return {}
+
+    def member_data(self, dataset: Dataset, index: int) -> Dataset:
+        """The data with one member's own training and validation rows."""
+        if self.folds is None:
+            return dataset
+        train, held = (np.flatnonzero(self.folds[index] == part) for part in (TRAIN, VALIDATION))
+        return replace(
+            dataset, train=Fold(dataset.pool, train), validation=Fold(dataset.pool, held)
+        )
 
     @property
     def epoch(self) -> int:
@@ -110,8 +173,16 @@ class Snapshot:
     @property
     def kept_error(self) -> float:
         """By which runs are ranked: the kept weights' error on the validation rows, if any."""
-        part = "validation" if self.has_validation else "train"
-        return self.history.at(self.kept.epoch, f"{part}_loss")
+        return self.error_when_kept("validation" if self.has_validation else "train")
+
+    def error_when_kept(self, part: str) -> float:
+        """The kept weights' error on one part, from the history: the members' mean."""
+        epochs = self.best_epochs if self.stops_early else (self.epoch,) * self.count
+        return fmean(self._errors_at(epochs, part))
+
+    def _errors_at(self, epochs: Sequence[int], part: str) -> list[float]:
+        own = map(self.history.of_member, range(self.count)) if self.count > 1 else [self.history]
+        return [each.at(e, f"{part}_loss") for each, e in zip(own, epochs, strict=True)]
 
     @cached_property
     def path(self) -> tuple[Checkpoint, ...]:
@@ -135,9 +206,9 @@ class Snapshot:
     def was_trained_on(self, dataset: Dataset) -> bool:
         """Whether the data has this run's rows, split and encoding."""
         same_rows = self.split is None or self.split.digest == dataset.split.digest
-        return (
-            same_rows and len(dataset.train) == self.train_rows and dataset.encoder == self.encoder
-        )
+        as_many = self.count > 1 or len(dataset.train) == self.train_rows
+        pooled = self.folds is None or self.folds.shape[1] == len(dataset.pool)
+        return same_rows and as_many and pooled and dataset.encoder == self.encoder
 
     def shares_rows(self, other: "Snapshot") -> bool:
         """Whether both were trained, validated and tested on the same rows."""
@@ -184,11 +255,19 @@ class Snapshot:
         """The network at a checkpoint, or else at the weights that predict."""
         return Model(self.plan, self.encoder, (checkpoint or self.kept).weights, self.priors)
 
+    def model_for(self, dataset: Dataset, part: str) -> Model:
+        """The model to score on a part. A validation row goes to the members that held it out."""
+        if self.folds is None or part != "validation":
+            return self.model()
+        return replace(self.model(), voters=self.folds[:, len(dataset.train) :] == VALIDATION)
+
     def alone(self) -> "Snapshot":
         """The kept weights as a run of no epochs: all that predicting needs, and no more."""
         start, row = Checkpoint(0, self.kept.weights), self.history.index_near(self.kept.epoch)
         resuming = replace(self.resume_state, weights=start.weights, remaining=None, optimizer={})
-        history = History(self.history.rows[[row]] * [0, 1, 1, 1, 1, 0, 0])
+        history = History(self.history.rows[[row]])
+        for clock in ("epoch", "seconds", "passes"):
+            history[clock][:] = 0
         return replace(
             self,
             split=None,
@@ -199,6 +278,8 @@ class Snapshot:
             last=start,
             halt=None,
             resume_state=resuming,
+            best_epochs=(0,) * self.count,
+            folds=None,
         )
 
     def limited_by(self, settings: TrainingSettings) -> "Snapshot":
@@ -211,7 +292,7 @@ class Snapshot:
     def extended(self, settings: TrainingSettings) -> TrainingSettings:
         """Those settings, with whichever limits this run has reached made twice as wide."""
         waited = self.epoch - self.best.epoch
-        if self.stops_early and waited >= self.schedule.patience:
+        if self.stops_early and self.epoch >= self.schedule.last_awaited(self.best.epoch):
             settings = settings.replace(patience=2 * waited)
         if self.epoch >= self.schedule.epochs:
             settings = settings.replace(epochs=max(2 * self.epoch, 100))

@@ -10,7 +10,12 @@ def summary(run: Snapshot, *, brief: bool = False) -> str:
     if not (run.epoch or run.halt):
         return "No epoch has been trained from these weights."
     kept = f"Kept the weights of epoch {run.kept.epoch:,}"
-    if run.stops_early:
+    if run.stops_early and run.count > 1:
+        first, last = min(run.best_epochs), run.best.epoch
+        when = f"{first:,}" if first == last else f"{first:,} to {last:,}"
+        kept = f"Each of {run.count} members kept its best epoch, {when}, with a mean validation "
+        kept += f"error of {run.kept_error:.4g}"
+    elif run.stops_early:
         error = run.history.at(run.best.epoch, "validation_loss")
         kept += f", with the least validation error, {error:.4g}"
     reasons = {

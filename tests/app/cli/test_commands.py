@@ -171,3 +171,20 @@ def test_a_refusal_is_plain_and_writes_nothing(talweg, line, words):
     assert status in (1, 2)
     assert (out, words in err) == ("", True), err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_default_reports_its_uncertainty_and_a_second_run_is_compared(talweg):
+    first = json.loads(talweg("train pets.csv --out a.talweg --members 3 --epochs 9 --json").out)
+    low, high = first["intervals"]["test"]["accuracy"]
+    assert first["members"] == 3 and low < first["test"]["accuracy"] <= high
+    assert first["cross_validation"]["accuracy"].keys() == {"mean", "spread"}
+    second = talweg("train pets.csv --out a.talweg --members 3 --epochs 10")
+    assert "cross-validated" in second.out and "95% interval" in second.out
+    assert "Run 2" in second.err and "Run 1" in second.err
+
+
+def test_search_saves_its_winner(talweg):
+    found = json.loads(talweg("search pets.csv --out a.talweg --trials 2 --jobs 1 --json").out)
+    assert [len(found["trials"]), found["members"]] == [2, 10]
+    assert talweg("predict a.talweg pets.csv").status == 0
+    assert talweg("search pets.csv --out b.talweg --trials 2 --seconds 3").status == 1

@@ -46,7 +46,7 @@ def test_weights_are_typed_spread_and_frozen(talweg):
 
 
 def test_a_trained_layer_can_be_frozen(talweg):
-    before, _ = saved(talweg, "--epochs 5")
+    before, _ = saved(talweg, "--hidden 128,64 --epochs 5")
     after, _ = saved(talweg, "--freeze 1 --keep-weights", "a.talweg")
     same = [
         np.array_equal(layer.of(after.last.weights), before.plan.layers[i].of(before.kept.weights))

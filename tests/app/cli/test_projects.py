@@ -257,9 +257,14 @@ def test_no_id_or_unused_column_reaches_a_file(talweg):
 
 def test_a_project_is_small_and_a_model_alone_is_its_weights(talweg, real_data):
     for seed in range(3):
-        talweg(f"train {real_data}/benchmark/ames.csv.gz --out a.talweg --seed {seed}")
-    talweg("export a.talweg --to talweg --out alone.talweg")
+        talweg(
+            f"train {real_data}/benchmark/ames.csv.gz --out a.talweg --seed {seed} --hidden 128,64"
+        )
     assert Path("a.talweg").stat().st_size < 10e6
+    talweg(f"train {real_data}/benchmark/ames.csv.gz --out a.talweg --epochs 4 --overwrite")
+    # Three checkpoints, and three arrays to resume from, beside those for rewinding.
+    assert Path("a.talweg").stat().st_size < 6.1 * project().model().weights.nbytes + 3.2e6
+    talweg("export a.talweg --to talweg --out alone.talweg")
     assert Path("alone.talweg").stat().st_size < 1.1 * project().model().weights.nbytes
     rows = f"{real_data}/benchmark/ames.csv.gz"
     assert talweg(f"predict alone.talweg {rows}").out == talweg(f"predict a.talweg {rows}").out

@@ -80,9 +80,10 @@ def test_a_table_starts_a_new_project_with_the_default_network(user, own_table, 
         user.train(2)
         user.save(tmp_path / "old.talweg")
     user.open(own_table)
-    assert user.chain == ["Input", "Dense", "ReLU", "Dense", "ReLU", "Dense", "Softmax", "Output"]
+    assert user.chain[:5] == ["Input", "Input", "Numbers", "Concatenate", "Scale"]
+    assert user.chain[5:] == ["Dense", "SiLU", "Dense", "SiLU", "Dense", "Softmax", "Output"]
     assert (user.document.path, user.document.project.runs) == (None, ())
-    assert user.document.design.training.weight_decay > 0
+    assert user.document.design.training.members == 10
     assert not user.document.modified
 
 
@@ -141,4 +142,4 @@ def test_a_rare_class_is_never_shown_by_accuracy_alone(user, tmp_path):
     user.settle()
     rows = [panel.tables.row_text(index) for index in range(3)]
     assert [row[0] for row in rows] == ["Test AUC", "Test avg. precision", "Test recall"]
-    assert rows[0][3] == "0.500"
+    assert rows[0][-2] == "0.500"

@@ -84,7 +84,7 @@ def test_a_lecturer_writes_a_lesson_on_a_table_and_hands_it_out(user, own_table,
     assert open_project(path).lesson.title == "Buyers"
     assert "Try: <b>this</b>" in window.lesson.text.toPlainText()
     name, *_, weights = window.lesson.table.row_text(0)
-    assert (name, weights) == ("Default", f"{user.snapshot.plan.size:,}")
+    assert (name, weights) == ("Default", f"{user.snapshot.last.weights.size:,}")
 
 
 def test_presenting_enlarges_text_and_lines_and_still_fits(user):

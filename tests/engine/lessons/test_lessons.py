@@ -36,7 +36,7 @@ def figures(name, page=0, seed=0):
 def test_the_shipped_files_are_what_the_script_writes():
     for path, project in projects().items():
         assert open_project(path) == project
-    assert len(lessons()) == 13
+    assert len(lessons()) == 14
     assert all(thumbnail_of(p, dark=d).exists() for p in lessons().values() for d in (True, False))
 
 
@@ -211,3 +211,18 @@ def test_a_goal_asks_for_the_score_the_size_and_the_pages_data():
     assert not verdict(1).met
     assert "this page's data" in verdict(8, source=page.setups[0].design.source.replace(noise=0))[1]
     assert check_goal(opened("xor").lesson.pages[0], None) is None
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_enough_units_keep_up_with_a_kernel_svm(seed):
+    enough, few = figures("minima", 2, seed)
+    assert abs(enough["test_wrong"] - enough["svm_wrong"]) < 0.03
+    assert few["test_wrong"] > few["svm_wrong"] + 0.05
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_members_together_do_better_than_one(seed):
+    ten = figures("ensembles", 0, seed)[0]
+    assert ten["test_error"] < 0.9 * ten["members_error"]
+    (folds,) = figures("ensembles", 1, seed)
+    assert folds["test_wrong"] < folds["members_wrong"]

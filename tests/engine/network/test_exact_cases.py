@@ -182,7 +182,9 @@ def test_dropout_keeps_the_mean_and_is_off_when_predicting():
     layers = [typed((1,), (0,)), Dropout(rate=0.25)]
     assert answers(layers, [[0]] * 50) == [[1] * 50]
     plan = Plan(chain([Input(), *layers, Output()]), DataShape(1, {"y": 0}, "y"))
-    program = Program(plan, initial_weights(plan, 0), 40_000, "training", np.random.default_rng(0))
+    program = Program(
+        plan, initial_weights(plan, 0), 40_000, "training", [np.random.default_rng(0)]
+    )
     program.forward.play()
     assert np.mean(program.values[3] == 0) == pytest.approx(0.25, abs=0.01)
     assert program.values[3].mean() == pytest.approx(1, abs=0.015)

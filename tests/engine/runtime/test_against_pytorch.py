@@ -11,6 +11,7 @@ from talweg.network.kinds import Dense, Input, Output
 from talweg.network.templates import chain, with_loss
 from talweg.runtime.objective import Differentiator, Objective, error_at
 from talweg.runtime.program import outputs
+from talweg.training import TrainingSettings
 from talweg.training.optimizers import OPTIMIZERS
 from tests.support.designs import (
     PENGUIN_CLASSES,
@@ -73,10 +74,11 @@ def test_fifty_steps_agree_with_pytorch(torch, in_torch, name, seed):
     rate, decay, start = 0.004, seed % 2 * 3.0, weights.copy()
     still = {n.id: n.op.replace(rate=0) for n in plan.nodes if n.op.kind == "dropout"}
     graph = reduce(lambda graph, i: graph.update(i, op=still[i]), still, plan.graph)
-    objective = Objective(Plan(graph, plan.shape), weights, examples, "training")
+    randoms = [np.random.default_rng(0)]
+    objective = Objective(Plan(graph, plan.shape), weights, examples, "training", randoms)
     running = torch.tensor(start)
     objective.set_decay(decay, biases=False)
-    ours = OPTIMIZERS[name](objective, {"momentum": 0.9})
+    ours = OPTIMIZERS[name](objective, TrainingSettings(batch_size=32).model_dump())
     trainable = torch.tensor(start[: plan.trainable], requires_grad=True)
     frozen = torch.tensor(start[plan.trainable :])
     decays = torch.tensor(plan.decay_mask())
@@ -88,7 +90,11 @@ def test_fifty_steps_agree_with_pytorch(torch, in_torch, name, seed):
         theirs.zero_grad()
         error = in_torch.error_of(plan, torch.cat([trainable, frozen]), examples, batch, running)
         (error + decay / len(examples) * (trainable[decays] ** 2).sum()).backward()
+        before = trainable.detach().clone()
         theirs.step()
+        with torch.no_grad():
+            for parameter, span in plan.spans:
+                trainable[span] += (parameter.pace - 1) * (trainable - before)[span]
     assert np.abs(weights - start).max() > 0.01
     running[: plan.trainable] = trainable.detach()
     # Adam blows the rounding up where a true gradient is 0, as for a bias before batch norm.

@@ -28,10 +28,10 @@ def assert_gradient_is_right(design):
     weights = random_weights(plan)
     random = np.random.default_rng(1)
     masks = random.bit_generator.state
-    differentiate = Differentiator(plan, weights, examples, "training", random)
+    differentiate = Differentiator(plan, weights, examples, "training", [random])
     differentiate(rows)
 
-    program = Program(plan, weights, len(rows), "training", random)
+    program = Program(plan, weights, len(rows), "training", [random])
     program.loader(examples)(rows)
     errors = program.record_errors(program.forward)
 
@@ -76,7 +76,7 @@ def test_several_numbers_at_one_output_have_the_numerical_gradient(loss):
 @pytest.mark.parametrize("seed", range(12))
 def test_random_graphs_have_the_numerical_gradient(seed):
     graph = random_graph(seed)
-    assert {graph[i].op.kind for i in graph.live} == set(KINDS)
+    assert {graph[i].op.kind for i in graph.live} == {"input", "output", *INNER_KINDS}
     assert_gradient_is_right(design_of(graph, [MOONS, BLOBS, SINE][seed % 3]))
 
 

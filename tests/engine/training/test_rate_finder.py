@@ -3,7 +3,7 @@ import pytest
 
 from talweg.data import Bundled
 from talweg.errors import SettingsError
-from talweg.training.defaults import default_graph, default_training
+from talweg.training.defaults import plain_graph, plain_training
 from talweg.training.rate_finder import RATES, try_rates
 from tests.support.designs import MOONS, SINE, dataset_of, design_of, trained
 
@@ -30,8 +30,8 @@ def test_the_suggested_rate_beats_much_larger_and_smaller_ones(source, optimizer
 def test_a_wild_rate_that_happens_to_separate_the_classes_is_not_suggested(name, seed):
     design = design_of(source=Bundled(name=name))
     dataset = dataset_of(design)
-    training = default_training(dataset).replace(seed=seed)
-    *_, trials = try_rates(design.replace(graph=default_graph(dataset), training=training), dataset)
+    training = plain_training(dataset).replace(seed=seed)
+    *_, trials = try_rates(design.replace(graph=plain_graph(dataset), training=training), dataset)
     assert 0.0003 <= trials.suggestion <= 0.03
 
 

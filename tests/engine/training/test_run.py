@@ -67,7 +67,7 @@ def test_a_curve_point_is_that_epochs_error_without_dropout_or_decay(part):
     snapshot = trained(design_of(dropout_graph(), epochs=5, weight_decay=3))
     rows = getattr(dataset_of(snapshot.design), part)
     assert len(snapshot.path) == 6
-    for epoch, weights in snapshot.path:
+    for epoch, weights in ((point.epoch, point.weights) for point in snapshot.path):
         first, second = (layer.of(weights) for layer in snapshot.plan.layers.values())
         scores = np.exp(np.tanh(rows.inputs @ first) @ second[1:] + second[0])
         right = scores[np.arange(len(rows)), rows.targets["class"]] / scores.sum(1)
@@ -109,7 +109,7 @@ def test_a_run_that_diverges_keeps_finite_weights_and_names_the_setting(settings
 def test_a_long_history_is_thinned_but_keeps_the_first_best_and_last_epochs():
     def write(writer, epochs):
         for epoch in epochs:
-            writer.append((epoch, 1 / (1 + epoch), 0, 0, 0, 0, 0), is_best=epoch <= 12_345)
+            writer.append((epoch, 1 / (1 + epoch), 0, 0, 0, 0, 0), [0] if epoch <= 12_345 else [])
         return writer.freeze()
 
     history = write(HistoryWriter(), range(40_002))
@@ -119,7 +119,7 @@ def test_a_long_history_is_thinned_but_keeps_the_first_best_and_last_epochs():
     np.testing.assert_array_equal(history["train_loss"], 1 / (1 + history["epoch"]))
 
     restored = HistoryWriter()
-    restored.restore(write(HistoryWriter(), range(20_002)), 12_345)
+    restored.restore(write(HistoryWriter(), range(20_002)), [12_345])
     np.testing.assert_array_equal(write(restored, range(20_002, 40_002)).rows, history.rows)
 
 

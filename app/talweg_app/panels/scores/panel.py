@@ -43,6 +43,7 @@ class ScoresPanel(Panel):
         self.evaluations: dict[str, Evaluation] = {}
         self._asked: dict[Worker, object] = {}
         self._subject: object = None  # the run and target that the judgments are of
+        self._card: Scorecard | None = None
         self._drawn: dict[str, Array] = {}
         self._evaluating, self.shuffling = Worker("judging", self), Worker("importance", self)
         tip = "Importance is the score that is lost when one column is shuffled."
@@ -72,10 +73,10 @@ class ScoresPanel(Panel):
         scores.changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
-        chosen, dataset = moment.chosen, moment.dataset if moment.chosen_has_data else None
+        chosen, dataset = moment.chosen, moment.all_data if moment.chosen_has_data else None
         if chosen is None or (dataset is None and chosen.scores is None):
             self._forget(None)
-            waiting = "Press Train to see the network's scores, beside a linear model's."
+            waiting = "Press Train to see the network's scores, beside the usual tools'."
             self.say(NO_DATA if chosen else waiting)
             return
         snapshot, model = chosen.snapshot, chosen.snapshot.model()
@@ -86,14 +87,14 @@ class ScoresPanel(Panel):
             assert chosen.scores
             self._show_stored(chosen.scores, target)
             return
-        self._scores.want_baseline()
-        baseline = self._scores.baseline and self._scores.baseline.snapshot
+        self._scores.want_baselines(linear_only=moment.chosen_is_live)
+        baselines, self._card = self._scores.baselines, chosen.scores
         if (subject := (id(snapshot.start), dataset, target)) != self._subject:
             self._forget(subject)
         self.part.offer({p: PARTS[p] for p in reversed(PARTS) if len(getattr(dataset, p))})
         self._offer_views(model.encoder.target(target).classes)
-        if self._is_new(self._evaluating, snapshot, baseline):
-            job = partial(evaluate, model, baseline.model() if baseline else None, dataset, target)
+        if self._is_new(self._evaluating, snapshot, baselines):
+            job = partial(evaluate, snapshot, baselines, dataset, target)
             self._evaluating.request(job, self._keep, rest=rest)
         if self.view.value != "importance":
             self.shuffling.cancel()
@@ -102,6 +103,7 @@ class ScoresPanel(Panel):
         elif self._is_new(self.shuffling, snapshot, self.part.value, colors()):
             if self._views.currentWidget() not in (self.bars, self.pixels):
                 self._put(self._waiting, {})
+            model = snapshot.model_for(dataset, self.part.value)
             shuffle = partial(importance, model, dataset, self.part.value, target)
             self.shuffling.request(shuffle, self._show_importance, rest=rest)
         self.reveal()
@@ -117,9 +119,8 @@ class ScoresPanel(Panel):
             name: {"network": p.network[target], "trivial": p.trivial[target]}
             for name, p in card.parts.items()
         }
-        self._put(
-            self.tables, self.tables.show_summary(found, {n: p.rows for n, p in card.parts.items()})
-        )
+        sizes = {name: part.rows for name, part in card.parts.items()}
+        self._put(self.tables, self.tables.show_summary(found, sizes, card, target))
         self.caption.say("As they were saved. The other views need the model's table.")
         self.reveal()
 
@@ -162,11 +163,17 @@ class ScoresPanel(Panel):
         if view == "summary":
             judged = self.evaluations.items()
             found = {part: {who: s.scores for who, s in j.predictors.items()} for part, j in judged}
-            self._put(self.tables, self.tables.show_summary(found, {p: j.rows for p, j in judged}))
+            sizes, target = {p: j.rows for p, j in judged}, self.target.value
+            self._put(self.tables, self.tables.show_summary(found, sizes, self._card, target))
             guess = "commonest class" if evaluation.classes else "mean"
             self.caption.say(
                 f"Recall of {quoted(evaluation.sought)}. " if evaluation.sought else "",
                 f"Trivial: the {guess}.",
+                *(
+                    f" {PREDICTORS[each.name]}: from {each.rows:,} rows."
+                    for each in self._scores.baselines
+                    if each.rows
+                ),
             )
             return
         if view == "classes":

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from talweg.analysis.drawing import padded_range
 from talweg.analysis.evaluation.comparison import Evaluation
-from talweg.analysis.evaluation.metrics import SCORE_TITLES, Scores, score_text
+from talweg.analysis.evaluation.metrics import SCORE_TITLES, Scores, range_text, score_text
+from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.analysis.evaluation.worst_rows import WorstRows
 from talweg.values import Array
 from talweg_app.theme import colors, faded, theme
@@ -19,32 +20,57 @@ from talweg_app.widgets.images import image_of, palette_of
 from talweg_app.widgets.plot import NOTHING, Plot
 
 PARTS = {"train": "Training", "validation": "Validation", "test": "Test"}
-PREDICTORS = {"network": "Network", "linear": "Linear", "trivial": "Trivial"}
+PREDICTORS = {
+    "network": "Network",
+    "trees": "Trees",
+    "svm": "SVM",
+    "linear": "Linear",
+    "trivial": "Trivial",
+}
 
 
 class Tables(CellsView):
     def __init__(self) -> None:
-        super().__init__("Scores", "The linear model has one layer. The trivial one has no inputs.")
+        tip = "Trees are scikit-learn's gradient boosting, and the SVM has a Gaussian kernel. The "
+        super().__init__("Scores", f"{tip}linear model has one layer, and the trivial no inputs.")
 
     def show_summary(
-        self, found: Mapping[str, Mapping[str, Scores]], sizes: Mapping[str, int]
+        self,
+        found: Mapping[str, Mapping[str, Scores]],
+        sizes: Mapping[str, int],
+        card: Scorecard | None,
+        target: str,
     ) -> dict[str, Array]:
         """`found` is by part, and then by predictor. The test rows come first."""
-        first = next(iter(found.values()))
-        lines = [(name, part) for part in reversed(list(found)) for name in first["network"]]
-        names = [f"{PARTS[part]} {SCORE_TITLES[name]}" for name, part in lines]
-        numbers = {
-            PREDICTORS[who]: [found[part][who].get(name) for name, part in lines] for who in first
-        }
+        spreads = card.cross_validation.get(target, {}) if card else {}
+        known = [who for who in PREDICTORS if any(who in each for each in found.values())]
+        names, tints, doubts, rows = [], list[str](), [], []
+        numbers: dict[str, list[float | None]] = {who: [] for who in known}
+        for part in reversed(list(found)):
+            ranges = card.parts[part].intervals.get(target, {}) if card else {}
+            for name, (mean, spread) in spreads.items() if part == "validation" else ():
+                names.append(("Cross-validated", name))
+                doubts.append(f"± {score_text(name, spread)} over folds")
+                rows.append(sizes["train"] + sizes[part])
+                for who, values in numbers.items():
+                    values.append(mean if who == "network" else None)
+            for name in found[part]["network"]:
+                names.append((PARTS[part], name))
+                doubts.append(range_text(name, ranges[name]) if name in ranges else "")
+                rows.append(sizes[part])
+                for who, values in numbers.items():
+                    values.append(found[part].get(who, {}).get(name))
+            tints += [colors().of(part)] * (len(names) - len(tints))
+        titles = [f"{whose} {SCORE_TITLES[name]}" for whose, name in names]
         texts = {
-            who: [score_text(name, value) for (name, _), value in zip(lines, values, strict=True)]
+            PREDICTORS[who]: [score_text(n, x) for (_, n), x in zip(names, values, strict=True)]
             for who, values in numbers.items()
         }
-        rows = [sizes[part] for _, part in lines]
-        tints = [colors().of(part) for _, part in lines]
-        self.show_columns({"Score": names, **texts, "Rows": rows}, tints)
-        exported = {who: np.array(values, float) for who, values in numbers.items()}
-        return {"Score": np.array(names), **exported, "Rows": np.array(rows)}
+        first = {"Score": titles, "Network": texts["Network"], "95% interval": doubts}
+        self.show_columns({**first, **texts, "Rows": rows}, tints)
+        exported = {PREDICTORS[who]: np.array(x, float) for who, x in numbers.items()}
+        more = {"Rows": np.array(rows), "95% interval": np.array(doubts)}
+        return {"Score": np.array(titles), **exported, **more}
 
     def show_classes(self, evaluation: Evaluation) -> dict[str, Array]:
         shares: dict[str, Array] = {}

@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QDialog, QFormLayout, QSpinBox, QWidget
 
 from talweg_app.theme import DARK, colors
-from talweg_app.widgets.basics import Choice, button, described
+from talweg_app.widgets.basics import Choice, button, described, label
 from talweg_app.widgets.layouts import STRETCH, row
 
 _LEAST, _MOST = 120, 4000
@@ -17,7 +17,7 @@ class FigureDialog(QDialog):
         super().__init__(window)
         self.setWindowTitle(f"Export {title}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        tip = "As on the screen. A PNG has twice as many pixels each way."
+        tip = "In the screen's own points."
         self.across, self.down = (
             described(QSpinBox(minimum=_LEAST, maximum=_MOST, value=value), name, tip)
             for name, value in (("Width", size.width()), ("Height", size.height()))
@@ -32,6 +32,7 @@ class FigureDialog(QDialog):
         form = QFormLayout(self)
         for field in (self.across, self.down, self.scheme):
             form.addRow(field.accessibleName(), field)
+        form.addRow(label("A PNG has twice as many pixels each way, to stay sharp.", "muted"))
         form.addRow(row(STRETCH, button("Cancel", "", self.reject), self.copy, self.save))
 
     def _finish(self, *, copies: bool) -> None:

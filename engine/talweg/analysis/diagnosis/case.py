@@ -13,7 +13,7 @@ from talweg.analysis.health.plateaus import plateaus
 from talweg.network.heads import Head
 from talweg.network.losses import SigmoidCrossEntropy
 from talweg.progress import Progress
-from talweg.training import Snapshot
+from talweg.training import Model, Snapshot
 from talweg.values import Array
 
 MARGIN = 0.07  # of the blind error: a smaller difference is not worth an alarm
@@ -27,6 +27,7 @@ class Case:
     monitor: Monitor
     trials: Trials
     progress: Progress
+    model: Model  # for an ensemble, all of it, while `snapshot` is one member
 
     def label(self, node: int) -> str:
         """The node's name on the canvas."""

@@ -80,8 +80,9 @@ def diagnose(
 
 def doubts_about(snapshot: Snapshot, dataset: Dataset) -> tuple[Finding, ...]:
     """What spoils a finished run's score, without the trials that explain a stall."""
+    member, dataset = snapshot.member(0), snapshot.member_data(dataset, 0)
     trials = Trials(dataset, scaled=snapshot.design.data.scale_inputs)
-    case = Case(snapshot, Monitor(snapshot, dataset), trials, no_progress)
+    case = Case(member, Monitor(member, dataset), trials, no_progress, snapshot.model())
     with np.errstate(all="ignore"):
         # The notes name any leak, and a run that was cut short is not yet to be judged.
         found = _first(case, _DOUBTS[1:]) if snapshot.ending != "epochs" else None
@@ -93,6 +94,7 @@ class Diagnoser:
 
     def __init__(self) -> None:
         self._trials: Trials | None = None
+        self._data: tuple[object, object] = None, None  # the data set and the folds of the trials
         self._monitor: Monitor | None = None
         self._standing: tuple[int, tuple[Finding, ...]] = (0, ())
         self._found_at = 0.0  # the error when the standing fault was last found afresh
@@ -100,14 +102,23 @@ class Diagnoser:
     def diagnose(
         self, snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress
     ) -> tuple[Finding, ...]:
-        """The findings about a run. There are none before it has trained."""
+        """The findings about a run. There are none before it has trained.
+
+        The first member of an ensemble stands for all.
+        """
         if not snapshot.plan.trainable or not (snapshot.epoch or snapshot.halt):
             return ()
-        if self._trials is None or self._trials.dataset is not dataset:
-            self._trials = Trials(dataset, scaled=snapshot.design.data.scale_inputs)
+        if (
+            self._trials is None
+            or self._data[0] is not dataset
+            or self._data[1] is not snapshot.folds
+        ):
+            self._data, scaled = (dataset, snapshot.folds), snapshot.design.data.scale_inputs
+            self._trials = Trials(snapshot.member_data(dataset, 0), scaled=scaled)
+        model, snapshot, dataset = snapshot.model(), snapshot.member(0), self._trials.dataset
         if self._monitor is None or not self._monitor.watches(snapshot, dataset):
             self._monitor, self._standing = Monitor(snapshot, dataset), (0, ())
-        case = Case(snapshot, self._monitor, self._trials, progress)
+        case = Case(snapshot, self._monitor, self._trials, progress, model)
         with np.errstate(all="ignore"):
             findings = _findings(case)
             if snapshot.ending and not any(finding.is_fault for finding in findings):

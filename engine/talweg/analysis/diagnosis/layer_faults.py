@@ -13,7 +13,7 @@ from talweg.values import Array
 _LARGE_INPUT, _SMALL_INPUT = 10, 0.05
 _SATURATED, _DEAD = 0.5, 0.7
 _MILD_DROPOUT, _HEAVY_DROPOUT = 0.1, 0.4
-_VANISHED, _RECOVERED = 100, 10  # times weaker than at the last layer
+_VANISHED = 100  # times weaker than at the last layer
 
 
 def symmetric_weights(case: Case) -> Finding | None:
@@ -214,9 +214,9 @@ def vanishing_gradients(case: Case) -> Finding | None:
     fix = fixes.with_ops(title, plan, ops) if ops else None
     now = case.last.sensitivity
     lasts = 0 < _VANISHED * now[node] < now[top]
+    # A later plateau is not explained by how the run began.
     has_learned = case.plateau or case.kept.train < case.blind / 2
-    has_escaped = has_learned and now[top] < _RECOVERED * now[node]
-    if not lasts and (has_escaped or not (fix and case.closes_gap(case.tried(fix)))):
+    if not lasts and (has_learned or not (fix and case.closes_gap(case.tried(fix)))):
         return None
     ratio = float(f"{now[top] / now[node] if lasts else start[top] / start[node]:.2g}")
     message = (

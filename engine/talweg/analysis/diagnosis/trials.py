@@ -21,7 +21,7 @@ from talweg.values import Array
 
 _WORK = 4_000_000_000  # multiplications in one trial
 _FEWEST_STEPS, _MOST_STEPS, _MOST_EPOCHS = 15, 1500, 400
-_ROWS = 2000
+_ROWS, _LINEAR_EPOCHS = 2000, 30
 _LINE_SEARCH = 12  # the cost of a step with one, in plain steps
 _REMEMBERED = 64
 
@@ -92,9 +92,7 @@ class Trials:
         dataset = replace(dataset, validation=_some(dataset.train, self._order[:0]))
         design = linear_design(snapshot.design, dataset)
         size = design.plan(dataset.encoder).size * len(dataset.train)
-        epochs = min(
-            design.training.epochs or 0, max(_FEWEST_STEPS, _WORK // (_LINE_SEARCH * size))
-        )
+        epochs = min(_LINEAR_EPOCHS, max(_FEWEST_STEPS, _WORK // (_LINE_SEARCH * size)))
         design = design.replace(training=design.training.replace(epochs=epochs))
         try:
             return Run(design, dataset, progress=progress).finish().model()
@@ -159,6 +157,7 @@ class Trials:
             epochs=min(math.ceil(steps / math.ceil(len(train) / batch)), _MOST_EPOCHS),
             early_stopping=False,
             schedule="constant",
+            members=1,
         )
         if design.data.scale_inputs and not self._scaled:
             train, held = _standardized(train, held, together=self.dataset.encoder.has_pixels)

@@ -62,11 +62,11 @@ def unheeded_drift(case: Case) -> Finding | None:
 
 def near_chance(case: Case) -> Finding | None:
     """On the test rows, or else the validation rows. No setting follows from it."""
-    dataset, model = case.trials.dataset, case.snapshot.model()
+    dataset = case.trials.dataset
     name = "test" if len(dataset.test) else "validation"
     if len(part := getattr(dataset, name)) < _FEWEST_ROWS:
         return None
-    answer, truth = _answered(model, [part], case)
+    answer, truth = _answered(case, part)
     shares = dataset.class_shares(answer.target)
     guess = Trivial(dataset).guess(answer.code, len(truth))
     found, trivial = scores(answer, truth, shares), scores(guess, truth, shares)
@@ -110,13 +110,15 @@ def behind_linear(case: Case) -> Finding | None:
         return None
     if (linear := case.trials.linear(snapshot, case.progress)) is None:
         return None
-    answer, truth = _answered(snapshot.model(), parts, case)
-    guess = Trivial(dataset).guess(answer.code, len(truth))
-    own, line, blind = (
-        _squared(a, truth) for a in (answer, _answered(linear, parts, case)[0], guess)
-    )
+    errors = []
+    for part in filter(len, parts):
+        answer, truth = _answered(case, part)
+        guess = Trivial(dataset).guess(answer.code, len(truth))
+        answers = answer, _answered(case, part, linear)[0], guess
+        errors.append([each.squared_errors(truth) for each in answers])
+    own, line, blind = np.hstack(errors)
     gap = float(np.mean(own - line))
-    noise = 2 * float(np.std(own - line)) / len(truth) ** 0.5
+    noise = 2 * float(np.std(own - line)) / len(own) ** 0.5
     is_sure = gap > noise or (gap > line.mean() and np.median(own - line) > 0)
     if not (is_sure and gap > max(_CLEARLY * line.mean(), _NOTABLE * blind.mean())):
         return None
@@ -127,15 +129,12 @@ def behind_linear(case: Case) -> Finding | None:
     return Finding("behind_linear", message)
 
 
-def _answered(model: Predictor, parts: list[Part], case: Case) -> tuple[Prediction, Array]:
-    """The first target's answers and truth, on rows spread evenly over some parts."""
-    some = slice(None, None, 1 + sum(map(len, parts)) // _MOST_ROWS)
-    answer = model.answers(np.concatenate([part.inputs[some] for part in parts]), case.progress)[0]
-    return answer, np.concatenate([truth_of(answer.code, part)[some] for part in parts])
+def _answered(case: Case, part: Part, other: Predictor | None = None) -> tuple[Prediction, Array]:
+    """The first target's answers and truth, on rows spread evenly over a part.
 
-
-def _squared(answer: Prediction, truth: Array) -> Array:
-    """(rows,) squared errors; for classes, the Brier score."""
-    if (chances := answer.probabilities) is None:
-        return np.asarray((answer.values - truth) ** 2)
-    return np.asarray((chances**2).sum(1) - 2 * chances[np.arange(len(truth)), truth] + 1)
+    Only the test rows are new to all the members of an ensemble.
+    """
+    own = case.model if part is case.trials.dataset.test else case.snapshot.model()
+    some = slice(None, None, 1 + len(part) // _MOST_ROWS)
+    answer = (other or own).answers(part.inputs[some], case.progress)[0]
+    return answer, truth_of(answer.code, part)[some]

@@ -1,10 +1,16 @@
 """What a network has to beat."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from talweg.analysis.evaluation.rivals import boosted_trees, kernel_svm
 from talweg.data import Dataset
 from talweg.network import Graph
 from talweg.network.kinds import Dense, Input, Sigmoid, Softmax
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Run, Snapshot, TrainingSettings
+from talweg.training.predictor import Predictor
 
 _MOST_FOR_LBFGS = 5_000_000  # input values; past it, passes over all rows are too slow
 
@@ -23,7 +29,8 @@ def linear_design(design: Design, dataset: Dataset) -> Design:
             graph, source = graph.add(op).connect(source, graph.next_id), graph.next_id
     # The slight decay keeps the weights finite where a line parts the classes.
     training = TrainingSettings(weight_decay=0.5, balance_classes=design.training.balance_classes)
-    if dataset.train.inputs.size <= _MOST_FOR_LBFGS:
+    width = sum(max(code.width, getattr(code, "categories", 0)) for code in dataset.encoder.inputs)
+    if len(dataset.train) * width <= _MOST_FOR_LBFGS:
         training = training.replace(optimizer="lbfgs", epochs=200, early_stopping=False)
     else:
         training = training.replace(epochs=20, patience=3, schedule="cosine")
@@ -33,3 +40,30 @@ def linear_design(design: Design, dataset: Dataset) -> Design:
 def linear_baseline(design: Design, dataset: Dataset, progress: Progress = no_progress) -> Snapshot:
     """The finished run of `linear_design`."""
     return Run(linear_design(design, dataset), dataset, progress=progress).finish()
+
+
+class Baseline(NamedTuple):
+    """Another kind of model, to set beside the network."""
+
+    name: str  # linear, trees or svm
+    by_part: dict[str, Predictor]  # for the parts on which it is scored
+    rows: int | None = None  # that it learned from, where it could not afford them all
+    run: Snapshot | None = None  # of the linear model
+
+
+def baselines(
+    design: Design, dataset: Dataset, pooled: bool, progress: Progress = no_progress
+) -> Iterator[Baseline]:
+    """The cheapest first. If the network learned from the `pooled` rows, so do those tested."""
+    both = replace(dataset, train=dataset.pool) if pooled and len(dataset.test) else None
+    line = linear_baseline(design, dataset, progress)
+    tested = linear_baseline(design, both, progress) if both else line
+    models = {"train": line.model(), "validation": line.model(), "test": tested.model()}
+    yield Baseline("linear", dict(models), run=line)
+    for name, fit in (("trees", boosted_trees), ("svm", kernel_svm)):
+        if rival := fit(dataset, progress):
+            is_cut = rival.rows < len(dataset.train)
+            last = (fit(both, progress) if both and not is_cut else None) or rival
+            yield Baseline(
+                name, {"validation": rival, "test": last}, rival.rows if is_cut else None
+            )

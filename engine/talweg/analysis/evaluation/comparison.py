@@ -1,9 +1,11 @@
-"""How well a network predicts one target, beside a linear model and a trivial guess."""
+"""How well a network predicts one target, beside the baselines and a trivial guess."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from talweg.analysis.evaluation.baselines import Baseline
 from talweg.analysis.evaluation.metrics import (
     PARTS,
     Scores,
@@ -15,6 +17,7 @@ from talweg.analysis.evaluation.metrics import (
 from talweg.analysis.evaluation.worst_rows import WorstRows, worst_rows
 from talweg.data import Dataset, Part
 from talweg.progress import Progress, no_progress
+from talweg.training import Snapshot
 from talweg.training.predictor import Prediction, Predictor, Trivial
 from talweg.values import Array
 
@@ -64,25 +67,29 @@ class Evaluation:
     rows: int
     classes: tuple[str, ...]
     class_rows: Array
-    predictors: dict[str, PredictorScores]  # network, linear (once it is trained) and trivial
+    predictors: dict[str, PredictorScores]  # network, the baselines that are ready, and trivial
     worst: WorstRows
     sought: str  # of two classes, the one that precision and recall are of
 
 
 def evaluate(
-    model: Predictor,
-    linear: Predictor | None,
+    run: Snapshot,
+    baselines: Sequence[Baseline],
     dataset: Dataset,
     target: str,
     progress: Progress = no_progress,
 ) -> dict[str, Evaluation]:
     """For each part that has rows."""
     evaluations, shares = {}, dataset.class_shares(target)
-    rivals = {"network": model, "linear": linear, "trivial": Trivial(dataset)}
     for name in PARTS:
         part: Part = getattr(dataset, name)
         if not len(part):
             continue
+        rivals: dict[str, Predictor | None] = {
+            "network": run.model_for(dataset, name),
+            **{each.name: each.by_part.get(name) for each in baselines},
+            "trivial": Trivial(dataset),
+        }
         answers = {key: p.answer(target, part.inputs, progress) for key, p in rivals.items() if p}
         answer = answers["network"]
         truth = truth_of(answer.code, part)

@@ -42,6 +42,8 @@ def importance(
     orders = np.concatenate([random.permutation(count) for _ in range(shuffles)])
     inputs, truth = part.inputs[rows], truth_of(model.encoder.target(target), part)[rows]
 
+    model = model.on(rows)
+
     def score() -> float:
         answer = model.answer(target, inputs, progress)
         found = (

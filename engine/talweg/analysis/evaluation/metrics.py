@@ -109,6 +109,16 @@ def score_text(name: str, value: float | None) -> str:
     return format(value, style.get(name, usual)).replace("-", "−")
 
 
+def range_text(name: str, pair: tuple[float, float] | None) -> str:
+    """An interval as it is shown."""
+    return " to ".join(score_text(name, end) for end in pair) if pair else "–"
+
+
+def spread_text(name: str, pair: tuple[float, float] | None) -> str:
+    """A mean and its standard deviation, as they are shown."""
+    return " ± ".join(score_text(name, each) for each in pair) if pair else "–"
+
+
 def headline(answer: Prediction, truth: Array, dataset: Dataset) -> str:
     """A few words for a caption. With a rare class, the trivial model's stand in brackets."""
     shares = dataset.class_shares(answer.target)

@@ -84,7 +84,7 @@ def scene_of(dataset: Dataset) -> Scene | None:
     """None unless the inputs are one or two columns of numbers."""
     encoder = dataset.encoder
     codes = tuple(code for code in encoder.inputs if isinstance(code, NumberEncoding))
-    if not len(codes) == len(encoder.inputs) <= 2:
+    if not len(codes) == len(encoder.inputs) <= 2 or any(code.cycles for code in codes):
         return None
     target = encoder.targets[0]
 

@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+from pydantic import Field
+
 from talweg.analysis.evaluation.metrics import (
     PARTS,
     Scores,
@@ -9,9 +12,10 @@ from talweg.analysis.evaluation.metrics import (
     sought_classes,
     truth_of,
 )
+from talweg.analysis.evaluation.uncertainty import Pairs, cross_validation, intervals
 from talweg.data import Dataset, Part
 from talweg.progress import Progress, no_progress
-from talweg.runtime.objective import error_at
+from talweg.runtime.objective import error_at, error_of_outputs
 from talweg.training import Snapshot
 from talweg.training.predictor import Trivial
 from talweg.values import Value
@@ -24,6 +28,7 @@ class PartScores(Value):
     loss: float | None  # over all targets
     network: dict[str, Scores]
     trivial: dict[str, Scores]
+    intervals: dict[str, Pairs] = Field(default_factory=dict)  # of 95%, unless it is trained on
 
 
 class Scorecard(Value):
@@ -31,6 +36,8 @@ class Scorecard(Value):
 
     parts: dict[str, PartScores]
     sought: dict[str, str]  # for a target of two classes, the one that recall is of
+    # By target: the mean and the standard deviation over the members' folds.
+    cross_validation: dict[str, Pairs] = Field(default_factory=dict)
 
 
 def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress) -> Scorecard:
@@ -41,22 +48,35 @@ def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_prog
         part: Part = getattr(dataset, name)
         if not len(part):
             continue
-        network, trivial = {}, {}
-        for answer in model.answers(part.inputs, progress):
+        network, trivial, ranges = {}, {}, {}
+        outputs = snapshot.model_for(dataset, name).outputs(part.inputs, progress)
+        for answer in model.decoded(outputs):
             target, truth = answer.target, truth_of(answer.code, part)
             guess = Trivial(dataset).guess(answer.code, len(part))
             network[target] = _finite(scores(answer, truth, shares[target]))
             trivial[target] = _finite(scores(guess, truth, shares[target]))
-        loss = error_at(model.plan, model.weights, snapshot.examples(dataset, name), progress)
+            if name != "train" and np.isfinite(answer.values).all():
+                ranges[target] = intervals(answer, dataset, part)
+        examples = snapshot.examples(dataset, name)
+        if model.count > 1:
+            loss = error_of_outputs(model.plan, outputs, examples)
+        else:
+            loss = error_at(model.plan, model.weights, examples, progress)
         parts[name] = PartScores(
-            rows=len(part), network=network, trivial=trivial, **_finite({"loss": loss})
+            rows=len(part),
+            network=network,
+            trivial=trivial,
+            intervals=ranges,
+            **_finite({"loss": loss}),
         )
     sought = {
         code.column: code.classes[sought_classes(shares[code.column])[0]]
         for code in model.encoder.targets
         if len(code.classes) == 2
     }
-    return Scorecard(parts=parts, sought=sought)
+    return Scorecard(
+        parts=parts, sought=sought, cross_validation=cross_validation(snapshot, dataset, progress)
+    )
 
 
 def _finite(found: Scores) -> Scores:

@@ -53,10 +53,10 @@ def first_rows(dataset: Dataset, model: Predictor, progress: Progress) -> dict[s
     for code in dataset.encoder.inputs[:_MOST_COLUMNS]:
         columns |= _cells(dataset.table.column(code.column), part.rows[:_MOST_ROWS])
     for answer in model.answers(part.inputs[:_MOST_ROWS], progress):
-        columns[f"{answer.target}: wanted"] = answer.code.decoded(
+        columns[f"{answer.target}:\nwanted"] = answer.code.decoded(
             truth_of(answer.code, part)[:_MOST_ROWS]
         )
-        columns[f"{answer.target}: answer"] = answer.spelled
+        columns[f"{answer.target}:\nanswer"] = answer.spelled
     return columns
 
 

@@ -75,8 +75,10 @@ def neuron_diagram(
         matrix = plan.layers[chain[0]].of(model.weights) if has_neurons else None
         places = _spread(1 if matrix is None else len(matrix)), _spread(width)
         pictures = None
-        if shape and matrix is not None and not stacks[sources[0]].sources:
-            images = as_images(matrix[1:, :_MOST_PICTURES].T, shape)
+        if shape and sees_whole_rows(plan, chain[0]):
+            images = as_images(
+                plan.layers[chain[0]].of(model.weights)[1:, :_MOST_PICTURES].T, shape
+            )
             pictures = np.stack([signed_shades(image) for image in images])
         stacks.append(
             Stack(
@@ -120,7 +122,15 @@ def _names(model: Model, chain: tuple[int, ...]) -> tuple[str, ...]:
             if classes and head.width == 1:
                 return (f"{head.targets[0]}: {classes[-1]}",)
             return classes or head.targets
-    return model.encoder.feature_names if isinstance(model.plan.graph[chain[0]].op, Input) else ()
+    if not isinstance(op := model.plan.readers.get(chain[0]), Input) or op.indexed:
+        return ()
+    return tuple(model.encoder.feature_names[position] for position in op.plain)
+
+
+def sees_whole_rows(plan: Plan, node_id: int) -> bool:
+    """Whether it is a layer of neurons that has a weight for each number of an encoded row."""
+    source = plan.readers.get(plan.graph[node_id].inputs[0]) if node_id in plan.neurons else None
+    return source is not None and source.is_whole
 
 
 def responses_of(model: Model, scene: Scene, side: int = _MAP_SIDE) -> dict[int, Array]:

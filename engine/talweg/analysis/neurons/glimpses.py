@@ -10,7 +10,7 @@ from talweg.analysis.drawing import log_height
 from talweg.analysis.evaluation.predictions import scene_of
 from talweg.analysis.health.layer_statistics import Monitor
 from talweg.analysis.images import as_images, image_shape_of
-from talweg.analysis.neurons.diagram import responses_of, signed_shades
+from talweg.analysis.neurons.diagram import responses_of, sees_whole_rows, signed_shades
 from talweg.data import Dataset
 from talweg.network import Wire
 from talweg.network.kinds import Activation, Input, Kind, Output, Weighted
@@ -63,6 +63,8 @@ class Glimpser:
         with OneBlasThread(), np.errstate(all="ignore"):
             self._maps = responses_of(model, self._scene, _MAP_SIDE) if self._scene else {}
             nodes = {node.id: self._glimpse(node.op, node.id) for node in snapshot.plan.nodes}
+        if not (snapshot.settings.needs_gradient and snapshot.schedule.epochs):
+            flows = {}  # nothing learns from them
         top = max(flows.values(), default=0)
         strengths = {
             wire: max(0, 1 + math.log10(flow / top) / _DECADES) if 0 < flow <= top < math.inf else 0
@@ -89,7 +91,7 @@ class Glimpser:
                 after.id if isinstance(after.op, Activation) and after.id in self._maps else node,
             )
         matrix = plan.layers[node].of(self._point.weights)
-        if shape and node in plan.neurons and not plan.graph[plan.graph[node].inputs[0]].inputs:
+        if shape and sees_whole_rows(plan, node):
             return Glimpse(np.stack([*map(signed_shades, as_images(matrix[1:, :2].T, shape))]))
         rows, units = (slice(None, None, 1 + size // _HEAT_SIDE) for size in matrix.shape)
         return Glimpse(signed_shades(matrix[rows, units])[None])

@@ -72,6 +72,8 @@ class Symbols:
         for node in plan.nodes:
             before = self.values[node.inputs[0]] if node.inputs else Symbol("")
             output = Symbol("x", before.above if node.inputs else "(0)")
+            if node.id in plan.readers and not plan.readers[node.id].is_whole:
+                output = replace(output, below=str(list(plan.readers).index(node.id) + 1))
             follows = isinstance(node.op, Activation) and before.letters == "s"
             if node.id in self.layers:
                 self.values[node.id] = Symbol("s", self.layers[node.id])

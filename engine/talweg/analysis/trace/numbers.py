@@ -37,11 +37,16 @@ class Trace:
         self.plan = plan = model.plan
         self.model, self.of = model, question.of
         self.weights, self.gradient = model.weights.astype(np.float64), np.zeros(plan.size)
-        self._program = program = Program(plan, self.weights, 1)
+        # The Inputs run only once, so that their values can be nudged.
+        inputs = {i: op for i, op in plan.readers.items() if isinstance(op, Input)}
+        self._program = program = Program(plan, self.weights, 1, given=inputs)
         examples = Examples.of(plan, dataset, dataset.train, balanced=question.balanced)
         program.loader(examples)(np.array([question.row]))
         _overwrite([program.inputs[0, 1:]], question.x, "x")
         _overwrite([target[:, 0] for target in program.targets], question.y, "y")
+        for node_id, op in inputs.items():
+            op.forward(reading := Tape(np.float64), program.ports[node_id])
+            reading.play()
         self._errors = program.record_errors(program.forward)
 
         tape = Tape(np.float64)
@@ -59,7 +64,7 @@ class Trace:
         self.targets = [target[:, 0] for target in program.targets]
         self.errors = [float(error[0, 0]) for error in self._errors]
         self.factors = [  # of each head's loss: its Output's weight times its class's
-            head.weight * float(program.row_weights.get(index, np.ones(1))[0])
+            head.weight * float(program.row_weights.get(index, np.ones(1)).item())
             for index, head in enumerate(plan.heads)
         ]
         self.values = {i: values[:, 0].copy() for i, values in program.values.items()}
@@ -90,7 +95,7 @@ class Trace:
     def numerical(self, node_id: int, rows: int, units: int) -> Array:
         """Central differences, for the first entries of a layer's matrix or of the input."""
         if isinstance(self.plan.graph[node_id].op, Input):
-            entries = self._program.inputs.T[1 : 1 + rows]
+            entries = self._program.values[node_id][:rows]
         else:
             entries = self.plan.layers[node_id].of(self.weights)[:rows, :units]
         found = np.empty(entries.shape)

@@ -121,7 +121,7 @@ class _Working:
         elif isinstance(op, Concatenate):
             yield own, _IS, "[", *_joined(sources, "; "), "]", _IS, result
         else:  # a kind with no working of its own here says what it does
-            yield own, _IS, f"{op.title}(", *_joined(sources, ", "), ")", _IS, result
+            yield own, _IS, f"{op.title}(", *_joined(sources or [_X], ", "), ")", _IS, result
             yield (op.formula,)
             layer = self._plan.layers.get(node.id)
             for name, array in layer.named(self._trace.weights).items() if layer else ():

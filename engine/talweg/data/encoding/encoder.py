@@ -187,10 +187,13 @@ class Encoder(Value):
     ) -> list[str]:
         positions = as_positions(column, code.labels, missing_labels(self.missing_markers))[rows]
         known = np.flatnonzero(positions >= 0)
-        out[known, positions[known]] = 1
         absent, unseen = positions == MISSING, positions == UNSEEN
+        if code.indexed:
+            out[known, 0] = positions[known] + 1
+        else:
+            out[known, positions[known]] = 1
         if code.flags_missing:
-            out[:, -1] = absent
+            out[absent, -1] = code.categories if code.indexed else 1
         treatment = "taken as a category" if code.flags_missing else "given no category"
         notes = missing_note(code.column, int(absent.sum()), treatment)
         if unseen.any():

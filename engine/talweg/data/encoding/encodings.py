@@ -10,6 +10,9 @@ from talweg.data.encoding.conversion import scaled
 from talweg.data.table import Notation, Task
 from talweg.values import Array, Value
 
+Cycle = Literal["weekday", "month", "hour"]
+CYCLE_DAYS: dict[Cycle, float] = {"weekday": 7, "month": 365.2425, "hour": 1}
+
 
 class LogScale(Value):
     """sign(u) ln(1 + |u|) for u = (value - origin) / width: a logarithm that takes any sign."""
@@ -43,6 +46,7 @@ class NumberEncoding(Value):
     markers: tuple[float, ...] = ()  # these count as missing
     fences: tuple[float, float] | None = None  # and so does whatever lies outside these
     figures_above: float | None = None  # among percentages: from this size, a bare 51 is 51%
+    cycles: tuple[Cycle, ...] = ()  # of a date: each adds a sine and a cosine
 
     def to_input(self, values: Array) -> Array:
         """The network's input for each of some values, none of them missing."""
@@ -57,38 +61,54 @@ class NumberEncoding(Value):
 
     @property
     def width(self) -> int:
-        """One number, and a second where gaps are flagged."""
-        return 1 + self.flags_missing
+        """The number, a flag for gaps if it has one, and then its cycles."""
+        return 1 + self.flags_missing + 2 * len(self.cycles)
+
+    @property
+    def waves(self) -> tuple[Array, Array]:
+        """Frequencies and phases: the sine of input × frequency + phase gives each cycle's two."""
+        turns = np.repeat([2 * np.pi / CYCLE_DAYS[cycle] for cycle in self.cycles], 2)
+        return turns * self.scale, turns * self.center + np.resize([0, np.pi / 2], len(turns))
 
     @property
     def feature_names(self) -> tuple[str, ...]:
         """A name for each number that the column becomes."""
-        return (self.column, f"{self.column} missing")[: self.width]
+        cycles = (f"{self.column} {cycle} {x}" for cycle in self.cycles for x in ("sin", "cos"))
+        return *(self.column, f"{self.column} missing")[: 1 + self.flags_missing], *cycles
 
 
 class CategoryEncoding(Value):
-    """One input per label, 1 where the cell has it. Any other label leaves them all 0."""
+    """One input per label, 1 where the cell has it. Any other label leaves them all 0.
+
+    Many labels are `indexed`: one number counts them from 1, and the network spreads or embeds it.
+    """
 
     kind: Literal["category"] = "category"
     column: str
     labels: tuple[str, ...]
     flags_missing: bool = False  # one more input, 1 where the cell is missing
     spellings: tuple[str, ...] = ()  # other ways in which training wrote the labels
+    indexed: bool = False
+
+    @property
+    def categories(self) -> int:
+        """How many there are, with the one for gaps."""
+        return len(self.labels) + self.flags_missing
 
     @property
     def width(self) -> int:
-        """A number for each label, and one more where gaps are flagged."""
-        return len(self.labels) + self.flags_missing
+        """How many numbers the column becomes."""
+        return 1 if self.indexed else self.categories
 
     @property
     def feature_names(self) -> tuple[str, ...]:
         """A name for each number that the column becomes."""
         names = (*(f"{self.column} = {label}" for label in self.labels), f"{self.column} missing")
-        return names[: self.width]
+        return (self.column,) if self.indexed else names[: self.width]
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if not self.width or len(set(self.labels)) < len(self.labels):
+        if self.categories <= self.indexed or len(set(self.labels)) < len(self.labels):
             raise ValueError(f"The categories of {self.column} are absent or repeated")
         return self
 

@@ -5,8 +5,10 @@ import numpy as np
 from talweg.data import limits
 from talweg.data.encoding.conversion import as_numbers
 from talweg.data.encoding.encodings import (
+    CYCLE_DAYS,
     ArrayEncoding,
     CategoryEncoding,
+    Cycle,
     InputEncoding,
     LogScale,
     NumberEncoding,
@@ -24,6 +26,7 @@ _VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
 _AS_IT_IS = DataSettings.model_construct(scale_inputs=False, keep_outliers=True)
 _LONG_TAIL = 3.5  # root mean square over median of the distances from the middle; 1.5 if normal
 _ROWS_JUDGED = 5_000
+_MOST_ONE_HOT = 64
 
 
 def fit_input(
@@ -101,6 +104,16 @@ def _fit_number(
         markers=column.markers,
         fences=fences,
         figures_above=(2 * max(map(abs, span)) or None) if column.percentages else None,
+        cycles=_cycles(values) if column.kind == "date" and settings.calendar else (),
+    )
+
+
+def _cycles(days: Array) -> tuple[Cycle, ...]:
+    """Those that the dates go around at least once, and within which they differ."""
+    return tuple(
+        cycle
+        for cycle, length in CYCLE_DAYS.items()
+        if np.ptp(days) >= 0.9 * length and np.ptp(days % length) > 1e-6
     )
 
 
@@ -158,6 +171,7 @@ def _fit_category(column: Column, rows: Array) -> CategoryEncoding:
         labels=tuple(labels),
         flags_missing=bool(counts[0]),
         spellings=tuple(text for text, place in places if place >= 0),
+        indexed=len(labels) > _MOST_ONE_HOT,
     )
 
 

@@ -30,6 +30,7 @@ class NumberWriter:
         self._codes = codes = [code for code in inputs if isinstance(code, NumberEncoding)]
         self._places = np.array([slices[i].start for i in self._indexes], np.intp)
         self._flagged = np.array([code.flags_missing for code in codes], bool)
+        self._dated = np.array([bool(code.cycles) for code in codes], bool)
         self._logged = np.array([code.log is not None for code in codes], bool)
         settings = [
             (
@@ -91,6 +92,11 @@ class NumberWriter:
                 scaled[j] = codes[j].to_input(values[j])
             inputs[:, self._places[some]] = scaled.T
             inputs[:, self._places[some][self._flagged[some]] + 1] = unusable[self._flagged[some]].T
+            for j in np.flatnonzero(self._dated[some]).tolist():
+                frequencies, phases = codes[j].waves
+                first = self._places[start + j] + 1 + codes[j].flags_missing
+                waves = np.sin(scaled[j, :, None] * frequencies + phases)
+                inputs[:, first : first + len(phases)] = waves
 
 
 def missing_note(name: str, count: int, treatment: str) -> list[str]:

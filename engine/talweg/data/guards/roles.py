@@ -44,8 +44,9 @@ class Roles(NamedTuple):
             text = f"Left out {listed(group)}: {reason}."
             if reason == LEAK:
                 text = f"Left out {listed(group)}, from which the target follows exactly."
-            is_news = reason in (LEAK, REPEATING_ID)
-            notes.append(Decision(text, "Use anyway", included=tuple(group)) if is_news else text)
+            way = "Use weekday, month, hour" if reason == "date" else "Use anyway"
+            is_news = reason in (LEAK, REPEATING_ID, "date")
+            notes.append(Decision(text, way, included=tuple(group)) if is_news else text)
         return notes
 
 

@@ -8,7 +8,6 @@ from talweg.data import Encoder, TargetEncoding
 from talweg.data.parsing.missing import missing_labels
 from talweg.network import Node, Plan
 from talweg.network.heads import Head
-from talweg.network.kinds import Input
 from talweg.network.kinds.terms import Term
 from talweg.training import Model
 
@@ -53,15 +52,16 @@ def value_names(plan: Plan) -> dict[int, str]:
         if node.id in plan.graph.live:
             kind = node.op.kind
             seen[kind] += 1
-            names[node.id] = "x" if isinstance(node.op, Input) else f"{kind}_{seen[kind]}"
+            is_whole = node.id in plan.readers and plan.readers[node.id].is_whole
+            names[node.id] = "x" if is_whole else f"{kind}_{seen[kind]}"
     return names
 
 
 def inner_nodes(plan: Plan, names: dict[int, str]) -> Iterator[tuple[Node, Term]]:
-    """The nodes between Input and Output in order, each with its term over the named values."""
+    """The nodes that compute something, in order, each with its term over the named values."""
     for node in plan.nodes:
-        if node.op.has_both_ports:
-            yield node, node.op.export(*(Term(names[i]) for i in node.inputs))
+        if node.op.has_output and names[node.id] != "x":
+            yield node, node.op.export(*map(Term, [names[i] for i in node.inputs] or ["x"]))
 
 
 def usual_markers(encoder: Encoder) -> frozenset[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from talweg.network.kinds.terms import Term
+from talweg.network.kinds.terms import Constant, Term
 from talweg.values import Array
 
 Operand = str | float | Array
@@ -36,10 +36,10 @@ class OnnxGraph:
         """The value, cast to float64."""
         return self("Cast", value, to=TensorProto.DOUBLE)
 
-    def term(self, term: Term | float, values: Mapping[str, str]) -> Operand:
+    def term(self, term: Term | Constant, values: Mapping[str, str]) -> Operand:
         """Adds the nodes that compute a term from the named `values`."""
         if not isinstance(term, Term):
-            return term
+            return np.array(term, np.int64) if isinstance(term, list) else term
         if isinstance(term.head, str):
             return values[term.head]
         if term not in self._terms:  # one that is used twice is computed once

@@ -33,6 +33,8 @@ def type_of(code: InputEncoding) -> int:
     size, spread = np.abs(code.center), np.asarray(code.scale)
     if isinstance(code, NumberEncoding) and code.log:
         size, spread = np.abs(code.log.origin), np.asarray(code.log.width)
+    if isinstance(code, NumberEncoding) and "hour" in code.cycles:
+        return TensorProto.DOUBLE
     rounding = np.spacing(size) * 2.0**28  # half the gap between floats of this size
     in_range = (np.maximum(size, spread) < 1e30) & (spread > 1e-30)
     fits = (in_range & (rounding <= _ROUNDING_BORNE * spread)).all()
@@ -61,7 +63,7 @@ def encoded(graph: OnnxGraph, encoder: Encoder, names: Mapping[str, str]) -> tup
     pieces, unseen, markers = [], [], marker_numbers(encoder.missing_markers)
     # Neighboring numbers go together, so that a wide table does not take thousands of operators.
     for _, run in groupby(
-        encoder.inputs, lambda code: (type(code), type_of(code), getattr(code, "log", None) is None)
+        encoder.inputs, lambda code: (type(code), type_of(code), *_treatment(code))
     ):
         codes = list(run)
         if numbers := [code for code in codes if isinstance(code, NumberEncoding)]:
@@ -71,7 +73,12 @@ def encoded(graph: OnnxGraph, encoder: Encoder, names: Mapping[str, str]) -> tup
             if isinstance(code, CategoryEncoding):
                 position = _position(graph, names[code.column], code, encoder)
                 places = np.arange(code.width, dtype=np.int64)
-                pieces.append(graph.double(graph("Equal", position, places)))
+                if code.indexed:
+                    counted = graph("Add", graph.double(position), 1)
+                    is_known = graph("Less", counted, code.categories + 1)
+                    pieces.append(graph("Where", is_known, graph("Max", counted, 0), 0))
+                else:
+                    pieces.append(graph.double(graph("Equal", position, places)))
                 unseen.append(graph("Equal", position, np.array(UNSEEN, np.int64)))
             elif isinstance(code, ArrayEncoding):
                 values = graph.double(names[code.column])
@@ -80,6 +87,13 @@ def encoded(graph: OnnxGraph, encoder: Encoder, names: Mapping[str, str]) -> tup
                 centered = graph("Sub", filled, np.array(code.center))
                 pieces.append(graph("Div", centered, np.array(code.scale)))
     return graph("Concat", *pieces, axis=1), unseen
+
+
+def _treatment(code: InputEncoding) -> tuple[object, ...]:
+    """A date with cycles is treated alone."""
+    if not isinstance(code, NumberEncoding):
+        return ()
+    return code.log is None, code.cycles and code.column
 
 
 def _numbers(
@@ -110,6 +124,11 @@ def _numbers(
         u = graph("Div", graph("Sub", values, origins), widths)
         values = graph("Mul", graph("Sign", u), graph("Log", graph("Add", graph("Abs", u), 1)))
     scaled = graph("Div", graph("Sub", values, each(lambda c: c.center)), each(lambda c: c.scale))
+    if codes[0].cycles:
+        frequencies, phases = codes[0].waves
+        waves = graph("Sin", graph("Add", graph("Mul", scaled, frequencies), phases))
+        flags = [graph.double(graph("Not", present))] if codes[0].flags_missing else []
+        return graph("Concat", scaled, *flags, waves, axis=1)
     if not any(code.flags_missing for code in codes):
         return scaled
     both = graph("Concat", scaled, graph.double(graph("Not", present)), axis=1)

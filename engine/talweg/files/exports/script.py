@@ -6,6 +6,8 @@ from importlib.resources import files
 from string import Template
 from typing import Literal
 
+import numpy as np
+
 from talweg.data import CategoryEncoding, Encoder, InputEncoding, NumberEncoding
 from talweg.data.parsing.numbers import marker_numbers
 from talweg.data.parsing.text import folded
@@ -18,7 +20,7 @@ from talweg.files.exports.common import (
 )
 from talweg.files.outputs import sealed
 from talweg.network import Node
-from talweg.network.kinds.terms import Term
+from talweg.network.kinds.terms import Constant, Term
 from talweg.training import Model
 from talweg.values import Array
 
@@ -47,7 +49,7 @@ def script(model: Model, library: Library, **fields: str) -> Exported:
 def spelled(term: Term, library: Library, names: Mapping[str, str]) -> str:
     """A term in Python. `names` replaces some of its values' names."""
 
-    def bracketed(part: Term | float) -> str:
+    def bracketed(part: Term | Constant) -> str:
         if not isinstance(part, Term):
             return f"({part!r})"
         if isinstance(part.head, str):
@@ -116,7 +118,13 @@ def _names_in(code: str) -> list[str]:
 
 def _input(code: InputEncoding) -> str:
     if isinstance(code, CategoryEncoding):
-        return _call("Category", code.column, labels=code.labels, flag=code.flags_missing or None)
+        return _call(
+            "Category",
+            code.column,
+            labels=code.labels,
+            flag=code.flags_missing or None,
+            indexed=code.indexed or None,
+        )
     scaling = {"center": code.center, "scale": code.scale, "fill": code.fill}
     if not isinstance(code, NumberEncoding):
         return _call("Array", code.column, width=code.width, **scaling)
@@ -132,6 +140,7 @@ def _input(code: InputEncoding) -> str:
         markers=code.markers or None,
         fences=code.fences,
         figures_above=code.figures_above,
+        waves=tuple(tuple(each.tolist()) for each in code.waves) if code.cycles else None,
     )
 
 
@@ -199,16 +208,20 @@ def _missing(encoder: Encoder) -> str:
 
 def _weights(model: Model) -> str:
     """As text, which Python loads many times as fast as the same numbers in literals."""
-    names, lines = value_names(model.plan), []
-    for node_id, layer in model.plan.layers.items():
-        arrays = layer.named(model.weights)
-        lines += [
-            f'    "{names[node_id]}": layer(np.{model.weights.dtype.name}, """',
-            *(_row(row) for array in arrays.values() for row in array.reshape(-1, array.shape[-1])),
-            f'    """, {", ".join(f"{name}={x.shape}" for name, x in arrays.items())}),',
-        ]
-    comment = "# Each layer's arrays in turn. Their last axis runs over its units."
-    return "\n".join([comment, "LAYERS = {", *lines, "}"])
+    names = value_names(model.plan)
+    lines = ["# For each member, each layer's arrays in turn. Their last axis runs over its units."]
+    lines += ["MEMBERS = []"]
+    for member in model.members:
+        lines += ["MEMBERS.append({"]
+        for node_id, layer in model.plan.layers.items():
+            arrays = layer.named(member.weights)
+            lines += [
+                f'    "{names[node_id]}": layer(np.{model.weights.dtype.name}, """',
+                *(_row(row) for each in arrays.values() for row in np.atleast_2d(each)),
+                f'    """, {", ".join(f"{name}={x.shape}" for name, x in arrays.items())}),',
+            ]
+        lines += ["})"]
+    return "\n".join(lines)
 
 
 def _row(numbers: Array) -> str:

@@ -11,7 +11,7 @@ def exported(model: Model) -> Exported:
     for node, term in inner_nodes(plan, names):
         name = names[node.id]
         parameters = plan.layers[node.id].parameters if node.id in plan.layers else ()
-        own = {each.name: f"LAYERS[{name!r}].{each.name}" for each in parameters}
+        own = {each.name: f"layers[{name!r}].{each.name}" for each in parameters}
         lines.append(assignment(name, spelled(term, "numpy", own), node))
     outputs = ", ".join(names[head.source] for head in plan.heads)
     return script(model, "numpy", forward=indented(lines, 1), outputs=outputs)

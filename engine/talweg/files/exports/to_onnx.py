@@ -1,6 +1,7 @@
 """The ONNX export. It computes in doubles, as Talweg does when it predicts."""
 
 import json
+from functools import partial, reduce
 
 import numpy as np
 from onnx import TensorProto, helper
@@ -40,8 +41,11 @@ def exported(model: Model) -> Exported:
     features, unseen = onnx_inputs.encoded(graph, encoder, inputs)
     if unseen:
         graph("Concat", *unseen, axis=1, out="unseen")
-    values = _network(graph, model, features)
-    graph.scope = "decode"
+    members = [_network(graph, member, features) for member in model.members]
+    graph.scope, values = "decode", members[0]
+    for source in {head.source for head in model.plan.heads} if members[1:] else ():
+        total = reduce(partial(graph, "Add"), (member[source] for member in members))
+        values[source] = graph("Div", total, len(members))
     for target in targets:
         (_classes if target.code.classes else _amount)(graph, values[target.head.source], target)
 

@@ -12,6 +12,23 @@ _LOSSES = {
     losses.SoftmaxCrossEntropy: 'F.cross_entropy({h}, {y}, reduction="sum")',
     losses.SigmoidCrossEntropy: 'F.binary_cross_entropy_with_logits({h}, {y}, reduction="sum")',
 }
+_ENSEMBLE = '''
+
+class Network(nn.Module):
+    """The mean of its members' outputs."""
+
+    def __init__(self, dtype=torch.float32):
+        super().__init__()
+        self.members = nn.ModuleList(Member(dtype, index) for index in range(len(MEMBERS)))
+
+    def forward(self, x):
+        outputs = [member(x) for member in self.members]
+        return {}
+'''
+_MEANS = {
+    False: "torch.stack(outputs).mean(0)",
+    True: "tuple(torch.stack(each).mean(0) for each in zip(*outputs))",
+}
 
 
 def exported(model: Model) -> Exported:
@@ -20,11 +37,19 @@ def exported(model: Model) -> Exported:
     modules, forward = [], []
     for node, term in inner_nodes(plan, names):
         name = names[node.id]
-        if module := node.op.torch_module(plan.widths[node.inputs[0]], plan.widths[node.id]):
-            if node.id in plan.layers and plan.layers[node.id].op.frozen:
+        layer, fan_in = plan.layers.get(node.id), sum(plan.widths[i] for i in node.inputs[:1])
+        if module := node.op.torch_module(fan_in, plan.widths[node.id]):
+            if layer and layer.op.frozen:
                 module += ".requires_grad_(False).eval()"
             modules.append(f"self.{name} = {module}")
             value = f"self.{name}({', '.join(names[i] for i in node.inputs)})"
+        elif layer:
+            trained = [
+                each.name for each in layer.parameters if each.trains and not layer.op.frozen
+            ]
+            modules.append(f"self.{name} = holding(layers[{name!r}], {trained})")
+            own = {each.name: f"self.{name}.{each.name}" for each in layer.parameters}
+            value = spelled(term, "torch", own)
         else:
             value = spelled(term, "torch", {})
         forward.append(assignment(name, value, node))
@@ -37,6 +62,8 @@ def exported(model: Model) -> Exported:
     return script(
         model,
         "torch",
+        name="Member" if model.count > 1 else "Network",
+        ensemble=_ENSEMBLE.format(_MEANS[several]) if model.count > 1 else "",
         modules=indented(modules, 2),
         forward=indented(forward, 2),
         logits=", ".join(names[head.signal] for head in plan.heads),

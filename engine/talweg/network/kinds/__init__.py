@@ -6,7 +6,8 @@ import pkgutil
 # Within a group, the palette follows these imports, and then the names of the other modules.
 # isort: off
 from talweg.network.kinds.base import KINDS, Gradients, Kind, Ports, Weighted
-from talweg.network.kinds.layers import Dense, Dropout, Input, Neurons, Output
+from talweg.network.kinds.inputs import Input, Reader
+from talweg.network.kinds.layers import Dense, Dropout, Neurons, Output
 from talweg.network.kinds.activations import Activation, Linear, Sigmoid, Softmax, Threshold
 from talweg.network.kinds.joins import Join
 
@@ -26,6 +27,7 @@ __all__ = [
     "Neurons",
     "Output",
     "Ports",
+    "Reader",
     "Sigmoid",
     "Softmax",
     "Threshold",

@@ -28,7 +28,8 @@ class Parameter(NamedTuple):
     shape: Shape
     start: float = 0
     decays: bool = False
-    trains: bool = True  # otherwise it is a running statistic
+    trains: bool = True  # otherwise it is a statistic of the rows
+    pace: float = 1  # times the learning rate, for the optimizers that step after each batch
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Ports:
     weights: Array  # the parameters that train, one above the other: (..., rows, units)
     parameters: dict[str, Array]  # all of them by name, (..., *shape)
     mode: Mode
-    random: np.random.Generator
+    randoms: Sequence[np.random.Generator]  # one for each member of a stack
     kept: list[Array] = field(default_factory=list)  # from the forward pass for the backward one
 
 
@@ -118,7 +119,7 @@ class Kind(Value):
         raise NotImplementedError(f"{self.title} does not say how it is exported")
 
     def torch_module(self, fan_in: int, width: int) -> str:
-        """PyTorch's own module for it, in place of `export`. A kind with parameters needs one."""
+        """PyTorch's own module for it, if there is one, in place of `export`."""
         return ""
 
 
@@ -131,6 +132,7 @@ class Weighted(Kind):
 
     group = "Layers"
     is_linear_in_weights: ClassVar[bool] = False
+    calibrates: ClassVar[bool] = False  # whether its start depends on the training rows
 
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
         """For an input of this shape. The biases come first, and running statistics last."""
@@ -138,3 +140,9 @@ class Weighted(Kind):
 
     def initialize(self, matrix: Array, random: np.random.Generator, suited: str) -> None:
         """Changes the start that `parameters` gave. `suited` is the next activation's rule."""
+
+    def calibrate(self, parameters: dict[str, Array], values: Array) -> None:
+        """Sets its statistics before training, from some rows of its input, (width, rows).
+
+        The parameters are those of all the members, (members, *shape).
+        """

@@ -1,4 +1,4 @@
-"""The ends of a network, and the layers between them."""
+"""Layers of neurons, Dropout, and the end of a network."""
 
 import math
 from collections.abc import Sequence
@@ -26,19 +26,6 @@ _INITIALIZATIONS = {
     "zeros": "All zero",
     "typed": "Typed by hand",
 }
-
-
-class Input(Kind):
-    """The data's input columns, as numbers. Its width follows the data."""
-
-    kind: Literal["input"] = "input"
-
-    title = "Input"
-    group = "Layers"
-    formula = "x(0) = x"
-    min_inputs = 0
-    max_inputs = 0
-    keeps_width = False
 
 
 class Neurons(Weighted):
@@ -151,9 +138,10 @@ class Dropout(Kind):
         if ports.mode != "training":
             tape.copy(ports.inputs[0], out=ports.output)
             return
-        mask = tape.buffer(ports.output)
+        mask = np.empty(ports.output.shape, tape.dtype)
         ports.kept.append(mask)
-        tape.steps.append(partial(ports.random.random, dtype=mask.dtype, out=mask))
+        for random, own in zip(ports.randoms, mask.reshape(len(ports.randoms), -1), strict=True):
+            tape.steps.append(partial(random.random, dtype=mask.dtype, out=own))
         tape(np.greater_equal, mask, self.rate, out=mask)
         tape(np.multiply, mask, 1 / (1 - self.rate), out=mask)
         tape(np.multiply, ports.inputs[0], mask, out=ports.output)

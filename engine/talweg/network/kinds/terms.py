@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+Constant = float | list[int]
+
 
 class Function(NamedTuple):
     """In Python, {0} and {1} stand for operands, and {all} for all of them."""
@@ -16,7 +18,7 @@ class Function(NamedTuple):
     onnx: str | Callable[..., "Term"]  # an operator that ONNX Runtime has for doubles, or a term
     attributes: Mapping[str, Any] = {}  # of that operator
 
-    def __call__(self, *operands: "Term | float") -> "Term":
+    def __call__(self, *operands: "Term | Constant") -> "Term":
         return Term(self, operands)
 
 
@@ -25,7 +27,7 @@ class Term:
     """A function of other terms and numbers, or a named value."""
 
     head: Function | str  # a string names a value
-    operands: tuple["Term | float", ...] = ()
+    operands: tuple["Term | Constant", ...] = ()
 
     def __add__(self, other: "Term | float") -> "Term":
         return _operator("+", "Add")(self, other)
@@ -70,6 +72,7 @@ absolute = _usual("abs")
 exp = _usual("exp")
 log = _usual("log")
 sign = _usual("sign")
+sin = _usual("sin")
 sqrt = _usual("sqrt")
 tanh = _usual("tanh")
 maximum = Function("np.maximum({0}, {1})", "torch.clamp({0}, min={1})", "Max")
@@ -77,3 +80,18 @@ minimum = Function("np.minimum({0}, {1})", "torch.clamp({0}, max={1})", "Min")
 softmax = Function("softmax({0})", "torch.softmax({0}, dim=1)", "Softmax", {"axis": 1})
 concatenate = Function("np.hstack([{all}])", "torch.hstack([{all}])", "Concat", {"axis": 1})
 mean = Function("np.mean({0}, 1, keepdims=True)", "{0}.mean(1, True)", "ReduceMean", {"axes": [1]})
+flatten = Function("flatten({0})", "{0}.flatten(1)", "Flatten")
+columns = Function("{0}[:, {1}]", "{0}[:, {1}]", "Gather", {"axis": 1})
+"""Those at a list of positions."""
+unsqueeze = Function("np.expand_dims({0}, {1})", "{0}.unsqueeze(*{1})", "Unsqueeze")
+rows = Function("{0}[{1}]", "{0}[{1}]", "Gather")
+"""Those of a parameter, at a list of positions or at `whole` numbers."""
+whole = Function("{0}.astype(int)", "{0}.long()", "Cast", {"to": 7})
+_real = Function("", "", "Cast", {"to": 11})
+_equal, _range = Function("", "", "Equal"), Function("", "", "Range")
+one_hot = Function(
+    "1.0 * ({0} == np.arange(1, {1} + 1))",
+    "({0} == torch.arange(1, {1} + 1, device={0}.device)).to({0}.dtype)",
+    lambda x, count: _real(_equal(x, _range(1.0, count + 1.0, 1.0))),
+)
+"""From one column of numbers that count from 1, and how many there can be."""

@@ -1,6 +1,6 @@
 """What every optimizer defines."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class Optimizer:
     def __init__(self, objective: Objective, options: dict[str, float]) -> None:
         self.objective = objective
         self.options = options
+        self.result = objective.all_weights  # those that are validated and kept
         self.restart()
 
     def restart(self) -> None:
@@ -63,8 +64,11 @@ class Optimizer:
         """Its state before the first step, by name."""
         return {}
 
-    def step(self, batch: Array, rate: float) -> None:
-        """Updates the weights in place, from a batch of row indexes."""
+    def step(self, batch: Array, rate: Any) -> None:
+        """Updates the weights in place, from a batch of row indexes.
+
+        A stack's batch is (members, rows), and its rate may be (members, 1).
+        """
         raise NotImplementedError
 
     def objective_changed(self) -> None:

@@ -10,7 +10,7 @@ from talweg.network import check
 from talweg.network.kinds import KINDS, Dense, Input, Output, Softmax
 from talweg.network.templates import chain, multilayer
 from talweg.progress import no_progress
-from talweg.training.defaults import default_graph
+from talweg.training.defaults import plain_graph
 from talweg.training.optimizers import OPTIMIZERS
 from talweg_app.document.starters import example
 from tests.benchmarks import diagnosis as proof
@@ -110,7 +110,7 @@ def test_every_optimizer_is_cleared_on_easy_data_and_one_layer_is_too_small(opti
 def test_several_outputs_and_a_skip_connection():
     targets = "species", "body_mass_g"
     bare = design_of(chain([Input(), Dense(), Output(targets=targets)]), PENGUINS)
-    graph = default_graph(dataset_of(bare), targets, hidden=(12, 12), activation="tanh")
+    graph = plain_graph(dataset_of(bare), targets, hidden=(12, 12), activation="tanh")
     join = graph.next_id
     graph = graph.add(KINDS["add"]()).connect(3, join).connect(5, join).connect(join, 6)
     design = design_of(graph, PENGUINS, epochs=200)
@@ -130,7 +130,7 @@ def test_a_frozen_layer_and_a_hard_threshold_are_named():
 
 def test_a_hard_threshold_is_not_taken_for_a_rate_too_large():
     design = design_of(source=Generated(name="moons"), weight_decay=0.5)
-    graph = default_graph(dataset_of(design), activation="sign")
+    graph = plain_graph(dataset_of(design), activation="sign")
     assert first_finding(design.replace(graph=graph)).cause == "vanishing_gradients"
 
 
@@ -148,7 +148,7 @@ def test_heavy_dropout_is_named_and_mild_dropout_is_not():
 
 def test_lucky_validation_rows_do_not_clear_wild_weights():
     design = design_of(multilayer([8], "relu", classify=True), CIRCLES, epochs=60)
-    case = Case(trained(design), None, Trials(dataset_of(design), scaled=True), no_progress)
+    case = Case(trained(design), None, Trials(dataset_of(design), scaled=True), no_progress, None)
     case.kept = Errors(train=14.5, validation=0)
     assert case.falls_short
 

@@ -1,7 +1,9 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 
-from talweg.analysis.evaluation.baselines import linear_baseline
+from talweg.analysis.evaluation.baselines import baselines
 from talweg.analysis.evaluation.comparison import evaluate, roc
 from talweg.analysis.evaluation.importance import importance
 from talweg.analysis.evaluation.metrics import truth_of
@@ -13,10 +15,10 @@ from tests.support.designs import dataset_of, design_of, trained
 
 
 def judged(design):
-    dataset, model = dataset_of(design), trained(design).model()
+    dataset, run = dataset_of(design), trained(design)
     target = dataset.encoder.targets[0].column
-    linear = linear_baseline(design, dataset).model()
-    return dataset, model, evaluate(model, linear, dataset, target)
+    linear = list(islice(baselines(design, dataset, pooled=False), 1))
+    return dataset, run.model(), evaluate(run, linear, dataset, target)
 
 
 def test_scores_of_classes_agree_with_scikit_learn(reference):
@@ -83,12 +85,12 @@ def planted():
     table = table_from({"noise": noise, "color": color, "b": b, "a": a, "y": y})
     dataset = prepare(table, DataSettings(split="in_order"), ("y",))
     design = design_of(multilayer([], "tanh", classify=False), optimizer="lbfgs", epochs=50)
-    return dataset, Run(design, dataset).finish().model()
+    return dataset, Run(design, dataset).finish()
 
 
 def test_the_worst_row_is_shown_with_its_number_and_its_own_cells():
-    dataset, model = planted()
-    worst = evaluate(model, None, dataset, "y")["train"].worst.columns
+    dataset, run = planted()
+    worst = evaluate(run, (), dataset, "y")["train"].worst.columns
     assert (worst["row"][0], round(worst["residual"][0])) == (8, 9)
     assert worst["a"][0] == dataset.table.column("a").values[7]
     assert worst["color"][0] in ("red", "blue")
@@ -96,8 +98,8 @@ def test_the_worst_row_is_shown_with_its_number_and_its_own_cells():
 
 
 def test_importance_is_twice_the_share_of_variance_that_an_independent_column_explains():
-    dataset, model = planted()
-    before = dataset.train.inputs.copy()
+    dataset, run = planted()
+    model, before = run.model(), dataset.train.inputs.copy()
     found = importance(model, dataset, "train", "y")
     lost = dict(zip(found.names, found.lost, strict=True))
     variance = truth_of(model.encoder.target("y"), dataset.train).var()

@@ -86,7 +86,7 @@ def test_headerless_files_line_up_when_the_target_came_first(read):
 
 def test_a_date_is_read_in_the_order_that_training_showed(read):
     table = read("day,y\n31/01/2024,a\n01/03/2024,b\n")
-    encoder = prepare(table, EVERY_ROW.replace(included=("day",)), ("y",)).encoder
+    encoder = prepare(table, EVERY_ROW.replace(included=("day",), calendar=False), ("y",)).encoder
     assert encoded(encoder, "day", "01/02/2024").inputs.tolist() == [[1, 19754]]
 
 

@@ -17,6 +17,7 @@ from talweg.data import (
 )
 from talweg.errors import SettingsError
 from talweg.files.exports import FORMATS, export_model
+from talweg.files.exports.common import value_names
 from talweg.network import Plan, losses
 from talweg.network.kinds import KINDS, Dense, Dropout, Input, Output, Sigmoid, Softmax
 from talweg.network.templates import chain, multilayer
@@ -378,12 +379,21 @@ def assert_trains_as_talweg(torch, graph, data, table, folder):
     assert loss.item() == pytest.approx(error_at(model.plan, model.weights, examples), rel=1e-5)
     differentiate = Differentiator(model.plan, model.weights, examples, "predicting")
     differentiate(examples.rows)
-    linears = [each for each in network.children() if hasattr(each, "bias")]
-    for layer, linear in zip(model.plan.layers.values(), linears, strict=True):
-        assert linear.weight.requires_grad == linear.bias.requires_grad == (not layer.op.frozen)
-        if not layer.op.frozen:
-            found = torch.vstack([linear.bias.grad, linear.weight.grad.t()])
-            np.testing.assert_allclose(found, layer.of(differentiate.gradient), 1e-5, 1e-5)
+    for node_id, layer in model.plan.layers.items():
+        own = dict(network.get_submodule(value_names(model.plan)[node_id]).named_parameters())
+        for each in (each for each in layer.parameters if each.trains):
+            name = (
+                each.name
+                if each.name in own
+                else {"weights": "weight", "biases": "bias"}[each.name]
+            )
+            assert own[name].requires_grad == (not layer.op.frozen)
+            if not layer.op.frozen:
+                found = own[name].grad.numpy()
+                wanted = layer.named(differentiate.gradient)[each.name]
+                np.testing.assert_allclose(
+                    found if name == each.name else found.T, wanted, 1e-5, 1e-5
+                )
     return {type(head.loss) for head in model.plan.heads}
 
 

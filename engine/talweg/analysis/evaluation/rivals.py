@@ -1,0 +1,113 @@
+"""The usual tools, from scikit-learn, on the same rows as the network and at a bounded cost."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from talweg.data import Dataset, TargetEncoding
+from talweg.progress import Progress, no_progress
+from talweg.training.predictor import Prediction, Predictor, Trivial
+from talweg.values import Array
+
+_TREE_VALUES, _MOST_TREE_ROWS = 30_000_000, 100_000  # the values are rows × inputs × classes
+_KERNEL_WORK, _MOST_KERNEL_ROWS = 4_000_000_000, 3000  # the work is pairs of rows × inputs
+_FEWEST_ROWS = 300
+_MOST_CLASSES = 50
+_AT_ONCE = 500  # rows that are answered between two calls of `progress`
+
+
+class Rival(Predictor):
+    """One of scikit-learn's estimators for each target, fitted to at most `rows` training rows."""
+
+    def __init__(
+        self, dataset: Dataset, rows: int, estimator: Callable[[bool], Any], progress: Progress
+    ) -> None:
+        from sklearn.compose import make_column_transformer
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import TargetEncoder
+        from threadpoolctl import threadpool_limits
+
+        self.encoder, train = dataset.encoder, dataset.train
+        self.rows = min(len(train), max(_FEWEST_ROWS, rows))
+        some = np.sort(np.random.default_rng(0).permutation(len(train))[: self.rows])
+        places = zip(self.encoder.inputs, self.encoder.slices, strict=True)
+        indexed = [own.start - 1 for code, own in places if getattr(code, "indexed", False)]
+        self._fitted, self._trivial = dict[str, Any](), Trivial(dataset)
+        for code in self.encoder.targets:
+            progress()
+            model, y = estimator(bool(code.classes)), train.targets[code.column][some]
+            if indexed:  # the order of so many categories means nothing
+                sort = "auto" if code.classes else "continuous"
+                means = TargetEncoder(target_type=sort, cv=_plain_folds()), indexed
+                model = make_pipeline(
+                    make_column_transformer(means, remainder="passthrough"), model
+                )
+            if np.ptp(y):
+                with threadpool_limits(1, "openmp"):
+                    self._fitted[code.column] = model.fit(train.inputs[some, 1:], y)
+
+    def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
+        return [self._answer(code, inputs[:, 1:], progress) for code in self.encoder.targets]
+
+    def _answer(self, code: TargetEncoding, inputs: Array, progress: Progress) -> Prediction:
+        from threadpoolctl import threadpool_limits
+
+        if (model := self._fitted.get(code.column)) is None:
+            return self._trivial.guess(code, len(inputs))
+        ask, pieces = model.decision_function if code.classes else model.predict, []
+        with threadpool_limits(1, "openmp"):
+            for start in range(0, len(inputs), _AT_ONCE):
+                progress()
+                pieces.append(ask(inputs[start : start + _AT_ONCE]))
+        found = np.concatenate(pieces)
+        if not code.classes:
+            return Prediction(code, code.amounts(found), None)
+        signals = found if found.ndim > 1 else np.column_stack([0 * found, found])
+        shares = np.zeros((len(inputs), len(code.classes)))
+        shares[:, model.classes_] = np.exp(signals - signals.max(1, keepdims=True))
+        return Prediction(code, shares.argmax(1), shares / shares.sum(1, keepdims=True))
+
+
+def _plain_folds() -> Any:
+    from sklearn.model_selection import KFold
+
+    return KFold(shuffle=True, random_state=0)
+
+
+def boosted_trees(dataset: Dataset, progress: Progress = no_progress) -> Rival | None:
+    """Histogram gradient boosting at its defaults. None where there are too many classes."""
+    from sklearn import ensemble
+
+    classes = max(len(code.classes) for code in dataset.encoder.targets)
+    if classes > _MOST_CLASSES:
+        return None
+    rounds = count()
+
+    def go_on(*_: object) -> int:
+        """As a score that always rises, it lets `progress` be called after every round."""
+        progress()
+        return next(rounds)
+
+    def estimator(classify: bool) -> Any:
+        kind = "Classifier" if classify else "Regressor"
+        return getattr(ensemble, f"HistGradientBoosting{kind}")(
+            early_stopping=True, scoring=go_on, validation_fraction=None, random_state=0
+        )
+
+    rows = _TREE_VALUES // (dataset.encoder.width * (classes if classes > 2 else 1))
+    return Rival(dataset, min(rows, _MOST_TREE_ROWS), estimator, progress)
+
+
+def kernel_svm(dataset: Dataset, progress: Progress = no_progress) -> Rival | None:
+    """With a Gaussian kernel, at its defaults. None where even a few rows would cost too much."""
+    from sklearn.svm import SVC, SVR
+
+    answered = len(dataset.validation) + len(dataset.test) + _MOST_KERNEL_ROWS
+    rows = _KERNEL_WORK // (answered * (dataset.encoder.width + 10))
+    if 2 * rows < _FEWEST_ROWS or any(
+        len(t.classes) > _MOST_CLASSES for t in dataset.encoder.targets
+    ):
+        return None
+    return Rival(dataset, min(rows, _MOST_KERNEL_ROWS), lambda c: SVC() if c else SVR(), progress)

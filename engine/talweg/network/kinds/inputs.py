@@ -1,0 +1,125 @@
+"""Where a network begins: the kinds that read the data's columns."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from talweg.errors import GraphError
+from talweg.network.kinds import terms
+from talweg.network.kinds.base import Kind, Ports, Shape
+from talweg.network.kinds.terms import Term
+from talweg.runtime.tape import Tape
+from talweg.values import choices
+
+
+class Place(NamedTuple):
+    """Where one column lies in an encoded row, not counting the leading 1."""
+
+    column: str
+    start: int
+    width: int
+    categories: int = 0  # 0 for numbers
+
+    @property
+    def is_indexed(self) -> bool:
+        """Whether its categories share one number, which counts from 1 and is 0 for a new one."""
+        return self.categories > self.width
+
+    @property
+    def span(self) -> range:
+        """Its positions in the row."""
+        return range(self.start, self.start + self.width)
+
+
+class Reader(Kind):
+    """A kind that no wire feeds. Its one input is the encoded rows."""
+
+    columns: tuple[str, ...] = Field(default=(), title="Columns", description="Those it takes.")
+    # A plan fills these in, for its data.
+    places: tuple[Place, ...] = Field(default=(), exclude=True)
+    is_whole: bool = Field(default=False, exclude=True)  # whether it gives the rows as they are
+
+    min_inputs = 0
+    max_inputs = 0
+    keeps_width = False
+
+    def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
+        """What it takes where no columns are chosen. `taken` are those that an Embedding has."""
+        raise NotImplementedError
+
+    def bound(self, places: Sequence[Place], taken: Collection[str] = ()) -> Self:
+        """The same kind, knowing where its columns lie in some data."""
+        known = {place.column: place for place in places}
+        if absent := [name for name in self.columns if name not in known]:
+            raise GraphError(f"The data has no input called “{absent[0]}”. Choose other columns.")
+        own = [known[name] for name in dict.fromkeys(self.columns)] or self.usual(places, taken)
+        is_whole = own == list(places) and not any(place.is_indexed for place in own)
+        return self.model_copy(update={"places": tuple(own), "is_whole": is_whole})
+
+
+class Input(Reader):
+    """The data's columns, as numbers: all of them, or some. Its width follows the data."""
+
+    kind: Literal["input"] = "input"
+    takes: Literal["all", "numbers", "categories"] = Field(
+        default="all",
+        title="Takes",
+        description="Which columns, unless you choose them. An Embedding's are left to it.",
+        json_schema_extra=choices(
+            {"all": "All columns", "numbers": "The numbers", "categories": "The categories"}
+        ),
+    )
+
+    title = "Input"
+    group = "Layers"
+    formula = "x(0) = x"
+
+    @property
+    def caption(self) -> str:
+        return ", ".join(self.columns) or ("from the data" if self.takes == "all" else self.takes)
+
+    @property
+    def plain(self) -> list[int]:
+        """The positions that it passes on as they are. Indexed categories follow, one-hot."""
+        return [i for place in self.places if not place.is_indexed for i in place.span]
+
+    @property
+    def indexed(self) -> list[Place]:
+        """Its columns whose categories share one number."""
+        return [place for place in self.places if place.is_indexed]
+
+    def applies(self, field: str) -> bool:
+        return field != "takes" or not self.columns
+
+    def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
+        barred = {"numbers": True, "categories": False}.get(self.takes)
+        return [p for p in places if bool(p.categories) != barred and p.column not in taken]
+
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
+        return (sum(max(place.width, place.categories) for place in self.places),)
+
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        if self.is_whole:  # its buffer is the rows' own
+            return
+        data, out, plain = ports.inputs[0], ports.output, self.plain
+        if plain:
+            picked = np.empty((*data.shape[:-2], data.shape[-1], len(plain)), tape.dtype)
+            rows, places = ports.biased_inputs[0].mT, np.array(plain) + 1
+            tape.steps.append(partial(rows.take, places, -1, picked, "clip"))
+            tape.copy(picked.mT, out=out[..., : len(plain), :])
+        start = len(plain)
+        for place in self.indexed:
+            numbers = np.arange(1, 1 + place.categories, dtype=tape.dtype)[:, None]
+            own = out[..., start : (start := start + place.categories), :]
+            tape(np.equal, data[..., place.start, None, :], numbers, out=own)
+
+    def export(self, *inputs: Term) -> Term:
+        pieces = [terms.columns(inputs[0], self.plain)] if self.plain else []
+        pieces += [
+            terms.one_hot(terms.columns(inputs[0], [place.start]), place.categories)
+            for place in self.indexed
+        ]
+        return terms.concatenate(*pieces) if pieces[1:] else pieces[0]

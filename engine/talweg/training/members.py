@@ -1,0 +1,74 @@
+"""What each member of a run starts with: its rows, its weights and its random numbers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from talweg.data import Dataset
+from talweg.data.folds import deal_folds
+from talweg.data.split import TRAIN, VALIDATION
+from talweg.network import Plan
+from talweg.network.initialization import carry, initial_weights, shared_layers
+from talweg.runtime.examples import Examples
+from talweg.runtime.program import calibrate
+from talweg.training.design import Design
+from talweg.training.model import Model
+from talweg.training.settings import TrainingSettings
+from talweg.training.stack import Member
+from talweg.values import Array
+
+_SAMPLE_ABOVE, _SAMPLE = 10_000, 1000  # rows, for the training error
+_FEWEST_SAMPLED = 100  # for each member of an ensemble
+_MOST_CALIBRATED = 10_000_000  # values
+
+
+def folds_for(design: Design, dataset: Dataset) -> Array | None:
+    """As `deal_folds`. None where all the members validate on the validation rows, if any."""
+    settings = design.training
+    wanted = settings.applies("folds") and settings.folds and len(dataset.validation)
+    if not wanted or design.data.seen:  # earlier weights have learned from the training rows
+        return None
+    return deal_folds(dataset, settings.count, design.data.seed)
+
+
+def members_of(
+    plan: Plan,
+    dataset: Dataset,
+    settings: TrainingSettings,
+    folds: Array | None,
+    variants: Sequence[TrainingSettings] = (),
+) -> list[Member]:
+    """One for each of the `variants`, or else for each of the settings' members."""
+
+    def sample(train: Examples) -> Examples:
+        if settings.count > 1 and not variants:  # the curves show their mean
+            return train.sample(min(max(len(train) // 8, _FEWEST_SAMPLED), _SAMPLE))
+        is_long = settings.applies("batches") and len(train) > _SAMPLE_ABOVE
+        return train.sample(_SAMPLE) if is_long else train
+
+    parts = (dataset.train, dataset.validation) if folds is None else (dataset.pool,) * 2
+    train, held = (Examples.of(plan, dataset, p, balanced=settings.balance_classes) for p in parts)
+    measured, members = sample(train), []
+    for index, own in enumerate(variants or map(settings.of_member, range(settings.count))):
+        if folds is not None:
+            train = replace(train, rows=np.flatnonzero(folds[index] == TRAIN))
+            held = replace(held, rows=np.flatnonzero(folds[index] == VALIDATION))
+            measured = sample(train)
+        members.append(Member(own, train, measured, held, np.random.default_rng([own.seed, 1])))
+    return members
+
+
+def fresh_weights(
+    plan: Plan, dataset: Dataset, seeds: Sequence[int], carried: Model | None = None
+) -> Array:
+    """(seeds, size): the graph's initial weights, but a model's in the layers that it shares."""
+    weights = np.stack([initial_weights(plan, seed) for seed in seeds])
+    kept = shared_layers(plan, carried.plan) if carried else []
+    if carried:
+        carry(plan, weights, carried.plan, carried.weights)
+    if layers := [i for i, layer in plan.layers.items() if layer.op.calibrates and i not in kept]:
+        inputs = dataset.train.inputs
+        stride = 1 + max(len(inputs) // _SAMPLE_ABOVE, inputs.size // _MOST_CALIBRATED)
+        calibrate(plan, weights, inputs[::stride], layers)
+    return weights

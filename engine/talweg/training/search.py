@@ -1,0 +1,281 @@
+"""Finding a better network than the default, by random trials and successive halving.
+
+Every trial trains on two folds. The best third go on to the other three. The winner gets as many
+members as the budget leaves room for, and is an ordinary design, which the caller trains.
+"""
+
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from itertools import count, islice, takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from talweg.data import Dataset, Part
+from talweg.data.folds import deal_folds
+from talweg.data.split import TRAIN, VALIDATION
+from talweg.errors import SettingsError, TalwegError
+from talweg.progress import Canceled, Progress, no_progress
+from talweg.runtime.parallel import one_core, usable_cores
+from talweg.training.defaults import recipe_graph
+from talweg.training.design import Design
+from talweg.training.run import Run
+from talweg.training.table_recipe import Recipe, recipe_for, table_training
+from talweg.values import Array
+
+USUAL_SECONDS = 60.0
+MOST_TRIALS = 10_000
+SEARCHED = "depth", "width", "activation", "bins", "waves", "dropout", "rate", "decay", "epochs"
+SEARCH_KEEPS = "seed", "balance_classes"
+"""The training settings that a search takes from its design."""
+
+_FIRST, _LATER = slice(0, 2), slice(2, 5)  # folds
+_KEPT = 3  # one in so many goes on
+_ENDS = 0.4, 0.65, 0.92  # shares of the time: for each round, and for training the winner
+_MEMBERS = 5, 10, 20  # of the winner: the fewest, with no limit of time, and the most
+_CHANGED = 0.4  # the chance that a trial departs from the default in any one setting
+
+
+@dataclass(frozen=True, eq=False)
+class SearchTrial:
+    """One recipe, and how it did on the folds that it has been tried on."""
+
+    number: int  # the default's is 1
+    recipe: Recipe
+    errors: tuple[Array, ...]  # for each round, the squared errors on its held-out rows
+    seconds: float  # for one member
+
+    @property
+    def folds(self) -> int:
+        """How many it has been tried on."""
+        return (_LATER if self.errors[1:] else _FIRST).stop
+
+    def error(self, rounds: int = 2) -> float:
+        """The RMSE of the scaled target, or for classes the root of the Brier score."""
+        return math.sqrt(np.concatenate(self.errors[:rounds]).mean(dtype=float))
+
+
+class Leaderboard(NamedTuple):
+    """A search so far."""
+
+    trials: tuple[SearchTrial, ...]  # the best first, and those that were dropped after the rest
+    leader: SearchTrial | None  # the default, unless another is likely to be better
+    winner: Design  # to train, if the search were to end now
+    is_final: bool = False
+
+    def columns(self) -> dict[str, Array]:
+        """The trials as a table."""
+        names = "trial", "error", "folds", *SEARCHED
+        rows = [
+            (t.number, t.error(), t.folds, *(getattr(t.recipe, name) for name in SEARCHED))
+            for t in self.trials
+        ]
+        return {name: np.array([row[i] for row in rows]) for i, name in enumerate(names)}
+
+    def influences(self) -> dict[str, float]:
+        """The share of the trials' ranking that each setting explains (ε²), the largest first."""
+        ranks = np.argsort(np.argsort([trial.error(1) for trial in self.trials])).astype(float)
+        found = dict.fromkeys(SEARCHED, 0.0)
+        for name in SEARCHED:
+            values = [getattr(trial.recipe, name) for trial in self.trials]
+            groups, sizes = np.unique(values, return_inverse=True, return_counts=True)[1:]
+            if 1 < len(sizes) < len(ranks):
+                left = ranks - (np.bincount(groups, ranks) / sizes)[groups]
+                found[name] = max(
+                    0, 1 - left @ left / (len(ranks) - len(sizes)) / ranks.var(ddof=1)
+                )
+        return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+    @property
+    def summary(self) -> str:
+        """One sentence on what was found."""
+        if self.leader is None:
+            return "No trial has ended yet."
+        tried, usual = len(self.trials), min(self.trials, key=lambda trial: trial.number)
+        if self.leader is usual:
+            return f"Of {tried:,} tried, none is likely to beat the default network."
+        gain = 1 - self.leader.error() / usual.error(len(self.leader.errors))
+        return f"Of {tried:,} tried, trial {self.leader.number} leads the default by {gain:.1%}."
+
+
+class Budget(NamedTuple):
+    """Seconds or trials. With neither, it is `USUAL_SECONDS`."""
+
+    seconds: float | None = None
+    trials: int | None = None
+    jobs: int | None = None  # processes; by default one for each core
+    started: float | None = None  # on the monotonic clock, if reading the data is to count
+
+    def check(self) -> None:
+        """Raises SettingsError if it makes no sense."""
+        if self.seconds is not None and self.trials is not None:
+            raise SettingsError("Give a search either seconds or trials, not both.")
+        most = {"seconds": 10**7, "trials": MOST_TRIALS, "jobs": 1000}
+        for name, limit in most.items():
+            if (value := getattr(self, name)) is not None and not 1 <= value <= limit:
+                raise SettingsError(f"A search takes from 1 to {limit:,} {name}, not {value}.")
+
+
+def searching(
+    design: Design, dataset: Dataset, budget: Budget, progress: Progress = no_progress
+) -> Iterator[Leaderboard]:
+    """The leaderboard after each trial. With `trials`, it ends the same for any number of `jobs`.
+
+    Trials run on whichever backend joblib is set to use, and never see the test rows.
+    """
+    budget.check()
+    yield from _Search(design, dataset, budget, progress).run(budget.trials or MOST_TRIALS)
+
+
+class _Search:
+    def __init__(
+        self, design: Design, dataset: Dataset, budget: Budget, progress: Progress
+    ) -> None:
+        self._design, self._dataset, self._progress = design, dataset, progress
+        self._seconds = math.inf if budget.trials else budget.seconds or USUAL_SECONDS
+        self._jobs, self._started = budget.jobs, budget.started or time.monotonic()
+        self._usual, self._trials = recipe_for(dataset), dict[int, SearchTrial]()
+        if not len(dataset.validation):
+            raise SettingsError("A search needs validation rows to judge its trials by.")
+        folds = None if design.data.seen else deal_folds(dataset, _LATER.stop, design.data.seed)
+        if folds is None:
+            parts = np.repeat([TRAIN, VALIDATION], [len(dataset.train), len(dataset.validation)])
+            folds = np.tile(parts.astype(np.int8), (_LATER.stop, 1))
+        self._folds, nothing = folds, Part(dataset.test.rows[:0], dataset.test.inputs[:0], {})
+        lacking: Any = None  # a trial needs neither, and both hold the test rows
+        self._sent = replace(dataset, table=lacking, roles=lacking, test=nothing, notes=())
+
+    def run(self, most: int) -> Iterator[Leaderboard]:
+        recipes = islice(enumerate(_recipes(self._usual, self._design.training.seed), 1), most)
+        for done in self._round(recipes, _FIRST, _ENDS[0]):
+            self._progress(max(self._spent, 0.5 * done / most))
+            yield self._board()
+        ranked = sorted(self._trials.values(), key=lambda t: (t.number > 1, t.error(), t.number))
+        kept = [(t.number, t.recipe) for t in ranked[: 1 + math.ceil((len(ranked) - 1) / _KEPT)]]
+        for done in self._round(kept if kept[1:] else (), _LATER, _ENDS[1]):
+            self._progress(max(self._spent, 0.5 + 0.3 * done / len(kept)))
+            yield self._board()
+        yield self._board(is_final=True)
+
+    @property
+    def _spent(self) -> float:
+        return (time.monotonic() - self._started) / self._seconds
+
+    def _round(
+        self, recipes: Iterable[tuple[int, Recipe]], folds: slice, end: float
+    ) -> Iterator[int]:
+        """Adds each trial's result as it comes, and says how many have."""
+        from joblib import Parallel, delayed, effective_n_jobs
+
+        jobs, progress = effective_n_jobs(self._jobs or -1), self._progress
+
+        class Pool(Parallel):  # type: ignore[misc]
+            def _wait_retrieval(self) -> Any:
+                progress()  # joblib ends the trials that are under way if this raises
+                return super()._wait_retrieval()
+
+        tasks = (
+            delayed(_try)(
+                number,
+                recipe,
+                self._designed(recipe._replace(members=folds.stop - folds.start), folds.start),
+                self._sent,
+                self._folds[folds],
+                (end - self._spent) * self._seconds,
+                progress if jobs == 1 else None,
+            )
+            for number, recipe in takewhile(lambda _: self._spent < end, recipes)
+        )
+        pool = Pool(jobs, return_as="generator_unordered", pre_dispatch="n_jobs", batch_size=1)
+        for done, trial in enumerate(filter(None, pool(tasks)), 1):
+            if before := self._trials.get(trial.number):
+                trial = replace(trial, errors=before.errors + trial.errors)
+            self._trials[trial.number] = trial
+            yield done
+
+    def _designed(self, recipe: Recipe, offset: int = 0) -> Design:
+        given = self._design.training
+        training = table_training(recipe, len(self._dataset.pool)).replace(
+            seed=given.of_member(offset).seed, balance_classes=given.balance_classes
+        )
+        targets = tuple(name for name in self._design.data_key.targets if name)
+        graph = recipe_graph(self._dataset, targets, recipe)
+        return self._design.replace(graph=graph, training=training)
+
+    def _board(self, *, is_final: bool = False) -> Leaderboard:
+        trials = sorted(self._trials.values(), key=lambda t: (-t.folds, t.error(), t.number))
+        leader = usual = self._trials.get(1)
+        if usual and trials[0].folds == usual.folds and math.isfinite(trials[0].error()):
+            # The best of many is lucky as well as good, so it must lead by its standard error.
+            gaps = np.concatenate(usual.errors) - np.concatenate(trials[0].errors)
+            leader = trials[0] if gaps.mean() > gaps.std() / len(gaps) ** 0.5 else usual
+        recipe, (fewest, usual_count, most) = leader.recipe if leader else self._usual, _MEMBERS
+        members = usual_count if is_final and self._seconds == math.inf else fewest
+        if is_final and leader and self._seconds < math.inf:
+            left = (_ENDS[2] - self._spent) * self._seconds * min(usable_cores(), 4) ** 0.5
+            members = int(min(max(left / (1.2 * leader.seconds), fewest), most))
+        winner = self._designed(recipe._replace(members=members))
+        return Leaderboard(tuple(trials), leader, winner, is_final)
+
+
+def _recipes(usual: Recipe, seed: int) -> Iterator[Recipe]:
+    """The default, and then others near it, each once."""
+    options: dict[str, Sequence[Any]] = {
+        "depth": (1, 2, 3, 3),
+        "width": (usual.width // 2, usual.width * 2, usual.width * 3),
+        "activation": ("relu", "silu", "elu"),
+        "bins": (0, usual.bins // 4, usual.bins // 2, 2 * usual.bins),
+        "waves": (0, 2 * usual.waves, 3 * usual.waves),
+        "dropout": (0.05, 0.15, 0.3),
+        "rate": (usual.rate / 2, usual.rate * 2),
+        "decay": (usual.decay / 4, usual.decay * 4, 0.2),
+        "epochs": (2 * usual.epochs, 3 * usual.epochs),
+    }
+    random, seen, repeats = np.random.default_rng([seed, 2]), {usual}, count()
+    yield usual
+    while next(repeats) < 20 * MOST_TRIALS:
+        names = [name for name in options if random.random() < _CHANGED]
+        recipe = usual._replace(
+            **{n: options[n][int(random.integers(len(options[n])))] for n in names}
+        )
+        if recipe not in seen:
+            seen.add(recipe)
+            yield recipe
+
+
+def _try(
+    number: int,
+    recipe: Recipe,
+    design: Design,
+    dataset: Dataset,
+    folds: Array,
+    seconds: float,
+    caller: Progress | None,
+) -> SearchTrial | None:
+    """In a worker's process, or the `caller`'s own. None if it is too slow or too large."""
+    started = time.monotonic()
+
+    def progress(share: float = 0) -> None:
+        (caller or no_progress)()
+        if time.monotonic() - started > seconds:
+            raise Canceled
+
+    try:
+        with nullcontext() if caller else one_core():
+            run = Run(design, dataset, progress=progress, folds=folds).finish()
+    except (Canceled, TalwegError):
+        (caller or no_progress)()
+        return None
+    errors = []
+    for member, held in zip(run.model().members, folds == VALIDATION, strict=True):
+        own = np.zeros(held.sum())
+        for answer in member.answers(dataset.pool.inputs[held]):
+            truth, code = dataset.pool.targets[answer.target][held], answer.code
+            squared = answer.squared_errors(truth if code.classes else code.amounts(truth))
+            own += squared / code.scale**2
+        errors.append(own.astype(np.float32))
+    seconds = (time.monotonic() - started) / len(folds)
+    return SearchTrial(number, recipe, (np.concatenate(errors),), seconds)

@@ -1,0 +1,105 @@
+"""The default network for a table, and how it is trained. Its rules go by the data's size alone."""
+
+import math
+from typing import NamedTuple
+
+from talweg.data import Dataset
+from talweg.network import Graph
+from talweg.network.kinds import Dense, Dropout, Input, Kind
+from talweg.network.kinds.joins import Concatenate
+from talweg.network.kinds.tabular import Embedding, NumberEmbedding, Scale
+from talweg.network.templates import activation_named
+from talweg.training.settings import TrainingSettings
+
+_MOST_SPELLED_OUT = 4000  # values that the numbers become; past it they go in as they are
+
+
+class Recipe(NamedTuple):
+    """What the rules choose, and a search varies."""
+
+    depth: int
+    width: int
+    activation: str
+    bins: int
+    waves: int  # with neither these nor bins, the numbers go in as they are
+    dropout: float
+    rate: float
+    decay: float
+    batch: int
+    epochs: int
+    patience_share: float
+    members: int
+
+
+def is_table(dataset: Dataset) -> bool:
+    """Whether its inputs are columns with meanings of their own, and no picture's pixels."""
+    return not dataset.encoder.has_pixels
+
+
+def recipe_for(dataset: Dataset) -> Recipe:
+    """The default. Classes are noisier than amounts: they need more decay, and stop sooner."""
+    rows, classes = len(dataset.pool), max(len(code.classes) for code in dataset.encoder.targets)
+    classify, is_noisy = classes > 0, classes > 0 and rows < 5000  # which calls for more members
+    width = (40 if rows < 2000 else 48) if is_noisy else 64
+    numbers = max(1, sum(code.width for code in dataset.encoder.inputs if code.kind != "category"))
+    root, is_wide = math.sqrt(rows), 7 * numbers > _MOST_SPELLED_OUT
+    bins = _clip(min((300 if classify else 200) / numbers, root / 1.7), 4, 64)
+    return Recipe(
+        depth=2,
+        width=128 if rows >= (2000 if classes >= 10 else 30_000) else width,
+        activation="silu" if classify else "relu",
+        bins=0 if is_wide else bins,
+        waves=0 if is_wide else _clip(40 / numbers, 2, 3 if classify else 6),
+        dropout=0,
+        rate=0.01 if classify else 0.0075,
+        decay=0.06 if classify else 0.005,
+        batch=_clip(2 ** round(math.log2(1.4 * root)), 32, 256),
+        epochs=_clip(5000 / root, 5, 250),
+        patience_share=0.2 if classify else 1 if rows < 1000 else 0.4,
+        members=10 if is_noisy else 5,
+    )
+
+
+def _clip(value: float, low: int, high: int) -> int:
+    return int(min(max(value, low), high))
+
+
+def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
+    """All but the last layer and the Output. Its last node is the one to go on from."""
+    codes, graph, ends = dataset.encoder.inputs, Graph(), list[int]()
+
+    def extend(ops: list[Kind], *inputs: int) -> int:
+        nonlocal graph
+        for op in ops:
+            new = graph.next_id
+            graph, inputs = graph.add(op).update(new, inputs=inputs), (new,)
+        return inputs[0]
+
+    sorts = {getattr(code, "indexed", None) for code in codes}  # None for a number
+    if None in sorts:
+        spelled: list[Kind] = [NumberEmbedding(bins=recipe.bins, waves=max(1, recipe.waves))]
+        first = Input(takes="numbers" if False in sorts else "all")
+        ends.append(extend([first, *(spelled if recipe.bins or recipe.waves else ())]))
+    if False in sorts:
+        ends.append(extend([Input(takes="categories" if None in sorts else "all")]))
+    if True in sorts:
+        ends.append(extend([Embedding()]))
+    layer = [Dense(units=recipe.width, initial="lecun"), activation_named(recipe.activation)]
+    layer += [Dropout(rate=recipe.dropout)] if recipe.dropout else []
+    extend([*([Concatenate()] if ends[1:] else ()), Scale(), *layer * recipe.depth], *ends)
+    return graph
+
+
+def table_training(recipe: Recipe, rows: int) -> TrainingSettings:
+    """The settings that go with `table_trunk`, for so many rows to learn from."""
+    return TrainingSettings().replace(
+        learning_rate=recipe.rate,
+        warm_up=20,
+        decoupled_decay=recipe.decay,
+        averaging=0.998,
+        members=recipe.members,
+        batch_size=recipe.batch,
+        epochs=recipe.epochs,
+        patience=_clip(40 * recipe.batch / rows, 4, 20),  # at least some 30 steps
+        patience_share=recipe.patience_share,
+    )
