@@ -231,7 +231,10 @@ def _snapshot(
     at = {point.epoch: point for point in checkpoints}  # these are not stored again
     if record.epoch not in at:
         at[record.epoch] = Checkpoint(record.epoch, weights("last_weights"))
-    last, best = at[record.epoch], None if stacked else at.get(best_epoch)
+    last, best = (
+        at[record.epoch],
+        at.get(best_epoch) if min(record.best_epochs) == best_epoch else None,
+    )
     best = best or Checkpoint(best_epoch, weights("best_weights"))
     is_apart = record.mid_epoch or "average" in record.optimizer_state
     working = weights("working_weights") if is_apart else last.weights

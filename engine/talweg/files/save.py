@@ -159,8 +159,9 @@ def _arrays(snapshot: Snapshot) -> dict[str, Array]:
     if resume_state.remaining is None:  # between epochs, the average is the last weights
         arrays.pop("optimizer/average", None)
     stored = {point.epoch for point in snapshot.checkpoints}
+    is_mixed = len(set(snapshot.best_epochs)) > 1  # so that no one epoch has the best weights
     for name, point in (("last_weights", snapshot.last), ("best_weights", snapshot.best)):
-        if point.epoch not in stored or (name == "best_weights" and snapshot.count > 1):
+        if point.epoch not in stored or (name == "best_weights" and is_mixed):
             arrays[name] = point.weights
             stored.add(point.epoch)
     if resume_state.remaining is not None or "average" in resume_state.optimizer:

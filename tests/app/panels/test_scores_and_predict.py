@@ -28,12 +28,12 @@ def test_classes_are_scored_beside_both_baselines(penguins):
     dataset, model = user.document.data.dataset, user.snapshot.model()
     truth = dataset.test.targets["species"]
     right = np.mean(model.answers(dataset.test.inputs)[0].values == truth)
-    name, network, _, trees, svm, linear, trivial, rows = panel.tables.row_text(0)
+    name, network, _, linear, trees, svm, trivial, rows = panel.tables.row_text(0)
     assert (name, network, rows) == ("Test accuracy", f"{right:.1%}", str(len(truth)))
     assert trivial == f"{np.mean(truth == 0):.1%}"
     assert view(user, "Each class").tables.row_text(2)[:2] == ["Gentoo", str(sum(truth == 2))]
     assert panel.caption.text() == (
-        f"Accuracy {network}   trees {trees}   SVM {svm}   linear {linear}   trivial {trivial}"
+        f"Accuracy {network}   linear {linear}   trees {trees}   SVM {svm}   trivial {trivial}"
     )
 
     assert np.trace(view(user, "Confusion").matrix.counts) == round(right * len(truth))

@@ -124,7 +124,7 @@ def test_a_branch_without_columns_drops_out_and_a_wrong_name_is_refused(default)
 def test_a_date_gives_its_weekday_month_and_hour():
     frame = shops(3000)[["size", "when"]]
     when = frame["when"].dt
-    frame["y"] = (when.weekday > 4) + when.hour.between(8, 17) * 1.0 + when.month.between(6, 8)
+    frame["y"] = (when.day_of_week > 4) + when.hour.between(8, 17) * 1.0 + when.month.between(6, 8)
     how = {"include": "when", "split": "random", "members": 2, "epochs": 25, "task": "regress"}
     with_them, without = (talweg.train(frame, calendar=on, **how) for on in (True, False))
     assert with_them.scores()["test"]["r2"] > 0.9 > 0.5 > without.scores()["test"]["r2"]

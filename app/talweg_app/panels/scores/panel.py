@@ -196,7 +196,8 @@ class ScoresPanel(Panel):
             self.tables.show_columns(evaluation.worst.columns)
             self._put(self.tables, evaluation.worst.columns)
         own = f"{title[0].upper()}{title[1:]} {figures.pop('network')}"
-        self.caption.say((own, color), *(f"   {who} {text}" for who, text in figures.items()))
+        others = (f"   {who.replace('svm', 'SVM')} {text}" for who, text in figures.items())
+        self.caption.say((own, color), *others)
 
     def _show_importance(self, found: Importance) -> None:
         color, most = colors().of(self.part.value), found.lost[0] if found.lost[0] > 0 else 1
