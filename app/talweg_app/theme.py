@@ -41,6 +41,7 @@ class Colors:
     activations: str
     joins: str
     tables: str
+    pictures: str
     # The sign of a weight or a signal: in the red, or in the black.
     negative: str
     positive: str
@@ -79,6 +80,7 @@ LIGHT = Colors(
     activations="#12897c",
     joins="#9a4dbd",
     tables="#a9713c",
+    pictures="#b83f84",
     negative="#d03a2f",
     positive="#22303f",
     plateau="#c2419a",
@@ -107,6 +109,7 @@ DARK = Colors(
     activations="#45c7b7",
     joins="#cb92e8",
     tables="#d9ab7e",
+    pictures="#f08cc0",
     negative="#ff6b5e",
     positive="#e8eef7",
     plateau="#ff7ad9",

@@ -9,6 +9,9 @@ from talweg.errors import SettingsError
 
 Array = NDArray[Any]
 
+THE_INPUT = "(the input)"
+"""An autoencoder's target, which stands where the name of a column would."""
+
 
 class Value(BaseModel):
     """Frozen and hashable. One field declaration serves the file and the inspector."""

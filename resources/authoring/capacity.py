@@ -215,7 +215,7 @@ def digits() -> Lesson:
         "What hidden units learn",
         """Now the pictures belong to thirty hidden units, which all ten digits share.
 
-        Press: Run, then draw a digit under Draw.
+        Press: Run, then draw a digit under Example, and see which units it lights.
 
         Notice: these are no longer whole digits, but strokes and gaps. The last layer weighs
         those as evidence, like the very first perceptron.
@@ -223,7 +223,7 @@ def digits() -> Lesson:
         Try: add a stroke that turns a 3 into an 8, and watch the probabilities move.""",
         [hidden],
         "weights test_wrong",
-        {"Neurons": {}, "Draw": {}, "Scores": {"view": "worst"}},
+        {"Example": {}, "Neurons": {}, "Scores": {"view": "worst"}},
     )
     return Lesson(title="Handwritten digits", pages=(templates, strokes))
 

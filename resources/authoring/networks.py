@@ -3,21 +3,23 @@
 from dataclasses import replace
 from pathlib import Path
 
-from authoring import capacity, descent, neurons
-from authoring.parts import TABLES
+from authoring import capacity, descent, neurons, seeing
+from authoring.parts import TABLES, network, node
 from talweg.data import DataSettings, Published
 from talweg.files import Project, save_project
 from talweg.lessons.schema import Lesson
-from talweg.network.kinds import KINDS, Dense, Dropout, Input, Output, Softmax
+from talweg.network.kinds import KINDS, Convolution, Dense, Dropout, Input, Output, Softmax
+from talweg.network.kinds.pictures import RandomShift
 from talweg.network.templates import chain
 from talweg.training import Design, TrainingSettings
+from talweg.training.picture_recipe import picture_training
 
 FOLDER = Path(__file__).resolve().parent.parent / "talweg_resources"
 LESSONS = (
     *(neurons.perceptron, neurons.xor, neurons.smooth, neurons.backpropagation),
     *(descent.learning_rate, descent.batches, descent.plateaus, descent.minima, descent.race),
     *(capacity.hidden_units, capacity.overfitting, capacity.many_classes, capacity.digits),
-    capacity.ensembles,
+    *(capacity.ensembles, seeing.convolution, seeing.shifted_digits, seeing.autoencoder),
 )
 
 
@@ -34,8 +36,20 @@ def mnist() -> Design:
     )
 
 
+def mnist_convolution() -> Design:
+    after = [node(kind) for kind in ("max_pool", "batch_norm", "relu")]
+    blocks = [op for n in (24, 48) for op in (Convolution(units=n, kernel=5, padding=0), *after)]
+    return Design(
+        graph=network(RandomShift(shift=2), *blocks, 192, *after[1:], 10, "softmax"),
+        source=Published(name="mnist"),
+        data=DataSettings(validation=0.05),
+        training=picture_training(57_000).replace(epochs=12, early_stopping=False),
+    )
+
+
 def projects() -> dict[Path, Project]:
     found = {FOLDER / "examples" / "mnist.talweg": Project(mnist())}
+    found[FOLDER / "examples" / "mnist-cnn.talweg"] = Project(mnist_convolution())
     for number, write in enumerate(LESSONS, 1):
         name = f"{number:02}-{write.__name__.replace('_', '-')}.talweg"
         found[FOLDER / "lessons" / name] = _holding(write())

@@ -1,5 +1,6 @@
-"""Draws the gallery's pictures from the lessons themselves: python -m authoring.thumbnails"""
+"""Draws the gallery's pictures: python -m authoring.thumbnails [NAME ...]"""
 
+import sys
 from typing import Any
 
 from PySide6.QtCore import QRect, Qt
@@ -28,6 +29,9 @@ _SUBJECTS: dict[str, tuple[int, int, str, str]] = {
     "many-classes": (0, 1, "Predictions", "plot"),
     "digits": (0, 0, "Neurons", "diagram"),
     "ensembles": (0, 0, "Predictions", "plot"),
+    "convolution": (1, 0, "Example", "flow"),
+    "shifted-digits": (0, 0, "Example", "seen"),
+    "autoencoder": (1, 0, "Predictions", "plot"),
 }
 
 
@@ -42,6 +46,8 @@ def _content(widget: QWidget) -> QRect:
 if __name__ == "__main__":
     with staged(1280, 760) as window:
         for name, path in lessons().items():
+            if sys.argv[1:] and name not in sys.argv:
+                continue
             page, row, title, part = _SUBJECTS[name]
             window.document.open(open_project(path), None)
             window.session.lessons.turn_to(page)

@@ -11,6 +11,7 @@ from itertools import islice
 
 from talweg.training import Run
 from tests.benchmarks.common import data_folder, interleaved_medians, print_machine, print_table
+from tests.benchmarks.convolution import PICTURES
 from tests.benchmarks.workloads import WORKLOADS
 
 _EPOCHS_A_TURN = {"tiny": 100, "table": 20, "digits": 2, "wide": 1}
@@ -60,6 +61,17 @@ def many(members=32, epochs=20):
     print_table([f"{members} tiny networks, times as fast as", ""], rows)
 
 
+def convolutional(names):
+    rows = []
+    for name in names:
+        workload = PICTURES[name]
+        contenders = {layout: workload.in_pytorch(channels_last=layout) for layout in (False, True)}
+        times = interleaved_medians({"own": talweg(workload, 1), **contenders}, 3)
+        ratios = (f"{times[layout] / times['own']:.2f}" for layout in contenders)
+        rows.append([name, *ratios, f"{workload.rows / times['own']:,.0f}"])
+    print_table(["Times as fast as", "PyTorch", "with channels_last", "(Rows a second)"], rows)
+
+
 def growth(names):
     ratios = []
     for name in names:
@@ -92,8 +104,10 @@ if __name__ == "__main__":
     print_machine()
     if not sys.argv[1:]:
         memory()  # first: a child's peak starts from its parent's size
-    if names := [name for name in sys.argv[1:] or WORKLOADS if name != "many"]:
+    if names := [name for name in sys.argv[1:] or WORKLOADS if name in WORKLOADS]:
         beside_rivals(names)
+    if names := [name for name in sys.argv[1:] or PICTURES if name in PICTURES]:
+        convolutional(names)
     if "many" in sys.argv or not sys.argv[1:]:
         many()
     if not sys.argv[1:]:

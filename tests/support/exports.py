@@ -78,7 +78,7 @@ def by_onnx(path, table):
         feed[given.name] = array.reshape(len(cells), -1)
     columns = {}
     for output, values in zip(session.get_outputs(), session.run(None, feed), strict=True):
-        if output.name.startswith("prediction"):
+        if output.name.startswith(("prediction", "reconstruction", "lower", "upper")):
             columns[output.name] = values
             continue
         if output.name == "unseen":
@@ -89,10 +89,10 @@ def by_onnx(path, table):
     return columns
 
 
-def assert_same(found, wanted):
+def assert_same(found, wanted, tolerance=1e-5):
     assert list(found) == list(wanted)
     for name, values in wanted.items():
         if values.dtype == object:
             assert list(found[name]) == list(values), name
         else:
-            np.testing.assert_allclose(found[name], values, rtol=0, atol=1e-5, err_msg=name)
+            np.testing.assert_allclose(found[name], values, rtol=0, atol=tolerance, err_msg=name)

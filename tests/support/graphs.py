@@ -4,10 +4,14 @@ import random
 
 import numpy as np
 
+from talweg.errors import GraphError
 from talweg.network import Graph
 from talweg.network.kinds import KINDS, Dense, Input, Output, Sigmoid, Softmax
+from talweg.network.templates import chain
 
-INNER_KINDS = [name for name, kind in KINDS.items() if kind().has_both_ports]
+EVERY_KIND = [name for name, kind in KINDS.items() if kind().has_both_ports]
+PICTURE_KINDS = [name for name in EVERY_KIND if KINDS[name].group == "Pictures"]
+INNER_KINDS = [name for name in EVERY_KIND if name not in PICTURE_KINDS]
 
 # Stands in for the data's width, so that one graph fits any data.
 _INPUT_WIDTH = 1000
@@ -47,6 +51,18 @@ def random_weights(plan, seed=0, spread=0.5):
 def graph_around(name):
     """One node of a kind, with weights before each of its inputs and after it."""
     build, op = Builder(), KINDS[name]()
+    if name in PICTURE_KINDS:
+        maps = KINDS["reshape"](channels=2, height=3)
+        return chain(
+            [
+                Input(),
+                Dense(units=30),
+                maps,
+                op if name != "reshape" else maps.replace(height=5),
+                Dense(),
+                Output(),
+            ]
+        )
     count = op.min_inputs if op.max_inputs else op.min_inputs + 1
     build.end(build.add(op, *(build.dense(build.input, 3) for _ in range(count))))
     return build.graph
@@ -87,3 +103,37 @@ def random_graph(seed, classes=(), numbers=(), kinds=INNER_KINDS):
     if numbers or not classes:
         build.end(trunk, targets=tuple(numbers), weight=0.5 if classes else 1)
     return build.graph
+
+
+def random_picture_graph(seed, picture):
+    """A branching graph with every kind for pictures, at odd sizes and strides."""
+    choose, graph, shapes = random.Random(seed), Graph().add(Input()), {1: picture}
+
+    def add(op, *inputs):
+        nonlocal graph
+        shapes[graph.next_id] = op.shape([shapes[i] for i in inputs])
+        graph = graph.add(op).update(graph.next_id, inputs=inputs)
+        return graph.next_id - 1
+
+    others = ["batch_norm", "batch_norm", "tanh", "silu", "relu", "dropout", "layer_norm", "add"]
+    waiting = [*PICTURE_KINDS, *["convolution"] * 3, *others, "concatenate", "multiply"]
+    choose.shuffle(waiting)
+    while waiting:
+        op = KINDS[waiting[-1]]()
+        first = choose.choice([i for i, shape in shapes.items() if shape[1:]][-3:])
+        inputs, numbers = [first], {"units": (1, 3), "kernel": (1, 4), "stride": (1, 3)}
+        numbers |= {"padding": (0, 2), "size": (2, 3)}
+        op = op.replace(**{n: choose.randint(*x) for n, x in numbers.items() if hasattr(op, n)})
+        if op.min_inputs > 1:
+            inputs.append(add(KINDS["convolution"](units=shapes[first][0]), first))
+        elif op.kind == "reshape":
+            inputs, op = [add(Dense(units=70), first)], op.replace(channels=2, height=5)
+        try:
+            add(op, *inputs)
+            waiting.pop()
+        except GraphError:  # the maps have become too small
+            add(KINDS["upsample"](), first)
+    loose = [add(KINDS["flatten"](), i) for i, fed in graph.consumers.items() if not fed]
+    trunk = add(KINDS["concatenate"](), *loose) if loose[1:] else loose[0]
+    add(Output(), add(Softmax(), add(Dense(), add(KINDS["tanh"](), add(Dense(units=3), trunk)))))
+    return graph

@@ -23,6 +23,15 @@ _OPERATIONS = {
 }
 
 
+_ON_MAPS = {
+    "max_pool": functional.max_pool2d,
+    "average_pool": functional.avg_pool2d,
+    "global_pool": lambda maps, _: functional.adaptive_avg_pool2d(maps, 1),
+    "upsample": lambda maps, size: functional.interpolate(maps, scale_factor=size),
+    **dict.fromkeys(("flatten", "reshape", "random_shift"), lambda maps, _: maps),
+}
+
+
 def values_of(plan, weights, inputs, running=None):
     """Each node's values, (rows, width).
 
@@ -31,11 +40,18 @@ def values_of(plan, weights, inputs, running=None):
     values = {}
     for node in plan.nodes:
         given = [values[i] for i in node.inputs]
+        maps = given[0].reshape(-1, *plan.shapes[node.inputs[0]]) if given else None
         if node.op.kind == "input":
             values[node.id] = inputs
         elif node.op.kind == "dense":
             matrix = plan.layers[node.id].of(weights)
             values[node.id] = functional.linear(given[0], matrix[1:].T, matrix[0])
+        elif node.op.kind == "convolution":
+            own, op = plan.layers[node.id].named(weights), node.op
+            filters = own["weights"].permute(3, 2, 0, 1)
+            values[node.id] = functional.conv2d(maps, filters, own["biases"], op.stride, op.padding)
+        elif node.op.kind in _ON_MAPS:
+            values[node.id] = _ON_MAPS[node.op.kind](maps, getattr(node.op, "size", 0))
         elif node.op.kind == "layer_norm":
             bias, weight = plan.layers[node.id].of(weights)
             values[node.id] = functional.layer_norm(given[0], bias.shape, weight, bias)
@@ -45,7 +61,7 @@ def values_of(plan, weights, inputs, running=None):
             bias, weight = layer.of(weights)
             mean, variance = kept["running_mean"].clone(), kept["running_var"].clone()
             learns = running is not None and not node.op.frozen
-            values[node.id] = functional.batch_norm(given[0], mean, variance, weight, bias, learns)
+            values[node.id] = functional.batch_norm(maps, mean, variance, weight, bias, learns)
             if learns:
                 kept["running_mean"][:], kept["running_var"][:] = mean, variance
         elif node.op.kind == "scale":
@@ -61,6 +77,7 @@ def values_of(plan, weights, inputs, running=None):
             values[node.id] = functional.leaky_relu(given[0], node.op.leak)
         else:
             values[node.id] = _OPERATIONS[node.op.kind](*given)
+        values[node.id] = values[node.id].flatten(1)
     return values
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.values import as_key
 
-_DATA_HELP = "a table, or a built-in set such as penguins"
+_DATA_HELP = "a table, a folder of pictures, or a built-in set such as penguins"
 
 
 def parse(argv: Sequence[str]) -> Namespace:
@@ -38,7 +38,7 @@ def _train(parser: ArgumentParser) -> None:
     _data(parser)
     add = parser.add_argument_group("a saved NETWORK's data").add_argument
     add("--data", metavar="FILE", help="train its design on these rows")
-    add("--download", action="store_const", const=True, help="its MNIST or USPS")
+    add("--download", action="store_const", const=True, help="its published set, such as MNIST")
     add("--table", metavar="FILE", help="where its table is now")
     _network_and_training(parser)
 
@@ -82,7 +82,7 @@ def _data(parser: ArgumentParser) -> None:
     add("--learning-rows", type=int, metavar="N", help="train and validate on only this many")
     add("--pool", action="store_true", help="deal a set's own test rows in with the others")
     add("--pixels", choices=["standard", "unit"], help="mean 0 and spread 1, or from 0 to 1")
-    add("--data-folder", type=Path, metavar="FOLDER", help="where you have MNIST or USPS already")
+    add("--data-folder", type=Path, metavar="FOLDER", help="where you have a set such as MNIST")
     add("--embed", action="store_true", help="save the columns in use inside the file")
     _reading(parser)
 
@@ -146,6 +146,9 @@ def _export(parser: ArgumentParser) -> None:
     parser.add_argument("network", type=Path, metavar="NETWORK", help="a trained .talweg file")
     parser.add_argument("--to", required=True, choices=["onnx", "numpy", "torch", "talweg"])
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="where to write")
+    parser.add_argument(
+        "--numbers-only", action="store_true", help="ONNX with one float32 input and output"
+    )
     _choice_of_run(parser)
 
 

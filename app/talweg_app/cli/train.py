@@ -212,7 +212,7 @@ def _linked(source: Source, project: Project, bar: ProgressBar) -> Table:
 
 def _fetch(arguments: Namespace, source: Source, bar: ProgressBar) -> None:
     if not isinstance(source, Published):
-        options.refuse_given(arguments, ["data_folder", "download"], "is for MNIST and USPS.")
+        options.refuse_given(arguments, ["data_folder", "download"], "is for sets such as MNIST.")
     elif arguments.data_folder:
         copy_from(arguments.data_folder, source, bar)
     elif arguments.download:

@@ -16,6 +16,10 @@ class Draft:
     design: Design = field(compare=False)
     structure_key: object
 
+    @property
+    def targets(self) -> list[str]:
+        return [name for output in self.design.graph.outputs.values() for name in output.targets]
+
 
 @dataclass(frozen=True)
 class Moment:

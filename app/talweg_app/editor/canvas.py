@@ -95,7 +95,7 @@ class Canvas(Viewport):
         if node_id is None or not (field := (op := scene.graph[node_id].op).size_field):
             self.node_opened.emit()
             return
-        size = self._document.report.widths.get(node_id) if field == "units" else None
+        size = self._document.report.units(node_id) if field == "units" else None
         text, accept = f"{size or getattr(op, field):g}", partial(self.edits.set_size, node_id)
         self.number.begin(field.capitalize(), text, self._on_screen(node_id), accept)
         if typed:

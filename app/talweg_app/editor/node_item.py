@@ -12,7 +12,8 @@ from talweg.analysis.drawing import activation_sketch
 from talweg.analysis.neurons.glimpses import Glimpse
 from talweg.data.wording import counted
 from talweg.network import Graph, Problem, Report
-from talweg.network.kinds import Activation, Input, Kind, Output, Weighted
+from talweg.network.kinds import Activation, Convolution, Input, Kind, Output, Weighted
+from talweg.network.kinds.base import spelled
 from talweg_app.editor.glimpse_item import GlimpseItem
 from talweg_app.editor.lettering import pixel_font, write_line
 from talweg_app.theme import colors, faded
@@ -44,16 +45,24 @@ def look_of(
     graph: Graph, node_id: int, report: Report, extra: tuple[Problem, ...], docks: Mapping[int, int]
 ) -> Look:
     op, width = graph[node_id].op, report.widths.get(node_id)
-    lines: tuple[str, ...] = (f"{width:,} wide",) if width else ()
+    shape = report.shapes.get(node_id, ())
+    lines: tuple[str, ...] = (
+        (spelled(shape),) if shape[1:] else (f"{width:,} wide",) if width else ()
+    )
     if graph[node_id].bypassed:
         lines = ("bypassed",)
     elif isinstance(op, Input) and width:
-        lines = counted(width, "value"), op.caption
+        lines = lines[0] if shape[1:] else counted(width, "value"), op.caption
+    elif isinstance(op, Convolution) and width:
+        lines = counted(shape[0], "filter") + (", frozen" if op.frozen else ""), op.caption
     elif isinstance(op, Weighted) and width and op.caption:
         lines = op.caption, *lines
     elif isinstance(op, Weighted) and width:
         count, frozen = report.weight_count(node_id), ", frozen" if op.frozen else ""
-        lines = counted(width, "unit") + frozen, counted(count, "parameter") if count else ""
+        lines = (
+            counted(shape[0], "map" if shape[1:] else "unit") + frozen,
+            counted(count, "parameter") if count else "",
+        )
     elif node_id in report.followers:
         lines = "follows", "the data"
     elif op.caption:

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QApplication, QGridLayout, QWidget
 
+from talweg.network import DataShape
 from talweg.network.kinds import KINDS, Activation, Kind
 from talweg_app.editor.canvas import Canvas
 from talweg_app.editor.node_item import draw_curve
@@ -82,16 +83,31 @@ class Chip(QAbstractButton):
 
 
 class Palette(QWidget):
+    """The group for tables or the one for pictures, as suits the data. Typing finds them all."""
+
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
         self.chips = {name: Chip(kind.model_validate({}), canvas) for name, kind in KINDS.items()}
+        self._groups: dict[str, list[QWidget]] = {}
         grid = QGridLayout()
         grid.setSpacing(3)
         for group in dict.fromkeys(kind.group for kind in KINDS.values()):
             names = [name for name, kind in KINDS.items() if kind.group == group]
+            names.sort(key=lambda name: name != "convolution")
             top = grid.rowCount() + 1
-            grid.addWidget(label(group, "muted"), top - 1, 0, 1, 2)
+            grid.addWidget(heading := label(group, "muted"), top - 1, 0, 1, 2)
             for index, name in enumerate(names):
                 grid.addWidget(self.chips[name], top + index // 2, index % 2)
+            self._groups[group] = [heading, *(self.chips[name] for name in names)]
         self.setLayout(column(grid, STRETCH))
         self.setContentsMargins(8, 2, 2, 2)
+        self._show_groups(has_pictures=False)
+
+    def suit(self, shape: DataShape | None) -> None:
+        if shape:
+            self._show_groups(has_pictures=shape.picture is not None)
+
+    def _show_groups(self, *, has_pictures: bool) -> None:
+        for group, is_shown in (("Pictures", has_pictures), ("Tables", not has_pictures)):
+            for widget in self._groups[group]:
+                widget.setVisible(is_shown)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGraphicsScene
 from talweg.analysis.neurons.glimpses import Glimpses
 from talweg.analysis.trace import TracePage
 from talweg.network import Graph, Problem, Report, Wire
+from talweg.network.kinds.base import spelled
 from talweg.network.layout import docked, is_blocked
 from talweg_app.editor.node_item import BODY, INLET, NodeItem, look_of
 from talweg_app.editor.tag_item import TagItem
@@ -66,8 +67,7 @@ class GraphScene(QGraphicsScene):
             if wire not in self.wires:
                 self.wires[wire] = WireItem()
                 self.addItem(self.wires[wire])
-            width = report.widths.get(wire.source)
-            self.wires[wire].show_caption(str(width) if width else "")
+            self.wires[wire].show_caption(spelled(report.shapes.get(wire.source, ())))
             self.wires[wire].detours = storeys.get(wire, 0)
             self.wires[wire].setVisible(wire.target not in self.docks)
             self._route(wire)

@@ -51,7 +51,7 @@ class WireItem(QGraphicsItem):
             path.cubicTo(start + reach, end - reach, end)
         self.prepareGeometryChange()
         self.path, self.middle = path, path.pointAtPercent(0.5)
-        self._bounds = path.boundingRect().adjusted(-30, -24, 30, 24)
+        self._bounds = path.boundingRect().adjusted(-50, -24, 50, 62)
         self.update()
 
     def show_caption(self, caption: str) -> None:
@@ -102,4 +102,6 @@ class WireItem(QGraphicsItem):
             half = QFontMetricsF(font).horizontalAdvance(self.caption) / 2
             # Detours run above, so labels stand below, where none can strike through them.
             is_below = not self.detours and self.path.length() < 400
-            painter.drawText(self.middle - QPointF(half, -19 if is_below else 4), self.caption)
+            is_cramped = 2 * half > self.path.length() - 4  # so it goes beneath the two nodes
+            drop = 56 if is_cramped and half > 16 else 19 if is_below else -4
+            painter.drawText(self.middle + QPointF(-half, drop), self.caption)

@@ -95,7 +95,7 @@ class NodePage(QWidget):
         formula, hidden = op.formula, set()
         if isinstance(op, Neurons):
             hidden = set() if node.id in report.followers else {"follow_data"}
-            op = op.replace(units=report.widths.get(node.id, op.units))
+            op = op.replace(units=report.units(node.id, op.units))
             self.weights.show_weights(op.typed)
         elif isinstance(op, Reader):
             self.columns.show_node(op)
@@ -124,7 +124,7 @@ class NodePage(QWidget):
             if "units" in own and each.id in report.followers:  # typing a number means that number
                 own["follow_data"] = False
             elif own.get("follow_data") is False:
-                own["units"] = report.widths.get(each.id, getattr(each.op, "units", 1))
+                own["units"] = report.units(each.id, getattr(each.op, "units", 1))
             graph = graph.update(each.id, op=each.op.replace(**own))
             graph = typed_to_fit(graph, each.id, self._document.data.shape)
         self._document.edit_graph(text, graph, streak and (node.id, streak))

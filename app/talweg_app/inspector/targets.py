@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 from talweg.data import Column, one_class_of, task_of
 from talweg.data.limits import CLASSES
 from talweg.network.kinds import Output
+from talweg.values import THE_INPUT
 from talweg_app.document import Document
 from talweg_app.widgets.basics import Choice, described, without_mnemonics
 from talweg_app.widgets.form import Form
@@ -21,7 +22,11 @@ class TargetsEditor(Form):
         self._document = document
         self._output_id = 0
         self._targets: tuple[str, ...] = ()
-        self.first = described(Choice().shrinkable(), "Target", "The column to predict.")
+        self.first = described(
+            Choice().shrinkable(),
+            "Target",
+            "The column to predict, or for an autoencoder the input.",
+        )
         self.task = described(
             Choice({"classify": "Classes", "regress": "A number"}).shrinkable(),
             "Treat as",
@@ -52,7 +57,7 @@ class TargetsEditor(Form):
         default = (table.default_target,) if table else head.targets if head else ("",)
         self._targets = document.graph.outputs[output_id].targets or default
         names = [c.name for c in table.columns if c.kind != "array"] if table else []
-        self.first.offer({name: name for name in (*names, self._targets[0])})
+        self.first.offer({name: name for name in (*names, THE_INPUT, self._targets[0])})
         self.first.show_value(self._targets[0])
         self.setEnabled(table is not None)
         column = table.column(self._targets[0]) if table and self._targets[0] in names else None

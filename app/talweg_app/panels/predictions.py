@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QBrush, QColor
 from PySide6.QtWidgets import QGraphicsItem, QStackedWidget
 
 from talweg.analysis.drawing import blend, padded_range
@@ -18,15 +18,18 @@ from talweg.analysis.evaluation.predictions import (
     fit_over,
     scene_of,
 )
+from talweg.analysis.evaluation.reconstructions import Reconstructions, reconstructions
 from talweg.data import Dataset
-from talweg.values import Array
+from talweg.values import THE_INPUT, Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
 from talweg_app.panels.panel import Panel, Surroundings, moment_rest
 from talweg_app.theme import Colors, colors, faded, theme
 from talweg_app.widgets.basics import Caption
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
-from talweg_app.widgets.images import rgb
+from talweg_app.widgets.gallery import PictureGrid
+from talweg_app.widgets.images import photo_of, rgb
+from talweg_app.widgets.layouts import row
 from talweg_app.widgets.plot import NOTHING, Plot, SmoothImage, pen
 from talweg_app.workers import Worker
 
@@ -38,8 +41,8 @@ class PredictionsPanel(Panel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self.scene: Scene | None = None
-        self._drawn: tuple[Dataset | None, Colors, float] | None = None
-        self._found: Map | Curve | Comparison | None = None
+        self._drawn: tuple[Dataset | None, Colors, float, bool] | None = None
+        self._found: Map | Curve | Comparison | Reconstructions | None = None
         self._worker = Worker("predictions", self)
         self.plot, self.matrix, self.caption = Plot("Predictions"), ConfusionMatrix(), Caption()
         self.image = self.plot.add(SmoothImage(), -10)
@@ -50,15 +53,23 @@ class PredictionsPanel(Panel):
         self._views = QStackedWidget()
         self._views.addWidget(self.plot)
         self._views.addWidget(self.matrix)
-        self.lay_out([], self._views, self.caption)
+        self.rebuilt = PictureGrid("Reconstructions", "Each original, beside what comes out.")
+        self.rebuilt.hide()
+        halves = row(self.rebuilt, self._views)
+        halves.setStretch(0, 1)
+        halves.setStretch(1, 1)
+        self.lay_out([], halves, self.caption)
 
     def draw(self, moment: Moment) -> None:
         dataset, snapshot = moment.dataset, moment.snapshot
-        if (dataset, colors(), theme().scale) != self._drawn:
-            self._drawn = dataset, colors(), theme().scale
+        rebuilds = snapshot is not None and snapshot.plan.heads[0].rebuilds
+        if (dataset, colors(), theme().scale, rebuilds) != self._drawn:
+            self._drawn = dataset, colors(), theme().scale, rebuilds
+            self.rebuilt.setVisible(rebuilds)
+            self._views.show()
             self._worker.cancel()
             self._clear_fit()
-            self.scene = scene_of(dataset) if dataset else None
+            self.scene = scene_of(dataset) if dataset and not rebuilds else None
             if self.scene:
                 self._show_scene(self.scene)
         if dataset is None:
@@ -69,12 +80,15 @@ class PredictionsPanel(Panel):
                 self._clear_fit()
             if self.scene is None:
                 self.say("Press Train to compare the network's predictions with the truth.")
-            elif moment.draft:
+            elif moment.draft and THE_INPUT not in moment.draft.targets:
                 scene = self.scene
                 self._worker.request(lambda p: fit_over(scene, moment.model(), p), self._show_fit)
         else:
             model, rest = snapshot.model(moment.checkpoint), moment_rest(moment)
-            if self.scene:
+            if rebuilds:
+                job = partial(reconstructions, dataset, model)
+                self._worker.request(job, self._show_reconstructions, rest=rest)
+            elif self.scene:
                 self._worker.request(
                     partial(fit_over, self.scene, model), self._show_fit, rest=rest
                 )
@@ -84,7 +98,7 @@ class PredictionsPanel(Panel):
                 )
 
     def columns(self) -> dict[str, Array]:
-        if isinstance(self._found, Comparison):
+        if isinstance(self._found, Comparison | Reconstructions):
             return self._found.columns()
         return fit_columns(self.scene, self._found) if self.scene else {}
 
@@ -150,6 +164,31 @@ class PredictionsPanel(Panel):
         else:
             self.image.setLookupTable(HEIGHT_COLORS)
             self.image.show_grid(fit.values, *scene.ranges, scene.truth_range)
+
+    def _show_reconstructions(self, found: Reconstructions) -> None:
+        c, self._found = colors(), found
+        is_strip = found.originals.shape[1] == 1  # a table's row, with its copy beneath it
+        pairs = np.concatenate([found.originals, found.rebuilt], 1 if is_strip else 2)
+        self.rebuilt.show_images([photo_of(pair) for pair in pairs])
+        self._views.setVisible(bool(found.layer))
+        self._views.setCurrentWidget(self.plot)
+        self.lines[0].erase()
+        if found.layer:
+            names = [c.of_class(i) for i in range(len(found.classes))]
+            brushes = [QBrush(QColor(*x)) for x in (rgb(*names) if names else HEIGHT_COLORS)]
+            marks = found.marks if names else (255 * found.marks).astype(int)
+            tints = [brushes[min(mark, len(brushes) - 1)] for mark in marks]
+            self.dots["validation"].setData(NOTHING, NOTHING)
+            self.dots["train"].setData(
+                pos=found.places, size=6 * theme().scale, brush=tints, pen=None
+            )
+            self.plot.name_axes(f"{found.layer}, unit 1", "unit 2")
+            self.plot.frame(*found.ranges)
+        key = [(f"  ●{name}", c.of_class(i)) for i, name in enumerate(found.classes[:10])]
+        self.caption.say(
+            (f"Rebuilt: {found.score}", c.of(found.part)), *(key if found.layer else ())
+        )
+        self.reveal()
 
     def _show_comparison(self, found: Comparison) -> None:
         color, answer, self._found = colors().of(found.part), found.answer, found

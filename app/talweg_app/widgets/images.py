@@ -1,9 +1,10 @@
 """Arrays as Qt images."""
 
+import math
 from functools import cache
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -11,15 +12,23 @@ from talweg.analysis.drawing import ramp
 from talweg.values import Array
 from talweg_app.theme import Colors
 
+_GRAYS = np.arange(256, dtype=np.uint8)[:, None].repeat(3, 1)
+
 
 def rgb(*names: str) -> Array:
     return np.array([QColor(name).toTuple()[:3] for name in names])  # type: ignore[index]
 
 
 def image_of(shades: Array, palette: Array) -> QImage:
-    """From (height, width) shades of 0 to 1, and (colors, 3) bytes for them."""
-    pixels = palette.take((shades * (len(palette) - 1)).round().astype(np.intp), 0, mode="clip")
-    height, width = shades.shape
+    """From (height, width) shades of 0 to 1, and (colors, 3) bytes for them.
+
+    Shades of (height, width, 3) are red, green and blue themselves.
+    """
+    if shades.ndim == 3:
+        pixels = np.ascontiguousarray((255 * shades).round(), np.uint8)
+    else:
+        pixels = palette.take((shades * (len(palette) - 1)).round().astype(np.intp), 0, mode="clip")
+    height, width = shades.shape[:2]
     return QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
 
@@ -30,6 +39,34 @@ def palette_of(*stops: str) -> Array:
 @cache
 def signed_palette(c: Colors) -> Array:
     return palette_of(c.negative, c.card, c.positive)
+
+
+def photo_of(shades: Array) -> QImage:
+    """A picture of the data, in its own colors or grays."""
+    return image_of(shades, _GRAYS)
+
+
+def fitted(image: QImage, room: QRectF) -> QRectF:
+    """Where an image lies when it is as large as fits, and centered."""
+    size = QSizeF(image.size()).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
+    area = QRectF(0, 0, size.width(), size.height())
+    area.moveCenter(room.center())
+    return area
+
+
+def tiles(room: QRectF, count: int, aspect: float = 1, largest: float = math.inf) -> list[QRectF]:
+    """A centered grid of boxes, each `aspect` times as wide as high, as large as they can be."""
+    high, across = max(
+        (min(room.width() / (n * aspect), room.height() / math.ceil((count or 1) / n), largest), -n)
+        for n in range(1, (count or 1) + 1)
+    )
+    across, wide = -across, high * aspect
+    corner = room.center() - QPointF(across * wide, math.ceil(count / across) * high) / 2
+    gap = min(2, high / 8)
+    return [
+        QRectF(i % across * wide, i // across * high, wide - gap, high - gap).translated(corner)
+        for i in range(count)
+    ]
 
 
 class Picture(QWidget):
@@ -46,8 +83,5 @@ class Picture(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        size = QSizeF(self.image.size()).scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
-        area = QRectF(0, 0, size.width(), size.height())
-        area.moveCenter(QRectF(self.rect()).center())
         with QPainter(self) as painter:
-            painter.drawImage(area, self.image)
+            painter.drawImage(fitted(self.image, QRectF(self.rect())), self.image)

@@ -1,15 +1,15 @@
 """The button that names the data in use, and its menu of other data."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from talweg.data import BUILT_IN, Published, download_size, is_available
 from talweg_app.controllers.importing import Importer
 from talweg_app.theme import icon
 from talweg_app.widgets.basics import Action, described, without_mnemonics
+from talweg_app.window.files.dialogs import choose_folder
 from talweg_app.window.files.project_files import Files
 
 FOLDER_TIP = "If you have its files already. Talweg checks them and keeps a copy."
@@ -44,7 +44,9 @@ class DataButton(QPushButton):
             "Ctrl+T",
         )
         self.sets.addSeparator()
-        self.sets.addAction(self.open_table)
+        tip = "Start a new project on a folder that has a subfolder for each class."
+        self.open_pictures = Action(self, "Open P&ictures…", tip, files.choose_pictures)
+        self.sets.addActions([self.open_table, self.open_pictures])
         tip = "Start a data set of two inputs, in the Draw panel."
         self.sets.addAction(Action(self, "&Draw Your Own", tip, self.drawing_wanted.emit))
         self.sets.aboutToShow.connect(self._mark_downloads)
@@ -64,8 +66,5 @@ class DataButton(QPushButton):
 
 
 def use_folder(parent: QWidget, importer: Importer, source: Published) -> None:
-    dialog = QFileDialog(parent.window(), f"The folder that holds {source.title}")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
-    dialog.fileSelected.connect(lambda path: importer.choose_data(source, folder=Path(path)))
-    dialog.open()
+    title = f"The folder that holds {source.title}"
+    choose_folder(parent, title, lambda path: importer.choose_data(source, folder=path))

@@ -219,6 +219,7 @@ class MainWindow(WindowParts):
         if document.modified != self.isWindowModified():  # each call goes to the window system
             self.setWindowModified(document.modified)
         self.toolbar.refresh()
+        self.node_palette.suit(document.data.shape)
         self.banner.stand(standing_notice(self.session, self.files, self._welcome))
         faults = [f for f in self.session.diagnosis.findings[:1] if moment.shows_run and f.is_fault]
         self.canvas.show_findings(tuple(Problem(f.node, "warning", f.message) for f in faults))

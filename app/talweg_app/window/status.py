@@ -60,7 +60,7 @@ def _data_notice(importer: Importer, files: Files) -> Notice | None:
 def _mendings(
     problem: BrokenLink, source: TableFile, importer: Importer, files: Files
 ) -> tuple[Offer, ...]:
-    file, noun = (source.files[-1], "test file") if problem.is_test_file else (source, "table")
+    file, noun = source.files[-1] if problem.is_test_file else source, problem.noun
     cost = "Earlier runs stay, but cannot go on."
     offers = [Offer(f"Locate the {noun}…", "Show where it is now.", partial(files.locate, file))]
     if isinstance(problem, TableChanged):

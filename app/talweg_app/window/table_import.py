@@ -7,6 +7,7 @@ from PySide6.QtGui import QCursor, QDropEvent, QGuiApplication
 
 from talweg.data import ReadOptions, TableFile
 from talweg.files import is_project
+from talweg_app.window.files.project_files import PICTURES
 from talweg_app.window.parts import WindowParts
 
 PASTED = "Pasted cells"
@@ -52,16 +53,25 @@ class TableImport(QObject):
         return True
 
     def _take(self, data: QMimeData, pointer: QPoint) -> None:
-        """On the Predict panel it is rows to predict for, and anywhere else data to learn from."""
+        """On the Predict panel it is rows to predict for, and elsewhere data or one example."""
         paths, tab = _paths(data), self._window.workspace.tabs["Predict"]
         pointed_at = tab.isVisible() and tab.rect().contains(tab.mapFromGlobal(pointer))
         predicting = pointed_at and self._document.project.chosen is not None
+        shape = self._document.data.shape
         if paths[1:]:
             self._document.refused.emit(
                 "Open one file at a time. A file of test rows can then be added under Data."
             )
         elif paths and predicting and not is_project(paths[0]):
             self._window.exports.predict_for(TableFile(path=str(paths[0])))
+        elif (
+            paths
+            and paths[0].suffix
+            and f"*{paths[0].suffix.lower()}" in PICTURES
+            and shape
+            and shape.picture
+        ):
+            self._window.workspace.show_panel("Example").use(TableFile(path=str(paths[0])))  # type: ignore[attr-defined]
         elif paths:
             self._window.files.open(paths[0])
         else:

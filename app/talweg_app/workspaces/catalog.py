@@ -6,7 +6,10 @@ from typing import NamedTuple
 from talweg_app.panels.panel import Panel, Surroundings
 
 PANELS = {
-    **{title: title.lower() for title in ("Network", "Neurons", "Table", "Curves", "Sweep")},
+    **{
+        title: title.lower()
+        for title in ("Network", "Neurons", "Example", "Table", "Curves", "Sweep")
+    },
     "Rate": "rates",
     "Trace": "trace",
     "Error surface": "surface",
@@ -49,10 +52,10 @@ WORKSPACES = {
         "Draw the network, and watch it train.",
     ),
     "Inside": Arrangement(
-        (("Neurons", "Network"),),
-        (("Trace", "Draw", "Answers"),),
+        (("Neurons", "Example", "Network"),),
+        (("Trace", "Answers"),),
         share=0.64,
-        tip="Every neuron and weight, and one row on its way through.",
+        tip="Every neuron and weight, and one example on its way through.",
     ),
     "Compare": Arrangement(
         (("Runs", "Search"),),

@@ -1,25 +1,19 @@
-"""Rows of inputs as pictures, where the inputs are pixels."""
+"""Rows of inputs as pictures. Shades run from 0 to 1."""
 
-import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from talweg.data import ArrayEncoding, Encoder
+from talweg.data import ArrayEncoding, Dataset, Encoder
 from talweg.values import Array
 
-
-def image_shape_of(encoder: Encoder) -> tuple[int, ...] | None:
-    """None unless the inputs are one image. Pixels in plain columns are taken to be a square."""
-    first, side = encoder.inputs[0], math.isqrt(encoder.width)
-    if len(encoder.inputs) == 1 and isinstance(first, ArrayEncoding) and first.image_shape:
-        return first.image_shape
-    return (side, side) if encoder.has_pixels and side * side == encoder.width else None
+_MOST_CLASSES, _OF_A_CLASS = 100, 60
 
 
-def as_images(rows: Array, shape: tuple[int, ...]) -> Array:
-    """(count, height, width) from (count, inputs). Color channels are averaged."""
-    channels = sorted(np.argsort(shape, kind="stable")[:-2] + 1)
-    images: Array = rows.reshape(len(rows), *shape).mean(tuple(channels))
+def as_images(rows: Array, picture: Sequence[int]) -> Array:
+    """(count, height, width) from (count, values), with the channels averaged."""
+    images: Array = rows.reshape(len(rows), *picture).mean(1)
     return images
 
 
@@ -27,3 +21,60 @@ def shades(values: Array) -> Array:
     """From 0 for the least value among them all to 1 for the greatest."""
     scaled: Array = (values - values.min()) / (np.ptp(values) or 1)
     return scaled
+
+
+def signed_shades(values: Array) -> Array:
+    """From 0 to 1, about ½. Of many, the few largest are clipped, or the rest would fade."""
+    sizes = np.abs(values := np.nan_to_num(values))
+    reach = np.quantile(sizes, 0.995) if values.size > 500 else sizes.max()
+    found: Array = (0.5 + values / (2 * (reach or sizes.max() or 1))).clip(0, 1)
+    return found
+
+
+def pictures_of(encoder: Encoder, values: Array) -> Array:
+    """Encoded rows, (count, width), as shades: (count, height, width), and 3 more for color.
+
+    Rows that are no pictures become strips, one value high.
+    """
+    code, picture = encoder.inputs[0], encoder.picture or (1, 1, encoder.width)
+    if not encoder.picture:
+        found = 0.5 + values / 6  # three standard deviations each way
+    elif isinstance(code, ArrayEncoding) and code.span:
+        low, high = code.span
+        found = (values * np.asarray(code.scale) + np.asarray(code.center) - low) / (
+            high - low or 1
+        )
+    else:
+        found = shades(values)
+    found = np.nan_to_num(found).clip(0, 1)
+    return (
+        np.moveaxis(found.reshape(-1, *picture), 1, 3)
+        if picture[0] == 3
+        else as_images(found, picture)
+    )
+
+
+class Shelf(NamedTuple):
+    """The first training pictures of one class."""
+
+    title: str
+    size: int  # of the class, in all parts
+    rows: Array  # in the table
+    pictures: Array
+
+
+def shelves(dataset: Dataset) -> list[Shelf]:
+    """One for each class of the first target, or a single one where that is an amount."""
+    code, train, found = dataset.encoder.targets[0], dataset.train, []
+    for index, title in enumerate(code.classes[:_MOST_CLASSES] or (code.column,)):
+        own, *others = (
+            np.flatnonzero(part.targets[code.column] == index)
+            if code.classes
+            else np.arange(len(part))
+            for part in (train, dataset.validation, dataset.test)
+        )
+        if len(some := own[:_OF_A_CLASS]):
+            pictures = pictures_of(dataset.encoder, train.inputs[some, 1:])
+            size = len(own) + sum(map(len, others))
+            found.append(Shelf(title, size, train.rows[some], pictures.astype(np.float16)))
+    return found

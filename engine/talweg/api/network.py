@@ -139,13 +139,14 @@ class Network:
         path: str | os.PathLike[str],
         to: Literal["onnx", "numpy", "torch", "talweg"],
         *,
+        numbers_only: bool = False,
         overwrite: bool = False,
     ) -> None:
         """Writes the model with its preprocessing: for use without Talweg, or as a small file."""
-        require_format(to)
+        format = require_format(to, numbers_only=numbers_only)
         file = self._output(path, to, overwrite, *filter(None, [self._file]))
         project = self._to_write(file) if to == "talweg" else self._project
-        for note in export_run(project, None, to, file):
+        for note in export_run(project, None, format, file):
             log.warning("%s", note)
 
     def _target(self, name: str | None) -> str:

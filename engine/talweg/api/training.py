@@ -22,7 +22,7 @@ from talweg.training import Design, Run, TrainingSettings
 from talweg.training.defaults import check_changes, new_design, tuned
 from talweg.training.search import SEARCH_KEEPS, Budget, searching
 from talweg.training.summary import summary
-from talweg.values import as_key
+from talweg.values import THE_INPUT, as_key
 
 _SPLITTING = (
     *("validation", "test", "own_test", "learning_rows", "split", "group", "time", "seed"),
@@ -208,9 +208,13 @@ def _columns(table: Table, names: str | Sequence[str]) -> tuple[str, ...]:
 def _aimed(graph: Graph, table: Table, targets: tuple[str, ...]) -> Graph:
     """An Output that names no target takes those of the call."""
     for node_id, output in graph.outputs.items():
-        own = _columns(table, output.targets)
+        own = output.targets if output.targets == (THE_INPUT,) else _columns(table, output.targets)
         graph = graph.update(node_id, op=output.replace(targets=own or targets))
     aimed_at = {name for output in graph.outputs.values() for name in output.targets}
-    if graph.outputs and (spare := [name for name in targets if name not in aimed_at]):
+    if (
+        graph.outputs
+        and aimed_at != {THE_INPUT}
+        and (spare := [name for name in targets if name not in aimed_at])
+    ):
         raise SettingsError(f"No Output of the graph predicts {listed(spare)}.")
     return graph

@@ -34,7 +34,7 @@ from talweg.data.table import Column, Table
 from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, no_progress, within
-from talweg.values import Array
+from talweg.values import THE_INPUT, Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,19 @@ class Part:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def on(self, positions: Array | slice) -> "Part":
+        """Some of its rows."""
+        targets = {name: values[positions] for name, values in self.targets.items()}
+        return Part(self.rows[positions], self.inputs[positions], targets)
+
+    def spread(self, most: int) -> "Part":
+        """At most so many of its rows, at even steps."""
+        return self if len(self) <= most else self.on(slice(None, None, -(-len(self) // most)))
+
+    def target(self, name: str) -> Array:
+        """One of `targets`, or for an autoencoder the inputs, (n, width)."""
+        return self.inputs[:, 1:] if name == THE_INPUT else self.targets[name]
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,12 +119,11 @@ def prepare(
     inputs, encoding_notes = encoder.encode(
         table, np.float32, np.concatenate(dealt), within(progress, 0.5, 0.5)
     )
-    blocks = np.split(inputs, edges := np.cumsum([len(part) for part in dealt[:2]]))
+    first, second = len(dealt[0]), len(dealt[0]) + len(dealt[1])
+    blocks = inputs[:first], inputs[first:second], inputs[second:], inputs[:second]
     train, validation, test, pool = (
         Part(part, block, {t.name: t.encode(encoder.target(t.name), part) for t in wanted})
-        for part, block in zip(
-            [*dealt, np.concatenate(dealt[:2])], [*blocks, inputs[: edges[1]]], strict=True
-        )
+        for part, block in zip([*dealt, np.concatenate(dealt[:2])], blocks, strict=True)
     )
     if targets[0] == table.default_target != table.names[-1] not in targets:
         last = table.columns[-1]

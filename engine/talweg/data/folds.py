@@ -56,7 +56,8 @@ class Fold(Part):
 
     @cached_property
     def inputs(self) -> Array:
-        return np.asarray(vars(self)["_whole"].inputs[vars(self)["_positions"]])
+        own: Array = vars(self)["_whole"].inputs[vars(self)["_positions"]]
+        return own
 
     @cached_property
     def targets(self) -> dict[str, Array]:

@@ -1,6 +1,7 @@
 """A project's link to a user's table: a path, and cells that must be the same."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -24,9 +25,14 @@ class BrokenLink(DataError):
 
     def __init__(self, file: File, fault: str) -> None:
         self.is_test_file = not isinstance(file, TableFile)
-        super().__init__(
-            f"The {'test file' if self.is_test_file else 'table'} {file.title} {fault}."
+        self.noun = (
+            "test file"
+            if not isinstance(file, TableFile)
+            else "folder"
+            if file.is_folder
+            else "table"
         )
+        super().__init__(f"The {self.noun} {file.title} {fault}.")
 
 
 class TableMissing(BrokenLink):
@@ -59,7 +65,7 @@ def link_table(
     linked = source.with_files(
         lambda file: {"path": str(Path(file.path).resolve()), "sha256": sums[file is not source]}
     )
-    return linked.replace(cells=table.digest), table
+    return linked.replace(cells=table.digest, is_folder=table.originals is not None), table
 
 
 def linked_table(source: Source, embedded: Embedded, progress: Progress = no_progress) -> Table:
@@ -93,6 +99,12 @@ def _carried(file: File, embedded: Embedded) -> bytes | None:
 
 def _from_files(source: TableFile, embedded: Embedded, progress: Progress) -> Table:
     """Only with the right cells, so that a file from a stranger cannot show a private table."""
+    if source.is_folder and os.path.isdir(source.path):  # noqa: PTH112 - Path raises in a forbidden folder
+        with suppress(DataError):
+            table = load(source, progress)
+            if table.sha256 == source.sha256 or table.digest == source.cells:
+                return table
+        raise TableChanged(source, "has changed since this network last read its pictures")
     contents = [_carried(file, embedded) or _content(file) for file in source.files]
     changed = [f for f, c in zip(source.files, contents, strict=True) if not _has_sum(c, f.sha256)]
     if not changed:

@@ -16,9 +16,16 @@ from talweg.values import Value
 
 GeneratedName = Literal["xor", "circles", "moons", "spirals", "blobs", "sine"]
 BundledName = Literal[
-    "penguins", "iris", "wine", "breast-cancer", "diabetes", "digits", "digits-features"
+    "penguins",
+    "iris",
+    "wine",
+    "breast-cancer",
+    "diabetes",
+    "digits",
+    "digits-shifted",
+    "digits-features",
 ]
-PublishedName = Literal["mnist", "usps", "usps-features"]
+PublishedName = Literal["mnist", "fashion-mnist", "usps", "usps-features"]
 
 
 class Generated(Value):
@@ -106,11 +113,12 @@ class File(Value):
 
 
 class TableFile(File):
-    """The user's own table, with any separate file of test rows."""
+    """The user's own table or folder of pictures, with any separate file of test rows."""
 
     kind: Literal["file"] = "file"
     test: File | None = None  # holds the test rows
     cells: str = ""  # the table's digest, by which it is known again in other bytes
+    is_folder: bool = False  # of pictures, as it was when it was linked
 
     @property
     def files(self) -> tuple[File, ...]:
@@ -195,6 +203,12 @@ BUILT_IN: dict[str, BuiltIn] = {
             "Alpaydin; UCI Machine Learning Repository",
         ),
         _bundled(
+            "digits-shifted",
+            "Digits shifted",
+            "The same digits, each at a random place on 16 × 16 pixels.",
+            "Alpaydin; UCI Machine Learning Repository",
+        ),
+        _bundled(
             "digits-features",
             "Digits features",
             "Tell the 8 × 8 digits apart from two numbers: intensity and crossings.",
@@ -205,6 +219,12 @@ BUILT_IN: dict[str, BuiltIn] = {
             "MNIST",
             "Read 70,000 handwritten digits of 28 × 28 pixels.",
             "LeCun and Cortes, with data from NIST",
+        ),
+        _published(
+            "fashion-mnist",
+            "Fashion-MNIST",
+            "Sort 70,000 pictures of clothes, of 28 × 28 pixels, into ten kinds.",
+            "Xiao, Rasul and Vollgraf; Zalando Research (MIT license)",
         ),
         _published(
             "usps",
@@ -223,17 +243,17 @@ BUILT_IN: dict[str, BuiltIn] = {
 
 
 def source_for(text: str) -> Source:
-    """The source that the command line's DATA means: a file, else a built-in set."""
+    """The source that the command line's DATA means: a file, else a built-in set, else a folder."""
     path = os.path.expanduser(text)  # noqa: PTH111 - Path.expanduser raises on "~$book.xlsx"
     is_folder = os.path.isdir(path)  # noqa: PTH112 - Path raises on a name that is too long
     if os.path.exists(path) and not is_folder:  # noqa: PTH110
         return TableFile(path=path)
     key = folded(text.replace("-", " ").replace("_", " "))
     for name, entry in BUILT_IN.items():
-        if key in (name, folded(entry.title)):
+        if key in (name.replace("-", " "), folded(entry.title)):
             return entry.source
     if is_folder:
-        raise DataError(f"{text} is a folder. Name a table inside it.")
+        return TableFile(path=path)
     near = near_names(text, list(BUILT_IN))
     hint = f"Did you mean {listed(near)}? " if near else ""
     raise DataError(

@@ -80,7 +80,9 @@ def split_rows(
     if has_own_test:
         parts[parts == TEST] = UNUSED
         unseen = _latest_parts(table, settings.seen)[published] == TEST
-        if table.test_sha256 and settings.split == "auto":  # nor is a copy of a training row
+        if (
+            table.test_sha256 or table.originals is not None
+        ) and settings.split == "auto":  # nor is a copy of a training row
             originals, original_of = originals_of(table, np.concatenate([rows, published]))
             unseen &= originals[original_of[len(rows) :]] >= len(rows)
         parts[published] = np.where(unseen, TEST, UNUSED)

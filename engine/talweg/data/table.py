@@ -74,6 +74,8 @@ class Column:
     def cell(self, row: int) -> str:
         """As it was read. Empty where it is missing."""
         value = self.values[row]
+        if self.image_shape:
+            return " × ".join(map(str, self.image_shape))
         if self.kind == "array":
             return " ".join(f"{number:.3g}" for number in value[:40].tolist())
         if self.kind == "number":
@@ -123,6 +125,7 @@ class Table:
     sheet: str = ""
     block: Block | None = None
     lines: Lines | None = None  # for a text file or a sheet
+    originals: Array | None = None  # of pictures: (rows,) the first row that each is a copy of
     stored_digest: str = ""  # of the whole table, where this is the part that a project keeps
 
     @property

@@ -221,7 +221,9 @@ def _snapshot(
         all(classes.get(n) == len(x) for n, x in record.priors.items()), "a run's classes differ"
     )
     for part in record.scores.parts.values() if record.scores else ():
-        fits = part.network.keys() == part.trivial.keys() == classes.keys()
+        fits = (
+            part.network.keys() == part.trivial.keys() == {n for h in plan.heads for n in h.targets}
+        )
         names = [each.keys() for each in (*part.network.values(), *part.trivial.values())]
         _require(
             fits and all(len(n) > 0 and n <= SCORE_TITLES.keys() for n in names),

@@ -8,6 +8,7 @@ from talweg.network.kinds import Dropout, Neurons, Sigmoid, Softmax, Threshold, 
 from talweg.network.shapes import Problem, Report, Severity, infer_shapes, running_graph
 
 MAX_WEIGHTS = 50_000_000
+MAX_VALUES = 4_000_000  # of one node, for one row
 
 
 def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True) -> Report:
@@ -60,7 +61,11 @@ def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) ->
             report.problems.append(Problem(head.source, "warning", message))
         elif isinstance(last, Dropout):
             say("warning", "Dropout here blanks the answers. Put it before the last Dense.")
-        elif carries_gradient and not head.classes and (low := bounds_of(last)[0]) > -math.inf:
+        elif (
+            carries_gradient
+            and not (head.classes or head.rebuilds)
+            and (low := bounds_of(last)[0]) > -math.inf
+        ):
             say(
                 "warning",
                 f"{last.title} gives nothing below {low:g}, and the scaled target may be lower. "
@@ -81,6 +86,12 @@ def _check_whole(graph: Graph, report: Report) -> None:
             max(sizes, key=sizes.__getitem__),
             f"The network has {sum(sizes.values()):,} weights, and the limit is "
             f"{MAX_WEIGHTS:,}. Give this layer fewer units.",
+        )
+    elif wide := [i for i in report.widths if i in graph.live and report.widths[i] > MAX_VALUES]:
+        refuse(
+            wide[0],
+            f"It makes {report.widths[wide[0]]:,} values of each row, and the limit is "
+            f"{MAX_VALUES:,}. Use fewer filters, or pool before it.",
         )
     elif not (report.errors or sizes) and all(report.widths.get(i) for i in sources):
         refuse(next(iter(graph.outputs)), "There are no weights to learn. Add a Dense layer.")

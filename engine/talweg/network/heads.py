@@ -10,8 +10,9 @@ from talweg.errors import GraphError
 from talweg.network import losses
 from talweg.network.graph import Graph
 from talweg.network.kinds import Activation, Kind, Output, Sigmoid, Softmax
+from talweg.network.kinds.base import Shape
 from talweg.network.kinds.inputs import Place
-from talweg.values import Array
+from talweg.values import THE_INPUT, Array
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class DataShape:
     classes: Mapping[str, int]  # for each target column; 0 for a number
     default_target: str  # for an Output that names none
     columns: tuple[Place, ...] = ()  # without them, the inputs are one array
+    picture: Shape | None = None  # (channels, height, width), if that is what a row is
 
     @property
     def places(self) -> tuple[Place, ...]:
@@ -46,6 +48,11 @@ class Head:
     low: float  # the target of a unit whose class it is not: 0 or -1
     loss: losses.Loss
     weight: float
+
+    @property
+    def rebuilds(self) -> bool:
+        """Whether its target is the input, as an autoencoder's is."""
+        return self.targets == (THE_INPUT,)
 
     def codebook(self) -> Array:
         """The wanted outputs for each class, (width, classes)."""
@@ -77,6 +84,8 @@ def bounds_of(op: Kind) -> tuple[float, float]:
 
 def classes_of(targets: tuple[str, ...], shape: DataShape) -> int:
     """How many classes these targets have, or 0 if they are numbers."""
+    if targets == (THE_INPUT,):
+        return 0
     for name in targets:
         if name not in shape.classes:
             raise GraphError(f"The data has no target called “{name}”. Choose another.")
@@ -91,8 +100,11 @@ def head_of(graph: Graph, node_id: int, width: int, shape: DataShape) -> Head:
     targets = shape.targets_of(output)
     classes = classes_of(targets, shape)
     names = ", ".join(f"“{name}”" for name in targets)
-    if width != (classes or len(targets)) and (classes, width) != (2, 1):
-        need = f"{classes} classes need {classes}" if classes else f"it needs {len(targets)}"
+    wanted = shape.inputs if targets == (THE_INPUT,) else classes or len(targets)
+    if targets == (THE_INPUT,) and (many := [p.column for p in shape.places if p.is_indexed]):
+        raise GraphError(f"“{many[0]}” has too many categories to be rebuilt. Leave it out.")
+    if width != wanted and (classes, width) != (2, 1):
+        need = f"{classes} classes need {classes}" if classes else f"it needs {wanted:,}"
         values = "1 value" if width == 1 else f"{width} values"
         raise GraphError(
             f"It receives {values}, but to predict {names}, {need}. "

@@ -12,10 +12,12 @@ from talweg.errors import GraphError
 from talweg.network.checks import check
 from talweg.network.graph import Graph
 from talweg.network.heads import DataShape
-from talweg.network.kinds import Neurons, Weighted
+from talweg.network.kinds import Convolution, Neurons, OnPictures, Weighted
 from talweg.network.kinds.base import Parameter
 from talweg.network.shapes import running_graph
 from talweg.values import Array
+
+_WORK_A_VALUE = 16  # multiplications that take as long as moving one value of a map
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ class Plan:
         )
         self.readers = {i: op for i, op in report.readers.items() if i in graph.live}
         self.shapes, self.widths = report.shapes, report.widths
+        self.units = {i: shape[0] for i, shape in self.shapes.items()}  # a map counts as one
         self.heads = tuple(report.heads[node_id] for node_id in graph.outputs)
         ops = {node.id: node.op for node in self.nodes if isinstance(node.op, Weighted)}
         order = sorted(ops, key=lambda node_id: ops[node_id].frozen)
@@ -91,11 +94,25 @@ class Plan:
             self.layers[i] = LayerWeights(op, own, placed[i], report.matrix_shape(i), self.size)
             self.size += sum(math.prod(each.shape) for each in own if not each.trains)
         self.neurons = {i: op for i, op in ops.items() if isinstance(op, Neurons)}
+        self.values = sum(self.widths[node.id] for node in self.nodes)  # for one row
+        self.is_spatial = any(isinstance(node.op, OnPictures) for node in self.nodes)
+        # About how many multiplications a row takes. A filter's weights act at every pixel.
+        self.work = self.size + sum(
+            report.weight_count(i) * (math.prod(self.shapes[i][1:]) - 1) for i in self.neurons
+        )
+        self.work += _WORK_A_VALUE * self.values if self.is_spatial else 0
 
     @cached_property
     def layout(self) -> frozenset[object]:
         """Equal for plans in which the same weights compute the same function."""
-        spans = {i: (layer.op.kind, layer.start, layer.shape) for i, layer in self.layers.items()}
+        spans: dict[int, tuple[object, ...]] = {
+            i: (layer.op.kind, layer.start, layer.shape) for i, layer in self.layers.items()
+        }
+        spans |= {
+            i: (*spans[i], op.stride, op.padding)
+            for i, op in self.neurons.items()
+            if isinstance(op, Convolution)
+        }
         return frozenset((n.id, spans.get(n.id, n.op), n.inputs) for n in self.nodes)
 
     def index_of(self, weight: Weight) -> int | None:

@@ -8,9 +8,10 @@ from typing import Literal
 from talweg.errors import GraphError
 from talweg.network.graph import Graph, Node
 from talweg.network.heads import DataShape, Head, classes_of, head_of
-from talweg.network.kinds import Neurons, Output, Reader, Softmax, Weighted
+from talweg.network.kinds import Neurons, OnPictures, Output, Reader, Softmax, Weighted
 from talweg.network.kinds.base import Parameter, Shape
 from talweg.network.kinds.joins import Concatenate
+from talweg.values import THE_INPUT
 
 Severity = Literal["error", "warning", "hint"]
 
@@ -45,6 +46,10 @@ class Report:
         """Of a node's parameters that train, one above the other. (0, 0) if it has none."""
         shapes = [each.shape for each in self.parameters.get(node_id, ()) if each.trains]
         return sum(math.prod(shape[:-1]) for shape in shapes), shapes[0][-1] if shapes else 0
+
+    def units(self, node_id: int, usual: int = 0) -> int:
+        """How many units or maps a node has, or `usual` while that is unknown."""
+        return self.shapes.get(node_id, (usual,))[0]
 
     def weight_count(self, node_id: int) -> int:
         """How many numbers are in a node's matrix."""
@@ -93,7 +98,11 @@ def _followers(graph: Graph, shape: DataShape | None) -> dict[int, int]:
         one_unit = classes == 2 and not any(isinstance(graph[i].op, Softmax) for i in reached)
         for node_id in reached:
             if isinstance(graph[node_id].op, Neurons):
-                widths.setdefault(node_id, 1 if one_unit else classes or len(targets))
+                units = 1 if one_unit else classes or len(targets)
+                if shape and targets == (THE_INPUT,):
+                    makes_maps = isinstance(graph[node_id].op, OnPictures) and shape.picture
+                    units = shape.picture[0] if makes_maps and shape.picture else shape.inputs
+                widths.setdefault(node_id, units)
     return widths
 
 
@@ -103,7 +112,7 @@ def _bound(graph: Graph, op: Reader, data: DataShape) -> Reader:
         if isinstance(node.op, Reader) and isinstance(node.op, Weighted) and node.id in graph.live:
             with suppress(GraphError):  # reported on that node
                 taken.update(place.column for place in node.op.bound(data.places).places)
-    return op.bound(data.places, taken)
+    return op.bound(data.places, taken).model_copy(update={"picture": data.picture})
 
 
 def running_graph(graph: Graph, data: DataShape | None) -> Graph:
@@ -136,10 +145,10 @@ def _measure(graph: Graph, node: Node, data: DataShape | None, report: Report) -
     if isinstance(op, Neurons):
         if op.follow_data and node.id in report.followers:
             op = op.model_copy(update={"units": report.followers[node.id]})
-        if op.units:
-            record((op.units,))  # shown even while its input is unknown
-        else:
+        if not op.units:
             known = []
+        elif not isinstance(op, OnPictures):
+            record((op.units,))  # shown even while its input is unknown
     if len(node.inputs) < op.min_inputs:
         raise GraphError(
             f"It needs at least {op.min_inputs} inputs. Wire another branch into it."

@@ -8,6 +8,8 @@ from talweg.data import Dataset, Part
 from talweg.network import Plan
 from talweg.values import Array
 
+_SAMPLED_VALUES = 1 << 21
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -24,8 +26,11 @@ class Examples:
         """With `balanced`, each class of the training rows counts as much as any other."""
         answers, class_weights = [], []
         for head in plan.heads:
-            columns = [part.targets[name] for name in head.targets]
-            answers.append(columns[0] if head.classes else np.stack(columns))
+            if head.rebuilds:  # a program copies its own inputs, so a sample serves all others
+                answers.append(part.inputs[:: 1 + part.inputs.size // _SAMPLED_VALUES, 1:].T)
+            else:
+                columns = [part.targets[name] for name in head.targets]
+                answers.append(columns[0] if head.classes else np.stack(columns))
             weights = None
             if balanced and head.classes:
                 labels = dataset.train.targets[head.targets[0]]

@@ -16,11 +16,12 @@ from talweg.network.kinds.base import Mode
 from talweg.progress import Canceled, Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.parallel import OneBlasThread, Task, cut, run_all
-from talweg.runtime.program import Program, chunk_rows
+from talweg.runtime.program import Program, batch_rows, chunk_rows
 from talweg.runtime.tape import Tape, aligned
 from talweg.values import Array
 
 _LEAST_TRAINED, _LEAST_MEASURED = 128, 1024  # rows in each of more than two parts
+_LEAST_PICTURES = 32
 _FAR_AHEAD = 0x9E3779B97F4A7C15F39CC0605CEDC835  # the stride of PCG64's own `jumped`
 
 Figure = Any  # a number, or for a stack (members,)
@@ -58,7 +59,10 @@ class _Tally:
                 errors = program.record_errors(program.forward)
                 by_size[len(some)] = _Measuring(program, load, errors)
                 load(some)
-            self._chunks.append((by_size[len(some)], some, examples.answers[0][..., some]))
+            own = by_size[len(some)]
+            is_loaded = self._heads[0].rebuilds
+            answers = own.program.targets[0] if is_loaded else examples.answers[0][..., some]
+            self._chunks.append((own, some, answers))
         self._stays_loaded = len(by_size) == len(self._chunks)
 
     def count(self, score: bool) -> None:
@@ -95,11 +99,12 @@ class Evaluator:
         self._count = len(examples)
         self._parts = [
             _Tally(plan, weights, examples, examples.rows[part], progress, mode)
-            for part in cut(self._count, on_cores * self._count * plan.size, _LEAST_MEASURED)
+            for part in cut(self._count, on_cores * self._count * plan.work, _LEAST_MEASURED)
         ]
         self._out_of = float(len(examples))  # the rows, or for R² their sum of squares
         if len(examples) and not plan.heads[0].classes:
-            self._out_of *= examples.answers[0][:, examples.rows].var(1, np.float64).sum()
+            rows = slice(None) if plan.heads[0].rebuilds else examples.rows
+            self._out_of *= examples.answers[0][:, rows].var(1, np.float64).sum()
 
     def measure(self, *, score: bool = True) -> tuple[Figure, Figure]:
         """E, and the accuracy or R². Either is NaN where it has no meaning."""
@@ -129,15 +134,20 @@ def error_at(
         return float(Evaluator(plan, weights, examples, progress, mode).measure(score=False)[0])
 
 
-def error_of_outputs(plan: Plan, outputs: Sequence[Array], examples: Examples) -> float:
-    """E from what reaches each Output, (width, rows), such as the mean of an ensemble's members."""
+def error_of_outputs(
+    plan: Plan, outputs: Sequence[Array], examples: Examples, signals: Sequence[Array] = ()
+) -> float:
+    """E from what reaches each Output, (width, rows). An ensemble's mean has no `signals`."""
     total, tape = 0.0, Tape(np.float64)
-    for head, h, y, weights in zip(
-        plan.heads, outputs, examples.answers, examples.class_weights, strict=True
-    ):
+    for index, (head, h) in enumerate(zip(plan.heads, outputs, strict=True)):
+        y, weights = examples.answers[index], examples.class_weights[index]
         wanted = head.codebook()[:, y] if head.classes else y
-        errors = head.loss.errors(tape, h, head.loss.signals(h), wanted)
-        tape.play()
+        wanted = examples.inputs[:, 1:].T if head.rebuilds else wanted
+        errors = head.loss.errors(
+            tape, h, signals[index] if signals else head.loss.signals(h), wanted
+        )
+        with np.errstate(all="ignore"):
+            tape.play()
         total += head.weight * float(np.mean(errors if weights is None else errors * weights[y]))
     return total
 
@@ -194,8 +204,9 @@ class Differentiator:
         self._new_share = partial(_Share, plan, weights, examples, mode)
         self.shares = [self._new_share(randoms)]
         self.gradient = self.shares[0].gradient
-        self._progress, self._chunk = progress, chunk_rows(plan)
-        self._work_a_row = 2 * plan.size if weights.ndim == 1 else 0  # a stack is small
+        self._progress, self._chunk = progress, batch_rows(plan)
+        self._work_a_row = 2 * plan.work if weights.ndim == 1 else 0  # a stack is small
+        self._least = _LEAST_PICTURES if plan.is_spatial else _LEAST_TRAINED
         self._draws = mode == "training" and any(node.op.unsteadiness for node in plan.nodes)
 
     def __call__(self, batch: Array) -> None:
@@ -222,7 +233,7 @@ class Differentiator:
         return 1
 
     def _differentiate(self, rows: Array, divisor: int) -> int:
-        parts = cut(len(rows), len(rows) * self._work_a_row, _LEAST_TRAINED)
+        parts = cut(len(rows), len(rows) * self._work_a_row, self._least)
         if len(parts) == 1:
             self.shares[0].differentiate(rows, divisor)
             return 1

@@ -11,18 +11,29 @@ from talweg.network.kinds import Gradients, Ports
 from talweg.network.kinds.base import Mode
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
-from talweg.runtime.parallel import OneBlasThread
+from talweg.runtime.parallel import OneBlasThread, run_all, usable_cores
 from talweg.runtime.tape import Tape, aligned, interleaved
 from talweg.values import Array
 
 _CHUNK_VALUES = 1 << 21
 _CHUNK_PRODUCTS = 1 << 28
+_BATCH_VALUES = 1 << 25
 
 
 def chunk_rows(plan: Plan) -> int:
     """The most rows to run at once: this bounds memory, and the wait for a progress call."""
-    values = sum(plan.widths[node.id] for node in plan.nodes)
-    return max(16, min(2048, _CHUNK_VALUES // values, _CHUNK_PRODUCTS // plan.size))
+    rows = max(16, min(2048, _CHUNK_VALUES // plan.values, _CHUNK_PRODUCTS // plan.work))
+    return rows - rows % 16 if plan.is_spatial else rows
+
+
+def batch_rows(plan: Plan) -> int:
+    """The same for a training step, where a usual batch of pictures should stay whole."""
+    return max(chunk_rows(plan), min(128, _BATCH_VALUES // plan.values) * plan.is_spatial)
+
+
+def rows_for(plan: Plan) -> int:
+    """How many rows a picture of the error may rest on: fewer where each is dear."""
+    return min(1000, 2 * chunk_rows(plan)) if plan.is_spatial else 1000
 
 
 class Program:
@@ -50,7 +61,7 @@ class Program:
         self.values: dict[int, Array] = {}
         self.ports: dict[int, Ports] = {}
         biased: dict[int, Array] = {}
-        is_flat = all(len(shape) == 1 for shape in plan.shapes.values())
+        is_flat = all(len(plan.shapes[i]) == 1 for i in plan.graph.live - plan.readers.keys())
         new = interleaved if weights.ndim > 1 and is_flat and not given else aligned
         for node in plan.nodes:
             if not node.op.has_output:
@@ -65,6 +76,7 @@ class Program:
                 biased_inputs=fed or [self.inputs.mT],
                 shapes=[plan.shapes[i] for i in node.inputs],
                 output=self.values[node.id],
+                shape=plan.shapes[node.id],
                 weights=layer.of(weights) if layer else weights[:0],
                 parameters=layer.named(weights) if layer else {},
                 mode=mode,
@@ -96,6 +108,9 @@ class Program:
 
         gather(examples.inputs, 0, self.inputs)
         for index, head in enumerate(self.plan.heads):
+            if head.rebuilds:
+                finish.copy(self.inputs[..., 1:].mT, out=self.targets[index])
+                continue
             if not head.classes:
                 gather(examples.answers[index], 1, self._gathered[index])
                 continue
@@ -184,26 +199,39 @@ class Program:
 
 
 def outputs(
-    plan: Plan, weights: Array, inputs: Array, progress: Progress = no_progress
+    plan: Plan,
+    weights: Array,
+    inputs: Array,
+    progress: Progress = no_progress,
+    nodes: Sequence[int] = (),
 ) -> list[Array]:
-    """Each head's outputs, (width, rows), in float64, for inputs of (rows, 1 + width).
+    """The values of each head, or of some `nodes`: (width, rows), for inputs of (rows, 1 + width).
 
-    For the members of an ensemble, (members, size), they are the members' mean.
+    For the members of an ensemble, (members, size), they are the members' mean. They are worked out
+    in float64, but for pictures in the weights' own precision.
     """
-    results = [np.empty((head.width, len(inputs))) for head in plan.heads]
+    nodes = nodes or [head.source for head in plan.heads]
+    results = [np.empty((plan.widths[node], len(inputs))) for node in nodes]
     members = weights.size // plan.size
     most = chunk_rows(plan) if members == 1 else max(16, chunk_rows(plan) // (3 * members))
     size = max(1, min(len(inputs), most))
-    program = Program(plan, weights.astype(np.float64, copy=False), size)
-    for start in range(0, len(inputs), size):
-        progress()
-        chunk = inputs[start : start + size]
-        program.inputs[: len(chunk)] = chunk
-        with OneBlasThread(), np.errstate(all="ignore"):
+    weights = weights if plan.is_spatial else weights.astype(np.float64, copy=False)
+
+    def run(starts: range) -> None:
+        program = Program(plan, weights, size)
+        for start in starts:
+            progress()
+            chunk = inputs[start : start + size]
+            program.inputs[: len(chunk)] = chunk
             program.forward.play()
-        for head, result in zip(plan.heads, results, strict=True):
-            h = program.values[head.source][..., : len(chunk)]
-            result[:, start : start + size] = h.mean(0) if h.ndim > 2 else h
+            for node, result in zip(nodes, results, strict=True):
+                h = program.values[node][..., : len(chunk)]
+                result[:, start : start + size] = h.mean(0) if h.ndim > 2 else h
+
+    starts = range(0, len(inputs), size)
+    cores = min(usable_cores(), len(starts) // 4) if starts[7:] else 1
+    with OneBlasThread(), np.errstate(all="ignore"):
+        run_all([partial(run, starts[first::cores]) for first in range(cores)])
     return results
 
 

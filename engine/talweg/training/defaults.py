@@ -7,13 +7,14 @@ from talweg.data import Dataset, DataSettings, Source
 from talweg.data.table import Table
 from talweg.errors import SettingsError
 from talweg.network import Graph
-from talweg.network.kinds import Dense, Dropout, Input, Kind, Output, Softmax
+from talweg.network.kinds import Convolution, Dense, Dropout, Input, Kind, Output, Softmax
 from talweg.network.kinds.tabular import Embedding, NumberEmbedding, Scale
 from talweg.network.layout import tidy
 from talweg.network.templates import activation_named, chain
 from talweg.progress import Progress, no_progress
 from talweg.training.design import DataKey, Design
 from talweg.training.optimizers import OPTIMIZERS, FullBatch
+from talweg.training.picture_recipe import has_neighbors, picture_training, picture_trunk
 from talweg.training.settings import USUAL_DECAY, TrainingSettings
 from talweg.training.table_recipe import Recipe, is_table, recipe_for, table_training, table_trunk
 
@@ -27,6 +28,8 @@ def default_training(dataset: Dataset, graph: Graph) -> TrainingSettings:
     """Suits the graph too: a network with the layers for tables trains as an ensemble."""
     if any(isinstance(node.op, NumberEmbedding | Embedding | Scale) for node in graph.nodes):
         return table_training(recipe_for(dataset), len(dataset.pool))
+    if any(isinstance(node.op, Convolution) for node in graph.nodes):
+        return picture_training(len(dataset.train))
     return plain_training(dataset)
 
 
@@ -38,7 +41,9 @@ def plain_training(dataset: Dataset) -> TrainingSettings:
 
 
 def best_graph(dataset: Dataset, targets: tuple[str, ...] = ()) -> Graph:
-    """The default: for a table, embeddings before the layers."""
+    """The default: for a table, embeddings before the layers, and for pictures convolutions."""
+    if has_neighbors(dataset):
+        return _ended(chain(picture_trunk(dataset)), dataset, targets, _DENSE)
     if not is_table(dataset):
         return plain_graph(dataset, targets)
     return recipe_graph(dataset, targets, recipe_for(dataset))

@@ -24,7 +24,7 @@ from talweg.network.kinds.inputs import Place
 from talweg.network.templates import switch_task
 from talweg.progress import Progress, no_progress
 from talweg.training.settings import TrainingSettings
-from talweg.values import Value
+from talweg.values import THE_INPUT, Value
 
 
 def identity(source: Source) -> Source:
@@ -70,7 +70,7 @@ class Design(Value):
     def data_key(self) -> DataKey:
         """The part of the design that decides the encoded arrays."""
         outputs = self.graph.outputs.values()
-        named = [name for output in outputs for name in output.targets]
+        named = [name for output in outputs for name in output.targets if name != THE_INPUT]
         default = [] if named and all(output.targets for output in outputs) else [None]
         return DataKey(identity(self.source), self.data, (*default, *dict.fromkeys(named)))
 
@@ -83,9 +83,9 @@ class Design(Value):
         known = {column.name for column in table.columns}
         firsts = {i: (*op.targets, table.default_target)[0] for i, op in self.graph.outputs.items()}
         return {
-            node_id: task_of(table, self.data, name) == "classify"
+            node_id: name != THE_INPUT and task_of(table, self.data, name) == "classify"
             for node_id, name in firsts.items()
-            if name in known
+            if name in known or name == THE_INPUT
         }
 
     def fitted_to(self, table: Table, classified_before: dict[int, bool]) -> "Design":
@@ -148,7 +148,7 @@ class Design(Value):
         known = {column.name for column in table.columns}
         graph = self.graph
         for node_id, output in graph.outputs.items():
-            if not known.issuperset(output.targets):
+            if not (known | {THE_INPUT}).issuperset(output.targets):
                 graph = graph.update(node_id, op=output.replace(targets=()))
         for node in graph.nodes:
             if isinstance(node.op, Reader) and not known.issuperset(node.op.columns):
@@ -200,4 +200,4 @@ def shape_of(encoder: Encoder) -> DataShape:
         Place(code.column, span.start - 1, code.width, getattr(code, "categories", 0))
         for code, span in zip(encoder.inputs, encoder.slices, strict=True)
     )
-    return DataShape(encoder.width, classes, encoder.targets[0].column, places)
+    return DataShape(encoder.width, classes, encoder.targets[0].column, places, encoder.picture)

@@ -28,7 +28,7 @@ class Model(Predictor):
 
     @property
     def cost(self) -> int:
-        return self.weights.size
+        return self.count * self.plan.work
 
     @property
     def count(self) -> int:
@@ -42,7 +42,7 @@ class Model(Predictor):
 
     @cached_property
     def _doubles(self) -> Array:
-        return self.weights.astype(np.float64, copy=False)
+        return self.weights if self.plan.is_spatial else self.weights.astype(np.float64, copy=False)
 
     def weight(self, which: Weight) -> float:
         """The value of one weight."""
@@ -58,13 +58,16 @@ class Model(Predictor):
     def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
         return self.decoded(self.outputs(inputs, progress))
 
-    def outputs(self, inputs: Array, progress: Progress = no_progress) -> list[Array]:
-        """What reaches each Output, (width, rows)."""
+    def outputs(
+        self, inputs: Array, progress: Progress = no_progress, nodes: Sequence[int] = ()
+    ) -> list[Array]:
+        """What reaches each Output, or leaves each of some `nodes`: (width, rows)."""
         if self.voters is None:
-            return outputs(self.plan, self._doubles, inputs, progress)
-        totals = [np.zeros((head.width, len(inputs))) for head in self.plan.heads]
+            return outputs(self.plan, self._doubles, inputs, progress, nodes)
+        nodes = nodes or [head.source for head in self.plan.heads]
+        totals = [np.zeros((self.plan.widths[node], len(inputs))) for node in nodes]
         for weights, own in zip(self._doubles, self.voters, strict=True):
-            found = outputs(self.plan, weights, inputs[own], progress)
+            found = outputs(self.plan, weights, inputs[own], progress, nodes)
             for total, values in zip(totals, found, strict=True):
                 total[:, own] += values
         return [total / self.voters.sum(0) for total in totals]
@@ -88,7 +91,9 @@ class Model(Predictor):
         for head, h in zip(self.plan.heads, values, strict=True):
             for index, name in enumerate(head.targets):
                 code = self.encoder.target(name)
-                if head.classes:
+                if head.rebuilds:
+                    answer = Prediction(code, h.T, None, self.encoder.feature_names)
+                elif head.classes:
                     shares = head.probabilities(h).T
                     if name in self.priors:  # Bayes's rule undoes the weighting
                         shares *= self.priors[name]

@@ -1,13 +1,15 @@
 """What anything that answers has in common: a network, a baseline, or several of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
 from talweg.data import Dataset, Encoder, Table, TargetEncoding
 from talweg.progress import Progress, no_progress
-from talweg.values import Array
+from talweg.values import THE_INPUT, Array
+
+_MOST_AVERAGED = 1000  # rows, for the mean of all the inputs
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Prediction:
     code: TargetEncoding
     values: Array  # class indexes, or numbers in the target's units
     probabilities: Array | None  # (rows, classes)
+    features: tuple[str, ...] = ()  # of an autoencoder, whose values are (rows, features), scaled
 
     @property
     def target(self) -> str:
@@ -36,12 +39,12 @@ class Prediction:
     def on(self, rows: Array | slice) -> "Prediction":
         """The answers for some of its rows."""
         shares = None if self.probabilities is None else self.probabilities[rows]
-        return Prediction(self.code, self.values[rows], shares)
+        return replace(self, values=self.values[rows], probabilities=shares)
 
     def squared_errors(self, truth: Array) -> Array:
         """(rows,). For classes, each row's part of the Brier score."""
         if (chances := self.probabilities) is None:
-            return np.asarray((self.values - truth) ** 2)
+            return np.asarray(((self.values - truth) ** 2).reshape(len(truth), -1).mean(1))
         return np.asarray((chances**2).sum(1) - 2 * chances[np.arange(len(truth)), truth] + 1)
 
 
@@ -54,9 +57,13 @@ class Predictions:
 
     def columns(self) -> dict[str, Array]:
         """The first target's columns go by plain names; any others' carry their target's."""
-        columns = {}
+        columns: dict[str, Array] = {}
         for index, answer in enumerate(self.answers):
             suffix = f"_{answer.target}" if index else ""
+            if answer.features:
+                names = (f"prediction_{name}" for name in answer.features)
+                columns |= zip(names, answer.values.T, strict=True)
+                continue
             columns[f"prediction{suffix}"] = answer.spelled
             if answer.probabilities is not None:
                 for name, shares in zip(answer.classes, answer.probabilities.T, strict=True):
@@ -100,11 +107,16 @@ class Trivial(Predictor):
     def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
         return [self.guess(code, len(inputs)) for code in self.encoder.targets]
 
+    def answer(self, target: str, inputs: Array, progress: Progress = no_progress) -> Prediction:
+        return self.guess(self.encoder.target(target), len(inputs))
+
     def guess(self, code: TargetEncoding, rows: int) -> Prediction:
         """The same answer about one target, for this many rows."""
         if not code.classes:
-            mean = code.amounts(self._dataset.train.targets[code.column]).mean()
-            return Prediction(code, np.full(rows, mean), None)
+            train = self._dataset.train
+            train = train.spread(_MOST_AVERAGED) if code.column == THE_INPUT else train
+            mean = code.amounts(train.target(code.column)).mean(0)
+            return Prediction(code, np.broadcast_to(mean, (rows, *mean.shape)), None)
         shares = self._dataset.class_shares(code.column)
         for_all = np.broadcast_to(shares, (rows, len(shares)))
         return Prediction(code, np.full(rows, shares.argmax()), for_all)

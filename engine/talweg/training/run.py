@@ -340,7 +340,7 @@ class Run(Iterator[int]):
                 step(own[start : start + size], rate)
                 self._remaining = rows[:, start + size :]
             return
-        stride = max(1, _WORK_AT_A_TIME // (self.plan.size * size)) if self._stacks[1:] else 1
+        stride = max(1, _WORK_AT_A_TIME // (self.plan.work * size)) if self._stacks[1:] else 1
         awake = self._awake()
         for done in range(0, len(rates), stride):
             progress()
@@ -360,7 +360,7 @@ class Run(Iterator[int]):
 
     def _for_all(self, tasks: Sequence[Task]) -> None:
         """Small steps go faster in turn, since they spend their time on the interpreter's lock."""
-        if self.plan.size * self.schedule.batch_size >= _WORTH_A_CORE:
+        if self.plan.work * self.schedule.batch_size >= _WORTH_A_CORE:
             run_all(tasks)
         else:
             for task in tasks:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from talweg.data import Dataset, Part
+from talweg.data import Dataset
 from talweg.data.folds import deal_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.errors import SettingsError, TalwegError
@@ -22,6 +22,7 @@ from talweg.progress import Canceled, Progress, no_progress
 from talweg.runtime.parallel import one_core, usable_cores
 from talweg.training.defaults import recipe_graph
 from talweg.training.design import Design
+from talweg.training.picture_recipe import has_neighbors
 from talweg.training.run import Run
 from talweg.training.table_recipe import Recipe, recipe_for, table_training
 from talweg.values import Array
@@ -138,13 +139,17 @@ class _Search:
         self._seconds = math.inf if budget.trials else budget.seconds or USUAL_SECONDS
         self._jobs, self._started = budget.jobs, budget.started or time.monotonic()
         self._usual, self._trials = recipe_for(dataset), dict[int, SearchTrial]()
+        if has_neighbors(dataset):
+            raise SettingsError(
+                "A search tries networks for tables. For pictures, train the default."
+            )
         if not len(dataset.validation):
             raise SettingsError("A search needs validation rows to judge its trials by.")
         folds = None if design.data.seen else deal_folds(dataset, _LATER.stop, design.data.seed)
         if folds is None:
             parts = np.repeat([TRAIN, VALIDATION], [len(dataset.train), len(dataset.validation)])
             folds = np.tile(parts.astype(np.int8), (_LATER.stop, 1))
-        self._folds, nothing = folds, Part(dataset.test.rows[:0], dataset.test.inputs[:0], {})
+        self._folds, nothing = folds, dataset.test.on(np.arange(0))
         lacking: Any = None  # a trial needs neither, and both hold the test rows
         self._sent = replace(dataset, table=lacking, roles=lacking, test=nothing, notes=())
 

@@ -34,8 +34,7 @@ class Member(NamedTuple):
 
 def stack_size(plan: Plan, batch: int) -> int:
     """The most members that gain by stepping together."""
-    values = sum(plan.widths[node.id] for node in plan.nodes)
-    return max(1, _CACHED_VALUES // (2 * plan.size + values * batch))
+    return max(1, _CACHED_VALUES // (2 * plan.size + plan.values * batch))
 
 
 class Stack:

@@ -134,9 +134,13 @@ def test_points_can_be_drawn_with_the_keyboard(user):
 def test_a_drawn_digit_is_read(user):
     user.use_data("Digits")
     user.train(60)
-    page = user.show(user.panel("Draw")).digit
+    page = user.show(user.panel("Example"))
+    user.settle()
+    before = page.flow.stages[0].values
     draw(user, page.slate, written("0", 0.6, (0.3, 0.2))[0])
     assert page.caption.text() == "It reads 0"
     assert max(page.bars.bars, key=lambda bar: bar.share).name == "0"
+    assert (page.flow.stages[0].values != before).any()
     user.click(page.clear)
-    assert not page.bars.bars
+    user.settle()
+    assert "Its digit is" in page.caption.text()

@@ -36,7 +36,7 @@ def figures(name, page=0, seed=0):
 def test_the_shipped_files_are_what_the_script_writes():
     for path, project in projects().items():
         assert open_project(path) == project
-    assert len(lessons()) == 14
+    assert len(lessons()) == 17
     assert all(thumbnail_of(p, dark=d).exists() for p in lessons().values() for d in (True, False))
 
 
@@ -164,7 +164,7 @@ def test_one_layer_learns_templates_and_hidden_units_learn_parts(seed):
         units = run.plan.layers[2].of(run.kept.weights)[1:].T
         likeness.append(np.corrcoef(typical, units[units.any(1)])[:10, 10:])
         if page == 0:
-            assert as_images(units, (8, 8))[0, 3:5, 3:5].max() < 0
+            assert as_images(units, (1, 8, 8))[0, 3:5, 3:5].max() < 0
     assert likeness[0].argmax(0).tolist() == list(range(10))
     assert fmean(likeness[1].max(0)) < fmean(likeness[0].max(0)) - 0.1
 
@@ -226,3 +226,29 @@ def test_members_together_do_better_than_one(seed):
     assert ten["test_error"] < 0.9 * ten["members_error"]
     (folds,) = figures("ensembles", 1, seed)
     assert folds["test_wrong"] < folds["members_wrong"]
+
+
+def test_the_typed_filters_find_their_edges():
+    run = outcomes("convolution")[0].runs[0]
+    box = np.zeros((8, 8))
+    box[2:6, 2:6] = 1
+    maps = run.model().outputs(np.r_[1, box.ravel()][None], nodes=[2])[0].reshape(4, 8, 8)
+    assert [maps[0, 6, 3], maps[1, 1, 3], maps[2, 3, 6], maps[3, 3, 1]] == [3] * 4
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_convolution_and_shifts_cope_with_moved_digits(seed):
+    seeing, dense = figures("shifted-digits", 0, seed)
+    assert seeing["weights"] < dense["weights"] / 3
+    assert max(seeing["test_wrong"], dense["train_wrong"]) < dense["test_wrong"] / 5
+    shifted, plain = figures("shifted-digits", 1, seed)
+    assert (
+        plain["train_wrong"] < shifted["train_wrong"]
+        and shifted["test_wrong"] < plain["test_wrong"]
+    )
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_narrower_or_a_linear_autoencoder_keeps_less(seed):
+    errors = [each["test_error"] for page in (0, 1) for each in figures("autoencoder", page, seed)]
+    assert errors[0] < errors[1] < errors[2] == errors[3] < errors[4]

@@ -31,9 +31,9 @@ from tests.support.designs import (
     run_of,
     trained,
 )
-from tests.support.graphs import INNER_KINDS, graph_around, random_weights
+from tests.support.graphs import EVERY_KIND, graph_around, random_weights
 
-every_kind = pytest.mark.parametrize("name", INNER_KINDS)
+every_kind = pytest.mark.parametrize("name", EVERY_KIND)
 
 
 def around(name):

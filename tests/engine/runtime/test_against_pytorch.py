@@ -9,9 +9,11 @@ from talweg.data import Bundled, DataSettings, Generated
 from talweg.network import Plan
 from talweg.network.kinds import Dense, Input, Output
 from talweg.network.templates import chain, with_loss
+from talweg.runtime.examples import Examples
 from talweg.runtime.objective import Differentiator, Objective, error_at
 from talweg.runtime.program import outputs
 from talweg.training import TrainingSettings
+from talweg.training.design import shape_of
 from talweg.training.optimizers import OPTIMIZERS
 from tests.support.designs import (
     PENGUIN_CLASSES,
@@ -22,7 +24,8 @@ from tests.support.designs import (
     plan_and_examples,
     trained,
 )
-from tests.support.graphs import random_graph, random_weights
+from tests.support.graphs import random_graph, random_picture_graph, random_weights
+from tests.support.pictures import bars_dataset
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +53,16 @@ def branching(seed):
     return plan, examples, random_weights(plan, seed)
 
 
+def on_pictures(seed):
+    dataset = bars_dataset()
+    plan = Plan(random_picture_graph(seed, dataset.encoder.picture), shape_of(dataset.encoder))
+    return plan, Examples.of(plan, dataset, dataset.train), random_weights(plan, seed, 0.2)
+
+
 @pytest.mark.parametrize("seed", range(24))
-def test_outputs_and_gradients_agree_with_pytorch(torch, in_torch, seed):
-    plan, examples, weights = branching(seed)
+@pytest.mark.parametrize("made", [branching, on_pictures])
+def test_outputs_and_gradients_agree_with_pytorch(torch, in_torch, made, seed):
+    plan, examples, weights = made(seed)
     theirs = torch.tensor(weights, requires_grad=True)
     values = in_torch.values_of(plan, theirs, torch.tensor(examples.inputs[:, 1:]).double())
     for head, ours in zip(plan.heads, outputs(plan, weights, examples.inputs), strict=True):

@@ -1,11 +1,11 @@
-"""Offers a digit where the data is images, and points otherwise."""
+"""Offers a slate where the data is pictures that can be drawn, and points otherwise."""
 
 from PySide6.QtWidgets import QStackedWidget
 
 from talweg.analysis.neurons.handwriting import can_be_drawn
 from talweg_app.document import Moment
-from talweg_app.panels.draw.digit import DigitPage
 from talweg_app.panels.draw.points import PointsPage
+from talweg_app.panels.example import ExamplePanel
 from talweg_app.panels.panel import Panel, Surroundings
 
 
@@ -14,7 +14,7 @@ class DrawPanel(Panel):
         super().__init__()
         document = around.session.document
         self._document = document
-        self.points, self.digit = PointsPage(document), DigitPage()
+        self.points, self.digit = PointsPage(document), ExamplePanel(around)
         self._views = QStackedWidget()
         self._views.addWidget(self.points)
         self._views.addWidget(self.digit)

@@ -141,7 +141,7 @@ def has_figures(stack: Stack) -> bool:
 def _stack_place(stack: Stack, band: QRectF, line: float) -> Place:
     body, middle = band.adjusted(0, line + 2, 0, -2), band.center().x()
     step = min(body.height() / stack.width, 6 * line)
-    drawn = stack.width <= MOST_DRAWN and step >= 7
+    drawn = stack.width <= MOST_DRAWN and not stack.has_maps and step >= 7
     side = min(step - max(1, step / 4 - 3), band.width() / 3, 3.6 * line) if drawn else 8
     if drawn and has_figures(stack) and step > 2 * line:
         side = min(side, step - (2 * line if stack.width > 1 else 0))  # room for the bias beneath

@@ -209,7 +209,7 @@ class ScoresPanel(Panel):
             self.pixels.show_image(image_of(found.image, palette_of(colors().canvas, color)))
         page = self.bars if found.image is None else self.pixels
         self._put(page, {"column": found.names, f"{name}_lost": found.lost})
-        what = "column" if found.image is None else "pixel"
+        what = "column" if found.image is None else "patch"
         self.caption.say(
             f"The {SCORE_TITLES[name]} lost by shuffling a {what}, on {found.rows:,} rows."
         )

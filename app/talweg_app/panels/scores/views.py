@@ -16,7 +16,7 @@ from talweg.values import Array
 from talweg_app.theme import colors, faded, theme
 from talweg_app.widgets.basics import described, tooltip
 from talweg_app.widgets.cells import CellsView, figure
-from talweg_app.widgets.images import image_of, palette_of
+from talweg_app.widgets.images import photo_of
 from talweg_app.widgets.plot import NOTHING, Plot
 
 PARTS = {"train": "Training", "validation": "Validation", "test": "Test"}
@@ -143,14 +143,14 @@ class Mistakes(QListWidget):
 
     def show_worst(self, worst: WorstRows) -> None:
         assert worst.images is not None
-        side, palette = 3 * self.fontMetrics().height(), palette_of(colors().canvas, colors().text)
+        side = 3 * self.fontMetrics().height()
         self.setIconSize(size := QSize(side, side))
         while self.count() > len(worst.images):
             self.takeItem(self.count() - 1)
         for index, shades in enumerate(worst.images):
             facts = {name: figure(cells[index], 3) for name, cells in worst.columns.items()}
             item = self.item(index) or QListWidgetItem(self)
-            image = image_of(shades, palette).scaled(size, Qt.AspectRatioMode.KeepAspectRatio)
+            image = photo_of(shades).scaled(size, Qt.AspectRatioMode.KeepAspectRatio)
             item.setIcon(QIcon(QPixmap.fromImage(image)))
-            item.setText(f"{facts['actual'][:8]} → {facts['predicted'][:8]}")
+            item.setText(facts.get("RMSE") or f"{facts['actual'][:8]} → {facts['predicted'][:8]}")
             item.setToolTip(tooltip("\n".join(f"{name}: {text}" for name, text in facts.items())))

@@ -6,7 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QSplitter, QStackedLayout
 
-from talweg.data import Table, TableFile
+from talweg.analysis.images import shelves
+from talweg.data import Dataset, Table, TableFile
 from talweg.data.guards.roles import uses_of
 from talweg.data.parsing.text import folded
 from talweg.data.preview import Preview, preview
@@ -17,11 +18,12 @@ from talweg_app.panels.table.column_menu import ColumnMenu
 from talweg_app.panels.table.grid import TableView
 from talweg_app.panels.table.model import kind_title
 from talweg_app.panels.table.question import Question
+from talweg_app.panels.table.shelves import Shelves
 from talweg_app.panels.table.side import Side
 from talweg_app.panels.table.target_bar import TargetBar
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import described
-from talweg_app.widgets.layouts import column, holding, row
+from talweg_app.widgets.layouts import Scrolling, column, holding, row
 from talweg_app.workers import Worker
 
 _FEW_COLUMNS = 15  # are found by eye
@@ -44,10 +46,14 @@ class TablePanel(Panel):
             "Type part of its name. Enter goes to the next that matches.",
         )
         self.finder.setFixedWidth(6 * self.fontMetrics().height())
-        self.figure = self.grid
+        self.shelves, self._shelving = Shelves(), Worker("shelving pictures", self)
+        self._pictures = Scrolling(self.shelves)
+        self._shelved: Dataset | None = None
+        self._pictures.hide()
+        self.figure = holding(column(self._pictures, self.grid))
         halves = QSplitter(Qt.Orientation.Horizontal, handleWidth=6)
         halves.setStyleSheet("QSplitter::handle { background: transparent }")
-        halves.addWidget(self.grid)
+        halves.addWidget(self.figure)
         halves.addWidget(self.side)
         halves.setCollapsible(0, False)
         halves.setStretchFactor(0, 1)
@@ -111,11 +117,23 @@ class TablePanel(Panel):
         self.bar.show_target(table, targets[0])
         self.side.show_table(table, uses)
         self.finder.setVisible(len(table.columns) > _FEW_COLUMNS)
+        self._show_pictures(table, dataset if dataset and dataset.encoder.picture else None)
         wanted = table, targets[0], settings.tasks, settings.against_rest
         if wanted != self._previewed:
             self._previewed = wanted
             self.bar.balance.show_preview(None)
             self._worker.request(partial(preview, table, settings, targets[0]), self._show_preview)
+
+    def _show_pictures(self, table: Table, dataset: Dataset | None) -> None:
+        """In place of the cells, unless those are the pixels."""
+        self._pictures.setVisible(dataset is not None)
+        self.grid.setVisible(dataset is None or len(table.columns) > 3)
+        if dataset is not self._shelved:
+            self._shelved = dataset
+            self._shelving.cancel()
+            self.shelves.show_shelves(())
+            if dataset:
+                self._shelving.request(lambda _: shelves(dataset), self.shelves.show_shelves)
 
     def _show_preview(self, seen: Preview) -> None:
         self.grid.cells.preview = seen

@@ -50,7 +50,7 @@ class Side(QTabWidget):
         data, source, c = self._document.data, self._document.design.source, colors()
         has_options = (
             isinstance(source, TableFile)
-            and table.columns[0].kind != "array"
+            and not any(column.kind == "array" for column in table.columns)
             and not table.stored_digest
         )
         self.setTabVisible(1, has_options)

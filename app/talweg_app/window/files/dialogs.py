@@ -31,6 +31,14 @@ def ask(parent: QWidget, question: str, answers: Mapping[Button, Callable[[], ob
     box.open()
 
 
+def choose_folder(parent: QWidget, title: str, chosen: Callable[[Path], object]) -> None:
+    dialog = QFileDialog(parent.window(), title, str(QSettings().value("folder", "")))
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.fileSelected.connect(lambda path: chosen(Path(path)))
+    dialog.open()
+
+
 def choose_file(
     parent: QWidget, title: str, filters: str, chosen: Callable[[Path], object], save_as: str = ""
 ) -> None:

@@ -8,16 +8,16 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
 from talweg.data import TableFile
-from talweg.files.exports import ALONE, FORMATS, export_run
+from talweg.files.exports import FORMATS, VARIANTS, export_run
 from talweg.files.spreadsheet import save_csv
 from talweg_app.document import Document
 from talweg_app.widgets.basics import Action
 from talweg_app.window.files import dialogs
-from talweg_app.window.files.project_files import TABLES
+from talweg_app.window.files.project_files import PICTURES, TABLES
 from talweg_app.window.files.writer import Writer
 from talweg_app.workspaces.workspace import Workspace
 
-_FORMATS = {**FORMATS, "talweg": ALONE}
+_FORMATS = FORMATS | VARIANTS
 
 
 class Exports(QObject):
@@ -54,10 +54,11 @@ class Exports(QObject):
         dialogs.choose_file(self._window, title, filters, write, f"model{form.suffix}")
 
     def choose_table(self) -> None:
-        if self._document.project.chosen is None:
+        if (model := self._document.project.chosen_run) is None:
             self._refuse_untrained()
         else:
-            dialogs.choose_file(self._window, "Predict for a table", TABLES, self._use_table)
+            filters = f"{PICTURES};;{TABLES}" if model.snapshot.encoder.picture else TABLES
+            dialogs.choose_file(self._window, "Predict for a file", filters, self._use_table)
 
     def predict_for(self, source: TableFile, content: bytes | None = None) -> None:
         panel: Any = self._workspace.show_panel("Predict")

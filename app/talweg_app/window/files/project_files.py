@@ -27,6 +27,7 @@ TABLES = (
     "*.xlsb *.parquet *.json *.jsonl *.ndjson *.dta *.zip *.bz2 *.xz "
     "*.arff *.npz *-ubyte);;All files (*)"
 )
+PICTURES = "Pictures (*.png *.jpg *.jpeg *.webp *.bmp *.tif *.tiff)"
 _MOST_RECENT = 8
 
 Then = Callable[[], object]
@@ -94,6 +95,9 @@ class Files(QObject):
     def choose_table(self) -> None:
         dialogs.choose_file(self._window, "Open a table", TABLES, self.open)
 
+    def choose_pictures(self) -> None:
+        dialogs.choose_folder(self._window, "Open a folder of pictures", self.open)
+
     def open(self, path: Path, then: Then | None = None) -> None:
         """A network takes the place of the project, but only once it has been read whole."""
         if is_project(path):
@@ -111,7 +115,10 @@ class Files(QObject):
     def locate(self, file: File) -> None:
         """The table in use, or its test file."""
         relocate = partial(self._importer.relocate, file)
-        dialogs.choose_file(self._window, f"Locate {file.title}", TABLES, relocate)
+        if isinstance(file, TableFile) and file.is_folder:
+            dialogs.choose_folder(self._window, f"Locate {file.title}", relocate)
+        else:
+            dialogs.choose_file(self._window, f"Locate {file.title}", TABLES, relocate)
 
     def save(self, then: Then | None = None) -> None:
         if (path := self._document.path) is None:

@@ -168,6 +168,8 @@ def _findings(case: Case) -> tuple[Finding, ...]:
 
 
 def _first(case: Case, rules: Iterable[Rule]) -> Finding | None:
+    if any(head.rebuilds for head in case.snapshot.plan.heads):  # there is no other target to judge
+        rules = [rule for rule in rules if rule not in _DOUBTS]
     return next(filter(None, (rule(case) for rule in rules)), None)
 
 
@@ -176,6 +178,6 @@ def _inborn(case: Case) -> tuple[Finding, ...]:
     of_data = _first(case, (layer_faults.unscaled_inputs, layer_faults.unscaled_targets))
     first = _first(case, _INBORN)
     if first and first.cause == "dead_relus" and first.node is not None:
-        is_narrow = case.snapshot.plan.widths[first.node] <= fixes.NARROW  # so it died by chance
+        is_narrow = case.snapshot.plan.units[first.node] <= fixes.NARROW  # so it died by chance
         first = (size_faults.too_narrow(case) if is_narrow else None) or first
     return tuple(dict.fromkeys(filter(None, (first, of_data))))

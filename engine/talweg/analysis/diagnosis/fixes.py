@@ -82,16 +82,19 @@ def untyped(plan: Plan) -> dict[int, Kind]:
 
 
 def hidden_layers(plan: Plan) -> list[int]:
-    """The trainable layers of neurons that lead to another."""
+    """The trainable layers of neurons that lead to another, but for an autoencoder's neck."""
     feeding = plan.graph.upstream(i for node in plan.neurons for i in plan.graph[node].inputs)
-    return [i for i, op in plan.neurons.items() if i in feeding and not op.frozen]
+    hidden = [i for i, op in plan.neurons.items() if i in feeding and not op.frozen]
+    if hidden and any(head.rebuilds for head in plan.heads):
+        hidden.remove(min(hidden, key=plan.widths.__getitem__))
+    return hidden
 
 
 def widen(plan: Plan) -> Fix:
     """A fix that gives the narrow hidden layers more units."""
-    narrowest = min(plan.widths[i] for i in hidden_layers(plan))
+    narrowest = min(plan.units[i] for i in hidden_layers(plan))
     units = min(max(_WIDE, 2 * narrowest), MAX_UNITS)
-    narrow = [i for i in hidden_layers(plan) if plan.widths[i] < units]
+    narrow = [i for i in hidden_layers(plan) if plan.units[i] < units]
     ops = untyped(plan)
     ops |= {i: ops.get(i, plan.layers[i].op).replace(units=units) for i in narrow}
     return with_ops(f"Widen to {units:,} units", plan, ops)

@@ -85,7 +85,7 @@ def unscaled_targets(case: Case) -> Finding | None:
     if case.snapshot.design.data.scale_targets:
         return None
     for head in case.snapshot.plan.heads:
-        for name in () if head.classes else head.targets:
+        for name in () if head.classes or head.rebuilds else head.targets:
             values = case.trials.dataset.train.targets[name]
             if (size := float(np.abs(values).mean())) > _LARGE_INPUT:
                 message = (
@@ -143,7 +143,7 @@ def dead_later(case: Case) -> Finding | None:
 
 def partly_dead(case: Case) -> Finding | None:
     """Half a layer's units off, if a trial with Leaky ReLU does better."""
-    wide = {i: x for i, x in case.last.dead.items() if case.snapshot.plan.widths[i] > fixes.NARROW}
+    wide = {i: x for i, x in case.last.dead.items() if case.snapshot.plan.units[i] > fixes.NARROW}
     return _if_trial_agrees(case, _dead(case, wide, 0.5))
 
 
@@ -151,7 +151,7 @@ def _dead(case: Case, shares: dict[int, float], least: float = _DEAD) -> Finding
     if (node := _worst(shares, least)) is None:
         return None
     plan = case.snapshot.plan
-    units = plan.widths[node]
+    units = plan.units[node]
     count = round(shares[node] * units)
     which = f"{count:,} of the {units:,} units" if count < units else f"all {units:,} units"
     subject = f"{which} of {case.label(node)} are" if units > 1 else f"{case.label(node)} is"

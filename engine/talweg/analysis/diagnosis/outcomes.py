@@ -108,10 +108,13 @@ def settled(case: Case) -> Finding:
         return Finding("unclear", message, is_fault=False)
     fall = curve[len(curve) * 3 // 4 - 1] - curve[-1]
     improving = snapshot.best.epoch > 0.9 * snapshot.epoch
-    if snapshot.ending == "epochs" and improving and fall > max(0.01 * case.blind, 0.02 * error):
+    is_open = snapshot.ending == "epochs" and snapshot.settings.schedule != "one_cycle"
+    if is_open and improving and fall > max(0.01 * case.blind, 0.02 * error):
         return unfinished(case)
     if snapshot.ending == "converged":
         evidence = f"no step lowers the error below {curve[-1]:.3g}"
+    elif snapshot.ending == "epochs" and not is_open:
+        evidence = f"its cycle has ended at an error of {error:.3g}"
     elif snapshot.stops_early and not improving:
         evidence = (
             f"the validation error has not bettered {case.kept.validation:.3g} "

@@ -10,7 +10,7 @@ from talweg.training import Design
 
 def too_narrow(case: Case) -> Finding | None:
     """A layer of very few units, which other settings might coax into fitting, but these cannot."""
-    widths = {i: case.snapshot.plan.widths[i] for i in fixes.hidden_layers(case.snapshot.plan)}
+    widths = {i: case.snapshot.plan.units[i] for i in fixes.hidden_layers(case.snapshot.plan)}
     if not widths or min(widths.values()) > fixes.NARROW:
         return None
     node, subject, remedy, fix = _widening(case)
@@ -67,8 +67,8 @@ def _enlargements(case: Case) -> list[tuple[int, str, str, Fix]]:
 
 def _widening(case: Case) -> tuple[int, str, str, Fix]:
     plan = case.snapshot.plan
-    node = min(fixes.hidden_layers(plan), key=plan.widths.__getitem__)
-    units = counted(plan.widths[node], "unit")
+    node = min(fixes.hidden_layers(plan), key=plan.units.__getitem__)
+    units = counted(plan.units[node], "unit")
     return node, f"{case.label(node)} is too small with {units}", "with more", fixes.widen(plan)
 
 

@@ -123,7 +123,7 @@ class Trials:
 
     def _run(self, design: Design, start: Array | None, progress: Progress) -> Trial:
         everything, order = self.dataset.train, self._order
-        rows, size = _ROWS, design.plan(self.dataset.encoder).size
+        rows, size = _ROWS, design.plan(self.dataset.encoder).work
         if Schedule(design.training, len(order)).batch_size > 256:
             affordable = _WORK // (_FEWEST_STEPS * 3 * size * _dearness(design.training))
             rows = min(rows, max(128, affordable))
@@ -146,7 +146,7 @@ class Trials:
         self, design: Design, train: Part, held: Part, start: Array | None, progress: Progress
     ) -> Run:
         settings, rows = design.training, len(self.dataset.train)
-        schedule, size = Schedule(settings, rows), design.plan(self.dataset.encoder).size
+        schedule, size = Schedule(settings, rows), design.plan(self.dataset.encoder).work
         batch = min(schedule.batch_size, len(train))
         affordable = _WORK // (size * (3 * batch + 130) * _dearness(settings))
         steps = min(max(affordable, _FEWEST_STEPS), _MOST_STEPS // _dearness(settings))
@@ -172,8 +172,7 @@ def _dearness(settings: TrainingSettings) -> int:
 def _some(part: Part, rows: Array) -> Part:
     if len(rows) > 1.5 * _ROWS:
         rows = np.random.default_rng(0).choice(rows, _ROWS, replace=False)
-    rows = np.sort(rows)
-    return Part(part.rows[rows], part.inputs[rows], {k: y[rows] for k, y in part.targets.items()})
+    return part.on(np.sort(rows))
 
 
 def _standardized(train: Part, held: Part, *, together: bool) -> tuple[Part, Part]:
@@ -181,7 +180,7 @@ def _standardized(train: Part, held: Part, *, together: bool) -> tuple[Part, Par
     center, spread = values.mean(axis), values.std(axis)
 
     def scaled(part: Part) -> Part:
-        inputs = part.inputs.copy()
+        inputs = np.array(part.inputs)
         inputs[:, 1:] = (inputs[:, 1:] - center) / np.where(spread > 0, spread, np.inf)
         return replace(part, inputs=inputs)
 
@@ -191,7 +190,10 @@ def _standardized(train: Part, held: Part, *, together: bool) -> tuple[Part, Par
 def _standard_graph(plan: Plan) -> Graph:
     """Two ReLU layers, then each Output with the same loss and coding, so that errors compare."""
     hidden = Dense(units=48, initial="glorot"), ReLU()
-    graph = chain([Input(), *hidden, *hidden])
+    neck: list[Kind] = []
+    if any(head.rebuilds for head in plan.heads):  # an autoencoder is narrow on purpose
+        neck = [Dense(units=min(48, *(plan.widths[i] for i in plan.layers)))]
+    graph = chain([Input(), *hidden, *neck, *hidden])
     trunk = graph.nodes[-1].id
     for head in plan.heads:
         last, source = plan.graph[head.source].op, trunk
@@ -201,6 +203,10 @@ def _standard_graph(plan: Plan) -> Graph:
         elif head.classes and head.loss.name != "hinge":
             ending = [Tanh() if head.low else Sigmoid()]
         output = plan.graph.outputs[head.node].replace(loss=head.loss.name)
-        for op in (Dense(units=head.width, follow_data=False), *ending, output):
+        for op in (
+            Dense() if head.rebuilds else Dense(units=head.width, follow_data=False),
+            *ending,
+            output,
+        ):
             graph, source = graph.add(op).connect(source, graph.next_id), graph.next_id
     return graph

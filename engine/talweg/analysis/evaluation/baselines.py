@@ -8,6 +8,7 @@ from talweg.analysis.evaluation.rivals import boosted_trees, kernel_svm
 from talweg.data import Dataset
 from talweg.network import Graph
 from talweg.network.kinds import Dense, Input, Sigmoid, Softmax
+from talweg.network.kinds.layers import MAX_UNITS
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Run, Snapshot, TrainingSettings
 from talweg.training.predictor import Predictor
@@ -24,7 +25,7 @@ def linear_design(design: Design, dataset: Dataset) -> Design:
         if head.classes and not ending and not head.low:
             # Without it the targets would be ±1, where those of Step or ReLU are 0 and 1.
             ending, output = [Sigmoid()], output.replace(loss=head.loss.name)
-        dense = Dense(units=head.width, follow_data=False, initial="zeros")
+        dense = Dense(units=min(head.width, MAX_UNITS), follow_data=False, initial="zeros")
         for op in (dense, *ending, output):
             graph, source = graph.add(op).connect(source, graph.next_id), graph.next_id
     # The slight decay keeps the weights finite where a line parts the classes.
@@ -55,6 +56,8 @@ def baselines(
     design: Design, dataset: Dataset, pooled: bool, progress: Progress = no_progress
 ) -> Iterator[Baseline]:
     """The cheapest first. If the network learned from the `pooled` rows, so do those tested."""
+    if any(head.rebuilds for head in design.plan(dataset.encoder).heads):
+        return  # the inputs themselves would be a perfect answer
     both = replace(dataset, train=dataset.pool) if pooled and len(dataset.test) else None
     line = linear_baseline(design, dataset, progress)
     tested = linear_baseline(design, both, progress) if both else line

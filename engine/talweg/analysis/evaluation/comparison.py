@@ -10,12 +10,13 @@ from talweg.analysis.evaluation.metrics import (
     PARTS,
     Scores,
     confusion,
+    judged,
     scores,
     sought_classes,
     truth_of,
 )
 from talweg.analysis.evaluation.worst_rows import WorstRows, worst_rows
-from talweg.data import Dataset, Part
+from talweg.data import Dataset
 from talweg.progress import Progress, no_progress
 from talweg.training import Snapshot
 from talweg.training.predictor import Prediction, Predictor, Trivial
@@ -82,11 +83,11 @@ def evaluate(
     """For each part that has rows."""
     evaluations, shares = {}, dataset.class_shares(target)
     for name in PARTS:
-        part: Part = getattr(dataset, name)
+        part = judged(whole := getattr(dataset, name), run.plan)
         if not len(part):
             continue
         rivals: dict[str, Predictor | None] = {
-            "network": run.model_for(dataset, name),
+            "network": run.model_for(dataset, name) if part is whole else run.model(),
             **{each.name: each.by_part.get(name) for each in baselines},
             "trivial": Trivial(dataset),
         }
@@ -119,8 +120,9 @@ def roc(shares: Array, positive: Array) -> Roc | None:
 
 def _scored(answer: Prediction, truth: Array, shares: Array, progress: Progress) -> PredictorScores:
     if answer.probabilities is None:
-        some = slice(None, None, 1 + (len(truth) - 1) // _MOST_RESIDUALS)
-        residuals = np.column_stack([answer.values[some], truth[some] - answer.values[some]])
+        some = slice(None, None, 1 + (truth.size - 1) // _MOST_RESIDUALS)
+        said = answer.values.flat[some]
+        residuals = np.column_stack([said, truth.flat[some] - said])
         return PredictorScores(scores(answer, truth, shares), residuals=residuals)
     rocs = {}
     for index, chances in enumerate(answer.probabilities.T[:MOST_CURVES]):

@@ -40,7 +40,7 @@ def unlike(run: Snapshot, other: Snapshot, measure: str = "loss") -> str:
 
 def _facets(run: Snapshot) -> dict[str, str]:
     design, plan = run.design, run.plan
-    sizes = [plan.shape.inputs, *(plan.widths[i] for i in plan.neurons)]
+    sizes = [plan.shape.inputs, *(plan.shapes[i][0] for i in plan.neurons)]
     inner = (n.op for n in plan.nodes if not isinstance(n.op, Input | Dense | Output))
     titles = sorted(dict.fromkeys(inner), key=lambda op: not isinstance(op, Activation))
     facets = {

@@ -1,20 +1,22 @@
 """Permutation importance: the score that is lost when one column is shuffled among the rows."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from talweg.analysis.evaluation.metrics import has_rare_class, plain_score, scores, truth_of
-from talweg.analysis.images import as_images, image_shape_of, shades
-from talweg.data import ArrayEncoding, Dataset, Encoder
+from talweg.analysis.evaluation.metrics import sought_classes, truth_of
+from talweg.analysis.images import shades
+from talweg.data import ArrayEncoding, Dataset, Encoder, Part
 from talweg.progress import Progress, no_progress
-from talweg.training.predictor import Predictor
-from talweg.values import Array
+from talweg.training.predictor import Prediction, Predictor
+from talweg.values import THE_INPUT, Array
 
 _WORK = 3e10  # multiplications in all
-_FEWEST_ROWS, _MOST_ROWS = 100, 5000
+_FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 100, 5000, 10_000_000
 _SHUFFLED_ROWS = 10_000  # a small part is shuffled many times, up to this many rows in all
 _MOST_SHUFFLES = 30
+_PATCHES = 8  # along each side of a picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,58 +24,95 @@ class Importance:
     """The most important column first."""
 
     names: Array
-    measure: str  # accuracy, R², or with a rare class AUC
+    measure: str  # AUC for classes, which a rare one cannot flatter, and else R²
     lost: Array  # as a mean over the shuffles
+    margins: Array  # of 95%, over other rows like these
     rows: int
-    image: Array | None  # for pixels: (height, width), from 0 to 1
+    image: Array | None  # for pictures: shades for a grid of patches
 
 
 def importance(
     model: Predictor, dataset: Dataset, name: str, target: str, progress: Progress = no_progress
 ) -> Importance:
     """On the part of this name."""
-    part, shares = getattr(dataset, name), dataset.class_shares(target)
-    measure = "auc" if has_rare_class(shares) else "accuracy" if len(shares) else "r2"
-    spans, random = _spans(model.encoder), np.random.default_rng(0)
-    affordable = int(_WORK / (len(spans) * model.cost))
+    part, shares, encoder = getattr(dataset, name), dataset.class_shares(target), model.encoder
+    (spans, grid), random = _spans(encoder), np.random.default_rng(0)
+    affordable = min(int(_WORK / (len(spans) * model.cost)), _MOST_VALUES // encoder.width)
     count = min(len(part), max(_FEWEST_ROWS, min(affordable, _MOST_ROWS)))
     shuffles = max(1, min(_MOST_SHUFFLES, min(affordable, _SHUFFLED_ROWS) // count))
-    rows = np.tile(random.choice(len(part), count, replace=False), shuffles)
-    orders = np.concatenate([random.permutation(count) for _ in range(shuffles)])
-    inputs, truth = part.inputs[rows], truth_of(model.encoder.target(target), part)[rows]
+    rows = np.tile(_sampled(part, target, shares, count, random), shuffles)
+    # The values that are shuffled in come from all the rows, and not from that sample.
+    donors = part.inputs[
+        np.concatenate([random.permutation(len(part))[:count] for _ in range(shuffles)])
+    ]
+    inputs, donors = np.array(part.inputs[rows]), np.asarray(donors)
+    truth, model = truth_of(encoder.target(target), part.on(rows)), model.on(rows)
 
-    model = model.on(rows)
+    def judge() -> tuple[float, Array]:
+        score, pulls = _with_pulls(model.answer(target, inputs, progress), truth, shares)
+        return score, pulls.reshape(shuffles, -1).sum(0)
 
-    def score() -> float:
-        answer = model.answer(target, inputs, progress)
-        found = (
-            scores(answer, truth, shares)["auc"] if measure == "auc" else plain_score(answer, truth)
-        )
-        return found or 0.0
-
-    whole, lost = score(), np.zeros(len(spans))
-    for index, (_, span) in enumerate(spans):
+    (whole, pulls), lost, margins = judge(), np.zeros(len(spans)), np.zeros(len(spans))
+    for index, span in enumerate(spans.values()):
         progress(index / len(spans))
         original = inputs[:, span].copy()
-        if (original != original[0]).any():
-            inputs[:, span] = original[orders]
-            lost[index] = whole - score()
+        if (original != donors[:, span]).any():
+            inputs[:, span] = donors[:, span]
+            score, others = judge()
+            lost[index], margins[index] = whole - score, 1.96 * np.linalg.norm(pulls - others)
             inputs[:, span] = original
-    order, shape = np.argsort(-lost, kind="stable"), image_shape_of(model.encoder)
-    image = shades(as_images(lost.clip(0)[None], shape))[0] if shape else None
-    return Importance(
-        np.array([spans[i][0] for i in order], object), measure, lost[order], count, image
-    )
+    order, measure = np.argsort(-lost, kind="stable"), "auc" if len(shares) else "r2"
+    image = shades(lost.clip(0).reshape(grid)) if grid else None
+    names = np.array(list(spans), object)[order]
+    return Importance(names, measure, lost[order], margins[order], count, image)
 
 
-def _spans(encoder: Encoder) -> list[tuple[str, slice]]:
-    """A column's inputs move together. Each position of an array counts as a column."""
-    spans = []
+def _sampled(
+    part: Part, target: str, shares: Array, count: int, random: np.random.Generator
+) -> Array:
+    """Rows at random, but with as many of a rare class as there are, up to an equal share."""
+    order = random.permutation(len(part))
+    if target == THE_INPUT or not len(shares):
+        return order[:count]
+    labels, turns = part.targets[target][order], np.empty(len(part), int)
+    sizes = np.bincount(labels)
+    turns[np.argsort(labels, kind="stable")] = np.arange(len(part))
+    return order[np.argsort(turns - (sizes.cumsum() - sizes)[labels], kind="stable")[:count]]
+
+
+def _with_pulls(answer: Prediction, truth: Array, shares: Array) -> tuple[float, Array]:
+    """The score, and how far each row pulls it. Their norm is its standard error (DeLong, 1988)."""
+    if answer.probabilities is None:
+        errors = answer.squared_errors(truth) / (np.var(truth, 0).mean() or math.inf)
+        return 1 - float(errors.mean()), (errors.mean() - errors) / len(errors)
+    areas, pulls = [], np.zeros(len(truth))
+    for sought in sought_classes(shares):
+        chances, is_it = answer.probabilities[:, sought], truth == sought
+        if is_it.all() or not is_it.any():
+            continue
+        for side, sign in ((is_it, 1), (~is_it, -1)):
+            others = np.sort(sign * chances[~side])
+            ranks = (
+                np.searchsorted(others, sign * chances[side], way) for way in ("left", "right")
+            )
+            beaten = np.add(*ranks) / (2 * len(others))
+            pulls[side] += (beaten - beaten.mean()) / len(beaten)
+        areas.append(beaten.mean())
+    return float(np.mean(areas or [0.5])), pulls / max(1, len(areas))
+
+
+def _spans(encoder: Encoder) -> tuple[dict[str, Array | slice], tuple[int, ...]]:
+    """The inputs that move together, by name. For a picture also the shape of its patches' grid."""
+    spans: dict[str, Array | slice] = {}
+    if picture := encoder.picture:
+        places = 1 + np.arange(encoder.width).reshape(picture)
+        down, across = (np.array_split(np.arange(n), min(n, _PATCHES)) for n in picture[1:])
+        for y in down:
+            spans |= {f"y {y[0]}, x {x[0]}": places[:, y[:, None], x].ravel() for x in across}
+        return spans, (len(down), len(across))
     for code, place in zip(encoder.inputs, encoder.slices, strict=True):
         if isinstance(code, ArrayEncoding):
-            spans += [
-                (name, slice(i, i + 1)) for i, name in enumerate(code.feature_names, place.start)
-            ]
+            spans |= {n: slice(i, i + 1) for i, n in enumerate(code.feature_names, place.start)}
         else:
-            spans.append((code.column, place))
-    return spans
+            spans[code.column] = place
+    return spans, ()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from talweg.data import Dataset, Part, TargetEncoding
+from talweg.network import Plan
 from talweg.training.predictor import Prediction, Trivial
 from talweg.values import Array
 
@@ -21,13 +22,20 @@ Scores = dict[str, float | None]
 """The one that says most comes first. None stands where a score has no meaning."""
 
 _RARE = 0.4  # of an equal share: with two classes, a fifth of the rows
+_MOST_REBUILT = 2_000_000  # values
 _MOST_RANKED = 10_000_000  # probabilities; past it, evenly spaced rows stand for all
 
 
 def truth_of(code: TargetEncoding, part: Part) -> Array:
     """Class indexes, or numbers in the target's units."""
-    stored = part.targets[code.column]
+    stored = part.target(code.column)
     return stored if code.classes else code.amounts(stored)
+
+
+def judged(part: Part, plan: Plan) -> Part:
+    """All its rows, but for an autoencoder only as many as keep the answers small."""
+    rebuilds = any(head.rebuilds for head in plan.heads)
+    return part.spread(max(100, _MOST_REBUILT // plan.shape.inputs)) if rebuilds else part
 
 
 def confusion(answer: Prediction, truth: Array) -> Array:
@@ -50,7 +58,7 @@ def plain_score(answer: Prediction, truth: Array) -> float | None:
     """Accuracy, or R²."""
     if answer.classes:
         return float(np.mean(answer.values == truth))
-    variance = float(np.var(truth))
+    variance = float(np.var(truth, 0).mean())
     return 1 - float(np.mean((answer.values - truth) ** 2)) / variance if variance else None
 
 

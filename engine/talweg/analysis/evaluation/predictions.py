@@ -12,7 +12,7 @@ from talweg.training.predictor import Prediction, Predictor
 from talweg.values import Array
 
 _MOST_POINTS = 1500
-_MOST_JUDGED = 5000
+_MOST_JUDGED, _WORK = 5000, 3_000_000_000  # rows, and multiplications
 _MAP_SIDE = 80
 _CURVE_POINTS = 240
 
@@ -151,7 +151,7 @@ def compare(dataset: Dataset, model: Predictor, progress: Progress = no_progress
     """The first target's predictions beside the truth, on at most a few thousand rows."""
     name = "validation" if len(dataset.validation) else "train"
     part: Part = getattr(dataset, name)
-    rows = _spread_out(len(part), _MOST_JUDGED)
+    rows = _spread_out(len(part), int(np.clip(_WORK // model.cost, 200, _MOST_JUDGED)))
     answer = model.answers(part.inputs[rows], progress)[0]
     truth = truth_of(answer.code, part)[rows]
     score = headline(answer, truth, dataset)

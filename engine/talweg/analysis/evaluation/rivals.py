@@ -49,7 +49,7 @@ class Rival(Predictor):
                     self._fitted[code.column] = model.fit(train.inputs[some, 1:], y)
 
     def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
-        return [self._answer(code, inputs[:, 1:], progress) for code in self.encoder.targets]
+        return [self._answer(code, inputs, progress) for code in self.encoder.targets]
 
     def _answer(self, code: TargetEncoding, inputs: Array, progress: Progress) -> Prediction:
         from threadpoolctl import threadpool_limits
@@ -60,7 +60,7 @@ class Rival(Predictor):
         with threadpool_limits(1, "openmp"):
             for start in range(0, len(inputs), _AT_ONCE):
                 progress()
-                pieces.append(ask(inputs[start : start + _AT_ONCE]))
+                pieces.append(ask(inputs[start : start + _AT_ONCE, 1:]))
         found = np.concatenate(pieces)
         if not code.classes:
             return Prediction(code, code.amounts(found), None)
@@ -77,7 +77,7 @@ def _plain_folds() -> Any:
 
 
 def boosted_trees(dataset: Dataset, progress: Progress = no_progress) -> Rival | None:
-    """Histogram gradient boosting at its defaults. None where there are too many classes."""
+    """Histogram gradient boosting at its defaults. None for too many classes or inputs."""
     from sklearn import ensemble
 
     classes = max(len(code.classes) for code in dataset.encoder.targets)
@@ -97,6 +97,8 @@ def boosted_trees(dataset: Dataset, progress: Progress = no_progress) -> Rival |
         )
 
     rows = _TREE_VALUES // (dataset.encoder.width * (classes if classes > 2 else 1))
+    if 2 * rows < _FEWEST_ROWS:
+        return None
     return Rival(dataset, min(rows, _MOST_TREE_ROWS), estimator, progress)
 
 

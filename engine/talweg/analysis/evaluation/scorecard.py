@@ -8,14 +8,16 @@ from pydantic import Field
 from talweg.analysis.evaluation.metrics import (
     PARTS,
     Scores,
+    judged,
     scores,
     sought_classes,
     truth_of,
 )
 from talweg.analysis.evaluation.uncertainty import Pairs, cross_validation, intervals
-from talweg.data import Dataset, Part
+from talweg.data import Dataset
 from talweg.progress import Progress, no_progress
-from talweg.runtime.objective import error_at, error_of_outputs
+from talweg.runtime.examples import Examples
+from talweg.runtime.objective import error_of_outputs
 from talweg.training import Snapshot
 from talweg.training.predictor import Trivial
 from talweg.values import Value
@@ -43,25 +45,28 @@ class Scorecard(Value):
 def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress) -> Scorecard:
     """Works out a run's scores on its own data."""
     model, parts = snapshot.model(), {}
-    shares = {code.column: dataset.class_shares(code.column) for code in model.encoder.targets}
+    heads = model.plan.heads
+    shares = {name: dataset.class_shares(name) for head in heads for name in head.targets}
     for name in PARTS:
-        part: Part = getattr(dataset, name)
+        part = judged(whole := getattr(dataset, name), model.plan)
         if not len(part):
             continue
         network, trivial, ranges = {}, {}, {}
-        outputs = snapshot.model_for(dataset, name).outputs(part.inputs, progress)
+        own = snapshot.model_for(dataset, name) if part is whole else model
+        nodes = [head.source for head in heads] + [head.signal for head in heads]
+        values = own.outputs(part.inputs, progress, nodes)
+        outputs, signals = values[: len(heads)], values[len(heads) :]
         for answer in model.decoded(outputs):
             target, truth = answer.target, truth_of(answer.code, part)
             guess = Trivial(dataset).guess(answer.code, len(part))
             network[target] = _finite(scores(answer, truth, shares[target]))
             trivial[target] = _finite(scores(guess, truth, shares[target]))
-            if name != "train" and np.isfinite(answer.values).all():
+            if name != "train" and not answer.features and np.isfinite(answer.values).all():
                 ranges[target] = intervals(answer, dataset, part)
-        examples = snapshot.examples(dataset, name)
-        if model.count > 1:
-            loss = error_of_outputs(model.plan, outputs, examples)
-        else:
-            loss = error_at(model.plan, model.weights, examples, progress)
+        examples = Examples.of(
+            model.plan, dataset, part, balanced=snapshot.settings.balance_classes
+        )
+        loss = error_of_outputs(model.plan, outputs, examples, signals if model.count == 1 else ())
         parts[name] = PartScores(
             rows=len(part),
             network=network,
@@ -72,7 +77,7 @@ def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_prog
     sought = {
         code.column: code.classes[sought_classes(shares[code.column])[0]]
         for code in model.encoder.targets
-        if len(code.classes) == 2
+        if len(code.classes) == 2 and code.column in shares
     }
     return Scorecard(
         parts=parts, sought=sought, cross_validation=cross_validation(snapshot, dataset, progress)

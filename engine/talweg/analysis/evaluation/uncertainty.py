@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.analysis.evaluation.metrics import scores, truth_of
+from talweg.analysis.evaluation.metrics import judged, scores, truth_of
 from talweg.data import Dataset, Part
 from talweg.data.split import VALIDATION
 from talweg.progress import Progress, no_progress
@@ -70,9 +70,9 @@ def cross_validation(
     found: dict[str, dict[str, list[float]]] = {}
     folds = () if snapshot.folds is None else snapshot.folds
     for member, parts in zip(snapshot.model().members, folds, strict=False):
-        held = parts == VALIDATION
-        for answer in member.answers(dataset.pool.inputs[held], progress):
-            truth = truth_of(answer.code, dataset.pool)[held]
+        held = judged(dataset.pool.on(parts == VALIDATION), snapshot.plan)
+        for answer in member.answers(held.inputs, progress):
+            truth = truth_of(answer.code, held)
             for name, value in scores(answer, truth, dataset.class_shares(answer.target)).items():
                 if value is not None and math.isfinite(value):
                     found.setdefault(answer.target, {}).setdefault(name, []).append(value)
@@ -113,6 +113,8 @@ def gap_between(
     """Row by row, for the first target. None unless both were validated on this data's rows."""
     part = dataset.validation
     if not (len(part) and first.was_trained_on(dataset) and second.was_trained_on(dataset)):
+        return None
+    if first.plan.heads[0].rebuilds or first.plan.heads[0].targets != second.plan.heads[0].targets:
         return None
     target, units, errors = first.plan.heads[0].targets[0], _units(dataset, part), []
     for run in (first, second):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from talweg.analysis.evaluation.metrics import truth_of
-from talweg.analysis.images import as_images, image_shape_of, shades
+from talweg.analysis.images import pictures_of
 from talweg.data import Column, Dataset, Part
 from talweg.progress import Progress
 from talweg.training.predictor import Prediction, Predictor
@@ -20,18 +20,23 @@ class WorstRows:
     """The worst first: by the probability of the true class, or by the size of the residual."""
 
     columns: dict[str, Array]  # row (from 1), actual, predicted, how far off; then the inputs
-    images: Array | None  # (rows, height, width), from 0 to 1
+    images: Array | None  # as from `pictures_of`
 
 
 def worst_rows(dataset: Dataset, part: Part, answer: Prediction, truth: Array) -> WorstRows:
     """The rows of a part that some answers miss the most."""
+    if answer.features:
+        miss = np.sqrt(answer.squared_errors(truth))
+        chosen = np.argsort(-miss, kind="stable")[:_MOST_ROWS]
+        images = pictures_of(dataset.encoder, truth[chosen]) if dataset.encoder.picture else None
+        return WorstRows({"row": part.rows[chosen] + 1, "RMSE": miss[chosen]}, images)
     if answer.probabilities is None:
         measure, miss = "residual", truth - answer.values
         chosen = np.argsort(-np.abs(miss), kind="stable")[:_MOST_ROWS]
     else:
         measure, miss = "chance of actual", answer.probabilities[np.arange(len(truth)), truth]
         chosen = np.argsort(miss, kind="stable")[:_MOST_ROWS]
-    rows, shape = part.rows[chosen], image_shape_of(dataset.encoder)
+    rows, shape = part.rows[chosen], dataset.encoder.picture
     columns = {
         "row": rows + 1,
         "actual": answer.code.decoded(truth[chosen]),
@@ -39,7 +44,7 @@ def worst_rows(dataset: Dataset, part: Part, answer: Prediction, truth: Array) -
         measure: miss[chosen],
     }
     if shape:
-        return WorstRows(columns, shades(as_images(part.inputs[chosen, 1:], shape)))
+        return WorstRows(columns, pictures_of(dataset.encoder, part.inputs[chosen, 1:]))
     for column in dataset.table.columns[:_MOST_COLUMNS]:
         if column.name != answer.target:
             for name, cells in _cells(column, rows).items():
@@ -53,6 +58,10 @@ def first_rows(dataset: Dataset, model: Predictor, progress: Progress) -> dict[s
     for code in dataset.encoder.inputs[:_MOST_COLUMNS]:
         columns |= _cells(dataset.table.column(code.column), part.rows[:_MOST_ROWS])
     for answer in model.answers(part.inputs[:_MOST_ROWS], progress):
+        if answer.features:
+            truth = truth_of(answer.code, part.on(slice(_MOST_ROWS)))
+            columns["rebuilt:\nRMSE"] = np.sqrt(answer.squared_errors(truth))
+            continue
         columns[f"{answer.target}:\nwanted"] = answer.code.decoded(
             truth_of(answer.code, part)[:_MOST_ROWS]
         )

@@ -21,7 +21,7 @@ from talweg.values import Array
 _ROWS = 500
 _FLAT = 0.1  # of an activation's steepest slope; for tanh, beyond ±0.95
 _OFF = 0.01  # a slope; for GELU, below −3
-_BINS = 48
+_BINS, _MOST_COUNTED = 48, 200_000
 _EDGES, _ALONG = np.linspace(-1, 1, _BINS + 1), np.linspace(-1, 1, 121)
 _LEAST_REACH = 4.0  # of a histogram, so that the whole bend of the curve shows
 
@@ -119,7 +119,8 @@ class Monitor:
             self._program.forward.play()
         found = {}
         for node_id, op in self.activations.items():
-            s = np.nan_to_num(self._program.ports[node_id].inputs[0]).astype(np.float64)
+            s = self._program.ports[node_id].inputs[0]
+            s = np.nan_to_num(s[:: (1 + s.size // _MOST_COUNTED) | 1]).astype(np.float64)
             sizes = np.partition(np.abs(s).ravel(), rank := int(0.98 * (s.size - 1)))
             reach = min(max(_LEAST_REACH, float(sizes[rank])), 1e30)
             bins = ((s / reach + 1) * (_BINS / 2)).clip(0, _BINS - 1).astype(np.intp)
@@ -127,6 +128,10 @@ class Monitor:
             along = reach * _ALONG
             found[node_id] = Signals(edges, counts / s.size, along, op.curve(along))
         return found
+
+    def values(self, node_id: int) -> Array:
+        """(width, rows) at the checkpoint that was last looked at."""
+        return self._program.values[node_id]
 
     def flows(self, point: Checkpoint) -> dict[Wire, float]:
         """The norm of the gradient that comes back along each wire, over rows and units."""
@@ -154,6 +159,8 @@ class Monitor:
         for node_id, op in self._can_stall.items():
             s = self._program.ports[node_id].inputs[0]
             if _can_die(op):
+                if (shape := self._plan.shapes[node_id])[1:]:  # a map is one unit
+                    s = s.max(1).reshape(shape[0], -1)
                 statistics.dead[node_id] = float((_slopes(op, s) < _OFF).all(1).mean())
             elif flat := _flat_slope(op):  # a Gaussian's top is flat too, but is no tail
                 statistics.saturated[node_id] = float(

@@ -48,7 +48,7 @@ def stability_at(
     plan, settings = snapshot.plan, snapshot.settings
     if not (plan.trainable and settings.needs_gradient):
         return None
-    rows = min(max(_WORK // plan.size, _FEWEST_ROWS), _MOST_ROWS)
+    rows = min(max(_WORK // plan.work, _FEWEST_ROWS // (4 if plan.is_spatial else 1)), _MOST_ROWS)
     examples = snapshot.examples(dataset).sample(rows)
     sampled = len(examples) < snapshot.train_rows
     with OneBlasThread(), np.errstate(all="ignore"):

@@ -7,16 +7,17 @@ import numpy as np
 
 from talweg.analysis.evaluation.metrics import headline, truth_of
 from talweg.analysis.evaluation.predictions import Scene, grid_inputs, scene_of
-from talweg.analysis.images import as_images, image_shape_of
+from talweg.analysis.images import as_images, signed_shades
 from talweg.data import Dataset
 from talweg.network import Plan
 from talweg.network.heads import bounds_of
-from talweg.network.kinds import Activation, Input, Join
+from talweg.network.kinds import Activation, Convolution, Input, Join
+from talweg.network.kinds.pictures import Pooling
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import error_at
 from talweg.runtime.parallel import OneBlasThread
-from talweg.runtime.program import Program, chunk_rows
+from talweg.runtime.program import Program, chunk_rows, rows_for
 from talweg.training import Model
 from talweg.values import Array
 
@@ -24,7 +25,6 @@ MOST_DRAWN = 32  # neurons in a stack; a wider one is a strip beside a heat map
 _MOST_PICTURES = 64
 _HEAT_SIDE = 200
 _MAP_SIDE = 28
-_MOST_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,7 @@ class Stack:
     heat_places: tuple[Array, Array]  # its rows and units: all of them, unless they are very many
     responses: Array | None  # shades, (units, y, x) over two inputs or (units, x) over one
     pictures: Array | None  # shades, (some units, height, width), where images feed it
+    has_maps: bool  # whether each unit is a whole map
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,27 +60,24 @@ def neuron_diagram(
     model: Model, dataset: Dataset, *, balanced: bool = False, progress: Progress = no_progress
 ) -> NeuronDiagram:
     """Works out the diagram, measuring on a sample of the training rows."""
-    plan, scene, shape = model.plan, scene_of(dataset), image_shape_of(model.encoder)
-    examples = Examples.of(plan, dataset, dataset.train, balanced=balanced).sample(_MOST_ROWS)
+    plan, scene = model.plan, scene_of(dataset)
+    examples = Examples.of(plan, dataset, dataset.train, balanced=balanced).sample(rows_for(plan))
     with OneBlasThread(), np.errstate(all="ignore"):
         responses = responses_of(model, scene) if scene else {}
     error = error_at(plan, model.weights, examples, progress)
     answer = model.answers(examples.inputs[examples.rows], progress)[0]
-    score = headline(answer, truth_of(answer.code, dataset.train)[examples.rows], dataset)
-    chains, stacks = _chains(plan), list[Stack]()
+    score = headline(answer, truth_of(answer.code, dataset.train.on(examples.rows)), dataset)
+    chains, stacks = chains_of(plan), list[Stack]()
     place = {node: index for index, chain in enumerate(chains) for node in chain}
     for chain in chains:
         progress()
         sources = tuple(place[i] for i in plan.graph[chain[0]].inputs)
+        has_maps = len(plan.shapes[chain[0]]) > 1 and chain[0] not in plan.readers
         width, has_neurons = plan.widths[chain[0]], chain[0] in plan.neurons
+        width = plan.shapes[chain[0]][0] if has_maps else width
         matrix = plan.layers[chain[0]].of(model.weights) if has_neurons else None
         places = _spread(1 if matrix is None else len(matrix)), _spread(width)
-        pictures = None
-        if shape and sees_whole_rows(plan, chain[0]):
-            images = as_images(
-                plan.layers[chain[0]].of(model.weights)[1:, :_MOST_PICTURES].T, shape
-            )
-            pictures = np.stack([signed_shades(image) for image in images])
+        pictures = weight_pictures(plan, model.weights, chain[0], _MOST_PICTURES)
         stacks.append(
             Stack(
                 nodes=chain,
@@ -93,18 +91,22 @@ def neuron_diagram(
                 heat_places=places,
                 responses=responses.get(chain[-1]),
                 pictures=pictures,
+                has_maps=has_maps,
             )
         )
     sampled = len(examples) if len(examples) < len(dataset.train) else None
     return NeuronDiagram(model, tuple(stacks), error, score, sampled)
 
 
-def _chains(plan: Plan) -> list[tuple[int, ...]]:
+def chains_of(plan: Plan) -> list[tuple[int, ...]]:
+    """Each layer with what follows it unit by unit, such as its pooling and its activation."""
     graph, chains = plan.graph, dict[int, list[int]]()  # by their last node
     for node in plan.nodes:
         if not node.op.has_output:
             continue
-        joins = node.op.keeps_width and not isinstance(node.op, Join)
+        joins = (node.op.keeps_width or isinstance(node.op, Pooling)) and not isinstance(
+            node.op, Join
+        )
         if joins:
             before = node.inputs[0]
             forks = len(graph.live.intersection(graph.consumers[before])) > 1
@@ -117,6 +119,8 @@ def _chains(plan: Plan) -> list[tuple[int, ...]]:
 
 def _names(model: Model, chain: tuple[int, ...]) -> tuple[str, ...]:
     for head in model.plan.heads:
+        if head.source == chain[-1] and head.rebuilds:
+            return () if model.plan.shapes[chain[0]][1:] else model.encoder.feature_names
         if head.source == chain[-1]:
             classes = model.encoder.target(head.targets[0]).classes
             if classes and head.width == 1:
@@ -127,10 +131,21 @@ def _names(model: Model, chain: tuple[int, ...]) -> tuple[str, ...]:
     return tuple(model.encoder.feature_names[position] for position in op.plain)
 
 
-def sees_whole_rows(plan: Plan, node_id: int) -> bool:
-    """Whether it is a layer of neurons that has a weight for each number of an encoded row."""
-    source = plan.readers.get(plan.graph[node_id].inputs[0]) if node_id in plan.neurons else None
-    return source is not None and source.is_whole
+def weight_pictures(plan: Plan, weights: Array, node_id: int, most: int) -> Array | None:
+    """(units, height, width) shades: a layer's kernels, or its weights over the pixels."""
+    if node_id not in plan.neurons:
+        return None
+    own, given = plan.layers[node_id].named(weights)["weights"], plan.graph[node_id].inputs[0]
+    if isinstance(plan.neurons[node_id], Convolution):
+        kernels = own[..., :most].transpose(3, 2, 0, 1)
+        # Of several channels, the one that counts most.
+        strongest = np.abs(kernels).sum((2, 3)).argmax(1)
+        images = kernels[np.arange(len(kernels)), strongest]
+    elif plan.shapes[given][1:] and not plan.graph.upstream([given]) & plan.neurons.keys():
+        images = as_images(own[:, :most].T, plan.shapes[given])
+    else:
+        return None
+    return np.stack([signed_shades(image) for image in images])
 
 
 def responses_of(model: Model, scene: Scene, side: int = _MAP_SIDE) -> dict[int, Array]:
@@ -153,11 +168,3 @@ def responses_of(model: Model, scene: Scene, side: int = _MAP_SIDE) -> dict[int,
 
 def _spread(count: int) -> Array:
     return np.linspace(0, count - 1, min(count, _HEAT_SIDE)).round().astype(np.intp)
-
-
-def signed_shades(values: Array) -> Array:
-    """From 0 to 1, about ½. Of many, the few largest are clipped, or the rest would fade."""
-    sizes = np.abs(values)
-    reach = np.quantile(sizes, 0.995) if values.size > 500 else sizes.max()
-    shades: Array = (0.5 + values / (2 * (reach or sizes.max() or 1))).clip(0, 1)
-    return shades

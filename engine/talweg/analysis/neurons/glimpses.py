@@ -9,8 +9,8 @@ import numpy as np
 from talweg.analysis.drawing import log_height
 from talweg.analysis.evaluation.predictions import scene_of
 from talweg.analysis.health.layer_statistics import Monitor
-from talweg.analysis.images import as_images, image_shape_of
-from talweg.analysis.neurons.diagram import responses_of, sees_whole_rows, signed_shades
+from talweg.analysis.images import signed_shades
+from talweg.analysis.neurons.diagram import responses_of, weight_pictures
 from talweg.data import Dataset
 from talweg.network import Wire
 from talweg.network.kinds import Activation, Input, Kind, Output, Weighted
@@ -75,6 +75,10 @@ class Glimpser:
     @singledispatchmethod
     def _glimpse(self, op: Kind, node: int) -> Glimpse | None:
         """Its units over the inputs, where those are one or two."""
+        assert self._monitor
+        if (shape := self._snapshot.plan.shapes[node])[1:]:  # the first row's feature maps
+            own = self._monitor.values(node)[:, 0].reshape(shape)[:_MOST_TILES]
+            return Glimpse(tiles=signed_shades(own)) if min(shape[1:]) > 1 else None
         if (maps := self._maps.get(node)) is None:
             return None
         if maps.ndim == 3:
@@ -83,7 +87,9 @@ class Glimpser:
 
     @_glimpse.register
     def _(self, op: Weighted, node: int) -> Glimpse | None:
-        plan, shape = self._snapshot.plan, image_shape_of(self._snapshot.encoder)
+        plan = self._snapshot.plan
+        if plan.shapes[node][1:]:
+            return self._glimpse(Input(), node)
         if node in self._maps:  # a neuron's output says more than its signal
             after = plan.graph[plan.graph.consumers[node][0]]
             return self._glimpse(
@@ -91,8 +97,8 @@ class Glimpser:
                 after.id if isinstance(after.op, Activation) and after.id in self._maps else node,
             )
         matrix = plan.layers[node].of(self._point.weights)
-        if shape and sees_whole_rows(plan, node):
-            return Glimpse(np.stack([*map(signed_shades, as_images(matrix[1:, :2].T, shape))]))
+        if (pictures := weight_pictures(plan, self._point.weights, node, 2)) is not None:
+            return Glimpse(pictures)
         rows, units = (slice(None, None, 1 + size // _HEAT_SIDE) for size in matrix.shape)
         return Glimpse(signed_shades(matrix[rows, units])[None])
 

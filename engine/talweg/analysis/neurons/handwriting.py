@@ -5,11 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from talweg.analysis.images import image_shape_of
 from talweg.data import Dataset, Encoder
 from talweg.data.builtin.drawn import Stroke, along
-from talweg.training.model import Model
-from talweg.training.predictor import Prediction
 from talweg.values import Array
 
 _MEASURED = 500  # training images
@@ -19,8 +16,8 @@ _LARGEST = 128
 
 def can_be_drawn(encoder: Encoder) -> bool:
     """Whether the inputs are small gray pictures, which a person can draw."""
-    shape = image_shape_of(encoder)
-    return encoder.has_pixels and shape is not None and len(shape) == 2 and max(shape) <= _LARGEST
+    shape = encoder.picture
+    return encoder.has_pixels and shape is not None and shape[0] == 1 and max(shape) <= _LARGEST
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +35,7 @@ class Hand:
     @classmethod
     def of(cls, dataset: Dataset) -> "Hand":
         """Measures the ink, size and place of the training pictures."""
-        shape, inputs = image_shape_of(dataset.encoder), dataset.train.inputs
-        assert shape
+        shape, inputs = (dataset.encoder.picture or ())[1:], dataset.train.inputs
         images = inputs[:: 1 + len(inputs) // _MEASURED, 1:].reshape(-1, *shape).astype(float)
         blank = float(np.median(images[:, [0, -1]][..., [0, -1]]))
         ink = float(max(images.min(), images.max(), key=lambda value: abs(value - blank)))
@@ -80,10 +76,9 @@ class Hand:
         shades: Array = inked.reshape(self.shape[0], detail, -1, detail).mean((1, 3))
         return shades
 
-    def read(self, model: Model, shades: Array) -> Prediction:
-        """The model's answer to a drawing, from shades of 0 for paper to 1 for ink."""
-        pixels = self.blank + (self.ink - self.blank) * shades.ravel()
-        return model.answers(np.r_[1, pixels][None])[0]
+    def encoded(self, shades: Array) -> Array:
+        """An encoded row, from shades of 0 for paper to 1 for ink."""
+        return np.asarray(np.r_[1, self.blank + (self.ink - self.blank) * shades.ravel()])
 
 
 def _measured(shades: Array) -> tuple[Array, Array, Array]:

@@ -6,12 +6,12 @@ import numpy as np
 
 from talweg.analysis.surface.grid import errors_on
 from talweg.analysis.surface.planes import Plane
-from talweg.analysis.surface.survey import MOST_ROWS
 from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.progress import Progress, no_progress
 from talweg.runtime.objective import Objective
 from talweg.runtime.parallel import OneBlasThread
+from talweg.runtime.program import rows_for
 from talweg.training import Run, Snapshot
 from talweg.training.history import Checkpoint
 from talweg.training.optimizers.line_search import Bracket, bracket
@@ -57,7 +57,7 @@ def step_profile(
     if not (step.any() and np.isfinite(step).all()):
         raise SettingsError(f"The optimizer takes no step from epoch {point.epoch:,}.")
     everything = snapshot.examples(dataset)
-    examples = everything if searched else everything.sample(MOST_ROWS)
+    examples = everything if searched else everything.sample(rows_for(snapshot.plan))
     with OneBlasThread(), np.errstate(all="ignore"):
         objective = Objective(run.plan, start, examples, progress=progress)
         decay = settings.weight_decay * len(examples) / len(everything)
@@ -84,7 +84,12 @@ def barrier_profile(
     errors, sampled = {}, None
     for part in ("train", "validation"):
         if len(examples := snapshot.examples(dataset, part)):
-            sampled = MOST_ROWS if len(examples) > MOST_ROWS else sampled
-            points, rows = np.column_stack([along, 0 * along]), examples.sample(MOST_ROWS)
+            sampled = (
+                rows_for(snapshot.plan) if len(examples) > rows_for(snapshot.plan) else sampled
+            )
+            points, rows = (
+                np.column_stack([along, 0 * along]),
+                examples.sample(rows_for(snapshot.plan)),
+            )
             errors[part] = errors_on(line, points, snapshot.plan, rows, progress, np.float64)
     return Profile(along, errors, sampled)

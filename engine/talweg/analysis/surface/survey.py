@@ -15,6 +15,7 @@ from talweg.network.plan import Weight
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import error_at
+from talweg.runtime.program import rows_for
 from talweg.training import Snapshot
 from talweg.training.history import Checkpoint
 from talweg.values import Array
@@ -28,7 +29,7 @@ PLANES = {
     "curvature": "Curvature",
 }
 _SKETCH = 3e9  # points times rows times weights: a few tenths of a second
-_FEWEST_ROWS, _FEWEST_POINTS = 50, 5  # of a sketch; the points are along a side
+_FEWEST_POINTS = 5  # along a side of a sketch
 _FLAT = 0.2  # the relative change in error, at the local slope, across the whole view
 
 Window = tuple[Range, Range]
@@ -50,7 +51,9 @@ class Survey:
 
     def examples(self, part: str, rows: int = MOST_ROWS) -> Examples:
         """At most this many rows of one part, always the same ones."""
-        return self.snapshot.examples(self.dataset, part).sample(rows)
+        return self.snapshot.examples(self.dataset, part).sample(
+            min(rows, rows_for(self.snapshot.plan))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,9 +131,9 @@ def surfaces(
     most = max(len(getattr(survey.dataset, part)) for part in parts)
     dtype = snapshot.last.weights.dtype.type
     for count, wanted in enumerate(sides, 1):
-        side, rows = wanted, MOST_ROWS
+        side, rows = wanted, (usual := rows_for(snapshot.plan))
         if live or count < len(sides):
-            side, rows = _sketch(wanted, len(parts) * snapshot.plan.size)
+            side, rows = _sketch(wanted, len(parts) * snapshot.plan.work, usual)
         ticks, points = _grid(window, side)
         errors = {
             part: errors_on(
@@ -151,15 +154,15 @@ def surfaces(
             contours={part: level_lines(*ticks, z, _levels(z)) for part, z in heights.items()},
             flat=slopes < _FLAT,
             sampled=rows if rows < most else None,
-            is_sketch=side < wanted or rows < min(most, MOST_ROWS),
+            is_sketch=side < wanted or rows < min(most, usual),
             tracks=tracks,
             captured=projections[0][1],
         )
 
 
-def _sketch(side: int, weights: int) -> tuple[int, int]:
+def _sketch(side: int, weights: int, most: int) -> tuple[int, int]:
     """The points along a side, and the rows, that can be afforded. Rows give way first."""
-    rows = int(np.clip(_SKETCH / (side**2 * weights), _FEWEST_ROWS, MOST_ROWS))
+    rows = int(np.clip(_SKETCH / (side**2 * weights), max(16, most // 20), most))
     affordable = round((_SKETCH / (rows * weights)) ** 0.5)
     return min(side, max(affordable, _FEWEST_POINTS)), rows
 

@@ -5,7 +5,7 @@ from importlib import resources
 
 import numpy as np
 
-from talweg.data.columns import array_column, label_column, number_column
+from talweg.data.columns import array_column, block_column, label_column, number_column
 from talweg.data.sources import Bundled
 from talweg.data.table import Column, Table
 
@@ -14,6 +14,8 @@ def read_bundled(source: Bundled) -> Table:
     """The table of a data set that ships with Talweg."""
     if source.name == "digits-features":
         return digit_features(read_bundled(Bundled(name="digits")), source.title)
+    if source.name == "digits-shifted":
+        return _shifted(read_bundled(Bundled(name="digits")), source.title)
     file = resources.files("talweg_resources") / "datasets" / f"{source.name}.csv"
     names, *rows = csv.reader(file.read_text(encoding="utf-8").splitlines())
     if source.name == "digits":
@@ -28,6 +30,15 @@ def _column(name: str, cells: tuple[str, ...]) -> Column:
         return number_column(name, np.array([float(cell or "nan") for cell in cells]))
     labels = sorted(set(cells) - {""})
     return label_column(name, np.array([labels.index(c) if c else -1 for c in cells]), labels)
+
+
+def _shifted(digits: Table, title: str) -> Table:
+    pixels, labels = digits.columns
+    pages = np.zeros((digits.rows, 16, 16), np.uint8)
+    places = np.random.RandomState(0).randint(9, size=(digits.rows, 2))  # its stream never changes
+    for page, picture, (y, x) in zip(pages, pixels.values, places, strict=True):
+        page[y : y + 8, x : x + 8] = picture.reshape(8, 8)
+    return Table(title, (block_column("X", pages), labels))
 
 
 def digit_features(digits: Table, title: str) -> Table:

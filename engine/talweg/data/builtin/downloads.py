@@ -95,7 +95,11 @@ def copy_from(folder: Path, source: Published, progress: Progress = no_progress)
 def _copies(folder: Path, publication: Publication, file: PublishedFile) -> Iterator[Path]:
     """Browsers unpack files, and torchvision keeps them in MNIST/raw."""
     plain = file.name.removesuffix(".gz")
-    for place in (folder / publication.folder, folder, folder / publication.title / "raw"):
+    for place in (
+        folder / publication.folder,
+        folder,
+        folder / publication.title.replace("-", "") / "raw",
+    ):
         for name in dict.fromkeys((file.name, plain, plain.replace("-idx", ".idx"))):
             if os.path.isfile(place / name):  # noqa: PTH113 - Path raises in a forbidden folder
                 yield place / name

@@ -1,4 +1,4 @@
-"""MNIST and USPS: which files they are, how those are verified, and the tables that they make."""
+"""The published sets: their files, how those are verified, and the tables that they make."""
 
 import gzip
 import hashlib
@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from talweg.data.columns import block_column, number_column
+from talweg.data.columns import block_column, label_column, number_column
 from talweg.data.readers.content import GZIP, PACKING_FAULTS
 from talweg.data.readers.idx import array_at
 from talweg.data.sources import Published
@@ -104,6 +104,49 @@ MNIST = Publication(
     ),
     _decode_mnist,
 )
+FASHION = Publication(
+    "Fashion-MNIST",
+    "fashion-mnist",
+    (
+        "https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion/",
+        "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",
+    ),
+    (
+        PublishedFile(
+            "train-images-idx3-ubyte.gz",
+            26_422_000,
+            "c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888",
+        ),
+        PublishedFile(
+            "train-labels-idx1-ubyte.gz",
+            30_000,
+            "bad3541b69d912435c50bb6ba87bec294ff4f6a2e1246121d8633921760443d9",
+        ),
+        PublishedFile(
+            "t10k-images-idx3-ubyte.gz",
+            4_422_000,
+            "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b",
+        ),
+        PublishedFile(
+            "t10k-labels-idx1-ubyte.gz",
+            5_000,
+            "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
+        ),
+    ),
+    _decode_mnist,
+)
+_CLOTHES = (
+    "T-shirt/top",
+    "Trouser",
+    "Pullover",
+    "Dress",
+    "Coat",
+    "Sandal",
+    "Shirt",
+    "Sneaker",
+    "Bag",
+    "Ankle boot",
+)
 USPS = Publication(
     "USPS",
     "usps",
@@ -126,12 +169,12 @@ USPS = Publication(
 
 def publication_of(source: Published) -> Publication:
     """The publication behind a source."""
-    return MNIST if source.name == "mnist" else USPS
+    return {"mnist": MNIST, "fashion-mnist": FASHION}.get(source.name, USPS)
 
 
 def published_table(source: Published, arrays: list[Array]) -> Table:
     """`arrays` are the verified values of its publication's files, in order."""
-    if source.name == "mnist":
+    if source.name.endswith("mnist"):
         images, digits = np.concatenate(arrays[::2]), np.concatenate(arrays[1::2])
     else:
         rows = np.concatenate(arrays)
@@ -144,5 +187,8 @@ def published_table(source: Published, arrays: list[Array]) -> Table:
         ]
     else:
         inputs = [block_column("X", images)]
-    columns = (*inputs, number_column("digit", digits.astype(np.float64)))
-    return Table(source.title, columns, test_start=len(arrays[0]))
+    if source.name == "fashion-mnist":
+        target = label_column("item", digits, _CLOTHES)
+    else:
+        target = number_column("digit", digits.astype(np.float64))
+    return Table(source.title, (*inputs, target), test_start=len(arrays[0]))

@@ -1,5 +1,6 @@
 """The stored preprocessing: what turns any table with the right columns into network inputs."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -12,6 +13,7 @@ from pydantic import Field, model_validator
 
 from talweg.data import limits
 from talweg.data.columns import array_column
+from talweg.data.encoding.byte_rows import as_bytes
 from talweg.data.encoding.conversion import as_positions, scaled
 from talweg.data.encoding.encodings import (
     ArrayEncoding,
@@ -30,7 +32,7 @@ from talweg.data.table import Column, Table
 from talweg.data.wording import counted, find_name, listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, no_progress, within
-from talweg.values import Array, Value
+from talweg.values import THE_INPUT, Array, Value
 
 _VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
 
@@ -66,12 +68,20 @@ class Encoder(Value):
         return int(self.slices[-1].stop) - 1
 
     @cached_property
+    def picture(self) -> tuple[int, int, int] | None:
+        """(channels, height, width), if a row is one. Pixels in plain columns make a square."""
+        first, side = self.inputs[0], math.isqrt(self.width)
+        if len(self.inputs) == 1 and isinstance(first, ArrayEncoding) and first.image_shape:
+            return first.picture
+        return (1, side, side) if self.has_pixels and side * side == self.width else None
+
+    @cached_property
     def slices(self) -> tuple[slice, ...]:
         """Where each input lies in an encoded row, after the 1 for the bias."""
         edges = accumulate((code.width for code in self.inputs), initial=1)
         return tuple(slice(*ends) for ends in pairwise(edges))
 
-    @property
+    @cached_property
     def feature_names(self) -> tuple[str, ...]:
         """A name for each of those numbers."""
         return tuple(name for code in self.inputs for name in code.feature_names)
@@ -83,6 +93,8 @@ class Encoder(Value):
 
     def target(self, name: str) -> TargetEncoding:
         """The encoding of one target. Raises DataError if there is none of that name."""
+        if name == THE_INPUT:
+            return TargetEncoding(column=name)
         names = [code.column for code in self.targets]
         position = find_name(name, names)
         if position is None:
@@ -108,8 +120,10 @@ class Encoder(Value):
     ) -> Encoded:
         """The inputs for the given rows, or for all. No row depends on any other."""
         rows = np.arange(table.rows) if rows is None else rows
-        limits.check_limit(len(rows) * self.width, limits.ENCODED_VALUES, "values once encoded")
         columns, notes = self._match(table)
+        if (kept := as_bytes(self.inputs, columns[0], rows, dtype)) is not None:
+            return Encoded(kept, tuple(notes))
+        limits.check_limit(len(rows) * self.width, limits.ENCODED_VALUES, "values once encoded")
         inputs = np.zeros((len(rows), 1 + self.width), dtype)
         inputs[:, 0] = 1
         self._numbers.write(columns, table.block, rows, inputs, notes, within(progress, 0.0, 0.5))
@@ -217,7 +231,8 @@ def _write_array(code: ArrayEncoding, column: Column, rows: Array, out: Array) -
             finite = np.isfinite(block)
             missing += block.size - int(finite.sum())
             block = np.where(finite, block, np.asarray(code.fill))
-        out[start : start + step] = scaled(code.column, block, code.center, code.scale)
+        planar = code.in_planes(block)
+        out[start : start + step] = scaled(code.column, planar, code.center, code.scale)
         if len(far := far_values(code, block)):
             far_count, example = far_count + len(far), float(far[0])
     notes = missing_note(code.column, missing, "filled with the training mean")

@@ -113,6 +113,11 @@ class CategoryEncoding(Value):
         return self
 
 
+def has_colors_last(shape: tuple[int, ...] | None) -> bool:
+    """Whether the last of three axes is the one for channels."""
+    return shape is not None and len(shape) == 3 and shape[2] <= shape[0]
+
+
 class ArrayEncoding(Value):
     """As a number, with one center, scale and fill for an image, else one for each position."""
 
@@ -124,11 +129,32 @@ class ArrayEncoding(Value):
     scale: PositiveFloat | tuple[PositiveFloat, ...] = 1.0
     fill: float | tuple[float, ...] = 0.0
     span: tuple[float, float] | None = None  # of all the positions together
+    colors_last: bool = False  # (height, width, channels), which is encoded channel by channel
+    paper: float | None = None  # the value around the edge of nearly every picture
+
+    @property
+    def picture(self) -> tuple[int, int, int] | None:
+        """(channels, height, width) of the encoded values, if they lie so."""
+        match self.image_shape:
+            case (height, width):
+                return 1, height, width
+            case (height, width, channels) if self.colors_last:
+                return channels, height, width
+            case (channels, height, width) if not has_colors_last(self.image_shape):
+                return channels, height, width
+        return None
+
+    def in_planes(self, block: Array) -> Array:
+        """(rows, width) in the order of the encoded values."""
+        if not (self.colors_last and self.image_shape):
+            return block
+        return block.reshape(len(block), -1, self.image_shape[-1]).mT.reshape(block.shape)
 
     @property
     def feature_names(self) -> tuple[str, ...]:
         """The column's name with each position."""
-        return tuple(f"{self.column}[{position}]" for position in range(self.width))
+        positions = self.in_planes(np.arange(self.width)[None])[0].tolist()
+        return tuple(f"{self.column}[{position}]" for position in positions)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -12,6 +12,7 @@ from talweg.data.encoding.encodings import (
     InputEncoding,
     LogScale,
     NumberEncoding,
+    has_colors_last,
 )
 from talweg.data.encoding.outliers import outside, wild_fences
 from talweg.data.encoding.pixels import Scaling
@@ -46,6 +47,8 @@ def fit_input(
             scale=shared.scale,
             fill=shared.mean,
             span=_span(column, rows),
+            colors_last=has_colors_last(column.image_shape),
+            paper=_paper(column, rows),
         )
     if shared:
         # A pixel that was always blank in training has no range of its own.
@@ -206,3 +209,12 @@ def _span(column: Column, rows: Array) -> tuple[float, float] | None:
         block = block[np.isfinite(block)] if column.missing else block
         ends += [float(block.min()), float(block.max())] if block.size else []
     return (min(ends), max(ends)) if ends else None
+
+
+def _paper(column: Column, rows: Array) -> float | None:
+    if not column.image_shape or len(column.image_shape) != 2 or column.missing:
+        return None
+    pictures = column.values[rows[:: 1 + len(rows) // 500]].reshape(-1, *column.image_shape)
+    corners = pictures[:, [0, -1]][..., [0, -1]]
+    usual = float(np.median(corners))
+    return usual if np.mean(corners == usual) > 0.9 else None

@@ -10,6 +10,7 @@ from talweg.data.table import Column
 from talweg.values import Array
 
 _VALUES_JUDGED = 1 << 20
+_MOST_MEASURED = 1 << 26
 _FEWEST_PIXELS = 49
 
 
@@ -62,6 +63,7 @@ def _finite_pieces(group: list[Column], rows: Array) -> Iterator[Array]:
 
 
 def _scaling(group: list[Column], rows: Array, settings: DataSettings) -> Scaling:
+    rows = rows[:: 1 + len(rows) * _width(group) // _MOST_MEASURED]
     with np.errstate(over="ignore", invalid="ignore"):
         pieces = [
             (len(v), v.mean(), v.var(), v.min(), v.max()) for v in _finite_pieces(group, rows)

@@ -52,10 +52,13 @@ def originals_of(table: Table, rows: Array) -> tuple[Array, Array]:
     measured = [c for c in table.columns if c.unused_reason not in (ROW_NUMBER, ID)]
     if not any(_varies(column.values) for column in measured):
         return np.arange(len(rows)), np.arange(len(rows))
-    hashes = _mixed(_bits(column.values, rows) for column in measured)
+    if table.originals is None:
+        hashes = _mixed(_bits(column.values, rows) for column in measured)
+    else:
+        hashes = table.originals[rows]
     first, inverse = np.unique(hashes, return_index=True, return_inverse=True)[1:]
     # Where few different rows are possible, as in a truth table, repeats are the data.
-    if len(first) < len(rows) / 10:
+    if len(first) < len(rows) / 10 and table.originals is None:
         return np.arange(len(rows)), np.arange(len(rows))
     originals = np.sort(first)
     return originals, np.searchsorted(originals, first[inverse])

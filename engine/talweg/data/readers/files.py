@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,7 @@ from talweg.data.readers.idx import is_idx, read_idx, with_labels
 from talweg.data.readers.joining import inherited, joined, pattern_of
 from talweg.data.readers.memory import grid_of
 from talweg.data.readers.npz import is_npz, read_npz
+from talweg.data.readers.pictures import SIGNATURE, read_pictures
 from talweg.data.readers.text import as_utf8
 from talweg.data.readers.workbook import is_workbook, read_workbook
 from talweg.data.sources import File, TableFile
@@ -63,6 +65,8 @@ def read_file(
     """The table in a file of any format that Talweg reads."""
     request, path = Request(source.options, encoder), Path(source.path)
     try:
+        if content is None and _holds_pictures(path):
+            return read_pictures(path, encoder, progress)
         if content is None:
             content = read_bytes(path)
             content = with_labels(content, path, progress) if is_idx(content) else content
@@ -96,6 +100,15 @@ def read_file(
         refusal.sheets, refusal.beginning = request.sheets, _shown(head, source.options.encoding)
         raise refusal from None
     return replace(table, sha256=digest.hexdigest(), sheets=request.sheets, sheet=grid.sheet)
+
+
+def _holds_pictures(path: Path) -> bool:
+    with suppress(OSError, ValueError):
+        if not path.is_file():
+            return path.is_dir()
+        with path.open("rb") as file:
+            return bool(SIGNATURE.match(file.read(16)))
+    return False
 
 
 def _refuse_lone_text(table: Table, request: Request) -> None:

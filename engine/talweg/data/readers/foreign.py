@@ -21,7 +21,10 @@ _FORMATS = {
         "a LIBSVM file",
         "Convert it to CSV or ARFF, for example with scikit-learn's load_svmlight_file.",
     ),
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}": ("a picture", _OPEN),
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}": (
+        "a picture in this form",
+        "Save it as a PNG or JPEG file of its own.",
+    ),
     rb"RIFF|ID3[\x02-\x04]|OggS\0|\0...ftyp": ("a sound, a film or a picture", _OPEN),
     rb"%PDF|\{\\rtf|PK\x03\x04.*(word|ppt)/": ("a document", "Copy its table into a spreadsheet."),
     rb"PK\x03\x04.*Index/\w+\.iwa": ("a Numbers or Pages document", _SAVE),

@@ -24,13 +24,19 @@ FORMATS = {
     "numpy": Format("Python with NumPy", ".py"),
     "torch": Format("PyTorch module", ".py"),
 }
-ALONE = Format("Talweg model alone", ".talweg")
+VARIANTS = {
+    "onnx-numbers": Format("ONNX, numbers only", ".onnx"),
+    "talweg": Format("Talweg model alone", ".talweg"),
+}
 
 
-def require_format(format: str) -> None:
-    """Refuses an unknown one."""
-    if format not in (*FORMATS, "talweg"):
+def require_format(format: str, *, numbers_only: bool = False) -> str:
+    """Refuses an unknown one, and gives the name of the export that is meant."""
+    if numbers_only and format != "onnx":
+        raise SettingsError("Only an ONNX export can be of numbers only.")
+    if format not in FORMATS | VARIANTS:
         raise SettingsError(f"There is no export “{format}”. Choose: {', '.join(FORMATS)}, talweg.")
+    return "onnx-numbers" if numbers_only else format
 
 
 def export_run(project: Project, run: str | None, format: str, path: Path) -> tuple[str, ...]:
@@ -44,7 +50,8 @@ def export_run(project: Project, run: str | None, format: str, path: Path) -> tu
 def export_model(model: Model, format: str, path: Path) -> tuple[str, ...]:
     """Gives notes to show the user. If it fails, any file that was there is untouched."""
     require_format(format)
-    writer = importlib.import_module(f"{__name__}.to_{format}")  # onnx is slow to import
-    exported: Exported = writer.exported(model)
+    library, _, variant = format.partition("-")
+    writer = importlib.import_module(f"{__name__}.to_{library}")  # onnx is slow to import
+    exported: Exported = (writer.numbers_only if variant else writer.exported)(model)
     save_bytes(exported.content, path)
     return exported.notes

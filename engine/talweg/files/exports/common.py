@@ -8,7 +8,8 @@ from talweg.data import Encoder, TargetEncoding
 from talweg.data.parsing.missing import missing_labels
 from talweg.network import Node, Plan
 from talweg.network.heads import Head
-from talweg.network.kinds.terms import Term
+from talweg.network.kinds.base import Shape
+from talweg.network.kinds.terms import Term, reshaped
 from talweg.training import Model
 
 
@@ -57,11 +58,33 @@ def value_names(plan: Plan) -> dict[int, str]:
     return names
 
 
-def inner_nodes(plan: Plan, names: dict[int, str]) -> Iterator[tuple[Node, Term]]:
-    """The nodes that compute something, in order, each with its term over the named values."""
+def inner_nodes(plan: Plan, names: dict[int, str]) -> Iterator[tuple[Node, list[Term], Term]]:
+    """The nodes that compute something, in order: each with its inputs and its term.
+
+    A picture is held flat until some kind needs its shape.
+    """
+    held = _held(plan)
     for node in plan.nodes:
         if node.op.has_output and names[node.id] != "x":
-            yield node, node.op.export(*map(Term, [names[i] for i in node.inputs] or ["x"]))
+            given = [Term(names[i], shape=held[i]) for i in node.inputs] or [Term("x")]
+            for place, i in enumerate(node.inputs):
+                wanted = {"shaped": plan.shapes[i], "any": held[node.id], "flat": (plan.widths[i],)}
+                given[place] = reshaped(given[place], wanted[node.op.layout])
+            yield node, given, node.op.export(*given)
+
+
+def flat_value(plan: Plan, names: dict[int, str], node_id: int) -> Term:
+    """A node's value as (rows, width)."""
+    return reshaped(Term(names[node_id], shape=_held(plan)[node_id]), (plan.widths[node_id],))
+
+
+def _held(plan: Plan) -> dict[int, Shape]:
+    held: dict[int, Shape] = {}
+    for node in plan.nodes:
+        has_picture = node.op.layout == "any" and any(held[i][1:] for i in node.inputs)
+        is_shaped = has_picture or node.op.layout == "shaped"
+        held[node.id] = plan.shapes[node.id] if is_shaped else (plan.widths[node.id],)
+    return held
 
 
 def usual_markers(encoder: Encoder) -> frozenset[str]:

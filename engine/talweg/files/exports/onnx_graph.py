@@ -1,17 +1,17 @@
 """Building an ONNX graph, one operator at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from talweg.network.kinds.terms import Constant, Term
+from talweg.network.kinds.terms import Constant, Function, Term
 from talweg.values import Array
 
 Operand = str | float | Array
-"""A value's name, or a constant. A plain number becomes a double."""
+"""A value's name, or a constant. A plain number takes the type that the graph computes in."""
 
 
 class OnnxGraph:
@@ -21,6 +21,7 @@ class OnnxGraph:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
         self.scope = ""  # begins the names of new values
+        self.dtype: type[np.floating] = np.float64  # that it computes in, from here on
         self._taken = set(reserved)
         self._terms: dict[Term, Operand] = {}
         self._counts = Counter[str]()
@@ -32,23 +33,41 @@ class OnnxGraph:
         self.nodes.append(helper.make_node(operator, inputs, [out], name, **attributes))
         return out
 
-    def double(self, value: Operand) -> str:
-        """The value, cast to float64."""
-        return self("Cast", value, to=TensorProto.DOUBLE)
+    def real(self, value: Operand) -> str:
+        """The value, cast to the type that the graph computes in."""
+        return self("Cast", value, to=helper.np_dtype_to_tensor_dtype(np.dtype(self.dtype)))
 
-    def term(self, term: Term | Constant, values: Mapping[str, str]) -> Operand:
+    def term(self, term: Term | Constant, values: Mapping[str, Operand]) -> Operand:
         """Adds the nodes that compute a term from the named `values`."""
+        if isinstance(term, list | tuple):
+            return np.array(term, np.int64 if isinstance(term, list) else np.float32)
         if not isinstance(term, Term):
-            return np.array(term, np.int64) if isinstance(term, list) else term
+            return term
         if isinstance(term.head, str):
-            return values[term.head]
+            return term.head and values[term.head]  # no name stands for an operand that is left out
         if term not in self._terms:  # one that is used twice is computed once
-            if callable(onnx := term.head.onnx):
-                self._terms[term] = self.term(onnx(*term.operands), values)
-            else:
-                operands = [self.term(operand, values) for operand in term.operands]
-                self._terms[term] = self(onnx, *operands, **term.head.attributes)
+            self._terms[term] = self._computed(term.head, term.operands, values)
         return self._terms[term]
+
+    def _computed(
+        self, function: Function, given: Sequence[Term | Constant], values: Mapping[str, Operand]
+    ) -> Operand:
+        if callable(function.onnx):
+            return self.term(function.onnx(*given), values)
+        operands = [self.term(operand, values) for operand in given]
+        if function.onnx == "Cast" and not function.attributes:
+            return self.real(operands[0])
+        if function.onnx == "Transpose" and isinstance(operands[0], np.ndarray):
+            return operands[0].transpose(function.attributes["perm"])  # some runtimes need it done
+        return self(function.onnx, *operands, **function.attributes)
+
+    def used_for(self, outputs: Iterable[str]) -> tuple[list[NodeProto], list[TensorProto]]:
+        """The nodes and constants that these values need."""
+        wanted = set(outputs)
+        for node in reversed(self.nodes):
+            wanted.update(node.input if node.output[0] in wanted else ())
+        nodes = [node for node in self.nodes if node.output[0] in wanted]
+        return nodes, [constant for constant in self.constants if constant.name in wanted]
 
     def unused(self, stem: str) -> str:
         """All values share one space of names with the user's columns."""
@@ -61,5 +80,6 @@ class OnnxGraph:
 
     def _constant(self, value: float | Array) -> str:
         array = value if isinstance(value, np.ndarray) else np.array(value, np.float64)
+        array = array.astype(self.dtype) if array.dtype == np.float64 else array
         self.constants.append(numpy_helper.from_array(array, self.unused(f"{self.scope}/constant")))
         return self.constants[-1].name

@@ -1,7 +1,7 @@
 """The preprocessing, in ONNX: one input for each column."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import groupby, zip_longest
+from itertools import accumulate, groupby, zip_longest
 
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
@@ -55,10 +55,12 @@ def input_notes(encoder: Encoder) -> Iterator[str]:
         yield f"Give {listed(dates)} as days since 1970-01-01."
 
 
-def encoded(graph: OnnxGraph, encoder: Encoder, names: Mapping[str, str]) -> tuple[str, list[str]]:
+def encoded(
+    graph: OnnxGraph, encoder: Encoder, names: Mapping[str, str], *, numbered: bool = False
+) -> tuple[str, list[str]]:
     """The network's inputs, (N, width) doubles; and for each category, (N, 1) whether it is unseen.
 
-    `names` has each column's input.
+    `names` has each column's input. Where categories come `numbered`, they count from 0.
     """
     pieces, unseen, markers = [], [], marker_numbers(encoder.missing_markers)
     # Neighboring numbers go together, so that a wide table does not take thousands of operators.
@@ -71,19 +73,24 @@ def encoded(graph: OnnxGraph, encoder: Encoder, names: Mapping[str, str]) -> tup
             pieces.append(_numbers(graph, joined, numbers, markers))
         for code in codes:
             if isinstance(code, CategoryEncoding):
-                position = _position(graph, names[code.column], code, encoder)
-                places = np.arange(code.width, dtype=np.int64)
+                position = (_numbered if numbered else _position)(
+                    graph, names[code.column], code, encoder
+                )
+                places = np.arange(code.width, dtype=np.float64)
                 if code.indexed:
-                    counted = graph("Add", graph.double(position), 1)
+                    counted = graph("Add", position, 1)
                     is_known = graph("Less", counted, code.categories + 1)
                     pieces.append(graph("Where", is_known, graph("Max", counted, 0), 0))
                 else:
-                    pieces.append(graph.double(graph("Equal", position, places)))
-                unseen.append(graph("Equal", position, np.array(UNSEEN, np.int64)))
+                    pieces.append(graph.real(graph("Equal", position, places)))
+                unseen.append(graph("Equal", position, UNSEEN))
             elif isinstance(code, ArrayEncoding):
-                values = graph.double(names[code.column])
+                values = graph.real(names[code.column])
                 present = graph("Less", graph("Abs", values), np.inf)
                 filled = graph("Where", present, values, np.array(code.fill))
+                if code.colors_last:
+                    order = code.in_planes(np.arange(code.width, dtype=np.int64)[None])[0]
+                    filled = graph("Gather", filled, order, axis=1)
                 centered = graph("Sub", filled, np.array(code.center))
                 pieces.append(graph("Div", centered, np.array(code.scale)))
     return graph("Concat", *pieces, axis=1), unseen
@@ -99,7 +106,7 @@ def _treatment(code: InputEncoding) -> tuple[object, ...]:
 def _numbers(
     graph: OnnxGraph, given: str, codes: Sequence[NumberEncoding], markers: list[float]
 ) -> str:
-    values = graph.double(given)
+    values = graph.real(given)
     present = graph("Less", graph("Abs", values), np.inf)
 
     def each(setting: Callable[[NumberEncoding], float]) -> Array:
@@ -127,11 +134,11 @@ def _numbers(
     if codes[0].cycles:
         frequencies, phases = codes[0].waves
         waves = graph("Sin", graph("Add", graph("Mul", scaled, frequencies), phases))
-        flags = [graph.double(graph("Not", present))] if codes[0].flags_missing else []
+        flags = [graph.real(graph("Not", present))] if codes[0].flags_missing else []
         return graph("Concat", scaled, *flags, waves, axis=1)
     if not any(code.flags_missing for code in codes):
         return scaled
-    both = graph("Concat", scaled, graph.double(graph("Not", present)), axis=1)
+    both = graph("Concat", scaled, graph.real(graph("Not", present)), axis=1)
     order = [j for i, code in enumerate(codes) for j in (i, len(codes) + i)[: code.width]]
     return graph("Gather", both, np.array(order, np.int64), axis=1)
 
@@ -151,7 +158,7 @@ def _position(graph: OnnxGraph, given: str, code: CategoryEncoding, encoder: Enc
         for text, place in positions.items()
         if place != UNSEEN
     }
-    return graph(
+    found_places = graph(
         "LabelEncoder",
         given,
         domain="ai.onnx.ml",
@@ -159,6 +166,25 @@ def _position(graph: OnnxGraph, given: str, code: CategoryEncoding, encoder: Enc
         values_int64s=list(known.values()),
         default_int64=UNSEEN,
     )
+    return graph.real(found_places)
+
+
+def _numbered(graph: OnnxGraph, given: str, code: CategoryEncoding, encoder: Encoder) -> str:
+    return graph("Where", graph("Less", graph("Abs", given), np.inf), given, len(code.labels))
+
+
+def from_one_input(graph: OnnxGraph, encoder: Encoder, name: str) -> tuple[str, list[str | int]]:
+    """The network's inputs from one array of floats, and the shape that it must have."""
+    first = encoder.inputs[0]
+    if encoder.picture and isinstance(first, ArrayEncoding):
+        centered = graph("Sub", graph("Flatten", name), np.array(first.center))
+        return graph("Div", centered, np.array(first.scale)), ["N", *encoder.picture]
+    widths = [code.width if isinstance(code, ArrayEncoding) else 1 for code in encoder.inputs]
+    columns = {
+        code.column: graph("Slice", name, *np.array([[end - width], [end], [1]], np.int64))
+        for code, width, end in zip(encoder.inputs, widths, accumulate(widths), strict=True)
+    }
+    return encoded(graph, encoder, columns, numbered=True)[0], ["N", sum(widths)]
 
 
 def _spellings(code: CategoryEncoding, encoder: Encoder) -> set[str]:

@@ -6,8 +6,6 @@ from importlib.resources import files
 from string import Template
 from typing import Literal
 
-import numpy as np
-
 from talweg.data import CategoryEncoding, Encoder, InputEncoding, NumberEncoding
 from talweg.data.parsing.numbers import marker_numbers
 from talweg.data.parsing.text import folded
@@ -127,7 +125,8 @@ def _input(code: InputEncoding) -> str:
         )
     scaling = {"center": code.center, "scale": code.scale, "fill": code.fill}
     if not isinstance(code, NumberEncoding):
-        return _call("Array", code.column, width=code.width, **scaling)
+        colors = code.image_shape[-1] if code.image_shape and code.colors_last else None
+        return _call("Array", code.column, width=code.width, **scaling, colors=colors)
     return _call(
         code.kind.capitalize(),
         code.column,
@@ -147,6 +146,8 @@ def _input(code: InputEncoding) -> str:
 def _target(model: Model, target: ExportedTarget) -> str:
     code, head = target.code, target.head
     output = [each.node for each in model.plan.heads].index(head.node)
+    if head.rebuilds:
+        return _call("Rebuilt", "", output=output)
     if not code.classes:
         scaling = code.model_dump(include={"center", "scale", "floor", "ceiling"})
         return _call("Amount", code.column, output=output, unit=target.unit, **scaling)
@@ -217,7 +218,11 @@ def _weights(model: Model) -> str:
             arrays = layer.named(member.weights)
             lines += [
                 f'    "{names[node_id]}": layer(np.{model.weights.dtype.name}, """',
-                *(_row(row) for each in arrays.values() for row in np.atleast_2d(each)),
+                *(
+                    _row(row)
+                    for each in arrays.values()
+                    for row in each.reshape(-1, each.shape[-1])
+                ),
                 f'    """, {", ".join(f"{name}={x.shape}" for name, x in arrays.items())}),',
             ]
         lines += ["})"]

@@ -1,6 +1,6 @@
 """The export as one Python file that needs only NumPy."""
 
-from talweg.files.exports.common import Exported, inner_nodes, value_names
+from talweg.files.exports.common import Exported, flat_value, inner_nodes, value_names
 from talweg.files.exports.script import assignment, indented, script, spelled
 from talweg.training import Model
 
@@ -8,10 +8,12 @@ from talweg.training import Model
 def exported(model: Model) -> Exported:
     """The bytes of the file."""
     plan, names, lines = model.plan, value_names(model.plan), []
-    for node, term in inner_nodes(plan, names):
+    for node, _, term in inner_nodes(plan, names):
         name = names[node.id]
         parameters = plan.layers[node.id].parameters if node.id in plan.layers else ()
         own = {each.name: f"layers[{name!r}].{each.name}" for each in parameters}
         lines.append(assignment(name, spelled(term, "numpy", own), node))
-    outputs = ", ".join(names[head.source] for head in plan.heads)
+    outputs = ", ".join(
+        spelled(flat_value(plan, names, head.source), "numpy", {}) for head in plan.heads
+    )
     return script(model, "numpy", forward=indented(lines, 1), outputs=outputs)

@@ -1,32 +1,38 @@
-"""The ONNX export. It computes in doubles, as Talweg does when it predicts."""
+"""The ONNX export. It computes in doubles as Talweg does, but on pictures in floats."""
 
 import json
+from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 
 import numpy as np
-from onnx import TensorProto, helper
+from onnx import TensorProto, ValueInfoProto, helper
 
-from talweg.data.wording import quoted
+from talweg.data.wording import listed, quoted
 from talweg.files.exports import onnx_inputs
 from talweg.files.exports.common import (
     Exported,
     ExportedTarget,
+    flat_value,
     inner_nodes,
     targets_of,
     value_names,
 )
-from talweg.files.exports.onnx_graph import OnnxGraph
+from talweg.files.exports.onnx_graph import OnnxGraph, Operand
 from talweg.training import Model
 
 # Older than the library's own, so that older runtimes read the file too.
 _IR_VERSION, _OPSETS = 8, {"": 17, "ai.onnx.ml": 2}
+_UNITS = np.array([1], np.int64)  # the axis
 
 
 def exported(model: Model) -> Exported:
     """The bytes of the file."""
     encoder, targets = model.encoder, targets_of(model)
     outputs: dict[str, tuple[int, list[str | int]]] = {}
-    for code, _, _, suffix, _ in targets:
+    for code, head, _, suffix, _ in targets:
+        if head.rebuilds:
+            outputs["reconstruction"] = TensorProto.DOUBLE, ["N", head.width]
+            continue
         kind = TensorProto.STRING if code.classes else TensorProto.DOUBLE
         outputs[f"prediction{suffix}"] = kind, ["N"]
         if code.classes:
@@ -41,74 +47,152 @@ def exported(model: Model) -> Exported:
     features, unseen = onnx_inputs.encoded(graph, encoder, inputs)
     if unseen:
         graph("Concat", *unseen, axis=1, out="unseen")
-    members = [_network(graph, member, features) for member in model.members]
-    graph.scope, values = "decode", members[0]
-    for source in {head.source for head in model.plan.heads} if members[1:] else ():
-        total = reduce(partial(graph, "Add"), (member[source] for member in members))
-        values[source] = graph("Div", total, len(members))
+    values = _mean_outputs(graph, model, features)
     for target in targets:
-        (_classes if target.code.classes else _amount)(graph, values[target.head.source], target)
-
-    whole = helper.make_graph(
-        graph.nodes,
-        "network",
+        h = values[target.head.source]
+        if target.head.rebuilds:
+            graph("Identity", h, out="reconstruction")
+        elif target.code.classes:
+            graph(
+                "Identity",
+                shares := _probabilities(graph, h, target),
+                out=f"probabilities{target.suffix}",
+            )
+            labels = np.array(target.code.classes, object)
+            graph(
+                "Gather",
+                labels,
+                _chosen(graph, h, shares, target),
+                out=f"prediction{target.suffix}",
+            )
+        else:
+            amounts = _amount(graph, h, target)
+            graph("Squeeze", amounts, _UNITS, out=f"prediction{target.suffix}")
+    content = _serialized(
+        graph,
         [onnx_inputs.declared(code, inputs[code.column]) for code in encoder.inputs],
         [helper.make_tensor_value_info(name, *form) for name, form in outputs.items()],
-        graph.constants,
+        _class_names(targets) | ({"unseen": categories} if unseen else {}),
     )
-    opsets = [helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()]
-    proto = helper.make_model(
-        whole, ir_version=_IR_VERSION, opset_imports=opsets, producer_name="Talweg"
-    )
-    classes = {f"classes{t.suffix}": json.dumps(t.code.classes) for t in targets if t.code.classes}
-    helper.set_model_props(proto, classes | ({"unseen": json.dumps(categories)} if unseen else {}))
     renamed = (
         f"The input for {quoted(column)} is called {quoted(name)}, since an output has its name."
         for column, name in inputs.items()
         if name != column
     )
-    return Exported(proto.SerializeToString(), (*onnx_inputs.input_notes(encoder), *renamed))
+    return Exported(content, (*onnx_inputs.input_notes(encoder), *renamed))
+
+
+def numbers_only(model: Model) -> Exported:
+    """With one input and one output of floats, for runtimes that have no strings or doubles."""
+    graph, encoder, targets = OnnxGraph(["input", "output"]), model.encoder, targets_of(model)
+    graph.scope, graph.dtype = "encode", np.float32
+    features, shape = onnx_inputs.from_one_input(graph, encoder, "input")
+    values, pieces, names = _mean_outputs(graph, model, features), [], list[str]()
+    for target in targets:
+        h, classes = values[target.head.source], target.code.classes
+        if target.head.rebuilds:
+            pieces.append(h)
+            names += (f"prediction_{name}" for name in encoder.feature_names)
+        else:
+            pieces.append((_probabilities if classes else _amount)(graph, h, target))
+            names += [f"probability{target.suffix}_{c}" for c in classes] or [
+                f"prediction{target.suffix}"
+            ]
+    graph("Concat", *pieces, axis=1, out="output")
+    labels = {code.column: code.labels for code in encoder.inputs if code.kind == "category"}
+    content = _serialized(
+        graph,
+        [helper.make_tensor_value_info("input", TensorProto.FLOAT, shape)],
+        [helper.make_tensor_value_info("output", TensorProto.FLOAT, ["N", len(names)])],
+        {"inputs": [code.column for code in encoder.inputs], "categories": labels, "outputs": names}
+        | _class_names(targets),
+    )
+    notes = [f"Give each category of {listed(labels)} as its place, from 0, in the metadata."]
+    blurred = [c.column for c in encoder.inputs if onnx_inputs.type_of(c) == TensorProto.DOUBLE]
+    doubts = [f"Floats blur the values of {listed(blurred)}, so answers may differ from Talweg's."]
+    return Exported(content, (*(notes if labels else ()), *(doubts if blurred else ())))
+
+
+def _class_names(targets: Sequence[ExportedTarget]) -> dict[str, object]:
+    return {f"classes{t.suffix}": t.code.classes for t in targets if t.code.classes}
+
+
+def _serialized(
+    graph: OnnxGraph,
+    inputs: list[ValueInfoProto],
+    outputs: list[ValueInfoProto],
+    metadata: Mapping[str, object],
+) -> bytes:
+    nodes, constants = graph.used_for(output.name for output in outputs)
+    domains = {"", *(node.domain for node in nodes)}
+    proto = helper.make_model(
+        helper.make_graph(nodes, "network", inputs, outputs, constants),
+        ir_version=_IR_VERSION,
+        opset_imports=[helper.make_opsetid(name, _OPSETS[name]) for name in sorted(domains)],
+        producer_name="Talweg",
+    )
+    helper.set_model_props(proto, {name: json.dumps(value) for name, value in metadata.items()})
+    return bytes(proto.SerializeToString())
+
+
+def _mean_outputs(graph: OnnxGraph, model: Model, features: str) -> dict[int, str]:
+    """By each head's source: the members' mean."""
+    usual = graph.dtype
+    if turns := model.plan.is_spatial and usual != np.float32:  # runtimes convolve only floats
+        graph.dtype = np.float32
+        features = graph.real(features)
+    members = [_network(graph, member, features) for member in model.members]
+    graph.scope, graph.dtype, values = "decode", usual, {}
+    for source in members[0]:
+        total = reduce(partial(graph, "Add"), (member[source] for member in members))
+        total = graph.real(total) if turns else total
+        values[source] = graph("Div", total, len(members)) if members[1:] else total
+    return values
 
 
 def _network(graph: OnnxGraph, model: Model, inputs: str) -> dict[int, str]:
-    """Gives the name of each node's value in the graph."""
     plan, names = model.plan, value_names(model.plan)
-    values = {"x": inputs}
-    for node, term in inner_nodes(plan, names):
+    values: dict[str, Operand] = {"x": inputs}
+    for node, _, term in inner_nodes(plan, names):
         graph.scope = names[node.id]
-        if layer := plan.layers.get(node.id):
+        for name, x in (
+            plan.layers[node.id].named(model.weights).items() if node.id in plan.layers else ()
+        ):
             # They are stored in the precision that they were trained in.
-            values |= {name: graph.double(x) for name, x in layer.named(model.weights).items()}
-        values[names[node.id]] = str(graph.term(term, values))
-    return {node_id: values[name] for node_id, name in names.items() if name in values}
+            values[name] = graph.real(x) if graph.dtype == np.float64 else x.astype(np.float32)
+        values[names[node.id]] = graph.term(term, values)
+    return {
+        h.source: str(graph.term(flat_value(plan, names, h.source), values)) for h in plan.heads
+    }
 
 
-def _amount(graph: OnnxGraph, h: str, target: ExportedTarget) -> None:
-    scaled = graph("Mul", _unit(graph, h, target.unit), target.code.scale)
-    amounts = graph("Add", scaled, target.code.center)
+def _amount(graph: OnnxGraph, h: str, target: ExportedTarget) -> str:
+    """(N, 1)"""
+    own = graph("Slice", h, *np.array([[target.unit], [target.unit + 1], [1]], np.int64))
+    amounts = graph("Add", graph("Mul", own, target.code.scale), target.code.center)
     for operator, edge in (("Max", target.code.floor), ("Min", target.code.ceiling)):
         amounts = amounts if edge is None else graph(operator, amounts, edge)
-    graph("Identity", amounts, out=f"prediction{target.suffix}")
+    return amounts
 
 
-def _classes(graph: OnnxGraph, h: str, target: ExportedTarget) -> None:
-    """As `Head.decide` and `Head.probabilities`."""
-    low, units = target.head.low, np.array([1], np.int64)
+def _probabilities(graph: OnnxGraph, h: str, target: ExportedTarget) -> str:
+    """As `Head.probabilities`."""
+    low = target.head.low
     shares = graph("Min", graph("Max", graph("Div", graph("Sub", h, low), 1 - low), 0), 1)
     if target.head.width == 1:
-        above = graph("Greater", _unit(graph, h, 0), (1 + low) / 2)
-        chosen = graph("Cast", above, to=TensorProto.INT64)
         shares = graph("Concat", graph("Sub", 1, shares), shares, axis=1)
-    else:
-        chosen = graph("ArgMax", h, axis=1, keepdims=0)
-        silent = graph("Equal", graph("ReduceSum", shares, units), 0)
-        shares = graph("Add", shares, graph.double(silent))
+    else:  # where all are 0, all count alike
+        shares = graph(
+            "Add", shares, graph("Sub", 1, graph("Sign", graph("ReduceSum", shares, _UNITS)))
+        )
     if target.priors:
         shares = graph("Mul", shares, np.array(target.priors))
-    graph("Div", shares, graph("ReduceSum", shares, units), out=f"probabilities{target.suffix}")
-    labels = np.array(target.code.classes, object)
-    graph("Gather", labels, chosen, out=f"prediction{target.suffix}")
+    return graph("Div", shares, graph("ReduceSum", shares, _UNITS))
 
 
-def _unit(graph: OnnxGraph, h: str, unit: int) -> str:
-    return graph("Gather", h, np.array(unit, np.int64), axis=1)
+def _chosen(graph: OnnxGraph, h: str, shares: str, target: ExportedTarget) -> str:
+    """As `Head.decide`."""
+    if target.head.width > 1:
+        return graph("ArgMax", h, axis=1, keepdims=0)
+    above = graph("Greater", graph("Squeeze", h, _UNITS), (1 + target.head.low) / 2)
+    return graph("Cast", above, to=TensorProto.INT64)

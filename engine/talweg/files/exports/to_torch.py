@@ -1,6 +1,6 @@
 """The export as a PyTorch module with the trained weights, and the loss to go on training it."""
 
-from talweg.files.exports.common import Exported, inner_nodes, value_names
+from talweg.files.exports.common import Exported, flat_value, inner_nodes, value_names
 from talweg.files.exports.script import assignment, indented, script, spelled
 from talweg.network import losses
 from talweg.training import Model
@@ -35,14 +35,14 @@ def exported(model: Model) -> Exported:
     """The bytes of the file."""
     plan, names = model.plan, value_names(model.plan)
     modules, forward = [], []
-    for node, term in inner_nodes(plan, names):
+    for node, given, term in inner_nodes(plan, names):
         name = names[node.id]
-        layer, fan_in = plan.layers.get(node.id), sum(plan.widths[i] for i in node.inputs[:1])
-        if module := node.op.torch_module(fan_in, plan.widths[node.id]):
+        layer = plan.layers.get(node.id)
+        if module := node.op.torch_module(given[0].shape, plan.shapes[node.id]):
             if layer and layer.op.frozen:
                 module += ".requires_grad_(False).eval()"
             modules.append(f"self.{name} = {module}")
-            value = f"self.{name}({', '.join(names[i] for i in node.inputs)})"
+            value = f"self.{name}({spelled(given[0], 'torch', {})})"
         elif layer:
             trained = [
                 each.name for each in layer.parameters if each.trains and not layer.op.frozen
@@ -58,6 +58,10 @@ def exported(model: Model) -> Exported:
         error = _LOSSES[type(head.loss)].format(h=f"outputs[{index}]", y=f"targets[{index}]")
         weight = "" if head.weight == 1 else f"{head.weight} * "
         errors.append(f"error {'+=' if index else '='} {weight}{error}")
+
+    def listed(nodes: list[int]) -> str:
+        return ", ".join(spelled(flat_value(plan, names, i), "torch", {}) for i in nodes)
+
     several = len(plan.heads) > 1
     return script(
         model,
@@ -66,8 +70,8 @@ def exported(model: Model) -> Exported:
         ensemble=_ENSEMBLE.format(_MEANS[several]) if model.count > 1 else "",
         modules=indented(modules, 2),
         forward=indented(forward, 2),
-        logits=", ".join(names[head.signal] for head in plan.heads),
-        outputs=", ".join(names[head.source] for head in plan.heads),
+        logits=listed([head.signal for head in plan.heads]),
+        outputs=listed([head.source for head in plan.heads]),
         # With one Output, the module gives a plain tensor, as PyTorch's users expect.
         for_loss="network(x, logits=True)" if several else "[network(x, logits=True)]",
         for_answers="network(x)" if several else "[network(x)]",

@@ -8,6 +8,8 @@ import pkgutil
 from talweg.network.kinds.base import KINDS, Gradients, Kind, Ports, Weighted
 from talweg.network.kinds.inputs import Input, Reader
 from talweg.network.kinds.layers import Dense, Dropout, Neurons, Output
+from talweg.network.kinds.convolution import Convolution
+from talweg.network.kinds.pictures import OnPictures
 from talweg.network.kinds.activations import Activation, Linear, Sigmoid, Softmax, Threshold
 from talweg.network.kinds.joins import Join
 
@@ -17,6 +19,7 @@ for _module in pkgutil.iter_modules(__path__):
 __all__ = [
     "KINDS",
     "Activation",
+    "Convolution",
     "Dense",
     "Dropout",
     "Gradients",
@@ -25,6 +28,7 @@ __all__ = [
     "Kind",
     "Linear",
     "Neurons",
+    "OnPictures",
     "Output",
     "Ports",
     "Reader",

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from talweg.errors import GraphError
 from talweg.network.kinds import terms
-from talweg.network.kinds.base import Gradients, Kind, Ports, Shape
+from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Shape
 from talweg.network.kinds.terms import Term
 from talweg.runtime.tape import Tape
 from talweg.values import Array
@@ -19,6 +19,7 @@ class Activation(Kind):
     """x = θ(s), unit by unit."""
 
     group = "Activations"
+    layout: ClassVar[Layout] = "any"
     bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
     suited_initial: ClassVar[Literal["lecun", "glorot", "he"]] = "lecun"
     passes_gradient: ClassVar[bool] = True
@@ -75,7 +76,7 @@ class Tanh(Activation):
     def term(self, s: Term) -> Term:
         return terms.tanh(s)
 
-    def torch_module(self, fan_in: int, width: int) -> str:
+    def torch_module(self, given: Shape, shape: Shape) -> str:
         return "nn.Tanh()"
 
 
@@ -101,7 +102,7 @@ class ReLU(Activation):
     def term(self, s: Term) -> Term:
         return terms.maximum(s, 0)
 
-    def torch_module(self, fan_in: int, width: int) -> str:
+    def torch_module(self, given: Shape, shape: Shape) -> str:
         return "nn.ReLU()"
 
 
@@ -128,7 +129,7 @@ class Sigmoid(Activation):
     def term(self, s: Term) -> Term:
         return 1 / (1 + terms.exp(-s))
 
-    def torch_module(self, fan_in: int, width: int) -> str:
+    def torch_module(self, given: Shape, shape: Shape) -> str:
         return "nn.Sigmoid()"
 
 
@@ -139,6 +140,7 @@ class Softmax(Activation):
 
     title = "Softmax"
     formula = "θ(s)ᵢ = exp(sᵢ) / Σⱼ exp(sⱼ)"
+    layout = "flat"
     bounds = (0, 1)
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
@@ -192,7 +194,7 @@ class LeakyReLU(Activation):
     def term(self, s: Term) -> Term:
         return terms.maximum(s, self.leak * s)
 
-    def torch_module(self, fan_in: int, width: int) -> str:
+    def torch_module(self, given: Shape, shape: Shape) -> str:
         return f"nn.LeakyReLU({self.leak})"
 
 
@@ -218,7 +220,7 @@ class ELU(Activation):
     def term(self, s: Term) -> Term:
         return terms.maximum(s, terms.exp(terms.minimum(s, 0)) - 1)
 
-    def torch_module(self, fan_in: int, width: int) -> str:
+    def torch_module(self, given: Shape, shape: Shape) -> str:
         return "nn.ELU()"
 
 

@@ -17,8 +17,17 @@ KINDS: dict[str, type["Kind"]] = {}
 Shape = tuple[int, ...]
 """Of one row's values. Their product is the width."""
 
+Span = tuple[int, int]
+"""The first and the last pixel along one side of a picture."""
+Layout = Literal["flat", "any", "shaped"]
+"""How an export hands a kind a picture: as a list, as it comes, or as (channels, height, width)."""
 Mode = Literal["training", "steady", "predicting"]
 """A steady pass takes statistics over its rows, as training does, but draws nothing at random."""
+
+
+def spelled(shape: Shape) -> str:
+    """Such as "20 × 12 × 12"."""
+    return " × ".join(map(str, shape))
 
 
 class Parameter(NamedTuple):
@@ -40,6 +49,7 @@ class Ports:
     biased_inputs: list[Array]  # the same values under a leading row of ones
     shapes: list[Shape]  # of the inputs
     output: Array
+    shape: Shape  # of the output
     weights: Array  # the parameters that train, one above the other: (..., rows, units)
     parameters: dict[str, Array]  # all of them by name, (..., *shape)
     mode: Mode
@@ -77,6 +87,7 @@ class Kind(Value):
     has_output: ClassVar[bool] = True
     keeps_width: ClassVar[bool] = True
     is_linear: ClassVar[bool] = False  # in its input, when predicting
+    layout: ClassVar[Layout] = "flat"
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -108,6 +119,10 @@ class Kind(Value):
         """The output's shape. Raises GraphError, in plain words, if the inputs do not fit."""
         return inputs[0]
 
+    def reach(self, span: Span) -> Span:
+        """The stretch of its input that a stretch of its output sees, if both are pictures."""
+        return span
+
     def forward(self, tape: Tape, ports: Ports) -> None:
         """Records how the output follows from the inputs."""
 
@@ -118,7 +133,7 @@ class Kind(Value):
         """The output when predicting, for every export. `Term(name)` is a parameter."""
         raise NotImplementedError(f"{self.title} does not say how it is exported")
 
-    def torch_module(self, fan_in: int, width: int) -> str:
+    def torch_module(self, given: Shape, shape: Shape) -> str:
         """PyTorch's own module for it, if there is one, in place of `export`."""
         return ""
 

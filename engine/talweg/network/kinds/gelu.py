@@ -12,6 +12,7 @@ import numpy as np
 
 from talweg.network.kinds import terms
 from talweg.network.kinds.activations import Activation
+from talweg.network.kinds.base import Shape
 from talweg.network.kinds.terms import Function, Term
 from talweg.runtime.tape import Tape
 from talweg.values import Array
@@ -47,7 +48,7 @@ class GELU(Activation):
     def term(self, s: Term) -> Term:
         return s * _NORMAL(s)
 
-    def torch_module(self, fan_in: int, width: int) -> str:
+    def torch_module(self, given: Shape, shape: Shape) -> str:
         return "nn.GELU()"
 
 

@@ -41,6 +41,7 @@ class Reader(Kind):
     # A plan fills these in, for its data.
     places: tuple[Place, ...] = Field(default=(), exclude=True)
     is_whole: bool = Field(default=False, exclude=True)  # whether it gives the rows as they are
+    picture: Shape | None = Field(default=None, exclude=True)  # if the rows are pictures
 
     min_inputs = 0
     max_inputs = 0
@@ -99,6 +100,8 @@ class Input(Reader):
         return [p for p in places if bool(p.categories) != barred and p.column not in taken]
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
+        if self.is_whole and self.picture:
+            return self.picture
         return (sum(max(place.width, place.categories) for place in self.places),)
 
     def forward(self, tape: Tape, ports: Ports) -> None:

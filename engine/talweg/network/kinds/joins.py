@@ -10,8 +10,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from talweg.errors import GraphError
-from talweg.network.kinds.base import Gradients, Kind, Ports, Shape
-from talweg.network.kinds.terms import Term, concatenate
+from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Shape, spelled
+from talweg.network.kinds.terms import Term, concatenate, reshaped
 from talweg.runtime.tape import Tape
 from talweg.values import Array
 
@@ -22,16 +22,22 @@ class Join(Kind):
     group = "Joins"
     min_inputs = 2
     max_inputs = None
+    layout: ClassVar[Layout] = "any"
     sign: ClassVar[str] = ""  # between its inputs, in the trace
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
-        if len(set(inputs)) > 1:
-            sizes = " and ".join(" × ".join(map(str, shape)) for shape in inputs)
+        sizes = " and ".join(map(spelled, inputs))
+        if len(pictures := {shape for shape in inputs if shape[1:]}) > 1:
+            raise GraphError(
+                f"Its inputs are {sizes}, but {self.title} needs equal shapes. Give the branches "
+                "as many filters, and padding of half the kernel."
+            )
+        if len(set(map(math.prod, inputs))) > 1:
             raise GraphError(
                 f"Its inputs are {sizes} wide, but {self.title} needs "
                 "equal widths. Change a Dense layer's units, or use Concatenate."
             )
-        return inputs[0]
+        return pictures.pop() if pictures else inputs[0]
 
 
 def _fold(tape: Tape, function: np.ufunc, operands: Sequence[Array], out: Array) -> None:
@@ -91,9 +97,17 @@ class Concatenate(Join):
     title = "Concatenate"
     formula = "x = [a; b]"
     keeps_width = False
+    layout = "shaped"
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
-        return (sum(map(math.prod, inputs)),)
+        if not all(shape[1:] for shape in inputs):
+            return (sum(map(math.prod, inputs)),)
+        if len({shape[1:] for shape in inputs}) > 1:
+            raise GraphError(
+                f"Its inputs are {' and '.join(map(spelled, inputs))}, and only maps of one size "
+                "can be stacked. Pad or pool them alike, or put Flatten after one of them."
+            )
+        return sum(shape[0] for shape in inputs), *inputs[0][1:]
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         for value, place in zip(ports.inputs, _places(ports, ports.output), strict=True):
@@ -105,7 +119,8 @@ class Concatenate(Join):
                 tape.copy(place, out=gradient)
 
     def export(self, *inputs: Term) -> Term:
-        return concatenate(*inputs)
+        is_flat = not all(each.shape[1:] for each in inputs)
+        return concatenate(*(reshaped(x, (math.prod(x.shape),)) if is_flat else x for x in inputs))
 
 
 def _places(ports: Ports, joined: Array) -> list[Array]:

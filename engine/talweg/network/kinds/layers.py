@@ -104,8 +104,8 @@ class Dense(Neurons):
     def export(self, *inputs: Term) -> Term:
         return inputs[0] @ Term("weights") + Term("biases")
 
-    def torch_module(self, fan_in: int, width: int) -> str:
-        return f"nn.Linear({fan_in}, {width})"
+    def torch_module(self, given: Shape, shape: Shape) -> str:
+        return f"nn.Linear({math.prod(given)}, {shape[0]})"
 
 
 class Dropout(Kind):
@@ -125,6 +125,7 @@ class Dropout(Kind):
     formula = "x = s / (1 − rate), or 0 with probability rate"
     size_field = "rate"
     is_linear = True
+    layout = "any"
 
     @property
     def caption(self) -> str:
@@ -154,7 +155,7 @@ class Dropout(Kind):
     def export(self, *inputs: Term) -> Term:
         return inputs[0]
 
-    def torch_module(self, fan_in: int, width: int) -> str:
+    def torch_module(self, given: Shape, shape: Shape) -> str:
         return f"nn.Dropout({self.rate})"
 
 

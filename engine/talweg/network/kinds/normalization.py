@@ -1,6 +1,7 @@
 """Layers that bring values to mean 0 and variance 1, then scale and shift them by learned amounts.
 
-They differ in what they average over: one row's units, or one unit's rows.
+x = γ z + β, where z = (s − mean) / √(variance + ε). γ is `weights`, and β is `biases`. They differ
+in what they average over: one row's units, or one unit's rows.
 """
 
 import math
@@ -17,67 +18,30 @@ from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 _EPSILON, _MOMENTUM = 1e-5, 0.1  # as in PyTorch
-_UNITS, _ROWS = -2, -1  # axes
 
 
-class Normalization(Weighted):
-    """x = γ z + β, where z = (s − mean) / √(variance + ε). γ is `weights`, and β is `biases`."""
-
-    def parameters(self, given: Shape) -> tuple[Parameter, ...]:
-        units = (math.prod(given),)
-        return Parameter("biases", units), Parameter("weights", units, start=1)
-
-    def axis(self, ports: Ports) -> int | None:
-        """What it averages over, or None where it uses running statistics."""
-        raise NotImplementedError
-
-    def forward(self, tape: Tape, ports: Ports) -> None:
-        s, x, axis = ports.inputs[0], ports.output, self.axis(ports)
-        own = {name: values[..., None] for name, values in ports.parameters.items()}
-        mean = _mean(tape, s, axis) if axis else own["running_mean"]
-        tape(np.subtract, s, mean, out=(z := tape.buffer(x)))
-        if axis:
-            tape(np.multiply, z, z, out=x)
-        variance = _mean(tape, x, axis) if axis else own["running_var"]
-        tape(np.add, variance, _EPSILON, out=(factor := tape.buffer(variance)))
-        tape(np.sqrt, factor, out=factor)
-        tape(np.divide, 1, factor, out=factor)
-        tape(np.multiply, z, factor, out=z)
-        tape(np.multiply, z, own["weights"], out=x)
-        tape(np.add, x, own["biases"], out=x)
-        ports.kept += z, factor, mean, variance
-
-    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
-        (z, factor, *_), g, axis = ports.kept, gradients.output, self.axis(ports)
-        product, ones = tape.buffer(g), np.ones(g.shape[-1], tape.dtype)
-        if own := gradients.parameters:
-            tape(np.multiply, g, z, out=product)
-            tape(np.matmul, product, ones, out=own["weights"])
-            tape(np.matmul, g, ones, out=own["biases"])
-        if (delta := gradients.inputs[0]) is None:
-            return
-        tape(np.multiply, g, ports.parameters["weights"][..., None], out=delta)
-        if axis:  # the mean and the variance depend on the input too
-            tape(np.multiply, delta, z, out=product)
-            tape(np.multiply, z, _mean(tape, product, axis), out=product)
-            tape(np.subtract, delta, _mean(tape, delta, axis), out=delta)
-            tape(np.subtract, delta, product, out=delta)
-        tape(np.multiply, delta, factor, out=delta)
-
-    def scaled(self, centered: Term, variance: Term) -> Term:
-        """The exported output, from values that are centered already."""
-        return centered / terms.sqrt(variance + _EPSILON) * Term("weights") + Term("biases")
+def _scale_and_shift(units: int) -> tuple[Parameter, ...]:
+    return Parameter("biases", (units,)), Parameter("weights", (units,), start=1)
 
 
-def _mean(tape: Tape, values: Array, axis: int) -> Array:
-    """Records the mean along an axis in a new buffer, where that axis has length 1."""
-    out, count = tape.buffer(values.take([0], axis)), values.shape[axis]
-    shares = np.full((count, 1), 1 / count, tape.dtype)
-    tape.product(*((values, shares) if axis == _ROWS else (shares.T, values)), out=out)
+def _inverse_root(tape: Tape, variance: Array) -> Array:
+    tape(np.add, variance, _EPSILON, out=(factor := np.empty(variance.shape, tape.dtype)))
+    tape(np.sqrt, factor, out=factor)
+    tape(np.divide, 1, factor, out=factor)
+    return factor
+
+
+def _scaled(centered: Term, variance: Term) -> Term:
+    return centered / terms.sqrt(variance + _EPSILON) * Term("weights") + Term("biases")
+
+
+def _mean_of_units(tape: Tape, values: Array) -> Array:
+    out, count = tape.buffer(values[..., :1, :]), values.shape[-2]
+    tape.product(np.full((1, count), 1 / count, tape.dtype), values, out=out)
     return out
 
 
-class LayerNorm(Normalization):
+class LayerNorm(Weighted):
     """Standardizes each row over its units, which steadies a deep network.
 
     Ba, Kiros and Hinton, 2016.
@@ -99,19 +63,41 @@ class LayerNorm(Normalization):
             )
         return inputs[0]
 
-    def axis(self, ports: Ports) -> int | None:
-        return _UNITS
+    def parameters(self, given: Shape) -> tuple[Parameter, ...]:
+        return _scale_and_shift(math.prod(given))
+
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        s, x, own = ports.inputs[0], ports.output, ports.parameters
+        tape(np.subtract, s, _mean_of_units(tape, s), out=(z := tape.buffer(x)))
+        tape(np.multiply, z, z, out=x)
+        tape(np.multiply, z, factor := _inverse_root(tape, _mean_of_units(tape, x)), out=z)
+        tape(np.multiply, z, own["weights"][..., None], out=x)
+        tape(np.add, x, own["biases"][..., None], out=x)
+        ports.kept += z, factor
+
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
+        (z, factor), g = ports.kept, gradients.output
+        if own := gradients.parameters:
+            tape(np.vecdot, g, z, out=own["weights"])
+            tape(np.matmul, g, np.ones(g.shape[-1], tape.dtype), out=own["biases"])
+        if (delta := gradients.inputs[0]) is not None:
+            tape(np.multiply, g, ports.parameters["weights"][..., None], out=delta)
+            tape(np.multiply, delta, z, out=(product := tape.buffer(g)))
+            tape(np.multiply, z, _mean_of_units(tape, product), out=product)
+            tape(np.subtract, delta, _mean_of_units(tape, delta), out=delta)
+            tape(np.subtract, delta, product, out=delta)
+            tape(np.multiply, delta, factor, out=delta)
 
     def export(self, *inputs: Term) -> Term:
         centered = inputs[0] - terms.mean(inputs[0])
-        return self.scaled(centered, terms.mean(centered * centered))
+        return _scaled(centered, terms.mean(centered * centered))
 
-    def torch_module(self, fan_in: int, width: int) -> str:
-        return f"nn.LayerNorm({width})"
+    def torch_module(self, given: Shape, shape: Shape) -> str:
+        return f"nn.LayerNorm({math.prod(shape)})"
 
 
-class BatchNorm(Normalization):
-    """Standardizes each unit over the batch, and by running averages when predicting.
+class BatchNorm(Weighted):
+    """Standardizes each unit or map over the batch, and by running averages when predicting.
 
     Ioffe and Szegedy, 2015. A frozen one, or a batch of one row, uses the running averages too.
     """
@@ -122,34 +108,79 @@ class BatchNorm(Normalization):
     formula = "x = weights ⊗ (s − mean) / √(variance + ε) + biases, unit by unit"
     derivative = "For one row, that is weights ⊗ the gradient / √(running variance + ε)."
     is_linear = True
+    layout = "shaped"
 
     @property
     def unsteadiness(self) -> str:
         return "" if self.frozen else "changes its running averages at every step"
 
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
-        units = (math.prod(given),)
-        mean = Parameter("running_mean", units, trains=False)
-        return *super().parameters(given), mean, Parameter("running_var", units, 1, trains=False)
+        mean = Parameter("running_mean", given[:1], trains=False)
+        variance = Parameter("running_var", given[:1], 1, trains=False)
+        return *_scale_and_shift(given[0]), mean, variance
 
-    def axis(self, ports: Ports) -> int | None:
-        learns = ports.mode != "predicting" and not self.frozen
-        return _ROWS if learns and ports.output.shape[-1] > 1 else None
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        s, x = (_by_unit(each, ports.shape) for each in (ports.inputs[0], ports.output))
+        own, count = ports.parameters, x.shape[-1]
+        if not np.may_share_memory(s, ports.inputs[0]):
+            tape.copy(ports.inputs[0], out=ports.output)  # the data's own rows lie the other way
+            s = x
+        mean, variance, centered = own["running_mean"], own["running_var"], tape.buffer(x)
+        if learns := self._learns(ports):
+            mean, variance = np.empty((2, *x.shape[:-1]), tape.dtype)
+            tape(np.matmul, s, np.full(count, 1 / count, tape.dtype), out=mean)
+        tape(np.subtract, s, mean[..., None], out=centered)
+        if learns:
+            tape(np.vecdot, centered, centered, out=variance)
+            tape(np.divide, variance, count, out=variance)
+        factor, gain = _inverse_root(tape, variance), np.empty(x.shape[:-1], tape.dtype)
+        tape(np.multiply, factor, own["weights"], out=gain)
+        tape(np.multiply, centered, gain[..., None], out=x)
+        tape(np.add, x, own["biases"][..., None], out=x)
+        ports.kept += centered, factor, gain, mean, variance
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
-        super().backward(tape, ports, gradients)
-        if not gradients.parameters:
+        centered, factor, gain, *found = ports.kept
+        g, count = _by_unit(gradients.output, ports.shape), centered.shape[-1]
+        total, along = np.empty((2, *gain.shape), tape.dtype)
+        tape(np.matmul, g, np.ones(count, tape.dtype), out=total)
+        tape(np.vecdot, g, centered, out=along)
+        tape(np.multiply, along, factor, out=along)
+        if own := gradients.parameters:
+            tape.copy(total, out=own["biases"])
+            tape.copy(along, out=own["weights"])
+            pace = _MOMENTUM * gradients.share * (ports.mode == "training" and self._learns(ports))
+            unbiased = {"running_mean": 1, "running_var": count / max(1, count - 1)}
+            for (name, correction), value in zip(unbiased.items(), found, strict=True):
+                tape(np.multiply, value, correction, out=own[name])
+                tape(np.subtract, own[name], ports.parameters[name], out=own[name])
+                tape(np.multiply, own[name], pace, out=own[name])
+        if gradients.inputs[0] is None:
             return
-        rows, learns = ports.output.shape[-1], ports.mode == "training" and self.axis(ports)
-        unbiased = {"running_mean": 1, "running_var": rows / max(1, rows - 1)}
-        for (name, factor), found in zip(unbiased.items(), ports.kept[2:], strict=True):
-            change = gradients.parameters[name]
-            tape(np.multiply, found[..., 0], factor, out=change)
-            tape(np.subtract, change, ports.parameters[name], out=change)
-            tape(np.multiply, change, _MOMENTUM * gradients.share if learns else 0, out=change)
+        delta = _by_unit(gradients.inputs[0], ports.shape)
+        if self._learns(ports):  # the mean and the variance depend on the input too
+            tape(np.multiply, along, factor, out=along)
+            tape(np.divide, along, count, out=along)
+            tape(np.divide, total, count, out=total)
+            tape(np.multiply, centered, along[..., None], out=delta)
+            tape(np.subtract, g, delta, out=delta)
+            tape(np.subtract, delta, total[..., None], out=(g := delta))
+        tape(np.multiply, g, gain[..., None], out=delta)
+
+    def _learns(self, ports: Ports) -> bool:
+        """Whether it takes its statistics from these rows."""
+        return ports.mode != "predicting" and not self.frozen and ports.output.shape[-1] > 1
 
     def export(self, *inputs: Term) -> Term:
-        return self.scaled(inputs[0] - Term("running_mean"), Term("running_var"))
+        if inputs[0].shape[1:]:
+            names = "weights", "biases", "running_mean", "running_var"
+            return terms.normalize_maps(inputs[0], *map(Term, names))
+        return _scaled(inputs[0] - Term("running_mean"), Term("running_var"))
 
-    def torch_module(self, fan_in: int, width: int) -> str:
-        return f"nn.BatchNorm1d({width})"
+    def torch_module(self, given: Shape, shape: Shape) -> str:
+        return f"nn.BatchNorm{2 if shape[1:] else 1}d({shape[0]})"
+
+
+def _by_unit(values: Array, shape: Shape) -> Array:
+    """(..., units, count): a map is one unit, with a value for each of its pixels in each row."""
+    return values.reshape(*values.shape[:-2], shape[0], -1)

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from talweg.network.kinds.activations import Activation, Sigmoid
+from talweg.network.kinds.base import Shape
 from talweg.network.kinds.terms import Term
 from talweg.runtime.tape import Tape
 from talweg.values import Array
@@ -37,5 +38,5 @@ class SiLU(Activation):
     def term(self, s: Term) -> Term:
         return s * Sigmoid().term(s)
 
-    def torch_module(self, fan_in: int, width: int) -> str:
+    def torch_module(self, given: Shape, shape: Shape) -> str:
         return "nn.SiLU()"

@@ -7,11 +7,12 @@ from talweg.analysis.evaluation.baselines import baselines
 from talweg.analysis.evaluation.comparison import evaluate, roc
 from talweg.analysis.evaluation.importance import importance
 from talweg.analysis.evaluation.metrics import truth_of
-from talweg.analysis.images import as_images, image_shape_of
+from talweg.analysis.images import pictures_of
 from talweg.data import Bundled, DataSettings, prepare, table_from
 from talweg.network.templates import multilayer
 from talweg.training import Run
 from tests.support.designs import dataset_of, design_of, trained
+from tests.support.pictures import bars
 
 
 def judged(design):
@@ -115,10 +116,15 @@ def test_images_come_with_the_worst_rows_and_with_importance():
     original = dataset.table.column("X").values[worst.columns["row"] - 1].reshape(-1, 8, 8)
     np.testing.assert_allclose(worst.images, original / 16, atol=1e-6)
     image = importance(model, dataset, "test", "digit").image
-    assert image.shape == image_shape_of(dataset.encoder) == (8, 8)
+    assert image.shape == (8, 8)
     assert image[:, 0].max() < 0.05 < image[:, 2:6].max()
 
 
-@pytest.mark.parametrize("shape", [(5, 6, 3), (3, 5, 6), (1, 5, 6), (5, 6)])
-def test_color_channels_are_averaged_wherever_they_stand(shape):
-    assert as_images(np.ones((2, np.prod(shape))), shape).shape == (2, 5, 6)
+@pytest.mark.parametrize("axis", [1, 3])
+def test_colors_are_shown_as_they_were_wherever_they_stand(axis):
+    x, y = bars(30)
+    dataset = prepare(table_from({"X": np.moveaxis(x, 3, axis), "y": y}), DataSettings(), ("y",))
+    shown = pictures_of(dataset.encoder, dataset.train.inputs[:, 1:])
+    np.testing.assert_allclose(
+        shown, x[dataset.train.rows] / x[dataset.train.rows].max(), atol=1e-6
+    )

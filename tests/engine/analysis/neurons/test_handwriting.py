@@ -26,7 +26,8 @@ def test_a_network_reads_drawn_digits(source, epochs, least, real_data, monkeypa
         model = (
             Run(design_of(graph, source, data, epochs=epochs, seed=seed), dataset).finish().model()
         )
-        read = [hand.read(model, hand.write(written(digit))).spelled[0] for digit in STROKES]
+        rows = np.array([hand.encoded(hand.write(written(digit))) for digit in STROKES])
+        read = model.answers(rows)[0].spelled
         assert sum(map(str.__eq__, read, STROKES)) >= least, read
     if source.name == "mnist":  # published as fitted to 20 pixels, and centered by mass
         assert (hand.room[0], *hand.by_mass) == (20, True, True)

@@ -2,6 +2,7 @@ import ast
 import datetime
 import runpy
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from talweg.data import (
     Encoder,
     NumberEncoding,
     TargetEncoding,
+    load,
     prepare,
     table_from,
 )
@@ -24,7 +26,9 @@ from talweg.network.templates import chain, multilayer
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import Differentiator, error_at
 from talweg.training import Model
+from talweg.training.defaults import best_graph
 from talweg.training.design import shape_of
+from talweg.values import THE_INPUT
 from tests.support import exports
 from tests.support.designs import (
     PENGUIN_CLASSES,
@@ -34,7 +38,16 @@ from tests.support.designs import (
     trained,
 )
 from tests.support.exports import assert_same, by_talweg, session_of, written
-from tests.support.graphs import INNER_KINDS, Builder, graph_around, random_graph, random_weights
+from tests.support.graphs import (
+    EVERY_KIND,
+    INNER_KINDS,
+    Builder,
+    graph_around,
+    random_graph,
+    random_picture_graph,
+    random_weights,
+)
+from tests.support.pictures import bars, bars_dataset
 
 NUMBER, WORD = 'it\'s "big"\\n {0} $top', "class"
 AWKWARD = ('"""', "'''", "a\\", "猫 é", "lambda", "x=1; import os #", "NA", "probabilities ")
@@ -118,9 +131,10 @@ def one_input(code, markers=None):
     return model_of(multilayer([4], "tanh", classify=False), encoder)
 
 
-@pytest.mark.parametrize("kind", INNER_KINDS)
+@pytest.mark.parametrize("kind", EVERY_KIND)
 def test_every_kind_of_node(agree, kind):
-    agree(model_of(graph_around(kind), awkward_data("grams").encoder))
+    target = "grams" if kind in INNER_KINDS else "two"  # floats would blur thousands of grams
+    agree(model_of(graph_around(kind), awkward_data(target).encoder))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -447,3 +461,55 @@ def test_pytorch_goes_on_training_with_dropout_and_frozen_layers(torch, tmp_path
 def penguins():
     table = dataset_of(design_of(source=PENGUINS)).table
     return pd.DataFrame({c.name: [c.cell(row) for row in range(table.rows)] for c in table.columns})
+
+
+def on_pictures(seed):
+    encoder = bars_dataset().encoder
+    model = model_of(random_picture_graph(seed, encoder.picture), encoder, seed)
+    model.weights[: model.plan.statistics.start] *= 0.3
+    return model
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_branching_graphs_on_color_pictures(run, seed):
+    model, table = on_pictures(seed), {"X": bars(5, seed=1)[0].tolist()}
+    assert_same(run(model, table), by_talweg(model, table), 1e-4)
+
+
+def test_an_autoencoder_gives_its_reconstruction(run):
+    maps = [KINDS["convolution"](units=2), KINDS["tanh"](), KINDS["convolution"]()]
+    model = model_of(chain([Input(), *maps, Output(targets=(THE_INPUT,))]), bars_dataset().encoder)
+    table = {"X": bars(3)[0].tolist()}
+    wanted = np.column_stack(list(by_talweg(model, table).values()))
+    np.testing.assert_allclose(run(model, table)["reconstruction"], wanted, atol=1e-4)
+
+
+def numbers_only(model, rows, folder):
+    """By ONNX Runtime, and by OpenCV."""
+    export_model(model, "onnx-numbers", path := folder / "numbers.onnx")
+    session, network = session_of(path), cv2.dnn.readNetFromONNX(str(path))
+    assert [x.type for x in (*session.get_inputs(), *session.get_outputs())] == [
+        "tensor(float)"
+    ] * 2
+    network.setInput(rows := np.ascontiguousarray(rows, np.float32))
+    return session.run(None, {"input": rows})[0], network.forward()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_numbers_only_agrees_in_opencv_on_pictures(seed, tmp_path):
+    model, x = on_pictures(seed), bars(5, seed=1)[0]
+    wanted = np.column_stack(list(by_talweg(model, {"X": x}).values())[1:])
+    for found in numbers_only(model, np.moveaxis(x, 3, 1), tmp_path):
+        np.testing.assert_allclose(found, wanted, atol=1e-4)
+
+
+@pytest.mark.parametrize("target", ["species", "bill_depth_mm"])
+def test_numbers_only_agrees_in_opencv_on_a_table(target, tmp_path):
+    dataset = prepare(table := load(PENGUINS), DataSettings(), (target,))
+    model = model_of(best_graph(dataset), dataset.encoder)
+    model.weights[: model.plan.statistics.start] *= 0.2
+    columns = [table.column(code.column) for code in model.encoder.inputs]
+    rows = np.column_stack([np.where(c.values < 0, np.nan, c.values) for c in columns])
+    wanted = np.column_stack(list(model.predict_table(table).columns().values())[-3:])
+    for found in numbers_only(model.repeated(2), rows, tmp_path):
+        np.testing.assert_allclose(found, wanted, atol=1e-4)

@@ -1,0 +1,203 @@
+"""Choose, drop or draw one example, and see what it lights."""
+
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from talweg.analysis.evaluation.metrics import truth_of
+from talweg.analysis.neurons.example import Exciting, Peaks, Sight, Unit, patch_of, sight_of
+from talweg.analysis.neurons.handwriting import Hand, can_be_drawn
+from talweg.data import Dataset, Encoder, TableFile, load_for
+from talweg.data.builtin.drawn import Stroke
+from talweg.errors import TalwegError
+from talweg.progress import Progress
+from talweg_app.document import Moment
+from talweg_app.panels.example.flow import Flow
+from talweg_app.panels.example.slate import Slate
+from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings, moment_rest
+from talweg_app.theme import colors
+from talweg_app.widgets.bars import Bars, probability_bars
+from talweg_app.widgets.basics import Caption, button, described, label
+from talweg_app.widgets.cells import figure
+from talweg_app.widgets.fields import NumberBox
+from talweg_app.widgets.gallery import PictureGrid
+from talweg_app.widgets.images import image_of, photo_of, signed_palette
+from talweg_app.widgets.layouts import column, holding, row
+from talweg_app.workers import Worker
+
+Example = int | TableFile | list[Stroke]
+"""A place among the training rows, a picture's file, or a drawing."""
+
+
+class _Seen(NamedTuple):
+    sight: Sight
+    remark: str
+
+
+class _Memory:
+    """What is dear to find again. It belongs to the worker's thread."""
+
+    hand: tuple[Dataset, Hand] | None = None
+    peaks: Peaks | None = None
+
+
+class ExamplePanel(Panel):
+    def __init__(self, around: Surroundings) -> None:
+        super().__init__()
+        self._looking, self._ranking = Worker("an example", self), Worker("exciting rows", self)
+        self._example: Example = 0
+        self._memory, self._exciting = _Memory(), list[Exciting]()
+        self.sight: Sight | None = None
+        self.row = NumberBox(whole=True, optional=False, step=1, bounds=(1, 10**9))
+        described(self.row, "Training row", "Which of the training rows to show.")
+        self.row.setMaximumWidth(6 * self.fontMetrics().height())
+        self.clear = button("Clear", "Start another drawing.", self._clear)
+        self.slate, self.flow, self.bars = Slate(), Flow(), Bars("Probabilities")
+        self.seen = PictureGrid("Input", "What the network sees. Drop a picture here to try it.")
+        tip = "Integrated gradients: each pixel's part in the answer, in the colors of the weights."
+        self.evidence = PictureGrid("What decided", tip)
+        self.exciting = PictureGrid("Exciting rows", "Click one to make it the example.")
+        self.caption, self.about = Caption(), Caption()
+        self._drawing = _titled("Draw", self.slate)
+        self._decided = _titled("What decided", self.evidence)
+        self._input = _titled("Input", self.seen)
+        left, right = column(self._drawing, self._input), column(self.bars, self._decided)
+        middle = row(left, self.flow, right, spacing=8)
+        for index, share in enumerate((2, 11, 3)):
+            middle.setStretch(index, share)
+        controls = row(label("Training row"), self.row, self.clear, self.caption)
+        self._below = row(self.about, self.exciting)
+        self.lay_out([controls], middle, self._below)
+        self._below.setStretch(1, 1)
+        self.row.edited.connect(self._type_row)
+        self.slate.stroking.connect(self._follow_pen)
+        self.slate.stroked.connect(self.slate.strokes.append)
+        self.flow.pointed.connect(self._explain_unit)
+        self.exciting.picked.connect(self._pick)
+
+    def use(self, example: Example) -> None:
+        self._example = example
+        if not isinstance(example, list):
+            self.slate.strokes.clear()
+            self.slate.update()
+        self.refresh()
+
+    def draw(self, moment: Moment) -> None:
+        if not (moment.has_network and moment.dataset):
+            self._looking.cancel()
+            self._ranking.cancel()
+            self.say(NO_NETWORK)
+            return
+        encoder, example = moment.dataset.encoder, self._example
+        if isinstance(example, int) or not (
+            can_be_drawn if isinstance(example, list) else _has_pictures
+        )(encoder):
+            self._example = (
+                min(example, len(moment.dataset.train) - 1) if isinstance(example, int) else 0
+            )
+        self.row.show_value(self._example + 1 if isinstance(self._example, int) else None)
+        for widget in (self._drawing, self.clear):
+            widget.setVisible(can_be_drawn(encoder))
+        for widget in (self._input, self._decided, self.exciting):
+            widget.setVisible(_has_pictures(encoder))
+        self.exciting.setFixedHeight(3 * self.fontMetrics().height())
+        rest = 0 if self.slate.stroke else moment_rest(moment)
+        job = partial(_look, moment, self._example, self._memory)
+        self._looking.request(job, self._show, self._refuse, rest=rest)
+
+    def _show(self, seen: _Seen) -> None:
+        sight, answer, c = seen.sight, seen.sight.answer, colors()
+        if self.sight is None or self.sight.model.plan.layout != sight.model.plan.layout:
+            self.flow.unit = None
+        self.sight, shares = sight, answer.probabilities
+        self.flow.show_stages(sight.stages)
+        self.bars.show_bars(
+            [] if shares is None else probability_bars(answer.classes, shares[0].tolist())
+        )
+        self.bars.setVisible(shares is not None)
+        if sight.evidence is not None:
+            self.evidence.show_images([image_of(sight.evidence, signed_palette(c))])
+        said = () if answer.features else ("It reads ", (figure(answer.spelled[0], 4), c.text))
+        untrained = [] if self.moment.shows_run else ["   It is not trained yet."]
+        self.caption.say(*said, *filter(None, [seen.remark]), *untrained)
+        self._explain_unit()
+        self.reveal()
+
+    def _explain_unit(self) -> None:
+        sight, unit, c = self.sight, self.flow.unit, colors()
+        stage = (
+            next((s for s in sight.stages if s.node == unit.node), None) if sight and unit else None
+        )
+        if sight and sight.picture is not None:
+            patches = [patch_of(sight.model.plan, unit)] if unit and stage else []
+            self.seen.show_images([photo_of(sight.picture)], patches)
+        if not (sight and unit and stage and self.moment.dataset):
+            self.about.say(
+                ("■ negative  ", c.negative), ("■ positive  ", c.positive), "Point at a unit."
+            )
+            self.exciting.show_images([])
+            return
+        value = figure(float(stage.values[unit.number, unit.y, unit.x]), 3)
+        name = f"{stage.title}, {'map' if stage.shape[1:] else 'unit'} {unit.number + 1}: {value}"
+        self.about.say((name, c.text), "" if sight.picture is None else ". These excite it most:")
+        if sight.picture is not None:
+            job = partial(_rank, sight, self.moment.dataset, unit, self._memory)
+            self._ranking.request(job, self._show_exciting, rest=moment_rest(self.moment) or 0)
+
+    def _show_exciting(self, found: list[Exciting]) -> None:
+        self._exciting = found
+        self.exciting.show_images([photo_of(e.picture) for e in found], [e.patch for e in found])
+
+    def _refuse(self, problem: TalwegError) -> None:
+        self.caption.say((str(problem), colors().error))
+        self.reveal()
+
+    def _pick(self, index: int) -> None:
+        self.use(self._exciting[index].position)
+
+    def _type_row(self, number: int) -> None:
+        self.use(max(0, number - 1))
+
+    def _follow_pen(self) -> None:
+        self.use(list(filter(None, [*self.slate.strokes, list(self.slate.stroke)])))
+
+    def _clear(self) -> None:
+        self.use(0)
+
+
+def _has_pictures(encoder: Encoder) -> bool:
+    return encoder.picture is not None
+
+
+def _titled(title: str, widget: QWidget) -> QWidget:
+    heading = label(title, "muted")
+    heading.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+    return holding(column(heading, widget, spacing=2))
+
+
+def _look(moment: Moment, example: Example, memory: _Memory, progress: Progress) -> _Seen:
+    assert moment.dataset
+    dataset, model, remark = moment.dataset, moment.model(), ""
+    if isinstance(example, TableFile):
+        table = load_for(model.encoder, example, progress)
+        inputs = model.encoder.encode(table).inputs[0]
+        remark = "   " + " ".join([f"From {example.title}.", *table.notes])
+    elif isinstance(example, list):
+        if memory.hand is None or memory.hand[0] is not dataset:
+            memory.hand = dataset, Hand.of(dataset)
+        inputs = memory.hand[1].encoded(memory.hand[1].write(example))
+    else:
+        code, inputs = dataset.encoder.targets[0], dataset.train.inputs[example]
+        truth = code.decoded(truth_of(code, dataset.train.on(slice(example, example + 1))))[0]
+        remark = f"   Its {code.column} is {figure(truth, 4)}."
+    return _Seen(sight_of(model, inputs), remark)
+
+
+def _rank(
+    sight: Sight, dataset: Dataset, unit: Unit, memory: _Memory, progress: Progress
+) -> list[Exciting]:
+    if memory.peaks is None or memory.peaks.model.weights is not sight.model.weights:
+        memory.peaks = Peaks(sight, dataset, progress)
+    return memory.peaks.exciting(unit)

@@ -1,0 +1,178 @@
+"""One example on its way through a network: what it lights, and what in it decided the answer."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from talweg.analysis.images import as_images, pictures_of, signed_shades
+from talweg.analysis.neurons.diagram import chains_of, weight_pictures
+from talweg.data import ArrayEncoding, Dataset
+from talweg.network import Plan
+from talweg.network.kinds.base import Span
+from talweg.progress import Progress, no_progress
+from talweg.runtime.parallel import OneBlasThread
+from talweg.runtime.program import Program, chunk_rows, rows_for
+from talweg.runtime.tape import Tape
+from talweg.training import Model
+from talweg.training.predictor import Prediction
+from talweg.values import Array
+
+_MOST_MAPS, _MOST_UNITS = 64, 1024
+_STEPS = 32  # from a blank picture to the example
+_EXCITING = 8
+
+Patch = tuple[Span, Span]
+"""Down, and across."""
+
+
+class Unit(NamedTuple):
+    """A unit of a node, or one pixel of one of its maps."""
+
+    node: int
+    number: int  # from 0
+    y: int = 0
+    x: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """A layer, after its pooling and its activation. Shades run from 0 to 1, about ½."""
+
+    node: int
+    title: str
+    shape: tuple[int, ...]
+    values: Array  # (some maps, height, width), or (some units, 1, 1)
+    shades: Array
+    kernels: Array | None  # shades, (maps, kernel, kernel)
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """All that one example does."""
+
+    model: Model
+    picture: Array | None  # as from `pictures_of`
+    stages: tuple[Stage, ...]
+    answer: Prediction
+    evidence: Array | None  # (height, width) shades: above ½ where a pixel speaks for the answer
+
+
+def sight_of(model: Model, row: Array) -> Sight:
+    """For a network alone, and an encoded row of (1 + width,)."""
+    plan, encoder, stages = model.plan, model.encoder, []
+    program = Program(plan, model.weights, 1)
+    program.inputs[0] = row
+    with OneBlasThread(), np.errstate(all="ignore"):
+        program.forward.play()
+        for chain in chains_of(plan):
+            node = next((i for i in reversed(chain) if plan.shapes[i][1:]), chain[-1])
+            if chain[0] in plan.readers and encoder.picture:
+                continue
+            shape = plan.shapes[node]
+            values = program.values[node][:, 0].reshape(shape[0], *shape[1:] or (1, 1))
+            values = values[: _MOST_MAPS if shape[1:] else _MOST_UNITS].copy()
+            is_filter = len(plan.shapes[chain[0]]) > 1
+            kernels = (
+                weight_pictures(plan, model.weights, chain[0], _MOST_MAPS) if is_filter else None
+            )
+            title = plan.graph.labels[chain[0]]
+            stages.append(Stage(node, title, shape, values, signed_shades(values), kernels))
+        answer = model.answers(row[None])[0]
+        if not encoder.picture:
+            return Sight(model, None, tuple(stages), answer, None)
+        shares = as_images(contributions(model, row, answer)[None], encoder.picture)[0]
+    picture = pictures_of(encoder, row[None, 1:])[0]
+    return Sight(model, picture, tuple(stages), answer, signed_shades(shares))
+
+
+def contributions(model: Model, row: Array, answer: Prediction) -> Array:
+    """(width,) each pixel's part in the answer's lead over that for a blank picture.
+
+    These are integrated gradients (Sundararajan, Taly and Yan, 2017) of the chosen class's signal
+    less the mean signal. For an autoencoder it is how far each pixel is missed.
+    """
+    plan, head, code = model.plan, model.plan.heads[0], model.encoder.inputs[0]
+    if head.rebuilds:
+        return np.asarray(answer.values[0] - row[1:])
+    blank = float(np.median(row[1:]))
+    if isinstance(code, ArrayEncoding) and code.paper is not None:
+        blank = float((code.paper - np.asarray(code.center)) / code.scale)
+    program, tape = Program(plan, model.weights, _STEPS), Tape(model.weights.dtype)
+    program.inputs[:, 1:] = blank + (np.arange(_STEPS)[:, None] + 0.5) / _STEPS * (row[1:] - blank)
+    lead = np.eye(head.width)[0]
+    if head.classes:
+        lead = head.codebook()[:, answer.values[0]]
+        lead = lead - lead.mean() if head.width > 1 else 2 * (lead > 0) - 1
+    seed = np.repeat(lead[:, None], _STEPS, 1).astype(tape.dtype)
+    gradient = np.zeros_like(model.weights)
+    found = program.record_backward(tape, [(head.signal, seed)], gradient, everywhere=True)
+    program.forward.play()
+    tape.play()
+    whole = (i for i, op in plan.readers.items() if op.is_whole and i in found)
+    return np.asarray(sum(found[i].output.mean(1) for i in whole) * (row[1:] - blank))
+
+
+def patch_of(plan: Plan, unit: Unit) -> Patch:
+    """The pixels that a unit can see: its receptive field."""
+    _, *sides = plan.shape.picture or (1, 1, 1)
+    seen: dict[int, list[Patch]] = {unit.node: [((unit.y, unit.y), (unit.x, unit.x))]}
+    found: list[Patch] = []
+    for node in reversed(plan.nodes):
+        if not (patches := seen.get(node.id)):
+            continue
+        shapes = [plan.shapes[i] for i in (node.id, *node.inputs)]
+        if any(len(shape) == 1 for shape in shapes) or node.op.kind in ("reshape", "layer_norm"):
+            return (0, sides[0] - 1), (0, sides[1] - 1)
+        own = [(node.op.reach(down), node.op.reach(across)) for down, across in set(patches)]
+        found += [] if node.inputs else own
+        for source in node.inputs:
+            seen.setdefault(source, []).extend(own)
+    ends = np.array(found)  # (patches, axis, end)
+    low, high = ends[..., 0].min(0).clip(0), np.minimum(ends[..., 1].max(0), np.subtract(sides, 1))
+    return (int(low[0]), int(high[0])), (int(low[1]), int(high[1]))
+
+
+class Exciting(NamedTuple):
+    """A training row that excites a unit, and where."""
+
+    position: int  # among the training rows
+    picture: Array
+    patch: Patch
+
+
+class Peaks:
+    """How strongly, and where, each of some training rows excites each unit."""
+
+    def __init__(self, sight: Sight, dataset: Dataset, progress: Progress = no_progress) -> None:
+        self.model, self._dataset, plan = sight.model, dataset, sight.model.plan
+        step = math.ceil(len(dataset.train) / (8 * rows_for(plan) if plan.is_spatial else 2000))
+        self._rows = np.arange(0, len(dataset.train), step)
+        program = Program(plan, sight.model.weights, size := min(len(self._rows), chunk_rows(plan)))
+        found: dict[int, list[tuple[Array, Array]]] = {stage.node: [] for stage in sight.stages}
+        for start in range(0, len(self._rows), size):
+            progress()
+            count = len(some := self._rows[start : start + size])
+            program.inputs[:count] = dataset.train.inputs[some]
+            with OneBlasThread(), np.errstate(all="ignore"):
+                program.forward.play()
+            for node, peaks in found.items():
+                maps = program.values[node].reshape(plan.units[node], -1, size)[..., :count]
+                peaks.append((maps.max(1), maps.argmax(1)))
+        self._peaks = {
+            node: [np.hstack(x) for x in zip(*own, strict=True)] for node, own in found.items()
+        }
+
+    def exciting(self, unit: Unit) -> list[Exciting]:
+        """The strongest first."""
+        (heights, places), plan = self._peaks[unit.node], self.model.plan
+        best = np.argsort(-heights[unit.number], kind="stable")[:_EXCITING]
+        pictures = pictures_of(
+            self._dataset.encoder, self._dataset.train.inputs[self._rows[best], 1:]
+        )
+        spots = (divmod(place, plan.shapes[unit.node][-1]) for place in places[unit.number, best])
+        return [
+            Exciting(int(row), picture, patch_of(plan, Unit(unit.node, unit.number, *spot)))
+            for row, picture, spot in zip(self._rows[best], pictures, spots, strict=True)
+        ]

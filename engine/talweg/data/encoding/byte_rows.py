@@ -1,0 +1,71 @@
+"""Many pictures stay the table's own bytes, and are scaled a few rows at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from talweg.data.encoding.conversion import scaled
+from talweg.data.encoding.encodings import ArrayEncoding, InputEncoding
+from talweg.data.table import Column
+from talweg.values import Array
+
+MOST_AS_FLOATS = 1 << 26  # values; up to here, floats are quicker to load and small enough
+
+
+@dataclass(frozen=True, eq=False)
+class ByteRows:
+    """Stands in for encoded inputs of (rows, 1 + width). Choosing rows alone copies nothing."""
+
+    code: ArrayEncoding
+    pixels: Array  # (the table's rows, width) uint8
+    rows: Array
+    levels: Array  # (256,) what each byte is encoded as
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        rows, *columns = index if isinstance(index, tuple) else (index,)
+        own = replace(self, rows=self.rows[rows])
+        return np.asarray(own)[..., *columns] if columns or not own.rows.ndim else own
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        out = np.empty((*self.rows.shape, 1 + self.code.width), dtype or self.dtype)
+        self._write(self.rows, out)
+        return out
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """Of the encoded values."""
+        return self.levels.dtype
+
+    @property
+    def size(self) -> int:
+        """How many values it stands for."""
+        return len(self) * (1 + self.code.width)
+
+    def take(self, rows: Array, axis: int, out: Array, mode: str) -> None:
+        """As `ndarray.take`, along the rows."""
+        self._write(self.rows[rows], out)
+
+    def _write(self, rows: Array, out: Array) -> None:
+        planes = self.code.in_planes(self.pixels[rows.ravel()])
+        out[..., 0], out[..., 1:] = 1, self.levels.take(planes).reshape(*rows.shape, -1)
+
+
+def as_bytes(
+    codes: Sequence[InputEncoding], column: object, rows: Array, dtype: DTypeLike
+) -> Array | None:
+    """None unless the inputs are one large column of pictures that holds bytes."""
+    code = codes[0]
+    if codes[1:] or not (isinstance(code, ArrayEncoding) and isinstance(column, Column)):
+        return None
+    is_alike = isinstance(code.center, float) and isinstance(code.scale, float)
+    fits = column.values.dtype == np.uint8 and column.values.shape[1:] == (code.width,)
+    if not (is_alike and fits and len(rows) * code.width > MOST_AS_FLOATS):
+        return None
+    levels = scaled(code.column, np.arange(256), code.center, code.scale).astype(dtype)
+    return cast(Array, ByteRows(code, column.values, rows, levels))

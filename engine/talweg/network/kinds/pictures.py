@@ -1,0 +1,372 @@
+"""Kinds that rearrange pictures. A picture is (channels, height, width), and its rows come last."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from talweg.errors import GraphError
+from talweg.network.kinds import terms
+from talweg.network.kinds.base import Gradients, Kind, Ports, Shape, Span, spelled
+from talweg.network.kinds.terms import Term
+from talweg.runtime.tape import Tape, aligned
+from talweg.values import Array
+
+_DOWN, _ACROSS = -3, -2  # axes
+
+
+def pictured(values: Array, shape: Shape) -> Array:
+    """A view of (..., width, rows) as (..., *shape, rows)."""
+    return values.reshape(*values.shape[:-2], *shape, values.shape[-1], copy=False)
+
+
+class OnPictures(Kind):
+    """A kind that needs to know where each value lies."""
+
+    group = "Pictures"
+    keeps_width = False
+    layout = "shaped"
+
+    def picture(self, given: Shape) -> Shape:
+        """The input's shape. Raises GraphError unless it is a picture's."""
+        if len(given) != 3:
+            raise GraphError(
+                f"{self.title} needs a picture, and gets a list of {given[0]:,} values. Move it "
+                "before the Dense layers, put Reshape before it, or choose data that has pictures."
+            )
+        return given
+
+
+def _phases(picture: Array, axis: int, size: int) -> list[Array]:
+    """Views of every `size`th line or column, from each start. Any left over are in none."""
+    end = picture.shape[axis] // size * size
+    along = picture.swapaxes(axis, -1)
+    return [along[..., start:end:size].swapaxes(axis, -1) for start in range(size)]
+
+
+def _sum_blocks(tape: Tape, picture: Array, size: int, out: Array) -> None:
+    half = aligned((*out.shape[:-2], *picture.shape[-2:]), tape.dtype)
+    for axis, given, total in ((_DOWN, picture, half), (_ACROSS, half, out)):
+        first, *others = _phases(given, axis, size)
+        for index, other in enumerate(others):
+            tape(np.add, total if index else first, other, out=total)
+
+
+def _repeat_blocks(tape: Tape, picture: Array, size: int, out: Array) -> None:
+    first, *others = _phases(out, _DOWN, size)
+    for columns in _phases(first, _ACROSS, size):
+        tape.copy(picture, out=columns)
+    for lines in others:
+        tape(np.positive, first, out=lines)
+
+
+class Pooling(OnPictures):
+    """One value for each square of a map. The squares do not overlap."""
+
+    size: int = Field(
+        default=2, ge=2, le=64, title="Size", description="The side of each square, in pixels."
+    )
+
+    size_field = "size"
+
+    @property
+    def caption(self) -> str:
+        return f"{self.size} × {self.size}"
+
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
+        channels, *sides = self.picture(inputs[0])
+        if min(sides) < self.size:
+            raise GraphError(
+                f"Its squares of {self.size} do not fit maps of {spelled(inputs[0][1:])}. Delete "
+                "it, or give the convolutions before it more padding."
+            )
+        return channels, *(side // self.size for side in sides)
+
+    def reach(self, span: Span) -> Span:
+        return span[0] * self.size, (span[1] + 1) * self.size - 1
+
+
+class MaxPool(Pooling):
+    """Shrinks each map, keeping the largest value of every square."""
+
+    kind: Literal["max_pool"] = "max_pool"
+
+    title = "Max pool"
+    formula = "x = the largest s in each square"
+    derivative = "The gradient goes back to that one value alone."
+
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        picture, out = (
+            pictured(ports.inputs[0], ports.shapes[0]),
+            pictured(ports.output, ports.shape),
+        )
+        half = aligned((*out.shape[:-2], *picture.shape[-2:]), tape.dtype)
+        for axis, given, best in ((_DOWN, picture, half), (_ACROSS, half, out)):
+            first, *others = _phases(given, axis, self.size)
+            for index, other in enumerate(others):
+                tape(np.maximum, best if index else first, other, out=best)
+        ports.kept.append(half)
+
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
+        if (delta := gradients.inputs[0]) is None:
+            return
+        (half,), spread = ports.kept, aligned(ports.kept[0].shape, tape.dtype)
+        out, given = (pictured(each, ports.shape) for each in (ports.output, gradients.output))
+        picture, delta = (pictured(each, ports.shapes[0]) for each in (ports.inputs[0], delta))
+        self._hand_back(tape, _ACROSS, (half, out), given, spread)
+        self._hand_back(tape, _DOWN, (picture, half), spread, delta)
+
+    def _hand_back(
+        self, tape: Tape, axis: int, values: tuple[Array, Array], given: Array, out: Array
+    ) -> None:
+        """Of equal values the first takes it all, and what none has taken is the last one's."""
+        *shares, rest = _phases(out, axis, self.size)
+        won = aligned(given.shape, bool)
+        for phase, share in zip(_phases(values[0], axis, self.size), shares, strict=False):
+            tape(np.equal, phase, values[1], out=won)
+            tape(np.multiply, given, won, out=share)
+            tape(np.subtract, given, share, out=rest)
+            given = rest
+
+    def export(self, *inputs: Term) -> Term:
+        return terms.pooling("max", self.size)(inputs[0])
+
+    def torch_module(self, given: Shape, shape: Shape) -> str:
+        return f"nn.MaxPool2d({self.size})"
+
+
+class AveragePool(Pooling):
+    """Shrinks each map, keeping the mean of every square."""
+
+    kind: Literal["average_pool"] = "average_pool"
+
+    title = "Avg pool"
+    formula = "x = the mean of s over each square"
+    derivative = "The values of a square share its gradient equally."
+    is_linear = True
+
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        picture, out = (
+            pictured(ports.inputs[0], ports.shapes[0]),
+            pictured(ports.output, ports.shape),
+        )
+        _sum_blocks(tape, picture, self.size, out)
+        tape(np.multiply, out, self.size**-2, out=out)
+
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
+        if (delta := gradients.inputs[0]) is not None:
+            tape(
+                np.multiply,
+                gradients.output,
+                self.size**-2,
+                out=(share := tape.buffer(ports.output)),
+            )
+            _repeat_blocks(
+                tape, pictured(share, ports.shape), self.size, pictured(delta, ports.shapes[0])
+            )
+
+    def export(self, *inputs: Term) -> Term:
+        return terms.pooling("mean", self.size)(inputs[0])
+
+    def torch_module(self, given: Shape, shape: Shape) -> str:
+        return f"nn.AvgPool2d({self.size})"
+
+
+class GlobalPool(OnPictures):
+    """Global average pooling: one value for each map, wherever its pattern lies."""
+
+    kind: Literal["global_pool"] = "global_pool"
+
+    title = "Global pool"
+    formula = "x = the mean of s over each map"
+    derivative = "The values of a map share its gradient equally."
+    is_linear = True
+
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
+        return self.picture(inputs[0])[:1]
+
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        maps = pictured(ports.inputs[0], (*ports.shape, -1))
+        shares = np.full(maps.shape[-2], 1 / maps.shape[-2], tape.dtype)
+        tape(np.matmul, shares, maps, out=ports.output)
+
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
+        if (delta := gradients.inputs[0]) is not None:
+            maps = pictured(delta, (*ports.shape, -1))
+            tape(np.divide, gradients.output[..., None, :], maps.shape[-2], out=maps)
+
+    def export(self, *inputs: Term) -> Term:
+        return terms.flatten(terms.map_means(inputs[0]))
+
+
+class Upsample(OnPictures):
+    """Enlarges each map, by repeating every value over a square."""
+
+    kind: Literal["upsample"] = "upsample"
+    size: int = Field(
+        default=2, ge=2, le=16, title="Size", description="How many times as high and as wide."
+    )
+
+    title = "Upsample"
+    formula = "x[c, y, x] = s[c, ⌊y / size⌋, ⌊x / size⌋]"
+    derivative = "Each value collects the gradient of its square."
+    size_field = "size"
+    is_linear = True
+
+    @property
+    def caption(self) -> str:
+        return f"× {self.size}"
+
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
+        channels, *sides = self.picture(inputs[0])
+        return channels, *(side * self.size for side in sides)
+
+    def reach(self, span: Span) -> Span:
+        return span[0] // self.size, span[1] // self.size
+
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        picture, out = (
+            pictured(ports.inputs[0], ports.shapes[0]),
+            pictured(ports.output, ports.shape),
+        )
+        _repeat_blocks(tape, picture, self.size, out)
+
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
+        if (delta := gradients.inputs[0]) is not None:
+            given = pictured(gradients.output, ports.shape)
+            _sum_blocks(tape, given, self.size, pictured(delta, ports.shapes[0]))
+
+    def export(self, *inputs: Term) -> Term:
+        return terms.upsampling(self.size)(inputs[0])
+
+    def torch_module(self, given: Shape, shape: Shape) -> str:
+        return f"nn.Upsample(scale_factor={self.size})"
+
+
+class Regrouping(OnPictures):
+    """The same values in the same order, under another shape."""
+
+    keeps_width = True
+    is_linear = True
+    formula = "x = s"
+
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        tape.copy(ports.inputs[0], out=ports.output)
+
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
+        if (delta := gradients.inputs[0]) is not None:
+            tape.copy(gradients.output, out=delta)
+
+    def export(self, *inputs: Term) -> Term:
+        return terms.reshaped(inputs[0], self.shape([inputs[0].shape]))
+
+
+class Flatten(Regrouping):
+    """Lays a picture out as one list of values. A Dense layer does that by itself."""
+
+    kind: Literal["flatten"] = "flatten"
+
+    title = "Flatten"
+
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
+        return (math.prod(inputs[0]),)
+
+
+class Reshape(Regrouping):
+    """Folds a list of values into a picture."""
+
+    kind: Literal["reshape"] = "reshape"
+    channels: int = Field(
+        default=1, ge=1, le=16_384, title="Channels", description="How many maps it makes."
+    )
+    height: int | None = Field(
+        default=None, ge=1, le=16_384, title="Height", description="Leave it empty for square maps."
+    )
+
+    title = "Reshape"
+    size_field = "channels"
+
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
+        count = math.prod(inputs[0])
+        height = self.height or max(1, math.isqrt(count // self.channels))
+        across = max(1, count // (self.channels * height)) if self.height else height
+        if (needed := self.channels * height * across) != count:
+            raise GraphError(
+                f"It gets {count:,} values, and {spelled((self.channels, height, across))} takes "
+                f"{needed:,}. Give the layer before it {needed:,} units, or change its settings."
+            )
+        return self.channels, height, across
+
+
+class RandomShift(Regrouping):
+    """Shifts and flips each picture at random while training. Off when predicting."""
+
+    kind: Literal["random_shift"] = "random_shift"
+    shift: int = Field(
+        default=2,
+        ge=0,
+        le=64,
+        title="Shift",
+        description="The most pixels in each direction. The edge is repeated to fill the gap.",
+    )
+    flip: bool = Field(
+        default=False,
+        title="Flip",
+        description="Mirrors half of them left to right. It suits photographs, and not writing.",
+    )
+
+    title = "Shift, flip"
+    formula = "x[c, y, x] = s[c, y + dy, x + dx] while training, and else s"
+    size_field = "shift"
+
+    @property
+    def caption(self) -> str:
+        return f"± {self.shift}" + (", flip" if self.flip else "")
+
+    @property
+    def unsteadiness(self) -> str:
+        return "changes the pictures at random each time" if self.shift or self.flip else ""
+
+    def shape(self, inputs: Sequence[Shape]) -> Shape:
+        return self.picture(inputs[0])
+
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        if ports.mode != "training":
+            super().forward(tape, ports)
+            return
+        (channels, *sides), rows = ports.shape, ports.output.shape[-1]
+        source = aligned(ports.output.shape, tape.dtype)
+        places = np.empty((len(ports.randoms), *sides, rows), np.intp)
+        tape.copy(ports.inputs[0], out=source)
+        members = np.ndindex(source.shape[:-2])
+        for member, random, own in zip(members, ports.randoms, places, strict=True):
+            maps, out = (each[member].reshape(channels, -1) for each in (source, ports.output))
+            tape.steps.append(partial(self._draw, random, own))
+            tape.steps.append(partial(maps.take, own.ravel(), 1, out, "clip"))
+        ports.kept.append(places)
+
+    def _draw(self, random: np.random.Generator, places: Array) -> None:
+        """Fills (height, width, rows) with the place in a flat map that each value comes from."""
+        height, width, rows = places.shape
+        down, across = random.integers(-self.shift, self.shift + 1, (2, rows))
+        y = (np.arange(height)[:, None] + down).clip(0, height - 1)
+        x = (np.arange(width)[:, None] + across).clip(0, width - 1)
+        if self.flip:
+            x = np.where(random.random(rows) < 0.5, width - 1 - x, x)
+        np.add(y[:, None] * (width * rows), x * rows + np.arange(rows), places)
+
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
+        if (delta := gradients.inputs[0]) is None or not ports.kept:
+            super().backward(tape, ports, gradients)
+            return
+        for member, places in zip(np.ndindex(delta.shape[:-2]), ports.kept[0], strict=True):
+            maps = (each[member].reshape(ports.shape[0], -1) for each in (gradients.output, delta))
+            tape.steps.append(partial(_scatter, places.ravel(), *maps))
+
+
+def _scatter(places: Array, given: Array, out: Array) -> None:
+    for values, own in zip(given, out, strict=True):
+        own[:] = np.bincount(places, values, len(own))

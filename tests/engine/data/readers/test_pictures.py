@@ -1,0 +1,162 @@
+"""Folders of pictures, as people really keep them."""
+
+import shutil
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import talweg
+from talweg.data import DataSettings, TableFile, load, prepare
+from talweg.data.encoding import byte_rows
+from talweg.data.linking import TableChanged, link_table, linked_table
+from talweg.errors import DataError
+from tests.support.pictures import CLASSES, bars, bars_folder
+
+RAMP = np.add.outer(np.arange(12) * 6, np.arange(16) * 10).astype(np.uint8)
+
+
+def read(folder):
+    return load(TableFile(path=str(folder)))
+
+
+def picture_of(table, name):
+    column = table.column("picture")
+    return column.values[list(table.column("file").labels).index(name)].reshape(column.image_shape)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return bars_folder(tmp_path / "bars", 30, (12, 16, 3))
+
+
+def turned():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return Image.fromarray(np.rot90(RAMP)), {"exif": exif, "quality": 98}
+
+
+def see_through():
+    return Image.fromarray(np.dstack([0 * RAMP, 255 - RAMP])), {}
+
+
+@pytest.mark.parametrize(
+    ("name", "made"),
+    [
+        *((f"a.{x}", lambda: (Image.fromarray(RAMP), {})) for x in ("PNG", "bmp", "tif", "jpeg")),
+        ("a.webp", lambda: (Image.fromarray(RAMP).convert("RGB"), {"lossless": True})),
+        *(
+            (f"a.{x}", lambda: (Image.fromarray(257 * RAMP.astype("u2")), {}))
+            for x in ("png", "tiff")
+        ),
+        ("a.png", lambda: (Image.fromarray(RAMP).convert("P"), {})),
+        ("a.jpg", lambda: (Image.fromarray(RAMP).convert("CMYK"), {})),
+        ("a.jpg", lambda: (Image.fromarray(RAMP).resize((1600, 1200)), {})),
+        ("a.png", see_through),
+        *((f"a.{x}", turned) for x in ("jpg", "png", "tif")),
+    ],
+)
+def test_every_way_to_store_a_picture_gives_that_picture(folder, name, made):
+    picture, options = made()
+    picture.save(folder / "flat" / name, **options)
+    found = picture_of(read(folder), f"flat/{name}")
+    np.testing.assert_allclose(found, np.dstack([RAMP] * 3), atol=5)
+
+
+def test_stray_damaged_and_huge_files_are_skipped_and_named(folder):
+    whole = (folder / "flat" / "000.png").read_bytes()
+    header = b"IHDR" + struct.pack(">II", 9000, 9000) + whole[24:29]
+    huge = whole[:12] + header + struct.pack(">I", zlib.crc32(header)) + whole[33:]
+    files = {
+        "flat/notes.txt": b"x",
+        "flat/cut.png": whole[:200],
+        "flat/huge.png": huge,
+        "top.png": whole,
+    }
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    table = read(folder)
+    assert (table.rows, table.column("class").labels) == (30, CLASSES)
+    for name, reason in zip(files, ("no PNG", "damaged", "limit", "no subfolder"), strict=True):
+        assert any(name in note and reason in note for note in table.notes)
+
+
+def test_gray_pictures_get_one_channel_and_large_ones_shrink(tmp_path):
+    column = read(bars_folder(tmp_path, 6, (96, 128))).column("picture")
+    assert (column.image_shape, column.values.dtype) == ((48, 64), np.uint8)
+
+
+def test_folders_named_train_and_test_are_the_parts(tmp_path):
+    bars_folder(tmp_path / "train", 30), bars_folder(tmp_path / "Test", 9, seed=1)
+    dataset = prepare(table := read(tmp_path), DataSettings(), ("class",))
+    assert {table.column("file").cell(row)[:5] for row in dataset.test.rows} == {"Test/"}
+    assert (len(dataset.test), table.column("class").labels) == (9, CLASSES)
+
+
+def test_copies_stay_in_one_part_even_when_resized_or_saved_again(tmp_path):
+    for index, small in enumerate(bars(40, (8, 8, 3))[0]):
+        picture = Image.fromarray(small).resize((96, 96), Image.Resampling.BICUBIC)
+        for name, side in (
+            (f"{index % 2}/{index}.png", 96),
+            (f"{index % 2}/{index}.jpg", 96),
+            (f"2/{index}.png", 150),
+        ):
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            picture.resize((side, side)).save(tmp_path / name)
+    table = read(tmp_path)
+    numbers = np.array([name[2:-4] for name in table.column("file").labels])
+    parts = prepare(table, DataSettings(), ("class",)).split.parts
+    assert len(set(zip(numbers, parts, strict=True))) == len(set(table.originals)) == 40
+
+
+def test_what_is_no_folder_of_classes_says_what_to_do(folder):
+    with pytest.raises(DataError, match="subfolder for each class"):
+        read(folder / "flat")
+    with pytest.raises(DataError, match="It is one picture"):
+        read(folder / "flat" / "000.png")
+
+
+def test_a_link_survives_a_move_and_a_stray_file_but_not_another_picture(folder, tmp_path):
+    source, table = link_table(TableFile(path=str(folder)))
+    moved = source.replace(path=str(shutil.move(folder, tmp_path / "elsewhere")))
+    (tmp_path / "elsewhere" / "flat" / "Thumbs.db").write_text("x")
+    assert linked_table(moved, {}).digest == table.digest
+    Image.fromarray(RAMP).save(tmp_path / "elsewhere" / "flat" / "000.png")
+    with pytest.raises(TableChanged, match="folder elsewhere has changed"):
+        linked_table(moved, {})
+
+
+@pytest.mark.parametrize("members", [1, 3])
+def test_pictures_kept_as_bytes_train_to_the_same_bits(folder, monkeypatch, members):
+    as_floats = talweg.train(folder, epochs=2, members=members)
+    monkeypatch.setattr(byte_rows, "MOST_AS_FLOATS", 0)
+    assert isinstance(
+        prepare(read(folder), DataSettings(), ("class",)).train.inputs, byte_rows.ByteRows
+    )
+    as_bytes = talweg.train(folder, epochs=2, members=members)
+    assert as_bytes.scores() == as_floats.scores()
+    assert as_bytes.predict(folder).equals(as_floats.predict(folder))
+
+
+def test_the_default_learns_a_folder_and_reads_new_pictures(tmp_path):
+    network = talweg.train(bars_folder(tmp_path / "old", 150), epochs=12)
+    assert "convolution" in {node.op.kind for node in network.graph.nodes}
+    answers = network.predict(new := bars_folder(tmp_path / "new", 30, seed=1))
+    assert (answers["prediction"] == np.repeat(CLASSES, 10)).mean() > 0.9
+    assert (
+        network.predict(new / "upright" / "002.png")["prediction"][0] == answers["prediction"][20]
+    )
+
+
+def test_a_digit_in_dark_ink_at_another_size_is_read_as_the_training_digits_are(tmp_path):
+    network, table = talweg.train("digits", epochs=3), load(talweg.data.Bundled(name="digits"))
+    shades = table.column("X").values[5].reshape(8, 8)
+    Image.fromarray((255 - shades * 15.9).astype(np.uint8)).resize((80, 80), 0).save(
+        tmp_path / "a.png"
+    )
+    assert (
+        network.predict(tmp_path / "a.png")["prediction"][0]
+        == network.predict(shades)["prediction"][0]
+    )
