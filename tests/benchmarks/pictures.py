@@ -41,10 +41,16 @@ def trained(arguments, folder):
     process = subprocess.Popen(
         [*command, "--out", f"{folder}/a.talweg", "--overwrite"],
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
     )
     found, usage = json.load(process.stdout), os.wait4(process.pid, 0)[2]
     return found, time.monotonic() - started, usage.ru_maxrss / 1e3
+
+
+def row_of(arguments, seeds, folder):
+    runs = [trained(f"{arguments} --seed {seed}", folder) for seed in range(seeds)]
+    right = [100 * found["test"]["accuracy"] for found, _, _ in runs]
+    effort = runs[0][0]["epochs"], *np.max([run[1:] for run in runs], 0).round()
+    return arguments, f"{fmean(right):.2f}", ", ".join(f"{x:.2f}" for x in right), *effort
 
 
 def memory(folder):
@@ -60,19 +66,13 @@ def main(folder):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", nargs="*", default=[*WORK, "memory"])
     parser.add_argument("--seeds", type=int, default=3)
-    given, rows = parser.parse_args(), []
+    given = parser.parse_args()
     print_machine()
     for name in ("mnist", "usps"):
         Path(folder, name).symlink_to(data_folder() / name)
     Path(folder, "fashion-mnist").symlink_to("/usr/share/datasets/fashion-mnist")
     os.environ["TALWEG_DATA"] = folder
-    for arguments in (each for name in given.work for each in WORK.get(name, ())):
-        runs = [trained(f"{arguments} --seed {seed}", folder) for seed in range(given.seeds)]
-        right = [100 * found["test"]["accuracy"] for found, _, _ in runs]
-        effort = runs[0][0]["epochs"], *np.max([run[1:] for run in runs], 0).round()
-        rows.append(
-            [arguments, f"{fmean(right):.2f}", ", ".join(f"{x:.2f}" for x in right), *effort]
-        )
+    rows = (row_of(each, given.seeds, folder) for name in given.work for each in WORK.get(name, ()))
     print_table(["talweg train", "Mean", "Each seed", "Passes", "Seconds", "MB"], rows)
     if "memory" in given.work:
         memory(folder)

@@ -9,7 +9,7 @@ from talweg.network.kinds.normalization import BatchNorm
 from talweg.network.kinds.pictures import MaxPool, RandomShift
 from talweg.training.settings import TrainingSettings
 
-_FILTERS, _SMALLEST, _LARGEST = (32, 64, 64, 64), 7, 40  # and the sides of maps, last and first
+_FILTERS, _SMALLEST, _LARGEST = (16, 48, 64, 64), 7, 40  # and the sides of maps, last and first
 _SEEN, _EPOCHS = 300_000, (6, 60)  # pictures in all, within so many passes
 _FEW = 20_000  # pictures, which are then shifted
 

@@ -32,7 +32,7 @@ def test_a_dropped_folder_is_shown_trained_looked_into_and_predicted(seeing, tmp
     assert [(s.title, s.size) for s in table.shelves.shelves] == [(name, 40) for name in CLASSES]
     user.switch_to("Build")
     assert user.window.node_palette.chips["convolution"].isVisible()
-    assert "32 × 6 × 6" in [wire.caption for wire in user.scene.wires.values()]
+    assert "16 × 6 × 6" in [wire.caption for wire in user.scene.wires.values()]
     user.train(12)
     assert user.scene.nodes[user.id_of("Convolution")].state.glimpse.tiles.shape == (8, 12, 12)
 
