@@ -9,16 +9,27 @@ from typing import TYPE_CHECKING
 
 from talweg.errors import TalwegError
 
-__all__ = ["Layer", "Network", "TalwegError", "load", "search", "train"]
+__all__ = [
+    "Layer",
+    "Network",
+    "TalwegClassifier",
+    "TalwegError",
+    "TalwegRegressor",
+    "load",
+    "search",
+    "train",
+]
 
 if TYPE_CHECKING:
     from talweg.api import Layer, Network, load, search, train
+    from talweg.api.estimators import TalwegClassifier, TalwegRegressor
 else:
     # The window imports this package too, and must not wait for pandas.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'talweg' has no attribute {name!r}")
-        return getattr(importlib.import_module("talweg.api"), name)
+        module = "talweg.api.estimators" if name.startswith("Talweg") else "talweg.api"
+        return getattr(importlib.import_module(module), name)
 
     def __dir__() -> list[str]:
         return list(__all__)

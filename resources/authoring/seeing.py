@@ -24,9 +24,12 @@ def convolution() -> Lesson:
         "A filter slides",
         """A filter is a small grid of weights. It is laid over each spot of the picture in turn,
         and its weighted sums make a map. These four were typed by hand, and do not train.
+
         Press: Run, then draw a box or a cross on the left.
+
         Notice: each map lights up along one sort of edge: top, bottom, left or right. Point at a
         map to see the nine pixels behind each of its values.
+
         Try: select Convolution in Build, and type weights that find a slanting line.""",
         [
             setup(
@@ -48,9 +51,12 @@ def convolution() -> Lesson:
         "Filters are learned",
         """Now the filters start at random, and train like any weights. Pooling keeps the largest
         value of each square, so the second layer sees more of the picture at once.
+
         Press: Run, then point at the maps of each layer.
+
         Notice: the first layer's maps follow edges and strokes. A unit of the second has a larger
         patch, and the examples that excite it share a larger shape.
+
         Try: drag across the curves, back to epoch 0, and watch the maps lose their meaning.""",
         [setup("Two convolutions", graph, _DIGITS, DataSettings(), epochs=15, **_BRISKLY)],
         "weights test_wrong",
@@ -77,9 +83,12 @@ def shifted_digits() -> Lesson:
         """Each digit here lies at a random place on a larger page. A dense layer has other weights
         for every pixel, so it must learn each digit again at each place. A filter is the same
         everywhere.
+
         Press: Run, and click each row.
+
         Notice: the dense network knows its training rows, and fails on new ones. The convolutional
         one has a third of the weights, and does far better.
+
         Try: step through the rows under Example. The maps move with the digit.""",
         [
             setup(name, graph, _MOVED, DataSettings(), **how)
@@ -95,9 +104,12 @@ def shifted_digits() -> Lesson:
         "Shifts can be taught",
         """The node Shift, flip moves each training picture a little, anew at every step. The
         network then meets each digit at many places.
+
         Press: Run.
+
         Notice: with shifts the dense network fits its own rows less well, and new ones better. It
         needs many more steps for what a convolution knows from the start.
+
         Try: turn on Flip. A mirrored digit is no longer that digit, and the score falls.""",
         [setup(name, graph, _MOVED, DataSettings(), **how) for name, graph in shifts.items()],
         "train_wrong test_wrong",
@@ -123,9 +135,12 @@ def autoencoder() -> Lesson:
         "Through a narrow layer",
         """This Output's target is the input itself. The 64 pixels must pass through a layer of a
         few units, and be rebuilt from those. No label takes part.
+
         Press: Run, and click each row.
+
         Notice: each original stands beside its copy. Sixteen numbers keep the handwriting. Two
         keep only a blurred, usual digit.
+
         Try: under Results, look at the worst rows. What is rebuilt badly is unusual.""",
         [setup(f"{units} units", through(units), _DIGITS, data, **how) for units in (16, 6, 2)],
         "test_error",
@@ -135,9 +150,12 @@ def autoencoder() -> Lesson:
         "A map of the data",
         """Two units are a place on a plane, so every picture can be drawn as a point. The colors
         are the digits, which the network was never told.
+
         Press: Run, and click each row.
+
         Notice: like digits gather. Without activations the map is only a flat shadow of the data,
         as in principal component analysis, and the digits overlap more.
+
         Try: drag across the curves to watch the groups draw apart.""",
         [
             setup(name, graph, _DIGITS, data, **how)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from PySide6.QtCore import QSettings, QStandardPaths, Qt
 from PySide6.QtWidgets import QApplication
 
-from talweg_app.cli.window import start_application
+from talweg_app.cli.commands.window import start_application
 from talweg_app.document.starters import example
 from talweg_app.window.main_window import MainWindow
 from talweg_app.workers import Worker

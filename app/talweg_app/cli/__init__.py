@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.freeze()
         gc.enable()
     try:
-        command = importlib.import_module(f"talweg_app.cli.{arguments.command}")
+        command = importlib.import_module(f"talweg_app.cli.commands.{arguments.command}")
         status: int = command.run(arguments)
         sys.stdout.flush()
     except TalwegError as refusal:

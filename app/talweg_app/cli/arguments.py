@@ -9,15 +9,19 @@ from talweg.training.optimizers import OPTIMIZERS
 from talweg.values import as_key
 
 _DATA_HELP = "a table, a folder of pictures, or a built-in set such as penguins"
+_OVERWRITE_HELP = "replace whatever is at --out"
+_THRESHOLD_HELP = "the probability from which the rarer of two classes is the answer"
 
 
 def parse(argv: Sequence[str]) -> Namespace:
     if argv and argv[0] in _COMMANDS:
         summary, add_arguments = _COMMANDS[argv[0]]
-        parser = ArgumentParser(f"talweg {argv[0]}", description=f"{summary.capitalize()}.")
+        parser = ArgumentParser(
+            f"talweg {argv[0]}", description=f"{summary[0].upper()}{summary[1:]}."
+        )
         add_arguments(parser)
         return parser.parse_args(argv[1:], Namespace(command=argv[0]))
-    listing = "".join(f"\n  {name:<10}{summary}" for name, (summary, _) in _COMMANDS.items())
+    listing = "".join(f"\n  {name:<11}{summary}" for name, (summary, _) in _COMMANDS.items())
     parser = ArgumentParser(
         "talweg",
         description="Draw a neural network, train it on real data, and see why it stalls.",
@@ -33,7 +37,8 @@ def _train(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="DATA|NETWORK", help=f"{_DATA_HELP}; or a .talweg file to go on with")
     add("--out", required=True, type=Path, metavar="FILE.talweg", help="a project to save it in")
-    _choice_of_run(parser)
+    add("--run", metavar="NAME", help="that run, in place of the chosen model")
+    add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
     add("--json", action="store_true", help="print the results as JSON")
     _data(parser)
     add = parser.add_argument_group("a saved NETWORK's data").add_argument
@@ -47,7 +52,7 @@ def _search(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="DATA", help=_DATA_HELP)
     add("--out", required=True, type=Path, metavar="FILE.talweg", help="a project for the winner")
-    add("--overwrite", action="store_true", help="replace whatever is at --out")
+    add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
     add("--seconds", type=float, metavar="S", help="with the winner's training; default: 60")
     add("--trials", type=int, metavar="N", help="in place of seconds, for a result that repeats")
     add("--jobs", type=int, metavar="N", help="processes; default: one for each core")
@@ -134,27 +139,72 @@ def _network_and_training(parser: ArgumentParser) -> None:
     add("--seed", type=int, help="for the split, the initial weights and the shuffling")
 
 
-def _predict(parser: ArgumentParser) -> None:
+def _model(parser: ArgumentParser) -> None:
     parser.add_argument("network", type=Path, metavar="NETWORK", help="a trained .talweg file")
-    parser.add_argument("source", metavar="DATA", help=_DATA_HELP)
-    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="default: standard output")
-    _choice_of_run(parser)
+    parser.add_argument("--run", metavar="NAME", help="that run, in place of the chosen model")
+
+
+def _predict(parser: ArgumentParser) -> None:
+    _model(parser)
+    add = parser.add_argument
+    add("source", metavar="DATA", help=f"{_DATA_HELP}; or one picture")
+    add("--out", type=Path, metavar="FILE.csv", help="or .xlsx; default: standard output")
+    add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
+    add("--keep", metavar="A,B", help="columns to write too, or all, or none; default: the ids")
+    add("--threshold", type=float, metavar="P", help=_THRESHOLD_HELP)
+    add("--interval", type=float, metavar="SHARE", help="a range for each amount, such as 0.9")
     _reading(parser)
 
 
+def _evaluate(parser: ArgumentParser) -> None:
+    _model(parser)
+    add = parser.add_argument
+    add(
+        "source",
+        nargs="?",
+        metavar="DATA",
+        help="new rows with their targets; default: the test rows",
+    )
+    add("--beside", metavar="RUN|NETWORK", help="another model to score on DATA")
+    add("--threshold", type=float, metavar="P", help=_THRESHOLD_HELP)
+    add("--json", action="store_true", help="print the scores as JSON")
+    _reading(parser)
+
+
+def _explain(parser: ArgumentParser) -> None:
+    _model(parser)
+    add = parser.add_argument
+    add("source", metavar="DATA", help=_DATA_HELP)
+    add("--rows", type=int, default=5, metavar="N", help="how many of the first rows; default: 5")
+    add("--json", action="store_true", help="print the contributions as JSON")
+    _reading(parser)
+
+
+def _threshold(parser: ArgumentParser) -> None:
+    _model(parser)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--set", type=float, metavar="P", help=_THRESHOLD_HELP)
+    add("--costs", type=float, nargs=2, metavar=("MISS", "ALARM"), help="of the two mistakes")
+    add("--clear", action="store_true", help="answer the likelier class again")
+    parser.add_argument("--json", action="store_true", help="print the outcome as JSON")
+
+
+def _report(parser: ArgumentParser) -> None:
+    _model(parser)
+    add = parser.add_argument
+    add("--out", required=True, type=Path, metavar="FILE.html", help="where to write")
+    add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
+    add("--rows", action="store_true", help="list the rows that it gets most wrong")
+
+
 def _export(parser: ArgumentParser) -> None:
-    parser.add_argument("network", type=Path, metavar="NETWORK", help="a trained .talweg file")
+    _model(parser)
+    parser.add_argument("--overwrite", action="store_true", help=_OVERWRITE_HELP)
     parser.add_argument("--to", required=True, choices=["onnx", "numpy", "torch", "talweg"])
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="where to write")
     parser.add_argument(
         "--numbers-only", action="store_true", help="ONNX with one float32 input and output"
     )
-    _choice_of_run(parser)
-
-
-def _choice_of_run(parser: ArgumentParser) -> None:
-    parser.add_argument("--run", metavar="NAME", help="that run, in place of the chosen model")
-    parser.add_argument("--overwrite", action="store_true", help="replace whatever is at --out")
 
 
 def _lesson(parser: ArgumentParser) -> None:
@@ -202,7 +252,11 @@ _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "inspect": ("show how a table is read", _inspect),
     "train": ("train a network and save it", _train),
     "search": ("try many networks, then train and save the best", _search),
-    "predict": ("write a network's predictions as CSV", _predict),
+    "predict": ("write a network's predictions as CSV or xlsx", _predict),
+    "evaluate": ("score a network on its test rows or on new ones", _evaluate),
+    "explain": ("show each column's part in some answers", _explain),
+    "threshold": ("show or set the cut between two classes", _threshold),
+    "report": ("write a model's report as one HTML file", _report),
     "export": ("write a model as ONNX, as code for NumPy or PyTorch, or alone", _export),
     "lesson": ("list the lessons, or run one and print its figures", _lesson),
 }

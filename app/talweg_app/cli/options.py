@@ -143,9 +143,13 @@ def training_changes(arguments: Namespace) -> dict[str, Any]:
     return changes
 
 
-def check_out(arguments: Namespace, kind: str, *read: Path | Source) -> None:
+def check_out(
+    arguments: Namespace, kind: str, *read: Path | Source, kept: Iterable[str] = ()
+) -> None:
     """Refuses an --out at which something would be lost."""
-    check_output(arguments.out, kind, read, "--overwrite", overwrite=arguments.overwrite)
+    check_output(
+        arguments.out, kind, read, "--overwrite", overwrite=arguments.overwrite, kept=set(kept)
+    )
 
 
 def as_option(name: str, value: Any) -> str:

@@ -5,8 +5,9 @@ import time
 from talweg.errors import OutOfMemory, TalwegError
 from talweg.files.merging import RunSaver
 from talweg.progress import Canceled
+from talweg.progress_bar import ProgressBar
 from talweg.training import Run, Snapshot
-from talweg_app.cli.terminal import Interrupts, ProgressBar
+from talweg_app.cli.terminal import Interrupts
 
 SAVE_EVERY = 20.0  # seconds
 
@@ -46,9 +47,7 @@ class Safekeeper:
         self._due, self._saved_at = time.monotonic() + SAVE_EVERY, run.position
         try:
             for epoch in run:
-                if bar.due:
-                    limit = run.schedule.epochs
-                    bar(epoch / limit, f"epoch {epoch:,} of at most {limit:,}")
+                bar.epoch(epoch, run.schedule.epochs)
         except Canceled:
             return bool(self.interrupts.caught)
         return True

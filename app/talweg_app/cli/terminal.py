@@ -4,12 +4,9 @@ import json
 import re
 import signal
 import sys
-import time
 from collections.abc import Sequence
-from contextlib import suppress
 
 INTERRUPTED = 130
-_BAR = 24
 
 
 def plain(text: str) -> str:
@@ -31,36 +28,6 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     for row in rows:
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
         print(plain(line.replace("\n", " ")).rstrip())
-
-
-class ProgressBar:
-    """A progress bar, drawn only on a terminal."""
-
-    def __init__(self) -> None:
-        self._on = sys.stderr.isatty()
-        self._drawn = time.monotonic()
-
-    def __enter__(self) -> "ProgressBar":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._on:
-            _draw("")
-
-    @property
-    def due(self) -> bool:
-        return self._on and time.monotonic() - self._drawn > 0.1
-
-    def __call__(self, share: float = 0, text: str = "") -> None:
-        if self.due:
-            self._drawn = time.monotonic()
-            bar = ("#" * round(share * _BAR)).ljust(_BAR, ".")
-            _draw(f"[{bar}] {text}")
-
-
-def _draw(line: str) -> None:
-    with suppress(OSError):  # the terminal has closed, and the run is yet to be saved
-        print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
 
 
 class Interrupts:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from talweg.files import KeptRun
 from talweg.files.schema import MAX_NAME
+from talweg.training.predictor import Threshold
 from talweg_app.controllers.training import Trainer
 from talweg_app.document.document import Document
 
@@ -41,6 +42,15 @@ class RunList(QObject):
     def choose(self, index: int) -> None:
         """Makes a run the model."""
         self._document.change(chosen=index)
+
+    def set_threshold(self, threshold: Threshold | None) -> None:
+        """Of the model."""
+        project = self._document.project
+        if (
+            project.chosen is not None
+            and project.runs[project.chosen].snapshot.threshold != threshold
+        ):
+            self._document.change(runs=project.with_threshold(project.chosen, threshold).runs)
 
     def rename(self, index: int, name: str) -> None:
         self._change(index, name=name.strip()[:MAX_NAME] or self._document.project.runs[index].name)

@@ -101,7 +101,6 @@ class WireItem(QGraphicsItem):
             painter.setPen(color)
             half = QFontMetricsF(font).horizontalAdvance(self.caption) / 2
             # Detours run above, so labels stand below, where none can strike through them.
-            is_below = not self.detours and self.path.length() < 400
-            is_cramped = 2 * half > self.path.length() - 4  # so it goes beneath the two nodes
-            drop = 56 if is_cramped and half > 16 else 19 if is_below else -4
+            is_cramped = half > 16 and 2 * half > self.path.length()  # so it goes beneath the nodes
+            drop = -4 if self.detours else 56 if is_cramped else 18
             painter.drawText(self.middle + QPointF(-half, drop), self.caption)

@@ -107,6 +107,7 @@ class DataPage(QWidget):
             "own_test": not has_test,
             "test": has_test and settings.own_test,
             "pixels": not self._has_pixels,
+            "calendar": not any(c.kind == "date" for c in (table.columns if table else ())),
             # Their notes switch these, so they show only as the way back.
             "log_scale": settings.log_scale,
             "keep_outliers": not settings.keep_outliers,

@@ -17,6 +17,7 @@ class AnswersPanel(Panel):
         self._worker = Worker("answers", self)
         self._columns: dict[str, Array] = {}
         self.cells = CellsView("Answers", "The first training rows, with what the network says.")
+        self.cells.sent.connect(lambda row: self._send(around, row))
         self.lay_out([], self.cells)
 
     def draw(self, moment: Moment) -> None:
@@ -29,9 +30,14 @@ class AnswersPanel(Panel):
     def columns(self) -> dict[str, Array]:
         return self._columns
 
+    def _send(self, around: Surroundings, row: int) -> None:
+        if dataset := self.moment.dataset:
+            around.send_row(dataset.table, int(dataset.train.rows[row]))
+
     def _show(self, columns: dict[str, Array]) -> None:
         self._columns = columns
         self.cells.show_columns(columns)
+        self.cells.offer_sending(self.moment.chosen_has_data)
         self.reveal()
 
 

@@ -1,13 +1,14 @@
 """What every panel shares."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from pydantic import JsonValue
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QLayout, QMenu, QStackedLayout, QWidget
 
+from talweg.data import Table
 from talweg.values import Array
 from talweg_app.controllers.session import Session
 from talweg_app.document import Moment
@@ -36,8 +37,26 @@ class Surroundings(NamedTuple):
     compare_menu: QMenu
     show_panel: Callable[[str], Any]  # by its title
     watch: Callable[[Worker, str], None]  # shows a worker's progress on the status line
-    choose_rows_to_predict: Callable[[], None]
-    save_predictions: Callable[[], None]
+    outlets: "Outlets"
+
+    def send_row(self, table: Table | None, row: int) -> None:
+        """To Predict, or a picture to Example."""
+        model = self.session.document.project.chosen_run
+        if table and model:
+            self.show_panel("Example" if model.snapshot.encoder.picture else "Predict").use_row(
+                table, row
+            )
+
+
+class Outlets(Protocol):
+    """The ways by which the model's results leave the window, and new rows come in."""
+
+    menu: QMenu  # of the exports
+
+    def choose_table(self) -> None: ...
+    def choose_pictures(self) -> None: ...
+    def save_predictions(self) -> None: ...
+    def save_report(self) -> None: ...
 
 
 class Panel(QWidget):
@@ -66,6 +85,12 @@ class Panel(QWidget):
         self._outdated = not self.isVisible()
         if not self._outdated:
             self.draw(self.moment)
+
+    def show_model_alone(self, moment: Moment) -> None:
+        """In place of `show_moment`, where the run and epoch that are looked at do not count."""
+        data = moment.all_data if moment.chosen_has_data else None
+        alone = Moment(chosen=moment.chosen, chosen_has_data=moment.chosen_has_data, all_data=data)
+        Panel.show_moment(self, moment if moment.chosen_is_live else alone)
 
     def draw(self, moment: Moment) -> None:
         raise NotImplementedError

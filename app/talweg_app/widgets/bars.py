@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -16,6 +16,8 @@ class Bar(NamedTuple):
     share: float  # of the full length
     figure: str
     color: str
+    start: float = 0  # where on that length it begins. With a negative share it runs left
+    margin: float = 0  # each way from its end, for an error bar
 
 
 class Bars(QWidget):
@@ -50,8 +52,17 @@ class Bars(QWidget):
                 painter.drawText(line, RIGHT, bar.figure)
                 track = line.adjusted(names, step / 5, -figures, -step / 5)
                 painter.fillRect(track, faded(c.muted, 0.1))
-                track.setWidth(track.width() * min(max(bar.share, 0), 1))
-                painter.fillRect(track, QColor(bar.color))
+                start, end, low, high = (
+                    track.left() + track.width() * min(max(bar.start + x, 0), 1)
+                    for x in (0, bar.share, bar.share - bar.margin, bar.share + bar.margin)
+                )
+                own = QRectF(start, track.top(), end - start, track.height()).normalized()
+                painter.fillRect(own, QColor(bar.color))
+                if bar.margin:
+                    painter.drawLine(QLineF(low, line.center().y(), high, line.center().y()))
+                    painter.drawLines(
+                        [QLineF(x, track.top() + 2, x, track.bottom() - 2) for x in (low, high)]
+                    )
             if more := len(self.bars) - len(shown):
                 painter.setPen(QColor(c.muted))
                 below = QRectF(names, len(shown) * step, self.width(), step)

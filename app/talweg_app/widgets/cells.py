@@ -16,6 +16,7 @@ Index = QModelIndex | QPersistentModelIndex
 Columns = Mapping[str, Array | Sequence[object]]
 ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
+SEND, SEND_TIP = "▸", "Send this row to Predict."
 _MOST_MEASURED = 40  # columns whose width is fitted to their cells
 _MOST_COPIED = 10_000  # rows
 
@@ -37,6 +38,13 @@ class _Model(QAbstractTableModel):
         self.names: list[str] = []
         self.columns: list[Array | Sequence[object]] = []
         self.tints: Sequence[str] = ()
+        self.order: Array | None = None  # the rows as they are shown, once they are sorted
+
+    def cells(self, row: int) -> list[object]:
+        return [column[self.place(row)] for column in self.columns]
+
+    def place(self, row: int) -> int:
+        return row if self.order is None else int(self.order[row])
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -45,10 +53,11 @@ class _Model(QAbstractTableModel):
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            return {_Role.DisplayRole: SEND, _Role.ToolTipRole: SEND_TIP}.get(_Role(role))
         if role == _Role.TextAlignmentRole:
             return RIGHT if section else LEFT
-        named = orientation == Qt.Orientation.Horizontal and role == _Role.DisplayRole
-        return self.names[section] if named else None
+        return self.names[section] if role == _Role.DisplayRole else None
 
     def data(self, index: Index, role: int = 0) -> Any:
         if role == _Role.ForegroundRole and self.tints and not index.column():
@@ -56,13 +65,14 @@ class _Model(QAbstractTableModel):
         if role == _Role.TextAlignmentRole:
             return RIGHT if index.column() else LEFT
         if role in (_Role.DisplayRole, _Role.ToolTipRole):
-            text = figure(self.columns[index.column()][index.row()])
+            text = figure(self.columns[index.column()][self.place(index.row())])
             return text if role == _Role.DisplayRole else tooltip(text if len(text) > 20 else "")
         return None
 
 
 class CellsView(QTableView):
     refused = Signal(str)
+    sent = Signal(int)  # a row, by its arrow or by Enter; see `offer_sending`
 
     def __init__(self, name: str, tip: str) -> None:
         super().__init__(showGrid=False, wordWrap=False)
@@ -75,12 +85,27 @@ class CellsView(QTableView):
         self.horizontalHeader().setResizeContentsPrecision(30)
         self.horizontalHeader().setHighlightSections(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().sectionClicked.connect(self._send)
+        self.activated.connect(lambda index: self._send(index.row()))
         keeps_keys(self, {QKeySequence(QKeySequence.StandardKey.Copy).toString(): self._copy})
+
+    def offer_sending(self, wanted: bool) -> None:
+        """Whether each row has an arrow that sends it to Predict."""
+        self.verticalHeader().setVisible(wanted)
+
+    def show_order(self, order: Array) -> None:
+        self._model.order = order
+        self.viewport().update()
+
+    def _send(self, row: int) -> None:
+        if self.verticalHeader().isVisible():
+            self.sent.emit(self._model.place(row))
 
     def show_columns(self, columns: Columns, tints: Sequence[str] = ()) -> None:
         """`tints` color the first cell of each row. The same shape keeps its place and widths."""
         model, before = self._model, (self._model.names, self._model.rowCount())
         model.names, model.columns, model.tints = list(columns), list(columns.values()), tints
+        model.order = None
         line = self.fontMetrics().height()
         reshaped = (model.names, model.rowCount()) != before
         if reshaped:
@@ -93,7 +118,7 @@ class CellsView(QTableView):
         self.viewport().update()
 
     def row_text(self, row: int) -> list[str]:
-        return [figure(column[row]) for column in self._model.columns]
+        return [figure(cell) for cell in self._model.cells(row)]
 
     def _copy(self) -> None:
         lines = []
@@ -104,6 +129,8 @@ class CellsView(QTableView):
                 return
             columns = self._model.columns[span.left() : span.right() + 1]
             for row in range(span.top(), span.bottom() + 1):
-                words = (" ".join(str(column[row]).split()) for column in columns)
+                words = (
+                    " ".join(str(column[self._model.place(row)]).split()) for column in columns
+                )
                 lines.append("\t".join(as_text(each.replace('"', "'")) for each in words))
         QApplication.clipboard().setText("\n".join(lines))

@@ -4,16 +4,12 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from talweg.analysis.drawing import Range, ramp, ticks
+from talweg.analysis.drawing import HEIGHT_STOPS, Range, ramp, ticks
 from talweg_app.theme import colors
 from talweg_app.widgets.images import rgb
 from talweg_app.widgets.plot import short
 
-# Lightness rises steadily, from deep water to dry ground, so it reads in gray too.
-_STOPS = "#141c45", "#1f4680", "#23799a", "#43a79b", "#9ccb94", "#f0e6b0"
-
-
-HEIGHT_COLORS = ramp(rgb(*_STOPS), 256)
+HEIGHT_COLORS = ramp(rgb(*HEIGHT_STOPS), 256)
 
 
 class ColorBar(QWidget):
@@ -34,8 +30,8 @@ class ColorBar(QWidget):
         line, (low, high) = self.fontMetrics().height(), self.levels
         bar = QRectF(0, 6, 9, self.height() - 2 * line - 12)
         gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
-        for index, stop in enumerate(_STOPS):
-            gradient.setColorAt(index / (len(_STOPS) - 1), QColor(stop))
+        for index, stop in enumerate(HEIGHT_STOPS):
+            gradient.setColorAt(index / (len(HEIGHT_STOPS) - 1), QColor(stop))
         with QPainter(self) as painter:
             painter.fillRect(bar, gradient)
             painter.setPen(QColor(colors().muted))

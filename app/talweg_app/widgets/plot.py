@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QGuiApplication, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QGuiApplication, QMouseEvent, QPainter, QPen, QWheelEvent
 
 from talweg.analysis.drawing import Range, ticks
 from talweg.values import Array
@@ -132,6 +132,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     hovered = Signal(object)  # a QPointF in the data's coordinates, or None
     pressed = Signal(QPointF)  # also while dragging
     clicked = Signal(QPointF)  # pressed and released in one place
+    released = Signal()
     moved = Signal()  # the user panned or zoomed
 
     def __init__(self, name: str, *, movable: bool = False) -> None:
@@ -215,8 +216,16 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         start, self._pressed_at = self._pressed_at, None
+        if start is not None:
+            self.released.emit()
         if start is not None and (event.position() - start).manhattanLength() < 4:
             self.clicked.emit(self._point_of(event)[0])
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if any(self.box.mouseEnabled()):
+            super().wheelEvent(event)
+        else:
+            event.ignore()  # for a page that scrolls
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)

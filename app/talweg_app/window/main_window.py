@@ -22,6 +22,7 @@ from talweg_app.window.status import standing_notice
 from talweg_app.window.table_import import TableImport
 from talweg_app.workers import Worker
 from talweg_app.workers import gui_priority as gui_priority
+from talweg_app.workspaces.catalog import idle_sections
 
 
 class MainWindow(WindowParts):
@@ -157,6 +158,7 @@ class MainWindow(WindowParts):
         banner.watch(document.data.preparing, "Preparing the data…")
         banner.watch(self.session.lessons.worker, "Running the page…")
         banner.watch(self.files.opening, "Opening…")
+        banner.watch(self.exports.reporting, "Writing the report…")
 
     def _watch_experiment(self, kind: str, activity: str) -> None:
         self.banner.dismiss()
@@ -223,5 +225,6 @@ class MainWindow(WindowParts):
         self.banner.stand(standing_notice(self.session, self.files, self._welcome))
         faults = [f for f in self.session.diagnosis.findings[:1] if moment.shows_run and f.is_fault]
         self.canvas.show_findings(tuple(Problem(f.node, "warning", f.message) for f in faults))
+        self.workspace.leave_out(idle_sections(moment.chosen))
         for tab in self.workspace.tabs.values():
             tab.show_moment(moment)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from talweg.lessons.schema import Lesson
 from talweg_app.lesson.gallery import Gallery
@@ -72,6 +72,7 @@ class Menus:
         )
         menu.addSeparator()
         menu.addAction(self._window.exports.predict)
+        menu.addAction(self._window.exports.report)
         menu.addMenu(self._window.exports.menu)
         menu.addMenu(self._export_menu())
         menu.addSeparator()
@@ -87,7 +88,7 @@ class Menus:
 
     def _list_panels(self, menu: QMenu) -> None:
         menu.clear()
-        for group in self._window.workspace.groups:
+        for group in filter(QWidget.isVisible, self._window.workspace.groups):
             menu.addAction(
                 Action(menu, f"{group.front}…", "As a picture or as numbers.", group.export)
             )

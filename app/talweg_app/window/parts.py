@@ -59,12 +59,7 @@ class WindowParts(QMainWindow):
         self.canvas.fit()
 
     def _build(self, module: str) -> Panel:
-        calls = (
-            self.workspace.show_panel,
-            self.banner.watch,
-            self.exports.choose_table,
-            self.exports.save_predictions,
-        )
+        calls = self.workspace.show_panel, self.banner.watch, self.exports
         return build_panel(
             module,
             Surroundings(self.session, self.canvas, self.canvas_actions, self.compare_menu, *calls),

@@ -53,9 +53,12 @@ class TableImport(QObject):
         return True
 
     def _take(self, data: QMimeData, pointer: QPoint) -> None:
-        """On the Predict panel it is rows to predict for, and elsewhere data or one example."""
-        paths, tab = _paths(data), self._window.workspace.tabs["Predict"]
-        pointed_at = tab.isVisible() and tab.rect().contains(tab.mapFromGlobal(pointer))
+        """On the Results page it is rows to predict for, and elsewhere data or one example."""
+        paths, workspace = _paths(data), self._window.workspace
+        places = workspace.page, workspace.tabs["Predict"], workspace.tabs["New rows"]
+        pointed_at = any(
+            w.isVisible() and w.rect().contains(w.mapFromGlobal(pointer)) for w in places
+        )
         predicting = pointed_at and self._document.project.chosen is not None
         shape = self._document.data.shape
         if paths[1:]:

@@ -3,6 +3,7 @@
 import importlib
 from typing import NamedTuple
 
+from talweg.files import KeptRun
 from talweg_app.panels.panel import Panel, Surroundings
 
 PANELS = {
@@ -14,10 +15,13 @@ PANELS = {
     "Trace": "trace",
     "Error surface": "surface",
     "Profile": "profile",
-    **{title: title.lower() for title in ("Health", "Draw", "Predictions", "Answers", "Scores")},
+    **{title: title.lower() for title in ("Health", "Draw", "Predictions", "Answers")},
     "Runs": "runs",
     "Search": "search",
-    "Predict": "predict",
+    **{
+        title: f"results.{title.lower()}" for title in ("Scores", "Threshold", "Drivers", "Predict")
+    },
+    "New rows": "results.rows",
 }
 """Each title, and its panel's module."""
 
@@ -25,17 +29,18 @@ Groups = tuple[tuple[str, ...], ...]  # side by side, each with its tabs
 
 
 class Arrangement(NamedTuple):
-    """Two rows of panels. The side bars stand beside the upper one."""
+    """Two rows of panels, with side bars beside the upper one. Or one page that scrolls."""
 
     upper: Groups
     lower: Groups = ()
     bars: tuple[str, ...] = ()
     share: float = 0.5  # of the height, for the upper row
     tip: str = ""
+    page: tuple[tuple[str, int], ...] = ()  # each section's title, and its height in lines
 
     @property
     def groups(self) -> Groups:
-        return self.upper + self.lower
+        return self.upper + self.lower + tuple((title,) for title, _ in self.page)
 
 
 WORKSPACES = {
@@ -64,7 +69,15 @@ WORKSPACES = {
         tip="Runs side by side: races, restarts, sweeps and the search.",
     ),
     "Results": Arrangement(
-        (("Scores",), ("Predict",)), tip="The model's scores, and its predictions."
+        (),
+        tip="The model's scores, what drives it, and its predictions with their reasons.",
+        page=(
+            ("Scores", 19),
+            ("Threshold", 19),
+            ("Drivers", 17),
+            ("New rows", 24),
+            ("Predict", 36),
+        ),
     ),
 }
 
@@ -76,7 +89,20 @@ def arrangement_of(titles: list[str], bars: tuple[str, ...]) -> Arrangement:
     return Arrangement(((first,),), lower, bars, 0.6, "The panels that this page or file chose.")
 
 
+def idle_sections(run: KeptRun | None) -> set[str]:
+    """Those of the Results page that have nothing to say about this model."""
+    if run is None:
+        return {"Threshold", "Drivers", "New rows", "Predict"}
+    heads, has_pictures = run.snapshot.plan.heads, run.snapshot.encoder.picture
+    applies = {
+        "Threshold": any(head.classes == 2 for head in heads),
+        "Predict": not (has_pictures or heads[0].rebuilds),
+    }
+    return {title for title, wanted in applies.items() if not wanted}
+
+
 def build_panel(module: str, surroundings: Surroundings) -> Panel:
-    kind = getattr(importlib.import_module(f"talweg_app.panels.{module}"), f"{module.title()}Panel")
+    name = f"{module.rpartition('.')[2].title()}Panel"
+    kind = getattr(importlib.import_module(f"talweg_app.panels.{module}"), name)
     panel: Panel = kind(surroundings)
     return panel

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from pydantic import JsonValue
-from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
+from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QTabBar, QTabWidget, QWidget
 
 from talweg_app.panels.panel import Panel
 from talweg_app.widgets.basics import Action, tool_button, tooltip
-from talweg_app.widgets.layouts import holding, row
+from talweg_app.widgets.layouts import Scrolling, column, holding, row
 from talweg_app.workspaces.catalog import WORKSPACES, Arrangement, arrangement_of
 from talweg_app.workspaces.panel_tab import PanelTab
 
@@ -74,11 +74,16 @@ class Workspace(QSplitter):
             self.upper_row.setStretchFactor(self.upper_row.count() - 1, part in self._upper)
         for group in self._lower:
             self.lower_row.addWidget(group)
-        for group in (*self._upper, *self._lower):
+        self._sections = [PanelGroup() for _ in WORKSPACES["Results"].page]
+        self._idle: set[str] = set()  # sections
+        self.page = Scrolling(holding(column(*self._sections, spacing=8)), sideways=True)
+        self.page.setFrameShape(Scrolling.Shape.NoFrame)
+        for group in (*self._upper, *self._lower, *self._sections):
             group.export_wanted.connect(self.export_wanted)
             group.enlarging_toggled.connect(partial(self._toggle_enlarged, group))
         self.addWidget(self.upper_row)
         self.addWidget(self.lower_row)
+        self.addWidget(self.page)
         self._waiting_room = QWidget(self.upper_row.widget(0), visible=False)
         for tab in tabs:
             tab.setParent(self._waiting_room)
@@ -108,11 +113,15 @@ class Workspace(QSplitter):
         self.name, arrangement = name, self.arrangements[name]
         wanted = [*front, *self._fronts.get(name, ())]
         self.groups = self._upper[: len(arrangement.upper)] + self._lower[: len(arrangement.lower)]
+        self.groups += self._sections[: len(arrangement.page)]
+        self.page.hide()
         self.upper_row.hide()
         self.lower_row.hide()
         for group, titles in zip(self.groups, arrangement.groups, strict=True):
             first = next((self.tabs[title] for title in wanted if title in titles), None)
             group.fill([self.tabs[title] for title in titles], first)
+        for group, (_, lines) in zip(self._sections, arrangement.page, strict=False):
+            group.setMinimumHeight(lines * self.fontMetrics().height())
         self.switcher.blockSignals(True)
         self.switcher.setTabVisible(len(WORKSPACES), OWN in self.arrangements)
         self.switcher.adjustSize()  # or Qt would scroll the first tab out of sight
@@ -130,7 +139,8 @@ class Workspace(QSplitter):
     def _splitters(self) -> dict[str, QSplitter]:
         """By their keys in the settings. A page's own workspace always starts afresh."""
         parts = {"rows": self, "upper": self.upper_row, "lower": self.lower_row}
-        return {} if self.name == OWN else {f"{self.name}/{key}": x for key, x in parts.items()}
+        is_fixed = self.name == OWN or self.arrangements[self.name].page
+        return {} if is_fixed else {f"{self.name}/{key}": x for key, x in parts.items()}
 
     def remember_layout(self) -> None:
         for key, splitter in (
@@ -148,7 +158,9 @@ class Workspace(QSplitter):
     def _share_out(self, arrangement: Arrangement) -> None:
         self.upper_row.setSizes([1, 12_000, 8_000, 1])  # the sides get their least widths
         self.lower_row.setSizes([10_000] * 3)
-        self.setSizes([round(20_000 * arrangement.share), round(20_000 * (1 - arrangement.share))])
+        self.setSizes(
+            [round(20_000 * arrangement.share), round(20_000 * (1 - arrangement.share)), 20_000]
+        )
 
     def group_of(self, title: str) -> PanelGroup | None:
         return next((group for group in self.groups if group.indexOf(self.tabs[title]) >= 0), None)
@@ -166,7 +178,18 @@ class Workspace(QSplitter):
             self._enlarge(group if self._enlarged is group else None)
         else:
             self.switch_to(self.home_of(title), [title])
+        if (group := self.group_of(title)) in self._sections:
+            QTimer.singleShot(0, self, partial(self._scroll_to, group))  # once it is laid out
         return self.tabs[title].panel
+
+    def leave_out(self, sections: set[str]) -> None:
+        """Hides those of the page that do not apply."""
+        if sections != self._idle:
+            self._idle = sections
+            self._enlarge(self._enlarged if self._enlarged not in self._sections else None)
+
+    def _scroll_to(self, section: QWidget) -> None:
+        self.page.verticalScrollBar().setValue(section.y())
 
     def show_together(self, titles: list[str], bars: tuple[str, ...] = ()) -> None:
         """In the workspace that has just these side by side, or else in one of their own."""
@@ -220,8 +243,10 @@ class Workspace(QSplitter):
         self._enlarged, shown = enlarged, [enlarged] if enlarged else self.groups
         for name, bar in self.side_bars.items():
             bar.setVisible(name in self.arrangements[self.name].bars and name not in self.closed)
-        for group in (*self._upper, *self._lower):
-            group.setVisible(group in shown)
+        for group in (*self._upper, *self._lower, *self._sections):
+            is_idle = group in self._sections and group.front in self._idle
+            group.setVisible(group in shown and not is_idle)
             group.enlarge.show_icon("shrink" if enlarged else "enlarge")
         self.upper_row.setVisible(any(group in shown for group in self._upper))
         self.lower_row.setVisible(any(group in shown for group in self._lower))
+        self.page.setVisible(any(group in shown for group in self._sections))

@@ -8,6 +8,8 @@ from talweg.network.kinds import Activation
 from talweg.values import Array
 
 Range = tuple[float, float]
+# Lightness rises steadily, from deep water to dry ground, so it reads in gray too.
+HEIGHT_STOPS = "#141c45", "#1f4680", "#23799a", "#43a79b", "#9ccb94", "#f0e6b0"
 
 
 def padded_range(values: Array, margin: float, least: float = 0) -> Range:

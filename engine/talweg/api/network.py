@@ -2,29 +2,38 @@
 
 import logging
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from talweg.analysis.evaluation.metrics import Scores
-from talweg.analysis.evaluation.scorecard import Scorecard, scorecard
+from talweg.analysis.decisions.answers import is_id
+from talweg.analysis.decisions.importance import importance
+from talweg.analysis.decisions.new_rows import Verdict, drift_words
+from talweg.analysis.evaluation.drift import Drift, drifts
+from talweg.analysis.evaluation.metrics import PARTS, Scores
 from talweg.analysis.evaluation.uncertainty import Pairs
 from talweg.api.table_import import Data, to_predict_on
 from talweg.data import Dataset, TableFile
-from talweg.data.linking import FROM_PYTHON, linked_table
+from talweg.data.linking import FROM_PYTHON
 from talweg.data.notes import ranked
 from talweg.data.parsing.text import spell_number
-from talweg.errors import FileError
+from talweg.data.wording import quoted
+from talweg.errors import DataError, FileError, SettingsError
 from talweg.files import Project, open_project
 from talweg.files.exports import export_run, require_format
+from talweg.files.kept_model import KeptModel
 from talweg.files.merging import RunSaver
 from talweg.files.outputs import check_output
+from talweg.files.report import summary_html
 from talweg.network import Graph
-from talweg.training.predictor import Prediction
+from talweg.progress_bar import ProgressBar
+from talweg.training import Model, Snapshot
+from talweg.training.history import COLUMNS
 from talweg.training.summary import summary
 from talweg.values import Array
 
@@ -44,12 +53,30 @@ class Network:
     """A trained network with its preprocessing. `talweg.train` and `talweg.load` give one."""
 
     def __init__(
-        self, project: Project, *, dataset: Dataset | None = None, file: Path | None = None
+        self,
+        project: Project,
+        *,
+        dataset: Dataset | None = None,
+        file: Path | None = None,
+        index: "pd.Index[Any] | None" = None,
     ) -> None:
-        self._model = project.model()
-        self._snapshot = project.runs[project.index_of()].snapshot
-        self._project, self._dataset, self._file = project, dataset, file
+        self._kept, self._file, self._index = KeptModel(project, None, dataset), file, index
         self.leaderboard: pd.DataFrame | None = None  # the trials, where a search found it
+
+    @property
+    def _model(self) -> Model:
+        return self._kept.model
+
+    @property
+    def _snapshot(self) -> Snapshot:
+        return self._kept.run.snapshot
+
+    @property
+    def _project(self) -> Project:
+        return self._kept.project
+
+    def _repr_html_(self) -> str:
+        return summary_html(self._snapshot, self._kept.any_card())
 
     def __repr__(self) -> str:
         weights, targets = self._model.weights.size, ", ".join(self.targets)
@@ -70,21 +97,138 @@ class Network:
         """To train again, as in `talweg.train(data, graph=network.graph)`."""
         return self._model.plan.graph
 
-    def predict(self, data: Data) -> pd.DataFrame:
+    @property
+    def history(self) -> pd.DataFrame:
+        """By epoch: both errors and scores, and the effort so far. An ensemble's are means."""
+        history = self._snapshot.history
+        columns = {name: history[name] for name in COLUMNS[1:]}
+        return pd.DataFrame(columns, pd.Index(history["epoch"].astype(int), name="epoch"))
+
+    @property
+    def rows(self) -> "dict[str, pd.Index[Any]]":
+        """For each part of the split: the DataFrame's own index, or else positions from 0."""
+        split = self._snapshot.split or self._kept.dataset().split
+        index = pd.RangeIndex(len(split.parts)) if self._index is None else self._index
+        return {name: index[split.rows(part)] for part, name in enumerate(PARTS)}
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which the rarer of two classes is the answer, if one was set."""
+        return self._model.threshold.chance if self._model.threshold else None
+
+    def set_threshold(
+        self, threshold: float | None = None, *, costs: tuple[float, float] | None = None
+    ) -> float | None:
+        """Sets it outright, or from the `costs` of a miss and of a false alarm, or takes it away.
+
+        It is saved with the network, and used by its scores and its exports.
+        """
+        if costs is not None and threshold is not None:
+            raise SettingsError("Give either a threshold or the costs, not both.")
+        self._kept.set_threshold(threshold if costs is None else self._kept.cuts().cheapest(*costs))
+        return self.threshold
+
+    def predict(
+        self,
+        data: Data,
+        *,
+        keep: str | Sequence[str] = "ids",
+        threshold: float | None = None,
+        interval: float | None = None,
+    ) -> pd.DataFrame:
         """The columns of `talweg predict`, with a row for each of the data's, under its index.
 
-        Columns are matched by name, and an array's by position. A dict of values is one row.
+        Columns are matched by name, and an array's by position. A dict of values is one row. `keep`
+        is "ids", "all" or the columns to set after the predictions.
         """
-        prediction = self._model.predict_table(table := to_predict_on(data, self._model.encoder))
-        for note in ranked((*table.notes, *prediction.notes)):
-            log.warning("%s", note)
-        columns = prediction.columns()
-        for index, answer in enumerate(prediction.answers):
-            if answer.classes and not self._model.encoder.target(answer.target).class_type:
-                columns[f"prediction_{answer.target}" if index else "prediction"] = _classes(answer)
-        if isinstance(data, pd.DataFrame | pd.Series) and len(data) == table.rows:
-            return pd.DataFrame(columns, index=data.index)
-        return pd.DataFrame(columns)
+        keep = keep if keep in ("ids", "all") or not isinstance(keep, str) else [keep]
+        frame = data if isinstance(data, pd.DataFrame) else None
+        table = to_predict_on(data, self._model.encoder, whole=frame is None and keep != "ids")
+        with ProgressBar() as bar:
+            found = self._kept.predict(
+                table, keep if frame is None else (), threshold, interval, bar
+            )
+        _warn(*table.notes, *found.notes)
+        columns: dict[str, Any] = dict(found.columns)
+        for index, name in enumerate(self.targets):
+            code, own = (
+                self._model.encoder.target(name),
+                f"prediction_{name}" if index else "prediction",
+            )
+            if code.classes and not code.class_type:
+                columns[own] = _typed(code.classes, columns[own])
+        if frame is not None:
+            names = {str(name): name for name in frame}
+            wanted = [n for n in names if is_id(self._model.encoder, n)] if keep == "ids" else keep
+            for name in names if keep == "all" else map(str, wanted):
+                if name not in names:
+                    raise DataError(f"The data has no column {quoted(name)} to keep.")
+                columns[f"{name} (input)" if name in columns else name] = frame[names[name]].array
+        return pd.DataFrame(columns, _index_of(data, table.rows))
+
+    def evaluate(self, data: Data | None = None, *, threshold: float | None = None) -> Scores:
+        """The scores on new rows that hold the target, or else on the test rows; and `rows`."""
+        if data is None:
+            if threshold is not None:
+                raise SettingsError("A threshold for this once needs data. Else use set_threshold.")
+            part = self._kept.test_scores()
+            return {"loss": part.loss, **part.network[self.targets[0]], "rows": part.rows}
+        verdict = self._judge(data, threshold)
+        return {**verdict.scores, "rows": len(verdict.rows)}
+
+    def compare(self, other: "Network", data: Data) -> pd.DataFrame:
+        """Two networks' scores on the same new rows. `attrs["verdict"]` says if they differ."""
+        own, others = self._judge(data), other._judge(data)
+        found = pd.DataFrame({"this": own.scores, "other": others.scores})
+        gap = own.gap_to(others)
+        found.attrs["verdict"] = gap.words("This network", "the other", "these rows") if gap else ""
+        return found
+
+    def drift(self, data: Data) -> pd.DataFrame:
+        """The columns that are spread otherwise than in the training rows, the most moved first."""
+        encoder = self._model.encoder
+        inputs = encoder.encode(to_predict_on(data, encoder)).inputs
+        moved = drifts(encoder, self._kept.card().spreads, inputs)
+        return pd.DataFrame(moved, columns=list(Drift._fields))
+
+    def explain(self, data: Data, rows: int | None = None) -> pd.DataFrame:
+        """For each row, or the first `rows`: `base`, `output`, and each column's contribution.
+
+        `output` is the amount, or the predicted class's probability, and is `base` plus the rest.
+        """
+        data = data.iloc[:rows] if isinstance(data, pd.DataFrame) and rows and rows > 0 else data
+        table = to_predict_on(data, self._model.encoder)
+        with ProgressBar() as bar:
+            found = self._kept.explain(table, rows, bar)
+        names = [f"{n} (input)" if n in ("base", "output") else n for n in found[0].contributions]
+        values = [(each.base, each.output, *each.contributions.values()) for each in found]
+        return pd.DataFrame(values, _index_of(data, len(found)), ["base", "output", *names])
+
+    def importance(self, target: str | None = None) -> pd.DataFrame:
+        """By column: the AUC or R² that is lost when it is shuffled, with a 95% margin."""
+        dataset = self._kept.dataset()
+        part = next(name for name in reversed(PARTS) if len(getattr(dataset, name)))
+        found = importance(
+            self._snapshot.model_for(dataset, part), dataset, part, self._target(target)
+        )
+        return pd.DataFrame(
+            {f"{found.measure}_lost": found.lost, "margin": found.margins}, found.names
+        )
+
+    def report(
+        self, path: str | os.PathLike[str], *, rows: bool = False, overwrite: bool = False
+    ) -> None:
+        """Writes one HTML file. Only with `rows` does it list any: the most wrong."""
+        with ProgressBar() as bar:
+            self._kept.report(self._output(path, "report", overwrite), bar, rows=rows)
+
+    def _judge(self, data: Data, threshold: float | None = None) -> Verdict:
+        table = to_predict_on(data, self._model.encoder, whole=True)
+        verdict = self._kept.judge(table, threshold)
+        _warn(
+            *table.notes, *verdict.notes, *([drift_words(verdict.drifts)] if verdict.drifts else ())
+        )
+        return verdict
 
     def scores(self, target: str | None = None, *, trivial: bool = False) -> dict[str, Scores]:
         """For each part of the split that has rows: the loss, and the scores of one target.
@@ -92,22 +236,26 @@ class Network:
         That is the first unless another is named. The loss covers all targets. With `trivial`,
         they are the scores of always answering the commonest class, or the mean.
         """
+        if not isinstance(target, str | None):
+            raise SettingsError(
+                "scores takes a target's name. To score new rows, call evaluate(data)."
+            )
         name = self._target(target)
         return {
             title: dict(part.trivial[name])
             if trivial
             else {"loss": part.loss, **part.network[name]}
-            for title, part in self._scorecard().parts.items()
+            for title, part in self._kept.card().parts.items()
         }
 
     def intervals(self, target: str | None = None) -> dict[str, Pairs]:
         """For the validation and test rows: each score's 95% interval."""
-        name, parts = self._target(target), self._scorecard().parts.items()
+        name, parts = self._target(target), self._kept.card().parts.items()
         return {title: part.intervals[name] for title, part in parts if name in part.intervals}
 
     def cross_validation(self, target: str | None = None) -> Pairs:
         """Each score's mean and standard deviation over the members' folds. Empty without folds."""
-        return self._scorecard().cross_validation.get(self._target(target), {})
+        return self._kept.card().cross_validation.get(self._target(target), {})
 
     def save(
         self, path: str | os.PathLike[str], data: bool = False, *, overwrite: bool = False
@@ -119,7 +267,7 @@ class Network:
         file = self._output(path, "project", overwrite)
         project, source = self._to_write(file), self._snapshot.design.source
         if data and isinstance(source, TableFile):
-            table = self._data().table
+            table = self._kept.dataset().table
             project = project.knowing(source, table)
             project = replace(project, embedded={**project.embedded, table.digest: table})
         else:
@@ -152,22 +300,9 @@ class Network:
     def _target(self, name: str | None) -> str:
         return self._model.encoder.target(name or self.targets[0]).column
 
-    def _data(self) -> Dataset:
-        if self._dataset is None:
-            table = linked_table(self._snapshot.design.source, self._project.embedded)
-            self._dataset = self._snapshot.dataset(table)
-        return self._dataset
-
-    def _scorecard(self) -> Scorecard:
-        index = self._project.index_of()
-        if (card := self._project.runs[index].scores) is None:
-            card = scorecard(self._snapshot, self._data())
-            self._project = self._project.with_changed_run(index, scores=card)
-        return card
-
     def _to_write(self, file: Path) -> Project:
-        if self._dataset:
-            self._scorecard()
+        if self._kept.known_data:
+            self._kept.card()
         # Data in memory has no folder, and the script's is nobody's business.
         paths = self._project.table_paths().items()
         beside = {
@@ -185,12 +320,22 @@ class Network:
         return file
 
 
-def _classes(answer: Prediction) -> Array:
+def _warn(*notes: str) -> None:
+    for note in ranked(notes):
+        log.warning("%s", note)
+
+
+def _index_of(data: Data, rows: int) -> "pd.Index[Any] | None":
+    return data.index if isinstance(data, pd.DataFrame | pd.Series) and len(data) == rows else None
+
+
+def _typed(classes: tuple[str, ...], said: Array) -> Array:
     """Numbers and truth values come back as such, so that they compare equal to the target."""
-    labels = np.array(answer.classes, object)
+    labels = np.array(classes, object)
     numbers = np.asarray(pd.to_numeric(labels, errors="coerce"))
-    if set(answer.classes) == {"False", "True"}:
-        labels = labels == "True"
-    elif [spell_number(n) for n in numbers.tolist()] == [c.removesuffix(".0") for c in labels]:
-        labels = numbers
-    return np.asarray(labels[answer.values])
+    if set(classes) == {"False", "True"}:
+        return np.asarray(said == "True")
+    if [spell_number(n) for n in numbers.tolist()] != [c.removesuffix(".0") for c in labels]:
+        return said
+    places = {label: place for place, label in enumerate(classes)}
+    return np.asarray(numbers[np.fromiter(map(places.__getitem__, said), np.intp, len(said))])

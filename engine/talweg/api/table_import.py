@@ -64,13 +64,13 @@ def to_learn_from(data: Data, y: Targets | None, reading: Mapping[str, Any]) -> 
     return ImportedTable(*link_table(found))
 
 
-def to_predict_on(data: Data, encoder: Encoder) -> Table:
-    """The table for anything that a caller may pass to `predict`."""
+def to_predict_on(data: Data, encoder: Encoder, *, whole: bool = False) -> Table:
+    """The table for anything that a caller may pass. Unless `whole`, numbers come as one block."""
     if isinstance(data, str | os.PathLike):
         return load_for(encoder, source_for(os.fspath(data)))
     if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:
         data = data.to_frame(str(data.name))
-    return read_inputs(_tabular(data), encoder)
+    return (read_memory if whole else read_inputs)(_tabular(data), encoder)
 
 
 def _tabular(data: Any) -> Any:

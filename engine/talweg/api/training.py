@@ -18,6 +18,7 @@ from talweg.errors import SettingsError
 from talweg.files import Project
 from talweg.network import Graph
 from talweg.network.templates import with_loss
+from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run, TrainingSettings
 from talweg.training.defaults import check_changes, new_design, tuned
 from talweg.training.search import SEARCH_KEEPS, Budget, searching
@@ -70,7 +71,7 @@ def train(
         "dropout": dropout,
     }
     job = _Job(data, y, target, task, one_class, ignore, include)
-    return _trained(*_designed(job, shape, loss, graph, settings))
+    return _trained(*_designed(job, shape, loss, graph, settings), data)
 
 
 def search(
@@ -98,8 +99,9 @@ def search(
     job = _Job(data, y, target, task, one_class, ignore, include)
     design, dataset = _designed(job, {}, None, None, settings)
     budget = Budget(seconds, trials, jobs, started)
-    *_, board = searching(design, dataset, budget)
-    network = _trained(board.winner, dataset)
+    with ProgressBar() as bar:
+        *_, board = searching(design, dataset, budget, bar)
+    network = _trained(board.winner, dataset, data)
     network.leaderboard = pd.DataFrame(board.columns())
     return network
 
@@ -160,14 +162,18 @@ def _designed(
     return design, dataset
 
 
-def _trained(design: Design, dataset: Dataset) -> Network:
-    snapshot = Run(design, dataset).finish()
+def _trained(design: Design, dataset: Dataset, data: Data) -> Network:
+    with ProgressBar() as bar:
+        for epoch in (run := Run(design, dataset)):
+            bar.epoch(epoch, run.schedule.epochs)
+    snapshot = run.snapshot(last=True)
     if snapshot.ending == "diverged":
         log.warning("%s", summary(snapshot))
     else:
         for doubt in doubts_about(snapshot, dataset):
             log.warning("%s", doubt.message)
-    return Network(Project(design).with_run(snapshot), dataset=dataset)
+    index = data.index if isinstance(data, pd.DataFrame | pd.Series) else None
+    return Network(Project(design).with_run(snapshot), dataset=dataset, index=index)
 
 
 def _as_argument(name: str, value: Any) -> str:

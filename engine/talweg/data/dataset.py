@@ -18,6 +18,7 @@ from talweg.data.encoding.targets import (
     read_target,
 )
 from talweg.data.guards.roles import Roles, assign_roles
+from talweg.data.ids import ROW_NUMBER
 from talweg.data.notes import Decision
 from talweg.data.settings import DataSettings, input_columns, one_class_of, task_of
 from talweg.data.split import (
@@ -225,6 +226,7 @@ def _fit(
         has_pixels=bool(shared),
         targets=tuple(target.fit(rows, settings) for target in targets),
         columns=table.names,
+        ids=tuple(c.name for c in table.columns if c in roles.ids or c.unused_reason == ROW_NUMBER),
         missing_markers=table.missing_markers,
     )
 

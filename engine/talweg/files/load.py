@@ -220,6 +220,8 @@ def _snapshot(
     _require(
         all(classes.get(n) == len(x) for n, x in record.priors.items()), "a run's classes differ"
     )
+    cut = record.threshold
+    _require(cut is None or classes.get(cut.target) == 2, "its threshold fits no target")
     for part in record.scores.parts.values() if record.scores else ():
         fits = (
             part.network.keys() == part.trivial.keys() == {n for h in plan.heads for n in h.targets}
@@ -285,4 +287,5 @@ def _snapshot(
         resume_state=ResumeState(working, remaining, state, randoms, record.checkpoint_spacing),
         best_epochs=record.best_epochs,
         folds=folds,
+        threshold=record.threshold,
     )

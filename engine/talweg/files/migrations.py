@@ -42,9 +42,18 @@ def _from_1(manifest: Json) -> None:
     for run in runs:
         run |= {"split": None, "priors": {}, "scores": None, "has_folds": False}
         run |= {"best_epochs": [run.pop("best_epoch")], "randoms": [run.pop("random")]}
+    for view in (manifest["view"].get("panels"), *(page.get("view") for page in pages)):
+        _with_drivers(view)
     current = manifest["current_run"]
     newest = len(runs) - 1 if runs else None
     manifest |= {"version": 2, "tables": [], "chosen_run": newest if current is None else current}
+
+
+def _with_drivers(view: Any) -> None:
+    """Importance was a view of Scores, and is now a panel."""
+    scores = view.get("Scores") if isinstance(view, dict) else None
+    if isinstance(scores, dict) and scores.get("view") == "importance" and "front" in view:
+        view["front"] = ["Drivers" if title == "Scores" else title for title in view["front"]]
 
 
 def _table_of(design: Json) -> object:

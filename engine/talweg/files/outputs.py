@@ -4,13 +4,15 @@ import csv
 import hashlib
 import io
 import re
-from collections.abc import Iterable
+import zipfile
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from talweg.data import Source, TableFile
 from talweg.errors import FileError
 from talweg.files.atomic import check_writable
 from talweg.files.load import open_project
+from talweg.files.spreadsheet import WORKBOOK_MARK, as_text
 
 SUFFIXES = {
     "project": ".talweg",
@@ -19,6 +21,7 @@ SUFFIXES = {
     "onnx": ".onnx",
     "numpy": ".py",
     "torch": ".py",
+    "report": ".html",
 }
 """For each kind of output."""
 
@@ -36,8 +39,16 @@ _TABLE_SUFFIXES = {
     ".zip",
 }
 _OPENING = b'"""A trained network with its preprocessing, exported from Talweg. It needs '
+HTML_OPENING = (
+    '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="generator" content="Talweg">'
+)
 _SEAL = b"\n# Talweg replaces this file only while all above has this SHA-256:\n# "
+_UNTOUCHED = re.compile(
+    f"{WORKBOOK_MARK}</dc:description><cp:lastModifiedBy></cp:lastModifiedBy>"
+    r"<dcterms:created[^>]*>([^<]+)</dcterms:created><dcterms:modified[^>]*>\1<".encode()
+)
 _HEADS = {
+    "report": re.compile(re.escape(HTML_OPENING.encode())),
     "predictions": re.compile(rb"(\xef\xbb\xbf)?prediction"),
     "onnx": re.compile(rb"\x08.\x12\x06Talweg", re.DOTALL),  # the version, and then the producer
     "numpy": re.compile(re.escape(_OPENING + b"only NumPy")),
@@ -51,14 +62,22 @@ def sealed(code: bytes) -> bytes:
 
 
 def check_output(
-    path: Path, kind: str, sources: Iterable[Path | Source], option: str, *, overwrite: bool
+    path: Path,
+    kind: str,
+    sources: Iterable[Path | Source],
+    option: str,
+    *,
+    overwrite: bool,
+    kept: Collection[str] = (),
 ) -> None:
     """Refuses, before any long work, a path at which something would be lost.
 
-    Even `overwrite`, which `option` spells, spares the `sources` that are being read.
+    Even `overwrite`, which `option` spells, spares the `sources` that are being read. Predictions
+    are replaced if they hold no columns beside those that are `kept` this time.
     """
     check_writable(path)
-    suffix, exists = SUFFIXES[kind], path.exists()
+    is_workbook = kind == "predictions" and path.suffix.lower() == ".xlsx"
+    suffix, exists = ".xlsx" if is_workbook else SUFFIXES[kind], path.exists()
     for source in sources if exists else ():
         paths = [Path(file.path) for file in source.files] if isinstance(source, TableFile) else []
         for other in [source] if isinstance(source, Path) else paths:
@@ -68,7 +87,7 @@ def check_output(
                 )
     if exists and overwrite:
         return
-    if exists and path.stat().st_size and not _is_own(path, kind):
+    if exists and path.stat().st_size and not _is_own(path, kind, kept):
         raise FileError(
             f"That would overwrite {path}, which is not Talweg's own output of this kind. Name "
             f"another file, or give {option}."
@@ -78,30 +97,34 @@ def check_output(
         raise FileError(f"This writes a {suffix} file, so its name cannot end in {path.suffix}.")
 
 
-def _is_own(path: Path, kind: str) -> bool:
+def _is_own(path: Path, kind: str, kept: Collection[str]) -> bool:
     try:
+        if zipfile.is_zipfile(path) and kind == "predictions":  # a spreadsheet signs what it saves
+            with zipfile.ZipFile(path) as book:
+                return _UNTOUCHED.search(book.read("docProps/core.xml")) is not None
         if kind not in _HEADS:
             return open_project(path).is_model_alone or kind == "project"
         with path.open("rb") as file:
             if not _HEADS[kind].match(head := file.read(1 << 20)):
                 return False
-            if kind == "onnx":
+            if kind in ("onnx", "report"):
                 return True
             content = (head + file.read()).replace(b"\r\n", b"\n")
-    except (OSError, FileError):
+    except (OSError, FileError, KeyError, zipfile.BadZipFile):
         return False
     if kind == "predictions":
-        return _holds_only_predictions(content.decode("utf-8-sig", "replace"))
+        return _holds_only_predictions(content.decode("utf-8-sig", "replace"), kept)
     code, seal, _ = content.rpartition(_SEAL)
     return not seal or sealed(code) == content
 
 
-def _holds_only_predictions(text: str) -> bool:
-    """Talweg's columns, each row with all of them, and a number in the last."""
+def _holds_only_predictions(text: str, kept: Collection[str]) -> bool:
+    """Talweg's columns and the kept ones, each row with all of them, and a number in its last."""
     try:
         names, *rows = csv.reader(io.StringIO(text))
+        own = [name for name in names if name not in map(as_text, kept)]
         for row in rows:
-            float(row[-1] if len(row) == len(names) else "")
+            float(row[len(own) - 1] if len(row) == len(names) else "")
     except (csv.Error, ValueError):
         return False
-    return all(re.match("prediction(_|$)|probability_", name) for name in names)
+    return all(re.match("(prediction|lower|upper)(_|$)|probability_", name) for name in own)

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from talweg.analysis.evaluation.scorecard import Scorecard, scorecard
 from talweg.data import Dataset, Source, TableFile
-from talweg.data.linking import Embedded
+from talweg.data.linking import Embedded, linked_table
 from talweg.data.table import Table
 from talweg.data.wording import find_name, listed, quoted
 from talweg.errors import FileError
@@ -18,6 +18,7 @@ from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Snapshot
 from talweg.training.design import identity
 from talweg.training.experiments import Swept
+from talweg.training.predictor import Threshold
 
 
 @dataclass(frozen=True)
@@ -160,6 +161,17 @@ class Project:
         runs = list(self.runs)
         runs[index] = replace(runs[index], **changes)
         return replace(self, runs=tuple(runs))
+
+    def with_threshold(self, index: int, threshold: Threshold | None) -> "Project":
+        """The project with another cut in one run, whose scores then wait to be worked out."""
+        snapshot = replace(self.runs[index].snapshot, threshold=threshold)
+        return self.with_changed_run(index, snapshot=snapshot, scores=None)
+
+    def dataset_of(self, index: int, progress: Progress = no_progress) -> Dataset:
+        """Reads one run's table. Raises DataError if that cannot be had."""
+        snapshot = self.runs[index].snapshot
+        table = linked_table(snapshot.design.source, self.embedded, progress)
+        return snapshot.dataset(table, progress)
 
     def without_runs(self, indexes: Collection[int]) -> "Project":
         """The project without those runs. The others keep their roles."""

@@ -127,6 +127,7 @@ def _record(run: KeptRun) -> schema.RunRecord:
         ),
         priors=dict(snapshot.priors),
         scores=run.scores,
+        threshold=snapshot.threshold,
         train_rows=snapshot.train_rows,
         train_sample=snapshot.train_sample,
         epoch=snapshot.epoch,

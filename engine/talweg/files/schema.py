@@ -12,6 +12,7 @@ from talweg.lessons.schema import Lesson
 from talweg.training import Design
 from talweg.training.experiments import Swept
 from talweg.training.history import Change
+from talweg.training.predictor import Threshold
 from talweg.training.snapshot import Halt
 from talweg.values import Value
 
@@ -91,6 +92,7 @@ class RunRecord(Value):
     split: SplitRecord | None
     priors: dict[str, tuple[PositiveFloat, ...]]
     scores: Scorecard | None
+    threshold: Threshold | None = None
     train_rows: int = Field(ge=1, le=10**9)
     train_sample: int = Field(ge=1, le=10**9)
     epoch: int = Field(ge=0)

@@ -1,11 +1,12 @@
-"""Writing CSV that a spreadsheet will not run."""
+"""Writing CSV and xlsx that a spreadsheet will not run."""
 
 import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
+from talweg.errors import FileError
 from talweg.files.atomic import replacing
 from talweg.values import Array
 
@@ -13,6 +14,8 @@ _FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _ROWS_AT_ONCE = 10_000
+WORKBOOK_MARK = "Written by Talweg"
+_SHEET = 1_048_575, 16_384  # the most rows and columns
 
 
 def as_text(cell: str) -> str:
@@ -20,20 +23,57 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
-def write_csv(columns: Mapping[str, Array], out: TextIO) -> None:
-    """Writes columns as CSV that a spreadsheet cannot take for formulas."""
+def write_csv(columns: Mapping[str, Array], out: TextIO, exact: Collection[str] = ()) -> None:
+    """Writes columns as CSV that a spreadsheet cannot take for formulas.
+
+    Numbers get twelve digits, which hide the rounding that depends on how many rows were computed
+    together. Those in the `exact` columns keep all of theirs.
+    """
     out.write(_line(map(_quoted, columns)))
     for start in range(0, max(map(len, columns.values())), _ROWS_AT_ONCE):
-        cells = [_cells(values[start : start + _ROWS_AT_ONCE]) for values in columns.values()]
+        some = slice(start, start + _ROWS_AT_ONCE)
+        cells = [
+            _cells(values[some], 15 if name in exact else 12) for name, values in columns.items()
+        ]
         out.writelines(map(_line, zip(*cells, strict=True)))
 
 
-def save_csv(columns: Mapping[str, Array], path: Path) -> None:
-    """Saves columns as a CSV file, whole or not at all. Excel needs its mark to read UTF-8."""
+def save_table(columns: Mapping[str, Array], path: Path, exact: Collection[str] = ()) -> None:
+    """Saves columns as xlsx if the name says so, and else as CSV: whole or not at all."""
     with replacing(path) as file:
-        text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-        write_csv(columns, text)
+        if path.suffix.lower() == ".xlsx":
+            _write_workbook(columns, file)
+            return
+        text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Excel needs the mark to read UTF-8
+        write_csv(columns, text, exact)
         text.detach()  # flushes, and leaves the file open
+
+
+def _write_workbook(columns: Mapping[str, Array], file: BinaryIO) -> None:
+    from xlsxwriter import Workbook
+
+    rows = max(map(len, columns.values()))
+    if rows > _SHEET[0] or len(columns) > _SHEET[1]:
+        raise FileError(
+            f"A sheet holds {_SHEET[0]:,} rows of {_SHEET[1]:,} columns. Save it as CSV."
+        )
+    with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
+        book.set_properties({"comments": WORKBOOK_MARK})
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for place, name in enumerate(columns):
+            sheet.set_column(place, place, min(max(len(name), 10), 40) + 2)
+            sheet.write_string(0, place, name, bold)
+        for start in range(0, rows, _ROWS_AT_ONCE):
+            cells = (values[start : start + _ROWS_AT_ONCE].tolist() for values in columns.values())
+            for row, line in enumerate(zip(*cells, strict=True), start + 1):
+                for place, cell in enumerate(line):
+                    if (
+                        cell == cell and cell != ""
+                    ):  # a string is written as one, never as a formula
+                        (sheet.write_string if isinstance(cell, str) else sheet.write_number)(
+                            row, place, cell
+                        )
 
 
 def _line(cells: Iterable[str]) -> str:
@@ -46,8 +86,10 @@ def _quoted(text: str) -> str:
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
 
-def _cells(values: Array) -> list[str]:
+def _cells(values: Array, digits: int) -> list[str]:
+    cells = values.tolist()
     if values.dtype.kind in "OU":
-        return [_quoted(str(value)) for value in values]
-    # Twelve digits hide the rounding that depends on how many rows were computed together.
-    return [f"{value:.12g}" if value == value else "" for value in values.tolist()]
+        spelled = {cell: _quoted(str(cell)) for cell in set(cells)}
+        return [spelled[cell] for cell in cells]
+    texts = (f"%.{digits}g\n" * len(cells) % tuple(cells)).split()
+    return [text if text != "nan" else "" for text in texts] if "nan" in texts else texts

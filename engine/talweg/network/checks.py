@@ -43,7 +43,8 @@ def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) ->
         before = graph[node.inputs[0]]
         while before.op.is_linear and before.inputs:
             before = graph[before.inputs[0]]
-        if isinstance(before.op, Neurons):
+        is_neck = any(head.rebuilds for head in report.heads.values())  # which is often linear
+        if isinstance(before.op, Neurons) and not is_neck:
             say(
                 "hint",
                 f"With no activation after {graph.labels[before.id]}, the two layers can do no "

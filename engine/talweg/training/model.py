@@ -11,7 +11,7 @@ from talweg.network import Plan
 from talweg.network.plan import Weight
 from talweg.progress import Progress, no_progress
 from talweg.runtime.program import outputs
-from talweg.training.predictor import Prediction, Predictor
+from talweg.training.predictor import Prediction, Predictor, Threshold
 from talweg.values import Array
 
 
@@ -25,6 +25,7 @@ class Model(Predictor):
     # By target, the classes' real shares, where training weighted them to be equal.
     priors: Mapping[str, Sequence[float]] = field(default_factory=dict)
     voters: Array | None = None  # (members, rows): who answers each row of one part, if not all
+    threshold: Threshold | None = None
 
     @property
     def cost(self) -> int:
@@ -98,7 +99,10 @@ class Model(Predictor):
                     if name in self.priors:  # Bayes's rule undoes the weighting
                         shares *= self.priors[name]
                         shares /= shares.sum(1, keepdims=True)
-                    answer = Prediction(code, head.decide(h), shares)
+                    cut = (
+                        self.threshold if self.threshold and self.threshold.target == name else None
+                    )
+                    answer = Prediction(code, cut.decide(shares) if cut else head.decide(h), shares)
                 else:
                     amounts = np.clip(code.amounts(h[index]), code.floor, code.ceiling)
                     answer = Prediction(code, amounts, None)

@@ -1,15 +1,28 @@
 """What anything that answers has in common: a network, a baseline, or several of them."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
+from pydantic import Field
 
 from talweg.data import Dataset, Encoder, Table, TargetEncoding
 from talweg.progress import Progress, no_progress
-from talweg.values import THE_INPUT, Array
+from talweg.values import THE_INPUT, Array, Value
 
 _MOST_AVERAGED = 1000  # rows, for the mean of all the inputs
+
+
+class Threshold(Value):
+    """The cut between two classes: `label` is the answer from this probability up."""
+
+    target: str
+    label: Literal[0, 1]
+    chance: float = Field(ge=0, le=1, title="The threshold")
+
+    def decide(self, probabilities: Array) -> Array:
+        """(rows,) class indexes, from (rows, 2)."""
+        return np.where(probabilities[:, self.label] >= self.chance, self.label, 1 - self.label)
 
 
 @dataclass(frozen=True)
@@ -20,6 +33,7 @@ class Prediction:
     values: Array  # class indexes, or numbers in the target's units
     probabilities: Array | None  # (rows, classes)
     features: tuple[str, ...] = ()  # of an autoencoder, whose values are (rows, features), scaled
+    bounds: tuple[Array, Array] | None = None  # of amounts, where a range was asked for
 
     @property
     def target(self) -> str:
@@ -65,6 +79,8 @@ class Predictions:
                 columns |= zip(names, answer.values.T, strict=True)
                 continue
             columns[f"prediction{suffix}"] = answer.spelled
+            if answer.bounds:
+                columns[f"lower{suffix}"], columns[f"upper{suffix}"] = answer.bounds
             if answer.probabilities is not None:
                 for name, shares in zip(answer.classes, answer.probabilities.T, strict=True):
                     columns[f"probability{suffix}_{name}"] = shares

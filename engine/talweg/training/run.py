@@ -21,6 +21,7 @@ from talweg.training.members import folds_for, fresh_weights, members_of
 from talweg.training.model import Model
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.optimizers.line_search import Bracket
+from talweg.training.predictor import Threshold
 from talweg.training.schedule import Schedule
 from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
 from talweg.training.snapshot import Ending, Halt, ResumeState, Snapshot, ending_of
@@ -79,6 +80,7 @@ class Run(Iterator[int]):
         self._changes: list[Change] = []
         self._history = HistoryWriter(self._count)
         self._seconds = 0.0
+        self._threshold: Threshold | None = None
         self.diverged: list[int] = []  # the members that halted it
         self._priors = {
             code.column: tuple(dataset.class_shares(code.column).clip(1e-12).tolist())
@@ -143,6 +145,7 @@ class Run(Iterator[int]):
         run._last, run._best, run._halt = snapshot.last, snapshot.best, snapshot.halt
         run._changes, run._priors = list(snapshot.changes), dict(snapshot.priors)
         run._best_epochs, run._least = list(snapshot.best_epochs), snapshot.least_errors
+        run._threshold = snapshot.threshold
         run._history = HistoryWriter(run._count)
         run._history.restore(snapshot.history, snapshot.best_epochs)
         run._seconds = float(snapshot.history["seconds"][-1])
@@ -297,6 +300,7 @@ class Run(Iterator[int]):
             ),
             best_epochs=tuple(self._best_epochs),
             folds=self._folds,
+            threshold=self._threshold,
         )
 
     def _joined(self, arrays: Sequence[Array], *, copy: bool) -> Array:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from talweg.data import Dataset, Encoder
+from talweg.data import Dataset, Encoder, Part
 from talweg.data.folds import Fold
 from talweg.data.split import TRAIN, VALIDATION, Split
 from talweg.data.table import Table
@@ -19,9 +19,12 @@ from talweg.runtime.examples import Examples
 from talweg.training.design import Design
 from talweg.training.history import Change, Checkpoint, History
 from talweg.training.model import Model
+from talweg.training.predictor import Threshold
 from talweg.training.schedule import Schedule
 from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
 from talweg.values import Array
+
+_MOST_HELD_OUT = 50_000
 
 Halt = Literal["diverged", "converged"]
 Ending = Literal["diverged", "converged", "patience", "epochs"]
@@ -73,6 +76,7 @@ class Snapshot:
     resume_state: ResumeState
     best_epochs: tuple[int, ...]  # each member's. `best` has those weights, and the latest epoch
     folds: Array | None = None  # see `deal_folds`
+    threshold: Threshold | None = None  # the user's own
 
     @property
     def count(self) -> int:
@@ -253,13 +257,25 @@ class Snapshot:
 
     def model(self, checkpoint: Checkpoint | None = None) -> Model:
         """The network at a checkpoint, or else at the weights that predict."""
-        return Model(self.plan, self.encoder, (checkpoint or self.kept).weights, self.priors)
+        weights = (checkpoint or self.kept).weights
+        return Model(self.plan, self.encoder, weights, self.priors, threshold=self.threshold)
 
     def model_for(self, dataset: Dataset, part: str) -> Model:
         """The model to score on a part. A validation row goes to the members that held it out."""
         if self.folds is None or part != "validation":
             return self.model()
         return replace(self.model(), voters=self.folds[:, len(dataset.train) :] == VALIDATION)
+
+    def held_out(self, dataset: Dataset) -> tuple[Part, Model]:
+        """Rows that are not the test's, and a model in which none is answered by who learned it.
+
+        With folds they are nearly all the rows, and otherwise the validation rows.
+        """
+        if self.folds is None:
+            return dataset.validation.spread(_MOST_HELD_OUT), self.model()
+        rows = np.flatnonzero((voters := self.folds == VALIDATION).any(0))
+        rows = rows[:: math.ceil(len(rows) / _MOST_HELD_OUT)]
+        return dataset.pool.on(rows), replace(self.model(), voters=voters[:, rows])
 
     def alone(self) -> "Snapshot":
         """The kept weights as a run of no epochs: all that predicting needs, and no more."""

@@ -3,11 +3,11 @@ import csv
 import numpy as np
 import pytest
 
-from talweg.files.spreadsheet import save_csv
+from talweg.files.spreadsheet import save_table
 
 
 def written(columns, tmp_path):
-    save_csv(columns, tmp_path / "out.csv")
+    save_table(columns, tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))
 

@@ -3,13 +3,14 @@
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from talweg.analysis.evaluation.metrics import truth_of
 from talweg.analysis.neurons.example import Exciting, Peaks, Sight, Unit, patch_of, sight_of
 from talweg.analysis.neurons.handwriting import Hand, can_be_drawn
-from talweg.data import Dataset, Encoder, TableFile, load_for
+from talweg.data import Dataset, Encoder, Table, TableFile, load_for
 from talweg.data.builtin.drawn import Stroke
 from talweg.errors import TalwegError
 from talweg.progress import Progress
@@ -27,8 +28,8 @@ from talweg_app.widgets.images import image_of, photo_of, signed_palette
 from talweg_app.widgets.layouts import column, holding, row
 from talweg_app.workers import Worker
 
-Example = int | TableFile | list[Stroke]
-"""A place among the training rows, a picture's file, or a drawing."""
+Example = int | TableFile | tuple[Table, int] | list[Stroke]
+"""A place among the training rows, a picture's file, a row of a table, or a drawing."""
 
 
 class _Seen(NamedTuple):
@@ -52,7 +53,7 @@ class ExamplePanel(Panel):
         self.sight: Sight | None = None
         self.row = NumberBox(whole=True, optional=False, step=1, bounds=(1, 10**9))
         described(self.row, "Training row", "Which of the training rows to show.")
-        self.row.setMaximumWidth(6 * self.fontMetrics().height())
+        self.row.setFixedWidth(5 * self.fontMetrics().height())
         self.clear = button("Clear", "Start another drawing.", self._clear)
         self.slate, self.flow, self.bars = Slate(), Flow(), Bars("Probabilities")
         self.seen = PictureGrid("Input", "What the network sees. Drop a picture here to try it.")
@@ -64,6 +65,8 @@ class ExamplePanel(Panel):
         self._decided = _titled("What decided", self.evidence)
         self._input = _titled("Input", self.seen)
         left, right = column(self._drawing, self._input), column(self.bars, self._decided)
+        right.setStretch(0, 2)
+        right.setStretch(1, 1)
         middle = row(left, self.flow, right, spacing=8)
         for index, share in enumerate((2, 11, 3)):
             middle.setStretch(index, share)
@@ -83,6 +86,9 @@ class ExamplePanel(Panel):
             self.slate.strokes.clear()
             self.slate.update()
         self.refresh()
+
+    def use_row(self, table: Table, row: int) -> None:
+        self.use((table, row))
 
     def draw(self, moment: Moment) -> None:
         if not (moment.has_network and moment.dataset):
@@ -184,6 +190,9 @@ def _look(moment: Moment, example: Example, memory: _Memory, progress: Progress)
         table = load_for(model.encoder, example, progress)
         inputs = model.encoder.encode(table).inputs[0]
         remark = "   " + " ".join([f"From {example.title}.", *table.notes])
+    elif isinstance(example, tuple):
+        inputs = model.encoder.encode(example[0], rows=np.array(example[1:])).inputs[0]
+        remark = f"   Row {example[1] + 1:,} of {example[0].title}."
     elif isinstance(example, list):
         if memory.hand is None or memory.hand[0] is not dataset:
             memory.hand = dataset, Hand.of(dataset)

@@ -24,10 +24,10 @@ class TableView(QTableView):
         )
         self.cells = TableModel(self)
         self.headings = ColumnHeadings(self.cells, self)
-        self._rows = RowHeadings(self.cells, self)
+        self.margin = RowHeadings(self.cells, self)
         self._names: list[str] = []
         self.setHorizontalHeader(self.headings)
-        self.setVerticalHeader(self._rows)
+        self.setVerticalHeader(self.margin)
         self.setModel(self.cells)
         self.setAlternatingRowColors(True)
         self.setCornerButtonEnabled(False)
@@ -41,8 +41,8 @@ class TableView(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.headings.chosen.connect(self._ask_for_menu)
-        self._rows.sectionPressed.disconnect()  # selecting a row would visit all its cells
-        self._rows.sectionClicked.connect(self._ask_for_row_menu)
+        self.margin.sectionPressed.disconnect()  # selecting a row would visit all its cells
+        self.margin.sectionClicked.connect(self._ask_for_row_menu)
         copy = QKeySequence(QKeySequence.StandardKey.Copy).toString()
         opening = dict.fromkeys(("Return", "Enter", "Space"), self._ask_for_current)
         keeps_keys(self, {copy: self._copy, "Shift+Space": self._ask_for_current_row, **opening})
@@ -53,15 +53,15 @@ class TableView(QTableView):
         if names != self._names:
             self._names = names
             line = self.fontMetrics().height()
-            self._rows.setMinimumSectionSize(line)
-            self._rows.setDefaultSectionSize(line + 2)
+            self.margin.setMinimumSectionSize(line)
+            self.margin.setDefaultSectionSize(line + 2)
             self.headings.fit()
             self.horizontalScrollBar().setValue(0)
         self.clearSpans()
         for row in self.cells.titles():
             self.setSpan(row, 0, 1, len(names))
         self.updateGeometries()
-        for part in (self, self.headings, self._rows):
+        for part in (self, self.headings, self.margin):
             part.viewport().update()
 
     def go_to(self, column: int) -> None:

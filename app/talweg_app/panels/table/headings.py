@@ -10,6 +10,7 @@ from talweg.data.preview import Histogram
 from talweg_app.panels.table.model import TableModel, kind_title
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import LEFT, RIGHT
+from talweg_app.widgets.cells import SEND
 
 _PAD = 7
 _WIDEST_BAR = 22
@@ -177,15 +178,36 @@ class ColumnHeadings(QHeaderView):
 class RowHeadings(QHeaderView):
     """Each row's number, and a mark in the color of its part of the split."""
 
+    sent = Signal(int)
+
     def __init__(self, model: TableModel, parent: QWidget) -> None:
         super().__init__(Qt.Orientation.Vertical, parent)
         self._model = model
+        self.sends = False  # whether each row has an arrow that sends it to Predict
         self.setAccessibleName("Rows")
         self.setSectionsClickable(True)
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
 
     def sizeHint(self) -> QSize:
-        return QSize(self.fontMetrics().horizontalAdvance(f"{self._model.rowCount():,}") + 16, 0)
+        return QSize(
+            self.fontMetrics().horizontalAdvance(f"{self._model.rowCount():,}") + 16 + self._arrow,
+            0,
+        )
+
+    @property
+    def _arrow(self) -> int:
+        return self.fontMetrics().height() if self.sends else 0
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        row = (
+            self._model.data_row(section) if (section := self.logicalIndexAt(point)) >= 0 else None
+        )
+        if row is not None and point.x() < self._arrow:
+            self.blockSignals(True)  # it is no click on the row's number
+        super().mouseReleaseEvent(event)
+        if self.blockSignals(False):
+            self.sent.emit(row)
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
         c, dataset, row = colors(), self._model.dataset, self._model.data_row(section)
@@ -201,4 +223,6 @@ class RowHeadings(QHeaderView):
             c.muted,
             RIGHT,
         )
+        if self.sends and row is not None:
+            _write(painter, QRectF(rect.adjusted(5, 0, 0, 0)), SEND, c.accent, LEFT)
         painter.restore()

@@ -171,5 +171,6 @@ class TableModel(QAbstractTableModel):
         if role == _Role.DisplayRole:
             return f"{row + 1:,}"
         if self.dataset and role == _Role.ToolTipRole:
-            return _PARTS.get(self.dataset.part_of(row), "This row is left out")
+            part = _PARTS.get(self.dataset.part_of(row), "This row is left out")
+            return f"{part}. Once there is a model, its arrow sends it to Predict."
         return None

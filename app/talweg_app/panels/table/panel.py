@@ -65,6 +65,7 @@ class TablePanel(Panel):
         self._views.addWidget(self.question)
         self.grid.menu_wanted.connect(self._offer_menu)
         self.grid.row_menu_wanted.connect(self._offer_row_menu)
+        self.grid.margin.sent.connect(lambda row: around.send_row(self._table, row))
         self.row_menu = QMenu(self)
         self.finder.textEdited.connect(partial(self._find, 0))
         self.finder.returnPressed.connect(self._find_next)
@@ -82,7 +83,8 @@ class TablePanel(Panel):
         else:
             design = document.design
             weighs = design.training.balance_classes
-            state = data.table, data.dataset, data.problem, design.data_key, weighs, colors()
+            self.grid.margin.sends = sends = moment.chosen_has_data
+            state = sends, data.table, data.dataset, data.problem, design.data_key, weighs, colors()
             if state != self._drawn:  # most moments are only another epoch
                 self._drawn = state
                 self._show(data.table)

@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from talweg.data import TableFile
 from talweg.files.exports import FORMATS, VARIANTS, export_run
-from talweg.files.spreadsheet import save_csv
+from talweg.files.kept_model import KeptModel
 from talweg_app.document import Document
 from talweg_app.widgets.basics import Action
 from talweg_app.window.files import dialogs
 from talweg_app.window.files.project_files import PICTURES, TABLES
 from talweg_app.window.files.writer import Writer
+from talweg_app.workers import Worker
 from talweg_app.workspaces.workspace import Workspace
 
 _FORMATS = FORMATS | VARIANTS
@@ -33,6 +34,9 @@ class Exports(QObject):
             self.menu.addAction(Action(window, f"{form.title}…", tip, partial(self._export, name)))
         tip = "Apply the network to each row of a table."
         self.predict = Action(window, "Pre&dict for a File…", tip, self.choose_table)
+        tip = "Save the model's results as one HTML file, to hand on or to print."
+        self.report = Action(window, "Save a Rep&ort…", tip, self.save_report)
+        self.reporting = Worker("writing a report", self)
 
     def _refuse_untrained(self) -> None:
         self._writer.refused.emit("There is no trained network yet. Press Train first.")
@@ -60,18 +64,44 @@ class Exports(QObject):
             filters = f"{PICTURES};;{TABLES}" if model.snapshot.encoder.picture else TABLES
             dialogs.choose_file(self._window, "Predict for a file", filters, self._use_table)
 
+    def choose_pictures(self) -> None:
+        dialogs.choose_folder(self._window, "Predict for a folder", self._use_table)
+
     def predict_for(self, source: TableFile, content: bytes | None = None) -> None:
-        panel: Any = self._workspace.show_panel("Predict")
+        panel: Any = self._workspace.show_panel("New rows")
         panel.use_file(source, content)
 
     def _use_table(self, path: Path) -> None:
         self.predict_for(TableFile(path=str(path)))
 
     def save_predictions(self) -> None:
-        columns = self._workspace.tabs["Predict"].panel.columns()
+        panel: Any = self._workspace.tabs["New rows"].panel
 
         def write(path: Path) -> None:
-            self._writer.write(partial(save_csv, columns, path), path)
+            files = [*filter(None, [panel.source]), *self._document.to_save().sources]
+            if any(isinstance(each, TableFile) and Path(each.path) == path for each in files):
+                self._writer.refused.emit(f"{path.name} is being read. Name another file.")
+            elif panel.columns():
+                self._writer.write(panel.saver(path), path)
 
-        filters = "CSV table (*.csv)"
+        filters = "CSV table (*.csv);;Excel workbook (*.xlsx)"
         dialogs.choose_file(self._window, "Save predictions", filters, write, "predictions.csv")
+
+    def save_report(self) -> None:
+        project, dataset = self._document.to_save(), self._document.data.dataset
+        if (run := project.chosen_run) is None:
+            self._refuse_untrained()
+            return
+        has_data = run.snapshot.design.data_key == project.design.data_key
+        kept = KeptModel(project, None, dataset if has_data else None)
+
+        def write(path: Path) -> None:
+            self.reporting.request(
+                partial(kept.report, path),
+                lambda _: self._writer.saved.emit(f"Saved {path.name}."),
+                self._document.refuse,
+            )
+
+        dialogs.choose_file(
+            self._window, "Save a report", "Web page (*.html)", write, "report.html"
+        )

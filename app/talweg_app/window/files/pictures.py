@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter, QRegi
 from PySide6.QtWidgets import QApplication, QGraphicsItem, QGraphicsView, QWidget
 
 from talweg.files.atomic import save_bytes
-from talweg.files.spreadsheet import save_csv
+from talweg.files.spreadsheet import save_table
 from talweg_app.editor.scene import GraphScene
 from talweg_app.panels.network import NetworkPanel
 from talweg_app.panels.panel import Panel
@@ -57,7 +57,7 @@ class Pictures(QObject):
 
     def _save(self, panel: Panel, size: QSize, scheme: str, path: Path) -> None:
         if (suffix := path.suffix.lower()) == ".csv":
-            self._writer.write(partial(save_csv, panel.columns(), path), path)
+            self._writer.write(partial(save_table, panel.columns(), path), path)
             return
         with _posed(panel, size, scheme) as draw:
             content = {".svg": painted_svg, ".pdf": _pdf}.get(suffix, _png)(draw, size)

@@ -8,7 +8,9 @@ import numpy as np
 from talweg.analysis.evaluation.baselines import Baseline
 from talweg.analysis.evaluation.metrics import (
     PARTS,
+    Calibration,
     Scores,
+    calibration,
     confusion,
     judged,
     scores,
@@ -43,6 +45,7 @@ class PredictorScores:
     counts: Array | None = None  # by (true class, predicted class)
     rocs: dict[int, Roc] = field(default_factory=dict)  # each class against the rest
     residuals: Array | None = None  # (some rows, 2): predicted, and actual minus predicted
+    calibration: Calibration | None = None
 
     @property
     def precision(self) -> Array:
@@ -79,10 +82,11 @@ def evaluate(
     dataset: Dataset,
     target: str,
     progress: Progress = no_progress,
+    parts: Sequence[str] = PARTS,
 ) -> dict[str, Evaluation]:
-    """For each part that has rows."""
+    """For each of these parts that has rows."""
     evaluations, shares = {}, dataset.class_shares(target)
-    for name in PARTS:
+    for name in parts:
         part = judged(whole := getattr(dataset, name), run.plan)
         if not len(part):
             continue
@@ -129,4 +133,5 @@ def _scored(answer: Prediction, truth: Array, shares: Array, progress: Progress)
         progress()
         if curve := roc(chances, truth == index):
             rocs[index] = curve
-    return PredictorScores(scores(answer, truth, shares), confusion(answer, truth), rocs)
+    found, counts = scores(answer, truth, shares), confusion(answer, truth)
+    return PredictorScores(found, counts, rocs, calibration=calibration(answer, truth, shares))

@@ -1,5 +1,7 @@
 """Scores of some answers, in the target's own units."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from talweg.data import Dataset, Part, TargetEncoding
@@ -17,6 +19,13 @@ SCORE_TITLES = {
     "rmse": "RMSE",
     "mae": "MAE",
     "r2": "R²",
+}
+PREDICTOR_TITLES = {
+    "network": "Network",
+    "trees": "Trees",
+    "svm": "SVM",
+    "linear": "Linear",
+    "trivial": "Trivial",
 }
 Scores = dict[str, float | None]
 """The one that says most comes first. None stands where a score has no meaning."""
@@ -138,3 +147,20 @@ def headline(answer: Prediction, truth: Array, dataset: Dataset) -> str:
         [f"{x or 0:.2f}" for x in scores(a, truth, shares).values()] for a in (answer, guess)
     )
     return f"AUC {own[0]}, AP {own[1]}, recall {own[2]} (trivial {', '.join(trivial[:3])})"
+
+
+class Calibration(NamedTuple):
+    """Whether probabilities mean what they say, over bins of equally many rows."""
+
+    points: Array  # (bins, 2): the mean probability, and the share of rows where it came true
+    error: float  # the mean gap between the two: the expected calibration error
+
+
+def calibration(answer: Prediction, truth: Array, shares: Array) -> Calibration:
+    """Of two classes for the sought one, and of more for whichever is likeliest in each row."""
+    assert answer.probabilities is not None
+    said = answer.probabilities.argmax(1) if len(shares) > 2 else sought_classes(shares)[0]
+    chances = answer.probabilities[np.arange(len(truth)), said]
+    bins = np.array_split(np.argsort(chances), min(max(len(truth) // 20, 1), 10))
+    points = np.array([(chances[own].mean(), (truth == said)[own].mean()) for own in bins])
+    return Calibration(points, float(np.abs(points[:, 0] - points[:, 1]).mean()))

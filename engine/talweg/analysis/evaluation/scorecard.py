@@ -5,6 +5,7 @@ import math
 import numpy as np
 from pydantic import Field
 
+from talweg.analysis.evaluation.drift import Spread, spreads_of
 from talweg.analysis.evaluation.metrics import (
     PARTS,
     Scores,
@@ -13,6 +14,7 @@ from talweg.analysis.evaluation.metrics import (
     sought_classes,
     truth_of,
 )
+from talweg.analysis.evaluation.ranges import Ranges
 from talweg.analysis.evaluation.uncertainty import Pairs, cross_validation, intervals
 from talweg.data import Dataset
 from talweg.progress import Progress, no_progress
@@ -40,6 +42,11 @@ class Scorecard(Value):
     sought: dict[str, str]  # for a target of two classes, the one that recall is of
     # By target: the mean and the standard deviation over the members' folds.
     cross_validation: dict[str, Pairs] = Field(default_factory=dict)
+    # These let a model give ranges, and notice drift, without its table.
+    ranges: dict[str, Ranges] = Field(default_factory=dict)  # by target
+    spreads: dict[str, Spread] = Field(default_factory=dict)  # by input
+    shares: dict[str, tuple[float, ...]] = Field(default_factory=dict)  # of each target's classes
+    is_in_time: bool = False  # whether the split is, so that later rows may differ
 
 
 def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress) -> Scorecard:
@@ -80,8 +87,25 @@ def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_prog
         if len(code.classes) == 2 and code.column in shares
     }
     return Scorecard(
-        parts=parts, sought=sought, cross_validation=cross_validation(snapshot, dataset, progress)
+        parts=parts,
+        sought=sought,
+        cross_validation=cross_validation(snapshot, dataset, progress),
+        ranges=_ranges(snapshot, dataset, progress),
+        spreads=spreads_of(dataset),
+        shares={name: tuple(each.tolist()) for name, each in shares.items()},
+        is_in_time=dataset.split.kind in ("time", "in_order"),
     )
+
+
+def _ranges(snapshot: Snapshot, dataset: Dataset, progress: Progress) -> dict[str, Ranges]:
+    if all(head.classes or head.rebuilds for head in snapshot.plan.heads):
+        return {}
+    part, model = snapshot.held_out(dataset)
+    return {
+        answer.target: Ranges.of(answer.values, truth_of(answer.code, part))
+        for answer in (model.answers(part.inputs, progress) if len(part) else ())
+        if not (answer.classes or answer.features) and (np.abs(answer.values) < 1e150).all()
+    }
 
 
 def _finite(found: Scores) -> Scores:

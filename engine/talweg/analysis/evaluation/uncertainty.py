@@ -1,6 +1,7 @@
 """How far a score can be trusted: its interval, its spread over folds, and a test between runs."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,21 +31,26 @@ def _units(dataset: Dataset, part: Part) -> Array:
 
 
 def intervals(answer: Prediction, dataset: Dataset, part: Part) -> Pairs:
+    """As `bootstrapped`, on a part of the split."""
+    shares = dataset.class_shares(answer.target)
+    return bootstrapped(answer, truth_of(answer.code, part), shares, _units(dataset, part))
+
+
+def bootstrapped(answer: Prediction, truth: Array, shares: Array, units: Array) -> Pairs:
     """The 95% interval of each score over other rows like these, by the bootstrap.
 
     A large part is resampled at a smaller size, and the deviations shrunk to suit its own.
     """
-    truth, units = truth_of(answer.code, part), _units(dataset, part)
     if (count := int(units.max()) + 1) < _FEWEST_UNITS:
         return {}
-    shares, random = dataset.class_shares(answer.target), np.random.default_rng(0)
+    random = np.random.default_rng(0)
     rows = max(_FEWEST_ROWS, _MOST_VALUES // max(1, len(shares)))
-    drawn = min(count, max(_FEWEST_UNITS, rows * count // len(part)))
+    drawn = min(count, max(_FEWEST_UNITS, rows * count // len(truth)))
     order, sizes = np.argsort(units, kind="stable"), np.bincount(units)
     whole, found = scores(answer, truth, shares), []
     for _ in range(_RESAMPLES):
         own = sizes[chosen := random.integers(count, size=drawn)]
-        ends = sizes.cumsum()[chosen] if count < len(part) else chosen + 1
+        ends = sizes.cumsum()[chosen] if count < len(truth) else chosen + 1
         some = order[np.repeat(ends - own.cumsum(), own) + np.arange(own.sum())]
         found.append(list(scores(answer.on(some), truth[some], shares).values()))
     pairs = {}
@@ -52,7 +58,7 @@ def intervals(answer: Prediction, dataset: Dataset, part: Part) -> Pairs:
         if value is not None and len(others := others[np.isfinite(others)]) > _RESAMPLES / 2:
             spread = (np.quantile(others, [0.025, 0.975]) - value) * math.sqrt(drawn / count)
             pairs[name] = min(value, value + spread[0]), max(value, value + spread[1])
-    if (right := whole.get("accuracy")) is not None and count == len(part):
+    if (right := whole.get("accuracy")) is not None and count == len(truth):
         pairs["accuracy"] = _wilson(right, count)  # which is not empty where every row is right
     return pairs
 
@@ -95,16 +101,16 @@ class Gap(NamedTuple):
         """Whether the rows can tell the two apart."""
         return abs(self.size) > self.margin
 
-    def words(self, first: str, second: str) -> str:
+    def words(self, first: str, second: str, rows: str = "the validation rows") -> str:
         """A sentence about the two."""
         amount = f"{abs(self.size):.0%} ± {self.margin:.0%}"
         if not self.is_clear:
             return (
-                f"{first} and {second} cannot be told apart: their squared errors on the "
-                f"validation rows differ by {amount}."
+                f"{first} and {second} cannot be told apart: their squared errors on "
+                f"{rows} differ by {amount}."
             )
         way = "more" if self.size > 0 else "less"
-        return f"{first} has {amount} {way} squared error than {second} on the validation rows."
+        return f"{first} has {amount} {way} squared error than {second} on {rows}."
 
 
 def gap_between(
@@ -120,6 +126,11 @@ def gap_between(
     for run in (first, second):
         answer = run.model_for(dataset, "validation").answer(target, part.inputs, progress)
         errors.append(answer.squared_errors(truth_of(answer.code, part)))
+    return gap_of(errors, units)
+
+
+def gap_of(errors: Sequence[Array], units: Array) -> Gap | None:
+    """From the squared errors of two models on each row, and each row's witness."""
     gaps, whole = errors[0] - errors[1], float(errors[1].sum())
     totals = np.bincount(units, gaps - gaps.mean())
     if len(totals) < _FEWEST_UNITS or not whole:

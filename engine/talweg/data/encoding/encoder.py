@@ -51,6 +51,7 @@ class Encoder(Value):
     has_pixels: bool = False  # whether some inputs share one scale
     targets: tuple[TargetEncoding, ...]
     columns: tuple[str, ...] = ()  # of the training table, to place those of a headerless one
+    ids: tuple[str, ...] = ()  # those of its columns that say which row is which
     missing_markers: tuple[str, ...] | None = None  # the user's own
 
     @model_validator(mode="after")
@@ -148,6 +149,10 @@ class Encoder(Value):
     @cached_property
     def _others(self) -> list[tuple[int, CategoryEncoding | ArrayEncoding]]:
         return [(i, c) for i, c in enumerate(self.inputs) if not isinstance(c, NumberEncoding)]
+
+    def columns_in(self, table: Table) -> list[Column]:
+        """For each input, the table's column that it is read from."""
+        return self._match(table)[0]
 
     def _match(self, table: Table) -> tuple[list[Any], list[str]]:
         """For each input its column, or its place in the table's block; and notes."""

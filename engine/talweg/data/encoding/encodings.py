@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from talweg.data.encoding.conversion import scaled
 from talweg.data.table import Notation, Task
@@ -89,6 +89,7 @@ class CategoryEncoding(Value):
     flags_missing: bool = False  # one more input, 1 where the cell is missing
     spellings: tuple[str, ...] = ()  # other ways in which training wrote the labels
     indexed: bool = False
+    commonest: NonNegativeInt = 0  # among the labels
 
     @property
     def categories(self) -> int:
@@ -108,7 +109,11 @@ class CategoryEncoding(Value):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.categories <= self.indexed or len(set(self.labels)) < len(self.labels):
+        if (
+            self.commonest >= max(1, self.categories)
+            or self.categories <= self.indexed
+            or len(set(self.labels)) < len(self.labels)
+        ):
             raise ValueError(f"The categories of {self.column} are absent or repeated")
         return self
 

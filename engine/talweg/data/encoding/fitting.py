@@ -175,6 +175,7 @@ def _fit_category(column: Column, rows: Array) -> CategoryEncoding:
         flags_missing=bool(counts[0]),
         spellings=tuple(text for text, place in places if place >= 0),
         indexed=len(labels) > _MOST_ONE_HOT,
+        commonest=labels.index(column.labels[int(counts[1:].argmax())]) if labels else 0,
     )
 
 

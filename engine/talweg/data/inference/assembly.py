@@ -29,7 +29,7 @@ from talweg.data.parsing.numbers import (
     without_unit,
 )
 from talweg.data.parsing.text import folded, spell_number
-from talweg.data.table import Column, Lines, Notation, Table
+from talweg.data.table import Column, ColumnKind, Lines, Notation, Table
 from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress
@@ -130,6 +130,9 @@ class _Typist:
 
     def column(self, position: int) -> Column:
         name, cells = self.names[position], self.grid.columns[position]
+        if self.request.passes_through(name):
+            sort: ColumnKind = "number" if cells.texts is None else "text"
+            return Column(name, sort, cells.values, cells.texts or (), unused_reason="no input")
         kind = self.request.kind_of(name) or cells.kind
         numerals, as_written = kind is None and self._holds_numbers(name, cells), False
         if numerals:

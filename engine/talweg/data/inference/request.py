@@ -22,6 +22,9 @@ class Request:
         inputs = encoder.inputs if encoder else ()
         self._inputs = {folded(code.column): code for code in inputs}
         self._inputs |= {code.column: code for code in inputs}
+        self._used = set[str]()
+        if encoder and encoder.targets and all(code.kind != "array" for code in inputs):
+            self._used = {*self._inputs, *(folded(code.column) for code in encoder.targets)}
         self._kinds = {folded(name): kind for name, kind in options.kinds} | dict(options.kinds)
 
     def input_code(self, name: str) -> NumberEncoding | CategoryEncoding | None:
@@ -34,6 +37,10 @@ class Request:
         code = self.input_code(name)
         chosen = self._kinds and (self._kinds.get(name) or self._kinds.get(folded(name)))
         return chosen or (code.kind if code else None)
+
+    def passes_through(self, name: str) -> bool:
+        """Whether a column is only there to stand beside the predictions, as it was written."""
+        return bool(self._used) and folded(name) not in self._used and not self.kind_of(name)
 
     def number_code(self, name: str) -> NumberEncoding | None:
         """How training read the column, if as numbers."""

@@ -126,6 +126,7 @@ def read_rows(
         if (
             (_WHOLE if is_spelled else _PLAIN[mark]).fullmatch("\n".join([*(sample - gaps), ""]))
             and request.kind_of(name) in (None, "number")
+            and not request.passes_through(name)
             and (
                 not code
                 or request.options.decimal

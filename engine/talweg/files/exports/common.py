@@ -11,6 +11,7 @@ from talweg.network.heads import Head
 from talweg.network.kinds.base import Shape
 from talweg.network.kinds.terms import Term, reshaped
 from talweg.training import Model
+from talweg.training.predictor import Threshold
 
 
 class Exported(NamedTuple):
@@ -28,6 +29,7 @@ class ExportedTarget(NamedTuple):
     unit: int  # which of its Output's values holds it, if it is a number
     suffix: str  # of its results' names, as in `Prediction.columns`
     priors: Sequence[float] | None
+    threshold: Threshold | None
 
 
 def targets_of(model: Model) -> list[ExportedTarget]:
@@ -40,6 +42,7 @@ def targets_of(model: Model) -> list[ExportedTarget]:
             unit,
             f"_{name}" if index else "",
             model.priors.get(name),
+            model.threshold if model.threshold and model.threshold.target == name else None,
         )
         for index, (head, unit, name) in enumerate(places)
     ]

@@ -160,6 +160,7 @@ def _target(model: Model, target: ExportedTarget) -> str:
         low=head.low,
         against_rest=code.against_rest or None,
         priors=target.priors,
+        threshold=target.threshold and (target.threshold.label, target.threshold.chance),
     )
 
 

@@ -29,7 +29,7 @@ def exported(model: Model) -> Exported:
     """The bytes of the file."""
     encoder, targets = model.encoder, targets_of(model)
     outputs: dict[str, tuple[int, list[str | int]]] = {}
-    for code, head, _, suffix, _ in targets:
+    for code, head, _, suffix, *_ in targets:
         if head.rebuilds:
             outputs["reconstruction"] = TensorProto.DOUBLE, ["N", head.width]
             continue
@@ -107,14 +107,22 @@ def numbers_only(model: Model) -> Exported:
         {"inputs": [code.column for code in encoder.inputs], "categories": labels, "outputs": names}
         | _class_names(targets),
     )
-    notes = [f"Give each category of {listed(labels)} as its place, from 0, in the metadata."]
     blurred = [c.column for c in encoder.inputs if onnx_inputs.type_of(c) == TensorProto.DOUBLE]
-    doubts = [f"Floats blur the values of {listed(blurred)}, so answers may differ from Talweg's."]
-    return Exported(content, (*(notes if labels else ()), *(doubts if blurred else ())))
+    notes = {
+        f"Give each category of {listed(labels)} as its place, from 0, in the metadata.": labels,
+        f"Floats blur the values of {listed(blurred)}, so answers may differ.": blurred,
+        "It gives probabilities alone. Their threshold is in the metadata.": model.threshold,
+    }
+    return Exported(content, tuple(note for note, applies in notes.items() if applies))
 
 
 def _class_names(targets: Sequence[ExportedTarget]) -> dict[str, object]:
-    return {f"classes{t.suffix}": t.code.classes for t in targets if t.code.classes}
+    found: dict[str, object] = {
+        f"classes{t.suffix}": t.code.classes for t in targets if t.code.classes
+    }
+    for code, _, _, suffix, _, cut in targets:
+        found |= {f"threshold{suffix}": {code.classes[cut.label]: cut.chance}} if cut else {}
+    return found
 
 
 def _serialized(
@@ -191,7 +199,11 @@ def _probabilities(graph: OnnxGraph, h: str, target: ExportedTarget) -> str:
 
 
 def _chosen(graph: OnnxGraph, h: str, shares: str, target: ExportedTarget) -> str:
-    """As `Head.decide`."""
+    """As `Threshold.decide`, or `Head.decide`."""
+    if cut := target.threshold:
+        own = graph("Gather", shares, np.array(cut.label, np.int64), axis=1)
+        is_it = graph("GreaterOrEqual", own, cut.chance)
+        return graph("Cast", is_it if cut.label else graph("Not", is_it), to=TensorProto.INT64)
     if target.head.width > 1:
         return graph("ArgMax", h, axis=1, keepdims=0)
     above = graph("Greater", graph("Squeeze", h, _UNITS), (1 + target.head.low) / 2)

@@ -3,9 +3,9 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from talweg.analysis.decisions.importance import importance
 from talweg.analysis.evaluation.baselines import baselines
 from talweg.analysis.evaluation.comparison import evaluate, roc
-from talweg.analysis.evaluation.importance import importance
 from talweg.analysis.evaluation.metrics import truth_of
 from talweg.analysis.images import pictures_of
 from talweg.data import Bundled, DataSettings, prepare, table_from

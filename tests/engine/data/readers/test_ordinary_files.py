@@ -19,7 +19,7 @@ from talweg.data import DataSettings, TableFile, limits, load, prepare, table_fr
 from talweg.data.encoding.conversion import days_of
 from talweg.data.notes import Decision, ranked
 from talweg.errors import DataError
-from talweg.files.spreadsheet import save_csv
+from talweg.files.spreadsheet import save_table
 
 FILES = Path(__file__).parents[3] / "fixtures" / "awkward"
 GIRTH, HEIGHT, KIND = 4.1433, 37.4, ("birch", "pine")
@@ -252,7 +252,7 @@ def test_text_is_in_the_systems_code_page(monkeypatch, name, page, first):
 
 
 def test_a_saved_csv_tells_excel_that_it_is_utf_8(tmp_path):
-    save_csv({"città": np.array(["é"])}, tmp_path / "a.csv")
+    save_table({"città": np.array(["é"])}, tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_bytes() == "\ufeffcittà\né\n".encode()
 
 

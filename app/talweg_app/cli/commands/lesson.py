@@ -9,7 +9,8 @@ from talweg.lessons.goals import check_goal
 from talweg.lessons.measures import FIGURES
 from talweg.lessons.runner import data_note, run_page
 from talweg.lessons.schema import Lesson
-from talweg_app.cli.terminal import ProgressBar, plain, print_json, print_table
+from talweg.progress_bar import ProgressBar
+from talweg_app.cli.terminal import plain, print_json, print_table
 from talweg_app.shipped import lessons, shipped_path
 
 

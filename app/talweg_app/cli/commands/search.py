@@ -7,10 +7,11 @@ from functools import partial
 
 from talweg.data import Dataset
 from talweg.errors import SettingsError
+from talweg.progress_bar import ProgressBar
 from talweg.training import Design
 from talweg.training.search import Budget, Leaderboard, searching
-from talweg_app.cli import train
-from talweg_app.cli.terminal import ProgressBar, note, print_table
+from talweg_app.cli.commands import train
+from talweg_app.cli.terminal import note, print_table
 from talweg_app.shipped import network_path
 
 _SHOWN = 10  # trials

@@ -9,8 +9,9 @@ from talweg.data.guards.roles import Roles, Use, uses_of
 from talweg.data.notes import Decision, ranked, with_reversal
 from talweg.data.preview import preview
 from talweg.errors import DataError
+from talweg.progress_bar import ProgressBar
 from talweg_app.cli import options
-from talweg_app.cli.terminal import ProgressBar, note, print_json, print_table
+from talweg_app.cli.terminal import note, print_json, print_table
 
 _MOST_CLASSES = 30
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from talweg.analysis.decisions.groups import groups_of
 from talweg.analysis.evaluation.metrics import sought_classes, truth_of
 from talweg.analysis.images import shades
-from talweg.data import ArrayEncoding, Dataset, Encoder, Part
+from talweg.data import Dataset, Part
 from talweg.progress import Progress, no_progress
 from talweg.training.predictor import Prediction, Predictor
 from talweg.values import THE_INPUT, Array
@@ -16,7 +17,6 @@ _WORK = 3e10  # multiplications in all
 _FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 100, 5000, 10_000_000
 _SHUFFLED_ROWS = 10_000  # a small part is shuffled many times, up to this many rows in all
 _MOST_SHUFFLES = 30
-_PATCHES = 8  # along each side of a picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ def importance(
 ) -> Importance:
     """On the part of this name."""
     part, shares, encoder = getattr(dataset, name), dataset.class_shares(target), model.encoder
-    (spans, grid), random = _spans(encoder), np.random.default_rng(0)
+    (spans, grid), random = groups_of(encoder), np.random.default_rng(0)
     affordable = min(int(_WORK / (len(spans) * model.cost)), _MOST_VALUES // encoder.width)
     count = min(len(part), max(_FEWEST_ROWS, min(affordable, _MOST_ROWS)))
     shuffles = max(1, min(_MOST_SHUFFLES, min(affordable, _SHUFFLED_ROWS) // count))
@@ -99,20 +99,3 @@ def _with_pulls(answer: Prediction, truth: Array, shares: Array) -> tuple[float,
             pulls[side] += (beaten - beaten.mean()) / len(beaten)
         areas.append(beaten.mean())
     return float(np.mean(areas or [0.5])), pulls / max(1, len(areas))
-
-
-def _spans(encoder: Encoder) -> tuple[dict[str, Array | slice], tuple[int, ...]]:
-    """The inputs that move together, by name. For a picture also the shape of its patches' grid."""
-    spans: dict[str, Array | slice] = {}
-    if picture := encoder.picture:
-        places = 1 + np.arange(encoder.width).reshape(picture)
-        down, across = (np.array_split(np.arange(n), min(n, _PATCHES)) for n in picture[1:])
-        for y in down:
-            spans |= {f"y {y[0]}, x {x[0]}": places[:, y[:, None], x].ravel() for x in across}
-        return spans, (len(down), len(across))
-    for code, place in zip(encoder.inputs, encoder.slices, strict=True):
-        if isinstance(code, ArrayEncoding):
-            spans |= {n: slice(i, i + 1) for i, n in enumerate(code.feature_names, place.start)}
-        else:
-            spans[code.column] = place
-    return spans, ()

@@ -2,11 +2,10 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
 from talweg.analysis.evaluation.comparison import MOST_CURVES, Evaluation, evaluate
-from talweg.analysis.evaluation.importance import Importance, importance
-from talweg.analysis.evaluation.metrics import SCORE_TITLES, score_text
+from talweg.analysis.evaluation.metrics import PREDICTOR_TITLES, SCORE_TITLES, score_text
 from talweg.analysis.evaluation.predictions import confusion_columns
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data.wording import quoted
@@ -15,12 +14,10 @@ from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
 from talweg_app.panels.panel import NO_DATA, Panel, Surroundings
-from talweg_app.panels.scores.views import PARTS, PREDICTORS, Charts, Mistakes, Tables
+from talweg_app.panels.results.score_views import PARTS, Charts, Mistakes, Tables
 from talweg_app.theme import colors
-from talweg_app.widgets.bars import Bar, Bars
-from talweg_app.widgets.basics import Caption, Choice, described, label
-from talweg_app.widgets.images import Picture, image_of, palette_of
-from talweg_app.widgets.layouts import row
+from talweg_app.widgets.basics import Caption, Choice, button, described, label
+from talweg_app.widgets.layouts import STRETCH, row
 from talweg_app.workers import Worker
 
 _VIEWS = {
@@ -28,11 +25,11 @@ _VIEWS = {
     "classes": "Each class",
     "confusion": "Confusion",
     "roc": "ROC",
+    "calibration": "Calibration",
     "residuals": "Residuals",
     "worst": "Worst rows",
-    "importance": "Importance",
 }
-_OF_CLASSES = "classes", "confusion", "roc"
+_OF_CLASSES = "classes", "confusion", "roc", "calibration"
 
 
 class ScoresPanel(Panel):
@@ -41,33 +38,36 @@ class ScoresPanel(Panel):
         scores = around.session.scores
         self._scores = scores
         self.evaluations: dict[str, Evaluation] = {}
-        self._asked: dict[Worker, object] = {}
+        self._asked: object = None
         self._subject: object = None  # the run and target that the judgments are of
         self._card: Scorecard | None = None
         self._drawn: dict[str, Array] = {}
-        self._evaluating, self.shuffling = Worker("judging", self), Worker("importance", self)
-        tip = "Importance is the score that is lost when one column is shuffled."
+        self._evaluating, self._send_row = Worker("judging", self), around.send_row
+        tip = "How to look at the model's answers."
         self.view = described(Choice(_VIEWS), "View", tip)
         tip = "Only the test rows give a score that nothing was tuned on."
         self.part = described(Choice(dict(reversed(PARTS.items()))), "Part", tip)
         self.target = described(Choice().shrinkable(), "Target", "Which target to judge.")
-        self.whose = described(Choice(PREDICTORS), "Model", "Whose answers to count.")
+        self.whose = described(Choice(PREDICTOR_TITLES), "Model", "Whose answers to count.")
         self.positive = described(Choice().shrinkable(), "Class", "This class against the rest.")
         self.add_options(view=self.view, part=self.part, whose=self.whose)
         self.target.changed.connect(self.refresh)
         self.positive.changed.connect(self.refresh)
         self.tables, self.charts, self.mistakes = Tables(), Charts(), Mistakes()
-        self.matrix, self.bars, self.pixels = (
-            ConfusionMatrix(),
-            Bars("Importance"),
-            Picture("Pixels"),
-        )
+        self.matrix = ConfusionMatrix()
+        self.tables.sent.connect(self._send)
+        self.mistakes.itemClicked.connect(lambda item: self._send(self.mistakes.row(item)))
         self._waiting, self.caption = label("Working it out…", "muted"), Caption()
         self._views = QStackedWidget()
-        pages = self.tables, self.charts, self.mistakes, self.matrix, self.bars, self.pixels
+        pages = self.tables, self.charts, self.mistakes, self.matrix
         for page in (self._waiting, *pages):
             self._views.addWidget(page)
-        controls = row(self.view, self.part, self.whose, self.positive, self.target, spacing=4)
+        tip = "Save these results as one HTML file, to hand on or to print."
+        self.report = button("Report…", tip, around.outlets.save_report)
+        export = described(QPushButton("Export"), "Export", "Save the model, to use it elsewhere.")
+        export.setMenu(around.outlets.menu)
+        choices = self.view, self.part, self.whose, self.positive, self.target
+        controls = row(*choices, STRETCH, self.report, export, spacing=4)
         self.title = described(label(style="muted"), "The model", MODEL_TIP)
         self.lay_out([controls], self.title, self._views, self.caption)
         scores.changed.connect(self.refresh)
@@ -93,19 +93,11 @@ class ScoresPanel(Panel):
             self._forget(subject)
         self.part.offer({p: PARTS[p] for p in reversed(PARTS) if len(getattr(dataset, p))})
         self._offer_views(model.encoder.target(target).classes)
-        if self._is_new(self._evaluating, snapshot, baselines):
+        if (snapshot, baselines) != self._asked:
+            self._asked = snapshot, baselines
             job = partial(evaluate, snapshot, baselines, dataset, target)
             self._evaluating.request(job, self._keep, rest=rest)
-        if self.view.value != "importance":
-            self.shuffling.cancel()
-            self._asked.pop(self.shuffling, None)
-            self._show_view()
-        elif self._is_new(self.shuffling, snapshot, self.part.value, colors()):
-            if self._views.currentWidget() not in (self.bars, self.pixels):
-                self._put(self._waiting, {})
-            model = snapshot.model_for(dataset, self.part.value)
-            shuffle = partial(importance, model, dataset, self.part.value, target)
-            self.shuffling.request(shuffle, self._show_importance, rest=rest)
+        self._show_view()
         self.reveal()
 
     def columns(self) -> dict[str, Array]:
@@ -124,14 +116,9 @@ class ScoresPanel(Panel):
         self.caption.say("As they were saved. The other views need the model's table.")
         self.reveal()
 
-    def _is_new(self, worker: Worker, *question: object) -> bool:
-        before, self._asked[worker] = self._asked.get(worker), question
-        return question != before
-
     def _forget(self, subject: object) -> None:
         self._evaluating.cancel()
-        self.shuffling.cancel()
-        self._subject, self._asked, self.evaluations = subject, {}, {}
+        self._subject, self._asked, self.evaluations = subject, None, {}
         self._put(self._waiting, {})
         self.caption.say()
 
@@ -154,7 +141,7 @@ class ScoresPanel(Panel):
 
     def _show_view(self) -> None:
         view, evaluation = self.view.value, self.evaluations.get(self.part.value)
-        if evaluation is None or view == "importance":
+        if evaluation is None:
             return
         color, predictors = colors().of(self.part.value), evaluation.predictors
         name = next(iter(predictors["network"].scores))
@@ -170,7 +157,7 @@ class ScoresPanel(Panel):
                 f"Recall of {quoted(evaluation.sought)}. " if evaluation.sought else "",
                 f"Trivial: the {guess}.",
                 *(
-                    f" {PREDICTORS[each.name]}: from {each.rows:,} rows."
+                    f" {PREDICTOR_TITLES[each.name]}: from {each.rows:,} rows."
                     for each in self._scores.baselines
                     if each.rows
                 ),
@@ -187,6 +174,10 @@ class ScoresPanel(Panel):
             self._put(self.charts, self.charts.show_roc(evaluation, index, color))
             curves = {who: each.rocs.get(index) for who, each in predictors.items()}
             title, figures = "area", {w: f"{c.area:.3f}" if c else "–" for w, c in curves.items()}
+        elif view == "calibration":
+            self._put(self.charts, self.charts.show_calibration(evaluation, color))
+            errors = {who: each.calibration for who, each in predictors.items()}
+            title, figures = "off by", {w: f"{c.error:.1%}" for w, c in errors.items() if c}
         elif view == "residuals":
             self._put(self.charts, self.charts.show_residuals(evaluation, self.target.value, color))
         elif view == "worst" and evaluation.worst.images is not None:
@@ -199,21 +190,11 @@ class ScoresPanel(Panel):
         others = (f"   {who.replace('svm', 'SVM')} {text}" for who, text in figures.items())
         self.caption.say((own, color), *others)
 
-    def _show_importance(self, found: Importance) -> None:
-        color, most = colors().of(self.part.value), found.lost[0] if found.lost[0] > 0 else 1
-        name = found.measure
-        if found.image is None:
-            pairs = zip(found.names[:500], found.lost.tolist(), strict=False)
-            self.bars.show_bars([Bar(n, x / most, score_text(name, x), color) for n, x in pairs])
-        else:
-            self.pixels.show_image(image_of(found.image, palette_of(colors().canvas, color)))
-        page = self.bars if found.image is None else self.pixels
-        self._put(page, {"column": found.names, f"{name}_lost": found.lost})
-        what = "column" if found.image is None else "patch"
-        self.caption.say(
-            f"The {SCORE_TITLES[name]} lost by shuffling a {what}, on {found.rows:,} rows."
-        )
+    def _send(self, place: int) -> None:
+        if (dataset := self.moment.all_data) and "row" in self._drawn:
+            self._send_row(dataset.table, int(self._drawn["row"][place]) - 1)
 
     def _put(self, page: QWidget, numbers: dict[str, Array]) -> None:
         self._views.setCurrentWidget(page)
         self._drawn = numbers
+        self.tables.offer_sending("row" in numbers)

@@ -28,15 +28,16 @@ from talweg.files import Project, open_project
 from talweg.files.merging import RunSaver
 from talweg.network import check
 from talweg.network.initialization import shared_layers
+from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run
 from talweg.training.branching import branch_data
 from talweg.training.defaults import BUILDING, check_changes, new_design
 from talweg.training.design import shape_of
 from talweg.training.rate_finder import NO_RATE_HELPS, try_rates
 from talweg_app.cli import network, options
-from talweg_app.cli.report import report
+from talweg_app.cli.outcome import report
 from talweg_app.cli.safekeeping import Safekeeper
-from talweg_app.cli.terminal import ProgressBar, note
+from talweg_app.cli.terminal import note
 from talweg_app.shipped import network_path
 
 Finder = Callable[[Design, Dataset], tuple[Design, dict[str, object]]]

@@ -9,7 +9,13 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from talweg.analysis.drawing import padded_range
 from talweg.analysis.evaluation.comparison import Evaluation
-from talweg.analysis.evaluation.metrics import SCORE_TITLES, Scores, range_text, score_text
+from talweg.analysis.evaluation.metrics import (
+    PREDICTOR_TITLES,
+    SCORE_TITLES,
+    Scores,
+    range_text,
+    score_text,
+)
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.analysis.evaluation.worst_rows import WorstRows
 from talweg.values import Array
@@ -20,13 +26,6 @@ from talweg_app.widgets.images import photo_of
 from talweg_app.widgets.plot import NOTHING, Plot
 
 PARTS = {"train": "Training", "validation": "Validation", "test": "Test"}
-PREDICTORS = {
-    "network": "Network",
-    "trees": "Trees",
-    "svm": "SVM",
-    "linear": "Linear",
-    "trivial": "Trivial",
-}
 
 
 class Tables(CellsView):
@@ -43,7 +42,7 @@ class Tables(CellsView):
     ) -> dict[str, Array]:
         """`found` is by part, and then by predictor. The test rows come first."""
         spreads = card.cross_validation.get(target, {}) if card else {}
-        known = [who for who in PREDICTORS if any(who in each for each in found.values())]
+        known = [who for who in PREDICTOR_TITLES if any(who in each for each in found.values())]
         names, tints, doubts, rows = [], list[str](), [], []
         numbers: dict[str, list[float | None]] = {who: [] for who in known}
         for part in reversed(list(found)):
@@ -63,19 +62,21 @@ class Tables(CellsView):
             tints += [colors().of(part)] * (len(names) - len(tints))
         titles = [f"{whose} {SCORE_TITLES[name]}" for whose, name in names]
         texts = {
-            PREDICTORS[who]: [score_text(n, x) for (_, n), x in zip(names, values, strict=True)]
+            PREDICTOR_TITLES[who]: [
+                score_text(n, x) for (_, n), x in zip(names, values, strict=True)
+            ]
             for who, values in numbers.items()
         }
         first = {"Score": titles, "Network": texts["Network"], "95% interval": doubts}
         self.show_columns({**first, **texts, "Rows": rows}, tints)
-        exported = {PREDICTORS[who]: np.array(x, float) for who, x in numbers.items()}
+        exported = {PREDICTOR_TITLES[who]: np.array(x, float) for who, x in numbers.items()}
         more = {"Rows": np.array(rows), "95% interval": np.array(doubts)}
         return {"Score": np.array(titles), **exported, **more}
 
     def show_classes(self, evaluation: Evaluation) -> dict[str, Array]:
         shares: dict[str, Array] = {}
         for who, scored in evaluation.predictors.items():
-            prefix = "" if who == "network" else f"{PREDICTORS[who]}\n"
+            prefix = "" if who == "network" else f"{PREDICTOR_TITLES[who]}\n"
             shares |= {f"{prefix}Precision": scored.precision, f"{prefix}Recall": scored.recall}
         texts = {name: [score_text("recall", x) for x in values] for name, values in shares.items()}
         named = {"Class": np.array(evaluation.classes, object), "Rows": evaluation.class_rows}
@@ -86,7 +87,7 @@ class Tables(CellsView):
 class Charts(Plot):
     def __init__(self) -> None:
         super().__init__("ROC curve or residuals")
-        self.lines = {who: self.line(-z) for z, who in enumerate(PREDICTORS)}
+        self.lines = {who: self.line(-z) for z, who in enumerate(PREDICTOR_TITLES)}
         self.points = {who: self.dots(-z) for z, who in enumerate(("network", "linear"))}
 
     def show_roc(self, evaluation: Evaluation, index: int, color: str) -> dict[str, Array]:
@@ -100,6 +101,20 @@ class Charts(Plot):
         self.name_axes("false positive rate", "true positive rate")
         self.frame((-0.02, 1.02), (-0.06, 1.06))
         return _stacked(curves, "false_positive_rate", "true_positive_rate")
+
+    def show_calibration(self, evaluation: Evaluation, color: str) -> dict[str, Array]:
+        """Only the network's, beside the line on which a probability means what it says."""
+        self._clear()
+        found = evaluation.predictors["network"].calibration
+        assert found
+        self.lines["network"].join(found.points, color, 2)
+        self.points["network"].setData(
+            pos=found.points, size=7 * theme().scale, brush=color, pen=None
+        )
+        self.lines["trivial"].draw((0, 1), (0, 1), colors().muted, dashed=True)
+        self.name_axes("probability given", "share that came true")
+        self.frame((-0.02, 1.02), (-0.06, 1.06))
+        return _stacked({"network": found.points}, "probability", "share_true")
 
     def show_residuals(self, evaluation: Evaluation, target: str, color: str) -> dict[str, Array]:
         self._clear()

@@ -1,0 +1,39 @@
+"""talweg explain"""
+
+from argparse import Namespace
+
+from talweg.analysis.decisions.answers import row_of
+from talweg.data import load_for
+from talweg.data.notes import ranked
+from talweg.files import open_project
+from talweg.files.kept_model import KeptModel
+from talweg.progress_bar import ProgressBar
+from talweg_app.cli import options
+from talweg_app.cli.terminal import note, plain, print_json, print_table
+
+
+def run(arguments: Namespace) -> int:
+    kept = KeptModel(open_project(arguments.network), arguments.run)
+    with ProgressBar() as bar:
+        table = load_for(kept.model.encoder, options.source_from(arguments), bar)
+    note(*ranked(table.notes))
+    with ProgressBar() as bar:
+        found = kept.explain(table, arguments.rows, bar)
+    if arguments.json:
+        print_json({"rows": [each._asdict() for each in found]})
+        return 0
+    what = "the probability of " if kept.model.plan.heads[0].classes else ""
+    for row, each in enumerate(found):
+        cells = {
+            n: x for n, x in row_of(kept.model.encoder, table, row).items() if isinstance(x, str)
+        }
+        print(
+            plain(
+                f"Row {row + 1}: {what}{each.subject} is {each.output:.6g}, "
+                f"and for a typical row {each.base:.6g}."
+            )
+        )
+        print_table(
+            [[f"  {name}", cells.get(name, ""), f"{x:+.4g}"] for name, x in each.largest(12)]
+        )
+    return 0

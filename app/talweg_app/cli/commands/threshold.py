@@ -1,0 +1,34 @@
+"""talweg threshold"""
+
+from argparse import Namespace
+
+from talweg.analysis.decisions.thresholds import threshold_words
+from talweg.files import open_project, save_project
+from talweg.files.atomic import locked
+from talweg.files.kept_model import KeptModel
+from talweg_app.cli.terminal import plain, print_json, print_table
+
+
+def run(arguments: Namespace) -> int:
+    with locked(arguments.network):
+        kept = KeptModel(open_project(arguments.network), arguments.run)
+        cuts = kept.cuts()
+        if arguments.costs or arguments.clear or arguments.set is not None:
+            kept.set_threshold(
+                cuts.cheapest(*arguments.costs) if arguments.costs else arguments.set
+            )
+            save_project(kept.project, arguments.network)
+    cut, classes = kept.model.threshold, cuts.code.classes
+    outcome = cuts.at(cut.chance if cut else 0.5)
+    if arguments.json:
+        found = {"threshold": cut and cut.chance, "class": classes[cuts.label], "classes": classes}
+        rates = {"precision": outcome.precision, "recall": outcome.recall}
+        print_json({**found, **rates, "confusion": outcome.counts.tolist()})
+        return 0
+    print(plain(threshold_words(kept.model) or "No threshold is set. At 0.5:"))
+    print(f"On validation rows: precision {outcome.precision:.1%}, recall {outcome.recall:.1%}.")
+    lines = (
+        [name, *(f"{n:,}" for n in row)] for name, row in zip(classes, outcome.counts, strict=True)
+    )
+    print_table([["true, and predicted as", *classes], *lines])
+    return 0

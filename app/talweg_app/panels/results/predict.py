@@ -1,0 +1,199 @@
+"""One row: its answer, why, and what if. It needs the model alone, and not its table."""
+
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtGui import QResizeEvent
+
+from talweg.analysis.decisions.answers import row_of, with_ranges
+from talweg.analysis.decisions.contributions import Explainer, Explanation
+from talweg.analysis.decisions.what_if import Profiles, profiles, typed_table
+from talweg.data import Table
+from talweg.data.notes import ranked
+from talweg.errors import SettingsError, TalwegError
+from talweg.files import KeptRun
+from talweg.progress import Progress
+from talweg.training import Model
+from talweg.training.predictor import Prediction, Predictions
+from talweg.values import Array
+from talweg_app.document import Moment
+from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.results.typed_row import TypedRow
+from talweg_app.panels.results.what_if import WhatIf
+from talweg_app.theme import colors
+from talweg_app.widgets.bars import Bar, Bars, probability_bars
+from talweg_app.widgets.basics import Caption, label
+from talweg_app.widgets.cells import figure
+from talweg_app.widgets.layouts import Scrolling, column, holding, row
+from talweg_app.workers import Worker
+
+_MOST_CURVES, _LEVEL = 24, 0.9
+_ROOMY = 22  # lines of text, for a panel that has room for the curves
+
+
+class _Answered(NamedTuple):
+    found: Predictions
+    inputs: Array
+    label: int
+    curves: Profiles
+
+
+class PredictPanel(Panel):
+    def __init__(self, around: Surroundings) -> None:
+        super().__init__()
+        self._typing, self._explaining = Worker("a row", self), Worker("explaining", self)
+        self._fetching = Worker("fetching a row", self)
+        self._drawn: dict[str, Array] = {}
+        self._model: tuple[object, Model] | None = None
+        self._label = 0
+        self._swept: list[str] = []  # of many inputs, those that mattered most
+        self.explanation: Explanation | None = None
+        self.typed, self.what_if = TypedRow(), WhatIf()
+        self.bars, self.why = Bars("Probabilities"), Bars("Contributions")
+        self.answer, self.notes = label(style="heading", wrap=True), label(style="muted", wrap=True)
+        self.why_title, self.what_if_title = Caption(), Caption()
+        self._why = holding(column(self.why_title, self.why, spacing=2))
+        self._what_if = holding(column(self.what_if_title, self.what_if, spacing=2))
+        answer = column(self.answer, self.bars, self.notes)
+        asking = row(Scrolling(self.typed), answer, self._why, spacing=16)
+        for index, share in enumerate((3, 3, 5)):
+            asking.setStretch(index, share)
+        whole = column(asking, self._what_if)
+        whole.setStretch(0, 4)
+        whole.setStretch(1, 5)
+        self.lay_out([], whole)
+        self.typed.edited.connect(self.refresh)
+        self.what_if.dragged.connect(self._drag)
+        self.what_if.released.connect(self.refresh)
+
+    def use_row(self, table: Table, place: int) -> None:
+        if chosen := self.moment.chosen:
+            self.typed.ask_for(encoder := chosen.snapshot.encoder)
+            self._swept = []
+            self._fetching.request(
+                lambda _: row_of(encoder, table, place), self.typed.show_cells, self._refuse
+            )
+
+    def show_moment(self, moment: Moment) -> None:
+        self.show_model_alone(moment)
+
+    def draw(self, moment: Moment) -> None:
+        run = moment.chosen
+        if run is None or run.snapshot.encoder.picture or run.snapshot.plan.heads[0].rebuilds:
+            self._typing.cancel()
+            self._explaining.cancel()
+            self.say(
+                "For this model, see Example." if run else "Press Train, then type a row here."
+            )
+            return
+        if self._model is None or self._model[0] is not run.snapshot:
+            self._model = run.snapshot, run.snapshot.model()
+        model = self._model[1]
+        self.typed.ask_for(model.encoder)
+        names = list(self.typed.cells) if len(self.typed.cells) <= _MOST_CURVES else self._swept
+        held = self._label if self.what_if.is_held else None
+        job = partial(_answered, run, model, dict(self.typed.cells), names, held)
+        self._typing.request(
+            job, self._show, self._refuse, rest=moment.live_rest if moment.live else 0
+        )
+        self.reveal()
+
+    def columns(self) -> dict[str, Array]:
+        return self._drawn
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Beside a lesson's other panels, the answer alone fits."""
+        line = self.fontMetrics().height()
+        self._what_if.setVisible(self.height() > _ROOMY * line)
+        self._why.setVisible(self.width() > 2 * _ROOMY * line)
+
+    def _drag(self, name: str, cell: str) -> None:
+        if cell != self.typed.cells[name]:
+            self.typed.show_cells({name: cell})
+
+    def _show(self, answered: _Answered) -> None:
+        answers, self._label = answered.found.answers, answered.label
+        self._drawn = answered.found.columns()
+        self.answer.setText("\n".join(map(_said, answers)))
+        classes = next((a for a in answers if a.probabilities is not None), None)
+        shares = (
+            classes.probabilities[0].tolist()
+            if classes and classes.probabilities is not None
+            else []
+        )
+        self.bars.show_bars(probability_bars(classes.classes, shares) if classes else [])
+        self.notes.setText(" ".join(ranked(answered.found.notes)[:3]))
+        cells = {name: cell for name, cell in self.typed.cells.items() if isinstance(cell, str)}
+        self.what_if.show_profiles(answered.curves, cells)
+        self.what_if_title.say(
+            ("What if. ", colors().text),
+            f"The {answered.curves.subject} along each input, with the others as they are.",
+        )
+        if self._model:
+            job = partial(_explained, self._model[1], answered.inputs, answered.label)
+            self._explaining.request(
+                job, self._show_why, rest=self.moment.live_rest if self.moment.live else 0
+            )
+
+    def _show_why(self, found: Explanation) -> None:
+        self.explanation, c = found, colors()
+        parts = found.largest(max(2, self.why.height() // self.fontMetrics().height()))
+        most = 2 * max(abs(x) for _, x in parts) or 1
+        self.why.show_bars(
+            [
+                Bar(
+                    name,
+                    x / most,
+                    figure(x, 3) if x <= 0 else f"+{figure(x, 3)}",
+                    c.negative if x < 0 else c.positive,
+                    0.5,
+                )
+                for name, x in parts
+            ]
+        )
+        self.why_title.say(
+            ("Why. ", c.text),
+            f"{found.subject}: {figure(found.base, 4)} for a typical row, ",
+            f"and {figure(found.output, 4)} for this one.",
+        )
+        if len(self.typed.cells) > _MOST_CURVES and not set(self._swept) & self.typed.cells.keys():
+            self._swept = [name for name, _ in found.largest(_MOST_CURVES + 1)[:-1]]
+            if set(self._swept) & self.typed.cells.keys():
+                self.refresh()
+
+    def _refuse(self, problem: TalwegError) -> None:
+        self._explaining.cancel()
+        self._drawn, self.explanation = {}, None
+        self.answer.clear()
+        for bars in (self.bars, self.why):
+            bars.show_bars([])
+        self.what_if.show_profiles(None, {})
+        self.notes.setText(str(problem))
+
+
+def _said(answer: Prediction) -> str:
+    said = f"{answer.target}: {figure(answer.spelled[0])}"
+    ends = " to ".join(figure(end[0], 4) for end in answer.bounds or ())
+    return f"{said}\n{_LEVEL:.0%} range: {ends}" if ends else said
+
+
+def _answered(
+    run: KeptRun,
+    model: Model,
+    cells: dict[str, str | Array],
+    names: list[str],
+    label: int | None,
+    progress: Progress,
+) -> _Answered:
+    inputs, notes = model.encoder.encode(typed_table(model.encoder, cells))
+    found = Predictions(model.answers(inputs), notes)
+    with suppress(SettingsError):  # it has no range to give
+        found = with_ranges(found, run.scores, _LEVEL)
+    if label is None:
+        label = int(found.answers[0].values[0]) if found.answers[0].classes else 0
+    return _Answered(found, inputs[0], label, profiles(model, inputs[0], names, label, progress))
+
+
+def _explained(model: Model, inputs: Array, label: int, progress: Progress) -> Explanation:
+    return Explainer(model).explain(inputs, progress, label)

@@ -1,0 +1,242 @@
+"""Predictions for the test rows or a file: with scores and drift, where those can be had."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedWidget
+
+from talweg.analysis.decisions.answers import Answers, order_by
+from talweg.analysis.decisions.predicted_rows import PredictedRows, predicted_rows
+from talweg.data import Dataset, ReadOptions, Table, TableFile, load_for
+from talweg.data.notes import Ambiguous, Unreadable
+from talweg.errors import TalwegError
+from talweg.files import KeptRun
+from talweg.files.spreadsheet import save_table
+from talweg.progress import Progress
+from talweg.values import Array
+from talweg_app.document import Moment
+from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.widgets.basics import Choice, button, described, label, tooltip
+from talweg_app.widgets.cells import CellsView
+from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding, row
+from talweg_app.widgets.read_options import InterpretationButtons, ReadOptionsForm
+from talweg_app.workers import Worker
+
+_LEVELS = {"0.9": "90% range", "0.8": "80% range", "0.95": "95% range", "": "No range"}
+
+
+@dataclass
+class _File:
+    source: TableFile
+    content: bytes | None  # of pasted cells
+    sheets: Sequence[str] = ()
+    read: list[tuple[object, Table]] = field(default_factory=list)  # by the worker, for an encoder
+
+
+class RowsPanel(Panel):
+    def __init__(self, around: Surroundings) -> None:
+        super().__init__()
+        self._document = around.session.document
+        self._file: _File | None = None
+        self._found: PredictedRows | None = None
+        self._order: Array | None = None
+        self.reading, self._sorting = Worker("predicting", self), Worker("sorting", self)
+        around.watch(self.reading, "Predicting…")
+        self.mode = described(Choice(), "Predict for", "The test rows, or a file of your own.")
+        outlets = around.outlets
+        self.open = button("A file…", "Predict for each of its rows.", outlets.choose_table)
+        self.folder = button(
+            "A folder…", "Predict for each picture in it.", outlets.choose_pictures
+        )
+        tip = "Save the predictions with the original columns, as CSV or xlsx."
+        self.save = button("Save…", tip, outlets.save_predictions)
+        tip = "Say how to read the file: its sheet, encoding, decimal mark and more."
+        self.how_to_read = button("Reading…", tip, self._choose_view)
+        self.how_to_read.setCheckable(True)
+        self.level = described(Choice(_LEVELS), "Range", "The share of rows that the ranges cover.")
+        self.beside = described(Choice(), "Beside", "Another run to score on the same rows.")
+        self.answers, self.form = InterpretationButtons(), ReadOptionsForm()
+        self.verdict, self.notes = label(wrap=True), label(style="muted", wrap=True)
+        self.cells = CellsView(
+            "Predictions", "Click a heading to sort, or an arrow to explain a row."
+        )
+        self.cells.offer_sending(True)
+        self._views = QStackedWidget()
+        self._views.addWidget(self.cells)
+        self._views.addWidget(Scrolling(holding(column(self.answers, self.form, STRETCH))))
+        ways = self.mode, self.open, self.folder, self.how_to_read, self.level, self.beside
+        self.lay_out(
+            [row(*ways, STRETCH, self.save, spacing=4)], self.verdict, self._views, self.notes
+        )
+        self.add_options(level=self.level)
+
+        self.mode.changed.connect(self.refresh)
+        self.beside.changed.connect(self.refresh)
+        self.answers.chosen.connect(self._answer)
+        self.form.edited.connect(self._read_with)
+        self.form.refused.connect(self._note)
+        self.cells.refused.connect(self._note)
+        self.cells.sent.connect(partial(self._send, around))
+        self.cells.horizontalHeader().sortIndicatorChanged.connect(self._sort)
+        self._document.runs_changed.connect(self._offer_runs)
+
+    @property
+    def source(self) -> TableFile | None:
+        return self._file.source if self._file else None
+
+    def use_file(self, source: TableFile, content: bytes | None = None) -> None:
+        self._file = _File(source, content)
+        self.how_to_read.setChecked(False)
+        self.form.show_value(source.options)
+        self._offer_modes()
+        self.mode.show_value("file")
+        self.refresh()
+
+    def show_moment(self, moment: Moment) -> None:
+        self.show_model_alone(moment)
+
+    def draw(self, moment: Moment) -> None:
+        self.reading.cancel()
+        if (chosen := moment.chosen) is None:
+            self.say("Press Train, then choose a file here to get predictions.")
+            return
+        self._offer_modes()
+        self._offer_runs()
+        self._choose_view()
+        file, encoder = self._file if self.mode.value == "file" else None, chosen.snapshot.encoder
+        has_ranges = bool(chosen.scores and chosen.scores.ranges)
+        self.how_to_read.setVisible(file is not None and not encoder.picture)
+        self.folder.setVisible(encoder.picture is not None)
+        self.level.setVisible(has_ranges)
+        if moment.live:
+            self._show_nothing("The predictions follow when training pauses or ends.")
+        elif file or self.mode.value == "test":
+            self._show_nothing(f"Reading {file.source.title}…" if file else "Predicting…")
+            level = float(self.level.value) if has_ranges and self.level.value else None
+            other = next((r for r in self._others if r.name == self.beside.value), None)
+            job = partial(_predicted, chosen, other, file or moment.all_data, level)
+            self.reading.request(job, self._show, self._refuse_file)
+        else:
+            self._show_nothing("Choose a file, or drop one here.")
+        self.reveal()
+
+    def columns(self) -> dict[str, Array]:
+        return self._found.answers.columns if self._found else {}
+
+    def saver(self, path: Path) -> "partial[None]":
+        """For a worker. It saves the rows in the order in which they are shown."""
+        assert self._found
+        return partial(_save, self._found.answers, self._order, path)
+
+    @property
+    def _others(self) -> list[KeptRun]:
+        project = self._document.project
+        return [run for index, run in enumerate(project.runs) if index != project.chosen]
+
+    def _offer_modes(self) -> None:
+        dataset = self.moment.all_data
+        test = {"test": "The test rows"} if dataset and len(dataset.test) else {}
+        self.mode.offer(test | ({"file": self.source.title} if self.source else {}))
+        self.mode.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.mode.setVisible(self.mode.count() > 0)
+
+    def _offer_runs(self) -> None:
+        self.beside.offer({"": "Alone"} | {r.name: f"Beside {r.name[:30]}" for r in self._others})
+        self.beside.setVisible(self.beside.count() > 1 and self.mode.value == "file")
+
+    def _choose_view(self) -> None:
+        self._views.setCurrentIndex(self.how_to_read.isChecked() and self.mode.value == "file")
+
+    def _answer(self, option: str, value: object) -> None:
+        assert self.source
+        self._read_with(self.source.options.with_option(option, value))
+
+    def _read_with(self, options: ReadOptions) -> None:
+        assert self._file
+        before = self._file
+        self._file = _File(before.source.replace(options=options), before.content, before.sheets)
+        self.how_to_read.setChecked(False)  # a refusal opens it again
+        self.form.show_value(options, before.sheets)
+        self.refresh()
+
+    def _show(self, found: PredictedRows) -> None:
+        self._found, self._order = found, None
+        self._show_options()
+        self.cells.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.cells.horizontalHeader().setSortIndicatorShown(True)
+        self.cells.show_columns(found.shown)
+        self.save.setEnabled(True)
+        self.verdict.setText("\n".join(found.verdict))
+        self.verdict.setVisible(bool(found.verdict))
+        self._note(*found.notes)
+
+    def _show_options(self) -> None:
+        if self._file:
+            self.form.show_value(self._file.source.options, self._file.sheets)
+
+    def _sort(self, section: int, way: Qt.SortOrder) -> None:
+        if self._found and section >= 0:
+            values = list(self._found.shown.values())[section]
+            falling = way == Qt.SortOrder.DescendingOrder
+            self._sorting.request(lambda _: order_by(values, falling=falling), self._show_order)
+
+    def _show_order(self, order: Array) -> None:
+        self._order = order
+        self.cells.show_order(order)
+
+    def _send(self, around: Surroundings, place: int) -> None:
+        if self._found:
+            around.send_row(self._found.table, int(self._found.rows[place]))
+
+    def _refuse_file(self, problem: TalwegError) -> None:
+        self._show_nothing(str(problem))
+        if self._file and isinstance(problem, Unreadable):
+            self._file.sheets = problem.sheets
+        self._show_options()
+        if isinstance(problem, Ambiguous):
+            self.answers.offer(problem.answers)
+            self.how_to_read.setChecked(True)
+            self._choose_view()
+
+    def _show_nothing(self, reason: str) -> None:
+        self._sorting.cancel()
+        self._found = None
+        self.answers.offer(())
+        self.verdict.hide()
+        self.cells.show_columns({})
+        self.save.setEnabled(False)
+        self._note(reason)
+
+    def _note(self, *notes: str) -> None:
+        more = [f"And {len(notes) - 3} more: point here to read them."] if len(notes) > 3 else []
+        self.notes.setText(" ".join([*notes[:3], *more]))
+        self.notes.setToolTip(tooltip("\n".join(notes[:40])))
+
+
+def _predicted(
+    run: KeptRun,
+    other: KeptRun | None,
+    data: _File | Dataset | None,
+    level: float | None,
+    progress: Progress,
+) -> PredictedRows:
+    assert data
+    if isinstance(data, Dataset):
+        return predicted_rows(run.snapshot, run.scores, data.table, level, progress, data.test.rows)
+    encoder = run.snapshot.encoder
+    if not (data.read and data.read[0][0] == encoder):
+        data.read[:] = [(encoder, load_for(encoder, data.source, progress, data.content))]
+    table, data.sheets = data.read[0][1], data.read[0][1].sheets
+    found = predicted_rows(run.snapshot, run.scores, table, level, progress)
+    if other:
+        rows = load_for(other.snapshot.encoder, data.source, progress, data.content)
+        return found.beside((run.name, other.name), other.snapshot, other.scores, rows, progress)
+    return found
+
+
+def _save(answers: Answers, order: Array | None, path: Path) -> None:
+    rows = slice(None) if order is None else order
+    save_table({name: values[rows] for name, values in answers.columns.items()}, path, answers.kept)

@@ -1,0 +1,72 @@
+"""One row of inputs, to type."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
+
+from talweg.analysis.decisions.answers import typical_cells
+from talweg.data import ArrayEncoding, CategoryEncoding, Encoder
+from talweg.values import Array
+from talweg_app.widgets.basics import Choice, described, label, tooltip
+
+_MOST_TYPED, _MOST_LISTED = 200, 1000  # columns, and labels
+
+
+class TypedRow(QWidget):
+    """A field for each input column."""
+
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fields: dict[str, QLineEdit] = {}
+        self.cells: dict[str, str | Array] = {}  # of every input, with a field or not
+        self._encoder: Encoder | None = None
+        self._rows = QFormLayout(self, verticalSpacing=3)
+        self._rows.setContentsMargins(0, 0, 4, 0)
+
+    def show_cells(self, cells: Mapping[str, str | Array]) -> None:
+        self.cells |= cells
+        self.blockSignals(True)
+        for name, cell in cells.items():
+            if name in self.fields and isinstance(cell, str):
+                self.fields[name].setText(cell)
+        self.blockSignals(False)
+        self.edited.emit()
+
+    def _take(self, name: str, text: str) -> None:
+        self.cells[name] = text
+        self.edited.emit()
+
+    def ask_for(self, encoder: Encoder) -> None:
+        """What was typed stays, in the columns that are still there."""
+        if encoder == self._encoder:
+            return
+        typed = {name: field.text() for name, field in self.fields.items()}
+        self._encoder, self.fields, self.cells = encoder, {}, typical_cells(encoder)
+        while self._rows.rowCount():
+            self._rows.removeRow(0)
+        for code in encoder.inputs if len(encoder.inputs) <= _MOST_TYPED else ():
+            if isinstance(code, ArrayEncoding):
+                continue
+            editor: QWidget
+            if isinstance(code, CategoryEncoding):
+                editor = box = Choice(
+                    {name: name for name in code.labels[:_MOST_LISTED]}
+                ).shrinkable()
+                box.setEditable(True)
+                box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+                field = box.lineEdit() or QLineEdit()
+            else:
+                editor = field = QLineEdit()
+            field.setPlaceholderText("yyyy-mm-dd" if code.kind == "date" else "missing")
+            self.cells[code.column] = text = typed.get(code.column, str(self.cells[code.column]))
+            field.setText(text)
+            field.textChanged.connect(partial(self._take, code.column))
+            self.fields[code.column] = field
+            name = label(code.column if len(code.column) <= 18 else f"{code.column[:17]}…")
+            name.setToolTip(tooltip(code.column))
+            tip = f"{code.column}\nLeave it empty for a missing value."
+            self._rows.addRow(name, described(editor, code.column, tip))

@@ -1,0 +1,154 @@
+"""Predictions that someone can use: each with its id, at the chosen cut, and with its range."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from talweg.analysis.decisions.thresholds import threshold_at, threshold_words
+from talweg.analysis.evaluation.scorecard import Scorecard
+from talweg.data import Column, Encoder, NumberEncoding, Table
+from talweg.data.encoding.conversion import as_numbers
+from talweg.data.ids import ID, is_id_name
+from talweg.data.notes import Routine
+from talweg.data.parsing.text import folded, spell_number
+from talweg.errors import SettingsError
+from talweg.training import Model
+from talweg.training.predictor import Predictions
+from talweg.values import Array
+
+Keep = Sequence[str]
+"""The columns to keep, or one of the words "ids" and "all"."""
+DRIFT_WARNING = (
+    "The split is by time: if later rows drift, the ranges may cover fewer than promised."
+)
+
+
+class Answers(NamedTuple):
+    """The predictions' columns, and then those that were kept."""
+
+    columns: dict[str, Array]
+    kept: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def cut_at(model: Model, card: Scorecard | None, chance: float | None) -> Model:
+    """The model with another threshold for this once, if one is given."""
+    return model if chance is None else replace(model, threshold=threshold_at(model, card, chance))
+
+
+def with_ranges(found: Predictions, card: Scorecard | None, level: float | None) -> Predictions:
+    """With bounds on each amount, if a level is given."""
+    if level is None:
+        return found
+    if all(answer.classes or answer.features for answer in found.answers):
+        raise SettingsError("An interval is a range for an amount, and this model predicts none.")
+    if not (card and card.ranges):
+        raise SettingsError("A range rests on validation rows, and this model had none.")
+    answers = [
+        replace(each, bounds=card.ranges[each.target].around(each, level))
+        if each.target in card.ranges
+        else each
+        for each in found.answers
+    ]
+    return Predictions(answers, (*found.notes, *([DRIFT_WARNING] if card.is_in_time else ())))
+
+
+def is_id(encoder: Encoder, name: str) -> bool:
+    """Whether a column of this name says which row is which."""
+    key = folded(name)
+    is_known = key in map(folded, encoder.ids) or is_id_name(name)
+    return is_known and all(key != folded(c.column) for c in (*encoder.inputs, *encoder.targets))
+
+
+def id_names(encoder: Encoder, table: Table) -> list[str]:
+    """The table's columns that do so. For pictures it is their files."""
+    names = table.names if table.has_header else encoder.names_by_position(len(table.names))
+    pairs = zip(names or table.names, table.columns, strict=True)
+    return [
+        c.name
+        for name, c in pairs
+        if is_id(encoder, name) or (name, c.unused_reason) == ("file", ID)
+    ]
+
+
+def answers_for(
+    model: Model,
+    found: Predictions,
+    table: Table,
+    keep: Keep = "ids",
+    rows: Array | slice = slice(None),
+) -> Answers:
+    """Sets some of a table's columns after the predictions for these `rows` of it."""
+    keep = id_names(model.encoder, table) if keep == "ids" else keep
+    wanted = table.columns if keep == "all" else map(table.column, keep)
+    columns, kept = found.columns(), []
+    for column in dict.fromkeys(wanted):
+        if column.kind != "array":
+            kept.append(name := f"{column.name} (input)" if column.name in columns else column.name)
+            columns[name] = cells_of(column, rows)
+    cut = [Routine(words)] if (words := threshold_words(model)) else []
+    return Answers(columns, tuple(kept), (*found.notes, *cut))
+
+
+def cells_of(column: Column, rows: Array | slice = slice(None)) -> Array:
+    """As they were written. Texts become numbers only where no digit is lost by it."""
+    if column.kind == "number":
+        return column.values[rows]
+    labels = np.array([*column.labels, ""], object)
+    try:
+        numbers = np.array([float(text or "nan") for text in labels])
+    except ValueError:
+        return labels[column.values[rows]]
+    pairs = zip(labels, numbers.tolist(), strict=True)
+    is_exact = all(
+        not text or (len(text) < 16 and spell_number(x) == text and x == x) for text, x in pairs
+    )
+    return (numbers if is_exact else labels)[column.values[rows]]
+
+
+def date_text(days: float) -> str:
+    """As in 2024-01-31, with the time of day if there is one."""
+    if not -719_162 < days < 2_932_896:  # NaN too
+        return ""
+    moment = datetime(1970, 1, 1) + timedelta(seconds=round(days * 86_400))
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def row_of(encoder: Encoder, table: Table, row: int) -> dict[str, str | Array]:
+    """By input: one row's cell, as a person would type it, or its array."""
+    cells: dict[str, str | Array] = {}
+    for code, column in zip(encoder.inputs, encoder.columns_in(table), strict=True):
+        if isinstance(code, NumberEncoding) and code.kind == "date":
+            cells[code.column] = date_text(float(as_numbers(column, "date", code.notation)[row]))
+        else:
+            cells[code.column] = column.values[row] if column.kind == "array" else column.cell(row)
+    return cells
+
+
+def order_by(values: Array, *, falling: bool) -> Array:
+    """The rows in the order of one column, with its gaps last."""
+    if values.dtype.kind in "OU":
+        cells = values.tolist()
+        ranks = {
+            text: rank for rank, text in enumerate(sorted(set(cells) - {""}, key=str.casefold))
+        }
+        values = np.array([ranks.get(cell, np.nan) for cell in cells], float)
+    return np.argsort(-values if falling else values, kind="stable")
+
+
+def typical_cells(encoder: Encoder) -> dict[str, str | Array]:
+    """As `row_of`, for the typical row."""
+    cells: dict[str, str | Array] = {}
+    for code in encoder.inputs:
+        if isinstance(code, NumberEncoding):
+            cells[code.column] = (
+                date_text(code.fill) if code.kind == "date" else f"{code.fill:.12g}"
+            )
+        elif code.kind == "category":
+            cells[code.column] = (*code.labels, "")[code.commonest]
+        else:
+            cells[code.column] = np.broadcast_to(code.fill, code.width)
+    return cells

@@ -1,0 +1,103 @@
+"""All that can be said about a table at once: its predictions, and any scores and drift."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from talweg.analysis.decisions.answers import Answers, answers_for, id_names, with_ranges
+from talweg.analysis.decisions.new_rows import Verdict, drift_words, target_columns, verdict_on
+from talweg.analysis.evaluation.drift import drifts
+from talweg.analysis.evaluation.metrics import SCORE_TITLES, range_text, score_text
+from talweg.analysis.evaluation.scorecard import Scorecard
+from talweg.data import Table
+from talweg.data.notes import ranked
+from talweg.data.wording import counted
+from talweg.errors import DataError, SettingsError
+from talweg.progress import Progress
+from talweg.training import Snapshot
+from talweg.training.predictor import Predictions
+from talweg.values import Array
+
+
+@dataclass(frozen=True, eq=False)
+class PredictedRows:
+    """Some rows of a table, with all its columns."""
+
+    table: Table
+    rows: Array
+    answers: Answers
+    ids: list[str]
+    scored: Verdict | None  # where new rows hold their targets
+    verdict: tuple[str, ...]  # on the scores and the drift
+    notes: tuple[str, ...]
+
+    @property
+    def shown(self) -> dict[str, Array]:
+        """The columns in the order for reading: which row it is, its answer, and then the rest."""
+        columns = self.answers.columns
+        first = {name: columns[name] for name in self.ids if name in columns}
+        return (first or ({} if "row" in columns else {"row": self.rows + 1})) | columns
+
+    def beside(
+        self,
+        names: tuple[str, str],
+        run: Snapshot,
+        card: Scorecard | None,
+        table: Table,
+        progress: Progress,
+    ) -> "PredictedRows":
+        """With another run's scores, on the same file as that one reads it."""
+        try:
+            other = verdict_on(run, run.model(), card, table, progress)
+            gap = self.scored and self.scored.gap_to(other)
+        except DataError as problem:
+            return replace(self, verdict=(*self.verdict, f"{names[1]}: {problem}"))
+        pairs = zip(names, (self.scored, other), strict=True)
+        lines = [f"{name}: {_score_words(each)}" for name, each in pairs if each]
+        lines += [gap.words(*names, "these rows")] if gap else []
+        return replace(self, verdict=(*lines, *self.verdict[self.scored is not None :]))
+
+
+def predicted_rows(
+    run: Snapshot,
+    card: Scorecard | None,
+    table: Table,
+    level: float | None,
+    progress: Progress,
+    test_rows: Array | None = None,
+) -> PredictedRows:
+    """For a table of new rows, or for the `test_rows` of the run's own."""
+    model, is_new = run.model(), test_rows is None
+    rows = np.arange(table.rows) if test_rows is None else test_rows
+    encoded = model.encoder.encode(table, rows=rows, progress=progress)
+    found = Predictions(model.answers(encoded.inputs, progress), encoded.notes if is_new else ())
+    notes, verdict, scored = list(table.notes if is_new else ()), [], None
+    try:
+        found = with_ranges(found, card, level)
+    except SettingsError as problem:
+        notes.append(str(problem))
+    if is_new and all(column for _, column in target_columns(model, table)):
+        try:
+            scored = verdict_on(run, model, card, table, progress)
+            verdict.append(f"On {counted(len(scored.rows), 'row')}: {_score_words(scored)}")
+            notes += scored.notes
+        except DataError as problem:
+            notes.append(str(problem))
+    if is_new and card and table.rows > 1:
+        verdict.append(drift_words(drifts(model.encoder, card.spreads, encoded.inputs)))
+    answers = answers_for(
+        model, found, table, "all", rows if test_rows is not None else slice(None)
+    )
+    notes = [f"Predicted {counted(len(rows), 'row')}.", *ranked((*answers.notes, *notes))]
+    ids = id_names(model.encoder, table)
+    return PredictedRows(table, rows, answers, ids, scored, tuple(verdict), tuple(notes))
+
+
+def _score_words(verdict: Verdict) -> str:
+    words = (
+        f"{SCORE_TITLES[name]} {score_text(name, value)}"
+        + (f" ({range_text(name, verdict.intervals[name])})" if name in verdict.intervals else "")
+        for name, value in verdict.scores.items()
+        if name != "loss"
+    )
+    return f"{', '.join(words)}."

@@ -1,0 +1,153 @@
+"""Talweg's default as scikit-learn estimators."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from talweg.api.network import log
+from talweg.api.training import train
+from talweg.data import Task
+from talweg.errors import TalwegError
+from talweg.values import Array
+
+
+@contextmanager
+def _as_estimator() -> Iterator[None]:
+    """With the errors that scikit-learn expects, and no notes for each of a search's many fits."""
+    level = log.level
+    log.setLevel(level or logging.ERROR)
+    try:
+        yield
+    except TalwegError as error:
+        raise ValueError(str(error)) from error
+    finally:
+        log.setLevel(level)
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        *,
+        hidden: int | Sequence[int] | None = None,
+        activation: str | None = None,
+        dropout: float | None = None,
+        members: int | None = None,
+        epochs: int | None = None,
+        learning_rate: float | None = None,
+        batch_size: int | None = None,
+        weight_decay: float | None = None,
+        random_state: Any = 0,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        """None leaves a choice to Talweg. `settings` holds any others that `talweg.train` takes."""
+        self.hidden, self.activation, self.dropout = hidden, activation, dropout
+        self.members, self.epochs, self.learning_rate = members, epochs, learning_rate
+        self.batch_size, self.weight_decay = batch_size, weight_decay
+        self.random_state, self.settings = random_state, settings
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _inputs(self, X: Any, *, reset: bool) -> pd.DataFrame | Array:
+        """A DataFrame with words keeps them, and so does an array of objects."""
+        if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OU":
+            has_words = any(isinstance(cell, str) for cell in X.flat)
+            X = pd.DataFrame(X).infer_objects() if has_words else X
+        if reset:
+            self._by_name = isinstance(X, pd.DataFrame)
+        if not isinstance(X, pd.DataFrame):
+            X = check_array(X, dtype=float, ensure_all_finite="allow-nan", estimator=self)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        if not self._by_name:
+            return np.asarray(X, float)
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+        return pd.DataFrame(X).set_axis(names, axis=1).reset_index(drop=True)
+
+    def _target(self, y: Any, **checks: Any) -> Array:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        return np.asarray(
+            column_or_1d(check_array(y, ensure_2d=False, input_name="y", **checks), warn=True)
+        )
+
+    def _fit(self, X: pd.DataFrame | Array, y: Array, task: Task) -> Self:
+        check_consistent_length(X, y)
+        if len(y) < 2:
+            raise ValueError("One sample is too few to learn from: n_samples = 1.")
+        own = self.get_params()
+        more, seed = own.pop("settings") or {}, own.pop("random_state")
+        seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31))
+        answers = pd.Series(y, name="the target") if self._by_name else y
+        with _as_estimator():  # whoever calls has rows of their own to test on
+            self.network_ = train(X, answers, task=task, **{**own, "seed": seed, "test": 0, **more})
+        return self
+
+    def _answers(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self, "network_")
+        inputs = self._inputs(X, reset=False)
+        with _as_estimator():
+            return self.network_.predict(inputs, keep=())
+
+
+class TalwegClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """Predicts classes, from arrays or from DataFrames with words and gaps.
+
+    After `fit`, `network_` is the trained `Network`, to save, explain or export.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Trains on all the rows, of which some validate."""
+        X, y = self._inputs(X, reset=True), self._target(y, dtype=None)
+        check_classification_targets(y)
+        self.classes_, places = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2 <= len(y):
+            raise ValueError("There is only one class, and so nothing to learn.")
+        names = [str(label) for label in self.classes_]
+        # The classes keep their names unless Talweg would read two alike, or one as a gap.
+        is_plain = all(name.isalnum() for name in names) and len(
+            {n.lower().lstrip("0") for n in names}
+        ) == len(names)
+        self._labels = names if is_plain else [f"class{place}" for place in range(len(names))]
+        return self._fit(X, np.array(self._labels, object)[places], "classify")
+
+    def predict_proba(self, X: Any) -> Array:
+        """(rows, classes), in the order of `classes_`."""
+        return self._answers(X)[[f"probability_{name}" for name in self._labels]].to_numpy()
+
+    def predict(self, X: Any) -> Array:
+        """The likeliest class of each row, or that of the network's own threshold."""
+        said = self._answers(X)["prediction"].astype(str)
+        return np.asarray(self.classes_[pd.Index(self._labels).get_indexer(pd.Index(said))])
+
+
+class TalwegRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """Predicts an amount, from arrays or from DataFrames with words and gaps.
+
+    After `fit`, `network_` is the trained `Network`, to save, explain or export.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Trains on all the rows, of which some validate."""
+        return self._fit(self._inputs(X, reset=True), self._target(y, dtype=float), "regress")
+
+    def predict(self, X: Any) -> Array:
+        """(rows,) in the target's own units."""
+        return self._answers(X)["prediction"].to_numpy()

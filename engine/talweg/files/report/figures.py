@@ -1,0 +1,254 @@
+"""The report's pictures, as SVG."""
+
+import base64
+import io
+from collections.abc import Iterable
+
+import numpy as np
+from PIL import Image
+
+from talweg.analysis.decisions.importance import Importance
+from talweg.analysis.drawing import (
+    HEIGHT_STOPS,
+    Range,
+    envelope,
+    log_height,
+    padded_range,
+    ramp,
+    ticks,
+)
+from talweg.analysis.evaluation.comparison import PredictorScores
+from talweg.analysis.images import shades
+from talweg.analysis.surface.survey import Surface
+from talweg.files.report.markup import Markup, tag
+from talweg.network import Plan
+from talweg.network.kinds.base import spelled
+from talweg.network.layout import docked, tidy
+from talweg.training import Snapshot
+from talweg.values import Array
+
+TRAIN, VALIDATION, TEST, MUTED = "#0072b2", "#d9730d", "#009e73", "#5f6b7c"
+_LEFT, _TOP, _WIDTH, _HEIGHT = 56, 10, 290, 190
+_MOST_BARS = 15
+
+
+def _text(
+    x: float, y: float, words: str, anchor: str = "middle", most: int = 44, **more: str | float
+) -> Markup:
+    brief = words if len(words) <= most else f"{words[: most - 1]}…"
+    return tag("text", brief, x=x, y=y, text_anchor=anchor, **more)
+
+
+def _svg(box: Iterable[float], title: str, *inner: Markup, **more: str) -> Markup:
+    view = " ".join(f"{x:.5g}" for x in box)
+    usual = {"font_size": "11", "font_family": "system-ui, sans-serif", "fill": "#1d2430"}
+    return tag("svg", *inner, viewBox=view, role="img", aria_label=title, **usual, **more)
+
+
+def _png(pixels: Array, **place: str | float) -> Markup:
+    Image.fromarray(pixels).save(content := io.BytesIO(), "PNG")
+    link = f"data:image/png;base64,{base64.b64encode(content.getvalue()).decode()}"
+    return tag("image", href=link, preserveAspectRatio="none", **place)
+
+
+class _Plot:
+    def __init__(self, x: Range, y: Range) -> None:
+        self._ranges, self.marks = (x, y), list[Markup]()
+
+    def places(self, points: Array) -> Array:
+        low, high = np.array(self._ranges, float).T
+        shares = ((points - low) / np.where(high > low, high - low, 1)).clip(0, 1)
+        return np.asarray((_LEFT, _TOP + _HEIGHT) + shares * (_WIDTH, -_HEIGHT))
+
+    def line(self, points: Array, color: str, width: float = 1.6, **more: str | float) -> None:
+        """With a gap at each row of NaN."""
+        path, letter = [], "M"
+        for x, y in self.places(points).tolist():
+            path.append(f"{letter}{x:.1f} {y:.1f}" if x == x and y == y else "")
+            letter = "L" if path[-1] else "M"
+        self.marks.append(
+            tag("path", d="".join(path), fill="none", stroke=color, stroke_width=width, **more)
+        )
+
+    def dots(self, points: Array, color: str, radius: float, **more: str | float) -> None:
+        places = self.places(np.nan_to_num(points)).tolist()
+        self.marks += (tag("circle", cx=x, cy=y, r=radius, fill=color, **more) for x, y in places)
+
+    def figure(self, across: str, up: str, *caption: str, is_log: bool = False) -> Markup:
+        (x, y), bottom = self._ranges, _TOP + _HEIGHT
+        frame = [
+            tag(
+                "rect", x=_LEFT, y=_TOP, width=_WIDTH, height=_HEIGHT, fill="none", stroke="#d3d8e0"
+            )
+        ]
+        for tick in ticks(*x, 5):
+            frame.append(_text(self.places(np.array([tick, y[0]]))[0], bottom + 14, f"{tick:.6g}"))
+        for tick in ticks(*y, 6, logarithmic=is_log):
+            height = self.places(np.array([x[0], tick]))[1] + 4
+            frame.append(_text(_LEFT - 4, height, f"{10**tick if is_log else tick:.6g}", "end"))
+        frame.append(_text(_LEFT + _WIDTH / 2, bottom + 30, across, fill=MUTED))
+        frame.append(
+            _text(-_TOP - _HEIGHT / 2, 10, up, most=32, fill=MUTED, transform="rotate(-90)")
+        )
+        picture = _svg(
+            (0, 0, _LEFT + _WIDTH + 20, bottom + 36), f"{up} over {across}", *self.marks, *frame
+        )
+        return tag("figure", picture, tag("figcaption", *caption))
+
+
+def _key(words: str, color: str) -> Markup:
+    return tag("b", words, style=f"color: {color}")
+
+
+def graph_figure(plan: Plan) -> Markup:
+    """The nodes that take part, tidied."""
+    graph, marks = tidy(plan.graph.extract(plan.graph.live)), list[Markup]()
+    halves = {node.id: 32 if node.id in docked(graph) else 50 for node in graph.nodes}
+    for source, target in graph.wires:
+        a, b = graph[source], graph[target]
+        x, to = a.x + halves[source], b.x - halves[target]
+        path = f"M{x} {a.y}C{x + 16} {a.y} {to - 16} {b.y} {to} {b.y}"
+        if to < x - 1:  # to the next row
+            path = f"M{x} {a.y}h14V{b.y - 60}H{to - 14}V{b.y}H{to}"
+        marks.append(tag("path", d=path, fill="none", stroke=MUTED, stroke_width=1.5))
+    for node in graph.nodes:
+        half, fill = halves[node.id], "#e3f4f1" if node.op.group == "Activations" else "#e8edfb"
+        marks.append(
+            tag(
+                "rect",
+                x=node.x - half,
+                y=node.y - 26,
+                width=2 * half,
+                height=52,
+                rx=7,
+                fill=fill,
+                stroke="#b9c1cf",
+            )
+        )
+        marks.append(
+            _text(
+                node.x,
+                node.y - 3,
+                plan.graph.labels[node.id],
+                most=half // 4 + 1,
+                font_size=13,
+                font_weight=600,
+            )
+        )
+        size = spelled(plan.shapes[node.id]) if node.op.has_output else ""
+        marks.append(_text(node.x, node.y + 14, size, most=half // 3, fill=MUTED))
+    corners = np.array([(node.x, node.y) for node in graph.nodes])
+    size = np.add(np.ptp(corners, axis=0), (140, 64))
+    return _svg(
+        (*(corners.min(0) - (70, 32)), *size),
+        "The network",
+        *marks,
+        style=f"width: 100%; max-width: {size[0]:.0f}px",
+    )
+
+
+def curves_figure(run: Snapshot) -> Markup:
+    """The two errors, epoch by epoch."""
+    epochs, parts = run.history["epoch"], {"train": TRAIN, "validation": VALIDATION}
+    heights = {
+        p: log_height(run.history[f"{p}_loss"]) for p in list(parts)[: 1 + run.has_validation]
+    }
+    y = padded_range(np.concatenate([*heights.values()]), 0.06)
+    plot = _Plot((0, max(1, run.epoch)), y)
+    plot.line(np.array([(run.kept.epoch, end) for end in y]), MUTED, 1, stroke_dasharray="4 3")
+    for part, values in heights.items():
+        plot.line(np.column_stack(envelope(epochs, values, 400)), parts[part])
+    others = (" and ", _key("validation", VALIDATION)) if run.has_validation else ()
+    caption = (
+        "The error on the ",
+        _key("training", TRAIN),
+        *others,
+        " rows. The dashed epoch was kept.",
+    )
+    return plot.figure("epoch", "error", *caption, is_log=True)
+
+
+def surface_figure(surface: Surface) -> Markup:
+    """The error over the plane of the path, with the path."""
+    plot, path = _Plot(*surface.window), surface.tracks[0].places
+    palette = ramp(np.array([[*bytes.fromhex(stop[1:])] for stop in HEIGHT_STOPS]), 256)
+    pixels = palette[(255 * shades(surface.heights[::-1])).astype(int)]
+    plot.marks.append(_png(pixels, x=_LEFT, y=_TOP, width=_WIDTH, height=_HEIGHT))
+    plot.line(next(iter(surface.contours.values())), "#fff", 0.5, opacity=0.5)
+    plot.line(path, "#fff")
+    plot.dots(path[:1], "#fff", 4)
+    plot.dots(
+        path[[surface.tracks[0].index_near(surface.survey.snapshot.kept.epoch)]], VALIDATION, 4.5
+    )
+    errors = next(iter(surface.errors.values()))
+    caption = f"The training error, from {errors.min():.2g} (dark) to {errors.max():.2g} (light)."
+    return plot.figure(
+        *surface.plane.labels,
+        caption,
+        " The path runs from the white dot, past the ",
+        _key("kept weights", VALIDATION),
+        ".",
+    )
+
+
+def fit_figures(scored: PredictorScores, label: int, name: str) -> list[Markup]:
+    """For classes the ROC curve of one, and the calibration. For an amount, the fit."""
+    if scored.residuals is not None:
+        points = np.nan_to_num(np.column_stack([scored.residuals[:, 0], scored.residuals.sum(1)]))
+        # Only their density is drawn, so that no row can be read off the picture.
+        span = padded_range(points, 0.04)
+        counts = np.histogram2d(points[:, 1], points[:, 0], 40, (span, span))[0][::-1, :, None]
+        pixels = 255 - np.sqrt(counts / counts.max()) * (255 - np.array([*bytes.fromhex(TEST[1:])]))
+        plot = _Plot(span, span)
+        plot.marks.append(
+            _png(
+                pixels.astype(np.uint8),
+                x=_LEFT,
+                y=_TOP,
+                width=_WIDTH,
+                height=_HEIGHT,
+                style="image-rendering: pixelated",
+            )
+        )
+        plot.line(np.array([span, span]).T, MUTED, 1, stroke_dasharray="4 3")
+        return [
+            plot.figure(
+                f"predicted {name}",
+                "actual",
+                "Darker cells hold more rows. On the dashed line, the answer is right.",
+            )
+        ]
+    found, plots = [], [_Plot((0, 1), (0, 1)) for _ in range(2)]
+    for plot in plots:
+        plot.line(np.array([(0, 0), (1, 1)]), MUTED, 1, stroke_dasharray="4 3")
+    if curve := scored.rocs.get(label):
+        plots[0].line(curve.points, TEST, 2)
+        caption = f"The ROC curve of {name}, with an area of {curve.area:.3f}."
+        found.append(plots[0].figure("false positive rate", "true positive rate", caption))
+    if scored.calibration:
+        plots[1].line(scored.calibration.points, TEST)
+        plots[1].dots(scored.calibration.points, TEST, 3)
+        caption = (
+            f"Calibration: the probabilities are off by {scored.calibration.error:.1%} on average."
+        )
+        found.append(plots[1].figure("probability given", "share that came true", caption))
+    return found
+
+
+def drivers_figure(found: Importance) -> Markup:
+    """A bar for each of the most important columns, with its 95% interval."""
+    count, marks = min(len(found.names), _MOST_BARS), list[Markup]()
+    unit = 380 / (float((found.lost + found.margins)[:count].max()) or 1)
+    for row, (name, lost, margin) in enumerate(
+        zip(found.names[:count], found.lost, found.margins, strict=False)
+    ):
+        y, (start, end) = 20 * row + 12, (220 + unit * max(0, lost + x) for x in (-margin, margin))
+        marks += (
+            _text(212, y + 4, name, "end", 32),
+            _text(720, y + 4, f"{lost:z.3f} ± {margin:.3f}", "end"),
+        )
+        marks.append(tag("rect", x=220, y=y - 6, width=unit * max(0, lost), height=12, fill=TEST))
+        marks.append(
+            tag("path", d=f"M{start:.1f} {y - 3}v6m0 -3H{end:.1f}m0 -3v6", stroke="#1d2430")
+        )
+    return _svg((0, 0, 724, 20 * count + 4), "What drives the answers", *marks)
