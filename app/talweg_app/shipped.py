@@ -5,6 +5,7 @@ from pathlib import Path
 
 from talweg.errors import FileError
 from talweg.files import SUFFIX, is_project
+from talweg.platforms import real_path
 
 SHIPPED = Path(str(files("talweg_resources"))).resolve()
 # A wheel carries the manual, and a checkout has it at the top.
@@ -39,4 +40,4 @@ def network_path(text: str) -> Path | None:
     kind, colon, name = text.partition(":")
     if colon and kind in ("example", "lesson"):
         return shipped_path(kind, name)
-    return Path(text).resolve() if is_project(Path(text)) else None
+    return real_path(text) if is_project(Path(text)) else None

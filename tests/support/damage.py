@@ -13,17 +13,24 @@ import sys
 import warnings
 import zipfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from talweg.analysis.decisions.answers import with_ranges
+from talweg.analysis.evaluation.drift import drifts
 from talweg.data.linking import linked_table
 from talweg.errors import FileError, TalwegError
 from talweg.files import open_project, save_project
+from talweg.files.report import summary_html
 from talweg.training import Run
+from talweg.training.predictor import Predictions
 from talweg.training.summary import summary
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format_1"
+NEWEST = FIXTURES.with_name("format_2")
+ALL_SAVED = sorted(FIXTURES.parent.glob("format_*/*.talweg"))
 _MEMORY, _SECONDS = 2 << 30, 10
 _ODD_VALUES = None, True, -1, 0, 2, 0.5, 10**9, 10**30, 1e300, "", "x", "<b>", [], [[]], {}, [1, 1]
 
@@ -133,16 +140,22 @@ OF_CONTENT = wrong_array, field_missing, field_mistyped, field_mistyped, huge_nu
 def damaged(seed):
     """The original, the way, and the damaged bytes."""
     choose, ways = random.Random(seed), OF_BYTES + OF_CONTENT
-    original, way = choose.choice(sorted(FIXTURES.glob("*.talweg"))), ways[seed % len(ways)]
+    original, way = choose.choice(ALL_SAVED), ways[seed % len(ways)]
     with np.errstate(all="ignore"):
         return original, way, way(original.read_bytes(), choose)
 
 
 def _use(project):
     """What a user would do next. Any of it may be refused, in words."""
-    for snapshot in (run.snapshot for run in project.runs):
-        summary(snapshot)
-        snapshot.model().answers(np.ones((2, 1 + snapshot.encoder.width)))
+    for run in project.runs:
+        summary(snapshot := run.snapshot)
+        inputs = np.ones((2, 1 + snapshot.encoder.width))
+        answers = snapshot.model().answers(inputs)
+        if run.scores:
+            drifts(snapshot.encoder, run.scores.spreads, inputs)
+            with suppress(TalwegError):
+                with_ranges(Predictions(answers, ()), run.scores, 0.8)
+        summary_html(snapshot, run.scores)
         design, table = snapshot.design, linked_table(snapshot.design.source, project.embedded)
         dataset = design.data_key.prepare(table, encoder=snapshot.encoder)
         longer = design.replace(training=snapshot.extended(design.training))

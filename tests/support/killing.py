@@ -14,12 +14,12 @@ from collections import Counter
 from pathlib import Path
 
 from talweg.files import open_project, save_project
-from tests.support.damage import FIXTURES, members_of
+from tests.support.damage import NEWEST, members_of
 
 if __name__ == "__main__":
     path, choose, found = Path(sys.argv[1], "work.talweg"), random.Random(0), Counter()
-    names = "every_optimizer", "every_node_in_mid_epoch"
-    projects, whole = [open_project(FIXTURES / f"{name}.talweg") for name in names], []
+    names = "ensemble_with_a_threshold", "every_picture_node"
+    projects, whole = [open_project(NEWEST / f"{name}.talweg") for name in names], []
     for project in projects:
         save_project(project, path)
         whole.append(members_of(path.read_bytes()))

@@ -18,8 +18,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from talweg.network.kinds import KINDS
 from talweg_app.shipped import lessons
-from tests.support.damage import FIXTURES, damaged
+from tests.support.damage import FIXTURES, NEWEST, damaged
 from tests.support.gui import RIGHT
 
 _TYPED = "0", "1", "3", "12", "0.5", "0,01", "-2", "1e3", "", "<b>x</b>", "1 2"
@@ -28,6 +29,7 @@ _KEYS = (
     *("Ctrl+A", "Ctrl+L", "Ctrl+0", "Left", "Right", "Up", "Down", "Tab", "Space", "Return", "Esc"),
     *("Ctrl+B", "Ctrl+R", "F6", "F7", "PgDown", "PgUp"),
 )
+_NODES = "dense 4", "conv 3", *(kind.title for kind in KINDS.values())
 _DATA = "XOR", "Spirals", "Blobs", "Noisy sine", "Penguins", "Diabetes", "Digits", "Draw", "USPS"
 
 
@@ -36,7 +38,8 @@ class Monkey:
         self._launch, self._folder, self._table = launch, folder, table
         self._choose, self.user = random.Random(seed), launch()
         self.done, self._wanted = [], table
-        shutil.copytree(FIXTURES, folder / "files")
+        for saved in (FIXTURES, NEWEST):
+            shutil.copytree(saved, folder / "files", dirs_exist_ok=True)
 
     def act(self):
         actions = {
@@ -48,6 +51,7 @@ class Monkey:
             self.add_node: 4,
             self.rewire: 3,
             self.scrub: 5,
+            self.read_results: 5,
             self.change_data: 3,
             self.open: 3,
             self.menu: 5,
@@ -84,7 +88,7 @@ class Monkey:
 
     def poke(self):
         panel = self._choose.choice(
-            [p for p in self.user.window.workspace.tabs.values() if p.isVisible()]
+            [p for p in self.user.window.workspace.tabs.values() if not p.visibleRegion().isEmpty()]
         )
         start, end = self._somewhere_in(panel), self._somewhere_in(panel)
         self.user.hover(start)
@@ -95,9 +99,7 @@ class Monkey:
 
     def add_node(self):
         self.user.press("Ctrl+E", "Right")
-        self.user.type(
-            self._choose.choice(["dense 4", "tanh", "relu", "add", "drop", "out"]) + "\n"
-        )
+        self.user.type(self._choose.choice(_NODES) + "\n")
 
     def rewire(self):
         user = self.user
@@ -113,6 +115,11 @@ class Monkey:
         slider.setFocus()
         self.user.press(self._choose.choice(["Home", "End", "Left", "Right"]))
         self.user.drag(self._somewhere_in(slider), self._somewhere_in(slider))
+
+    def read_results(self):
+        self.user.press("Ctrl+5")
+        bar = self.user.window.workspace.page.verticalScrollBar()
+        bar.setValue(self._choose.randint(0, bar.maximum()))
 
     def change_data(self):
         self.user.pick(self.user.window.toolbar.data_menu, self._choose.choice(_DATA))

@@ -12,6 +12,7 @@ from talweg.data.linking import linked_table
 from talweg.data.notes import Decision, Unreadable
 from talweg.data.table import Table
 from talweg.errors import TalwegError
+from talweg.platforms import real_path
 from talweg.training.design import identity
 from talweg_app.document import Document
 from talweg_app.document.starters import is_starter, new_job
@@ -188,7 +189,7 @@ class Importer(QObject):
     def relocate(self, file: File, path: Path) -> None:
         """Looks for one of the table's files at another path, where its checksum must match."""
         document = self.document
-        document.table_paths[file.sha256] = str(path.resolve())
+        document.table_paths[file.sha256] = str(real_path(path))
         document.put(f"Locate {file.title}", document.to_save().design)
         document.reload_data()
 

@@ -95,6 +95,7 @@ class Trainer(QObject):
             draft,
             full_speed,
             project.chosen_run,
+            bool(project.chosen_run and project.chosen_run.scores),
             has_data,
             fork=0 if project.current is None else project.runs[project.current].fork,
             ensemble=ensemble,

@@ -33,6 +33,7 @@ class Moment:
     draft: Draft | None = None
     full_speed: bool = False
     chosen: KeptRun | None = None  # the project's model
+    is_scored: bool = False  # whether that has its scores yet, which leave a run equal
     chosen_has_data: bool = False  # whether `dataset` is what that was trained on
     fork: int = 0  # see `KeptRun`
     # Of an ensemble, `snapshot` is one member, and `dataset` has that one's own rows.

@@ -89,7 +89,12 @@ class Panel(QWidget):
     def show_model_alone(self, moment: Moment) -> None:
         """In place of `show_moment`, where the run and epoch that are looked at do not count."""
         data = moment.all_data if moment.chosen_has_data else None
-        alone = Moment(chosen=moment.chosen, chosen_has_data=moment.chosen_has_data, all_data=data)
+        alone = Moment(
+            chosen=moment.chosen,
+            is_scored=moment.is_scored,
+            chosen_has_data=moment.chosen_has_data,
+            all_data=data,
+        )
         Panel.show_moment(self, moment if moment.chosen_is_live else alone)
 
     def draw(self, moment: Moment) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QKeyCombination, QObject, Qt
 from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
@@ -37,7 +37,9 @@ class _KeyKeeper(QObject):
         offered = event.type() == QEvent.Type.ShortcutOverride
         if not (isinstance(event, QKeyEvent) and (offered or event.type() == QEvent.Type.KeyPress)):
             return False
-        command = self._commands.get(QKeySequence(event.keyCombination()).toString())
+        held = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier  # macOS sets it for arrows
+        keys = QKeyCombination(held, event.keyCombination().key())
+        command = self._commands.get(QKeySequence(keys).toString())
         if command and offered:
             event.accept()
         elif command:

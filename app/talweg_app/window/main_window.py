@@ -133,6 +133,7 @@ class MainWindow(WindowParts):
             document.lesson_changed,
             self.trainer.changed,
             self.session.diagnosis.changed,
+            self.session.scores.changed,
         ):
             signal.connect(self._refresh)
         document.replaced.connect(banner.dismiss)

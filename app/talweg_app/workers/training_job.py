@@ -39,13 +39,13 @@ class TrainingJob:
         with suppress(Canceled):
             run = self._begin(progress)
             self.latest = run.snapshot()
-            published = due = time.monotonic()
+            published = due = time.perf_counter()
             while True:
                 if (settings := self.settings) and settings is not applied:
                     run.retune(applied := settings)
                 if next(run, None) is None or self._once or run.ending:
                     break
-                if (now := time.monotonic()) - published > _PUBLISH_EVERY:
+                if (now := time.perf_counter()) - published > _PUBLISH_EVERY:
                     self.latest, published = run.snapshot(), now
                 if pace := self.pace:
                     due = max(due + 1 / pace, now - 0.1)  # catch up, but not after a long delay

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from talweg.errors import OutOfMemory, TalwegError
+from talweg.platforms import work_clock
 from talweg.progress import Canceled, Progress
 from talweg_app.workers.gui_priority import gui_priority, yield_to_gui
 
@@ -118,10 +119,12 @@ class Worker(QObject):
                 worker._closed = True
                 worker._changed.notify()
         gui_priority().release()
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.perf_counter() + _PATIENCE
         for worker in workers:
             if worker._thread:
-                worker._thread.join(None if worker._writes else max(0, deadline - time.monotonic()))
+                worker._thread.join(
+                    None if worker._writes else max(0, deadline - time.perf_counter())
+                )
 
     @staticmethod
     def any_alive(owner: QObject) -> bool:
@@ -171,7 +174,7 @@ class Worker(QObject):
                 while not self._closed:
                     if self._waiting is None:
                         self._changed.wait()
-                    elif (rest := ended + self._waiting.rest * took - time.monotonic()) > 0:
+                    elif (rest := ended + self._waiting.rest * took - time.perf_counter()) > 0:
                         self._changed.wait(rest)
                     else:
                         break
@@ -179,9 +182,9 @@ class Worker(QObject):
                     return
                 self._running, self._waiting = self._waiting, None
             assert self._running
-            started = time.thread_time()
+            started = work_clock()
             self._answer(self._running, _Last(self._run(self._running)))
-            took, ended = time.thread_time() - started + _DRAWING, time.monotonic()
+            took, ended = work_clock() - started + _DRAWING, time.perf_counter()
 
     def _run(self, request: _Request) -> object:
         is_canceled = request.canceled.is_set

@@ -5,7 +5,7 @@ from functools import partial
 
 from pydantic import JsonValue
 from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer, Signal
-from PySide6.QtWidgets import QSplitter, QTabBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QTabBar, QTabWidget, QWidget
 
 from talweg_app.panels.panel import Panel
 from talweg_app.widgets.basics import Action, tool_button, tooltip
@@ -122,6 +122,7 @@ class Workspace(QSplitter):
             group.fill([self.tabs[title] for title in titles], first)
         for group, (_, lines) in zip(self._sections, arrangement.page, strict=False):
             group.setMinimumHeight(lines * self.fontMetrics().height())
+            group.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.switcher.blockSignals(True)
         self.switcher.setTabVisible(len(WORKSPACES), OWN in self.arrangements)
         self.switcher.adjustSize()  # or Qt would scroll the first tab out of sight

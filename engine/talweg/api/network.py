@@ -31,6 +31,7 @@ from talweg.files.merging import RunSaver
 from talweg.files.outputs import check_output
 from talweg.files.report import summary_html
 from talweg.network import Graph
+from talweg.platforms import real_path
 from talweg.progress_bar import ProgressBar
 from talweg.training import Model, Snapshot
 from talweg.training.history import COLUMNS
@@ -44,7 +45,7 @@ _FROM_A_SCRIPT = {"saved_by": "python"}  # the window writes its own view over i
 
 def load(path: str | os.PathLike[str], run: str | None = None) -> "Network":
     """The chosen model of a .talweg file, or the run with this name. It needs no table."""
-    file = Path(path).expanduser().resolve()
+    file = real_path(Path(path).expanduser())
     project = open_project(file)
     return Network(replace(project, chosen=project.index_of(run)), file=file)
 
@@ -313,7 +314,7 @@ class Network:
     def _output(
         self, path: str | os.PathLike[str], kind: str, overwrite: bool, *read: Path
     ) -> Path:
-        file = Path(path).expanduser().resolve()
+        file = real_path(Path(path).expanduser())
         check_output(
             file, kind, (*read, *self._project.sources), "overwrite=True", overwrite=overwrite
         )

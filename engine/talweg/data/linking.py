@@ -12,6 +12,7 @@ from talweg.data.builtin.downloads import read_published
 from talweg.data.readers.content import read_bytes
 from talweg.data.readers.idx import is_idx, with_labels
 from talweg.errors import DataError
+from talweg.platforms import real_path
 from talweg.progress import Progress, no_progress
 
 Embedded = Mapping[str, Table | bytes]
@@ -63,7 +64,7 @@ def link_table(
         if isinstance(other, TableFile) and other.cells == table.digest:
             sums[: len(other.files)] = [file.sha256 for file in other.files]
     linked = source.with_files(
-        lambda file: {"path": str(Path(file.path).resolve()), "sha256": sums[file is not source]}
+        lambda file: {"path": str(real_path(file.path)), "sha256": sums[file is not source]}
     )
     return linked.replace(cells=table.digest, is_folder=table.originals is not None), table
 

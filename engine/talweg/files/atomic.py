@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import BinaryIO
 from talweg.errors import FileError
 
 _LOCK_SECONDS = 300
+_PAUSES = 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.5  # seconds
 _ADVICE = {
     errno.ENOSPC: "the disk is full. Free some space, or choose another place",
     errno.EDQUOT: "your disk quota is used up. Free some space, or choose another place",
@@ -37,7 +39,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            _move(draft, target)
         finally:
             with suppress(OSError):
                 draft.unlink(missing_ok=True)
@@ -70,6 +72,16 @@ def check_writable(path: Path) -> None:
         _, draft = _places(path)
         draft.touch(exist_ok=False)
         draft.unlink()
+
+
+def _move(draft: Path, target: Path) -> None:
+    """On Windows, a virus scanner or an indexer may hold either file for a moment."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(pause)
+    draft.replace(target)
 
 
 def _places(path: Path) -> tuple[Path, Path]:

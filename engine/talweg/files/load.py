@@ -23,6 +23,7 @@ from talweg.files import schema
 from talweg.files.migrations import migrated
 from talweg.files.project import KeptRun, Project
 from talweg.files.stored_tables import table_of
+from talweg.platforms import real_path
 from talweg.training import Snapshot
 from talweg.training.history import Checkpoint, History, width_of
 from talweg.training.optimizers import OPTIMIZERS
@@ -66,7 +67,7 @@ def open_project(path: Path) -> Project:
         raise FileError(
             f"{path.name} is damaged ({_detail(error)}). Open another copy of it."
         ) from None
-    folder = path.resolve().parent
+    folder = real_path(path).parent
     return project.with_paths(
         {sha: _table_path(folder, table) for sha, table in project.table_paths().items()}
     )

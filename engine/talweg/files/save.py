@@ -14,6 +14,7 @@ from talweg.files import schema
 from talweg.files.atomic import locked, replacing
 from talweg.files.project import KeptRun, Project
 from talweg.files.stored_tables import in_use, record_of
+from talweg.platforms import real_path
 from talweg.progress import Progress, no_progress
 from talweg.training import Snapshot
 from talweg.values import Array
@@ -23,7 +24,7 @@ _CHECKPOINT_BYTES = 3 << 20  # of all the runs in a file
 
 def save_project(project: Project, path: Path, progress: Progress = no_progress) -> None:
     """Atomic: if it fails, any file that was there is untouched."""
-    folder = path.resolve().parent
+    folder = real_path(path).parent
     paths = {sha: _relative(table, folder) for sha, table in project.table_paths().items()}
     project = project.with_paths(paths)
     if len(project.runs) > schema.MAX_RUNS:

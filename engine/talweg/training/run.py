@@ -1,7 +1,6 @@
 """A run: an iterator over epochs, with explicit state."""
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, pairwise
@@ -13,6 +12,7 @@ from talweg.data import Dataset
 from talweg.data.wording import counted
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.network import Plan
+from talweg.platforms import work_clock
 from talweg.progress import Canceled, Progress, no_progress
 from talweg.runtime.parallel import OneBlasThread, Task, map_on_cores, run_all
 from talweg.training.design import Design
@@ -215,17 +215,17 @@ class Run(Iterator[int]):
     def __next__(self) -> int:
         if self.ending:
             raise StopIteration
-        self._seconds -= time.thread_time()  # this thread's time leaves out pauses and pacing
+        self._seconds -= work_clock()  # this thread's time leaves out pauses and pacing
         try:
             with OneBlasThread(), np.errstate(all="ignore"):
                 self._visit_rows()
-                sound = self._record(self.epoch + 1, time.thread_time())
+                sound = self._record(self.epoch + 1, work_clock())
         except Canceled:
             if np.isfinite(self.weights).all():
                 raise
             sound = False
         finally:
-            self._seconds += time.thread_time()
+            self._seconds += work_clock()
         self._remaining = None
         if not sound:
             for stack, span in zip(self._stacks, self._spans, strict=True):

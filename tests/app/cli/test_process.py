@@ -65,3 +65,12 @@ def test_commands_import_no_qt_and_write_utf8_whatever_the_locale():
     done = subprocess.run([sys.executable, "-c", WITHOUT_QT], capture_output=True, env=environment)
     assert done.returncode == 0, done.stderr
     assert "probability_猫" in done.stdout.decode()
+
+
+def test_a_reader_that_stops_early_is_no_error(talweg):
+    talweg("train digits --out a --hidden 4 --epochs 1")
+    command = [sys.executable, "-m", "talweg_app", "predict", "a", "digits"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert b"Error" not in process.stderr.read()
+    assert process.returncode == 0

@@ -36,7 +36,7 @@ def test_looking_and_rewinding_change_no_answer(user, own_table, tmp_path):
     assert user.snapshot is first and marks(user)[1] == "★ model"
     user.pick(user.window.menus.file, "Predict for a File")
     user.name_file(own_table)
-    user.click(user.panel("Predict").save)
+    user.click(user.panel("New rows").save)
     user.name_file(tmp_path / "out.csv")
     user.save(path := tmp_path / "a.talweg")
     assert np.array_equal(open_project(path).model().weights, second.kept.weights)

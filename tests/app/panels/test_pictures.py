@@ -47,7 +47,7 @@ def test_a_dropped_folder_is_shown_trained_looked_into_and_predicted(seeing, tmp
     new = bars_folder(tmp_path / "new", 9, seed=1)
     drop(user, new / "upright" / "002.png", user.at(panel.flow))
     assert panel.caption.text().startswith("It reads upright   From 002.png")
-    predict = user.show(user.panel("Predict"))
+    predict = user.show(user.panel("New rows"))
     drop(user, new, user.at(predict))
     assert predict.columns()["prediction"].tolist() == np.repeat(CLASSES, 3).tolist()
 

@@ -44,7 +44,7 @@ def test_classes_are_scored_beside_both_baselines(penguins):
     user.choose(panel.part, "Training")
     worst = view(user, "Worst rows").tables.row_text(0)
     assert int(worst[0]) - 1 in dataset.train.rows
-    assert {bar.name for bar in view(user, "Importance").bars.bars} == {
+    assert {bar.name for bar in user.panel("Drivers").bars.bars} == {
         code.column for code in model.encoder.inputs
     }
 
@@ -83,7 +83,7 @@ def test_a_typed_row_gets_the_answer_that_it_would_get_in_a_file(penguins):
 
 
 def test_a_file_is_predicted_and_saved_and_a_missing_column_is_named(penguins, tmp_path):
-    user, panel = penguins, penguins.panel("Predict")
+    user, panel = penguins, penguins.panel("New rows")
     rows = {code.column: ["", ""] for code in reversed(user.snapshot.encoder.inputs)}
     rows |= {"bill_length_mm": [35, 55], "island": ["Dream", "Biscoe"]}
 
@@ -111,7 +111,7 @@ def test_a_file_is_predicted_and_saved_and_a_missing_column_is_named(penguins, t
 
 @pytest.mark.parametrize(("rows", "copied"), [(10_000, 10_000), (10_002, 0)])
 def test_predictions_are_copied_whole_or_not_at_all(penguins, tmp_path, rows, copied):
-    user, panel = penguins, penguins.panel("Predict")
+    user, panel = penguins, penguins.panel("New rows")
     names = [code.column for code in user.snapshot.encoder.inputs]
     line = ",".join("40" if name == "bill_length_mm" else "" for name in names)
     (tmp_path / "new.csv").write_text("\n".join([",".join(names), *[line] * rows]))

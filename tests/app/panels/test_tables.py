@@ -188,7 +188,7 @@ def test_a_test_file_is_added_after_a_question_and_removed(user, tmp_path):
 def test_an_ambiguous_file_to_predict_for_asks_too(user, tmp_path):
     user.open(written(tmp_path, "train.csv", AMBIGUOUS.replace(".250", "7")))
     user.train("3")
-    panel, model = user.panel("Predict"), user.snapshot.model()
+    panel, model = user.panel("New rows"), user.snapshot.model()
 
     def assert_predicted_for(*prices):
         user.settle()
@@ -206,9 +206,9 @@ def test_an_ambiguous_file_to_predict_for_asks_too(user, tmp_path):
     assert_predicted_for(1250, 2250)
 
 
-def test_rows_dropped_or_pasted_on_predict_are_predicted(user, own_table, tmp_path):
+def test_rows_dropped_or_pasted_on_results_are_predicted(user, own_table, tmp_path):
     user.open(own_table)
-    trained, panel = user.train(3), user.show(user.panel("Predict"))
+    trained, panel = user.train(3), user.show(user.panel("New rows"))
     drop(user, written(tmp_path, "new.csv", "age,region,score\n30,north,1\n"), onto=panel)
     assert len(panel.columns()["prediction"]) == 1
     QApplication.clipboard().setText("age\tregion\tscore\n30\tnorth\t1\n9\tsouth\t2\n")

@@ -16,7 +16,7 @@ def test_each_workspace_is_reached_by_key_and_by_click(user):
     user.press("Ctrl+1")
     assert in_sight(user) == {"Table"}
     user.switch_to("Results")
-    assert in_sight(user) == {"Scores", "Predict"}
+    assert in_sight(user) == {"Scores"}  # the rest of the page waits for a model
     user.press("Ctrl+2")
     assert user.canvas.isVisible() and user.window.node_palette.isVisible()
 

@@ -28,6 +28,7 @@ from talweg.files import Project, open_project
 from talweg.files.merging import RunSaver
 from talweg.network import check
 from talweg.network.initialization import shared_layers
+from talweg.platforms import real_path
 from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run
 from talweg.training.branching import branch_data
@@ -58,7 +59,7 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
     design, table = project.design, dataset.table
     options.check_out(arguments, "project", *project.sources)
     # Format 1 embedded a whole file. Only that project itself goes on holding all of it.
-    is_in_place = path is not None and path == arguments.out.resolve()
+    is_in_place = path is not None and path == real_path(arguments.out)
     is_copied = is_embedded(design.source, project.embedded) and not is_in_place
     if (arguments.embed or is_copied) and isinstance(design.source, TableFile):
         project = replace(project, embedded={**project.embedded, table.digest: table})
@@ -195,7 +196,7 @@ def _relocated(project: Project, arguments: Namespace) -> Project:
         reason = "locates a NETWORK's test file, and this one has none. Train from DATA to add it."
         options.refuse_given(arguments, ["test_file"], reason)
     places = zip(files, (arguments.table, test_file), strict=False)
-    return project.with_paths({f.sha256: str(Path(at).resolve()) for f, at in places if at})
+    return project.with_paths({f.sha256: str(real_path(at)) for f, at in places if at})
 
 
 def _linked(source: Source, project: Project, bar: ProgressBar) -> Table:

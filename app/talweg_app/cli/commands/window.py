@@ -8,14 +8,15 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from talweg.errors import TalwegError
-from talweg_app.cli.terminal import ending_signals, note
+from talweg_app.cli.terminal import ending_signals
 from talweg_app.system import display_advice
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication
+    from talweg_app.window.application import Application
 
 
 def run(arguments: Namespace) -> int:
@@ -45,6 +46,7 @@ def run(arguments: Namespace) -> int:
         window.files.replace_project(project, path, then)
     elif then:
         then()
+    application.file_wanted.connect(lambda file: window.files.open(Path(file)))
     gc.freeze()
     sys.excepthook = window.crash_reporter.report
     window.show()
@@ -87,24 +89,9 @@ def _rescued_at_signals(rescue: Callable[[], None]) -> Iterator[None]:
             signal.set_wakeup_fd(-1)
 
 
-def start_application() -> "QApplication":
+def start_application() -> "Application":
     try:
-        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-        from PySide6.QtWidgets import QApplication
+        from talweg_app.window.application import Application
     except ImportError as error:
         raise TalwegError(display_advice(str(error))) from None
-    complaints: list[str] = []
-
-    def hear(kind: QtMsgType, _: object, message: str) -> None:
-        if kind == QtMsgType.QtFatalMsg:  # Qt would abort as soon as this returns
-            note(f"talweg: {display_advice(next(iter(complaints), message))}")
-            sys.stderr.flush()
-            os._exit(1)
-        complaints.append(message)
-
-    qInstallMessageHandler(hear)
-    application = QApplication(["talweg"])
-    qInstallMessageHandler(None)
-    application.setOrganizationName("Talweg")
-    application.setApplicationName("Talweg")
-    return application
+    return Application()

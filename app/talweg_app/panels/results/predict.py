@@ -89,8 +89,9 @@ class PredictPanel(Panel):
             return
         if self._model is None or self._model[0] is not run.snapshot:
             self._model = run.snapshot, run.snapshot.model()
-        model = self._model[1]
-        self.typed.ask_for(model.encoder)
+        model, data = self._model[1], moment.all_data if moment.chosen_has_data else None
+        if self.typed.ask_for(model.encoder) and data:  # the typical row has nothing to explain
+            self.use_row(data.table, int((data.test if len(data.test) else data.train).rows[0]))
         names = list(self.typed.cells) if len(self.typed.cells) <= _MOST_CURVES else self._swept
         held = self._label if self.what_if.is_held else None
         job = partial(_answered, run, model, dict(self.typed.cells), names, held)

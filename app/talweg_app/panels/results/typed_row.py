@@ -40,10 +40,10 @@ class TypedRow(QWidget):
         self.cells[name] = text
         self.edited.emit()
 
-    def ask_for(self, encoder: Encoder) -> None:
-        """What was typed stays, in the columns that are still there."""
+    def ask_for(self, encoder: Encoder) -> bool:
+        """What was typed stays, in the columns that are still there. True if none is."""
         if encoder == self._encoder:
-            return
+            return False
         typed = {name: field.text() for name, field in self.fields.items()}
         self._encoder, self.fields, self.cells = encoder, {}, typical_cells(encoder)
         while self._rows.rowCount():
@@ -70,3 +70,4 @@ class TypedRow(QWidget):
             name.setToolTip(tooltip(code.column))
             tip = f"{code.column}\nLeave it empty for a missing value."
             self._rows.addRow(name, described(editor, code.column, tip))
+        return not typed.keys() & self.fields.keys()

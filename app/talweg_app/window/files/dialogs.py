@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 Button = QMessageBox.StandardButton
 
 
-def message_box(parent: QWidget, text: str, icon: QMessageBox.Icon) -> QMessageBox:
+def message_box(parent: QWidget | None, text: str, icon: QMessageBox.Icon) -> QMessageBox:
     box = QMessageBox(icon, "Talweg", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(text)
@@ -17,7 +17,7 @@ def message_box(parent: QWidget, text: str, icon: QMessageBox.Icon) -> QMessageB
     return box
 
 
-def warn(parent: QWidget, problem: object) -> None:
+def warn(parent: QWidget | None, problem: object) -> None:
     message_box(parent, str(problem), QMessageBox.Icon.Warning).open()
 
 

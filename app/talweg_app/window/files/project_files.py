@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 
 from talweg.data import File, TableFile
 from talweg.files import SUFFIX, Project, is_project, open_project, save_project
+from talweg.platforms import real_path
 from talweg.progress import Progress
 from talweg_app.controllers.session import Session
 from talweg_app.document.starters import blank
@@ -103,7 +104,7 @@ class Files(QObject):
         if is_project(path):
             self.opening.request(
                 lambda _: open_project(path),
-                lambda project: self.replace_project(project, path.resolve(), then),
+                lambda project: self.replace_project(project, real_path(path), then),
                 partial(dialogs.warn, self._window),
             )
         else:

@@ -120,14 +120,21 @@ def _sound_copy(
 
 
 def _download(publication: Publication, file: PublishedFile, progress: Progress) -> Array:
+    import ssl
     from http.client import HTTPException
     from urllib.request import urlopen
 
+    import truststore
+
+    # The system's own certificates, since python.org's builds for macOS come with none.
+    secure = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     own = os.environ.get("TALWEG_MIRROR")
     for mirror in (own,) if own else publication.mirrors:
         content = bytearray()
         try:
-            with urlopen(f"{mirror.rstrip('/')}/{file.name}", timeout=_PATIENCE_SECONDS) as answer:
+            with urlopen(
+                f"{mirror.rstrip('/')}/{file.name}", timeout=_PATIENCE_SECONDS, context=secure
+            ) as answer:
                 while len(content) < MOST_BYTES and (piece := answer.read1(1 << 16)):
                     content += piece
                     progress(min(1.0, len(content) / file.size))

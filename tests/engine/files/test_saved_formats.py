@@ -1,31 +1,34 @@
-"""Files saved in format version 1, which every later release must open. Never rewrite them."""
+"""Files of each format version, which every later release must open. Never rewrite them."""
 
 import pandas as pd
 import pytest
 
+import talweg
 from talweg.data import TableFile, load_for
 from talweg.data.linking import linked_table
 from talweg.files import open_project
 from talweg.lessons.runner import run_page
+from talweg.network.kinds import KINDS
 from talweg.training import Run
-from tests.support.damage import FIXTURES
+from tests.support.damage import ALL_SAVED, FIXTURES, NEWEST
 
-TRAINED = sorted(path.name.partition(".")[0] for path in FIXTURES.glob("*.predictions.csv"))
+TRAINED = [path for path in ALL_SAVED if path.with_suffix(".predictions.csv").exists()]
+each_trained = pytest.mark.parametrize("path", TRAINED, ids=lambda p: f"{p.parent.name}/{p.stem}")
 
 
-@pytest.mark.parametrize("name", TRAINED)
-def test_it_predicts_as_it_did(name):
-    model = open_project(FIXTURES / f"{name}.talweg").model()
-    rows = load_for(model.encoder, TableFile(path=str(FIXTURES / f"{name}.rows.csv")))
+@each_trained
+def test_it_predicts_as_it_did(path):
+    model = open_project(path).model()
+    rows = load_for(model.encoder, TableFile(path=str(path.with_suffix(".rows.csv"))))
     found = pd.DataFrame(model.predict_table(rows).columns())
     words = dict.fromkeys(found.select_dtypes(exclude="number"), str)
-    expected = pd.read_csv(FIXTURES / f"{name}.predictions.csv", dtype=words)
+    expected = pd.read_csv(path.with_suffix(".predictions.csv"), dtype=words)
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-9)
 
 
-@pytest.mark.parametrize("name", TRAINED)
-def test_each_of_its_runs_goes_on(name, request, monkeypatch):
-    project = open_project(FIXTURES / f"{name}.talweg")
+@each_trained
+def test_each_of_its_runs_goes_on(path, request, monkeypatch):
+    project = open_project(path)
     if any(source.kind == "published" for source in project.sources):
         monkeypatch.setenv("TALWEG_DATA", str(request.getfixturevalue("real_data")))
     for snapshot in (run.snapshot for run in project.runs):
@@ -41,3 +44,13 @@ def test_a_lesson_and_an_untrained_network_open_whole():
     assert (lesson.title, lesson.pages[0].text) == ("Two clouds", "Press: Run.")
     assert [list(each.figures) for each in run_page(lesson.pages[0], {})] == [["train_wrong"]]
     assert len(open_project(FIXTURES / "untrained.talweg").design.graph.nodes) == 6
+
+
+def test_a_threshold_ranges_and_every_kind_of_node_are_among_them():
+    assert talweg.load(NEWEST / "ensemble_with_a_threshold.talweg").threshold == 0.3
+    amounts = NEWEST / "ranges_in_time.talweg"
+    found = talweg.load(amounts).predict(amounts.with_suffix(".rows.csv"), interval=0.8)
+    expected = pd.read_csv(amounts.with_suffix(".ranges.csv"))
+    pd.testing.assert_frame_equal(found[list(expected)], expected)
+    runs = (run for path in ALL_SAVED for run in open_project(path).runs)
+    assert {n.op.kind for run in runs for n in run.snapshot.design.graph.nodes} == set(KINDS)

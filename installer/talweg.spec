@@ -1,0 +1,75 @@
+# PyInstaller's description of the app, for all three systems. build.py runs it.
+import importlib.metadata
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+
+ROOT = Path(SPECPATH).parent
+ICON = str(ROOT / "build" / "talweg.png")
+# Windows has its own of these. Under Wine they are stand-ins, which must not be shipped.
+OF_WINDOWS = "icuuc", "bcryptprimitives", "mscms", "ucrtbase", "api-ms-win"
+# The window draws without OpenGL, speaks English alone, and uses none of Arrow's servers.
+UNUSED = (
+    *("opengl32sw", "qt/translations", "pyside6/translations", "_flight", "substrait"),
+    *("pyarrow/include", "pyarrow/src", "pyarrow/tests", "sklearn/datasets/", "libqgtk3"),
+    *("pyqtgraph/examples", ".pyx", ".pxd", ".pyi", ".pxi", "direct_url.json"),
+)
+
+
+def wanted(entry):
+    name = Path(entry[0]).as_posix().lower()
+    return not (Path(name).name.startswith(OF_WINDOWS) or any(part in name for part in UNUSED))
+
+
+found = Analysis(
+    [str(ROOT / "installer" / "entry.py")],
+    pathex=[str(ROOT / name) for name in ("engine", "app", "resources")],
+    hiddenimports=[*collect_submodules("talweg"), *collect_submodules("talweg_app")],
+    datas=[
+        *collect_data_files("talweg"),
+        *collect_data_files("talweg_resources"),
+        *copy_metadata("talweg"),
+        (str(ROOT / "docs"), "talweg_resources/docs"),
+        (str(ROOT / "LICENSE"), "."),
+    ],
+    excludes=["tkinter", "setuptools", "pyarrow.flight", "pyarrow.substrait", "PySide6.QtNetwork"],
+    module_collection_mode={"talweg.data.parsing": "pyz+py"},  # the exports copy its source
+)
+code = PYZ(found.pure)
+window, command = (
+    EXE(code, found.scripts, exclude_binaries=True, name=name, console=console, icon=ICON)
+    for name, console in (("talweg-window", False), ("talweg", True))
+)
+files = filter(wanted, found.binaries + found.datas)
+folder = COLLECT(command, window, list(files), name="Talweg")
+
+if sys.platform == "darwin":
+    kind = "org.talweg.network"
+    BUNDLE(
+        folder,
+        name="Talweg.app",
+        icon=ICON,
+        bundle_identifier="org.talweg.Talweg",
+        version=importlib.metadata.version("talweg"),
+        info_plist={
+            "CFBundleExecutable": "talweg-window",
+            "LSBackgroundOnly": False,
+            "LSMinimumSystemVersion": "14.0",
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": "Talweg network",
+                    "CFBundleTypeRole": "Editor",
+                    "LSHandlerRank": "Owner",
+                    "LSItemContentTypes": [kind],
+                }
+            ],
+            "UTExportedTypeDeclarations": [
+                {
+                    "UTTypeIdentifier": kind,
+                    "UTTypeConformsTo": ["public.data"],
+                    "UTTypeTagSpecification": {"public.filename-extension": ["talweg"]},
+                }
+            ],
+        },
+    )

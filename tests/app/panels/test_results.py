@@ -1,0 +1,101 @@
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPoint
+
+import talweg
+from talweg.data import TableFile
+from talweg.files import Project
+from talweg.network.templates import multilayer
+from tests.support.customers import customers
+from tests.support.designs import design_of
+
+NEW = customers(200, seed=1)
+
+
+@pytest.fixture
+def analyst(user, tmp_path):
+    customers().drop(columns="spend").to_csv(tmp_path / "old.csv", index=False)
+    NEW.assign(months=NEW["months"] + 40).to_csv(tmp_path / "new.csv", index=False)
+    user.open(tmp_path / "old.csv")
+    user.train(15)
+    user.switch_to("Results")
+    user.settle()
+    return user
+
+
+def test_the_threshold_is_dragged_and_the_matrix_and_the_file_follow(analyst, tmp_path):
+    user, panel = analyst, analyst.show(analyst.panel("Threshold"))
+    found = panel.matrix.counts[1][1]
+    end = user.on_plot(panel.plot, 0.95, 0.45)
+    user.drag(user.on_plot(panel.plot, 0.5, 0.8), end, release=False)
+    assert panel.matrix.counts[1][1] > found
+    user.release(end)
+    user.save(tmp_path / "a.talweg")
+    cut = talweg.load(tmp_path / "a.talweg").threshold
+    assert cut < 0.3 and f"from {cut:g} up" in panel.caption.text()
+    user.fill(panel.alarm, 20)
+    user.settle()
+    assert user.snapshot.threshold.chance > 0.5
+
+
+def test_new_rows_are_scored_sorted_saved_and_sent_to_predict(analyst, tmp_path):
+    user, panel = analyst, analyst.panel("New rows")
+    user.pick(user.window.menus.file, "Predict for a File")
+    user.name_file(tmp_path / "new.csv")
+    assert "AUC" in panel.verdict.text() and '"months" (higher)' in panel.verdict.text()
+
+    header = panel.cells.horizontalHeader()
+    names = [panel.cells.model().headerData(i, header.orientation()) for i in range(header.count())]
+    x = header.sectionViewportPosition(names.index("probability_no")) + 15
+    user.click(user.at(header.viewport(), QPoint(x, 6)))
+    user.settle()
+    user.click(panel.save)
+    user.name_file(tmp_path / "out.xlsx")
+    saved = pd.read_excel(tmp_path / "out.xlsx", engine="calamine")
+    assert saved["probability_no"].is_monotonic_increasing and set(NEW) < set(saved)
+    assert saved["customer_id"][0] in panel.cells.row_text(0)
+
+    user.click(user.at(user.show(panel.cells).verticalHeader().viewport(), QPoint(5, 5)))
+    user.settle()
+    predict = user.panel("Predict")
+    assert predict.typed.fields["calls"].text() == str(saved["calls"][0])
+    assert predict.explanation.output == pytest.approx(saved["probability_yes"][0], abs=1e-5)
+    assert predict.why.bars[0].name == "calls"
+
+
+def test_dragging_a_curve_changes_the_row_and_its_answer(analyst):
+    user, panel = analyst, analyst.panel("Predict")
+    user.show(panel.what_if)
+    box = next(box for each, box in panel.what_if.boxes() if each.code.column == "calls")
+    chances = []
+    for x in (box.left(), box.right()):
+        ends = (user.at(panel.what_if, QPoint(int(at), int(box.center().y()))) for at in (x, x))
+        user.drag(*ends)
+        user.settle()
+        chances.append(panel.columns()["probability_yes"][0])
+    assert chances[1] > chances[0] + 0.3
+    assert float(panel.typed.fields["calls"].text()) > 5
+
+
+def test_the_report_is_saved_from_the_page(analyst, tmp_path):
+    panel = analyst.panel("Scores")
+    analyst.click(panel.report)
+    analyst.name_file(tmp_path / "report")
+    assert panel.tables.row_text(0)[1] in (tmp_path / "report.html").read_text("utf-8")
+    assert " to " in panel.tables.row_text(0)[2]  # the interval
+
+
+def test_amounts_get_a_range_and_no_threshold(launch, tmp_path):
+    customers().drop(columns="left").to_csv(path := tmp_path / "spend.csv", index=False)
+    graph = multilayer([4], "relu", classify=False)
+    user = launch(Project(design_of(graph, TableFile(path=str(path)), epochs=30)))
+    user.train()
+    user.switch_to("Results")
+    user.settle()
+    said = user.panel("New rows").columns()
+    assert np.all(said["lower"] <= said["prediction"]) and np.all(
+        said["prediction"] <= said["upper"]
+    )
+    assert "90% range" in user.panel("Predict").answer.text()
+    assert not user.panel("Threshold").isVisible()

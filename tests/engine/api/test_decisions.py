@@ -1,0 +1,179 @@
+import itertools
+import re
+import runpy
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+import talweg
+from tests.support.customers import customers
+
+OLD, NEW = customers(2000), customers(4000, seed=1)
+INPUTS = ["months", "calls", "plan", "noise"]
+
+
+@pytest.fixture
+def churn():
+    return talweg.train(OLD, target="left", ignore=["spend"], hidden=[8], epochs=40)
+
+
+@pytest.fixture(scope="module", params=[{"hidden": [16]}, {"members": 3}], ids=["one", "ensemble"])
+def spending(request):
+    return talweg.train(OLD, target="spend", ignore=["left"], epochs=40, **request.param)
+
+
+def test_ids_stand_beside_the_answers_and_other_columns_on_request(churn):
+    rows = NEW.iloc[::-7]
+    assert churn.predict(rows)["customer_id"].equals(rows["customer_id"])
+    assert list(churn.predict(rows, keep=())) == ["prediction", "probability_no", "probability_yes"]
+    assert churn.predict(rows, keep="all")[list(NEW)].equals(rows)
+    with pytest.raises(talweg.TalwegError, match="no column"):
+        churn.predict(rows, keep=["age"])
+
+
+def test_new_rows_are_scored_as_scikit_learn_scores_them(churn):
+    found, said = churn.evaluate(NEW), churn.predict(NEW)
+    truth, chances = NEW["left"] == "yes", said["probability_yes"]
+    assert found["rows"] == len(NEW)
+    assert found["accuracy"] == pytest.approx(np.mean(said["prediction"] == NEW["left"]))
+    assert found["auc"] == pytest.approx(metrics.roc_auc_score(truth, chances))
+    assert found["loss"] == pytest.approx(metrics.log_loss(truth, chances), rel=1e-4)
+    with pytest.raises(talweg.TalwegError, match="left"):
+        churn.evaluate(NEW[INPUTS])
+    with pytest.raises(talweg.TalwegError, match="evaluate"):
+        churn.scores(NEW)
+
+
+def test_two_models_stand_side_by_side(churn):
+    blind = talweg.train(OLD, target="left", ignore=["spend", "calls"], hidden=[8], epochs=40)
+    both = churn.compare(blind, NEW)
+    assert both.loc["auc"].tolist() == [churn.evaluate(NEW)["auc"], blind.evaluate(NEW)["auc"]]
+    assert "cannot be told apart" not in both.attrs["verdict"]
+    assert "cannot be told apart" in churn.compare(churn, NEW).attrs["verdict"]
+
+
+def test_drift_names_the_columns_that_moved_and_no_others(churn):
+    assert all(churn.drift(customers(size, size)).empty for size in (5, 30, 200, 3000))
+    moved = churn.drift(NEW.assign(months=NEW["months"] + 20, plan="plus"))
+    assert dict(zip(moved["column"], moved["way"], strict=True)) == {
+        "plan": 'more "plus"',
+        "months": "higher",
+    }
+
+
+def test_a_threshold_from_costs_is_the_cheapest_on_the_validation_rows(churn):
+    rows = OLD.loc[churn.rows["validation"]]
+    chances, truth = churn.predict(rows)["probability_yes"], rows["left"] == "yes"
+
+    def cost(cut):
+        return 5 * sum(truth & (chances < cut)) + sum(~truth & (chances >= cut))
+
+    assert cost(churn.set_threshold(costs=(5, 1))) == min(map(cost, [*chances, 1.1]))
+
+
+def test_the_threshold_is_saved_scored_and_exported(churn, tmp_path, reference):
+    before = churn.scores()["test"]["recall"]
+    churn.set_threshold(0.2)
+    assert churn.scores()["test"]["recall"] > before
+    churn.save(tmp_path / "a.talweg")
+    loaded, rows = talweg.load(tmp_path / "a.talweg"), NEW[:300]
+    said = loaded.predict(rows)
+    wanted = np.where(said["probability_yes"] >= 0.2, "yes", "no").tolist()
+    assert said["prediction"].tolist() == wanted
+    assert loaded.predict(rows, threshold=0.5)["prediction"].tolist() != wanted
+
+    for library in ("numpy", "torch"):
+        reference(library)
+        loaded.export(path := tmp_path / f"{library}_model.py", library)
+        assert list(runpy.run_path(path)["predict"](rows)["prediction"]) == wanted
+    loaded.export(tmp_path / "a.onnx", "onnx")
+    session = reference("onnxruntime").InferenceSession(tmp_path / "a.onnx")
+    inputs = {n: rows[[n]].to_numpy(object if n == "plan" else np.float32) for n in INPUTS}
+    assert list(session.run(["prediction"], inputs)[0]) == wanted
+    loaded.export(tmp_path / "small.talweg", "talweg")
+    assert talweg.load(tmp_path / "small.talweg").threshold == 0.2
+
+
+@pytest.mark.parametrize("chance", [-0.1, 1.5, float("nan")])
+def test_a_threshold_that_is_no_probability_is_refused(churn, chance):
+    with pytest.raises(talweg.TalwegError):
+        churn.set_threshold(chance)
+    assert churn.threshold is None
+
+
+def test_ranges_cover_their_share_and_widen_with_the_error(spending, tmp_path):
+    spending.save(tmp_path / "a.talweg")
+    said = talweg.load(tmp_path / "a.talweg").predict(NEW, interval=0.9)
+    inside, widths = (
+        NEW["spend"].between(said["lower"], said["upper"]),
+        said["upper"] - said["lower"],
+    )
+    dear = NEW["months"] > 30
+    assert 0.86 < inside.mean() < 0.94
+    assert inside[dear].mean() > 0.83
+    assert widths[dear].mean() > 1.8 * widths[~dear].mean()
+    with pytest.raises(talweg.TalwegError, match="vouch"):
+        spending.predict(NEW, interval=0.99999)
+
+
+def test_a_range_under_a_split_by_time_comes_with_a_warning(caplog):
+    network = talweg.train(OLD, target="spend", split="in_order", hidden=[4], epochs=3)
+    network.predict(NEW, interval=0.9)
+    assert "drift" in caplog.text
+
+
+def test_contributions_are_the_shapley_values_from_their_definition(spending):
+    row, learned = NEW.iloc[3], OLD.loc[spending.rows["train"]]
+    typical = {name: learned[name].median() for name in INPUTS if name != "plan"}
+    typical["plan"] = learned["plan"].mode()[0]
+    orders, exact = list(itertools.permutations(INPUTS)), dict.fromkeys(INPUTS, 0)
+    for order in orders:
+        path = [typical | {name: row[name] for name in order[:n]} for n in range(len(INPUTS) + 1)]
+        gains = np.diff(spending.predict(pd.DataFrame(path))["prediction"])
+        for name, gain in zip(order, gains, strict=True):
+            exact[name] += gain / len(orders)
+    found = spending.explain(NEW.iloc[[3]]).iloc[0]
+    assert found[INPUTS].to_dict() == pytest.approx(exact, abs=1e-2)
+    assert found["base"] + found[INPUTS].sum() == pytest.approx(found["output"])
+
+
+def test_sampled_contributions_add_up_and_match_a_linear_models():
+    X = np.random.default_rng(0).normal(size=(300, 40))
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=X @ np.arange(40))
+    network = talweg.train(frame, target="y", hidden=[], epochs=20)
+    found = network.explain(frame, rows=1).iloc[0]
+    middle = frame.loc[network.rows["train"]].median()
+    without = pd.DataFrame([frame.iloc[0].to_dict() | {n: middle[n]} for n in network.inputs])
+    alone = found["output"] - network.predict(without)["prediction"]
+    assert found[list(network.inputs)].tolist() == pytest.approx(alone.tolist(), abs=1e-2)
+
+
+def test_importance_tells_a_driver_from_noise_by_its_error_bar(churn):
+    found = churn.importance()
+    assert found.index[0] == "calls"
+    assert found["auc_lost"]["calls"] > 3 * found["margin"]["calls"]
+    assert abs(found["auc_lost"]["noise"]) < 0.02
+
+
+def test_the_report_stands_alone_keeps_text_as_text_and_holds_no_row(tmp_path):
+    frame = OLD.rename(columns={"calls": "<script>alert(1)</script>"})
+    network = talweg.train(frame, target="left", ignore=["spend"], hidden=[4], epochs=10)
+    network.report(path := tmp_path / "report.html")
+    page = path.read_text("utf-8")
+    assert f"{network.scores()['test']['auc']:.3f}" in page
+    assert "&lt;script&gt;alert(1)" in page and "<script" not in page and "<b>pro" not in page
+    assert not re.search(r"""(src|href)=["'](?!data:|#)""", page)
+    assert "C0-" not in page and str(tmp_path) not in page
+    network.report(path, rows=True)
+    assert len(path.read_text("utf-8")) > len(page)
+    assert "<svg" in network._repr_html_() and "<script" not in network._repr_html_()
+
+
+def test_a_network_gives_its_history_and_the_rows_of_each_part():
+    frame = OLD.set_index("customer_id")
+    network = talweg.train(frame, target="left", hidden=[4], epochs=5, early_stopping=False)
+    assert network.history.index.tolist() == list(range(6))
+    assert sorted(name for part in network.rows.values() for name in part) == sorted(frame.index)
+    assert network.evaluate(frame.loc[network.rows["test"]]) == pytest.approx(network.evaluate())
