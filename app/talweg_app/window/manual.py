@@ -12,6 +12,7 @@ from talweg_app.widgets.layouts import row
 
 _PAGES = (
     "tutorial",
+    "churn",
     "window",
     "data",
     "diagnosis",
