@@ -18,6 +18,7 @@ from talweg.values import Array
 _CHUNK_VALUES = 1 << 21
 _CHUNK_PRODUCTS = 1 << 28
 _BATCH_VALUES = 1 << 25
+_WORTH_TURNS, _ROWS_A_TURN = 20_000_000, 248
 
 
 def chunk_rows(plan: Plan) -> int:
@@ -211,28 +212,32 @@ def outputs(
     in float64, but for pictures in the weights' own precision.
     """
     nodes = nodes or [head.source for head in plan.heads]
-    results = [np.empty((plan.widths[node], len(inputs))) for node in nodes]
-    members = weights.size // plan.size
-    most = chunk_rows(plan) if members == 1 else max(16, chunk_rows(plan) // (3 * members))
+    results = [np.zeros((plan.widths[node], len(inputs))) for node in nodes]
+    members, most = weights.size // plan.size, chunk_rows(plan)
+    # Large members stay in the cache only if they take turns. Small ones gain from one call.
+    turns = members if plan.work * len(inputs) > _WORTH_TURNS and plan.work > 10_000 else 1
+    if members > 1:
+        most = min(most, _ROWS_A_TURN) if turns > 1 else max(16, most // (3 * members))
     size = max(1, min(len(inputs), most))
     weights = weights if plan.is_spatial else weights.astype(np.float64, copy=False)
 
     def run(starts: range) -> None:
-        program = Program(plan, weights, size)
-        for start in starts:
-            progress()
-            chunk = inputs[start : start + size]
-            program.inputs[: len(chunk)] = chunk
-            program.forward.play()
-            for node, result in zip(nodes, results, strict=True):
-                h = program.values[node][..., : len(chunk)]
-                result[:, start : start + size] = h.mean(0) if h.ndim > 2 else h
+        for own in weights if turns > 1 else [weights]:
+            program = Program(plan, own, size)
+            for start in starts:
+                progress()
+                chunk = inputs[start : start + size]
+                program.inputs[: len(chunk)] = chunk
+                program.forward.play()
+                for node, result in zip(nodes, results, strict=True):
+                    h = program.values[node][..., : len(chunk)]
+                    result[:, start : start + size] += h.mean(0) if h.ndim > 2 else h
 
     starts = range(0, len(inputs), size)
     cores = min(usable_cores(), len(starts) // 4) if starts[7:] else 1
     with OneBlasThread(), np.errstate(all="ignore"):
         run_all([partial(run, starts[first::cores]) for first in range(cores)])
-    return results
+    return [result / turns for result in results] if turns > 1 else results
 
 
 def calibrate(plan: Plan, weights: Array, inputs: Array, layers: Collection[int]) -> None:

@@ -20,7 +20,7 @@ from talweg.training.predictor import Prediction
 from talweg.values import Array
 
 _ALWAYS_EXACT = 10  # columns that differ from the typical row
-_WORK, _FEWEST_ROWS, _MOST_ROWS = 2e7, 400, 8192  # multiplications, and the rows that they buy
+_WORK, _FEWEST_ROWS, _MOST_ROWS = 2e7, 640, 8192  # multiplications, and the rows that they buy
 _VALUES_AT_ONCE = 1 << 22
 
 
