@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QLayout, QMenu, QStackedLayout, QWidget
 
-from talweg.data import Table
+from talweg.data import Dataset, Table
+from talweg.training import Snapshot
 from talweg.values import Array
 from talweg_app.controllers.session import Session
 from talweg_app.document import Moment
@@ -96,6 +97,14 @@ class Panel(QWidget):
             all_data=data,
         )
         Panel.show_moment(self, moment if moment.chosen_is_live else alone)
+
+    def resting_model(self, waiting: str) -> tuple[Snapshot, Dataset] | None:
+        """The model and its data, unless training goes on. Else the panel says what it lacks."""
+        run, dataset = self.moment.chosen, self.moment.all_data
+        if run and dataset and not self.moment.live:
+            return run.snapshot, dataset
+        self.say(NO_DATA if run and not dataset else waiting)
+        return None
 
     def draw(self, moment: Moment) -> None:
         raise NotImplementedError

@@ -124,6 +124,8 @@ class Network:
 
         It is saved with the network, and used by its scores and its exports.
         """
+        if costs is not None and np.shape(costs) != (2,):
+            raise SettingsError("Give two costs: that of a miss, and that of a false alarm.")
         if costs is not None and threshold is not None:
             raise SettingsError("Give either a threshold or the costs, not both.")
         self._kept.set_threshold(threshold if costs is None else self._kept.cuts().cheapest(*costs))
@@ -192,18 +194,21 @@ class Network:
         moved = drifts(encoder, self._kept.card().spreads, inputs)
         return pd.DataFrame(moved, columns=list(Drift._fields))
 
-    def explain(self, data: Data, rows: int | None = None) -> pd.DataFrame:
+    def explain(self, data: Data, rows: int | None = None, *, label: object = None) -> pd.DataFrame:
         """For each row, or the first `rows`: `base`, `output`, and each column's contribution.
 
-        `output` is the amount, or the predicted class's probability, and is `base` plus the rest.
+        `output`, the amount or the probability of `subject`, is `base` plus the contributions.
+        That is each row's predicted class. To compare rows, name one class as `label`.
         """
-        data = data.iloc[:rows] if isinstance(data, pd.DataFrame) and rows and rows > 0 else data
+        if isinstance(data, pd.DataFrame) and isinstance(rows, int) and rows > 0:
+            data = data.iloc[:rows]
         table = to_predict_on(data, self._model.encoder)
         with ProgressBar() as bar:
-            found = self._kept.explain(table, rows, bar)
-        names = [f"{n} (input)" if n in ("base", "output") else n for n in found[0].contributions]
-        values = [(each.base, each.output, *each.contributions.values()) for each in found]
-        return pd.DataFrame(values, _index_of(data, len(found)), ["base", "output", *names])
+            found = self._kept.explain(table, rows, bar, None if label is None else str(label))
+        own = ["subject", "base", "output"]
+        names = [f"{name} (input)" if name in own else name for name in found[0].contributions]
+        values = [(x.subject, x.base, x.output, *x.contributions.values()) for x in found]
+        return pd.DataFrame(values, _index_of(data, len(found)), [*own, *names])
 
     def importance(self, target: str | None = None) -> pd.DataFrame:
         """By column: the AUC or R² that is lost when it is shuffled, with a 95% margin."""

@@ -127,7 +127,7 @@ def _content(file: File) -> bytes:
                 return with_labels(content, path, no_progress) if is_idx(content) else content
             return content
     if file.title == FROM_PYTHON:
-        raise TableMissing(file, "was not saved with the network, as save(path, data=True) does")
+        raise TableMissing(file, "is not in this file, which was saved without data=True")
     raise TableMissing(file, f"is no longer in {path.parent}")
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from talweg.analysis.decisions.new_rows import Verdict, verdict_on
 from talweg.analysis.decisions.thresholds import Cuts, threshold_at
 from talweg.analysis.evaluation.scorecard import PartScores, Scorecard, scorecard
 from talweg.data import Dataset, Table
+from talweg.data.wording import quoted
 from talweg.errors import DataError, SettingsError
 from talweg.files.project import KeptRun, Project
 from talweg.files.report import save_report
@@ -84,16 +86,24 @@ class KeptModel:
         )
 
     def explain(
-        self, table: Table, most: int | None, progress: Progress = no_progress
+        self,
+        table: Table,
+        most: int | None,
+        progress: Progress = no_progress,
+        label: str | None = None,
     ) -> list[Explanation]:
-        """For the first rows of a table, or all."""
-        if most is not None and most < 1:
-            raise SettingsError(f"Explain at least one row, not {most}.")
+        """For the first rows of a table, or all. `label` is a class to explain in every row."""
+        if most is not None and not (isinstance(most, Integral) and most > 0):
+            raise SettingsError(f"Say how many rows to explain, from 1 up, and not {most}.")
+        classes = self.model.encoder.target(self.model.plan.heads[0].targets[0]).classes
+        if label is not None and label not in classes:
+            raise SettingsError(f"The model has no class {quoted(label)}.")
+        place = None if label is None else classes.index(label)
         explainer, rows = Explainer(self.model), np.arange(min(table.rows, most or table.rows))
         inputs, found = self.model.encoder.encode(table, rows=rows).inputs, []
         for row in rows:
             progress(row / len(rows))
-            found.append(explainer.explain(inputs[row]))
+            found.append(explainer.explain(inputs[row], label=place))
         return found
 
     def cuts(self) -> Cuts:

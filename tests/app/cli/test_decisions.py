@@ -38,7 +38,7 @@ def test_the_command_line_gives_pythons_numbers(run):
     found, wanted = json.loads(run("evaluate m.talweg new.csv --json").out), network.evaluate(NEW)
     assert {name: found[name] for name in wanted} == pytest.approx(wanted)
     (row,) = json.loads(run("explain m.talweg new.csv --rows 1 --json").out)["rows"]
-    given = {"base": row["base"], "output": row["output"], **row["contributions"]}
+    given = row.pop("contributions") | row
     assert given == pytest.approx(network.explain(NEW, rows=1).iloc[0].to_dict())
     assert "told apart" in run("evaluate m.talweg new.csv --beside m.talweg").out
 

@@ -60,6 +60,7 @@ def test_new_rows_are_scored_sorted_saved_and_sent_to_predict(analyst, tmp_path)
     user.settle()
     predict = user.panel("Predict")
     assert predict.typed.fields["calls"].text() == str(saved["calls"][0])
+    assert predict.explanation.subject == "yes"
     assert predict.explanation.output == pytest.approx(saved["probability_yes"][0], abs=1e-5)
     assert predict.why.bars[0].name == "calls"
 
@@ -99,3 +100,11 @@ def test_amounts_get_a_range_and_no_threshold(launch, tmp_path):
     )
     assert "90% range" in user.panel("Predict").answer.text()
     assert not user.panel("Threshold").isVisible()
+
+
+def test_the_baselines_are_cut_at_the_models_threshold(analyst):
+    scores, cut = analyst.panel("Scores"), analyst.panel("Threshold")
+    analyst.fill(cut.value, 0)
+    analyst.settle()
+    judged = scores.evaluations["test"].predictors
+    assert {judged[name].scores["recall"] for name in ("network", "linear", "trees")} == {1}

@@ -177,3 +177,11 @@ def test_a_network_gives_its_history_and_the_rows_of_each_part():
     assert network.history.index.tolist() == list(range(6))
     assert sorted(name for part in network.rows.values() for name in part) == sorted(frame.index)
     assert network.evaluate(frame.loc[network.rows["test"]]) == pytest.approx(network.evaluate())
+
+
+def test_an_explanation_names_its_class_or_keeps_to_one(churn):
+    rows = NEW[:30]
+    said, found = churn.predict(rows), churn.explain(rows, label="yes")
+    assert churn.explain(rows)["subject"].tolist() == said["prediction"].tolist()
+    assert found["output"].tolist() == pytest.approx(said["probability_yes"].tolist())
+    assert found["calls"].corr(rows["calls"]) > 0.8

@@ -49,7 +49,7 @@ def test_the_default_has_a_branch_for_each_sort_of_column(default):
 
 def test_thousands_of_categories_take_one_column_and_are_learned():
     network = talweg.train(shops(40_000, 3000), epochs=3, members=2)
-    assert network._dataset.train.inputs.shape[1] < 10
+    assert network._kept.dataset().train.inputs.shape[1] < 10
     assert network.scores()["test"]["r2"] > 0.75
     assert np.isfinite(network.predict({"size": 1, "kind": "a", "town": "new"})["prediction"][0])
 
@@ -85,7 +85,10 @@ def test_every_export_agrees(default, which, to, reference, tmp_path):
 
 
 def test_every_panel_can_look_inside_a_member(default):
-    run, dataset = default._snapshot.member(1), default._snapshot.member_data(default._dataset, 1)
+    run, dataset = (
+        default._snapshot.member(1),
+        default._snapshot.member_data(default._kept.dataset(), 1),
+    )
     trace = Trace(run.model(), dataset, TraceRequest())
     assert all(page_of(trace, n, 0.1).lines for n in range(page_of(trace, 0, 0.1).count))
     for node_id, layer in run.plan.layers.items():
@@ -98,7 +101,7 @@ def test_every_panel_can_look_inside_a_member(default):
     assert surface.errors["train"][0, 0] == pytest.approx(true, rel=1e-3)
     assert neuron_diagram(run.model(), dataset).stacks
     assert Glimpser().of(run, dataset, run.last, lambda: None).nodes
-    assert diagnose(default._snapshot, default._dataset)
+    assert diagnose(default._snapshot, default._kept.dataset())
 
 
 def test_two_inputs_are_the_a_and_b_of_a_computational_graph():
@@ -107,7 +110,7 @@ def test_two_inputs_are_the_a_and_b_of_a_computational_graph():
     e = a.then("add", b).then("multiply", b.then("dense", units=1, typed=[[1], [1]]))
     how = {"scale_inputs": False, "scale_targets": False, "validation": 0, "test": 0}
     network = talweg.train(frame, graph=e.then("output"), epochs=0, **how)
-    trace = Trace(network._model, network._dataset, TraceRequest(of=(0, 0)))
+    trace = Trace(network._model, network._kept.dataset(), TraceRequest(of=(0, 0)))
     assert (trace.value, trace.gradients[1][0], trace.gradients[2][0]) == (6, 2, 5)
     assert trace.numerical(2, 1, 1) == pytest.approx(5)
 

@@ -7,6 +7,7 @@ from talweg.analysis.evaluation.metrics import SCORE_TITLES, Scores, range_text,
 from talweg.analysis.evaluation.uncertainty import Pairs
 from talweg.data import load_for
 from talweg.data.notes import ranked
+from talweg.data.wording import counted
 from talweg.files import open_project
 from talweg.files.kept_model import KeptModel
 from talweg.progress_bar import ProgressBar
@@ -52,7 +53,7 @@ def run(arguments: Namespace) -> int:
             }
         )
         return 0
-    _print(f"{len(own.rows):,} rows", {n: (v.scores, v.intervals) for n, v in verdicts.items()})
+    _print(counted(len(own.rows), "row"), {n: (v.scores, v.intervals) for n, v in verdicts.items()})
     if gap:
         print(plain(gap.words(kept.run.name, list(models)[-1], "these rows")))
     if kept.run.scores:

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from talweg.analysis.decisions.thresholds import threshold_words
+from talweg.errors import DataError
 from talweg.files import open_project, save_project
 from talweg.files.atomic import locked
 from talweg.files.kept_model import KeptModel
@@ -12,7 +13,13 @@ from talweg_app.cli.terminal import plain, print_json, print_table
 def run(arguments: Namespace) -> int:
     with locked(arguments.network):
         kept = KeptModel(open_project(arguments.network), arguments.run)
-        cuts = kept.cuts()
+        try:
+            cuts = kept.cuts()
+        except DataError as problem:
+            now = threshold_words(kept.model) or "No threshold is set."
+            raise DataError(
+                f"{problem} Put it back to judge or change the threshold. {now}"
+            ) from None
         if arguments.costs or arguments.clear or arguments.set is not None:
             kept.set_threshold(
                 cuts.cheapest(*arguments.costs) if arguments.costs else arguments.set

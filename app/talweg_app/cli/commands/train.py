@@ -99,6 +99,8 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
     _say_what_was_saved(saved, saver.path, arguments.out)
     own = saved.runs[saved.current or 0]
     for other in [run for run in saved.runs if run is not own][-1:]:
+        if other.snapshot.threshold and not snapshot.threshold:
+            note(f"The threshold of {other.name} is its own. Set this run's with talweg threshold.")
         if gap := gap_between(snapshot, other.snapshot, dataset):
             note(gap.words(own.name, other.name))
     if not snapshot.ending:

@@ -63,8 +63,13 @@ class ExamplePanel(Panel):
         self.caption, self.about = Caption(), Caption()
         self._drawing = _titled("Draw", self.slate)
         self._decided = _titled("What decided", self.evidence)
+        self.rebuilt = PictureGrid("Rebuilt", "What the autoencoder makes of the input.")
+        self._rebuilt = _titled("Rebuilt", self.rebuilt)
         self._input = _titled("Input", self.seen)
-        left, right = column(self._drawing, self._input), column(self.bars, self._decided)
+        left, right = (
+            column(self._drawing, self._input),
+            column(self.bars, self._decided, self._rebuilt),
+        )
         right.setStretch(0, 2)
         right.setStretch(1, 1)
         middle = row(left, self.flow, right, spacing=8)
@@ -79,6 +84,7 @@ class ExamplePanel(Panel):
         self.slate.stroked.connect(self.slate.strokes.append)
         self.flow.pointed.connect(self._explain_unit)
         self.exciting.picked.connect(self._pick)
+        around.session.document.opened.connect(self._clear)
 
     def use(self, example: Example) -> None:
         self._example = example
@@ -106,7 +112,7 @@ class ExamplePanel(Panel):
         self.row.show_value(self._example + 1 if isinstance(self._example, int) else None)
         for widget in (self._drawing, self.clear):
             widget.setVisible(can_be_drawn(encoder))
-        for widget in (self._input, self._decided, self.exciting):
+        for widget in (self._input, self.exciting):
             widget.setVisible(_has_pictures(encoder))
         self.exciting.setFixedHeight(3 * self.fontMetrics().height())
         rest = 0 if self.slate.stroke else moment_rest(moment)
@@ -123,10 +129,14 @@ class ExamplePanel(Panel):
             [] if shares is None else probability_bars(answer.classes, shares[0].tolist())
         )
         self.bars.setVisible(shares is not None)
+        self._decided.setVisible(sight.evidence is not None)
+        self._rebuilt.setVisible(sight.rebuilt is not None)
+        if sight.rebuilt is not None:
+            self.rebuilt.show_images([photo_of(sight.rebuilt)])
         if sight.evidence is not None:
             self.evidence.show_images([image_of(sight.evidence, signed_palette(c))])
         said = () if answer.features else ("It reads ", (figure(answer.spelled[0], 4), c.text))
-        untrained = [] if self.moment.shows_run else ["   It is not trained yet."]
+        untrained = [] if self.moment.shows_run else [("   It is not trained yet.", c.error)]
         self.caption.say(*said, *filter(None, [seen.remark]), *untrained)
         self._explain_unit()
         self.reveal()

@@ -9,7 +9,7 @@ from talweg.analysis.decisions.importance import Importance, importance
 from talweg.analysis.evaluation.metrics import PARTS, SCORE_TITLES
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, Surroundings
+from talweg_app.panels.panel import PART_NAMES, Panel, Surroundings
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bar, Bars
 from talweg_app.widgets.basics import Caption, Choice, described
@@ -39,13 +39,12 @@ class DriversPanel(Panel):
         self.show_model_alone(moment)
 
     def draw(self, moment: Moment) -> None:
-        run, dataset = moment.chosen.snapshot if moment.chosen else None, moment.all_data
-        if not (run and dataset) or moment.live:
+        waiting = "The columns that matter appear here when training pauses or ends."
+        if not (resting := self.resting_model(waiting)):
             self._worker.cancel()
             self._asked = self._found = None
-            waiting = "The columns that matter appear here when training pauses or ends."
-            self.say(NO_DATA if run and not dataset else waiting)
             return
+        run, dataset = resting
         self.target.offer({name: name for head in run.plan.heads for name in head.targets})
         self.target.setVisible(self.target.count() > 1)
         self._part = part = next(name for name in reversed(PARTS) if len(getattr(dataset, name)))
@@ -78,6 +77,9 @@ class DriversPanel(Panel):
         what = "column" if found.image is None else "patch"
         self.caption.say(
             f"The {SCORE_TITLES[found.measure]} lost by shuffling a {what}, on {found.rows:,} ",
-            f"{PART_NAMES.get(self._part, self._part)} rows. It shows reliance, and not cause.",
+            f"{PART_NAMES.get(self._part, self._part)} rows. ",
+            "It shows reliance, and not cause."
+            if max(found.lost) > 0
+            else f"No one {what} is missed: the others make up for it.",
         )
         self.reveal()

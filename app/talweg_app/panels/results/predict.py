@@ -1,6 +1,7 @@
 """One row: its answer, why, and what if. It needs the model alone, and not its table."""
 
 from contextlib import suppress
+from decimal import Decimal
 from functools import partial
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ class PredictPanel(Panel):
         self._fetching = Worker("fetching a row", self)
         self._drawn: dict[str, Array] = {}
         self._model: tuple[object, Model] | None = None
-        self._label = 0
+        self._label: int | None = None
         self._swept: list[str] = []  # of many inputs, those that mattered most
         self.explanation: Explanation | None = None
         self.typed, self.what_if = TypedRow(), WhatIf()
@@ -65,14 +66,12 @@ class PredictPanel(Panel):
         self.lay_out([], whole)
         self.typed.edited.connect(self.refresh)
         self.what_if.dragged.connect(self._drag)
-        self.what_if.released.connect(self.refresh)
 
     def use_row(self, table: Table, place: int) -> None:
         if chosen := self.moment.chosen:
             self.typed.ask_for(encoder := chosen.snapshot.encoder)
-            self._swept = []
             self._fetching.request(
-                lambda _: row_of(encoder, table, place), self.typed.show_cells, self._refuse
+                lambda _: row_of(encoder, table, place), self._take_row, self._refuse
             )
 
     def show_moment(self, moment: Moment) -> None:
@@ -88,12 +87,14 @@ class PredictPanel(Panel):
             )
             return
         if self._model is None or self._model[0] is not run.snapshot:
+            if self._model is None or self._model[1].plan.heads != run.snapshot.plan.heads:
+                self._label = None
             self._model = run.snapshot, run.snapshot.model()
         model, data = self._model[1], moment.all_data if moment.chosen_has_data else None
         if self.typed.ask_for(model.encoder) and data:  # the typical row has nothing to explain
             self.use_row(data.table, int((data.test if len(data.test) else data.train).rows[0]))
         names = list(self.typed.cells) if len(self.typed.cells) <= _MOST_CURVES else self._swept
-        held = self._label if self.what_if.is_held else None
+        held = self._label  # a row keeps its class through edits, or its curves would turn over
         job = partial(_answered, run, model, dict(self.typed.cells), names, held)
         self._typing.request(
             job, self._show, self._refuse, rest=moment.live_rest if moment.live else 0
@@ -108,6 +109,11 @@ class PredictPanel(Panel):
         line = self.fontMetrics().height()
         self._what_if.setVisible(self.height() > _ROOMY * line)
         self._why.setVisible(self.width() > 2 * _ROOMY * line)
+
+    def _take_row(self, cells: dict[str, str | Array]) -> None:
+        self._typing.cancel()
+        self._swept, self._label = [], None
+        self.typed.show_cells(cells)
 
     def _drag(self, name: str, cell: str) -> None:
         if cell != self.typed.cells[name]:
@@ -141,12 +147,13 @@ class PredictPanel(Panel):
         self.explanation, c = found, colors()
         parts = found.largest(max(2, self.why.height() // self.fontMetrics().height()))
         most = 2 * max(abs(x) for _, x in parts) or 1
+        places = min(12, max(0, 2 - Decimal(most / 2).adjusted()))  # three digits of the largest
         self.why.show_bars(
             [
                 Bar(
                     name,
                     x / most,
-                    figure(x, 3) if x <= 0 else f"+{figure(x, 3)}",
+                    f"{x:+z,.{places}f}".replace("-", "−"),
                     c.negative if x < 0 else c.positive,
                     0.5,
                 )

@@ -82,6 +82,7 @@ class RowsPanel(Panel):
         self.cells.sent.connect(partial(self._send, around))
         self.cells.horizontalHeader().sortIndicatorChanged.connect(self._sort)
         self._document.runs_changed.connect(self._offer_runs)
+        self._document.opened.connect(self._forget_file)
 
     @property
     def source(self) -> TableFile | None:
@@ -149,6 +150,10 @@ class RowsPanel(Panel):
 
     def _choose_view(self) -> None:
         self._views.setCurrentIndex(self.how_to_read.isChecked() and self.mode.value == "file")
+
+    def _forget_file(self) -> None:
+        self._file = None
+        self.refresh()
 
     def _answer(self, option: str, value: object) -> None:
         assert self.source

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QPointF
 
-from talweg.analysis.decisions.thresholds import Curve, Cuts
+from talweg.analysis.decisions.thresholds import Curve, Cuts, threshold_words
 from talweg.data import Dataset
 from talweg.data.wording import quoted
 from talweg.errors import TalwegError
@@ -13,7 +13,7 @@ from talweg.training import Snapshot
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
-from talweg_app.panels.panel import NO_DATA, Panel, Surroundings
+from talweg_app.panels.panel import Panel, Surroundings
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import NumberBox
@@ -53,22 +53,27 @@ class ThresholdPanel(Panel):
         self.plot.pressed.connect(self._drag)
         self.plot.released.connect(lambda: self._set(self._shown))
         self.value.edited.connect(lambda chance, _: self._set(chance))
-        for box, cost in self._costs.items():
-            box.show_value(cost)
+        for box in self._costs:
             box.edited.connect(partial(self._weigh, box))
 
     def show_moment(self, moment: Moment) -> None:
         self.show_model_alone(moment)
 
     def draw(self, moment: Moment) -> None:
-        run, dataset = moment.chosen.snapshot if moment.chosen else None, moment.all_data
-        if not (run and dataset) or moment.live:
+        waiting = "For two classes, a threshold can be set when training pauses or ends."
+        if not (resting := self.resting_model(waiting)):
             self._worker.cancel()
             self._asked = self._cuts = None
-            waiting = "For two classes, a threshold can be set when training pauses or ends."
-            self.say(NO_DATA if run and not dataset else waiting)
-        elif (run.kept, dataset) != self._asked:
+            if moment.chosen and moment.chosen.snapshot.threshold and not moment.live:
+                words = threshold_words(moment.chosen.snapshot.model())
+                self.say(f"{words} To change that, locate the table.")
+            return
+        run, dataset = resting
+        if (run.kept, dataset) != self._asked:
             self._asked, self._cuts = (run.kept, dataset), None
+            self._costs = dict.fromkeys(self._costs, 1.0)  # they were another model's
+            for box in self._costs:
+                box.show_value(1.0)
             self.say("Working it out…")
             self._worker.request(
                 partial(_cuts, run, dataset), self._show, lambda p: self.say(str(p))

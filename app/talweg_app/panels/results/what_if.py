@@ -15,7 +15,6 @@ from talweg_app.widgets.plot import pen
 
 class WhatIf(QWidget):
     dragged = Signal(str, str)  # a column, and its new cell
-    released = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -25,10 +24,6 @@ class WhatIf(QWidget):
         self._held: tuple[Slice, QRectF] | None = None
         self.setCursor(Qt.CursorShape.SizeHorCursor)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-
-    @property
-    def is_held(self) -> bool:
-        return self._held is not None
 
     def show_profiles(self, profiles: Profiles | None, cells: dict[str, str]) -> None:
         self.profiles, self.cells = profiles, cells
@@ -72,6 +67,8 @@ class WhatIf(QWidget):
                     for i, height in enumerate(each.heights.tolist())
                 ]
                 if each.code.kind == "category":
+                    painter.setPen(pen(faded(c.test, 0.3)))
+                    painter.drawLines([QLineF(at, QPointF(at.x(), box.bottom())) for at in points])
                     painter.setPen(pen(c.test, 5))
                     painter.drawPoints(QPolygonF(points))
                 else:
@@ -117,4 +114,3 @@ class WhatIf(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._held = None
-        self.released.emit()

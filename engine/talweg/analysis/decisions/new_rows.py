@@ -79,7 +79,7 @@ def verdict_on(
         present &= truth != MISSING if code.classes else np.isfinite(truth)
         strange |= bool(code.classes) & (truth == UNSEEN)
     if not len(rows := np.flatnonzero(present & ~strange)):
-        raise DataError(f"No row of {table.title} has a target that the model knows.")
+        raise DataError("No row has a target that the model knows.")
     inputs = encoded.inputs if len(rows) == table.rows else encoded.inputs[rows]
     part = judged(Part(rows, inputs, {name: x[rows] for name, x in truths.items()}), model.plan)
     outputs = model.outputs(part.inputs, progress)

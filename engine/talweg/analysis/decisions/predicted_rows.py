@@ -83,7 +83,7 @@ def predicted_rows(
             notes += scored.notes
         except DataError as problem:
             notes.append(str(problem))
-    if is_new and card and table.rows > 1:
+    if is_new and card and table.rows >= 10:
         verdict.append(drift_words(drifts(model.encoder, card.spreads, encoded.inputs)))
     answers = answers_for(
         model, found, table, "all", rows if test_rows is not None else slice(None)

@@ -27,7 +27,12 @@ def overfitting(case: Case) -> Finding | None:
     if snapshot.stops_early:
         if not snapshot.ending or rise < 0.01 * case.blind:
             return None
-        message = f"Kept the weights of epoch {epoch:,}, where overfitting began: {evidence}."
+        who = (
+            "Each member kept its best weights. The first kept those"
+            if case.model.count > 1
+            else "Kept the weights"
+        )
+        message = f"{who} of epoch {epoch:,}, where overfitting began: {evidence}."
         return Finding("overfitting", message, is_fault=False)
     if rise < max(MARGIN * case.blind, 0.1 * validation[best]):
         return None

@@ -1,7 +1,7 @@
 """How well a network predicts one target, beside the baselines and a trivial guess."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -97,6 +97,10 @@ def evaluate(
         }
         answers = {key: p.answer(target, part.inputs, progress) for key, p in rivals.items() if p}
         answer = answers["network"]
+        if (cut := run.threshold) and cut.target == target:  # or the cut would pass for skill
+            for key in {each.name for each in baselines} & answers.keys():
+                if (chances := answers[key].probabilities) is not None:
+                    answers[key] = replace(answers[key], values=cut.decide(chances))
         truth = truth_of(answer.code, part)
         predictors = {key: _scored(each, truth, shares, progress) for key, each in answers.items()}
         sizes = np.bincount(truth, minlength=len(answer.classes)) if answer.classes else np.empty(0)

@@ -62,6 +62,8 @@ def spreads_of(dataset: Dataset) -> dict[str, Spread]:
 
 def drifts(encoder: Encoder, spreads: Mapping[str, Spread], inputs: Array) -> list[Drift]:
     """The greatest first. A column counts if it has moved notably, and by more than chance."""
+    if len(inputs) < _BINS:
+        return []
     inputs, found = np.asarray(inputs[:: 1 + len(inputs) // _MOST_ROWS]), []
     for code, place in zip(encoder.inputs, encoder.slices, strict=True):
         if (spread := spreads.get(code.column)) is None:

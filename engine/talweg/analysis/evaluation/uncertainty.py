@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.analysis.evaluation.metrics import judged, scores, truth_of
+from talweg.analysis.evaluation.metrics import judged, scores, sought_classes, truth_of
 from talweg.data import Dataset, Part
 from talweg.data.split import VALIDATION
 from talweg.progress import Progress, no_progress
@@ -60,6 +60,8 @@ def bootstrapped(answer: Prediction, truth: Array, shares: Array, units: Array) 
             pairs[name] = min(value, value + spread[0]), max(value, value + spread[1])
     if (right := whole.get("accuracy")) is not None and count == len(truth):
         pairs["accuracy"] = _wilson(right, count)  # which is not empty where every row is right
+        if len(shares) == 2 and (recall := whole.get("recall")) is not None:
+            pairs["recall"] = _wilson(recall, int((truth == sought_classes(shares)[0]).sum()))
     return pairs
 
 

@@ -57,6 +57,7 @@ class Sight:
     stages: tuple[Stage, ...]
     answer: Prediction
     evidence: Array | None  # (height, width) shades: above ½ where a pixel speaks for the answer
+    rebuilt: Array | None = None  # an autoencoder's picture, in place of that
 
 
 def sight_of(model: Model, row: Array) -> Sight:
@@ -77,13 +78,18 @@ def sight_of(model: Model, row: Array) -> Sight:
             kernels = (
                 weight_pictures(plan, model.weights, chain[0], _MOST_MAPS) if is_filter else None
             )
-            title = plan.graph.labels[chain[0]]
+            is_pooled = math.prod(shape) < plan.widths[chain[0]]
+            title = plan.graph.labels[chain[0]] + ", pooled" * is_pooled
             stages.append(Stage(node, title, shape, values, signed_shades(values), kernels))
         answer = model.answers(row[None])[0]
         if not encoder.picture:
             return Sight(model, None, tuple(stages), answer, None)
+        picture = pictures_of(encoder, row[None, 1:])[0]
+        if plan.heads[0].rebuilds:
+            return Sight(
+                model, picture, tuple(stages), answer, None, pictures_of(encoder, answer.values)[0]
+            )
         shares = as_images(contributions(model, row, answer)[None], encoder.picture)[0]
-    picture = pictures_of(encoder, row[None, 1:])[0]
     return Sight(model, picture, tuple(stages), answer, signed_shades(shares))
 
 
@@ -91,11 +97,9 @@ def contributions(model: Model, row: Array, answer: Prediction) -> Array:
     """(width,) each pixel's part in the answer's lead over that for a blank picture.
 
     These are integrated gradients (Sundararajan, Taly and Yan, 2017) of the chosen class's signal
-    less the mean signal. For an autoencoder it is how far each pixel is missed.
+    less the mean signal.
     """
     plan, head, code = model.plan, model.plan.heads[0], model.encoder.inputs[0]
-    if head.rebuilds:
-        return np.asarray(answer.values[0] - row[1:])
     blank = float(np.median(row[1:]))
     if isinstance(code, ArrayEncoding) and code.paper is not None:
         blank = float((code.paper - np.asarray(code.center)) / code.scale)

@@ -126,7 +126,9 @@ def _input(code: InputEncoding) -> str:
     scaling = {"center": code.center, "scale": code.scale, "fill": code.fill}
     if not isinstance(code, NumberEncoding):
         colors = code.image_shape[-1] if code.image_shape and code.colors_last else None
-        return _call("Array", code.column, width=code.width, **scaling, colors=colors)
+        return _call(
+            "Array", code.column, width=code.width, **scaling, shape=code.image_shape, colors=colors
+        )
     return _call(
         code.kind.capitalize(),
         code.column,

@@ -68,11 +68,15 @@ def exported(model: Model) -> Exported:
         else:
             amounts = _amount(graph, h, target)
             graph("Squeeze", amounts, _UNITS, out=f"prediction{target.suffix}")
+    shapes = {
+        c.column: c.image_shape for c in encoder.inputs if c.kind == "array" and c.image_shape
+    }
     content = _serialized(
         graph,
         [onnx_inputs.declared(code, inputs[code.column]) for code in encoder.inputs],
         [helper.make_tensor_value_info(name, *form) for name, form in outputs.items()],
-        _class_names(targets) | ({"unseen": categories} if unseen else {}),
+        _class_names(targets)
+        | {name: x for name, x in (("unseen", categories), ("shapes", shapes)) if x},
     )
     renamed = (
         f"The input for {quoted(column)} is called {quoted(name)}, since an output has its name."

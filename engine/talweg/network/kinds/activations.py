@@ -22,7 +22,6 @@ class Activation(Kind):
     layout: ClassVar[Layout] = "any"
     bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
     suited_initial: ClassVar[Literal["lecun", "glorot", "he"]] = "lecun"
-    passes_gradient: ClassVar[bool] = True
 
     def apply(self, tape: Tape, s: Array, x: Array) -> None:
         """Records x = θ(s), for buffers of one shape."""
@@ -267,8 +266,6 @@ class Linear(Activation):
 
 class Threshold(Activation):
     """Flat on both sides of its jump, so that no gradient passes."""
-
-    passes_gradient = False
 
     def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
         tape.copy(np.zeros(()), out=out)

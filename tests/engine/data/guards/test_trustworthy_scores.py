@@ -25,7 +25,7 @@ def prepared(frame, target="y", **settings):
 
 
 def findings_of(network):
-    return diagnose(network._snapshot, network._dataset)
+    return diagnose(network._snapshot, network._kept.dataset())
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_amounts_keep_their_sign_and_their_large_values(mostly_zero):
         table, fresh = cut(table.assign(y=claims if mostly_zero else np.exp(table["y"] / 10)), 3000)
         network = talweg.train(table)
         assert network.predict(fresh)["prediction"].min() >= 0
-        assert (network._dataset.split.parts >= 0).all()
+        assert (network._kept.dataset().split.parts >= 0).all()
         found.append(r2(network, fresh))
     assert np.mean(found) > 0.75
 
@@ -123,7 +123,7 @@ def test_a_place_stays_an_input(random, name):
 def test_drifting_rows_are_split_by_time_in_any_order(random):
     table = walks(random).sample(frac=1, random_state=0)
     network = talweg.train(table)
-    data, dates = network._dataset, table["date"].to_numpy()
+    data, dates = network._kept.dataset(), table["date"].to_numpy()
     assert (data.split.kind, data.split.column) == ("time", "date")
     assert dates[data.train.rows].max() < dates[data.validation.rows].min()
     assert dates[data.validation.rows].max() < dates[data.test.rows].min()
@@ -160,7 +160,7 @@ def test_every_decision_is_reversed_by_its_own_changes(random):
 def test_a_rare_class_leads_with_the_scores_that_matter(random, reference):
     metrics, table = reference("sklearn.metrics"), rare(random, 10_000, 6)
     network = talweg.train(table)
-    test = table.iloc[network._dataset.test.rows]
+    test = table.iloc[network._kept.dataset().test.rows]
     found, answers = network.scores()["test"], network.predict(test)
     assert list(found) == ["loss", "auc", "average_precision", "recall", "accuracy"]
     assert list(found.values())[1:4] == pytest.approx(

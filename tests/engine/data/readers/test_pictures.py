@@ -1,5 +1,6 @@
 """Folders of pictures, as people really keep them."""
 
+import runpy
 import shutil
 import struct
 import zlib
@@ -160,3 +161,14 @@ def test_a_digit_in_dark_ink_at_another_size_is_read_as_the_training_digits_are(
         network.predict(tmp_path / "a.png")["prediction"][0]
         == network.predict(shades)["prediction"][0]
     )
+
+
+def test_an_export_refuses_pictures_whose_axes_are_in_another_order(tmp_path):
+    network = talweg.train(bars_folder(tmp_path / "bars"), epochs=1)
+    network.export(tmp_path / "model.py", "numpy")
+    predict, pictures = runpy.run_path(tmp_path / "model.py")["predict"], np.zeros((2, 12, 12, 3))
+    assert len(predict(pictures)["prediction"]) == 2
+    with pytest.raises(ValueError, match="12, 12, 3"):
+        predict(np.moveaxis(pictures, 3, 1))
+    with pytest.raises(talweg.TalwegError, match="12"):
+        network.predict(np.moveaxis(pictures, 3, 1))
