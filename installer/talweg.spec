@@ -11,7 +11,7 @@ ICON = str(ROOT / "build" / "talweg.png")
 OF_WINDOWS = "icuuc", "bcryptprimitives", "mscms", "ucrtbase", "api-ms-win"
 # The window draws without OpenGL, speaks English alone, and uses none of Arrow's servers.
 UNUSED = (
-    *("opengl32sw", "qt/translations", "pyside6/translations", "_flight", "substrait"),
+    *("opengl32sw", "qt/translations", "pyside6/translations", "_flight"),
     *("pyarrow/include", "pyarrow/src", "pyarrow/tests", "sklearn/datasets/", "libqgtk3"),
     *("pyqtgraph/examples", ".pyx", ".pxd", ".pyi", ".pxi", "direct_url.json"),
 )
@@ -33,7 +33,7 @@ found = Analysis(
         (str(ROOT / "docs"), "talweg_resources/docs"),
         (str(ROOT / "LICENSE"), "."),
     ],
-    excludes=["tkinter", "setuptools", "pyarrow.flight", "pyarrow.substrait", "PySide6.QtNetwork"],
+    excludes=["tkinter", "setuptools", "pyarrow.flight", "PySide6.QtNetwork"],
     module_collection_mode={"talweg.data.parsing": "pyz+py"},  # the exports copy its source
 )
 code = PYZ(found.pure)

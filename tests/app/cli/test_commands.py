@@ -50,7 +50,7 @@ def test_training_classes_reports_what_predict_then_gives(talweg):
     )
     assert report["validation"] is report["test"] is None
     rows = rows_of(talweg("predict a.talweg pets.csv").out)
-    assert set(rows[0]) == {"prediction", "probability_猫", "probability_big dog"}
+    assert set(rows[0]) == {"prediction", "probability_猫", "probability_big dog", "id"}
     pairs = list(zip(rows, [pet["pet"] for pet in pets()], strict=True))
     accuracy = np.mean([row["prediction"] == pet for row, pet in pairs])
     loss = -np.mean(np.log([float(row[f"probability_{pet}"]) for row, pet in pairs]))
@@ -71,7 +71,7 @@ def test_a_number_is_predicted_in_its_own_units(talweg):
 
 def test_predict_matches_columns_by_name_and_needs_no_training_table(talweg):
     assert "Kept the weights" in talweg(f"{TRAIN} --out a.talweg --epochs 2").out
-    expected = talweg("predict a.talweg pets.csv").out
+    expected = talweg("predict a.talweg pets.csv --keep none").out
     lines = [f"{pet['price']},x,{pet['color']},{pet['size']}\n" for pet in pets()]
     Path("new.csv").write_text("".join(["price,extra,color,size\n", *lines]))
     Path("pets.csv").unlink()

@@ -89,7 +89,7 @@ def test_the_mnist_example_opens_with_its_data_from_a_folder(talweg, real_data):
     [
         ("pets.csv --one-class horse", "horse"),
         ("pets.csv --learning-rows 30 --test 0.2", "no effect"),
-        ("pets.csv --data-folder .", "is for MNIST and USPS"),
+        ("pets.csv --data-folder .", "is for sets such as MNIST"),
         ("usps --data-folder .", "zip.train"),
         ("mnist", "train-images-idx3-ubyte.gz"),
         ("example:mnist", "Add --download, or --data-folder"),

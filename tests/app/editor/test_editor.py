@@ -84,6 +84,8 @@ def test_a_branching_network_is_built_by_keyboard_alone(user):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_is_in_the_palette_and_the_inspector(user, kind):
+    if KINDS[kind].group == "Pictures":
+        user.use_data("Digits")
     user.drag(user.chip(kind), user.blank())
     assert user.graph[user.scene.only_selected].op.kind == kind
     assert KINDS[kind].summary in user.window.inspector.node.summary.text()
@@ -144,9 +146,13 @@ def test_a_name_is_text_and_never_markup(user):
 
 
 def test_the_graph_follows_the_data(user):
-    for title, inputs, last in [("Iris", 4, 3), ("Diabetes", 10, 1), ("Digits", 64, 10)]:
+    for title, inputs, last in [
+        ("Iris", "4 values", 3),
+        ("Diabetes", "10 values", 1),
+        ("Digits", "1 × 8 × 8", 10),
+    ]:
         user.use_data(title)
-        assert user.look_of("Input").lines[0] == f"{inputs} values"
+        assert user.look_of("Input").lines[0] == inputs
         assert user.look_of("Dense").lines[0].startswith(f"{last} unit")
         assert not user.document.report.problems
 
@@ -165,8 +171,9 @@ def test_random_edits_undo_to_the_start_and_redo_to_the_end(user, seed):
         wires = [[user.graph.labels[i] for i in wire] for wire in user.graph.wires]
         return user.wire(*dice.choice(wires)) if wires else anywhere()
 
+    kinds = [name for name, kind in KINDS.items() if kind.group != "Pictures"]
     moves = [
-        lambda: user.drag(user.chip(dice.choice(list(KINDS))), somewhere_wired()),
+        lambda: user.drag(user.chip(dice.choice(kinds)), somewhere_wired()),
         lambda: user.drag(user.outlet(label()), user.inlet(label())),
         lambda: user.drag(user.node(label()), anywhere()),
         lambda: user.drag(anywhere(), anywhere()),

@@ -41,7 +41,7 @@ def test_a_dropped_folder_is_shown_trained_looked_into_and_predicted(seeing, tmp
     box = panel.flow.boxes()[0][1][3]
     user.hover(user.at(panel.flow, (box.topLeft() + QPointF(1.5, 1.5)).toPoint()))
     user.settle()
-    assert panel.about.text().startswith("Convolution, map 4")
+    assert panel.about.text().startswith("Convolution, pooled, map 4")
     assert (panel.seen.patches, len(panel.exciting.images)) == ([((0, 2), (0, 2))], 8)
 
     new = bars_folder(tmp_path / "new", 9, seed=1)
@@ -74,6 +74,6 @@ def test_typing_conv_adds_a_convolution_and_an_output_can_take_the_input(user):
     user.train(3)
     panel = user.show(user.panel("Predictions"))
     assert (len(panel.rebuilt.images), panel.plot.isVisible()) == (16, True)
-    for title in user.window.workspace.tabs:
+    for title in user.window.workspace.tabs.keys() - {"Threshold", "Predict"}:  # of no use here
         user.show(user.panel(title))
         user.settle()

@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint
 
 import talweg
 from talweg.data import TableFile
+from talweg.data.linking import link_table
 from talweg.files import Project
 from talweg.network.templates import multilayer
 from tests.support.customers import customers
@@ -90,7 +91,7 @@ def test_the_report_is_saved_from_the_page(analyst, tmp_path):
 def test_amounts_get_a_range_and_no_threshold(launch, tmp_path):
     customers().drop(columns="left").to_csv(path := tmp_path / "spend.csv", index=False)
     graph = multilayer([4], "relu", classify=False)
-    user = launch(Project(design_of(graph, TableFile(path=str(path)), epochs=30)))
+    user = launch(Project(design_of(graph, link_table(TableFile(path=str(path)))[0], epochs=30)))
     user.train()
     user.switch_to("Results")
     user.settle()

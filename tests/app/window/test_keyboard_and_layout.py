@@ -107,6 +107,7 @@ def test_no_part_flashes_up_as_a_window_of_its_own(launch, qapp):
     shown, watcher = [], Watcher()
     qapp.installEventFilter(watcher)
     user = launch()
+    user.train(2)
     for title in user.window.workspace.tabs:
         user.show(user.panel(title))
     qapp.removeEventFilter(watcher)

@@ -59,8 +59,8 @@ def test_source_for_takes_paths_and_names(tmp_path):
     assert source_for("Breast_Cancer") == Bundled(name="breast-cancer")
     with pytest.raises(DataError, match='Did you mean "penguins"'):
         source_for("pengiuns")
-    with pytest.raises(DataError, match="is a folder"):
-        source_for(str(tmp_path))
+    with pytest.raises(DataError, match="a subfolder for each class"):
+        load(source_for(str(tmp_path)))
 
 
 def test_columns_are_found_loosely_and_near_names_offered():

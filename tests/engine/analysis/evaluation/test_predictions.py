@@ -63,7 +63,8 @@ def test_regression_scores_are_in_the_targets_units():
     r2 = 1 - np.mean(misses**2) / y.var()
     expected = {"rmse": np.sqrt(np.mean(misses**2)), "mae": np.abs(misses).mean(), "r2": r2}
     assert scores["y"] == pytest.approx(expected, abs=1e-5)
-    assert loss == snapshot.history.at(snapshot.kept.epoch, "validation_loss")
+    on_the_curve = snapshot.history.at(snapshot.kept.epoch, "validation_loss")
+    assert np.float32(loss) == pytest.approx(on_the_curve, rel=2e-7)  # that one is in float32
     assert snapshot.history.at(snapshot.kept.epoch, "validation_score") == pytest.approx(
         r2, abs=1e-5
     )
