@@ -25,7 +25,7 @@ def wanted(entry):
 found = Analysis(
     [str(ROOT / "installer" / "entry.py")],
     pathex=[str(ROOT / name) for name in ("engine", "app", "resources")],
-    hiddenimports=[*collect_submodules("talweg"), *collect_submodules("talweg_app")],
+    hiddenimports=["talweg_resources", *collect_submodules("talweg"), *collect_submodules("talweg_app")],
     datas=[
         *collect_data_files("talweg"),
         *collect_data_files("talweg_resources"),

@@ -9,6 +9,8 @@ from tests.support.mirror import stay_offline
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("TALWEG_TEST_PLATFORM", "offscreen")
 
+if os.name == "nt":  # where Qt finds no font without a screen
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -25,6 +25,11 @@ def run(*command, **options):
     return result.stdout
 
 
+def copy_folder(source, target):
+    caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(source, target, ignore=caches, copy_function=shutil.copy)
+
+
 @on_linux
 def test_the_main_story_in_a_real_window():
     with virtual_screen() as environment:
@@ -55,7 +60,7 @@ def test_missing_libraries_are_named_with_the_command_that_installs_them(monkeyp
 def test_installed_elsewhere_it_does_the_main_job(tmp_path, origin):
     source, work = tmp_path / "source", tmp_path / "work"
     for name in ("app", "engine", "resources", "docs"):
-        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+        copy_folder(ROOT / name, source / name)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, source)
     if origin == "wheel":
@@ -75,7 +80,7 @@ def test_installed_elsewhere_it_does_the_main_job(tmp_path, origin):
     options = "--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"
     run(python, "-m", "pip", "install", *options, package)
     shutil.rmtree(source, ignore_errors=True)
-    shutil.copytree(ROOT / "tests", work / "tests")
+    copy_folder(ROOT / "tests", work / "tests")
     assert paths["purelib"] in run(python, "-c", "import talweg; print(talweg.__file__)", cwd=work)
 
     result = run(talweg, "train", "penguins", "--out", "p.talweg", "--json", cwd=work)

@@ -39,7 +39,7 @@ class Monkey:
         self._choose, self.user = random.Random(seed), launch()
         self.done, self._wanted = [], table
         for saved in (FIXTURES, NEWEST):
-            shutil.copytree(saved, folder / "files", dirs_exist_ok=True)
+            shutil.copytree(saved, folder / "files", dirs_exist_ok=True, copy_function=shutil.copy)
 
     def act(self):
         actions = {

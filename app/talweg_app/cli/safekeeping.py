@@ -23,7 +23,9 @@ class Safekeeper:
 
     def progress(self, share: float = 0) -> None:
         # A step that was canceled starts again, so a long one is left to end between two saves.
-        is_due = self._run and time.monotonic() > self._due and self._run.position != self._saved_at
+        is_due = (
+            self._run and time.perf_counter() > self._due and self._run.position != self._saved_at
+        )
         if self.interrupts.caught or is_due:
             raise Canceled
 
@@ -44,7 +46,7 @@ class Safekeeper:
 
     def _train_a_while(self, run: Run, bar: ProgressBar) -> bool:
         """Whether training is over."""
-        self._due, self._saved_at = time.monotonic() + SAVE_EVERY, run.position
+        self._due, self._saved_at = time.perf_counter() + SAVE_EVERY, run.position
         try:
             for epoch in run:
                 bar.epoch(epoch, run.schedule.epochs)

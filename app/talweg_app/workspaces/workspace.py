@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from pydantic import JsonValue
-from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer, Signal
-from PySide6.QtWidgets import QSizePolicy, QSplitter, QTabBar, QTabWidget, QWidget
+from PySide6.QtCore import QByteArray, QEvent, QSettings, Qt, QTimer, Signal
+from PySide6.QtWidgets import QApplication, QSizePolicy, QSplitter, QTabBar, QTabWidget, QWidget
 
 from talweg_app.panels.panel import Panel
 from talweg_app.widgets.basics import Action, tool_button, tooltip
@@ -190,6 +190,7 @@ class Workspace(QSplitter):
             self._enlarge(self._enlarged if self._enlarged not in self._sections else None)
 
     def _scroll_to(self, section: QWidget) -> None:
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         self.page.verticalScrollBar().setValue(section.y())
 
     def show_together(self, titles: list[str], bars: tuple[str, ...] = ()) -> None:

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +68,7 @@ def test_pixels_are_standardized_or_run_from_0_to_1(talweg, images):
 
 
 def test_a_set_is_taken_from_a_folder_once(talweg, real_data):
-    Path("mine").symlink_to(real_data / "usps")
+    shutil.copytree(real_data / "usps", "mine", copy_function=shutil.copy)
     line = "usps-features --one-class 1 --pool --learning-rows 500 --validation 0 --epochs 150"
     dataset, report = trained(talweg, f"{line} --data-folder mine")
     assert sizes(dataset) == (500, 0, 8798)
@@ -77,7 +78,7 @@ def test_a_set_is_taken_from_a_folder_once(talweg, real_data):
 
 
 def test_the_mnist_example_opens_with_its_data_from_a_folder(talweg, real_data):
-    Path("mine").symlink_to(real_data)
+    shutil.copytree(real_data / "mnist", "mine/mnist", copy_function=shutil.copy)
     options = "--data-folder mine --learning-rows 1200 --epochs 3 --out a.talweg --json"
     result = talweg(f"train example:mnist {options}")
     assert result.status == 0, result.err

@@ -161,7 +161,8 @@ def test_a_figure_is_copied_at_a_chosen_size_in_other_colors(user, panel):
     picture = QApplication.clipboard().image()
     assert (picture.width(), picture.height()) == (1600, 1000)
     assert picture.pixelColor(1590, 4).lightness() < 80
-    corner = np.frombuffer(picture.copy(1200, 0, 400, 1000).constBits().tobytes(), np.uint32)
+    part = picture.copy(1200, 0, 400, 1000)  # which must outlive its bits
+    corner = np.frombuffer(part.constBits().tobytes(), np.uint32)
     assert len(set(corner)) > 20  # the plot has grown into it
     assert (curves.figure.width(), curves.grab().toImage().pixelColor(3, 3)) == (wide, before)
 
