@@ -15,7 +15,7 @@ def serve_a_search(arguments: list[str]) -> None:
     if sys.platform == "win32" and arguments[:1] == ["--multiprocessing-fork"]:
         from joblib.externals.loky.backend import popen_loky_win32
 
-        popen_loky_win32.main(int(arguments[1]), os.getppid())
+        popen_loky_win32.main(int(arguments[1]), int(os.environ["TALWEG_PARENT"]))
     elif arguments[:2] == ["-m", f"{_LOKY}.popen_loky_posix"]:
         del sys.argv[1:3]
         runpy.run_module(arguments[1], run_name="__main__")
@@ -25,6 +25,7 @@ def serve_a_search(arguments: list[str]) -> None:
         resource_tracker.main(int(call[1]))
     else:
         multiprocessing.freeze_support()
+        os.environ["TALWEG_PARENT"] = str(os.getpid())  # which joblib leaves out of the arguments
         return
     sys.exit()
 

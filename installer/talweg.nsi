@@ -1,5 +1,8 @@
 ; The Windows installer. It writes only to the user's own folders and keys.
 Unicode true
+!if /FileExists "${NSISDIR}\Stubs\lzma_solid-amd64-unicode"
+  Target amd64-unicode ; which a 64-bit Wine can run too
+!endif
 ManifestDPIAware true
 RequestExecutionLevel user
 SetCompressor /SOLID lzma
