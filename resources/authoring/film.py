@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
 from authoring.stage import settle, staged, wait
+from talweg.data import Bundled
 from talweg_app.theme import theme
 from talweg_app.window.main_window import MainWindow
 
@@ -90,6 +91,20 @@ def film(window: MainWindow) -> None:
     camera.save(DOCS / "tour.gif")
 
 
+def show_results(window: MainWindow) -> None:
+    window.trainer.set_pace(None)
+    window.session.importer.choose_data(Bundled(name="breast-cancer"))
+    settle(window)
+    window.document.use_defaults()
+    window.trainer.train()
+    settle(window)
+    theme().choose("dark")
+    window.workspace.show_panel("Predict")
+    settle(window)
+    settle(window)
+    window.grab().save(str(DOCS / "results.png"))
+
+
 if __name__ == "__main__":
     with staged() as window:
         theme().choose("light")
@@ -101,3 +116,4 @@ if __name__ == "__main__":
         window.document.open(project, None)
         settle(window)
         film(window)
+        show_results(window)

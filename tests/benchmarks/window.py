@@ -68,6 +68,7 @@ def fluid(environment):
     scenes = [
         *(("tiny", "tiny"), ("tiny, dragging a node", "tiny", "drag")),
         *(("digits", "digits"), ("digits, dragging a node", "digits", "drag")),
+        ("convolution, on 5,000 of MNIST", "convolution"),
         ("200 nodes, dragging one", "200 nodes", "drag"),
     ]
     print_table(header, (row(*each) for each in scenes))

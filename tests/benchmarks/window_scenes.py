@@ -12,12 +12,13 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
-from talweg.data import Generated, TableFile
+from talweg.data import DataSettings, Generated, Published, TableFile
 from talweg.data.linking import link_table
 from talweg.files import Project
 from talweg.network.kinds import KINDS, Dense, Input, Output, Softmax
 from talweg.network.templates import chain
 from talweg.training import Run
+from talweg.training.picture_recipe import picture_trunk
 from talweg_app.cli.commands.window import start_application
 from talweg_app.workers import Worker
 from tests.benchmarks.workloads import WORKLOADS
@@ -28,6 +29,13 @@ _folder = tempfile.TemporaryDirectory()
 
 def design_and_table(name):
     """The tiny workload gets two spirals, so that Predictions has a boundary to draw."""
+    if name == "convolution":
+        workload, source = WORKLOADS["digits"], Published(name="mnist")
+        source, table = link_table(source)
+        data = DataSettings(learning_rows=5000)
+        dataset = workload.design(source).replace(data=data).data_key.prepare(table)
+        graph = chain([*picture_trunk(dataset), Dense(), Softmax(), Output()])
+        return workload.design(source).replace(graph=graph, data=data), table
     workload = WORKLOADS.get(name.partition(",")[0], WORKLOADS["tiny"])
     source = Generated(name="spirals", rows=550)
     if workload.layers[0] > 2:
