@@ -216,7 +216,7 @@ def print_mnist():
         return f"`talweg train {source}`", ", ".join(accuracies), f"{max(seconds):.0f}"
 
     header = "Seeds 0 to 2", "Test accuracy", "Most seconds"
-    print_table(header, map(row, ["mnist", "example:mnist"]))
+    print_table(header, map(row, ["example:mnist"]))
 
 
 if __name__ == "__main__":

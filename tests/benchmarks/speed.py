@@ -1,4 +1,4 @@
-"""Training speed beside other libraries, growth with rows, and memory on MNIST.
+"""Training speed beside other libraries, and growth with rows.
 
 python -m tests.benchmarks.speed [many | WORKLOAD ...]
 """
@@ -82,28 +82,11 @@ def growth(names):
     print_table(["With ten times the rows", *names], [["time an epoch, times as long", *ratios]])
 
 
-def memory():
-    data_folder()
-    with tempfile.TemporaryDirectory() as folder:
-        command = (
-            sys.executable,
-            "-m",
-            "talweg_app",
-            "train",
-            "mnist",
-            "--out",
-            f"{folder}/a.talweg",
-        )
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    print(f"`talweg train mnist` peaks at {usage.ru_maxrss * 1024 / 1e6:.0f} MB.\n")
 
 
 if __name__ == "__main__":
     print_machine()
     if not sys.argv[1:]:
-        memory()  # first: a child's peak starts from its parent's size
     if names := [name for name in sys.argv[1:] or WORKLOADS if name in WORKLOADS]:
         beside_rivals(names)
     if names := [name for name in sys.argv[1:] or PICTURES if name in PICTURES]:

@@ -228,6 +228,9 @@ class Encoder(Value):
 def _write_array(code: ArrayEncoding, column: Column, rows: Array, out: Array) -> list[str]:
     if column.kind != "array" or column.values.shape[1] != code.width:
         raise DataError(f"Column {quoted(code.column)} must hold {code.width:,} numbers a row.")
+    given, own = ([n for n in x or () if n > 1] for x in (column.image_shape, code.image_shape))
+    if given != own and sorted(given) == sorted(own):  # as with the colors first, and not last
+        raise DataError(f"Each picture must have the shape {code.image_shape}, as in training.")
     step = max(1, _VALUES_AT_ONCE // code.width)
     missing, far_count, example = 0, 0, 0.0
     for start in range(0, len(rows), step):
