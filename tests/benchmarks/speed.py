@@ -3,14 +3,11 @@
 python -m tests.benchmarks.speed [many | WORKLOAD ...]
 """
 
-import os
-import subprocess
 import sys
-import tempfile
 from itertools import islice
 
 from talweg.training import Run
-from tests.benchmarks.common import data_folder, interleaved_medians, print_machine, print_table
+from tests.benchmarks.common import interleaved_medians, print_machine, print_table
 from tests.benchmarks.convolution import PICTURES
 from tests.benchmarks.workloads import WORKLOADS
 
@@ -82,11 +79,8 @@ def growth(names):
     print_table(["With ten times the rows", *names], [["time an epoch, times as long", *ratios]])
 
 
-
-
 if __name__ == "__main__":
     print_machine()
-    if not sys.argv[1:]:
     if names := [name for name in sys.argv[1:] or WORKLOADS if name in WORKLOADS]:
         beside_rivals(names)
     if names := [name for name in sys.argv[1:] or PICTURES if name in PICTURES]:
