@@ -103,7 +103,7 @@ class Monkey:
 
     def rewire(self):
         user = self.user
-        user.press("Ctrl+E")
+        user.window.workspace.show_panel("Network")  # a text field may keep Ctrl+E to itself
         if labels := list(user.graph.labels.values()):
             start, end = self._choose.choices(labels, k=2)
             user.drag(
