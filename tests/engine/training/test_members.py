@@ -13,6 +13,7 @@ from talweg.data.folds import deal_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.errors import SettingsError
 from talweg.files import Project, open_project, save_project
+from talweg.network.kinds import KINDS
 from talweg.network.templates import multilayer
 from talweg.progress import Canceled
 from talweg.runtime import parallel
@@ -195,3 +196,10 @@ def test_warm_up_and_one_cycle_rise_and_fall_step_by_step():
     assert (np.diff(rates[6:]) < 0).all() and rates[-1] < 0.01
     warm = run_of(design_of(warm_up=4, learning_rate=1)).schedule
     assert warm.rates(0, 3) + warm.rates(1, 3) == pytest.approx([0.25, 0.5, 0.75, 1, 1, 1])
+
+
+@pytest.mark.parametrize("kind", [name for name, op in KINDS.items() if op.group == "Activations"])
+def test_members_that_share_their_rows_take_any_activation_of_the_input(kind):
+    graph = talweg.Layer("input").then(kind).then("dense").then("softmax").then("output")
+    network = talweg.train("moons", graph=graph, members=3, validation=0.2, epochs=1)
+    assert np.isfinite(network.history["validation_loss"]).all()

@@ -54,7 +54,7 @@ class GELU(Activation):
 
 def _tail(tape: Tape, s: Array, bell: Array) -> tuple[Array, Array]:
     """Records |s| and Φ(−|s|) in new buffers, and exp(−s² / 2) in `bell`."""
-    size, tail, u = tape.buffer(s), tape.buffer(s), bell
+    size, tail, u = tape.buffer(bell), tape.buffer(bell), bell
     tape(np.abs, s, out=size)
     tape(np.add, size, 4, out=u)
     tape(np.divide, 1, u, out=u)
