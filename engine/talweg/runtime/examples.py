@@ -1,6 +1,7 @@
 """Rows of data in the form that a program loads."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -41,6 +42,11 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @cached_property
+    def columns(self) -> Array:
+        """A copy of the inputs as (width, all rows)."""
+        return np.ascontiguousarray(self.inputs[:, 1:].T)
 
     def sample(self, most: int) -> "Examples":
         """At most this many rows, always the same ones."""

@@ -51,6 +51,7 @@ class _Tally:
         self._heads, self._progress = plan.heads, progress
         self._chunks: list[tuple[_Measuring, Array, Array]] = []
         size = max(16, chunk_rows(plan) * plan.size // weights.size * (1 + weights.ndim) // 2)
+        size += size // 4 * (len(rows) <= size + size // 4)  # a few rows more are not worth a chunk
         by_size: dict[int, _Measuring] = {}
         for some in (rows[start : start + size] for start in range(0, len(rows), size)):
             if len(some) not in by_size:

@@ -30,6 +30,21 @@ def interleaved(shape: tuple[int, ...], dtype: DTypeLike, fill: float | None = N
     return np.moveaxis(aligned((*shape[1:-1], shape[0], shape[-1]), dtype, fill), -2, 0)
 
 
+def _is_interleaved(array: Array) -> bool:
+    return array.ndim > 2 and array.strides[0] < array.strides[-2]
+
+
+def _in_runs(arrays: list[Array]) -> list[Array]:
+    """Views of (..., members × rows) if all the arrays allow them: NumPy starts sooner."""
+    out = arrays[-1]
+    members, rows = len(out), out.shape[-1]
+    if any(x.ndim and (x.ndim, len(x), x.shape[-1]) != (out.ndim, members, rows) for x in arrays):
+        return arrays
+    if any(x.ndim and x.strides[0] != rows * x.strides[-1] for x in arrays):
+        return arrays
+    return [np.moveaxis(x, 0, -2).reshape(*x.shape[1:-1], -1) if x.ndim else x for x in arrays]
+
+
 class Tape:
     """Records calls that write into `out`; `play` makes them, allocating nothing."""
 
@@ -40,6 +55,8 @@ class Tape:
     def __call__(self, function: Callable[..., Any], *operands: Array | float, out: Array) -> None:
         # NumPy converts a Python number on every call, which triples the cost of a small one.
         arrays = [x if isinstance(x, np.ndarray) else np.array(x, self.dtype) for x in operands]
+        if _is_interleaved(out) and isinstance(function, np.ufunc) and not function.signature:
+            *arrays, out = _in_runs([*arrays, out])
         if function in (np.maximum, np.minimum):
             # These take `out` by keyword only, and are three times as slow beside a scalar.
             shape = out.shape if out.size <= _SMALL else out.shape[-1:]
@@ -77,8 +94,7 @@ class Tape:
 
     def buffer(self, like: Array) -> Array:
         """New zeros in the shape of `like`, and interleaved if that is."""
-        is_interleaved = like.ndim > 2 and like.strides[0] < like.strides[-2]
-        return (interleaved if is_interleaved else aligned)(like.shape, self.dtype)
+        return (interleaved if _is_interleaved(like) else aligned)(like.shape, self.dtype)
 
     def play(self) -> None:
         """Makes the recorded calls, in order."""

@@ -15,6 +15,7 @@ from talweg.network import Plan
 from talweg.platforms import work_clock
 from talweg.progress import Canceled, Progress, no_progress
 from talweg.runtime.parallel import OneBlasThread, Task, map_on_cores, run_all
+from talweg.runtime.program import batch_rows
 from talweg.training.design import Design
 from talweg.training.history import Change, Checkpoint, Checkpoints, HistoryWriter
 from talweg.training.members import folds_for, fresh_weights, members_of
@@ -29,6 +30,7 @@ from talweg.training.stack import Measures, Stack, stack_size
 from talweg.values import Array
 
 _WORK_AT_A_TIME = 20_000_000  # weights times rows, for each stack between two calls of `progress`
+_STEPS_AT_A_TIME = 16
 _WORTH_A_CORE = 1_000_000  # weights times rows, in one step
 _BLOWN_UP = 1e8  # times the initial error: finite still, but beyond recovery
 
@@ -344,7 +346,9 @@ class Run(Iterator[int]):
                 step(own[start : start + size], rate)
                 self._remaining = rows[:, start + size :]
             return
-        stride = max(1, _WORK_AT_A_TIME // (self.plan.work * size)) if self._stacks[1:] else 1
+        stride = max(1, _WORK_AT_A_TIME // (self.plan.work * size))
+        if not self._stacks[1:]:  # it calls `progress` within a long step, which must then be whole
+            stride = min(stride, _STEPS_AT_A_TIME) if size <= batch_rows(self.plan) else 1
         awake = self._awake()
         for done in range(0, len(rates), stride):
             progress()

@@ -37,7 +37,8 @@ WIDE = multilayer([200, 200], "relu", classify=True)  # each member is a stack o
 
 @pytest.mark.parametrize("graph", [dropout_graph(), WIDE], ids=["stacked", "apart"])
 @pytest.mark.parametrize("pulses", [0, 2, 9])
-def test_it_resumes_exactly_from_a_file(graph, pulses, tmp_path):
+def test_it_resumes_exactly_from_a_file(graph, pulses, tmp_path, monkeypatch):
+    monkeypatch.setattr("talweg.training.run._STEPS_AT_A_TIME", 2)  # to stop within an epoch
     how = {"schedule": "one_cycle", "batch_size": 4, "patience": 2, "learning_rate": 0.05}
     design, progress = design_of(graph, members=3, epochs=12, **how, **EXTRAS), Interrupter()
     run = run_of(design, progress=progress)
