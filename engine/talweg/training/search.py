@@ -1,4 +1,4 @@
-"""Finding a better network than the default, by random trials and successive halving.
+"""Finding a better network than the default, by trials and successive halving.
 
 Every trial trains on two folds. The best third go on to the other three. The winner gets as many
 members as the budget leaves room for, and is an ordinary design, which the caller trains.
@@ -6,10 +6,10 @@ members as the budget leaves room for, and is an ordinary design, which the call
 
 import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from itertools import count, islice, takewhile
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ from talweg.runtime.parallel import one_core, usable_cores
 from talweg.training.defaults import recipe_graph
 from talweg.training.design import Design
 from talweg.training.picture_recipe import has_neighbors
+from talweg.training.proposals import mixtures, single_changes
 from talweg.training.run import Run
 from talweg.training.table_recipe import Recipe, recipe_for, table_training
 from talweg.values import Array
@@ -37,7 +38,8 @@ _FIRST, _LATER = slice(0, 2), slice(2, 5)  # folds
 _KEPT = 3  # one in so many goes on
 _ENDS = 0.4, 0.65, 0.92  # shares of the time: for each round, and for training the winner
 _MEMBERS = 5, 10, 20  # of the winner: the fewest, with no limit of time, and the most
-_CHANGED = 0.4  # the chance that a trial departs from the default in any one setting
+_PARENTS = 5  # the best, which the next trials are mixed from
+_LEAD = 0.5  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,10 +156,16 @@ class _Search:
         self._sent = replace(dataset, table=lacking, roles=lacking, test=nothing, notes=())
 
     def run(self, most: int) -> Iterator[Leaderboard]:
-        recipes = islice(enumerate(_recipes(self._usual, self._design.training.seed), 1), most)
-        for done in self._round(recipes, _FIRST, _ENDS[0]):
-            self._progress(max(self._spent, 0.5 * done / most))
-            yield self._board()
+        random, tried = np.random.default_rng([self._design.training.seed, 2]), list[Recipe]()
+        fresh = single_changes(self._usual)
+        # Each generation waits for the one before, so the order in which trials end is no matter.
+        while (fresh := fresh[: most - len(tried)]) and self._spent < _ENDS[0]:
+            for _ in self._round(enumerate(fresh, 1 + len(tried)), _FIRST, _ENDS[0]):
+                self._progress(max(self._spent, 0.5 * len(self._trials) / most))
+                yield self._board()
+            tried += fresh
+            parents = [trial.recipe for trial in self._board().trials[:_PARENTS]] or [self._usual]
+            fresh = mixtures(self._usual, parents, set(tried), len(tried) // 2, random)
         ranked = sorted(self._trials.values(), key=lambda t: (t.number > 1, t.error(), t.number))
         kept = [(t.number, t.recipe) for t in ranked[: 1 + math.ceil((len(ranked) - 1) / _KEPT)]]
         for done in self._round(kept if kept[1:] else (), _LATER, _ENDS[1]):
@@ -214,9 +222,9 @@ class _Search:
         trials = sorted(self._trials.values(), key=lambda t: (-t.folds, t.error(), t.number))
         leader = usual = self._trials.get(1)
         if usual and trials[0].folds == usual.folds and math.isfinite(trials[0].error()):
-            # The best of many is lucky as well as good, so it must lead by its standard error.
+            # The best of many is lucky as well as good, so a slight lead is not enough.
             gaps = np.concatenate(usual.errors) - np.concatenate(trials[0].errors)
-            leader = trials[0] if gaps.mean() > gaps.std() / len(gaps) ** 0.5 else usual
+            leader = trials[0] if gaps.mean() > _LEAD * gaps.std() / len(gaps) ** 0.5 else usual
         recipe, (fewest, usual_count, most) = leader.recipe if leader else self._usual, _MEMBERS
         members = usual_count if is_final and self._seconds == math.inf else fewest
         if is_final and leader and self._seconds < math.inf:
@@ -224,31 +232,6 @@ class _Search:
             members = int(min(max(left / (1.2 * leader.seconds), fewest), most))
         winner = self._designed(recipe._replace(members=members))
         return Leaderboard(tuple(trials), leader, winner, is_final)
-
-
-def _recipes(usual: Recipe, seed: int) -> Iterator[Recipe]:
-    """The default, and then others near it, each once."""
-    options: dict[str, Sequence[Any]] = {
-        "depth": (1, 2, 3, 3),
-        "width": (usual.width // 2, usual.width * 2, usual.width * 3),
-        "activation": ("relu", "silu", "elu"),
-        "bins": (0, usual.bins // 4, usual.bins // 2, 2 * usual.bins),
-        "waves": (0, 2 * usual.waves, 3 * usual.waves),
-        "dropout": (0.05, 0.15, 0.3),
-        "rate": (usual.rate / 2, usual.rate * 2),
-        "decay": (usual.decay / 4, usual.decay * 4, 0.2),
-        "epochs": (2 * usual.epochs, 3 * usual.epochs),
-    }
-    random, seen, repeats = np.random.default_rng([seed, 2]), {usual}, count()
-    yield usual
-    while next(repeats) < 20 * MOST_TRIALS:
-        names = [name for name in options if random.random() < _CHANGED]
-        recipe = usual._replace(
-            **{n: options[n][int(random.integers(len(options[n])))] for n in names}
-        )
-        if recipe not in seen:
-            seen.add(recipe)
-            yield recipe
 
 
 def _try(
