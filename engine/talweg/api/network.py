@@ -17,7 +17,7 @@ from talweg.analysis.decisions.new_rows import Verdict, drift_words
 from talweg.analysis.evaluation.drift import Drift, drifts
 from talweg.analysis.evaluation.metrics import PARTS, Scores
 from talweg.analysis.evaluation.uncertainty import Pairs
-from talweg.api.table_import import Data, to_predict_on
+from talweg.api.table_import import Data, as_frame, to_predict_on
 from talweg.data import Dataset, TableFile
 from talweg.data.linking import FROM_PYTHON
 from talweg.data.notes import ranked
@@ -145,8 +145,9 @@ class Network:
         is "ids", "all" or the columns to set after the predictions.
         """
         keep = keep if keep in ("ids", "all") or not isinstance(keep, str) else [keep]
-        frame = data if isinstance(data, pd.DataFrame) else None
-        table = to_predict_on(data, self._model.encoder, whole=frame is None and keep != "ids")
+        is_bare = isinstance(data, np.ndarray | list | tuple | pd.Series)
+        table = to_predict_on(data, self._model.encoder, whole=is_bare and keep != "ids")
+        frame = as_frame(data, self._model.encoder, keep)
         with ProgressBar() as bar:
             found = self._kept.predict(
                 table, keep if frame is None else (), threshold, interval, bar

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from talweg.analysis.decisions.answers import Keep, is_id
 from talweg.data import (
     Encoder,
     ReadOptions,
@@ -71,6 +72,17 @@ def to_predict_on(data: Data, encoder: Encoder, *, whole: bool = False) -> Table
     if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:
         data = data.to_frame(str(data.name))
     return (read_memory if whole else read_inputs)(_tabular(data), encoder)
+
+
+def as_frame(data: Data, encoder: Encoder, keep: Keep) -> pd.DataFrame | None:
+    """At least the columns to `keep`, as they were given. None for a file or a bare array."""
+    if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:
+        return data.to_frame(str(data.name))
+    if isinstance(data := _tabular(data), Mapping):
+        wanted = {n: x for n, x in data.items() if keep != "ids" or is_id(encoder, str(n))}
+        columns = {n: x for n, x in columns_of(wanted).items() if x.ndim == 1}
+        return pd.DataFrame({n: pd.Series(x).array for n, x in columns.items()}).infer_objects()
+    return data if isinstance(data, pd.DataFrame) else None
 
 
 def _tabular(data: Any) -> Any:

@@ -89,7 +89,10 @@ def _quoted(text: str) -> str:
 def _cells(values: Array, digits: int) -> list[str]:
     cells = values.tolist()
     if values.dtype.kind in "OU":
-        spelled = {cell: _quoted(str(cell)) for cell in set(cells)}
-        return [spelled[cell] for cell in cells]
+        spelled = {
+            cell: f"{cell:.{digits}g}" if isinstance(cell, float) else _quoted(str(cell))
+            for cell in set(cells)
+        }
+        return [spelled[cell] if cell == cell else "" for cell in cells]
     texts = (f"%.{digits}g\n" * len(cells) % tuple(cells)).split()
     return [text if text != "nan" else "" for text in texts] if "nan" in texts else texts

@@ -49,7 +49,7 @@ class Finished:
     def svm_wrong(self) -> float:
         """The share of the test rows that a kernel SVM gets wrong, from the same training rows."""
         svm = kernel_svm(self._dataset, self._progress)
-        return self.wrong("test", svm) if svm else math.nan
+        return self.wrong("test", svm.fit(self._progress)) if svm else math.nan
 
     def wrong(self, name: str, other: Predictor | None = None) -> float:
         """The share of rows in which any class is mistaken."""

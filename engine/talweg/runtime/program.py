@@ -18,6 +18,7 @@ from talweg.values import Array
 _CHUNK_VALUES = 1 << 21
 _CHUNK_PRODUCTS = 1 << 28
 _BATCH_VALUES = 1 << 25
+_FEW_INPUTS = 4  # a stack holds so few by column, which halves its first product
 _WORTH_TURNS, _ROWS_A_TURN = 20_000_000, 248
 
 
@@ -58,6 +59,9 @@ class Program:
         self.dtype = weights.dtype
         own = (*weights.shape[:-1], rows) if mode == "training" else (rows,)
         self.inputs = np.ones((*own, 1 + plan.shape.inputs), self.dtype)
+        self._by_column = weights.ndim > 1 and plan.shape.inputs <= _FEW_INPUTS
+        if self._by_column:
+            self.inputs = np.moveaxis(np.moveaxis(self.inputs, -1, 0).copy(), 0, -1)
         self.forward = Tape(self.dtype)
         self.values: dict[int, Array] = {}
         self.ports: dict[int, Ports] = {}
@@ -107,7 +111,10 @@ class Program:
         def look_up(table: Array, labels: Array, out: Array) -> None:
             finish.steps.append(partial(table.astype(self.dtype).take, labels, -1, out, "clip"))
 
-        gather(examples.inputs, 0, self.inputs)
+        if self._by_column:
+            gather(examples.columns, 1, np.moveaxis(self.inputs, -1, 0)[1:])
+        else:
+            gather(examples.inputs, 0, self.inputs)
         for index, head in enumerate(self.plan.heads):
             if head.rebuilds:
                 finish.copy(self.inputs[..., 1:].mT, out=self.targets[index])
@@ -209,7 +216,7 @@ def outputs(
     """The values of each head, or of some `nodes`: (width, rows), for inputs of (rows, 1 + width).
 
     For the members of an ensemble, (members, size), they are the members' mean. They are worked out
-    in float64, but for pictures in the weights' own precision.
+    in the weights' own precision.
     """
     nodes = nodes or [head.source for head in plan.heads]
     results = [np.zeros((plan.widths[node], len(inputs))) for node in nodes]
@@ -219,7 +226,6 @@ def outputs(
     if members > 1:
         most = min(most, _ROWS_A_TURN) if turns > 1 else max(16, most // (3 * members))
     size = max(1, min(len(inputs), most))
-    weights = weights if plan.is_spatial else weights.astype(np.float64, copy=False)
 
     def run(starts: range) -> None:
         for own in weights if turns > 1 else [weights]:

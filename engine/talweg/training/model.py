@@ -1,6 +1,6 @@
 """A trained network with its preprocessing: tables in, answers out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from talweg.network import Plan
 from talweg.network.plan import Weight
 from talweg.progress import Progress, no_progress
 from talweg.runtime.program import outputs
+from talweg.runtime.swaps import swapped_outputs
 from talweg.training.predictor import Prediction, Predictor, Threshold
 from talweg.values import Array
 
@@ -26,6 +27,9 @@ class Model(Predictor):
     priors: Mapping[str, Sequence[float]] = field(default_factory=dict)
     voters: Array | None = None  # (members, rows): who answers each row of one part, if not all
     threshold: Threshold | None = None
+    # Whether it works in the precision that it was trained in. In float32 that is twice as fast,
+    # but a row's seventh digit then depends on the rows beside it.
+    is_quick: bool = False
 
     @property
     def cost(self) -> int:
@@ -42,8 +46,14 @@ class Model(Predictor):
         return [replace(self, weights=own) for own in np.atleast_2d(self.weights)]
 
     @cached_property
-    def _doubles(self) -> Array:
-        return self.weights if self.plan.is_spatial else self.weights.astype(np.float64, copy=False)
+    def quick(self) -> "Model":
+        """The same model, for pictures and for means over many rows."""
+        return replace(self, is_quick=True)
+
+    @cached_property
+    def _working(self) -> Array:
+        is_kept = self.is_quick or self.plan.is_spatial
+        return self.weights if is_kept else self.weights.astype(np.float64, copy=False)
 
     def weight(self, which: Weight) -> float:
         """The value of one weight."""
@@ -64,14 +74,33 @@ class Model(Predictor):
     ) -> list[Array]:
         """What reaches each Output, or leaves each of some `nodes`: (width, rows)."""
         if self.voters is None:
-            return outputs(self.plan, self._doubles, inputs, progress, nodes)
+            return outputs(self.plan, self._working, inputs, progress, nodes)
         nodes = nodes or [head.source for head in self.plan.heads]
         totals = [np.zeros((self.plan.widths[node], len(inputs))) for node in nodes]
-        for weights, own in zip(self._doubles, self.voters, strict=True):
+        for weights, own in zip(self._working, self.voters, strict=True):
             found = outputs(self.plan, weights, inputs[own], progress, nodes)
             for total, values in zip(totals, found, strict=True):
                 total[:, own] += values
         return [total / self.voters.sum(0) for total in totals]
+
+    def answers_with_swaps(
+        self, inputs: Array, donors: Array, spans: Sequence[Array | slice], progress: Progress
+    ) -> Iterator[list[Prediction]]:
+        """For each span of the inputs, the answers with the `donors`' values there."""
+        members = np.atleast_2d(self._working)
+        voters = np.ones((len(members), len(inputs)), bool) if self.voters is None else self.voters
+        totals = [np.zeros((len(spans), head.width, len(inputs))) for head in self.plan.heads]
+        for index, (weights, own) in enumerate(zip(members, voters, strict=True)):
+            progress(index / len(members))
+            if own.any():
+                rows = slice(None) if own.all() else own
+                found = swapped_outputs(
+                    self.plan, weights, inputs[rows], donors[rows], spans, progress
+                )
+                for total, values in zip(totals, found, strict=True):
+                    total[..., rows] += values
+        votes = voters.sum(0)
+        return (self.decoded([each / votes for each in own]) for own in zip(*totals, strict=True))
 
     def on(self, rows: Array) -> "Model":
         return self if self.voters is None else replace(self, voters=self.voters[:, rows])

@@ -1,6 +1,7 @@
 import itertools
 import re
 import runpy
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,11 @@ import pytest
 from sklearn import metrics
 
 import talweg
+from talweg.files.spreadsheet import save_table
+from talweg.network import Graph
+from talweg.network.kinds import Dense, Input, Output
+from talweg.network.kinds.joins import Concatenate
+from talweg.progress import no_progress
 from tests.support.customers import customers
 
 OLD, NEW = customers(2000), customers(4000, seed=1)
@@ -185,3 +191,51 @@ def test_an_explanation_names_its_class_or_keeps_to_one(churn):
     assert churn.explain(rows)["subject"].tolist() == said["prediction"].tolist()
     assert found["output"].tolist() == pytest.approx(said["probability_yes"].tolist())
     assert found["calls"].corr(rows["calls"]) > 0.8
+
+
+@pytest.mark.parametrize("form", ["series", "dict", "lists", "records", "parquet", "csv"])
+def test_a_long_id_keeps_every_digit(churn, form, tmp_path):
+    frame = NEW[:1].assign(customer_id=12345678901234567)
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    given = {
+        "series": frame.iloc[0],
+        "dict": frame.iloc[0].to_dict(),
+        "lists": frame.to_dict("list"),
+        "records": frame.to_dict("records"),
+    }
+    for keep in ("ids", "all"):
+        found = churn.predict(given.get(form, tmp_path / f"a.{form}"), keep=keep)
+        assert str(found["customer_id"].iloc[0]) == "12345678901234567"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_kept_columns_are_saved_as_they_were_written(churn, suffix, tmp_path):
+    months, left = ["unknown", "12.5", "<5", "NA", "", "7"], ["yes", "YES", "NA", "?", "", "no"]
+    NEW[:6].assign(months=months, left=left).to_csv(tmp_path / "a.csv", index=False)
+    found, path = churn.predict(tmp_path / "a.csv", keep="all"), tmp_path / f"b.{suffix}"
+    assert found["months"][[1, 5]].tolist() == [12.5, 7]
+    save_table({name: found[name].to_numpy() for name in found}, path)
+    read = pd.read_csv if suffix == "csv" else partial(pd.read_excel, engine="calamine")
+    back = read(path, dtype=str, keep_default_na=False)
+    assert (back["months"].tolist(), back["left"].tolist()) == (months, left)
+
+
+@pytest.mark.parametrize("how", [{"members": 3}, {"hidden": [6]}, "skip"], ids=str)
+@pytest.mark.parametrize("part", ["validation", "test"])
+def test_swapping_a_column_gives_what_the_whole_network_would(how, part):
+    frame = OLD.assign(town=[f"t{i % 150}" for i in range(len(OLD))])
+    if how == "skip":  # the columns meet in two layers
+        graph = Graph().add(Input()).add(Dense(units=3)).add(Concatenate())
+        graph = graph.add(Dense(units=1)).add(Output())
+        for source, to in ((1, 2), (1, 3), (2, 3), (3, 4), (4, 5)):
+            graph = graph.connect(source, to)
+        how = {"graph": graph}
+    kept = talweg.train(frame, target="spend", ignore=["left"], epochs=3, **how)._kept
+    model = kept.run.snapshot.model_for(kept.dataset(), part)
+    inputs, spans = getattr(kept.dataset(), part).inputs, model.encoder.slices
+    found = model.answers_with_swaps(inputs, inputs[::-1], spans, no_progress)
+    for span, (answer,) in zip(spans, found, strict=True):
+        swapped = inputs.copy()
+        swapped[:, span] = inputs[::-1, span]
+        assert answer.values == pytest.approx(model.answers(swapped)[0].values, rel=1e-9)

@@ -204,4 +204,4 @@ def _answered(
 
 
 def _explained(model: Model, inputs: Array, label: int, progress: Progress) -> Explanation:
-    return Explainer(model).explain(inputs, progress, label)
+    return Explainer(model.quick).explain(inputs, progress, label)

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
-from talweg.analysis.decisions.answers import Answers, order_by
+from talweg.analysis.decisions.answers import Answers
 from talweg.analysis.decisions.predicted_rows import PredictedRows, predicted_rows
 from talweg.data import Dataset, ReadOptions, Table, TableFile, load_for
 from talweg.data.notes import Ambiguous, Unreadable
@@ -183,10 +183,11 @@ class RowsPanel(Panel):
             self.form.show_value(self._file.source.options, self._file.sheets)
 
     def _sort(self, section: int, way: Qt.SortOrder) -> None:
-        if self._found and section >= 0:
-            values = list(self._found.shown.values())[section]
+        if (found := self._found) and section >= 0:
             falling = way == Qt.SortOrder.DescendingOrder
-            self._sorting.request(lambda _: order_by(values, falling=falling), self._show_order)
+            self._sorting.request(
+                lambda _: found.order_by(section, falling=falling), self._show_order
+            )
 
     def _show_order(self, order: Array) -> None:
         self._order = order

@@ -1,5 +1,6 @@
 """Predictions that someone can use: each with its id, at the chosen cut, and with its range."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -21,6 +22,7 @@ from talweg.values import Array
 
 Keep = Sequence[str]
 """The columns to keep, or one of the words "ids" and "all"."""
+_PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 DRIFT_WARNING = (
     "The split is by time: if later rows drift, the ranges may cover fewer than promised."
 )
@@ -94,19 +96,28 @@ def answers_for(
 
 
 def cells_of(column: Column, rows: Array | slice = slice(None)) -> Array:
-    """As they were written. Texts become numbers only where no digit is lost by it."""
-    if column.kind == "number":
-        return column.values[rows]
-    labels = np.array([*column.labels, ""], object)
+    """As they were written. Texts become numbers only where nothing is lost by it."""
+    written = column.written or column
+    if written.kind == "number":
+        return written.values[rows]
+    labels = np.array([*written.labels, ""], object)
+    if column.kind == "number":  # cell by cell, so that one word leaves the others numbers
+        numbers = np.full(len(labels), np.nan)
+        numbers[written.values] = column.values
+        is_plain = [bool(_PLAIN_NUMBER.fullmatch(text)) for text in labels] & ~np.isnan(numbers)
+        is_plain |= labels == ""
+        return (numbers if is_plain.all() else np.where(is_plain, numbers, labels))[
+            written.values[rows]
+        ]
     try:
         numbers = np.array([float(text or "nan") for text in labels])
     except ValueError:
-        return labels[column.values[rows]]
+        return labels[written.values[rows]]
     pairs = zip(labels, numbers.tolist(), strict=True)
     is_exact = all(
         not text or (len(text) < 16 and spell_number(x) == text and x == x) for text, x in pairs
     )
-    return (numbers if is_exact else labels)[column.values[rows]]
+    return (numbers if is_exact else labels)[written.values[rows]]
 
 
 def date_text(days: float) -> str:

@@ -9,8 +9,9 @@ from talweg.analysis.decisions.groups import groups_of
 from talweg.analysis.evaluation.metrics import sought_classes, truth_of
 from talweg.analysis.images import shades
 from talweg.data import Dataset, Part
-from talweg.progress import Progress, no_progress
-from talweg.training.predictor import Prediction, Predictor
+from talweg.progress import Progress, no_progress, within
+from talweg.training import Model
+from talweg.training.predictor import Prediction
 from talweg.values import THE_INPUT, Array
 
 _WORK = 3e10  # multiplications in all
@@ -32,7 +33,7 @@ class Importance:
 
 
 def importance(
-    model: Predictor, dataset: Dataset, name: str, target: str, progress: Progress = no_progress
+    model: Model, dataset: Dataset, name: str, target: str, progress: Progress = no_progress
 ) -> Importance:
     """On the part of this name."""
     part, shares, encoder = getattr(dataset, name), dataset.class_shares(target), model.encoder
@@ -46,21 +47,23 @@ def importance(
         np.concatenate([random.permutation(len(part))[:count] for _ in range(shuffles)])
     ]
     inputs, donors = np.array(part.inputs[rows]), np.asarray(donors)
-    truth, model = truth_of(encoder.target(target), part.on(rows)), model.on(rows)
+    truth, model = truth_of(encoder.target(target), part.on(rows)), model.on(rows).quick
 
-    def judge() -> tuple[float, Array]:
-        score, pulls = _with_pulls(model.answer(target, inputs, progress), truth, shares)
+    def judge(answers: list[Prediction]) -> tuple[float, Array]:
+        answer = next(each for each in answers if each.target == target)
+        score, pulls = _with_pulls(answer, truth, shares)
         return score, pulls.reshape(shuffles, -1).sum(0)
 
-    (whole, pulls), lost, margins = judge(), np.zeros(len(spans)), np.zeros(len(spans))
-    for index, span in enumerate(spans.values()):
-        progress(index / len(spans))
-        original = inputs[:, span].copy()
-        if (original != donors[:, span]).any():
-            inputs[:, span] = donors[:, span]
-            score, others = judge()
+    lost, margins, places = np.zeros(len(spans)), np.zeros(len(spans)), list(spans.values())
+    step = max(1, _MOST_VALUES // (len(rows) * sum(head.width for head in model.plan.heads)))
+    for start in range(0, len(places), step):
+        some = [slice(0), *places[start : start + step]]  # the first swaps nothing
+        own = within(progress, start / len(places), (len(some) - 1) / len(places))
+        judged = map(judge, model.answers_with_swaps(inputs, donors, some, own))
+        whole, pulls = next(judged)
+        for index, (score, others) in enumerate(judged, start):
+            progress()
             lost[index], margins[index] = whole - score, 1.96 * np.linalg.norm(pulls - others)
-            inputs[:, span] = original
     order, measure = np.argsort(-lost, kind="stable"), "auc" if len(shares) else "r2"
     image = shades(lost.clip(0).reshape(grid)) if grid else None
     names = np.array(list(spans), object)[order]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from talweg.analysis.decisions.answers import Answers, answers_for, id_names, with_ranges
+from talweg.analysis.decisions.answers import Answers, answers_for, id_names, order_by, with_ranges
 from talweg.analysis.decisions.new_rows import Verdict, drift_words, target_columns, verdict_on
 from talweg.analysis.evaluation.drift import drifts
 from talweg.analysis.evaluation.metrics import SCORE_TITLES, range_text, score_text
@@ -37,6 +37,15 @@ class PredictedRows:
         columns = self.answers.columns
         first = {name: columns[name] for name in self.ids if name in columns}
         return (first or ({} if "row" in columns else {"row": self.rows + 1})) | columns
+
+    def order_by(self, place: int, *, falling: bool) -> Array:
+        """The rows in the order of a column that is shown: 9 kg comes before 10 kg."""
+        name, values = list(self.shown.items())[place]
+        own = name.removesuffix(" (input)")
+        is_kept = name in self.answers.kept and own in self.table.names
+        if is_kept and (column := self.table.column(own)).kind == "number":
+            values = column.values[self.rows]
+        return order_by(values, falling=falling)
 
     def beside(
         self,

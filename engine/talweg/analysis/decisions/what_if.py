@@ -77,7 +77,7 @@ def profiles(
                 blocks.append(np.tile(row, (len(levels), 1)))
                 blocks[-1][:, place] = at_levels(code, levels)
                 swept.append((code, levels, own))
-    answer = model.answers(np.vstack(blocks), progress)[0]
+    answer = model.quick.answers(np.vstack(blocks), progress)[0]
     values = np.nan_to_num(output_of(answer, label))
     low, high = (-0.04, 1.04) if answer.classes else padded_range(values, 0.08)
     heights, edges = (values - low) / (high - low), np.cumsum([len(block) for block in blocks])

@@ -1,7 +1,9 @@
 """What a network has to beat."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from talweg.analysis.evaluation.rivals import boosted_trees, kernel_svm
@@ -13,6 +15,7 @@ from talweg.progress import Progress, no_progress
 from talweg.training import Design, Run, Snapshot, TrainingSettings
 from talweg.training.predictor import Predictor
 
+_CHECK_EVERY, _SETTLED = 5, 1e-5  # epochs, and the share by which the error then still moves
 _MOST_FOR_LBFGS = 5_000_000  # input values; past it, passes over all rows are too slow
 
 
@@ -39,8 +42,13 @@ def linear_design(design: Design, dataset: Dataset) -> Design:
 
 
 def linear_baseline(design: Design, dataset: Dataset, progress: Progress = no_progress) -> Snapshot:
-    """The finished run of `linear_design`."""
-    return Run(linear_design(design, dataset), dataset, progress=progress).finish()
+    """The run of `linear_design`, until its error has settled."""
+    run, before = Run(linear_design(design, dataset), dataset, progress=progress), math.inf
+    while list(islice(run, _CHECK_EVERY)):
+        if abs(before - (error := run.snapshot().history["train_loss"][-1])) < _SETTLED * error:
+            break
+        before = error
+    return run.snapshot()
 
 
 class Baseline(NamedTuple):
@@ -53,20 +61,29 @@ class Baseline(NamedTuple):
 
 
 def baselines(
-    design: Design, dataset: Dataset, pooled: bool, progress: Progress = no_progress
+    design: Design,
+    dataset: Dataset,
+    pooled: bool,
+    progress: Progress = no_progress,
+    *,
+    last_only: bool = False,
 ) -> Iterator[Baseline]:
-    """The cheapest first. If the network learned from the `pooled` rows, so do those tested."""
+    """The cheapest first. If the network learned from the `pooled` rows, so do those tested.
+
+    With `last_only`, they are good for the last part of the split alone.
+    """
     if any(head.rebuilds for head in design.plan(dataset.encoder).heads):
         return  # the inputs themselves would be a perfect answer
     both = replace(dataset, train=dataset.pool) if pooled and len(dataset.test) else None
-    line = linear_baseline(design, dataset, progress)
-    tested = linear_baseline(design, both, progress) if both else line
+    tested = linear_baseline(design, both or dataset, progress)
+    line = linear_baseline(design, dataset, progress) if both and not last_only else tested
     models = {"train": line.model(), "validation": line.model(), "test": tested.model()}
     yield Baseline("linear", dict(models), run=line)
-    for name, fit in (("trees", boosted_trees), ("svm", kernel_svm)):
-        if rival := fit(dataset, progress):
+    for name, kind in (("trees", boosted_trees), ("svm", kernel_svm)):
+        if rival := kind(dataset, progress):
             is_cut = rival.rows < len(dataset.train)
-            last = (fit(both, progress) if both and not is_cut else None) or rival
+            last = ((kind(both, progress) if both and not is_cut else None) or rival).fit(progress)
+            rival = last if last_only or last is rival else rival.fit(progress)
             yield Baseline(
                 name, {"validation": rival, "test": last}, rival.rows if is_cut else None
             )

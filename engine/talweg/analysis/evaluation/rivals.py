@@ -21,23 +21,25 @@ _AT_ONCE = 500  # rows that are answered between two calls of `progress`
 class Rival(Predictor):
     """One of scikit-learn's estimators for each target, fitted to at most `rows` training rows."""
 
-    def __init__(
-        self, dataset: Dataset, rows: int, estimator: Callable[[bool], Any], progress: Progress
-    ) -> None:
+    def __init__(self, dataset: Dataset, rows: int, estimator: Callable[[bool], Any]) -> None:
+        self.encoder, self._train, self._estimator = dataset.encoder, dataset.train, estimator
+        self.rows = min(len(dataset.train), max(_FEWEST_ROWS, rows))
+        self._fitted, self._trivial = dict[str, Any](), Trivial(dataset)
+
+    def fit(self, progress: Progress = no_progress) -> "Rival":
+        """Learns, and returns itself."""
         from sklearn.compose import make_column_transformer
         from sklearn.pipeline import make_pipeline
         from sklearn.preprocessing import TargetEncoder
         from threadpoolctl import threadpool_limits
 
-        self.encoder, train = dataset.encoder, dataset.train
-        self.rows = min(len(train), max(_FEWEST_ROWS, rows))
+        train = self._train
         some = np.sort(np.random.default_rng(0).permutation(len(train))[: self.rows])
         places = zip(self.encoder.inputs, self.encoder.slices, strict=True)
         indexed = [own.start - 1 for code, own in places if getattr(code, "indexed", False)]
-        self._fitted, self._trivial = dict[str, Any](), Trivial(dataset)
         for code in self.encoder.targets:
             progress()
-            model, y = estimator(bool(code.classes)), train.targets[code.column][some]
+            model, y = self._estimator(bool(code.classes)), train.targets[code.column][some]
             if indexed:  # the order of so many categories means nothing
                 sort = "auto" if code.classes else "continuous"
                 means = TargetEncoder(target_type=sort, cv=_plain_folds()), indexed
@@ -47,6 +49,7 @@ class Rival(Predictor):
             if np.ptp(y):
                 with threadpool_limits(1, "openmp"):
                     self._fitted[code.column] = model.fit(train.inputs[some, 1:], y)
+        return self
 
     def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
         return [self._answer(code, inputs, progress) for code in self.encoder.targets]
@@ -99,7 +102,7 @@ def boosted_trees(dataset: Dataset, progress: Progress = no_progress) -> Rival |
     rows = _TREE_VALUES // (dataset.encoder.width * (classes if classes > 2 else 1))
     if 2 * rows < _FEWEST_ROWS:
         return None
-    return Rival(dataset, min(rows, _MOST_TREE_ROWS), estimator, progress)
+    return Rival(dataset, min(rows, _MOST_TREE_ROWS), estimator)
 
 
 def kernel_svm(dataset: Dataset, progress: Progress = no_progress) -> Rival | None:
@@ -112,4 +115,4 @@ def kernel_svm(dataset: Dataset, progress: Progress = no_progress) -> Rival | No
         len(t.classes) > _MOST_CLASSES for t in dataset.encoder.targets
     ):
         return None
-    return Rival(dataset, min(rows, _MOST_KERNEL_ROWS), lambda c: SVC() if c else SVR(), progress)
+    return Rival(dataset, min(rows, _MOST_KERNEL_ROWS), lambda c: SVC() if c else SVR())

@@ -24,6 +24,8 @@ from talweg.training import Snapshot
 from talweg.training.predictor import Trivial
 from talweg.values import Value
 
+_MANY = 2000  # rows, over which a mean hides the rounding of float32
+
 
 class PartScores(Value):
     """The scores on all rows of one part, by target."""
@@ -60,6 +62,7 @@ def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_prog
             continue
         network, trivial, ranges = {}, {}, {}
         own = snapshot.model_for(dataset, name) if part is whole else model
+        own = own.quick if name == "train" and len(part) > _MANY else own
         nodes = [head.source for head in heads] + [head.signal for head in heads]
         values = own.outputs(part.inputs, progress, nodes)
         outputs, signals = values[: len(heads)], values[len(heads) :]

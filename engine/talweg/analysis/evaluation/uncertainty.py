@@ -77,7 +77,7 @@ def cross_validation(
     """By target: the mean and standard deviation of each member's scores on its own fold."""
     found: dict[str, dict[str, list[float]]] = {}
     folds = () if snapshot.folds is None else snapshot.folds
-    for member, parts in zip(snapshot.model().members, folds, strict=False):
+    for member, parts in zip(snapshot.model().quick.members, folds, strict=False):
         held = judged(dataset.pool.on(parts == VALIDATION), snapshot.plan)
         for answer in member.answers(held.inputs, progress):
             truth = truth_of(answer.code, held)

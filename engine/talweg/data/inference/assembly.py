@@ -130,9 +130,18 @@ class _Typist:
 
     def column(self, position: int) -> Column:
         name, cells = self.names[position], self.grid.columns[position]
+        if not (self.request.encoder and self.request.encoder.targets):
+            return self._read(name, cells)
+        sort: ColumnKind = "number" if cells.texts is None else "text"
+        written = Column(name, sort, cells.values, cells.texts or (), unused_reason="no input")
         if self.request.passes_through(name):
-            sort: ColumnKind = "number" if cells.texts is None else "text"
-            return Column(name, sort, cells.values, cells.texts or (), unused_reason="no input")
+            return written
+        column = self._read(name, replace(cells, values=cells.values.copy()))
+        is_same = sort == column.kind and np.array_equal(column.values, cells.values, True)
+        cells.values = column.values if is_same else cells.values  # so that it is held once
+        return column if is_same and sort == "number" else replace(column, written=written)
+
+    def _read(self, name: str, cells: Cells) -> Column:
         kind = self.request.kind_of(name) or cells.kind
         numerals, as_written = kind is None and self._holds_numbers(name, cells), False
         if numerals:

@@ -23,6 +23,7 @@ from talweg.progress import no_progress
 from talweg.values import Array
 
 _TITLE = "The table"
+_EXACT = 1e15  # whole numbers from here on have more digits than a spreadsheet keeps
 
 
 def read_memory(
@@ -134,11 +135,14 @@ def _array(values: Any) -> Any:
 
 
 def _cells(values: Any, *, in_file: bool = False) -> Cells:
-    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind == "f":
         return Cells(np.array(values, np.float64))
     series = pd.Series(values).infer_objects()
     if series.dtype.kind in "iuf":
-        return Cells(series.to_numpy(np.float64, na_value=np.nan, copy=True))
+        numbers = series.to_numpy(np.float64, na_value=np.nan, copy=True)
+        if series.dtype.kind == "f" or not (np.abs(numbers) >= _EXACT).any():
+            return Cells(numbers)
+        return Cells.of_objects(series.astype(object).tolist())  # an id must keep every digit
     is_listed = isinstance(series.dtype, pd.CategoricalDtype)
     is_text = pd.api.types.infer_dtype(series.cat.categories if is_listed else series) == "string"
     if series.dtype == object and not is_text:  # 1 and True are equal, and a list has no hash

@@ -97,7 +97,13 @@ def _sections(
     part, judged = list(card.parts)[-1], dict[str, Evaluation]()
     if dataset:
         rivals = list(
-            baselines(run.design, dataset, run.folds is not None, within(progress, 0.1, 0.3))
+            baselines(
+                run.design,
+                dataset,
+                run.folds is not None,
+                within(progress, 0.1, 0.3),
+                last_only=True,
+            )
         )
         for target in targets:
             judged[target] = evaluate(

@@ -123,6 +123,10 @@ class Kind(Value):
         """The stretch of its input that a stretch of its output sees, if both are pictures."""
         return span
 
+    def origins(self, inputs: Sequence[Array]) -> Array | None:
+        """If each output comes from one column: its place in the row, given those of the inputs."""
+        return None
+
     def forward(self, tape: Tape, ports: Ports) -> None:
         """Records how the output follows from the inputs."""
 

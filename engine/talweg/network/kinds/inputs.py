@@ -12,7 +12,7 @@ from talweg.network.kinds import terms
 from talweg.network.kinds.base import Kind, Ports, Shape
 from talweg.network.kinds.terms import Term
 from talweg.runtime.tape import Tape
-from talweg.values import choices
+from talweg.values import Array, choices
 
 
 class Place(NamedTuple):
@@ -103,6 +103,10 @@ class Input(Reader):
         if self.is_whole and self.picture:
             return self.picture
         return (sum(max(place.width, place.categories) for place in self.places),)
+
+    def origins(self, inputs: Sequence[Array]) -> Array:
+        indexed = (place.start for place in self.indexed for _ in range(place.categories))
+        return np.array([*self.plain, *indexed], np.intp)
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         if self.is_whole:  # its buffer is the rows' own

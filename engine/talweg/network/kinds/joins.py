@@ -109,6 +109,9 @@ class Concatenate(Join):
             )
         return sum(shape[0] for shape in inputs), *inputs[0][1:]
 
+    def origins(self, inputs: Sequence[Array]) -> Array:
+        return np.concatenate(inputs)
+
     def forward(self, tape: Tape, ports: Ports) -> None:
         for value, place in zip(ports.inputs, _places(ports, ports.output), strict=True):
             tape.copy(value, out=place)

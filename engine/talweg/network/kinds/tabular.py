@@ -72,6 +72,9 @@ class NumberEmbedding(Weighted):
         phases[:] = random.uniform(-np.pi, np.pi, phases.shape)
         frequencies[:] = random.normal(0, 1, phases.shape)
 
+    def origins(self, inputs: Sequence[Array]) -> Array:
+        return np.tile(inputs[0], 1 + self.bins + self.waves)
+
     def calibrate(self, parameters: dict[str, Array], values: Array) -> None:
         low, first, median, third, high = np.quantile(values, [0, 0.25, 0.5, 0.75, 1], 1)
         spread = np.where(third - first > 1e-4 * (high - low), third - first, (high - low) / 2)
@@ -203,6 +206,9 @@ class Embedding(Reader, Weighted):
     def initialize(self, matrix: Array, random: np.random.Generator, suited: str) -> None:
         matrix[:] = random.normal(0, 0.05, matrix.shape)
 
+    def origins(self, inputs: Sequence[Array]) -> Array:
+        return np.repeat([place.start for place in self.places], self.size)
+
     def forward(self, tape: Tape, ports: Ports) -> None:
         data, out = ports.inputs[0], self._by_column(ports.output)
         counting = np.zeros((len(self.places), data.shape[-2]), tape.dtype)
@@ -272,6 +278,9 @@ class Scale(Weighted):
 
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
         return (Parameter("scales", (math.prod(given),), 1, decays=True, pace=6),)
+
+    def origins(self, inputs: Sequence[Array]) -> Array:
+        return inputs[0]
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         tape(np.multiply, ports.inputs[0], ports.weights.mT, out=ports.output)
