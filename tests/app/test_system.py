@@ -57,7 +57,10 @@ def test_missing_libraries_are_named_with_the_command_that_installs_them(monkeyp
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_installed_elsewhere_it_does_the_main_job(tmp_path, origin):
+def test_installed_elsewhere_it_does_the_main_job(tmp_path, origin, reference):
+    reference("pip")
+    if origin == "git" and not shutil.which("git"):
+        pytest.skip("needs git")
     source, work = tmp_path / "source", tmp_path / "work"
     for name in ("app", "engine", "resources", "docs"):
         copy_folder(ROOT / name, source / name)

@@ -200,7 +200,9 @@ def _report(parser: ArgumentParser) -> None:
 def _export(parser: ArgumentParser) -> None:
     _model(parser)
     parser.add_argument("--overwrite", action="store_true", help=_OVERWRITE_HELP)
-    parser.add_argument("--to", required=True, choices=["onnx", "numpy", "torch", "talweg"])
+    parser.add_argument(
+        "--to", choices=["onnx", "numpy", "torch", "talweg"], help="default: as --out is named"
+    )
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="where to write")
     parser.add_argument(
         "--numbers-only", action="store_true", help="ONNX with one float32 input and output"

@@ -96,7 +96,7 @@ class NodePage(QWidget):
         if isinstance(op, Neurons):
             hidden = set() if node.id in report.followers else {"follow_data"}
             op = op.replace(units=report.units(node.id, op.units))
-            self.weights.show_weights(op.typed)
+            self.weights.show_weights(op.typed, getattr(op, "kernel", 0))
         elif isinstance(op, Reader):
             self.columns.show_node(op)
         elif isinstance(op, Output):

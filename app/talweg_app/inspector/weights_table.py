@@ -17,6 +17,7 @@ class _Model(QAbstractTableModel):
         super().__init__(table)
         self._table = table
         self.weights: TypedWeights = ()
+        self.kernel = 0  # its side, where the units are filters
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.weights)
@@ -32,6 +33,10 @@ class _Model(QAbstractTableModel):
             return None
         if orientation == Qt.Orientation.Horizontal:
             return f"unit {section + 1}"
+        if section and self.kernel:
+            channel, place = divmod(section - 1, self.kernel**2)
+            where = f"row {place // self.kernel + 1}, col {place % self.kernel + 1}"
+            return where if len(self.weights) == 1 + self.kernel**2 else f"{channel + 1}: {where}"
         return f"x{section}" if section else "bias"
 
     def data(self, index: Index, role: int = 0) -> Any:
@@ -58,15 +63,18 @@ class WeightsTable(QTableView):
         self._model = _Model(self)
         self.setModel(self._model)
         self.setTabKeyNavigation(False)
-        self.horizontalHeader().setDefaultSectionSize(4 * self.fontMetrics().height())
+        self.horizontalHeader().setDefaultSectionSize(3 * self.fontMetrics().height())
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         described(self, "Weights", "A column for each unit. Type over a number to change it.")
 
-    def show_weights(self, weights: TypedWeights) -> None:
-        resized = list(map(len, weights)) != list(map(len, self._model.weights))
-        self._model.weights = weights
+    def show_weights(self, weights: TypedWeights, kernel: int = 0) -> None:
+        resized = [*map(len, weights), kernel] != [
+            *map(len, self._model.weights),
+            self._model.kernel,
+        ]
+        self._model.weights, self._model.kernel = weights, kernel
         if resized:
             self._model.modelReset.emit()
-            lines = min(len(weights), 5) + 2
+            lines = min(len(weights), 10 if kernel else 5) + 2
             self.setFixedHeight(lines * self.verticalHeader().defaultSectionSize())
         self.viewport().update()

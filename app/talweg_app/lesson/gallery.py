@@ -17,7 +17,7 @@ from talweg_app.widgets.layouts import column
 from talweg_app.workers import Worker
 
 THUMBNAIL = QSize(200, 120)
-_ACROSS = 5
+_SHOWN, _ACROSS = QSize(180, 108), 6
 
 
 class Gallery(QDialog):
@@ -30,7 +30,7 @@ class Gallery(QDialog):
         self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.list.setMovement(QListWidget.Movement.Static)
         self.list.setWordWrap(True)
-        self.list.setIconSize(THUMBNAIL)
+        self.list.setIconSize(_SHOWN)
         self.list.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.list.itemClicked.connect(self._open)
         self.list.itemActivated.connect(self._open)
@@ -39,7 +39,7 @@ class Gallery(QDialog):
         Worker("listing the lessons", self).request(_read_lessons, self._fill)
 
     def present(self) -> None:
-        cell = THUMBNAIL + QSize(24, 2 * self.fontMetrics().height() + 14)
+        cell = _SHOWN + QSize(24, 2 * self.fontMetrics().height() + 14)
         self.list.setGridSize(cell)
         wanted = QSize(_ACROSS * cell.width() + 36, 3 * cell.height() + 70)
         self.resize(wanted.boundedTo(self.screen().availableSize() * 0.95))

@@ -149,7 +149,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.box.sigRangeChangedManually.connect(self._was_moved)
         self._pressed_at: QPointF | None = None
         self.hideButtons()
-        self.plotItem.layout.setContentsMargins(0, 6, 12, 0)
+        self.plotItem.layout.setContentsMargins(0, 6, 12, 2)
         self._titles = "", ""
         self._ranges: tuple[Range, Range] | None = None
         theme().changed.connect(self._recolor)

@@ -22,7 +22,7 @@ from talweg_app.window.status import standing_notice
 from talweg_app.window.table_import import TableImport
 from talweg_app.workers import Worker
 from talweg_app.workers import gui_priority as gui_priority
-from talweg_app.workspaces.catalog import idle_sections
+from talweg_app.workspaces.catalog import section_lines
 
 
 class MainWindow(WindowParts):
@@ -226,6 +226,6 @@ class MainWindow(WindowParts):
         self.banner.stand(standing_notice(self.session, self.files, self._welcome))
         faults = [f for f in self.session.diagnosis.findings[:1] if moment.shows_run and f.is_fault]
         self.canvas.show_findings(tuple(Problem(f.node, "warning", f.message) for f in faults))
-        self.workspace.leave_out(idle_sections(moment.chosen))
+        self.workspace.fit_page(section_lines(moment.chosen))
         for tab in self.workspace.tabs.values():
             tab.show_moment(moment)

@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, Qt
 from PySide6.QtGui import QCursor, QDropEvent, QGuiApplication
 
 from talweg.data import ReadOptions, TableFile
+from talweg.data.sources import PICTURE_SUFFIXES
 from talweg.files import is_project
-from talweg_app.window.files.project_files import PICTURES
 from talweg_app.window.parts import WindowParts
 
 PASTED = "Pasted cells"
@@ -67,13 +67,7 @@ class TableImport(QObject):
             )
         elif paths and predicting and not is_project(paths[0]):
             self._window.exports.predict_for(TableFile(path=str(paths[0])))
-        elif (
-            paths
-            and paths[0].suffix
-            and f"*{paths[0].suffix.lower()}" in PICTURES
-            and shape
-            and shape.picture
-        ):
+        elif paths and paths[0].suffix.lower() in PICTURE_SUFFIXES and shape and shape.picture:
             self._window.workspace.show_panel("Example").use(TableFile(path=str(paths[0])))  # type: ignore[attr-defined]
         elif paths:
             self._window.files.open(paths[0])

@@ -36,11 +36,11 @@ class Arrangement(NamedTuple):
     bars: tuple[str, ...] = ()
     share: float = 0.5  # of the height, for the upper row
     tip: str = ""
-    page: tuple[tuple[str, int], ...] = ()  # each section's title, and its height in lines
+    page: tuple[str, ...] = ()
 
     @property
     def groups(self) -> Groups:
-        return self.upper + self.lower + tuple((title,) for title, _ in self.page)
+        return self.upper + self.lower + tuple((title,) for title in self.page)
 
 
 WORKSPACES = {
@@ -71,13 +71,7 @@ WORKSPACES = {
     "Results": Arrangement(
         (),
         tip="The model's scores, what drives it, and its predictions with their reasons.",
-        page=(
-            ("Scores", 19),
-            ("Threshold", 19),
-            ("Drivers", 17),
-            ("New rows", 24),
-            ("Predict", 36),
-        ),
+        page=("Scores", "Threshold", "Drivers", "New rows", "Predict"),
     ),
 }
 
@@ -89,16 +83,23 @@ def arrangement_of(titles: list[str], bars: tuple[str, ...]) -> Arrangement:
     return Arrangement(((first,),), lower, bars, 0.6, "The panels that this page or file chose.")
 
 
-def idle_sections(run: KeptRun | None) -> set[str]:
-    """Those of the Results page that have nothing to say about this model."""
+def section_lines(run: KeptRun | None) -> dict[str, int]:
+    """The height of each section of the Results page that has something to say about this model."""
     if run is None:
-        return {"Threshold", "Drivers", "New rows", "Predict"}
-    heads, has_pictures = run.snapshot.plan.heads, run.snapshot.encoder.picture
-    applies = {
-        "Threshold": any(head.classes == 2 for head in heads),
-        "Predict": not (has_pictures or heads[0].rebuilds),
+        return {"Scores": 19}
+    heads, encoder = run.snapshot.plan.heads, run.snapshot.encoder
+    scores = (4 if heads[0].classes else 3) * (3 if run.snapshot.folds is None else 4)
+    inputs = (
+        encoder.width if any(c.kind == "array" for c in encoder.inputs) else len(encoder.inputs)
+    )
+    lines = {
+        "Scores": 10 + round(1.25 * scores),
+        "Threshold": 21 * any(head.classes == 2 for head in heads),
+        "Drivers": min(6 + round(1.5 * inputs), 24),
+        "New rows": 24,
+        "Predict": min(26 + inputs, 36) * (not (encoder.picture or heads[0].rebuilds)),
     }
-    return {title for title, wanted in applies.items() if not wanted}
+    return {title: count for title, count in lines.items() if count}
 
 
 def build_panel(module: str, surroundings: Surroundings) -> Panel:

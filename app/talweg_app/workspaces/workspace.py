@@ -5,14 +5,16 @@ from functools import partial
 
 from pydantic import JsonValue
 from PySide6.QtCore import QByteArray, QEvent, QSettings, Qt, QTimer, Signal
-from PySide6.QtWidgets import QApplication, QSizePolicy, QSplitter, QTabBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QSplitter, QTabBar, QTabWidget, QWidget
 
 from talweg_app.panels.panel import Panel
 from talweg_app.widgets.basics import Action, tool_button, tooltip
-from talweg_app.widgets.layouts import Scrolling, column, holding, row
+from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding, row
 from talweg_app.workspaces.catalog import WORKSPACES, Arrangement, arrangement_of
 from talweg_app.workspaces.panel_tab import PanelTab
 
+_ANY_SIZE = 2**24 - 1  # Qt's own limit
+_WIDEST_PAGE = 100  # in lines of text; a wider one is hard to read across
 OWN = "Page"  # the workspace of a lesson's page or a saved view that is none of the others
 
 
@@ -75,8 +77,11 @@ class Workspace(QSplitter):
         for group in self._lower:
             self.lower_row.addWidget(group)
         self._sections = [PanelGroup() for _ in WORKSPACES["Results"].page]
-        self._idle: set[str] = set()  # sections
-        self.page = Scrolling(holding(column(*self._sections, spacing=8)), sideways=True)
+        self._lines: dict[str, int] = {}  # of the sections that apply
+        self._sheet = holding(column(*self._sections, spacing=8))
+        centered = row(STRETCH, self._sheet, STRETCH, spacing=0)
+        centered.setStretch(1, 1000)
+        self.page = Scrolling(holding(centered), sideways=True)
         self.page.setFrameShape(Scrolling.Shape.NoFrame)
         for group in (*self._upper, *self._lower, *self._sections):
             group.export_wanted.connect(self.export_wanted)
@@ -120,9 +125,6 @@ class Workspace(QSplitter):
         for group, titles in zip(self.groups, arrangement.groups, strict=True):
             first = next((self.tabs[title] for title in wanted if title in titles), None)
             group.fill([self.tabs[title] for title in titles], first)
-        for group, (_, lines) in zip(self._sections, arrangement.page, strict=False):
-            group.setMinimumHeight(lines * self.fontMetrics().height())
-            group.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.switcher.blockSignals(True)
         self.switcher.setTabVisible(len(WORKSPACES), OWN in self.arrangements)
         self.switcher.adjustSize()  # or Qt would scroll the first tab out of sight
@@ -183,11 +185,12 @@ class Workspace(QSplitter):
             QTimer.singleShot(0, self, partial(self._scroll_to, group))  # once it is laid out
         return self.tabs[title].panel
 
-    def leave_out(self, sections: set[str]) -> None:
-        """Hides those of the page that do not apply."""
-        if sections != self._idle:
-            self._idle = sections
-            self._enlarge(self._enlarged if self._enlarged not in self._sections else None)
+    def fit_page(self, lines: dict[str, int]) -> None:
+        """Gives the page's sections their heights, and hides the others."""
+        if lines != self._lines:
+            self._lines = lines
+            is_idle = any(g is self._enlarged and g.front not in lines for g in self._sections)
+            self._enlarge(None if is_idle else self._enlarged)
 
     def _scroll_to(self, section: QWidget) -> None:
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
@@ -246,9 +249,17 @@ class Workspace(QSplitter):
         for name, bar in self.side_bars.items():
             bar.setVisible(name in self.arrangements[self.name].bars and name not in self.closed)
         for group in (*self._upper, *self._lower, *self._sections):
-            is_idle = group in self._sections and group.front in self._idle
+            is_idle = group in self._sections and group.front not in self._lines
             group.setVisible(group in shown and not is_idle)
             group.enlarge.show_icon("shrink" if enlarged else "enlarge")
+        line = self.fontMetrics().height()
+        for group in self._sections:
+            group.setFixedHeight(0 if enlarged else self._lines.get(group.front, 0) * line)
+            if enlarged or not self._lines.keys() - {
+                group.front
+            }:  # it is alone, and fills the page
+                group.setMaximumHeight(_ANY_SIZE)
+        self._sheet.setMaximumWidth(_ANY_SIZE if enlarged else _WIDEST_PAGE * line)
         self.upper_row.setVisible(any(group in shown for group in self._upper))
         self.lower_row.setVisible(any(group in shown for group in self._lower))
         self.page.setVisible(any(group in shown for group in self._sections))

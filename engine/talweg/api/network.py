@@ -25,7 +25,7 @@ from talweg.data.parsing.text import spell_number
 from talweg.data.wording import quoted
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.files import Project, open_project
-from talweg.files.exports import export_run, require_format
+from talweg.files.exports import export_run, format_named_by, require_format
 from talweg.files.kept_model import KeptModel
 from talweg.files.merging import RunSaver
 from talweg.files.outputs import check_output
@@ -292,15 +292,16 @@ class Network:
     def export(
         self,
         path: str | os.PathLike[str],
-        to: Literal["onnx", "numpy", "torch", "talweg"],
+        to: Literal["onnx", "numpy", "torch", "talweg"] | None = None,
         *,
         numbers_only: bool = False,
         overwrite: bool = False,
     ) -> None:
         """Writes the model with its preprocessing: for use without Talweg, or as a small file."""
-        format = require_format(to, numbers_only=numbers_only)
-        file = self._output(path, to, overwrite, *filter(None, [self._file]))
-        project = self._to_write(file) if to == "talweg" else self._project
+        kind = to or format_named_by(Path(path))
+        format = require_format(kind, numbers_only=numbers_only)
+        file = self._output(path, kind, overwrite, *filter(None, [self._file]))
+        project = self._to_write(file) if kind == "talweg" else self._project
         for note in export_run(project, None, format, file):
             log.warning("%s", note)
 

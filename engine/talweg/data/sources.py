@@ -26,6 +26,7 @@ BundledName = Literal[
     "digits-features",
 ]
 PublishedName = Literal["mnist", "fashion-mnist", "usps", "usps-features"]
+PICTURE_SUFFIXES = ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"
 
 
 class Generated(Value):

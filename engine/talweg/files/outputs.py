@@ -94,6 +94,7 @@ def check_output(
         )
     # A name that promises another kind of file is a slip.
     if path.suffix.lower() in {*SUFFIXES.values(), *_TABLE_SUFFIXES} - {suffix}:
+        suffix += " or .xlsx" * (kind == "predictions")
         raise FileError(f"This writes a {suffix} file, so its name cannot end in {path.suffix}.")
 
 

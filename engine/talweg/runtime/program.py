@@ -1,5 +1,6 @@
 """A plan compiled for a fixed number of rows: its buffers, and the tapes that fill them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -19,7 +20,7 @@ _CHUNK_VALUES = 1 << 21
 _CHUNK_PRODUCTS = 1 << 28
 _BATCH_VALUES = 1 << 25
 _FEW_INPUTS = 4  # a stack holds so few by column, which halves its first product
-_WORTH_TURNS, _ROWS_A_TURN = 20_000_000, 248
+_WORTH_TURNS, _ROWS_A_TURN = 4_000_000, 248
 
 
 def chunk_rows(plan: Plan) -> int:
@@ -226,10 +227,15 @@ def outputs(
     if members > 1:
         most = min(most, _ROWS_A_TURN) if turns > 1 else max(16, most // (3 * members))
     size = max(1, min(len(inputs), most))
+    if size < len(inputs) < 4 * size and not plan.is_spatial:  # a last, short chunk costs as much
+        size = math.ceil(len(inputs) / math.ceil(len(inputs) / size))
 
     def run(starts: range) -> None:
-        for own in weights if turns > 1 else [weights]:
-            program = Program(plan, own, size)
+        held = aligned(weights.shape[1:], weights.dtype) if turns > 1 else weights
+        program = Program(plan, held, size)
+        for turn in range(turns):
+            if turns > 1:
+                held[:] = weights[turn]
             for start in starts:
                 progress()
                 chunk = inputs[start : start + size]

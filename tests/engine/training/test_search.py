@@ -40,11 +40,9 @@ def test_processes_give_the_same_result(alone):
     assert board.winner == alone.winner
 
 
-def test_a_dask_cluster_gives_the_same_result_although_a_worker_is_killed(alone):
-    from distributed import Client
-
+def test_a_dask_cluster_gives_the_same_result_although_a_worker_is_killed(alone, reference):
     with (
-        Client(
+        reference("distributed").Client(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
         ) as client,
         joblib.parallel_config(backend="dask"),

@@ -21,7 +21,7 @@ class Flow(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        described(self, "Layers", "Point at a unit, or anywhere on a map.")
+        described(self, "Layers", "")  # a tooltip would cover the map that is pointed at
         self.stages: tuple[Stage, ...] = ()
         self.unit: Unit | None = None
         self._images: list[tuple[QImage, QImage | None]] = []  # each a strip of all the units

@@ -30,6 +30,7 @@ from talweg_app.widgets.layouts import Scrolling, column, holding, row
 from talweg_app.workers import Worker
 
 _MOST_CURVES, _LEVEL = 24, 0.9
+_EXPLAINING_REST = 3  # times its own work, which leaves a drag's curves the window's frame rate
 _ROOMY = 22  # lines of text, for a panel that has room for the curves
 
 
@@ -139,9 +140,8 @@ class PredictPanel(Panel):
         )
         if self._model:
             job = partial(_explained, self._model[1], answered.inputs, answered.label)
-            self._explaining.request(
-                job, self._show_why, rest=self.moment.live_rest if self.moment.live else 0
-            )
+            rest = self.moment.live_rest if self.moment.live else 0
+            self._explaining.request(job, self._show_why, rest=max(rest, _EXPLAINING_REST))
 
     def _show_why(self, found: Explanation) -> None:
         self.explanation, c = found, colors()

@@ -172,7 +172,7 @@ class RowsPanel(Panel):
         self._show_options()
         self.cells.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.cells.horizontalHeader().setSortIndicatorShown(True)
-        self.cells.show_columns(found.shown)
+        self.cells.show_columns(found.shown, shares=found.probabilities)
         self.save.setEnabled(True)
         self.verdict.setText("\n".join(found.verdict))
         self.verdict.setVisible(bool(found.verdict))

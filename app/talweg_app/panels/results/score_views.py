@@ -32,6 +32,7 @@ class Tables(CellsView):
     def __init__(self) -> None:
         tip = "Trees are scikit-learn's gradient boosting, and the SVM has a Gaussian kernel. The "
         super().__init__("Scores", f"{tip}linear model has one layer, and the trivial no inputs.")
+        self.horizontalHeader().setMinimumSectionSize(7 * self.fontMetrics().height())
 
     def show_summary(
         self,

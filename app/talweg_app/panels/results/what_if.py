@@ -52,49 +52,52 @@ class WhatIf(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if (profiles := self.profiles) is None:
             return
-        c, metrics, boxes = colors(), self.fontMetrics(), self.boxes()
-        line = metrics.height()
+        c, boxes, line = colors(), self.boxes(), self.fontMetrics().height()
+        dashes, stems = pen(faded(c.muted, 0.5), dashed=True), pen(faded(c.test, 0.3))
+        dots, curve, rim = pen(c.test, 5), pen(c.test, 1.8), pen(c.card)
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setBrush(QColor(c.accent))
             for each, box in boxes:
-                painter.fillRect(box, faded(c.muted, 0.07))
-                level = box.bottom() - profiles.height * box.height()
-                painter.setPen(pen(faded(c.muted, 0.5), dashed=True))
-                painter.drawLine(QLineF(box.left(), level, box.right(), level))
-                step = box.width() / (len(each.heights) - 1)
+                level, track = box.bottom() - profiles.height * box.height(), _track(each, box)
+                step = track.width() / (len(each.heights) - 1)
                 points = [
-                    QPointF(box.left() + i * step, box.bottom() - height * box.height())
+                    QPointF(track.left() + i * step, box.bottom() - height * box.height())
                     for i, height in enumerate(each.heights.tolist())
                 ]
-                if each.code.kind == "category":
-                    painter.setPen(pen(faded(c.test, 0.3)))
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+                painter.fillRect(box, faded(c.muted, 0.07))
+                painter.setPen(dashes)
+                painter.drawLine(QLineF(box.left(), level, box.right(), level))
+                if each.names:
+                    painter.setPen(stems)
                     painter.drawLines([QLineF(at, QPointF(at.x(), box.bottom())) for at in points])
-                    painter.setPen(pen(c.test, 5))
-                    painter.drawPoints(QPolygonF(points))
-                else:
-                    painter.setPen(pen(c.test, 1.8))
-                    painter.drawPolyline(QPolygonF(points))
-                painter.setPen(pen(c.card))
-                painter.setBrush(QColor(c.accent))
-                painter.drawEllipse(QPointF(box.left() + each.place * box.width(), level), 5, 5)
-                name = each.code.column
-                words = (
-                    (name, box.top() - line, c.text),
-                    (self.cells.get(name) or "missing", box.bottom(), c.accent),
-                )
-                for text, top, color in words:
-                    painter.setPen(QColor(color))
-                    fitted = metrics.elidedText(
-                        text, Qt.TextElideMode.ElideMiddle, int(box.width() + 10)
-                    )
-                    area = QRectF(box.left() - 5, top, box.width() + 10, line)
-                    painter.drawText(area, Qt.AlignmentFlag.AlignCenter, fitted)
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(dots if each.names else curve)
+                (painter.drawPoints if each.names else painter.drawPolyline)(QPolygonF(points))
+                painter.setPen(rim)
+                painter.drawEllipse(QPointF(track.left() + each.place * track.width(), level), 5, 5)
+                self._write_names(painter, each, box)
                 if box.left() == boxes[0][1].left():
                     painter.setPen(QColor(c.muted))
                     for value, y in zip(profiles.scale, (box.bottom(), box.top()), strict=True):
-                        painter.drawText(
-                            QRectF(0, y - line / 2, box.left() - 6, line), RIGHT, figure(value, 3)
-                        )
+                        area = QRectF(0, y - line / 2, box.left() - 6, line)
+                        painter.drawText(area, RIGHT, figure(value, 3))
+
+    def _write_names(self, painter: QPainter, each: Slice, box: QRectF) -> None:
+        """The column's above. Below stands its value, among the other categories if they fit."""
+        c, metrics, name = colors(), self.fontMetrics(), each.code.column
+        line, cell = metrics.height(), self.cells.get(name) or "missing"
+        below, step = [(cell, box.left() - 5, box.width() + 10)], box.width() / len(each.heights)
+        if cell in each.names and step > 4 + max(map(metrics.horizontalAdvance, each.names)):
+            below = [(text, box.left() + i * step, step) for i, text in enumerate(each.names)]
+        words = [(name, QRectF(box.left() - 5, box.top() - line, box.width() + 10, line), c.text)]
+        for text, left, width in below:
+            area = QRectF(left, box.bottom(), width, line)
+            words.append((text, area, c.accent if text == cell else c.muted))
+        for text, area, color in words:
+            painter.setPen(QColor(color))
+            fitted = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(area.width()))
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, fitted)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         near = (
@@ -107,10 +110,16 @@ class WhatIf(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._held:
-            each, box = self._held
+            each, box = self._held[0], _track(*self._held)
             self.dragged.emit(
                 each.code.column, each.cell_at((event.position().x() - box.left()) / box.width())
             )
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._held = None
+
+
+def _track(each: Slice, box: QRectF) -> QRectF:
+    """From the first level to the last. Each category stands in the middle of its share."""
+    inset = box.width() / len(each.names) / 2 if each.names else 0
+    return box.adjusted(inset, 0, -inset, 0)

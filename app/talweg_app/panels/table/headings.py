@@ -14,7 +14,7 @@ from talweg_app.widgets.cells import SEND
 
 _PAD = 7
 _WIDEST_BAR = 22
-_USUAL_WIDTH = 6.6  # in lines of text
+_USUAL_WIDTH = 7.8  # in lines of text
 _MOST_FITTED = 200
 
 

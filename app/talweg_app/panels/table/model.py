@@ -150,8 +150,8 @@ class TableModel(QAbstractTableModel):
     def _brief(self, index: Index) -> str:
         """A long fraction is rounded. Its tooltip has every digit."""
         text, is_number = self._text(index), self.columns[index.column()].kind == "number"
-        if is_number and len(text) > 12 and abs(value := float(text)) >= 0.01:
-            return f"{round(value, 6):.15g}"
+        if is_number and len(text) > 12:
+            return f"{round(x, 6):.15g}" if abs(x := float(text)) >= 0.01 else f"{x:.4g}"
         return text
 
     def text(self, index: Index) -> str:

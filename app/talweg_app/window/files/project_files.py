@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QWidget
 
 from talweg.data import File, TableFile
+from talweg.data.sources import PICTURE_SUFFIXES
 from talweg.files import SUFFIX, Project, is_project, open_project, save_project
 from talweg.platforms import real_path
 from talweg.progress import Progress
@@ -28,7 +29,7 @@ TABLES = (
     "*.xlsb *.parquet *.json *.jsonl *.ndjson *.dta *.zip *.bz2 *.xz "
     "*.arff *.npz *-ubyte);;All files (*)"
 )
-PICTURES = "Pictures (*.png *.jpg *.jpeg *.webp *.bmp *.tif *.tiff)"
+PICTURES = f"Pictures (*{' *'.join(PICTURE_SUFFIXES)})"
 _MOST_RECENT = 8
 
 Then = Callable[[], object]

@@ -38,6 +38,12 @@ class PredictedRows:
         first = {name: columns[name] for name in self.ids if name in columns}
         return (first or ({} if "row" in columns else {"row": self.rows + 1})) | columns
 
+    @property
+    def probabilities(self) -> set[str]:
+        """The names of the columns that hold those."""
+        own = self.answers.columns.keys() - {*self.answers.kept}
+        return {name for name in own if name.startswith("probability_")}
+
     def order_by(self, place: int, *, falling: bool) -> Array:
         """The rows in the order of a column that is shown: 9 kg comes before 10 kg."""
         name, values = list(self.shown.items())[place]

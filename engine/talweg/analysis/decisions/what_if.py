@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -27,11 +28,17 @@ class Slice:
     heights: Array  # from 0 to 1, on a scale that all the curves share
     place: float  # of the row's own value
 
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the levels, if they are categories."""
+        labels = self.code.labels if isinstance(self.code, CategoryEncoding) else ()
+        return [labels[int(level)] for level in self.levels] if labels else []
+
     def cell_at(self, place: float) -> str:
         """What to type for a place. A number is rounded to what a hand can aim at."""
         code, place = self.code, min(max(place, 0), 1)
         if isinstance(code, CategoryEncoding):
-            return code.labels[int(self.levels[round(place * (len(self.levels) - 1))])]
+            return self.names[round(place * (len(self.names) - 1))]
         step = np.ptp(self.levels) / 100
         value, near = code.from_input(self.levels[0] + step * (100 * place + np.arange(2)))
         if code.kind == "date":

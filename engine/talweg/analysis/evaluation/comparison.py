@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,16 +13,16 @@ from talweg.analysis.evaluation.metrics import (
     Scores,
     calibration,
     confusion,
-    judged,
     scores,
     sought_classes,
     truth_of,
 )
+from talweg.analysis.evaluation.remembered import part_answers, remembered
 from talweg.analysis.evaluation.worst_rows import WorstRows, worst_rows
 from talweg.data import Dataset
 from talweg.progress import Progress, no_progress
 from talweg.training import Snapshot
-from talweg.training.predictor import Prediction, Predictor, Trivial
+from talweg.training.predictor import Prediction, Trivial
 from talweg.values import Array
 
 MOST_CURVES = 40  # classes that get a ROC curve
@@ -33,7 +34,7 @@ _MOST_RESIDUALS = 800
 class Roc:
     """An ROC curve, (points, 2) of false and true positive rates, and the area under it."""
 
-    points: Array  # (points, 2): the rates of false and of true positives
+    points: Array
     area: float
 
 
@@ -87,16 +88,15 @@ def evaluate(
     """For each of these parts that has rows."""
     evaluations, shares = {}, dataset.class_shares(target)
     for name in parts:
-        part = judged(whole := getattr(dataset, name), run.plan)
-        if not len(part):
+        if not len(getattr(dataset, name)):
             continue
-        rivals: dict[str, Predictor | None] = {
-            "network": run.model_for(dataset, name) if part is whole else run.model(),
-            **{each.name: each.by_part.get(name) for each in baselines},
-            "trivial": Trivial(dataset),
-        }
-        answers = {key: p.answer(target, part.inputs, progress) for key, p in rivals.items() if p}
-        answer = answers["network"]
+        part, own = part_answers(run, dataset, name, progress)[:2]
+        answers = {"network": (answer := next(each for each in own if each.target == target))}
+        for each in baselines:
+            if rival := each.by_part.get(name):
+                work = partial(rival.answer, target, part.inputs, progress)
+                answers[each.name] = remembered(rival, dataset, (name, target), work, progress)
+        answers["trivial"] = Trivial(dataset).answer(target, part.inputs)
         if (cut := run.threshold) and cut.target == target:  # or the cut would pass for skill
             for key in {each.name for each in baselines} & answers.keys():
                 if (chances := answers[key].probabilities) is not None:

@@ -69,7 +69,7 @@ def drifts(encoder: Encoder, spreads: Mapping[str, Spread], inputs: Array) -> li
         if (spread := spreads.get(code.column)) is None:
             continue
         old = np.array(spread.counts)
-        new = _counted(code, levels_of(code, inputs[:, place]), np.array(spread.marks))
+        new = _counted(code, levels := levels_of(code, inputs[:, place]), np.array(spread.marks))
         pooled = (old + new)[seen := old + new > 0] / (old.sum() + new.sum())
         before, now = ((x[seen] + 2 * pooled) / (x.sum() + 2) for x in (old, new))
         index, free = float((now - before) @ np.log(now / before)), len(pooled) - 1
@@ -78,16 +78,22 @@ def drifts(encoder: Encoder, spreads: Mapping[str, Spread], inputs: Array) -> li
         surprise = np.log(30 * len(spreads))
         if index > _NOTABLE and chi > free + 2 * (free * surprise) ** 0.5 + surprise:
             found.append(
-                Drift(code.column, index, _way(code, spread, new / new.sum() - old / old.sum()))
+                Drift(
+                    code.column,
+                    index,
+                    _way(code, spread, new / new.sum() - old / old.sum(), levels),
+                )
             )
     return sorted(found, key=lambda drift: -drift.stability_index)
 
 
-def _way(code: InputEncoding, spread: Spread, gains: Array) -> str:
+def _way(code: InputEncoding, spread: Spread, gains: Array, levels: Array) -> str:
     if isinstance(code, CategoryEncoding):
         place = int((*spread.marks, -1)[gains.argmax()])
         names = dict(enumerate([*(listed([label]) for label in code.labels), "gaps"]))
         return f"more {names.get(place, 'rare or new values')}"
+    if not np.ptp(levels):
+        return "empty, or all alike"
     shift = gains @ np.arange(len(gains))
     if abs(shift) < np.abs(gains).sum():
         return "spread otherwise"

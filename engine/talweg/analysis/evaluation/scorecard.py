@@ -9,12 +9,12 @@ from talweg.analysis.evaluation.drift import Spread, spreads_of
 from talweg.analysis.evaluation.metrics import (
     PARTS,
     Scores,
-    judged,
     scores,
     sought_classes,
     truth_of,
 )
 from talweg.analysis.evaluation.ranges import Ranges
+from talweg.analysis.evaluation.remembered import part_answers
 from talweg.analysis.evaluation.uncertainty import Pairs, cross_validation, intervals
 from talweg.data import Dataset
 from talweg.progress import Progress, no_progress
@@ -23,8 +23,6 @@ from talweg.runtime.objective import error_of_outputs
 from talweg.training import Snapshot
 from talweg.training.predictor import Trivial
 from talweg.values import Value
-
-_MANY = 2000  # rows, over which a mean hides the rounding of float32
 
 
 class PartScores(Value):
@@ -57,16 +55,11 @@ def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_prog
     heads = model.plan.heads
     shares = {name: dataset.class_shares(name) for head in heads for name in head.targets}
     for name in PARTS:
-        part = judged(whole := getattr(dataset, name), model.plan)
-        if not len(part):
+        if not len(getattr(dataset, name)):
             continue
         network, trivial, ranges = {}, {}, {}
-        own = snapshot.model_for(dataset, name) if part is whole else model
-        own = own.quick if name == "train" and len(part) > _MANY else own
-        nodes = [head.source for head in heads] + [head.signal for head in heads]
-        values = own.outputs(part.inputs, progress, nodes)
-        outputs, signals = values[: len(heads)], values[len(heads) :]
-        for answer in model.decoded(outputs):
+        part, answers, outputs, signals = part_answers(snapshot, dataset, name, progress)
+        for answer in answers:
             target, truth = answer.target, truth_of(answer.code, part)
             guess = Trivial(dataset).guess(answer.code, len(part))
             network[target] = _finite(scores(answer, truth, shares[target]))
@@ -76,7 +69,7 @@ def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_prog
         examples = Examples.of(
             model.plan, dataset, part, balanced=snapshot.settings.balance_classes
         )
-        loss = error_of_outputs(model.plan, outputs, examples, signals if model.count == 1 else ())
+        loss = error_of_outputs(model.plan, outputs, examples, signals)
         parts[name] = PartScores(
             rows=len(part),
             network=network,

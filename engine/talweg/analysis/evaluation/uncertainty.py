@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from talweg.analysis.evaluation.metrics import judged, scores, sought_classes, truth_of
+from talweg.analysis.evaluation.remembered import remembered
 from talweg.data import Dataset, Part
 from talweg.data.split import VALIDATION
 from talweg.progress import Progress, no_progress
@@ -77,9 +79,11 @@ def cross_validation(
     """By target: the mean and standard deviation of each member's scores on its own fold."""
     found: dict[str, dict[str, list[float]]] = {}
     folds = () if snapshot.folds is None else snapshot.folds
-    for member, parts in zip(snapshot.model().quick.members, folds, strict=False):
+    members = snapshot.model().quick.members
+    for index, (member, parts) in enumerate(zip(members, folds, strict=False)):
         held = judged(dataset.pool.on(parts == VALIDATION), snapshot.plan)
-        for answer in member.answers(held.inputs, progress):
+        work = partial(member.outputs, held.inputs, progress)
+        for answer in member.decoded(remembered(snapshot.kept, dataset, index, work, progress)):
             truth = truth_of(answer.code, held)
             for name, value in scores(answer, truth, dataset.class_shares(answer.target)).items():
                 if value is not None and math.isfinite(value):

@@ -22,10 +22,10 @@ from talweg.data.readers.idx import is_idx, read_idx, with_labels
 from talweg.data.readers.joining import inherited, joined, pattern_of
 from talweg.data.readers.memory import grid_of
 from talweg.data.readers.npz import is_npz, read_npz
-from talweg.data.readers.pictures import SIGNATURE, SUFFIXES, read_pictures
+from talweg.data.readers.pictures import SIGNATURE, read_pictures
 from talweg.data.readers.text import as_utf8
 from talweg.data.readers.workbook import is_workbook, read_workbook
-from talweg.data.sources import File, TableFile
+from talweg.data.sources import PICTURE_SUFFIXES, File, TableFile
 from talweg.data.table import Table
 from talweg.data.wording import listed, quoted
 from talweg.errors import DataError
@@ -107,7 +107,7 @@ def _holds_pictures(path: Path) -> bool:
         if not path.is_file():
             return path.is_dir()
         with path.open("rb") as file:
-            return bool(SIGNATURE.match(file.read(16))) or path.suffix.lower() in SUFFIXES
+            return bool(SIGNATURE.match(file.read(16))) or path.suffix.lower() in PICTURE_SUFFIXES
     return False
 
 

@@ -27,7 +27,6 @@ from talweg.values import Array
 
 PICTURE = "picture"
 SIGNATURE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|RIFF....WEBP|BM....\0{4}")
-SUFFIXES = ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"
 _FORMATS = "PNG", "JPEG", "WEBP", "BMP", "TIFF"
 _USUAL_SIDE, _SIZES_JUDGED, _AT_ONCE = 64, 200, 16
 _PARTS = {"train": 0, "training": 0, "val": 0, "valid": 0, "validation": 0, "test": 1, "testing": 1}

@@ -39,6 +39,13 @@ def require_format(format: str, *, numbers_only: bool = False) -> str:
     return "onnx-numbers" if numbers_only else format
 
 
+def format_named_by(path: Path) -> str:
+    """Raises SettingsError unless its suffix stands for one format alone."""
+    if (suffix := path.suffix.lower()) not in (".onnx", ".talweg"):
+        raise SettingsError(f"Say which export {path.name} is to be: {', '.join(FORMATS)}, talweg.")
+    return suffix[1:]
+
+
 def export_run(project: Project, run: str | None, format: str, path: Path) -> tuple[str, ...]:
     """Exports the chosen run, or a named one. The format "talweg" is a small project file."""
     if format != "talweg":
