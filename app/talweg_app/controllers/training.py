@@ -42,7 +42,7 @@ class Trainer(QObject):
         self._pace: float | None = None
         self._when_ready: Callable[[], None] | None = None
         self._key = document.design.data_key
-        self._rewound: Checkpoint | None = None
+        self._looked_at: tuple[Snapshot, Checkpoint] | None = None
         self._member = 0
         self._own_data: tuple[Dataset, object, int, Dataset] | None = None
         self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
@@ -107,6 +107,12 @@ class Trainer(QObject):
         """Chooses which member of an ensemble the panels look inside."""
         self._member = index
         self.changed.emit()
+
+    @property
+    def _rewound(self) -> Checkpoint | None:
+        """It holds only for the run that was rewound, however another became the current one."""
+        run, point = self._looked_at or (None, None)
+        return point if run and run.is_same_run(self._document.snapshot) else None
 
     def _member_data(self, run: Snapshot, dataset: Dataset, index: int) -> Dataset:
         """The same object for as long as it holds, since panels know data by its identity."""
@@ -195,7 +201,7 @@ class Trainer(QObject):
         if point and self.running and snapshot and point.epoch == snapshot.epoch:
             point = None  # dragged to the end of a live run, it keeps up again
         if (point and point.epoch) != (self._rewound and self._rewound.epoch):
-            self._rewound = point
+            self._looked_at = (snapshot, point) if snapshot and point else None
             self.changed.emit()
 
     def branch(self) -> None:
@@ -238,7 +244,7 @@ class Trainer(QObject):
             project = document.project.with_run(
                 snapshot, continues_current=again, origin="by hand", trained=False
             )
-            self._by_hand, self._rewound = snapshot, None
+            self._by_hand, self._looked_at = snapshot, None
             document.change(runs=project.runs, current=project.current, chosen=project.chosen)
 
         def job(progress: Progress) -> Snapshot:
@@ -269,7 +275,7 @@ class Trainer(QObject):
         self._measuring.cancel()
         self._origin = origin
         self._job = TrainingJob(begin, self._pace, once=once)
-        self._has_entry, self._rewound = continues, None
+        self._has_entry, self._looked_at = continues, None
         self._worker.request(self._job.train, self._keep, self._fail)
         self._frames.start()
         self.started.emit()
@@ -302,7 +308,7 @@ class Trainer(QObject):
 
     def _abandon(self) -> None:
         self.pause()
-        self._rewound = None
+        self._looked_at = None
         self._worker.cancel()
         self._measuring.cancel()
         self.changed.emit()

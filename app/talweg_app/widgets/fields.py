@@ -97,7 +97,8 @@ class TextBox(QLineEdit):
     def show_value(self, value: str) -> None:
         if value != self._value or not self.isModified():
             self._value = value
-            self.setText(value)
+            if value != self.text():  # or a selection would be lost as its user began to type
+                self.setText(value)
 
     def event(self, event: QEvent) -> bool:
         return False if is_undo_key(event) and not self.isModified() else super().event(event)

@@ -128,3 +128,14 @@ def test_an_experiment_can_be_canceled(user):
     user.accept_offer("Cancel")
     user.settle()
     assert not user.document.project.runs
+
+
+def test_a_rewound_epoch_never_outlives_its_run(user):
+    first = user.train(epochs=10)
+    user.fill(user.node_field("Dense 1", "units"), 5)
+    user.train()
+    user.window.trainer.rewind(3)
+    user.document.change(current=0)
+    user.settle()
+    moment = user.window.trainer.moment
+    assert moment.rewound is None and moment.checkpoint is first.kept

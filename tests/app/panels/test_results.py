@@ -54,7 +54,7 @@ def test_new_rows_are_scored_sorted_saved_and_sent_to_predict(analyst, tmp_path)
     user.click(panel.save)
     user.name_file(tmp_path / "out.xlsx")
     saved = pd.read_excel(tmp_path / "out.xlsx", engine="calamine")
-    assert saved["probability_no"].is_monotonic_increasing and set(NEW) < set(saved)
+    assert saved["probability_no"].is_monotonic_decreasing and set(NEW) < set(saved)
     assert saved["customer_id"][0] in panel.cells.row_text(0)
 
     user.click(user.at(user.show(panel.cells).verticalHeader().viewport(), QPoint(5, 5)))
