@@ -48,13 +48,13 @@ def test_new_rows_are_scored_sorted_saved_and_sent_to_predict(analyst, tmp_path)
 
     header = panel.cells.horizontalHeader()
     names = [panel.cells.model().headerData(i, header.orientation()) for i in range(header.count())]
-    x = header.sectionViewportPosition(names.index("probability_no")) + 15
+    x = header.sectionViewportPosition(names.index("probability_yes")) + 15
     user.click(user.at(header.viewport(), QPoint(x, 6)))
     user.settle()
     user.click(panel.save)
     user.name_file(tmp_path / "out.xlsx")
     saved = pd.read_excel(tmp_path / "out.xlsx", engine="calamine")
-    assert saved["probability_no"].is_monotonic_decreasing and set(NEW) < set(saved)
+    assert saved["probability_yes"].is_monotonic_decreasing and set(NEW) < set(saved)
     assert saved["customer_id"][0] in panel.cells.row_text(0)
 
     user.click(user.at(user.show(panel.cells).verticalHeader().viewport(), QPoint(5, 5)))
