@@ -4,6 +4,7 @@ import errno
 import ntpath
 import os
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
+from talweg.files import open_project
 from talweg.files.atomic import save_bytes
 from talweg.platforms import real_path
 from talweg_app.widgets.keys import keeps_keys
@@ -95,3 +97,27 @@ def test_a_file_open_event_opens_the_file(tmp_path):
     folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(tmp_path))
     said = run(sys.executable, "-c", _DOUBLE_CLICK, file, env=os.environ | folders, timeout=60)
     assert "untrained" in said
+
+
+_CTRL_C = """
+import os, signal, subprocess, sys, time
+start, out = sys.argv[1:]
+script = (
+    f"import runpy, sys; main = runpy.run_path({start!r})['main'];"
+    "main.__globals__['provide_python'] = lambda *_: sys.executable; sys.exit(main(sys.argv[1:]))"
+)
+endless = "train spirals --hidden 8 --epochs 100000000 --no-early-stopping --out".split()
+signal.signal(signal.SIGINT, lambda *_: None)
+child = subprocess.Popen([sys.executable, "-c", script, *endless, out])
+while child.poll() is None and not os.path.exists(out):  # it saves as it goes
+    time.sleep(0.2)
+os.kill(0, signal.CTRL_C_EVENT)
+sys.exit(child.wait())
+"""
+
+
+@pytest.mark.skipif(os.name != "nt", reason="elsewhere start.py becomes Talweg")
+def test_ctrl_c_through_the_starter_lets_talweg_save(tmp_path):
+    command = sys.executable, "-c", _CTRL_C, ROOT / "app" / "start.py", tmp_path / "a.talweg"
+    assert subprocess.call(command, creationflags=subprocess.CREATE_NEW_CONSOLE, timeout=150) == 130
+    assert open_project(tmp_path / "a.talweg").snapshot.epoch > 0

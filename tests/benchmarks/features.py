@@ -39,7 +39,7 @@ COMMANDS = {
 }
 
 
-def write_tables(rows, columns):
+def write_inputs(rows, columns):
     """A tenth of the columns are words, and a fiftieth of the numbers are missing."""
     random = np.random.default_rng(rows + columns)
     x = random.normal(size=(rows, columns)).round(3)
@@ -83,24 +83,28 @@ def in_python():
     return found | {name: timed(call) for name, call in calls.items()}
 
 
-def in_a_terminal():
-    def run(line):
-        command = sys.executable, "-m", "talweg_app", *line.split()
-        subprocess.run(command, check=True, capture_output=True)
+def run(line):
+    command = sys.executable, "-m", "talweg_app", *line.split()
+    subprocess.run(command, check=True, capture_output=True)
 
+
+def in_a_terminal():
     return {name: timed(partial(run, line)) for name, line in COMMANDS.items() if line}
 
 
-def in_the_window():
-    """Until the answer is drawn, with the other panels at work. It is a process of its own."""
-    from authoring.stage import settle, staged, wait
+def until(is_done, call, *arguments):
+    from authoring.stage import wait
 
-    def until(is_done, call, *arguments):
-        started = time.perf_counter()
-        call(*arguments)
-        while not is_done():
-            wait(0.005)
-        return time.perf_counter() - started
+    started = time.perf_counter()
+    call(*arguments)
+    while not is_done():
+        wait(0.005)
+    return time.perf_counter() - started
+
+
+def in_the_window():
+    """Until the answer is drawn, with the other panels at work."""
+    from authoring.stage import settle, staged
 
     def has_read(name):
         return document.data.dataset and document.data.table.title == name
@@ -131,12 +135,14 @@ def in_the_window():
     return found
 
 
-def measured(size):
+def measured(module, size):
+    """By interface. The window is a process of its own."""
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        write_tables(*map(int, size.split("x")))
-        found = [in_python(), in_a_terminal()]
-        script = f"import json, {__spec__.name} as f; print(json.dumps(f.in_the_window()))"
+        module.write_inputs(*map(int, size.split("x")))
+        found = [module.in_python(), module.in_a_terminal()]
+        name = module.__spec__.name
+        script = f"import json, {name} as f; print(json.dumps(f.in_the_window()))"
         paths = os.pathsep.join([str(ROOT), str(ROOT / "resources"), *sys.path])
         environment = os.environ | {"PYTHONPATH": paths, "QT_QPA_PLATFORM": "offscreen"}
         said = subprocess.check_output([sys.executable, "-c", script], env=environment)
@@ -144,15 +150,16 @@ def measured(size):
     return [*found, json.loads(said)]
 
 
-if __name__ == "__main__":
+def main(module, usual_sizes):
     print_machine()
-    sizes = sys.argv[1:] or ["10000x20", "100000x20", "1000x20", "1000000x20", "1000x1000"]
-    found = list(map(measured, sizes))
-    rows = (
-        [
-            name,
-            *(" / ".join(f"{x[name]:.2f}" if name in x else "–" for x in each) for each in found),
-        ]
-        for name in COMMANDS
-    )
-    print_table(["Python / command / window", *sizes], rows)
+    found = {size: measured(module, size) for size in sys.argv[1:] or usual_sizes}
+
+    def cell(name, each):
+        return " / ".join(f"{x[name]:.2f}" if name in x else "–" for x in each)
+
+    rows = ([name, *(cell(name, each) for each in found.values())] for name in module.COMMANDS)
+    print_table(["Python / command / window", *found], rows)
+
+
+if __name__ == "__main__":
+    main(sys.modules[__name__], ["1000x20", "10000x20", "100000x20", "1000000x20", "1000x1000"])

@@ -29,6 +29,7 @@ PLANES = {
     "curvature": "Curvature",
 }
 _SKETCH = 3e9  # points times rows times weights: a few tenths of a second
+_FINEST_WORK, _COARSEST = 1e11, 15  # for the last picture of a convolution: seconds, not minutes
 _FEWEST_POINTS = 5  # along a side of a sketch
 _FLAT = 0.2  # the relative change in error, at the local slope, across the whole view
 
@@ -130,6 +131,10 @@ def surfaces(
     window = survey.held[1] if survey.held else _window(survey.kind, tracks)
     most = max(len(getattr(survey.dataset, part)) for part in parts)
     dtype = snapshot.last.weights.dtype.type
+    if snapshot.plan.is_spatial:  # each point runs nearly the whole network
+        work = len(parts) * snapshot.plan.work * min(most, rows_for(snapshot.plan))
+        finest = max(_COARSEST, round((_FINEST_WORK / work) ** 0.5))
+        sides = [min(side, finest) for side in sides]
     for count, wanted in enumerate(sides, 1):
         side, rows = wanted, (usual := rows_for(snapshot.plan))
         if live or count < len(sides):
