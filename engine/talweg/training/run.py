@@ -338,7 +338,7 @@ class Run(Iterator[int]):
         size, progress = self.schedule.batch_at(self.epoch), self._progress
         self._remaining = rows = self._rows_to_visit()
         rates = self.schedule.rates(self.epoch, math.ceil(self._rows / size))
-        rates = rates[(self._rows - rows.shape[1]) // size :]
+        rates = rates[math.ceil((self._rows - rows.shape[1]) / size) :]
         if self._count == 1:  # the plain loop, since every call counts for a tiny network
             step, own = self._stacks[0].optimizer.step, rows[0]
             for start, rate in zip(range(0, len(own), size), rates, strict=True):

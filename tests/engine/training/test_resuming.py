@@ -92,8 +92,8 @@ def test_raising_the_epoch_limit_goes_on_with_the_same_run(optimizer, tmp_path):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"graph": dropout_graph(), "batches": "all"}, {"optimizer": "lbfgs"}],
-    ids=["dropout", "lbfgs"],
+    [{"graph": dropout_graph(), "batches": "all"}, {"optimizer": "lbfgs"}, {"batch_size": 2000}],
+    ids=["dropout", "lbfgs", "a short last batch"],
 )
 def test_a_pause_within_a_step_or_a_measurement_changes_nothing(settings, tmp_path):
     design = design_of(source=Generated(name="moons", rows=6500), epochs=2, **settings)
