@@ -144,7 +144,8 @@ class Network:
         Columns are matched by name, and an array's by position. A dict of values is one row. `keep`
         is "ids", "all" or the columns to set after the predictions.
         """
-        keep = keep if keep in ("ids", "all") or not isinstance(keep, str) else [keep]
+        if not (isinstance(keep, str) and keep in ("ids", "all")):
+            keep = [keep] if isinstance(keep, str) else list(keep)
         is_bare = isinstance(data, np.ndarray | list | tuple | pd.Series)
         table = to_predict_on(data, self._model.encoder, whole=is_bare and keep != "ids")
         frame = as_frame(data, self._model.encoder, keep)
@@ -201,7 +202,7 @@ class Network:
         `output`, the amount or the probability of `subject`, is `base` plus the contributions.
         That is each row's predicted class. To compare rows, name one class as `label`.
         """
-        if isinstance(data, pd.DataFrame) and isinstance(rows, int) and rows > 0:
+        if isinstance(data, pd.DataFrame) and isinstance(rows, int | np.integer) and rows > 0:
             data = data.iloc[:rows]
         table = to_predict_on(data, self._model.encoder)
         with ProgressBar() as bar:

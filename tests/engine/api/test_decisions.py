@@ -35,8 +35,14 @@ def test_ids_stand_beside_the_answers_and_other_columns_on_request(churn):
     assert churn.predict(rows)["customer_id"].equals(rows["customer_id"])
     assert list(churn.predict(rows, keep=())) == ["prediction", "probability_no", "probability_yes"]
     assert churn.predict(rows, keep="all")[list(NEW)].equals(rows)
+    assert churn.predict(rows, keep=rows.columns[:2]).iloc[:, -2:].equals(rows.iloc[:, :2])
     with pytest.raises(talweg.TalwegError, match="no column"):
         churn.predict(rows, keep=["age"])
+
+
+def test_explanations_stand_under_the_index_of_their_rows(churn):
+    for count in (2, np.int64(2)):
+        assert list(churn.explain(NEW.iloc[5:], count).index) == [5, 6]
 
 
 def test_new_rows_are_scored_as_scikit_learn_scores_them(churn):
