@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ from talweg.errors import DataError, FileError, SettingsError
 from talweg.network import Plan
 from talweg.platforms import work_clock
 from talweg.progress import Canceled, Progress, no_progress
-from talweg.runtime.parallel import OneBlasThread, Task, map_on_cores, run_all
+from talweg.runtime.parallel import OneBlasThread, Task, run_all
 from talweg.runtime.program import batch_rows
 from talweg.training.design import Design
 from talweg.training.history import Change, Checkpoint, Checkpoints, HistoryWriter
@@ -26,7 +26,7 @@ from talweg.training.predictor import Threshold
 from talweg.training.schedule import Schedule
 from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
 from talweg.training.snapshot import Ending, Halt, ResumeState, Snapshot, ending_of
-from talweg.training.stack import Measures, Stack, stack_size
+from talweg.training.stack import Stack, Stacks
 from talweg.values import Array
 
 _WORK_AT_A_TIME = 20_000_000  # weights times rows, for each stack between two calls of `progress`
@@ -55,8 +55,7 @@ class Run(Iterator[int]):
     `progress` is called between batches. If it raises `Canceled`, the run stays whole and carries
     on from the same batch, so pausing and saving never change the numbers.
 
-    With several members, weights are (members, size). They are cut into stacks by size alone,
-    which run side by side on the cores.
+    With several members, weights are (members, size), and their `Stacks` run side by side.
     """
 
     def __init__(
@@ -98,15 +97,7 @@ class Run(Iterator[int]):
             if start is None:
                 start = fresh_weights(plan, dataset, [member.settings.seed for member in members])
             start = np.broadcast_to(start, (self._count, plan.size))
-            stacks = math.ceil(self._count / stack_size(plan, self.schedule.batch_size))
-            edges = [self._count * index // stacks for index in range(stacks + 1)]
-            self._spans = [slice(*ends) for ends in pairwise(edges)]
-            # One stack that is canceled must not fall behind the others.
-            own, is_alone = progress if stacks == 1 else no_progress, stacks == 1
-            self._stacks = [
-                Stack(plan, members[span], start[span], self.schedule, own, is_alone=is_alone)
-                for span in self._spans
-            ]
+            self._stacks = Stacks(plan, members, start, self.schedule, progress)
             self._last = self._best = Checkpoint(0, start)
             self._best_epochs, self._least = [0] * self._count, [math.inf] * self._count
             self._blown_up = math.inf
@@ -128,17 +119,12 @@ class Run(Iterator[int]):
         # A model alone keeps no rows.
         folds = snapshot.folds if snapshot.split else folds_for(snapshot.design, dataset)
         run = cls(snapshot.design, dataset, snapshot.start, progress, folds=folds)
-        resume_state, fresh = snapshot.resume_state, run._optimizer_state(copy=False)
+        resume_state, fresh = snapshot.resume_state, run._stacks.state(copy=False)
         saved = resume_state.optimizer or ({} if snapshot.epoch else fresh)
         forms = [{k: (v.shape, v.dtype) for k, v in state.items()} for state in (fresh, saved)]
         if forms[0] != forms[1]:
             raise FileError("The saved state of the optimizer does not fit the network.")
-        for stack, span in zip(run._stacks, run._spans, strict=True):
-            own = {**stack.optimizer.state, "": stack.weights}
-            for name, array in {**saved, "": resume_state.weights}.items():
-                place = span if own[name].ndim else span.start
-                own[name][...] = array[place] if run._count > 1 else array
-            stack.visit(np.empty((1, 0), np.intp), 1, ())  # so that it is measured anew
+        run._stacks.restore(resume_state.weights, saved)
         if resume_state.remaining is not None:
             run._remaining = np.atleast_2d(resume_state.remaining)
         for member, state in zip(run._members, resume_state.randoms, strict=True):
@@ -152,7 +138,7 @@ class Run(Iterator[int]):
         run._history.restore(snapshot.history, snapshot.best_epochs)
         run._seconds = float(snapshot.history["seconds"][-1])
         passes = int(snapshot.history["passes"][-1])
-        run._stacks[0].objective.extra_passes = passes - snapshot.epoch
+        run._stacks.first.objective.extra_passes = passes - snapshot.epoch
         return run
 
     @classmethod
@@ -195,7 +181,7 @@ class Run(Iterator[int]):
     @property
     def weights(self) -> Array:
         """As they are now, in mid-epoch too. For a network alone, this is the live array."""
-        return self._joined([stack.weights for stack in self._stacks], copy=False)
+        return self._stacks.weights(copy=False)
 
     @property
     def best_epochs(self) -> Sequence[int]:
@@ -210,8 +196,7 @@ class Run(Iterator[int]):
     @property
     def ending(self) -> Ending | None:
         """Why it cannot go on, if so."""
-        stops_early = self.design.training.early_stopping and self._has_validation
-        best_epoch = self._best.epoch if stops_early else None
+        best_epoch = self._best.epoch if self._stops_early else None
         return ending_of(self._halt, self._last.epoch, best_epoch, self.schedule)
 
     def __next__(self) -> int:
@@ -230,12 +215,11 @@ class Run(Iterator[int]):
             self._seconds += work_clock()
         self._remaining = None
         if not sound:
-            for stack, span in zip(self._stacks, self._spans, strict=True):
-                stack.weights[:] = np.atleast_2d(self._last.weights)[span]
+            self._stacks.restore(self._last.weights, {})
             self._halt = "diverged"
             raise StopIteration
         self._checkpoints.offer(self._last)
-        if self._stacks[0].optimizer.converged:
+        if self._stacks.first.optimizer.converged:
             self._halt = "converged"
         return self.epoch
 
@@ -249,8 +233,8 @@ class Run(Iterator[int]):
         """For a run that is then thrown away. Gives the line search's bracket, if it made one."""
         size, rate = self.schedule.batch_at(self.epoch), self.schedule.rate_at(self.epoch)
         with OneBlasThread(), np.errstate(all="ignore"):
-            self._stacks[0].visit(self._rows_to_visit()[self._spans[0]], size, [rate])
-        return self._stacks[0].optimizer.searched
+            self._stacks.first.visit(self._rows_to_visit()[self._stacks.spans[0]], size, [rate])
+        return self._stacks.first.optimizer.searched
 
     def retune(self, settings: TrainingSettings) -> None:
         """Changes the learning rate, the weight decay or the limits, from the next step on."""
@@ -269,7 +253,7 @@ class Run(Iterator[int]):
                 self._changes.remove(earlier)
             if new != old:
                 self._changes.append(Change(epoch=self.epoch, setting=name, old=old, new=new))
-        for stack in self._stacks if "weight_decay" in changed else ():
+        for stack in self._stacks.each if "weight_decay" in changed else ():
             stack.set_decay([settings])
             stack.optimizer.objective_changed()
 
@@ -294,9 +278,9 @@ class Run(Iterator[int]):
             last=self._last,
             halt=self._halt,
             resume_state=ResumeState(
-                weights=self._joined([stack.weights for stack in self._stacks], copy=not last),
+                weights=self._stacks.weights(copy=not last),
                 remaining=remaining if remaining is None or self._count > 1 else remaining[0],
-                optimizer=self._optimizer_state(copy=not last),
+                optimizer=self._stacks.state(copy=not last),
                 randoms=tuple(member.random.bit_generator.state for member in self._members),
                 checkpoint_spacing=self._checkpoints.spacing,
             ),
@@ -305,17 +289,9 @@ class Run(Iterator[int]):
             threshold=self._threshold,
         )
 
-    def _joined(self, arrays: Sequence[Array], *, copy: bool) -> Array:
-        """One array for all the members, from one for each stack."""
-        if self._count > 1 and not arrays[0].ndim:
-            return np.repeat(arrays, [len(stack.members) for stack in self._stacks])
-        if arrays[1:]:
-            return np.vstack(arrays)
-        return arrays[0].copy() if copy else arrays[0]
-
-    def _optimizer_state(self, *, copy: bool) -> dict[str, Array]:
-        states = [stack.optimizer.state for stack in self._stacks]
-        return {name: self._joined([own[name] for own in states], copy=copy) for name in states[0]}
+    @property
+    def _stops_early(self) -> bool:
+        return self.design.training.early_stopping and self._has_validation
 
     def _tuned(self) -> dict[str, float]:
         decay = self.design.training.weight_decay
@@ -340,14 +316,14 @@ class Run(Iterator[int]):
         rates = self.schedule.rates(self.epoch, math.ceil(self._rows / size))
         rates = rates[math.ceil((self._rows - rows.shape[1]) / size) :]
         if self._count == 1:  # the plain loop, since every call counts for a tiny network
-            step, own = self._stacks[0].optimizer.step, rows[0]
+            step, own = self._stacks.first.optimizer.step, rows[0]
             for start, rate in zip(range(0, len(own), size), rates, strict=True):
                 progress()
                 step(own[start : start + size], rate)
                 self._remaining = rows[:, start + size :]
             return
         stride = max(1, _WORK_AT_A_TIME // (self.plan.work * size))
-        if not self._stacks[1:]:  # it calls `progress` within a long step, which must then be whole
+        if not self._stacks.each[1:]:  # it calls `progress` within a long step, which must be whole
             stride = min(stride, _STEPS_AT_A_TIME) if size <= batch_rows(self.plan) else 1
         awake = self._awake()
         for done in range(0, len(rates), stride):
@@ -358,11 +334,10 @@ class Run(Iterator[int]):
 
     def _awake(self) -> list[tuple[Stack, slice]]:
         """A stack rests once the patience of all its members has run out."""
-        stops_early = self.design.training.early_stopping and self._has_validation
         return [
             (stack, span)
-            for stack, span in zip(self._stacks, self._spans, strict=True)
-            if not stops_early
+            for stack, span in zip(self._stacks.each, self._stacks.spans, strict=True)
+            if not self._stops_early
             or self.epoch < self.schedule.last_awaited(max(self._best_epochs[span]))
         ]
 
@@ -374,16 +349,10 @@ class Run(Iterator[int]):
             for task in tasks:
                 task()
 
-    def _measure(self) -> list[Measures]:
-        if not self._stacks[1:]:
-            return self._stacks[0].measure()
-        found = map_on_cores(Stack.measure, self._stacks, lambda *_: self._progress())
-        return [each for measures in found for each in measures]
-
     def _record(self, epoch: int, clock: float = 0) -> bool:
         """Measures the weights and keeps them, unless they have diverged."""
-        measures = self._measure()
-        weights = self._joined([stack.optimizer.result for stack in self._stacks], copy=True)
+        measures = self._stacks.measure()
+        weights = self._stacks.results()
         finite = np.isfinite(weights).all(-1).reshape(-1).tolist()
         self.diverged = [
             index
@@ -403,7 +372,7 @@ class Run(Iterator[int]):
         elif improved:
             self._best = Checkpoint(epoch, self._best.weights.copy())
             self._best.weights[improved] = weights[improved]
-        effort = self._seconds + clock, epoch + self._stacks[0].objective.extra_passes
+        effort = self._seconds + clock, epoch + self._stacks.first.objective.extra_passes
         row = epoch, *measures[0], *effort
         if measures[1:]:
             means = (sum(each) / self._count for each in zip(*measures, strict=True))

@@ -1,15 +1,18 @@
 """Members that step together, as one set of stacked arrays. A network alone is a stack of one."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from talweg.network import Plan
-from talweg.progress import Progress
+from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import Evaluator, Objective
+from talweg.runtime.parallel import map_on_cores
 from talweg.runtime.tape import aligned
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.schedule import Schedule
@@ -87,8 +90,14 @@ class Stack:
             own = rate if self._paces is None else rate * self._paces
             self.optimizer.step(rows[..., start : start + size], own)
 
+    def restore(self, weights: Array, state: Mapping[str, Array]) -> None:
+        """Takes over saved weights and the optimizer's state, in place."""
+        self.weights[...], self._measures = weights, None
+        for name, array in state.items():
+            self.optimizer.state[name][...] = array
+
     def measure(self) -> list[Measures]:
-        """Each member's. Unless it is alone, it measures again only after a `visit`."""
+        """Each member's. Unless it is alone, it measures again only once its weights have moved."""
         if self._is_alone or self._measures is None:
             self._measures = self._measured()
         return self._measures
@@ -107,3 +116,68 @@ class Stack:
     def _each(values: Sequence[float]) -> Any:
         """One number where all agree, and else (members, 1)."""
         return values[0] if len(set(values)) == 1 else np.array(values)[:, None]
+
+
+class Stacks:
+    """All the members of a run, cut into stacks by size alone.
+
+    It gives and takes their arrays whole: (size,) for a network alone, and else (members, size).
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        members: Sequence[Member],
+        start: Array,
+        schedule: Schedule,
+        progress: Progress,
+    ) -> None:
+        """`start` is (members, size)."""
+        self._count, self._progress = len(members), progress
+        stacks = math.ceil(self._count / stack_size(plan, schedule.batch_size))
+        edges = [self._count * index // stacks for index in range(stacks + 1)]
+        self.spans = [slice(*ends) for ends in pairwise(edges)]
+        # One stack that is canceled must not fall behind the others.
+        own = progress if stacks == 1 else no_progress
+        self.each = [
+            Stack(plan, members[span], start[span], schedule, own, is_alone=stacks == 1)
+            for span in self.spans
+        ]
+        self.first = self.each[0]
+
+    def weights(self, *, copy: bool) -> Array:
+        """Those that the optimizer steps."""
+        return self._joined([stack.weights for stack in self.each], copy=copy)
+
+    def results(self) -> Array:
+        """A copy of the weights that are validated and kept."""
+        return self._joined([stack.optimizer.result for stack in self.each], copy=True)
+
+    def state(self, *, copy: bool) -> dict[str, Array]:
+        """The optimizer's, by name."""
+        states = [stack.optimizer.state for stack in self.each]
+        return {name: self._joined([own[name] for own in states], copy=copy) for name in states[0]}
+
+    def restore(self, weights: Array, state: Mapping[str, Array]) -> None:
+        """From what `weights` and `state` gave. Any state that is not given stays as it is."""
+        if self._count == 1:
+            self.first.restore(weights, state)
+            return
+        for stack, span in zip(self.each, self.spans, strict=True):
+            own = stack.optimizer.state  # which holds a count once for all the stack's members
+            parts = {k: x[span if own[k].ndim else span.start] for k, x in state.items()}
+            stack.restore(weights[span], parts)
+
+    def measure(self) -> list[Measures]:
+        """Each member's."""
+        if not self.each[1:]:
+            return self.first.measure()
+        found = map_on_cores(Stack.measure, self.each, lambda *_: self._progress())
+        return [each for measures in found for each in measures]
+
+    def _joined(self, arrays: Sequence[Array], *, copy: bool) -> Array:
+        if self._count > 1 and not arrays[0].ndim:
+            return np.repeat(arrays, [len(stack.members) for stack in self.each])
+        if arrays[1:]:
+            return np.vstack(arrays)
+        return arrays[0].copy() if copy else arrays[0]
