@@ -91,7 +91,7 @@ class Network:
     @property
     def targets(self) -> tuple[str, ...]:
         """The names of the columns that it predicts."""
-        return tuple(name for head in self._model.plan.heads for name in head.targets)
+        return self._model.plan.targets
 
     @property
     def graph(self) -> Graph:

@@ -13,6 +13,7 @@ from talweg.api.table_import import Data, Targets, to_learn_from
 from talweg.data import Dataset, DataSettings, ReadOptions, Table, Task
 from talweg.data.notes import ranked, with_reversal
 from talweg.data.parsing.text import cell_text
+from talweg.data.settings import ENCODING
 from talweg.data.wording import listed, near_names
 from talweg.errors import SettingsError
 from talweg.files import Project
@@ -27,15 +28,7 @@ from talweg.values import THE_INPUT, as_key
 
 _SPLITTING = (
     *("validation", "test", "own_test", "learning_rows", "split", "group", "time", "seed"),
-    *(
-        "scale_inputs",
-        "pixels",
-        "scale_targets",
-        "log_scale",
-        "calendar",
-        "keep_outliers",
-        "any_sign",
-    ),
+    *ENCODING,
 )
 _TRAINING, _READING = tuple(TrainingSettings.model_fields), tuple(ReadOptions.model_fields)
 

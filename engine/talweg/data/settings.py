@@ -10,6 +10,12 @@ from talweg.data.table import Column, Table, Task
 from talweg.data.wording import find_name
 from talweg.values import Value, choices
 
+ENCODING = (
+    *("scale_inputs", "pixels", "scale_targets", "log_scale", "calendar", "keep_outliers"),
+    "any_sign",
+)
+"""The settings that decide how columns become numbers."""
+
 
 class SeenRows(Value):
     """The rows that some weights have met, as fingerprints: base64 of little-endian uint32."""

@@ -73,13 +73,13 @@ def split_rows(
         if not len(rows):
             raise DataError(f"In {table.title}, only the test rows have a target.")
     kind, column = choose_kind(table, rows, targets, roles, settings)
-    latest = _latest_parts(table, settings.seen)[rows]
-    parts[rows] = _dealt(units_of(table, rows, kind, column), kind, targets, rows, latest, settings)
+    latest, units = _latest_parts(table, settings.seen), units_of(table, rows, kind, column)
+    parts[rows] = _dealt(units, kind, targets, rows, latest[rows], settings)
     if kind in ("in_order", "time"):
         _require_classes(rows[parts[rows] == TRAIN], rows, targets, kind)
     if has_own_test:
         parts[parts == TEST] = UNUSED
-        unseen = _latest_parts(table, settings.seen)[published] == TEST
+        unseen = latest[published] == TEST
         if (
             table.test_sha256 or table.originals is not None
         ) and settings.split == "auto":  # nor is a copy of a training row

@@ -1,13 +1,14 @@
 """One run of a project, put to use. The command line and the API both go through it."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 
-from talweg.analysis.decisions.answers import Answers, Keep, answers_for, cut_at, with_ranges
+from talweg.analysis.decisions.answers import Answers, Keep, answers_for, with_ranges
 from talweg.analysis.decisions.contributions import Explainer, Explanation
 from talweg.analysis.decisions.new_rows import Verdict, verdict_on
 from talweg.analysis.decisions.thresholds import Cuts, threshold_at
@@ -128,4 +129,6 @@ class KeptModel:
         save_report(self.run, self.known_data, path, progress, rows=rows)
 
     def _cut_at(self, chance: float | None) -> Model:
-        return self.model if chance is None else cut_at(self.model, self.any_card(), chance)
+        if chance is None:
+            return self.model
+        return replace(self.model, threshold=threshold_at(self.model, self.any_card(), chance))

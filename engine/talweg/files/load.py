@@ -224,9 +224,7 @@ def _snapshot(
     cut = record.threshold
     _require(cut is None or classes.get(cut.target) == 2, "its threshold fits no target")
     for part in record.scores.parts.values() if record.scores else ():
-        fits = (
-            part.network.keys() == part.trivial.keys() == {n for h in plan.heads for n in h.targets}
-        )
+        fits = part.network.keys() == part.trivial.keys() == {*plan.targets}
         names = [each.keys() for each in (*part.network.values(), *part.trivial.values())]
         _require(
             fits and all(len(n) > 0 and n <= SCORE_TITLES.keys() for n in names),

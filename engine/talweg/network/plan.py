@@ -82,6 +82,8 @@ class Plan:
         self.shapes, self.widths = report.shapes, report.widths
         self.units = {i: shape[0] for i, shape in self.shapes.items()}  # a map counts as one
         self.heads = tuple(report.heads[node_id] for node_id in graph.outputs)
+        self.targets = tuple(name for head in self.heads for name in head.targets)
+        self.rebuilds = any(head.rebuilds for head in self.heads)  # as an autoencoder does
         ops = {node.id: node.op for node in self.nodes if isinstance(node.op, Weighted)}
         order = sorted(ops, key=lambda node_id: ops[node_id].frozen)
         *starts, tail = accumulate(map(report.weight_count, order), initial=0)

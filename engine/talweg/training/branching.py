@@ -6,15 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from talweg.data import Dataset, Table
+from talweg.data.settings import ENCODING
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.progress import Progress
 from talweg.training.design import Design
 from talweg.training.snapshot import Snapshot
-
-_ENCODING = (
-    *("scale_inputs", "pixels", "scale_targets", "log_scale", "calendar", "keep_outliers"),
-    "any_sign",
-)
 
 
 def branch_data(
@@ -37,7 +33,7 @@ def branch_data(
     if parent.folds is not None:  # some member has learned from each validation row too
         split = replace(split, parts=np.where(split.parts == VALIDATION, TRAIN, split.parts))
     design = design.replace(data=design.data.replace(seen=(*before.seen, *split.seen())))
-    is_alike = all(getattr(before, name) == getattr(design.data, name) for name in _ENCODING)
+    is_alike = all(getattr(before, name) == getattr(design.data, name) for name in ENCODING)
     old, names = parent.encoder, set(table.names)
     same_inputs = {*before.ignored} & names == {*design.data.ignored} & {*old.columns}
     same_targets = design.data_key.targets_in(table) == tuple(code.column for code in old.targets)

@@ -16,7 +16,7 @@ from talweg.runtime.parallel import OneBlasThread
 from talweg.training import Design, TrainingSettings
 from talweg.training.members import fresh_weights
 from talweg.training.optimizers import OPTIMIZERS
-from talweg.training.run import refusal
+from talweg.training.run import require_trainable
 from talweg.training.schedule import Schedule
 from talweg.values import Array
 
@@ -42,8 +42,7 @@ def try_rates(
 ) -> Iterator[RateTrials]:
     """The trials so far, after each one. All start from the same weights and see the same rows."""
     plan, settings = design.plan(dataset.encoder), design.training
-    if reason := refusal(plan, settings):
-        raise SettingsError(reason)
+    require_trainable(plan, settings)
     if not settings.applies("learning_rate"):
         title = OPTIMIZERS[settings.optimizer].title
         raise SettingsError(f"{title} has no learning rate: it sizes its own steps.")

@@ -44,7 +44,8 @@ def refusal(plan: Plan, settings: TrainingSettings) -> str:
     return OPTIMIZERS[settings.optimizer].refusal(plan)
 
 
-def _require_trainable(plan: Plan, settings: TrainingSettings) -> None:
+def require_trainable(plan: Plan, settings: TrainingSettings) -> None:
+    """Raises any `refusal` as a SettingsError."""
     if reason := refusal(plan, settings):
         raise SettingsError(reason)
 
@@ -74,7 +75,7 @@ class Run(Iterator[int]):
         """
         self.design, self.dataset, settings = design, dataset, design.training
         self.plan = plan = design.plan(dataset.encoder)
-        _require_trainable(plan, settings)
+        require_trainable(plan, settings)
         self._progress, self._count = progress, settings.count
         self._remaining: Array | None = None  # (members, rows)
         self._halt: Halt | None = None
@@ -242,7 +243,7 @@ class Run(Iterator[int]):
         if fixed := [name for name in changed if name not in RETUNABLE + LIMITS]:
             title = TrainingSettings.model_fields[fixed[0]].title
             raise SettingsError(f"{title} cannot change in the middle of a run. Start a new one.")
-        _require_trainable(self.plan, settings)
+        require_trainable(self.plan, settings)
         before = self._tuned()
         self.design = self.design.replace(training=settings)
         self.schedule = Schedule(settings, self._rows)

@@ -14,7 +14,7 @@ class Schedule:
     def __init__(self, settings: TrainingSettings, rows: int) -> None:
         self._settings, self._rows = settings, rows
         optimizer = OPTIMIZERS[settings.optimizer]
-        mini = settings.batch_size or _clip(2 ** round(math.log2(math.sqrt(rows))), 32, 128)
+        mini = settings.batch_size or clip(2 ** round(math.log2(math.sqrt(rows))), 32, 128)
         sizes = {"mini": mini, "all": rows, "one": 1}
         chosen = settings.applies("batches")
         self.batch_size = min(
@@ -25,8 +25,8 @@ class Schedule:
         self.learning_rate = settings.learning_rate or optimizer.default_rate / (1 + many_steps)
         # Limits in epochs shrink as an epoch holds more steps.
         self._steps = steps = math.ceil(rows / self.batch_size)
-        self.patience = settings.patience or _clip(round(1000 / steps), 10, 100)
-        self.epochs = _clip(round(20_000 / steps, -2), 200, 2000)
+        self.patience = settings.patience or clip(round(1000 / steps), 10, 100)
+        self.epochs = clip(round(20_000 / steps, -2), 200, 2000)
         if settings.epochs is not None:
             self.epochs = settings.epochs
 
@@ -76,5 +76,6 @@ def _falling(done: float) -> float:
     return (1 + math.cos(math.pi * min(done, 1))) / 2
 
 
-def _clip(value: float, low: int, high: int) -> int:
+def clip(value: float, low: int, high: int) -> int:
+    """As a whole number within these limits."""
     return int(min(max(value, low), high))

@@ -9,6 +9,7 @@ from talweg.network.kinds import Dense, Dropout, Input, Kind
 from talweg.network.kinds.joins import Concatenate
 from talweg.network.kinds.tabular import Embedding, NumberEmbedding, Scale
 from talweg.network.templates import activation_named
+from talweg.training.schedule import clip
 from talweg.training.settings import TrainingSettings
 
 _MOST_SPELLED_OUT = 4000  # values that the numbers become; past it they go in as they are
@@ -43,25 +44,21 @@ def recipe_for(dataset: Dataset) -> Recipe:
     width = (40 if rows < 2000 else 48) if is_noisy else 64
     numbers = max(1, sum(code.width for code in dataset.encoder.inputs if code.kind != "category"))
     root, is_wide = math.sqrt(rows), 7 * numbers > _MOST_SPELLED_OUT
-    bins = _clip(min((300 if classify else 200) / numbers, root / 1.7), 4, 64)
+    bins = clip(min((300 if classify else 200) / numbers, root / 1.7), 4, 64)
     return Recipe(
         depth=2,
         width=128 if rows >= (2000 if classes >= 10 else 30_000) else width,
         activation="silu" if classify else "relu",
         bins=0 if is_wide else bins,
-        waves=0 if is_wide else _clip(40 / numbers, 2, 3 if classify else 6),
+        waves=0 if is_wide else clip(40 / numbers, 2, 3 if classify else 6),
         dropout=0,
         rate=0.01 if classify else 0.0075,
         decay=0.06 if classify else 0.005,
-        batch=_clip(2 ** round(math.log2(1.4 * root)), 32, 256),
-        epochs=_clip(5000 / root, 5, 250),
+        batch=clip(2 ** round(math.log2(1.4 * root)), 32, 256),
+        epochs=clip(5000 / root, 5, 250),
         patience_share=0.2 if classify else 1 if rows < 1000 else 0.4,
         members=10 if is_noisy else 5,
     )
-
-
-def _clip(value: float, low: int, high: int) -> int:
-    return int(min(max(value, low), high))
 
 
 def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
@@ -100,6 +97,6 @@ def table_training(recipe: Recipe, rows: int) -> TrainingSettings:
         members=recipe.members,
         batch_size=recipe.batch,
         epochs=recipe.epochs,
-        patience=_clip(40 * recipe.batch / rows, 4, 20),  # at least some 30 steps
+        patience=clip(40 * recipe.batch / rows, 4, 20),  # at least some 30 steps
         patience_share=recipe.patience_share,
     )

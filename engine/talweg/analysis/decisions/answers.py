@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.analysis.decisions.thresholds import threshold_at, threshold_words
+from talweg.analysis.decisions.thresholds import threshold_words
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data import Column, Encoder, NumberEncoding, Table
 from talweg.data.encoding.conversion import as_numbers
@@ -34,11 +34,6 @@ class Answers(NamedTuple):
     columns: dict[str, Array]
     kept: tuple[str, ...]
     notes: tuple[str, ...]
-
-
-def cut_at(model: Model, card: Scorecard | None, chance: float | None) -> Model:
-    """The model with another threshold for this once, if one is given."""
-    return model if chance is None else replace(model, threshold=threshold_at(model, card, chance))
 
 
 def with_ranges(found: Predictions, card: Scorecard | None, level: float | None) -> Predictions:
@@ -67,8 +62,7 @@ def is_id(encoder: Encoder, name: str) -> bool:
 
 def id_names(encoder: Encoder, table: Table) -> list[str]:
     """The table's columns that do so. For pictures it is their files."""
-    names = table.names if table.has_header else encoder.names_by_position(len(table.names))
-    pairs = zip(names or table.names, table.columns, strict=True)
+    pairs = zip(encoder.names_in(table) or table.names, table.columns, strict=True)
     return [
         c.name
         for name, c in pairs

@@ -52,8 +52,8 @@ class Verdict:
 
 def target_columns(model: Model, table: Table) -> Iterator[tuple[TargetEncoding, Column | None]]:
     """Each target that is a column, with the table's own if it has one."""
-    names = table.names if table.has_header else model.encoder.names_by_position(len(table.names))
-    for name in (name for head in model.plan.heads for name in head.targets if name != THE_INPUT):
+    names = model.encoder.names_in(table)
+    for name in (name for name in model.plan.targets if name != THE_INPUT):
         place = find_name(name, names or ())
         yield model.encoder.target(name), None if place is None else table.columns[place]
 

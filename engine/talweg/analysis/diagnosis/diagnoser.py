@@ -168,7 +168,7 @@ def _findings(case: Case) -> tuple[Finding, ...]:
 
 
 def _first(case: Case, rules: Iterable[Rule]) -> Finding | None:
-    if any(head.rebuilds for head in case.snapshot.plan.heads):  # there is no other target to judge
+    if case.snapshot.plan.rebuilds:  # there is no other target to judge
         rules = [rule for rule in rules if rule not in _DOUBTS]
     return next(filter(None, (rule(case) for rule in rules)), None)
 

@@ -85,7 +85,7 @@ def hidden_layers(plan: Plan) -> list[int]:
     """The trainable layers of neurons that lead to another, but for an autoencoder's neck."""
     feeding = plan.graph.upstream(i for node in plan.neurons for i in plan.graph[node].inputs)
     hidden = [i for i, op in plan.neurons.items() if i in feeding and not op.frozen]
-    if hidden and any(head.rebuilds for head in plan.heads):
+    if hidden and plan.rebuilds:
         hidden.remove(min(hidden, key=plan.widths.__getitem__))
     return hidden
 

@@ -191,7 +191,7 @@ def _standard_graph(plan: Plan) -> Graph:
     """Two ReLU layers, then each Output with the same loss and coding, so that errors compare."""
     hidden = Dense(units=48, initial="glorot"), ReLU()
     neck: list[Kind] = []
-    if any(head.rebuilds for head in plan.heads):  # an autoencoder is narrow on purpose
+    if plan.rebuilds:  # an autoencoder is narrow on purpose
         neck = [Dense(units=min(48, *(plan.widths[i] for i in plan.layers)))]
     graph = chain([Input(), *hidden, *neck, *hidden])
     trunk = graph.nodes[-1].id

@@ -72,7 +72,7 @@ def baselines(
 
     With `last_only`, they are good for the last part of the split alone.
     """
-    if any(head.rebuilds for head in design.plan(dataset.encoder).heads):
+    if design.plan(dataset.encoder).rebuilds:
         return  # the inputs themselves would be a perfect answer
     both = replace(dataset, train=dataset.pool) if pooled and len(dataset.test) else None
     tested = linear_baseline(design, both or dataset, progress)

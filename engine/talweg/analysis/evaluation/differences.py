@@ -45,7 +45,7 @@ def _facets(run: Snapshot) -> dict[str, str]:
     titles = sorted(dict.fromkeys(inner), key=lambda op: not isinstance(op, Activation))
     facets = {
         "data": design.source.title,
-        "targets": " and ".join(name for head in plan.heads for name in head.targets),
+        "targets": " and ".join(plan.targets),
         "network": " ".join(["-".join(map(str, sizes)), *dict.fromkeys(op.title for op in titles)]),
     }
     facets |= _fields(design.training, "") | _fields(design.data, "data: ")

@@ -43,8 +43,7 @@ def truth_of(code: TargetEncoding, part: Part) -> Array:
 
 def judged(part: Part, plan: Plan) -> Part:
     """All its rows, but for an autoencoder only as many as keep the answers small."""
-    rebuilds = any(head.rebuilds for head in plan.heads)
-    return part.spread(max(100, _MOST_REBUILT // plan.shape.inputs)) if rebuilds else part
+    return part.spread(max(100, _MOST_REBUILT // plan.shape.inputs)) if plan.rebuilds else part
 
 
 def confusion(answer: Prediction, truth: Array) -> Array:

@@ -52,8 +52,7 @@ class Scorecard(Value):
 def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress) -> Scorecard:
     """Works out a run's scores on its own data."""
     model, parts = snapshot.model(), {}
-    heads = model.plan.heads
-    shares = {name: dataset.class_shares(name) for head in heads for name in head.targets}
+    shares = {name: dataset.class_shares(name) for name in model.plan.targets}
     for name in PARTS:
         if not len(getattr(dataset, name)):
             continue

@@ -9,7 +9,7 @@ import numpy as np
 from talweg.analysis.drawing import log_height
 from talweg.analysis.evaluation.predictions import scene_of
 from talweg.analysis.health.layer_statistics import Monitor
-from talweg.analysis.images import signed_shades
+from talweg.analysis.images import shades, signed_shades
 from talweg.analysis.neurons.diagram import responses_of, weight_pictures
 from talweg.data import Dataset
 from talweg.network import Wire
@@ -110,7 +110,7 @@ class Glimpser:
         )
         return Glimpse(
             bars=signals.shares.reshape(-1, 2).sum(1) / signals.shares.reshape(-1, 2).sum(1).max(),
-            lines=(("curve", _line(_spanned(signals.curve[::3]))),),
+            lines=(("curve", _line(shades(signals.curve[::3]))),),
             words=f"{share:.0%} {state}" if share >= _WORTH_SAYING else "",
             is_unwell=share >= 2 * _WORTH_SAYING,
         )
@@ -120,15 +120,11 @@ class Glimpser:
         snapshot, history = self._snapshot, self._snapshot.history
         parts = ["train", "validation"] if snapshot.has_validation else ["train"]
         some = np.linspace(0, last := history.index_near(self._point.epoch), _POINTS).astype(int)
-        heights = _spanned(log_height(np.array([history[f"{p}_loss"][some] for p in parts])))
+        heights = shades(log_height(np.array([history[f"{p}_loss"][some] for p in parts])))
         error, whose = history["train_loss"][last], "total" if snapshot.plan.heads[1:] else "error"
         return Glimpse(
             lines=tuple(zip(parts, map(_line, heights), strict=True)), words=f"{whose} {error:.3g}"
         )
-
-
-def _spanned(values: Array) -> Array:
-    return np.asarray((values - values.min()) / (np.ptp(values) or 1))
 
 
 def _line(heights: Array) -> Array:

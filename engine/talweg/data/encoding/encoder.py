@@ -106,6 +106,10 @@ class Encoder(Value):
         """What `count` unnamed columns must be: all, all but the targets, or only the inputs."""
         return next((names for names in self._orders if len(names) == count), None)
 
+    def names_in(self, table: Table) -> Sequence[str] | None:
+        """What a table's columns are called: by its header, or else by their positions."""
+        return table.names if table.has_header else self.names_by_position(len(table.columns))
+
     @cached_property
     def _orders(self) -> tuple[tuple[str, ...], ...]:
         targets = {code.column for code in self.targets}
@@ -161,10 +165,7 @@ class Encoder(Value):
             spread = self._spread_array(first, table)
             if spread:
                 return [spread], []
-        names: Sequence[str] | None = table.names
-        if not table.has_header:
-            names = self.names_by_position(len(table.columns))
-        if names is None:
+        if (names := self.names_in(table)) is None:
             raise DataError(
                 f"{table.title} has {counted(len(table.columns), 'column')} and no header, but "
                 f"the network needs {listed((code.column for code in self.inputs), 20)}. "

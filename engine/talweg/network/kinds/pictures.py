@@ -47,12 +47,19 @@ def _phases(picture: Array, axis: int, size: int) -> list[Array]:
     return [along[..., start:end:size].swapaxes(axis, -1) for start in range(size)]
 
 
-def _sum_blocks(tape: Tape, picture: Array, size: int, out: Array) -> None:
+def _pictures(ports: Ports) -> tuple[Array, Array]:
+    """Views of a node's input and of its output."""
+    return pictured(ports.inputs[0], ports.shapes[0]), pictured(ports.output, ports.shape)
+
+
+def _fold_blocks(tape: Tape, function: np.ufunc, picture: Array, size: int, out: Array) -> Array:
+    """Reduces each square, first down and then across. Gives the buffer between the two."""
     half = aligned((*out.shape[:-2], *picture.shape[-2:]), tape.dtype)
     for axis, given, total in ((_DOWN, picture, half), (_ACROSS, half, out)):
         first, *others = _phases(given, axis, size)
         for index, other in enumerate(others):
-            tape(np.add, total if index else first, other, out=total)
+            tape(function, total if index else first, other, out=total)
+    return half
 
 
 def _repeat_blocks(tape: Tape, picture: Array, size: int, out: Array) -> None:
@@ -99,16 +106,8 @@ class MaxPool(Pooling):
     derivative = "The gradient goes back to that one value alone."
 
     def forward(self, tape: Tape, ports: Ports) -> None:
-        picture, out = (
-            pictured(ports.inputs[0], ports.shapes[0]),
-            pictured(ports.output, ports.shape),
-        )
-        half = aligned((*out.shape[:-2], *picture.shape[-2:]), tape.dtype)
-        for axis, given, best in ((_DOWN, picture, half), (_ACROSS, half, out)):
-            first, *others = _phases(given, axis, self.size)
-            for index, other in enumerate(others):
-                tape(np.maximum, best if index else first, other, out=best)
-        ports.kept.append(half)
+        picture, out = _pictures(ports)
+        ports.kept.append(_fold_blocks(tape, np.maximum, picture, self.size, out))
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         if (delta := gradients.inputs[0]) is None:
@@ -149,11 +148,8 @@ class AveragePool(Pooling):
     is_linear = True
 
     def forward(self, tape: Tape, ports: Ports) -> None:
-        picture, out = (
-            pictured(ports.inputs[0], ports.shapes[0]),
-            pictured(ports.output, ports.shape),
-        )
-        _sum_blocks(tape, picture, self.size, out)
+        picture, out = _pictures(ports)
+        _fold_blocks(tape, np.add, picture, self.size, out)
         tape(np.multiply, out, self.size**-2, out=out)
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
@@ -228,16 +224,13 @@ class Upsample(OnPictures):
         return span[0] // self.size, span[1] // self.size
 
     def forward(self, tape: Tape, ports: Ports) -> None:
-        picture, out = (
-            pictured(ports.inputs[0], ports.shapes[0]),
-            pictured(ports.output, ports.shape),
-        )
+        picture, out = _pictures(ports)
         _repeat_blocks(tape, picture, self.size, out)
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         if (delta := gradients.inputs[0]) is not None:
             given = pictured(gradients.output, ports.shape)
-            _sum_blocks(tape, given, self.size, pictured(delta, ports.shapes[0]))
+            _fold_blocks(tape, np.add, given, self.size, pictured(delta, ports.shapes[0]))
 
     def export(self, *inputs: Term) -> Term:
         return terms.upsampling(self.size)(inputs[0])
