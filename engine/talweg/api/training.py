@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from talweg.analysis.diagnosis.diagnoser import doubts_about
+from talweg.analysis.diagnosis import doubts_about
 from talweg.api.layers import Layer, graph_of
 from talweg.api.network import Network, log
 from talweg.api.table_import import Data, Targets, to_learn_from

@@ -2,7 +2,7 @@
 
 from talweg.data.builtin.downloads import NotDownloaded, copy_from, download_size, is_available
 from talweg.data.dataset import Dataset, Part, prepare
-from talweg.data.encoding.encoder import Encoded, Encoder
+from talweg.data.encoding.encoder import Encoder
 from talweg.data.encoding.encodings import (
     ArrayEncoding,
     CategoryEncoding,
@@ -12,10 +12,9 @@ from talweg.data.encoding.encodings import (
 )
 from talweg.data.loading import load, load_for, table_from
 from talweg.data.options import ReadOptions
-from talweg.data.settings import DataSettings, input_columns, one_class_of, task_of
+from talweg.data.settings import DataSettings, one_class_of, task_of
 from talweg.data.sources import (
     BUILT_IN,
-    BuiltIn,
     Bundled,
     Drawn,
     File,
@@ -25,21 +24,17 @@ from talweg.data.sources import (
     TableFile,
     source_for,
 )
-from talweg.data.split import Split
-from talweg.data.table import Column, ColumnKind, Table, Task
+from talweg.data.table import Column, Table, Task
 
 __all__ = [
     "BUILT_IN",
     "ArrayEncoding",
-    "BuiltIn",
     "Bundled",
     "CategoryEncoding",
     "Column",
-    "ColumnKind",
     "DataSettings",
     "Dataset",
     "Drawn",
-    "Encoded",
     "Encoder",
     "File",
     "Generated",
@@ -50,14 +45,12 @@ __all__ = [
     "Published",
     "ReadOptions",
     "Source",
-    "Split",
     "Table",
     "TableFile",
     "TargetEncoding",
     "Task",
     "copy_from",
     "download_size",
-    "input_columns",
     "is_available",
     "load",
     "load_for",

@@ -21,7 +21,7 @@ _ARRAY_VALUES_SAMPLED = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """A column's counts, (classes, bins), for its heading."""
+    """A column's counts, for its heading."""
 
     counts: Array  # (bars, classes + 1); the last column counts the rows that have no class
     labels: tuple[str, ...] = ()  # of the bars, for words: all of them, or the commonest

@@ -190,7 +190,7 @@ def split_notes(
     if split.kind == "random" and (copies := len(dealt) - len(originals_of(table, dealt)[0])):
         notes.append(f"Kept {counted(copies, 'repeated row')} in the part of the first copy.")
     if is_own:
-        notes += _test_row_notes(table, dealt, rows[len(dealt) :], targets)
+        notes += _test_row_notes(dealt, rows[len(dealt) :], targets)
         if spare := int((split.parts[dealt] == UNUSED).sum()):
             notes.append(f"Left out {counted(spare, 'row')} beyond those to learn from.")
         if copies := int((split.parts[rows[len(dealt) :]] == UNUSED).sum()):
@@ -207,7 +207,7 @@ def split_notes(
     return notes
 
 
-def _test_row_notes(table: Table, rows: Array, test: Array, targets: Sequence[Target]) -> list[str]:
+def _test_row_notes(rows: Array, test: Array, targets: Sequence[Target]) -> list[str]:
     """What would make a score on the given test rows mislead."""
     if not len(test):
         raise DataError("None of the test rows has a target, so they cannot be scored.")

@@ -258,7 +258,7 @@ def calibrate(plan: Plan, weights: Array, inputs: Array, layers: Collection[int]
     `weights` are (members, size). The first member's earlier layers stand for all.
     """
     for node_id, layer in plan.layers.items():
-        if layer.op.calibrates and node_id in layers:
+        if node_id in layers:
             before = plan.graph.upstream(plan.graph[node_id].inputs)
             later = plan.graph.live - before
             program = Program(

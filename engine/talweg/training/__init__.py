@@ -1,4 +1,4 @@
-"""The graph compiled over one flat vector of weights; optimizers; the run and its history."""
+"""A design and its defaults; optimizers; the run, its members and its history; the search."""
 
 from talweg.training.design import Design
 from talweg.training.model import Model

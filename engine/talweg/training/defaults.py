@@ -25,7 +25,7 @@ _FEW_ROWS = 2000
 
 
 def default_training(dataset: Dataset, graph: Graph) -> TrainingSettings:
-    """Suits the graph too: a network with the layers for tables trains as an ensemble."""
+    """Suits the graph too: the layers for tables, and convolutions, each have their recipe."""
     if any(isinstance(node.op, NumberEmbedding | Embedding | Scale) for node in graph.nodes):
         return table_training(recipe_for(dataset), len(dataset.pool))
     if any(isinstance(node.op, Convolution) for node in graph.nodes):

@@ -195,7 +195,7 @@ class Snapshot:
         return tuple(by_epoch[epoch] for epoch in sorted(by_epoch))
 
     def checkpoint_near(self, epoch: float) -> Checkpoint:
-        """The kept weights that are nearest an epoch."""
+        """The checkpoint on its `path` that is nearest an epoch."""
         return min(self.path, key=lambda point: abs(point.epoch - epoch))
 
     def examples(self, dataset: Dataset, part: str = "train") -> Examples:

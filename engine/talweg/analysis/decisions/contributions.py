@@ -25,12 +25,12 @@ _VALUES_AT_ONCE = 1 << 22
 
 
 class Explanation(NamedTuple):
-    """`output` is the amount, or the predicted class's probability: `base` plus the sum."""
+    """`output` is the amount, or one class's probability: `base` plus the sum."""
 
     base: float
     output: float
     contributions: dict[str, float]
-    subject: str  # the predicted class, or else the target
+    subject: str  # that class, or else the target
 
     def largest(self, count: int) -> list[tuple[str, float]]:
         """The contributions by size, in so many lines. The last may stand for all the rest."""

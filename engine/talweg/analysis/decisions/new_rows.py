@@ -23,6 +23,8 @@ from talweg.runtime.objective import error_of_outputs
 from talweg.training import Model, Snapshot
 from talweg.values import THE_INPUT, Array
 
+_MOST_NAMED = 8  # columns that have drifted
+
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
@@ -107,12 +109,12 @@ def verdict_on(
     return Verdict(answer.target, part.rows, found, ranges, errors, moved, tuple(notes))
 
 
-def drift_words(moved: list[Drift], most: int = 8) -> str:
+def drift_words(moved: list[Drift]) -> str:
     """One sentence."""
     if not moved:
         return "No column has drifted from the training rows."
-    named = ", ".join(f"{quoted(each.column)} ({each.way})" for each in moved[:most])
-    rest = f" and {len(moved) - most:,} more" if moved[most:] else ""
+    named = ", ".join(f"{quoted(each.column)} ({each.way})" for each in moved[:_MOST_NAMED])
+    rest = f" and {len(moved) - _MOST_NAMED:,} more" if moved[_MOST_NAMED:] else ""
     return f"Drifted from the training rows: {named}{rest}."
 
 

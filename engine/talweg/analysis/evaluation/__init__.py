@@ -1,1 +1,1 @@
-"""How well a model predicts: scores, baselines, importance and the worst rows."""
+"""How well a model predicts: scores, their uncertainty, baselines, drift and the worst rows."""

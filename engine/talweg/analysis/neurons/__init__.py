@@ -1,1 +1,1 @@
-"""Inside a network: each neuron, and its answer to a drawn digit."""
+"""Inside a network: each neuron, one example's way through, and a drawn digit."""

@@ -20,7 +20,6 @@ from talweg.training import Snapshot
 from talweg.training.history import Checkpoint
 from talweg.values import Array
 
-MOST_ROWS = 1000
 LEVELS = 14
 PLANES = {
     "path": "The path's plane",
@@ -50,11 +49,10 @@ class Survey:
     held: tuple[Plane, Window] | None = None  # the user's own view
     logarithmic: bool = True
 
-    def examples(self, part: str, rows: int = MOST_ROWS) -> Examples:
-        """At most this many rows of one part, always the same ones."""
-        return self.snapshot.examples(self.dataset, part).sample(
-            min(rows, rows_for(self.snapshot.plan))
-        )
+    def examples(self, part: str, rows: int | None = None) -> Examples:
+        """At most this many rows of one part, or the usual number, and always the same ones."""
+        examples = self.snapshot.examples(self.dataset, part)
+        return examples.sample(rows or rows_for(self.snapshot.plan))
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,7 +53,7 @@ def read_delimited(text: bytes, request: Request, progress: Progress) -> Grid:
     # Spreadsheets write many rows of bare separators at the end.
     end = text.find(b"\n", _filled_length(text, dialect)) + 1 or len(text)
     try:
-        head, edges = _records(text, 0, end, dialect, first_lines(text))
+        head, edges = _records(0, end, dialect, first_lines(text))
         limits.check_limit(max(map(len, head), default=0), limits.COLUMNS, "columns")
         # A comma with a space, above lines that have none and a header, is part of a title.
         if head[3:] and b", " in text[: edges[1]] and b", " not in text[edges[1] : edges[-1]]:
@@ -68,7 +68,7 @@ def read_delimited(text: bytes, request: Request, progress: Progress) -> Grid:
             lines = lines[-_LAST_LINES:]
             while b"".join(lines).count(b'"') % 2:  # it begins inside a cell
                 del lines[0]
-            tail, ends = _records(text, end - sum(map(len, lines)), end, dialect, lines)
+            tail, ends = _records(end - sum(map(len, lines)), end, dialect, lines)
     except csv.Error as error:
         raise DataError(
             f"Its lines cannot be divided into cells ({error}). {QUOTING_ADVICE}"
@@ -88,7 +88,7 @@ def _filled_length(text: bytes, dialect: Dialect) -> int:
 
 
 def _records(
-    text: bytes, start: int, end: int, dialect: Dialect, lines: list[bytes]
+    start: int, end: int, dialect: Dialect, lines: list[bytes]
 ) -> tuple[list[Row], list[int]]:
     """The rows of some lines that begin at `start`, and the bytes at which they begin and end."""
     places = np.cumsum([start, *map(len, lines)]).tolist()

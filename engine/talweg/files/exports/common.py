@@ -27,7 +27,7 @@ class ExportedTarget(NamedTuple):
     code: TargetEncoding
     head: Head
     unit: int  # which of its Output's values holds it, if it is a number
-    suffix: str  # of its results' names, as in `Prediction.columns`
+    suffix: str  # of its results' names, as in `Predictions.columns`
     priors: Sequence[float] | None
     threshold: Threshold | None
 
