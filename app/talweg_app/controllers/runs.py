@@ -24,8 +24,7 @@ class RunList(QObject):
     def look_at(self, index: int) -> None:
         """Puts a run of the present data in the panels, unless another is training there."""
         project = self._document.project
-        same_data = project.runs[index].snapshot.design.data_key == project.design.data_key
-        if not same_data:
+        if not self._document.has_data_of(project.runs[index].snapshot):
             name = project.runs[index].name
             self._document.refused.emit(f"{name} was trained on other data. Restore it, to see it.")
         elif not self._trainer.running and index != project.current:

@@ -50,8 +50,7 @@ class ScoresController(QObject):
                 self._fitting.request(job, self._keep_baseline)
 
     def _on_present_data(self, runs: Iterable[KeptRun]) -> list[KeptRun]:
-        key = self._document.design.data_key
-        return [run for run in runs if run.snapshot.design.data_key == key]
+        return [run for run in runs if self._document.has_data_of(run.snapshot)]
 
     def _score(self) -> None:
         document, dataset = self._document, self._document.data.dataset

@@ -76,9 +76,7 @@ class Trainer(QObject):
             draft = Draft(
                 design, (design.graph.structure_key, settings.seed, settings.balance_classes)
             )
-        has_data = bool(
-            project.chosen_run and project.chosen_run.snapshot.design.data_key == design.data_key
-        )
+        chosen = project.chosen_run
         live, rewound, full_speed = self.running, self._rewound, self.running and not self._pace
         member = min(self._member, snapshot.count - 1) if snapshot else 0
         ensemble = snapshot if snapshot and snapshot.count > 1 else None
@@ -94,9 +92,9 @@ class Trainer(QObject):
             fits,
             draft,
             full_speed,
-            project.chosen_run,
-            bool(project.chosen_run and project.chosen_run.scores),
-            has_data,
+            chosen,
+            is_scored=bool(chosen and chosen.scores),
+            chosen_has_data=bool(chosen and document.has_data_of(chosen.snapshot)),
             fork=0 if project.current is None else project.runs[project.current].fork,
             ensemble=ensemble,
             member=member,

@@ -71,7 +71,11 @@ class Document(QObject):
     def snapshot(self) -> Snapshot | None:
         """The current run, if it is of the data now chosen."""
         snapshot = self.project.snapshot
-        return snapshot if snapshot and snapshot.design.data_key == self.design.data_key else None
+        return snapshot if snapshot and self.has_data_of(snapshot) else None
+
+    def has_data_of(self, run: Snapshot) -> bool:
+        """Whether the data now chosen is what the run was trained on."""
+        return run.design.data_key == self.design.data_key
 
     @property
     def modified(self) -> bool:

@@ -34,7 +34,7 @@ class Moment:
     full_speed: bool = False
     chosen: KeptRun | None = None  # the project's model
     is_scored: bool = False  # whether that has its scores yet, which leave a run equal
-    chosen_has_data: bool = False  # whether `dataset` is what that was trained on
+    chosen_has_data: bool = False  # whether the design's data is what that was trained on
     fork: int = 0  # see `KeptRun`
     # Of an ensemble, `snapshot` is one member, and `dataset` has that one's own rows.
     ensemble: Snapshot | None = None
@@ -45,6 +45,11 @@ class Moment:
     def run(self) -> Snapshot | None:
         """The current run, with all its members."""
         return self.ensemble or self.snapshot
+
+    @property
+    def chosen_data(self) -> Dataset | None:
+        """What the model was trained on, if that is at hand."""
+        return self.all_data if self.chosen_has_data else None
 
     @property
     def chosen_is_live(self) -> bool:

@@ -87,25 +87,6 @@ class Panel(QWidget):
         if not self._outdated:
             self.draw(self.moment)
 
-    def show_model_alone(self, moment: Moment) -> None:
-        """In place of `show_moment`, where the run and epoch that are looked at do not count."""
-        data = moment.all_data if moment.chosen_has_data else None
-        alone = Moment(
-            chosen=moment.chosen,
-            is_scored=moment.is_scored,
-            chosen_has_data=moment.chosen_has_data,
-            all_data=data,
-        )
-        Panel.show_moment(self, moment if moment.chosen_is_live else alone)
-
-    def resting_model(self, waiting: str) -> tuple[Snapshot, Dataset] | None:
-        """The model and its data, unless training goes on. Else the panel says what it lacks."""
-        run, dataset = self.moment.chosen, self.moment.all_data
-        if run and dataset and not self.moment.live:
-            return run.snapshot, dataset
-        self.say(NO_DATA if run and not dataset else waiting)
-        return None
-
     def draw(self, moment: Moment) -> None:
         raise NotImplementedError
 
@@ -146,3 +127,24 @@ class Panel(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         if self._outdated:
             self.refresh()
+
+
+class ModelPanel(Panel):
+    """About the model alone: the run and epoch that are looked at never make it draw again."""
+
+    def show_moment(self, moment: Moment) -> None:
+        alone = Moment(
+            chosen=moment.chosen,
+            is_scored=moment.is_scored,
+            chosen_has_data=moment.chosen_has_data,
+            all_data=moment.chosen_data,
+        )
+        super().show_moment(moment if moment.chosen_is_live else alone)
+
+    def resting_model(self, waiting: str) -> tuple[Snapshot, Dataset] | None:
+        """The model and its data, unless training goes on. Else the panel says what it lacks."""
+        run, dataset = self.moment.chosen, self.moment.chosen_data
+        if run and dataset and not self.moment.live:
+            return run.snapshot, dataset
+        self.say(NO_DATA if run and not dataset else waiting)
+        return None

@@ -9,7 +9,7 @@ from talweg.analysis.decisions.importance import Importance, importance
 from talweg.analysis.evaluation.metrics import PARTS, SCORE_TITLES
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import PART_NAMES, Panel, Surroundings
+from talweg_app.panels.panel import PART_NAMES, ModelPanel, Surroundings
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bar, Bars
 from talweg_app.widgets.basics import Caption, Choice, described
@@ -20,7 +20,7 @@ from talweg_app.workers import Worker
 _MOST_BARS = 500
 
 
-class DriversPanel(Panel):
+class DriversPanel(ModelPanel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self._worker = Worker("importance", self)
@@ -34,9 +34,6 @@ class DriversPanel(Panel):
         self._views.addWidget(self.pixels)
         self.lay_out([row(self.target, STRETCH)], self._views, self.caption)
         self.target.changed.connect(self.refresh)
-
-    def show_moment(self, moment: Moment) -> None:
-        self.show_model_alone(moment)
 
     def draw(self, moment: Moment) -> None:
         waiting = "The columns that matter appear here when training pauses or ends."

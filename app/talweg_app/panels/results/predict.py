@@ -19,7 +19,7 @@ from talweg.training import Model
 from talweg.training.predictor import Prediction, Predictions
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import ModelPanel, Surroundings
 from talweg_app.panels.results.typed_row import TypedRow
 from talweg_app.panels.results.what_if import WhatIf
 from talweg_app.theme import colors
@@ -41,7 +41,7 @@ class _Answered(NamedTuple):
     curves: Profiles
 
 
-class PredictPanel(Panel):
+class PredictPanel(ModelPanel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self._typing, self._explaining = Worker("a row", self), Worker("explaining", self)
@@ -75,9 +75,6 @@ class PredictPanel(Panel):
                 lambda _: row_of(encoder, table, place), self._take_row, self._refuse
             )
 
-    def show_moment(self, moment: Moment) -> None:
-        self.show_model_alone(moment)
-
     def draw(self, moment: Moment) -> None:
         run = moment.chosen
         if run is None or run.snapshot.encoder.picture or run.snapshot.plan.heads[0].rebuilds:
@@ -91,7 +88,7 @@ class PredictPanel(Panel):
             if self._model is None or self._model[1].plan.heads != run.snapshot.plan.heads:
                 self._label = None
             self._model = run.snapshot, run.snapshot.model()
-        model, data = self._model[1], moment.all_data if moment.chosen_has_data else None
+        model, data = self._model[1], moment.chosen_data
         if self.typed.ask_for(model.encoder) and data:  # the typical row has nothing to explain
             self.use_row(data.table, int((data.test if len(data.test) else data.train).rows[0]))
         names = list(self.typed.cells) if len(self.typed.cells) <= _MOST_CURVES else self._swept

@@ -18,7 +18,7 @@ from talweg.files.spreadsheet import save_table
 from talweg.progress import Progress
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import ModelPanel, Surroundings
 from talweg_app.widgets.basics import Choice, button, described, label, tooltip
 from talweg_app.widgets.cells import CellsView
 from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding, row
@@ -36,7 +36,7 @@ class _File:
     read: list[tuple[object, Table]] = field(default_factory=list)  # by the worker, for an encoder
 
 
-class RowsPanel(Panel):
+class RowsPanel(ModelPanel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self._document = around.session.document
@@ -96,9 +96,6 @@ class RowsPanel(Panel):
         self.mode.show_value("file")
         self.refresh()
 
-    def show_moment(self, moment: Moment) -> None:
-        self.show_model_alone(moment)
-
     def draw(self, moment: Moment) -> None:
         self.reading.cancel()
         if (chosen := moment.chosen) is None:
@@ -118,7 +115,7 @@ class RowsPanel(Panel):
             self._show_nothing(f"Reading {file.source.title}…" if file else "Predicting…")
             level = float(self.level.value) if has_ranges and self.level.value else None
             other = next((r for r in self._others if r.name == self.beside.value), None)
-            job = partial(_predicted, chosen, other, file or moment.all_data, level)
+            job = partial(_predicted, chosen, other, file or moment.chosen_data, level)
             self.reading.request(job, self._show, self._refuse_file)
         else:
             self._show_nothing("Choose a file, or drop one here.")
@@ -138,7 +135,7 @@ class RowsPanel(Panel):
         return [run for index, run in enumerate(project.runs) if index != project.chosen]
 
     def _offer_modes(self) -> None:
-        dataset = self.moment.all_data
+        dataset = self.moment.chosen_data
         test = {"test": "The test rows"} if dataset and len(dataset.test) else {}
         self.mode.offer(test | ({"file": self.source.title} if self.source else {}))
         self.mode.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)

@@ -73,7 +73,7 @@ class ScoresPanel(Panel):
         scores.changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
-        chosen, dataset = moment.chosen, moment.all_data if moment.chosen_has_data else None
+        chosen, dataset = moment.chosen, moment.chosen_data
         if chosen is None or (dataset is None and chosen.scores is None):
             self._forget(None)
             waiting = "Press Train to see the network's scores, beside the usual tools'."
@@ -191,7 +191,7 @@ class ScoresPanel(Panel):
         self.caption.say((own, color), *others)
 
     def _send(self, place: int) -> None:
-        if (dataset := self.moment.all_data) and "row" in self._drawn:
+        if (dataset := self.moment.chosen_data) and "row" in self._drawn:
             self._send_row(dataset.table, int(self._drawn["row"][place]) - 1)
 
     def _put(self, page: QWidget, numbers: dict[str, Array]) -> None:

@@ -13,7 +13,7 @@ from talweg.training import Snapshot
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import ModelPanel, Surroundings
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import NumberBox
@@ -25,7 +25,7 @@ _UNIT = (-0.03, 1.03), (-0.06, 1.06)
 _AXES = {"precision": ("recall", "precision"), "roc": ("false positive rate", "true positive rate")}
 
 
-class ThresholdPanel(Panel):
+class ThresholdPanel(ModelPanel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self._runs, self._worker = around.session.runs, Worker("thresholds", self)
@@ -55,9 +55,6 @@ class ThresholdPanel(Panel):
         self.value.edited.connect(lambda chance, _: self._set(chance))
         for box in self._costs:
             box.edited.connect(partial(self._weigh, box))
-
-    def show_moment(self, moment: Moment) -> None:
-        self.show_model_alone(moment)
 
     def draw(self, moment: Moment) -> None:
         waiting = "For two classes, a threshold can be set when training pauses or ends."

@@ -89,10 +89,10 @@ class Exports(QObject):
 
     def save_report(self) -> None:
         project, dataset = self._document.to_save(), self._document.data.dataset
-        if (run := project.chosen_run) is None:
+        if (run := self._document.project.chosen_run) is None:
             self._refuse_untrained()
             return
-        has_data = run.snapshot.design.data_key == project.design.data_key
+        has_data = self._document.has_data_of(run.snapshot)
         kept = KeptModel(project, None, dataset if has_data else None)
 
         def write(path: Path) -> None:
