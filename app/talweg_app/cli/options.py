@@ -38,7 +38,7 @@ def refuse_given(arguments: Namespace, names: Iterable[str], reason: str) -> Non
     """An option that would have no effect is refused, never passed over."""
     for name in names:
         if getattr(arguments, name) is not None:
-            raise SettingsError(f"--{name.replace('_', '-')} {reason}")
+            raise SettingsError(f"{spelled(name)} {reason}")
 
 
 def source_from(arguments: Namespace, like: Source | None = None) -> Source:
@@ -157,4 +157,4 @@ def as_option(name: str, value: Any) -> str:
     if name == "included":
         return f"--include {shlex.quote(','.join(value))}"
     flags = {"markers": "--markers no", "log_scale": "--no-log-scale", "split": f"--split {value}"}
-    return flags.get(name, f"--{name.replace('_', '-')}")
+    return flags.get(name, spelled(name))

@@ -15,8 +15,7 @@ from talweg.training.run import refusal, untrained
 from talweg_app.controllers.importing import Importer
 from talweg_app.document.document import Document
 from talweg_app.document.moment import Draft, Moment
-from talweg_app.workers import TrainingJob, Worker
-from talweg_app.workers import gui_priority as gui_priority
+from talweg_app.workers import TrainingJob, Worker, gui_priority
 
 _FRAME_MS = 32
 

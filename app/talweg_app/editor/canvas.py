@@ -203,7 +203,7 @@ class Canvas(Viewport):
             self._arrow(*_ARROWS[key], event.modifiers())
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.node_opened.emit()
-        elif event.text().isalpha() and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+        elif event.text().isalpha() and not event.modifiers() & _CONTROL:
             self.search.begin(event.text(), self._middle())
         elif event.text().isdigit() and scene.selected and not event.modifiers() & _CONTROL:
             self.type_size(typed=event.text())
@@ -220,7 +220,7 @@ class Canvas(Viewport):
 
     def _arrow(self, dx: int, dy: int, modifiers: Qt.KeyboardModifier) -> None:
         scene = self.graph_scene
-        if modifiers & Qt.KeyboardModifier.ControlModifier:
+        if modifiers & _CONTROL:
             self.edits.nudge(dx * _NUDGE, dy * _NUDGE)
         elif (found := neighbor(scene.graph, scene.selected, (dx, dy))) is not None:
             extending = modifiers & Qt.KeyboardModifier.ShiftModifier

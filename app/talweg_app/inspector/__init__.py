@@ -17,7 +17,6 @@ class Inspector(QTabWidget):
 
     def __init__(self, session: Session, scene: GraphScene) -> None:
         super().__init__()
-        self._scene = scene
         self.training = TrainingPage(session.document, session.experiments)
         self.data = DataPage(session.importer)
         self.node = NodePage(session.document, scene)

@@ -27,8 +27,7 @@ class DataPage(QWidget):
 
     def __init__(self, importer: Importer) -> None:
         super().__init__()
-        self._importer, document = importer, importer.document
-        self._document = document
+        self._document = document = importer.document
         self._has_pixels = False
         self.about, self.notes = label(wrap=True), label(style="muted", wrap=True)
         self.generator = Form(Generated, ("rows", "noise", "seed"))

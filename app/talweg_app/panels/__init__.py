@@ -1,1 +1,1 @@
-"""One panel a file. Each draws the moment that it is given."""
+"""The panels. Each draws the moment that it is given."""

@@ -46,10 +46,8 @@ class ProfilePanel(Panel):
             and run.snapshot.count == 1
             and snapshot.shares_surface(run.snapshot)
         }
-        chosen = self.towards.value
         titles = {key: f"From {moment.name} to {run.name}" for key, run in others.items()}
         self.towards.offer({"step": "Along the next step", **titles})
-        self.towards.show_value(chosen)
         rest = moment_rest(moment)
         if other := others.get(self.towards.value):
             job = partial(barrier_profile, snapshot, other.snapshot, dataset)

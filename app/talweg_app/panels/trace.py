@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSlider, QSpinBox
 
@@ -43,12 +43,10 @@ class _Answer(NamedTuple):
 
 
 class TracePanel(Panel):
-    turned = Signal(object)  # the page that is shown, or None
-
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         document, trainer = around.session.document, around.session.trainer
-        self.turned.connect(around.canvas.show_trace)
+        self._canvas = around.canvas
         self._document, self._trainer, self._worker = document, trainer, Worker("trace", self)
         self.answer: _Answer | None = None
         self._typed: dict[str, str] = {}
@@ -99,7 +97,7 @@ class TracePanel(Panel):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._worker.cancel()
-        self.turned.emit(None)
+        self._canvas.show_trace(None)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -131,7 +129,7 @@ class TracePanel(Panel):
 
     def _turn_to(self, answer: _Answer | None) -> None:
         self.answer = answer
-        self.turned.emit(answer and answer.page)
+        self._canvas.show_trace(answer.page if answer else None)
 
     def _refuse(self, problem: TalwegError) -> None:
         self._document.refuse(problem)

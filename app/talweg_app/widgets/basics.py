@@ -193,8 +193,7 @@ class Caption(QWidget):
 
     def say(self, *parts: str | tuple[str, str]) -> None:
         """Each part is words, or words and their color."""
-        colored = tuple((p, colors().muted) if isinstance(p, str) else p for p in parts)
-        self._parts = colored
+        self._parts = tuple((p, colors().muted) if isinstance(p, str) else p for p in parts)
         if not self._rest.isActive():
             self._catch_up()
 

@@ -20,8 +20,7 @@ from talweg_app.window.menus import Menus
 from talweg_app.window.parts import WindowParts
 from talweg_app.window.status import standing_notice
 from talweg_app.window.table_import import TableImport
-from talweg_app.workers import Worker
-from talweg_app.workers import gui_priority as gui_priority
+from talweg_app.workers import Worker, gui_priority
 from talweg_app.workspaces.catalog import section_lines
 
 

@@ -59,7 +59,8 @@ class Menus:
                 action(name.upper(), "A network to train.", partial(files.open, path))
             )
         menu.aboutToShow.connect(self._list_recent)
-        menu.addActions([self._window.toolbar.open_table, self._window.toolbar.data.open_pictures])
+        data = self._window.toolbar.data
+        menu.addActions([data.open_table, data.open_pictures])
         tip = "Keep this design, and train it on another table."
         menu.addAction(action("Train on Other Ro&ws…", tip, files.choose_other_rows))
         menu.addMenu(self._window.toolbar.data_menu)

@@ -32,7 +32,8 @@ class WindowParts(QMainWindow):
     def __init__(self, project: Project) -> None:
         super().__init__()
         self.session = session = Session(project, self)
-        self.document, self.trainer = document, _ = session.document, session.trainer
+        self.document = document = session.document
+        self.trainer = session.trainer
         self.compare_menu = compare_menu(self, session.experiments)
         self.banner, self.writer = Banner(), Writer(self)
         self.pictures = Pictures(self, self.writer)

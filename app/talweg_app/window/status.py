@@ -121,7 +121,7 @@ def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
                     Offer("Make it the model", MODEL_TIP, partial(runs.choose, index)),
                     *offers[1:],
                 )
-        return Notice(text, "hint", () if obstacle else offers)
+        return Notice(text, "hint", offers)
     fixes: tuple[Offer, ...] = ()
     if finding and (fix := finding.fix):
         tip = "Make this change and train again. Undo takes it back, and this run stays."
@@ -133,9 +133,8 @@ def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
             "Training. You can change the learning rate and weight decay as it runs.", "train"
         )
     snapshot = snapshot.limited_by(document.design.training)
-    cause = finding.cause if finding else None
     text, tone = summary(snapshot), "error" if snapshot.ending == "diverged" else "test"
     # One sentence, from the finding unless that only confirms the ending. The other is the tip.
-    if finding and cause != "converged":
+    if finding and finding.cause != "converged":
         return Notice(finding.message, tone, fixes, text)
     return Notice(text, tone, fixes, finding.message if finding else "")

@@ -22,7 +22,7 @@ class Toolbar(QWidget):
         super().__init__()
         self._document, self._trainer = session.document, session.trainer
         self.data = DataButton(session.importer, files)
-        self.data_menu, self.open_table = self.data.sets, self.data.open_table
+        self.data_menu = self.data.sets
 
         self.train = Action(
             self, "&Train", "Start, pause or go on.", self._toggle, "F5", "Ctrl+Return"

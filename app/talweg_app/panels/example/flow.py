@@ -17,7 +17,7 @@ _KERNEL = 0.5  # of a map's height
 
 
 class Flow(QWidget):
-    pointed = Signal(object)  # a Unit, or None
+    pointed = Signal()  # at another `unit`
 
     def __init__(self) -> None:
         super().__init__()
@@ -86,14 +86,11 @@ class Flow(QWidget):
                     painter.drawRect(own[self.unit.number])
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._point(self._unit_at(event.position()))
-
-    def _point(self, unit: Unit | None) -> None:
         """The last unit stays when the pointer leaves it, so that its examples can be clicked."""
-        if unit and unit != self.unit:
+        if (unit := self._unit_at(event.position())) and unit != self.unit:
             self.unit = unit
             self.update()
-            self.pointed.emit(unit)
+            self.pointed.emit()
 
     def _unit_at(self, point: QPointF) -> Unit | None:
         for stage, (_, own) in zip(self.stages, self.boxes(), strict=True):

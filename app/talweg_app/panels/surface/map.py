@@ -52,10 +52,7 @@ class ContourMap(Plot):
             line.join(track.places, tint, 2)
         flats = surface.tracks[0].stretches(plateaus(surface.survey.snapshot.history))
         self.plateaus.join(flats, DARK.plateau, 8)
-        self.show_markers(surface, moment)
         self.name_axes(*surface.plane.labels)
-
-    def show_markers(self, surface: Surface, moment: Moment) -> None:
         shown = markers(surface, moment)
         self.points.setData(
             pos=np.array([surface.tracks[marker.track].places[marker.point] for marker in shown]),

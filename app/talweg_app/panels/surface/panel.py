@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from pydantic import JsonValue
-from PySide6.QtCore import QPointF, QTimer, Signal
+from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QGraphicsOpacityEffect, QStackedWidget
 
 from talweg.analysis.health.plateaus import plateaus
@@ -36,11 +36,9 @@ _OVERDUE_MS = 1500  # a picture that has waited so long for the next is shown as
 
 
 class SurfacePanel(Panel):
-    start_wanted = Signal(object, str)  # a model, and where it came from
-
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
-        self.start_wanted.connect(around.session.trainer.start_from)
+        self._trainer = around.session.trainer
         self.surface: Surface | None = None
         self._asked: tuple[Survey, bool] | None = None
         self._held: tuple[Plane, Window] | None = None
@@ -245,7 +243,7 @@ class SurfacePanel(Panel):
             weights = surface.plane.weights_at(point.x(), point.y())
             self._held = surface.plane, self.map.ranges  # the new path crosses the same land
             model = replace(surface.survey.snapshot.model(), weights=weights)
-            self.start_wanted.emit(model, "from the surface")
+            self._trainer.start_from(model, "from the surface")
 
     def _hold(self) -> None:
         if self.surface:
