@@ -134,3 +134,28 @@ def test_the_model_is_exported_from_the_file_menu(launch, tmp_path):
     user.name_file(tmp_path / "model")
     assert user.banner == "Saved model.py."
     assert "Chinstrap" in (tmp_path / "model.py").read_text(encoding="utf-8")
+
+
+def test_a_confusion_matrix_is_always_of_the_part_and_model_that_are_named(penguins):
+    user, panel = penguins, view(penguins, "Confusion")
+    user.choose(panel.whose, "Trees")
+    user.choose(panel.part, "Training")  # on which the trees are not scored
+    user.settle()
+    assert np.sum(panel.matrix.counts) == len(user.document.data.dataset.train)
+    assert panel.whose.value == "network"
+
+
+def test_new_rows_are_not_scored_beside_a_run_that_is_gone(user, own_table):
+    user.open(own_table)
+    user.train(2)
+    user.fill(user.setting("seed"), 1)
+    user.train()
+    user.pick(user.window.menus.file, "Predict for a File")
+    user.name_file(own_table)
+    panel = user.panel("New rows")
+    user.choose(panel.beside, "Beside Run 1")
+    user.settle()
+    assert "Run 1" in panel.verdict.text()
+    user.window.session.runs.delete([0])
+    user.settle()
+    assert "accuracy" in panel.verdict.text().lower() and "Run 1" not in panel.verdict.text()

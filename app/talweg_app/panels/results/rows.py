@@ -81,7 +81,7 @@ class RowsPanel(ModelPanel):
         self.cells.refused.connect(self._note)
         self.cells.sent.connect(partial(self._send, around))
         self.cells.horizontalHeader().sortIndicatorChanged.connect(self._sort)
-        self._document.runs_changed.connect(self._offer_runs)
+        self._document.runs_changed.connect(self._follow_runs)
         self._document.opened.connect(self._forget_file)
 
     @property
@@ -144,6 +144,12 @@ class RowsPanel(ModelPanel):
     def _offer_runs(self) -> None:
         self.beside.offer({"": "Alone"} | {r.name: f"Beside {r.name[:30]}" for r in self._others})
         self.beside.setVisible(self.beside.count() > 1 and self.mode.value == "file")
+
+    def _follow_runs(self) -> None:
+        before = self.beside.value
+        self._offer_runs()
+        if self.beside.value != before:  # that run was deleted or renamed
+            self.refresh()
 
     def _choose_view(self) -> None:
         self._views.setCurrentIndex(self.how_to_read.isChecked() and self.mode.value == "file")

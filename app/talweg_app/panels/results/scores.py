@@ -48,7 +48,7 @@ class ScoresPanel(Panel):
         tip = "Only the test rows give a score that nothing was tuned on."
         self.part = described(Choice(dict(reversed(PARTS.items()))), "Part", tip)
         self.target = described(Choice().shrinkable(), "Target", "Which target to judge.")
-        self.whose = described(Choice(PREDICTOR_TITLES), "Model", "Whose answers to count.")
+        self.whose = described(Choice({"network": "Network"}), "Model", "Whose answers to count.")
         self.positive = described(Choice().shrinkable(), "Class", "This class against the rest.")
         self.add_options(view=self.view, part=self.part, whose=self.whose)
         self.target.changed.connect(self.refresh)
@@ -165,7 +165,9 @@ class ScoresPanel(Panel):
             return
         if view == "classes":
             self._put(self.tables, self.tables.show_classes(evaluation))
-        elif view == "confusion" and (chosen := predictors.get(self.whose.value)):
+        elif view == "confusion":
+            self.whose.offer({w: text for w, text in PREDICTOR_TITLES.items() if w in predictors})
+            chosen = predictors[self.whose.value]
             assert chosen.counts is not None
             self.matrix.show_counts(evaluation.classes, chosen.counts, color)
             self._put(self.matrix, confusion_columns(evaluation.classes, chosen.counts))
