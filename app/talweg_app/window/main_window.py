@@ -136,6 +136,7 @@ class MainWindow(WindowParts):
         ):
             signal.connect(self._refresh)
         document.replaced.connect(banner.dismiss)
+        document.replaced.connect(self._leave_race)
         document.opened.connect(self._restore_view)
         document.refused.connect(banner.tell)
         document.undo_stack.indexChanged.connect(banner.dismiss)
@@ -206,10 +207,13 @@ class MainWindow(WindowParts):
     def _show_canvas(self) -> None:
         self.workspace.show_panel("Network")
 
-    def _leave_trials(self) -> None:
+    def _leave_race(self) -> None:
         if self._curves_before_race:
             self.workspace.tabs["Curves"].restore_view(self._curves_before_race)
             self._curves_before_race = None
+
+    def _leave_trials(self) -> None:
+        self._leave_race()
         if any(self.workspace.tabs[title].isVisible() for title in ("Rate", "Sweep")):
             self.workspace.show_panel("Curves")
         elif self.workspace.name == "Data":  # nothing there would move

@@ -3,6 +3,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from talweg_app.document.starters import example
+
 
 def table(user):
     runs = user.show(user.panel("Runs")).list
@@ -139,3 +141,14 @@ def test_a_rewound_epoch_never_outlives_its_run(user):
     user.settle()
     moment = user.window.trainer.moment
     assert moment.rewound is None and moment.checkpoint is first.kept
+
+
+def test_a_race_leaves_the_next_projects_curves_alone(user):
+    user.train(2)
+    user.choose(clock := user.panel("Curves").clock, "Seconds")
+    user.pick(user.window.compare_menu, "Race")
+    user.settle()
+    user.document.open(example(), None)
+    user.settle()
+    user.train(2)
+    assert clock.value == "epoch"
