@@ -32,10 +32,13 @@ class Experiments(QObject):
         self.leader: Snapshot | None = None
         self.board: Leaderboard | None = None
         self._may_choose = False  # whether the project had no model when these runs began
+        self._tried_on = document.design.data_key
         document.replaced.connect(self._forget)
+        document.design_changed.connect(self._follow_data)
 
     def find_rate(self) -> None:
         if dataset := self._trainer.ready(self.find_rate):
+            self._tried_on = self._document.design.data_key
             job = partial(try_rates, self._document.design, dataset)
             self.worker.request(job, self._show_trials, self._document.refuse)
             self.began.emit("rates", "Trying learning rates…")
@@ -132,8 +135,12 @@ class Experiments(QObject):
         self._document.change(runs=(*project.runs, run), current=current, chosen=chosen)
 
     def _show_trials(self, trials: RateTrials | None) -> None:
-        self.trials = trials
+        self.trials = trials if self._tried_on == self._document.design.data_key else None
         self.trials_changed.emit()
+
+    def _follow_data(self) -> None:
+        if self.trials and self._tried_on != self._document.design.data_key:
+            self._show_trials(None)
 
     def _forget(self) -> None:
         self.worker.cancel()

@@ -192,6 +192,11 @@ class Workspace(QSplitter):
             is_idle = any(g is self._enlarged and g.front not in lines for g in self._sections)
             self._enlarge(None if is_idle else self._enlarged)
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange and self.name:  # heights are in lines
+            self._enlarge(self._enlarged)
+        super().changeEvent(event)
+
     def _scroll_to(self, section: QWidget) -> None:
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         self.page.verticalScrollBar().setValue(section.y())

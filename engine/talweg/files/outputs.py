@@ -115,8 +115,7 @@ def _is_own(path: Path, kind: str, kept: Collection[str]) -> bool:
         return False
     if kind == "predictions":
         return _holds_only_predictions(content.decode("utf-8-sig", "replace"), kept)
-    code, seal, _ = content.rpartition(_SEAL)
-    return not seal or sealed(code) == content
+    return sealed(content.rpartition(_SEAL)[0]) == content
 
 
 def _holds_only_predictions(text: str, kept: Collection[str]) -> bool:

@@ -42,7 +42,7 @@ class DriversPanel(ModelPanel):
             self._asked = self._found = None
             return
         run, dataset = resting
-        self.target.offer({name: name for head in run.plan.heads for name in head.targets})
+        self.target.offer({name: name for name in run.plan.targets})
         self.target.setVisible(self.target.count() > 1)
         self._part = part = next(name for name in reversed(PARTS) if len(getattr(dataset, name)))
         if (asked := (run.kept, dataset, self.target.value)) != self._asked:

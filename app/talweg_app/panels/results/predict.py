@@ -10,12 +10,12 @@ from PySide6.QtGui import QResizeEvent
 from talweg.analysis.decisions.answers import row_of, with_ranges
 from talweg.analysis.decisions.contributions import Explainer, Explanation
 from talweg.analysis.decisions.what_if import Profiles, profiles, typed_table
-from talweg.data import Table
+from talweg.data import Encoder, Table
 from talweg.data.notes import ranked
 from talweg.errors import SettingsError, TalwegError
 from talweg.files import KeptRun
 from talweg.progress import Progress
-from talweg.training import Model
+from talweg.training import Model, Snapshot
 from talweg.training.predictor import Prediction, Predictions
 from talweg.values import Array
 from talweg_app.document import Moment
@@ -35,6 +35,7 @@ _ROOMY = 22  # lines of text, for a panel that has room for the curves
 
 
 class _Answered(NamedTuple):
+    model: Model
     found: Predictions
     inputs: Array
     label: int
@@ -47,7 +48,7 @@ class PredictPanel(ModelPanel):
         self._typing, self._explaining = Worker("a row", self), Worker("explaining", self)
         self._fetching = Worker("fetching a row", self)
         self._drawn: dict[str, Array] = {}
-        self._model: tuple[object, Model] | None = None
+        self._model: tuple[Snapshot, Model] | None = None
         self._label: int | None = None
         self._swept: list[str] = []  # of many inputs, those that mattered most
         self.explanation: Explanation | None = None
@@ -71,9 +72,8 @@ class PredictPanel(ModelPanel):
     def use_row(self, table: Table, place: int) -> None:
         if chosen := self.moment.chosen:
             self.typed.ask_for(encoder := chosen.snapshot.encoder)
-            self._fetching.request(
-                lambda _: row_of(encoder, table, place), self._take_row, self._refuse
-            )
+            take = partial(self._take_row, encoder)
+            self._fetching.request(lambda _: row_of(encoder, table, place), take, self._refuse)
 
     def draw(self, moment: Moment) -> None:
         run = moment.chosen
@@ -85,6 +85,9 @@ class PredictPanel(ModelPanel):
             )
             return
         if self._model is None or self._model[0] is not run.snapshot:
+            if self._model and not run.snapshot.is_same_run(self._model[0]):
+                for worker in (self._typing, self._explaining):
+                    worker.cancel()  # what they would say is of another model
             if self._model is None or self._model[1].plan.heads != run.snapshot.plan.heads:
                 self._label = None
             self._model = run.snapshot, run.snapshot.model()
@@ -108,7 +111,9 @@ class PredictPanel(ModelPanel):
         self._what_if.setVisible(self.height() > _ROOMY * line)
         self._why.setVisible(self.width() > 2 * _ROOMY * line)
 
-    def _take_row(self, cells: dict[str, str | Array]) -> None:
+    def _take_row(self, encoder: Encoder, cells: dict[str, str | Array]) -> None:
+        if encoder != self.typed.encoder:  # another model has come meanwhile
+            return
         self._typing.cancel()
         self._swept, self._label = [], None
         self.typed.show_cells(cells)
@@ -135,10 +140,9 @@ class PredictPanel(ModelPanel):
             ("What if. ", colors().text),
             f"The {answered.curves.subject} along each input, with the others as they are.",
         )
-        if self._model:
-            job = partial(_explained, self._model[1], answered.inputs, answered.label)
-            rest = self.moment.live_rest if self.moment.live else 0
-            self._explaining.request(job, self._show_why, rest=max(rest, _EXPLAINING_REST))
+        job = partial(_explained, answered.model, answered.inputs, answered.label)
+        rest = self.moment.live_rest if self.moment.live else 0
+        self._explaining.request(job, self._show_why, rest=max(rest, _EXPLAINING_REST))
 
     def _show_why(self, found: Explanation) -> None:
         self.explanation, c = found, colors()
@@ -171,6 +175,7 @@ class PredictPanel(ModelPanel):
         self._explaining.cancel()
         self._drawn, self.explanation = {}, None
         self.answer.clear()
+        self.why_title.say()
         for bars in (self.bars, self.why):
             bars.show_bars([])
         self.what_if.show_profiles(None, {})
@@ -197,7 +202,9 @@ def _answered(
         found = with_ranges(found, run.scores, _LEVEL)
     if label is None:
         label = int(found.answers[0].values[0]) if found.answers[0].classes else 0
-    return _Answered(found, inputs[0], label, profiles(model, inputs[0], names, label, progress))
+    return _Answered(
+        model, found, inputs[0], label, profiles(model, inputs[0], names, label, progress)
+    )
 
 
 def _explained(model: Model, inputs: Array, label: int, progress: Progress) -> Explanation:

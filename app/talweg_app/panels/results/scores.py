@@ -80,7 +80,7 @@ class ScoresPanel(Panel):
             self.say(NO_DATA if chosen else waiting)
             return
         snapshot, model = chosen.snapshot, chosen.snapshot.model()
-        self.target.offer({name: name for head in model.plan.heads for name in head.targets})
+        self.target.offer({name: name for name in model.plan.targets})
         target, rest = self.target.value, moment.live_rest if moment.chosen_is_live else None
         self.title.setText(f"★ The model: {chosen.name}")
         if dataset is None:

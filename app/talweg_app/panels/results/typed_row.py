@@ -23,7 +23,7 @@ class TypedRow(QWidget):
         super().__init__()
         self.fields: dict[str, QLineEdit] = {}
         self.cells: dict[str, str | Array] = {}  # of every input, with a field or not
-        self._encoder: Encoder | None = None
+        self.encoder: Encoder | None = None
         self._rows = QFormLayout(self, verticalSpacing=3)
         self._rows.setContentsMargins(0, 0, 4, 0)
 
@@ -42,10 +42,10 @@ class TypedRow(QWidget):
 
     def ask_for(self, encoder: Encoder) -> bool:
         """What was typed stays, in the columns that are still there. True if none is."""
-        if encoder == self._encoder:
+        if encoder == self.encoder:
             return False
         typed = {name: field.text() for name, field in self.fields.items()}
-        self._encoder, self.fields, self.cells = encoder, {}, typical_cells(encoder)
+        self.encoder, self.fields, self.cells = encoder, {}, typical_cells(encoder)
         while self._rows.rowCount():
             self._rows.removeRow(0)
         for code in encoder.inputs if len(encoder.inputs) <= _MOST_TYPED else ():

@@ -11,6 +11,7 @@ from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.analysis.evaluation.uncertainty import Gap, Pairs, bootstrapped, gap_of
 from talweg.data import Column, Part, Table, TargetEncoding
 from talweg.data.encoding.conversion import as_numbers, as_positions
+from talweg.data.encoding.encoder import Encoded
 from talweg.data.guards.fingerprints import fingerprints
 from talweg.data.parsing.labels import MISSING, UNSEEN
 from talweg.data.parsing.missing import missing_labels
@@ -66,9 +67,13 @@ def verdict_on(
     card: Scorecard | None,
     table: Table,
     progress: Progress = no_progress,
+    known: tuple[Encoded, list[Array]] | None = None,
 ) -> Verdict:
-    """Raises DataError if the table lacks a target. `model` is the run's, at any threshold."""
-    encoded = model.encoder.encode(table, progress=progress)
+    """Raises DataError if the table lacks a target. `model` is the run's, at any threshold.
+
+    Its outputs for all the rows may be `known` already.
+    """
+    encoded = known[0] if known else model.encoder.encode(table, progress=progress)
     truths, present, notes = {}, np.ones(table.rows, bool), list(encoded.notes)
     strange = np.zeros(table.rows, bool)
     for code, column in target_columns(model, table):
@@ -84,7 +89,7 @@ def verdict_on(
         raise DataError("No row has a target that the model knows.")
     inputs = encoded.inputs if len(rows) == table.rows else encoded.inputs[rows]
     part = judged(Part(rows, inputs, {name: x[rows] for name, x in truths.items()}), model.plan)
-    outputs = model.outputs(part.inputs, progress)
+    outputs = [x[:, part.rows] for x in known[1]] if known else model.outputs(part.inputs, progress)
     answer = model.decoded(outputs)[0]
     truth = part.target(answer.target)
     shares = np.array(card.shares.get(answer.target, ())) if card else np.empty(0)
@@ -98,8 +103,8 @@ def verdict_on(
             "accuracy, and left out of the other scores."
         )
         if (right := found.get("accuracy")) is not None:
-            found["accuracy"] = right * (known := len(rows) / (len(rows) + unknown))
-            ranges |= {n: (a * known, b * known) for n, (a, b) in ranges.items() if n == "accuracy"}
+            found["accuracy"] = right * (share := len(rows) / (len(rows) + unknown))
+            ranges |= {n: (a * share, b * share) for n, (a, b) in ranges.items() if n == "accuracy"}
     if skipped := int((~present).sum()):
         notes.append(f"Left out {counted(skipped, 'row')} with no target.")
     if met := _met(run, table, rows):

@@ -85,7 +85,8 @@ def predicted_rows(
     model, is_new = run.model(), test_rows is None
     rows = np.arange(table.rows) if test_rows is None else test_rows
     encoded = model.encoder.encode(table, rows=rows, progress=progress)
-    found = Predictions(model.answers(encoded.inputs, progress), encoded.notes if is_new else ())
+    outputs = model.outputs(encoded.inputs, progress)
+    found = Predictions(model.decoded(outputs), encoded.notes if is_new else ())
     notes, verdict, scored = list(table.notes if is_new else ()), [], None
     try:
         found = with_ranges(found, card, level)
@@ -93,13 +94,14 @@ def predicted_rows(
         notes.append(str(problem))
     if is_new and all(column for _, column in target_columns(model, table)):
         try:
-            scored = verdict_on(run, model, card, table, progress)
+            scored = verdict_on(run, model, card, table, progress, (encoded, outputs))
             verdict.append(f"On {counted(len(scored.rows), 'row')}: {_score_words(scored)}")
             notes += scored.notes
         except DataError as problem:
             notes.append(str(problem))
     if is_new and card and table.rows >= 10:
-        verdict.append(drift_words(drifts(model.encoder, card.spreads, encoded.inputs)))
+        moved = scored.drifts if scored else drifts(model.encoder, card.spreads, encoded.inputs)
+        verdict.append(drift_words(moved))
     answers = answers_for(
         model, found, table, "all", rows if test_rows is not None else slice(None)
     )
