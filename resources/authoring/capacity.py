@@ -239,10 +239,10 @@ def ensembles() -> Lesson:
         """Where a small network puts its few bends depends on the luck of its start.
         Here the same network is trained several times, and the answers are averaged.
 
-        Press: Run, then step through the members at the top of the window.
+        Press: Run.
 
-        Notice: each member strays from the wave somewhere else. Their mistakes partly cancel,
-        so the mean has less test error than a member has on average.
+        Notice: each faint line is a member, and bends somewhere else. Their mistakes partly cancel,
+        so their mean, the thick line, has less test error than a member on average.
 
         Try: set Members to 30. The gain levels off: what all members get wrong alike stays.""",
         [setup(name, rash, wave, few, members=count, **how) for name, count in sizes.items()],

@@ -183,7 +183,8 @@ def minima() -> Lesson:
         hinge loss and weight decay, has one valley: every path meets there, though a line fits
         spirals badly.
 
-        Try: under Profile, draw the line from one run to another, and look for a barrier.""",
+        Try: under Compare, open Profile. Draw the line from one run to another, and look for a
+        barrier.""",
         [
             setup(
                 "4 hidden units", hidden, spirals, optimizer="lbfgs", weight_decay=0.01, epochs=400

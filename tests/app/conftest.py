@@ -44,6 +44,7 @@ def launch(qtbot, tmp_path, monkeypatch):
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     if theme().scale != 1:
         theme().present(False)
+    QApplication.clipboard().clear()  # without a screen, Qt frees it after Python has gone
     gc.collect()
     gc.enable()
     sys.setswitchinterval(interval)

@@ -60,7 +60,9 @@ class User:
         return self.window.workspace.tabs[title].panel
 
     def id_of(self, label):
-        return next(i for i, item in self.scene.nodes.items() if item.look.title == label)
+        ids = {item.look.title: i for i, item in reversed(self.scene.nodes.items())}
+        assert label in ids, f"{label} is not among {list(ids)}"
+        return ids[label]
 
     def look_of(self, label):
         return self.scene.nodes[self.id_of(label)].look

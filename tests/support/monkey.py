@@ -102,8 +102,11 @@ class Monkey:
         self.user.type(self._choose.choice(_NODES) + "\n")
 
     def rewire(self):
-        user = self.user
-        user.window.workspace.show_panel("Network")  # a text field may keep Ctrl+E to itself
+        user, window = self.user, self.user.window
+        readers = window.files.opening, window.document.data.reading
+        user.wait(lambda: not any(each.busy for each in readers))  # or the nodes may yet change
+        self._answer_dialogs()
+        window.workspace.show_panel("Network")  # a text field may keep Ctrl+E to itself
         if labels := list(user.graph.labels.values()):
             start, end = self._choose.choices(labels, k=2)
             user.drag(

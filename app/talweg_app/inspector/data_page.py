@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from talweg.data import BUILT_IN, DataSettings, Drawn, Generated, Source, TableFile
-from talweg.data.notes import ranked
 from talweg_app.controllers.importing import Importer
 from talweg_app.widgets.basics import (
     Action,
@@ -131,8 +130,6 @@ class DataPage(QWidget):
                 f"{len(dataset.train):,} rows train, {len(dataset.validation):,} validate and "
                 f"{len(dataset.test):,} test."
             )
-            self.notes.setText(
-                "\n".join([sizes, *notes, *ranked((*dataset.table.notes, *dataset.notes))][:40])
-            )
+            self.notes.setText("\n".join([sizes, *notes]))
         elif document.data.problem:
             self.notes.setText(str(document.data.problem))

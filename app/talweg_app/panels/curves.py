@@ -178,11 +178,10 @@ class CurvesPanel(Panel):
         if snapshot.has_validation:
             whose = f"{self.moment.name.split(' from ')[0]}: " if self.moment.others else ""
             since = f"{start:,} + " if start else ""
-            dot = None
-            if "validation" in self._parts_of(snapshot):
+            dot, first = None, min(snapshot.best_epochs)  # an ensemble's members may differ
+            if "validation" in self._parts_of(snapshot) and first == best:
                 dot = history.at(best, f"validation_{self.measure.value}")
                 dot = float(log_height(np.array([dot]))[0]) if self._logarithmic else dot
-            first = min(snapshot.best_epochs)  # of an ensemble's members
             caption = f"{whose}best {since}{f'{first:,}–' if first < best else ''}{best:,}"
             rules.insert(0, VerticalLine(x(best), c.validation, caption, dot=dot))
         if snapshot.stops_early:

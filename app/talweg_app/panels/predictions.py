@@ -16,6 +16,7 @@ from talweg.analysis.evaluation.predictions import (
     compare,
     fit_columns,
     fit_over,
+    member_curves,
     scene_of,
 )
 from talweg.analysis.evaluation.reconstructions import Reconstructions, reconstructions
@@ -30,7 +31,7 @@ from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.gallery import PictureGrid
 from talweg_app.widgets.images import photo_of, rgb
 from talweg_app.widgets.layouts import row
-from talweg_app.widgets.plot import NOTHING, Plot, SmoothImage, pen
+from talweg_app.widgets.plot import NOTHING, Lines, Plot, SmoothImage, pen
 from talweg_app.workers import Worker
 
 _MOST_CURVES = 10
@@ -47,6 +48,7 @@ class PredictionsPanel(Panel):
         self.plot, self.matrix, self.caption = Plot("Predictions"), ConfusionMatrix(), Caption()
         self.image = self.plot.add(SmoothImage(), -10)
         self.lines = [self.plot.line(2) for _ in range(_MOST_CURVES)]
+        self.members = Lines(self.plot, 1)
         self.dots = {"train": self.plot.dots(), "validation": self.plot.dots()}
         for dots in self.dots.values():
             dots.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
@@ -88,6 +90,12 @@ class PredictionsPanel(Panel):
             if rebuilds:
                 job = partial(reconstructions, dataset, model)
                 self._worker.request(job, self._show_reconstructions, rest=rest)
+            elif self.scene and moment.ensemble and _is_one_curve(self.scene):
+                whole = moment.ensemble
+                point = whole.checkpoint_near(moment.rewound.epoch) if moment.rewound else None
+                both = whole.model(point or (whole.kept if whole.ending else whole.last))
+                curves = partial(member_curves, self.scene, both)
+                self._worker.request(curves, self._show_members, rest=rest)
             elif self.scene:
                 self._worker.request(
                     partial(fit_over, self.scene, model), self._show_fit, rest=rest
@@ -105,6 +113,7 @@ class PredictionsPanel(Panel):
     def _clear_fit(self) -> None:
         self._found = None
         self.image.hide()
+        self.members.take(0)
         for line in self.lines:
             line.erase()
 
@@ -153,6 +162,7 @@ class PredictionsPanel(Panel):
         c, scene, self._found = colors(), self.scene, fit
         assert scene
         classes = scene.target.classes
+        self.members.take(0)
         if isinstance(fit, Curve):
             for index, (line, heights) in enumerate(zip(self.lines, fit.y.T, strict=False)):
                 line.draw(fit.x, heights, c.of_class(index) if classes else c.text, 2)
@@ -164,6 +174,12 @@ class PredictionsPanel(Panel):
         else:
             self.image.setLookupTable(HEIGHT_COLORS)
             self.image.show_grid(fit.values, *scene.ranges, scene.truth_range)
+
+    def _show_members(self, curves: list[Curve]) -> None:
+        """Faintly, behind their mean."""
+        self._show_fit(curves[0])
+        for line, own in zip(self.members.take(len(curves) - 1), curves[1:], strict=True):
+            line.draw(own.x, own.y[:, 0], faded(colors().text, 0.3))
 
     def _show_reconstructions(self, found: Reconstructions) -> None:
         c, self._found = colors(), found
@@ -216,3 +232,7 @@ class PredictionsPanel(Panel):
             f": {found.score}",
         )
         self.reveal()
+
+
+def _is_one_curve(scene: Scene) -> bool:
+    return len(scene.codes) == 1 and not scene.target.classes

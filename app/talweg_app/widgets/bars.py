@@ -35,7 +35,11 @@ class Bars(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         c, metrics = colors(), self.fontMetrics()
         fitting = max(1, self.height() // metrics.height())
-        shown = self.bars if len(self.bars) <= fitting else self.bars[: fitting - 1]
+        shown = self.bars
+        if len(shown) > fitting:  # the longest, in their own order
+            lengths = [abs(bar.share) if bar.start else bar.share for bar in shown]
+            longest = sorted(range(len(shown)), key=lambda i: -lengths[i])[: fitting - 1]
+            shown = [shown[index] for index in sorted(longest)]
         step = min(1.5 * metrics.height(), self.height() / min(fitting, len(self.bars) or 1))
         names, figures = (
             max((metrics.horizontalAdvance(str(bar[i])) for bar in shown), default=0) + 8

@@ -1,6 +1,6 @@
 """A read-only table of named columns. Only the cells in sight are ever turned into text."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
@@ -38,7 +38,7 @@ class _Model(QAbstractTableModel):
         self.names: list[str] = []
         self.columns: list[Array | Sequence[object]] = []
         self.tints: Sequence[str] = ()
-        self.shares: Collection[str] = ()  # the columns that are shown in percent
+        self.formats: Mapping[str, str] = {}  # by column, where `figure` is not to choose
         self.order: Array | None = None  # the rows as they are shown, once they are sorted
 
     def cells(self, row: int) -> list[object]:
@@ -56,7 +56,7 @@ class _Model(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if orientation == Qt.Orientation.Vertical:
             return {_Role.DisplayRole: SEND, _Role.ToolTipRole: SEND_TIP}.get(_Role(role))
-        if role == _Role.InitialSortOrderRole and self.names[section] in self.shares:
+        if role == _Role.InitialSortOrderRole and "%" in self.formats.get(self.names[section], ""):
             return Qt.SortOrder.DescendingOrder.value
         if role == _Role.TextAlignmentRole:
             return RIGHT if section else LEFT
@@ -69,8 +69,12 @@ class _Model(QAbstractTableModel):
             return RIGHT if index.column() else LEFT
         if role in (_Role.DisplayRole, _Role.ToolTipRole):
             text = figure(cell := self.columns[index.column()][self.place(index.row())])
-            if self.names[index.column()] in self.shares:
-                return f"{cell:.1%}" if role == _Role.DisplayRole else tooltip(text)
+            if form := self.formats.get(self.names[index.column()]):
+                return (
+                    format(cell, form).replace("-", "−")
+                    if role == _Role.DisplayRole
+                    else tooltip(text)
+                )
             return text if role == _Role.DisplayRole else tooltip(text if len(text) > 20 else "")
         return None
 
@@ -107,12 +111,12 @@ class CellsView(QTableView):
             self.sent.emit(self._model.place(row))
 
     def show_columns(
-        self, columns: Columns, tints: Sequence[str] = (), shares: Collection[str] = ()
+        self, columns: Columns, tints: Sequence[str] = (), formats: Mapping[str, str] | None = None
     ) -> None:
         """`tints` color the first cell of each row. The same shape keeps its place and widths."""
         model, before = self._model, (self._model.names, self._model.rowCount())
         model.names, model.columns, model.tints = list(columns), list(columns.values()), tints
-        model.order, model.shares = None, shares
+        model.order, model.formats = None, formats or {}
         line = self.fontMetrics().height()
         reshaped = (model.names, model.rowCount()) != before
         if reshaped:

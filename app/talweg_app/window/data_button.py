@@ -57,7 +57,7 @@ class DataButton(QPushButton):
         title = metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, 9 * metrics.height())
         self.setText(f" Data: {without_mnemonics(title)} ")
         self.setIcon(icon("table"))
-        self.setMinimumWidth(metrics.horizontalAdvance("Data: Breast cancer") + 56)
+        self.setMinimumWidth(metrics.horizontalAdvance("Data: Noisy sine") + 46)
 
     def _mark_downloads(self) -> None:
         for source, action in self._published.items():

@@ -94,7 +94,8 @@ def section_lines(run: KeptRun | None) -> dict[str, int]:
     )
     lines = {
         "Scores": 10 + round(1.25 * scores),
-        "Threshold": 21 * any(head.classes == 2 for head in heads),
+        "Threshold": 21
+        * (run.snapshot.has_validation and any(head.classes == 2 for head in heads)),
         "Drivers": min(6 + round(1.5 * inputs), 24),
         "New rows": 24,
         "Predict": min(26 + inputs, 36) * (not (encoder.picture or heads[0].rebuilds)),

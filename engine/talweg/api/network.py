@@ -128,7 +128,7 @@ class Network:
             raise SettingsError("Give two costs: that of a miss, and that of a false alarm.")
         if costs is not None and threshold is not None:
             raise SettingsError("Give either a threshold or the costs, not both.")
-        self._kept.set_threshold(threshold if costs is None else self._kept.cuts().cheapest(*costs))
+        self._kept.set_threshold(threshold, costs)
         return self.threshold
 
     def predict(

@@ -13,6 +13,7 @@ from talweg.data.table import MANY_CATEGORIES, Column, ColumnKind, Notation, Tas
 from talweg.values import Array
 
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])date($|[\W_]))|[a-z]Date$")
+_SERIAL = re.compile(r"[\w./#-]*\d[\w./#-]*")  # such as P-00146
 _CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|label|category|digit|cluster)($|[\W_])")
 
 
@@ -89,7 +90,10 @@ def label_column(
     elif found := id_reason(name, len(labels), present, labels[:: 1 + len(labels) // 100]):
         reason = REPEATING_ID if found == ID else found
     elif kind == "text":
-        reason = "free text"
+        is_serial = len(labels) == present and all(
+            map(_SERIAL.fullmatch, labels[:: 1 + present // 100])
+        )
+        reason = ID if is_serial else "free text"
     else:
         most = max(limits.CATEGORIES_BY_DEFAULT, present // limits.ROWS_A_CATEGORY)
         reason = MANY_CATEGORIES if len(labels) > min(most, limits.CATEGORIES) else ""

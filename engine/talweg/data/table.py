@@ -54,7 +54,7 @@ class Column:
     span: tuple[float, float] | None = None  # the least and greatest number
     # In a table to predict on: by row, the cells that hold something other than a number.
     strays: dict[int, str] = field(default_factory=dict, repr=False)
-    written: "Column | None" = field(default=None, repr=False)  # there too: its cells, unread
+    written: "Column | None" = field(default=None, repr=False)  # its cells, before they were read
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False

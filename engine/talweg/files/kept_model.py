@@ -1,5 +1,6 @@
 """One run of a project, put to use. The command line and the API both go through it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -111,9 +112,10 @@ class KeptModel:
         """The ways to set its threshold."""
         return Cuts.of(self.run.snapshot, self.dataset())
 
-    def set_threshold(self, chance: float | None) -> None:
-        """None takes it away. The scores are worked out again, so it needs the table."""
+    def set_threshold(self, chance: float | None, costs: Sequence[float] | None = None) -> None:
+        """With neither it is taken away. The scores are worked out again, so it needs the table."""
         cut = None if chance is None else threshold_at(self.model, self.card(), chance)
+        cut = cut if costs is None else self.cuts().cheapest(*costs)
         self.dataset()
         self.project = self.project.with_threshold(self.index, cut)
         vars(self).pop("model", None)

@@ -3,6 +3,8 @@
 import io
 import re
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime, time
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -13,6 +15,8 @@ from talweg.values import Array
 _FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_DATE = re.compile(r"(19|2\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d)?")
+_DATE_FORMS = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
 _ROWS_AT_ONCE = 10_000
 WORKBOOK_MARK = "Written by Talweg"
 _SHEET = 1_048_575, 16_384  # the most rows and columns
@@ -42,14 +46,14 @@ def save_table(columns: Mapping[str, Array], path: Path, exact: Collection[str] 
     """Saves columns as xlsx if the name says so, and else as CSV: whole or not at all."""
     with replacing(path) as file:
         if path.suffix.lower() == ".xlsx":
-            _write_workbook(columns, file)
+            _write_workbook(columns, file, exact)
             return
         text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Excel needs the mark to read UTF-8
         write_csv(columns, text, exact)
         text.detach()  # flushes, and leaves the file open
 
 
-def _write_workbook(columns: Mapping[str, Array], file: BinaryIO) -> None:
+def _write_workbook(columns: Mapping[str, Array], file: BinaryIO, kept: Collection[str]) -> None:
     from xlsxwriter import Workbook
 
     rows = max(map(len, columns.values()))
@@ -64,16 +68,26 @@ def _write_workbook(columns: Mapping[str, Array], file: BinaryIO) -> None:
         for place, name in enumerate(columns):
             sheet.set_column(place, place, min(max(len(name), 10), 40) + 2)
             sheet.write_string(0, place, name, bold)
+        forms = [book.add_format({"num_format": form}) for form in _DATE_FORMS]
+        may_be_dates = [name in kept for name in columns]
         for start in range(0, rows, _ROWS_AT_ONCE):
             cells = (values[start : start + _ROWS_AT_ONCE].tolist() for values in columns.values())
             for row, line in enumerate(zip(*cells, strict=True), start + 1):
                 for place, cell in enumerate(line):
-                    if (
-                        cell == cell and cell != ""
-                    ):  # a string is written as one, never as a formula
-                        (sheet.write_string if isinstance(cell, str) else sheet.write_number)(
-                            row, place, cell
-                        )
+                    if not isinstance(cell, str):
+                        if cell == cell:
+                            sheet.write_number(row, place, cell)
+                    elif may_be_dates[place] and (moment := _moment(cell)):
+                        sheet.write_datetime(row, place, moment, forms[moment.time() > time()])
+                    elif cell:
+                        sheet.write_string(row, place, cell)  # and so never a formula
+
+
+def _moment(text: str) -> datetime | None:
+    """A date as a workbook's reader spells it, from 1900 on, where spreadsheets begin."""
+    with suppress(ValueError):
+        return datetime.fromisoformat(text) if _DATE.fullmatch(text) else None
+    return None
 
 
 def _line(cells: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from talweg.data import Dataset, Encoder, Table, TargetEncoding
 from talweg.progress import Progress, no_progress
@@ -19,6 +19,9 @@ class Threshold(Value):
     target: str
     label: Literal[0, 1]
     chance: float = Field(ge=0, le=1, title="The threshold")
+    costs: tuple[PositiveFloat, PositiveFloat] | None = (
+        None  # of a miss and a false alarm, if it came from those
+    )
 
     def decide(self, probabilities: Array) -> Array:
         """(rows,) class indexes, from (rows, 2)."""

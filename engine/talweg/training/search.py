@@ -39,7 +39,7 @@ _KEPT = 3  # one in so many goes on
 _ENDS = 0.4, 0.65, 0.92  # shares of the time: for each round, and for training the winner
 _MEMBERS = 5, 10, 20  # of the winner: the fewest, with no limit of time, and the most
 _PARENTS = 5  # the best, which the next trials are mixed from
-_LEAD = 0.5  # standard errors
+_LEADS = {_FIRST.stop: 2, _LATER.stop: 0.5}  # in standard errors, by the folds that were tried
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,7 +224,11 @@ class _Search:
         if usual and trials[0].folds == usual.folds and math.isfinite(trials[0].error()):
             # The best of many is lucky as well as good, so a slight lead is not enough.
             gaps = np.concatenate(usual.errors) - np.concatenate(trials[0].errors)
-            leader = trials[0] if gaps.mean() > _LEAD * gaps.std() / len(gaps) ** 0.5 else usual
+            leader = (
+                trials[0]
+                if gaps.mean() > _LEADS[usual.folds] * gaps.std() / len(gaps) ** 0.5
+                else usual
+            )
         recipe, (fewest, usual_count, most) = leader.recipe if leader else self._usual, _MEMBERS
         members = usual_count if is_final and self._seconds == math.inf else fewest
         if is_final and leader and self._seconds < math.inf:

@@ -8,6 +8,7 @@ from talweg.data import TableFile
 from talweg.data.linking import link_table
 from talweg.files import Project
 from talweg.network.templates import multilayer
+from talweg_app.shipped import lessons
 from tests.support.customers import customers
 from tests.support.designs import design_of
 
@@ -51,6 +52,7 @@ def test_new_rows_are_scored_sorted_saved_and_sent_to_predict(analyst, tmp_path)
     x = header.sectionViewportPosition(names.index("probability_yes")) + 15
     user.click(user.at(header.viewport(), QPoint(x, 6)))
     user.settle()
+    panel.refresh()  # as a change of theme does, which must keep the order
     user.click(panel.save)
     user.name_file(tmp_path / "out.xlsx")
     saved = pd.read_excel(tmp_path / "out.xlsx", engine="calamine")
@@ -109,3 +111,17 @@ def test_the_baselines_are_cut_at_the_models_threshold(analyst):
     analyst.settle()
     judged = scores.evaluations["test"].predictors
     assert {judged[name].scores["recall"] for name in ("network", "linear", "trees")} == {1}
+
+
+def test_a_lessons_ensemble_shows_its_members_behind_their_mean_on_a_small_screen(user):
+    user.open(list(lessons().values())[13])
+    user.window.session.lessons.run()
+    user.settle()
+    panel = user.panel("Predictions")
+    members = [line.yData for line in panel.members.drawn]
+    assert len(members) == 10 and panel.lines[0].yData == pytest.approx(sum(members) / 10)
+    user.fill(user.setting("epochs"), 1500)
+    user.train()
+    user.window.trainer.rewind(1200)
+    user.settle()
+    assert user.window.minimumSizeHint().width() <= 1366

@@ -63,7 +63,7 @@ def saved(launch, own_table, tmp_path):
 def test_a_table_of_ones_own_trains_and_is_only_referred_to(saved):
     assert "own.csv" in saved.window.toolbar.data.text()
     assert saved.look_of("Output").lines[0] == "bought"
-    assert "missing cells" in saved.window.inspector.data.notes.text()
+    assert "missing cells" in saved.show(saved.panel("Table")).side.notes.toPlainText()
     assert saved.look_of("Dense 1").lines[0] == "40 units"
     assert not open_project(saved.document.path).embedded
 

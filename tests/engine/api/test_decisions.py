@@ -9,6 +9,10 @@ import pytest
 from sklearn import metrics
 
 import talweg
+from talweg.analysis.decisions.predicted_rows import predicted_rows
+from talweg.analysis.evaluation.baselines import baselines
+from talweg.analysis.evaluation.comparison import evaluate
+from talweg.files import open_project
 from talweg.files.spreadsheet import save_table
 from talweg.network import Graph
 from talweg.network.kinds import Dense, Input, Output
@@ -245,3 +249,48 @@ def test_swapping_a_column_gives_what_the_whole_network_would(how, part):
         swapped = inputs.copy()
         swapped[:, span] = inputs[::-1, span]
         assert answer.values == pytest.approx(model.answers(swapped)[0].values, rel=1e-9)
+
+
+def test_usual_words_for_a_gap_and_dates_are_kept_too(churn, tmp_path):
+    rows = NEW[:40].astype({"months": str}).assign(since=pd.Timestamp("2024-01-31"))
+    rows.loc[[1, 2], "months"] = "unknown", "n/a"
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    found = churn.predict(tmp_path / "a.csv", keep="all")
+    assert found["months"][1:3].tolist() == ["unknown", "n/a"]
+    save_table({name: found[name].to_numpy() for name in found}, tmp_path / "b.xlsx", ["since"])
+    assert (pd.read_excel(tmp_path / "b.xlsx", engine="calamine")["since"] == rows["since"]).all()
+
+
+def test_the_test_rows_keep_their_cells_and_a_serial_code_is_an_id(tmp_path):
+    frame = OLD.drop(columns="customer_id").assign(
+        parcel=[f"P-{7 * i:05}" for i in range(len(OLD))], months=OLD["months"].map("${}".format)
+    )
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    network = talweg.train(tmp_path / "a.csv", target="left", hidden=[2], epochs=1)
+    assert network.predict(frame[:1])["parcel"].tolist() == ["P-00000"]
+    run, data = network._kept.run, network._kept.dataset()
+    found = predicted_rows(run.snapshot, None, data.table, None, no_progress, data.test.rows)
+    assert found.answers.columns["months"].tolist() == frame["months"][data.test.rows].tolist()
+    order = found.order_by(list(found.shown).index("months"), falling=False)
+    assert OLD["months"][data.test.rows[order]].is_monotonic_increasing
+
+
+def test_costs_are_saved_and_leave_the_svm_at_its_own_cut(churn, tmp_path):
+    def accuracies():
+        run, data = churn._kept.run.snapshot, churn._kept.dataset()
+        found = evaluate(run, list(baselines(run.design, data, False)), data, "left")["test"]
+        return {who: each.scores["accuracy"] for who, each in found.predictors.items()}
+
+    before = accuracies()
+    churn.set_threshold(costs=(200, 10))
+    after = accuracies()
+    assert after["svm"] == before["svm"] and after["trees"] < before["trees"]
+    churn.save(tmp_path / "a.talweg")
+    assert open_project(tmp_path / "a.talweg").snapshot.threshold.costs == (200, 10)
+
+
+def test_an_export_takes_its_format_from_its_name(churn, tmp_path):
+    churn.export(tmp_path / "alone.talweg")
+    assert open_project(tmp_path / "alone.talweg").is_model_alone
+    with pytest.raises(talweg.TalwegError, match="Say which"):
+        churn.export(tmp_path / "either.py")

@@ -36,7 +36,9 @@ def _winner(
     rows = list(zip(*columns.values(), strict=True))
     if rows and not as_json:
         spelled = ([x if isinstance(x, str) else f"{x:.4g}" for x in row] for row in rows[:_SHOWN])
-        print_table([list(columns), *spelled])
+        print_table(
+            [list(columns), *([f"{r[0]} (default)", *r[1:]] if r[0] == "1" else r for r in spelled)]
+        )
         print()
     note(f"{board.summary} Training it with {board.winner.training.members} members.")
     trials = [dict(zip(columns, row, strict=True)) for row in rows]

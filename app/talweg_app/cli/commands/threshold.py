@@ -21,9 +21,7 @@ def run(arguments: Namespace) -> int:
                 f"{problem} Put it back to judge or change the threshold. {now}"
             ) from None
         if arguments.costs or arguments.clear or arguments.set is not None:
-            kept.set_threshold(
-                cuts.cheapest(*arguments.costs) if arguments.costs else arguments.set
-            )
+            kept.set_threshold(arguments.set, arguments.costs)
             save_project(kept.project, arguments.network)
     cut, classes = kept.model.threshold, cuts.code.classes
     outcome = cuts.at(cut.chance if cut else 0.5)
@@ -33,7 +31,10 @@ def run(arguments: Namespace) -> int:
         print_json({**found, **rates, "confusion": outcome.counts.tolist()})
         return 0
     print(plain(threshold_words(kept.model) or "No threshold is set. At 0.5:"))
-    print(f"On validation rows: precision {outcome.precision:.1%}, recall {outcome.recall:.1%}.")
+    print(
+        f"On {outcome.counts.sum():,} held-out rows: precision {outcome.precision:.1%}, "
+        f"recall {outcome.recall:.1%}."
+    )
     lines = (
         [name, *(f"{n:,}" for n in row)] for name, row in zip(classes, outcome.counts, strict=True)
     )

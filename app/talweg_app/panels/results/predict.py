@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QResizeEvent
 
-from talweg.analysis.decisions.answers import row_of, with_ranges
+from talweg.analysis.decisions.answers import amount_format, row_of, with_ranges
 from talweg.analysis.decisions.contributions import Explainer, Explanation
+from talweg.analysis.decisions.thresholds import threshold_words
 from talweg.analysis.decisions.what_if import Profiles, profiles, typed_table
 from talweg.data import Encoder, Table
 from talweg.data.notes import ranked
@@ -50,6 +51,7 @@ class PredictPanel(ModelPanel):
         self._drawn: dict[str, Array] = {}
         self._model: tuple[Snapshot, Model] | None = None
         self._label: int | None = None
+        self._lacks_row = False  # until one is typed or sent
         self._swept: list[str] = []  # of many inputs, those that mattered most
         self.explanation: Explanation | None = None
         self.typed, self.what_if = TypedRow(), WhatIf()
@@ -66,11 +68,12 @@ class PredictPanel(ModelPanel):
         whole.setStretch(0, 4)
         whole.setStretch(1, 5)
         self.lay_out([], whole)
-        self.typed.edited.connect(self.refresh)
+        self.typed.edited.connect(self._edited)
         self.what_if.dragged.connect(self._drag)
 
     def use_row(self, table: Table, place: int) -> None:
         if chosen := self.moment.chosen:
+            self._lacks_row = False
             self.typed.ask_for(encoder := chosen.snapshot.encoder)
             take = partial(self._take_row, encoder)
             self._fetching.request(lambda _: row_of(encoder, table, place), take, self._refuse)
@@ -92,7 +95,8 @@ class PredictPanel(ModelPanel):
                 self._label = None
             self._model = run.snapshot, run.snapshot.model()
         model, data = self._model[1], moment.chosen_data
-        if self.typed.ask_for(model.encoder) and data:  # the typical row has nothing to explain
+        self._lacks_row |= self.typed.ask_for(model.encoder)
+        if self._lacks_row and data:  # the typical row has nothing to explain
             self.use_row(data.table, int((data.test if len(data.test) else data.train).rows[0]))
         names = list(self.typed.cells) if len(self.typed.cells) <= _MOST_CURVES else self._swept
         held = self._label  # a row keeps its class through edits, or its curves would turn over
@@ -118,6 +122,10 @@ class PredictPanel(ModelPanel):
         self._swept, self._label = [], None
         self.typed.show_cells(cells)
 
+    def _edited(self) -> None:
+        self._lacks_row = False
+        self.refresh()
+
     def _drag(self, name: str, cell: str) -> None:
         if cell != self.typed.cells[name]:
             self.typed.show_cells({name: cell})
@@ -133,7 +141,9 @@ class PredictPanel(ModelPanel):
             else []
         )
         self.bars.show_bars(probability_bars(classes.classes, shares) if classes else [])
-        self.notes.setText(" ".join(ranked(answered.found.notes)[:3]))
+        self.notes.setText(
+            " ".join([threshold_words(answered.model), *ranked(answered.found.notes)[:3]]).strip()
+        )
         cells = {name: cell for name, cell in self.typed.cells.items() if isinstance(cell, str)}
         self.what_if.show_profiles(answered.curves, cells)
         self.what_if_title.say(
@@ -161,10 +171,10 @@ class PredictPanel(ModelPanel):
                 for name, x in parts
             ]
         )
+        base, output = (f"{x:z,.{places}f}" for x in (found.base, found.output))
         self.why_title.say(
             ("Why. ", c.text),
-            f"{found.subject}: {figure(found.base, 4)} for a typical row, ",
-            f"and {figure(found.output, 4)} for this one.",
+            f"{found.subject}: {base} for a typical row, and {output} for this one.",
         )
         if len(self.typed.cells) > _MOST_CURVES and not set(self._swept) & self.typed.cells.keys():
             self._swept = [name for name, _ in found.largest(_MOST_CURVES + 1)[:-1]]
@@ -183,8 +193,11 @@ class PredictPanel(ModelPanel):
 
 
 def _said(answer: Prediction) -> str:
-    said = f"{answer.target}: {figure(answer.spelled[0])}"
-    ends = " to ".join(figure(end[0], 4) for end in answer.bounds or ())
+    if answer.classes:
+        return f"{answer.target}: {figure(answer.spelled[0])}"
+    form = amount_format(answer.values)
+    said = f"{answer.target}: {answer.values[0]:{form}}"
+    ends = " to ".join(format(end[0], form) for end in answer.bounds or ())
     return f"{said}\n{_LEVEL:.0%} range: {ends}" if ends else said
 
 
@@ -200,8 +213,11 @@ def _answered(
     found = Predictions(model.answers(inputs), notes)
     with suppress(SettingsError):  # it has no range to give
         found = with_ranges(found, run.scores, _LEVEL)
-    if label is None:
-        label = int(found.answers[0].values[0]) if found.answers[0].classes else 0
+    first = found.answers[0]
+    if run.scores and (sought := run.scores.sought.get(first.target)):
+        label = first.classes.index(sought)  # so that a color means the same for every row
+    elif label is None:
+        label = int(first.values[0]) if first.classes else 0
     return _Answered(
         model, found, inputs[0], label, profiles(model, inputs[0], names, label, progress)
     )

@@ -28,7 +28,7 @@ from talweg_app.workers import Worker
 _LEVELS = {"0.9": "90% range", "0.8": "80% range", "0.95": "95% range", "": "No range"}
 
 
-@dataclass
+@dataclass(eq=False)
 class _File:
     source: TableFile
     content: bytes | None  # of pasted cells
@@ -43,6 +43,8 @@ class RowsPanel(ModelPanel):
         self._file: _File | None = None
         self._found: PredictedRows | None = None
         self._order: Array | None = None
+        self._asked: object = None
+        self._sorted_by: tuple[str, Qt.SortOrder] | None = None
         self.reading, self._sorting = Worker("predicting", self), Worker("sorting", self)
         around.watch(self.reading, "Predicting…")
         self.mode = described(Choice(), "Predict for", "The test rows, or a file of your own.")
@@ -88,8 +90,12 @@ class RowsPanel(ModelPanel):
     def source(self) -> TableFile | None:
         return self._file.source if self._file else None
 
+    @property
+    def is_of_workbook(self) -> bool:
+        return bool(self._found and self._found.table.sheet)
+
     def use_file(self, source: TableFile, content: bytes | None = None) -> None:
-        self._file = _File(source, content)
+        self._file, self._sorted_by = _File(source, content), None
         self.how_to_read.setChecked(False)
         self.form.show_value(source.options)
         self._offer_modes()
@@ -97,8 +103,8 @@ class RowsPanel(ModelPanel):
         self.refresh()
 
     def draw(self, moment: Moment) -> None:
-        self.reading.cancel()
         if (chosen := moment.chosen) is None:
+            self._show_nothing("")
             self.say("Press Train, then choose a file here to get predictions.")
             return
         self._offer_modes()
@@ -112,11 +118,13 @@ class RowsPanel(ModelPanel):
         if moment.live:
             self._show_nothing("The predictions follow when training pauses or ends.")
         elif file or self.mode.value == "test":
-            self._show_nothing(f"Reading {file.source.title}…" if file else "Predicting…")
             level = float(self.level.value) if has_ranges and self.level.value else None
             other = next((r for r in self._others if r.name == self.beside.value), None)
-            job = partial(_predicted, chosen, other, file or moment.chosen_data, level)
-            self.reading.request(job, self._show, self._refuse_file)
+            asked = chosen, other, file or moment.chosen_data, level
+            if (asked, moment.is_scored) != self._asked:  # not for another theme, say
+                self._show_nothing(f"Reading {file.source.title}…" if file else "Predicting…")
+                self._asked = asked, moment.is_scored
+                self.reading.request(partial(_predicted, *asked), self._show, self._refuse_file)
         else:
             self._show_nothing("Choose a file, or drop one here.")
         self.reveal()
@@ -146,16 +154,16 @@ class RowsPanel(ModelPanel):
         self.beside.setVisible(self.beside.count() > 1 and self.mode.value == "file")
 
     def _follow_runs(self) -> None:
-        before = self.beside.value
+        is_beside = bool(self.beside.value)
         self._offer_runs()
-        if self.beside.value != before:  # that run was deleted or renamed
+        if is_beside:  # that run may be gone, or have trained on
             self.refresh()
 
     def _choose_view(self) -> None:
         self._views.setCurrentIndex(self.how_to_read.isChecked() and self.mode.value == "file")
 
     def _forget_file(self) -> None:
-        self._file = None
+        self._file = self._sorted_by = None
         self.refresh()
 
     def _answer(self, option: str, value: object) -> None:
@@ -175,7 +183,10 @@ class RowsPanel(ModelPanel):
         self._show_options()
         self.cells.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.cells.horizontalHeader().setSortIndicatorShown(True)
-        self.cells.show_columns(found.shown, shares=found.probabilities)
+        self.cells.show_columns(found.shown, formats=found.formats)
+        if self._sorted_by and self._sorted_by[0] in found.shown:
+            name, way = self._sorted_by
+            self.cells.horizontalHeader().setSortIndicator(list(found.shown).index(name), way)
         self.save.setEnabled(True)
         self.verdict.setText("\n".join(found.verdict))
         self.verdict.setVisible(bool(found.verdict))
@@ -187,6 +198,7 @@ class RowsPanel(ModelPanel):
 
     def _sort(self, section: int, way: Qt.SortOrder) -> None:
         if (found := self._found) and section >= 0:
+            self._sorted_by = list(found.shown)[section], way
             falling = way == Qt.SortOrder.DescendingOrder
             self._sorting.request(
                 lambda _: found.order_by(section, falling=falling), self._show_order
@@ -211,8 +223,9 @@ class RowsPanel(ModelPanel):
             self._choose_view()
 
     def _show_nothing(self, reason: str) -> None:
+        self.reading.cancel()
         self._sorting.cancel()
-        self._found = None
+        self._found = self._asked = None
         self.answers.offer(())
         self.verdict.hide()
         self.cells.show_columns({})

@@ -68,9 +68,10 @@ class ThresholdPanel(ModelPanel):
         run, dataset = resting
         if (run.kept, dataset) != self._asked:
             self._asked, self._cuts = (run.kept, dataset), None
-            self._costs = dict.fromkeys(self._costs, 1.0)  # they were another model's
-            for box in self._costs:
-                box.show_value(1.0)
+            costs = (run.threshold and run.threshold.costs) or (1.0, 1.0)
+            self._costs = dict(zip(self._costs, costs, strict=True))
+            for box, cost in self._costs.items():
+                box.show_value(cost)
             self.say("Working it out…")
             self._worker.request(
                 partial(_cuts, run, dataset), self._show, lambda p: self.say(str(p))
@@ -132,7 +133,7 @@ class ThresholdPanel(ModelPanel):
         if self._cuts:
             costs = self._costs | {box: cost}
             try:
-                self._set(self._cuts.cheapest(*costs.values()))
+                self._runs.set_threshold(self._cuts.cheapest(*costs.values()))
                 self._costs = costs
             except TalwegError as problem:
                 self._refuse(str(problem))

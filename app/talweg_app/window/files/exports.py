@@ -84,8 +84,10 @@ class Exports(QObject):
             elif panel.columns():
                 self._writer.write(panel.saver(path), path)
 
-        filters = "CSV table (*.csv);;Excel workbook (*.xlsx)"
-        dialogs.choose_file(self._window, "Save predictions", filters, write, "predictions.csv")
+        filters, name = ["CSV table (*.csv)", "Excel workbook (*.xlsx)"], "predictions.csv"
+        if panel.is_of_workbook:
+            filters, name = filters[::-1], "predictions.xlsx"
+        dialogs.choose_file(self._window, "Save predictions", ";;".join(filters), write, name)
 
     def save_report(self) -> None:
         project, dataset = self._document.to_save(), self._document.data.dataset

@@ -1,5 +1,6 @@
 """Predictions that someone can use: each with its id, at the chosen cut, and with its range."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -92,6 +93,8 @@ def answers_for(
 def cells_of(column: Column, rows: Array | slice = slice(None)) -> Array:
     """As they were written. Texts become numbers only where nothing is lost by it."""
     written = column.written or column
+    if len(written.values) != len(column.values):  # a test file's rows have joined it
+        written = column
     if written.kind == "number":
         return written.values[rows]
     labels = np.array([*written.labels, ""], object)
@@ -112,6 +115,13 @@ def cells_of(column: Column, rows: Array | slice = slice(None)) -> Array:
         not text or (len(text) < 16 and spell_number(x) == text and x == x) for text, x in pairs
     )
     return (numbers if is_exact else labels)[written.values[rows]]
+
+
+def amount_format(values: Array) -> str:
+    """With separators, and four digits of a usual one among these."""
+    sizes = np.abs(values[:1000][np.isfinite(values[:1000])])
+    usual = float(np.median(sizes)) if len(sizes) else 0
+    return f"z,.{max(0, 3 - math.floor(math.log10(usual)))}f" if 1e-4 < usual < 1e15 else ".4g"
 
 
 def date_text(days: float) -> str:

@@ -4,7 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from talweg.analysis.decisions.answers import Answers, answers_for, id_names, order_by, with_ranges
+from talweg.analysis.decisions.answers import (
+    Answers,
+    amount_format,
+    answers_for,
+    id_names,
+    order_by,
+    with_ranges,
+)
 from talweg.analysis.decisions.new_rows import Verdict, drift_words, target_columns, verdict_on
 from talweg.analysis.evaluation.drift import drifts
 from talweg.analysis.evaluation.metrics import SCORE_TITLES, range_text, score_text
@@ -39,10 +46,13 @@ class PredictedRows:
         return (first or ({} if "row" in columns else {"row": self.rows + 1})) | columns
 
     @property
-    def probabilities(self) -> set[str]:
-        """The names of the columns that hold those."""
-        own = self.answers.columns.keys() - {*self.answers.kept}
-        return {name for name in own if name.startswith("probability_")}
+    def formats(self) -> dict[str, str]:
+        """How to show the model's own numbers: shares in percent, and amounts alike."""
+        found = {}
+        for name, values in self.answers.columns.items():
+            if name not in self.answers.kept and values.dtype.kind == "f":
+                found[name] = ".1%" if name.startswith("probability_") else amount_format(values)
+        return found
 
     def order_by(self, place: int, *, falling: bool) -> Array:
         """The rows in the order of a column that is shown: 9 kg comes before 10 kg."""

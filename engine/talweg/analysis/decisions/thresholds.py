@@ -48,7 +48,12 @@ def threshold_words(model: Model) -> str:
     if (cut := model.threshold) is None:
         return ""
     label = quoted(model.encoder.target(cut.target).classes[cut.label])
-    return f"The answer is {label} from a probability of {cut.chance:g} up."
+    costs = (
+        ", as a miss costs {:,.12g} and a false alarm {:,.12g}".format(*cut.costs)
+        if cut.costs
+        else ""
+    )
+    return f"The answer is {label} from a probability of {cut.chance:g} up{costs}."
 
 
 class Outcome(NamedTuple):
@@ -114,14 +119,15 @@ class Cuts:
         """The cut whose point on a curve is nearest."""
         return min(self._outcomes, key=lambda each: math.dist(each.place(curve), place)).chance
 
-    def cheapest(self, miss: float, false_alarm: float) -> float:
+    def cheapest(self, miss: float, false_alarm: float) -> Threshold:
         """The cut at which the mistakes cost least. Of equals, the nearest to what theory says."""
         if not (0 < miss < math.inf and 0 < false_alarm < math.inf):
             raise SettingsError("Give both costs as numbers above 0.")
         hits, alarms = self._passing(self._chances)
         costs = miss * (len(self.sought) - hits) + false_alarm * alarms
         best = self._chances[costs <= costs.min() * (1 + 1e-12)]
-        return float(best[np.abs(best - false_alarm / (miss + false_alarm)).argmin()])
+        chance = float(best[np.abs(best - false_alarm / (miss + false_alarm)).argmin()])
+        return self.threshold(chance).replace(costs=(float(miss), float(false_alarm)))
 
     def _passing(self, chances: Array) -> list[Array]:
         return [len(side) - np.searchsorted(side, chances) for side in (self.sought, self.others)]

@@ -98,11 +98,13 @@ def evaluate(
                 answers[each.name] = remembered(rival, dataset, (name, target), work, progress)
         answers["trivial"] = Trivial(dataset).answer(target, part.inputs)
         if (cut := run.threshold) and cut.target == target:  # or the cut would pass for skill
-            for key in {each.name for each in baselines} & answers.keys():
+            for key in answers.keys() & {"linear", "trees"}:  # an SVM's margin is no probability
                 if (chances := answers[key].probabilities) is not None:
                     answers[key] = replace(answers[key], values=cut.decide(chances))
         truth = truth_of(answer.code, part)
         predictors = {key: _scored(each, truth, shares, progress) for key, each in answers.items()}
+        if "svm" in predictors:
+            predictors["svm"] = replace(predictors["svm"], calibration=None)
         sizes = np.bincount(truth, minlength=len(answer.classes)) if answer.classes else np.empty(0)
         sought = answer.classes[sought_classes(shares)[0]] if len(shares) == 2 else ""
         worst = worst_rows(dataset, part, answer, truth)

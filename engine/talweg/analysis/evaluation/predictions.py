@@ -8,6 +8,7 @@ from talweg.analysis.drawing import level_lines, padded_range
 from talweg.analysis.evaluation.metrics import confusion, headline, truth_of
 from talweg.data import Dataset, NumberEncoding, Part, TargetEncoding
 from talweg.progress import Progress, no_progress
+from talweg.training import Model
 from talweg.training.predictor import Prediction, Predictor
 from talweg.values import Array
 
@@ -131,6 +132,12 @@ def fit_over(scene: Scene, model: Predictor, progress: Progress = no_progress) -
         lead = shares[..., index] - np.delete(shares, index, axis=2).max(2)
         lines.append(level_lines(ticks[0], ticks[1], lead, [0]))
     return Map(shares, np.concatenate([np.empty((0, 2)), *lines]))
+
+
+def member_curves(scene: Scene, ensemble: Model, progress: Progress = no_progress) -> list[Curve]:
+    """Over one input: the ensemble's own answers, and then those of its first members."""
+    found = (fit_over(scene, each, progress) for each in (ensemble, *ensemble.members[:10]))
+    return [each for each in found if isinstance(each, Curve)]
 
 
 def fit_columns(scene: Scene, fit: Map | Curve | None) -> dict[str, Array]:

@@ -76,7 +76,13 @@ def _without_markers(column: Column, known: Collection[float]) -> Column:
         name: getattr(column, name) for name in ("notation", "unit", "percentages", "is_typed_text")
     }
     spellings = {number: text for number, text in column.spellings.items() if number not in found}
-    return replace(left, markers=column.markers + found, spellings=spellings, **kept)
+    return replace(
+        left,
+        markers=column.markers + found,
+        spellings=spellings,
+        written=column.written or column,
+        **kept,
+    )
 
 
 def _marker_notes(columns: list[Column]) -> list[str]:
@@ -130,16 +136,16 @@ class _Typist:
 
     def column(self, position: int) -> Column:
         name, cells = self.names[position], self.grid.columns[position]
-        if not (self.request.encoder and self.request.encoder.targets):
-            return self._read(name, cells)
         sort: ColumnKind = "number" if cells.texts is None else "text"
         written = Column(name, sort, cells.values, cells.texts or (), unused_reason="no input")
         if self.request.passes_through(name):
             return written
         column = self._read(name, replace(cells, values=cells.values.copy()))
-        is_same = sort == column.kind and np.array_equal(column.values, cells.values, True)
-        cells.values = column.values if is_same else cells.values  # so that it is held once
-        return column if is_same and sort == "number" else replace(column, written=written)
+        if sort == column.kind == "number" and np.array_equal(column.values, cells.values, True):
+            cells.values = column.values  # so that they are held once
+        elif self.request.is_to_predict or column.kind == "number":
+            return replace(column, written=written)
+        return column
 
     def _read(self, name: str, cells: Cells) -> Column:
         kind = self.request.kind_of(name) or cells.kind

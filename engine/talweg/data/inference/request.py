@@ -54,9 +54,14 @@ class Request:
             return not self.encoder and bool(self.options.markers)
         return not marker_numbers(self.markers)
 
+    @property
+    def is_to_predict(self) -> bool:
+        """Whether the cells may come to stand beside predictions, as they were written."""
+        return bool(self.encoder and self.encoder.targets)
+
     def predicts_from(self, name: str) -> bool:
         """A test file is read for a pattern of its table, which has no targets."""
-        return bool(self.encoder and self.encoder.targets and self.input_code(name))
+        return self.is_to_predict and self.input_code(name) is not None
 
     def names_of(self, header: Sequence[str] | None, width: int) -> Sequence[str]:
         """The names that options and the network know the columns by."""

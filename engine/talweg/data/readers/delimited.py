@@ -127,6 +127,7 @@ def read_rows(
             (_WHOLE if is_spelled else _PLAIN[mark]).fullmatch("\n".join([*(sample - gaps), ""]))
             and request.kind_of(name) in (None, "number")
             and not request.passes_through(name)
+            and not (request.is_to_predict and any(gaps))
             and (
                 not code
                 or request.options.decimal

@@ -29,7 +29,7 @@ from talweg.values import Array
 
 TRAIN, VALIDATION, TEST, MUTED = "#0072b2", "#d9730d", "#009e73", "#5f6b7c"
 _LEFT, _TOP, _WIDTH, _HEIGHT = 56, 10, 290, 190
-_MOST_BARS = 15
+MOST_BARS = 15
 
 
 def _text(
@@ -163,7 +163,9 @@ def curves_figure(run: Snapshot) -> Markup:
         "The error on the ",
         _key("training", TRAIN),
         *others,
-        " rows. The dashed epoch was kept.",
+        " rows. The dashed epoch was kept."
+        if run.count == 1
+        else " rows, as a mean. The dashed epoch is the latest that a member kept.",
     )
     return plot.figure("epoch", "error", *caption, is_log=True)
 
@@ -237,7 +239,7 @@ def fit_figures(scored: PredictorScores, label: int, name: str) -> list[Markup]:
 
 def drivers_figure(found: Importance) -> Markup:
     """A bar for each of the most important columns, with its 95% interval."""
-    count, marks = min(len(found.names), _MOST_BARS), list[Markup]()
+    count, marks = min(len(found.names), MOST_BARS), list[Markup]()
     unit = 380 / (float((found.lost + found.margins)[:count].max()) or 1)
     for row, (name, lost, margin) in enumerate(
         zip(found.names[:count], found.lost, found.margins, strict=False)

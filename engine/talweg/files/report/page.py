@@ -125,7 +125,10 @@ def _sections(
         text += (
             f"{found.rows:,} {_ROWS[part]} rows, with its 95% interval. It shows what the model "
         )
-        yield tag("p", f"{text}relies on, and not what causes what.", kind="aside")
+        text += "relies on, and not what causes what."
+        if (count := len(found.names)) > figures.MOST_BARS:
+            text += f" These are the first {figures.MOST_BARS} of {count:,}."
+        yield tag("p", text, kind="aside")
     yield from _data(run, card, dataset)
     yield from _network(run, dataset, within(progress, 0.9, 0.1))
     if rows and dataset:
