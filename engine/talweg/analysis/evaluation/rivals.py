@@ -13,6 +13,7 @@ from talweg.values import Array
 
 _TREE_VALUES, _MOST_TREE_ROWS = 30_000_000, 100_000  # the values are rows × inputs × classes
 _KERNEL_WORK, _MOST_KERNEL_ROWS = 4_000_000_000, 3000  # the work is pairs of rows × inputs
+_BROAD = 500  # inputs × classes, past which scanning the bins costs more than the rows do
 _FEWEST_ROWS = 300
 _MOST_CLASSES = 50
 _AT_ONCE = 500  # rows that are answered between two calls of `progress`
@@ -80,13 +81,13 @@ def _plain_folds() -> Any:
 
 
 def boosted_trees(dataset: Dataset, progress: Progress = no_progress) -> Rival | None:
-    """Histogram gradient boosting at its defaults. None for too many classes or inputs."""
+    """Histogram gradient boosting at about its defaults. None for too many classes or inputs."""
     from sklearn import ensemble
 
     classes = max(len(code.classes) for code in dataset.encoder.targets)
     if classes > _MOST_CLASSES:
         return None
-    rounds = count()
+    rounds, breadth = count(), dataset.encoder.width * (classes if classes > 2 else 1)
 
     def go_on(*_: object) -> int:
         """As a score that always rises, it lets `progress` be called after every round."""
@@ -96,10 +97,14 @@ def boosted_trees(dataset: Dataset, progress: Progress = no_progress) -> Rival |
     def estimator(classify: bool) -> Any:
         kind = "Classifier" if classify else "Regressor"
         return getattr(ensemble, f"HistGradientBoosting{kind}")(
-            early_stopping=True, scoring=go_on, validation_fraction=None, random_state=0
+            max_bins=255 if breadth <= _BROAD else 31,
+            early_stopping=True,
+            scoring=go_on,
+            validation_fraction=None,
+            random_state=0,
         )
 
-    rows = _TREE_VALUES // (dataset.encoder.width * (classes if classes > 2 else 1))
+    rows = _TREE_VALUES // breadth
     if 2 * rows < _FEWEST_ROWS:
         return None
     return Rival(dataset, min(rows, _MOST_TREE_ROWS), estimator)

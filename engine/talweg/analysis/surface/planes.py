@@ -68,11 +68,12 @@ def weights_plane(plan: Plan, through: Array, pair: Sequence[Weight]) -> Plane:
 
 
 def valid_pair(plan: Plan, wanted: Sequence[Weight]) -> tuple[Weight, Weight]:
-    """Two different weights: those wanted that the plan has, then some of its first layer's."""
-    first = next(iter(plan.layers))
-    candidates = dict.fromkeys([*wanted, *(Weight(first, row, 0) for row in (1, 2, 0))])
-    found = [weight for weight in candidates if plan.index_of(weight) is not None]
-    return found[0], found[1]
+    """Two weights, different if it has two: those wanted that the plan has, then its first."""
+    usual = (
+        Weight(node, row, unit) for node in plan.layers for unit in (0, 1) for row in (1, 2, 0)
+    )
+    found = [each for each in dict.fromkeys([*wanted, *usual]) if plan.index_of(each) is not None]
+    return found[0], found[:2][-1]
 
 
 def random_plane(plan: Plan, through: Array) -> Plane:
@@ -102,7 +103,7 @@ def _orthonormal_pair(directions: Array, size: int) -> Array:
         pair.extend(np.random.default_rng(0).normal(size=(2 - len(pair), size)))
     first = pair[0] / np.linalg.norm(pair[0])
     second = pair[1] - (pair[1] @ first) * first
-    return np.stack([first, second / np.linalg.norm(second)])
+    return np.stack([first, second / (np.linalg.norm(second) or 1)])  # one weight has no other
 
 
 def _oriented(axes: Array, leanings: Array, before: Plane | None) -> Array:

@@ -212,7 +212,7 @@ def _scores(
         if target in card.sought
         else ""
     )
-    tools = "The boosted trees and the kernel SVM are scikit-learn's, at their defaults. "
+    tools = "The boosted trees and the kernel SVM are scikit-learn's, untuned. "
     yield tag("p", sought, tools if judged else "", threshold_words(run.model()), kind="aside")
     if judged is None:
         return
