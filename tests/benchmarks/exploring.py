@@ -58,7 +58,7 @@ def in_a_terminal():
 
 
 def in_the_window():
-    """Until nothing is at work any more."""
+    """Until a folder's predictions are drawn, and else until nothing is at work any more."""
     from authoring.stage import settle, staged
     from talweg.data import TableFile
     from talweg.training.search import Budget
@@ -88,7 +88,8 @@ def in_the_window():
         reading = idle(window.files.open, Path("pictures"))
         limit(2)
         found[PICTURES] = reading + idle(window.trainer.train)
-        found[FOLDER] = idle(window.exports.predict_for, TableFile(path="pictures"))
+        rows = window.workspace.tabs["New rows"].panel
+        found[FOLDER] = until(rows.columns, window.exports.predict_for, TableFile(path="pictures"))
         idle(window.files.open, list(lessons().values())[14])
         found[LESSON] = 0
         for page in range(len(document.project.lesson.pages)):

@@ -163,7 +163,7 @@ class Network:
             if code.classes and not code.class_type:
                 columns[own] = _typed(code.classes, columns[own])
         if frame is not None:
-            names = {str(name): name for name in frame}
+            names = {str(name): name for name in frame.columns.tolist()}
             wanted = [n for n in names if is_id(self._model.encoder, n)] if keep == "ids" else keep
             for name in names if keep == "all" else map(str, wanted):
                 if name not in names:

@@ -56,6 +56,8 @@ def with_ranges(found: Predictions, card: Scorecard | None, level: float | None)
 
 def is_id(encoder: Encoder, name: str) -> bool:
     """Whether a column of this name says which row is which."""
+    if name in encoder.number_names:  # most names, in a table that is wide enough for it to count
+        return False
     key = folded(name)
     is_known = key in map(folded, encoder.ids) or is_id_name(name)
     return is_known and all(key != folded(c.column) for c in (*encoder.inputs, *encoder.targets))

@@ -140,10 +140,9 @@ class _Typist:
         written = Column(name, sort, cells.values, cells.texts or (), unused_reason="no input")
         if self.request.passes_through(name):
             return written
-        column = self._read(name, replace(cells, values=cells.values.copy()))
-        if sort == column.kind == "number" and np.array_equal(column.values, cells.values, True):
-            cells.values = column.values  # so that they are held once
-        elif self.request.is_to_predict or column.kind == "number":
+        column = self._read(name, replace(cells))
+        is_changed = column.values is not cells.values or column.kind != sort
+        if is_changed and (self.request.is_to_predict or column.kind == "number"):
             return replace(column, written=written)
         return column
 

@@ -129,7 +129,7 @@ def finish_numbers(
     notes = []
     if infinite := int(np.isinf(numbers).sum()):
         notes.append(f"Column {quoted(name)}: {counted(infinite, 'infinite value')}, now missing.")
-        numbers[np.isinf(numbers)] = np.nan
+        numbers = np.where(np.isinf(numbers), np.nan, numbers)
     if cells.texts is None and len(markers) == 1:
         return number_column(name, numbers, mark), notes
     texts = list(cells.texts or ())
@@ -153,7 +153,7 @@ def finish_numbers(
         rule = "half its limit" if bound[0] in "<≤" else "its limit"
         notes.append(f"Column {quoted(name)}: read a bound such as {quoted(bound)} as {rule}.")
     if len(markers) > 1 and (marked := marker_numbers(markers, mark)):
-        numbers[np.isin(numbers, marked)] = np.nan
+        numbers = np.where(np.isin(numbers, marked), np.nan, numbers)
     if not texts:
         return number_column(name, numbers, mark), notes
     column = replace(number_column(name, numbers[cells.values], mark), strays=strays)
