@@ -159,6 +159,6 @@ def test_a_rewound_run_exports_its_kept_weights(user, tmp_path):
         user.name_file(tmp_path / name)
         user.window.toolbar.timeline.slider.setFocus()
         user.press("Home")
-    assert (tmp_path / "now.py").read_text() == (tmp_path / "rewound.py").read_text().replace(
-        "rewound", "now"
-    )
+    assert (tmp_path / "now.py").read_text("utf-8") == (tmp_path / "rewound.py").read_text(
+        "utf-8"
+    ).replace("rewound", "now")
