@@ -63,6 +63,8 @@ class Monkey:
         self.done.append(action.__name__)
         action()
         self._answer_dialogs()
+        drawn = {node: item.look.title for node, item in self.user.scene.nodes.items()}
+        assert drawn == self.user.graph.labels, self.done[-8:]
 
     def train(self):
         self.user.press("F5")
@@ -103,9 +105,9 @@ class Monkey:
 
     def rewire(self):
         user, window = self.user, self.user.window
-        readers = window.files.opening, window.document.data.reading
-        user.wait(lambda: not any(each.busy for each in readers))  # or the nodes may yet change
-        self._answer_dialogs()
+        workers = window.files.opening, window.files.saving, window.document.data.reading
+        while any(each.busy for each in workers):  # another project may yet take this one's place
+            self._answer_dialogs()
         window.workspace.show_panel("Network")  # a text field may keep Ctrl+E to itself
         if labels := list(user.graph.labels.values()):
             start, end = self._choose.choices(labels, k=2)

@@ -48,6 +48,7 @@ def test_a_lesson_and_an_untrained_network_open_whole():
 
 def test_a_threshold_ranges_and_every_kind_of_node_are_among_them():
     assert talweg.load(NEWEST / "ensemble_with_a_threshold.talweg").threshold == 0.3
+    assert open_project(NEWEST / "threshold_from_costs.talweg").snapshot.threshold.costs == (5, 1)
     amounts = NEWEST / "ranges_in_time.talweg"
     found = talweg.load(amounts).predict(amounts.with_suffix(".rows.csv"), interval=0.8)
     expected = pd.read_csv(amounts.with_suffix(".ranges.csv"))
