@@ -149,7 +149,8 @@ QAbstractSpinBox QLineEdit, QComboBox QLineEdit {{ border: none; padding: 0; }}
 QTableView, QTreeView, QListView {{ border: 1px solid {border}; }}
 QTreeView::item {{ padding: 2px 0; }}
 QHeaderView {{ background: {card}; }}
-QHeaderView::up-arrow, QHeaderView::down-arrow {{ subcontrol-position: center left; }}
+QHeaderView::up-arrow, QHeaderView::down-arrow {{ subcontrol-position: top center;
+    width: 9px; height: 6px; }}
 QHeaderView::section {{ background: {card}; color: {muted}; border: none; padding: 2px 5px;
     border-bottom: 1px solid {border}; }}
 QScrollArea, #page {{ background: {card}; border: none; }}

@@ -63,7 +63,7 @@ class WeightsTable(QTableView):
         self._model = _Model(self)
         self.setModel(self._model)
         self.setTabKeyNavigation(False)
-        self.horizontalHeader().setDefaultSectionSize(3 * self.fontMetrics().height())
+        self.horizontalHeader().setDefaultSectionSize(4 * self.fontMetrics().height())
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         described(self, "Weights", "A column for each unit. Type over a number to change it.")
 
