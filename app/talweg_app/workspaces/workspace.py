@@ -260,9 +260,7 @@ class Workspace(QSplitter):
         line = self.fontMetrics().height()
         for group in self._sections:
             group.setFixedHeight(0 if enlarged else self._lines.get(group.front, 0) * line)
-            if enlarged or not self._lines.keys() - {
-                group.front
-            }:  # it is alone, and fills the page
+            if enlarged or self._lines.keys() <= {group.front}:  # alone, it fills the page
                 group.setMaximumHeight(_ANY_SIZE)
         self._sheet.setMaximumWidth(_ANY_SIZE if enlarged else _WIDEST_PAGE * line)
         self.upper_row.setVisible(any(group in shown for group in self._upper))

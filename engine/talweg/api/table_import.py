@@ -69,20 +69,23 @@ def to_predict_on(data: Data, encoder: Encoder, *, whole: bool = False) -> Table
     """The table for anything that a caller may pass. Unless `whole`, numbers come as one block."""
     if isinstance(data, str | os.PathLike):
         return load_for(encoder, source_for(os.fspath(data)))
-    if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:
-        data = data.to_frame(str(data.name))
-    return (read_memory if whole else read_inputs)(_tabular(data), encoder)
+    return (read_memory if whole else read_inputs)(_rows_for(data, encoder), encoder)
 
 
 def as_frame(data: Data, encoder: Encoder, keep: Keep) -> pd.DataFrame | None:
     """At least the columns to `keep`, as they were given. None for a file or a bare array."""
-    if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:
-        return data.to_frame(str(data.name))
-    if isinstance(data := _tabular(data), Mapping):
+    if isinstance(data := _rows_for(data, encoder), Mapping):
         wanted = {n: x for n, x in data.items() if keep != "ids" or is_id(encoder, str(n))}
         columns = {n: x for n, x in columns_of(wanted).items() if x.ndim == 1}
         return pd.DataFrame({n: pd.Series(x).array for n, x in columns.items()}).infer_objects()
     return data if isinstance(data, pd.DataFrame) else None
+
+
+def _rows_for(data: Any, encoder: Encoder) -> Any:
+    """As `_tabular`, but a Series that is named for the only input is that column."""
+    if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:
+        return data.to_frame(str(data.name))
+    return _tabular(data)
 
 
 def _tabular(data: Any) -> Any:

@@ -108,14 +108,15 @@ class KeptModel:
             found.append(explainer.explain(inputs[row], label=place))
         return found
 
+    @cached_property
     def cuts(self) -> Cuts:
-        """The ways to set its threshold."""
+        """The ways to set its threshold, which do not depend on the one that is set."""
         return Cuts.of(self.run.snapshot, self.dataset())
 
     def set_threshold(self, chance: float | None, costs: Sequence[float] | None = None) -> None:
         """With neither it is taken away. The scores are worked out again, so it needs the table."""
         cut = None if chance is None else threshold_at(self.model, self.card(), chance)
-        cut = cut if costs is None else self.cuts().cheapest(*costs)
+        cut = cut if costs is None else self.cuts.cheapest(*costs)
         self.dataset()
         self.project = self.project.with_threshold(self.index, cut)
         vars(self).pop("model", None)

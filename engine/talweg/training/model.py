@@ -103,6 +103,7 @@ class Model(Predictor):
         return (self.decoded([each / votes for each in own]) for own in zip(*totals, strict=True))
 
     def on(self, rows: Array) -> "Model":
+        """The model for some rows of its part, where who answers depends on the row."""
         return self if self.voters is None else replace(self, voters=self.voters[:, rows])
 
     def with_member(self, index: int, member: "Model") -> "Model":

@@ -19,9 +19,7 @@ class Threshold(Value):
     target: str
     label: Literal[0, 1]
     chance: float = Field(ge=0, le=1, title="The threshold")
-    costs: tuple[PositiveFloat, PositiveFloat] | None = (
-        None  # of a miss and a false alarm, if it came from those
-    )
+    costs: tuple[PositiveFloat, PositiveFloat] | None = None  # of a miss and of a false alarm
 
     def decide(self, probabilities: Array) -> Array:
         """(rows,) class indexes, from (rows, 2)."""
@@ -102,10 +100,6 @@ class Predictor(Protocol):
 
     def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
         """One for each target, from encoded inputs of (rows, 1 + width)."""
-
-    def on(self, rows: Array) -> "Predictor":
-        """The predictor for some rows of its part, where who answers depends on the row."""
-        return self
 
     def predict_table(self, table: Table, progress: Progress = no_progress) -> Predictions:
         """The answers for a table, which is first encoded as the training rows were."""

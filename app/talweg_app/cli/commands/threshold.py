@@ -14,7 +14,7 @@ def run(arguments: Namespace) -> int:
     with locked(arguments.network):
         kept = KeptModel(open_project(arguments.network), arguments.run)
         try:
-            cuts = kept.cuts()
+            cuts = kept.cuts
         except DataError as problem:
             now = threshold_words(kept.model) or "No threshold is set."
             raise DataError(
