@@ -9,6 +9,9 @@ from talweg.errors import SettingsError
 
 Array = NDArray[Any]
 
+FORMAT_VERSION = 3
+"""The version of the .talweg file in which these values are saved."""
+
 THE_INPUT = "(the input)"
 """An autoencoder's target, which stands where the name of a column would."""
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from talweg.data import DataSettings, File, Published, ReadOptions, Source, TableFile
-from talweg.data.linking import linked_table
 from talweg.data.notes import Decision, Unreadable
 from talweg.data.table import Table
 from talweg.errors import TalwegError
@@ -70,7 +69,8 @@ class Importer(QObject):
             keep()
         else:  # it must be on disk, to be relied on
             document.data.reading_began.emit(f"Reading {source.title}…")
-            document.data.reading.request(partial(linked_table, source, {}), keep, refuse)
+            bare = replace(document.project, embedded={})
+            document.data.reading.request(partial(bare.table_of, source), keep, refuse)
 
     def choose_data(
         self,

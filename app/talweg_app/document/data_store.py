@@ -16,7 +16,7 @@ from talweg.data import (
     copy_from,
     is_available,
 )
-from talweg.data.linking import link_table, linked_table
+from talweg.data.linking import link_table
 from talweg.errors import TalwegError
 from talweg.files import Project
 from talweg.network import DataShape
@@ -106,7 +106,7 @@ class DataStore(QObject):
         self.table = table or (self.table if regenerated else None)
 
         def job(progress: Progress) -> tuple[Table, Dataset | TalwegError]:
-            found = table or linked_table(source, project.embedded, progress)
+            found = table or project.table_of(source, progress)
             if isinstance(source, TableFile):
                 _ = found.digest  # worked out here, for the GUI thread to look up
             try:

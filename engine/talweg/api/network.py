@@ -147,7 +147,7 @@ class Network:
         if not (isinstance(keep, str) and keep in ("ids", "all")):
             keep = [keep] if isinstance(keep, str) else list(keep)
         is_bare = isinstance(data, np.ndarray | list | tuple | pd.Series)
-        table = to_predict_on(data, self._model.encoder, whole=is_bare and keep != "ids")
+        table = to_predict_on(data, self._snapshot, whole=is_bare and keep != "ids")
         frame = as_frame(data, self._model.encoder, keep)
         with ProgressBar() as bar:
             found = self._kept.predict(
@@ -192,7 +192,7 @@ class Network:
     def drift(self, data: Data) -> pd.DataFrame:
         """The columns that are spread otherwise than in the training rows, the most moved first."""
         encoder = self._model.encoder
-        inputs = encoder.encode(to_predict_on(data, encoder)).inputs
+        inputs = encoder.encode(to_predict_on(data, self._snapshot)).inputs
         moved = drifts(encoder, self._kept.card().spreads, inputs)
         return pd.DataFrame(moved, columns=list(Drift._fields))
 
@@ -204,7 +204,7 @@ class Network:
         """
         if isinstance(data, pd.DataFrame) and isinstance(rows, int | np.integer) and rows > 0:
             data = data.iloc[:rows]
-        table = to_predict_on(data, self._model.encoder)
+        table = to_predict_on(data, self._snapshot)
         with ProgressBar() as bar:
             found = self._kept.explain(table, rows, bar, None if label is None else str(label))
         own = ["subject", "base", "output"]
@@ -231,7 +231,7 @@ class Network:
             self._kept.report(self._output(path, "report", overwrite), bar, rows=rows)
 
     def _judge(self, data: Data, threshold: float | None = None) -> Verdict:
-        table = to_predict_on(data, self._model.encoder, whole=True)
+        table = to_predict_on(data, self._snapshot, whole=True)
         verdict = self._kept.judge(table, threshold)
         _warn(
             *table.notes, *verdict.notes, *([drift_words(verdict.drifts)] if verdict.drifts else ())

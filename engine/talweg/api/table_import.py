@@ -16,7 +16,6 @@ from talweg.data import (
     Table,
     TableFile,
     limits,
-    load_for,
     source_for,
 )
 from talweg.data.columns import block_column
@@ -24,6 +23,8 @@ from talweg.data.linking import FROM_PYTHON, link_table
 from talweg.data.readers.memory import columns_of, read_inputs, read_memory
 from talweg.data.readers.npz import target_columns
 from talweg.errors import DataError, SettingsError
+from talweg.files.kept_model import rows_for
+from talweg.training import Snapshot
 from talweg.values import Array
 
 Data = pd.DataFrame | pd.Series | Mapping[Any, Any] | Array | Sequence[Any] | str | os.PathLike[str]
@@ -65,23 +66,23 @@ def to_learn_from(data: Data, y: Targets | None, reading: Mapping[str, Any]) -> 
     return ImportedTable(*link_table(found))
 
 
-def to_predict_on(data: Data, encoder: Encoder, *, whole: bool = False) -> Table:
+def to_predict_on(data: Data, run: Snapshot, *, whole: bool = False) -> Table:
     """The table for anything that a caller may pass. Unless `whole`, numbers come as one block."""
     if isinstance(data, str | os.PathLike):
-        return load_for(encoder, source_for(os.fspath(data)))
-    return (read_memory if whole else read_inputs)(_rows_for(data, encoder), encoder)
+        return rows_for(run, source_for(os.fspath(data)))
+    return (read_memory if whole else read_inputs)(_as_rows(data, run.encoder), run.encoder)
 
 
 def as_frame(data: Data, encoder: Encoder, keep: Keep) -> pd.DataFrame | None:
     """At least the columns to `keep`, as they were given. None for a file or a bare array."""
-    if isinstance(data := _rows_for(data, encoder), Mapping):
+    if isinstance(data := _as_rows(data, encoder), Mapping):
         wanted = {n: x for n, x in data.items() if keep != "ids" or is_id(encoder, str(n))}
         columns = {n: x for n, x in columns_of(wanted).items() if x.ndim == 1}
         return pd.DataFrame({n: pd.Series(x).array for n, x in columns.items()}).infer_objects()
     return data if isinstance(data, pd.DataFrame) else None
 
 
-def _rows_for(data: Any, encoder: Encoder) -> Any:
+def _as_rows(data: Any, encoder: Encoder) -> Any:
     """As `_tabular`, but a Series that is named for the only input is that column."""
     if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:
         return data.to_frame(str(data.name))

@@ -12,6 +12,7 @@ from talweg.data.encoding.encodings import (
 )
 from talweg.data.loading import load, load_for, table_from
 from talweg.data.options import ReadOptions
+from talweg.data.reading import Task
 from talweg.data.settings import DataSettings, one_class_of, task_of
 from talweg.data.sources import (
     BUILT_IN,
@@ -24,7 +25,7 @@ from talweg.data.sources import (
     TableFile,
     source_for,
 )
-from talweg.data.table import Column, Table, Task
+from talweg.data.table import Column, Table
 
 __all__ = [
     "BUILT_IN",

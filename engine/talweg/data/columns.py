@@ -9,7 +9,8 @@ import numpy as np
 from talweg.data import limits
 from talweg.data.ids import ID, REPEATING_ID, ROW_NUMBER, id_reason, is_id_name
 from talweg.data.parsing.text import spell_number
-from talweg.data.table import MANY_CATEGORIES, Column, ColumnKind, Notation, Task
+from talweg.data.reading import Notation, Task
+from talweg.data.table import MANY_CATEGORIES, Column, ColumnKind
 from talweg.values import Array
 
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])date($|[\W_]))|[a-z]Date$")

@@ -10,6 +10,7 @@ SHEET_CELLS = 50_000_000  # a workbook's cells are Python objects for a while
 COLUMNS = 20_000
 LINE = 8_000_000  # characters
 PIXELS = 80_000_000  # of one picture
+JPEG_PIXELS = 500_000_000  # which is decoded at a small scale
 PICTURES = 1_000_000  # files in a folder
 CLASSES = 1_000
 CATEGORIES = 100_000  # of one input column

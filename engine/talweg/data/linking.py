@@ -14,6 +14,7 @@ from talweg.data.readers.idx import is_idx, with_labels
 from talweg.errors import DataError
 from talweg.platforms import real_path
 from talweg.progress import Progress, no_progress
+from talweg.values import FORMAT_VERSION
 
 Embedded = Mapping[str, Table | bytes]
 """What a project carries itself: tables by their digest, and files' bytes by their SHA-256."""
@@ -51,12 +52,14 @@ def link_table(
     embedded: Embedded = MappingProxyType({}),
     known: Iterable[Source] = (),
 ) -> tuple[Source, Table]:
-    """Reads a table that the user has just chosen. Its source gains full paths and checksums.
+    """Reads a table that the user has just chosen, by today's rules.
 
-    With the cells of a `known` table it takes that one's checksums, and so is that table.
+    Its source gains full paths, checksums and what reading decided. With the cells of a `known`
+    table it takes that one's checksums, and so is that table.
     """
     if not isinstance(source, TableFile):
         return source, load(source, progress)
+    source = source.with_files(lambda _: {"reading": None}).replace(read_in=FORMAT_VERSION)
     own, *test = (_carried(file, embedded) for file in source.files)
     table = load(source, progress, own if content is None else content, *test)
     sums = [table.sha256, table.test_sha256]
@@ -66,11 +69,17 @@ def link_table(
     linked = source.with_files(
         lambda file: {"path": str(real_path(file.path)), "sha256": sums[file is not source]}
     )
-    return linked.replace(cells=table.digest, is_folder=table.originals is not None), table
+    return as_read(linked, table).replace(is_folder=table.originals is not None), table
+
+
+def as_read(source: TableFile, table: Table) -> TableFile:
+    """The source with the digest of the table that it gave, and with what reading decided."""
+    decided = source.with_files(lambda file: {"reading": table.readings[file is not source]})
+    return decided.replace(cells=table.digest)
 
 
 def linked_table(source: Source, embedded: Embedded, progress: Progress = no_progress) -> Table:
-    """Reads the table that a project refers to. It never downloads: see `NotDownloaded`.
+    """Reads the table that a project refers to, as it was first read. It never downloads.
 
     The file comes before the project's own copy, which has only the columns that were in use.
     """
@@ -106,19 +115,27 @@ def _from_files(source: TableFile, embedded: Embedded, progress: Progress) -> Ta
             if table.sha256 == source.sha256 or table.digest == source.cells:
                 return table
         raise TableChanged(source, "has changed since this network last read its pictures")
-    contents = [_carried(file, embedded) or _content(file) for file in source.files]
-    changed = [f for f, c in zip(source.files, contents, strict=True) if not _has_sum(c, f.sha256)]
-    if not changed:
+    contents = [content_of(file, embedded) for file in source.files]
+    sums = (hashlib.sha256(content).hexdigest() for content in contents)
+    if not (changed := [f for f, own in zip(source.files, sums, strict=True) if own != f.sha256]):
         return load(source, progress, *contents)
-    with suppress(DataError):
-        if source.cells and (table := load(source, progress, *contents)).digest == source.cells:
-            return table
+    # Other line ends leave every decision standing, and another format only those on the columns.
+    saved_again = source.with_files(
+        lambda f: {"reading": f.reading.for_another_file()} if f in changed and f.reading else {}
+    )
+    for attempt in dict.fromkeys([source, saved_again]) if source.cells else ():
+        with suppress(DataError):
+            if (table := load(attempt, progress, *contents)).digest == source.cells:
+                return table
     labels = "(or the file of labels beside it) " if is_idx(contents[0]) else ""
     since = f"since this network last read it, in {Path(changed[0].path).parent}"
     raise TableChanged(changed[0], f"{labels}has changed {since}")
 
 
-def _content(file: File) -> bytes:
+def content_of(file: File, embedded: Embedded) -> bytes:
+    """The bytes that the project carries, or else those at the file's path."""
+    if carried := _carried(file, embedded):
+        return carried
     path = Path(file.path)
     with suppress(OSError, ValueError, DataError):
         if path.is_file():  # devices and pipes never end
@@ -129,11 +146,3 @@ def _content(file: File) -> bytes:
     if file.title == FROM_PYTHON:
         raise TableMissing(file, "is not in this file, which was saved without data=True")
     raise TableMissing(file, f"is no longer in {path.parent}")
-
-
-def _has_sum(content: bytes, sha256: str) -> bool:
-    """With either kind of line end, since format 1 knows a table by no more than this."""
-    if hashlib.sha256(content).hexdigest() == sha256:
-        return True
-    other = content.replace(*((b"\r\n", b"\n") if b"\r\n" in content else (b"\n", b"\r\n")))
-    return hashlib.sha256(other).hexdigest() == sha256

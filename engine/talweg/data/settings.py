@@ -6,7 +6,8 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from talweg.data.ids import ROW_NUMBER
-from talweg.data.table import Column, Table, Task
+from talweg.data.reading import Task
+from talweg.data.table import Column, Table
 from talweg.data.wording import find_name
 from talweg.values import Value, choices
 

@@ -10,9 +10,10 @@ from pydantic import Field
 
 from talweg.data.options import ReadOptions
 from talweg.data.parsing.text import folded
+from talweg.data.reading import Reading
 from talweg.data.wording import listed, near_names
 from talweg.errors import DataError
-from talweg.values import Value
+from talweg.values import FORMAT_VERSION, Value
 
 GeneratedName = Literal["xor", "circles", "moons", "spirals", "blobs", "sine"]
 BundledName = Literal[
@@ -106,6 +107,7 @@ class File(Value):
     path: str
     sha256: str = ""
     options: ReadOptions = Field(default_factory=ReadOptions)
+    reading: Reading | None = None  # what was decided when it was first read with these options
 
     @property
     def title(self) -> str:
@@ -120,6 +122,8 @@ class TableFile(File):
     test: File | None = None  # holds the test rows
     cells: str = ""  # the table's digest, by which it is known again in other bytes
     is_folder: bool = False  # of pictures, as it was when it was linked
+    # The format version whose rules first read it. The same bytes may give another table later.
+    read_in: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
 
     @property
     def files(self) -> tuple[File, ...]:

@@ -13,16 +13,15 @@ import numpy as np
 
 from talweg.data.parsing.dates import AmbiguousDate, parse_dates
 from talweg.data.parsing.text import spell_number
+from talweg.data.reading import CellSort, ColumnReading, Levels, Notation, Reading, Task
 from talweg.data.wording import find_name, listed, near_names, quoted
 from talweg.errors import DataError
 from talweg.values import Array
 
 ColumnKind = Literal["number", "category", "date", "text", "array"]
-Task = Literal["classify", "regress"]
-# How a column settles 1,234 or 01/02/2024. Empty when its cells do not say.
-Notation = Literal["", ".", ",", "day first", "month first"]
 
 MANY_CATEGORIES = "many categories"
+_DECIDED = tuple(ColumnReading.model_fields)
 _TARGET_NAME = re.compile(r"(?i)y|target|class|label")
 
 
@@ -50,6 +49,9 @@ class Column:
     is_typed_text: bool = False  # whether it came from Python as strings
     percentages: bool = False  # whether 51% was read as 0.51
     markers: tuple[float, ...] = ()  # the numbers, such as -999, that were found to mean missing
+    gaps: tuple[str, ...] = ()  # the words that were
+    missing_sorts: tuple[CellSort, ...] = ()  # and the sorts of cell that count as missing
+    levels: Levels | None = None  # of pictures from a folder
     variants: tuple[str, ...] = field(default=(), repr=False)  # of labels, in case or spaces
     span: tuple[float, float] | None = None  # the least and greatest number
     # In a table to predict on: by row, the cells that hold something other than a number.
@@ -66,6 +68,12 @@ class Column:
             return False
         is_named_so = self.kind == "text" and bool(_TARGET_NAME.fullmatch(self.name))
         return self.unused_reason in ("", MANY_CATEGORIES) or is_named_so
+
+    @property
+    def reading(self) -> ColumnReading:
+        """What was decided about it, to be replayed."""
+        decided = {name: getattr(self, name) for name in _DECIDED}
+        return ColumnReading.model_construct(**decided)
 
     @cached_property
     def days(self) -> Array:
@@ -127,6 +135,7 @@ class Table:
     block: Block | None = None
     lines: Lines | None = None  # for a text file or a sheet
     originals: Array | None = None  # of pictures: (rows,) the first row that each is a copy of
+    readings: tuple[Reading, ...] = ()  # of its file, and of its test file
     stored_digest: str = ""  # of the whole table, where this is the part that a project keeps
 
     @property

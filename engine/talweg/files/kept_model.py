@@ -14,13 +14,21 @@ from talweg.analysis.decisions.contributions import Explainer, Explanation
 from talweg.analysis.decisions.new_rows import Verdict, verdict_on
 from talweg.analysis.decisions.thresholds import Cuts, threshold_at
 from talweg.analysis.evaluation.scorecard import PartScores, Scorecard, scorecard
-from talweg.data import Dataset, Table
+from talweg.data import Dataset, Source, Table, load_for
 from talweg.data.wording import quoted
 from talweg.errors import DataError, SettingsError
+from talweg.files.migrations.replay import recognized
 from talweg.files.project import KeptRun, Project
 from talweg.files.report import save_report
 from talweg.progress import Progress, no_progress
-from talweg.training import Model
+from talweg.training import Model, Snapshot
+
+
+def rows_for(
+    run: Snapshot, source: Source, progress: Progress = no_progress, content: bytes | None = None
+) -> Table:
+    """A table for a run to predict on, with its columns read as they were in training."""
+    return load_for(run.encoder, recognized(source, run, progress), progress, content)
 
 
 class KeptModel:

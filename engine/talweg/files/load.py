@@ -20,7 +20,7 @@ from talweg.data.split import Split
 from talweg.data.table import Table
 from talweg.errors import FileError, GraphError
 from talweg.files import schema
-from talweg.files.migrations import migrated
+from talweg.files.migrations.manifest import migrated
 from talweg.files.project import KeptRun, Project
 from talweg.files.stored_tables import table_of
 from talweg.platforms import real_path
@@ -28,7 +28,7 @@ from talweg.training import Snapshot
 from talweg.training.history import Checkpoint, History, width_of
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.snapshot import ResumeState
-from talweg.values import Array
+from talweg.values import FORMAT_VERSION, Array
 
 # What zipfile, json and NumPy raise on bytes that are not what they claim to be.
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError, GraphError
@@ -108,10 +108,10 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Project:
     text = json.loads(_member(archive, schema.MANIFEST, schema.MAX_MANIFEST_BYTES))
     if not isinstance(text, dict) or text.get("format") != schema.FORMAT:
         raise _foreign(path)
-    if isinstance(version := text.get("version"), int) and version > schema.VERSION:
+    if isinstance(version := text.get("version"), int) and version > FORMAT_VERSION:
         raise FileError(
             f"{path.name} was saved by a newer Talweg (format {version}; this one reads up to "
-            f"{schema.VERSION}). Update Talweg to open it."
+            f"{FORMAT_VERSION}). Update Talweg to open it."
         )
     manifest = schema.Manifest.model_validate(migrated(text))
     current, chosen = manifest.current_run, manifest.chosen_run

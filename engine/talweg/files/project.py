@@ -8,10 +8,11 @@ from pydantic import JsonValue
 
 from talweg.analysis.evaluation.scorecard import Scorecard, scorecard
 from talweg.data import Dataset, Source, TableFile
-from talweg.data.linking import Embedded, linked_table
+from talweg.data.linking import Embedded, as_read, linked_table
 from talweg.data.table import Table
 from talweg.data.wording import find_name, listed, quoted
 from talweg.errors import FileError
+from talweg.files.migrations.replay import is_provisional, replayed
 from talweg.files.schema import MAX_NAME
 from talweg.lessons.schema import Lesson
 from talweg.progress import Progress, no_progress
@@ -170,8 +171,13 @@ class Project:
     def dataset_of(self, index: int, progress: Progress = no_progress) -> Dataset:
         """Reads one run's table. Raises DataError if that cannot be had."""
         snapshot = self.runs[index].snapshot
-        table = linked_table(snapshot.design.source, self.embedded, progress)
-        return snapshot.dataset(table, progress)
+        return snapshot.dataset(self.table_of(snapshot.design.source, progress), progress)
+
+    def table_of(self, source: Source, progress: Progress = no_progress) -> Table:
+        """Reads one of its tables as it was first read. Raises DataError if that cannot be had."""
+        if isinstance(source, TableFile) and is_provisional(source):
+            return replayed(source, self.embedded, [run.snapshot for run in self.runs], progress)
+        return linked_table(source, self.embedded, progress)
 
     def without_runs(self, indexes: Collection[int]) -> "Project":
         """The project without those runs. The others keep their roles."""
@@ -190,13 +196,13 @@ class Project:
         )
 
     def knowing(self, source: Source, table: Table) -> "Project":
-        """With the digest of a table's cells, where its source has none yet."""
-        if not isinstance(source, TableFile) or source.cells:
+        """With all that reading a table decided, where a migration could state only a part."""
+        if not (isinstance(source, TableFile) and is_provisional(source) and table.readings):
             return self
         known = identity(source)
-        return self._with_sources(
-            lambda s: s.replace(cells=table.digest) if identity(s) == known else s
-        )
+        project = self._with_sources(lambda s: as_read(s, table) if identity(s) == known else s)
+        copy = {table.digest: table} if source.cells in self.embedded else {}
+        return replace(project, embedded={**self.embedded, **copy})
 
     def _with_sources(self, change: Callable[[TableFile], TableFile]) -> "Project":
         def moved(design: Design) -> Design:

@@ -6,8 +6,9 @@ from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveIn
 
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data import Encoder, limits
+from talweg.data.reading import CellSort, Levels, Notation, Task
 from talweg.data.split import SplitKind
-from talweg.data.table import ColumnKind, Notation, Task
+from talweg.data.table import ColumnKind
 from talweg.lessons.schema import Lesson
 from talweg.training import Design
 from talweg.training.experiments import Swept
@@ -18,7 +19,6 @@ from talweg.values import Value
 
 SUFFIX = ".talweg"
 FORMAT = "talweg"
-VERSION = 2
 MANIFEST = "talweg.json"
 
 MAX_MANIFEST_BYTES = 128 << 20
@@ -64,6 +64,8 @@ class ColumnRecord(Value):
     is_typed_text: bool
     percentages: bool
     markers: tuple[float, ...]
+    missing_sorts: tuple[CellSort, ...]
+    levels: Levels | None
     variants: tuple[str, ...]
     span: tuple[float, float] | None
 
@@ -111,7 +113,7 @@ class Manifest(Value):
     """The whole of talweg.json."""
 
     format: Literal["talweg"]
-    version: Literal[2]
+    version: Literal[3]
     design: Design
     runs: tuple[RunRecord, ...] = Field(max_length=MAX_RUNS)
     current_run: int | None = Field(ge=0)

@@ -31,7 +31,7 @@ def identity(source: Source) -> Source:
     """A table is known by its content and how it is read, not by where it lies."""
     if not isinstance(source, TableFile):
         return source
-    return source.with_files(lambda _: {"path": ""}).replace(cells="")
+    return source.with_files(lambda _: {"path": "", "reading": None}).replace(cells="")
 
 
 class DataKey(NamedTuple):

@@ -180,7 +180,7 @@ def test_an_embedded_table_stands_in_for_the_file_and_is_checked(linked):
     [
         ({"talweg.json": None}, "not a Talweg network"),
         ({"talweg.json": "[]"}, "not a Talweg network"),
-        ({"talweg.json": '{"format": "talweg", "version": 3}'}, "newer Talweg"),
+        ({"talweg.json": '{"format": "talweg", "version": 4}'}, "newer Talweg"),
         ({"talweg.json": '{"format": "talweg", "version": 1}'}, "damaged"),
         ({"talweg.json": "{"}, "damaged"),
         ({"talweg.json": "[" * 100_000}, "damaged"),

@@ -5,7 +5,6 @@ import pytest
 
 import talweg
 from talweg.data import TableFile, load_for
-from talweg.data.linking import linked_table
 from talweg.files import open_project
 from talweg.lessons.runner import run_page
 from talweg.network.kinds import KINDS
@@ -23,7 +22,9 @@ def test_it_predicts_as_it_did(path):
     found = pd.DataFrame(model.predict_table(rows).columns())
     words = dict.fromkeys(found.select_dtypes(exclude="number"), str)
     expected = pd.read_csv(path.with_suffix(".predictions.csv"), dtype=words)
-    pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-9)
+    # Convolutions predict in float32, whose rounding depends on the processor.
+    precision = 1e-5 if model.plan.is_spatial else 1e-9
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=precision)
 
 
 @each_trained
@@ -32,9 +33,9 @@ def test_each_of_its_runs_goes_on(path, request, monkeypatch):
     if any(source.kind == "published" for source in project.sources):
         monkeypatch.setenv("TALWEG_DATA", str(request.getfixturevalue("real_data")))
     for snapshot in (run.snapshot for run in project.runs):
-        design, table = snapshot.design, linked_table(snapshot.design.source, project.embedded)
+        design, table = snapshot.design, project.table_of(snapshot.design.source)
         longer = design.replace(training=design.training.replace(epochs=snapshot.epoch + 1))
-        dataset = design.data_key.prepare(table, encoder=snapshot.encoder)
+        dataset = snapshot.dataset(table)
         history = Run.following(longer, dataset, snapshot).finish().history
         assert history["train_loss"][:-1].tolist() == snapshot.history["train_loss"].tolist()
 

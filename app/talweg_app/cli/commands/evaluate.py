@@ -5,11 +5,10 @@ from argparse import Namespace
 from talweg.analysis.decisions.new_rows import drift_words
 from talweg.analysis.evaluation.metrics import SCORE_TITLES, Scores, range_text, score_text
 from talweg.analysis.evaluation.uncertainty import Pairs
-from talweg.data import load_for
 from talweg.data.notes import ranked
 from talweg.data.wording import counted
 from talweg.files import open_project
-from talweg.files.kept_model import KeptModel
+from talweg.files.kept_model import KeptModel, rows_for
 from talweg.progress_bar import ProgressBar
 from talweg_app.cli import options
 from talweg_app.cli.terminal import note, plain, print_json, print_table
@@ -35,7 +34,7 @@ def run(arguments: Namespace) -> int:
         models[other.run.name] = other
     for name, each in models.items():
         with ProgressBar() as bar:
-            table = load_for(each.model.encoder, source, bar)
+            table = rows_for(each.run.snapshot, source, bar)
             verdicts[name] = each.judge(table, arguments.threshold, bar)
         note(*ranked((*(table.notes if each is kept else ()), *verdicts[name].notes)))
     own, *others = verdicts.values()

@@ -3,10 +3,9 @@
 from argparse import Namespace
 
 from talweg.analysis.decisions.answers import row_of
-from talweg.data import load_for
 from talweg.data.notes import ranked
 from talweg.files import open_project
-from talweg.files.kept_model import KeptModel
+from talweg.files.kept_model import KeptModel, rows_for
 from talweg.progress_bar import ProgressBar
 from talweg_app.cli import options
 from talweg_app.cli.terminal import note, plain, print_json, print_table
@@ -15,7 +14,7 @@ from talweg_app.cli.terminal import note, plain, print_json, print_table
 def run(arguments: Namespace) -> int:
     kept = KeptModel(open_project(arguments.network), arguments.run)
     with ProgressBar() as bar:
-        table = load_for(kept.model.encoder, options.source_from(arguments), bar)
+        table = rows_for(kept.run.snapshot, options.source_from(arguments), bar)
     note(*ranked(table.notes))
     with ProgressBar() as bar:
         found = kept.explain(table, arguments.rows, bar)

@@ -3,10 +3,9 @@
 import sys
 from argparse import Namespace
 
-from talweg.data import load_for
 from talweg.data.notes import ranked
 from talweg.files import open_project
-from talweg.files.kept_model import KeptModel
+from talweg.files.kept_model import KeptModel, rows_for
 from talweg.files.spreadsheet import save_table, write_csv
 from talweg.progress_bar import ProgressBar
 from talweg_app.cli import options
@@ -17,7 +16,7 @@ def run(arguments: Namespace) -> int:
     project, source = open_project(arguments.network), options.source_from(arguments)
     kept = KeptModel(project, arguments.run)
     with ProgressBar() as bar:
-        table = load_for(kept.model.encoder, source, bar)
+        table = rows_for(kept.run.snapshot, source, bar)
         words = {None: "ids", "all": "all", "none": ()}
         is_word = arguments.keep in words and arguments.keep not in table.names
         keep = words[arguments.keep] if is_word else options.columns_named(table, arguments.keep)

@@ -21,7 +21,7 @@ from talweg.data import (
     copy_from,
     load,
 )
-from talweg.data.linking import BrokenLink, is_embedded, link_table, linked_table
+from talweg.data.linking import BrokenLink, is_embedded, link_table
 from talweg.data.notes import ranked, with_reversal
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.files import Project, open_project
@@ -58,7 +58,7 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
         project = replace(project, design=_with_found_rate(project.design, dataset))
     design, table = project.design, dataset.table
     options.check_out(arguments, "project", *project.sources)
-    # Format 1 embedded a whole file. Only that project itself goes on holding all of it.
+    # A project may carry a whole file. Its copy gets only the columns in use.
     is_in_place = path is not None and path == real_path(arguments.out)
     is_copied = is_embedded(design.source, project.embedded) and not is_in_place
     if (arguments.embed or is_copied) and isinstance(design.source, TableFile):
@@ -203,7 +203,7 @@ def _relocated(project: Project, arguments: Namespace) -> Project:
 
 def _linked(source: Source, project: Project, bar: ProgressBar) -> Table:
     try:
-        return linked_table(source, project.embedded, bar)
+        return project.table_of(source, bar)
     except NotDownloaded as problem:
         raise DataError(f"{problem.fault} Add --download, or --data-folder FOLDER.") from None
     except BrokenLink as problem:

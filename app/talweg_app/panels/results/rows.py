@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QStackedWidget
 
 from talweg.analysis.decisions.answers import Answers
 from talweg.analysis.decisions.predicted_rows import PredictedRows, predicted_rows
-from talweg.data import Dataset, ReadOptions, Table, TableFile, load_for
+from talweg.data import Dataset, ReadOptions, Table, TableFile
 from talweg.data.notes import Ambiguous, Unreadable
 from talweg.errors import TalwegError
 from talweg.files import KeptRun
+from talweg.files.kept_model import rows_for
 from talweg.files.spreadsheet import save_table
 from talweg.progress import Progress
 from talweg.values import Array
@@ -250,11 +251,11 @@ def _predicted(
         return predicted_rows(run.snapshot, run.scores, data.table, level, progress, data.test.rows)
     encoder = run.snapshot.encoder
     if not (data.read and data.read[0][0] == encoder):
-        data.read[:] = [(encoder, load_for(encoder, data.source, progress, data.content))]
+        data.read[:] = [(encoder, rows_for(run.snapshot, data.source, progress, data.content))]
     table, data.sheets = data.read[0][1], data.read[0][1].sheets
     found = predicted_rows(run.snapshot, run.scores, table, level, progress)
     if other:
-        rows = load_for(other.snapshot.encoder, data.source, progress, data.content)
+        rows = rows_for(other.snapshot, data.source, progress, data.content)
         return found.beside((run.name, other.name), other.snapshot, other.scores, rows, progress)
     return found
 

@@ -9,7 +9,8 @@ from talweg.data.notes import Ambiguous, Interpretation
 from talweg.data.parsing.dates import AmbiguousDate
 from talweg.data.parsing.labels import MISSING, label_positions
 from talweg.data.parsing.numbers import parse_numbers
-from talweg.data.table import Column, Notation
+from talweg.data.reading import Notation
+from talweg.data.table import Column
 from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.values import Array

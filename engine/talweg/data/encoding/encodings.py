@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from talweg.data.encoding.conversion import scaled
-from talweg.data.table import Notation, Task
+from talweg.data.reading import CellSort, Levels, Notation, Task
 from talweg.values import Array, Value
 
 Cycle = Literal["weekday", "month", "hour"]
@@ -44,7 +44,8 @@ class NumberEncoding(Value):
     span: tuple[float, float] | None = None  # the least and greatest value in training
     log: LogScale | None = None  # comes before the center and scale
     markers: tuple[float, ...] = ()  # these count as missing
-    fences: tuple[float, float] | None = None  # and so does whatever lies outside these
+    missing_sorts: tuple[CellSort, ...] = ()  # and so do these sorts of cell
+    fences: tuple[float, float] | None = None  # and whatever lies outside these
     figures_above: float | None = None  # among percentages: from this size, a bare 51 is 51%
     cycles: tuple[Cycle, ...] = ()  # of a date: each adds a sine and a cosine
 
@@ -136,6 +137,7 @@ class ArrayEncoding(Value):
     span: tuple[float, float] | None = None  # of all the positions together
     colors_last: bool = False  # (height, width, channels), which is encoded channel by channel
     paper: float | None = None  # the value around the edge of nearly every picture
+    levels: Levels | None = None  # of pictures from a folder
 
     @property
     def picture(self) -> tuple[int, int, int] | None:

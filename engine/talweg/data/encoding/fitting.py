@@ -49,6 +49,7 @@ def fit_input(
             span=_span(column, rows),
             colors_last=has_colors_last(column.image_shape),
             paper=_paper(column, rows),
+            levels=column.levels,
         )
     if shared:
         # A pixel that was always blank in training has no range of its own.
@@ -105,6 +106,7 @@ def _fit_number(
         span=span,
         log=log,
         markers=column.markers,
+        missing_sorts=column.missing_sorts,
         fences=fences,
         figures_above=(2 * max(map(abs, span)) or None) if column.percentages else None,
         cycles=_cycles(values) if column.kind == "date" and settings.calendar else (),

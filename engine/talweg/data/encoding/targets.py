@@ -10,8 +10,9 @@ from talweg.data.encoding.conversion import as_positions, scaled
 from talweg.data.encoding.encodings import TargetEncoding
 from talweg.data.encoding.fitting import center_and_scale
 from talweg.data.parsing.labels import UNSEEN
+from talweg.data.reading import Task
 from talweg.data.settings import DataSettings
-from talweg.data.table import Column, Task
+from talweg.data.table import Column
 from talweg.data.wording import listed, quoted
 from talweg.errors import DataError
 from talweg.values import Array

@@ -1,7 +1,7 @@
 """A grid of cells becomes a table: each column gets its name and its kind."""
 
-from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from talweg.data.inference.numbers import (
     finish_numbers,
     holds_numbers,
     read_numbers,
+    unit_notes,
 )
 from talweg.data.inference.numeric_codes import are_labels
 from talweg.data.inference.request import Request, unique_names
@@ -26,10 +27,12 @@ from talweg.data.parsing.numbers import (
     as_fractions,
     first_ambiguous,
     parse_as_trained,
+    without_bounds,
     without_unit,
 )
 from talweg.data.parsing.text import folded, spell_number
-from talweg.data.table import Column, ColumnKind, Lines, Notation, Table
+from talweg.data.reading import ColumnReading, Notation
+from talweg.data.table import Column, ColumnKind, Lines, Table
 from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress
@@ -44,18 +47,18 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
     names = unique_names(header)
     if renamed := [new for new, old in zip(names, header, strict=True) if old and new != old]:
         grid.notes.append(f"Numbered the repeated column names: {listed(renamed)}.")
+    if len(request.reading.columns) == len(names):
+        names = [column.name for column in request.reading.columns]
     typist = _Typist(grid, request)
     columns = []
     for position, name in enumerate(names):
         progress(position / len(names))
         column = typist.column(position)
         columns.append(column if column.name == name else replace(column, name=name))
-    if request.finds_markers:
-        columns = [_without_markers(column, ()) for column in columns]
-        if known := {marker for column in columns for marker in column.markers}:
-            columns = [_without_markers(column, known) for column in columns]
+    columns = _without_all_markers(columns, request)
     if grid.header and not header[0] and _is_index(columns[0]):
         columns[0] = replace(columns[0], unused_reason=columns[0].unused_reason or ID)
+    columns = [_with_decided_use(column, request.column(column.name)) for column in columns]
     table = Table(
         title, tuple(columns), has_header=grid.header is not None, missing_markers=request.markers
     )
@@ -66,15 +69,35 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
     return replace(table, notes=tuple(grid.notes), lines=lines)
 
 
-def _without_markers(column: Column, known: Collection[float]) -> Column:
-    if column.kind != "number" or not (found := find_markers(column, known)):
+def _with_decided_use(column: Column, decided: ColumnReading) -> Column:
+    use = {"unused_reason": decided.unused_reason, "task": decided.task}
+    changes: dict[str, Any] = {k: v for k, v in use.items() if v not in (None, getattr(column, k))}
+    return replace(column, **changes) if changes else column
+
+
+def _without_all_markers(columns: list[Column], request: Request) -> list[Column]:
+    """A marker that one column shows needs less proof in the others."""
+    decided = [request.column(column.name).markers for column in columns]
+    columns = [_without_markers(c, own or ()) for c, own in zip(columns, decided, strict=True)]
+    known = set[float]()
+    for _ in range(2 if request.finds_markers else 0):
+        columns = [
+            _without_markers(c, find_markers(c, known)) if own is None and c.span else c
+            for c, own in zip(columns, decided, strict=True)
+        ]
+        if not (known := {marker for column in columns for marker in column.markers}):
+            break
+    return columns
+
+
+def _without_markers(column: Column, found: tuple[float, ...]) -> Column:
+    if column.kind != "number" or not found:
         return column
     left = number_column(
         column.name, np.where(np.isin(column.values, found), np.nan, column.values)
     )
-    kept = {
-        name: getattr(column, name) for name in ("notation", "unit", "percentages", "is_typed_text")
-    }
+    parsing = "notation", "unit", "percentages", "missing_sorts", "is_typed_text"
+    kept = {name: getattr(column, name) for name in parsing}
     spellings = {number: text for number, text in column.spellings.items() if number not in found}
     return replace(
         left,
@@ -165,7 +188,10 @@ class _Typist:
             kind = "date"
         # The encoder itself knows which of an input's labels are categories.
         verbatim = self.request.input_code(name) is not None
-        if kind == "date":
+        decided = self.request.column(name)
+        if decided.gaps is not None:
+            markers = frozenset(map(folded, ("", *decided.gaps)))
+        elif kind == "date":
             markers = self.markers | MISSING_AMONG_NUMBERS
         elif verbatim or self.request.markers is not None:
             markers = self.markers
@@ -181,6 +207,8 @@ class _Typist:
         day_first = self.request.options.day_first
         if kind == "date" and day_first is not None:
             return replace(column, notation="day first" if day_first else "month first")
+        if kind == "date" and decided.notation:
+            return replace(column, notation=decided.notation)
         if kind == "date" and self.request.predicts_from(name):
             return replace(column, notation="")  # training's order holds, whatever other rows show
         return column
@@ -188,18 +216,20 @@ class _Typist:
     def _numbers(self, name: str, cells: Cells) -> Column:
         cells.texts = cells.texts and list(cells.texts)
         stated, code = self.request.options.decimal or "", self.request.number_code(name)
-        unit, notes = code.unit if code else "", list[str]()
-        if cells.texts and not code:
-            unit, notes = find_unit(name, cells.texts)
-        self.grid.notes += notes
+        decided, sorts = self.request.column(name), self.request.missing_sorts(name)
+        texts = cells.texts or []
+        texts = without_bounds(texts) if "bound" in sorts else texts
+        if (unit := (code or decided).unit) is None:
+            unit = find_unit(name, texts) if texts else ""
+        self.grid.notes += unit_notes(name, texts, unit) if texts and not code else []
         if cells.texts is None:
             numbers = as_fractions(cells.values, code.figures_above if code else None)
-            mark = stated or cells.mark
+            mark = stated or decided.notation or cells.mark
         elif code and self.request.predicts_from(name):
             mark = stated or code.notation
             span = None if stated else code.span
             try:
-                numbers = parse_as_trained(cells.texts, mark, unit, span, code.figures_above)
+                numbers = parse_as_trained(texts, mark, unit, span, code.figures_above)
             except AmbiguousNumber as doubt:
                 raise doubt_about(name, doubt.text) from None
             if (
@@ -213,9 +243,9 @@ class _Typist:
                     'which settles unclear ones. If all have it, set the reading option "decimal".'
                 )
         else:
-            texts = without_unit(cells.texts, unit)
+            texts, own = without_unit(texts, unit), stated or decided.notation or ""
             likely = self.file_mark or (code.notation if code else self.grid.mark)
-            numbers, mark, notes = read_numbers(name, texts, stated, likely, self.grid.separator)
+            numbers, mark, notes = read_numbers(name, texts, own, likely, self.grid.separator)
             self.grid.notes += notes
         if code and code.figures_above and not any("%" in text for text in cells.texts or ()):
             self.grid.notes.append(
@@ -226,11 +256,15 @@ class _Typist:
         markers = self.markers | {spell_number(marker) for marker in (code.markers if code else ())}
         column, notes = finish_numbers(name, cells, numbers, mark, markers, is_input)
         self.grid.notes += notes
-        if cells.texts is None and not unit:
+        if cells.texts is None and not (unit or sorts):
             return column
         percentages = not unit and any(
             text[-1:] == "%" for text in spread_sample(cells.texts or [])
         )
         return replace(
-            column, unit=unit, percentages=percentages, is_typed_text=cells.is_typed_text
+            column,
+            unit=unit,
+            percentages=percentages,
+            missing_sorts=sorts,
+            is_typed_text=cells.is_typed_text,
         )

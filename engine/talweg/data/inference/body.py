@@ -56,6 +56,7 @@ class Body:
 
     def __init__(self, rows: list[Row], request: Request) -> None:
         self.rows, self._options, self._encoder = rows, request.options, request.encoder
+        self._decided = request.reading.rows
         self._kind = cache(_kind_of_value)
         filled = (i for i in range(request.options.skip_rows or 0, len(rows)) if any(rows[i]))
         self._filled = list(filled)[:_ROWS_JUDGED]
@@ -80,6 +81,10 @@ class Body:
     def layout(self) -> Layout:
         """The header rows are the best heading, and those next to it that are not data either."""
         rows, options = self.rows, self._options
+        if decided := self._decided:
+            span = range(0) if decided.header is None else range(decided.header, decided.start)
+            heads = [_uncommented(row) for row in rows[span.start : span.stop] if row]
+            return Layout(_names(heads) if heads else None, decided.start, span)
         anchor = self._known_header()
         anchor = self._worded_header() if anchor is None else anchor
         first = next((i for i in self._filled if not self._is_title(rows[i])), self._filled[0])
@@ -113,8 +118,9 @@ class Body:
 
     def footer(self, last: list[Row]) -> int:
         """How many of a file's last rows are notes. They must all lie below the header."""
-        if self._options.skip_footer is not None:
-            return min(len(last), self._options.skip_footer)
+        stated = self._decided.footer if self._decided else self._options.skip_footer
+        if stated is not None:
+            return min(len(last), stated)
         solid = (i for i in reversed(range(len(last))) if self._is_data(last, i, surely=True))
         end = next(solid, len(last) - 1) + 1
         while end < len(last) and self._is_data(last, end, surely=self._width == 1):

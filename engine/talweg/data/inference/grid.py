@@ -14,7 +14,7 @@ from talweg.data.inference.texts import MANY, Texts, picked
 from talweg.data.options import CellKind
 from talweg.data.parsing.numbers import decimal_mark
 from talweg.data.parsing.text import cell_text, spell_number, tidied
-from talweg.data.table import Notation
+from talweg.data.reading import Notation
 from talweg.data.wording import are_tidy, counted, listed
 from talweg.values import Array
 
@@ -104,7 +104,6 @@ class Grid:
     height: int = 0  # of the file, in rows, up to the last that is filled
     separator: str = ""
     writes_na: bool = False  # whether NA stands for a missing number somewhere
-    sheet: str = ""
     mark: Notation = ""  # the likely decimal mark where no text shows one
     gaps: frozenset[str] | None = None  # all that means missing among words, if the format says
 

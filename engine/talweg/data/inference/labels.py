@@ -88,7 +88,7 @@ def read_labels(
     labels = texts if as_they_are else picked(texts, kept)
     column = label_column(name, codes[spelling].take(positions), labels, kind)
     notation = date_order(labels) if kind == "date" and may_show_order(labels) else ""
-    return replace(column, notation=notation, variants=tuple(respelled)), notes
+    return replace(column, notation=notation, variants=tuple(respelled), gaps=tuple(gaps)), notes
 
 
 def _commonest_spellings(keys: list[str], present: list[int], counts: Array) -> list[int]:

@@ -14,6 +14,7 @@ from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
 from talweg.data.parsing.numbers import (
     HOURS,
     LAPS,
+    currency_of,
     decimal_mark,
     first_ambiguous,
     is_number,
@@ -22,7 +23,8 @@ from talweg.data.parsing.numbers import (
     without_unit,
 )
 from talweg.data.parsing.text import folded
-from talweg.data.table import Column, Notation
+from talweg.data.reading import Notation
+from talweg.data.table import Column
 from talweg.data.wording import counted, listed, quoted
 from talweg.values import Array
 
@@ -60,23 +62,31 @@ def holds_numbers(
     return len(words) <= 3 or sum(words) <= 0.2 * sum(numbers)
 
 
-def find_unit(name: str, texts: Sequence[str]) -> tuple[str, list[str]]:
-    """The unit of a column that no network knows yet, and notes."""
-    if (unit := unit_of(name, texts)) in (HOURS, LAPS):
-        return unit, [Routine.about(name, "read durations in hours")]
-    if unit:
-        return unit, [Routine.about(name, "read the numbers without their unit", quoted(unit))]
+def find_unit(name: str, texts: Sequence[str]) -> str:
+    """The unit of a column that is read for the first time."""
+    if unit := unit_of(name, texts):
+        return unit
     example, are_figures = bare_among_percentages(texts)
     if example:
-        meaning = f"{example}%, and the column in percent" if are_figures else "a fraction of 1"
-        return ("%" if are_figures else ""), [
+        return "%" if are_figures else ""
+    return signs[0] if len(signs := currencies(texts)) == 1 else ""
+
+
+def unit_notes(name: str, texts: Sequence[str], unit: str) -> list[str]:
+    """What was made of the units, currencies and percent signs in a column."""
+    if unit in (HOURS, LAPS):
+        return [Routine.about(name, "read durations in hours")]
+    if unit not in ("", "%", currency_of(unit)):
+        return [Routine.about(name, "read the numbers without their unit", quoted(unit))]
+    if example := bare_among_percentages(texts)[0]:
+        meaning = f"{example}%, and the column in percent" if unit == "%" else "a fraction of 1"
+        return [
             f"Column {quoted(name)} mixes percentages and bare numbers: read {quoted(example)} as "
             f"{meaning}. If that is wrong, write them all alike."
         ]
-    signs = currencies(texts)
-    if len(signs) > 1:
-        return "", [f"Column {quoted(name)}: took amounts in {listed(signs)} as one currency."]
-    return "".join(signs), []
+    if not unit and len(signs := currencies(texts)) > 1:
+        return [f"Column {quoted(name)}: took amounts in {listed(signs)} as one currency."]
+    return []
 
 
 def read_numbers(
@@ -149,7 +159,10 @@ def finish_numbers(
             if is_usual
             else note
         )
-    if bound := next((text for text in texts[:100_000] if text[:1] in ("<", "≤", ">", "≥")), ""):
+    read = (
+        text for text, number in zip(texts[:100_000], numbers, strict=False) if number == number
+    )
+    if bound := next((text for text in read if text[:1] in ("<", "≤", ">", "≥")), ""):
         rule = "half its limit" if bound[0] in "<≤" else "its limit"
         notes.append(f"Column {quoted(name)}: read a bound such as {quoted(bound)} as {rule}.")
     if len(markers) > 1 and (marked := marker_numbers(markers, mark)):

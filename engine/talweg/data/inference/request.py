@@ -1,19 +1,30 @@
 """What is known before a file is read: the user's options, and the network it is read for."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.encoding.encodings import CategoryEncoding, NumberEncoding
 from talweg.data.options import CellKind, ReadOptions
 from talweg.data.parsing.numbers import marker_numbers
 from talweg.data.parsing.text import folded
+from talweg.data.reading import CellSort, ColumnReading, Reading
+
+_UNDECIDED = ColumnReading.model_construct(name="")
 
 
 class Request:
-    """How a file is to be read: the user's options, and any encoder that it must suit."""
+    """How a file is to be read: the user's options, and any encoder that it must suit.
 
-    def __init__(self, options: ReadOptions, encoder: Encoder | None = None) -> None:
+    `reading` holds the decisions to replay, and gains the others as the readers take them.
+    """
+
+    def __init__(
+        self, options: ReadOptions, encoder: Encoder | None = None, reading: Reading | None = None
+    ) -> None:
         self.options = options
+        self.reading = reading or Reading.model_construct()
+        self._columns = {column.name: column for column in self.reading.columns}
         self.encoder = encoder
         self.sheets: tuple[str, ...] = ()  # noted once a workbook is open, for a refusal to offer
         self.markers = options.missing
@@ -27,16 +38,28 @@ class Request:
             self._used = {*self._inputs, *(folded(code.column) for code in encoder.targets)}
         self._kinds = {folded(name): kind for name, kind in options.kinds} | dict(options.kinds)
 
+    def decide(self, **decisions: Any) -> None:
+        """Records some fields of `Reading`."""
+        self.reading = self.reading.model_copy(update=decisions)
+
+    def column(self, name: str) -> ColumnReading:
+        """What has been decided about the column of this name."""
+        return self._columns.get(name, _UNDECIDED)
+
+    def missing_sorts(self, name: str) -> tuple[CellSort, ...]:
+        """The sorts of cell that count as missing in a column of numbers."""
+        return (self.number_code(name) or self.column(name)).missing_sorts
+
     def input_code(self, name: str) -> NumberEncoding | CategoryEncoding | None:
         """How training encoded the column of this name, if it did."""
         code = self._inputs and (self._inputs.get(name) or self._inputs.get(folded(name)))
         return code if isinstance(code, NumberEncoding | CategoryEncoding) else None
 
     def kind_of(self, name: str) -> CellKind | None:
-        """The kind that the user chose for a column, or else the one that training had."""
+        """The kind that the user chose for a column, or else the one that it had before."""
         code = self.input_code(name)
         chosen = self._kinds and (self._kinds.get(name) or self._kinds.get(folded(name)))
-        return chosen or (code.kind if code else None)
+        return chosen or (code.kind if code else self.column(name).kind)
 
     def passes_through(self, name: str) -> bool:
         """Whether a column is only there to stand beside the predictions, as it was written."""
@@ -67,6 +90,8 @@ class Request:
         """The names that options and the network know the columns by."""
         if header is None and self.encoder and (known := self.encoder.names_by_position(width)):
             return known
+        if len(self._columns) == width:
+            return list(self._columns)
         return unique_names(header or [""] * width)
 
 

@@ -10,6 +10,7 @@ from talweg.data.inference.request import Request
 from talweg.data.notes import Routine
 from talweg.data.parsing.numbers import is_number, parse_numbers
 from talweg.data.parsing.text import folded
+from talweg.data.reading import Rows
 from talweg.data.wording import counted, listed, quoted
 from talweg.values import Array
 
@@ -23,17 +24,12 @@ _MOST_SUMMED = 20  # rows of one label whose sums are checked
 _MOST_KEPT = 1_000  # skipped rows, to show
 
 
-def _drop_other_rows(grid: Grid, headers: list[Row], labels: set[str], footer: int | None) -> None:
-    """Removes them, and the last `footer` rows. `labels` are categories known from training."""
-    counts = np.zeros(len(grid.lines), np.int32)
-    for cells in grid.columns:
-        counts += ~cells.blank()
+def _other_rows(grid: Grid, counts: Array, headers: list[Row], request: Request) -> Array:
+    """(rows,) whether each is no data. `counts` are the rows' filled cells."""
+    labels = request.encoder.labels if request.encoder else set()
     other = _subtotals(grid, counts, {*map(folded, labels)})
     for row in (0, len(other) - 1) if 4 < len(other) <= _MOST_SEARCHED else ():
         other[row] |= _is_grand_total(grid, row, ~other)
-    if footer is not None:  # the user has pointed at the last row
-        end = max(0, len(other) - footer)
-        other[end - 1], other[end:] = False, True
     for header in headers:  # as where files were joined end to end
         same = np.full(len(counts), any(name and not is_number(name) for name in header))
         for cells, name in zip(grid.columns, header, strict=False):
@@ -44,6 +40,22 @@ def _drop_other_rows(grid: Grid, headers: list[Row], labels: set[str], footer: i
         starts = np.array(list(first.texts), "U2")[first.values]
         other |= np.strings.startswith(starts, "#") & (counts == 1)
         other |= (starts == "# ") & (np.mean(starts == "# ") < 0.5)
+    return other
+
+
+def _drop_other_rows(grid: Grid, headers: list[Row], notes: int, request: Request) -> Array:
+    """Removes them and the empty ones, and gives their places. `notes` rows are gone already."""
+    counts = np.zeros(len(grid.lines), np.int32)
+    for cells in grid.columns:
+        counts += ~cells.blank()
+    if decided := request.reading.rows:
+        other = np.isin(grid.lines, decided.skipped)
+    else:
+        other = _other_rows(grid, counts, headers, request)
+        if (footer := request.options.skip_footer) is not None:  # the user chose the last row
+            end = max(0, len(other) - footer + notes)
+            other[end - 1], other[end:] = False, True
+    dropped = grid.lines[other & (counts > 0)]
     if empty := np.count_nonzero(counts == 0):
         grid.notes.append(Routine(f"Skipped {counted(int(empty), 'empty row')}."))
     if len(rows := np.flatnonzero(other & (counts > 0))):
@@ -54,6 +66,7 @@ def _drop_other_rows(grid: Grid, headers: list[Row], labels: set[str], footer: i
         grid.lines = grid.lines[kept]
         for cells in grid.columns:
             cells.keep(kept)
+    return np.asarray(dropped)
 
 
 def _subtotals(grid: Grid, counts: Array, known: set[str]) -> Array:
@@ -124,9 +137,9 @@ def framed(grid: Grid, body: Body, layout: Layout, notes: list[Row], request: Re
         )
     elif not heads:
         grid.notes.append("Found no header, so the columns are named 1, 2, ...")
-    labels = request.encoder.labels if request.encoder else set()
-    footer = (stated := request.options.skip_footer) and stated - len(notes)
-    grid.header_line, grid.height = heads.start if heads else None, end + len(notes)
-    _drop_other_rows(grid, [rows[i] for i in heads], labels, footer)
+    header = heads.start if heads else None
+    grid.header_line, grid.height = header, end + len(notes)
+    skipped = _drop_other_rows(grid, [rows[i] for i in heads], len(notes), request).tolist()
+    request.decide(rows=Rows(header=header, start=layout.start, footer=len(notes), skipped=skipped))
     grid.skip(dict(enumerate(notes, end)), "below the table")
     return grid

@@ -92,6 +92,7 @@ def parse_dates(texts: Sequence[str], order: str = "") -> NDArray[np.float64]:
 
 
 def _days(text: str, order: str) -> float:
+    text = text.removeprefix("0 days ")  # a workbook's duration, where a time of day is wanted
     if not (match := _DATE.fullmatch(text)):
         if _SERIAL.fullmatch(text):
             return float(text.replace(",", ".")) - 25_569

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from talweg.data.parsing.numbers import is_number, parse_numbers
+from talweg.data.parsing.numbers import hours_in, is_number, parse_numbers
 from talweg.data.parsing.text import folded
 
 MISSING = -1
@@ -14,7 +14,8 @@ def label_positions(
 ) -> list[int]:
     """For each text, its position in `known`, or MISSING if it is a marker, or UNSEEN.
 
-    A label is matched exactly, else apart from case and spaces, else by value: 1.0 is 01.
+    A label is matched exactly, else apart from case and spaces, else by value: 1.0 is 01, and
+    1 day, 2:00:00 is 26:00:00.
     """
     exact = {label: position for position, label in enumerate(known)}
     loose: dict[str | float, int] = {}
@@ -29,4 +30,6 @@ def label_positions(
 def _loose_keys(labels: Sequence[str]) -> list[str | float]:
     numerals = list(filter(is_number, labels))
     values = dict(zip(numerals, parse_numbers(numerals).tolist(), strict=True))
-    return [values.get(label, folded(label)) for label in labels]
+    hours = {label: hours_in(label) for label in labels if label.count(":") == 2}
+    durations = {label: f"{count} hours" for label, count in hours.items() if count == count}
+    return [values.get(label, durations.get(label) or folded(label)) for label in labels]

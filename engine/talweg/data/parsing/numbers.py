@@ -97,6 +97,11 @@ def without_unit(texts: Sequence[str], unit: str) -> Sequence[str]:
     return ["" if "%" in text or currency_of(text) not in ("", unit) else text for text in texts]
 
 
+def without_bounds(texts: Sequence[str]) -> Sequence[str]:
+    """The texts with blanks in place of bounds such as <0.5."""
+    return ["" if text.startswith(("<", ">", "≤", "≥")) else text for text in texts]
+
+
 def hours_in(text: str, unit: str = HOURS) -> float:
     """The hours in a duration such as 3:45:00, 2 days 1:30, 3h 45m or PT3H45M. Else NaN."""
     match = _DURATION.fullmatch(text)

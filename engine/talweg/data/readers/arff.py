@@ -10,8 +10,9 @@ from talweg.data import limits
 from talweg.data.inference.grid import Cells, Grid
 from talweg.data.inference.request import Request
 from talweg.data.readers.delimited import read_rows
-from talweg.data.readers.dialect import Dialect
+from talweg.data.readers.dialect import records
 from talweg.data.readers.text import first_lines
+from talweg.data.reading import Dialect
 from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.progress import Progress
@@ -59,9 +60,9 @@ def read_arff(text: bytes, request: Request, progress: Progress) -> Grid:
 
     rows, dialect = (
         re.sub(r"\n\n+", "\n", _UNUSUAL_ROW.sub(plain, data.pop())).strip().encode(),
-        Dialect(",", "'"),
+        Dialect(separator=",", quote="'"),
     )
-    first = [row for row, _ in dialect.records([line.decode() for line in first_lines(rows)])]
+    first = [row for row, _ in records(dialect, [line.decode() for line in first_lines(rows)])]
     grid = read_rows(
         memoryview(rows), dialect, [a.name for a in attributes], first, request, progress
     )

@@ -22,8 +22,9 @@ from talweg.data.notes import Routine
 from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
 from talweg.data.parsing.numbers import decimal_mark, first_ambiguous, is_number
 from talweg.data.readers.content import count_bytes
-from talweg.data.readers.dialect import ALIGNED, GAPS, Dialect, find_dialect
+from talweg.data.readers.dialect import ALIGNED, GAPS, find_dialect, records
 from talweg.data.readers.text import first_lines
+from talweg.data.reading import Dialect
 from talweg.data.wording import counted, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, within
@@ -43,13 +44,16 @@ Numeric = dict[int, list[str]]  # the columns to try as numbers, with their miss
 
 def read_delimited(text: bytes, request: Request, progress: Progress) -> Grid:
     """The grid of a text with separators, or with columns of spaces."""
-    dialect = find_dialect([line.decode() for line in first_lines(text)], request.options.separator)
+    dialect = request.reading.dialect or find_dialect(
+        [line.decode() for line in first_lines(text)], request.options.separator
+    )
+    request.decide(dialect=dialect)
     names = {ALIGNED: "spaces", GAPS: "spaces", "\t": "tabs"}
     note = f"Cells are separated by {names.get(dialect.separator, quoted(dialect.separator))}."
     if dialect.separator == GAPS:
-        rows = dialect.records(text.decode().splitlines())
+        rows = records(dialect, text.decode().splitlines())
         text = "\n".join("\t".join(row) for row, _ in rows).encode()
-        dialect = Dialect("\t", "\0")
+        dialect = Dialect(separator="\t", quote="\0")
     # Spreadsheets write many rows of bare separators at the end.
     end = text.find(b"\n", _filled_length(text, dialect)) + 1 or len(text)
     try:
@@ -92,7 +96,8 @@ def _records(
 ) -> tuple[list[Row], list[int]]:
     """The rows of some lines that begin at `start`, and the bytes at which they begin and end."""
     places = np.cumsum([start, *map(len, lines)]).tolist()
-    found = [r for r in dialect.records([line.decode() for line in lines]) if places[r[1]] <= end]
+    rows = records(dialect, [line.decode() for line in lines])
+    found = [(row, count) for row, count in rows if places[count] <= end]
     return [row for row, _ in found], [start, *(places[count] for _, count in found)]
 
 
@@ -126,6 +131,7 @@ def read_rows(
         if (
             (_WHOLE if is_spelled else _PLAIN[mark]).fullmatch("\n".join([*(sample - gaps), ""]))
             and request.kind_of(name) in (None, "number")
+            and request.column(name).notation in (None, "", mark)
             and not request.passes_through(name)
             and not (request.is_to_predict and any(gaps))
             and (

@@ -6,12 +6,13 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from typing import Literal
 
 from talweg.data.parsing.dates import is_date
 from talweg.data.parsing.numbers import is_number
 from talweg.data.parsing.text import tidied
+from talweg.data.reading import Dialect
 from talweg.data.wording import are_tidy
 
 ALIGNED, GAPS = " ", "  "  # any run of spaces and tabs; two or more, where cells hold single ones
@@ -21,37 +22,33 @@ _SPACED = 0.96  # the best score of spaces, so that a real separator wins a tie
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """A text file's separator, quote and escape, or the places at which its columns start."""
+def records(dialect: Dialect, lines: Sequence[str]) -> Iterator[tuple[list[str], int]]:
+    """Each row's tidied cells, and how many lines have been read by its end."""
+    if dialect.separator in (ALIGNED, GAPS):
+        yield from ((_spaced(dialect, line), count) for count, line in enumerate(lines, 1))
+        return
+    reader = csv.reader(
+        lines,
+        delimiter=dialect.separator,
+        quotechar=dialect.quote,
+        escapechar=dialect.escape,
+        skipinitialspace=True,
+    )
+    for cells in reader:
+        yield cells if are_tidy(cells) else list(map(tidied, cells)), reader.line_num
 
-    separator: str
-    quote: str = '"'
-    escape: str | None = None
-    starts: tuple[int, ...] = ()
 
-    def records(self, lines: Sequence[str]) -> Iterator[tuple[list[str], int]]:
-        """Each row's tidied cells, and how many lines have been read by its end."""
-        if self.separator in (ALIGNED, GAPS):
-            yield from ((self._spaced(line), count) for count, line in enumerate(lines, 1))
-            return
-        options = {"quotechar": self.quote, "escapechar": self.escape}
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, **options)  # type: ignore[arg-type]
-        for cells in reader:
-            yield cells if are_tidy(cells) else list(map(tidied, cells)), reader.line_num
-
-    def _spaced(self, line: str) -> list[str]:
-        if self.starts:
-            words: list[list[str]] = [[] for _ in self.starts]
-            for word in re.finditer(r"\S+", line):
-                words[max(0, bisect_left(self.starts, word.end()) - 1)].append(word[0])
-            return [tidied(" ".join(each)) for each in words]
-        if self.separator == GAPS:
-            return list(map(tidied, re.split(r"[ \t]{2,}|\t", line.strip())))
-        cells = [tidied(a or b) for a, b in _WORD.findall(line)]
-        return (
-            [" ".join(cells[:2]), *cells[2:]] if cells[:1] == ["#"] else cells
-        )  # a comment's mark
+def _spaced(dialect: Dialect, line: str) -> list[str]:
+    if dialect.starts:
+        words: list[list[str]] = [[] for _ in dialect.starts]
+        for word in re.finditer(r"\S+", line):
+            words[max(0, bisect_left(dialect.starts, word.end()) - 1)].append(word[0])
+        return [tidied(" ".join(each)) for each in words]
+    if dialect.separator == GAPS:
+        return list(map(tidied, re.split(r"[ \t]{2,}|\t", line.strip())))
+    cells = [tidied(a or b) for a, b in _WORD.findall(line)]
+    is_comment = cells[:1] == ["#"]
+    return [" ".join(cells[:2]), *cells[2:]] if is_comment else cells
 
 
 def find_dialect(lines: list[str], separator: str | None) -> Dialect:
@@ -63,28 +60,33 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     text = "".join(sample)
     in_singles = re.search(r"(?m)(^|[,;\t|] ?)'[^'\n]*'([,;\t|]|\r?$)", text)
     quote = "'" if in_singles and not re.search(r'(?m)(^|[,;\t|] ?)"', text) else '"'
-    escape = "\\" if re.search(rf"\\{quote}[^,;\t|\r\n{quote}]", text) else None
-    candidates = [Dialect(each, quote, escape) for each in separator or "\t;|," if each in text]
+    escape: Literal["\\"] | None = (
+        "\\" if re.search(rf"\\{quote}[^,;\t|\r\n{quote}]", text) else None
+    )
+    divided_by = partial(Dialect, quote=quote, escape=escape)
+    candidates = [divided_by(separator=each) for each in separator or "\t;|," if each in text]
     if separator not in (None, ALIGNED):
-        return Dialect(separator or ",", quote, escape)
+        return divided_by(separator=separator or ",")
     if candidates[1:]:  # a header that fits every row is no title of another table
         candidates = [each for each in candidates if _heads_all(each, sample)] or candidates
     scores = [_regularity(dialect, sample) for dialect in candidates]
     if max(scores, default=0) < _SPACED:
-        candidates += Dialect(ALIGNED), Dialect(GAPS), Dialect(GAPS, starts=_column_starts(sample))
+        candidates += Dialect(separator=ALIGNED), Dialect(separator=GAPS)
+        candidates.append(Dialect(separator=GAPS, starts=_column_starts(sample)))
         scores += [_regularity(dialect, sample) for dialect in candidates[-3:]]
     # A lone name above numbers shows that their commas or spaces belong to them.
     is_lone = (
         sample[1:] and all(map(is_number, sample[1:])) and not re.search(r"[,;\t|]", sample[0])
     )
     if max(scores) < 0.3 or (is_lone and not separator and len(sample[0].split()) == 1):
-        return Dialect(separator or next((each for each in "\t;|" if each not in text), ","))
+        absent = (each for each in "\t;|" if each not in text)
+        return Dialect(separator=separator or next(absent, ","))
     return candidates[scores.index(max(scores))]
 
 
 def _heads_all(dialect: Dialect, lines: list[str]) -> bool:
     with suppress(csv.Error, IndexError):
-        rows = [row for row, _ in dialect.records(lines)]
+        rows = [row for row, _ in records(dialect, lines)]
         are_names = all(0.5 < _cleanness(cell) < 0.95 for cell in rows[0])
         return are_names and {*map(len, rows[1:])} == {len(rows[0])} != {1}
     return False
@@ -93,7 +95,7 @@ def _heads_all(dialect: Dialect, lines: list[str]) -> bool:
 def _regularity(dialect: Dialect, lines: list[str]) -> float:
     """From 0 to 1: the share of rows that are of one width, times how clean their cells are."""
     with suppress(csv.Error, IndexError, ValueError):
-        rows = [row for row, _ in dialect.records(lines)]
+        rows = [row for row, _ in records(dialect, lines)]
         widths = Counter(map(len, rows[len(rows) // 3 :]))
         width = max(widths, key=lambda count: (widths[count] * (count > 1), count))
         even = [row for row in rows if len(row) == width]

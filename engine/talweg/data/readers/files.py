@@ -22,9 +22,11 @@ from talweg.data.readers.idx import is_idx, read_idx, with_labels
 from talweg.data.readers.joining import inherited, joined, pattern_of
 from talweg.data.readers.memory import grid_of
 from talweg.data.readers.npz import is_npz, read_npz
-from talweg.data.readers.pictures import SIGNATURE, read_pictures
+from talweg.data.readers.picture_files import SIGNATURE
+from talweg.data.readers.pictures import read_pictures
 from talweg.data.readers.text import as_utf8
 from talweg.data.readers.workbook import is_workbook, read_workbook
+from talweg.data.reading import ColumnReading
 from talweg.data.sources import PICTURE_SUFFIXES, File, TableFile
 from talweg.data.table import Table
 from talweg.data.wording import listed, quoted
@@ -63,35 +65,36 @@ def read_file(
     source: File, content: bytes | None, encoder: Encoder | None, progress: Progress
 ) -> Table:
     """The table in a file of any format that Talweg reads."""
-    request, path = Request(source.options, encoder), Path(source.path)
+    request, path = Request(source.options, encoder, source.reading), Path(source.path)
     try:
         if content is None and _holds_pictures(path):
-            return read_pictures(path, encoder, progress)
+            return read_pictures(path, encoder, request.reading.folder, progress)
         if content is None:
             content = read_bytes(path)
             content = with_labels(content, path, progress) if is_idx(content) else content
         digest = hashlib.sha256()
         sum_up = partial(digest.update, content)
         refuse_foreign(content)
+        member = None
         if (inside := members(content))[1:]:
             request.sheets = tuple(inside)
-        refuse_foreign(content := unpacked(content, progress, source.options.sheet))
+            member = request.reading.sheet or source.options.sheet or inside[0]
+        refuse_foreign(content := unpacked(content, progress, member))
         if is_idx(content) or is_npz(content):
             sum_up()
-            return replace(
-                _read_arrays(content, path, request, progress), sha256=digest.hexdigest()
-            )
+            table = _read_arrays(content, path, request, progress)
+            return _with_reading(replace(table, sha256=digest.hexdigest()), request)
     except DataError as error:
         raise DataError(f"Cannot read {source.title}. {error}") from None
     head = b"" if is_workbook(content) else content[:_BYTES_SHOWN]
     try:
         grid = _read_grid(content, request, sum_up, within(progress, 0.0, 0.8))
         del content, sum_up
-        if inside[1:]:
-            grid.sheet = source.options.sheet or inside[0]
-            others = listed(name for name in inside if name != grid.sheet)
+        if member:
+            request.decide(sheet=member)
+            others = listed(name for name in inside if name != member)
             advice = 'The reading option "sheet" chooses another.'
-            grid.notes.append(f"Read {quoted(grid.sheet)} in the archive, not {others}. {advice}")
+            grid.notes.append(f"Read {quoted(member)} in the archive, not {others}. {advice}")
         table = assemble(source.title, grid, request, within(progress, 0.8, 0.2))
         _refuse_lone_text(table, request)
     except DataError as error:
@@ -99,7 +102,20 @@ def read_file(
         refusal = Unreadable(f"Cannot read {source.title}. {error}", answers)
         refusal.sheets, refusal.beginning = request.sheets, _shown(head, source.options.encoding)
         raise refusal from None
-    return replace(table, sha256=digest.hexdigest(), sheets=request.sheets, sheet=grid.sheet)
+    sheets, sheet = request.sheets, request.reading.sheet or ""
+    table = replace(table, sha256=digest.hexdigest(), sheets=sheets, sheet=sheet)
+    return _with_reading(table, request)
+
+
+def _with_reading(table: Table, request: Request) -> Table:
+    """A file that is read for an encoder takes its columns' kinds from there."""
+    columns = tuple(
+        ColumnReading.model_construct(name=column.name) if request.encoder else column.reading
+        for column in table.columns
+        if column.kind != "array"
+    )
+    request.decide(columns=columns, is_provisional=False)
+    return replace(table, readings=(request.reading,))
 
 
 def _holds_pictures(path: Path) -> bool:
@@ -114,7 +130,7 @@ def _holds_pictures(path: Path) -> bool:
 def _refuse_lone_text(table: Table, request: Request) -> None:
     """Lines that no separator divides are no table, unless they are plain labels."""
     column, options = table.columns[0], request.options
-    if table.columns[1:] or request.encoder or options.separator or options.kinds:
+    if table.columns[1:] or request.encoder or options.separator or request.kind_of(column.name):
         return
     is_plain = all(re.fullmatch(r"[\w'+-]+( [\w'+-]+){0,2}", label) for label in column.labels[:99])
     if column.kind == "text" or (column.kind == "category" and not is_plain):
@@ -133,24 +149,26 @@ def _shown(head: bytes, encoding: str | None) -> str:
 
 
 def _read_arrays(content: bytes, path: Path, request: Request, progress: Progress) -> Table:
-    if request.options != ReadOptions():
+    if request.options != ReadOptions() and not request.reading.columns:
         raise DataError("It holds arrays, to which reading options do not apply. Leave them out.")
     if is_idx(content):
         return read_idx(content, path, needs_labels=not request.encoder)
-    return read_npz(content, path.name, progress, needs_labels=not request.encoder)
+    return read_npz(content, path.name, request.reading, progress, needs_labels=not request.encoder)
 
 
 def _read_grid(content: bytes, request: Request, sum_up: Task, progress: Progress) -> Grid:
     if is_workbook(content):
         sum_up()
         return read_workbook(content, request, progress)
-    if (frame := frame_in(content, progress, is_text=False)) is not None:
+    if (frame := frame_in(content, request, progress, is_text=False)) is not None:
         sum_up()
         return grid_of(frame)
     found: list[tuple[bytes, str]] = []  # finding the encoding takes as long as the checksum
-    run_all([sum_up, lambda: found.append(as_utf8(content, request.options.encoding))])
+    stated = request.options.encoding or request.reading.encoding
+    run_all([sum_up, lambda: found.append(as_utf8(content, stated))])
     text, encoding = found.pop()
-    if (frame := frame_in(text, progress, is_text=True)) is not None:
+    request.decide(encoding=encoding)
+    if (frame := frame_in(text, request, progress, is_text=True)) is not None:
         return grid_of(frame)
     grid = (read_arff if is_arff(text) else read_delimited)(text, request, progress)
     if encoding not in ("utf_8", "ascii", "utf_16", request.options.encoding):

@@ -7,6 +7,11 @@ from talweg.errors import DataError
 _SAVE = "Save or export the table from there as CSV, xlsx or Parquet."
 _UNPACK = "Unpack it, and open the table inside."
 _OPEN = "Open a table instead: CSV, xlsx, Parquet, JSON, Stata or ARFF."
+HEIC = rb"\0...ftyp(hei[cxms]|hev[cx]|m[is]f1|avi[fs])"
+CONVERT_HEIC = (
+    "Export such pictures as JPEG from your photo program. On an iPhone, choose Most Compatible "
+    "under Settings, Camera, Formats."
+)
 _FORMATS = {
     rb"\$FL[23]": ("an SPSS file", "In SPSS, save it as CSV, xlsx or Stata."),
     rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": ("a SAS file", _SAVE),
@@ -25,6 +30,7 @@ _FORMATS = {
         "a picture in this form",
         "Save it as a PNG or JPEG file of its own.",
     ),
+    HEIC: ("a HEIC or AVIF picture", CONVERT_HEIC),
     rb"RIFF|ID3[\x02-\x04]|OggS\0|\0...ftyp": ("a sound, a film or a picture", _OPEN),
     rb"%PDF|\{\\rtf|PK\x03\x04.*(word|ppt)/": ("a document", "Copy its table into a spreadsheet."),
     rb"PK\x03\x04.*Index/\w+\.iwa": ("a Numbers or Pages document", _SAVE),

@@ -4,12 +4,14 @@ import io
 import json
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from talweg.data import limits
+from talweg.data.inference.request import Request
 from talweg.data.parsing.numbers import is_number
 from talweg.data.readers.content import count_bytes
 from talweg.errors import DataError
@@ -21,11 +23,13 @@ _STATA = rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0"
 _JSON = rb'\s*(\[\s*[\[{\]]|\{\s*["}])'
 
 
-def frame_in(content: bytes, progress: Progress, *, is_text: bool) -> pd.DataFrame | None:
+def frame_in(
+    content: bytes, request: Request, progress: Progress, *, is_text: bool
+) -> pd.DataFrame | None:
     """The table, if the content is in one of these formats. Text is UTF-8 by now."""
     formats: dict[bytes, tuple[str, Reader]] = {
         b"PAR1\x15": ("Parquet", _parquet),
-        _STATA: ("Stata", _stata),
+        _STATA: ("Stata", partial(_stata, request)),
     }
     for signature, (name, read) in ({_JSON: ("JSON", _json)} if is_text else formats).items():
         try:
@@ -63,7 +67,7 @@ def _parquet(content: bytes, progress: Progress) -> pd.DataFrame:
     return frame
 
 
-def _stata(content: bytes, progress: Progress) -> pd.DataFrame:
+def _stata(request: Request, content: bytes, progress: Progress) -> pd.DataFrame:
     pieces, rows = [], 0
     with warnings.catch_warnings(action="ignore"):
         for piece in pd.read_stata(
@@ -76,9 +80,19 @@ def _stata(content: bytes, progress: Progress) -> pd.DataFrame:
         with pd.read_stata(io.BytesIO(content), iterator=True) as reader:
             labels, frame = reader.value_labels(), pd.concat(pieces, ignore_index=True)
             for name, own in zip(frame, reader._lbllist, strict=True):  # type: ignore[attr-defined]
-                if own in labels:
+                if own in labels and _takes_labels(frame[name], labels[own].keys(), request):
                     frame[name] = frame[name].astype(object).replace(labels[own])
     return frame
+
+
+def _takes_labels(values: pd.Series, labeled: Collection[float], request: Request) -> bool:
+    """Whether Stata's labels name categories. On an amount they only remark on a few values."""
+    if kind := request.kind_of(name := str(values.name)):
+        return kind != "number" or "labeled" in request.missing_sorts(name)
+    present = values.dropna()
+    return bool(
+        present.isin(list(labeled)).mean() >= 0.99 and present.nunique() <= len(labeled) + 1
+    )
 
 
 def _json(content: bytes, progress: Progress) -> pd.DataFrame:

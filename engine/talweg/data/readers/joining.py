@@ -29,10 +29,11 @@ def inherited(own: ReadOptions, main: ReadOptions) -> ReadOptions:
 def pattern_of(table: Table) -> Encoder:
     """Tells the reader which columns to expect, as a trained network does. It encodes nothing."""
     codes: list[InputEncoding] = []
+    parsing = "unit", "markers", "missing_sorts"
     for column in table.columns:
         if column.kind in ("number", "date"):
             code = NumberEncoding(kind=column.kind, column=column.name, notation=column.notation)
-            codes.append(code.replace(unit=column.unit, markers=column.markers))
+            codes.append(code.replace(**{name: getattr(column, name) for name in parsing}))
         elif column.kind != "array":
             labels = column.labels if column.kind == "category" else ()
             codes.append(CategoryEncoding.model_construct(column=column.name, labels=labels))
@@ -64,6 +65,7 @@ def joined(table: Table, test: Table, progress: Progress) -> Table:
         notes=(*table.notes, *(f"{test.title}: {note}" for note in notes)),
         test_start=table.rows,
         test_sha256=test.sha256,
+        readings=table.readings + test.readings,
         test_lacks=tuple(n for n, below in zip(table.names, matches, strict=True) if not below),
     )
 

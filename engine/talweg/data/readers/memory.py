@@ -16,6 +16,7 @@ from talweg.data.inference.grid import Cells, Grid
 from talweg.data.inference.request import Request, unique_names
 from talweg.data.options import CellKind, ReadOptions
 from talweg.data.parsing.text import tidied
+from talweg.data.reading import Reading
 from talweg.data.table import Block, Column, Table
 from talweg.data.wording import quoted
 from talweg.errors import DataError
@@ -30,6 +31,7 @@ def read_memory(
     data: pd.DataFrame | Mapping[Any, Any] | Array,
     encoder: Encoder | None,
     options: ReadOptions | None = None,
+    reading: Reading | None = None,
 ) -> Table:
     """A table of the data's columns. Strings are read as a file's are, but none means missing."""
     header, given = _named_columns(data, encoder)
@@ -43,7 +45,8 @@ def read_memory(
     table = Table(_TITLE, ())
     if flat:
         grid = _grid(list(flat.values()), header and list(flat))
-        table = assemble(_TITLE, grid, Request(options or ReadOptions(), encoder), no_progress)
+        request = Request(options or ReadOptions(), encoder, reading)
+        table = assemble(_TITLE, grid, request, no_progress)
     if not columns:
         return table
     columns |= {column.name: column for column in table.columns}

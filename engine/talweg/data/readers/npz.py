@@ -7,12 +7,14 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from talweg.data import limits
 from talweg.data.columns import block_column
 from talweg.data.readers.memory import read_memory
+from talweg.data.reading import Reading
 from talweg.data.table import Column, Table
 from talweg.data.wording import find_name, listed, quoted
 from talweg.errors import DataError
@@ -28,7 +30,9 @@ def is_npz(content: bytes) -> bool:
     return content.startswith(b"PK\x03\x04") and name.endswith(b".npy")
 
 
-def read_npz(content: bytes, title: str, progress: Progress, *, needs_labels: bool) -> Table:
+def read_npz(
+    content: bytes, title: str, reading: Reading, progress: Progress, *, needs_labels: bool
+) -> Table:
     """The table of a NumPy archive of inputs and labels."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -42,7 +46,7 @@ def read_npz(content: bytes, title: str, progress: Progress, *, needs_labels: bo
             raise DataError(f'"X" has {len(block):,} rows, but "y" has {len(answers):,}.')
     columns = [
         block_column("X", _joined(inputs)),
-        *(target_columns(_joined(labels)) if labels else ()),
+        *(target_columns(_joined(labels), reading) if labels else ()),
     ]
     return Table(title, tuple(columns), test_start=len(inputs[0]) if inputs[1:] else None)
 
@@ -106,18 +110,18 @@ def _joined(parts: list[Array]) -> Array:
     return np.concatenate(parts) if parts[1:] else parts[0]
 
 
-def target_columns(y: Array) -> Iterator[Column]:
+def target_columns(y: Array, reading: Reading | None = None) -> Iterator[Column]:
     """From answers of (rows, ...): one column y, or else y1, y2 and so on."""
-    y = y.reshape(len(y), -1)
+    y, read = y.reshape(len(y), -1), partial(read_memory, encoder=None, reading=reading)
     if y.dtype.kind == "S":
         y = np.strings.decode(y, errors="replace")
     one_hot = y.shape[1] > 1 and y.dtype.kind in "biuf" and np.isin(y, (0, 1)).all()
     if one_hot and (y.sum(1) == 1).all():
-        yield replace(read_memory({"y": y.argmax(1)}, None).columns[0], task="classify")
+        yield replace(read({"y": y.argmax(1)}).columns[0], task="classify")
     elif y.shape[1] == 1:
-        yield from read_memory({"y": y[:, 0]}, None).columns
+        yield from read({"y": y[:, 0]}).columns
     else:
-        first, *others = read_memory({f"y{j + 1}": v for j, v in enumerate(y.T)}, None).columns
+        first, *others = read({f"y{j + 1}": v for j, v in enumerate(y.T)}).columns
         yield first
         # As inputs they would give the answer away.
         yield from (replace(column, unused_reason="another target") for column in others)

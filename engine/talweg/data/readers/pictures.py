@@ -1,158 +1,136 @@
 """A folder of pictures, with a subfolder for each class, as a table of bytes."""
 
 import hashlib
-import io
-import os
-import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from talweg.data import limits
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.encoding.encodings import ArrayEncoding
 from talweg.data.guards.near_copies import first_copies
 from talweg.data.ids import ID
+from talweg.data.readers.picture_files import (
+    DAMAGED,
+    Skipped,
+    depth_of,
+    in_color,
+    opened,
+    upright_size,
+)
+from talweg.data.readers.picture_folders import Entry, entries_of, files_in, find_parts
+from talweg.data.reading import FolderReading, Levels, Reading
 from talweg.data.table import Column, Table
-from talweg.data.wording import counted, listed
+from talweg.data.wording import counted, find_name, listed
 from talweg.errors import DataError
 from talweg.progress import Progress, within
 from talweg.runtime.parallel import map_on_cores
 from talweg.values import Array
 
 PICTURE = "picture"
-SIGNATURE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|RIFF....WEBP|BM....\0{4}")
-_FORMATS = "PNG", "JPEG", "WEBP", "BMP", "TIFF"
-_USUAL_SIDE, _SIZES_JUDGED, _AT_ONCE = 64, 200, 16
-_PARTS = {"train": 0, "training": 0, "val": 0, "valid": 0, "validation": 0, "test": 1, "testing": 1}
-_NO_PICTURE, _DAMAGED = "no PNG, JPEG, WebP, BMP or TIFF picture", "damaged"
-_TOO_LARGE = f"larger than the limit of {limits.PIXELS:,} pixels"
-_LOOSE = "in no subfolder, and so of no class"
+_USUAL_SIDE, _PICTURES_JUDGED, _AT_ONCE = 64, 200, 16
 
 
-class _Entry(NamedTuple):
-    is_test: int
-    name: str  # from the folder, with slashes
-    label: str
-
-
-class _Skipped(Exception):
-    """Its one argument says what the file is."""
-
-
-def read_pictures(path: Path, encoder: Encoder | None, progress: Progress) -> Table:
+def read_pictures(
+    path: Path, encoder: Encoder | None, reading: FolderReading | None, progress: Progress
+) -> Table:
     """The columns file, picture and class. To predict on, one picture will do."""
-    if not (encoder or path.is_dir()):
+    with warnings.catch_warnings(action="ignore"):  # of odd tags, and of sizes past our own limit
+        return (
+            _to_predict_on(path, encoder, progress)
+            if encoder
+            else _to_learn_from(path, reading, progress)
+        )
+
+
+def _to_learn_from(folder: Path, reading: FolderReading | None, progress: Progress) -> Table:
+    if not folder.is_dir():
         raise DataError(
             "It is one picture. To learn from pictures, open a folder that has a subfolder for "
             "each class. To have this one read, give it to Predict."
         )
-    if encoder and not encoder.picture:
-        raise DataError("This network was trained on a table, and takes no pictures.")
-    folder, skipped = path if path.is_dir() else path.parent, dict[str, list[str]]()
-    entries = _listed(path, progress) if path.is_dir() else [_Entry(0, path.name, "")]
-    if not encoder:
-        skipped[_LOOSE] = [entry.name for entry in entries if not entry.label]
-        entries = [entry for entry in entries if entry.label]
-        if len({entry.label for entry in entries}) < 2:
-            raise DataError(
-                "To learn from pictures, a folder needs a subfolder for each class, and at least "
-                "two. To learn from a table, name the table itself."
-            )
-    with warnings.catch_warnings(action="ignore"):  # of odd tags, and of sizes past our own limit
-        wanted = encoder.picture if encoder else None
-        size = (wanted[2], wanted[1]) if wanted else _usual_size(folder, entries)
-        pixels, sums = _decoded(folder, entries, size, skipped, within(progress, 0, 0.9))
-    notes = [
-        f"Skipped {listed(names, 20)}: {reason}." for reason, names in skipped.items() if names
-    ]
-    if not (entries := [entry for entry in entries if entry.name in sums]):
-        raise DataError(" ".join(["It has no picture that can be read.", *notes]))
-    names = [entry.name for entry in entries]
-    files = Column("file", "text", np.arange(len(names), dtype=np.int32), names, unused_reason=ID)
-    digest = hashlib.sha256(b"".join(name.encode(errors="replace") + sums[name] for name in names))
-    if encoder:
-        known = [_classes(encoder.targets[0].column, entries)] if entries[-1].label else []
-        own = *_as_trained(pixels, encoder, notes), *known
-        return Table(path.name, (files, *own), tuple(notes), digest.hexdigest())
-    if all(np.ptp(some, 3).max() <= 2 for some in np.array_split(pixels, 1 + len(pixels) // 64)):
-        pixels = pixels[..., 1].copy()
-    sort = "color" if pixels.ndim == 4 else "gray"
-    notes.append(f"Read {counted(len(names), f'{sort} picture')} at {size[0]} × {size[1]} pixels.")
+    names = files_in(folder, progress, hidden=bool(reading and reading.reads_hidden))
+    reading = reading or FolderReading(parts=find_parts(names))
+    entries = entries_of(names, reading)
+    notes = _structure_notes(reading, [entry.name for entry in entries if not entry.label])
+    entries = [entry for entry in entries if entry.label]
+    if len({entry.label for entry in entries}) < 2:
+        raise DataError(
+            "To learn from pictures, a folder needs a subfolder for each class, and at least "
+            "two. To learn from a table, name the table itself."
+        )
+    size = reading.size or _usual_size(folder, entries)
+    levels = reading.levels or _levels(folder, entries, within(progress, 0, 0))
+    pixels, entries, files = _decoded(folder, entries, size, levels, within(progress, 0, 0.9))
+    if (is_gray := reading.is_gray) is None:
+        pieces = np.array_split(pixels, 1 + len(pixels) // 64)
+        is_gray = all(np.ptp(some, 3).max() <= 2 for some in pieces)
+    pixels = pixels[..., 1].copy() if is_gray else pixels
+    count = counted(len(entries), "gray picture" if is_gray else "color picture")
     tests = sum(entry.is_test for entry in entries)
-    return Table(
-        path.name,
-        (files, _picture_column(PICTURE, pixels), _classes("class", entries)),
-        tuple(notes),
-        digest.hexdigest(),
-        test_start=len(names) - tests if 0 < tests < len(names) else None,
+    pictures = replace(_picture_column(PICTURE, pixels), levels=levels)
+    return replace(
+        files,
+        columns=(*files.columns, pictures, _classes("class", [entry.label for entry in entries])),
+        notes=(*notes, *files.notes, f"Read {count} at {size[0]} × {size[1]} pixels."),
+        test_start=len(entries) - tests if 0 < tests < len(entries) else None,
         originals=first_copies(pixels, within(progress, 0.9, 0.1)),
+        readings=(Reading(folder=reading.replace(size=size, is_gray=is_gray, levels=levels)),),
     )
 
 
-def _listed(folder: Path, progress: Progress) -> list[_Entry]:
-    """In the order of their names, with any test pictures last."""
-
-    def inner(parent: Path) -> list[Path]:
-        return [p for p in parent.iterdir() if p.is_dir() and not p.name.startswith((".", "__"))]
-
-    try:
-        tops, entries = inner(folder), list[_Entry]()
-        has_parts = all(top.name.lower() in _PARTS for top in tops) and any(map(inner, tops))
-        for parent in (folder, *tops) if has_parts else (folder,):
-            is_test = _PARTS[parent.name.lower()] if parent is not folder else 0
-            found = [(each, "") for each in parent.iterdir() if each.is_file()]
-            for own in () if has_parts and parent is folder else inner(parent):
-                for at, _, names in os.walk(own):
-                    progress()
-                    found += [(Path(at, name), own.name) for name in names]
-                    limits.check_limit(len(entries) + len(found), limits.PICTURES, "files")
-            start = len(str(folder / "x")) - 1
-            entries += [_Entry(is_test, str(p)[start:].replace(os.sep, "/"), c) for p, c in found]
-    except OSError as error:
-        raise DataError(f"{error.strerror}: {error.filename}") from None
-    return sorted(entries)
+def _structure_notes(reading: FolderReading, loose: list[str]) -> list[str]:
+    """Which folders were taken for what. `loose` are the files that are of no class."""
+    notes, parts = [], [part for part, _ in reading.parts]
+    if tests := [part for part, is_test in reading.parts if is_test]:
+        others = listed(part for part in parts if part not in tests)
+        notes.append(f"The pictures in {others} train, and those in {listed(tests)} test.")
+    places = dict.fromkeys(name.rpartition("/")[0] or name for name in loose)
+    if places:
+        notes.append(f"Skipped {listed(places, 20)}: in no subfolder of a class.")
+    return notes
 
 
-def _opened(path: Path) -> tuple[Image.Image, bytes]:
-    """A picture of which only the header has been decoded, and the checksum of its file."""
-    try:
-        if not path.is_file():
-            raise _Skipped(_NO_PICTURE)
-        with path.open("rb") as file:
-            if not SIGNATURE.match(head := file.read(16)):
-                raise _Skipped(_NO_PICTURE)
-            if path.stat().st_size > 8 * limits.PIXELS:
-                raise _Skipped(_TOO_LARGE)
-            content = head + file.read()
-        picture = Image.open(io.BytesIO(content), formats=_FORMATS)
-    except Image.DecompressionBombError:
-        raise _Skipped(_TOO_LARGE) from None
-    except (OSError, ValueError, SyntaxError):
-        raise _Skipped(_DAMAGED) from None
-    if picture.width * picture.height > limits.PIXELS:
-        raise _Skipped(_TOO_LARGE)
-    return picture, hashlib.sha256(content).digest()
+def _to_predict_on(path: Path, encoder: Encoder, progress: Progress) -> Table:
+    if not encoder.picture:
+        raise DataError("This network was trained on a table, and takes no pictures.")
+    folder, names = (
+        (path, files_in(path, progress)) if path.is_dir() else (path.parent, [path.name])
+    )
+    entries = entries_of(names, FolderReading(parts=find_parts(names)))
+    levels = getattr(encoder.inputs[0], "levels", None) or Levels()
+    size = encoder.picture[2], encoder.picture[1]
+    pixels, entries, files = _decoded(folder, entries, size, levels, progress)
+    columns, notes = _as_trained(pixels, encoder)
+    for code in encoder.targets[:1]:
+        labels = [_known_class(entry, code.classes) for entry in entries]
+        columns += [_classes(code.column, labels)] if any(labels) else []
+    return replace(
+        files, title=path.name, columns=(*files.columns, *columns), notes=(*files.notes, *notes)
+    )
 
 
-def _usual_size(folder: Path, entries: Sequence[_Entry]) -> tuple[int, int]:
+def _known_class(entry: Entry, classes: Sequence[str]) -> str:
+    """A folder that is named for one of the network's classes gives it, at any depth."""
+    folders = entry.label, *entry.name.split("/")[:-1]
+    return next((name for name in folders if find_name(name, classes) is not None), entry.label)
+
+
+def _some_pictures(folder: Path, entries: Sequence[Entry]) -> Iterator[Image.Image]:
+    for entry in entries[:: 1 + len(entries) // _PICTURES_JUDGED]:
+        with suppress(Skipped):
+            yield opened(folder / entry.name)[0]
+
+
+def _usual_size(folder: Path, entries: Sequence[Entry]) -> tuple[int, int]:
     """(width, height): that of most pictures, or else a square, and at most `_USUAL_SIDE`."""
-    sizes = Counter[tuple[int, int]]()
-    for entry in entries[:: 1 + len(entries) // _SIZES_JUDGED]:
-        try:
-            picture = _opened(folder / entry.name)[0]
-            is_turned = (
-                picture.getexif().get(0x0112, 1) in (5, 6, 7, 8) and picture.format != "TIFF"
-            )
-            sizes[picture.size[::-1] if is_turned else picture.size] += 1
-        except (_Skipped, OSError, ValueError, SyntaxError):
-            continue
-    if not sizes:
+    if not (sizes := Counter(map(upright_size, _some_pictures(folder, entries)))):
         return 1, 1
     size, count = sizes.most_common(1)[0]
     if 2 * count <= sizes.total():
@@ -161,60 +139,67 @@ def _usual_size(folder: Path, entries: Sequence[_Entry]) -> tuple[int, int]:
     return max(1, round(size[0] * shrink)), max(1, round(size[1] * shrink))
 
 
+def _levels(folder: Path, entries: Sequence[Entry], progress: Progress) -> Levels:
+    """Pictures of more than 8 bits share one range, so that brighter ones stay brighter."""
+    depths = Counter(map(depth_of, _some_pictures(folder, entries)))
+    if not depths or not (depth := depths.most_common(1)[0][0]):
+        return Levels()
+
+    def ends(entry: Entry) -> list[float]:
+        with suppress(Exception):  # decoding the pictures reports it
+            if depth_of(picture := opened(folder / entry.name)[0]) == depth:
+                values = (values := np.asarray(picture))[np.isfinite(values)]
+                return [float(values.min()), float(values.max())]
+        return []
+
+    found = {end for pair in map_on_cores(ends, entries, progress) for end in pair}
+    return Levels().replace(**{depth: (min(found), max(found))}) if len(found) > 1 else Levels()
+
+
 def _decoded(
     folder: Path,
-    entries: Sequence[_Entry],
+    entries: Sequence[Entry],
     size: tuple[int, int],
-    skipped: dict[str, list[str]],
+    levels: Levels,
     progress: Progress,
-) -> tuple[Array, dict[str, bytes]]:
-    """(pictures, height, width, 3) bytes, and by name the checksum of each that could be read."""
+) -> tuple[Array, list[Entry], Table]:
+    """(pictures, height, width, 3) bytes, their entries, and a table of their files' names."""
     shape = len(entries), size[1], size[0], 3
     limits.check_limit(int(np.prod(shape)), limits.FILE_BYTES, "bytes of pixels")
     pixels = np.empty(shape, np.uint8)
-    outcomes: list[bytes | str] = [""] * len(entries)
+    outcomes: list[bytes | str] = [""] * len(entries)  # a checksum, or why it is skipped
 
     def read(first: int) -> None:
         for row, entry in enumerate(entries[first : first + _AT_ONCE], first):
             try:
-                picture, outcomes[row] = _opened(folder / entry.name)
-                pixels[row] = np.asarray(_in_color(picture, size))
-            except _Skipped as skip:
+                picture, outcomes[row] = opened(folder / entry.name)
+                pixels[row] = np.asarray(in_color(picture, size, levels))
+            except Skipped as skip:
                 outcomes[row] = skip.args[0]
             except Exception:  # decoders raise all sorts of errors on damaged bytes
-                outcomes[row] = _DAMAGED
+                outcomes[row] = DAMAGED
 
     map_on_cores(read, range(0, len(entries), _AT_ONCE), progress)
-    sums: dict[str, bytes] = {}
+    kept, skipped, digest = list[Entry](), dict[str, list[str]](), hashlib.sha256()
     for row, (entry, outcome) in enumerate(zip(entries, outcomes, strict=True)):
         if isinstance(outcome, str):
             skipped.setdefault(outcome, []).append(entry.name)
         else:
-            pixels[len(sums)], sums[entry.name] = pixels[row], outcome
-    return pixels[: len(sums)], sums
+            pixels[len(kept)] = pixels[row]
+            kept.append(entry)
+            digest.update(entry.name.encode(errors="replace") + outcome)
+    notes = [f"Skipped {listed(names, 20)}: {reason}" for reason, names in skipped.items()]
+    if not kept:
+        raise DataError(" ".join(["It has no picture that can be read.", *notes]))
+    names = [entry.name for entry in kept]
+    files = Column("file", "text", np.arange(len(names), dtype=np.int32), names, unused_reason=ID)
+    return pixels[: len(kept)], kept, Table(folder.name, (files,), tuple(notes), digest.hexdigest())
 
 
-def _in_color(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
-    """Upright, opaque, of 8 bits, and stretched to a size."""
-    picture.draft(None, (2 * max(size),) * 2)  # a large JPEG is then decoded at a small scale
-    ImageOps.exif_transpose(picture, in_place=True)
-    if picture.mode.startswith(("I", "F")):
-        values = np.asarray(picture)
-        top = 65535 if picture.mode != "F" else 1 if values.max() <= 1 else 255
-        picture = Image.fromarray(np.rint(values.clip(0, top) * (255 / top)).astype(np.uint8))
-    if not picture.has_transparency_data:
-        return picture.convert("RGB").resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
-    picture = picture.convert("RGBA").resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
-    values = np.asarray(picture)
-    is_white = values[values[..., 3] > 127, :3].min(initial=255) > 230  # it would vanish on white
-    ground = Image.new("RGBA", size, "black" if is_white else "white")
-    return Image.alpha_composite(ground, picture).convert("RGB")
-
-
-def _classes(name: str, entries: Sequence[_Entry]) -> Column:
-    labels = sorted({entry.label for entry in entries} - {""})
+def _classes(name: str, cells: Sequence[str]) -> Column:
+    labels = sorted(set(cells) - {""})
     places = {label: place for place, label in enumerate(labels)}
-    codes = np.array([places.get(entry.label, -1) for entry in entries], np.int32)
+    codes = np.array([places.get(cell, -1) for cell in cells], np.int32)
     return Column(name, "category", codes, tuple(labels), int((codes < 0).sum()))
 
 
@@ -222,7 +207,7 @@ def _picture_column(name: str, pixels: Array) -> Column:
     return Column(name, "array", pixels.reshape(len(pixels), -1), image_shape=pixels.shape[1:])
 
 
-def _as_trained(pixels: Array, encoder: Encoder, notes: list[str]) -> list[Column]:
+def _as_trained(pixels: Array, encoder: Encoder) -> tuple[list[Column], list[str]]:
     """In the colors, the range and the order of values that the network was trained on."""
     code, (channels, *_) = encoder.inputs[0], encoder.picture or (0,)
     if channels not in (1, 3):
@@ -234,15 +219,21 @@ def _as_trained(pixels: Array, encoder: Encoder, notes: list[str]) -> list[Colum
         pixels = np.array(strip.convert("L")).reshape(pixels.shape[:3])
     if not isinstance(code, ArrayEncoding):
         pairs = zip(encoder.inputs, pixels.reshape(len(pixels), -1).T.astype(float), strict=True)
-        return [Column(each.column, "number", values) for each, values in pairs]
+        return [Column(each.column, "number", values) for each, values in pairs], []
     low, high = (code.span if code.column != PICTURE else None) or (0, 255)
-    if code.paper is not None and channels == 1:
-        is_light = np.median(pixels[:, [0, -1]][..., [0, -1]], (1, 2)) > 127
-        if (turned := is_light != (code.paper > (low + high) / 2)).any():
-            pixels[turned] = 255 - pixels[turned]
-            count = counted(int(turned.sum()), "picture")
-            notes.append(f"Swapped dark and light in {count}, to match the training pictures.")
+    notes = [] if code.paper is None else _background_note(pixels, code.paper > (low + high) / 2)
     if low < 0 or not 128 <= high <= 255:
         pixels = low + pixels * ((high - low) / 255)
     is_planar = channels == 3 and not code.colors_last
-    return [_picture_column(code.column, np.moveaxis(pixels, 3, 1) if is_planar else pixels)]
+    return [_picture_column(code.column, np.moveaxis(pixels, 3, 1) if is_planar else pixels)], notes
+
+
+def _background_note(pixels: Array, trained_on_light: bool) -> list[str]:
+    is_light = np.median(pixels[:, [0, -1]][..., [0, -1]], (1, 2)) > 127
+    if not (count := np.count_nonzero(is_light != trained_on_light)):
+        return []
+    usual, other = ("light", "dark") if trained_on_light else ("dark", "light")
+    return [
+        f"Most training pictures have a {usual} background, but it is {other} in "
+        f"{counted(int(count), 'picture')} here. Pictures are used as they are."
+    ]

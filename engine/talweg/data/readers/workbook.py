@@ -49,6 +49,8 @@ def read_workbook(content: bytes, request: Request, progress: Progress) -> Grid:
         limits.check_limit(sheet.height * sheet.width, limits.SHEET_CELLS, "cells in a sheet")
         limits.check_limit(sheet.width, limits.COLUMNS, "columns")
         rows = _rows(sheet, content)
+        if request.reading.fills_merged_cells:
+            _fill_merged_cells(sheet, rows)
     except (DataError, Canceled, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # a panic in the library's Rust is no Exception
@@ -67,7 +69,8 @@ def read_workbook(content: bytes, request: Request, progress: Progress) -> Grid:
     for position, cells in enumerate(zip(*rows[layout.start : end], strict=True)):
         progress(0.5 + 0.5 * position / len(rows[0]))
         columns.append(_cells(cells))
-    grid = Grid(columns, layout.header, np.arange(layout.start, end), notes, sheet=sheet.name)
+    grid = Grid(columns, layout.header, np.arange(layout.start, end), notes)
+    request.decide(sheet=sheet.name)
     return framed(grid, body, layout, below, request)
 
 
@@ -77,7 +80,8 @@ def _choose_sheet(
     """The one that is named, even if hidden, or else the largest in sight."""
     listing = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     request.sheets = names = tuple(each.name for each in listing)
-    if (wanted := request.options.sheet) is not None:
+    wanted = request.reading.sheet if request.reading.sheet in names else request.options.sheet
+    if wanted is not None:
         if (position := find_name(wanted, names)) is None:
             raise DataError(f"It has no sheet {quoted(wanted)}, only {listed(names, 20)}.")
         return _sheet(book, names[position]), []
@@ -106,7 +110,7 @@ def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 def _rows(sheet: CalamineSheet, content: bytes) -> list[list[Any]]:
     """From the sheet's first row, as users count them, and its first filled column."""
-    (top, left), rows = sheet.start or (0, 0), list[list[Any]]()
+    (top, _), rows = sheet.start or (0, 0), list[list[Any]]()
     try:
         rows = sheet.to_python()
     except OverflowError:  # one impossible duration costs its row, which is then read unformatted
@@ -118,17 +122,21 @@ def _rows(sheet: CalamineSheet, content: bytes) -> list[list[Any]]:
                 rows.append(next(formatted)[-len(bare) :])
             except OverflowError:
                 rows.append(bare)
-    merged = []
+    return [[""] * sheet.width] * top + rows
+
+
+def _fill_merged_cells(sheet: CalamineSheet, rows: list[list[Any]]) -> None:
+    """Copies each merged cell over its range. A title is not spread over the columns."""
+    (top, left), merged = sheet.start or (0, 0), []
     with suppress(MergedCellsNotSupported):  # as in ods
         merged = sheet.merged_cell_ranges or []
     for (first, start), (last, stop) in merged:
-        if 0 <= first - top < len(rows) and 0 <= start - left < sheet.width:
-            own = rows[first - top]
+        if top <= first < len(rows) and 0 <= start - left < sheet.width:
+            own = rows[first]
             is_title = len(own) - own.count("") == 1
             span = slice(start - left, (start if is_title else stop) - left + 1)
-            for row in rows[first - top : last - top + 1]:
+            for row in rows[first : last + 1]:
                 row[span] = [own[span.start]] * len(row[span])
-    return [[""] * sheet.width] * top + rows
 
 
 def _unformatted(content: bytes, name: str) -> CalamineSheet:

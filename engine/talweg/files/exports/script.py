@@ -139,6 +139,7 @@ def _input(code: InputEncoding) -> str:
         span=code.span if code.kind == "number" else None,
         log=code.log and (code.log.origin, code.log.width),
         markers=code.markers or None,
+        skips_bounds="bound" in code.missing_sorts or None,
         fences=code.fences,
         figures_above=code.figures_above,
         waves=tuple(tuple(each.tolist()) for each in code.waves) if code.cycles else None,

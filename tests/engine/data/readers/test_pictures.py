@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import talweg
-from talweg.data import DataSettings, TableFile, load, prepare
+from talweg.data import DataSettings, TableFile, load, load_for, prepare
 from talweg.data.encoding import byte_rows
 from talweg.data.linking import TableChanged, link_table, linked_table
 from talweg.errors import DataError
@@ -151,16 +151,119 @@ def test_the_default_learns_a_folder_and_reads_new_pictures(tmp_path):
     )
 
 
-def test_a_digit_in_dark_ink_at_another_size_is_read_as_the_training_digits_are(tmp_path):
+def test_a_digit_at_another_size_is_read_as_the_training_digits_are(tmp_path):
     network, table = talweg.train("digits", epochs=3), load(talweg.data.Bundled(name="digits"))
     shades = table.column("X").values[5].reshape(8, 8)
-    Image.fromarray((255 - shades * 15.9).astype(np.uint8)).resize((80, 80), 0).save(
-        tmp_path / "a.png"
-    )
+    Image.fromarray((shades * 15.9).astype(np.uint8)).resize((80, 80), 0).save(tmp_path / "a.png")
     assert (
         network.predict(tmp_path / "a.png")["prediction"][0]
         == network.predict(shades)["prediction"][0]
     )
+
+
+def test_a_class_on_another_background_is_predicted_as_it_was_trained(tmp_path):
+    for index, picture in enumerate(bars(150, (12, 12))[0]):
+        ink, name = 255 * (picture > 100), "night" if index < 10 else "day"
+        (tmp_path / name).mkdir(exist_ok=True)
+        pixels = ink if name == "night" else 255 - ink
+        Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / name / f"{index}.png")
+    answers = talweg.train(tmp_path, hidden=8, epochs=60).predict(tmp_path)
+    assert answers["prediction"].tolist() == ["day"] * 140 + ["night"] * 10
+
+
+@pytest.mark.parametrize(("ink", "ground"), [(0, 255), (255, 0)])
+def test_a_thin_stroke_on_a_transparent_background_stays_visible(folder, ink, ground):
+    pixels = np.zeros((600, 800, 4), np.uint8)
+    pixels[300:303] = ink, ink, ink, 255
+    Image.fromarray(pixels).save(folder / "flat" / "a.png")
+    found = picture_of(read(folder), "flat/a.png").astype(int)
+    assert (found[0] == ground).all()
+    assert np.abs(found - ground).max() > 5
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low", "high"),
+    [("u2", 0, 4095), ("u2", 30000, 31000), ("i4", -900, 10**6), ("f4", -1, 1), ("f4", 0, 0.01)],
+)
+def test_deep_pictures_share_their_whole_range_when_predicting_too(tmp_path, dtype, low, high):
+    for index in range(12):
+        shades = RAMP / RAMP.max() * (1 + index % 2) / 2
+        (own := tmp_path / ("dim", "bright")[index % 2]).mkdir(exist_ok=True)
+        Image.fromarray((low + shades * (high - low)).astype(dtype)).save(own / f"{index}.tif")
+    table = read(tmp_path)
+    for name, white in (("dim/0.tif", 127.5), ("bright/1.tif", 255)):
+        np.testing.assert_allclose(picture_of(table, name), RAMP / RAMP.max() * white, atol=1)
+    encoder = prepare(table, DataSettings(), ("class",)).encoder
+    alone = load_for(encoder, TableFile(path=str(tmp_path / "dim" / "0.tif")))
+    assert np.array_equal(picture_of(alone, "0.tif"), picture_of(table, "dim/0.tif"))
+
+
+@pytest.mark.parametrize(
+    ("places", "tested", "skipped"),
+    [
+        (["seg_train", "seg_test"], "seg_test", []),
+        (["seg_train/seg_train", "seg_test/seg_test"], "seg_test/seg_test", ["seg_pred/seg_pred"]),
+        (["train", "test"], "test", ["predict"]),
+        (["train"], None, ["test"]),
+        (["lernen", "prüfen"], "prüfen", []),
+        (["train", "val", "test"], "test", []),
+        (["all/data/train", "all/data/valid"], "all/data/valid", ["all/data/sample/train/flat"]),
+        (["wrapper"], None, []),
+    ],
+)
+def test_a_split_is_told_by_its_structure(tmp_path, places, tested, skipped):
+    for seed, place in enumerate(places):
+        bars_folder(tmp_path / place, 6 if seed else 12, seed=seed)
+    for place in (*skipped, f"{places[0]}/flat/.thumbnails", f"{places[0]}/__MACOSX"):
+        (tmp_path / place).mkdir(parents=True)
+        Image.fromarray(RAMP).save(tmp_path / place / "a.png")
+    table = read(tmp_path)
+    assert (table.rows, table.column("class").labels) == (6 + 6 * len(places), CLASSES)
+    tests = table.column("file").labels[table.test_start or table.rows :]
+    assert [name.rsplit("/", 2)[0] for name in tests] == ([tested] * 6 if tested else [])
+    assert all(any(place in note for note in table.notes) for place in skipped)
+
+
+@pytest.mark.parametrize("inner", [("train", "test"), ("{}1", "{}2")])
+def test_classes_with_subfolders_of_their_own_stay_classes(tmp_path, inner):
+    for name in ("cat", "dog"):
+        for place in inner:
+            (own := tmp_path / name / place.format(name)).mkdir(parents=True)
+            Image.fromarray(RAMP).save(own / "a.png")
+    assert read(tmp_path).column("class").labels == ("cat", "dog")
+
+
+def test_a_class_is_one_whichever_way_its_accent_is_stored(tmp_path):
+    for place in ("train/café", "train/tea", "test/cafe\u0301", "test/Tea"):
+        (tmp_path / place).mkdir(parents=True)
+        Image.fromarray(RAMP).save(tmp_path / place / "a.png")
+    assert read(tmp_path).column("class").labels == ("café", "tea")
+
+
+@pytest.mark.parametrize(
+    "exif",
+    [
+        b"Exif\0\0MM\0*\0\0",
+        b"Exif\0\0no TIFF header",
+        b"Exif\0\0MM\0*\0\0\0\x08\0\x02\x01\x12\0\x03\0\0\0\x01\0\x01\0\0\xff\xff",
+    ],
+)
+@pytest.mark.parametrize("name", ["000.jpg", "000.png", "000.webp"])
+def test_bad_exif_data_costs_no_picture(folder, exif, name):
+    Image.fromarray(RAMP).convert("RGB").save(folder / "flat" / name, exif=exif, quality=99)
+    np.testing.assert_allclose(picture_of(read(folder), f"flat/{name}")[..., 0], RAMP, atol=6)
+
+
+def test_a_very_large_jpeg_is_decoded_small(folder):
+    Image.new("L", (15_000, 12_000), 200).save(folder / "flat" / "a.jpg")
+    assert (picture_of(read(folder), "flat/a.jpg") == 200).all()
+
+
+def test_for_heic_it_says_what_to_do(folder):
+    (folder / "flat" / "a.heic").write_bytes(b"\0\0\0\x18ftypheic" + bytes(50))
+    assert any("a.heic" in note and "as JPEG" in note for note in read(folder).notes)
+    with pytest.raises(DataError, match=r"HEIC.*as JPEG"):
+        read(folder / "flat" / "a.heic")
 
 
 def test_an_export_refuses_pictures_whose_axes_are_in_another_order(tmp_path):

@@ -112,7 +112,7 @@ def test_headers(content, names, rows, read):
         ('a,b\n"1,234",x\n"2,345",y\n', '"1,234".*"decimal"'),
         ("a;b\n1.234;x\n2.345;y\n", '"1.234".*"decimal"'),
         (bytes(100), "no table in a format"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),
     ],
     ids=lambda value: repr(value)[:24],

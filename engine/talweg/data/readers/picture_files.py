@@ -1,0 +1,97 @@
+"""One picture file -> upright, opaque pixels of 8 bits."""
+
+import hashlib
+import io
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+from PIL.JpegImagePlugin import JpegImageFile
+
+from talweg.data import limits
+from talweg.data.readers.foreign import CONVERT_HEIC, HEIC
+from talweg.data.reading import Levels
+
+SIGNATURE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|RIFF....WEBP|BM....\0{4}")
+DAMAGED = "damaged."
+_FORMATS = "PNG", "WEBP", "BMP", "TIFF"
+_NO_PICTURE = "no PNG, JPEG, WebP, BMP or TIFF picture."
+_TOO_LARGE = (
+    f"larger than the limit of {limits.PIXELS:,} pixels, or {limits.JPEG_PIXELS:,} as JPEG."
+)
+_ORIENTATION = 0x0112  # the EXIF tag
+
+
+class Skipped(Exception):
+    """Its one argument says what the file is."""
+
+
+def opened(path: Path) -> tuple[Image.Image, bytes]:
+    """A picture of which only the header has been decoded, and the checksum of its file."""
+    try:
+        if not path.is_file():
+            raise Skipped(_NO_PICTURE)
+        with path.open("rb") as file:
+            if re.match(HEIC, head := file.read(16), re.DOTALL):
+                raise Skipped(f"HEIC or AVIF, which Talweg does not read. {CONVERT_HEIC}")
+            if not SIGNATURE.match(head):
+                raise Skipped(_NO_PICTURE)
+            if path.stat().st_size > 8 * limits.PIXELS:
+                raise Skipped(_TOO_LARGE)
+            content = head + file.read()
+        # A JPEG is decoded at a small scale, so Pillow's own limit on pixels need not hold for it.
+        is_jpeg, stream = head.startswith(b"\xff"), io.BytesIO(content)
+        picture = JpegImageFile(stream) if is_jpeg else Image.open(stream, formats=_FORMATS)
+    except Skipped:
+        raise
+    except Image.DecompressionBombError:
+        raise Skipped(_TOO_LARGE) from None
+    except Exception:  # decoders raise all sorts of errors on damaged bytes
+        raise Skipped(DAMAGED) from None
+    if picture.width * picture.height > (limits.JPEG_PIXELS if is_jpeg else limits.PIXELS):
+        raise Skipped(_TOO_LARGE)
+    return picture, hashlib.sha256(content).digest()
+
+
+def upright_size(picture: Image.Image) -> tuple[int, int]:
+    """(width, height), once it is turned as its EXIF data says. Pillow turns a TIFF itself."""
+    with suppress(Exception):  # bad EXIF data says nothing
+        if picture.format != "TIFF" and picture.getexif().get(_ORIENTATION) in (5, 6, 7, 8):
+            return picture.height, picture.width
+    return picture.size
+
+
+def depth_of(picture: Image.Image) -> str:
+    """The field of `Levels` that applies to it. Empty for a picture of 8 bits."""
+    return {"I": "integers", "F": "floats"}.get(picture.mode[0], "")
+
+
+def in_color(picture: Image.Image, size: tuple[int, int], levels: Levels) -> Image.Image:
+    """The picture upright, opaque, in RGB, and stretched to a size."""
+    picture.draft(None, (2 * max(size),) * 2)  # a large JPEG is then decoded at a small scale
+    picture.load()
+    with suppress(Exception):  # bad EXIF data leaves a good picture
+        ImageOps.exif_transpose(picture, in_place=True)
+    if depth := depth_of(picture):
+        picture = _in_8_bits(picture, getattr(levels, depth))
+    if not picture.has_transparency_data:
+        return picture.convert("RGB").resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
+    # Shrunk, a thin stroke is nearly transparent, so the ink is whatever is the least so.
+    picture = picture.convert("RGBA").resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
+    colors, opacity = (values := np.asarray(picture))[..., :3], values[..., 3]
+    ink = colors[opacity > opacity.max() // 2]
+    would_vanish_on_white = ink.size and ink.min() > 230
+    ground = Image.new("RGBA", size, "black" if would_vanish_on_white else "white")
+    return Image.alpha_composite(ground, picture).convert("RGB")
+
+
+def _in_8_bits(picture: Image.Image, levels: tuple[float, float] | None) -> Image.Image:
+    """Without levels, white is the least of the usual ones that the picture stays within."""
+    values = np.asarray(picture, np.float64)
+    brightest = values.max(initial=0, where=np.isfinite(values))
+    usual = (white for white in (1, 255, 4095, 65535) if white >= brightest)
+    black, white = levels or (0, next(usual, brightest))
+    shades = (np.nan_to_num(values, nan=black).clip(black, white) - black) * (255 / (white - black))
+    return Image.fromarray(np.rint(shades).astype(np.uint8))
