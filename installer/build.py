@@ -5,13 +5,14 @@ import platform
 import shutil
 import subprocess
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import PyInstaller.__main__
 from PIL import Image
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
+
+from talweg import __version__
 
 HERE = Path(__file__).resolve().parent
 BUILD, DIST = HERE.parent / "build", HERE.parent / "dist"
@@ -30,7 +31,7 @@ def draw_icons() -> None:
 
 
 def pack(system: str) -> None:
-    stem = f"Talweg-{version('talweg')}"
+    stem = f"Talweg-{__version__}"
     if system == "win32":
         usual = Path(os.environ.get("PROGRAMFILES(X86)", ""), "NSIS")
         if not (nsis := shutil.which("makensis") or shutil.which("makensis", path=usual)):

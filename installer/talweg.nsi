@@ -8,7 +8,7 @@ RequestExecutionLevel user
 SetCompressor /SOLID lzma
 !include MUI2.nsh
 !include LogicLib.nsh
-!searchparse /file ..\pyproject.toml `version = "` VERSION `"`
+!searchparse /file ..\engine\talweg\__init__.py `__version__ = "` VERSION `"`
 !define CLASSES "Software\Classes"
 !define LISTING "Software\Microsoft\Windows\CurrentVersion\Uninstall\Talweg"
 !define WINDOW "$INSTDIR\talweg-window.exe"

@@ -1,9 +1,10 @@
 # PyInstaller's description of the app, for all three systems. build.py runs it.
-import importlib.metadata
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
+from talweg import __version__
 
 ROOT = Path(SPECPATH).parent
 ICON = str(ROOT / "build" / "talweg.png")
@@ -13,7 +14,7 @@ OF_WINDOWS = "icuuc", "bcryptprimitives", "mscms", "ucrtbase", "api-ms-win"
 UNUSED = (
     *("opengl32sw", "qt/translations", "pyside6/translations", "_flight"),
     *("pyarrow/include", "pyarrow/src", "pyarrow/tests", "sklearn/datasets/", "libqgtk3"),
-    *("pyqtgraph/examples", ".pyx", ".pxd", ".pyi", ".pxi", "direct_url.json"),
+    *("pyqtgraph/examples", ".pyx", ".pxd", ".pyi", ".pxi"),
 )
 
 
@@ -29,7 +30,6 @@ found = Analysis(
     datas=[
         *collect_data_files("talweg"),
         *collect_data_files("talweg_resources"),
-        *copy_metadata("talweg"),
         (str(ROOT / "docs"), "talweg_resources/docs"),
         (str(ROOT / "LICENSE"), "."),
     ],
@@ -51,7 +51,7 @@ if sys.platform == "darwin":
         name="Talweg.app",
         icon=ICON,
         bundle_identifier="org.talweg.Talweg",
-        version=importlib.metadata.version("talweg"),
+        version=__version__,
         info_plist={
             "CFBundleExecutable": "talweg-window",
             "LSBackgroundOnly": False,

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from talweg.errors import TalwegError
 
+__version__ = "0.2.0"  # the package and the installers read it from this line
+
 __all__ = [
     "Layer",
     "Network",

@@ -5,9 +5,12 @@ import sys
 import traceback
 from types import TracebackType
 
+import numpy as np
+import PySide6
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
+import talweg
 from talweg_app.window.files.dialogs import message_box
 from talweg_app.window.files.project_files import Files
 from talweg_app.window.files.recovery import Recovery
@@ -16,12 +19,11 @@ _Role = QMessageBox.ButtonRole
 
 
 def versions() -> str:
-    from importlib.metadata import version  # slow to import
-
-    parts = ", ".join(
-        f"{name} {version(name)}" for name in ("Talweg", "NumPy", "PySide6-Essentials")
+    """The modules are asked themselves, because a built app has no package metadata."""
+    return (
+        f"Talweg {talweg.__version__}, NumPy {np.__version__}, PySide6 {PySide6.__version__}, "
+        f"Python {platform.python_version()}, {platform.system()} {platform.release()}"
     )
-    return f"{parts}, Python {platform.python_version()}, {platform.system()} {platform.release()}"
 
 
 class CrashReporter(QObject):
