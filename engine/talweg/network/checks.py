@@ -7,7 +7,7 @@ from talweg.network.heads import DataShape, bounds_of
 from talweg.network.kinds import Dropout, Neurons, Sigmoid, Softmax, Threshold, Weighted
 from talweg.network.shapes import Problem, Report, Severity, infer_shapes, running_graph
 
-MAX_WEIGHTS = 50_000_000
+MAX_WEIGHTS = 50_000_000  # of all the members of an ensemble together
 MAX_VALUES = 4_000_000  # of one node, for one row
 
 
@@ -27,6 +27,16 @@ def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True)
             report.problems.append(Problem(node.id, "warning", message))
     _check_whole(graph, report)
     return report
+
+
+def most_members(graph: Graph, shape: DataShape) -> int:
+    """How many copies of a network fit within the weight limit together, but at least one."""
+    report = infer_shapes(graph := running_graph(graph, shape), shape)
+    return max(1, MAX_WEIGHTS // max(1, sum(_layer_sizes(graph, report).values())))
+
+
+def _layer_sizes(graph: Graph, report: Report) -> dict[int, int]:
+    return {node: report.weight_count(node) for node in report.parameters if node in graph.live}
 
 
 def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) -> None:
@@ -78,7 +88,7 @@ def _check_whole(graph: Graph, report: Report) -> None:
     def refuse(node: int | None, message: str) -> None:
         report.problems.append(Problem(node, "error", message))
 
-    sizes = {node: report.weight_count(node) for node in report.parameters if node in graph.live}
+    sizes = _layer_sizes(graph, report)
     sources = [i for i in graph.live if not graph[i].inputs]  # without data, sizes are unknown
     if not graph.outputs:
         refuse(None, "The network needs an Output. Drag one in from the palette.")

@@ -89,6 +89,7 @@ class Plan:
         *starts, tail = accumulate(map(report.weight_count, order), initial=0)
         placed = dict(zip(order, starts, strict=True))
         self.trainable = sum(report.weight_count(i) for i in ops if not ops[i].frozen)
+        self.weight_count = tail  # trainable and frozen, without the running statistics
         self.statistics, self.size = slice(tail, None), tail
         self.layers: dict[int, LayerWeights] = {}
         for i, op in ops.items():

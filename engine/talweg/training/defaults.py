@@ -7,12 +7,13 @@ from talweg.data import Dataset, DataSettings, Source
 from talweg.data.table import Table
 from talweg.errors import SettingsError
 from talweg.network import Graph
+from talweg.network.checks import most_members
 from talweg.network.kinds import Convolution, Dense, Dropout, Input, Kind, Output, Softmax
 from talweg.network.kinds.tabular import Embedding, NumberEmbedding, Scale
 from talweg.network.layout import tidy
 from talweg.network.templates import activation_named, chain
 from talweg.progress import Progress, no_progress
-from talweg.training.design import DataKey, Design
+from talweg.training.design import DataKey, Design, shape_of
 from talweg.training.optimizers import OPTIMIZERS, FullBatch
 from talweg.training.picture_recipe import has_neighbors, picture_training, picture_trunk
 from talweg.training.settings import USUAL_DECAY, TrainingSettings
@@ -27,7 +28,9 @@ _FEW_ROWS = 2000
 def default_training(dataset: Dataset, graph: Graph) -> TrainingSettings:
     """Suits the graph too: the layers for tables, and convolutions, each have their recipe."""
     if any(isinstance(node.op, NumberEmbedding | Embedding | Scale) for node in graph.nodes):
-        return table_training(recipe_for(dataset), len(dataset.pool))
+        recipe = recipe_for(dataset)
+        members = min(recipe.members, most_members(graph, shape_of(dataset.encoder)))
+        return table_training(recipe._replace(members=members), len(dataset.pool))
     if any(isinstance(node.op, Convolution) for node in graph.nodes):
         return picture_training(len(dataset.train))
     return plain_training(dataset)

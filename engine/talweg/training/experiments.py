@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.network import check
+from talweg.network.checks import most_members
 from talweg.network.kinds import Neurons
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Design, Run, Snapshot, TrainingSettings
@@ -79,9 +80,13 @@ def sweep(design: Design, dataset: Dataset, setting: Swept) -> list[Experiment]:
 
     designs = {value: at(value) for value in SWEEPS[setting]}
     shape = shape_of(dataset.encoder)
-    sound = {value: d for value, d in designs.items() if not check(d.graph, shape).errors}
+    sound = {
+        value: d
+        for value, d in designs.items()
+        if not check(d.graph, shape).errors and d.training.count <= most_members(d.graph, shape)
+    }
     if len(sound) < 2:
-        raise SettingsError("This network's joins or typed weights allow no other widths.")
+        raise SettingsError("This network's joins, typed weights or size allow no other widths.")
     return [Experiment(f"{words.capitalize()} {x:g}", d, (setting, x)) for x, d in sound.items()]
 
 

@@ -12,6 +12,7 @@ from talweg.data import Dataset
 from talweg.data.wording import counted
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.network import Plan
+from talweg.network.checks import MAX_WEIGHTS
 from talweg.platforms import work_clock
 from talweg.progress import Canceled, Progress, no_progress
 from talweg.runtime.parallel import OneBlasThread, Task, run_all
@@ -37,6 +38,13 @@ _BLOWN_UP = 1e8  # times the initial error: finite still, but beyond recovery
 
 def refusal(plan: Plan, settings: TrainingSettings) -> str:
     """Why these settings make no sense for this network, or ""."""
+    # A plan does not refuse this itself, so that a larger ensemble in a file still predicts.
+    if (total := settings.count * plan.weight_count) > MAX_WEIGHTS:
+        return (
+            f"The {settings.count} members have {total:,} weights in all, and the limit is "
+            f"{MAX_WEIGHTS:,}. Use at most {counted(MAX_WEIGHTS // plan.weight_count, 'member')}, "
+            "or give the layers fewer units."
+        )
     if settings.epochs == 0:  # such a run only measures its weights, which any network allows
         return ""
     if not plan.trainable:
@@ -163,6 +171,7 @@ class Run(Iterator[int]):
     ) -> "Run":
         """A new run that starts from a model's weights, in the layers that still fit."""
         plan, settings = design.plan(dataset.encoder), design.training
+        require_trainable(plan, settings)  # before the weights take their memory
         folds = folds_for(design, dataset)
         if model.count != settings.count and (model.count > 1 or folds is not None):
             raise SettingsError(

@@ -18,10 +18,11 @@ from talweg.data import Dataset
 from talweg.data.folds import deal_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.errors import SettingsError, TalwegError
+from talweg.network.checks import most_members
 from talweg.progress import Canceled, Progress, no_progress
 from talweg.runtime.parallel import one_core, usable_cores
 from talweg.training.defaults import recipe_graph
-from talweg.training.design import Design
+from talweg.training.design import Design, shape_of
 from talweg.training.picture_recipe import has_neighbors
 from talweg.training.proposals import mixtures, single_changes
 from talweg.training.run import Run
@@ -141,6 +142,7 @@ class _Search:
         self._seconds = math.inf if budget.trials else budget.seconds or USUAL_SECONDS
         self._jobs, self._started = budget.jobs, budget.started or time.monotonic()
         self._usual, self._trials = recipe_for(dataset), dict[int, SearchTrial]()
+        self._shape = shape_of(dataset.encoder)
         if has_neighbors(dataset):
             raise SettingsError(
                 "A search tries networks for tables. For pictures, train the default."
@@ -234,6 +236,7 @@ class _Search:
         if is_final and leader and self._seconds < math.inf:
             left = (_ENDS[2] - self._spent) * self._seconds * min(usable_cores(), 4) ** 0.5
             members = int(min(max(left / (1.2 * leader.seconds), fewest), most))
+        members = min(members, most_members(self._designed(recipe).graph, self._shape))
         winner = self._designed(recipe._replace(members=members))
         return Leaderboard(tuple(trials), leader, winner, is_final)
 

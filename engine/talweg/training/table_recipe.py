@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from talweg.data import Dataset
 from talweg.network import Graph
+from talweg.network.checks import MAX_WEIGHTS
 from talweg.network.kinds import Dense, Dropout, Input, Kind
 from talweg.network.kinds.joins import Concatenate
 from talweg.network.kinds.tabular import Embedding, NumberEmbedding, Scale
@@ -13,6 +14,8 @@ from talweg.training.schedule import clip
 from talweg.training.settings import TrainingSettings
 
 _MOST_SPELLED_OUT = 4000  # values that the numbers become; past it they go in as they are
+_MOST_IN_A_LAYER = MAX_WEIGHTS // 4  # weights, so that a huge table's default is still allowed
+_EMBEDDED = 8  # numbers for each category
 
 
 class Recipe(NamedTuple):
@@ -42,12 +45,13 @@ def recipe_for(dataset: Dataset) -> Recipe:
     rows, classes = len(dataset.pool), max(len(code.classes) for code in dataset.encoder.targets)
     classify, is_noisy = classes > 0, classes > 0 and rows < 5000  # which calls for more members
     width = (40 if rows < 2000 else 48) if is_noisy else 64
+    width = 128 if rows >= (2000 if classes >= 10 else 30_000) else width
     numbers = max(1, sum(code.width for code in dataset.encoder.inputs if code.kind != "category"))
     root, is_wide = math.sqrt(rows), 7 * numbers > _MOST_SPELLED_OUT
     bins = clip(min((300 if classify else 200) / numbers, root / 1.7), 4, 64)
     return Recipe(
         depth=2,
-        width=128 if rows >= (2000 if classes >= 10 else 30_000) else width,
+        width=clip(_MOST_IN_A_LAYER // dataset.encoder.width, 1, width),
         activation="silu" if classify else "relu",
         bins=0 if is_wide else bins,
         waves=0 if is_wide else clip(40 / numbers, 2, 3 if classify else 6),
@@ -80,7 +84,8 @@ def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
     if False in sorts:
         ends.append(extend([Input(takes="categories" if None in sorts else "all")]))
     if True in sorts:
-        ends.append(extend([Embedding()]))
+        categories = sum(c.categories for c in codes if c.kind == "category" and c.indexed)
+        ends.append(extend([Embedding(size=clip(_MOST_IN_A_LAYER // categories, 1, _EMBEDDED))]))
     layer = [Dense(units=recipe.width, initial="lecun"), activation_named(recipe.activation)]
     layer += [Dropout(rate=recipe.dropout)] if recipe.dropout else []
     extend([*([Concatenate()] if ends[1:] else ()), Scale(), *layer * recipe.depth], *ends)

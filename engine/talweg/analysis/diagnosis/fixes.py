@@ -5,6 +5,7 @@ from typing import Any
 
 from talweg.analysis.diagnosis.finding import Fix
 from talweg.network import Graph, Plan, Wire, check
+from talweg.network.checks import most_members
 from talweg.network.kinds import Dense, Kind
 from talweg.network.kinds.activations import ReLU
 from talweg.network.kinds.layers import MAX_UNITS
@@ -119,4 +120,5 @@ def add_hidden_layer(plan: Plan, before: int) -> Fix:
 
 def _unless_broken(design: Design, graph: Graph, plan: Plan) -> Design:
     before, after = (len(check(g, plan.shape).errors) for g in (design.graph, graph))
-    return design if after > before else design.replace(graph=graph)
+    is_too_large = design.training.count > most_members(graph, plan.shape)
+    return design if after > before or is_too_large else design.replace(graph=graph)
