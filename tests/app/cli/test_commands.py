@@ -188,3 +188,9 @@ def test_search_saves_its_winner(talweg):
     assert [len(found["trials"]), found["members"]] == [2, 10]
     assert talweg("predict a.talweg pets.csv").status == 0
     assert talweg("search pets.csv --out b.talweg --trials 2 --seconds 3").status == 1
+
+
+def test_members_count_toward_the_weight_limit(talweg):
+    status, _, said = talweg("train pets.csv --out a --hidden 4000,4000 --members 10")
+    assert status == 1 and "the limit is 50,000,000. Use at most 3 members" in said
+    assert not Path("a").exists()

@@ -66,3 +66,13 @@ def test_a_search_can_be_stopped_for_its_best_so_far(user, monkeypatch):
     user.click(panel.use)
     user.wait(lambda: user.snapshot)
     assert user.snapshot.count == 5 and panel.start.isEnabled()
+
+
+def test_members_above_the_weight_limit_are_refused_but_a_run_of_them_is_shown(user, monkeypatch):
+    user.fill(user.setting("members"), 3)
+    first = user.train(2)
+    monkeypatch.setattr("talweg.training.run.MAX_WEIGHTS", 2 * first.plan.weight_count)
+    assert user.train(4) is first and "Use at most 2 members" in user.banner
+    for tab in user.window.workspace.tabs.values():
+        user.show(tab)
+        user.settle()
