@@ -1,5 +1,10 @@
 """Refusals. Each message says what is wrong, where, and what to do, and is shown as it is."""
 
+NO_TEMPORARY_SPACE = (
+    "the folder for temporary files is full or read-only. Free some space, or name another folder "
+    "in the environment variable TMPDIR"
+)
+
 
 class TalwegError(Exception):
     """A refusal whose message is meant for the user."""

@@ -1,15 +1,16 @@
 """The command line. It imports Qt only to open the window."""
 
-import errno
 import gc
 import importlib
 import io
 import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 
 from talweg.errors import OutOfMemory, TalwegError
-from talweg_app.cli.terminal import INTERRUPTED, note
+from talweg_app.cli.terminal import Interrupted, Output, handling_signals, interrupt, note
 
 
 def main(argv: Sequence[str] | None = None, complain: Callable[[str], None] = note) -> int:
@@ -18,31 +19,43 @@ def main(argv: Sequence[str] | None = None, complain: Callable[[str], None] = no
         sys.stdout.reconfigure(encoding="utf-8")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it reads every package's metadata
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # Apple's BLAS ignores threadpoolctl
-    gc.disable()  # importing makes no garbage, only work for the collector
-    try:
-        from talweg_app.cli.arguments import parse
+    with redirect_stdout(output := Output(sys.stdout)):
+        status = _status_of(sys.argv[1:] if argv is None else argv, complain)
+        output.flush()
+    if output.failure and not status:
+        from talweg.files.atomic import write_failure
 
-        arguments = parse(sys.argv[1:] if argv is None else argv)
-    finally:
-        gc.freeze()
-        gc.enable()
+        complain(f"talweg: Cannot write to standard output: {write_failure(output.failure)}.")
+        return 1
+    return status
+
+
+def _status_of(argv: Sequence[str], complain: Callable[[str], None]) -> int:
     try:
-        command = importlib.import_module(f"talweg_app.cli.commands.{arguments.command}")
-        status: int = command.run(arguments)
-        sys.stdout.flush()
+        with handling_signals(interrupt):
+            return _run(argv)
     except TalwegError as refusal:
         complain(f"talweg: {refusal}")
         return 1
     except MemoryError:
         complain(f"talweg: {OutOfMemory()}")
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         note("talweg: interrupted.")
-        return INTERRUPTED
-    except OSError as error:  # as in `talweg predict ... | head`
-        closed = errno.EINVAL if os.name == "nt" else errno.EPIPE
-        if error.errno not in (errno.EPIPE, closed) or error.filename:
-            raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return 128 + (stop.number if isinstance(stop, Interrupted) else signal.SIGINT)
+
+
+def _run(argv: Sequence[str]) -> int:
+    gc.disable()  # importing makes no garbage, only work for the collector
+    try:
+        from talweg_app.cli.arguments import parse
+
+        arguments = parse(argv)
+    except SystemExit as stop:  # after --help, whose output has yet to be checked, or a mistake
+        return int(stop.code or 0)
+    finally:
+        gc.freeze()
+        gc.enable()
+    command = importlib.import_module(f"talweg_app.cli.commands.{arguments.command}")
+    status: int = command.run(arguments)
     return status

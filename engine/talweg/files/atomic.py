@@ -8,9 +8,11 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from platformdirs import user_cache_path
 
 from talweg.errors import FileError
 
@@ -25,6 +27,11 @@ _ADVICE = {
     errno.ENOENT: "its folder does not exist. Choose another place",
     errno.EISDIR: "it is a folder. Give a file's name",
 }
+
+
+def write_failure(error: OSError) -> str:
+    """Why writing failed and what to do about it, to follow "Cannot write …: "."""
+    return _ADVICE.get(error.errno or 0, error.strerror or str(error))
 
 
 @contextmanager
@@ -48,16 +55,28 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Keeps this user's other Talweg processes from saving to `path` meanwhile. It may nest."""
-    from filelock import FileLock  # slow to import
+    from filelock import FileLock, Timeout  # slow to import
 
-    name = hashlib.sha256(os.fsencode(f"{Path.home()} {path.resolve()}")).hexdigest()[:24]
-    with _explained(path):
-        lock = FileLock(Path(tempfile.gettempdir(), f"talweg-{name}.lock"), is_singleton=True)
-        lock.acquire(timeout=_LOCK_SECONDS)
-    try:
+    with ExitStack() as held:
+        for place in _lock_files(path):
+            try:
+                held.enter_context(FileLock(place, is_singleton=True).acquire(_LOCK_SECONDS))
+                break
+            except Timeout:
+                raise FileError(
+                    f"Cannot write {path}: another Talweg is still saving. Nothing was changed."
+                ) from None
+            except OSError:  # with no room for any lock, saving without one beats losing the work
+                continue
         yield
-    finally:
-        lock.release()
+
+
+def _lock_files(path: Path) -> Iterator[Path]:
+    """Deleting a lock's file is never safe, so all projects share a few in the user's cache."""
+    name = hashlib.sha256(os.fsencode(f"{Path.home()} {path.resolve()}")).hexdigest()
+    yield user_cache_path("talweg", appauthor=False) / "locks" / f"{name[:2]}.lock"
+    with suppress(OSError):  # for a home that is read-only
+        yield Path(tempfile.gettempdir(), f"talweg-{name[:24]}.lock")
 
 
 def save_bytes(content: bytes, path: Path) -> None:
@@ -98,5 +117,5 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        advice = _ADVICE.get(error.errno or 0, error.strerror or str(error))
+        advice = write_failure(error)
         raise FileError(f"Cannot write {path}: {advice}. Nothing was changed.") from None

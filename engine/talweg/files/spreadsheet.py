@@ -2,13 +2,15 @@
 
 import io
 import re
+import traceback
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime, time
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from tempfile import TemporaryDirectory
+from typing import Any, TextIO
 
-from talweg.errors import FileError
+from talweg.errors import NO_TEMPORARY_SPACE, FileError
 from talweg.files.atomic import replacing
 from talweg.values import Array
 
@@ -46,41 +48,67 @@ def save_table(columns: Mapping[str, Array], path: Path, exact: Collection[str] 
     """Saves columns as xlsx if the name says so, and else as CSV: whole or not at all."""
     with replacing(path) as file:
         if path.suffix.lower() == ".xlsx":
-            _write_workbook(columns, file, exact)
+            file.write(_workbook(columns, path, exact))
             return
         text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Excel needs the mark to read UTF-8
         write_csv(columns, text, exact)
         text.detach()  # flushes, and leaves the file open
 
 
-def _write_workbook(columns: Mapping[str, Array], file: BinaryIO, kept: Collection[str]) -> None:
+def _workbook(columns: Mapping[str, Array], path: Path, kept: Collection[str]) -> bytes:
+    """The content of an xlsx file. Its sheet is too large for memory until it is compressed."""
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
-    rows = max(map(len, columns.values()))
-    if rows > _SHEET[0] or len(columns) > _SHEET[1]:
+    if max(map(len, columns.values())) > _SHEET[0] or len(columns) > _SHEET[1]:
         raise FileError(
             f"A sheet holds {_SHEET[0]:,} rows of {_SHEET[1]:,} columns. Save it as CSV."
         )
-    with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
-        book.set_properties({"comments": WORKBOOK_MARK})
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for place, name in enumerate(columns):
-            sheet.set_column(place, place, min(max(len(name), 10), 40) + 2)
-            sheet.write_string(0, place, name, bold)
-        forms = [book.add_format({"num_format": form}) for form in _DATE_FORMS]
-        may_be_dates = [name in kept for name in columns]
-        for start in range(0, rows, _ROWS_AT_ONCE):
-            cells = (values[start : start + _ROWS_AT_ONCE].tolist() for values in columns.values())
-            for row, line in enumerate(zip(*cells, strict=True), start + 1):
-                for place, cell in enumerate(line):
-                    if not isinstance(cell, str):
-                        if cell == cell:
-                            sheet.write_number(row, place, cell)
-                    elif may_be_dates[place] and (moment := _moment(cell)):
-                        sheet.write_datetime(row, place, moment, forms[moment.time() > time()])
-                    elif cell:
-                        sheet.write_string(row, place, cell)  # and so never a formula
+    content = io.BytesIO()
+    try:
+        # After a failure, XlsxWriter neither closes nor deletes its temporary files.
+        with TemporaryDirectory(prefix="talweg-", ignore_cleanup_errors=True) as folder:
+            options = {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder}
+            book = Workbook(content, options)
+            sheet = book.add_worksheet()
+            try:
+                _fill_sheet(book, sheet, columns, kept)
+                book.close()
+            finally:
+                for file in (sheet.fh, sheet.row_data_fh):
+                    with suppress(OSError):
+                        file.close()
+    except (OSError, FileCreateError, FileSizeError) as error:
+        # Its unfinished archive must be closed now, while `content` is still open.
+        traceback.clear_frames((error.__context__ or error).__traceback__)
+        is_too_large = isinstance(error, FileSizeError)
+        advice = (
+            "it is too large for a sheet. Save it as CSV" if is_too_large else NO_TEMPORARY_SPACE
+        )
+        raise FileError(f"Cannot write {path}: {advice}. Nothing was changed.") from None
+    return content.getvalue()
+
+
+def _fill_sheet(book: Any, sheet: Any, columns: Mapping[str, Array], kept: Collection[str]) -> None:
+    book.set_properties({"comments": WORKBOOK_MARK})
+    bold = book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    for place, name in enumerate(columns):
+        sheet.set_column(place, place, min(max(len(name), 10), 40) + 2)
+        sheet.write_string(0, place, name, bold)
+    forms = [book.add_format({"num_format": form}) for form in _DATE_FORMS]
+    may_be_dates = [name in kept for name in columns]
+    for start in range(0, max(map(len, columns.values())), _ROWS_AT_ONCE):
+        cells = (values[start : start + _ROWS_AT_ONCE].tolist() for values in columns.values())
+        for row, line in enumerate(zip(*cells, strict=True), start + 1):
+            for place, cell in enumerate(line):
+                if not isinstance(cell, str):
+                    if cell == cell:
+                        sheet.write_number(row, place, cell)
+                elif may_be_dates[place] and (moment := _moment(cell)):
+                    sheet.write_datetime(row, place, moment, forms[moment.time() > time()])
+                elif cell:
+                    sheet.write_string(row, place, cell)  # and so never a formula
 
 
 def _moment(text: str) -> datetime | None:

@@ -30,6 +30,7 @@ def test_a_thousand_damaged_files_open_or_are_refused(tmp_path):
 
 
 _SAVE = """
+import encodings.ascii  # for the lock, while this user can still read Python's files
 import os, resource, signal, sys
 from pathlib import Path
 from talweg.errors import FileError

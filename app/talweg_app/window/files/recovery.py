@@ -140,6 +140,7 @@ class Recovery(QObject):
             self._worker.request(partial(_delete, self._slot), _nothing, rest=0)
 
     def _complain(self, problem: TalwegError) -> None:
+        self._written = None  # so that the next call tries again
         if not self._complained:
             self._complained = True
             self._document.refused.emit(f"Autosave is not working, so save often. {problem}")
@@ -147,7 +148,7 @@ class Recovery(QObject):
 
 def _write(project: Project, slot: Slot, is_locked: bool, progress: Progress) -> None:
     if not is_locked:
-        raise FileError(f"Cannot write in {slot.path.parent}.")
+        raise FileError(f"Cannot write in {slot.path.parent}: it is full or read-only.")
     save_project(project, slot.path, progress)
 
 
