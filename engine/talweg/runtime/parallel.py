@@ -7,7 +7,9 @@ many cores as are free, and their results are summed in a fixed order.
 """
 
 import os
+import signal
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache, partial
@@ -27,6 +29,7 @@ Task = Callable[[], object]
 _WORTH_SHARING = 8_000_000  # multiplications; below it, waking a core costs more than it saves
 _MOST_PARTS = 32
 _HEAD_START = 1_200_000
+_WATCH_SECONDS = 0.2  # between a worker process's looks at its parent
 VECTOR = 16  # floats; BLAS is slower on a ragged edge
 
 
@@ -68,6 +71,25 @@ def usable_cores() -> int:
     if (asked := os.environ.get("TALWEG_THREADS", "")).isdecimal():
         return max(1, int(asked))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def end_with_parent() -> None:
+    """Makes this worker process end when its parent does, even if that one is killed outright."""
+    from multiprocessing import parent_process
+
+    if (parent := parent_process()) is None:
+        return
+
+    def watch() -> None:
+        if os.name == "nt":
+            parent.join()
+        else:  # joblib gives nothing to wait on here, but an orphan gets another parent
+            while os.getppid() == parent.pid:
+                time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C means
+    threading.Thread(target=watch, name="parent watch", daemon=True).start()
 
 
 class _Helper:

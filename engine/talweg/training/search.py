@@ -7,9 +7,11 @@ members as the budget leaves room for, and is an ordinary design, which the call
 import math
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from concurrent.futures import BrokenExecutor
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from pickle import PicklingError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +19,11 @@ import numpy as np
 from talweg.data import Dataset
 from talweg.data.folds import deal_folds
 from talweg.data.split import TRAIN, VALIDATION
-from talweg.errors import SettingsError, TalwegError
+from talweg.errors import NO_TEMPORARY_SPACE, FileError, SettingsError, TalwegError
 from talweg.network.checks import most_members
+from talweg.platforms import hangups_blocked
 from talweg.progress import Canceled, Progress, no_progress
-from talweg.runtime.parallel import one_core, usable_cores
+from talweg.runtime.parallel import end_with_parent, one_core, usable_cores
 from talweg.training.defaults import recipe_graph
 from talweg.training.design import Design, shape_of
 from talweg.training.picture_recipe import has_neighbors
@@ -97,7 +100,9 @@ class Leaderboard(NamedTuple):
     def summary(self) -> str:
         """One sentence on what was found."""
         if self.leader is None:
-            return "No trial has ended yet."
+            return (
+                "The default's trial has not ended." if self.trials else "No trial has ended yet."
+            )
         tried, usual = len(self.trials), min(self.trials, key=lambda trial: trial.number)
         if self.leader is usual:
             return f"Of {tried:,} tried, none is likely to beat the default network."
@@ -163,16 +168,16 @@ class _Search:
         # Each generation waits for the one before, so the order in which trials end is no matter.
         while (fresh := fresh[: most - len(tried)]) and self._spent < _ENDS[0]:
             for _ in self._round(enumerate(fresh, 1 + len(tried)), _FIRST, _ENDS[0]):
-                self._progress(max(self._spent, 0.5 * len(self._trials) / most))
                 yield self._board()
+                self._progress(max(self._spent, 0.5 * len(self._trials) / most))
             tried += fresh
             parents = [trial.recipe for trial in self._board().trials[:_PARENTS]] or [self._usual]
             fresh = mixtures(self._usual, parents, set(tried), len(tried) // 2, random)
         ranked = sorted(self._trials.values(), key=lambda t: (t.number > 1, t.error(), t.number))
         kept = [(t.number, t.recipe) for t in ranked[: 1 + math.ceil((len(ranked) - 1) / _KEPT)]]
         for done in self._round(kept if kept[1:] else (), _LATER, _ENDS[1]):
-            self._progress(max(self._spent, 0.5 + 0.3 * done / len(kept)))
             yield self._board()
+            self._progress(max(self._spent, 0.5 + 0.3 * done / len(kept)))
         yield self._board(is_final=True)
 
     @property
@@ -183,15 +188,9 @@ class _Search:
         self, recipes: Iterable[tuple[int, Recipe]], folds: slice, end: float
     ) -> Iterator[int]:
         """Adds each trial's result as it comes, and says how many have."""
-        from joblib import Parallel, delayed, effective_n_jobs
+        from joblib import delayed, effective_n_jobs
 
         jobs, progress = effective_n_jobs(self._jobs or -1), self._progress
-
-        class Pool(Parallel):  # type: ignore[misc]
-            def _wait_retrieval(self) -> Any:
-                progress()  # joblib ends the trials that are under way if this raises
-                return super()._wait_retrieval()
-
         tasks = (
             delayed(_try)(
                 number,
@@ -204,8 +203,7 @@ class _Search:
             )
             for number, recipe in takewhile(lambda _: self._spent < end, recipes)
         )
-        pool = Pool(jobs, return_as="generator_unordered", pre_dispatch="n_jobs", batch_size=1)
-        for done, trial in enumerate(filter(None, pool(tasks)), 1):
+        for done, trial in enumerate(filter(None, _results(tasks, jobs, progress)), 1):
             if before := self._trials.get(trial.number):
                 trial = replace(trial, errors=before.errors + trial.errors)
             self._trials[trial.number] = trial
@@ -239,6 +237,43 @@ class _Search:
         members = min(members, most_members(self._designed(recipe).graph, self._shape))
         winner = self._designed(recipe._replace(members=members))
         return Leaderboard(tuple(trials), leader, winner, is_final)
+
+
+def _results(
+    tasks: Iterable[object], jobs: int, progress: Progress
+) -> Iterator[SearchTrial | None]:
+    """The results of joblib's tasks, as they end. Leaving early ends those that are under way."""
+    from joblib import Parallel
+
+    class Pool(Parallel):  # type: ignore[misc]
+        def _wait_retrieval(self) -> Any:
+            progress()  # joblib ends the trials that are under way if this raises
+            return super()._wait_retrieval()
+
+    pool = Pool(
+        jobs,
+        return_as="generator_unordered",
+        pre_dispatch="n_jobs",
+        batch_size=1,
+        initializer=end_with_parent,
+    )
+    try:
+        with hangups_blocked():  # joblib's helper must live to delete the temporary files
+            results = pool(tasks)
+        try:
+            for result in results:  # noqa: UP028 - `yield from` would close it, which warns
+                yield result
+        finally:
+            with suppress(Canceled):
+                results.throw(Canceled)
+    except BrokenExecutor:
+        progress()  # a signal to the whole process group ends the workers too, and is no failure
+        raise TalwegError(
+            "One of the search's processes was stopped, perhaps for lack of memory. "
+            "Search again with fewer jobs."
+        ) from None
+    except PicklingError:  # joblib hands large arrays to its processes in temporary files
+        raise FileError(f"Cannot start the search's processes: {NO_TEMPORARY_SPACE}.") from None
 
 
 def _try(
