@@ -30,6 +30,13 @@ def draw_icons() -> None:
     Image.open(BUILD / "talweg.png").save(BUILD / "talweg.ico")
 
 
+def check_window(system: str) -> None:
+    """What works from the source can fail in the app, which holds only what PyInstaller found."""
+    folder = DIST / ("Talweg.app/Contents/MacOS" if system == "darwin" else "Talweg")
+    if subprocess.call([folder / "talweg", "--check-window"]):
+        sys.exit("The built app failed the check of its window, for the reason above.")
+
+
 def pack(system: str) -> None:
     stem = f"Talweg-{__version__}"
     if system == "win32":
@@ -52,5 +59,6 @@ if __name__ == "__main__":
     draw_icons()
     places = "--distpath", str(DIST), "--workpath", str(BUILD)
     PyInstaller.__main__.run([str(HERE / "talweg.spec"), "-y", "--log-level=WARN", *places])
+    check_window(sys.platform)
     pack(sys.platform)
     print(f"Built in {DIST}.")

@@ -61,6 +61,10 @@ if __name__ == "__main__":
     serve_a_search(sys.argv[1:])
     if sys.argv[1:] in (["--add-to-path"], ["--remove-from-path"]):
         set_on_path(wanted=sys.argv[1] == "--add-to-path")
+    elif sys.argv[1:] == ["--check-window"]:
+        from talweg_app.cli.window_check import check_window
+
+        sys.exit(check_window())
     else:
         from talweg_app.cli import main
 

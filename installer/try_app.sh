@@ -8,6 +8,7 @@ cd "$(mktemp -d)"
 "$@" evaluate b.talweg a.xlsx
 "$@" report a.talweg --out a.html
 "$@" lesson xor
+"$@" --check-window
 for format in onnx numpy torch; do
   "$@" export a.talweg --to "$format" --out "a.$format"
 done

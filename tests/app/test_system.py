@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from talweg import __version__
 from talweg_app import system
 from tests.support.screen import virtual_screen
 
@@ -56,6 +58,29 @@ def test_missing_libraries_are_named_with_the_command_that_installs_them(monkeyp
     assert "sudo dnf install -y xcb-util-cursor\n" in system.display_advice("")
 
 
+WITHOUT_METADATA = """
+import importlib.metadata, runpy, sys
+
+importlib.metadata.Distribution.discover = lambda **_: iter(())
+sys.argv[1:] = ["--check-window"]
+runpy.run_path("installer/entry.py", run_name="__main__")
+"""
+
+
+def test_about_and_the_crash_dialog_need_no_package_metadata(tmp_path):
+    """As in a built app, which `installer/build.py` puts through the same check."""
+    run(sys.executable, "-c", WITHOUT_METADATA, cwd=ROOT, env=os.environ | {"HOME": str(tmp_path)})
+
+
+def test_the_windows_installer_finds_the_version():
+    script = (ROOT / "installer/talweg.nsi").read_text("utf-8")
+    file, before, after = re.search(
+        r"!searchparse /file (\S+) `(.*)` VERSION `(.*)`", script
+    ).groups()
+    text = (ROOT / "installer" / file.replace("\\", "/")).read_text("utf-8")
+    assert text.partition(before)[2].partition(after)[0] == __version__
+
+
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_installed_elsewhere_it_does_the_main_job(tmp_path, origin, reference):
     reference("pip")
@@ -69,6 +94,7 @@ def test_installed_elsewhere_it_does_the_main_job(tmp_path, origin, reference):
     if origin == "wheel":
         run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", cwd=source)
         package = next((source / "dist").glob("*.whl"))
+        assert package.name.startswith(f"talweg-{__version__}-")
     else:
         git = "git", "-c", "user.name=test", "-c", "user.email=test@example.org"
         for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "all"]):

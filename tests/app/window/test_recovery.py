@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from talweg.data import File, TableFile
 from talweg.errors import FileError
 from talweg.files import open_project, save_project
-from talweg_app.window.files import recovery
+from talweg_app.window.files import crash_reporter, recovery
 from tests.support.damage import FIXTURES, OF_CONTENT, damaged, members_of
 
 
@@ -91,6 +91,24 @@ def test_an_unexpected_error_is_shown_and_the_work_can_be_saved(user, tmp_path, 
     user.click(buttons["Save As…"])
     user.name_file(tmp_path / "rescued.talweg")
     assert open_project(tmp_path / "rescued.talweg").snapshot.epoch == 3
+
+
+@pytest.mark.parametrize("part", ["versions", "message_box"])
+def test_the_work_is_kept_although_the_crash_dialog_fails(user, tmp_path, monkeypatch, part):
+    def broken(*_):
+        raise ZeroDivisionError("planted")
+
+    user.window.recovery.timer.setInterval(10**8)  # only the crash is to save it
+    user.train(3)
+    monkeypatch.setattr(sys, "excepthook", user.window.crash_reporter.report)
+    monkeypatch.setattr(crash_reporter, part, broken)
+    user.window.crash_reporter.report(ValueError, ValueError("first"), None)
+    user.wait(kept)
+    assert open_project(kept()[0]).snapshot.epoch == 3
+    if part == "versions":
+        user.click(next(b for b in user.dialog(QMessageBox).buttons() if b.text() == "Save As…"))
+        user.name_file(tmp_path / "rescued.talweg")
+        assert open_project(tmp_path / "rescued.talweg").snapshot.epoch == 3
 
 
 @pytest.mark.parametrize("as_test_file", [False, True])

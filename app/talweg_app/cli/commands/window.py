@@ -17,6 +17,7 @@ from talweg_app.system import display_advice
 
 if TYPE_CHECKING:
     from talweg_app.window.application import Application
+    from talweg_app.window.main_window import MainWindow
 
 
 def run(arguments: Namespace) -> int:
@@ -32,11 +33,8 @@ def run(arguments: Namespace) -> int:
         source = source_for(arguments.file)
     application = start_application()
 
-    from PySide6.QtCore import QSettings
-
     from talweg_app.document.starters import example
     from talweg_app.window.main_window import MainWindow
-    from talweg_app.workers import Worker
 
     window = MainWindow(example())
     then = window.trainer.train if arguments.train else None
@@ -46,6 +44,15 @@ def run(arguments: Namespace) -> int:
         window.files.replace_project(project, path, then)
     elif then:
         then()
+    return serve(application, window)
+
+
+def serve(application: "Application", window: "MainWindow") -> int:
+    """Shows the window until it is closed, and gives the exit status."""
+    from PySide6.QtCore import QSettings
+
+    from talweg_app.workers import Worker
+
     application.file_wanted.connect(lambda file: window.files.open(Path(file)))
     gc.freeze()
     sys.excepthook = window.crash_reporter.report

@@ -44,7 +44,9 @@ class CrashReporter(QObject):
         self._reported.add(place)
         sys.__excepthook__(kind, error, trace)
         self._details += "".join(traceback.format_exception(kind, error, trace))
-        QTimer.singleShot(0, self, self._show)  # not from within the event that failed
+        # Each is an event of its own, so that neither fails with the other or with this one.
+        QTimer.singleShot(0, self, self._recovery.save_now)
+        QTimer.singleShot(0, self, self._show)
 
     def _show(self) -> None:
         if self._box is None:
@@ -60,9 +62,10 @@ class CrashReporter(QObject):
             copy.clicked.connect(self._copy)
             box.addButton(QMessageBox.StandardButton.Close)
             box.finished.connect(self._forget_box)
-        self._box.setDetailedText(f"{versions()}\n\n{self._details}")
-        self._box.show()
-        self._recovery.save_now()
+        try:
+            self._box.setDetailedText(f"{versions()}\n\n{self._details}")
+        finally:  # it offers to save, which matters more than the details
+            self._box.show()
 
     def _save(self) -> None:
         self._files.save_as()
