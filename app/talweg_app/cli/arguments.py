@@ -65,7 +65,7 @@ def _search(parser: ArgumentParser) -> None:
     parser.set_defaults(**vars(usual.parse_args(["DATA", "--out", "FILE"])))
 
 
-def _data(parser: ArgumentParser) -> None:
+def _data(parser: ArgumentParser, *, saves: bool = True) -> None:
     add = parser.add_argument_group("data").add_argument
     add("--target", action="append", metavar="COLUMN", help="default: the last; may be repeated")
     add("--task", choices=["classify", "regress"], help="default: judged from the target")
@@ -87,8 +87,9 @@ def _data(parser: ArgumentParser) -> None:
     add("--learning-rows", type=int, metavar="N", help="train and validate on only this many")
     add("--pool", action="store_true", help="deal a set's own test rows in with the others")
     add("--pixels", choices=["standard", "unit"], help="mean 0 and spread 1, or from 0 to 1")
-    add("--data-folder", type=Path, metavar="FOLDER", help="where you have a set such as MNIST")
-    add("--embed", action="store_true", help="save the columns in use inside the file")
+    if saves:
+        add("--data-folder", type=Path, metavar="FOLDER", help="where you have a set such as MNIST")
+        add("--embed", action="store_true", help="save the columns in use inside the file")
     _reading(parser)
 
 
@@ -219,10 +220,9 @@ def _lesson(parser: ArgumentParser) -> None:
 def _inspect(parser: ArgumentParser) -> None:
     parser.add_argument("source", metavar="DATA", help=_DATA_HELP)
     parser.add_argument("--json", action="store_true", help="print the columns as JSON")
-    parser.add_argument("--target", metavar="COLUMN", help="default: the last")
-    parser.add_argument("--test-file", metavar="FILE", help="read its rows too, as the test rows")
-    parser.add_argument("--test-sheet", metavar="NAME", help="of the test file, or else of DATA")
-    _reading(parser)
+    parser.add_argument("--seed", type=int, help="for the split")
+    parser.set_defaults(keep_weights=False)
+    _data(parser, saves=False)
 
 
 def _reading(parser: ArgumentParser) -> None:
@@ -251,7 +251,7 @@ def _widths(text: str) -> tuple[int, ...]:
 
 
 _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
-    "inspect": ("show how a table is read", _inspect),
+    "inspect": ("show how a table is read, and what training would decide about it", _inspect),
     "train": ("train a network and save it", _train),
     "search": ("try many networks, then train and save the best", _search),
     "predict": ("write a network's predictions as CSV or xlsx", _predict),

@@ -86,6 +86,11 @@ def columns_named(table: Table, text: str | None) -> tuple[str, ...] | None:
     return tuple(table.column(name).name for name in names)
 
 
+def targets_named(arguments: Namespace, table: Table) -> tuple[str, ...]:
+    named = (columns_named(table, text) or () for text in arguments.target or ())
+    return tuple(dict.fromkeys(name for names in named for name in names))
+
+
 def data_settings(
     arguments: Namespace, before: DataSettings, table: Table, targets: tuple[str, ...]
 ) -> DataSettings:

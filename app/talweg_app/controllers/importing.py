@@ -138,7 +138,7 @@ class Importer(QObject):
         waiting: list[Callable[[], object]],
     ) -> None:
         def begin() -> None:
-            self.document.await_defaults(True)
+            self.document.await_defaults()
             if isinstance(source, TableFile):
                 self.table_read.emit()
             for step in waiting:
@@ -170,7 +170,8 @@ class Importer(QObject):
         if outgrown:
             design = design.replace(data=DataSettings())
         document.edit(text or f"Use {linked.title}", design, linked)
-        document.await_defaults(outgrown)
+        if outgrown:
+            document.await_defaults(linked)
         if document.data.problem:  # a table that was missing has been found
             document.reload_data()
         if isinstance(linked, TableFile) and identity(design.source) != identity(before):

@@ -47,6 +47,7 @@ class Document(QObject):
         self.table_paths: dict[str, str] = {}
         self._classified: dict[int, bool] = {}
         self._awaiting_defaults: Design | None = None
+        self._defaults_streak: Hashable = None  # of the edit that they will be undone with
         self.undo_stack.clear()
         self.data.forget(but=project.design.source)
         self._set_design(project.design)
@@ -107,10 +108,34 @@ class Document(QObject):
         self.saved_changed.emit()
 
     def edit(self, text: str, design: Design, streak: Hashable = None) -> None:
-        """Makes an undoable edit. If a target's task changes, the network's end follows it."""
+        """Makes an undoable edit. If a target's task changes, the network's end follows it.
+
+        A default network that nobody has touched follows any change to how its table is used.
+        """
+        follows = _only_changes_use(self.design, design) and self._has_defaults()
+        streak = object() if follows and streak is None else streak
         if table := self.data.table_of(design.source):
             design = design.fitted_to(table, self._classified)
         self.put(text, design, streak)
+        if follows:
+            self.await_defaults(streak)
+
+    def _has_defaults(self) -> bool:
+        """Whether the network and its training are the defaults, wherever the nodes lie."""
+        if self._awaiting_defaults is self.design:
+            return True
+        default, design = self._with_defaults(), self.design
+        same_network = default and default.graph.structure_key == design.graph.structure_key
+        return bool(default and same_network and default.training == design.training)
+
+    def _with_defaults(self) -> Design | None:
+        """The design with the default network and training for its data, once that is prepared."""
+        if not (dataset := self.data.dataset):
+            return None
+        targets = tuple(name for name in self.design.data_key.targets if name)
+        training = default_training(dataset, graph := best_graph(dataset, targets))
+        training = training.replace(balance_classes=self.design.training.balance_classes)
+        return self.design.replace(graph=graph, training=training)
 
     def put(self, text: str, design: Design, streak: Hashable = None) -> None:
         """Makes an undoable edit to exactly this design."""
@@ -134,15 +159,12 @@ class Document(QObject):
         if not isinstance(problem, GivenUp):
             self.refused.emit(str(problem))
 
-    def await_defaults(self, wanted: bool) -> None:
-        """Whether the present network only stands in, until its data has been prepared."""
-        self._awaiting_defaults = self.design if wanted else None
+    def await_defaults(self, streak: Hashable = None) -> None:
+        """The present network only stands in, until its data has been prepared."""
+        self._awaiting_defaults, self._defaults_streak = self.design, streak
 
     def use_defaults(self, streak: Hashable = None) -> None:
-        if dataset := self.data.dataset:
-            targets = tuple(name for name in self.design.data_key.targets if name)
-            training = default_training(dataset, graph := best_graph(dataset, targets))
-            design = self.design.replace(graph=graph, training=training)
+        if design := self._with_defaults():
             self.put("Use the default network", design, streak)
 
     def reload_data(self) -> None:
@@ -172,12 +194,13 @@ class Document(QObject):
     def _data_arrived(self) -> None:
         """A stand-in network gives way to one that suits the data, with no step of undo its own."""
         if self._awaiting_defaults is self.design and self.undo_stack.count():
-            self.use_defaults(streak=self.design.source)
+            self.use_defaults(self._defaults_streak)
         elif self._awaiting_defaults is self.design:
             with self.repeatable():
                 self.use_defaults()
                 self.undo_stack.clear()
-        self._awaiting_defaults = None
+        if self.data.dataset:  # else they wait for the edit that mends the data
+            self._awaiting_defaults = None
         self._recheck()
 
     def _recheck(self) -> None:
@@ -189,6 +212,16 @@ class Document(QObject):
         elif self.report.heads:
             self._classified = {i: bool(head.classes) for i, head in self.report.heads.items()}
         self.design_changed.emit()
+
+
+def _only_changes_use(before: Design, after: Design) -> bool:
+    """Whether an edit changes how the same table is read or used, and nothing else."""
+
+    def rest(design: Design) -> object:
+        layers = [node for node in design.graph.nodes if node.id not in design.graph.outputs]
+        return getattr(design.source, "sha256", design.source), layers, design.training
+
+    return after.data_key != before.data_key and rest(after) == rest(before)
 
 
 T = TypeVar("T")

@@ -34,9 +34,11 @@ def is_starter(design: Design) -> bool:
 
 
 def new_job(source: Source, table: Table) -> Project:
-    """With a network that stands in until the default for the data is known."""
-    classify = table.column(table.default_target).task == "classify"
-    return Project(Design(graph=multilayer([128, 64], "relu", classify=classify), source=source))
+    """With the best guess at the target, and a network that stands in for the default."""
+    target = table.likely_target
+    graph = multilayer([128, 64], "relu", classify=table.column(target).task == "classify")
+    design = Design(graph=graph, source=source)
+    return Project(design.with_role(table, target, "target"))
 
 
 def blank() -> Project:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from talweg.data import NotDownloaded, Published, TableFile, download_size
 from talweg.data.linking import BrokenLink, TableChanged
 from talweg.data.notes import Ambiguous
+from talweg.data.wording import listed
 from talweg.training.summary import summary
 from talweg_app.controllers.importing import Importer
 from talweg_app.controllers.runs import MODEL_TIP
@@ -90,7 +91,10 @@ def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
     if snapshot is None and document.project.lesson:
         return Notice("Press Run to work out this page's figures, or Train to watch its network.")
     if snapshot is None:
-        is_new = not (document.project.runs or isinstance(document.design.source, TableFile))
+        is_new, table = not document.project.runs, document.data.table
+        if is_new and table and isinstance(document.design.source, TableFile):
+            targets = listed(document.design.targets_in(table))
+            return Notice(f"Press Train to predict {targets}, or choose another column under Data.")
         kept = " Earlier runs are kept under Compare." if document.project.runs else ""
         return Notice(
             f"Press Train, or first change the network.{kept}", offers=welcome if is_new else ()

@@ -1,6 +1,7 @@
 """Talweg's default as scikit-learn estimators."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
@@ -96,8 +97,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         more, seed = own.pop("settings") or {}, own.pop("random_state")
         seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31))
         answers = pd.Series(y, name="the target") if self._by_name else y
-        with _as_estimator():  # whoever calls has rows of their own to test on
-            self.network_ = train(X, answers, task=task, **{**own, "seed": seed, "test": 0, **more})
+        # The caller has chosen the columns and rows, and has others to test on.
+        own |= {"seed": seed, "test": 0, "keep_outliers": True, "markers": False}
+        own |= {} if more.keys() & {"group", "time"} else {"split": "random"}
+        own |= {"include": list(X.columns)} if isinstance(X, pd.DataFrame) else {}
+        with _as_estimator():
+            self.network_ = train(X, answers, task=task, **{**own, **more})
         return self
 
     def _answers(self, X: Any) -> pd.DataFrame:
@@ -121,10 +126,11 @@ class TalwegClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         if len(self.classes_) < 2 <= len(y):
             raise ValueError("There is only one class, and so nothing to learn.")
         names = [str(label) for label in self.classes_]
-        # The classes keep their names unless Talweg would read two alike, or one as a gap.
-        is_plain = all(name.isalnum() for name in names) and len(
-            {n.lower().lstrip("0") for n in names}
-        ) == len(names)
+        # The classes keep their names unless Talweg could read two alike, or one as a gap.
+        are_words = all(n.isalpha() for n in names) and len({*map(str.casefold, names)}) == len(
+            names
+        )
+        is_plain = are_words or all(re.fullmatch("0|[1-9][0-9]{0,14}", name) for name in names)
         self._labels = names if is_plain else [f"class{place}" for place in range(len(names))]
         return self._fit(X, np.array(self._labels, object)[places], "classify")
 

@@ -107,12 +107,12 @@ def _in_memory(data: Any, y: Targets | None, options: ReadOptions) -> tuple[Tabl
         return read_memory(data, None, options), ()
     answers = columns_of(_answer_columns(y))
     if not isinstance(data, pd.DataFrame | Mapping) and (block := _numeric(data)) is not None:
-        if options != ReadOptions():
+        if options.replace(markers=None) != ReadOptions():
             raise DataError("Reading options do not apply to an array. Leave them out.")
         limits.check_block(block.shape)
         stacked = pd.DataFrame({name: np.asarray(each) for name, each in answers.items()})
         _require_rows(len(block), len(stacked))
-        targets = tuple(target_columns(stacked.infer_objects().to_numpy()))
+        targets = tuple(target_columns(stacked.infer_objects().to_numpy(), options))
         table = Table("The table", (block_column("X", block.copy()), *targets))
         return table, table.names[1:]
     columns = columns_of(data)

@@ -15,7 +15,7 @@ from talweg.values import Array
 
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])date($|[\W_]))|[a-z]Date$")
 _SERIAL = re.compile(r"[\w./#-]*\d[\w./#-]*")  # such as P-00146
-_CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|label|category|digit|cluster)($|[\W_])")
+_CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|label|category|type|digit|cluster)($|[\W_])")
 
 
 def number_column(name: str, values: Array, notation: Notation = "") -> Column:
@@ -68,10 +68,20 @@ def _task(name: str, counts: Array, low: float, high: float) -> Task:
     if distinct == 2 or (_CLASS_NAME.search(name) and distinct <= limits.CLASSES):
         return "classify"
     numbered = low in (0, 1) and high - low + 1 == distinct
+    if distinct > 3 and low in (0, 1) and (_thins_out(counts) or high > 1.5 * distinct):
+        return "regress"
     if distinct <= 10 and rows >= distinct * (1.5 if numbered else 4):
         return "classify"
     balanced = counts.min() >= max(3, counts.max() / 4)
     return "classify" if numbered and balanced and distinct <= 50 else "regress"
+
+
+def _thins_out(counts: Array) -> bool:
+    """Whether the values get rarer, step by step, past an early peak, as counts of events do."""
+    peak = int(counts.argmax())
+    tail, rises = counts[peak:], (np.diff(counts[: peak + 1]) > 0).all()
+    rebounds = tail[1:] > np.minimum.accumulate(tail)[:-1] + 3 * np.sqrt(tail[1:])
+    return bool(rises and len(tail) > 3 and not rebounds.any() and tail[-1] < tail[0] / 8)
 
 
 def label_column(

@@ -7,7 +7,7 @@ import numpy as np
 
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.encoding.encodings import NumberEncoding
-from talweg.data.encoding.fitting import fit_input
+from talweg.data.encoding.fitting import fit_inputs
 from talweg.data.encoding.outliers import are_explained, cells_named, outside, wild_fences
 from talweg.data.encoding.pixels import pixel_scaling
 from talweg.data.encoding.targets import (
@@ -105,7 +105,7 @@ def prepare(
         wanted = [read_known_target(column, encoder.target(column.name)) for column in columns]
     _require_in_test_file(table, settings, targets)
     rows, notes = _rows_with_targets(table, wanted, settings)
-    given = [code.column for code in encoder.inputs] if encoder else None
+    given = {code.column for code in encoder.inputs} if encoder else None
     roles = assign_roles(table, settings, wanted, rows, progress, given)
     if split is None:
         split = split_rows(table, rows, wanted, roles, settings)
@@ -128,10 +128,20 @@ def prepare(
     )
     if targets[0] == table.default_target != table.names[-1] not in targets:
         last = table.columns[-1]
-        text = f"The last column, {quoted(last.name)}, is no target: {last.unused_reason}."
+        reason = last.unused_reason or "it has only one value"
+        text = f"The last column, {quoted(last.name)}, is no target: {reason}."
         notes.append(f"{text} The default target is {quoted(targets[0])}.")
+    if targets == (table.default_target,) != (table.likely_target,):
+        notes.append(
+            f"The target is {quoted(targets[0])}, but {quoted(table.likely_target)} sounds like "
+            "the thing to predict. If it is, make that the target."
+        )
     notes += [note for pair in zip(columns, wanted, strict=True) for note in class_notes(*pair)]
-    notes += [*roles.notes, *split_notes(table, rows, wanted, split, settings), *encoding_notes]
+    notes += [
+        *roles.notes,
+        *split_notes(table, rows, wanted, roles, split, settings),
+        *encoding_notes,
+    ]
     notes += _scaling_notes(table, encoder, settings)
     progress(1.0)
     return Dataset(table, encoder, tuple(notes), train, validation, test, split, roles, pool)
@@ -212,17 +222,14 @@ def _fit(
     if not (columns := roles.inputs):
         unused = list(roles.left_out.items())[:5]
         reasons = "".join(f" {quoted(name)} is left out: {reason}." for name, reason in unused)
-        raise DataError(
-            f"{table.title} has no input columns beside the target.{reasons} Include a column, "
-            'or check the reading option "separator" if columns have run together.'
-        )
-    codes, shared = [], pixel_scaling(columns, rows, settings)
+        advice = "Include a column to learn from."
+        if len(table.columns) == 1:
+            advice = 'If its columns have run together, set the reading option "separator".'
+        raise DataError(f"{table.title} has no input columns beside the target.{reasons} {advice}")
+    shared = pixel_scaling(columns, rows, settings)
     amounts = None if targets[0].classes else targets[0].values[rows]
-    for done, column in enumerate(columns):
-        progress(0.1 + 0.4 * done / len(columns))
-        codes.append(fit_input(column, rows, settings, shared.get(column), amounts))
     return Encoder(
-        inputs=tuple(codes),
+        inputs=fit_inputs(columns, rows, settings, shared, amounts, within(progress, 0.1, 0.4)),
         has_pixels=bool(shared),
         targets=tuple(target.fit(rows, settings) for target in targets),
         columns=table.names,

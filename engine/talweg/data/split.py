@@ -18,7 +18,6 @@ from talweg.data.guards.fingerprints import (
     unpack_prints,
 )
 from talweg.data.guards.roles import Roles
-from talweg.data.ids import grouping_column
 from talweg.data.notes import Decision
 from talweg.data.settings import DataSettings, SeenRows
 from talweg.data.table import Column, Table
@@ -87,10 +86,9 @@ def split_rows(
             unseen &= originals[original_of[len(rows) :]] >= len(rows)
         parts[published] = np.where(unseen, TEST, UNUSED)
     keys = keys_for([*roles.inputs, *(table.column(target.name) for target in targets)])
-    keys = [[column], *keys] if column and kind == "group" else keys
-    names = tuple(tuple(each.name for each in key) for key in keys)
-    prints = np.stack([fingerprints(key) for key in keys])
-    return Split(kind, column.name if column else None, parts, names, prints)
+    keys = {(column.name,): fingerprints([column]), **keys} if column and kind == "group" else keys
+    prints = np.stack(list(keys.values()))
+    return Split(kind, column.name if column else None, parts, tuple(keys), prints)
 
 
 def choose_kind(
@@ -103,9 +101,11 @@ def choose_kind(
         return "group", table.column(settings.group)
     if settings.time is not None:
         return "time", table.column(settings.time)
-    if column := grouping_column(roles.ids, rows):
-        return "group", column
-    if column := drifting_column(table, targets[0], roles.inputs, rows):
+    if roles.period:
+        return "time", roles.period
+    if roles.groups:
+        return "group", roles.groups[0]
+    if column := drifting_column(roles.times, targets[0], roles.inputs, rows):
         return "time", column
     return "random", None
 
@@ -171,7 +171,12 @@ def _latest_parts(table: Table, seen: Sequence[SeenRows]) -> Array:
 
 
 def split_notes(
-    table: Table, rows: Array, targets: Sequence[Target], split: Split, settings: DataSettings
+    table: Table,
+    rows: Array,
+    targets: Sequence[Target],
+    roles: Roles,
+    split: Split,
+    settings: DataSettings,
 ) -> list[str]:
     """How the given rows were dealt, and what would make a score on them mislead."""
     notes: list[str] = []
@@ -180,7 +185,10 @@ def split_notes(
         text = f"Kept the rows of each {name} in one part, so the scores are for new ones."
         if split.kind == "time":
             text = f"Split by {name}: the oldest rows train and the latest test."
-            text += "" if settings.time else " The data drifts, so a random split would flatter it."
+            why = (
+                "Each place or item has a row for each date" if roles.period else "The data drifts"
+            )
+            text += "" if settings.time else f" {why}, so a random split would flatter the scores."
         notes.append(Decision(text, "Split at random", split="random"))
     if settings.seen:
         text = "Rows that the starting weights had seen are not scored as unseen."

@@ -23,6 +23,10 @@ ColumnKind = Literal["number", "category", "date", "text", "array"]
 MANY_CATEGORIES = "many categories"
 _DECIDED = tuple(ColumnReading.model_fields)
 _TARGET_NAME = re.compile(r"(?i)y|target|class|label")
+_OUTCOME_NAME = re.compile(
+    r"(?i)(is[\W_]?|has[\W_]?)?(target|class|label|outcome|diagnosis|attrition|fraud|spam"
+    r"|(churn|surviv|default|convert|cancel+|approv|exit)(e|ed|al)?)|sale[\W_]?price"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +70,8 @@ class Column:
         """Too many classes must be refused, and not make another column the target."""
         if self.kind == "array":
             return False
+        if len(self.labels) == 1 or (self.span and self.span[0] == self.span[1]):
+            return False  # a mark and blanks make an input, but rows without a target are left out
         is_named_so = self.kind == "text" and bool(_TARGET_NAME.fullmatch(self.name))
         return self.unused_reason in ("", MANY_CATEGORIES) or is_named_so
 
@@ -153,6 +159,19 @@ class Table:
         """The last column that is neither bookkeeping nor free text."""
         usable = [column for column in self.columns if column.may_be_target]
         return (usable or self.columns)[-1].name
+
+    @cached_property
+    def likely_target(self) -> str:
+        """The best guess at what to predict: the default, unless another is named as an outcome."""
+        usable = [column.name for column in reversed(self.columns) if column.may_be_target]
+        # A file such as house_prices.csv is named for what it is about.
+        subject = re.split(r"[\W_]+", self.title.partition(".")[0].casefold())[-1]
+        titled = [name for name in usable if subject in (name.casefold(), f"{name.casefold()}s")]
+        amounts = [name for name in titled if self.column(name).task == "regress"]
+        outcomes = [name for name in usable if _OUTCOME_NAME.fullmatch(name)]
+        if _TARGET_NAME.fullmatch(self.default_target):
+            return self.default_target
+        return next(iter(outcomes + amounts), self.default_target)
 
     @cached_property
     def digest(self) -> str:

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from talweg.data import load
@@ -103,3 +104,18 @@ def test_what_cannot_be_done_is_explained(talweg, line, reason):
     assert result.status == 1
     assert reason in result.err
     assert not Path("a.talweg").exists()
+
+
+@pytest.mark.parametrize("options", ["", "--split random --ignore z", "--target z --time year"])
+def test_inspect_shows_every_decision_that_train_takes(talweg, options):
+    random, (chick, age) = np.random.default_rng(0), np.divmod(np.arange(400), 10)
+    y = np.exp(random.normal(size=40)[chick] + random.normal(0, 0.3, 400))
+    frame = pd.DataFrame({"Chick": chick + 1, "year": 2000 + age, "copy": 2 * y})
+    frame = frame.assign(z=y * np.exp(3 * random.normal(size=400)), w=y + random.normal(size=400))
+    frame.assign(w=frame["w"].mask(frame.index == 5, 1e7), y=y).to_csv("t.csv", index=False)
+    shown = json.loads(talweg(f"inspect t.csv --json {options}").out)
+    trained = talweg(f"train t.csv --out t.talweg --epochs 1 --json {options}")
+    assert len(shown["notes"]) > 2 and trained.err.splitlines()[:-1] == shown["notes"]
+    found = json.loads(trained.out)
+    used = [c["name"] for c in shown["columns"] if c["used"] and c["name"] not in shown["targets"]]
+    assert (shown["split"], used) == (found["split"], found["inputs"])

@@ -88,7 +88,9 @@ def test_roles_kinds_and_the_target_change_and_undo(user, panel):
 
 
 def test_what_is_left_out_or_gives_the_target_away_is_shown(user, tmp_path):
-    rows = "".join(f"{n + 1},14.62,{n * 7 % 13},{n % 2 * 5},{'ab'[n % 2]}\n" for n in range(60))
+    rows = "".join(
+        f"{n + 1},14.62,{n * 7 % 13 + n % 2 * 8},{n % 2 * 5},{'ab'[n % 2]}\n" for n in range(60)
+    )
     user.open(written(tmp_path, "leak.csv", "n,flat,x,code,y\n" + rows))
     assert list(shown(user, "reason").values())[:2] == ["row number", "constant"]
     assert shown(user, "reason")["code"] == "gives the target away"

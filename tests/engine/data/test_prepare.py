@@ -112,7 +112,8 @@ def test_classes_keep_their_spelling(read):
 def test_inputs_that_give_the_target_away_are_left_out():
     total = prepared({"a": NOISE, "b": NOISE**2, "c": NOISE**3, "y": NOISE + NOISE**2})
     assert total.encoder.feature_names == ("c",)
-    renamed = prepared({"x": NOISE, "code": [7, 3] * 100, "y": CLASSES})
+    telling = NOISE + 2 * (np.array(CLASSES) == CLASSES[0])
+    renamed = prepared({"x": telling, "code": [7, 3] * 100, "y": CLASSES})
     assert renamed.encoder.feature_names == ("x",)
     alone = prepared({"a": NOISE, "b": NOISE**2, "y": NOISE + NOISE**2})
     assert alone.encoder.feature_names == ("a", "b")

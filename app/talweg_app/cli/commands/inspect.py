@@ -3,15 +3,15 @@
 from argparse import Namespace
 from dataclasses import replace
 
-from talweg.data import Column, DataSettings, Table, load
-from talweg.data.dataset import decisions_for
-from talweg.data.guards.roles import Roles, Use, uses_of
-from talweg.data.notes import Decision, ranked, with_reversal
+from talweg.data import Column, Dataset, DataSettings, Table, load, prepare, task_of
+from talweg.data.guards.roles import Use, uses_of
+from talweg.data.notes import ranked, with_reversal
 from talweg.data.preview import preview
+from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.progress_bar import ProgressBar
 from talweg_app.cli import options
-from talweg_app.cli.terminal import note, print_json, print_table
+from talweg_app.cli.terminal import note, plain, print_json, print_table
 
 _MOST_CLASSES = 30
 
@@ -19,38 +19,62 @@ _MOST_CLASSES = 30
 def run(arguments: Namespace) -> int:
     with ProgressBar() as bar:
         table = load(options.source_with_test(arguments), bar)
-    target = table.column(arguments.target or table.default_target)
-    roles, notes = _roles(table, target)
-    note(*(with_reversal(each, options.as_option) for each in ranked((*notes, *table.notes))))
-    uses = uses_of(table, DataSettings(), (target.name,), roles)
+    targets = options.targets_named(arguments, table) or (table.default_target,)
+    settings = options.data_settings(arguments, DataSettings(), table, targets)
+    dataset: Dataset | None = None
+    try:
+        dataset = prepare(table, settings, targets)
+        notes = ranked((*table.notes, *dataset.notes))
+    except DataError as refusal:  # the columns show how to put it right
+        notes = [str(refusal), *ranked(table.notes)]
+    note(*(notes := [with_reversal(each, options.as_option) for each in notes]))
+    uses = uses_of(table, settings, targets, dataset.roles if dataset else None)
+    tasks = {name: task_of(table, settings, name) for name in targets}
     if arguments.json:
-        print_json({"rows": table.rows, "columns": list(map(_described, table.columns, uses))})
+        columns = list(map(_described, table.columns, uses))
+        split = dataset and {"kind": dataset.split.kind, "column": dataset.split.column}
+        print_json(
+            {
+                "rows": table.rows,
+                "columns": columns,
+                "targets": tasks,
+                "left_out": {
+                    n: use.reason for n, use in zip(table.names, uses, strict=True) if use.reason
+                },
+                "split": split,
+                "notes": notes,
+            }
+        )
         return 0
     print(f"{table.rows:,} rows, {len(table.columns):,} columns\n")
     rows = [["column", "kind", "missing", "mean", "role"]]
     for column, use in zip(table.columns, uses, strict=True):
-        detail = column.task if column is target else use.reason
+        detail = tasks.get(column.name, use.reason)
         role = f"{use.role}: {detail}" if detail else use.role
         mean = "" if column.mean is None else f"{column.mean:.6g}"
         rows.append([column.name, column.kind, f"{column.missing:,}", mean, role])
     print_table(rows)
-    _print_balance(table, target)
+    _print_balance(table, settings, table.column(targets[0]))
+    if dataset:
+        print(f"\n{plain(_split_text(dataset))}")
     return 0
 
 
-def _roles(table: Table, target: Column) -> tuple[Roles | None, list[str]]:
-    try:
-        roles = decisions_for(table, DataSettings(), (target.name,))[0]
-    except DataError as problem:
-        return None, [str(problem)]
-    return roles, [
-        *(leak.note for leak in roles.leaks),
-        *(n for n in roles.notes if isinstance(n, Decision)),
-    ]
+def _split_text(dataset: Dataset) -> str:
+    name = quoted(dataset.split.column or "")
+    ways = {
+        "group": f"by the groups of {name}",
+        "time": f"in time, by {name}",
+        "in_order": "in order",
+    }
+    return (
+        f"Split {ways.get(dataset.split.kind, 'at random')}: {len(dataset.train):,} rows train, "
+        f"{len(dataset.validation):,} validate and {len(dataset.test):,} test."
+    )
 
 
-def _print_balance(table: Table, target: Column) -> None:
-    seen = preview(replace(table, columns=(target,)), DataSettings(), target.name)
+def _print_balance(table: Table, settings: DataSettings, target: Column) -> None:
+    seen = preview(replace(table, columns=(target,)), settings, target.name)
     if seen.classes:
         total, pairs = sum(seen.class_counts), zip(seen.classes, seen.class_counts, strict=True)
         rows = [[name, f"{count:,}", f"{count / total:.1%}"] for name, count in pairs]

@@ -120,11 +120,6 @@ def _say_what_was_saved(project: Project, path: Path, wanted: Path) -> None:
         note(f"Saved as {own.name}, one of {len(project.runs):,} runs in {path}. {role}.")
 
 
-def _targets(arguments: Namespace, table: Table) -> tuple[str, ...]:
-    named = (options.columns_named(table, text) or () for text in arguments.target or ())
-    return tuple(dict.fromkeys(name for names in named for name in names))
-
-
 def _from_data(arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset]:
     options.refuse_given(arguments, ["table"], "locates a saved network's table. Leave it out.")
     options.refuse_given(arguments, ["data", "run"], "goes with a saved NETWORK. Leave it out.")
@@ -137,7 +132,7 @@ def _from_data(arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset
     with suppress(FileError):  # there may be none yet
         known = open_project(arguments.out).sources
     source, table = link_table(source, bar, known=known)
-    targets = _targets(arguments, table)
+    targets = options.targets_named(arguments, table)
     data = options.data_settings(arguments, DataSettings(), table, targets)
     building = {name: getattr(arguments, name) for name in (*BUILDING, *_PLAIN_ONLY)}
     design, dataset = new_design(source, table, data, targets, building, bar)

@@ -1,21 +1,22 @@
-"""What is to be learned: the target, its task, and how its classes are balanced."""
+"""The two questions that only the user can answer: what to predict, and for what new rows."""
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from talweg.data import Table, task_of
+from talweg.data import Dataset, Table, task_of
 from talweg.data.preview import Preview
-from talweg.data.wording import counted
+from talweg.data.wording import counted, quoted
 from talweg.training import TrainingSettings
 from talweg_app.document import Document
 from talweg_app.panels.table.column_menu import set_role
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Choice, Toggle, described, label, tooltip
-from talweg_app.widgets.layouts import row
+from talweg_app.widgets.layouts import STRETCH, column, holding, row
 
 _MOST_NAMED = 30  # classes in a tooltip
 _BAR = 5
+_MOST_OFFERED = 3  # columns to split by, in each way
 
 
 class Balance(QWidget):
@@ -91,11 +92,24 @@ class TargetBar(QWidget):
         self.balance = Balance()
         field = TrainingSettings.model_fields["balance_classes"]
         self.weigh = Toggle("Balance classes", field.description or "")
-        layout = row(label("Predict"), self.target, label("as"), self.task)
-        layout.addSpacing(6)
-        layout.addWidget(self.balance, 1)
-        layout.addWidget(self.weigh)
-        self.setLayout(layout)
+        self.new_rows = described(
+            Choice(),
+            "New rows",
+            "The test rows are chosen to be like them, so that the scores hold for them.",
+        )
+        self.new_rows.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        questions = label("What do you want to predict?"), label("What will new rows be like?")
+        width = max(question.sizeHint().width() for question in questions)
+        for question in questions:
+            question.setMinimumWidth(width)
+        first = row(questions[0], self.target, label("as"), self.task)
+        first.addSpacing(6)
+        first.addWidget(self.balance, 1)
+        first.addWidget(self.weigh)
+        self._second = holding(row(questions[1], self.new_rows, STRETCH))
+        self._second.hide()
+        self.setLayout(column(first, self._second, spacing=4))
+        self.new_rows.changed.connect(self._choose_new_rows)
         self.target.changed.connect(self._choose_target)
         self.task.changed.connect(self._choose_task)
         self.weigh.changed.connect(self._choose_weighing)
@@ -103,6 +117,7 @@ class TargetBar(QWidget):
     def show_target(self, table: Table, name: str) -> None:
         design, known = self._document.design, name in table.names
         if table is not self._table or self.target.findData(name) < 0:
+            self._second.setVisible(table is self._table and not self._second.isHidden())
             self._table = table
             names = [column.name for column in table.columns if column.kind != "array"]
             self.target.offer({each: each for each in (*names, name)})
@@ -112,6 +127,30 @@ class TargetBar(QWidget):
         self.task.setEnabled(known and table.column(name).kind == "number")
         self.weigh.setVisible(task == "classify")
         self.weigh.show_value(design.training.balance_classes)
+
+    def show_split(self, dataset: Dataset) -> None:
+        """The question is asked only of a table with groups or dates."""
+        roles, split = dataset.roles, dataset.split
+        ways = [("group", each.name) for each in roles.groups[:_MOST_OFFERED]]
+        ways += [("time", each.name) for each in roles.times[:_MOST_OFFERED]]
+        ways += [(split.kind, split.column)] if split.column else []
+        titles = {"random:": "More rows like these"}
+        for kind, name in ways:
+            shown = quoted(name if len(name) <= 40 else f"{name[:39]}…")
+            titles[f"{kind}:{name}"] = (
+                f"Rows of a new {shown}" if kind == "group" else f"Later rows, by {shown}"
+            )
+        if split.kind == "in_order":
+            titles["in_order:"] = "Rows that follow the last one"
+        self.new_rows.offer(titles)
+        self.new_rows.show_value(f"{split.kind}:{split.column or ''}")
+        self._second.setVisible(bool(ways))
+
+    def _choose_new_rows(self) -> None:
+        kind, _, name = self.new_rows.value.partition(":")
+        design = self._document.design
+        data = design.data.with_changes({kind: name} if name else {"split": kind})
+        self._document.edit("Change the split", design.replace(data=data))
 
     def _choose_target(self) -> None:
         assert self._table

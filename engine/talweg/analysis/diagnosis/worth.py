@@ -38,8 +38,7 @@ def leak(case: Case) -> Finding | None:
 
     others = len(case.snapshot.encoder.inputs) > len(found.columns)
     fix = Fix(f"Leave out {listed(found.columns, 1)}", without) if others else None
-    # With no other input, the columns are the function to be learned.
-    return Finding("leak", found.note, fix=fix) if others or not found.exact else None
+    return Finding("leak", found.note, fix=fix)
 
 
 def unheeded_drift(case: Case) -> Finding | None:
@@ -49,7 +48,7 @@ def unheeded_drift(case: Case) -> Finding | None:
         return None
     name, table = dataset.encoder.targets[0].column, dataset.table
     target = chosen_target(table, data, table.column(name))
-    column = drifting_column(table, target, dataset.roles.inputs, dataset.train.rows)
+    column = drifting_column(dataset.roles.times, target, dataset.roles.inputs, dataset.train.rows)
     if column is None:
         return None
     message = (

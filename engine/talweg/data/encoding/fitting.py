@@ -1,5 +1,7 @@
 """Learning each input's code from the training rows alone."""
 
+from collections.abc import Iterator, Mapping, Sequence
+
 import numpy as np
 
 from talweg.data import limits
@@ -14,103 +16,153 @@ from talweg.data.encoding.encodings import (
     NumberEncoding,
     has_colors_last,
 )
-from talweg.data.encoding.outliers import outside, wild_fences
+from talweg.data.encoding.outliers import may_be_wild, medians, outside, wild_fences
 from talweg.data.encoding.pixels import Scaling
 from talweg.data.parsing.labels import label_positions
 from talweg.data.settings import DataSettings
 from talweg.data.table import Column
 from talweg.data.wording import quoted
 from talweg.errors import DataError
+from talweg.progress import Progress
 from talweg.values import Array
 
-_VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
+_VALUES_AT_ONCE = 1 << 20  # in float64
 _AS_IT_IS = DataSettings.model_construct(scale_inputs=False, keep_outliers=True)
 _LONG_TAIL = 3.5  # root mean square over median of the distances from the middle; 1.5 if normal
 _ROWS_JUDGED = 5_000
 _MOST_ONE_HOT = 64
 
 
-def fit_input(
-    column: Column,
+def fit_inputs(
+    columns: Sequence[Column],
     rows: Array,
     settings: DataSettings,
-    shared: Scaling | None,
+    pixels: Mapping[Column, Scaling],
     amounts: Array | None,
-) -> InputEncoding:
-    """Pixels come with the scaling that they share. `amounts` are the rows' target, if numeric."""
-    if shared and column.kind == "array":
-        return ArrayEncoding(
-            column=column.name,
-            width=column.values.shape[1],
-            image_shape=column.image_shape,
-            center=shared.center,
-            scale=shared.scale,
-            fill=shared.mean,
-            span=_span(column, rows),
-            colors_last=has_colors_last(column.image_shape),
-            paper=_paper(column, rows),
-            levels=column.levels,
-        )
-    if shared:
-        # A pixel that was always blank in training has no range of its own.
-        code = _fit_number(column, rows, _AS_IT_IS, None)
-        return code.replace(center=shared.center, scale=shared.scale, span=None)
-    if column.kind == "array":
-        return _fit_array(column, rows, settings.scale_inputs)
-    if column.kind in ("number", "date"):
-        return _fit_number(column, rows, settings, amounts)
-    return _fit_category(column, rows)
+    progress: Progress,
+) -> tuple[InputEncoding, ...]:
+    """`pixels` have the scaling that they share. `amounts` are the rows' target, if numeric."""
+    codes: dict[Column, InputEncoding] = {}
+    numbers = [column for column in columns if column.kind in ("number", "date")]
+    step = max(1, _VALUES_AT_ONCE // len(columns[0].values))
+    for are_pixels in (False, True):
+        own = [column for column in numbers if (column in pixels) == are_pixels]
+        for some in (own[start : start + step] for start in range(0, len(own), step)):
+            progress(len(codes) / len(columns))
+            fitted = _fit_numbers(some, rows, _AS_IT_IS if are_pixels else settings, amounts)
+            codes.update(zip(some, fitted, strict=True))
+    for column in columns:
+        progress(len(codes) / len(columns))
+        if column.kind == "array":
+            shared = pixels.get(column)
+            codes[column] = (
+                _fit_picture(column, rows, shared)
+                if shared
+                else _fit_array(column, rows, settings.scale_inputs)
+            )
+        elif column not in codes:
+            codes[column] = _fit_category(column, rows)
+        elif shared := pixels.get(column):  # one that was always blank has no range of its own
+            codes[column] = codes[column].replace(
+                center=shared.center, scale=shared.scale, span=None
+            )
+    return tuple(codes[column] for column in columns)
+
+
+def _fit_picture(column: Column, rows: Array, shared: Scaling) -> ArrayEncoding:
+    return ArrayEncoding(
+        column=column.name,
+        width=column.values.shape[1],
+        image_shape=column.image_shape,
+        center=shared.center,
+        scale=shared.scale,
+        fill=shared.mean,
+        span=_span(column, rows),
+        colors_last=has_colors_last(column.image_shape),
+        paper=_paper(column, rows),
+        levels=column.levels,
+    )
 
 
 def center_and_scale(values: Array) -> tuple[float, float]:
     """The mean and standard deviation of (n,) finite values. A constant scales to exactly 0."""
-    if values.min() == values.max():
-        return float(values[0]), max(1.0, abs(float(values[0])))
+    centers, scales = centers_and_scales(values[None])
+    return float(centers[0]), float(scales[0])
+
+
+def centers_and_scales(block: Array) -> tuple[Array, Array]:
+    """As `center_and_scale`, for each row of (columns, n)."""
+    low, high = block.min(1), block.max(1)
     # Dividing by a power of two is exact, and keeps the squares in range.
-    unit = 2.0 ** (int(np.frexp(np.abs(values).max())[1]) - 1)
-    small = values / unit
-    center, spread = float(small.mean()), float(small.std())
+    unit = np.ldexp(1.0, np.frexp(np.maximum(-low, high))[1] - 1)
+    small = block / unit[:, None]
+    centers, spreads = small.mean(1) * unit, small.std(1)
     # Differences in the last digit or two, as between 0.1 + 0.2 and 0.3, are not a signal.
-    return center * unit, (spread * unit if spread > 1e-15 else 0) or max(1.0, unit)
-
-
-def _fit_number(
-    column: Column, rows: Array, settings: DataSettings, amounts: Array | None
-) -> NumberEncoding:
-    is_number = column.kind == "number"
-    # Slips are looked for in every row: one among the validation rows would spoil the stopping.
-    fences = wild_fences(column.values) if is_number and not settings.keep_outliers else None
-    values = as_numbers(column, column.kind)[rows]
-    wild = outside(values, fences)
-    absent = np.isnan(values) | wild
-    missing = int(absent.sum())
-    fill = 0.0 if missing == len(rows) else float(np.median(values[~absent] / 2)) * 2
-    log = None
-    if is_number and settings.scale_inputs and settings.log_scale:
-        log = _log_scale(values[~absent], None if amounts is None else amounts[~absent])
-    values[absent] = fill
-    center, spread = 0.0, 1.0
-    if settings.scale_inputs:
-        center, spread = center_and_scale(log.apply(values) if log else values)
-    span = float(values.min()), float(values.max())
-    return NumberEncoding(
-        kind="number" if is_number else "date",
-        column=column.name,
-        center=center,
-        scale=spread,
-        fill=fill,
-        # That a value is missing can matter, but a few gaps are too little to learn it from.
-        flags_missing=missing >= max(5, 0.02 * len(rows)) or int(wild.sum()) >= 5,
-        notation=column.notation,
-        unit=column.unit,
-        span=span,
-        log=log,
-        markers=column.markers,
-        missing_sorts=column.missing_sorts,
-        fences=fences,
-        figures_above=(2 * max(map(abs, span)) or None) if column.percentages else None,
-        cycles=_cycles(values) if column.kind == "date" and settings.calendar else (),
+    scales = np.where((spreads > 1e-15) & (spreads * unit > 0), spreads * unit, np.maximum(1, unit))
+    return np.where(low == high, low, centers), np.where(
+        low == high, np.maximum(1, np.abs(low)), scales
     )
+
+
+def _fit_numbers(
+    columns: Sequence[Column], rows: Array, settings: DataSettings, amounts: Array | None
+) -> Iterator[NumberEncoding]:
+    """Many columns at a time, so that a wide table costs no more for each cell."""
+    everything = np.stack([as_numbers(column, column.kind) for column in columns])
+    is_number = np.array([column.kind == "number" for column in columns])
+    values = np.ascontiguousarray(everything[:, rows])  # (columns, rows)
+    absent, wild = np.isnan(values), np.zeros(len(columns), int)
+    fences: dict[int, tuple[float, float] | None] = {}
+    logs: dict[int, LogScale | None] = {}
+    # Slips are looked for in every row: one among the validation rows would spoil the stopping.
+    for j in (
+        ()
+        if settings.keep_outliers
+        else np.flatnonzero(is_number & may_be_wild(everything)).tolist()
+    ):
+        fences[j] = wild_fences(everything[j])
+        is_wild = outside(values[j], fences[j])
+        absent[j] |= is_wild
+        wild[j] = is_wild.sum()
+    values[absent] = np.nan
+    fills = medians(values)
+    if settings.scale_inputs and settings.log_scale:
+        for j in np.flatnonzero(is_number & _may_have_long_tail(values, fills)).tolist():
+            known = ~absent[j]
+            logs[j] = _log_scale(values[j, known], None if amounts is None else amounts[known])
+    np.copyto(values, fills[:, None], where=absent)
+    spans = list(zip(values.min(1).tolist(), values.max(1).tolist(), strict=True))
+    for j, log in logs.items():
+        values[j] = log.apply(values[j]) if log else values[j]
+    centers, scales = centers_and_scales(values)
+    # That a value is missing can matter, but a few gaps are too little to learn it from.
+    flagged = (absent.sum(1) >= max(5, 0.02 * len(rows))) | (wild >= 5)
+    for j, column in enumerate(columns):
+        yield NumberEncoding(
+            kind="number" if is_number[j] else "date",
+            column=column.name,
+            center=centers[j] if settings.scale_inputs else 0.0,
+            scale=scales[j] if settings.scale_inputs else 1.0,
+            fill=fills[j],
+            flags_missing=flagged[j],
+            notation=column.notation,
+            unit=column.unit,
+            span=spans[j],
+            log=logs.get(j),
+            markers=column.markers,
+            missing_sorts=column.missing_sorts,
+            fences=fences.get(j),
+            figures_above=(2 * max(map(abs, spans[j])) or None) if column.percentages else None,
+            cycles=_cycles(values[j]) if column.kind == "date" and settings.calendar else (),
+        )
+
+
+def _may_have_long_tail(values: Array, middles: Array) -> Array:
+    """(columns,) a quick test that passes every column for which `_log_scale` could find one."""
+    with np.errstate(over="ignore"):
+        distances = np.abs(values - middles[:, None])
+        squares = np.nansum(distances**2, 1) / np.maximum(1, (~np.isnan(values)).sum(1))
+        return np.asarray(np.sqrt(squares) > 0.6 * _LONG_TAIL * medians(distances))
 
 
 def _cycles(days: Array) -> tuple[Cycle, ...]:

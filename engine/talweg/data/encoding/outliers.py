@@ -94,6 +94,20 @@ def _is_marker(value: float, count: int, others: Array, known: Collection[float]
     return bool((has_odd_sign and is_usual) or gap > 3 * (others[-1] - others[0]))
 
 
+def medians(block: Array) -> Array:
+    """(columns,) from (columns, n), without the NaN. A column with nothing else gives 0."""
+    ordered, counts = np.sort(block, 1), (~np.isnan(block)).sum(1, keepdims=True)
+    middle = np.take_along_axis(ordered, np.hstack([(counts - 1) // 2, counts // 2]), 1)
+    return np.where(counts[:, 0] > 0, middle[:, 0] / 2 + middle[:, 1] / 2, 0.0)
+
+
+def may_be_wild(block: Array) -> Array:
+    """(columns,) from (columns, n): a quick test that passes every one that has `wild_fences`."""
+    distances = np.nan_to_num(np.abs(block / 2 - medians(block)[:, None] / 2), copy=False)
+    inner = max(0, block.shape[1] - 1 - max(2, block.shape[1] // 20))
+    return np.asarray(distances.max(1) / _LEAST_LEAP > np.partition(distances, inner, 1)[:, inner])
+
+
 def wild_fences(values: Array) -> tuple[float, float] | None:
     """The range outside which a few values lie that no tail accounts for, if there are any.
 

@@ -10,14 +10,21 @@ from talweg.data.encoding.conversion import as_numbers
 from talweg.data.encoding.fitting import standardized
 from talweg.data.encoding.targets import Target
 from talweg.data.notes import Ambiguous
-from talweg.data.table import Column, Table
+from talweg.data.table import Column
 from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.values import Array
 
-_STAMP_NAME = re.compile(r"(?i)(^|[\W_])(timestamp|datetime|time|ts|created(_at)?)($|[\W_])")
-_PERIOD_NAME = re.compile(r"(?i)year|yr|period|quarter|month|week|day")
-_BIRTH_NAME = re.compile(r"(?i)birth|born|dob")  # an age, and not when the row was recorded
+_TIME_NAME = re.compile(
+    r"(?i)(^|[\W_])(t|ts|(date)?time(stamp)?|date|created(_at)?|year|yr|period|quarter|month|week"
+    r"|day|wave|visit|occasion|session|trial)s?($|[\W_])"
+)
+_CALENDAR_NAME = re.compile(r"(?i)year|yr|date")
+# These dates describe a person or a thing, and do not say when the row was observed.
+_TRAIT_NAME = re.compile(
+    r"(?i)birth|born|dob|hire|join|found|establish|buil[dt]|regist|enrol|sign[\W_]?up|since|first"
+    r"|member|expir|death|died"
+)
 _FEWEST_ROWS, _FEWEST_TIMES = 50, 8
 _ROWS_JUDGED, _INPUTS_JUDGED = 20_000, 20
 _SURE = 4.5  # standard deviations, which allows for the many series that are tried
@@ -43,13 +50,22 @@ def _is_ordered(days: Array) -> bool:
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
+def is_time_name(name: str) -> bool:
+    """Whether the name speaks of a time or an occasion."""
+    return bool(_TIME_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))  # as in saleDate
+
+
+def time_columns(columns: Sequence[Column]) -> list[Column]:
+    """Those that may say when each row was observed."""
+    return [c for c in columns if _tells_time(c) and not _TRAIT_NAME.search(c.name)]
+
+
 def drifting_column(
-    table: Table, target: Target, inputs: Sequence[Column], rows: Array
+    times: Sequence[Column], target: Target, inputs: Sequence[Column], rows: Array
 ) -> Column | None:
-    """The first column of dates along which the target, or its tie to the inputs, changes."""
-    dated = [
-        column for column in table.columns if _tells_time(column) and column.name != target.name
-    ]
+    """The first column of times along which the target, or its tie to the inputs, changes."""
+    # A car's year is one of its traits, unless the rows are in its order.
+    dated = [c for c in times if _is_moment(c) or _is_ordered(c.values)]
     if not dated or len(rows) < _FEWEST_ROWS:
         return None
     if len(rows) > _ROWS_JUDGED:
@@ -57,23 +73,30 @@ def drifting_column(
     series = _series(target, [column for column in inputs if column not in dated], rows)
     for column in dated:
         try:
-            times = times_of(column)[rows]
+            days = times_of(column)[rows]
         except Ambiguous:  # either reading keeps the years in order, which is enough to judge by
-            times = replace(column, notation="day first").days[rows]
-        known = ~np.isnan(times)
-        is_clock = bool((np.abs(times[known]) <= 1).all())
-        if known.mean() > 0.8 and not is_clock and _drifts(series[known], times[known]):
+            days = replace(column, notation="day first").days[rows]
+        known = ~np.isnan(days)
+        is_clock = bool((np.abs(days[known]) <= 1).all())
+        if known.mean() > 0.8 and not is_clock and _drifts(series[known], days[known]):
             return column
     return None
 
 
+def _is_moment(column: Column) -> bool:
+    """Whether it holds dates, or seconds since 1970."""
+    return column.unused_reason == "date" or (column.span or (0,))[0] > 3e8
+
+
 def _tells_time(column: Column) -> bool:
-    is_stamp = column.span and column.span[0] > 3e8 and _STAMP_NAME.search(column.name)
-    # A car's year is one of its traits, unless the rows are in its order.
-    is_period = column.span and _PERIOD_NAME.fullmatch(column.name) and _is_ordered(column.values)
-    return bool(column.unused_reason == "date" or is_stamp or is_period) and not _BIRTH_NAME.search(
-        column.name
-    )
+    if not (column.span and is_time_name(column.name)) or _is_moment(column):
+        return column.unused_reason == "date" or (is_time_name(column.name) and _is_moment(column))
+    if _CALENDAR_NAME.fullmatch(column.name):
+        return True
+    # Periods that are counted off come at even steps, and a time until some event does not.
+    steps = np.diff(np.unique(column.values[~np.isnan(column.values)]))
+    is_even = len(steps) and np.isclose(steps, np.median(steps), rtol=0.1).mean() > 0.7
+    return bool(is_even) and _is_ordered(column.values)
 
 
 def _series(target: Target, inputs: Sequence[Column], rows: Array) -> Array:

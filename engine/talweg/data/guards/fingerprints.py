@@ -22,15 +22,19 @@ def fingerprints(columns: Sequence[Column]) -> Array:
     return (_mixed(map(_cell_bits, columns)) >> np.uint64(32)).astype(np.uint32)
 
 
-def keys_for(columns: Sequence[Column]) -> list[list[Column]]:
-    """Sets of columns that each tell the rows apart, so that an edit to one column hides no row."""
+def keys_for(columns: Sequence[Column]) -> dict[tuple[str, ...], Array]:
+    """Sets of columns that each tell the rows apart, so that an edit to one column hides no row.
+
+    By the columns' names, it gives the rows' fingerprints.
+    """
     rows = len(columns[0].values)
     for count in (4, 2) if rows <= _MOST_FOR_FOUR else (2,):
-        sets = [list(columns[start::count]) for start in range(min(count, len(columns)))]
-        telling = [each for each in sets if len(np.unique(fingerprints(each))) >= 0.99 * rows]
+        sets = (columns[start::count] for start in range(min(count, len(columns))))
+        keys = {tuple(column.name for column in each): fingerprints(each) for each in sets}
+        telling = {names: own for names, own in keys.items() if len(np.unique(own)) >= 0.99 * rows}
         if len(telling) > 1:
             return telling
-    return [list(columns), *telling]
+    return {tuple(column.name for column in columns): fingerprints(columns), **telling}
 
 
 def packed(prints: Array) -> str:
@@ -97,4 +101,6 @@ def _cell_bits(column: Column) -> Array:
     # A spreadsheet may drop a fraction's last digits, but an id needs all of its own.
     with np.errstate(over="ignore"):
         rounded = np.where(numbers == np.rint(numbers), numbers, numbers.astype(np.float32))
-    return np.asarray((np.nan_to_num(rounded, nan=np.inf) + 0).view(np.uint64))
+    if column.missing or column.kind != "number":
+        rounded = np.nan_to_num(rounded, nan=np.inf)
+    return np.asarray((rounded + 0).view(np.uint64))

@@ -6,16 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.data.encoding.fitting import center_and_scale, standardized
+from talweg.data.encoding.fitting import center_and_scale, centers_and_scales, standardized
 from talweg.data.encoding.targets import Target
+from talweg.data.guards.association import bins_of, explained_share, ranks
 from talweg.data.table import Column
 from talweg.data.wording import listed, quoted
 from talweg.progress import Progress
 from talweg.values import Array
 
-_ROWS_JUDGED = 2_000
-_MOST_SUMMED = 100
-_SLIPS = 0.02  # of the rows outside the largest class
+_ROWS_JUDGED, _COLUMNS_JUDGED, _CLASSES_JUDGED = 2_000, 100, 20
+_FEWEST_ROWS = 20
+_EXACT, _NEAR = 2e-3, 0.02  # what a formula may miss, in standard deviations of the target
+# The share of the target that one input explains. Honest ones in real tables stay below it.
+_SETTLES_CLASS, _SETTLES_AMOUNT = 0.9, 0.95
+_PREDICTS = 0.1  # the share that some inputs explain together, if they are of any use
 
 
 class Leak(NamedTuple):
@@ -23,124 +27,185 @@ class Leak(NamedTuple):
 
     target: str
     columns: tuple[str, ...]
-    exact: bool
+    is_copy: bool = False  # whether they only restate it: rescaled, renamed, or as its plain parts
+    formula: str = ""  # that gives the target exactly
+    is_the_job: bool = False  # whether the formula is all there is to learn
 
     @property
     def note(self) -> str:
-        """The warning that users read."""
+        """What users are told."""
+        found = f"follows {'' if self.is_copy else 'almost '}exactly from {listed(self.columns)}."
+        if self.formula:
+            found = f"follows from a formula that Talweg found: {self.formula}."
+        if self.is_the_job:
+            return f"The target {quoted(self.target)} {found} No other input adds to it."
         return (
-            f"The target {quoted(self.target)} follows {'' if self.exact else 'almost '}exactly "
-            f"from {listed(self.columns)}. Leave out what will not be known when you predict, or "
-            "the scores will flatter the network."
+            f"The target {quoted(self.target)} {found} Leave out what will not be known when you "
+            "predict, or the scores will flatter the network."
         )
 
 
-def find_leaks(
-    inputs: Sequence[Column], target: Target, rows: Array, progress: Progress
-) -> list[Leak]:
-    """The inputs that give the target away, judged on some of the given rows."""
-    if len(rows) < 20:
-        return []
-    # Shuffled, so that ties in a file that is sorted by class do not look like a rule.
-    rows = np.random.default_rng(0).permutation(rows[:: 1 + len(rows) // _ROWS_JUDGED])
-    goal = target.values[rows]
-    if target.classes and 2 * len(np.unique(goal)) > len(goal):
-        return []  # any column tells apart classes of one row each
-    exact, near = ([], []) if target.classes else _summands(inputs, goal, rows)
-    for column in inputs:
-        progress()
-        if column.kind in ("array", "date") or column.name in exact + near:
-            continue
-        values = column.values[rows]
-        same, follows = (_renames, _settles_class) if target.classes else (_restates, _ranks_alike)
-        if (target.classes or column.kind == "number") and same(values, goal):
-            exact.append(column.name)
+class LeakFinder:
+    """Judges inputs against one target, on some of the given rows."""
+
+    def __init__(self, target: Target, rows: Array, progress: Progress) -> None:
+        self._name, self._progress = target.name, progress
+        self._rows = rows[:: 1 + len(rows) // _ROWS_JUDGED]
+        self._values, self._has_classes = target.values[self._rows], bool(target.classes)
+        if target.classes:  # (rows, classes)
+            commonest = np.argsort(-np.bincount(self._values))[:_CLASSES_JUDGED]
+            self._goals = (self._values[:, None] == commonest).astype(float)
+        else:
+            self._goals = ranks(self._values)[:, None]
+
+    def leaks(self, inputs: Sequence[Column]) -> list[Leak]:
+        """The inputs that give the target away."""
+        distinct = len(np.unique(self._values))
+        if len(self._rows) < _FEWEST_ROWS or distinct < 2:
+            return []
+        if self._has_classes and 2 * distinct > len(self._rows):
+            return []  # any column tells apart classes of one row each
+        columns = self._likeliest(inputs)
+        if copies := [column.name for column in columns if self._restates(column)]:
+            return [
+                Leak(
+                    self._name,
+                    tuple(copies),
+                    is_copy=True,
+                    is_the_job=copies == [c.name for c in inputs],
+                )
+            ]
+        if not self._has_classes and (found := self._formula(columns)):
+            rest = [column for column in inputs if column.name not in found.columns]
+            # Plain parts of the target are suspect even so, unless they are all there is.
+            is_the_job = bool(found.formula) and not (
+                rest and (found.is_copy or self.predict(rest))
+            )
+            return [found._replace(is_the_job=is_the_job)]
         # A lone input is the function to be learned.
-        elif len(inputs) > 1 and follows(values, goal, column.kind == "number"):
-            near.append(column.name)
-    found = Leak(target.name, tuple(exact), True), Leak(target.name, tuple(near), False)
-    return [leak for leak in found if leak.columns]
+        near = [column.name for column in columns if inputs[1:] and self._nearly_settles(column)]
+        return [Leak(self._name, tuple(near))] if near else []
+
+    def predict(self, inputs: Sequence[Column]) -> bool:
+        """Whether some inputs say anything of use about the target."""
+        total, rows = 0.0, len(self._rows)
+        for column in self._likeliest(inputs):
+            bins = bins_of(column.values[self._rows], ordered=column.kind == "number")
+            bins = bins * 10 // (bins.max() + 1) if column.kind == "number" else bins
+            bins = np.unique(bins, return_inverse=True)[1]
+            share, by_chance = explained_share(bins, self._goals), np.sqrt(2 * bins.max()) / rows
+            total += share if share > 3 * by_chance else 0
+        return total > _PREDICTS or any(column.kind == "array" for column in inputs)
+
+    def _likeliest(self, inputs: Sequence[Column]) -> list[Column]:
+        """Of very many numbers, only those that correlate most with the target."""
+        columns = [column for column in inputs if column.kind not in ("array", "date")]
+        if len(numbers := [c for c in columns if c.kind == "number"]) <= _COLUMNS_JUDGED:
+            return columns
+        block = np.stack([column.values[self._rows] for column in numbers])
+        with np.errstate(all="ignore"):
+            block -= np.array([[column.mean or 0] for column in numbers])
+            block[np.isnan(block)] = 0
+            alike = np.abs(block @ self._goals).max(1) / np.sqrt(np.vecdot(block, block))
+        passed = {numbers[i] for i in np.argsort(np.nan_to_num(alike))[:-_COLUMNS_JUDGED]}
+        return [column for column in columns if column not in passed]
+
+    def _restates(self, column: Column) -> bool:
+        """Whether it has a value for each class, or is the amount on another scale."""
+        self._progress()
+        values, goal = column.values[self._rows], self._values
+        if self._has_classes:
+            first, inverse = np.unique(goal, return_index=True, return_inverse=True)[1:]
+            one_each = np.array_equal(values, values[first][inverse], equal_nan=True)
+            return one_each and len(np.unique(values[first])) == len(first)
+        present = ~np.isnan(values)
+        if column.kind != "number" or present.sum() < max(_FEWEST_ROWS, len(values) / 2):
+            return False
+        own, amounts = standardized(values[present]), goal[present]
+        logs = [np.log(amounts + shift) for shift in (0, 1) if amounts.min() + shift > 0]
+        return any(abs(np.mean(own * standardized(form))) > 1 - 5e-9 for form in (amounts, *logs))
+
+    def _nearly_settles(self, column: Column) -> bool:
+        values, is_number = column.values[self._rows], column.kind == "number"
+        # That a cell is missing can settle a class, but not an amount.
+        judged = ~np.isnan(values) | self._has_classes
+        bins, goals = bins_of(values[judged], ordered=is_number), self._goals[judged]
+        if judged.sum() < max(50, len(values) / 2) or bins.max() > len(bins) / 5:
+            return False
+        if self._has_classes:
+            minority = len(goals) - goals.sum(0).max()
+            return bool(minority >= 15) and explained_share(bins, goals) > _SETTLES_CLASS
+        # A category that sorts the amounts well, such as a city, is what a model should learn.
+        return explained_share(bins, goals) > (_SETTLES_AMOUNT if is_number else 0.99)
+
+    def _formula(self, inputs: Sequence[Column]) -> Leak | None:
+        """A weighted sum that gives the amounts, or nearly a plain sum or product."""
+        numbers = [c for c in inputs if c.kind == "number" and c.missing <= 0.2 * len(c.values)]
+        if len(numbers) > (most := len(self._rows) // 4):
+            goal = standardized(self._values)
+            alike = [abs(goal @ standardized(np.nan_to_num(c.values[self._rows]))) for c in numbers]
+            numbers = [numbers[i] for i in sorted(np.argsort(alike)[-most:])]
+        if not numbers:
+            return None
+        block, names = (
+            np.column_stack([c.values[self._rows] for c in numbers]),
+            [c.name for c in numbers],
+        )
+        whole = ~np.isnan(block).any(1)
+        if whole.sum() < max(_FEWEST_ROWS, 3 * len(names)):
+            whole, kept = np.ones(len(block), bool), ~np.isnan(block).any(0)
+            block, names = block[:, kept], list(compress(names, kept))
+        block, amounts = block[whole], self._values[whole]
+        fit = _least_squares(names, block, amounts)
+        if fit.missed < _EXACT:
+            is_copy = len(fit.names) == 1 or (
+                fit.is_plain and abs(fit.offset) < _NEAR * amounts.std()
+            )
+            return Leak(self._name, fit.names, is_copy, fit.text)
+        fits = [fit]
+        if amounts.min() > 0:
+            positive = (block > 0).all(0)
+            logs = np.log(block[:, positive]), np.log(amounts)
+            fits.append(_least_squares(list(compress(names, positive)), *logs))
+        near = (fit for fit in fits if fit.missed < _NEAR and fit.is_plain)
+        return next((Leak(self._name, fit.names) for fit in near), None)
 
 
-def _renames(values: Array, classes: Array) -> bool:
-    """Whether there is one value for each class, and one class for each value."""
-    first, inverse = np.unique(classes, return_index=True, return_inverse=True)[1:]
-    one_each = np.array_equal(values, values[first][inverse], equal_nan=True)
-    return one_each and len(np.unique(values[first])) == len(first) > 1
+class _Fit(NamedTuple):
+    """A linear fit, with only the columns that matter to it."""
+
+    missed: float  # in standard deviations of the amounts
+    names: tuple[str, ...] = ()
+    weights: Array = np.empty(0)
+    offset: float = 0.0
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a sum, a difference or a mean of several columns."""
+        sizes = np.abs(self.weights), self.weights * len(self.weights)
+        return len(self.names) > 1 and any(np.allclose(each, 1, atol=0.03) for each in sizes)
+
+    @property
+    def text(self) -> str:
+        """Such as "3 + 1.8 × km", with at most six columns."""
+        pairs = zip(self.weights[:6], self.names, strict=False)
+        terms = [f"{weight:+.4g} × {quoted(name)}" for weight, name in pairs]
+        terms = [f"{self.offset:+.4g}", *terms] if self.offset else terms
+        signs = {"+": "+ ", "-": "− "}
+        text = " ".join(signs[term[0]] + term[1:] for term in terms).removeprefix("+ ")
+        return f"{text} + …" if len(self.names) > 6 else text
 
 
-def _settles_class(values: Array, classes: Array, ordered: bool) -> bool:
-    """Whether each value has one class, or the classes are stretches of an ordered column."""
-    sizes = np.bincount(classes)
-    minority = len(classes) - sizes.max()
-    groups = np.unique(values, return_inverse=True)[1]
-    order = np.argsort(groups, kind="stable")
-    changes, tied = np.diff(classes[order]) != 0, np.diff(groups[order]) == 0
-    by_value = tied.mean() >= 0.8 and (changes & tied).sum() <= _SLIPS * minority
-    by_stretch = ordered and changes.sum() < np.count_nonzero(sizes) + _SLIPS * minority
-    return bool(minority >= 15 and sizes.max() >= 5 and (by_value or by_stretch))
-
-
-def _ranks_alike(values: Array, amounts: Array, ordered: bool) -> bool:
-    """Whether it is the amount on another scale: its logarithm, or rounded in another unit."""
-    present = ~np.isnan(values)
-    if not ordered or present.sum() < max(50, len(values) / 2):
-        return False
-    ranks = [_ranks(series[present]) for series in (values, amounts)]
-    return all(map(np.ptp, ranks)) and bool(abs(np.corrcoef(ranks)[0, 1]) > 0.998)
-
-
-def _ranks(values: Array) -> Array:
-    inverse, counts = np.unique(values, return_inverse=True, return_counts=True)[1:]
-    return np.asarray((counts.cumsum() - counts / 2)[inverse])
-
-
-def _restates(values: Array, amounts: Array) -> bool:
-    """Whether, in the rows that have it, it is the amount in another unit, or its logarithm."""
-    present = ~np.isnan(values)
-    if present.sum() < max(20, len(values) / 2) or not np.ptp(amounts := amounts[present]):
-        return False
-    logs = [np.log(amounts + shift) for shift in (0, 1) if amounts.min() + shift > 0]
-    own = standardized(values[present])
-    return any(abs(np.mean(own * standardized(form))) > 1 - 5e-9 for form in (amounts, *logs))
-
-
-def _summands(inputs: Sequence[Column], amounts: Array, rows: Array) -> tuple[list[str], list[str]]:
-    """The columns of which the amounts are a weighted sum; or nearly a plain sum or product."""
-    numbers = [c for c in inputs if c.kind == "number" and c.missing <= 0.2 * len(c.values)]
-    if len(numbers) > (most := min(_MOST_SUMMED, len(rows) // 4)):
-        goal = standardized(amounts)
-        alike = [abs(goal @ standardized(np.nan_to_num(c.values[rows]))) for c in numbers]
-        numbers = [numbers[i] for i in sorted(np.argsort(alike)[-most:])]
-    if not numbers:
-        return [], []
-    block, names = np.column_stack([c.values[rows] for c in numbers]), [c.name for c in numbers]
-    whole = ~np.isnan(block).any(1)
-    if whole.sum() < max(20, 3 * len(names)):
-        whole, kept = np.ones(len(rows), bool), ~np.isnan(block).any(0)
-        block, names = block[:, kept], list(compress(names, kept))
-    block, amounts = block[whole], amounts[whole]
-    missed, shares, weights = _least_squares(block, amounts)
-    if missed < 1e-4:
-        return list(compress(names, shares > 1e-3)), []
-    fits = [(names, missed, shares, weights)]
-    if amounts.min() > 0:
-        positive = (block > 0).all(0)
-        logs = np.log(block[:, positive]), np.log(amounts)
-        fits.append((list(compress(names, positive)), *_least_squares(*logs)))
-    for named, missed, shares, weights in fits:
-        used = shares > 0.02
-        if missed < 0.02 and used.sum() > 1 and np.allclose(np.abs(weights[used]), 1, atol=0.03):
-            return [], list(compress(named, used))
-    return [], []
-
-
-def _least_squares(block: Array, amounts: Array) -> tuple[float, Array, Array]:
-    """What is missed and each column's part, both in spreads of the amounts, and its weight."""
+def _least_squares(names: Sequence[str], block: Array, amounts: Array) -> _Fit:
     if not block.size or not np.ptp(amounts):
-        return 1.0, np.zeros(block.shape[1]), np.zeros(block.shape[1])
-    design, goal = np.column_stack([standardized(x) for x in block.T]), standardized(amounts)
+        return _Fit(1.0)
+    (center, scale), (centers, scales) = center_and_scale(amounts), centers_and_scales(block.T)
+    design, goal = block / scales - centers / scales, standardized(amounts)
     shares = np.linalg.lstsq(design, goal)[0]
-    with np.errstate(over="ignore"):
-        weights = shares * center_and_scale(amounts)[1] / [center_and_scale(x)[1] for x in block.T]
-    return float(np.std(goal - design @ shares)), np.abs(shares), weights
+    missed = float(np.std(goal - design @ shares))
+    used = np.abs(shares) > np.clip(2 * missed, 1e-3, _NEAR)
+    with np.errstate(over="ignore", invalid="ignore"):
+        weights = (shares * scale / scales)[used]
+        offset = float(center - weights @ centers[used])
+    offset = offset if abs(offset) > _EXACT * scale else 0.0
+    return _Fit(missed, tuple(compress(names, used)), weights, offset)

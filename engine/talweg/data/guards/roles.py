@@ -1,14 +1,17 @@
 """What each column does, given the user's choices and what the columns show together."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 from talweg.data.encoding.targets import Target
-from talweg.data.guards.leakage import Leak, find_leaks
-from talweg.data.ids import ID, IDENTIFIER, REPEATING_ID, hidden_ids
+from talweg.data.guards.drift import time_columns
+from talweg.data.guards.groups import Structure
+from talweg.data.guards.leakage import Leak, LeakFinder
+from talweg.data.ids import ID, IDENTIFIER, REPEATING_ID
 from talweg.data.notes import Decision
 from talweg.data.settings import DataSettings, input_columns
-from talweg.data.table import MANY_CATEGORIES, Column, Table
+from talweg.data.table import Column, Table
 from talweg.data.wording import listed
 from talweg.progress import Progress
 from talweg.values import Array
@@ -32,6 +35,10 @@ class Roles(NamedTuple):
     left_out: dict[str, str]  # the reason, for each that the user did not leave out
     ids: tuple[Column, ...]  # whether used or not
     leaks: tuple[Leak, ...]  # among the inputs
+    formulas: tuple[Leak, ...]  # that give a target exactly, and are all there is to learn
+    groups: tuple[Column, ...]  # that say which rows are of one subject, the likeliest first
+    times: tuple[Column, ...]  # that may say when a row was observed
+    period: Column | None  # the one of those by which each place has a row, in a panel
 
     @property
     def notes(self) -> list[str]:
@@ -39,7 +46,7 @@ class Roles(NamedTuple):
         names: dict[str, list[str]] = {}
         for name, reason in self.left_out.items():
             names.setdefault(reason, []).append(name)
-        notes: list[str] = [leak.note for leak in self.leaks]
+        notes: list[str] = [leak.note for leak in (*self.leaks, *self.formulas)]
         for reason, group in names.items():
             text = f"Left out {listed(group)}: {reason}."
             if reason == LEAK:
@@ -58,7 +65,7 @@ def assign_roles(
     progress: Progress,
     given: Collection[str] | None = None,
 ) -> Roles:
-    """Ids and exact leaks are no inputs while others remain, unless included or `given`."""
+    """Ids and copies of the target are no inputs, unless they are included or `given`."""
     names = tuple(target.name for target in targets)
     inputs = list(input_columns(table, settings, names))
     others = [column for column in table.columns if column.name not in names]
@@ -73,26 +80,38 @@ def assign_roles(
         inputs[:] = rest
         return True
 
-    def leaks_among(columns: Sequence[Column]) -> list[Leak]:
-        return [leak for target in targets for leak in find_leaks(columns, target, rows, progress)]
-
-    unknown = [c for c in others if c.unused_reason in ("", "free text", MANY_CATEGORIES)]
-    hidden = hidden_ids(
-        [column for column in unknown if column.name not in included], targets[0].values, rows
-    )
-    leave_out([column.name for column in hidden], REPEATING_ID)
-    leaks = leaks_among(inputs)
-    while leave_out({name for leak in leaks if leak.exact for name in leak.columns}, LEAK):
-        leaks = leaks_among(inputs)
-    if given is not None and [column.name for column in inputs] != list(given):
+    structure, times = Structure(others, targets[0], rows), time_columns(others)
+    groups, period = structure.groups, structure.period_of_places(times)
+    if groups and structure.is_id(groups[0]):
+        period = None  # new rows will be of other subjects, and not of the same places again
+    serials = structure.serial_numbers()
+    leave_out([column.name for column in serials], ID)
+    if groups and not (period or settings.time) and settings.split == "auto":
+        # A label is of no use as an input where every test row has a new one.
+        group = table.column(settings.group) if settings.group else groups[0]
+        leave_out([column.name for column in structure.labels_of(group)], REPEATING_ID)
+    finders = [LeakFinder(target, rows, progress) for target in targets]
+    leaks_among = cache(lambda finder, columns: finder.leaks(columns))
+    for finder in finders:
+        while copies := {
+            n for x in leaks_among(finder, tuple(inputs)) if x.is_copy for n in x.columns
+        }:
+            rest = [column for column in inputs if column.name not in copies]
+            if not (finder.predict(rest) and leave_out(copies, LEAK)):
+                break
+    if given is not None:
         inputs = [column for column in others if column.name in given]
-        leaks = leaks_among(inputs)
+    found = [leak for finder in finders for leak in leaks_among(finder, tuple(inputs))]
     used = {column.name for column in inputs}
     return Roles(
         tuple(inputs),
         {name: reason for name, reason in reasons.items() if name not in used},
-        tuple(column for column in others if column.unused_reason in _IDS or column in hidden),
-        tuple(leaks),
+        tuple(c for c in others if c.unused_reason in _IDS or reasons.get(c.name) in _IDS),
+        tuple(leak for leak in found if not leak.is_the_job),
+        tuple(leak for leak in found if leak.is_the_job),
+        tuple(groups),
+        tuple(times),
+        period,
     )
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from talweg.data import limits
 from talweg.data.columns import block_column
+from talweg.data.options import ReadOptions
 from talweg.data.readers.memory import read_memory
 from talweg.data.reading import Reading
 from talweg.data.table import Column, Table
@@ -46,7 +47,7 @@ def read_npz(
             raise DataError(f'"X" has {len(block):,} rows, but "y" has {len(answers):,}.')
     columns = [
         block_column("X", _joined(inputs)),
-        *(target_columns(_joined(labels), reading) if labels else ()),
+        *(target_columns(_joined(labels), reading=reading) if labels else ()),
     ]
     return Table(title, tuple(columns), test_start=len(inputs[0]) if inputs[1:] else None)
 
@@ -110,9 +111,14 @@ def _joined(parts: list[Array]) -> Array:
     return np.concatenate(parts) if parts[1:] else parts[0]
 
 
-def target_columns(y: Array, reading: Reading | None = None) -> Iterator[Column]:
+def target_columns(
+    y: Array, options: ReadOptions | None = None, reading: Reading | None = None
+) -> Iterator[Column]:
     """From answers of (rows, ...): one column y, or else y1, y2 and so on."""
-    y, read = y.reshape(len(y), -1), partial(read_memory, encoder=None, reading=reading)
+    y, read = (
+        y.reshape(len(y), -1),
+        partial(read_memory, encoder=None, options=options, reading=reading),
+    )
     if y.dtype.kind == "S":
         y = np.strings.decode(y, errors="replace")
     one_hot = y.shape[1] > 1 and y.dtype.kind in "biuf" and np.isin(y, (0, 1)).all()

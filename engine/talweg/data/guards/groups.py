@@ -1,0 +1,169 @@
+"""Rows that belong together, because they measure one subject again and again."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from talweg.data.encoding.targets import Target
+from talweg.data.guards.association import explained_share, ranks
+from talweg.data.guards.drift import is_time_name
+from talweg.data.ids import FEWEST_GROUPS, ID, MANY_GROUPS, PERSON_NAME, REPEATING_ID, SHARED_NAME
+from talweg.data.table import Column
+from talweg.values import Array
+
+_ROWS_JUDGED, _COLUMNS_JUDGED = 20_000, 40
+_FEWEST_PERIODS = 6
+_NUMBERING_NAME = re.compile(r"(?i)(id|no|nr|num|number)\.?$")
+
+
+class Structure:
+    """How a table's rows are arranged, judged on a stretch of them, since groups stand together."""
+
+    def __init__(self, columns: Sequence[Column], target: Target, rows: Array) -> None:
+        self._rows = rows = rows[:_ROWS_JUDGED]
+        self._all, self._target = columns, ranks(target.values[rows])
+        self._columns = [
+            column
+            for column in columns
+            if column.kind != "array" and column.missing <= len(column.values) / 5
+        ][:_COLUMNS_JUDGED]
+        self._codes = cache(lambda column: np.unique(column.values[rows], return_inverse=True)[1])
+        self._counts = cache(lambda column: np.bincount(self._codes(column)))
+
+    def serial_numbers(self) -> list[Column]:
+        """Whole numbers that rise from row to row, and are not what the rows were sorted by."""
+        return [
+            column
+            for column in self._columns
+            if len(self._counts(column)) >= max(MANY_GROUPS, 0.95 * len(self._rows))
+            and self._counts_off(column)
+        ]
+
+    @cached_property
+    def groups(self) -> list[Column]:
+        """The columns whose rows are of one subject: named ones first, and then the coarsest."""
+        named = [c for c in self._all if c.unused_reason in (ID, REPEATING_ID) and self._repeats(c)]
+        hidden = [c for c in self._columns if c not in named and self._is_subject(c)]
+        named.sort(key=lambda c: (not PERSON_NAME.fullmatch(c.name), len(self._counts(c))))
+        hidden.sort(key=lambda c: len(self._counts(c)))
+        return named + hidden
+
+    def period_of_places(self, times: Sequence[Column]) -> Column | None:
+        """The dates of a panel, which has one row for each place or product and each date."""
+        labels = [
+            c
+            for c in self._columns
+            if c.kind == "category" and not (c.unused_reason or is_time_name(c.name))
+        ]
+        occasions = [c for c in self._columns if is_time_name(c.name)]
+        places = [
+            [c] for c in self._columns if c not in occasions and (self._is_whole(c) or c in labels)
+        ]
+        within_year = [column for column in occasions if column not in times]
+        for time in times:
+            for place in (*places, labels) if len(self._counts(time)) >= _FEWEST_PERIODS else ():
+                keys = place, [*place, *within_year]
+                if time not in place and any(self._are_crossed(key, time) for key in keys):
+                    return time
+        return None
+
+    def is_id(self, column: Column) -> bool:
+        """Whether a column of groups is named as an id, or numbers things that are no places."""
+        is_numbered = column.kind == "number" and not SHARED_NAME.search(column.name)
+        return column.unused_reason in (ID, REPEATING_ID) or is_numbered
+
+    def labels_of(self, group: Column) -> list[Column]:
+        """The columns that are new in every row of a new group: its own, and those of its parts."""
+        return [c for c in self.groups if c is group or self._is_fixed_by(c, group)]
+
+    def _only_names(self, column: Column) -> bool:
+        """Whether its values are labels, and no amounts."""
+        if column.kind != "number":
+            return True
+        low, high = column.span or (0, 0)
+        is_dense = high - low < 2 * len(self._counts(column))
+        return (is_dense or self._rises(column)) and not self._acts_as_amount(column)
+
+    def _is_subject(self, column: Column) -> bool:
+        counts, is_words = self._counts(column), column.kind in ("category", "text")
+        if not (is_words or self._is_whole(column)) or is_time_name(column.name):
+            return False
+        if not self._repeats(column) or len(counts) > 0.8 * len(self._rows):
+            return False
+        if not self._only_names(column):
+            return False
+        others = [c for c in self._columns if c is not column and len(self._counts(c)) > 1]
+        traits = sum(self._is_trait(other, column) for other in others)
+        if len(counts) >= MANY_GROUPS and traits >= max(3, len(others) / 2):
+            return not SHARED_NAME.search(column.name)
+        # Each subject is met on each occasion: at each time, or with each of a few choices.
+        for other in others:
+            is_occasion = is_time_name(other.name) or (
+                traits and len(self._counts(other)) < len(counts)
+            )
+            if is_occasion and self._are_crossed([column], other):
+                return True
+        return len(counts) >= MANY_GROUPS and self._counts_off(column, has_traits=traits > 0)
+
+    def _repeats(self, column: Column) -> bool:
+        """One value that fills much of the column, such as "guest", leaves nothing to deal."""
+        values, counts = column.values[self._rows], self._counts(column)
+        if column.missing:
+            is_present = ~np.isnan(values) if column.kind == "number" else values >= 0
+            counts = np.unique(values[is_present], return_counts=True)[1]
+        return len(counts) >= FEWEST_GROUPS and 1 < counts.max() <= 0.4 * len(values)
+
+    def _is_whole(self, column: Column) -> bool:
+        values = column.values[self._rows]
+        return column.kind == "number" and np.array_equal(values, np.rint(values), equal_nan=True)
+
+    def _rises(self, column: Column) -> bool:
+        """Whether the file is in its order, or nearly, and never comes back to a value."""
+        steps = np.diff(column.values[self._rows])
+        changes, distinct = np.count_nonzero(steps), len(self._counts(column))
+        return bool(np.count_nonzero(steps < 0) <= 0.02 * changes and changes <= 1.05 * distinct)
+
+    def _counts_off(self, column: Column, *, has_traits: bool = False) -> bool:
+        """Whether it numbers the rows or subjects in the order of the file."""
+        if not (self._is_whole(column) and self._rises(column)) or is_time_name(column.name):
+            return False
+        if SHARED_NAME.search(column.name):
+            return False
+        if _NUMBERING_NAME.search(column.name):
+            return True
+        low, high = column.span or (0, 0)
+        is_dense = high - low < 3 * len(self._counts(column))
+        return (is_dense or has_traits) and not self._acts_as_amount(column)
+
+    def _acts_as_amount(self, column: Column) -> bool:
+        """Whether neighboring values have like targets, as they would for an age or a dose."""
+        counts = self._counts(column)
+        means = np.bincount(self._codes(column), self._target) / counts
+        means = np.array([part.mean() for part in np.array_split(means, min(len(means), 30))])
+        return bool(np.mean(np.diff(means) ** 2) < 0.5 * means.var())
+
+    def _is_trait(self, other: Column, column: Column) -> bool:
+        """Whether the other column describes the groups, and is no mere recoding of them."""
+        counts = self._counts(other)
+        means = np.bincount(self._codes(column), self._codes(other)) / self._counts(column)
+        is_recoded = column.kind == "number" and len(counts) > 4 and (np.diff(means) >= 0).all()
+        varies = counts.max() <= 0.95 * counts.sum()
+        return bool(varies and not is_recoded and self._is_fixed_by(column, other))
+
+    def _is_fixed_by(self, column: Column, other: Column) -> bool:
+        """Whether the other column hardly varies within each group."""
+        return explained_share(self._codes(column), self._codes(other)[:, None]) > 0.97
+
+    def _are_crossed(self, columns: Sequence[Column], other: Column) -> bool:
+        """Whether each value of some columns meets much of the other's values, and each once."""
+        subjects = np.zeros(len(self._rows), int)
+        for column in columns:
+            subjects = subjects * len(self._counts(column)) + self._codes(column)
+            subjects = np.unique(subjects, return_inverse=True)[1]
+        count, occasions = subjects.max() + 1, len(self._counts(other))
+        filled = len(subjects) / (count * occasions)
+        if min(count, occasions) < 2 or not max(0.3, 1.8 / occasions) <= filled <= 1.02:
+            return False
+        return len(np.unique(subjects * occasions + self._codes(other))) >= 0.98 * len(subjects)
