@@ -74,7 +74,7 @@ class LessonController(QObject):
     def run(self) -> None:
         if page := self.page:
             self.choose(self.chosen)
-            job = partial(run_page, page, self._document.project.embedded)
+            job = partial(run_page, page, self._document.project.table_of)
             self.worker.request(job, partial(self._keep, page), self._document.refuse)
 
     def _keep(self, page: Page, outcome: Outcome) -> None:

@@ -28,7 +28,7 @@ def _data_notice(importer: Importer, files: Files) -> Notice | None:
     document = importer.document
     problem, snapshot = document.data.problem, document.snapshot
     source = document.design.source
-    still = " The curves, scores and predicting still work without it." if snapshot else ""
+    still = " The curves and predicting still work without it." if snapshot else ""
     if isinstance(problem, NotDownloaded) and isinstance(source, Published):
         fetch = partial(importer.choose_data, source)
         locate = partial(use_folder, cast(QWidget, files.parent()), importer, source)

@@ -21,7 +21,7 @@ from sklearn.utils.validation import (
 
 from talweg.api.network import log
 from talweg.api.training import train
-from talweg.data import Task
+from talweg.data import Task, table_from
 from talweg.errors import TalwegError
 from talweg.values import Array
 
@@ -100,7 +100,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         # The caller has chosen the columns and rows, and has others to test on.
         own |= {"seed": seed, "test": 0, "keep_outliers": True, "markers": False}
         own |= {} if more.keys() & {"group", "time"} else {"split": "random"}
-        own |= {"include": list(X.columns)} if isinstance(X, pd.DataFrame) else {}
+        own |= {"include": list(table_from(X.head(2)).names)} if isinstance(X, pd.DataFrame) else {}
         with _as_estimator():
             self.network_ = train(X, answers, task=task, **{**own, **more})
         return self
@@ -127,9 +127,8 @@ class TalwegClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             raise ValueError("There is only one class, and so nothing to learn.")
         names = [str(label) for label in self.classes_]
         # The classes keep their names unless Talweg could read two alike, or one as a gap.
-        are_words = all(n.isalpha() for n in names) and len({*map(str.casefold, names)}) == len(
-            names
-        )
+        is_distinct = len({name.casefold() for name in names}) == len(names)
+        are_words = is_distinct and all(re.fullmatch(r"[^\W\d]\w*", name) for name in names)
         is_plain = are_words or all(re.fullmatch("0|[1-9][0-9]{0,14}", name) for name in names)
         self._labels = names if is_plain else [f"class{place}" for place in range(len(names))]
         return self._fit(X, np.array(self._labels, object)[places], "classify")

@@ -273,6 +273,7 @@ class Network:
         It replaces what an earlier `save` left there, and joins the runs of any other project.
         """
         file = self._output(path, "project", overwrite)
+        self._kept.any_card()  # version 1 stored no scores, and the copy may lack the table
         project, source = self._to_write(file), self._snapshot.design.source
         if data and isinstance(source, TableFile):
             table = self._kept.dataset().table

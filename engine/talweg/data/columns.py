@@ -65,10 +65,11 @@ def _numbering(name: str, whole: Array, distinct: int, low: float, high: float) 
 def _task(name: str, counts: Array, low: float, high: float) -> Task:
     """Whether whole numbers, with these counts of each, label classes or measure something."""
     distinct, rows = len(counts), int(counts.sum())
-    if distinct == 2 or (_CLASS_NAME.search(name) and distinct <= limits.CLASSES):
+    if distinct == 2 or (_CLASS_NAME.search(name) and distinct <= min(limits.CLASSES, rows / 2)):
         return "classify"
     numbered = low in (0, 1) and high - low + 1 == distinct
-    if distinct > 3 and low in (0, 1) and (_thins_out(counts) or high > 1.5 * distinct):
+    may_count = low in (0, 1) and distinct > 5  # fewer may be classes, numbered by their size
+    if may_count and (_thins_out(counts) or high > 1.5 * distinct):
         return "regress"
     if distinct <= 10 and rows >= distinct * (1.5 if numbered else 4):
         return "classify"

@@ -131,11 +131,6 @@ def prepare(
         reason = last.unused_reason or "it has only one value"
         text = f"The last column, {quoted(last.name)}, is no target: {reason}."
         notes.append(f"{text} The default target is {quoted(targets[0])}.")
-    if targets == (table.default_target,) != (table.likely_target,):
-        notes.append(
-            f"The target is {quoted(targets[0])}, but {quoted(table.likely_target)} sounds like "
-            "the thing to predict. If it is, make that the target."
-        )
     notes += [note for pair in zip(columns, wanted, strict=True) for note in class_notes(*pair)]
     notes += [
         *roles.notes,
@@ -252,6 +247,7 @@ def _scaling_notes(table: Table, encoder: Encoder, settings: DataSettings) -> li
     for code in encoder.targets:
         side, edge = ("above", code.ceiling) if code.floor is None else ("below", code.floor)
         if edge is not None and abs(code.center) < 3 * code.scale:  # else it is out of reach
-            text = f"No {quoted(code.column)} in training is {side} {edge:.6g}, so no answer is."
-            notes.append(Decision(text, "Allow any sign", any_sign=True))
+            text = f"No training row has {quoted(code.column)} {side} {edge:.6g}."
+            text += " Predictions keep to that limit."
+            notes.append(Decision(text, "Lift the limit", any_sign=True))
     return notes

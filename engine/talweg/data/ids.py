@@ -25,7 +25,7 @@ _PRIVATE_NAME = re.compile(
     r"|passport|iban|(credit[\W_]?)?card|identity|national[\W_]?insurance|tax[\W_]?(id|no|number)"
     rf"|full[\W_]?name|ip[\W_]?address){_NUMBERED}"
 )
-_GIVEN_NAME = re.compile(r"(?i)(first|last|sur)[\W_]?name")
+_FAMILY_NAME = re.compile(r"(?i)(last|sur|family)[\W_]?name")
 SHARED_NAME = re.compile(
     r"(?i)city|town|village|state|province|countr?y|region|district|borough|neighbou?rhood|zone"
     r"|area|zip|post|locat|locality|site|station|airport|store|shop|branch|depart|school|team"
@@ -50,9 +50,8 @@ def id_reason(name: str, distinct: int, rows: int, sample: Sequence[str]) -> str
     def mostly(pattern: str | re.Pattern[str], share: float = 0.5) -> bool:
         return sum(bool(re.search(pattern, text)) for text in sample) > share * len(sample)
 
-    is_rare = distinct >= max(MANY_GROUPS, rows / 5)  # too few rows of each to learn it from
-    if _GIVEN_NAME.fullmatch(name):  # strangers share it, so it makes no group
-        return IDENTIFIER if is_rare else ""
+    if _FAMILY_NAME.fullmatch(name):  # strangers share it, so it makes no group
+        return IDENTIFIER
     if mostly(_ID_CELL, 0.1):
         is_id = True
     elif _PRIVATE_NAME.fullmatch(name):  # but not a count of phones, or a few makes of them
@@ -60,6 +59,5 @@ def id_reason(name: str, distinct: int, rows: int, sample: Sequence[str]) -> str
     elif PERSON_NAME.fullmatch(name):  # but not a dozen school subjects
         is_id = distinct >= (FEWEST_GROUPS if mostly(r"\d") else MANY_GROUPS)
     else:
-        is_shared = SHARED_NAME.search(name) and not is_rare
-        is_id = is_id_name(name) and distinct >= MANY_GROUPS and not is_shared
+        is_id = is_id_name(name) and distinct >= MANY_GROUPS and not SHARED_NAME.search(name)
     return "" if not is_id else REPEATING_ID if distinct < rows else IDENTIFIER

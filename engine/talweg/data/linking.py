@@ -66,6 +66,7 @@ def link_table(
     for other in known:
         if isinstance(other, TableFile) and other.cells == table.digest:
             sums[: len(other.files)] = [file.sha256 for file in other.files]
+            source = source.replace(read_in=other.read_in)
     linked = source.with_files(
         lambda file: {"path": str(real_path(file.path)), "sha256": sums[file is not source]}
     )
@@ -117,8 +118,12 @@ def _from_files(source: TableFile, embedded: Embedded, progress: Progress) -> Ta
         raise TableChanged(source, "has changed since this network last read its pictures")
     contents = [content_of(file, embedded) for file in source.files]
     sums = (hashlib.sha256(content).hexdigest() for content in contents)
-    if not (changed := [f for f, own in zip(source.files, sums, strict=True) if own != f.sha256]):
+    changed = [f for f, own in zip(source.files, sums, strict=True) if own != f.sha256]
+    if not changed and (
+        not source.cells or source.reading is None or source.reading.is_provisional
+    ):
         return load(source, progress, *contents)
+    changed = changed or list(source.files)  # its reading may be that of a copy with the same cells
     # Other line ends leave every decision standing, and another format only those on the columns.
     saved_again = source.with_files(
         lambda f: {"reading": f.reading.for_another_file()} if f in changed and f.reading else {}

@@ -49,7 +49,7 @@ class ReadOptions(Value):
     skip_footer: int | None = Field(
         default=None,
         ge=0,
-        title="Rows below",
+        title="Footer rows",
         description="How many rows stand below the table, up to the last one that is filled.",
     )
     decimal: Literal[".", ","] | None = Field(
@@ -65,7 +65,7 @@ class ReadOptions(Value):
     )
     markers: bool | None = Field(
         default=None,
-        title="Far -999s",
+        title="-999 is missing",
         description="Whether a repeated number such as -999, far from the others, means missing.",
     )
     kinds: tuple[tuple[str, CellKind], ...] = Field(

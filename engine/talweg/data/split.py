@@ -98,7 +98,13 @@ def choose_kind(
     if settings.split != "auto":
         return settings.split, None
     if settings.group is not None:
-        return "group", table.column(settings.group)
+        group = table.column(settings.group)
+        if any(target.name == group.name and target.classes for target in targets):
+            raise DataError(
+                f"The rows cannot be split by the target, {quoted(group.name)}: the test rows "
+                "would have only classes that training never saw."
+            )
+        return "group", group
     if settings.time is not None:
         return "time", table.column(settings.time)
     if roles.period:
@@ -182,7 +188,7 @@ def split_notes(
     notes: list[str] = []
     if split.column is not None:
         name = quoted(split.column)
-        text = f"Kept the rows of each {name} in one part, so the scores are for new ones."
+        text = f"Split by {name}: the scores are for rows from a {name} that training never saw."
         if split.kind == "time":
             text = f"Split by {name}: the oldest rows train and the latest test."
             why = (
@@ -196,7 +202,8 @@ def split_notes(
     is_own = settings.own_test and table.test_start is not None
     dealt = rows[rows < table.test_start] if is_own else rows
     if split.kind == "random" and (copies := len(dealt) - len(originals_of(table, dealt)[0])):
-        notes.append(f"Kept {counted(copies, 'repeated row')} in the part of the first copy.")
+        repeated = counted(copies, "repeated row")
+        notes.append(f"Found {repeated}. Copies stay together, so that none is tested on its twin.")
     if is_own:
         notes += _test_row_notes(dealt, rows[len(dealt) :], targets)
         if spare := int((split.parts[dealt] == UNUSED).sum()):

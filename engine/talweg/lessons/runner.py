@@ -1,11 +1,10 @@
 """Running a lesson's page, alike for the window and the command line."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from talweg.data import Bundled, Dataset, Generated, Published, Source, Table, is_available
-from talweg.data.linking import Embedded, linked_table
 from talweg.lessons.measures import FIGURES, Finished, Found
 from talweg.lessons.schema import Page, Setup
 from talweg.progress import Progress, no_progress, within
@@ -55,14 +54,17 @@ def designs_of(page: Page, setup: Setup, seed: int = 0) -> list[Design]:
 
 
 def run_page(
-    page: Page, embedded: Embedded, progress: Progress = no_progress, seed: int = 0
+    page: Page,
+    read: Callable[[Source, Progress], Table],
+    progress: Progress = no_progress,
+    seed: int = 0,
 ) -> Iterator[Outcome]:
-    """Trains each setup of a page in turn."""
+    """Trains each setup of a page in turn. `read` is its project's `table_of`."""
     aside = within(progress, 0, 0)
 
     @cache
     def table_of(source: Source) -> Table:
-        return linked_table(source, embedded, aside)
+        return read(source, aside)
 
     @lru_cache(maxsize=1)
     def dataset_of(key: DataKey, source: Source) -> Dataset:

@@ -7,7 +7,7 @@ from talweg.errors import SettingsError
 from talweg.network.graph import Graph, Node, Wire
 from talweg.network.heads import DataShape, bounds_of
 from talweg.network.kinds import KINDS, Activation, Dense, Input, Kind, Neurons, Output, Softmax
-from talweg.network.layout import COLUMN, splice_with_room
+from talweg.network.layout import COLUMN, docked, splice_with_room
 from talweg.network.shapes import infer_shapes
 from talweg.values import as_key
 
@@ -53,7 +53,8 @@ def switch_task(graph: Graph, output_id: int, *, classify: bool) -> Graph:
         return splice_with_room(added, graph.next_id, Wire(last.id, output_id))
     bounded = bounds_of(last.op)[1] < math.inf
     if not classify and bounded and graph.consumers[last.id] == [output_id]:
-        return graph.remove([last.id]).move({output_id: (last.x, last.y)})
+        place = {} if last.id in docked(graph) else {output_id: (last.x, last.y)}
+        return graph.remove([last.id]).move(place)
     return graph
 
 

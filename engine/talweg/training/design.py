@@ -1,5 +1,6 @@
 """Everything that a person chooses before a run."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from talweg.data import (
 )
 from talweg.data.guards.roles import Role
 from talweg.data.split import Split
-from talweg.data.wording import listed
+from talweg.data.wording import listed, quoted
 from talweg.errors import DataError, GraphError
 from talweg.network import DataShape, Graph, Plan
 from talweg.network.kinds import Reader
@@ -55,7 +56,13 @@ class DataKey(NamedTuple):
         split: Split | None = None,
     ) -> Dataset:
         """The table, split and encoded. A given encoder or split is used as it is."""
-        return prepare(table, self.settings, self.targets_in(table), progress, encoder, split)
+        dataset = prepare(table, self.settings, self.targets_in(table), progress, encoder, split)
+        if self.targets != (None,) or table.default_target == table.likely_target:
+            return dataset
+        likely = quoted(table.likely_target)
+        note = f"No target was named, so it is the last column, {quoted(table.default_target)}."
+        note += f" If {likely} is what you want to predict, name that as the target."
+        return replace(dataset, notes=(note, *dataset.notes))
 
 
 class Design(Value):
@@ -112,7 +119,9 @@ class Design(Value):
             if not self.graph.outputs:
                 raise GraphError("Add an Output to the network first: it holds the target.")
             is_one = name in self.targets_in(table)
-            return self if is_one else self.with_targets(min(self.graph.outputs), (name,))
+            design = self if is_one else self.with_targets(min(self.graph.outputs), (name,))
+            is_group = self.data.group == name
+            return design.replace(data=self.data.replace(group=None)) if is_group else design
         design = self
         for node_id, output in self.graph.outputs.items():
             targets = output.targets or (table.default_target,)

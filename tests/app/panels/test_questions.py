@@ -75,11 +75,11 @@ def test_a_network_that_was_touched_stays(user, churn):
 def test_what_new_rows_will_be_like_decides_the_split(user, chicks):
     user.open(chicks)
     question = user.panel("Table").bar.new_rows
-    assert question.isVisible() and question.currentText() == 'Rows of a new "Chick"'
+    assert question.isVisible() and question.currentText() == 'Rows from another "Chick"'
     for answer, way in {
         'Later rows, by "year"': ("time", "year"),
         "More rows like these": ("random", None),
-        'Rows of a new "Chick"': ("group", "Chick"),
+        'Rows from another "Chick"': ("group", "Chick"),
     }.items():
         user.choose(question, answer)
         user.settle()

@@ -41,9 +41,12 @@ def test_each_of_its_runs_goes_on(path, request, monkeypatch):
 
 
 def test_a_lesson_and_an_untrained_network_open_whole():
-    lesson = open_project(FIXTURES / "lesson_with_a_drawing.talweg").lesson
+    project = open_project(FIXTURES / "lesson_with_a_drawing.talweg")
+    lesson = project.lesson
     assert (lesson.title, lesson.pages[0].text) == ("Two clouds", "Press: Run.")
-    assert [list(each.figures) for each in run_page(lesson.pages[0], {})] == [["train_wrong"]]
+    assert [list(each.figures) for each in run_page(lesson.pages[0], project.table_of)] == [
+        ["train_wrong"]
+    ]
     assert len(open_project(FIXTURES / "untrained.talweg").design.graph.nodes) == 6
 
 

@@ -26,7 +26,7 @@ def opened(name):
 
 def outcomes(name, page=0, seed=0):
     project = opened(name)
-    return list(run_page(project.lesson.pages[page], project.embedded, seed=seed))
+    return list(run_page(project.lesson.pages[page], project.table_of, seed=seed))
 
 
 def figures(name, page=0, seed=0):
@@ -204,7 +204,7 @@ def test_a_goal_asks_for_the_score_the_size_and_the_pages_data():
         design = page.setups[0].design.replace(graph=network(units, "tanh", 1, "sigmoid"))
         design = design.replace(training=design.training.replace(epochs=1500), **changes)
         own = page.replace(setups=[page.setups[0].replace(design=design)])
-        return check_goal(page, next(run_page(own, {})).runs[0])
+        return check_goal(page, next(run_page(own, opened("overfitting").table_of)).runs[0])
 
     assert verdict(8).met
     assert "with 81 weights" in verdict(20).message and not verdict(20).met

@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> int:
             print(plain(f"{page.title}: {verdict.message}\n"), flush=True)
     for page, verdict in zip(lesson.pages, verdicts, strict=True):
         with ProgressBar() as bar:
-            outcomes = list(run_page(page, project.embedded, bar, arguments.seed))
+            outcomes = list(run_page(page, project.table_of, bar, arguments.seed))
         rows = [{"name": outcome.setup.name, **outcome.figures} for outcome in outcomes]
         about = {"title": page.title, "data": data_note(page), "repeats": page.repeats}
         goal = verdict and verdict._asdict()

@@ -83,7 +83,6 @@ class TargetBar(QWidget):
         self._document = document
         self._table: Table | None = None
         self.target = described(Choice().shrinkable(), "Target", "The column to predict.")
-        self.target.setMinimumContentsLength(10)
         self.task = described(
             Choice({"classify": "classes", "regress": "a number"}),
             "Task",
@@ -120,6 +119,8 @@ class TargetBar(QWidget):
             self._second.setVisible(table is self._table and not self._second.isHidden())
             self._table = table
             names = [column.name for column in table.columns if column.kind != "array"]
+            names = names[1:] if table.originals is not None else names  # pictures' file names
+            self.target.setMinimumContentsLength(min(24, max(10, *map(len, names), len(name))))
             self.target.offer({each: each for each in (*names, name)})
         self.target.show_value(name)
         task = task_of(table, design.data, name) if known else "classify"
@@ -138,7 +139,7 @@ class TargetBar(QWidget):
         for kind, name in ways:
             shown = quoted(name if len(name) <= 40 else f"{name[:39]}…")
             titles[f"{kind}:{name}"] = (
-                f"Rows of a new {shown}" if kind == "group" else f"Later rows, by {shown}"
+                f"Rows from another {shown}" if kind == "group" else f"Later rows, by {shown}"
             )
         if split.kind == "in_order":
             titles["in_order:"] = "Rows that follow the last one"

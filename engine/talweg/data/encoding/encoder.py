@@ -214,14 +214,14 @@ class Encoder(Value):
             out[known, positions[known]] = 1
         if code.flags_missing:
             out[absent, -1] = code.categories if code.indexed else 1
-        treatment = "taken as a category" if code.flags_missing else "given no category"
+        treatment = "taken as a category" if code.flags_missing else "left blank"
         notes = missing_note(code.column, int(absent.sum()), treatment)
         if unseen.any():
             codes, labels = column.categories()
             examples = listed(labels[position] for position in np.unique(codes[rows[unseen]]))
             notes.append(
                 f"Column {quoted(code.column)}: {counted(int(unseen.sum()), 'cell')} with a "
-                f"category unseen in training ({examples}), given no category."
+                f"category unseen in training ({examples}), left blank."
             )
         return notes
 

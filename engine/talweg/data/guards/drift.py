@@ -89,8 +89,10 @@ def _is_moment(column: Column) -> bool:
 
 
 def _tells_time(column: Column) -> bool:
-    if not (column.span and is_time_name(column.name)) or _is_moment(column):
-        return column.unused_reason == "date" or (is_time_name(column.name) and _is_moment(column))
+    if column.unused_reason == "date" or (is_time_name(column.name) and _is_moment(column)):
+        return True
+    if not (column.span and is_time_name(column.name)):
+        return False
     if _CALENDAR_NAME.fullmatch(column.name):
         return True
     # Periods that are counted off come at even steps, and a time until some event does not.

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from talweg.data.encoding.fitting import standardized
 from talweg.data.encoding.targets import Target
 from talweg.data.guards.association import explained_share, ranks
 from talweg.data.guards.drift import is_time_name
@@ -15,7 +16,7 @@ from talweg.values import Array
 
 _ROWS_JUDGED, _COLUMNS_JUDGED = 20_000, 40
 _FEWEST_PERIODS = 6
-_NUMBERING_NAME = re.compile(r"(?i)(id|no|nr|num|number)\.?$")
+_NUMBERING_NAME = re.compile(r"^[A-Z]ID$|[\W_][a-z]id$")  # such as PID
 
 
 class Structure:
@@ -24,6 +25,7 @@ class Structure:
     def __init__(self, columns: Sequence[Column], target: Target, rows: Array) -> None:
         self._rows = rows = rows[:_ROWS_JUDGED]
         self._all, self._target = columns, ranks(target.values[rows])
+        self._amounts = standardized(target.values[rows].astype(float))
         self._columns = [
             column
             for column in columns
@@ -38,7 +40,7 @@ class Structure:
             column
             for column in self._columns
             if len(self._counts(column)) >= max(MANY_GROUPS, 0.95 * len(self._rows))
-            and self._counts_off(column)
+            and self._is_numbering(column)
         ]
 
     @cached_property
@@ -63,49 +65,47 @@ class Structure:
         ]
         within_year = [column for column in occasions if column not in times]
         for time in times:
-            for place in (*places, labels) if len(self._counts(time)) >= _FEWEST_PERIODS else ():
+            if len(self._counts(time)) < _FEWEST_PERIODS:
+                continue
+            for place in filter(None, (*places, labels)):
                 keys = place, [*place, *within_year]
                 if time not in place and any(self._are_crossed(key, time) for key in keys):
                     return time
         return None
 
     def is_id(self, column: Column) -> bool:
-        """Whether a column of groups is named as an id, or numbers things that are no places."""
+        """Whether a column of groups holds subjects, of which new rows will have new ones."""
         is_numbered = column.kind == "number" and not SHARED_NAME.search(column.name)
         return column.unused_reason in (ID, REPEATING_ID) or is_numbered
 
     def labels_of(self, group: Column) -> list[Column]:
-        """The columns that are new in every row of a new group: its own, and those of its parts."""
+        """The group's column and those of its subgroups. A new group has only new labels there."""
         return [c for c in self.groups if c is group or self._is_fixed_by(c, group)]
-
-    def _only_names(self, column: Column) -> bool:
-        """Whether its values are labels, and no amounts."""
-        if column.kind != "number":
-            return True
-        low, high = column.span or (0, 0)
-        is_dense = high - low < 2 * len(self._counts(column))
-        return (is_dense or self._rises(column)) and not self._acts_as_amount(column)
 
     def _is_subject(self, column: Column) -> bool:
         counts, is_words = self._counts(column), column.kind in ("category", "text")
+        if is_words and len(counts) < MANY_GROUPS:  # such as treatments, which will come again
+            return False
         if not (is_words or self._is_whole(column)) or is_time_name(column.name):
             return False
         if not self._repeats(column) or len(counts) > 0.8 * len(self._rows):
             return False
-        if not self._only_names(column):
+        if not is_words and not (self._is_dense(column) or self._rises(column)):
+            return False
+        if not is_words and self._acts_as_amount(column):
             return False
         others = [c for c in self._columns if c is not column and len(self._counts(c)) > 1]
         traits = sum(self._is_trait(other, column) for other in others)
-        if len(counts) >= MANY_GROUPS and traits >= max(3, len(others) / 2):
-            return not SHARED_NAME.search(column.name)
+        is_many = len(counts) >= MANY_GROUPS and not SHARED_NAME.search(column.name)
+        if is_many and traits >= max(3, len(others) / 2) and self._stands_together(column):
+            return True
         # Each subject is met on each occasion: at each time, or with each of a few choices.
         for other in others:
-            is_occasion = is_time_name(other.name) or (
-                traits and len(self._counts(other)) < len(counts)
-            )
-            if is_occasion and self._are_crossed([column], other):
-                return True
-        return len(counts) >= MANY_GROUPS and self._counts_off(column, has_traits=traits > 0)
+            is_choice = traits and len(self._counts(other)) < len(counts)
+            if (is_time_name(other.name) or is_choice) and self._are_crossed([column], other):
+                return not (column.kind == "number" and self._acts_as_amount(column, other))
+        is_marked = traits > 0 or bool(_NUMBERING_NAME.search(column.name))
+        return is_many and is_marked and self._is_whole(column) and self._rises(column)
 
     def _repeats(self, column: Column) -> bool:
         """One value that fills much of the column, such as "guest", leaves nothing to deal."""
@@ -119,30 +119,40 @@ class Structure:
         values = column.values[self._rows]
         return column.kind == "number" and np.array_equal(values, np.rint(values), equal_nan=True)
 
+    def _stands_together(self, column: Column) -> bool:
+        """Whether the file hardly ever comes back to a value that it has left."""
+        changes = np.count_nonzero(np.diff(self._codes(column)))
+        return bool(changes <= 1.05 * len(self._counts(column)))
+
     def _rises(self, column: Column) -> bool:
-        """Whether the file is in its order, or nearly, and never comes back to a value."""
-        steps = np.diff(column.values[self._rows])
-        changes, distinct = np.count_nonzero(steps), len(self._counts(column))
-        return bool(np.count_nonzero(steps < 0) <= 0.02 * changes and changes <= 1.05 * distinct)
+        """Whether the file is in its order, or nearly."""
+        falls = np.count_nonzero(np.diff(self._codes(column)) < 0)
+        return bool(falls <= 0.02 * len(self._counts(column))) and self._stands_together(column)
 
-    def _counts_off(self, column: Column, *, has_traits: bool = False) -> bool:
-        """Whether it numbers the rows or subjects in the order of the file."""
-        if not (self._is_whole(column) and self._rises(column)) or is_time_name(column.name):
+    def _is_numbering(self, column: Column) -> bool:
+        """Whether it numbers the rows in the order of the file."""
+        if is_time_name(column.name) or SHARED_NAME.search(column.name):
             return False
-        if SHARED_NAME.search(column.name):
+        if not (self._is_whole(column) and self._rises(column)):
             return False
-        if _NUMBERING_NAME.search(column.name):
-            return True
+        is_named = bool(_NUMBERING_NAME.search(column.name))
+        return is_named or (self._is_dense(column) and not self._acts_as_amount(column))
+
+    def _is_dense(self, column: Column) -> bool:
         low, high = column.span or (0, 0)
-        is_dense = high - low < 3 * len(self._counts(column))
-        return (is_dense or has_traits) and not self._acts_as_amount(column)
+        return high - low < 3 * len(self._counts(column))
 
-    def _acts_as_amount(self, column: Column) -> bool:
+    def _acts_as_amount(self, column: Column, occasion: Column | None = None) -> bool:
         """Whether neighboring values have like targets, as they would for an age or a dose."""
-        counts = self._counts(column)
-        means = np.bincount(self._codes(column), self._target) / counts
-        means = np.array([part.mean() for part in np.array_split(means, min(len(means), 30))])
-        return bool(np.mean(np.diff(means) ** 2) < 0.5 * means.var())
+        codes, counts = self._codes(column), self._counts(column)
+        means = np.bincount(codes, self._target) / counts
+        coarse = np.array([part.mean() for part in np.array_split(means, min(len(means), 30))])
+        series = [coarse, np.bincount(codes, self._amounts) / counts]
+        if occasion is not None:  # on each occasion apart, since the effect may change its sign
+            when = self._codes(occasion)
+            usual = np.bincount(when, self._target) / self._counts(occasion)
+            series.append((self._target - usual[when])[np.lexsort((codes, when))])
+        return any(np.mean(np.diff(each) ** 2) < 0.5 * each.var() for each in series)
 
     def _is_trait(self, other: Column, column: Column) -> bool:
         """Whether the other column describes the groups, and is no mere recoding of them."""
@@ -157,7 +167,7 @@ class Structure:
         return explained_share(self._codes(column), self._codes(other)[:, None]) > 0.97
 
     def _are_crossed(self, columns: Sequence[Column], other: Column) -> bool:
-        """Whether each value of some columns meets much of the other's values, and each once."""
+        """Whether the rows fill much of a grid of these columns by the other, one to a cell."""
         subjects = np.zeros(len(self._rows), int)
         for column in columns:
             subjects = subjects * len(self._counts(column)) + self._codes(column)

@@ -38,7 +38,7 @@ class Leak(NamedTuple):
         if self.formula:
             found = f"follows from a formula that Talweg found: {self.formula}."
         if self.is_the_job:
-            return f"The target {quoted(self.target)} {found} No other input adds to it."
+            return f"The target {quoted(self.target)} {found} The other inputs do not help."
         return (
             f"The target {quoted(self.target)} {found} Leave out what will not be known when you "
             "predict, or the scores will flatter the network."
@@ -79,14 +79,14 @@ class LeakFinder:
             rest = [column for column in inputs if column.name not in found.columns]
             # Plain parts of the target are suspect even so, unless they are all there is.
             is_the_job = bool(found.formula) and not (
-                rest and (found.is_copy or self.predict(rest))
+                rest and (found.is_copy or self.are_informative(rest))
             )
             return [found._replace(is_the_job=is_the_job)]
         # A lone input is the function to be learned.
         near = [column.name for column in columns if inputs[1:] and self._nearly_settles(column)]
         return [Leak(self._name, tuple(near))] if near else []
 
-    def predict(self, inputs: Sequence[Column]) -> bool:
+    def are_informative(self, inputs: Sequence[Column]) -> bool:
         """Whether some inputs say anything of use about the target."""
         total, rows = 0.0, len(self._rows)
         for column in self._likeliest(inputs):
@@ -97,17 +97,17 @@ class LeakFinder:
             total += share if share > 3 * by_chance else 0
         return total > _PREDICTS or any(column.kind == "array" for column in inputs)
 
-    def _likeliest(self, inputs: Sequence[Column]) -> list[Column]:
+    def _likeliest(self, inputs: Sequence[Column], most: int = _COLUMNS_JUDGED) -> list[Column]:
         """Of very many numbers, only those that correlate most with the target."""
         columns = [column for column in inputs if column.kind not in ("array", "date")]
-        if len(numbers := [c for c in columns if c.kind == "number"]) <= _COLUMNS_JUDGED:
+        if len(numbers := [c for c in columns if c.kind == "number"]) <= most:
             return columns
         block = np.stack([column.values[self._rows] for column in numbers])
         with np.errstate(all="ignore"):
             block -= np.array([[column.mean or 0] for column in numbers])
             block[np.isnan(block)] = 0
             alike = np.abs(block @ self._goals).max(1) / np.sqrt(np.vecdot(block, block))
-        passed = {numbers[i] for i in np.argsort(np.nan_to_num(alike))[:-_COLUMNS_JUDGED]}
+        passed = {numbers[i] for i in np.argsort(np.nan_to_num(alike))[:-most]}
         return [column for column in columns if column not in passed]
 
     def _restates(self, column: Column) -> bool:
@@ -141,16 +141,11 @@ class LeakFinder:
     def _formula(self, inputs: Sequence[Column]) -> Leak | None:
         """A weighted sum that gives the amounts, or nearly a plain sum or product."""
         numbers = [c for c in inputs if c.kind == "number" and c.missing <= 0.2 * len(c.values)]
-        if len(numbers) > (most := len(self._rows) // 4):
-            goal = standardized(self._values)
-            alike = [abs(goal @ standardized(np.nan_to_num(c.values[self._rows]))) for c in numbers]
-            numbers = [numbers[i] for i in sorted(np.argsort(alike)[-most:])]
+        numbers = self._likeliest(numbers, len(self._rows) // 4)
         if not numbers:
             return None
-        block, names = (
-            np.column_stack([c.values[self._rows] for c in numbers]),
-            [c.name for c in numbers],
-        )
+        block = np.column_stack([c.values[self._rows] for c in numbers])
+        names = [c.name for c in numbers]
         whole = ~np.isnan(block).any(1)
         if whole.sum() < max(_FEWEST_ROWS, 3 * len(names)):
             whole, kept = np.ones(len(block), bool), ~np.isnan(block).any(0)
@@ -191,8 +186,10 @@ class _Fit(NamedTuple):
         pairs = zip(self.weights[:6], self.names, strict=False)
         terms = [f"{weight:+.4g} × {quoted(name)}" for weight, name in pairs]
         terms = [f"{self.offset:+.4g}", *terms] if self.offset else terms
+        terms.sort(key=lambda term: term[0] == "-")
         signs = {"+": "+ ", "-": "− "}
-        text = " ".join(signs[term[0]] + term[1:] for term in terms).removeprefix("+ ")
+        text = " ".join(signs[term[0]] + term[1:].removeprefix("1 × ") for term in terms)
+        text = text.removeprefix("+ ")
         return f"{text} + …" if len(self.names) > 6 else text
 
 

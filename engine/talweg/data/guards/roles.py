@@ -38,7 +38,7 @@ class Roles(NamedTuple):
     formulas: tuple[Leak, ...]  # that give a target exactly, and are all there is to learn
     groups: tuple[Column, ...]  # that say which rows are of one subject, the likeliest first
     times: tuple[Column, ...]  # that may say when a row was observed
-    period: Column | None  # the one of those by which each place has a row, in a panel
+    period: Column | None  # in a panel, the time at which each place has one row
 
     @property
     def notes(self) -> list[str]:
@@ -97,7 +97,7 @@ def assign_roles(
             n for x in leaks_among(finder, tuple(inputs)) if x.is_copy for n in x.columns
         }:
             rest = [column for column in inputs if column.name not in copies]
-            if not (finder.predict(rest) and leave_out(copies, LEAK)):
+            if not (finder.are_informative(rest) and leave_out(copies, LEAK)):
                 break
     if given is not None:
         inputs = [column for column in others if column.name in given]

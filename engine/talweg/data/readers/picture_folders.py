@@ -71,13 +71,16 @@ def find_parts(names: Sequence[str]) -> tuple[tuple[str, bool], ...]:
     parts = [
         top
         for top in tops
-        if len(top) == len(main) and 2 * len(classes[top] & classes[main]) > len(classes[top])
+        if (len(top) == len(main) or (top in divided and _part_name(top)))
+        and 2 * len(classes[top] & classes[main]) > len(classes[top])
     ]
-    # Where the structure allows both readings, as cat/train beside dog/train does, names decide.
-    is_split = len(parts) > max(1, len(tops) / 2 - 1) and not all(
-        map(_PART_NAME.search, classes[main])
-    )
-    if not (is_split or _part_name(main)):
+    # Structure allows both readings of cat/indoor beside dog/indoor. One part of a split is much
+    # the largest, unless the names settle it, as they do for cat/train beside dog/train.
+    named = sum(bool(_part_name(top)) for top in tops)
+    is_uneven = sizes[main] >= 1.5 * min(sizes[top] for top in parts)
+    is_split = len(parts) > max(1, len(tops) / 2 - 1) and (named or is_uneven)
+    is_lone_part = _part_name(main) and (named > 1 or len(tops) < 3)
+    if all(map(_PART_NAME.search, classes[main])) or not (is_split or is_lone_part):
         return whole
     others = [top for top in parts if top != main]
     tests = [top for top in others if "test" in _part_name(top)]

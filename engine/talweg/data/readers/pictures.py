@@ -14,6 +14,7 @@ from PIL import Image
 from talweg.data import limits
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.encoding.encodings import ArrayEncoding
+from talweg.data.encoding.outliers import outside, wild_fences
 from talweg.data.guards.near_copies import first_copies
 from talweg.data.ids import ID
 from talweg.data.readers.picture_files import (
@@ -90,10 +91,10 @@ def _structure_notes(reading: FolderReading, loose: list[str]) -> list[str]:
     notes, parts = [], [part for part, _ in reading.parts]
     if tests := [part for part, is_test in reading.parts if is_test]:
         others = listed(part for part in parts if part not in tests)
-        notes.append(f"The pictures in {others} train, and those in {listed(tests)} test.")
+        notes.append(f"Took {others} for learning and {listed(tests)} for testing.")
     places = dict.fromkeys(name.rpartition("/")[0] or name for name in loose)
     if places:
-        notes.append(f"Skipped {listed(places, 20)}: in no subfolder of a class.")
+        notes.append(f"Skipped {listed(places, 20)}: not inside a class folder, so without labels.")
     return notes
 
 
@@ -148,7 +149,8 @@ def _levels(folder: Path, entries: Sequence[Entry], progress: Progress) -> Level
     def ends(entry: Entry) -> list[float]:
         with suppress(Exception):  # decoding the pictures reports it
             if depth_of(picture := opened(folder / entry.name)[0]) == depth:
-                values = (values := np.asarray(picture))[np.isfinite(values)]
+                values = (values := np.asarray(picture, float))[np.isfinite(values)]
+                values = values[~outside(values, wild_fences(values))]  # such as -9999 for no data
                 return [float(values.min()), float(values.max())]
         return []
 

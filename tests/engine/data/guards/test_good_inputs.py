@@ -142,3 +142,42 @@ def test_an_input_that_nearly_settles_the_target_is_named(random):
 def test_a_column_of_one_value_and_blanks_is_not_the_default_target():
     path = __file__.rpartition("engine")[0] + "fixtures/awkward/default-target-one-value.csv"
     assert load(TableFile(path=path)).default_target == "satisfied"
+
+
+def grid(**axes):
+    return pd.MultiIndex.from_product(axes.values(), names=axes).to_frame(index=False)
+
+
+def designed_tables(random):
+    yield grid(x=range(-20, 21), t=range(20)).eval("y = sin(x / 2) * exp(-t / 20)")
+    yield grid(a=range(-20, 21), b=range(-20, 21)).eval("y = a * b")
+    trial = grid(treatment=[f"drug {letter}" for letter in "ABCDEFGHIJKL"], time=range(1, 9))
+    yield trial.assign(y=random.normal(0, 5, 12).repeat(8) + random.normal(size=96))
+    ages = pd.DataFrame(
+        {"age": np.sort(random.integers(18, 80, 900)), "x": random.normal(size=900)}
+    )
+    yield ages.eval("y = x * (age - 49)")
+    spectrum = pd.DataFrame({"wavelength": range(400, 700), "x": random.normal(size=300)})
+    yield spectrum.eval("y = exp(-((wavelength - 550) / 6) ** 2) + 0.02 * x")
+    for name in ("humid", "reynolds_number"):
+        values = np.sort(random.choice(100_000, 200, replace=False))
+        yield pd.DataFrame({name: values, "x": random.normal(size=200)}).eval(
+            f"y = {name}**0.5 + x"
+        )
+    parts = pd.DataFrame(random.normal(size=(100, 4)), columns=["mass", "length", "cost", "y"])
+    parts = parts.assign(part=[f"E{i}" for i in range(100)]).sample(
+        3000, replace=True, random_state=0
+    )
+    yield parts.assign(x=random.normal(size=3000)).eval("y = y + x")
+
+
+def test_a_grid_a_sweep_and_a_sorted_amount_are_no_ids(random):
+    for table in designed_tables(random):
+        data = prepared(table)
+        assert set(inputs_of(data)) == set(table) - {"y"}
+        assert data.split.kind == "random"
+
+
+def test_the_rows_are_not_split_by_the_class_to_predict(random):
+    with pytest.raises(talweg.TalwegError, match="cannot be split by the target"):
+        prepared(rides(random).rename(columns={"weekday": "y"}), group="y")

@@ -80,7 +80,7 @@ def test_stray_damaged_and_huge_files_are_skipped_and_named(folder):
         (folder / name).write_bytes(content)
     table = read(folder)
     assert (table.rows, table.column("class").labels) == (30, CLASSES)
-    for name, reason in zip(files, ("no PNG", "damaged", "limit", "no subfolder"), strict=True):
+    for name, reason in zip(files, ("no PNG", "damaged", "limit", "class folder"), strict=True):
         assert any(name in note and reason in note for note in table.notes)
 
 
@@ -224,13 +224,28 @@ def test_a_split_is_told_by_its_structure(tmp_path, places, tested, skipped):
     assert all(any(place in note for note in table.notes) for place in skipped)
 
 
-@pytest.mark.parametrize("inner", [("train", "test"), ("{}1", "{}2")])
+@pytest.mark.parametrize("inner", [("train", "test"), ("{}1", "{}2"), ("indoor", "outdoor")])
 def test_classes_with_subfolders_of_their_own_stay_classes(tmp_path, inner):
     for name in ("cat", "dog"):
         for place in inner:
             (own := tmp_path / name / place.format(name)).mkdir(parents=True)
             Image.fromarray(RAMP).save(own / "a.png")
     assert read(tmp_path).column("class").labels == ("cat", "dog")
+
+
+def test_a_class_may_be_called_train(tmp_path):
+    for place in ("bus", "car", "train/steam", "train/electric"):
+        (tmp_path / place).mkdir(parents=True)
+        Image.fromarray(RAMP).save(tmp_path / place / "a.png")
+    assert read(tmp_path).column("class").labels == ("bus", "car", "train")
+
+
+def test_a_pixel_that_stands_for_no_data_flattens_no_picture(tmp_path):
+    for index, values in enumerate(np.random.default_rng(0).uniform(-1, 1, (6, 16, 16))):
+        values[0, 0] = -9999
+        (folder := tmp_path / "ab"[index % 2]).mkdir(exist_ok=True)
+        Image.fromarray(values.astype(np.float32)).save(folder / f"{index}.tif")
+    assert read(tmp_path).column("picture").values.std() > 60
 
 
 def test_a_class_is_one_whichever_way_its_accent_is_stored(tmp_path):
