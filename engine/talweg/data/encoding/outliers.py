@@ -1,7 +1,7 @@
 """Values far from all the others: markers of a gap, slips of the hand, and unfamiliar rows."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
@@ -48,11 +48,25 @@ def far_note(code: NumberEncoding | ArrayEncoding, count: int, example: float) -
     ]
 
 
-def find_markers(column: Column, known: Collection[float] = ()) -> tuple[float, ...]:
-    """The repeated numbers, such as -999, that stand apart at an end and so mean missing.
+def find_markers(column: Column, known: Mapping[float, Array]) -> tuple[float, ...]:
+    """The repeated numbers, such as -999, that mean missing.
 
-    Less proof is needed of those that are `known` from other columns.
+    They stand apart at an end. One that is `known` from other columns, with (rows,) whether those
+    are missing, needs less proof, and none if it keeps to such rows more than chance would.
     """
+    values = column.values
+    shared = tuple(marker for marker, gaps in known.items() if _keeps_to(gaps, values, marker))
+    return shared or _markers_at_ends(column, known)
+
+
+def _keeps_to(gaps: Array, values: Array, marker: float) -> bool:
+    """Whether the marker stands in the rows of these gaps. Among a few values it may be a class."""
+    shared = int(gaps[own := values == marker].sum())
+    is_telling = shared >= max(2, 0.9 * own.sum()) and gaps.mean() ** shared < 0.01
+    return bool(is_telling and len(np.unique(values[~own])) > 5)
+
+
+def _markers_at_ends(column: Column, known: Collection[float]) -> tuple[float, ...]:
     values = column.values
     if not any(map(_may_be_marker, column.span or ())):  # nearly every column
         return ()

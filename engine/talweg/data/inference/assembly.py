@@ -9,16 +9,15 @@ from talweg.data.columns import number_column
 from talweg.data.encoding.outliers import find_markers
 from talweg.data.ids import ID
 from talweg.data.inference.grid import Cells, Grid, spread_sample
-from talweg.data.inference.labels import holds_dates, read_labels, usual_markers
+from talweg.data.inference.kinds import are_labels, holds_dates, holds_numbers, strays_among_dates
+from talweg.data.inference.labels import read_labels, usual_markers
 from talweg.data.inference.numbers import (
     doubt_about,
     find_unit,
     finish_numbers,
-    holds_numbers,
     read_numbers,
     unit_notes,
 )
-from talweg.data.inference.numeric_codes import are_labels
 from talweg.data.inference.request import Request, unique_names
 from talweg.data.notes import Ambiguous, Decision, Routine
 from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
@@ -56,7 +55,9 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
         column = typist.column(position)
         columns.append(column if column.name == name else replace(column, name=name))
     columns = _without_all_markers(columns, request)
-    if grid.header and not header[0] and _is_index(columns[0]):
+    # pandas and R write their row labels first, under no name.
+    is_unnamed = grid.header and not header[0] and columns[0].kind == "number"
+    if is_unnamed and number_column(ID, columns[0].values).unused_reason:
         columns[0] = replace(columns[0], unused_reason=columns[0].unused_reason or ID)
     columns = [_with_decided_use(column, request.column(column.name)) for column in columns]
     table = Table(
@@ -64,7 +65,10 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
     )
     for name, _ in request.options.kinds:
         table.column(name)  # refuses a misspelled one
-    grid.notes += _marker_notes(columns)
+    for marker, group in _by_marker(columns).items():
+        where = f"in {listed(c.name for c in group)}, where it stands far from the other values"
+        note = f"Read {spell_number(marker)} as missing {where}."
+        grid.notes.append(Decision(note, "Read it as a number", markers=False))
     lines = Lines(grid.lines, grid.skipped, grid.header_line, grid.height) if grid.height else None
     return replace(table, notes=tuple(grid.notes), lines=lines)
 
@@ -79,54 +83,31 @@ def _without_all_markers(columns: list[Column], request: Request) -> list[Column
     """A marker that one column shows needs less proof in the others."""
     decided = [request.column(column.name).markers for column in columns]
     columns = [_without_markers(c, own or ()) for c, own in zip(columns, decided, strict=True)]
-    known = set[float]()
-    for _ in range(2 if request.finds_markers else 0):
-        columns = [
-            _without_markers(c, find_markers(c, known)) if own is None and c.span else c
-            for c, own in zip(columns, decided, strict=True)
-        ]
-        if not (known := {marker for column in columns for marker in column.markers}):
-            break
+    for is_first in (True, False) if request.finds_markers else ():
+        known = {
+            marker: np.any([np.isnan(column.values) for column in group], axis=0)
+            for marker, group in _by_marker(columns).items()
+        }
+        for j, column in enumerate(columns if is_first or known else ()):
+            if decided[j] is None and column.span:
+                columns[j] = _without_markers(column, find_markers(column, known))
     return columns
 
 
 def _without_markers(column: Column, found: tuple[float, ...]) -> Column:
     if column.kind != "number" or not found:
         return column
-    left = number_column(
-        column.name, np.where(np.isin(column.values, found), np.nan, column.values)
-    )
+    values = np.where(np.isin(column.values, found), np.nan, column.values)
     parsing = "notation", "unit", "percentages", "missing_sorts", "is_typed_text"
-    kept = {name: getattr(column, name) for name in parsing}
-    spellings = {number: text for number, text in column.spellings.items() if number not in found}
-    return replace(
-        left,
-        markers=column.markers + found,
-        spellings=spellings,
-        written=column.written or column,
-        **kept,
-    )
+    kept: dict[str, Any] = {name: getattr(column, name) for name in parsing}
+    kept["spellings"] = {x: text for x, text in column.spellings.items() if x not in found}
+    left = replace(number_column(column.name, values), **kept)
+    return replace(left, markers=column.markers + found, written=column.written or column)
 
 
-def _marker_notes(columns: list[Column]) -> list[str]:
-    names: dict[float, list[str]] = {}
-    for column in columns:
-        for marker in column.markers:
-            names.setdefault(marker, []).append(column.name)
-    return [
-        Decision(
-            f"Read {spell_number(marker)} as missing in {listed(group)}, where it stands far from "
-            "the other values.",
-            "Read it as a number",
-            markers=False,
-        )
-        for marker, group in names.items()
-    ]
-
-
-def _is_index(column: Column) -> bool:
-    """pandas and R write their row labels first, under no name."""
-    return column.kind == "number" and bool(number_column(ID, column.values).unused_reason)
+def _by_marker(columns: list[Column]) -> dict[float, list[Column]]:
+    markers = dict.fromkeys(marker for column in columns for marker in column.markers)
+    return {marker: [c for c in columns if marker in c.markers] for marker in markers}
 
 
 def _drop_empty_columns(grid: Grid, request: Request) -> None:
@@ -150,12 +131,9 @@ class _Typist:
         marks = {cells.mark for cells in grid.columns} - {""}
         self.file_mark: Notation = marks.pop() if len(marks) == 1 else ""
         self.writes_na = grid.writes_na or any(
-            cells.texts and "NA" in cells.texts[:20_000] and self._holds_numbers(name, cells)
+            "NA" in (cells.texts or ())[:20_000] and holds_numbers(name, cells, self.markers)
             for name, cells in zip(self.names, grid.columns, strict=True)
         )
-
-    def _holds_numbers(self, name: str, cells: Cells) -> bool:
-        return cells.texts is None or holds_numbers(name, cells.texts, cells.values, self.markers)
 
     def column(self, position: int) -> Column:
         name, cells = self.names[position], self.grid.columns[position]
@@ -171,10 +149,10 @@ class _Typist:
 
     def _read(self, name: str, cells: Cells) -> Column:
         kind = self.request.kind_of(name) or cells.kind
-        numerals, as_written = kind is None and self._holds_numbers(name, cells), False
-        if numerals:
-            as_written, notes = are_labels(name, cells)
-            self.grid.notes += [] if self.request.encoder else notes
+        numerals = kind is None and holds_numbers(name, cells, self.markers)
+        as_written, note = are_labels(name, cells) if numerals and cells.texts else (False, "")
+        if note and not self.request.encoder:
+            self.grid.notes.append(f"Column {quoted(name)}: {note}")
         if kind == "number" or (numerals and not as_written):
             try:
                 return self._numbers(name, cells)
@@ -183,16 +161,16 @@ class _Typist:
                     raise
                 kind = "text"  # the network does not use it
         cells = cells.as_texts()
-        texts = cells.texts or []
-        if kind is None and not as_written and holds_dates(texts):
-            kind = "date"
+        texts, strays = cells.texts or [], []
+        if kind is None and not as_written and holds_dates(cells, self.markers):
+            kind, strays = "date", strays_among_dates(cells)
         # The encoder itself knows which of an input's labels are categories.
         verbatim = self.request.input_code(name) is not None
         decided = self.request.column(name)
         if decided.gaps is not None:
             markers = frozenset(map(folded, ("", *decided.gaps)))
         elif kind == "date":
-            markers = self.markers | MISSING_AMONG_NUMBERS
+            markers = self.markers | MISSING_AMONG_NUMBERS | {*map(folded, strays)}
         elif verbatim or self.request.markers is not None:
             markers = self.markers
         elif cells.is_typed_text or self.grid.gaps:
@@ -204,14 +182,13 @@ class _Typist:
         if column.kind == "category":
             variants = (*column.variants, *cells.untidy)
             column = replace(column, variants=variants, is_typed_text=cells.is_typed_text)
-        day_first = self.request.options.day_first
-        if kind == "date" and day_first is not None:
+        if kind != "date":
+            return column
+        if (day_first := self.request.options.day_first) is not None:
             return replace(column, notation="day first" if day_first else "month first")
-        if kind == "date" and decided.notation:
-            return replace(column, notation=decided.notation)
-        if kind == "date" and self.request.predicts_from(name):
-            return replace(column, notation="")  # training's order holds, whatever other rows show
-        return column
+        # In rows to predict on, training's order holds, whatever the other rows show.
+        is_settled = decided.notation or self.request.predicts_from(name)
+        return replace(column, notation=decided.notation or "") if is_settled else column
 
     def _numbers(self, name: str, cells: Cells) -> Column:
         cells.texts = cells.texts and list(cells.texts)
@@ -220,7 +197,7 @@ class _Typist:
         texts = cells.texts or []
         texts = without_bounds(texts) if "bound" in sorts else texts
         if (unit := (code or decided).unit) is None:
-            unit = find_unit(name, texts) if texts else ""
+            unit = find_unit(name, cells, self.markers) if texts else ""
         self.grid.notes += unit_notes(name, texts, unit) if texts and not code else []
         if cells.texts is None:
             numbers = as_fractions(cells.values, code.figures_above if code else None)
@@ -232,12 +209,8 @@ class _Typist:
                 numbers = parse_as_trained(texts, mark, unit, span, code.figures_above)
             except AmbiguousNumber as doubt:
                 raise doubt_about(name, doubt.text) from None
-            if (
-                not stated
-                and mark
-                and cells.mark not in ("", mark)
-                and first_ambiguous(cells.texts)
-            ):
+            has_other_mark = not stated and mark and cells.mark not in ("", mark)
+            if has_other_mark and first_ambiguous(cells.texts):
                 self.grid.notes.append(
                     f"Column {quoted(name)}: some cells have another decimal mark than training's, "
                     'which settles unclear ones. If all have it, set the reading option "decimal".'
@@ -258,13 +231,6 @@ class _Typist:
         self.grid.notes += notes
         if cells.texts is None and not (unit or sorts):
             return column
-        percentages = not unit and any(
-            text[-1:] == "%" for text in spread_sample(cells.texts or [])
-        )
-        return replace(
-            column,
-            unit=unit,
-            percentages=percentages,
-            missing_sorts=sorts,
-            is_typed_text=cells.is_typed_text,
-        )
+        percentages = not unit and any(t[-1:] == "%" for t in spread_sample(cells.texts or ()))
+        column = replace(column, unit=unit, percentages=percentages)
+        return replace(column, missing_sorts=sorts, is_typed_text=cells.is_typed_text)

@@ -1,6 +1,6 @@
 """What every format is read into, before any column has a kind."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from talweg.data.inference.texts import MANY, Texts, picked
 from talweg.data.options import CellKind
+from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
 from talweg.data.parsing.numbers import decimal_mark
 from talweg.data.parsing.text import cell_text, spell_number, tidied
 from talweg.data.reading import Notation
@@ -19,6 +20,7 @@ from talweg.data.wording import are_tidy, counted, listed
 from talweg.values import Array
 
 Sampled = TypeVar("Sampled")
+_SPREAD = np.arange(300) * 0.618_034 % 1  # even, and in step with no pattern that rows repeat
 
 
 def spread_sample(items: Sequence[Sampled]) -> Sequence[Sampled]:
@@ -66,6 +68,18 @@ class Cells:
             return self
         positions, numbers = pd.factorize(self.values, use_na_sentinel=False)
         return type(self)(positions, ["" if n != n else spell_number(n) for n in numbers.tolist()])
+
+    def tally(self, markers: frozenset[str], sign: Callable[[str], Any] = bool) -> dict[str, int]:
+        """A sample of the filled texts, with the rows each stands for, if any shows the `sign`."""
+        texts, gaps = self.texts or (), markers | MISSING_AMONG_NUMBERS
+        some = np.arange(size) if (size := len(texts)) <= 300 else (_SPREAD * size).astype(int)
+        if not any(map(sign, sample := picked(texts, some := np.unique(some)))):
+            return {}
+        counts = np.bincount(self.values, minlength=size)
+        rows = dict(zip(sample, (counts[some] * size // len(some)).tolist(), strict=True))
+        common = np.flatnonzero(100 * counts > len(self.values) - counts.max()).tolist()
+        rows |= {texts[i]: int(counts[i]) for i in common}
+        return {text: count for text, count in rows.items() if text.casefold() not in gaps}
 
     def equal_to(self, text: str) -> Array:
         """(rows,) whether each cell holds the text."""

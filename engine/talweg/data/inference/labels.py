@@ -12,7 +12,7 @@ from talweg.data.inference.grid import spread_sample
 from talweg.data.inference.texts import MANY, lengths, picked
 from talweg.data.notes import Routine
 from talweg.data.options import CellKind
-from talweg.data.parsing.dates import date_order, is_date
+from talweg.data.parsing.dates import date_order
 from talweg.data.parsing.missing import ALWAYS_MISSING, MISSING_AMONG_NUMBERS
 from talweg.data.parsing.text import folded
 from talweg.data.table import Column
@@ -21,21 +21,6 @@ from talweg.values import Array
 
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f", "male", "female", "m", "ok"}
 _DIGITS = re.compile(r"([0-9]{1,18})")
-
-
-def holds_dates(texts: Sequence[str]) -> bool:
-    """Whether most of a sample of the texts are dates."""
-    sample = [
-        text
-        for text in texts[:: 1 + len(texts) // 200]
-        if folded(text) not in MISSING_AMONG_NUMBERS
-    ]
-    return bool(sample) and sum(map(is_date, sample)) >= 0.8 * len(sample)
-
-
-def may_show_order(dates: Sequence[str]) -> bool:
-    """Among many dates, a sample tells whether any starts with its day or its month."""
-    return len(dates) < MANY or not all(text[:4].isdigit() for text in spread_sample(dates))
 
 
 def usual_markers(texts: Sequence[str], writes_na: bool) -> frozenset[str]:
@@ -64,7 +49,9 @@ def read_labels(
     present = np.flatnonzero(~absent)
     if gaps := [texts[i] for i in np.flatnonzero(absent).tolist() if texts[i]]:
         cells = counted(int(counts()[absent].sum()), "cell")
-        notes.append(Routine.about(name, f"took {listed(gaps)} as missing", cells))
+        note = Routine.about(name, f"took {listed(gaps)} as missing", cells)
+        has_strays = kind == "date" and not {*map(folded, gaps)} <= MISSING_AMONG_NUMBERS
+        notes.append(str(note) if has_strays else note)  # which is then no longer routine
     elif merge_case and len(texts) < MANY and "NA" in texts:
         topic = 'took "NA" as a category, which the reading option "missing" can change'
         notes.append(Routine.about(name, topic))
@@ -75,10 +62,8 @@ def read_labels(
         spelling[present] = _commonest_spellings(keys, present.tolist(), counts())
     stands = spelling[present] == present
     kept = present[stands]
-    is_text = is_free_text(
-        len(kept), int(counts()[present].sum()) if absent.any() else len(positions)
-    )
-    if kind == "category" or not (is_text or kind == "date"):
+    filled = int(counts()[present].sum()) if absent.any() else len(positions)
+    if kind == "category" or not (is_free_text(len(kept), filled) or kind == "date"):
         kept = np.array(sorted(kept, key=lambda i: _natural_order(texts[i])), np.intp)
     if respelled := [texts[i] for i in present[~stands]]:
         notes.append(Routine.about(name, "took the usual letter case", listed(respelled, 3)))
@@ -87,7 +72,9 @@ def read_labels(
     as_they_are = np.array_equal(kept, np.arange(len(texts)))
     labels = texts if as_they_are else picked(texts, kept)
     column = label_column(name, codes[spelling].take(positions), labels, kind)
-    notation = date_order(labels) if kind == "date" and may_show_order(labels) else ""
+    # Among many dates, a sample tells whether any starts with its day or its month.
+    is_year_first = len(labels) >= MANY and all(t[:4].isdigit() for t in spread_sample(labels))
+    notation = date_order(labels) if kind == "date" and not is_year_first else ""
     return replace(column, notation=notation, variants=tuple(respelled), gaps=tuple(gaps)), notes
 
 

@@ -1,6 +1,5 @@
 """Deciding whether a column of texts holds numbers, and reading them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,7 +19,6 @@ from talweg.data.parsing.numbers import (
     is_number,
     marker_numbers,
     parse_numbers,
-    without_unit,
 )
 from talweg.data.parsing.text import folded
 from talweg.data.reading import Notation
@@ -29,42 +27,12 @@ from talweg.data.wording import counted, listed, quoted
 from talweg.values import Array
 
 _MOST_SPELLINGS = 1_000
-_ADDRESS = re.compile(r"\.".join([r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"] * 4))  # IPv4, and no billions
 
 
-def holds_numbers(
-    name: str, texts: Sequence[str], positions: Array, markers: frozenset[str]
-) -> bool:
-    """Whether the texts, at these (rows,) positions, are numbers apart from a few stray words."""
-    numbers: list[int] = []
-    words: list[int] = []
-    places, sample = range(0, len(texts), step := 1 + len(texts) // 300), texts[::step]
-    if not re.search(r"(?m)^[^a-z\n]{0,4}\d", "\n".join(sample)):  # most columns of words
-        return False
-    if sample[3:] and all(map(_ADDRESS.fullmatch, filter(None, sample))):
-        return False
-    counts = np.bincount(positions, minlength=len(texts))
-    # Beside a few values, <5 and >10 name categories.
-    has_bounds = sum(text[:1] not in "<>≤≥" for text in sample) > 10
-    for position, text, bare in zip(
-        places, sample, without_unit(sample, unit_of(name, sample)), strict=True
-    ):
-        if (key := text.casefold()) not in MISSING_AMONG_NUMBERS and key not in markers:
-            is_one = is_number(bare) and (has_bounds or text[0] not in "<>≤≥")
-            (numbers if is_one else words).append(int(counts[position]))
-    if not words:
-        return bool(numbers)
-    if sum(words) == 1:
-        return sum(numbers) >= 4
-    # Beside a few values, as in 0, 1, 2, 3+, a word is one more category.
-    if len(numbers) <= 10:
-        return sum(words) <= 0.2 * len(numbers) or sum(words) <= 0.01 * sum(numbers)
-    return len(words) <= 3 or sum(words) <= 0.2 * sum(numbers)
-
-
-def find_unit(name: str, texts: Sequence[str]) -> str:
+def find_unit(name: str, cells: Cells, markers: frozenset[str]) -> str:
     """The unit of a column that is read for the first time."""
-    if unit := unit_of(name, texts):
+    texts = cells.texts or ()
+    if unit := unit_of(name, cells.tally(markers), spread_sample(texts)):
         return unit
     example, are_figures = bare_among_percentages(texts)
     if example:
@@ -77,6 +45,8 @@ def unit_notes(name: str, texts: Sequence[str], unit: str) -> list[str]:
     if unit in (HOURS, LAPS):
         return [Routine.about(name, "read durations in hours")]
     if unit not in ("", "%", currency_of(unit)):
+        if bare := [text for text in texts if text[-1:].isdigit() and is_number(text)]:
+            return [f"Column {quoted(name)}: took {listed(bare)} to be in {quoted(unit)} too."]
         return [Routine.about(name, "read the numbers without their unit", quoted(unit))]
     if example := bare_among_percentages(texts)[0]:
         meaning = f"{example}%, and the column in percent" if unit == "%" else "a fraction of 1"
@@ -154,14 +124,9 @@ def finish_numbers(
         examples = listed(texts[position] for position in words)
         note = f"Column {quoted(name)}: {count} without a number ({examples}), now missing."
         is_usual = all(folded(texts[i]) in MISSING_AMONG_NUMBERS | markers for i in words)
-        notes.append(
-            Routine(note, "cells without a number are missing", f"{quoted(name)} ({count})")
-            if is_usual
-            else note
-        )
-    read = (
-        text for text, number in zip(texts[:100_000], numbers, strict=False) if number == number
-    )
+        topic = "cells without a number are missing"
+        notes.append(Routine(note, topic, f"{quoted(name)} ({count})") if is_usual else note)
+    read = (text for text, x in zip(texts[:100_000], numbers, strict=False) if x == x)
     if bound := next((text for text in read if text[:1] in ("<", "≤", ">", "≥")), ""):
         rule = "half its limit" if bound[0] in "<≤" else "its limit"
         notes.append(f"Column {quoted(name)}: read a bound such as {quoted(bound)} as {rule}.")

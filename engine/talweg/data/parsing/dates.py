@@ -16,10 +16,13 @@ _MONTH = (
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
 _YEAR = r"(?:1[6-9]\d\d|2[01]\d\d)"
 _CLOCK = r"(\d\d?)(?::|\.(?=\d\d\.\d\d))([0-5]\d)(?:[:.]([0-5]\d(?:\.\d+)?))?\s*([ap]m)?"
+_YEAR_FIRST = rf"\d\d\. {_DAY}\. {_DAY}\.(?!\d)"  # 21. 3. 1., as in Korea
 _DAY_AND_MONTH = rf"({_DAY})[-/.] ?({_DAY})[-/.] ?(?:{_YEAR}|\d\d)"
 _CALENDAR = "|".join(
     (
-        rf"{_YEAR}[-/.]{_DAY}[-/.]{_DAY}",
+        rf"{_YEAR}[-/.] ?{_DAY}[-/.] ?{_DAY}",
+        rf"{_YEAR}[01]\d[0-3]\d(?=[t:_ ]\d)",  # without a time it is a number
+        _YEAR_FIRST,
         rf"{_YEAR}[-/](?:0[1-9]|1[0-2])",
         _DAY_AND_MONTH,
         rf"{_DAY}(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]*(?:{_YEAR}|\d\d)",
@@ -34,11 +37,11 @@ _OFFSETS = {"bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "msk": 3, "ist":
 _OFFSETS_WEST = {"edt": 4, "est": 5, "cdt": 5, "cst": 6, "mdt": 6, "mst": 7, "pdt": 7, "pst": 8}
 _SERIAL = re.compile(r"[1-7]\d{4}(?:[.,]\d+)?")  # a spreadsheet's count of days, from 1927 on
 _COMPACT = re.compile(rf"({_YEAR})(\d\d)(\d\d)")
-_DATE = re.compile(
-    rf"{_WEEKDAY}(?P<day>{_CALENDAR})(?:[t, ]+(?P<time>{_CLOCK}){_ZONE})?|{_CLOCK}", re.IGNORECASE
-)
+_PACKED_CLOCK = r"(?<=\d{8}.)(?:[01]\d|2[0-4])(?:[0-5]\d){1,2}"  # 20240101T093000
+_MOMENT = rf"(?P<day>{_CALENDAR})\.?(?:[t,:_ ]+(?P<time>{_CLOCK}|{_PACKED_CLOCK}){_ZONE})?"
+_DATE = re.compile(rf"{_WEEKDAY}{_MOMENT}|{_CLOCK}", re.IGNORECASE)
 _TIME = re.compile(_CLOCK, re.IGNORECASE)
-_EITHER_ORDER = re.compile(_DAY_AND_MONTH + r"(?!\d)")
+_EITHER_ORDER = re.compile(rf"(?!{_YEAR_FIRST}){_DAY_AND_MONTH}(?!\d)")
 _ISO_LINES = re.compile(rf"(?:{_YEAR}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?\n)*")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _ISO_AT_ONCE = 5_000
@@ -96,9 +99,7 @@ def _days(text: str, order: str) -> float:
     if not (match := _DATE.fullmatch(text)):
         if _SERIAL.fullmatch(text):
             return float(text.replace(",", ".")) - 25_569
-        return (
-            _calendar_day("-".join(m.groups()), "") if (m := _COMPACT.fullmatch(text)) else np.nan
-        )
+        return _calendar_day(text, "") if _COMPACT.fullmatch(text) else np.nan
     if not match["day"]:
         return _seconds(text) / 86_400
     seconds = _seconds(match["time"]) if match["time"] else 0
@@ -111,7 +112,7 @@ def _days(text: str, order: str) -> float:
 
 
 def _seconds(clock: str) -> float:
-    match = _TIME.fullmatch(clock)
+    match = _TIME.fullmatch(":".join(re.findall("..", clock)) if clock.isdigit() else clock)
     assert match
     hour = int(match[1])
     if match[4]:
@@ -120,11 +121,11 @@ def _seconds(clock: str) -> float:
 
 
 def _calendar_day(text: str, order: str) -> float:
-    digits = re.findall(r"\d+", text)
+    digits = re.findall(r"\d+", _COMPACT.sub(r"\1-\2-\3", text))
     if name := re.search(_MONTH, text, re.IGNORECASE):
         year, month = int(digits[-1]), _MONTHS.index(name[0][:3].lower()) + 1
         day = int(digits[0]) if digits[1:] else 1
-    elif len(digits[0]) == 4:
+    elif len(digits[0]) == 4 or (text.endswith(".") and not (order and len(digits[2]) == 2)):
         year, month, day = map(int, [*digits, "1"][:3])
     else:
         month, day, year = map(int, digits)

@@ -93,7 +93,8 @@ def without_unit(texts: Sequence[str], unit: str) -> Sequence[str]:
         hours = (hours_in(text, unit) for text in texts)
         return [text if x != x else cell_text(x) for text, x in zip(texts, hours, strict=True)]
     if not _CURRENCY.fullmatch(unit):
-        texts = [text.removesuffix(unit).rstrip() for text in texts]
+        singular = unit.removesuffix("s") if len(unit) > 2 else unit  # 1 month, among 2 months
+        texts = [text.removesuffix(unit).removesuffix(singular).rstrip() for text in texts]
     return ["" if "%" in text or currency_of(text) not in ("", unit) else text for text in texts]
 
 

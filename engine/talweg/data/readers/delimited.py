@@ -15,7 +15,7 @@ from pandas.errors import ParserError
 from talweg.data import limits
 from talweg.data.inference.body import QUOTING_ADVICE, Body, Row
 from talweg.data.inference.grid import Cells, Grid
-from talweg.data.inference.numeric_codes import code_width
+from talweg.data.inference.kinds import code_width
 from talweg.data.inference.request import Request
 from talweg.data.inference.rows import framed
 from talweg.data.notes import Routine
