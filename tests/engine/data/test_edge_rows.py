@@ -84,7 +84,8 @@ def test_exact_sums_are_a_total_under_any_label(read, label):
     sums = [sum(int(row.split(",")[j]) for row in BODY) for j in (1, 2)]
     total = f"{label},{sums[0]},{sums[1]}"
     assert read("a,b,c", *BODY, total).rows == read("a,b,c", total, *BODY).rows == 30
-    assert read("a,b,c", *BODY, f"{label},{sums[0]},3").rows == 31
+    # One sum is enough only under a label that speaks of a total.
+    assert read("a,b,c", *BODY, f"{label},{sums[0]},3").rows == (30 if "Total" in label else 31)
 
 
 def test_the_separator_that_the_header_fits_wins(read):

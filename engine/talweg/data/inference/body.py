@@ -5,6 +5,7 @@ and header rows, and below it notes.
 """
 
 import re
+from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
@@ -57,6 +58,7 @@ class Body:
     def __init__(self, rows: list[Row], request: Request) -> None:
         self.rows, self._options, self._encoder = rows, request.options, request.encoder
         self._decided = request.reading.rows
+        self._known_labels = request.encoder.labels if request.encoder else frozenset[str]()
         self._kind = cache(_kind_of_value)
         filled = (i for i in range(request.options.skip_rows or 0, len(rows)) if any(rows[i]))
         self._filled = list(filled)[:_ROWS_JUDGED]
@@ -131,11 +133,11 @@ class Body:
         return _count(row) > self._usual / 2
 
     def _is_title(self, row: Row) -> bool:
-        is_spread = (
-            _count(row) > 1 and any(row[(self._width + 1) // 2 :]) and len(row) >= self._width
-        )
+        is_full = len(row) >= self._width
+        is_spread = is_full and _count(row) > 1 and any(row[(self._width + 1) // 2 :])
         is_narrow = not (self._is_wide(row) or is_spread) and any(map(self._is_word, row))
-        is_known = self._encoder and row[0] in self._encoder.labels and len(row) >= self._width
+        is_narrow = is_narrow and self._over_values(row)[1] < 3  # else it is data with many gaps
+        is_known = is_full and row[0] in self._known_labels
         return not is_known and (is_narrow or row[0].startswith("# "))
 
     def _is_word(self, cell: str) -> bool:
@@ -153,6 +155,10 @@ class Body:
         values = sum(self._kind(row[j]) in self._values[j] for j in own)
         return sum(folded(row[j]) not in MISSING_AMONG_NUMBERS for j in own) - values, values
 
+    def _in_values(self, row: Row) -> set[str]:
+        """The different cells that a row has where the body has values."""
+        return {row[j] for j in self._values if j < len(row)} - {""}
+
     @cached_property
     def _last_seen(self) -> dict[tuple[int, str], int]:
         """The last row of each label, apart from rows that only repeat an earlier one."""
@@ -160,13 +166,13 @@ class Body:
         rows = sorted((i, row) for row, i in firsts.items())
         return {(j, row[j]): i for i, row in rows for j in self._words if j < len(row)}
 
-    def _labels(self, i: int) -> tuple[int, int]:
+    def _labels(self, i: int, header: Sequence[str] = ()) -> tuple[int, int]:
         """How many of a row's labels come again below, and how many are strange among few."""
         own = [(j, self.rows[i][j]) for j in self._words if self.rows[i][j : j + 1] > [""]]
-        lone = [j for j, cell in own if self._last_seen[j, cell] <= i]
-        return len(own) - len(lone), sum(
-            4 * len({*self._words[j]}) < len(self._words[j]) for j in lone
-        )
+        names = {(j, name) for j, name in enumerate(header) if name not in self._words.get(j, ())}
+        lone = [j for j, cell in own if self._last_seen[j, cell] <= i or (j, cell) in names]
+        strange = sum(4 * len({*self._words[j]}) < len(self._words[j]) for j in lone)
+        return len(own) - len(lone), strange
 
     def _worded_header(self) -> int | None:
         """The best-fitting row above the data that has only words where the body has values."""
@@ -217,22 +223,26 @@ class Body:
         row, (words, values) = self.rows[i], self._over_values(self.rows[i])
         if words and words >= values:
             return True
-        if not words and self._labels(i)[0]:
-            return False
-        if values:  # names such as 0, 1, 2, or years, or wavelengths
-            below = [self.rows[k] for k in self._filled if k > i][:10]
-            if not row[0] and _are_years(row) and not any(map(_are_years, below)):
+        below = [self.rows[k] for k in self._filled if k > i][:10]
+        if values and len(below) > 1 and (_are_years(row) or not _names_all(row)):
+            labels, numbers = self._over_values(below[0])
+            heads_labels = labels > numbers and len(self._in_values(below[0])) > 1
+            stands_out = _are_years(row) and not any(map(_are_years, below))
+            if heads_labels or (stands_out and (values > 2 or not row[0])):
                 return True
+        if not words and (self._labels(i)[0] or below.count(row) > 1):
+            return False
+        if values:  # names such as 0, 1, 2, or wavelengths
             alike = [_counts_up(other, words > 0) for other in below]
             is_odd = _counts_up(row, words > 0) and 2 * sum(alike) < len(alike)
             return is_odd and bool(words or not _blends_in(row, below))
-        is_known = self._encoder and not (self._encoder.labels.isdisjoint(row) and all(row[1:]))
+        is_known = self._encoder and not (self._known_labels.isdisjoint(row) and all(row[1:]))
         return any(map(self._is_word, row)) and not is_known
 
     def _goes_on_heading(self, i: int, header: Row, *, further: bool) -> bool:
         """Whether a row below a header agrees with the body nowhere, and clearly differs."""
         row = self.rows[i]
-        (words, values), (known, strange) = self._over_values(row), self._labels(i)
+        (words, values), (known, strange) = self._over_values(row), self._labels(i, header)
         if self._width == 1 or known:
             return False
         if values:  # numbers that tell apart the columns of a group
@@ -247,14 +257,18 @@ class Body:
         if len(cells) == 1 or all(cell[0] in "([" for cell in cells):
             return words + further * strange > 0
         # One word in place of every value, such as "absent", beside a label, is a row of data.
-        stands_in = len({row[j] for j in self._values if j < len(row)}) == 1
         labels = [j for j in self._words if row[j : j + 1] > [""]]
-        if words > 1 and stands_in and labels and not strange and _names_all(header):
+        stands_in = words > 1 and len(self._in_values(row)) == 1
+        if stands_in and labels and not strange and _names_all(header):
             return False
-        # A rare label is no sign by itself, but one that is unlike its column's is.
-        odd = sum(not self._is_like(j, row[j]) for j in labels)
-        is_wanted = strange == len(cells) and (further or odd or not _names_all(header))
-        return words + strange > 1 and bool(words or is_wanted)
+        if words or strange < 2 or not self._known_labels.isdisjoint(row):
+            return words > 0 and words + strange > 1
+        # Rare labels are no sign by themselves. The row must differ in some other way too.
+        shared = set.intersection(*({*self._words[j]} for j in labels))
+        is_odd = any(not self._is_like(j, row[j]) for j in labels)
+        is_odd |= len({*cells}) < len(cells) and not shared  # one answer to unlike questions
+        is_wanted = further or is_odd or not _names_all(header)
+        return bool(self._values) or (strange == len(cells) and is_wanted)
 
     def _groups(self, row: Row, below: Row) -> bool:
         """Whether a row names groups of the columns that a header below it cannot tell apart."""
@@ -265,18 +279,16 @@ class Body:
         """Whether one of the last rows agrees with the body: beyond doubt, or on balance."""
         row = last[i]
         position, first = next(((j, cell) for j, cell in enumerate(row) if cell), (0, ""))
-        is_label = self._encoder and first in self._encoder.labels
-        if _count(row) == 1 < self._width and not is_label:
-            words = self._words.get(position, [""])
-            is_prose = first.count(" ") > 1 + max(other.count(" ") for other in words)
-            if _LONE_REMARK.match(first) or (is_prose and not self._encoder):
-                return False
-        if not first or (_REMARK.fullmatch(first) and not is_label):
-            others = (
-                other[position : position + 1] for other in (*self.rows[:_ROWS_JUDGED], *last)
-            )
-            peers = [cell for (cell,) in filter(None, others) if _REMARK.fullmatch(cell)]
-            if not first or (peers.count(first) < 3 and len({*peers}) < 10):
+        is_label = first in self._known_labels
+        is_lone = _count(row) == 1 < self._width and not is_label
+        if not first or (is_lone and _LONE_REMARK.match(first)):
+            return False
+        if is_lone and not self._encoder and self._is_stranger(position, first, last):
+            return False
+        if _REMARK.fullmatch(first) and not is_label:  # unless the body has such labels too
+            rows = (*self.rows[:_ROWS_JUDGED], *last)
+            peers = [r[position] for r in rows if r[position:] and _REMARK.fullmatch(r[position])]
+            if peers.count(first) < 3 and len({*peers}) < 10:
                 return False
         unlike = self._over_values(row)[0] + sum(
             not self._is_like(j, row[j]) for j in self._words if j < len(row)
@@ -290,6 +302,17 @@ class Body:
             return True
         is_laid_out = self._is_wide(row) or len(row) >= self._width or (like > 1 and not unlike)
         return like >= max(1, unlike) and is_laid_out
+
+    def _is_stranger(self, column: int, cell: str, last: list[Row]) -> bool:
+        """Whether a row of one cell agrees with no other: in its wording, order or blank cells."""
+        labels = [row[column] for row in last if self._is_wide(row) and column < len(row)]
+        if cell.count(" ") > 1 + max(word.count(" ") for word in self._words.get(column, [""])):
+            return True
+        *stems, stem = (re.split(r"[\W\d]", label)[0] for label in (*labels, cell))
+        agrees = stem in stems or [*labels, cell] == sorted([*labels, cell])
+        widths = [["W" if self._is_wide(r) else _count(r) for r in rs] for rs in (self.rows, last)]
+        has_peer = any(re.search("W1+W", "".join(map(str, each))) for each in widths)
+        return self._width > 2 and self._is_word(cell) and not (agrees or has_peer)
 
     def _is_like(self, column: int, cell: str) -> bool:
         """Whether a cell is of the length and the make of a column's words."""
@@ -347,10 +370,7 @@ def _names(heads: list[Row]) -> Row:
     used = [j for j, cells in enumerate(columns) if any(cells) and (j or cells[0])]
     for row in zip(*columns, strict=True):
         if len({row[j] for j in used} - {""}) == len(used) and (row[0] or not columns[0][0]):
-            return [
-                own or next(filter(None, cells), "")
-                for own, cells in zip(row, columns, strict=True)
-            ]
+            return [own or next(filter(None, columns[j]), "") for j, own in enumerate(row)]
     for left, cells in pairwise(columns):
         for level in range(len(heads) - 1):  # a group's name stands over its first column only
             if not cells[level] and any(cells[level + 1 :]) and any(left[level + 1 :]):

@@ -7,6 +7,7 @@ import numpy as np
 from talweg.data.inference.body import TOTAL, Body, Layout, Row
 from talweg.data.inference.grid import Cells, Grid
 from talweg.data.inference.request import Request
+from talweg.data.inference.texts import picked
 from talweg.data.notes import Routine
 from talweg.data.parsing.numbers import is_number, parse_numbers
 from talweg.data.parsing.text import folded
@@ -28,8 +29,8 @@ def _other_rows(grid: Grid, counts: Array, headers: list[Row], request: Request)
     """(rows,) whether each is no data. `counts` are the rows' filled cells."""
     labels = request.encoder.labels if request.encoder else set()
     other = _subtotals(grid, counts, {*map(folded, labels)})
-    for row in (0, len(other) - 1) if 4 < len(other) <= _MOST_SEARCHED else ():
-        other[row] |= _is_grand_total(grid, row, ~other)
+    for row in (0, len(other) - 1) if len(other) > 4 else ():
+        other[row] |= _is_grand_total(grid, row, np.flatnonzero(~other))
     for header in headers:  # as where files were joined end to end
         same = np.full(len(counts), any(name and not is_number(name) for name in header))
         for cells, name in zip(grid.columns, header, strict=False):
@@ -73,30 +74,30 @@ def _subtotals(grid: Grid, counts: Array, known: set[str]) -> Array:
     """(rows,) whether each is one. The word alone proves nothing: Total is a company too."""
     found = np.zeros(len(counts), bool)
     usual = float(np.quantile(counts[:: 1 + len(counts) // 2_000], 0.75)) if len(counts) else 0
-    is_sparse = counts <= usual * 2 / 3
+    is_likely = np.append(counts[:-1] <= usual * 2 / 3, True)
     for cells in grid.columns if usual > 1 else ():
         searched = texts = cells.texts or []
         if len(texts) > _MOST_SEARCHED:
-            searched = [texts[i] for i in np.unique(cells.values[is_sparse])[:_MOST_SEARCHED]]
-        groups = set(texts) if _ANY_TOTAL.search("|".join(searched).lower()) else None
+            searched = picked(texts, np.unique(cells.values[is_likely])[-_MOST_SEARCHED:])
+        groups = set(texts) if _ANY_TOTAL.search("|".join(searched).lower()) else set()
         for text in searched if groups else ():
             match = _LABELS[0].fullmatch(text) or _LABELS[1].fullmatch(text)
             if not match or folded(text) in known:
                 continue
             rows, group = np.flatnonzero(cells.equal_to(text)), match["group"]
-            if group and group not in (groups or ()):
-                is_one = bool((counts[rows] <= usual / 2).all())
-            else:
-                is_one = bool(is_sparse[rows].all()) or _sum_up(grid, cells, rows, group)
+            is_plain = not group or group in groups  # Total Recall needs more proof
+            filled = (sum(c.text_at(int(i)).strip("-–—") != "" for c in grid.columns) for i in rows)
+            is_one = all(count <= usual * (2 / 3 if is_plain else 1 / 2) for count in filled)
+            if not is_one and (is_plain or rows[0] == len(counts) - 1):
+                is_one = _sum_up(grid, cells, rows, group if is_plain else None)
             found[rows] |= is_one and counts[rows].min() > 1
     return found
 
 
-def _is_grand_total(grid: Grid, row: int, counted_in: Array) -> bool:
+def _is_grand_total(grid: Grid, row: int, others: Array) -> bool:
     """Whatever its label: each of its numbers, and at least two, is the sum of the other rows."""
-    others = np.setdiff1d(np.flatnonzero(counted_in), row)
     numbers = (cells for cells in grid.columns if is_number(cells.text_at(row)))
-    sums = (_is_sum(cells, row, others) for cells in numbers)
+    sums = (_is_sum(cells, row, others[others != row]) for cells in numbers)
     return next(sums, False) and next(sums, False) and all(sums)
 
 
@@ -107,16 +108,18 @@ def _sum_up(grid: Grid, labels: Cells, rows: Array, group: str | None) -> bool:
     if group:
         members = np.flatnonzero(labels.equal_to(group))
         parts = [members[members < rows[0]] if len(rows) > 1 else members]
-    return max(map(len, parts)) > 1 and any(
-        all(_is_sum(cells, row, part) for row, part in zip(rows, parts, strict=False))
-        for cells in grid.columns
-    )
+    pairs = list(zip(rows, parts, strict=False))
+    sums = (all(_is_sum(cells, row, part) for row, part in pairs) for cells in grid.columns)
+    return max(map(len, parts)) > 1 and any(sums)
 
 
 def _is_sum(cells: Cells, row: int, part: Array) -> bool:
     values = cells.values[np.append(part, row)]
     if cells.texts is not None:
-        values = parse_numbers([cells.texts[position] for position in values], cells.mark)
+        sizes = np.nan_to_num(abs(parse_numbers(picked(cells.texts, values[-99:]), cells.mark)))
+        if len(part) > _MOST_SEARCHED and sizes[-1] <= sizes[:-1].max():
+            return False  # the sum of so many would exceed each, so they need not all be parsed
+        values = parse_numbers(picked(cells.texts, values), cells.mark)
     # A lone mark in a column of zeros equals its sum by chance.
     parts = np.nan_to_num(values[:-1])
     is_telling = np.count_nonzero(parts) >= min(2, len(parts)) > 0
