@@ -61,6 +61,13 @@ class Request:
         chosen = self._kinds and (self._kinds.get(name) or self._kinds.get(folded(name)))
         return chosen or (code.kind if code else self.column(name).kind)
 
+    def classes_of(self, name: str) -> Sequence[str]:
+        """The categories that the column had in training, as an input or as a target."""
+        if isinstance(code := self.input_code(name), CategoryEncoding):
+            return code.labels
+        targets = self.encoder.targets if self.encoder else ()
+        return next((code.classes for code in targets if code.column == name), ())
+
     def passes_through(self, name: str) -> bool:
         """Whether a column is only there to stand beside the predictions, as it was written."""
         return bool(self._used) and folded(name) not in self._used and not self.kind_of(name)

@@ -9,6 +9,7 @@ import pandas as pd
 from talweg.data import limits
 from talweg.data.inference.grid import Cells, Grid
 from talweg.data.inference.request import Request
+from talweg.data.options import CellKind
 from talweg.data.readers.delimited import read_rows
 from talweg.data.readers.dialect import records
 from talweg.data.readers.text import first_lines
@@ -21,6 +22,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}]+")
 _PHRASE = re.compile(rf"{_QUOTED}|%.*|[^\s,%](?:[^,%]*[^\s,%])?")  # spaces without their quotes
 _UNUSUAL_ROW = re.compile(r"""(?m)^(?!(?:[^\s%{"'\\]++|'[^'\\\n]*+')++$).+$""")
+_KINDS: dict[str, CellKind] = {"{": "category", "date": "date"}
 _DATE_LETTERS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d"}
 _DATE_LETTERS |= {"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "D": "%j"}
 _DATE_LETTERS |= {"EEEE": "%A", "E": "%a", "Z": "%z", "X": "%z", "z": "%Z", "y": "%Y"}
@@ -58,26 +60,16 @@ def read_arff(text: bytes, request: Request, progress: Progress) -> Grid:
             )
         return ",".join(cells)
 
-    rows, dialect = (
-        re.sub(r"\n\n+", "\n", _UNUSUAL_ROW.sub(plain, data.pop())).strip().encode(),
-        Dialect(separator=",", quote="'"),
-    )
+    rows = re.sub(r"\n\n+", "\n", _UNUSUAL_ROW.sub(plain, data.pop())).strip().encode()
+    dialect, names = Dialect(separator=",", quote="'"), [each.name for each in attributes]
     first = [row for row, _ in records(dialect, [line.decode() for line in first_lines(rows)])]
-    grid = read_rows(
-        memoryview(rows), dialect, [a.name for a in attributes], first, request, progress
-    )
+    grid = read_rows(memoryview(rows), dialect, names, first, request, progress)
     grid.gaps, grid.mark = frozenset({"", "?"}), "."
     for position, (cells, attribute) in enumerate(zip(grid.columns, attributes, strict=False)):
         if attribute.type == "date":
             grid.columns[position] = cells = _dates(cells.as_texts(), attribute)
         if attribute.type != "string":
-            cells.kind = (
-                "category"
-                if attribute.type == "{"
-                else "date"
-                if attribute.type == "date"
-                else "number"
-            )
+            cells.kind = _KINDS.get(attribute.type, "number")
     return grid
 
 
@@ -93,9 +85,8 @@ def _unquoted(token: str) -> str:
 
 def _cell(token: str) -> str:
     """As the parser reads it: in single quotes, if it needs any."""
-    return (
-        "'" + _unquoted(token).replace("'", "''") + "'" if "'" in token or '"' in token else token
-    )
+    has_quotes = "'" in token or '"' in token
+    return "'" + _unquoted(token).replace("'", "''") + "'" if has_quotes else token
 
 
 def _attribute(line: str) -> _Attribute:

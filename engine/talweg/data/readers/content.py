@@ -28,7 +28,8 @@ _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\xfd7zXZ": lzma.open,
 }
 _PIECE = 1 << 23
-_NO_TABLE = re.compile(r"(?i)(^|/)(\.|__MACOSX|readme|licen[cs]e)|(/|\.(md|pdf|names|png|jpe?g))$")
+_ABOUT = r"(readme[^/]*|licen[cs]es?([-.][^/]*)?)(?<!\.[ct]sv)(?<!\.xlsx)$"
+_NO_TABLE = re.compile(rf"(?i)(^|/)(\.|__MACOSX|{_ABOUT})|(/|\.(md|pdf|names|png|jpe?g))$")
 _WHOLE_FORMATS = re.compile(r"(?i)xl/workbook\.\w+|content\.xml|[^/]+\.npy")
 
 

@@ -17,10 +17,9 @@ from talweg.data.readers.arff import is_arff, read_arff
 from talweg.data.readers.content import members, read_bytes, unpacked
 from talweg.data.readers.delimited import read_delimited
 from talweg.data.readers.foreign import refuse_foreign
-from talweg.data.readers.frames import frame_in
+from talweg.data.readers.frames import typed_grid
 from talweg.data.readers.idx import is_idx, read_idx, with_labels
 from talweg.data.readers.joining import inherited, joined, pattern_of
-from talweg.data.readers.memory import grid_of
 from talweg.data.readers.npz import is_npz, read_npz
 from talweg.data.readers.picture_files import SIGNATURE
 from talweg.data.readers.pictures import read_pictures
@@ -160,16 +159,16 @@ def _read_grid(content: bytes, request: Request, sum_up: Task, progress: Progres
     if is_workbook(content):
         sum_up()
         return read_workbook(content, request, progress)
-    if (frame := frame_in(content, request, progress, is_text=False)) is not None:
+    if grid := typed_grid(content, request, progress, is_text=False):
         sum_up()
-        return grid_of(frame)
+        return grid
     found: list[tuple[bytes, str]] = []  # finding the encoding takes as long as the checksum
     stated = request.options.encoding or request.reading.encoding
     run_all([sum_up, lambda: found.append(as_utf8(content, stated))])
     text, encoding = found.pop()
     request.decide(encoding=encoding)
-    if (frame := frame_in(text, request, progress, is_text=True)) is not None:
-        return grid_of(frame)
+    if grid := typed_grid(text, request, progress, is_text=True):
+        return grid
     grid = (read_arff if is_arff(text) else read_delimited)(text, request, progress)
     if encoding not in ("utf_8", "ascii", "utf_16", request.options.encoding):
         advice = 'If letters look wrong, name another with the reading option "encoding".'

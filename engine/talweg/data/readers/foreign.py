@@ -7,6 +7,7 @@ from talweg.errors import DataError
 _SAVE = "Save or export the table from there as CSV, xlsx or Parquet."
 _UNPACK = "Unpack it, and open the table inside."
 _OPEN = "Open a table instead: CSV, xlsx, Parquet, JSON, Stata or ARFF."
+_WORD_OR_POWERPOINT = rb"(?=PK).*PK\x03\x04.{26}(word|ppt)/(media/image|[\w/.]+\.xml)"
 HEIC = rb"\0...ftyp(hei[cxms]|hev[cx]|m[is]f1|avi[fs])"
 CONVERT_HEIC = (
     "Export such pictures as JPEG from your photo program. On an iPhone, choose Most Compatible "
@@ -32,7 +33,7 @@ _FORMATS = {
     ),
     HEIC: ("a HEIC or AVIF picture", CONVERT_HEIC),
     rb"RIFF|ID3[\x02-\x04]|OggS\0|\0...ftyp": ("a sound, a film or a picture", _OPEN),
-    rb"%PDF|\{\\rtf|PK\x03\x04.*(word|ppt)/": ("a document", "Copy its table into a spreadsheet."),
+    rb"%PDF|\{\\rtf|" + _WORD_OR_POWERPOINT: ("a document", "Copy its table into a spreadsheet."),
     rb"PK\x03\x04.*Index/\w+\.iwa": ("a Numbers or Pages document", _SAVE),
     rb"(?i:(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table|meta|head|svg)\b)": (
         "a web page or XML",

@@ -1,48 +1,52 @@
 """Formats with typed columns, each read by a library: Parquet, Stata, JSON and JSON Lines."""
 
-import io
 import json
 import re
 import warnings
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Iterator
+from io import BytesIO
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from talweg.data import limits
+from talweg.data.inference.grid import Cells, Grid
 from talweg.data.inference.request import Request
 from talweg.data.parsing.numbers import is_number
+from talweg.data.parsing.text import folded, spell_number
 from talweg.data.readers.content import count_bytes
+from talweg.data.readers.memory import grid_of
+from talweg.data.wording import listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Canceled, Progress
 
-Reader = Callable[[bytes, Progress], pd.DataFrame]
-
 _STATA = rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0"
-_JSON = rb'\s*(\[\s*[\[{\]]|\{\s*["}])'
+_COMMENT = rb"(?://|#).*+|/\*(?s:.*?)\*/"
+_JSON = rb'_(\[_[\[{\]]|\{_["}])'.replace(b"_", rb"(?:\s|%b)*+" % _COMMENT)
 
 
-def frame_in(
+def typed_grid(
     content: bytes, request: Request, progress: Progress, *, is_text: bool
-) -> pd.DataFrame | None:
-    """The table, if the content is in one of these formats. Text is UTF-8 by now."""
-    formats: dict[bytes, tuple[str, Reader]] = {
-        b"PAR1\x15": ("Parquet", _parquet),
-        _STATA: ("Stata", partial(_stata, request)),
-    }
-    for signature, (name, read) in ({_JSON: ("JSON", _json)} if is_text else formats).items():
-        try:
-            frame = read(content, progress) if re.match(signature, content) else None
-        except (DataError, Canceled, MemoryError):
-            raise
-        except Exception as error:  # each library has errors of its own
-            raise DataError(f"It is damaged, or is {name} that holds no table ({error}).") from None
-        if frame is not None:
-            if frame.empty:
-                raise DataError("There are no rows in it.")
-            return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-    return None
+) -> Grid | None:
+    """The cells, if the content is in one of these formats. Text is UTF-8 by now."""
+    formats = {"JSON": _JSON} if is_text else {"Parquet": b"PAR1\x15", "Stata": _STATA}
+    name = next((name for name, start in formats.items() if re.match(start, content)), None)
+    if name is None or request.reading.dialect:
+        return None
+    try:
+        frame = {"JSON": _json, "Parquet": _parquet, "Stata": _stata}[name](content, progress)
+        labels = dict(_value_labels(content, frame)) if name == "Stata" else {}
+    except (DataError, Canceled, MemoryError):
+        raise
+    except Exception as error:  # each library has errors of its own
+        raise DataError(f"It is damaged, or is {name} that holds no table ({error}).") from None
+    if frame.empty:
+        raise DataError("There are no rows in it.")
+    grid = grid_of(frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True))
+    for column, own in labels.items():
+        _apply_labels(grid, column, own, request)
+    return grid
 
 
 def _check_size(rows: int, columns: int, most: int) -> None:
@@ -53,50 +57,70 @@ def _check_size(rows: int, columns: int, most: int) -> None:
 def _parquet(content: bytes, progress: Progress) -> pd.DataFrame:
     from pyarrow import parquet
 
-    about = parquet.read_metadata(io.BytesIO(content))
+    about = parquet.read_metadata(BytesIO(content))
     _check_size(about.num_rows, about.num_columns, limits.CELLS)
     groups = [about.row_group(i) for i in range(about.num_row_groups)]
     chunks = [group.column(j) for group in groups for j in range(about.num_columns)]
     limits.check_limit(sum(chunk.num_values for chunk in chunks), limits.CELLS, "cells")
     size = sum(chunk.total_uncompressed_size for chunk in chunks)
     limits.check_limit(size, limits.FILE_BYTES, "bytes once unpacked")
-    # As dictionaries, each different text is held once.
-    words = list({chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"})
-    file = parquet.ParquetFile(io.BytesIO(content), read_dictionary=words)
+    # As dictionaries, each different text is held once. Arrow cannot read delta encodings so.
+    words = {chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"}
+    words -= {chunk.path_in_schema for chunk in chunks if "DELTA" in str(chunk.encodings)}
+    file = parquet.ParquetFile(BytesIO(content), read_dictionary=list(words))
     frame: pd.DataFrame = file.read(use_pandas_metadata=True).flatten().to_pandas()
     return frame
 
 
-def _stata(request: Request, content: bytes, progress: Progress) -> pd.DataFrame:
+def _stata(content: bytes, progress: Progress) -> pd.DataFrame:
     pieces, rows = [], 0
     with warnings.catch_warnings(action="ignore"):
-        for piece in pd.read_stata(
-            io.BytesIO(content), chunksize=20_000, convert_categoricals=False
-        ):
+        for piece in pd.read_stata(BytesIO(content), chunksize=20_000, convert_categoricals=False):
             progress(0.0)
             _check_size(rows := rows + len(piece), piece.shape[1], limits.CELLS)
             pieces.append(piece)
-        # Stata lets two values share a label, which pandas' own conversion refuses.
-        with pd.read_stata(io.BytesIO(content), iterator=True) as reader:
-            labels, frame = reader.value_labels(), pd.concat(pieces, ignore_index=True)
-            for name, own in zip(frame, reader._lbllist, strict=True):  # type: ignore[attr-defined]
-                if own in labels and _takes_labels(frame[name], labels[own].keys(), request):
-                    frame[name] = frame[name].astype(object).replace(labels[own])
-    return frame
+    return pd.concat(pieces, ignore_index=True)
 
 
-def _takes_labels(values: pd.Series, labeled: Collection[float], request: Request) -> bool:
-    """Whether Stata's labels name categories. On an amount they only remark on a few values."""
-    if kind := request.kind_of(name := str(values.name)):
-        return kind != "number" or "labeled" in request.missing_sorts(name)
-    present = values.dropna()
-    return bool(
-        present.isin(list(labeled)).mean() >= 0.99 and present.nunique() <= len(labeled) + 1
-    )
+def _value_labels(content: bytes, frame: pd.DataFrame) -> Iterator[tuple[str, dict[float, str]]]:
+    """The columns that have labels, each with the labels of its numbers."""
+    numbers, file = frame.select_dtypes("number"), BytesIO(content)
+    with warnings.catch_warnings(action="ignore"), pd.read_stata(file, iterator=True) as reader:
+        if numbers.empty or not reader.value_labels():
+            return
+        for labels in reader.value_labels().values():  # pandas refuses a label that values share
+            labels.update({value: f"{label}\0{value}" for value, label in labels.items()})
+        named = reader.read(columns=list(numbers))  # type: ignore[attr-defined]  # not in the stubs
+    for name in named.select_dtypes("category"):
+        pairs = zip(own := numbers[name].drop_duplicates(), named[name][own.index], strict=True)
+        yield name, {x: label.partition("\0")[0] for x, label in pairs if isinstance(label, str)}
+
+
+def _apply_labels(grid: Grid, name: str, labels: dict[float, str], request: Request) -> None:
+    """Stata's labels name categories if nearly every row has one. Else they remark on an amount."""
+    position = (grid.header or []).index(name)
+    values, kind = grid.columns[position].values, request.kind_of(name)
+    others = values[~np.isnan(values) & ~np.isin(values, list(labels))]
+    is_named = len({*others}) <= (len(labels) > 1) and len(others) <= max(1, len(values) / 100)
+    if known := request.classes_of(name):
+        is_named = not {*map(folded, known)}.isdisjoint(map(folded, labels.values()))
+    elif kind:
+        is_named = kind != "number"
+    if (is_earlier := "labeled" in request.missing_sorts(name)) or is_named:
+        grid.columns[position] = Cells.of_objects([labels.get(x, x) for x in values.tolist()])
+        grid.columns[position].kind = None if is_earlier else "category"
+    elif labels and not request.encoder:
+        shown = listed(f"{spell_number(x)} = {label}" for x, label in sorted(labels.items()))
+        grid.notes.append(
+            f"Column {quoted(name)}: kept the numbers in place of Stata's labels {shown}. If one "
+            'stands for no answer, list it in the reading option "missing".'
+        )
 
 
 def _json(content: bytes, progress: Progress) -> pd.DataFrame:
     limits.check_limit(count_bytes(content, b","), limits.SHEET_CELLS, "values of JSON")
+    if re.search(rb"(?m)(?:^|[\s,])(?://|/\*|#)", content):
+        content = re.sub(rb'("(?:\\.|[^"\\])*+")|' + _COMMENT, rb"\1", content)
     try:
         found = json.loads(content)
     except json.JSONDecodeError as error:

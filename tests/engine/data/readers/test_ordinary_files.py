@@ -72,6 +72,58 @@ def test_it_reads_right(name):
         assert (column.labels or round(column.mean, 4), column.missing) == (wanted, 0)
 
 
+# The rows and columns, and by column its kind and how many cells it misses. Others miss none.
+DIFFERING = {
+    "header-three-rows-repeated.xlsx": (24, 10, {"People Citizens Men": ("number", 0)}),
+    "header-year-over-labels.xlsx": (60, 7, {"Region": ("text", 40), "20 - 24": ("number", 0)}),
+    "footer-first-cell.xlsx": (10, 5, {}),
+    "total-row-with-dashes.csv": (2, 6, {"Quantity": ("number", 1), "Price": ("number", 1)}),
+    "unit-with-few-bare.csv": (300, 3, {"power": ("number", 0)}),
+    "unit-with-rare-other.csv": (300, 3, {"economy": ("number", 3)}),
+    "date-with-pending.csv": (13, 3, {"Processed": ("date", 3)}),
+    "date-compact-with-time.csv": (72, 3, {"time": ("date", 0)}),
+    "date-dots-and-spaces.csv": (90, 3, {"day": ("date", 0)}),
+    "codes-mostly-digits.csv": (200, 3, {"code": ("text", 0)}),
+    "json-with-comment.json": (3, 2, {"a": ("number", 0)}),
+    "parquet-delta-strings.parquet": (50, 2, {"town": ("category", 19)}),
+    "last-row-missing-value.csv": (58, 2, {"level": ("number", 4)}),
+}
+
+
+@pytest.mark.parametrize("name", DIFFERING)
+def test_a_few_cells_or_rows_that_differ_change_no_others(name):
+    table, (rows, width, columns) = opened(name), DIFFERING[name]
+    assert (table.rows, len(table.columns)) == (rows, width)
+    found = {c.name: (c.kind, c.missing) for c in table.columns if c.missing or c.name in columns}
+    assert found == columns
+
+
+def test_the_values_beside_cells_that_differ():
+    assert [c.missing for c in opened("marker-shared-by-row.csv").columns] == [20] * 4
+    assert opened("codes-mostly-digits.csv").column("code").unused_reason == "id"
+    assert '"23.5 km/kg"' in " ".join(opened("unit-with-rare-other.csv").notes)
+    assert opened("header-year-over-labels.xlsx").lines.header == 0
+    survey = opened("second-header-over-words.csv")
+    assert (survey.rows, len(survey.columns)) == (60, 5)
+    assert not any("Response" in column.labels for column in survey.columns)
+    hours, days = (
+        days_of(opened(f"date-{name}.csv").columns[0]) - 18_687  # since March 1, 2021
+        for name in ("compact-with-time", "dots-and-spaces")
+    )
+    np.testing.assert_allclose(24 * hours, range(72), atol=1e-6)
+    assert days.tolist() == list(range(90))
+
+
+def test_a_forms_timestamp_is_a_date():
+    assert opened("form-timestamp.csv").column("Timestamp").kind == "date"
+
+
+def test_blank_and_repeated_names_read_the_same_with_a_stated_header(read, cells):
+    content = (FILES / "blank-and-repeated-names.xlsx").read_bytes()
+    assert cells(read(content, header=True)) == cells(read(content))
+    assert len(read(content).columns) == 4
+
+
 def test_impossible_dates_and_durations_are_missing_and_counted():
     table = opened("bigdate.xlsx")
     assert [(c.kind, c.missing) for c in table.columns[:2]] == [("date", 3), ("number", 1)]
@@ -198,6 +250,10 @@ FORMATS = {
     "JSON in a wrapper": f'{{"count": 8, "result": {{"rows": {FRAME.to_json(orient="records")}}}}}',
     "Parquet": written(FRAME.to_parquet),
     "Stata": written(lambda file: FRAME.to_stata(file, write_index=False, version=118)),
+    "JSON with comments": "/* by hand */\n# twice\n[ // rows\n"
+    + FRAME.to_json(orient="records")[1:],
+    "zip of a folder": zipped(**{"keyword/data.csv": CSV, "word/": "", "LICENSE-MIT": "x" * 999}),
+    "zip of licenses": zipped(**{"licenses_issued.csv": CSV, "LICENSE.txt": "x" * 999, "a": "b"}),
     "xz": lzma.compress(CSV),
     "bz2": bz2.compress(CSV),
     "zip": zipped(**{"README.txt": "x" * 999, "__MACOSX/._t.csv": "x" * 999, "t.csv": CSV}),
@@ -219,6 +275,11 @@ def test_a_file_that_is_cut_short_is_refused(read, name):
         read(FORMATS[name][:-40] if name != "Stata" else FORMATS[name][:300])
 
 
+def test_what_looks_like_a_comment_inside_a_json_string_stays(read, cells):
+    content = '// note\n[{"a": "see // this \\" /* and */ #1", "b": 1}]'
+    assert cells(read(content))["a"] == ['see // this " /* and */ #1']
+
+
 def test_an_archive_of_several_tables_says_which_it_read(read):
     content = zipped(**{"train.csv": CSV, "test.csv": "a,b\n1,2\n"})
     assert 'Read "train.csv" in the archive, not "test.csv"' in read(content).notes[0]
@@ -231,6 +292,8 @@ def test_an_archive_of_several_tables_says_which_it_read(read):
         ((FILES / "table.sav").read_bytes(), "SPSS.*save it as CSV"),
         ((FILES / "sparse.libsvm").read_bytes(), "LIBSVM"),
         (b"\x89PNG\r\n\x1a\n" + bytes(50), "a picture"),
+        (zipped(**{"[Content_Types].xml": "", "word/document.xml": ""}), "a document"),
+        (zipped(**{"ppt/slides/slide1.xml": ""}), "a document"),
         (b"<!DOCTYPE html><html><body>Not found</body></html>", "web page"),
         ("".join(f"a{n}~{n}~x\n" for n in range(30)), 'one column of text.*"separator"'),
     ],
