@@ -14,13 +14,17 @@ from pathlib import Path
 
 import numpy as np
 
-from talweg.data import NumberEncoding, Source, Table, TableFile
+from talweg.data import File, NumberEncoding, Source, Table, TableFile
 from talweg.data.encoding.conversion import as_positions
 from talweg.data.guards.fingerprints import fingerprints
 from talweg.data.linking import BrokenLink, Embedded, content_of, linked_table
 from talweg.data.parsing.labels import MISSING
 from talweg.data.parsing.missing import missing_labels
+from talweg.data.parsing.numbers import HOURS
+from talweg.data.readers.dialect import find_dialect
+from talweg.data.readers.text import as_utf8, first_lines
 from talweg.data.reading import ColumnReading, Dialect, Reading, Rows
+from talweg.data.table import Lines
 from talweg.errors import DataError
 from talweg.files.migrations.old_rules import folder_readings, with_old_uses
 from talweg.progress import Progress, within
@@ -28,7 +32,7 @@ from talweg.training import Snapshot
 from talweg.training.design import identity
 from talweg.values import FORMAT_VERSION
 
-_MOST_TRIED = 300
+_MOST_TRIED, _MOST_TITLES = 300, 120
 _REACH = 3  # rows past today's edges, at which an earlier version may have had its own
 _DOUBT = (
     "This project was saved by an earlier Talweg, and its table could not be read exactly as it "
@@ -52,7 +56,7 @@ def replayed(
         search.try_each(0, folder_readings(Path(source.path)))
     else:
         for position, file in enumerate(source.files):
-            search.try_each(position, _likely_readings(search, position, file.reading or Reading()))
+            search.try_each(position, _likely_readings(search, position, file, embedded))
     if search.table is None:
         raise search.refusal or DataError(f"Cannot read {source.title}.")
     if not search.table.readings:  # the project's own copy
@@ -114,9 +118,14 @@ class _Search:
                 self._source, self.table, self.agreement = source, table, agreement
 
 
-def _likely_readings(search: _Search, position: int, stated: Reading) -> Iterator[Reading]:
+def _likely_readings(
+    search: _Search, position: int, file: File, embedded: Embedded
+) -> Iterator[Reading]:
     """Today's choices first, then other edges of the table, and then other sheets and dialects."""
-    yield stated
+    yield (stated := file.reading or Reading())
+    today = search.latest
+    yield from _other_targets(stated)
+    search.latest = today
     sheets = search.latest.sheets if search.latest else ()
     ways = [
         *(stated.replace(sheet=sheet) for sheet in sheets if sheets[1:]),
@@ -128,6 +137,32 @@ def _likely_readings(search: _Search, position: int, stated: Reading) -> Iterato
             yield way
         if search.latest and (rows := search.latest.readings[position].rows):
             yield from (way.replace(rows=each) for each in islice(_other_edges(rows), _MOST_TRIED))
+    if today and today.lines and today.lines.header is None and not position:
+        yield from (stated.replace(rows=each) for each in _later_starts(today, today.lines))
+    with suppress(DataError):  # JSON with a comment was taken for columns of text
+        lines = first_lines(as_utf8(content_of(file, embedded), file.options.encoding)[0])
+        dialect = find_dialect([line.decode() for line in lines], file.options.separator)
+        yield stated.replace(dialect=dialect)
+
+
+def _other_targets(stated: Reading) -> Iterator[Reading]:
+    """A run does not show how its target was parsed. It may have had no markers, or other units."""
+    for column in stated.columns:
+        if column.kind == "number" and column.unit is None:
+            for changes in ({"markers": ()}, {"unit": HOURS}, {"unit": ""}):
+                own = [c.replace(**changes) if c is column else c for c in stated.columns]
+                yield stated.replace(columns=own)
+
+
+def _later_starts(table: Table, lines: Lines) -> Iterator[Rows]:
+    """In a file with no header, the first rows of data may have passed for a header or titles."""
+    if (today := table.readings[0].rows) is None:
+        return
+    values = [column.values[: len(lines.kept)] for column in table.columns]
+    copies = lines.kept[np.all([each == each[0] for each in values], axis=0)][1:].tolist()
+    yield today.replace(header=today.start, start=today.start + 1, skipped=copies)
+    for start in range(today.start + _REACH, today.start + _MOST_TITLES):
+        yield from (today.replace(header=header, start=start) for header in (None, start - 1))
 
 
 def _other_edges(today: Rows) -> Iterator[Rows]:
