@@ -156,7 +156,8 @@ QHeaderView::section {{ background: {card}; color: {muted}; border: none; paddin
 QScrollArea, #page {{ background: {card}; border: none; }}
 #card {{ background: {card}; border: 1px solid {border}; }}
 #muted {{ color: {muted}; }}
-#heading {{ font-weight: 600; }}
+#heading, #lead {{ font-weight: 600; }}
+#lead {{ padding: 6px 0 10px; }}
 #primary {{ background: {accent}; color: {on_accent}; border: 1px solid {accent};
     border-radius: 5px; padding: 3px 10px; font-weight: 600; }}
 #primary:focus {{ border-color: {text}; }}

@@ -12,8 +12,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import talweg
-from talweg.analysis.decisions import contributions
 from talweg.analysis.decisions.groups import groups_of
+from talweg.analysis.evaluation.background import outputs_of
 from tests.benchmarks import tables
 from tests.benchmarks.common import print_machine, print_table
 
@@ -63,42 +63,50 @@ def over_tables(work, task, titles):
     print_table(["Table", "Set", *titles], ([*r[:2], *(f"{x:.4f}" for x in r[2:])] for r in rows))
 
 
-def beside_shap(name, count=12):
-    """Both get the model on encoded rows, and the typical row as their only background."""
+def beside_shap(name, count=8):
+    """The reference is shap with 500 real training rows. At its default it takes 100."""
     import shap
 
     entry = next(each for each in tables.entries() if each["name"] == name)
-    learn, test = tables.rows_of(entry, 3000)
-    model = trained(entry, learn)._model
-    explainer, groups = contributions.Explainer(model), list(groups_of(model.encoder)[0].values())
+    learn, test = tables.rows_of(entry, 6000)
+    kept = (network := trained(entry, learn))._kept
+    model, groups = kept.model, list(groups_of(kept.model.encoder)[0].values())
     rows = model.encoder.encode(talweg.data.table_from(test[:count], model.encoder)).inputs
-    owners, seconds, errors = explainer._owners, np.zeros((count, 2)), np.zeros((count, 2))
-    for index, row in enumerate(rows):
-        label = int(model.answers(row[None])[0].values[0])
+    train = np.random.default_rng(0).permutation(kept.dataset().train.inputs)
+    pool, explainer = np.vstack([rows, train[:600]]), kept.explainer()
+    label = int(entry["task"] == "classify")
 
-        def output(taken, row=row, label=label):
-            inputs = np.where(taken[:, owners] > 0, row, explainer.typical)
-            return contributions.output_of(model.answers(inputs)[0], label)
+    def output(sources):
+        """shap sees a column as the number of the row that it comes from."""
+        inputs = np.ones((len(sources), pool.shape[1]))
+        for place, own in zip(groups, sources.astype(int).T, strict=True):
+            inputs[:, place] = pool[own, place]
+        return outputs_of(model.quick.answers(inputs)[0])[:, label]
 
-        differs = np.array([[float((row != explainer.typical)[own].any()) for own in groups]])
-        theirs = shap.PermutationExplainer(output, np.zeros_like(differs), seed=index)
-        near = theirs(differs, max_evals=20_000, silent=True).values[0]
-        calls = (
-            lambda row=row: np.array([*explainer.explain(row).contributions.values()]),
-            lambda theirs=theirs, differs=differs: theirs(differs, silent=True).values[0],
-        )
-        for column, call in enumerate(calls):
-            started, found = time.perf_counter(), call()
-            seconds[index, column] = time.perf_counter() - started
-            errors[index, column] = np.linalg.norm(found - near) / np.linalg.norm(near)
-    (own, other), (miss, others) = np.median(seconds, 0), errors.mean(0)
+    numbers = np.arange(len(pool), dtype=float)[:, None].repeat(len(groups), 1)
+
+    def theirs(background):
+        masker = shap.maskers.Independent(background, len(background))
+        return shap.PermutationExplainer(output, masker, seed=0)(
+            numbers[:count], silent=True
+        ).values
+
+    def ours():
+        return np.array([[*x.contributions.values()] for x in explainer.explain(rows, label=label)])
+
+    near, seconds, errors = theirs(numbers[count + 100 :]), [], []
+    for call in (ours, lambda: theirs(numbers[count : count + 100])):
+        started, found = time.perf_counter(), call()
+        seconds.append(time.perf_counter() - started)
+        errors.append(f"{np.linalg.norm(found - near) / np.linalg.norm(near):.1%}")
+    started = time.perf_counter()
+    network.predict(learn.sample(1000, replace=True, random_state=0), reasons=3)
     return (
         name,
         len(groups),
-        f"{own / other:.2f}",
-        f"{1000 * own:.0f}",
-        f"{miss:.1%}",
-        f"{others:.1%}",
+        f"{seconds[0] / seconds[1]:.3f}",
+        *errors,
+        f"{10 * (time.perf_counter() - started):.0f}",
     )
 
 
@@ -106,7 +114,14 @@ if __name__ == "__main__":
     wanted = sys.argv[1:] or ["shap", "calibration", "ranges"]
     print_machine()
     if "shap" in wanted:
-        titles = ["Table", "Columns", "Time over shap's", "ms", "Error", "shap's error"]
+        titles = [
+            "Table",
+            "Columns",
+            "Time over shap's",
+            "Error",
+            "shap's error",
+            "Seconds for 10,000 rows",
+        ]
         print_table(titles, map(beside_shap, ("credit_g", "churn", "cpu_act", "vehicle")))
     if "calibration" in wanted:
         over_tables(calibration, "classify", ["Calibration error", "CatBoost's"])

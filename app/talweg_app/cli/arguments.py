@@ -4,8 +4,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptio
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import cast
 
-from talweg.training.optimizers import OPTIMIZERS
+from talweg.training import TrainingSettings
 from talweg.values import as_key
 
 _DATA_HELP = "a table, a folder of pictures, or a built-in set such as penguins"
@@ -40,6 +41,11 @@ def _train(parser: ArgumentParser) -> None:
     add("--run", metavar="NAME", help="that run, in place of the chosen model")
     add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
     add("--json", action="store_true", help="print the results as JSON")
+    add(
+        "--all-rows",
+        action="store_true",
+        help="a final model, which learns from held-back rows too",
+    )
     _data(parser)
     add = parser.add_argument_group("a saved NETWORK's data").add_argument
     add("--data", metavar="FILE", help="train its design on these rows")
@@ -75,17 +81,18 @@ def _data(parser: ArgumentParser, *, saves: bool = True) -> None:
     add("--test", type=float, metavar="SHARE", help="default: 0.15")
     add("--test-file", metavar="FILE", help="test on its rows; for a NETWORK, where it is now")
     add("--test-sheet", metavar="NAME", help="of the test file, or else of DATA itself")
-    add("--split", choices=["auto", "random", "in-order"], help="default: auto")
+    add("--split", type=as_key, metavar="auto|random|in-order", help="default: auto")
     add("--group", metavar="COLUMN", help="keep the rows that share its value in one part")
     add("--time", metavar="COLUMN", help="train on the oldest rows, and test on the latest")
     add("--keep-outliers", action="store_const", const=True, help="use wild values as they are")
-    add("--no-log-scale", action="store_true", help="for inputs with long tails too")
     add("--any-sign", action="store_const", const=True, help="predict below 0 if no row is")
-    add("--no-calendar", action="store_true", help="no weekday, month or hour from dates")
-    add("--no-scaling", action="store_true", help="leave the inputs as they are")
+    off = partial(add, action="store_const", const=False)
+    off("--no-log-scale", dest="log_scale", help="for inputs with long tails too")
+    off("--no-calendar", dest="calendar", help="no weekday, month or hour from dates")
+    off("--no-scaling", dest="scale_inputs", help="leave the inputs as they are")
     add("--one-class", metavar="CLASS", help="tell this class from all the rest")
     add("--learning-rows", type=int, metavar="N", help="train and validate on only this many")
-    add("--pool", action="store_true", help="deal a set's own test rows in with the others")
+    off("--pool", dest="own_test", help="deal a set's own test rows in with the others")
     add("--pixels", choices=["standard", "unit"], help="mean 0 and spread 1, or from 0 to 1")
     if saves:
         add("--data-folder", type=Path, metavar="FOLDER", help="where you have a set such as MNIST")
@@ -94,9 +101,14 @@ def _data(parser: ArgumentParser, *, saves: bool = True) -> None:
 
 
 def _network_and_training(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("network (any of these makes a plain one)").add_argument
-    add("--hidden", type=_widths, metavar="64,32", help="hidden layers; 0 for none")
-    add("--activation", metavar="NAME", help="default: relu")
+    add = parser.add_argument_group("network").add_argument
+    add(
+        "--hidden",
+        type=_widths,
+        metavar="64,32",
+        help="a plain network of these layers; 0 for none",
+    )
+    add("--activation", metavar="NAME", help="of the hidden layers")
     add(
         "--output-activation",
         type=as_key,
@@ -113,31 +125,22 @@ def _network_and_training(parser: ArgumentParser) -> None:
     add("--keep-weights", action="store_true", help="start a new run from a NETWORK's weights")
 
     add = parser.add_argument_group("training (defaults depend on the data's size)").add_argument
-    optimizers = ", ".join(OPTIMIZERS).replace("_", "-")
-    add("--optimizer", type=as_key, metavar="NAME", help=f"{optimizers}; default: adam")
-    add("--learning-rate", type=float, metavar="RATE")
-    add("--find-learning-rate", action="store_true", help="choose it by short trials")
-    add("--schedule", type=as_key, metavar="NAME", help="constant, step, cosine or one-cycle")
-    add("--warm-up", type=int, metavar="STEPS", help="over which the rate rises from zero")
-    add("--members", type=int, metavar="N", help="an ensemble, each with its own fold")
-    add("--averaging", type=float, metavar="SHARE", help="of the weights, such as 0.99; 0 for none")
-    add("--decoupled-decay", type=float, metavar="DECAY", help="as in AdamW")
-    add("--label-smoothing", type=float, metavar="SHARE")
-    add("--beta2", type=float, metavar="SHARE", help="for adam")
-    add("--step-every", type=int, metavar="EPOCHS", help="for the step schedule; default: 50")
-    add("--step-factor", type=float, metavar="FACTOR", help="for the step schedule; default: 0.5")
-    add("--rate-growth", type=float, metavar="ALPHA", help="for variable-rate; default: 1.1")
-    add("--rate-shrink", type=float, metavar="BETA", help="for variable-rate; default: 0.8")
-    add("--momentum", type=float, metavar="SHARE", help="for gradient-descent; default: 0.9")
-    add("--batch-size", type=int, metavar="ROWS")
-    add("--batch-growth", type=float, metavar="FACTOR", help="of the batch size, each epoch")
-    add("--epochs", type=int, metavar="N", help="the most epochs, in total")
-    add("--weight-decay", type=float, metavar="LAMBDA")
-    add("--decay-biases", action="store_const", const=True)
-    add("--balance-classes", action="store_const", const=True, help="weight rare classes up")
-    add("--patience", type=int, metavar="EPOCHS")
-    add("--no-early-stopping", action="store_true")
-    add("--seed", type=int, help="for the split, the initial weights and the shuffling")
+    for name, field in TrainingSettings.model_fields.items():
+        flag, about = name.replace("_", "-"), (field.description or "").replace("%", "%%")
+        if field.annotation is bool:
+            flag, about = (
+                (f"no-{flag}", f"Turns this off: {about}") if field.default else (flag, about)
+            )
+            add(f"--{flag}", dest=name, action="store_const", const=not field.default, help=about)
+        elif isinstance(extra := field.json_schema_extra, dict):
+            names = ", ".join(cast(dict[str, str], extra["labels"])).replace("_", "-")
+            add(f"--{flag}", type=as_key, metavar="NAME", help=f"{about} One of: {names}.")
+        else:
+            is_whole = field.annotation in (int, int | None)
+            add(
+                f"--{flag}", type=int if is_whole else float, metavar="NX"[not is_whole], help=about
+            )
+    add("--find-learning-rate", action="store_true", help="Chooses the rate by short trials.")
 
 
 def _model(parser: ArgumentParser) -> None:
@@ -154,6 +157,7 @@ def _predict(parser: ArgumentParser) -> None:
     add("--keep", metavar="A,B", help="columns to write too, or all, or none; default: the ids")
     add("--threshold", type=float, metavar="P", help=_THRESHOLD_HELP)
     add("--interval", type=float, metavar="SHARE", help="a range for each amount, such as 0.9")
+    add("--reasons", type=int, metavar="N", help="the columns that moved each answer most")
     _reading(parser)
 
 
@@ -168,6 +172,7 @@ def _evaluate(parser: ArgumentParser) -> None:
     )
     add("--beside", metavar="RUN|NETWORK", help="another model to score on DATA")
     add("--threshold", type=float, metavar="P", help=_THRESHOLD_HELP)
+    add("--top", type=int, metavar="N", help="what acting on the N likeliest rows brings")
     add("--json", action="store_true", help="print the scores as JSON")
     _reading(parser)
 

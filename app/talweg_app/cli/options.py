@@ -4,6 +4,7 @@ import os
 import shlex
 from argparse import Namespace
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from talweg.data import DataSettings, File, ReadOptions, Source, Table, TableFil
 from talweg.errors import SettingsError
 from talweg.files.outputs import check_output
 from talweg.training import TrainingSettings
-from talweg.training.defaults import tuned
+from talweg.training.defaults import Shape
+from talweg.training.job import Job
 
 _YES_NO = {"yes": True, "no": False, None: None}
 READING = (
@@ -91,61 +93,33 @@ def targets_named(arguments: Namespace, table: Table) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for names in named for name in names))
 
 
-def data_settings(
-    arguments: Namespace, before: DataSettings, table: Table, targets: tuple[str, ...]
-) -> DataSettings:
-    named = targets or (table.default_target,)
-    if arguments.learning_rows:
-        refuse_given(arguments, ["test"], "has no effect beside --learning-rows. Leave it out.")
-    if table.test_sha256 and not arguments.pool:
+def job_for(arguments: Namespace, table: Table | None = None) -> Job:
+    """Without the table, it lacks what names a column."""
+    given = _given(**vars(arguments))
+    training = {name: given[name] for name in TrainingSettings.model_fields if name in given}
+    data = {name: given[name] for name in DataSettings.model_fields if name in given}
+    if given.get("keep_weights"):  # they keep their rows
+        data.pop("seed", None)
+    job = Job(
+        task=arguments.task,
+        one_class=arguments.one_class,
+        training=training,
+        shape=Shape(*map(given.get, Shape._fields)),
+        spell=spelled,
+    )
+    if table is None:
+        return job
+    if table.test_sha256 and arguments.own_test is None:
         refuse_given(arguments, ["test"], "has no effect beside a test file. Leave it out.")
-    pooled = arguments.pool or arguments.test is not None
-    if arguments.split not in (None, "auto"):
-        refuse_given(arguments, ["group", "time"], "chooses the split itself. Leave --split out.")
-    way = _given(
-        split=arguments.split and arguments.split.replace("-", "_"),
-        group=arguments.group and table.column(arguments.group).name,
-        time=arguments.time and table.column(arguments.time).name,
-    )
-    return before.with_changes(way).replace(
-        **_given(
-            keep_outliers=arguments.keep_outliers,
-            any_sign=arguments.any_sign,
-            log_scale=False if arguments.no_log_scale else None,
-            calendar=False if arguments.no_calendar else None,
-            validation=arguments.validation,
-            test=arguments.test,
-            own_test=False if pooled and table.test_start is not None else None,
-            learning_rows=arguments.learning_rows,
-            pixels=arguments.pixels,
-            against_rest=arguments.one_class and ((named[0], arguments.one_class),),
-            seed=None if arguments.keep_weights else arguments.seed,  # they keep their rows
-            scale_inputs=False if arguments.no_scaling else None,
-            ignored=columns_named(table, arguments.ignore),
-            included=columns_named(table, arguments.include),
-            tasks=arguments.task and tuple((name, arguments.task) for name in named),
-        )
-    )
-
-
-def training_settings(arguments: Namespace, before: TrainingSettings) -> TrainingSettings:
-    is_named = arguments.validation is not None
-    return tuned(before, training_changes(arguments), spelled, names_validation=is_named)
+    if table.test_start is None:
+        data.pop("own_test", None)
+    lists = {"ignored": arguments.ignore, "included": arguments.include}
+    data |= _given(**{name: columns_named(table, text) for name, text in lists.items()})
+    return replace(job, targets=targets_named(arguments, table), data=data)
 
 
 def spelled(name: str) -> str:
     return f"--{name.replace('_', '-')}"
-
-
-def training_changes(arguments: Namespace) -> dict[str, Any]:
-    changes = {
-        name: value
-        for name, value in _given(**vars(arguments)).items()
-        if name in TrainingSettings.model_fields
-    }
-    if arguments.no_early_stopping:
-        changes["early_stopping"] = False
-    return changes
 
 
 def check_out(

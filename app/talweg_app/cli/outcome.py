@@ -1,5 +1,6 @@
 """What `talweg train` prints at the end."""
 
+from talweg.analysis.decisions.conclusion import conclusion
 from talweg.analysis.diagnosis import diagnose
 from talweg.analysis.evaluation.metrics import (
     PARTS,
@@ -17,11 +18,21 @@ from talweg_app.cli.terminal import note, plain, print_json, print_table
 
 
 def report(
-    snapshot: Snapshot, dataset: Dataset, card: Scorecard, more: dict[str, object], *, as_json: bool
+    snapshot: Snapshot,
+    dataset: Dataset | None,
+    card: Scorecard,
+    more: dict[str, object],
+    *,
+    as_json: bool,
 ) -> None:
-    findings, first = diagnose(snapshot, dataset), snapshot.plan.heads[0]
+    """A final model has no `dataset` to be diagnosed on."""
+    findings, first = diagnose(snapshot, dataset) if dataset else (), snapshot.plan.heads[0]
+    split = dataset.split if dataset else snapshot.split
     targets = list(card.parts["train"].network)
     if not as_json:
+        if snapshot.epoch and not first.rebuilds:
+            for target in targets:
+                print(plain(conclusion(snapshot, card, target)))
         print(summary(snapshot))
         for finding in findings:
             print(plain(finding.message + (f" Fix: {finding.fix.title}." if finding.fix else "")))
@@ -39,7 +50,7 @@ def report(
             "ending": snapshot.ending or "interrupted",
             "parameters": snapshot.last.weights.size,
             "members": snapshot.count,
-            "split": {"kind": dataset.split.kind, "column": dataset.split.column},
+            "split": split and {"kind": split.kind, "column": split.column},
             "inputs": [code.column for code in snapshot.encoder.inputs],
             **dict.fromkeys(PARTS),
             **{name: {"loss": part.loss, **part.network[targets[0]]} for name, part in parts},
@@ -53,19 +64,18 @@ def report(
             "trivial": {name: part.trivial[targets[0]] for name, part in parts},
             "targets": {t: {name: part.network[t] for name, part in parts} for t in targets},
             "diagnosis": [{"cause": f.cause, "message": f.message} for f in findings],
+            **({"scored_run": card.scored_run} if card.scored_run else {}),
             **more,
         }
     )
 
 
 def _print_scores(card: Scorecard, target: str, loss_title: str) -> None:
-    names, (last_name, last) = (
-        list(card.parts["train"].network[target]),
-        list(card.parts.items())[-1],
-    )
+    last_name, last = card.last
+    names = list(last.network[target])
     rows = [[target, *(SCORE_TITLES[name] for name in names), loss_title]]
     for title, part in card.parts.items():
-        figures = (score_text(name, part.network[target][name]) for name in names)
+        figures = (score_text(name, part.network[target].get(name)) for name in names)
         rows.append([title, *figures, score_text("loss", part.loss)])
         if title == "validation" and (spreads := card.cross_validation.get(target)):
             rows.append(["cross-validated", *(spread_text(n, spreads.get(n)) for n in names), ""])

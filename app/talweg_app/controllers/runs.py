@@ -5,10 +5,12 @@ from collections.abc import Collection
 from PySide6.QtCore import QObject, Signal
 
 from talweg.files import KeptRun
+from talweg.files.kept_model import KeptModel
 from talweg.files.schema import MAX_NAME
 from talweg.training.predictor import Threshold
 from talweg_app.controllers.training import Trainer
 from talweg_app.document.document import Document
+from talweg_app.workers import Worker
 
 MODEL_TIP = "The model is the one run that predicts, is scored and is exported."
 
@@ -20,6 +22,8 @@ class RunList(QObject):
         super().__init__(document)
         self._document, self._trainer = document, trainer
         self._was_chosen: KeptRun | None = None  # before the last deletion
+        self.finalizing = Worker("the final model", self)
+        document.replaced.connect(self.finalizing.cancel)
 
     def look_at(self, index: int) -> None:
         """Puts a run of the present data in the panels, unless another is training there."""
@@ -50,6 +54,20 @@ class RunList(QObject):
             and project.runs[project.chosen].snapshot.threshold != threshold
         ):
             self._document.change(runs=project.with_threshold(project.chosen, threshold).runs)
+
+    def train_on_all_rows(self) -> None:
+        """Repeats the model's design on all the rows, and makes that the model."""
+        document = self._document
+        if (run := document.project.chosen_run) is None:
+            return
+        dataset = document.data.dataset if document.has_data_of(run.snapshot) else None
+
+        def keep(final: KeptRun) -> None:
+            project = document.project.with_final_run(final)
+            document.change(runs=project.runs, chosen=project.chosen)
+
+        kept = KeptModel(document.to_save(), None, dataset)
+        self.finalizing.request(kept.final_run, keep, document.refuse)
 
     def rename(self, index: int, name: str) -> None:
         self._change(index, name=name.strip()[:MAX_NAME] or self._document.project.runs[index].name)

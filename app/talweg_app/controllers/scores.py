@@ -1,13 +1,15 @@
 """Works out each run's scores once it rests, and the baselines to set them beside."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
 from PySide6.QtCore import QObject, Signal
 
+from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.baselines import Baseline, baselines, linear_design
-from talweg.analysis.evaluation.scorecard import Scorecard, scorecard
+from talweg.analysis.evaluation.scorecard import Scorecard, card_of, scorecard
 from talweg.data import Dataset
 from talweg.files import KeptRun
 from talweg.progress import Progress
@@ -28,9 +30,33 @@ class ScoresController(QObject):
         self._baseline_for: tuple[Dataset, Design, bool] | None = None
         self._wants_all = False
         self._asked: object = None
+        self._assessment: Assessment | None = None
+        self._assessed: object = None
+        self.drivers: list[str] = []  # the assessed run's columns, the most important first
         self._scoring, self._fitting = Worker("scores", self), Worker("baselines", self)
         for signal in (document.runs_changed, document.design_changed, trainer.changed):
             signal.connect(self._score)
+
+    def assessment(self) -> Assessment | None:
+        """The model on its data, if that is at hand. For a final model, the run before it."""
+        document, dataset = self._document, self._document.data.dataset
+        if (index := document.project.chosen) is None or dataset is None:
+            return None
+        own, earner = document.project.runs[index], document.project.scored_run(index)
+        is_alone = earner is own and own.scores and own.scores.scored_run
+        if is_alone or not document.has_data_of(run := earner.snapshot):
+            return None
+        if (assessed := (own.snapshot, run, dataset)) != self._assessed:
+            run = run if earner is own else replace(run, threshold=own.snapshot.threshold)
+            before = self._assessment or Assessment(run, dataset)
+            self.drivers = self.drivers if before.run.kept is run.kept else []
+            self._assessed, self._assessment = assessed, before.following(run, dataset)
+        return self._assessment
+
+    def keep_drivers(self, names: list[str]) -> None:
+        if names != self.drivers:
+            self.drivers = names
+            self.changed.emit()
 
     def want_baselines(self, *, linear_only: bool = False) -> None:
         """For the model if that is of the present data, and else for the newest run that is."""
@@ -58,12 +84,13 @@ class ScoresController(QObject):
         lacking = [
             run
             for run in document.project.runs
-            if run.scores is None and run.snapshot is not training
+            if not run.is_scored and run.snapshot is not training
         ]
         snapshots = [run.snapshot for run in self._on_present_data(lacking)]
         if dataset and snapshots and (dataset, snapshots) != self._asked:
             self._asked = dataset, snapshots
-            self._scoring.request(partial(_scored, snapshots, dataset), self._keep, rest=0)
+            job = partial(_scored, snapshots, dataset, self.assessment())
+            self._scoring.request(job, self._keep, rest=0)
 
     def _keep(self, scored: tuple[Snapshot, Scorecard]) -> None:
         self._document.keep_scores(*scored)
@@ -76,10 +103,11 @@ class ScoresController(QObject):
 
 
 def _scored(
-    runs: list[Snapshot], dataset: Dataset, progress: Progress
+    runs: list[Snapshot], dataset: Dataset, known: Assessment | None, progress: Progress
 ) -> Iterator[tuple[Snapshot, Scorecard]]:
     for run in runs:
-        yield run, scorecard(run, dataset, progress)
+        own = known.following(run, dataset) if known else Assessment(run, dataset)
+        yield run, card_of(own, progress)
 
 
 def _baselines(

@@ -92,7 +92,7 @@ class Trainer(QObject):
             draft,
             full_speed,
             chosen,
-            is_scored=bool(chosen and chosen.scores),
+            is_scored=bool(chosen and chosen.is_scored),
             chosen_has_data=bool(chosen and document.has_data_of(chosen.snapshot)),
             fork=0 if project.current is None else project.runs[project.current].fork,
             ensemble=ensemble,

@@ -18,7 +18,7 @@ from talweg.files import Project
 from talweg.lessons.schema import Lesson
 from talweg.network import Graph, Report, check
 from talweg.training import Design, Snapshot
-from talweg.training.defaults import best_graph, default_training
+from talweg.training.job import Job
 from talweg_app.document.data_store import DataStore
 from talweg_app.workers import GivenUp
 
@@ -133,9 +133,8 @@ class Document(QObject):
         if not (dataset := self.data.dataset):
             return None
         targets = tuple(name for name in self.design.data_key.targets if name)
-        training = default_training(dataset, graph := best_graph(dataset, targets))
-        training = training.replace(balance_classes=self.design.training.balance_classes)
-        return self.design.replace(graph=graph, training=training)
+        job = Job(targets, training={"balance_classes": self.design.training.balance_classes})
+        return job.design(self.design.source, self.design.data, dataset)
 
     def put(self, text: str, design: Design, streak: Hashable = None) -> None:
         """Makes an undoable edit to exactly this design."""

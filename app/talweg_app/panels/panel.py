@@ -8,8 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QLayout, QMenu, QStackedLayout, QWidget
 
-from talweg.data import Dataset, Table
-from talweg.training import Snapshot
+from talweg.data import Table
 from talweg.values import Array
 from talweg_app.controllers.session import Session
 from talweg_app.document import Moment
@@ -137,14 +136,6 @@ class ModelPanel(Panel):
             chosen=moment.chosen,
             is_scored=moment.is_scored,
             chosen_has_data=moment.chosen_has_data,
-            all_data=moment.chosen_data,
+            all_data=moment.all_data,
         )
         super().show_moment(moment if moment.chosen_is_live else alone)
-
-    def resting_model(self, waiting: str) -> tuple[Snapshot, Dataset] | None:
-        """The model and its data, unless training goes on. Else the panel says what it lacks."""
-        run, dataset = self.moment.chosen, self.moment.chosen_data
-        if run and dataset and not self.moment.live:
-            return run.snapshot, dataset
-        self.say(NO_DATA if run and not dataset else waiting)
-        return None

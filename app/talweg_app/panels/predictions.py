@@ -8,18 +8,20 @@ from PySide6.QtGui import QBrush, QColor
 from PySide6.QtWidgets import QGraphicsItem, QStackedWidget
 
 from talweg.analysis.drawing import blend, padded_range
+from talweg.analysis.evaluation.metrics import PART_WORDS
 from talweg.analysis.evaluation.predictions import (
-    Comparison,
     Curve,
     Map,
     Scene,
     compare,
+    comparison_columns,
     fit_columns,
     fit_over,
     member_curves,
     scene_of,
 )
 from talweg.analysis.evaluation.reconstructions import Reconstructions, reconstructions
+from talweg.analysis.evaluation.scored import Scored
 from talweg.data import Dataset
 from talweg.values import THE_INPUT, Array
 from talweg_app.document import Moment
@@ -43,7 +45,7 @@ class PredictionsPanel(Panel):
         super().__init__()
         self.scene: Scene | None = None
         self._drawn: tuple[Dataset | None, Colors, float, bool] | None = None
-        self._found: Map | Curve | Comparison | Reconstructions | None = None
+        self._found: Map | Curve | Scored | Reconstructions | None = None
         self._worker = Worker("predictions", self)
         self.plot, self.matrix, self.caption = Plot("Predictions"), ConfusionMatrix(), Caption()
         self.image = self.plot.add(SmoothImage(), -10)
@@ -102,11 +104,15 @@ class PredictionsPanel(Panel):
                 )
             else:
                 self._worker.request(
-                    partial(compare, dataset, model), self._show_comparison, rest=rest
+                    partial(compare, dataset, model),
+                    partial(self._show_comparison, dataset),
+                    rest=rest,
                 )
 
     def columns(self) -> dict[str, Array]:
-        if isinstance(self._found, Comparison | Reconstructions):
+        if isinstance(self._found, Scored):
+            return comparison_columns(self._found)
+        if isinstance(self._found, Reconstructions):
             return self._found.columns()
         return fit_columns(self.scene, self._found) if self.scene else {}
 
@@ -206,8 +212,9 @@ class PredictionsPanel(Panel):
         )
         self.reveal()
 
-    def _show_comparison(self, found: Comparison) -> None:
-        color, answer, self._found = colors().of(found.part), found.answer, found
+    def _show_comparison(self, dataset: Dataset, found: Scored) -> None:
+        part = "validation" if len(dataset.validation) else "train"
+        color, answer, self._found = colors().of(part), found.answer, found
         if found.counts is not None:
             self.matrix.show_counts(answer.classes, found.counts, color)
         else:
@@ -226,10 +233,11 @@ class PredictionsPanel(Panel):
             self.plot.name_axes(f"actual {answer.target}", "predicted")
             self.plot.frame(span, span)
         self._views.setCurrentWidget(self.plot if found.counts is None else self.matrix)
-        rows = f"{found.rows:,}" + (f" of {found.of_rows:,}" if found.rows < found.of_rows else "")
+        some_rows, all_rows = len(found.part), len(getattr(dataset, part))
+        rows = f"{some_rows:,}" + (f" of {all_rows:,}" if some_rows < all_rows else "")
         self.caption.say(
-            (f"{rows} {'training' if found.part == 'train' else found.part} rows", color),
-            f": {found.score}",
+            (f"{rows} {PART_WORDS[part]} rows", color),
+            f": {found.headline}",
         )
         self.reveal()
 

@@ -8,9 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QPushButton, QTreeWidget, QTreeWidgetItem
 
+from talweg.analysis.evaluation.assessment import gap_between
 from talweg.analysis.evaluation.differences import differences, unlike
 from talweg.analysis.evaluation.metrics import PARTS, SCORE_TITLES, score_text
-from talweg.analysis.evaluation.uncertainty import Gap, gap_between
+from talweg.analysis.evaluation.uncertainty import Gap
 from talweg.files import KeptRun
 from talweg.values import Array
 from talweg_app.controllers.runs import MODEL_TIP
@@ -201,9 +202,7 @@ def _score(run: KeptRun) -> str:
     name, value = next(iter(next(iter(part.network.values())).items())) if part else ("", None)
     if value is None:
         return "–"
-    low, high = next(iter(part.intervals.values()), {}).get(name, (0, 0)) if part else (0, 0)
-    margin = f" ± {score_text(name, (high - low) / 2)}" if high > low else ""
-    return f"{SCORE_TITLES[name]} {score_text(name, value)}{margin}"
+    return f"{SCORE_TITLES[name]} {score_text(name, value)}"
 
 
 def _errors(run: KeptRun) -> list[float]:

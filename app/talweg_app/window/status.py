@@ -5,6 +5,7 @@ from typing import cast
 
 from PySide6.QtWidgets import QWidget
 
+from talweg.analysis.decisions.conclusion import how_good
 from talweg.data import NotDownloaded, Published, TableFile, download_size
 from talweg.data.linking import BrokenLink, TableChanged
 from talweg.data.notes import Ambiguous
@@ -138,6 +139,11 @@ def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
         )
     snapshot = snapshot.limited_by(document.design.training)
     text, tone = summary(snapshot), "error" if snapshot.ending == "diverged" else "test"
+    card = moment.chosen.scores if moment.chosen and moment.chosen.snapshot is moment.run else None
+    is_own_table = isinstance(document.design.source, TableFile) and not snapshot.plan.rebuilds
+    if card and snapshot.finished and is_own_table:
+        ending = f"{text} {finding.message}" if finding else text
+        return Notice(how_good(snapshot, card, snapshot.plan.targets[0]), tone, fixes, ending)
     # One sentence, from the finding unless that only confirms the ending. The other is the tip.
     if finding and finding.cause != "converged":
         return Notice(finding.message, tone, fixes, text)

@@ -88,17 +88,19 @@ def section_lines(run: KeptRun | None) -> dict[str, int]:
     if run is None:
         return {"Scores": 19}
     heads, encoder = run.snapshot.plan.heads, run.snapshot.encoder
-    scores = (4 if heads[0].classes else 3) * (3 if run.snapshot.folds is None else 4)
     inputs = (
         encoder.width if any(c.kind == "array" for c in encoder.inputs) else len(encoder.inputs)
     )
+    has_curves = not (heads[0].rebuilds or any(c.kind == "array" for c in encoder.inputs))
+    is_held_out = run.snapshot.has_validation or bool(run.scores and run.scores.held_out)
     lines = {
-        "Scores": 10 + round(1.25 * scores),
-        "Threshold": 21
-        * (run.snapshot.has_validation and any(head.classes == 2 for head in heads)),
-        "Drivers": min(6 + round(1.5 * inputs), 24),
+        "Scores": 23,
+        "Threshold": 21 * (is_held_out and any(head.classes == 2 for head in heads)),
+        "Drivers": min(6 + round(1.5 * inputs), 24)
+        + has_curves * (2 + 8 * -(-min(inputs, 8) // 4)),
         "New rows": 24,
-        "Predict": min(26 + inputs, 36) * (not (encoder.picture or heads[0].rebuilds)),
+        "Predict": (21 + 7 * -(-min(inputs, 12) // 4))
+        * (not (encoder.picture or heads[0].rebuilds)),
     }
     return {title: count for title, count in lines.items() if count}
 

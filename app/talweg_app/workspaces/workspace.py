@@ -241,6 +241,7 @@ class Workspace(QSplitter):
             tab.restore_view(state.get(title))
         self.closed = set()
         self.arrangements.pop(OWN, None)
+        self.page.verticalScrollBar().setValue(0)
         if titles:
             self.show_together(titles, tuple(bar for bar in self.side_bars if bar in named))
         else:

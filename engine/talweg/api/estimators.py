@@ -134,8 +134,16 @@ class TalwegClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return self._fit(X, np.array(self._labels, object)[places], "classify")
 
     def predict_proba(self, X: Any) -> Array:
-        """(rows, classes), in the order of `classes_`."""
-        return self._answers(X)[[f"probability_{name}" for name in self._labels]].to_numpy()
+        """(rows, classes), in the order of `classes_`.
+
+        With balanced classes they are as if all were equally common, as with scikit-learn's
+        `class_weight`, so that the greatest is still the one that `predict` gives.
+        """
+        chances = self._answers(X)[[f"probability_{name}" for name in self._labels]].to_numpy()
+        if shares := self.network_.balanced_shares:
+            chances = chances / [shares[name] for name in self._labels]
+            chances /= chances.sum(1, keepdims=True)
+        return chances
 
     def predict(self, X: Any) -> Array:
         """The likeliest class of each row, or that of the network's own threshold."""

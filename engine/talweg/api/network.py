@@ -12,8 +12,12 @@ import numpy as np
 import pandas as pd
 
 from talweg.analysis.decisions.answers import is_id
-from talweg.analysis.decisions.importance import importance
+from talweg.analysis.decisions.conclusion import all_doubts, conclusion
+from talweg.analysis.decisions.gains import gains
+from talweg.analysis.decisions.importance import importance_of
 from talweg.analysis.decisions.new_rows import Verdict, drift_words
+from talweg.analysis.decisions.thresholds import cut_of
+from talweg.analysis.decisions.what_if import dependence
 from talweg.analysis.evaluation.drift import Drift, drifts
 from talweg.analysis.evaluation.metrics import PARTS, Scores
 from talweg.analysis.evaluation.uncertainty import Pairs
@@ -114,8 +118,17 @@ class Network:
 
     @property
     def threshold(self) -> float | None:
-        """The probability from which the rarer of two classes is the answer, if one was set."""
-        return self._model.threshold.chance if self._model.threshold else None
+        """The probability from which the rarer of two classes is the answer, if one was set.
+
+        Balancing the classes sets one too.
+        """
+        return cut.chance if (cut := cut_of(self._model)) else None
+
+    @property
+    def balanced_shares(self) -> dict[str, float]:
+        """If training balanced the first target's classes, the real share of each."""
+        code = self._model.encoder.target(self.targets[0])
+        return dict(zip(code.classes, self._model.priors.get(code.column, ()), strict=False))
 
     def set_threshold(
         self, threshold: float | None = None, *, costs: tuple[float, float] | None = None
@@ -138,20 +151,23 @@ class Network:
         keep: str | Sequence[str] = "ids",
         threshold: float | None = None,
         interval: float | None = None,
+        reasons: int | None = None,
     ) -> pd.DataFrame:
         """The columns of `talweg predict`, with a row for each of the data's, under its index.
 
         Columns are matched by name, and an array's by position. A dict of values is one row. `keep`
-        is "ids", "all" or the columns to set after the predictions.
+        is "ids", "all" or the columns to set after the predictions, and after any `reasons`.
         """
         if not (isinstance(keep, str) and keep in ("ids", "all")):
             keep = [keep] if isinstance(keep, str) else list(keep)
         is_bare = isinstance(data, np.ndarray | list | tuple | pd.Series)
-        table = to_predict_on(data, self._snapshot, whole=is_bare and keep != "ids")
+        table = to_predict_on(
+            data, self._snapshot, whole=bool(reasons) or (is_bare and keep != "ids")
+        )
         frame = as_frame(data, self._model.encoder, keep)
         with ProgressBar() as bar:
             found = self._kept.predict(
-                table, keep if frame is None else (), threshold, interval, bar
+                table, keep if frame is None else (), threshold, interval, bar, reasons
             )
         _warn(*table.notes, *found.notes)
         columns: dict[str, Any] = dict(found.columns)
@@ -179,13 +195,13 @@ class Network:
             part = self._kept.test_scores()
             return {"loss": part.loss, **part.network[self.targets[0]], "rows": part.rows}
         verdict = self._judge(data, threshold)
-        return {**verdict.scores, "rows": len(verdict.rows)}
+        return {**verdict.scores, "rows": len(verdict.scored.part)}
 
     def compare(self, other: "Network", data: Data) -> pd.DataFrame:
         """Two networks' scores on the same new rows. `attrs["verdict"]` says if they differ."""
         own, others = self._judge(data), other._judge(data)
         found = pd.DataFrame({"this": own.scores, "other": others.scores})
-        gap = own.gap_to(others)
+        gap = own.scored.gap_to(others.scored)
         found.attrs["verdict"] = gap.words("This network", "the other", "these rows") if gap else ""
         return found
 
@@ -214,14 +230,53 @@ class Network:
 
     def importance(self, target: str | None = None) -> pd.DataFrame:
         """By column: the AUC or R² that is lost when it is shuffled, with a 95% margin."""
-        dataset = self._kept.dataset()
-        part = next(name for name in reversed(PARTS) if len(getattr(dataset, name)))
-        found = importance(
-            self._snapshot.model_for(dataset, part), dataset, part, self._target(target)
-        )
+        found = importance_of(self._kept.assessment(), self._target(target))
         return pd.DataFrame(
             {f"{found.measure}_lost": found.lost, "margin": found.margins}, found.names
         )
+
+    def dependence(
+        self, columns: str | Sequence[str] | None = None, target: str | None = None
+    ) -> pd.DataFrame:
+        """The mean prediction along the values of some columns, or else of every input."""
+        names = [columns] if isinstance(columns, str) else list(columns or self.inputs)
+        if unknown := [name for name in names if name not in self.inputs]:
+            raise DataError(f"The network has no input {quoted(unknown[0])}.")
+        known = self._kept.assessment()
+        found = dependence(known.run.model(), known.dataset, self._target(target), names)
+        return pd.DataFrame(found.columns())
+
+    def gains(
+        self, data: Data | None = None, *, top: int | Sequence[int] | None = None
+    ) -> pd.DataFrame:
+        """What acting on the `top` likeliest rows catches and costs, among new or the test rows."""
+        table = None if data is None else to_predict_on(data, self._snapshot, whole=True)
+        tops = None if top is None else np.atleast_1d(top)
+        return pd.DataFrame(gains(self._kept.scored(table), tops)).set_index("top")
+
+    def conclusion(self, target: str | None = None) -> str:
+        """How good it is, against what, and the chief doubt, in two or three sentences."""
+        card, doubts = self._kept.card(), None
+        with suppress(DataError):
+            doubts = all_doubts(self._kept.assessment(), card)
+        return conclusion(self._snapshot, card, self._target(target), None, doubts)
+
+    def on_all_rows(self) -> "Network":
+        """A final model: the same design, trained on the rows that were held back too.
+
+        Its scores are this network's, and its ranges and threshold stay valid.
+        """
+        with ProgressBar() as bar:
+            final = self._kept.final_run(bar)
+        network = Network(self._project.with_final_run(final), file=self._file, index=self._index)
+        network._kept.known_table = self._kept.dataset().table
+        return network
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy that another library makes, as of a fitted estimator, holds no rows."""
+        self._kept.any_card()
+        kept = KeptModel(replace(self._project, embedded={}))
+        return {**vars(self), "_kept": kept, "_index": None}
 
     def report(
         self, path: str | os.PathLike[str], *, rows: bool = False, overwrite: bool = False
@@ -257,7 +312,7 @@ class Network:
         }
 
     def intervals(self, target: str | None = None) -> dict[str, Pairs]:
-        """For the validation and test rows: each score's 95% interval."""
+        """Each score's 95% interval, for the parts that neither trained nor chose the weights."""
         name, parts = self._target(target), self._kept.card().parts.items()
         return {title: part.intervals[name] for title, part in parts if name in part.intervals}
 
@@ -273,7 +328,6 @@ class Network:
         It replaces what an earlier `save` left there, and joins the runs of any other project.
         """
         file = self._output(path, "project", overwrite)
-        self._kept.any_card()  # version 1 stored no scores, and the copy may lack the table
         project, source = self._to_write(file), self._snapshot.design.source
         if data and isinstance(source, TableFile):
             table = self._kept.dataset().table
@@ -311,8 +365,7 @@ class Network:
         return self._model.encoder.target(name or self.targets[0]).column
 
     def _to_write(self, file: Path) -> Project:
-        if self._kept.known_data:
-            self._kept.card()
+        self._kept.any_card()  # the copy may never meet the table
         # Data in memory has no folder, and the script's is nobody's business.
         paths = self._project.table_paths().items()
         beside = {

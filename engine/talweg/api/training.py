@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from talweg.analysis.diagnosis import doubts_about
 from talweg.api.layers import Layer, graph_of
 from talweg.api.network import Network, log
 from talweg.api.table_import import Data, Targets, to_learn_from
-from talweg.data import Dataset, DataSettings, ReadOptions, Table, Task
+from talweg.data import Dataset, ReadOptions, Table, Task
 from talweg.data.notes import ranked, with_reversal
 from talweg.data.parsing.text import cell_text
 from talweg.data.settings import ENCODING
@@ -18,10 +19,10 @@ from talweg.data.wording import listed, near_names
 from talweg.errors import SettingsError
 from talweg.files import Project
 from talweg.network import Graph
-from talweg.network.templates import with_loss
 from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run, TrainingSettings
-from talweg.training.defaults import check_changes, new_design, tuned
+from talweg.training.defaults import Shape
+from talweg.training.job import Job
 from talweg.training.search import SEARCH_KEEPS, Budget, searching
 from talweg.training.summary import summary
 from talweg.values import THE_INPUT, as_key
@@ -57,14 +58,12 @@ def train(
     and its like. `settings` are those of training (`epochs`, `optimizer`, `seed`...), of the split
     (`validation`, `test`...) and of reading (`missing`, `kinds`...): see docs/api.md.
     """
-    shape = {
-        "hidden": None if hidden is None else _widths(hidden),
-        "activation": activation,
-        "output_activation": output_activation,
-        "dropout": dropout,
-    }
-    job = _Job(data, y, target, task, one_class, ignore, include)
-    return _trained(*_designed(job, shape, loss, graph, settings), data)
+    shape = Shape(
+        None if hidden is None else _widths(hidden), activation, output_activation, dropout
+    )
+    job = Job(task=task, shape=shape, loss=loss)
+    columns = target, one_class, ignore, include
+    return _trained(*_designed(job, data, y, *columns, graph, settings), data)
 
 
 def search(
@@ -89,8 +88,8 @@ def search(
     started = time.monotonic()
     if fixed := [name for name in settings if name in _TRAINING and name not in SEARCH_KEEPS]:
         raise SettingsError(f"A search chooses {fixed[0]} itself. Leave it out.")
-    job = _Job(data, y, target, task, one_class, ignore, include)
-    design, dataset = _designed(job, {}, None, None, settings)
+    columns = target, one_class, ignore, include
+    design, dataset = _designed(Job(task=task), data, y, *columns, None, settings)
     budget = Budget(seconds, trials, jobs, started)
     with ProgressBar() as bar:
         *_, board = searching(design, dataset, budget, bar)
@@ -99,57 +98,35 @@ def search(
     return network
 
 
-class _Job(NamedTuple):
-    data: Data
-    y: Targets | None
-    target: str | Sequence[str]
-    task: Task | None
-    one_class: object
-    ignore: str | Sequence[str]
-    include: str | Sequence[str]
-
-
 def _designed(
-    job: _Job,
-    shape: dict[str, Any],
-    loss: str | None,
+    job: Job,
+    data: Data,
+    y: Targets | None,
+    target: str | Sequence[str],
+    one_class: object,
+    ignore: str | Sequence[str],
+    include: str | Sequence[str],
     graph: Layer | Sequence[Layer] | Graph | None,
     settings: Mapping[str, Any],
 ) -> tuple[Design, Dataset]:
-    data, y, target, task, one_class, ignore, include = job
     splitting, training, reading = _sorted_settings(settings)
-    check_changes(training)  # refuses before the long read
-    if graph is not None and (given := [name for name in shape if shape[name] is not None]):
-        raise SettingsError(f"{given[0]} has no effect beside graph. Leave it out.")
+    drawn = graph if graph is None or isinstance(graph, Graph) else graph_of(graph)
+    (job := replace(job, training=training, graph=drawn)).check()
     if y is not None and _several(target):
         raise SettingsError("Give the answers as y, or name their column with target, not both.")
     names = *_several(target), *_several(ignore), *_several(include)
     if not isinstance(data, pd.DataFrame | Mapping) and not all(isinstance(n, str) for n in names):
         raise SettingsError('Name columns by text. Without a header they are "1", "2" and so on.')
-    drawn = graph if graph is None or isinstance(graph, Graph) else graph_of(graph)
-
     source, table, answers = to_learn_from(data, y, reading)
     targets = answers or _columns(table, target)
     splitting |= {n: _columns(table, splitting[n])[0] for n in ("group", "time") if n in splitting}
-    drawn = drawn and _aimed(drawn, table, targets)
-    keys = Design(graph=drawn, source=source).data_key.targets if drawn else targets or (None,)
-    named = [table.default_target if name is None else name for name in keys]
-    choices = DataSettings().replace(
-        **{"own_test": "test" not in splitting or table.test_start is None, **splitting},
-        ignored=_columns(table, ignore),
-        included=_columns(table, include),
-        tasks=[(name, task) for name in named if task],
-        against_rest=[] if one_class is None else [(named[0], cell_text(one_class))],
-    )
-    if unused := [name for name in splitting if not choices.applies(name)]:
-        raise SettingsError(f"{unused[0]} has no effect with these settings. Leave it out.")
-
-    shape |= {"optimizer": training.get("optimizer"), "loss": loss}
-    design, dataset = new_design(source, table, choices, targets, drawn or shape)
-    for node_id in design.graph.outputs if loss else ():
-        design = design.replace(graph=with_loss(design.graph, node_id, as_key(loss)))
-    is_named = "validation" in splitting
-    design = design.replace(training=tuned(design.training, training, names_validation=is_named))
+    design, dataset = replace(
+        job,
+        targets=targets,
+        one_class=None if one_class is None else cell_text(one_class),
+        data=splitting | {"ignored": _columns(table, ignore), "included": _columns(table, include)},
+        graph=drawn and _aimed(drawn, table, targets),
+    ).set_up(source, table)
     for note in ranked((*table.notes, *dataset.notes)):
         log.warning("%s", with_reversal(note, _as_argument))
     return design, dataset

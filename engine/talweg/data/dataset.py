@@ -76,6 +76,7 @@ class Dataset:
     split: Split
     roles: Roles
     pool: Part  # the training rows and then the validation rows, sharing their inputs
+    wild_rows: Array  # that are in no part, because of a wild target
 
     def class_shares(self, target: str) -> Array:
         """(classes,) the share of the training rows in each. Empty for an amount."""
@@ -139,7 +140,8 @@ def prepare(
     ]
     notes += _scaling_notes(table, encoder, settings)
     progress(1.0)
-    return Dataset(table, encoder, tuple(notes), train, validation, test, split, roles, pool)
+    wild = np.setdiff1d(np.flatnonzero(_have_targets(table, wanted)), rows, assume_unique=True)
+    return Dataset(table, encoder, tuple(notes), train, validation, test, split, roles, pool, wild)
 
 
 def decisions_for(
@@ -175,13 +177,14 @@ def _require_in_test_file(table: Table, settings: DataSettings, targets: tuple[s
         )
 
 
+def _have_targets(table: Table, targets: Sequence[Target]) -> Array:
+    return np.asarray(np.all([np.ones(table.rows, bool), *(t.present for t in targets)], 0))
+
+
 def _rows_with_targets(
     table: Table, targets: Sequence[Target], settings: DataSettings
 ) -> tuple[Array, list[str]]:
-    present = np.ones(table.rows, bool)
-    for target in targets:
-        present &= target.present
-    rows = np.flatnonzero(present)
+    rows = np.flatnonzero(_have_targets(table, targets))
     names = " or ".join(quoted(target.name) for target in targets)
     if len(rows) < 2:
         raise DataError(

@@ -18,6 +18,7 @@ from talweg.data.guards.fingerprints import (
     unpack_prints,
 )
 from talweg.data.guards.roles import Roles
+from talweg.data.ids import ROW_NUMBER
 from talweg.data.notes import Decision
 from talweg.data.settings import DataSettings, SeenRows
 from talweg.data.table import Column, Table
@@ -27,6 +28,7 @@ from talweg.values import Array
 
 TRAIN, VALIDATION, TEST = range(3)
 UNUSED = -1
+_MARKS = "date", ROW_NUMBER
 SplitKind = Literal["random", "group", "time", "in_order"]
 
 
@@ -42,8 +44,13 @@ class Split:
 
     @cached_property
     def digest(self) -> str:
-        """Equal for splits that put the same rows in the same parts."""
+        """Its name in a file."""
         return hashlib.sha256(self.parts.tobytes() + self.fingerprints.tobytes()).hexdigest()[:32]
+
+    def is_like(self, other: "Split") -> bool:
+        """Whether both put the same rows in the same parts, by whatever keys they know them."""
+        pairs = (self.parts, other.parts), (self.fingerprints[0], other.fingerprints[0])
+        return self is other or all(np.array_equal(*pair) for pair in pairs)
 
     def rows(self, part: int) -> Array:
         """The indexes of one part's rows, rising."""
@@ -87,6 +94,10 @@ def split_rows(
         parts[published] = np.where(unseen, TEST, UNUSED)
     keys = keys_for([*roles.inputs, *(table.column(target.name) for target in targets)])
     keys = {(column.name,): fingerprints([column]), **keys} if column and kind == "group" else keys
+    # With its id or date, a row that comes again is told from a new one that has the same cells.
+    if marks := [c for c in table.columns if c in roles.ids or c.unused_reason in _MARKS]:
+        whole = [*marks, *(table.column(name) for name in list(keys)[-1])]
+        keys[tuple(each.name for each in whole)] = fingerprints(whole)
     prints = np.stack(list(keys.values()))
     return Split(kind, column.name if column else None, parts, tuple(keys), prints)
 
@@ -133,6 +144,17 @@ def units_of(table: Table, rows: Array, kind: SplitKind, column: Column | None) 
     if units.max() < 2:
         raise DataError(f"Column {quoted(column.name)} has too few different values to split by.")
     return units
+
+
+def chances_of_testing(table: Table, split: Split, rows: Array) -> Array:
+    """For rows that were set aside before the split: the chance that each would have tested."""
+    test, start = split.rows(TEST), table.test_start
+    if split.kind == "in_order" or (start is not None and test[0] >= start):
+        return np.asarray(rows >= (test[0] if start is None else min(start, test[0])), float)
+    if split.kind == "time" and split.column:
+        times = times_of(table.column(split.column))
+        return np.asarray(times[rows] >= times[test].min(), float)
+    return np.full(len(rows), len(test) / np.count_nonzero(split.parts >= 0))
 
 
 def _dealt(

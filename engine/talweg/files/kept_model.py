@@ -12,16 +12,21 @@ import numpy as np
 from talweg.analysis.decisions.answers import Answers, Keep, answers_for, with_ranges
 from talweg.analysis.decisions.contributions import Explainer, Explanation
 from talweg.analysis.decisions.new_rows import Verdict, verdict_on
+from talweg.analysis.decisions.reasons import reasons_for
 from talweg.analysis.decisions.thresholds import Cuts, threshold_at
-from talweg.analysis.evaluation.scorecard import PartScores, Scorecard, scorecard
+from talweg.analysis.evaluation.assessment import Assessment
+from talweg.analysis.evaluation.scorecard import PartScores, Scorecard, card_of
+from talweg.analysis.evaluation.scored import Scored
 from talweg.data import Dataset, Source, Table, load_for
 from talweg.data.wording import quoted
 from talweg.errors import DataError, SettingsError
 from talweg.files.migrations.replay import recognized
 from talweg.files.project import KeptRun, Project
 from talweg.files.report import save_report
-from talweg.progress import Progress, no_progress
-from talweg.training import Model, Snapshot
+from talweg.progress import Progress, no_progress, within
+from talweg.training import Model, Run, Snapshot
+from talweg.training.final import final_design
+from talweg.training.summary import summary
 
 
 def rows_for(
@@ -38,6 +43,7 @@ class KeptModel:
         self, project: Project, run: str | None = None, dataset: Dataset | None = None
     ) -> None:
         self.project, self.index, self.known_data = project, project.index_of(run), dataset
+        self.known_table = dataset.table if dataset else None
 
     @property
     def run(self) -> KeptRun:
@@ -51,15 +57,37 @@ class KeptModel:
 
     def dataset(self) -> Dataset:
         """Raises DataError if the table cannot be had."""
-        self.known_data = self.known_data or self.project.dataset_of(self.index)
+        self.known_data = self.known_data or self._dataset_of(self.run.snapshot)
         return self.known_data
+
+    def _dataset_of(self, run: Snapshot) -> Dataset:
+        self.known_table = self.known_table or self.project.table_of(run.design.source)
+        return run.dataset(self.known_table)
+
+    @cached_property
+    def _assessment(self) -> Assessment:
+        return Assessment(self.run.snapshot, self.dataset())
+
+    def assessment(self) -> Assessment:
+        """The run on its own data. For a final model, it is the run that earned its scores."""
+        if (earner := self.project.scored_run(self.index)) is not self.run:
+            dataset = self._dataset_of(earner.snapshot)
+            return Assessment(replace(earner.snapshot, threshold=self.model.threshold), dataset)
+        if self.run.scores and (name := self.run.scores.scored_run):
+            raise DataError(f"This model learned from all rows, and {name} is not with it.")
+        return self._assessment.following(self.run.snapshot, self.dataset())
 
     def card(self) -> Scorecard:
         """Its scores. Raises DataError if they are not stored, and the table cannot be had."""
-        if (card := self.run.scores) is None:
-            card = scorecard(self.run.snapshot, self.dataset())
-            self.project = self.project.with_changed_run(self.index, scores=card)
-        return card
+        if not self.run.is_scored:
+            try:
+                card = card_of(self.assessment())
+                self.project = self.project.with_changed_run(self.index, scores=card)
+            except DataError:
+                if self.run.scores is None:
+                    raise
+        assert self.run.scores
+        return self.run.scores
 
     def any_card(self) -> Scorecard | None:
         """Its scores, if they can be had."""
@@ -80,12 +108,17 @@ class KeptModel:
         threshold: float | None = None,
         interval: float | None = None,
         progress: Progress = no_progress,
+        reasons: int | None = None,
     ) -> Answers:
         """With `threshold` in place of the model's own, and a range of that level for amounts."""
         model = self._cut_at(threshold)
         card = None if interval is None else self.card()
         found = with_ranges(model.predict_table(table, progress), card, interval)
-        return answers_for(model, found, table, keep)
+        why = None
+        if reasons:
+            rows = np.arange(table.rows)
+            why = reasons_for(model, self.any_card(), table, rows, reasons, progress)
+        return answers_for(model, found, table, keep, reasons=why)
 
     def judge(
         self, table: Table, threshold: float | None = None, progress: Progress = no_progress
@@ -109,35 +142,63 @@ class KeptModel:
         if label is not None and label not in classes:
             raise SettingsError(f"The model has no class {quoted(label)}.")
         place = None if label is None else classes.index(label)
-        explainer, rows = Explainer(self.model), np.arange(min(table.rows, most or table.rows))
-        inputs, found = self.model.encoder.encode(table, rows=rows).inputs, []
-        for row in rows:
-            progress(row / len(rows))
-            found.append(explainer.explain(inputs[row], label=place))
-        return found
+        rows = np.arange(min(table.rows, most or table.rows))
+        inputs = self.model.encoder.encode(table, rows=rows).inputs
+        return list(self.explainer().explain(inputs, progress, place))
 
-    @cached_property
+    def explainer(self) -> Explainer:
+        """It measures from the training rows, as the scorecard keeps them."""
+        return Explainer(self.model, self.any_card())
+
+    def scored(self, table: Table | None = None) -> Scored:
+        """The first target on new rows, or else on the test rows."""
+        if table is not None:
+            return self.judge(table).scored
+        self.test_scores()
+        return self.assessment().network("test")[self.model.plan.targets[0]]
+
     def cuts(self) -> Cuts:
         """The ways to set its threshold, which do not depend on the one that is set."""
-        return Cuts.of(self.run.snapshot, self.dataset())
+        if self.card().is_provisional and not self.card().held_out:
+            self.dataset()  # says why the table, which an earlier release's file needs, is lacking
+        return Cuts.of(self.model, self.card())
 
     def set_threshold(self, chance: float | None, costs: Sequence[float] | None = None) -> None:
-        """With neither it is taken away. The scores are worked out again, so it needs the table."""
-        cut = None if chance is None else threshold_at(self.model, self.card(), chance)
-        cut = cut if costs is None else self.cuts.cheapest(*costs)
-        self.dataset()
+        """With neither it is taken away. The scores follow."""
+        cut = None if chance is None else threshold_at(self.model, self.any_card(), chance)
+        cut = cut if costs is None else self.cuts().cheapest(*costs)
         self.project = self.project.with_threshold(self.index, cut)
         vars(self).pop("model", None)
-        self.card()
+        self.any_card()
 
-    def report(self, path: Path, progress: Progress = no_progress, *, rows: bool = False) -> None:
-        """Without its table, it holds what the project has stored."""
+    def final_run(self, progress: Progress = no_progress) -> KeptRun:
+        """Trains its design on all the rows. The scores, ranges and threshold carry over."""
+        design, card = final_design(self.run.snapshot), self.card()
+        inputs = tuple(code.column for code in self.model.encoder.inputs)
+        dataset = design.data_key.prepare(self.dataset().table, within(progress, 0, 0))
+        if tuple(code.column for code in dataset.encoder.inputs) != inputs:
+            raise DataError("On all rows, the inputs would be other columns. Train afresh first.")
+        for epoch in (run := Run(design, dataset, progress=within(progress, 0, 0))):
+            progress(epoch / run.schedule.epochs)
+        snapshot = replace(run.snapshot(last=True), threshold=self.model.threshold)
+        if not snapshot.finished:
+            raise SettingsError(summary(snapshot, brief=True))
+        own = card_of(Assessment(snapshot, dataset), within(progress, 1, 0))
+        card = card.replace(
+            scored_run=self.run.name, spreads=own.spreads, background=own.background
+        )
+        return KeptRun("", snapshot, scores=card)
+
+    def report(self, path: Path, progress: Progress = no_progress, *, rows: bool = False) -> bool:
+        """Whether it had the table. Without that, the report holds what the project has stored."""
+        card, assessment = self.card(), None
         try:
-            self.dataset()
+            assessment = self.assessment()
         except DataError:
-            if rows or self.run.scores is None:
+            if rows:
                 raise
-        save_report(self.run, self.known_data, path, progress, rows=rows)
+        save_report(replace(self.run, scores=card), assessment, path, progress, rows=rows)
+        return assessment is not None
 
     def _cut_at(self, chance: float | None) -> Model:
         if chance is None:

@@ -230,6 +230,8 @@ def _snapshot(
             fits and all(len(n) > 0 and n <= SCORE_TITLES.keys() for n in names),
             "its scores are unknown",
         )
+    if background := record.scores and record.scores.background:
+        _require(background.rows.shape[1] == 1 + plan.shape.inputs, "its scores are unknown")
     checkpoints = tuple(map(Checkpoint, saved, weights("checkpoints", len(saved))))
     at = {point.epoch: point for point in checkpoints}  # these are not stored again
     if record.epoch not in at:

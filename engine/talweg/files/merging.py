@@ -1,6 +1,7 @@
 """Saving a run into a project that is already there, and that others may be saving too."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -9,7 +10,7 @@ from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.errors import FileError
 from talweg.files.atomic import locked
 from talweg.files.load import open_project
-from talweg.files.project import Project, next_name
+from talweg.files.project import KeptRun, Project, next_name
 from talweg.files.save import save_project
 from talweg.files.schema import MAX_RUNS
 from talweg.training import Snapshot
@@ -40,23 +41,35 @@ class RunSaver:
                 self._before and self._before.epoch == snapshot.epoch and self._before.finished
             )
         )
+
+        def with_it(project: Project, continues: bool) -> Project:
+            project = project.with_run(snapshot, continues_current=continues, trained=False)
+            project = replace(project, chosen=project.current) if self._chooses else project
+            return project.with_changed_run(project.current or 0, scores=scores)
+
+        saved, self._before = self._save(with_it), snapshot
+        return saved
+
+    def save_final(self, run: KeptRun) -> Project:
+        """Adds a final model, and leaves the current run as it is."""
+        self._before = self._project.snapshot
+        return self._save(lambda project, _: project.with_final_run(run))
+
+    def _save(self, change: Callable[[Project, bool], Project]) -> Project:
         try:
-            return self._save(snapshot, scores)
+            return self._write(change)
         except _Occupied:
             names = (self.path.with_stem(f"{self.path.stem} ({number})") for number in count(2))
             self.path = next(name for name in names if not name.exists())
-            return self._save(snapshot, scores)
+            return self._write(change)
 
-    def _save(self, snapshot: Snapshot, scores: Scorecard | None) -> Project:
+    def _write(self, change: Callable[[Project, bool], Project]) -> Project:
         with locked(self.path):
             project, continues = self._project, self._continues
             if not self._overwrite and self.path.is_file() and self.path.stat().st_size:
                 project, continues = self._joined()
-            project = project.with_run(snapshot, continues_current=continues, trained=False)
-            project = replace(project, chosen=project.current) if self._chooses else project
-            project = project.with_changed_run(project.current or 0, scores=scores)
-            save_project(project, self.path)
-        self._before, self._brings_runs, self._overwrite = snapshot, False, False
+            save_project(project := change(project, continues), self.path)
+        self._brings_runs, self._overwrite = False, False
         return project
 
     def _joined(self) -> tuple[Project, bool]:

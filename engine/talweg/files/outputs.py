@@ -122,7 +122,7 @@ def _holds_only_predictions(text: str, kept: Collection[str]) -> bool:
     """Talweg's columns and the kept ones, each row with all of them, and a number in its last."""
     try:
         names, *rows = csv.reader(io.StringIO(text))
-        own = [name for name in names if name not in map(as_text, kept)]
+        own = [n for n in names if n not in map(as_text, kept) and not re.match(r"reason_\d+$", n)]
         for row in rows:
             float(row[len(own) - 1] if len(row) == len(names) else "")
     except (csv.Error, ValueError):

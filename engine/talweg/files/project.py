@@ -19,6 +19,7 @@ from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Snapshot
 from talweg.training.design import identity
 from talweg.training.experiments import Swept
+from talweg.training.final import is_final_of
 from talweg.training.predictor import Threshold
 
 
@@ -32,6 +33,11 @@ class KeptRun:
     swept: tuple[Swept, float] | None = None  # its place in the latest sweep
     scores: Scorecard | None = field(default=None, compare=False)  # once they are worked out
     fork: int = 0  # for a branch, the epochs of other runs that led up to its start
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether its table would add nothing to its scores."""
+        return self.scores is not None and not self.scores.is_provisional
 
 
 @dataclass(frozen=True)
@@ -130,7 +136,7 @@ class Project:
         key = self.design.data_key
         runs = (
             replace(run, scores=scorecard(run.snapshot, dataset, progress))
-            if run.scores is None and run.snapshot.design.data_key == key
+            if not run.is_scored and run.snapshot.design.data_key == key
             else run
             for run in self.runs
         )
@@ -164,14 +170,26 @@ class Project:
         return replace(self, runs=tuple(runs))
 
     def with_threshold(self, index: int, threshold: Threshold | None) -> "Project":
-        """The project with another cut in one run, whose scores then wait to be worked out."""
-        snapshot = replace(self.runs[index].snapshot, threshold=threshold)
-        return self.with_changed_run(index, snapshot=snapshot, scores=None)
+        """The project with another cut in one run, and its scores at that cut."""
+        snapshot, card = (
+            replace(self.runs[index].snapshot, threshold=threshold),
+            self.runs[index].scores,
+        )
+        scores = card and card.at_cut_of(snapshot.model())
+        return self.with_changed_run(index, snapshot=snapshot, scores=scores)
 
-    def dataset_of(self, index: int, progress: Progress = no_progress) -> Dataset:
-        """Reads one run's table. Raises DataError if that cannot be had."""
-        snapshot = self.runs[index].snapshot
-        return snapshot.dataset(self.table_of(snapshot.design.source, progress), progress)
+    def with_final_run(self, run: KeptRun) -> "Project":
+        """With a final model as the chosen one. The design and the current run stay as they are."""
+        named = replace(run, name=f"{next_name(self.runs)} on all rows")
+        return replace(self, runs=(*self.runs, named), chosen=len(self.runs))
+
+    def scored_run(self, index: int) -> KeptRun:
+        """The run that earned this one's scores: itself, or the one that a final model repeats."""
+        own = self.runs[index]
+        for run in self.runs if own.scores and own.scores.scored_run else ():
+            if is_final_of(own.snapshot, run.snapshot):
+                return run
+        return own
 
     def table_of(self, source: Source, progress: Progress = no_progress) -> Table:
         """Reads one of its tables as it was first read. Raises DataError if that cannot be had."""

@@ -60,7 +60,7 @@ class Head:
         return np.where(own, 1.0, self.low)
 
     def decide(self, h: Array) -> Array:
-        """The class of each row, from outputs of (..., width, rows)."""
+        """Each row's greatest output, from (..., width, rows), for the curves of training."""
         if self.width == 2:  # many times as fast as `argmax` across so short an axis
             return np.asarray(h[..., 1, :] > h[..., 0, :], np.intp)
         chosen: Array = h.argmax(-2) if self.width > 1 else h[..., 0, :] > (1 + self.low) / 2
@@ -68,11 +68,14 @@ class Head:
 
     def probabilities(self, h: Array) -> Array:
         """(classes, rows). Outputs that are not probabilities are clipped to their targets."""
-        shares = np.clip((h - self.low) / (1 - self.low), 0, 1)
+        scaled = (h - self.low) / (1 - self.low)
+        shares = np.clip(scaled, 0, 1, dtype=float)
         if self.width == 1:
             return np.concatenate([1 - shares, shares])
         silent = ~shares.any(0)
         shares[:, silent] = 1
+        if (shares != scaled).any():  # clipping makes ties, in which the greatest output still wins
+            shares += 1e-13 * (h == h.max(0))
         normalized: Array = shares / shares.sum(0)
         return normalized
 

@@ -1,5 +1,6 @@
 """Rows of data in the form that a program loads."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -25,6 +26,12 @@ class Examples:
     @classmethod
     def of(cls, plan: Plan, dataset: Dataset, part: Part, *, balanced: bool = False) -> "Examples":
         """With `balanced`, each class of the training rows counts as much as any other."""
+        shares = {name: dataset.class_shares(name) for name in plan.targets if balanced}
+        return cls.weighted(plan, part, shares)
+
+    @classmethod
+    def weighted(cls, plan: Plan, part: Part, shares: Mapping[str, Array]) -> "Examples":
+        """For the targets in `shares`, a row counts for less the commoner its class is."""
         answers, class_weights = [], []
         for head in plan.heads:
             if head.rebuilds:  # a program copies its own inputs, so a sample serves all others
@@ -33,10 +40,8 @@ class Examples:
                 columns = [part.targets[name] for name in head.targets]
                 answers.append(columns[0] if head.classes else np.stack(columns))
             weights = None
-            if balanced and head.classes:
-                labels = dataset.train.targets[head.targets[0]]
-                counts = np.bincount(labels, minlength=head.classes)
-                weights = len(labels) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+            if head.classes and (own := shares.get(head.targets[0])) is not None:
+                weights = 1 / (np.count_nonzero(own) * np.where(own > 0, own, own[own > 0].min()))
             class_weights.append(weights)
         return cls(part.inputs, tuple(answers), tuple(class_weights), np.arange(len(part)))
 

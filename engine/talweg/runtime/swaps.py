@@ -5,6 +5,7 @@ columns, so a swap changes one term, and only the layers after it need to run ag
 """
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -12,10 +13,11 @@ from talweg.network import Plan
 from talweg.network.kinds import Dense
 from talweg.progress import Progress
 from talweg.runtime.parallel import OneBlasThread, map_on_cores
-from talweg.runtime.program import Program, chunk_rows
+from talweg.runtime.program import Program, chunk_rows, outputs
 from talweg.values import Array
 
 _ROWS_AT_ONCE = 512
+_MOST_SUMMED = 200  # columns; past it, their terms cost more than the layers would
 
 
 def swapped_outputs(
@@ -56,6 +58,53 @@ def swapped_outputs(
     with OneBlasThread(), np.errstate(all="ignore"):
         map_on_cores(run, range(0, len(inputs), size), lambda *_: progress())
     return results
+
+
+def mixed_outputs(
+    plan: Plan,
+    weights: Array,
+    rows: Array,
+    others: Array,
+    owners: Array,
+    paths: tuple[Array, Array],
+    progress: Progress,
+) -> Array:
+    """Of one network's first head: (width, rows, steps), on the way from `others` to each row.
+
+    `owners` give each value of a row its column. A path starts at one of the `others`, and takes
+    over the row's columns in turn: (paths,) and (paths, columns). Its two ends are no steps.
+    """
+    (first, sources), head, turns = _first_sum(plan), plan.heads[0], paths[1]
+    path, turn = np.divmod(np.arange(turns.size - len(turns)), turns.shape[1] - 1)
+    result, origins = np.empty((head.width, len(rows), len(path)), weights.dtype), paths[0][path]
+    if first is None or turns.shape[1] > _MOST_SUMMED:
+        step = max(1, _ROWS_AT_ONCE * 4096 // rows.shape[1])
+        for index, start in product(range(len(rows)), range(0, len(path), step)):
+            some = slice(start, start + step)
+            taken = (turns[path[some]] <= turn[some, None])[:, owners]
+            inputs = np.where(taken, rows[index], others[origins[some]])
+            result[:, index, some] = outputs(plan, weights, inputs, progress)[0]
+        return result
+    taken = turns[path] <= turn[:, None]
+    whole = Program(plan, weights, len(rows) + len(others))
+    fed, signals = _signals(whole, first, np.vstack([rows, others]))
+    matrix, columns = whole.ports[first].parameters["weights"], owners[1 + sources]
+    # (rows, units, columns): each column's term in the first layer's signals.
+    terms = np.stack(
+        [fed[columns == c].T @ matrix[columns == c] for c in range(taken.shape[1])], -1
+    )
+    own, shares = terms[: len(rows)], np.ascontiguousarray(taken.T, weights.dtype)
+    rest = signals[:, len(rows) + origins]
+    left = terms[len(rows) + paths[0]] @ shares.reshape(len(shares), len(turns), -1).swapaxes(0, 1)
+    rest -= left.swapaxes(0, 1).reshape(rest.shape)
+    given = {first, *plan.graph.upstream(plan.graph[first].inputs)}
+    program = Program(plan, weights, len(taken), given=given)
+    for index, each in enumerate(own):
+        progress()
+        np.add(each @ shares, rest, program.values[first])
+        program.forward.play()
+        result[:, index] = program.values[head.source]
+    return result
 
 
 def _signals(program: Program, node: int, rows: Array) -> tuple[Array, Array]:

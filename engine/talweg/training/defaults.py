@@ -1,19 +1,24 @@
-"""From a few named choices to a design. What nobody chose suits the size of the data."""
+"""The default network and its training. What nobody chose suits the size of the data."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from typing import NamedTuple
 
-from talweg.data import Dataset, DataSettings, Source
-from talweg.data.table import Table
-from talweg.errors import SettingsError
+from talweg.data import Dataset
 from talweg.network import Graph
 from talweg.network.checks import most_members
-from talweg.network.kinds import Convolution, Dense, Dropout, Input, Kind, Output, Softmax
+from talweg.network.kinds import (
+    Activation,
+    Convolution,
+    Dense,
+    Dropout,
+    Input,
+    Kind,
+    Output,
+    Softmax,
+)
 from talweg.network.kinds.tabular import Embedding, NumberEmbedding, Scale
 from talweg.network.layout import tidy
 from talweg.network.templates import activation_named, chain
-from talweg.progress import Progress, no_progress
-from talweg.training.design import DataKey, Design, shape_of
+from talweg.training.design import shape_of
 from talweg.training.optimizers import OPTIMIZERS, FullBatch
 from talweg.training.picture_recipe import has_neighbors, picture_training, picture_trunk
 from talweg.training.settings import USUAL_DECAY, TrainingSettings
@@ -23,6 +28,15 @@ from talweg.training.table_recipe import Recipe, is_table, recipe_for, table_tra
 _DENSE = Dense.model_construct(initial="glorot")
 _ZEROS = Dense.model_construct(initial="zeros")
 _FEW_ROWS = 2000
+
+
+class Shape(NamedTuple):
+    """Choices about a new network. Naming its `hidden` layers makes it a plain chain of them."""
+
+    hidden: tuple[int, ...] | None = None
+    activation: str | None = None
+    output_activation: str | None = None
+    dropout: float | None = None
 
 
 def default_training(dataset: Dataset, graph: Graph) -> TrainingSettings:
@@ -43,13 +57,30 @@ def plain_training(dataset: Dataset) -> TrainingSettings:
     return TrainingSettings(weight_decay=decay)
 
 
-def best_graph(dataset: Dataset, targets: tuple[str, ...] = ()) -> Graph:
-    """The default: for a table, embeddings before the layers, and for pictures convolutions."""
-    if has_neighbors(dataset):
-        return _ended(chain(picture_trunk(dataset)), dataset, targets, _DENSE)
-    if not is_table(dataset):
-        return plain_graph(dataset, targets)
-    return recipe_graph(dataset, targets, recipe_for(dataset))
+def default_graph(
+    dataset: Dataset,
+    targets: tuple[str, ...] = (),
+    shape: Shape = Shape(),  # noqa: B008
+    optimizer: str = "adam",
+) -> Graph:
+    """For a table, embeddings come before the layers, and for pictures convolutions."""
+    hidden, activation, last, dropout = shape
+    if optimizer == "perceptron":  # its rule is for one layer of signs
+        hidden, last = hidden or (), last or "sign"
+    ending = None if last is None else () if last == "none" else (activation_named(last),)
+    is_steady = issubclass(OPTIMIZERS[optimizer], FullBatch)  # it cannot follow a random error
+    if hidden is None and is_table(dataset):
+        recipe = recipe_for(dataset)
+        recipe = recipe._replace(activation=activation or recipe.activation, dropout=dropout or 0)
+        return _ended(table_trunk(dataset, recipe), dataset, targets, _ZEROS, ending)
+    if hidden is None and has_neighbors(dataset) and not is_steady:
+        ops = picture_trunk(dataset)
+        if activation:
+            ops = [activation_named(activation) if isinstance(x, Activation) else x for x in ops]
+        ops += [Dropout().replace(rate=dropout)] if dropout else []
+        return _ended(chain(ops), dataset, targets, _DENSE, ending)
+    dropout = 0 if dropout is None and is_steady else dropout
+    return plain_graph(dataset, targets, hidden, activation, ending, dropout)
 
 
 def recipe_graph(dataset: Dataset, targets: tuple[str, ...], recipe: Recipe) -> Graph:
@@ -101,82 +132,3 @@ def _ended(
         ):
             graph, source = graph.add(op).connect(source, graph.next_id), graph.next_id
     return tidy(graph)
-
-
-BUILDING = ("hidden", "activation", "output_activation", "dropout")
-"""The choices that only a new network can take."""
-
-
-def new_design(
-    source: Source,
-    table: Table,
-    data: DataSettings,
-    targets: tuple[str, ...],
-    building: Mapping[str, Any] | Graph,
-    progress: Progress = no_progress,
-) -> tuple[Design, Dataset]:
-    """A design for a table, with its data.
-
-    `building` is a graph, or the choices of `_chosen_graph`. Where all of those are None, the
-    network is the best default for the data.
-    """
-    if isinstance(building, Graph):
-        graph = building
-        dataset = Design(graph=graph, source=source, data=data).data_key.prepare(table, progress)
-    else:
-        dataset = DataKey(source, data, targets or (None,)).prepare(table, progress)
-        chosen = {name: value for name, value in building.items() if value is not None}
-        graph = (
-            _chosen_graph(dataset, targets, **chosen) if chosen else best_graph(dataset, targets)
-        )
-    training = default_training(dataset, graph)
-    return Design(graph=graph, source=source, data=data, training=training), dataset
-
-
-def _chosen_graph(
-    dataset: Dataset,
-    targets: tuple[str, ...],
-    optimizer: str | None = None,
-    hidden: tuple[int, ...] | None = None,
-    activation: str | None = None,
-    output_activation: str | None = None,
-    dropout: float | None = None,
-    **edits: object,
-) -> Graph:
-    """A plain network. What is not chosen suits the data. The caller makes any other `edits`."""
-    last = output_activation
-    if optimizer == "perceptron":
-        hidden, last = hidden or (), last or "sign"
-    ending = None if last is None else () if last == "none" else (activation_named(last),)
-    if dropout is None and issubclass(OPTIMIZERS.get(optimizer or "", object), FullBatch):
-        dropout = 0
-    return plain_graph(dataset, targets, hidden, activation, ending, dropout)
-
-
-def tuned(
-    before: TrainingSettings,
-    changes: Mapping[str, Any],
-    spell: Callable[[str], str] = str,
-    *,
-    names_validation: bool = False,
-) -> TrainingSettings:
-    """A change that would have no effect is refused, under the name that `spell` gives it.
-
-    Whoever `names_validation` rows means those, and no folds.
-    """
-    implied: dict[str, Any] = {"batches": "mini"} if "batch_size" in changes else {}
-    is_ensemble = changes.get("members", before.members) > 1
-    implied |= {"folds": False} if names_validation and is_ensemble else {}
-    settings = before.replace(**{**implied, **changes})
-    for name in changes:
-        if not settings.applies(name):
-            raise SettingsError(
-                f"{spell(name)} has no effect with these settings (the optimizer is "
-                f"{settings.optimizer.replace('_', '-')}). Leave it out."
-            )
-    return settings
-
-
-def check_changes(changes: Mapping[str, Any], spell: Callable[[str], str] = str) -> None:
-    """Refuses at once what `tuned` would refuse of any new design."""
-    tuned(TrainingSettings(members=2), changes, spell)

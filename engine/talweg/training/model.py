@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from talweg.data import Encoder
+from talweg.data import Encoder, TargetEncoding
 from talweg.network import Plan
 from talweg.network.plan import Weight
 from talweg.progress import Progress, no_progress
+from talweg.runtime.parallel import OneBlasThread, map_on_cores
 from talweg.runtime.program import outputs
-from talweg.runtime.swaps import swapped_outputs
-from talweg.training.predictor import Prediction, Predictor, Threshold
+from talweg.runtime.swaps import mixed_outputs, swapped_outputs
+from talweg.training.predictor import Prediction, Predictor, Threshold, sought_classes
 from talweg.values import Array
 
 
@@ -102,6 +103,24 @@ class Model(Predictor):
         votes = voters.sum(0)
         return (self.decoded([each / votes for each in own]) for own in zip(*totals, strict=True))
 
+    def answer_along(
+        self,
+        rows: Array,
+        others: Array,
+        owners: Array,
+        paths: tuple[Array, Array],
+        progress: Progress,
+    ) -> Prediction:
+        """The first target's, at the steps of some paths to each row. See `mixed_outputs`."""
+
+        def mixed(weights: Array) -> Array:
+            with np.errstate(all="ignore"):
+                return mixed_outputs(self.plan, weights, rows, others, owners, paths, progress)
+
+        with OneBlasThread():
+            each = map_on_cores(mixed, [*np.atleast_2d(self._working)], lambda *_: progress())
+        return self.decoded([np.mean(each, 0, float).reshape(self.plan.heads[0].width, -1)])[0]
+
     def on(self, rows: Array) -> "Model":
         """The model for some rows of its part, where who answers depends on the row."""
         return self if self.voters is None else replace(self, voters=self.voters[:, rows])
@@ -117,24 +136,41 @@ class Model(Predictor):
         return replace(self, weights=np.tile(self.weights, (count, 1))) if count > 1 else self
 
     def decoded(self, values: Sequence[Array]) -> list[Prediction]:
-        """One for each target, from each head's outputs, (width, rows)."""
+        """One for each target, from the first heads' outputs, (width, rows)."""
         answers = []
-        for head, h in zip(self.plan.heads, values, strict=True):
+        for head, h in zip(self.plan.heads, values, strict=False):
             for index, name in enumerate(head.targets):
                 code = self.encoder.target(name)
                 if head.rebuilds:
                     answer = Prediction(code, h.T, None, self.encoder.feature_names)
                 elif head.classes:
-                    shares = head.probabilities(h).T
-                    if name in self.priors:  # Bayes's rule undoes the weighting
-                        shares *= self.priors[name]
-                        shares /= shares.sum(1, keepdims=True)
-                    cut = (
-                        self.threshold if self.threshold and self.threshold.target == name else None
-                    )
-                    answer = Prediction(code, cut.decide(shares) if cut else head.decide(h), shares)
+                    answer = self._classified(code, head.probabilities(h).T)
                 else:
                     amounts = np.clip(code.amounts(h[index]), code.floor, code.ceiling)
                     answer = Prediction(code, amounts, None)
                 answers.append(answer)
         return answers
+
+    @property
+    def two_classes(self) -> TargetEncoding | None:
+        """Its first target that the user's threshold can decide."""
+        codes = (self.encoder.target(head.targets[0]) for head in self.plan.heads)
+        return next((code for code in codes if len(code.classes) == 2), None)
+
+    def cut_for(self, target: str) -> Threshold | None:
+        """Between two classes: the user's own, or with balanced classes the sought one's share."""
+        if self.threshold and self.threshold.target == target:
+            return self.threshold
+        if len(shares := self.priors.get(target, ())) != 2:
+            return None
+        label = sought_classes(np.array(shares))[0]
+        return Threshold(target=target, label=1 if label else 0, chance=shares[label])
+
+    def _classified(self, code: TargetEncoding, weighted: Array) -> Prediction:
+        """The one rule: the class whose probability is greatest, for its share if balanced."""
+        shares = weighted
+        if code.column in self.priors:  # Bayes's rule undoes the weighting
+            shares = weighted * self.priors[code.column]
+            shares /= shares.sum(1, keepdims=True)
+        answer, cut = Prediction(code, weighted.argmax(1), shares), self.cut_for(code.column)
+        return answer.cut_at(cut) if cut else answer

@@ -13,6 +13,11 @@ from talweg.values import THE_INPUT, Array, Value
 _MOST_AVERAGED = 1000  # rows, for the mean of all the inputs
 
 
+def sought_classes(shares: Array) -> list[int]:
+    """Those whose AUC, precision and recall count: of two the rarer, or the second if alike."""
+    return list(range(len(shares))) if len(shares) != 2 else [int(shares[0] >= 0.4)]
+
+
 class Threshold(Value):
     """The cut between two classes: `label` is the answer from this probability up."""
 
@@ -21,9 +26,12 @@ class Threshold(Value):
     chance: float = Field(ge=0, le=1, title="The threshold")
     costs: tuple[PositiveFloat, PositiveFloat] | None = None  # of a miss and of a false alarm
 
-    def decide(self, probabilities: Array) -> Array:
-        """(rows,) class indexes, from (rows, 2)."""
-        return np.where(probabilities[:, self.label] >= self.chance, self.label, 1 - self.label)
+    @property
+    def prices(self) -> Array:
+        """The cost of a row, by (true class, predicted class). Without costs, a mistake costs 1."""
+        miss, alarm = self.costs or (1, 1)
+        prices = np.array([[0, alarm], [miss, 0]], float)
+        return prices if self.label else prices[::-1, ::-1]
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ class Prediction:
     probabilities: Array | None  # (rows, classes)
     features: tuple[str, ...] = ()  # of an autoencoder, whose values are (rows, features), scaled
     bounds: tuple[Array, Array] | None = None  # of amounts, where a range was asked for
+    cut: Threshold | None = None  # by which the classes were chosen, if not as the likelier
 
     @property
     def target(self) -> str:
@@ -50,6 +59,22 @@ class Prediction:
     def spelled(self) -> Array:
         """The answers as users see them: class names or amounts, (rows,)."""
         return self.code.decoded(self.values)
+
+    @property
+    def costs(self) -> tuple[float, float] | None:
+        """Of a miss and of a false alarm, once they are set."""
+        return self.cut.costs if self.cut else None
+
+    def cut_at(self, cut: Threshold) -> "Prediction":
+        """With each row's class chosen by a threshold."""
+        assert self.probabilities is not None
+        is_it = self.probabilities[:, cut.label] >= cut.chance
+        return replace(self, values=np.where(is_it, cut.label, 1 - cut.label), cut=cut)
+
+    def costs_of(self, truth: Array) -> Array:
+        """(rows,) what each row's answer costs."""
+        assert self.cut
+        return np.asarray(self.cut.prices[truth, self.values])
 
     def on(self, rows: Array | slice) -> "Prediction":
         """The answers for some of its rows."""

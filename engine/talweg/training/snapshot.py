@@ -209,7 +209,7 @@ class Snapshot:
 
     def was_trained_on(self, dataset: Dataset) -> bool:
         """Whether the data has this run's rows, split and encoding."""
-        same_rows = self.split is None or self.split.digest == dataset.split.digest
+        same_rows = self.split is None or self.split.is_like(dataset.split)
         as_many = self.count > 1 or len(dataset.train) == self.train_rows
         pooled = self.folds is None or self.folds.shape[1] == len(dataset.pool)
         return same_rows and as_many and pooled and dataset.encoder == self.encoder

@@ -87,7 +87,7 @@ def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
         categories = sum(c.categories for c in codes if c.kind == "category" and c.indexed)
         ends.append(extend([Embedding(size=clip(_MOST_IN_A_LAYER // categories, 1, _EMBEDDED))]))
     layer = [Dense(units=recipe.width, initial="lecun"), activation_named(recipe.activation)]
-    layer += [Dropout(rate=recipe.dropout)] if recipe.dropout else []
+    layer += [Dropout().replace(rate=recipe.dropout)] if recipe.dropout else []
     extend([*([Concatenate()] if ends[1:] else ()), Scale(), *layer * recipe.depth], *ends)
     return graph
 

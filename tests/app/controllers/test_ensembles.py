@@ -19,6 +19,7 @@ def test_a_table_trains_as_an_ensemble_that_every_panel_shows(user, own_table):
     for title in user.window.workspace.tabs:
         user.show(user.window.workspace.tabs[title])
         user.settle()
+    user.choose(user.show(user.panel("Scores")).view, "All scores")
     table = user.panel("Scores").columns()
     assert {"Trees", "SVM", "Linear"} <= table.keys()
     said = dict(zip(table["Score"], table["95% interval"], strict=True))

@@ -102,6 +102,7 @@ def test_amounts_get_a_range_and_no_threshold(launch, tmp_path):
         said["prediction"] <= said["upper"]
     )
     assert "90% range" in user.panel("Predict").answer.text()
+    assert "90% range held for" in user.panel("New rows").verdict.text()
     assert not user.panel("Threshold").isVisible()
 
 
@@ -125,3 +126,39 @@ def test_a_lessons_ensemble_shows_its_members_behind_their_mean_on_a_small_scree
     user.window.trainer.rewind(1200)
     user.settle()
     assert user.window.minimumSizeHint().width() <= 1366
+
+
+def test_results_begin_with_a_conclusion_that_follows_the_costs(analyst):
+    scores, cut = analyst.panel("Scores"), analyst.panel("Threshold")
+    assert (
+        "On 90 test rows" in scores.conclusion.text() and "usual tools" in scores.conclusion.text()
+    )
+    assert scores.conclusion.text().startswith(analyst.window.banner.notice.text)
+    analyst.fill(cut.miss, 200)
+    analyst.fill(cut.alarm, 40)
+    analyst.settle()
+    title, cost = scores.tables.row_text(0)[:2]
+    assert title == "Test cost" and f"cost {cost}, against" in scores.conclusion.text()
+    analyst.choose(scores.view, "Whom to act on")
+    analyst.fill(scores.top, 20)
+    assert scores.caption.text().startswith("The top 20 of 90 rows catch")
+
+
+def test_drivers_show_which_way_and_set_the_order_of_the_what_if_curves(analyst):
+    drivers, predict = analyst.show(analyst.panel("Drivers")), analyst.panel("Predict")
+    curves = {each.code.column: each for each in drivers.curves.profiles.slices}
+    assert curves["calls"].values[-1] > curves["calls"].values[0] + 0.3
+    assert set(curves["plan"].names) == set(NEW["plan"])
+    assert [each.code.column for each, _ in predict.what_if.boxes()] == list(curves)
+    assert predict.row_title.text().startswith("Row ") and "customer_id" in predict.row_title.text()
+
+
+def test_one_button_trains_a_final_model_that_keeps_the_scores(analyst):
+    scores = analyst.panel("Scores")
+    before, design = scores.tables.row_text(0), analyst.window.document.design
+    analyst.click(analyst.show(scores.all_rows))
+    analyst.settle()
+    assert scores.title.text().endswith("on all rows") and not scores.all_rows.isVisible()
+    assert "earlier scores of Run 1" in scores.conclusion.text()
+    assert scores.tables.row_text(0) == before and analyst.window.document.design == design
+    assert not analyst.panel("Drivers").is_empty and not analyst.panel("Threshold").is_empty

@@ -1,4 +1,3 @@
-import itertools
 import re
 import runpy
 from functools import partial
@@ -10,8 +9,8 @@ from sklearn import metrics
 
 import talweg
 from talweg.analysis.decisions.predicted_rows import predicted_rows
+from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.baselines import baselines
-from talweg.analysis.evaluation.comparison import evaluate
 from talweg.files import open_project
 from talweg.files.spreadsheet import save_table
 from talweg.network import Graph
@@ -140,32 +139,6 @@ def test_a_range_under_a_split_by_time_comes_with_a_warning(caplog):
     assert "drift" in caplog.text
 
 
-def test_contributions_are_the_shapley_values_from_their_definition(spending):
-    row, learned = NEW.iloc[3], OLD.loc[spending.rows["train"]]
-    typical = {name: learned[name].median() for name in INPUTS if name != "plan"}
-    typical["plan"] = learned["plan"].mode()[0]
-    orders, exact = list(itertools.permutations(INPUTS)), dict.fromkeys(INPUTS, 0)
-    for order in orders:
-        path = [typical | {name: row[name] for name in order[:n]} for n in range(len(INPUTS) + 1)]
-        gains = np.diff(spending.predict(pd.DataFrame(path))["prediction"])
-        for name, gain in zip(order, gains, strict=True):
-            exact[name] += gain / len(orders)
-    found = spending.explain(NEW.iloc[[3]]).iloc[0]
-    assert found[INPUTS].to_dict() == pytest.approx(exact, abs=1e-2)
-    assert found["base"] + found[INPUTS].sum() == pytest.approx(found["output"])
-
-
-def test_sampled_contributions_add_up_and_match_a_linear_models():
-    X = np.random.default_rng(0).normal(size=(300, 40))
-    frame = pd.DataFrame(X).add_prefix("x").assign(y=X @ np.arange(40))
-    network = talweg.train(frame, target="y", hidden=[], epochs=20)
-    found = network.explain(frame, rows=1).iloc[0]
-    middle = frame.loc[network.rows["train"]].median()
-    without = pd.DataFrame([frame.iloc[0].to_dict() | {n: middle[n]} for n in network.inputs])
-    alone = found["output"] - network.predict(without)["prediction"]
-    assert found[list(network.inputs)].tolist() == pytest.approx(alone.tolist(), abs=1e-2)
-
-
 def test_importance_tells_a_driver_from_noise_by_its_error_bar(churn):
     found = churn.importance()
     assert found.index[0] == "calls"
@@ -275,16 +248,17 @@ def test_the_test_rows_keep_their_cells_and_a_serial_code_is_an_id(tmp_path):
     assert OLD["months"][data.test.rows[order]].is_monotonic_increasing
 
 
-def test_costs_are_saved_and_leave_the_svm_at_its_own_cut(churn, tmp_path):
-    def accuracies():
-        run, data = churn._kept.run.snapshot, churn._kept.dataset()
-        found = evaluate(run, list(baselines(run.design, data, False)), data, "left")["test"]
-        return {who: each.scores["accuracy"] for who, each in found.predictors.items()}
-
-    before = accuracies()
+def test_costs_are_saved_and_each_baseline_answers_at_its_own_best_cut(churn, tmp_path):
     churn.set_threshold(costs=(200, 10))
-    after = accuracies()
-    assert after["svm"] == before["svm"] and after["trees"] < before["trees"]
+    run, data = churn._kept.run.snapshot, churn._kept.dataset()
+    rivals = list(baselines(run.design, data, False))
+    for who, scored in Assessment(run, data).side_by_side(rivals, "validation", "left").items():
+        chances, left = scored.answer.probabilities[:, 1], scored.truth == 1
+        costs = [
+            np.where(chances >= x, 10 * ~left, 200 * left).sum() for x in np.arange(1001) / 1000
+        ]
+        assert next(iter(scored.scores)) == "cost"
+        assert scored.scores["cost"] <= min(costs) * (1.15 if who == "network" else 1), who
     churn.save(tmp_path / "a.talweg")
     assert open_project(tmp_path / "a.talweg").snapshot.threshold.costs == (200, 10)
 

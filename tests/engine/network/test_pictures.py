@@ -5,7 +5,7 @@ import pytest
 
 import talweg
 from talweg.analysis.diagnosis import diagnose
-from talweg.analysis.evaluation.comparison import evaluate
+from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.reconstructions import reconstructions
 from talweg.analysis.neurons.example import Peaks, Unit, contributions, patch_of, sight_of
 from talweg.data import Bundled, DataSettings, prepare, table_from
@@ -16,7 +16,7 @@ from talweg.network.templates import chain
 from talweg.runtime.program import Program
 from talweg.runtime.tape import Tape
 from talweg.training import Model
-from talweg.training.defaults import best_graph
+from talweg.training.defaults import default_graph
 from talweg.training.design import shape_of
 from talweg.values import THE_INPUT
 from tests.support.designs import dataset_of, design_of, trained
@@ -114,7 +114,7 @@ def test_the_pixels_parts_add_up_and_the_exciting_rows_excite_most():
 def test_values_that_only_lie_in_a_grid_get_no_convolution():
     x = np.random.default_rng(0).normal(size=(100, 10, 10))
     dataset = prepare(table_from({"X": x, "y": x[:, 0, 0] > 0}), DataSettings(), ("y",))
-    assert not any(isinstance(node.op, Convolution) for node in best_graph(dataset).nodes)
+    assert not any(isinstance(node.op, Convolution) for node in default_graph(dataset).nodes)
 
 
 @pytest.mark.parametrize("name", ["digits", "wine"])
@@ -127,7 +127,7 @@ def test_a_linear_autoencoder_finds_the_principal_components(name):
     x = dataset.train.inputs[:, 1:].astype(float)
     variances = np.linalg.svd(x - x.mean(0), compute_uv=False) ** 2 / len(x)
     assert run.history["train_loss"][-1] == pytest.approx(variances[2:].sum(), rel=1e-3)
-    found = evaluate(run, (), dataset, THE_INPUT)["train"].predictors
+    found = Assessment(run, dataset).side_by_side((), "train", THE_INPUT)
     assert found["network"].scores["r2"] == pytest.approx(
         variances[:2].sum() / variances.sum(), abs=1e-3
     )

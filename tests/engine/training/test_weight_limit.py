@@ -8,14 +8,13 @@ import pytest
 
 import talweg
 from talweg.api.table_import import to_learn_from
-from talweg.data import DataSettings
 from talweg.errors import SettingsError
 from talweg.files import open_project
 from talweg.network import checks
 from talweg.network.templates import multilayer
 from talweg.training import Run, run, table_recipe
-from talweg.training.defaults import new_design
 from talweg.training.experiments import sweep
+from talweg.training.job import Job
 from talweg.training.rate_finder import try_rates
 from tests.support.designs import dataset_of, design_of, run_of, trained
 
@@ -102,7 +101,7 @@ def test_the_default_stays_within_the_limit(limit, columns, categories, rows, we
     source, table, _ = to_learn_from(table_of_categories(columns, categories, rows), None, {})
 
     def default_size():
-        design, dataset = new_design(source, table, DataSettings(), ("y",), {})
+        design, dataset = Job(("y",)).set_up(source, table)
         return design.training.count * design.plan(dataset.encoder).weight_count
 
     assert default_size() > weights

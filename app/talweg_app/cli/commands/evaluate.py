@@ -2,8 +2,11 @@
 
 from argparse import Namespace
 
+from talweg.analysis.decisions.conclusion import conclusion
+from talweg.analysis.decisions.gains import gains, top_words
 from talweg.analysis.decisions.new_rows import drift_words
 from talweg.analysis.evaluation.metrics import SCORE_TITLES, Scores, range_text, score_text
+from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.evaluation.uncertainty import Pairs
 from talweg.data.notes import ranked
 from talweg.data.wording import counted
@@ -21,10 +24,15 @@ def run(arguments: Namespace) -> int:
         options.refuse_given(arguments, ("beside", "threshold", *options.READING), "needs DATA.")
         part, target = kept.test_scores(), kept.model.plan.heads[0].targets[0]
         found, ranges = {"loss": part.loss, **part.network[target]}, part.intervals.get(target, {})
+        earner, top = kept.card().scored_run, None if arguments.top is None else kept.scored()
         if arguments.json:
-            print_json({**found, "rows": part.rows, "intervals": ranges})
-        else:
-            _print(f"{part.rows:,} test rows", {kept.run.name: (found, ranges)})
+            more = _top(top, arguments.top) | ({"scored_run": earner} if earner else {})
+            print_json({**found, "rows": part.rows, "intervals": ranges, **more})
+            return 0
+        print(plain(conclusion(kept.run.snapshot, kept.card(), target)))
+        _print(f"{part.rows:,} test rows", {earner or kept.run.name: (found, ranges)})
+        if top:
+            print(plain(top_words(top, arguments.top)))
         return 0
     models, verdicts, source = {kept.run.name: kept}, {}, options.source_from(arguments)
     if path := arguments.beside and network_path(arguments.beside):
@@ -38,26 +46,36 @@ def run(arguments: Namespace) -> int:
             verdicts[name] = each.judge(table, arguments.threshold, bar)
         note(*ranked((*(table.notes if each is kept else ()), *verdicts[name].notes)))
     own, *others = verdicts.values()
-    gap = own.gap_to(others[0]) if others else None
+    gap = own.scored.gap_to(others[0].scored) if others else None
     if arguments.json:
         drift = [each._asdict() for each in own.drifts]
         more = {"beside": others[0].scores, "differs": bool(gap and gap.is_clear)} if others else {}
         print_json(
             {
                 **own.scores,
-                "rows": len(own.rows),
-                "intervals": own.intervals,
+                "rows": len(own.scored.part),
+                "intervals": own.scored.intervals,
+                **_top(own.scored, arguments.top),
                 "drift": drift,
                 **more,
             }
         )
         return 0
-    _print(counted(len(own.rows), "row"), {n: (v.scores, v.intervals) for n, v in verdicts.items()})
+    columns = {name: (each.scores, each.scored.intervals) for name, each in verdicts.items()}
+    _print(counted(len(own.scored.part), "row"), columns)
+    if arguments.top is not None:
+        print(plain(top_words(own.scored, arguments.top)))
     if gap:
         print(plain(gap.words(kept.run.name, list(models)[-1], "these rows")))
     if kept.run.scores:
         print(plain(drift_words(own.drifts)))
     return 0
+
+
+def _top(scored: Scored | None, count: int | None) -> dict[str, object]:
+    if scored is None or count is None:
+        return {}
+    return {"top": {name: values.item() for name, values in gains(scored, [count]).items()}}
 
 
 def _print(title: str, found: dict[str, tuple[Scores, Pairs]]) -> None:

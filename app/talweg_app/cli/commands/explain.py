@@ -21,6 +21,7 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         print_json({"rows": [each._asdict() for each in found]})
         return 0
+    base_words = kept.explainer().base_words
     what = "the probability of " if kept.model.plan.heads[0].classes else ""
     for row, each in enumerate(found):
         cells = {
@@ -29,7 +30,7 @@ def run(arguments: Namespace) -> int:
         print(
             plain(
                 f"Row {row + 1}: {what}{each.subject} is {each.output:.6g}, "
-                f"and for a typical row {each.base:.6g}."
+                f"and {base_words} {each.base:.6g}."
             )
         )
         print_table(

@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> int:
     with ProgressBar() as bar:
         table = load(options.source_with_test(arguments), bar)
     targets = options.targets_named(arguments, table) or (table.default_target,)
-    settings = options.data_settings(arguments, DataSettings(), table, targets)
+    settings = options.job_for(arguments, table).data_settings(table)
     dataset: Dataset | None = None
     try:
         dataset = prepare(table, settings, targets)

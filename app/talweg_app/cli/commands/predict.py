@@ -20,7 +20,9 @@ def run(arguments: Namespace) -> int:
         words = {None: "ids", "all": "all", "none": ()}
         is_word = arguments.keep in words and arguments.keep not in table.names
         keep = words[arguments.keep] if is_word else options.columns_named(table, arguments.keep)
-        found = kept.predict(table, keep or (), arguments.threshold, arguments.interval, bar)
+        found = kept.predict(
+            table, keep or (), arguments.threshold, arguments.interval, bar, arguments.reasons
+        )
     if arguments.out:
         read = arguments.network, source, *project.sources
         options.check_out(

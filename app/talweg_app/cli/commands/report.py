@@ -13,7 +13,7 @@ def run(arguments: Namespace) -> int:
     kept = KeptModel(open_project(arguments.network), arguments.run)
     options.check_out(arguments, "report", arguments.network, *kept.project.sources)
     with ProgressBar() as bar:
-        kept.report(arguments.out, bar, rows=arguments.rows)
-    if kept.known_data is None:
+        had_table = kept.report(arguments.out, bar, rows=arguments.rows)
+    if not had_table:
         note("The table could not be had, so the report holds only what the project has stored.")
     return 0

@@ -2,28 +2,32 @@
 
 from argparse import Namespace
 
-from talweg.analysis.decisions.thresholds import threshold_words
+from talweg.analysis.decisions.thresholds import cut_of, threshold_words
 from talweg.errors import DataError
 from talweg.files import open_project, save_project
 from talweg.files.atomic import locked
 from talweg.files.kept_model import KeptModel
-from talweg_app.cli.terminal import plain, print_json, print_table
+from talweg_app.cli.terminal import note, plain, print_json, print_table
 
 
 def run(arguments: Namespace) -> int:
     with locked(arguments.network):
         kept = KeptModel(open_project(arguments.network), arguments.run)
-        try:
-            cuts = kept.cuts
-        except DataError as problem:
-            now = threshold_words(kept.model) or "No threshold is set."
-            raise DataError(
-                f"{problem} Put it back to judge or change the threshold. {now}"
-            ) from None
-        if arguments.costs or arguments.clear or arguments.set is not None:
+        if is_set := arguments.costs or arguments.clear or arguments.set is not None:
             kept.set_threshold(arguments.set, arguments.costs)
+        try:
+            cuts = kept.cuts()
+        except DataError as problem:
+            if not is_set:
+                now = threshold_words(kept.model) or "No threshold is set."
+                raise DataError(f"{problem} Put it back to judge the threshold. {now}") from None
+            cuts = None
+        if is_set:
             save_project(kept.project, arguments.network)
-    cut, classes = kept.model.threshold, cuts.code.classes
+    if cuts is None:
+        note(threshold_words(kept.model) or "No threshold is set.")
+        return 0
+    cut, classes = cut_of(kept.model), cuts.code.classes
     outcome = cuts.at(cut.chance if cut else 0.5)
     if arguments.json:
         found = {"threshold": cut and cut.chance, "class": classes[cuts.label], "classes": classes}

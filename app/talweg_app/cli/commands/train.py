@@ -8,11 +8,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from talweg.analysis.evaluation.assessment import gap_between
 from talweg.analysis.evaluation.scorecard import scorecard
-from talweg.analysis.evaluation.uncertainty import gap_between
 from talweg.data import (
     Dataset,
-    DataSettings,
     NotDownloaded,
     Published,
     Source,
@@ -24,7 +23,8 @@ from talweg.data import (
 from talweg.data.linking import BrokenLink, is_embedded, link_table
 from talweg.data.notes import ranked, with_reversal
 from talweg.errors import DataError, FileError, SettingsError
-from talweg.files import Project, open_project
+from talweg.files import KeptRun, Project, open_project
+from talweg.files.kept_model import KeptModel
 from talweg.files.merging import RunSaver
 from talweg.network import check
 from talweg.network.initialization import shared_layers
@@ -32,10 +32,11 @@ from talweg.platforms import real_path
 from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run
 from talweg.training.branching import branch_data
-from talweg.training.defaults import BUILDING, check_changes, new_design
+from talweg.training.defaults import Shape
 from talweg.training.design import shape_of
 from talweg.training.rate_finder import NO_RATE_HELPS, try_rates
 from talweg_app.cli import network, options
+from talweg_app.cli.arguments import parse
 from talweg_app.cli.outcome import report
 from talweg_app.cli.safekeeping import Safekeeper
 from talweg_app.cli.terminal import note
@@ -43,14 +44,13 @@ from talweg_app.shipped import network_path
 
 Finder = Callable[[Design, Dataset], tuple[Design, dict[str, object]]]
 
-_PLAIN_ONLY = "optimizer", "loss", "initial", "weights", "freeze"
-"""With any of these too, a new network is a plain one."""
-
 
 def run(arguments: Namespace, finder: Finder | None = None) -> int:
     """A `finder` is given the design, and gives the one to train and more for the JSON."""
     path = network_path(arguments.source)
     options.check_out(arguments, "project")
+    if path and arguments.all_rows:
+        return _final_of_saved(path, arguments)
     with ProgressBar() as bar:
         project, dataset = _reopened(path, arguments, bar) if path else _from_data(arguments, bar)
     if arguments.find_learning_rate:
@@ -96,6 +96,9 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
         return status  # there is nobody left to tell
     saved = saver.save(snapshot, card := scorecard(snapshot, dataset))
     report(snapshot, dataset, card, more, as_json=arguments.json)
+    if arguments.all_rows and snapshot.finished:
+        _save_final(KeptModel(replace(saved, chosen=saved.current), None, dataset), saver.path)
+        return status
     _say_what_was_saved(saved, saver.path, arguments.out)
     own = saved.runs[saved.current or 0]
     for other in [run for run in saved.runs if run is not own][-1:]:
@@ -109,6 +112,33 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
         limit = "--epochs" if snapshot.ending == "epochs" else "--patience, or --no-early-stopping"
         note(f"The run had already ended. To go on, give a larger {limit}.")
     return status
+
+
+def _final_of_saved(path: Path, arguments: Namespace) -> int:
+    own = {"source", "out", "run", "overwrite", "json", "table", "test_file", "all_rows", "command"}
+    usual = vars(parse(["train", "NETWORK", "--out", "FILE"]))
+    given = [name for name, x in vars(arguments).items() if name not in own and x != usual[name]]
+    options.refuse_given(arguments, given, "cannot go with --all-rows, which repeats the design.")
+    kept = KeptModel(_relocated(open_project(path), arguments), arguments.run)
+    options.check_out(arguments, "project", *kept.project.sources)
+    with ProgressBar() as bar:
+        kept.known_table = _linked(kept.run.snapshot.design.source, kept.project, bar)
+    is_copy = path != real_path(arguments.out)
+    final = _save_final(kept, arguments.out, overwrite=arguments.overwrite, is_copy=is_copy)
+    assert final.scores
+    report(final.snapshot, None, final.scores, {}, as_json=arguments.json)
+    return 0
+
+
+def _save_final(
+    kept: KeptModel, path: Path, *, overwrite: bool = False, is_copy: bool = False
+) -> KeptRun:
+    with ProgressBar() as bar:
+        final = kept.final_run(bar)
+    saver = RunSaver(kept.project, path, continues=False, brings_runs=is_copy, overwrite=overwrite)
+    saved = saver.save_final(final)
+    note(f"Saved {saved.runs[-1].name} in {saver.path}. It is now the model.")
+    return final
 
 
 def _say_what_was_saved(project: Project, path: Path, wanted: Path) -> None:
@@ -125,32 +155,22 @@ def _from_data(arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset
     options.refuse_given(arguments, ["data", "run"], "goes with a saved NETWORK. Leave it out.")
     if arguments.keep_weights:
         raise SettingsError("--keep-weights needs a NETWORK that has been trained.")
-    check_changes(options.training_changes(arguments), options.spelled)
+    options.job_for(arguments).check()
     source = options.source_with_test(arguments)
     _fetch(arguments, source, bar)
     known: list[Source] = []
     with suppress(FileError):  # there may be none yet
         known = open_project(arguments.out).sources
     source, table = link_table(source, bar, known=known)
-    targets = options.targets_named(arguments, table)
-    data = options.data_settings(arguments, DataSettings(), table, targets)
-    building = {name: getattr(arguments, name) for name in (*BUILDING, *_PLAIN_ONLY)}
-    design, dataset = new_design(source, table, data, targets, building, bar)
-    return Project(_edited(design, arguments, table)), dataset
-
-
-def _edited(design: Design, arguments: Namespace, table: Table) -> Design:
-    graph = network.edited(arguments, design.graph, table)
-    return design.replace(
-        graph=graph, training=options.training_settings(arguments, design.training)
-    )
+    design, dataset = options.job_for(arguments, table).set_up(source, table, bar)
+    return Project(design.replace(graph=network.edited(arguments, design.graph, table))), dataset
 
 
 def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset]:
     reading = () if arguments.data else ("test_sheet", *options.READING)
     options.refuse_given(
         arguments,
-        ("target", "task", "one_class", *BUILDING, *reading),
+        ("target", "task", "one_class", *Shape._fields, *reading),
         "is for a new network. Edit this one in the window, or train from DATA.",
     )
     project = open_project(path)
@@ -170,9 +190,12 @@ def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Proje
         table = _linked(project.design.source, project, bar)
         project = project.knowing(project.design.source, table)
         design = project.design
-    data = options.data_settings(arguments, design.data, table, ())
-    design = _edited(design, arguments, table).replace(
-        data=data if data == design.data or arguments.keep_weights else data.replace(seen=())
+    job = options.job_for(arguments, table)
+    data = job.data_settings(table, design.data)
+    design = design.replace(
+        graph=network.edited(arguments, design.graph, table),
+        training=job.training_settings(design.training),
+        data=data if data == design.data or arguments.keep_weights else data.replace(seen=()),
     )
     if arguments.keep_weights:
         parent = project.runs[project.index_of(arguments.run)].snapshot

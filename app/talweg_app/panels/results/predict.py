@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QResizeEvent
 
-from talweg.analysis.decisions.answers import amount_format, row_of, with_ranges
+from talweg.analysis.decisions.answers import amount_format, row_name, row_of, with_ranges
 from talweg.analysis.decisions.contributions import Explainer, Explanation
+from talweg.analysis.decisions.reasons import sought_label
 from talweg.analysis.decisions.thresholds import threshold_words
 from talweg.analysis.decisions.what_if import Profiles, profiles, typed_table
 from talweg.data import Encoder, Table
@@ -16,7 +17,7 @@ from talweg.data.notes import ranked
 from talweg.errors import SettingsError, TalwegError
 from talweg.files import KeptRun
 from talweg.progress import Progress
-from talweg.training import Model, Snapshot
+from talweg.training import Snapshot
 from talweg.training.predictor import Prediction, Predictions
 from talweg.values import Array
 from talweg_app.document import Moment
@@ -30,13 +31,13 @@ from talweg_app.widgets.cells import figure
 from talweg_app.widgets.layouts import Scrolling, column, holding, row
 from talweg_app.workers import Worker
 
-_MOST_CURVES, _LEVEL = 24, 0.9
+_MOST_CURVES, _LEVEL = 12, 0.9
 _EXPLAINING_REST = 3  # times its own work, which leaves a drag's curves the window's frame rate
 _ROOMY = 22  # lines of text, for a panel that has room for the curves
 
 
 class _Answered(NamedTuple):
-    model: Model
+    explainer: Explainer
     found: Predictions
     inputs: Array
     label: int
@@ -48,11 +49,14 @@ class PredictPanel(ModelPanel):
         super().__init__()
         self._typing, self._explaining = Worker("a row", self), Worker("explaining", self)
         self._fetching = Worker("fetching a row", self)
+        self._scores = around.session.scores
+        self._scores.changed.connect(self.refresh)
         self._drawn: dict[str, Array] = {}
-        self._model: tuple[Snapshot, Model] | None = None
+        self._model: tuple[Snapshot, object, Explainer] | None = None
         self._label: int | None = None
         self._lacks_row = False  # until one is typed or sent
-        self._swept: list[str] = []  # of many inputs, those that mattered most
+        self._row_name = ""
+        self.row_title = label(style="muted")
         self.explanation: Explanation | None = None
         self.typed, self.what_if = TypedRow(), WhatIf()
         self.bars, self.why = Bars("Probabilities"), Bars("Contributions")
@@ -60,13 +64,13 @@ class PredictPanel(ModelPanel):
         self.why_title, self.what_if_title = Caption(), Caption()
         self._why = holding(column(self.why_title, self.why, spacing=2))
         self._what_if = holding(column(self.what_if_title, self.what_if, spacing=2))
-        answer = column(self.answer, self.bars, self.notes)
+        answer = column(self.row_title, self.answer, self.bars, self.notes)
         asking = row(Scrolling(self.typed), answer, self._why, spacing=16)
         for index, share in enumerate((3, 3, 5)):
             asking.setStretch(index, share)
         whole = column(asking, self._what_if)
-        whole.setStretch(0, 4)
-        whole.setStretch(1, 5)
+        whole.setStretch(0, 2)
+        whole.setStretch(1, 3)
         self.lay_out([], whole)
         self.typed.edited.connect(self._edited)
         self.what_if.dragged.connect(self._drag)
@@ -76,7 +80,11 @@ class PredictPanel(ModelPanel):
             self._lacks_row = False
             self.typed.ask_for(encoder := chosen.snapshot.encoder)
             take = partial(self._take_row, encoder)
-            self._fetching.request(lambda _: row_of(encoder, table, place), take, self._refuse)
+
+            def fetch(_: Progress) -> tuple[dict[str, str | Array], str]:
+                return row_of(encoder, table, place), row_name(encoder, table, place)
+
+            self._fetching.request(fetch, take, self._refuse)
 
     def draw(self, moment: Moment) -> None:
         run = moment.chosen
@@ -87,20 +95,26 @@ class PredictPanel(ModelPanel):
                 "For this model, see Example." if run else "Press Train, then type a row here."
             )
             return
-        if self._model is None or self._model[0] is not run.snapshot:
+        if (
+            not self._model
+            or self._model[0] is not run.snapshot
+            or self._model[1] is not run.scores
+        ):
             if self._model and not run.snapshot.is_same_run(self._model[0]):
                 for worker in (self._typing, self._explaining):
                     worker.cancel()  # what they would say is of another model
-            if self._model is None or self._model[1].plan.heads != run.snapshot.plan.heads:
+            if self._model is None or self._model[0].plan.heads != run.snapshot.plan.heads:
                 self._label = None
-            self._model = run.snapshot, run.snapshot.model()
-        model, data = self._model[1], moment.chosen_data
-        self._lacks_row |= self.typed.ask_for(model.encoder)
+            self._model = run.snapshot, run.scores, Explainer(run.snapshot.model(), run.scores)
+        explainer, data = self._model[2], moment.chosen_data
+        if self.typed.ask_for(explainer.model.encoder):
+            self._lacks_row, self._row_name = True, "A typical row"
+            self.row_title.setText(self._row_name)
         if self._lacks_row and data:  # the typical row has nothing to explain
             self.use_row(data.table, int((data.test if len(data.test) else data.train).rows[0]))
-        names = list(self.typed.cells) if len(self.typed.cells) <= _MOST_CURVES else self._swept
+        drivers = self._scores.drivers if self._scores.assessment() else []
         held = self._label  # a row keeps its class through edits, or its curves would turn over
-        job = partial(_answered, run, model, dict(self.typed.cells), names, held)
+        job = partial(_answered, run, explainer, dict(self.typed.cells), drivers, held)
         self._typing.request(
             job, self._show, self._refuse, rest=moment.live_rest if moment.live else 0
         )
@@ -115,15 +129,17 @@ class PredictPanel(ModelPanel):
         self._what_if.setVisible(self.height() > _ROOMY * line)
         self._why.setVisible(self.width() > 2 * _ROOMY * line)
 
-    def _take_row(self, encoder: Encoder, cells: dict[str, str | Array]) -> None:
+    def _take_row(self, encoder: Encoder, row: tuple[dict[str, str | Array], str]) -> None:
         if encoder != self.typed.encoder:  # another model has come meanwhile
             return
         self._typing.cancel()
-        self._swept, self._label = [], None
-        self.typed.show_cells(cells)
+        self._label, self._row_name = None, row[1]
+        self.typed.show_cells(row[0])
+        self.row_title.setText(self._row_name)
 
     def _edited(self) -> None:
         self._lacks_row = False
+        self.row_title.setText(f"{self._row_name}, changed")
         self.refresh()
 
     def _drag(self, name: str, cell: str) -> None:
@@ -142,19 +158,23 @@ class PredictPanel(ModelPanel):
         )
         self.bars.show_bars(probability_bars(classes.classes, shares) if classes else [])
         self.notes.setText(
-            " ".join([threshold_words(answered.model), *ranked(answered.found.notes)[:3]]).strip()
+            " ".join(
+                [threshold_words(answered.explainer.model), *ranked(answered.found.notes)[:3]]
+            ).strip()
         )
         cells = {name: cell for name, cell in self.typed.cells.items() if isinstance(cell, str)}
         self.what_if.show_profiles(answered.curves, cells)
         self.what_if_title.say(
             ("What if. ", colors().text),
             f"The {answered.curves.subject} along each input, with the others as they are.",
+            " The most important come first.",
         )
-        job = partial(_explained, answered.model, answered.inputs, answered.label)
+        job = partial(_explained, answered.explainer, answered.inputs, answered.label)
         rest = self.moment.live_rest if self.moment.live else 0
-        self._explaining.request(job, self._show_why, rest=max(rest, _EXPLAINING_REST))
+        show = partial(self._show_why, answered.explainer.base_words)
+        self._explaining.request(job, show, rest=max(rest, _EXPLAINING_REST))
 
-    def _show_why(self, found: Explanation) -> None:
+    def _show_why(self, base_words: str, found: Explanation) -> None:
         self.explanation, c = found, colors()
         parts = found.largest(max(2, self.why.height() // self.fontMetrics().height()))
         most = 2 * max(abs(x) for _, x in parts) or 1
@@ -174,12 +194,8 @@ class PredictPanel(ModelPanel):
         base, output = (f"{x:z,.{places}f}" for x in (found.base, found.output))
         self.why_title.say(
             ("Why. ", c.text),
-            f"{found.subject}: {base} for a typical row, and {output} for this one.",
+            f"{found.subject}: {base} {base_words}, and {output} for this row.",
         )
-        if len(self.typed.cells) > _MOST_CURVES and not set(self._swept) & self.typed.cells.keys():
-            self._swept = [name for name, _ in found.largest(_MOST_CURVES + 1)[:-1]]
-            if set(self._swept) & self.typed.cells.keys():
-                self.refresh()
 
     def _refuse(self, problem: TalwegError) -> None:
         self._explaining.cancel()
@@ -203,25 +219,26 @@ def _said(answer: Prediction) -> str:
 
 def _answered(
     run: KeptRun,
-    model: Model,
+    explainer: Explainer,
     cells: dict[str, str | Array],
-    names: list[str],
+    drivers: list[str],
     label: int | None,
     progress: Progress,
 ) -> _Answered:
+    model, names = explainer.model, (drivers or explainer.by_importance)[:_MOST_CURVES]
     inputs, notes = model.encoder.encode(typed_table(model.encoder, cells))
     found = Predictions(model.answers(inputs), notes)
     with suppress(SettingsError):  # it has no range to give
         found = with_ranges(found, run.scores, _LEVEL)
     first = found.answers[0]
-    if run.scores and (sought := run.scores.sought.get(first.target)):
-        label = first.classes.index(sought)  # so that a color means the same for every row
+    if (sought := sought_label(model, run.scores)) is not None:
+        label = sought
     elif label is None:
         label = int(first.values[0]) if first.classes else 0
     return _Answered(
-        model, found, inputs[0], label, profiles(model, inputs[0], names, label, progress)
+        explainer, found, inputs[0], label, profiles(model, inputs[0], names, label, progress)
     )
 
 
-def _explained(model: Model, inputs: Array, label: int, progress: Progress) -> Explanation:
-    return Explainer(model.quick).explain(inputs, progress, label)
+def _explained(explainer: Explainer, inputs: Array, label: int, progress: Progress) -> Explanation:
+    return next(explainer.explain(inputs[None], progress, label))

@@ -20,12 +20,13 @@ from talweg.progress import Progress
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.panel import ModelPanel, Surroundings
-from talweg_app.widgets.basics import Choice, button, described, label, tooltip
+from talweg_app.widgets.basics import Choice, Toggle, button, described, label, tooltip
 from talweg_app.widgets.cells import CellsView
 from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding, row
 from talweg_app.widgets.read_options import InterpretationButtons, ReadOptionsForm
 from talweg_app.workers import Worker
 
+_REASONS = 3
 _LEVELS = {"0.9": "90% range", "0.8": "80% range", "0.95": "95% range", "": "No range"}
 
 
@@ -60,6 +61,7 @@ class RowsPanel(ModelPanel):
         self.how_to_read = button("Reading…", tip, self._choose_view)
         self.how_to_read.setCheckable(True)
         self.level = described(Choice(_LEVELS), "Range", "The share of rows that the ranges cover.")
+        self.reasons = Toggle("Reasons", "Beside each prediction, the columns that moved it most.")
         self.beside = described(Choice(), "Beside", "Another run to score on the same rows.")
         self.answers, self.form = InterpretationButtons(), ReadOptionsForm()
         self.verdict, self.notes = label(wrap=True), label(style="muted", wrap=True)
@@ -72,9 +74,12 @@ class RowsPanel(ModelPanel):
         self._views.addWidget(Scrolling(holding(column(self.answers, self.form, STRETCH))))
         ways = self.mode, self.open, self.folder, self.how_to_read, self.level, self.beside
         self.lay_out(
-            [row(*ways, STRETCH, self.save, spacing=4)], self.verdict, self._views, self.notes
+            [row(*ways, self.reasons, STRETCH, self.save, spacing=4)],
+            self.verdict,
+            self._views,
+            self.notes,
         )
-        self.add_options(level=self.level)
+        self.add_options(level=self.level, reasons=self.reasons)
 
         self.mode.changed.connect(self.refresh)
         self.beside.changed.connect(self.refresh)
@@ -116,12 +121,16 @@ class RowsPanel(ModelPanel):
         self.how_to_read.setVisible(file is not None and not encoder.picture)
         self.folder.setVisible(encoder.picture is not None)
         self.level.setVisible(has_ranges)
+        self.reasons.setVisible(
+            has_reasons := not (encoder.picture or chosen.snapshot.plan.rebuilds)
+        )
         if moment.live:
             self._show_nothing("The predictions follow when training pauses or ends.")
         elif file or self.mode.value == "test":
             level = float(self.level.value) if has_ranges and self.level.value else None
             other = next((r for r in self._others if r.name == self.beside.value), None)
-            asked = chosen, other, file or moment.chosen_data, level
+            reasons = _REASONS * (has_reasons and self.reasons.value)
+            asked = chosen, other, file or moment.chosen_data, level, reasons
             if (asked, moment.is_scored) != self._asked:  # not for another theme, say
                 self._show_nothing(f"Reading {file.source.title}…" if file else "Predicting…")
                 self._asked = asked, moment.is_scored
@@ -244,16 +253,18 @@ def _predicted(
     other: KeptRun | None,
     data: _File | Dataset | None,
     level: float | None,
+    reasons: int,
     progress: Progress,
 ) -> PredictedRows:
     assert data
     if isinstance(data, Dataset):
-        return predicted_rows(run.snapshot, run.scores, data.table, level, progress, data.test.rows)
+        test = data.test.rows
+        return predicted_rows(run.snapshot, run.scores, data.table, level, progress, test, reasons)
     encoder = run.snapshot.encoder
     if not (data.read and data.read[0][0] == encoder):
         data.read[:] = [(encoder, rows_for(run.snapshot, data.source, progress, data.content))]
     table, data.sheets = data.read[0][1], data.read[0][1].sheets
-    found = predicted_rows(run.snapshot, run.scores, table, level, progress)
+    found = predicted_rows(run.snapshot, run.scores, table, level, progress, None, reasons)
     if other:
         rows = rows_for(other.snapshot, data.source, progress, data.content)
         return found.beside((run.name, other.name), other.snapshot, other.scores, rows, progress)

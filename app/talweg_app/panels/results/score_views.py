@@ -8,7 +8,6 @@ from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from talweg.analysis.drawing import padded_range
-from talweg.analysis.evaluation.comparison import Evaluation
 from talweg.analysis.evaluation.metrics import (
     PREDICTOR_TITLES,
     SCORE_TITLES,
@@ -17,6 +16,7 @@ from talweg.analysis.evaluation.metrics import (
     score_text,
 )
 from talweg.analysis.evaluation.scorecard import Scorecard
+from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.evaluation.worst_rows import WorstRows
 from talweg.values import Array
 from talweg_app.theme import colors, faded, theme
@@ -48,6 +48,7 @@ class Tables(CellsView):
         numbers: dict[str, list[float | None]] = {who: [] for who in known}
         for part in reversed(list(found)):
             ranges = card.parts[part].intervals.get(target, {}) if card else {}
+            why_not = "chose the weights" if card and part == "validation" and not ranges else ""
             for name, (mean, spread) in spreads.items() if part == "validation" else ():
                 names.append(("Cross-validated", name))
                 doubts.append(f"± {score_text(name, spread)} over folds")
@@ -56,7 +57,7 @@ class Tables(CellsView):
                     values.append(mean if who == "network" else None)
             for name in found[part]["network"]:
                 names.append((PARTS[part], name))
-                doubts.append(range_text(name, ranges[name]) if name in ranges else "")
+                doubts.append(range_text(name, ranges[name]) if name in ranges else why_not)
                 rows.append(sizes[part])
                 for who, values in numbers.items():
                     values.append(found[part].get(who, {}).get(name))
@@ -74,13 +75,17 @@ class Tables(CellsView):
         more = {"Rows": np.array(rows), "95% interval": np.array(doubts)}
         return {"Score": np.array(titles), **exported, **more}
 
-    def show_classes(self, evaluation: Evaluation) -> dict[str, Array]:
+    def show_classes(self, predictors: Mapping[str, Scored]) -> dict[str, Array]:
         shares: dict[str, Array] = {}
-        for who, scored in evaluation.predictors.items():
+        for who, scored in predictors.items():
             prefix = "" if who == "network" else f"{PREDICTOR_TITLES[who]}\n"
-            shares |= {f"{prefix}Precision": scored.precision, f"{prefix}Recall": scored.recall}
+            shares |= {
+                f"{prefix}{n}": scored.share_right(i) for i, n in enumerate(("Precision", "Recall"))
+            }
         texts = {name: [score_text("recall", x) for x in values] for name, values in shares.items()}
-        named = {"Class": np.array(evaluation.classes, object), "Rows": evaluation.class_rows}
+        own = predictors["network"]
+        assert own.counts is not None
+        named = {"Class": np.array(own.answer.classes, object), "Rows": own.counts.sum(1)}
         self.show_columns({**named, **texts})
         return named | {name.replace("\n", " "): values for name, values in shares.items()}
 
@@ -91,11 +96,23 @@ class Charts(Plot):
         self.lines = {who: self.line(-z) for z, who in enumerate(PREDICTOR_TITLES)}
         self.points = {who: self.dots(-z) for z, who in enumerate(("network", "linear"))}
 
-    def show_roc(self, evaluation: Evaluation, index: int, color: str) -> dict[str, Array]:
+    def show_gains(
+        self, curve: dict[str, Array], top: dict[str, Array], color: str
+    ) -> dict[str, Array]:
         self._clear()
-        curves = {
-            w: s.rocs[index].points for w, s in evaluation.predictors.items() if index in s.rocs
-        }
+        self.lines["network"].draw(curve["top"], curve["caught"], color, 2.5)
+        self.lines["trivial"].draw(curve["top"], curve["by_chance"], colors().muted, dashed=True)
+        size, accent = 13 * theme().scale, colors().accent
+        self.points["network"].setData(top["top"], top["caught"], size=size, brush=accent, pen=None)
+        self.name_axes("rows acted on, the likeliest first", "caught")
+        self.frame(padded_range(curve["top"], 0.02), padded_range(curve["caught"], 0.06))
+        return curve
+
+    def show_roc(
+        self, predictors: Mapping[str, Scored], index: int, color: str
+    ) -> dict[str, Array]:
+        self._clear()
+        curves = {w: s.rankings[index].roc for w, s in predictors.items() if index in s.rankings}
         for who, points in curves.items():
             tint, width = (color, 2.5) if who == "network" else (colors().muted, 1.2)
             self.lines[who].join(points, tint, width, dashed=who == "trivial")
@@ -103,10 +120,10 @@ class Charts(Plot):
         self.frame((-0.02, 1.02), (-0.06, 1.06))
         return _stacked(curves, "false_positive_rate", "true_positive_rate")
 
-    def show_calibration(self, evaluation: Evaluation, color: str) -> dict[str, Array]:
+    def show_calibration(self, network: Scored, color: str) -> dict[str, Array]:
         """Only the network's, beside the line on which a probability means what it says."""
         self._clear()
-        found = evaluation.predictors["network"].calibration
+        found = network.calibration
         assert found
         self.lines["network"].join(found.points, color, 2)
         self.points["network"].setData(
@@ -117,11 +134,13 @@ class Charts(Plot):
         self.frame((-0.02, 1.02), (-0.06, 1.06))
         return _stacked({"network": found.points}, "probability", "share_true")
 
-    def show_residuals(self, evaluation: Evaluation, target: str, color: str) -> dict[str, Array]:
+    def show_residuals(
+        self, predictors: Mapping[str, Scored], target: str, color: str
+    ) -> dict[str, Array]:
         self._clear()
         clouds = {
             who: scored.residuals
-            for who, scored in evaluation.predictors.items()
+            for who, scored in predictors.items()
             if who in self.points and scored.residuals is not None
         }
         for who, cloud in clouds.items():

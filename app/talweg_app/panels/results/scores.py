@@ -1,14 +1,23 @@
-"""Asks for a judgment of the model, and hands it to the chosen view."""
+"""The conclusion about the model, and below it the scores that it rests on."""
 
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
-from talweg.analysis.evaluation.comparison import MOST_CURVES, Evaluation, evaluate
-from talweg.analysis.evaluation.metrics import PREDICTOR_TITLES, SCORE_TITLES, score_text
+from talweg.analysis.decisions.conclusion import all_doubts, conclusion
+from talweg.analysis.decisions.gains import gains, top_words
+from talweg.analysis.evaluation.assessment import Assessment
+from talweg.analysis.evaluation.baselines import Baseline
+from talweg.analysis.evaluation.metrics import PREDICTOR_TITLES, SCORE_TITLES, Scores, score_text
 from talweg.analysis.evaluation.predictions import confusion_columns
 from talweg.analysis.evaluation.scorecard import Scorecard
+from talweg.analysis.evaluation.scored import MOST_CURVES, Scored
+from talweg.analysis.evaluation.worst_rows import WorstRows, worst_rows
 from talweg.data.wording import quoted
+from talweg.progress import Progress
 from talweg.values import Array
 from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.document import Moment
@@ -17,11 +26,14 @@ from talweg_app.panels.panel import NO_DATA, Panel, Surroundings
 from talweg_app.panels.results.score_views import PARTS, Charts, Mistakes, Tables
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
-from talweg_app.widgets.layouts import STRETCH, row
+from talweg_app.widgets.fields import NumberBox
+from talweg_app.widgets.layouts import STRETCH, holding, row
 from talweg_app.workers import Worker
 
 _VIEWS = {
-    "summary": "Summary",
+    "overview": "Summary",
+    "gains": "Whom to act on",
+    "summary": "All scores",
     "classes": "Each class",
     "confusion": "Confusion",
     "roc": "ROC",
@@ -29,7 +41,15 @@ _VIEWS = {
     "residuals": "Residuals",
     "worst": "Worst rows",
 }
+_TABLES = "overview", "summary"
 _OF_CLASSES = "classes", "confusion", "roc", "calibration"
+
+
+class _Judged(NamedTuple):
+    """One part of the split."""
+
+    predictors: dict[str, Scored]
+    worst: WorstRows
 
 
 class ScoresPanel(Panel):
@@ -37,12 +57,23 @@ class ScoresPanel(Panel):
         super().__init__()
         scores = around.session.scores
         self._scores = scores
-        self.evaluations: dict[str, Evaluation] = {}
+        self.evaluations: dict[str, _Judged] = {}
         self._asked: object = None
         self._subject: object = None  # the run and target that the judgments are of
         self._card: Scorecard | None = None
         self._drawn: dict[str, Array] = {}
         self._evaluating, self._send_row = Worker("judging", self), around.send_row
+        self._doubting, self._doubted = Worker("doubts", self), object()
+        self._doubts: list[str] | None = None
+        self._top: int | None = None
+        self.conclusion = label(style="lead", wrap=True)
+        self.conclusion.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        tip = "How many rows to act on, from the likeliest down."
+        top = NumberBox(whole=True, optional=False, step=None, bounds=(0, 10**9))
+        self.top = described(top, "The top", tip)
+        self.top.setFixedWidth(5 * self.fontMetrics().height())
+        self.top.edited.connect(self._choose_top)
+        self._top_field = holding(row(label("The top"), self.top))
         tip = "How to look at the model's answers."
         self.view = described(Choice(_VIEWS), "View", tip)
         tip = "Only the test rows give a score that nothing was tuned on."
@@ -66,15 +97,19 @@ class ScoresPanel(Panel):
         self.report = button("Report…", tip, around.outlets.save_report)
         export = described(QPushButton("Export"), "Export", "Save the model, to use it elsewhere.")
         export.setMenu(around.outlets.menu)
-        choices = self.view, self.part, self.whose, self.positive, self.target
-        controls = row(*choices, STRETCH, self.report, export, spacing=4)
+        tip = "Train the same design on the held-back rows too. These scores stay, as its estimate."
+        self.all_rows = button("Train on all rows", tip, around.session.runs.train_on_all_rows)
+        around.watch(around.session.runs.finalizing, "Training on all rows…")
         self.title = described(label(style="muted"), "The model", MODEL_TIP)
-        self.lay_out([controls], self.title, self._views, self.caption)
+        head = row(self.title, STRETCH, self.all_rows, self.report, export, spacing=4)
+        choices = self.view, self.part, self.whose, self.positive, self.target, self._top_field
+        controls = row(*choices, STRETCH, spacing=4)
+        self.lay_out([head, self.conclusion, controls], self._views, self.caption)
         scores.changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
-        chosen, dataset = moment.chosen, moment.chosen_data
-        if chosen is None or (dataset is None and chosen.scores is None):
+        chosen, assessment = moment.chosen, self._scores.assessment()
+        if chosen is None or (assessment is None and chosen.scores is None):
             self._forget(None)
             waiting = "Press Train to see the network's scores, beside the usual tools'."
             self.say(NO_DATA if chosen else waiting)
@@ -83,78 +118,126 @@ class ScoresPanel(Panel):
         self.target.offer({name: name for name in model.plan.targets})
         target, rest = self.target.value, moment.live_rest if moment.chosen_is_live else None
         self.title.setText(f"★ The model: {chosen.name}")
-        if dataset is None:
-            assert chosen.scores
-            self._show_stored(chosen.scores, target)
+        self._card = card = chosen.scores
+        is_final = bool(card and card.scored_run)
+        self.all_rows.setVisible(assessment is not None and not is_final)
+        self.all_rows.setEnabled(snapshot.finished and not moment.live)
+        if assessment is None:
+            assert card
+            self._show_stored(card, target)
+            self._conclude()
             return
         self._scores.want_baselines(linear_only=moment.chosen_is_live)
-        baselines, self._card = self._scores.baselines, chosen.scores
-        if (subject := (id(snapshot.start), dataset, target)) != self._subject:
+        baselines, run = self._scores.baselines, assessment.run
+        if (subject := (id(run.start), assessment.dataset, target)) != self._subject:
             self._forget(subject)
-        self.part.offer({p: PARTS[p] for p in reversed(PARTS) if len(getattr(dataset, p))})
+        self.part.offer({name: PARTS[name] for name in reversed(assessment.parts)})
         self._offer_views(model.encoder.target(target).classes)
-        if (snapshot, baselines) != self._asked:
-            self._asked = snapshot, baselines
-            job = partial(evaluate, snapshot, baselines, dataset, target)
+        if (run, baselines) != self._asked:
+            self._asked = run, baselines
+            job = partial(_judged, assessment, baselines, target)
             self._evaluating.request(job, self._keep, rest=rest)
+        doubted = run.kept, bool(run.threshold and run.threshold.costs)
+        if card and not moment.chosen_is_live and doubted != self._doubted:
+            self._doubted, self._doubts = doubted, None
+            self._doubting.request(lambda _: all_doubts(assessment, card), self._keep_doubts)
         self._show_view()
         self.reveal()
 
     def columns(self) -> dict[str, Array]:
         return self._drawn
 
+    def _conclude(self) -> None:
+        run, card, target = self.moment.chosen, self._card, self.target.value
+        if run is None or card is None or self.moment.chosen_is_live:
+            self.conclusion.setText("The conclusion follows when training pauses or ends.")
+            return
+        judged = self.evaluations.get(card.last[0])
+        beside = judged.predictors if judged else {}
+        if beside and beside["network"].answer.cut != run.snapshot.model().cut_for(target):
+            beside = {}  # they are still at the threshold before
+        self.conclusion.setText(conclusion(run.snapshot, card, target, beside, self._doubts))
+
+    def _keep_doubts(self, doubts: list[str]) -> None:
+        self._doubts = doubts
+        self._conclude()
+
+    def _choose_top(self, top: int, *_: object) -> None:
+        self._top = top
+        self._show_view()
+
     def _show_stored(self, card: Scorecard, target: str) -> None:
         self._forget(None)
-        self.view.offer({"summary": _VIEWS["summary"]})
+        self.view.offer({name: _VIEWS[name] for name in _TABLES})
         self._show_controls()
         found = {
             name: {"network": p.network[target], "trivial": p.trivial[target]}
             for name, p in card.parts.items()
         }
         sizes = {name: part.rows for name, part in card.parts.items()}
-        self._put(self.tables, self.tables.show_summary(found, sizes, card, target))
+        self._show_scores(found, sizes, card, target)
         self.caption.say("As they were saved. The other views need the model's table.")
         self.reveal()
 
+    def _show_scores(
+        self,
+        found: dict[str, dict[str, Scores]],
+        sizes: dict[str, int],
+        card: Scorecard | None,
+        target: str,
+    ) -> None:
+        parts = list(found.items())[-1 if self.view.value == "overview" else 0 :]
+        self._put(self.tables, self.tables.show_summary(dict(parts), sizes, card, target))
+
     def _forget(self, subject: object) -> None:
         self._evaluating.cancel()
+        self._doubting.cancel()
         self._subject, self._asked, self.evaluations = subject, None, {}
+        self._doubted, self._doubts, self._top = object(), None, None
         self._put(self._waiting, {})
         self.caption.say()
 
     def _offer_views(self, classes: tuple[str, ...]) -> None:
-        unsuited = ("residuals",) if classes else _OF_CLASSES
+        unsuited: tuple[str, ...] = ("residuals",) if classes else _OF_CLASSES
+        unsuited += () if len(classes) == 2 else ("gains",)
         self.view.offer({name: title for name, title in _VIEWS.items() if name not in unsuited})
         curves = {str(index): name for index, name in enumerate(classes[:MOST_CURVES])}
         self.positive.offer(dict(reversed(curves.items())) if len(curves) == 2 else curves)
         self._show_controls()
 
     def _show_controls(self) -> None:
-        self.part.setVisible(self.view.value != "summary")
+        self.part.setVisible(self.view.value not in _TABLES)
         self.whose.setVisible(self.view.value == "confusion")
         self.positive.setVisible(self.view.value == "roc")
+        self._top_field.setVisible(self.view.value == "gains")
         self.target.setVisible(self.target.count() > 1)
 
-    def _keep(self, evaluations: dict[str, Evaluation]) -> None:
+    def _keep(self, evaluations: dict[str, _Judged]) -> None:
         self.evaluations = evaluations
         self._show_view()
 
     def _show_view(self) -> None:
         view, evaluation = self.view.value, self.evaluations.get(self.part.value)
+        self._conclude()
         if evaluation is None:
             return
         color, predictors = colors().of(self.part.value), evaluation.predictors
-        name = next(iter(predictors["network"].scores))
+        network = predictors["network"]
+        name, classes = next(iter(network.scores)), network.answer.classes
         title = SCORE_TITLES[name]
         figures = {who: score_text(name, each.scores[name]) for who, each in predictors.items()}
-        if view == "summary":
+        if view in _TABLES:
             judged = self.evaluations.items()
             found = {part: {who: s.scores for who, s in j.predictors.items()} for part, j in judged}
-            sizes, target = {p: j.rows for p, j in judged}, self.target.value
-            self._put(self.tables, self.tables.show_summary(found, sizes, self._card, target))
-            guess = "commonest class" if evaluation.classes else "mean"
+            sizes, target = (
+                {p: len(j.predictors["network"].part) for p, j in judged},
+                self.target.value,
+            )
+            self._show_scores(found, sizes, self._card, target)
+            guess = "commonest class" if classes else "mean"
+            guess = "cheaper of always and never acting" if network.answer.costs else guess
             self.caption.say(
-                f"Recall of {quoted(evaluation.sought)}. " if evaluation.sought else "",
+                f"Recall of {quoted(classes[network.label])}. " if len(classes) == 2 else "",
                 f"Trivial: the {guess}.",
                 *(
                     f" {PREDICTOR_TITLES[each.name]}: from {each.rows:,} rows."
@@ -163,25 +246,28 @@ class ScoresPanel(Panel):
                 ),
             )
             return
+        if view == "gains":
+            self._show_gains(network, color)
+            return
         if view == "classes":
-            self._put(self.tables, self.tables.show_classes(evaluation))
+            self._put(self.tables, self.tables.show_classes(predictors))
         elif view == "confusion":
             self.whose.offer({w: text for w, text in PREDICTOR_TITLES.items() if w in predictors})
             chosen = predictors[self.whose.value]
             assert chosen.counts is not None
-            self.matrix.show_counts(evaluation.classes, chosen.counts, color)
-            self._put(self.matrix, confusion_columns(evaluation.classes, chosen.counts))
+            self.matrix.show_counts(classes, chosen.counts, color)
+            self._put(self.matrix, confusion_columns(classes, chosen.counts))
         elif view == "roc":
             index = int(self.positive.value)
-            self._put(self.charts, self.charts.show_roc(evaluation, index, color))
-            curves = {who: each.rocs.get(index) for who, each in predictors.items()}
+            self._put(self.charts, self.charts.show_roc(predictors, index, color))
+            curves = {who: each.rankings.get(index) for who, each in predictors.items()}
             title, figures = "area", {w: f"{c.area:.3f}" if c else "–" for w, c in curves.items()}
         elif view == "calibration":
-            self._put(self.charts, self.charts.show_calibration(evaluation, color))
-            errors = {who: each.calibration for who, each in predictors.items()}
+            self._put(self.charts, self.charts.show_calibration(network, color))
+            errors = {who: each.calibration for who, each in predictors.items() if who != "svm"}
             title, figures = "off by", {w: f"{c.error:.1%}" for w, c in errors.items() if c}
         elif view == "residuals":
-            self._put(self.charts, self.charts.show_residuals(evaluation, self.target.value, color))
+            self._put(self.charts, self.charts.show_residuals(predictors, self.target.value, color))
         elif view == "worst" and evaluation.worst.images is not None:
             self.mistakes.show_worst(evaluation.worst)
             self._put(self.mistakes, evaluation.worst.columns)
@@ -192,11 +278,32 @@ class ScoresPanel(Panel):
         others = (f"   {who.replace('svm', 'SVM')} {text}" for who, text in figures.items())
         self.caption.say((own, color), *others)
 
+    def _show_gains(self, network: Scored, color: str) -> None:
+        if not network.rankings:
+            self._put(self._waiting, {})
+            self.caption.say("These rows are all of one class.")
+            return
+        top = -(-len(network.part) // 10) if self._top is None else self._top
+        self.top.show_value(top)
+        self._put(self.charts, self.charts.show_gains(gains(network), gains(network, [top]), color))
+        self.caption.say((top_words(network, top), colors().text))
+
     def _send(self, place: int) -> None:
-        if (dataset := self.moment.chosen_data) and "row" in self._drawn:
-            self._send_row(dataset.table, int(self._drawn["row"][place]) - 1)
+        if (assessment := self._scores.assessment()) and "row" in self._drawn:
+            self._send_row(assessment.dataset.table, int(self._drawn["row"][place]) - 1)
 
     def _put(self, page: QWidget, numbers: dict[str, Array]) -> None:
         self._views.setCurrentWidget(page)
         self._drawn = numbers
         self.tables.offer_sending("row" in numbers)
+
+
+def _judged(
+    assessment: Assessment, baselines: Sequence[Baseline], target: str, progress: Progress
+) -> dict[str, _Judged]:
+    found = {}
+    for part in assessment.parts:
+        each = assessment.side_by_side(baselines, part, target, progress)
+        predictors = {who: scored.worked_out() for who, scored in each.items()}
+        found[part] = _Judged(predictors, worst_rows(assessment.dataset, each["network"]))
+    return found

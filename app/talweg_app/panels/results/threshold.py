@@ -4,12 +4,10 @@ from functools import partial
 
 from PySide6.QtCore import QPointF
 
-from talweg.analysis.decisions.thresholds import Curve, Cuts, threshold_words
-from talweg.data import Dataset
+from talweg.analysis.decisions.thresholds import Curve, Cuts, cut_of, threshold_words
 from talweg.data.wording import quoted
 from talweg.errors import TalwegError
-from talweg.progress import Progress
-from talweg.training import Snapshot
+from talweg.training import Model
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
@@ -19,7 +17,6 @@ from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import NumberBox
 from talweg_app.widgets.layouts import STRETCH, row
 from talweg_app.widgets.plot import Plot, pen
-from talweg_app.workers import Worker
 
 _UNIT = (-0.03, 1.03), (-0.06, 1.06)
 _AXES = {"precision": ("recall", "precision"), "roc": ("false positive rate", "true positive rate")}
@@ -28,7 +25,7 @@ _AXES = {"precision": ("recall", "precision"), "roc": ("false positive rate", "t
 class ThresholdPanel(ModelPanel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
-        self._runs, self._worker = around.session.runs, Worker("thresholds", self)
+        self._runs = around.session.runs
         self._cuts: Cuts | None = None
         self._asked: object = None
         self._shown = 0.5
@@ -38,7 +35,7 @@ class ThresholdPanel(ModelPanel):
         self.miss = self._box("Cost of a miss", "In any unit, such as dollars.", None, 1e12)
         self.alarm = self._box("Cost of a false alarm", "In the same unit.", None, 1e12)
         self._costs = {self.miss: 1.0, self.alarm: 1.0}
-        self.reset = button("Reset", "Answer the likelier class again.", partial(self._set, None))
+        self.reset = button("Reset", "Take your own threshold away.", partial(self._set, None))
         self.plot, self.calibration = Plot("Curve of thresholds"), Plot("Calibration")
         self.matrix, self.caption = ConfusionMatrix(), Caption()
         self._line, self._handle = self.plot.line(), self.plot.dots()
@@ -58,26 +55,24 @@ class ThresholdPanel(ModelPanel):
 
     def draw(self, moment: Moment) -> None:
         waiting = "For two classes, a threshold can be set when training pauses or ends."
-        if not (resting := self.resting_model(waiting)):
-            self._worker.cancel()
-            self._asked = self._cuts = None
-            if moment.chosen and moment.chosen.snapshot.threshold and not moment.live:
-                words = threshold_words(moment.chosen.snapshot.model())
-                self.say(f"{words} To change that, locate the table.")
+        run, self._cuts = moment.chosen, None
+        if moment.live or not (run and run.scores):
+            self.say(waiting)
             return
-        run, dataset = resting
-        if (run.kept, dataset) != self._asked:
-            self._asked, self._cuts = (run.kept, dataset), None
-            costs = (run.threshold and run.threshold.costs) or (1.0, 1.0)
+        model = run.snapshot.model()
+        if run.scores.is_provisional and not run.scores.held_out:
+            self.say(f"{threshold_words(model)} To choose a threshold, locate the table.".strip())
+            return
+        if run.snapshot.kept is not self._asked:
+            self._asked = run.snapshot.kept
+            costs = (model.threshold and model.threshold.costs) or (1.0, 1.0)
             self._costs = dict(zip(self._costs, costs, strict=True))
             for box, cost in self._costs.items():
                 box.show_value(cost)
-            self.say("Working it out…")
-            self._worker.request(
-                partial(_cuts, run, dataset), self._show, lambda p: self.say(str(p))
-            )
-        elif self._cuts:
-            self._show(self._cuts)
+        try:
+            self._show(Cuts.of(model, run.scores), model)
+        except TalwegError as problem:
+            self.say(str(problem))
 
     def columns(self) -> dict[str, Array]:
         points = self._cuts.curve(self._curve).T if self._cuts else ()
@@ -95,7 +90,7 @@ class ThresholdPanel(ModelPanel):
         box.refused.connect(self._refuse)
         return box
 
-    def _show(self, cuts: Cuts) -> None:
+    def _show(self, cuts: Cuts, model: Model) -> None:
         self._cuts, c, bins = cuts, colors(), cuts.calibration.points
         self._line.join(cuts.curve(self._curve), c.validation, 2)
         self._ideal.draw((0, 1), (0, 1), c.muted, dashed=True)
@@ -105,9 +100,8 @@ class ThresholdPanel(ModelPanel):
         self.calibration.name_axes("probability given", "share that came true")
         for plot in (self.plot, self.calibration):
             plot.frame(*_UNIT)
-        cut = self.moment.chosen.snapshot.threshold if self.moment.chosen else None
-        self.reset.setEnabled(cut is not None)
-        self._follow(cut.chance if cut else 0.5)
+        self.reset.setEnabled(model.threshold is not None)
+        self._follow(cut.chance if (cut := cut_of(model)) else 0.5)
         self.reveal()
 
     def _follow(self, chance: float) -> None:
@@ -119,7 +113,7 @@ class ThresholdPanel(ModelPanel):
         self.matrix.show_counts(cuts.code.classes, outcome.counts, c.validation)
         self.value.show_value(chance)
         self.caption.say(
-            (f"It answers {quoted(cuts.code.classes[cuts.label])} from {chance:g} up. ", c.text),
+            (f"It answers {quoted(cuts.code.classes[cuts.label])} from {chance:.4g} up. ", c.text),
             (f"On {outcome.counts.sum():,} held-out rows", c.validation),
             f": precision {outcome.precision:.1%}, recall {outcome.recall:.1%}. Drag the point. ",
             f"Probabilities are off by {cuts.calibration.error:.1%} on average.",
@@ -149,9 +143,3 @@ class ThresholdPanel(ModelPanel):
     def _refuse(self, reason: str) -> None:
         self.value.show_value(self._shown)
         self.caption.say((reason, colors().error))
-
-
-def _cuts(run: Snapshot, dataset: Dataset, progress: Progress) -> Cuts:
-    cuts = Cuts.of(run, dataset, progress)
-    cuts.curve("roc")  # worked out here, for the GUI thread to look up
-    return cuts

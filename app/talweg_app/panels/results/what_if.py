@@ -1,4 +1,4 @@
-"""A small curve for each input, with a handle to drag."""
+"""A small curve for each input. For one row, it has a handle to drag."""
 
 import math
 
@@ -8,21 +8,27 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from talweg.analysis.decisions.what_if import Profiles, Slice
 from talweg_app.theme import colors, faded
-from talweg_app.widgets.basics import RIGHT, described
+from talweg_app.widgets.basics import LEFT, RIGHT, described
 from talweg_app.widgets.cells import figure
 from talweg_app.widgets.plot import pen
+
+_CENTER = Qt.AlignmentFlag.AlignHCenter
 
 
 class WhatIf(QWidget):
     dragged = Signal(str, str)  # a column, and its new cell
 
-    def __init__(self) -> None:
+    def __init__(self, *, movable: bool = True) -> None:
         super().__init__()
-        described(self, "What if", "Drag along a curve to change that input. Or type it above.")
+        self._movable = movable
+        if movable:
+            described(self, "What if", "Drag along a curve to change that input. Or type it above.")
+            self.setCursor(Qt.CursorShape.SizeHorCursor)
+        else:
+            described(self, "Which way", "The dashed line is the mean prediction.")
         self.profiles: Profiles | None = None
         self.cells: dict[str, str] = {}
         self._held: tuple[Slice, QRectF] | None = None
-        self.setCursor(Qt.CursorShape.SizeHorCursor)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def show_profiles(self, profiles: Profiles | None, cells: dict[str, str]) -> None:
@@ -30,10 +36,10 @@ class WhatIf(QWidget):
         self.update()
 
     def boxes(self) -> list[tuple[Slice, QRectF]]:
-        """Each curve's own area. Its name stands above, and its value below."""
+        """Each curve's own area. Its name stands above, and its scale below."""
         slices, line = self.profiles.slices if self.profiles else [], self.fontMetrics().height()
         left = self.fontMetrics().horizontalAdvance("0000000") + 4
-        down = max(1, math.ceil(len(slices) / max(1, (self.width() - left) // (8 * line))))
+        down = max(1, math.ceil(len(slices) / max(1, (self.width() - left) // (14 * line))))
         across = max(1, math.ceil(len(slices) / down))
         wide, high = min((self.width() - left) / across, 24 * line), self.height() / down
         return [
@@ -58,11 +64,12 @@ class WhatIf(QWidget):
         with QPainter(self) as painter:
             painter.setBrush(QColor(c.accent))
             for each, box in boxes:
-                level, track = box.bottom() - profiles.height * box.height(), _track(each, box)
-                step = track.width() / (len(each.heights) - 1)
+                (low, high), track = profiles.scale, _track(each, box)
+                unit, step = box.height() / (high - low), track.width() / (len(each.values) - 1)
+                level = box.bottom() - (profiles.value - low) * unit
                 points = [
-                    QPointF(track.left() + i * step, box.bottom() - height * box.height())
-                    for i, height in enumerate(each.heights.tolist())
+                    QPointF(track.left() + i * step, box.bottom() - (value - low) * unit)
+                    for i, value in enumerate(each.values.tolist())
                 ]
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
                 painter.fillRect(box, faded(c.muted, 0.07))
@@ -74,8 +81,10 @@ class WhatIf(QWidget):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(dots if each.names else curve)
                 (painter.drawPoints if each.names else painter.drawPolyline)(QPolygonF(points))
-                painter.setPen(rim)
-                painter.drawEllipse(QPointF(track.left() + each.place * track.width(), level), 5, 5)
+                if each.place is not None:
+                    painter.setPen(rim)
+                    handle = QPointF(track.left() + each.place * track.width(), level)
+                    painter.drawEllipse(handle, 5, 5)
                 self._write_names(painter, each, box)
                 if box.left() == boxes[0][1].left():
                     painter.setPen(QColor(c.muted))
@@ -84,20 +93,42 @@ class WhatIf(QWidget):
                         painter.drawText(area, RIGHT, figure(value, 3))
 
     def _write_names(self, painter: QPainter, each: Slice, box: QRectF) -> None:
-        """The column's above. Below stands its value, among the other categories if they fit."""
-        c, metrics, name = colors(), self.fontMetrics(), each.code.column
-        line, cell = metrics.height(), self.cells.get(name) or "missing"
-        below, step = [(cell, box.left() - 5, box.width() + 10)], box.width() / len(each.heights)
-        if cell in each.names and step > 4 + max(map(metrics.horizontalAdvance, each.names)):
-            below = [(text, box.left() + i * step, step) for i, text in enumerate(each.names)]
-        words = [(name, QRectF(box.left() - 5, box.top() - line, box.width() + 10, line), c.text)]
-        for text, left, width in below:
-            area = QRectF(left, box.bottom(), width, line)
-            words.append((text, area, c.accent if text == cell else c.muted))
-        for text, area, color in words:
+        """Above, the column and the row's value. Below, the categories or the scale."""
+        c, name, line = colors(), each.code.column, self.fontMetrics().height()
+        cell, step = self.cells.get(name) or "missing", box.width() / len(each.values)
+
+        def write(text: str, area: QRectF, color: str, side: Qt.AlignmentFlag = _CENTER) -> None:
             painter.setPen(QColor(color))
-            fitted = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(area.width()))
-            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, fitted)
+            fitted = painter.fontMetrics().elidedText(
+                text, Qt.TextElideMode.ElideRight, int(area.width())
+            )
+            painter.drawText(area, side | Qt.AlignmentFlag.AlignVCenter, fitted)
+
+        title = f"{name} = {cell}" if self._movable else name
+        write(title, QRectF(box.left() - 5, box.top() - line, box.width() + 10, line), c.text)
+        painter.save()
+        small = painter.font()
+        small.setPointSizeF(0.85 * self.fontInfo().pointSizeF())
+        painter.setFont(small)
+        below = QRectF(box.left(), box.bottom(), box.width(), line)
+        if not each.names:
+            places = {0.5: _CENTER, 0: LEFT, 1: RIGHT}
+            marks = {each.cell_at(place): side for place, side in places.items()}
+            for text, side in list(marks.items())[len(marks) > 2 and each.code.kind == "date" :]:
+                write(text, below, c.muted, side)
+        widest = max(map(painter.fontMetrics().horizontalAdvance, each.names), default=0)
+        is_upright = step < min(4 * line, widest)
+        if is_upright:  # along their stems, where they have the box's height
+            painter.translate(below.bottomLeft())
+            painter.rotate(-90)
+        for index, text in enumerate(each.names):
+            color = c.accent if self._movable and text == cell else c.muted
+            if is_upright:
+                area = QRectF(line, (index + 0.5) * step - line, box.height(), line)
+                write(text, area, color, LEFT)
+            else:
+                write(text, QRectF(box.left() + index * step, box.bottom(), step - 2, line), color)
+        painter.restore()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         near = (
@@ -105,7 +136,7 @@ class WhatIf(QWidget):
             for pair in self.boxes()
             if pair[1].adjusted(-7, -7, 7, 7).contains(event.position())
         )
-        self._held = next(near, None)
+        self._held = next(near, None) if self._movable else None
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

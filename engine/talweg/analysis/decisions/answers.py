@@ -79,17 +79,18 @@ def answers_for(
     table: Table,
     keep: Keep = "ids",
     rows: Array | slice = slice(None),
+    reasons: tuple[dict[str, Array], str] | None = None,
 ) -> Answers:
-    """Sets some of a table's columns after the predictions for these `rows` of it."""
+    """Sets any reasons, and some of a table's columns, after the predictions for these `rows`."""
     keep = id_names(model.encoder, table) if keep == "ids" else keep
     wanted = table.columns if keep == "all" else map(table.column, keep)
-    columns, kept = found.columns(), []
+    columns, kept = found.columns() | (reasons[0] if reasons else {}), []
     for column in dict.fromkeys(wanted):
         if column.kind != "array":
             kept.append(name := f"{column.name} (input)" if column.name in columns else column.name)
             columns[name] = cells_of(column, rows)
     cut = [Routine(words)] if (words := threshold_words(model)) else []
-    return Answers(columns, tuple(kept), (*found.notes, *cut))
+    return Answers(columns, tuple(kept), (*found.notes, *cut, *(reasons or ())[1:]))
 
 
 def cells_of(column: Column, rows: Array | slice = slice(None)) -> Array:
@@ -119,11 +120,15 @@ def cells_of(column: Column, rows: Array | slice = slice(None)) -> Array:
     return (numbers if is_exact else labels)[written.values[rows]]
 
 
-def amount_format(values: Array) -> str:
-    """With separators, and four digits of a usual one among these."""
+def amount_format(values: Array, digits: int = 4) -> str:
+    """With separators, and so many digits of a usual one among these."""
     sizes = np.abs(values[:1000][np.isfinite(values[:1000])])
     usual = float(np.median(sizes)) if len(sizes) else 0
-    return f"z,.{max(0, 3 - math.floor(math.log10(usual)))}f" if 1e-4 < usual < 1e15 else ".4g"
+    return (
+        f"z,.{max(0, digits - 1 - math.floor(math.log10(usual)))}f"
+        if 1e-4 < usual < 1e15
+        else ".4g"
+    )
 
 
 def date_text(days: float) -> str:
@@ -143,6 +148,12 @@ def row_of(encoder: Encoder, table: Table, row: int) -> dict[str, str | Array]:
         else:
             cells[code.column] = column.values[row] if column.kind == "array" else column.cell(row)
     return cells
+
+
+def row_name(encoder: Encoder, table: Table, row: int) -> str:
+    """Which row of which table it is, with its id if it has one."""
+    ids = (f" ({name} {table.column(name).cell(row)[:40]})" for name in id_names(encoder, table))
+    return f"Row {row + 1:,} of {table.title}{next(ids, '')}"
 
 
 def order_by(values: Array, *, falling: bool) -> Array:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from talweg.analysis.decisions.groups import groups_of
-from talweg.analysis.evaluation.metrics import sought_classes, truth_of
+from talweg.analysis.evaluation.assessment import Assessment
+from talweg.analysis.evaluation.metrics import truth_of
+from talweg.analysis.evaluation.ranking import Ranking
 from talweg.analysis.images import shades
-from talweg.data import Dataset, Part
+from talweg.data import Part
 from talweg.progress import Progress, no_progress, within
-from talweg.training import Model
-from talweg.training.predictor import Prediction
+from talweg.training.predictor import Prediction, sought_classes
 from talweg.values import THE_INPUT, Array
 
 _WORK = 3e10  # multiplications in all
@@ -32,11 +33,13 @@ class Importance:
     image: Array | None  # for pictures: shades for a grid of patches
 
 
-def importance(
-    model: Model, dataset: Dataset, name: str, target: str, progress: Progress = no_progress
+def importance_of(
+    assessment: Assessment, target: str, progress: Progress = no_progress
 ) -> Importance:
-    """On the part of this name."""
-    part, shares, encoder = getattr(dataset, name), dataset.class_shares(target), model.encoder
+    """On the test rows, or else the nearest to them."""
+    dataset, name = assessment.dataset, assessment.parts[-1]
+    model, part = assessment.run.model_for(dataset, name), getattr(dataset, name)
+    shares, encoder = dataset.class_shares(target), model.encoder
     (spans, grid), random = groups_of(encoder), np.random.default_rng(0)
     affordable = min(int(_WORK / (len(spans) * model.cost)), _MOST_VALUES // encoder.width)
     count = min(len(part), max(_FEWEST_ROWS, min(affordable, _MOST_ROWS)))
@@ -91,14 +94,8 @@ def _with_pulls(answer: Prediction, truth: Array, shares: Array) -> tuple[float,
     areas, pulls = [], np.zeros(len(truth))
     for sought in sought_classes(shares):
         chances, is_it = answer.probabilities[:, sought], truth == sought
-        if is_it.all() or not is_it.any():
-            continue
-        for side, sign in ((is_it, 1), (~is_it, -1)):
-            others = np.sort(sign * chances[~side])
-            ranks = (
-                np.searchsorted(others, sign * chances[side], way) for way in ("left", "right")
-            )
-            beaten = np.add(*ranks) / (2 * len(others))
-            pulls[side] += (beaten - beaten.mean()) / len(beaten)
-        areas.append(beaten.mean())
+        if (ranking := Ranking.of(chances, is_it)).is_mixed:
+            kinds, places = (~is_it).astype(int), np.searchsorted(ranking.chances, chances)
+            pulls += (ranking.placed[kinds, places] - ranking.area) / ranking.totals[kinds]
+            areas.append(ranking.area)
     return float(np.mean(areas or [0.5])), pulls / max(1, len(areas))

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from talweg.analysis.evaluation.assessment import Answered
 from talweg.analysis.evaluation.drift import Drift, drifts
-from talweg.analysis.evaluation.metrics import Scores, judged, scores
+from talweg.analysis.evaluation.metrics import Scores, judged
 from talweg.analysis.evaluation.scorecard import Scorecard
-from talweg.analysis.evaluation.uncertainty import Gap, Pairs, bootstrapped, gap_of
+from talweg.analysis.evaluation.scored import Scored
 from talweg.data import Column, Part, Table, TargetEncoding
 from talweg.data.encoding.conversion import as_numbers, as_positions
 from talweg.data.encoding.encoder import Encoded
@@ -19,8 +20,6 @@ from talweg.data.split import TRAIN, VALIDATION
 from talweg.data.wording import counted, find_name, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, no_progress
-from talweg.runtime.examples import Examples
-from talweg.runtime.objective import error_of_outputs
 from talweg.training import Model, Snapshot
 from talweg.values import THE_INPUT, Array
 
@@ -31,26 +30,15 @@ _MOST_NAMED = 8  # columns that have drifted
 class Verdict:
     """Of one model's first target, on the rows that have every target."""
 
-    target: str
-    rows: Array  # in the table
-    scores: Scores  # with the loss over all targets
-    intervals: Pairs
-    errors: Array  # squared, for each of those rows
+    scored: Scored
+    loss: float | None  # over all targets
     drifts: list[Drift]
     notes: tuple[str, ...]
 
-    def gap_to(self, other: "Verdict") -> Gap | None:
-        """How much more error it has, on the rows that both were scored on."""
-        if self.target != other.target:
-            raise DataError(
-                f"One predicts {quoted(self.target)} and the other {quoted(other.target)}."
-            )
-        both, own, others = np.intersect1d(self.rows, other.rows, True, return_indices=True)
-        return (
-            gap_of([self.errors[own], other.errors[others]], np.arange(len(both)))
-            if len(both)
-            else None
-        )
+    @property
+    def scores(self) -> Scores:
+        """With the loss."""
+        return {"loss": self.loss, **self.scored.scores}
 
 
 def target_columns(model: Model, table: Table) -> Iterator[tuple[TargetEncoding, Column | None]]:
@@ -67,7 +55,7 @@ def verdict_on(
     card: Scorecard | None,
     table: Table,
     progress: Progress = no_progress,
-    known: tuple[Encoded, list[Array]] | None = None,
+    known: tuple[Encoded, Answered] | None = None,
 ) -> Verdict:
     """Raises DataError if the table lacks a target. `model` is the run's, at any threshold.
 
@@ -82,36 +70,29 @@ def verdict_on(
                 f"{table.title} lacks the target {quoted(code.column)}, so its rows cannot be "
                 "scored. They can be predicted."
             )
-        truths[code.column] = truth = _truth(code, column, model)
+        truths[code.column] = truth = truth_in(column, code, model)
         present &= truth != MISSING if code.classes else np.isfinite(truth)
         strange |= bool(code.classes) & (truth == UNSEEN)
     if not len(rows := np.flatnonzero(present & ~strange)):
         raise DataError("No row has a target that the model knows.")
     inputs = encoded.inputs if len(rows) == table.rows else encoded.inputs[rows]
-    part = judged(Part(rows, inputs, {name: x[rows] for name, x in truths.items()}), model.plan)
-    outputs = [x[:, part.rows] for x in known[1]] if known else model.outputs(part.inputs, progress)
-    answer = model.decoded(outputs)[0]
-    truth = part.target(answer.target)
-    shares = np.array(card.shares.get(answer.target, ())) if card else np.empty(0)
-    if len(shares) != len(answer.classes):
-        shares = np.bincount(truth, minlength=len(answer.classes)) / len(truth)
-    found = {"loss": _loss(model, outputs, part), **scores(answer, truth, shares)}
-    ranges = {} if answer.features else bootstrapped(answer, truth, shares, np.arange(len(part)))
-    if unknown := int((present & strange).sum()):
+    stored = {name: _stored(model.encoder.target(name), x[rows]) for name, x in truths.items()}
+    part = judged(Part(rows, inputs, stored), model.plan)
+    answered = known[1].on(part.rows) if known else Answered.of(model, part.inputs, progress)
+    shares = {name: _shares(model, card, name, part) for name in model.plan.targets}
+    answer, strangers = model.decoded(answered.outputs)[0], int((present & strange).sum())
+    scored = Scored(answer, part, shares[answer.target], _groups(run, table, part.rows), strangers)
+    if strangers:
         notes.append(
-            f"{counted(unknown, 'row')} of a class that training never saw: wrong in the "
+            f"{counted(strangers, 'row')} of a class that training never saw: wrong in the "
             "accuracy, and left out of the other scores."
         )
-        if (right := found.get("accuracy")) is not None:
-            found["accuracy"] = right * (share := len(rows) / (len(rows) + unknown))
-            ranges |= {n: (a * share, b * share) for n, (a, b) in ranges.items() if n == "accuracy"}
     if skipped := int((~present).sum()):
         notes.append(f"Left out {counted(skipped, 'row')} with no target.")
     if met := _met(run, table, rows):
         notes.insert(0, f"The model has met {met:,} of these rows in training, which flatters it.")
     moved = drifts(model.encoder, card.spreads, encoded.inputs) if card else []
-    errors = answer.squared_errors(truth)
-    return Verdict(answer.target, part.rows, found, ranges, errors, moved, tuple(notes))
+    return Verdict(scored, answered.loss(run, part, shares), moved, tuple(notes))
 
 
 def drift_words(moved: list[Drift]) -> str:
@@ -123,35 +104,44 @@ def drift_words(moved: list[Drift]) -> str:
     return f"Drifted from the training rows: {named}{rest}."
 
 
-def _truth(code: TargetEncoding, column: Column, model: Model) -> Array:
+def truth_in(column: Column, code: TargetEncoding, model: Model) -> Array:
+    """(rows,) amounts with NaN for gaps, or class indexes that are negative for any other cell."""
     if not code.classes:
         return as_numbers(column, "number")
     found = as_positions(column, code.classes, missing_labels(model.encoder.missing_markers))
     return np.where(found == UNSEEN, 0, found) if code.against_rest else found
 
 
-def _loss(model: Model, outputs: list[Array], part: Part) -> float:
-    answers = []
-    for head in model.plan.heads:
-        codes = [model.encoder.target(name) for name in head.targets if not head.rebuilds]
-        own = [(part.targets[code.column] - code.center) / code.scale for code in codes]
-        answers.append(part.targets[head.targets[0]] if head.classes else np.array(own))
-    examples = Examples(part.inputs, tuple(answers), (None,) * len(answers), part.rows)
-    return error_of_outputs(model.plan, outputs, examples)
+def _stored(code: TargetEncoding, truth: Array) -> Array:
+    return truth if code.classes else (truth - code.center) / code.scale
+
+
+def _shares(model: Model, card: Scorecard | None, name: str, part: Part) -> Array:
+    """The classes' shares in training. Where a file lacks them, these rows' stand in."""
+    if not (count := len(model.encoder.target(name).classes)):
+        return np.empty(0)
+    if len(known := (card.shares if card else model.priors).get(name, ())) == count:
+        return np.array(known)
+    return np.bincount(part.targets[name], minlength=count) / len(part)
+
+
+def _groups(run: Snapshot, table: Table, rows: Array) -> Array | None:
+    if run.split and run.split.kind == "group" and run.split.column in table.names:
+        return np.asarray(fingerprints([table.column(run.split.column)])[rows])
+    return None
 
 
 def _met(run: Snapshot, table: Table, rows: Array) -> int:
-    """How many of the rows are ones that the run trained or validated on, if many are."""
-    if run.split is None:
+    """How many of the rows the run trained or validated on, if more than chance would explain."""
+    if (split := run.split) is None:
         return 0
-    split, is_met = run.split, np.ones(len(rows), bool)
-    pairs = zip(split.keyed_by, split.fingerprints, strict=True)
-    keys = [(key, prints) for key, prints in pairs if key != (split.column,)]
-    if not keys or not all(set(key) <= set(table.names) for key, _ in keys):
-        return 0
-    for key, prints in keys:
-        known = prints[np.isin(split.parts, (TRAIN, VALIDATION))]
-        if len(np.unique(known)) < len(known) / 2:  # so few rows are possible that they must repeat
-            return 0
-        is_met &= np.isin(fingerprints([table.column(name) for name in key])[rows], known)
-    return int(is_met.sum()) if is_met.mean() > 0.02 else 0
+    is_met, alike = np.ones(len(rows), bool), []
+    for key, prints in zip(split.keyed_by, split.fingerprints, strict=True):
+        if key != (split.column,) and set(key) <= set(table.names):
+            known = prints[np.isin(split.parts, (TRAIN, VALIDATION))]
+            is_met &= np.isin(fingerprints([table.column(name) for name in key])[rows], known)
+            # A new row has a twin in training about as often as a training row has (Good, 1953).
+            alike.append(1 - np.sum(np.unique(known, return_counts=True)[1] == 1) / len(known))
+    by_chance = min(alike, default=1) * len(rows)
+    is_clear = is_met.sum() > max(0.02 * len(rows), 1.5 * by_chance + 4 * by_chance**0.5)
+    return int(is_met.sum()) if is_clear else 0

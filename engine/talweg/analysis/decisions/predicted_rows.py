@@ -8,21 +8,31 @@ from talweg.analysis.decisions.answers import (
     Answers,
     amount_format,
     answers_for,
+    cells_of,
     id_names,
     order_by,
     with_ranges,
 )
-from talweg.analysis.decisions.new_rows import Verdict, drift_words, target_columns, verdict_on
+from talweg.analysis.decisions.new_rows import (
+    Verdict,
+    drift_words,
+    target_columns,
+    truth_in,
+    verdict_on,
+)
+from talweg.analysis.decisions.reasons import reasons_for
+from talweg.analysis.evaluation.assessment import Answered
 from talweg.analysis.evaluation.drift import drifts
 from talweg.analysis.evaluation.metrics import SCORE_TITLES, range_text, score_text
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data import Table
 from talweg.data.notes import ranked
+from talweg.data.parsing.labels import MISSING
 from talweg.data.wording import counted
 from talweg.errors import DataError, SettingsError
 from talweg.progress import Progress
-from talweg.training import Snapshot
-from talweg.training.predictor import Predictions
+from talweg.training import Model, Snapshot
+from talweg.training.predictor import Prediction, Predictions
 from talweg.values import Array
 
 
@@ -37,11 +47,13 @@ class PredictedRows:
     scored: Verdict | None  # where new rows hold their targets
     verdict: tuple[str, ...]  # on the scores and the drift
     notes: tuple[str, ...]
+    actual: dict[str, Array]  # the target and the error, where the rows hold the target
 
     @property
     def shown(self) -> dict[str, Array]:
-        """The columns in the order for reading: which row it is, its answer, and then the rest."""
+        """The columns in the order for reading: the row's id, its answer, and then the truth."""
         columns = self.answers.columns
+        columns = dict(list(columns.items())[:1]) | self.actual | columns
         first = {name: columns[name] for name in self.ids if name in columns}
         return (first or ({} if "row" in columns else {"row": self.rows + 1})) | columns
 
@@ -49,7 +61,7 @@ class PredictedRows:
     def formats(self) -> dict[str, str]:
         """How to show the model's own numbers: shares in percent, and amounts alike."""
         found = {}
-        for name, values in self.answers.columns.items():
+        for name, values in (self.actual | self.answers.columns).items():
             if name not in self.answers.kept and values.dtype.kind == "f":
                 found[name] = ".1%" if name.startswith("probability_") else amount_format(values)
         return found
@@ -74,7 +86,7 @@ class PredictedRows:
         """With another run's scores, on the same file as that one reads it."""
         try:
             other = verdict_on(run, run.model(), card, table, progress)
-            gap = self.scored and self.scored.gap_to(other)
+            gap = self.scored and self.scored.scored.gap_to(other.scored)
         except DataError as problem:
             return replace(self, verdict=(*self.verdict, f"{names[1]}: {problem}"))
         pairs = zip(names, (self.scored, other), strict=True)
@@ -90,13 +102,14 @@ def predicted_rows(
     level: float | None,
     progress: Progress,
     test_rows: Array | None = None,
+    reasons: int = 0,
 ) -> PredictedRows:
     """For a table of new rows, or for the `test_rows` of the run's own."""
     model, is_new = run.model(), test_rows is None
     rows = np.arange(table.rows) if test_rows is None else test_rows
     encoded = model.encoder.encode(table, rows=rows, progress=progress)
-    outputs = model.outputs(encoded.inputs, progress)
-    found = Predictions(model.decoded(outputs), encoded.notes if is_new else ())
+    answered = Answered.of(model, encoded.inputs, progress)
+    found = Predictions(model.decoded(answered.outputs), encoded.notes if is_new else ())
     notes, verdict, scored = list(table.notes if is_new else ()), [], None
     try:
         found = with_ranges(found, card, level)
@@ -104,27 +117,46 @@ def predicted_rows(
         notes.append(str(problem))
     if is_new and all(column for _, column in target_columns(model, table)):
         try:
-            scored = verdict_on(run, model, card, table, progress, (encoded, outputs))
-            verdict.append(f"On {counted(len(scored.rows), 'row')}: {_score_words(scored)}")
+            scored = verdict_on(run, model, card, table, progress, (encoded, answered))
+            verdict.append(f"On {counted(len(scored.scored.part), 'row')}: {_score_words(scored)}")
             notes += scored.notes
         except DataError as problem:
             notes.append(str(problem))
     if is_new and card and table.rows >= 10:
         moved = scored.drifts if scored else drifts(model.encoder, card.spreads, encoded.inputs)
         verdict.append(drift_words(moved))
-    answers = answers_for(
-        model, found, table, "all", rows if test_rows is not None else slice(None)
-    )
+    actual, held = _beside_the_truth(model, found.answers[0], table, rows, level)
+    why = reasons_for(model, card, table, rows, reasons, progress) if reasons else None
+    answers = answers_for(model, found, table, "all", slice(None) if is_new else rows, why)
+    actual = {name: values for name, values in actual.items() if name not in answers.columns}
     notes = [f"Predicted {counted(len(rows), 'row')}.", *ranked((*answers.notes, *notes))]
     ids = id_names(model.encoder, table)
-    return PredictedRows(table, rows, answers, ids, scored, tuple(verdict), tuple(notes))
+    return PredictedRows(table, rows, answers, ids, scored, (*verdict, *held), tuple(notes), actual)
+
+
+def _beside_the_truth(
+    model: Model, answer: Prediction, table: Table, rows: Array, level: float | None
+) -> tuple[dict[str, Array], list[str]]:
+    """The columns of the actual value and the error, and a count of the ranges that held."""
+    code, column = next(target_columns(model, table), (answer.code, None))
+    if column is None or code is not answer.code:
+        return {}, []
+    truth = truth_in(column, code, model)[rows]
+    if answer.classes:
+        wrong = np.where((truth != answer.values) & (truth != MISSING), "wrong", "").astype(object)
+        return {"actual": cells_of(column, rows), "error": wrong}, []
+    found, known = {"actual": truth, "error": answer.values - truth}, np.isfinite(truth).sum()
+    if not (answer.bounds and known):
+        return found, []
+    held = np.count_nonzero((answer.bounds[0] <= truth) & (truth <= answer.bounds[1]))
+    return found, [f"The {level:.0%} range held for {held:,} of {known:,} ({held / known:.0%})."]
 
 
 def _score_words(verdict: Verdict) -> str:
+    pairs = verdict.scored.intervals
     words = (
         f"{SCORE_TITLES[name]} {score_text(name, value)}"
-        + (f" ({range_text(name, verdict.intervals[name])})" if name in verdict.intervals else "")
-        for name, value in verdict.scores.items()
-        if name != "loss"
+        + (f" ({range_text(name, pairs[name])})" if name in pairs else "")
+        for name, value in verdict.scored.scores.items()
     )
     return f"{', '.join(words)}."

@@ -8,7 +8,6 @@ from talweg.analysis.evaluation.metrics import (
     SCORE_TITLES,
     score_text,
     scores,
-    sought_classes,
     truth_of,
 )
 from talweg.data import Part, TableFile
@@ -17,7 +16,7 @@ from talweg.data.guards.drift import drifting_column
 from talweg.data.guards.roles import LEAK
 from talweg.data.wording import listed, quoted
 from talweg.training import Design
-from talweg.training.predictor import Prediction, Predictor, Trivial
+from talweg.training.predictor import Prediction, Predictor, Trivial, sought_classes
 from talweg.values import Array
 
 _MOST_ROWS, _FEWEST_ROWS = 5000, 10

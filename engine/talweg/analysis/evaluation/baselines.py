@@ -70,7 +70,7 @@ def baselines(
 ) -> Iterator[Baseline]:
     """The cheapest first. If the network learned from the `pooled` rows, so do those tested.
 
-    With `last_only`, they are good for the last part of the split alone.
+    With `last_only`, they are good for the last part of the split alone, and cannot choose a cut.
     """
     if design.plan(dataset.encoder).rebuilds:
         return  # the inputs themselves would be a perfect answer

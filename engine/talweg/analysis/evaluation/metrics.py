@@ -4,14 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.data import Dataset, Part, TargetEncoding
+from talweg.analysis.evaluation.ranking import Ranking
+from talweg.data import Part, TargetEncoding
 from talweg.network import Plan
-from talweg.training.predictor import Prediction, Trivial
+from talweg.training.predictor import Prediction, Threshold, sought_classes
 from talweg.values import Array
 
 PARTS = ("train", "validation", "test")
+PART_WORDS = {"train": "training", "validation": "validation", "test": "test"}
 SCORE_TITLES = {
     "loss": "loss",
+    "cost": "cost",
     "accuracy": "accuracy",
     "auc": "AUC",
     "average_precision": "avg. precision",
@@ -19,6 +22,9 @@ SCORE_TITLES = {
     "rmse": "RMSE",
     "mae": "MAE",
     "r2": "R²",
+    "rmse_with_wild": "RMSE with wild rows",
+    "mae_with_wild": "MAE with wild rows",
+    "r2_with_wild": "R² with wild rows",
 }
 PREDICTOR_TITLES = {
     "network": "Network",
@@ -29,6 +35,9 @@ PREDICTOR_TITLES = {
 }
 Scores = dict[str, float | None]
 """The one that says most comes first. None stands where a score has no meaning."""
+
+BY_CUT = "cost", "recall", "accuracy"
+"""The scores that a threshold changes."""
 
 _RARE = 0.4  # of an equal share: with two classes, a fifth of the rows
 _MOST_REBUILT = 2_000_000  # values
@@ -57,57 +66,53 @@ def has_rare_class(shares: Array) -> bool:
     return len(shares) > 0 and bool(shares.min() * len(shares) < _RARE)
 
 
-def sought_classes(shares: Array) -> list[int]:
-    """Those whose AUC, precision and recall count: of two the rarer, or the second if alike."""
-    return list(range(len(shares))) if len(shares) != 2 else [int(shares[0] >= 0.4)]
+def amount_scores(said: Array, truth: Array, weights: Array | None = None) -> Scores:
+    """`weights` say how much each row counts."""
+
+    def mean(values: Array) -> float:
+        return float(np.average(values, weights=weights))
+
+    residuals = said - truth
+    squared, variance = mean(residuals**2), mean((truth - np.average(truth, 0, weights)) ** 2)
+    r2 = 1 - squared / variance if variance and np.ptp(truth, 0).any() else None
+    return {"rmse": squared**0.5, "mae": mean(np.abs(residuals)), "r2": r2}
 
 
-def plain_score(answer: Prediction, truth: Array) -> float | None:
-    """Accuracy, or R²."""
-    if answer.classes:
-        return float(np.mean(answer.values == truth))
-    variance = float(np.var(truth, 0).mean())
-    return 1 - float(np.mean((answer.values - truth) ** 2)) / variance if variance else None
+def count_scores(counts: Array, shares: Array, cut: Threshold | None) -> Scores:
+    """Those that follow from a confusion matrix."""
+    sizes = counts.sum(1)
+    return {
+        **({"cost": float((counts * cut.prices).sum())} if cut and cut.costs else {}),
+        "recall": _mean([counts[c, c] / sizes[c] for c in sought_classes(shares) if sizes[c]]),
+        "accuracy": float(counts.trace() / sizes.sum()),
+    }
+
+
+def in_order(found: Scores, shares: Array, cut: Threshold | None) -> Scores:
+    """Accuracy leads, unless a class is rare or a threshold has given some of it up."""
+    names = ["cost", "auc", "average_precision", "recall"]
+    names.insert(len(names) if cut or has_rare_class(shares) else 0, "accuracy")
+    return {name: found[name] for name in names if name in found}
 
 
 def scores(answer: Prediction, truth: Array, shares: Array) -> Scores:
     """Of several classes, AUC, average precision and recall are means over those that occur.
 
-    `shares` are the classes' in the training rows. With a rare one, accuracy comes last.
+    `shares` are the classes' in the training rows.
     """
     if answer.probabilities is None:
-        residuals = answer.values - truth
-        return {
-            "rmse": float(np.mean(residuals**2)) ** 0.5,
-            "mae": float(np.mean(np.abs(residuals))),
-            "r2": plain_score(answer, truth),
-        }
-    sought, counts = sought_classes(shares), np.bincount(truth, minlength=len(shares))
+        return amount_scores(answer.values, truth)
+    sought = sought_classes(shares)
     some = slice(None, None, 1 + len(truth) * len(sought) // _MOST_RANKED)
-    rankings = [_ranking(answer.probabilities[some, c], truth[some] == c) for c in sought]
-    found = np.bincount(truth[answer.values == truth], minlength=len(shares))
-    of_classes = {
-        "auc": _mean([each[0] for each in rankings if each]),
-        "average_precision": _mean([each[1] for each in rankings if each]),
-        "recall": _mean([found[c] / counts[c] for c in sought if counts[c]]),
-    }
-    accuracy = {"accuracy": plain_score(answer, truth)}
-    return of_classes | accuracy if has_rare_class(shares) else accuracy | of_classes
+    rankings = (Ranking.of(answer.probabilities[some, c], truth[some] == c) for c in sought)
+    ranked = [(each.area, each.average_precision) for each in rankings if each.is_mixed]
+    found = count_scores(confusion(answer, truth), shares, answer.cut)
+    found["auc"], found["average_precision"] = (_mean([x[i] for x in ranked]) for i in (0, 1))
+    return in_order(found, shares, answer.cut)
 
 
 def _mean(values: list[float]) -> float | None:
     return float(np.mean(values)) if values else None
-
-
-def _ranking(chances: Array, positive: Array) -> tuple[float, float] | None:
-    """The area under the ROC curve, and the average precision. None without both kinds of row."""
-    hits, others = np.sort(chances[positive]), np.sort(chances[~positive])
-    if not (len(hits) and len(others)):
-        return None
-    below, up_to = (np.searchsorted(others, hits, side) for side in ("left", "right"))
-    hits_above = len(hits) - np.searchsorted(hits, hits)
-    precision = hits_above / (hits_above + len(others) - below)
-    return float((below + up_to).mean() / 2 / len(others)), float(precision.mean())
 
 
 def score_text(name: str, value: float | None) -> str:
@@ -122,7 +127,7 @@ def score_text(name: str, value: float | None) -> str:
         "average_precision": ".3f",
     }
     usual = ",.0f" if 1000 <= abs(value) < 1e9 else ".4g"
-    return format(value, style.get(name, usual)).replace("-", "−")
+    return format(value, style.get(name.removesuffix("_with_wild"), usual)).replace("-", "−")
 
 
 def range_text(name: str, pair: tuple[float, float] | None) -> str:
@@ -135,19 +140,6 @@ def spread_text(name: str, pair: tuple[float, float] | None) -> str:
     return " ± ".join(score_text(name, each) for each in pair) if pair else "–"
 
 
-def headline(answer: Prediction, truth: Array, dataset: Dataset) -> str:
-    """A few words for a caption. With a rare class, the trivial model's stand in brackets."""
-    shares = dataset.class_shares(answer.target)
-    if not has_rare_class(shares):
-        score = plain_score(answer, truth)
-        return f"{score:.1%} right" if answer.classes else f"R² {score_text('r2', score)}"
-    guess = Trivial(dataset).guess(answer.code, len(truth))
-    own, trivial = (
-        [f"{x or 0:.2f}" for x in scores(a, truth, shares).values()] for a in (answer, guess)
-    )
-    return f"AUC {own[0]}, AP {own[1]}, recall {own[2]} (trivial {', '.join(trivial[:3])})"
-
-
 class Calibration(NamedTuple):
     """Whether probabilities mean what they say, over bins of equally many rows."""
 
@@ -155,11 +147,11 @@ class Calibration(NamedTuple):
     error: float  # the mean gap between the two: the expected calibration error
 
 
-def calibration(answer: Prediction, truth: Array, shares: Array) -> Calibration:
-    """Of two classes for the sought one, and of more for whichever is likeliest in each row."""
-    assert answer.probabilities is not None
-    said = answer.probabilities.argmax(1) if len(shares) > 2 else sought_classes(shares)[0]
-    chances = answer.probabilities[np.arange(len(truth)), said]
-    bins = np.array_split(np.argsort(chances), min(max(len(truth) // 20, 1), 10))
-    points = np.array([(chances[own].mean(), (truth == said)[own].mean()) for own in bins])
+def calibration(ranking: Ranking) -> Calibration:
+    """Rows of one probability that lie across two bins are shared between them."""
+    sizes = ranking.sought + ranking.others
+    rows = np.r_[0, sizes.cumsum()]
+    edges = np.linspace(0, rows[-1], 1 + min(max(rows[-1] // 20, 1), 10))
+    sums = (np.r_[0, each.cumsum()] for each in (ranking.chances * sizes, ranking.sought))
+    points = np.column_stack([np.diff(np.interp(edges, rows, x)) / np.diff(edges) for x in sums])
     return Calibration(points, float(np.abs(points[:, 0] - points[:, 1]).mean()))

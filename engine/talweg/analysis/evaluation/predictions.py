@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from talweg.analysis.drawing import level_lines, padded_range
-from talweg.analysis.evaluation.metrics import confusion, headline, truth_of
+from talweg.analysis.evaluation.metrics import truth_of
+from talweg.analysis.evaluation.scored import Scored
 from talweg.data import Dataset, NumberEncoding, Part, TargetEncoding
 from talweg.progress import Progress, no_progress
 from talweg.training import Model
-from talweg.training.predictor import Prediction, Predictor
+from talweg.training.predictor import Predictor
 from talweg.values import Array
 
 _MOST_POINTS = 1500
@@ -56,23 +57,11 @@ class Curve:
     y: Array  # (points, lines): the number, or each class's probability
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    """Predictions beside the truth, on the validation rows or else the training rows."""
-
-    part: str
-    rows: int
-    of_rows: int
-    answer: Prediction
-    truth: Array
-    score: str
-    counts: Array | None  # the confusion matrix
-
-    def columns(self) -> dict[str, Array]:
-        """The numbers for export: actual beside predicted, or the confusion matrix."""
-        if self.counts is None:
-            return {"actual": self.truth, "predicted": self.answer.values}
-        return confusion_columns(self.answer.classes, self.counts)
+def comparison_columns(scored: Scored) -> dict[str, Array]:
+    """The numbers for export: actual beside predicted, or the confusion matrix."""
+    if scored.counts is None:
+        return {"actual": scored.truth, "predicted": scored.answer.values}
+    return confusion_columns(scored.answer.classes, scored.counts)
 
 
 def confusion_columns(classes: tuple[str, ...], counts: Array) -> dict[str, Array]:
@@ -154,16 +143,13 @@ def fit_columns(scene: Scene, fit: Map | Curve | None) -> dict[str, Array]:
     return dict(zip([*names, *answers], arrays, strict=True))
 
 
-def compare(dataset: Dataset, model: Predictor, progress: Progress = no_progress) -> Comparison:
-    """The first target's predictions beside the truth, on at most a few thousand rows."""
-    name = "validation" if len(dataset.validation) else "train"
-    part: Part = getattr(dataset, name)
-    rows = _spread_out(len(part), int(np.clip(_WORK // model.cost, 200, _MOST_JUDGED)))
-    answer = model.answers(part.inputs[rows], progress)[0]
-    truth = truth_of(answer.code, part)[rows]
-    score = headline(answer, truth, dataset)
-    counts = confusion(answer, truth) if answer.classes else None
-    return Comparison(name, len(truth), len(part), answer, truth, score, counts)
+def compare(dataset: Dataset, model: Predictor, progress: Progress = no_progress) -> Scored:
+    """The first target, on at most a few thousand validation rows, or else training rows."""
+    part = dataset.validation if len(dataset.validation) else dataset.train
+    part = part.on(_spread_out(len(part), int(np.clip(_WORK // model.cost, 200, _MOST_JUDGED))))
+    scored = Scored.on(model.answers(part.inputs, progress)[0], dataset, part)
+    _ = scored.headline, scored.counts  # so that the GUI thread only looks them up
+    return scored
 
 
 def _spread_out(rows: int, most: int) -> Array | slice:

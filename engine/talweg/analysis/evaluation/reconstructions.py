@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from talweg.analysis.drawing import Range, padded_range
-from talweg.analysis.evaluation.metrics import headline, truth_of
+from talweg.analysis.evaluation.metrics import truth_of
+from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.images import pictures_of, shades
 from talweg.data import Dataset
 from talweg.progress import Progress, no_progress
@@ -51,7 +52,7 @@ def reconstructions(
     places = np.nan_to_num(values[-1].T) if necks else np.zeros((len(part), 2))
     return Reconstructions(
         name,
-        headline(answer, truth, dataset),
+        Scored.on(answer, dataset, part).headline,
         pictures_of(dataset.encoder, truth[shown]),
         pictures_of(dataset.encoder, answer.values[shown]),
         plan.graph.labels[necks[0]] if necks else "",

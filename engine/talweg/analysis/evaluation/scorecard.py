@@ -1,28 +1,25 @@
-"""A run's scores on every part of the split, as they are reported and saved."""
+"""What a project stores about a run's scores. With it, a model needs no table."""
 
-import math
+from typing import TypeVar
 
 import numpy as np
 from pydantic import Field
 
+from talweg.analysis.evaluation.assessment import Assessment
+from talweg.analysis.evaluation.background import Background, background_of, outputs_of
 from talweg.analysis.evaluation.drift import Spread, spreads_of
-from talweg.analysis.evaluation.metrics import (
-    PARTS,
-    Scores,
-    scores,
-    sought_classes,
-    truth_of,
-)
+from talweg.analysis.evaluation.metrics import BY_CUT, Scores, count_scores, in_order
 from talweg.analysis.evaluation.ranges import Ranges
-from talweg.analysis.evaluation.remembered import part_answers
-from talweg.analysis.evaluation.uncertainty import Pairs, cross_validation, intervals
+from talweg.analysis.evaluation.ranking import Tally
+from talweg.analysis.evaluation.scored import Scored
+from talweg.analysis.evaluation.uncertainty import Pairs, count_intervals
 from talweg.data import Dataset
 from talweg.progress import Progress, no_progress
-from talweg.runtime.examples import Examples
-from talweg.runtime.objective import error_of_outputs
-from talweg.training import Snapshot
-from talweg.training.predictor import Trivial
+from talweg.training import Model, Snapshot
+from talweg.training.predictor import Threshold, sought_classes
 from talweg.values import Value
+
+T = TypeVar("T")
 
 
 class PartScores(Value):
@@ -32,76 +29,119 @@ class PartScores(Value):
     loss: float | None  # over all targets
     network: dict[str, Scores]
     trivial: dict[str, Scores]
-    intervals: dict[str, Pairs] = Field(default_factory=dict)  # of 95%, unless it is trained on
+    # Of 95%, only for rows that neither trained nor chose the weights.
+    intervals: dict[str, Pairs] = Field(default_factory=dict)
+    tally: Tally | None = None  # of the target that a threshold decides
 
 
 class Scorecard(Value):
     """The kept weights' scores, for each part that has rows."""
 
-    parts: dict[str, PartScores]
+    parts: dict[str, PartScores] = Field(min_length=1)
     sought: dict[str, str]  # for a target of two classes, the one that recall is of
     # By target: the mean and the standard deviation over the members' folds.
     cross_validation: dict[str, Pairs] = Field(default_factory=dict)
-    # These let a model give ranges, and notice drift, without its table.
     ranges: dict[str, Ranges] = Field(default_factory=dict)  # by target
     spreads: dict[str, Spread] = Field(default_factory=dict)  # by input
     shares: dict[str, tuple[float, ...]] = Field(default_factory=dict)  # of each target's classes
+    held_out: Tally | None = None  # on which a threshold is chosen
+    background: Background | None = None
     is_in_time: bool = False  # whether the split is, so that later rows may differ
+    is_grouped: bool = False
+    is_provisional: bool = False  # whether the table would give a fuller one
+    scored_run: str = ""  # for a final model: the run that held rows back, and earned the scores
+
+    @property
+    def last(self) -> tuple[str, PartScores]:
+        """The test part, or else the nearest to one, with its name."""
+        return list(self.parts.items())[-1]
+
+    def at_cut_of(self, model: Model) -> "Scorecard":
+        """For the same weights at another threshold, from the tallies alone."""
+        if (code := model.two_classes) is None:
+            return self
+        target, cut = code.column, model.cut_for(code.column)
+        folds = _uncut(self.cross_validation.get(target, {}))
+        return self.replace(
+            parts={name: self._recut(part, target, cut) for name, part in self.parts.items()},
+            cross_validation=self.cross_validation | ({target: folds} if folds else {}),
+            is_provisional=not self.scored_run,
+        )
+
+    def _recut(self, part: PartScores, target: str, cut: Threshold | None) -> PartScores:
+        shares = np.array(self.shares.get(target, ()))
+        network, trivial = _uncut(part.network[target]), _uncut(part.trivial[target])
+        pairs = _uncut(part.intervals.get(target, {}))
+        if part.tally:
+            label = sought_classes(shares)[0]
+            counts = part.tally.ranking().counts(cut.chance if cut else 0.5, label)
+            guess = -shares @ cut.prices if cut else shares
+            network |= count_scores(counts, shares, cut)
+            always = np.outer(counts.sum(1), np.arange(2) == guess.argmax())
+            trivial |= count_scores(always, shares, cut)
+            pairs |= {} if self.is_grouped else count_intervals(counts, shares, cut)
+        return part.replace(
+            network=part.network | {target: in_order(network, shares, cut)},
+            trivial=part.trivial | {target: in_order(trivial, shares, cut)},
+            intervals=part.intervals | ({target: pairs} if target in part.intervals else {}),
+        )
+
+
+def _uncut(found: dict[str, T]) -> dict[str, T]:
+    return {name: value for name, value in found.items() if name not in BY_CUT}
 
 
 def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress) -> Scorecard:
     """Works out a run's scores on its own data."""
-    model, parts = snapshot.model(), {}
-    shares = {name: dataset.class_shares(name) for name in model.plan.targets}
-    for name in PARTS:
-        if not len(getattr(dataset, name)):
-            continue
-        network, trivial, ranges = {}, {}, {}
-        part, answers, outputs, signals = part_answers(snapshot, dataset, name, progress)
-        for answer in answers:
-            target, truth = answer.target, truth_of(answer.code, part)
-            guess = Trivial(dataset).guess(answer.code, len(part))
-            network[target] = _finite(scores(answer, truth, shares[target]))
-            trivial[target] = _finite(scores(guess, truth, shares[target]))
-            if name != "train" and not answer.features and np.isfinite(answer.values).all():
-                ranges[target] = intervals(answer, dataset, part)
-        examples = Examples.of(
-            model.plan, dataset, part, balanced=snapshot.settings.balance_classes
-        )
-        loss = error_of_outputs(model.plan, outputs, examples, signals)
+    return card_of(Assessment(snapshot, dataset), progress)
+
+
+def card_of(assessment: Assessment, progress: Progress = no_progress) -> Scorecard:
+    """As `scorecard`, with any answers that are known already."""
+    run, dataset, parts = assessment.run, assessment.dataset, {}
+    model, background = run.model(), None
+    for name in assessment.parts:
+        found = assessment.network(name, progress)
+        is_unseen = name == "test" or (name == "validation" and not run.stops_early)
         parts[name] = PartScores(
-            rows=len(part),
-            network=network,
-            trivial=trivial,
-            intervals=ranges,
-            **_finite({"loss": loss}),
+            rows=len(getattr(dataset, name)),
+            loss=assessment.loss(name, progress),
+            network={target: each.scores for target, each in found.items()},
+            trivial={target: assessment.trivial(name, target).scores for target in found},
+            intervals={t: x.intervals for t, x in found.items() if is_unseen and x.intervals},
+            tally=_tally(model, found),
         )
-    sought = {
-        code.column: code.classes[sought_classes(shares[code.column])[0]]
-        for code in model.encoder.targets
-        if len(code.classes) == 2 and code.column in shares
-    }
+        first = next(iter(found.values())).answer
+        if name == "train" and not first.features and (np.abs(outputs_of(first)) < 1e150).all():
+            background = background_of(model, dataset, outputs_of(first).mean(0), progress)
+    held = assessment.held_out(progress)
     return Scorecard(
         parts=parts,
-        sought=sought,
-        cross_validation=cross_validation(snapshot, dataset, progress),
-        ranges=_ranges(snapshot, dataset, progress),
+        sought={
+            name: model.encoder.target(name).classes[sought_classes(shares)[0]]
+            for name, shares in assessment.shares.items()
+            if len(shares) == 2
+        },
+        cross_validation=assessment.cross_validation(progress),
+        ranges={
+            name: Ranges.of(x.answer.values, x.truth)
+            for name, x in held.items()
+            if not (x.answer.classes or x.answer.features) and (abs(x.answer.values) < 1e150).all()
+        },
         spreads=spreads_of(dataset),
-        shares={name: tuple(each.tolist()) for name, each in shares.items()},
+        shares={name: tuple(each.tolist()) for name, each in assessment.shares.items()},
+        held_out=_tally(model, held),
+        background=background,
         is_in_time=dataset.split.kind in ("time", "in_order"),
+        is_grouped=dataset.split.kind == "group",
     )
 
 
-def _ranges(snapshot: Snapshot, dataset: Dataset, progress: Progress) -> dict[str, Ranges]:
-    if all(head.classes or head.rebuilds for head in snapshot.plan.heads):
-        return {}
-    part, model = snapshot.held_out(dataset)
-    return {
-        answer.target: Ranges.of(answer.values, truth_of(answer.code, part))
-        for answer in (model.answers(part.inputs, progress) if len(part) else ())
-        if not (answer.classes or answer.features) and (np.abs(answer.values) < 1e150).all()
-    }
-
-
-def _finite(found: Scores) -> Scores:
-    return {name: x if x is not None and math.isfinite(x) else None for name, x in found.items()}
+def _tally(model: Model, found: dict[str, Scored]) -> Tally | None:
+    if (code := model.two_classes) is None or (scored := found.get(code.column)) is None:
+        return None
+    cuts = [
+        *model.priors.get(code.column, ()),
+        *([model.threshold.chance] if model.threshold else ()),
+    ]
+    return Tally.of(scored.ranking(scored.label), cuts)

@@ -1,19 +1,13 @@
-"""How far a score can be trusted: its interval, its spread over folds, and a test between runs."""
+"""How far a score can be trusted: its interval, and a test between two models."""
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from talweg.analysis.evaluation.metrics import judged, scores, sought_classes, truth_of
-from talweg.analysis.evaluation.remembered import remembered
-from talweg.data import Dataset, Part
-from talweg.data.split import VALIDATION
-from talweg.progress import Progress, no_progress
-from talweg.training import Snapshot
-from talweg.training.predictor import Prediction
+from talweg.analysis.evaluation.metrics import confusion, scores
+from talweg.training.predictor import Prediction, Threshold, sought_classes
 from talweg.values import Array
 
 Pairs = dict[str, tuple[float, float]]
@@ -25,82 +19,77 @@ _MOST_VALUES, _FEWEST_ROWS = 8000, 1000  # in a resample; the values are rows ti
 _FEWEST_UNITS = 5
 
 
-def _units(dataset: Dataset, part: Part) -> Array:
-    """(rows,) numbers from 0. The rows of one group are one witness."""
-    if dataset.split.kind != "group":
-        return np.arange(len(part))
-    return np.unique(dataset.split.fingerprints[0, part.rows], return_inverse=True)[1]
-
-
-def intervals(answer: Prediction, dataset: Dataset, part: Part) -> Pairs:
-    """As `bootstrapped`, on a part of the split."""
-    shares = dataset.class_shares(answer.target)
-    return bootstrapped(answer, truth_of(answer.code, part), shares, _units(dataset, part))
-
-
-def bootstrapped(answer: Prediction, truth: Array, shares: Array, units: Array) -> Pairs:
-    """The 95% interval of each score over other rows like these, by the bootstrap.
-
-    A large part is resampled at a smaller size, and the deviations shrunk to suit its own.
-    """
+def intervals(answer: Prediction, truth: Array, shares: Array, units: Array) -> Pairs:
+    """The 95% interval of each score over other rows like these. `units` number the witnesses."""
     if (count := int(units.max()) + 1) < _FEWEST_UNITS:
         return {}
-    random = np.random.default_rng(0)
+    pairs = _bootstrapped(answer, truth, shares, units)
+    if not answer.classes:
+        return pairs
+    # No resample can show a mistake that these rows happen to lack, so each share leaves room.
+    sizes = [len(np.unique(units[truth == label])) for label in range(len(shares))]
+    rarer = max(1, min(sizes) if len(sizes) == 2 else sum(sizes))
+    for name in pairs.keys() - {"cost"}:
+        room = _wilson(0, count if name == "accuracy" else rarer)[1] / (1 + (name == "auc"))
+        pairs[name] = max(0, min(pairs[name][0], 1 - room)), min(1, max(pairs[name][1], room))
+    if count == len(truth):
+        pairs |= count_intervals(confusion(answer, truth), shares, answer.cut)
+    return pairs
+
+
+def count_intervals(counts: Array, shares: Array, cut: Threshold | None) -> Pairs:
+    """Those that follow from a confusion matrix, where each row is a witness."""
+    rows, label = int(counts.sum()), sought_classes(shares)[0]
+    pairs = {"accuracy": _wilson(counts.trace() / rows, rows)}
+    if len(shares) == 2 and (sought := counts[label].sum()):
+        pairs["recall"] = _wilson(counts[label, label] / sought, sought)
+    if cut and cut.costs:  # one more row in each cell leaves room for a mistake that none made
+        total, padded = float((counts * cut.prices).sum()), (counts + 1) / (rows + 4)
+        variance = (padded * cut.prices**2).sum() - (padded * cut.prices).sum() ** 2
+        half = _Z * math.sqrt(rows * variance)
+        pairs["cost"] = max(0, total - half), total + half
+    return pairs
+
+
+def _bootstrapped(answer: Prediction, truth: Array, shares: Array, units: Array) -> Pairs:
+    """A large part is resampled at a smaller size, and the deviations shrunk to suit its own."""
+    random, count = np.random.default_rng(0), int(units.max()) + 1
     rows = max(_FEWEST_ROWS, _MOST_VALUES // max(1, len(shares)))
     drawn = min(count, max(_FEWEST_UNITS, rows * count // len(truth)))
     order, sizes = np.argsort(units, kind="stable"), np.bincount(units)
-    whole, found = scores(answer, truth, shares), []
+    whole, found, ends = scores(answer, truth, shares), [], sizes.cumsum()
     for _ in range(_RESAMPLES):
         own = sizes[chosen := random.integers(count, size=drawn)]
-        ends = sizes.cumsum()[chosen] if count < len(truth) else chosen + 1
-        some = order[np.repeat(ends - own.cumsum(), own) + np.arange(own.sum())]
-        found.append(list(scores(answer.on(some), truth[some], shares).values()))
+        some = order[np.repeat(ends[chosen] - own.cumsum(), own) + np.arange(own.sum())]
+        resampled = scores(answer.on(some), truth[some], shares)
+        if cost := resampled.get("cost"):
+            resampled["cost"] = cost * len(truth) / len(some)
+        found.append(list(resampled.values()))
+    # The bootstrap is too narrow for few witnesses. This is about the ratio of Student's t to z.
+    widening = math.sqrt(drawn / (count - 1)) * (1 + 1.3 / (count - 2))
     pairs = {}
     for (name, value), others in zip(whole.items(), np.array(found, float).T, strict=True):
         if value is not None and len(others := others[np.isfinite(others)]) > _RESAMPLES / 2:
-            spread = (np.quantile(others, [0.025, 0.975]) - value) * math.sqrt(drawn / count)
-            pairs[name] = min(value, value + spread[0]), max(value, value + spread[1])
-    if (right := whole.get("accuracy")) is not None and count == len(truth):
-        pairs["accuracy"] = _wilson(right, count)  # which is not empty where every row is right
-        if len(shares) == 2 and (recall := whole.get("recall")) is not None:
-            pairs["recall"] = _wilson(recall, int((truth == sought_classes(shares)[0]).sum()))
+            low, high = (np.quantile(others, [0.025, 0.975]) - value) * widening
+            if name == "average_precision":  # which few rows overstate, and resamples still more
+                low = min(low, -high)
+            least = -math.inf if name == "r2" else 0
+            pairs[name] = max(least, value + min(0, low)), value + max(0, high)
     return pairs
 
 
 def _wilson(share: float, rows: int) -> tuple[float, float]:
     middle = (share + _Z**2 / (2 * rows)) / (1 + _Z**2 / rows)
     half = _Z * math.sqrt(share * (1 - share) / rows + (_Z / rows / 2) ** 2) / (1 + _Z**2 / rows)
-    return max(0, middle - half), min(1, middle + half)
-
-
-def cross_validation(
-    snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress
-) -> dict[str, Pairs]:
-    """By target: the mean and standard deviation of each member's scores on its own fold."""
-    found: dict[str, dict[str, list[float]]] = {}
-    folds = () if snapshot.folds is None else snapshot.folds
-    members = snapshot.model().quick.members
-    for index, (member, parts) in enumerate(zip(members, folds, strict=False)):
-        held = judged(dataset.pool.on(parts == VALIDATION), snapshot.plan)
-        work = partial(member.outputs, held.inputs, progress)
-        for answer in member.decoded(remembered(snapshot.kept, dataset, index, work, progress)):
-            truth = truth_of(answer.code, held)
-            for name, value in scores(answer, truth, dataset.class_shares(answer.target)).items():
-                if value is not None and math.isfinite(value):
-                    found.setdefault(answer.target, {}).setdefault(name, []).append(value)
-    return {
-        target: {
-            name: (float(np.mean(x)), float(np.std(x, ddof=1))) for name, x in own.items() if x[1:]
-        }
-        for target, own in found.items()
-    }
+    return round(float(middle - half), 12) + 0, round(float(middle + half), 12)
 
 
 class Gap(NamedTuple):
-    """How much more squared error one run has than another, as a share of the other's."""
+    """How much more error one run has than another, as a share of the other's."""
 
     size: float
     margin: float  # of 95%
+    measure: str
 
     @property
     def is_clear(self) -> bool:
@@ -112,34 +101,18 @@ class Gap(NamedTuple):
         amount = f"{abs(self.size):.0%} ± {self.margin:.0%}"
         if not self.is_clear:
             return (
-                f"{first} and {second} cannot be told apart: their squared errors on "
+                f"{first} and {second} cannot be told apart: their {self.measure}s on "
                 f"{rows} differ by {amount}."
             )
         way = "more" if self.size > 0 else "less"
-        return f"{first} has {amount} {way} squared error than {second} on {rows}."
+        return f"{first} has {amount} {way} {self.measure} than {second} on {rows}."
 
 
-def gap_between(
-    first: Snapshot, second: Snapshot, dataset: Dataset, progress: Progress = no_progress
-) -> Gap | None:
-    """Row by row, for the first target. None unless both were validated on this data's rows."""
-    part = dataset.validation
-    if not (len(part) and first.was_trained_on(dataset) and second.was_trained_on(dataset)):
-        return None
-    if first.plan.heads[0].rebuilds or first.plan.heads[0].targets != second.plan.heads[0].targets:
-        return None
-    target, units, errors = first.plan.heads[0].targets[0], _units(dataset, part), []
-    for run in (first, second):
-        answer = run.model_for(dataset, "validation").answer(target, part.inputs, progress)
-        errors.append(answer.squared_errors(truth_of(answer.code, part)))
-    return gap_of(errors, units)
-
-
-def gap_of(errors: Sequence[Array], units: Array) -> Gap | None:
-    """From the squared errors of two models on each row, and each row's witness."""
+def gap_of(errors: Sequence[Array], units: Array, measure: str) -> Gap | None:
+    """From the errors of two models on each row, and each row's witness."""
     gaps, whole = errors[0] - errors[1], float(errors[1].sum())
     totals = np.bincount(units, gaps - gaps.mean())
     if len(totals) < _FEWEST_UNITS or not whole:
         return None
     noise = math.sqrt(float(totals @ totals) * len(totals) / (len(totals) - 1))
-    return Gap(float(gaps.sum()) / whole, _Z * noise / whole)
+    return Gap(float(gaps.sum()) / whole, _Z * noise / whole, measure)

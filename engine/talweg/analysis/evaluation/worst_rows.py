@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from talweg.analysis.evaluation.metrics import truth_of
+from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.images import pictures_of
-from talweg.data import Column, Dataset, Part
+from talweg.data import Column, Dataset
 from talweg.progress import Progress
-from talweg.training.predictor import Prediction, Predictor
+from talweg.training.predictor import Predictor
 from talweg.values import Array
 
 _MOST_ROWS = 100
@@ -23,8 +24,9 @@ class WorstRows:
     images: Array | None  # as from `pictures_of`
 
 
-def worst_rows(dataset: Dataset, part: Part, answer: Prediction, truth: Array) -> WorstRows:
-    """The rows of a part that some answers miss the most."""
+def worst_rows(dataset: Dataset, scored: Scored, *, only_inputs: bool = False) -> WorstRows:
+    """The rows that some answers miss the most, with all their columns or only those in use."""
+    part, answer, truth = scored.part, scored.answer, scored.truth
     if answer.features:
         miss = np.sqrt(answer.squared_errors(truth))
         chosen = np.argsort(-miss, kind="stable")[:_MOST_ROWS]
@@ -45,7 +47,7 @@ def worst_rows(dataset: Dataset, part: Part, answer: Prediction, truth: Array) -
     }
     if shape:
         return WorstRows(columns, pictures_of(dataset.encoder, part.inputs[chosen, 1:]))
-    for column in dataset.table.columns[:_MOST_COLUMNS]:
+    for column in (dataset.roles.inputs if only_inputs else dataset.table.columns)[:_MOST_COLUMNS]:
         if column.name != answer.target:
             for name, cells in _cells(column, rows).items():
                 columns[f"{name} (input)" if name in columns else name] = cells

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from talweg.analysis.evaluation.metrics import headline, truth_of
 from talweg.analysis.evaluation.predictions import Scene, grid_inputs, scene_of
+from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.images import as_images, signed_shades
 from talweg.data import Dataset
 from talweg.network import Plan
@@ -66,7 +66,7 @@ def neuron_diagram(
         responses = responses_of(model, scene) if scene else {}
     error = error_at(plan, model.weights, examples, progress)
     answer = model.answers(examples.inputs[examples.rows], progress)[0]
-    score = headline(answer, truth_of(answer.code, dataset.train.on(examples.rows)), dataset)
+    score = Scored.on(answer, dataset, dataset.train.on(examples.rows)).headline
     chains, stacks = chains_of(plan), list[Stack]()
     place = {node: index for index, chain in enumerate(chains) for node in chain}
     for chain in chains:

@@ -42,7 +42,7 @@ def targets_of(model: Model) -> list[ExportedTarget]:
             unit,
             f"_{name}" if index else "",
             model.priors.get(name),
-            model.threshold if model.threshold and model.threshold.target == name else None,
+            model.cut_for(name),
         )
         for index, (head, unit, name) in enumerate(places)
     ]

@@ -115,7 +115,9 @@ def numbers_only(model: Model) -> Exported:
     notes = {
         f"Give each category of {listed(labels)} as its place, from 0, in the metadata.": labels,
         f"Floats blur the values of {listed(blurred)}, so answers may differ.": blurred,
-        "It gives probabilities alone. Their threshold is in the metadata.": model.threshold,
+        "It gives probabilities alone. Their threshold is in the metadata.": any(
+            map(model.cut_for, model.plan.targets)
+        ),
     }
     return Exported(content, tuple(note for note, applies in notes.items() if applies))
 
@@ -203,7 +205,7 @@ def _probabilities(graph: OnnxGraph, h: str, target: ExportedTarget) -> str:
 
 
 def _chosen(graph: OnnxGraph, h: str, shares: str, target: ExportedTarget) -> str:
-    """As `Threshold.decide`, or `Head.decide`."""
+    """As `Model` chooses. The greatest output is the greatest probability, for its share."""
     if cut := target.threshold:
         own = graph("Gather", shares, np.array(cut.label, np.int64), axis=1)
         is_it = graph("GreaterOrEqual", own, cut.chance)

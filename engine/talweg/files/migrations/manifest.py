@@ -55,6 +55,9 @@ def _from_2(manifest: Json) -> None:
                 code["missing_sorts"] = _MISSING_SORTS[version]
             elif run["design"]["source"].get("is_folder"):
                 code["levels"] = _LEVELS_2
+    for run in manifest["runs"]:
+        if run["scores"]:
+            run["scores"]["is_provisional"] = True
     designs = [design for design in _designs(manifest) if _is_on_a_file(design)]
     for design in designs:
         source = design["source"]

@@ -2,12 +2,14 @@
 
 import base64
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from PIL import Image
 
+from talweg.analysis.decisions.answers import amount_format
 from talweg.analysis.decisions.importance import Importance
+from talweg.analysis.decisions.what_if import Profiles, Slice
 from talweg.analysis.drawing import (
     HEIGHT_STOPS,
     Range,
@@ -17,7 +19,7 @@ from talweg.analysis.drawing import (
     ramp,
     ticks,
 )
-from talweg.analysis.evaluation.comparison import PredictorScores
+from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.images import shades
 from talweg.analysis.surface.survey import Surface
 from talweg.files.report.markup import Markup, tag
@@ -74,15 +76,22 @@ class _Plot:
         places = self.places(np.nan_to_num(points)).tolist()
         self.marks += (tag("circle", cx=x, cy=y, r=radius, fill=color, **more) for x, y in places)
 
-    def figure(self, across: str, up: str, *caption: str, is_log: bool = False) -> Markup:
+    def figure(
+        self,
+        across: str,
+        up: str,
+        *caption: str,
+        is_log: bool = False,
+        named: Mapping[float, str] | None = None,
+    ) -> Markup:
         (x, y), bottom = self._ranges, _TOP + _HEIGHT
         frame = [
             tag(
                 "rect", x=_LEFT, y=_TOP, width=_WIDTH, height=_HEIGHT, fill="none", stroke="#d3d8e0"
             )
         ]
-        for tick in ticks(*x, 5):
-            frame.append(_text(self.places(np.array([tick, y[0]]))[0], bottom + 14, f"{tick:.6g}"))
+        for tick, words in (named or {tick: f"{tick:.6g}" for tick in ticks(*x, 5)}).items():
+            frame.append(_text(self.places(np.array([tick, y[0]]))[0], bottom + 14, words))
         for tick in ticks(*y, 6, logarithmic=is_log):
             height = self.places(np.array([x[0], tick]))[1] + 4
             frame.append(_text(_LEFT - 4, height, f"{10**tick if is_log else tick:.6g}", "end"))
@@ -193,7 +202,7 @@ def surface_figure(surface: Surface) -> Markup:
     )
 
 
-def fit_figures(scored: PredictorScores, label: int, name: str) -> list[Markup]:
+def fit_figures(scored: Scored, label: int, name: str) -> list[Markup]:
     """For classes the ROC curve of one, and the calibration. For an amount, the fit."""
     if scored.residuals is not None:
         points = np.nan_to_num(np.column_stack([scored.residuals[:, 0], scored.residuals.sum(1)]))
@@ -223,8 +232,8 @@ def fit_figures(scored: PredictorScores, label: int, name: str) -> list[Markup]:
     found, plots = [], [_Plot((0, 1), (0, 1)) for _ in range(2)]
     for plot in plots:
         plot.line(np.array([(0, 0), (1, 1)]), MUTED, 1, stroke_dasharray="4 3")
-    if curve := scored.rocs.get(label):
-        plots[0].line(curve.points, TEST, 2)
+    if curve := scored.rankings.get(label):
+        plots[0].line(curve.roc, TEST, 2)
         caption = f"The ROC curve of {name}, with an area of {curve.area:.3f}."
         found.append(plots[0].figure("false positive rate", "true positive rate", caption))
     if scored.calibration:
@@ -235,6 +244,34 @@ def fit_figures(scored: PredictorScores, label: int, name: str) -> list[Markup]:
         )
         found.append(plots[1].figure("probability given", "share that came true", caption))
     return found
+
+
+def gains_figure(found: Mapping[str, Array], name: str) -> Markup:
+    """The rows of one class that are caught, against the rows that are acted on."""
+    plot = _Plot((0, found["top"][-1]), (0, found["caught"][-1]))
+    plot.line(np.column_stack([found["top"], found["by_chance"]]), MUTED, 1, stroke_dasharray="4 3")
+    plot.line(np.column_stack([found["top"], found["caught"]]), TEST, 2)
+    return plot.figure("rows acted on", f"{name} caught", "The dashed line is for rows at random.")
+
+
+def dependence_figure(curves: Profiles, one: Slice) -> Markup:
+    """The mean answer along one input: a line for a number, and a bar for each category."""
+    name, count = one.code.column, len(one.values)
+    if not one.names:
+        plot, step = _Plot((0, 1), curves.scale), -(-count // (3 if one.code.kind == "date" else 5))
+        marks = (np.arange(0, count, step) / (count - 1)).tolist()
+        plot.line(np.column_stack([np.linspace(0, 1, count), one.values]), TEST, 2)
+        return plot.figure(name, curves.subject, named={x: one.cell_at(x) for x in marks})
+    (low, high), form = curves.scale, amount_format(one.values, 3)
+    low, bars = min(low, 0), [_text(183, 12, name, fill=MUTED)]
+    for row, (label, value) in enumerate(zip(one.names, one.values.tolist(), strict=True)):
+        y, length = 20 * row + 32, 150 * (value - low) / (high - low)
+        bars += (
+            _text(140, y + 4, label, "end", 24),
+            _text(152 + length, y + 4, f"{value:{form}}", "start"),
+        )
+        bars.append(tag("rect", x=146, y=y - 6, width=length, height=12, fill=TEST))
+    return tag("figure", _svg((0, 0, 366, 20 * count + 26), f"{curves.subject} by {name}", *bars))
 
 
 def drivers_figure(found: Importance) -> Markup:

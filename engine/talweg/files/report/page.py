@@ -4,13 +4,18 @@ from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
 
-from talweg.analysis.decisions.answers import DRIFT_WARNING
-from talweg.analysis.decisions.importance import importance
+import numpy as np
+
+from talweg.analysis.decisions.conclusion import all_doubts, conclusion, stored_doubts
+from talweg.analysis.decisions.gains import USUAL_SHARES, gains
+from talweg.analysis.decisions.importance import importance_of
 from talweg.analysis.decisions.thresholds import threshold_words
+from talweg.analysis.decisions.what_if import dependence
 from talweg.analysis.diagnosis import diagnose
+from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.baselines import baselines
-from talweg.analysis.evaluation.comparison import Evaluation, evaluate
 from talweg.analysis.evaluation.metrics import (
+    PART_WORDS,
     PREDICTOR_TITLES,
     SCORE_TITLES,
     Scores,
@@ -18,10 +23,11 @@ from talweg.analysis.evaluation.metrics import (
     score_text,
     spread_text,
 )
-from talweg.analysis.evaluation.scorecard import Scorecard, scorecard
+from talweg.analysis.evaluation.scorecard import Scorecard
+from talweg.analysis.evaluation.scored import Scored
+from talweg.analysis.evaluation.worst_rows import worst_rows
 from talweg.analysis.surface.survey import Survey, surfaces
 from talweg.data import Dataset
-from talweg.data.notes import Decision, ranked
 from talweg.data.wording import counted, listed, quoted
 from talweg.files.atomic import save_bytes
 from talweg.files.outputs import HTML_OPENING
@@ -33,8 +39,8 @@ from talweg.training import Snapshot
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.summary import summary
 
-_ROWS = {"train": "training", "validation": "validation", "test": "test"}
-_MOST_COLUMNS, _MOST_NOTES, _MOST_CLASSES, _WORST_ROWS, _FEW_ROWS = 40, 30, 12, 10, 100
+_MOST_COLUMNS, _MOST_CLASSES, _WORST_ROWS, _MAIN_DRIVERS = 40, 12, 10, 6
+_FEWEST_NAMED = 5
 _SPLITS = {
     "random": "at random, with the same mix of targets in each part",
     "group": "with all the rows of one {} in one part",
@@ -46,7 +52,7 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 def save_report(
     run: KeptRun,
-    dataset: Dataset | None,
+    assessment: Assessment | None,
     path: Path,
     progress: Progress = no_progress,
     *,
@@ -54,9 +60,7 @@ def save_report(
 ) -> None:
     """Without the data it holds what the project stores. With `rows` it lists the worst."""
     snapshot, card = run.snapshot, run.scores
-    if card is None:
-        assert dataset
-        card = scorecard(snapshot, dataset, within(progress, 0, 0.1))
+    assert card
     targets = list(card.parts["train"].network)
     title = f"Predicting {', '.join(targets)}"
     style = Markup((files(__package__) / "style.css").read_text("utf-8"))
@@ -72,7 +76,11 @@ def save_report(
         ),
     ]
     page = joined(
-        [*head, *_sections(snapshot, card, dataset, targets, rows, progress), Markup("</html>\n")]
+        [
+            *head,
+            *_sections(snapshot, card, assessment, targets, rows, progress),
+            Markup("</html>\n"),
+        ]
     )
     save_bytes(page.encode(errors="replace"), path)
 
@@ -89,108 +97,96 @@ def summary_html(run: Snapshot, card: Scorecard | None) -> str:
 def _sections(
     run: Snapshot,
     card: Scorecard,
-    dataset: Dataset | None,
+    assessment: Assessment | None,
     targets: list[str],
     rows: bool,
     progress: Progress,
 ) -> Iterator[Markup]:
-    part, judged = list(card.parts)[-1], dict[str, Evaluation]()
-    if dataset:
-        rivals = list(
-            baselines(
-                run.design,
-                dataset,
-                run.folds is not None,
-                within(progress, 0.1, 0.3),
-                last_only=True,
-            )
+    part, judged = card.last[0], dict[str, dict[str, Scored]]()
+    doubts = all_doubts(assessment, card) if assessment else stored_doubts(run, card)
+    if assessment:
+        scored, dataset = assessment.run, assessment.dataset
+        has_costs, stage = bool(run.threshold and run.threshold.costs), within(progress, 0, 0.4)
+        is_pooled = scored.folds is not None
+        rivals = list(baselines(scored.design, dataset, is_pooled, stage, last_only=not has_costs))
+        stage = within(progress, 0.4, 0.2)
+        judged = {name: assessment.side_by_side(rivals, part, name, stage) for name in targets}
+    for target in targets:
+        yield tag("p", conclusion(run, card, target, judged.get(target), doubts), kind="lead")
+    if assessment:
+        yield from _whom_to_act_on(judged[targets[0]]["network"], part)
+        yield from _drivers(assessment, targets[0], within(progress, 0.6, 0.2))
+        findings = diagnose(scored, dataset, within(progress, 0.8, 0.1))
+        doubts += (
+            f.message for f in findings if f.fix or (f.is_fault and f.cause != "behind_linear")
         )
-        for target in targets:
-            judged[target] = evaluate(
-                run, rivals, dataset, target, within(progress, 0.4, 0.2), [part]
-            )[part]
-    yield from (tag("p", _verdict(card, target, part), kind="lead") for target in targets)
+    else:
+        doubts.append(
+            "The table could not be had, so the baselines, drivers and checks are missing."
+        )
     yield tag("h2", "Doubts")
-    doubts = _doubts(run, card, dataset, judged, within(progress, 0.6, 0.1))
-    yield items(doubts) if doubts else tag("p", "Talweg's checks found none.")
+    yield items(dict.fromkeys(doubts)) if doubts else tag("p", "Talweg's checks found none.")
     yield tag("h2", "Scores")
     for target in targets:
-        yield from _scores(run, card, target, judged.get(target))
-    if dataset:
-        model = run.model_for(dataset, part)
-        found = importance(model, dataset, part, targets[0], within(progress, 0.7, 0.2))
-        yield tag("h2", "What drives the answers")
-        yield figures.drivers_figure(found)
-        text = f"The {SCORE_TITLES[found.measure]} that is lost when one column is shuffled, on "
-        text += (
-            f"{found.rows:,} {_ROWS[part]} rows, with its 95% interval. It shows what the model "
-        )
-        text += "relies on, and not what causes what."
-        if (count := len(found.names)) > figures.MOST_BARS:
-            text += f" These are the first {figures.MOST_BARS} of {count:,}."
-        yield tag("p", text, kind="aside")
-    yield from _data(run, card, dataset)
-    yield from _network(run, dataset, within(progress, 0.9, 0.1))
-    if rows and dataset:
-        worst = dict(list(judged[targets[0]].worst.columns.items())[:10])
+        yield from _scores(run, card, target, judged.get(target, {}))
+    trained, its_data = (assessment.run, assessment.dataset) if assessment else (run, None)
+    yield from _data(trained, its_data, card)
+    if rows and assessment:
+        found = worst_rows(dataset, judged[targets[0]]["network"], only_inputs=True)
+        worst = dict(list(found.columns.items())[:10])
         cells = zip(*(values[:_WORST_ROWS].tolist() for values in worst.values()), strict=True)
         spelled = ([x if isinstance(x, str) else f"{x:.6g}" for x in row] for row in cells)
-        yield tag("h2", f"The {_ROWS[part]} rows that it gets most wrong")
+        yield tag("h2", f"The {PART_WORDS[part]} rows that it gets most wrong")
         yield table([list(worst), *spelled], "words")
+    yield from _network(trained, its_data, within(progress, 0.9, 0.1))
 
 
-def _verdict(card: Scorecard, target: str, part: str) -> str:
-    own = card.parts[part]
-    name, value = next(iter(own.network[target].items()))
-    pair = own.intervals.get(target, {}).get(name)
-    return (
-        f"On {counted(own.rows, f'{_ROWS[part]} row')}, the {SCORE_TITLES[name]} for "
-        f"{quoted(target)} is "
-        f"{score_text(name, value)}{f' (95% interval: {range_text(name, pair)})' if pair else ''}. "
-        f"Guessing without the inputs gives {score_text(name, own.trivial[target].get(name))}."
+def _whom_to_act_on(scored: Scored, part: str) -> Iterator[Markup]:
+    if len(scored.shares) != 2 or not scored.rankings:
+        return
+    name = scored.answer.classes[scored.label]
+    found = gains(scored, np.unique(np.ceil(np.multiply(USUAL_SHARES, len(scored.part)))))
+    titles = {"top": "The top", "caught": "Caught", "by_chance": "By chance", "cost": "Cost"}
+    shown = {title: found[key].tolist() for key, title in titles.items() if key in found}
+    lines = ([f"{x:,.0f}" for x in line] for line in zip(*shown.values(), strict=True))
+    yield tag("h2", "Whom to act on")
+    text = f"The {len(scored.part):,} {PART_WORDS[part]} rows, by their probability of "
+    text += f"{quoted(name)}."
+    words = tag("div", tag("p", text), table([list(shown), *lines]))
+    yield tag("div", figures.gains_figure(gains(scored), name), words, kind="pair")
+
+
+def _drivers(assessment: Assessment, target: str, progress: Progress) -> Iterator[Markup]:
+    found = importance_of(assessment, target, within(progress, 0, 0.8))
+    yield tag("h2", "What drives the answers")
+    yield figures.drivers_figure(found)
+    text = (
+        f"The {SCORE_TITLES[found.measure]} that is lost when one column is shuffled, on "
+        f"{found.rows:,} {PART_WORDS[assessment.parts[-1]]} rows, with its 95% interval. It shows "
+        "what the model relies on, and not what causes what."
     )
-
-
-def _doubts(
-    run: Snapshot,
-    card: Scorecard,
-    dataset: Dataset | None,
-    judged: Mapping[str, Evaluation],
-    progress: Progress,
-) -> list[str]:
-    part, last = list(card.parts.items())[-1]
-    found = []
-    if part != "test":
-        found.append(f"No rows were set aside as a test, and scores on {_ROWS[part]} rows flatter.")
-    elif last.rows < _FEW_ROWS:
-        found.append(f"With only {counted(last.rows, 'test row')}, go by the intervals.")
-    if not run.ending and run.epoch:
-        found.append("Training was paused before its end.")
-    found += [DRIFT_WARNING] if card.is_in_time and card.ranges else []
-    if dataset is None:
-        return [
-            *found,
-            "The table could not be had, so the baselines, drivers and checks are missing.",
-        ]
-    found += (leak.note for leak in dataset.roles.leaks)
-    found += (f.message for f in diagnose(run, dataset, progress) if f.is_fault or f.fix)
-    for target, evaluation in judged.items():
-        name = next(iter(last.network[target]))
-        low, high = last.intervals.get(target, {}).get(name, (0, float("inf")))
-        for who, scored in evaluation.predictors.items():
-            if (x := scored.scores[name]) is not None and (x < low if name == "rmse" else x > high):
-                found.append(
-                    f"{PREDICTOR_TITLES[who]} scores clearly better: {score_text(name, x)}."
-                )
-    return list(dict.fromkeys(found))
+    if (count := len(found.names)) > figures.MOST_BARS:
+        text += f" These are the first {figures.MOST_BARS} of {count:,}."
+    yield tag("p", text, kind="aside")
+    if assessment.run.plan.rebuilds:
+        return
+    model, names = assessment.run.model(), found.names[:_MAIN_DRIVERS].tolist()
+    curves = dependence(model, assessment.dataset, target, names, within(progress, 0.8, 0.2))
+    if curves.slices:
+        yield tag("h2", "Which way")
+        yield tag(
+            "div", *(figures.dependence_figure(curves, x) for x in curves.slices), kind="pair"
+        )
+        text = f"The mean {curves.subject} that is predicted if every row had that value."
+        yield tag("p", text, kind="aside")
 
 
 def _scores_table(card: Scorecard, target: str, others: Mapping[str, Scores]) -> Markup:
-    part, own = list(card.parts.items())[-1]
+    part, own = card.last
     others = others or {"trivial": own.trivial[target]}
     folds, pairs = card.cross_validation.get(target, {}), own.intervals.get(target, {})
     beside = [who for who in PREDICTOR_TITLES if who in others and who != "network"]
-    head = [f"{target}: {_ROWS[part]} rows", "Network", "95% interval"]
+    head = [f"{target}: {PART_WORDS[part]} rows", "Network", "95% interval"]
     lines = [
         [*head, *(PREDICTOR_TITLES[who] for who in beside), *(["Cross-validated"] if folds else ())]
     ]
@@ -202,36 +198,39 @@ def _scores_table(card: Scorecard, target: str, others: Mapping[str, Scores]) ->
 
 
 def _scores(
-    run: Snapshot, card: Scorecard, target: str, judged: Evaluation | None
+    run: Snapshot, card: Scorecard, target: str, judged: Mapping[str, Scored]
 ) -> Iterator[Markup]:
-    yield _scores_table(
-        card, target, {w: p.scores for w, p in judged.predictors.items()} if judged else {}
-    )
+    yield _scores_table(card, target, {who: each.scores for who, each in judged.items()})
     sought = (
         f"Precision and recall are of {quoted(card.sought[target])}. "
         if target in card.sought
         else ""
     )
     tools = "The boosted trees and the kernel SVM are scikit-learn's, untuned. "
+    if run.threshold and run.threshold.costs:
+        tools += "Each baseline answers at its own cheapest threshold. "
     yield tag("p", sought, tools if judged else "", threshold_words(run.model()), kind="aside")
-    if judged is None:
+    if not judged:
         return
-    own, classes = judged.predictors["network"], judged.classes
-    label = classes.index(judged.sought) if judged.sought else 0
+    own, classes = judged["network"], judged["network"].answer.classes
+    label = own.label if len(classes) == 2 else int(np.argmax([*own.shares, 0]))
     yield tag(
         "div", *figures.fit_figures(own, label, classes[label] if classes else target), kind="pair"
     )
-    if own.counts is not None and len(classes) <= _MOST_CLASSES:
+    # A class of a few rows may be a person's name.
+    are_common = classes and (own.shares * card.parts["train"].rows).min() >= _FEWEST_NAMED
+    if own.counts is not None and are_common and len(classes) <= _MOST_CLASSES:
         lines = (
             [name, *(f"{n:,}" for n in row)] for name, row in zip(classes, own.counts, strict=True)
         )
         yield table([["True, and predicted as", *classes], *lines])
 
 
-def _data(run: Snapshot, card: Scorecard, dataset: Dataset | None) -> Iterator[Markup]:
+def _data(run: Snapshot, dataset: Dataset | None, card: Scorecard) -> Iterator[Markup]:
+    """In its own words, since the notes on a table quote its cells."""
     yield tag("h2", "The data")
     inputs = run.encoder.inputs
-    sizes = ", ".join(f"{own.rows:,} for {_ROWS[name]}" for name, own in card.parts.items())
+    sizes = ", ".join(f"{own.rows:,} for {PART_WORDS[name]}" for name, own in card.parts.items())
     split = dataset.split if dataset else run.split
     way = (
         f" The rows were split {_SPLITS[split.kind].format(quoted(split.column or ''))}."
@@ -247,16 +246,24 @@ def _data(run: Snapshot, card: Scorecard, dataset: Dataset | None) -> Iterator[M
         f"{counted(len(inputs), 'input')}: {listed((c.column for c in inputs), _MOST_COLUMNS)}.",
     )
     if dataset:
-        # Other notes on the reading may quote a line of the file.
-        decided = (note for note in dataset.table.notes if isinstance(note, Decision))
-        yield items(ranked((*decided, *dataset.notes))[:_MOST_NOTES])
+        reasons: dict[str, list[str]] = {}
+        for name, reason in dataset.roles.left_out.items():
+            reasons.setdefault(reason, []).append(name)
+        facts = [f"Left out {listed(names, _MOST_COLUMNS)}: {x}." for x, names in reasons.items()]
+        if wild := len(dataset.wild_rows):
+            facts.append(f"Set aside {counted(wild, 'row')} with a target far from all others.")
+        if unused := int((dataset.split.parts < 0).sum()) - wild:
+            facts.append(f"Left out {counted(unused, 'row')}, without a target or not needed.")
+        if logged := [code.column for code in inputs if getattr(code, "log", None)]:
+            facts.append(f"Put {listed(logged, _MOST_COLUMNS)} on a log scale.")
+        yield items(facts)
 
 
 def _network(run: Snapshot, dataset: Dataset | None, progress: Progress) -> Iterator[Markup]:
     settings, schedule = run.settings, run.schedule
     each = f"{run.count} members, each with " if run.count > 1 else ""
     rate = f" at a rate of {schedule.learning_rate:g}" if settings.applies("learning_rate") else ""
-    yield tag("h2", "The network")
+    yield tag("h2", "Appendix: the network and its training")
     yield figures.graph_figure(run.plan)
     how = f"{OPTIMIZERS[settings.optimizer].title}{rate}, in batches of {schedule.batch_size:,}"
     yield tag("p", f"It has {each}{run.plan.size:,} weights, trained by {how}. {summary(run)}")

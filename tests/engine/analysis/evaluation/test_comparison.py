@@ -1,12 +1,15 @@
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import pytest
 
-from talweg.analysis.decisions.importance import importance
+from talweg.analysis.decisions.importance import importance_of
+from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.baselines import baselines
-from talweg.analysis.evaluation.comparison import evaluate, roc
 from talweg.analysis.evaluation.metrics import truth_of
+from talweg.analysis.evaluation.ranking import Ranking, Tally
+from talweg.analysis.evaluation.worst_rows import worst_rows
 from talweg.analysis.images import pictures_of
 from talweg.data import Bundled, DataSettings, prepare, table_from
 from talweg.network.templates import multilayer
@@ -19,7 +22,8 @@ def judged(design):
     dataset, run = dataset_of(design), trained(design)
     target = dataset.encoder.targets[0].column
     linear = list(islice(baselines(design, dataset, pooled=False), 1))
-    return dataset, run.model(), evaluate(run, linear, dataset, target)
+    found = Assessment(run, dataset)
+    return dataset, run.model(), {n: found.side_by_side(linear, n, target) for n in found.parts}
 
 
 def test_scores_of_classes_agree_with_scikit_learn(reference):
@@ -28,21 +32,21 @@ def test_scores_of_classes_agree_with_scikit_learn(reference):
     for name, evaluation in evaluations.items():
         part = getattr(dataset, name)
         answer, truth = model.answers(part.inputs)[0], part.targets["digit"]
-        ours = evaluation.predictors["network"]
+        ours = evaluation["network"]
         precision, recall, _, rows = metrics.precision_recall_fscore_support(
             truth, answer.values, zero_division=np.nan
         )
-        np.testing.assert_allclose([ours.precision, ours.recall], [precision, recall])
-        np.testing.assert_array_equal(evaluation.class_rows, rows)
+        np.testing.assert_allclose([ours.share_right(0), ours.share_right(1)], [precision, recall])
+        np.testing.assert_array_equal(ours.counts.sum(1), rows)
         np.testing.assert_array_equal(ours.counts, metrics.confusion_matrix(truth, answer.values))
         areas = metrics.roc_auc_score(truth, answer.probabilities, multi_class="ovr", average=None)
-        np.testing.assert_allclose([curve.area for curve in ours.rocs.values()], areas)
+        np.testing.assert_allclose([curve.area for curve in ours.rankings.values()], areas)
 
-        trivial = evaluation.predictors["trivial"]
+        trivial = evaluation["trivial"]
         commonest = np.bincount(dataset.train.targets["digit"]).argmax()
         assert trivial.scores["accuracy"] == np.mean(truth == commonest)
-        assert {curve.area for curve in trivial.rocs.values()} == {0.5}
-        assert evaluation.predictors["linear"].scores["accuracy"] > 0.9
+        assert {curve.area for curve in trivial.rankings.values()} == {0.5}
+        assert evaluation["linear"].scores["accuracy"] > 0.9
 
 
 def test_scores_of_numbers_are_in_the_targets_units_and_the_baseline_is_ridge(reference):
@@ -57,7 +61,7 @@ def test_scores_of_numbers_are_in_the_targets_units_and_the_baseline_is_ridge(re
         "linear": ridge.predict(dataset.test.inputs[:, 1:]),
         "trivial": np.full(len(truth), learned.mean()),
     }.items():
-        standing = evaluations["test"].predictors[who]
+        standing = evaluations["test"][who]
         assert standing.scores == pytest.approx(
             {
                 "rmse": metrics.root_mean_squared_error(truth, predicted),
@@ -70,10 +74,25 @@ def test_scores_of_numbers_are_in_the_targets_units_and_the_baseline_is_ridge(re
 
 
 def test_tied_shares_make_one_slanting_step():
-    curve = roc(np.array([0.9, 0.5, 0.5, 0.1]), np.array([True, True, False, False]))
-    assert curve.points.tolist() == [[0, 0], [0, 0.5], [0.5, 1], [1, 1]]
+    curve = Ranking.of(np.array([0.9, 0.5, 0.5, 0.1]), np.array([True, True, False, False]))
+    assert curve.roc.tolist() == [[0, 0], [0, 0.5], [0.5, 1], [1, 1]]
     assert curve.area == 0.875
-    assert roc(np.array([0.9, 0.5]), np.array([True, True])) is None
+    assert not Ranking.of(np.array([0.9, 0.5]), np.array([True, True])).is_mixed
+    assert curve.caught(np.arange(5)).tolist() == [0, 1, 1.5, 2, 2]
+
+
+def test_a_ranking_agrees_with_scikit_learn_and_its_tally_with_it(reference):
+    metrics, random = reference("sklearn.metrics"), np.random.default_rng(0)
+    chances = random.random(3000).round(4)
+    ranking = Ranking.of(chances, truth := random.random(3000) < chances)
+    assert ranking.area == pytest.approx(metrics.roc_auc_score(truth, chances))
+    assert ranking.average_precision == pytest.approx(
+        metrics.average_precision_score(truth, chances)
+    )
+    kept = Tally.of(ranking, [0.12345]).ranking()
+    for cut in (0, 0.00021, 0.12345, 0.3, 0.999, 1):
+        counts = metrics.confusion_matrix(truth, chances >= cut)
+        np.testing.assert_array_equal(kept.counts(cut, 1), counts)
 
 
 def planted():
@@ -91,7 +110,7 @@ def planted():
 
 def test_the_worst_row_is_shown_with_its_number_and_its_own_cells():
     dataset, run = planted()
-    worst = evaluate(run, (), dataset, "y")["train"].worst.columns
+    worst = worst_rows(dataset, Assessment(run, dataset).network("train")["y"]).columns
     assert (worst["row"][0], round(worst["residual"][0])) == (8, 9)
     assert worst["a"][0] == dataset.table.column("a").values[7]
     assert worst["color"][0] in ("red", "blue")
@@ -101,7 +120,7 @@ def test_the_worst_row_is_shown_with_its_number_and_its_own_cells():
 def test_importance_is_twice_the_share_of_variance_that_an_independent_column_explains():
     dataset, run = planted()
     model, before = run.model(), dataset.train.inputs.copy()
-    found = importance(model, dataset, "train", "y")
+    found = importance_of(Assessment(run, replace(dataset, test=dataset.train)), "y")
     lost = dict(zip(found.names, found.lost, strict=True))
     variance = truth_of(model.encoder.target("y"), dataset.train).var()
     expected = {"a": 18 / variance, "b": 2 / variance, "color": 2 / variance, "noise": 0}
@@ -111,11 +130,12 @@ def test_importance_is_twice_the_share_of_variance_that_an_independent_column_ex
 
 
 def test_images_come_with_the_worst_rows_and_with_importance():
-    dataset, model, evaluations = judged(design_of(source=Bundled(name="digits"), epochs=8))
-    worst = evaluations["test"].worst
+    dataset = dataset_of(design := design_of(source=Bundled(name="digits"), epochs=8))
+    found = Assessment(trained(design), dataset)
+    worst = worst_rows(dataset, found.network("test")["digit"])
     original = dataset.table.column("X").values[worst.columns["row"] - 1].reshape(-1, 8, 8)
     np.testing.assert_allclose(worst.images, original / 16, atol=1e-6)
-    image = importance(model, dataset, "test", "digit").image
+    image = importance_of(found, "digit").image
     assert image.shape == (8, 8)
     assert image[:, 0].max() < 0.05 < image[:, 2:6].max()
 

@@ -46,7 +46,6 @@ def test_more_inputs_give_a_confusion_matrix_that_agrees_with_the_curves(share, 
     dataset, snapshot = fitted(PENGUINS, data=DataSettings(validation=share))
     comparison = compare(dataset, snapshot.model())
     assert scene_of(dataset) is None
-    assert comparison.part == part
     [truth] = getattr(dataset, part).targets.values()
     np.testing.assert_array_equal(comparison.counts.sum(1), np.bincount(truth))
     accuracy = snapshot.history.at(snapshot.kept.epoch, f"{part}_score")

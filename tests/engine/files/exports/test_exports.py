@@ -26,7 +26,7 @@ from talweg.network.templates import chain, multilayer
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import Differentiator, error_at
 from talweg.training import Model
-from talweg.training.defaults import best_graph
+from talweg.training.defaults import default_graph
 from talweg.training.design import shape_of
 from talweg.values import THE_INPUT
 from tests.support import exports
@@ -506,7 +506,7 @@ def test_numbers_only_agrees_in_opencv_on_pictures(seed, tmp_path):
 @pytest.mark.parametrize("target", ["species", "bill_depth_mm"])
 def test_numbers_only_agrees_in_opencv_on_a_table(target, tmp_path):
     dataset = prepare(table := load(PENGUINS), DataSettings(), (target,))
-    model = model_of(best_graph(dataset), dataset.encoder)
+    model = model_of(default_graph(dataset), dataset.encoder)
     model.weights[: model.plan.statistics.start] *= 0.2
     columns = [table.column(code.column) for code in model.encoder.inputs]
     rows = np.column_stack([np.where(c.values < 0, np.nan, c.values) for c in columns])

@@ -1,0 +1,60 @@
+"""The largest contributions to each answer, in words such as `contract = Monthly (+0.18)`."""
+
+from numbers import Integral
+
+import numpy as np
+
+from talweg.analysis.decisions.answers import amount_format
+from talweg.analysis.decisions.contributions import Explainer
+from talweg.analysis.evaluation.scorecard import Scorecard
+from talweg.data import Table
+from talweg.data.notes import Routine
+from talweg.data.wording import quoted
+from talweg.errors import SettingsError
+from talweg.progress import Progress
+from talweg.training import Model
+from talweg.values import Array
+
+
+def sought_label(model: Model, card: Scorecard | None) -> int | None:
+    """Of two classes, the one to explain in every row, so that a sign always means the same."""
+    code = model.encoder.target(model.plan.targets[0])
+    return (
+        code.classes.index(card.sought[code.column])
+        if card and code.column in card.sought
+        else None
+    )
+
+
+def reasons_for(
+    model: Model, card: Scorecard | None, table: Table, rows: Array, count: int, progress: Progress
+) -> tuple[dict[str, Array], str]:
+    """The columns reason_1, reason_2 and so on for some rows, and a note on how to read them."""
+    if not (isinstance(count, Integral) and count > 0):
+        raise SettingsError(f"Say how many reasons to give, from 1 up, and not {count}.")
+    encoder, explainer, label = model.encoder, Explainer(model, card), sought_label(model, card)
+    pairs = zip(encoder.inputs, encoder.columns_in(table), strict=True)
+    columns = {code.column: column for code, column in pairs if code.kind != "array"}
+    inputs, names, sizes = encoder.encode(table, rows=rows).inputs, [], []
+    for each in explainer.explain(inputs, progress, label):
+        largest = each.by_size()[:count]
+        names.append([name for name, _ in largest])
+        sizes.append([size for _, size in largest])
+    classes = encoder.target(model.plan.targets[0]).classes
+    form = "+z.2f" if classes else "+" + amount_format(np.array([each.base]), digits=3)
+
+    def words(name: str, row: int, size: float) -> str:
+        cell = f" = {columns[name].cell(row) or 'missing'}" if name in columns else ""
+        return f"{name}{cell} ({size:{form}})"
+
+    found = {
+        f"reason_{place + 1}": np.array(
+            [words(n[place], row, x[place]) for n, x, row in zip(names, sizes, rows, strict=True)],
+            object,
+        )
+        for place in range(len(names[0]))
+    }
+    what = "the predicted class's probability" if classes else "the prediction"
+    what = what if label is None else f"the probability of {quoted(classes[label])}"
+    note = f"A reason's figure is how far it moves {what} from what it is {explainer.base_words}."
+    return found, Routine(note, "reasons are in terms of " + what)

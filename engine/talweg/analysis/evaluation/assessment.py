@@ -1,0 +1,212 @@
+"""A run on its own data: the network, the baselines and a trivial guess, part by part."""
+
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from talweg.analysis.evaluation.baselines import Baseline
+from talweg.analysis.evaluation.metrics import PARTS, judged
+from talweg.analysis.evaluation.ranking import Ranking
+from talweg.analysis.evaluation.scored import Scored
+from talweg.analysis.evaluation.uncertainty import Gap, Pairs
+from talweg.data import Dataset, Part
+from talweg.data.split import VALIDATION, chances_of_testing
+from talweg.progress import Progress, no_progress
+from talweg.runtime.examples import Examples
+from talweg.runtime.objective import error_of_outputs
+from talweg.training import Model, Snapshot
+from talweg.training.predictor import Prediction, Predictor, Trivial
+from talweg.values import Array
+
+T = TypeVar("T")
+
+_MANY = 2000  # training rows, over which a mean hides the rounding of float32
+
+
+class Answered(NamedTuple):
+    """What a network gives for some rows, (width, rows) for each Output."""
+
+    outputs: list[Array]
+    signals: list[Array]  # none for an ensemble
+
+    @classmethod
+    def of(cls, model: Model, inputs: Array, progress: Progress) -> "Answered":
+        """From encoded rows."""
+        heads = model.plan.heads
+        nodes = [head.source for head in heads] + [h.signal for h in heads if model.count == 1]
+        values = model.outputs(inputs, progress, nodes)
+        return cls(values[: len(heads)], values[len(heads) :])
+
+    def on(self, rows: Array) -> "Answered":
+        """For some of the rows."""
+        return Answered(*([values[:, rows] for values in each] for each in self))
+
+    def loss(self, run: Snapshot, part: Part, shares: Mapping[str, Array]) -> float | None:
+        """Over all targets, with the classes weighted as in training."""
+        examples = Examples.weighted(run.plan, part, shares if run.settings.balance_classes else {})
+        loss = error_of_outputs(run.plan, self.outputs, examples, self.signals)
+        return loss if math.isfinite(loss) else None
+
+
+class Assessment:
+    """It keeps every answer that it has worked out. Another threshold finds them ready."""
+
+    def __init__(self, run: Snapshot, dataset: Dataset) -> None:
+        self.run, self.dataset = run, dataset
+        self.parts = [name for name in PARTS if len(getattr(dataset, name))]
+        self.shares = {name: dataset.class_shares(name) for name in run.plan.targets}
+        self._known: dict[Hashable, Any] = {}
+
+    def following(self, run: Snapshot, dataset: Dataset) -> "Assessment":
+        """That of any run, which shares this one's answers if the weights and data are the same."""
+        if run.kept is not self.run.kept or dataset is not self.dataset:
+            return Assessment(run, dataset)
+        other = copy(self)
+        other.run = run
+        return other
+
+    def network(self, name: str, progress: Progress = no_progress) -> dict[str, Scored]:
+        """By target, on one part."""
+        part, model = self._part(name), self.run.model()
+        answers = model.decoded(self._answered(name, progress).outputs)
+        return {each.target: self._scored(model, each, name, part) for each in answers}
+
+    def loss(self, name: str, progress: Progress = no_progress) -> float | None:
+        """On one part."""
+        return self._answered(name, progress).loss(self.run, self._part(name), self.shares)
+
+    def trivial(self, name: str, target: str) -> Scored:
+        """With costs, it gives whichever answer is cheaper on the training rows."""
+        guesser, part = Trivial(self.dataset), self._part(name)
+        guess, cut = guesser.answer(target, part.inputs), self.run.model().cut_for(target)
+        if cut and cut.costs:
+            guess = guess.cut_at(cut.replace(chance=cut.costs[1] / sum(cut.costs)))
+        return self._scored(guesser, replace(guess, cut=cut), name, part)
+
+    def side_by_side(
+        self,
+        baselines: Sequence[Baseline],
+        name: str,
+        target: str,
+        progress: Progress = no_progress,
+    ) -> dict[str, Scored]:
+        """By predictor: the network, the baselines that have this part, and the trivial one."""
+        found = {"network": self.network(name, progress)[target]}
+        for baseline in baselines:
+            if rival := baseline.by_part.get(name):
+                answer = self._at_its_cut(baseline, name, target, progress)
+                found[baseline.name] = self._scored(rival, answer, name, self._part(name))
+        return found | {"trivial": self.trivial(name, target)}
+
+    def held_out(self, progress: Progress = no_progress) -> dict[str, Scored]:
+        """By target, on the rows that choose a threshold and a range. Empty without any."""
+        part, model = self.run.held_out(self.dataset)
+        if not len(part) or model.plan.heads[0].rebuilds:
+            return {}
+        outputs = self._once("held out", lambda: model.outputs(part.inputs, progress))
+        return {x.target: Scored.on(x, self.dataset, part) for x in model.decoded(outputs)}
+
+    def cross_validation(self, progress: Progress = no_progress) -> dict[str, Pairs]:
+        """By target: the mean and standard deviation of each member's scores on its own fold."""
+        found: dict[str, dict[str, list[float]]] = {}
+        for index in range(0 if self.run.folds is None else self.run.count):
+            for scored in self._fold(index, progress):
+                for name, value in scored.scores.items():
+                    if value is not None and name != "cost":  # a total, which grows with the fold
+                        found.setdefault(scored.answer.target, {}).setdefault(name, []).append(
+                            value
+                        )
+        return {
+            target: {
+                n: (float(np.mean(x)), float(np.std(x, ddof=1))) for n, x in own.items() if x[1:]
+            }
+            for target, own in found.items()
+        }
+
+    def _fold(self, index: int, progress: Progress) -> list[Scored]:
+        """One member on its fold, at the epoch that the other folds would choose.
+
+        At its own best epoch the fold would flatter it, even on pure noise.
+        """
+        run = self.run
+        assert run.folds is not None
+        point, held = run.last, run.folds == VALIDATION
+        others = np.flatnonzero(~(held & held[index]).any(1))
+        if run.stops_early and len(others):
+            curves = [run.history.of_member(other) for other in others.tolist()]
+            points = [*run.checkpoints, run.last]
+            errors = [sum(c.at(p.epoch, "validation_loss") for c in curves) for p in points]
+            point = points[int(np.argmin(errors))]
+        part = judged(self.dataset.pool.on(held[index]), run.plan)
+        member = run.model(point.members[index]).quick
+        outputs = self._once(("fold", index), lambda: member.outputs(part.inputs, progress))
+        return [Scored.on(answer, self.dataset, part) for answer in member.decoded(outputs)]
+
+    def _once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Two threads may both do the work, which costs only time."""
+        if key not in self._known:
+            self._known[key] = work()
+        found: T = self._known[key]
+        return found
+
+    def _part(self, name: str) -> Part:
+        return judged(getattr(self.dataset, name), self.run.plan)
+
+    def _answered(self, name: str, progress: Progress) -> Answered:
+        part, run = self._part(name), self.run
+        is_whole = part is getattr(self.dataset, name)
+        model = run.model_for(self.dataset, name) if is_whole else run.model()
+        model = model.quick if name == "train" and len(part) > _MANY else model
+        return self._once(name, lambda: Answered.of(model, part.inputs, progress))
+
+    def _at_its_cut(
+        self, baseline: Baseline, name: str, target: str, progress: Progress
+    ) -> Prediction:
+        """With costs, that is its own cheapest on the validation rows. Else it is the network's."""
+
+        def answer_on(name: str) -> Prediction:
+            rival, inputs = baseline.by_part[name], self._part(name).inputs
+            key = id(rival), name, target  # the rival stays with its answer, and so keeps its id
+            return self._once(key, lambda: (rival, rival.answer(target, inputs, progress)))[1]
+
+        answer, cut = answer_on(name), self.run.model().cut_for(target)
+        if cut and cut.costs and "validation" in self.parts:
+            chances = answer_on("validation").probabilities
+            assert chances is not None
+            is_sought = self.dataset.validation.targets[target] == cut.label
+            chance = Ranking.of(chances[:, cut.label], is_sought).cheapest(*cut.costs)
+            return answer.cut_at(cut.replace(chance=chance))
+        is_margin = baseline.name == "svm"  # and no probability
+        return answer.cut_at(cut) if cut and not is_margin else replace(answer, cut=cut)
+
+    def _scored(self, predictor: Predictor, answer: Prediction, name: str, part: Part) -> Scored:
+        dataset, scored = self.dataset, Scored.on(answer, self.dataset, part)
+        if name != "test" or answer.classes or answer.features or not len(dataset.wild_rows):
+            return scored
+        weights = chances_of_testing(dataset.table, dataset.split, dataset.wild_rows)
+        if not len(rows := dataset.wild_rows[weights > 0]):
+            return scored
+        inputs = dataset.encoder.encode(dataset.table, np.float32, rows).inputs
+        said = predictor.answer(answer.target, inputs).values
+        truth = dataset.table.column(answer.target).values[rows]
+        return replace(scored, wild=(said, truth, weights[weights > 0]))
+
+
+def gap_between(
+    first: Snapshot, second: Snapshot, dataset: Dataset, progress: Progress = no_progress
+) -> Gap | None:
+    """Row by row, for the first target. None unless both were validated on this data's rows."""
+    runs, heads = (first, second), first.plan.heads
+    if not (len(dataset.validation) and all(run.was_trained_on(dataset) for run in runs)):
+        return None
+    if heads[0].rebuilds or heads[0].targets != second.plan.heads[0].targets:
+        return None
+    own, other = (
+        Assessment(run, dataset).network("validation", progress)[heads[0].targets[0]]
+        for run in runs
+    )
+    return own.gap_to(other)

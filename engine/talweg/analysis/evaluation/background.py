@@ -1,0 +1,137 @@
+"""A few made-up rows that stand for the training rows, so that a file can explain its answers.
+
+Each takes every column from a different one of several similar rows, with its numbers blurred.
+Together they keep the columns' spreads and their ties to each other, and none is a real row.
+"""
+
+import base64
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from talweg.data import ArrayEncoding, Dataset, Encoder, NumberEncoding
+from talweg.data.encoding.levels import at_levels
+from talweg.progress import Progress
+from talweg.training import Model
+from talweg.training.predictor import Prediction
+from talweg.values import Array, Value
+
+_FEWEST_KEPT, _MOST_KEPT, _MOST_VALUES = 4, 96, 40_000
+_CANDIDATES = 8  # for each row that is kept
+_MOST_SAMPLED, _SAMPLED_VALUES = 3000, 3_000_000
+_NEIGHBORS, _BLUR = 8, 5  # rows that share in one made-up row, and in one of its numbers
+
+
+class Background(Value):
+    """The rows' weighted mean prediction is that of the training rows."""
+
+    values: str = Field(pattern="^[A-Za-z0-9+/=]*$")  # encoded rows: base64 of float32
+    weights: tuple[float, ...] = Field(min_length=1, max_length=_MOST_KEPT)
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if not (self.rows.size and np.isfinite(self.rows).all()):
+            raise ValueError("The rows that explanations start from are damaged")
+        return self
+
+    @property
+    def rows(self) -> Array:
+        """(rows, 1 + width)"""
+        return np.frombuffer(base64.b64decode(self.values), "<f4").reshape(len(self.weights), -1)
+
+    @classmethod
+    def of(cls, rows: Array, weights: Array) -> Self:
+        """From encoded rows."""
+        values = base64.b64encode(rows.astype("<f4").tobytes()).decode()
+        return cls(values=values, weights=weights.tolist())
+
+
+def outputs_of(answer: Prediction) -> Array:
+    """(rows, outputs): each class's probability, or the amount."""
+    return answer.values[:, None] if answer.probabilities is None else answer.probabilities
+
+
+def background_of(model: Model, dataset: Dataset, mean: Array, progress: Progress) -> Background:
+    """`mean` is that of the first target's outputs over the training rows."""
+    encoder, random = dataset.encoder, np.random.default_rng(0)
+    kept = int(np.clip(_MOST_VALUES // encoder.width, _FEWEST_KEPT, _MOST_KEPT))
+    kept = min(kept, _FEWEST_KEPT * 4) if model.plan.is_spatial else kept
+    count = min(_MOST_SAMPLED, max(_SAMPLED_VALUES // encoder.width, _CANDIDATES * kept))
+    some = np.sort(random.permutation(len(dataset.train))[:count])
+    sample = np.asarray(dataset.train.inputs[some])
+    rows = _made_up(encoder, sample, _CANDIDATES * kept, random)
+    outputs = outputs_of(model.quick.answers(rows, progress)[0]) - mean
+    size = float(np.sqrt((outputs**2).sum(1).mean())) or 1
+    places = _places(encoder, rows) - _places(encoder, sample).mean(0)
+    chosen = _herded(np.hstack([places, 3 * outputs / size]), _are_real(rows, dataset), kept)
+    rows = rows[chosen[np.argsort(outputs[chosen, -1], kind="stable")]]
+    # The least change to equal weights that makes the mean prediction exact.
+    off = outputs_of(model.answers(rows, progress)[0]) - mean
+    terms = np.vstack([np.ones(kept), off.T / size])
+    wanted = np.eye(len(terms))[0]
+    weights = 1 / kept + np.linalg.lstsq(terms, wanted - terms.mean(1), 1e-9)[0]
+    is_sound = np.abs(weights).sum() < 2 and abs(weights.sum() - 1) < 1e-9
+    return Background.of(rows, weights if is_sound else np.full(kept, 1 / kept))
+
+
+def _places(encoder: Encoder, rows: Array) -> Array:
+    """The rows, for telling which are alike. The numbers of many categories have no order."""
+    places = rows.astype(np.float32).clip(-1e6, 1e6)
+    for code, own in zip(encoder.inputs, encoder.slices, strict=True):
+        if getattr(code, "indexed", False):
+            places[:, own] = np.sin(places[:, own] * 12.9898)
+    return places
+
+
+def _made_up(encoder: Encoder, sample: Array, count: int, random: np.random.Generator) -> Array:
+    places = _places(encoder, sample)
+    anchors = places[np.resize(random.permutation(len(sample)), count)]
+    distances = (places**2).sum(1) - 2 * anchors @ places.T
+    some = min(_NEIGHBORS, len(sample))
+    near = np.argpartition(distances, some - 1)[:, :some]
+    rows, turn = np.ones((count, sample.shape[1]), np.float32), random.integers(some, size=count)
+    for number, (code, own) in enumerate(zip(encoder.inputs, encoder.slices, strict=True)):
+        values, donors = sample[:, own], near[np.arange(count), (turn + number) % some]
+        if isinstance(code, ArrayEncoding) and code.image_shape:  # a blend shows no one picture
+            rows[:, own] = sum(values[each] for each in near.T) / some
+        elif isinstance(code, ArrayEncoding):
+            donors = near[:, np.arange(code.width) % some]
+            rows[:, own] = np.take_along_axis(_blurred(values), donors, 0)
+        elif isinstance(code, NumberEncoding):
+            rows[:, own] = at_levels(code, _blurred(values[:, :1])[donors, 0])
+            rows[:, own][:, 1 : 1 + code.flags_missing] = values[donors, 1 : 1 + code.flags_missing]
+        else:
+            rows[:, own] = values[donors]
+    return rows
+
+
+def _blurred(values: Array) -> Array:
+    """In each column, a value becomes the mean of the few that stand next to it in size."""
+    order, blurred = np.argsort(values, 0), np.empty(values.shape)
+    starts = np.arange(0, max(1, len(values) - _BLUR + 1), _BLUR)
+    sizes = np.diff(starts, append=len(values))
+    sums = np.add.reduceat(np.take_along_axis(values, order, 0).astype(float), starts)
+    np.put_along_axis(blurred, order, np.repeat(sums / sizes[:, None], sizes, 0), 0)
+    return blurred
+
+
+def _are_real(rows: Array, dataset: Dataset) -> Array:
+    """(rows,) whether chance has made a real row, and one that few others share."""
+    if dataset.encoder.picture:  # which are blends
+        return np.zeros(len(rows), bool)
+    direction = np.random.default_rng(0).standard_normal(len(rows.T), np.float32)
+    real, own = np.sort(dataset.pool.inputs @ direction), rows @ direction
+    twins = np.searchsorted(real, own + 1e-5) - np.searchsorted(real, own - 1e-5)
+    return np.asarray((twins > 0) & (twins < _BLUR))
+
+
+def _herded(points: Array, barred: Array, count: int) -> Array:
+    """So many of the points, whose mean is near zero. Each best mends the sum of those before."""
+    total, chosen = np.zeros(points.shape[1]), []
+    # Each comes from a few at a time, or all would lie near the middle.
+    for some in np.arange(len(points)).reshape(count, -1):
+        misses = ((total + points[some]) ** 2).sum(1)
+        chosen.append(some[np.lexsort((misses, barred[some]))[0]])
+        total += points[chosen[-1]]
+    return np.array(chosen)

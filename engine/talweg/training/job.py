@@ -1,0 +1,93 @@
+"""What a user asks for. The command line, the API and the window all set up a network from it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from talweg.data import Dataset, DataSettings, Source, Table, Task
+from talweg.errors import SettingsError
+from talweg.network import Graph
+from talweg.network.templates import with_loss
+from talweg.progress import Progress, no_progress
+from talweg.training.defaults import Shape, default_graph, default_training
+from talweg.training.design import DataKey, Design
+from talweg.training.settings import TrainingSettings
+from talweg.values import as_key
+
+
+@dataclass(frozen=True)
+class Job:
+    """It holds only what was named, and all else suits the data. A named default is no change."""
+
+    targets: tuple[str, ...] = ()  # with none, the table's default
+    task: Task | None = None
+    one_class: str | None = None
+    data: Mapping[str, Any] = field(default_factory=dict)  # fields of `DataSettings`
+    training: Mapping[str, Any] = field(default_factory=dict)  # fields of `TrainingSettings`
+    shape: Shape = field(default_factory=Shape)
+    loss: str | None = None
+    graph: Graph | None = None  # in place of a shape
+    spell: Callable[[str], str] = str  # how its user writes a setting's name, for messages
+
+    def check(self) -> None:
+        """Refuses at once, before a long read, what would be refused on any table."""
+        self.training_settings(TrainingSettings(members=2))
+        if self.graph and (given := [n for n, x in self.shape._asdict().items() if x is not None]):
+            raise SettingsError(f"{self.spell(given[0])} has no effect beside graph. Leave it out.")
+
+    def data_settings(self, table: Table, before: DataSettings | None = None) -> DataSettings:
+        """The named settings over those from `before`. One that would have no effect is refused."""
+        changes, named = dict(self.data), self._targets_in(table)
+        for name in changes.keys() & {"group", "time"}:
+            changes[name] = table.column(changes[name]).name
+        if "test" in changes and table.test_start is not None:
+            changes.setdefault("own_test", False)
+        changes |= {"tasks": [(name, self.task) for name in named]} if self.task else {}
+        changes |= {"against_rest": [(named[0], self.one_class)]} if self.one_class else {}
+        ways = {name: changes[name] for name in changes.keys() & {"split", "group", "time"}}
+        settings = (before or DataSettings()).with_changes(ways).replace(**changes)
+        if idle := [name for name in self.data if not settings.applies(name)]:
+            name = self.spell(idle[0])
+            raise SettingsError(f"{name} has no effect with these settings. Leave it out.")
+        return settings
+
+    def training_settings(self, before: TrainingSettings) -> TrainingSettings:
+        """As `data_settings`. Whoever names another validation share means it, and so no folds."""
+        changes, usual = self.training, DataSettings().validation
+        implied: dict[str, Any] = {"batches": "mini"} if "batch_size" in changes else {}
+        is_ensemble = changes.get("members", before.members) > 1
+        if is_ensemble and self.data.get("validation", usual) != usual:
+            implied["folds"] = False
+        settings = before.replace(**{**implied, **changes})
+        if idle := [name for name in changes if not settings.applies(name)]:
+            raise SettingsError(
+                f"{self.spell(idle[0])} has no effect with these settings (the optimizer is "
+                f"{settings.optimizer.replace('_', '-')}). Leave it out."
+            )
+        return settings
+
+    def set_up(
+        self, source: Source, table: Table, progress: Progress = no_progress
+    ) -> tuple[Design, Dataset]:
+        """A new design for a table, with its data."""
+        data = self.data_settings(table)
+        key = DataKey(source, data, self.targets or (None,))
+        key = Design(graph=self.graph, source=source, data=data).data_key if self.graph else key
+        dataset = key.prepare(table, progress)
+        return self.design(source, data, dataset), dataset
+
+    def design(self, source: Source, data: DataSettings, dataset: Dataset) -> Design:
+        """For data that is prepared already."""
+        optimizer = self.training.get("optimizer", TrainingSettings().optimizer)
+        graph = self.graph or default_graph(dataset, self.targets, self.shape, optimizer)
+        for node_id in graph.outputs if self.loss else ():
+            graph = with_loss(graph, node_id, as_key(self.loss))
+        usual = default_training(dataset, graph)
+        if optimizer != usual.optimizer:  # a rate suits one optimizer
+            usual = usual.replace(learning_rate=None)
+        return Design(graph=graph, source=source, data=data, training=self.training_settings(usual))
+
+    def _targets_in(self, table: Table) -> list[str]:
+        outputs = self.graph.outputs.values() if self.graph else ()
+        aimed = [name for output in outputs for name in output.targets if name in table.names]
+        return aimed or [*self.targets] or [table.default_target]
