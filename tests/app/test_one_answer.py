@@ -100,7 +100,7 @@ def test_every_way_of_asking_gives_the_same(name, launch, tmp_path, reference):
     user.switch_to("Results")
     user.settle()
     shown, rows = user.panel("Scores"), user.panel("New rows")
-    assert shown.conclusion.text().startswith(network.conclusion().partition(". ")[0])
+    assert shown.conclusion.text() == network.conclusion()
     own = shown.evaluations["test"].predictors["network"].scores
     assert_same_scores(scores, own)
     if not is_pictures:

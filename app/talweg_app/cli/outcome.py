@@ -1,7 +1,8 @@
 """What `talweg train` prints at the end."""
 
-from talweg.analysis.decisions.conclusion import conclusion
+from talweg.analysis.decisions.conclusion import all_doubts, conclusion
 from talweg.analysis.diagnosis import diagnose
+from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.metrics import (
     PARTS,
     SCORE_TITLES,
@@ -31,8 +32,9 @@ def report(
     targets = list(card.parts["train"].network)
     if not as_json:
         if snapshot.epoch and not first.rebuilds:
+            doubts = all_doubts(Assessment(snapshot, dataset), card, findings) if dataset else None
             for target in targets:
-                print(plain(conclusion(snapshot, card, target)))
+                print(plain(conclusion(snapshot, card, target, None, doubts)))
         print(summary(snapshot))
         for finding in findings:
             print(plain(finding.message + (f" Fix: {finding.fix.title}." if finding.fix else "")))

@@ -124,7 +124,7 @@ class CellsView(QTableView):
         self.verticalHeader().setDefaultSectionSize(line + 4)
         for place in range(min(len(columns), _MOST_MEASURED)):
             header = self.horizontalHeader().sectionSizeHint(place)
-            needed = min(max(self.sizeHintForColumn(place) + line // 2, header), 14 * line)
+            needed = min(max(self.sizeHintForColumn(place) + line // 2, header), 20 * line)
             self.setColumnWidth(place, needed if reshaped else max(needed, self.columnWidth(place)))
         self.viewport().update()
 

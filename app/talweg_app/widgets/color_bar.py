@@ -4,10 +4,9 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from talweg.analysis.drawing import HEIGHT_STOPS, Range, ramp, ticks
+from talweg.analysis.drawing import HEIGHT_STOPS, Range, ramp, tick_text, ticks
 from talweg_app.theme import colors
 from talweg_app.widgets.images import rgb
-from talweg_app.widgets.plot import short
 
 HEIGHT_COLORS = ramp(rgb(*HEIGHT_STOPS), 256)
 
@@ -38,5 +37,5 @@ class ColorBar(QWidget):
             most = max(2, int(bar.height() / (1.8 * line)))
             for tick in ticks(low, high, most, logarithmic=self._logarithmic):
                 y = bar.bottom() - bar.height() * (tick - low) / (high - low)
-                text = short(10**tick if self._logarithmic else tick)
+                text = tick_text(10**tick if self._logarithmic else tick)
                 painter.drawText(QPointF(13, y + line / 4), text)

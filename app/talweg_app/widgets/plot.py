@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QMouseEvent, QPainter, QPen, QWheelEvent
 
-from talweg.analysis.drawing import Range, ticks
+from talweg.analysis.drawing import Range, tick_text, ticks
 from talweg.values import Array
 from talweg_app.theme import colors, theme
 
@@ -44,15 +44,7 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
         return [(1, ticks(low, high, most, logarithmic=self.logarithmic))]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [short(10**value if self.logarithmic else value) for value in values]
-
-
-def short(number: float) -> str:
-    """A tick's label."""
-    for size, suffix in ((1e6, "M"), (1e3, "k")):
-        if 10 * size <= abs(number) < 1e9 and len(text := f"{number / size:.6g}") <= 5:
-            return text + suffix
-    return f"{number + 0:.6g}".replace("e-0", "e-").replace("e+0", "e").replace("-", "−")
+        return [tick_text(10**value if self.logarithmic else value) for value in values]
 
 
 class Line(pg.PlotCurveItem):  # type: ignore[misc]

@@ -139,11 +139,15 @@ def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
         )
     snapshot = snapshot.limited_by(document.design.training)
     text, tone = summary(snapshot), "error" if snapshot.ending == "diverged" else "test"
-    card = moment.chosen.scores if moment.chosen and moment.chosen.snapshot is moment.run else None
+    project, model = document.project, moment.chosen
+    is_scored_run = (
+        project.chosen is not None and project.scored_run(project.chosen).snapshot is moment.run
+    )
+    card = model.scores if model and is_scored_run else None
     is_own_table = isinstance(document.design.source, TableFile) and not snapshot.plan.rebuilds
-    if card and snapshot.finished and is_own_table:
+    if model and card and snapshot.finished and is_own_table:
         ending = f"{text} {finding.message}" if finding else text
-        return Notice(how_good(snapshot, card, snapshot.plan.targets[0]), tone, fixes, ending)
+        return Notice(how_good(model.snapshot, card, snapshot.plan.targets[0]), tone, fixes, ending)
     # One sentence, from the finding unless that only confirms the ending. The other is the tip.
     if finding and finding.cause != "converged":
         return Notice(finding.message, tone, fixes, text)

@@ -19,6 +19,14 @@ def padded_range(values: Array, margin: float, least: float = 0) -> Range:
     return low - pad, high + pad
 
 
+def tick_text(number: float) -> str:
+    """A number for an axis, such as 0.5, 246k or 32M."""
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if 10 * size <= abs(number) < 1e9 and len(text := f"{number / size:.6g}") <= 5:
+            return text + suffix
+    return f"{number + 0:.6g}".replace("e-0", "e-").replace("e+0", "e").replace("-", "−")
+
+
 def level_lines(x: Array, y: Array, z: Array, levels: Array | list[float]) -> Array:
     """Contours of z, (y, x), as (points, 2) with NaN after each line."""
     from contourpy import contour_generator  # slow to import, and the first window has no need

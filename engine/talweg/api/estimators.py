@@ -39,6 +39,16 @@ def _as_estimator() -> Iterator[None]:
         log.setLevel(level)
 
 
+def _without_lone_texts(X: pd.DataFrame) -> pd.DataFrame:
+    """A name or address that only one row has predicts nothing, and would be kept as a category."""
+    for name in X.select_dtypes(exclude=["number", "bool", "datetime"]).columns:
+        is_lone = ~X[name].astype(str).duplicated(keep=False)
+        if is_lone.sum() > max(20, len(X) / 2) and table_from(X[[name]]).columns[0].kind == "text":
+            rest = X.drop(columns=name)
+            X = rest if is_lone.all() and rest.size else X.assign(**{name: X[name].mask(is_lone)})
+    return X
+
+
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
@@ -100,7 +110,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         # The caller has chosen the columns and rows, and has others to test on.
         own |= {"seed": seed, "test": 0, "keep_outliers": True, "markers": False}
         own |= {} if more.keys() & {"group", "time"} else {"split": "random"}
-        own |= {"include": list(table_from(X.head(2)).names)} if isinstance(X, pd.DataFrame) else {}
+        if isinstance(X, pd.DataFrame):
+            lone = set(X) - set(X := _without_lone_texts(X))
+            more = {
+                **more,
+                "ignore": [n for n in np.ravel(more.get("ignore", ())) if n not in lone],
+            }
+            own["include"] = list(table_from(X.head(2)).names)
         with _as_estimator():
             self.network_ = train(X, answers, task=task, **{**own, **more})
         return self
@@ -136,14 +152,12 @@ class TalwegClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Array:
         """(rows, classes), in the order of `classes_`.
 
-        With balanced classes they are as if all were equally common, as with scikit-learn's
-        `class_weight`, so that the greatest is still the one that `predict` gives.
+        Balanced classes, or a threshold, weight them as scikit-learn's `class_weight` would, so
+        that the greatest is the one that `predict` gives.
         """
         chances = self._answers(X)[[f"probability_{name}" for name in self._labels]].to_numpy()
-        if shares := self.network_.balanced_shares:
-            chances = chances / [shares[name] for name in self._labels]
-            chances /= chances.sum(1, keepdims=True)
-        return chances
+        chances = chances * [self.network_.class_weights[name] for name in self._labels]
+        return np.asarray(chances / chances.sum(1, keepdims=True))
 
     def predict(self, X: Any) -> Array:
         """The likeliest class of each row, or that of the network's own threshold."""

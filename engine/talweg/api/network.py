@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from talweg.analysis.decisions.answers import is_id
-from talweg.analysis.decisions.conclusion import all_doubts, conclusion
 from talweg.analysis.decisions.gains import gains
 from talweg.analysis.decisions.importance import importance_of
 from talweg.analysis.decisions.new_rows import Verdict, drift_words
@@ -125,10 +125,13 @@ class Network:
         return cut.chance if (cut := cut_of(self._model)) else None
 
     @property
-    def balanced_shares(self) -> dict[str, float]:
-        """If training balanced the first target's classes, the real share of each."""
+    def class_weights(self) -> dict[str, float]:
+        """For the first target: the answer is the class of the greatest probability × weight."""
         code = self._model.encoder.target(self.targets[0])
-        return dict(zip(code.classes, self._model.priors.get(code.column, ()), strict=False))
+        shares = np.array(self._model.priors.get(code.column, np.ones(len(code.classes))))
+        if cut := self._model.cut_for(code.column):
+            shares[[cut.label, 1 - cut.label]] = cut.chance, 1 - cut.chance
+        return dict(zip(code.classes, (1 / shares.clip(1e-100)).tolist(), strict=True))
 
     def set_threshold(
         self, threshold: float | None = None, *, costs: tuple[float, float] | None = None
@@ -242,6 +245,8 @@ class Network:
         names = [columns] if isinstance(columns, str) else list(columns or self.inputs)
         if unknown := [name for name in names if name not in self.inputs]:
             raise DataError(f"The network has no input {quoted(unknown[0])}.")
+        if self._model.plan.rebuilds:
+            raise SettingsError("An autoencoder gives no one answer to follow along a column.")
         known = self._kept.assessment()
         found = dependence(known.run.model(), known.dataset, self._target(target), names)
         return pd.DataFrame(found.columns())
@@ -256,10 +261,8 @@ class Network:
 
     def conclusion(self, target: str | None = None) -> str:
         """How good it is, against what, and the chief doubt, in two or three sentences."""
-        card, doubts = self._kept.card(), None
-        with suppress(DataError):
-            doubts = all_doubts(self._kept.assessment(), card)
-        return conclusion(self._snapshot, card, self._target(target), None, doubts)
+        with ProgressBar() as bar:
+            return self._kept.conclusion(self._target(target), bar)
 
     def on_all_rows(self) -> "Network":
         """A final model: the same design, trained on the rows that were held back too.
@@ -272,8 +275,16 @@ class Network:
         network._kept.known_table = self._kept.dataset().table
         return network
 
+    def __copy__(self) -> "Network":
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _kept=copy(self._kept))
+        return other
+
+    def __deepcopy__(self, memo: object) -> "Network":
+        return copy(self)  # all that the two share is immutable
+
     def __getstate__(self) -> dict[str, Any]:
-        """A copy that another library makes, as of a fitted estimator, holds no rows."""
+        """A pickle that another library makes, as of a fitted estimator, holds no rows."""
         self._kept.any_card()
         kept = KeptModel(replace(self._project, embedded={}))
         return {**vars(self), "_kept": kept, "_index": None}

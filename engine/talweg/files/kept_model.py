@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from talweg.analysis.decisions.answers import Answers, Keep, answers_for, with_ranges
+from talweg.analysis.decisions.conclusion import all_doubts, conclusion, side_by_side
 from talweg.analysis.decisions.contributions import Explainer, Explanation
 from talweg.analysis.decisions.new_rows import Verdict, verdict_on
 from talweg.analysis.decisions.reasons import reasons_for
-from talweg.analysis.decisions.thresholds import Cuts, threshold_at
+from talweg.analysis.decisions.thresholds import Cuts, cut_of, threshold_at
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.scorecard import PartScores, Scorecard, card_of
 from talweg.analysis.evaluation.scored import Scored
@@ -171,6 +172,14 @@ class KeptModel:
         vars(self).pop("model", None)
         self.any_card()
 
+    def conclusion(self, target: str, progress: Progress = no_progress) -> str:
+        """As the window and the report give it. Without the table, it names no usual tool."""
+        card, beside, doubts = self.card(), None, None
+        with suppress(DataError):
+            beside = side_by_side(self.assessment(), progress)[target]
+            doubts = all_doubts(self.assessment(), card)
+        return conclusion(self.run.snapshot, card, target, beside, doubts)
+
     def final_run(self, progress: Progress = no_progress) -> KeptRun:
         """Trains its design on all the rows. The scores, ranges and threshold carry over."""
         design, card = final_design(self.run.snapshot), self.card()
@@ -180,7 +189,7 @@ class KeptModel:
             raise DataError("On all rows, the inputs would be other columns. Train afresh first.")
         for epoch in (run := Run(design, dataset, progress=within(progress, 0, 0))):
             progress(epoch / run.schedule.epochs)
-        snapshot = replace(run.snapshot(last=True), threshold=self.model.threshold)
+        snapshot = replace(run.snapshot(last=True), threshold=cut_of(self.model))
         if not snapshot.finished:
             raise SettingsError(summary(snapshot, brief=True))
         own = card_of(Assessment(snapshot, dataset), within(progress, 1, 0))

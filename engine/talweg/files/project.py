@@ -1,5 +1,6 @@
 """All that a .talweg file holds, in memory."""
 
+import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -187,7 +188,10 @@ class Project:
         """The run that earned this one's scores: itself, or the one that a final model repeats."""
         own = self.runs[index]
         for run in self.runs if own.scores and own.scores.scored_run else ():
-            if is_final_of(own.snapshot, run.snapshot):
+            losses = (
+                [x.loss for x in r.scores.parts.values()] if r.scores else [] for r in (own, run)
+            )
+            if operator.eq(*losses) and is_final_of(own.snapshot, run.snapshot):
                 return run
         return own
 

@@ -137,6 +137,7 @@ def test_a_final_model_learns_the_latest_rows_and_keeps_the_earlier_scores(tmp_p
     network = talweg.train(table, split="in_order", members=2, epochs=30)
     (final := network.on_all_rows()).save(tmp_path / "final.talweg")
     latest = table[880:]
+    assert "held for only" in report_of(network, tmp_path)
     assert final.evaluate(latest)["mae"] < 0.5 * network.evaluate(latest)["mae"]
     for each in (final, talweg.load(tmp_path / "final.talweg")):
         assert len(each.rows["train"]) == 1000 and each.evaluate() == network.evaluate()
@@ -147,6 +148,13 @@ def test_a_final_model_learns_the_latest_rows_and_keeps_the_earlier_scores(tmp_p
     assert "earlier scores" in report_of(final, tmp_path)
     with pytest.raises(talweg.TalwegError, match="already"):
         final.on_all_rows()
+
+
+def test_a_final_model_keeps_the_threshold_that_balancing_set():
+    table = OLD.sort_values("calls", ignore_index=True)
+    network = talweg.train(table, split="in_order", balance_classes=True, **QUICK)
+    final = network.on_all_rows()
+    assert final.threshold == network.threshold and final.evaluate() == network.evaluate()
 
 
 def marked_table():
@@ -173,7 +181,7 @@ def test_the_report_quotes_no_cell_and_with_rows_no_unused_column(tmp_path):
 def test_no_file_and_no_pickled_estimator_holds_an_unused_cell(tmp_path):
     table = marked_table().drop(columns="calls")
     settings = {"ignore": ["secret", "customer_id"]}
-    estimator = talweg.TalwegRegressor(**QUICK, settings=settings).fit(table, table.pop("spend"))
+    estimator = talweg.TalwegRegressor(**QUICK).fit(table, table.pop("spend"))
     outputs = [content := pickle.dumps(estimator)]
     assert table["noise"].dropna().to_numpy()[:1].tobytes() not in content
     np.testing.assert_array_equal(pickle.loads(content).predict(table), estimator.predict(table))

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from talweg.analysis.decisions.conclusion import conclusion
 from talweg.analysis.decisions.gains import gains, top_words
 from talweg.analysis.decisions.new_rows import drift_words
 from talweg.analysis.evaluation.metrics import SCORE_TITLES, Scores, range_text, score_text
@@ -29,7 +28,9 @@ def run(arguments: Namespace) -> int:
             more = _top(top, arguments.top) | ({"scored_run": earner} if earner else {})
             print_json({**found, "rows": part.rows, "intervals": ranges, **more})
             return 0
-        print(plain(conclusion(kept.run.snapshot, kept.card(), target)))
+        with ProgressBar() as bar:
+            words = kept.conclusion(target, bar)
+        print(plain(words))
         _print(f"{part.rows:,} test rows", {earner or kept.run.name: (found, ranges)})
         if top:
             print(plain(top_words(top, arguments.top)))

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from talweg.analysis.decisions.thresholds import cut_of, threshold_words
-from talweg.errors import DataError
+from talweg.errors import DataError, TalwegError
 from talweg.files import open_project, save_project
 from talweg.files.atomic import locked
 from talweg.files.kept_model import KeptModel
@@ -17,17 +17,22 @@ def run(arguments: Namespace) -> int:
             kept.set_threshold(arguments.set, arguments.costs)
         try:
             cuts = kept.cuts()
-        except DataError as problem:
+        except TalwegError as problem:
+            if not (is_set or isinstance(problem, DataError)):
+                raise
             if not is_set:
                 now = threshold_words(kept.model) or "No threshold is set."
                 raise DataError(f"{problem} Put it back to judge the threshold. {now}") from None
             cuts = None
         if is_set:
             save_project(kept.project, arguments.network)
+    cut = cut_of(kept.model)
     if cuts is None:
         note(threshold_words(kept.model) or "No threshold is set.")
+        if arguments.json:
+            print_json({"threshold": cut and cut.chance})
         return 0
-    cut, classes = cut_of(kept.model), cuts.code.classes
+    classes = cuts.code.classes
     outcome = cuts.at(cut.chance if cut else 0.5)
     if arguments.json:
         found = {"threshold": cut and cut.chance, "class": classes[cuts.label], "classes": classes}

@@ -77,7 +77,7 @@ class DriversPanel(ModelPanel):
                 min(lines * self.fontMetrics().height(), self.height() // 2)
             )
             self.curves.show_profiles(curves, {})
-            words = f"The mean {curves.subject} that is predicted if every row had that value."
+            words = f"The predicted {curves.subject}, on average, if every row had that value."
             self.curves_title.say(("Which way. ", colors().text), words)
         if found.image is None:
             most = max(np.add(found.lost, found.margins).tolist()) or 1

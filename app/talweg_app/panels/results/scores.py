@@ -176,7 +176,8 @@ class ScoresPanel(Panel):
         }
         sizes = {name: part.rows for name, part in card.parts.items()}
         self._show_scores(found, sizes, card, target)
-        self.caption.say("As they were saved. The other views need the model's table.")
+        lack = f"{card.scored_run} and its table" if card.scored_run else "the model's table"
+        self.caption.say(f"As they were saved. The other views need {lack}.")
         self.reveal()
 
     def _show_scores(

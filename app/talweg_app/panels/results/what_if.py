@@ -7,9 +7,9 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from talweg.analysis.decisions.what_if import Profiles, Slice
+from talweg.analysis.drawing import tick_text
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import LEFT, RIGHT, described
-from talweg_app.widgets.cells import figure
 from talweg_app.widgets.plot import pen
 
 _CENTER = Qt.AlignmentFlag.AlignHCenter
@@ -90,7 +90,7 @@ class WhatIf(QWidget):
                     painter.setPen(QColor(c.muted))
                     for value, y in zip(profiles.scale, (box.bottom(), box.top()), strict=True):
                         area = QRectF(0, y - line / 2, box.left() - 6, line)
-                        painter.drawText(area, RIGHT, figure(value, 3))
+                        painter.drawText(area, RIGHT, tick_text(float(f"{value:.3g}")))
 
     def _write_names(self, painter: QPainter, each: Slice, box: QRectF) -> None:
         """Above, the column and the row's value. Below, the categories or the scale."""
@@ -104,7 +104,7 @@ class WhatIf(QWidget):
             )
             painter.drawText(area, side | Qt.AlignmentFlag.AlignVCenter, fitted)
 
-        title = f"{name} = {cell}" if self._movable else name
+        title = f"{name} = {cell}" if self._movable else each.title
         write(title, QRectF(box.left() - 5, box.top() - line, box.width() + 10, line), c.text)
         painter.save()
         small = painter.font()
@@ -113,7 +113,7 @@ class WhatIf(QWidget):
         below = QRectF(box.left(), box.bottom(), box.width(), line)
         if not each.names:
             places = {0.5: _CENTER, 0: LEFT, 1: RIGHT}
-            marks = {each.cell_at(place): side for place, side in places.items()}
+            marks = {each.mark_at(place): side for place, side in places.items()}
             for text, side in list(marks.items())[len(marks) > 2 and each.code.kind == "date" :]:
                 write(text, below, c.muted, side)
         widest = max(map(painter.fontMetrics().horizontalAdvance, each.names), default=0)

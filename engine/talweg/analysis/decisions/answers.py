@@ -16,6 +16,7 @@ from talweg.data.encoding.conversion import as_numbers
 from talweg.data.ids import ID, is_id_name
 from talweg.data.notes import Routine
 from talweg.data.parsing.text import folded, spell_number
+from talweg.data.wording import quoted
 from talweg.errors import SettingsError
 from talweg.training import Model
 from talweg.training.predictor import Predictions
@@ -24,7 +25,7 @@ from talweg.values import Array
 Keep = Sequence[str]
 """The columns to keep, or one of the words "ids" and "all"."""
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
-DRIFT_WARNING = (
+_DRIFT_WARNING = (
     "The split is by time: if later rows drift, the ranges may cover fewer than promised."
 )
 
@@ -51,7 +52,18 @@ def with_ranges(found: Predictions, card: Scorecard | None, level: float | None)
         else each
         for each in found.answers
     ]
-    return Predictions(answers, (*found.notes, *([DRIFT_WARNING] if card.is_in_time else ())))
+    doubts = range_doubts(card) or ([_DRIFT_WARNING] if card.is_in_time else [])
+    return Predictions(answers, (*found.notes, *doubts))
+
+
+def range_doubts(card: Scorecard) -> list[str]:
+    """For each range that the test rows have shown to be too narrow."""
+    why = ", since later rows drift" if card.is_in_time else ""
+    return [
+        f"The 90% range for {quoted(name)} held for only {each.held:.0%} of the test rows{why}."
+        for name, each in card.ranges.items()
+        if each.held is not None
+    ]
 
 
 def is_id(encoder: Encoder, name: str) -> bool:

@@ -1,15 +1,18 @@
 """How good a model is, against what, and the chief doubt: what a manager would ask first."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from talweg.analysis.decisions.answers import DRIFT_WARNING
+from talweg.analysis.decisions.answers import range_doubts
 from talweg.analysis.diagnosis import doubts_about
+from talweg.analysis.diagnosis.finding import Finding
 from talweg.analysis.evaluation.assessment import Assessment
+from talweg.analysis.evaluation.baselines import baselines
 from talweg.analysis.evaluation.metrics import (
     PART_WORDS,
     SCORE_TITLES,
+    Scores,
     has_rare_class,
     range_text,
     score_text,
@@ -17,6 +20,7 @@ from talweg.analysis.evaluation.metrics import (
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.analysis.evaluation.scored import Scored
 from talweg.data.wording import counted, quoted
+from talweg.progress import Progress, within
 from talweg.training import Snapshot
 
 _FEW_ROWS = 100
@@ -33,9 +37,18 @@ def conclusion(
 ) -> str:
     """Two or three sentences. `beside` are the predictors on the last part, if they are known."""
     doubts = stored_doubts(run, card) if doubts is None else doubts
-    doubts = [*_behind(card, target, beside or {}), *doubts]
+    doubts = [*behind(card, target, beside or {}), *doubts]
     sentences = how_good(run, card, target), _against_tools(card, target, beside or {})
     return " ".join(filter(None, [*sentences, _chief(doubts) or _margin(card, target)]))
+
+
+def side_by_side(assessment: Assessment, progress: Progress) -> dict[str, dict[str, Scored]]:
+    """By target, every predictor on the last part. It trains the baselines, which takes a while."""
+    run, dataset, stage = assessment.run, assessment.dataset, within(progress, 0, 0.7)
+    has_costs, is_pooled = bool(run.threshold and run.threshold.costs), run.folds is not None
+    rivals = list(baselines(run.design, dataset, is_pooled, stage, last_only=not has_costs))
+    part, stage = assessment.parts[-1], within(progress, 0.7, 0.3)
+    return {name: assessment.side_by_side(rivals, part, name, stage) for name in run.plan.targets}
 
 
 def stored_doubts(run: Snapshot, card: Scorecard) -> list[str]:
@@ -51,20 +64,23 @@ def stored_doubts(run: Snapshot, card: Scorecard) -> list[str]:
         )
     elif last.rows < _FEW_ROWS:
         found.append(f"With only {counted(last.rows, 'test row')}, the figures are rough.")
+    found += range_doubts(card)
     if card.is_in_time:
-        found.append(DRIFT_WARNING if card.ranges else "Later rows may drift from these.")
+        found.append("Later rows may drift further from the training rows than these did.")
     return found
 
 
-def all_doubts(assessment: Assessment, card: Scorecard) -> list[str]:
-    """With those that the table shows. Costs overrule a comparison by squared error."""
+def all_doubts(
+    assessment: Assessment, card: Scorecard, findings: Sequence[Finding] | None = None
+) -> list[str]:
+    """With those that the table shows. `findings` are a diagnosis, if one is at hand."""
     run, dataset = assessment.run, assessment.dataset
-    has_costs = run.threshold and run.threshold.costs
-    findings = [
-        f for f in doubts_about(run, dataset) if not (has_costs and f.cause == "behind_linear")
-    ]
-    leaks = (leak.note for leak in dataset.roles.leaks)
-    return [*leaks, *(finding.message for finding in findings), *stored_doubts(run, card)]
+    causes = {"near_chance", "drift"}
+    if not (run.threshold and run.threshold.costs):  # which overrule a comparison by squared error
+        causes.add("behind_linear")
+    findings = doubts_about(run, dataset) if findings is None else findings
+    found = (finding.message for finding in findings if finding.cause in causes)
+    return [*(leak.note for leak in dataset.roles.leaks), *found, *stored_doubts(run, card)]
 
 
 def _chief(doubts: list[str]) -> str:
@@ -73,7 +89,8 @@ def _chief(doubts: list[str]) -> str:
 
 def _measure(card: Scorecard, target: str) -> str:
     """The score that the conclusion goes by."""
-    first = next(iter(card.last[1].network[target]))
+    own = card.last[1].network[target]
+    first = "auc" if card.is_provisional and not card.held_out and "auc" in own else next(iter(own))
     return "mae" if first == "rmse" else first
 
 
@@ -88,13 +105,13 @@ def how_good(run: Snapshot, card: Scorecard, target: str) -> str:
             f"{card.scored_run}. On its {counted(part.rows, f'{PART_WORDS[name]} row')}, that run"
         )
     if not code.classes:
-        wild = own.get("mae_with_wild")
-        more = (
-            f" ({score_text('mae', wild)} with the wild rows that were set aside)" if wild else ""
-        )
+        misses = [
+            score_text("mae", x.get(n)) for n in ("mae", "mae_with_wild") for x in (own, trivial)
+        ]
+        wild = f" ({misses[2]} against {misses[3]} with the wild rows that were set aside)"
         return (
-            f"{start} misses {quoted(target)} by {score_text('mae', own['mae'])} on average{more}, "
-            f"against {score_text('mae', trivial['mae'])} for always guessing the mean."
+            f"{start} misses {quoted(target)} by {misses[0]} on average, against {misses[1]} for "
+            f"always guessing the mean{wild if 'mae_with_wild' in own else ''}."
         )
     shares, cut = np.array(card.shares.get(target, ())), run.model().cut_for(target)
     tally = part.tally if code == run.model().two_classes else None
@@ -112,6 +129,11 @@ def how_good(run: Snapshot, card: Scorecard, target: str) -> str:
             f"real ones, where flagging as many at random would find "
             f"{(hits + alarms) * sought / (sought + others):,.0f}."
         )
+    if (cut and cut.costs) or "accuracy" not in own:  # from an earlier release, without its table
+        return (
+            f"{start} ranks the rows with an AUC of {score_text('auc', own.get('auc'))}, against "
+            "0.5 for guessing. Its scores at this threshold need the table."
+        )
     commonest = quoted(code.classes[shares.argmax()]) if len(shares) else "the commonest class"
     return (
         f"{start} gets {quoted(target)} right {score_text('accuracy', own.get('accuracy'))} of the "
@@ -120,16 +142,19 @@ def how_good(run: Snapshot, card: Scorecard, target: str) -> str:
     )
 
 
-def _best(name: str, beside: Mapping[str, Scored], among: Mapping[str, str]) -> tuple[str, float]:
+def _best(name: str, found: Mapping[str, Scores]) -> tuple[str, float]:
     sign = 1 if name in _LOWER_IS_BETTER else -1
-    found = ((who, beside[who].scores.get(name)) for who in among if who in beside)
-    known = [(among[who], score) for who, score in found if score is not None]
+    known = [(who, score) for who, each in found.items() if (score := each.get(name)) is not None]
     return min(known, key=lambda pair: sign * pair[1], default=("", 0))
+
+
+def _tools(beside: Mapping[str, Scored]) -> dict[str, Scores]:
+    return {title: beside[who].scores for who, title in _TOOLS.items() if who in beside}
 
 
 def _against_tools(card: Scorecard, target: str, beside: Mapping[str, Scored]) -> str:
     name = _measure(card, target)
-    (tool, score), own = _best(name, beside, _TOOLS), card.last[1].network[target][name]
+    (tool, score), own = _best(name, _tools(beside)), card.last[1].network[target][name]
     if not tool:
         return ""
     verb = {"cost": "costs", "mae": "misses by", "accuracy": "gets"}.get(name, "")
@@ -137,17 +162,17 @@ def _against_tools(card: Scorecard, target: str, beside: Mapping[str, Scored]) -
     if not verb:
         said = f"ranks the rows with an AUC of {score_text(name, score)}, against the model's "
         said += score_text(name, own)
-    return f"The best of the usual tools, {tool}, {said}."
+    return f"The best of the usual tools that were tried, {tool}, {said}."
 
 
-def _behind(card: Scorecard, target: str, beside: Mapping[str, Scored]) -> list[str]:
+def behind(card: Scorecard, target: str, beside: Mapping[str, Scored]) -> list[str]:
     """If another predictor is better than the whole of the network's interval."""
     name = _measure(card, target)
-    who, score = _best(name, beside, _TOOLS | {"trivial": "ignoring the inputs"})
+    who, score = _best(name, _tools(beside) | {"ignoring the inputs": card.last[1].trivial[target]})
     if not (who and (pair := card.last[1].intervals.get(target, {}).get(name))):
         return []
     is_better = score < pair[0] if name in _LOWER_IS_BETTER else score > pair[1]
-    return [f"It does clearly worse than {who}."] if is_better else []
+    return [f"The model does clearly worse than {who}."] if is_better else []
 
 
 def _margin(card: Scorecard, target: str) -> str:
@@ -155,4 +180,5 @@ def _margin(card: Scorecard, target: str) -> str:
     if (pair := card.last[1].intervals.get(target, {}).get(name)) is None:
         return ""
     what = "average miss" if name == "mae" else SCORE_TITLES[name]
-    return f"On other rows like these, its {what} could be anywhere from {range_text(name, pair)}."
+    ends = range_text(name, pair)
+    return f"On other rows like these, the model's {what} could be anywhere from {ends}."

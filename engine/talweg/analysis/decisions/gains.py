@@ -24,8 +24,10 @@ def gains(scored: Scored, tops: Sequence[int] | Array | None = None) -> dict[str
         raise SettingsError("Gains are for a target of two classes, and need rows of both.")
     sought, rows = ranking.totals[0], ranking.totals.sum()
     top = np.unique(np.linspace(0, rows, _CURVE_POINTS + 1).round()) if tops is None else tops
-    if (np.asarray(top) < 0).any():
-        raise SettingsError("Give the number of rows to act on, from 0 up.")
+    if np.asarray(top).dtype.kind not in "iuf" or not np.all(
+        (np.floor(top) == top) & (np.abs(top) == top)
+    ):
+        raise SettingsError("Give the number of rows to act on as a whole number, from 0 up.")
     top = np.minimum(top, rows).astype(int)
     caught = ranking.caught(top)
     found = {
@@ -43,7 +45,7 @@ def top_words(scored: Scored, top: int) -> str:
     """What acting on so many rows brings."""
     found = {name: values[0] for name, values in gains(scored, [top]).items()}
     cost = (
-        f" Acting on just those costs {score_text('cost', found['cost'])}."
+        f" The misses and false alarms then cost {score_text('cost', found['cost'])}."
         if "cost" in found
         else ""
     )

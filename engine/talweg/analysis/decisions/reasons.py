@@ -41,11 +41,15 @@ def reasons_for(
         names.append([name for name, _ in largest])
         sizes.append([size for _, size in largest])
     classes = encoder.target(model.plan.targets[0]).classes
-    form = "+z.2f" if classes else "+" + amount_format(np.array([each.base]), digits=3)
+    form = "+z.2f" if classes else "+" + amount_format(np.array(sizes)[:, 0], digits=2)
 
     def words(name: str, row: int, size: float) -> str:
-        cell = f" = {columns[name].cell(row) or 'missing'}" if name in columns else ""
-        return f"{name}{cell} ({size:{form}})"
+        if (column := columns.get(name)) is None:
+            return f"{name} ({size:{form}})"
+        cell = column.cell(row) or "missing"
+        if column.kind == "number" and "." in cell:
+            cell = f"{float(cell):.7g}"
+        return f"{name} = {cell} ({size:{form}})"
 
     found = {
         f"reason_{place + 1}": np.array(

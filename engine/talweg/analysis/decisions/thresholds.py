@@ -33,7 +33,9 @@ def threshold_at(model: Model, card: Scorecard | None, chance: float) -> Thresho
     code = _required(model)
     is_first = card is not None and card.sought.get(code.column) == code.classes[0]
     usual = Threshold(target=code.column, label=0 if is_first else 1, chance=0)
-    return (model.cut_for(code.column) or usual).replace(chance=chance, costs=None)
+    return (usual if card else model.cut_for(code.column) or usual).replace(
+        chance=chance, costs=None
+    )
 
 
 def cut_of(model: Model) -> Threshold | None:

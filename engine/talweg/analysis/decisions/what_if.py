@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from talweg.analysis.decisions.answers import date_text
-from talweg.analysis.drawing import Range, padded_range
+from talweg.analysis.drawing import Range, padded_range, tick_text
 from talweg.analysis.evaluation.background import outputs_of
 from talweg.data import CategoryEncoding, Dataset, Encoder, NumberEncoding, Table, table_from
 from talweg.data.encoding.levels import at_levels, levels_of
@@ -37,6 +37,20 @@ class Slice:
         """Of the levels, if they are categories."""
         labels = self.code.labels if isinstance(self.code, CategoryEncoding) else ()
         return [labels[int(level)] for level in self.levels] if labels else []
+
+    @property
+    def title(self) -> str:
+        """The column's name, and whether categories are left out."""
+        count = len(self.code.labels) if isinstance(self.code, CategoryEncoding) else 0
+        some = f" ({len(self.levels)} of {count:,})" if len(self.levels) < count else ""
+        return self.code.column + some
+
+    def mark_at(self, place: float) -> str:
+        """As `cell_at`, but short enough for an axis."""
+        cell = self.cell_at(place)
+        if self.code.kind != "number":
+            return cell
+        return tick_text(x if abs(x := float(cell)) < 1e4 else float(f"{x:.3g}"))
 
     def cell_at(self, place: float) -> str:
         """What to type for a place. A number is rounded to what a hand can aim at."""
@@ -161,5 +175,6 @@ def _swept(
         for (code, levels, place), ends in zip(swept, edges, strict=True)
     ]
     scale = (0, 1) if answer.classes and not target else padded_range(values, 0.08)
+    scale = (max(scale[0], 0), scale[1]) if values.min() >= 0 else scale
     subject = f"probability of {answer.classes[label]}" if answer.classes else answer.target
     return Profiles(slices, scale, float(values[0]), subject)

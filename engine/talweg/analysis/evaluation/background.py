@@ -66,6 +66,8 @@ def background_of(model: Model, dataset: Dataset, mean: Array, progress: Progres
     places = _places(encoder, rows) - _places(encoder, sample).mean(0)
     chosen = _herded(np.hstack([places, 3 * outputs / size]), _are_real(rows, dataset), kept)
     rows = rows[chosen[np.argsort(outputs[chosen, -1], kind="stable")]]
+    rows = rows if len(rows) else sample.mean(0, keepdims=True)
+    kept = len(rows)
     # The least change to equal weights that makes the mean prediction exact.
     off = outputs_of(model.answers(rows, progress)[0]) - mean
     terms = np.vstack([np.ones(kept), off.T / size])
@@ -127,11 +129,12 @@ def _are_real(rows: Array, dataset: Dataset) -> Array:
 
 
 def _herded(points: Array, barred: Array, count: int) -> Array:
-    """So many of the points, whose mean is near zero. Each best mends the sum of those before."""
+    """At most so many points, whose mean is near zero. Each best mends the sum of those before."""
     total, chosen = np.zeros(points.shape[1]), []
     # Each comes from a few at a time, or all would lie near the middle.
     for some in np.arange(len(points)).reshape(count, -1):
         misses = ((total + points[some]) ** 2).sum(1)
-        chosen.append(some[np.lexsort((misses, barred[some]))[0]])
-        total += points[chosen[-1]]
-    return np.array(chosen)
+        if not barred[some].all():
+            chosen.append(some[np.where(barred[some], np.inf, misses).argmin()])
+            total += points[chosen[-1]]
+    return np.array(chosen, int)

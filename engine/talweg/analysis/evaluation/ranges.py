@@ -21,6 +21,7 @@ class Ranges(Value):
     spreads: tuple[float, ...]  # the usual miss at each
     misses: tuple[float, ...] = Field(min_length=1)  # in those spreads, rising, at even ranks
     rows: int = Field(ge=1)
+    held: float | None = None  # the share of the test rows within the 90% range, if clearly fewer
 
     @model_validator(mode="after")
     def _paired(self) -> Self:
@@ -50,6 +51,15 @@ class Ranges(Value):
             misses=tuple(float(f"{x:.5g}") for x in kept),
             rows=len(said),
         )
+
+    def tested(self, answer: Prediction, truth: Array) -> Self:
+        """With `held`, from the test rows."""
+        if self.rows < 10:
+            return self
+        lower, upper = self.around(answer, 0.9)
+        share = float(np.mean((lower <= truth) & (truth <= upper)))
+        by_chance = 0.9 * math.sqrt(1 / len(truth) + 1 / self.rows)  # three standard errors
+        return self.replace(held=share) if share < 0.9 - max(0.05, by_chance) else self
 
     def around(self, answer: Prediction, level: float) -> tuple[Array, Array]:
         """The lower and upper ends, between which that share of rows like those will lie."""

@@ -115,6 +115,13 @@ def card_of(assessment: Assessment, progress: Progress = no_progress) -> Scoreca
         if name == "train" and not first.features and (np.abs(outputs_of(first)) < 1e150).all():
             background = background_of(model, dataset, outputs_of(first).mean(0), progress)
     held = assessment.held_out(progress)
+    ranges = {
+        name: Ranges.of(x.answer.values, x.truth)
+        for name, x in held.items()
+        if not (x.answer.classes or x.answer.features) and (abs(x.answer.values) < 1e150).all()
+    }
+    for name in ranges if "test" in parts else ():
+        ranges[name] = ranges[name].tested(found[name].answer, found[name].truth)
     return Scorecard(
         parts=parts,
         sought={
@@ -123,11 +130,7 @@ def card_of(assessment: Assessment, progress: Progress = no_progress) -> Scoreca
             if len(shares) == 2
         },
         cross_validation=assessment.cross_validation(progress),
-        ranges={
-            name: Ranges.of(x.answer.values, x.truth)
-            for name, x in held.items()
-            if not (x.answer.classes or x.answer.features) and (abs(x.answer.values) < 1e150).all()
-        },
+        ranges=ranges,
         spreads=spreads_of(dataset),
         shares={name: tuple(each.tolist()) for name, each in assessment.shares.items()},
         held_out=_tally(model, held),

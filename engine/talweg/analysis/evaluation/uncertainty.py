@@ -25,6 +25,11 @@ def intervals(answer: Prediction, truth: Array, shares: Array, units: Array) -> 
         return {}
     pairs = _bootstrapped(answer, truth, shares, units)
     if not answer.classes:
+        misses = np.abs(answer.values - truth)
+        for name, power in (("mae", 1), ("rmse", 2)):
+            if name in pairs and count <= _FEWEST_ROWS:
+                high = _studentized_top(misses**power, units) ** (1 / power)
+                pairs[name] = pairs[name][0], max(pairs[name][1], high)
         return pairs
     # No resample can show a mistake that these rows happen to lack, so each share leaves room.
     sizes = [len(np.unique(units[truth == label])) for label in range(len(shares))]
@@ -73,9 +78,24 @@ def _bootstrapped(answer: Prediction, truth: Array, shares: Array, units: Array)
             low, high = (np.quantile(others, [0.025, 0.975]) - value) * widening
             if name == "average_precision":  # which few rows overstate, and resamples still more
                 low = min(low, -high)
+            elif name == "r2":  # which they understate
+                high = min(max(high, -low), 1 - value)
             least = -math.inf if name == "r2" else 0
             pairs[name] = max(least, value + min(0, low)), value + max(0, high)
     return pairs
+
+
+def _studentized_top(errors: Array, units: Array) -> float:
+    """The upper end for their mean, by the bootstrap-t, which allows for a few large errors."""
+    totals, sizes = np.bincount(units, errors), np.bincount(units)
+    drawn = np.random.default_rng(0).integers(len(sizes), size=(_RESAMPLES, len(sizes)))
+    drawn = np.vstack([np.arange(len(sizes)), drawn])
+    with np.errstate(all="ignore"):
+        means = totals[drawn].sum(1) / sizes[drawn].sum(1)
+        spreads = (totals[drawn] - means[:, None] * sizes[drawn]).std(1)
+        steps = np.nan_to_num((means[0] - means[1:]) / spreads[1:], posinf=0, neginf=0)
+        top = float(means[0] + np.quantile(steps, 0.975) * spreads[0])
+    return top if 0 < top < math.inf else 0
 
 
 def _wilson(share: float, rows: int) -> tuple[float, float]:

@@ -17,6 +17,7 @@ from talweg.analysis.drawing import (
     log_height,
     padded_range,
     ramp,
+    tick_text,
     ticks,
 )
 from talweg.analysis.evaluation.scored import Scored
@@ -90,11 +91,11 @@ class _Plot:
                 "rect", x=_LEFT, y=_TOP, width=_WIDTH, height=_HEIGHT, fill="none", stroke="#d3d8e0"
             )
         ]
-        for tick, words in (named or {tick: f"{tick:.6g}" for tick in ticks(*x, 5)}).items():
+        for tick, words in (named or {tick: tick_text(tick) for tick in ticks(*x, 5)}).items():
             frame.append(_text(self.places(np.array([tick, y[0]]))[0], bottom + 14, words))
         for tick in ticks(*y, 6, logarithmic=is_log):
             height = self.places(np.array([x[0], tick]))[1] + 4
-            frame.append(_text(_LEFT - 4, height, f"{10**tick if is_log else tick:.6g}", "end"))
+            frame.append(_text(_LEFT - 4, height, tick_text(10**tick if is_log else tick), "end"))
         frame.append(_text(_LEFT + _WIDTH / 2, bottom + 30, across, fill=MUTED))
         frame.append(
             _text(-_TOP - _HEIGHT / 2, 10, up, most=32, fill=MUTED, transform="rotate(-90)")
@@ -256,18 +257,18 @@ def gains_figure(found: Mapping[str, Array], name: str) -> Markup:
 
 def dependence_figure(curves: Profiles, one: Slice) -> Markup:
     """The mean answer along one input: a line for a number, and a bar for each category."""
-    name, count = one.code.column, len(one.values)
+    name, count = one.title, len(one.values)
     if not one.names:
         plot, step = _Plot((0, 1), curves.scale), -(-count // (3 if one.code.kind == "date" else 5))
         marks = (np.arange(0, count, step) / (count - 1)).tolist()
         plot.line(np.column_stack([np.linspace(0, 1, count), one.values]), TEST, 2)
-        return plot.figure(name, curves.subject, named={x: one.cell_at(x) for x in marks})
+        return plot.figure(name, curves.subject, named={x: one.mark_at(x) for x in marks})
     (low, high), form = curves.scale, amount_format(one.values, 3)
     low, bars = min(low, 0), [_text(183, 12, name, fill=MUTED)]
     for row, (label, value) in enumerate(zip(one.names, one.values.tolist(), strict=True)):
         y, length = 20 * row + 32, 150 * (value - low) / (high - low)
         bars += (
-            _text(140, y + 4, label, "end", 24),
+            _text(140, y + 4, label, "end", 21),
             _text(152 + length, y + 4, f"{value:{form}}", "start"),
         )
         bars.append(tag("rect", x=146, y=y - 6, width=length, height=12, fill=TEST))

@@ -6,14 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from talweg.analysis.decisions.conclusion import all_doubts, conclusion, stored_doubts
+from talweg.analysis.decisions.conclusion import (
+    all_doubts,
+    behind,
+    conclusion,
+    side_by_side,
+    stored_doubts,
+)
 from talweg.analysis.decisions.gains import USUAL_SHARES, gains
 from talweg.analysis.decisions.importance import importance_of
 from talweg.analysis.decisions.thresholds import threshold_words
 from talweg.analysis.decisions.what_if import dependence
 from talweg.analysis.diagnosis import diagnose
 from talweg.analysis.evaluation.assessment import Assessment
-from talweg.analysis.evaluation.baselines import baselines
 from talweg.analysis.evaluation.metrics import (
     PART_WORDS,
     PREDICTOR_TITLES,
@@ -106,11 +111,7 @@ def _sections(
     doubts = all_doubts(assessment, card) if assessment else stored_doubts(run, card)
     if assessment:
         scored, dataset = assessment.run, assessment.dataset
-        has_costs, stage = bool(run.threshold and run.threshold.costs), within(progress, 0, 0.4)
-        is_pooled = scored.folds is not None
-        rivals = list(baselines(scored.design, dataset, is_pooled, stage, last_only=not has_costs))
-        stage = within(progress, 0.4, 0.2)
-        judged = {name: assessment.side_by_side(rivals, part, name, stage) for name in targets}
+        judged = side_by_side(assessment, within(progress, 0, 0.6))
     for target in targets:
         yield tag("p", conclusion(run, card, target, judged.get(target), doubts), kind="lead")
     if assessment:
@@ -121,12 +122,18 @@ def _sections(
             f.message for f in findings if f.fix or (f.is_fault and f.cause != "behind_linear")
         )
     else:
-        doubts.append(
-            "The table could not be had, so the baselines, drivers and checks are missing."
-        )
+        doubts.append("The table was not found, so the baselines, drivers and checks are missing.")
+    doubts = [*(x for name in targets for x in behind(card, name, judged.get(name, {}))), *doubts]
     yield tag("h2", "Doubts")
     yield items(dict.fromkeys(doubts)) if doubts else tag("p", "Talweg's checks found none.")
     yield tag("h2", "Scores")
+    if card.scored_run:
+        text = (
+            f"The scores, the split{' and the training' if assessment else ''} below are those of "
+        )
+        text += f"{card.scored_run}. "
+        text += f"The final model then trained for {counted(run.epoch, 'epoch')} on all rows."
+        yield tag("p", text)
     for target in targets:
         yield from _scores(run, card, target, judged.get(target, {}))
     trained, its_data = (assessment.run, assessment.dataset) if assessment else (run, None)
@@ -177,7 +184,7 @@ def _drivers(assessment: Assessment, target: str, progress: Progress) -> Iterato
         yield tag(
             "div", *(figures.dependence_figure(curves, x) for x in curves.slices), kind="pair"
         )
-        text = f"The mean {curves.subject} that is predicted if every row had that value."
+        text = f"The predicted {curves.subject}, on average, if every row had that value."
         yield tag("p", text, kind="aside")
 
 
@@ -253,7 +260,9 @@ def _data(run: Snapshot, dataset: Dataset | None, card: Scorecard) -> Iterator[M
         if wild := len(dataset.wild_rows):
             facts.append(f"Set aside {counted(wild, 'row')} with a target far from all others.")
         if unused := int((dataset.split.parts < 0).sum()) - wild:
-            facts.append(f"Left out {counted(unused, 'row')}, without a target or not needed.")
+            facts.append(
+                f"Left out {counted(unused, 'row')} without a target, or in no part of the split."
+            )
         if logged := [code.column for code in inputs if getattr(code, "log", None)]:
             facts.append(f"Put {listed(logged, _MOST_COLUMNS)} on a log scale.")
         yield items(facts)
