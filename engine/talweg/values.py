@@ -31,7 +31,9 @@ class Value(BaseModel):
             first = error.errors()[0]
             field = type(self).model_fields.get(str(first["loc"][0])) if first["loc"] else None
             reason = first["msg"].removeprefix("Value error, ").replace("Input should", "It must")
-            title = f"{field.title} cannot be {first['input']}. " if field and field.title else ""
+            is_formula = field is not None and str(field.title).endswith("=")  # it names the place
+            has_title = field is not None and field.title and not is_formula
+            title = f"{field.title} cannot be {first['input']}. " if field and has_title else ""
             raise SettingsError(f"{title}{reason.rstrip('.')}.") from None
 
     def applies(self, field: str) -> bool:

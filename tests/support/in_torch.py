@@ -12,6 +12,7 @@ _OPERATIONS = {
     "silu": functional.silu,
     "gelu": functional.gelu,
     "gaussian": lambda s: torch.exp(-(s**2)),
+    "sine": torch.sin,
     "linear": lambda s: s,
     "dropout": lambda s: s,
     "output": lambda s: s,
@@ -64,6 +65,8 @@ def values_of(plan, weights, inputs, running=None):
             values[node.id] = functional.batch_norm(maps, mean, variance, weight, bias, learns)
             if learns:
                 kept["running_mean"][:], kept["running_var"][:] = mean, variance
+        elif node.op.kind == "formula":  # the default one
+            values[node.id] = given[0].maximum(given[0] * plan.layers[node.id].of(weights)[0])
         elif node.op.kind == "scale":
             values[node.id] = given[0] * plan.layers[node.id].of(weights)
         elif node.op.kind == "number_embedding":

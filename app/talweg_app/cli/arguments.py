@@ -108,16 +108,19 @@ def _network_and_training(parser: ArgumentParser) -> None:
         metavar="64,32",
         help="a plain network of these layers; 0 for none",
     )
-    add("--activation", metavar="NAME", help="of the hidden layers")
+    add("--activation", metavar="NAME", help="of the hidden layers; or a formula in s")
     add(
         "--output-activation",
-        type=as_key,
         metavar="NAME",
         help="or none; default: as suits the task",
     )
     add("--dropout", type=float, metavar="RATE", help="after each hidden layer")
     each = partial(add, action="append")
-    each("--loss", metavar="[TARGET=]NAME", help="squared, absolute, cross-entropy or hinge")
+    each(
+        "--loss",
+        metavar="[TARGET=]NAME",
+        help="squared, absolute, cross-entropy, hinge or a formula",
+    )
     each("--output-weight", metavar="TARGET=WEIGHT", help="how much that Output's loss counts")
     each("--initial", metavar="[LAYERS=]RULE", help="lecun, glorot, he, zeros, or a spread")
     each("--weights", metavar="LAYER=ROWS", help="typed, the biases first: '1=0.1,0.2;0.3,0.4'")

@@ -7,14 +7,13 @@ from talweg.errors import SettingsError
 from talweg.network import Graph
 from talweg.network.kinds import Dense
 from talweg.network.templates import with_loss
-from talweg.values import as_key
 
 
 def edited(arguments: Namespace, graph: Graph, table: Table) -> Graph:
     for text in arguments.loss or ():
         outputs, name = _outputs_and_value(text, graph, table)
         for node_id in outputs:
-            graph = with_loss(graph, node_id, as_key(name))
+            graph = with_loss(graph, node_id, name)
     for text in arguments.output_weight or ():
         outputs, weight = _outputs_and_value(text, graph, table)
         graph = _changed(graph, outputs, weight=weight)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPen
 
 from talweg.network import Wire
 from talweg.network.graph import Node
-from talweg.network.kinds import Activation, Kind, Weighted
+from talweg.network.kinds import Activation, Kind
 from talweg.network.layout import DOCK
 from talweg_app.editor.edits import Edits
 from talweg_app.editor.node_item import INLET, Look, NodeItem
@@ -219,7 +219,7 @@ def _layer_to_dock_at(
         # A new one is held by its middle, and the middle of a wire means a splice.
         reach = (-DOCK / 2 - _DOCK_REACH, -DOCK / 4) if moving is None else (-DOCK / 2, _TOUCHING)
         if (
-            isinstance(node.op, Weighted)
+            node.op.is_layer
             and is_own
             and reach[0] < offset.x() < reach[1]
             and abs(offset.y()) < 30

@@ -11,6 +11,7 @@ from talweg.network.kinds import Kind, Neurons, Output, Reader
 from talweg.network.templates import typed_to_fit
 from talweg_app.document import Document
 from talweg_app.editor.scene import GraphScene
+from talweg_app.inspector.activation_curves import ActivationCurves
 from talweg_app.inspector.columns import ColumnsButton
 from talweg_app.inspector.targets import TargetsEditor
 from talweg_app.inspector.weights_table import WeightsTable
@@ -30,8 +31,10 @@ class NodePage(QWidget):
         self.naming = Form(Node, ["name"])
         self.forms: dict[str, Form] = {}  # by kind, each built when first needed
         self._settings = column(spacing=0)
-        parts = self.title, self.summary, self.targets, self._settings, self.columns, self.weights
-        self.setLayout(column(*parts, self.naming, self.problems, STRETCH, margin=8, spacing=4))
+        self.curves = ActivationCurves()
+        parts = self.title, self.summary, self.targets, self._settings, self.curves, self.columns
+        rest = self.weights, self.naming, self.problems, STRETCH
+        self.setLayout(column(*parts, *rest, margin=8, spacing=4))
         self.naming.edited.connect(self._rename)
         self.weights.edited.connect(self._type_weights)
         self.columns.chosen.connect(self._choose_columns)
@@ -76,6 +79,7 @@ class NodePage(QWidget):
             form = self.forms[node.op.kind] = Form(type(node.op), names)
             form.edited.connect(self._edit)
             form.refused.connect(self._document.refused)
+            form.drafted.connect(self.curves.show_draft)
             self._settings.addWidget(form)
             order = [self.targets.first, *form.editors.values(), self.weights]
             for before, after in pairwise(order):
@@ -85,6 +89,7 @@ class NodePage(QWidget):
         op = node.op if node else None
         self.naming.setVisible(len(self._nodes) == 1)
         self.columns.setVisible(isinstance(op, Reader))
+        self.curves.show_draft(op)
         self.targets.setVisible(isinstance(op, Output))
         self.weights.setVisible(isinstance(op, Neurons) and op.initial == "typed")
         if node is None or op is None:

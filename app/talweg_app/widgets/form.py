@@ -22,6 +22,7 @@ class Form(QWidget):
 
     edited = Signal(str, object, object)  # what to call the edit, the new value, its streak
     refused = Signal(str)
+    drafted = Signal(object)  # while text is typed: the value that it would give, or what is wrong
 
     def __init__(self, kind: type[Value], names: Iterable[str] | None = None) -> None:
         super().__init__()
@@ -81,6 +82,7 @@ class Form(QWidget):
         if field.annotation is str:
             text = TextBox()
             text.edited.connect(propose)
+            text.textEdited.connect(partial(self._draft, name))
             return text
         if not types & {int, float}:
             return None
@@ -100,6 +102,13 @@ class Form(QWidget):
         number.edited.connect(propose)
         number.refused.connect(self._refuse)
         return number
+
+    def _draft(self, name: str, text: str) -> None:
+        assert self._value
+        try:
+            self.drafted.emit(self._value.replace(**{name: text.strip()}))
+        except TalwegError as error:
+            self.drafted.emit(str(error))
 
     def _propose(self, name: str, new: object, stepped: bool = False) -> None:
         assert self._value

@@ -40,8 +40,22 @@ def level_lines(x: Array, y: Array, z: Array, levels: Array | list[float]) -> Ar
 def activation_sketch(op: Activation) -> Array:
     """The curve from −3 to 3, as (points, 2) within the unit square."""
     along = np.linspace(0, 1, 61)
-    values = op.curve(6 * along - 3)
-    return np.column_stack([along, (values - values.min()) / np.ptp(values)])
+    values = drawable(op.curve(6 * along - 3))
+    return np.column_stack([along, (values - values.min()) / (np.ptp(values) or 1)])
+
+
+def activation_curves(op: Activation) -> tuple[Array, Array, Array]:
+    """Signals from −4 to 4, with θ and θ′ at each. Both are NaN where θ has no value."""
+    signals = np.linspace(-4, 4, 161)
+    values, slopes = op.curve(signals), op.slopes(signals)
+    has_value = np.abs(values) < 1e30
+    slopes = np.where(has_value & (np.abs(slopes) < 1e30), slopes, np.nan)
+    return signals, np.where(has_value, values, np.nan), slopes
+
+
+def drawable(values: Array) -> Array:
+    """With 0 wherever a typed formula has no value, or one too large to draw."""
+    return np.where(np.abs(values) < 1e30, values, 0)
 
 
 def envelope(x: Array, y: Array, most: int) -> tuple[Array, Array]:

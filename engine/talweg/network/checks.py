@@ -18,6 +18,7 @@ def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True)
     below_weights: set[int] = set()  # nodes with a trainable layer at or before them
     for node in graph.ordered:
         trains = isinstance(node.op, Weighted) and not node.op.frozen
+        trains = trains and report.parameters.get(node.id) != ()
         if trains or below_weights.intersection(node.inputs):
             below_weights.add(node.id)
         if node.id in graph.live:

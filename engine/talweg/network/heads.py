@@ -113,7 +113,7 @@ def head_of(graph: Graph, node_id: int, width: int, shape: DataShape) -> Head:
             f"It receives {values}, but to predict {names}, {need}. "
             "End the network with a Dense layer that follows the data."
         )
-    loss = _loss(output.loss, source.op, bool(classes), names)
+    loss = _loss(output, source.op, bool(classes), names)
     return Head(
         node=node_id,
         source=source.id,
@@ -127,8 +127,10 @@ def head_of(graph: Graph, node_id: int, width: int, shape: DataShape) -> Head:
     )
 
 
-def _loss(name: losses.LossName, last: Kind, classify: bool, targets: str) -> losses.Loss:
-    gives_probabilities = isinstance(last, Softmax | Sigmoid)
+def _loss(output: Output, last: Kind, classify: bool, targets: str) -> losses.Loss:
+    name, gives_probabilities = output.loss, isinstance(last, Softmax | Sigmoid)
+    if name == "formula":
+        return losses.Typed(output.loss_formula)
     if name == "auto":
         name = "cross_entropy" if classify and gives_probabilities else "squared"
     if name in ("squared", "absolute"):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from statistics import fmean
 
 from talweg.network.graph import Graph, Node, Position, Wire
-from talweg.network.kinds import Activation, Kind, Weighted
+from talweg.network.kinds import Activation, Kind
 
 COLUMN = 132.0
 ROW = 104.0
@@ -19,9 +19,7 @@ def dockable(graph: Graph) -> dict[int, int]:
     """The layer of each activation that is all that its layer feeds."""
     activations = (n for n in graph.nodes if isinstance(n.op, Activation) and n.inputs)
     pairs = ((node.id, graph[node.inputs[0]]) for node in activations)
-    return {
-        i: n.id for i, n in pairs if isinstance(n.op, Weighted) and graph.consumers[n.id] == [i]
-    }
+    return {i: n.id for i, n in pairs if n.op.is_layer and graph.consumers[n.id] == [i]}
 
 
 def docked(graph: Graph) -> dict[int, int]:

@@ -8,16 +8,21 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from talweg.network.formulas.calculus import derivative
+from talweg.network.formulas.parser import parsed
+from talweg.network.formulas.recording import Recorder
+from talweg.network.formulas.text import text_of
 from talweg.runtime.tape import Tape
 from talweg.values import Array
 
-LossName = Literal["auto", "squared", "absolute", "cross_entropy", "hinge"]
+LossName = Literal["auto", "squared", "absolute", "cross_entropy", "hinge", "formula"]
 LOSS_TITLES = {
     "auto": "Automatic",
     "squared": "Squared error",
     "absolute": "Absolute error",
     "cross_entropy": "Cross-entropy",
     "hinge": "Hinge",
+    "formula": "Formula",
 }
 
 
@@ -25,8 +30,8 @@ class Loss:
     """The error of one row, and its derivative."""
 
     name: ClassVar[LossName]
-    formula: ClassVar[str]
-    derivative: ClassVar[str]
+    formula: str
+    derivative: str
     fused: ClassVar[bool] = False
 
     @property
@@ -107,6 +112,38 @@ class Hinge(Loss):
         tape(np.less, out, 1, out=out)
         tape(np.multiply, out, y, out=out)
         return -1
+
+
+class Typed(Loss):
+    """The sum, over the outputs, of the user's own formula in h and y."""
+
+    name = "formula"
+
+    def __init__(self, text: str) -> None:
+        self.term = parsed(text, "hy")
+        self._slope = derivative(self.term, "h")
+        self.formula, self.derivative = f"e = Σ {text}", text_of(self._slope)
+
+    def coding(self, width: int, low: float) -> object:
+        return text_of(self.term), width, low
+
+    def least_for_one_answer(self, y: Array) -> float:
+        """About the least mean e that one answer for all rows reaches. `y` is (width, rows)."""
+        y = y[:, :: 1 + y.size // 20_000]
+        ends = np.linspace(y.min(1), y.max(1), 21)
+        h = np.vstack([ends, np.quantile(y, np.linspace(0, 1, 21), 1)])[..., None]
+        tape, errors = Tape(np.float64), np.empty((len(h), *y.shape))
+        self.terms(tape, h, h, y, errors)
+        with np.errstate(all="ignore"):
+            tape.play()
+            return float(np.nan_to_num(errors.mean(2), nan=np.inf).min(0).sum())
+
+    def terms(self, tape: Tape, h: Array, s: Array, y: Array, out: Array) -> None:
+        Recorder(out, {"h": h, "y": y}).record(tape, self.term, out)
+
+    def gradient(self, tape: Tape, h: Array, y: Array, out: Array) -> float:
+        Recorder(out, {"h": h, "y": y}).record(tape, self._slope, out)
+        return 1
 
 
 class CrossEntropy(Loss):

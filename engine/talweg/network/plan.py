@@ -85,6 +85,7 @@ class Plan:
         self.targets = tuple(name for head in self.heads for name in head.targets)
         self.rebuilds = any(head.rebuilds for head in self.heads)  # as an autoencoder does
         ops = {node.id: node.op for node in self.nodes if isinstance(node.op, Weighted)}
+        ops = {i: op for i, op in ops.items() if report.parameters[i]}
         order = sorted(ops, key=lambda node_id: ops[node_id].frozen)
         *starts, tail = accumulate(map(report.weight_count, order), initial=0)
         placed = dict(zip(order, starts, strict=True))
@@ -109,7 +110,8 @@ class Plan:
     def layout(self) -> frozenset[object]:
         """Equal for plans in which the same weights compute the same function."""
         spans: dict[int, tuple[object, ...]] = {
-            i: (layer.op.kind, layer.start, layer.shape) for i, layer in self.layers.items()
+            i: (layer.op.formula, layer.op.kind, layer.start, layer.shape)
+            for i, layer in self.layers.items()
         }
         spans |= {
             i: (*spans[i], op.stride, op.padding)
@@ -117,6 +119,10 @@ class Plan:
             if isinstance(op, Convolution)
         }
         return frozenset((n.id, spans.get(n.id, n.op), n.inputs) for n in self.nodes)
+
+    def parameters_of(self, node_id: int, weights: Array) -> dict[str, Array]:
+        """A view for each of a node's parameters, of which it may have none."""
+        return self.layers[node_id].named(weights) if node_id in self.layers else {}
 
     def index_of(self, weight: Weight) -> int | None:
         """Its place in the flat vector, if this plan has it."""

@@ -1,6 +1,7 @@
 """Ready-made graphs, and the edits that keep a graph valid when its target changes."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 from talweg.errors import SettingsError
@@ -8,6 +9,7 @@ from talweg.network.graph import Graph, Node, Wire
 from talweg.network.heads import DataShape, bounds_of
 from talweg.network.kinds import KINDS, Activation, Dense, Input, Kind, Neurons, Output, Softmax
 from talweg.network.layout import COLUMN, docked, splice_with_room
+from talweg.network.losses import LOSS_TITLES
 from talweg.network.shapes import infer_shapes
 from talweg.values import as_key
 
@@ -22,12 +24,18 @@ def chain(ops: Iterable[Kind]) -> Graph:
 
 
 def activation_named(name: str) -> Activation:
-    """The activation of this name, in any letter case."""
+    """The activation of this name, in any letter case. Anything but a word is a formula."""
     activations = {key: kind for key, kind in KINDS.items() if issubclass(kind, Activation)}
     key = as_key(name)
+    if key not in activations and not _is_word(name):
+        return activations["formula"].model_validate({}).replace(text=name)
     if key not in activations:
         raise SettingsError(f"There is no activation “{name}”. Choose: {', '.join(activations)}.")
     return activations[key].model_validate({})
+
+
+def _is_word(text: str) -> bool:
+    return bool(re.fullmatch(r"[^\W\d]{2,}([ -][^\W\d]{2,})*", str(text).strip()))
 
 
 def multilayer(
@@ -59,10 +67,12 @@ def switch_task(graph: Graph, output_id: int, *, classify: bool) -> Graph:
 
 
 def with_loss(graph: Graph, output_id: int, loss: str) -> Graph:
-    """Sets an Output's loss. Hinge loss works on signals, so a final Softmax goes."""
-    graph = graph.update(output_id, op=graph.outputs[output_id].replace(loss=loss))
+    """Sets an Output's loss by name or formula. Hinge loss needs signals, so a Softmax goes."""
+    is_named = as_key(loss) in LOSS_TITLES or _is_word(loss)
+    changes = {"loss": as_key(loss)} if is_named else {"loss": "formula", "loss_formula": loss}
+    graph = graph.update(output_id, op=graph.outputs[output_id].replace(**changes))
     softmaxes = [i for i in graph[output_id].inputs if isinstance(graph[i].op, Softmax)]
-    return graph.remove(softmaxes) if loss == "hinge" else graph
+    return graph.remove(softmaxes) if changes["loss"] == "hinge" else graph
 
 
 def typed_to_fit(graph: Graph, node_id: int, shape: DataShape | None) -> Graph:

@@ -250,7 +250,7 @@ class Differentiator:
 
 
 class Objective:
-    """E_aug = E_in + (λ / N) Σ w², as a function of the trainable weights."""
+    """E_aug = E_in + (λ / N) Σ w² + (λ₁ / N) Σ |w|, as a function of the trainable weights."""
 
     def __init__(
         self,
@@ -267,19 +267,25 @@ class Objective:
         self.differentiate = Differentiator(plan, weights, examples, mode, randoms, progress)
         self.gradient = self.differentiate.gradient[..., : plan.trainable]
         self.decay: Array | None = None  # 2 λ / N for each weight that decays
+        self.l1: Array | None = None  # λ₁ / N for the same weights
         self.extra_passes = 0  # over all rows, beyond the one that every epoch makes
 
-    def set_decay(self, strength: float | Array, *, biases: bool) -> None:
-        """Sets λ, which for a stack may be (members, 1), and whether the biases count in Σ w²."""
-        self.decay = None
-        if np.any(strength):
+    def set_decay(self, strength: float | Array, *, biases: bool, l1: float = 0) -> None:
+        """Sets λ, which for a stack may be (members, 1), λ₁, and whether the biases count."""
+
+        def for_each_weight(factor: float | Array) -> Array | None:
+            if not np.any(factor):
+                return None
             decays = self.plan.decay_mask(biases=biases)
-            self.decay = (decays * (2 * strength / len(self.examples))).astype(self.weights.dtype)
+            return np.asarray(decays * (factor / len(self.examples)), self.weights.dtype)
+
+        self.decay, self.l1 = for_each_weight(2 * strength), for_each_weight(l1)
 
     def full_gradient(self) -> Array:
         """A new array: the gradient of E_aug over all rows, at the current weights."""
         self.differentiate(self.examples.rows)
-        return self.gradient + (0 if self.decay is None else self.decay * self.weights)
+        gradient = self.gradient + (0 if self.decay is None else self.decay * self.weights)
+        return gradient if self.l1 is None else gradient + self.l1 * np.sign(self.weights)
 
     def error(self, weights: Array) -> float:
         """E_aug at other weights; infinite where it overflows."""
@@ -290,6 +296,8 @@ class Objective:
         error = float(evaluator.measure(score=False)[0])
         if self.decay is not None:
             error += float(self.decay @ (weights * weights)) / 2
+        if self.l1 is not None:
+            error += float(self.l1 @ np.abs(weights))
         return error if np.isfinite(error) else np.inf
 
     @cached_property

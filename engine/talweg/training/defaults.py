@@ -23,6 +23,7 @@ from talweg.training.optimizers import OPTIMIZERS, FullBatch
 from talweg.training.picture_recipe import has_neighbors, picture_training, picture_trunk
 from talweg.training.settings import USUAL_DECAY, TrainingSettings
 from talweg.training.table_recipe import Recipe, is_table, recipe_for, table_training, table_trunk
+from talweg.values import as_key
 
 # He's larger weights leave noise in a wide network that a few hundred rows cannot train out.
 _DENSE = Dense.model_construct(initial="glorot")
@@ -67,7 +68,7 @@ def default_graph(
     hidden, activation, last, dropout = shape
     if optimizer == "perceptron":  # its rule is for one layer of signs
         hidden, last = hidden or (), last or "sign"
-    ending = None if last is None else () if last == "none" else (activation_named(last),)
+    ending = None if last is None else () if as_key(last) == "none" else (activation_named(last),)
     is_steady = issubclass(OPTIMIZERS[optimizer], FullBatch)  # it cannot follow a random error
     if hidden is None and is_table(dataset):
         recipe = recipe_for(dataset)

@@ -38,7 +38,7 @@ class Experiment(NamedTuple):
 def race(design: Design, dataset: Dataset) -> list[Experiment]:
     """Each optimizer that suits the network, from the same start, with all rows in every step."""
     given, plan = design.training, design.plan(dataset.encoder)
-    shared = ("seed", "weight_decay", "decay_biases", "balance_classes")
+    shared = ("seed", "weight_decay", "l1_penalty", "decay_biases", "balance_classes")
     common = TrainingSettings(
         **{name: getattr(given, name) for name in shared},
         epochs=given.epochs or _RACE_EPOCHS,

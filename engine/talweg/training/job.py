@@ -12,7 +12,6 @@ from talweg.progress import Progress, no_progress
 from talweg.training.defaults import Shape, default_graph, default_training
 from talweg.training.design import DataKey, Design
 from talweg.training.settings import TrainingSettings
-from talweg.values import as_key
 
 
 @dataclass(frozen=True)
@@ -80,8 +79,8 @@ class Job:
         """For data that is prepared already."""
         optimizer = self.training.get("optimizer", TrainingSettings().optimizer)
         graph = self.graph or default_graph(dataset, self.targets, self.shape, optimizer)
-        for node_id in graph.outputs if self.loss else ():
-            graph = with_loss(graph, node_id, as_key(self.loss))
+        for node_id in graph.outputs:
+            graph = with_loss(graph, node_id, self.loss) if self.loss else graph
         usual = default_training(dataset, graph)
         if optimizer != usual.optimizer:  # a rate suits one optimizer
             usual = usual.replace(learning_rate=None)

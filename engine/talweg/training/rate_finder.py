@@ -75,8 +75,9 @@ def _error_after_trial(
     batches = (rows[i : i + size] for rows in orders for i in range(0, len(rows) - size + 1, size))
     with OneBlasThread(), np.errstate(all="ignore"):
         objective = Objective(plan, weights, sample, "training", [random], progress)
-        decay = settings.weight_decay * len(sample) / len(examples)  # the same λ / N
-        objective.set_decay(decay, biases=settings.decay_biases)
+        share = len(sample) / len(examples)  # for the same λ / N
+        decay, l1 = share * settings.weight_decay, share * settings.l1_penalty
+        objective.set_decay(decay, biases=settings.decay_biases, l1=l1)
         optimizer = kind(objective, settings.model_dump() | {"batch_size": size})
         for batch in islice(batches, STEPS):
             progress()

@@ -72,8 +72,15 @@ class TrainingSettings(Value):
         description="λ: adds (λ / N) Σ w² to the error, against overfitting. "
         "You can change it during a run.",
     )
+    l1_penalty: float = Field(
+        default=0,
+        ge=0,
+        le=1e9,
+        title="L1 penalty",
+        description="λ₁: adds (λ₁ / N) Σ |w| to the error, which pulls useless weights to zero.",
+    )
     decay_biases: bool = Field(
-        default=False, title="Decay biases too", description="Counts the biases in Σ w²."
+        default=False, title="Decay biases too", description="Counts the biases in Σ w² and Σ |w|."
     )
     decoupled_decay: float = Field(
         default=0,
@@ -220,8 +227,10 @@ class TrainingSettings(Value):
                 return self.early_stopping
             case "folds":
                 return self.count > 1
+            case "l1_penalty":
+                return self.applies("weight_decay")
             case "decay_biases":
-                return self.applies("weight_decay") and self.weight_decay > 0
+                return self.applies("weight_decay") and self.weight_decay + self.l1_penalty > 0
             case "batch_size" | "batch_growth":
                 return self.applies("batches") and self.batches == "mini"
             case "step_every" | "step_factor":

@@ -81,7 +81,8 @@ class Stack:
     def set_decay(self, settings: Sequence[TrainingSettings]) -> None:
         """From each member's settings."""
         decays = [each.weight_decay if each.applies("weight_decay") else 0 for each in settings]
-        self.objective.set_decay(self._each(decays), biases=settings[0].decay_biases)
+        l1 = settings[0].l1_penalty if settings[0].applies("l1_penalty") else 0
+        self.objective.set_decay(self._each(decays), biases=settings[0].decay_biases, l1=l1)
 
     def visit(self, rows: Array, size: int, rates: Sequence[float]) -> None:
         """Takes a step at each rate, through rows of (members, count)."""

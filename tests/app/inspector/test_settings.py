@@ -75,3 +75,25 @@ def test_one_click_applies_the_rate_that_was_found(user):
     assert panel.use.text() == f"Use {user.setting('learning_rate').text()}"
     user.press("Ctrl+Z")
     assert user.document.design.training.learning_rate is None
+
+
+def test_a_formula_is_drawn_as_it_is_typed_and_then_trains(user):
+    user.drag(user.chip("formula"), user.node("ReLU 1"))
+    field = user.node_field("Formula", "text")
+    curves = field.parent().parent().curves
+    user.click(field)
+    user.press("Ctrl+A")
+    user.type("a * sin(s")
+    assert "“)” is missing" in curves.words.text()
+    user.type(")")
+    signals, values, slopes = curves.picture.curves
+    np.testing.assert_allclose([values, slopes], [np.sin(signals) / 4, np.cos(signals) / 4])
+    assert curves.words.text() == "θ′(s) = a * cos(s)"
+    user.type("\n")
+    errors = user.train(epochs=30).history["train_loss"]
+    assert errors[-1] < errors[0]
+    user.switch_to("Inside")
+    for title in ("Trace", "Neurons", "Example", "Health"):
+        user.show(user.panel(title))
+        user.settle()
+        assert not user.panel(title).is_empty

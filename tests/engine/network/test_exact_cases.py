@@ -132,6 +132,8 @@ FORMULAS = {
     "gelu": lambda s: s * np.vectorize(NormalDist().cdf)(s),
     "linear": lambda s: s,
     "sign": lambda s: np.where(s > 0, 1, -1),
+    "sine": np.sin,
+    "formula": lambda s: np.maximum(s, s / 4),
     "step": lambda s: np.where(s > 0, 1, 0),
 }
 

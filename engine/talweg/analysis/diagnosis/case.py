@@ -11,7 +11,7 @@ from talweg.analysis.diagnosis.trials import Errors, Trials
 from talweg.analysis.health.layer_statistics import LayerStatistics, Monitor
 from talweg.analysis.health.plateaus import plateaus
 from talweg.network.heads import Head
-from talweg.network.losses import SigmoidCrossEntropy
+from talweg.network.losses import SigmoidCrossEntropy, Typed
 from talweg.progress import Progress
 from talweg.training import Model, Snapshot
 from talweg.values import Array
@@ -129,6 +129,9 @@ class Case:
 
 
 def _blind(head: Head, answers: Array, class_weights: Array | None) -> float:
+    if isinstance(head.loss, Typed):
+        y = head.codebook()[:, answers] if head.classes else answers.astype(np.float64)
+        return head.loss.least_for_one_answer(y)
     if not head.classes:
         y = answers.astype(np.float64)
         if head.loss.name == "absolute":

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from talweg.analysis.drawing import drawable
 from talweg.analysis.health.stability import Stability, stability_at
 from talweg.data import Dataset
 from talweg.network import Wire
@@ -58,14 +59,7 @@ def _flat_slope(op: Activation) -> float:
     """The slope below which it counts as saturated, or 0 if it has no tail that levels off."""
     if isinstance(op, Softmax) or _can_die(op) or op.bounds[0] == -math.inf:
         return 0
-    return _FLAT * float(_slopes(op, np.linspace(-2, 2, 401)).max())
-
-
-def _slopes(op: Activation, signals: Array) -> Array:
-    tape, slopes = Tape(np.float64), np.empty(signals.shape)
-    op.slope(tape, signals, op.curve(signals), slopes)
-    tape.play()
-    return np.abs(slopes)
+    return _FLAT * float(np.abs(op.slopes(np.linspace(-2, 2, 401))).max())
 
 
 class Monitor:
@@ -126,7 +120,8 @@ class Monitor:
             bins = ((s / reach + 1) * (_BINS / 2)).clip(0, _BINS - 1).astype(np.intp)
             counts, edges = np.bincount(bins.ravel(), minlength=_BINS), reach * _EDGES
             along = reach * _ALONG
-            found[node_id] = Signals(edges, counts / s.size, along, op.curve(along))
+            curve = op.curve(along, self._plan.parameters_of(node_id, self._weights))
+            found[node_id] = Signals(edges, counts / s.size, along, drawable(curve))
         return found
 
     def values(self, node_id: int) -> Array:
@@ -158,13 +153,16 @@ class Monitor:
                 statistics.sensitivity[node_id] = _norm(self._gradients[node_id].output)
         for node_id, op in self._can_stall.items():
             s = self._program.ports[node_id].inputs[0]
+            letters = self._plan.parameters_of(node_id, self._weights)
             if _can_die(op):
                 if (shape := self._plan.shapes[node_id])[1:]:  # a map is one unit
                     s = s.max(1).reshape(shape[0], -1)
-                statistics.dead[node_id] = float((_slopes(op, s) < _OFF).all(1).mean())
+                statistics.dead[node_id] = float(
+                    (np.abs(op.slopes(s, letters)) < _OFF).all(1).mean()
+                )
             elif flat := _flat_slope(op):  # a Gaussian's top is flat too, but is no tail
                 statistics.saturated[node_id] = float(
-                    ((_slopes(op, s) < flat) & (abs(s) > 1)).mean()
+                    ((np.abs(op.slopes(s, letters)) < flat) & (abs(s) > 1)).mean()
                 )
         return statistics
 

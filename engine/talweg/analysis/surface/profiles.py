@@ -61,7 +61,8 @@ def step_profile(
     with OneBlasThread(), np.errstate(all="ignore"):
         objective = Objective(run.plan, start, examples, progress=progress)
         decay = settings.weight_decay * len(examples) / len(everything)
-        objective.set_decay(decay, biases=settings.decay_biases)
+        l1 = settings.l1_penalty * len(examples) / len(everything)
+        objective.set_decay(decay, biases=settings.decay_biases, l1=l1)
 
         def error(multiple: float) -> float:
             return objective.error(objective.weights + multiple * step)

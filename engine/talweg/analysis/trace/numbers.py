@@ -80,17 +80,10 @@ class Trace:
 
     def slopes(self, node_id: int) -> Array:
         """θ′(s) at an activation."""
-        op, ports = self.plan.graph[node_id].op, self._program.ports[node_id]
-        assert isinstance(op, Activation)
-        tape, slopes = Tape(np.float64), np.empty_like(ports.output)
-        op.slope(
-            tape,
-            self.values[self.plan.graph[node_id].inputs[0]][:, None],
-            self.values[node_id][:, None],
-            slopes,
-        )
-        tape.play()
-        return slopes[:, 0]
+        node = self.plan.graph[node_id]
+        assert isinstance(node.op, Activation)
+        letters = self.plan.parameters_of(node_id, self.weights)
+        return node.op.slopes(self.values[node.inputs[0]], letters)
 
     def numerical(self, node_id: int, rows: int, units: int) -> Array:
         """Central differences, for the first entries of a layer's matrix or of the input."""

@@ -113,6 +113,7 @@ class _Working:
             rule = _THETA, "(", sources[0], ")"
             yield own, _IS, *(("[1; ", *rule, "]") if biased else rule), _IS, result
             yield op.formula, ", at ", sources[0], _IS, Matrix.of(values[node.inputs[0]])
+            yield from self._parameters(node)
         elif isinstance(op, Dropout):
             yield "Dropout is off here, so ", own, " passes unchanged."
         elif isinstance(op, Join) and (sign := op.sign):
@@ -123,9 +124,11 @@ class _Working:
         else:  # a kind with no working of its own here says what it does
             yield own, _IS, f"{op.title}(", *_joined(sources or [_X], ", "), ")", _IS, result
             yield (op.formula,)
-            layer = self._plan.layers.get(node.id)
-            for name, array in layer.named(self._trace.weights).items() if layer else ():
-                yield name.replace("_", " "), _IS, Matrix.of(array)
+            yield from self._parameters(node)
+
+    def _parameters(self, node: Node) -> Iterator[Formula]:
+        for name, array in self._plan.parameters_of(node.id, self._trace.weights).items():
+            yield name.replace("_", " "), _IS, Matrix.of(array)
 
     def _loss(self, node: Node) -> Iterator[Formula]:
         trace, (index, head) = self._trace, self._head(node)
@@ -175,7 +178,7 @@ class _Working:
                 rule = (own,)
             elif isinstance(op, Softmax):
                 rule = value, " ⊗ (", own, " − ", value.transposed, " ", own, ")"
-            elif isinstance(op, Activation) and type(op).backward is Activation.backward:
+            elif isinstance(op, Activation):
                 slopes = Matrix.of(trace.slopes(node.id)), " ⊗ ", Matrix.of(numbers)
                 rule = _THETA, "′(", names.values[source], ") ⊗ ", own, _IS, *slopes
             elif isinstance(op, Multiply):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from talweg.data import Encoder, TargetEncoding
 from talweg.data.parsing.missing import missing_labels
 from talweg.network import Node, Plan
+from talweg.network.formulas.terms import Term, reshaped
 from talweg.network.heads import Head
 from talweg.network.kinds.base import Shape
-from talweg.network.kinds.terms import Term, reshaped
 from talweg.training import Model
 from talweg.training.predictor import Threshold
 

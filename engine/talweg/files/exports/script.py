@@ -18,7 +18,7 @@ from talweg.files.exports.common import (
 )
 from talweg.files.outputs import sealed
 from talweg.network import Node
-from talweg.network.kinds.terms import Constant, Term
+from talweg.network.formulas.terms import Constant, Term
 from talweg.training import Model
 from talweg.values import Array
 

@@ -55,7 +55,11 @@ def exported(model: Model) -> Exported:
         forward.append(assignment(name, value, node))
     errors = []
     for index, head in enumerate(plan.heads):
-        error = _LOSSES[type(head.loss)].format(h=f"outputs[{index}]", y=f"targets[{index}]")
+        values = {"h": f"outputs[{index}]", "y": f"targets[{index}]"}
+        if isinstance(head.loss, losses.Typed):
+            error = f"({spelled(head.loss.term, 'torch', values)}).sum()"
+        else:
+            error = _LOSSES[type(head.loss)].format(**values)
         weight = "" if head.weight == 1 else f"{head.weight} * "
         errors.append(f"error {'+=' if index else '='} {weight}{error}")
 

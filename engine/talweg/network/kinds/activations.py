@@ -1,18 +1,24 @@
-"""Activations: each function θ stands beside its slope, and the term that exports it."""
+"""Activations: each is one term θ(s), from which its slope, its text and its exports follow."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from talweg.errors import GraphError
-from talweg.network.kinds import terms
+from talweg.network.formulas import terms
+from talweg.network.formulas.calculus import derivative
+from talweg.network.formulas.recording import Recorder
+from talweg.network.formulas.terms import Term, Value
+from talweg.network.formulas.text import text_of
 from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Shape
-from talweg.network.kinds.terms import Term
 from talweg.runtime.tape import Tape
 from talweg.values import Array
+
+_S = Term("s")
 
 
 class Activation(Kind):
@@ -23,6 +29,63 @@ class Activation(Kind):
     bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
     suited_initial: ClassVar[Literal["lecun", "glorot", "he"]] = "lecun"
 
+    def term(self, s: Term) -> Term:
+        """θ(s). Any other name in it is one of the `letters`."""
+        raise NotImplementedError
+
+    @property
+    def letters(self) -> Mapping[str, float]:
+        """Its learned parameters, if it has any, with their initial values."""
+        return {}
+
+    @property
+    def formula(self) -> str:  # type: ignore[override]
+        return f"θ(s) = {text_of(self.term(_S))}"
+
+    @property
+    def derivative(self) -> str:  # type: ignore[override]
+        return f"θ′(s) = {text_of(derivative(self.term(_S), 's'))}"
+
+    def export(self, *inputs: Term) -> Term:
+        return self.term(inputs[0])
+
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        letters = {name: value[..., None] for name, value in ports.parameters.items()}
+        ports.kept.append(recorder := Recorder(ports.output, {"s": ports.inputs[0], **letters}))
+        recorder.record(tape, self.term(_S), ports.output)
+
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
+        (recorder,), term = ports.kept, self.term(_S)
+        for name, total in gradients.parameters.items():
+            slopes, parts = recorder.record(tape, derivative(term, name)), tape.buffer(ports.output)
+            tape(np.multiply, slopes, gradients.output, out=parts)
+            tape.steps.append(partial(np.add.reduce, parts, (-2, -1), None, total[..., None], True))
+        if (delta := gradients.inputs[0]) is not None:
+            slopes = recorder.record(tape, derivative(term, "s"))
+            tape(np.multiply, slopes, gradients.output, out=delta)
+
+    def curve(self, signals: Array, letters: Mapping[str, Array] | None = None) -> Array:
+        """θ at each of some signals. Its letters are as they start, unless they are given."""
+        return self._evaluated(self.term(_S), signals, letters)
+
+    def slopes(self, signals: Array, letters: Mapping[str, Array] | None = None) -> Array:
+        """θ′, as `curve` gives θ."""
+        return self._evaluated(derivative(self.term(_S), "s"), signals, letters)
+
+    def _evaluated(self, term: Value, signals: Array, letters: Mapping[str, Array] | None) -> Array:
+        given = {name: np.array(start) for name, start in self.letters.items()} | {
+            **(letters or {})
+        }
+        tape, values = Tape(np.float64), np.empty(signals.shape)
+        with np.errstate(all="ignore"):
+            Recorder(values, {"s": signals, **given}).record(tape, term, values)
+            tape.play()
+        return values
+
+
+class TunedActivation(Activation):
+    """One that many networks use, with its calls written by hand: they are fewer, and in place."""
+
     def apply(self, tape: Tape, s: Array, x: Array) -> None:
         """Records x = θ(s), for buffers of one shape."""
         raise NotImplementedError
@@ -30,13 +93,6 @@ class Activation(Kind):
     def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
         """Records θ′(s), given also x = θ(s)."""
         raise NotImplementedError
-
-    def term(self, s: Term) -> Term:
-        """θ(s), for the exports."""
-        return super().export(s)
-
-    def export(self, *inputs: Term) -> Term:
-        return self.term(inputs[0])
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         self.apply(tape, ports.inputs[0], ports.output)
@@ -46,16 +102,23 @@ class Activation(Kind):
             self.slope(tape, ports.inputs[0], ports.output, delta)
             tape(np.multiply, delta, gradients.output, out=delta)
 
-    def curve(self, signals: Array) -> Array:
-        """θ at each of some signals, for drawing."""
-        tape, values = Tape(np.float64), np.empty(signals.shape)
-        self.apply(tape, signals, values)
-        with np.errstate(all="ignore"):
-            tape.play()
-        return values
+    def curve(self, signals: Array, letters: Mapping[str, Array] | None = None) -> Array:
+        return _played(lambda tape, out: self.apply(tape, signals, out), signals)
+
+    def slopes(self, signals: Array, letters: Mapping[str, Array] | None = None) -> Array:
+        return _played(
+            lambda tape, out: self.slope(tape, signals, self.curve(signals), out), signals
+        )
 
 
-class Tanh(Activation):
+def _played(record: Callable[[Tape, Array], None], like: Array) -> Array:
+    record(tape := Tape(np.float64), values := np.empty(like.shape))
+    with np.errstate(all="ignore"):
+        tape.play()
+    return values
+
+
+class Tanh(TunedActivation):
     """A smooth step from −1 to 1."""
 
     kind: Literal["tanh"] = "tanh"
@@ -79,7 +142,7 @@ class Tanh(Activation):
         return "nn.Tanh()"
 
 
-class ReLU(Activation):
+class ReLU(TunedActivation):
     """Passes positive signals and blocks negative ones."""
 
     kind: Literal["relu"] = "relu"
@@ -105,7 +168,7 @@ class ReLU(Activation):
         return "nn.ReLU()"
 
 
-class Sigmoid(Activation):
+class Sigmoid(TunedActivation):
     """A smooth step from 0 to 1, which can stand for a probability."""
 
     kind: Literal["sigmoid"] = "sigmoid"
@@ -132,13 +195,14 @@ class Sigmoid(Activation):
         return "nn.Sigmoid()"
 
 
-class Softmax(Activation):
+class Softmax(TunedActivation):
     """Turns a layer's signals into probabilities that add up to 1."""
 
     kind: Literal["softmax"] = "softmax"
 
     title = "Softmax"
     formula = "θ(s)ᵢ = exp(sᵢ) / Σⱼ exp(sⱼ)"
+    derivative = ""
     layout = "flat"
     bounds = (0, 1)
 
@@ -161,7 +225,11 @@ class Softmax(Activation):
             tape(np.subtract, gradients.output, tape.over_units(np.add, delta), out=delta)
             tape(np.multiply, delta, ports.output, out=delta)
 
-    def curve(self, signals: Array) -> Array:
+    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
+        """Of a unit's share with respect to its own signal."""
+        Sigmoid().slope(tape, s, x, out)
+
+    def curve(self, signals: Array, letters: Mapping[str, Array] | None = None) -> Array:
         """One unit's share beside a second unit whose signal is 0."""
         first: Array = super().curve(np.stack([signals, np.zeros_like(signals)]))[0]
         return first
@@ -170,7 +238,7 @@ class Softmax(Activation):
         return terms.softmax(s)
 
 
-class LeakyReLU(Activation):
+class LeakyReLU(TunedActivation):
     """A ReLU that lets a little through below zero, so that it cannot die."""
 
     kind: Literal["leaky_relu"] = "leaky_relu"
@@ -197,7 +265,7 @@ class LeakyReLU(Activation):
         return f"nn.LeakyReLU({self.leak})"
 
 
-class ELU(Activation):
+class ELU(TunedActivation):
     """A smooth ReLU that levels off at −1."""
 
     kind: Literal["elu"] = "elu"
@@ -229,20 +297,22 @@ class Gaussian(Activation):
     kind: Literal["gaussian"] = "gaussian"
 
     title = "Gaussian"
-    formula = "θ(s) = exp(−s²)"
     bounds = (0, 1)
 
-    def apply(self, tape: Tape, s: Array, x: Array) -> None:
-        tape(np.multiply, s, s, out=x)
-        tape(np.negative, x, out=x)
-        tape(np.exp, x, out=x)
+    def term(self, s: Term) -> Term:
+        return terms.exp(-terms.power(s, 2))
 
-    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
-        tape(np.multiply, s, x, out=out)
-        tape(np.multiply, out, -2, out=out)
+
+class Sine(Activation):
+    """A wave, which suits targets that repeat."""
+
+    kind: Literal["sine"] = "sine"
+
+    title = "Sine"
+    bounds = (-1, 1)
 
     def term(self, s: Term) -> Term:
-        return terms.exp(-s * s)
+        return terms.sin(s)
 
 
 class Linear(Activation):
@@ -251,14 +321,7 @@ class Linear(Activation):
     kind: Literal["linear"] = "linear"
 
     title = "Linear"
-    formula = "θ(s) = s"
     is_linear = True
-
-    def apply(self, tape: Tape, s: Array, x: Array) -> None:
-        tape.copy(s, out=x)
-
-    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
-        tape.copy(np.ones(()), out=out)
 
     def term(self, s: Term) -> Term:
         return s
@@ -266,9 +329,6 @@ class Linear(Activation):
 
 class Threshold(Activation):
     """Flat on both sides of its jump, so that no gradient passes."""
-
-    def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
-        tape.copy(np.zeros(()), out=out)
 
 
 class Sign(Threshold):
@@ -280,13 +340,8 @@ class Sign(Threshold):
     formula = "θ(s) = +1 if s > 0, else −1"
     bounds = (-1, 1)
 
-    def apply(self, tape: Tape, s: Array, x: Array) -> None:
-        tape(np.greater, s, 0, out=x)
-        tape(np.multiply, x, 2, out=x)
-        tape(np.subtract, x, 1, out=x)
-
     def term(self, s: Term) -> Term:
-        return 2 * terms.maximum(terms.sign(s), 0) - 1
+        return 2 * Step().term(s) - 1
 
 
 class Step(Threshold):
@@ -297,9 +352,6 @@ class Step(Threshold):
     title = "Step"
     formula = "θ(s) = 1 if s > 0, else 0"
     bounds = (0, 1)
-
-    def apply(self, tape: Tape, s: Array, x: Array) -> None:
-        tape(np.greater, s, 0, out=x)
 
     def term(self, s: Term) -> Term:
         return terms.maximum(terms.sign(s), 0)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from talweg.network.kinds.terms import Term
+from talweg.network.formulas.terms import Term
 from talweg.runtime.tape import Tape
 from talweg.values import Array, Value
 
@@ -54,7 +54,7 @@ class Ports:
     parameters: dict[str, Array]  # all of them by name, (..., *shape)
     mode: Mode
     randoms: Sequence[np.random.Generator]  # one for each member of a stack
-    kept: list[Array] = field(default_factory=list)  # from the forward pass for the backward one
+    kept: list[Any] = field(default_factory=list)  # from the forward pass for the backward one
 
 
 @dataclass
@@ -104,6 +104,11 @@ class Kind(Value):
     def can_be_bypassed(self) -> bool:
         """Whether its one input can stand in for its output."""
         return self.has_output and self.max_inputs == 1
+
+    @property
+    def is_layer(self) -> bool:
+        """Whether an activation can sit against it, so that the two make one block."""
+        return isinstance(self, Weighted) and self.group != "Activations"
 
     @property
     def caption(self) -> str:

@@ -15,11 +15,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
 from talweg.errors import GraphError
-from talweg.network.kinds import terms
+from talweg.network.formulas import terms
+from talweg.network.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Parameter, Ports, Shape, Span, spelled
 from talweg.network.kinds.layers import MAX_UNITS, Neurons
 from talweg.network.kinds.pictures import OnPictures, pictured
-from talweg.network.kinds.terms import Term
 from talweg.runtime.tape import Tape, aligned
 from talweg.values import Array
 

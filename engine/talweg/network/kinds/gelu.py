@@ -10,22 +10,23 @@ from typing import Literal
 
 import numpy as np
 
-from talweg.network.kinds import terms
-from talweg.network.kinds.activations import Activation
+from talweg.network.formulas import terms
+from talweg.network.formulas.terms import Function, Term
+from talweg.network.kinds.activations import TunedActivation
 from talweg.network.kinds.base import Shape
-from talweg.network.kinds.terms import Function, Term
 from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 _DEGREE = 16  # for doubles
 
 
-class GELU(Activation):
+class GELU(TunedActivation):
     """A smooth ReLU: the signal times the chance that a normal value lies below it."""
 
     kind: Literal["gelu"] = "gelu"
 
     title = "GELU"
+    derivative = "θ′(s) = Φ(s) + s Φ′(s)"
     formula = "θ(s) = s Φ(s), where Φ is the normal distribution function"
     bounds = (-0.17, math.inf)
     suited_initial = "he"

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from talweg.errors import GraphError
-from talweg.network.kinds import terms
+from talweg.network.formulas import terms
+from talweg.network.formulas.terms import Term
 from talweg.network.kinds.base import Kind, Ports, Shape
-from talweg.network.kinds.terms import Term
 from talweg.runtime.tape import Tape
 from talweg.values import Array, choices
 

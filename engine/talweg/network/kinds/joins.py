@@ -10,8 +10,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from talweg.errors import GraphError
+from talweg.network.formulas.terms import Term, concatenate, reshaped
 from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Shape, spelled
-from talweg.network.kinds.terms import Term, concatenate, reshaped
 from talweg.runtime.tape import Tape
 from talweg.values import Array
 

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from talweg.network.formulas.parser import parsed
+from talweg.network.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Kind, Parameter, Ports, Shape, Weighted
-from talweg.network.kinds.terms import Term
 from talweg.network.losses import LOSS_TITLES, LossName
 from talweg.runtime.tape import Tape
 from talweg.values import Array, choices
@@ -174,6 +175,11 @@ class Output(Kind):
         description="How the error of one row is measured.",
         json_schema_extra=choices(LOSS_TITLES),
     )
+    loss_formula: str = Field(
+        default="max(0.9 * (y - h), 0.1 * (h - y))",
+        title="e(h, y) =",
+        description="The error of one output h for its target y. An amount's y is scaled.",
+    )
     weight: float = Field(
         default=1.0,
         gt=0,
@@ -186,3 +192,12 @@ class Output(Kind):
     group = "Layers"
     formula = "e(h, y)"
     has_output = False
+
+    @field_validator("loss_formula")
+    @classmethod
+    def _parses(cls, text: str) -> str:
+        parsed(text, "hy")
+        return text
+
+    def applies(self, field: str) -> bool:
+        return field != "loss_formula" or self.loss == "formula"

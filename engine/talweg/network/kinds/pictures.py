@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from talweg.errors import GraphError
-from talweg.network.kinds import terms
+from talweg.network.formulas import terms
+from talweg.network.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Kind, Ports, Shape, Span, spelled
-from talweg.network.kinds.terms import Term
 from talweg.runtime.tape import Tape, aligned
 from talweg.values import Array
 

@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from talweg.network.kinds.activations import Activation, Sigmoid
+from talweg.network.formulas.terms import Term
+from talweg.network.kinds.activations import Sigmoid, TunedActivation
 from talweg.network.kinds.base import Shape
-from talweg.network.kinds.terms import Term
 from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 
-class SiLU(Activation):
+class SiLU(TunedActivation):
     """A smooth ReLU: the signal times its own sigmoid."""
 
     kind: Literal["silu"] = "silu"

@@ -13,10 +13,10 @@ import numpy as np
 from pydantic import Field
 
 from talweg.errors import GraphError
-from talweg.network.kinds import terms
+from talweg.network.formulas import terms
+from talweg.network.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Parameter, Ports, Shape, Weighted
 from talweg.network.kinds.inputs import Place, Reader
-from talweg.network.kinds.terms import Term
 from talweg.runtime.tape import Tape
 from talweg.values import Array
 

@@ -418,7 +418,7 @@ def test_pytorch_has_talwegs_loss_and_gradient(torch, tmp_path, seed):
 
 
 def test_pytorch_has_every_loss(torch, tmp_path):
-    endings = [[Output(loss=name)] for name in ("squared", "absolute", "hinge")]
+    endings = [[Output(loss=name)] for name in ("squared", "absolute", "hinge", "formula")]
     endings += [[Softmax(), Output()], [Sigmoid(), Output()]]
     singled = awkward_data(CLASSES[0], against_rest=((CLASSES[0], "a\\"),))
     seen = set()

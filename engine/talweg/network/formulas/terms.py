@@ -5,9 +5,12 @@ Values are (rows, width) or (rows, channels, height, width) here, as other libra
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 Constant = float | list[int] | tuple[float, ...]
+Value: TypeAlias = "Term | float"
 
 
 class Function(NamedTuple):
@@ -17,6 +20,15 @@ class Function(NamedTuple):
     torch: str
     onnx: str | Callable[..., "Term"]  # an operator that ONNX Runtime has for doubles, or a term
     attributes: Mapping[str, Any] = {}  # of that operator
+    # An elementwise function can also be trained, and shown to users.
+    ufunc: np.ufunc | None = None
+    text: str = ""
+
+    def of_numbers(self, *numbers: float) -> float:
+        """Its value for plain numbers, which is NaN or infinite where it has none."""
+        assert self.ufunc
+        with np.errstate(all="ignore"):
+            return float(self.ufunc(*numbers))
 
     def __call__(self, *operands: "Term | Constant") -> "Term":
         return Term(self, operands)
@@ -30,54 +42,89 @@ class Term:
     operands: tuple["Term | Constant", ...] = ()
     shape: tuple[int, ...] = ()  # of one row, where it is a node's input
 
-    def __add__(self, other: "Term | float") -> "Term":
-        return _operator("+", "Add")(self, other)
+    @property
+    def values(self) -> list[Value]:
+        """The operands of an elementwise function."""
+        return [operand for operand in self.operands if not isinstance(operand, list | tuple)]
+
+    @property
+    def names(self) -> set[str]:
+        """Of the values that it depends on."""
+        if isinstance(self.head, str):
+            return {self.head}
+        return {name for each in self.operands if isinstance(each, Term) for name in each.names}
+
+    def with_value(self, name: str, value: "Term") -> "Term":
+        """The same term, with another in the place of a named value."""
+        if isinstance(self.head, str):
+            return value if self.head == name else self
+        operands = (x.with_value(name, value) if isinstance(x, Term) else x for x in self.operands)
+        return Term(self.head, tuple(operands))
+
+    def __add__(self, other: Value) -> "Term":
+        return add(self, other)
 
     def __radd__(self, other: float) -> "Term":
-        return _operator("+", "Add")(other, self)
+        return add(other, self)
 
-    def __sub__(self, other: "Term | float") -> "Term":
-        return _operator("-", "Sub")(self, other)
+    def __sub__(self, other: Value) -> "Term":
+        return subtract(self, other)
 
     def __rsub__(self, other: float) -> "Term":
-        return _operator("-", "Sub")(other, self)
+        return subtract(other, self)
 
-    def __mul__(self, other: "Term | float") -> "Term":
-        return _operator("*", "Mul")(self, other)
+    def __mul__(self, other: Value) -> "Term":
+        return multiply(self, other)
 
     def __rmul__(self, other: float) -> "Term":
-        return _operator("*", "Mul")(other, self)
+        return multiply(other, self)
 
-    def __truediv__(self, other: "Term | float") -> "Term":
-        return _operator("/", "Div")(self, other)
+    def __truediv__(self, other: Value) -> "Term":
+        return divide(self, other)
 
     def __rtruediv__(self, other: float) -> "Term":
-        return _operator("/", "Div")(other, self)
+        return divide(other, self)
 
     def __matmul__(self, other: "Term") -> "Term":
-        return _operator("@", "MatMul")(self, other)
+        return _operator("@", "MatMul", None)(self, other)
 
     def __neg__(self) -> "Term":
-        return Function("-{0}", "-{0}", "Neg")(self)
+        return negative(self)
 
 
-def _operator(symbol: str, onnx: str) -> Function:
-    return Function(f"{{0}} {symbol} {{1}}", f"{{0}} {symbol} {{1}}", onnx)
+def _operator(symbol: str, onnx: str, ufunc: np.ufunc | None) -> Function:
+    code = f"{{0}} {symbol} {{1}}"
+    return Function(code, code, onnx, {}, ufunc, code)
 
 
 def _usual(name: str) -> Function:
-    return Function(f"np.{name}({{0}})", f"torch.{name}({{0}})", name.capitalize())
+    call = f"{name}({{0}})"
+    return Function(f"np.{call}", f"torch.{call}", name.capitalize(), {}, getattr(np, name), call)
 
 
+def _extreme(name: str, ufunc: np.ufunc, bound: str) -> Function:
+    codes = f"np.{ufunc.__name__}({{0}}, {{1}})", f"torch.clamp({{0}}, {bound}={{1}})"
+    return Function(*codes, name.capitalize(), {}, ufunc, f"{name}({{0}}, {{1}})")
+
+
+add = _operator("+", "Add", np.add)
+subtract = _operator("-", "Sub", np.subtract)
+multiply = _operator("*", "Mul", np.multiply)
+divide = _operator("/", "Div", np.divide)
+power = _operator("**", "Pow", np.power)
+negative = Function("-{0}", "-{0}", "Neg", {}, np.negative, "-{0}")
+greater = _operator(">", "Greater", np.greater)
+"""1 or 0. It occurs only in derivatives, which are not exported."""
 absolute = _usual("abs")
 exp = _usual("exp")
 log = _usual("log")
 sign = _usual("sign")
 sin = _usual("sin")
+cos = _usual("cos")._replace(onnx=lambda x: sin(x + np.pi / 2))
 sqrt = _usual("sqrt")
 tanh = _usual("tanh")
-maximum = Function("np.maximum({0}, {1})", "torch.clamp({0}, min={1})", "Max")
-minimum = Function("np.minimum({0}, {1})", "torch.clamp({0}, max={1})", "Min")
+maximum = _extreme("max", np.maximum, "min")
+minimum = _extreme("min", np.minimum, "max")
 softmax = Function("softmax({0})", "torch.softmax({0}, dim=1)", "Softmax", {"axis": 1})
 concatenate = Function("np.hstack([{all}])", "torch.hstack([{all}])", "Concat", {"axis": 1})
 mean = Function("np.mean({0}, 1, keepdims=True)", "{0}.mean(1, True)", "ReduceMean", {"axes": [1]})

@@ -1,0 +1,1 @@
+"""Formulas as trees of terms: parsing them, differentiating them and running them."""
