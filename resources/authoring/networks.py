@@ -12,7 +12,7 @@ from talweg.network.kinds import KINDS, Convolution, Dense, Dropout, Input, Outp
 from talweg.network.kinds.pictures import RandomShift
 from talweg.network.templates import chain
 from talweg.training import Design, TrainingSettings
-from talweg.training.picture_recipe import picture_training
+from talweg.training.recipes.picture_recipe import picture_training
 
 FOLDER = Path(__file__).resolve().parent.parent / "talweg_resources"
 LESSONS = (

@@ -10,7 +10,8 @@ import time
 from itertools import pairwise
 from unittest.mock import patch
 
-from talweg.runtime import objective, parallel, stepper, tape
+from talweg.compute import parallel, tape
+from talweg.runtime import objective, stepper
 from talweg.training import Run
 from tests.benchmarks.common import interleaved_medians, print_machine, print_table
 from tests.benchmarks.workloads import WORKLOADS

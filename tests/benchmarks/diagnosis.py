@@ -27,7 +27,7 @@ from talweg.network.initialization import initial_weights
 from talweg.network.kinds import Dense
 from talweg.network.templates import multilayer
 from talweg.training import Design, Run, TrainingSettings
-from talweg.training.defaults import plain_graph, plain_training
+from talweg.training.recipes.defaults import plain_graph, plain_training
 from tests.benchmarks.common import data_folder, print_table
 
 TOOK = 0.1

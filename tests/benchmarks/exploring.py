@@ -61,7 +61,7 @@ def in_the_window():
     """Until a folder's predictions are drawn, and else until nothing is at work any more."""
     from authoring.stage import settle, staged
     from talweg.data import TableFile
-    from talweg.training.search import Budget
+    from talweg.training.tuning.search import Budget
     from talweg_app.shipped import lessons
     from talweg_app.workers import Worker
 

@@ -18,7 +18,7 @@ from talweg.files import Project
 from talweg.network.kinds import KINDS, Dense, Input, Output, Softmax
 from talweg.network.templates import chain
 from talweg.training import Run
-from talweg.training.picture_recipe import picture_trunk
+from talweg.training.recipes.picture_recipe import picture_trunk
 from talweg_app.cli.commands.window import start_application
 from talweg_app.workers import Worker
 from tests.benchmarks.workloads import WORKLOADS

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 
 from talweg.errors import OutOfMemory, TalwegError
-from talweg_app.cli.terminal import Interrupted, Output, handling_signals, interrupt, note
+from talweg_app.cli.terminal import GuardedStream, Interrupted, handling_signals, interrupt, note
 
 
 def main(argv: Sequence[str] | None = None, complain: Callable[[str], None] = note) -> int:
@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None, complain: Callable[[str], None] = no
         sys.stdout.reconfigure(encoding="utf-8")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it reads every package's metadata
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # Apple's BLAS ignores threadpoolctl
-    with redirect_stdout(output := Output(sys.stdout)):
+    with redirect_stdout(output := GuardedStream(sys.stdout)):
         status = _status_of(sys.argv[1:] if argv is None else argv, complain)
         output.flush()
     if output.failure and not status:

@@ -12,8 +12,8 @@ from talweg.data import DataSettings, File, ReadOptions, Source, Table, TableFil
 from talweg.errors import SettingsError
 from talweg.files.outputs import check_output
 from talweg.training import TrainingSettings
-from talweg.training.defaults import Shape
 from talweg.training.job import Job
+from talweg.training.recipes.defaults import Shape
 
 _YES_NO = {"yes": True, "no": False, None: None}
 READING = (

@@ -20,7 +20,7 @@ def plain(text: str) -> str:
 
 def note(*lines: str) -> None:
     """A note that cannot be written is dropped, and the work goes on."""
-    output = Output(sys.stderr)
+    output = GuardedStream(sys.stderr)
     for line in lines:
         print(plain(line), file=output, flush=True)
 
@@ -36,7 +36,7 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
         print(plain(line.replace("\n", " ")).rstrip())
 
 
-class Output(io.TextIOBase):
+class GuardedStream(io.TextIOBase):
     """A stream whose failure is kept for later, so that the command still saves its work."""
 
     def __init__(self, stream: TextIO | None) -> None:

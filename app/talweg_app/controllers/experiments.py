@@ -11,9 +11,9 @@ from talweg.data import Dataset
 from talweg.errors import TalwegError
 from talweg.files import KeptRun
 from talweg.training import Design, Snapshot
-from talweg.training.experiments import Experiment, Swept, race, restarts, run_all, sweep
-from talweg.training.rate_finder import RateTrials, try_rates
-from talweg.training.search import Budget, Leaderboard, searching
+from talweg.training.tuning.experiments import Experiment, Swept, race, restarts, run_all, sweep
+from talweg.training.tuning.rate_finder import RateTrials, try_rates
+from talweg.training.tuning.search import Budget, Leaderboard, searching
 from talweg_app.controllers.training import Trainer
 from talweg_app.document.document import Document
 from talweg_app.workers import Worker

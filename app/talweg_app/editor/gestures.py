@@ -22,7 +22,7 @@ _DOCK_REACH = 14
 _TOUCHING = 26  # from the docked place, where the edges of two whole nodes nearly meet
 
 
-class Stage(Protocol):
+class GestureHost(Protocol):
     """What a gesture needs of the canvas."""
 
     graph_scene: GraphScene
@@ -36,7 +36,7 @@ class Stage(Protocol):
 class Gesture:
     """Changes only items until `finish`, which makes at most one edit."""
 
-    def __init__(self, stage: Stage, start: QPointF) -> None:
+    def __init__(self, stage: GestureHost, start: QPointF) -> None:
         self.stage, self.scene, self.start = stage, stage.graph_scene, start
 
     def move(self, point: QPointF) -> None:
@@ -55,7 +55,7 @@ class Pan(Gesture):
 
 
 class BoxSelect(Gesture):
-    def __init__(self, stage: Stage, start: QPointF) -> None:
+    def __init__(self, stage: GestureHost, start: QPointF) -> None:
         super().__init__(stage, start)
         self._already = self.scene.selected
         pen = QPen(QColor(colors().accent), 0)
@@ -73,7 +73,7 @@ class BoxSelect(Gesture):
 
 
 class MoveNodes(Gesture):
-    def __init__(self, stage: Stage, start: QPointF) -> None:
+    def __init__(self, stage: GestureHost, start: QPointF) -> None:
         super().__init__(stage, start)
         self._homes = {
             i: self.scene.nodes[i].pos() for i in self.scene.with_docked(self.scene.selected)
@@ -113,7 +113,7 @@ class MoveNodes(Gesture):
 class PlaceNew(Gesture):
     """A node on its way in from the palette."""
 
-    def __init__(self, stage: Stage, start: QPointF, op: Kind) -> None:
+    def __init__(self, stage: GestureHost, start: QPointF, op: Kind) -> None:
         super().__init__(stage, start)
         self._op = op
         self._wire: Wire | None = None
@@ -153,7 +153,9 @@ class PlaceNew(Gesture):
 class DrawWire(Gesture):
     """From either kind of port. Pulling at the only wire of a plain inlet picks that wire up."""
 
-    def __init__(self, stage: Stage, start: QPointF, node_id: int, *, from_outlet: bool) -> None:
+    def __init__(
+        self, stage: GestureHost, start: QPointF, node_id: int, *, from_outlet: bool
+    ) -> None:
         super().__init__(stage, start)
         node = self.scene.graph[node_id]
         self._lifted: Wire | None = None

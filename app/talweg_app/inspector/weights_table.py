@@ -12,7 +12,7 @@ from talweg_app.widgets.fields import typed_number
 TypedWeights = tuple[tuple[float, ...], ...]
 
 
-class _Model(QAbstractTableModel):
+class _WeightsModel(QAbstractTableModel):
     def __init__(self, table: "WeightsTable") -> None:
         super().__init__(table)
         self._table = table
@@ -60,7 +60,7 @@ class WeightsTable(QTableView):
 
     def __init__(self) -> None:
         super().__init__()
-        self._model = _Model(self)
+        self._model = _WeightsModel(self)
         self.setModel(self._model)
         self.setTabKeyNavigation(False)
         self.horizontalHeader().setDefaultSectionSize(4 * self.fontMetrics().height())

@@ -17,7 +17,7 @@ from talweg_app.theme import colors, faded, theme
 from talweg_app.widgets.basics import Caption, Choice, Toggle, described
 from talweg_app.widgets.layouts import STRETCH, row
 from talweg_app.widgets.legend import Legend
-from talweg_app.widgets.plot import NOTHING, Lines, Plot
+from talweg_app.widgets.plot import NOTHING, LinePool, Plot
 
 _MOST_POINTS, _MOST_MEMBERS = 400, 10
 _CLOCKS = {"epoch": "Epochs", "passes": "Passes", "seconds": "Seconds"}
@@ -39,7 +39,7 @@ class CurvesPanel(Panel):
         self.caption, self.legend = Caption(), Legend()
         self.plot = Plot("Training and validation curves")
         self.lines = {part: self.plot.line(1) for part in PART_NAMES}
-        self.others, self.members = Lines(self.plot), Lines(self.plot, -1)
+        self.others, self.members = LinePool(self.plot), LinePool(self.plot, -1)
         self.marks = self.plot.add(Marks(), 3)
         controls = row(self.measure, self.clock, self.parts, self.log, STRETCH, spacing=4)
         self.lay_out([controls], self.plot, self.caption, self.legend)

@@ -33,7 +33,7 @@ from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.gallery import PictureGrid
 from talweg_app.widgets.images import photo_of, rgb
 from talweg_app.widgets.layouts import row
-from talweg_app.widgets.plot import NOTHING, Lines, Plot, SmoothImage, pen
+from talweg_app.widgets.plot import NOTHING, LinePool, Plot, SmoothImage, pen
 from talweg_app.workers import Worker
 
 _MOST_CURVES = 10
@@ -50,7 +50,7 @@ class PredictionsPanel(Panel):
         self.plot, self.matrix, self.caption = Plot("Predictions"), ConfusionMatrix(), Caption()
         self.image = self.plot.add(SmoothImage(), -10)
         self.lines = [self.plot.line(2) for _ in range(_MOST_CURVES)]
-        self.members = Lines(self.plot, 1)
+        self.members = LinePool(self.plot, 1)
         self.dots = {"train": self.plot.dots(), "validation": self.plot.dots()}
         for dots in self.dots.values():
             dots.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)

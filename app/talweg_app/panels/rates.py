@@ -3,7 +3,7 @@
 import numpy as np
 
 from talweg.analysis.drawing import log_height, padded_range
-from talweg.training.rate_finder import NO_RATE_HELPS, RATES, STEPS
+from talweg.training.tuning.rate_finder import NO_RATE_HELPS, RATES, STEPS
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Band, Marks, VerticalLine

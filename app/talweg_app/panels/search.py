@@ -1,6 +1,6 @@
 """The search for the best network: its trials, the best first, and which settings mattered."""
 
-from talweg.training.search import Budget
+from talweg.training.tuning.search import Budget
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.panel import Panel, Surroundings

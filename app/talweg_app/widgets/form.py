@@ -38,7 +38,7 @@ class Form(QWidget):
             field = kind.model_fields[name]
             if field.title and (editor := self._editor(name, field)):
                 self.editors[name] = described(editor, field.title, field.description or "")
-                if isinstance(editor, QCheckBox):
+                if isinstance(editor, QCheckBox) or field.title.endswith("="):
                     self._rows.addRow(editor)
                 else:
                     self.add_row(field.title, editor)

@@ -83,7 +83,7 @@ class Line(pg.PlotCurveItem):  # type: ignore[misc]
         return box.viewRect() if isinstance(box, pg.ViewBox) else QRectF()
 
 
-class Lines:
+class LinePool:
     """As many lines as are wanted, reused from frame to frame."""
 
     def __init__(self, plot: "Plot", z: float = 0) -> None:

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from talweg.training.experiments import SWEEPS
+from talweg.training.tuning.experiments import SWEEPS
 from talweg_app.controllers.experiments import Experiments
 from talweg_app.widgets.basics import Action
 

@@ -11,7 +11,7 @@ from functools import cache
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 
-from talweg.runtime.parallel import OneBlasThread
+from talweg.compute.parallel import OneBlasThread
 
 _LONGEST_WAIT = 0.1  # seconds, so that a blocked GUI thread cannot stop the workers for good
 _BUSY_EVENTS = frozenset(

@@ -15,7 +15,7 @@ import pandas as pd
 from talweg.analysis.decisions.answers import is_id
 from talweg.analysis.decisions.gains import gains
 from talweg.analysis.decisions.importance import importance_of
-from talweg.analysis.decisions.new_rows import Verdict, drift_words
+from talweg.analysis.decisions.new_rows import NewRowScores, drift_words
 from talweg.analysis.decisions.thresholds import cut_of
 from talweg.analysis.decisions.what_if import dependence
 from talweg.analysis.evaluation.drift import Drift, drifts
@@ -296,7 +296,7 @@ class Network:
         with ProgressBar() as bar:
             self._kept.report(self._output(path, "report", overwrite), bar, rows=rows)
 
-    def _judge(self, data: Data, threshold: float | None = None) -> Verdict:
+    def _judge(self, data: Data, threshold: float | None = None) -> NewRowScores:
         table = to_predict_on(data, self._snapshot, whole=True)
         verdict = self._kept.judge(table, threshold)
         _warn(

@@ -21,10 +21,10 @@ from talweg.files import Project
 from talweg.network import Graph
 from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run, TrainingSettings
-from talweg.training.defaults import Shape
 from talweg.training.job import Job
-from talweg.training.search import SEARCH_KEEPS, Budget, searching
+from talweg.training.recipes.defaults import Shape
 from talweg.training.summary import summary
+from talweg.training.tuning.search import SEARCH_KEEPS, Budget, searching
 from talweg.values import THE_INPUT, as_key
 
 _SPLITTING = (

@@ -250,7 +250,7 @@ def _scaling_notes(table: Table, encoder: Encoder, settings: DataSettings) -> li
     for code in encoder.targets:
         side, edge = ("above", code.ceiling) if code.floor is None else ("below", code.floor)
         if edge is not None and abs(code.center) < 3 * code.scale:  # else it is out of reach
-            text = f"No training row has {quoted(code.column)} {side} {edge:.6g}."
-            text += " Predictions keep to that limit."
+            text = f"Predictions of {quoted(code.column)} are kept from going {side} {edge:.6g}, "
+            text += "since no training row does."
             notes.append(Decision(text, "Lift the limit", any_sign=True))
     return notes

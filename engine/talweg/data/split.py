@@ -224,8 +224,10 @@ def split_notes(
     is_own = settings.own_test and table.test_start is not None
     dealt = rows[rows < table.test_start] if is_own else rows
     if split.kind == "random" and (copies := len(dealt) - len(originals_of(table, dealt)[0])):
-        repeated = counted(copies, "repeated row")
-        notes.append(f"Found {repeated}. Copies stay together, so that none is tested on its twin.")
+        notes.append(
+            f"Found {counted(copies, 'repeated row')}. Each is kept with its original, so that "
+            "none is both trained on and tested."
+        )
     if is_own:
         notes += _test_row_notes(dealt, rows[len(dealt) :], targets)
         if spare := int((split.parts[dealt] == UNUSED).sum()):

@@ -12,7 +12,7 @@ import numpy as np
 from talweg.analysis.decisions.answers import Answers, Keep, answers_for, with_ranges
 from talweg.analysis.decisions.conclusion import all_doubts, conclusion, side_by_side
 from talweg.analysis.decisions.contributions import Explainer, Explanation
-from talweg.analysis.decisions.new_rows import Verdict, verdict_on
+from talweg.analysis.decisions.new_rows import NewRowScores, verdict_on
 from talweg.analysis.decisions.reasons import reasons_for
 from talweg.analysis.decisions.thresholds import Cuts, cut_of, threshold_at
 from talweg.analysis.evaluation.assessment import Assessment
@@ -123,7 +123,7 @@ class KeptModel:
 
     def judge(
         self, table: Table, threshold: float | None = None, progress: Progress = no_progress
-    ) -> Verdict:
+    ) -> NewRowScores:
         """Its scores on new rows that have their targets."""
         return verdict_on(
             self.run.snapshot, self._cut_at(threshold), self.any_card(), table, progress

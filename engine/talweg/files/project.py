@@ -19,9 +19,9 @@ from talweg.lessons.schema import Lesson
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Snapshot
 from talweg.training.design import identity
-from talweg.training.experiments import Swept
 from talweg.training.final import is_final_of
 from talweg.training.predictor import Threshold
+from talweg.training.tuning.experiments import Swept
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from talweg.data.split import SplitKind
 from talweg.data.table import ColumnKind
 from talweg.lessons.schema import Lesson
 from talweg.training import Design
-from talweg.training.experiments import Swept
 from talweg.training.history import Change
 from talweg.training.predictor import Threshold
 from talweg.training.snapshot import Halt
+from talweg.training.tuning.experiments import Swept
 from talweg.values import Value
 
 SUFFIX = ".talweg"

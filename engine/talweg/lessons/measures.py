@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from talweg.analysis.diagnosis import diagnose
-from talweg.analysis.evaluation.rivals import kernel_svm
+from talweg.analysis.evaluation.sklearn_baselines import kernel_svm
 from talweg.analysis.trace import Trace, TraceRequest
 from talweg.data import Dataset
 from talweg.network.kinds import Input

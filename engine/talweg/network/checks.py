@@ -4,7 +4,7 @@ import math
 
 from talweg.network.graph import Graph, Node
 from talweg.network.heads import DataShape, bounds_of
-from talweg.network.kinds import Dropout, Neurons, Sigmoid, Softmax, Threshold, Weighted
+from talweg.network.kinds import Dropout, HardThreshold, Neurons, Sigmoid, Softmax, Weighted
 from talweg.network.shapes import Problem, Report, Severity, infer_shapes, running_graph
 
 MAX_WEIGHTS = 50_000_000  # of all the members of an ensemble together
@@ -44,7 +44,7 @@ def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) ->
     def say(severity: Severity, message: str) -> None:
         report.problems.append(Problem(node.id, severity, message))
 
-    if isinstance(node.op, Threshold) and carries_gradient:
+    if isinstance(node.op, HardThreshold) and carries_gradient:
         say(
             "warning",
             f"{node.op.title} is flat on both sides, so no gradient gets through it and the "

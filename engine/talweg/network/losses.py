@@ -8,11 +8,11 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from talweg.compute.tape import Tape
 from talweg.network.formulas.calculus import derivative
 from talweg.network.formulas.parser import parsed
 from talweg.network.formulas.recording import Recorder
 from talweg.network.formulas.text import text_of
-from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 LossName = Literal["auto", "squared", "absolute", "cross_entropy", "hinge", "formula"]

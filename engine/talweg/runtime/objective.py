@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from talweg.compute.parallel import OneBlasThread, Task, cut, run_all
+from talweg.compute.tape import Tape, aligned
 from talweg.network import Plan
 from talweg.network.kinds.base import Mode
 from talweg.progress import Canceled, Progress, no_progress
 from talweg.runtime.examples import Examples
-from talweg.runtime.parallel import OneBlasThread, Task, cut, run_all
 from talweg.runtime.program import Program, batch_rows, chunk_rows
-from talweg.runtime.tape import Tape, aligned
 from talweg.values import Array
 
 _LEAST_TRAINED, _LEAST_MEASURED = 128, 1024  # rows in each of more than two parts

@@ -7,13 +7,13 @@ from functools import partial
 
 import numpy as np
 
+from talweg.compute.parallel import OneBlasThread, run_all, usable_cores
+from talweg.compute.tape import Tape, aligned, interleaved
 from talweg.network import Plan
 from talweg.network.kinds import Gradients, Ports
 from talweg.network.kinds.base import Mode
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
-from talweg.runtime.parallel import OneBlasThread, run_all, usable_cores
-from talweg.runtime.tape import Tape, aligned, interleaved
 from talweg.values import Array
 
 _CHUNK_VALUES = 1 << 21

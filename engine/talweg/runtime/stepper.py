@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from talweg.compute.parallel import VECTOR, Task, cut, run_all
+from talweg.compute.tape import Tape, aligned
 from talweg.runtime.objective import Objective
-from talweg.runtime.parallel import VECTOR, Task, cut, run_all
-from talweg.runtime.tape import Tape, aligned
 from talweg.values import Array
 
 _PIECE = 1 << 16  # weights updated at a time, so that all their arrays stay in the cache

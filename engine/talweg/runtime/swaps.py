@@ -9,10 +9,10 @@ from itertools import product
 
 import numpy as np
 
+from talweg.compute.parallel import OneBlasThread, map_on_cores
 from talweg.network import Plan
 from talweg.network.kinds import Dense
 from talweg.progress import Progress
-from talweg.runtime.parallel import OneBlasThread, map_on_cores
 from talweg.runtime.program import Program, chunk_rows, outputs
 from talweg.values import Array
 

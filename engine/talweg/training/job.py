@@ -9,8 +9,8 @@ from talweg.errors import SettingsError
 from talweg.network import Graph
 from talweg.network.templates import with_loss
 from talweg.progress import Progress, no_progress
-from talweg.training.defaults import Shape, default_graph, default_training
 from talweg.training.design import DataKey, Design
+from talweg.training.recipes.defaults import Shape, default_graph, default_training
 from talweg.training.settings import TrainingSettings
 
 

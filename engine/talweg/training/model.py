@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from talweg.compute.parallel import OneBlasThread, map_on_cores
 from talweg.data import Encoder, TargetEncoding
 from talweg.network import Plan
 from talweg.network.plan import Weight
 from talweg.progress import Progress, no_progress
-from talweg.runtime.parallel import OneBlasThread, map_on_cores
 from talweg.runtime.program import outputs
 from talweg.runtime.swaps import mixed_outputs, swapped_outputs
 from talweg.training.predictor import Prediction, Predictor, Threshold, sought_classes

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from talweg.compute.parallel import OneBlasThread, Task, run_all
 from talweg.data import Dataset
 from talweg.data.wording import counted
 from talweg.errors import DataError, FileError, SettingsError
@@ -15,7 +16,6 @@ from talweg.network import Plan
 from talweg.network.checks import MAX_WEIGHTS
 from talweg.platforms import work_clock
 from talweg.progress import Canceled, Progress, no_progress
-from talweg.runtime.parallel import OneBlasThread, Task, run_all
 from talweg.runtime.program import batch_rows
 from talweg.training.design import Design
 from talweg.training.history import Change, Checkpoint, Checkpoints, HistoryWriter

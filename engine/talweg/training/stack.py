@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from talweg.compute.parallel import map_on_cores
+from talweg.compute.tape import aligned
 from talweg.network import Plan
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import Evaluator, Objective
-from talweg.runtime.parallel import map_on_cores
-from talweg.runtime.tape import aligned
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.schedule import Schedule
 from talweg.training.settings import TrainingSettings

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and 
 PLANTED = """
 import multiprocessing, os, signal, sys
 from pathlib import Path
-from talweg.training import search
+from talweg.training.tuning import search
 
 def searching(*arguments, whole=search.searching):
     for board in whole(*arguments):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talweg.training.search import Budget
+from talweg.training.tuning.search import Budget
 from talweg_app.panels import search
 
 

@@ -12,6 +12,7 @@ from talweg.analysis.neurons.diagram import neuron_diagram
 from talweg.analysis.surface.survey import Survey, surfaces
 from talweg.analysis.trace.numbers import Trace, TraceRequest
 from talweg.analysis.trace.working import page_of
+from talweg.compute.tape import Tape
 from talweg.errors import SettingsError
 from talweg.files import Project, open_project, save_project
 from talweg.network.kinds import KINDS, Dense, Input, Kind, Output, Softmax
@@ -19,7 +20,6 @@ from talweg.network.templates import chain
 from talweg.progress import Canceled
 from talweg.runtime.objective import Differentiator, error_at
 from talweg.runtime.program import outputs
-from talweg.runtime.tape import Tape
 from talweg.training import Run
 from tests.support.designs import (
     SINE,

@@ -4,6 +4,7 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 
+from talweg.compute.tape import Tape
 from talweg.network import DataShape, Plan
 from talweg.network.initialization import initial_weights
 from talweg.network.kinds import KINDS, Activation, Dense, Dropout, Input, Output
@@ -11,7 +12,6 @@ from talweg.network.templates import chain
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import Differentiator, error_at
 from talweg.runtime.program import Program, outputs
-from talweg.runtime.tape import Tape
 from tests.support.graphs import Builder
 
 TANH, SIGN, STEP = KINDS["tanh"](), KINDS["sign"](), KINDS["step"]()

@@ -8,16 +8,16 @@ from talweg.analysis.diagnosis import diagnose
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.reconstructions import reconstructions
 from talweg.analysis.neurons.example import Peaks, Unit, contributions, patch_of, sight_of
+from talweg.compute.tape import Tape
 from talweg.data import Bundled, DataSettings, prepare, table_from
 from talweg.network import DataShape, Plan, check
 from talweg.network.kinds import KINDS, Convolution, Dense, Input, Output, Softmax
 from talweg.network.kinds.pictures import MaxPool, RandomShift, Reshape, Upsample
 from talweg.network.templates import chain
 from talweg.runtime.program import Program
-from talweg.runtime.tape import Tape
 from talweg.training import Model
-from talweg.training.defaults import default_graph
 from talweg.training.design import shape_of
+from talweg.training.recipes.defaults import default_graph
 from talweg.values import THE_INPUT
 from tests.support.designs import dataset_of, design_of, trained
 from tests.support.graphs import random_weights

@@ -8,6 +8,7 @@ import pytest
 
 import talweg
 from talweg.analysis.evaluation.scorecard import scorecard
+from talweg.compute import parallel
 from talweg.data import DataSettings, prepare, table_from
 from talweg.data.folds import deal_folds
 from talweg.data.split import TRAIN, VALIDATION
@@ -16,10 +17,9 @@ from talweg.files import Project, open_project, save_project
 from talweg.network.kinds import KINDS
 from talweg.network.templates import multilayer
 from talweg.progress import Canceled
-from talweg.runtime import parallel
 from talweg.training import Run
 from talweg.training.branching import branch_data
-from talweg.training.experiments import restarts, run_all, sweep
+from talweg.training.tuning.experiments import restarts, run_all, sweep
 from tests.support.designs import (
     SINE,
     Interrupter,

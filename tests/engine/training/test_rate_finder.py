@@ -3,8 +3,8 @@ import pytest
 
 from talweg.data import Bundled
 from talweg.errors import SettingsError
-from talweg.training.defaults import plain_graph, plain_training
-from talweg.training.rate_finder import RATES, try_rates
+from talweg.training.recipes.defaults import plain_graph, plain_training
+from talweg.training.tuning.rate_finder import RATES, try_rates
 from tests.support.designs import MOONS, SINE, dataset_of, design_of, trained
 
 

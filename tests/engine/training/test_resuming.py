@@ -4,13 +4,13 @@ from itertools import cycle
 
 import pytest
 
+from talweg.compute import parallel
 from talweg.data import Generated
 from talweg.errors import DataError, SettingsError
 from talweg.files import Project, open_project, save_project
 from talweg.network.kinds import KINDS, Dense, Dropout, Input, Output, Softmax
 from talweg.network.templates import chain, multilayer
 from talweg.progress import Canceled
-from talweg.runtime import parallel
 from talweg.training import Run
 from talweg.training.optimizers import OPTIMIZERS
 from tests.support.designs import (

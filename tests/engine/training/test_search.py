@@ -12,7 +12,7 @@ import pytest
 import talweg
 from talweg.data import Generated
 from talweg.errors import SettingsError
-from talweg.training.search import Budget, searching
+from talweg.training.tuning.search import Budget, searching
 from tests.support.designs import dataset_of, design_of
 
 DESIGN = design_of(source=Generated(name="moons", rows=120, noise=0.4))

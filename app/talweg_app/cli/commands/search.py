@@ -10,7 +10,7 @@ from talweg.errors import SettingsError
 from talweg.progress import Canceled
 from talweg.progress_bar import ProgressBar
 from talweg.training import Design
-from talweg.training.search import Budget, Leaderboard, searching
+from talweg.training.tuning.search import Budget, Leaderboard, searching
 from talweg_app.cli.commands import train
 from talweg_app.cli.terminal import Interrupts, note, print_table
 from talweg_app.shipped import network_path

@@ -32,9 +32,9 @@ from talweg.platforms import real_path
 from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run
 from talweg.training.branching import branch_data
-from talweg.training.defaults import Shape
 from talweg.training.design import shape_of
-from talweg.training.rate_finder import NO_RATE_HELPS, try_rates
+from talweg.training.recipes.defaults import Shape
+from talweg.training.tuning.rate_finder import NO_RATE_HELPS, try_rates
 from talweg_app.cli import network, options
 from talweg_app.cli.arguments import parse
 from talweg_app.cli.outcome import report

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QLineF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from talweg.analysis.neurons.diagram import Stack
+from talweg.analysis.neurons.diagram import NeuronColumn
 from talweg.network.plan import Weight
 from talweg_app.panels.neurons.geometry import Geometry
 from talweg_app.panels.neurons.painting import paint_diagram
@@ -21,14 +21,14 @@ class Diagram(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.layout_now: Geometry | None = None
-        self._stacks: tuple[Stack, ...] = ()
+        self._stacks: tuple[NeuronColumn, ...] = ()
         self._marked: Sequence[tuple[Weight, str]] = ()
         self._margin = 0.0
         self.setAccessibleName("Neuron diagram")
         self.setMouseTracking(True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def show_stacks(self, stacks: tuple[Stack, ...]) -> None:
+    def show_stacks(self, stacks: tuple[NeuronColumn, ...]) -> None:
         self._stacks, metrics = stacks, self.fontMetrics()
         words = [name for stack in stacks for name in stack.names]
         needed = max(map(metrics.horizontalAdvance, words), default=0) + 2.4 * metrics.height()

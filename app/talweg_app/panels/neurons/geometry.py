@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
 
-from talweg.analysis.neurons.diagram import MOST_DRAWN, Stack
+from talweg.analysis.neurons.diagram import MOST_DRAWN, NeuronColumn
 from talweg.network.plan import Weight
 
 _MOST_EDGES = 600  # into one stack
@@ -24,7 +24,7 @@ class Spot(NamedTuple):
 
 
 @dataclass
-class Place:
+class ColumnGeometry:
     """Of one stack."""
 
     heading: QRectF
@@ -35,7 +35,7 @@ class Place:
 
 
 class Geometry:
-    def __init__(self, stacks: tuple[Stack, ...], area: QRectF, line: float) -> None:
+    def __init__(self, stacks: tuple[NeuronColumn, ...], area: QRectF, line: float) -> None:
         self.stacks = stacks
         by_depth = defaultdict(list)
         for index, stack in enumerate(stacks):
@@ -46,7 +46,7 @@ class Geometry:
         ]
         unit = area.width() / (sum(rooms) or 1)
         lefts = [area.left() + unit * x for x in (0, *accumulate(rooms))]
-        places: dict[int, Place] = {}
+        places: dict[int, ColumnGeometry] = {}
         for depth, indexes in by_depth.items():
             sizes = [min(stacks[i].width, 12) + 3 for i in indexes]
             tops = [area.top() + area.height() * y / sum(sizes) for y in (0, *accumulate(sizes))]
@@ -102,7 +102,9 @@ class Geometry:
             return next((e[2] for e in self.edges(index) if e[:2] == weight[1:]), None)
         return None
 
-    def _place_weights(self, stack: Stack, place: Place, after: float, line: float) -> None:
+    def _place_weights(
+        self, stack: NeuronColumn, place: ColumnGeometry, after: float, line: float
+    ) -> None:
         source = self.places[stack.sources[0]]
         left, top = after + source.strip.width() / 2 + 8, place.heading.bottom()
         bottom = 2 * place.strip.center().y() - top
@@ -113,7 +115,9 @@ class Geometry:
             place.heat = QRectF(left, place.strip.top(), gap.width(), place.strip.height())
 
     @staticmethod
-    def _cell_at(stack: Stack, place: Place, point: QPointF) -> tuple[int, int] | None:
+    def _cell_at(
+        stack: NeuronColumn, place: ColumnGeometry, point: QPointF
+    ) -> tuple[int, int] | None:
         """The matrix's row and the unit."""
         for unit, box in enumerate(place.neurons):
             if box.adjusted(-box.width() / 3, 0, 0, 0).contains(point):
@@ -133,12 +137,12 @@ class Geometry:
         return None
 
 
-def has_figures(stack: Stack) -> bool:
+def has_figures(stack: NeuronColumn) -> bool:
     """A layer small enough to work by hand has its numbers written on it."""
     return stack.matrix is not None and stack.matrix[1:].size <= _MOST_FIGURES
 
 
-def _stack_place(stack: Stack, band: QRectF, line: float) -> Place:
+def _stack_place(stack: NeuronColumn, band: QRectF, line: float) -> ColumnGeometry:
     body, middle = band.adjusted(0, line + 2, 0, -2), band.center().x()
     step = min(body.height() / stack.width, 6 * line)
     drawn = stack.width <= MOST_DRAWN and not stack.has_maps and step >= 7
@@ -157,7 +161,7 @@ def _stack_place(stack: Stack, band: QRectF, line: float) -> Place:
         QRectF(strip.left() + unit % files * (side + 2), top + step * unit, side, side)
         for unit in range(stack.width if drawn else 0)
     ]
-    return Place(QRectF(band.left(), band.top(), band.width(), line), strip, neurons)
+    return ColumnGeometry(QRectF(band.left(), band.top(), band.width(), line), strip, neurons)
 
 
 def _tiles(area: QRectF, count: int, least: float) -> list[QRectF]:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPolygonF
 
-from talweg.analysis.neurons.diagram import Stack
+from talweg.analysis.neurons.diagram import NeuronColumn
 from talweg.values import Array
-from talweg_app.panels.neurons.geometry import Geometry, Place, has_figures
+from talweg_app.panels.neurons.geometry import ColumnGeometry, Geometry, has_figures
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.cells import figure
 from talweg_app.widgets.images import image_of, signed_palette
@@ -68,7 +68,7 @@ def _paint_edges(painter: QPainter, geometry: Geometry, index: int) -> None:
         painter.drawLines(by_strength[strength])
 
 
-def _paint_images(painter: QPainter, stack: Stack, place: Place) -> None:
+def _paint_images(painter: QPainter, stack: NeuronColumn, place: ColumnGeometry) -> None:
     palette = signed_palette(colors())
     if place.heat and stack.heat is not None:
         painter.drawImage(place.heat, image_of(stack.heat.T, palette))
@@ -79,7 +79,7 @@ def _paint_images(painter: QPainter, stack: Stack, place: Place) -> None:
         painter.drawImage(place.strip, image_of(stack.heat[:1].T, palette))  # the biases
 
 
-def _paint_neurons(painter: QPainter, stack: Stack, place: Place) -> None:
+def _paint_neurons(painter: QPainter, stack: NeuronColumn, place: ColumnGeometry) -> None:
     c = colors()
     frames = [*(place.neurons or [place.strip]), *place.pictures]
     if stack.responses is not None:
@@ -124,7 +124,9 @@ def _write_on(painter: QPainter, text: str, at: QPointF) -> None:
     painter.drawText(box, _Align.AlignCenter | Qt.TextFlag.TextDontClip, text)
 
 
-def _paint_names(painter: QPainter, stack: Stack, place: Place, margin: float) -> None:
+def _paint_names(
+    painter: QPainter, stack: NeuronColumn, place: ColumnGeometry, margin: float
+) -> None:
     def write(area: QRectF, side: Qt.AlignmentFlag, text: str) -> None:
         fitted = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(area.width()))
         painter.drawText(area, side | _Align.AlignVCenter | Qt.TextFlag.TextDontClip, fitted)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
-from talweg.analysis.neurons.diagram import NeuronDiagram, Stack, neuron_diagram
+from talweg.analysis.neurons.diagram import NeuronColumn, NeuronDiagram, neuron_diagram
 from talweg.analysis.surface.planes import valid_pair
 from talweg.network.plan import Weight
 from talweg.progress import Progress
@@ -36,9 +36,9 @@ class Closeup(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shown: tuple[Stack, int] | None = None
+        self._shown: tuple[NeuronColumn, int] | None = None
 
-    def show_unit(self, stack: Stack, unit: int) -> None:
+    def show_unit(self, stack: NeuronColumn, unit: int) -> None:
         self._shown = stack, unit
         self.update()
 

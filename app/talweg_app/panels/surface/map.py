@@ -12,7 +12,7 @@ from talweg_app.panels.surface.markers import OUTLINE, markers, track_colors
 from talweg_app.theme import DARK, faded, theme
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.keys import ARROW_STEPS, keeps_keys
-from talweg_app.widgets.plot import Lines, Plot, SmoothImage, pen
+from talweg_app.widgets.plot import LinePool, Plot, SmoothImage, pen
 
 FLAT = "#ff7ad9"
 _FLAT_COLORS = np.array([[*faded(FLAT, 1).toTuple()[:3], alpha] for alpha in (0, 130)], np.uint8)  # type: ignore[index]
@@ -27,7 +27,7 @@ class ContourMap(Plot):
         self.image, self.flat = self.add(SmoothImage(), -10), self.add(SmoothImage(), -9)
         self.image.setLookupTable(HEIGHT_COLORS)
         self.flat.setLookupTable(_FLAT_COLORS)
-        self.contours, self.paths, self.points = Lines(self), Lines(self, 2), self.dots(3)
+        self.contours, self.paths, self.points = LinePool(self), LinePool(self, 2), self.dots(3)
         self.plateaus = self.line(1)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setStyleSheet(":focus { border: 1px solid palette(highlight) }")

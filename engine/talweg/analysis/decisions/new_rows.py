@@ -27,7 +27,7 @@ _MOST_NAMED = 8  # columns that have drifted
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class NewRowScores:
     """Of one model's first target, on the rows that have every target."""
 
     scored: Scored
@@ -56,7 +56,7 @@ def verdict_on(
     table: Table,
     progress: Progress = no_progress,
     known: tuple[Encoded, Answered] | None = None,
-) -> Verdict:
+) -> NewRowScores:
     """Raises DataError if the table lacks a target. `model` is the run's, at any threshold.
 
     Its outputs for all the rows may be `known` already.
@@ -92,7 +92,7 @@ def verdict_on(
     if met := _met(run, table, rows):
         notes.insert(0, f"The model has met {met:,} of these rows in training, which flatters it.")
     moved = drifts(model.encoder, card.spreads, encoded.inputs) if card else []
-    return Verdict(scored, answered.loss(run, part, shares), moved, tuple(notes))
+    return NewRowScores(scored, answered.loss(run, part, shares), moved, tuple(notes))
 
 
 def drift_words(moved: list[Drift]) -> str:

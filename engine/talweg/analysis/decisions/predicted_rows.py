@@ -14,7 +14,7 @@ from talweg.analysis.decisions.answers import (
     with_ranges,
 )
 from talweg.analysis.decisions.new_rows import (
-    Verdict,
+    NewRowScores,
     drift_words,
     target_columns,
     truth_in,
@@ -44,7 +44,7 @@ class PredictedRows:
     rows: Array
     answers: Answers
     ids: list[str]
-    scored: Verdict | None  # where new rows hold their targets
+    scored: NewRowScores | None  # where new rows hold their targets
     verdict: tuple[str, ...]  # on the scores and the drift
     notes: tuple[str, ...]
     actual: dict[str, Array]  # the target and the error, where the rows hold the target
@@ -152,7 +152,7 @@ def _beside_the_truth(
     return found, [f"The {level:.0%} range held for {held:,} of {known:,} ({held / known:.0%})."]
 
 
-def _score_words(verdict: Verdict) -> str:
+def _score_words(verdict: NewRowScores) -> str:
     pairs = verdict.scored.intervals
     words = (
         f"{SCORE_TITLES[name]} {score_text(name, value)}"

@@ -54,7 +54,7 @@ def threshold_words(model: Model) -> str:
     return f"The answer is {label} from a probability of {cut.chance:.4g} up{why}."
 
 
-class Outcome(NamedTuple):
+class CutOutcome(NamedTuple):
     """What one cut does to the held-out rows."""
 
     chance: float
@@ -100,12 +100,12 @@ class Cuts:
         """As a model keeps it."""
         return self.usual.replace(chance=chance)
 
-    def at(self, chance: float) -> Outcome:
+    def at(self, chance: float) -> CutOutcome:
         """With the answer being the sought class from this probability up."""
         passing = self.ranking.passing(chance)
         precision = passing[0] / passing.sum() if passing.any() else 1
         rates = (passing / self.ranking.totals).tolist()
-        return Outcome(chance, self.ranking.counts(chance, self.label), float(precision), *rates)
+        return CutOutcome(chance, self.ranking.counts(chance, self.label), float(precision), *rates)
 
     def curve(self, curve: Curve) -> Array:
         """(points, 2): recall and precision, or the rates of false and of true positives."""

@@ -6,7 +6,7 @@ from talweg.analysis.diagnosis import fixes
 from talweg.analysis.diagnosis.case import Case
 from talweg.analysis.diagnosis.finding import Finding
 from talweg.network.heads import bounds_of
-from talweg.network.kinds import Dropout, Linear, Sigmoid, Threshold
+from talweg.network.kinds import Dropout, HardThreshold, Linear, Sigmoid
 from talweg.network.kinds.activations import LeakyReLU, Tanh
 from talweg.values import Array
 
@@ -190,7 +190,7 @@ def blocked_gradient(case: Case) -> Finding | None:
     blocks = [
         node.id
         for node in plan.nodes
-        if isinstance(node.op, Threshold) and cut_off & plan.graph.upstream([node.id])
+        if isinstance(node.op, HardThreshold) and cut_off & plan.graph.upstream([node.id])
     ]
     if not blocks or not case.snapshot.settings.needs_gradient:
         return None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from talweg.analysis.evaluation.rivals import boosted_trees, kernel_svm
+from talweg.analysis.evaluation.sklearn_baselines import boosted_trees, kernel_svm
 from talweg.data import Dataset
 from talweg.network import Graph
 from talweg.network.kinds import Dense, Input, Sigmoid, Softmax

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from talweg.compute.parallel import OneBlasThread
 from talweg.network import Plan
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import Differentiator
-from talweg.runtime.parallel import OneBlasThread
 from talweg.values import Array
 
 _NUDGE = 1e-8  # so short that it hardly ever crosses the corner of a ReLU

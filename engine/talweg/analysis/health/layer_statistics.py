@@ -8,13 +8,13 @@ import numpy as np
 
 from talweg.analysis.drawing import drawable
 from talweg.analysis.health.stability import Stability, stability_at
+from talweg.compute.parallel import OneBlasThread
+from talweg.compute.tape import Tape
 from talweg.data import Dataset
 from talweg.network import Wire
 from talweg.network.kinds import Activation, Softmax
 from talweg.progress import Progress, no_progress
-from talweg.runtime.parallel import OneBlasThread
 from talweg.runtime.program import Program, chunk_rows
-from talweg.runtime.tape import Tape
 from talweg.training import Snapshot
 from talweg.training.history import Checkpoint
 from talweg.values import Array

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 
 from talweg.analysis.health.curvature import curvature_at
+from talweg.compute.parallel import OneBlasThread
 from talweg.data import Dataset
 from talweg.progress import Progress, no_progress
 from talweg.runtime.objective import Objective
-from talweg.runtime.parallel import OneBlasThread
 from talweg.training import Snapshot
 from talweg.training.history import Checkpoint
 

@@ -8,6 +8,7 @@ import numpy as np
 from talweg.analysis.evaluation.predictions import Scene, grid_inputs, scene_of
 from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.images import as_images, signed_shades
+from talweg.compute.parallel import OneBlasThread
 from talweg.data import Dataset
 from talweg.network import Plan
 from talweg.network.heads import bounds_of
@@ -16,7 +17,6 @@ from talweg.network.kinds.pictures import Pooling
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import error_at
-from talweg.runtime.parallel import OneBlasThread
 from talweg.runtime.program import Program, chunk_rows, rows_for
 from talweg.training import Model
 from talweg.values import Array
@@ -28,7 +28,7 @@ _MAP_SIDE = 28
 
 
 @dataclass(frozen=True, eq=False)
-class Stack:
+class NeuronColumn:
     """A node's units, with the activations that follow it. Shades run from 0 to 1, about ½."""
 
     nodes: tuple[int, ...]
@@ -50,7 +50,7 @@ class NeuronDiagram:
     """A model's stacks of neurons, with its training error."""
 
     model: Model
-    stacks: tuple[Stack, ...]
+    stacks: tuple[NeuronColumn, ...]
     error: float
     score: str
     sampled: int | None  # the training rows behind those two, where they are not all
@@ -67,7 +67,7 @@ def neuron_diagram(
     error = error_at(plan, model.weights, examples, progress)
     answer = model.answers(examples.inputs[examples.rows], progress)[0]
     score = Scored.on(answer, dataset, dataset.train.on(examples.rows)).headline
-    chains, stacks = chains_of(plan), list[Stack]()
+    chains, stacks = chains_of(plan), list[NeuronColumn]()
     place = {node: index for index, chain in enumerate(chains) for node in chain}
     for chain in chains:
         progress()
@@ -79,7 +79,7 @@ def neuron_diagram(
         places = _spread(1 if matrix is None else len(matrix)), _spread(width)
         pictures = weight_pictures(plan, model.weights, chain[0], _MOST_PICTURES)
         stacks.append(
-            Stack(
+            NeuronColumn(
                 nodes=chain,
                 title=", ".join(plan.graph.labels[i] for i in chain),
                 width=width,

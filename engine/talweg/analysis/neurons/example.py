@@ -8,13 +8,13 @@ import numpy as np
 
 from talweg.analysis.images import as_images, pictures_of, signed_shades
 from talweg.analysis.neurons.diagram import chains_of, weight_pictures
+from talweg.compute.parallel import OneBlasThread
+from talweg.compute.tape import Tape
 from talweg.data import ArrayEncoding, Dataset
 from talweg.network import Plan
 from talweg.network.kinds.base import Span
 from talweg.progress import Progress, no_progress
-from talweg.runtime.parallel import OneBlasThread
 from talweg.runtime.program import Program, chunk_rows, rows_for
-from talweg.runtime.tape import Tape
 from talweg.training import Model
 from talweg.training.predictor import Prediction
 from talweg.values import Array

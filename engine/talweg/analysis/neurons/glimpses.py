@@ -11,11 +11,11 @@ from talweg.analysis.evaluation.predictions import scene_of
 from talweg.analysis.health.layer_statistics import Monitor
 from talweg.analysis.images import shades, signed_shades
 from talweg.analysis.neurons.diagram import responses_of, weight_pictures
+from talweg.compute.parallel import OneBlasThread
 from talweg.data import Dataset
 from talweg.network import Wire
 from talweg.network.kinds import Activation, Input, Kind, Output, Weighted
 from talweg.progress import Progress
-from talweg.runtime.parallel import OneBlasThread
 from talweg.training import Snapshot
 from talweg.training.history import Checkpoint
 from talweg.values import Array

@@ -10,13 +10,13 @@ from functools import partial
 import numpy as np
 
 from talweg.analysis.surface.planes import Plane
+from talweg.compute.parallel import OneBlasThread, run_all, usable_cores
+from talweg.compute.tape import Tape
 from talweg.network import Plan
 from talweg.network.kinds import Input
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
-from talweg.runtime.parallel import OneBlasThread, run_all, usable_cores
 from talweg.runtime.program import Program
-from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 _CACHED_VALUES = 3 << 18  # of all nodes together, for the points that run at once

@@ -6,11 +6,11 @@ import numpy as np
 
 from talweg.analysis.surface.grid import errors_on
 from talweg.analysis.surface.planes import Plane
+from talweg.compute.parallel import OneBlasThread
 from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.progress import Progress, no_progress
 from talweg.runtime.objective import Objective
-from talweg.runtime.parallel import OneBlasThread
 from talweg.runtime.program import rows_for
 from talweg.training import Run, Snapshot
 from talweg.training.history import Checkpoint

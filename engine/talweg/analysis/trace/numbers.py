@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from talweg.compute.tape import Tape
 from talweg.data import Dataset
 from talweg.data.wording import counted
 from talweg.errors import SettingsError
@@ -11,7 +12,6 @@ from talweg.network import Wire
 from talweg.network.kinds import Activation, Input
 from talweg.runtime.examples import Examples
 from talweg.runtime.program import Program
-from talweg.runtime.tape import Tape
 from talweg.training import Model
 from talweg.values import Array
 

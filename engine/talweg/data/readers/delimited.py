@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.errors import ParserError
 
+from talweg.compute.parallel import map_on_cores
 from talweg.data import limits
 from talweg.data.inference.body import QUOTING_ADVICE, Body, Row
 from talweg.data.inference.grid import Cells, Grid
@@ -28,7 +29,6 @@ from talweg.data.reading import Dialect
 from talweg.data.wording import counted, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, within
-from talweg.runtime.parallel import map_on_cores
 
 _WHOLE = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,14})\n)+")
 _PLAIN = {

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from talweg.compute.parallel import Task, run_all
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.inference.assembly import assemble
 from talweg.data.inference.grid import Grid
@@ -19,10 +20,10 @@ from talweg.data.readers.delimited import read_delimited
 from talweg.data.readers.foreign import refuse_foreign
 from talweg.data.readers.frames import typed_grid
 from talweg.data.readers.idx import is_idx, read_idx, with_labels
+from talweg.data.readers.images.picture_files import SIGNATURE
+from talweg.data.readers.images.pictures import read_pictures
 from talweg.data.readers.joining import inherited, joined, pattern_of
 from talweg.data.readers.npz import is_npz, read_npz
-from talweg.data.readers.picture_files import SIGNATURE
-from talweg.data.readers.pictures import read_pictures
 from talweg.data.readers.text import as_utf8
 from talweg.data.readers.workbook import is_workbook, read_workbook
 from talweg.data.reading import ColumnReading
@@ -31,7 +32,6 @@ from talweg.data.table import Table
 from talweg.data.wording import listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, within
-from talweg.runtime.parallel import Task, run_all
 
 _BYTES_SHOWN = 20_000
 

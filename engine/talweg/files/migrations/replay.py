@@ -51,7 +51,7 @@ def replayed(
     """The table that an earlier version read. Its `readings` are complete."""
     runs = [run for run in runs if identity(run.design.source) == identity(source)]
     runs = [run for run in runs if run.resume_state.optimizer]  # a model alone shows no rows
-    search = _Search(_with_any_line_ends(source, embedded), embedded, runs, progress)
+    search = _ReadingSearch(_with_any_line_ends(source, embedded), embedded, runs, progress)
     if source.is_folder:
         search.try_each(0, folder_readings(Path(source.path)))
     else:
@@ -82,7 +82,7 @@ def recognized(source: Source, run: Snapshot, progress: Progress) -> Source:
     return source
 
 
-class _Search:
+class _ReadingSearch:
     """Keeps the reading that agrees best with the runs."""
 
     def __init__(
@@ -119,7 +119,7 @@ class _Search:
 
 
 def _likely_readings(
-    search: _Search, position: int, file: File, embedded: Embedded
+    search: _ReadingSearch, position: int, file: File, embedded: Embedded
 ) -> Iterator[Reading]:
     """Today's choices first, then other edges of the table, and then other sheets and dialects."""
     yield (stated := file.reading or Reading())

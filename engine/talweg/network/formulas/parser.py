@@ -1,10 +1,11 @@
-"""A typed formula, such as `s * tanh(s)`, becomes a term. It is never run as Python."""
+"""A typed formula, such as `s * tanh(s)`, becomes a term. Python parses it, and never runs it."""
 
+import ast
 import math
 import re
+import warnings
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import NoReturn
 
 from talweg.network.formulas import terms
 from talweg.network.formulas.calculus import applied
@@ -12,11 +13,15 @@ from talweg.network.formulas.terms import Function, Term, Value
 
 MAX_LENGTH, MAX_NESTING = 200, 12
 
-_TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[^\W\d]\w*|\*\*|\S")
-_SPELLINGS = {"**": "^", "−": "-", "×": "*", "·": "*", "÷": "/", "ln": "log", "π": "pi"}
+_SIGNS = str.maketrans({"^": "**", "−": "-", "×": "*", "·": "*", "÷": "/", "\t": " ", "\n": " "})
 _CONSTANTS = {"e": math.e, "pi": math.pi}
-_SUMS = {"+": terms.add, "-": terms.subtract}
-_PRODUCTS = {"*": terms.multiply, "/": terms.divide}
+_OPERATORS = {
+    ast.Add: terms.add,
+    ast.Sub: terms.subtract,
+    ast.Mult: terms.multiply,
+    ast.Div: terms.divide,
+    ast.Pow: terms.power,
+}
 
 
 def _either(function: Function, a: Value, b: Value) -> Value:
@@ -24,23 +29,21 @@ def _either(function: Function, a: Value, b: Value) -> Value:
     return applied(function, a, b) if isinstance(a, Term) else applied(function, b, a)
 
 
-_PLAIN = (
-    terms.exp,
-    terms.log,
-    terms.sqrt,
-    terms.absolute,
-    terms.sign,
-    terms.sin,
-    terms.cos,
-    terms.tanh,
-)
-_OF_ONE: dict[str, Callable[[Value], Value]] = {
-    **{each.text.partition("(")[0]: partial(applied, each) for each in _PLAIN},
+FUNCTIONS: dict[str, Callable[..., Value]] = {
+    "abs": partial(applied, terms.absolute),
+    "cos": partial(applied, terms.cos),
+    "exp": partial(applied, terms.exp),
+    "ln": partial(applied, terms.log),
+    "log": partial(applied, terms.log),
+    "max": partial(_either, terms.maximum),
+    "min": partial(_either, terms.minimum),
     "relu": lambda x: _either(terms.maximum, x, 0.0),
     "sigmoid": lambda x: 0.5 + 0.5 * applied(terms.tanh, 0.5 * x),  # whose slope cannot overflow
+    "sign": partial(applied, terms.sign),
+    "sin": partial(applied, terms.sin),
+    "sqrt": partial(applied, terms.sqrt),
+    "tanh": partial(applied, terms.tanh),
 }
-_OF_TWO = {"max": terms.maximum, "min": terms.minimum}
-FUNCTIONS = sorted([*_OF_ONE, *_OF_TWO])
 
 
 @lru_cache(maxsize=256)
@@ -51,106 +54,66 @@ def parsed(text: str, variables: str, *, learns: bool = False) -> Term:
     """
     if len(text) > MAX_LENGTH:
         raise ValueError(f"A formula may have {MAX_LENGTH} characters, and this has {len(text):,}")
-    term = _Parser(text, variables, learns).whole()
+    code = text.translate(_SIGNS).strip()
+
+    def refusal(reason: str, node: ast.expr) -> ValueError:
+        part = code[node.col_offset : node.end_col_offset]
+        return ValueError(f"{reason}: “{part if '**' in text else part.replace('**', '^')}”")
+
+    def value_of(node: ast.expr, depth: int) -> Value:
+        if depth > MAX_NESTING:
+            raise refusal(f"A formula may be nested {MAX_NESTING} deep, and this is deeper", node)
+        match node:
+            case ast.Constant(int() | float() as number) if not isinstance(number, bool):
+                value: Value = float(number)
+            case ast.Name(name) if name in _CONSTANTS:
+                value = _CONSTANTS[name]
+            case ast.Name(name) if name in [*variables] or (learns and re.match("[a-wyz]$", name)):
+                value = Term(name)
+            case ast.Name(name) if name.lower() in FUNCTIONS:
+                raise refusal("Put what this applies to in brackets", node)
+            case ast.Name():
+                raise refusal(f"Write the formula in {' and '.join(variables)}, and not in", node)
+            case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
+                value = value_of(operand, depth + 1)
+                value = -value if isinstance(sign, ast.USub) else value
+            case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
+                operands = value_of(left, depth), value_of(right, depth + 1)  # a long sum is flat
+                value = applied(_OPERATORS[type(operator)], *operands)
+            case ast.Call(ast.Name(name), arguments, []) if name.lower() in FUNCTIONS:
+                count = 2 if name.lower() in ("max", "min") else 1
+                if len(arguments) != count:
+                    raise refusal(f"{name} takes {('one value', 'two values')[count - 1]}", node)
+                value = FUNCTIONS[name.lower()](*(value_of(x, depth + 1) for x in arguments))
+            case ast.Call(ast.Name(name), _, []) if len(name) > 1:
+                raise refusal(f"The functions are {', '.join(FUNCTIONS)}, and not", node.func)
+            case ast.Call(_, _, []):
+                raise refusal("Write * to multiply", node)
+            case _:
+                raise refusal("A formula has only numbers, letters, + - * / ^ and functions", node)
+        if not isinstance(value, Term) and not abs(value) < 1e38:  # the limit of float32
+            raise refusal("This has no value, or one that is too large", node)
+        return value
+
+    term = value_of(_tree_of(code), 0)
     if not isinstance(term, Term) or variables[0] not in term.names:
         raise ValueError(f"The formula must depend on {variables[0]}")
     return term
 
 
-class _Parser:
-    """By recursive descent: a sum of products of signed powers."""
-
-    def __init__(self, text: str, variables: str, learns: bool) -> None:
-        self._text, self._variables, self._learns = text, variables, learns
-        self._tokens, self._place, self._depth = list(_TOKEN.finditer(text)), 0, 0
-
-    def whole(self) -> Value:
-        value = self._sum()
-        if self._next == ")":
-            self._refuse("This bracket closes nothing")
-        self._expect("")
-        return value
-
-    @property
-    def _next(self) -> str:
-        token = self._tokens[self._place][0] if self._place < len(self._tokens) else ""
-        return _SPELLINGS.get(token, token)
-
-    def _take(self) -> str:
-        token, self._place = self._next, self._place + 1
-        return token
-
-    def _refuse(self, reason: str, back: int = 0) -> NoReturn:
-        if (place := self._place - back) >= len(self._tokens):
-            raise ValueError(f"{reason}, at the end of the formula")
-        token = self._tokens[place]
-        raise ValueError(f"{reason}: “{token[0]}” at character {token.start() + 1}")
-
-    def _expect(self, token: str) -> None:
-        if self._next != token:
-            if re.match(r"[\w(]|\.[0-9]", self._next):
-                self._refuse("An operator, such as * for multiplying, is missing before this")
-            is_cut_short = not self._next or self._next in ",)"
-            self._refuse(f"A “{token}” is missing" if token and is_cut_short else "This is unknown")
-        self._take()
-
-    def _chain(self, operators: dict[str, Function], operand: Callable[[], Value]) -> Value:
-        value = operand()
-        while self._next in operators:
-            value = self._finite(applied(operators[self._take()], value, operand()))
-        return value
-
-    def _sum(self) -> Value:
-        return self._chain(_SUMS, lambda: self._chain(_PRODUCTS, self._signed))
-
-    def _signed(self) -> Value:
-        """A sign applies to a whole power, so -s^2 is -(s^2)."""
-        self._depth += 1
-        if self._depth > MAX_NESTING:
-            self._refuse(f"A formula may be nested {MAX_NESTING} deep, and this is deeper")
-        if self._next in _SUMS:
-            value = -self._signed() if self._take() == "-" else self._signed()
-        else:
-            value = self._atom()
-            if self._next == "^":
-                self._take()
-                value = self._finite(applied(terms.power, value, self._signed()))
-        self._depth -= 1
-        return value
-
-    def _atom(self) -> Value:
-        if self._next != "(" and not re.match(r"\w|\.[0-9]", self._next):
-            self._refuse("A number, a letter or a function is missing")
-        if (token := self._take()) == "(":
-            value = self._sum()
-            self._expect(")")
-            return value
-        if token[0] in "0123456789.":
-            return self._finite(float(token))
-        if (name := _SPELLINGS.get(token.lower(), token.lower())) in FUNCTIONS:
-            return self._finite(self._call(name))
-        if token in _CONSTANTS:
-            return _CONSTANTS[token]
-        is_parameter = self._learns and re.fullmatch("[a-wyz]", token)
-        if not (token in list(self._variables) or is_parameter):
-            reason = f"The functions are {', '.join(FUNCTIONS)}. This is none of them"
-            letters = f"Write the formula in {' and '.join(self._variables)}, and not in this"
-            self._refuse(letters if len(token) == 1 else reason, 1)
-        return Term(token)
-
-    def _call(self, name: str) -> Value:
-        if self._take() != "(":
-            self._refuse(f"Put what {name} applies to in brackets", 1)
-        first = self._sum()
-        if name in _OF_ONE:
-            self._expect(")")
-            return _OF_ONE[name](first)
-        self._expect(",")
-        second = self._sum()
-        self._expect(")")
-        return _either(_OF_TWO[name], first, second)
-
-    def _finite(self, value: Value) -> Value:
-        if not isinstance(value, Term) and not abs(value) < 1e38:  # the limit of float32
-            self._refuse("The numbers up to here have no value, or one that is too large", 1)
-        return value
+def _tree_of(code: str) -> ast.expr:
+    if strange := re.search(r"[^\w +\-*/(),.]", code, re.ASCII):
+        raise ValueError(f"A formula cannot have “{strange[0]}” in it")
+    if surplus := code.count("(") - code.count(")"):
+        raise ValueError(f"A “{')' if surplus > 0 else '('}” is missing")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(code, mode="eval").body
+    except SyntaxError as error:
+        if pair := re.search(r"\b[\d.]+(?![eE][-+]?\d)[A-Za-z]\w*|[\w)] +\w+|\)\w+", code):
+            raise ValueError(
+                f"Write * to multiply, or brackets for a function: “{pair[0]}”"
+            ) from None
+        rest = code[error.offset - 1 :] if error.offset else ""
+        place = f"before “{rest}”" if rest else "at the end"
+        raise ValueError(f"A number, a letter or a function is missing {place}") from None

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Mapping
 
 import numpy as np
 
+from talweg.compute.tape import Tape
 from talweg.network.formulas import terms
 from talweg.network.formulas.terms import Term, Value
-from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 

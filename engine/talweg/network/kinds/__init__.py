@@ -10,7 +10,7 @@ from talweg.network.kinds.inputs import Input, Reader
 from talweg.network.kinds.layers import Dense, Dropout, Neurons, Output
 from talweg.network.kinds.convolution import Convolution
 from talweg.network.kinds.pictures import OnPictures
-from talweg.network.kinds.activations import Activation, Linear, Sigmoid, Softmax, Threshold
+from talweg.network.kinds.activations import Activation, Linear, Sigmoid, Softmax, HardThreshold
 from talweg.network.kinds.joins import Join
 
 for _module in pkgutil.iter_modules(__path__):
@@ -23,6 +23,7 @@ __all__ = [
     "Dense",
     "Dropout",
     "Gradients",
+    "HardThreshold",
     "Input",
     "Join",
     "Kind",
@@ -34,6 +35,5 @@ __all__ = [
     "Reader",
     "Sigmoid",
     "Softmax",
-    "Threshold",
     "Weighted",
 ]

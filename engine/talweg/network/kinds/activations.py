@@ -8,6 +8,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.network.formulas import terms
 from talweg.network.formulas.calculus import derivative
@@ -15,7 +16,6 @@ from talweg.network.formulas.recording import Recorder
 from talweg.network.formulas.terms import Term, Value
 from talweg.network.formulas.text import text_of
 from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Shape
-from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 _S = Term("s")
@@ -327,11 +327,11 @@ class Linear(Activation):
         return s
 
 
-class Threshold(Activation):
+class HardThreshold(Activation):
     """Flat on both sides of its jump, so that no gradient passes."""
 
 
-class Sign(Threshold):
+class Sign(HardThreshold):
     """The perceptron's hard decision: −1 or +1. It passes no gradient."""
 
     kind: Literal["sign"] = "sign"
@@ -344,7 +344,7 @@ class Sign(Threshold):
         return 2 * Step().term(s) - 1
 
 
-class Step(Threshold):
+class Step(HardThreshold):
     """A hard decision: 0 or 1. It passes no gradient."""
 
     kind: Literal["step"] = "step"

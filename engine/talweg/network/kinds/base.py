@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from talweg.compute.tape import Tape
 from talweg.network.formulas.terms import Term
-from talweg.runtime.tape import Tape
 from talweg.values import Array, Value
 
 KINDS: dict[str, type["Kind"]] = {}

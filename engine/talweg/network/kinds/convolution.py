@@ -14,13 +14,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
+from talweg.compute.tape import Tape, aligned
 from talweg.errors import GraphError
 from talweg.network.formulas import terms
 from talweg.network.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Parameter, Ports, Shape, Span, spelled
 from talweg.network.kinds.layers import MAX_UNITS, Neurons
 from talweg.network.kinds.pictures import OnPictures, pictured
-from talweg.runtime.tape import Tape, aligned
 from talweg.values import Array
 
 

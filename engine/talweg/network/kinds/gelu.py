@@ -10,11 +10,11 @@ from typing import Literal
 
 import numpy as np
 
+from talweg.compute.tape import Tape
 from talweg.network.formulas import terms
 from talweg.network.formulas.terms import Function, Term
 from talweg.network.kinds.activations import TunedActivation
 from talweg.network.kinds.base import Shape
-from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 _DEGREE = 16  # for doubles

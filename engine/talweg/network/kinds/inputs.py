@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
+from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.network.formulas import terms
 from talweg.network.formulas.terms import Term
 from talweg.network.kinds.base import Kind, Ports, Shape
-from talweg.runtime.tape import Tape
 from talweg.values import Array, choices
 
 

@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 
+from talweg.compute.tape import Tape
 from talweg.network.formulas.parser import parsed
 from talweg.network.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Kind, Parameter, Ports, Shape, Weighted
 from talweg.network.losses import LOSS_TITLES, LossName
-from talweg.runtime.tape import Tape
 from talweg.values import Array, choices
 
 MAX_UNITS = 16_384

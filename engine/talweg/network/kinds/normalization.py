@@ -10,11 +10,11 @@ from typing import Literal
 
 import numpy as np
 
+from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.network.formulas import terms
 from talweg.network.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Parameter, Ports, Shape, Weighted
-from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 _EPSILON, _MOMENTUM = 1e-5, 0.1  # as in PyTorch

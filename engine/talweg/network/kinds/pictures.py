@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from talweg.compute.tape import Tape, aligned
 from talweg.errors import GraphError
 from talweg.network.formulas import terms
 from talweg.network.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Kind, Ports, Shape, Span, spelled
-from talweg.runtime.tape import Tape, aligned
 from talweg.values import Array
 
 _DOWN, _ACROSS = -3, -2  # axes

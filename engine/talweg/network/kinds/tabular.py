@@ -12,12 +12,12 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
+from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.network.formulas import terms
 from talweg.network.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Parameter, Ports, Shape, Weighted
 from talweg.network.kinds.inputs import Place, Reader
-from talweg.runtime.tape import Tape
 from talweg.values import Array
 
 _REACH = 3  # in interquartile ranges: no value is let past it

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from talweg.network import Plan
-from talweg.network.kinds import Dense, Input, Output, Threshold
+from talweg.network.kinds import Dense, HardThreshold, Input, Output
 from talweg.training.optimizers.base import Optimizer
 from talweg.values import Array
 
@@ -22,7 +22,7 @@ class Perceptron(Optimizer):
 
     @classmethod
     def refusal(cls, plan: Plan) -> str:
-        wanted = Input, Dense, Threshold, Output
+        wanted = Input, Dense, HardThreshold, Output
         ops = [node.op for node in plan.nodes]
         if len(ops) != len(wanted) or not all(map(isinstance, ops, wanted)):
             return (

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from talweg.compute.tape import Tape, aligned
 from talweg.runtime.stepper import Stepper
-from talweg.runtime.tape import Tape, aligned
 from talweg.training.optimizers.base import Optimizer
 from talweg.values import Array
 

@@ -10,8 +10,8 @@ from talweg.network import check
 from talweg.network.kinds import KINDS, Dense, Input, Output, Softmax
 from talweg.network.templates import chain, multilayer
 from talweg.progress import no_progress
-from talweg.training.defaults import plain_graph
 from talweg.training.optimizers import OPTIMIZERS
+from talweg.training.recipes.defaults import plain_graph
 from talweg_app.document.starters import example
 from tests.benchmarks import diagnosis as proof
 from tests.support.designs import (

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import talweg
+from talweg.compute.parallel import OneBlasThread
 from talweg.data import TableFile, load_for, table_from
 from talweg.errors import DataError
-from talweg.runtime.parallel import OneBlasThread
 from tests.support.exports import session_of
 
 ROWS = np.arange(90)

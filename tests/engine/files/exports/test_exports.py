@@ -26,8 +26,8 @@ from talweg.network.templates import chain, multilayer
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import Differentiator, error_at
 from talweg.training import Model
-from talweg.training.defaults import default_graph
 from talweg.training.design import shape_of
+from talweg.training.recipes.defaults import default_graph
 from talweg.values import THE_INPUT
 from tests.support import exports
 from tests.support.designs import (

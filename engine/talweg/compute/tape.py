@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from talweg.runtime.parallel import Task, cut, run_all
+from talweg.compute.parallel import Task, cut, run_all
 from talweg.values import Array
 
 _LINE = 64  # bytes

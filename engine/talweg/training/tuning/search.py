@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from talweg.compute.parallel import end_with_parent, one_core, usable_cores
 from talweg.data import Dataset
 from talweg.data.folds import deal_folds
 from talweg.data.split import TRAIN, VALIDATION
@@ -23,13 +24,12 @@ from talweg.errors import NO_TEMPORARY_SPACE, FileError, SettingsError, TalwegEr
 from talweg.network.checks import most_members
 from talweg.platforms import hangups_blocked
 from talweg.progress import Canceled, Progress, no_progress
-from talweg.runtime.parallel import end_with_parent, one_core, usable_cores
-from talweg.training.defaults import recipe_graph
 from talweg.training.design import Design, shape_of
-from talweg.training.picture_recipe import has_neighbors
-from talweg.training.proposals import mixtures, single_changes
+from talweg.training.recipes.defaults import recipe_graph
+from talweg.training.recipes.picture_recipe import has_neighbors
+from talweg.training.recipes.table_recipe import Recipe, recipe_for, table_training
 from talweg.training.run import Run
-from talweg.training.table_recipe import Recipe, recipe_for, table_training
+from talweg.training.tuning.proposals import mixtures, single_changes
 from talweg.values import Array
 
 USUAL_SECONDS = 60.0

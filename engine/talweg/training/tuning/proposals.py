@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from talweg.training.table_recipe import Recipe
+from talweg.training.recipes.table_recipe import Recipe
 
 _MUTATED = 0.5  # the chance that a mixture also gets a change of its own
 _ATTEMPTS = 30  # for each recipe that is wanted

@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from talweg.compute.parallel import map_on_cores
 from talweg.data import limits
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.encoding.encodings import ArrayEncoding
 from talweg.data.encoding.outliers import outside, wild_fences
 from talweg.data.guards.near_copies import first_copies
 from talweg.data.ids import ID
-from talweg.data.readers.picture_files import (
+from talweg.data.readers.images.picture_files import (
     DAMAGED,
     Skipped,
     depth_of,
@@ -25,13 +26,12 @@ from talweg.data.readers.picture_files import (
     opened,
     upright_size,
 )
-from talweg.data.readers.picture_folders import Entry, entries_of, files_in, find_parts
+from talweg.data.readers.images.picture_folders import Entry, entries_of, files_in, find_parts
 from talweg.data.reading import FolderReading, Levels, Reading
 from talweg.data.table import Column, Table
 from talweg.data.wording import counted, find_name, listed
 from talweg.errors import DataError
 from talweg.progress import Progress, within
-from talweg.runtime.parallel import map_on_cores
 from talweg.values import Array
 
 PICTURE = "picture"

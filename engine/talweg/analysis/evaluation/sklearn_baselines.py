@@ -19,7 +19,7 @@ _MOST_CLASSES = 50
 _AT_ONCE = 500  # rows that are answered between two calls of `progress`
 
 
-class Rival(Predictor):
+class SklearnBaseline(Predictor):
     """One of scikit-learn's estimators for each target, fitted to at most `rows` training rows."""
 
     def __init__(self, dataset: Dataset, rows: int, estimator: Callable[[bool], Any]) -> None:
@@ -27,7 +27,7 @@ class Rival(Predictor):
         self.rows = min(len(dataset.train), max(_FEWEST_ROWS, rows))
         self._fitted, self._trivial = dict[str, Any](), Trivial(dataset)
 
-    def fit(self, progress: Progress = no_progress) -> "Rival":
+    def fit(self, progress: Progress = no_progress) -> "SklearnBaseline":
         """Learns, and returns itself."""
         from sklearn.compose import make_column_transformer
         from sklearn.pipeline import make_pipeline
@@ -80,7 +80,7 @@ def _plain_folds() -> Any:
     return KFold(shuffle=True, random_state=0)
 
 
-def boosted_trees(dataset: Dataset, progress: Progress = no_progress) -> Rival | None:
+def boosted_trees(dataset: Dataset, progress: Progress = no_progress) -> SklearnBaseline | None:
     """Histogram gradient boosting at about its defaults. None for too many classes or inputs."""
     from sklearn import ensemble
 
@@ -107,10 +107,10 @@ def boosted_trees(dataset: Dataset, progress: Progress = no_progress) -> Rival |
     rows = _TREE_VALUES // breadth
     if 2 * rows < _FEWEST_ROWS:
         return None
-    return Rival(dataset, min(rows, _MOST_TREE_ROWS), estimator)
+    return SklearnBaseline(dataset, min(rows, _MOST_TREE_ROWS), estimator)
 
 
-def kernel_svm(dataset: Dataset, progress: Progress = no_progress) -> Rival | None:
+def kernel_svm(dataset: Dataset, progress: Progress = no_progress) -> SklearnBaseline | None:
     """With a Gaussian kernel, at its defaults. None where even a few rows would cost too much."""
     from sklearn.svm import SVC, SVR
 
@@ -120,4 +120,4 @@ def kernel_svm(dataset: Dataset, progress: Progress = no_progress) -> Rival | No
         len(t.classes) > _MOST_CLASSES for t in dataset.encoder.targets
     ):
         return None
-    return Rival(dataset, min(rows, _MOST_KERNEL_ROWS), lambda c: SVC() if c else SVR())
+    return SklearnBaseline(dataset, min(rows, _MOST_KERNEL_ROWS), lambda c: SVC() if c else SVR())

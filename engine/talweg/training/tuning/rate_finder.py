@@ -6,13 +6,13 @@ from itertools import count, islice
 
 import numpy as np
 
+from talweg.compute.parallel import OneBlasThread
 from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.network import Plan
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import Objective, error_at
-from talweg.runtime.parallel import OneBlasThread
 from talweg.training import Design, TrainingSettings
 from talweg.training.members import fresh_weights
 from talweg.training.optimizers import OPTIMIZERS

@@ -20,9 +20,15 @@ from talweg.network.layout import tidy
 from talweg.network.templates import activation_named, chain
 from talweg.training.design import shape_of
 from talweg.training.optimizers import OPTIMIZERS, FullBatch
-from talweg.training.picture_recipe import has_neighbors, picture_training, picture_trunk
+from talweg.training.recipes.picture_recipe import has_neighbors, picture_training, picture_trunk
+from talweg.training.recipes.table_recipe import (
+    Recipe,
+    is_table,
+    recipe_for,
+    table_training,
+    table_trunk,
+)
 from talweg.training.settings import USUAL_DECAY, TrainingSettings
-from talweg.training.table_recipe import Recipe, is_table, recipe_for, table_training, table_trunk
 from talweg.values import as_key
 
 # He's larger weights leave noise in a wide network that a few hundred rows cannot train out.

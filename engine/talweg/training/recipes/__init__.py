@@ -1,0 +1,1 @@
+"""The default networks, and the settings that they train with."""
