@@ -40,7 +40,7 @@ def report(
             print(plain(finding.message + (f" Fix: {finding.fix.title}." if finding.fix else "")))
         for target in targets:
             print()
-            _print_scores(card, target, "total loss" if targets[1:] else "loss")
+            _print_scores(card, target, "total loss" if len(targets) > 1 else "loss")
         return
     note(summary(snapshot))
     parts = card.parts.items()

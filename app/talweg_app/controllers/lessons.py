@@ -95,7 +95,7 @@ class LessonController(QObject):
     def _show_runs(self, page: Page) -> None:
         """The chosen network beside its own restarts if it has any, and else beside the others."""
         own, runs = _entries(page, page.setups[self.chosen]), self._document.project.runs
-        beside = own if own[1:] else [_entries(page, setup)[0] for setup in page.setups]
+        beside = own if len(own) > 1 else [_entries(page, setup)[0] for setup in page.setups]
         entries = [(run.name, run.snapshot.design) for run in runs]
         shown = (replace(run, shown=e in beside) for run, e in zip(runs, entries, strict=True))
         current = entries.index(own[0]) if own[0] in entries else None

@@ -47,12 +47,12 @@ def look_of(
     op, width = graph[node_id].op, report.widths.get(node_id)
     shape = report.shapes.get(node_id, ())
     lines: tuple[str, ...] = (
-        (spelled(shape),) if shape[1:] else (f"{width:,} wide",) if width else ()
+        (spelled(shape),) if len(shape) > 1 else (f"{width:,} wide",) if width else ()
     )
     if graph[node_id].bypassed:
         lines = ("bypassed",)
     elif isinstance(op, Input) and width:
-        lines = lines[0] if shape[1:] else counted(width, "value"), op.caption
+        lines = lines[0] if len(shape) > 1 else counted(width, "value"), op.caption
     elif isinstance(op, Convolution) and width:
         lines = counted(shape[0], "filter") + (", frozen" if op.frozen else ""), op.caption
     elif isinstance(op, Weighted) and width and op.caption:
@@ -60,7 +60,7 @@ def look_of(
     elif isinstance(op, Weighted) and width:
         count, frozen = report.weight_count(node_id), ", frozen" if op.frozen else ""
         lines = (
-            counted(shape[0], "map" if shape[1:] else "unit") + frozen,
+            counted(shape[0], "map" if len(shape) > 1 else "unit") + frozen,
             counted(count, "parameter") if count else "",
         )
     elif node_id in report.followers:

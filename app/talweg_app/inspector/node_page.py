@@ -60,7 +60,9 @@ class NodePage(QWidget):
         first = next(
             (n for n in nodes if n.op.has_both_ports and len(type(n.op).model_fields) > 1), None
         )
-        return [n for n in nodes if first and n.op.kind == first.op.kind] if nodes[1:] else nodes
+        return (
+            [n for n in nodes if first and n.op.kind == first.op.kind] if len(nodes) > 1 else nodes
+        )
 
     def focus_first_field(self) -> None:
         if node := self._node:

@@ -65,7 +65,7 @@ class TargetsEditor(Form):
         self.task.show_value(task)
         self.show_row(self.task, column is not None and column.kind == "number")
         self.show_row(self.others, task == "regress" and len(names) > 2)
-        self.others.setText(f"{len(self._targets) - 1} more" if self._targets[1:] else "None")
+        self.others.setText(f"{len(self._targets) - 1} more" if len(self._targets) > 1 else "None")
         chosen = (
             one_class_of(table, document.design.data, column.name) if table and column else None
         )

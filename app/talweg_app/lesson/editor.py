@@ -157,7 +157,8 @@ class LessonEditor(QWidget):
     def _delete_page(self) -> None:
         at, lesson = self._lessons.number, self._lesson
         self._edit(
-            "Delete the page", lambda: lesson.with_pages(at, at + 1) if lesson.pages[1:] else None
+            "Delete the page",
+            lambda: lesson.with_pages(at, at + 1) if len(lesson.pages) > 1 else None,
         )
 
 

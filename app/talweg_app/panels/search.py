@@ -52,7 +52,7 @@ class SearchPanel(Panel):
         if trials:
             texts["trial"] = [f"{t.number}{' (default)' if t.number == 1 else ''}" for t in trials]
         self.cells.show_columns(texts, [c.accent if t is leader else c.text for t in trials])
-        shares = board.influences() if board and trials[2:] else {}
+        shares = board.influences() if board and len(trials) > 2 else {}
         self.bars.show_bars([Bar(name, x, f"{x:.0%}", c.accent) for name, x in shares.items()])
         self.reveal()
 

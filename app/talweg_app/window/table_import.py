@@ -61,7 +61,7 @@ class TableImport(QObject):
         )
         predicting = pointed_at and self._document.project.chosen is not None
         shape = self._document.data.shape
-        if paths[1:]:
+        if len(paths) > 1:
             self._document.refused.emit(
                 "Open one file at a time. A file of test rows can then be added under Data."
             )

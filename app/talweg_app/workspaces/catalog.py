@@ -79,7 +79,7 @@ WORKSPACES = {
 def arrangement_of(titles: list[str], bars: tuple[str, ...]) -> Arrangement:
     """For any panels, as a lesson names them. The first gets most of the window."""
     first, *others = titles
-    lower = (*((title,) for title in others[:2]), *([tuple(others[2:])] if others[2:] else ()))
+    lower = (*((title,) for title in others[:2]), *([tuple(others[2:])] if len(others) > 2 else ()))
     return Arrangement(((first,),), lower, bars, 0.6, "The panels that this page or file chose.")
 
 

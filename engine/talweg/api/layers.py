@@ -60,7 +60,7 @@ def graph_of(outputs: Layer | Sequence[Layer]) -> Graph:
     ids = {layer: i for i, layer in enumerate(sorted(found, key=lambda each: each._order), 1)}
     graph = Graph().extended(layer._node.replace(id=i) for layer, i in ids.items())
     for layer, node_id in ids.items():
-        if layer._node.op.max_inputs == 1 and layer._inputs[1:]:
+        if layer._node.op.max_inputs == 1 and len(layer._inputs) > 1:
             raise GraphError(
                 f"{graph.labels[node_id]} takes one input. Join the branches first, with "
                 "concatenate, add or multiply."

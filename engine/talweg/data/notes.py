@@ -48,7 +48,7 @@ def ranked(notes: Iterable[str]) -> list[str]:
     for note in routine:
         topics.setdefault(note.topic, []).extend(filter(None, [note.subject]))
     parts = (f"{t}, in {some_of(each[:3], len(each))}" if each else t for t, each in topics.items())
-    folded = [Routine(f"Routine: {'; '.join(parts)}.")] if routine[1:] else routine
+    folded = [Routine(f"Routine: {'; '.join(parts)}.")] if len(routine) > 1 else routine
     return [*(note for note in notes if not isinstance(note, Routine)), *folded]
 
 

@@ -137,7 +137,7 @@ class Plan:
         if weight.node not in self.neurons:
             own = self.layers[weight.node].parameters
             names = (
-                f"{each.name} {row + 1}," if each.shape[1:] else f"{each.name} "
+                f"{each.name} {row + 1}," if len(each.shape) > 1 else f"{each.name} "
                 for each in own
                 for row in range(math.prod(each.shape[:-1]))
             )

@@ -246,7 +246,7 @@ def outputs(
                     result[:, start : start + size] += h.mean(0) if h.ndim > 2 else h
 
     starts = range(0, len(inputs), size)
-    cores = min(usable_cores(), len(starts) // 4) if starts[7:] else 1
+    cores = min(usable_cores(), len(starts) // 4) if len(starts) > 7 else 1
     with OneBlasThread(), np.errstate(all="ignore"):
         run_all([partial(run, starts[first::cores]) for first in range(cores)])
     return [result / turns for result in results] if turns > 1 else results

@@ -333,7 +333,9 @@ class Run(Iterator[int]):
                 self._remaining = rows[:, start + size :]
             return
         stride = max(1, _WORK_AT_A_TIME // (self.plan.work * size))
-        if not self._stacks.each[1:]:  # it calls `progress` within a long step, which must be whole
+        if (
+            len(self._stacks.each) <= 1
+        ):  # it calls `progress` within a long step, which must be whole
             stride = min(stride, _STEPS_AT_A_TIME) if size <= batch_rows(self.plan) else 1
         awake = self._awake()
         for done in range(0, len(rates), stride):
@@ -384,7 +386,7 @@ class Run(Iterator[int]):
             self._best.weights[improved] = weights[improved]
         effort = self._seconds + clock, epoch + self._stacks.first.objective.extra_passes
         row = epoch, *measures[0], *effort
-        if measures[1:]:
+        if len(measures) > 1:
             means = (sum(each) / self._count for each in zip(*measures, strict=True))
             row = epoch, *means, *effort, *chain.from_iterable(measures)  # type: ignore[assignment]
         self._history.append(row, improved)

@@ -56,7 +56,7 @@ class Stack:
         """`start` is (members, size). A stack that `is_alone` spreads its own work over cores."""
         self.members, first = members, members[0]
         settings, kind = first.settings, OPTIMIZERS[first.settings.optimizer]
-        start = start if members[1:] else start[0]
+        start = start if len(members) > 1 else start[0]
         self.weights = aligned(start.shape, kind.dtype, start)
         smoothing = settings.label_smoothing if settings.applies("label_smoothing") else 0
         examples, randoms = replace(first.train, smoothing=smoothing), [m.random for m in members]
@@ -86,7 +86,7 @@ class Stack:
 
     def visit(self, rows: Array, size: int, rates: Sequence[float]) -> None:
         """Takes a step at each rate, through rows of (members, count)."""
-        rows, self._measures = rows if self.members[1:] else rows[0], None
+        rows, self._measures = rows if len(self.members) > 1 else rows[0], None
         for start, rate in zip(range(0, rows.shape[-1], size), rates, strict=False):
             own = rate if self._paces is None else rate * self._paces
             self.optimizer.step(rows[..., start : start + size], own)
@@ -107,7 +107,7 @@ class Stack:
         found: list[Measures] = []
         for train, validation in self._evaluators:
             (loss, score), (held_loss, held_score) = train.measure(), validation.measure()
-            if self._together and self.members[1:]:
+            if self._together and len(self.members) > 1:
                 together = np.broadcast_arrays(loss, held_loss, score, held_score)
                 return list(map(tuple, np.transpose(together).tolist()))
             found.append((float(loss), float(held_loss), float(score), float(held_score)))
@@ -171,7 +171,7 @@ class Stacks:
 
     def measure(self) -> list[Measures]:
         """Each member's."""
-        if not self.each[1:]:
+        if len(self.each) <= 1:
             return self.first.measure()
         found = map_on_cores(Stack.measure, self.each, lambda *_: self._progress())
         return [each for measures in found for each in measures]
@@ -179,6 +179,6 @@ class Stacks:
     def _joined(self, arrays: Sequence[Array], *, copy: bool) -> Array:
         if self._count > 1 and not arrays[0].ndim:
             return np.repeat(arrays, [len(stack.members) for stack in self.each])
-        if arrays[1:]:
+        if len(arrays) > 1:
             return np.vstack(arrays)
         return arrays[0].copy() if copy else arrays[0]

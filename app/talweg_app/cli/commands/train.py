@@ -212,7 +212,7 @@ def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Proje
 def _relocated(project: Project, arguments: Namespace) -> Project:
     source, test_file = project.design.source, None if arguments.data else arguments.test_file
     files = source.files if isinstance(source, TableFile) else ()
-    if test_file and not files[1:]:
+    if test_file and len(files) <= 1:
         reason = "locates a NETWORK's test file, and this one has none. Train from DATA to add it."
         options.refuse_given(arguments, ["test_file"], reason)
     places = zip(files, (arguments.table, test_file), strict=False)

@@ -44,14 +44,14 @@ class Flow(QWidget):
     def boxes(self) -> list[tuple[QRectF, list[QRectF]]]:
         """For each stage its heading, and the place of each unit."""
         line, found = self.fontMetrics().height(), []
-        needs = [len(s.values) ** 0.5 * (1 if s.shape[1:] else 0.2) + 1.2 for s in self.stages]
+        needs = [len(s.values) ** 0.5 * (1 if len(s.shape) > 1 else 0.2) + 1.2 for s in self.stages]
         edges = [self.width() * x / sum(needs or [1]) for x in accumulate(needs, initial=0)]
         for stage, left, right in zip(self.stages, edges, edges[1:], strict=False):
             room = QRectF(left + 6, 2 * line + 4, right - left - 12, self.height() - 2 * line - 4)
             count, height, width = stage.shades.shape
             beside = 0 if stage.kernels is None else _KERNEL + 0.15
             own = tiles(
-                room, count, width / height + beside, (8 if stage.shape[1:] else 1.8) * line
+                room, count, width / height + beside, (8 if len(stage.shape) > 1 else 1.8) * line
             )
             own = [box.adjusted(beside * box.height(), 0, 0, 0) for box in own]
             found.append((QRectF(left, 0, right - left, 2 * line), own))

@@ -66,7 +66,7 @@ class TableModel(QAbstractTableModel):
     def titles(self) -> list[int]:
         """The view's rows whose first cell is all that they hold, and may run across."""
         pairs = zip(self._others, self._skipped, strict=True)
-        return [row for row, (_, cells) in pairs if self.columns[1:] and not any(cells[1:])]
+        return [row for row, (_, cells) in pairs if len(self.columns) > 1 and not any(cells[1:])]
 
     def options_from(self, row: int, options: ReadOptions) -> dict[str, ReadOptions]:
         """By their titles, the options that put the header or an end of the data at a row."""

@@ -122,7 +122,9 @@ class Assessment:
                         )
         return {
             target: {
-                n: (float(np.mean(x)), float(np.std(x, ddof=1))) for n, x in own.items() if x[1:]
+                n: (float(np.mean(x)), float(np.std(x, ddof=1)))
+                for n, x in own.items()
+                if len(x) > 1
             }
             for target, own in found.items()
         }

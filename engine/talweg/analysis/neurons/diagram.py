@@ -120,7 +120,7 @@ def chains_of(plan: Plan) -> list[tuple[int, ...]]:
 def _names(model: Model, chain: tuple[int, ...]) -> tuple[str, ...]:
     for head in model.plan.heads:
         if head.source == chain[-1] and head.rebuilds:
-            return () if model.plan.shapes[chain[0]][1:] else model.encoder.feature_names
+            return () if len(model.plan.shapes[chain[0]]) > 1 else model.encoder.feature_names
         if head.source == chain[-1]:
             classes = model.encoder.target(head.targets[0]).classes
             if classes and head.width == 1:
@@ -141,7 +141,7 @@ def weight_pictures(plan: Plan, weights: Array, node_id: int, most: int) -> Arra
         # Of several channels, the one that counts most.
         strongest = np.abs(kernels).sum((2, 3)).argmax(1)
         images = kernels[np.arange(len(kernels)), strongest]
-    elif plan.shapes[given][1:] and not plan.graph.upstream([given]) & plan.neurons.keys():
+    elif len(plan.shapes[given]) > 1 and not plan.graph.upstream([given]) & plan.neurons.keys():
         images = as_images(own[:, :most].T, plan.shapes[given])
     else:
         return None

@@ -68,12 +68,12 @@ def sight_of(model: Model, row: Array) -> Sight:
     with OneBlasThread(), np.errstate(all="ignore"):
         program.forward.play()
         for chain in chains_of(plan):
-            node = next((i for i in reversed(chain) if plan.shapes[i][1:]), chain[-1])
+            node = next((i for i in reversed(chain) if len(plan.shapes[i]) > 1), chain[-1])
             if chain[0] in plan.readers and encoder.picture:
                 continue
             shape = plan.shapes[node]
             values = program.values[node][:, 0].reshape(shape[0], *shape[1:] or (1, 1))
-            values = values[: _MOST_MAPS if shape[1:] else _MOST_UNITS].copy()
+            values = values[: _MOST_MAPS if len(shape) > 1 else _MOST_UNITS].copy()
             is_filter = len(plan.shapes[chain[0]]) > 1
             kernels = (
                 weight_pictures(plan, model.weights, chain[0], _MOST_MAPS) if is_filter else None

@@ -88,7 +88,7 @@ class Glimpser:
     @_glimpse.register
     def _(self, op: Weighted, node: int) -> Glimpse | None:
         plan = self._snapshot.plan
-        if plan.shapes[node][1:]:
+        if len(plan.shapes[node]) > 1:
             return self._glimpse(Input(), node)
         if node in self._maps:  # a neuron's output says more than its signal
             after = plan.graph[plan.graph.consumers[node][0]]
@@ -121,7 +121,10 @@ class Glimpser:
         parts = ["train", "validation"] if snapshot.has_validation else ["train"]
         some = np.linspace(0, last := history.index_near(self._point.epoch), _POINTS).astype(int)
         heights = shades(log_height(np.array([history[f"{p}_loss"][some] for p in parts])))
-        error, whose = history["train_loss"][last], "total" if snapshot.plan.heads[1:] else "error"
+        error, whose = (
+            history["train_loss"][last],
+            "total" if len(snapshot.plan.heads) > 1 else "error",
+        )
         return Glimpse(
             lines=tuple(zip(parts, map(_line, heights), strict=True)), words=f"{whose} {error:.3g}"
         )

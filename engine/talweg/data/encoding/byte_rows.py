@@ -61,7 +61,7 @@ def as_bytes(
 ) -> Array | None:
     """None unless the inputs are one large column of pictures that holds bytes."""
     code = codes[0]
-    if codes[1:] or not (isinstance(code, ArrayEncoding) and isinstance(column, Column)):
+    if len(codes) > 1 or not (isinstance(code, ArrayEncoding) and isinstance(column, Column)):
         return None
     is_alike = isinstance(code.center, float) and isinstance(code.scale, float)
     fits = column.values.dtype == np.uint8 and column.values.shape[1:] == (code.width,)

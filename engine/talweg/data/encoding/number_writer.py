@@ -117,7 +117,7 @@ def _gap_notes(code: NumberEncoding, column: Column | None, gaps: Array) -> list
         wanted = f"a number in {quoted(code.unit)}" if code.unit else "a number"
         notes.append(
             f"Column {quoted(code.column)}: {counted(len(words), 'cell')} that "
-            f"{'are' if words[1:] else 'is'} not {wanted} ({listed(dict.fromkeys(words))}), "
+            f"{'are' if len(words) > 1 else 'is'} not {wanted} ({listed(dict.fromkeys(words))}), "
             f"{_TREATMENT}."
         )
     return notes

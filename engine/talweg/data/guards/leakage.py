@@ -83,7 +83,9 @@ class LeakFinder:
             )
             return [found._replace(is_the_job=is_the_job)]
         # A lone input is the function to be learned.
-        near = [column.name for column in columns if inputs[1:] and self._nearly_settles(column)]
+        near = [
+            column.name for column in columns if len(inputs) > 1 and self._nearly_settles(column)
+        ]
         return [Leak(self._name, tuple(near))] if near else []
 
     def are_informative(self, inputs: Sequence[Column]) -> bool:

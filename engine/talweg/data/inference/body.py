@@ -99,7 +99,7 @@ class Body:
         if not has_header:
             above = list(filter(None, rows[first - 1])) if first > self._filled[0] else []
             # Unquoted decimal commas make the rows longer than their header, which is no title.
-            if options.header is None and above[1:] and self._are_names(above):
+            if options.header is None and len(above) > 1 and self._are_names(above):
                 raise DataError(
                     f"The header {listed(above)} has {len(above)} cells, but the row below it has "
                     f"{len(rows[first])}. {QUOTING_ADVICE}"
@@ -208,7 +208,7 @@ class Body:
             cells = list(filter(None, self.rows[i]))
             if all(map(is_number, cells)):  # they could be data, unless all are there, in order
                 expected = self._encoder and self._encoder.names_by_position(len(cells))
-                if i == self._filled[0] and cells[2:] and cells == list(expected or ()):
+                if i == self._filled[0] and len(cells) > 2 and cells == list(expected or ()):
                     return i
             elif self._names_inputs([cell for cell in cells if not cell.isdigit()], 0.51):
                 return i

@@ -37,7 +37,7 @@ def _other_rows(grid: Grid, counts: Array, headers: list[Row], request: Request)
             if name and same.any():
                 same &= cells.equal_to(name)
         other |= same
-    if (first := grid.columns[0]).texts and grid.columns[1:] and counts.min() < counts.max():
+    if (first := grid.columns[0]).texts and len(grid.columns) > 1 and counts.min() < counts.max():
         starts = np.array(list(first.texts), "U2")[first.values]
         other |= np.strings.startswith(starts, "#") & (counts == 1)
         other |= (starts == "# ") & (np.mean(starts == "# ") < 0.5)

@@ -124,7 +124,7 @@ def _calendar_day(text: str, order: str) -> float:
     digits = re.findall(r"\d+", _COMPACT.sub(r"\1-\2-\3", text))
     if name := re.search(_MONTH, text, re.IGNORECASE):
         year, month = int(digits[-1]), _MONTHS.index(name[0][:3].lower()) + 1
-        day = int(digits[0]) if digits[1:] else 1
+        day = int(digits[0]) if len(digits) > 1 else 1
     elif len(digits[0]) == 4 or (text.endswith(".") and not (order and len(digits[2]) == 2)):
         year, month, day = map(int, [*digits, "1"][:3])
     else:

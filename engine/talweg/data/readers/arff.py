@@ -101,7 +101,7 @@ def _attribute(line: str) -> _Attribute:
 
 def _cells(line: str, zeros: list[str]) -> list[str] | None:
     tokens = _tokens(line)
-    if tokens[3:] and tokens[-3] == "{" and tokens[-1] == "}":
+    if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
         raise DataError(
             f"It has row weights, such as {{{tokens[-2]}}}, which Talweg does not read. Remove "
             "them, or repeat the rows."

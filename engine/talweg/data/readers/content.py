@@ -95,7 +95,7 @@ def unpacked(content: bytes, progress: Progress, member: str | None = None) -> b
     """What a gzip, bz2 or xz file holds, or one member of a zip archive. Else the content."""
     opener = next((each for magic, each in _OPENERS.items() if re.match(magic, content)), None)
     if names := members(content):
-        if (position := find_name(member or names[0], names)) is None and names[1:]:
+        if (position := find_name(member or names[0], names)) is None and len(names) > 1:
             raise DataError(f"It has no file {quoted(member or '')}, only {listed(names, 20)}.")
         opener = partial(_member, names[position or 0])
     if opener is None:

@@ -60,7 +60,7 @@ def read_delimited(text: bytes, request: Request, progress: Progress) -> Grid:
         head, edges = _records(0, end, dialect, first_lines(text))
         limits.check_limit(max(map(len, head), default=0), limits.COLUMNS, "columns")
         # A comma with a space, above lines that have none and a header, is part of a title.
-        if head[3:] and b", " in text[: edges[1]] and b", " not in text[edges[1] : edges[-1]]:
+        if len(head) > 3 and b", " in text[: edges[1]] and b", " not in text[edges[1] : edges[-1]]:
             is_title = b'"' not in text[: edges[1]] and not any(map(is_number, head[1]))
             is_title = is_title and any(map(is_number, head[2]))
             head[0] = [", ".join(head[0])] if is_title else head[0]

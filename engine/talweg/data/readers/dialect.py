@@ -67,7 +67,7 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     candidates = [divided_by(separator=each) for each in separator or "\t;|," if each in text]
     if separator not in (None, ALIGNED):
         return divided_by(separator=separator or ",")
-    if candidates[1:]:  # a header that fits every row is no title of another table
+    if len(candidates) > 1:  # a header that fits every row is no title of another table
         candidates = [each for each in candidates if _heads_all(each, sample)] or candidates
     scores = [_regularity(dialect, sample) for dialect in candidates]
     if max(scores, default=0) < _SPACED:

@@ -47,7 +47,7 @@ def read_table(
     try:
         test = read_file(file, test_content, pattern_of(table), within(progress, 0.6, 0.3))
         if test.sha256 == table.sha256 and test.sheet == table.sheet:
-            advice = 'sheet with the reading option "sheet"' if table.sheets[1:] else "file"
+            advice = 'sheet with the reading option "sheet"' if len(table.sheets) > 1 else "file"
             same = Unreadable(
                 f"The test file {file.title} holds the very rows that train. Choose another "
                 f"{advice}."
@@ -129,7 +129,12 @@ def _holds_pictures(path: Path) -> bool:
 def _refuse_lone_text(table: Table, request: Request) -> None:
     """Lines that no separator divides are no table, unless they are plain labels."""
     column, options = table.columns[0], request.options
-    if table.columns[1:] or request.encoder or options.separator or request.kind_of(column.name):
+    if (
+        len(table.columns) > 1
+        or request.encoder
+        or options.separator
+        or request.kind_of(column.name)
+    ):
         return
     is_plain = all(re.fullmatch(r"[\w'+-]+( [\w'+-]+){0,2}", label) for label in column.labels[:99])
     if column.kind == "text" or (column.kind == "category" and not is_plain):

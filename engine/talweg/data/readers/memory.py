@@ -117,7 +117,9 @@ def _named_columns(data: Any, encoder: Encoder | None) -> tuple[list[str] | None
     array = next((c for c in (encoder.inputs if encoder else ()) if c.kind == "array"), None)
     width = array.width if isinstance(array, ArrayEncoding) else 0
     if block.ndim == 1:  # one column, or one row where the network needs more
-        block = block[None] if encoder and (width > 1 or encoder.inputs[1:]) else block[:, None]
+        block = (
+            block[None] if encoder and (width > 1 or len(encoder.inputs) > 1) else block[:, None]
+        )
     elif block.size == width and block.shape[:1] != (1,):  # one image
         block = block[None]
     if array or block.ndim > 2:

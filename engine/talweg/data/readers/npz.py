@@ -49,7 +49,7 @@ def read_npz(
         block_column("X", _joined(inputs)),
         *(target_columns(_joined(labels), reading=reading) if labels else ()),
     ]
-    return Table(title, tuple(columns), test_start=len(inputs[0]) if inputs[1:] else None)
+    return Table(title, tuple(columns), test_start=len(inputs[0]) if len(inputs) > 1 else None)
 
 
 def _arrays(
@@ -108,7 +108,7 @@ def _checked_size(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> int:
 def _joined(parts: list[Array]) -> Array:
     if len({(part.shape[1:], part.dtype.kind in "US") for part in parts}) > 1:
         raise DataError("Its training and test arrays differ in shape or in kind.")
-    return np.concatenate(parts) if parts[1:] else parts[0]
+    return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
 def target_columns(

@@ -160,7 +160,7 @@ def _mean_outputs(graph: OnnxGraph, model: Model, features: str) -> dict[int, st
     for source in members[0]:
         total = reduce(partial(graph, "Add"), (member[source] for member in members))
         total = graph.real(total) if turns else total
-        values[source] = graph("Div", total, len(members)) if members[1:] else total
+        values[source] = graph("Div", total, len(members)) if len(members) > 1 else total
     return values
 
 

@@ -128,7 +128,7 @@ def _likely_readings(
     search.latest = today
     sheets = search.latest.sheets if search.latest else ()
     ways = [
-        *(stated.replace(sheet=sheet) for sheet in sheets if sheets[1:]),
+        *(stated.replace(sheet=sheet) for sheet in sheets if len(sheets) > 1),
         stated.replace(encoding="cp1252"),  # which version 1 took on every system
         *(stated.replace(dialect=Dialect(separator=each)) for each in (" ", ",", ";", "\t")),
     ]

@@ -157,7 +157,7 @@ def reshaped(x: Term, shape: tuple[int, ...]) -> Term:
     if shape == x.shape:
         return x
     turn = Function("{0}.reshape({1})", "{0}.reshape({1})", "Reshape")
-    return Term(turn, (x, [-1, *shape]), shape) if shape[1:] else Term(flatten, (x,), shape)
+    return Term(turn, (x, [-1, *shape]), shape) if len(shape) > 1 else Term(flatten, (x,), shape)
 
 
 def convolution(kernel: int, stride: int, padding: int) -> Function:

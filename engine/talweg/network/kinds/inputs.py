@@ -129,4 +129,4 @@ class Input(Reader):
             terms.one_hot(terms.columns(inputs[0], [place.start]), place.categories)
             for place in self.indexed
         ]
-        return terms.concatenate(*pieces) if pieces[1:] else pieces[0]
+        return terms.concatenate(*pieces) if len(pieces) > 1 else pieces[0]

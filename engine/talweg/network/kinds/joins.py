@@ -27,7 +27,7 @@ class Join(Kind):
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
         sizes = " and ".join(map(spelled, inputs))
-        if len(pictures := {shape for shape in inputs if shape[1:]}) > 1:
+        if len(pictures := {shape for shape in inputs if len(shape) > 1}) > 1:
             raise GraphError(
                 f"Its inputs are {sizes}, but {self.title} needs equal shapes. Give the branches "
                 "as many filters, and padding of half the kernel."

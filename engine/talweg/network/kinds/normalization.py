@@ -172,13 +172,13 @@ class BatchNorm(Weighted):
         return ports.mode != "predicting" and not self.frozen and ports.output.shape[-1] > 1
 
     def export(self, *inputs: Term) -> Term:
-        if inputs[0].shape[1:]:
+        if len(inputs[0].shape) > 1:
             names = "weights", "biases", "running_mean", "running_var"
             return terms.normalize_maps(inputs[0], *map(Term, names))
         return _scaled(inputs[0] - Term("running_mean"), Term("running_var"))
 
     def torch_module(self, given: Shape, shape: Shape) -> str:
-        return f"nn.BatchNorm{2 if shape[1:] else 1}d({shape[0]})"
+        return f"nn.BatchNorm{2 if len(shape) > 1 else 1}d({shape[0]})"
 
 
 def _by_unit(values: Array, shape: Shape) -> Array:

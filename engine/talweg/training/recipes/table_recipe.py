@@ -88,7 +88,7 @@ def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
         ends.append(extend([Embedding(size=clip(_MOST_IN_A_LAYER // categories, 1, _EMBEDDED))]))
     layer = [Dense(units=recipe.width, initial="lecun"), activation_named(recipe.activation)]
     layer += [Dropout().replace(rate=recipe.dropout)] if recipe.dropout else []
-    extend([*([Concatenate()] if ends[1:] else ()), Scale(), *layer * recipe.depth], *ends)
+    extend([*([Concatenate()] if len(ends) > 1 else ()), Scale(), *layer * recipe.depth], *ends)
     return graph
 
 

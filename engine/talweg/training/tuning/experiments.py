@@ -129,7 +129,7 @@ def _shared_part(design: Design) -> Design:
 def _together(designs: Sequence[Design], dataset: Dataset, progress: Progress) -> list[Snapshot]:
     """Each as it would have ended alone."""
     own = [design.training for design in designs]
-    if not own[1:]:
+    if len(own) <= 1:
         run = Run(designs[0], dataset, progress=progress)
         for epoch in run:
             progress(epoch / run.schedule.epochs)

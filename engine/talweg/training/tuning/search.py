@@ -58,7 +58,7 @@ class SearchTrial:
     @property
     def folds(self) -> int:
         """How many it has been tried on."""
-        return (_LATER if self.errors[1:] else _FIRST).stop
+        return (_LATER if len(self.errors) > 1 else _FIRST).stop
 
     def error(self, rounds: int = 2) -> float:
         """The RMSE of the scaled target, or for classes the root of the Brier score."""
@@ -175,7 +175,7 @@ class _Search:
             fresh = mixtures(self._usual, parents, set(tried), len(tried) // 2, random)
         ranked = sorted(self._trials.values(), key=lambda t: (t.number > 1, t.error(), t.number))
         kept = [(t.number, t.recipe) for t in ranked[: 1 + math.ceil((len(ranked) - 1) / _KEPT)]]
-        for done in self._round(kept if kept[1:] else (), _LATER, _ENDS[1]):
+        for done in self._round(kept if len(kept) > 1 else (), _LATER, _ENDS[1]):
             yield self._board()
             self._progress(max(self._spent, 0.5 + 0.3 * done / len(kept)))
         yield self._board(is_final=True)
