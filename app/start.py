@@ -102,7 +102,8 @@ def main(arguments: list[str]) -> int:
     except subprocess.CalledProcessError:
         sys.exit("Setting up failed, for the reason above. Put that right and run this again.")
     if task:
-        job = ["-m", "pytest", "-n", "auto"] if task == "test" else ["installer/build.py"]
+        tests = ["-m", "pytest", "-n", "auto", "--dist", "worksteal"]
+        job = tests if task == "test" else ["installer/build.py"]
         return subprocess.call([python, *job, *arguments[1:]], cwd=ROOT)
     command = [python, "-m", "talweg_app", *arguments]
     if not _ON_WINDOWS:

@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 from pathlib import Path
@@ -23,6 +24,12 @@ def pytest_configure():
             f"TALWEG_TEST_DATA must name the folder of published data sets, and is {folder!r}. "
             "Outside CI, unset it to skip the tests that need them."
         )
+
+
+def pytest_collection_finish():
+    """Each window's test collects garbage, and need not look through the libraries for it."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -48,8 +48,10 @@ def launch(qtbot, tmp_path, monkeypatch):
     gc.collect()
     gc.enable()
     sys.setswitchinterval(interval)
-    left = {thread.name for thread in set(threading.enumerate()) - threads}
-    assert left <= {"core"}
+    left = [thread for thread in set(threading.enumerate()) - threads if thread.name != "core"]
+    for thread in left:  # closing does not wait for one that is between two checks for canceling
+        thread.join(30)
+    assert not [thread.name for thread in left if thread.is_alive()]
     assert not [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
 
 

@@ -114,6 +114,7 @@ def card_of(assessment: Assessment, progress: Progress = no_progress) -> Scoreca
         first = next(iter(found.values())).answer
         if name == "train" and not first.features and (np.abs(outputs_of(first)) < 1e150).all():
             background = background_of(model, dataset, outputs_of(first).mean(0), progress)
+    progress()
     held = assessment.held_out(progress)
     ranges = {
         name: Ranges.of(x.answer.values, x.truth)
