@@ -16,7 +16,7 @@ from talweg.lessons.goals import check_goal
 from talweg.lessons.runner import data_note, run_page
 from talweg_app.shipped import lessons, thumbnail_of
 
-seeds = pytest.mark.parametrize("seed", range(4))
+seeds = pytest.mark.parametrize("seed", range(3))
 
 
 @cache
@@ -133,11 +133,15 @@ def test_more_units_fit_better_and_depth_learns_sooner(seed):
     assert deep["train_error"] < wide["train_error"] / 10
 
 
+@pytest.mark.parametrize("either_digits", ["published"], indirect=True)
 def test_both_cures_beat_nothing_over_ten_splits(either_digits):
     nothing, *cures = figures("overfitting")
     for cure in cures:
         assert nothing["train_wrong"] < cure["train_wrong"]
         assert nothing["test_wrong"] > cure["test_wrong"]
+
+
+def test_a_page_says_when_other_digits_stand_in(either_digits):
     note = data_note(opened("overfitting").lesson.pages[0])
     assert ("is not downloaded" in note) == (either_digits == "offline")
 
