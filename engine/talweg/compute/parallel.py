@@ -39,8 +39,9 @@ def _blas_libraries() -> list[Any]:
 
 
 def _set_threads(library: Any, count: int) -> None:
-    # Since 3.8, threadpoolctl's public setter does nothing on any thread but the first to use it.
-    getattr(library, "_real_set_num_threads", library.set_num_threads)(count)
+    if library.internal_api == "openblas":  # which obeys only the first thread that set it
+        library.clear_controlling_thread(force=True)
+    library.set_num_threads(count)
 
 
 class OneBlasThread:

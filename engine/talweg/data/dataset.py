@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from talweg.data.encoding.byte_rows import Inputs
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.encoding.encodings import NumberEncoding
 from talweg.data.encoding.fitting import fit_inputs
@@ -43,8 +45,14 @@ class Part:
     """The encoded rows of one part of the split."""
 
     rows: Array  # (n,) positions in the table
-    inputs: Array  # (n, 1 + width) float32, C-contiguous; column 0 is all ones, for the bias
+    source: Inputs  # the encoded inputs of these rows, and perhaps of others
     targets: dict[str, Array]  # (n,) int64 class positions, or float32 scaled amounts
+    positions: Array | slice | None = None  # in the source, if it holds others
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        """(n, 1 + width) float32, copied out when first needed. Column 0 is all ones."""
+        return self.source if self.positions is None else self.source[self.positions]
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -52,7 +60,7 @@ class Part:
     def on(self, positions: Array | slice) -> "Part":
         """Some of its rows."""
         targets = {name: values[positions] for name, values in self.targets.items()}
-        return Part(self.rows[positions], self.inputs[positions], targets)
+        return Part(self.rows[positions], self.inputs, targets, positions)
 
     def spread(self, most: int) -> "Part":
         """At most so many of its rows, at even steps."""
@@ -64,25 +72,31 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
-    """A table's three parts as arrays, with all that was decided on the way."""
+class TrainingData:
+    """All that training needs of a table: its training and validation rows, encoded."""
 
-    table: Table
     encoder: Encoder
-    notes: tuple[str, ...]
     train: Part
     validation: Part
-    test: Part
-    split: Split
-    roles: Roles
     pool: Part  # the training rows and then the validation rows, sharing their inputs
-    wild_rows: Array  # that are in no part, because of a wild target
+    split: Split
 
     def class_shares(self, target: str) -> Array:
         """(classes,) the share of the training rows in each. Empty for an amount."""
         if not (count := len(self.encoder.target(target).classes)):
             return np.empty(0)
         return np.bincount(self.train.targets[target], minlength=count) / len(self.train)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset(TrainingData):
+    """A table's three parts as arrays, with all that was decided on the way."""
+
+    test: Part
+    table: Table
+    roles: Roles
+    wild_rows: Array  # that are in no part, because of a wild target
+    notes: tuple[str, ...]
 
     def part_of(self, row: int) -> str:
         """The name of the part that holds a row of the table. Empty if the row is left out."""
@@ -141,7 +155,7 @@ def prepare(
     notes += _scaling_notes(table, encoder, settings)
     progress(1.0)
     wild = np.setdiff1d(np.flatnonzero(_have_targets(table, wanted)), rows, assume_unique=True)
-    return Dataset(table, encoder, tuple(notes), train, validation, test, split, roles, pool, wild)
+    return Dataset(encoder, train, validation, pool, split, test, table, roles, wild, tuple(notes))
 
 
 def decisions_for(

@@ -1,11 +1,10 @@
 """Cross-validation: the training and validation rows dealt again, once for each member."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
-from talweg.data.dataset import Dataset, Part
+from talweg.data.dataset import Dataset
 from talweg.data.encoding.targets import Target
 from talweg.data.split import TRAIN, UNUSED, VALIDATION, stratified, units_of
 from talweg.values import Array
@@ -46,20 +45,3 @@ def deal_folds(dataset: Dataset, members: int, seed: int) -> Array | None:
         parts = np.where(dealt == own, VALIDATION, TRAIN)
         folds[member] = np.where(dealt < own, UNUSED, parts)[units] if in_time else parts[units]
     return folds if all((folds == part).any(1).all() for part in (TRAIN, VALIDATION)) else None
-
-
-class Fold(Part):
-    """Some rows of another part. They are copied only once somebody needs them."""
-
-    def __init__(self, whole: Part, positions: Array) -> None:
-        vars(self).update(_whole=whole, _positions=positions, rows=whole.rows[positions])
-
-    @cached_property
-    def inputs(self) -> Array:
-        own: Array = vars(self)["_whole"].inputs[vars(self)["_positions"]]
-        return own
-
-    @cached_property
-    def targets(self) -> dict[str, Array]:
-        own = vars(self)
-        return {name: values[own["_positions"]] for name, values in own["_whole"].targets.items()}

@@ -9,10 +9,10 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from talweg.compute.tape import Tape
-from talweg.network.formulas.calculus import derivative
-from talweg.network.formulas.parser import parsed
-from talweg.network.formulas.recording import Recorder
-from talweg.network.formulas.text import text_of
+from talweg.formulas.calculus import derivative
+from talweg.formulas.parser import parsed
+from talweg.formulas.recording import Recorder
+from talweg.formulas.text import text_of
 from talweg.values import Array
 
 LossName = Literal["auto", "squared", "absolute", "cross_entropy", "hinge", "formula"]

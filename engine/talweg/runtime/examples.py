@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from talweg.data import Dataset, Part
+from talweg.data import Part
+from talweg.data.dataset import TrainingData
+from talweg.data.encoding.byte_rows import Inputs
 from talweg.network import Plan
 from talweg.values import Array
 
@@ -17,14 +19,16 @@ _SAMPLED_VALUES = 1 << 21
 class Examples:
     """Inputs and answers, and which of their rows take part."""
 
-    inputs: Array  # (all rows, 1 + width), shared with the data set
+    inputs: Inputs  # (all rows, 1 + width), shared with the data set
     answers: tuple[Array, ...]  # for each head: class indexes (all rows,) or (width, all rows)
     class_weights: tuple[Array | None, ...]  # for each head
     rows: Array  # which of all rows take part
     smoothing: float = 0  # the share of a class's target that is spread over all the classes
 
     @classmethod
-    def of(cls, plan: Plan, dataset: Dataset, part: Part, *, balanced: bool = False) -> "Examples":
+    def of(
+        cls, plan: Plan, dataset: TrainingData, part: Part, *, balanced: bool = False
+    ) -> "Examples":
         """With `balanced`, each class of the training rows counts as much as any other."""
         shares = {name: dataset.class_shares(name) for name in plan.targets if balanced}
         return cls.weighted(plan, part, shares)

@@ -9,6 +9,7 @@ import numpy as np
 
 from talweg.compute.parallel import OneBlasThread, run_all, usable_cores
 from talweg.compute.tape import Tape, aligned, interleaved
+from talweg.data.encoding.byte_rows import Inputs
 from talweg.network import Plan
 from talweg.network.kinds import Gradients, Ports
 from talweg.network.kinds.base import Mode
@@ -103,7 +104,7 @@ class Program:
         gathers: list[tuple[Callable[..., object], int, Array]] = []
         finish = Tape(self.dtype)
 
-        def gather(source: Array, axis: int, out: Array) -> None:
+        def gather(source: Inputs, axis: int, out: Array) -> None:
             staged = out if source.dtype == out.dtype else np.empty(out.shape, source.dtype)
             gathers.append((source.take, axis, staged))
             if staged is not out:
@@ -210,7 +211,7 @@ class Program:
 def outputs(
     plan: Plan,
     weights: Array,
-    inputs: Array,
+    inputs: Inputs,
     progress: Progress = no_progress,
     nodes: Sequence[int] = (),
 ) -> list[Array]:
@@ -252,7 +253,7 @@ def outputs(
     return [result / turns for result in results] if turns > 1 else results
 
 
-def calibrate(plan: Plan, weights: Array, inputs: Array, layers: Collection[int]) -> None:
+def calibrate(plan: Plan, weights: Array, inputs: Inputs, layers: Collection[int]) -> None:
     """Lets each of some layers set its statistics, in turn, from encoded rows.
 
     `weights` are (members, size). The first member's earlier layers stand for all.

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from talweg.data import Dataset
+from talweg.data.dataset import TrainingData
 from talweg.data.folds import deal_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.network import Plan
@@ -23,18 +24,19 @@ _FEWEST_SAMPLED = 100  # for each member of an ensemble
 _MOST_CALIBRATED = 10_000_000  # values
 
 
-def folds_for(design: Design, dataset: Dataset) -> Array | None:
+def folds_for(design: Design, dataset: TrainingData) -> Array | None:
     """As `deal_folds`. None where all the members validate on the validation rows, if any."""
     settings = design.training
     wanted = settings.applies("folds") and settings.folds and len(dataset.validation)
     if not wanted or design.data.seen:  # earlier weights have learned from the training rows
         return None
+    assert isinstance(dataset, Dataset), "Dealing folds needs the table"
     return deal_folds(dataset, settings.count, design.data.seed)
 
 
 def members_of(
     plan: Plan,
-    dataset: Dataset,
+    dataset: TrainingData,
     settings: TrainingSettings,
     folds: Array | None,
     variants: Sequence[TrainingSettings] = (),
@@ -60,7 +62,7 @@ def members_of(
 
 
 def fresh_weights(
-    plan: Plan, dataset: Dataset, seeds: Sequence[int], carried: Model | None = None
+    plan: Plan, dataset: TrainingData, seeds: Sequence[int], carried: Model | None = None
 ) -> Array:
     """(seeds, size): the graph's initial weights, but a model's in the layers that it shares."""
     weights = np.stack([initial_weights(plan, seed) for seed in seeds])

@@ -8,6 +8,7 @@ import numpy as np
 
 from talweg.compute.parallel import OneBlasThread, map_on_cores
 from talweg.data import Encoder, TargetEncoding
+from talweg.data.encoding.byte_rows import Inputs
 from talweg.network import Plan
 from talweg.network.plan import Weight
 from talweg.progress import Progress, no_progress
@@ -67,11 +68,11 @@ class Model(Predictor):
             self.plan.layers[which.node].of(weights)[which.row, which.unit] = value
         return replace(self, weights=weights)
 
-    def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
+    def answers(self, inputs: Inputs, progress: Progress = no_progress) -> list[Prediction]:
         return self.decoded(self.outputs(inputs, progress))
 
     def outputs(
-        self, inputs: Array, progress: Progress = no_progress, nodes: Sequence[int] = ()
+        self, inputs: Inputs, progress: Progress = no_progress, nodes: Sequence[int] = ()
     ) -> list[Array]:
         """What reaches each Output, or leaves each of some `nodes`: (width, rows)."""
         if self.voters is None:

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from talweg.data import Dataset, Encoder, Table, TargetEncoding
+from talweg.data.encoding.byte_rows import Inputs
 from talweg.progress import Progress, no_progress
 from talweg.values import THE_INPUT, Array, Value
 
@@ -123,7 +124,7 @@ class Predictor(Protocol):
         """About how many multiplications a row takes."""
         return 1
 
-    def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
+    def answers(self, inputs: Inputs, progress: Progress = no_progress) -> list[Prediction]:
         """One for each target, from encoded inputs of (rows, 1 + width)."""
 
     def predict_table(self, table: Table, progress: Progress = no_progress) -> Predictions:
@@ -131,7 +132,7 @@ class Predictor(Protocol):
         encoded = self.encoder.encode(table, progress=progress)
         return Predictions(self.answers(encoded.inputs, progress), tuple(encoded.notes))
 
-    def answer(self, target: str, inputs: Array, progress: Progress = no_progress) -> Prediction:
+    def answer(self, target: str, inputs: Inputs, progress: Progress = no_progress) -> Prediction:
         """The answers for one target."""
         return next(each for each in self.answers(inputs, progress) if each.target == target)
 
@@ -142,10 +143,10 @@ class Trivial(Predictor):
     def __init__(self, dataset: Dataset) -> None:
         self.encoder, self._dataset = dataset.encoder, dataset
 
-    def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
+    def answers(self, inputs: Inputs, progress: Progress = no_progress) -> list[Prediction]:
         return [self.guess(code, len(inputs)) for code in self.encoder.targets]
 
-    def answer(self, target: str, inputs: Array, progress: Progress = no_progress) -> Prediction:
+    def answer(self, target: str, inputs: Inputs, progress: Progress = no_progress) -> Prediction:
         return self.guess(self.encoder.target(target), len(inputs))
 
     def guess(self, code: TargetEncoding, rows: int) -> Prediction:

@@ -10,6 +10,7 @@ import numpy as np
 
 from talweg.compute.parallel import OneBlasThread, Task, run_all
 from talweg.data import Dataset
+from talweg.data.dataset import TrainingData
 from talweg.data.wording import counted
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.network import Plan
@@ -70,7 +71,7 @@ class Run(Iterator[int]):
     def __init__(
         self,
         design: Design,
-        dataset: Dataset,
+        dataset: TrainingData,
         start: Array | None = None,
         progress: Progress = no_progress,
         *,

@@ -10,7 +10,6 @@ from typing import Any, Literal
 import numpy as np
 
 from talweg.data import Dataset, Encoder, Part
-from talweg.data.folds import Fold
 from talweg.data.split import TRAIN, VALIDATION, Split
 from talweg.data.table import Table
 from talweg.network import Plan
@@ -129,9 +128,7 @@ class Snapshot:
         if self.folds is None:
             return dataset
         train, held = (np.flatnonzero(self.folds[index] == part) for part in (TRAIN, VALIDATION))
-        return replace(
-            dataset, train=Fold(dataset.pool, train), validation=Fold(dataset.pool, held)
-        )
+        return replace(dataset, train=dataset.pool.on(train), validation=dataset.pool.on(held))
 
     @property
     def epoch(self) -> int:

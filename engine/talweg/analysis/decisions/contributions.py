@@ -16,6 +16,7 @@ import numpy as np
 from talweg.analysis.decisions.groups import groups_of
 from talweg.analysis.evaluation.background import Background, outputs_of
 from talweg.analysis.evaluation.scorecard import Scorecard
+from talweg.data.encoding.byte_rows import Inputs
 from talweg.data.encoding.levels import typical_row
 from talweg.errors import SettingsError
 from talweg.progress import Progress, no_progress, within
@@ -100,7 +101,7 @@ class Explainer:
         ]
 
     def explain(
-        self, rows: Array, progress: Progress = no_progress, label: int | None = None
+        self, rows: Inputs, progress: Progress = no_progress, label: int | None = None
     ) -> Iterator[Explanation]:
         """Of encoded rows. `label` is a class to explain, in place of each row's predicted one."""
         answer, names = self.model.answers(rows, within(progress, 0, 0))[0], list(self._groups)

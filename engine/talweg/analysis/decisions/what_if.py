@@ -144,7 +144,7 @@ def dependence(
     shares = dataset.class_shares(target)
     label = sought_classes(shares)[0] if len(shares) == 2 else int(np.argmax([*shares, 0]))
     count = max(20, min(_ROWS_AVERAGED, _ROWS_AVERAGED * 200 // dataset.encoder.width))
-    rows = inputs[np.random.default_rng(0).permutation(len(inputs))[:count]]
+    rows = np.asarray(inputs[np.random.default_rng(0).permutation(len(inputs))[:count]])
     return _swept(model, rows, names, label, levels_for, progress, target)
 
 

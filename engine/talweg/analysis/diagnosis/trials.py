@@ -182,7 +182,7 @@ def _standardized(train: Part, held: Part, *, together: bool) -> tuple[Part, Par
     def scaled(part: Part) -> Part:
         inputs = np.array(part.inputs)
         inputs[:, 1:] = (inputs[:, 1:] - center) / np.where(spread > 0, spread, np.inf)
-        return replace(part, inputs=inputs)
+        return Part(part.rows, inputs, part.targets)
 
     return scaled(train), scaled(held)
 

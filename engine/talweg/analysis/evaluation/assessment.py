@@ -14,6 +14,7 @@ from talweg.analysis.evaluation.ranking import Ranking
 from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.evaluation.uncertainty import Gap, Pairs
 from talweg.data import Dataset, Part
+from talweg.data.encoding.byte_rows import Inputs
 from talweg.data.split import VALIDATION, chances_of_testing
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
@@ -34,7 +35,7 @@ class Answered(NamedTuple):
     signals: list[Array]  # none for an ensemble
 
     @classmethod
-    def of(cls, model: Model, inputs: Array, progress: Progress) -> "Answered":
+    def of(cls, model: Model, inputs: Inputs, progress: Progress) -> "Answered":
         """From encoded rows."""
         heads = model.plan.heads
         nodes = [head.source for head in heads] + [h.signal for h in heads if model.count == 1]

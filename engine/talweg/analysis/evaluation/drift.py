@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from talweg.data import CategoryEncoding, Dataset, Encoder, InputEncoding, NumberEncoding
+from talweg.data.encoding.byte_rows import Inputs
 from talweg.data.encoding.levels import levels_of
 from talweg.data.wording import listed
 from talweg.values import Array, Value
@@ -60,7 +61,7 @@ def spreads_of(dataset: Dataset) -> dict[str, Spread]:
     return found
 
 
-def drifts(encoder: Encoder, spreads: Mapping[str, Spread], inputs: Array) -> list[Drift]:
+def drifts(encoder: Encoder, spreads: Mapping[str, Spread], inputs: Inputs) -> list[Drift]:
     """The greatest first. A column counts if it has moved notably, and by more than chance."""
     if len(inputs) < _BINS:
         return []

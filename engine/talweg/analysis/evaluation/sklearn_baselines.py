@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from talweg.data import Dataset, TargetEncoding
+from talweg.data.encoding.byte_rows import Inputs
 from talweg.progress import Progress, no_progress
 from talweg.training.predictor import Prediction, Predictor, Trivial
-from talweg.values import Array
 
 _TREE_VALUES, _MOST_TREE_ROWS = 30_000_000, 100_000  # the values are rows × inputs × classes
 _KERNEL_WORK, _MOST_KERNEL_ROWS = 4_000_000_000, 3000  # the work is pairs of rows × inputs
@@ -52,10 +52,10 @@ class SklearnBaseline(Predictor):
                     self._fitted[code.column] = model.fit(train.inputs[some, 1:], y)
         return self
 
-    def answers(self, inputs: Array, progress: Progress = no_progress) -> list[Prediction]:
+    def answers(self, inputs: Inputs, progress: Progress = no_progress) -> list[Prediction]:
         return [self._answer(code, inputs, progress) for code in self.encoder.targets]
 
-    def _answer(self, code: TargetEncoding, inputs: Array, progress: Progress) -> Prediction:
+    def _answer(self, code: TargetEncoding, inputs: Inputs, progress: Progress) -> Prediction:
         from threadpoolctl import threadpool_limits
 
         if (model := self._fitted.get(code.column)) is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -17,7 +17,7 @@ MOST_AS_FLOATS = 1 << 26  # values; up to here, floats are quicker to load and s
 
 @dataclass(frozen=True, eq=False)
 class ByteRows:
-    """Stands in for encoded inputs of (rows, 1 + width). Choosing rows alone copies nothing."""
+    """Encoded inputs of (rows, 1 + width), held as bytes. Choosing rows copies no pixels."""
 
     code: ArrayEncoding
     pixels: Array  # (the table's rows, width) uint8
@@ -27,6 +27,10 @@ class ByteRows:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @overload
+    def __getitem__(self, index: Array | slice) -> "ByteRows": ...
+    @overload
+    def __getitem__(self, index: int | tuple[Any, ...]) -> Array: ...
     def __getitem__(self, index: Any) -> Any:
         rows, *columns = index if isinstance(index, tuple) else (index,)
         own = replace(self, rows=self.rows[rows])
@@ -56,9 +60,13 @@ class ByteRows:
         out[..., 0], out[..., 1:] = 1, self.levels.take(planes).reshape(*rows.shape, -1)
 
 
+Inputs = Array | ByteRows
+"""Encoded rows, (rows, 1 + width). `np.asarray` gives them as floats."""
+
+
 def as_bytes(
     codes: Sequence[InputEncoding], column: object, rows: Array, dtype: DTypeLike
-) -> Array | None:
+) -> ByteRows | None:
     """None unless the inputs are one large column of pictures that holds bytes."""
     code = codes[0]
     if len(codes) > 1 or not (isinstance(code, ArrayEncoding) and isinstance(column, Column)):
@@ -68,4 +76,4 @@ def as_bytes(
     if not (is_alike and fits and len(rows) * code.width > MOST_AS_FLOATS):
         return None
     levels = scaled(code.column, np.arange(256), code.center, code.scale).astype(dtype)
-    return cast(Array, ByteRows(code, column.values, rows, levels))
+    return ByteRows(code, column.values, rows, levels)

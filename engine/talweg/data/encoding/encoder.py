@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 
 from talweg.data import limits
 from talweg.data.columns import array_column
-from talweg.data.encoding.byte_rows import as_bytes
+from talweg.data.encoding.byte_rows import Inputs, as_bytes
 from talweg.data.encoding.conversion import as_positions, scaled
 from talweg.data.encoding.encodings import (
     ArrayEncoding,
@@ -40,7 +40,7 @@ _VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
 class Encoded(NamedTuple):
     """A table's rows as network inputs, with notes on the cells that needed care."""
 
-    inputs: Array  # (rows, 1 + width); column 0 is all ones, for the bias
+    inputs: Inputs  # (rows, 1 + width); column 0 is all ones, for the bias
     notes: tuple[str, ...]
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from talweg.data import Encoder, TargetEncoding
 from talweg.data.parsing.missing import missing_labels
+from talweg.formulas.terms import Term, reshaped
 from talweg.network import Node, Plan
-from talweg.network.formulas.terms import Term, reshaped
 from talweg.network.heads import Head
 from talweg.network.kinds.base import Shape
 from talweg.training import Model

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from talweg.network.formulas.terms import Constant, Function, Term
+from talweg.formulas.terms import Constant, Function, Term
 from talweg.values import Array
 
 Operand = str | float | Array

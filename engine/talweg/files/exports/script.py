@@ -17,8 +17,8 @@ from talweg.files.exports.common import (
     value_names,
 )
 from talweg.files.outputs import sealed
+from talweg.formulas.terms import Constant, Term
 from talweg.network import Node
-from talweg.network.formulas.terms import Constant, Term
 from talweg.training import Model
 from talweg.values import Array
 

@@ -10,11 +10,11 @@ from pydantic import Field
 
 from talweg.compute.tape import Tape
 from talweg.errors import GraphError
-from talweg.network.formulas import terms
-from talweg.network.formulas.calculus import derivative
-from talweg.network.formulas.recording import Recorder
-from talweg.network.formulas.terms import Term, Value
-from talweg.network.formulas.text import text_of
+from talweg.formulas import terms
+from talweg.formulas.calculus import derivative
+from talweg.formulas.recording import Recorder
+from talweg.formulas.terms import Term, Value
+from talweg.formulas.text import text_of
 from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Shape
 from talweg.values import Array
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from talweg.compute.tape import Tape
-from talweg.network.formulas.terms import Term
+from talweg.formulas.terms import Term
 from talweg.values import Array, Value
 
 KINDS: dict[str, type["Kind"]] = {}

@@ -16,8 +16,8 @@ from pydantic import Field
 
 from talweg.compute.tape import Tape, aligned
 from talweg.errors import GraphError
-from talweg.network.formulas import terms
-from talweg.network.formulas.terms import Term
+from talweg.formulas import terms
+from talweg.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Parameter, Ports, Shape, Span, spelled
 from talweg.network.kinds.layers import MAX_UNITS, Neurons
 from talweg.network.kinds.pictures import OnPictures, pictured

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from talweg.network.formulas.parser import FUNCTIONS, parsed
-from talweg.network.formulas.terms import Term
+from talweg.formulas.parser import FUNCTIONS, parsed
+from talweg.formulas.terms import Term
 from talweg.network.kinds.activations import Activation
 from talweg.network.kinds.base import Parameter, Shape, Weighted
 

@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 
 from talweg.compute.tape import Tape
-from talweg.network.formulas import terms
-from talweg.network.formulas.terms import Function, Term
+from talweg.formulas import terms
+from talweg.formulas.terms import Function, Term
 from talweg.network.kinds.activations import TunedActivation
 from talweg.network.kinds.base import Shape
 from talweg.values import Array

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from talweg.compute.tape import Tape
 from talweg.errors import GraphError
-from talweg.network.formulas import terms
-from talweg.network.formulas.terms import Term
+from talweg.formulas import terms
+from talweg.formulas.terms import Term
 from talweg.network.kinds.base import Kind, Ports, Shape
 from talweg.values import Array, choices
 

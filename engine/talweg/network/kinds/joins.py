@@ -11,7 +11,7 @@ import numpy as np
 
 from talweg.compute.tape import Tape
 from talweg.errors import GraphError
-from talweg.network.formulas.terms import Term, concatenate, reshaped
+from talweg.formulas.terms import Term, concatenate, reshaped
 from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Shape, spelled
 from talweg.values import Array
 

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from talweg.compute.tape import Tape
-from talweg.network.formulas.parser import parsed
-from talweg.network.formulas.terms import Term
+from talweg.formulas.parser import parsed
+from talweg.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Kind, Parameter, Ports, Shape, Weighted
 from talweg.network.losses import LOSS_TITLES, LossName
 from talweg.values import Array, choices

@@ -12,8 +12,8 @@ import numpy as np
 
 from talweg.compute.tape import Tape
 from talweg.errors import GraphError
-from talweg.network.formulas import terms
-from talweg.network.formulas.terms import Term
+from talweg.formulas import terms
+from talweg.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Parameter, Ports, Shape, Weighted
 from talweg.values import Array
 

@@ -10,8 +10,8 @@ from pydantic import Field
 
 from talweg.compute.tape import Tape, aligned
 from talweg.errors import GraphError
-from talweg.network.formulas import terms
-from talweg.network.formulas.terms import Term
+from talweg.formulas import terms
+from talweg.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Kind, Ports, Shape, Span, spelled
 from talweg.values import Array
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from talweg.compute.tape import Tape
-from talweg.network.formulas.terms import Term
+from talweg.formulas.terms import Term
 from talweg.network.kinds.activations import Sigmoid, TunedActivation
 from talweg.network.kinds.base import Shape
 from talweg.values import Array

@@ -14,8 +14,8 @@ from pydantic import Field
 
 from talweg.compute.tape import Tape
 from talweg.errors import GraphError
-from talweg.network.formulas import terms
-from talweg.network.formulas.terms import Term
+from talweg.formulas import terms
+from talweg.formulas.terms import Term
 from talweg.network.kinds.base import Gradients, Parameter, Ports, Shape, Weighted
 from talweg.network.kinds.inputs import Place, Reader
 from talweg.values import Array

@@ -7,17 +7,18 @@ members as the budget leaves room for, and is an ordinary design, which the call
 import math
 import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor
-from contextlib import nullcontext, suppress
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from pickle import PicklingError
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from talweg.compute.parallel import end_with_parent, one_core, usable_cores
 from talweg.data import Dataset
+from talweg.data.dataset import TrainingData
 from talweg.data.folds import deal_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.errors import NO_TEMPORARY_SPACE, FileError, SettingsError, TalwegError
@@ -42,6 +43,7 @@ _FIRST, _LATER = slice(0, 2), slice(2, 5)  # folds
 _KEPT = 3  # one in so many goes on
 _ENDS = 0.4, 0.65, 0.92  # shares of the time: for each round, and for training the winner
 _MEMBERS = 5, 10, 20  # of the winner: the fewest, with no limit of time, and the most
+_POLL_SECONDS = 0.02
 _PARENTS = 5  # the best, which the next trials are mixed from
 _LEADS = {_FIRST.stop: 2, _LATER.stop: 0.5}  # in standard errors, by the folds that were tried
 
@@ -158,9 +160,10 @@ class _Search:
         if folds is None:
             parts = np.repeat([TRAIN, VALIDATION], [len(dataset.train), len(dataset.validation)])
             folds = np.tile(parts.astype(np.int8), (_LATER.stop, 1))
-        self._folds, nothing = folds, dataset.test.on(np.arange(0))
-        lacking: Any = None  # a trial needs neither, and both hold the test rows
-        self._sent = replace(dataset, table=lacking, roles=lacking, test=nothing, notes=())
+        self._folds = folds
+        self._sent = TrainingData(  # without the table, which holds the test rows
+            dataset.encoder, dataset.train, dataset.validation, dataset.pool, dataset.split
+        )
 
     def run(self, most: int) -> Iterator[Leaderboard]:
         random, tried = np.random.default_rng([self._design.training.seed, 2]), list[Recipe]()
@@ -245,12 +248,7 @@ def _results(
     """The results of joblib's tasks, as they end. Leaving early ends those that are under way."""
     from joblib import Parallel
 
-    class Pool(Parallel):  # type: ignore[misc]
-        def _wait_retrieval(self) -> Any:
-            progress()  # joblib ends the trials that are under way if this raises
-            return super()._wait_retrieval()
-
-    pool = Pool(
+    pool = Parallel(
         jobs,
         return_as="generator_unordered",
         pre_dispatch="n_jobs",
@@ -260,12 +258,22 @@ def _results(
     try:
         with hangups_blocked():  # joblib's helper must live to delete the temporary files
             results = pool(tasks)
-        try:
-            for result in results:  # noqa: UP028 - `yield from` would close it, which warns
-                yield result
-        finally:
-            with suppress(Canceled):
-                results.throw(Canceled)
+        if jobs == 1:  # the trials run here, and call `progress` themselves
+            yield from results
+            return
+        # joblib blocks while it waits, so another thread waits, and this one can be canceled.
+        with ThreadPoolExecutor(1) as waiter:
+            try:
+                while True:
+                    coming = waiter.submit(list, islice(results, 1))
+                    while not wait([coming], _POLL_SECONDS).done:
+                        progress()
+                    if not coming.result():
+                        return
+                    yield from coming.result()
+            finally:
+                pool.timeout = 0  # at which joblib ends the trials that are under way
+                waiter.submit(list, results)
     except BrokenExecutor:
         progress()  # a signal to the whole process group ends the workers too, and is no failure
         raise TalwegError(
@@ -280,7 +288,7 @@ def _try(
     number: int,
     recipe: Recipe,
     design: Design,
-    dataset: Dataset,
+    dataset: TrainingData,
     folds: Array,
     seconds: float,
     caller: Progress | None,

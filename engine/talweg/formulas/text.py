@@ -2,7 +2,7 @@
 
 import ast
 
-from talweg.network.formulas.terms import Term, Value
+from talweg.formulas.terms import Term, Value
 
 _MOST_CHARACTERS = 400
 

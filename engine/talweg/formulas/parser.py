@@ -7,9 +7,9 @@ import warnings
 from collections.abc import Callable
 from functools import lru_cache, partial
 
-from talweg.network.formulas import terms
-from talweg.network.formulas.calculus import applied
-from talweg.network.formulas.terms import Function, Term, Value
+from talweg.formulas import terms
+from talweg.formulas.calculus import applied
+from talweg.formulas.terms import Function, Term, Value
 
 MAX_LENGTH, MAX_NESTING = 200, 12
 

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 
 from talweg.compute.tape import Tape
-from talweg.network.formulas import terms
-from talweg.network.formulas.terms import Term, Value
+from talweg.formulas import terms
+from talweg.formulas.terms import Term, Value
 from talweg.values import Array
 
 

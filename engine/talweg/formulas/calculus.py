@@ -1,7 +1,7 @@
 """The derivative of an elementwise term, by the chain rule."""
 
-from talweg.network.formulas import terms
-from talweg.network.formulas.terms import Function, Term, Value
+from talweg.formulas import terms
+from talweg.formulas.terms import Function, Term, Value
 
 
 def derivative(term: Value, name: str) -> Value:
