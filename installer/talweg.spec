@@ -26,15 +26,15 @@ def wanted(entry):
 found = Analysis(
     [str(ROOT / "installer" / "entry.py")],
     pathex=[str(ROOT / name) for name in ("engine", "app", "resources")],
-    hiddenimports=["talweg_resources", *collect_submodules("talweg"), *collect_submodules("talweg_app")],
+    hiddenimports=["talweg_resources", *collect_submodules("talweg", lambda name: "standalone." not in name), *collect_submodules("talweg_app")],
     datas=[
-        *collect_data_files("talweg"),
+        *collect_data_files("talweg.files.exports.standalone", include_py_files=True),
         *collect_data_files("talweg_resources"),
         (str(ROOT / "docs"), "talweg_resources/docs"),
         (str(ROOT / "LICENSE"), "."),
     ],
     excludes=["tkinter", "setuptools", "pyarrow.flight", "PySide6.QtNetwork"],
-    module_collection_mode={"talweg.data.parsing": "pyz+py"},  # the exports copy its source
+    module_collection_mode=dict.fromkeys(("talweg.data.parsing", "talweg.formulas.helpers"), "pyz+py"),  # exports copy them
 )
 code = PYZ(found.pure)
 window, command = (

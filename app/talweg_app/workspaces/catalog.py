@@ -89,9 +89,9 @@ def section_lines(run: KeptRun | None) -> dict[str, int]:
         return {"Scores": 19}
     heads, encoder = run.snapshot.plan.heads, run.snapshot.encoder
     inputs = (
-        encoder.width if any(c.kind == "array" for c in encoder.inputs) else len(encoder.inputs)
+        encoder.width if any(not c.is_one_value for c in encoder.inputs) else len(encoder.inputs)
     )
-    has_curves = not (heads[0].rebuilds or any(c.kind == "array" for c in encoder.inputs))
+    has_curves = not (heads[0].rebuilds or any(not c.is_one_value for c in encoder.inputs))
     is_held_out = run.snapshot.has_validation or bool(run.scores and run.scores.held_out)
     lines = {
         "Scores": 23,

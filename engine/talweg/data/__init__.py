@@ -2,14 +2,15 @@
 
 from talweg.data.builtin.downloads import NotDownloaded, copy_from, download_size, is_available
 from talweg.data.dataset import Dataset, Part, prepare
-from talweg.data.encoding.encoder import Encoder
-from talweg.data.encoding.encodings import (
+from talweg.data.encoding import (
     ArrayEncoding,
     CategoryEncoding,
-    InputEncoding,
+    DateEncoding,
+    Encoding,
     NumberEncoding,
-    TargetEncoding,
 )
+from talweg.data.encoding.encoder import Encoder
+from talweg.data.encoding.targets import TargetEncoding
 from talweg.data.loading import load, load_for, table_from
 from talweg.data.options import ReadOptions
 from talweg.data.reading import Task
@@ -35,11 +36,12 @@ __all__ = [
     "Column",
     "DataSettings",
     "Dataset",
+    "DateEncoding",
     "Drawn",
     "Encoder",
+    "Encoding",
     "File",
     "Generated",
-    "InputEncoding",
     "NotDownloaded",
     "NumberEncoding",
     "Part",

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from talweg.data.encoding.base import Fitting, fit_inputs
 from talweg.data.encoding.byte_rows import Inputs
 from talweg.data.encoding.encoder import Encoder
-from talweg.data.encoding.encodings import NumberEncoding
-from talweg.data.encoding.fitting import fit_inputs
+from talweg.data.encoding.numbers.encodings import NumberEncoding
 from talweg.data.encoding.outliers import are_explained, cells_named, outside, wild_fences
 from talweg.data.encoding.pixels import pixel_scaling
 from talweg.data.encoding.targets import (
@@ -241,7 +241,9 @@ def _fit(
     shared = pixel_scaling(columns, rows, settings)
     amounts = None if targets[0].classes else targets[0].values[rows]
     return Encoder(
-        inputs=fit_inputs(columns, rows, settings, shared, amounts, within(progress, 0.1, 0.4)),
+        inputs=fit_inputs(
+            columns, Fitting(rows, settings, shared, amounts), within(progress, 0.1, 0.4)
+        ),
         has_pixels=bool(shared),
         targets=tuple(target.fit(rows, settings) for target in targets),
         columns=table.names,

@@ -1,4 +1,4 @@
-"""A node's formula as a tree, which each export spells in its own language.
+"""The formula of a node or an encoding as a tree, which each export spells in its own language.
 
 Values are (rows, width) or (rows, channels, height, width) here, as other libraries hold them.
 """
@@ -9,8 +9,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-Constant = float | list[int] | tuple[float, ...]
+from talweg.formulas import helpers
+from talweg.values import Array
+
+Constant = float | list[int] | tuple[float, ...] | Array
 Value: TypeAlias = "Term | float"
+Operand: TypeAlias = "Term | float | Array"
 
 
 class Function(NamedTuple):
@@ -23,6 +27,7 @@ class Function(NamedTuple):
     # An elementwise function can also be trained, and shown to users.
     ufunc: np.ufunc | None = None
     text: str = ""
+    apply: Callable[..., Array] | None = None  # computes one that is no ufunc, for an encoding
 
     def of_numbers(self, *numbers: float) -> float:
         """Its value for plain numbers, which is NaN or infinite where it has none."""
@@ -45,7 +50,7 @@ class Term:
     @property
     def values(self) -> list[Value]:
         """The operands of an elementwise function."""
-        return [operand for operand in self.operands if not isinstance(operand, list | tuple)]
+        return [operand for operand in self.operands if isinstance(operand, Term | float | int)]
 
     @property
     def names(self) -> set[str]:
@@ -61,25 +66,45 @@ class Term:
         operands = (x.with_value(name, value) if isinstance(x, Term) else x for x in self.operands)
         return Term(self.head, tuple(operands))
 
-    def __add__(self, other: Value) -> "Term":
+    def at(self, x: Array) -> Array:
+        """Computes a term of one named value, such as an encoding's, with NumPy."""
+        known: dict[Term, Array] = {}
+
+        def value_of(part: "Term | Constant") -> Any:
+            if not isinstance(part, Term):
+                return part
+            if isinstance(part.head, str):
+                return x
+            if part not in known:
+                function = part.head.apply or part.head.ufunc
+                assert function
+                known[part] = function(*map(value_of, part.operands))
+            return known[part]
+
+        try:
+            return np.asarray(value_of(self))
+        finally:
+            known.clear()  # which the recursive closure would keep until the next collection
+
+    def __add__(self, other: Operand) -> "Term":
         return add(self, other)
 
     def __radd__(self, other: float) -> "Term":
         return add(other, self)
 
-    def __sub__(self, other: Value) -> "Term":
+    def __sub__(self, other: Operand) -> "Term":
         return subtract(self, other)
 
     def __rsub__(self, other: float) -> "Term":
         return subtract(other, self)
 
-    def __mul__(self, other: Value) -> "Term":
+    def __mul__(self, other: Operand) -> "Term":
         return multiply(self, other)
 
     def __rmul__(self, other: float) -> "Term":
         return multiply(other, self)
 
-    def __truediv__(self, other: Value) -> "Term":
+    def __truediv__(self, other: Operand) -> "Term":
         return divide(self, other)
 
     def __rtruediv__(self, other: float) -> "Term":
@@ -114,7 +139,9 @@ divide = _operator("/", "Div", np.divide)
 power = _operator("**", "Pow", np.power)
 negative = Function("-{0}", "-{0}", "Neg", {}, np.negative, "-{0}")
 greater = _operator(">", "Greater", np.greater)
-"""1 or 0. It occurs only in derivatives, which are not exported."""
+less = _operator("<", "Less", np.less)
+equal = _operator("==", "Equal", np.equal)
+either = _operator("|", "Or", np.logical_or)
 absolute = _usual("abs")
 exp = _usual("exp")
 log = _usual("log")
@@ -126,7 +153,13 @@ tanh = _usual("tanh")
 maximum = _extreme("max", np.maximum, "min")
 minimum = _extreme("min", np.minimum, "max")
 softmax = Function("softmax({0})", "torch.softmax({0}, dim=1)", "Softmax", {"axis": 1})
-concatenate = Function("np.hstack([{all}])", "torch.hstack([{all}])", "Concat", {"axis": 1})
+concatenate = Function(
+    "np.hstack([{all}])",
+    "torch.hstack([{all}])",
+    "Concat",
+    {"axis": 1},
+    apply=lambda *x: np.hstack(x),
+)
 mean = Function("np.mean({0}, 1, keepdims=True)", "{0}.mean(1, True)", "ReduceMean", {"axes": [1]})
 flatten = Function("flatten({0})", "{0}.flatten(1)", "Flatten")
 columns = Function("{0}[:, {1}]", "{0}[:, {1}]", "Gather", {"axis": 1})
@@ -135,15 +168,35 @@ unsqueeze = Function("np.expand_dims({0}, {1})", "{0}.unsqueeze(*{1})", "Unsquee
 rows = Function("{0}[{1}]", "{0}[{1}]", "Gather")
 """Those of a parameter, at a list of positions or at `whole` numbers."""
 whole = Function("{0}.astype(int)", "{0}.long()", "Cast", {"to": 7})
-_real = Function("", "", "Cast")  # to the type that the export computes in
-_equal = Function("", "", "Equal")
+real = Function("1.0 * {0}", "", "Cast", apply=np.asarray)
+"""Turns whole numbers, or true and false, into the type that the export computes in."""
 one_hot = Function(
     "1.0 * ({0} == np.arange(1, {1} + 1))",
     "({0} == torch.arange(1, {1} + 1, device={0}.device)).to({0}.dtype)",
-    lambda x, count: _real(_equal(x, _real(list(range(1, count + 1))))),
+    lambda x, count: real(equal(x, real(list(range(1, count + 1))))),
+    apply=lambda x, count: (np.arange(1, count + 1)[:, None] == x.T).T,  # long rows are faster
 )
 """From one column of numbers that count from 1, and how many there can be."""
 
+where = Function("np.where({all})", "", "Where", apply=np.where)
+_not = Function("", "", "Not")
+is_gap = Function(
+    "~np.isfinite({0})",
+    "",
+    lambda x: _not(less(absolute(x), np.inf)),
+    apply=lambda x: ~np.isfinite(x),
+)
+fill_gaps = Function(
+    "fill_gaps({all})",
+    "",
+    lambda x, fill: where(less(absolute(x), np.inf), x, fill),
+    apply=helpers.fill_gaps,
+)
+signed_log = Function(
+    "signed_log({0})", "", lambda x: sign(x) * log(absolute(x) + 1), apply=helpers.signed_log
+)
+_reshape = Function("{0}.reshape({1})", "{0}.reshape({1})", "Reshape")
+_swap_axes = Function("", "", "Transpose", {"perm": [0, 2, 1]})
 filters_first = Function("{0}.transpose(3, 2, 0, 1)", "", "Transpose", {"perm": [3, 2, 0, 1]})
 map_means = Function(
     "{0}.mean((2, 3), keepdims=True)", "{0}.mean((2, 3), True)", "GlobalAveragePool"
@@ -156,8 +209,19 @@ def reshaped(x: Term, shape: tuple[int, ...]) -> Term:
     """A node's input under another shape."""
     if shape == x.shape:
         return x
-    turn = Function("{0}.reshape({1})", "{0}.reshape({1})", "Reshape")
-    return Term(turn, (x, [-1, *shape]), shape) if len(shape) > 1 else Term(flatten, (x,), shape)
+    return (
+        Term(_reshape, (x, [-1, *shape]), shape) if len(shape) > 1 else Term(flatten, (x,), shape)
+    )
+
+
+def colors_first(pixels: int) -> Function:
+    """Reorders flat pictures of so many pixels, given how many colors each pixel has."""
+    return Function(
+        "colors_first({all})",
+        "",
+        lambda x, colors: flatten(_swap_axes(_reshape(x, [-1, pixels, colors]))),
+        apply=helpers.colors_first,
+    )
 
 
 def convolution(kernel: int, stride: int, padding: int) -> Function:

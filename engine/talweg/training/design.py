@@ -186,8 +186,7 @@ class Design(Value):
         """The same design on other rows, which must have the columns that `encoder` used."""
         if encoder is None:
             return self.with_source(source, table)
-        needed = [code.column for code in encoder.inputs] + [t.column for t in encoder.targets]
-        if absent := [name for name in needed if name not in table.names]:
+        if absent := [name for name in encoder.used_columns if name not in table.names]:
             raise DataError(
                 f"{table.title} lacks {listed(absent, 20)}, which this design uses. To start "
                 "another job with it, open it as a table."
@@ -206,7 +205,7 @@ def shape_of(encoder: Encoder) -> DataShape:
     """Where an Output uses the default target, `DataKey` has put that one first."""
     classes = {code.column: len(code.classes) for code in encoder.targets}
     places = tuple(
-        Place(code.column, span.start - 1, code.width, getattr(code, "categories", 0))
+        Place(code.column, span.start - 1, code.width, code.categories)
         for code, span in zip(encoder.inputs, encoder.slices, strict=True)
     )
     return DataShape(encoder.width, classes, encoder.targets[0].column, places, encoder.picture)

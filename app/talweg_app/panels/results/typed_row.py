@@ -6,8 +6,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
-from talweg.analysis.decisions.answers import typical_cells
-from talweg.data import ArrayEncoding, CategoryEncoding, Encoder
+from talweg.data import Encoder
 from talweg.values import Array
 from talweg_app.widgets.basics import Choice, described, label, tooltip
 
@@ -45,23 +44,24 @@ class TypedRow(QWidget):
         if encoder == self.encoder:
             return False
         typed = {name: field.text() for name, field in self.fields.items()}
-        self.encoder, self.fields, self.cells = encoder, {}, typical_cells(encoder)
+        self.encoder, self.fields = encoder, {}
+        self.cells = {code.column: code.typical_cell() for code in encoder.inputs}
         while self._rows.rowCount():
             self._rows.removeRow(0)
         for code in encoder.inputs if len(encoder.inputs) <= _MOST_TYPED else ():
-            if isinstance(code, ArrayEncoding):
+            if not code.is_one_value:
                 continue
             editor: QWidget
-            if isinstance(code, CategoryEncoding):
+            if code.categories:
                 editor = box = Choice(
-                    {name: name for name in code.labels[:_MOST_LISTED]}
+                    {name: name for name in code.choices[:_MOST_LISTED]}
                 ).shrinkable()
                 box.setEditable(True)
                 box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
                 field = box.lineEdit() or QLineEdit()
             else:
                 editor = field = QLineEdit()
-            field.setPlaceholderText("yyyy-mm-dd" if code.kind == "date" else "missing")
+            field.setPlaceholderText(code.placeholder)
             self.cells[code.column] = text = typed.get(code.column, str(self.cells[code.column]))
             field.setText(text)
             field.textChanged.connect(partial(self._take, code.column))

@@ -4,15 +4,13 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
 
 from talweg.analysis.decisions.thresholds import threshold_words
 from talweg.analysis.evaluation.scorecard import Scorecard
-from talweg.data import Column, Encoder, NumberEncoding, Table
-from talweg.data.encoding.conversion import as_numbers
+from talweg.data import Column, Encoder, Table
 from talweg.data.ids import ID, is_id_name
 from talweg.data.notes import Routine
 from talweg.data.parsing.text import folded, spell_number
@@ -72,7 +70,7 @@ def is_id(encoder: Encoder, name: str) -> bool:
         return False
     key = folded(name)
     is_known = key in map(folded, encoder.ids) or is_id_name(name)
-    return is_known and all(key != folded(c.column) for c in (*encoder.inputs, *encoder.targets))
+    return is_known and key not in map(folded, encoder.used_columns)
 
 
 def id_names(encoder: Encoder, table: Table) -> list[str]:
@@ -143,23 +141,10 @@ def amount_format(values: Array, digits: int = 4) -> str:
     )
 
 
-def date_text(days: float) -> str:
-    """As in 2024-01-31, with the time of day if there is one."""
-    if not -719_162 < days < 2_932_896:  # NaN too
-        return ""
-    moment = datetime(1970, 1, 1) + timedelta(seconds=round(days * 86_400))
-    return moment.isoformat(" ").removesuffix(" 00:00:00")
-
-
 def row_of(encoder: Encoder, table: Table, row: int) -> dict[str, str | Array]:
     """By input: one row's cell, as a person would type it, or its array."""
-    cells: dict[str, str | Array] = {}
-    for code, column in zip(encoder.inputs, encoder.columns_in(table), strict=True):
-        if isinstance(code, NumberEncoding) and code.kind == "date":
-            cells[code.column] = date_text(float(as_numbers(column, "date", code.notation)[row]))
-        else:
-            cells[code.column] = column.values[row] if column.kind == "array" else column.cell(row)
-    return cells
+    pairs = zip(encoder.inputs, encoder.columns_in(table), strict=True)
+    return {code.column: code.cell(column, row) for code, column in pairs}
 
 
 def row_name(encoder: Encoder, table: Table, row: int) -> str:
@@ -177,18 +162,3 @@ def order_by(values: Array, *, falling: bool) -> Array:
         }
         values = np.array([ranks.get(cell, np.nan) for cell in cells], float)
     return np.argsort(-values if falling else values, kind="stable")
-
-
-def typical_cells(encoder: Encoder) -> dict[str, str | Array]:
-    """As `row_of`, for the typical row."""
-    cells: dict[str, str | Array] = {}
-    for code in encoder.inputs:
-        if isinstance(code, NumberEncoding):
-            cells[code.column] = (
-                date_text(code.fill) if code.kind == "date" else f"{code.fill:.12g}"
-            )
-        elif code.kind == "category":
-            cells[code.column] = (*code.labels, "")[code.commonest]
-        else:
-            cells[code.column] = np.broadcast_to(code.fill, code.width)
-    return cells

@@ -17,7 +17,6 @@ from talweg.analysis.decisions.groups import groups_of
 from talweg.analysis.evaluation.background import Background, outputs_of
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data.encoding.byte_rows import Inputs
-from talweg.data.encoding.levels import typical_row
 from talweg.errors import SettingsError
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Model
@@ -55,7 +54,7 @@ class Explainer:
             raise SettingsError("An autoencoder gives no one answer to explain.")
         background = card and card.background
         self.model, self.has_background = model, bool(background)
-        background = background or Background.of(typical_row(model.encoder)[None], np.ones(1))
+        background = background or Background.of(model.encoder.typical_row()[None], np.ones(1))
         self._background, self._weights = background.rows, np.array(background.weights)
         self._groups = groups_of(model.encoder)[0]
 
@@ -116,7 +115,10 @@ class Explainer:
         for start in range(0, len(rows), step):
             some = slice(start, start + step)
             found = self._walked(
-                rows[some], labels[some], ends[some], within(progress, start / len(rows), 0)
+                np.asarray(rows[some]),
+                labels[some],
+                ends[some],
+                within(progress, start / len(rows), 0),
             )
             for parts, own, end in zip(found.tolist(), labels[some], ends[some], strict=True):
                 subject = answer.classes[own] if answer.classes else answer.target

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talweg.data import ArrayEncoding, Encoder
+from talweg.data import Encoder
 from talweg.values import Array
 
 _PATCHES = 8  # along each side of a picture
@@ -18,7 +18,7 @@ def groups_of(encoder: Encoder) -> tuple[dict[str, Array | slice], tuple[int, ..
             spans |= {f"y {y[0]}, x {x[0]}": places[:, y[:, None], x].ravel() for x in across}
         return spans, (len(down), len(across))
     for code, place in zip(encoder.inputs, encoder.slices, strict=True):
-        if isinstance(code, ArrayEncoding):
+        if not code.is_one_value:
             spans |= {n: slice(i, i + 1) for i, n in enumerate(code.feature_names, place.start)}
         else:
             spans[code.column] = place

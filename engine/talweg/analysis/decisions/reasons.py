@@ -34,7 +34,7 @@ def reasons_for(
         raise SettingsError(f"Say how many reasons to give, from 1 up, and not {count}.")
     encoder, explainer, label = model.encoder, Explainer(model, card), sought_label(model, card)
     pairs = zip(encoder.inputs, encoder.columns_in(table), strict=True)
-    columns = {code.column: column for code, column in pairs if code.kind != "array"}
+    columns = {code.column: column for code, column in pairs if code.is_one_value}
     inputs, names, sizes = encoder.encode(table, rows=rows).inputs, [], []
     for each in explainer.explain(inputs, progress, label):
         largest = each.by_size()[:count]

@@ -7,11 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from talweg.analysis.decisions.answers import date_text
 from talweg.analysis.drawing import Range, padded_range, tick_text
 from talweg.analysis.evaluation.background import outputs_of
 from talweg.data import CategoryEncoding, Dataset, Encoder, NumberEncoding, Table, table_from
-from talweg.data.encoding.levels import at_levels, levels_of
 from talweg.progress import Progress, no_progress
 from talweg.training import Model
 from talweg.training.predictor import sought_classes
@@ -35,13 +33,13 @@ class Slice:
     @cached_property
     def names(self) -> list[str]:
         """Of the levels, if they are categories."""
-        labels = self.code.labels if isinstance(self.code, CategoryEncoding) else ()
+        labels = self.code.choices
         return [labels[int(level)] for level in self.levels] if labels else []
 
     @property
     def title(self) -> str:
         """The column's name, and whether categories are left out."""
-        count = len(self.code.labels) if isinstance(self.code, CategoryEncoding) else 0
+        count = len(self.code.choices)
         some = f" ({len(self.levels)} of {count:,})" if len(self.levels) < count else ""
         return self.code.column + some
 
@@ -59,11 +57,7 @@ class Slice:
             return self.names[round(place * (len(self.names) - 1))]
         step = np.ptp(self.levels) / 100
         value, near = code.from_input(self.levels[0] + step * (100 * place + np.arange(2)))
-        if code.kind == "date":
-            return date_text(round(value) if near - value > 0.2 else round(value * 1440) / 1440)
-        digits = -int(np.floor(np.log10(abs(near - value) or 1)))
-        is_whole = code.span and all(float(x).is_integer() for x in (*code.span, code.fill))
-        return f"{round(value, min(digits, 0) if is_whole else digits) + 0:.12g}"
+        return code.rounded_text(value, near - value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +100,7 @@ def profiles(
     """Of the first target's amount or one class's probability, along the named inputs."""
 
     def levels_for(code: Code, place: slice) -> Array:
-        own = float(levels_of(code, row[None, place])[0])
+        own = float(code.levels_of(row[None, place])[0])
         if isinstance(code, CategoryEncoding):
             some = np.r_[np.arange(min(len(code.labels), _MOST_LABELS)), code.commonest, own]
             return np.unique(some[(some >= 0) & (some < len(code.labels))])
@@ -130,7 +124,7 @@ def dependence(
     inputs = dataset.train.spread(_ROWS_COUNTED).inputs
 
     def levels_for(code: Code, place: slice) -> Array:
-        levels = np.sort(levels_of(code, inputs[:, place]).astype(float))
+        levels = np.sort(code.levels_of(inputs[:, place]).astype(float))
         if isinstance(code, CategoryEncoding):
             places, counts = np.unique(levels, return_counts=True)
             is_shown = (counts >= _FEWEST_SHOWN) & (places >= 0) & (places < len(code.labels))
@@ -163,8 +157,8 @@ def _swept(
     for code, place in (places[name] for name in names if name in places):
         if isinstance(code, Code) and len(levels := levels_for(code, place)) > 1:
             blocks.append(np.tile(rows, (len(levels), 1, 1)))
-            blocks[-1][..., place] = at_levels(code, levels)[:, None]
-            own = np.interp(levels_of(code, rows[:1, place])[0], levels, range(len(levels)))
+            blocks[-1][..., place] = code.at_levels(levels)[:, None]
+            own = np.interp(code.levels_of(rows[:1, place])[0], levels, range(len(levels)))
             swept.append((code, levels, None if target else float(own) / (len(levels) - 1)))
     inputs = np.vstack(blocks).reshape(-1, rows.shape[1])
     answer = model.quick.answer(target or model.plan.targets[0], inputs, progress)

@@ -10,8 +10,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from talweg.data import ArrayEncoding, Dataset, Encoder, NumberEncoding
-from talweg.data.encoding.levels import at_levels
+from talweg.data import Dataset, Encoder
 from talweg.progress import Progress
 from talweg.training import Model
 from talweg.training.predictor import Prediction
@@ -81,7 +80,7 @@ def _places(encoder: Encoder, rows: Array) -> Array:
     """The rows, for telling which are alike. The numbers of many categories have no order."""
     places = rows.astype(np.float32).clip(-1e6, 1e6)
     for code, own in zip(encoder.inputs, encoder.slices, strict=True):
-        if getattr(code, "indexed", False):
+        if code.is_indexed:
             places[:, own] = np.sin(places[:, own] * 12.9898)
     return places
 
@@ -95,16 +94,13 @@ def _made_up(encoder: Encoder, sample: Array, count: int, random: np.random.Gene
     rows, turn = np.ones((count, sample.shape[1]), np.float32), random.integers(some, size=count)
     for number, (code, own) in enumerate(zip(encoder.inputs, encoder.slices, strict=True)):
         values, donors = sample[:, own], near[np.arange(count), (turn + number) % some]
-        if isinstance(code, ArrayEncoding) and code.image_shape:  # a blend shows no one picture
+        if code.picture:  # a blend shows no one picture
             rows[:, own] = sum(values[each] for each in near.T) / some
-        elif isinstance(code, ArrayEncoding):
+        elif code.is_one_value:
+            rows[:, own] = code.blurred(values, _blurred)[donors]
+        else:  # each position has a donor of its own
             donors = near[:, np.arange(code.width) % some]
-            rows[:, own] = np.take_along_axis(_blurred(values), donors, 0)
-        elif isinstance(code, NumberEncoding):
-            rows[:, own] = at_levels(code, _blurred(values[:, :1])[donors, 0])
-            rows[:, own][:, 1 : 1 + code.flags_missing] = values[donors, 1 : 1 + code.flags_missing]
-        else:
-            rows[:, own] = values[donors]
+            rows[:, own] = np.take_along_axis(code.blurred(values, _blurred), donors, 0)
     return rows
 
 

@@ -33,7 +33,7 @@ def linear_design(design: Design, dataset: Dataset) -> Design:
             graph, source = graph.add(op).connect(source, graph.next_id), graph.next_id
     # The slight decay keeps the weights finite where a line parts the classes.
     training = TrainingSettings(weight_decay=0.5, balance_classes=design.training.balance_classes)
-    width = sum(max(code.width, getattr(code, "categories", 0)) for code in dataset.encoder.inputs)
+    width = sum(max(code.width, code.categories) for code in dataset.encoder.inputs)
     if len(dataset.train) * width <= _MOST_FOR_LBFGS:
         training = training.replace(optimizer="lbfgs", epochs=200, early_stopping=False)
     else:

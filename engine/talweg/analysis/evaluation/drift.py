@@ -6,9 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from talweg.data import CategoryEncoding, Dataset, Encoder, InputEncoding, NumberEncoding
+from talweg.data import Dataset, Encoder, Encoding
 from talweg.data.encoding.byte_rows import Inputs
-from talweg.data.encoding.levels import levels_of
 from talweg.data.wording import listed
 from talweg.values import Array, Value
 
@@ -37,8 +36,8 @@ class Drift(NamedTuple):
     way: str  # in words
 
 
-def _counted(code: InputEncoding, levels: Array, marks: Array) -> Array:
-    if isinstance(code, CategoryEncoding):
+def _counted(code: Encoding, levels: Array, marks: Array) -> Array:
+    if code.categories:
         counts = (levels[:, None] == marks).sum(0)
         return np.asarray(np.r_[counts, len(levels) - counts.sum()])
     return np.bincount(np.searchsorted(marks, levels), minlength=len(marks) + 1)
@@ -49,8 +48,8 @@ def spreads_of(dataset: Dataset) -> dict[str, Spread]:
     encoder, found = dataset.encoder, {}
     inputs = dataset.train.spread(200 if encoder.picture else _MOST_ROWS).inputs
     for code, place in zip(encoder.inputs, encoder.slices, strict=True):
-        levels = levels_of(code, inputs[:, place]).astype(float)
-        if isinstance(code, CategoryEncoding):
+        levels = code.levels_of(inputs[:, place]).astype(float)
+        if code.categories:
             places, counts = np.unique(levels, return_counts=True)
             marks = places[np.argsort(-counts, kind="stable")[:_BINS]]
         else:  # beside a value and never on it, where rounding would decide
@@ -70,7 +69,7 @@ def drifts(encoder: Encoder, spreads: Mapping[str, Spread], inputs: Inputs) -> l
         if (spread := spreads.get(code.column)) is None:
             continue
         old = np.array(spread.counts)
-        new = _counted(code, levels := levels_of(code, inputs[:, place]), np.array(spread.marks))
+        new = _counted(code, levels := code.levels_of(inputs[:, place]), np.array(spread.marks))
         pooled = (old + new)[seen := old + new > 0] / (old.sum() + new.sum())
         before, now = ((x[seen] + 2 * pooled) / (x.sum() + 2) for x in (old, new))
         index, free = float((now - before) @ np.log(now / before)), len(pooled) - 1
@@ -88,15 +87,14 @@ def drifts(encoder: Encoder, spreads: Mapping[str, Spread], inputs: Inputs) -> l
     return sorted(found, key=lambda drift: -drift.stability_index)
 
 
-def _way(code: InputEncoding, spread: Spread, gains: Array, levels: Array) -> str:
-    if isinstance(code, CategoryEncoding):
+def _way(code: Encoding, spread: Spread, gains: Array, levels: Array) -> str:
+    if code.categories:
         place = int((*spread.marks, -1)[gains.argmax()])
-        names = dict(enumerate([*(listed([label]) for label in code.labels), "gaps"]))
+        names = dict(enumerate([*(listed([label]) for label in code.choices), "gaps"]))
         return f"more {names.get(place, 'rare or new values')}"
     if not np.ptp(levels):
         return "empty, or all alike"
     shift = gains @ np.arange(len(gains))
     if abs(shift) < np.abs(gains).sum():
         return "spread otherwise"
-    is_date = isinstance(code, NumberEncoding) and code.kind == "date"
-    return (("lower", "higher"), ("earlier", "later"))[is_date][int(shift > 0)]
+    return code.directions[int(shift > 0)]

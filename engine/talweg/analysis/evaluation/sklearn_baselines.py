@@ -37,7 +37,7 @@ class SklearnBaseline(Predictor):
         train = self._train
         some = np.sort(np.random.default_rng(0).permutation(len(train))[: self.rows])
         places = zip(self.encoder.inputs, self.encoder.slices, strict=True)
-        indexed = [own.start - 1 for code, own in places if getattr(code, "indexed", False)]
+        indexed = [own.start - 1 for code, own in places if code.is_indexed]
         for code in self.encoder.targets:
             progress()
             model, y = self._estimator(bool(code.classes)), train.targets[code.column][some]

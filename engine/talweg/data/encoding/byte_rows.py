@@ -7,8 +7,9 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import DTypeLike
 
-from talweg.data.encoding.conversion import scaled
-from talweg.data.encoding.encodings import ArrayEncoding, InputEncoding
+from talweg.data.encoding.arrays import ArrayEncoding
+from talweg.data.encoding.base import Encoding
+from talweg.data.encoding.scaling import scaled
 from talweg.data.table import Column
 from talweg.values import Array
 
@@ -65,15 +66,16 @@ Inputs = Array | ByteRows
 
 
 def as_bytes(
-    codes: Sequence[InputEncoding], column: object, rows: Array, dtype: DTypeLike
+    codes: Sequence[Encoding], column: object, rows: Array, dtype: DTypeLike
 ) -> ByteRows | None:
     """None unless the inputs are one large column of pictures that holds bytes."""
     code = codes[0]
     if len(codes) > 1 or not (isinstance(code, ArrayEncoding) and isinstance(column, Column)):
         return None
-    is_alike = isinstance(code.center, float) and isinstance(code.scale, float)
+    if not (isinstance(code.center, float) and isinstance(code.scale, float)):
+        return None
     fits = column.values.dtype == np.uint8 and column.values.shape[1:] == (code.width,)
-    if not (is_alike and fits and len(rows) * code.width > MOST_AS_FLOATS):
+    if not (fits and len(rows) * code.width > MOST_AS_FLOATS):
         return None
     levels = scaled(code.column, np.arange(256), code.center, code.scale).astype(dtype)
     return ByteRows(code, column.values, rows, levels)

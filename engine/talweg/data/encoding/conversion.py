@@ -1,4 +1,4 @@
-"""Seeing a column as a code expects it, whatever kind it was read as."""
+"""Reads a column as an encoding expects it, whatever kind it was read as."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -48,19 +48,3 @@ def as_positions(column: Column, known: Sequence[str], markers: frozenset[str]) 
         raise DataError(f"Column {quoted(column.name)} is an array, but categories are needed.")
     codes, labels = column.categories()
     return np.asarray(np.array([*label_positions(labels, known, markers), MISSING])[codes])
-
-
-def scaled(
-    name: str, values: Array, center: float | Sequence[float], scale: float | Sequence[float]
-) -> Array:
-    """In float64, which keeps the small differences between values near 1e9."""
-    with np.errstate(over="ignore"):
-        result = np.subtract(values, center, dtype=np.float64)
-        result /= scale
-    if result.size and max(result.max(), -result.min()) > 1e30:
-        worst = values.flat[np.abs(result).argmax()]
-        raise DataError(
-            f"Column {quoted(name)} holds {worst:g}, which is too large for a network. Correct "
-            'it, or list it in the reading option "missing".'
-        )
-    return np.asarray(result)

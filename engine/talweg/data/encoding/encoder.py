@@ -9,32 +9,23 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
-from pydantic import Field, model_validator
+from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
 from talweg.data import limits
 from talweg.data.columns import array_column
+from talweg.data.encoding.arrays import ArrayEncoding
+from talweg.data.encoding.base import ENCODINGS, Batch, Encoding, Excerpt
 from talweg.data.encoding.byte_rows import Inputs, as_bytes
-from talweg.data.encoding.conversion import as_positions, scaled
-from talweg.data.encoding.encodings import (
-    ArrayEncoding,
-    CategoryEncoding,
-    InputEncoding,
-    NumberEncoding,
-    TargetEncoding,
-)
-from talweg.data.encoding.number_writer import NumberWriter, missing_note
-from talweg.data.encoding.outliers import far_note, far_values
-from talweg.data.parsing.labels import MISSING, UNSEEN
-from talweg.data.parsing.missing import missing_labels
-from talweg.data.parsing.numbers import marker_numbers
+from talweg.data.encoding.scaling import LARGEST, too_large
+from talweg.data.encoding.targets import TargetEncoding
 from talweg.data.parsing.text import folded
 from talweg.data.table import Column, Table
 from talweg.data.wording import counted, find_name, listed, quoted
 from talweg.errors import DataError
-from talweg.progress import Progress, no_progress, within
+from talweg.progress import Progress, no_progress
 from talweg.values import THE_INPUT, Array, Value
 
-_VALUES_AT_ONCE = 1 << 20  # of an array column, in float64
+_MOST_IN_A_BATCH = 1024  # columns
 
 
 class Encoded(NamedTuple):
@@ -44,24 +35,49 @@ class Encoded(NamedTuple):
     notes: tuple[str, ...]
 
 
+class PlacedBatch(NamedTuple):
+    """A batch of an encoder's columns, and where its results belong."""
+
+    batch: Batch[Encoding]
+    indexes: list[int]  # of its columns, among the encoder's inputs
+    places: Array  # in an encoded row, of each value that its term gives
+
+
 class Encoder(Value):
     """How each column becomes inputs or a target, as learned from the training rows."""
 
-    inputs: tuple[InputEncoding, ...] = Field(min_length=1)
+    inputs: tuple[SerializeAsAny[Encoding], ...] = Field(min_length=1)
     has_pixels: bool = False  # whether some inputs share one scale
     targets: tuple[TargetEncoding, ...]
     columns: tuple[str, ...] = ()  # of the training table, to place those of a headerless one
     ids: tuple[str, ...] = ()  # those of its columns that say which row is which
     missing_markers: tuple[str, ...] | None = None  # the user's own
 
+    @field_validator("inputs", mode="before")
+    @classmethod
+    def _by_kind(cls, inputs: Any) -> Any:
+        def built(code: Any) -> Any:
+            if not isinstance(code, dict):
+                return code
+            if str(code.get("kind")) not in ENCODINGS:
+                raise ValueError(f"there is no encoding called {code.get('kind')!r}")
+            return ENCODINGS[code["kind"]].model_validate(code)
+
+        return tuple(map(built, inputs)) if isinstance(inputs, list | tuple) else inputs
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        names = [code.column for code in self.inputs] + [code.column for code in self.targets]
+        names = self.used_columns
         if len(set(names)) < len(names):
             raise ValueError("A column is used twice")
         if self.columns and not set(names) <= set(self.columns):
             raise ValueError("A column that is used is not among the table's columns")
         return self
+
+    @property
+    def used_columns(self) -> list[str]:
+        """The names of its inputs and its targets."""
+        return [code.column for code in self.inputs] + [code.column for code in self.targets]
 
     @property
     def width(self) -> int:
@@ -90,7 +106,7 @@ class Encoder(Value):
     @cached_property
     def labels(self) -> set[str]:
         """The categories of all the inputs."""
-        return {label for c in self.inputs if isinstance(c, CategoryEncoding) for label in c.labels}
+        return {label for code in self.inputs for label in code.choices}
 
     def target(self, name: str) -> TargetEncoding:
         """The encoding of one target. Raises DataError if there is none of that name."""
@@ -129,30 +145,47 @@ class Encoder(Value):
         if (kept := as_bytes(self.inputs, columns[0], rows, dtype)) is not None:
             return Encoded(kept, tuple(notes))
         limits.check_limit(len(rows) * self.width, limits.ENCODED_VALUES, "values once encoded")
-        inputs = np.zeros((len(rows), 1 + self.width), dtype)
+        inputs, by_column = np.empty((len(rows), 1 + self.width), dtype), dict[str, list[str]]()
         inputs[:, 0] = 1
-        self._numbers.write(columns, table.block, rows, inputs, notes, within(progress, 0.0, 0.5))
-        for index, code in self._others:
-            progress(0.5 + 0.5 * index / len(self.inputs))
-            column, out = columns[index], inputs[:, self.slices[index]]
-            if isinstance(code, CategoryEncoding):
-                notes += self._write_categories(code, column, rows, out)
-            else:
-                notes += _write_array(code, column, rows, out)
+        for done, (batch, indexes, places) in enumerate(self.batches):
+            cells, start = Excerpt([columns[i] for i in indexes], table.block, rows, by_column), 0
+            is_stretch = places[-1] - places[0] == len(places) - 1  # which is faster to write
+            own = (
+                slice(places[0], places[-1] + 1)
+                if is_stretch and len(indexes) in (1, len(places))
+                else places
+            )
+            for values in batch.codes[0].read(batch, cells):
+                progress((done + start / len(rows)) / len(self.batches))
+                inputs[start : (start := start + len(values)), own] = _encoded(batch, values)
+        if by_column:
+            notes += (note for code in self.inputs for note in by_column.get(code.column, ()))
         return Encoded(inputs, tuple(notes))
+
+    @cached_property
+    def batches(self) -> list[PlacedBatch]:
+        """Its columns, in groups that one term encodes together."""
+        groups: dict[object, list[int]] = {}
+        for index, code in enumerate(self.inputs):
+            groups.setdefault((code.kind, code.batch_key), []).append(index)
+        found = []
+        for group in groups.values():
+            for start in range(0, len(group), _MOST_IN_A_BATCH):
+                own = group[start : start + _MOST_IN_A_BATCH]
+                batch = Batch([self.inputs[i] for i in own], self.missing_markers)
+                firsts = [self.slices[i].start for i in own]
+                places = np.add.outer(np.arange(batch.codes[0].width), firsts).ravel()
+                found.append(PlacedBatch(batch, own, places))
+        return found
+
+    def typical_row(self) -> Array:
+        """(1 + width,): each number at its median in training, and each category the commonest."""
+        return np.concatenate([[1.0], *(code.typical_inputs() for code in self.inputs)])
 
     @cached_property
     def number_names(self) -> frozenset[str]:
         """The inputs that may come in a table's `block`."""
         return frozenset(code.column for code in self.inputs if code.kind == "number")
-
-    @cached_property
-    def _numbers(self) -> NumberWriter:
-        return NumberWriter(self.inputs, self.slices, marker_numbers(self.missing_markers))
-
-    @cached_property
-    def _others(self) -> list[tuple[int, CategoryEncoding | ArrayEncoding]]:
-        return [(i, c) for i, c in enumerate(self.inputs) if not isinstance(c, NumberEncoding)]
 
     def columns_in(self, table: Table) -> list[Column]:
         """For each input, the table's column that it is read from."""
@@ -202,47 +235,16 @@ class Encoder(Value):
             return None
         return array_column(code.column, np.column_stack([part.values for part in parts]))
 
-    def _write_categories(
-        self, code: CategoryEncoding, column: Column, rows: Array, out: Array
-    ) -> list[str]:
-        positions = as_positions(column, code.labels, missing_labels(self.missing_markers))[rows]
-        known = np.flatnonzero(positions >= 0)
-        absent, unseen = positions == MISSING, positions == UNSEEN
-        if code.indexed:
-            out[known, 0] = positions[known] + 1
-        else:
-            out[known, positions[known]] = 1
-        if code.flags_missing:
-            out[absent, -1] = code.categories if code.indexed else 1
-        treatment = "taken as a category" if code.flags_missing else "left blank"
-        notes = missing_note(code.column, int(absent.sum()), treatment)
-        if unseen.any():
-            codes, labels = column.categories()
-            examples = listed(labels[position] for position in np.unique(codes[rows[unseen]]))
-            notes.append(
-                f"Column {quoted(code.column)}: {counted(int(unseen.sum()), 'cell')} with a "
-                f"category unseen in training ({examples}), left blank."
-            )
-        return notes
 
-
-def _write_array(code: ArrayEncoding, column: Column, rows: Array, out: Array) -> list[str]:
-    if column.kind != "array" or column.values.shape[1] != code.width:
-        raise DataError(f"Column {quoted(code.column)} must hold {code.width:,} numbers a row.")
-    given, own = ([n for n in x or () if n > 1] for x in (column.image_shape, code.image_shape))
-    if given != own and sorted(given) == sorted(own):  # as with the colors first, and not last
-        raise DataError(f"Each picture must have the shape {code.image_shape}, as in training.")
-    step = max(1, _VALUES_AT_ONCE // code.width)
-    missing, far_count, example = 0, 0, 0.0
-    for start in range(0, len(rows), step):
-        block = column.values[rows[start : start + step]]
-        if column.missing:
-            finite = np.isfinite(block)
-            missing += block.size - int(finite.sum())
-            block = np.where(finite, block, np.asarray(code.fill))
-        planar = code.in_planes(block)
-        out[start : start + step] = scaled(code.column, planar, code.center, code.scale)
-        if len(far := far_values(code, block)):
-            far_count, example = far_count + len(far), float(far[0])
-    notes = missing_note(code.column, missing, "filled with the training mean")
-    return notes + far_note(code, far_count, example)
+def _encoded(batch: Batch[Encoding], values: Array) -> Array:
+    """Applies a batch's term to some rows, and refuses a value that is too large."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        inputs = batch.term.at(values)
+    if inputs.dtype != bool and not max(inputs.max(), -inputs.min()) <= LARGEST:
+        row, place = np.argwhere(~(np.abs(inputs) <= LARGEST))[0]
+        index = place % len(batch.codes)
+        own = values[row].reshape(len(batch.codes), -1)[index]
+        raise too_large(
+            batch.codes[index].column, own[np.nan_to_num(np.abs(own), posinf=0).argmax()]
+        )
+    return inputs

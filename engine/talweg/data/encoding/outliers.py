@@ -5,45 +5,43 @@ from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
-from talweg.data.encoding.encodings import ArrayEncoding, NumberEncoding
 from talweg.data.parsing.text import spell_number
 from talweg.data.table import Column
 from talweg.data.wording import counted, quoted, some_of
 from talweg.values import Array
 
-_SPREADS = 10  # from the center, for pixels in columns of their own, which keep no span
 _NINES = re.compile(r"-?(9{2,}[78]?(\.(9+|25))?|8{3,}|7{3,}|3276[78]|65535|214748364[78])")
 _MOST_MARKERS = 3
 _CHANCE = 1e-4  # that a real tail leaves such a gap
 _LEAST_LEAP, _SURE_LEAP = 3, 300
 
 
-def far_limits(code: NumberEncoding | ArrayEncoding) -> tuple[float, float]:
+def far_limits(span: tuple[float, float] | None) -> tuple[float, float]:
     """Beyond these, a value misses the training range by more than its width."""
-    if code.span:
-        width = code.span[1] - code.span[0] or max(1.0, abs(code.span[0]))
-        return code.span[0] - width, code.span[1] + width
-    if isinstance(code, NumberEncoding) and (code.center, code.scale) != (0, 1):
-        return code.center - _SPREADS * code.scale, code.center + _SPREADS * code.scale
-    return -np.inf, np.inf
+    if span is None:
+        return -np.inf, np.inf
+    width = span[1] - span[0] or max(1.0, abs(span[0]))
+    return span[0] - width, span[1] + width
 
 
-def far_values(code: ArrayEncoding, values: Array) -> Array:
-    """Those beyond the far limits, flattened."""
-    low, high = far_limits(code)
+def far_values(values: Array, limits: tuple[float, float]) -> Array:
+    """The values beyond some limits, flattened."""
+    low, high = limits
     if not values.size or (low <= float(values.min()) and float(values.max()) <= high):
         return np.empty(0)
     return np.asarray(values[(values < np.float64(low)) | (values > np.float64(high))])
 
 
-def far_note(code: NumberEncoding | ArrayEncoding, count: int, example: float) -> list[str]:
+def far_note(
+    column: str, count: int, span: tuple[float, float] | None, example: float | None
+) -> list[str]:
     """A note on values far outside the training range, if there are any."""
     if not count:
         return []
-    span = f" of {code.span[0]:.10g} to {code.span[1]:.10g}" if code.span else ""
-    details = "" if code.kind == "date" else f"{span}, such as {example:.10g}"
+    ends = f" of {span[0]:.10g} to {span[1]:.10g}" if span else ""
+    details = "" if example is None else f"{ends}, such as {example:.10g}"
     return [
-        f"Column {quoted(code.column)}: {counted(count, 'value')} far outside the training "
+        f"Column {quoted(column)}: {counted(count, 'value')} far outside the training "
         f"range{details}. Predictions there are unreliable."
     ]
 

@@ -1,21 +1,56 @@
 """A target column as class positions or amounts, and the reasons it may not serve."""
 
 from dataclasses import dataclass
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import PositiveFloat, model_validator
 
 from talweg.data import limits
 from talweg.data.columns import is_free_text, label_column
-from talweg.data.encoding.conversion import as_positions, scaled
-from talweg.data.encoding.encodings import TargetEncoding
-from talweg.data.encoding.fitting import center_and_scale
+from talweg.data.encoding.conversion import as_positions
+from talweg.data.encoding.scaling import center_and_scale, scaled
 from talweg.data.parsing.labels import UNSEEN
 from talweg.data.reading import Task
 from talweg.data.settings import DataSettings
 from talweg.data.table import Column
 from talweg.data.wording import listed, quoted
 from talweg.errors import DataError
-from talweg.values import Array
+from talweg.values import Array, Value
+
+
+class TargetEncoding(Value):
+    """A position in `classes` or, when there are none, (value - center) / scale."""
+
+    column: str
+    classes: tuple[str, ...] = ()
+    against_rest: bool = False  # the first of two classes stands for every label but the second
+    center: float = 0.0
+    scale: PositiveFloat = 1.0
+    floor: float | None = None  # no amount is predicted below it
+    ceiling: float | None = None  # or above this
+    class_type: Literal["", "text"] = ""  # "text" where "1" was given as a string, and stays one
+
+    def amounts(self, outputs: Array) -> Array:
+        """Scaled values in the target's own units."""
+        return np.asarray(outputs.astype(np.float64) * self.scale + self.center)
+
+    def decoded(self, values: Array) -> Array:
+        """Class indexes as the user spelled them. Amounts stay as they are."""
+        return np.array(self.classes, object)[values] if self.classes else values
+
+    @property
+    def task(self) -> Task:
+        """Whether the target holds classes or amounts."""
+        return "classify" if self.classes else "regress"
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len(self.classes) == 1 or len(set(self.classes)) < len(self.classes):
+            raise ValueError(f"The classes of {self.column} are too few or repeated")
+        if self.against_rest and len(self.classes) != 2:
+            raise ValueError(f"One class of {self.column} against the rest makes two classes")
+        return self
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from talweg.data.encoding.conversion import as_numbers
-from talweg.data.encoding.fitting import standardized
+from talweg.data.encoding.scaling import standardized
 from talweg.data.encoding.targets import Target
 from talweg.data.notes import Ambiguous
 from talweg.data.table import Column

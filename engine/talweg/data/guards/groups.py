@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from talweg.data.encoding.fitting import standardized
+from talweg.data.encoding.scaling import standardized
 from talweg.data.encoding.targets import Target
 from talweg.data.guards.association import explained_share, ranks
 from talweg.data.guards.drift import is_time_name

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.data.encoding.fitting import center_and_scale, centers_and_scales, standardized
+from talweg.data.encoding.scaling import center_and_scale, centers_and_scales, standardized
 from talweg.data.encoding.targets import Target
 from talweg.data.guards.association import bins_of, explained_share, ranks
 from talweg.data.table import Column

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from talweg.data.encoding.categories import CategoryEncoding
 from talweg.data.encoding.encoder import Encoder
-from talweg.data.encoding.encodings import CategoryEncoding, NumberEncoding
+from talweg.data.encoding.numbers.encodings import NumberEncoding
 from talweg.data.options import CellKind, ReadOptions
 from talweg.data.parsing.numbers import marker_numbers
 from talweg.data.parsing.text import folded
@@ -34,7 +35,7 @@ class Request:
         self._inputs = {folded(code.column): code for code in inputs}
         self._inputs |= {code.column: code for code in inputs}
         self._used = set[str]()
-        if encoder and encoder.targets and all(code.kind != "array" for code in inputs):
+        if encoder and encoder.targets and all(code.is_one_value for code in inputs):
             self._used = {*self._inputs, *(folded(code.column) for code in encoder.targets)}
         self._kinds = {folded(name): kind for name, kind in options.kinds} | dict(options.kinds)
 
@@ -63,8 +64,8 @@ class Request:
 
     def classes_of(self, name: str) -> Sequence[str]:
         """The categories that the column had in training, as an input or as a target."""
-        if isinstance(code := self.input_code(name), CategoryEncoding):
-            return code.labels
+        if (code := self.input_code(name)) and code.categories:
+            return code.choices
         targets = self.encoder.targets if self.encoder else ()
         return next((code.classes for code in targets if code.column == name), ())
 

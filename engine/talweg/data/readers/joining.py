@@ -6,9 +6,10 @@ import numpy as np
 
 from talweg.data import limits
 from talweg.data.columns import label_column, number_column
+from talweg.data.encoding.base import ENCODINGS, Encoding
+from talweg.data.encoding.categories import CategoryEncoding
 from talweg.data.encoding.conversion import as_numbers
 from talweg.data.encoding.encoder import Encoder
-from talweg.data.encoding.encodings import CategoryEncoding, InputEncoding, NumberEncoding
 from talweg.data.options import ReadOptions
 from talweg.data.parsing.dates import turned_around
 from talweg.data.parsing.labels import UNSEEN, label_positions
@@ -28,11 +29,11 @@ def inherited(own: ReadOptions, main: ReadOptions) -> ReadOptions:
 
 def pattern_of(table: Table) -> Encoder:
     """Tells the reader which columns to expect, as a trained network does. It encodes nothing."""
-    codes: list[InputEncoding] = []
-    parsing = "unit", "markers", "missing_sorts"
+    codes: list[Encoding] = []
+    parsing = "notation", "unit", "markers", "missing_sorts"
     for column in table.columns:
         if column.kind in ("number", "date"):
-            code = NumberEncoding(kind=column.kind, column=column.name, notation=column.notation)
+            code = ENCODINGS[column.kind].model_validate({"column": column.name})
             codes.append(code.replace(**{name: getattr(column, name) for name in parsing}))
         elif column.kind != "array":
             labels = column.labels if column.kind == "category" else ()

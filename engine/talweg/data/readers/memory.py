@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from talweg.data.columns import block_column
+from talweg.data.encoding.arrays import ArrayEncoding
 from talweg.data.encoding.encoder import Encoder
-from talweg.data.encoding.encodings import ArrayEncoding
 from talweg.data.inference.assembly import assemble
 from talweg.data.inference.grid import Cells, Grid
 from talweg.data.inference.request import Request, unique_names

@@ -49,6 +49,11 @@ class OnnxGraph:
             self._terms[term] = self._computed(term.head, term.operands, values)
         return self._terms[term]
 
+    def term_of(self, term: Term, x: str) -> str:
+        """Adds the nodes that compute an encoding's term from the value `x`."""
+        self._terms.clear()  # which were of another x
+        return str(self.term(term, {"x": x}))
+
     def _computed(
         self, function: Function, given: Sequence[Term | Constant], values: Mapping[str, Operand]
     ) -> Operand:

@@ -1,12 +1,15 @@
 """What the two Python exports share. A user's text enters only as a literal, through `repr`."""
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
-from string import Template
 from typing import Literal
 
-from talweg.data import CategoryEncoding, Encoder, InputEncoding, NumberEncoding
+import numpy as np
+
+from talweg.data import Encoder, Encoding
+from talweg.data.encoding.base import Batch
 from talweg.data.parsing.numbers import marker_numbers
 from talweg.data.parsing.text import folded
 from talweg.files.exports.common import (
@@ -24,21 +27,30 @@ from talweg.values import Array
 
 Library = Literal["numpy", "torch"]
 _WIDTH = 100
-_PARSING = "text", "missing", "numbers", "dates", "labels"  # each needs only those before it
+_SOURCES = (  # each needs only those before it, apart from the bodies of functions
+    *(f"data/parsing/{name}" for name in ("text", "missing", "numbers", "dates", "labels")),
+    "formulas/helpers",
+    *(f"files/exports/standalone/{name}" for name in ("cells", "inputs", "targets", "weights")),
+)
 
 
-def script(model: Model, library: Library, **fields: str) -> Exported:
-    """The library's template filled in, then the helpers that it needs, the columns and weights."""
-    top = Template(_template(library)).substitute(fields)
-    inputs = [_input(code) for code in model.encoder.inputs]
+def script(model: Model, library: Library, network: str, public: Sequence[str]) -> Exported:
+    """The file: its `public` functions, the `network`'s code, the helpers, columns and weights."""
+    encoder, top = model.encoder, _source(f"files/exports/standalone/with_{library}")
+    inputs = [_input(code, encoder) for code in encoder.inputs]
     targets = [_target(model, target) for target in targets_of(model)]
-    imports, helpers = _needed(top, {call.partition("(")[0] for call in inputs + targets})
+    columns = "\n\n".join([_listing("INPUTS", inputs), _listing("TARGETS", targets)])
+    own = dict(_blocks(top))
+    blocks = own | dict(block for name in _SOURCES for block in _blocks(_source(name)))
+    needed = _needed(blocks, [*public, "layer", *_names_in(network), *_names_in(columns)])
+    imports = {block for block in needed if block.startswith(("import ", "from "))}
     sections = [
-        top.replace("\nimport numpy as np\n", f"\n{imports}\n", 1).strip(),
-        helpers,
-        "\n\n".join(
-            [_listing("INPUTS", inputs), _listing("TARGETS", targets), _missing(model.encoder)]
-        ),
+        f'"""{ast.get_docstring(ast.parse(top), clean=False)}"""\n\n'
+        + "\n".join(sorted(imports, key=lambda x: ("torch" in x, "numpy" in x, x[0] == "f", x))),
+        *(block for block in needed if block in own.values() and block not in imports),
+        network.strip(),
+        *(block for block in needed if block not in own.values() and block not in imports),
+        f"{columns}\n\n{_missing(encoder)}",
         _weights(model),
     ]
     return Exported(sealed(("\n\n\n".join(sections) + "\n").encode()))
@@ -49,7 +61,7 @@ def spelled(term: Term, library: Library, names: Mapping[str, str]) -> str:
 
     def bracketed(part: Term | Constant) -> str:
         if not isinstance(part, Term):
-            return f"({part!r})"
+            return f"({_constant(part)})"
         if isinstance(part.head, str):
             return names.get(part.head, part.head)
         operands = [bracketed(operand) for operand in part.operands]
@@ -68,28 +80,24 @@ def indented(lines: Iterable[str], levels: int) -> str:
     return "\n".join("    " * levels + line for line in lines)
 
 
-def _template(name: str) -> str:
-    return (files("talweg.files.exports") / "templates" / f"{name}.txt").read_text("utf-8")
+def _constant(value: Constant) -> str:
+    if not isinstance(value, np.ndarray | np.generic):
+        return repr(value)
+    return repr(value.item() if value.size == 1 else value.tolist()).replace("inf", "np.inf")
 
 
-def _needed(caller: str, wanted: set[str]) -> tuple[str, str]:
-    """The imports and the definitions that the caller or the wanted ones come to use.
+def _source(name: str) -> str:
+    return files("talweg").joinpath(f"{name}.py").read_text("utf-8")
 
-    Cells are parsed by the engine's own code, which is copied from its source.
-    """
-    parsing = files("talweg.data.parsing")
-    sources = [(parsing / f"{name}.py").read_text("utf-8") for name in _PARSING]
-    blocks = dict(block for source in (*sources, _template("columns")) for block in _blocks(source))
-    # Reading the weights is the one need that neither the caller nor a column shows.
-    kept, waiting = set(), [*wanted, "layer", *_names_in(caller)]
-    while waiting:
-        if (name := waiting.pop()) in blocks and name not in kept:
+
+def _needed(blocks: Mapping[str, str], wanted: list[str]) -> list[str]:
+    """The blocks of code that define the wanted names, and all that those use in turn."""
+    kept = set()
+    while wanted:
+        if (name := wanted.pop()) in blocks and name not in kept:
             kept.add(name)
-            waiting += _names_in(blocks[name])
-    code = list(dict.fromkeys(block for name, block in blocks.items() if name in kept))
-    imports = [block for block in code if block.startswith(("import ", "from "))]
-    imports.sort(key=lambda line: ("numpy" in line, line.startswith("from"), line))
-    return "\n".join(imports), "\n\n\n".join(block for block in code if block not in imports)
+            wanted += _names_in(blocks[name])
+    return list(dict.fromkeys(block for name, block in blocks.items() if name in kept))
 
 
 def _blocks(source: str) -> Iterator[tuple[str, str]]:
@@ -99,7 +107,7 @@ def _blocks(source: str) -> Iterator[tuple[str, str]]:
         start = min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) - 1
         while start and lines[start - 1].startswith("#"):
             start -= 1
-        block = "\n".join(lines[start : node.end_lineno])
+        block = re.sub(r"  # (type|noqa): .*", "", "\n".join(lines[start : node.end_lineno]))
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             yield node.name, block
         elif isinstance(node, ast.Assign):
@@ -114,36 +122,18 @@ def _names_in(code: str) -> list[str]:
     return [node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)]
 
 
-def _input(code: InputEncoding) -> str:
-    if isinstance(code, CategoryEncoding):
-        return _call(
-            "Category",
-            code.column,
-            labels=code.labels,
-            flag=code.flags_missing or None,
-            indexed=code.indexed or None,
-        )
-    scaling = {"center": code.center, "scale": code.scale, "fill": code.fill}
-    if not isinstance(code, NumberEncoding):
-        colors = code.image_shape[-1] if code.image_shape and code.colors_last else None
-        return _call(
-            "Array", code.column, width=code.width, **scaling, shape=code.image_shape, colors=colors
-        )
+def _input(code: Encoding, encoder: Encoder) -> str:
+    formula = spelled(Batch([code], encoder.missing_markers).term, "numpy", {})
     return _call(
-        code.kind.capitalize(),
-        code.column,
-        **scaling,
-        flag=code.flags_missing or None,
-        notation=code.notation or None,
-        unit=code.unit or None,
-        span=code.span if code.kind == "number" else None,
-        log=code.log and (code.log.origin, code.log.width),
-        markers=code.markers or None,
-        skips_bounds="bound" in code.missing_sorts or None,
-        fences=code.fences,
-        figures_above=code.figures_above,
-        waves=tuple(tuple(each.tolist()) for each in code.waves) if code.cycles else None,
+        code.kind.capitalize(), code.column, encode=_Code(f"lambda x: {formula}"), **code.reader()
     )
+
+
+class _Code(str):
+    """Python that is written as it is. It never holds a user's text."""
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
 def _target(model: Model, target: ExportedTarget) -> str:
@@ -162,7 +152,7 @@ def _target(model: Model, target: ExportedTarget) -> str:
         units=head.width,
         low=head.low,
         against_rest=code.against_rest or None,
-        priors=target.priors,
+        priors=target.priors and tuple(target.priors),
         threshold=target.threshold and (target.threshold.label, target.threshold.chance),
     )
 
@@ -179,6 +169,8 @@ def _call(name: str, column: str, **settings: object) -> str:
 
 def _literal(start: str, value: object, levels: int) -> str:
     line = f"{start}{value!r}"
+    if isinstance(value, _Code):
+        return _filled(line.split(" "), levels + 1).lstrip()
     if not isinstance(value, tuple) or 4 * levels + len(line) < _WIDTH:
         return line
     items = _filled((f"{item!r}," for item in value), levels + 1)

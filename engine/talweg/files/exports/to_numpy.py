@@ -16,4 +16,5 @@ def exported(model: Model) -> Exported:
     outputs = ", ".join(
         spelled(flat_value(plan, names, head.source), "numpy", {}) for head in plan.heads
     )
-    return script(model, "numpy", forward=indented(lines, 1), outputs=outputs)
+    body = indented([*lines, f"return [{outputs}]"], 1)
+    return script(model, "numpy", f"def member(x, layers):\n{body}", ["predict"])

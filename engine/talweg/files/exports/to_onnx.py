@@ -7,6 +7,7 @@ from functools import partial, reduce
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 
+from talweg.data.encoding.arrays import ArrayEncoding
 from talweg.data.wording import listed, quoted
 from talweg.files.exports import onnx_inputs
 from talweg.files.exports.common import (
@@ -38,7 +39,7 @@ def exported(model: Model) -> Exported:
         if code.classes:
             outputs[f"probabilities{suffix}"] = TensorProto.DOUBLE, ["N", len(code.classes)]
     columns = [code.column for code in encoder.inputs]
-    if categories := [code.column for code in encoder.inputs if code.kind == "category"]:
+    if categories := [code.column for code in encoder.inputs if code.categories]:
         outputs["unseen"] = TensorProto.BOOL, ["N", len(categories)]
     graph = OnnxGraph([*outputs, *columns])
     inputs = {c: graph.unused(f"{c}_input") if c in outputs else c for c in columns}
@@ -69,7 +70,9 @@ def exported(model: Model) -> Exported:
             amounts = _amount(graph, h, target)
             graph("Squeeze", amounts, _UNITS, out=f"prediction{target.suffix}")
     shapes = {
-        c.column: c.image_shape for c in encoder.inputs if c.kind == "array" and c.image_shape
+        c.column: c.image_shape
+        for c in encoder.inputs
+        if isinstance(c, ArrayEncoding) and c.image_shape
     }
     content = _serialized(
         graph,
@@ -103,7 +106,7 @@ def numbers_only(model: Model) -> Exported:
                 f"prediction{target.suffix}"
             ]
     graph("Concat", *pieces, axis=1, out="output")
-    labels = {code.column: code.labels for code in encoder.inputs if code.kind == "category"}
+    labels = {code.column: code.choices for code in encoder.inputs if code.categories}
     content = _serialized(
         graph,
         [helper.make_tensor_value_info("input", TensorProto.FLOAT, shape)],

@@ -12,23 +12,26 @@ _LOSSES = {
     losses.SoftmaxCrossEntropy: 'F.cross_entropy({h}, {y}, reduction="sum")',
     losses.SigmoidCrossEntropy: 'F.binary_cross_entropy_with_logits({h}, {y}, reduction="sum")',
 }
-_ENSEMBLE = '''
-
-class Network(nn.Module):
-    """The mean of its members' outputs."""
-
-    def __init__(self, dtype=torch.float32):
+_NETWORK = '''
+class {name}(Trained):
+    def __init__(self, dtype=torch.float32, member=0):
         super().__init__()
-        self.members = nn.ModuleList(Member(dtype, index) for index in range(len(MEMBERS)))
+        layers = MEMBERS[member]
+{modules}
+        self.load(layers, dtype)
 
-    def forward(self, x):
-        outputs = [member(x) for member in self.members]
-        return {}
+    def forward(self, x, logits=False):
+        """What reaches each Output. `logits` leaves out the activation before a cross-entropy."""
+{forward}
+        if logits:
+            return {logits}
+        return {outputs}
+
+
+def summed_error(outputs, targets):
+{errors}
+    return error
 '''
-_MEANS = {
-    False: "torch.stack(outputs).mean(0)",
-    True: "tuple(torch.stack(each).mean(0) for each in zip(*outputs))",
-}
 
 
 def exported(model: Model) -> Exported:
@@ -66,18 +69,13 @@ def exported(model: Model) -> Exported:
     def listed(nodes: list[int]) -> str:
         return ", ".join(spelled(flat_value(plan, names, i), "torch", {}) for i in nodes)
 
-    several = len(plan.heads) > 1
-    return script(
-        model,
-        "torch",
+    network = _NETWORK.format(
         name="Member" if model.count > 1 else "Network",
-        ensemble=_ENSEMBLE.format(_MEANS[several]) if model.count > 1 else "",
         modules=indented(modules, 2),
         forward=indented(forward, 2),
         logits=listed([head.signal for head in plan.heads]),
         outputs=listed([head.source for head in plan.heads]),
-        # With one Output, the module gives a plain tensor, as PyTorch's users expect.
-        for_loss="network(x, logits=True)" if several else "[network(x, logits=True)]",
-        for_answers="network(x)" if several else "[network(x)]",
         errors=indented(errors, 1),
     )
+    network += "\n\nNetwork = Ensemble" if model.count > 1 else ""
+    return script(model, "torch", network, ["loss", "encode", "encode_targets", "predict"])

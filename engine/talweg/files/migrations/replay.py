@@ -203,8 +203,8 @@ def _checks_on_training_rows(table: Table, run: Snapshot) -> list[bool]:
     checks = [len(data.train) == run.train_rows]
     for code, place in zip(run.encoder.inputs, run.encoder.slices, strict=True):
         if code.kind == "category":
-            places = as_positions(table.column(code.column), code.labels, missing_labels(None))
-            checks.append({*places[data.train.rows]} - {MISSING} == {*range(len(code.labels))})
+            places = as_positions(table.column(code.column), code.choices, missing_labels(None))
+            checks.append({*places[data.train.rows]} - {MISSING} == {*range(len(code.choices))})
         elif isinstance(code, NumberEncoding) and code.span and settings.scale_inputs:
             checks.append(abs(data.train.inputs[:, place.start].mean(dtype=float)) < 1e-6)
     amounts = [c.column for c in run.encoder.targets if not c.classes and settings.scale_targets]

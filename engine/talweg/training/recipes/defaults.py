@@ -107,7 +107,7 @@ def plain_graph(
 
     `ending` stands between each last Dense and its Output, in place of Softmax for classes.
     """
-    numeric = sum(code.width for code in dataset.encoder.inputs if code.kind != "category")
+    numeric = sum(code.width for code in dataset.encoder.inputs if not code.categories)
     if hidden is None and numeric > 200:
         hidden, dropout = (512, 256), 0.3 if dropout is None else dropout
     elif hidden is None:

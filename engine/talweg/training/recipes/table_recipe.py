@@ -46,7 +46,7 @@ def recipe_for(dataset: Dataset) -> Recipe:
     classify, is_noisy = classes > 0, classes > 0 and rows < 5000  # which calls for more members
     width = (40 if rows < 2000 else 48) if is_noisy else 64
     width = 128 if rows >= (2000 if classes >= 10 else 30_000) else width
-    numbers = max(1, sum(code.width for code in dataset.encoder.inputs if code.kind != "category"))
+    numbers = max(1, sum(code.width for code in dataset.encoder.inputs if not code.categories))
     root, is_wide = math.sqrt(rows), 7 * numbers > _MOST_SPELLED_OUT
     bins = clip(min((300 if classify else 200) / numbers, root / 1.7), 4, 64)
     return Recipe(
@@ -76,15 +76,15 @@ def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
             graph, inputs = graph.add(op).update(new, inputs=inputs), (new,)
         return inputs[0]
 
-    sorts = {getattr(code, "indexed", None) for code in codes}  # None for a number
-    if None in sorts:
+    has_numbers = any(not code.categories for code in codes)
+    has_one_hot = any(code.categories and not code.is_indexed for code in codes)
+    if has_numbers:
         spelled: list[Kind] = [NumberEmbedding(bins=recipe.bins, waves=max(1, recipe.waves))]
-        first = Input(takes="numbers" if False in sorts else "all")
+        first = Input(takes="numbers" if has_one_hot else "all")
         ends.append(extend([first, *(spelled if recipe.bins or recipe.waves else ())]))
-    if False in sorts:
-        ends.append(extend([Input(takes="categories" if None in sorts else "all")]))
-    if True in sorts:
-        categories = sum(c.categories for c in codes if c.kind == "category" and c.indexed)
+    if has_one_hot:
+        ends.append(extend([Input(takes="categories" if has_numbers else "all")]))
+    if categories := sum(code.categories for code in codes if code.is_indexed):
         ends.append(extend([Embedding(size=clip(_MOST_IN_A_LAYER // categories, 1, _EMBEDDED))]))
     layer = [Dense(units=recipe.width, initial="lecun"), activation_named(recipe.activation)]
     layer += [Dropout().replace(rate=recipe.dropout)] if recipe.dropout else []

@@ -17,6 +17,7 @@ from talweg.data import (
     prepare,
     table_from,
 )
+from talweg.data.encoding.numbers.encodings import DateEncoding
 from talweg.errors import SettingsError
 from talweg.files.exports import FORMATS, export_model
 from talweg.files.exports.common import value_names
@@ -269,9 +270,7 @@ def test_half_a_million_weights(run, to, tmp_path):
 
 def dated(notation):
     scaling = {"center": 19700, "scale": 50, "fill": 19650}
-    return one_input(
-        NumberEncoding(kind="date", column="d", flags_missing=True, notation=notation, **scaling)
-    )
+    return one_input(DateEncoding(column="d", flags_missing=True, notation=notation, **scaling))
 
 
 @pytest.mark.parametrize("notation", ["day first", "month first"])

@@ -13,8 +13,8 @@ from PIL import Image
 
 from talweg.compute.parallel import map_on_cores
 from talweg.data import limits
+from talweg.data.encoding.arrays import ArrayEncoding
 from talweg.data.encoding.encoder import Encoder
-from talweg.data.encoding.encodings import ArrayEncoding
 from talweg.data.encoding.outliers import outside, wild_fences
 from talweg.data.guards.near_copies import first_copies
 from talweg.data.ids import ID

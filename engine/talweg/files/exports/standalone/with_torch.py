@@ -13,19 +13,33 @@ A table is a DataFrame, a dict of columns, a dict for one row, or an array with 
 order. INPUTS and TARGETS, below, list the columns. The weights are at the end.
 """
 
+import copy
+from typing import Any
+
 import numpy as np
 import torch
-import torch.nn.functional as F
+import torch.nn.functional as F  # noqa: F401 - the generated losses use it
+from numpy.typing import NDArray
 from torch import nn
 
+from talweg.files.exports.standalone.cells import (
+    column,
+)
+from talweg.files.exports.standalone.generated import (
+    MEMBERS,
+    TARGETS,
+    Member,
+    Network,
+    summed_error,
+)
+from talweg.files.exports.standalone.inputs import features
+from talweg.files.exports.standalone.targets import decode
 
-class $name(nn.Module):
-    """It starts with the trained weights."""
 
-    def __init__(self, dtype=torch.float32, member=0):
-        super().__init__()
-        layers = MEMBERS[member]
-$modules
+class Trained(nn.Module):  # type: ignore[misc]
+    """A module that starts with the trained weights."""
+
+    def load(self, layers: dict[str, Any], dtype: Any) -> None:
         self.to(dtype)
         for name, trained in layers.items():
             module, renamed = self.get_submodule(name), {"weights": "weight", "biases": "bias"}
@@ -33,7 +47,7 @@ $modules
                 arrays = vars(trained).items()
                 module.load_state_dict({renamed.get(k, k): units_first(x) for k, x in arrays})
 
-    def train(self, mode=True):
+    def train(self, mode: bool = True) -> Any:
         """A frozen layer stays frozen. Batch norm would otherwise go on learning its statistics."""
         super().train(mode)
         for module in self.children():
@@ -41,29 +55,38 @@ $modules
                 module.eval()
         return self
 
-    def forward(self, x, logits=False):
-        """What reaches each Output. `logits` leaves out the activation before a cross-entropy."""
-$forward
-        if logits:
-            return $logits
-        return $outputs
-$ensemble
 
-def loss(network, x, targets):
+class Ensemble(nn.Module):  # type: ignore[misc]
+    """The mean of its members' outputs."""
+
+    def __init__(self, dtype: Any = torch.float32) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(Member(dtype, index) for index in range(len(MEMBERS)))
+
+    def forward(self, x: Any) -> Any:
+        outputs = [as_tuple(each(x)) for each in self.members]
+        means = tuple(torch.stack(each).mean(0) for each in zip(*outputs, strict=True))
+        return means if len(means) > 1 else means[0]
+
+
+def as_tuple(outputs: Any) -> tuple[Any, ...]:
+    """With one Output, a network gives a plain tensor, and with several a tuple."""
+    return outputs if isinstance(outputs, tuple) else (outputs,)
+
+
+def loss(network: Any, x: Any, targets: list[Any]) -> Any:
     """The mean error of a row, as in Talweg, without weight decay or class weights."""
     if hasattr(network, "members"):  # each learns for itself
         return torch.stack([loss(each, x, targets) for each in network.members]).mean()
-    outputs = $for_loss
-$errors
-    return error / len(x)
+    return summed_error(as_tuple(network(x, logits=True)), targets) / len(x)
 
 
-def units_first(x):
+def units_first(x: NDArray[Any]) -> Any:
     """PyTorch has a layer's units on the first axis of its weights."""
     return torch.tensor(x.transpose(3, 2, 0, 1) if x.ndim == 4 else x.T)
 
 
-def holding(arrays, trained):
+def holding(arrays: Any, trained: list[str]) -> Any:
     """A module that only holds a layer's arrays, of which the named ones train."""
     module = nn.Module()
     for name, values in vars(arrays).items():
@@ -74,25 +97,25 @@ def holding(arrays, trained):
     return module
 
 
-def encode(table, dtype=torch.float32):
+def encode(table: Any, dtype: Any = torch.float32) -> Any:
     """The network's inputs, (rows, width)."""
     return torch.tensor(features(table), dtype=dtype)
 
 
-def encode_targets(table, dtype=torch.float32):
+def encode_targets(table: Any, dtype: Any = torch.float32) -> list[Any]:
     """For each Output, the values that should reach it, (rows, units)."""
-    wanted = {}
+    wanted: dict[int, list[Any]] = {}
     for target in TARGETS:
         cells = column(table, target.column) if target.column else table
         wanted.setdefault(target.output, []).append(target.encode(cells))
     return [torch.tensor(np.hstack(parts), dtype=dtype) for parts in wanted.values()]
 
 
-@torch.no_grad()
-def predict(table, network=None):
+def predict(table: Any, network: Any = None) -> dict[str, Any]:
     """A dict of arrays: "prediction", and for classes "probability_<class>". Dropout is off."""
     network = Network(torch.float64) if network is None else copy.deepcopy(network)
     network.to("cpu", torch.float64).eval()
     x = encode(table, torch.float64)
-    pieces = [$for_answers for x in x.split(256)]
-    return decode([torch.cat(values).numpy() for values in zip(*pieces)])
+    with torch.no_grad():
+        pieces = [as_tuple(network(rows)) for rows in x.split(256)]
+    return decode([torch.cat(values).numpy() for values in zip(*pieces, strict=True)])

@@ -6,22 +6,28 @@ A table is a DataFrame, a dict of columns, a dict for one row, or an array with 
 order. INPUTS and TARGETS, below, list the columns. The weights are at the end.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
+
+from talweg.files.exports.standalone.generated import (
+    MEMBERS,
+    member,
+)
+from talweg.files.exports.standalone.inputs import features
+from talweg.files.exports.standalone.targets import decode
 
 
-def predict(table):
+def predict(table: Any) -> dict[str, Any]:
     """A dict of arrays: "prediction", and for classes "probability_<class>"."""
     x = features(table)
     with np.errstate(over="ignore"):
         pieces = [network(rows) for rows in np.array_split(x, 1 + len(x) // 256)]
-        return decode([np.concatenate(values) for values in zip(*pieces)])
+        return decode([np.concatenate(values) for values in zip(*pieces, strict=True)])
 
 
-def network(x):
+def network(x: NDArray[Any]) -> list[Any]:
     """From inputs of (rows, width), the values that reach each Output: the members' mean."""
-    return [np.mean(each, 0) for each in zip(*(member(x, layers) for layers in MEMBERS))]
-
-
-def member(x, layers):
-$forward
-    return [$outputs]
+    outputs = [member(x, layers) for layers in MEMBERS]
+    return [np.mean(each, 0) for each in zip(*outputs, strict=True)]

@@ -1,0 +1,199 @@
+"""What every encoding defines: how a column becomes some of the network's inputs."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from talweg.data.encoding.pixels import Scaling
+from talweg.data.notes import Routine
+from talweg.data.settings import DataSettings
+from talweg.data.table import Block, Column
+from talweg.data.wording import counted, quoted
+from talweg.formulas.terms import Term
+from talweg.progress import Progress
+from talweg.values import Array, Value
+
+ENCODINGS: dict[str, type["Encoding"]] = {}
+"""Every encoding by its kind. Defining an encoding registers it."""
+
+VALUES_AT_ONCE = 1 << 20
+"""How many values are read and encoded at a time, which bounds the memory."""
+
+X = Term("x")
+"""In an encoding's term, the cells as they were read: (rows, values), with NaN for a gap."""
+
+Code = TypeVar("Code", bound="Encoding", covariant=True)
+
+
+class Fitting(NamedTuple):
+    """What encodings are learned from."""
+
+    rows: Array  # the training rows
+    settings: DataSettings
+    pixels: Mapping[Column, Scaling]  # the scaling that pixels share
+    amounts: Array | None  # the target in those rows, if it is a number
+
+
+class Excerpt(NamedTuple):
+    """The part of a table that a batch is to read."""
+
+    columns: Sequence[Any]  # for each encoding its Column, or its position in the block
+    block: Block | None
+    rows: Array
+    notes: dict[str, list[str]]  # by column; reading adds to them
+
+    def pieces(self, width: int, most: int = VALUES_AT_ONCE) -> Iterator[Array]:
+        """The rows, a few at a time: at most so many values, if each row has `width`."""
+        step = max(1, most // width)
+        return (self.rows[start : start + step] for start in range(0, len(self.rows), step))
+
+
+class Batch(Generic[Code]):
+    """Columns that are encoded alike, by one term. A wide table then costs no more for a cell."""
+
+    def __init__(self, codes: Sequence[Code], markers: tuple[str, ...] | None) -> None:
+        """`markers` are the user's own words and numbers for a missing cell."""
+        self.codes, self.markers = codes, markers
+        self._settings: dict[str, Array] = {}
+
+    def each(self, setting: str) -> Array:
+        """One setting of every column, as an array."""
+        if setting not in self._settings:
+            self._settings[setting] = np.array([getattr(c, setting) for c in self.codes], float)
+        return self._settings[setting]
+
+    @cached_property
+    def term(self) -> Term:
+        """Gives the first input of every column, then the second of every column, and so on."""
+        return self.codes[0].term(self)
+
+
+class Encoding(Value):
+    """A column's preprocessing, as it was learned from the training rows."""
+
+    kind: str
+    column: str
+
+    column_kinds: ClassVar[tuple[str, ...]]  # the kinds of column that it is for
+    meaning: ClassVar[str]  # of its input in the ONNX export
+    is_one_value: ClassVar[bool] = True  # whether a cell is something that a person can type
+    placeholder: ClassVar[str] = "missing"  # in an empty field
+    directions: ClassVar[tuple[str, str]] = "lower", "higher"
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        ENCODINGS[cls.model_fields["kind"].default] = cls
+
+    @classmethod
+    def fit(cls, columns: Sequence[Column], fitting: Fitting) -> Iterable[Self]:
+        """Learns an encoding for each of the columns, in their order."""
+        raise NotImplementedError
+
+    @classmethod
+    def read(cls, batch: Batch[Any], cells: Excerpt) -> Iterator[Array]:
+        """Reads the cells as the float64 values of `X`, a few rows at a time."""
+        raise NotImplementedError
+
+    @classmethod
+    def term(cls, batch: Batch[Any]) -> Term:
+        """The inputs as a function of `X`. The encoder and every export compute this."""
+        raise NotImplementedError
+
+    def reader(self) -> dict[str, object]:
+        """The settings of the class, named after its kind, that reads it in a Python export."""
+        raise NotImplementedError
+
+    @property
+    def batch_key(self) -> Hashable:
+        """Columns of one kind share a batch if this is equal."""
+        return self.column
+
+    if TYPE_CHECKING:  # an encoding may store it as a field
+
+        @property
+        def width(self) -> int:
+            """How many inputs the column becomes."""
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """A name for each of those inputs."""
+        raise NotImplementedError
+
+    @property
+    def values_in_cell(self) -> int:
+        """How many columns of `X` it reads."""
+        return 1
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The labels that a cell may hold, if the column has categories."""
+        return ()
+
+    @property
+    def categories(self) -> int:
+        """How many categories there are, with the one for missing cells. A number has none."""
+        return 0
+
+    @property
+    def is_indexed(self) -> bool:
+        """Whether its categories share one input, which numbers them."""
+        return self.categories > self.width
+
+    @property
+    def needs_doubles(self) -> bool:
+        """Whether float32 could not tell the column's values apart, as it cannot near 1e9."""
+        return False
+
+    @property
+    def picture(self) -> tuple[int, int, int] | None:
+        """(channels, height, width), if its inputs are a picture."""
+        return None
+
+    def levels_of(self, inputs: Array) -> Array:
+        """One number for what each row holds, from its inputs, (rows, width).
+
+        A number's level is its scaled value. A category's is its place among the labels, or -1.
+        """
+        return np.asarray(inputs.mean(1))
+
+    def at_levels(self, levels: Array) -> Array:
+        """The inputs, (levels, width), that have these levels. Only single values have any."""
+        raise NotImplementedError
+
+    def blurred(self, inputs: Array, blur: Callable[[Array], Array]) -> Array:
+        """Some rows' inputs, with `blur` applied to whatever could single out a row."""
+        return blur(inputs)
+
+    def typical_inputs(self) -> Array:
+        """(width,) the inputs for the median or the commonest value in training."""
+        raise NotImplementedError
+
+    def typical_cell(self) -> str | Array:
+        """That value, as a person would type it."""
+        raise NotImplementedError
+
+    def cell(self, column: Column, row: int) -> str | Array:
+        """One cell of a table, as a person would type it."""
+        return column.cell(row)
+
+
+def fit_inputs(
+    columns: Sequence[Column], fitting: Fitting, progress: Progress
+) -> tuple[Encoding, ...]:
+    """Learns an encoding for each column, of the class that is registered for its kind."""
+    codes: dict[Column, Encoding] = {}
+    for encoding in ENCODINGS.values():
+        own = [column for column in columns if column.kind in encoding.column_kinds]
+        for column, code in zip(own, encoding.fit(own, fitting), strict=True):
+            progress(len(codes) / len(columns))
+            codes[column] = code
+    return tuple(codes[column] for column in columns)
+
+
+def missing_note(column: str, count: int, treatment: str) -> list[str]:
+    """A routine note on a column's missing cells, if it has any."""
+    text = f"Column {quoted(column)}: {counted(count, 'missing cell')}, {treatment}."
+    summary = f"missing cells {treatment}", f"{quoted(column)} ({count:,})"
+    return [Routine(text, *summary)] if count else []

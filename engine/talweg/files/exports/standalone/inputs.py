@@ -1,0 +1,109 @@
+"""Reads the input columns. Each class gives the values `x` of an encoding's term."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from talweg.data.parsing.dates import parse_dates
+from talweg.data.parsing.labels import MISSING, UNSEEN
+from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
+from talweg.data.parsing.numbers import as_fractions, parse_as_trained, without_bounds
+from talweg.files.exports.standalone.cells import (
+    column,
+    has_names,
+    listed,
+    named,
+    positions,
+    report,
+    texts_of,
+)
+from talweg.files.exports.standalone.generated import (
+    INPUTS,
+    TARGETS,
+)
+
+
+def features(table: Any) -> NDArray[Any]:
+    """The table as the network's inputs, (rows, width)."""
+    if not has_names(table):
+        table = named(table)
+    elif len(INPUTS) == 1 and hasattr(INPUTS[0], "width") and INPUTS[0].column not in table:
+        targets = {target.column for target in TARGETS}  # a column for each pixel, beside these
+        table = named(np.column_stack([table[name] for name in table if name not in targets]))
+    return np.hstack([each.encode(each.read(column(table, each.column))) for each in INPUTS])
+
+
+@dataclass
+class Number:
+    """A column of numbers. `encode` turns them into inputs, with NaN for a missing cell."""
+
+    column: str
+    encode: Callable[[Any], Any]
+    notation: Any = ""
+    unit: str = ""
+    span: tuple[float, float] | None = None
+    skips_bounds: bool = False  # whether a cell such as <0.5 counts as missing
+    figures_above: float | None = None
+
+    def read(self, cells: Any) -> NDArray[Any]:
+        return self.numbers(listed(cells))[:, None]
+
+    def numbers(self, cells: NDArray[Any]) -> NDArray[Any]:
+        if cells.dtype.kind in "iuf":
+            return as_fractions(cells.astype(float), self.figures_above)
+        texts = texts_of(cells)
+        kept = without_bounds(texts) if self.skips_bounds else texts
+        values = parse_as_trained(kept, self.notation, self.unit, self.span, self.figures_above)
+        return self.reported(texts, values)
+
+    def reported(self, texts: list[str], values: NDArray[Any]) -> NDArray[Any]:
+        unread = {text for text, value in zip(texts, values, strict=True) if np.isnan(value)}
+        report(self.column, {t for t in unread if t.casefold() not in MISSING_AMONG_NUMBERS})
+        return values
+
+
+class Date(Number):
+    """A column of dates, as days since 1970. A time alone is a share of a day."""
+
+    def numbers(self, cells: NDArray[Any]) -> NDArray[Any]:
+        texts = texts_of(cells)
+        return self.reported(texts, parse_dates(texts, self.notation))
+
+
+@dataclass
+class Category:
+    """A column of labels. `encode` gets each one's place, or one past the last if it is missing."""
+
+    column: str
+    encode: Callable[[Any], Any]
+    labels: tuple[str, ...]
+
+    def read(self, cells: Any) -> NDArray[Any]:
+        texts = texts_of(listed(cells))
+        found = positions(texts, self.labels)
+        report(self.column, {texts[row] for row in np.flatnonzero(found == UNSEEN)})
+        found[found == MISSING] = len(self.labels)
+        return found[:, None].astype(float)
+
+
+@dataclass
+class Array:
+    """A column of pictures or of rows of numbers, which `encode` gets flattened."""
+
+    column: str
+    encode: Callable[[Any], Any]
+    width: int
+    shape: tuple[int, ...] = ()  # of one picture, as it is to be given
+
+    def read(self, cells: Any) -> NDArray[Any]:
+        values = np.asarray(cells, float)
+        if self.width not in (values.size, np.prod(values.shape[1:])):
+            raise ValueError(f"{self.column!r} must hold {self.width} numbers a row.")
+        axes = [n for n in values.shape if n > 1]
+        own = [n for n in self.shape if n > 1]
+        if own and axes[-1] != self.width and axes[-len(own) :] != own:
+            raise ValueError(f"Each picture in {self.column!r} must have the shape {self.shape}.")
+        return values.reshape(-1, self.width)
