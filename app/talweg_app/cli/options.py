@@ -13,7 +13,7 @@ from talweg.errors import SettingsError
 from talweg.files.outputs import check_output
 from talweg.training import TrainingSettings
 from talweg.training.job import Job
-from talweg.training.recipes.defaults import Shape
+from talweg.training.recipes.defaults import Architecture
 
 _YES_NO = {"yes": True, "no": False, None: None}
 READING = (
@@ -104,7 +104,7 @@ def job_for(arguments: Namespace, table: Table | None = None) -> Job:
         task=arguments.task,
         one_class=arguments.one_class,
         training=training,
-        shape=Shape(*map(given.get, Shape._fields)),
+        shape=Architecture(*map(given.get, Architecture._fields)),
         spell=spelled,
     )
     if table is None:

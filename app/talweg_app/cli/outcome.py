@@ -12,9 +12,9 @@ from talweg.analysis.evaluation.metrics import (
 )
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data import Dataset
-from talweg.data.wording import quoted
 from talweg.training import Snapshot
 from talweg.training.summary import summary
+from talweg.wording import quoted
 from talweg_app.cli.terminal import note, plain, print_json, print_table
 
 

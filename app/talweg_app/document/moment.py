@@ -17,8 +17,8 @@ class Draft:
     structure_key: object
 
     @property
-    def targets(self) -> list[str]:
-        return [name for output in self.design.graph.outputs.values() for name in output.targets]
+    def rebuilds(self) -> bool:
+        return any(output.rebuilds for output in self.design.graph.outputs.values())
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def example() -> Project:
 
 def is_starter(design: Design) -> bool:
     """Whether its network and settings are still the example's or a new file's, on any data."""
-    classify = any(node.op.kind == "softmax" for node in design.graph.nodes)
+    classify = any(node.op.mixes_units for node in design.graph.nodes)
     for original in (example().design, blank().design):
         graph = original.graph
         graph = graph if classify else switch_task(graph, max(graph.outputs), classify=False)

@@ -10,10 +10,8 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from talweg.analysis.drawing import activation_sketch
 from talweg.analysis.neurons.glimpses import Glimpse
-from talweg.data.wording import counted
 from talweg.network import Graph, Problem, Report
-from talweg.network.kinds import Activation, Convolution, Input, Kind, Output, Weighted
-from talweg.network.kinds.base import spelled
+from talweg.network.kinds import Activation, Kind
 from talweg_app.editor.glimpse_item import GlimpseItem
 from talweg_app.editor.lettering import pixel_font, write_line
 from talweg_app.theme import colors, faded
@@ -44,32 +42,18 @@ class Look:
 def look_of(
     graph: Graph, node_id: int, report: Report, extra: tuple[Problem, ...], docks: Mapping[int, int]
 ) -> Look:
-    op, width = graph[node_id].op, report.widths.get(node_id)
-    shape = report.shapes.get(node_id, ())
-    lines: tuple[str, ...] = (
-        (spelled(shape),) if len(shape) > 1 else (f"{width:,} wide",) if width else ()
-    )
+    op, shape = graph[node_id].op, report.shapes.get(node_id)
     if graph[node_id].bypassed:
-        lines = ("bypassed",)
-    elif isinstance(op, Input) and width:
-        lines = lines[0] if len(shape) > 1 else counted(width, "value"), op.caption
-    elif isinstance(op, Convolution) and width:
-        lines = counted(shape[0], "filter") + (", frozen" if op.frozen else ""), op.caption
-    elif isinstance(op, Weighted) and width and op.caption:
-        lines = op.caption, *lines
-    elif isinstance(op, Weighted) and width:
-        count, frozen = report.weight_count(node_id), ", frozen" if op.frozen else ""
-        lines = (
-            counted(shape[0], "map" if len(shape) > 1 else "unit") + frozen,
-            counted(count, "parameter") if count else "",
-        )
+        lines: tuple[str, ...] = ("bypassed",)
+    elif output := graph.outputs.get(node_id):
+        head = report.heads.get(node_id)
+        lines = (", ".join(head.targets), head.loss.title.lower()) if head else output.targets[:1]
+    elif shape:
+        lines = op.facts(shape, report.weight_count(node_id))
     elif node_id in report.followers:
         lines = "follows", "the data"
-    elif op.caption:
-        lines = op.caption, *lines
-    elif isinstance(op, Output):
-        head = report.heads.get(node_id)
-        lines = (", ".join(head.targets), head.loss.title.lower()) if head else op.targets[:1]
+    else:
+        lines = (op.caption,) if op.caption else ()
     problems = *report.problems_at(node_id), *extra
     return Look(
         op,

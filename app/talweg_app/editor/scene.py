@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGraphicsScene
 from talweg.analysis.neurons.glimpses import Glimpses
 from talweg.analysis.trace import TracePage
 from talweg.network import Graph, Problem, Report, Wire
-from talweg.network.kinds.base import spelled
+from talweg.network.axes import spelled
 from talweg.network.layout import docked, is_blocked
 from talweg_app.editor.node_item import BODY, INLET, NodeItem, look_of
 from talweg_app.editor.tag_item import TagItem

@@ -23,7 +23,7 @@ from talweg.analysis.evaluation.predictions import (
 from talweg.analysis.evaluation.reconstructions import Reconstructions, reconstructions
 from talweg.analysis.evaluation.scored import Scored
 from talweg.data import Dataset
-from talweg.values import THE_INPUT, Array
+from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
 from talweg_app.panels.panel import Panel, Surroundings, moment_rest
@@ -84,7 +84,7 @@ class PredictionsPanel(Panel):
                 self._clear_fit()
             if self.scene is None:
                 self.say("Press Train to compare the network's predictions with the truth.")
-            elif moment.draft and THE_INPUT not in moment.draft.targets:
+            elif moment.draft and not moment.draft.rebuilds:
                 scene = self.scene
                 self._worker.request(lambda p: fit_over(scene, moment.model(), p), self._show_fit)
         else:

@@ -9,8 +9,8 @@ from talweg.analysis.decisions.conclusion import how_good
 from talweg.data import NotDownloaded, Published, TableFile, download_size
 from talweg.data.linking import BrokenLink, TableChanged
 from talweg.data.notes import Ambiguous
-from talweg.data.wording import listed
 from talweg.training.summary import summary
+from talweg.wording import listed
 from talweg_app.controllers.importing import Importer
 from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.controllers.session import Session

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from talweg.data.wording import listed
 from talweg.errors import GraphError, SettingsError
 from talweg.network import Graph, Node
 from talweg.network.kinds import KINDS
 from talweg.network.layout import tidy
 from talweg.values import as_key
+from talweg.wording import listed
 
 _made = count()
 

@@ -26,7 +26,6 @@ from talweg.data import Dataset, TableFile
 from talweg.data.linking import FROM_PYTHON
 from talweg.data.notes import ranked
 from talweg.data.parsing.text import spell_number
-from talweg.data.wording import quoted
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.files import Project, open_project
 from talweg.files.exports import export_run, format_named_by, require_format
@@ -41,6 +40,7 @@ from talweg.training import Model, Snapshot
 from talweg.training.history import COLUMNS
 from talweg.training.summary import summary
 from talweg.values import Array
+from talweg.wording import quoted
 
 log = logging.getLogger("talweg")
 """Takes the notes that the command line writes to standard error."""

@@ -12,20 +12,21 @@ from talweg.api.layers import Layer, graph_of
 from talweg.api.network import Network, log
 from talweg.api.table_import import Data, Targets, to_learn_from
 from talweg.data import Dataset, ReadOptions, Table, Task
+from talweg.data.names import near_names
 from talweg.data.notes import ranked, with_reversal
 from talweg.data.parsing.text import cell_text
 from talweg.data.settings import ENCODING
-from talweg.data.wording import listed, near_names
 from talweg.errors import SettingsError
 from talweg.files import Project
 from talweg.network import Graph
 from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run, TrainingSettings
 from talweg.training.job import Job
-from talweg.training.recipes.defaults import Shape
+from talweg.training.recipes.defaults import Architecture
 from talweg.training.summary import summary
 from talweg.training.tuning.search import SEARCH_KEEPS, Budget, searching
-from talweg.values import THE_INPUT, as_key
+from talweg.values import as_key
+from talweg.wording import listed
 
 _SPLITTING = (
     *("validation", "test", "own_test", "learning_rows", "split", "group", "time", "seed"),
@@ -58,7 +59,7 @@ def train(
     and its like. `settings` are those of training (`epochs`, `optimizer`, `seed`...), of the split
     (`validation`, `test`...) and of reading (`missing`, `kinds`...): see docs/api.md.
     """
-    shape = Shape(
+    shape = Architecture(
         None if hidden is None else _widths(hidden), activation, output_activation, dropout
     )
     job = Job(task=task, shape=shape, loss=loss)
@@ -184,13 +185,11 @@ def _columns(table: Table, names: str | Sequence[str]) -> tuple[str, ...]:
 def _aimed(graph: Graph, table: Table, targets: tuple[str, ...]) -> Graph:
     """An Output that names no target takes those of the call."""
     for node_id, output in graph.outputs.items():
-        own = output.targets if output.targets == (THE_INPUT,) else _columns(table, output.targets)
+        own = output.targets if output.rebuilds else _columns(table, output.targets)
         graph = graph.update(node_id, op=output.replace(targets=own or targets))
     aimed_at = {name for output in graph.outputs.values() for name in output.targets}
-    if (
-        graph.outputs
-        and aimed_at != {THE_INPUT}
-        and (spare := [name for name in targets if name not in aimed_at])
+    if not all(output.rebuilds for output in graph.outputs.values()) and (
+        spare := [name for name in targets if name not in aimed_at]
     ):
         raise SettingsError(f"No Output of the graph predicts {listed(spare)}.")
     return graph

@@ -34,10 +34,10 @@ from talweg.data.split import (
     split_rows,
 )
 from talweg.data.table import Column, Table
-from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, no_progress, within
 from talweg.values import THE_INPUT, Array
+from talweg.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)

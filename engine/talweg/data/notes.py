@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from talweg.data.wording import quoted, some_of
 from talweg.errors import DataError
+from talweg.wording import quoted, some_of
 
 
 class Decision(str):

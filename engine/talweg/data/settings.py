@@ -6,9 +6,9 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from talweg.data.ids import ROW_NUMBER
+from talweg.data.names import find_name
 from talweg.data.reading import Task
 from talweg.data.table import Column, Table
-from talweg.data.wording import find_name
 from talweg.values import Value, choices
 
 ENCODING = (

@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
+from talweg.data.names import near_names
 from talweg.data.options import ReadOptions
 from talweg.data.parsing.text import folded
 from talweg.data.reading import Reading
-from talweg.data.wording import listed, near_names
 from talweg.errors import DataError
 from talweg.values import FORMAT_VERSION, Value
+from talweg.wording import listed
 
 GeneratedName = Literal["xor", "circles", "moons", "spirals", "blobs", "sine"]
 BundledName = Literal[

@@ -22,9 +22,9 @@ from talweg.data.ids import ROW_NUMBER
 from talweg.data.notes import Decision
 from talweg.data.settings import DataSettings, SeenRows
 from talweg.data.table import Column, Table
-from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.values import Array
+from talweg.wording import counted, listed, quoted
 
 TRAIN, VALIDATION, TEST = range(3)
 UNUSED = -1

@@ -11,12 +11,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from talweg.data.names import find_name, near_names
 from talweg.data.parsing.dates import AmbiguousDate, parse_dates
 from talweg.data.parsing.text import spell_number
 from talweg.data.reading import CellSort, ColumnReading, Levels, Notation, Reading, Task
-from talweg.data.wording import find_name, listed, near_names, quoted
 from talweg.errors import DataError
 from talweg.values import Array
+from talweg.wording import listed, quoted
 
 ColumnKind = Literal["number", "category", "date", "text", "array"]
 

@@ -19,7 +19,6 @@ from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.scorecard import PartScores, Scorecard, card_of
 from talweg.analysis.evaluation.scored import Scored
 from talweg.data import Dataset, Source, Table, load_for
-from talweg.data.wording import quoted
 from talweg.errors import DataError, SettingsError
 from talweg.files.migrations.replay import recognized
 from talweg.files.project import KeptRun, Project
@@ -28,6 +27,7 @@ from talweg.progress import Progress, no_progress, within
 from talweg.training import Model, Run, Snapshot
 from talweg.training.final import final_design
 from talweg.training.summary import summary
+from talweg.wording import quoted
 
 
 def rows_for(

@@ -10,8 +10,8 @@ from pydantic import JsonValue
 from talweg.analysis.evaluation.scorecard import Scorecard, scorecard
 from talweg.data import Dataset, Source, TableFile
 from talweg.data.linking import Embedded, as_read, linked_table
+from talweg.data.names import find_name
 from talweg.data.table import Table
-from talweg.data.wording import find_name, listed, quoted
 from talweg.errors import FileError
 from talweg.files.migrations.replay import is_provisional, replayed
 from talweg.files.schema import MAX_NAME
@@ -22,6 +22,7 @@ from talweg.training.design import identity
 from talweg.training.final import is_final_of
 from talweg.training.predictor import Threshold
 from talweg.training.tuning.experiments import Swept
+from talweg.wording import listed, quoted
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ import numpy as np
 from talweg.data import Column, Table, TableFile
 from talweg.data.dataset import decisions_for
 from talweg.data.ids import REPEATING_ID
-from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.files.project import Project
 from talweg.files.schema import ColumnRecord, TableRecord
 from talweg.training import Design
 from talweg.values import Array
+from talweg.wording import quoted
 
 NOT_SAVED = "not saved"
 

@@ -3,8 +3,8 @@
 import math
 
 from talweg.network.graph import Graph, Node
-from talweg.network.heads import DataShape, bounds_of
-from talweg.network.kinds import Dropout, HardThreshold, Neurons, Sigmoid, Softmax, Weighted
+from talweg.network.heads import AmountsHead, DataShape
+from talweg.network.kinds import Neurons, Weighted
 from talweg.network.shapes import Problem, Report, Severity, infer_shapes, running_graph
 
 MAX_WEIGHTS = 50_000_000  # of all the members of an ensemble together
@@ -44,7 +44,7 @@ def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) ->
     def say(severity: Severity, message: str) -> None:
         report.problems.append(Problem(node.id, severity, message))
 
-    if isinstance(node.op, HardThreshold) and carries_gradient:
+    if not node.op.passes_gradient and carries_gradient:
         say(
             "warning",
             f"{node.op.title} is flat on both sides, so no gradient gets through it and the "
@@ -65,18 +65,18 @@ def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) ->
         last = graph[head.source].op
         earlier = graph[next(iter(graph[head.source].inputs), head.source)].op
         is_late = head.classes and not head.loss.fused and graph.outputs[node.id].loss == "auto"
-        if is_late and isinstance(earlier, Softmax | Sigmoid) and not isinstance(last, Neurons):
+        if is_late and earlier.cross_entropy and not isinstance(last, Neurons):
             message = (
                 f"After {earlier.title}, {last.title} turns the loss from cross-entropy into "
                 "squared error. Move it before the last Dense, or delete it."
             )
             report.problems.append(Problem(head.source, "warning", message))
-        elif isinstance(last, Dropout):
+        elif last.blanks_values:
             say("warning", "Dropout here blanks the answers. Put it before the last Dense.")
         elif (
             carries_gradient
-            and not (head.classes or head.rebuilds)
-            and (low := bounds_of(last)[0]) > -math.inf
+            and isinstance(head, AmountsHead)
+            and (low := last.bounds[0]) > -math.inf
         ):
             say(
                 "warning",

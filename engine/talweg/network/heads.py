@@ -1,18 +1,25 @@
-"""What each Output compares, and how: its targets, their coding and its loss."""
+"""What an Output answers: classes, amounts or the input itself. Each has a head of its own."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 
+from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.network import losses
+from talweg.network.axes import PictureShape
 from talweg.network.graph import Graph
-from talweg.network.kinds import Activation, Kind, Output, Sigmoid, Softmax
-from talweg.network.kinds.base import Shape
+from talweg.network.kinds import Kind, Output
 from talweg.network.kinds.inputs import Place
 from talweg.values import THE_INPUT, Array
+
+_SAMPLED_VALUES = 1 << 21
+
+Gather = Callable[[Array], None]
+"""Arranges for each batch's answers to be copied into a buffer."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,7 @@ class DataShape:
     classes: Mapping[str, int]  # for each target column; 0 for a number
     default_target: str  # for an Output that names none
     columns: tuple[Place, ...] = ()  # without them, the inputs are one array
-    picture: Shape | None = None  # (channels, height, width), if that is what a row is
+    picture: PictureShape | None = None  # if that is what a row is
 
     @property
     def places(self) -> tuple[Place, ...]:
@@ -49,10 +56,108 @@ class Head:
     loss: losses.Loss
     weight: float
 
+    rebuilds: ClassVar[bool] = False  # whether its target is the input
+
+    @classmethod
+    def width_for(cls, targets: tuple[str, ...], shape: DataShape) -> int:
+        """How many values must reach the Output."""
+        return len(targets)
+
     @property
-    def rebuilds(self) -> bool:
-        """Whether its target is the input, as an autoencoder's is."""
-        return self.targets == (THE_INPUT,)
+    def columns(self) -> tuple[str, ...]:
+        """Those of its targets that are columns of the table."""
+        return self.targets
+
+    def answers(self, inputs: Any, columns: Mapping[str, Array]) -> Array:
+        """The right answers for some encoded rows, with the rows on the last axis."""
+        return np.stack([columns[name] for name in self.targets])
+
+    def wanted(self, answers: Array, inputs: Any) -> Array:
+        """The targets y, (width, rows), that stand for those answers."""
+        return answers
+
+    def record_targets(
+        self, tape: Tape, gather: Gather, inputs: Array, out: Array, smoothing: float
+    ) -> Array | None:
+        """Records how a batch's targets reach `out`, (width, ...). Gives its classes, if any."""
+        gather(out)
+        return None
+
+    def miss_counter(self, h: Array, y: Array, answers: Array, rows: Array) -> Callable[[], Any]:
+        """Gives a function that sums what the outputs in `h` miss, for each member."""
+
+        def squared_residuals() -> Any:
+            residuals = (h - y).reshape(*h.shape[:-2], -1)
+            return np.vecdot(residuals, residuals).astype(np.float64)
+
+        return squared_residuals
+
+    def misses_at_zero(self, answers: Array, rows: Array) -> float:
+        """The misses at which the score of these rows, accuracy or R², is zero."""
+        return len(rows) * float(answers[:, rows].var(1, np.float64).sum())
+
+
+class AmountsHead(Head):
+    """Answers with one or more numbers."""
+
+
+class RebuildingHead(Head):
+    """Answers with the input itself, as an autoencoder does."""
+
+    rebuilds = True
+
+    @classmethod
+    def width_for(cls, targets: tuple[str, ...], shape: DataShape) -> int:
+        return shape.inputs
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return ()
+
+    def answers(self, inputs: Any, columns: Mapping[str, Array]) -> Array:
+        """Only a sample, which gives the score its scale. A batch is its own target."""
+        return np.asarray(inputs[:: 1 + inputs.size // _SAMPLED_VALUES, 1:].T)
+
+    def wanted(self, answers: Array, inputs: Any) -> Array:
+        return np.asarray(inputs[:, 1:].T)
+
+    def record_targets(
+        self, tape: Tape, gather: Gather, inputs: Array, out: Array, smoothing: float
+    ) -> None:
+        tape.copy(np.moveaxis(inputs[..., 1:], -1, 0), out=out)
+
+    def misses_at_zero(self, answers: Array, rows: Array) -> float:
+        return len(rows) * float(answers.var(1, np.float64).sum())
+
+
+class ClassesHead(Head):
+    """Answers with one of several classes. Two classes may share one unit."""
+
+    @classmethod
+    def width_for(cls, targets: tuple[str, ...], shape: DataShape) -> int:
+        return shape.classes[targets[0]]
+
+    def answers(self, inputs: Any, columns: Mapping[str, Array]) -> Array:
+        return columns[self.targets[0]]
+
+    def wanted(self, answers: Array, inputs: Any) -> Array:
+        return self.codebook()[:, answers]
+
+    def record_targets(
+        self, tape: Tape, gather: Gather, inputs: Array, out: Array, smoothing: float
+    ) -> Array:
+        gather(labels := np.empty(out.shape[1:], np.intp))
+        wanted = self.codebook()
+        wanted += smoothing * (wanted.mean(1, keepdims=True) - wanted)
+        tape.steps.append(partial(wanted.astype(tape.dtype).take, labels, -1, out, "clip"))
+        return labels
+
+    def miss_counter(self, h: Array, y: Array, answers: Array, rows: Array) -> Callable[[], Any]:
+        labels, axis = answers[rows], -1 if h.ndim > 2 else None
+        return lambda: np.count_nonzero(self.decide(h) != labels, axis)
+
+    def misses_at_zero(self, answers: Array, rows: Array) -> float:
+        return len(rows)
 
     def codebook(self) -> Array:
         """The wanted outputs for each class, (width, classes)."""
@@ -80,31 +185,26 @@ class Head:
         return normalized
 
 
-def bounds_of(op: Kind) -> tuple[float, float]:
-    """The least and the greatest value that a node can give."""
-    return op.bounds if isinstance(op, Activation) else (-math.inf, math.inf)
-
-
-def classes_of(targets: tuple[str, ...], shape: DataShape) -> int:
-    """How many classes these targets have, or 0 if they are numbers."""
+def head_for(targets: tuple[str, ...], shape: DataShape) -> type[Head]:
+    """The head that answers these targets. Raises GraphError if none can."""
     if targets == (THE_INPUT,):
-        return 0
+        return RebuildingHead
     for name in targets:
         if name not in shape.classes:
             raise GraphError(f"The data has no target called “{name}”. Choose another.")
         if shape.classes[name] and len(targets) > 1:
             raise GraphError(f"“{name}” holds classes, so it needs an Output of its own.")
-    return shape.classes[targets[0]]
+    return ClassesHead if shape.classes[targets[0]] else AmountsHead
 
 
 def head_of(graph: Graph, node_id: int, width: int, shape: DataShape) -> Head:
     """Resolves a wired Output. Raises GraphError if its width or loss does not suit."""
     output, source = graph.outputs[node_id], graph[graph[node_id].inputs[0]]
     targets = shape.targets_of(output)
-    classes = classes_of(targets, shape)
+    head, classes = head_for(targets, shape), shape.classes.get(targets[0], 0)
     names = ", ".join(f"“{name}”" for name in targets)
-    wanted = shape.inputs if targets == (THE_INPUT,) else classes or len(targets)
-    if targets == (THE_INPUT,) and (many := [p.column for p in shape.places if p.is_indexed]):
+    wanted = head.width_for(targets, shape)
+    if head.rebuilds and (many := [p.column for p in shape.places if p.is_indexed]):
         raise GraphError(f"“{many[0]}” has too many categories to be rebuilt. Leave it out.")
     if width != wanted and (classes, width) != (2, 1):
         need = f"{classes} classes need {classes}" if classes else f"it needs {wanted:,}"
@@ -114,21 +214,21 @@ def head_of(graph: Graph, node_id: int, width: int, shape: DataShape) -> Head:
             "End the network with a Dense layer that follows the data."
         )
     loss = _loss(output, source.op, bool(classes), names)
-    return Head(
+    return head(
         node=node_id,
         source=source.id,
         signal=source.inputs[0] if loss.fused else source.id,
         targets=targets,
         classes=classes,
         width=width,
-        low=0 if bounds_of(source.op)[0] == 0 else -1,
+        low=0 if source.op.bounds[0] == 0 else -1,
         loss=loss,
         weight=output.weight,
     )
 
 
 def _loss(output: Output, last: Kind, classify: bool, targets: str) -> losses.Loss:
-    name, gives_probabilities = output.loss, isinstance(last, Softmax | Sigmoid)
+    name, gives_probabilities = output.loss, last.cross_entropy is not None
     if name == "formula":
         return losses.Typed(output.loss_formula)
     if name == "auto":
@@ -141,16 +241,15 @@ def _loss(output: Output, last: Kind, classify: bool, targets: str) -> losses.Lo
             "Choose squared or absolute error."
         )
     if name == "hinge":
-        if bounds_of(last)[0] == 0:
+        if last.bounds[0] == 0:
             raise GraphError(
                 f"Hinge loss needs outputs of both signs, and {last.title} gives none below "
                 "zero. Wire the last Dense straight to the Output."
             )
         return losses.Hinge()
-    if not gives_probabilities:
+    if last.cross_entropy is None:
         raise GraphError(
             "Cross-entropy needs probabilities. Put Softmax or Sigmoid just before the Output, "
             "or choose squared error."
         )
-    softmax = isinstance(last, Softmax)
-    return losses.SoftmaxCrossEntropy() if softmax else losses.SigmoidCrossEntropy()
+    return last.cross_entropy()

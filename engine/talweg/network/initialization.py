@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from talweg.network.kinds import Activation
 from talweg.network.plan import Plan
 from talweg.values import Array
 
@@ -37,6 +36,6 @@ def _suited_rule(plan: Plan, node_id: int) -> str:
     while following := [i for i in graph.consumers[node_id] if i in graph.live]:
         if (node_id := following[0]) in plan.neurons:
             break
-        if isinstance(op := graph[node_id].op, Activation):
-            return op.suited_initial
+        if rule := graph[node_id].op.suited_initial:
+            return rule
     return "lecun"

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from talweg.errors import GraphError
+from talweg.network.axes import PictureShape
 from talweg.network.checks import check
 from talweg.network.graph import Graph
 from talweg.network.heads import DataShape
-from talweg.network.kinds import Convolution, Neurons, OnPictures, Weighted
+from talweg.network.kinds import Neurons, OnPictures, Weighted
 from talweg.network.kinds.base import Parameter
 from talweg.network.shapes import running_graph
 from talweg.values import Array
@@ -80,9 +81,11 @@ class Plan:
         )
         self.readers = {i: op for i, op in report.readers.items() if i in graph.live}
         self.shapes, self.widths = report.shapes, report.widths
-        self.units = {i: shape[0] for i, shape in self.shapes.items()}  # a map counts as one
+        self.units = {i: shape.units for i, shape in self.shapes.items()}  # a map counts as one
+        self.maps = {i: x for i, x in self.shapes.items() if isinstance(x, PictureShape)}
         self.heads = tuple(report.heads[node_id] for node_id in graph.outputs)
         self.targets = tuple(name for head in self.heads for name in head.targets)
+        self.columns = tuple(name for head in self.heads for name in head.columns)
         self.rebuilds = any(head.rebuilds for head in self.heads)  # as an autoencoder does
         ops = {node.id: node.op for node in self.nodes if isinstance(node.op, Weighted)}
         ops = {i: op for i, op in ops.items() if report.parameters[i]}
@@ -102,21 +105,23 @@ class Plan:
         self.is_spatial = any(isinstance(node.op, OnPictures) for node in self.nodes)
         # About how many multiplications a row takes. A filter's weights act at every pixel.
         self.work = self.size + sum(
-            report.weight_count(i) * (math.prod(self.shapes[i][1:]) - 1) for i in self.neurons
+            report.weight_count(i) * (self.widths[i] // self.units[i] - 1) for i in self.neurons
         )
         self.work += _WORK_A_VALUE * self.values if self.is_spatial else 0
 
     @cached_property
     def layout(self) -> frozenset[object]:
         """Equal for plans in which the same weights compute the same function."""
-        spans: dict[int, tuple[object, ...]] = {
-            i: (layer.op.formula, layer.op.kind, layer.start, layer.shape)
+        spans = {
+            i: (
+                op.formula,
+                op.kind,
+                layer.start,
+                layer.shape,
+                *(getattr(op, name) for name in op.fixed_settings),
+            )
             for i, layer in self.layers.items()
-        }
-        spans |= {
-            i: (*spans[i], op.stride, op.padding)
-            for i, op in self.neurons.items()
-            if isinstance(op, Convolution)
+            for op in [layer.op]
         }
         return frozenset((n.id, spans.get(n.id, n.op), n.inputs) for n in self.nodes)
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from talweg.errors import GraphError
+from talweg.network.axes import ListShape, Shape
 from talweg.network.graph import Graph, Node
-from talweg.network.heads import DataShape, Head, classes_of, head_of
-from talweg.network.kinds import Neurons, OnPictures, Output, Reader, Softmax, Weighted
-from talweg.network.kinds.base import Parameter, Shape
-from talweg.network.kinds.joins import Concatenate
-from talweg.values import THE_INPUT
+from talweg.network.heads import DataShape, Head, head_for, head_of
+from talweg.network.kinds import Neurons, Output, Reader, Weighted
+from talweg.network.kinds.base import Parameter
 
 Severity = Literal["error", "warning", "hint"]
 
@@ -49,7 +48,7 @@ class Report:
 
     def units(self, node_id: int, usual: int = 0) -> int:
         """How many units or maps a node has, or `usual` while that is unknown."""
-        return self.shapes.get(node_id, (usual,))[0]
+        return self.shapes[node_id].units if node_id in self.shapes else usual
 
     def weight_count(self, node_id: int) -> int:
         """How many numbers are in a node's matrix."""
@@ -88,21 +87,21 @@ def _followers(graph: Graph, shape: DataShape | None) -> dict[int, int]:
     for output_id, output in graph.outputs.items():
         targets = shape.targets_of(output) if shape else ()
         try:
-            classes = classes_of(targets, shape) if shape else 0
+            width = head_for(targets, shape).width_for(targets, shape) if shape else 0
         except GraphError:
             continue  # reported at the Output
         reached = {output_id}
         for node in reversed(graph.ordered):
             if node.id in reached and node.op.keeps_width:
                 reached.update(node.inputs)
-        one_unit = classes == 2 and not any(isinstance(graph[i].op, Softmax) for i in reached)
+        has_two_classes = shape is not None and shape.classes.get(targets[0]) == 2
+        if has_two_classes and not any(graph[i].op.mixes_units for i in reached):
+            width = 1
+        picture = shape.picture if shape and output.rebuilds else None
         for node_id in reached:
-            if isinstance(graph[node_id].op, Neurons):
-                units = 1 if one_unit else classes or len(targets)
-                if shape and targets == (THE_INPUT,):
-                    makes_maps = isinstance(graph[node_id].op, OnPictures) and shape.picture
-                    units = shape.picture[0] if makes_maps and shape.picture else shape.inputs
-                widths.setdefault(node_id, units)
+            if isinstance(op := graph[node_id].op, Neurons):
+                makes_maps = op.shape_alone() is None
+                widths.setdefault(node_id, picture.channels if picture and makes_maps else width)
     return widths
 
 
@@ -127,7 +126,7 @@ def running_graph(graph: Graph, data: DataShape | None) -> Graph:
         elif node.inputs and gone.issuperset(node.inputs):
             gone.add(node.id)
     joins = [n for n in graph.nodes if n.id not in gone and gone.intersection(n.inputs)]
-    if not joins or not all(isinstance(node.op, Concatenate) for node in joins):
+    if not joins or any(node.op.needs_every_input for node in joins):
         return graph
     return graph.remove(gone | {node.id for node in joins if len({*node.inputs} - gone) == 1})
 
@@ -141,14 +140,14 @@ def _measure(graph: Graph, node: Node, data: DataShape | None, report: Report) -
         op = report.readers[node.id] = _bound(graph, op, data)
         if not op.places:
             raise GraphError("The data has no columns of its sort. Choose others, or delete it.")
-        known = [(data.inputs,)]
+        known = [ListShape(data.inputs)]
     if isinstance(op, Neurons):
         if op.follow_data and node.id in report.followers:
             op = op.model_copy(update={"units": report.followers[node.id]})
         if not op.units:
             known = []
-        elif not isinstance(op, OnPictures):
-            record((op.units,))  # shown even while its input is unknown
+        elif shape := op.shape_alone():
+            record(shape)  # shown even while its input is unknown
     if len(node.inputs) < op.min_inputs:
         raise GraphError(
             f"It needs at least {op.min_inputs} inputs. Wire another branch into it."

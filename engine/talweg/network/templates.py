@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from talweg.errors import SettingsError
 from talweg.network.graph import Graph, Node, Wire
-from talweg.network.heads import DataShape, bounds_of
+from talweg.network.heads import DataShape
 from talweg.network.kinds import KINDS, Activation, Dense, Input, Kind, Neurons, Output, Softmax
 from talweg.network.layout import COLUMN, docked, splice_with_room
 from talweg.network.losses import LOSS_TITLES
@@ -59,7 +59,7 @@ def switch_task(graph: Graph, output_id: int, *, classify: bool) -> Graph:
     if classify and isinstance(last.op, Dense):
         added = graph.add(Softmax(), ((last.x + graph[output_id].x) / 2, last.y))
         return splice_with_room(added, graph.next_id, Wire(last.id, output_id))
-    bounded = bounds_of(last.op)[1] < math.inf
+    bounded = last.op.bounds[1] < math.inf
     if not classify and bounded and graph.consumers[last.id] == [output_id]:
         place = {} if last.id in docked(graph) else {output_id: (last.x, last.y)}
         return graph.remove([last.id]).move(place)
@@ -71,7 +71,7 @@ def with_loss(graph: Graph, output_id: int, loss: str) -> Graph:
     is_named = as_key(loss) in LOSS_TITLES or _is_word(loss)
     changes = {"loss": as_key(loss)} if is_named else {"loss": "formula", "loss_formula": loss}
     graph = graph.update(output_id, op=graph.outputs[output_id].replace(**changes))
-    softmaxes = [i for i in graph[output_id].inputs if isinstance(graph[i].op, Softmax)]
+    softmaxes = [i for i in graph[output_id].inputs if graph[i].op.mixes_units]
     return graph.remove(softmaxes) if changes["loss"] == "hinge" else graph
 
 

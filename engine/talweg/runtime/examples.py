@@ -12,8 +12,6 @@ from talweg.data.encoding.byte_rows import Inputs
 from talweg.network import Plan
 from talweg.values import Array
 
-_SAMPLED_VALUES = 1 << 21
-
 
 @dataclass(frozen=True)
 class Examples:
@@ -38,11 +36,7 @@ class Examples:
         """For the targets in `shares`, a row counts for less the commoner its class is."""
         answers, class_weights = [], []
         for head in plan.heads:
-            if head.rebuilds:  # a program copies its own inputs, so a sample serves all others
-                answers.append(part.inputs[:: 1 + part.inputs.size // _SAMPLED_VALUES, 1:].T)
-            else:
-                columns = [part.targets[name] for name in head.targets]
-                answers.append(columns[0] if head.classes else np.stack(columns))
+            answers.append(head.answers(part.inputs, part.targets))
             weights = None
             if head.classes and (own := shares.get(head.targets[0])) is not None:
                 weights = 1 / (np.count_nonzero(own) * np.where(own > 0, own, own[own > 0].min()))

@@ -49,7 +49,7 @@ class _Tally:
         self.missed: Figure = 0.0  # the wrong classes, or the squared residuals
         self._axes = None if weights.ndim == 1 else (-2, -1)
         self._heads, self._progress = plan.heads, progress
-        self._chunks: list[tuple[_Measuring, Array, Array]] = []
+        self._chunks: list[tuple[_Measuring, Array, Callable[[], Figure]]] = []
         size = max(16, chunk_rows(plan) * plan.size // weights.size * (1 + weights.ndim) // 2)
         size += size // 4 * (len(rows) <= size + size // 4)  # a few rows more are not worth a chunk
         by_size: dict[int, _Measuring] = {}
@@ -61,27 +61,22 @@ class _Tally:
                 by_size[len(some)] = _Measuring(program, load, errors)
                 load(some)
             own = by_size[len(some)]
-            is_loaded = self._heads[0].rebuilds
-            answers = own.program.targets[0] if is_loaded else examples.answers[0][..., some]
-            self._chunks.append((own, some, answers))
+            first, program = self._heads[0], own.program
+            h, y = program.values[first.source], program.targets[0]
+            self._chunks.append((own, some, first.miss_counter(h, y, examples.answers[0], some)))
         self._stays_loaded = len(by_size) == len(self._chunks)
 
     def count(self, score: bool) -> None:
         self.error = self.missed = 0.0
-        first = self._heads[0]
-        for (program, load, errors), rows, answers in self._chunks:
+        for (program, load, errors), rows, misses in self._chunks:
             if not self._stays_loaded:
                 self._progress()
                 load(rows)
             program.forward.play()
             for head, error in zip(self._heads, errors, strict=True):
                 self.error += head.weight * np.add.reduce(error, self._axes, np.float64)
-            h = program.values[first.source]
-            if score and first.classes:
-                self.missed += np.count_nonzero(first.decide(h) != answers, self._axes and -1)
-            elif score:
-                residuals = (h - answers).reshape(*h.shape[:-2], -1)
-                self.missed += np.vecdot(residuals, residuals).astype(np.float64)
+            if score:
+                self.missed += misses()
 
 
 class Evaluator:
@@ -102,10 +97,8 @@ class Evaluator:
             _Tally(plan, weights, examples, examples.rows[part], progress, mode)
             for part in cut(self._count, on_cores * self._count * plan.work, _LEAST_MEASURED)
         ]
-        self._out_of = float(len(examples))  # the rows, or for R² their sum of squares
-        if len(examples) and not plan.heads[0].classes:
-            rows = slice(None) if plan.heads[0].rebuilds else examples.rows
-            self._out_of *= examples.answers[0][:, rows].var(1, np.float64).sum()
+        head, answers = plan.heads[0], examples.answers[0]
+        self._out_of = head.misses_at_zero(answers, examples.rows) if len(examples) else 0
 
     def measure(self, *, score: bool = True) -> tuple[Figure, Figure]:
         """E, and the accuracy or R². Either is NaN where it has no meaning."""
@@ -142,8 +135,7 @@ def error_of_outputs(
     total, tape = 0.0, Tape(np.float64)
     for index, (head, h) in enumerate(zip(plan.heads, outputs, strict=True)):
         y, weights = examples.answers[index], examples.class_weights[index]
-        wanted = head.codebook()[:, y] if head.classes else y
-        wanted = examples.inputs[:, 1:].T if head.rebuilds else wanted
+        wanted = head.wanted(y, examples.inputs)
         errors = head.loss.errors(
             tape, h, signals[index] if signals else head.loss.signals(h), wanted
         )

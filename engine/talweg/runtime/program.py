@@ -11,6 +11,7 @@ from talweg.compute.parallel import OneBlasThread, run_all, usable_cores
 from talweg.compute.tape import Tape, aligned, interleaved
 from talweg.data.encoding.byte_rows import Inputs
 from talweg.network import Plan
+from talweg.network.axes import ListShape
 from talweg.network.kinds import Gradients, Ports
 from talweg.network.kinds.base import Mode
 from talweg.progress import Progress, no_progress
@@ -68,7 +69,9 @@ class Program:
         self.values: dict[int, Array] = {}
         self.ports: dict[int, Ports] = {}
         biased: dict[int, Array] = {}
-        is_flat = all(len(plan.shapes[i]) == 1 for i in plan.graph.live - plan.readers.keys())
+        is_flat = all(
+            isinstance(plan.shapes[i], ListShape) for i in plan.graph.live - plan.readers.keys()
+        )
         new = interleaved if weights.ndim > 1 and is_flat and not given else aligned
         for node in plan.nodes:
             if not node.op.has_output:
@@ -100,7 +103,6 @@ class Program:
 
         Make it before recording errors or gradients, which need to know of class weights.
         """
-        rows = self.inputs.shape[:-1]
         gathers: list[tuple[Callable[..., object], int, Array]] = []
         finish = Tape(self.dtype)
 
@@ -110,27 +112,16 @@ class Program:
             if staged is not out:
                 finish.copy(staged, out=out)
 
-        def look_up(table: Array, labels: Array, out: Array) -> None:
-            finish.steps.append(partial(table.astype(self.dtype).take, labels, -1, out, "clip"))
-
         if self._by_column:
             gather(examples.columns, 1, np.moveaxis(self.inputs, -1, 0)[1:])
         else:
             gather(examples.inputs, 0, self.inputs)
         for index, head in enumerate(self.plan.heads):
-            if head.rebuilds:
-                finish.copy(self.inputs[..., 1:].mT, out=self.targets[index])
-                continue
-            if not head.classes:
-                gather(examples.answers[index], 1, self._gathered[index])
-                continue
-            labels = np.empty(rows, np.intp)
-            gather(examples.answers[index], 0, labels)
-            wanted = head.codebook()
-            wanted += examples.smoothing * (wanted.mean(1, keepdims=True) - wanted)
-            look_up(wanted, labels, self._gathered[index])
-            if (class_weights := examples.class_weights[index]) is not None:
-                look_up(class_weights, labels, found := np.empty(rows, self.dtype))
+            own, out = partial(gather, examples.answers[index], -1), self._gathered[index]
+            labels = head.record_targets(finish, own, self.inputs, out, examples.smoothing)
+            if labels is not None and (weights := examples.class_weights[index]) is not None:
+                found = np.empty(labels.shape, self.dtype)
+                finish.steps.append(partial(weights.astype(self.dtype).take, labels, 0, found))
                 self.row_weights[index] = found[..., None, :]
         steps = finish.steps
 

@@ -17,15 +17,16 @@ from talweg.data import (
 )
 from talweg.data.guards.roles import Role
 from talweg.data.split import Split
-from talweg.data.wording import listed, quoted
 from talweg.errors import DataError, GraphError
 from talweg.network import DataShape, Graph, Plan
+from talweg.network.axes import PictureShape
 from talweg.network.kinds import Reader
 from talweg.network.kinds.inputs import Place
 from talweg.network.templates import switch_task
 from talweg.progress import Progress, no_progress
 from talweg.training.settings import TrainingSettings
-from talweg.values import THE_INPUT, Value
+from talweg.values import Value
+from talweg.wording import listed, quoted
 
 
 def identity(source: Source) -> Source:
@@ -77,7 +78,7 @@ class Design(Value):
     def data_key(self) -> DataKey:
         """The part of the design that decides the encoded arrays."""
         outputs = self.graph.outputs.values()
-        named = [name for output in outputs for name in output.targets if name != THE_INPUT]
+        named = [name for output in outputs for name in output.columns]
         default = [] if named and all(output.targets for output in outputs) else [None]
         return DataKey(identity(self.source), self.data, (*default, *dict.fromkeys(named)))
 
@@ -87,13 +88,14 @@ class Design(Value):
 
     def classifies(self, table: Table) -> dict[int, bool]:
         """For each Output whose target the table has, whether that target holds classes."""
-        known = {column.name for column in table.columns}
-        firsts = {i: (*op.targets, table.default_target)[0] for i, op in self.graph.outputs.items()}
-        return {
-            node_id: name != THE_INPUT and task_of(table, self.data, name) == "classify"
-            for node_id, name in firsts.items()
-            if name in known or name == THE_INPUT
-        }
+        found = {}
+        for node_id, output in self.graph.outputs.items():
+            name = (*output.targets, table.default_target)[0]
+            if output.rebuilds:
+                found[node_id] = False
+            elif name in table.names:
+                found[node_id] = task_of(table, self.data, name) == "classify"
+        return found
 
     def fitted_to(self, table: Table, classified_before: dict[int, bool]) -> "Design":
         """Mends the end of the network for each Output whose task has changed."""
@@ -157,7 +159,7 @@ class Design(Value):
         known = {column.name for column in table.columns}
         graph = self.graph
         for node_id, output in graph.outputs.items():
-            if not (known | {THE_INPUT}).issuperset(output.targets):
+            if not known.issuperset(output.columns):
                 graph = graph.update(node_id, op=output.replace(targets=()))
         for node in graph.nodes:
             if isinstance(node.op, Reader) and not known.issuperset(node.op.columns):
@@ -208,4 +210,5 @@ def shape_of(encoder: Encoder) -> DataShape:
         Place(code.column, span.start - 1, code.width, code.categories)
         for code, span in zip(encoder.inputs, encoder.slices, strict=True)
     )
-    return DataShape(encoder.width, classes, encoder.targets[0].column, places, encoder.picture)
+    picture = PictureShape(*encoder.picture) if encoder.picture else None
+    return DataShape(encoder.width, classes, encoder.targets[0].column, places, picture)

@@ -10,7 +10,7 @@ from talweg.network import Graph
 from talweg.network.templates import with_loss
 from talweg.progress import Progress, no_progress
 from talweg.training.design import DataKey, Design
-from talweg.training.recipes.defaults import Shape, default_graph, default_training
+from talweg.training.recipes.defaults import Architecture, default_graph, default_training
 from talweg.training.settings import TrainingSettings
 
 
@@ -23,7 +23,7 @@ class Job:
     one_class: str | None = None
     data: Mapping[str, Any] = field(default_factory=dict)  # fields of `DataSettings`
     training: Mapping[str, Any] = field(default_factory=dict)  # fields of `TrainingSettings`
-    shape: Shape = field(default_factory=Shape)
+    shape: Architecture = field(default_factory=Architecture)
     loss: str | None = None
     graph: Graph | None = None  # in place of a shape
     spell: Callable[[str], str] = str  # how its user writes a setting's name, for messages

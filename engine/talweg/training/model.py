@@ -10,6 +10,7 @@ from talweg.compute.parallel import OneBlasThread, map_on_cores
 from talweg.data import Encoder, TargetEncoding
 from talweg.data.encoding.byte_rows import Inputs
 from talweg.network import Plan
+from talweg.network.heads import ClassesHead
 from talweg.network.plan import Weight
 from talweg.progress import Progress, no_progress
 from talweg.runtime.program import outputs
@@ -144,7 +145,7 @@ class Model(Predictor):
                 code = self.encoder.target(name)
                 if head.rebuilds:
                     answer = Prediction(code, h.T, None, self.encoder.feature_names)
-                elif head.classes:
+                elif isinstance(head, ClassesHead):
                     answer = self._classified(code, head.probabilities(h).T)
                 else:
                     amounts = np.clip(code.amounts(h[index]), code.floor, code.ceiling)

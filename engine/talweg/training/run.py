@@ -11,7 +11,6 @@ import numpy as np
 from talweg.compute.parallel import OneBlasThread, Task, run_all
 from talweg.data import Dataset
 from talweg.data.dataset import TrainingData
-from talweg.data.wording import counted
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.network import Plan
 from talweg.network.checks import MAX_WEIGHTS
@@ -30,6 +29,7 @@ from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
 from talweg.training.snapshot import Ending, Halt, ResumeState, Snapshot, ending_of
 from talweg.training.stack import Stack, Stacks
 from talweg.values import Array
+from talweg.wording import counted
 
 _WORK_AT_A_TIME = 20_000_000  # weights times rows, for each stack between two calls of `progress`
 _STEPS_AT_A_TIME = 16

@@ -13,9 +13,12 @@ from talweg.analysis.surface.survey import Survey, surfaces
 from talweg.analysis.trace.numbers import Trace, TraceRequest
 from talweg.analysis.trace.working import page_of
 from talweg.compute.tape import Tape
-from talweg.errors import SettingsError
+from talweg.errors import GraphError, SettingsError
 from talweg.files import Project, open_project, save_project
+from talweg.network.axes import SequenceShape
 from talweg.network.kinds import KINDS, Dense, Input, Kind, Output, Softmax
+from talweg.network.kinds.pictures import MaxPool
+from talweg.network.plan import Plan
 from talweg.network.templates import chain
 from talweg.progress import Canceled
 from talweg.runtime.objective import Differentiator, error_at
@@ -116,7 +119,7 @@ def test_the_trace_quotes_a_kind_that_it_does_not_know(monkeypatch):
         title, formula, keeps_width = "Fold", "x = row sums", False
 
         def shape(self, inputs):
-            return (math.isqrt(inputs[0][0]), 1)
+            return SequenceShape(steps=math.isqrt(inputs[0].units), units=1)
 
         def forward(self, tape, ports):
             side = math.isqrt(ports.shapes[0][0])
@@ -130,6 +133,9 @@ def test_the_trace_quotes_a_kind_that_it_does_not_know(monkeypatch):
     trace = Trace(snapshot.model(), dataset_of(design), TraceRequest())
     first, second = page_of(trace, 2, 0.1).lines
     assert ("Fold(" in first, second) == (True, ("x = row sums",))
+    pooled = chain([Input(), Dense(units=9), Fold(), MaxPool(), Dense(), Output()])
+    with pytest.raises(GraphError, match="needs a picture, and gets a sequence of 3 steps"):
+        Plan(pooled, snapshot.plan.shape)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-6), (np.float64, 1e-13)])

@@ -11,6 +11,7 @@ from talweg.analysis.neurons.example import Peaks, Unit, contributions, patch_of
 from talweg.compute.tape import Tape
 from talweg.data import Bundled, DataSettings, prepare, table_from
 from talweg.network import DataShape, Plan, check
+from talweg.network.axes import PictureShape
 from talweg.network.kinds import KINDS, Convolution, Dense, Input, Output, Softmax
 from talweg.network.kinds.pictures import MaxPool, RandomShift, Reshape, Upsample
 from talweg.network.templates import chain
@@ -23,7 +24,7 @@ from tests.support.designs import dataset_of, design_of, trained
 from tests.support.graphs import random_weights
 from tests.support.pictures import bars_dataset
 
-MNIST = DataShape(784, {"y": 10}, "y", picture=(1, 28, 28))
+MNIST = DataShape(784, {"y": 10}, "y", picture=PictureShape(1, 28, 28))
 
 
 def ended(*ops):

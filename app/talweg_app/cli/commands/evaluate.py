@@ -8,10 +8,10 @@ from talweg.analysis.evaluation.metrics import SCORE_TITLES, Scores, range_text,
 from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.evaluation.uncertainty import Pairs
 from talweg.data.notes import ranked
-from talweg.data.wording import counted
 from talweg.files import open_project
 from talweg.files.kept_model import KeptModel, rows_for
 from talweg.progress_bar import ProgressBar
+from talweg.wording import counted
 from talweg_app.cli import options
 from talweg_app.cli.terminal import note, plain, print_json, print_table
 from talweg_app.shipped import network_path

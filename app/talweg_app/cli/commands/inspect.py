@@ -7,9 +7,9 @@ from talweg.data import Column, Dataset, DataSettings, Table, load, prepare, tas
 from talweg.data.guards.roles import Use, uses_of
 from talweg.data.notes import ranked, with_reversal
 from talweg.data.preview import preview
-from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.progress_bar import ProgressBar
+from talweg.wording import quoted
 from talweg_app.cli import options
 from talweg_app.cli.terminal import note, plain, print_json, print_table
 

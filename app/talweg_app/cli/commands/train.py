@@ -33,7 +33,7 @@ from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run
 from talweg.training.branching import branch_data
 from talweg.training.design import shape_of
-from talweg.training.recipes.defaults import Shape
+from talweg.training.recipes.defaults import Architecture
 from talweg.training.tuning.rate_finder import NO_RATE_HELPS, try_rates
 from talweg_app.cli import network, options
 from talweg_app.cli.arguments import parse
@@ -170,7 +170,7 @@ def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Proje
     reading = () if arguments.data else ("test_sheet", *options.READING)
     options.refuse_given(
         arguments,
-        ("target", "task", "one_class", *Shape._fields, *reading),
+        ("target", "task", "one_class", *Architecture._fields, *reading),
         "is for a new network. Edit this one in the window, or train from DATA.",
     )
     project = open_project(path)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from talweg.analysis.neurons.example import Stage, Unit
-from talweg.network.kinds.base import spelled
+from talweg.network.axes import spelled
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import described
 from talweg_app.widgets.images import image_of, signed_palette, tiles
@@ -44,15 +44,13 @@ class Flow(QWidget):
     def boxes(self) -> list[tuple[QRectF, list[QRectF]]]:
         """For each stage its heading, and the place of each unit."""
         line, found = self.fontMetrics().height(), []
-        needs = [len(s.values) ** 0.5 * (1 if len(s.shape) > 1 else 0.2) + 1.2 for s in self.stages]
+        needs = [len(s.values) ** 0.5 * (1 if s.has_maps else 0.2) + 1.2 for s in self.stages]
         edges = [self.width() * x / sum(needs or [1]) for x in accumulate(needs, initial=0)]
         for stage, left, right in zip(self.stages, edges, edges[1:], strict=False):
             room = QRectF(left + 6, 2 * line + 4, right - left - 12, self.height() - 2 * line - 4)
             count, height, width = stage.shades.shape
             beside = 0 if stage.kernels is None else _KERNEL + 0.15
-            own = tiles(
-                room, count, width / height + beside, (8 if len(stage.shape) > 1 else 1.8) * line
-            )
+            own = tiles(room, count, width / height + beside, (8 if stage.has_maps else 1.8) * line)
             own = [box.adjusted(beside * box.height(), 0, 0, 0) for box in own]
             found.append((QRectF(left, 0, right - left, 2 * line), own))
         return found

@@ -156,9 +156,7 @@ class ExamplePanel(Panel):
             self.exciting.show_images([])
             return
         value = figure(float(stage.values[unit.number, unit.y, unit.x]), 3)
-        name = (
-            f"{stage.title}, {'map' if len(stage.shape) > 1 else 'unit'} {unit.number + 1}: {value}"
-        )
+        name = f"{stage.title}, {'map' if stage.has_maps else 'unit'} {unit.number + 1}: {value}"
         self.about.say((name, c.text), "" if sight.picture is None else ". These excite it most:")
         if sight.picture is not None:
             job = partial(_rank, sight, self.moment.dataset, unit, self._memory)

@@ -16,9 +16,9 @@ from talweg.analysis.evaluation.predictions import confusion_columns
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.analysis.evaluation.scored import MOST_CURVES, Scored
 from talweg.analysis.evaluation.worst_rows import WorstRows, worst_rows
-from talweg.data.wording import quoted
 from talweg.progress import Progress
 from talweg.values import Array
+from talweg.wording import quoted
 from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix

@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtCore import QPointF
 
 from talweg.analysis.decisions.thresholds import Curve, Cuts, cut_of, threshold_words
-from talweg.data.wording import quoted
 from talweg.errors import TalwegError
 from talweg.training import Model
 from talweg.values import Array
+from talweg.wording import quoted
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
 from talweg_app.panels.panel import ModelPanel, Surroundings

@@ -11,8 +11,8 @@ from talweg.data import Column, Dataset, ReadOptions, Table
 from talweg.data.guards.roles import Use
 from talweg.data.preview import Preview
 from talweg.data.table import Lines
-from talweg.data.wording import counted, listed
 from talweg.errors import SettingsError
+from talweg.wording import counted, listed
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import RIGHT, tooltip
 from talweg_app.widgets.cells import ROOT, Index

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from talweg.analysis.images import Shelf
-from talweg.data.wording import counted
+from talweg.wording import counted
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import LEFT, described
 from talweg_app.widgets.images import photo_of

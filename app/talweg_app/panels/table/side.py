@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QTabWidget, QTextBrowser
 from talweg.data import Table, TableFile
 from talweg.data.guards.roles import Use
 from talweg.data.notes import Decision, Routine, ranked
-from talweg.data.wording import counted
+from talweg.wording import counted
 from talweg_app.controllers.importing import Importer
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import described

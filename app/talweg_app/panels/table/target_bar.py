@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from talweg.data import Dataset, Table, task_of
 from talweg.data.preview import Preview
-from talweg.data.wording import counted, quoted
 from talweg.training import TrainingSettings
+from talweg.wording import counted, quoted
 from talweg_app.document import Document
 from talweg_app.panels.table.column_menu import set_role
 from talweg_app.theme import colors

@@ -14,11 +14,11 @@ from talweg.data import Column, Encoder, Table
 from talweg.data.ids import ID, is_id_name
 from talweg.data.notes import Routine
 from talweg.data.parsing.text import folded, spell_number
-from talweg.data.wording import quoted
 from talweg.errors import SettingsError
 from talweg.training import Model
 from talweg.training.predictor import Predictions
 from talweg.values import Array
+from talweg.wording import quoted
 
 Keep = Sequence[str]
 """The columns to keep, or one of the words "ids" and "all"."""

@@ -19,9 +19,9 @@ from talweg.analysis.evaluation.metrics import (
 )
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.analysis.evaluation.scored import Scored
-from talweg.data.wording import counted, quoted
 from talweg.progress import Progress, within
 from talweg.training import Snapshot
+from talweg.wording import counted, quoted
 
 _FEW_ROWS = 100
 _TOOLS = {"trees": "boosted trees", "svm": "a kernel SVM", "linear": "a linear model"}

@@ -6,9 +6,9 @@ import numpy as np
 
 from talweg.analysis.evaluation.metrics import score_text
 from talweg.analysis.evaluation.scored import Scored
-from talweg.data.wording import counted, quoted
 from talweg.errors import SettingsError
 from talweg.values import Array
+from talweg.wording import counted, quoted
 
 USUAL_SHARES = 0.05, 0.1, 0.2, 0.3, 0.5
 _CURVE_POINTS = 200

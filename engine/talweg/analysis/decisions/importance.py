@@ -13,7 +13,7 @@ from talweg.analysis.images import shades
 from talweg.data import Part
 from talweg.progress import Progress, no_progress, within
 from talweg.training.predictor import Prediction, sought_classes
-from talweg.values import THE_INPUT, Array
+from talweg.values import Array
 
 _WORK = 3e10  # multiplications in all
 _FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 100, 5000, 10_000_000
@@ -78,7 +78,7 @@ def _sampled(
 ) -> Array:
     """Rows at random, but with as many of a rare class as there are, up to an equal share."""
     order = random.permutation(len(part))
-    if target == THE_INPUT or not len(shares):
+    if not len(shares):
         return order[:count]
     labels, turns = part.targets[target][order], np.empty(len(part), int)
     sizes = np.bincount(labels)

@@ -14,14 +14,15 @@ from talweg.data import Column, Part, Table, TargetEncoding
 from talweg.data.encoding.conversion import as_numbers, as_positions
 from talweg.data.encoding.encoder import Encoded
 from talweg.data.guards.fingerprints import fingerprints
+from talweg.data.names import find_name
 from talweg.data.parsing.labels import MISSING, UNSEEN
 from talweg.data.parsing.missing import missing_labels
 from talweg.data.split import TRAIN, VALIDATION
-from talweg.data.wording import counted, find_name, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, no_progress
 from talweg.training import Model, Snapshot
-from talweg.values import THE_INPUT, Array
+from talweg.values import Array
+from talweg.wording import counted, quoted
 
 _MOST_NAMED = 8  # columns that have drifted
 
@@ -44,7 +45,7 @@ class NewRowScores:
 def target_columns(model: Model, table: Table) -> Iterator[tuple[TargetEncoding, Column | None]]:
     """Each target that is a column, with the table's own if it has one."""
     names = model.encoder.names_in(table)
-    for name in (name for name in model.plan.targets if name != THE_INPUT):
+    for name in model.plan.columns:
         place = find_name(name, names or ())
         yield model.encoder.target(name), None if place is None else table.columns[place]
 

@@ -28,12 +28,12 @@ from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data import Table
 from talweg.data.notes import ranked
 from talweg.data.parsing.labels import MISSING
-from talweg.data.wording import counted
 from talweg.errors import DataError, SettingsError
 from talweg.progress import Progress
 from talweg.training import Model, Snapshot
 from talweg.training.predictor import Prediction, Predictions
 from talweg.values import Array
+from talweg.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,11 +9,11 @@ from talweg.analysis.decisions.contributions import Explainer
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data import Table
 from talweg.data.notes import Routine
-from talweg.data.wording import quoted
 from talweg.errors import SettingsError
 from talweg.progress import Progress
 from talweg.training import Model
 from talweg.values import Array
+from talweg.wording import quoted
 
 
 def sought_label(model: Model, card: Scorecard | None) -> int | None:

@@ -11,11 +11,11 @@ from talweg.analysis.evaluation.metrics import Calibration, calibration
 from talweg.analysis.evaluation.ranking import Ranking
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data import TargetEncoding
-from talweg.data.wording import quoted
 from talweg.errors import SettingsError
 from talweg.training import Model
 from talweg.training.predictor import Threshold
 from talweg.values import Array
+from talweg.wording import quoted
 
 Curve = Literal["precision", "roc"]
 

@@ -5,7 +5,6 @@ import numpy as np
 from talweg.analysis.diagnosis import fixes
 from talweg.analysis.diagnosis.case import Case
 from talweg.analysis.diagnosis.finding import Finding
-from talweg.network.heads import bounds_of
 from talweg.network.kinds import Dropout, HardThreshold, Linear, Sigmoid
 from talweg.network.kinds.activations import LeakyReLU, Tanh
 from talweg.values import Array
@@ -99,7 +98,7 @@ def bounded_output(case: Case) -> Finding | None:
     """An activation before the Output that cannot reach many of a number's values."""
     plan, answers = case.snapshot.plan, case.snapshot.examples(case.trials.dataset).answers
     for head, wanted in zip(plan.heads, answers, strict=True):
-        low, high = bounds_of(plan.graph[head.source].op)
+        low, high = plan.graph[head.source].op.bounds
         if not head.classes and (beyond := np.mean((wanted < low) | (wanted > high))) > 0.1:
             name = case.label(head.source)
             message = f"{case.opening}: {name} cannot reach {beyond:.0%} of the scaled targets."

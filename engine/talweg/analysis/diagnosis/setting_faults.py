@@ -5,9 +5,9 @@ import numpy as np
 from talweg.analysis.diagnosis import fixes
 from talweg.analysis.diagnosis.case import MARGIN, Case
 from talweg.analysis.diagnosis.finding import Finding, Fix
-from talweg.data.wording import counted
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.summary import decay_overshoots
+from talweg.wording import counted
 
 
 def blew_up(case: Case) -> bool:

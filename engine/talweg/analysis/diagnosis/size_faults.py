@@ -4,8 +4,8 @@ from talweg.analysis.diagnosis import fixes
 from talweg.analysis.diagnosis.case import MARGIN, Case
 from talweg.analysis.diagnosis.finding import Finding, Fix
 from talweg.analysis.diagnosis.trials import sound_training
-from talweg.data.wording import counted
 from talweg.training import Design
+from talweg.wording import counted
 
 
 def too_narrow(case: Case) -> Finding | None:

@@ -14,10 +14,10 @@ from talweg.data import Part, TableFile
 from talweg.data.dataset import chosen_target
 from talweg.data.guards.drift import drifting_column
 from talweg.data.guards.roles import LEAK
-from talweg.data.wording import listed, quoted
 from talweg.training import Design
 from talweg.training.predictor import Prediction, Predictor, Trivial, sought_classes
 from talweg.values import Array
+from talweg.wording import listed, quoted
 
 _MOST_ROWS, _FEWEST_ROWS = 5000, 10
 _CLEARLY = 0.15  # more squared error than the linear model's

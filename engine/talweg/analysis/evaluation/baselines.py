@@ -9,7 +9,7 @@ from typing import NamedTuple
 from talweg.analysis.evaluation.sklearn_baselines import boosted_trees, kernel_svm
 from talweg.data import Dataset
 from talweg.network import Graph
-from talweg.network.kinds import Dense, Input, Sigmoid, Softmax
+from talweg.network.kinds import Dense, Input, Sigmoid
 from talweg.network.kinds.layers import MAX_UNITS
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Run, Snapshot, TrainingSettings
@@ -24,7 +24,7 @@ def linear_design(design: Design, dataset: Dataset) -> Design:
     graph = Graph().add(Input())
     for head in design.plan(dataset.encoder).heads:
         last, output, source = design.graph[head.source].op, design.graph[head.node].op, 1
-        ending = [last] if head.classes and isinstance(last, Softmax | Sigmoid) else []
+        ending = [last] if head.classes and last.cross_entropy else []
         if head.classes and not ending and not head.low:
             # Without it the targets would be ±1, where those of Step or ReLU are 0 and 1.
             ending, output = [Sigmoid()], output.replace(loss=head.loss.name)

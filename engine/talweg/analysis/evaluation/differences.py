@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from talweg.data import Generated
-from talweg.network.kinds import Activation, Dense, Input, Output
+from talweg.network.kinds import Activation
 from talweg.training import Snapshot
 from talweg.values import Value
 
@@ -40,8 +40,8 @@ def unlike(run: Snapshot, other: Snapshot, measure: str = "loss") -> str:
 
 def _facets(run: Snapshot) -> dict[str, str]:
     design, plan = run.design, run.plan
-    sizes = [plan.shape.inputs, *(plan.shapes[i][0] for i in plan.neurons)]
-    inner = (n.op for n in plan.nodes if not isinstance(n.op, Input | Dense | Output))
+    sizes = [plan.shape.inputs, *(plan.units[i] for i in plan.neurons)]
+    inner = (n.op for n in plan.nodes if not n.op.is_basic)
     titles = sorted(dict.fromkeys(inner), key=lambda op: not isinstance(op, Activation))
     facets = {
         "data": design.source.title,

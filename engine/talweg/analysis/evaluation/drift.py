@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 
 from talweg.data import Dataset, Encoder, Encoding
 from talweg.data.encoding.byte_rows import Inputs
-from talweg.data.wording import listed
 from talweg.values import Array, Value
+from talweg.wording import listed
 
 _BINS, _MOST_ROWS = 10, 5000
 _NOTABLE = 0.1  # the population stability index's customary first mark

@@ -20,10 +20,10 @@ from talweg.analysis.evaluation.metrics import (
 from talweg.analysis.evaluation.ranking import Ranking
 from talweg.analysis.evaluation.uncertainty import Gap, Pairs, gap_of, intervals
 from talweg.data import Dataset, Part
-from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.training.predictor import Prediction, sought_classes
 from talweg.values import Array
+from talweg.wording import quoted
 
 MOST_CURVES = 40  # classes that get a ROC curve
 _MOST_RESIDUALS = 800

@@ -12,7 +12,7 @@ from talweg.compute.parallel import OneBlasThread
 from talweg.compute.tape import Tape
 from talweg.data import Dataset
 from talweg.network import Wire
-from talweg.network.kinds import Activation, Softmax
+from talweg.network.kinds import Activation
 from talweg.progress import Progress, no_progress
 from talweg.runtime.program import Program, chunk_rows
 from talweg.training import Snapshot
@@ -57,7 +57,7 @@ def _can_die(op: Activation) -> bool:
 @cache
 def _flat_slope(op: Activation) -> float:
     """The slope below which it counts as saturated, or 0 if it has no tail that levels off."""
-    if isinstance(op, Softmax) or _can_die(op) or op.bounds[0] == -math.inf:
+    if op.mixes_units or _can_die(op) or op.bounds[0] == -math.inf:
         return 0
     return _FLAT * float(np.abs(op.slopes(np.linspace(-2, 2, 401))).max())
 

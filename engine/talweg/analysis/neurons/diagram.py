@@ -11,9 +11,7 @@ from talweg.analysis.images import as_images, signed_shades
 from talweg.compute.parallel import OneBlasThread
 from talweg.data import Dataset
 from talweg.network import Plan
-from talweg.network.heads import bounds_of
-from talweg.network.kinds import Activation, Convolution, Input, Join
-from talweg.network.kinds.pictures import Pooling
+from talweg.network.kinds import Activation, Input
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import error_at
@@ -72,9 +70,9 @@ def neuron_diagram(
     for chain in chains:
         progress()
         sources = tuple(place[i] for i in plan.graph[chain[0]].inputs)
-        has_maps = len(plan.shapes[chain[0]]) > 1 and chain[0] not in plan.readers
+        has_maps = chain[0] in plan.maps and chain[0] not in plan.readers
         width, has_neurons = plan.widths[chain[0]], chain[0] in plan.neurons
-        width = plan.shapes[chain[0]][0] if has_maps else width
+        width = plan.units[chain[0]] if has_maps else width
         matrix = plan.layers[chain[0]].of(model.weights) if has_neurons else None
         places = _spread(1 if matrix is None else len(matrix)), _spread(width)
         pictures = weight_pictures(plan, model.weights, chain[0], _MOST_PICTURES)
@@ -104,13 +102,10 @@ def chains_of(plan: Plan) -> list[tuple[int, ...]]:
     for node in plan.nodes:
         if not node.op.has_output:
             continue
-        joins = (node.op.keeps_width or isinstance(node.op, Pooling)) and not isinstance(
-            node.op, Join
-        )
-        if joins:
+        if joins := node.op.keeps_units:
             before = node.inputs[0]
             forks = len(graph.live.intersection(graph.consumers[before])) > 1
-            is_data = isinstance(graph[chains[before][0]].op, Input)
+            is_data = chains[before][0] in plan.readers.keys() - plan.layers.keys()
             joins = not forks and not (is_data and isinstance(node.op, Activation))
         chains[node.id] = [*(chains.pop(node.inputs[0]) if joins else ()), node.id]
     order = {node.id: index for index, node in enumerate(plan.nodes)}
@@ -120,7 +115,7 @@ def chains_of(plan: Plan) -> list[tuple[int, ...]]:
 def _names(model: Model, chain: tuple[int, ...]) -> tuple[str, ...]:
     for head in model.plan.heads:
         if head.source == chain[-1] and head.rebuilds:
-            return () if len(model.plan.shapes[chain[0]]) > 1 else model.encoder.feature_names
+            return () if chain[0] in model.plan.maps else model.encoder.feature_names
         if head.source == chain[-1]:
             classes = model.encoder.target(head.targets[0]).classes
             if classes and head.width == 1:
@@ -136,13 +131,12 @@ def weight_pictures(plan: Plan, weights: Array, node_id: int, most: int) -> Arra
     if node_id not in plan.neurons:
         return None
     own, given = plan.layers[node_id].named(weights)["weights"], plan.graph[node_id].inputs[0]
-    if isinstance(plan.neurons[node_id], Convolution):
-        kernels = own[..., :most].transpose(3, 2, 0, 1)
+    if (kernels := plan.neurons[node_id].filters(own[..., :most])) is not None:
         # Of several channels, the one that counts most.
         strongest = np.abs(kernels).sum((2, 3)).argmax(1)
         images = kernels[np.arange(len(kernels)), strongest]
-    elif len(plan.shapes[given]) > 1 and not plan.graph.upstream([given]) & plan.neurons.keys():
-        images = as_images(own[:, :most].T, plan.shapes[given])
+    elif given in plan.maps and not plan.graph.upstream([given]) & plan.neurons.keys():
+        images = as_images(own[:, :most].T, plan.maps[given])
     else:
         return None
     return np.stack([signed_shades(image) for image in images])
@@ -159,7 +153,7 @@ def responses_of(model: Model, scene: Scene, side: int = _MAP_SIDE) -> dict[int,
     found = {}
     for node_id, values in program.values.items():
         if len(values) <= MOST_DRAWN:
-            bounded = bounds_of(plan.graph[node_id].op)[1] < math.inf
+            bounded = plan.graph[node_id].op.bounds[1] < math.inf
             reach = 1 if bounded else np.abs(values).max(1, keepdims=True)
             shades = np.nan_to_num(0.5 + values / reach / 2, nan=0.5)
             found[node_id] = shades.reshape(-1, *[side] * len(scene.codes))

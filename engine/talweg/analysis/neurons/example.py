@@ -12,6 +12,8 @@ from talweg.compute.parallel import OneBlasThread
 from talweg.compute.tape import Tape
 from talweg.data import ArrayEncoding, Dataset
 from talweg.network import Plan
+from talweg.network.axes import PictureShape, Shape
+from talweg.network.heads import ClassesHead
 from talweg.network.kinds.base import Span
 from talweg.progress import Progress, no_progress
 from talweg.runtime.program import Program, chunk_rows, rows_for
@@ -42,10 +44,15 @@ class Stage:
 
     node: int
     title: str
-    shape: tuple[int, ...]
+    shape: Shape
     values: Array  # (some maps, height, width), or (some units, 1, 1)
     shades: Array
     kernels: Array | None  # shades, (maps, kernel, kernel)
+
+    @property
+    def has_maps(self) -> bool:
+        """Whether each of its units is a whole feature map."""
+        return isinstance(self.shape, PictureShape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +75,13 @@ def sight_of(model: Model, row: Array) -> Sight:
     with OneBlasThread(), np.errstate(all="ignore"):
         program.forward.play()
         for chain in chains_of(plan):
-            node = next((i for i in reversed(chain) if len(plan.shapes[i]) > 1), chain[-1])
+            node = next((i for i in reversed(chain) if i in plan.maps), chain[-1])
             if chain[0] in plan.readers and encoder.picture:
                 continue
             shape = plan.shapes[node]
-            values = program.values[node][:, 0].reshape(shape[0], *shape[1:] or (1, 1))
-            values = values[: _MOST_MAPS if len(shape) > 1 else _MOST_UNITS].copy()
-            is_filter = len(plan.shapes[chain[0]]) > 1
+            values = program.values[node][:, 0].reshape(plan.maps.get(node, (-1, 1, 1)))
+            values = values[: _MOST_MAPS if node in plan.maps else _MOST_UNITS].copy()
+            is_filter = chain[0] in plan.maps
             kernels = (
                 weight_pictures(plan, model.weights, chain[0], _MOST_MAPS) if is_filter else None
             )
@@ -106,7 +113,7 @@ def contributions(model: Model, row: Array, answer: Prediction) -> Array:
     program, tape = Program(plan, model.weights, _STEPS), Tape(model.weights.dtype)
     program.inputs[:, 1:] = blank + (np.arange(_STEPS)[:, None] + 0.5) / _STEPS * (row[1:] - blank)
     lead = np.eye(head.width)[0]
-    if head.classes:
+    if isinstance(head, ClassesHead):
         lead = head.codebook()[:, answer.values[0]]
         lead = lead - lead.mean() if head.width > 1 else 2 * (lead > 0) - 1
     seed = np.repeat(lead[:, None], _STEPS, 1).astype(tape.dtype)
@@ -126,10 +133,10 @@ def patch_of(plan: Plan, unit: Unit) -> Patch:
     for node in reversed(plan.nodes):
         if not (patches := seen.get(node.id)):
             continue
-        shapes = [plan.shapes[i] for i in (node.id, *node.inputs)]
-        if any(len(shape) == 1 for shape in shapes) or node.op.kind in ("reshape", "layer_norm"):
+        reached = [(node.op.reach(down), node.op.reach(across)) for down, across in set(patches)]
+        own = [(down, across) for down, across in reached if down and across]
+        if not own or any(i not in plan.maps for i in (node.id, *node.inputs)):
             return (0, sides[0] - 1), (0, sides[1] - 1)
-        own = [(node.op.reach(down), node.op.reach(across)) for down, across in set(patches)]
         found += [] if node.inputs else own
         for source in node.inputs:
             seen.setdefault(source, []).extend(own)

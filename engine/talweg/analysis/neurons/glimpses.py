@@ -76,9 +76,9 @@ class Glimpser:
     def _glimpse(self, op: Kind, node: int) -> Glimpse | None:
         """Its units over the inputs, where those are one or two."""
         assert self._monitor
-        if (shape := self._snapshot.plan.shapes[node])[1:]:  # the first row's feature maps
+        if shape := self._snapshot.plan.maps.get(node):  # the first row's feature maps
             own = self._monitor.values(node)[:, 0].reshape(shape)[:_MOST_TILES]
-            return Glimpse(tiles=signed_shades(own)) if min(shape[1:]) > 1 else None
+            return Glimpse(tiles=signed_shades(own)) if min(shape.sides) > 1 else None
         if (maps := self._maps.get(node)) is None:
             return None
         if maps.ndim == 3:
@@ -88,7 +88,7 @@ class Glimpser:
     @_glimpse.register
     def _(self, op: Weighted, node: int) -> Glimpse | None:
         plan = self._snapshot.plan
-        if len(plan.shapes[node]) > 1:
+        if node in plan.maps:
             return self._glimpse(Input(), node)
         if node in self._maps:  # a neuron's output says more than its signal
             after = plan.graph[plan.graph.consumers[node][0]]

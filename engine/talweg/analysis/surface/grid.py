@@ -13,7 +13,6 @@ from talweg.analysis.surface.planes import Plane
 from talweg.compute.parallel import OneBlasThread, run_all, usable_cores
 from talweg.compute.tape import Tape
 from talweg.network import Plan
-from talweg.network.kinds import Input
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.program import Program
@@ -38,7 +37,9 @@ def errors_on(
         if any(i in plan.layers or i in after_weights for i in node.inputs):
             after_weights.add(node.id)
     first_layers = {i for i, x in plan.layers.items() if x.op.is_linear_in_weights} - after_weights
-    width = sum(plan.widths[node.id] for node in plan.nodes if not isinstance(node.op, Input))
+    width = sum(
+        plan.widths[node.id] for node in plan.nodes if node.inputs or node.id in plan.layers
+    )
     at_once = max(1, min(len(points), _CACHED_VALUES // (width * len(examples))))
 
     errors = np.zeros(len(points))

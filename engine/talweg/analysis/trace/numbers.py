@@ -6,7 +6,6 @@ import numpy as np
 
 from talweg.compute.tape import Tape
 from talweg.data import Dataset
-from talweg.data.wording import counted
 from talweg.errors import SettingsError
 from talweg.network import Wire
 from talweg.network.kinds import Activation, Input
@@ -14,6 +13,7 @@ from talweg.runtime.examples import Examples
 from talweg.runtime.program import Program
 from talweg.training import Model
 from talweg.values import Array
+from talweg.wording import counted
 
 NUDGE = 1e-6
 

@@ -21,11 +21,11 @@ from talweg.data.encoding.pixels import Scaling
 from talweg.data.encoding.scaling import is_blurred_by_floats
 from talweg.data.reading import Levels
 from talweg.data.table import Column
-from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.formulas import helpers, terms
 from talweg.formulas.terms import Term
 from talweg.values import Array
+from talweg.wording import quoted
 
 _CACHED_VALUES = 1 << 16  # so few stay in the processor's cache through every step
 

@@ -10,10 +10,10 @@ from talweg.data.encoding.pixels import Scaling
 from talweg.data.notes import Routine
 from talweg.data.settings import DataSettings
 from talweg.data.table import Block, Column
-from talweg.data.wording import counted, quoted
 from talweg.formulas.terms import Term
 from talweg.progress import Progress
 from talweg.values import Array, Value
+from talweg.wording import counted, quoted
 
 ENCODINGS: dict[str, type["Encoding"]] = {}
 """Every encoding by its kind. Defining an encoding registers it."""

@@ -12,11 +12,11 @@ from talweg.data.encoding.conversion import as_positions
 from talweg.data.parsing.labels import MISSING, UNSEEN, label_positions
 from talweg.data.parsing.missing import missing_labels
 from talweg.data.table import Column
-from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.formulas import terms
 from talweg.formulas.terms import Term
 from talweg.values import Array
+from talweg.wording import counted, listed, quoted
 
 _MOST_ONE_HOT = 64
 

@@ -11,9 +11,9 @@ from talweg.data.parsing.labels import MISSING, label_positions
 from talweg.data.parsing.numbers import parse_numbers
 from talweg.data.reading import Notation
 from talweg.data.table import Column
-from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.values import Array
+from talweg.wording import quoted
 
 
 def as_numbers(column: Column, kind: str, usual: Notation = "") -> Array:

@@ -18,12 +18,13 @@ from talweg.data.encoding.base import ENCODINGS, Batch, Encoding, Excerpt
 from talweg.data.encoding.byte_rows import Inputs, as_bytes
 from talweg.data.encoding.scaling import LARGEST, too_large
 from talweg.data.encoding.targets import TargetEncoding
+from talweg.data.names import find_name
 from talweg.data.parsing.text import folded
 from talweg.data.table import Column, Table
-from talweg.data.wording import counted, find_name, listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, no_progress
 from talweg.values import THE_INPUT, Array, Value
+from talweg.wording import counted, listed, quoted
 
 _MOST_IN_A_BATCH = 1024  # columns
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from talweg.data.parsing.text import spell_number
 from talweg.data.table import Column
-from talweg.data.wording import counted, quoted, some_of
 from talweg.values import Array
+from talweg.wording import counted, quoted, some_of
 
 _NINES = re.compile(r"-?(9{2,}[78]?(\.(9+|25))?|8{3,}|7{3,}|3276[78]|65535|214748364[78])")
 _MOST_MARKERS = 3

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.values import Array
+from talweg.wording import quoted
 
 LARGEST = 1e30
 """No encoded value may be larger, since training is in float32."""

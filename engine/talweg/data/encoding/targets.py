@@ -14,9 +14,9 @@ from talweg.data.parsing.labels import UNSEEN
 from talweg.data.reading import Task
 from talweg.data.settings import DataSettings
 from talweg.data.table import Column
-from talweg.data.wording import listed, quoted
 from talweg.errors import DataError
 from talweg.values import Array, Value
+from talweg.wording import listed, quoted
 
 
 class TargetEncoding(Value):

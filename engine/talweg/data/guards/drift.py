@@ -11,9 +11,9 @@ from talweg.data.encoding.scaling import standardized
 from talweg.data.encoding.targets import Target
 from talweg.data.notes import Ambiguous
 from talweg.data.table import Column
-from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.values import Array
+from talweg.wording import quoted
 
 _TIME_NAME = re.compile(
     r"(?i)(^|[\W_])(t|ts|(date)?time(stamp)?|date|created(_at)?|year|yr|period|quarter|month|week"

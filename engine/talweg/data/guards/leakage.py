@@ -10,9 +10,9 @@ from talweg.data.encoding.scaling import center_and_scale, centers_and_scales, s
 from talweg.data.encoding.targets import Target
 from talweg.data.guards.association import bins_of, explained_share, ranks
 from talweg.data.table import Column
-from talweg.data.wording import listed, quoted
 from talweg.progress import Progress
 from talweg.values import Array
+from talweg.wording import listed, quoted
 
 _ROWS_JUDGED, _COLUMNS_JUDGED, _CLASSES_JUDGED = 2_000, 100, 20
 _FEWEST_ROWS = 20

@@ -12,9 +12,9 @@ from talweg.data.ids import ID, IDENTIFIER, REPEATING_ID
 from talweg.data.notes import Decision
 from talweg.data.settings import DataSettings, input_columns
 from talweg.data.table import Column, Table
-from talweg.data.wording import listed
 from talweg.progress import Progress
 from talweg.values import Array
+from talweg.wording import listed
 
 Role = Literal["input", "target", "unused"]
 LEAK = "gives the target away"

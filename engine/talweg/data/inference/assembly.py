@@ -32,9 +32,9 @@ from talweg.data.parsing.numbers import (
 from talweg.data.parsing.text import folded, spell_number
 from talweg.data.reading import ColumnReading, Notation
 from talweg.data.table import Column, ColumnKind, Lines, Table
-from talweg.data.wording import counted, listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress
+from talweg.wording import counted, listed, quoted
 
 
 def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Table:

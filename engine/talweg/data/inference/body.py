@@ -15,8 +15,8 @@ from talweg.data.parsing.dates import is_date
 from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
 from talweg.data.parsing.numbers import is_number, parse_numbers
 from talweg.data.parsing.text import folded
-from talweg.data.wording import listed
 from talweg.errors import DataError
+from talweg.wording import listed
 
 Row = list[str]  # tidied cells
 

@@ -11,13 +11,14 @@ import pandas as pd
 import pyarrow as pa
 
 from talweg.data.inference.texts import MANY, Texts, picked
+from talweg.data.names import are_tidy
 from talweg.data.options import CellKind
 from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS
 from talweg.data.parsing.numbers import decimal_mark
 from talweg.data.parsing.text import cell_text, spell_number, tidied
 from talweg.data.reading import Notation
-from talweg.data.wording import are_tidy, counted, listed
 from talweg.values import Array
+from talweg.wording import counted, listed
 
 Sampled = TypeVar("Sampled")
 _SPREAD = np.arange(300) * 0.618_034 % 1  # even, and in step with no pattern that rows repeat

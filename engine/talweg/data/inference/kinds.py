@@ -10,7 +10,7 @@ from talweg.data.inference.texts import MANY, lengths, picked
 from talweg.data.inference.units import currencies, unit_of
 from talweg.data.parsing.dates import is_date, parse_dates
 from talweg.data.parsing.numbers import is_number, without_unit
-from talweg.data.wording import listed, quoted
+from talweg.wording import listed, quoted
 
 _ADDRESS = re.compile(r"\.".join([r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"] * 4))  # IPv4, and no billions
 _DECIMAL = re.compile(r"[0-9]+[.,][0-9]*[1-9]0*")

@@ -16,8 +16,8 @@ from talweg.data.parsing.dates import date_order
 from talweg.data.parsing.missing import ALWAYS_MISSING, MISSING_AMONG_NUMBERS
 from talweg.data.parsing.text import folded
 from talweg.data.table import Column
-from talweg.data.wording import counted, listed
 from talweg.values import Array
+from talweg.wording import counted, listed
 
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f", "male", "female", "m", "ok"}
 _DIGITS = re.compile(r"([0-9]{1,18})")

@@ -23,8 +23,8 @@ from talweg.data.parsing.numbers import (
 from talweg.data.parsing.text import folded
 from talweg.data.reading import Notation
 from talweg.data.table import Column
-from talweg.data.wording import counted, listed, quoted
 from talweg.values import Array
+from talweg.wording import counted, listed, quoted
 
 _MOST_SPELLINGS = 1_000
 

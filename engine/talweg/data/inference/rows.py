@@ -12,8 +12,8 @@ from talweg.data.notes import Routine
 from talweg.data.parsing.numbers import is_number, parse_numbers
 from talweg.data.parsing.text import folded
 from talweg.data.reading import Rows
-from talweg.data.wording import counted, listed, quoted
 from talweg.values import Array
+from talweg.wording import counted, listed, quoted
 
 _LABELS = (
     re.compile(rf"(?i){TOTAL}(?:[ :-]+(?:(?:for|of) )?(?P<group>.*))?"),

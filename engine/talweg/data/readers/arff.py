@@ -14,9 +14,9 @@ from talweg.data.readers.delimited import read_rows
 from talweg.data.readers.dialect import records
 from talweg.data.readers.text import first_lines
 from talweg.data.reading import Dialect
-from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.progress import Progress
+from talweg.wording import quoted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}]+")

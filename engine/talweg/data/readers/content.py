@@ -16,9 +16,10 @@ from typing import IO, Any
 import numpy as np
 
 from talweg.data import limits
-from talweg.data.wording import find_name, listed, quoted
+from talweg.data.names import find_name
 from talweg.errors import DataError
 from talweg.progress import Progress, no_progress
+from talweg.wording import listed, quoted
 
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
 PACKING_FAULTS = OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile

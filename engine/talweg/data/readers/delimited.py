@@ -26,9 +26,9 @@ from talweg.data.readers.content import count_bytes
 from talweg.data.readers.dialect import ALIGNED, GAPS, find_dialect, records
 from talweg.data.readers.text import first_lines
 from talweg.data.reading import Dialect
-from talweg.data.wording import counted, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, within
+from talweg.wording import counted, quoted
 
 _WHOLE = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,14})\n)+")
 _PLAIN = {

@@ -9,11 +9,11 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Literal
 
+from talweg.data.names import are_tidy
 from talweg.data.parsing.dates import is_date
 from talweg.data.parsing.numbers import is_number
 from talweg.data.parsing.text import tidied
 from talweg.data.reading import Dialect
-from talweg.data.wording import are_tidy
 
 ALIGNED, GAPS = " ", "  "  # any run of spaces and tabs; two or more, where cells hold single ones
 

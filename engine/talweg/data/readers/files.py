@@ -29,9 +29,9 @@ from talweg.data.readers.workbook import is_workbook, read_workbook
 from talweg.data.reading import ColumnReading
 from talweg.data.sources import PICTURE_SUFFIXES, File, TableFile
 from talweg.data.table import Table
-from talweg.data.wording import listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress, within
+from talweg.wording import listed, quoted
 
 _BYTES_SHOWN = 20_000
 

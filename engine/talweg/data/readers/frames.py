@@ -17,9 +17,9 @@ from talweg.data.parsing.numbers import is_number
 from talweg.data.parsing.text import folded, spell_number
 from talweg.data.readers.content import count_bytes
 from talweg.data.readers.memory import grid_of
-from talweg.data.wording import listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Canceled, Progress
+from talweg.wording import listed, quoted
 
 _STATA = rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0"
 _COMMENT = rb"(?://|#).*+|/\*(?s:.*?)\*/"

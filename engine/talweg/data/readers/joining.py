@@ -10,15 +10,16 @@ from talweg.data.encoding.base import ENCODINGS, Encoding
 from talweg.data.encoding.categories import CategoryEncoding
 from talweg.data.encoding.conversion import as_numbers
 from talweg.data.encoding.encoder import Encoder
+from talweg.data.names import find_name
 from talweg.data.options import ReadOptions
 from talweg.data.parsing.dates import turned_around
 from talweg.data.parsing.labels import UNSEEN, label_positions
 from talweg.data.parsing.missing import missing_labels
 from talweg.data.parsing.text import folded
 from talweg.data.table import Column, Table
-from talweg.data.wording import counted, find_name, listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress
+from talweg.wording import counted, listed, quoted
 
 
 def inherited(own: ReadOptions, main: ReadOptions) -> ReadOptions:

@@ -18,10 +18,10 @@ from talweg.data.options import CellKind, ReadOptions
 from talweg.data.parsing.text import tidied
 from talweg.data.reading import Reading
 from talweg.data.table import Block, Column, Table
-from talweg.data.wording import quoted
 from talweg.errors import DataError
 from talweg.progress import no_progress
 from talweg.values import Array
+from talweg.wording import quoted
 
 _TITLE = "The table"
 _EXACT = 1e15  # whole numbers from here on have more digits than a spreadsheet keeps

@@ -13,14 +13,15 @@ import numpy as np
 
 from talweg.data import limits
 from talweg.data.columns import block_column
+from talweg.data.names import find_name
 from talweg.data.options import ReadOptions
 from talweg.data.readers.memory import read_memory
 from talweg.data.reading import Reading
 from talweg.data.table import Column, Table
-from talweg.data.wording import find_name, listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Progress
 from talweg.values import Array
+from talweg.wording import listed, quoted
 
 _FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, tokenize.TokenError)
 

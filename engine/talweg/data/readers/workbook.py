@@ -21,12 +21,13 @@ from talweg.data.inference.body import Body, Row
 from talweg.data.inference.grid import Cells, Grid
 from talweg.data.inference.request import Request
 from talweg.data.inference.rows import framed
+from talweg.data.names import find_name
 from talweg.data.parsing.text import cell_text, tidied
 from talweg.data.readers.content import ZIP
 from talweg.data.readers.workbook_size import check_size
-from talweg.data.wording import find_name, listed, quoted
 from talweg.errors import DataError
 from talweg.progress import Canceled, Progress
+from talweg.wording import listed, quoted
 
 _HEAD_ROWS, _LAST_ROWS = 700, 200
 _IMPOSSIBLE, _DAY_ZERO = "#NUM!", datetime(1899, 12, 30)

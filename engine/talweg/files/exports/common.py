@@ -8,8 +8,8 @@ from talweg.data import Encoder, TargetEncoding
 from talweg.data.parsing.missing import missing_labels
 from talweg.formulas.terms import Term, reshaped
 from talweg.network import Node, Plan
+from talweg.network.axes import ListShape, Shape, flat
 from talweg.network.heads import Head
-from talweg.network.kinds.base import Shape
 from talweg.training import Model
 from talweg.training.predictor import Threshold
 
@@ -71,22 +71,28 @@ def inner_nodes(plan: Plan, names: dict[int, str]) -> Iterator[tuple[Node, list[
         if node.op.has_output and names[node.id] != "x":
             given = [Term(names[i], shape=held[i]) for i in node.inputs] or [Term("x")]
             for place, i in enumerate(node.inputs):
-                wanted = {"shaped": plan.shapes[i], "any": held[node.id], "flat": (plan.widths[i],)}
+                wanted = {
+                    "shaped": plan.shapes[i],
+                    "any": held[node.id],
+                    "flat": flat(plan.shapes[i]),
+                }
                 given[place] = reshaped(given[place], wanted[node.op.layout])
             yield node, given, node.op.export(*given)
 
 
 def flat_value(plan: Plan, names: dict[int, str], node_id: int) -> Term:
     """A node's value as (rows, width)."""
-    return reshaped(Term(names[node_id], shape=_held(plan)[node_id]), (plan.widths[node_id],))
+    return reshaped(Term(names[node_id], shape=_held(plan)[node_id]), flat(plan.shapes[node_id]))
 
 
 def _held(plan: Plan) -> dict[int, Shape]:
     held: dict[int, Shape] = {}
     for node in plan.nodes:
-        has_picture = node.op.layout == "any" and any(held[i][1:] for i in node.inputs)
+        has_picture = node.op.layout == "any" and any(
+            not isinstance(held[i], ListShape) for i in node.inputs
+        )
         is_shaped = has_picture or node.op.layout == "shaped"
-        held[node.id] = plan.shapes[node.id] if is_shaped else (plan.widths[node.id],)
+        held[node.id] = plan.shapes[node.id] if is_shaped else flat(plan.shapes[node.id])
     return held
 
 

@@ -12,9 +12,9 @@ from talweg.data.parsing.labels import MISSING, UNSEEN, label_positions
 from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS, missing_labels
 from talweg.data.parsing.numbers import is_number, parse_numbers
 from talweg.data.parsing.text import folded, spell_number, tidied
-from talweg.data.wording import listed
 from talweg.files.exports.common import usual_markers
 from talweg.files.exports.onnx_graph import OnnxGraph
+from talweg.wording import listed
 
 _MOST_SPACES = 8
 

@@ -8,7 +8,6 @@ import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 
 from talweg.data.encoding.arrays import ArrayEncoding
-from talweg.data.wording import listed, quoted
 from talweg.files.exports import onnx_inputs
 from talweg.files.exports.common import (
     Exported,
@@ -20,6 +19,7 @@ from talweg.files.exports.common import (
 )
 from talweg.files.exports.onnx_graph import OnnxGraph, Operand
 from talweg.training import Model
+from talweg.wording import listed, quoted
 
 # Older than the library's own, so that older runtimes read the file too.
 _IR_VERSION, _OPSETS = 8, {"": 17, "ai.onnx.ml": 2}

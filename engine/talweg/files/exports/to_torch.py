@@ -41,7 +41,9 @@ def exported(model: Model) -> Exported:
     for node, given, term in inner_nodes(plan, names):
         name = names[node.id]
         layer = plan.layers.get(node.id)
-        if module := node.op.torch_module(given[0].shape, plan.shapes[node.id]):
+        if module := node.op.torch_module(
+            plan.shapes[(*node.inputs, node.id)[0]], plan.shapes[node.id]
+        ):
             if layer and layer.op.frozen:
                 module += ".requires_grad_(False).eval()"
             modules.append(f"self.{name} = {module}")

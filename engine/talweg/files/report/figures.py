@@ -25,7 +25,7 @@ from talweg.analysis.images import shades
 from talweg.analysis.surface.survey import Surface
 from talweg.files.report.markup import Markup, tag
 from talweg.network import Plan
-from talweg.network.kinds.base import spelled
+from talweg.network.axes import spelled
 from talweg.network.layout import docked, tidy
 from talweg.training import Snapshot
 from talweg.values import Array

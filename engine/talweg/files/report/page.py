@@ -33,7 +33,6 @@ from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.evaluation.worst_rows import worst_rows
 from talweg.analysis.surface.survey import Survey, surfaces
 from talweg.data import Dataset
-from talweg.data.wording import counted, listed, quoted
 from talweg.files.atomic import save_bytes
 from talweg.files.outputs import HTML_OPENING
 from talweg.files.project import KeptRun
@@ -43,6 +42,7 @@ from talweg.progress import Progress, no_progress, within
 from talweg.training import Snapshot
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.summary import summary
+from talweg.wording import counted, listed, quoted
 
 _MOST_COLUMNS, _MOST_CLASSES, _WORST_ROWS, _MAIN_DRIVERS = 40, 12, 10, 6
 _FEWEST_NAMED = 5

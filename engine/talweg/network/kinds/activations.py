@@ -15,7 +15,9 @@ from talweg.formulas.calculus import derivative
 from talweg.formulas.recording import Recorder
 from talweg.formulas.terms import Term, Value
 from talweg.formulas.text import text_of
-from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Shape
+from talweg.network.axes import Shape
+from talweg.network.kinds.base import Gradients, Kind, Layout, Ports
+from talweg.network.losses import SigmoidCrossEntropy, SoftmaxCrossEntropy
 from talweg.values import Array
 
 _S = Term("s")
@@ -26,8 +28,7 @@ class Activation(Kind):
 
     group = "Activations"
     layout: ClassVar[Layout] = "any"
-    bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
-    suited_initial: ClassVar[Literal["lecun", "glorot", "he"]] = "lecun"
+    suited_initial = "lecun"
 
     def term(self, s: Term) -> Term:
         """θ(s). Any other name in it is one of the `letters`."""
@@ -177,6 +178,7 @@ class Sigmoid(TunedActivation):
     formula = "θ(s) = 1 / (1 + exp(−s))"
     bounds = (0, 1)
     suited_initial = "glorot"
+    cross_entropy = SigmoidCrossEntropy
 
     def apply(self, tape: Tape, s: Array, x: Array) -> None:
         tape(np.negative, s, out=x)
@@ -205,6 +207,8 @@ class Softmax(TunedActivation):
     derivative = ""
     layout = "flat"
     bounds = (0, 1)
+    mixes_units = True
+    cross_entropy = SoftmaxCrossEntropy
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
         if inputs[0] == (1,):
@@ -329,6 +333,8 @@ class Linear(Activation):
 
 class HardThreshold(Activation):
     """Flat on both sides of its jump, so that no gradient passes."""
+
+    passes_gradient = False
 
 
 class Sign(HardThreshold):

@@ -1,5 +1,6 @@
 """What every kind of node defines."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -9,13 +10,13 @@ from pydantic import Field
 
 from talweg.compute.tape import Tape
 from talweg.formulas.terms import Term
+from talweg.network.axes import ListShape, PictureShape, Shape, spelled
+from talweg.network.losses import Loss
 from talweg.values import Array, Value
+from talweg.wording import counted
 
 KINDS: dict[str, type["Kind"]] = {}
 """Every kind by its name in files. Defining a kind registers it."""
-
-Shape = tuple[int, ...]
-"""Of one row's values. Their product is the width."""
 
 Span = tuple[int, int]
 """The first and the last pixel along one side of a picture."""
@@ -25,16 +26,11 @@ Mode = Literal["training", "steady", "predicting"]
 """A steady pass takes statistics over its rows, as training does, but draws nothing at random."""
 
 
-def spelled(shape: Shape) -> str:
-    """Such as "20 × 12 × 12"."""
-    return " × ".join(map(str, shape))
-
-
 class Parameter(NamedTuple):
     """An array that a node owns. Those that train end in the same axis, the node's units."""
 
     name: str
-    shape: Shape
+    shape: tuple[int, ...]
     start: float = 0
     decays: bool = False
     trains: bool = True  # otherwise it is a statistic of the rows
@@ -88,6 +84,16 @@ class Kind(Value):
     keeps_width: ClassVar[bool] = True
     is_linear: ClassVar[bool] = False  # in its input, when predicting
     layout: ClassVar[Layout] = "flat"
+    bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # of its output
+    passes_gradient: ClassVar[bool] = True
+    mixes_units: ClassVar[bool] = False  # whether an activation's units depend on each other
+    blanks_values: ClassVar[bool] = False  # at random, while training
+    is_basic: ClassVar[bool] = False  # whether every network has one, so that it goes unnamed
+    needs_every_input: ClassVar[bool] = True  # else a branch without columns can be left out
+    cross_entropy: ClassVar[type[Loss] | None] = None  # the loss for its probabilities, if any
+    suited_initial: ClassVar[str] = ""  # the rule for the weights of the layer before it
+    recipe: ClassVar[str] = ""  # the default training that it calls for: "table" or "picture"
+    fixed_settings: ClassVar[tuple[str, ...]] = ()  # beside its weights, these decide its output
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -116,6 +122,16 @@ class Kind(Value):
         return ""
 
     @property
+    def keeps_units(self) -> bool:
+        """Whether each unit or map comes from the same one of a single input."""
+        return self.keeps_width and self.max_inputs == 1
+
+    def facts(self, shape: Shape, weights: int) -> tuple[str, ...]:
+        """The lines on its card, given its output's shape and how many weights it has."""
+        size = f"{shape.units:,} wide" if isinstance(shape, ListShape) else spelled(shape)
+        return (self.caption, size) if self.caption else (size,)
+
+    @property
     def unsteadiness(self) -> str:
         """How it makes the error while training differ from the error measured, if it does."""
         return ""
@@ -124,8 +140,8 @@ class Kind(Value):
         """The output's shape. Raises GraphError, in plain words, if the inputs do not fit."""
         return inputs[0]
 
-    def reach(self, span: Span) -> Span:
-        """The stretch of its input that a stretch of its output sees, if both are pictures."""
+    def reach(self, span: Span) -> Span | None:
+        """The stretch of its input that a stretch of its output sees. None stands for all."""
         return span
 
     def origins(self, inputs: Sequence[Array]) -> Array | None:
@@ -157,6 +173,12 @@ class Weighted(Kind):
     group = "Layers"
     is_linear_in_weights: ClassVar[bool] = False
     calibrates: ClassVar[bool] = False  # whether its start depends on the training rows
+
+    def facts(self, shape: Shape, weights: int) -> tuple[str, ...]:
+        if self.caption:
+            return super().facts(shape, weights)
+        units = counted(shape.units, "map" if isinstance(shape, PictureShape) else "unit")
+        return units + ", frozen" * self.frozen, counted(weights, "parameter") if weights else ""
 
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
         """For an input of this shape. The biases come first, and running statistics last."""

@@ -18,10 +18,12 @@ from talweg.compute.tape import Tape, aligned
 from talweg.errors import GraphError
 from talweg.formulas import terms
 from talweg.formulas.terms import Term
-from talweg.network.kinds.base import Gradients, Parameter, Ports, Shape, Span, spelled
+from talweg.network.axes import PictureShape, Shape, spelled
+from talweg.network.kinds.base import Gradients, Parameter, Ports, Span
 from talweg.network.kinds.layers import MAX_UNITS, Neurons
 from talweg.network.kinds.pictures import OnPictures, pictured
 from talweg.values import Array
+from talweg.wording import counted
 
 
 class Convolution(OnPictures, Neurons):
@@ -48,6 +50,14 @@ class Convolution(OnPictures, Neurons):
     title = "Convolution"
     formula = "s[f, y, x] = bias[f] + Σ W[i, j, c, f] · x[c, y + i, x + j]"
     derivative = "Each pixel collects the gradient of every patch that it lay in, times its weight."
+    recipe = "picture"
+    fixed_settings = "stride", "padding"
+
+    def facts(self, shape: Shape, weights: int) -> tuple[str, ...]:
+        return counted(shape.units, "filter") + ", frozen" * self.frozen, self.caption
+
+    def filters(self, weights: Array) -> Array:
+        return weights.transpose(3, 2, 0, 1)
 
     @property
     def caption(self) -> str:
@@ -62,7 +72,8 @@ class Convolution(OnPictures, Neurons):
                 f"Its kernel of {self.kernel} does not fit maps of {spelled(inputs[0][1:])}. Make "
                 f"the kernel {self.kernel - lack}, or the padding {self.padding + (lack + 1) // 2}."
             )
-        return self.units, *((n + 2 * self.padding - self.kernel) // self.stride + 1 for n in sides)
+        steps = ((side + 2 * self.padding - self.kernel) // self.stride for side in sides)
+        return PictureShape(self.units, *(count + 1 for count in steps))
 
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
         shape = self.kernel, self.kernel, given[0], self.units
@@ -73,7 +84,9 @@ class Convolution(OnPictures, Neurons):
         return first, last + self.kernel - 1
 
     def forward(self, tape: Tape, ports: Ports) -> None:
-        (channels, height, _), (units, down, across) = ports.shapes[0], ports.shape
+        (channels, height, _), (units, down, across) = map(
+            self.picture, (*ports.shapes, ports.shape)
+        )
         x, k, rows = pictured(ports.inputs[0], ports.shapes[0]), self.kernel, ports.output.shape[-1]
         if x.strides[-1] != x.itemsize:  # the data's own rows, which are turned only once
             tape.copy(x, out=(x := aligned(x.shape, tape.dtype)))
@@ -94,7 +107,7 @@ class Convolution(OnPictures, Neurons):
         ports.kept.append(patches)
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
-        (patches,), (units, down, _), k = ports.kept, ports.shape, self.kernel
+        (patches,), (units, down, across), k = ports.kept, self.picture(ports.shape), self.kernel
         given, members = _by_line(gradients.output, units, down), ports.weights.shape[:-2]
         if own := gradients.parameters:
             shares = aligned((*members, down, patches.shape[-2], units), tape.dtype)
@@ -108,12 +121,12 @@ class Convolution(OnPictures, Neurons):
             unfolded = self._back_by_line(tape, ports, given)
             tape.steps.append(partial(delta.fill, 0))
             picture = pictured(delta, ports.shapes[0])
-            for own_part, columns in self._columns(picture, unfolded, ports.shape[2]):
+            for own_part, columns in self._columns(picture, unfolded, across):
                 tape(np.add, own_part, columns, out=own_part)
 
     def _back_by_line(self, tape: Tape, ports: Ports, given: Array) -> Array:
         """The gradient of the unfolded picture: for each line, one product over all that saw it."""
-        k, step, height = self.kernel, self.stride, ports.shapes[0][1]
+        k, step, height = self.kernel, self.stride, self.picture(ports.shapes[0]).height
         *members, down, units, length = given.shape
         weights = ports.parameters["weights"].reshape(*members, k, -1, units)
         tape.copy(given, out=(lines := aligned(given.shape, tape.dtype)))

@@ -7,8 +7,9 @@ from pydantic import Field, field_validator
 
 from talweg.formulas.parser import FUNCTIONS, parsed
 from talweg.formulas.terms import Term
+from talweg.network.axes import Shape
 from talweg.network.kinds.activations import Activation
-from talweg.network.kinds.base import Parameter, Shape, Weighted
+from talweg.network.kinds.base import Parameter, Weighted
 
 
 class Formula(Activation, Weighted):

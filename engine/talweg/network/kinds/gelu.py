@@ -13,8 +13,8 @@ import numpy as np
 from talweg.compute.tape import Tape
 from talweg.formulas import terms
 from talweg.formulas.terms import Function, Term
+from talweg.network.axes import Shape
 from talweg.network.kinds.activations import TunedActivation
-from talweg.network.kinds.base import Shape
 from talweg.values import Array
 
 _DEGREE = 16  # for doubles

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
-from typing import Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -11,8 +11,10 @@ from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.formulas import terms
 from talweg.formulas.terms import Term
-from talweg.network.kinds.base import Kind, Ports, Shape
+from talweg.network.axes import ListShape, PictureShape, Shape, spelled
+from talweg.network.kinds.base import Kind, Ports
 from talweg.values import Array, choices
+from talweg.wording import counted
 
 
 class Place(NamedTuple):
@@ -41,11 +43,12 @@ class Reader(Kind):
     # A plan fills these in, for its data.
     places: tuple[Place, ...] = Field(default=(), exclude=True)
     is_whole: bool = Field(default=False, exclude=True)  # whether it gives the rows as they are
-    picture: Shape | None = Field(default=None, exclude=True)  # if the rows are pictures
+    picture: PictureShape | None = Field(default=None, exclude=True)  # if the rows are pictures
 
     min_inputs = 0
     max_inputs = 0
     keeps_width = False
+    takes_numbers: ClassVar[bool] = False  # or else categories alone
 
     def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
         """What it takes where no columns are chosen. `taken` are those that an Embedding has."""
@@ -77,6 +80,12 @@ class Input(Reader):
     title = "Input"
     group = "Layers"
     formula = "x(0) = x"
+    is_basic = True
+    takes_numbers = True
+
+    def facts(self, shape: Shape, weights: int) -> tuple[str, ...]:
+        is_list = isinstance(shape, ListShape)
+        return counted(shape.units, "value") if is_list else spelled(shape), self.caption
 
     @property
     def caption(self) -> str:
@@ -102,7 +111,7 @@ class Input(Reader):
     def shape(self, inputs: Sequence[Shape]) -> Shape:
         if self.is_whole and self.picture:
             return self.picture
-        return (sum(max(place.width, place.categories) for place in self.places),)
+        return ListShape(sum(max(place.width, place.categories) for place in self.places))
 
     def origins(self, inputs: Sequence[Array]) -> Array:
         indexed = (place.start for place in self.indexed for _ in range(place.categories))

@@ -12,7 +12,8 @@ import numpy as np
 from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.formulas.terms import Term, concatenate, reshaped
-from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Shape, spelled
+from talweg.network.axes import ListShape, PictureShape, Shape, spelled
+from talweg.network.kinds.base import Gradients, Kind, Layout, Ports
 from talweg.values import Array
 
 
@@ -27,7 +28,7 @@ class Join(Kind):
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
         sizes = " and ".join(map(spelled, inputs))
-        if len(pictures := {shape for shape in inputs if len(shape) > 1}) > 1:
+        if len(shaped := {shape for shape in inputs if not isinstance(shape, ListShape)}) > 1:
             raise GraphError(
                 f"Its inputs are {sizes}, but {self.title} needs equal shapes. Give the branches "
                 "as many filters, and padding of half the kernel."
@@ -37,7 +38,7 @@ class Join(Kind):
                 f"Its inputs are {sizes} wide, but {self.title} needs "
                 "equal widths. Change a Dense layer's units, or use Concatenate."
             )
-        return pictures.pop() if pictures else inputs[0]
+        return shaped.pop() if shaped else inputs[0]
 
 
 def _fold(tape: Tape, function: np.ufunc, operands: Sequence[Array], out: Array) -> None:
@@ -98,16 +99,18 @@ class Concatenate(Join):
     formula = "x = [a; b]"
     keeps_width = False
     layout = "shaped"
+    needs_every_input = False
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
-        if not all(shape[1:] for shape in inputs):
-            return (sum(map(math.prod, inputs)),)
-        if len({shape[1:] for shape in inputs}) > 1:
+        pictures = [shape for shape in inputs if isinstance(shape, PictureShape)]
+        if len(pictures) < len(inputs):
+            return ListShape(sum(map(math.prod, inputs)))
+        if len({picture.sides for picture in pictures}) > 1:
             raise GraphError(
                 f"Its inputs are {' and '.join(map(spelled, inputs))}, and only maps of one size "
                 "can be stacked. Pad or pool them alike, or put Flatten after one of them."
             )
-        return sum(shape[0] for shape in inputs), *inputs[0][1:]
+        return pictures[0]._replace(channels=sum(picture.channels for picture in pictures))
 
     def origins(self, inputs: Sequence[Array]) -> Array:
         return np.concatenate(inputs)
@@ -122,8 +125,10 @@ class Concatenate(Join):
                 tape.copy(place, out=gradient)
 
     def export(self, *inputs: Term) -> Term:
-        is_flat = not all(each.shape[1:] for each in inputs)
-        return concatenate(*(reshaped(x, (math.prod(x.shape),)) if is_flat else x for x in inputs))
+        is_flat = not all(isinstance(each.shape, PictureShape) for each in inputs)
+        return concatenate(
+            *(reshaped(x, ListShape(math.prod(x.shape))) if is_flat else x for x in inputs)
+        )
 
 
 def _places(ports: Ports, joined: Array) -> list[Array]:

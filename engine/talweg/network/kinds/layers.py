@@ -11,9 +11,10 @@ from pydantic import Field, field_validator
 from talweg.compute.tape import Tape
 from talweg.formulas.parser import parsed
 from talweg.formulas.terms import Term
-from talweg.network.kinds.base import Gradients, Kind, Parameter, Ports, Shape, Weighted
+from talweg.network.axes import ListShape, Shape
+from talweg.network.kinds.base import Gradients, Kind, Parameter, Ports, Weighted
 from talweg.network.losses import LOSS_TITLES, LossName
-from talweg.values import Array, choices
+from talweg.values import THE_INPUT, Array, choices
 
 MAX_UNITS = 16_384
 
@@ -63,6 +64,14 @@ class Neurons(Weighted):
     keeps_width = False
     is_linear_in_weights = True
 
+    def shape_alone(self) -> Shape | None:
+        """Its output's shape, if that does not depend on its input."""
+        return None
+
+    def filters(self, weights: Array) -> Array | None:
+        """Its weights as (units, channels, height, width), if they are small pictures."""
+        return None
+
     def applies(self, field: str) -> bool:
         return self.initial == {"spread": "normal", "typed": "typed"}.get(field, self.initial)
 
@@ -85,9 +94,13 @@ class Dense(Neurons):
 
     title = "Dense"
     formula = "s = Wᵀ [1; x]"
+    is_basic = True
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
-        return (self.units,)
+        return ListShape(self.units)
+
+    def shape_alone(self) -> Shape:
+        return ListShape(self.units)
 
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
         weights = Parameter("weights", (math.prod(given), self.units), decays=True)
@@ -106,7 +119,7 @@ class Dense(Neurons):
         return inputs[0] @ Term("weights") + Term("biases")
 
     def torch_module(self, given: Shape, shape: Shape) -> str:
-        return f"nn.Linear({math.prod(given)}, {shape[0]})"
+        return f"nn.Linear({math.prod(given)}, {shape.units})"
 
 
 class Dropout(Kind):
@@ -125,6 +138,7 @@ class Dropout(Kind):
     group = "Layers"
     formula = "x = s / (1 − rate), or 0 with probability rate"
     size_field = "rate"
+    blanks_values = True
     is_linear = True
     layout = "any"
 
@@ -192,6 +206,17 @@ class Output(Kind):
     group = "Layers"
     formula = "e(h, y)"
     has_output = False
+    is_basic = True
+
+    @property
+    def rebuilds(self) -> bool:
+        """Whether its target is the input, as an autoencoder's is."""
+        return self.targets == (THE_INPUT,)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those of its targets that are columns of the table."""
+        return () if self.rebuilds else self.targets
 
     @field_validator("loss_formula")
     @classmethod

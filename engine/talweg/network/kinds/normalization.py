@@ -14,7 +14,8 @@ from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.formulas import terms
 from talweg.formulas.terms import Term
-from talweg.network.kinds.base import Gradients, Parameter, Ports, Shape, Weighted
+from talweg.network.axes import PictureShape, Shape
+from talweg.network.kinds.base import Gradients, Parameter, Ports, Span, Weighted
 from talweg.values import Array
 
 _EPSILON, _MOMENTUM = 1e-5, 0.1  # as in PyTorch
@@ -62,6 +63,9 @@ class LayerNorm(Weighted):
                 "layer, or use Batch norm."
             )
         return inputs[0]
+
+    def reach(self, span: Span) -> None:
+        return None
 
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
         return _scale_and_shift(math.prod(given))
@@ -115,9 +119,9 @@ class BatchNorm(Weighted):
         return "" if self.frozen else "changes its running averages at every step"
 
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
-        mean = Parameter("running_mean", given[:1], trains=False)
-        variance = Parameter("running_var", given[:1], 1, trains=False)
-        return *_scale_and_shift(given[0]), mean, variance
+        mean = Parameter("running_mean", (given.units,), trains=False)
+        variance = Parameter("running_var", (given.units,), 1, trains=False)
+        return *_scale_and_shift(given.units), mean, variance
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         s, x = (_by_unit(each, ports.shape) for each in (ports.inputs[0], ports.output))
@@ -172,15 +176,15 @@ class BatchNorm(Weighted):
         return ports.mode != "predicting" and not self.frozen and ports.output.shape[-1] > 1
 
     def export(self, *inputs: Term) -> Term:
-        if len(inputs[0].shape) > 1:
+        if isinstance(inputs[0].shape, PictureShape):
             names = "weights", "biases", "running_mean", "running_var"
             return terms.normalize_maps(inputs[0], *map(Term, names))
         return _scaled(inputs[0] - Term("running_mean"), Term("running_var"))
 
     def torch_module(self, given: Shape, shape: Shape) -> str:
-        return f"nn.BatchNorm{2 if len(shape) > 1 else 1}d({shape[0]})"
+        return f"nn.BatchNorm{2 if isinstance(shape, PictureShape) else 1}d({shape.units})"
 
 
 def _by_unit(values: Array, shape: Shape) -> Array:
     """(..., units, count): a map is one unit, with a value for each of its pixels in each row."""
-    return values.reshape(*values.shape[:-2], shape[0], -1)
+    return values.reshape(*values.shape[:-2], shape.units, -1)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from pydantic import Field
@@ -12,13 +12,14 @@ from talweg.compute.tape import Tape, aligned
 from talweg.errors import GraphError
 from talweg.formulas import terms
 from talweg.formulas.terms import Term
-from talweg.network.kinds.base import Gradients, Kind, Ports, Shape, Span, spelled
+from talweg.network.axes import ListShape, PictureShape, Shape, flat, spelled
+from talweg.network.kinds.base import Gradients, Kind, Ports, Span
 from talweg.values import Array
 
 _DOWN, _ACROSS = -3, -2  # axes
 
 
-def pictured(values: Array, shape: Shape) -> Array:
+def pictured(values: Array, shape: tuple[int, ...]) -> Array:
     """A view of (..., width, rows) as (..., *shape, rows)."""
     return values.reshape(*values.shape[:-2], *shape, values.shape[-1], copy=False)
 
@@ -30,11 +31,11 @@ class OnPictures(Kind):
     keeps_width = False
     layout = "shaped"
 
-    def picture(self, given: Shape) -> Shape:
+    def picture(self, given: Shape) -> PictureShape:
         """The input's shape. Raises GraphError unless it is a picture's."""
-        if len(given) != 3:
+        if not isinstance(given, PictureShape):
             raise GraphError(
-                f"{self.title} needs a picture, and gets a list of {given[0]:,} values. Move it "
+                f"{self.title} needs a picture, and gets {given.description}. Move it "
                 "before the Dense layers, put Reshape before it, or choose data that has pictures."
             )
         return given
@@ -83,6 +84,10 @@ class Pooling(OnPictures):
     def caption(self) -> str:
         return f"{self.size} × {self.size}"
 
+    @property
+    def keeps_units(self) -> bool:
+        return True
+
     def shape(self, inputs: Sequence[Shape]) -> Shape:
         channels, *sides = self.picture(inputs[0])
         if min(sides) < self.size:
@@ -90,7 +95,7 @@ class Pooling(OnPictures):
                 f"Its squares of {self.size} do not fit maps of {spelled(inputs[0][1:])}. Delete "
                 "it, or give the convolutions before it more padding."
             )
-        return channels, *(side // self.size for side in sides)
+        return PictureShape(channels, *(side // self.size for side in sides))
 
     def reach(self, span: Span) -> Span:
         return span[0] * self.size, (span[1] + 1) * self.size - 1
@@ -182,7 +187,7 @@ class GlobalPool(OnPictures):
     is_linear = True
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
-        return self.picture(inputs[0])[:1]
+        return ListShape(self.picture(inputs[0]).channels)
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         maps = pictured(ports.inputs[0], (*ports.shape, -1))
@@ -218,7 +223,7 @@ class Upsample(OnPictures):
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
         channels, *sides = self.picture(inputs[0])
-        return channels, *(side * self.size for side in sides)
+        return PictureShape(channels, *(side * self.size for side in sides))
 
     def reach(self, span: Span) -> Span:
         return span[0] // self.size, span[1] // self.size
@@ -254,7 +259,7 @@ class Regrouping(OnPictures):
             tape.copy(gradients.output, out=delta)
 
     def export(self, *inputs: Term) -> Term:
-        return terms.reshaped(inputs[0], self.shape([inputs[0].shape]))
+        return terms.reshaped(inputs[0], self.shape([cast(Shape, inputs[0].shape)]))
 
 
 class Flatten(Regrouping):
@@ -265,7 +270,7 @@ class Flatten(Regrouping):
     title = "Flatten"
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
-        return (math.prod(inputs[0]),)
+        return flat(inputs[0])
 
 
 class Reshape(Regrouping):
@@ -291,7 +296,10 @@ class Reshape(Regrouping):
                 f"It gets {count:,} values, and {spelled((self.channels, height, across))} takes "
                 f"{needed:,}. Give the layer before it {needed:,} units, or change its settings."
             )
-        return self.channels, height, across
+        return PictureShape(self.channels, height, across)
+
+    def reach(self, span: Span) -> None:
+        return None
 
 
 class RandomShift(Regrouping):

@@ -7,8 +7,8 @@ import numpy as np
 
 from talweg.compute.tape import Tape
 from talweg.formulas.terms import Term
+from talweg.network.axes import Shape
 from talweg.network.kinds.activations import Sigmoid, TunedActivation
-from talweg.network.kinds.base import Shape
 from talweg.values import Array
 
 

@@ -16,7 +16,8 @@ from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.formulas import terms
 from talweg.formulas.terms import Term
-from talweg.network.kinds.base import Gradients, Parameter, Ports, Shape, Weighted
+from talweg.network.axes import ListShape, Shape
+from talweg.network.kinds.base import Gradients, Parameter, Ports, Weighted
 from talweg.network.kinds.inputs import Place, Reader
 from talweg.values import Array
 
@@ -45,6 +46,7 @@ class NumberEmbedding(Weighted):
 
     title = "Numbers"
     group = "Tables"
+    recipe = "table"
     formula = "x = [z; ramps of z; sin(frequencies · z + phases)], z = s centered and bounded"
     keeps_width = False
     calibrates = True
@@ -54,7 +56,7 @@ class NumberEmbedding(Weighted):
         return f"{self.bins} bins, {self.waves} waves"
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
-        return ((1 + self.bins + self.waves) * math.prod(inputs[0]),)
+        return ListShape((1 + self.bins + self.waves) * math.prod(inputs[0]))
 
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
         units = math.prod(given)
@@ -180,6 +182,7 @@ class Embedding(Reader, Weighted):
 
     title = "Embedding"
     group = "Tables"
+    recipe = "table"
     formula = "x = the category's row of the table, for each column; 0 for a new category"
     size_field = "size"
 
@@ -197,7 +200,7 @@ class Embedding(Reader, Weighted):
         return bound.model_copy(update={"is_whole": False})
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
-        return (len(self.places) * self.size,)
+        return ListShape(len(self.places) * self.size)
 
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
         shape = self._starts[-1], self.size
@@ -271,6 +274,7 @@ class Scale(Weighted):
 
     title = "Scale"
     group = "Tables"
+    recipe = "table"
     formula = "x = scales ⊗ s"
     derivative = "That is scales ⊗ the gradient."
     is_linear = True

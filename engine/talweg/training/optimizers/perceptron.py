@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from talweg.network import Plan
+from talweg.network.heads import ClassesHead
 from talweg.network.kinds import Dense, HardThreshold, Input, Output
 from talweg.training.optimizers.base import Optimizer
 from talweg.values import Array
@@ -50,7 +51,9 @@ class Perceptron(Optimizer):
     @cached_property
     def _signs(self) -> Array:
         """y for each class, (units, 2)."""
-        return np.where(self.objective.plan.heads[0].codebook() == 1, 1.0, -1.0)
+        head = self.objective.plan.heads[0]
+        assert isinstance(head, ClassesHead)
+        return np.where(head.codebook() == 1, 1.0, -1.0)
 
     def step(self, batch: Array, rate: float) -> None:
         examples, state = self.objective.examples, self.state

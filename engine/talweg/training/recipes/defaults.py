@@ -7,7 +7,6 @@ from talweg.network import Graph
 from talweg.network.checks import most_members
 from talweg.network.kinds import (
     Activation,
-    Convolution,
     Dense,
     Dropout,
     Input,
@@ -15,7 +14,6 @@ from talweg.network.kinds import (
     Output,
     Softmax,
 )
-from talweg.network.kinds.tabular import Embedding, NumberEmbedding, Scale
 from talweg.network.layout import tidy
 from talweg.network.templates import activation_named, chain
 from talweg.training.design import shape_of
@@ -37,7 +35,7 @@ _ZEROS = Dense.model_construct(initial="zeros")
 _FEW_ROWS = 2000
 
 
-class Shape(NamedTuple):
+class Architecture(NamedTuple):
     """Choices about a new network. Naming its `hidden` layers makes it a plain chain of them."""
 
     hidden: tuple[int, ...] | None = None
@@ -48,11 +46,12 @@ class Shape(NamedTuple):
 
 def default_training(dataset: Dataset, graph: Graph) -> TrainingSettings:
     """Suits the graph too: the layers for tables, and convolutions, each have their recipe."""
-    if any(isinstance(node.op, NumberEmbedding | Embedding | Scale) for node in graph.nodes):
+    recipes = {node.op.recipe for node in graph.nodes}
+    if "table" in recipes:
         recipe = recipe_for(dataset)
         members = min(recipe.members, most_members(graph, shape_of(dataset.encoder)))
         return table_training(recipe._replace(members=members), len(dataset.pool))
-    if any(isinstance(node.op, Convolution) for node in graph.nodes):
+    if "picture" in recipes:
         return picture_training(len(dataset.train))
     return plain_training(dataset)
 
@@ -67,7 +66,7 @@ def plain_training(dataset: Dataset) -> TrainingSettings:
 def default_graph(
     dataset: Dataset,
     targets: tuple[str, ...] = (),
-    shape: Shape = Shape(),  # noqa: B008
+    shape: Architecture = Architecture(),  # noqa: B008
     optimizer: str = "adam",
 ) -> Graph:
     """For a table, embeddings come before the layers, and for pictures convolutions."""

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from talweg.data import TableFile, limits, load
+from talweg.data.names import are_tidy
 from talweg.data.parsing.text import tidied
 from talweg.data.readers import delimited
-from talweg.data.wording import are_tidy
 from talweg.errors import DataError
 from talweg.progress import Canceled
 from tests.support.workbooks import open_document, workbook

@@ -8,8 +8,8 @@ from talweg.data.notes import Decision
 from talweg.data.parsing.dates import date_order
 from talweg.data.reading import Notation
 from talweg.data.table import Column
-from talweg.data.wording import counted, listed, quoted
 from talweg.values import Array
+from talweg.wording import counted, listed, quoted
 
 _TREATMENT = "filled with the training median"
 

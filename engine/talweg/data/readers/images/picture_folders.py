@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from talweg.data import limits
+from talweg.data.names import find_name
 from talweg.data.reading import FolderReading
 from talweg.data.sources import PICTURE_SUFFIXES
-from talweg.data.wording import find_name
 from talweg.errors import DataError
 from talweg.progress import Progress
 

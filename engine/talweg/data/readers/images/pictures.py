@@ -18,6 +18,7 @@ from talweg.data.encoding.encoder import Encoder
 from talweg.data.encoding.outliers import outside, wild_fences
 from talweg.data.guards.near_copies import first_copies
 from talweg.data.ids import ID
+from talweg.data.names import find_name
 from talweg.data.readers.images.picture_files import (
     DAMAGED,
     Skipped,
@@ -29,10 +30,10 @@ from talweg.data.readers.images.picture_files import (
 from talweg.data.readers.images.picture_folders import Entry, entries_of, files_in, find_parts
 from talweg.data.reading import FolderReading, Levels, Reading
 from talweg.data.table import Column, Table
-from talweg.data.wording import counted, find_name, listed
 from talweg.errors import DataError
 from talweg.progress import Progress, within
 from talweg.values import Array
+from talweg.wording import counted, listed
 
 PICTURE = "picture"
 _USUAL_SIDE, _PICTURES_JUDGED, _AT_ONCE = 64, 200, 16

@@ -1,0 +1,25 @@
+"""Quotes, lists and counts things in messages."""
+
+from collections.abc import Iterable, Sequence
+
+
+def quoted(text: str) -> str:
+    """The text in quotes, cut short if it is long."""
+    return f'"{text}"' if len(text) <= 80 else f'"{text[:77]}..."'
+
+
+def listed(texts: Iterable[str], most: int = 5) -> str:
+    """The first few texts in quotes, and how many more there are."""
+    texts = list(texts)
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(quoted, texts[:most])) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(texts: Sequence[str], count: int) -> str:
+    """The first few of `count` things, which are not quoted."""
+    return ", ".join(texts) + (f" and {count - len(texts):,} more" if count > len(texts) else "")
