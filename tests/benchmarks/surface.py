@@ -23,7 +23,7 @@ POINTS = np.stack(np.meshgrid(*[np.linspace(-1, 1, 41)] * 2), -1).reshape(-1, 2)
 def ratio(workload):
     run = Run(workload.design(), workload.dataset())
     plan, examples = run.plan, run.snapshot().examples(run.dataset)
-    plane = random_plane(plan, run.weights)
+    plane = random_plane(plan, run.weights[0])
     x, y = torch.tensor(examples.inputs[:, 1:]), torch.tensor(examples.answers[0])
     origin, first, second = torch.tensor(np.vstack([plane.origin, plane.axes])).float()
 

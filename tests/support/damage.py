@@ -25,6 +25,7 @@ from talweg.errors import FileError, TalwegError
 from talweg.files import open_project, save_project
 from talweg.files.report import summary_html
 from talweg.training import Run
+from talweg.training.continuing.limits import widened_limits
 from talweg.training.predictor import Predictions
 from talweg.training.summary import summary
 
@@ -158,7 +159,7 @@ def _use(project):
         summary_html(snapshot, run.scores)
         design, table = snapshot.design, linked_table(snapshot.design.source, project.embedded)
         dataset = design.data_key.prepare(table, encoder=snapshot.encoder)
-        longer = design.replace(training=snapshot.extended(design.training))
+        longer = design.replace(training=widened_limits(snapshot, design.training))
         next(Run.following(longer, dataset, snapshot), None)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from talweg.errors import GraphError
 from talweg.network import Graph
+from talweg.network.axes import PictureShape
 from talweg.network.kinds import KINDS, Dense, Input, Output, Sigmoid, Softmax
 from talweg.network.templates import chain
 
@@ -107,7 +108,7 @@ def random_graph(seed, classes=(), numbers=(), kinds=INNER_KINDS):
 
 def random_picture_graph(seed, picture):
     """A branching graph with every kind for pictures, at odd sizes and strides."""
-    choose, graph, shapes = random.Random(seed), Graph().add(Input()), {1: picture}
+    choose, graph, shapes = random.Random(seed), Graph().add(Input()), {1: PictureShape(*picture)}
 
     def add(op, *inputs):
         nonlocal graph

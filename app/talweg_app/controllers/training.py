@@ -10,7 +10,9 @@ from talweg.errors import TalwegError
 from talweg.network.plan import Weight
 from talweg.progress import Progress
 from talweg.training import Model, Run, Snapshot
+from talweg.training.continuing.limits import can_follow, limited_by, widened_limits
 from talweg.training.history import Checkpoint
+from talweg.training.rows import member_data
 from talweg.training.run import refusal, untrained
 from talweg_app.controllers.importing import Importer
 from talweg_app.document.document import Document
@@ -63,7 +65,6 @@ class Trainer(QObject):
             for index, run in enumerate(project.runs)
             if run.shown and run.snapshot is not snapshot
         )
-        name = project.runs[project.current].name if project.current is not None else ""
         design, dataset = document.design, document.data.dataset
         fits = (
             snapshot is not None
@@ -76,28 +77,24 @@ class Trainer(QObject):
                 design, (design.graph.structure_key, settings.seed, settings.balance_classes)
             )
         chosen = project.chosen_run
-        live, rewound, full_speed = self.running, self._rewound, self.running and not self._pace
         member = min(self._member, snapshot.count - 1) if snapshot else 0
-        ensemble = snapshot if snapshot and snapshot.count > 1 else None
-        if rewound and rewound.weights.ndim > 1:
-            rewound = rewound.members[member] if ensemble else None
         return Moment(
-            self._member_data(ensemble, dataset, member) if ensemble and dataset else dataset,
-            snapshot.member(member) if snapshot else None,
-            live,
-            rewound,
-            name,
-            others,
-            fits,
-            draft,
-            full_speed,
-            chosen,
-            is_scored=bool(chosen and chosen.is_scored),
-            chosen_has_data=bool(chosen and document.has_data_of(chosen.snapshot)),
-            fork=0 if project.current is None else project.runs[project.current].fork,
-            ensemble=ensemble,
+            current=project.runs[project.current]
+            if snapshot and project.current is not None
+            else None,
             member=member,
+            rewound=self._rewound.members[member] if self._rewound else None,
+            pace="still" if not self.running else "limited" if self._pace else "full speed",
+            shows_run=fits,
+            others=others,
+            draft=draft,
             all_data=dataset,
+            dataset=self._member_data(snapshot, dataset, member)
+            if snapshot and dataset
+            else dataset,
+            chosen=chosen,
+            is_scored=bool(chosen and chosen.is_scored),
+            chosen_data=dataset if chosen and document.has_data_of(chosen.snapshot) else None,
         )
 
     def show_member(self, index: int) -> None:
@@ -115,7 +112,7 @@ class Trainer(QObject):
         """The same object for as long as it holds, since panels know data by its identity."""
         known = self._own_data
         if not (known and known[0] is dataset and known[1] is run.folds and known[2] == index):
-            known = self._own_data = dataset, run.folds, index, run.member_data(dataset, index)
+            known = self._own_data = dataset, run.folds, index, member_data(run, dataset, index)
         return known[3]
 
     def _among_members(self) -> Callable[[Model], Model]:
@@ -137,8 +134,8 @@ class Trainer(QObject):
     def resumable(self) -> Snapshot | None:
         """The run that Train would go on with, under the design's limits."""
         snapshot, design = self._document.snapshot, self._document.design
-        if snapshot and snapshot.can_follow(design):
-            return snapshot.limited_by(design.training)
+        if snapshot and can_follow(snapshot, design):
+            return limited_by(snapshot, design.training)
         return None
 
     def obstacle(self) -> str:
@@ -166,7 +163,7 @@ class Trainer(QObject):
         if before and before.halt:
             before = None
         elif before and before.ending:
-            extended = before.extended(document.design.training)
+            extended = widened_limits(before, document.design.training)
             document.edit("Train more", document.design.replace(training=extended))
             before = self.resumable
         begin = partial(Run.following, document.design, dataset, before)
@@ -316,7 +313,7 @@ class Trainer(QObject):
             self._abandon()  # the current run may already be another one
         elif self._job:
             training = self._job.latest or (document.snapshot if self._has_entry else None)
-            if training and training.can_follow(document.design):
+            if training and can_follow(training, document.design):
                 self._job.settings = document.design.training
         self._key = key
         if self._when_ready and (document.data.dataset or document.data.problem):

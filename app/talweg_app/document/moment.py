@@ -1,10 +1,12 @@
 """What every panel is given to draw."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from talweg.data import Dataset
 from talweg.files import KeptRun
 from talweg.training import Design, Model, Snapshot
+from talweg.training.comparability import share_surface
 from talweg.training.history import Checkpoint
 from talweg.training.members import fresh_weights
 
@@ -23,33 +25,55 @@ class Draft:
 
 @dataclass(frozen=True)
 class Moment:
-    dataset: Dataset | None = None  # None while it loads, or when the table is missing
-    snapshot: Snapshot | None = None
-    live: bool = False  # whether training is going on
-    rewound: Checkpoint | None = None
-    name: str = ""  # the run's
-    others: tuple[tuple[int, KeptRun], ...] = ()  # runs to compare with, and their places
+    """The project as the window now shows it. Panels draw again when it changes."""
+
+    # The run that is looked at
+    current: KeptRun | None = None  # None if it is not of the design's data
+    member: int = 0  # the one that panels look inside
+    rewound: Checkpoint | None = None  # that member's weights at an earlier epoch
+    pace: Literal["still", "limited", "full speed"] = "still"
     shows_run: bool = False  # whether the run is of the graph on the canvas
+    others: tuple[tuple[int, KeptRun], ...] = ()  # runs to compare with, and their places
     draft: Draft | None = None
-    full_speed: bool = False
-    chosen: KeptRun | None = None  # the project's model
-    is_scored: bool = False  # whether that has its scores yet, which leave a run equal
-    chosen_has_data: bool = False  # whether the design's data is what that was trained on
-    fork: int = 0  # see `KeptRun`
-    # Of an ensemble, `snapshot` is one member, and `dataset` has that one's own rows.
-    ensemble: Snapshot | None = None
-    member: int = 0
+    # The data, which is None while it loads, or when the table is missing
     all_data: Dataset | None = None
+    dataset: Dataset | None = None  # with the member's own training and validation rows
+    # The project's model
+    chosen: KeptRun | None = None
+    is_scored: bool = False  # whether it has its scores yet, which leave a run equal
+    chosen_data: Dataset | None = None  # what it was trained on, if that is at hand
 
     @property
     def run(self) -> Snapshot | None:
         """The current run, with all its members."""
-        return self.ensemble or self.snapshot
+        return self.current.snapshot if self.current else None
 
     @property
-    def chosen_data(self) -> Dataset | None:
-        """What the model was trained on, if that is at hand."""
-        return self.all_data if self.chosen_has_data else None
+    def snapshot(self) -> Snapshot | None:
+        """The member that is looked at, as a run of its own."""
+        return self.run.member(self.member) if self.run else None
+
+    @property
+    def ensemble(self) -> Snapshot | None:
+        """The current run, if it has several members."""
+        return self.run if self.run and self.run.count > 1 else None
+
+    @property
+    def name(self) -> str:
+        return self.current.name if self.current else ""
+
+    @property
+    def fork(self) -> int:
+        return self.current.fork if self.current else 0
+
+    @property
+    def live(self) -> bool:
+        """Whether training is going on."""
+        return self.pace != "still"
+
+    @property
+    def full_speed(self) -> bool:
+        return self.pace == "full speed"
 
     @property
     def chosen_is_live(self) -> bool:
@@ -69,14 +93,17 @@ class Moment:
         own = self.draft or self.snapshot
         return own is not None and own.design.training.balance_classes
 
+    @property
+    def rest(self) -> float | None:
+        """For `Query.ask`. While the user scrubs, every picture is finished."""
+        return 0 if self.rewound else self.live_rest if self.live else None
+
     def model(self) -> Model:
         """The graph on the canvas, with its run's weights or its initial ones. For a worker."""
         if self.draft and self.dataset:
             design, encoder = self.draft.design, self.dataset.encoder
             plan = design.plan(encoder)
-            return Model(
-                plan, encoder, fresh_weights(plan, self.dataset, [design.training.seed])[0]
-            )
+            return Model(plan, encoder, fresh_weights(plan, self.dataset, [design.training.seed]))
         assert self.snapshot
         return self.snapshot.model(self.checkpoint)
 
@@ -84,7 +111,7 @@ class Moment:
     def companions(self) -> tuple[tuple[int, KeptRun], ...]:
         """The others that move over the same error surface."""
         own, singles = self.snapshot, (e for e in self.others if e[1].snapshot.count == 1)
-        return tuple(entry for entry in singles if own and own.shares_surface(entry[1].snapshot))
+        return tuple(entry for entry in singles if own and share_surface(own, entry[1].snapshot))
 
     @property
     def checkpoint(self) -> Checkpoint | None:

@@ -6,7 +6,7 @@ from talweg.analysis.evaluation.worst_rows import first_rows
 from talweg.progress import Progress
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings, moment_rest
+from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings
 from talweg_app.widgets.cells import CellsView
 from talweg_app.workers import Worker
 
@@ -22,7 +22,7 @@ class AnswersPanel(Panel):
 
     def draw(self, moment: Moment) -> None:
         if moment.has_network:
-            self._worker.request(partial(_answers, moment), self._show, rest=moment_rest(moment))
+            self._worker.request(partial(_answers, moment), self._show, rest=moment.rest)
         else:
             self._worker.cancel()
             self.say(NO_NETWORK)
@@ -37,7 +37,7 @@ class AnswersPanel(Panel):
     def _show(self, columns: dict[str, Array]) -> None:
         self._columns = columns
         self.cells.show_columns(columns)
-        self.cells.offer_sending(self.moment.chosen_has_data)
+        self.cells.offer_sending(self.moment.chosen_data is not None)
         self.reveal()
 
 

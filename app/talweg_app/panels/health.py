@@ -18,7 +18,7 @@ from talweg.training.history import Checkpoint
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Marks, VerticalLine
-from talweg_app.panels.panel import NO_DATA, Panel, Surroundings, moment_rest
+from talweg_app.panels.panel import NO_DATA, Panel, Surroundings
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.color_bar import HEIGHT_COLORS, ColorBar
@@ -110,7 +110,7 @@ class HealthPanel(Panel):
         if is_new:
             self._asked = moment
             job = partial(_measure, self._watch, snapshot, dataset, point)
-            self._worker.request(job, self._receive, rest=moment_rest(moment))
+            self._worker.request(job, self._receive, rest=moment.rest)
         self._draw_findings()
         if self.health is None:
             self.curvature.setText("Measuring the curvature…")

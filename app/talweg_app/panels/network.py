@@ -5,7 +5,7 @@ from functools import partial
 from talweg.analysis.neurons.glimpses import Glimpser
 from talweg.training import Snapshot
 from talweg_app.document import Moment
-from talweg_app.panels.panel import Panel, Surroundings, moment_rest
+from talweg_app.panels.panel import Panel, Surroundings
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, tool_button
 from talweg_app.widgets.layouts import column, row
@@ -36,4 +36,4 @@ class NetworkPanel(Panel):
         self.hint.say("Type or double-click to add a node.", *(key if run else ()))
         if run and snapshot and dataset and point:
             job = partial(self._glimpser.of, snapshot, dataset, point)
-            self._worker.request(job, scene.show_glimpses, rest=moment_rest(moment))
+            self._worker.request(job, scene.show_glimpses, rest=moment.rest)

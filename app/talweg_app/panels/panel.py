@@ -23,11 +23,6 @@ NO_NETWORK = "This needs the table, and a network with no red mark on it."
 NO_DATA = "This needs the table, which is not loaded."
 
 
-def moment_rest(moment: Moment) -> float | None:
-    """While the user scrubs, each picture is finished, or none would ever appear."""
-    return 0 if moment.rewound else moment.live_rest if moment.live else None
-
-
 class Surroundings(NamedTuple):
     """All that a panel may use of the window."""
 
@@ -135,7 +130,6 @@ class ModelPanel(Panel):
         alone = Moment(
             chosen=moment.chosen,
             is_scored=moment.is_scored,
-            chosen_has_data=moment.chosen_has_data,
-            all_data=moment.all_data,
+            chosen_data=moment.chosen_data,
         )
         super().show_moment(moment if moment.chosen_is_live else alone)

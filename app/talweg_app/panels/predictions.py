@@ -26,7 +26,7 @@ from talweg.data import Dataset
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
-from talweg_app.panels.panel import Panel, Surroundings, moment_rest
+from talweg_app.panels.panel import Panel, Surroundings
 from talweg_app.theme import Colors, colors, faded, theme
 from talweg_app.widgets.basics import Caption
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
@@ -88,7 +88,7 @@ class PredictionsPanel(Panel):
                 scene = self.scene
                 self._worker.request(lambda p: fit_over(scene, moment.model(), p), self._show_fit)
         else:
-            model, rest = snapshot.model(moment.checkpoint), moment_rest(moment)
+            model, rest = snapshot.model(moment.checkpoint), moment.rest
             if rebuilds:
                 job = partial(reconstructions, dataset, model)
                 self._worker.request(job, self._show_reconstructions, rest=rest)

@@ -6,10 +6,11 @@ import numpy as np
 
 from talweg.analysis.drawing import log_height, padded_range, steady_range
 from talweg.analysis.surface.profiles import Profile, barrier_profile, step_profile
+from talweg.training.comparability import share_surface
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Band, Marks, VerticalLine
-from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, Surroundings, moment_rest
+from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, Surroundings
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, described
 from talweg_app.widgets.plot import Plot, pen
@@ -44,11 +45,11 @@ class ProfilePanel(Panel):
             for index, run in enumerate(self._document.project.runs)
             if run.snapshot is not snapshot
             and run.snapshot.count == 1
-            and snapshot.shares_surface(run.snapshot)
+            and share_surface(snapshot, run.snapshot)
         }
         titles = {key: f"From {moment.name} to {run.name}" for key, run in others.items()}
         self.towards.offer({"step": "Along the next step", **titles})
-        rest = moment_rest(moment)
+        rest = moment.rest
         if other := others.get(self.towards.value):
             job = partial(barrier_profile, snapshot, other.snapshot, dataset)
             self._worker.request(job, partial(self._show_barrier, other.name), rest=rest)

@@ -15,7 +15,7 @@ from talweg.progress import Progress
 from talweg.training import Model
 from talweg.training.schedule import Schedule
 from talweg_app.document import Moment
-from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings, moment_rest
+from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import TextBox, typed_number
@@ -93,7 +93,7 @@ class TracePanel(Panel):
         rate = Schedule(design.training, len(dataset.train)).learning_rate
         asked = _Asked(self.row.value() - 1, self.of.value, dict(self._typed), self.step.value())
         job = partial(_answer, moment, asked, rate)
-        self._worker.request(job, self._show, self._refuse, rest=moment_rest(moment))
+        self._worker.request(job, self._show, self._refuse, rest=moment.rest)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._worker.cancel()

@@ -9,6 +9,7 @@ from talweg.analysis.decisions.conclusion import how_good
 from talweg.data import NotDownloaded, Published, TableFile, download_size
 from talweg.data.linking import BrokenLink, TableChanged
 from talweg.data.notes import Ambiguous
+from talweg.training.continuing.limits import can_follow, limited_by
 from talweg.training.summary import summary
 from talweg.wording import listed
 from talweg_app.controllers.importing import Importer
@@ -105,7 +106,7 @@ def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
         back = Offer("Back to the present", "Stop looking back.", partial(trainer.rewind, None))
         text = f"Looking at epoch {moment.rewound.epoch:,} of {moment.name}. You can change the "
         return Notice(f"{text}settings and branch from here.", "hint", (branch, back))
-    if not snapshot.can_follow(document.design):
+    if not can_follow(snapshot, document.design):
         stays, index = f"{moment.name} stays under Compare.", document.project.current or 0
         offers: tuple[Offer, ...] = (
             Offer("Train anew", f"Start from fresh weights. {stays}", trainer.restart),
@@ -137,7 +138,7 @@ def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
         return Notice(
             "Training. You can change the learning rate and weight decay as it runs.", "train"
         )
-    snapshot = snapshot.limited_by(document.design.training)
+    snapshot = limited_by(snapshot, document.design.training)
     text, tone = summary(snapshot), "error" if snapshot.ending == "diverged" else "test"
     project, model = document.project, moment.chosen
     is_scored_run = (

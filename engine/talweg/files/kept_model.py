@@ -25,7 +25,7 @@ from talweg.files.project import KeptRun, Project
 from talweg.files.report import save_report
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Model, Run, Snapshot
-from talweg.training.final import final_design
+from talweg.training.continuing.final import final_design
 from talweg.training.summary import summary
 from talweg.wording import quoted
 

@@ -202,7 +202,7 @@ def _snapshot(
     def weights(name: str, *count: int) -> Array:
         array = _array(archive, f"{folder}/{name}.npy", (*count, *stacked, plan.size), dtype)
         _require(np.isfinite(array).all(), f"{name} are not all finite")
-        return array
+        return array.reshape(*count, members, plan.size)
 
     history = History(
         _array(archive, f"{folder}/history.npy", (None, width_of(members)), np.float64)
@@ -251,6 +251,7 @@ def _snapshot(
         _require(np.min(sizes) > 0 and sizes[0].max() == record.train_rows, "its folds differ")
     if record.mid_epoch:
         remaining = _array(archive, f"{folder}/remaining_rows.npy", (*stacked, None), np.int64)
+        remaining = np.atleast_2d(remaining)
         rows = record.train_rows if folds is None else folds.shape[1]
         in_range = ((remaining >= 0) & (remaining < rows)).all()
         _require(in_range and remaining.shape[-1] <= record.train_rows, "a row is out of range")
@@ -266,7 +267,7 @@ def _snapshot(
     state = {
         name: last.weights
         if name == "average" and not record.mid_epoch
-        else _array(archive, f"{folder}/optimizer/{name}.npy")
+        else _array(archive, f"{folder}/optimizer/{name}.npy")[... if stacked else None]
         for name in record.optimizer_state
     }
     counts = (array for array in state.values() if array.dtype.kind == "i")

@@ -18,8 +18,9 @@ from talweg.files.schema import MAX_NAME
 from talweg.lessons.schema import Lesson
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Snapshot
+from talweg.training.continuing.final import is_final_of
 from talweg.training.design import identity
-from talweg.training.final import is_final_of
+from talweg.training.history import Checkpoint, History
 from talweg.training.predictor import Threshold
 from talweg.training.tuning.experiments import Swept
 from talweg.wording import listed, quoted
@@ -147,7 +148,7 @@ class Project:
     def alone(self, run: str | None = None) -> "Project":
         """One model with its scores, and no history, rows or other runs."""
         kept = self.runs[self.index_of(run)]
-        only = KeptRun(kept.name, kept.snapshot.alone(), scores=kept.scores)
+        only = KeptRun(kept.name, _without_history(kept.snapshot), scores=kept.scores)
         return Project(only.snapshot.design, (only,), current=0, chosen=0)
 
     @property
@@ -252,3 +253,25 @@ def next_name(runs: Sequence[KeptRun]) -> str:
     while f"Run {number}" in taken:
         number += 1
     return f"Run {number}"
+
+
+def _without_history(run: Snapshot) -> Snapshot:
+    """The kept weights as a run of no epochs: all that predicting needs, and no more."""
+    start, row = Checkpoint(0, run.kept.weights), run.history.index_near(run.kept.epoch)
+    resuming = replace(run.resume_state, weights=start.weights, remaining=None, optimizer={})
+    history = History(run.history.rows[[row]])
+    for clock in ("epoch", "seconds", "passes"):
+        history[clock][:] = 0
+    return replace(
+        run,
+        split=None,
+        history=history,
+        changes=(),
+        checkpoints=(start,),
+        best=start,
+        last=start,
+        halt=None,
+        resume_state=resuming,
+        best_epochs=(0,) * run.count,
+        folds=None,
+    )

@@ -153,11 +153,7 @@ def _record(run: KeptRun) -> schema.RunRecord:
 
 def _arrays(snapshot: Snapshot) -> dict[str, Array]:
     resume_state = snapshot.resume_state
-    arrays = {
-        "history": snapshot.history.rows,
-        "checkpoints": np.stack([point.weights for point in snapshot.checkpoints]),
-        **{f"optimizer/{name}": array for name, array in resume_state.optimizer.items()},
-    }
+    arrays = {f"optimizer/{name}": array for name, array in resume_state.optimizer.items()}
     if resume_state.remaining is None:  # between epochs, the average is the last weights
         arrays.pop("optimizer/average", None)
     stored = {point.epoch for point in snapshot.checkpoints}
@@ -170,4 +166,11 @@ def _arrays(snapshot: Snapshot) -> dict[str, Array]:
         arrays["working_weights"] = resume_state.weights
     if resume_state.remaining is not None:
         arrays["remaining_rows"] = resume_state.remaining.astype(np.int64)
-    return arrays
+    members = (
+        0 if snapshot.count == 1 else slice(None)
+    )  # a network alone is stored without the axis
+    return {
+        "history": snapshot.history.rows,
+        "checkpoints": np.stack([point.weights[members] for point in snapshot.checkpoints]),
+        **{name: array[members, ...] for name, array in arrays.items()},
+    }

@@ -18,6 +18,7 @@ from talweg.runtime.objective import Differentiator, error_at, error_of_outputs
 from talweg.runtime.program import outputs
 from talweg.training import Snapshot
 from talweg.training.predictor import Predictor
+from talweg.training.rows import model_for
 
 Found = float | str | tuple[float, ...] | None  # None where it has no meaning
 _MOST_LISTED = 8
@@ -33,14 +34,14 @@ class Finished:
         """The kept weights' error on one part."""
         examples = self.run.examples(self._dataset, part)
         if self.run.count > 1:
-            found = self.run.model_for(self._dataset, part).outputs(examples.inputs)
+            found = model_for(self.run, self._dataset, part).outputs(examples.inputs)
             return error_of_outputs(self.run.plan, found, examples)
-        return error_at(self.run.plan, self.run.kept.weights, examples, self._progress)
+        return error_at(self.run.plan, self.run.kept.vector, examples, self._progress)
 
     def members_error(self) -> float:
         """The mean test error of one member alone."""
         plan, examples = self.run.plan, self.run.examples(self._dataset, "test")
-        return fmean(error_at(plan, each.weights, examples) for each in self.run.model().members)
+        return fmean(error_at(plan, each.vector, examples) for each in self.run.model().members)
 
     def members_wrong(self) -> float:
         """The mean share of the test rows that one member alone gets wrong."""
@@ -55,7 +56,7 @@ class Finished:
         """The share of rows in which any class is mistaken."""
         if not len(part := getattr(self._dataset, name)):
             return math.nan
-        answers = (other or self.run.model_for(self._dataset, name)).answers(
+        answers = (other or model_for(self.run, self._dataset, name)).answers(
             part.inputs, self._progress
         )
         misses = [a.values != part.targets[a.target] for a in answers if a.classes]
@@ -79,7 +80,7 @@ class Finished:
 
     def first_gradient(self) -> float:
         """The size of the gradient at the initial weights."""
-        examples, weights = self.run.examples(self._dataset), self.run.member(0).start
+        examples, weights = self.run.examples(self._dataset), self.run.member(0).start.vector
         differentiate = Differentiator(self.run.plan, weights, examples, progress=self._progress)
         with np.errstate(all="ignore"):
             differentiate(examples.rows)

@@ -214,6 +214,9 @@ def outputs(
     nodes = nodes or [head.source for head in plan.heads]
     results = [np.zeros((plan.widths[node], len(inputs))) for node in nodes]
     members, most = weights.size // plan.size, chunk_rows(plan)
+    weights = (
+        weights.reshape(-1) if members == 1 else weights
+    )  # which is faster than a stack of one
     # Large members stay in the cache only if they take turns. Small ones gain from one call.
     turns = members if plan.work * len(inputs) > _WORTH_TURNS and plan.work > 10_000 else 1
     if members > 1:

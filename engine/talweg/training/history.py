@@ -49,6 +49,8 @@ class History:
 
     def of_member(self, index: int) -> "History":
         """The history of one member of an ensemble."""
+        if self.rows.shape[1] == len(COLUMNS):
+            return self
         first = len(COLUMNS) + index * len(MEASURES)
         return History(self.rows[:, [0, *range(first, first + len(MEASURES)), 5, 6]])
 
@@ -121,15 +123,23 @@ _FEWEST, _MOST = 4, 400
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
-    """The flat weights at the end of an epoch: (size,), or for an ensemble (members, size)."""
+    """Every member's weights at the end of an epoch."""
 
     epoch: int
-    weights: Array  # never written to, so that snapshots can share it
+    weights: Array  # (members, size); never written to, so that snapshots can share it
+
+    @cached_property
+    def vector(self) -> Array:
+        """The flat weights, (size,), of a checkpoint that has one member."""
+        (vector,) = self.weights
+        return np.asarray(vector)
 
     @cached_property
     def members(self) -> tuple["Checkpoint", ...]:
-        """Each member's own, the same objects every time."""
-        return tuple(Checkpoint(self.epoch, own) for own in self.weights)
+        """A checkpoint for each member alone. They are the same objects every time."""
+        if len(self.weights) == 1:
+            return (self,)
+        return tuple(Checkpoint(self.epoch, own[None]) for own in self.weights)
 
 
 class Checkpoints:

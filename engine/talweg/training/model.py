@@ -25,7 +25,7 @@ class Model(Predictor):
 
     plan: Plan
     encoder: Encoder
-    weights: Array  # (size,), or (members, size)
+    weights: Array  # (members, size)
     # By target, the classes' real shares, where training weighted them to be equal.
     priors: Mapping[str, Sequence[float]] = field(default_factory=dict)
     voters: Array | None = None  # (members, rows): who answers each row of one part, if not all
@@ -41,12 +41,18 @@ class Model(Predictor):
     @property
     def count(self) -> int:
         """How many members it has."""
-        return self.weights.size // self.plan.size
+        return len(self.weights)
 
     @property
     def members(self) -> list["Model"]:
-        """Each as a model of its own."""
-        return [replace(self, weights=own) for own in np.atleast_2d(self.weights)]
+        """Each member as a model of its own."""
+        return [replace(self, weights=own[None]) for own in self.weights]
+
+    @property
+    def vector(self) -> Array:
+        """The flat weights, (size,), of a model that has one member."""
+        (vector,) = self.weights
+        return np.asarray(vector)
 
     @cached_property
     def quick(self) -> "Model":
@@ -60,13 +66,13 @@ class Model(Predictor):
 
     def weight(self, which: Weight) -> float:
         """The value of one weight."""
-        return float(self.plan.layers[which.node].of(self.weights)[which.row, which.unit])
+        return float(self.plan.layers[which.node].of(self.vector)[which.row, which.unit])
 
     def with_weights(self, values: Mapping[Weight, float]) -> "Model":
         """The model with some weights set by hand."""
         weights = self.weights.copy()
         for which, value in values.items():
-            self.plan.layers[which.node].of(weights)[which.row, which.unit] = value
+            self.plan.layers[which.node].of(weights)[:, which.row, which.unit] = value
         return replace(self, weights=weights)
 
     def answers(self, inputs: Inputs, progress: Progress = no_progress) -> list[Prediction]:
@@ -90,7 +96,7 @@ class Model(Predictor):
         self, inputs: Array, donors: Array, spans: Sequence[Array | slice], progress: Progress
     ) -> Iterator[list[Prediction]]:
         """For each span of the inputs, the answers with the `donors`' values there."""
-        members = np.atleast_2d(self._working)
+        members = self._working
         voters = np.ones((len(members), len(inputs)), bool) if self.voters is None else self.voters
         totals = [np.zeros((len(spans), head.width, len(inputs))) for head in self.plan.heads]
         for index, (weights, own) in enumerate(zip(members, voters, strict=True)):
@@ -120,7 +126,7 @@ class Model(Predictor):
                 return mixed_outputs(self.plan, weights, rows, others, owners, paths, progress)
 
         with OneBlasThread():
-            each = map_on_cores(mixed, [*np.atleast_2d(self._working)], lambda *_: progress())
+            each = map_on_cores(mixed, [*self._working], lambda *_: progress())
         return self.decoded([np.mean(each, 0, float).reshape(self.plan.heads[0].width, -1)])[0]
 
     def on(self, rows: Array) -> "Model":
@@ -130,12 +136,12 @@ class Model(Predictor):
     def with_member(self, index: int, member: "Model") -> "Model":
         """The ensemble with other weights in one member."""
         weights = self.weights.copy()
-        weights[index] = member.weights
+        weights[index] = member.vector
         return replace(self, weights=weights)
 
     def repeated(self, count: int) -> "Model":
         """An ensemble whose members are all this one network."""
-        return replace(self, weights=np.tile(self.weights, (count, 1))) if count > 1 else self
+        return replace(self, weights=np.tile(self.weights, (count, 1)))
 
     def decoded(self, values: Sequence[Array]) -> list[Prediction]:
         """One for each target, from the first heads' outputs, (width, rows)."""

@@ -17,13 +17,15 @@ from talweg.network.checks import MAX_WEIGHTS
 from talweg.platforms import work_clock
 from talweg.progress import Canceled, Progress, no_progress
 from talweg.runtime.program import batch_rows
+from talweg.training.continuing.limits import can_follow
 from talweg.training.design import Design
-from talweg.training.history import Change, Checkpoint, Checkpoints, HistoryWriter
+from talweg.training.history import Change, Checkpoint, Checkpoints, HistoryRow, HistoryWriter
 from talweg.training.members import folds_for, fresh_weights, members_of
 from talweg.training.model import Model
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.optimizers.line_search import Bracket
 from talweg.training.predictor import Threshold
+from talweg.training.rows import was_trained_on
 from talweg.training.schedule import Schedule
 from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
 from talweg.training.snapshot import Ending, Halt, ResumeState, Snapshot, ending_of
@@ -65,7 +67,7 @@ class Run(Iterator[int]):
     `progress` is called between batches. If it raises `Canceled`, the run stays whole and carries
     on from the same batch, so pausing and saving never change the numbers.
 
-    With several members, weights are (members, size), and their `Stacks` run side by side.
+    Weights are (members, size), and the members' `Stacks` run side by side.
     """
 
     def __init__(
@@ -124,19 +126,18 @@ class Run(Iterator[int]):
         cls, snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress
     ) -> "Run":
         """The run that a snapshot was taken from, ready for its next step."""
-        if not snapshot.was_trained_on(dataset):
+        if not was_trained_on(snapshot, dataset):
             raise DataError("This is not the data that the run was trained on.")
         # A model alone keeps no rows.
         folds = snapshot.folds if snapshot.split else folds_for(snapshot.design, dataset)
-        run = cls(snapshot.design, dataset, snapshot.start, progress, folds=folds)
+        run = cls(snapshot.design, dataset, snapshot.start.weights, progress, folds=folds)
         resume_state, fresh = snapshot.resume_state, run._stacks.state(copy=False)
         saved = resume_state.optimizer or ({} if snapshot.epoch else fresh)
         forms = [{k: (v.shape, v.dtype) for k, v in state.items()} for state in (fresh, saved)]
         if forms[0] != forms[1]:
             raise FileError("The saved state of the optimizer does not fit the network.")
         run._stacks.restore(resume_state.weights, saved)
-        if resume_state.remaining is not None:
-            run._remaining = np.atleast_2d(resume_state.remaining)
+        run._remaining = resume_state.remaining
         for member, state in zip(run._members, resume_state.randoms, strict=True):
             member.random.bit_generator.state = dict(state)
         run._checkpoints = Checkpoints(snapshot.checkpoints, resume_state.checkpoint_spacing)
@@ -160,7 +161,7 @@ class Run(Iterator[int]):
         progress: Progress = no_progress,
     ) -> "Run":
         """Goes on from an earlier run where the design allows it, and otherwise starts anew."""
-        if before is None or not before.can_follow(design):
+        if before is None or not can_follow(before, design):
             return cls(design, dataset, progress=progress)
         run = cls.resume(before, dataset, progress)
         run.retune(design.training)
@@ -191,7 +192,7 @@ class Run(Iterator[int]):
 
     @property
     def weights(self) -> Array:
-        """As they are now, in mid-epoch too. For a network alone, this is the live array."""
+        """The weights as they are now, in mid-epoch too. This may be the live array."""
         return self._stacks.weights(copy=False)
 
     @property
@@ -273,7 +274,6 @@ class Run(Iterator[int]):
 
         The `last` one takes over the weights and the optimizer's state, and so ends the run.
         """
-        remaining = self._remaining
         return Snapshot(
             design=self.design,
             encoder=self.dataset.encoder,
@@ -290,7 +290,7 @@ class Run(Iterator[int]):
             halt=self._halt,
             resume_state=ResumeState(
                 weights=self._stacks.weights(copy=not last),
-                remaining=remaining if remaining is None or self._count > 1 else remaining[0],
+                remaining=self._remaining,
                 optimizer=self._stacks.state(copy=not last),
                 randoms=tuple(member.random.bit_generator.state for member in self._members),
                 checkpoint_spacing=self._checkpoints.spacing,
@@ -366,7 +366,7 @@ class Run(Iterator[int]):
         """Measures the weights and keeps them, unless they have diverged."""
         measures = self._stacks.measure()
         weights = self._stacks.results()
-        finite = np.isfinite(weights).all(-1).reshape(-1).tolist()
+        finite = np.isfinite(weights).all(1).reshape(-1).tolist()
         self.diverged = [
             index
             for index, (train, validation, _, _) in enumerate(measures)
@@ -386,10 +386,10 @@ class Run(Iterator[int]):
             self._best = Checkpoint(epoch, self._best.weights.copy())
             self._best.weights[improved] = weights[improved]
         effort = self._seconds + clock, epoch + self._stacks.first.objective.extra_passes
-        row = epoch, *measures[0], *effort
+        row: HistoryRow = epoch, *measures[0], *effort
         if len(measures) > 1:
             means = (sum(each) / self._count for each in zip(*measures, strict=True))
-            row = epoch, *means, *effort, *chain.from_iterable(measures)  # type: ignore[assignment]
+            row = epoch, *means, *effort, *chain.from_iterable(measures)
         self._history.append(row, improved)
         return True
 

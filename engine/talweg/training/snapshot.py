@@ -7,10 +7,8 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any, Literal
 
-import numpy as np
-
-from talweg.data import Dataset, Encoder, Part
-from talweg.data.split import TRAIN, VALIDATION, Split
+from talweg.data import Dataset, Encoder
+from talweg.data.split import Split
 from talweg.data.table import Table
 from talweg.network import Plan
 from talweg.progress import Progress, no_progress
@@ -20,10 +18,8 @@ from talweg.training.history import Change, Checkpoint, History
 from talweg.training.model import Model
 from talweg.training.predictor import Threshold
 from talweg.training.schedule import Schedule
-from talweg.training.settings import LIMITS, RETUNABLE, TrainingSettings
+from talweg.training.settings import TrainingSettings
 from talweg.values import Array
-
-_MOST_HELD_OUT = 50_000
 
 Halt = Literal["diverged", "converged"]
 Ending = Literal["diverged", "converged", "patience", "epochs"]
@@ -42,7 +38,7 @@ def ending_of(
 
 @dataclass(frozen=True, eq=False)
 class ResumeState:
-    """What only resuming needs."""
+    """What only resuming needs. Every array has the members on its first axis."""
 
     weights: Array  # part of the way through the next epoch
     remaining: Array | None  # the rows that this epoch has yet to visit; None between epochs
@@ -53,29 +49,32 @@ class ResumeState:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Immutable, and shared freely between threads.
+    """A run's model, its history, and what resuming needs. Threads share it, as it never changes.
 
-    In an ensemble, weights are (members, size) and the history is the members' mean. `member`
-    gives an ordinary snapshot, for whatever looks inside one network.
+    An ensemble's history is its members' mean. `member` gives a snapshot of one member, for
+    whatever looks inside a single network.
     """
 
+    # The model
     design: Design
     encoder: Encoder
-    split: Split | None  # None where only the design's settings say how the rows were dealt
-    priors: Mapping[str, tuple[float, ...]]  # see `Model`
     plan: Plan
-    train_rows: int
-    train_sample: int  # the rows behind each training error; fewer than all on large data
+    priors: Mapping[str, tuple[float, ...]]  # see `Model`
+    threshold: Threshold | None  # the user's own
+    best: Checkpoint  # the least validation error; the last epoch without validation rows
+    last: Checkpoint
+    # Its history
     history: History
     changes: tuple[Change, ...]
     checkpoints: tuple[Checkpoint, ...]
-    best: Checkpoint  # the least validation error; the last epoch without validation rows
-    last: Checkpoint
-    halt: Halt | None
-    resume_state: ResumeState
     best_epochs: tuple[int, ...]  # each member's. `best` has those weights, and the latest epoch
-    folds: Array | None = None  # see `deal_folds`
-    threshold: Threshold | None = None  # the user's own
+    train_sample: int  # the rows behind each training error; fewer than all on large data
+    halt: Halt | None
+    # What resuming needs
+    split: Split | None  # None where only the design's settings say how the rows were dealt
+    folds: Array | None  # see `deal_folds`
+    train_rows: int
+    resume_state: ResumeState
 
     @property
     def count(self) -> int:
@@ -93,7 +92,7 @@ class Snapshot:
             return self
         if settings is None and index in self._members:
             return self._members[index]
-        state, last = self.resume_state, self.last.members[index]
+        state, last, one = self.resume_state, self.last.members[index], slice(index, index + 1)
         best = self.best.members[index]
         if (epoch := self.best_epochs[index]) != best.epoch:
             best = Checkpoint(epoch, best.weights)
@@ -109,10 +108,10 @@ class Snapshot:
             last=last,
             resume_state=replace(
                 state,
-                weights=state.weights[index],
-                remaining=None if state.remaining is None else state.remaining[index],
-                optimizer={k: v[index, ...] for k, v in state.optimizer.items()},
-                randoms=(state.randoms[index],),
+                weights=state.weights[one],
+                remaining=None if state.remaining is None else state.remaining[one],
+                optimizer={k: v[one] for k, v in state.optimizer.items()},
+                randoms=state.randoms[one],
             ),
             best_epochs=(epoch,),
             folds=None,
@@ -122,13 +121,6 @@ class Snapshot:
     @cached_property
     def _members(self) -> dict[int, "Snapshot"]:
         return {}
-
-    def member_data(self, dataset: Dataset, index: int) -> Dataset:
-        """The data with one member's own training and validation rows."""
-        if self.folds is None:
-            return dataset
-        train, held = (np.flatnonzero(self.folds[index] == part) for part in (TRAIN, VALIDATION))
-        return replace(dataset, train=dataset.pool.on(train), validation=dataset.pool.on(held))
 
     @property
     def epoch(self) -> int:
@@ -182,7 +174,7 @@ class Snapshot:
         return fmean(self._errors_at(epochs, part))
 
     def _errors_at(self, epochs: Sequence[int], part: str) -> list[float]:
-        own = map(self.history.of_member, range(self.count)) if self.count > 1 else [self.history]
+        own = map(self.history.of_member, range(self.count))
         return [each.at(e, f"{part}_loss") for each, e in zip(own, epochs, strict=True)]
 
     @cached_property
@@ -204,49 +196,10 @@ class Snapshot:
         """The run's table, split and encoded as the run had it."""
         return self.design.data_key.prepare(table, progress, self.encoder, self.split)
 
-    def was_trained_on(self, dataset: Dataset) -> bool:
-        """Whether the data has this run's rows, split and encoding."""
-        same_rows = self.split is None or self.split.is_like(dataset.split)
-        as_many = self.count > 1 or len(dataset.train) == self.train_rows
-        pooled = self.folds is None or self.folds.shape[1] == len(dataset.pool)
-        return same_rows and as_many and pooled and dataset.encoder == self.encoder
-
-    def shares_rows(self, other: "Snapshot") -> bool:
-        """Whether both were trained, validated and tested on the same rows."""
-        own, others = self.design.data_key, other.design.data_key
-        if not (self.split and other.split):
-            return own == others
-        same_targets = self._targets == other._targets
-        return (
-            own.source == others.source
-            and same_targets
-            and np.array_equal(self.split.parts, other.split.parts)
-        )
-
-    def shares_measure(self, other: "Snapshot") -> bool:
-        """Whether an error means the same in both: the same losses, codings and class weights."""
-        return self._measure == other._measure
-
-    @cached_property
-    def _targets(self) -> object:
-        return [(code.column, code.classes) for code in self.encoder.targets]
-
-    @cached_property
-    def _measure(self) -> object:
-        heads = self.plan.heads
-        losses = [(h.targets, h.loss.name, h.weight, h.loss.coding(h.width, h.low)) for h in heads]
-        balanced = self.settings.balance_classes and any(head.classes for head in heads)
-        return losses, balanced, [code.scale for code in self.encoder.targets]
-
-    def shares_surface(self, other: "Snapshot") -> bool:
-        """Whether both runs move over the same error surface."""
-        same_data = self.design.data_key == other.design.data_key
-        return same_data and self.plan.layout == other.plan.layout
-
     @property
-    def start(self) -> Array:
-        """The initial weights. Every snapshot of one run holds this very array."""
-        return self.checkpoints[0].weights
+    def start(self) -> Checkpoint:
+        """The initial weights. Every snapshot of one run holds this very object."""
+        return self.checkpoints[0]
 
     def is_same_run(self, other: "Snapshot | None") -> bool:
         """Whether both are of one run, at any two epochs."""
@@ -256,66 +209,3 @@ class Snapshot:
         """The network at a checkpoint, or else at the weights that predict."""
         weights = (checkpoint or self.kept).weights
         return Model(self.plan, self.encoder, weights, self.priors, threshold=self.threshold)
-
-    def model_for(self, dataset: Dataset, part: str) -> Model:
-        """The model to score on a part. A validation row goes to the members that held it out."""
-        if self.folds is None or part != "validation":
-            return self.model()
-        return replace(self.model(), voters=self.folds[:, len(dataset.train) :] == VALIDATION)
-
-    def held_out(self, dataset: Dataset) -> tuple[Part, Model]:
-        """Rows that are not the test's, and a model in which none is answered by who learned it.
-
-        With folds they are nearly all the rows, and otherwise the validation rows.
-        """
-        if self.folds is None:
-            return dataset.validation.spread(_MOST_HELD_OUT), self.model()
-        rows = np.flatnonzero((voters := self.folds == VALIDATION).any(0))
-        rows = rows[:: math.ceil(len(rows) / _MOST_HELD_OUT)]
-        return dataset.pool.on(rows), replace(self.model(), voters=voters[:, rows])
-
-    def alone(self) -> "Snapshot":
-        """The kept weights as a run of no epochs: all that predicting needs, and no more."""
-        start, row = Checkpoint(0, self.kept.weights), self.history.index_near(self.kept.epoch)
-        resuming = replace(self.resume_state, weights=start.weights, remaining=None, optimizer={})
-        history = History(self.history.rows[[row]])
-        for clock in ("epoch", "seconds", "passes"):
-            history[clock][:] = 0
-        return replace(
-            self,
-            split=None,
-            history=history,
-            changes=(),
-            checkpoints=(start,),
-            best=start,
-            last=start,
-            halt=None,
-            resume_state=resuming,
-            best_epochs=(0,) * self.count,
-            folds=None,
-        )
-
-    def limited_by(self, settings: TrainingSettings) -> "Snapshot":
-        """The same run, with its limits taken from other settings."""
-        limited = self.settings.replace(**{name: getattr(settings, name) for name in LIMITS})
-        if limited == self.settings:
-            return self
-        return replace(self, design=self.design.replace(training=limited))
-
-    def extended(self, settings: TrainingSettings) -> TrainingSettings:
-        """Those settings, with whichever limits this run has reached made twice as wide."""
-        waited = self.epoch - self.best.epoch
-        if self.stops_early and self.epoch >= self.schedule.last_awaited(self.best.epoch):
-            settings = settings.replace(patience=2 * waited)
-        if self.epoch >= self.schedule.epochs:
-            settings = settings.replace(epochs=max(2 * self.epoch, 100))
-        return settings
-
-    def can_follow(self, design: Design) -> bool:
-        """Whether this run can carry on under that design, or a new one has to start."""
-        free = LIMITS if self.limited_by(design.training).ending else LIMITS + RETUNABLE
-        return (
-            design.graph.structure_key == self.design.graph.structure_key
-            and design.data_key == self.design.data_key
-            and set(self.settings.differences(design.training)) <= set(free)
-        )

@@ -91,14 +91,20 @@ class Stack:
             own = rate if self._paces is None else rate * self._paces
             self.optimizer.step(rows[..., start : start + size], own)
 
+    def by_member(self, array: Array) -> Array:
+        """One of its arrays, with the members on the first axis. A count is held once for all."""
+        count = len(self.members)
+        return array[None] if count == 1 else array if array.ndim else array.repeat(count)
+
     def restore(self, weights: Array, state: Mapping[str, Array]) -> None:
-        """Takes over saved weights and the optimizer's state, in place."""
+        """Takes over saved weights and the optimizer's state, as `by_member` gave them."""
         self.weights[...], self._measures = weights, None
         for name, array in state.items():
-            self.optimizer.state[name][...] = array
+            own = self.optimizer.state[name]
+            own[...] = array if own.ndim == array.ndim else array[0]
 
     def measure(self) -> list[Measures]:
-        """Each member's. Unless it is alone, it measures again only once its weights have moved."""
+        """Each member's errors and scores. A stack that rests beside others keeps its last."""
         if self._is_alone or self._measures is None:
             self._measures = self._measured()
         return self._measures
@@ -122,7 +128,7 @@ class Stack:
 class Stacks:
     """All the members of a run, cut into stacks by size alone.
 
-    It gives and takes their arrays whole: (size,) for a network alone, and else (members, size).
+    Every array that it gives or takes has the members on its first axis.
     """
 
     def __init__(
@@ -160,25 +166,19 @@ class Stacks:
         return {name: self._joined([own[name] for own in states], copy=copy) for name in states[0]}
 
     def restore(self, weights: Array, state: Mapping[str, Array]) -> None:
-        """From what `weights` and `state` gave. Any state that is not given stays as it is."""
-        if self._count == 1:
-            self.first.restore(weights, state)
-            return
+        """Takes back what `weights` and `state` gave. State that is not given stays as it is."""
         for stack, span in zip(self.each, self.spans, strict=True):
-            own = stack.optimizer.state  # which holds a count once for all the stack's members
-            parts = {k: x[span if own[k].ndim else span.start] for k, x in state.items()}
-            stack.restore(weights[span], parts)
+            stack.restore(weights[span], {name: array[span] for name, array in state.items()})
 
     def measure(self) -> list[Measures]:
-        """Each member's."""
+        """Each member's errors and scores."""
         if len(self.each) <= 1:
             return self.first.measure()
         found = map_on_cores(Stack.measure, self.each, lambda *_: self._progress())
         return [each for measures in found for each in measures]
 
     def _joined(self, arrays: Sequence[Array], *, copy: bool) -> Array:
-        if self._count > 1 and not arrays[0].ndim:
-            return np.repeat(arrays, [len(stack.members) for stack in self.each])
-        if len(arrays) > 1:
-            return np.vstack(arrays)
-        return arrays[0].copy() if copy else arrays[0]
+        parts = list(map(Stack.by_member, self.each, arrays))
+        if len(parts) > 1:
+            return np.concatenate(parts)
+        return parts[0].copy() if copy else parts[0]

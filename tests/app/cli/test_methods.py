@@ -41,7 +41,7 @@ def test_weights_are_typed_spread_and_frozen(talweg):
     options = "--hidden 2 --weights 1=0.5,-1;1,2;3,4 --freeze 1 --initial 2=7 --epochs 3"
     snapshot, _ = saved(talweg, options, "xor")
     first, second = snapshot.plan.layers.values()
-    assert first.of(snapshot.last.weights).tolist() == [[0.5, -1], [1, 2], [3, 4]]
+    assert first.of(snapshot.last.vector).tolist() == [[0.5, -1], [1, 2], [3, 4]]
     assert (second.op.initial, second.op.spread) == ("normal", 7)
 
 
@@ -49,7 +49,7 @@ def test_a_trained_layer_can_be_frozen(talweg):
     before, _ = saved(talweg, "--hidden 128,64 --epochs 5")
     after, _ = saved(talweg, "--freeze 1 --keep-weights", "a.talweg")
     same = [
-        np.array_equal(layer.of(after.last.weights), before.plan.layers[i].of(before.kept.weights))
+        np.array_equal(layer.of(after.last.vector), before.plan.layers[i].of(before.kept.vector))
         for i, layer in after.plan.layers.items()
     ]
     assert same == [True, False, False]

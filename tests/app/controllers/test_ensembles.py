@@ -15,7 +15,7 @@ def test_a_table_trains_as_an_ensemble_that_every_panel_shows(user, own_table):
     user.choose(timeline.member, "Member 3")
     user.settle()
     shown = user.panel("Error surface").surface.survey.snapshot
-    np.testing.assert_array_equal(shown.last.weights, run.last.weights[2])
+    np.testing.assert_array_equal(shown.last.vector, run.last.weights[2])
     for title in user.window.workspace.tabs:
         user.show(user.window.workspace.tabs[title])
         user.settle()
@@ -31,7 +31,7 @@ def test_a_start_from_the_surface_moves_one_member_and_runs_are_compared(user):
     first, surface = user.train(4), user.panel("Error surface")
     user.click(user.at(surface.map))
     user.settle()
-    moved = (user.snapshot.start != first.kept.weights).any(1)
+    moved = (user.snapshot.start.weights != first.kept.weights).any(1)
     assert moved.tolist() == [True, False, False]
     runs = user.show(user.panel("Runs"))
     user.settle()

@@ -47,7 +47,7 @@ def test_typed_weights_stay_put_in_a_frozen_layer(user):
     QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
     user.click(user.node_field("Dense 1", "frozen"))
     snapshot = user.train(epochs=3)
-    matrix = snapshot.plan.layers[user.id_of("Dense 1")].of(snapshot.last.weights)
+    matrix = snapshot.plan.layers[user.id_of("Dense 1")].of(snapshot.last.vector)
     assert (matrix[1, 0], np.count_nonzero(matrix)) == (-2.5, 1)
 
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
+from talweg.training.rows import was_trained_on
 from tests.support.gui import LEFT, PLAIN
 from tests.support.pictures import CLASSES, bars_folder
 
@@ -57,7 +58,7 @@ def test_a_project_finds_its_folder_after_both_have_moved(seeing, tmp_path):
     seeing.save(tmp_path / "job" / "a.talweg")
     shutil.move(tmp_path / "job", tmp_path / "moved")
     seeing.open(tmp_path / "moved" / "a.talweg")
-    assert seeing.snapshot.was_trained_on(seeing.document.data.dataset)
+    assert was_trained_on(seeing.snapshot, seeing.document.data.dataset)
 
 
 def test_typing_conv_adds_a_convolution_and_an_output_can_take_the_input(user):

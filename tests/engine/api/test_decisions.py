@@ -17,6 +17,7 @@ from talweg.network import Graph
 from talweg.network.kinds import Dense, Input, Output
 from talweg.network.kinds.joins import Concatenate
 from talweg.progress import no_progress
+from talweg.training.rows import model_for
 from tests.support.customers import customers
 
 OLD, NEW = customers(2000), customers(4000, seed=1)
@@ -215,7 +216,7 @@ def test_swapping_a_column_gives_what_the_whole_network_would(how, part):
             graph = graph.connect(source, to)
         how = {"graph": graph}
     kept = talweg.train(frame, target="spend", ignore=["left"], epochs=3, **how)._kept
-    model = kept.run.snapshot.model_for(kept.dataset(), part)
+    model = model_for(kept.run.snapshot, kept.dataset(), part)
     inputs, spans = getattr(kept.dataset(), part).inputs, model.encoder.slices
     found = model.answers_with_swaps(inputs, inputs[::-1], spans, no_progress)
     for span, (answer,) in zip(spans, found, strict=True):

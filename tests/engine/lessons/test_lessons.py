@@ -105,7 +105,7 @@ def test_each_plateau_has_its_cause_and_its_cure(page, cause, seed):
 def test_restarts_scatter_but_the_svm_has_one_valley(seed):
     hidden, svm = outcomes("minima", 0, seed)
     assert hidden.figures["greatest_error"] > 1.2 * hidden.figures["least_error"]
-    assert np.ptp([run.kept.weights for run in svm.runs], axis=0).max() < 0.02
+    assert np.ptp([run.kept.vector for run in svm.runs], axis=0).max() < 0.02
 
 
 @pytest.fixture(params=["offline", "published"])
@@ -165,7 +165,7 @@ def test_one_layer_learns_templates_and_hidden_units_learn_parts(seed):
         (outcome,) = outcomes("digits", page, seed)
         assert outcome.figures["test_wrong"] < 0.08
         run = outcome.runs[0]
-        units = run.plan.layers[2].of(run.kept.weights)[1:].T
+        units = run.plan.layers[2].of(run.kept.vector)[1:].T
         likeness.append(np.corrcoef(typical, units[units.any(1)])[:10, 10:])
         if page == 0:
             assert as_images(units, (1, 8, 8))[0, 3:5, 3:5].max() < 0
@@ -187,7 +187,7 @@ def test_gradients_vanish_unless_weights_suit_the_fan_in(seed):
 
 def test_two_starts_end_in_two_valleys():
     left, right = (each.runs[0] for each in outcomes("minima", 1))
-    centers = [-run.last.weights[0] / run.last.weights[1] for run in (left, right)]
+    centers = [-run.last.vector[0] / run.last.vector[1] for run in (left, right)]
     assert centers == pytest.approx([-1.4, 1], abs=0.15)
     assert left.history["train_loss"][-1] > 3 * right.history["train_loss"][-1]
 

@@ -179,7 +179,7 @@ def test_running_statistics_follow_the_weights_and_stay_when_frozen():
     first = trained(design)
     frozen = design.replace(graph=design.graph.update(3, op=KINDS["batch_norm"](frozen=True)))
     second = Run.branching(frozen, dataset_of(design), first.model(first.last)).finish()
-    before, after = (each.plan.layers[3].named(each.last.weights) for each in (first, second))
+    before, after = (each.plan.layers[3].named(each.last.vector) for each in (first, second))
     assert before["running_mean"].any()
     np.testing.assert_equal(after, before)
 

@@ -98,7 +98,7 @@ def test_the_pixels_parts_add_up_and_the_exciting_rows_excite_most():
     dataset = bars_dataset()
     plan = Plan(ended(Convolution(units=3), KINDS["tanh"]()), shape_of(dataset.encoder))
     model, row = (
-        Model(plan, dataset.encoder, random_weights(plan, spread=0.1)),
+        Model(plan, dataset.encoder, random_weights(plan, spread=0.1)[None]),
         dataset.train.inputs[0],
     )
     sight, blank = sight_of(model, row), np.r_[1, np.full(len(row) - 1, np.median(row[1:]))]

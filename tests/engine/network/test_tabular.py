@@ -15,6 +15,7 @@ from talweg.analysis.trace.working import page_of
 from talweg.errors import GraphError
 from talweg.files.exports import FORMATS
 from talweg.runtime.objective import error_at
+from talweg.training.rows import member_data
 from tests.support import exports
 
 
@@ -87,7 +88,7 @@ def test_every_export_agrees(default, which, to, reference, tmp_path):
 def test_every_panel_can_look_inside_a_member(default):
     run, dataset = (
         default._snapshot.member(1),
-        default._snapshot.member_data(default._kept.dataset(), 1),
+        member_data(default._snapshot, default._kept.dataset(), 1),
     )
     trace = Trace(run.model(), dataset, TraceRequest())
     assert all(page_of(trace, n, 0.1).lines for n in range(page_of(trace, 0, 0.1).count))

@@ -129,4 +129,4 @@ def test_hinge_loss_with_weight_decay_is_a_linear_svm(reference, source, decay, 
     svm = reference("sklearn.svm").SVC(kernel="linear", C=1 / (2 * decay), tol=1e-6)
     svm.fit(x[:, 1:], y)
     least = objective(np.r_[svm.intercept_, svm.coef_[0]])
-    assert objective(trained(design).kept.weights) == pytest.approx(least, rel=0.01)
+    assert objective(trained(design).kept.vector) == pytest.approx(least, rel=0.01)

@@ -7,6 +7,7 @@ from talweg.analysis.evaluation.scorecard import scorecard
 from talweg.errors import SettingsError
 from talweg.network.kinds import KINDS, Dense, Input, Output
 from talweg.network.templates import chain, multilayer
+from talweg.training.comparability import share_surface
 from talweg.training.tuning.experiments import race, restarts, run_all, sweep
 from tests.support.designs import PENGUINS, dataset_of, design_of, dropout_graph, trained
 
@@ -18,7 +19,7 @@ def test_a_race_starts_every_optimizer_from_the_same_weights():
     assert len(runs) == 7
     for run in runs:
         np.testing.assert_allclose(run.path[0].weights, runs[0].path[0].weights, rtol=1e-6)
-        assert run.shares_surface(runs[0])
+        assert share_surface(run, runs[0])
     experiments = race(design_of(dropout_graph()), dataset)
     assert [experiment.name for experiment in experiments] == [
         "Adam",

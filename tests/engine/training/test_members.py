@@ -18,7 +18,8 @@ from talweg.network.kinds import KINDS
 from talweg.network.templates import multilayer
 from talweg.progress import Canceled
 from talweg.training import Run
-from talweg.training.branching import branch_data
+from talweg.training.continuing.branching import branch_data
+from talweg.training.rows import member_data
 from talweg.training.tuning.experiments import restarts, run_all, sweep
 from tests.support.designs import (
     SINE,
@@ -69,7 +70,7 @@ def test_each_member_is_the_run_that_it_would_be_alone_on_its_fold(graph):
     assert (whole.folds == VALIDATION).sum(0).tolist() == [1] * 100
     for index in range(4):
         member = whole.member(index)
-        alone = Run(member.design, whole.member_data(dataset, index)).finish()
+        alone = Run(member.design, member_data(whole, dataset, index)).finish()
         assert member.best.epoch == alone.best.epoch
         np.testing.assert_allclose(member.best.weights, alone.best.weights, atol=2e-3)
     answers = [m.answers(dataset.pool.inputs)[0].probabilities for m in whole.model().members]
@@ -167,7 +168,7 @@ def test_decoupled_decay_and_smoothing_agree_with_pytorch(reference):
     how = {"decoupled_decay": 0.5, "label_smoothing": 0.2, "learning_rate": 0.01, "beta2": 0.9}
     design = design_of(linear, batches="all", epochs=30, early_stopping=False, **how)
     run, train = trained(design), dataset_of(design).train
-    bias, weights = (torch.tensor(x, requires_grad=True) for x in np.split(run.start, [2]))
+    bias, weights = (torch.tensor(x, requires_grad=True) for x in np.split(run.start.vector, [2]))
     groups = [{"params": [weights], "weight_decay": 0.5}, {"params": [bias], "weight_decay": 0}]
     theirs, y = torch.optim.AdamW(groups, 0.01, (0.9, 0.9)), torch.tensor(train.targets["class"])
     for _ in range(30):
@@ -176,13 +177,13 @@ def test_decoupled_decay_and_smoothing_agree_with_pytorch(reference):
         torch.nn.functional.cross_entropy(signals, y, label_smoothing=0.2).backward()
         theirs.step()
     # PyTorch decays just before its step, and Talweg just after.
-    np.testing.assert_allclose(run.last.weights, torch.cat([bias, weights]).detach(), atol=3e-3)
+    np.testing.assert_allclose(run.last.vector, torch.cat([bias, weights]).detach(), atol=3e-3)
 
 
 def test_averaged_weights_are_the_moving_average_of_the_plain_ones():
     how = {"batches": "all", "epochs": 40, "early_stopping": False}
     plain, averaged = trained(design_of(**how)), trained(design_of(averaging=0.8, **how))
-    average = plain.start
+    average = plain.start.weights
     for point in plain.path[1:]:
         memory = min(0.8, point.epoch / (point.epoch + 6))
         average = memory * average + (1 - memory) * point.weights

@@ -41,12 +41,12 @@ def test_adam_follows_the_published_rule(hidden):
     graph = multilayer(hidden, "tanh", classify=True)
     design = design_of(graph, batches="all", epochs=5, learning_rate=0.001, weight_decay=2)
     snapshot = trained(design)
-    w, m, v = snapshot.checkpoints[0].weights.astype(float), 0, 0
+    w, m, v = snapshot.checkpoints[0].vector.astype(float), 0, 0
     for t in range(1, 6):
         g = gradient_at(design, w)
         m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
         w = w - 0.001 * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
-    np.testing.assert_allclose(snapshot.last.weights, w, atol=2e-5)
+    np.testing.assert_allclose(snapshot.last.vector, w, atol=2e-5)
 
 
 @pytest.mark.parametrize("momentum", [0, 0.9])
@@ -54,24 +54,24 @@ def test_gradient_descent_follows_its_rule_and_schedule(momentum):
     settings = {"learning_rate": 0.1, "momentum": momentum, "schedule": "step", "step_every": 2}
     design = design_of(optimizer="gradient_descent", batches="all", epochs=5, **settings)
     snapshot = trained(design)
-    w, v = snapshot.checkpoints[0].weights.astype(float), 0
+    w, v = snapshot.checkpoints[0].vector.astype(float), 0
     for rate in (0.1, 0.1, 0.05, 0.05, 0.025):
         v = momentum * v + gradient_at(design, w)
         w = w - rate * v
-    np.testing.assert_allclose(snapshot.last.weights, w, atol=1e-6)
+    np.testing.assert_allclose(snapshot.last.vector, w, atol=1e-6)
 
 
 def test_the_variable_rate_grows_on_success_and_shrinks_on_a_rejected_step():
     design = design_of(LINE, SINE, optimizer="variable_rate", learning_rate=2, epochs=12)
     snapshot, part = trained(design), dataset_of(design).train
     x, y = part.inputs.astype(float), part.targets["y"]
-    w, rate, kept = snapshot.checkpoints[0].weights, 2, []
+    w, rate, kept = snapshot.checkpoints[0].vector, 2, []
     for _ in range(12):
         trial = w - rate * gradient_at(design, w)
         kept.append(np.sum((x @ trial - y) ** 2) < np.sum((x @ w - y) ** 2))
         w, rate = (trial, rate * 1.1) if kept[-1] else (w, rate * 0.8)
     assert set(kept) == {True, False}
-    np.testing.assert_allclose(snapshot.last.weights, w)
+    np.testing.assert_allclose(snapshot.last.vector, w)
 
 
 @pytest.mark.parametrize("biases", [False, True])
@@ -93,7 +93,7 @@ def test_weight_decay_leads_to_the_ridge_solution(optimizer, biases):
     snapshot, part = trained(design), dataset_of(design).train
     x, y = part.inputs.astype(float), part.targets["y"]
     ridge = np.linalg.solve(x.T @ x + 4 * np.diag([biases, 1]), x.T @ y)
-    np.testing.assert_allclose(snapshot.last.weights, ridge, atol=1e-4)
+    np.testing.assert_allclose(snapshot.last.vector, ridge, atol=1e-4)
     assert snapshot.history["train_loss"][-1] == pytest.approx(np.mean((x @ ridge - y) ** 2), 1e-3)
 
 
@@ -134,8 +134,8 @@ def test_every_optimizer_learns_and_leaves_a_frozen_layer_alone(optimizer):
     settings = {"learning_rate": 0.05, "weight_decay": 0.01, "epochs": 40}
     snapshot = trained(design_of(graph, BLOBS, optimizer=optimizer, **settings))
     frozen, errors = snapshot.plan.layers[2], snapshot.history["train_loss"]
-    start = snapshot.checkpoints[0].weights
-    np.testing.assert_array_equal(frozen.of(snapshot.last.weights), frozen.of(start))
+    start = snapshot.checkpoints[0].vector
+    np.testing.assert_array_equal(frozen.of(snapshot.last.vector), frozen.of(start))
     assert errors[-1] < errors[0] / 2
 
 

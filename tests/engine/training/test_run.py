@@ -7,6 +7,7 @@ from talweg.data import DataSettings, load
 from talweg.network.templates import multilayer
 from talweg.runtime.objective import error_at
 from talweg.training import Run
+from talweg.training.continuing.limits import widened_limits
 from talweg.training.history import Checkpoint, Checkpoints, HistoryWriter
 from talweg.training.summary import summary
 from tests.support.designs import (
@@ -42,7 +43,7 @@ def test_the_best_weights_are_kept_however_the_run_ends(limits, ending):
     assert snapshot.ending == ending
     assert snapshot.kept.epoch == errors.argmin() < snapshot.epoch
     plan, validation = plan_and_examples(design, "validation")
-    assert error_at(plan, snapshot.model().weights, validation) == errors.min()
+    assert error_at(plan, snapshot.model().vector, validation) == errors.min()
     assert f"{errors.min():.4g}" in summary(snapshot)
 
 
@@ -50,7 +51,7 @@ def test_patience_counts_from_the_best_epoch_and_can_be_extended():
     design = overfitting(patience=7)
     snapshot = trained(design)
     assert snapshot.epoch == snapshot.best.epoch + 7
-    wider = design.replace(training=snapshot.extended(design.training))
+    wider = design.replace(training=widened_limits(snapshot, design.training))
     assert next(Run.following(wider, dataset_of(design), snapshot)) == snapshot.epoch + 1
 
 
@@ -67,7 +68,7 @@ def test_a_curve_point_is_that_epochs_error_without_dropout_or_decay(part):
     snapshot = trained(design_of(dropout_graph(), epochs=5, weight_decay=3))
     rows = getattr(dataset_of(snapshot.design), part)
     assert len(snapshot.path) == 6
-    for epoch, weights in ((point.epoch, point.weights) for point in snapshot.path):
+    for epoch, weights in ((point.epoch, point.vector) for point in snapshot.path):
         first, second = (layer.of(weights) for layer in snapshot.plan.layers.values())
         scores = np.exp(np.tanh(rows.inputs @ first) @ second[1:] + second[0])
         right = scores[np.arange(len(rows)), rows.targets["class"]] / scores.sum(1)
@@ -103,7 +104,7 @@ def test_a_run_that_diverges_keeps_finite_weights_and_names_the_setting(settings
     assert advice in summary(snapshot)
     assert np.isfinite(snapshot.history.rows).all()
     plan, examples = plan_and_examples(design)
-    assert error_at(plan, snapshot.kept.weights, examples) == snapshot.history["train_loss"][-1]
+    assert error_at(plan, snapshot.kept.vector, examples) == snapshot.history["train_loss"][-1]
 
 
 def test_a_long_history_is_thinned_but_keeps_the_first_best_and_last_epochs():

@@ -31,7 +31,8 @@ from talweg.network.initialization import shared_layers
 from talweg.platforms import real_path
 from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run
-from talweg.training.branching import branch_data
+from talweg.training.continuing.branching import branch_data
+from talweg.training.continuing.limits import can_follow
 from talweg.training.design import shape_of
 from talweg.training.recipes.defaults import Architecture
 from talweg.training.tuning.rate_finder import NO_RATE_HELPS, try_rates
@@ -70,7 +71,7 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
         design, more = finder(design, dataset)
         project = replace(project, design=design)
     before = None if arguments.keep_weights else project.snapshot
-    goes_on = before is not None and before.can_follow(design)
+    goes_on = before is not None and can_follow(before, design)
     if project.runs and not goes_on:
         note("These settings need a new run. The earlier one stays in the file.")
     saver = RunSaver(
@@ -203,8 +204,8 @@ def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Proje
         design, dataset = branch_data(design, table, parent, its_table, bar)
         return replace(project, design=design), dataset
     project, model = replace(project, design=design), project.chosen_run
-    only_looked_at = project.snapshot and not project.snapshot.can_follow(design)
-    if only_looked_at and model and model.snapshot.can_follow(design):
+    only_looked_at = project.snapshot and not can_follow(project.snapshot, design)
+    if only_looked_at and model and can_follow(model.snapshot, design):
         project = replace(project, current=project.chosen)
     return project, project.dataset(table, bar)
 

@@ -17,7 +17,7 @@ from talweg.progress import Progress
 from talweg_app.document import Moment
 from talweg_app.panels.example.flow import Flow
 from talweg_app.panels.example.slate import Slate
-from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings, moment_rest
+from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bars, probability_bars
 from talweg_app.widgets.basics import Caption, button, described, label
@@ -115,7 +115,7 @@ class ExamplePanel(Panel):
         for widget in (self._input, self.exciting):
             widget.setVisible(_has_pictures(encoder))
         self.exciting.setFixedHeight(3 * self.fontMetrics().height())
-        rest = 0 if self.slate.stroke else moment_rest(moment)
+        rest = 0 if self.slate.stroke else moment.rest
         job = partial(_look, moment, self._example, self._memory)
         self._looking.request(job, self._show, self._refuse, rest=rest)
 
@@ -160,7 +160,7 @@ class ExamplePanel(Panel):
         self.about.say((name, c.text), "" if sight.picture is None else ". These excite it most:")
         if sight.picture is not None:
             job = partial(_rank, sight, self.moment.dataset, unit, self._memory)
-            self._ranking.request(job, self._show_exciting, rest=moment_rest(self.moment) or 0)
+            self._ranking.request(job, self._show_exciting, rest=self.moment.rest or 0)
 
     def _show_exciting(self, found: list[Exciting]) -> None:
         self._exciting = found

@@ -16,7 +16,7 @@ from talweg_app.document import Moment
 from talweg_app.panels.neurons.diagram import Diagram
 from talweg_app.panels.neurons.geometry import Spot
 from talweg_app.panels.neurons.painting import paint_response
-from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings, moment_rest
+from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings
 from talweg_app.panels.surface.weight_picker import WeightPicker
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, button, described
@@ -95,7 +95,7 @@ class NeuronsPanel(Panel):
             self.say(NO_NETWORK)
             return
         self.side.setFixedWidth(self.fontMetrics().horizontalAdvance("Dense 10: w100,100") + 40)
-        rest = 0 if self.slider.isSliderDown() else moment_rest(moment)
+        rest = 0 if self.slider.isSliderDown() else moment.rest
         self._worker.request(partial(_examine, moment), self._show, rest=rest)
 
     def columns(self) -> dict[str, Array]:

@@ -129,7 +129,7 @@ class ScoresPanel(Panel):
             return
         self._scores.want_baselines(linear_only=moment.chosen_is_live)
         baselines, run = self._scores.baselines, assessment.run
-        if (subject := (id(run.start), assessment.dataset, target)) != self._subject:
+        if (subject := (run.start, assessment.dataset, target)) != self._subject:
             self._forget(subject)
         self.part.offer({name: PARTS[name] for name in reversed(assessment.parts)})
         self._offer_views(model.encoder.target(target).classes)

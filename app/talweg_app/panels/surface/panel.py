@@ -12,6 +12,7 @@ from talweg.analysis.surface.planes import Plane, valid_pair
 from talweg.analysis.surface.survey import PLANES, Surface, Survey, Window, probe, surfaces
 from talweg.network.plan import Weight
 from talweg.training import Snapshot
+from talweg.training.comparability import share_surface
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, Surroundings
@@ -105,7 +106,7 @@ class SurfacePanel(Panel):
             waiting = "Press Train to watch the weights find their way down the error surface."
             self.say(NO_DATA if snapshot else waiting)
             return
-        if self.surface and not self.surface.survey.snapshot.shares_surface(snapshot):
+        if self.surface and not share_surface(self.surface.survey.snapshot, snapshot):
             self._worker.cancel()
             self.surface = self._held = None
         if self.surface and not self.surface.survey.snapshot.is_same_run(snapshot):
@@ -242,7 +243,7 @@ class SurfacePanel(Panel):
         if surface := self.surface:
             weights = surface.plane.weights_at(point.x(), point.y())
             self._held = surface.plane, self.map.ranges  # the new path crosses the same land
-            model = replace(surface.survey.snapshot.model(), weights=weights)
+            model = replace(surface.survey.snapshot.model(), weights=weights[None])
             self._trainer.start_from(model, "from the surface")
 
     def _hold(self) -> None:

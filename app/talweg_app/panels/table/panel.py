@@ -85,7 +85,7 @@ class TablePanel(Panel):
         else:
             design = document.design
             weighs = design.training.balance_classes
-            self.grid.margin.sends = sends = moment.chosen_has_data
+            self.grid.margin.sends = sends = moment.chosen_data is not None
             state = sends, data.table, data.dataset, data.problem, design.data_key, weighs, colors()
             if state != self._drawn:  # most moments are only another epoch
                 self._drawn = state

@@ -13,6 +13,7 @@ from talweg.analysis.images import shades
 from talweg.data import Part
 from talweg.progress import Progress, no_progress, within
 from talweg.training.predictor import Prediction, sought_classes
+from talweg.training.rows import model_for
 from talweg.values import Array
 
 _WORK = 3e10  # multiplications in all
@@ -38,7 +39,7 @@ def importance_of(
 ) -> Importance:
     """On the test rows, or else the nearest to them."""
     dataset, name = assessment.dataset, assessment.parts[-1]
-    model, part = assessment.run.model_for(dataset, name), getattr(dataset, name)
+    model, part = model_for(assessment.run, dataset, name), getattr(dataset, name)
     shares, encoder = dataset.class_shares(target), model.encoder
     (spans, grid), random = groups_of(encoder), np.random.default_rng(0)
     affordable = min(int(_WORK / (len(spans) * model.cost)), _MOST_VALUES // encoder.width)

@@ -19,6 +19,7 @@ from talweg.analysis.health.layer_statistics import Monitor
 from talweg.data import Dataset
 from talweg.progress import Progress, no_progress
 from talweg.training import Snapshot
+from talweg.training.rows import member_data
 
 Rule = Callable[[Case], Finding | None]
 
@@ -80,7 +81,7 @@ def diagnose(
 
 def doubts_about(snapshot: Snapshot, dataset: Dataset) -> tuple[Finding, ...]:
     """What spoils a finished run's score, without the trials that explain a stall."""
-    member, dataset = snapshot.member(0), snapshot.member_data(dataset, 0)
+    member, dataset = snapshot.member(0), member_data(snapshot, dataset, 0)
     trials = Trials(dataset, scaled=snapshot.design.data.scale_inputs)
     case = Case(member, Monitor(member, dataset), trials, no_progress, snapshot.model())
     with np.errstate(all="ignore"):
@@ -114,7 +115,7 @@ class Diagnoser:
             or self._data[1] is not snapshot.folds
         ):
             self._data, scaled = (dataset, snapshot.folds), snapshot.design.data.scale_inputs
-            self._trials = Trials(snapshot.member_data(dataset, 0), scaled=scaled)
+            self._trials = Trials(member_data(snapshot, dataset, 0), scaled=scaled)
         model, snapshot, dataset = snapshot.model(), snapshot.member(0), self._trials.dataset
         if self._monitor is None or not self._monitor.watches(snapshot, dataset):
             self._monitor, self._standing = Monitor(snapshot, dataset), (0, ())

@@ -20,7 +20,7 @@ def symmetric_weights(case: Case) -> Finding | None:
     snapshot, plan = case.snapshot, case.snapshot.plan
     for node in fixes.hidden_layers(plan):
         start, now = (
-            plan.layers[node].of(p.weights) for p in (snapshot.checkpoints[0], snapshot.last)
+            plan.layers[node].of(p.vector) for p in (snapshot.checkpoints[0], snapshot.last)
         )
         units = start.shape[1]
         if units > 1 and _alike(start) and (_alike(now) or _all_start_alike(case)):
@@ -40,7 +40,7 @@ def _alike(matrix: Array) -> bool:
 
 def _all_start_alike(case: Case) -> bool:
     """Only rounding or dropout can then part the units."""
-    plan, start = case.snapshot.plan, case.snapshot.start
+    plan, start = case.snapshot.plan, case.snapshot.start.vector
     return all(np.ptp(plan.layers[i].of(start)[1:]) == 0 for i in plan.neurons)
 
 
@@ -228,7 +228,7 @@ def vanishing_gradients(case: Case) -> Finding | None:
 
 def large_weights(case: Case) -> Finding | None:
     """Without an activation that saturates, they blow the outputs up instead."""
-    plan, start = case.snapshot.plan, case.snapshot.start
+    plan, start = case.snapshot.plan, case.snapshot.start.vector
     ops, error = fixes.automatic_weights(plan), case.snapshot.history.at(0, "train_loss")
     gains = {i: float(np.linalg.norm(plan.layers[i].of(start), axis=0).mean()) for i in ops}
     if error < 10 * case.blind or (node := _worst(gains, 3)) is None:

@@ -70,8 +70,8 @@ def rate_far_too_small(case: Case) -> Finding | None:
     fix, error = _best(case, [usual, 5 * usual])
     if error < case.kept.train - MARGIN * case.blind / 2:
         return _crawling(case, fix, error)
-    start = snapshot.start.astype(float)
-    moved = np.linalg.norm(snapshot.last.weights - start) / np.linalg.norm(start)
+    start = snapshot.start.vector.astype(float)
+    moved = np.linalg.norm(snapshot.last.vector - start) / np.linalg.norm(start)
     if not moved < 0.05:
         return None
     message = (
@@ -129,7 +129,7 @@ def too_much_decay(case: Case) -> Finding | None:
         return Finding("weight_decay", message, fix=fix)
     decays = snapshot.plan.decay_mask()
     start, now = (
-        float(np.linalg.norm(point.weights[: len(decays)][decays].astype(float)))
+        float(np.linalg.norm(point.vector[: len(decays)][decays].astype(float)))
         for point in (snapshot.checkpoints[0], snapshot.last)
     )
     # On a rough surface any change gives another outcome, so the decay must also bite.

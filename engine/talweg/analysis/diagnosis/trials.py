@@ -74,7 +74,7 @@ class Trials:
 
     def onward(self, snapshot: Snapshot, progress: Progress) -> Trial:
         """What more of the same would bring."""
-        return self._run(snapshot.design, snapshot.last.weights, progress)
+        return self._run(snapshot.design, snapshot.last.vector, progress)
 
     def yardstick(self, snapshot: Snapshot, progress: Progress) -> Errors:
         """What a standard network reaches on these rows, scaled, before it overfits."""

@@ -21,6 +21,7 @@ from talweg.runtime.examples import Examples
 from talweg.runtime.objective import error_of_outputs
 from talweg.training import Model, Snapshot
 from talweg.training.predictor import Prediction, Predictor, Trivial
+from talweg.training.rows import held_out_rows, model_for, was_trained_on
 from talweg.values import Array
 
 T = TypeVar("T")
@@ -105,7 +106,7 @@ class Assessment:
 
     def held_out(self, progress: Progress = no_progress) -> dict[str, Scored]:
         """By target, on the rows that choose a threshold and a range. Empty without any."""
-        part, model = self.run.held_out(self.dataset)
+        part, model = held_out_rows(self.run, self.dataset)
         if not len(part) or model.plan.heads[0].rebuilds:
             return {}
         outputs = self._once("held out", lambda: model.outputs(part.inputs, progress))
@@ -162,7 +163,7 @@ class Assessment:
     def _answered(self, name: str, progress: Progress) -> Answered:
         part, run = self._part(name), self.run
         is_whole = part is getattr(self.dataset, name)
-        model = run.model_for(self.dataset, name) if is_whole else run.model()
+        model = model_for(run, self.dataset, name) if is_whole else run.model()
         model = model.quick if name == "train" and len(part) > _MANY else model
         return self._once(name, lambda: Answered.of(model, part.inputs, progress))
 
@@ -204,7 +205,7 @@ def gap_between(
 ) -> Gap | None:
     """Row by row, for the first target. None unless both were validated on this data's rows."""
     runs, heads = (first, second), first.plan.heads
-    if not (len(dataset.validation) and all(run.was_trained_on(dataset) for run in runs)):
+    if not (len(dataset.validation) and all(was_trained_on(run, dataset) for run in runs)):
         return None
     if heads[0].rebuilds or heads[0].targets != second.plan.heads[0].targets:
         return None

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from talweg.data import Generated
 from talweg.network.kinds import Activation
 from talweg.training import Snapshot
+from talweg.training.comparability import share_measure, share_rows
 from talweg.values import Value
 
 SYMBOLS = {"learning_rate": "η", "weight_decay": "λ"}
@@ -33,9 +34,9 @@ def differences(runs: Sequence[Snapshot]) -> list[str]:
 
 def unlike(run: Snapshot, other: Snapshot, measure: str = "loss") -> str:
     """Why a run's errors, or its scores, cannot be set beside another's. Empty if they can."""
-    if not run.shares_rows(other):
+    if not share_rows(run, other):
         return "other rows"
-    return "other measure" if measure == "loss" and not run.shares_measure(other) else ""
+    return "other measure" if measure == "loss" and not share_measure(run, other) else ""
 
 
 def _facets(run: Snapshot) -> dict[str, str]:

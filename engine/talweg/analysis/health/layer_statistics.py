@@ -70,7 +70,7 @@ class Monitor:
         self._start, self._dataset = snapshot.start, dataset
         examples = snapshot.examples(dataset).sample(min(rows, chunk_rows(plan)))
         self.rows = len(examples)
-        self._weights, self._gradient = np.zeros((2, plan.size), self._start.dtype)
+        self._weights, self._gradient = np.zeros((2, plan.size), self._start.weights.dtype)
         self._program = program = Program(plan, self._weights, self.rows, "steady")
         program.loader(examples)(examples.rows)
         self._backward = tape = Tape(program.dtype)
@@ -101,14 +101,14 @@ class Monitor:
     def at(self, point: Checkpoint) -> LayerStatistics:
         """Each layer's statistics at one checkpoint, measured once."""
         known = self._known.get(point.epoch)
-        if known is None or known[0] is not point.weights:
+        if known is None or known[0] is not point.vector:
             with OneBlasThread(), np.errstate(all="ignore"):
-                known = self._known[point.epoch] = point.weights, self._measure(point)
+                known = self._known[point.epoch] = point.vector, self._measure(point)
         return known[1]
 
     def signals(self, point: Checkpoint) -> dict[int, Signals]:
         """What reaches each activation at one checkpoint, by node."""
-        self._weights[:] = point.weights
+        self._weights[:] = point.vector
         with OneBlasThread(), np.errstate(all="ignore"):
             self._program.forward.play()
         found = {}
@@ -131,7 +131,7 @@ class Monitor:
     def flows(self, point: Checkpoint) -> dict[Wire, float]:
         """The norm of the gradient that comes back along each wire, over rows and units."""
         with OneBlasThread(), np.errstate(all="ignore"):
-            self._known = {point.epoch: (point.weights, self._measure(point))}
+            self._known = {point.epoch: (point.vector, self._measure(point))}
         plan, found = self._plan, dict[Wire, float]()
         for node_id, gradients in self._gradients.items():
             for source, share in zip(plan.graph[node_id].inputs, gradients.inputs, strict=True):
@@ -143,7 +143,7 @@ class Monitor:
         return found
 
     def _measure(self, point: Checkpoint) -> LayerStatistics:
-        self._weights[:] = point.weights
+        self._weights[:] = point.vector
         self._program.forward.play()
         self._backward.play()
         statistics = LayerStatistics(point.epoch, {}, {}, {}, {})
@@ -226,7 +226,7 @@ class HealthWatch:
     ) -> Stability | None:
         """The curvature at `point`, and the learning rate that it allows."""
         known = self._stability
-        if known is None or known[0] is not point.weights or known[1] != snapshot.design:
+        if known is None or known[0] is not point.vector or known[1] != snapshot.design:
             found = stability_at(snapshot, dataset, point, progress)
-            known = self._stability = point.weights, snapshot.design, found
+            known = self._stability = point.vector, snapshot.design, found
         return known[2]

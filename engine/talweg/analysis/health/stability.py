@@ -52,10 +52,10 @@ def stability_at(
     examples = snapshot.examples(dataset).sample(rows)
     sampled = len(examples) < snapshot.train_rows
     with OneBlasThread(), np.errstate(all="ignore"):
-        objective = Objective(plan, point.weights.astype(np.float64), examples, progress=progress)
+        objective = Objective(plan, point.vector.astype(np.float64), examples, progress=progress)
         decay = settings.weight_decay * len(examples) / snapshot.train_rows
         objective.set_decay(decay, biases=settings.decay_biases)
-        curvature = curvature_at(plan, point.weights, examples, progress, objective.decay)
+        curvature = curvature_at(plan, point.vector, examples, progress, objective.decay)
         greatest, least = curvature.greatest, curvature.least
         safe_step = objective.full_gradient() / max(greatest, 1)  # no run takes vast steps
         here, *downhill = (objective.error(objective.weights - n * safe_step) for n in _STRIDES)

@@ -62,7 +62,7 @@ def neuron_diagram(
     examples = Examples.of(plan, dataset, dataset.train, balanced=balanced).sample(rows_for(plan))
     with OneBlasThread(), np.errstate(all="ignore"):
         responses = responses_of(model, scene) if scene else {}
-    error = error_at(plan, model.weights, examples, progress)
+    error = error_at(plan, model.vector, examples, progress)
     answer = model.answers(examples.inputs[examples.rows], progress)[0]
     score = Scored.on(answer, dataset, dataset.train.on(examples.rows)).headline
     chains, stacks = chains_of(plan), list[NeuronColumn]()
@@ -73,9 +73,9 @@ def neuron_diagram(
         has_maps = chain[0] in plan.maps and chain[0] not in plan.readers
         width, has_neurons = plan.widths[chain[0]], chain[0] in plan.neurons
         width = plan.units[chain[0]] if has_maps else width
-        matrix = plan.layers[chain[0]].of(model.weights) if has_neurons else None
+        matrix = plan.layers[chain[0]].of(model.vector) if has_neurons else None
         places = _spread(1 if matrix is None else len(matrix)), _spread(width)
-        pictures = weight_pictures(plan, model.weights, chain[0], _MOST_PICTURES)
+        pictures = weight_pictures(plan, model.vector, chain[0], _MOST_PICTURES)
         stacks.append(
             NeuronColumn(
                 nodes=chain,
@@ -147,7 +147,7 @@ def responses_of(model: Model, scene: Scene, side: int = _MAP_SIDE) -> dict[int,
     plan, inputs = model.plan, grid_inputs(scene, side)[1]
     if chunk_rows(plan) < len(inputs):
         return {}
-    program = Program(plan, model.weights, len(inputs))
+    program = Program(plan, model.vector, len(inputs))
     program.inputs[:] = inputs
     program.forward.play()
     found = {}

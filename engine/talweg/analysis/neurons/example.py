@@ -70,7 +70,7 @@ class Sight:
 def sight_of(model: Model, row: Array) -> Sight:
     """For a network alone, and an encoded row of (1 + width,)."""
     plan, encoder, stages = model.plan, model.encoder, []
-    program = Program(plan, model.weights, 1)
+    program = Program(plan, model.vector, 1)
     program.inputs[0] = row
     with OneBlasThread(), np.errstate(all="ignore"):
         program.forward.play()
@@ -83,7 +83,7 @@ def sight_of(model: Model, row: Array) -> Sight:
             values = values[: _MOST_MAPS if node in plan.maps else _MOST_UNITS].copy()
             is_filter = chain[0] in plan.maps
             kernels = (
-                weight_pictures(plan, model.weights, chain[0], _MOST_MAPS) if is_filter else None
+                weight_pictures(plan, model.vector, chain[0], _MOST_MAPS) if is_filter else None
             )
             is_pooled = math.prod(shape) < plan.widths[chain[0]]
             title = plan.graph.labels[chain[0]] + ", pooled" * is_pooled
@@ -110,14 +110,14 @@ def contributions(model: Model, row: Array, answer: Prediction) -> Array:
     blank = float(np.median(row[1:]))
     if isinstance(code, ArrayEncoding) and code.paper is not None:
         blank = float((code.paper - np.asarray(code.center)) / code.scale)
-    program, tape = Program(plan, model.weights, _STEPS), Tape(model.weights.dtype)
+    program, tape = Program(plan, model.vector, _STEPS), Tape(model.weights.dtype)
     program.inputs[:, 1:] = blank + (np.arange(_STEPS)[:, None] + 0.5) / _STEPS * (row[1:] - blank)
     lead = np.eye(head.width)[0]
     if isinstance(head, ClassesHead):
         lead = head.codebook()[:, answer.values[0]]
         lead = lead - lead.mean() if head.width > 1 else 2 * (lead > 0) - 1
     seed = np.repeat(lead[:, None], _STEPS, 1).astype(tape.dtype)
-    gradient = np.zeros_like(model.weights)
+    gradient = np.zeros_like(model.vector)
     found = program.record_backward(tape, [(head.signal, seed)], gradient, everywhere=True)
     program.forward.play()
     tape.play()
@@ -160,7 +160,7 @@ class Peaks:
         self.model, self._dataset, plan = sight.model, dataset, sight.model.plan
         step = math.ceil(len(dataset.train) / (8 * rows_for(plan) if plan.is_spatial else 2000))
         self._rows = np.arange(0, len(dataset.train), step)
-        program = Program(plan, sight.model.weights, size := min(len(self._rows), chunk_rows(plan)))
+        program = Program(plan, sight.model.vector, size := min(len(self._rows), chunk_rows(plan)))
         found: dict[int, list[tuple[Array, Array]]] = {stage.node: [] for stage in sight.stages}
         for start in range(0, len(self._rows), size):
             progress()

@@ -96,8 +96,8 @@ class Glimpser:
                 Input(),
                 after.id if isinstance(after.op, Activation) and after.id in self._maps else node,
             )
-        matrix = plan.layers[node].of(self._point.weights)
-        if (pictures := weight_pictures(plan, self._point.weights, node, 2)) is not None:
+        matrix = plan.layers[node].of(self._point.vector)
+        if (pictures := weight_pictures(plan, self._point.vector, node, 2)) is not None:
             return Glimpse(pictures)
         rows, units = (slice(None, None, 1 + size // _HEAT_SIDE) for size in matrix.shape)
         return Glimpse(signed_shades(matrix[rows, units])[None])

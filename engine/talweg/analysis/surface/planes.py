@@ -32,11 +32,11 @@ class Plane:
         inverse = np.linalg.pinv(gram)
         places, squares, total = np.empty((len(path), 2)), 0.0, np.zeros_like(self.origin)
         for index, point in enumerate(path):  # one at a time: a stack in float64 can be huge
-            moved = point.weights - path[0].weights.astype(np.float64)
+            moved = point.vector - path[0].vector.astype(np.float64)
             places[index] = self.axes @ moved
             squares += moved @ moved
             total += moved
-        places = (places + self.axes @ (path[0].weights - self.origin)) @ inverse
+        places = (places + self.axes @ (path[0].vector - self.origin)) @ inverse
         variance = squares - total @ total / len(path)
         centered = places - places.mean(0)
         kept = float(np.sum(centered @ gram * centered))
@@ -50,7 +50,7 @@ def path_plane(path: Sequence[Checkpoint], through: Array) -> Plane:
     """
     origin = through.astype(np.float64)
     chosen = np.unique(np.linspace(0, len(path) - 1, _MOST_FITTED).round().astype(int))
-    offsets = np.stack([path[index].weights for index in chosen]) - origin
+    offsets = np.stack([path[index].vector for index in chosen]) - origin
     spreads, mixes = np.linalg.eigh(offsets @ offsets.T)
     distinct = spreads[::-1][:2] > 1e-12 * spreads[-1]
     axes = _orthonormal_pair(mixes.T[::-1][:2][distinct] @ offsets, len(origin))

@@ -50,10 +50,10 @@ def step_profile(
     if point.epoch == snapshot.epoch and not snapshot.halt:
         run = Run.resume(snapshot, dataset, progress)
     else:
-        run = Run(snapshot.design, dataset, point.weights, progress)
-    start = run.weights.astype(np.float64)
+        run = Run(snapshot.design, dataset, point.vector, progress)
+    start = run.weights[0].astype(np.float64)
     searched = run.take_one_step()
-    step = (run.weights - start)[: run.plan.trainable]
+    step = (run.weights[0] - start)[: run.plan.trainable]
     if not (step.any() and np.isfinite(step).all()):
         raise SettingsError(f"The optimizer takes no step from epoch {point.epoch:,}.")
     everything = snapshot.examples(dataset)
@@ -79,8 +79,8 @@ def barrier_profile(
     snapshot: Snapshot, other: Snapshot, dataset: Dataset, progress: Progress = no_progress
 ) -> Profile:
     """From one run's kept weights to another's, and a little beyond both."""
-    origin = snapshot.kept.weights.astype(np.float64)
-    line = Plane(origin, np.stack([other.kept.weights - origin, 0 * origin]), ("", ""))
+    origin = snapshot.kept.vector.astype(np.float64)
+    line = Plane(origin, np.stack([other.kept.vector - origin, 0 * origin]), ("", ""))
     along = np.arange(-10, _POINTS) / 50
     errors, sampled = {}, None
     for part in ("train", "validation"):

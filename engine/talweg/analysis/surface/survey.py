@@ -17,6 +17,7 @@ from talweg.runtime.examples import Examples
 from talweg.runtime.objective import error_at
 from talweg.runtime.program import rows_for
 from talweg.training import Snapshot
+from talweg.training.comparability import share_surface
 from talweg.training.history import Checkpoint
 from talweg.values import Array
 
@@ -116,7 +117,7 @@ def surfaces(
     snapshot = survey.snapshot
     parts = [part for part in survey.parts if len(getattr(survey.dataset, part))] or ["train"]
     if before and not (
-        before.survey.kind == survey.kind and before.survey.snapshot.shares_surface(snapshot)
+        before.survey.kind == survey.kind and share_surface(before.survey.snapshot, snapshot)
     ):
         before = None
     earlier = before.plane if before else None
@@ -178,7 +179,7 @@ def probe(
     examples = surface.survey.examples(next(iter(surface.errors)))
     point, shadow = snapshot.path[index], surface.plane.weights_at(*surface.tracks[0].places[index])
     true, drawn = (
-        error_at(snapshot.plan, w, examples, progress, "steady") for w in (point.weights, shadow)
+        error_at(snapshot.plan, w, examples, progress, "steady") for w in (point.vector, shadow)
     )
     return point.epoch, true, drawn
 
@@ -187,24 +188,26 @@ def _plane(survey: Survey, before: Plane | None, keep_axes: bool, progress: Prog
     snapshot, plan = survey.snapshot, survey.snapshot.plan
     through = snapshot.checkpoint_near(snapshot.epoch if survey.epoch is None else survey.epoch)
     if survey.kind == "weights":
-        return planes.weights_plane(plan, through.weights, planes.valid_pair(plan, survey.pair))
+        return planes.weights_plane(plan, through.vector, planes.valid_pair(plan, survey.pair))
     if survey.kind == "random" or (survey.kind == "curvature" and plan.trainable < 2):
-        return planes.random_plane(plan, through.weights)
+        return planes.random_plane(plan, through.vector)
     if survey.kind == "curvature" and before and keep_axes:
         labels = "most curved, earlier", "least curved, earlier"
-        return replace(before, origin=through.weights.astype(np.float64), labels=labels)
+        return replace(before, origin=through.vector.astype(np.float64), labels=labels)
     if survey.kind == "curvature":
-        curvature = curvature_at(plan, through.weights, survey.examples("train"), progress)
-        return planes.curvature_plane(through.weights, curvature, before)
-    path = [p for run in (snapshot, *survey.others) for p in _path(run, through.weights)]
-    return planes.path_plane(path, through.weights)
+        curvature = curvature_at(plan, through.vector, survey.examples("train"), progress)
+        return planes.curvature_plane(through.vector, curvature, before)
+    path = [p for run in (snapshot, *survey.others) for p in _path(run, through.vector)]
+    return planes.path_plane(path, through.vector)
 
 
 def _path(run: Snapshot, through: Array) -> Sequence[Checkpoint]:
     """With the running statistics held still: each point of a surface takes its own."""
     if (tail := run.plan.statistics).start == run.plan.size:
         return run.path
-    return [Checkpoint(p.epoch, np.r_[p.weights[: tail.start], through[tail]]) for p in run.path]
+    return [
+        Checkpoint(p.epoch, np.r_[p.vector[: tail.start], through[tail]][None]) for p in run.path
+    ]
 
 
 def _window(kind: str, tracks: Sequence[Track]) -> Window:

@@ -36,7 +36,7 @@ class Trace:
     def __init__(self, model: Model, dataset: Dataset, question: TraceRequest) -> None:
         self.plan = plan = model.plan
         self.model, self.of = model, question.of
-        self.weights, self.gradient = model.weights.astype(np.float64), np.zeros(plan.size)
+        self.weights, self.gradient = model.vector.astype(np.float64), np.zeros(plan.size)
         # The Inputs run only once, so that their values can be nudged.
         inputs = {i: op for i, op in plan.readers.items() if isinstance(op, Input)}
         self._program = program = Program(plan, self.weights, 1, given=inputs)
@@ -108,7 +108,7 @@ class Trace:
             self.weights[trainable] -= rate * self.gradient[trainable]
             after, error = self.weights.copy(), self._measure()
         self.weights[:] = before
-        return replace(self.model, weights=after), error
+        return replace(self.model, weights=after[None]), error
 
     def _measure(self) -> float:
         self._program.forward.play()

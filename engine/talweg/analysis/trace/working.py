@@ -215,7 +215,7 @@ class _Working:
         for node_id, layer in trained[:_MOST_UPDATES]:
             weights = self._weights(self._plan.graph[node_id])
             rule = weights, " − ", eta, " ", partial(self._top, weights)
-            yield weights, " ← ", *rule, _IS, Matrix.of(layer.of(model.weights))
+            yield weights, " ← ", *rule, _IS, Matrix.of(layer.of(model.vector))
 
     def _check(self, node: Node, shape: tuple[int, int]) -> Formula:
         found = Matrix(self._trace.numerical(node.id, MOST_ROWS, MOST_COLUMNS), shape)

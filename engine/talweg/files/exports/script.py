@@ -211,7 +211,7 @@ def _weights(model: Model) -> str:
     for member in model.members:
         lines += ["MEMBERS.append({"]
         for node_id, layer in model.plan.layers.items():
-            arrays = layer.named(member.weights)
+            arrays = layer.named(member.vector)
             lines += [
                 f'    "{names[node_id]}": layer(np.{model.weights.dtype.name}, """',
                 *(

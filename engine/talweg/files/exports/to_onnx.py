@@ -173,7 +173,7 @@ def _network(graph: OnnxGraph, model: Model, inputs: str) -> dict[int, str]:
     for node, _, term in inner_nodes(plan, names):
         graph.scope = names[node.id]
         for name, x in (
-            plan.layers[node.id].named(model.weights).items() if node.id in plan.layers else ()
+            plan.layers[node.id].named(model.vector).items() if node.id in plan.layers else ()
         ):
             # They are stored in the precision that they were trained in.
             values[name] = graph.real(x) if graph.dtype == np.float64 else x.astype(np.float32)

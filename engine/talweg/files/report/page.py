@@ -41,6 +41,7 @@ from talweg.files.report.markup import Markup, items, joined, table, tag
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Snapshot
 from talweg.training.optimizers import OPTIMIZERS
+from talweg.training.rows import member_data
 from talweg.training.summary import summary
 from talweg.wording import counted, listed, quoted
 
@@ -279,7 +280,7 @@ def _network(run: Snapshot, dataset: Dataset | None, progress: Progress) -> Iter
     pictures = [figures.curves_figure(run)] if run.epoch else []
     if dataset and run.epoch and run.plan.trainable:
         *_, surface = surfaces(
-            Survey(run.member(0), run.member_data(dataset, 0)), [25], progress=progress
+            Survey(run.member(0), member_data(run, dataset, 0)), [25], progress=progress
         )
         pictures.append(figures.surface_figure(surface))
     yield tag("div", *pictures, kind="pair")

@@ -19,7 +19,7 @@ def test_every_checkpoints_figures_match_pytorch(reference):
     assert health.epochs.tolist() == list(range(7))
     assert health.series["dead"][5].max() > 0
     for index, point in enumerate(snapshot.path):
-        weights = torch.tensor(point.weights.astype(float), requires_grad=True)
+        weights = torch.tensor(point.vector.astype(float), requires_grad=True)
         error_of(plan, weights, examples, examples.rows).backward()
         for node, layer in plan.layers.items():
             norm = float(layer.of(weights.grad).norm())

@@ -58,7 +58,7 @@ def test_a_plane_that_holds_the_whole_path_says_so():
     survey = survey_of(design_of(LINE, SINE, epochs=30), kind="weights")
     (surface,) = surfaces(survey, [5])
     assert surface.captured == pytest.approx(1)
-    np.testing.assert_allclose(surface.tracks[0].places[-1], survey.snapshot.last.weights[::-1])
+    np.testing.assert_allclose(surface.tracks[0].places[-1], survey.snapshot.last.vector[::-1])
     epoch, true, drawn = probe(surface, 3)
     assert true == survey.snapshot.history.at(epoch, "train_loss") == pytest.approx(drawn)
 

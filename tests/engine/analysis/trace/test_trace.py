@@ -14,7 +14,7 @@ from tests.support.worked import dataset_in, one_row_by_hand, product_of_sums
 
 def traced(design, dataset, weights_of=initial_weights, **question):
     plan = design.plan(dataset.encoder)
-    model = Model(plan, dataset.encoder, weights_of(plan, 0))
+    model = Model(plan, dataset.encoder, weights_of(plan, 0)[None])
     return Trace(model, dataset, TraceRequest(**question))
 
 
@@ -71,7 +71,7 @@ def test_the_update_is_the_step_that_training_takes_on_that_row():
     run.take_one_step()
     row = int(run.dataset.train.rows[np.random.default_rng([0, 1]).permutation(3)[0]])
     model, _ = traced(design, dataset, row=row).updated(0.1)
-    np.testing.assert_allclose(model.weights, run.weights, atol=1e-6)
+    np.testing.assert_allclose(model.vector, run.weights[0], atol=1e-6)
 
 
 @pytest.mark.parametrize("of", [None, (0, 0)])

@@ -58,7 +58,7 @@ COLUMNS = (NUMBER, WORD, "encode/Concat", "x", "größe (m²)", "1")
 def model_of(graph, encoder, seed=0, dtype=np.float32):
     """Random weights and biases exercise more of a graph than trained ones."""
     plan = Plan(graph, shape_of(encoder))
-    return Model(plan, encoder, random_weights(plan, seed).astype(dtype))
+    return Model(plan, encoder, random_weights(plan, seed).astype(dtype)[None])
 
 
 def fitted(table, *targets, **settings):
@@ -164,7 +164,7 @@ def test_signals_of_zero_and_far_from_it(agree, kind):
     encoder = Encoder(inputs=(NumberEncoding(column="x"),), targets=(TargetEncoding(column="y"),))
     layer = Dense(units=2, follow_data=False)
     model = model_of(chain([Input(), layer, KINDS[kind](), Dense(), Output()]), encoder)
-    model.weights[:4] = 0, 0, 1, -1
+    model.vector[:4] = 0, 0, 1, -1
     agree(model, {"x": [0, 2**-60, -(2**-60), 800, -800, 2.0**20]})
 
 
@@ -389,8 +389,8 @@ def assert_trains_as_talweg(torch, graph, data, table, folder):
     loss = module["loss"](network, x, targets)
     loss.backward()
     examples = Examples.of(model.plan, data, data.train, balanced=False)
-    assert loss.item() == pytest.approx(error_at(model.plan, model.weights, examples), rel=1e-5)
-    differentiate = Differentiator(model.plan, model.weights, examples, "predicting")
+    assert loss.item() == pytest.approx(error_at(model.plan, model.vector, examples), rel=1e-5)
+    differentiate = Differentiator(model.plan, model.vector, examples, "predicting")
     differentiate(examples.rows)
     for node_id, layer in model.plan.layers.items():
         own = dict(network.get_submodule(value_names(model.plan)[node_id]).named_parameters())
@@ -465,7 +465,7 @@ def penguins():
 def on_pictures(seed):
     encoder = bars_dataset().encoder
     model = model_of(random_picture_graph(seed, encoder.picture), encoder, seed)
-    model.weights[: model.plan.statistics.start] *= 0.3
+    model.vector[: model.plan.statistics.start] *= 0.3
     return model
 
 
@@ -506,7 +506,7 @@ def test_numbers_only_agrees_in_opencv_on_pictures(seed, tmp_path):
 def test_numbers_only_agrees_in_opencv_on_a_table(target, tmp_path):
     dataset = prepare(table := load(PENGUINS), DataSettings(), (target,))
     model = model_of(default_graph(dataset), dataset.encoder)
-    model.weights[: model.plan.statistics.start] *= 0.2
+    model.vector[: model.plan.statistics.start] *= 0.2
     columns = [table.column(code.column) for code in model.encoder.inputs]
     rows = np.column_stack([np.where(c.values < 0, np.nan, c.values) for c in columns])
     wanted = np.column_stack(list(model.predict_table(table).columns().values())[-3:])
