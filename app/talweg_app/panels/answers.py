@@ -8,34 +8,31 @@ from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings
 from talweg_app.widgets.cells import CellsView
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 
 class AnswersPanel(Panel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
-        self._worker = Worker("answers", self)
-        self._columns: dict[str, Array] = {}
+        self._query = Query[dict[str, Array]]("answers", self)
         self.cells = CellsView("Answers", "The first training rows, with what the network says.")
         self.cells.sent.connect(lambda row: self._send(around, row))
         self.lay_out([], self.cells)
 
     def draw(self, moment: Moment) -> None:
         if moment.has_network:
-            self._worker.request(partial(_answers, moment), self._show, rest=moment.rest)
+            self._query.ask(moment, partial(_answers, moment), self._show, rest=moment.rest)
         else:
-            self._worker.cancel()
-            self.say(NO_NETWORK)
+            self.show_nothing(NO_NETWORK)
 
     def columns(self) -> dict[str, Array]:
-        return self._columns
+        return self._query.answer or {}
 
     def _send(self, around: Surroundings, row: int) -> None:
         if dataset := self.moment.dataset:
             around.send_row(dataset.table, int(dataset.train.rows[row]))
 
     def _show(self, columns: dict[str, Array]) -> None:
-        self._columns = columns
         self.cells.show_columns(columns)
         self.cells.offer_sending(self.moment.chosen_data is not None)
         self.reveal()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -10,7 +11,6 @@ from PySide6.QtGui import QResizeEvent
 
 from talweg.analysis.drawing import Range, evenly, log_height, padded_range, steady_range
 from talweg.analysis.health.layer_statistics import Health, HealthWatch
-from talweg.analysis.health.stability import Stability
 from talweg.data import Dataset
 from talweg.progress import Progress
 from talweg.training import Snapshot
@@ -24,7 +24,7 @@ from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.color_bar import HEIGHT_COLORS, ColorBar
 from talweg_app.widgets.layouts import holding, row
 from talweg_app.widgets.plot import Plot
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 _MEASURES = {"gradient": "Gradient norm", "saturated": "% saturated", "dead": "% dead"}
 _ABSENT = {
@@ -37,17 +37,17 @@ _MOST_FINDINGS = 2
 _COLUMNS = 300  # of the heat map
 
 
+class _Measured(NamedTuple):
+    health: Health
+    curvature: str
+
+
 class HealthPanel(Panel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         diagnosis = around.session.diagnosis
-        self._diagnosis, self._worker, self._watch = (
-            diagnosis,
-            Worker("health", self),
-            HealthWatch(),
-        )
-        self.health: Health | None = None
-        self._asked: Moment | None = None
+        self._diagnosis, self._watch = diagnosis, HealthWatch()
+        self._query = Query[_Measured]("health", self)
         self._heights: Range | None = None
         self._chosen = ""  # the activation; until the user picks one, that at fault
         self.measure, self.activation = Choice(_MEASURES), Choice().shrinkable()
@@ -98,25 +98,19 @@ class HealthPanel(Panel):
     def draw(self, moment: Moment) -> None:
         snapshot, dataset, point = moment.snapshot, moment.dataset, moment.checkpoint
         if snapshot is None or dataset is None or point is None:
-            self._worker.cancel()
-            self.health = self._asked = None
             waiting = "Press Train to see each layer's gradient, and its saturated and dead units."
-            self.say(NO_DATA if snapshot else waiting)
+            self.show_nothing(NO_DATA if snapshot else waiting)
             return
-        if self.health and not self.health.snapshot.is_same_run(snapshot):
-            self._worker.cancel()
-            self.health = self._asked = None
-        is_new = moment != self._asked
-        if is_new:
-            self._asked = moment
-            job = partial(_measure, self._watch, snapshot, dataset, point)
-            self._worker.request(job, self._receive, rest=moment.rest)
+        job = partial(_measure, self._watch, snapshot, dataset, point, moment.live)
+        self._query.turn_to(snapshot.start)
+        self._query.ask(moment, job, self._show, rest=moment.rest)
         self._draw_findings()
         if self.health is None:
-            self.curvature.setText("Measuring the curvature…")
             self.say("Measuring each layer…")
-        elif not is_new:  # a new moment is drawn when its answer comes
-            self._draw_health(self.health)
+
+    @property
+    def health(self) -> Health | None:
+        return self._query.answer.health if self._query.answer else None
 
     def columns(self) -> dict[str, Array]:
         if self.health is None:
@@ -132,18 +126,10 @@ class HealthPanel(Panel):
         super().resizeEvent(event)
         self._draw_findings()
 
-    def _receive(self, answer: Health | Stability | None) -> None:
-        if isinstance(answer, Health):
-            self.health = answer
-            self._draw_health(answer)
-        elif answer:
-            self.curvature.setText(f"Epoch {answer.epoch:,}. {answer.message}")
-        else:
-            self.curvature.setText("No gradient trains this network, so curvature does not apply.")
-
-    def _draw_health(self, health: Health) -> None:
-        self._draw_series(health)
-        self._draw_signals(health)
+    def _show(self, found: _Measured) -> None:
+        self._draw_series(found.health)
+        self._draw_signals(found.health)
+        self.curvature.setText(found.curvature)
         self.reveal()
 
     def _draw_series(self, health: Health) -> None:
@@ -213,8 +199,18 @@ class HealthPanel(Panel):
 
 
 def _measure(
-    watch: HealthWatch, snapshot: Snapshot, dataset: Dataset, point: Checkpoint, progress: Progress
-) -> Iterator[Health | Stability | None]:
+    watch: HealthWatch,
+    snapshot: Snapshot,
+    dataset: Dataset,
+    point: Checkpoint,
+    live: bool,
+    progress: Progress,
+) -> Iterator[_Measured]:
     """On the worker's thread. The curvature comes last, since it takes longest."""
-    yield watch.health(snapshot, dataset, point, progress)
-    yield watch.stability(snapshot, dataset, point, progress)
+    health = watch.health(snapshot, dataset, point, progress)
+    if not live:
+        yield _Measured(health, "Measuring the curvature…")
+    if found := watch.stability(snapshot, dataset, point, progress):
+        yield _Measured(health, f"Epoch {found.epoch:,}. {found.message}")
+    else:
+        yield _Measured(health, "No gradient trains this network, so curvature does not apply.")

@@ -2,22 +2,21 @@
 
 from functools import partial
 
-from talweg.analysis.neurons.glimpses import Glimpser
-from talweg.training import Snapshot
+from talweg.analysis.neurons.glimpses import Glimpser, Glimpses
 from talweg_app.document import Moment
 from talweg_app.panels.panel import Panel, Surroundings
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, tool_button
 from talweg_app.widgets.layouts import column, row
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 
 class NetworkPanel(Panel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self.canvas = canvas = around.canvas
-        self._worker, self._glimpser = Worker("glimpses", self), Glimpser()
-        self._run: Snapshot | None = None
+        clear = partial(canvas.graph_scene.show_glimpses, None)
+        self._query, self._glimpser = Query[Glimpses]("glimpses", self, clear), Glimpser()
         self.hint = Caption()
         tools = row(self.hint, *map(tool_button, around.canvas_actions), spacing=0)
         tools.setContentsMargins(6, 0, 2, 0)
@@ -28,12 +27,9 @@ class NetworkPanel(Panel):
         snapshot, dataset, point = moment.snapshot, moment.dataset, moment.checkpoint
         scene = self.canvas.graph_scene
         run = snapshot if dataset and moment.shows_run else None
-        if not (run.is_same_run(self._run) if run else self._run is None):
-            self._worker.cancel()
-            scene.show_glimpses(None)
-        self._run = run
+        self._query.turn_to(run and run.start)
         key = [("     ━ ", colors().accent), "Thicker wires carry a stronger gradient back."]
         self.hint.say("Type or double-click to add a node.", *(key if run else ()))
         if run and snapshot and dataset and point:
             job = partial(self._glimpser.of, snapshot, dataset, point)
-            self._worker.request(job, scene.show_glimpses, rest=moment.rest)
+            self._query.ask(moment, job, scene.show_glimpses, rest=moment.rest)

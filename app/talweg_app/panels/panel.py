@@ -16,7 +16,7 @@ from talweg_app.editor.canvas import Canvas
 from talweg_app.theme import theme
 from talweg_app.widgets.basics import Choice, Toggle, label
 from talweg_app.widgets.layouts import column, holding
-from talweg_app.workers import Worker
+from talweg_app.workers import Query, Worker
 
 PART_NAMES = {"train": "training", "validation": "validation"}
 NO_NETWORK = "This needs the table, and a network with no red mark on it."
@@ -97,6 +97,12 @@ class Panel(QWidget):
     @property
     def is_empty(self) -> bool:
         return self._pages.currentWidget() is self.placeholder
+
+    def show_nothing(self, reason: str) -> None:
+        """Forgets whatever it has worked out, and says what would fill it."""
+        for query in self.findChildren(Query):
+            query.forget()
+        self.say(reason)
 
     def say(self, message: str) -> None:
         self.placeholder.setText(message)

@@ -27,14 +27,14 @@ from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
 from talweg_app.panels.panel import Panel, Surroundings
-from talweg_app.theme import Colors, colors, faded, theme
+from talweg_app.theme import colors, faded, theme
 from talweg_app.widgets.basics import Caption
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.gallery import PictureGrid
 from talweg_app.widgets.images import photo_of, rgb
 from talweg_app.widgets.layouts import row
 from talweg_app.widgets.plot import NOTHING, LinePool, Plot, SmoothImage, pen
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 _MOST_CURVES = 10
 _MOST_DOTS = 800
@@ -44,9 +44,8 @@ class PredictionsPanel(Panel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self.scene: Scene | None = None
-        self._drawn: tuple[Dataset | None, Colors, float, bool] | None = None
-        self._found: Map | Curve | Scored | Reconstructions | None = None
-        self._worker = Worker("predictions", self)
+        self._drawn: object = None
+        self._query = Query[Any]("predictions", self, self._clear_fit)
         self.plot, self.matrix, self.caption = Plot("Predictions"), ConfusionMatrix(), Caption()
         self.image = self.plot.add(SmoothImage(), -10)
         self.lines = [self.plot.line(2) for _ in range(_MOST_CURVES)]
@@ -71,53 +70,45 @@ class PredictionsPanel(Panel):
             self._drawn = dataset, colors(), theme().scale, rebuilds
             self.rebuilt.setVisible(rebuilds)
             self._views.show()
-            self._worker.cancel()
-            self._clear_fit()
+            self._query.forget()
             self.scene = scene_of(dataset) if dataset and not rebuilds else None
             if self.scene:
                 self._show_scene(self.scene)
+        ask = partial(self._query.ask, moment, rest=moment.rest)
         if dataset is None:
             self.say("The points and the boundary appear here once the data is ready.")
         elif snapshot is None:
-            self._worker.cancel()
-            if not moment.draft:
-                self._clear_fit()
-            if self.scene is None:
-                self.say("Press Train to compare the network's predictions with the truth.")
-            elif moment.draft and not moment.draft.rebuilds:
-                scene = self.scene
-                self._worker.request(lambda p: fit_over(scene, moment.model(), p), self._show_fit)
-        else:
-            model, rest = snapshot.model(moment.checkpoint), moment.rest
-            if rebuilds:
-                job = partial(reconstructions, dataset, model)
-                self._worker.request(job, self._show_reconstructions, rest=rest)
-            elif self.scene and moment.ensemble and _is_one_curve(self.scene):
-                whole = moment.ensemble
-                point = whole.checkpoint_near(moment.rewound.epoch) if moment.rewound else None
-                both = whole.model(point or (whole.kept if whole.ending else whole.last))
-                curves = partial(member_curves, self.scene, both)
-                self._worker.request(curves, self._show_members, rest=rest)
-            elif self.scene:
-                self._worker.request(
-                    partial(fit_over, self.scene, model), self._show_fit, rest=rest
-                )
+            if (scene := self.scene) and moment.draft and not moment.draft.rebuilds:
+                ask(lambda progress: fit_over(scene, moment.model(), progress), self._show_fit)
+            elif scene:
+                self._query.forget()
             else:
-                self._worker.request(
-                    partial(compare, dataset, model),
-                    partial(self._show_comparison, dataset),
-                    rest=rest,
+                self.show_nothing(
+                    "Press Train to compare the network's predictions with the truth."
                 )
+        elif rebuilds:
+            model = snapshot.model(moment.checkpoint)
+            ask(partial(reconstructions, dataset, model), self._show_reconstructions)
+        elif self.scene and (whole := moment.ensemble) and _is_one_curve(self.scene):
+            point = whole.checkpoint_near(moment.rewound.epoch) if moment.rewound else None
+            model = whole.model(point or (whole.kept if whole.ending else whole.last))
+            ask(partial(member_curves, self.scene, model), self._show_members)
+        elif self.scene:
+            ask(partial(fit_over, self.scene, snapshot.model(moment.checkpoint)), self._show_fit)
+        else:
+            model = snapshot.model(moment.checkpoint)
+            ask(partial(compare, dataset, model), partial(self._show_comparison, dataset))
 
     def columns(self) -> dict[str, Array]:
-        if isinstance(self._found, Scored):
-            return comparison_columns(self._found)
-        if isinstance(self._found, Reconstructions):
-            return self._found.columns()
-        return fit_columns(self.scene, self._found) if self.scene else {}
+        found = self._query.answer
+        if isinstance(found, Scored):
+            return comparison_columns(found)
+        if isinstance(found, Reconstructions):
+            return found.columns()
+        mean = found[0] if isinstance(found, list) else found
+        return fit_columns(self.scene, mean) if self.scene else {}
 
     def _clear_fit(self) -> None:
-        self._found = None
         self.image.hide()
         self.members.take(0)
         for line in self.lines:
@@ -165,7 +156,7 @@ class PredictionsPanel(Panel):
         self.reveal()
 
     def _show_fit(self, fit: Map | Curve) -> None:
-        c, scene, self._found = colors(), self.scene, fit
+        c, scene = colors(), self.scene
         assert scene
         classes = scene.target.classes
         self.members.take(0)
@@ -188,7 +179,7 @@ class PredictionsPanel(Panel):
             line.draw(own.x, own.y[:, 0], faded(colors().text, 0.3))
 
     def _show_reconstructions(self, found: Reconstructions) -> None:
-        c, self._found = colors(), found
+        c = colors()
         is_strip = found.originals.shape[1] == 1  # a table's row, with its copy beneath it
         pairs = np.concatenate([found.originals, found.rebuilt], 1 if is_strip else 2)
         self.rebuilt.show_images([photo_of(pair) for pair in pairs])
@@ -214,7 +205,7 @@ class PredictionsPanel(Panel):
 
     def _show_comparison(self, dataset: Dataset, found: Scored) -> None:
         part = "validation" if len(dataset.validation) else "train"
-        color, answer, self._found = colors().of(part), found.answer, found
+        color, answer = colors().of(part), found.answer
         if found.counts is not None:
             self.matrix.show_counts(answer.classes, found.counts, color)
         else:

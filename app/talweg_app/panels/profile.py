@@ -14,7 +14,7 @@ from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, Surroundings
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, described
 from talweg_app.widgets.plot import Plot, pen
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 
 class ProfilePanel(Panel):
@@ -22,8 +22,7 @@ class ProfilePanel(Panel):
         super().__init__()
         document = around.session.document
         self._document = document
-        self.profile: Profile | None = None
-        self._worker = Worker("profile", self)
+        self._query = Query[Profile]("profile", self)
         tip = "Along the optimizer's next step, or to another run of the same network and data."
         self.towards = described(Choice().shrinkable(), "Line", tip)
         self.towards.changed.connect(self.refresh)
@@ -36,9 +35,8 @@ class ProfilePanel(Panel):
     def draw(self, moment: Moment) -> None:
         snapshot, dataset, point = moment.snapshot, moment.dataset, moment.checkpoint
         if snapshot is None or point is None or dataset is None:
-            self._worker.cancel()
             waiting = "Press Train to see the error along each step, and between two runs."
-            self.say(NO_DATA if snapshot else waiting)
+            self.show_nothing(NO_DATA if snapshot else waiting)
             return
         others = {
             str(index): run
@@ -49,16 +47,20 @@ class ProfilePanel(Panel):
         }
         titles = {key: f"From {moment.name} to {run.name}" for key, run in others.items()}
         self.towards.offer({"step": "Along the next step", **titles})
-        rest = moment.rest
         if other := others.get(self.towards.value):
             job = partial(barrier_profile, snapshot, other.snapshot, dataset)
-            self._worker.request(job, partial(self._show_barrier, other.name), rest=rest)
+            self._query.ask(
+                (moment, other), job, partial(self._show_barrier, other.name), rest=moment.rest
+            )
         else:
             step = partial(step_profile, snapshot, dataset, point)
-            self._worker.request(step, partial(self._show_step, point.epoch), self._fail, rest=rest)
+            self._query.ask(
+                moment, step, partial(self._show_step, point.epoch), self._fail, rest=moment.rest
+            )
 
     def columns(self) -> dict[str, Array]:
-        return {"along": self.profile.along, **self.profile.errors} if self.profile else {}
+        profile = self._query.answer
+        return {"along": profile.along, **profile.errors} if profile else {}
 
     def _show_step(self, epoch: int, profile: Profile) -> None:
         c, around = colors(), profile.bracket
@@ -95,7 +97,6 @@ class ProfilePanel(Panel):
         self.caption.say(*named, found + _sample(profile))
 
     def _show(self, profile: Profile, axis: str, *, logarithmic: bool) -> None:
-        self.profile = profile
         heights = {p: log_height(e) if logarithmic else e for p, e in profile.errors.items()}
         for part, line in self.lines.items():
             if part in heights:
@@ -110,7 +111,6 @@ class ProfilePanel(Panel):
         self.reveal()
 
     def _fail(self, problem: Exception) -> None:
-        self.profile = None
         self.plot.hide()
         self.caption.say(str(problem))
         self.reveal()

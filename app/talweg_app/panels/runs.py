@@ -21,7 +21,7 @@ from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, button, described, tooltip
 from talweg_app.widgets.keys import keeps_keys
 from talweg_app.widgets.layouts import STRETCH, row
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 _HEADINGS = "Run", "What differs", "E_train", "E_val", "E_test", "Validation score"
 _TIP = (
@@ -62,8 +62,8 @@ class RunsPanel(Panel):
         self.restore = button("Restore", "Bring back this run's graph and settings.", self._restore)
         self.choose = button("★ Model", f"Make this run the model. {MODEL_TIP}", self._choose)
         self.delete = button("Delete", "Delete the selected runs.", self._delete)
-        self.verdict, self._comparing = Caption(), Worker("comparing runs", self)
-        self._compared: object = None
+        self.verdict = Caption()
+        self._gap = Query[Gap | None]("comparing runs", self, self.verdict.say)
         self.lay_out(
             [row(self.compare, STRETCH, self.choose, self.restore, self.delete, spacing=3)],
             self.list,
@@ -128,14 +128,12 @@ class RunsPanel(Panel):
                 if own and r is not own[0] and not unlike(r.snapshot, own[0].snapshot)
             )
             pair = [*own, *sorted(alike, key=lambda run: run.snapshot.kept_error)[:1]]
-        if (question := (dataset, [(run.name, run.snapshot) for run in pair])) == self._compared:
-            return
-        self._compared = question
-        self._comparing.cancel()
-        self.verdict.say()
+        question = dataset, [(run.name, run.snapshot) for run in pair]
+        self._gap.turn_to(question)
         if dataset and len(pair) == 2:
             job = partial(gap_between, pair[0].snapshot, pair[1].snapshot, dataset)
-            self._comparing.request(job, partial(self._show_gap, pair[0].name, pair[1].name))
+            show = partial(self._show_gap, pair[0].name, pair[1].name)
+            self._gap.ask(question, job, show)
 
     def _show_gap(self, first: str, second: str, gap: Gap | None) -> None:
         self.verdict.say((gap.words(first, second), colors().text) if gap else "")

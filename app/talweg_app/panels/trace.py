@@ -21,7 +21,7 @@ from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import TextBox, typed_number
 from talweg_app.widgets.formulas import Formulas
 from talweg_app.widgets.layouts import Scrolling, row
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 _MOST_TYPED = 20
 _MOST_OUTPUTS = 100
@@ -47,8 +47,8 @@ class TracePanel(Panel):
         super().__init__()
         document, trainer = around.session.document, around.session.trainer
         self._canvas = around.canvas
-        self._document, self._trainer, self._worker = document, trainer, Worker("trace", self)
-        self.answer: _Answer | None = None
+        self._document, self._trainer = document, trainer
+        self._query = Query[_Answer]("trace", self, partial(self._canvas.show_trace, None))
         self._typed: dict[str, str] = {}
         self._subject: object = None
         self.row = described(QSpinBox(minimum=1, prefix="Row "), "Row", "Which training row.")
@@ -82,9 +82,7 @@ class TracePanel(Panel):
     def draw(self, moment: Moment) -> None:
         dataset, design = moment.dataset, self._document.design
         if not (dataset and moment.has_network):
-            self._worker.cancel()
-            self._turn_to(None)
-            self.say(NO_NETWORK)
+            self.show_nothing(NO_NETWORK)
             return
         if (subject := (dataset, design.graph.structure_key)) != self._subject:
             self._subject, self._typed = subject, {}
@@ -93,11 +91,14 @@ class TracePanel(Panel):
         rate = Schedule(design.training, len(dataset.train)).learning_rate
         asked = _Asked(self.row.value() - 1, self.of.value, dict(self._typed), self.step.value())
         job = partial(_answer, moment, asked, rate)
-        self._worker.request(job, self._show, self._refuse, rest=moment.rest)
+        self._query.ask((moment, asked, rate), job, self._show, self._refuse, rest=moment.rest)
+
+    @property
+    def answer(self) -> _Answer | None:
+        return self._query.answer
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._worker.cancel()
-        self._canvas.show_trace(None)
+        self._query.forget()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -124,12 +125,8 @@ class TracePanel(Panel):
         described(self.next, self.next.text(), tip)
         self.caption.say(f"{page.number + 1}/{page.count}  ", (page.title, colors().text))
         self.formulas.show_lines(page.lines, int(self.decimals.value))
-        self._turn_to(answer)
+        self._canvas.show_trace(page)
         self.reveal()
-
-    def _turn_to(self, answer: _Answer | None) -> None:
-        self.answer = answer
-        self._canvas.show_trace(answer.page if answer else None)
 
     def _refuse(self, problem: TalwegError) -> None:
         self._document.refuse(problem)

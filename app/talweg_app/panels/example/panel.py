@@ -26,7 +26,7 @@ from talweg_app.widgets.fields import NumberBox
 from talweg_app.widgets.gallery import PictureGrid
 from talweg_app.widgets.images import image_of, photo_of, signed_palette
 from talweg_app.widgets.layouts import column, holding, row
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 Example = int | TableFile | tuple[Table, int] | list[Stroke]
 """A place among the training rows, a picture's file, a row of a table, or a drawing."""
@@ -47,9 +47,10 @@ class _Memory:
 class ExamplePanel(Panel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
-        self._looking, self._ranking = Worker("an example", self), Worker("exciting rows", self)
+        self._looking = Query[_Seen]("an example", self)
+        self._ranking = Query[list[Exciting]]("exciting rows", self)
         self._example: Example = 0
-        self._memory, self._exciting = _Memory(), list[Exciting]()
+        self._memory = _Memory()
         self.sight: Sight | None = None
         self.row = NumberBox(whole=True, optional=False, step=1, bounds=(1, 10**9))
         described(self.row, "Training row", "Which of the training rows to show.")
@@ -98,9 +99,7 @@ class ExamplePanel(Panel):
 
     def draw(self, moment: Moment) -> None:
         if not (moment.has_network and moment.dataset):
-            self._looking.cancel()
-            self._ranking.cancel()
-            self.say(NO_NETWORK)
+            self.show_nothing(NO_NETWORK)
             return
         encoder, example = moment.dataset.encoder, self._example
         if isinstance(example, int) or not (
@@ -117,7 +116,7 @@ class ExamplePanel(Panel):
         self.exciting.setFixedHeight(3 * self.fontMetrics().height())
         rest = 0 if self.slate.stroke else moment.rest
         job = partial(_look, moment, self._example, self._memory)
-        self._looking.request(job, self._show, self._refuse, rest=rest)
+        self._looking.ask((moment, self._example), job, self._show, self._refuse, rest=rest)
 
     def _show(self, seen: _Seen) -> None:
         sight, answer, c = seen.sight, seen.sight.answer, colors()
@@ -160,10 +159,9 @@ class ExamplePanel(Panel):
         self.about.say((name, c.text), "" if sight.picture is None else ". These excite it most:")
         if sight.picture is not None:
             job = partial(_rank, sight, self.moment.dataset, unit, self._memory)
-            self._ranking.request(job, self._show_exciting, rest=self.moment.rest or 0)
+            self._ranking.ask((sight, unit), job, self._show_exciting, rest=self.moment.rest or 0)
 
     def _show_exciting(self, found: list[Exciting]) -> None:
-        self._exciting = found
         self.exciting.show_images([photo_of(e.picture) for e in found], [e.patch for e in found])
 
     def _refuse(self, problem: TalwegError) -> None:
@@ -171,7 +169,8 @@ class ExamplePanel(Panel):
         self.reveal()
 
     def _pick(self, index: int) -> None:
-        self.use(self._exciting[index].position)
+        if found := self._ranking.answer:
+            self.use(found[index].position)
 
     def _type_row(self, number: int) -> None:
         self.use(max(0, number - 1))

@@ -24,7 +24,7 @@ from talweg_app.widgets.cells import figure
 from talweg_app.widgets.fields import NumberBox
 from talweg_app.widgets.images import image_of, signed_palette
 from talweg_app.widgets.layouts import column, holding, row
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 _SLIDER_STEPS = 100  # each way from zero
 _LEAST_REACH = 5.0
@@ -59,8 +59,8 @@ class NeuronsPanel(Panel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self._show_panel = around.show_panel
-        self._trainer, self._worker = around.session.trainer, Worker("neurons", self)
-        self.neuron_diagram: NeuronDiagram | None = None
+        self._trainer, self._query = around.session.trainer, Query[NeuronDiagram]("neurons", self)
+        self._layout: object = None  # of the network that is drawn
         self._pair: tuple[Weight, ...] = ()  # the chosen weight, and the one chosen before it
         self._hovered: Spot | None = None
         self._reach = _LEAST_REACH
@@ -90,13 +90,15 @@ class NeuronsPanel(Panel):
 
     def draw(self, moment: Moment) -> None:
         if not moment.has_network:
-            self._worker.cancel()
-            self.neuron_diagram = None
-            self.say(NO_NETWORK)
+            self.show_nothing(NO_NETWORK)
             return
         self.side.setFixedWidth(self.fontMetrics().horizontalAdvance("Dense 10: w100,100") + 40)
         rest = 0 if self.slider.isSliderDown() else moment.rest
-        self._worker.request(partial(_examine, moment), self._show, rest=rest)
+        self._query.ask(moment, partial(_examine, moment), self._show, rest=rest)
+
+    @property
+    def neuron_diagram(self) -> NeuronDiagram | None:
+        return self._query.answer
 
     def columns(self) -> dict[str, Array]:
         stacks = self.neuron_diagram.stacks if self.neuron_diagram else ()
@@ -111,9 +113,8 @@ class NeuronsPanel(Panel):
         }
 
     def _show(self, found: NeuronDiagram) -> None:
-        before, self.neuron_diagram = self.neuron_diagram, found
-        if before is None or before.model.plan.layout != found.model.plan.layout:
-            self._hovered = None
+        if self._layout != found.model.plan.layout:
+            self._layout, self._hovered = found.model.plan.layout, None
             self._pair = tuple(w for w in self._pair if found.model.plan.index_of(w) is not None)
         self.diagram.show_stacks(found.stacks)
         self._show_choice()

@@ -19,7 +19,7 @@ from talweg_app.widgets.bars import Bar, Bars
 from talweg_app.widgets.basics import Caption, Choice, described
 from talweg_app.widgets.images import Picture, image_of, palette_of
 from talweg_app.widgets.layouts import STRETCH, column, holding, row
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 _MOST_BARS, _MAIN_DRIVERS = 500, 8
 
@@ -27,10 +27,8 @@ _MOST_BARS, _MAIN_DRIVERS = 500, 8
 class DriversPanel(ModelPanel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
-        self._worker = Worker("importance", self)
+        self._query = Query[tuple[Importance, Profiles | None]]("importance", self)
         self._scores = around.session.scores
-        self._found: tuple[Importance, Profiles | None] | None = None
-        self._asked: object = None
         self._part = "test"
         self.target = described(Choice(), "Target", "Which target to judge by.")
         self.bars, self.pixels, self.caption = Bars("Importance"), Picture("Patches"), Caption()
@@ -45,30 +43,29 @@ class DriversPanel(ModelPanel):
     def draw(self, moment: Moment) -> None:
         waiting = "The columns that matter appear here when training pauses or ends."
         if moment.live or (assessment := self._scores.assessment()) is None:
-            self._worker.cancel()
-            self._asked = self._found = None
-            self.say(NO_DATA if moment.chosen and not moment.live else waiting)
+            self.show_nothing(NO_DATA if moment.chosen and not moment.live else waiting)
             return
         run, dataset = assessment.run, assessment.dataset
         self.target.offer({name: name for name in run.plan.targets})
         self.target.setVisible(self.target.count() > 1)
         self._part = assessment.parts[-1]
-        if (asked := (run.kept, dataset, self.target.value)) != self._asked:
-            self._asked, self._found = asked, None
+        question, job = (
+            (run.kept, dataset, self.target.value),
+            partial(_drivers, assessment, self.target.value),
+        )
+        self._query.turn_to(question)
+        self._query.ask(question, job, self._show)
+        if self._query.answer is None:
             self.say("Shuffling each column in turn…")
-            job = partial(_drivers, assessment, self.target.value)
-            self._worker.request(job, self._show)
-        elif self._found:
-            self._show(self._found)
 
     def columns(self) -> dict[str, Array]:
-        if self._found is None:
+        if self._query.answer is None:
             return {}
-        found = self._found[0]
+        found = self._query.answer[0]
         return {"column": found.names, f"{found.measure}_lost": found.lost, "margin": found.margins}
 
     def _show(self, both: tuple[Importance, Profiles | None]) -> None:
-        self._found, (found, curves), color = both, both, colors().of(self._part)
+        (found, curves), color = both, colors().of(self._part)
         self._scores.keep_drivers(found.names.tolist())
         self._which_way.setVisible(bool(curves and curves.slices))
         if curves:

@@ -1,9 +1,9 @@
 """One row: its answer, why, and what if. It needs the model alone, and not its table."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
-from typing import NamedTuple
 
 from PySide6.QtGui import QResizeEvent
 
@@ -29,14 +29,15 @@ from talweg_app.widgets.bars import Bar, Bars, probability_bars
 from talweg_app.widgets.basics import Caption, label
 from talweg_app.widgets.cells import figure
 from talweg_app.widgets.layouts import Scrolling, column, holding, row
-from talweg_app.workers import Worker
+from talweg_app.workers import Query, Worker
 
 _MOST_CURVES, _LEVEL = 12, 0.9
 _EXPLAINING_REST = 3  # times its own work, which leaves a drag's curves the window's frame rate
 _ROOMY = 22  # lines of text, for a panel that has room for the curves
 
 
-class _Answered(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Answered:
     explainer: Explainer
     found: Predictions
     inputs: Array
@@ -47,17 +48,16 @@ class _Answered(NamedTuple):
 class PredictPanel(ModelPanel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
-        self._typing, self._explaining = Worker("a row", self), Worker("explaining", self)
+        self._typing = Query[_Answered]("a row", self)
+        self._explaining = Query[Explanation]("explaining", self)
         self._fetching = Worker("fetching a row", self)
         self._scores = around.session.scores
         self._scores.changed.connect(self.refresh)
-        self._drawn: dict[str, Array] = {}
         self._model: tuple[Snapshot, object, Explainer] | None = None
         self._label: int | None = None
         self._lacks_row = False  # until one is typed or sent
-        self._row_name = ""
+        self._row_name, self._edits = "", 0
         self.row_title = label(style="muted")
-        self.explanation: Explanation | None = None
         self.typed, self.what_if = TypedRow(), WhatIf()
         self.bars, self.why = Bars("Probabilities"), Bars("Contributions")
         self.answer, self.notes = label(style="heading", wrap=True), label(style="muted", wrap=True)
@@ -89,9 +89,7 @@ class PredictPanel(ModelPanel):
     def draw(self, moment: Moment) -> None:
         run = moment.chosen
         if run is None or run.snapshot.encoder.picture or run.snapshot.plan.heads[0].rebuilds:
-            self._typing.cancel()
-            self._explaining.cancel()
-            self.say(
+            self.show_nothing(
                 "For this model, see Example." if run else "Press Train, then type a row here."
             )
             return
@@ -100,9 +98,6 @@ class PredictPanel(ModelPanel):
             or self._model[0] is not run.snapshot
             or self._model[1] is not run.scores
         ):
-            if self._model and not run.snapshot.is_same_run(self._model[0]):
-                for worker in (self._typing, self._explaining):
-                    worker.cancel()  # what they would say is of another model
             if self._model is None or self._model[0].plan.heads != run.snapshot.plan.heads:
                 self._label = None
             self._model = run.snapshot, run.scores, Explainer(run.snapshot.model(), run.scores)
@@ -115,13 +110,18 @@ class PredictPanel(ModelPanel):
         drivers = self._scores.drivers if self._scores.assessment() else []
         held = self._label  # a row keeps its class through edits, or its curves would turn over
         job = partial(_answered, run, explainer, dict(self.typed.cells), drivers, held)
-        self._typing.request(
-            job, self._show, self._refuse, rest=moment.live_rest if moment.live else 0
-        )
+        question, rest = (explainer, drivers, self._edits), moment.live_rest * moment.live
+        for query in (self._typing, self._explaining):
+            query.turn_to(run.snapshot.start)
+        self._typing.ask(question, job, self._show, self._refuse, rest=rest)
         self.reveal()
 
     def columns(self) -> dict[str, Array]:
-        return self._drawn
+        return self._typing.answer.found.columns() if self._typing.answer else {}
+
+    @property
+    def explanation(self) -> Explanation | None:
+        return self._explaining.answer
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Beside a lesson's other panels, the answer alone fits."""
@@ -132,13 +132,13 @@ class PredictPanel(ModelPanel):
     def _take_row(self, encoder: Encoder, row: tuple[dict[str, str | Array], str]) -> None:
         if encoder != self.typed.encoder:  # another model has come meanwhile
             return
-        self._typing.cancel()
+        self._typing.forget()
         self._label, self._row_name = None, row[1]
         self.typed.show_cells(row[0])
         self.row_title.setText(self._row_name)
 
     def _edited(self) -> None:
-        self._lacks_row = False
+        self._lacks_row, self._edits = False, self._edits + 1
         self.row_title.setText(f"{self._row_name}, changed")
         self.refresh()
 
@@ -148,7 +148,6 @@ class PredictPanel(ModelPanel):
 
     def _show(self, answered: _Answered) -> None:
         answers, self._label = answered.found.answers, answered.label
-        self._drawn = answered.found.columns()
         self.answer.setText("\n".join(map(_said, answers)))
         classes = next((a for a in answers if a.probabilities is not None), None)
         shares = (
@@ -172,10 +171,10 @@ class PredictPanel(ModelPanel):
         job = partial(_explained, answered.explainer, answered.inputs, answered.label)
         rest = self.moment.live_rest if self.moment.live else 0
         show = partial(self._show_why, answered.explainer.base_words)
-        self._explaining.request(job, show, rest=max(rest, _EXPLAINING_REST))
+        self._explaining.ask(answered, job, show, rest=max(rest, _EXPLAINING_REST))
 
     def _show_why(self, base_words: str, found: Explanation) -> None:
-        self.explanation, c = found, colors()
+        c = colors()
         parts = found.largest(max(2, self.why.height() // self.fontMetrics().height()))
         most = 2 * max(abs(x) for _, x in parts) or 1
         places = min(12, max(0, 2 - Decimal(most / 2).adjusted()))  # three digits of the largest
@@ -198,8 +197,7 @@ class PredictPanel(ModelPanel):
         )
 
     def _refuse(self, problem: TalwegError) -> None:
-        self._explaining.cancel()
-        self._drawn, self.explanation = {}, None
+        self._explaining.forget()
         self.answer.clear()
         self.why_title.say()
         for bars in (self.bars, self.why):

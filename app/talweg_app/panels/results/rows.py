@@ -24,7 +24,7 @@ from talweg_app.widgets.basics import Choice, Toggle, button, described, label, 
 from talweg_app.widgets.cells import CellsView
 from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding, row
 from talweg_app.widgets.read_options import InterpretationButtons, ReadOptionsForm
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 _REASONS = 3
 _LEVELS = {"0.9": "90% range", "0.8": "80% range", "0.95": "95% range", "": "No range"}
@@ -43,11 +43,9 @@ class RowsPanel(ModelPanel):
         super().__init__()
         self._document = around.session.document
         self._file: _File | None = None
-        self._found: PredictedRows | None = None
-        self._order: Array | None = None
-        self._asked: object = None
         self._sorted_by: tuple[str, Qt.SortOrder] | None = None
-        self.reading, self._sorting = Worker("predicting", self), Worker("sorting", self)
+        self.reading = Query[PredictedRows]("predicting", self, self._clear)
+        self._sorting = Query[Array]("sorting", self)
         around.watch(self.reading, "Predicting…")
         self.mode = described(Choice(), "Predict for", "The test rows, or a file of your own.")
         outlets = around.outlets
@@ -110,8 +108,7 @@ class RowsPanel(ModelPanel):
 
     def draw(self, moment: Moment) -> None:
         if (chosen := moment.chosen) is None:
-            self._show_nothing("")
-            self.say("Press Train, then choose a file here to get predictions.")
+            self.show_nothing("Press Train, then choose a file here to get predictions.")
             return
         self._offer_modes()
         self._offer_runs()
@@ -131,10 +128,11 @@ class RowsPanel(ModelPanel):
             other = next((r for r in self._others if r.name == self.beside.value), None)
             reasons = _REASONS * (has_reasons and self.reasons.value)
             asked = chosen, other, file or moment.chosen_data, level, reasons
-            if (asked, moment.is_scored) != self._asked:  # not for another theme, say
+            if (question := (asked, moment.is_scored)) != self.reading.key:  # a redraw would unsort
                 self._show_nothing(f"Reading {file.source.title}…" if file else "Predicting…")
-                self._asked = asked, moment.is_scored
-                self.reading.request(partial(_predicted, *asked), self._show, self._refuse_file)
+                self.reading.ask(
+                    question, partial(_predicted, *asked), self._show, self._refuse_file
+                )
         else:
             self._show_nothing("Choose a file, or drop one here.")
         self.reveal()
@@ -145,7 +143,11 @@ class RowsPanel(ModelPanel):
     def saver(self, path: Path) -> "partial[None]":
         """For a worker. It saves the rows in the order in which they are shown."""
         assert self._found
-        return partial(_save, self._found.answers, self._order, path)
+        return partial(_save, self._found.answers, self._sorting.answer, path)
+
+    @property
+    def _found(self) -> PredictedRows | None:
+        return self.reading.answer
 
     @property
     def _others(self) -> list[KeptRun]:
@@ -189,7 +191,6 @@ class RowsPanel(ModelPanel):
         self.refresh()
 
     def _show(self, found: PredictedRows) -> None:
-        self._found, self._order = found, None
         self._show_options()
         self.cells.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.cells.horizontalHeader().setSortIndicatorShown(True)
@@ -210,13 +211,11 @@ class RowsPanel(ModelPanel):
         if (found := self._found) and section >= 0:
             self._sorted_by = list(found.shown)[section], way
             falling = way == Qt.SortOrder.DescendingOrder
-            self._sorting.request(
-                lambda _: found.order_by(section, falling=falling), self._show_order
+            self._sorting.ask(
+                self._sorted_by,
+                lambda _: found.order_by(section, falling=falling),
+                self.cells.show_order,
             )
-
-    def _show_order(self, order: Array) -> None:
-        self._order = order
-        self.cells.show_order(order)
 
     def _send(self, around: Surroundings, place: int) -> None:
         if self._found:
@@ -233,14 +232,15 @@ class RowsPanel(ModelPanel):
             self._choose_view()
 
     def _show_nothing(self, reason: str) -> None:
-        self.reading.cancel()
-        self._sorting.cancel()
-        self._found = self._asked = None
+        self.reading.forget()
+        self._note(reason)
+
+    def _clear(self) -> None:
+        self._sorting.forget()
         self.answers.offer(())
         self.verdict.hide()
         self.cells.show_columns({})
         self.save.setEnabled(False)
-        self._note(reason)
 
     def _note(self, *notes: str) -> None:
         more = [f"And {len(notes) - 3} more: point here to read them."] if len(notes) > 3 else []

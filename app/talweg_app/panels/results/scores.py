@@ -28,7 +28,7 @@ from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import NumberBox
 from talweg_app.widgets.layouts import STRETCH, holding, row
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 _VIEWS = {
     "overview": "Summary",
@@ -57,14 +57,11 @@ class ScoresPanel(Panel):
         super().__init__()
         scores = around.session.scores
         self._scores = scores
-        self.evaluations: dict[str, _Judged] = {}
-        self._asked: object = None
-        self._subject: object = None  # the run and target that the judgments are of
         self._card: Scorecard | None = None
         self._drawn: dict[str, Array] = {}
-        self._evaluating, self._send_row = Worker("judging", self), around.send_row
-        self._doubting, self._doubted = Worker("doubts", self), object()
-        self._doubts: list[str] | None = None
+        self._send_row = around.send_row
+        self._evaluating = Query[dict[str, _Judged]]("judging", self, self._clear)
+        self._doubting = Query[list[str]]("doubts", self)
         self._top: int | None = None
         self.conclusion = label(style="lead", wrap=True)
         self.conclusion.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -110,9 +107,8 @@ class ScoresPanel(Panel):
     def draw(self, moment: Moment) -> None:
         chosen, assessment = moment.chosen, self._scores.assessment()
         if chosen is None or (assessment is None and chosen.scores is None):
-            self._forget(None)
             waiting = "Press Train to see the network's scores, beside the usual tools'."
-            self.say(NO_DATA if chosen else waiting)
+            self.show_nothing(NO_DATA if chosen else waiting)
             return
         snapshot, model = chosen.snapshot, chosen.snapshot.model()
         self.target.offer({name: name for name in model.plan.targets})
@@ -129,25 +125,27 @@ class ScoresPanel(Panel):
             return
         self._scores.want_baselines(linear_only=moment.chosen_is_live)
         baselines, run = self._scores.baselines, assessment.run
-        if (subject := (run.start, assessment.dataset, target)) != self._subject:
-            self._forget(subject)
+        subject = run.start, assessment.dataset, target
         self.part.offer({name: PARTS[name] for name in reversed(assessment.parts)})
         self._offer_views(model.encoder.target(target).classes)
-        if (run, baselines) != self._asked:
-            self._asked = run, baselines
-            job = partial(_judged, assessment, baselines, target)
-            self._evaluating.request(job, self._keep, rest=rest)
-        doubted = run.kept, bool(run.threshold and run.threshold.costs)
-        if card and not moment.chosen_is_live and doubted != self._doubted:
-            self._doubted, self._doubts = doubted, None
-            self._doubting.request(lambda _: all_doubts(assessment, card), self._keep_doubts)
-        self._show_view()
+        doubted = subject, run.kept, bool(run.threshold and run.threshold.costs)
+        self._evaluating.turn_to(subject)
+        self._doubting.turn_to(doubted)
+        job = partial(_judged, assessment, baselines, target)
+        self._evaluating.ask((run, baselines), job, self._show_view, rest=rest)
+        if card and not moment.chosen_is_live:
+            self._doubting.ask(doubted, lambda _: all_doubts(assessment, card), self._conclude)
+        self._conclude()
         self.reveal()
 
     def columns(self) -> dict[str, Array]:
         return self._drawn
 
-    def _conclude(self) -> None:
+    @property
+    def evaluations(self) -> dict[str, _Judged]:
+        return self._evaluating.answer or {}
+
+    def _conclude(self, *_: object) -> None:
         run, card, target = self.moment.chosen, self._card, self.target.value
         if run is None or card is None or self.moment.chosen_is_live:
             self.conclusion.setText("The conclusion follows when training pauses or ends.")
@@ -156,18 +154,17 @@ class ScoresPanel(Panel):
         beside = judged.predictors if judged else {}
         if beside and beside["network"].answer.cut != run.snapshot.model().cut_for(target):
             beside = {}  # they are still at the threshold before
-        self.conclusion.setText(conclusion(run.snapshot, card, target, beside, self._doubts))
-
-    def _keep_doubts(self, doubts: list[str]) -> None:
-        self._doubts = doubts
-        self._conclude()
+        self.conclusion.setText(
+            conclusion(run.snapshot, card, target, beside, self._doubting.answer)
+        )
 
     def _choose_top(self, top: int, *_: object) -> None:
         self._top = top
         self._show_view()
 
     def _show_stored(self, card: Scorecard, target: str) -> None:
-        self._forget(None)
+        self._evaluating.forget()
+        self._doubting.forget()
         self.view.offer({name: _VIEWS[name] for name in _TABLES})
         self._show_controls()
         found = {
@@ -190,11 +187,8 @@ class ScoresPanel(Panel):
         parts = list(found.items())[-1 if self.view.value == "overview" else 0 :]
         self._put(self.tables, self.tables.show_summary(dict(parts), sizes, card, target))
 
-    def _forget(self, subject: object) -> None:
-        self._evaluating.cancel()
-        self._doubting.cancel()
-        self._subject, self._asked, self.evaluations = subject, None, {}
-        self._doubted, self._doubts, self._top = object(), None, None
+    def _clear(self) -> None:
+        self._top = None
         self._put(self._waiting, {})
         self.caption.say()
 
@@ -213,11 +207,7 @@ class ScoresPanel(Panel):
         self._top_field.setVisible(self.view.value == "gains")
         self.target.setVisible(self.target.count() > 1)
 
-    def _keep(self, evaluations: dict[str, _Judged]) -> None:
-        self.evaluations = evaluations
-        self._show_view()
-
-    def _show_view(self) -> None:
+    def _show_view(self, *_: object) -> None:
         view, evaluation = self.view.value, self.evaluations.get(self.part.value)
         self._conclude()
         if evaluation is None:

@@ -23,7 +23,7 @@ from talweg_app.theme import colors
 from talweg_app.widgets.basics import Action, Caption, Choice, Toggle, described, tool_button
 from talweg_app.widgets.color_bar import ColorBar
 from talweg_app.widgets.layouts import holding, row
-from talweg_app.workers import Worker
+from talweg_app.workers import Query, Worker
 
 _ERRORS = {
     "train": "Training",
@@ -40,17 +40,13 @@ class SurfacePanel(Panel):
     def __init__(self, around: Surroundings) -> None:
         super().__init__()
         self._trainer = around.session.trainer
-        self.surface: Surface | None = None
-        self._asked: tuple[Survey, bool] | None = None
         self._held: tuple[Plane, Window] | None = None
         self._pair: tuple[Weight, ...] = ()
         self._overdue = QTimer(self, singleShot=True, interval=_OVERDUE_MS)
         self._overdue.timeout.connect(self._mark_stale)
         self.legend = Caption()
-        self._worker, self._probing = (
-            Worker("error surface", self),
-            Worker("probing the path", self),
-        )
+        self._query = Query[Surface]("error surface", self)
+        self._probing = Worker("probing the path", self)
         tip = "The plane through the weights: nearest the path, along two weights, along random "
         tip += "directions sized for each neuron, or where the error curves most and least."
         self.kind = described(Choice(PLANES).shrinkable(), "Plane", tip)
@@ -101,17 +97,13 @@ class SurfacePanel(Panel):
     def draw(self, moment: Moment) -> None:
         snapshot, point, kind = moment.snapshot, moment.checkpoint, self.kind.value
         if snapshot is None or point is None or moment.dataset is None:
-            self._worker.cancel()
-            self.surface = self._asked = self._held = None
+            self._held = None
             waiting = "Press Train to watch the weights find their way down the error surface."
-            self.say(NO_DATA if snapshot else waiting)
+            self.show_nothing(NO_DATA if snapshot else waiting)
             return
         if self.surface and not share_surface(self.surface.survey.snapshot, snapshot):
-            self._worker.cancel()
-            self.surface = self._held = None
-        if self.surface and not self.surface.survey.snapshot.is_same_run(snapshot):
-            self._worker.cancel()
-            self.surface = None
+            self._held = None
+        self._query.turn_to(snapshot.start)
         if self.surface is None:
             self.say("Surveying the error surface…")
         self._picking.setVisible(kind == "weights")
@@ -133,10 +125,11 @@ class SurfacePanel(Panel):
             held=self._held,
             logarithmic=self.log.value,
         )
-        if (survey, moment.live) != self._asked:
-            self._ask(survey, moment.live)
-        elif self.surface:
-            self._show(self.surface)
+        self._ask(survey, moment.live)
+
+    @property
+    def surface(self) -> Surface | None:
+        return self._query.answer
 
     def columns(self) -> dict[str, Array]:
         return self.surface.columns() if self.surface else {}
@@ -156,33 +149,25 @@ class SurfacePanel(Panel):
 
     def _ask(self, survey: Survey, live: bool) -> None:
         """Mere progress of the run waits its turn. Any other change is answered at once."""
-        before, self._asked = self._asked, (survey, live)
-        progressed = (
-            before is not None
-            and before[0].snapshot.is_same_run(survey.snapshot)
-            and before[1]
-            and replace(before[0], snapshot=survey.snapshot, epoch=survey.epoch) == survey
-        )
+        progressed = False
+        match self._query.key:
+            case Survey() as before, True:
+                progressed = replace(before, snapshot=survey.snapshot, epoch=survey.epoch) == survey
         sides = ([] if progressed else [_COARSE]) + [_LIVE] + ([] if live else [_FINE])
         job = partial(surfaces, survey, sides, self.surface, live)
-        self._worker.request(
-            job, self._receive, rest=self.moment.live_rest if progressed and live else None
-        )
-        if not self._overdue.isActive():
+        rest = self.moment.live_rest if progressed and live else None
+        self._query.ask((survey, live), job, self._show, rest=rest)
+        if self._query.busy and not self._overdue.isActive():
             self._overdue.start()
 
-    def _receive(self, surface: Surface) -> None:
-        self._overdue.stop()
-        self._fading.setEnabled(False)
-        self._show(surface)
-
     def _mark_stale(self) -> None:
-        if self.surface and self._worker.busy:
+        if self.surface and self._query.busy:
             self._fading.setEnabled(True)
             self.caption.say(f"As of epoch {self.surface.survey.snapshot.epoch:,}. Updating…")
 
     def _show(self, surface: Surface) -> None:
-        self.surface = surface
+        self._overdue.stop()
+        self._fading.setEnabled(False)
         levels = surface.heights.min(), surface.heights.max()
         self.bar.show_levels(levels, logarithmic=surface.survey.logarithmic)
         if self.solid.value:

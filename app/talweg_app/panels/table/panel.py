@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QSplitter, QStackedLayout
 
-from talweg.analysis.images import shelves
+from talweg.analysis.images import Shelf, shelves
 from talweg.data import Dataset, Table, TableFile
 from talweg.data.guards.roles import uses_of
 from talweg.data.parsing.text import folded
@@ -24,7 +24,7 @@ from talweg_app.panels.table.target_bar import TargetBar
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import described
 from talweg_app.widgets.layouts import Scrolling, column, holding, row
-from talweg_app.workers import Worker
+from talweg_app.workers import Query
 
 _FEW_COLUMNS = 15  # are found by eye
 
@@ -34,10 +34,9 @@ class TablePanel(Panel):
         super().__init__()
         importer = around.session.importer
         self._importer, document = importer, importer.document
-        self._document, self._worker = document, Worker("previewing a table", self)
+        self._document = document
         self._table: Table | None = None
         self._drawn: object = None
-        self._previewed: object = None
         self.bar, self.grid, self.side = TargetBar(document), TableView(), Side(importer)
         self.question, self.menu = Question(importer), ColumnMenu(importer, self)
         self.finder = described(
@@ -46,9 +45,14 @@ class TablePanel(Panel):
             "Type part of its name. Enter goes to the next that matches.",
         )
         self.finder.setFixedWidth(6 * self.fontMetrics().height())
-        self.shelves, self._shelving = Shelves(), Worker("shelving pictures", self)
+        self.shelves = Shelves()
+        self._shelving = Query[list[Shelf]](
+            "shelving pictures", self, partial(self.shelves.show_shelves, ())
+        )
+        self._previewing = Query[Preview](
+            "previewing a table", self, partial(self.bar.balance.show_preview, None)
+        )
         self._pictures = Scrolling(self.shelves)
-        self._shelved: Dataset | None = None
         self._pictures.hide()
         self.figure = holding(column(self._pictures, self.grid))
         halves = QSplitter(Qt.Orientation.Horizontal, handleWidth=6)
@@ -125,21 +129,17 @@ class TablePanel(Panel):
         self.finder.setVisible(len(table.columns) > _FEW_COLUMNS)
         self._show_pictures(table, dataset if dataset and dataset.encoder.picture else None)
         wanted = table, targets[0], settings.tasks, settings.against_rest
-        if wanted != self._previewed:
-            self._previewed = wanted
-            self.bar.balance.show_preview(None)
-            self._worker.request(partial(preview, table, settings, targets[0]), self._show_preview)
+        job = partial(preview, table, settings, targets[0])
+        self._previewing.turn_to(wanted)
+        self._previewing.ask(wanted, job, self._show_preview)
 
     def _show_pictures(self, table: Table, dataset: Dataset | None) -> None:
         """In place of the cells, unless those are the pixels."""
         self._pictures.setVisible(dataset is not None)
         self.grid.setVisible(dataset is None or len(table.columns) > 3)
-        if dataset is not self._shelved:
-            self._shelved = dataset
-            self._shelving.cancel()
-            self.shelves.show_shelves(())
-            if dataset:
-                self._shelving.request(lambda _: shelves(dataset), self.shelves.show_shelves)
+        self._shelving.turn_to(dataset)
+        if dataset:
+            self._shelving.ask(dataset, lambda _: shelves(dataset), self.shelves.show_shelves)
 
     def _show_preview(self, seen: Preview) -> None:
         self.grid.cells.preview = seen
