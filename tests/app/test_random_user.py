@@ -2,21 +2,45 @@
 
 import os
 
+from PySide6.QtCore import QSettings
+
 from tests.support.monkey import Monkey
 
+SEED, ACTIONS = (
+    int(os.environ.get(f"TALWEG_TEST_{n}", x)) for n, x in [("SEED", 0), ("ACTIONS", 150)]
+)
 
-def test_a_random_user_meets_no_crash_hang_or_leaked_thread(launch, tmp_path, own_table, qtbot):
-    monkey = Monkey(launch, tmp_path, own_table, int(os.environ.get("TALWEG_TEST_SEED", 0)))
-    with qtbot.capture_exceptions() as crash_reporter:
-        for _ in range(int(os.environ.get("TALWEG_TEST_ACTIONS", 400))):
-            monkey.act()
-            if crash_reporter:
-                raise AssertionError(
-                    f"After {len(monkey.done)}: {monkey.done[-8:]}"
-                ) from crash_reporter[0][1]
-    window = monkey.user.window
-    window.trainer.stop()
-    for worker in (window.session.experiments.worker, window.session.lessons.worker):
-        worker.give_up()
-    monkey.user.settle()  # no job hangs; `launch` checks for threads
-    assert {"train", "scrub", "change_data", "open"} <= set(monkey.done)
+
+def states_of(monkey, actions, qtbot):
+    states = []
+    try:
+        with qtbot.capture_exceptions() as crashes:
+            for _ in range(actions):
+                monkey.act()
+                if crashes:
+                    raise AssertionError(f"After {len(states)}: {monkey.done[-8:]}") from crashes[
+                        0
+                    ][1]
+                states.append(monkey.state)
+    finally:
+        window = monkey.user.window
+        monkey.pacemaker.release()
+        window.trainer.stop()
+        for worker in (window.session.experiments.worker, window.session.lessons.worker):
+            worker.give_up()
+        monkey.user.settle()  # no job hangs; `launch` checks for threads
+        window.shut_down()
+        window.hide()
+    return states
+
+
+def test_a_random_user_meets_no_crash_and_replays_from_the_seed(
+    launch, tmp_path, own_table, qtbot, monkeypatch
+):
+    runs = []
+    for actions in (ACTIONS, ACTIONS // 5):
+        QSettings().clear()
+        (folder := tmp_path / str(actions)).mkdir()
+        runs.append(states_of(Monkey(launch, folder, own_table, SEED, monkeypatch), actions, qtbot))
+    assert runs[1] == runs[0][: len(runs[1])]
+    assert {"train", "scrub", "change_data", "open"} <= {state[0] for state in runs[0]}

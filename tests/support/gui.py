@@ -112,9 +112,6 @@ class User:
     def wait(self, condition):
         self._qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
-    def sleep(self, milliseconds):
-        self._qtbot.wait(milliseconds)
-
     def settle(self):
         """Waits until no background work is left."""
         QApplication.processEvents()
@@ -127,7 +124,7 @@ class User:
         if name != self.window.workspace.name:
             bar = self.window.workspace.switcher
             index = next(i for i in range(bar.count()) if bar.tabText(i) == name)
-            self._click(bar, self.at(bar, bar.tabRect(index).center()))
+            self.click_on(bar, self.at(bar, bar.tabRect(index).center()))
 
     def show(self, widget):
         """Clicks the tabs, and scrolls, to bring a widget into sight."""
@@ -148,7 +145,7 @@ class User:
                 pages = [i for i in range(holder.count()) if holder.widget(i) in holders]
                 if pages and pages[0] != holder.currentIndex():
                     bar = holder.tabBar()
-                    self._click(bar, self.at(bar, bar.tabRect(pages[0]).center()))
+                    self.click_on(bar, self.at(bar, bar.tabRect(pages[0]).center()))
             elif isinstance(holder, QScrollArea):
                 QApplication.processEvents()
                 holder.ensureWidgetVisible(widget)
@@ -158,13 +155,13 @@ class User:
 
     def click(self, target, button=LEFT, keys=PLAIN):
         if isinstance(target, QPoint):
-            self._click(self.window, target, button, keys)
+            self.click_on(self.window, target, button, keys)
         elif target.inherits("QCheckBox"):
-            self._click(target, self.at(self.show(target), QPoint(8, target.height() // 2)))
+            self.click_on(target, self.at(self.show(target), QPoint(8, target.height() // 2)))
         else:
-            self._click(target, self.at(self.show(target)), button, keys)
+            self.click_on(target, self.at(self.show(target)), button, keys)
 
-    def _click(self, within, point, button=LEFT, keys=PLAIN):
+    def click_on(self, within, point, button=LEFT, keys=PLAIN):
         if not QApplication.activePopupWidget():
             self._focused()
         QTest.mouseClick(within.window().windowHandle(), button, keys, point)
@@ -227,7 +224,7 @@ class User:
                 menu.popup(self.window.mapToGlobal(QPoint(20, 20)))
             action = next(a for a in menu.actions() if a.text().replace("&", "").startswith(title))
             assert action.isEnabled()
-            self._click(menu, menu.actionGeometry(action).center())
+            self.click_on(menu, menu.actionGeometry(action).center())
             menu = action.menu()
         QApplication.processEvents()
 

@@ -1,7 +1,13 @@
-"""A seeded random user."""
+"""A random user who replays from a seed.
+
+Long work moves on only between two actions, and by a fixed number of steps. So the user meets runs
+in every state, and what they meet never depends on the clock.
+"""
 
 import random
 import shutil
+import threading
+from collections import Counter
 
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import (
@@ -19,7 +25,9 @@ from PySide6.QtWidgets import (
 )
 
 from talweg.network.kinds import KINDS
+from talweg_app.document import Moment
 from talweg_app.shipped import lessons
+from talweg_app.workers import Worker
 from tests.support.damage import FIXTURES, NEWEST, damaged
 from tests.support.gui import RIGHT
 
@@ -33,8 +41,44 @@ _NODES = "dense 4", "conv 3", *(kind.title for kind in KINDS.values())
 _DATA = "XOR", "Spirals", "Blobs", "Noisy sine", "Penguins", "Diabetes", "Digits", "Draw", "USPS"
 
 
+_LONG = "training", "experiment", "lesson", "the final model"  # the workers' names
+_STEPS = 60  # calls of `progress`, for each action
+
+
+class Pacemaker:
+    """Holds each thread that does long work, once it has used up its steps."""
+
+    def __init__(self, monkeypatch):
+        self._changed, self._is_open = threading.Condition(), False
+        self._left, self._held = Counter(), set()
+        monkeypatch.setattr("talweg_app.workers.worker.yield_to_gui", self._step)
+        monkeypatch.setattr("talweg_app.workers.training_job.PUBLISH_EVERY", -1)
+        monkeypatch.setattr(Moment, "live_rest", 0)
+
+    def _step(self):
+        if (name := threading.current_thread().name) in _LONG:
+            with self._changed:
+                while not (self._left[name] or self._is_open):
+                    self._held.add(name)
+                    self._changed.wait()
+                self._left[name] -= 1
+
+    def grant(self, steps):
+        with self._changed:
+            self._left, self._held = Counter(dict.fromkeys(_LONG, steps)), set()
+            self._changed.notify_all()
+
+    def holds(self, worker):
+        return worker.objectName() in self._held
+
+    def release(self):
+        self._is_open = True
+        self.grant(0)
+
+
 class Monkey:
-    def __init__(self, launch, folder, table, seed):
+    def __init__(self, launch, folder, table, seed, monkeypatch):
+        self.pacemaker, self._seed = Pacemaker(monkeypatch), seed
         self._launch, self._folder, self._table = launch, folder, table
         self._choose, self.user = random.Random(seed), launch()
         self.done, self._wanted = [], table
@@ -57,14 +101,40 @@ class Monkey:
             self.menu: 5,
             self.save: 1,
             self.close: 0.3,
-            self.pause_for_thought: 4,
         }
+        self._choose.seed(f"{self._seed} {len(self.done)}")
         action = self._choose.choices(list(actions), list(actions.values()))[0]
         self.done.append(action.__name__)
         action()
         self._answer_dialogs()
+        self._catch_up()
         drawn = {node: item.look.title for node, item in self.user.scene.nodes.items()}
         assert drawn == self.user.graph.labels, self.done[-8:]
+
+    @property
+    def state(self):
+        """What a replay must repeat."""
+        project = self.user.document.project
+        runs = [(run.name, run.snapshot.epoch) for run in project.runs]
+        return self.done[-1], self.user.window.workspace.name, project.design.graph, runs
+
+    def _catch_up(self):
+        window = self.user.window
+
+        def is_at_rest():
+            self._answer_dialogs()
+            tabs = (tab for tab in window.workspace.tabs.values() if tab.isVisible())
+            workers = (w for w in window.findChildren(Worker) if not self.pacemaker.holds(w))
+            return all(tab.layout().count() for tab in tabs) and not any(w.busy for w in workers)
+
+        if window.banner.words.text().startswith("Trying networks"):  # a search goes by the clock
+            window.session.experiments.worker.give_up()
+        for steps in (0, _STEPS):
+            self.pacemaker.grant(steps)
+            self.user.wait(is_at_rest)
+            window.trainer.collect()
+            self.user.wait(is_at_rest)
+        self.pacemaker.grant(0)
 
     def train(self):
         self.user.press("F5")
@@ -105,9 +175,6 @@ class Monkey:
 
     def rewire(self):
         user, window = self.user, self.user.window
-        workers = window.files.opening, window.files.saving, window.document.data.reading
-        while any(each.busy for each in workers):  # another project may yet take this one's place
-            self._answer_dialogs()
         window.workspace.show_panel("Network")  # a text field may keep Ctrl+E to itself
         if labels := list(user.graph.labels.values()):
             start, end = self._choose.choices(labels, k=2)
@@ -163,9 +230,6 @@ class Monkey:
             QApplication.processEvents()
         if not self.user.window.isVisible():
             self.user = self._launch()
-
-    def pause_for_thought(self):
-        self.user.sleep(self._choose.choice([10, 40, 150]))
 
     def _any(self, fits):
         widgets = self.user.window.centralWidget().findChildren(QWidget)

@@ -57,7 +57,7 @@ class XUser(User):
         x, y = place.x(), place.y()  # entering a window is not yet a move, hence two
         self._send(QEvent.Type.MouseMove, "mousemove", x - 1, y, "mousemove", x, y)
 
-    def _click(self, within, point, button=LEFT, keys=PLAIN):
+    def click_on(self, within, point, button=LEFT, keys=PLAIN):
         self._move(within, point)
         self._send(QEvent.Type.MouseButtonRelease, "click", _BUTTONS[button])
 

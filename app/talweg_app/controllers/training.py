@@ -47,7 +47,7 @@ class Trainer(QObject):
         self._member = 0
         self._own_data: tuple[Dataset, object, int, Dataset] | None = None
         self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
-        self._frames.timeout.connect(self._collect)
+        self._frames.timeout.connect(self.collect)
         self._worker.busy_changed.connect(self._worker_changed)
         document.design_changed.connect(self._follow_design)
         document.replaced.connect(self._abandon)
@@ -176,7 +176,7 @@ class Trainer(QObject):
 
     def stop(self) -> None:
         """Pauses at once, at the last epoch that was published."""
-        self._collect()
+        self.collect()
         self._abandon()
 
     def reset(self) -> None:
@@ -276,10 +276,11 @@ class Trainer(QObject):
         self.changed.emit()
 
     def _fail(self, problem: TalwegError) -> None:
-        self._collect()  # what was trained before memory ran out
+        self.collect()  # what was trained before memory ran out
         self._document.refuse(problem)
 
-    def _collect(self) -> None:
+    def collect(self) -> None:
+        """Takes the newest snapshot of the run in hand into the document."""
         if self._job and self._job.latest is not self._collected:
             gui_priority().hold()
             self._keep(self._job.latest)

@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from talweg.analysis.drawing import activation_sketch
-from talweg.analysis.neurons.glimpses import Glimpse
+from talweg.analysis.neurons.previews import NodePreview
 from talweg.network import Graph, Problem, Report
 from talweg.network.kinds import Activation, Kind
-from talweg_app.editor.glimpse_item import GlimpseItem
 from talweg_app.editor.lettering import pixel_font, write_line
+from talweg_app.editor.preview_item import PreviewItem
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import tooltip
 
@@ -86,17 +86,17 @@ class NodeItem(QGraphicsItem):
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.chosen = self.lit = False
-        self.state = GlimpseItem(self)
+        self.state = PreviewItem(self)
         self.show_look(look)
 
     @property
     def outlet(self) -> QPointF:
         return self.pos() + QPointF(self.look.body.right(), 0)
 
-    def show_glimpse(self, glimpse: Glimpse | None) -> None:
-        if (glimpse is None) != (self.state.glimpse is None):
+    def show_preview(self, preview: NodePreview | None) -> None:
+        if (preview is None) != (self.state.preview is None):
             self.update()  # its still words make way, or come back
-        self.state.show_glimpse(glimpse)
+        self.state.show_preview(preview)
 
     def show_look(self, look: Look) -> None:
         self.look = look
@@ -156,7 +156,7 @@ class NodeItem(QGraphicsItem):
         write(
             look.title, body.top() + 2, pixel_font(14, bold=True), c.text if look.live else c.muted
         )
-        top, is_still = body.top() + _HEADER + 10, self.state.glimpse is None
+        top, is_still = body.top() + _HEADER + 10, self.state.preview is None
         if is_still and isinstance(look.op, Activation):
             draw_curve(painter, look.op, QRectF(-22, top, 44, 26), 2)
             write("".join(look.lines), top + 31, pixel_font(12), c.muted)

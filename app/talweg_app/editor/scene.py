@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from PySide6.QtCore import QObject, QPointF, QRectF, Signal
 from PySide6.QtWidgets import QGraphicsScene
 
-from talweg.analysis.neurons.glimpses import Glimpses
+from talweg.analysis.neurons.previews import GraphPreview
 from talweg.analysis.trace import TracePage
 from talweg.network import Graph, Problem, Report, Wire
 from talweg.network.axes import spelled
@@ -91,12 +91,12 @@ class GraphScene(QGraphicsScene):
             self._marked_wire = wire
             self._color_wires()
 
-    def show_glimpses(self, glimpses: Glimpses | None) -> None:
+    def show_previews(self, previews: GraphPreview | None) -> None:
         """A run's state on the nodes, and its gradients on the wires. None makes all still."""
         for node_id, item in self.nodes.items():
-            item.show_glimpse(glimpses.nodes.get(node_id) if glimpses else None)
+            item.show_preview(previews.nodes.get(node_id) if previews else None)
         for wire, line in self.wires.items():
-            line.show_strength(glimpses.strengths.get(wire) if glimpses else None)
+            line.show_strength(previews.strengths.get(wire) if previews else None)
 
     def with_docked(self, ids: Iterable[int]) -> set[int]:
         """These nodes, and the activations that sit against them."""

@@ -12,7 +12,7 @@ from talweg.training.history import COLUMNS, History
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Band, Marks, VerticalLine
-from talweg_app.panels.panel import PART_NAMES, Panel, Surroundings
+from talweg_app.panels.panel import PART_NAMES, Panel, PanelContext
 from talweg_app.theme import colors, faded, theme
 from talweg_app.widgets.basics import Caption, Choice, Toggle, described
 from talweg_app.widgets.layouts import STRETCH, row
@@ -25,10 +25,10 @@ _CLOCK_AXES = {"epoch": "epoch", "passes": "passes over the data", "seconds": "s
 
 
 class CurvesPanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        self._rewind = around.session.trainer.rewind
-        self.measure = Choice({"loss": "Loss", "score": "Accuracy"})
+        self._rewind = context.session.trainer.rewind
+        self.measure = Choice({"loss": "Error", "score": "Accuracy"})
         self.clock = Choice(_CLOCKS)
         self.parts = Choice({"both": "Both", "train": "Training", "validation": "Validation"})
         described(self.measure, "Measure", "The error, or how often it is right.")
@@ -60,7 +60,7 @@ class CurvesPanel(Panel):
         scores = {"score": "Accuracy" if head.classes else "R²"}
         # Beside a rare class, accuracy flatters. Scores has the measures that do not.
         flatters = snapshot and dataset and has_rare_class(dataset.class_shares(head.targets[0]))
-        self.measure.offer({"loss": "Loss", **({} if flatters else scores)})
+        self.measure.offer({"loss": "Error", **({} if flatters else scores)})
         self.log.setEnabled(self.measure.value == "loss")
         self.plot.set_log(y=self._logarithmic)
         self.plot.name_axes(

@@ -18,7 +18,7 @@ from talweg.training.history import Checkpoint
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Marks, VerticalLine
-from talweg_app.panels.panel import NO_DATA, Panel, Surroundings
+from talweg_app.panels.panel import NO_DATA, Panel, PanelContext
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.color_bar import HEIGHT_COLORS, ColorBar
@@ -43,9 +43,9 @@ class _Measured(NamedTuple):
 
 
 class HealthPanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        diagnosis = around.session.diagnosis
+        diagnosis = context.session.diagnosis
         self._diagnosis, self._watch = diagnosis, HealthWatch()
         self._query = Query[_Measured]("health", self)
         self._heights: Range | None = None
@@ -54,7 +54,7 @@ class HealthPanel(Panel):
         described(
             self.measure,
             "Measure",
-            "How hard the error pulls on each layer, the share of values in an activation's flat "
+            "The size of each layer's gradient, the share of values in an activation's flat "
             "tails, or the share of its units that give 0 for every row.",
         )
         described(self.activation, "Activation", "Whose inputs to draw over its curve.")

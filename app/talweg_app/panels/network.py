@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from talweg.analysis.neurons.glimpses import Glimpser, Glimpses
+from talweg.analysis.neurons.previews import GraphPreview, Previewer
 from talweg_app.document import Moment
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import Panel, PanelContext
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, tool_button
 from talweg_app.widgets.layouts import column, row
@@ -12,13 +12,13 @@ from talweg_app.workers import Query
 
 
 class NetworkPanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        self.canvas = canvas = around.canvas
-        clear = partial(canvas.graph_scene.show_glimpses, None)
-        self._query, self._glimpser = Query[Glimpses]("glimpses", self, clear), Glimpser()
+        self.canvas = canvas = context.canvas
+        clear = partial(canvas.graph_scene.show_previews, None)
+        self._query, self._previewer = Query[GraphPreview]("previews", self, clear), Previewer()
         self.hint = Caption()
-        tools = row(self.hint, *map(tool_button, around.canvas_actions), spacing=0)
+        tools = row(self.hint, *map(tool_button, context.canvas_actions), spacing=0)
         tools.setContentsMargins(6, 0, 2, 0)
         self.body.setLayout(column(canvas, tools, spacing=0))
         self.reveal()
@@ -31,5 +31,5 @@ class NetworkPanel(Panel):
         key = [("     ━ ", colors().accent), "Thicker wires carry a stronger gradient back."]
         self.hint.say("Type or double-click to add a node.", *(key if run else ()))
         if run and snapshot and dataset and point:
-            job = partial(self._glimpser.of, snapshot, dataset, point)
-            self._query.ask(moment, job, scene.show_glimpses, rest=moment.rest)
+            job = partial(self._previewer.of, snapshot, dataset, point)
+            self._query.ask(moment, job, scene.show_previews, rest=moment.rest)

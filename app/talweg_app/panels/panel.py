@@ -23,7 +23,7 @@ NO_NETWORK = "This needs the table, and a network with no red mark on it."
 NO_DATA = "This needs the table, which is not loaded."
 
 
-class Surroundings(NamedTuple):
+class PanelContext(NamedTuple):
     """All that a panel may use of the window."""
 
     session: Session

@@ -26,7 +26,7 @@ from talweg.data import Dataset
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import Panel, PanelContext
 from talweg_app.theme import colors, faded, theme
 from talweg_app.widgets.basics import Caption
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
@@ -41,7 +41,7 @@ _MOST_DOTS = 800
 
 
 class PredictionsPanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self.scene: Scene | None = None
         self._drawn: object = None

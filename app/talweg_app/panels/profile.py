@@ -10,7 +10,7 @@ from talweg.training.comparability import share_surface
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Band, Marks, VerticalLine
-from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, Surroundings
+from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, PanelContext
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, described
 from talweg_app.widgets.plot import Plot, pen
@@ -18,9 +18,9 @@ from talweg_app.workers import Query
 
 
 class ProfilePanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        document = around.session.document
+        document = context.session.document
         self._document = document
         self._query = Query[Profile]("profile", self)
         tip = "Along the optimizer's next step, or to another run of the same network and data."
@@ -81,7 +81,10 @@ class ProfilePanel(Panel):
         )
         decays = self.moment.snapshot and self.moment.snapshot.settings.weight_decay
         self.caption.say(
-            (f"━ {'E_aug' if decays else 'training'}{_sample(profile)}   ", c.train),
+            (
+                f"━ {'training, with weight decay' if decays else 'training'}{_sample(profile)}   ",
+                c.train,
+            ),
             (f"● {whose}", c.accent) if around else "This step does not lead downhill.",
         )
 

@@ -7,7 +7,7 @@ from talweg.training.tuning.rate_finder import NO_RATE_HELPS, RATES, STEPS
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Band, Marks, VerticalLine
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import Panel, PanelContext
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, button
 from talweg_app.widgets.layouts import row
@@ -15,9 +15,9 @@ from talweg_app.widgets.plot import Plot
 
 
 class RatesPanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        experiments = around.session.experiments
+        experiments = context.session.experiments
         self._experiments = experiments
         self.plot, self.caption = Plot("Error against learning rate"), Caption()
         self.line, self.dots, self.start = self.plot.line(), self.plot.dots(), self.plot.line()

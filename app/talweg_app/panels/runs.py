@@ -16,14 +16,21 @@ from talweg.files import KeptRun
 from talweg.values import Array
 from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.document import Moment
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import Panel, PanelContext
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, button, described, tooltip
 from talweg_app.widgets.keys import keeps_keys
 from talweg_app.widgets.layouts import STRETCH, row
 from talweg_app.workers import Query
 
-_HEADINGS = "Run", "What differs", "E_train", "E_val", "E_test", "Validation score"
+_HEADINGS = (
+    "Run",
+    "What differs",
+    "Training error",
+    "Validation error",
+    "Test error",
+    "Validation score",
+)
 _TIP = (
     "Click a run to see it in the panels. Tick it to draw it beside the others, and "
     "double-click its name to rename it. The errors are those of the kept weights; in brackets "
@@ -34,13 +41,13 @@ _Flag = Qt.ItemFlag
 
 
 class RunsPanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
         document, runs, scores, compare = (
-            around.session.document,
-            around.session.runs,
-            around.session.scores,
-            around.compare_menu,
+            context.session.document,
+            context.session.runs,
+            context.session.scores,
+            context.compare_menu,
         )
         self._document, self._runs, self._scores = document, runs, scores
         self._rows: list[tuple[str, str, list[float], str]] = []

@@ -3,7 +3,7 @@
 from talweg.training.tuning.search import Budget
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import Panel, PanelContext
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bar, Bars
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
@@ -20,9 +20,9 @@ _BUDGETS = {
 
 
 class SearchPanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        self._experiments = experiments = around.session.experiments
+        self._experiments = experiments = context.session.experiments
         titles = {key: title for key, (title, _) in _BUDGETS.items()}
         self.budget = described(Choice(titles), "Budget", "A number of trials always ends alike.")
         self.add_options(budget=self.budget)

@@ -8,7 +8,7 @@ from talweg.training.tuning.experiments import SWEEPS
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Marks, VerticalLine
-from talweg_app.panels.panel import PART_NAMES, Panel, Surroundings
+from talweg_app.panels.panel import PART_NAMES, Panel, PanelContext
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, button
 from talweg_app.widgets.layouts import row
@@ -16,9 +16,9 @@ from talweg_app.widgets.plot import Plot
 
 
 class SweepPanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        document, runs = around.session.document, around.session.runs
+        document, runs = context.session.document, context.session.runs
         self._document, self._runs = document, runs
         self._indexes: list[int] = []
         self._drawn: dict[str, Array] = {}

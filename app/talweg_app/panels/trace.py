@@ -15,7 +15,7 @@ from talweg.progress import Progress
 from talweg.training import Model
 from talweg.training.schedule import Schedule
 from talweg_app.document import Moment
-from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings
+from talweg_app.panels.panel import NO_NETWORK, Panel, PanelContext
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import TextBox, typed_number
@@ -43,10 +43,10 @@ class _Answer(NamedTuple):
 
 
 class TracePanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        document, trainer = around.session.document, around.session.trainer
-        self._canvas = around.canvas
+        document, trainer = context.session.document, context.session.trainer
+        self._canvas = context.canvas
         self._document, self._trainer = document, trainer
         self._query = Query[_Answer]("trace", self, partial(self._canvas.show_trace, None))
         self._typed: dict[str, str] = {}

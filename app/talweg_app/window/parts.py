@@ -11,7 +11,7 @@ from talweg_app.editor.canvas import Canvas
 from talweg_app.editor.palette import Palette
 from talweg_app.inspector import Inspector
 from talweg_app.lesson.column import LessonColumn
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import Panel, PanelContext
 from talweg_app.widgets.basics import Action
 from talweg_app.widgets.layouts import Scrolling, holding, row
 from talweg_app.window.banner import Banner
@@ -63,7 +63,7 @@ class WindowParts(QMainWindow):
         calls = self.workspace.show_panel, self.banner.watch, self.exports
         return build_panel(
             module,
-            Surroundings(self.session, self.canvas, self.canvas_actions, self.compare_menu, *calls),
+            PanelContext(self.session, self.canvas, self.canvas_actions, self.compare_menu, *calls),
         )
 
     def _view_state(self) -> dict[str, JsonValue]:

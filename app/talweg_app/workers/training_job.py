@@ -8,7 +8,7 @@ from contextlib import suppress
 from talweg.progress import Canceled, Progress
 from talweg.training import Run, Snapshot, TrainingSettings
 
-_PUBLISH_EVERY = 0.024  # seconds: somewhat less than a frame
+PUBLISH_EVERY = 0.024  # seconds: somewhat less than a frame
 
 
 class TrainingJob:
@@ -45,7 +45,7 @@ class TrainingJob:
                     run.retune(applied := settings)
                 if next(run, None) is None or self._once or run.ending:
                     break
-                if (now := time.perf_counter()) - published > _PUBLISH_EVERY:
+                if (now := time.perf_counter()) - published > PUBLISH_EVERY:
                     self.latest, published = run.snapshot(), now
                 if pace := self.pace:
                     due = max(due + 1 / pace, now - 0.1)  # catch up, but not after a long delay

@@ -48,7 +48,7 @@ class Worker(QObject):
         super().__init__(parent)
         self._writes = writes  # files, so closing waits for it however long it takes
         self.progress = 0.0
-        self._name = name
+        self.setObjectName(name)
         self._last_id = 0
         self._listeners: dict[int, tuple[Callable[[Any], object], Failed | None]] = {}
         self._changed = threading.Condition()
@@ -85,7 +85,7 @@ class Worker(QObject):
             self._waiting = _Request(self._last_id, job, rest or 0)
             self._changed.notify()
         if self._thread is None:
-            self._thread = threading.Thread(target=self._serve, name=self._name, daemon=True)
+            self._thread = threading.Thread(target=self._serve, name=self.objectName(), daemon=True)
             self._thread.start()
         if rest is None or not was_busy:
             self.progress = 0

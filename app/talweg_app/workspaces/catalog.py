@@ -4,7 +4,7 @@ import importlib
 from typing import NamedTuple
 
 from talweg.files import KeptRun
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import Panel, PanelContext
 
 PANELS = {
     **{
@@ -105,7 +105,7 @@ def section_lines(run: KeptRun | None) -> dict[str, int]:
     return {title: count for title, count in lines.items() if count}
 
 
-def build_panel(module: str, surroundings: Surroundings) -> Panel:
+def build_panel(module: str, surroundings: PanelContext) -> Panel:
     name = f"{module.rpartition('.')[2].title()}Panel"
     kind = getattr(importlib.import_module(f"talweg_app.panels.{module}"), name)
     panel: Panel = kind(surroundings)

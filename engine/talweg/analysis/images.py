@@ -54,7 +54,7 @@ def pictures_of(encoder: Encoder, values: Array) -> Array:
     )
 
 
-class Shelf(NamedTuple):
+class ClassPictures(NamedTuple):
     """The first training pictures of one class."""
 
     title: str
@@ -63,7 +63,7 @@ class Shelf(NamedTuple):
     pictures: Array
 
 
-def shelves(dataset: Dataset) -> list[Shelf]:
+def pictures_by_class(dataset: Dataset) -> list[ClassPictures]:
     """One for each class of the first target, or a single one where that is an amount."""
     code, train, found = dataset.encoder.targets[0], dataset.train, []
     for index, title in enumerate(code.classes[:_MOST_CLASSES] or (code.column,)):
@@ -76,5 +76,5 @@ def shelves(dataset: Dataset) -> list[Shelf]:
         if len(some := own[:_OF_A_CLASS]):
             pictures = pictures_of(dataset.encoder, train.inputs[some, 1:])
             size = len(own) + sum(map(len, others))
-            found.append(Shelf(title, size, train.rows[some], pictures.astype(np.float16)))
+            found.append(ClassPictures(title, size, train.rows[some], pictures.astype(np.float16)))
     return found

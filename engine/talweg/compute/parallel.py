@@ -150,16 +150,13 @@ def run_all(tasks: Sequence[Task]) -> None:
 
 
 @contextmanager
-def one_core() -> Iterator[None]:
-    """Keeps the helpers idle, in a process that shares the cores with others like it."""
-    taken = []
-    with suppress(IndexError):
-        while True:
-            taken.append(_idle.pop())
+def using_cores(count: int) -> Iterator[None]:
+    """Runs on this many cores for a while, as in a process that shares them with others."""
+    usual, _idle[:] = _idle[:], [_Helper() for _ in range(count - 1)]
     try:
         yield
     finally:
-        _idle.extend(taken)
+        _idle[:] = usual
 
 
 @lru_cache(maxsize=256)

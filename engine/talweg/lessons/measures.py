@@ -155,20 +155,22 @@ def _train_error(finished: Finished) -> float:
 FIGURES = {
     "weights": Figure("Weights", "How many there are.", lambda f: f.run.last.weights.size, ",.0f"),
     "start_error": Figure(
-        "E_in\nat first",
+        "Error\nat first",
         "The training error before any step.",
         lambda f: f.run.history.at(0, "train_loss"),
     ),
-    "train_error": Figure("E_in", "The error on the training rows.", _train_error),
+    "train_error": Figure("Training\nerror", "The error on the training rows.", _train_error),
     "least_error": Figure(
-        "Least\nE_in", "The least E_in of all repeats.", _train_error, ".3g", min
+        "Least\nerror", "The least training error of all repeats.", _train_error, ".3g", min
     ),
     "greatest_error": Figure(
-        "Greatest\nE_in", "The greatest E_in of all.", _train_error, ".3g", max
+        "Greatest\nerror", "The greatest training error of all.", _train_error, ".3g", max
     ),
-    "test_error": Figure("E_test", "The error on the test rows.", lambda f: f.error("test")),
+    "test_error": Figure("Test\nerror", "The error on the test rows.", lambda f: f.error("test")),
     "members_error": Figure(
-        "E_test,\none alone", "The test error of one member, on average.", Finished.members_error
+        "Test error,\none alone",
+        "The test error of one member, on average.",
+        Finished.members_error,
     ),
     "train_wrong": Figure(
         "Wrong,\ntraining",
@@ -196,7 +198,10 @@ FIGURES = {
         "Passes", "Over the training rows.", lambda f: f.run.history["passes"][-1], ",.0f"
     ),
     "rises": Figure(
-        "Epochs\nuphill", "The share of epochs that raised E_in.", Finished.rises, ".0%"
+        "Epochs\nuphill",
+        "The share of epochs that raised the training error.",
+        Finished.rises,
+        ".0%",
     ),
     "gradient": Figure(
         "Gradient\nat first", "Its length before any step.", Finished.first_gradient

@@ -52,14 +52,14 @@ class Stepper:
             w, g = objective.weights[..., piece], objective.gradient[..., piece]
             for part in other_parts:  # added here, while the piece is in the cache
                 tape(np.add, g, part[..., piece], out=g)
-            pull = spare[..., : w.shape[-1]]
+            penalty = spare[..., : w.shape[-1]]
             if objective.decay is not None:
-                tape(np.multiply, w, objective.decay[..., piece], out=pull)
-                tape(np.add, g, pull, out=g)
+                tape(np.multiply, w, objective.decay[..., piece], out=penalty)
+                tape(np.add, g, penalty, out=g)
             if objective.l1 is not None:
-                tape(np.sign, w, out=pull)
-                tape(np.multiply, pull, objective.l1[piece], out=pull)
-                tape(np.add, g, pull, out=g)
+                tape(np.sign, w, out=penalty)
+                tape(np.multiply, penalty, objective.l1[piece], out=penalty)
+                tape(np.add, g, penalty, out=g)
             self._update(tape, g, piece)
             for parameter, own in objective.plan.spans:
                 start, stop = max(own.start, first), min(own.stop, piece.stop)

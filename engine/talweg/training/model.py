@@ -14,7 +14,7 @@ from talweg.network.heads import ClassesHead
 from talweg.network.plan import Weight
 from talweg.progress import Progress, no_progress
 from talweg.runtime.program import outputs
-from talweg.runtime.swaps import mixed_outputs, swapped_outputs
+from talweg.runtime.substitution import mixed_outputs, substituted_outputs
 from talweg.training.predictor import Prediction, Predictor, Threshold, sought_classes
 from talweg.values import Array
 
@@ -92,7 +92,7 @@ class Model(Predictor):
                 total[:, own] += values
         return [total / self.voters.sum(0) for total in totals]
 
-    def answers_with_swaps(
+    def answers_with_substitutes(
         self, inputs: Array, donors: Array, spans: Sequence[Array | slice], progress: Progress
     ) -> Iterator[list[Prediction]]:
         """For each span of the inputs, the answers with the `donors`' values there."""
@@ -103,7 +103,7 @@ class Model(Predictor):
             progress(index / len(members))
             if own.any():
                 rows = slice(None) if own.all() else own
-                found = swapped_outputs(
+                found = substituted_outputs(
                     self.plan, weights, inputs[rows], donors[rows], spans, progress
                 )
                 for total, values in zip(totals, found, strict=True):

@@ -67,7 +67,7 @@ def test_eight_hidden_layers_are_repeated_and_stay_legible(user):
     user.press("Ctrl+Shift+D")
     user.type("7\n")
     user.press("Ctrl+L")
-    user.sleep(500)
+    user.settle()
     assert user.chain.count("ReLU") == 8
     assert user.canvas.transform().m11() >= 0.7
     seen = user.canvas.mapToScene(user.canvas.viewport().rect()).boundingRect()
@@ -103,7 +103,7 @@ def test_an_activation_dragged_against_its_layer_makes_a_block(user):
     bodies = [user.scene.body_of(i) for i in (layer, activation)]
     step = QPointF(bodies[0].right() - bodies[1].left() + 6, 3)
     user.drag(user.node("ReLU 1"), user.node("ReLU 1", step))
-    user.sleep(300)
+    user.settle()
     first, second = (user.scene.body_of(i) for i in (layer, activation))
     assert abs(second.left() - first.right()) <= 1
     assert second.top() == first.top()

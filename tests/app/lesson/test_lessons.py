@@ -15,7 +15,7 @@ def test_a_lesson_is_opened_from_the_gallery_run_and_left_without_a_question(use
     tiles = user.dialog(Gallery).list
     user.settle()
     assert not any(tiles.item(row).icon().pixmap(50).isNull() for row in range(13))
-    user._click(tiles, user.at(tiles.viewport(), tiles.visualItemRect(tiles.item(6)).center()))
+    user.click_on(tiles, user.at(tiles.viewport(), tiles.visualItemRect(tiles.item(6)).center()))
     user.settle()
     assert lesson.text.toPlainText().startswith("Saturation") and user.panel("Health").isVisible()
     assert lesson.table.row_text(0) == ["Large weights", "–", "–"]

@@ -137,7 +137,7 @@ def test_a_drawn_digit_is_read(user):
     page = user.show(user.panel("Example"))
     user.settle()
     before = page.flow.stages[0].values
-    draw(user, page.slate, written("0", 0.6, (0.3, 0.2))[0])
+    draw(user, page.pad, written("0", 0.6, (0.3, 0.2))[0])
     assert page.caption.text() == "It reads 0"
     assert max(page.bars.bars, key=lambda bar: bar.share).name == "0"
     assert (page.flow.stages[0].values != before).any()

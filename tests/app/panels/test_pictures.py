@@ -29,13 +29,13 @@ def seeing(user, tmp_path):
 
 def test_a_dropped_folder_is_shown_trained_looked_into_and_predicted(seeing, tmp_path):
     user, table = seeing, seeing.panel("Table")
-    assert table.shelves.isVisible() and not table.grid.isVisible()
-    assert [(s.title, s.size) for s in table.shelves.shelves] == [(name, 40) for name in CLASSES]
+    assert table.gallery.isVisible() and not table.grid.isVisible()
+    assert [(s.title, s.size) for s in table.gallery.gallery] == [(name, 40) for name in CLASSES]
     user.switch_to("Build")
     assert user.window.node_palette.chips["convolution"].isVisible()
     assert "16 × 6 × 6" in [wire.caption for wire in user.scene.wires.values()]
     user.train(12)
-    assert user.scene.nodes[user.id_of("Convolution")].state.glimpse.tiles.shape == (8, 12, 12)
+    assert user.scene.nodes[user.id_of("Convolution")].state.preview.tiles.shape == (8, 12, 12)
 
     panel = user.show(user.panel("Example"))
     user.settle()

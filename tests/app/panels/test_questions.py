@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import talweg
+from tests.support.saved import reopened
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def network_of(design):
 
 
 def default_for(path, **settings):
-    design = talweg.train(path, epochs=1, **settings)._snapshot.design
+    design = reopened(talweg.train(path, epochs=1, **settings)).run.snapshot.design
     return network_of(design)[0], design.training.learning_rate
 
 

@@ -19,6 +19,7 @@ from talweg.network.kinds.joins import Concatenate
 from talweg.progress import no_progress
 from talweg.training.rows import model_for
 from tests.support.customers import customers
+from tests.support.saved import reopened
 
 OLD, NEW = customers(2000), customers(4000, seed=1)
 INPUTS = ["months", "calls", "plan", "noise"]
@@ -215,10 +216,10 @@ def test_swapping_a_column_gives_what_the_whole_network_would(how, part):
         for source, to in ((1, 2), (1, 3), (2, 3), (3, 4), (4, 5)):
             graph = graph.connect(source, to)
         how = {"graph": graph}
-    kept = talweg.train(frame, target="spend", ignore=["left"], epochs=3, **how)._kept
+    kept = reopened(talweg.train(frame, target="spend", ignore=["left"], epochs=3, **how))
     model = model_for(kept.run.snapshot, kept.dataset(), part)
     inputs, spans = getattr(kept.dataset(), part).inputs, model.encoder.slices
-    found = model.answers_with_swaps(inputs, inputs[::-1], spans, no_progress)
+    found = model.answers_with_substitutes(inputs, inputs[::-1], spans, no_progress)
     for span, (answer,) in zip(spans, found, strict=True):
         swapped = inputs.copy()
         swapped[:, span] = inputs[::-1, span]
@@ -242,7 +243,7 @@ def test_the_test_rows_keep_their_cells_and_a_serial_code_is_an_id(tmp_path):
     frame.to_csv(tmp_path / "a.csv", index=False)
     network = talweg.train(tmp_path / "a.csv", target="left", hidden=[2], epochs=1)
     assert network.predict(frame[:1])["parcel"].tolist() == ["P-00000"]
-    run, data = network._kept.run, network._kept.dataset()
+    run, data = reopened(network).run, reopened(network).dataset()
     found = predicted_rows(run.snapshot, None, data.table, None, no_progress, data.test.rows)
     assert found.answers.columns["months"].tolist() == frame["months"][data.test.rows].tolist()
     order = found.order_by(list(found.shown).index("months"), falling=False)
@@ -251,7 +252,7 @@ def test_the_test_rows_keep_their_cells_and_a_serial_code_is_an_id(tmp_path):
 
 def test_costs_are_saved_and_each_baseline_answers_at_its_own_best_cut(churn, tmp_path):
     churn.set_threshold(costs=(200, 10))
-    run, data = churn._kept.run.snapshot, churn._kept.dataset()
+    run, data = reopened(churn).run.snapshot, reopened(churn).dataset()
     rivals = list(baselines(run.design, data, False))
     for who, scored in Assessment(run, data).side_by_side(rivals, "validation", "left").items():
         chances, left = scored.answer.probabilities[:, 1], scored.truth == 1

@@ -10,6 +10,7 @@ import pytest
 import talweg
 from talweg.files import open_project
 from tests.support.customers import customers
+from tests.support.saved import reopened
 
 OLD, NEW = customers(2000), customers(300, seed=1)
 INPUTS = ["months", "calls", "plan", "noise"]
@@ -63,7 +64,7 @@ def test_a_file_explains_alike_without_its_table_and_holds_no_real_row(churn, tm
         talweg.load(tmp_path / "alone.talweg").explain(NEW[:3]), churn.explain(NEW)[:3], atol=1e-6
     )
     stored = open_project(tmp_path / "alone.talweg").runs[0].scores.background.rows
-    real = churn._kept.dataset().pool.inputs
+    real = reopened(churn).dataset().pool.inputs
     assert np.abs(stored[:, None] - real).max(2).min() > 1e-4
 
 

@@ -14,6 +14,7 @@ import talweg
 from talweg.network.kinds import KINDS, Dense, Input, Output
 from talweg.network.templates import chain
 from tests.support.customers import customers
+from tests.support.saved import reopened
 
 OLD, NEW = customers(1200).drop(columns="spend"), customers(500, seed=1)
 QUICK = {"members": 2, "epochs": 10}
@@ -66,7 +67,7 @@ def test_naming_an_activation_changes_only_that():
     usual, own = (talweg.train(OLD[:300], epochs=1, activation=x) for x in (None, "tanh"))
     kinds = [[node.op.kind for node in each.graph.nodes] for each in (usual, own)]
     assert [kind.replace("silu", "tanh") for kind in kinds[0]] == kinds[1]
-    assert own._snapshot.settings == usual._snapshot.settings
+    assert reopened(own).run.snapshot.settings == reopened(usual).run.snapshot.settings
 
 
 def test_the_score_with_wild_test_rows_stands_beside_the_one_without(tmp_path):

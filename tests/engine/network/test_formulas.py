@@ -19,6 +19,7 @@ from talweg.runtime.examples import Examples
 from talweg.runtime.objective import Differentiator
 from talweg.training.optimizers import OPTIMIZERS
 from tests.support.exports import assert_same, by_onnx
+from tests.support.saved import reopened
 
 MISH = "s * tanh(log(1 + exp(s)))"
 _random = np.random.default_rng(0)
@@ -128,7 +129,13 @@ def test_every_optimizer_learns_a_letter(optimizer):
         CURVE, hidden=4, activation="max(s, a * s)", optimizer=optimizer, epochs=150
     )
     assert network.evaluate()["r2"] > 0.8
-    assert abs(network._model.plan.parameters_of(3, network._model.vector)["a"][0] - 0.25) > 0.05
+    assert (
+        abs(
+            reopened(network).model.plan.parameters_of(3, reopened(network).model.vector)["a"][0]
+            - 0.25
+        )
+        > 0.05
+    )
 
 
 def test_a_quantile_loss_predicts_that_quantile():
@@ -183,7 +190,7 @@ def test_the_l1_penalty_finds_the_lasso(optimizer, reference):
         **steps,
     )
     lasso = reference("sklearn.linear_model").Lasso(40 / 200 / 2).fit(X, y)
-    np.testing.assert_allclose(network._model.vector[1:], lasso.coef_, atol=0.02)
+    np.testing.assert_allclose(reopened(network).model.vector[1:], lasso.coef_, atol=0.02)
 
 
 def test_the_example_of_a_new_kind_in_the_docs_works(monkeypatch, tmp_path):

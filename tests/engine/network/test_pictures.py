@@ -7,7 +7,7 @@ import talweg
 from talweg.analysis.diagnosis import diagnose
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.reconstructions import reconstructions
-from talweg.analysis.neurons.example import Peaks, Unit, contributions, patch_of, sight_of
+from talweg.analysis.neurons.example import Peaks, Unit, contributions, forward_pass, patch_of
 from talweg.compute.tape import Tape
 from talweg.data import Bundled, DataSettings, prepare, table_from
 from talweg.network import DataShape, Plan, check
@@ -101,13 +101,13 @@ def test_the_pixels_parts_add_up_and_the_exciting_rows_excite_most():
         Model(plan, dataset.encoder, random_weights(plan, spread=0.1)[None]),
         dataset.train.inputs[0],
     )
-    sight, blank = sight_of(model, row), np.r_[1, np.full(len(row) - 1, np.median(row[1:]))]
+    sight, blank = forward_pass(model, row), np.r_[1, np.full(len(row) - 1, np.median(row[1:]))]
     signals = model.outputs(np.array([row, blank]), nodes=[4])[0]
     leads = signals[sight.answer.values[0]] - signals.mean(0)
     assert contributions(model, row, sight.answer).sum() == pytest.approx(
         leads[0] - leads[1], abs=0.01
     )
-    peaks = [sight_of(model, each).stages[0].values[1].max() for each in dataset.train.inputs]
+    peaks = [forward_pass(model, each).stages[0].values[1].max() for each in dataset.train.inputs]
     found = Peaks(sight, dataset).exciting(Unit(3, 1))
     assert [each.position for each in found] == np.argsort(peaks)[::-1][:8].tolist()
 

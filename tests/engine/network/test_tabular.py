@@ -8,7 +8,7 @@ import talweg
 from talweg import Layer
 from talweg.analysis.diagnosis import diagnose
 from talweg.analysis.neurons.diagram import neuron_diagram
-from talweg.analysis.neurons.glimpses import Glimpser
+from talweg.analysis.neurons.previews import Previewer
 from talweg.analysis.surface.survey import Survey, surfaces
 from talweg.analysis.trace.numbers import Trace, TraceRequest
 from talweg.analysis.trace.working import page_of
@@ -17,6 +17,7 @@ from talweg.files.exports import FORMATS
 from talweg.runtime.objective import error_at
 from talweg.training.rows import member_data
 from tests.support import exports
+from tests.support.saved import reopened
 
 
 def shops(rows=1500, towns=100, seed=0):
@@ -50,7 +51,7 @@ def test_the_default_has_a_branch_for_each_sort_of_column(default):
 
 def test_thousands_of_categories_take_one_column_and_are_learned():
     network = talweg.train(shops(40_000, 3000), epochs=3, members=2)
-    assert network._kept.dataset().train.inputs.shape[1] < 10
+    assert reopened(network).dataset().train.inputs.shape[1] < 10
     assert network.scores()["test"]["r2"] > 0.75
     assert np.isfinite(network.predict({"size": 1, "kind": "a", "town": "new"})["prediction"][0])
 
@@ -74,8 +75,8 @@ def test_every_export_agrees(default, which, to, reference, tmp_path):
     days = ((fresh["when"] - pd.Timestamp(0)) / pd.Timedelta(days=1)).tolist()
     table |= {"when": [*map(str, fresh["when"])]} if "when" in table else {}
     path, wanted = (
-        exports.written(default._model, to, tmp_path),
-        exports.by_talweg(default._model, table),
+        exports.written(reopened(default).model, to, tmp_path),
+        exports.by_talweg(reopened(default).model, table),
     )
     found = (
         exports.by_onnx(path, table | {"when": days})
@@ -87,8 +88,8 @@ def test_every_export_agrees(default, which, to, reference, tmp_path):
 
 def test_every_panel_can_look_inside_a_member(default):
     run, dataset = (
-        default._snapshot.member(1),
-        member_data(default._snapshot, default._kept.dataset(), 1),
+        reopened(default).run.snapshot.member(1),
+        member_data(reopened(default).run.snapshot, reopened(default).dataset(), 1),
     )
     trace = Trace(run.model(), dataset, TraceRequest())
     assert all(page_of(trace, n, 0.1).lines for n in range(page_of(trace, 0, 0.1).count))
@@ -101,8 +102,8 @@ def test_every_panel_can_look_inside_a_member(default):
     true = error_at(run.plan, corner, survey.examples("train"))
     assert surface.errors["train"][0, 0] == pytest.approx(true, rel=1e-3)
     assert neuron_diagram(run.model(), dataset).stacks
-    assert Glimpser().of(run, dataset, run.last, lambda: None).nodes
-    assert diagnose(default._snapshot, default._kept.dataset())
+    assert Previewer().of(run, dataset, run.last, lambda: None).nodes
+    assert diagnose(reopened(default).run.snapshot, reopened(default).dataset())
 
 
 def test_two_inputs_are_the_a_and_b_of_a_computational_graph():
@@ -111,7 +112,7 @@ def test_two_inputs_are_the_a_and_b_of_a_computational_graph():
     e = a.then("add", b).then("multiply", b.then("dense", units=1, typed=[[1], [1]]))
     how = {"scale_inputs": False, "scale_targets": False, "validation": 0, "test": 0}
     network = talweg.train(frame, graph=e.then("output"), epochs=0, **how)
-    trace = Trace(network._model, network._kept.dataset(), TraceRequest(of=(0, 0)))
+    trace = Trace(reopened(network).model, reopened(network).dataset(), TraceRequest(of=(0, 0)))
     assert (trace.value, trace.gradients[1][0], trace.gradients[2][0]) == (6, 2, 5)
     assert trace.numerical(2, 1, 1) == pytest.approx(5)
 

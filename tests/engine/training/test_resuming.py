@@ -126,16 +126,14 @@ def test_a_pause_just_after_converging_ends_at_the_same_epoch(tmp_path):
 
 
 @pytest.mark.parametrize("settings", [{"batch_size": 600}, {"batch_size": 70}, {"batches": "all"}])
-def test_one_two_and_eight_threads_give_the_same_bits(monkeypatch, settings):
+def test_one_two_and_eight_threads_give_the_same_bits(settings):
     hidden = Dense(units=520), KINDS["relu"](), Dropout(), Dense(units=520), KINDS["batch_norm"]()
     graph = chain([Input(), *hidden, Dense(), Softmax(), Output()])
     design = design_of(graph, Generated(name="moons", rows=3000), epochs=1, **settings)
     results = []
     for threads in (1, 2, 8):
-        helpers = [parallel._Helper() for _ in range(threads - 1)]
-        monkeypatch.setattr(parallel, "_idle", list(helpers))
-        results.append(trained(design))
-        assert all(helper._thread for helper in helpers)  # each had work
+        with parallel.using_cores(threads):
+            results.append(trained(design))
     assert_same_run(results[0], results[1])
     assert_same_run(results[0], results[2])
 

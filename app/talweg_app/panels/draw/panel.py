@@ -1,4 +1,4 @@
-"""Offers a slate where the data is pictures that can be drawn, and points otherwise."""
+"""Offers a pad where the data is pictures that can be drawn, and points otherwise."""
 
 from PySide6.QtWidgets import QStackedWidget
 
@@ -6,15 +6,15 @@ from talweg.analysis.neurons.handwriting import can_be_drawn
 from talweg_app.document import Moment
 from talweg_app.panels.draw.points import PointsPage
 from talweg_app.panels.example import ExamplePanel
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import Panel, PanelContext
 
 
 class DrawPanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        document = around.session.document
+        document = context.session.document
         self._document = document
-        self.points, self.digit = PointsPage(document), ExamplePanel(around)
+        self.points, self.digit = PointsPage(document), ExamplePanel(context)
         self._views = QStackedWidget()
         self._views.addWidget(self.points)
         self._views.addWidget(self.digit)

@@ -8,16 +8,23 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from talweg.analysis.evaluation.metrics import truth_of
-from talweg.analysis.neurons.example import Exciting, Peaks, Sight, Unit, patch_of, sight_of
-from talweg.analysis.neurons.handwriting import Hand, can_be_drawn
+from talweg.analysis.neurons.example import (
+    Exciting,
+    ForwardPass,
+    Peaks,
+    Unit,
+    forward_pass,
+    patch_of,
+)
+from talweg.analysis.neurons.handwriting import HandwritingStyle, can_be_drawn
 from talweg.data import Dataset, Encoder, Table, TableFile, load_for
 from talweg.data.builtin.drawn import Stroke
 from talweg.errors import TalwegError
 from talweg.progress import Progress
 from talweg_app.document import Moment
+from talweg_app.panels.example.drawing_pad import DrawingPad
 from talweg_app.panels.example.flow import Flow
-from talweg_app.panels.example.slate import Slate
-from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings
+from talweg_app.panels.panel import NO_NETWORK, Panel, PanelContext
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bars, probability_bars
 from talweg_app.widgets.basics import Caption, button, described, label
@@ -33,36 +40,36 @@ Example = int | TableFile | tuple[Table, int] | list[Stroke]
 
 
 class _Seen(NamedTuple):
-    sight: Sight
+    shown: ForwardPass
     remark: str
 
 
 class _Memory:
     """What is dear to find again. It belongs to the worker's thread."""
 
-    hand: tuple[Dataset, Hand] | None = None
+    hand: tuple[Dataset, HandwritingStyle] | None = None
     peaks: Peaks | None = None
 
 
 class ExamplePanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self._looking = Query[_Seen]("an example", self)
         self._ranking = Query[list[Exciting]]("exciting rows", self)
         self._example: Example = 0
         self._memory = _Memory()
-        self.sight: Sight | None = None
+        self.shown: ForwardPass | None = None
         self.row = NumberBox(whole=True, optional=False, step=1, bounds=(1, 10**9))
         described(self.row, "Training row", "Which of the training rows to show.")
         self.row.setFixedWidth(5 * self.fontMetrics().height())
         self.clear = button("Clear", "Start another drawing.", self._clear)
-        self.slate, self.flow, self.bars = Slate(), Flow(), Bars("Probabilities")
+        self.pad, self.flow, self.bars = DrawingPad(), Flow(), Bars("Probabilities")
         self.seen = PictureGrid("Input", "What the network sees. Drop a picture here to try it.")
         tip = "Integrated gradients: each pixel's part in the answer, in the colors of the weights."
         self.evidence = PictureGrid("What decided", tip)
         self.exciting = PictureGrid("Exciting rows", "Click one to make it the example.")
         self.caption, self.about = Caption(), Caption()
-        self._drawing = _titled("Draw", self.slate)
+        self._drawing = _titled("Draw", self.pad)
         self._decided = _titled("What decided", self.evidence)
         self.rebuilt = PictureGrid("Rebuilt", "What the autoencoder makes of the input.")
         self._rebuilt = _titled("Rebuilt", self.rebuilt)
@@ -81,17 +88,17 @@ class ExamplePanel(Panel):
         self.lay_out([controls], middle, self._below)
         self._below.setStretch(1, 1)
         self.row.edited.connect(self._type_row)
-        self.slate.stroking.connect(self._follow_pen)
-        self.slate.stroked.connect(self.slate.strokes.append)
+        self.pad.stroking.connect(self._follow_pen)
+        self.pad.stroked.connect(self.pad.strokes.append)
         self.flow.pointed.connect(self._explain_unit)
         self.exciting.picked.connect(self._pick)
-        around.session.document.opened.connect(self._clear)
+        context.session.document.opened.connect(self._clear)
 
     def use(self, example: Example) -> None:
         self._example = example
         if not isinstance(example, list):
-            self.slate.strokes.clear()
-            self.slate.update()
+            self.pad.strokes.clear()
+            self.pad.update()
         self.refresh()
 
     def use_row(self, table: Table, row: int) -> None:
@@ -114,26 +121,26 @@ class ExamplePanel(Panel):
         for widget in (self._input, self.exciting):
             widget.setVisible(_has_pictures(encoder))
         self.exciting.setFixedHeight(3 * self.fontMetrics().height())
-        rest = 0 if self.slate.stroke else moment.rest
+        rest = 0 if self.pad.stroke else moment.rest
         job = partial(_look, moment, self._example, self._memory)
         self._looking.ask((moment, self._example), job, self._show, self._refuse, rest=rest)
 
     def _show(self, seen: _Seen) -> None:
-        sight, answer, c = seen.sight, seen.sight.answer, colors()
-        if self.sight is None or self.sight.model.plan.layout != sight.model.plan.layout:
+        shown, answer, c = seen.shown, seen.shown.answer, colors()
+        if self.shown is None or self.shown.model.plan.layout != shown.model.plan.layout:
             self.flow.unit = None
-        self.sight, shares = sight, answer.probabilities
-        self.flow.show_stages(sight.stages)
+        self.shown, shares = shown, answer.probabilities
+        self.flow.show_stages(shown.stages)
         self.bars.show_bars(
             [] if shares is None else probability_bars(answer.classes, shares[0].tolist())
         )
         self.bars.setVisible(shares is not None)
-        self._decided.setVisible(sight.evidence is not None)
-        self._rebuilt.setVisible(sight.rebuilt is not None)
-        if sight.rebuilt is not None:
-            self.rebuilt.show_images([photo_of(sight.rebuilt)])
-        if sight.evidence is not None:
-            self.evidence.show_images([image_of(sight.evidence, signed_palette(c))])
+        self._decided.setVisible(shown.evidence is not None)
+        self._rebuilt.setVisible(shown.rebuilt is not None)
+        if shown.rebuilt is not None:
+            self.rebuilt.show_images([photo_of(shown.rebuilt)])
+        if shown.evidence is not None:
+            self.evidence.show_images([image_of(shown.evidence, signed_palette(c))])
         said = () if answer.features else ("It reads ", (figure(answer.spelled[0], 4), c.text))
         untrained = [] if self.moment.shows_run else [("   It is not trained yet.", c.error)]
         self.caption.say(*said, *filter(None, [seen.remark]), *untrained)
@@ -141,14 +148,14 @@ class ExamplePanel(Panel):
         self.reveal()
 
     def _explain_unit(self) -> None:
-        sight, unit, c = self.sight, self.flow.unit, colors()
+        shown, unit, c = self.shown, self.flow.unit, colors()
         stage = (
-            next((s for s in sight.stages if s.node == unit.node), None) if sight and unit else None
+            next((s for s in shown.stages if s.node == unit.node), None) if shown and unit else None
         )
-        if sight and sight.picture is not None:
-            patches = [patch_of(sight.model.plan, unit)] if unit and stage else []
-            self.seen.show_images([photo_of(sight.picture)], patches)
-        if not (sight and unit and stage and self.moment.dataset):
+        if shown and shown.picture is not None:
+            patches = [patch_of(shown.model.plan, unit)] if unit and stage else []
+            self.seen.show_images([photo_of(shown.picture)], patches)
+        if not (shown and unit and stage and self.moment.dataset):
             self.about.say(
                 ("■ negative  ", c.negative), ("■ positive  ", c.positive), "Point at a unit."
             )
@@ -156,10 +163,10 @@ class ExamplePanel(Panel):
             return
         value = figure(float(stage.values[unit.number, unit.y, unit.x]), 3)
         name = f"{stage.title}, {'map' if stage.has_maps else 'unit'} {unit.number + 1}: {value}"
-        self.about.say((name, c.text), "" if sight.picture is None else ". These excite it most:")
-        if sight.picture is not None:
-            job = partial(_rank, sight, self.moment.dataset, unit, self._memory)
-            self._ranking.ask((sight, unit), job, self._show_exciting, rest=self.moment.rest or 0)
+        self.about.say((name, c.text), "" if shown.picture is None else ". These excite it most:")
+        if shown.picture is not None:
+            job = partial(_rank, shown, self.moment.dataset, unit, self._memory)
+            self._ranking.ask((shown, unit), job, self._show_exciting, rest=self.moment.rest or 0)
 
     def _show_exciting(self, found: list[Exciting]) -> None:
         self.exciting.show_images([photo_of(e.picture) for e in found], [e.patch for e in found])
@@ -176,7 +183,7 @@ class ExamplePanel(Panel):
         self.use(max(0, number - 1))
 
     def _follow_pen(self) -> None:
-        self.use(list(filter(None, [*self.slate.strokes, list(self.slate.stroke)])))
+        self.use(list(filter(None, [*self.pad.strokes, list(self.pad.stroke)])))
 
     def _clear(self) -> None:
         self.use(0)
@@ -204,18 +211,18 @@ def _look(moment: Moment, example: Example, memory: _Memory, progress: Progress)
         remark = f"   Row {example[1] + 1:,} of {example[0].title}."
     elif isinstance(example, list):
         if memory.hand is None or memory.hand[0] is not dataset:
-            memory.hand = dataset, Hand.of(dataset)
+            memory.hand = dataset, HandwritingStyle.of(dataset)
         inputs = memory.hand[1].encoded(memory.hand[1].write(example))
     else:
         code, inputs = dataset.encoder.targets[0], dataset.train.inputs[example]
         truth = code.decoded(truth_of(code, dataset.train.on(slice(example, example + 1))))[0]
         remark = f"   Its {code.column} is {figure(truth, 4)}."
-    return _Seen(sight_of(model, inputs), remark)
+    return _Seen(forward_pass(model, inputs), remark)
 
 
 def _rank(
-    sight: Sight, dataset: Dataset, unit: Unit, memory: _Memory, progress: Progress
+    shown: ForwardPass, dataset: Dataset, unit: Unit, memory: _Memory, progress: Progress
 ) -> list[Exciting]:
-    if memory.peaks is None or memory.peaks.model.weights is not sight.model.weights:
-        memory.peaks = Peaks(sight, dataset, progress)
+    if memory.peaks is None or memory.peaks.model.weights is not shown.model.weights:
+        memory.peaks = Peaks(shown, dataset, progress)
     return memory.peaks.exciting(unit)

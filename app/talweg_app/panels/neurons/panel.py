@@ -16,7 +16,7 @@ from talweg_app.document import Moment
 from talweg_app.panels.neurons.diagram import Diagram
 from talweg_app.panels.neurons.geometry import Spot
 from talweg_app.panels.neurons.painting import paint_response
-from talweg_app.panels.panel import NO_NETWORK, Panel, Surroundings
+from talweg_app.panels.panel import NO_NETWORK, Panel, PanelContext
 from talweg_app.panels.surface.weight_picker import WeightPicker
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, button, described
@@ -56,10 +56,10 @@ class Closeup(QWidget):
 
 
 class NeuronsPanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        self._show_panel = around.show_panel
-        self._trainer, self._query = around.session.trainer, Query[NeuronDiagram]("neurons", self)
+        self._show_panel = context.show_panel
+        self._trainer, self._query = context.session.trainer, Query[NeuronDiagram]("neurons", self)
         self._layout: object = None  # of the network that is drawn
         self._pair: tuple[Weight, ...] = ()  # the chosen weight, and the one chosen before it
         self._hovered: Spot | None = None

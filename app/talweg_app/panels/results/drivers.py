@@ -12,7 +12,7 @@ from talweg.analysis.evaluation.metrics import PART_WORDS, SCORE_TITLES
 from talweg.progress import Progress
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import NO_DATA, ModelPanel, Surroundings
+from talweg_app.panels.panel import NO_DATA, ModelPanel, PanelContext
 from talweg_app.panels.results.what_if import WhatIf
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bar, Bars
@@ -25,10 +25,10 @@ _MOST_BARS, _MAIN_DRIVERS = 500, 8
 
 
 class DriversPanel(ModelPanel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self._query = Query[tuple[Importance, Profiles | None]]("importance", self)
-        self._scores = around.session.scores
+        self._scores = context.session.scores
         self._part = "test"
         self.target = described(Choice(), "Target", "Which target to judge by.")
         self.bars, self.pixels, self.caption = Bars("Importance"), Picture("Patches"), Caption()

@@ -21,7 +21,7 @@ from talweg.training import Snapshot
 from talweg.training.predictor import Prediction, Predictions
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import ModelPanel, Surroundings
+from talweg_app.panels.panel import ModelPanel, PanelContext
 from talweg_app.panels.results.typed_row import TypedRow
 from talweg_app.panels.results.what_if import WhatIf
 from talweg_app.theme import colors
@@ -46,12 +46,12 @@ class _Answered:
 
 
 class PredictPanel(ModelPanel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self._typing = Query[_Answered]("a row", self)
         self._explaining = Query[Explanation]("explaining", self)
         self._fetching = Worker("fetching a row", self)
-        self._scores = around.session.scores
+        self._scores = context.session.scores
         self._scores.changed.connect(self.refresh)
         self._model: tuple[Snapshot, object, Explainer] | None = None
         self._label: int | None = None

@@ -19,7 +19,7 @@ from talweg.files.spreadsheet import save_table
 from talweg.progress import Progress
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import ModelPanel, Surroundings
+from talweg_app.panels.panel import ModelPanel, PanelContext
 from talweg_app.widgets.basics import Choice, Toggle, button, described, label, tooltip
 from talweg_app.widgets.cells import CellsView
 from talweg_app.widgets.layouts import STRETCH, Scrolling, column, holding, row
@@ -39,16 +39,16 @@ class _File:
 
 
 class RowsPanel(ModelPanel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        self._document = around.session.document
+        self._document = context.session.document
         self._file: _File | None = None
         self._sorted_by: tuple[str, Qt.SortOrder] | None = None
         self.reading = Query[PredictedRows]("predicting", self, self._clear)
         self._sorting = Query[Array]("sorting", self)
-        around.watch(self.reading, "Predicting…")
+        context.watch(self.reading, "Predicting…")
         self.mode = described(Choice(), "Predict for", "The test rows, or a file of your own.")
-        outlets = around.outlets
+        outlets = context.outlets
         self.open = button("A file…", "Predict for each of its rows.", outlets.choose_table)
         self.folder = button(
             "A folder…", "Predict for each picture in it.", outlets.choose_pictures
@@ -85,7 +85,7 @@ class RowsPanel(ModelPanel):
         self.form.edited.connect(self._read_with)
         self.form.refused.connect(self._note)
         self.cells.refused.connect(self._note)
-        self.cells.sent.connect(partial(self._send, around))
+        self.cells.sent.connect(partial(self._send, context))
         self.cells.horizontalHeader().sortIndicatorChanged.connect(self._sort)
         self._document.runs_changed.connect(self._follow_runs)
         self._document.opened.connect(self._forget_file)
@@ -217,9 +217,9 @@ class RowsPanel(ModelPanel):
                 self.cells.show_order,
             )
 
-    def _send(self, around: Surroundings, place: int) -> None:
+    def _send(self, context: PanelContext, place: int) -> None:
         if self._found:
-            around.send_row(self._found.table, int(self._found.rows[place]))
+            context.send_row(self._found.table, int(self._found.rows[place]))
 
     def _refuse_file(self, problem: TalwegError) -> None:
         self._show_nothing(str(problem))

@@ -22,7 +22,7 @@ from talweg.wording import quoted
 from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
-from talweg_app.panels.panel import NO_DATA, Panel, Surroundings
+from talweg_app.panels.panel import NO_DATA, Panel, PanelContext
 from talweg_app.panels.results.score_views import PARTS, Charts, Mistakes, Tables
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
@@ -53,13 +53,13 @@ class _Judged(NamedTuple):
 
 
 class ScoresPanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        scores = around.session.scores
+        scores = context.session.scores
         self._scores = scores
         self._card: Scorecard | None = None
         self._drawn: dict[str, Array] = {}
-        self._send_row = around.send_row
+        self._send_row = context.send_row
         self._evaluating = Query[dict[str, _Judged]]("judging", self, self._clear)
         self._doubting = Query[list[str]]("doubts", self)
         self._top: int | None = None
@@ -91,12 +91,12 @@ class ScoresPanel(Panel):
         for page in (self._waiting, *pages):
             self._views.addWidget(page)
         tip = "Save these results as one HTML file, to hand on or to print."
-        self.report = button("Report…", tip, around.outlets.save_report)
+        self.report = button("Report…", tip, context.outlets.save_report)
         export = described(QPushButton("Export"), "Export", "Save the model, to use it elsewhere.")
-        export.setMenu(around.outlets.menu)
+        export.setMenu(context.outlets.menu)
         tip = "Train the same design on the held-back rows too. These scores stay, as its estimate."
-        self.all_rows = button("Train on all rows", tip, around.session.runs.train_on_all_rows)
-        around.watch(around.session.runs.finalizing, "Training on all rows…")
+        self.all_rows = button("Train on all rows", tip, context.session.runs.train_on_all_rows)
+        context.watch(context.session.runs.finalizing, "Training on all rows…")
         self.title = described(label(style="muted"), "The model", MODEL_TIP)
         head = row(self.title, STRETCH, self.all_rows, self.report, export, spacing=4)
         choices = self.view, self.part, self.whose, self.positive, self.target, self._top_field

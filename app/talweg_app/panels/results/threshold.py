@@ -11,7 +11,7 @@ from talweg.values import Array
 from talweg.wording import quoted
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
-from talweg_app.panels.panel import ModelPanel, Surroundings
+from talweg_app.panels.panel import ModelPanel, PanelContext
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import NumberBox
@@ -23,9 +23,9 @@ _AXES = {"precision": ("recall", "precision"), "roc": ("false positive rate", "t
 
 
 class ThresholdPanel(ModelPanel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        self._runs = around.session.runs
+        self._runs = context.session.runs
         self._cuts: Cuts | None = None
         self._asked: object = None
         self._shown = 0.5

@@ -15,7 +15,7 @@ from talweg.training import Snapshot
 from talweg.training.comparability import share_surface
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, Surroundings
+from talweg_app.panels.panel import NO_DATA, PART_NAMES, Panel, PanelContext
 from talweg_app.panels.surface.map import ContourMap
 from talweg_app.panels.surface.terrain import Terrain
 from talweg_app.panels.surface.weight_picker import WeightPicker
@@ -37,9 +37,9 @@ _OVERDUE_MS = 1500  # a picture that has waited so long for the next is shown as
 
 
 class SurfacePanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        self._trainer = around.session.trainer
+        self._trainer = context.session.trainer
         self._held: tuple[Plane, Window] | None = None
         self._pair: tuple[Weight, ...] = ()
         self._overdue = QTimer(self, singleShot=True, interval=_OVERDUE_MS)

@@ -51,8 +51,8 @@ class Terrain(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._grip is not None:
-            pull, self._grip = (event.position() - self._grip) / 120, event.position()
-            self._turn(-pull.x(), pull.y())
+            drag, self._grip = (event.position() - self._grip) / 120, event.position()
+            self._turn(-drag.x(), drag.y())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._grip = None
@@ -116,9 +116,9 @@ class Terrain(QWidget):
             scale = min(scale, (_MOVING_PIXELS / (self.width() * self.height() + 1)) ** 0.5)
         size = max(8, round(self.width() * scale)), max(8, round(self.height() * scale))
         tint = QColor(DARK.of(list(surface.errors)[-1]))
-        ink = tint.red(), tint.green(), tint.blue()
+        line_color = tint.red(), tint.green(), tint.blue()
         self._worker.request(
-            lambda _: (surface, render(surface, camera, size, HEIGHT_COLORS, ink)),
+            lambda _: (surface, render(surface, camera, size, HEIGHT_COLORS, line_color)),
             self._show,
             rest=self._moment.live_rest if live and not turning else 0,
         )

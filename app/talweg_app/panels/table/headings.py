@@ -130,7 +130,7 @@ class ColumnHeadings(QHeaderView):
 
     def _paint_role(self, painter: QPainter, room: QRectF, column: Column, use: Use) -> None:
         c = colors()
-        fill, ink = {
+        fill, color = {
             "target": (QColor(c.accent), c.on_accent),
             "input": (faded(c.accent, 0.14), c.accent),
             "unused": (faded(c.muted, 0.16), c.muted),
@@ -140,7 +140,7 @@ class ColumnHeadings(QHeaderView):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(fill)
         painter.drawRoundedRect(pill, 4, 4)
-        _write(painter, pill, use.role, ink, Qt.AlignmentFlag.AlignCenter)
+        _write(painter, pill, use.role, color, Qt.AlignmentFlag.AlignCenter)
         _write(painter, room.adjusted(pill.width() + 5, 0, 0, 0), kind_title(column), c.muted)
 
     def _paint_bars(self, painter: QPainter, room: QRectF, bars: Histogram, *, dim: bool) -> None:
@@ -150,15 +150,15 @@ class ColumnHeadings(QHeaderView):
             return
         classes = len(stacks[0]) - 1
         hues = [*map(c.of_class, range(classes)), c.muted if classes else c.accent]
-        inks = [faded(c.muted, 0.2) if dim else faded(hue, 0.85) for hue in hues]
+        tints = [faded(c.muted, 0.2) if dim else faded(hue, 0.85) for hue in hues]
         step = room.width() / len(stacks)
         width = min(step - (1 if step < 10 else 3), _WIDEST_BAR)
         for place, stack in enumerate(stacks):
             left, bottom = round(room.left() + (place + 0.5) * step - width / 2), room.bottom()
             scale = max(room.height() / tallest, 1.5 / max(1, sum(stack)))  # a lone outlier shows
-            for count, ink in zip(stack, inks, strict=True):
+            for count, color in zip(stack, tints, strict=True):
                 bottom -= count * scale
-                painter.fillRect(QRectF(left, bottom, max(1, round(width)), count * scale), ink)
+                painter.fillRect(QRectF(left, bottom, max(1, round(width)), count * scale), color)
 
     def _paint_ends(self, painter: QPainter, room: QRectF, column: Column, bars: Histogram) -> None:
         muted = colors().muted

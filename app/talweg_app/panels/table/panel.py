@@ -6,19 +6,19 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QSplitter, QStackedLayout
 
-from talweg.analysis.images import Shelf, shelves
+from talweg.analysis.images import ClassPictures, pictures_by_class
 from talweg.data import Dataset, Table, TableFile
 from talweg.data.guards.roles import uses_of
 from talweg.data.parsing.text import folded
 from talweg.data.preview import Preview, preview
 from talweg.values import Array
 from talweg_app.document import Moment
-from talweg_app.panels.panel import Panel, Surroundings
+from talweg_app.panels.panel import Panel, PanelContext
+from talweg_app.panels.table.class_pictures import ClassGallery
 from talweg_app.panels.table.column_menu import ColumnMenu
 from talweg_app.panels.table.grid import TableView
 from talweg_app.panels.table.model import kind_title
 from talweg_app.panels.table.question import Question
-from talweg_app.panels.table.shelves import Shelves
 from talweg_app.panels.table.side import Side
 from talweg_app.panels.table.target_bar import TargetBar
 from talweg_app.theme import colors
@@ -30,9 +30,9 @@ _FEW_COLUMNS = 15  # are found by eye
 
 
 class TablePanel(Panel):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        importer = around.session.importer
+        importer = context.session.importer
         self._importer, document = importer, importer.document
         self._document = document
         self._table: Table | None = None
@@ -45,14 +45,14 @@ class TablePanel(Panel):
             "Type part of its name. Enter goes to the next that matches.",
         )
         self.finder.setFixedWidth(6 * self.fontMetrics().height())
-        self.shelves = Shelves()
-        self._shelving = Query[list[Shelf]](
-            "shelving pictures", self, partial(self.shelves.show_shelves, ())
+        self.gallery = ClassGallery()
+        self._picturing = Query[list[ClassPictures]](
+            "each class's pictures", self, partial(self.gallery.show_classes, ())
         )
         self._previewing = Query[Preview](
             "previewing a table", self, partial(self.bar.balance.show_preview, None)
         )
-        self._pictures = Scrolling(self.shelves)
+        self._pictures = Scrolling(self.gallery)
         self._pictures.hide()
         self.figure = holding(column(self._pictures, self.grid))
         halves = QSplitter(Qt.Orientation.Horizontal, handleWidth=6)
@@ -71,7 +71,7 @@ class TablePanel(Panel):
         self._views.addWidget(self.question)
         self.grid.menu_wanted.connect(self._offer_menu)
         self.grid.row_menu_wanted.connect(self._offer_row_menu)
-        self.grid.margin.sent.connect(lambda row: around.send_row(self._table, row))
+        self.grid.margin.sent.connect(lambda row: context.send_row(self._table, row))
         self.row_menu = QMenu(self)
         self.finder.textEdited.connect(partial(self._find, 0))
         self.finder.returnPressed.connect(self._find_next)
@@ -137,9 +137,11 @@ class TablePanel(Panel):
         """In place of the cells, unless those are the pixels."""
         self._pictures.setVisible(dataset is not None)
         self.grid.setVisible(dataset is None or len(table.columns) > 3)
-        self._shelving.turn_to(dataset)
+        self._picturing.turn_to(dataset)
         if dataset:
-            self._shelving.ask(dataset, lambda _: shelves(dataset), self.shelves.show_shelves)
+            self._picturing.ask(
+                dataset, lambda _: pictures_by_class(dataset), self.gallery.show_classes
+            )
 
     def _show_preview(self, seen: Preview) -> None:
         self.grid.cells.preview = seen

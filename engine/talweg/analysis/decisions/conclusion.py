@@ -46,9 +46,9 @@ def side_by_side(assessment: Assessment, progress: Progress) -> dict[str, dict[s
     """By target, every predictor on the last part. It trains the baselines, which takes a while."""
     run, dataset, stage = assessment.run, assessment.dataset, within(progress, 0, 0.7)
     has_costs, is_pooled = bool(run.threshold and run.threshold.costs), run.folds is not None
-    rivals = list(baselines(run.design, dataset, is_pooled, stage, last_only=not has_costs))
+    others = list(baselines(run.design, dataset, is_pooled, stage, last_only=not has_costs))
     part, stage = assessment.parts[-1], within(progress, 0.7, 0.3)
-    return {name: assessment.side_by_side(rivals, part, name, stage) for name in run.plan.targets}
+    return {name: assessment.side_by_side(others, part, name, stage) for name in run.plan.targets}
 
 
 def stored_doubts(run: Snapshot, card: Scorecard) -> list[str]:

@@ -91,7 +91,7 @@ class Explainer:
     def by_importance(self) -> list[str]:
         """The columns, by how far the answer moves when the background rows swap that one."""
         rows, places = self._background, list(self._groups.values())
-        swapped = self.model.quick.answers_with_swaps(
+        swapped = self.model.quick.answers_with_substitutes(
             rows, np.roll(rows, len(rows) // 2, 0), places, no_progress
         )
         moves = [float(((outputs_of(x[0]) - self._starts) ** 2).mean()) for x in swapped]

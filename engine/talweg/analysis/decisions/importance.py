@@ -55,19 +55,19 @@ def importance_of(
 
     def judge(answers: list[Prediction]) -> tuple[float, Array]:
         answer = next(each for each in answers if each.target == target)
-        score, pulls = _with_pulls(answer, truth, shares)
-        return score, pulls.reshape(shuffles, -1).sum(0)
+        score, influences = _with_influences(answer, truth, shares)
+        return score, influences.reshape(shuffles, -1).sum(0)
 
     lost, margins, places = np.zeros(len(spans)), np.zeros(len(spans)), list(spans.values())
     step = max(1, _MOST_VALUES // (len(rows) * sum(head.width for head in model.plan.heads)))
     for start in range(0, len(places), step):
         some = [slice(0), *places[start : start + step]]  # the first swaps nothing
         own = within(progress, start / len(places), (len(some) - 1) / len(places))
-        judged = map(judge, model.answers_with_swaps(inputs, donors, some, own))
-        whole, pulls = next(judged)
+        judged = map(judge, model.answers_with_substitutes(inputs, donors, some, own))
+        whole, influences = next(judged)
         for index, (score, others) in enumerate(judged, start):
             progress()
-            lost[index], margins[index] = whole - score, 1.96 * np.linalg.norm(pulls - others)
+            lost[index], margins[index] = whole - score, 1.96 * np.linalg.norm(influences - others)
     order, measure = np.argsort(-lost, kind="stable"), "auc" if len(shares) else "r2"
     image = shades(lost.clip(0).reshape(grid)) if grid else None
     names = np.array(list(spans), object)[order]
@@ -87,16 +87,16 @@ def _sampled(
     return order[np.argsort(turns - (sizes.cumsum() - sizes)[labels], kind="stable")[:count]]
 
 
-def _with_pulls(answer: Prediction, truth: Array, shares: Array) -> tuple[float, Array]:
-    """The score, and how far each row pulls it. Their norm is its standard error (DeLong, 1988)."""
+def _with_influences(answer: Prediction, truth: Array, shares: Array) -> tuple[float, Array]:
+    """The score, and each row's influence, whose norm is its standard error (DeLong, 1988)."""
     if answer.probabilities is None:
         errors = answer.squared_errors(truth) / (np.var(truth, 0).mean() or math.inf)
         return 1 - float(errors.mean()), (errors.mean() - errors) / len(errors)
-    areas, pulls = [], np.zeros(len(truth))
+    areas, influences = [], np.zeros(len(truth))
     for sought in sought_classes(shares):
         chances, is_it = answer.probabilities[:, sought], truth == sought
         if (ranking := Ranking.of(chances, is_it)).is_mixed:
             kinds, places = (~is_it).astype(int), np.searchsorted(ranking.chances, chances)
-            pulls += (ranking.placed[kinds, places] - ranking.area) / ranking.totals[kinds]
+            influences += (ranking.placed[kinds, places] - ranking.area) / ranking.totals[kinds]
             areas.append(ranking.area)
-    return float(np.mean(areas or [0.5])), pulls / max(1, len(areas))
+    return float(np.mean(areas or [0.5])), influences / max(1, len(areas))

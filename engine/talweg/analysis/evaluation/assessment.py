@@ -99,9 +99,9 @@ class Assessment:
         """By predictor: the network, the baselines that have this part, and the trivial one."""
         found = {"network": self.network(name, progress)[target]}
         for baseline in baselines:
-            if rival := baseline.by_part.get(name):
+            if predictor := baseline.by_part.get(name):
                 answer = self._at_its_cut(baseline, name, target, progress)
-                found[baseline.name] = self._scored(rival, answer, name, self._part(name))
+                found[baseline.name] = self._scored(predictor, answer, name, self._part(name))
         return found | {"trivial": self.trivial(name, target)}
 
     def held_out(self, progress: Progress = no_progress) -> dict[str, Scored]:
@@ -173,9 +173,15 @@ class Assessment:
         """With costs, that is its own cheapest on the validation rows. Else it is the network's."""
 
         def answer_on(name: str) -> Prediction:
-            rival, inputs = baseline.by_part[name], self._part(name).inputs
-            key = id(rival), name, target  # the rival stays with its answer, and so keeps its id
-            return self._once(key, lambda: (rival, rival.answer(target, inputs, progress)))[1]
+            predictor, inputs = baseline.by_part[name], self._part(name).inputs
+            key = (
+                id(predictor),
+                name,
+                target,
+            )  # the predictor stays with its answer, and so keeps its id
+            return self._once(key, lambda: (predictor, predictor.answer(target, inputs, progress)))[
+                1
+            ]
 
         answer, cut = answer_on(name), self.run.model().cut_for(target)
         if cut and cut.costs and "validation" in self.parts:

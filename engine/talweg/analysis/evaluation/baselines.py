@@ -80,10 +80,12 @@ def baselines(
     models = {"train": line.model(), "validation": line.model(), "test": tested.model()}
     yield Baseline("linear", dict(models), run=line)
     for name, kind in (("trees", boosted_trees), ("svm", kernel_svm)):
-        if rival := kind(dataset, progress):
-            is_cut = rival.rows < len(dataset.train)
-            last = ((kind(both, progress) if both and not is_cut else None) or rival).fit(progress)
-            rival = last if last_only or last is rival else rival.fit(progress)
+        if baseline := kind(dataset, progress):
+            is_cut = baseline.rows < len(dataset.train)
+            last = ((kind(both, progress) if both and not is_cut else None) or baseline).fit(
+                progress
+            )
+            baseline = last if last_only or last is baseline else baseline.fit(progress)
             yield Baseline(
-                name, {"validation": rival, "test": last}, rival.rows if is_cut else None
+                name, {"validation": baseline, "test": last}, baseline.rows if is_cut else None
             )

@@ -56,7 +56,7 @@ class Stage:
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
+class ForwardPass:
     """All that one example does."""
 
     model: Model
@@ -67,7 +67,7 @@ class Sight:
     rebuilt: Array | None = None  # an autoencoder's picture, in place of that
 
 
-def sight_of(model: Model, row: Array) -> Sight:
+def forward_pass(model: Model, row: Array) -> ForwardPass:
     """For a network alone, and an encoded row of (1 + width,)."""
     plan, encoder, stages = model.plan, model.encoder, []
     program = Program(plan, model.vector, 1)
@@ -90,14 +90,14 @@ def sight_of(model: Model, row: Array) -> Sight:
             stages.append(Stage(node, title, shape, values, signed_shades(values), kernels))
         answer = model.answers(row[None])[0]
         if not encoder.picture:
-            return Sight(model, None, tuple(stages), answer, None)
+            return ForwardPass(model, None, tuple(stages), answer, None)
         picture = pictures_of(encoder, row[None, 1:])[0]
         if plan.heads[0].rebuilds:
-            return Sight(
+            return ForwardPass(
                 model, picture, tuple(stages), answer, None, pictures_of(encoder, answer.values)[0]
             )
         shares = as_images(contributions(model, row, answer)[None], encoder.picture)[0]
-    return Sight(model, picture, tuple(stages), answer, signed_shades(shares))
+    return ForwardPass(model, picture, tuple(stages), answer, signed_shades(shares))
 
 
 def contributions(model: Model, row: Array, answer: Prediction) -> Array:
@@ -108,8 +108,8 @@ def contributions(model: Model, row: Array, answer: Prediction) -> Array:
     """
     plan, head, code = model.plan, model.plan.heads[0], model.encoder.inputs[0]
     blank = float(np.median(row[1:]))
-    if isinstance(code, ArrayEncoding) and code.paper is not None:
-        blank = float((code.paper - np.asarray(code.center)) / code.scale)
+    if isinstance(code, ArrayEncoding) and code.background is not None:
+        blank = float((code.background - np.asarray(code.center)) / code.scale)
     program, tape = Program(plan, model.vector, _STEPS), Tape(model.weights.dtype)
     program.inputs[:, 1:] = blank + (np.arange(_STEPS)[:, None] + 0.5) / _STEPS * (row[1:] - blank)
     lead = np.eye(head.width)[0]
@@ -156,12 +156,14 @@ class Exciting(NamedTuple):
 class Peaks:
     """How strongly, and where, each of some training rows excites each unit."""
 
-    def __init__(self, sight: Sight, dataset: Dataset, progress: Progress = no_progress) -> None:
-        self.model, self._dataset, plan = sight.model, dataset, sight.model.plan
+    def __init__(
+        self, shown: ForwardPass, dataset: Dataset, progress: Progress = no_progress
+    ) -> None:
+        self.model, self._dataset, plan = shown.model, dataset, shown.model.plan
         step = math.ceil(len(dataset.train) / (8 * rows_for(plan) if plan.is_spatial else 2000))
         self._rows = np.arange(0, len(dataset.train), step)
-        program = Program(plan, sight.model.vector, size := min(len(self._rows), chunk_rows(plan)))
-        found: dict[int, list[tuple[Array, Array]]] = {stage.node: [] for stage in sight.stages}
+        program = Program(plan, shown.model.vector, size := min(len(self._rows), chunk_rows(plan)))
+        found: dict[int, list[tuple[Array, Array]]] = {stage.node: [] for stage in shown.stages}
         for start in range(0, len(self._rows), size):
             progress()
             count = len(some := self._rows[start : start + size])

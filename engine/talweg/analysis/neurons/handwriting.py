@@ -21,7 +21,7 @@ def can_be_drawn(encoder: Encoder) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Hand:
+class HandwritingStyle:
     """How the training images are written. Lengths are in pixels, as (down, across)."""
 
     shape: tuple[int, ...]
@@ -33,7 +33,7 @@ class Hand:
     thickness: float
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Hand":
+    def of(cls, dataset: Dataset) -> "HandwritingStyle":
         """Measures the ink, size and place of the training pictures."""
         shape, inputs = (dataset.encoder.picture or ())[1:], dataset.train.inputs
         images = inputs[:: 1 + len(inputs) // _MEASURED, 1:].reshape(-1, *shape).astype(float)

@@ -48,9 +48,13 @@ class Rendering:
 
 
 def render(
-    surface: Surface, camera: Camera, size: tuple[int, int], palette: Array, ink: Sequence[int]
+    surface: Surface,
+    camera: Camera,
+    size: tuple[int, int],
+    palette: Array,
+    line_color: Sequence[int],
 ) -> Rendering:
-    """`ink` is the red, green and blue of the second part's contours, if there are two parts."""
+    """Draws the surface in 3D. `line_color` is the RGB of a second part's contours, if any."""
     width, height = size
     land = _BASE + (_TALL - _BASE) * shades(surface.heights)
     cos, sin = np.cos(camera.turn + 1e-6), np.sin(camera.turn + 1e-6)  # never quite along an edge
@@ -95,10 +99,10 @@ def render(
     colors = palette.take((shares * (len(palette) - 1)).astype(np.intp), axis=0).astype(np.float32)
     colors *= brightness.astype(np.float32)[..., None]
     if surface.overlay is None:
-        ink, lines = (255, 255, 255), 0.3 * _contours(shares)
+        line_color, lines = (255, 255, 255), 0.3 * _contours(shares)
     else:
         lines = _contours(at_pixels(_sampled(shades(surface.overlay)[None], *ground)[0]))
-    colors += (np.array(ink, np.float32) - colors) * (lines * ~in_wall)[..., None]
+    colors += (np.array(line_color, np.float32) - colors) * (lines * ~in_wall)[..., None]
     inside = np.minimum(horizon[:, -1:] - rows, above_ground) + 0.5
     alpha = 255 * inside.clip(0, 1) * (far > near)
     image = np.dstack([colors.clip(0, 255).astype(np.uint8), alpha.astype(np.uint8)])

@@ -46,7 +46,7 @@ class ArrayEncoding(Encoding):
     fill: float | tuple[float, ...] = 0.0
     span: tuple[float, float] | None = None  # of all the positions together
     colors_last: bool = False  # (height, width, channels), which is encoded channel by channel
-    paper: float | None = None  # the background: the value around the edge of nearly every picture
+    background: float | None = None  # the value around the edge of nearly every picture
     levels: Levels | None = None  # of pictures from a folder
 
     column_kinds = ("array",)
@@ -157,7 +157,7 @@ def _picture_settings(column: Column, rows: Array, shared: Scaling) -> dict[str,
         "scale": shared.scale,
         "fill": shared.mean,
         "colors_last": has_colors_last(column.image_shape),
-        "paper": _background(column, rows),
+        "background": _background(column, rows),
         "levels": column.levels,
     }
 

@@ -133,9 +133,11 @@ def _column_starts(lines: list[str]) -> tuple[int, ...]:
 
     if not 3 < len(lines) < 3 * sum("  " in line for line in lines):
         return (0,)
-    inked = [{i for i, letter in enumerate(line[:2_000]) if not letter.isspace()} for line in lines]
-    places = set[int]().union(*inked[len(lines) // 4 : len(lines) * 3 // 4 + 1])
-    for own in inked:
+    filled = [
+        {i for i, letter in enumerate(line[:2_000]) if not letter.isspace()} for line in lines
+    ]
+    places = set[int]().union(*filled[len(lines) // 4 : len(lines) * 3 // 4 + 1])
+    for own in filled:
         left = len(starts(places | own))  # a title would run the columns together
         if left >= len(starts(places)) or left >= len(starts(own)) > 2:
             places |= own

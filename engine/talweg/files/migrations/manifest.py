@@ -56,6 +56,8 @@ def _from_2(manifest: Json) -> None:
             elif run["design"]["source"].get("is_folder"):
                 code["levels"] = _LEVELS_2
     for run in manifest["runs"]:
+        for code in run["preprocessing"]["inputs"]:
+            code |= {"background": code.pop("paper")} if "paper" in code else {}
         if run["scores"]:
             run["scores"]["is_provisional"] = True
     designs = [design for design in _designs(manifest) if _is_on_a_file(design)]

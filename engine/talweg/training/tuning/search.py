@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.compute.parallel import end_with_parent, one_core, usable_cores
+from talweg.compute.parallel import end_with_parent, usable_cores, using_cores
 from talweg.data import Dataset
 from talweg.data.dataset import TrainingData
 from talweg.data.folds import deal_folds
@@ -302,7 +302,7 @@ def _try(
             raise Canceled
 
     try:
-        with nullcontext() if caller else one_core():
+        with nullcontext() if caller else using_cores(1):
             run = Run(design, dataset, progress=progress, folds=folds).finish()
     except (Canceled, TalwegError):
         (caller or no_progress)()

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from talweg.analysis.neurons.handwriting import Hand, can_be_drawn
+from talweg.analysis.neurons.handwriting import HandwritingStyle, can_be_drawn
 from talweg.data import Bundled, DataSettings, Published
 from talweg.data.linking import linked_table
 from talweg.network.templates import multilayer
@@ -21,7 +21,7 @@ def test_a_network_reads_drawn_digits(source, epochs, least, real_data, monkeypa
     data = DataSettings(learning_rows=1500 if source == DIGITS else 6000, validation=0)
     graph, table = multilayer([64], "relu", classify=True), linked_table(source, {})
     dataset = design_of(graph, source, data).data_key.prepare(table)
-    hand = Hand.of(dataset)
+    hand = HandwritingStyle.of(dataset)
     for seed in range(3):
         model = (
             Run(design_of(graph, source, data, epochs=epochs, seed=seed), dataset).finish().model()
@@ -35,7 +35,7 @@ def test_a_network_reads_drawn_digits(source, epochs, least, real_data, monkeypa
 
 
 def test_the_size_and_place_of_a_drawing_do_not_matter():
-    hand = Hand.of(dataset_of(design_of(source=DIGITS)))
+    hand = HandwritingStyle.of(dataset_of(design_of(source=DIGITS)))
     small, large = written("3", 0.2, (0.6, 0.7)), written("3", 1.8, (-1, -0.9))
     np.testing.assert_allclose(hand.write(small), hand.write(large), atol=0.03)
     assert hand.write([[(0.5, 0.5)]]).sum() > 0

@@ -13,6 +13,7 @@ from talweg.data.notes import Decision
 from talweg.errors import DataError
 from talweg.training.summary import summary
 from tests.support.misleading import customers, cut, plain, r2, rare, spoiled, walks
+from tests.support.saved import reopened
 
 
 @pytest.fixture(params=[1, 2])
@@ -25,7 +26,7 @@ def prepared(frame, target="y", **settings):
 
 
 def findings_of(network):
-    return diagnose(network._snapshot, network._kept.dataset())
+    return diagnose(reopened(network).run.snapshot, reopened(network).dataset())
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_amounts_keep_their_sign_and_their_large_values(mostly_zero):
         table, fresh = cut(table.assign(y=claims if mostly_zero else np.exp(table["y"] / 10)), 3000)
         network = talweg.train(table)
         assert network.predict(fresh)["prediction"].min() >= 0
-        assert (network._kept.dataset().split.parts >= 0).all()
+        assert (reopened(network).dataset().split.parts >= 0).all()
         found.append(r2(network, fresh))
     assert np.mean(found) > 0.75
 
@@ -123,7 +124,7 @@ def test_a_place_stays_an_input(random, name):
 def test_drifting_rows_are_split_by_time_in_any_order(random):
     table = walks(random).sample(frac=1, random_state=0)
     network = talweg.train(table)
-    data, dates = network._kept.dataset(), table["date"].to_numpy()
+    data, dates = reopened(network).dataset(), table["date"].to_numpy()
     assert (data.split.kind, data.split.column) == ("time", "date")
     assert dates[data.train.rows].max() < dates[data.validation.rows].min()
     assert dates[data.validation.rows].max() < dates[data.test.rows].min()
@@ -160,7 +161,7 @@ def test_every_decision_is_reversed_by_its_own_changes(random):
 def test_a_rare_class_leads_with_the_scores_that_matter(random, reference):
     metrics, table = reference("sklearn.metrics"), rare(random, 10_000, 6)
     network = talweg.train(table)
-    test = table.iloc[network._kept.dataset().test.rows]
+    test = table.iloc[reopened(network).dataset().test.rows]
     found, answers = network.scores()["test"], network.predict(test)
     assert list(found) == ["loss", "auc", "average_precision", "recall", "accuracy"]
     assert list(found.values())[1:4] == pytest.approx(
@@ -190,7 +191,7 @@ def test_a_near_leak_is_a_fault(random, leak):
     network = talweg.train(plain(random, 1000).assign(hint=leak), target="y", epochs=60)
     finding = findings_of(network)[0]
     assert (finding.cause, finding.is_fault) == ("leak", True)
-    assert finding.fix.applied_to(network._snapshot.design).data.ignored == ("hint",)
+    assert finding.fix.applied_to(reopened(network).run.snapshot.design).data.ignored == ("hint",)
 
 
 def test_losing_to_the_linear_model_is_a_fault(random):
@@ -212,7 +213,7 @@ def test_too_many_classes_are_refused_and_no_other_column_takes_their_place(rand
 
 def test_divergence_at_a_huge_rate_blames_the_rate():
     network = talweg.train("diabetes", optimizer="gradient_descent", learning_rate=500)
-    assert "learning rate, 500" in summary(network._snapshot)
+    assert "learning rate, 500" in summary(reopened(network).run.snapshot)
     assert findings_of(network)[0].cause == "rate_too_large"
 
 

@@ -17,6 +17,7 @@ from talweg.compute.parallel import OneBlasThread
 from talweg.data import TableFile, load_for, table_from
 from talweg.errors import DataError
 from tests.support.exports import session_of
+from tests.support.saved import reopened
 
 ROWS = np.arange(90)
 TRAINING = {
@@ -70,7 +71,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def encoder(folder):
-    return talweg.load(folder / "net.talweg")._model.encoder
+    return reopened(talweg.load(folder / "net.talweg")).model.encoder
 
 
 @pytest.fixture(scope="module")

@@ -224,7 +224,11 @@ def _as_trained(pixels: Array, encoder: Encoder) -> tuple[list[Column], list[str
         pairs = zip(encoder.inputs, pixels.reshape(len(pixels), -1).T.astype(float), strict=True)
         return [Column(each.column, "number", values) for each, values in pairs], []
     low, high = (code.span if code.column != PICTURE else None) or (0, 255)
-    notes = [] if code.paper is None else _background_note(pixels, code.paper > (low + high) / 2)
+    notes = (
+        []
+        if code.background is None
+        else _background_note(pixels, code.background > (low + high) / 2)
+    )
     if low < 0 or not 128 <= high <= 255:
         pixels = low + pixels * ((high - low) / 255)
     is_planar = channels == 3 and not code.colors_last

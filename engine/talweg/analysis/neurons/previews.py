@@ -26,7 +26,7 @@ _WORTH_SAYING = 0.25  # of an activation's values or units
 
 
 @dataclass(frozen=True, eq=False)
-class Glimpse:
+class NodePreview:
     """Everything runs from 0 to 1: shades about ½, and lines across and up a box."""
 
     tiles: Array | None = None  # (count, height, width): units' maps or pictures, or the weights
@@ -37,14 +37,14 @@ class Glimpse:
 
 
 @dataclass(frozen=True, eq=False)
-class Glimpses:
+class GraphPreview:
     """A network at one checkpoint."""
 
-    nodes: dict[int, Glimpse]
+    nodes: dict[int, NodePreview]
     strengths: dict[Wire, float]  # from 0 for a gradient that has vanished to 1 for the strongest
 
 
-class Glimpser:
+class Previewer:
     """Follows whichever run it is shown. It belongs to one thread."""
 
     def __init__(self) -> None:
@@ -52,7 +52,7 @@ class Glimpser:
 
     def of(
         self, snapshot: Snapshot, dataset: Dataset, point: Checkpoint, progress: Progress
-    ) -> Glimpses:
+    ) -> GraphPreview:
         """What each node and wire of the canvas shows at one checkpoint."""
         if self._monitor is None or not self._monitor.watches(snapshot, dataset):
             self._monitor, self._scene = Monitor(snapshot, dataset, _ROWS), scene_of(dataset)
@@ -62,7 +62,7 @@ class Glimpser:
         self._statistics, self._signals = self._monitor.at(point), self._monitor.signals(point)
         with OneBlasThread(), np.errstate(all="ignore"):
             self._maps = responses_of(model, self._scene, _MAP_SIDE) if self._scene else {}
-            nodes = {node.id: self._glimpse(node.op, node.id) for node in snapshot.plan.nodes}
+            nodes = {node.id: self._preview(node.op, node.id) for node in snapshot.plan.nodes}
         if not (snapshot.settings.needs_gradient and snapshot.schedule.epochs):
             flows = {}  # nothing learns from them
         top = max(flows.values(), default=0)
@@ -70,53 +70,53 @@ class Glimpser:
             wire: max(0, 1 + math.log10(flow / top) / _DECADES) if 0 < flow <= top < math.inf else 0
             for wire, flow in flows.items()
         }
-        return Glimpses({i: each for i, each in nodes.items() if each}, strengths)
+        return GraphPreview({i: each for i, each in nodes.items() if each}, strengths)
 
     @singledispatchmethod
-    def _glimpse(self, op: Kind, node: int) -> Glimpse | None:
+    def _preview(self, op: Kind, node: int) -> NodePreview | None:
         """Its units over the inputs, where those are one or two."""
         assert self._monitor
         if shape := self._snapshot.plan.maps.get(node):  # the first row's feature maps
             own = self._monitor.values(node)[:, 0].reshape(shape)[:_MOST_TILES]
-            return Glimpse(tiles=signed_shades(own)) if min(shape.sides) > 1 else None
+            return NodePreview(tiles=signed_shades(own)) if min(shape.sides) > 1 else None
         if (maps := self._maps.get(node)) is None:
             return None
         if maps.ndim == 3:
-            return Glimpse(tiles=maps[:_MOST_TILES, ::-1])
-        return Glimpse(lines=tuple(("unit", _line(each)) for each in maps[:_MOST_TILES]))
+            return NodePreview(tiles=maps[:_MOST_TILES, ::-1])
+        return NodePreview(lines=tuple(("unit", _line(each)) for each in maps[:_MOST_TILES]))
 
-    @_glimpse.register
-    def _(self, op: Weighted, node: int) -> Glimpse | None:
+    @_preview.register
+    def _(self, op: Weighted, node: int) -> NodePreview | None:
         plan = self._snapshot.plan
         if node in plan.maps:
-            return self._glimpse(Input(), node)
+            return self._preview(Input(), node)
         if node in self._maps:  # a neuron's output says more than its signal
             after = plan.graph[plan.graph.consumers[node][0]]
-            return self._glimpse(
+            return self._preview(
                 Input(),
                 after.id if isinstance(after.op, Activation) and after.id in self._maps else node,
             )
         matrix = plan.layers[node].of(self._point.vector)
         if (pictures := weight_pictures(plan, self._point.vector, node, 2)) is not None:
-            return Glimpse(pictures)
+            return NodePreview(pictures)
         rows, units = (slice(None, None, 1 + size // _HEAT_SIDE) for size in matrix.shape)
-        return Glimpse(signed_shades(matrix[rows, units])[None])
+        return NodePreview(signed_shades(matrix[rows, units])[None])
 
-    @_glimpse.register
-    def _(self, op: Activation, node: int) -> Glimpse | None:
+    @_preview.register
+    def _(self, op: Activation, node: int) -> NodePreview | None:
         signals, found = self._signals[node], self._statistics
         share, state = max(
             (found.saturated.get(node, 0), "flat"), (found.dead.get(node, 0), "dead")
         )
-        return Glimpse(
+        return NodePreview(
             bars=signals.shares.reshape(-1, 2).sum(1) / signals.shares.reshape(-1, 2).sum(1).max(),
             lines=(("curve", _line(shades(signals.curve[::3]))),),
             words=f"{share:.0%} {state}" if share >= _WORTH_SAYING else "",
             is_unwell=share >= 2 * _WORTH_SAYING,
         )
 
-    @_glimpse.register
-    def _(self, op: Output, node: int) -> Glimpse | None:
+    @_preview.register
+    def _(self, op: Output, node: int) -> NodePreview | None:
         snapshot, history = self._snapshot, self._snapshot.history
         parts = ["train", "validation"] if snapshot.has_validation else ["train"]
         some = np.linspace(0, last := history.index_near(self._point.epoch), _POINTS).astype(int)
@@ -125,7 +125,7 @@ class Glimpser:
             history["train_loss"][last],
             "total" if len(snapshot.plan.heads) > 1 else "error",
         )
-        return Glimpse(
+        return NodePreview(
             lines=tuple(zip(parts, map(_line, heights), strict=True)), words=f"{whose} {error:.3g}"
         )
 

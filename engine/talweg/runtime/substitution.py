@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 512
 _MOST_SUMMED = 200  # columns; past it, their terms cost more than the layers would
 
 
-def swapped_outputs(
+def substituted_outputs(
     plan: Plan,
     weights: Array,
     inputs: Array,

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
-from talweg.analysis.neurons.glimpses import Glimpse
+from talweg.analysis.neurons.previews import NodePreview
 from talweg.values import Array
 from talweg_app.editor.lettering import pixel_font, write_line
 from talweg_app.theme import colors, faded
@@ -15,12 +15,12 @@ from talweg_app.widgets.images import image_of, signed_palette
 _WORDS = 15  # the height of the line beneath the picture
 
 
-class GlimpseItem(QGraphicsItem):
+class PreviewItem(QGraphicsItem):
     def __init__(self, node: QGraphicsItem) -> None:
         super().__init__(node)
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-        self.glimpse: Glimpse | None = None
+        self.preview: NodePreview | None = None
         self._area, self._usual_words = QRectF(), ""
         self.hide()
 
@@ -29,9 +29,9 @@ class GlimpseItem(QGraphicsItem):
         self._area, self._usual_words = area, usual_words
         self.update()
 
-    def show_glimpse(self, glimpse: Glimpse | None) -> None:
-        self.glimpse = glimpse
-        self.setVisible(glimpse is not None)
+    def show_preview(self, preview: NodePreview | None) -> None:
+        self.preview = preview
+        self.setVisible(preview is not None)
         self.update()
 
     def boundingRect(self) -> QRectF:
@@ -40,21 +40,21 @@ class GlimpseItem(QGraphicsItem):
     def paint(
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
     ) -> None:
-        if (glimpse := self.glimpse) is None:
+        if (preview := self.preview) is None:
             return
         c, box = colors(), self._area.adjusted(1, 1, -1, -_WORDS - 1)
-        if glimpse.tiles is not None:
-            _paint_tiles(painter, glimpse.tiles, box)
+        if preview.tiles is not None:
+            _paint_tiles(painter, preview.tiles, box)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if glimpse.bars is not None:
-            step, bottom = box.width() / len(glimpse.bars), box.bottom()
-            heights = enumerate((box.height() * glimpse.bars).tolist())
+        if preview.bars is not None:
+            step, bottom = box.width() / len(preview.bars), box.bottom()
+            heights = enumerate((box.height() * preview.bars).tolist())
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(faded(c.warning if glimpse.is_unwell else c.train, 0.55))
+            painter.setBrush(faded(c.warning if preview.is_unwell else c.train, 0.55))
             painter.drawRects(
                 [QRectF(box.left() + i * step, bottom - h, step, h) for i, h in heights]
             )
-        for meaning, points in glimpse.lines:
+        for meaning, points in preview.lines:
             name = {"unit": "positive", "curve": "activations"}.get(meaning, meaning)
             painter.setPen(QPen(QColor(c.of(name)), 1 if meaning == "unit" else 1.6))
             x, y, width, height = box.left(), box.bottom(), box.width(), box.height()
@@ -63,10 +63,10 @@ class GlimpseItem(QGraphicsItem):
             )
         words = QRectF(box.left(), box.bottom() + 1, box.width(), _WORDS)
         font, color = (
-            pixel_font(12, bold=glimpse.is_unwell),
-            c.warning if glimpse.is_unwell else c.muted,
+            pixel_font(12, bold=preview.is_unwell),
+            c.warning if preview.is_unwell else c.muted,
         )
-        write_line(painter, glimpse.words or self._usual_words, words, font, color)
+        write_line(painter, preview.words or self._usual_words, words, font, color)
 
 
 def _paint_tiles(painter: QPainter, tiles: Array, box: QRectF) -> None:

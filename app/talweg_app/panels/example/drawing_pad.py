@@ -8,7 +8,7 @@ from talweg_app.theme import colors
 from talweg_app.widgets.sketchpad import Sketchpad
 
 
-class Slate(Sketchpad):
+class DrawingPad(Sketchpad):
     def __init__(self) -> None:
         super().__init__("Drawing", "Draw here, at any size.")
         self.strokes: list[Stroke] = []
@@ -19,10 +19,10 @@ class Slate(Sketchpad):
         return QRectF((self.width() - side) / 2, 1, side, side)
 
     def paint_drawing(self, painter: QPainter) -> bool:
-        ink = QPen(QColor(colors().text), self.area.width() / 16)
-        ink.setCapStyle(Qt.PenCapStyle.RoundCap)
-        ink.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-        painter.setPen(ink)
+        pen = QPen(QColor(colors().text), self.area.width() / 16)
+        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+        painter.setPen(pen)
         for stroke in filter(None, [*self.strokes, self.stroke]):
             painter.drawPoint(self.pixel(*stroke[0]))
             painter.drawPolyline(QPolygonF([self.pixel(*place) for place in stroke]))
