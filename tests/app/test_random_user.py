@@ -1,9 +1,12 @@
 """For the long version: TALWEG_TEST_ACTIONS=10000 pytest tests/app/test_random_user.py"""
 
 import os
+import shutil
 
 from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QApplication
 
+from talweg_app.theme import theme
 from tests.support.monkey import Monkey
 
 SEED, ACTIONS = (
@@ -31,6 +34,8 @@ def states_of(monkey, actions, qtbot):
         monkey.user.settle()  # no job hangs; `launch` checks for threads
         window.shut_down()
         window.hide()
+        theme().present(False)
+        QApplication.clipboard().clear()
     return states
 
 
@@ -40,6 +45,7 @@ def test_a_random_user_meets_no_crash_and_replays_from_the_seed(
     runs = []
     for actions in (ACTIONS, ACTIONS // 5):
         QSettings().clear()
+        shutil.rmtree(tmp_path / ".unsaved", ignore_errors=True)  # or it would be offered
         (folder := tmp_path / str(actions)).mkdir()
         runs.append(states_of(Monkey(launch, folder, own_table, SEED, monkeypatch), actions, qtbot))
     assert runs[1] == runs[0][: len(runs[1])]
