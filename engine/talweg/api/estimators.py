@@ -28,7 +28,7 @@ from talweg.values import Array
 
 @contextmanager
 def _as_estimator() -> Iterator[None]:
-    """With the errors that scikit-learn expects, and no notes for each of a search's many fits."""
+    """A context that raises ValueError, as scikit-learn expects, and logs no notes for each fit."""
     level = log.level
     log.setLevel(level or logging.ERROR)
     try:
@@ -40,7 +40,7 @@ def _as_estimator() -> Iterator[None]:
 
 
 def _without_lone_texts(X: pd.DataFrame) -> pd.DataFrame:
-    """A name or address that only one row has predicts nothing, and would be kept as a category."""
+    """The frame without texts that only one row has, such as names, which predict nothing."""
     for name in X.select_dtypes(exclude=["number", "bool", "datetime"]).columns:
         is_lone = ~X[name].astype(str).duplicated(keep=False)
         if is_lone.sum() > max(20, len(X) / 2) and table_from(X[[name]]).columns[0].kind == "text":
@@ -64,7 +64,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         random_state: Any = 0,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
-        """None leaves a choice to Talweg. `settings` holds any others that `talweg.train` takes."""
+        """Stores the settings. None is automatic; `settings` has others for `talweg.train`."""
         self.hidden, self.activation, self.dropout = hidden, activation, dropout
         self.members, self.epochs, self.learning_rate = members, epochs, learning_rate
         self.batch_size, self.weight_decay = batch_size, weight_decay
@@ -76,7 +76,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _inputs(self, X: Any, *, reset: bool) -> pd.DataFrame | Array:
-        """A DataFrame with words keeps them, and so does an array of objects."""
+        """Validates X. A DataFrame, or an array of objects, keeps its text columns."""
         if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OU":
             has_words = any(isinstance(cell, str) for cell in X.flat)
             X = pd.DataFrame(X).infer_objects() if has_words else X
@@ -135,7 +135,7 @@ class TalwegClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Trains on all the rows, of which some validate."""
+        """Trains on the given rows, of which some are held out for validation."""
         X, y = self._inputs(X, reset=True), self._target(y, dtype=None)
         check_classification_targets(y)
         self.classes_, places = np.unique(y, return_inverse=True)
@@ -150,7 +150,7 @@ class TalwegClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return self._fit(X, np.array(self._labels, object)[places], "classify")
 
     def predict_proba(self, X: Any) -> Array:
-        """(rows, classes), in the order of `classes_`.
+        """The probability of each class, (rows, classes), in the order of `classes_`.
 
         Balanced classes, or a threshold, weight them as scikit-learn's `class_weight` would, so
         that the greatest is the one that `predict` gives.
@@ -172,9 +172,9 @@ class TalwegRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Trains on all the rows, of which some validate."""
+        """Trains on the given rows, of which some are held out for validation."""
         return self._fit(self._inputs(X, reset=True), self._target(y, dtype=float), "regress")
 
     def predict(self, X: Any) -> Array:
-        """(rows,) in the target's own units."""
+        """The prediction for each row, (rows,), in the target's own units."""
         return self._answers(X)["prediction"].to_numpy()

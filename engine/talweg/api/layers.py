@@ -50,7 +50,7 @@ class Layer:
 
 
 def graph_of(outputs: Layer | Sequence[Layer]) -> Graph:
-    """The nodes are numbered in the order in which they were made, and laid out for the canvas."""
+    """The graph that leads to these layers, numbered in order of creation and laid out."""
     found: set[Layer] = set()
     waiting = [outputs] if isinstance(outputs, Layer) else list(outputs)
     while waiting:

@@ -99,19 +99,19 @@ class Network:
 
     @property
     def graph(self) -> Graph:
-        """To train again, as in `talweg.train(data, graph=network.graph)`."""
+        """The network's graph, to train again as in `talweg.train(data, graph=network.graph)`."""
         return self._model.plan.graph
 
     @property
     def history(self) -> pd.DataFrame:
-        """By epoch: both errors and scores, and the effort so far. An ensemble's are means."""
+        """The losses, scores and effort so far, by epoch. For an ensemble they are means."""
         history = self._snapshot.history
         columns = {name: history[name] for name in COLUMNS[1:]}
         return pd.DataFrame(columns, pd.Index(history["epoch"].astype(int), name="epoch"))
 
     @property
     def rows(self) -> "dict[str, pd.Index[Any]]":
-        """For each part of the split: the DataFrame's own index, or else positions from 0."""
+        """The rows in each part of the split, by the DataFrame's index or by position from 0."""
         split = self._snapshot.split or self._kept.dataset().split
         index = pd.RangeIndex(len(split.parts)) if self._index is None else self._index
         return {name: index[split.rows(part)] for part, name in enumerate(PARTS)}
@@ -126,7 +126,7 @@ class Network:
 
     @property
     def class_weights(self) -> dict[str, float]:
-        """For the first target: the answer is the class of the greatest probability × weight."""
+        """The first target's class weights. The greatest probability × weight is predicted."""
         code = self._model.encoder.target(self.targets[0])
         shares = np.array(self._model.priors.get(code.column, np.ones(len(code.classes))))
         if cut := self._model.cut_for(code.column):
@@ -136,7 +136,7 @@ class Network:
     def set_threshold(
         self, threshold: float | None = None, *, costs: tuple[float, float] | None = None
     ) -> float | None:
-        """Sets it outright, or from the `costs` of a miss and of a false alarm, or takes it away.
+        """Sets the threshold, directly or by the `costs` of a miss and a false alarm, or clears it.
 
         It is saved with the network, and used by its scores and its exports.
         """
@@ -156,7 +156,7 @@ class Network:
         interval: float | None = None,
         reasons: int | None = None,
     ) -> pd.DataFrame:
-        """The columns of `talweg predict`, with a row for each of the data's, under its index.
+        """Predicts for each row: the columns of `talweg predict`, under the data's index.
 
         Columns are matched by name, and an array's by position. A dict of values is one row. `keep`
         is "ids", "all" or the columns to set after the predictions, and after any `reasons`.
@@ -209,7 +209,7 @@ class Network:
         return found
 
     def drift(self, data: Data) -> pd.DataFrame:
-        """The columns that are spread otherwise than in the training rows, the most moved first."""
+        """The columns whose distribution has drifted from training's, the largest drift first."""
         encoder = self._model.encoder
         inputs = encoder.encode(to_predict_on(data, self._snapshot)).inputs
         moved = drifts(encoder, self._kept.card().spreads, inputs)
@@ -232,7 +232,7 @@ class Network:
         return pd.DataFrame(values, _index_of(data, len(found)), [*own, *names])
 
     def importance(self, target: str | None = None) -> pd.DataFrame:
-        """By column: the AUC or R² that is lost when it is shuffled, with a 95% margin."""
+        """Permutation importance: the AUC or R² lost by shuffling a column, with a 95% margin."""
         found = importance_of(self._kept.assessment(), self._target(target))
         return pd.DataFrame(
             {f"{found.measure}_lost": found.lost, "margin": found.margins}, found.names
@@ -241,7 +241,7 @@ class Network:
     def dependence(
         self, columns: str | Sequence[str] | None = None, target: str | None = None
     ) -> pd.DataFrame:
-        """The mean prediction along the values of some columns, or else of every input."""
+        """Partial dependence: the mean prediction along some columns, or along every input."""
         names = [columns] if isinstance(columns, str) else list(columns or self.inputs)
         if unknown := [name for name in names if name not in self.inputs]:
             raise DataError(f"The network has no input {quoted(unknown[0])}.")
@@ -254,13 +254,13 @@ class Network:
     def gains(
         self, data: Data | None = None, *, top: int | Sequence[int] | None = None
     ) -> pd.DataFrame:
-        """What acting on the `top` likeliest rows catches and costs, among new or the test rows."""
+        """Cumulative gains: what acting on the `top` likeliest new or test rows would catch."""
         table = None if data is None else to_predict_on(data, self._snapshot, whole=True)
         tops = None if top is None else np.atleast_1d(top)
         return pd.DataFrame(gains(self._kept.scored(table), tops)).set_index("top")
 
     def conclusion(self, target: str | None = None) -> str:
-        """How good it is, against what, and the chief doubt, in two or three sentences."""
+        """How good the network is against the baselines, and the main caveat, in words."""
         with ProgressBar() as bar:
             return self._kept.conclusion(self._target(target), bar)
 
@@ -284,7 +284,7 @@ class Network:
         return copy(self)  # all that the two share is immutable
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle that another library makes, as of a fitted estimator, holds no rows."""
+        """The state to pickle, as for a fitted estimator. It holds no rows of data."""
         self._kept.any_card()
         kept = KeptModel(replace(self._project, embedded={}))
         return {**vars(self), "_kept": kept, "_index": None}
@@ -292,7 +292,7 @@ class Network:
     def report(
         self, path: str | os.PathLike[str], *, rows: bool = False, overwrite: bool = False
     ) -> None:
-        """Writes one HTML file. Only with `rows` does it list any: the most wrong."""
+        """Writes the report as one HTML file. Only with `rows` does it list the worst rows."""
         with ProgressBar() as bar:
             self._kept.report(self._output(path, "report", overwrite), bar, rows=rows)
 
@@ -404,7 +404,7 @@ def _index_of(data: Data, rows: int) -> "pd.Index[Any] | None":
 
 
 def _typed(classes: tuple[str, ...], said: Array) -> Array:
-    """Numbers and truth values come back as such, so that they compare equal to the target."""
+    """Predicted labels as numbers or booleans where the classes are, so they equal the target's."""
     labels = np.array(classes, object)
     numbers = np.asarray(pd.to_numeric(labels, errors="coerce"))
     if set(classes) == {"False", "True"}:

@@ -74,7 +74,7 @@ def to_predict_on(data: Data, run: Snapshot, *, whole: bool = False) -> Table:
 
 
 def as_frame(data: Data, encoder: Encoder, keep: Keep) -> pd.DataFrame | None:
-    """At least the columns to `keep`, as they were given. None for a file or a bare array."""
+    """A DataFrame with at least the columns to `keep`, as given. None for a file or bare array."""
     if isinstance(data := _as_rows(data, encoder), Mapping):
         wanted = {n: x for n, x in data.items() if keep != "ids" or is_id(encoder, str(n))}
         columns = {n: x for n, x in columns_of(wanted).items() if x.ndim == 1}
@@ -83,14 +83,14 @@ def as_frame(data: Data, encoder: Encoder, keep: Keep) -> pd.DataFrame | None:
 
 
 def _as_rows(data: Any, encoder: Encoder) -> Any:
-    """As `_tabular`, but a Series that is named for the only input is that column."""
+    """The data in tabular form, where a Series that is named for the only input is that column."""
     if isinstance(data, pd.Series) and [str(data.name)] == [c.column for c in encoder.inputs]:
         return data.to_frame(str(data.name))
     return _tabular(data)
 
 
 def _tabular(data: Any) -> Any:
-    """A Series is one row of a DataFrame, and a list of dicts holds one for each row."""
+    """The data in tabular form: a Series becomes one row, and a list of dicts a DataFrame."""
     if isinstance(data, pd.Series):
         return data.to_numpy() if data.index.dtype.kind in "iu" else data.to_dict()
     is_records = isinstance(data, list | tuple) and data and isinstance(data[0], Mapping)

@@ -152,7 +152,7 @@ def _as_argument(name: str, value: Any) -> str:
 
 
 def _sorted_settings(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Those of the split, of training and of reading. The seed belongs to the first two."""
+    """Divides the settings among split, training and reading. The seed goes to the first two."""
     known = (*_SPLITTING, *_TRAINING, *_READING)
     for name in settings:
         if name not in known:
@@ -183,7 +183,7 @@ def _columns(table: Table, names: str | Sequence[str]) -> tuple[str, ...]:
 
 
 def _aimed(graph: Graph, table: Table, targets: tuple[str, ...]) -> Graph:
-    """An Output that names no target takes those of the call."""
+    """The graph with `targets` given to each Output that names none of its own."""
     for node_id, output in graph.outputs.items():
         own = output.targets if output.rebuilds else _columns(table, output.targets)
         graph = graph.update(node_id, op=output.replace(targets=own or targets))

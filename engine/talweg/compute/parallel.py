@@ -68,7 +68,7 @@ class OneBlasThread:
 
 
 def usable_cores() -> int:
-    """Those that the process may run on, or as many as TALWEG_THREADS says."""
+    """The number of cores that the process may run on, or as many as TALWEG_THREADS says."""
     if (asked := os.environ.get("TALWEG_THREADS", "")).isdecimal():
         return max(1, int(asked))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -161,9 +161,10 @@ def using_cores(count: int) -> Iterator[None]:
 
 @lru_cache(maxsize=256)
 def cut(count: int, work: int, least: int) -> tuple[slice, ...]:
-    """Parts of some items, given the multiplications in all. Past two, each has `least` items.
+    """Slices `count` items into parts for the cores, given the `work` in multiplications.
 
-    Their number is a power of two, which spreads evenly over most processors.
+    The number of parts is a power of two, which spreads evenly over most processors. If there are
+    more than two, each has `least` items or more.
     """
     if work < _WORTH_SHARING or count < 4 * VECTOR:
         return (slice(0, count),)

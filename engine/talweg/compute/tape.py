@@ -17,7 +17,7 @@ _SMALL = 16_384  # values
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike, fill: Array | float | None = None) -> Array:
-    """Zeros or `fill`, starting on a cache line, so that no vector of them straddles two."""
+    """A new array of zeros or `fill`, aligned so that no SIMD vector straddles cache lines."""
     raw = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _LINE, np.uint8)
     array = np.ndarray(shape, dtype, raw, -raw.ctypes.data % _LINE)
     if fill is not None:
@@ -26,7 +26,10 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike, fill: Array | float | None
 
 
 def interleaved(shape: tuple[int, ...], dtype: DTypeLike, fill: float | None = None) -> Array:
-    """(members, ..., rows), held as (..., members, rows): any stretch of units is one run."""
+    """A new array of (members, ..., rows), stored as (..., members, rows).
+
+    Any range of units is then contiguous in memory.
+    """
     return np.moveaxis(aligned((*shape[1:-1], shape[0], shape[-1]), dtype, fill), -2, 0)
 
 
@@ -35,7 +38,7 @@ def _is_interleaved(array: Array) -> bool:
 
 
 def _in_runs(arrays: list[Array]) -> list[Array]:
-    """Views of (..., members × rows) if all the arrays allow them: NumPy starts sooner."""
+    """Views of the arrays as (..., members × rows) if all allow it, which cuts NumPy's overhead."""
     out = arrays[-1]
     members, rows = len(out), out.shape[-1]
     if any(x.ndim and (x.ndim, len(x), x.shape[-1]) != (out.ndim, members, rows) for x in arrays):
@@ -70,7 +73,7 @@ class Tape:
         self.steps.append(partial(np.copyto, out, source))
 
     def product(self, left: Array, right: Array, *, out: Array) -> None:
-        """The matrix product, over any leading axes."""
+        """Records a matrix product, over any leading axes."""
         height = out.shape[-2]
         pieces = cut(height, out.size * left.shape[-1], _PIECE) if height >= 2 * _PIECE else ()
         if len(pieces) > 1:

@@ -19,7 +19,7 @@ _CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|label|category|type|digit|cluster
 
 
 def number_column(name: str, values: Array, notation: Notation = "") -> Column:
-    """Takes over `values`, (rows,) float64 with NaN where missing and nothing infinite."""
+    """A column of numbers. It takes over `values`: (rows,) float64, NaN if missing, no infinity."""
     absent = np.isnan(values)
     missing = int(np.count_nonzero(absent))
     present = values[~absent] if missing else values
@@ -44,12 +44,15 @@ def number_column(name: str, values: Array, notation: Notation = "") -> Column:
 
 
 def _mean(present: Array, low: float) -> float:
-    """Measured from the least value, so that a constant comes back exactly."""
+    """The mean, measured from the least value so that a constant comes back exactly."""
     return low + float((present - low).sum()) / len(present)
 
 
 def _numbering(name: str, whole: Array, distinct: int, low: float, high: float) -> str:
-    """Why whole numbers only mark the rows, if so. In a sorted file they give the class away."""
+    """The reason to leave out a column of whole numbers that are dates, row numbers or ids, or "".
+
+    In a sorted file, such numbers would give the class away.
+    """
     rows = len(whole)
     serial_days, digits = low > 10_000 and high < 80_000, low > 1800_00_00 and high < 2200_00_00
     if _DATE_NAME.search(name) and (serial_days or digits):
@@ -88,7 +91,10 @@ def _thins_out(counts: Array) -> bool:
 def label_column(
     name: str, codes: Array, labels: Sequence[str], kind: ColumnKind | None = None
 ) -> Column:
-    """`codes` are (rows,) positions in `labels`, each of which occurs, or -1 where missing."""
+    """A column of labels. `codes` are (rows,) indexes into `labels`, or -1 where missing.
+
+    Each of the labels must occur.
+    """
     present = int(np.count_nonzero(codes >= 0))
     kind = kind or ("text" if is_free_text(len(labels), present) else "category")
     if not present:
@@ -121,12 +127,12 @@ def is_free_text(distinct: int, present: int) -> bool:
 
 
 def array_column(name: str, block: Array, image_shape: tuple[int, ...] | None = None) -> Column:
-    """`block` is (rows, width), and is kept as it is."""
+    """A column whose cells are arrays. `block` is (rows, width), and is not copied."""
     missing = block.size - int(np.isfinite(block).sum()) if block.dtype.kind == "f" else 0
     return Column(name, "array", block, missing=missing, image_shape=image_shape, task="regress")
 
 
 def block_column(name: str, block: Array) -> Column:
-    """From (rows, ...). With three or more dimensions it holds images."""
+    """An array column from a block of (rows, ...). Three or more dimensions mean images."""
     image_shape = block.shape[1:] if block.ndim > 2 else None
     return array_column(name, block.reshape(len(block), -1), image_shape)

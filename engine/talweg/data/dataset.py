@@ -58,16 +58,16 @@ class Part:
         return len(self.rows)
 
     def on(self, positions: Array | slice) -> "Part":
-        """Some of its rows."""
+        """A new part with the rows at these positions."""
         targets = {name: values[positions] for name, values in self.targets.items()}
         return Part(self.rows[positions], self.inputs, targets, positions)
 
     def spread(self, most: int) -> "Part":
-        """At most so many of its rows, at even steps."""
+        """A sample of at most `most` of the rows, evenly spaced."""
         return self if len(self) <= most else self.on(slice(None, None, -(-len(self) // most)))
 
     def target(self, name: str) -> Array:
-        """One of `targets`, or for an autoencoder the inputs, (n, width)."""
+        """The values of one target, or for an autoencoder the inputs, (n, width)."""
         return self.inputs[:, 1:] if name == THE_INPUT else self.targets[name]
 
 
@@ -82,7 +82,7 @@ class TrainingData:
     split: Split
 
     def class_shares(self, target: str) -> Array:
-        """(classes,) the share of the training rows in each. Empty for an amount."""
+        """The share of the training rows in each class, (classes,). Empty for a numeric target."""
         if not (count := len(self.encoder.target(target).classes)):
             return np.empty(0)
         return np.bincount(self.train.targets[target], minlength=count) / len(self.train)
@@ -95,7 +95,7 @@ class Dataset(TrainingData):
     test: Part
     table: Table
     roles: Roles
-    wild_rows: Array  # that are in no part, because of a wild target
+    wild_rows: Array  # rows that are in no part, because their target is an outlier
     notes: tuple[str, ...]
 
     def part_of(self, row: int) -> str:
@@ -161,7 +161,7 @@ def prepare(
 def decisions_for(
     table: Table, settings: DataSettings, targets: tuple[str, ...]
 ) -> tuple[Roles, SplitKind, Column | None]:
-    """What `prepare` would make of the columns, and how it would split, without its cost."""
+    """The column roles and the kind of split that `prepare` would choose, without encoding."""
     wanted = [chosen_target(table, settings, table.column(name)) for name in targets]
     rows = _rows_with_targets(table, wanted, settings)[0]
     roles = assign_roles(table, settings, wanted, rows, no_progress)

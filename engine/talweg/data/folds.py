@@ -1,4 +1,4 @@
-"""Cross-validation: the training and validation rows dealt again, once for each member."""
+"""Cross-validation: the training and validation rows split into folds, one for each member."""
 
 from collections.abc import Sequence
 
@@ -15,9 +15,10 @@ _LATEST = 0.3  # of rows in time, the share from which the folds are taken
 
 
 def deal_folds(dataset: Dataset, members: int, seed: int) -> Array | None:
-    """(members, pool rows) int8: TRAIN, VALIDATION or UNUSED. None if there are too few rows.
+    """Each member's split of the pool, (members, pool rows) int8: TRAIN, VALIDATION or UNUSED.
 
-    Copies and groups stay together. In time, a member trains only on rows older than its fold.
+    None if there are too few rows. Duplicates and groups stay together. In a split by time, a
+    member trains only on rows older than its fold.
     """
     split, table, pool = dataset.split, dataset.table, dataset.pool
     order = np.argsort(pool.rows)

@@ -1,4 +1,4 @@
-"""Columns that say whose a row is. As inputs they reward memorizing, and put people in files."""
+"""Finds id columns. As inputs they reward memorizing, and put personal data in saved files."""
 
 import re
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ SHARED_NAME = re.compile(
     r"|occupation|status|channel|language|year|month|week|day|hour"
     r"|municip|commun|gemeinde|stadt|^ort|ville|ciudad|cidade|citt"
 )
-"""New rows will have the same places and sorts of thing, so these are worth learning."""
+"""Names of places and kinds of thing. New rows share their values, so they are useful inputs."""
 _ID_CELL = re.compile(r"(?i)\w@[\w-]+\.[a-z]|^[0-9a-f]{8}-?([0-9a-f]{4}-?){3}[0-9a-f]{12,}")
 
 
@@ -43,7 +43,7 @@ def is_id_name(name: str) -> bool:
 
 
 def id_reason(name: str, distinct: int, rows: int, sample: Sequence[str]) -> str:
-    """Why whole numbers or labels only identify, going by their name and a sample of them."""
+    """The reason to leave a column out as an id, judged by its name and a sample, or ""."""
     if is_id_name(name) and distinct > rows / 2:
         return ID
 

@@ -29,7 +29,7 @@ def check_limit(count: int, limit: int, what: str) -> None:
 
 
 def check_block(shape: tuple[int, ...]) -> None:
-    """For an array whose first dimension counts rows."""
+    """Raises DataError if an array of shape (rows, ...) is empty or past the size limits."""
     if not shape or min(shape) < 1:
         raise DataError("There are no rows in it, or no values in a row.")
     check_limit(math.prod(shape[1:]), COLUMNS, "values in a row")

@@ -109,7 +109,10 @@ def _carried(file: File, embedded: Embedded) -> bytes | None:
 
 
 def _from_files(source: TableFile, embedded: Embedded, progress: Progress) -> Table:
-    """Only with the right cells, so that a file from a stranger cannot show a private table."""
+    """Reads a table from its files, and refuses it unless it matches the project's checksums.
+
+    That way a project file from a stranger cannot show a private table.
+    """
     if source.is_folder and os.path.isdir(source.path):  # noqa: PTH112 - Path raises in a forbidden folder
         with suppress(DataError):
             table = load(source, progress)

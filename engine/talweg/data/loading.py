@@ -23,9 +23,10 @@ def load(
     content: bytes | None = None,
     test_content: bytes | None = None,
 ) -> Table:
-    """The contents stand in for the files' bytes. Checksums are reported, not compared.
+    """Loads a source's table. `content` and `test_content` stand in for the files' bytes.
 
-    A published set is downloaded if need be, so open a project's source with `linked_table`.
+    Checksums are reported, not compared. A published set is downloaded if need be, so open a
+    project's source with `linked_table`.
     """
     progress(0.0)
     if isinstance(source, Generated):

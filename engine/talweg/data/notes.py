@@ -41,7 +41,7 @@ class Routine(str):
 
 
 def ranked(notes: Iterable[str]) -> list[str]:
-    """Decisions that change the result, then other news, then the routine ones in one line."""
+    """The notes by importance: decisions, then other notes, then the routine ones in one line."""
     notes = sorted(dict.fromkeys(notes), key=lambda note: not isinstance(note, Decision))
     routine = [note for note in notes if isinstance(note, Routine)]
     topics: dict[str, list[str]] = {}

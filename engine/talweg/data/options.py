@@ -11,7 +11,7 @@ _NAMING_OPTIONS = ("sheet", "encoding", "separator", "skip_rows", "header", "hea
 
 
 class ReadOptions(Value):
-    """None means automatic."""
+    """Options for reading a file. None means automatic."""
 
     sheet: str | None = Field(
         default=None,
@@ -73,7 +73,7 @@ class ReadOptions(Value):
     )
 
     def with_option(self, name: str, value: object) -> Self:
-        """An option that makes other columns drops the kinds chosen for the old ones."""
+        """A copy with one option changed. If that changes the columns, it drops their kinds."""
         renames = name in _NAMING_OPTIONS and value != getattr(self, name)
         return self.replace(**{"kinds": () if renames else self.kinds, name: value})
 
@@ -82,6 +82,6 @@ class ReadOptions(Value):
         return dict(self.kinds).get(column)
 
     def with_kind(self, column: str, kind: CellKind | None) -> Self:
-        """None leaves it to the reader."""
+        """A copy with one column's kind set. None leaves the kind to the reader."""
         others = [pair for pair in self.kinds if pair[0] != column]
         return self.replace(kinds=(*others, *([(column, kind)] if kind else [])))

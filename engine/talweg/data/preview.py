@@ -56,7 +56,7 @@ def preview(
 
 
 def _histogram(column: Column, stacks: Array, height: int) -> Histogram:
-    """`stacks` is (rows,), each below `height`."""
+    """One column's histogram. `stacks` has each row's class index, (rows,), below `height`."""
     if column.kind == "number":
         return _of_numbers(column.values, stacks, height)
     if column.kind == "array":
@@ -91,7 +91,7 @@ def _of_numbers(values: Array, stacks: Array, height: int) -> Histogram:
 
 
 def _of_dates(column: Column, stacks: Array, height: int) -> Histogram:
-    """Dates are slow to parse, so a long column is sampled, from its first row to its last."""
+    """The histogram of a date column. Parsing is slow, so a long column is sampled evenly."""
     rows = np.linspace(0, len(stacks) - 1, min(len(stacks), _DATES_SAMPLED)).round().astype(int)
     rows = rows[column.values[rows] >= 0]
     used, codes = np.unique(column.values[rows], return_inverse=True)
@@ -105,6 +105,6 @@ def _of_dates(column: Column, stacks: Array, height: int) -> Histogram:
 
 
 def _counted(bars: Array, size: int, stacks: Array, height: int) -> Array:
-    """(size, height), from each row's bar, or -1 for none."""
+    """The counts by bar and class, (size, height). `bars` has each row's bar, or -1 for none."""
     cells = np.bincount((bars + 1) * height + stacks, minlength=(size + 1) * height)
     return cells.reshape(size + 1, height)[1:]

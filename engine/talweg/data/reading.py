@@ -43,7 +43,7 @@ class ColumnReading(Value):
     notation: Notation | None = None
     unit: str | None = None
     gaps: tuple[str, ...] | None = None  # the words that mean missing
-    markers: tuple[float, ...] | None = None  # the numbers that do
+    markers: tuple[float, ...] | None = None  # the numbers that mean missing
     missing_sorts: tuple[CellSort, ...] = ()
     unused_reason: str | None = None
     task: Task | None = None

@@ -144,7 +144,7 @@ class DataSettings(Value):
         return field != "test" or self.learning_rows is None
 
     def with_changes(self, changes: Mapping[str, Any]) -> Self:
-        """As `replace`, but included names add up, and a way to split drops the one before."""
+        """A copy with changes. Included names add up, and a new way to split replaces the old."""
         if changes.keys() & {"split", "group", "time"}:
             changes = {"split": "auto", "group": None, "time": None, **changes}
         included = dict.fromkeys([*self.included, *changes.get("included", ())])

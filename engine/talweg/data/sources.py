@@ -132,7 +132,7 @@ class TableFile(File):
         return (self, self.test) if self.test else (self,)
 
     def with_files(self, change: Callable[[File], dict[str, Any]]) -> Self:
-        """`change` gives the new fields of the table's file, and those of its test file."""
+        """A copy in which the table's file and its test file get the fields `change` gives."""
         test = self.test and self.test.replace(**change(self.test))
         return self.replace(**change(self), test=test)
 

@@ -1,4 +1,4 @@
-"""Dealing rows into training, validation and test."""
+"""Splitting rows into training, validation and test."""
 
 import hashlib
 from collections.abc import Sequence
@@ -44,7 +44,7 @@ class Split:
 
     @cached_property
     def digest(self) -> str:
-        """Its name in a file."""
+        """A checksum of the split, which names it in a project file."""
         return hashlib.sha256(self.parts.tobytes() + self.fingerprints.tobytes()).hexdigest()[:32]
 
     def is_like(self, other: "Split") -> bool:
@@ -57,7 +57,7 @@ class Split:
         return np.flatnonzero(self.parts == part)
 
     def seen(self) -> tuple[SeenRows, ...]:
-        """What weights that were trained on this split have met."""
+        """The fingerprints of the rows that a run on this split trains and validates on."""
         trained, validated = self.parts == TRAIN, self.parts == VALIDATION
         return tuple(
             SeenRows(
@@ -70,7 +70,7 @@ class Split:
 def split_rows(
     table: Table, rows: Array, targets: Sequence[Target], roles: Roles, settings: DataSettings
 ) -> Split:
-    """Deals the given rows. Copies of a row, a group, and the rows of one moment go as one."""
+    """Splits the given rows. Duplicates, a group, and rows of one time each stay in one part."""
     parts = np.full(table.rows, UNUSED, np.int8)
     has_own_test = settings.own_test and table.test_start is not None
     if has_own_test:
@@ -128,7 +128,7 @@ def choose_kind(
 
 
 def units_of(table: Table, rows: Array, kind: SplitKind, column: Column | None) -> Array:
-    """(rows,) the number of what each row is dealt with. In time, the latest has the least."""
+    """Each row's unit, (rows,): rows of one unit stay together. By time, the latest is unit 0."""
     if kind == "in_order":
         return np.arange(len(rows))[::-1]
     if column is None:
@@ -165,7 +165,7 @@ def _dealt(
     latest: Array,
     settings: DataSettings,
 ) -> Array:
-    """(rows,) parts. The units stand in a line, where test and validation come first."""
+    """Each row's part, (rows,). The units are put in order, and fill test and validation first."""
     firsts, sizes = np.unique(units, return_index=True, return_counts=True)[1:]
     ceilings = np.full(len(sizes), TEST)
     np.minimum.at(ceilings, units[latest < TEST], latest[latest < TEST])
@@ -183,7 +183,10 @@ def _dealt(
 
 
 def _latest_parts(table: Table, seen: Sequence[SeenRows]) -> Array:
-    """(rows,) TRAIN for a row that the weights learned from, VALIDATION for one that chose them."""
+    """The last part that each row may join, (rows,), given what the starting weights have seen.
+
+    That is TRAIN for a row that they trained on, VALIDATION if they validated on it, else TEST.
+    """
     latest = np.full(table.rows, TEST)
     at_hand = [rows for rows in seen if set(rows.columns) <= set(table.names)]
     if seen and not at_hand:
@@ -206,7 +209,7 @@ def split_notes(
     split: Split,
     settings: DataSettings,
 ) -> list[str]:
-    """How the given rows were dealt, and what would make a score on them mislead."""
+    """Notes on how the given rows were split, and on what would make a score on them mislead."""
     notes: list[str] = []
     if split.column is not None:
         name = quoted(split.column)
@@ -268,7 +271,7 @@ def _test_row_notes(rows: Array, test: Array, targets: Sequence[Target]) -> list
 
 
 def _deal(count: int, settings: DataSettings) -> Array:
-    """(count,) parts: test first, then validation, then at least one for training."""
+    """The part for each of `count` rows: test, then validation, then at least one to train."""
     shared = min(count, settings.learning_rows or count)
     test, validation = (
         round(shared * share) if shared * share >= 1 else 0
@@ -284,7 +287,7 @@ def _deal(count: int, settings: DataSettings) -> Array:
 
 
 def stratified(rows: Array, targets: Sequence[Target], seed: int) -> tuple[Array, Array]:
-    """Positions in `rows`: all, in an order that mixes the targets evenly; and those to train."""
+    """A stratified shuffle of the positions in `rows`, and the positions that must train."""
     shuffle = np.random.default_rng(seed).permutation(len(rows))
     rows = rows[shuffle]
     strata = _strata(rows, targets)
@@ -301,7 +304,7 @@ def stratified(rows: Array, targets: Sequence[Target], seed: int) -> tuple[Array
 
 
 def _strata(rows: Array, targets: Sequence[Target]) -> Array:
-    """(rows,) the first class target, else up to ten quantile bins of the first amount."""
+    """Each row's stratum, (rows,): its class, or else one of up to ten target quantile bins."""
     for target in targets:
         if target.classes:
             return np.asarray(target.values[rows])
@@ -319,7 +322,7 @@ def _absent_classes(target: Target, training: Array, rows: Array) -> list[str]:
 def _require_classes(
     training: Array, rows: Array, targets: Sequence[Target], kind: SplitKind
 ) -> None:
-    """In time, a class may really be new, so long as two are there to learn."""
+    """Raises DataError if training lacks a class. A split by time needs only two of the classes."""
     for target in targets:
         absent = _absent_classes(target, training, rows)
         if absent and (kind == "in_order" or len(target.classes) - len(absent) < 2):

@@ -32,7 +32,7 @@ _OUTCOME_NAME = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`values` is read-only, and depends on the kind:
+    """One typed column of a table. `values` is read-only, and depends on the kind:
 
     number                (rows,) float64, NaN where missing
     category, date, text  (rows,) int32 positions in `labels`, -1 where missing
@@ -54,7 +54,7 @@ class Column:
     is_typed_text: bool = False  # whether it came from Python as strings
     percentages: bool = False  # whether 51% was read as 0.51
     markers: tuple[float, ...] = ()  # the numbers, such as -999, that were found to mean missing
-    gaps: tuple[str, ...] = ()  # the words that were
+    gaps: tuple[str, ...] = ()  # the words that were found to mean missing
     missing_sorts: tuple[CellSort, ...] = ()  # and the sorts of cell that count as missing
     levels: Levels | None = None  # of pictures from a folder
     variants: tuple[str, ...] = field(default=(), repr=False)  # of labels, in case or spaces
@@ -68,7 +68,10 @@ class Column:
 
     @property
     def may_be_target(self) -> bool:
-        """Too many classes must be refused, and not make another column the target."""
+        """Whether the column can be the default target.
+
+        One with too many classes can, so that it is refused and no other is silently chosen.
+        """
         if self.kind == "array":
             return False
         if len(self.labels) == 1 or (self.span and self.span[0] == self.span[1]):
@@ -84,11 +87,11 @@ class Column:
 
     @cached_property
     def days(self) -> Array:
-        """Of a date column: (rows,) days since 1970. Raises AmbiguousDate."""
+        """A date column's values as days since 1970, (rows,). Raises AmbiguousDate."""
         return np.asarray(np.append(parse_dates(self.labels, self.notation), np.nan)[self.values])
 
     def cell(self, row: int) -> str:
-        """As it was read. Empty where it is missing."""
+        """One cell's value as text, which is empty if the cell is missing."""
         value = self.values[row]
         if self.image_shape:
             return " × ".join(map(str, self.image_shape))
@@ -99,7 +102,7 @@ class Column:
         return "" if value < 0 else str(self.labels[value])
 
     def categories(self) -> tuple[Array, tuple[str, ...]]:
-        """(rows,) positions, -1 where missing, and their labels, for numbers too."""
+        """Each row's category index, (rows,), -1 if missing, and the labels. Also for numbers."""
         if self.kind != "number":
             return self.values, tuple(self.labels)
         present = ~np.isnan(self.values)

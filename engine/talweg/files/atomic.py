@@ -72,7 +72,7 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def _lock_files(path: Path) -> Iterator[Path]:
-    """Deleting a lock's file is never safe, so all projects share a few in the user's cache."""
+    """The lock files to try. Deleting one is never safe, so projects share a few in the cache."""
     name = hashlib.sha256(os.fsencode(f"{Path.home()} {path.resolve()}")).hexdigest()
     yield user_cache_path("talweg", appauthor=False) / "locks" / f"{name[:2]}.lock"
     with suppress(OSError):  # for a home that is read-only
@@ -94,7 +94,7 @@ def check_writable(path: Path) -> None:
 
 
 def _move(draft: Path, target: Path) -> None:
-    """On Windows, a virus scanner or an indexer may hold either file for a moment."""
+    """Renames the draft over the target, with retries: a Windows scanner may hold either file."""
     for pause in _PAUSES:
         with suppress(PermissionError):
             draft.replace(target)

@@ -38,7 +38,7 @@ def rows_for(
 
 
 class KeptModel:
-    """It reads the run's table only for what the project has not stored."""
+    """A saved run, ready to predict and score. It reads its table only for what is not stored."""
 
     def __init__(
         self, project: Project, run: str | None = None, dataset: Dataset | None = None
@@ -53,11 +53,11 @@ class KeptModel:
 
     @cached_property
     def model(self) -> Model:
-        """Its kept weights."""
+        """The model with the run's kept weights."""
         return self.run.snapshot.model()
 
     def dataset(self) -> Dataset:
-        """Raises DataError if the table cannot be had."""
+        """The run's data, split and encoded. Raises DataError if the table is unavailable."""
         self.known_data = self.known_data or self._dataset_of(self.run.snapshot)
         return self.known_data
 
@@ -70,7 +70,7 @@ class KeptModel:
         return Assessment(self.run.snapshot, self.dataset())
 
     def assessment(self) -> Assessment:
-        """The run on its own data. For a final model, it is the run that earned its scores."""
+        """The run evaluated on its own data. For a final model, the run that earned its scores."""
         if (earner := self.project.scored_run(self.index)) is not self.run:
             dataset = self._dataset_of(earner.snapshot)
             return Assessment(replace(earner.snapshot, threshold=self.model.threshold), dataset)
@@ -79,7 +79,7 @@ class KeptModel:
         return self._assessment.following(self.run.snapshot, self.dataset())
 
     def card(self) -> Scorecard:
-        """Its scores. Raises DataError if they are not stored, and the table cannot be had."""
+        """The run's scorecard. Raises DataError if none is stored and the table is unavailable."""
         if not self.run.is_scored:
             try:
                 card = card_of(self.assessment())
@@ -91,13 +91,13 @@ class KeptModel:
         return self.run.scores
 
     def any_card(self) -> Scorecard | None:
-        """Its scores, if they can be had."""
+        """The run's scorecard, or None if it is unavailable."""
         with suppress(DataError):
             return self.card()
         return None
 
     def test_scores(self) -> PartScores:
-        """Raises DataError if it has no test rows."""
+        """The scores on the test rows. Raises DataError if there are none."""
         if "test" not in (parts := self.card().parts):
             raise DataError("This model has no test rows. Give it new rows to be scored on.")
         return parts["test"]
@@ -111,7 +111,7 @@ class KeptModel:
         progress: Progress = no_progress,
         reasons: int | None = None,
     ) -> Answers:
-        """With `threshold` in place of the model's own, and a range of that level for amounts."""
+        """Predicts for a table. `threshold` overrides the model's; `interval` is a coverage."""
         model = self._cut_at(threshold)
         card = None if interval is None else self.card()
         found = with_ranges(model.predict_table(table, progress), card, interval)
@@ -136,7 +136,7 @@ class KeptModel:
         progress: Progress = no_progress,
         label: str | None = None,
     ) -> list[Explanation]:
-        """For the first rows of a table, or all. `label` is a class to explain in every row."""
+        """Explains the first `most` rows, or all. `label` is a class to explain in every row."""
         if most is not None and not (isinstance(most, Integral) and most > 0):
             raise SettingsError(f"Say how many rows to explain, from 1 up, and not {most}.")
         classes = self.model.encoder.target(self.model.plan.heads[0].targets[0]).classes
@@ -148,11 +148,11 @@ class KeptModel:
         return list(self.explainer().explain(inputs, progress, place))
 
     def explainer(self) -> Explainer:
-        """It measures from the training rows, as the scorecard keeps them."""
+        """An explainer whose baseline is the background rows that the scorecard keeps."""
         return Explainer(self.model, self.any_card())
 
     def scored(self, table: Table | None = None) -> Scored:
-        """The first target on new rows, or else on the test rows."""
+        """The first target's scored predictions on new rows, or else on the test rows."""
         if table is not None:
             return self.judge(table).scored
         self.test_scores()
@@ -165,7 +165,7 @@ class KeptModel:
         return Cuts.of(self.model, self.card())
 
     def set_threshold(self, chance: float | None, costs: Sequence[float] | None = None) -> None:
-        """With neither it is taken away. The scores follow."""
+        """Sets the threshold to `chance` or from `costs`, or removes it, and updates the scores."""
         cut = None if chance is None else threshold_at(self.model, self.any_card(), chance)
         cut = cut if costs is None else self.cuts().cheapest(*costs)
         self.project = self.project.with_threshold(self.index, cut)
@@ -173,7 +173,7 @@ class KeptModel:
         self.any_card()
 
     def conclusion(self, target: str, progress: Progress = no_progress) -> str:
-        """As the window and the report give it. Without the table, it names no usual tool."""
+        """The conclusion, as in the window and report. Without the table, it names no baseline."""
         card, beside, doubts = self.card(), None, None
         with suppress(DataError):
             beside = side_by_side(self.assessment(), progress)[target]
@@ -199,7 +199,7 @@ class KeptModel:
         return KeptRun("", snapshot, scores=card)
 
     def report(self, path: Path, progress: Progress = no_progress, *, rows: bool = False) -> bool:
-        """Whether it had the table. Without that, the report holds what the project has stored."""
+        """Writes the report, and returns whether it had the table or only the stored scores."""
         card, assessment = self.card(), None
         try:
             assessment = self.assessment()

@@ -168,7 +168,7 @@ def _array(
     shape: tuple[int | None, ...] | None = None,
     dtype: DTypeLike | None = None,
 ) -> Array:
-    """Checks the header before it takes any memory. None in a shape allows any length."""
+    """Reads an array, checking its header before allocating. None in `shape` allows any length."""
     _require(name in archive.NameToInfo, f"{name} is missing")
     with archive.open(name) as member:
         _require(np.lib.format.read_magic(member) == (1, 0), f"{name} is of an unknown version")

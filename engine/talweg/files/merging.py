@@ -22,7 +22,7 @@ class RunSaver:
     def __init__(
         self, project: Project, path: Path, *, continues: bool, brings_runs: bool, overwrite: bool
     ) -> None:
-        """The run `continues` the project's current one, or is new.
+        """Prepares to save a run, which `continues` the project's current one or is new.
 
         The project `brings_runs` of its own unless it was read from `path`, which then has them.
         """
@@ -33,7 +33,7 @@ class RunSaver:
     def save(
         self, snapshot: Snapshot, scores: Scorecard | None = None, *, chosen: bool = False
     ) -> Project:
-        """Gives what was saved. If the file can no longer take it, one beside it does."""
+        """Saves the run and returns the project. If the file cannot take it, a new file does."""
         # A run that had already ended is not finishing now.
         self._chooses |= chosen or (
             snapshot.finished
@@ -103,7 +103,7 @@ class _Occupied(Exception):
 
 
 def _mark(snapshot: Snapshot) -> bytes:
-    """It tells a run at one moment from any other. Even equal runs differ in their seconds."""
+    """A hash that identifies a run at one moment. Even equal runs differ in their timings."""
     digest = hashlib.sha256(snapshot.history.rows.tobytes())
     digest.update(snapshot.resume_state.weights.tobytes())
     return digest.digest()

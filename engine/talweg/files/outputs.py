@@ -23,7 +23,7 @@ SUFFIXES = {
     "torch": ".py",
     "report": ".html",
 }
-"""For each kind of output."""
+"""The file suffix for each kind of output."""
 
 _TABLE_SUFFIXES = {
     ".tsv",
@@ -119,7 +119,7 @@ def _is_own(path: Path, kind: str, kept: Collection[str]) -> bool:
 
 
 def _holds_only_predictions(text: str, kept: Collection[str]) -> bool:
-    """Talweg's columns and the kept ones, each row with all of them, and a number in its last."""
+    """Whether a CSV text is Talweg's predictions: full rows of only its own and kept columns."""
     try:
         names, *rows = csv.reader(io.StringIO(text))
         own = [n for n in names if n not in map(as_text, kept) and not re.match(r"reason_\d+$", n)]

@@ -39,7 +39,7 @@ class KeptRun:
 
     @property
     def is_scored(self) -> bool:
-        """Whether its table would add nothing to its scores."""
+        """Whether the run's scores are complete, so that its table would add nothing to them."""
         return self.scores is not None and not self.scores.is_provisional
 
 
@@ -77,7 +77,7 @@ class Project:
         return None if self.chosen is None else self.runs[self.chosen]
 
     def index_of(self, name: str | None = None) -> int:
-        """Of the run with this name, or with None of the chosen one."""
+        """The index of the run with this name, or of the chosen run if the name is None."""
         names = [run.name for run in self.runs]
         if not names or (name is None and self.chosen is None):
             advice = "Choose one of its runs" if names else "Train it, then save it"
@@ -107,7 +107,7 @@ class Project:
         )
 
     def on_rows(self, source: Source, table: Table) -> Design:
-        """The design, for another table of the same job. That of a built-in set suits any."""
+        """The design, moved to another table of the same task. A built-in set's suits any."""
         run = self.run_on_data() if isinstance(self.design.source, TableFile) else None
         return self.design.with_rows(source, table, run.encoder if run else None)
 
@@ -120,7 +120,7 @@ class Project:
         fork: int = 0,
         trained: bool = True,
     ) -> "Project":
-        """With a run as the current one. It is chosen if it was `trained` to its end, or is alone.
+        """The project with a run made current, and chosen if `trained` to its end or if none was.
 
         `origin` is added to a new run's name, to say where it started.
         """
@@ -135,7 +135,7 @@ class Project:
         return replace(self, runs=tuple(runs), current=index, chosen=chosen)
 
     def with_scores(self, dataset: Dataset, progress: Progress = no_progress) -> "Project":
-        """With the scores that are lacking, for the runs on the design's data."""
+        """The project with any missing scores computed, for the runs on the design's data."""
         key = self.design.data_key
         runs = (
             replace(run, scores=scorecard(run.snapshot, dataset, progress))
@@ -146,7 +146,7 @@ class Project:
         return replace(self, runs=tuple(runs))
 
     def alone(self, run: str | None = None) -> "Project":
-        """One model with its scores, and no history, rows or other runs."""
+        """A project of just one model with its scores, and no history, rows or other runs."""
         kept = self.runs[self.index_of(run)]
         only = KeptRun(kept.name, _without_history(kept.snapshot), scores=kept.scores)
         return Project(only.snapshot.design, (only,), current=0, chosen=0)
@@ -157,7 +157,7 @@ class Project:
         return len(self.runs) == 1 and not self.runs[0].snapshot.resume_state.optimizer
 
     def with_design(self, design: Design) -> "Project":
-        """If its data is not the current run's, the newest run on that data becomes current."""
+        """The project with another design. On other data, that data's newest run is current."""
         fitting = [
             index
             for index, run in enumerate(self.runs)
@@ -173,7 +173,7 @@ class Project:
         return replace(self, runs=tuple(runs))
 
     def with_threshold(self, index: int, threshold: Threshold | None) -> "Project":
-        """The project with another cut in one run, and its scores at that cut."""
+        """The project with another threshold in one run, and that run's scores updated to match."""
         snapshot, card = (
             replace(self.runs[index].snapshot, threshold=threshold),
             self.runs[index].scores,
@@ -182,7 +182,7 @@ class Project:
         return self.with_changed_run(index, snapshot=snapshot, scores=scores)
 
     def with_final_run(self, run: KeptRun) -> "Project":
-        """With a final model as the chosen one. The design and the current run stay as they are."""
+        """The project with a final model added and chosen. The design and the current run stay."""
         named = replace(run, name=f"{next_name(self.runs)} on all rows")
         return replace(self, runs=(*self.runs, named), chosen=len(self.runs))
 
@@ -220,7 +220,7 @@ class Project:
         )
 
     def knowing(self, source: Source, table: Table) -> "Project":
-        """With all that reading a table decided, where a migration could state only a part."""
+        """The project with a table's full reading decisions, where a migration left gaps."""
         if not (isinstance(source, TableFile) and is_provisional(source) and table.readings):
             return self
         known = identity(source)
@@ -242,7 +242,7 @@ class Project:
         return replace(self, design=moved(self.design), runs=tuple(runs), lesson=lesson)
 
     def table_paths(self) -> dict[str, str]:
-        """By checksum. The design's own path wins over an older run's."""
+        """The path of each table file, by checksum. The design's path wins over an older run's."""
         tables = (source for source in reversed(self.sources) if isinstance(source, TableFile))
         return {file.sha256: file.path for table in tables for file in reversed(table.files)}
 

@@ -23,7 +23,7 @@ _CHECKPOINT_BYTES = 3 << 20  # of all the runs in a file
 
 
 def save_project(project: Project, path: Path, progress: Progress = no_progress) -> None:
-    """Atomic: if it fails, any file that was there is untouched."""
+    """Saves a project atomically: if it fails, any file that was there is untouched."""
     folder = real_path(path).parent
     paths = {sha: _relative(table, folder) for sha, table in project.table_paths().items()}
     project = project.with_paths(paths)
@@ -96,7 +96,7 @@ def _carried(
 
 
 def _thinned(snapshot: Snapshot, runs: int) -> Snapshot:
-    """With as many checkpoints as its share of the room holds, and always the first."""
+    """The run with as many checkpoints as fit its share of the space, and always the first."""
     checkpoints = snapshot.checkpoints
     most = max(1, _CHECKPOINT_BYTES // (runs * checkpoints[0].weights.nbytes))
     if len(checkpoints) <= most:

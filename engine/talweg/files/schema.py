@@ -28,7 +28,7 @@ MAX_NAME = 200
 
 
 class RandomState(Value):
-    """Of NumPy's PCG64. The 128-bit numbers are hexadecimal, since many JSON readers round."""
+    """The state of NumPy's PCG64. Its 128-bit numbers are in hex, as JSON readers may round."""
 
     state: str = Field(pattern="^[0-9a-f]{1,32}$")
     increment: str = Field(pattern="^[0-9a-f]{1,32}$")
@@ -39,7 +39,7 @@ _DIGEST = "^[0-9a-f]{32,64}$"
 
 
 class SplitRecord(Value):
-    """A `Split`. Runs on the same rows share its arrays."""
+    """A `Split` as it is stored. Runs on the same rows share its arrays."""
 
     kind: SplitKind
     column: str | None
@@ -48,7 +48,7 @@ class SplitRecord(Value):
 
 
 class ColumnRecord(Value):
-    """A `Column`, but for its values."""
+    """A `Column` as it is stored, without its values."""
 
     name: str
     kind: ColumnKind
@@ -83,7 +83,7 @@ class TableRecord(Value):
 
 
 class RunRecord(Value):
-    """A `KeptRun`, but for its arrays."""
+    """A `KeptRun` as it is stored, without its arrays."""
 
     name: str = Field(max_length=MAX_NAME)
     shown: bool

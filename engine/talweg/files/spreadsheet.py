@@ -25,7 +25,7 @@ _SHEET = 1_048_575, 16_384  # the most rows and columns
 
 
 def as_text(cell: str) -> str:
-    """An apostrophe keeps a would-be formula as text. Signed numbers stay numbers."""
+    """The cell with an apostrophe in front if it could pass for a formula. Signed numbers stay."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 

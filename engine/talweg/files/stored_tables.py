@@ -66,7 +66,7 @@ def _emptied(name: str, rows: int) -> Column:
 
 
 def record_of(table: Table, digest: str) -> tuple[TableRecord, dict[int, Array]]:
-    """What goes in the JSON, and the arrays by the position of their column."""
+    """A table's record for the JSON, and its arrays by the position of their column."""
     fields = ColumnRecord.model_fields.keys() - {"spellings"}
     record = TableRecord(
         cells=digest,
@@ -86,7 +86,7 @@ def record_of(table: Table, digest: str) -> tuple[TableRecord, dict[int, Array]]
 
 
 def table_of(record: TableRecord, values_at: Callable[[int], Array]) -> Table:
-    """Raises ValueError where an array does not fit its column."""
+    """Rebuilds a table from its record. Raises ValueError if an array does not fit its column."""
     columns = []
     for position, each in enumerate(record.columns):
         if each.unused_reason == NOT_SAVED:

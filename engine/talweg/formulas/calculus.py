@@ -5,7 +5,7 @@ from talweg.formulas.terms import Function, Term, Value
 
 
 def derivative(term: Value, name: str) -> Value:
-    """With respect to the value of this name. Parts that are 0 or 1 are left out."""
+    """The derivative of a term with respect to the named value, with zeros and ones simplified."""
     known: dict[Term, Value] = {}
 
     def of(part: Value) -> Value:
@@ -25,7 +25,7 @@ def derivative(term: Value, name: str) -> Value:
 
 
 def _partial(term: Term, place: int) -> Value:
-    """With respect to one operand. It uses the term's own value where it can, as that is known."""
+    """The partial derivative by one operand. It reuses the term's own value where it can."""
     a, b = term.values[0], term.values[-1]
     match term.head:
         case terms.add:
@@ -67,7 +67,7 @@ def _partial(term: Term, place: int) -> Value:
 
 
 def applied(function: Function, *operands: Value) -> Value:
-    """A function of some values. Of plain numbers, it is worked out at once."""
+    """Applies a function to operands. If all are plain numbers, it is computed at once."""
     if function is terms.power and operands[1] in (0, 1):
         return operands[0] if operands[1] else 1.0
     if any(isinstance(operand, Term) for operand in operands):

@@ -25,7 +25,7 @@ _OPERATORS = {
 
 
 def _either(function: Function, a: Value, b: Value) -> Value:
-    """PyTorch wants the tensor first."""
+    """Applies max or min with a term as the first operand, since PyTorch wants the tensor first."""
     return applied(function, a, b) if isinstance(a, Term) else applied(function, b, a)
 
 
@@ -48,7 +48,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
 
 @lru_cache(maxsize=256)
 def parsed(text: str, variables: str, *, learns: bool = False) -> Term:
-    """`variables` are the letters that it may use, and it must use the first.
+    """Parses a formula into a term. It may use the letters in `variables`, and must use the first.
 
     If it `learns`, any other single letter is a parameter. Raises ValueError, in plain words.
     """

@@ -11,10 +11,10 @@ from talweg.values import Array
 
 
 class Recorder:
-    """It computes each part once, so a derivative reuses the values of the forward pass."""
+    """Records terms on a tape, each subterm once, so that a derivative reuses the forward pass."""
 
     def __init__(self, like: Array, values: Mapping[str, Array]) -> None:
-        """Results have the shape of `like`. The named `values` may broadcast to it."""
+        """Results will have the shape of `like`, to which the named `values` may broadcast."""
         self._like, self._values = like, values
         self._buffers: dict[Hashable, Array] = {}  # by a function and its operands' buffers
         self._seen: dict[Term, Array] = {}

@@ -18,7 +18,7 @@ Operand: TypeAlias = "Term | float | Array"
 
 
 class Function(NamedTuple):
-    """In Python, {0} and {1} stand for operands, and {all} for all of them."""
+    """An operation as NumPy, PyTorch and ONNX write it. {0}, {1} and {all} stand for operands."""
 
     numpy: str
     torch: str
@@ -54,7 +54,7 @@ class Term:
 
     @property
     def names(self) -> set[str]:
-        """Of the values that it depends on."""
+        """The names of the values that the term depends on."""
         if isinstance(self.head, str):
             return {self.head}
         return {name for each in self.operands if isinstance(each, Term) for name in each.names}
@@ -163,10 +163,10 @@ concatenate = Function(
 mean = Function("np.mean({0}, 1, keepdims=True)", "{0}.mean(1, True)", "ReduceMean", {"axes": [1]})
 flatten = Function("flatten({0})", "{0}.flatten(1)", "Flatten")
 columns = Function("{0}[:, {1}]", "{0}[:, {1}]", "Gather", {"axis": 1})
-"""Those at a list of positions."""
+"""Selects the columns at a list of positions."""
 unsqueeze = Function("np.expand_dims({0}, {1})", "{0}.unsqueeze(*{1})", "Unsqueeze")
 rows = Function("{0}[{1}]", "{0}[{1}]", "Gather")
-"""Those of a parameter, at a list of positions or at `whole` numbers."""
+"""Selects a parameter's rows, at a list of positions or at `whole` numbers."""
 whole = Function("{0}.astype(int)", "{0}.long()", "Cast", {"to": 7})
 real = Function("1.0 * {0}", "", "Cast", apply=np.asarray)
 """Turns whole numbers, or true and false, into the type that the export computes in."""
@@ -176,7 +176,7 @@ one_hot = Function(
     lambda x, count: real(equal(x, real(list(range(1, count + 1))))),
     apply=lambda x, count: (np.arange(1, count + 1)[:, None] == x.T).T,  # long rows are faster
 )
-"""From one column of numbers that count from 1, and how many there can be."""
+"""One-hot encodes a column of numbers that count from 1, given how many there can be."""
 
 where = Function("np.where({all})", "", "Where", apply=np.where)
 _not = Function("", "", "Not")
@@ -202,7 +202,7 @@ map_means = Function(
     "{0}.mean((2, 3), keepdims=True)", "{0}.mean((2, 3), True)", "GlobalAveragePool"
 )
 normalize_maps = Function("normalize({all})", "", "BatchNormalization")
-"""From the maps, and then their weights, biases, means and variances."""
+"""Batch normalization of feature maps, given their weights, biases, means and variances."""
 
 
 def reshaped(x: Term, shape: tuple[int, ...]) -> Term:
@@ -225,20 +225,20 @@ def colors_first(pixels: int) -> Function:
 
 
 def convolution(kernel: int, stride: int, padding: int) -> Function:
-    """Of a picture, filters of (count, channels, kernel, kernel), and biases."""
+    """The convolution of a picture with filters of (count, channels, kernel, kernel) and biases."""
     attributes = {"kernel_shape": [kernel] * 2, "strides": [stride] * 2, "pads": [padding] * 4}
     return Function(f"convolve({{all}}, {stride}, {padding})", "", "Conv", attributes)
 
 
 def pooling(way: str, size: int) -> Function:
-    """The "max" or the "mean" of each square."""
+    """Pooling, which takes the "max" or the "mean" of each square."""
     attributes = {"kernel_shape": [size] * 2, "strides": [size] * 2}
     onnx = "MaxPool" if way == "max" else "AveragePool"
     return Function(f"squares({{0}}, {size}).{way}((3, 5))", "", onnx, attributes)
 
 
 def upsampling(size: int) -> Function:
-    """By the nearest value."""
+    """Nearest-neighbor upsampling by a factor of `size`."""
     ways = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
     resize = Function("", "", "Resize", {"mode": "nearest", **ways})
     code = f"{{0}}.repeat({size}, 2).repeat({size}, 3)"

@@ -8,7 +8,7 @@ _MOST_CHARACTERS = 400
 
 
 def text_of(term: Value) -> str:
-    """With no more brackets than it needs. A very long one is cut short."""
+    """A term as text, with no more brackets than it needs. A very long one is cut short."""
     known: dict[Term, str] = {}
 
     def bracketed(part: Value) -> str:

@@ -63,7 +63,7 @@ class Finished:
         return float(np.any(misses, axis=0).mean()) if misses else math.nan
 
     def answers(self) -> str:
-        """What it answers for the first few training rows."""
+        """The model's predictions for the first few training rows, as text."""
         answers = self.run.model().answers(self._dataset.train.inputs[:_MOST_LISTED])
         spelled = (a.spelled if a.classes else [f"{x:.3g}" for x in a.values] for a in answers)
         return " / ".join(map(" ".join, spelled))
@@ -98,7 +98,7 @@ class Finished:
         return next((f.cause.replace("_", " ") for f in findings if f.is_fault), "no fault")
 
     def trace(self, of: tuple[int, int] | None = None) -> Trace:
-        """The working of the first row, for the error or for one output."""
+        """The forward and backward pass for the first row, of the loss or of one output."""
         return Trace(self.run.member(0).model(), self._dataset, TraceRequest(of=of))
 
     def input_gradient(self) -> tuple[float, ...]:

@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
 
 
 def at_hand(design: Design) -> Design:
-    """A set that has not been downloaded gives way to the bundled digits."""
+    """The design, with the bundled digits in place of a data set that has not been downloaded."""
     source = design.source
     if not isinstance(source, Published) or is_available(source):
         return design
@@ -40,7 +40,7 @@ def data_note(page: Page) -> str:
 
 
 def designs_of(page: Page, setup: Setup, seed: int = 0) -> list[Design]:
-    """One for each repeat. Another `seed` gives other weights, splits and generated points."""
+    """A design for each repeat. Another `seed` gives other weights, splits and generated points."""
     design, first = at_hand(setup.design), seed * page.repeats
     if isinstance(source := design.source, Generated):
         design = design.replace(source=source.replace(seed=(source.seed + seed) % 2**31))

@@ -1,4 +1,4 @@
-"""Predictions that someone can use: each with its id, at the chosen cut, and with its range."""
+"""Predictions ready for use: with row ids, at the chosen threshold, and with intervals."""
 
 import math
 import re
@@ -37,7 +37,7 @@ class Answers(NamedTuple):
 
 
 def with_ranges(found: Predictions, card: Scorecard | None, level: float | None) -> Predictions:
-    """With bounds on each amount, if a level is given."""
+    """The predictions with an interval around each numeric one, if a level is given."""
     if level is None:
         return found
     if all(answer.classes or answer.features for answer in found.answers):
@@ -55,7 +55,7 @@ def with_ranges(found: Predictions, card: Scorecard | None, level: float | None)
 
 
 def range_doubts(card: Scorecard) -> list[str]:
-    """For each range that the test rows have shown to be too narrow."""
+    """A warning for each prediction interval that the test rows have shown to be too narrow."""
     why = ", since later rows drift" if card.is_in_time else ""
     return [
         f"The 90% range for {quoted(name)} held for only {each.held:.0%} of the test rows{why}."
@@ -66,7 +66,7 @@ def range_doubts(card: Scorecard) -> list[str]:
 
 def is_id(encoder: Encoder, name: str) -> bool:
     """Whether a column of this name says which row is which."""
-    if name in encoder.number_names:  # most names, in a table that is wide enough for it to count
+    if name in encoder.number_names:  # a shortcut that saves time on wide tables
         return False
     key = folded(name)
     is_known = key in map(folded, encoder.ids) or is_id_name(name)
@@ -74,7 +74,7 @@ def is_id(encoder: Encoder, name: str) -> bool:
 
 
 def id_names(encoder: Encoder, table: Table) -> list[str]:
-    """The table's columns that do so. For pictures it is their files."""
+    """The names of the table's id columns. For pictures, that is the column of file names."""
     pairs = zip(encoder.names_in(table) or table.names, table.columns, strict=True)
     return [
         c.name
@@ -104,7 +104,7 @@ def answers_for(
 
 
 def cells_of(column: Column, rows: Array | slice = slice(None)) -> Array:
-    """As they were written. Texts become numbers only where nothing is lost by it."""
+    """A column's cells as they were written. Texts become numbers only if nothing is lost."""
     written = column.written or column
     if len(written.values) != len(column.values):  # a test file's rows have joined it
         written = column
@@ -131,7 +131,7 @@ def cells_of(column: Column, rows: Array | slice = slice(None)) -> Array:
 
 
 def amount_format(values: Array, digits: int = 4) -> str:
-    """With separators, and so many digits of a usual one among these."""
+    """A format with thousands separators that shows `digits` digits of a typical value."""
     sizes = np.abs(values[:1000][np.isfinite(values[:1000])])
     usual = float(np.median(sizes)) if len(sizes) else 0
     return (
@@ -142,7 +142,7 @@ def amount_format(values: Array, digits: int = 4) -> str:
 
 
 def row_of(encoder: Encoder, table: Table, row: int) -> dict[str, str | Array]:
-    """By input: one row's cell, as a person would type it, or its array."""
+    """One row's cell for each input, by name: as a person would type it, or as an array."""
     pairs = zip(encoder.inputs, encoder.columns_in(table), strict=True)
     return {code.column: code.cell(column, row) for code, column in pairs}
 

@@ -35,7 +35,7 @@ def conclusion(
     beside: Mapping[str, Scored] | None = None,
     doubts: list[str] | None = None,
 ) -> str:
-    """Two or three sentences. `beside` are the predictors on the last part, if they are known."""
+    """A model's quality in two or three sentences. `beside` has the baselines' scores, if known."""
     doubts = stored_doubts(run, card) if doubts is None else doubts
     doubts = [*behind(card, target, beside or {}), *doubts]
     sentences = how_good(run, card, target), _against_tools(card, target, beside or {})
@@ -52,7 +52,7 @@ def side_by_side(assessment: Assessment, progress: Progress) -> dict[str, dict[s
 
 
 def stored_doubts(run: Snapshot, card: Scorecard) -> list[str]:
-    """Those that need no table, the gravest first."""
+    """The caveats about a run that need no table, the most serious first."""
     (part, last), found = card.last, []
     if run.ending == "diverged":
         found.append("Training diverged, so these are the best weights from before that.")
@@ -73,10 +73,10 @@ def stored_doubts(run: Snapshot, card: Scorecard) -> list[str]:
 def all_doubts(
     assessment: Assessment, card: Scorecard, findings: Sequence[Finding] | None = None
 ) -> list[str]:
-    """With those that the table shows. `findings` are a diagnosis, if one is at hand."""
+    """All caveats about a run, with those that need the table. `findings` is a known diagnosis."""
     run, dataset = assessment.run, assessment.dataset
     causes = {"near_chance", "drift"}
-    if not (run.threshold and run.threshold.costs):  # which overrule a comparison by squared error
+    if not (run.threshold and run.threshold.costs):  # costs overrule a comparison by squared error
         causes.add("behind_linear")
     findings = doubts_about(run, dataset) if findings is None else findings
     found = (finding.message for finding in findings if finding.cause in causes)
@@ -95,7 +95,7 @@ def _measure(card: Scorecard, target: str) -> str:
 
 
 def how_good(run: Snapshot, card: Scorecard, target: str) -> str:
-    """In the target's own units or in costs, against doing without a model."""
+    """A sentence on the model's score, in the target's units or in costs, against no model."""
     (name, part), code = card.last, run.encoder.target(target)
     own, trivial = part.network[target], part.trivial[target]
     start = f"On {counted(part.rows, f'{PART_WORDS[name]} row')}, the model"
@@ -166,7 +166,7 @@ def _against_tools(card: Scorecard, target: str, beside: Mapping[str, Scored]) -
 
 
 def behind(card: Scorecard, target: str, beside: Mapping[str, Scored]) -> list[str]:
-    """If another predictor is better than the whole of the network's interval."""
+    """A warning, if a baseline's score is better than the network's whole confidence interval."""
     name = _measure(card, target)
     who, score = _best(name, _tools(beside) | {"ignoring the inputs": card.last[1].trivial[target]})
     if not (who and (pair := card.last[1].intervals.get(target, {}).get(name))):

@@ -27,7 +27,7 @@ _VALUES_AT_ONCE = 1 << 23
 
 
 class Explanation(NamedTuple):
-    """`output` is the amount, or one class's probability: `base` plus the sum."""
+    """One explained prediction: `output`, an amount or probability, is `base` + contributions."""
 
     base: float
     output: float
@@ -35,7 +35,7 @@ class Explanation(NamedTuple):
     subject: str  # that class, or else the target
 
     def by_size(self) -> list[tuple[str, float]]:
-        """The largest contribution first, whatever its sign."""
+        """The contributions, from the largest to the smallest in absolute value."""
         return sorted(self.contributions.items(), key=lambda item: -abs(item[1]))
 
     def largest(self, count: int) -> list[tuple[str, float]]:
@@ -47,7 +47,7 @@ class Explanation(NamedTuple):
 
 
 class Explainer:
-    """For a model's first target. A row gets the same figures alone as among others."""
+    """Shapley values for a model's first target. A row gets the same ones alone as among others."""
 
     def __init__(self, model: Model, card: Scorecard | None) -> None:
         if model.plan.heads[0].rebuilds:
@@ -60,7 +60,7 @@ class Explainer:
 
     @property
     def base_words(self) -> str:
-        """What the base is. An earlier release's file may lack a background, and its table."""
+        """Words for what the base value is. An older file may lack a background and a table."""
         return "on average" if self.has_background else "for a typical row"
 
     @cached_property
@@ -84,7 +84,7 @@ class Explainer:
 
     @cached_property
     def _starts(self) -> Array:
-        """(background rows, outputs)"""
+        """The model's outputs for the background rows, (background rows, outputs)."""
         return outputs_of(self.model.answers(self._background)[0])
 
     @cached_property
@@ -102,7 +102,7 @@ class Explainer:
     def explain(
         self, rows: Inputs, progress: Progress = no_progress, label: int | None = None
     ) -> Iterator[Explanation]:
-        """Of encoded rows. `label` is a class to explain, in place of each row's predicted one."""
+        """Explains encoded rows. `label` is a class to explain in place of the predicted one."""
         answer, names = self.model.answers(rows, within(progress, 0, 0))[0], list(self._groups)
         labels = answer.values if answer.classes else np.zeros(len(rows), int)
         labels = labels if label is None else np.full(len(rows), label)
@@ -126,7 +126,7 @@ class Explainer:
                 yield Explanation(float(bases[own]), float(end), named, subject)
 
     def _walked(self, rows: Array, labels: Array, ends: Array, progress: Progress) -> Array:
-        """(rows, columns)"""
+        """Each column's contribution to each row, averaged over the paths, (rows, columns)."""
         (origins, turns), places = self._paths, np.arange(len(rows))
         values = np.empty((len(rows), len(turns), 1 + turns.shape[1]))
         values[..., 0], values[..., -1] = self._starts[origins][:, labels].T, ends[:, None]

@@ -1,4 +1,4 @@
-"""Whom to act on: what it brings to take the likeliest rows first."""
+"""Cumulative gains: what is caught by acting on the likeliest rows first."""
 
 from collections.abc import Sequence
 
@@ -42,7 +42,7 @@ def gains(scored: Scored, tops: Sequence[int] | Array | None = None) -> dict[str
 
 
 def top_words(scored: Scored, top: int) -> str:
-    """What acting on so many rows brings."""
+    """A few sentences on what acting on the `top` likeliest rows catches and costs."""
     found = {name: values[0] for name, values in gains(scored, [top]).items()}
     cost = (
         f" The misses and false alarms then cost {score_text('cost', found['cost'])}."

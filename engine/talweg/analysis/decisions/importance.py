@@ -24,12 +24,12 @@ _MOST_SHUFFLES = 30
 
 @dataclass(frozen=True, eq=False)
 class Importance:
-    """The most important column first."""
+    """The permutation importance of each column, the most important first."""
 
     names: Array
     measure: str  # AUC for classes, which a rare one cannot flatter, and else R²
-    lost: Array  # as a mean over the shuffles
-    margins: Array  # of 95%, over other rows like these
+    lost: Array  # the drop in the score, as a mean over the shuffles
+    margins: Array  # half the width of each 95% confidence interval
     rows: int
     image: Array | None  # for pictures: shades for a grid of patches
 
@@ -37,7 +37,7 @@ class Importance:
 def importance_of(
     assessment: Assessment, target: str, progress: Progress = no_progress
 ) -> Importance:
-    """On the test rows, or else the nearest to them."""
+    """Permutation importance on the test rows, or else on the validation or training rows."""
     dataset, name = assessment.dataset, assessment.parts[-1]
     model, part = model_for(assessment.run, dataset, name), getattr(dataset, name)
     shares, encoder = dataset.class_shares(target), model.encoder

@@ -29,7 +29,7 @@ _MOST_NAMED = 8  # columns that have drifted
 
 @dataclass(frozen=True, eq=False)
 class NewRowScores:
-    """Of one model's first target, on the rows that have every target."""
+    """A model's scores for its first target, on the new rows that have every target."""
 
     scored: Scored
     loss: float | None  # over all targets
@@ -38,7 +38,7 @@ class NewRowScores:
 
     @property
     def scores(self) -> Scores:
-        """With the loss."""
+        """The first target's scores, with the loss over all targets."""
         return {"loss": self.loss, **self.scored.scores}
 
 
@@ -58,9 +58,9 @@ def verdict_on(
     progress: Progress = no_progress,
     known: tuple[Encoded, Answered] | None = None,
 ) -> NewRowScores:
-    """Raises DataError if the table lacks a target. `model` is the run's, at any threshold.
+    """Scores a model on new rows. Raises DataError if the table lacks a target.
 
-    Its outputs for all the rows may be `known` already.
+    `model` is the run's, at any threshold. Its outputs for all the rows may be `known` already.
     """
     encoded = known[0] if known else model.encoder.encode(table, progress=progress)
     truths, present, notes = {}, np.ones(table.rows, bool), list(encoded.notes)
@@ -97,7 +97,7 @@ def verdict_on(
 
 
 def drift_words(moved: list[Drift]) -> str:
-    """One sentence."""
+    """One sentence that names the columns that have drifted."""
     if not moved:
         return "No column has drifted from the training rows."
     named = ", ".join(f"{quoted(each.column)} ({each.way})" for each in moved[:_MOST_NAMED])
@@ -106,7 +106,7 @@ def drift_words(moved: list[Drift]) -> str:
 
 
 def truth_in(column: Column, code: TargetEncoding, model: Model) -> Array:
-    """(rows,) amounts with NaN for gaps, or class indexes that are negative for any other cell."""
+    """The true targets, (rows,): amounts, NaN if missing, or class indexes, negative if none."""
     if not code.classes:
         return as_numbers(column, "number")
     found = as_positions(column, code.classes, missing_labels(model.encoder.missing_markers))

@@ -38,7 +38,7 @@ from talweg.wording import counted
 
 @dataclass(frozen=True, eq=False)
 class PredictedRows:
-    """Some rows of a table, with all its columns."""
+    """The predictions for some rows of a table, with all its columns and any scores."""
 
     table: Table
     rows: Array
@@ -83,7 +83,7 @@ class PredictedRows:
         table: Table,
         progress: Progress,
     ) -> "PredictedRows":
-        """With another run's scores, on the same file as that one reads it."""
+        """A copy with another run's scores too. `table` is the same file as that run reads it."""
         try:
             other = verdict_on(run, run.model(), card, table, progress)
             gap = self.scored and self.scored.scored.gap_to(other.scored)
@@ -104,7 +104,7 @@ def predicted_rows(
     test_rows: Array | None = None,
     reasons: int = 0,
 ) -> PredictedRows:
-    """For a table of new rows, or for the `test_rows` of the run's own."""
+    """Predicts for a table of new rows, or for the `test_rows` of the run's own table."""
     model, is_new = run.model(), test_rows is None
     rows = np.arange(table.rows) if test_rows is None else test_rows
     encoded = model.encoder.encode(table, rows=rows, progress=progress)

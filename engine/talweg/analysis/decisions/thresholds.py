@@ -1,4 +1,4 @@
-"""Choosing the cut between two classes, on rows that the predicting weights did not learn from."""
+"""Choosing the threshold between two classes, on rows that the model did not train on."""
 
 import math
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ def _required(model: Model) -> TargetEncoding:
 
 
 def threshold_at(model: Model, card: Scorecard | None, chance: float) -> Threshold:
-    """For the class that recall is of: the rarer one, or else the second."""
+    """A threshold at this probability of the positive class (see `sought_classes`)."""
     code = _required(model)
     is_first = card is not None and card.sought.get(code.column) == code.classes[0]
     usual = Threshold(target=code.column, label=0 if is_first else 1, chance=0)
@@ -44,7 +44,7 @@ def cut_of(model: Model) -> Threshold | None:
 
 
 def threshold_words(model: Model) -> str:
-    """A sentence on the model's own cut, or nothing."""
+    """A sentence on the model's threshold, or "" if it has none."""
     if (cut := cut_of(model)) is None:
         return ""
     label = quoted(model.encoder.target(cut.target).classes[cut.label])
@@ -55,7 +55,7 @@ def threshold_words(model: Model) -> str:
 
 
 class CutOutcome(NamedTuple):
-    """What one cut does to the held-out rows."""
+    """The confusion matrix and rates that one threshold gives on the held-out rows."""
 
     chance: float
     counts: Array  # by (true class, predicted class)
@@ -64,13 +64,13 @@ class CutOutcome(NamedTuple):
     false_alarms: float  # the share of the other class
 
     def place(self, curve: Curve) -> tuple[float, float]:
-        """On one of the two curves."""
+        """The threshold's point on the ROC curve or on the precision-recall curve."""
         return (self.false_alarms, self.recall) if curve == "roc" else (self.recall, self.precision)
 
 
 @dataclass(frozen=True, eq=False)
 class Cuts:
-    """Every way to cut the held-out rows."""
+    """The possible thresholds, and what each does on the held-out rows."""
 
     usual: Threshold
     code: TargetEncoding
@@ -78,7 +78,7 @@ class Cuts:
 
     @classmethod
     def of(cls, model: Model, card: Scorecard) -> "Cuts":
-        """Raises SettingsError unless both classes are among the held-out rows."""
+        """Builds them from a scorecard. Raises SettingsError unless both classes are held out."""
         code = _required(model)
         if not (card.held_out and (ranking := card.held_out.ranking()).is_mixed):
             raise SettingsError(
@@ -88,20 +88,20 @@ class Cuts:
 
     @property
     def label(self) -> int:
-        """The sought class."""
+        """The index of the positive class."""
         return self.usual.label
 
     @cached_property
     def calibration(self) -> Calibration:
-        """Of the sought class's probabilities."""
+        """The calibration of the positive class's probabilities."""
         return calibration(self.ranking)
 
     def threshold(self, chance: float) -> Threshold:
-        """As a model keeps it."""
+        """The `Threshold` at this probability, as a model stores it."""
         return self.usual.replace(chance=chance)
 
     def at(self, chance: float) -> CutOutcome:
-        """With the answer being the sought class from this probability up."""
+        """The outcome of predicting the positive class from this probability up."""
         passing = self.ranking.passing(chance)
         precision = passing[0] / passing.sum() if passing.any() else 1
         rates = (passing / self.ranking.totals).tolist()
@@ -115,11 +115,11 @@ class Cuts:
         return np.column_stack((false_alarms, recall) if curve == "roc" else (recall, precision))
 
     def nearest(self, curve: Curve, place: tuple[float, float]) -> float:
-        """The cut whose point on a curve is nearest."""
+        """The threshold whose point on a curve is nearest to `place`."""
         return float(self._chances[np.linalg.norm(self.curve(curve) - place, axis=1).argmin()])
 
     def cheapest(self, miss: float, false_alarm: float) -> Threshold:
-        """The cut at which the mistakes cost least."""
+        """The threshold at which the mistakes cost least."""
         if not (0 < miss < math.inf and 0 < false_alarm < math.inf):
             raise SettingsError("Give both costs as numbers above 0.")
         chance = self.ranking.cheapest(miss, false_alarm)

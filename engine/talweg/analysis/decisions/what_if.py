@@ -32,7 +32,7 @@ class Slice:
 
     @cached_property
     def names(self) -> list[str]:
-        """Of the levels, if they are categories."""
+        """The name of each level if the input is a category, else an empty list."""
         labels = self.code.choices
         return [labels[int(level)] for level in self.levels] if labels else []
 
@@ -44,14 +44,14 @@ class Slice:
         return self.code.column + some
 
     def mark_at(self, place: float) -> str:
-        """As `cell_at`, but short enough for an axis."""
+        """The input's value at a place from 0 to 1, as a label short enough for an axis."""
         cell = self.cell_at(place)
         if self.code.kind != "number":
             return cell
         return tick_text(x if abs(x := float(cell)) < 1e4 else float(f"{x:.3g}"))
 
     def cell_at(self, place: float) -> str:
-        """What to type for a place. A number is rounded to what a hand can aim at."""
+        """The input's value at a place from 0 to 1, as text rounded to about 1% of its range."""
         code, place = self.code, min(max(place, 0), 1)
         if isinstance(code, CategoryEncoding):
             return self.names[round(place * (len(self.names) - 1))]
@@ -70,7 +70,7 @@ class Profiles:
     subject: str
 
     def columns(self) -> dict[str, Array]:
-        """A row for each point of each curve."""
+        """The curves as a table, with a row for each point of each curve."""
         points = [
             (each.code.column, each.cell_at(place / (len(each.values) - 1)), value)
             for each in self.slices
@@ -83,7 +83,7 @@ class Profiles:
 
 
 def typed_table(encoder: Encoder, cells: Mapping[str, str | Array]) -> Table:
-    """One row. A plain number means itself, whichever decimal mark the training file had."""
+    """A table of one typed row. A plain number has a decimal point, whatever training had."""
 
     def value(name: str, cell: str | Array) -> object:
         if not isinstance(cell, str):
@@ -97,7 +97,7 @@ def typed_table(encoder: Encoder, cells: Mapping[str, str | Array]) -> Table:
 def profiles(
     model: Model, row: Array, names: Sequence[str], label: int, progress: Progress = no_progress
 ) -> Profiles:
-    """Of the first target's amount or one class's probability, along the named inputs."""
+    """What-if curves for one row: the predicted amount or probability along each named input."""
 
     def levels_for(code: Code, place: slice) -> Array:
         own = float(code.levels_of(row[None, place])[0])

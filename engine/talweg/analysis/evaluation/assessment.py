@@ -37,25 +37,25 @@ class Answered(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, inputs: Inputs, progress: Progress) -> "Answered":
-        """From encoded rows."""
+        """Runs a model on encoded rows."""
         heads = model.plan.heads
         nodes = [head.source for head in heads] + [h.signal for h in heads if model.count == 1]
         values = model.outputs(inputs, progress, nodes)
         return cls(values[: len(heads)], values[len(heads) :])
 
     def on(self, rows: Array) -> "Answered":
-        """For some of the rows."""
+        """The outputs for some of the rows."""
         return Answered(*([values[:, rows] for values in each] for each in self))
 
     def loss(self, run: Snapshot, part: Part, shares: Mapping[str, Array]) -> float | None:
-        """Over all targets, with the classes weighted as in training."""
+        """The loss over all targets, with classes weighted as in training. None if not finite."""
         examples = Examples.weighted(run.plan, part, shares if run.settings.balance_classes else {})
         loss = error_of_outputs(run.plan, self.outputs, examples, self.signals)
         return loss if math.isfinite(loss) else None
 
 
 class Assessment:
-    """It keeps every answer that it has worked out. Another threshold finds them ready."""
+    """Evaluates a run on its own data. It caches the outputs, so another threshold reuses them."""
 
     def __init__(self, run: Snapshot, dataset: Dataset) -> None:
         self.run, self.dataset = run, dataset
@@ -64,7 +64,7 @@ class Assessment:
         self._known: dict[Hashable, Any] = {}
 
     def following(self, run: Snapshot, dataset: Dataset) -> "Assessment":
-        """That of any run, which shares this one's answers if the weights and data are the same."""
+        """An assessment of another run. With the same weights and data, it shares this cache."""
         if run.kept is not self.run.kept or dataset is not self.dataset:
             return Assessment(run, dataset)
         other = copy(self)
@@ -72,17 +72,17 @@ class Assessment:
         return other
 
     def network(self, name: str, progress: Progress = no_progress) -> dict[str, Scored]:
-        """By target, on one part."""
+        """The network's scored predictions on one part of the split, by target."""
         part, model = self._part(name), self.run.model()
         answers = model.decoded(self._answered(name, progress).outputs)
         return {each.target: self._scored(model, each, name, part) for each in answers}
 
     def loss(self, name: str, progress: Progress = no_progress) -> float | None:
-        """On one part."""
+        """The network's loss on one part of the split."""
         return self._answered(name, progress).loss(self.run, self._part(name), self.shares)
 
     def trivial(self, name: str, target: str) -> Scored:
-        """With costs, it gives whichever answer is cheaper on the training rows."""
+        """Scores a constant prediction. With costs, it is the cheaper one in training."""
         guesser, part = Trivial(self.dataset), self._part(name)
         guess, cut = guesser.answer(target, part.inputs), self.run.model().cut_for(target)
         if cut and cut.costs:
@@ -105,7 +105,7 @@ class Assessment:
         return found | {"trivial": self.trivial(name, target)}
 
     def held_out(self, progress: Progress = no_progress) -> dict[str, Scored]:
-        """By target, on the rows that choose a threshold and a range. Empty without any."""
+        """The scored predictions on any rows that choose thresholds and intervals, by target."""
         part, model = held_out_rows(self.run, self.dataset)
         if not len(part) or model.plan.heads[0].rebuilds:
             return {}
@@ -151,7 +151,7 @@ class Assessment:
         return [Scored.on(answer, self.dataset, part) for answer in member.decoded(outputs)]
 
     def _once(self, key: Hashable, work: Callable[[], T]) -> T:
-        """Two threads may both do the work, which costs only time."""
+        """Caches the result of `work`. Two threads may both do it, which costs only time."""
         if key not in self._known:
             self._known[key] = work()
         found: T = self._known[key]
@@ -170,7 +170,10 @@ class Assessment:
     def _at_its_cut(
         self, baseline: Baseline, name: str, target: str, progress: Progress
     ) -> Prediction:
-        """With costs, that is its own cheapest on the validation rows. Else it is the network's."""
+        """A baseline's predictions at the network's threshold or, with costs, at its own cheapest.
+
+        The cheapest threshold is chosen on the validation rows.
+        """
 
         def answer_on(name: str) -> Prediction:
             predictor, inputs = baseline.by_part[name], self._part(name).inputs
@@ -209,7 +212,10 @@ class Assessment:
 def gap_between(
     first: Snapshot, second: Snapshot, dataset: Dataset, progress: Progress = no_progress
 ) -> Gap | None:
-    """Row by row, for the first target. None unless both were validated on this data's rows."""
+    """The paired difference in two runs' validation error, for the first target.
+
+    None unless both were validated on this data's rows.
+    """
     runs, heads = (first, second), first.plan.heads
     if not (len(dataset.validation) and all(was_trained_on(run, dataset) for run in runs)):
         return None

@@ -23,7 +23,7 @@ _NEIGHBORS, _BLUR = 8, 5  # rows that share in one made-up row, and in one of it
 
 
 class Background(Value):
-    """The rows' weighted mean prediction is that of the training rows."""
+    """Synthetic background rows, weighted so that their mean prediction is the training rows'."""
 
     values: str = Field(pattern="^[A-Za-z0-9+/=]*$")  # encoded rows: base64 of float32
     weights: tuple[float, ...] = Field(min_length=1, max_length=_MOST_KEPT)
@@ -36,23 +36,23 @@ class Background(Value):
 
     @property
     def rows(self) -> Array:
-        """(rows, 1 + width)"""
+        """The encoded background rows, (rows, 1 + width)."""
         return np.frombuffer(base64.b64decode(self.values), "<f4").reshape(len(self.weights), -1)
 
     @classmethod
     def of(cls, rows: Array, weights: Array) -> Self:
-        """From encoded rows."""
+        """Builds a background from encoded rows and their weights."""
         values = base64.b64encode(rows.astype("<f4").tobytes()).decode()
         return cls(values=values, weights=weights.tolist())
 
 
 def outputs_of(answer: Prediction) -> Array:
-    """(rows, outputs): each class's probability, or the amount."""
+    """Each class's probability, or the predicted amount, as (rows, outputs)."""
     return answer.values[:, None] if answer.probabilities is None else answer.probabilities
 
 
 def background_of(model: Model, dataset: Dataset, mean: Array, progress: Progress) -> Background:
-    """`mean` is that of the first target's outputs over the training rows."""
+    """Makes the background rows. `mean` is the first target's mean output on the training rows."""
     encoder, random = dataset.encoder, np.random.default_rng(0)
     kept = int(np.clip(_MOST_VALUES // encoder.width, _FEWEST_KEPT, _MOST_KEPT))
     kept = min(kept, _FEWEST_KEPT * 4) if model.plan.is_spatial else kept
@@ -77,7 +77,7 @@ def background_of(model: Model, dataset: Dataset, mean: Array, progress: Progres
 
 
 def _places(encoder: Encoder, rows: Array) -> Array:
-    """The rows, for telling which are alike. The numbers of many categories have no order."""
+    """The rows as points for measuring distance. Unordered category indexes are scrambled."""
     places = rows.astype(np.float32).clip(-1e6, 1e6)
     for code, own in zip(encoder.inputs, encoder.slices, strict=True):
         if code.is_indexed:
@@ -115,8 +115,8 @@ def _blurred(values: Array) -> Array:
 
 
 def _are_real(rows: Array, dataset: Dataset) -> Array:
-    """(rows,) whether chance has made a real row, and one that few others share."""
-    if dataset.encoder.picture:  # which are blends
+    """Whether each synthetic row happens to equal a real row that few others share, (rows,)."""
+    if dataset.encoder.picture:  # synthetic pictures are blends, and never real
         return np.zeros(len(rows), bool)
     direction = np.random.default_rng(0).standard_normal(len(rows.T), np.float32)
     real, own = np.sort(dataset.pool.inputs @ direction), rows @ direction
@@ -125,7 +125,7 @@ def _are_real(rows: Array, dataset: Dataset) -> Array:
 
 
 def _herded(points: Array, barred: Array, count: int) -> Array:
-    """At most so many points, whose mean is near zero. Each best mends the sum of those before."""
+    """Herding: the indexes of up to `count` points, chosen greedily to keep their sum near zero."""
     total, chosen = np.zeros(points.shape[1]), []
     # Each comes from a few at a time, or all would lie near the middle.
     for some in np.arange(len(points)).reshape(count, -1):

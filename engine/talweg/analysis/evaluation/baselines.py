@@ -1,4 +1,4 @@
-"""What a network has to beat."""
+"""The baselines that a network has to beat."""
 
 import math
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _MOST_FOR_LBFGS = 5_000_000  # input values; past it, passes over all rows are t
 
 
 def linear_design(design: Design, dataset: Dataset) -> Design:
-    """One Dense layer before each Output, with the same loss, so that the errors compare."""
+    """A linear model's design: one Dense layer before each Output, with the network's own loss."""
     graph = Graph().add(Input())
     for head in design.plan(dataset.encoder).heads:
         last, output, source = design.graph[head.source].op, design.graph[head.node].op, 1
@@ -68,9 +68,11 @@ def baselines(
     *,
     last_only: bool = False,
 ) -> Iterator[Baseline]:
-    """The cheapest first. If the network learned from the `pooled` rows, so do those tested.
+    """Trains the baselines, the fastest first.
 
-    With `last_only`, they are good for the last part of the split alone, and cannot choose a cut.
+    If the network learned from the `pooled` training and validation rows, so do the baselines for
+    the test part. With `last_only`, they serve only the last part of the split, and cannot choose a
+    threshold.
     """
     if design.plan(dataset.encoder).rebuilds:
         return  # the inputs themselves would be a perfect answer

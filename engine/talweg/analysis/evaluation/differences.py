@@ -14,7 +14,7 @@ _FEW = 2
 
 
 def differences(runs: Sequence[Snapshot]) -> list[str]:
-    """For each run, its value of all that varies. Of many such things, only its unusual ones."""
+    """A label for each run, of the settings that vary. If many vary, only of its unusual ones."""
     described = [_facets(run) for run in runs]
     counts = Counter(facet for facets in described for facet in facets.items())
     totals = Counter(name for facets in described for name in facets)

@@ -1,4 +1,4 @@
-"""Which columns of new rows are spread otherwise than they were in training."""
+"""Data drift: which columns of new rows are distributed differently than in training."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, Self
@@ -12,14 +12,14 @@ from talweg.values import Array, Value
 from talweg.wording import listed
 
 _BINS, _MOST_ROWS = 10, 5000
-_NOTABLE = 0.1  # the population stability index's customary first mark
+_NOTABLE = 0.1  # the population stability index's customary warning level
 
 
 class Spread(Value):
     """The training rows of one column, counted in bins."""
 
     marks: tuple[float, ...]  # levels: a number's edges, or the commonest categories
-    counts: tuple[int, ...] = Field(min_length=1)  # and one more, for the rest
+    counts: tuple[int, ...] = Field(min_length=1)  # one for each mark, and one for the rest
 
     @model_validator(mode="after")
     def _paired(self) -> Self:
@@ -44,7 +44,7 @@ def _counted(code: Encoding, levels: Array, marks: Array) -> Array:
 
 
 def spreads_of(dataset: Dataset) -> dict[str, Spread]:
-    """By input column."""
+    """A histogram of each input column over the training rows, by name."""
     encoder, found = dataset.encoder, {}
     inputs = dataset.train.spread(200 if encoder.picture else _MOST_ROWS).inputs
     for code, place in zip(encoder.inputs, encoder.slices, strict=True):
@@ -61,7 +61,7 @@ def spreads_of(dataset: Dataset) -> dict[str, Spread]:
 
 
 def drifts(encoder: Encoder, spreads: Mapping[str, Spread], inputs: Inputs) -> list[Drift]:
-    """The greatest first. A column counts if it has moved notably, and by more than chance."""
+    """The columns that have drifted notably, and by more than chance, the largest drift first."""
     if len(inputs) < _BINS:
         return []
     inputs, found = np.asarray(inputs[:: 1 + len(inputs) // _MOST_ROWS]), []

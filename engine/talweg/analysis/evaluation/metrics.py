@@ -34,7 +34,7 @@ PREDICTOR_TITLES = {
     "trivial": "Trivial",
 }
 Scores = dict[str, float | None]
-"""The one that says most comes first. None stands where a score has no meaning."""
+"""Scores by name, the most informative first. None stands where a score is undefined."""
 
 BY_CUT = "cost", "recall", "accuracy"
 """The scores that a threshold changes."""
@@ -45,18 +45,18 @@ _MOST_RANKED = 10_000_000  # probabilities; past it, evenly spaced rows stand fo
 
 
 def truth_of(code: TargetEncoding, part: Part) -> Array:
-    """Class indexes, or numbers in the target's units."""
+    """A part's true targets: class indexes, or numbers in the target's units."""
     stored = part.target(code.column)
     return stored if code.classes else code.amounts(stored)
 
 
 def judged(part: Part, plan: Plan) -> Part:
-    """All its rows, but for an autoencoder only as many as keep the answers small."""
+    """The rows of a part to score: all, but for an autoencoder a sample that bounds the memory."""
     return part.spread(max(100, _MOST_REBUILT // plan.shape.inputs)) if plan.rebuilds else part
 
 
 def confusion(answer: Prediction, truth: Array) -> Array:
-    """Counts by (true class, predicted class)."""
+    """The confusion matrix: counts by (true class, predicted class)."""
     count = len(answer.classes)
     return np.bincount(truth * count + answer.values, minlength=count**2).reshape(count, count)
 
@@ -67,7 +67,7 @@ def has_rare_class(shares: Array) -> bool:
 
 
 def amount_scores(said: Array, truth: Array, weights: Array | None = None) -> Scores:
-    """`weights` say how much each row counts."""
+    """The RMSE, MAE and R² of numeric predictions. `weights` say how much each row counts."""
 
     def mean(values: Array) -> float:
         return float(np.average(values, weights=weights))
@@ -79,7 +79,7 @@ def amount_scores(said: Array, truth: Array, weights: Array | None = None) -> Sc
 
 
 def count_scores(counts: Array, shares: Array, cut: Threshold | None) -> Scores:
-    """Those that follow from a confusion matrix."""
+    """The scores that follow from a confusion matrix: recall, accuracy and any cost."""
     sizes = counts.sum(1)
     return {
         **({"cost": float((counts * cut.prices).sum())} if cut and cut.costs else {}),
@@ -89,16 +89,16 @@ def count_scores(counts: Array, shares: Array, cut: Threshold | None) -> Scores:
 
 
 def in_order(found: Scores, shares: Array, cut: Threshold | None) -> Scores:
-    """Accuracy leads, unless a class is rare or a threshold has given some of it up."""
+    """The scores in display order. Accuracy leads, unless a class is rare or a threshold is set."""
     names = ["cost", "auc", "average_precision", "recall"]
     names.insert(len(names) if cut or has_rare_class(shares) else 0, "accuracy")
     return {name: found[name] for name in names if name in found}
 
 
 def scores(answer: Prediction, truth: Array, shares: Array) -> Scores:
-    """Of several classes, AUC, average precision and recall are means over those that occur.
+    """The scores of some predictions. `shares` are the classes' shares of the training rows.
 
-    `shares` are the classes' in the training rows.
+    With several classes, AUC, average precision and recall are means over those that occur.
     """
     if answer.probabilities is None:
         return amount_scores(answer.values, truth)
@@ -148,7 +148,7 @@ class Calibration(NamedTuple):
 
 
 def calibration(ranking: Ranking) -> Calibration:
-    """Rows of one probability that lie across two bins are shared between them."""
+    """The calibration curve. Rows of one probability that span two bins are shared between them."""
     sizes = ranking.sought + ranking.others
     rows = np.r_[0, sizes.cumsum()]
     edges = np.linspace(0, rows[-1], 1 + min(max(rows[-1] // 20, 1), 10))

@@ -71,7 +71,7 @@ def confusion_columns(classes: tuple[str, ...], counts: Array) -> dict[str, Arra
 
 
 def scene_of(dataset: Dataset) -> Scene | None:
-    """None unless the inputs are one or two columns of numbers."""
+    """The data ready to plot, or None unless the inputs are one or two columns of numbers."""
     encoder = dataset.encoder
     codes = tuple(code for code in encoder.inputs if isinstance(code, NumberEncoding))
     if not len(codes) == len(encoder.inputs) <= 2 or any(code.cycles for code in codes):
@@ -144,7 +144,7 @@ def fit_columns(scene: Scene, fit: Map | Curve | None) -> dict[str, Array]:
 
 
 def compare(dataset: Dataset, model: Predictor, progress: Progress = no_progress) -> Scored:
-    """The first target, on at most a few thousand validation rows, or else training rows."""
+    """Scores the first target on at most a few thousand validation rows, or else training rows."""
     part = dataset.validation if len(dataset.validation) else dataset.train
     part = part.on(_spread_out(len(part), int(np.clip(_WORK // model.cost, 200, _MOST_JUDGED))))
     scored = Scored.on(model.answers(part.inputs, progress)[0], dataset, part)

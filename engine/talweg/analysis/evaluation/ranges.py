@@ -31,7 +31,7 @@ class Ranges(Value):
 
     @classmethod
     def of(cls, said: Array, truth: Array) -> Self:
-        """From the predictions for held-out rows, and the true amounts."""
+        """Fits the intervals to the predictions for held-out rows and their true values."""
         order, sizes = np.argsort(said, kind="stable"), np.abs(truth - said)
         bins = np.array_split(order, min(max(len(said) // _ROWS_A_KNOT, 1), _MOST_KNOTS))
         knots, spreads = (np.array([x[own].mean() for own in bins]) for x in (said, sizes))
@@ -53,7 +53,7 @@ class Ranges(Value):
         )
 
     def tested(self, answer: Prediction, truth: Array) -> Self:
-        """With `held`, from the test rows."""
+        """A copy with `held` set, if the 90% interval covers clearly too few of the test rows."""
         if self.rows < 10:
             return self
         lower, upper = self.around(answer, 0.9)
@@ -62,7 +62,7 @@ class Ranges(Value):
         return self.replace(held=share) if share < 0.9 - max(0.05, by_chance) else self
 
     def around(self, answer: Prediction, level: float) -> tuple[Array, Array]:
-        """The lower and upper ends, between which that share of rows like those will lie."""
+        """The lower and upper ends of each prediction's interval, with a coverage of `level`."""
         if not 0 < level < 1:
             raise SettingsError(
                 f"An interval is a share between 0 and 1, such as 0.9, not {level:g}."

@@ -25,7 +25,7 @@ class Ranking:
 
     @classmethod
     def of(cls, chances: Array, is_sought: Array) -> Self:
-        """From each row's probability, and whether it is of the class."""
+        """Builds a ranking from each row's probability, and whether the row is of the class."""
         ordered = np.sort(chances)
         starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
         places = np.searchsorted(levels := ordered[starts], np.sort(chances[is_sought]))
@@ -34,14 +34,14 @@ class Ranking:
 
     @cached_property
     def _passing(self) -> Array:
-        """(2, chances + 1): the hits and false alarms from each chance up, and then none."""
+        """The true and false positives at each threshold and past the last, (2, chances + 1)."""
         counts = np.zeros((2, len(self.chances) + 1), np.int64)
         counts[0, :-1], counts[1, :-1] = self.sought, self.others
         return counts[:, ::-1].cumsum(1)[:, ::-1]
 
     @property
     def totals(self) -> Array:
-        """(2,) the rows of the class, and the others."""
+        """The number of positive rows and of negative rows, (2,)."""
         return self._passing[:, 0]
 
     @property
@@ -50,7 +50,7 @@ class Ranking:
         return bool(self.totals.all())
 
     def passing(self, cuts: Array | float) -> Array:
-        """(2, ...) the hits and the false alarms, if the class is the answer from each cut up."""
+        """The numbers of true and of false positives at each threshold, (2, ...)."""
         return self._passing[:, np.searchsorted(self.chances, cuts)]
 
     def counts(self, cut: float, label: int) -> Array:
@@ -61,16 +61,17 @@ class Ranking:
 
     @cached_property
     def placed(self) -> Array:
-        """(2, chances): the share of the other kind that a sought, or another, row ranks rightly.
+        """DeLong's placement values at each probability, (2, chances).
 
-        A tie counts half. The mean over either kind of row is the AUC.
+        They are the share of negatives that a positive row outranks, and of positives that outrank
+        a negative row. A tie counts half. The mean over either kind of row is the AUC.
         """
         above = (self._passing[:, :-1] + self._passing[:, 1:]) / 2 / self.totals[:, None]
         return np.array([1 - above[1], above[0]])
 
     @property
     def area(self) -> float:
-        """Under the ROC curve."""
+        """The area under the ROC curve (AUC)."""
         return float(self.placed[0] @ self.sought / self.totals[0])
 
     @property
@@ -81,7 +82,7 @@ class Ranking:
 
     @cached_property
     def corners(self) -> Array:
-        """Some of the chances, falling, at even steps along the ROC curve."""
+        """A sample of the thresholds, falling, at even steps along the ROC curve."""
         along = (self._passing[:, :-1] / self.totals[:, None].clip(1)).sum(0)[::-1]
         kept = np.searchsorted(along, np.linspace(0, 2, _CURVE_POINTS)).clip(0, len(along) - 1)
         return self.chances[::-1][np.unique(kept) if len(along) > _CURVE_POINTS else slice(None)]
@@ -96,7 +97,7 @@ class Ranking:
         return np.asarray(np.interp(top, self._passing.sum(0)[::-1], self._passing[0, ::-1]))
 
     def cheapest(self, miss: float, false_alarm: float) -> float:
-        """The cut at which the mistakes cost least. Of equals, the nearest to what theory says."""
+        """The threshold with the least cost. Ties go to the one nearest the Bayes optimum."""
         hits, alarms = self.passing(ROUND_CHANCES)
         costs = miss * (self.totals[0] - hits) + false_alarm * alarms
         best = ROUND_CHANCES[costs <= costs.min() * (1 + 1e-12)]
@@ -124,7 +125,7 @@ class Tally(Value):
 
     @classmethod
     def of(cls, ranking: Ranking, cuts: list[float]) -> Self:
-        """It is exact at the round chances, and at these cuts too."""
+        """Rounds a ranking for storage. It stays exact at `ROUND_CHANCES` and at `cuts`."""
         marks = np.union1d(ROUND_CHANCES, cuts)
         sought, others = -np.diff(ranking.passing(np.r_[-np.inf, marks[1:]]), append=0)
         kept = sought + others > 0
@@ -133,5 +134,5 @@ class Tally(Value):
         )
 
     def ranking(self) -> Ranking:
-        """To work with."""
+        """The stored counts as a `Ranking`."""
         return Ranking(*map(np.array, (self.chances, self.sought, self.others)))

@@ -19,7 +19,7 @@ _SHOWN = 16
 
 @dataclass(frozen=True, eq=False)
 class Reconstructions:
-    """On the validation rows, or else the training rows."""
+    """An autoencoder's reconstructions of the validation rows, or else of the training rows."""
 
     part: str
     score: str
@@ -40,7 +40,7 @@ class Reconstructions:
 def reconstructions(
     dataset: Dataset, model: Model, progress: Progress = no_progress
 ) -> Reconstructions:
-    """For a model whose first Output has the input as its target."""
+    """Computes the reconstructions, for a model whose first Output has the input as its target."""
     plan, code = model.plan, dataset.encoder.targets[0]
     name = "validation" if len(dataset.validation) else "train"
     part = getattr(dataset, name).spread(4 * rows_for(plan) if plan.is_spatial else 800)

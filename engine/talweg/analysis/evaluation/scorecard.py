@@ -29,7 +29,7 @@ class PartScores(Value):
     loss: float | None  # over all targets
     network: dict[str, Scores]
     trivial: dict[str, Scores]
-    # Of 95%, only for rows that neither trained nor chose the weights.
+    # The 95% confidence intervals, only for rows that neither trained nor chose the weights.
     intervals: dict[str, Pairs] = Field(default_factory=dict)
     tally: Tally | None = None  # of the target that a threshold decides
 
@@ -44,20 +44,20 @@ class Scorecard(Value):
     ranges: dict[str, Ranges] = Field(default_factory=dict)  # by target
     spreads: dict[str, Spread] = Field(default_factory=dict)  # by input
     shares: dict[str, tuple[float, ...]] = Field(default_factory=dict)  # of each target's classes
-    held_out: Tally | None = None  # on which a threshold is chosen
+    held_out: Tally | None = None  # of the rows on which a threshold is chosen
     background: Background | None = None
-    is_in_time: bool = False  # whether the split is, so that later rows may differ
+    is_in_time: bool = False  # whether the split is by time or in order, so later rows may differ
     is_grouped: bool = False
     is_provisional: bool = False  # whether the table would give a fuller one
     scored_run: str = ""  # for a final model: the run that held rows back, and earned the scores
 
     @property
     def last(self) -> tuple[str, PartScores]:
-        """The test part, or else the nearest to one, with its name."""
+        """The name and scores of the test part, or else of the validation or training part."""
         return list(self.parts.items())[-1]
 
     def at_cut_of(self, model: Model) -> "Scorecard":
-        """For the same weights at another threshold, from the tallies alone."""
+        """The scorecard at the model's threshold, for the same weights, from the tallies alone."""
         if (code := model.two_classes) is None:
             return self
         target, cut = code.column, model.cut_for(code.column)
@@ -97,7 +97,7 @@ def scorecard(snapshot: Snapshot, dataset: Dataset, progress: Progress = no_prog
 
 
 def card_of(assessment: Assessment, progress: Progress = no_progress) -> Scorecard:
-    """As `scorecard`, with any answers that are known already."""
+    """Works out a scorecard from an assessment, reusing the outputs that it has cached."""
     run, dataset, parts = assessment.run, assessment.dataset, {}
     model, background = run.model(), None
     for name in assessment.parts:

@@ -31,31 +31,31 @@ _MOST_RESIDUALS = 800
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """Of one target. Each measure is worked out when it is first asked for, and then kept."""
+    """One target's predictions beside the truth. Each measure is cached on first use."""
 
     answer: Prediction
     part: Part
     shares: Array  # of the classes, in the training rows
-    units: Array | None = None  # (rows,) each row's group, where a group is one witness
+    units: Array | None = None  # (rows,) each row's group, if groups are the independent samples
     strangers: int = 0  # more rows, of classes that training never saw
-    # For rows that were set aside as wild: the answers, the truth, and how much each counts.
+    # For rows that were set aside as outliers: the predictions, the truth, and their weights.
     wild: tuple[Array, Array, Array] | None = None
 
     @classmethod
     def on(cls, answer: Prediction, dataset: Dataset, part: Part) -> "Scored":
-        """For some rows of a run's own data."""
+        """Pairs predictions with the truth, for some rows of a run's own data."""
         is_grouped = dataset.split.kind == "group"
         units = dataset.split.fingerprints[0, part.rows] if is_grouped else None
         return cls(answer, part, dataset.class_shares(answer.target), units)
 
     @cached_property
     def truth(self) -> Array:
-        """Class indexes, or numbers in the target's units."""
+        """The true targets: class indexes, or numbers in the target's units."""
         return truth_of(self.answer.code, self.part)
 
     @cached_property
     def scores(self) -> Scores:
-        """The one that says most comes first."""
+        """The scores by name, the most informative first."""
         found = scores(self.answer, self.truth, self.shares)
         if (right := found.get("accuracy")) is not None:
             found["accuracy"] = right * self._known_share
@@ -69,7 +69,7 @@ class Scored:
 
     @cached_property
     def intervals(self) -> Pairs:
-        """Of 95%, over other rows like these."""
+        """The 95% confidence interval of each score."""
         if self.answer.features or not np.isfinite(self.answer.values).all():
             return {}
         found = intervals(self.answer, self.truth, self.shares, self._witnesses)
@@ -90,23 +90,23 @@ class Scored:
 
     @property
     def label(self) -> int:
-        """Of two classes, the one that is sought."""
+        """The index of the positive class, for a target of two classes."""
         return sought_classes(self.shares)[0]
 
     def ranking(self, label: int) -> Ranking:
-        """By one class's probability."""
+        """The rows ranked by one class's probability."""
         assert self.answer.probabilities is not None
         return Ranking.of(self.answer.probabilities[:, label], self.truth == label)
 
     @cached_property
     def rankings(self) -> dict[int, Ranking]:
-        """Of the first classes that have a ROC curve, each against the rest."""
+        """The one-vs-rest ranking of each of the first classes that has a ROC curve."""
         found = map(self.ranking, range(min(len(self.answer.classes), MOST_CURVES)))
         return {label: each for label, each in enumerate(found) if each.is_mixed}
 
     @cached_property
     def calibration(self) -> Calibration | None:
-        """Of two classes for the sought one, and of more for whichever is likeliest in each row."""
+        """The calibration of the positive class or, with more than two, of each row's likeliest."""
         if (chances := self.answer.probabilities) is None:
             return None
         said = chances.argmax(1) if len(self.shares) > 2 else self.label
@@ -114,7 +114,7 @@ class Scored:
 
     @cached_property
     def residuals(self) -> Array | None:
-        """(some rows, 2): predicted, and actual minus predicted. None for classes."""
+        """The prediction and the residual for a sample of rows, (rows, 2). None for classes."""
         if self.answer.classes:
             return None
         some = slice(None, None, 1 + (self.truth.size - 1) // _MOST_RESIDUALS)
@@ -137,7 +137,7 @@ class Scored:
         return f"AUC {own[0]}, AP {own[1]}, recall {own[2]} (trivial {', '.join(trivial)})"
 
     def worked_out(self) -> "Scored":
-        """Itself, with all that a panel draws. For a worker."""
+        """Computes all that a panel draws, and returns itself. It is meant for a worker thread."""
         _ = self.scores, self.counts, self.calibration, self.residuals
         _ = [(each.roc, each.placed) for each in self.rankings.values()]
         return self
@@ -164,7 +164,7 @@ class Scored:
 
     @cached_property
     def _witnesses(self) -> Array:
-        """(rows,) numbers from 0."""
+        """Each row's independent sampling unit, (rows,) from 0: its group, or else itself."""
         if self.units is None:
             return np.arange(len(self.part))
         return np.unique(self.units, return_inverse=True)[1]

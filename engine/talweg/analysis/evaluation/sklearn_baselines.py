@@ -1,4 +1,4 @@
-"""The usual tools, from scikit-learn, on the same rows as the network and at a bounded cost."""
+"""Boosted trees and a kernel SVM from scikit-learn, on the network's rows, at a bounded cost."""
 
 from collections.abc import Callable
 from itertools import count
@@ -111,7 +111,7 @@ def boosted_trees(dataset: Dataset, progress: Progress = no_progress) -> Sklearn
 
 
 def kernel_svm(dataset: Dataset, progress: Progress = no_progress) -> SklearnBaseline | None:
-    """With a Gaussian kernel, at its defaults. None where even a few rows would cost too much."""
+    """An SVM with a Gaussian kernel, at its defaults. None if even a few rows cost too much."""
     from sklearn.svm import SVC, SVR
 
     answered = len(dataset.validation) + len(dataset.test) + _MOST_KERNEL_ROWS

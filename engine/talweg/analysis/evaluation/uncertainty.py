@@ -11,7 +11,7 @@ from talweg.training.predictor import Prediction, Threshold, sought_classes
 from talweg.values import Array
 
 Pairs = dict[str, tuple[float, float]]
-"""By score."""
+"""A pair of numbers for each score's name: an interval, or a mean and standard deviation."""
 
 _Z = 1.96  # for 95%
 _RESAMPLES = 200
@@ -20,7 +20,7 @@ _FEWEST_UNITS = 5
 
 
 def intervals(answer: Prediction, truth: Array, shares: Array, units: Array) -> Pairs:
-    """The 95% interval of each score over other rows like these. `units` number the witnesses."""
+    """The 95% confidence interval of each score. `units` has each row's sampling unit."""
     if (count := int(units.max()) + 1) < _FEWEST_UNITS:
         return {}
     pairs = _bootstrapped(answer, truth, shares, units)
@@ -43,7 +43,7 @@ def intervals(answer: Prediction, truth: Array, shares: Array, units: Array) -> 
 
 
 def count_intervals(counts: Array, shares: Array, cut: Threshold | None) -> Pairs:
-    """Those that follow from a confusion matrix, where each row is a witness."""
+    """The 95% intervals that follow from a confusion matrix, if the rows are independent."""
     rows, label = int(counts.sum()), sought_classes(shares)[0]
     pairs = {"accuracy": _wilson(counts.trace() / rows, rows)}
     if len(shares) == 2 and (sought := counts[label].sum()):
@@ -57,7 +57,7 @@ def count_intervals(counts: Array, shares: Array, cut: Threshold | None) -> Pair
 
 
 def _bootstrapped(answer: Prediction, truth: Array, shares: Array, units: Array) -> Pairs:
-    """A large part is resampled at a smaller size, and the deviations shrunk to suit its own."""
+    """Bootstrap intervals. A large part is resampled at a smaller size, and the spread rescaled."""
     random, count = np.random.default_rng(0), int(units.max()) + 1
     rows = max(_FEWEST_ROWS, _MOST_VALUES // max(1, len(shares)))
     drawn = min(count, max(_FEWEST_UNITS, rows * count // len(truth)))
@@ -70,7 +70,7 @@ def _bootstrapped(answer: Prediction, truth: Array, shares: Array, units: Array)
         if cost := resampled.get("cost"):
             resampled["cost"] = cost * len(truth) / len(some)
         found.append(list(resampled.values()))
-    # The bootstrap is too narrow for few witnesses. This is about the ratio of Student's t to z.
+    # The bootstrap is too narrow for few units. This is about the ratio of Student's t to z.
     widening = math.sqrt(drawn / (count - 1)) * (1 + 1.3 / (count - 2))
     pairs = {}
     for (name, value), others in zip(whole.items(), np.array(found, float).T, strict=True):
@@ -78,7 +78,7 @@ def _bootstrapped(answer: Prediction, truth: Array, shares: Array, units: Array)
             low, high = (np.quantile(others, [0.025, 0.975]) - value) * widening
             if name == "average_precision":  # which few rows overstate, and resamples still more
                 low = min(low, -high)
-            elif name == "r2":  # which they understate
+            elif name == "r2":  # which few rows understate
                 high = min(max(high, -low), 1 - value)
             least = -math.inf if name == "r2" else 0
             pairs[name] = max(least, value + min(0, low)), value + max(0, high)
@@ -86,7 +86,7 @@ def _bootstrapped(answer: Prediction, truth: Array, shares: Array, units: Array)
 
 
 def _studentized_top(errors: Array, units: Array) -> float:
-    """The upper end for their mean, by the bootstrap-t, which allows for a few large errors."""
+    """The upper bound of the mean error by the bootstrap-t, which allows for a few large errors."""
     totals, sizes = np.bincount(units, errors), np.bincount(units)
     drawn = np.random.default_rng(0).integers(len(sizes), size=(_RESAMPLES, len(sizes)))
     drawn = np.vstack([np.arange(len(sizes)), drawn])
@@ -108,7 +108,7 @@ class Gap(NamedTuple):
     """How much more error one run has than another, as a share of the other's."""
 
     size: float
-    margin: float  # of 95%
+    margin: float  # half the width of the 95% confidence interval
     measure: str
 
     @property
@@ -117,7 +117,7 @@ class Gap(NamedTuple):
         return abs(self.size) > self.margin
 
     def words(self, first: str, second: str, rows: str = "the validation rows") -> str:
-        """A sentence about the two."""
+        """A sentence on which of the two has less error, or that they cannot be told apart."""
         amount = f"{abs(self.size):.0%} ± {self.margin:.0%}"
         if not self.is_clear:
             return (
@@ -129,7 +129,7 @@ class Gap(NamedTuple):
 
 
 def gap_of(errors: Sequence[Array], units: Array, measure: str) -> Gap | None:
-    """From the errors of two models on each row, and each row's witness."""
+    """The paired difference of two models' errors on each row. `units` has each row's group."""
     gaps, whole = errors[0] - errors[1], float(errors[1].sum())
     totals = np.bincount(units, gaps - gaps.mean())
     if len(totals) < _FEWEST_UNITS or not whole:

@@ -18,7 +18,7 @@ _MOST_COLUMNS = 100
 
 @dataclass(frozen=True, eq=False)
 class WorstRows:
-    """The worst first: by the probability of the true class, or by the size of the residual."""
+    """The worst-predicted rows, by the true class's probability or the size of the residual."""
 
     columns: dict[str, Array]  # row (from 1), actual, predicted, how far off; then the inputs
     images: Array | None  # as from `pictures_of`

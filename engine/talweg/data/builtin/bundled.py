@@ -42,9 +42,10 @@ def _shifted(digits: Table, title: str) -> Table:
 
 
 def digit_features(digits: Table, title: str) -> Table:
-    """At 8 × 8 pixels a 1 is no more symmetric than other digits, so symmetry would not do.
+    """A table of two features of each digit, its intensity and its crossings.
 
-    Crossings count how often ink begins or ends, down an average column.
+    Crossings count how often ink begins or ends, down an average column. They replace symmetry,
+    since at 8 × 8 pixels a 1 is no more symmetric than other digits.
     """
     pixels, labels = digits.columns
     images = pixels.values.reshape(-1, 8, 8) / 16

@@ -21,7 +21,7 @@ from talweg.errors import DataError, FileError
 from talweg.progress import Progress, no_progress, within
 from talweg.values import Array
 
-_PATIENCE_SECONDS = 10  # with a silent server; also the longest that a canceled download lingers
+_PATIENCE_SECONDS = 10  # the network timeout; also the longest that a canceled download lingers
 
 
 class NotDownloaded(DataError):
@@ -43,7 +43,7 @@ def data_folder() -> Path:
 
 
 def is_available(source: Source) -> bool:
-    """Whether it needs no download. This looks for files, and does not verify them."""
+    """Whether a source needs no download. This looks for its files, but does not verify them."""
     if not isinstance(source, Published):
         return True
     publication = publication_of(source)
@@ -51,12 +51,12 @@ def is_available(source: Source) -> bool:
 
 
 def download_size(source: Published) -> str:
-    """Such as "12 MB"."""
+    """The size of a data set's download as text, such as "12 MB"."""
     return f"{publication_of(source).size / 1e6:.0f} MB"
 
 
 def read_published(source: Published, progress: Progress, *, download: bool) -> Table:
-    """With `download`, fetches the files of which there is no sound copy."""
+    """Reads a published data set. With `download`, it fetches any missing or damaged file."""
     publication, arrays, done = publication_of(source), [], 0
     for file in publication.files:
         step = within(progress, done / publication.size, file.size / publication.size)
@@ -93,7 +93,7 @@ def copy_from(folder: Path, source: Published, progress: Progress = no_progress)
 
 
 def _copies(folder: Path, publication: Publication, file: PublishedFile) -> Iterator[Path]:
-    """Browsers unpack files, and torchvision keeps them in MNIST/raw."""
+    """The copies of a file in a folder, including unpacked ones and torchvision's in MNIST/raw."""
     plain = file.name.removesuffix(".gz")
     for place in (
         folder / publication.folder,
@@ -150,7 +150,7 @@ def _download(publication: Publication, file: PublishedFile, progress: Progress)
 
 
 def _keep(publication: Publication, file: PublishedFile, content: bytes) -> None:
-    """The file appears whole or not at all. One that is in its way may be the user's, and stays."""
+    """Saves a downloaded file atomically. A file in its way may be the user's, so it is renamed."""
     path = data_folder() / publication.folder / file.name
     draft = path.with_name(f".{secrets.token_hex(4)}.part")
     try:

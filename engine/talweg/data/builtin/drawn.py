@@ -13,14 +13,14 @@ from talweg.values import Array
 Stroke = Sequence[tuple[float, float]]
 
 EXAMPLE_DRAWING = Drawn.model_construct(points=((-0.5, -0.5, 0), (0.5, 0.5, 1)))
-"""It has the columns of every drawing."""
+"""A minimal drawing, with the columns that every drawing has."""
 
 ERASER_REACH = 0.12
 _SPACING, _SCATTER = 0.035, 0.05
 
 
 def sprayed(drawing: Drawn, stroke: Stroke, label: int) -> Drawn:
-    """A click adds one point, and a drag scatters them evenly along its way.
+    """The drawing with a stroke's points added: one for a click, an even scatter along a drag.
 
     A longer stroke begins with the same points, so they hold still while it is drawn.
     """
@@ -51,7 +51,7 @@ def drawn_table(drawing: Drawn) -> Table:
 
 
 def along(stroke: Stroke | Array, spacing: float) -> Array:
-    """(count, 2) places at even steps, from its start."""
+    """Evenly spaced points along a stroke, from its start, (count, 2)."""
     corners = np.array(stroke, float)
     traveled = np.r_[0, np.hypot(*np.diff(corners, axis=0).T).cumsum()]
     stops = np.arange(0, traveled[-1] + 1e-9, spacing)

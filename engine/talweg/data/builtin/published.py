@@ -60,7 +60,10 @@ def _decode_mnist(content: bytes, sha256: str, progress: Progress) -> Array | No
 
 
 def _decode_usps(content: bytes, sha256: str, progress: Progress) -> Array | None:
-    """(rows, 1 + 256): the digit and the gray values. The checksum is of their thousandths."""
+    """Decodes a USPS file to the digit and the gray values, (rows, 1 + 256).
+
+    Returns None if the checksum, which is of the values in thousandths, does not match.
+    """
     lines, pieces = filter(bytes.strip, io.BytesIO(content)), []
     while piece := list(islice(lines, 200)):
         progress()
@@ -173,7 +176,7 @@ def publication_of(source: Published) -> Publication:
 
 
 def published_table(source: Published, arrays: list[Array]) -> Table:
-    """`arrays` are the verified values of its publication's files, in order."""
+    """The table of a published data set, from the verified `arrays` of its files, in order."""
     if source.name.endswith("mnist"):
         images, digits = np.concatenate(arrays[::2]), np.concatenate(arrays[1::2])
     else:

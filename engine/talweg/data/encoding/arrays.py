@@ -36,7 +36,7 @@ def has_colors_last(shape: tuple[int, ...] | None) -> bool:
 
 
 class ArrayEncoding(Encoding):
-    """Scales many numbers in each cell. A picture's share one scale, and others have one each."""
+    """Scales a column of arrays. Pixels share one scale; otherwise each position has its own."""
 
     kind: Literal["array"] = "array"
     width: PositiveInt
@@ -131,7 +131,7 @@ class ArrayEncoding(Encoding):
         return None
 
     def in_planes(self, block: Array) -> Array:
-        """Puts rows of (rows, width) in the order of the encoded values."""
+        """Reorders a block of (rows, width) channel by channel, as the encoded values are."""
         if not (self.colors_last and self.image_shape):
             return block
         return helpers.colors_first(block, self.image_shape[-1])

@@ -45,13 +45,13 @@ class Excerpt(NamedTuple):
     notes: dict[str, list[str]]  # by column; reading adds to them
 
     def pieces(self, width: int, most: int = VALUES_AT_ONCE) -> Iterator[Array]:
-        """The rows, a few at a time: at most so many values, if each row has `width`."""
+        """Yields the rows in chunks of at most `most` values, given `width` values in a row."""
         step = max(1, most // width)
         return (self.rows[start : start + step] for start in range(0, len(self.rows), step))
 
 
 class Batch(Generic[Code]):
-    """Columns that are encoded alike, by one term. A wide table then costs no more for a cell."""
+    """Columns that one term encodes together, so that a wide table costs no more per cell."""
 
     def __init__(self, codes: Sequence[Code], markers: tuple[str, ...] | None) -> None:
         """`markers` are the user's own words and numbers for a missing cell."""
@@ -66,7 +66,7 @@ class Batch(Generic[Code]):
 
     @cached_property
     def term(self) -> Term:
-        """Gives the first input of every column, then the second of every column, and so on."""
+        """The batch's formula. It gives each column's first input, then each second, and so on."""
         return self.codes[0].term(self)
 
 
@@ -102,12 +102,12 @@ class Encoding(Value):
         raise NotImplementedError
 
     def reader(self) -> dict[str, object]:
-        """The settings of the class, named after its kind, that reads it in a Python export."""
+        """The arguments for the class that reads this kind of column in a Python export."""
         raise NotImplementedError
 
     @property
     def batch_key(self) -> Hashable:
-        """Columns of one kind share a batch if this is equal."""
+        """A key that is equal for the columns of one kind that can share a batch."""
         return self.column
 
     if TYPE_CHECKING:  # an encoding may store it as a field
@@ -118,7 +118,7 @@ class Encoding(Value):
 
     @property
     def feature_names(self) -> tuple[str, ...]:
-        """A name for each of those inputs."""
+        """A name for each network input that the column becomes."""
         raise NotImplementedError
 
     @property
@@ -138,7 +138,7 @@ class Encoding(Value):
 
     @property
     def is_indexed(self) -> bool:
-        """Whether its categories share one input, which numbers them."""
+        """Whether the categories are encoded as one index, rather than one-hot."""
         return self.categories > self.width
 
     @property
@@ -148,18 +148,18 @@ class Encoding(Value):
 
     @property
     def picture(self) -> tuple[int, int, int] | None:
-        """(channels, height, width), if its inputs are a picture."""
+        """The shape (channels, height, width) if the column's inputs are a picture, else None."""
         return None
 
     def levels_of(self, inputs: Array) -> Array:
-        """One number for what each row holds, from its inputs, (rows, width).
+        """One number for each row, its level, recovered from the encoded inputs, (rows, width).
 
         A number's level is its scaled value. A category's is its place among the labels, or -1.
         """
         return np.asarray(inputs.mean(1))
 
     def at_levels(self, levels: Array) -> Array:
-        """The inputs, (levels, width), that have these levels. Only single values have any."""
+        """The encoded inputs for these levels, (levels, width). Only for one-value cells."""
         raise NotImplementedError
 
     def blurred(self, inputs: Array, blur: Callable[[Array], Array]) -> Array:
@@ -167,11 +167,11 @@ class Encoding(Value):
         return blur(inputs)
 
     def typical_inputs(self) -> Array:
-        """(width,) the inputs for the median or the commonest value in training."""
+        """The encoded inputs for the median or the commonest value in training, (width,)."""
         raise NotImplementedError
 
     def typical_cell(self) -> str | Array:
-        """That value, as a person would type it."""
+        """The median or the commonest value in training, as a person would type it."""
         raise NotImplementedError
 
     def cell(self, column: Column, row: int) -> str | Array:

@@ -1,4 +1,4 @@
-"""Many pictures stay the table's own bytes, and are scaled a few rows at a time."""
+"""Large sets of pictures stay in the table as bytes, and are scaled a few rows at a time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -44,16 +44,16 @@ class ByteRows:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """Of the encoded values."""
+        """The dtype of the encoded values."""
         return self.levels.dtype
 
     @property
     def size(self) -> int:
-        """How many values it stands for."""
+        """The number of encoded values."""
         return len(self) * (1 + self.code.width)
 
     def take(self, rows: Array, axis: int, out: Array, mode: str) -> None:
-        """As `ndarray.take`, along the rows."""
+        """Writes the encoded values of some rows into `out`, like `ndarray.take` on axis 0."""
         self._write(self.rows[rows], out)
 
     def _write(self, rows: Array, out: Array) -> None:
@@ -68,7 +68,7 @@ Inputs = Array | ByteRows
 def as_bytes(
     codes: Sequence[Encoding], column: object, rows: Array, dtype: DTypeLike
 ) -> ByteRows | None:
-    """None unless the inputs are one large column of pictures that holds bytes."""
+    """The inputs as `ByteRows` if they are one large column of 8-bit pictures, else None."""
     code = codes[0]
     if len(codes) > 1 or not (isinstance(code, ArrayEncoding) and isinstance(column, Column)):
         return None

@@ -17,7 +17,7 @@ from talweg.wording import quoted
 
 
 def as_numbers(column: Column, kind: str, usual: Notation = "") -> Array:
-    """(rows,) float64, NaN where a cell is missing or is not of the kind, number or date."""
+    """A column as numbers or dates, (rows,) float64. NaN where a cell is missing or unreadable."""
     if column.kind == "array":
         raise DataError(f"Column {quoted(column.name)} is an array, but one {kind} is needed.")
     if column.kind == "number":
@@ -28,7 +28,10 @@ def as_numbers(column: Column, kind: str, usual: Notation = "") -> Array:
 
 
 def days_of(column: Column, usual: Notation = "") -> Array:
-    """(rows,) days since 1970, NaN where missing. `usual` is the order that training saw."""
+    """A column's dates as days since 1970, (rows,), with NaN where missing.
+
+    `usual` is the order of day and month that training saw.
+    """
     try:
         return (column if column.notation or not usual else replace(column, notation=usual)).days
     except AmbiguousDate as doubt:
@@ -43,7 +46,7 @@ def days_of(column: Column, usual: Notation = "") -> Array:
 
 
 def as_positions(column: Column, known: Sequence[str], markers: frozenset[str]) -> Array:
-    """(rows,) positions in `known`, or MISSING, or UNSEEN."""
+    """Each cell's index among the `known` labels, or MISSING, or UNSEEN, (rows,)."""
     if column.kind == "array":
         raise DataError(f"Column {quoted(column.name)} is an array, but categories are needed.")
     codes, labels = column.categories()

@@ -87,7 +87,7 @@ class Encoder(Value):
 
     @cached_property
     def picture(self) -> tuple[int, int, int] | None:
-        """(channels, height, width), if a row is one. Pixels in plain columns make a square."""
+        """The shape (channels, height, width) if a row is a picture. Pixel columns are square."""
         first, side = self.inputs[0], math.isqrt(self.width)
         if len(self.inputs) == 1 and isinstance(first, ArrayEncoding) and first.image_shape:
             return first.picture
@@ -101,7 +101,7 @@ class Encoder(Value):
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:
-        """A name for each of those numbers."""
+        """A name for each value of an encoded row, without the leading 1."""
         return tuple(name for code in self.inputs for name in code.feature_names)
 
     @cached_property
@@ -120,7 +120,7 @@ class Encoder(Value):
         return self.targets[position]
 
     def names_by_position(self, count: int) -> Sequence[str] | None:
-        """What `count` unnamed columns must be: all, all but the targets, or only the inputs."""
+        """The names for `count` unnamed columns: all, all but the targets, or only the inputs."""
         return next((names for names in self._orders if len(names) == count), None)
 
     def names_in(self, table: Table) -> Sequence[str] | None:
@@ -180,12 +180,12 @@ class Encoder(Value):
         return found
 
     def typical_row(self) -> Array:
-        """(1 + width,): each number at its median in training, and each category the commonest."""
+        """An encoded row of each column's median or commonest value in training, (1 + width,)."""
         return np.concatenate([[1.0], *(code.typical_inputs() for code in self.inputs)])
 
     @cached_property
     def number_names(self) -> frozenset[str]:
-        """The inputs that may come in a table's `block`."""
+        """The names of the numeric inputs, which may come in a table's `block`."""
         return frozenset(code.column for code in self.inputs if code.kind == "number")
 
     def columns_in(self, table: Table) -> list[Column]:
@@ -193,7 +193,7 @@ class Encoder(Value):
         return self._match(table)[0]
 
     def _match(self, table: Table) -> tuple[list[Any], list[str]]:
-        """For each input its column, or its place in the table's block; and notes."""
+        """Finds each input's column, or its position in the table's block. Also returns notes."""
         first = self.inputs[0]
         if len(self.inputs) == 1 and isinstance(first, ArrayEncoding):
             spread = self._spread_array(first, table)
@@ -229,7 +229,7 @@ class Encoder(Value):
         return columns, ([f"Took the unnamed columns to be {listed(names, 20)}."] if placed else [])
 
     def _spread_array(self, code: ArrayEncoding, table: Table) -> Column | None:
-        """The array, where the table holds it as one column for each position."""
+        """Joins a table's number columns, one per position, into an array column if they fit."""
         targets = {folded(target.column) for target in self.targets}
         parts = [column for column in table.columns if folded(column.name) not in targets]
         if len(parts) != code.width or any(part.kind != "number" for part in parts):

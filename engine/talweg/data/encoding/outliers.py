@@ -1,4 +1,4 @@
-"""Values far from all the others: markers of a gap, slips of the hand, and unfamiliar rows."""
+"""Finds values far from all the others: missing-value markers, typos and unfamiliar values."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -17,7 +17,7 @@ _LEAST_LEAP, _SURE_LEAP = 3, 300
 
 
 def far_limits(span: tuple[float, float] | None) -> tuple[float, float]:
-    """Beyond these, a value misses the training range by more than its width."""
+    """The limits beyond which a value lies outside the training range by more than its width."""
     if span is None:
         return -np.inf, np.inf
     width = span[1] - span[0] or max(1.0, abs(span[0]))
@@ -58,7 +58,10 @@ def find_markers(column: Column, known: Mapping[float, Array]) -> tuple[float, .
 
 
 def _keeps_to(gaps: Array, values: Array, marker: float) -> bool:
-    """Whether the marker stands in the rows of these gaps. Among a few values it may be a class."""
+    """Whether a marker occurs mostly in the rows where other columns are missing (`gaps`).
+
+    A column of few values never qualifies, since the marker may be a class there.
+    """
     shared = int(gaps[own := values == marker].sum())
     is_telling = shared >= max(2, 0.9 * own.sum()) and gaps.mean() ** shared < 0.01
     return bool(is_telling and len(np.unique(values[~own])) > 5)
@@ -87,13 +90,16 @@ def _markers_at_ends(column: Column, known: Collection[float]) -> tuple[float, .
 
 
 def _may_be_marker(value: float) -> bool:
-    """People choose nines, or a round number below zero."""
+    """Whether a value looks like a missing-value marker: nines, or a round negative number."""
     is_round = value in (-1, -9) or (-1e15 < value < 0 and value % 100 == 0)
     return is_round or bool(_NINES.fullmatch(spell_number(float(value))))
 
 
 def _is_marker(value: float, count: int, others: Array, known: Collection[float]) -> bool:
-    """A cap such as 99999 at the end of a long tail is near enough to be a real amount."""
+    """Whether a repeated extreme value lies far enough from the others to mean missing.
+
+    A cap such as 99999 at the end of a long tail is near enough to be a real amount.
+    """
     nines = bool(_NINES.fullmatch(spell_number(float(value))))
     if count < (2 if nines else 3) or (not nines and len(others) < 5):
         return False
@@ -107,21 +113,21 @@ def _is_marker(value: float, count: int, others: Array, known: Collection[float]
 
 
 def medians(block: Array) -> Array:
-    """(columns,) from (columns, n), without the NaN. A column with nothing else gives 0."""
+    """The median of each row of (columns, n), ignoring NaN. A row of only NaN gives 0."""
     ordered, counts = np.sort(block, 1), (~np.isnan(block)).sum(1, keepdims=True)
     middle = np.take_along_axis(ordered, np.hstack([(counts - 1) // 2, counts // 2]), 1)
     return np.where(counts[:, 0] > 0, middle[:, 0] / 2 + middle[:, 1] / 2, 0.0)
 
 
 def may_be_wild(block: Array) -> Array:
-    """(columns,) from (columns, n): a quick test that passes every one that has `wild_fences`."""
+    """A quick outlier test on each row of (columns, n). It misses none that `wild_fences` finds."""
     distances = np.nan_to_num(np.abs(block / 2 - medians(block)[:, None] / 2), copy=False)
     inner = max(0, block.shape[1] - 1 - max(2, block.shape[1] // 20))
     return np.asarray(distances.max(1) / _LEAST_LEAP > np.partition(distances, inner, 1)[:, inner])
 
 
 def wild_fences(values: Array) -> tuple[float, float] | None:
-    """The range outside which a few values lie that no tail accounts for, if there are any.
+    """The bounds outside which a few values are outliers, or None if there are no outliers.
 
     In a tail, each distance from the median exceeds the next by a factor whose logarithm is about
     exponential. Its mean comes from the distances further in (Hill, 1975), so a long tail needs a
@@ -174,6 +180,6 @@ def are_explained(wild: Array, inputs: Iterable[Column]) -> bool:
 
 
 def cells_named(values: Array, rows: Array) -> str:
-    """Such as "999999 in row 8", with rows counted from 1 below the header."""
+    """Lists cells as in "999999 in row 8", with rows counted from 1 below the header."""
     first = np.argsort(rows)[:10]
     return some_of([f"{values[i]:.10g} in row {rows[i] + 1:,}" for i in first], len(rows))

@@ -1,4 +1,4 @@
-"""Pixels share one scale. Scaled alone, one that is nearly always blank would blow up."""
+"""One shared scale for all pixels. Scaled alone, a nearly always blank pixel would blow up."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Scaling(NamedTuple):
 def pixel_scaling(
     columns: Sequence[Column], rows: Array, settings: DataSettings
 ) -> dict[Column, Scaling]:
-    """For images, and for flat arrays and runs of number columns that look like them."""
+    """The shared scaling of each column of pixels: images, and arrays or numbers that look so."""
     groups = [[column] for column in columns if column.kind == "array"]
     groups.append([column for column in columns if column.kind == "number"])
     found: dict[Column, Scaling] = {}
@@ -44,7 +44,7 @@ def _block(group: list[Column], rows: Array) -> Array:
 
 
 def _look_like_pixels(group: list[Column], rows: Array) -> bool:
-    """Many values, mostly blank, of which a good part reach about the same brightest one."""
+    """Whether columns look like pixels: many, mostly blank, and often with a similar maximum."""
     if _width(group) < _FEWEST_PIXELS or any(column.missing for column in group):
         return False
     block = _block(group, rows[:: 1 + len(rows) * _width(group) // _VALUES_JUDGED]).astype(float)

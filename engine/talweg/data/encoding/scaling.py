@@ -20,7 +20,7 @@ def center_and_scale(values: Array) -> tuple[float, float]:
 
 
 def centers_and_scales(block: Array) -> tuple[Array, Array]:
-    """As `center_and_scale`, for each row of (columns, n)."""
+    """The mean and standard deviation of each row of (columns, n), as in `center_and_scale`."""
     low, high = block.min(1), block.max(1)
     # Dividing by a power of two is exact, and keeps the squares in range.
     unit = np.ldexp(1.0, np.frexp(np.maximum(-low, high))[1] - 1)
@@ -34,7 +34,7 @@ def centers_and_scales(block: Array) -> tuple[Array, Array]:
 
 
 def standardized(values: Array) -> Array:
-    """(n,) finite values at mean 0 and spread 1."""
+    """Finite values, (n,), scaled to mean 0 and standard deviation 1."""
     center, scale = center_and_scale(values)
     return values / scale - center / scale
 

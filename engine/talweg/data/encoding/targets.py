@@ -20,7 +20,7 @@ from talweg.wording import listed, quoted
 
 
 class TargetEncoding(Value):
-    """A position in `classes` or, when there are none, (value - center) / scale."""
+    """Encodes a target as an index into `classes`, or else as (value - center) / scale."""
 
     column: str
     classes: tuple[str, ...] = ()
@@ -28,11 +28,11 @@ class TargetEncoding(Value):
     center: float = 0.0
     scale: PositiveFloat = 1.0
     floor: float | None = None  # no amount is predicted below it
-    ceiling: float | None = None  # or above this
+    ceiling: float | None = None  # no amount is predicted above it
     class_type: Literal["", "text"] = ""  # "text" where "1" was given as a string, and stays one
 
     def amounts(self, outputs: Array) -> Array:
-        """Scaled values in the target's own units."""
+        """Converts scaled outputs back to the target's own units."""
         return np.asarray(outputs.astype(np.float64) * self.scale + self.center)
 
     def decoded(self, values: Array) -> Array:
@@ -124,7 +124,7 @@ def read_target(column: Column, task: Task) -> Target:
 
 
 def class_notes(column: Column, target: Target) -> list[str]:
-    """For classes that repeat too seldom to be learned."""
+    """Notes on classes that have too few rows to be learned."""
     rows = len(column.values) - column.missing
     if column.kind == "number" and is_free_text(len(target.classes), rows):
         return [
@@ -142,7 +142,7 @@ def class_notes(column: Column, target: Target) -> list[str]:
 
 
 def read_against_rest(column: Column, label: str) -> Target:
-    """Two classes: all the others, then the one with this label."""
+    """A one-vs-rest target of two classes: all the other labels, then this label."""
     whole = read_target(column, "classify")
     typed = label_column(column.name, np.zeros(1), [label])
     position = int(as_positions(typed, whole.classes, frozenset())[0])
@@ -157,7 +157,7 @@ def read_against_rest(column: Column, label: str) -> Target:
 
 
 def read_known_target(column: Column, code: TargetEncoding) -> Target:
-    """The target in the terms of a network that is already trained."""
+    """A column read as a target, with the classes of a network that is already trained."""
     if not code.classes:
         return Target(code.column, read_target(column, "regress").values)
     if code.against_rest:

@@ -14,7 +14,7 @@ def ranks(values: Array) -> Array:
 
 
 def bins_of(values: Array, *, ordered: bool) -> Array:
-    """(n,) bins from 0: one for each value or, for `ordered` values, for each quantile."""
+    """Each value's bin, (n,) from 0: one bin per value, or quantile bins for `ordered` values."""
     bins, counts = np.unique(values, return_inverse=True, return_counts=True)[1:]
     if ordered and len(counts) > (most := min(_MOST_BINS, len(values) // _ROWS_A_BIN)):
         bins = np.unique((counts.cumsum() - counts) * most // len(values), return_inverse=True)[1][

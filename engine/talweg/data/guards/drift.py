@@ -28,11 +28,11 @@ _TRAIT_NAME = re.compile(
 _FEWEST_ROWS, _FEWEST_TIMES = 50, 8
 _ROWS_JUDGED, _INPUTS_JUDGED = 20_000, 20
 _SURE = 4.5  # standard deviations, which allows for the many series that are tried
-_NOTABLE = 0.04  # of a series' variance
+_NOTABLE = 0.04  # the share of a series' variance that time must explain
 
 
 def times_of(column: Column) -> Array:
-    """(rows,) numbers that rise with time, NaN where missing."""
+    """A column's times as numbers that rise with time, (rows,), with NaN where missing."""
     if column.kind not in ("date", "number"):
         raise DataError(f"Column {quoted(column.name)} holds no dates or numbers to order rows by.")
     try:
@@ -56,7 +56,7 @@ def is_time_name(name: str) -> bool:
 
 
 def time_columns(columns: Sequence[Column]) -> list[Column]:
-    """Those that may say when each row was observed."""
+    """The columns that may say when each row was observed."""
     return [c for c in columns if _tells_time(c) and not _TRAIT_NAME.search(c.name)]
 
 
@@ -102,7 +102,10 @@ def _tells_time(column: Column) -> bool:
 
 
 def _series(target: Target, inputs: Sequence[Column], rows: Array) -> Array:
-    """(rows, series): the target, what a linear fit leaves of it, and that times each input."""
+    """The series to test for drift, (rows, series).
+
+    They are the target, its residuals from a linear fit, and those residuals times each input.
+    """
     values = target.values[rows]
     if target.classes:
         goals = (values[:, None] == np.argsort(-np.bincount(values))[:3]).astype(float)
@@ -125,7 +128,7 @@ def _tamed(values: Array) -> Array:
 
 
 def _drifts(series: Array, times: Array) -> bool:
-    """An analysis of variance between stretches of time: a few long ones, then many short ones."""
+    """Whether a series drifts, by an analysis of variance over long, then short, periods."""
     places, counts = np.unique(times, return_inverse=True, return_counts=True)[1:]
     if len(counts) < _FEWEST_TIMES:
         return False

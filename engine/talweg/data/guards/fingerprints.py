@@ -15,7 +15,7 @@ _MOST_FOR_FOUR = 200_000  # rows; each set takes four bytes a row in the file
 
 
 def fingerprints(columns: Sequence[Column]) -> Array:
-    """(rows,) uint32, equal for rows of equal cells, in any table and any process.
+    """A hash of each row, (rows,) uint32, equal for equal cells in any table and any process.
 
     It is too short to give a cell back. Two rows that share one by chance only cost a test row.
     """
@@ -23,9 +23,9 @@ def fingerprints(columns: Sequence[Column]) -> Array:
 
 
 def keys_for(columns: Sequence[Column]) -> dict[tuple[str, ...], Array]:
-    """Sets of columns that each tell the rows apart, so that an edit to one column hides no row.
+    """The rows' fingerprints for several sets of columns, by the columns' names.
 
-    By the columns' names, it gives the rows' fingerprints.
+    Each set tells the rows apart, so that a row is still recognized after one column is edited.
     """
     rows = len(columns[0].values)
     for count in (4, 2) if rows <= _MOST_FOR_FOUR else (2,):
@@ -78,7 +78,7 @@ def _mixed(columns: Iterable[Array]) -> Array:
 
 
 def _bits(values: Array, rows: Array) -> Array:
-    """(rows,) uint64, equal where the values are. Adding zero turns -0 into 0."""
+    """The values as uint64 for hashing, (rows,). Adding zero turns -0 into 0."""
     if values.ndim == 1:
         return np.asarray((values[rows] + np.float64(0)).view(np.uint64))
     return np.array([hash((values[row] + 0).tobytes()) for row in rows], np.int64).view(np.uint64)

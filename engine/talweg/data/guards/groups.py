@@ -20,7 +20,7 @@ _NUMBERING_NAME = re.compile(r"^[A-Z]ID$|[\W_][a-z]id$")  # such as PID
 
 
 class Structure:
-    """How a table's rows are arranged, judged on a stretch of them, since groups stand together."""
+    """Finds groups and serial numbers. It judges consecutive rows, since a group's are adjacent."""
 
     def __init__(self, columns: Sequence[Column], target: Target, rows: Array) -> None:
         self._rows = rows = rows[:_ROWS_JUDGED]
@@ -35,7 +35,7 @@ class Structure:
         self._counts = cache(lambda column: np.bincount(self._codes(column)))
 
     def serial_numbers(self) -> list[Column]:
-        """Whole numbers that rise from row to row, and are not what the rows were sorted by."""
+        """The columns of whole numbers that rise from row to row and measure nothing."""
         return [
             column
             for column in self._columns
@@ -45,7 +45,7 @@ class Structure:
 
     @cached_property
     def groups(self) -> list[Column]:
-        """The columns whose rows are of one subject: named ones first, and then the coarsest."""
+        """The columns that group rows by subject: those named as ids first, then the coarsest."""
         named = [c for c in self._all if c.unused_reason in (ID, REPEATING_ID) and self._repeats(c)]
         hidden = [c for c in self._columns if c not in named and self._is_subject(c)]
         named.sort(key=lambda c: (not PERSON_NAME.fullmatch(c.name), len(self._counts(c))))
@@ -53,7 +53,7 @@ class Structure:
         return named + hidden
 
     def period_of_places(self, times: Sequence[Column]) -> Column | None:
-        """The dates of a panel, which has one row for each place or product and each date."""
+        """The time column if the table is panel data: one row per place or product and date."""
         labels = [
             c
             for c in self._columns
@@ -108,7 +108,7 @@ class Structure:
         return is_many and is_marked and self._is_whole(column) and self._rises(column)
 
     def _repeats(self, column: Column) -> bool:
-        """One value that fills much of the column, such as "guest", leaves nothing to deal."""
+        """Whether values repeat enough to split by, and none, such as "guest", dominates."""
         values, counts = column.values[self._rows], self._counts(column)
         if column.missing:
             is_present = ~np.isnan(values) if column.kind == "number" else values >= 0
@@ -125,7 +125,7 @@ class Structure:
         return bool(changes <= 1.05 * len(self._counts(column)))
 
     def _rises(self, column: Column) -> bool:
-        """Whether the file is in its order, or nearly."""
+        """Whether the rows are sorted by this column, or nearly."""
         falls = np.count_nonzero(np.diff(self._codes(column)) < 0)
         return bool(falls <= 0.02 * len(self._counts(column))) and self._stands_together(column)
 

@@ -1,4 +1,4 @@
-"""Inputs that are the target in disguise, and so flatter every score."""
+"""Target leakage: inputs that are the target in disguise, and so inflate every score."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -28,12 +28,12 @@ class Leak(NamedTuple):
     target: str
     columns: tuple[str, ...]
     is_copy: bool = False  # whether they only restate it: rescaled, renamed, or as its plain parts
-    formula: str = ""  # that gives the target exactly
+    formula: str = ""  # the formula that gives the target exactly, if any
     is_the_job: bool = False  # whether the formula is all there is to learn
 
     @property
     def note(self) -> str:
-        """What users are told."""
+        """The warning that users see about this leak."""
         found = f"follows {'' if self.is_copy else 'almost '}exactly from {listed(self.columns)}."
         if self.formula:
             found = f"follows from a formula that Talweg found: {self.formula}."
@@ -100,7 +100,7 @@ class LeakFinder:
         return total > _PREDICTS or any(column.kind == "array" for column in inputs)
 
     def _likeliest(self, inputs: Sequence[Column], most: int = _COLUMNS_JUDGED) -> list[Column]:
-        """Of very many numbers, only those that correlate most with the target."""
+        """The inputs to check. Of many numeric ones, those most correlated with the target."""
         columns = [column for column in inputs if column.kind not in ("array", "date")]
         if len(numbers := [c for c in columns if c.kind == "number"]) <= most:
             return columns
@@ -113,7 +113,7 @@ class LeakFinder:
         return [column for column in columns if column not in passed]
 
     def _restates(self, column: Column) -> bool:
-        """Whether it has a value for each class, or is the amount on another scale."""
+        """Whether a column copies the target: one value for each class, or the amount rescaled."""
         self._progress()
         values, goal = column.values[self._rows], self._values
         if self._has_classes:
@@ -141,7 +141,7 @@ class LeakFinder:
         return explained_share(bins, goals) > (_SETTLES_AMOUNT if is_number else 0.99)
 
     def _formula(self, inputs: Sequence[Column]) -> Leak | None:
-        """A weighted sum that gives the amounts, or nearly a plain sum or product."""
+        """The leak, if the target is a weighted sum of inputs, or nearly a plain sum or product."""
         numbers = [c for c in inputs if c.kind == "number" and c.missing <= 0.2 * len(c.values)]
         numbers = self._likeliest(numbers, len(self._rows) // 4)
         if not numbers:
@@ -184,7 +184,7 @@ class _Fit(NamedTuple):
 
     @property
     def text(self) -> str:
-        """Such as "3 + 1.8 × km", with at most six columns."""
+        """The fit as a formula such as "3 + 1.8 × km", with at most six columns."""
         pairs = zip(self.weights[:6], self.names, strict=False)
         terms = [f"{weight:+.4g} × {quoted(name)}" for weight, name in pairs]
         terms = [f"{self.offset:+.4g}", *terms] if self.offset else terms

@@ -11,7 +11,10 @@ _MEANS_APART = 1.0  # levels of brightness
 
 
 def first_copies(pixels: Array, progress: Progress) -> Array:
-    """(pictures,) the first that is like each. `pixels` is (pictures, height, width[, 3])."""
+    """For each picture, the index of the first that is like it, (pictures,).
+
+    `pixels` is (pictures, height, width[, 3]).
+    """
     pieces = np.array_split(pixels, 1 + len(pixels) // _BLOCK)
     small = np.concatenate([_thumbnails(some) for some in pieces])
     means = small.mean(1)
@@ -38,7 +41,7 @@ def first_copies(pixels: Array, progress: Progress) -> Array:
 
 
 def _thumbnails(pixels: Array) -> Array:
-    """(pictures, values): each gray pixel is the mean of a block."""
+    """Small gray thumbnails, (pictures, values), in which each pixel is the mean of a block."""
     small = pixels.reshape(*pixels.shape[:3], -1) @ np.ones(pixels[0, 0, 0].size, np.float32)
     for _ in range(2):
         side = small.shape[2]

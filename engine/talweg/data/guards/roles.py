@@ -65,7 +65,7 @@ def assign_roles(
     progress: Progress,
     given: Collection[str] | None = None,
 ) -> Roles:
-    """Ids and copies of the target are no inputs, unless they are included or `given`."""
+    """Chooses the inputs. Ids and copies of the target are left out, unless included or `given`."""
     names = tuple(target.name for target in targets)
     inputs = list(input_columns(table, settings, names))
     others = [column for column in table.columns if column.name not in names]
@@ -118,7 +118,7 @@ def assign_roles(
 def uses_of(
     table: Table, settings: DataSettings, targets: Collection[str], roles: Roles | None = None
 ) -> list[Use]:
-    """One for each column. Until the `roles` are known, each column is judged alone."""
+    """The role of each column. Until the `roles` are known, each column is judged alone."""
     known = set(table.names)
     ignored, included, named = (
         tuple(name for name in names if name in known)

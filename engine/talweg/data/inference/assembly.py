@@ -80,7 +80,10 @@ def _with_decided_use(column: Column, decided: ColumnReading) -> Column:
 
 
 def _without_all_markers(columns: list[Column], request: Request) -> list[Column]:
-    """A marker that one column shows needs less proof in the others."""
+    """The columns with markers such as -999 made missing.
+
+    A marker that is found in one column needs less proof in the others.
+    """
     decided = [request.column(column.name).markers for column in columns]
     columns = [_without_markers(c, own or ()) for c, own in zip(columns, decided, strict=True)]
     for is_first in (True, False) if request.finds_markers else ():

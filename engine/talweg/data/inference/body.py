@@ -42,7 +42,7 @@ class Layout(NamedTuple):
 
 
 def _kind_of_value(cell: str) -> str:
-    """Empty for a word."""
+    """The kind of value in a cell: "number", "date" or "amount", or "" for a word."""
     if is_number(cell):
         return "number"
     return "date" if is_date(cell) else "amount" if _AMOUNT.fullmatch(cell) else ""
@@ -81,7 +81,7 @@ class Body:
                 self._words[j] = cells
 
     def layout(self) -> Layout:
-        """The header rows are the best heading, and those next to it that are not data either."""
+        """Finds the first data row, and the header: the best heading and non-data rows by it."""
         rows, options = self.rows, self._options
         if decided := self._decided:
             span = range(0) if decided.header is None else range(decided.header, decided.start)
@@ -195,7 +195,7 @@ class Body:
                 past_data = True
 
         def misfit(i: int) -> tuple[bool, int]:
-            """Of rows that fit alike the first is best, but of comments the last."""
+            """A sort key for headers. Of equal fits the first wins, but of comments the last."""
             row = self.rows[i]
             fits = self._width <= _count(row) + (not row[0]) <= len(self.rows[self._filled[-1]]) + 1
             return not fits, len(self.rows) - i if row[0].startswith("# ") else 0
@@ -219,7 +219,7 @@ class Body:
         return len({*map(folded, inputs)} & {*map(folded, cells)}) >= share * len(inputs)
 
     def _is_header(self, i: int) -> bool:
-        """For a first row that does not simply put words above numbers."""
+        """Whether a first row is a header, where it is not simply words above numbers."""
         row, (words, values) = self.rows[i], self._over_values(self.rows[i])
         if words and words >= values:
             return True
@@ -240,7 +240,7 @@ class Body:
         return any(map(self._is_word, row)) and not is_known
 
     def _goes_on_heading(self, i: int, header: Row, *, further: bool) -> bool:
-        """Whether a row below a header agrees with the body nowhere, and clearly differs."""
+        """Whether a row continues the header: it matches the body nowhere, and stands out."""
         row = self.rows[i]
         (words, values), (known, strange) = self._over_values(row), self._labels(i, header)
         if self._width == 1 or known:
@@ -354,12 +354,12 @@ def _are_years(row: Row) -> bool:
 
 
 def _uncommented(row: Row) -> Row:
-    """NumPy writes its header as a comment. In "# of rooms" the sign is a word."""
+    """The row without the "# " that NumPy puts before a header. In "# of rooms" the sign stays."""
     return [cell if cell.startswith("# of ") else cell.removeprefix("# ") for cell in row]
 
 
 def _names_all(row: Row) -> bool:
-    """Whether it tells its columns apart. A first column of row labels needs no name."""
+    """Whether a row has a different name for each column. A column of row labels needs none."""
     cells = "\n".join(row).strip("\n").split("\n")
     return all(cells) and len({*cells}) == len(cells)
 

@@ -25,7 +25,7 @@ _SPREAD = np.arange(300) * 0.618_034 % 1  # even, and in step with no pattern th
 
 
 def spread_sample(items: Sequence[Sampled]) -> Sequence[Sampled]:
-    """Up to 2,000 from end to end: enough to judge a column by."""
+    """An evenly spaced sample of up to 2,000 items, which is enough to judge a column by."""
     return items[:: 1 + len(items) // 2_000]
 
 
@@ -42,7 +42,7 @@ class Cells:
 
     @classmethod
     def of_texts(cls, pieces: Sequence[Any]) -> Self:
-        """From strings, in lists or Arrow's arrays end to end."""
+        """Builds a column from chunks of strings, each a list or an Arrow array."""
         coded = pa.chunked_array(pieces, pa.string()).dictionary_encode()
         positions = np.concatenate([piece.indices for piece in coded.chunks])
         many = Texts(coded.chunks[0].dictionary)
@@ -57,7 +57,7 @@ class Cells:
 
     @classmethod
     def of_objects(cls, cells: Collection[Any]) -> Self:
-        """From a mix of texts, numbers, dates and gaps."""
+        """Builds a column from a mix of texts, numbers, dates and missing values."""
         texts = [cell if type(cell) is str else cell_text(cell) for cell in cells]
         column = cls.of_texts([texts])
         column.mark = decimal_mark({cell for cell in islice(cells, 1_000) if isinstance(cell, str)})
@@ -71,7 +71,7 @@ class Cells:
         return type(self)(positions, ["" if n != n else spell_number(n) for n in numbers.tolist()])
 
     def tally(self, markers: frozenset[str], sign: Callable[[str], Any] = bool) -> dict[str, int]:
-        """A sample of the filled texts, with the rows each stands for, if any shows the `sign`."""
+        """Estimated row counts for a sample of the filled texts. Empty if none passes `sign`."""
         texts, gaps = self.texts or (), markers | MISSING_AMONG_NUMBERS
         some = np.arange(size) if (size := len(texts)) <= 300 else (_SPREAD * size).astype(int)
         if not any(map(sign, sample := picked(texts, some := np.unique(some)))):
@@ -99,7 +99,7 @@ class Cells:
         return str(self.texts[self.values[row]])
 
     def keep(self, rows: Array) -> None:
-        """Drops every other row, in place."""
+        """Keeps only the given rows, in place."""
         self.values = self.values[rows]
         if self.texts is not None:
             self.values, used = pd.factorize(self.values)

@@ -24,7 +24,10 @@ _DIGITS = re.compile(r"([0-9]{1,18})")
 
 
 def usual_markers(texts: Sequence[str], writes_na: bool) -> frozenset[str]:
-    """NA is missing among answers, or where the file's numbers use it so, but not among codes."""
+    """The texts that mean missing in a column of labels.
+
+    NA counts among yes/no answers, or where the file's numbers use it so, but not among codes.
+    """
     if len(texts) > MANY or "NA" not in texts or set(texts) <= {"NA", ""}:
         return ALWAYS_MISSING
     others = [text for text in spread_sample(texts) if folded(text) not in {"na", *ALWAYS_MISSING}]
@@ -41,7 +44,7 @@ def read_labels(
     markers: frozenset[str],
     merge_case: bool,
 ) -> tuple[Column, list[str]]:
-    """`positions` are (rows,) in `texts`."""
+    """Builds a column of labels, with notes. `positions` are (rows,) indexes into `texts`."""
     notes: list[str] = []
     counts = cache(lambda: np.bincount(positions, minlength=len(texts)))  # seldom needed
     absent = lengths(texts) <= max(map(len, markers))
@@ -79,7 +82,10 @@ def read_labels(
 
 
 def _commonest_spellings(keys: list[str], present: list[int], counts: Array) -> list[int]:
-    """Male and male are one category. In symbols such as a and A, or Aa and AA, case is meant."""
+    """For each text, the index of its commonest spelling, so that Male and male are one category.
+
+    Nothing is merged if there are symbols such as a and A, or Aa and AA, where case matters.
+    """
     commonest: dict[str, int] = {}
     for i in present:
         best = commonest.setdefault(keys[i], i)
@@ -91,6 +97,6 @@ def _commonest_spellings(keys: list[str], present: list[int], counts: Array) -> 
 
 
 def _natural_order(text: str) -> tuple[list[str | int], str]:
-    """So that "class 2" comes before "class 10"."""
+    """A sort key that puts "class 2" before "class 10"."""
     parts = _DIGITS.split(text.casefold())
     return [int(part) if odd % 2 else part for odd, part in enumerate(parts)], text

@@ -41,7 +41,7 @@ def find_unit(name: str, cells: Cells, markers: frozenset[str]) -> str:
 
 
 def unit_notes(name: str, texts: Sequence[str], unit: str) -> list[str]:
-    """What was made of the units, currencies and percent signs in a column."""
+    """Notes on how a column's units, currencies and percent signs were read."""
     if unit in (HOURS, LAPS):
         return [Routine.about(name, "read durations in hours")]
     if unit not in ("", "%", currency_of(unit)):
@@ -102,9 +102,10 @@ def doubt_about(name: str, example: str) -> Ambiguous:
 def finish_numbers(
     name: str, cells: Cells, numbers: Array, mark: Notation, markers: frozenset[str], is_input: bool
 ) -> tuple[Column, list[str]]:
-    """`numbers` has one for each of the cells' texts or, without texts, for each row.
+    """Builds a column from parsed numbers, with notes on the cells that became missing.
 
-    The words in an input to predict on are kept, for the encoder to report.
+    `numbers` has one for each of the cells' texts or, without texts, for each row. The words in an
+    input to predict on are kept, for the encoder to report.
     """
     notes = []
     if infinite := int(np.isinf(numbers).sum()):

@@ -80,18 +80,22 @@ class Request:
 
     @property
     def finds_markers(self) -> bool:
-        """Never when predicting, where no row may depend on another, or beside the user's own."""
+        """Whether to search the columns for missing-value markers such as -999.
+
+        Never when predicting, where no row may depend on another. By default, not if the user has
+        listed numeric markers.
+        """
         if self.encoder or self.options.markers is not None:
             return not self.encoder and bool(self.options.markers)
         return not marker_numbers(self.markers)
 
     @property
     def is_to_predict(self) -> bool:
-        """Whether the cells may come to stand beside predictions, as they were written."""
+        """Whether the file is read for prediction, so its cells may be copied to the output."""
         return bool(self.encoder and self.encoder.targets)
 
     def predicts_from(self, name: str) -> bool:
-        """A test file is read for a pattern of its table, which has no targets."""
+        """Whether the column is an input to predict from. In a separate test file, none is."""
         return self.is_to_predict and self.input_code(name) is not None
 
     def names_of(self, header: Sequence[str] | None, width: int) -> Sequence[str]:
@@ -104,7 +108,7 @@ class Request:
 
 
 def unique_names(header: Sequence[str]) -> list[str]:
-    """A column without a name takes its position, and a repeated name takes a count."""
+    """Unique column names: an unnamed column takes its position, and a repeated name a count."""
     taken, counts, names = set(header), dict[str, int](), []
     for position, given in enumerate(header, 1):
         name = stem = given or str(position)

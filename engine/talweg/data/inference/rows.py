@@ -26,7 +26,10 @@ _MOST_KEPT = 1_000  # skipped rows, to show
 
 
 def _other_rows(grid: Grid, counts: Array, headers: list[Row], request: Request) -> Array:
-    """(rows,) whether each is no data. `counts` are the rows' filled cells."""
+    """Whether each row is a total, comment or repeated header, (rows,).
+
+    `counts` has the number of filled cells in each row.
+    """
     labels = request.encoder.labels if request.encoder else set()
     other = _subtotals(grid, counts, {*map(folded, labels)})
     for row in (0, len(other) - 1) if len(other) > 4 else ():
@@ -45,7 +48,10 @@ def _other_rows(grid: Grid, counts: Array, headers: list[Row], request: Request)
 
 
 def _drop_other_rows(grid: Grid, headers: list[Row], notes: int, request: Request) -> Array:
-    """Removes them and the empty ones, and gives their places. `notes` rows are gone already."""
+    """Removes the empty and the non-data rows, and returns the line numbers of the latter.
+
+    `notes` is the number of footer rows that are already removed.
+    """
     counts = np.zeros(len(grid.lines), np.int32)
     for cells in grid.columns:
         counts += ~cells.blank()
@@ -71,7 +77,7 @@ def _drop_other_rows(grid: Grid, headers: list[Row], notes: int, request: Reques
 
 
 def _subtotals(grid: Grid, counts: Array, known: set[str]) -> Array:
-    """(rows,) whether each is one. The word alone proves nothing: Total is a company too."""
+    """Whether each row is a subtotal, (rows,). The word is no proof: Total is a company too."""
     found = np.zeros(len(counts), bool)
     usual = float(np.quantile(counts[:: 1 + len(counts) // 2_000], 0.75)) if len(counts) else 0
     is_likely = np.append(counts[:-1] <= usual * 2 / 3, True)
@@ -95,7 +101,7 @@ def _subtotals(grid: Grid, counts: Array, known: set[str]) -> Array:
 
 
 def _is_grand_total(grid: Grid, row: int, others: Array) -> bool:
-    """Whatever its label: each of its numbers, and at least two, is the sum of the other rows."""
+    """Whether a row has two or more numbers, each the sum of the other rows, whatever its label."""
     numbers = (cells for cells in grid.columns if is_number(cells.text_at(row)))
     sums = (_is_sum(cells, row, others[others != row]) for cells in numbers)
     return next(sums, False) and next(sums, False) and all(sums)
@@ -127,7 +133,7 @@ def _is_sum(cells: Cells, row: int, part: Array) -> bool:
 
 
 def framed(grid: Grid, body: Body, layout: Layout, notes: list[Row], request: Request) -> Grid:
-    """The grid without its other rows, and with a note on all that stood around and in it."""
+    """The grid without its non-data rows, and with notes on the header and on what was skipped."""
     rows, heads, end = body.rows, layout.names_from, layout.start + len(grid.lines)
     grid.skip(dict(enumerate(rows[: heads.start if heads else layout.start])), "above the table")
     if grid.skipped or len(heads) > 1:  # so that it is seen among them

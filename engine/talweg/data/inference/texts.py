@@ -50,7 +50,7 @@ class Texts(Sequence[str]):
 
 
 def lengths(texts: Sequence[str]) -> Array:
-    """(texts,) the length of each."""
+    """The length of each text, (texts,)."""
     if isinstance(texts, Texts):
         return np.asarray(compute.binary_length(texts.array))
     return np.fromiter(map(len, texts), np.intp, len(texts))

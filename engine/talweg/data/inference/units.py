@@ -51,7 +51,7 @@ def unit_of(name: str, tally: dict[str, int], sample: Sequence[str] = ()) -> str
 
 
 def bare_among_percentages(texts: Sequence[str]) -> tuple[str, bool]:
-    """A number without the sign that others have, and whether such are sized as the 12 in 12%."""
+    """A number that lacks the others' percent sign, and whether a bare 12 seems to mean 12%."""
     if "%" not in "".join(texts):
         return "", False
     signed = [text for text in texts if text.endswith("%")]
@@ -65,7 +65,7 @@ def bare_among_percentages(texts: Sequence[str]) -> tuple[str, bool]:
 
 
 def currencies(texts: Sequence[str]) -> list[str]:
-    """Those that the numbers are written in."""
+    """The currencies that the numbers are written in."""
     whole, found = "|".join(texts), set[str]()
     for text in texts if any(sign in whole for sign in CURRENCY_SIGNS) else ():
         if (sign := currency_of(text)) and sign not in found and is_number(text):

@@ -61,7 +61,7 @@ def is_date(text: str) -> bool:
 
 
 def date_order(texts: Iterable[str]) -> Literal["", "day first", "month first"]:
-    """Settled by the first date with a day past 12."""
+    """Whether the day or the month comes first, judged by the first date with a day past 12."""
     for match in filter(None, map(_EITHER_ORDER.match, texts)):
         if max(int(match[1]), int(match[2])) > 12:
             return "day first" if int(match[1]) > 12 else "month first"

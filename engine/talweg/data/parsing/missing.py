@@ -18,5 +18,5 @@ MISSING_AMONG_NUMBERS = ALWAYS_MISSING | frozenset(
 
 
 def missing_labels(own: Iterable[str] | None) -> frozenset[str]:
-    """What means missing where no category is spelled so: the user's markers, else the usual."""
+    """The texts that mean missing unless a category has that name: the user's, else the usual."""
     return ALWAYS_MISSING | {"na"} if own is None else frozenset(map(folded, own))

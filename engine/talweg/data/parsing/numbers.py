@@ -173,19 +173,19 @@ def parse_as_trained(
 
 
 def _is_near(numbers: NDArray[np.float64], span: Sequence[float] | None) -> NDArray[np.bool_]:
-    """Whether each is within a factor of ten of the sizes in a range."""
+    """Whether each number's magnitude is within a factor of ten of those in a range."""
     low, high = span or (-np.inf, np.inf)
     least = 0 if low <= 0 <= high else min(abs(low), abs(high))
     return (np.abs(numbers) >= least / 10) & (np.abs(numbers) / 10 <= max(-low, high))
 
 
 def as_fractions(numbers: NDArray[np.float64], figures_above: float | None) -> NDArray[np.float64]:
-    """In a column of percentages, a bare 51 is 51%, as 0.51 is."""
+    """Converts bare percentages to fractions: above `figures_above`, 51 becomes 0.51."""
     if figures_above is None:
         return numbers
     return np.where(np.abs(numbers) > figures_above, numbers / 100, numbers)
 
 
 def marker_numbers(markers: Iterable[str] | None, mark: str = "") -> list[float]:
-    """Those of some missing markers that are numbers, such as -200."""
+    """The missing-value markers that are numbers, such as -200."""
     return list(parse_numbers(list(filter(is_number, markers or ())), mark).tolist())

@@ -84,7 +84,7 @@ def _unquoted(token: str) -> str:
 
 
 def _cell(token: str) -> str:
-    """As the parser reads it: in single quotes, if it needs any."""
+    """An ARFF value as the CSV parser expects it: in single quotes, if it needs any."""
     has_quotes = "'" in token or '"' in token
     return "'" + _unquoted(token).replace("'", "''") + "'" if has_quotes else token
 
@@ -120,7 +120,7 @@ def _cells(line: str, zeros: list[str]) -> list[str] | None:
 
 
 def _dates(cells: Cells, attribute: _Attribute) -> Cells:
-    """In ISO form, by a declared format of Java's. A cell that does not follow it stays."""
+    """Converts dates from their declared Java format to ISO. A cell that does not fit is kept."""
     if not attribute.first:
         return cells
 

@@ -47,13 +47,13 @@ def read_bytes(path: Path) -> bytes:
 
 
 def count_bytes(content: bytes | memoryview, byte: bytes) -> int:
-    """Several times as fast as `bytes.count`."""
+    """Counts the occurrences of one byte, several times as fast as `bytes.count`."""
     pieces = np.array_split(np.frombuffer(content, np.uint8), 1 + len(content) // 500_000)
     return sum(int(np.count_nonzero(piece == ord(byte))) for piece in pieces)
 
 
 def _measure(stream: IO[bytes], progress: Progress) -> None:
-    """Counts bytes, and the cells of a text, as they stream by. The readers' checks are exact."""
+    """Checks a stream against the size limits, counting cells roughly. Readers count exactly."""
     size = cells = unbroken = 0
     separator = b""
     while piece := stream.read(_PIECE):
@@ -71,7 +71,7 @@ def _measure(stream: IO[bytes], progress: Progress) -> None:
 
 
 def first_bytes(content: bytes, count: int) -> bytes:
-    """Of the content, or of what it holds if it is gzipped. A damaged file has none."""
+    """The first `count` bytes of the content, unpacked if it is gzipped. Empty if it is damaged."""
     if not content.startswith(GZIP):
         return content[:count]
     with suppress(*PACKING_FAULTS):

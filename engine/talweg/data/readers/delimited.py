@@ -232,7 +232,7 @@ def _explained(error: str) -> str:
 
 
 def _with_row_names(header: Row, rows: list[Row]) -> Row:
-    """R and pandas print a name before each row, and leave no room for it in the header."""
+    """The header, with an empty name added if rows begin with a row name, as R and pandas print."""
     if not all(len(row) == len(header) + 1 and row[-1] for row in rows):
         return header
     names = [row[0] for row in rows]

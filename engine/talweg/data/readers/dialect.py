@@ -52,7 +52,7 @@ def _spaced(dialect: Dialect, line: str) -> list[str]:
 
 
 def find_dialect(lines: list[str], separator: str | None) -> Dialect:
-    """Judged on a file's first lines."""
+    """Detects the separator, quote and escape characters from a file's first lines."""
     filled = [line for line in lines if line.strip() and not line.startswith("# ")][:_LINES_JUDGED]
     if stated := filled and re.fullmatch(r'"?sep=([\t!#-~])"?\s*', filled[0]):  # as Excel reads it
         separator = separator or stated[1]
@@ -126,7 +126,7 @@ def _cleanness(cell: str) -> float:
 
 
 def _column_starts(lines: list[str]) -> tuple[int, ...]:
-    """Where filled places follow ones that are blank in every line, apart from titles and notes."""
+    """The positions at which fixed-width columns start, ignoring titles and notes."""
 
     def starts(places: set[int]) -> list[int]:
         return sorted(place for place in places if place - 1 not in places)

@@ -39,7 +39,7 @@ _BYTES_SHOWN = 20_000
 def read_table(
     source: TableFile, content: bytes | None, test_content: bytes | None, progress: Progress
 ) -> Table:
-    """With the rows of its test file, if it has one, below its own."""
+    """Reads a table, with the rows of its test file, if it has one, below its own."""
     if source.test is None:
         return read_file(source, content, None, progress)
     table = read_file(source, content, None, within(progress, 0.0, 0.6))
@@ -107,7 +107,7 @@ def read_file(
 
 
 def _with_reading(table: Table, request: Request) -> Table:
-    """A file that is read for an encoder takes its columns' kinds from there."""
+    """The table with its reading decisions. If it is read for an encoder, that has the kinds."""
     columns = tuple(
         ColumnReading.model_construct(name=column.name) if request.encoder else column.reading
         for column in table.columns

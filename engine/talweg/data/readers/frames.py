@@ -29,7 +29,7 @@ _JSON = rb'_(\[_[\[{\]]|\{_["}])'.replace(b"_", rb"(?:\s|%b)*+" % _COMMENT)
 def typed_grid(
     content: bytes, request: Request, progress: Progress, *, is_text: bool
 ) -> Grid | None:
-    """The cells, if the content is in one of these formats. Text is UTF-8 by now."""
+    """The grid of a Parquet, Stata or JSON file, or None for other content. Text must be UTF-8."""
     formats = {"JSON": _JSON} if is_text else {"Parquet": b"PAR1\x15", "Stata": _STATA}
     name = next((name for name, start in formats.items() if re.match(start, content)), None)
     if name is None or request.reading.dialect:
@@ -97,7 +97,10 @@ def _value_labels(content: bytes, frame: pd.DataFrame) -> Iterator[tuple[str, di
 
 
 def _apply_labels(grid: Grid, name: str, labels: dict[float, str], request: Request) -> None:
-    """Stata's labels name categories if nearly every row has one. Else they remark on an amount."""
+    """Turns a column into categories if nearly every row has a Stata value label.
+
+    Otherwise the column keeps its numbers, and a note lists the labels.
+    """
     position = (grid.header or []).index(name)
     values, kind = grid.columns[position].values, request.kind_of(name)
     others = values[~np.isnan(values) & ~np.isin(values, list(labels))]
@@ -132,7 +135,7 @@ def _json(content: bytes, progress: Progress) -> pd.DataFrame:
 
 
 def _tabular(found: Any) -> pd.DataFrame:
-    """Records, rows or columns, as they are or as the longest list in a wrapper."""
+    """A DataFrame from JSON records, rows or columns, bare or as the longest list in a wrapper."""
     if isinstance(found, list):
         if {*map(type, found)} == {dict, list}:  # something about the records, and then them
             return _tabular(max((each for each in found if isinstance(each, list)), key=len))

@@ -25,7 +25,7 @@ _HEADER_BYTES = 4 + 4 * _MOST_DIMENSIONS
 
 
 def is_idx(content: bytes) -> bool:
-    """Packed or not."""
+    """Whether the content is an IDX file, gzipped or not."""
     head = first_bytes(content, _HEADER_BYTES)
     if len(head) < 8 or head[:2] != b"\0\0":
         return False
@@ -33,7 +33,7 @@ def is_idx(content: bytes) -> bool:
 
 
 def with_labels(content: bytes, path: Path, progress: Progress) -> bytes:
-    """The image file's content, given its own bytes."""
+    """The unpacked bytes of an image file, followed by those of any label file beside it."""
     images = _checked(content, path, progress)
     labels = next((place for place in _label_places(path) if place.is_file()), None)
     return images + _checked(read_bytes(labels), labels, progress) if labels else images
@@ -66,7 +66,7 @@ def read_idx(content: bytes, path: Path, *, needs_labels: bool) -> Table:
 
 
 def array_at(content: bytes, start: int = 0) -> tuple[Array, int]:
-    """An array, and where it ends."""
+    """The IDX array that begins at byte `start`, and the byte at which it ends."""
     dtype, shape, header = _header(content[start : start + _HEADER_BYTES])
     end = start + header + math.prod(shape) * dtype.itemsize
     if end > len(content):

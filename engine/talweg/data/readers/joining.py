@@ -23,7 +23,7 @@ from talweg.wording import counted, listed, quoted
 
 
 def inherited(own: ReadOptions, main: ReadOptions) -> ReadOptions:
-    """How values are spelled holds for both files. Where the table lies in each does not."""
+    """A test file's options, with the main file's for how values are written but not for layout."""
     shared = ("encoding", "decimal", "day_first", "missing", "markers")
     return own.replace(**{n: getattr(main, n) for n in shared if getattr(own, n) is None})
 

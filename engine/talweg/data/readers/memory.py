@@ -88,7 +88,7 @@ def read_inputs(data: pd.DataFrame | Mapping[Any, Any] | Array, encoder: Encoder
 
 
 def grid_of(frame: pd.DataFrame) -> Grid:
-    """Of a frame that a file held, whose words are read as any file's are."""
+    """The grid of a DataFrame that was read from a file. Its texts are parsed as any file's are."""
     header, given = _named_columns(frame, None)
     return _grid([_cells(values, in_file=True) for values in given], header)
 
@@ -128,7 +128,7 @@ def _named_columns(data: Any, encoder: Encoder | None) -> tuple[list[str] | None
 
 
 def _array(values: Any) -> Any:
-    """Something with `ndim` and a length. A single value is one row."""
+    """A column's values as an array or a pandas object. A single value is one row."""
     if isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         return values
     try:

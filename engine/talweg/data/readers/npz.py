@@ -27,7 +27,7 @@ _FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, toke
 
 
 def is_npz(content: bytes) -> bool:
-    """A ZIP file whose first member is an array."""
+    """Whether the content is a NumPy archive: a ZIP file whose first member is an array."""
     name = content[30 : 30 + int.from_bytes(content[26:28], "little")]
     return content.startswith(b"PK\x03\x04") and name.endswith(b".npy")
 
@@ -88,7 +88,7 @@ def _arrays(
 
 
 def _checked_size(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> int:
-    """From the header alone, since NumPy takes the memory that a header asks for."""
+    """An array's number of values, checked from its header before NumPy allocates the memory."""
     name, npy = quoted(member.filename.removesuffix(".npy")), np.lib.format
     with archive.open(member) as stream:
         is_old = npy.read_magic(stream) == (1, 0)
@@ -115,7 +115,7 @@ def _joined(parts: list[Array]) -> Array:
 def target_columns(
     y: Array, options: ReadOptions | None = None, reading: Reading | None = None
 ) -> Iterator[Column]:
-    """From answers of (rows, ...): one column y, or else y1, y2 and so on."""
+    """The target columns for an array of (rows, ...): one column y, or else y1, y2 and so on."""
     y, read = (
         y.reshape(len(y), -1),
         partial(read_memory, encoder=None, options=options, reading=reading),

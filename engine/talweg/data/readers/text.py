@@ -39,7 +39,7 @@ def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 
 def first_lines(text: bytes) -> list[bytes]:
-    """Enough of them to judge a file by, each with its line end."""
+    """Enough of a file's first lines to judge it by, each with its line end."""
     lines, start = list[bytes](), 0
     while start < len(text) and len(lines) < _LINES and (len(lines) < 12 or start < _BYTES):
         end = text.find(b"\n", start) + 1 or len(text)

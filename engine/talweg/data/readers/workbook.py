@@ -78,7 +78,7 @@ def read_workbook(content: bytes, request: Request, progress: Progress) -> Grid:
 def _choose_sheet(
     book: CalamineWorkbook, request: Request, progress: Progress
 ) -> tuple[CalamineSheet, list[str]]:
-    """The one that is named, even if hidden, or else the largest in sight."""
+    """The requested sheet, even if it is hidden, or else the largest visible one, with notes."""
     listing = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     request.sheets = names = tuple(each.name for each in listing)
     wanted = request.reading.sheet if request.reading.sheet in names else request.options.sheet
@@ -110,7 +110,7 @@ def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _rows(sheet: CalamineSheet, content: bytes) -> list[list[Any]]:
-    """From the sheet's first row, as users count them, and its first filled column."""
+    """A sheet's rows of cells, from row 1 as users count them and from the first filled column."""
     (top, _), rows = sheet.start or (0, 0), list[list[Any]]()
     try:
         rows = sheet.to_python()
@@ -172,6 +172,6 @@ def _cells(values: Sequence[Any]) -> Cells:
 
 
 def _moment(days: Any, zero: datetime | timedelta) -> Any:
-    """A bare number among dates or durations counts days, as it does in the sheet."""
+    """Converts a bare number among dates or durations, as a count of days from `zero`."""
     is_possible = isinstance(days, float | int) and 0 <= days < _MOST_DAYS
     return zero + timedelta(days) if is_possible else _IMPOSSIBLE

@@ -15,7 +15,7 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*><(?:v|f|is)\b')
 
 
 def check_size(content: bytes, progress: Progress) -> None:
-    """calamine takes memory for a sheet's whole extent, however few of its cells are filled."""
+    """Refuses a workbook that is too large. calamine allocates memory for empty cells too."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.check_limit(unpacked, limits.FILE_BYTES, "bytes once unpacked")
@@ -30,7 +30,7 @@ def check_size(content: bytes, progress: Progress) -> None:
 
 
 def _check_filled_extent(archive: zipfile.ZipFile, name: str) -> None:
-    """The declared extent also counts cells that have only a format, which cost nothing."""
+    """Checks the extent of the filled cells. The declared one also counts formatted blanks."""
     width = height = 0
     with archive.open(name) as member:
         while piece := member.read(1 << 22):
@@ -45,7 +45,7 @@ def _column_number(letters: bytes) -> int:
 
 
 class _OpenDocument:
-    """In an ods file, one element may stand for any number of equal rows or cells."""
+    """Checks the size of an ods file, where one element may stand for many equal rows or cells."""
 
     def __init__(self) -> None:
         self._earlier = 0  # cells of the sheets before, which are all loaded at once

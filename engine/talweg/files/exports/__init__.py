@@ -31,7 +31,7 @@ VARIANTS = {
 
 
 def require_format(format: str, *, numbers_only: bool = False) -> str:
-    """Refuses an unknown one, and gives the name of the export that is meant."""
+    """The name of the export that is meant. Raises SettingsError for an unknown format."""
     if numbers_only and format != "onnx":
         raise SettingsError("Only an ONNX export can be of numbers only.")
     if format not in FORMATS | VARIANTS:
@@ -40,7 +40,7 @@ def require_format(format: str, *, numbers_only: bool = False) -> str:
 
 
 def format_named_by(path: Path) -> str:
-    """Raises SettingsError unless its suffix stands for one format alone."""
+    """The format that a file's suffix implies. Raises SettingsError if it implies no single one."""
     if (suffix := path.suffix.lower()) not in (".onnx", ".talweg"):
         raise SettingsError(f"Say which export {path.name} is to be: {', '.join(FORMATS)}, talweg.")
     return suffix[1:]
@@ -55,7 +55,7 @@ def export_run(project: Project, run: str | None, format: str, path: Path) -> tu
 
 
 def export_model(model: Model, format: str, path: Path) -> tuple[str, ...]:
-    """Gives notes to show the user. If it fails, any file that was there is untouched."""
+    """Writes an export, and returns notes for the user. If it fails, an existing file is kept."""
     require_format(format)
     library, _, variant = format.partition("-")
     writer = importlib.import_module(f"{__name__}.to_{library}")  # onnx is slow to import

@@ -97,5 +97,5 @@ def _held(plan: Plan) -> dict[int, Shape]:
 
 
 def usual_markers(encoder: Encoder) -> frozenset[str]:
-    """What means missing where no category is spelled so. The user's own markers replace these."""
+    """The default texts for a missing category. Empty if the user's own markers replace them."""
     return missing_labels(None) if encoder.missing_markers is None else frozenset()

@@ -75,7 +75,7 @@ class OnnxGraph:
         return nodes, [constant for constant in self.constants if constant.name in wanted]
 
     def unused(self, stem: str) -> str:
-        """All values share one space of names with the user's columns."""
+        """A unique name from `stem`. All values share one namespace with the user's columns."""
         name = stem
         while name in self._taken:
             self._counts[stem] += 1

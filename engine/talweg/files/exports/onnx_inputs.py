@@ -118,7 +118,7 @@ def from_one_input(graph: OnnxGraph, encoder: Encoder, name: str) -> tuple[str, 
 
 
 def _spellings(code: CategoryEncoding, encoder: Encoder) -> set[str]:
-    """ONNX compares strings only exactly, so training's ways to write each are listed, and more."""
+    """The likely spellings of labels and missing markers, since ONNX matches strings exactly."""
     words = {*code.labels, *MISSING_AMONG_NUMBERS, "NaN", "NaT", *(encoder.missing_markers or ())}
     numbers = parse_numbers(sorted(filter(is_number, words))).tolist()
     words |= {spell(number) for number in numbers for spell in (spell_number, repr)}

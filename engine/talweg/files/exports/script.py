@@ -158,7 +158,7 @@ def _target(model: Model, target: ExportedTarget) -> str:
 
 
 def _call(name: str, column: str, **settings: object) -> str:
-    """On one line if it fits. A setting of None is left to its default."""
+    """A call as source code, on one line if it fits. A setting of None is left to its default."""
     given = {key: value for key, value in settings.items() if value is not None}
     line = f"{name}({', '.join([repr(column), *(f'{k}={v!r}' for k, v in given.items())])})"
     if len(line) <= _WIDTH - 5:
@@ -178,7 +178,7 @@ def _literal(start: str, value: object, levels: int) -> str:
 
 
 def _filled(words: Iterable[str], levels: int) -> str:
-    """Unlike textwrap, it never breaks a word, whatever spaces that holds."""
+    """Wraps words into indented lines. Unlike textwrap, it never breaks a word at its spaces."""
     lines, room = [""], _WIDTH - 4 * levels
     for word in words:
         if lines[-1] and len(lines[-1]) + len(word) > room:
@@ -204,7 +204,7 @@ def _missing(encoder: Encoder) -> str:
 
 
 def _weights(model: Model) -> str:
-    """As text, which Python loads many times as fast as the same numbers in literals."""
+    """The code for the weights. They are held as text, which loads much faster than literals."""
     names = value_names(model.plan)
     lines = ["# For each member, each layer's arrays in turn. Their last axis runs over its units."]
     lines += ["MEMBERS = []"]

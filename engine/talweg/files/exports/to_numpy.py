@@ -6,7 +6,7 @@ from talweg.training import Model
 
 
 def exported(model: Model) -> Exported:
-    """The bytes of the file."""
+    """Exports a model as a Python file that needs only NumPy."""
     plan, names, lines = model.plan, value_names(model.plan), []
     for node, _, term in inner_nodes(plan, names):
         name = names[node.id]

@@ -27,7 +27,7 @@ _UNITS = np.array([1], np.int64)  # the axis
 
 
 def exported(model: Model) -> Exported:
-    """The bytes of the file."""
+    """Exports a model as an ONNX file with an input for each column."""
     encoder, targets = model.encoder, targets_of(model)
     outputs: dict[str, tuple[int, list[str | int]]] = {}
     for code, head, _, suffix, *_ in targets:
@@ -90,7 +90,7 @@ def exported(model: Model) -> Exported:
 
 
 def numbers_only(model: Model) -> Exported:
-    """With one input and one output of floats, for runtimes that have no strings or doubles."""
+    """Exports ONNX with one float input and output, for runtimes without strings or doubles."""
     graph, encoder, targets = OnnxGraph(["input", "output"]), model.encoder, targets_of(model)
     graph.scope, graph.dtype = "encode", np.float32
     features, shape = onnx_inputs.from_one_input(graph, encoder, "input")
@@ -153,7 +153,7 @@ def _serialized(
 
 
 def _mean_outputs(graph: OnnxGraph, model: Model, features: str) -> dict[int, str]:
-    """By each head's source: the members' mean."""
+    """Adds every member's network. Returns the members' mean output, by each head's source node."""
     usual = graph.dtype
     if turns := model.plan.is_spatial and usual != np.float32:  # runtimes convolve only floats
         graph.dtype = np.float32
@@ -184,7 +184,7 @@ def _network(graph: OnnxGraph, model: Model, inputs: str) -> dict[int, str]:
 
 
 def _amount(graph: OnnxGraph, h: str, target: ExportedTarget) -> str:
-    """(N, 1)"""
+    """Adds the nodes that give a numeric target in its own units, (N, 1)."""
     own = graph("Slice", h, *np.array([[target.unit], [target.unit + 1], [1]], np.int64))
     amounts = graph("Add", graph("Mul", own, target.code.scale), target.code.center)
     for operator, edge in (("Max", target.code.floor), ("Min", target.code.ceiling)):
@@ -193,7 +193,7 @@ def _amount(graph: OnnxGraph, h: str, target: ExportedTarget) -> str:
 
 
 def _probabilities(graph: OnnxGraph, h: str, target: ExportedTarget) -> str:
-    """As `Head.probabilities`."""
+    """Adds the nodes that turn outputs into class probabilities, as `Head.probabilities` does."""
     low = target.head.low
     shares = graph("Min", graph("Max", graph("Div", graph("Sub", h, low), 1 - low), 0), 1)
     if target.head.width == 1:
@@ -208,7 +208,7 @@ def _probabilities(graph: OnnxGraph, h: str, target: ExportedTarget) -> str:
 
 
 def _chosen(graph: OnnxGraph, h: str, shares: str, target: ExportedTarget) -> str:
-    """As `Model` chooses. The greatest output is the greatest probability, for its share."""
+    """Adds the nodes that choose the class as `Model` does: by threshold or greatest output."""
     if cut := target.threshold:
         own = graph("Gather", shares, np.array(cut.label, np.int64), axis=1)
         is_it = graph("GreaterOrEqual", own, cut.chance)

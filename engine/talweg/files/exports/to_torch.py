@@ -35,7 +35,7 @@ def summed_error(outputs, targets):
 
 
 def exported(model: Model) -> Exported:
-    """The bytes of the file."""
+    """Exports a model as a Python file with a PyTorch module."""
     plan, names = model.plan, value_names(model.plan)
     modules, forward = [], []
     for node, given, term in inner_nodes(plan, names):

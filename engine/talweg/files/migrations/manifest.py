@@ -12,7 +12,7 @@ _LEVELS_2 = {"integers": [0, 65535]}
 
 
 def migrated(manifest: Json) -> Json:
-    """Changes it in place. Raises ValueError where it lacks the shape of its version."""
+    """Upgrades a manifest in place. Raises ValueError if it lacks the structure of its version."""
     try:
         if manifest.get("version") == 1:
             _from_1(manifest)
@@ -24,7 +24,7 @@ def migrated(manifest: Json) -> Json:
 
 
 def _from_1(manifest: Json) -> None:
-    """Spells out what version 1 did unasked, so that its runs keep their rows and their numbers."""
+    """Upgrades version 1 by stating its implicit settings, so that runs keep rows and numbers."""
     runs = manifest["runs"]
     for design in _designs(manifest):
         design["source"] |= {"read_in": 1} if _is_on_a_file(design) else {}
@@ -45,7 +45,7 @@ def _from_1(manifest: Json) -> None:
 
 
 def _from_2(manifest: Json) -> None:
-    """States how each table was read, as far as the runs on it show. `replay` finds the rest."""
+    """Upgrades version 2, stating how its runs show each table was read. `replay` completes it."""
     runs = [run for run in manifest["runs"] if _is_on_a_file(run["design"])]
     for run in runs:  # one that can be resumed and has no split was made by version 1
         version = 1 if run["split"] is None and run["optimizer_state"] else 2
@@ -101,7 +101,7 @@ def _columns(runs: list[Json], version: int) -> list[Json]:
 
 
 def _name_default_target(design: Json, runs: list[Json]) -> None:
-    """Which column is the target by default has changed, so that of a run on the table is named."""
+    """Names a run's target in each Output that has none, since the default target has changed."""
     for run in runs:
         if run["design"] is design or _aimless_outputs(run["design"]):
             for output in _aimless_outputs(design):
@@ -109,7 +109,7 @@ def _name_default_target(design: Json, runs: list[Json]) -> None:
 
 
 def _with_drivers(view: Any) -> None:
-    """Importance was a view of Scores, and is now a panel."""
+    """Updates a saved view: importance was in the Scores panel, and is now the Drivers panel."""
     scores = view.get("Scores") if isinstance(view, dict) else None
     if isinstance(scores, dict) and scores.get("view") == "importance" and "front" in view:
         view["front"] = ["Drivers" if title == "Scores" else title for title in view["front"]]
@@ -120,7 +120,7 @@ def _pages(manifest: Json) -> list[Json]:
 
 
 def _designs(manifest: Json) -> list[Json]:
-    """Those of the runs come last."""
+    """Every design in a manifest: the project's, the lesson's, and last those of the runs."""
     taught = (setup["design"] for page in _pages(manifest) for setup in page["setups"])
     return [manifest["design"], *taught, *(run["design"] for run in manifest["runs"])]
 

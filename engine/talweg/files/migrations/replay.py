@@ -121,7 +121,7 @@ class _ReadingSearch:
 def _likely_readings(
     search: _ReadingSearch, position: int, file: File, embedded: Embedded
 ) -> Iterator[Reading]:
-    """Today's choices first, then other edges of the table, and then other sheets and dialects."""
+    """The readings to try: today's, then other table edges, then other sheets and dialects."""
     yield (stated := file.reading or Reading())
     today = search.latest
     yield from _other_targets(stated)
@@ -146,7 +146,7 @@ def _likely_readings(
 
 
 def _other_targets(stated: Reading) -> Iterator[Reading]:
-    """A run does not show how its target was parsed. It may have had no markers, or other units."""
+    """Readings of a numeric target without markers or in other units. A run does not store that."""
     for column in stated.columns:
         if column.kind == "number" and column.unit is None:
             for changes in ({"markers": ()}, {"unit": HOURS}, {"unit": ""}):
@@ -155,7 +155,7 @@ def _other_targets(stated: Reading) -> Iterator[Reading]:
 
 
 def _later_starts(table: Table, lines: Lines) -> Iterator[Rows]:
-    """In a file with no header, the first rows of data may have passed for a header or titles."""
+    """Row layouts that start later: without a header, early data may have passed for titles."""
     if (today := table.readings[0].rows) is None:
         return
     values = [column.values[: len(lines.kept)] for column in table.columns]
@@ -166,7 +166,7 @@ def _later_starts(table: Table, lines: Lines) -> Iterator[Rows]:
 
 
 def _other_edges(today: Rows) -> Iterator[Rows]:
-    """The nearest first. Rows that are skipped today were data once, unless they lie inside."""
+    """Row layouts with another start or footer, the nearest first, and with fewer skipped rows."""
     top = today.start if today.header is None else today.header
     starts = range(max(0, top - _REACH), today.start + _REACH)
     footers = range(today.footer + _REACH)
@@ -198,7 +198,7 @@ def _agreement(table: Table, run: Snapshot) -> float:
 
 
 def _checks_on_training_rows(table: Table, run: Snapshot) -> list[bool]:
-    """Their count, their categories, and the means that were scaled to 0."""
+    """Whether the training rows match the run in count, in categories and in scaled means of 0."""
     data, settings = run.dataset(table), run.design.data
     checks = [len(data.train) == run.train_rows]
     for code, place in zip(run.encoder.inputs, run.encoder.slices, strict=True):
@@ -212,7 +212,10 @@ def _checks_on_training_rows(table: Table, run: Snapshot) -> list[bool]:
 
 
 def _with_any_line_ends(source: TableFile, embedded: Embedded) -> TableFile:
-    """Version 1 knows a file by its bytes alone, and Git may have changed its line ends."""
+    """The source with its checksums updated if only line ends have changed, as Git may do.
+
+    Version 1 knows a file by its bytes alone.
+    """
     sums = {}
     for file in () if source.cells else source.files:
         content = content_of(file, embedded)

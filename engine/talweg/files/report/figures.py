@@ -64,7 +64,7 @@ class _Plot:
         return np.asarray((_LEFT, _TOP + _HEIGHT) + shares * (_WIDTH, -_HEIGHT))
 
     def line(self, points: Array, color: str, width: float = 1.6, **more: str | float) -> None:
-        """With a gap at each row of NaN."""
+        """Draws a line through the points, with a gap at each row of NaN."""
         path, letter = [], "M"
         for x, y in self.places(points).tolist():
             path.append(f"{letter}{x:.1f} {y:.1f}" if x == x and y == y else "")
@@ -111,7 +111,7 @@ def _key(words: str, color: str) -> Markup:
 
 
 def graph_figure(plan: Plan) -> Markup:
-    """The nodes that take part, tidied."""
+    """A diagram of the nodes in use, laid out automatically."""
     graph, marks = tidy(plan.graph.extract(plan.graph.live)), list[Markup]()
     halves = {node.id: 32 if node.id in docked(graph) else 50 for node in graph.nodes}
     for source, target in graph.wires:
@@ -158,7 +158,7 @@ def graph_figure(plan: Plan) -> Markup:
 
 
 def curves_figure(run: Snapshot) -> Markup:
-    """The two errors, epoch by epoch."""
+    """A plot of the training and validation loss, epoch by epoch."""
     epochs, parts = run.history["epoch"], {"train": TRAIN, "validation": VALIDATION}
     heights = {
         p: log_height(run.history[f"{p}_loss"]) for p in list(parts)[: 1 + run.has_validation]
@@ -181,7 +181,7 @@ def curves_figure(run: Snapshot) -> Markup:
 
 
 def surface_figure(surface: Surface) -> Markup:
-    """The error over the plane of the path, with the path."""
+    """A plot of the loss surface over the plane of the training path, with that path."""
     plot, path = _Plot(*surface.window), surface.tracks[0].places
     palette = ramp(np.array([[*bytes.fromhex(stop[1:])] for stop in HEIGHT_STOPS]), 256)
     pixels = palette[(255 * shades(surface.heights[::-1])).astype(int)]
@@ -204,7 +204,7 @@ def surface_figure(surface: Surface) -> Markup:
 
 
 def fit_figures(scored: Scored, label: int, name: str) -> list[Markup]:
-    """For classes the ROC curve of one, and the calibration. For an amount, the fit."""
+    """Plots of one class's ROC curve and of the calibration, or of actual against predicted."""
     if scored.residuals is not None:
         points = np.nan_to_num(np.column_stack([scored.residuals[:, 0], scored.residuals.sum(1)]))
         # Only their density is drawn, so that no row can be read off the picture.

@@ -9,7 +9,7 @@ class Markup(str):
 
 
 def joined(parts: Iterable[str]) -> Markup:
-    """One after another."""
+    """Joins parts into HTML, escaping those that are plain text."""
     return Markup("".join(x if isinstance(x, Markup) else escape(x) for x in parts))
 
 
@@ -24,7 +24,7 @@ def tag(name: str, /, *inner: str, **attributes: str | float) -> Markup:
 
 
 def table(rows: Sequence[Sequence[str]], kind: str = "figures") -> Markup:
-    """The first row is the header."""
+    """An HTML table, whose first row is the header."""
     head = tag("thead", tag("tr", *(tag("th", cell) for cell in rows[0])))
     body = (tag("tr", *(tag("td", cell) for cell in row)) for row in rows[1:])
     return tag("table", head, tag("tbody", *body), kind=kind)

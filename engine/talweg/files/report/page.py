@@ -64,7 +64,10 @@ def save_report(
     *,
     rows: bool = False,
 ) -> None:
-    """Without the data it holds what the project stores. With `rows` it lists the worst."""
+    """Writes the HTML report. Without an assessment, it holds only what the project stores.
+
+    With `rows`, it lists the rows with the largest errors.
+    """
     snapshot, card = run.snapshot, run.scores
     assert card
     targets = list(card.parts["train"].network)
@@ -235,7 +238,7 @@ def _scores(
 
 
 def _data(run: Snapshot, dataset: Dataset | None, card: Scorecard) -> Iterator[Markup]:
-    """In its own words, since the notes on a table quote its cells."""
+    """The section on the data. It does not reuse the table's notes, since those quote cells."""
     yield tag("h2", "The data")
     inputs = run.encoder.inputs
     sizes = ", ".join(f"{own.rows:,} for {PART_WORDS[name]}" for name, own in card.parts.items())

@@ -25,7 +25,7 @@ _SPREADS = 10  # from the center, for pixels in columns of their own, which keep
 
 
 class NumberEncoding(Encoding):
-    """(value - center) / scale, with `fill` for a missing value."""
+    """Encodes a number as (value - center) / scale, with `fill` for a missing value."""
 
     kind: Literal["number", "date"] = "number"
     center: float = 0.0
@@ -89,7 +89,7 @@ class NumberEncoding(Encoding):
     def notes_on(
         self, values: Array, rows: Array, column: Column | None, markers: list[float]
     ) -> list[str]:
-        """Says which of some rows' values are missing, wild, or far from those in training."""
+        """Notes on values that are missing, are outliers, or lie far from the training range."""
         absent = ~np.isfinite(values)
         for marker in self.all_markers(markers):
             absent |= values == marker
@@ -117,7 +117,7 @@ class NumberEncoding(Encoding):
         return codes[0].spelled_out(_standardized(batch, filled), is_missing)
 
     def spelled_out(self, value: Term, is_missing: Term) -> Term:
-        """All its inputs: the scaled value, the flag for a gap, and the waves of its cycles."""
+        """The term for all inputs: the scaled value, a missing flag, and each cycle's waves."""
         inputs = [value, terms.real(is_missing)] if self.flags_missing else [value]
         if self.cycles:  # a cosine is a sine, a quarter of a turn later
             turns = np.repeat([2 * np.pi / CYCLE_DAYS[cycle] for cycle in self.cycles], 2)
@@ -164,7 +164,7 @@ class NumberEncoding(Encoding):
 
     @property
     def has_markers(self) -> bool:
-        """Whether some numbers of its own mean missing."""
+        """Whether the column has its own missing-value markers, such as -999."""
         return bool(self.markers)
 
     @property
@@ -174,14 +174,14 @@ class NumberEncoding(Encoding):
 
     @property
     def far_limits(self) -> tuple[float, float]:
-        """Beyond these, predictions are unreliable."""
+        """The lower and upper limits beyond which predictions are unreliable."""
         if self.span or (self.center, self.scale) == (0, 1):
             return far_limits(self.span)
         return self.center - _SPREADS * self.scale, self.center + _SPREADS * self.scale
 
     @property
     def usual_range(self) -> tuple[float, float]:
-        """Within this, a value needs no note."""
+        """The range within which a value needs no note."""
         (low, high), fences = self.far_limits, self.fences or (-np.inf, np.inf)
         return max(low, fences[0]), min(high, fences[1])
 
@@ -219,7 +219,7 @@ class NumberEncoding(Encoding):
 
 
 class DateEncoding(NumberEncoding):
-    """A date is a number of days since 1970."""
+    """Encodes a date as a number of days since 1970."""
 
     kind: Literal["date"] = "date"
 
@@ -256,7 +256,7 @@ def _standardized(batch: Batch[NumberEncoding], values: Term) -> Term:
 
 
 def date_text(days: float) -> str:
-    """As in 2024-01-31, with the time of day if there is one."""
+    """Days since 1970 as text such as 2024-01-31, with the time of day if there is one."""
     if not -719_162 < days < 2_932_896:  # NaN too
         return ""
     moment = datetime(1970, 1, 1) + timedelta(seconds=round(days * 86_400))

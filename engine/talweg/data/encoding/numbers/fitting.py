@@ -62,7 +62,7 @@ def _fit_numbers(
     absent, wild = np.isnan(values), np.zeros(len(columns), int)
     fences: dict[int, tuple[float, float] | None] = {}
     logs: dict[int, LogScale | None] = {}
-    # Slips are looked for in every row: one among the validation rows would spoil the stopping.
+    # Outliers are looked for in every row: one in the validation rows would spoil early stopping.
     for j in (
         ()
         if settings.keep_outliers
@@ -105,7 +105,7 @@ def _fit_numbers(
 
 
 def _may_have_long_tail(values: Array, middles: Array) -> Array:
-    """(columns,) a quick test that passes every column for which `_log_scale` could find one."""
+    """A quick test for a long tail, (columns,). It misses none that `_log_scale` would find."""
     with np.errstate(over="ignore"):
         distances = np.abs(values - middles[:, None])
         squares = np.nansum(distances**2, 1) / np.maximum(1, (~np.isnan(values)).sum(1))
@@ -113,7 +113,7 @@ def _may_have_long_tail(values: Array, middles: Array) -> Array:
 
 
 def _cycles(days: Array) -> tuple[Cycle, ...]:
-    """Those that the dates go around at least once, and within which they differ."""
+    """The calendar cycles that the dates cover about once or more, and within which they vary."""
     return tuple(
         cycle
         for cycle, length in CYCLE_DAYS.items()
@@ -122,7 +122,10 @@ def _cycles(days: Array) -> tuple[Cycle, ...]:
 
 
 def _log_scale(values: Array, amounts: Array | None) -> LogScale | None:
-    """For a tail so long that most values would be scaled to one spot: the most normal one."""
+    """The log scale that makes a long-tailed column most nearly normal, or None if none helps.
+
+    A tail is long if plain scaling would squeeze most values into one spot.
+    """
     if len(values) < 30 or np.abs(values).max() > 1e100:
         return None
     some = slice(None, None, 1 + len(values) // _ROWS_JUDGED)

@@ -15,7 +15,7 @@ _TREATMENT = "filled with the training median"
 
 
 def gap_notes(name: str, unit: str, strays: Mapping[int, str], gaps: Array) -> list[str]:
-    """Counts the rows with gaps. `strays` are the words that stood in some of them, by row."""
+    """Notes on a column's missing cells. `strays` has the words that stood in some, by row."""
     words = [strays[row] for row in gaps.tolist() if row in strays] if strays else []
     notes = missing_note(name, len(gaps) - len(words), _TREATMENT)
     if words:

@@ -25,7 +25,7 @@ _ORIENTATION = 0x0112  # the EXIF tag
 
 
 class Skipped(Exception):
-    """Its one argument says what the file is."""
+    """Raised for a file that is no usable picture. Its one argument says what the file is."""
 
 
 def opened(path: Path) -> tuple[Image.Image, bytes]:
@@ -56,7 +56,7 @@ def opened(path: Path) -> tuple[Image.Image, bytes]:
 
 
 def upright_size(picture: Image.Image) -> tuple[int, int]:
-    """(width, height), once it is turned as its EXIF data says. Pillow turns a TIFF itself."""
+    """A picture's (width, height) once turned as its EXIF data says. Pillow turns a TIFF itself."""
     with suppress(Exception):  # bad EXIF data says nothing
         if picture.format != "TIFF" and picture.getexif().get(_ORIENTATION) in (5, 6, 7, 8):
             return picture.height, picture.width
@@ -88,7 +88,7 @@ def in_color(picture: Image.Image, size: tuple[int, int], levels: Levels) -> Ima
 
 
 def _in_8_bits(picture: Image.Image, levels: tuple[float, float] | None) -> Image.Image:
-    """Without levels, white is the least of the usual ones that the picture stays within."""
+    """Rescales a picture to 8 bits. Without `levels`, white is the least usual one that fits."""
     values = np.asarray(picture, np.float64)
     brightest = values.max(initial=0, where=np.isfinite(values))
     usual = (white for white in (1, 255, 4095, 65535) if white >= brightest)

@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
 
 def files_in(folder: Path, progress: Progress, *, hidden: bool = False) -> list[str]:
-    """Paths from the folder, with slashes."""
+    """The paths of all files in a folder and its subfolders, relative to it and with slashes."""
 
     def refuse(error: OSError) -> None:
         raise DataError(f"{error.strerror}: {error.filename}") from None
@@ -107,12 +107,12 @@ def _part_name(folder: Steps) -> str:
 
 
 def _tidy(name: str) -> str:
-    """macOS stores an accent apart from its letter, and other systems do not."""
+    """A name in Unicode NFC form, since macOS stores an accent apart from its letter."""
     return unicodedata.normalize("NFC", name)
 
 
 def entries_of(names: Sequence[str], reading: FolderReading) -> list[Entry]:
-    """In the order of their names, with any test pictures last."""
+    """An entry with its class for each file, sorted by name, with any test pictures last."""
     entries, labels = list[Entry](), defaultdict[bool, set[str]](set)
     parts = [(f"{part}/" if part else "", is_test) for part, is_test in reading.parts]
     for name in set(names).difference(reading.skipped):

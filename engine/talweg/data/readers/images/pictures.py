@@ -42,7 +42,7 @@ _USUAL_SIDE, _PICTURES_JUDGED, _AT_ONCE = 64, 200, 16
 def read_pictures(
     path: Path, encoder: Encoder | None, reading: FolderReading | None, progress: Progress
 ) -> Table:
-    """The columns file, picture and class. To predict on, one picture will do."""
+    """Reads pictures as a table of file, picture and class. To predict on, one picture will do."""
     with warnings.catch_warnings(action="ignore"):  # of odd tags, and of sizes past our own limit
         return (
             _to_predict_on(path, encoder, progress)
@@ -119,7 +119,7 @@ def _to_predict_on(path: Path, encoder: Encoder, progress: Progress) -> Table:
 
 
 def _known_class(entry: Entry, classes: Sequence[str]) -> str:
-    """A folder that is named for one of the network's classes gives it, at any depth."""
+    """A picture's class: a folder at any depth that is named for one of the network's classes."""
     folders = entry.label, *entry.name.split("/")[:-1]
     return next((name for name in folders if find_name(name, classes) is not None), entry.label)
 
@@ -131,7 +131,7 @@ def _some_pictures(folder: Path, entries: Sequence[Entry]) -> Iterator[Image.Ima
 
 
 def _usual_size(folder: Path, entries: Sequence[Entry]) -> tuple[int, int]:
-    """(width, height): that of most pictures, or else a square, and at most `_USUAL_SIDE`."""
+    """The (width, height) of most pictures, or else a square, shrunk to at most `_USUAL_SIDE`."""
     if not (sizes := Counter(map(upright_size, _some_pictures(folder, entries)))):
         return 1, 1
     size, count = sizes.most_common(1)[0]
@@ -142,7 +142,7 @@ def _usual_size(folder: Path, entries: Sequence[Entry]) -> tuple[int, int]:
 
 
 def _levels(folder: Path, entries: Sequence[Entry], progress: Progress) -> Levels:
-    """Pictures of more than 8 bits share one range, so that brighter ones stay brighter."""
+    """The black and white levels that pictures of over 8 bits share, so brighter ones stay so."""
     depths = Counter(map(depth_of, _some_pictures(folder, entries)))
     if not depths or not (depth := depths.most_common(1)[0][0]):
         return Levels()
@@ -211,7 +211,7 @@ def _picture_column(name: str, pixels: Array) -> Column:
 
 
 def _as_trained(pixels: Array, encoder: Encoder) -> tuple[list[Column], list[str]]:
-    """In the colors, the range and the order of values that the network was trained on."""
+    """Converts pictures to the channels, range and order of values that training used."""
     code, (channels, *_) = encoder.inputs[0], encoder.picture or (0,)
     if channels not in (1, 3):
         raise DataError(

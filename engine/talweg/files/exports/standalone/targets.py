@@ -21,7 +21,7 @@ from talweg.files.exports.standalone.inputs import features
 
 
 def decode(outputs: list[NDArray[Any]]) -> dict[str, Any]:
-    """The first target's results go by plain names, and any other's carry its name."""
+    """The predictions by name. After the first target, each name includes its target's name."""
     results: dict[str, Any] = {}
     for target in TARGETS:
         results |= target.decode(outputs[target.output], f"_{target.column}" if results else "")
@@ -30,7 +30,7 @@ def decode(outputs: list[NDArray[Any]]) -> dict[str, Any]:
 
 @dataclass
 class Classes:
-    """A unit aims at 1 for its own class, and at `low` for others. Two classes may share one."""
+    """A class target. A unit aims at 1 for its class and `low` for others. Two may share a unit."""
 
     column: str
     output: int
@@ -71,7 +71,7 @@ class Classes:
 
 @dataclass
 class Amount:
-    """A number, which the network gives scaled."""
+    """A numeric target, which the network predicts in scaled form."""
 
     column: str
     output: int

@@ -20,7 +20,7 @@ from talweg.files.exports.standalone.targets import decode
 
 
 def predict(table: Any) -> dict[str, Any]:
-    """A dict of arrays: "prediction", and for classes "probability_<class>"."""
+    """Predicts for a table: a dict of arrays, "prediction" and any "probability_<class>"."""
     x = features(table)
     with np.errstate(over="ignore"):
         pieces = [network(rows) for rows in np.array_split(x, 1 + len(x) // 256)]

@@ -48,7 +48,7 @@ class Trained(nn.Module):  # type: ignore[misc]
                 module.load_state_dict({renamed.get(k, k): units_first(x) for k, x in arrays})
 
     def train(self, mode: bool = True) -> Any:
-        """A frozen layer stays frozen. Batch norm would otherwise go on learning its statistics."""
+        """Sets the training mode, except in frozen layers, so batch norm keeps its statistics."""
         super().train(mode)
         for module in self.children():
             if [*module.parameters()] and not any(x.requires_grad for x in module.parameters()):
@@ -70,7 +70,7 @@ class Ensemble(nn.Module):  # type: ignore[misc]
 
 
 def as_tuple(outputs: Any) -> tuple[Any, ...]:
-    """With one Output, a network gives a plain tensor, and with several a tuple."""
+    """A network's outputs as a tuple. With one Output, the network gives a plain tensor."""
     return outputs if isinstance(outputs, tuple) else (outputs,)
 
 
@@ -82,7 +82,7 @@ def loss(network: Any, x: Any, targets: list[Any]) -> Any:
 
 
 def units_first(x: NDArray[Any]) -> Any:
-    """PyTorch has a layer's units on the first axis of its weights."""
+    """A layer's weights as a tensor with the units on the first axis, as PyTorch has them."""
     return torch.tensor(x.transpose(3, 2, 0, 1) if x.ndim == 4 else x.T)
 
 
@@ -112,7 +112,7 @@ def encode_targets(table: Any, dtype: Any = torch.float32) -> list[Any]:
 
 
 def predict(table: Any, network: Any = None) -> dict[str, Any]:
-    """A dict of arrays: "prediction", and for classes "probability_<class>". Dropout is off."""
+    """Predicts with dropout off: a dict of arrays, "prediction" and any "probability_<class>"."""
     network = Network(torch.float64) if network is None else copy.deepcopy(network)
     network.to("cpu", torch.float64).eval()
     x = encode(table, torch.float64)
