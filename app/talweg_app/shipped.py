@@ -17,7 +17,7 @@ def examples() -> dict[str, Path]:
 
 
 def lessons() -> dict[str, Path]:
-    """In the order in which they are taught, which their files' names begin with."""
+    """The lessons' paths by name, in teaching order, which their file names begin with."""
     paths = sorted(SHIPPED.glob(f"lessons/*{SUFFIX}"))
     return {path.stem.partition("-")[2]: path for path in paths}
 
@@ -27,7 +27,7 @@ def thumbnail_of(lesson: Path, *, dark: bool) -> Path:
 
 
 def shipped_path(kind: str, name: str) -> Path:
-    """By its name or its number."""
+    """The path of an example or a lesson, given its name or its number."""
     known = lessons() if kind == "lesson" else examples()
     numbered = {str(number): path for number, path in enumerate(known.values(), 1)}
     if path := (known | numbered).get(name.strip().lower().replace("_", "-").replace(" ", "-")):

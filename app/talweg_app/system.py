@@ -50,7 +50,7 @@ def missing(*, for_tests: bool = False) -> dict[str, tuple[str, str, str]]:
 
 
 def install_command(absent: dict[str, tuple[str, str, str]]) -> list[str] | None:
-    """None where the package manager is not one of those above."""
+    """The command that installs the missing libraries, or None for an unknown package manager."""
     for index, installer in enumerate(_INSTALLERS):
         if shutil.which(installer[0]):
             return [*installer, *sorted({packages[index] for packages in absent.values()})]

@@ -168,7 +168,7 @@ QToolTip {{ background: {card}; color: {text}; border: 1px solid {border}; paddi
 
 
 class Theme(QObject):
-    """Follows the system's scheme unless told otherwise."""
+    """The current color scheme, which follows the system's unless the user chooses one."""
 
     changed = Signal()
 
@@ -176,18 +176,18 @@ class Theme(QObject):
         super().__init__()
         self.colors = LIGHT
         self.choice = "system"
-        self.scale = 1.0  # of text and lines
+        self.scale = 1.0  # the scale of text and lines
         self._font = QApplication.font()
         QApplication.setStyle("Fusion")
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
 
     def choose(self, choice: str) -> None:
-        """One of system, light and dark."""
+        """Sets the color scheme: system, light or dark."""
         self.choice = choice
         self._apply()
 
     def present(self, enlarged: bool) -> None:
-        """For a projector."""
+        """Enlarges text and lines for a projector, or restores them."""
         self.scale, font = _PRESENTING if enlarged else 1.0, QFont(self._font)
         font.setPointSizeF(self.scale * QFontInfo(self._font).pointSizeF())
         QApplication.setFont(font if enlarged else self._font)

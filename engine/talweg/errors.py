@@ -1,4 +1,7 @@
-"""Refusals. Each message says what is wrong, where, and what to do, and is shown as it is."""
+"""The errors that users see.
+
+Each message says what is wrong, where, and what to do, and is shown as it is.
+"""
 
 NO_TEMPORARY_SPACE = (
     "the folder for temporary files is full or read-only. Free some space, or name another folder "
@@ -7,7 +10,7 @@ NO_TEMPORARY_SPACE = (
 
 
 class TalwegError(Exception):
-    """A refusal whose message is meant for the user."""
+    """An error whose message is meant for the user."""
 
 
 class DataError(TalwegError):
@@ -27,7 +30,7 @@ class FileError(TalwegError):
 
 
 class OutOfMemory(TalwegError):
-    """What a MemoryError is shown as."""
+    """The error that the user sees in place of a MemoryError."""
 
     def __str__(self) -> str:
         return "There is not enough memory. Use a smaller network, batch or table."

@@ -9,12 +9,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 work_clock = time.perf_counter if os.name == "nt" else time.thread_time
-"""Seconds of work on this thread; on Windows, which counts those by 15.6 ms, seconds of time."""
+"""A clock of this thread's CPU seconds.
+
+On Windows, which counts those in steps of 15.6 ms, it is wall-clock time.
+"""
 
 
 @contextmanager
 def hangups_blocked() -> Iterator[None]:
-    """Processes that this thread starts meanwhile are not ended by a closed terminal."""
+    """Blocks SIGHUP, so that processes started meanwhile survive a closed terminal."""
     if sys.platform == "win32":
         yield
     else:
@@ -26,6 +29,9 @@ def hangups_blocked() -> Iterator[None]:
 
 
 def real_path(path: str | os.PathLike[str]) -> Path:
-    """Absolute, with links followed. A mapped drive keeps its letter, and is no network path."""
+    """The absolute path, with links followed.
+
+    A mapped drive keeps its letter, and does not become a network path.
+    """
     real = Path(os.path.realpath(path))
     return Path(os.path.abspath(path)) if str(real).startswith("\\\\") else real  # noqa: PTH100

@@ -4,7 +4,7 @@ from typing import Protocol
 
 
 class Progress(Protocol):
-    """The callback that long work calls often, if it can with the share that is done, 0 to 1.
+    """The callback that long work calls often, with the fraction done (0 to 1) if it is known.
 
     It may wait, or raise `Canceled`.
     """
@@ -21,7 +21,7 @@ def no_progress(share: float = 0.0) -> None:
 
 
 def within(progress: Progress, start: float, span: float) -> Progress:
-    """The progress of one stage, which takes the whole from `start` to `start + span`."""
+    """A progress callback for one stage, which covers `start` to `start + span` of the whole."""
     reached = start
 
     def step(share: float | None = None, /) -> None:

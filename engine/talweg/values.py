@@ -17,7 +17,7 @@ THE_INPUT = "(the input)"
 
 
 class Value(BaseModel):
-    """Frozen and hashable. One field declaration serves the file and the inspector."""
+    """A frozen, hashable model. One field declaration serves the file and the inspector."""
 
     # Schemas are built on first use, which keeps them out of start-up.
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
@@ -42,7 +42,7 @@ class Value(BaseModel):
 
 
 def as_key(name: object) -> str:
-    """A name as people type it, such as "Leaky ReLU" or "leaky-relu", as it is stored."""
+    """The stored key for a name as people type it, such as "Leaky ReLU" or "leaky-relu"."""
     return str(name).strip().lower().replace("-", "_").replace(" ", "_")
 
 

@@ -16,10 +16,10 @@ def listed(texts: Iterable[str], most: int = 5) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """Such as "1 row" or "1,200 rows"."""
+    """A count with its noun, such as "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def some_of(texts: Sequence[str], count: int) -> str:
-    """The first few of `count` things, which are not quoted."""
+    """The first few of `count` things, without quotes, and how many more there are."""
     return ", ".join(texts) + (f" and {count - len(texts):,} more" if count > len(texts) else "")

@@ -14,7 +14,7 @@ from talweg_app.cli.terminal import GuardedStream, Interrupted, handling_signals
 
 
 def main(argv: Sequence[str] | None = None, complain: Callable[[str], None] = note) -> int:
-    """`complain` shows a refusal."""
+    """Runs a command, and returns its exit status. `complain` shows an error message."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a locale's code page cannot spell every class
         sys.stdout.reconfigure(encoding="utf-8")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it reads every package's metadata

@@ -37,14 +37,14 @@ def _given(**values: Any) -> dict[str, Any]:
 
 
 def refuse_given(arguments: Namespace, names: Iterable[str], reason: str) -> None:
-    """An option that would have no effect is refused, never passed over."""
+    """Raises if any of these options was given, so that none is silently ignored."""
     for name in names:
         if getattr(arguments, name) is not None:
             raise SettingsError(f"{spelled(name)} {reason}")
 
 
 def source_from(arguments: Namespace, like: Source | None = None) -> Source:
-    """DATA; or --data, read as the table that it is `like` was."""
+    """The data source that the arguments name: DATA, or --data read in the same way as `like`."""
     source = source_for(arguments.data if like else arguments.source)
     if not isinstance(source, TableFile):
         refuse_given(arguments, READING, "is for reading a file, not a built-in set. Leave it out.")
@@ -81,7 +81,7 @@ def source_with_test(arguments: Namespace, like: Source | None = None) -> Source
 
 
 def columns_named(table: Table, text: str | None) -> tuple[str, ...] | None:
-    """A list such as "A,B", or one name that has commas of its own."""
+    """The columns that a text names: a list such as "A,B", or one name that contains commas."""
     if text is None:
         return None
     names = [text] if text in table.names else filter(str.strip, text.split(","))
@@ -94,11 +94,14 @@ def targets_named(arguments: Namespace, table: Table) -> tuple[str, ...]:
 
 
 def job_for(arguments: Namespace, table: Table | None = None) -> Job:
-    """Without the table, it lacks what names a column."""
+    """The job that the options describe.
+
+    Without the table, options that name columns are left out.
+    """
     given = _given(**vars(arguments))
     training = {name: given[name] for name in TrainingSettings.model_fields if name in given}
     data = {name: given[name] for name in DataSettings.model_fields if name in given}
-    if given.get("keep_weights"):  # they keep their rows
+    if given.get("keep_weights"):  # kept weights keep their split of the rows
         data.pop("seed", None)
     job = Job(
         task=arguments.task,
@@ -125,14 +128,14 @@ def spelled(name: str) -> str:
 def check_out(
     arguments: Namespace, kind: str, *read: Path | Source, kept: Iterable[str] = ()
 ) -> None:
-    """Refuses an --out at which something would be lost."""
+    """Refuses an --out path at which writing would destroy something."""
     check_output(
         arguments.out, kind, read, "--overwrite", overwrite=arguments.overwrite, kept=set(kept)
     )
 
 
 def as_option(name: str, value: Any) -> str:
-    """A setting that reverses a decision, as it is typed."""
+    """The command-line option for a setting that reverses an automatic decision."""
     if name == "included":
         return f"--include {shlex.quote(','.join(value))}"
     flags = {"markers": "--markers no", "log_scale": "--no-log-scale", "split": f"--split {value}"}

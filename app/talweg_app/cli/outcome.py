@@ -26,7 +26,7 @@ def report(
     *,
     as_json: bool,
 ) -> None:
-    """A final model has no `dataset` to be diagnosed on."""
+    """Prints the outcome of training. A final model has no `dataset` to be diagnosed on."""
     findings, first = diagnose(snapshot, dataset) if dataset else (), snapshot.plan.heads[0]
     split = dataset.split if dataset else snapshot.split
     targets = list(card.parts["train"].network)

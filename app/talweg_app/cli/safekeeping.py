@@ -13,7 +13,7 @@ SAVE_EVERY = 20.0  # seconds
 
 
 class Safekeeper:
-    """Give `progress` to the run, and then `train` it."""
+    """Saves a run as it trains. Give `progress` to the run, and then call `train`."""
 
     def __init__(self, saver: RunSaver) -> None:
         self.interrupts = Interrupts()
@@ -30,7 +30,7 @@ class Safekeeper:
             raise Canceled
 
     def train(self, run: Run) -> Snapshot:
-        """To its end or an interruption. It is saved then, and along the way."""
+        """Trains until the run ends or is interrupted, and saves it then and along the way."""
         self._run = run
         with self.interrupts, ProgressBar() as bar:
             try:
@@ -45,7 +45,7 @@ class Safekeeper:
         return snapshot
 
     def _train_a_while(self, run: Run, bar: ProgressBar) -> bool:
-        """Whether training is over."""
+        """Trains until the next save is due, and returns whether training is over."""
         self._due, self._saved_at = time.perf_counter() + SAVE_EVERY, run.position
         try:
             for epoch in run:

@@ -14,12 +14,12 @@ from typing import TextIO
 
 
 def plain(text: str) -> str:
-    """Users' text may not steer the terminal."""
+    """The text with control characters blanked, so that it cannot steer the terminal."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
 def note(*lines: str) -> None:
-    """A note that cannot be written is dropped, and the work goes on."""
+    """Prints lines on standard error. If that fails they are dropped, and the work goes on."""
     output = GuardedStream(sys.stderr)
     for line in lines:
         print(plain(line), file=output, flush=True)
@@ -59,7 +59,7 @@ class GuardedStream(io.TextIOBase):
             self._give_up(error)
 
     def close(self) -> None:
-        """The stream belongs to the process, and stays open."""
+        """Does nothing, since the stream belongs to the process and stays open."""
 
     def _give_up(self, error: OSError) -> None:
         # A reader may stop early, as in `talweg predict ... | head`.
@@ -117,7 +117,7 @@ class Interrupts:
 
 
 def ending_signals() -> list[signal.Signals]:
-    """Those that ask a program to end. Under nohup, a closed terminal does not."""
+    """The signals that ask a program to end. Under nohup, SIGHUP is not one of them."""
     names = "SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"
     known = [getattr(signal, name) for name in names if hasattr(signal, name)]
     return [n for n in known if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]

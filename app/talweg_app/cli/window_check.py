@@ -23,13 +23,16 @@ from talweg_app.window.main_window import MainWindow
 
 _PATIENCE = 60  # seconds, for each step
 _PLANTED = "This error is planted, to check the crash dialog."
-_SEED = 12345  # the unsaved work
+_SEED = 12345  # the edit that stands for unsaved work
 
 Dialog = TypeVar("Dialog", bound=QWidget)
 
 
 def check_window() -> int:
-    """Gives the exit status. The user's own settings and unsaved work are left alone."""
+    """Runs the check, and returns the exit status.
+
+    The user's own settings and unsaved work are left alone.
+    """
     if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
@@ -57,7 +60,7 @@ def check_window() -> int:
 
 
 def _steps(window: MainWindow, path: Path) -> Iterator[None]:
-    """It yields whenever the window needs a turn."""
+    """The steps of the check. It yields whenever the window needs to handle events."""
     next(a for a in window.findChildren(QAction) if "About Talweg" in a.text()).trigger()
     yield from _until("About opens", lambda: _shown(QMessageBox))
     (about,) = _shown(QMessageBox)

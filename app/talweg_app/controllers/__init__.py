@@ -1,1 +1,1 @@
-"""What the user can set going. Each starts background work, and edits the document with it."""
+"""The actions that the user can start. Each runs background work, and edits the document."""

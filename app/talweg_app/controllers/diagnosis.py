@@ -58,6 +58,6 @@ class DiagnosisController(QObject):
 
 
 def _goes_on(before: Snapshot, now: Snapshot) -> bool:
-    """Whether what was found before may stand until the new findings arrive."""
+    """Whether the earlier findings may stay on show until the new ones arrive."""
     same_run = before.is_same_run(now)
     return before is now or (same_run and not before.ending and before.changes == now.changes)

@@ -50,7 +50,7 @@ class Experiments(QObject):
             self._document.edit("Change learning rate", design.replace(training=training))
 
     def search(self, budget: Budget = Budget()) -> None:  # noqa: B008
-        """The winner then takes the place of the network, as an edit, and trains."""
+        """Starts a search. Its winner then replaces the network, as an edit, and is trained."""
         if dataset := self._trainer.ready(partial(self.search, budget)):
             self._trainer.stop()
             self._show_board(None)
@@ -96,7 +96,10 @@ class Experiments(QObject):
         activity: str,
         experiments_of: Callable[[Design, Dataset], list[Experiment]],
     ) -> None:
-        """Each run joins the list as it ends, so that canceling loses only the one in hand."""
+        """Starts some experiments.
+
+        Each run joins the list as it ends, so that canceling loses only the one in progress.
+        """
         document = self._document
         if not (dataset := self._trainer.ready(partial(self._run, kind, activity, experiments_of))):
             return
@@ -118,7 +121,10 @@ class Experiments(QObject):
         self.began.emit(kind, activity)
 
     def _keep(self, result: tuple[Experiment, Snapshot]) -> None:
-        """The best so far is the current run, unless the user has turned to another."""
+        """Adds a finished run to the list.
+
+        The best so far becomes the current run, unless the user has turned to another.
+        """
         (experiment, snapshot), project = result, self._document.project
         run = KeptRun(
             experiment.name, snapshot, shown=experiment.swept is None, swept=experiment.swept

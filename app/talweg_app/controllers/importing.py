@@ -28,7 +28,7 @@ class Refusal:
 
     @property
     def file(self) -> File:
-        """The one at fault."""
+        """The file that could not be read: the table's own or its test file."""
         return (self.problem.is_test_file and self.source.test) or self.source
 
     def retry(self, options: ReadOptions) -> None:
@@ -36,7 +36,7 @@ class Refusal:
 
 
 class Importer(QObject):
-    table_read = Signal()  # one of the user's own, who should see how
+    table_read = Signal()  # the user's own table was read, and they should see how
     job_wanted = Signal(object, object, bool)  # a project, what follows, whether it is saved
     refusal_changed = Signal()
 
@@ -49,7 +49,7 @@ class Importer(QObject):
         document.design_changed.connect(self._follow_source)
 
     def set_embedding(self, wanted: bool) -> None:
-        """Whether the columns in use, of the table and its test file, are saved inside the file."""
+        """Sets whether the used columns of the table and its test file are saved in the project."""
         document = self.document
         source, table = document.to_save().design.source, document.data.table
         if not (isinstance(source, TableFile) and table):
@@ -80,7 +80,7 @@ class Importer(QObject):
         folder: Path | None = None,
         text: str = "",
     ) -> None:
-        """Reads it in the background, then switches to it. Pasted `content` is embedded.
+        """Reads a source in the background, then switches to it. Pasted `content` is embedded.
 
         With `text`, which names the edit, the design stays. Otherwise a table of the user's is a
         job of its own, and neither joins nor leaves a project: a new one takes this one's place.
@@ -118,13 +118,13 @@ class Importer(QObject):
         document.data.read(source, switch, content, folder, document.to_save(), refuse)
 
     def after_reading(self, step: Callable[[], object]) -> bool:
-        """If a table is being read, leaves the step until that is in use."""
+        """Defers a step until the table being read is in use, and returns whether it did."""
         if self.document.data.is_reading_table:
             self._after_reading = [step]
         return self.document.data.is_reading_table
 
     def use_other_rows(self, path: Path, then: Callable[[], object] | None = None) -> None:
-        """The same design on another table, which is read as the present one was."""
+        """Applies the same design to another table, which is read as the present one was."""
         source = self.document.design.source
         options = source.options if isinstance(source, TableFile) else ReadOptions()
         other = TableFile(path=str(path), options=options.replace(skip_footer=None))
@@ -150,7 +150,10 @@ class Importer(QObject):
         self.job_wanted.emit(project, begin, content is None)
 
     def _use(self, before: Source, linked: Source, table: Table, text: str) -> None:
-        """Keeps the network. Only a starter's gives way, to one that suits a published set."""
+        """Switches to a table, and keeps the network.
+
+        Only a starter network gives way, to one that suits a published set.
+        """
         document = self.document
         is_same = _are_one_table(before, linked)
         if isinstance(linked, TableFile):

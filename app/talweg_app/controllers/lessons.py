@@ -36,11 +36,11 @@ class LessonController(QObject):
         return lesson.pages[self.number] if lesson else None
 
     def figures_of(self, setup: Setup) -> dict[str, Found]:
-        """Empty until the page has been run."""
+        """The results of one setup. They are empty until the page has been run."""
         return self._figures.get(_key(self.page, setup), {}) if self.page else {}
 
     def resume_at(self, number: object, chosen: object) -> None:
-        """At the page and row where a file was saved. One that names none begins at the first."""
+        """Opens the lesson at the page and row that were saved, or else at the first page."""
         if isinstance(number, int):
             self.number, self.chosen = max(0, number), chosen if isinstance(chosen, int) else 0
             self._follow_lesson()
@@ -93,7 +93,7 @@ class LessonController(QObject):
         self.changed.emit()
 
     def _show_runs(self, page: Page) -> None:
-        """The chosen network beside its own restarts if it has any, and else beside the others."""
+        """Shows the chosen network's run beside its restarts, or else beside the other setups."""
         own, runs = _entries(page, page.setups[self.chosen]), self._document.project.runs
         beside = own if len(own) > 1 else [_entries(page, setup)[0] for setup in page.setups]
         entries = [(run.name, run.snapshot.design) for run in runs]

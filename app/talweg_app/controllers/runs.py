@@ -43,11 +43,11 @@ class RunList(QObject):
         self._document.put(f"Restore {run.name}", run.snapshot.design)
 
     def choose(self, index: int) -> None:
-        """Makes a run the model."""
+        """Makes a run the project's model."""
         self._document.change(chosen=index)
 
     def set_threshold(self, threshold: Threshold | None) -> None:
-        """Of the model."""
+        """Sets the decision threshold of the project's model."""
         project = self._document.project
         if (
             project.chosen is not None

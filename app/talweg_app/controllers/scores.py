@@ -1,4 +1,4 @@
-"""Works out each run's scores once it rests, and the baselines to set them beside."""
+"""Computes each run's scores once it stops, and the baselines to compare them with."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -38,7 +38,10 @@ class ScoresController(QObject):
             signal.connect(self._score)
 
     def assessment(self) -> Assessment | None:
-        """The model on its data, if that is at hand. For a final model, the run before it."""
+        """The assessment of the model on its data, if that is loaded.
+
+        For a final model, it is that of the run that it repeats.
+        """
         document, dataset = self._document, self._document.data.dataset
         if (index := document.project.chosen) is None or dataset is None:
             return None
@@ -59,7 +62,7 @@ class ScoresController(QObject):
             self.changed.emit()
 
     def want_baselines(self, *, linear_only: bool = False) -> None:
-        """For the model if that is of the present data, and else for the newest run that is."""
+        """Asks for baselines for the model, or else for the newest run on the present data."""
         project, dataset = self._document.project, self._document.data.dataset
         runs = self._on_present_data([*project.runs, *filter(None, [project.chosen_run])])
         wanted = None

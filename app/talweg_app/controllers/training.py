@@ -23,7 +23,10 @@ _FRAME_MS = 32
 
 
 class Trainer(QObject):
-    """No run is ever thrown away here: a new one joins the project's list beside the old."""
+    """Starts and stops training.
+
+    It never discards a run: a new one joins the project's list beside the old.
+    """
 
     changed = Signal()  # whether it is running, or which epoch is shown
     started = Signal()
@@ -104,19 +107,19 @@ class Trainer(QObject):
 
     @property
     def _rewound(self) -> Checkpoint | None:
-        """It holds only for the run that was rewound, however another became the current one."""
+        """The checkpoint that the user rewound to, as long as its run is the current one."""
         run, point = self._looked_at or (None, None)
         return point if run and run.is_same_run(self._document.snapshot) else None
 
     def _member_data(self, run: Snapshot, dataset: Dataset, index: int) -> Dataset:
-        """The same object for as long as it holds, since panels know data by its identity."""
+        """One member's data, cached, since panels recognize data by its identity."""
         known = self._own_data
         if not (known and known[0] is dataset and known[1] is run.folds and known[2] == index):
             known = self._own_data = dataset, run.folds, index, member_data(run, dataset, index)
         return known[3]
 
     def _among_members(self) -> Callable[[Model], Model]:
-        """For a worker: puts one network's weights in the place of the member that is shown."""
+        """A function for a worker, which replaces the shown member with one network's weights."""
         moment, count = self.moment, self._document.design.training.count
         run = moment.ensemble
         if moment.draft and moment.snapshot is None:
@@ -149,7 +152,7 @@ class Trainer(QObject):
         return refusal(design.plan(dataset.encoder), design.training) if dataset else ""
 
     def set_pace(self, pace: float | None) -> None:
-        """Epochs a second, or None for full speed. It never changes the numbers."""
+        """Sets the epochs per second, or None for full speed. It never changes the results."""
         self._pace = pace
         if self._job:
             self._job.pace = pace
@@ -208,7 +211,7 @@ class Trainer(QObject):
             self._document.refused.emit("There is no run on this data and target to branch from.")
 
     def start_from(self, model: Model, origin: str, fork: int = 0) -> None:
-        """The current run stays in sight beside the new one."""
+        """Starts a new run from a model's weights. The current run stays in sight beside it."""
         document = self._document
         if dataset := self.ready(partial(self.start_from, model, origin, fork)):
             if model.encoder is not dataset.encoder and model.encoder != dataset.encoder:
@@ -247,7 +250,10 @@ class Trainer(QObject):
         self._measuring.request(job, keep, self._document.refuse, rest=0)
 
     def ready(self, retry: Callable[[], None]) -> Dataset | None:
-        """The data, if training can start. If only that is awaited, `retry` is called after it."""
+        """The data, if training can start.
+
+        If the data is still loading, `retry` is called later.
+        """
         if self._importer.after_reading(retry):
             return None
         if obstacle := self.obstacle():

@@ -25,7 +25,7 @@ from talweg.training.design import DataKey, identity, shape_of
 from talweg_app.workers import Worker
 
 _Made = Generated | Drawn
-_READINGS_KEPT = 3  # of one file
+_READINGS_KEPT = 3  # how many readings of one file are cached
 
 
 class DataStore(QObject):
@@ -48,14 +48,14 @@ class DataStore(QObject):
         self.reading.busy_changed.connect(self._reading_changed)
 
     def forget(self, but: Source) -> None:
-        """A table that was just read for a new project is not read again."""
+        """Forgets all the data, except the table of `but` if it was just read for a new project."""
         self.reading.cancel()
         fresh, self._fresh = self._fresh, None
         self._tables = {identity(but): fresh[1]} if fresh and fresh[0] is but else {}
         self._key = self.table = self.dataset = self.shape = None
 
     def table_of(self, source: Source) -> Table | None:
-        """If it has been read already."""
+        """A source's table, or None if it has not been read yet."""
         return self._tables.get(identity(source))
 
     def read(

@@ -26,9 +26,9 @@ from talweg_app.workers import GivenUp
 class Document(QObject):
     replaced = Signal()  # another project is about to take this one's place
     opened = Signal()  # and now it has
-    design_changed = Signal()  # or its data, or the report on it
+    design_changed = Signal()  # the design, its data or its check report has changed
     runs_changed = Signal()
-    saved_changed = Signal()  # its path, or what is known to be on disk
+    saved_changed = Signal()  # the project's path, or what is known to be on disk, has changed
     refused = Signal(str)
     lesson_changed = Signal()
 
@@ -84,7 +84,7 @@ class Document(QObject):
 
     @contextmanager
     def repeatable(self) -> Iterator[None]:
-        """For changes that one click would make again, and that are thus no reason to save."""
+        """A context for changes that one click would redo, and that so need no saving."""
         was_modified = self.modified
         yield
         if not was_modified:
@@ -121,7 +121,7 @@ class Document(QObject):
             self.await_defaults(streak)
 
     def _has_defaults(self) -> bool:
-        """Whether the network and its training are the defaults, wherever the nodes lie."""
+        """Whether the network and its training are the defaults, ignoring the nodes' positions."""
         if self._awaiting_defaults is self.design:
             return True
         default, design = self._with_defaults(), self.design
@@ -154,12 +154,12 @@ class Document(QObject):
         self.put(text, design.fitted_to(like, self._classified))
 
     def refuse(self, problem: TalwegError) -> None:
-        """Tells the user, unless it was they who canceled."""
+        """Shows an error to the user, unless it only says that they canceled."""
         if not isinstance(problem, GivenUp):
             self.refused.emit(str(problem))
 
     def await_defaults(self, streak: Hashable = None) -> None:
-        """The present network only stands in, until its data has been prepared."""
+        """Marks the network as a placeholder, for the default to replace once data is ready."""
         self._awaiting_defaults, self._defaults_streak = self.design, streak
 
     def use_defaults(self, streak: Hashable = None) -> None:
@@ -175,7 +175,10 @@ class Document(QObject):
         self.runs_changed.emit()
 
     def keep_scores(self, snapshot: Snapshot, scores: Scorecard) -> None:
-        """They are no reason to save, since saving works out any that are lacking."""
+        """Stores a run's scores.
+
+        That is no reason to save, since saving computes missing scores.
+        """
         runs = (
             replace(r, scores=scores) if r.snapshot is snapshot else r for r in self.project.runs
         )
@@ -191,7 +194,7 @@ class Document(QObject):
         self.lesson_changed.emit()
 
     def _data_arrived(self) -> None:
-        """A stand-in network gives way to one that suits the data, with no step of undo its own."""
+        """Replaces a placeholder network with the data's default, with no undo step of its own."""
         if self._awaiting_defaults is self.design and self.undo_stack.count():
             self.use_defaults(self._defaults_streak)
         elif self._awaiting_defaults is self.design:
@@ -227,7 +230,10 @@ T = TypeVar("T")
 
 
 class Swap(QUndoCommand, Generic[T]):
-    """Edits in a row with the same `streak`, such as one slider's steps, undo as one."""
+    """An undoable replacement of one value by another.
+
+    Edits in a row with the same `streak`, such as one slider's steps, undo as one.
+    """
 
     def __init__(
         self, text: str, old: T, new: T, apply: Callable[[T], None], streak: Hashable

@@ -13,7 +13,7 @@ from talweg.training.members import fresh_weights
 
 @dataclass(frozen=True)
 class Draft:
-    """A sound design that no run shows. Moving or renaming its nodes leaves it equal."""
+    """A valid design that has no run to show. Moving or renaming its nodes leaves it equal."""
 
     design: Design = field(compare=False)
     structure_key: object
@@ -40,7 +40,8 @@ class Moment:
     dataset: Dataset | None = None  # with the member's own training and validation rows
     # The project's model
     chosen: KeptRun | None = None
-    is_scored: bool = False  # whether it has its scores yet, which leave a run equal
+    # Whether its scores are in yet; runs compare equal with or without them.
+    is_scored: bool = False
     chosen_data: Dataset | None = None  # what it was trained on, if that is at hand
 
     @property
@@ -95,11 +96,14 @@ class Moment:
 
     @property
     def rest(self) -> float | None:
-        """For `Query.ask`. While the user scrubs, every picture is finished."""
+        """The `rest` that panels pass to `Query.ask`.
+
+        While the user scrubs, it is 0, so that every picture is finished.
+        """
         return 0 if self.rewound else self.live_rest if self.live else None
 
     def model(self) -> Model:
-        """The graph on the canvas, with its run's weights or its initial ones. For a worker."""
+        """The model on the canvas, with its run's weights or initial ones. Call it on a worker."""
         if self.draft and self.dataset:
             design, encoder = self.draft.design, self.dataset.encoder
             plan = design.plan(encoder)
@@ -109,7 +113,7 @@ class Moment:
 
     @property
     def companions(self) -> tuple[tuple[int, KeptRun], ...]:
-        """The others that move over the same error surface."""
+        """The other shown runs that share this run's error surface."""
         own, singles = self.snapshot, (e for e in self.others if e[1].snapshot.count == 1)
         return tuple(entry for entry in singles if own and share_surface(own, entry[1].snapshot))
 

@@ -8,7 +8,7 @@ from talweg.training import Design
 
 
 def example() -> Project:
-    """Few, noisy rows and room to overfit, so that the two curves part.
+    """The example project: few, noisy rows and room to overfit, so that the two curves part.
 
     Training is left at its defaults, which suit whatever data the user turns to next.
     """
@@ -34,7 +34,7 @@ def is_starter(design: Design) -> bool:
 
 
 def new_job(source: Source, table: Table) -> Project:
-    """With the best guess at the target, and a network that stands in for the default."""
+    """A new project for a table, with the likeliest target and a placeholder network."""
     target = table.likely_target
     graph = multilayer([128, 64], "relu", classify=table.column(target).task == "classify")
     design = Design(graph=graph, source=source)
@@ -42,7 +42,7 @@ def new_job(source: Source, table: Table) -> Project:
 
 
 def blank() -> Project:
-    """The least that trains: a linear model."""
+    """A new project with the smallest network that trains: a linear model."""
     return Project(
         Design(graph=multilayer([], "tanh", classify=True), source=Generated(name="moons"))
     )

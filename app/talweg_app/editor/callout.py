@@ -19,7 +19,7 @@ class Callout(QLabel):
         self.hide()
 
     def point_at(self, node: QRect, room: QRect, nodes: list[QRect], problem: Problem) -> None:
-        """It stands as near as it can without covering any node or its ports."""
+        """Shows a problem as near its node as it can without covering any node or port."""
         c, severity, message = colors(), problem.severity, problem.message
         style = (
             f"background: {c.card}; color: {c.text}; border: 1px solid {c.of(severity)};"

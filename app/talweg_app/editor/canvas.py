@@ -32,7 +32,7 @@ _NUDGE = 16
 
 class Canvas(Viewport):
     node_opened = Signal()  # the user wants the selected node's settings
-    wanted = Signal()  # it is about to be used, and must be in sight
+    wanted = Signal()  # the canvas is about to be used, and must be in sight
     menu_wanted = Signal(QPoint)  # for the selection
 
     def __init__(self, document: Document) -> None:
@@ -117,7 +117,7 @@ class Canvas(Viewport):
         return self.mapFromScene(self.graph_scene.body_of(node_id)).boundingRect()
 
     def carry(self, op: Kind, screen_point: QPoint) -> None:
-        """The palette is dragging a new node."""
+        """Moves a new node that is being dragged in from the palette."""
         self.wanted.emit()
         point = self.mapToScene(self.viewport().mapFromGlobal(screen_point))
         self._gesture = self._gesture or gestures.PlaceNew(self, point, op)
@@ -227,7 +227,7 @@ class Canvas(Viewport):
             scene.select({found, *scene.selected} if extending else [found])
 
     def _select_at(self, point: QPointF, *, adding: bool) -> bool:
-        """Whether there is anything here."""
+        """Selects the node or wire at a point, and returns whether there is one."""
         scene, node_id = self.graph_scene, self.graph_scene.node_at(point)
         wire = scene.wire_at(point, 7 / self.zoom) if node_id is None else None
         if node_id is None:

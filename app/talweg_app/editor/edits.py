@@ -29,20 +29,20 @@ class Edits:
         self._edit(f"Add {op.title}", added)
 
     def add_after_selection(self, op: Kind, at: Position, *, branch: bool = False) -> None:
-        """Into the selected wire, or after the selected node, or else unwired near `at`."""
+        """Adds a node into the selected wire, after the selected node, or unwired near `at`."""
         after, wire = self._scene.only_selected, self._scene.selected_wire
         self._edit(
             f"Add {op.title}", lambda g: layout.insert(g, op, wire or after, at, branch=branch)
         )
 
     def swap(self, node_id: int, op: Kind) -> None:
-        """Also for the other activations of a selection that it is part of."""
+        """Replaces a node's operation, and that of the other activations selected with it."""
         graph, selected = self._document.graph, self._scene.selected
         alike = [i for i in selected if node_id in selected and isinstance(graph[i].op, Activation)]
         self._update(f"Swap in {op.title}", {i: {"op": op} for i in (node_id, *alike)})
 
     def dock(self, activation: Kind | int, layer: int) -> None:
-        """A new activation, or one that is there."""
+        """Docks an activation against a layer: a new activation, or an existing one by its id."""
         if isinstance(activation, int):
             self._edit("Join into a block", lambda g: layout.dock(g, activation, layer))
         else:
@@ -52,7 +52,7 @@ class Edits:
             )
 
     def add_at_port(self, op: Kind, at: Position, port: tuple[int, bool]) -> None:
-        """Wired to a node's outlet if `port` says so, and else to its inlet."""
+        """Adds a node and wires it to `port`: a node's id, and whether the port is its outlet."""
 
         def added(graph: Graph) -> Graph:
             ends = port[0], graph.next_id
@@ -61,7 +61,7 @@ class Edits:
         self._edit(f"Add {op.title}", added)
 
     def set_size(self, node_id: int, size: float) -> None:
-        """The main value of a node, and of the selected ones of its kind."""
+        """Sets the main value of a node, and of the selected nodes of its kind."""
 
         def sized(graph: Graph) -> Graph:
             kind, report = graph[node_id].op, self._document.report
@@ -140,7 +140,7 @@ class Edits:
         self.delete()
 
     def paste(self) -> bool:
-        """Whether the clipboard held nodes."""
+        """Pastes nodes from the clipboard, and returns whether it held any."""
         data = QGuiApplication.clipboard().mimeData()
         if not data or not data.hasFormat(_NODES_TYPE):
             return False
@@ -163,7 +163,7 @@ class Edits:
         )
 
     def _edit(self, text: str, change: Callable[[Graph], Graph], streak: Hashable = None) -> None:
-        """Any nodes that the change adds become the selection."""
+        """Makes an undoable edit of the graph, and selects any nodes that it adds."""
         before = self._document.graph
         try:
             after = change(before)

@@ -34,7 +34,10 @@ class GestureHost(Protocol):
 
 
 class Gesture:
-    """Changes only items until `finish`, which makes at most one edit."""
+    """One drag on the canvas.
+
+    It changes only items until `finish`, which makes at most one edit.
+    """
 
     def __init__(self, stage: GestureHost, start: QPointF) -> None:
         self.stage, self.scene, self.start = stage, stage.graph_scene, start
@@ -46,7 +49,10 @@ class Gesture:
         """Puts the items back as the graph has them. It comes before `finish`."""
 
     def finish(self, point: QPointF) -> None:
-        """Not called if the gesture is canceled, or if the pointer never moved."""
+        """Makes the edit.
+
+        It is not called if the gesture is canceled, or the pointer never moved.
+        """
 
 
 class Pan(Gesture):
@@ -143,7 +149,7 @@ class PlaceNew(Gesture):
             self.stage.edits.add(self._op, (round(point.x()), round(point.y())), self._wire)
 
     def _swapped(self, point: QPointF) -> Node | None:
-        """An activation dropped on the middle of another takes its place."""
+        """The activation at this point that the dragged activation would replace, if any."""
         node_id = self.scene.node_at(point, -_SPLICE_REACH / 3)
         node = None if node_id is None else self.scene.graph[node_id]
         alike = node and isinstance(node.op, Activation) and isinstance(self._op, Activation)
@@ -151,7 +157,10 @@ class PlaceNew(Gesture):
 
 
 class DrawWire(Gesture):
-    """From either kind of port. Pulling at the only wire of a plain inlet picks that wire up."""
+    """Draws a wire from either kind of port.
+
+    Pulling at the only wire of a plain inlet picks that wire up.
+    """
 
     def __init__(
         self, stage: GestureHost, start: QPointF, node_id: int, *, from_outlet: bool
@@ -231,7 +240,10 @@ def _layer_to_dock_at(
 
 
 def _wire_to_splice(scene: GraphScene, point: QPointF, moving: Container[int] = ()) -> Wire | None:
-    """Over a node it is that node's nearest wire, or the new one would hide the old."""
+    """The wire that a node dropped here would be spliced into.
+
+    Over another node it looks further for a wire, or the new node would hide the old.
+    """
     covered = scene.node_at(point)
     covers = covered is not None and covered not in moving
     return scene.wire_at(point, _SPLICE_REACH) or (

@@ -13,7 +13,7 @@ def pixel_font(size: int, *, bold: bool = False) -> QFont:
 
 
 def write_line(painter: QPainter, text: str, area: QRectF, font: QFont, color: str) -> None:
-    """Centered, and smaller if it must be."""
+    """Draws a centered line of text, in a smaller font if it does not fit."""
     painter.setFont(font)
     while font.pixelSize() > 9 and painter.fontMetrics().horizontalAdvance(text) > area.width():
         font.setPixelSize(font.pixelSize() - 1)

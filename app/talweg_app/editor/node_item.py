@@ -95,7 +95,7 @@ class NodeItem(QGraphicsItem):
 
     def show_preview(self, preview: NodePreview | None) -> None:
         if (preview is None) != (self.state.preview is None):
-            self.update()  # its still words make way, or come back
+            self.update()  # its static text makes way for the preview, or comes back
         self.state.show_preview(preview)
 
     def show_look(self, look: Look) -> None:

@@ -20,7 +20,7 @@ class NumberField(QLineEdit):
         self.hide()
 
     def begin(self, name: str, text: str, over: QRect, accept: Callable[[float], None]) -> None:
-        """What is typed replaces the text."""
+        """Opens the field over a node, with its text selected so that typing replaces it."""
         described(self, name, "Enter sets it, and Esc leaves it.")
         self._accept, self._before = accept, text
         self.setPlaceholderText(name.lower())

@@ -14,7 +14,10 @@ from talweg_app.widgets.layouts import STRETCH, column
 
 
 class Chip(QAbstractButton):
-    """Drags by itself, not through QDrag, so that the canvas can show the real node on its way."""
+    """The palette's button for one kind of node.
+
+    It drags by itself, not through QDrag, so that the canvas can show the real node on its way.
+    """
 
     def __init__(self, op: Kind, canvas: Canvas) -> None:
         super().__init__()
@@ -43,7 +46,7 @@ class Chip(QAbstractButton):
         super().mousePressEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """The first click has added the node."""
+        """Adds no second node, since the first click has added one."""
         self._pressed_at, self._dragging = event.position().toPoint(), False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -83,7 +86,10 @@ class Chip(QAbstractButton):
 
 
 class Palette(QWidget):
-    """The group for tables or the one for pictures, as suits the data. Typing finds them all."""
+    """The buttons for the kinds of node.
+
+    It shows the group for tables or for pictures, as suits the data. Typing finds them all.
+    """
 
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()

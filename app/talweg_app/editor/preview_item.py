@@ -70,7 +70,10 @@ class PreviewItem(QGraphicsItem):
 
 
 def _paint_tiles(painter: QPainter, tiles: Array, box: QRectF) -> None:
-    """Square ones in a row or two. A single one, such as a layer's weights, fills the box."""
+    """Paints square tiles in a row or two.
+
+    A single one, such as a layer's weights, fills the box.
+    """
     count, palette = len(tiles), signed_palette(colors())
     if count == 1 and tiles.shape[1] != tiles.shape[2]:
         painter.drawImage(box, image_of(tiles[0], palette))

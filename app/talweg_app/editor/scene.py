@@ -92,7 +92,7 @@ class GraphScene(QGraphicsScene):
             self._color_wires()
 
     def show_previews(self, previews: GraphPreview | None) -> None:
-        """A run's state on the nodes, and its gradients on the wires. None makes all still."""
+        """Shows a run's state on the nodes and its gradients on the wires. None clears them."""
         for node_id, item in self.nodes.items():
             item.show_preview(previews.nodes.get(node_id) if previews else None)
         for wire, line in self.wires.items():
@@ -141,7 +141,7 @@ class GraphScene(QGraphicsScene):
         return whole
 
     def node_at(self, point: QPointF, margin: float = 0) -> int | None:
-        """The nearest, where several overlap."""
+        """The node at a point, or the nearest one where several overlap."""
         x, y = point.x(), point.y()
         near = {
             node.id: abs(node.x - x) - self.nodes[node.id].look.body.right() + abs(node.y - y)
@@ -152,7 +152,7 @@ class GraphScene(QGraphicsScene):
         return min(reversed(near), key=near.__getitem__, default=None)
 
     def wire_at(self, point: QPointF, reach: float) -> Wire | None:
-        """The nearest within reach."""
+        """The nearest wire within `reach` of a point, if any."""
         for radius in (reach / 4, reach / 2, reach):
             area = QRectF(point.x() - radius, point.y() - radius, 2 * radius, 2 * radius)
             for wire, item in self.wires.items():

@@ -42,7 +42,10 @@ class Search(QFrame):
         self.hide()
 
     def begin(self, text: str, at: Position, port: tuple[int, bool] | None = None) -> None:
-        """With `port`, a node and whether it is the outlet, the new node is wired to that."""
+        """Opens the search box.
+
+        With `port`, a node and whether it is the outlet, the new node is wired to that.
+        """
         self._at, self._port = at, port
         self.field.setText(text)
         self._list_matches()
@@ -120,6 +123,6 @@ class Search(QFrame):
 
 
 def _matches(query: str, title: str) -> bool:
-    """Each typed word begins a word of the title."""
+    """Whether each typed word begins a word of the title."""
     words = title.lower().split()
     return all(any(word.startswith(typed) for word in words) for typed in query.split())

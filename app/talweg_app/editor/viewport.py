@@ -24,7 +24,7 @@ _MARGIN = 16
 
 
 class Viewport(QGraphicsView):
-    """It keeps the whole graph in sight until the user pans or zooms, and again after Fit."""
+    """A view that keeps the whole graph in sight until the user pans or zooms, and after Fit."""
 
     moved = Signal()
 

@@ -8,7 +8,7 @@ from talweg_app.editor.lettering import pixel_font
 from talweg_app.theme import colors, faded
 
 _DETOUR, _STOREY = 60, 16  # how far a wire rises to clear the nodes in its way, and other wires
-_LANE = 63  # above the next row, for a wire that leads back to its start
+_LANE = 63  # the height above the next row of a wire that leads back to its start
 _STRENGTHS = 12
 
 

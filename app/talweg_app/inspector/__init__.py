@@ -26,7 +26,7 @@ class Inspector(QTabWidget):
         scene.selection_changed.connect(self._follow_selection)
 
     def suit(self, workspace: str) -> None:
-        """Shows only the pages that belong to it."""
+        """Shows only the pages that belong to this workspace."""
         for index in range(3):
             is_own = workspace != "Build" if index == 1 else workspace != "Data"
             self.setTabVisible(index, is_own)

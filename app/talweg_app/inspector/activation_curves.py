@@ -21,7 +21,7 @@ class ActivationCurves(QWidget):
         self.setLayout(column(self.picture, self.words, spacing=2))
 
     def show_draft(self, draft: object) -> None:
-        """A node's operation, or what is wrong with the formula so far."""
+        """Shows an activation's curves, or what is wrong with the formula typed so far."""
         if isinstance(draft, str):
             self.words.setText(draft)
         else:

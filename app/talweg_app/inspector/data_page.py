@@ -106,7 +106,7 @@ class DataPage(QWidget):
             "test": has_test and settings.own_test,
             "pixels": not self._has_pixels,
             "calendar": not any(c.kind == "date" for c in (table.columns if table else ())),
-            # Their notes switch these, so they show only as the way back.
+            # The data's notes switch these settings, so they show only for switching back.
             "log_scale": settings.log_scale,
             "keep_outliers": not settings.keep_outliers,
             "any_sign": not settings.any_sign,

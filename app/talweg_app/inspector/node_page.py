@@ -54,7 +54,7 @@ class NodePage(QWidget):
 
     @property
     def _nodes(self) -> list[Node]:
-        """The selected ones that are edited together: those of the first kind with settings."""
+        """The selected nodes that are edited together: those of the first kind with settings."""
         graph = self._document.graph
         nodes = [node for node in graph.ordered if node.id in self._scene.selected]
         first = next(

@@ -17,7 +17,7 @@ class _WeightsModel(QAbstractTableModel):
         super().__init__(table)
         self._table = table
         self.weights: TypedWeights = ()
-        self.kernel = 0  # its side, where the units are filters
+        self.kernel = 0  # the kernel's side, where the units are filters
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.weights)

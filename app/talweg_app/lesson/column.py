@@ -112,7 +112,7 @@ class LessonColumn(QFrame):
 
 
 def _as_html(title: str, text: str) -> str:
-    """Blank lines part paragraphs. A first word with a colon is set in bold."""
+    """A page as HTML. Blank lines separate paragraphs, and a first word with a colon is bold."""
     lead = f"<b style='color: {colors().accent}'>\\g<0></b>"
     paragraphs = (html.escape(each.strip()) for each in re.split(r"\n\s*\n", text))
     body = (_LEAD.sub(lead, each).replace("\n", "<br>") for each in paragraphs)

@@ -40,7 +40,7 @@ class FiguresTable(CellsView):
         self._fit()
 
     def _fit(self) -> None:
-        """The names take whatever room the figures leave."""
+        """Sizes the table. The names take whatever width the figures leave."""
         header, model = self.horizontalHeader(), self.model()
         for place in range(1, model.columnCount()):
             self.resizeColumnToContents(place)

@@ -58,7 +58,7 @@ class CurvesPanel(Panel):
         first = snapshot or moment.others[0][1].snapshot
         head, dataset = first.plan.heads[0], moment.dataset
         scores = {"score": "Accuracy" if head.classes else "R²"}
-        # Beside a rare class, accuracy flatters. Scores has the measures that do not.
+        # With a rare class, accuracy misleads. The Scores panel has better measures.
         flatters = snapshot and dataset and has_rare_class(dataset.class_shares(head.targets[0]))
         self.measure.offer({"loss": "Error", **({} if flatters else scores)})
         self.log.setEnabled(self.measure.value == "loss")
@@ -98,11 +98,11 @@ class CurvesPanel(Panel):
         return list(PART_NAMES) if self.parts.value == "both" else [self.parts.value]
 
     def _start(self, fork: int) -> int:
-        """A branch is drawn from the epoch at which it forks. Other clocks start afresh."""
+        """Where a curve starts: at a branch's fork on the epoch axis, and at 0 on other axes."""
         return fork if self.clock.value == "epoch" else 0
 
     def _draw_members(self, moment: Moment) -> list[Array]:
-        """Faintly, behind their mean."""
+        """Draws the curves of an ensemble's members faintly, behind their mean."""
         run, points = moment.ensemble, []
         shown = range(min(run.count, _MOST_MEMBERS)) if run else ()
         wanted = [(run.history.of_member(i), p) for i in shown if run for p in self._parts_of(run)]
@@ -112,12 +112,12 @@ class CurvesPanel(Panel):
         return points
 
     def _curve(self, history: History, part: str, fork: int, most: int) -> Array:
-        """(2, points)."""
+        """The x and y of one part's curve, thinned for drawing, (2, points)."""
         x, y = envelope(history[self.clock.value], history[f"{part}_{self.measure.value}"], most)
         return np.array([x + self._start(fork), log_height(y) if self._logarithmic else y])
 
     def _plateaus_of(self, snapshot: Snapshot) -> list[tuple[int, int]]:
-        """In a live run they are sought anew once it has grown by a few pixels."""
+        """A run's plateaus. During training they are found anew once it has grown by 2%."""
         known = self._plateaus
         is_recent = known and self.moment.live and snapshot.epoch < 1.02 * known[0].epoch
         if not (known and is_recent and known[0].is_same_run(snapshot)):
@@ -125,7 +125,10 @@ class CurvesPanel(Panel):
         return known[1]
 
     def _draw_others(self, moment: Moment, first: Snapshot) -> Array:
-        """(2, points). They hold still while the current run trains. Unlike ones are only named."""
+        """Draws the other runs' curves, and returns their points, (2, points).
+
+        They hold still while the current run trains. Runs that are not comparable are only named.
+        """
         c = colors()
         key = moment.others, first.plan, self.view_state(), c, theme().scale
         if key != self._others_drawn[0]:
@@ -147,7 +150,10 @@ class CurvesPanel(Panel):
         return self._others_drawn[1]
 
     def _frame(self, x: Array, heights: Array) -> None:
-        """Ranges grow in jumps during training, so that the axes hold still."""
+        """Sets the axes' ranges.
+
+        They grow in jumps during training, so that the axes hold still.
+        """
         kind, live = self.view_state(), self.moment.live
         before = self._ranges if live and self._ranges and self._ranges[0] == kind else None
         right = max(float(x.max()), 0.01 if self.clock.value == "seconds" else 10)

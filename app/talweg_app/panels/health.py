@@ -34,7 +34,7 @@ _ABSENT = {
 }
 _ROOMY = 24  # lines of text; below it, the banner alone shows the first finding
 _MOST_FINDINGS = 2
-_COLUMNS = 300  # of the heat map
+_COLUMNS = 300  # the number of columns in the heat map
 
 
 class _Measured(NamedTuple):
@@ -49,7 +49,7 @@ class HealthPanel(Panel):
         self._diagnosis, self._watch = diagnosis, HealthWatch()
         self._query = Query[_Measured]("health", self)
         self._heights: Range | None = None
-        self._chosen = ""  # the activation; until the user picks one, that at fault
+        self._chosen = ""  # the activation shown; the one at fault until the user picks one
         self.measure, self.activation = Choice(_MEASURES), Choice().shrinkable()
         described(
             self.measure,
@@ -206,7 +206,10 @@ def _measure(
     live: bool,
     progress: Progress,
 ) -> Iterator[_Measured]:
-    """On the worker's thread. The curvature comes last, since it takes longest."""
+    """Yields the layer statistics, and then the slower curvature.
+
+    It runs on the worker's thread.
+    """
     health = watch.health(snapshot, dataset, point, progress)
     if not live:
         yield _Measured(health, "Measuring the curvature…")

@@ -28,7 +28,7 @@ class VerticalLine(NamedTuple):
 
 
 class Marks(pg.GraphicsObject):  # type: ignore[misc]
-    """One item for all of them, drawn in pixels: far cheaper than an item each."""
+    """One item that draws all the marks, in pixels, which is far cheaper than an item each."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -35,7 +35,7 @@ class PanelContext(NamedTuple):
     outlets: "Outlets"
 
     def send_row(self, table: Table | None, row: int) -> None:
-        """To Predict, or a picture to Example."""
+        """Sends a row to the Predict panel, or to the Example panel if it is a picture."""
         model = self.session.document.project.chosen_run
         if table and model:
             self.show_panel("Example" if model.snapshot.encoder.picture else "Predict").use_row(
@@ -55,7 +55,10 @@ class Outlets(Protocol):
 
 
 class Panel(QWidget):
-    """Draws only while it is visible. When there is nothing to draw, it says what will fill it."""
+    """The base of all panels.
+
+    It draws only while it is visible. When there is nothing to draw, it says what will fill it.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -130,7 +133,7 @@ class Panel(QWidget):
 
 
 class ModelPanel(Panel):
-    """About the model alone: the run and epoch that are looked at never make it draw again."""
+    """A panel about the project's model. Looking at another run or epoch never redraws it."""
 
     def show_moment(self, moment: Moment) -> None:
         alone = Moment(

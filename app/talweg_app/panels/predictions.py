@@ -173,7 +173,7 @@ class PredictionsPanel(Panel):
             self.image.show_grid(fit.values, *scene.ranges, scene.truth_range)
 
     def _show_members(self, curves: list[Curve]) -> None:
-        """Faintly, behind their mean."""
+        """Draws the ensemble's mean curve, and each member's faintly behind it."""
         self._show_fit(curves[0])
         for line, own in zip(self.members.take(len(curves) - 1), curves[1:], strict=True):
             line.draw(own.x, own.y[:, 0], faded(colors().text, 0.3))

@@ -124,7 +124,7 @@ class RunsPanel(Panel):
         return dict(zip(_HEADINGS, map(np.array, cells), strict=True))
 
     def _ask_for_gap(self, moment: Moment) -> None:
-        """Between two selected runs; else between the current one and the best of the others."""
+        """Compares the two selected runs, or else the current run and the best of the others."""
         runs, dataset = self._document.project.runs, moment.all_data
         pair = [runs[index] for index in self._selected()]
         if len(pair) != 2:
@@ -202,7 +202,7 @@ def _mark(run: KeptRun, model: KeptRun | None) -> str:
 
 
 def _score(run: KeptRun) -> str:
-    """Of the first target: the measure that Scores puts first."""
+    """The first target's validation score, by the measure that Scores puts first."""
     part = run.scores and run.scores.parts.get("validation")
     name, value = next(iter(next(iter(part.network.values())).items())) if part else ("", None)
     if value is None:
@@ -211,7 +211,7 @@ def _score(run: KeptRun) -> str:
 
 
 def _errors(run: KeptRun) -> list[float]:
-    """Until they are worked out, the history stands in."""
+    """A run's loss on each part. Until its scores are computed, the history stands in."""
     if run.scores:
         losses = {name: part.loss for name, part in run.scores.parts.items()}
         return [math.nan if (loss := losses.get(part)) is None else loss for part in PARTS]

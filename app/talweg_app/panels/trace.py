@@ -180,7 +180,10 @@ def _key(output: tuple[int, int]) -> str:
 
 
 def _numbers(text: str) -> tuple[float, ...]:
-    """A comma parts them only before a space, since it may be a decimal mark."""
+    """The numbers in a typed list.
+
+    A comma separates them only before a space, since it may be a decimal mark.
+    """
     try:
         return tuple(map(typed_number, re.split(r",?[\s;]+", text.strip("[]() "))))
     except ValueError:

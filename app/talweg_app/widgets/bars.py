@@ -74,7 +74,7 @@ class Bars(QWidget):
 
 
 def probability_bars(classes: Sequence[str], shares: Sequence[float]) -> list[Bar]:
-    """In the classes' own order, unless they are too many for all to be seen."""
+    """A bar for each class's probability: in class order, or the largest first if over ten."""
     bars = [
         Bar(name, share, f"{share:.1%}", colors().of_class(index))
         for index, (name, share) in enumerate(zip(classes, shares, strict=True))

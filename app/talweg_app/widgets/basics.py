@@ -110,9 +110,9 @@ def tool_button(action: QAction, *, with_text: bool = False) -> QToolButton:
 
 
 class Choice(QComboBox):
-    """Values behind titles."""
+    """A drop-down list that shows titles and holds a value for each."""
 
-    changed = Signal()  # by the user
+    changed = Signal()  # emitted only when the user changes it
 
     def __init__(self, titles: Mapping[str, str] | None = None) -> None:
         super().__init__()
@@ -126,7 +126,7 @@ class Choice(QComboBox):
         return str(self.currentData())
 
     def offer(self, titles: Mapping[str, str]) -> None:
-        """The value stays, if it is still on offer."""
+        """Replaces the choices. The chosen value stays, if it is still among them."""
         if list(titles.items()) != [
             (self.itemData(i), self.itemText(i)) for i in range(self.count())
         ]:
@@ -137,7 +137,7 @@ class Choice(QComboBox):
             self.setCurrentIndex(max(0, self.findData(chosen)))
 
     def show_value(self, value: object) -> None:
-        """One that is not on offer is taken up if it comes to be."""
+        """Selects a value. One that is not among the choices is selected if it is offered later."""
         index = self.findData(value)
         self._awaited = value if index < 0 and isinstance(value, str) else None
         self.setCurrentIndex(max(0, index))
@@ -160,7 +160,7 @@ class Choice(QComboBox):
 
 
 class Toggle(QCheckBox):
-    changed = Signal()  # by the user
+    changed = Signal()  # emitted only when the user changes it
 
     def __init__(self, text: str, tip: str, *, on: bool = False) -> None:
         super().__init__(text)
@@ -192,7 +192,7 @@ class Caption(QWidget):
         return "".join(words for words, _ in self._parts)
 
     def say(self, *parts: str | tuple[str, str]) -> None:
-        """Each part is words, or words and their color."""
+        """Sets the text. Each part is words, or words and their color."""
         self._parts = tuple((p, colors().muted) if isinstance(p, str) else p for p in parts)
         if not self._rest.isActive():
             self._catch_up()

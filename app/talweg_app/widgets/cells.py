@@ -99,7 +99,7 @@ class CellsView(QTableView):
         keeps_keys(self, {QKeySequence(QKeySequence.StandardKey.Copy).toString(): self._copy})
 
     def offer_sending(self, wanted: bool) -> None:
-        """Whether each row has an arrow that sends it to Predict."""
+        """Sets whether each row has an arrow that sends it to Predict."""
         self.verticalHeader().setVisible(wanted)
 
     def show_order(self, order: Array) -> None:
@@ -113,7 +113,10 @@ class CellsView(QTableView):
     def show_columns(
         self, columns: Columns, tints: Sequence[str] = (), formats: Mapping[str, str] | None = None
     ) -> None:
-        """`tints` color the first cell of each row. The same shape keeps its place and widths."""
+        """Shows these columns.
+
+        `tints` color the first cell of each row. The same shape keeps its place and widths.
+        """
         model, before = self._model, (self._model.names, self._model.rowCount())
         model.names, model.columns, model.tints = list(columns), list(columns.values()), tints
         model.order, model.formats = None, formats or {}

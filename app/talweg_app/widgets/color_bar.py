@@ -1,4 +1,4 @@
-"""The colors of height, and the bar that explains them."""
+"""The colors of a surface's heights, and the color bar that explains them."""
 
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent

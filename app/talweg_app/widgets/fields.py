@@ -14,7 +14,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([,. ]\d{3})+")
 
 
 def typed_number(text: str, *, whole: bool = False) -> float:
-    """Takes a decimal point or comma, and in a whole number separated thousands."""
+    """Parses a typed number, with a decimal point or comma, or a whole one with separators."""
     text = text.strip().replace("−", "-")
     if whole and _GROUPED.fullmatch(text):
         text = re.sub(r"\D", "", text)
@@ -25,7 +25,10 @@ def typed_number(text: str, *, whole: bool = False) -> float:
 
 
 class NumberBox(QAbstractSpinBox):
-    """With a `step` of None, the arrows go 1, 2, 5, 10. If `optional`, empty means automatic."""
+    """A field for a number.
+
+    With a `step` of None, the arrows go 1, 2, 5, 10. If `optional`, empty means automatic.
+    """
 
     edited = Signal(object, bool)  # the value, and whether it came from the arrows
     refused = Signal(str)

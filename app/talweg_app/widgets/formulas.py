@@ -20,7 +20,7 @@ from talweg_app.theme import colors
 
 
 class _Box(NamedTuple):
-    """It is drawn from a point on its left edge, halfway up."""
+    """A typeset piece of a formula. It is drawn from a point on its left edge, halfway up."""
 
     width: float
     height: float
@@ -34,7 +34,7 @@ def rounded(value: float, decimals: int) -> str:
 
 
 class Formulas(QWidget):
-    """As tall as its lines need, for a scroll area."""
+    """A widget that shows formulas. It is as tall as its lines need, for a scroll area."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -78,7 +78,7 @@ class Formulas(QWidget):
         self.update()
 
     def _wrapped(self, line: Formula) -> Iterator[tuple[float, _Box]]:
-        """It breaks before an equals sign if it can, and else between any terms or words."""
+        """Wraps a formula: before an equals sign if it can, and else between any terms or words."""
         phrases: list[list[_Box]] = [[]]
         for term in line:
             if isinstance(term, str) and (term == " = " or term.startswith("  ")):
@@ -149,7 +149,7 @@ class Formulas(QWidget):
         return _Box(width, height, draw)
 
     def _spelled(self, line: Formula) -> str:
-        """For screen readers."""
+        """A formula as plain text, for screen readers."""
 
         def spell(term: Piece) -> str:
             if isinstance(term, Symbol):

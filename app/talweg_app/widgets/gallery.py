@@ -14,7 +14,7 @@ from talweg_app.widgets.plot import pen
 
 
 class PictureGrid(QWidget):
-    """Its pictures are of one size, and each may have a patch marked on it."""
+    """A grid of pictures of one size, each of which may have a patch marked on it."""
 
     picked = Signal(int)
 

@@ -20,7 +20,7 @@ def rgb(*names: str) -> Array:
 
 
 def image_of(shades: Array, palette: Array) -> QImage:
-    """From (height, width) shades of 0 to 1, and (colors, 3) bytes for them.
+    """An image from (height, width) shades of 0 to 1, and a palette of (colors, 3) bytes.
 
     Shades of (height, width, 3) are red, green and blue themselves.
     """

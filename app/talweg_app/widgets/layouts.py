@@ -48,7 +48,10 @@ def holding(layout: QLayout, style: str = "") -> QWidget:
 
 
 class Scrolling(QScrollArea):
-    """It is never narrower than `least_ems` nor, unless it scrolls `sideways`, than its page."""
+    """A scroll area, never narrower than `least_ems`.
+
+    Unless it scrolls `sideways`, it is never narrower than its page either.
+    """
 
     def __init__(self, page: QWidget, least_ems: int = 0, *, sideways: bool = False) -> None:
         super().__init__(widgetResizable=True)

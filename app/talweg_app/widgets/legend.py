@@ -19,7 +19,7 @@ class Legend(QLabel):
         self.hide()
 
     def show_entries(self, entries: Sequence[tuple[str, str]]) -> None:
-        """Each is a name and a color."""
+        """Shows the entries, each a name and a color."""
         spans = [
             _ENTRY.format(color, html.escape(name[:_MOST_LETTERS]))
             for name, color in entries[:_MOST_ENTRIES]

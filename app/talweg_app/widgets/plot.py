@@ -119,7 +119,7 @@ class SmoothImage(pg.ImageItem):  # type: ignore[misc]
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
-    """Ranges are set by hand: automatic ones would redraw the axes on every frame."""
+    """A plot whose ranges are set by hand: automatic ones would redraw the axes on every frame."""
 
     hovered = Signal(object)  # a QPointF in the data's coordinates, or None
     pressed = Signal(QPointF)  # also while dragging
@@ -165,7 +165,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self._recolor()
 
     def name_rows(self, names: list[tuple[float, str]]) -> None:
-        """Words at these heights, in place of the left axis's numbers."""
+        """Labels the left axis with words at these heights, in place of numbers."""
         axis, measure = self.getAxis("left"), self.fontMetrics().horizontalAdvance
         axis.setTicks([names])
         axis.setWidth(12 + max((measure(name) for _, name in names), default=0))

@@ -86,7 +86,7 @@ class InterpretationButtons(QWidget):
 
 
 class ReadOptionsForm(QWidget):
-    """It changes nothing itself: it proposes new options."""
+    """A form for how a file is read. It changes nothing itself, but proposes new options."""
 
     edited = Signal(object)  # ReadOptions
     refused = Signal(str)
@@ -126,7 +126,10 @@ class ReadOptionsForm(QWidget):
         self.show_value(self._options)
 
     def show_value(self, options: ReadOptions, sheets: Sequence[str] = ()) -> None:
-        """With `sheets` the file is a workbook, which has no encoding or separator."""
+        """Shows the options.
+
+        With `sheets` the file is a workbook, which has no encoding or separator.
+        """
         self._options, self._sheets = options, sheets
         for name, choice in self._choices.items():
             titles: dict[object, str] = {None: "Automatic", **_CHOICES[name]}

@@ -41,7 +41,7 @@ class Sketchpad(QWidget):
         return area.center() + QPointF(x * area.width(), -y * area.height()) / 2
 
     def paint_drawing(self, painter: QPainter) -> bool:
-        """Whether there is any."""
+        """Paints the drawing, and returns whether there is one."""
         raise NotImplementedError
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -11,7 +11,7 @@ from talweg_app.system import display_advice
 
 
 class Application(QApplication):
-    file_wanted = Signal(str)  # macOS hands over a double-clicked file so, and not as an argument
+    file_wanted = Signal(str)  # macOS passes a double-clicked file as an event, not as an argument
 
     def __init__(self) -> None:
         complaints: list[str] = []

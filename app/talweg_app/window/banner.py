@@ -64,7 +64,7 @@ class Banner(QFrame):
         self._show()
 
     def tell(self, text: str, tone: str = "error", offers: tuple[Offer, ...] = ()) -> None:
-        """A message that stays until the user dismisses it or does something else."""
+        """Shows a message that stays until the user dismisses it or does something else."""
         if self._standing.offers and self._standing.text.startswith(text):
             return  # it is showing already, with its remedies
         dismiss = Offer("OK", "Dismiss this message.", self.dismiss)
@@ -73,7 +73,7 @@ class Banner(QFrame):
         self._show()
 
     def mention(self, text: str) -> None:
-        """Good news, which goes away by itself."""
+        """Shows good news, which goes away by itself."""
         self.tell(text, "test")
         self._expiry.start()
 

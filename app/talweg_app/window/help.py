@@ -54,7 +54,7 @@ def show_about(window: QWidget) -> None:
 
 
 def show_shortcuts(window: QMainWindow) -> None:
-    """Those of the menus are read from the menus, so the list cannot go stale."""
+    """Lists the shortcuts. Those of the menus are read from the menus, so they cannot go stale."""
     tree = described(QTreeWidget(columnCount=2), "Shortcuts", "")
     tree.setHeaderHidden(True)
     menus = {_title(a): dict(_shortcuts_in(a)) for a in window.menuBar().actions()}

@@ -51,7 +51,7 @@ class MainWindow(WindowParts):
         self.setCentralWidget(holding(page))
         self.setWindowIcon(icon("talweg"))
         self.workspace.show_panel("Network")
-        # Last, since a style sheet makes every change of parent dear.
+        # This comes last, since a style sheet makes every change of parent slow.
         theme().choose(str(QSettings().value("scheme", "system")))
         theme().changed.connect(self._keep_controls_small)
         self._place_on_screen()
@@ -93,7 +93,7 @@ class MainWindow(WindowParts):
             self.files.once_safe(self._close_for_good)
 
     def _keep_controls_small(self) -> None:
-        """On a projector they would not fit, and nobody reads them from afar."""
+        """Keeps the controls at their usual size on a projector, where larger ones do not fit."""
         size = QApplication.font().pointSizeF() / theme().scale
         for part in (self._top, *self.workspace.side_bars.values()):
             part.setStyleSheet("" if theme().scale == 1 else f"* {{ font-size: {size:.1f}pt }}")

@@ -22,7 +22,10 @@ from talweg_app.workers import GivenUp
 
 
 def standing_notice(session: Session, files: Files, welcome: tuple[Offer, ...]) -> Notice:
-    """`welcome` is offered while a project has no runs and no table of the user's."""
+    """The notice about the data or the run.
+
+    `welcome` is offered while a project has no runs and no table of the user's.
+    """
     return _data_notice(session.importer, files) or _run_notice(session, welcome)
 
 

@@ -27,7 +27,7 @@ class TableImport(QObject):
         window.inspector.data.test_file_wanted.connect(window.files.choose_test_file)
 
     def paste(self) -> None:
-        """Nodes, or else cells from a spreadsheet, or a file from the file manager."""
+        """Pastes nodes, or else cells from a spreadsheet, or a file from the file manager."""
         if self._window.canvas.edits.paste():
             return
         data = QGuiApplication.clipboard().mimeData()
@@ -53,7 +53,10 @@ class TableImport(QObject):
         return True
 
     def _take(self, data: QMimeData, pointer: QPoint) -> None:
-        """On the Results page it is rows to predict for, and elsewhere data or one example."""
+        """Takes in a dropped or pasted table.
+
+        On the Results page it is rows to predict for, and elsewhere data or one example.
+        """
         paths, workspace = _paths(data), self._window.workspace
         places = workspace.page, workspace.tabs["Predict"], workspace.tabs["New rows"]
         pointed_at = any(

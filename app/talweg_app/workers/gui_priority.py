@@ -33,13 +33,16 @@ _gui_idle.set()
 
 
 def yield_to_gui() -> None:
-    """Called on worker threads, between pieces of work."""
+    """Waits briefly while the GUI thread is busy. Workers call it between pieces of work."""
     if not _gui_idle.is_set():
         _gui_idle.wait(_LONGEST_WAIT)
 
 
 class GuiPriority(QObject):
-    """Lives on the GUI thread. Install it as an event filter on a window."""
+    """Makes workers wait while the GUI is busy.
+
+    It lives on the GUI thread. Install it as an event filter on a window.
+    """
 
     def __init__(self) -> None:
         super().__init__()

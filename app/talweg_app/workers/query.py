@@ -20,7 +20,7 @@ class Query(Worker, Generic[Answer]):
     def __init__(
         self, name: str, parent: QObject, clear: Callable[[], object] | None = None
     ) -> None:
-        """`clear` takes an answer that no longer holds off the screen."""
+        """Makes a query. `clear` takes an answer that no longer holds off the screen."""
         super().__init__(name, parent)
         self.answer: Answer | None = None
         self.key: object = _NOTHING

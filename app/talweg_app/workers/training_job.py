@@ -12,7 +12,10 @@ PUBLISH_EVERY = 0.024  # seconds: somewhat less than a frame
 
 
 class TrainingJob:
-    """`train` is a worker's job. The GUI thread sets `pace` and `settings`, and reads `latest`."""
+    """Trains a run in the background.
+
+    `train` is a worker's job. The GUI thread sets `pace` and `settings`, and reads `latest`.
+    """
 
     def __init__(self, begin: Callable[[Progress], Run], pace: float | None, *, once: bool) -> None:
         self.pace = pace  # epochs a second; None for full speed
@@ -27,7 +30,10 @@ class TrainingJob:
         self._woken.set()
 
     def train(self, worker_progress: Progress) -> Snapshot | None:
-        """On a worker thread. None if it was paused before the run could begin."""
+        """Trains on a worker thread, and returns the last snapshot.
+
+        It returns None if it was paused before the run could begin.
+        """
         applied: TrainingSettings | None = None
         run: Run | None = None
 

@@ -46,7 +46,7 @@ class Worker(QObject):
 
     def __init__(self, name: str, parent: QObject, *, writes: bool = False) -> None:
         super().__init__(parent)
-        self._writes = writes  # files, so closing waits for it however long it takes
+        self._writes = writes  # whether it writes files, in which case closing always waits for it
         self.progress = 0.0
         self.setObjectName(name)
         self._last_id = 0
@@ -70,7 +70,7 @@ class Worker(QObject):
         *,
         rest: float | None = None,
     ) -> None:
-        """Cancels the job that is running, unless `rest` is given.
+        """Queues a job, and cancels the one that is running unless `rest` is given.
 
         With `rest`, that job may finish, and this one waits for `rest` times as long as it took.
         That suits live pictures, which must neither starve nor crowd out the training.
@@ -93,7 +93,7 @@ class Worker(QObject):
             self.busy_changed.emit()
 
     def cancel(self) -> None:
-        """Nothing more is delivered from any earlier request."""
+        """Cancels all jobs. Nothing more is delivered from any earlier request."""
         if self.busy:
             self._drop(running_too=True)
             self.busy_changed.emit()
@@ -108,9 +108,10 @@ class Worker(QObject):
 
     @staticmethod
     def shut_down_all(owner: QObject) -> None:
-        """All are told before any is waited for, so that they wind down side by side.
+        """Stops every worker beneath `owner`.
 
-        One that is deep in a large matrix product is left to finish unheard.
+        All are told before any is waited for, so that they wind down side by side. One that is deep
+        in a large matrix product is left to finish unheard.
         """
         workers = owner.findChildren(Worker)
         for worker in workers:
@@ -131,7 +132,10 @@ class Worker(QObject):
         return any(each._thread and each._thread.is_alive() for each in owner.findChildren(Worker))
 
     def _answer(self, request: _Request, answer: object) -> None:
-        """The worker's thread. Once it is closed, its Qt half may be gone."""
+        """Sends an answer from the worker's thread, unless the worker is closed.
+
+        By then its Qt object may be gone.
+        """
         with self._changed:
             if not self._closed:
                 self._answered.emit(request.id, answer)
@@ -166,7 +170,7 @@ class Worker(QObject):
             self.busy_changed.emit()
 
     def _serve(self) -> None:
-        """The worker's thread."""
+        """The loop of the worker's thread, which waits for jobs and runs them."""
         took, ended = 0.0, 0.0
         while True:
             with self._changed:

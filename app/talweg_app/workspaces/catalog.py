@@ -34,7 +34,7 @@ class Arrangement(NamedTuple):
     upper: Groups
     lower: Groups = ()
     bars: tuple[str, ...] = ()
-    share: float = 0.5  # of the height, for the upper row
+    share: float = 0.5  # the upper row's share of the height
     tip: str = ""
     page: tuple[str, ...] = ()
 
@@ -77,7 +77,7 @@ WORKSPACES = {
 
 
 def arrangement_of(titles: list[str], bars: tuple[str, ...]) -> Arrangement:
-    """For any panels, as a lesson names them. The first gets most of the window."""
+    """An arrangement of the panels that a lesson names. The first gets most of the window."""
     first, *others = titles
     lower = (*((title,) for title in others[:2]), *([tuple(others[2:])] if len(others) > 2 else ()))
     return Arrangement(((first,),), lower, bars, 0.6, "The panels that this page or file chose.")

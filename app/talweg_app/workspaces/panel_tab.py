@@ -17,7 +17,7 @@ class PanelTab(QWidget):
         super().__init__()
         self.title, self._build = title, build
         self._panel: Panel | None = None
-        self._moment = Moment()  # these two wait for the panel
+        self._moment = Moment()  # these two are held until the panel is built
         self._view: JsonValue = None
         self._layout = QStackedLayout(self)
 
@@ -61,7 +61,7 @@ class PanelTab(QWidget):
         self.panel.show()
 
     def _join_tab_order(self, panel: Panel) -> None:
-        """Left to Qt, its controls would come last in the window."""
+        """Puts a panel's controls after its tab in the focus order. Qt would put them last."""
         tabs = (stack := self.parentWidget()) and stack.parentWidget()
         if not isinstance(tabs, QTabWidget):
             return

@@ -36,7 +36,10 @@ class PanelGroup(QTabWidget):
         return self.tabText(self.currentIndex())
 
     def fill(self, tabs: Sequence[PanelTab], front: PanelTab | None) -> None:
-        """It must be hidden meanwhile, or each tab would be built as it passed by."""
+        """Sets the group's tabs.
+
+        It must be hidden meanwhile, or each tab's panel would be built.
+        """
         if [self.widget(index) for index in range(self.count())] != tabs:
             self.clear()
             for tab in tabs:
@@ -51,7 +54,7 @@ class PanelGroup(QTabWidget):
 
 
 class Workspace(QSplitter):
-    """Any group can fill the whole."""
+    """The area that holds the groups of panels. Any group can be enlarged to fill it."""
 
     export_wanted = Signal(object)  # a panel
     switched = Signal(str)
@@ -62,7 +65,7 @@ class Workspace(QSplitter):
         self.side_bars = {"Palette": left, "Settings": right}
         self.name, self.arrangements = "", dict(WORKSPACES)
         self.groups: list[PanelGroup] = []  # those in use
-        self.closed: set[str] = set()  # side bars
+        self.closed: set[str] = set()  # the side bars that are closed
         self._fronts: dict[str, list[str]] = {}  # by workspace, as it was left
         self._enlarged: PanelGroup | None = None
         self._upper, self._lower = (
@@ -109,7 +112,7 @@ class Workspace(QSplitter):
         self.switch_to("Build")
 
     def switch_to(self, name: str, front: Sequence[str] = ()) -> None:
-        """With the tabs in front that were there last, apart from those named."""
+        """Switches to a workspace, with the named tabs in front, or else those last in front."""
         if name not in self.arrangements or (name == self.name and not front):
             return
         if self.name:
@@ -140,7 +143,10 @@ class Workspace(QSplitter):
 
     @property
     def _splitters(self) -> dict[str, QSplitter]:
-        """By their keys in the settings. A page's own workspace always starts afresh."""
+        """The splitters whose sizes are saved, by their settings keys.
+
+        A page's own workspace always starts afresh.
+        """
         parts = {"rows": self, "upper": self.upper_row, "lower": self.lower_row}
         is_fixed = self.name == OWN or self.arrangements[self.name].page
         return {} if is_fixed else {f"{self.name}/{key}": x for key, x in parts.items()}
@@ -169,7 +175,7 @@ class Workspace(QSplitter):
         return next((group for group in self.groups if group.indexOf(self.tabs[title]) >= 0), None)
 
     def home_of(self, title: str) -> str:
-        """This workspace if it has the panel, and else the first that has."""
+        """The workspace that has a panel: this one if it does, and else the first that does."""
         names = (self.name, *self.arrangements)
         return next(
             n for n in names if any(title in group for group in self.arrangements[n].groups)
@@ -202,7 +208,7 @@ class Workspace(QSplitter):
         self.page.verticalScrollBar().setValue(section.y())
 
     def show_together(self, titles: list[str], bars: tuple[str, ...] = ()) -> None:
-        """In the workspace that has just these side by side, or else in one of their own."""
+        """Shows these panels side by side, in a workspace that has just those or in a new one."""
         for name, each in WORKSPACES.items():
             places = zip(titles, each.groups, strict=False)
             if (
@@ -233,7 +239,7 @@ class Workspace(QSplitter):
         }
 
     def restore_view(self, state: JsonValue) -> None:
-        """`front` names the side bars and the panels to show."""
+        """Restores a saved view. Its `front` names the side bars and the panels to show."""
         state = state if isinstance(state, dict) else {}
         named = front if isinstance(front := state.get("front"), list) else []
         titles = list(dict.fromkeys(t for t in named if isinstance(t, str) and t in self.tabs))

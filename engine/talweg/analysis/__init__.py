@@ -1,1 +1,1 @@
-"""What the panels show. Everything here reads snapshots, so looking never changes a run."""
+"""The analyses behind the panels. They read only snapshots, so they never change a run."""

@@ -13,7 +13,7 @@ HEIGHT_STOPS = "#141c45", "#1f4680", "#23799a", "#43a79b", "#9ccb94", "#f0e6b0"
 
 
 def padded_range(values: Array, margin: float, least: float = 0) -> Range:
-    """A range around some values, with this share of their spread (or `least`) on each side."""
+    """The values' range, padded on each side by `margin` times their spread, or by `least`."""
     low, high = float(values.min()), float(values.max())
     pad = max(margin * (high - low), least) if high > low else least or 1
     return low - pad, high + pad
@@ -29,7 +29,8 @@ def tick_text(number: float) -> str:
 
 def level_lines(x: Array, y: Array, z: Array, levels: Array | list[float]) -> Array:
     """Contours of z, (y, x), as (points, 2) with NaN after each line."""
-    from contourpy import contour_generator  # slow to import, and the first window has no need
+    # Imported late: it is slow, and start-up does not need it.
+    from contourpy import contour_generator
 
     contours = contour_generator(x, y, z, line_type="ChunkCombinedNan")
     gap = np.full((1, 2), np.nan)
@@ -38,7 +39,7 @@ def level_lines(x: Array, y: Array, z: Array, levels: Array | list[float]) -> Ar
 
 
 def activation_sketch(op: Activation) -> Array:
-    """The curve from −3 to 3, as (points, 2) within the unit square."""
+    """An activation's curve from −3 to 3, as (points, 2) scaled to the unit square."""
     along = np.linspace(0, 1, 61)
     values = drawable(op.curve(6 * along - 3))
     return np.column_stack([along, (values - values.min()) / (np.ptp(values) or 1)])
@@ -54,12 +55,12 @@ def activation_curves(op: Activation) -> tuple[Array, Array, Array]:
 
 
 def drawable(values: Array) -> Array:
-    """With 0 wherever a typed formula has no value, or one too large to draw."""
+    """The values, with 0 wherever a typed formula is undefined or too large to draw."""
     return np.where(np.abs(values) < 1e30, values, 0)
 
 
 def envelope(x: Array, y: Array, most: int) -> tuple[Array, Array]:
-    """At most about this many of a curve's own points, with its ends, peaks and dips."""
+    """A curve thinned to about `most` of its own points, keeping its ends, peaks and dips."""
     if len(x) <= most:
         return x, y
     size = 1 << int(np.ceil(np.log2(2 * len(x) / most)))  # groups stay put as the curve grows
@@ -73,8 +74,11 @@ def envelope(x: Array, y: Array, most: int) -> tuple[Array, Array]:
 
 
 def log_height(errors: Array) -> Array:
-    """log₁₀, with zero drawn a little below the least positive error and overflow at the top."""
-    if errors.size and errors.min() > 0 and errors.max() < np.inf:  # nearly always
+    """The log₁₀ of errors, for drawing.
+
+    Zero lies a little below the least positive error, and overflow at the top.
+    """
+    if errors.size and errors.min() > 0 and errors.max() < np.inf:  # the usual case
         return np.asarray(np.log10(errors))
     usable = errors[(errors > 0) & (errors < np.inf)]
     low, high = (usable.min() / 2, usable.max()) if usable.size else (1e-9, 1)
@@ -83,7 +87,7 @@ def log_height(errors: Array) -> Array:
 
 
 def ticks(low: float, high: float, most: int, *, logarithmic: bool = False) -> list[float]:
-    """Round numbers within a range. On a logarithmic axis, both are logarithms."""
+    """Round tick values within a range. On a logarithmic axis, range and ticks are logarithms."""
     if not 0 < high - low < math.inf:
         return []
     if not logarithmic:
@@ -101,7 +105,7 @@ def ticks(low: float, high: float, most: int, *, logarithmic: bool = False) -> l
 
 
 def steady_range(values: Array, before: Range | None) -> Range:
-    """A range around some values. It stays as it was while they fill enough of it."""
+    """An axis range for the values. It stays as it was `before` while they fill enough of it."""
     finite = values[np.isfinite(values)]
     if not finite.size:
         return before or (0, 1)
@@ -117,7 +121,10 @@ def steady_range(values: Array, before: Range | None) -> Range:
 
 
 def evenly(x: Array, values: Array, count: int) -> Array:
-    """(rows, count): the latest of `values`, (rows, len(x)), at even steps from first x to last."""
+    """Resamples `values`, (rows, len(x)), at even steps of x, to (rows, count).
+
+    Each step takes the latest value at or before it.
+    """
     return values[:, np.searchsorted(x, np.linspace(x[0], x[-1], count), "right") - 1]
 
 
@@ -129,7 +136,7 @@ def blend(shares: Array, palette: Array, opacity: float) -> Array:
 
 
 def ramp(stops: Array, count: int) -> Array:
-    """(count, 3) bytes that pass evenly through (stops, 3) colors."""
+    """A color ramp of (count, 3) bytes that passes evenly through (stops, 3) colors."""
     places = np.linspace(0, len(stops) - 1, count)
     channels = [np.interp(places, range(len(stops)), channel) for channel in stops.T]
     return np.column_stack(channels).astype(np.uint8)

@@ -12,19 +12,22 @@ _MOST_CLASSES, _OF_A_CLASS = 100, 60
 
 
 def as_images(rows: Array, picture: Sequence[int]) -> Array:
-    """(count, height, width) from (count, values), with the channels averaged."""
+    """Rows of (count, values) as gray images, (count, height, width): the channels' mean."""
     images: Array = rows.reshape(len(rows), *picture).mean(1)
     return images
 
 
 def shades(values: Array) -> Array:
-    """From 0 for the least value among them all to 1 for the greatest."""
+    """The values rescaled so that the least is 0 and the greatest is 1."""
     scaled: Array = (values - values.min()) / (np.ptp(values) or 1)
     return scaled
 
 
 def signed_shades(values: Array) -> Array:
-    """From 0 to 1, about ½. Of many, the few largest are clipped, or the rest would fade."""
+    """Signed values rescaled to run from 0 to 1, with zero at ½.
+
+    Among many values the few largest are clipped, or the rest would fade.
+    """
     sizes = np.abs(values := np.nan_to_num(values))
     reach = np.quantile(sizes, 0.995) if values.size > 500 else sizes.max()
     found: Array = (0.5 + values / (2 * (reach or sizes.max() or 1))).clip(0, 1)
@@ -58,13 +61,13 @@ class ClassPictures(NamedTuple):
     """The first training pictures of one class."""
 
     title: str
-    size: int  # of the class, in all parts
-    rows: Array  # in the table
+    size: int  # the number of rows of this class, in all parts
+    rows: Array  # the pictures' rows in the table
     pictures: Array
 
 
 def pictures_by_class(dataset: Dataset) -> list[ClassPictures]:
-    """One for each class of the first target, or a single one where that is an amount."""
+    """Sample pictures for each class of the first target, or one group if it is numeric."""
     code, train, found = dataset.encoder.targets[0], dataset.train, []
     for index, title in enumerate(code.classes[:_MOST_CLASSES] or (code.column,)):
         own, *others = (

@@ -27,7 +27,7 @@ class PictureShape(NamedTuple):
 
     @property
     def units(self) -> int:
-        """A whole map counts as one unit."""
+        """The number of channels, since a whole feature map counts as one unit."""
         return self.channels
 
     @property
@@ -57,7 +57,7 @@ Shape = ListShape | PictureShape | SequenceShape
 
 
 def flat(shape: Shape) -> ListShape:
-    """The same values as one list."""
+    """The shape of the same values as one flat list."""
     return ListShape(math.prod(shape))
 
 

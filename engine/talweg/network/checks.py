@@ -7,12 +7,12 @@ from talweg.network.heads import AmountsHead, DataShape
 from talweg.network.kinds import Neurons, Weighted
 from talweg.network.shapes import Problem, Report, Severity, infer_shapes, running_graph
 
-MAX_WEIGHTS = 50_000_000  # of all the members of an ensemble together
-MAX_VALUES = 4_000_000  # of one node, for one row
+MAX_WEIGHTS = 50_000_000  # the limit for all the members of an ensemble together
+MAX_VALUES = 4_000_000  # the limit for one node's output, for one row
 
 
 def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True) -> Report:
-    """The inferred shapes, with advice. Never raises."""
+    """Checks a graph, and reports its shapes, problems and advice. It never raises."""
     report = infer_shapes(graph := running_graph(graph, shape), shape)
     at_fault = {problem.node for problem in report.problems}
     below_weights: set[int] = set()  # nodes with a trainable layer at or before them

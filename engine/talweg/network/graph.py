@@ -36,7 +36,7 @@ class Node(Value):
         default="", max_length=60, title="Name", description="Your own name for this node."
     )
     bypassed: bool = False  # it stays on the canvas, and its input goes past it
-    x: float = Field(default=0, ge=-_FAR, le=_FAR)  # of its center
+    x: float = Field(default=0, ge=-_FAR, le=_FAR)  # the x of its center
     y: float = Field(default=0, ge=-_FAR, le=_FAR)
 
     @field_validator("op", mode="before")
@@ -50,7 +50,10 @@ class Node(Value):
 
 
 class Graph(Value):
-    """Always acyclic, with no wire that a node cannot take. It may still be unfinished."""
+    """A network's nodes and wires.
+
+    It is always acyclic, with no wire that a node cannot take, but it may be unfinished.
+    """
 
     nodes: tuple[Node, ...] = Field(default=(), max_length=MAX_NODES)
 
@@ -85,7 +88,7 @@ class Graph(Value):
 
     @cached_property
     def ordered(self) -> tuple[Node, ...]:
-        """Each node after all that feed it."""
+        """The nodes in topological order: each comes after all that feed it."""
         sorter = TopologicalSorter({node.id: node.inputs for node in self.nodes})
         return tuple(self[node_id] for node_id in sorter.static_order())
 
@@ -96,7 +99,7 @@ class Graph(Value):
 
     @cached_property
     def consumers(self) -> dict[int, list[int]]:
-        """For each node, those that it feeds."""
+        """The ids of the nodes that each node feeds."""
         fed: dict[int, list[int]] = {node.id: [] for node in self.nodes}
         for source, target in self.wires:
             fed[source].append(target)
@@ -136,12 +139,12 @@ class Graph(Value):
 
     @cached_property
     def live(self) -> frozenset[int]:
-        """The Outputs and all that leads to them."""
+        """The ids of the Outputs and of every node that leads to one."""
         return self.upstream(self.outputs)
 
     @cached_property
     def structure_key(self) -> frozenset[tuple[int, Kind, tuple[int, ...]]]:
-        """What training depends on: not positions, names or loose nodes."""
+        """A key for what training depends on. It ignores positions, names and unused nodes."""
         return frozenset((i, self[i].op, self.active[i].inputs) for i in self.active.live)
 
     @property
@@ -150,7 +153,7 @@ class Graph(Value):
         return max(self.by_id, default=0) + 1
 
     def upstream(self, ids: Iterable[int]) -> frozenset[int]:
-        """These nodes and all that leads to them."""
+        """The ids of these nodes and of every node that leads to them."""
         found = set(ids)
         for node in reversed(self.ordered):
             if node.id in found:
@@ -223,7 +226,7 @@ class Graph(Value):
         return Graph(nodes=tuple(node.replace(inputs=healed[node.id]) for node in kept))
 
     def extract(self, ids: Collection[int]) -> "Graph":
-        """These nodes alone, with the wires among them."""
+        """A graph of only these nodes, with the wires among them."""
         return Graph(
             nodes=tuple(
                 node.replace(inputs=tuple(i for i in node.inputs if i in ids))
@@ -248,7 +251,7 @@ class Graph(Value):
         )
 
     def repeat(self, ids: Collection[int], times: int) -> "Graph":
-        """Sets `times` copies of a stretch end to end, where there was one."""
+        """Replaces a chain of nodes with `times` copies of it, end to end."""
         sources = {i for node in ids for i in self[node].inputs if i not in ids}
         ends = {i for i in ids if {*self.consumers[i]} - {*ids} or not self.consumers[i]}
         if len(sources) != 1 or len(ends) != 1 or not all(self[i].op.has_both_ports for i in ids):
@@ -276,7 +279,7 @@ class Graph(Value):
         return Graph(nodes=joined)
 
     def changed(self, changes: Mapping[int, Mapping[str, Any]]) -> "Graph":
-        """With new values for some fields of some nodes."""
+        """The graph with new values for some fields of some nodes."""
         return Graph(
             nodes=tuple(n.replace(**changes[n.id]) if n.id in changes else n for n in self.nodes)
         )

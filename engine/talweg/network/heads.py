@@ -1,4 +1,4 @@
-"""What an Output answers: classes, amounts or the input itself. Each has a head of its own."""
+"""Output heads: one for classes, one for numbers, and one that reconstructs the input."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class DataShape:
     classes: Mapping[str, int]  # for each target column; 0 for a number
     default_target: str  # for an Output that names none
     columns: tuple[Place, ...] = ()  # without them, the inputs are one array
-    picture: PictureShape | None = None  # if that is what a row is
+    picture: PictureShape | None = None  # the shape of a row, if rows are pictures
 
     @property
     def places(self) -> tuple[Place, ...]:
@@ -52,7 +52,7 @@ class Head:
     targets: tuple[str, ...]
     classes: int  # 0 for numbers
     width: int
-    low: float  # the target of a unit whose class it is not: 0 or -1
+    low: float  # the target of the units of the wrong classes: 0 or -1
     loss: losses.Loss
     weight: float
 
@@ -65,7 +65,7 @@ class Head:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Those of its targets that are columns of the table."""
+        """The names of the targets that are columns of the table."""
         return self.targets
 
     def answers(self, inputs: Any, columns: Mapping[str, Array]) -> Array:
@@ -84,7 +84,7 @@ class Head:
         return None
 
     def miss_counter(self, h: Array, y: Array, answers: Array, rows: Array) -> Callable[[], Any]:
-        """Gives a function that sums what the outputs in `h` miss, for each member."""
+        """Returns a function that sums each member's misclassified rows or squared residuals."""
 
         def squared_residuals() -> Any:
             residuals = (h - y).reshape(*h.shape[:-2], -1)
@@ -93,16 +93,16 @@ class Head:
         return squared_residuals
 
     def misses_at_zero(self, answers: Array, rows: Array) -> float:
-        """The misses at which the score of these rows, accuracy or R², is zero."""
+        """The total of misses at which the score of these rows, accuracy or R², is zero."""
         return len(rows) * float(answers[:, rows].var(1, np.float64).sum())
 
 
 class AmountsHead(Head):
-    """Answers with one or more numbers."""
+    """A regression head, which predicts one or more numbers."""
 
 
 class RebuildingHead(Head):
-    """Answers with the input itself, as an autoencoder does."""
+    """An autoencoder's head, which reconstructs the input."""
 
     rebuilds = True
 
@@ -115,7 +115,7 @@ class RebuildingHead(Head):
         return ()
 
     def answers(self, inputs: Any, columns: Mapping[str, Array]) -> Array:
-        """Only a sample, which gives the score its scale. A batch is its own target."""
+        """A sample of the inputs, which only scales the score. Each batch is its own target."""
         return np.asarray(inputs[:: 1 + inputs.size // _SAMPLED_VALUES, 1:].T)
 
     def wanted(self, answers: Array, inputs: Any) -> Array:
@@ -131,7 +131,7 @@ class RebuildingHead(Head):
 
 
 class ClassesHead(Head):
-    """Answers with one of several classes. Two classes may share one unit."""
+    """A classification head, which predicts one class. Two classes may share one unit."""
 
     @classmethod
     def width_for(cls, targets: tuple[str, ...], shape: DataShape) -> int:
@@ -165,14 +165,17 @@ class ClassesHead(Head):
         return np.where(own, 1.0, self.low)
 
     def decide(self, h: Array) -> Array:
-        """Each row's greatest output, from (..., width, rows), for the curves of training."""
+        """Each row's predicted class, from outputs of (..., width, rows), for training curves."""
         if self.width == 2:  # many times as fast as `argmax` across so short an axis
             return np.asarray(h[..., 1, :] > h[..., 0, :], np.intp)
         chosen: Array = h.argmax(-2) if self.width > 1 else h[..., 0, :] > (1 + self.low) / 2
         return chosen.astype(np.intp, copy=False)
 
     def probabilities(self, h: Array) -> Array:
-        """(classes, rows). Outputs that are not probabilities are clipped to their targets."""
+        """The class probabilities, (classes, rows).
+
+        Outputs that are not probabilities are clipped to the range of their targets.
+        """
         scaled = (h - self.low) / (1 - self.low)
         shares = np.clip(scaled, 0, 1, dtype=float)
         if self.width == 1:

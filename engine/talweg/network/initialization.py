@@ -7,7 +7,10 @@ from talweg.values import Array
 
 
 def initial_weights(plan: Plan, seed: int) -> Array:
-    """(size,) in float64. Each layer has its own stream, so editing one leaves the others alone."""
+    """The initial weights, (size,) in float64.
+
+    Each layer has its own random stream, so editing one leaves the others alone.
+    """
     weights = np.zeros(plan.size)
     for index, node_id in enumerate(sorted(plan.layers, key=lambda i: i not in plan.neurons)):
         layer, random = plan.layers[node_id], np.random.default_rng([seed, 0, index])
@@ -31,7 +34,10 @@ def shared_layers(plan: Plan, other: Plan) -> list[int]:
 
 
 def _suited_rule(plan: Plan, node_id: int) -> str:
-    """That of the first activation which a layer's signal meets before any other neurons."""
+    """The initialization rule that suits the first activation after a layer.
+
+    It is "lecun" if there is none before the next layer of neurons.
+    """
     graph = plan.graph
     while following := [i for i in graph.consumers[node_id] if i in graph.live]:
         if (node_id := following[0]) in plan.neurons:

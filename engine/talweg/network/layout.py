@@ -10,20 +10,20 @@ from talweg.network.kinds import Activation, Kind
 
 COLUMN = 132.0
 ROW = 104.0
-DOCK = 82.0  # from a layer to an activation that sits against it
+DOCK = 82.0  # the distance from a layer to an activation that is docked against it
 _LONGEST_ROW = 7  # columns
 _LANE = 22.0  # between rows, for the wire that leads from one to the next
 
 
 def dockable(graph: Graph) -> dict[int, int]:
-    """The layer of each activation that is all that its layer feeds."""
+    """Maps each activation to the layer that feeds it, if that layer feeds nothing else."""
     activations = (n for n in graph.nodes if isinstance(n.op, Activation) and n.inputs)
     pairs = ((node.id, graph[node.inputs[0]]) for node in activations)
     return {i: n.id for i, n in pairs if n.op.is_layer and graph.consumers[n.id] == [i]}
 
 
 def docked(graph: Graph) -> dict[int, int]:
-    """The layer of each activation that sits against it, so that the two make one block."""
+    """Maps each activation that sits against its layer, as one block, to that layer."""
     return {
         i: layer
         for i, layer in dockable(graph).items()
@@ -32,9 +32,10 @@ def docked(graph: Graph) -> dict[int, int]:
 
 
 def tidy(graph: Graph) -> Graph:
-    """Columns by depth, left to right, each node near what feeds it; unwired nodes below.
+    """Lays the graph out in columns by depth, left to right, with unwired nodes below.
 
-    A long graph has its activations docked, and is wrapped into rows.
+    Each node stands near what feeds it. A long graph has its activations docked, and is wrapped
+    into rows.
     """
     depth = _depths(graph, {})
     if max(depth.values(), default=0) >= _LONGEST_ROW:
@@ -97,7 +98,7 @@ def dock(graph: Graph, node_id: int, layer_id: int) -> Graph:
 
 
 def _in_row(graph: Graph, y: float) -> list[Node]:
-    """All the nodes, unless the graph is wrapped: then only those of the row at this height."""
+    """The nodes of the row at this height if the graph is wrapped, and otherwise all nodes."""
     is_wrapped = any(graph[target].x < graph[source].x - COLUMN for source, target in graph.wires)
     return [node for node in graph.nodes if not is_wrapped or abs(node.y - y) <= ROW]
 
@@ -167,7 +168,7 @@ def is_blocked(graph: Graph, wire: Wire) -> bool:
 
 
 def neighbor(graph: Graph, of: Collection[int], direction: tuple[int, int]) -> int | None:
-    """The nearest node in a direction from some nodes. From none, it is the leftmost."""
+    """The nearest node in a direction from some nodes, or the leftmost if none are given."""
     if not of:
         return min(graph.by_id, key=lambda i: (graph[i].x, graph[i].y), default=None)
     dx, dy = direction

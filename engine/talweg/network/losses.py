@@ -40,7 +40,7 @@ class Loss:
         return LOSS_TITLES[self.name]
 
     def coding(self, width: int, low: float) -> object:
-        """Equal for outputs on which this loss gives the same answers the same error."""
+        """A key that is equal for outputs on which the same predictions have the same loss."""
         return type(self), width, low
 
     def signals(self, h: Array) -> Array:
@@ -58,7 +58,7 @@ class Loss:
         raise NotImplementedError
 
     def gradient(self, tape: Tape, h: Array, y: Array, out: Array) -> float:
-        """Records de/dh (de/ds if fused) but for a constant factor, which it returns."""
+        """Records de/dh (de/ds if fused) up to a constant factor, and returns that factor."""
         raise NotImplementedError
 
 
@@ -128,7 +128,10 @@ class Typed(Loss):
         return text_of(self.term), width, low
 
     def least_for_one_answer(self, y: Array) -> float:
-        """About the least mean e that one answer for all rows reaches. `y` is (width, rows)."""
+        """Estimates the least mean loss that a constant prediction reaches.
+
+        `y` is (width, rows).
+        """
         y = y[:, :: 1 + y.size // 20_000]
         ends = np.linspace(y.min(1), y.max(1), 21)
         h = np.vstack([ends, np.quantile(y, np.linspace(0, 1, 21), 1)])[..., None]
@@ -147,7 +150,7 @@ class Typed(Loss):
 
 
 class CrossEntropy(Loss):
-    """A loss that takes in the activation before it."""
+    """A cross-entropy loss, which is fused with the activation before it."""
 
     name = "cross_entropy"
     derivative = "h − y"

@@ -18,7 +18,7 @@ from talweg.network.kinds.base import Parameter
 from talweg.network.shapes import running_graph
 from talweg.values import Array
 
-_WORK_A_VALUE = 16  # multiplications that take as long as moving one value of a map
+_WORK_A_VALUE = 16  # moving one value of a map takes as long as this many multiplications
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class LayerWeights:
         return self.start + math.prod(self.shape)
 
     def of(self, weights: Array) -> Array:
-        """This layer's view of flat weights, over any leading axes."""
+        """A view of this layer's matrix in the flat weights, over any leading axes."""
         return weights[..., self.start : self.stop].reshape(*weights.shape[:-1], *self.shape)
 
     def named(self, weights: Array) -> dict[str, Array]:
@@ -101,7 +101,8 @@ class Plan:
             self.layers[i] = LayerWeights(op, own, placed[i], report.matrix_shape(i), self.size)
             self.size += sum(math.prod(each.shape) for each in own if not each.trains)
         self.neurons = {i: op for i, op in ops.items() if isinstance(op, Neurons)}
-        self.values = sum(self.widths[node.id] for node in self.nodes)  # for one row
+        # The number of values for one row.
+        self.values = sum(self.widths[node.id] for node in self.nodes)
         self.is_spatial = any(isinstance(node.op, OnPictures) for node in self.nodes)
         # About how many multiplications a row takes. A filter's weights act at every pixel.
         self.work = self.size + sum(
@@ -111,7 +112,7 @@ class Plan:
 
     @cached_property
     def layout(self) -> frozenset[object]:
-        """Equal for plans in which the same weights compute the same function."""
+        """A key that is equal for plans in which the same weights compute the same function."""
         spans = {
             i: (
                 op.formula,
@@ -130,14 +131,14 @@ class Plan:
         return self.layers[node_id].named(weights) if node_id in self.layers else {}
 
     def index_of(self, weight: Weight) -> int | None:
-        """Its place in the flat vector, if this plan has it."""
+        """A weight's index in the flat vector, or None if this plan lacks it."""
         layer = self.layers.get(weight.node)
         if layer and 0 <= weight.row < layer.shape[0] and 0 <= weight.unit < layer.shape[1]:
             return layer.start + weight.row * layer.shape[1] + weight.unit
         return None
 
     def name_of(self, weight: Weight) -> str:
-        """Such as "Dense 1: w2,3", "Dense 1: bias 3" or "Layer norm: weights 3"."""
+        """A weight's name, as in "Dense 1: w2,3", "Dense 1: bias 3" or "Layer norm: weights 3"."""
         what = f"w{weight.row}," if weight.row else "bias "
         if weight.node not in self.neurons:
             own = self.layers[weight.node].parameters

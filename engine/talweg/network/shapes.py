@@ -26,12 +26,16 @@ class Problem:
 
 @dataclass
 class Report:
-    """What could be worked out. A node whose width is unknown is absent from the mappings."""
+    """A graph's inferred shapes and its problems.
+
+    A node whose width is unknown is absent from the mappings.
+    """
 
     shapes: dict[int, Shape] = field(default_factory=dict)
     widths: dict[int, int] = field(default_factory=dict)
     parameters: dict[int, tuple[Parameter, ...]] = field(default_factory=dict)
-    followers: dict[int, int] = field(default_factory=dict)  # last Dense -> the width data needs
+    # By last Dense layer, the width that the data needs.
+    followers: dict[int, int] = field(default_factory=dict)
     heads: dict[int, Head] = field(default_factory=dict)
     readers: dict[int, Reader] = field(default_factory=dict)  # each knowing its columns' places
     problems: list[Problem] = field(default_factory=list)
@@ -42,7 +46,7 @@ class Report:
         return [problem for problem in self.problems if problem.severity == "error"]
 
     def matrix_shape(self, node_id: int) -> tuple[int, int]:
-        """Of a node's parameters that train, one above the other. (0, 0) if it has none."""
+        """The shape of a node's trainable parameters as one matrix, or (0, 0) if it has none."""
         shapes = [each.shape for each in self.parameters.get(node_id, ()) if each.trains]
         return sum(math.prod(shape[:-1]) for shape in shapes), shapes[0][-1] if shapes else 0
 
@@ -62,7 +66,7 @@ class Report:
         return ""
 
     def problems_at(self, node_id: int) -> list[Problem]:
-        """The gravest first."""
+        """The problems at one node, the most severe first."""
         here = [problem for problem in self.problems if problem.node == node_id]
         return sorted(
             here, key=lambda problem: ("error", "warning", "hint").index(problem.severity)
@@ -70,7 +74,10 @@ class Report:
 
 
 def infer_shapes(graph: Graph, shape: DataShape | None) -> Report:
-    """Never raises. Without the data's shape, it reports what does not depend on that."""
+    """Infers each node's shape, and reports problems instead of raising.
+
+    Without the data's shape, it reports what does not depend on that.
+    """
     report = Report(followers=_followers(graph, shape))
     for node in graph.ordered:
         try:
@@ -82,7 +89,10 @@ def infer_shapes(graph: Graph, shape: DataShape | None) -> Report:
 
 
 def _followers(graph: Graph, shape: DataShape | None) -> dict[int, int]:
-    """Walks back from each Output to the Dense layers that set its width: 0 without the data."""
+    """The width that the data requires of each Dense layer that sets an Output's width.
+
+    It walks back from each Output. Without the data, the widths are 0.
+    """
     widths: dict[int, int] = {}
     for output_id, output in graph.outputs.items():
         targets = shape.targets_of(output) if shape else ()
@@ -115,7 +125,7 @@ def _bound(graph: Graph, op: Reader, data: DataShape) -> Reader:
 
 
 def running_graph(graph: Graph, data: DataShape | None) -> Graph:
-    """Without its bypassed nodes, and without any branch into a Concatenate that has no columns.
+    """The graph that runs: no bypassed nodes, and no columnless branch into a Concatenate.
 
     One design thus serves on when the table loses its only category, or its only number.
     """

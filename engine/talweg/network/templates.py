@@ -17,7 +17,7 @@ _MOST_TYPED = 10_000
 
 
 def chain(ops: Iterable[Kind]) -> Graph:
-    """Each node feeds the next. Ids count from 1."""
+    """A graph in which each node feeds the next. Ids count from 1."""
     return Graph().extended(
         Node(id=i + 1, op=op, inputs=(i,) if i else (), x=i * COLUMN) for i, op in enumerate(ops)
     )
@@ -41,7 +41,7 @@ def _is_word(text: str) -> bool:
 def multilayer(
     hidden: Sequence[int], activation: str, *, classify: bool, targets: tuple[str, ...] = ()
 ) -> Graph:
-    """Hidden layers of these widths, then a last layer that follows the data."""
+    """A multilayer perceptron with these hidden widths, and a last layer sized by the data."""
     theta = activation_named(activation)
     body = [op for units in hidden for op in (Dense().replace(units=units), theta)]
     ending = [Dense(), Softmax()] if classify else [Dense()]

@@ -27,13 +27,16 @@ class Examples:
     def of(
         cls, plan: Plan, dataset: TrainingData, part: Part, *, balanced: bool = False
     ) -> "Examples":
-        """With `balanced`, each class of the training rows counts as much as any other."""
+        """The examples of one part of the data.
+
+        With `balanced`, each class of the training rows counts as much as any other.
+        """
         shares = {name: dataset.class_shares(name) for name in plan.targets if balanced}
         return cls.weighted(plan, part, shares)
 
     @classmethod
     def weighted(cls, plan: Plan, part: Part, shares: Mapping[str, Array]) -> "Examples":
-        """For the targets in `shares`, a row counts for less the commoner its class is."""
+        """The examples of one part, with classes weighted inversely to their `shares`."""
         answers, class_weights = [], []
         for head in plan.heads:
             answers.append(head.answers(part.inputs, part.targets))
@@ -52,7 +55,7 @@ class Examples:
         return np.ascontiguousarray(self.inputs[:, 1:].T)
 
     def sample(self, most: int) -> "Examples":
-        """At most this many rows, always the same ones."""
+        """A sample of at most this many rows, always the same ones."""
         if len(self) <= most:
             return self
         rows = np.sort(np.random.default_rng(0).choice(self.rows, most, replace=False))

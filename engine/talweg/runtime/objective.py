@@ -51,7 +51,8 @@ class _Tally:
         self._heads, self._progress = plan.heads, progress
         self._chunks: list[tuple[_Measuring, Array, Callable[[], Figure]]] = []
         size = max(16, chunk_rows(plan) * plan.size // weights.size * (1 + weights.ndim) // 2)
-        size += size // 4 * (len(rows) <= size + size // 4)  # a few rows more are not worth a chunk
+        # A few leftover rows do not get a chunk of their own.
+        size += size // 4 * (len(rows) <= size + size // 4)
         by_size: dict[int, _Measuring] = {}
         for some in (rows[start : start + size] for start in range(0, len(rows), size)):
             if len(some) not in by_size:
@@ -80,7 +81,7 @@ class _Tally:
 
 
 class Evaluator:
-    """E, the mean of e, and the score of the first Output. A stack has both for each member."""
+    """Measures the mean error E and the first Output's score, for each member of a stack."""
 
     def __init__(
         self,
@@ -101,7 +102,7 @@ class Evaluator:
         self._out_of = head.misses_at_zero(answers, examples.rows) if len(examples) else 0
 
     def measure(self, *, score: bool = True) -> tuple[Figure, Figure]:
-        """E, and the accuracy or R². Either is NaN where it has no meaning."""
+        """The mean error E, and the accuracy or R². Either is NaN where it has no meaning."""
         if len(self._parts) > 1:
             run_all([partial(part.count, score) for part in self._parts])
         else:
@@ -131,7 +132,10 @@ def error_at(
 def error_of_outputs(
     plan: Plan, outputs: Sequence[Array], examples: Examples, signals: Sequence[Array] = ()
 ) -> float:
-    """E from what reaches each Output, (width, rows). An ensemble's mean has no `signals`."""
+    """The mean error from the values at each Output, (width, rows).
+
+    An ensemble's mean has no `signals`.
+    """
     total, tape = 0.0, Tape(np.float64)
     for index, (head, h) in enumerate(zip(plan.heads, outputs, strict=True)):
         y, weights = examples.answers[index], examples.class_weights[index]
@@ -207,7 +211,7 @@ class Differentiator:
             self.gradient += share.gradient
 
     def in_parts(self, batch: Array) -> int:
-        """Leaves the gradient as a sum over the first few `shares`, and says over how many."""
+        """Computes the gradient in parts, in the first few `shares`, and returns how many."""
         if (count := batch.shape[-1]) <= self._chunk:
             return self._differentiate(batch, count)
         total = np.zeros_like(self.gradient)
@@ -280,7 +284,7 @@ class Objective:
         return gradient if self.l1 is None else gradient + self.l1 * np.sign(self.weights)
 
     def error(self, weights: Array) -> float:
-        """E_aug at other weights; infinite where it overflows."""
+        """The regularized error E_aug at other weights, or infinity where it overflows."""
         self._progress()
         self.extra_passes += 1
         trial, evaluator = self._trial

@@ -21,7 +21,7 @@ from talweg.values import Array
 _CHUNK_VALUES = 1 << 21
 _CHUNK_PRODUCTS = 1 << 28
 _BATCH_VALUES = 1 << 25
-_FEW_INPUTS = 4  # a stack holds so few by column, which halves its first product
+_FEW_INPUTS = 4  # a stack stores this few inputs by column, which halves its first product
 _WORTH_TURNS, _ROWS_A_TURN = 4_000_000, 248
 
 
@@ -32,12 +32,12 @@ def chunk_rows(plan: Plan) -> int:
 
 
 def batch_rows(plan: Plan) -> int:
-    """The same for a training step, where a usual batch of pictures should stay whole."""
+    """The most rows to run at once in a training step. A usual batch of pictures stays whole."""
     return max(chunk_rows(plan), min(128, _BATCH_VALUES // plan.values) * plan.is_spatial)
 
 
 def rows_for(plan: Plan) -> int:
-    """How many rows a picture of the error may rest on: fewer where each is dear."""
+    """How many rows to sample for a plot of the error: fewer where each row is costly."""
     return min(1000, 2 * chunk_rows(plan)) if plan.is_spatial else 1000
 
 

@@ -1,4 +1,4 @@
-"""One step on a batch: the gradient, then an update of the weights, each across the cores."""
+"""One training step: the gradient on a batch, then the weight update, each across the cores."""
 
 import math
 from collections.abc import Callable
@@ -12,14 +12,14 @@ from talweg.runtime.objective import Objective
 from talweg.values import Array
 
 _PIECE = 1 << 16  # weights updated at a time, so that all their arrays stay in the cache
-_WORK_A_WEIGHT = 130  # an update takes as long as this many multiplications in a product
+_WORK_A_WEIGHT = 130  # updating one weight takes as long as this many multiplications
 
 Update = Callable[[Tape, Array, slice], None]
 """Records how the gradient of one piece of the weights becomes, in place, the step against it."""
 
 
 class Stepper:
-    """Holds the update as recorded for the objective's present weight decay."""
+    """Takes training steps, with the update recorded for the objective's current weight decay."""
 
     def __init__(self, objective: Objective, update: Update) -> None:
         self._objective, self._update = objective, update

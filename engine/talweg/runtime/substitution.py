@@ -28,7 +28,10 @@ def substituted_outputs(
     spans: Sequence[Array | slice],
     progress: Progress,
 ) -> list[Array]:
-    """Of one network, for each head: (spans, width, rows), with that span of the `donors`' rows."""
+    """One network's outputs with each span of the inputs replaced by the `donors`' values.
+
+    For each head they are (spans, width, rows).
+    """
     results = [np.empty((len(spans), h.width, len(inputs)), weights.dtype) for h in plan.heads]
     size, (first, origins) = min(len(inputs), chunk_rows(plan), _ROWS_AT_ONCE), _first_sum(plan)
     owners = np.full(inputs.shape[1], -1)
@@ -69,7 +72,7 @@ def mixed_outputs(
     paths: tuple[Array, Array],
     progress: Progress,
 ) -> Array:
-    """Of one network's first head: (width, rows, steps), on the way from `others` to each row.
+    """One network's first outputs, (width, rows, steps), along paths from `others` to each row.
 
     `owners` give each value of a row its column. A path starts at one of the `others`, and takes
     over the row's columns in turn: (paths,) and (paths, columns). Its two ends are no steps.
@@ -115,7 +118,7 @@ def _signals(program: Program, node: int, rows: Array) -> tuple[Array, Array]:
 
 
 def _first_sum(plan: Plan) -> tuple[int | None, Array]:
-    """The Dense layer through which alone the columns meet, if any, and its inputs' origins."""
+    """The one Dense layer in which the columns first mix, if any, and each input's origin."""
     found: dict[int, Array] = {}
     mixing = []
     for node in plan.nodes:

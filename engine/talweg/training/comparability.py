@@ -6,7 +6,7 @@ from talweg.training.snapshot import Snapshot
 
 
 def share_rows(first: Snapshot, second: Snapshot) -> bool:
-    """Whether both were trained, validated and tested on the same rows."""
+    """Whether two runs were trained, validated and tested on the same rows."""
     own, other = first.design.data_key, second.design.data_key
     if not (first.split and second.split):
         return own == other
@@ -18,7 +18,7 @@ def share_rows(first: Snapshot, second: Snapshot) -> bool:
 
 
 def share_measure(first: Snapshot, second: Snapshot) -> bool:
-    """Whether an error means the same in both: the same losses, codings and class weights."""
+    """Whether two runs' errors are comparable: the same losses, codings and class weights."""
     return _measure(first) == _measure(second)
 
 

@@ -30,7 +30,7 @@ from talweg.wording import listed, quoted
 
 
 def identity(source: Source) -> Source:
-    """A table is known by its content and how it is read, not by where it lies."""
+    """A source without its path, since a table is known by its content and how it is read."""
     if not isinstance(source, TableFile):
         return source
     return source.with_files(lambda _: {"path": "", "reading": None}).replace(cells="")
@@ -44,7 +44,10 @@ class DataKey(NamedTuple):
     targets: tuple[str | None, ...]  # None stands for the table's default target
 
     def targets_in(self, table: Table) -> tuple[str, ...]:
-        """A target that the table lacks is left for the graph's check to report on its node."""
+        """The targets that the table has, or else its default target.
+
+        One that it lacks is left for the graph's check to report on its node.
+        """
         named = (table.default_target if name is None else name for name in self.targets)
         known = tuple(dict.fromkeys(name for name in named if name in table.names))
         return known or (table.default_target,)
@@ -116,7 +119,7 @@ class Design(Value):
         return tuple(dict.fromkeys(named))
 
     def with_role(self, table: Table, name: str, role: Role) -> "Design":
-        """A new target takes the place of the first Output's."""
+        """The design with another role for one column. A new target replaces the first Output's."""
         if role == "target":
             if not self.graph.outputs:
                 raise GraphError("Add an Output to the network first: it holds the target.")
@@ -204,7 +207,10 @@ class Design(Value):
 
 
 def shape_of(encoder: Encoder) -> DataShape:
-    """Where an Output uses the default target, `DataKey` has put that one first."""
+    """The shape of the data that an encoder gives.
+
+    Where an Output uses the default target, `DataKey` has put that one first.
+    """
     classes = {code.column: len(code.classes) for code in encoder.targets}
     places = tuple(
         Place(code.column, span.start - 1, code.width, code.categories)

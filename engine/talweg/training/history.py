@@ -35,7 +35,10 @@ class Change(Value):
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Epoch 0 is the initial weights. A score is accuracy or R²; an empty part gives NaN."""
+    """A run's losses and scores by epoch.
+
+    Epoch 0 is the initial weights. A score is accuracy or R²; an empty part gives NaN.
+    """
 
     # (points, COLUMNS), by rising epoch. An ensemble's MEASURES are the means of its members',
     # which follow as further columns.
@@ -74,12 +77,15 @@ class History:
 
 
 def width_of(members: int) -> int:
-    """The columns in the history of so many members."""
+    """The number of columns in the history of a run with this many members."""
     return len(COLUMNS) + (members * len(MEASURES) if members > 1 else 0)
 
 
 class HistoryWriter:
-    """Keeps every epoch at first, then every 2nd, 4th and so on; always the best and the last."""
+    """Records a history in bounded memory.
+
+    It keeps every epoch at first, then every 2nd, 4th and so on, and always the best and the last.
+    """
 
     def __init__(self, members: int = 1) -> None:
         self._rows = np.empty((_MOST_ROWS, width_of(members)))
@@ -143,7 +149,10 @@ class Checkpoint:
 
 
 class Checkpoints:
-    """Gaps grow in proportion to the epoch, because weights move fastest at the start."""
+    """A run's saved weights, within a memory budget.
+
+    Gaps grow in proportion to the epoch, because weights move fastest at the start.
+    """
 
     def __init__(self, kept: tuple[Checkpoint, ...], spacing: float = 0) -> None:
         self.kept = list(kept)

@@ -16,7 +16,10 @@ from talweg.training.settings import TrainingSettings
 
 @dataclass(frozen=True)
 class Job:
-    """It holds only what was named, and all else suits the data. A named default is no change."""
+    """The choices that a user has named.
+
+    Everything else gets a default that suits the data, and naming a default changes nothing.
+    """
 
     targets: tuple[str, ...] = ()  # with none, the table's default
     task: Task | None = None
@@ -25,17 +28,20 @@ class Job:
     training: Mapping[str, Any] = field(default_factory=dict)  # fields of `TrainingSettings`
     shape: Architecture = field(default_factory=Architecture)
     loss: str | None = None
-    graph: Graph | None = None  # in place of a shape
+    graph: Graph | None = None  # a given network, in place of `shape`
     spell: Callable[[str], str] = str  # how its user writes a setting's name, for messages
 
     def check(self) -> None:
-        """Refuses at once, before a long read, what would be refused on any table."""
+        """Raises at once, before a long read, for settings that no table would allow."""
         self.training_settings(TrainingSettings(members=2))
         if self.graph and (given := [n for n, x in self.shape._asdict().items() if x is not None]):
             raise SettingsError(f"{self.spell(given[0])} has no effect beside graph. Leave it out.")
 
     def data_settings(self, table: Table, before: DataSettings | None = None) -> DataSettings:
-        """The named settings over those from `before`. One that would have no effect is refused."""
+        """The data settings from `before`, with the named ones applied.
+
+        A setting that would have no effect is refused.
+        """
         changes, named = dict(self.data), self._targets_in(table)
         for name in changes.keys() & {"group", "time"}:
             changes[name] = table.column(changes[name]).name
@@ -51,7 +57,11 @@ class Job:
         return settings
 
     def training_settings(self, before: TrainingSettings) -> TrainingSettings:
-        """As `data_settings`. Whoever names another validation share means it, and so no folds."""
+        """The training settings from `before`, with the named ones applied.
+
+        A setting that would have no effect is refused. Naming another validation share turns folds
+        off.
+        """
         changes, usual = self.training, DataSettings().validation
         implied: dict[str, Any] = {"batches": "mini"} if "batch_size" in changes else {}
         is_ensemble = changes.get("members", before.members) > 1
@@ -76,7 +86,7 @@ class Job:
         return self.design(source, data, dataset), dataset
 
     def design(self, source: Source, data: DataSettings, dataset: Dataset) -> Design:
-        """For data that is prepared already."""
+        """A new design for data that is already prepared."""
         optimizer = self.training.get("optimizer", TrainingSettings().optimizer)
         graph = self.graph or default_graph(dataset, self.targets, self.shape, optimizer)
         for node_id in graph.outputs:

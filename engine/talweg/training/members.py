@@ -19,13 +19,14 @@ from talweg.training.settings import TrainingSettings
 from talweg.training.stack import Member
 from talweg.values import Array
 
-_SAMPLE_ABOVE, _SAMPLE = 10_000, 1000  # rows, for the training error
+# With more rows than the first, the training error is measured on a sample.
+_SAMPLE_ABOVE, _SAMPLE = 10_000, 1000
 _FEWEST_SAMPLED = 100  # for each member of an ensemble
-_MOST_CALIBRATED = 10_000_000  # values
+_MOST_CALIBRATED = 10_000_000  # the most input values used to calibrate layers
 
 
 def folds_for(design: Design, dataset: TrainingData) -> Array | None:
-    """As `deal_folds`. None where all the members validate on the validation rows, if any."""
+    """The members' folds, from `deal_folds`, or None if they share the same validation rows."""
     settings = design.training
     wanted = settings.applies("folds") and settings.folds and len(dataset.validation)
     if not wanted or design.data.seen:  # earlier weights have learned from the training rows
@@ -41,7 +42,7 @@ def members_of(
     folds: Array | None,
     variants: Sequence[TrainingSettings] = (),
 ) -> list[Member]:
-    """One for each of the `variants`, or else for each of the settings' members."""
+    """The members of a run: one for each of the `variants`, or as many as the settings ask."""
 
     def sample(train: Examples) -> Examples:
         if settings.count > 1 and not variants:  # the curves show their mean
@@ -64,7 +65,10 @@ def members_of(
 def fresh_weights(
     plan: Plan, dataset: TrainingData, seeds: Sequence[int], carried: Model | None = None
 ) -> Array:
-    """(seeds, size): the graph's initial weights, but a model's in the layers that it shares."""
+    """The initial weights for each seed, (seeds, size).
+
+    Layers shared with the `carried` model take its weights.
+    """
     weights = np.stack([initial_weights(plan, seed) for seed in seeds])
     kept = shared_layers(plan, carried.plan) if carried else []
     if carried:

@@ -28,7 +28,8 @@ class Model(Predictor):
     weights: Array  # (members, size)
     # By target, the classes' real shares, where training weighted them to be equal.
     priors: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    voters: Array | None = None  # (members, rows): who answers each row of one part, if not all
+    # (members, rows): which members predict each row of one part; None for all.
+    voters: Array | None = None
     threshold: Threshold | None = None
     # Whether it works in the precision that it was trained in. In float32 that is twice as fast,
     # but a row's seventh digit then depends on the rows beside it.
@@ -56,7 +57,7 @@ class Model(Predictor):
 
     @cached_property
     def quick(self) -> "Model":
-        """The same model, for pictures and for means over many rows."""
+        """The same model in its training precision: faster, for plots and means over many rows."""
         return replace(self, is_quick=True)
 
     @cached_property
@@ -119,7 +120,7 @@ class Model(Predictor):
         paths: tuple[Array, Array],
         progress: Progress,
     ) -> Prediction:
-        """The first target's, at the steps of some paths to each row. See `mixed_outputs`."""
+        """The first target's predictions along some paths to each row. See `mixed_outputs`."""
 
         def mixed(weights: Array) -> Array:
             with np.errstate(all="ignore"):
@@ -130,7 +131,7 @@ class Model(Predictor):
         return self.decoded([np.mean(each, 0, float).reshape(self.plan.heads[0].width, -1)])[0]
 
     def on(self, rows: Array) -> "Model":
-        """The model for some rows of its part, where who answers depends on the row."""
+        """The model for a subset of its part's rows, where `voters` differ from row to row."""
         return self if self.voters is None else replace(self, voters=self.voters[:, rows])
 
     def with_member(self, index: int, member: "Model") -> "Model":
@@ -144,7 +145,7 @@ class Model(Predictor):
         return replace(self, weights=np.tile(self.weights, (count, 1)))
 
     def decoded(self, values: Sequence[Array]) -> list[Prediction]:
-        """One for each target, from the first heads' outputs, (width, rows)."""
+        """A prediction for each target, from the first heads' outputs, (width, rows)."""
         answers = []
         for head, h in zip(self.plan.heads, values, strict=False):
             for index, name in enumerate(head.targets):
@@ -161,12 +162,15 @@ class Model(Predictor):
 
     @property
     def two_classes(self) -> TargetEncoding | None:
-        """Its first target that the user's threshold can decide."""
+        """The first target that has two classes, to which a threshold can apply, or None."""
         codes = (self.encoder.target(head.targets[0]) for head in self.plan.heads)
         return next((code for code in codes if len(code.classes) == 2), None)
 
     def cut_for(self, target: str) -> Threshold | None:
-        """Between two classes: the user's own, or with balanced classes the sought one's share."""
+        """The decision threshold of a two-class target, if it has one.
+
+        It is the user's own, or with balanced classes the positive class's share.
+        """
         if self.threshold and self.threshold.target == target:
             return self.threshold
         if len(shares := self.priors.get(target, ())) != 2:
@@ -175,7 +179,10 @@ class Model(Predictor):
         return Threshold(target=target, label=1 if label else 0, chance=shares[label])
 
     def _classified(self, code: TargetEncoding, weighted: Array) -> Prediction:
-        """The one rule: the class whose probability is greatest, for its share if balanced."""
+        """Predicts the most probable class, relative to its share if classes were balanced.
+
+        A threshold, if there is one, decides instead.
+        """
         shares = weighted
         if code.column in self.priors:  # Bayes's rule undoes the weighting
             shares = weighted * self.priors[code.column]

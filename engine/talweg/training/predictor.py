@@ -1,4 +1,4 @@
-"""What anything that answers has in common: a network, a baseline, or several of them."""
+"""The interface shared by all that predicts: a network, a baseline, or an ensemble."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
@@ -15,17 +15,22 @@ _MOST_AVERAGED = 1000  # rows, for the mean of all the inputs
 
 
 def sought_classes(shares: Array) -> list[int]:
-    """Those whose AUC, precision and recall count: of two the rarer, or the second if alike."""
+    """The positive classes, for AUC, precision and recall.
+
+    Of two classes it is the rarer, or the second if they are about equal. Of more, it is all of
+    them.
+    """
     return list(range(len(shares))) if len(shares) != 2 else [int(shares[0] >= 0.4)]
 
 
 class Threshold(Value):
-    """The cut between two classes: `label` is the answer from this probability up."""
+    """The decision threshold between two classes: `label` is predicted from this probability up."""
 
     target: str
     label: Literal[0, 1]
     chance: float = Field(ge=0, le=1, title="The threshold")
-    costs: tuple[PositiveFloat, PositiveFloat] | None = None  # of a miss and of a false alarm
+    # The costs of a false negative and of a false positive.
+    costs: tuple[PositiveFloat, PositiveFloat] | None = None
 
     @property
     def prices(self) -> Array:
@@ -44,7 +49,7 @@ class Prediction:
     probabilities: Array | None  # (rows, classes)
     features: tuple[str, ...] = ()  # of an autoencoder, whose values are (rows, features), scaled
     bounds: tuple[Array, Array] | None = None  # of amounts, where a range was asked for
-    cut: Threshold | None = None  # by which the classes were chosen, if not as the likelier
+    cut: Threshold | None = None  # the threshold that chose the classes, if one did
 
     @property
     def target(self) -> str:
@@ -63,17 +68,17 @@ class Prediction:
 
     @property
     def costs(self) -> tuple[float, float] | None:
-        """Of a miss and of a false alarm, once they are set."""
+        """The costs of a false negative and of a false positive, if they are set."""
         return self.cut.costs if self.cut else None
 
     def cut_at(self, cut: Threshold) -> "Prediction":
-        """With each row's class chosen by a threshold."""
+        """The prediction with each row's class chosen by a threshold."""
         assert self.probabilities is not None
         is_it = self.probabilities[:, cut.label] >= cut.chance
         return replace(self, values=np.where(is_it, cut.label, 1 - cut.label), cut=cut)
 
     def costs_of(self, truth: Array) -> Array:
-        """(rows,) what each row's answer costs."""
+        """The cost of each row's prediction, (rows,)."""
         assert self.cut
         return np.asarray(self.cut.prices[truth, self.values])
 
@@ -83,7 +88,7 @@ class Prediction:
         return replace(self, values=self.values[rows], probabilities=shares)
 
     def squared_errors(self, truth: Array) -> Array:
-        """(rows,). For classes, each row's part of the Brier score."""
+        """The squared error of each row, (rows,). For classes, its part of the Brier score."""
         if (chances := self.probabilities) is None:
             return np.asarray(((self.values - truth) ** 2).reshape(len(truth), -1).mean(1))
         return np.asarray((chances**2).sum(1) - 2 * chances[np.arange(len(truth)), truth] + 1)
@@ -97,7 +102,7 @@ class Predictions:
     notes: tuple[str, ...]  # missing cells and unseen categories, counted
 
     def columns(self) -> dict[str, Array]:
-        """The first target's columns go by plain names; any others' carry their target's."""
+        """The predictions as table columns. Those of any target but the first carry its name."""
         columns: dict[str, Array] = {}
         for index, answer in enumerate(self.answers):
             suffix = f"_{answer.target}" if index else ""
@@ -115,7 +120,7 @@ class Predictions:
 
 
 class Predictor(Protocol):
-    """Encoded rows in, answers out. A class that inherits from it need only give `answers`."""
+    """Anything that predicts from encoded rows. A subclass need only define `answers`."""
 
     encoder: Encoder
 
@@ -125,7 +130,7 @@ class Predictor(Protocol):
         return 1
 
     def answers(self, inputs: Inputs, progress: Progress = no_progress) -> list[Prediction]:
-        """One for each target, from encoded inputs of (rows, 1 + width)."""
+        """A prediction for each target, from encoded inputs of (rows, 1 + width)."""
 
     def predict_table(self, table: Table, progress: Progress = no_progress) -> Predictions:
         """The answers for a table, which is first encoded as the training rows were."""
@@ -138,7 +143,7 @@ class Predictor(Protocol):
 
 
 class Trivial(Predictor):
-    """Answers the training rows' commonest class, or their mean, whatever the inputs."""
+    """A baseline that always predicts the training rows' most common class, or their mean."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.encoder, self._dataset = dataset.encoder, dataset

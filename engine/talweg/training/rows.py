@@ -37,9 +37,10 @@ def model_for(run: Snapshot, dataset: Dataset, part: str) -> Model:
 
 
 def held_out_rows(run: Snapshot, dataset: Dataset) -> tuple[Part, Model]:
-    """Rows that are not the test's, and a model in which none is answered by who learned it.
+    """Held-out rows, and a model that predicts each only with members that did not train on it.
 
-    With folds they are nearly all the rows, and otherwise the validation rows.
+    They are never test rows. With folds they are nearly all the rows, and otherwise the validation
+    rows.
     """
     if run.folds is None:
         return dataset.validation.spread(_MOST_HELD_OUT), run.model()

@@ -62,8 +62,9 @@ def require_trainable(plan: Plan, settings: TrainingSettings) -> None:
 
 
 class Run(Iterator[int]):
-    """Each `next` trains one epoch and gives its number. A run belongs to one thread at a time.
+    """A training run, as an iterator: each `next` trains one epoch and returns its number.
 
+    A run belongs to one thread at a time.
     `progress` is called between batches. If it raises `Canceled`, the run stays whole and carries
     on from the same batch, so pausing and saving never change the numbers.
 
@@ -197,7 +198,7 @@ class Run(Iterator[int]):
 
     @property
     def best_epochs(self) -> Sequence[int]:
-        """Each member's epoch of the least validation error so far."""
+        """For each member, the epoch with the least validation error so far."""
         return self._best_epochs
 
     @property
@@ -207,7 +208,7 @@ class Run(Iterator[int]):
 
     @property
     def ending(self) -> Ending | None:
-        """Why it cannot go on, if so."""
+        """Why the run has ended, or None if it can go on."""
         best_epoch = self._best.epoch if self._stops_early else None
         return ending_of(self._halt, self._last.epoch, best_epoch, self.schedule)
 
@@ -242,7 +243,10 @@ class Run(Iterator[int]):
         return self.snapshot()
 
     def take_one_step(self) -> Bracket | None:
-        """For a run that is then thrown away. Gives the line search's bracket, if it made one."""
+        """Takes one step, in a run that is then thrown away.
+
+        Returns the line search's bracket, if it made one.
+        """
         size, rate = self.schedule.batch_at(self.epoch), self.schedule.rate_at(self.epoch)
         with OneBlasThread(), np.errstate(all="ignore"):
             self._stacks.first.visit(self._rows_to_visit()[self._stacks.spans[0]], size, [rate])
@@ -270,7 +274,7 @@ class Run(Iterator[int]):
             stack.optimizer.objective_changed()
 
     def snapshot(self, *, last: bool = False) -> Snapshot:
-        """A copy, to take between calls of `next`.
+        """A copy of the run's state, to be taken between calls of `next`.
 
         The `last` one takes over the weights and the optimizer's state, and so ends the run.
         """
@@ -309,7 +313,10 @@ class Run(Iterator[int]):
         return {"learning_rate": self.schedule.learning_rate, "weight_decay": decay}
 
     def _rows_to_visit(self) -> Array:
-        """(members, rows). A member with fewer rows than the others visits some twice."""
+        """The rows that this epoch has yet to visit, (members, rows).
+
+        A member with fewer rows than the others visits some twice.
+        """
         if self._remaining is not None:
             return self._remaining
         is_whole = self.schedule.batch_at(self.epoch) == self._rows
@@ -346,7 +353,7 @@ class Run(Iterator[int]):
             self._remaining = some[:, stride * size :]
 
     def _awake(self) -> list[tuple[Stack, slice]]:
-        """A stack rests once the patience of all its members has run out."""
+        """The stacks that still train. One stops once all its members have run out of patience."""
         return [
             (stack, span)
             for stack, span in zip(self._stacks.each, self._stacks.spans, strict=True)
@@ -355,7 +362,10 @@ class Run(Iterator[int]):
         ]
 
     def _for_all(self, tasks: Sequence[Task]) -> None:
-        """Small steps go faster in turn, since they spend their time on the interpreter's lock."""
+        """Runs the tasks across the cores, or in turn if steps are small.
+
+        Small steps would spend their time waiting for the interpreter's lock.
+        """
         if self.plan.work * self.schedule.batch_size >= _WORTH_A_CORE:
             run_all(tasks)
         else:

@@ -5,11 +5,15 @@ import math
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.settings import TrainingSettings
 
-_RISE, _START = 0.25, 0.04  # one cycle: the share of the run that rises, and of the rate at first
+# In one cycle, the share of the run in which the rate rises, and its starting share.
+_RISE, _START = 0.25, 0.04
 
 
 class Schedule:
-    """Automatic values depend on the size of the data, never on which data it is."""
+    """The learning rate, batch size and limits of a run, with automatic values filled in.
+
+    Those depend on the size of the data, never on which data it is.
+    """
 
     def __init__(self, settings: TrainingSettings, rows: int) -> None:
         self._settings, self._rows = settings, rows
@@ -57,7 +61,7 @@ class Schedule:
         return self.learning_rate * share
 
     def rates(self, epoch: int, steps: int) -> list[float]:
-        """One for each step of the epoch that follows `epoch`."""
+        """The learning rate of each step in the epoch that follows `epoch`."""
         settings = self._settings
         if settings.schedule != "one_cycle" and epoch * self._steps >= settings.warm_up:
             return [self.rate_at(epoch)] * steps
@@ -77,5 +81,5 @@ def _falling(done: float) -> float:
 
 
 def clip(value: float, low: int, high: int) -> int:
-    """As a whole number within these limits."""
+    """The value clipped to these limits, as a whole number."""
     return int(min(max(value, low), high))

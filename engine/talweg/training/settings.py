@@ -21,7 +21,7 @@ _ALWAYS = {"optimizer", "epochs", "early_stopping", "balance_classes", "seed"}
 
 
 class TrainingSettings(Value):
-    """None stands for a value chosen from the size of the data."""
+    """The settings of training. None stands for a value chosen from the size of the data."""
 
     optimizer: str = Field(
         default="adam",
@@ -218,7 +218,7 @@ class TrainingSettings(Value):
         return self.members if self.applies("members") else 1
 
     def of_member(self, index: int) -> "TrainingSettings":
-        """Those of one member on its own."""
+        """The settings of one member, as a run of its own with its own seed."""
         return self.replace(members=1, seed=(self.seed + _SEED_STRIDE * index) % 2**31)
 
     def applies(self, field: str) -> bool:

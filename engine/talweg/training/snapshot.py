@@ -28,7 +28,7 @@ Ending = Literal["diverged", "converged", "patience", "epochs"]
 def ending_of(
     halt: Halt | None, epoch: int, best_epoch: int | None, schedule: Schedule
 ) -> Ending | None:
-    """Why a run cannot go on, if so. `best_epoch` is None without early stopping."""
+    """Why a run has ended, or None if it can go on. `best_epoch` is None without early stopping."""
     if halt:
         return halt
     if best_epoch is not None and epoch >= schedule.last_awaited(best_epoch):
@@ -61,13 +61,14 @@ class Snapshot:
     plan: Plan
     priors: Mapping[str, tuple[float, ...]]  # see `Model`
     threshold: Threshold | None  # the user's own
-    best: Checkpoint  # the least validation error; the last epoch without validation rows
+    best: Checkpoint  # the weights of the least validation error, or the last if none validate
     last: Checkpoint
     # Its history
     history: History
     changes: tuple[Change, ...]
     checkpoints: tuple[Checkpoint, ...]
-    best_epochs: tuple[int, ...]  # each member's. `best` has those weights, and the latest epoch
+    # Each member's best epoch; `best` has those weights, under the latest of these epochs.
+    best_epochs: tuple[int, ...]
     train_sample: int  # the rows behind each training error; fewer than all on large data
     halt: Halt | None
     # What resuming needs
@@ -97,7 +98,7 @@ class Snapshot:
         if (epoch := self.best_epochs[index]) != best.epoch:
             best = Checkpoint(epoch, best.weights)
         usual = self.settings.of_member(index)
-        if self.ending != "patience":  # it waits for the others
+        if self.ending != "patience":  # a member that has stopped waits for the others
             usual = usual.replace(patience=10**9)
         own = replace(
             self,
@@ -134,12 +135,12 @@ class Snapshot:
 
     @cached_property
     def schedule(self) -> Schedule:
-        """Those settings, made definite for its rows."""
+        """The schedule that the settings give for this number of training rows."""
         return Schedule(self.settings, self.train_rows)
 
     @property
     def has_validation(self) -> bool:
-        """Whether any rows validate it."""
+        """Whether the run has validation rows."""
         return not math.isnan(self.history["validation_loss"][0])
 
     @property
@@ -149,23 +150,23 @@ class Snapshot:
 
     @property
     def ending(self) -> Ending | None:
-        """Why it cannot go on, if so."""
+        """Why the run has ended, or None if it can go on."""
         best_epoch = self.best.epoch if self.stops_early else None
         return ending_of(self.halt, self.epoch, best_epoch, self.schedule)
 
     @property
     def finished(self) -> bool:
-        """Whether it came to a proper end."""
+        """Whether the run has ended without diverging."""
         return self.ending not in (None, "diverged")
 
     @property
     def kept(self) -> Checkpoint:
-        """The weights that predict, however the run ended."""
+        """The weights used to predict: the best with early stopping, and otherwise the last."""
         return self.best if self.stops_early else self.last
 
     @property
     def kept_error(self) -> float:
-        """By which runs are ranked: the kept weights' error on the validation rows, if any."""
+        """The error that ranks runs: the kept weights' validation error, or else training error."""
         return self.error_when_kept("validation" if self.has_validation else "train")
 
     def error_when_kept(self, part: str) -> float:
@@ -202,7 +203,7 @@ class Snapshot:
         return self.checkpoints[0]
 
     def is_same_run(self, other: "Snapshot | None") -> bool:
-        """Whether both are of one run, at any two epochs."""
+        """Whether both snapshots come from the same run, at any two epochs."""
         return other is not None and self.start is other.start
 
     def model(self, checkpoint: Checkpoint | None = None) -> Model:

@@ -22,11 +22,11 @@ from talweg.values import Array
 _CACHED_VALUES = 1 << 17  # of a step; a larger stack is no faster for each member, only slower
 
 Measures = tuple[float, float, float, float]
-"""As in `history.MEASURES`."""
+"""One member's losses and scores, in the order of `history.MEASURES`."""
 
 
 class Member(NamedTuple):
-    """What one member has to itself."""
+    """One member's own settings, rows and random generator."""
 
     settings: TrainingSettings
     train: Examples
@@ -41,7 +41,10 @@ def stack_size(plan: Plan, batch: int) -> int:
 
 
 class Stack:
-    """Its members differ in their seeds and rows, and may in learning rate and weight decay."""
+    """Members that train together in stacked arrays.
+
+    They differ in their seeds and rows, and may differ in learning rate and weight decay.
+    """
 
     def __init__(
         self,
@@ -53,7 +56,10 @@ class Stack:
         *,
         is_alone: bool,
     ) -> None:
-        """`start` is (members, size). A stack that `is_alone` spreads its own work over cores."""
+        """Starts from weights of (members, size).
+
+        A stack that `is_alone` spreads its own work over cores.
+        """
         self.members, first = members, members[0]
         settings, kind = first.settings, OPTIMIZERS[first.settings.optimizer]
         start = start if len(members) > 1 else start[0]
@@ -79,7 +85,7 @@ class Stack:
         ]
 
     def set_decay(self, settings: Sequence[TrainingSettings]) -> None:
-        """From each member's settings."""
+        """Sets each member's weight decay from its settings. All share the first's L1 penalty."""
         decays = [each.weight_decay if each.applies("weight_decay") else 0 for each in settings]
         l1 = settings[0].l1_penalty if settings[0].applies("l1_penalty") else 0
         self.objective.set_decay(self._each(decays), biases=settings[0].decay_biases, l1=l1)
@@ -92,7 +98,10 @@ class Stack:
             self.optimizer.step(rows[..., start : start + size], own)
 
     def by_member(self, array: Array) -> Array:
-        """One of its arrays, with the members on the first axis. A count is held once for all."""
+        """One of the stack's arrays, with the members on the first axis.
+
+        A scalar, which all members share, is repeated.
+        """
         count = len(self.members)
         return array[None] if count == 1 else array if array.ndim else array.repeat(count)
 
@@ -121,7 +130,7 @@ class Stack:
 
     @staticmethod
     def _each(values: Sequence[float]) -> Any:
-        """One number where all agree, and else (members, 1)."""
+        """The members' values as one number if all agree, and otherwise as (members, 1)."""
         return values[0] if len(set(values)) == 1 else np.array(values)[:, None]
 
 
@@ -139,7 +148,7 @@ class Stacks:
         schedule: Schedule,
         progress: Progress,
     ) -> None:
-        """`start` is (members, size)."""
+        """Splits the members into stacks. `start` holds their weights, (members, size)."""
         self._count, self._progress = len(members), progress
         stacks = math.ceil(self._count / stack_size(plan, schedule.batch_size))
         edges = [self._count * index // stacks for index in range(stacks + 1)]
@@ -153,7 +162,7 @@ class Stacks:
         self.first = self.each[0]
 
     def weights(self, *, copy: bool) -> Array:
-        """Those that the optimizer steps."""
+        """The current weights, which the optimizer updates, (members, size)."""
         return self._joined([stack.weights for stack in self.each], copy=copy)
 
     def results(self) -> Array:
@@ -161,7 +170,7 @@ class Stacks:
         return self._joined([stack.optimizer.result for stack in self.each], copy=True)
 
     def state(self, *, copy: bool) -> dict[str, Array]:
-        """The optimizer's, by name."""
+        """The optimizer's state arrays, by name."""
         states = [stack.optimizer.state for stack in self.each]
         return {name: self._joined([own[name] for own in states], copy=copy) for name in states[0]}
 

@@ -47,7 +47,10 @@ Finder = Callable[[Design, Dataset], tuple[Design, dict[str, object]]]
 
 
 def run(arguments: Namespace, finder: Finder | None = None) -> int:
-    """A `finder` is given the design, and gives the one to train and more for the JSON."""
+    """Trains and saves a network, and returns the exit status.
+
+    A `finder` takes the design, and returns the one to train and more fields for the JSON.
+    """
     path = network_path(arguments.source)
     options.check_out(arguments, "project")
     if path and arguments.all_rows:

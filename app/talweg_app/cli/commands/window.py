@@ -70,7 +70,10 @@ def serve(application: "Application", window: "MainWindow") -> int:
 
 @contextmanager
 def _rescued_at_signals(rescue: Callable[[], None]) -> Iterator[None]:
-    """Python's handlers get no turn while Qt waits, so a signal wakes it through a socket."""
+    """Within this context, a signal that ends the program calls `rescue` first.
+
+    Python's handlers cannot run while Qt waits, so the signal wakes it through a socket.
+    """
     from PySide6.QtCore import QSocketNotifier
 
     def end() -> None:

@@ -1,4 +1,4 @@
-"""One example, as it lights the network."""
+"""The Example panel: the activations that one example causes in the network."""
 
 from talweg_app.panels.example.panel import ExamplePanel
 

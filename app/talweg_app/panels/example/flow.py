@@ -13,11 +13,11 @@ from talweg_app.widgets.basics import described
 from talweg_app.widgets.images import image_of, signed_palette, tiles
 from talweg_app.widgets.plot import pen
 
-_KERNEL = 0.5  # of a map's height
+_KERNEL = 0.5  # a kernel's size, as a share of a map's height
 
 
 class Flow(QWidget):
-    pointed = Signal()  # at another `unit`
+    pointed = Signal()  # the pointer has moved to another `unit`
 
     def __init__(self) -> None:
         super().__init__()
@@ -84,7 +84,10 @@ class Flow(QWidget):
                     painter.drawRect(own[self.unit.number])
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        """The last unit stays when the pointer leaves it, so that its examples can be clicked."""
+        """Tracks the unit under the pointer.
+
+        The last unit stays when the pointer leaves it, so that its examples can be clicked.
+        """
         if (unit := self._unit_at(event.position())) and unit != self.unit:
             self.unit = unit
             self.update()

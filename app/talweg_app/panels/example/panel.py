@@ -1,4 +1,4 @@
-"""Choose, drop or draw one example, and see what it lights."""
+"""Choose, drop or draw one example, and see its activations."""
 
 from functools import partial
 from typing import NamedTuple
@@ -45,7 +45,7 @@ class _Seen(NamedTuple):
 
 
 class _Memory:
-    """What is dear to find again. It belongs to the worker's thread."""
+    """A cache of results that are costly to compute. It belongs to the worker's thread."""
 
     hand: tuple[Dataset, HandwritingStyle] | None = None
     peaks: Peaks | None = None

@@ -39,7 +39,7 @@ class Diagram(QWidget):
         self.update()
 
     def mark(self, marked: Sequence[tuple[Weight, str]]) -> None:
-        """Each is a weight and a color."""
+        """Marks some weights, each given with its color."""
         if marked != self._marked:
             self._marked = marked
             self.update()

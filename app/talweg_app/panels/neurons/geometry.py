@@ -25,7 +25,7 @@ class Spot(NamedTuple):
 
 @dataclass
 class ColumnGeometry:
-    """Of one stack."""
+    """Where the neurons, heat map and pictures of one column lie."""
 
     heading: QRectF
     strip: QRectF
@@ -59,7 +59,7 @@ class Geometry:
                 self._place_weights(stack, place, lefts[stack.depth - 1], line)
 
     def edges(self, index: int) -> Iterator[tuple[int, int, QLineF]]:
-        """Into one stack: the matrix's row, the unit, and the line."""
+        """Yields the edges into one column, each as the matrix's row, the unit, and the line."""
         stack, place = self.stacks[index], self.places[index]
         if place.heat or place.pictures:
             return
@@ -118,7 +118,7 @@ class Geometry:
     def _cell_at(
         stack: NeuronColumn, place: ColumnGeometry, point: QPointF
     ) -> tuple[int, int] | None:
-        """The matrix's row and the unit."""
+        """The matrix row and the unit under a point, if any."""
         for unit, box in enumerate(place.neurons):
             if box.adjusted(-box.width() / 3, 0, 0, 0).contains(point):
                 return 0, unit
@@ -138,7 +138,7 @@ class Geometry:
 
 
 def has_figures(stack: NeuronColumn) -> bool:
-    """A layer small enough to work by hand has its numbers written on it."""
+    """Whether a layer is small enough to work by hand, and so has its numbers written on it."""
     return stack.matrix is not None and stack.matrix[1:].size <= _MOST_FIGURES
 
 
@@ -165,7 +165,7 @@ def _stack_place(stack: NeuronColumn, band: QRectF, line: float) -> ColumnGeomet
 
 
 def _tiles(area: QRectF, count: int, least: float) -> list[QRectF]:
-    """As large as they can be. If that is too small, only the first ones."""
+    """Square tiles, as large as fit an area. If they would be too small, only the first ones."""
     side = max(
         least,
         *(min(area.width() / n, area.height() / math.ceil(count / n)) for n in range(1, count + 1)),

@@ -14,7 +14,7 @@ from talweg_app.widgets.images import image_of, signed_palette
 from talweg_app.widgets.plot import pen
 
 _Align = Qt.AlignmentFlag
-_STRENGTHS = 8  # of an edge, each way
+_STRENGTHS = 8  # the number of shades of an edge, for each sign
 
 
 def paint_diagram(painter: QPainter, geometry: Geometry, margin: float) -> None:
@@ -29,7 +29,7 @@ def paint_diagram(painter: QPainter, geometry: Geometry, margin: float) -> None:
 
 
 def paint_response(painter: QPainter, shades: Array, box: QRectF) -> None:
-    """A map over two inputs, or a curve over one."""
+    """Paints a neuron's response: a map over two inputs, or a curve over one."""
     c = colors()
     if shades.ndim == 2:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)

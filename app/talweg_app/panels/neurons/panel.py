@@ -60,7 +60,7 @@ class NeuronsPanel(Panel):
         super().__init__()
         self._show_panel = context.show_panel
         self._trainer, self._query = context.session.trainer, Query[NeuronDiagram]("neurons", self)
-        self._layout: object = None  # of the network that is drawn
+        self._layout: object = None  # the plan layout of the network that is drawn
         self._pair: tuple[Weight, ...] = ()  # the chosen weight, and the one chosen before it
         self._hovered: Spot | None = None
         self._reach = _LEAST_REACH

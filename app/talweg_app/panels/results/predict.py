@@ -1,4 +1,7 @@
-"""One row: its answer, why, and what if. It needs the model alone, and not its table."""
+"""The prediction for one row, its explanation and its what-if curves.
+
+It needs only the model, and not its table.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -32,7 +35,7 @@ from talweg_app.widgets.layouts import Scrolling, column, holding, row
 from talweg_app.workers import Query, Worker
 
 _MOST_CURVES, _LEVEL = 12, 0.9
-_EXPLAINING_REST = 3  # times its own work, which leaves a drag's curves the window's frame rate
+_EXPLAINING_REST = 3  # it rests this many times as long as it works, so that a drag stays smooth
 _ROOMY = 22  # lines of text, for a panel that has room for the curves
 
 
@@ -105,7 +108,7 @@ class PredictPanel(ModelPanel):
         if self.typed.ask_for(explainer.model.encoder):
             self._lacks_row, self._row_name = True, "A typical row"
             self.row_title.setText(self._row_name)
-        if self._lacks_row and data:  # the typical row has nothing to explain
+        if self._lacks_row and data:  # a row of typical values has nothing to explain
             self.use_row(data.table, int((data.test if len(data.test) else data.train).rows[0]))
         drivers = self._scores.drivers if self._scores.assessment() else []
         held = self._label  # a row keeps its class through edits, or its curves would turn over
@@ -124,7 +127,7 @@ class PredictPanel(ModelPanel):
         return self._explaining.answer
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Beside a lesson's other panels, the answer alone fits."""
+        """Hides the curves and the explanation when the panel is small, as in a lesson."""
         line = self.fontMetrics().height()
         self._what_if.setVisible(self.height() > _ROOMY * line)
         self._why.setVisible(self.width() > 2 * _ROOMY * line)

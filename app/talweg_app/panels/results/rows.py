@@ -33,7 +33,7 @@ _LEVELS = {"0.9": "90% range", "0.8": "80% range", "0.95": "95% range", "": "No 
 @dataclass(eq=False)
 class _File:
     source: TableFile
-    content: bytes | None  # of pasted cells
+    content: bytes | None  # the pasted cells, if any
     sheets: Sequence[str] = ()
     read: list[tuple[object, Table]] = field(default_factory=list)  # by the worker, for an encoder
 
@@ -128,7 +128,8 @@ class RowsPanel(ModelPanel):
             other = next((r for r in self._others if r.name == self.beside.value), None)
             reasons = _REASONS * (has_reasons and self.reasons.value)
             asked = chosen, other, file or moment.chosen_data, level, reasons
-            if (question := (asked, moment.is_scored)) != self.reading.key:  # a redraw would unsort
+            # A redraw would lose the sort order.
+            if (question := (asked, moment.is_scored)) != self.reading.key:
                 self._show_nothing(f"Reading {file.source.title}…" if file else "Predicting…")
                 self.reading.ask(
                     question, partial(_predicted, *asked), self._show, self._refuse_file
@@ -141,7 +142,7 @@ class RowsPanel(ModelPanel):
         return self._found.answers.columns if self._found else {}
 
     def saver(self, path: Path) -> "partial[None]":
-        """For a worker. It saves the rows in the order in which they are shown."""
+        """A function, for a worker, that saves the rows in the order in which they are shown."""
         assert self._found
         return partial(_save, self._found.answers, self._sorting.answer, path)
 

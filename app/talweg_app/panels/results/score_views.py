@@ -1,4 +1,4 @@
-"""The ways to show a judgment. Each draws it, and gives its numbers for export."""
+"""The views of a model's scores. Each draws them, and returns its numbers for export."""
 
 from collections.abc import Mapping
 
@@ -41,7 +41,10 @@ class Tables(CellsView):
         card: Scorecard | None,
         target: str,
     ) -> dict[str, Array]:
-        """`found` is by part, and then by predictor. The test rows come first."""
+        """Shows the table of scores.
+
+        `found` is by part, and then by predictor. The test rows come first.
+        """
         spreads = card.cross_validation.get(target, {}) if card else {}
         known = [who for who in PREDICTOR_TITLES if any(who in each for each in found.values())]
         names, tints, doubts, rows = [], list[str](), [], []
@@ -121,7 +124,7 @@ class Charts(Plot):
         return _stacked(curves, "false_positive_rate", "true_positive_rate")
 
     def show_calibration(self, network: Scored, color: str) -> dict[str, Array]:
-        """Only the network's, beside the line on which a probability means what it says."""
+        """Draws the network's calibration curve, beside the diagonal of perfect calibration."""
         self._clear()
         found = network.calibration
         assert found

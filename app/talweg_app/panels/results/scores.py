@@ -46,7 +46,7 @@ _OF_CLASSES = "classes", "confusion", "roc", "calibration"
 
 
 class _Judged(NamedTuple):
-    """One part of the split."""
+    """The scores on one part of the split."""
 
     predictors: dict[str, Scored]
     worst: WorstRows
@@ -153,7 +153,7 @@ class ScoresPanel(Panel):
         judged = self.evaluations.get(card.last[0])
         beside = judged.predictors if judged else {}
         if beside and beside["network"].answer.cut != run.snapshot.model().cut_for(target):
-            beside = {}  # they are still at the threshold before
+            beside = {}  # the baselines' scores are still those of the previous threshold
         self.conclusion.setText(
             conclusion(run.snapshot, card, target, beside, self._doubting.answer)
         )

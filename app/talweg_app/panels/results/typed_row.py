@@ -40,7 +40,10 @@ class TypedRow(QWidget):
         self.edited.emit()
 
     def ask_for(self, encoder: Encoder) -> bool:
-        """What was typed stays, in the columns that are still there. True if none is."""
+        """Builds a field for each input column, and returns True if all the fields are new.
+
+        What was typed stays, in the columns that are still there.
+        """
         if encoder == self.encoder:
             return False
         typed = {name: field.text() for name, field in self.fields.items()}

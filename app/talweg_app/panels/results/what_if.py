@@ -93,7 +93,7 @@ class WhatIf(QWidget):
                         painter.drawText(area, RIGHT, tick_text(float(f"{value:.3g}")))
 
     def _write_names(self, painter: QPainter, each: Slice, box: QRectF) -> None:
-        """Above, the column and the row's value. Below, the categories or the scale."""
+        """Writes the column's name and the row's value above, and the categories or scale below."""
         c, name, line = colors(), each.code.column, self.fontMetrics().height()
         cell, step = self.cells.get(name) or "missing", box.width() / len(each.values)
 
@@ -151,6 +151,9 @@ class WhatIf(QWidget):
 
 
 def _track(each: Slice, box: QRectF) -> QRectF:
-    """From the first level to the last. Each category stands in the middle of its share."""
+    """The area from a curve's first level to its last.
+
+    Each category stands in the middle of its share.
+    """
     inset = box.width() / len(each.names) / 2 if each.names else 0
     return box.adjusted(inset, 0, -inset, 0)

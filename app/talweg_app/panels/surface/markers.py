@@ -24,7 +24,7 @@ def track_colors(surface: Surface, moment: Moment) -> list[str]:
 
 
 def markers(surface: Surface, moment: Moment) -> list[Marker]:
-    """The others' ends, then the run's start, best epoch and current point."""
+    """The markers to draw: the other runs' ends, then this run's start, best and current point."""
     snapshot, track = surface.survey.snapshot, surface.tracks[0]
     ends = [Marker(i, -1, "o", 8, color) for i, color in enumerate(track_colors(surface, moment))]
     now = track.index_near(point.epoch) if (point := moment.checkpoint) else -1

@@ -148,7 +148,10 @@ class SurfacePanel(Panel):
         super().restore_view(state)
 
     def _ask(self, survey: Survey, live: bool) -> None:
-        """Mere progress of the run waits its turn. Any other change is answered at once."""
+        """Requests a surface.
+
+        Mere progress of the run waits its turn, but any other change is answered at once.
+        """
         progressed = False
         match self._query.key:
             case Survey() as before, True:

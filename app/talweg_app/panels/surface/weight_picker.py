@@ -37,7 +37,7 @@ class WeightPicker(QPushButton):
         return Weight(int(self.layer.value), self.source.value(), self.unit.value() - 1)
 
     def show_weight(self, plan: Plan, weight: Weight) -> None:
-        self._plan = None  # these changes are not the user's
+        self._plan = None  # the changes that follow are not the user's
         self.layer.offer({str(i): plan.graph.labels[i] for i in plan.layers})
         self.layer.show_value(str(weight.node))
         self._limit(plan)

@@ -48,7 +48,10 @@ class TableView(QTableView):
         keeps_keys(self, {copy: self._copy, "Shift+Space": self._ask_for_current_row, **opening})
 
     def redraw(self) -> None:
-        """After the model has changed. The same columns keep the widths that the user gave them."""
+        """Updates the grid after its model has changed.
+
+        The same columns keep the widths that the user gave them.
+        """
         names = [column.name for column in self.cells.columns]
         if names != self._names:
             self._names = names

@@ -27,7 +27,7 @@ def _brief(end: float | str) -> str:
 def _write(
     painter: QPainter, room: QRectF, text: str, color: str, side: Qt.AlignmentFlag = LEFT
 ) -> int:
-    """Returns the width that it took."""
+    """Draws text, elided to fit, and returns the width that it took."""
     metrics = painter.fontMetrics()
     text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()))
     painter.setPen(QColor(color))
@@ -49,7 +49,7 @@ class ColumnHeadings(QHeaderView):
         return QSize(0, 3 * self._small_line + line + round(1.6 * line) + 14)
 
     def sectionSizeFromContents(self, section: int) -> QSize:
-        """From the name alone, so that no cell is read."""
+        """A column's size, from its name alone, so that no cell is read."""
         line, name = self.fontMetrics().height(), self._model.columns[section].name
         needed = QFontMetrics(self._bold).horizontalAdvance(name[:60]) + 2 * _PAD + line
         return QSize(
@@ -57,7 +57,10 @@ class ColumnHeadings(QHeaderView):
         )
 
     def fit(self) -> None:
-        """Thousands of columns all get the usual width, since each change lays them all out."""
+        """Fits the first columns' widths.
+
+        The rest get the usual width, since each change lays all the columns out.
+        """
         self.setDefaultSectionSize(round(_USUAL_WIDTH * self.fontMetrics().height()))
         for section in range(min(self.count(), _MOST_FITTED)):
             self.resizeSection(section, self.sectionSizeFromContents(section).width())

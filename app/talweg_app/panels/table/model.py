@@ -41,7 +41,7 @@ class TableModel(QAbstractTableModel):
         self._rows = 0
 
     def show_table(self, table: Table, uses: Sequence[Use], dataset: Dataset | None) -> None:
-        """A table of the same shape leaves the view where it is."""
+        """Shows a table. One of the same shape leaves the view where it is."""
         skipped = sorted(table.lines.skipped.items()) if table.lines else []
         rows = table.rows + len(skipped)
         reshaped = (rows, len(table.columns)) != (self._rows, len(self.columns))
@@ -148,7 +148,7 @@ class TableModel(QAbstractTableModel):
         return "\n".join([*lines, *filter(None, [self.giveaways.get(column.name)])])
 
     def _brief(self, index: Index) -> str:
-        """A long fraction is rounded. Its tooltip has every digit."""
+        """A cell's text, with a long fraction rounded. Its tooltip has every digit."""
         text, is_number = self._text(index), self.columns[index.column()].kind == "number"
         if is_number and len(text) > 12:
             return f"{round(x, 6):.15g}" if abs(x := float(text)) >= 0.01 else f"{x:.4g}"

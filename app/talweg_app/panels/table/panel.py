@@ -26,7 +26,7 @@ from talweg_app.widgets.basics import described
 from talweg_app.widgets.layouts import Scrolling, column, holding, row
 from talweg_app.workers import Query
 
-_FEW_COLUMNS = 15  # are found by eye
+_FEW_COLUMNS = 15  # so few columns need no search field
 
 
 class TablePanel(Panel):
@@ -134,7 +134,7 @@ class TablePanel(Panel):
         self._previewing.ask(wanted, job, self._show_preview)
 
     def _show_pictures(self, table: Table, dataset: Dataset | None) -> None:
-        """In place of the cells, unless those are the pixels."""
+        """Shows the data's pictures in place of the cells, unless the cells are the pixels."""
         self._pictures.setVisible(dataset is not None)
         self.grid.setVisible(dataset is None or len(table.columns) > 3)
         self._picturing.turn_to(dataset)

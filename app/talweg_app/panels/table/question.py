@@ -1,4 +1,4 @@
-"""In place of a table that was refused: why, how the file begins, and the ways to go on."""
+"""The page shown for a table that was refused: why, how the file begins, and how to go on."""
 
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QWidget

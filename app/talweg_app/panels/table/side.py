@@ -1,4 +1,4 @@
-"""Beside the cells: what was decided on the way, and the options that decide otherwise."""
+"""The side bar beside the cells: the automatic decisions, and the options that change them."""
 
 import html
 from collections.abc import Sequence

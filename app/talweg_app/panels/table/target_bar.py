@@ -56,7 +56,7 @@ class Balance(QWidget):
                 room.setLeft(room.left() + metrics.horizontalAdvance(words))
 
     def _key(self) -> list[tuple[str, str]]:
-        """Words and their colors: as much about each class as there is room for."""
+        """The legend's words and colors: as much about each class as there is room for."""
         c, metrics = colors(), self.fontMetrics()
         for with_shares in (True, False) if len(self.classes) <= _MOST_NAMED else ():
             key = []
@@ -130,7 +130,7 @@ class TargetBar(QWidget):
         self.weigh.show_value(design.training.balance_classes)
 
     def show_split(self, dataset: Dataset) -> None:
-        """The question is asked only of a table with groups or dates."""
+        """Shows the choice of split, but only for a table with groups or dates."""
         roles, split = dataset.roles, dataset.split
         ways = [("group", each.name) for each in roles.groups[:_MOST_OFFERED]]
         ways += [("time", each.name) for each in roles.times[:_MOST_OFFERED]]

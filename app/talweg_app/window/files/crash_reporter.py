@@ -19,7 +19,10 @@ _Role = QMessageBox.ButtonRole
 
 
 def versions() -> str:
-    """The modules are asked themselves, because a built app has no package metadata."""
+    """The versions of Talweg, its libraries and the system.
+
+    The modules are asked themselves, because a built app has no package metadata.
+    """
     return (
         f"Talweg {talweg.__version__}, NumPy {np.__version__}, PySide6 {PySide6.__version__}, "
         f"Python {platform.python_version()}, {platform.system()} {platform.release()}"
@@ -37,7 +40,10 @@ class CrashReporter(QObject):
     def report(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
-        """For `sys.excepthook`. A fault in painting comes on every frame, so each is told once."""
+        """Reports an uncaught exception, as `sys.excepthook`.
+
+        A fault in painting comes on every frame, so each is reported once.
+        """
         place = "".join(traceback.format_tb(trace))
         if place in self._reported:
             return

@@ -22,7 +22,7 @@ def warn(parent: QWidget | None, problem: object) -> None:
 
 
 def ask(parent: QWidget, question: str, answers: Mapping[Button, Callable[[], object]]) -> None:
-    """The first answer is the default. Cancel is always offered."""
+    """Asks a question. The first answer is the default, and Cancel is always offered."""
     box = message_box(parent, question, QMessageBox.Icon.Question)
     for answer in (*answers, Button.Cancel):
         box.addButton(answer)

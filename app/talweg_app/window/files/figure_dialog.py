@@ -11,7 +11,8 @@ _LEAST, _MOST = 120, 4000
 
 
 class FigureDialog(QDialog):
-    chosen = Signal(QSize, str, bool)  # and the color scheme, and whether to the clipboard
+    # The size, the color scheme, and whether it goes to the clipboard.
+    chosen = Signal(QSize, str, bool)
 
     def __init__(self, window: QWidget, title: str, size: QSize) -> None:
         super().__init__(window)

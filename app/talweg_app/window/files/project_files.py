@@ -50,7 +50,8 @@ class Files(QObject):
         self._view_state = view_state
         self.opening, self.saving = Worker("opening", self), Worker("saving", self, writes=True)
         self._after_saving: list[Then] = []
-        self.stamp: str | None = None  # of the document's file, when last read or written
+        # The stamp of the document's file, when it was last read or written.
+        self.stamp: str | None = None
         self.saving.busy_changed.connect(self._saving_changed)
         self._importer.job_wanted.connect(self._start_job)
 
@@ -70,7 +71,10 @@ class Files(QObject):
         saved: bool = True,
         stamp: str | None = None,
     ) -> None:
-        """Work that is not `saved` comes with the `stamp` that its file had then."""
+        """Replaces the open project, once no work can be lost.
+
+        Work that is not `saved` comes with the `stamp` that its file had then.
+        """
 
         def switch() -> None:
             own = None if path and path.is_relative_to(SHIPPED) else path  # Save asks where
@@ -101,7 +105,10 @@ class Files(QObject):
         dialogs.choose_folder(self._window, "Open a folder of pictures", self.open)
 
     def open(self, path: Path, then: Then | None = None) -> None:
-        """A network takes the place of the project, but only once it has been read whole."""
+        """Opens a project or a table.
+
+        A project replaces the open one only once it has been read whole.
+        """
         if is_project(path):
             self.opening.request(
                 lambda _: open_project(path),
@@ -115,7 +122,7 @@ class Files(QObject):
         dialogs.choose_file(self._window, "The test rows", TABLES, self._importer.choose_test_file)
 
     def locate(self, file: File) -> None:
-        """The table in use, or its test file."""
+        """Asks the user where the table in use, or its test file, now is."""
         relocate = partial(self._importer.relocate, file)
         if isinstance(file, TableFile) and file.is_folder:
             dialogs.choose_folder(self._window, f"Locate {file.title}", relocate)
@@ -204,7 +211,7 @@ class Files(QObject):
 
 
 def _stamp(path: Path) -> str | None:
-    """It changes when the file does. None if there is no file."""
+    """A file's modification time and size, to notice changes. None if there is no file."""
     with suppress(OSError):
         status = path.stat()
         return f"{status.st_mtime_ns} {status.st_size}"

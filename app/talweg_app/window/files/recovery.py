@@ -81,7 +81,7 @@ class Recovery(QObject):
             self._worker.request(self._writing(), _nothing, self._complain, rest=_REST)
 
     def save_at_once(self) -> None:
-        """On the GUI thread, after the workers have stopped."""
+        """Saves unsaved work on the GUI thread. Call it after the workers have stopped."""
         with suppress(TalwegError):
             if self._document.modified:
                 self._writing()(no_progress)
@@ -92,7 +92,7 @@ class Recovery(QObject):
         return partial(_write, replace(project, view=view), self._slot, self._may_write())
 
     def recover(self, slot: Slot) -> None:
-        """Its file stays until the work has been saved or let go."""
+        """Opens recovered work. Its file stays until the work has been saved or discarded."""
 
         def adopt() -> None:
             self.orphans.remove(slot)
@@ -116,7 +116,10 @@ class Recovery(QObject):
             slot.release()
 
     def finish(self, *, work_is_safe: bool) -> None:
-        """After the workers have stopped."""
+        """Stops autosaving, and deletes its file if the work is safe.
+
+        Call it after the workers have stopped.
+        """
         self.timer.stop()
         if work_is_safe:
             self._slot.delete()
@@ -157,4 +160,4 @@ def _delete(slot: Slot, _: Progress) -> None:
 
 
 def _nothing(_: None) -> None:
-    """The work leaves no answer."""
+    """A callback that does nothing, for a job that has no result."""

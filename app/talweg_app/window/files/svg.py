@@ -14,7 +14,7 @@ _PAIR = re.compile(r"(-?[\d.]+(?:e[-+]?\d+)?),(-?[\d.]+(?:e[-+]?\d+)?)")
 
 
 def painted_svg(draw: Callable[[QPainter], None], size: QSize) -> bytes:
-    """As Qt writes it. Only version 1.1 clips a plot's lines to its frame."""
+    """The SVG that Qt writes for a drawing. Only version 1.1 clips a plot's lines to its frame."""
     drawing, buffer = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()
     drawing.setOutputDevice(buffer)
     drawing.setSize(size)
@@ -26,7 +26,7 @@ def painted_svg(draw: Callable[[QPainter], None], size: QSize) -> bytes:
 
 
 def portable(svg: bytes) -> bytes:
-    """Without what only some programs understand. For any thread."""
+    """The SVG without features that only some programs understand. Any thread may call it."""
     ElementTree.register_namespace("", "http://www.w3.org/2000/svg")
     ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
     root = ElementTree.fromstring(svg)
@@ -44,9 +44,10 @@ def _keeps_its_width(shape: ElementTree.Element) -> bool:
 
 
 def _move_to_page(group: ElementTree.Element) -> None:
-    """Qt leaves lines in the data's units, and asks that their width not be scaled with them.
+    """Converts a group's lines to page coordinates.
 
-    Many programs ignore that request, and draw the lines as wide as the plot.
+    Qt leaves lines in the data's units, and asks that their width not be scaled with them. Many
+    programs ignore that request, and draw the lines as wide as the plot.
     """
     matrix = group.attrib.pop("transform")
     a, b, c, d, e, f = map(float, matrix.removeprefix("matrix(").removesuffix(")").split(","))

@@ -20,11 +20,11 @@ _BASIS_VALUES = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class Curvature:
-    """Lanczos estimates, which lie within the true extremes."""
+    """Lanczos estimates of the Hessian's extreme eigenvalues. They lie within the true extremes."""
 
     greatest: float
     least: float
-    directions: Array  # (2, size), of length 1, for each in turn
+    directions: Array  # (2, size): the unit directions of the greatest and the least curvature
 
 
 def hessian_product(
@@ -59,7 +59,10 @@ def curvature_at(
     progress: Progress = no_progress,
     decay: Array | None = None,
 ) -> Curvature:
-    """`decay` is what weight decay adds to the Hessian's diagonal."""
+    """Estimates the greatest and least curvature at these weights, by the Lanczos method.
+
+    `decay` is what weight decay adds to the Hessian's diagonal.
+    """
     size = plan.trainable
     most = min(size, max(6, min(_MOST_PRODUCTS, _BASIS_VALUES // size)))
     basis, projected = np.zeros((most, size)), np.zeros((most, most))
@@ -69,7 +72,8 @@ def curvature_at(
         product = hessian_product(plan, weights, examples, progress)
         for k in range(most):
             length, fresh = np.linalg.norm(fresh), _beyond(basis[:k], fresh)
-            if not np.linalg.norm(fresh) > 1e-7 * length:  # all that this start can reach is found
+            # No new direction can be reached from this start.
+            if not np.linalg.norm(fresh) > 1e-7 * length:
                 fresh = _beyond(basis[:k], random.normal(size=size))
             basis[k] = fresh / np.linalg.norm(fresh)
             fresh = np.nan_to_num(product(basis[k]), posinf=0, neginf=0)
@@ -83,7 +87,7 @@ def curvature_at(
 
 
 def _beyond(basis: Array, vector: Array) -> Array:
-    """The part at right angles to a basis. Rounding makes one pass too few."""
+    """The part of a vector orthogonal to a basis. It projects twice, because of rounding."""
     for _ in range(2):
         vector = vector - basis.T @ (basis @ vector)
     return vector

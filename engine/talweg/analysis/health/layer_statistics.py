@@ -20,16 +20,16 @@ from talweg.training.history import Checkpoint
 from talweg.values import Array
 
 _ROWS = 500
-_FLAT = 0.1  # of an activation's steepest slope; for tanh, beyond ±0.95
-_OFF = 0.01  # a slope; for GELU, below −3
+_FLAT = 0.1  # a slope below this share of the steepest is saturated; for tanh, beyond ±0.95
+_OFF = 0.01  # a unit with a smaller slope counts as off; for GELU, below −3
 _BINS, _MOST_COUNTED = 48, 200_000
 _EDGES, _ALONG = np.linspace(-1, 1, _BINS + 1), np.linspace(-1, 1, 121)
-_LEAST_REACH = 4.0  # of a histogram, so that the whole bend of the curve shows
+_LEAST_REACH = 4.0  # the least half-width of a histogram, so that the curve's whole bend shows
 
 
 @dataclass(frozen=True)
 class LayerStatistics:
-    """By node. A node is absent where the figure has no meaning for it."""
+    """Gradient and activation statistics by node. A node is absent where one has no meaning."""
 
     epoch: int
     gradient: dict[int, float]  # trainable layers: the norm of dE/dW
@@ -40,23 +40,23 @@ class LayerStatistics:
 
 @dataclass(frozen=True, eq=False)
 class Signals:
-    """What goes into one activation, and its curve over the same range."""
+    """A histogram of one activation's inputs, and its curve over the same range."""
 
     edges: Array  # (bins + 1,); the outer bins also hold whatever lies beyond them
-    shares: Array  # (bins,)
+    shares: Array  # the share of the values in each bin, (bins,)
     along: Array
     curve: Array
 
 
 @cache
 def _can_die(op: Activation) -> bool:
-    """Whether it falls silent on one side and grows without end on the other, as ReLU does."""
+    """Whether an activation is zero on one side and unbounded on the other, as ReLU is."""
     return op.bounds[1] == math.inf and abs(op.curve(np.array([-40.0]))[0]) < 1e-9
 
 
 @cache
 def _flat_slope(op: Activation) -> float:
-    """The slope below which it counts as saturated, or 0 if it has no tail that levels off."""
+    """The slope below which an activation is saturated, or 0 if it has no tail that levels off."""
     if op.mixes_units or _can_die(op) or op.bounds[0] == -math.inf:
         return 0
     return _FLAT * float(np.abs(op.slopes(np.linspace(-2, 2, 401))).max())
@@ -125,7 +125,7 @@ class Monitor:
         return found
 
     def values(self, node_id: int) -> Array:
-        """(width, rows) at the checkpoint that was last looked at."""
+        """A node's values, (width, rows), at the checkpoint that was last run."""
         return self._program.values[node_id]
 
     def flows(self, point: Checkpoint) -> dict[Wire, float]:
@@ -179,15 +179,15 @@ class Health:
     """The layer statistics along a run, and the signals at one of its epochs."""
 
     snapshot: Snapshot
-    rows: int  # in the sample
+    rows: int  # the number of rows in the sample
     epochs: Array
     series: dict[str, dict[int, Array]]  # by measure, then by node; one value for each epoch
-    epoch: int  # of the signals
+    epoch: int  # the epoch at which the signals were measured
     signals: dict[int, Signals]
 
 
 class HealthWatch:
-    """Follows whichever run it is shown, and repeats no work. It belongs to one thread."""
+    """Measures the health of whichever run it is given, with a cache. It belongs to one thread."""
 
     def __init__(self) -> None:
         self._monitor: Monitor | None = None

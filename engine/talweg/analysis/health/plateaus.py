@@ -5,7 +5,7 @@ import numpy as np
 from talweg.training.history import History
 
 _LEAST_FALL = 0.02
-_MOST_RISE = 0.25  # above the least error: beyond it the error is jumping about, not lying flat
+_MOST_RISE = 0.25  # a share above the least error; beyond it the error is unstable, not flat
 _SHORTEST = 15  # epochs
 _SHORTEST_SHARE = 0.2  # of the epochs before it: a long run is expected to slow down
 

@@ -1,4 +1,4 @@
-"""What the curvature says about a point: the shape of the ground, and the rate that it bears."""
+"""What the curvature says about a point: the surface's shape and the stable learning rate."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -15,8 +15,8 @@ from talweg.training.history import Checkpoint
 
 _WORK = 20_000_000  # rows times weights, in one gradient
 _FEWEST_ROWS, _MOST_ROWS = 64, 1000
-_CURVES_DOWN = 0.01  # of the greatest curvature; less than that is as good as level
-_STEEP = 0.01  # of the error, gained by the best step against the gradient
+_CURVES_DOWN = 0.01  # negative curvature below this share of the greatest counts as level
+_STEEP = 0.01  # a slope is steep if the best step down it gains this share of the error
 _STRIDES = (0, 1, 4, 16, 64, 256)  # in steps of 1 / the greatest curvature
 _FLAT = 1e-4
 
@@ -37,14 +37,18 @@ class Stability:
     greatest: float
     least: float
     shape: Shape
-    stable_rate: float | None  # of gradient descent, with the run's momentum if it has any
+    # The largest stable learning rate of gradient descent, with the run's momentum.
+    stable_rate: float | None
     message: str
 
 
 def stability_at(
     snapshot: Snapshot, dataset: Dataset, point: Checkpoint, progress: Progress = no_progress
 ) -> Stability | None:
-    """Of the error that training lowers, weight decay included. None without a gradient."""
+    """The curvature and stable learning rate at a checkpoint, or None without a gradient.
+
+    They are those of the training error with weight decay included.
+    """
     plan, settings = snapshot.plan, snapshot.settings
     if not (plan.trainable and settings.needs_gradient):
         return None

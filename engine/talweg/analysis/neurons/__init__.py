@@ -1,1 +1,1 @@
-"""Inside a network: each neuron, one example's way through, and a drawn digit."""
+"""Views inside a network: each neuron, one example's forward pass, and a drawn digit."""

@@ -1,4 +1,4 @@
-"""A network as stacks of neurons: their weights, and what each answers over the inputs."""
+"""A network as columns of neurons: their weights, and each one's response to the inputs."""
 
 import math
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class NeuronDiagram:
     stacks: tuple[NeuronColumn, ...]
     error: float
     score: str
-    sampled: int | None  # the training rows behind those two, where they are not all
+    sampled: int | None  # the number of training rows measured, if they are only a sample
 
 
 def neuron_diagram(
@@ -97,7 +97,7 @@ def neuron_diagram(
 
 
 def chains_of(plan: Plan) -> list[tuple[int, ...]]:
-    """Each layer with what follows it unit by unit, such as its pooling and its activation."""
+    """Groups each layer with the unit-wise nodes after it, such as its pooling and activation."""
     graph, chains = plan.graph, dict[int, list[int]]()  # by their last node
     for node in plan.nodes:
         if not node.op.has_output:
@@ -132,7 +132,7 @@ def weight_pictures(plan: Plan, weights: Array, node_id: int, most: int) -> Arra
         return None
     own, given = plan.layers[node_id].named(weights)["weights"], plan.graph[node_id].inputs[0]
     if (kernels := plan.neurons[node_id].filters(own[..., :most])) is not None:
-        # Of several channels, the one that counts most.
+        # Of several channels, show the one with the largest weights.
         strongest = np.abs(kernels).sum((2, 3)).argmax(1)
         images = kernels[np.arange(len(kernels)), strongest]
     elif given in plan.maps and not plan.graph.upstream([given]) & plan.neurons.keys():

@@ -1,4 +1,4 @@
-"""One example on its way through a network: what it lights, and what in it decided the answer."""
+"""One example's forward pass: the activations, and the pixels that decided the prediction."""
 
 import math
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _STEPS = 32  # from a blank picture to the example
 _EXCITING = 8
 
 Patch = tuple[Span, Span]
-"""Down, and across."""
+"""A rectangle of pixels: its span down, and its span across."""
 
 
 class Unit(NamedTuple):
@@ -57,18 +57,18 @@ class Stage:
 
 @dataclass(frozen=True, eq=False)
 class ForwardPass:
-    """All that one example does."""
+    """The activations, the prediction and the pixel attributions for one example."""
 
     model: Model
     picture: Array | None  # as from `pictures_of`
     stages: tuple[Stage, ...]
     answer: Prediction
     evidence: Array | None  # (height, width) shades: above ½ where a pixel speaks for the answer
-    rebuilt: Array | None = None  # an autoencoder's picture, in place of that
+    rebuilt: Array | None = None  # an autoencoder's reconstruction, in place of `evidence`
 
 
 def forward_pass(model: Model, row: Array) -> ForwardPass:
-    """For a network alone, and an encoded row of (1 + width,)."""
+    """Runs one encoded row, (1 + width,), through a model that has a single member."""
     plan, encoder, stages = model.plan, model.encoder, []
     program = Program(plan, model.vector, 1)
     program.inputs[0] = row
@@ -101,7 +101,7 @@ def forward_pass(model: Model, row: Array) -> ForwardPass:
 
 
 def contributions(model: Model, row: Array, answer: Prediction) -> Array:
-    """(width,) each pixel's part in the answer's lead over that for a blank picture.
+    """Each pixel's contribution to the prediction, compared with a blank picture, (width,).
 
     These are integrated gradients (Sundararajan, Taly and Yan, 2017) of the chosen class's signal
     less the mean signal.
@@ -178,7 +178,7 @@ class Peaks:
         }
 
     def exciting(self, unit: Unit) -> list[Exciting]:
-        """The strongest first."""
+        """The training rows that activate a unit most, the strongest first."""
         (heights, places), plan = self._peaks[unit.node], self.model.plan
         best = np.argsort(-heights[unit.number], kind="stable")[:_EXCITING]
         pictures = pictures_of(

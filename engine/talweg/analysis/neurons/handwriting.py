@@ -25,7 +25,7 @@ class HandwritingStyle:
     """How the training images are written. Lengths are in pixels, as (down, across)."""
 
     shape: tuple[int, ...]
-    blank: float  # as the network sees it
+    blank: float  # the background's value, as the network sees it
     ink: float
     room: Array  # the box that a digit is scaled to fit
     center: Array
@@ -57,7 +57,10 @@ class HandwritingStyle:
         )
 
     def write(self, strokes: Sequence[Stroke]) -> Array:
-        """Shades from 0 to 1. The strokes' y points up, and their place and size do not matter."""
+        """Draws strokes as an image in this style, with shades from 0 to 1.
+
+        The strokes' y points up, and their place and size do not matter.
+        """
         lines = [np.array(stroke, float)[:, ::-1] * (-1, 1) for stroke in strokes]
         corners = np.concatenate(lines)
         low, size = corners.min(0), np.ptp(corners, axis=0)
@@ -77,12 +80,12 @@ class HandwritingStyle:
         return shades
 
     def encoded(self, shades: Array) -> Array:
-        """An encoded row, from shades of 0 for paper to 1 for ink."""
+        """An image as an encoded row. Its shades run from 0 for background to 1 for ink."""
         return np.asarray(np.r_[1, self.blank + (self.ink - self.blank) * shades.ravel()])
 
 
 def _measured(shades: Array) -> tuple[Array, Array, Array]:
-    """Each (images, 2): the size of the ink's box, that box's middle, and the center of mass."""
+    """The size and middle of the ink's bounding box, and its center of mass, each (images, 2)."""
     found = []
     for other in (2, 1):
         inked, mass = shades.max(other) > 0.25, shades.sum(other)

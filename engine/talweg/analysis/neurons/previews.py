@@ -21,13 +21,16 @@ from talweg.training.history import Checkpoint
 from talweg.values import Array
 
 _ROWS, _MAP_SIDE, _MOST_TILES, _HEAT_SIDE, _POINTS = 200, 14, 8, 40, 40
-_DECADES = 4  # below the strongest, at which a gradient counts as gone
+_DECADES = 4  # a gradient this many powers of ten below the strongest counts as vanished
 _WORTH_SAYING = 0.25  # of an activation's values or units
 
 
 @dataclass(frozen=True, eq=False)
 class NodePreview:
-    """Everything runs from 0 to 1: shades about ½, and lines across and up a box."""
+    """The small picture on one node.
+
+    Shades run from 0 to 1, with zero at ½, and lines from 0 to 1 across and up a box.
+    """
 
     tiles: Array | None = None  # (count, height, width): units' maps or pictures, or the weights
     bars: Array | None = None  # (bins,)
@@ -38,14 +41,14 @@ class NodePreview:
 
 @dataclass(frozen=True, eq=False)
 class GraphPreview:
-    """A network at one checkpoint."""
+    """The previews of all nodes, and the gradient on each wire, at one checkpoint."""
 
     nodes: dict[int, NodePreview]
     strengths: dict[Wire, float]  # from 0 for a gradient that has vanished to 1 for the strongest
 
 
 class Previewer:
-    """Follows whichever run it is shown. It belongs to one thread."""
+    """Makes the canvas's previews for whichever run it is given. It belongs to one thread."""
 
     def __init__(self) -> None:
         self._monitor: Monitor | None = None
@@ -64,7 +67,7 @@ class Previewer:
             self._maps = responses_of(model, self._scene, _MAP_SIDE) if self._scene else {}
             nodes = {node.id: self._preview(node.op, node.id) for node in snapshot.plan.nodes}
         if not (snapshot.settings.needs_gradient and snapshot.schedule.epochs):
-            flows = {}  # nothing learns from them
+            flows = {}  # no gradient trains this network
         top = max(flows.values(), default=0)
         strengths = {
             wire: max(0, 1 + math.log10(flow / top) / _DECADES) if 0 < flow <= top < math.inf else 0
@@ -74,7 +77,7 @@ class Previewer:
 
     @singledispatchmethod
     def _preview(self, op: Kind, node: int) -> NodePreview | None:
-        """Its units over the inputs, where those are one or two."""
+        """A preview of a node's feature maps, or of its units' responses to one or two inputs."""
         assert self._monitor
         if shape := self._snapshot.plan.maps.get(node):  # the first row's feature maps
             own = self._monitor.values(node)[:, 0].reshape(shape)[:_MOST_TILES]

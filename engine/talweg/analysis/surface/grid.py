@@ -18,8 +18,8 @@ from talweg.runtime.examples import Examples
 from talweg.runtime.program import Program
 from talweg.values import Array
 
-_CACHED_VALUES = 3 << 18  # of all nodes together, for the points that run at once
-_WORTH_SHARING = 5  # such batches of points, for each core
+_CACHED_VALUES = 3 << 18  # the most values, over all nodes, for the points that run at once
+_WORTH_SHARING = 5  # the fewest batches of points that are worth another core
 
 
 def errors_on(
@@ -30,7 +30,7 @@ def errors_on(
     progress: Progress = no_progress,
     dtype: type[np.floating] = np.float32,
 ) -> Array:
-    """E over the examples at each (a, b) of `points`, (count, 2). The examples run in one piece."""
+    """The error at each (a, b) of `points`, (count, 2). The examples run as one chunk."""
     basis = np.vstack([plane.origin, plane.axes]).astype(dtype)
     after_weights: set[int] = set()
     for node in plan.nodes:

@@ -60,7 +60,7 @@ def path_plane(path: Sequence[Checkpoint], through: Array) -> Plane:
 
 
 def weights_plane(plan: Plan, through: Array, pair: Sequence[Weight]) -> Plane:
-    """Its coordinates are the two weights' own values."""
+    """The plane spanned by two weights, whose coordinates are those weights' own values."""
     origin, axes = through.astype(np.float64), np.zeros((2, plan.size))
     for axis, weight in zip(axes, pair, strict=True):
         origin[plan.index_of(weight)], axis[plan.index_of(weight)] = 0, 1
@@ -68,7 +68,10 @@ def weights_plane(plan: Plan, through: Array, pair: Sequence[Weight]) -> Plane:
 
 
 def valid_pair(plan: Plan, wanted: Sequence[Weight]) -> tuple[Weight, Weight]:
-    """Two weights, different if it has two: those wanted that the plan has, then its first."""
+    """Two weights that the plan has: the `wanted` ones if possible, and else its first ones.
+
+    They differ unless the plan has only one weight.
+    """
     usual = (
         Weight(node, row, unit) for node in plan.layers for unit in (0, 1) for row in (1, 2, 0)
     )
@@ -77,9 +80,10 @@ def valid_pair(plan: Plan, wanted: Sequence[Weight]) -> tuple[Weight, Weight]:
 
 
 def random_plane(plan: Plan, through: Array) -> Plane:
-    """Each neuron's part of a direction is as long as its weights (Li and others, 2018).
+    """A plane along two random directions, normalized for each neuron (Li and others, 2018).
 
-    A neuron whose weights are all zero counts as having length 1.
+    Each neuron's part of a direction is as long as its weights. A neuron whose weights are all zero
+    counts as having length 1.
     """
     origin, axes = through.astype(np.float64), np.random.default_rng(0).normal(size=(2, plan.size))
     axes[:, plan.statistics] = 0
@@ -97,17 +101,21 @@ def curvature_plane(through: Array, curvature: Curvature, before: Plane | None) 
 
 
 def _orthonormal_pair(directions: Array, size: int) -> Array:
-    """(2, size), from up to two directions. Any that are lacking are random, but fixed."""
+    """Two orthonormal axes, (2, size), from up to two directions.
+
+    Any that are lacking are random, from a fixed seed.
+    """
     pair = list(directions)
     if len(pair) < 2:
         pair.extend(np.random.default_rng(0).normal(size=(2 - len(pair), size)))
     first = pair[0] / np.linalg.norm(pair[0])
     second = pair[1] - (pair[1] @ first) * first
-    return np.stack([first, second / (np.linalg.norm(second) or 1)])  # one weight has no other
+    # A network of one weight has no second direction.
+    return np.stack([first, second / (np.linalg.norm(second) or 1)])
 
 
 def _oriented(axes: Array, leanings: Array, before: Plane | None) -> Array:
-    """Axes turned to agree with an earlier plane's, or else to make their leanings positive."""
+    """The axes, flipped to agree with an earlier plane's, or else to make `leanings` positive."""
     if before is not None and before.axes.shape == axes.shape:
         leanings = np.sum(axes * before.axes, axis=1)
     turned: Array = np.where(leanings < 0, -1, 1)[:, None] * axes

@@ -26,7 +26,7 @@ class Profile:
 
     along: Array  # 0 and 1 are among them: the two ends of the step, or the two runs
     errors: dict[str, Array]  # by part
-    sampled: int | None  # the rows behind the errors, where those are not all
+    sampled: int | None  # the number of rows measured, if they are only a sample
     bracket: Bracket | None = None
     searched: bool = False  # whether the optimizer itself found the bracket
 
@@ -40,7 +40,7 @@ class Profile:
 def step_profile(
     snapshot: Snapshot, dataset: Dataset, point: Checkpoint, progress: Progress = no_progress
 ) -> Profile:
-    """Along the next step, in multiples of it, with weight decay included.
+    """The error along the next step, in multiples of that step, with weight decay included.
 
     Only the last epoch has its optimizer's state. From any other, it is a new run's first step.
     """
@@ -78,7 +78,7 @@ def step_profile(
 def barrier_profile(
     snapshot: Snapshot, other: Snapshot, dataset: Dataset, progress: Progress = no_progress
 ) -> Profile:
-    """From one run's kept weights to another's, and a little beyond both."""
+    """The error along the line from one run's kept weights to another's, and a little beyond."""
     origin = snapshot.kept.vector.astype(np.float64)
     line = Plane(origin, np.stack([other.kept.vector - origin, 0 * origin]), ("", ""))
     along = np.arange(-10, _POINTS) / 50

@@ -28,7 +28,7 @@ class Camera:
 
     @classmethod
     def facing(cls, surface: Surface) -> "Camera":
-        """From the lowest corner, so that the valley is in sight."""
+        """A camera that looks from the surface's lowest corner, so that the valley is in sight."""
         corners = surface.heights[[0, -1, -1, 0], [-1, -1, 0, 0]]
         return cls(0.5 + float(corners.argmin()) * np.pi / 2)
 
@@ -133,7 +133,7 @@ def _sampled(grids: Array, a: Array, b: Array) -> Array:
 
 
 def _contours(shares: Array) -> Array:
-    """From 0 to 1: how much of each pixel a level line covers."""
+    """How much of each pixel a contour line covers, from 0 to 1."""
     levels = shares * (LEVELS + 1)
     per_pixel = np.hypot(*np.gradient(levels)) + np.float32(1e-6)
     cover: Array = (1 - np.abs(levels - levels.round().clip(1, LEVELS)) / per_pixel).clip(0, 1)

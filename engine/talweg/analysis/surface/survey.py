@@ -28,7 +28,7 @@ PLANES = {
     "random": "Random",
     "curvature": "Curvature",
 }
-_SKETCH = 3e9  # points times rows times weights: a few tenths of a second
+_SKETCH = 3e9  # the work of a sketch, in points × rows × weights: a few tenths of a second
 _FINEST_WORK, _COARSEST = 1e11, 15  # for the last picture of a convolution: seconds, not minutes
 _FEWEST_POINTS = 5  # along a side of a sketch
 _FLAT = 0.2  # the relative change in error, at the local slope, across the whole view
@@ -38,7 +38,7 @@ Window = tuple[Range, Range]
 
 @dataclass(frozen=True)
 class Survey:
-    """What to map."""
+    """A request for an error surface: the run, the plane and the parts of the data to map."""
 
     snapshot: Snapshot
     dataset: Dataset
@@ -73,7 +73,7 @@ class Track:
         return np.concatenate([np.empty((0, 2)), *(np.r_[x, [[np.nan] * 2]] for x in parts)])
 
     def index_at(self, place: tuple[float, float], reach: tuple[float, float]) -> int | None:
-        """The nearest point within an ellipse of these radii."""
+        """The index of the point nearest `place`, or None if it is beyond the radii `reach`."""
         distances = (((self.places - place) / reach) ** 2).sum(1)
         return int(distances.argmin()) if distances.min() <= 1 else None
 
@@ -87,10 +87,10 @@ class Surface:
     window: Window
     errors: dict[str, Array]  # by part, (b, a): true errors at even steps, edges included
     heights: Array  # the first part's errors, or their logarithms
-    overlay: Array | None  # the same of the second part, if there is one
+    overlay: Array | None  # the heights of the second part, if there is one
     contours: dict[str, Array]
     flat: Array  # (b, a), true where the first part's error hardly changes
-    sampled: int | None  # the rows behind the errors, where those are not all
+    sampled: int | None  # the number of rows measured, if they are only a sample
     tracks: tuple[Track, ...]  # the run's, then the others'
     is_sketch: bool  # made from fewer rows or points, so as to come quickly
     captured: float  # the share of the run's variance that lies in the plane
@@ -109,10 +109,11 @@ def surfaces(
     live: bool = False,
     progress: Progress = no_progress,
 ) -> Iterator[Surface]:
-    """The same picture on ever finer grids. For a large network, all but the last are sketches.
+    """Yields the error surface on ever finer grids.
 
-    A `live` picture is a sketch throughout. It keeps the directions of curvature of the one
-    `before`, since those swing about from epoch to epoch.
+    For a large network, all but the last are sketches. A `live` picture is a sketch throughout. It
+    keeps the directions of curvature of the one `before`, since those swing about from epoch to
+    epoch.
     """
     snapshot = survey.snapshot
     parts = [part for part in survey.parts if len(getattr(survey.dataset, part))] or ["train"]
@@ -165,7 +166,7 @@ def surfaces(
 
 
 def _sketch(side: int, weights: int, most: int) -> tuple[int, int]:
-    """The points along a side, and the rows, that can be afforded. Rows give way first."""
+    """The grid size and number of rows that a quick sketch can afford. Rows are cut first."""
     rows = int(np.clip(_SKETCH / (side**2 * weights), max(16, most // 20), most))
     affordable = round((_SKETCH / (rows * weights)) ** 0.5)
     return min(side, max(affordable, _FEWEST_POINTS)), rows
@@ -174,7 +175,7 @@ def _sketch(side: int, weights: int, most: int) -> tuple[int, int]:
 def probe(
     surface: Surface, index: int, progress: Progress = no_progress
 ) -> tuple[int, float, float]:
-    """A point of the path: its epoch, its true error, and the error at its shadow on the plane."""
+    """The epoch of a point on the path, its true error, and the error at its projection."""
     snapshot = surface.survey.snapshot
     examples = surface.survey.examples(next(iter(surface.errors)))
     point, shadow = snapshot.path[index], surface.plane.weights_at(*surface.tracks[0].places[index])
@@ -202,7 +203,10 @@ def _plane(survey: Survey, before: Plane | None, keep_axes: bool, progress: Prog
 
 
 def _path(run: Snapshot, through: Array) -> Sequence[Checkpoint]:
-    """With the running statistics held still: each point of a surface takes its own."""
+    """A run's checkpoints, all with the running statistics of `through`.
+
+    Each point of a surface computes its own statistics.
+    """
     if (tail := run.plan.statistics).start == run.plan.size:
         return run.path
     return [

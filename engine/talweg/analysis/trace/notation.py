@@ -9,7 +9,7 @@ from talweg.network import Plan
 from talweg.network.kinds import Activation, Dense, Dropout, Input
 from talweg.values import Array
 
-MOST_ROWS, MOST_COLUMNS = 5, 4  # of a matrix, beyond which it is cut short
+MOST_ROWS, MOST_COLUMNS = 5, 4  # the most of a matrix that is shown
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Matrix:
 
     @classmethod
     def of(cls, values: Array | float) -> "Matrix":
-        """A vector becomes a column."""
+        """A matrix of these values, cut to fit a page. A vector becomes a column."""
         whole = np.atleast_1d(values)
         whole = whole.reshape(len(whole), -1)
         return cls(whole[:MOST_ROWS, :MOST_COLUMNS].copy(), (len(whole), whole.shape[1]))
@@ -59,9 +59,10 @@ def partial(top: Symbol, bottom: Symbol) -> Fraction:
 
 
 class Symbols:
-    """Layer l has the weights W(l), the signal s(l) and, after its activation, the output x(l).
+    """The textbook symbol for each value in a network.
 
-    Any other value is a u. As in the books, an x that feeds only layers begins with the bias's 1.
+    Layer l has the weights W(l), the signal s(l) and, after its activation, the output x(l). Any
+    other value is a u. As in the books, an x that feeds only layers begins with the bias's 1.
     """
 
     def __init__(self, plan: Plan) -> None:

@@ -30,8 +30,7 @@ class TraceRequest:
 
 
 class Trace:
-    """Values and gradients are (width,) by node. It runs as when predicting,
-    and belongs to one thread."""
+    """Every value and gradient of one row's forward and backward pass, (width,) by node."""
 
     def __init__(self, model: Model, dataset: Dataset, question: TraceRequest) -> None:
         self.plan = plan = model.plan
@@ -102,7 +101,7 @@ class Trace:
         return found
 
     def updated(self, rate: float) -> tuple[Model, float]:
-        """After one step of plain gradient descent on this row, and the row's error then."""
+        """The model after one plain gradient descent step on this row, and the row's new error."""
         before, trainable = self.weights.copy(), slice(self.plan.trainable)
         with np.errstate(all="ignore"):
             self.weights[trainable] -= rate * self.gradient[trainable]

@@ -48,7 +48,7 @@ class _Step(NamedTuple):
 
 
 def page_of(trace: Trace, number: int, rate: float) -> TracePage:
-    """A number past the end gives the last page."""
+    """One page of a trace. A number past the end gives the last page."""
     steps, graph = _Working(trace, rate).steps(), trace.plan.graph
     number = min(number, len(steps) - 1)
     done = {(step.phase, step.node.id) for step in steps[: number + 1] if step.node}

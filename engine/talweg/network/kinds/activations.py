@@ -31,7 +31,7 @@ class Activation(Kind):
     suited_initial = "lecun"
 
     def term(self, s: Term) -> Term:
-        """θ(s). Any other name in it is one of the `letters`."""
+        """The formula θ(s) as a term. Any other name in it is one of the `letters`."""
         raise NotImplementedError
 
     @property
@@ -66,11 +66,14 @@ class Activation(Kind):
             tape(np.multiply, slopes, gradients.output, out=delta)
 
     def curve(self, signals: Array, letters: Mapping[str, Array] | None = None) -> Array:
-        """θ at each of some signals. Its letters are as they start, unless they are given."""
+        """The value θ(s) at each signal.
+
+        Learned parameters have their initial values, unless `letters` gives them.
+        """
         return self._evaluated(self.term(_S), signals, letters)
 
     def slopes(self, signals: Array, letters: Mapping[str, Array] | None = None) -> Array:
-        """θ′, as `curve` gives θ."""
+        """The derivative θ′(s) at each signal. It takes the same arguments as `curve`."""
         return self._evaluated(derivative(self.term(_S), "s"), signals, letters)
 
     def _evaluated(self, term: Value, signals: Array, letters: Mapping[str, Array] | None) -> Array:
@@ -230,11 +233,11 @@ class Softmax(TunedActivation):
             tape(np.multiply, delta, ports.output, out=delta)
 
     def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
-        """Of a unit's share with respect to its own signal."""
+        """Records the derivative of each unit's probability with respect to its own signal."""
         Sigmoid().slope(tape, s, x, out)
 
     def curve(self, signals: Array, letters: Mapping[str, Array] | None = None) -> Array:
-        """One unit's share beside a second unit whose signal is 0."""
+        """One unit's probability, beside a second unit whose signal is 0."""
         first: Array = super().curve(np.stack([signals, np.zeros_like(signals)]))[0]
         return first
 

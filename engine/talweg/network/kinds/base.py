@@ -23,7 +23,10 @@ Span = tuple[int, int]
 Layout = Literal["flat", "any", "shaped"]
 """How an export hands a kind a picture: as a list, as it comes, or as (channels, height, width)."""
 Mode = Literal["training", "steady", "predicting"]
-"""A steady pass takes statistics over its rows, as training does, but draws nothing at random."""
+"""The kind of forward pass.
+
+A steady pass uses batch statistics, as training does, but draws nothing at random.
+"""
 
 
 class Parameter(NamedTuple):
@@ -34,7 +37,7 @@ class Parameter(NamedTuple):
     start: float = 0
     decays: bool = False
     trains: bool = True  # otherwise it is a statistic of the rows
-    pace: float = 1  # times the learning rate, for the optimizers that step after each batch
+    pace: float = 1  # a factor on the learning rate, for the optimizers that step after each batch
 
 
 @dataclass
@@ -50,7 +53,8 @@ class Ports:
     parameters: dict[str, Array]  # all of them by name, (..., *shape)
     mode: Mode
     randoms: Sequence[np.random.Generator]  # one for each member of a stack
-    kept: list[Any] = field(default_factory=list)  # from the forward pass for the backward one
+    # Values that the forward pass saves for the backward pass.
+    kept: list[Any] = field(default_factory=list)
 
 
 @dataclass
@@ -64,7 +68,7 @@ class Gradients:
     inputs: list[Array | None]
     weights: Array | None
     parameters: dict[str, Array]  # empty where `weights` is None
-    share: float  # of the batch, that these rows are
+    share: float  # the fraction of the batch that these rows are
 
 
 class Kind(Value):
@@ -84,16 +88,17 @@ class Kind(Value):
     keeps_width: ClassVar[bool] = True
     is_linear: ClassVar[bool] = False  # in its input, when predicting
     layout: ClassVar[Layout] = "flat"
-    bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # of its output
+    bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # the range of its output
     passes_gradient: ClassVar[bool] = True
     mixes_units: ClassVar[bool] = False  # whether an activation's units depend on each other
-    blanks_values: ClassVar[bool] = False  # at random, while training
+    blanks_values: ClassVar[bool] = False  # whether it zeroes values at random while training
     is_basic: ClassVar[bool] = False  # whether every network has one, so that it goes unnamed
     needs_every_input: ClassVar[bool] = True  # else a branch without columns can be left out
     cross_entropy: ClassVar[type[Loss] | None] = None  # the loss for its probabilities, if any
     suited_initial: ClassVar[str] = ""  # the rule for the weights of the layer before it
     recipe: ClassVar[str] = ""  # the default training that it calls for: "table" or "picture"
-    fixed_settings: ClassVar[tuple[str, ...]] = ()  # beside its weights, these decide its output
+    # The settings that, with its weights, decide its output.
+    fixed_settings: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -127,13 +132,13 @@ class Kind(Value):
         return self.keeps_width and self.max_inputs == 1
 
     def facts(self, shape: Shape, weights: int) -> tuple[str, ...]:
-        """The lines on its card, given its output's shape and how many weights it has."""
+        """The lines of text on the node's card, given its output shape and number of weights."""
         size = f"{shape.units:,} wide" if isinstance(shape, ListShape) else spelled(shape)
         return (self.caption, size) if self.caption else (size,)
 
     @property
     def unsteadiness(self) -> str:
-        """How it makes the error while training differ from the error measured, if it does."""
+        """Words on how this node makes the error in training differ from that measured, or ""."""
         return ""
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
@@ -141,11 +146,14 @@ class Kind(Value):
         return inputs[0]
 
     def reach(self, span: Span) -> Span | None:
-        """The stretch of its input that a stretch of its output sees. None stands for all."""
+        """The span of input pixels that a span of output pixels sees. None stands for all."""
         return span
 
     def origins(self, inputs: Sequence[Array]) -> Array | None:
-        """If each output comes from one column: its place in the row, given those of the inputs."""
+        """The place in the encoded row that each output comes from, given those of the inputs.
+
+        It is None if the node mixes columns.
+        """
         return None
 
     def forward(self, tape: Tape, ports: Ports) -> None:
@@ -155,7 +163,7 @@ class Kind(Value):
         """Records how the wanted gradients follow from the output's, overwriting them."""
 
     def export(self, *inputs: Term) -> Term:
-        """The output when predicting, for every export. `Term(name)` is a parameter."""
+        """The node's output when predicting, as a term for exports. `Term(name)` is a parameter."""
         raise NotImplementedError(f"{self.title} does not say how it is exported")
 
     def torch_module(self, given: Shape, shape: Shape) -> str:
@@ -181,11 +189,11 @@ class Weighted(Kind):
         return units + ", frozen" * self.frozen, counted(weights, "parameter") if weights else ""
 
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
-        """For an input of this shape. The biases come first, and running statistics last."""
+        """The node's parameters for this input shape: biases first, running statistics last."""
         raise NotImplementedError
 
     def initialize(self, matrix: Array, random: np.random.Generator, suited: str) -> None:
-        """Changes the start that `parameters` gave. `suited` is the next activation's rule."""
+        """Overwrites the default initial weights. `suited` is the next activation's rule."""
 
     def calibrate(self, parameters: dict[str, Array], values: Array) -> None:
         """Sets its statistics before training, from some rows of its input, (width, rows).

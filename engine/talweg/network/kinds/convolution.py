@@ -147,7 +147,7 @@ class Convolution(OnPictures, Neurons):
         return unfolded
 
     def _columns(self, picture: Array, unfolded: Array, across: int) -> list[tuple[Array, Array]]:
-        """For each column of the kernel: the pixels that it meets, and their unfolded places."""
+        """For each kernel column, views of the pixels that it meets and their unfolded places."""
         *lead, channels, height, width, rows = picture.shape
         inner = unfolded[..., self.padding : self.padding + height, :, :]
         inner = inner.reshape(*lead, height, self.kernel, channels, across, rows)

@@ -82,7 +82,10 @@ def _factor(degree: int) -> list[float]:
 
 
 def _normal_term(s: Term) -> Term:
-    """Φ(s) in the same way, since ONNX Runtime has no error function for doubles."""
+    """The normal distribution function Φ(s) as a term, from the same polynomial.
+
+    ONNX Runtime has no error function for doubles.
+    """
     u, (*others, highest) = 1 / (4 + terms.absolute(s)), _factor(_DEGREE)
     factor = reduce(lambda total, c: (total + c) * u, others[:0:-1], highest * u) + others[0]
     return 0.5 + terms.sign(s) * (0.5 - factor * terms.exp(s * s * -0.5))

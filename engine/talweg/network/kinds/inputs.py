@@ -27,12 +27,12 @@ class Place(NamedTuple):
 
     @property
     def is_indexed(self) -> bool:
-        """Whether its categories share one number, which counts from 1 and is 0 for a new one."""
+        """Whether the category is stored as one index, from 1, with 0 for an unseen category."""
         return self.categories > self.width
 
     @property
     def span(self) -> range:
-        """Its positions in the row."""
+        """The column's positions in the encoded row."""
         return range(self.start, self.start + self.width)
 
 
@@ -51,11 +51,11 @@ class Reader(Kind):
     takes_numbers: ClassVar[bool] = False  # or else categories alone
 
     def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
-        """What it takes where no columns are chosen. `taken` are those that an Embedding has."""
+        """The columns that it reads by default. `taken` are those that an Embedding has."""
         raise NotImplementedError
 
     def bound(self, places: Sequence[Place], taken: Collection[str] = ()) -> Self:
-        """The same kind, knowing where its columns lie in some data."""
+        """A copy of this kind that knows where its columns lie in the encoded rows."""
         known = {place.column: place for place in places}
         if absent := [name for name in self.columns if name not in known]:
             raise GraphError(f"The data has no input called “{absent[0]}”. Choose other columns.")
@@ -93,12 +93,12 @@ class Input(Reader):
 
     @property
     def plain(self) -> list[int]:
-        """The positions that it passes on as they are. Indexed categories follow, one-hot."""
+        """The positions that it passes on unchanged. Indexed categories follow them, one-hot."""
         return [i for place in self.places if not place.is_indexed for i in place.span]
 
     @property
     def indexed(self) -> list[Place]:
-        """Its columns whose categories share one number."""
+        """The columns whose category is stored as one index."""
         return [place for place in self.places if place.is_indexed]
 
     def applies(self, field: str) -> bool:

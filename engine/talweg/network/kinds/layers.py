@@ -215,7 +215,7 @@ class Output(Kind):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Those of its targets that are columns of the table."""
+        """The names of the targets that are columns of the table."""
         return () if self.rebuilds else self.targets
 
     @field_validator("loss_formula")

@@ -172,7 +172,7 @@ class BatchNorm(Weighted):
         tape(np.multiply, g, gain[..., None], out=delta)
 
     def _learns(self, ports: Ports) -> bool:
-        """Whether it takes its statistics from these rows."""
+        """Whether this pass uses the batch's statistics, and not the running averages."""
         return ports.mode != "predicting" and not self.frozen and ports.output.shape[-1] > 1
 
     def export(self, *inputs: Term) -> Term:
@@ -186,5 +186,8 @@ class BatchNorm(Weighted):
 
 
 def _by_unit(values: Array, shape: Shape) -> Array:
-    """(..., units, count): a map is one unit, with a value for each of its pixels in each row."""
+    """The values as (..., units, count).
+
+    A map is one unit, with a value for each of its pixels in each row.
+    """
     return values.reshape(*values.shape[:-2], shape.units, -1)

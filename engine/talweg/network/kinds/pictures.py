@@ -42,7 +42,7 @@ class OnPictures(Kind):
 
 
 def _phases(picture: Array, axis: int, size: int) -> list[Array]:
-    """Views of every `size`th line or column, from each start. Any left over are in none."""
+    """Views of every `size`th line or column, one for each offset. Leftover ones are dropped."""
     end = picture.shape[axis] // size * size
     along = picture.swapaxes(axis, -1)
     return [along[..., start:end:size].swapaxes(axis, -1) for start in range(size)]
@@ -126,7 +126,10 @@ class MaxPool(Pooling):
     def _hand_back(
         self, tape: Tape, axis: int, values: tuple[Array, Array], given: Array, out: Array
     ) -> None:
-        """Of equal values the first takes it all, and what none has taken is the last one's."""
+        """Records the gradient of the maximum along one axis.
+
+        Among equal values the first gets it all, and the last position gets whatever is left.
+        """
         *shares, rest = _phases(out, axis, self.size)
         won = aligned(given.shape, bool)
         for phase, share in zip(_phases(values[0], axis, self.size), shares, strict=False):

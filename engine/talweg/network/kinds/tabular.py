@@ -21,7 +21,7 @@ from talweg.network.kinds.base import Gradients, Parameter, Ports, Weighted
 from talweg.network.kinds.inputs import Place, Reader
 from talweg.values import Array
 
-_REACH = 3  # in interquartile ranges: no value is let past it
+_REACH = 3  # values are softly clipped to this many interquartile ranges
 _RAMP = 0.25  # each ramp rises from minus this to plus this
 
 
@@ -158,7 +158,7 @@ class NumberEmbedding(Weighted):
 
 
 def _edges(ordered: Array, bins: int, shift: float) -> Array:
-    """At most `bins` + 1, rising, with the inner ones moved by a share of a bin.
+    """The rising edges of at most `bins` bins, the inner ones moved by `shift` of a bin.
 
     A value that many rows have takes no more than one edge.
     """
@@ -260,7 +260,7 @@ class Embedding(Reader, Weighted):
 
     @property
     def _starts(self) -> list[int]:
-        """Each column's first row in the table, and then the number of rows."""
+        """Each column's first row in the embedding table, and then the table's number of rows."""
         return list(accumulate((place.categories for place in self.places), initial=0))
 
     def _by_column(self, values: Array) -> Array:

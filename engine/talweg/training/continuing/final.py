@@ -8,7 +8,11 @@ from talweg.training.snapshot import Snapshot
 
 
 def final_design(run: Snapshot) -> Design:
-    """The same network and settings. No rows can stop it, so it takes the run's best epoch."""
+    """The design that retrains a run on all its rows, with the same network and settings.
+
+    No validation rows are left to stop it, so it trains for the mean of the members' best epochs.
+    Without early stopping, or on a cosine or one-cycle schedule, it trains as long as the run did.
+    """
     design, data = run.design, run.design.data
     if not run.finished or not run.epoch:
         raise SettingsError(
@@ -30,7 +34,7 @@ def final_design(run: Snapshot) -> Design:
 
 
 def is_final_of(final: Snapshot, run: Snapshot) -> bool:
-    """Whether one is the final model of the other, as that is now."""
+    """Whether `final` is the final model of `run`, as that run now stands."""
     try:
         return final.design == final_design(run)
     except SettingsError:

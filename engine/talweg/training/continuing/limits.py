@@ -16,7 +16,7 @@ def limited_by(run: Snapshot, settings: TrainingSettings) -> Snapshot:
 
 
 def widened_limits(run: Snapshot, settings: TrainingSettings) -> TrainingSettings:
-    """Those settings, with whichever limits the run has reached made twice as wide."""
+    """The settings, with each epoch or patience limit that the run has reached doubled."""
     waited = run.epoch - run.best.epoch
     if run.stops_early and run.epoch >= run.schedule.last_awaited(run.best.epoch):
         settings = settings.replace(patience=2 * waited)

@@ -14,10 +14,11 @@ OPTIMIZERS: dict[str, type["Optimizer"]] = {}
 
 
 class Optimizer:
-    """State plus an update.
+    """The base of all optimizers: some state and an update rule.
 
-    All that must outlive a pause is in `state`, changed in place. A step changes nothing until
-    it can no longer be canceled, so that one that was canceled can simply be taken again.
+    All that must outlive a pause is in `state`, and is changed in place. All that must outlive a
+    pause is in `state`, changed in place. A step changes nothing until it can no longer be
+    canceled, so that one that was canceled can simply be taken again.
     """
 
     name: ClassVar[str]
@@ -25,7 +26,8 @@ class Optimizer:
     uses: ClassVar[frozenset[str]] = frozenset()  # which of the optional settings apply
     default_rate: ClassVar[float] = 0.1
     dtype: ClassVar[type[np.floating]] = np.float64
-    searched: Bracket | None = None  # by the last line search, in multiples of the rate it chose
+    # The last line search's bracket, in multiples of the rate it chose.
+    searched: Bracket | None = None
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -34,7 +36,7 @@ class Optimizer:
     def __init__(self, objective: Objective, options: dict[str, float]) -> None:
         self.objective = objective
         self.options = options
-        self.result = objective.all_weights  # those that are validated and kept
+        self.result = objective.all_weights  # the weights that are validated and kept
         self.restart()
 
     def restart(self) -> None:
@@ -57,7 +59,7 @@ class Optimizer:
 
     @classmethod
     def fixed_batch(cls, rows: int) -> int:
-        """The rows in a step, for an optimizer that leaves no choice."""
+        """The batch size, for an optimizer that does not let the user choose it."""
         return rows
 
     def start(self) -> dict[str, Array]:

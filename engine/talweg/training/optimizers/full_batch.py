@@ -159,7 +159,7 @@ class LBFGS(FullBatch):
 
 
 def _newton_direction(gradient: Array, steps: Array, changes: Array) -> Array:
-    """The two-loop recursion."""
+    """The quasi-Newton direction, by the two-loop recursion of L-BFGS."""
     pairs = [(s, y, sy) for s, y in zip(steps, changes, strict=True) if (sy := s @ y) > 0]
     direction, alphas = -gradient, []
     for s, y, sy in pairs:

@@ -50,7 +50,7 @@ class Perceptron(Optimizer):
 
     @cached_property
     def _signs(self) -> Array:
-        """y for each class, (units, 2)."""
+        """The target y = ±1 of each unit for each class, (units, 2)."""
         head = self.objective.plan.heads[0]
         assert isinstance(head, ClassesHead)
         return np.where(head.codebook() == 1, 1.0, -1.0)

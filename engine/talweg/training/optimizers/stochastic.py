@@ -13,7 +13,7 @@ from talweg.values import Array
 _FLUSH_EVERY = 128
 _NEGLIGIBLE = 1e-25
 
-_REACH = 6  # the average spans at most one in so many of the steps so far
+_REACH = 6  # the weight average spans at most 1 / this of the steps so far
 _AVERAGE_EVERY = 4  # steps; decay and averaging would otherwise cost a third of an update
 
 _BATCH_SETTINGS = frozenset(
@@ -25,7 +25,10 @@ _BATCH_SETTINGS = frozenset(
 
 
 class Stochastic(Optimizer):
-    """Its subclasses are update rules: they see a gradient and their own sums."""
+    """An optimizer that steps after each batch.
+
+    Its subclasses are update rules, which see a gradient and their own running sums.
+    """
 
     dtype = np.float32
     sums: ClassVar[tuple[str, ...]]  # the state: for each weight, a running sum under each name
@@ -65,7 +68,7 @@ class Stochastic(Optimizer):
                     np.multiply(values, np.abs(values) > _NEGLIGIBLE, values)
 
     def _decay_and_average(self, rate: Any, count: int) -> None:
-        """Each as it would be after `_every` single steps."""
+        """Applies decoupled weight decay and weight averaging, for `_every` steps at once."""
         if decay := self.options["decoupled_decay"]:  # Loshchilov and Hutter, 2019
             kept = np.maximum(0, 1 - rate * decay).astype(self.dtype) ** self._every
             for weights, pace in self._decaying:

@@ -45,7 +45,10 @@ class Architecture(NamedTuple):
 
 
 def default_training(dataset: Dataset, graph: Graph) -> TrainingSettings:
-    """Suits the graph too: the layers for tables, and convolutions, each have their recipe."""
+    """The default training settings for this data and graph.
+
+    Layers for tables, and convolutions, each have their own recipe.
+    """
     recipes = {node.op.recipe for node in graph.nodes}
     if "table" in recipes:
         recipe = recipe_for(dataset)
@@ -57,7 +60,10 @@ def default_training(dataset: Dataset, graph: Graph) -> TrainingSettings:
 
 
 def plain_training(dataset: Dataset) -> TrainingSettings:
-    """Few rows get a little weight decay, but never so much that λ / N would flatten the fit."""
+    """The training settings for a plain network.
+
+    Few rows get a little weight decay, but never so much that λ / N would flatten the fit.
+    """
     rows = len(dataset.train)
     decay = min(0.5, round(USUAL_DECAY * rows, 2)) if rows < _FEW_ROWS else 0
     return TrainingSettings(weight_decay=decay)
@@ -69,12 +75,13 @@ def default_graph(
     shape: Architecture = Architecture(),  # noqa: B008
     optimizer: str = "adam",
 ) -> Graph:
-    """For a table, embeddings come before the layers, and for pictures convolutions."""
+    """The default network: embeddings first for a table, and convolutions for pictures."""
     hidden, activation, last, dropout = shape
     if optimizer == "perceptron":  # its rule is for one layer of signs
         hidden, last = hidden or (), last or "sign"
     ending = None if last is None else () if as_key(last) == "none" else (activation_named(last),)
-    is_steady = issubclass(OPTIMIZERS[optimizer], FullBatch)  # it cannot follow a random error
+    # A full-batch optimizer needs an error free of dropout's noise.
+    is_steady = issubclass(OPTIMIZERS[optimizer], FullBatch)
     if hidden is None and is_table(dataset):
         recipe = recipe_for(dataset)
         recipe = recipe._replace(activation=activation or recipe.activation, dropout=dropout or 0)
@@ -124,7 +131,10 @@ def _ended(
     last: Dense,
     ending: tuple[Kind, ...] | None = None,
 ) -> Graph:
-    """Each target of classes gets an Output of its own, and all numeric targets share one."""
+    """The graph with its last layers and Outputs added.
+
+    Each target of classes gets an Output of its own, and all numeric targets share one.
+    """
     trunk = graph.nodes[-1].id
     codes = dataset.encoder.targets
     numbers = tuple(code.column for code in codes if not code.classes)

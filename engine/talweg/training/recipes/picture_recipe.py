@@ -9,9 +9,10 @@ from talweg.network.kinds.normalization import BatchNorm
 from talweg.network.kinds.pictures import MaxPool, RandomShift
 from talweg.training.settings import TrainingSettings
 
-_FILTERS, _SMALLEST, _LARGEST = (16, 48, 64, 64), 7, 40  # and the sides of maps, last and first
-_SEEN, _EPOCHS = 300_000, (6, 60)  # pictures in all, within so many passes
-_FEW = 20_000  # pictures, which are then shifted
+# The filters of each block, and the map sides to shrink down to and to start within.
+_FILTERS, _SMALLEST, _LARGEST = (16, 48, 64, 64), 7, 40
+_SEEN, _EPOCHS = 300_000, (6, 60)  # the pictures to train on in all, and the fewest and most epochs
+_FEW = 20_000  # with fewer pictures than this, they are shifted at random
 
 
 def has_neighbors(dataset: Dataset) -> bool:
@@ -25,7 +26,10 @@ def has_neighbors(dataset: Dataset) -> bool:
 
 
 def picture_trunk(dataset: Dataset) -> list[Kind]:
-    """All but the last layer and the Output: blocks that halve the maps until they are small."""
+    """The default picture network without its last layer and Output.
+
+    Its blocks halve the maps until they are small.
+    """
     sides = (dataset.encoder.picture or ())[1:]
     ops: list[Kind] = [Input()]
     if len(dataset.train) < _FEW and (shift := min(sides) // 12):

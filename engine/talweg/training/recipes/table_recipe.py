@@ -13,13 +13,14 @@ from talweg.network.templates import activation_named
 from talweg.training.schedule import clip
 from talweg.training.settings import TrainingSettings
 
-_MOST_SPELLED_OUT = 4000  # values that the numbers become; past it they go in as they are
+# The most values that number embeddings may give; past it, numbers go in as they are.
+_MOST_SPELLED_OUT = 4000
 _MOST_IN_A_LAYER = MAX_WEIGHTS // 4  # weights, so that a huge table's default is still allowed
 _EMBEDDED = 8  # numbers for each category
 
 
 class Recipe(NamedTuple):
-    """What the rules choose, and a search varies."""
+    """The hyperparameters of a table's network, which the rules choose and a search varies."""
 
     depth: int
     width: int
@@ -41,7 +42,10 @@ def is_table(dataset: Dataset) -> bool:
 
 
 def recipe_for(dataset: Dataset) -> Recipe:
-    """The default. Classes are noisier than amounts: they need more decay, and stop sooner."""
+    """The default recipe for this data.
+
+    Classes are noisier than amounts: they need more decay, and stop sooner.
+    """
     rows, classes = len(dataset.pool), max(len(code.classes) for code in dataset.encoder.targets)
     classify, is_noisy = classes > 0, classes > 0 and rows < 5000  # which calls for more members
     width = (40 if rows < 2000 else 48) if is_noisy else 64
@@ -66,7 +70,7 @@ def recipe_for(dataset: Dataset) -> Recipe:
 
 
 def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
-    """All but the last layer and the Output. Its last node is the one to go on from."""
+    """A recipe's network without its last layer and Output, which attach to its last node."""
     codes, graph, ends = dataset.encoder.inputs, Graph(), list[int]()
 
     def extend(ops: list[Kind], *inputs: int) -> int:

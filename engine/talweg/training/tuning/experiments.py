@@ -36,7 +36,10 @@ class Experiment(NamedTuple):
 
 
 def race(design: Design, dataset: Dataset) -> list[Experiment]:
-    """Each optimizer that suits the network, from the same start, with all rows in every step."""
+    """Experiments that compare each optimizer that suits the network.
+
+    All start from the same weights, and use all rows in every step.
+    """
     given, plan = design.training, design.plan(dataset.encoder)
     shared = ("seed", "weight_decay", "l1_penalty", "decay_biases", "balance_classes")
     common = TrainingSettings(
@@ -59,7 +62,7 @@ def race(design: Design, dataset: Dataset) -> list[Experiment]:
 
 
 def restarts(design: Design, count: int) -> list[Experiment]:
-    """The same design from consecutive seeds."""
+    """Experiments that repeat one design from consecutive seeds."""
     seeds = ((design.training.seed + step) % 2**31 for step in range(count))
     return [
         Experiment(f"Seed {seed}", design.replace(training=design.training.replace(seed=seed)))
@@ -68,7 +71,10 @@ def restarts(design: Design, count: int) -> list[Experiment]:
 
 
 def sweep(design: Design, dataset: Dataset, setting: Swept) -> list[Experiment]:
-    """A sweep of hidden units sets every Dense layer that the target does not size."""
+    """Experiments that vary one setting.
+
+    A sweep of hidden units sets every Dense layer that the target does not size.
+    """
     words = setting.replace("_", " ")
     if setting != "hidden_units" and not design.training.applies(setting):
         raise SettingsError(f"{OPTIMIZERS[design.training.optimizer].title} has no {words}.")
@@ -122,12 +128,12 @@ def run_all(
 
 
 def _shared_part(design: Design) -> Design:
-    """All but the settings in which the members of a stack may differ."""
+    """A design without the settings in which the members of a stack may differ."""
     return design.replace(training=design.training.replace(seed=0, learning_rate=1, weight_decay=0))
 
 
 def _together(designs: Sequence[Design], dataset: Dataset, progress: Progress) -> list[Snapshot]:
-    """Each as it would have ended alone."""
+    """Trains several designs as one stack, and returns each run as it would have ended alone."""
     own = [design.training for design in designs]
     if len(own) <= 1:
         run = Run(designs[0], dataset, progress=progress)
@@ -150,6 +156,7 @@ def _together(designs: Sequence[Design], dataset: Dataset, progress: Progress) -
     snapshot = run.snapshot()
     for index in run.diverged or range(len(own)):
         ended.setdefault(index, snapshot.member(index, own[index]))
-    if rest := [index for index in range(len(own)) if index not in ended]:  # halted by another
+    # Runs that were halted because another diverged.
+    if rest := [index for index in range(len(own)) if index not in ended]:
         ended |= zip(rest, _together([designs[i] for i in rest], dataset, progress), strict=True)
     return [ended[index] for index in range(len(own))]

@@ -15,7 +15,10 @@ _ATTEMPTS = 30  # for each recipe that is wanted
 
 
 def _changes(usual: Recipe) -> list[dict[str, Any]]:
-    """Those that most often help come first, since a large table leaves time for few."""
+    """The changes to try on the default recipe.
+
+    Those that most often help come first, since a large table leaves time for few.
+    """
     plain = {"bins": 0, "waves": 0}
     longer = {"epochs": 2 * usual.epochs, "patience_share": max(0.5, usual.patience_share)}
     return [
@@ -43,7 +46,7 @@ def _changes(usual: Recipe) -> list[dict[str, Any]]:
 
 
 def single_changes(usual: Recipe) -> list[Recipe]:
-    """The default, and then the others, each once."""
+    """The default recipe, and then each distinct recipe that one change makes of it."""
     return list(dict.fromkeys([usual, *(usual._replace(**each) for each in _changes(usual))]))
 
 
@@ -54,7 +57,7 @@ def mixtures(
     count: int,
     random: np.random.Generator,
 ) -> list[Recipe]:
-    """Up to so many new ones. Each has what two of the `parents` changed."""
+    """Up to `count` untried recipes, each of which combines the changes of two `parents`."""
     changes, found = _changes(usual), dict[Recipe, None]()
     for _ in range(_ATTEMPTS * count):
         own: dict[str, Any] = {}

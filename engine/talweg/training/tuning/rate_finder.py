@@ -24,7 +24,7 @@ RATES = tuple(float(f"{digit}e{power}") for power in range(1, -7, -1) for digit 
 STEPS = 150
 NO_RATE_HELPS = "No learning rate lowered the error. Look for a problem in the network."
 _MOST_ROWS = 4096
-_AS_GOOD = 0.03  # of the best trial's gain
+_AS_GOOD = 0.03  # a trial within this share of the best trial's gain is as good
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,10 @@ class RateTrials:
 def try_rates(
     design: Design, dataset: Dataset, progress: Progress = no_progress
 ) -> Iterator[RateTrials]:
-    """The trials so far, after each one. All start from the same weights and see the same rows."""
+    """Tries each learning rate briefly, and yields the trials so far after each.
+
+    All start from the same weights and see the same rows.
+    """
     plan, settings = design.plan(dataset.encoder), design.training
     require_trainable(plan, settings)
     if not settings.applies("learning_rate"):

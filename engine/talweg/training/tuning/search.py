@@ -40,12 +40,13 @@ SEARCH_KEEPS = "seed", "balance_classes"
 """The training settings that a search takes from its design."""
 
 _FIRST, _LATER = slice(0, 2), slice(2, 5)  # folds
-_KEPT = 3  # one in so many goes on
+_KEPT = 3  # one trial in this many goes on to the second round
 _ENDS = 0.4, 0.65, 0.92  # shares of the time: for each round, and for training the winner
 _MEMBERS = 5, 10, 20  # of the winner: the fewest, with no limit of time, and the most
 _POLL_SECONDS = 0.02
-_PARENTS = 5  # the best, which the next trials are mixed from
-_LEADS = {_FIRST.stop: 2, _LATER.stop: 0.5}  # in standard errors, by the folds that were tried
+_PARENTS = 5  # how many of the best trials the next ones are mixed from
+# The lead needed over the default, in standard errors, by number of folds.
+_LEADS = {_FIRST.stop: 2, _LATER.stop: 0.5}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ class SearchTrial:
 
     @property
     def folds(self) -> int:
-        """How many it has been tried on."""
+        """The number of folds that the recipe has been tried on."""
         return (_LATER if len(self.errors) > 1 else _FIRST).stop
 
     def error(self, rounds: int = 2) -> float:
@@ -68,11 +69,11 @@ class SearchTrial:
 
 
 class Leaderboard(NamedTuple):
-    """A search so far."""
+    """The state of a search so far: its trials, its leader and the design to train."""
 
     trials: tuple[SearchTrial, ...]  # the best first, and those that were dropped after the rest
     leader: SearchTrial | None  # the default, unless another is likely to be better
-    winner: Design  # to train, if the search were to end now
+    winner: Design  # the design to train, if the search were to end now
     is_final: bool = False
 
     def columns(self) -> dict[str, Array]:
@@ -113,7 +114,7 @@ class Leaderboard(NamedTuple):
 
 
 class Budget(NamedTuple):
-    """Seconds or trials. With neither, it is `USUAL_SECONDS`."""
+    """A search's limit, in seconds or in trials. With neither, it is `USUAL_SECONDS`."""
 
     seconds: float | None = None
     trials: int | None = None
@@ -133,9 +134,10 @@ class Budget(NamedTuple):
 def searching(
     design: Design, dataset: Dataset, budget: Budget, progress: Progress = no_progress
 ) -> Iterator[Leaderboard]:
-    """The leaderboard after each trial. With `trials`, it ends the same for any number of `jobs`.
+    """Runs a search, and yields the leaderboard after each trial.
 
-    Trials run on whichever backend joblib is set to use, and never see the test rows.
+    With `trials`, it ends the same for any number of `jobs`. Trials run on whichever backend joblib
+    is set to use, and never see the test rows.
     """
     budget.check()
     yield from _Search(design, dataset, budget, progress).run(budget.trials or MOST_TRIALS)
@@ -190,7 +192,7 @@ class _Search:
     def _round(
         self, recipes: Iterable[tuple[int, Recipe]], folds: slice, end: float
     ) -> Iterator[int]:
-        """Adds each trial's result as it comes, and says how many have."""
+        """Runs one round of trials, and yields how many are done as each result is added."""
         from joblib import delayed, effective_n_jobs
 
         jobs, progress = effective_n_jobs(self._jobs or -1), self._progress
@@ -225,7 +227,7 @@ class _Search:
         trials = sorted(self._trials.values(), key=lambda t: (-t.folds, t.error(), t.number))
         leader = usual = self._trials.get(1)
         if usual and trials[0].folds == usual.folds and math.isfinite(trials[0].error()):
-            # The best of many is lucky as well as good, so a slight lead is not enough.
+            # The best of many trials is partly lucky, so a slight lead is not enough.
             gaps = np.concatenate(usual.errors) - np.concatenate(trials[0].errors)
             leader = (
                 trials[0]
@@ -293,7 +295,10 @@ def _try(
     seconds: float,
     caller: Progress | None,
 ) -> SearchTrial | None:
-    """In a worker's process, or the `caller`'s own. None if it is too slow or too large."""
+    """Trains one trial, in a worker process or the `caller`'s own.
+
+    Returns None if it is too slow or too large.
+    """
     started = time.monotonic()
 
     def progress(share: float = 0) -> None:
