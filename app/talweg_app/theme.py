@@ -175,7 +175,7 @@ class Theme(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.colors = LIGHT
-        self.choice = "system"
+        self.choice, self._is_applied = "system", False
         self.scale = 1.0  # the scale of text and lines
         self._font = QApplication.font()
         QApplication.setStyle("Fusion")
@@ -183,8 +183,9 @@ class Theme(QObject):
 
     def choose(self, choice: str) -> None:
         """Sets the color scheme: system, light or dark."""
-        self.choice = choice
-        self._apply()
+        if choice != self.choice or not self._is_applied:  # restyling every widget is slow
+            self.choice = choice
+            self._apply()
 
     def present(self, enlarged: bool) -> None:
         """Enlarges text and lines for a projector, or restores them."""
@@ -196,7 +197,7 @@ class Theme(QObject):
     def _apply(self) -> None:
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         dark = {"dark": True, "light": False}.get(self.choice, system_is_dark)
-        self.colors = DARK if dark else LIGHT
+        self.colors, self._is_applied = DARK if dark else LIGHT, True
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.setPalette(_palette(self.colors))

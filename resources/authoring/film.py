@@ -19,7 +19,7 @@ _POINTER = (0, 0), (0, 19), (5, 15), (8, 22), (11, 21), (8, 14), (14, 14)
 _LEFT, _NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
-class Camera:
+class FilmCamera:
     """It sends real mouse events, and draws the pointer into each frame."""
 
     def __init__(self, window: MainWindow) -> None:
@@ -69,7 +69,7 @@ class Camera:
 
 
 def film(window: MainWindow) -> None:
-    camera, canvas, toolbar = Camera(window), window.canvas, window.toolbar
+    camera, canvas, toolbar = FilmCamera(window), window.canvas, window.toolbar
     camera.move(window.node_palette.chips["dropout"])
     camera.press()
     wire = list(canvas.graph_scene.wires.values())[4]

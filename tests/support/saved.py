@@ -12,5 +12,5 @@ _FOLDER = tempfile.TemporaryDirectory()
 
 @lru_cache(maxsize=4)
 def reopened(network):
-    network.save(path := Path(tempfile.mkdtemp(dir=_FOLDER.name), "network.talweg"))
+    network.save(path := Path(tempfile.mkdtemp(dir=_FOLDER.name), "network.talweg"), data=True)
     return KeptModel(open_project(path))

@@ -100,7 +100,7 @@ class Document(QObject):
         project = self.project.with_paths(self.table_paths)
         for source in dict.fromkeys(s for s in project.sources if isinstance(s, TableFile)):
             if table := self.data.table_of(source):
-                project = project.knowing(source, table)
+                project = project.with_completed_reading(source, table)
         return project
 
     def mark_saved(self, project: Project, path: Path) -> None:

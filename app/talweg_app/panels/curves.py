@@ -191,7 +191,7 @@ class CurvesPanel(Panel):
             caption = f"{whose}best {since}{f'{first:,}–' if first < best else ''}{best:,}"
             rules.insert(0, VerticalLine(x(best), c.validation, caption, dot=dot))
         if snapshot.stops_early:
-            end = snapshot.schedule.last_awaited(best)
+            end = snapshot.schedule.early_stop_epoch(best)
             bands.append(Band(x(best), x(end), c.validation, "patience", strip=True))
         index = history.index_near(point.epoch)
         if self.moment.rewound:

@@ -129,7 +129,7 @@ class Network:
         """The first target's class weights. The greatest probability × weight is predicted."""
         code = self._model.encoder.target(self.targets[0])
         shares = np.array(self._model.priors.get(code.column, np.ones(len(code.classes))))
-        if cut := self._model.cut_for(code.column):
+        if cut := self._model.threshold_for(code.column):
             shares[[cut.label, 1 - cut.label]] = cut.chance, 1 - cut.chance
         return dict(zip(code.classes, (1 / shares.clip(1e-100)).tolist(), strict=True))
 
@@ -342,7 +342,7 @@ class Network:
         project, source = self._to_write(file), self._snapshot.design.source
         if data and isinstance(source, TableFile):
             table = self._kept.dataset().table
-            project = project.knowing(source, table)
+            project = project.with_completed_reading(source, table)
             project = replace(project, embedded={**project.embedded, table.digest: table})
         else:
             project = replace(project, embedded={})

@@ -10,7 +10,7 @@ from talweg.data.encoding.base import Fitting, fit_inputs
 from talweg.data.encoding.byte_rows import Inputs
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.encoding.numbers.encodings import NumberEncoding
-from talweg.data.encoding.outliers import are_explained, cells_named, outside, wild_fences
+from talweg.data.encoding.outliers import are_explained, cells_named, outlier_bounds, outside
 from talweg.data.encoding.pixels import pixel_scaling
 from talweg.data.encoding.targets import (
     Target,
@@ -62,7 +62,7 @@ class Part:
         targets = {name: values[positions] for name, values in self.targets.items()}
         return Part(self.rows[positions], self.inputs, targets, positions)
 
-    def spread(self, most: int) -> "Part":
+    def subsample(self, most: int) -> "Part":
         """A sample of at most `most` of the rows, evenly spaced."""
         return self if len(self) <= most else self.on(slice(None, None, -(-len(self) // most)))
 
@@ -95,7 +95,7 @@ class Dataset(TrainingData):
     test: Part
     table: Table
     roles: Roles
-    wild_rows: Array  # rows that are in no part, because their target is an outlier
+    outlier_rows: Array  # rows that are in no part, because their target is an outlier
     notes: tuple[str, ...]
 
     def part_of(self, row: int) -> str:
@@ -211,7 +211,7 @@ def _rows_with_targets(
     for target in () if settings.keep_outliers else targets:
         if target.classes:
             continue
-        wild = np.flatnonzero(outside(target.values, wild_fences(target.values)))
+        wild = np.flatnonzero(outside(target.values, outlier_bounds(target.values)))
         inputs = input_columns(table, settings, tuple(target.name for target in targets))
         if len(wild) and not are_explained(wild, inputs):
             rows = np.setdiff1d(rows, wild, assume_unique=True)

@@ -14,7 +14,7 @@ _FEWEST_UNITS = 4  # in a fold: rows, groups or moments
 _LATEST = 0.3  # of rows in time, the share from which the folds are taken
 
 
-def deal_folds(dataset: Dataset, members: int, seed: int) -> Array | None:
+def assign_folds(dataset: Dataset, members: int, seed: int) -> Array | None:
     """Each member's split of the pool, (members, pool rows) int8: TRAIN, VALIDATION or UNUSED.
 
     None if there are too few rows. Duplicates and groups stay together. In a split by time, a

@@ -12,9 +12,9 @@ import numpy as np
 from talweg.analysis.decisions.answers import Answers, Keep, answers_for, with_ranges
 from talweg.analysis.decisions.conclusion import all_doubts, conclusion, side_by_side
 from talweg.analysis.decisions.contributions import Explainer, Explanation
-from talweg.analysis.decisions.new_rows import NewRowScores, verdict_on
+from talweg.analysis.decisions.new_rows import NewRowScores, score_new_rows
 from talweg.analysis.decisions.reasons import reasons_for
-from talweg.analysis.decisions.thresholds import Cuts, cut_of, threshold_at
+from talweg.analysis.decisions.thresholds import ThresholdCurve, cut_of, threshold_at
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.scorecard import PartScores, Scorecard, card_of
 from talweg.analysis.evaluation.scored import Scored
@@ -125,7 +125,7 @@ class KeptModel:
         self, table: Table, threshold: float | None = None, progress: Progress = no_progress
     ) -> NewRowScores:
         """Its scores on new rows that have their targets."""
-        return verdict_on(
+        return score_new_rows(
             self.run.snapshot, self._cut_at(threshold), self.any_card(), table, progress
         )
 
@@ -158,11 +158,11 @@ class KeptModel:
         self.test_scores()
         return self.assessment().network("test")[self.model.plan.targets[0]]
 
-    def cuts(self) -> Cuts:
+    def cuts(self) -> ThresholdCurve:
         """The ways to set its threshold, which do not depend on the one that is set."""
         if self.card().is_provisional and not self.card().held_out:
             self.dataset()  # says why the table, which an earlier release's file needs, is lacking
-        return Cuts.of(self.model, self.card())
+        return ThresholdCurve.of(self.model, self.card())
 
     def set_threshold(self, chance: float | None, costs: Sequence[float] | None = None) -> None:
         """Sets the threshold to `chance` or from `costs`, or removes it, and updates the scores."""

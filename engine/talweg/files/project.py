@@ -219,7 +219,7 @@ class Project:
             lambda table: table.with_files(lambda file: {"path": paths.get(file.sha256, file.path)})
         )
 
-    def knowing(self, source: Source, table: Table) -> "Project":
+    def with_completed_reading(self, source: Source, table: Table) -> "Project":
         """The project with a table's full reading decisions, where a migration left gaps."""
         if not (isinstance(source, TableFile) and is_provisional(source) and table.readings):
             return self

@@ -3,7 +3,7 @@
 import math
 
 from talweg.network.graph import Graph, Node
-from talweg.network.heads import AmountsHead, DataShape
+from talweg.network.heads import DataShape, RegressionHead
 from talweg.network.kinds import Neurons, Weighted
 from talweg.network.shapes import Problem, Report, Severity, infer_shapes, running_graph
 
@@ -75,7 +75,7 @@ def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) ->
             say("warning", "Dropout here blanks the answers. Put it before the last Dense.")
         elif (
             carries_gradient
-            and isinstance(head, AmountsHead)
+            and isinstance(head, RegressionHead)
             and (low := last.bounds[0]) > -math.inf
         ):
             say(

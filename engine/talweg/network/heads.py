@@ -97,11 +97,11 @@ class Head:
         return len(rows) * float(answers[:, rows].var(1, np.float64).sum())
 
 
-class AmountsHead(Head):
+class RegressionHead(Head):
     """A regression head, which predicts one or more numbers."""
 
 
-class RebuildingHead(Head):
+class ReconstructionHead(Head):
     """An autoencoder's head, which reconstructs the input."""
 
     rebuilds = True
@@ -130,7 +130,7 @@ class RebuildingHead(Head):
         return len(rows) * float(answers.var(1, np.float64).sum())
 
 
-class ClassesHead(Head):
+class ClassificationHead(Head):
     """A classification head, which predicts one class. Two classes may share one unit."""
 
     @classmethod
@@ -191,13 +191,13 @@ class ClassesHead(Head):
 def head_for(targets: tuple[str, ...], shape: DataShape) -> type[Head]:
     """The head that answers these targets. Raises GraphError if none can."""
     if targets == (THE_INPUT,):
-        return RebuildingHead
+        return ReconstructionHead
     for name in targets:
         if name not in shape.classes:
             raise GraphError(f"The data has no target called “{name}”. Choose another.")
         if shape.classes[name] and len(targets) > 1:
             raise GraphError(f"“{name}” holds classes, so it needs an Output of its own.")
-    return ClassesHead if shape.classes[targets[0]] else AmountsHead
+    return ClassificationHead if shape.classes[targets[0]] else RegressionHead
 
 
 def head_of(graph: Graph, node_id: int, width: int, shape: DataShape) -> Head:

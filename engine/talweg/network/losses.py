@@ -120,14 +120,18 @@ class Typed(Loss):
     name = "formula"
 
     def __init__(self, text: str) -> None:
-        self.term = parsed(text, "hy")
+        self._text, self.term = text, parsed(text, "hy")
         self._slope = derivative(self.term, "h")
         self.formula, self.derivative = f"e = Σ {text}", text_of(self._slope)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """joblib copies a plan to other processes, and a term's functions cannot be copied."""
+        return Typed, (self._text,)
 
     def coding(self, width: int, low: float) -> object:
         return text_of(self.term), width, low
 
-    def least_for_one_answer(self, y: Array) -> float:
+    def best_constant_error(self, y: Array) -> float:
         """Estimates the least mean loss that a constant prediction reaches.
 
         `y` is (width, rows).

@@ -7,7 +7,7 @@ import numpy as np
 
 from talweg.data import Dataset
 from talweg.data.dataset import TrainingData
-from talweg.data.folds import deal_folds
+from talweg.data.folds import assign_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.network import Plan
 from talweg.network.initialization import carry, initial_weights, shared_layers
@@ -26,13 +26,13 @@ _MOST_CALIBRATED = 10_000_000  # the most input values used to calibrate layers
 
 
 def folds_for(design: Design, dataset: TrainingData) -> Array | None:
-    """The members' folds, from `deal_folds`, or None if they share the same validation rows."""
+    """The members' folds, from `assign_folds`, or None if they share the same validation rows."""
     settings = design.training
     wanted = settings.applies("folds") and settings.folds and len(dataset.validation)
     if not wanted or design.data.seen:  # earlier weights have learned from the training rows
         return None
     assert isinstance(dataset, Dataset), "Dealing folds needs the table"
-    return deal_folds(dataset, settings.count, design.data.seed)
+    return assign_folds(dataset, settings.count, design.data.seed)
 
 
 def members_of(

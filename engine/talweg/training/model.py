@@ -10,12 +10,12 @@ from talweg.compute.parallel import OneBlasThread, map_on_cores
 from talweg.data import Encoder, TargetEncoding
 from talweg.data.encoding.byte_rows import Inputs
 from talweg.network import Plan
-from talweg.network.heads import ClassesHead
+from talweg.network.heads import ClassificationHead
 from talweg.network.plan import Weight
 from talweg.progress import Progress, no_progress
 from talweg.runtime.program import outputs
 from talweg.runtime.substitution import mixed_outputs, substituted_outputs
-from talweg.training.predictor import Prediction, Predictor, Threshold, sought_classes
+from talweg.training.predictor import Prediction, Predictor, Threshold, positive_classes
 from talweg.values import Array
 
 
@@ -152,7 +152,7 @@ class Model(Predictor):
                 code = self.encoder.target(name)
                 if head.rebuilds:
                     answer = Prediction(code, h.T, None, self.encoder.feature_names)
-                elif isinstance(head, ClassesHead):
+                elif isinstance(head, ClassificationHead):
                     answer = self._classified(code, head.probabilities(h).T)
                 else:
                     amounts = np.clip(code.amounts(h[index]), code.floor, code.ceiling)
@@ -166,7 +166,7 @@ class Model(Predictor):
         codes = (self.encoder.target(head.targets[0]) for head in self.plan.heads)
         return next((code for code in codes if len(code.classes) == 2), None)
 
-    def cut_for(self, target: str) -> Threshold | None:
+    def threshold_for(self, target: str) -> Threshold | None:
         """The decision threshold of a two-class target, if it has one.
 
         It is the user's own, or with balanced classes the positive class's share.
@@ -175,7 +175,7 @@ class Model(Predictor):
             return self.threshold
         if len(shares := self.priors.get(target, ())) != 2:
             return None
-        label = sought_classes(np.array(shares))[0]
+        label = positive_classes(np.array(shares))[0]
         return Threshold(target=target, label=1 if label else 0, chance=shares[label])
 
     def _classified(self, code: TargetEncoding, weighted: Array) -> Prediction:
@@ -187,5 +187,5 @@ class Model(Predictor):
         if code.column in self.priors:  # Bayes's rule undoes the weighting
             shares = weighted * self.priors[code.column]
             shares /= shares.sum(1, keepdims=True)
-        answer, cut = Prediction(code, weighted.argmax(1), shares), self.cut_for(code.column)
+        answer, cut = Prediction(code, weighted.argmax(1), shares), self.threshold_for(code.column)
         return answer.cut_at(cut) if cut else answer

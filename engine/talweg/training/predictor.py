@@ -14,7 +14,7 @@ from talweg.values import THE_INPUT, Array, Value
 _MOST_AVERAGED = 1000  # rows, for the mean of all the inputs
 
 
-def sought_classes(shares: Array) -> list[int]:
+def positive_classes(shares: Array) -> list[int]:
     """The positive classes, for AUC, precision and recall.
 
     Of two classes it is the rarer, or the second if they are about equal. Of more, it is all of
@@ -158,7 +158,7 @@ class Trivial(Predictor):
         """The same answer about one target, for this many rows."""
         if not code.classes:
             train = self._dataset.train
-            train = train.spread(_MOST_AVERAGED) if code.column == THE_INPUT else train
+            train = train.subsample(_MOST_AVERAGED) if code.column == THE_INPUT else train
             mean = code.amounts(train.target(code.column)).mean(0)
             return Prediction(code, np.broadcast_to(mean, (rows, *mean.shape)), None)
         shares = self._dataset.class_shares(code.column)

@@ -43,7 +43,7 @@ def held_out_rows(run: Snapshot, dataset: Dataset) -> tuple[Part, Model]:
     rows.
     """
     if run.folds is None:
-        return dataset.validation.spread(_MOST_HELD_OUT), run.model()
+        return dataset.validation.subsample(_MOST_HELD_OUT), run.model()
     rows = np.flatnonzero((voters := run.folds == VALIDATION).any(0))
     rows = rows[:: math.ceil(len(rows) / _MOST_HELD_OUT)]
     return dataset.pool.on(rows), replace(run.model(), voters=voters[:, rows])

@@ -358,7 +358,7 @@ class Run(Iterator[int]):
             (stack, span)
             for stack, span in zip(self._stacks.each, self._stacks.spans, strict=True)
             if not self._stops_early
-            or self.epoch < self.schedule.last_awaited(max(self._best_epochs[span]))
+            or self.epoch < self.schedule.early_stop_epoch(max(self._best_epochs[span]))
         ]
 
     def _for_all(self, tasks: Sequence[Task]) -> None:

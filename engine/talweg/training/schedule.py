@@ -40,7 +40,7 @@ class Schedule:
         names = "learning_rate", "batch_size", "patience", "epochs"
         return {name: getattr(cls(settings.replace(**{name: None}), rows), name) for name in names}
 
-    def last_awaited(self, best_epoch: int) -> int:
+    def early_stop_epoch(self, best_epoch: int) -> int:
         """The epoch at which early stopping gives up, unless a better one comes."""
         return best_epoch + self.patience + int(self._settings.patience_share * best_epoch)
 

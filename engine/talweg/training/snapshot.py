@@ -31,7 +31,7 @@ def ending_of(
     """Why a run has ended, or None if it can go on. `best_epoch` is None without early stopping."""
     if halt:
         return halt
-    if best_epoch is not None and epoch >= schedule.last_awaited(best_epoch):
+    if best_epoch is not None and epoch >= schedule.early_stop_epoch(best_epoch):
         return "patience"
     return "epochs" if epoch >= schedule.epochs else None
 
@@ -73,7 +73,7 @@ class Snapshot:
     halt: Halt | None
     # What resuming needs
     split: Split | None  # None where only the design's settings say how the rows were dealt
-    folds: Array | None  # see `deal_folds`
+    folds: Array | None  # see `assign_folds`
     train_rows: int
     resume_state: ResumeState
 

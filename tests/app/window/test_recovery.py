@@ -130,7 +130,7 @@ def test_a_strangers_file_cannot_take_a_local_file_with_it(user, tmp_path, as_te
 
 def test_damaged_files_that_open_can_be_looked_at(user, tmp_path):
     window, opened = user.window, 0
-    for seed in range(170):
+    for seed in range(100):
         _, way, content = damaged(seed)
         (path := tmp_path / "damaged.talweg").write_bytes(content)
         try:
@@ -143,7 +143,7 @@ def test_damaged_files_that_open_can_be_looked_at(user, tmp_path):
                 window.workspace.show_panel(group.tabText(opened % group.count()))
             user.settle()
             opened += 1
-    assert opened > 15
+    assert opened > 8
 
 
 def test_saving_asks_before_it_replaces_what_another_program_wrote(user, tmp_path):

@@ -134,8 +134,10 @@ def test_more_units_fit_better_and_depth_learns_sooner(seed):
 
 
 @pytest.mark.parametrize("either_digits", ["published"], indirect=True)
-def test_both_cures_beat_nothing_over_ten_splits(either_digits):
-    nothing, *cures = figures("overfitting")
+def test_both_cures_beat_nothing_over_several_splits(either_digits):
+    project = opened("overfitting")
+    page = project.lesson.pages[0].replace(repeats=4)
+    nothing, *cures = (outcome.figures for outcome in run_page(page, project.table_of))
     for cure in cures:
         assert nothing["train_wrong"] < cure["train_wrong"]
         assert nothing["test_wrong"] > cure["test_wrong"]

@@ -7,7 +7,13 @@ import talweg
 from talweg.analysis.diagnosis import diagnose
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.reconstructions import reconstructions
-from talweg.analysis.neurons.example import Peaks, Unit, contributions, forward_pass, patch_of
+from talweg.analysis.neurons.example import (
+    Peaks,
+    Unit,
+    contributions,
+    forward_pass,
+    receptive_field,
+)
 from talweg.compute.tape import Tape
 from talweg.data import Bundled, DataSettings, prepare, table_from
 from talweg.network import DataShape, Plan, check
@@ -91,7 +97,7 @@ def test_a_units_patch_is_the_pixels_that_can_change_it(place):
     answers = program.values[5].reshape(*plan.shapes[5], -1)[0, *place]
     down, across = np.nonzero((abs(answers[1:] - answers[0]) > 1e-12).reshape(28, 28))
     wanted = (down.min(), down.max()), (across.min(), across.max())
-    assert patch_of(plan, Unit(5, 0, *place)) == wanted
+    assert receptive_field(plan, Unit(5, 0, *place)) == wanted
 
 
 def test_the_pixels_parts_add_up_and_the_exciting_rows_excite_most():

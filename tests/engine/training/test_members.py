@@ -10,7 +10,7 @@ import talweg
 from talweg.analysis.evaluation.scorecard import scorecard
 from talweg.compute import parallel
 from talweg.data import DataSettings, prepare, table_from
-from talweg.data.folds import deal_folds
+from talweg.data.folds import assign_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.errors import SettingsError
 from talweg.files import Project, open_project, save_project
@@ -101,7 +101,7 @@ def panel(**settings):
 def test_folds_keep_a_group_together():
     frame, dataset = panel(group="who")
     who = frame["who"].to_numpy()[dataset.pool.rows]
-    for parts in deal_folds(dataset, 5, 0):
+    for parts in assign_folds(dataset, 5, 0):
         assert not {*who[parts == TRAIN]} & {*who[parts == VALIDATION]}
         assert 0.15 < np.mean(parts == VALIDATION) < 0.25
 
@@ -109,7 +109,7 @@ def test_folds_keep_a_group_together():
 @pytest.mark.parametrize("share", [0.15, 0.6])
 def test_in_time_a_member_learns_only_from_before_its_fold(share):
     frame, dataset = panel(time="when", validation=share)
-    when, folds = frame["when"].to_numpy()[dataset.pool.rows], deal_folds(dataset, 5, 0)
+    when, folds = frame["when"].to_numpy()[dataset.pool.rows], assign_folds(dataset, 5, 0)
     assert all(when[parts == TRAIN].max() < when[parts == VALIDATION].min() for parts in folds)
     assert (folds[:, len(dataset.train) :] == VALIDATION).any(0).all()
 

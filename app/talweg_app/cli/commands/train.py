@@ -192,7 +192,7 @@ def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Proje
     else:
         _fetch(arguments, project.design.source, bar)
         table = _linked(project.design.source, project, bar)
-        project = project.knowing(project.design.source, table)
+        project = project.with_completed_reading(project.design.source, table)
         design = project.design
     job = options.job_for(arguments, table)
     data = job.data_settings(table, design.data)

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QWidget
 
 from talweg.analysis.evaluation.metrics import truth_of
 from talweg.analysis.neurons.example import (
-    Exciting,
     ForwardPass,
     Peaks,
+    TopActivation,
     Unit,
     forward_pass,
-    patch_of,
+    receptive_field,
 )
 from talweg.analysis.neurons.handwriting import HandwritingStyle, can_be_drawn
 from talweg.data import Dataset, Encoder, Table, TableFile, load_for
@@ -55,7 +55,7 @@ class ExamplePanel(Panel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self._looking = Query[_Seen]("an example", self)
-        self._ranking = Query[list[Exciting]]("exciting rows", self)
+        self._ranking = Query[list[TopActivation]]("exciting rows", self)
         self._example: Example = 0
         self._memory = _Memory()
         self.shown: ForwardPass | None = None
@@ -67,7 +67,7 @@ class ExamplePanel(Panel):
         self.seen = PictureGrid("Input", "What the network sees. Drop a picture here to try it.")
         tip = "Integrated gradients: each pixel's part in the answer, in the colors of the weights."
         self.evidence = PictureGrid("What decided", tip)
-        self.exciting = PictureGrid("Exciting rows", "Click one to make it the example.")
+        self.exciting = PictureGrid("TopActivation rows", "Click one to make it the example.")
         self.caption, self.about = Caption(), Caption()
         self._drawing = _titled("Draw", self.pad)
         self._decided = _titled("What decided", self.evidence)
@@ -153,7 +153,7 @@ class ExamplePanel(Panel):
             next((s for s in shown.stages if s.node == unit.node), None) if shown and unit else None
         )
         if shown and shown.picture is not None:
-            patches = [patch_of(shown.model.plan, unit)] if unit and stage else []
+            patches = [receptive_field(shown.model.plan, unit)] if unit and stage else []
             self.seen.show_images([photo_of(shown.picture)], patches)
         if not (shown and unit and stage and self.moment.dataset):
             self.about.say(
@@ -168,7 +168,7 @@ class ExamplePanel(Panel):
             job = partial(_rank, shown, self.moment.dataset, unit, self._memory)
             self._ranking.ask((shown, unit), job, self._show_exciting, rest=self.moment.rest or 0)
 
-    def _show_exciting(self, found: list[Exciting]) -> None:
+    def _show_exciting(self, found: list[TopActivation]) -> None:
         self.exciting.show_images([photo_of(e.picture) for e in found], [e.patch for e in found])
 
     def _refuse(self, problem: TalwegError) -> None:
@@ -222,7 +222,7 @@ def _look(moment: Moment, example: Example, memory: _Memory, progress: Progress)
 
 def _rank(
     shown: ForwardPass, dataset: Dataset, unit: Unit, memory: _Memory, progress: Progress
-) -> list[Exciting]:
+) -> list[TopActivation]:
     if memory.peaks is None or memory.peaks.model.weights is not shown.model.weights:
         memory.peaks = Peaks(shown, dataset, progress)
-    return memory.peaks.exciting(unit)
+    return memory.peaks.top_activations(unit)

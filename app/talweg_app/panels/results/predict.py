@@ -12,7 +12,7 @@ from PySide6.QtGui import QResizeEvent
 
 from talweg.analysis.decisions.answers import amount_format, row_name, row_of, with_ranges
 from talweg.analysis.decisions.contributions import Explainer, Explanation
-from talweg.analysis.decisions.reasons import sought_label
+from talweg.analysis.decisions.reasons import positive_label
 from talweg.analysis.decisions.thresholds import threshold_words
 from talweg.analysis.decisions.what_if import Profiles, profiles, typed_table
 from talweg.data import Encoder, Table
@@ -232,7 +232,7 @@ def _answered(
     with suppress(SettingsError):  # it has no range to give
         found = with_ranges(found, run.scores, _LEVEL)
     first = found.answers[0]
-    if (sought := sought_label(model, run.scores)) is not None:
+    if (sought := positive_label(model, run.scores)) is not None:
         label = sought
     elif label is None:
         label = int(first.values[0]) if first.classes else 0

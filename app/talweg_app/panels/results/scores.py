@@ -152,7 +152,7 @@ class ScoresPanel(Panel):
             return
         judged = self.evaluations.get(card.last[0])
         beside = judged.predictors if judged else {}
-        if beside and beside["network"].answer.cut != run.snapshot.model().cut_for(target):
+        if beside and beside["network"].answer.cut != run.snapshot.model().threshold_for(target):
             beside = {}  # the baselines' scores are still those of the previous threshold
         self.conclusion.setText(
             conclusion(run.snapshot, card, target, beside, self._doubting.answer)

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QPointF
 
-from talweg.analysis.decisions.thresholds import Curve, Cuts, cut_of, threshold_words
+from talweg.analysis.decisions.thresholds import Curve, ThresholdCurve, cut_of, threshold_words
 from talweg.errors import TalwegError
 from talweg.training import Model
 from talweg.values import Array
@@ -26,7 +26,7 @@ class ThresholdPanel(ModelPanel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self._runs = context.session.runs
-        self._cuts: Cuts | None = None
+        self._cuts: ThresholdCurve | None = None
         self._asked: object = None
         self._shown = 0.5
         self.curve = Choice({"precision": "Precision-recall", "roc": "ROC"})
@@ -70,7 +70,7 @@ class ThresholdPanel(ModelPanel):
             for box, cost in self._costs.items():
                 box.show_value(cost)
         try:
-            self._show(Cuts.of(model, run.scores), model)
+            self._show(ThresholdCurve.of(model, run.scores), model)
         except TalwegError as problem:
             self.say(str(problem))
 
@@ -90,7 +90,7 @@ class ThresholdPanel(ModelPanel):
         box.refused.connect(self._refuse)
         return box
 
-    def _show(self, cuts: Cuts, model: Model) -> None:
+    def _show(self, cuts: ThresholdCurve, model: Model) -> None:
         self._cuts, c, bins = cuts, colors(), cuts.calibration.points
         self._line.join(cuts.curve(self._curve), c.validation, 2)
         self._ideal.draw((0, 1), (0, 1), c.muted, dashed=True)

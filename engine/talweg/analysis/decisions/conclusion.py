@@ -113,7 +113,7 @@ def how_good(run: Snapshot, card: Scorecard, target: str) -> str:
             f"{start} misses {quoted(target)} by {misses[0]} on average, against {misses[1]} for "
             f"always guessing the mean{wild if 'mae_with_wild' in own else ''}."
         )
-    shares, cut = np.array(card.shares.get(target, ())), run.model().cut_for(target)
+    shares, cut = np.array(card.shares.get(target, ())), run.model().threshold_for(target)
     tally = part.tally if code == run.model().two_classes else None
     if tally and (cut or has_rare_class(shares)) and (ranking := tally.ranking()).is_mixed:
         label, (sought, others) = quoted(card.sought[target]), ranking.totals

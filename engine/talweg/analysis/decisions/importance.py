@@ -12,7 +12,7 @@ from talweg.analysis.evaluation.ranking import Ranking
 from talweg.analysis.images import shades
 from talweg.data import Part
 from talweg.progress import Progress, no_progress, within
-from talweg.training.predictor import Prediction, sought_classes
+from talweg.training.predictor import Prediction, positive_classes
 from talweg.training.rows import model_for
 from talweg.values import Array
 
@@ -93,7 +93,7 @@ def _with_influences(answer: Prediction, truth: Array, shares: Array) -> tuple[f
         errors = answer.squared_errors(truth) / (np.var(truth, 0).mean() or math.inf)
         return 1 - float(errors.mean()), (errors.mean() - errors) / len(errors)
     areas, influences = [], np.zeros(len(truth))
-    for sought in sought_classes(shares):
+    for sought in positive_classes(shares):
         chances, is_it = answer.probabilities[:, sought], truth == sought
         if (ranking := Ranking.of(chances, is_it)).is_mixed:
             kinds, places = (~is_it).astype(int), np.searchsorted(ranking.chances, chances)

@@ -50,7 +50,7 @@ def target_columns(model: Model, table: Table) -> Iterator[tuple[TargetEncoding,
         yield model.encoder.target(name), None if place is None else table.columns[place]
 
 
-def verdict_on(
+def score_new_rows(
     run: Snapshot,
     model: Model,
     card: Scorecard | None,

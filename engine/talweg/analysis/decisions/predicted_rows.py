@@ -16,9 +16,9 @@ from talweg.analysis.decisions.answers import (
 from talweg.analysis.decisions.new_rows import (
     NewRowScores,
     drift_words,
+    score_new_rows,
     target_columns,
     truth_in,
-    verdict_on,
 )
 from talweg.analysis.decisions.reasons import reasons_for
 from talweg.analysis.evaluation.assessment import Answered
@@ -85,7 +85,7 @@ class PredictedRows:
     ) -> "PredictedRows":
         """A copy with another run's scores too. `table` is the same file as that run reads it."""
         try:
-            other = verdict_on(run, run.model(), card, table, progress)
+            other = score_new_rows(run, run.model(), card, table, progress)
             gap = self.scored and self.scored.scored.gap_to(other.scored)
         except DataError as problem:
             return replace(self, verdict=(*self.verdict, f"{names[1]}: {problem}"))
@@ -117,7 +117,7 @@ def predicted_rows(
         notes.append(str(problem))
     if is_new and all(column for _, column in target_columns(model, table)):
         try:
-            scored = verdict_on(run, model, card, table, progress, (encoded, answered))
+            scored = score_new_rows(run, model, card, table, progress, (encoded, answered))
             verdict.append(f"On {counted(len(scored.scored.part), 'row')}: {_score_words(scored)}")
             notes += scored.notes
         except DataError as problem:

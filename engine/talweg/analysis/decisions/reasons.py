@@ -16,7 +16,7 @@ from talweg.values import Array
 from talweg.wording import quoted
 
 
-def sought_label(model: Model, card: Scorecard | None) -> int | None:
+def positive_label(model: Model, card: Scorecard | None) -> int | None:
     """Of two classes, the one to explain in every row, so that a sign always means the same."""
     code = model.encoder.target(model.plan.targets[0])
     return (
@@ -32,7 +32,7 @@ def reasons_for(
     """The columns reason_1, reason_2 and so on for some rows, and a note on how to read them."""
     if not (isinstance(count, Integral) and count > 0):
         raise SettingsError(f"Say how many reasons to give, from 1 up, and not {count}.")
-    encoder, explainer, label = model.encoder, Explainer(model, card), sought_label(model, card)
+    encoder, explainer, label = model.encoder, Explainer(model, card), positive_label(model, card)
     pairs = zip(encoder.inputs, encoder.columns_in(table), strict=True)
     columns = {code.column: column for code, column in pairs if code.is_one_value}
     inputs, names, sizes = encoder.encode(table, rows=rows).inputs, [], []

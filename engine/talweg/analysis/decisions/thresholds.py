@@ -29,18 +29,18 @@ def _required(model: Model) -> TargetEncoding:
 
 
 def threshold_at(model: Model, card: Scorecard | None, chance: float) -> Threshold:
-    """A threshold at this probability of the positive class (see `sought_classes`)."""
+    """A threshold at this probability of the positive class (see `positive_classes`)."""
     code = _required(model)
     is_first = card is not None and card.sought.get(code.column) == code.classes[0]
     usual = Threshold(target=code.column, label=0 if is_first else 1, chance=0)
-    return (usual if card else model.cut_for(code.column) or usual).replace(
+    return (usual if card else model.threshold_for(code.column) or usual).replace(
         chance=chance, costs=None
     )
 
 
 def cut_of(model: Model) -> Threshold | None:
     """The threshold that it answers by, unless it simply gives the likelier class."""
-    return model.cut_for(code.column) if (code := model.two_classes) else None
+    return model.threshold_for(code.column) if (code := model.two_classes) else None
 
 
 def threshold_words(model: Model) -> str:
@@ -69,7 +69,7 @@ class CutOutcome(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Cuts:
+class ThresholdCurve:
     """The possible thresholds, and what each does on the held-out rows."""
 
     usual: Threshold
@@ -77,7 +77,7 @@ class Cuts:
     ranking: Ranking
 
     @classmethod
-    def of(cls, model: Model, card: Scorecard) -> "Cuts":
+    def of(cls, model: Model, card: Scorecard) -> "ThresholdCurve":
         """Builds them from a scorecard. Raises SettingsError unless both classes are held out."""
         code = _required(model)
         if not (card.held_out and (ranking := card.held_out.ranking()).is_mixed):

@@ -12,7 +12,7 @@ from talweg.analysis.evaluation.background import outputs_of
 from talweg.data import CategoryEncoding, Dataset, Encoder, NumberEncoding, Table, table_from
 from talweg.progress import Progress, no_progress
 from talweg.training import Model
-from talweg.training.predictor import sought_classes
+from talweg.training.predictor import positive_classes
 from talweg.values import Array
 
 _POINTS, _MOST_LABELS = 25, 12
@@ -121,7 +121,7 @@ def dependence(
 
     It leaves out rare categories and far values, where it would be a guess or point to one row.
     """
-    inputs = dataset.train.spread(_ROWS_COUNTED).inputs
+    inputs = dataset.train.subsample(_ROWS_COUNTED).inputs
 
     def levels_for(code: Code, place: slice) -> Array:
         levels = np.sort(code.levels_of(inputs[:, place]).astype(float))
@@ -136,7 +136,7 @@ def dependence(
         return even if is_count else np.linspace(inner[0], inner[-1], _POINTS)
 
     shares = dataset.class_shares(target)
-    label = sought_classes(shares)[0] if len(shares) == 2 else int(np.argmax([*shares, 0]))
+    label = positive_classes(shares)[0] if len(shares) == 2 else int(np.argmax([*shares, 0]))
     count = max(20, min(_ROWS_AVERAGED, _ROWS_AVERAGED * 200 // dataset.encoder.width))
     rows = np.asarray(inputs[np.random.default_rng(0).permutation(len(inputs))[:count]])
     return _swept(model, rows, names, label, levels_for, progress, target)

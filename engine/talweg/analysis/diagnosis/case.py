@@ -10,7 +10,7 @@ from talweg.analysis.diagnosis.finding import Fix
 from talweg.analysis.diagnosis.trials import Errors, Trials
 from talweg.analysis.health.layer_statistics import LayerStatistics, Monitor
 from talweg.analysis.health.plateaus import plateaus
-from talweg.network.heads import ClassesHead, Head
+from talweg.network.heads import ClassificationHead, Head
 from talweg.network.losses import SigmoidCrossEntropy, Typed
 from talweg.progress import Progress
 from talweg.training import Model, Snapshot
@@ -132,10 +132,10 @@ def _blind(head: Head, answers: Array, class_weights: Array | None) -> float:
     if isinstance(head.loss, Typed):
         y = (
             head.codebook()[:, answers]
-            if isinstance(head, ClassesHead)
+            if isinstance(head, ClassificationHead)
             else answers.astype(np.float64)
         )
-        return head.loss.least_for_one_answer(y)
+        return head.loss.best_constant_error(y)
     if not head.classes:
         y = answers.astype(np.float64)
         if head.loss.name == "absolute":

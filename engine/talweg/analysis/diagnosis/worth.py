@@ -15,7 +15,7 @@ from talweg.data.dataset import chosen_target
 from talweg.data.guards.drift import drifting_column
 from talweg.data.guards.roles import LEAK
 from talweg.training import Design
-from talweg.training.predictor import Prediction, Predictor, Trivial, sought_classes
+from talweg.training.predictor import Prediction, Predictor, Trivial, positive_classes
 from talweg.values import Array
 from talweg.wording import listed, quoted
 
@@ -78,7 +78,7 @@ def near_chance(case: Case) -> Finding | None:
             if dataset.split.kind == "group"
             else len(truth)
         )
-        rarer = np.mean([min(x, 1 - x) for x in shares[sought_classes(shares)]])
+        rarer = np.mean([min(x, 1 - x) for x in shares[positive_classes(shares)]])
         by_chance = (12 * witnesses * rarer * (1 - rarer) * max(1, len(shares) - 1)) ** -0.5
         if score > np.clip(0.5 + 2.5 * by_chance, 0.53, 0.8):
             return None

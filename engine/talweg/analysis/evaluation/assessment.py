@@ -84,7 +84,7 @@ class Assessment:
     def trivial(self, name: str, target: str) -> Scored:
         """Scores a constant prediction. With costs, it is the cheaper one in training."""
         guesser, part = Trivial(self.dataset), self._part(name)
-        guess, cut = guesser.answer(target, part.inputs), self.run.model().cut_for(target)
+        guess, cut = guesser.answer(target, part.inputs), self.run.model().threshold_for(target)
         if cut and cut.costs:
             guess = guess.cut_at(cut.replace(chance=cut.costs[1] / sum(cut.costs)))
         return self._scored(guesser, replace(guess, cut=cut), name, part)
@@ -186,7 +186,7 @@ class Assessment:
                 1
             ]
 
-        answer, cut = answer_on(name), self.run.model().cut_for(target)
+        answer, cut = answer_on(name), self.run.model().threshold_for(target)
         if cut and cut.costs and "validation" in self.parts:
             chances = answer_on("validation").probabilities
             assert chances is not None
@@ -198,10 +198,10 @@ class Assessment:
 
     def _scored(self, predictor: Predictor, answer: Prediction, name: str, part: Part) -> Scored:
         dataset, scored = self.dataset, Scored.on(answer, self.dataset, part)
-        if name != "test" or answer.classes or answer.features or not len(dataset.wild_rows):
+        if name != "test" or answer.classes or answer.features or not len(dataset.outlier_rows):
             return scored
-        weights = chances_of_testing(dataset.table, dataset.split, dataset.wild_rows)
-        if not len(rows := dataset.wild_rows[weights > 0]):
+        weights = chances_of_testing(dataset.table, dataset.split, dataset.outlier_rows)
+        if not len(rows := dataset.outlier_rows[weights > 0]):
             return scored
         inputs = dataset.encoder.encode(dataset.table, np.float32, rows).inputs
         said = predictor.answer(answer.target, inputs).values

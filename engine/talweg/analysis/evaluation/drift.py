@@ -46,7 +46,7 @@ def _counted(code: Encoding, levels: Array, marks: Array) -> Array:
 def spreads_of(dataset: Dataset) -> dict[str, Spread]:
     """A histogram of each input column over the training rows, by name."""
     encoder, found = dataset.encoder, {}
-    inputs = dataset.train.spread(200 if encoder.picture else _MOST_ROWS).inputs
+    inputs = dataset.train.subsample(200 if encoder.picture else _MOST_ROWS).inputs
     for code, place in zip(encoder.inputs, encoder.slices, strict=True):
         levels = code.levels_of(inputs[:, place]).astype(float)
         if code.categories:

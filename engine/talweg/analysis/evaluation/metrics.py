@@ -7,7 +7,7 @@ import numpy as np
 from talweg.analysis.evaluation.ranking import Ranking
 from talweg.data import Part, TargetEncoding
 from talweg.network import Plan
-from talweg.training.predictor import Prediction, Threshold, sought_classes
+from talweg.training.predictor import Prediction, Threshold, positive_classes
 from talweg.values import Array
 
 PARTS = ("train", "validation", "test")
@@ -52,7 +52,7 @@ def truth_of(code: TargetEncoding, part: Part) -> Array:
 
 def judged(part: Part, plan: Plan) -> Part:
     """The rows of a part to score: all, but for an autoencoder a sample that bounds the memory."""
-    return part.spread(max(100, _MOST_REBUILT // plan.shape.inputs)) if plan.rebuilds else part
+    return part.subsample(max(100, _MOST_REBUILT // plan.shape.inputs)) if plan.rebuilds else part
 
 
 def confusion(answer: Prediction, truth: Array) -> Array:
@@ -83,7 +83,7 @@ def count_scores(counts: Array, shares: Array, cut: Threshold | None) -> Scores:
     sizes = counts.sum(1)
     return {
         **({"cost": float((counts * cut.prices).sum())} if cut and cut.costs else {}),
-        "recall": _mean([counts[c, c] / sizes[c] for c in sought_classes(shares) if sizes[c]]),
+        "recall": _mean([counts[c, c] / sizes[c] for c in positive_classes(shares) if sizes[c]]),
         "accuracy": float(counts.trace() / sizes.sum()),
     }
 
@@ -102,7 +102,7 @@ def scores(answer: Prediction, truth: Array, shares: Array) -> Scores:
     """
     if answer.probabilities is None:
         return amount_scores(answer.values, truth)
-    sought = sought_classes(shares)
+    sought = positive_classes(shares)
     some = slice(None, None, 1 + len(truth) * len(sought) // _MOST_RANKED)
     rankings = (Ranking.of(answer.probabilities[some, c], truth[some] == c) for c in sought)
     ranked = [(each.area, each.average_precision) for each in rankings if each.is_mixed]

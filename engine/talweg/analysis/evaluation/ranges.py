@@ -14,7 +14,7 @@ _ROWS_A_KNOT, _MOST_KNOTS = 60, 8
 _MOST_KEPT = 500  # misses
 
 
-class Ranges(Value):
+class ConformalIntervals(Value):
     """How far a model missed rows that it had not learned from."""
 
     knots: tuple[float, ...] = Field(min_length=1)  # predictions, rising

@@ -43,7 +43,7 @@ def reconstructions(
     """Computes the reconstructions, for a model whose first Output has the input as its target."""
     plan, code = model.plan, dataset.encoder.targets[0]
     name = "validation" if len(dataset.validation) else "train"
-    part = getattr(dataset, name).spread(4 * rows_for(plan) if plan.is_spatial else 800)
+    part = getattr(dataset, name).subsample(4 * rows_for(plan) if plan.is_spatial else 800)
     ends = {head.source for head in plan.heads}
     necks = [i for i in plan.neurons if plan.widths[i] == 2 and i not in ends][:1]
     values = model.outputs(part.inputs, progress, [*(head.source for head in plan.heads), *necks])

@@ -9,14 +9,14 @@ from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.background import Background, background_of, outputs_of
 from talweg.analysis.evaluation.drift import Spread, spreads_of
 from talweg.analysis.evaluation.metrics import BY_CUT, Scores, count_scores, in_order
-from talweg.analysis.evaluation.ranges import Ranges
+from talweg.analysis.evaluation.ranges import ConformalIntervals
 from talweg.analysis.evaluation.ranking import Tally
 from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.evaluation.uncertainty import Pairs, count_intervals
 from talweg.data import Dataset
 from talweg.progress import Progress, no_progress
 from talweg.training import Model, Snapshot
-from talweg.training.predictor import Threshold, sought_classes
+from talweg.training.predictor import Threshold, positive_classes
 from talweg.values import Value
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Scorecard(Value):
     sought: dict[str, str]  # for a target of two classes, the one that recall is of
     # By target: the mean and the standard deviation over the members' folds.
     cross_validation: dict[str, Pairs] = Field(default_factory=dict)
-    ranges: dict[str, Ranges] = Field(default_factory=dict)  # by target
+    ranges: dict[str, ConformalIntervals] = Field(default_factory=dict)  # by target
     spreads: dict[str, Spread] = Field(default_factory=dict)  # by input
     shares: dict[str, tuple[float, ...]] = Field(default_factory=dict)  # of each target's classes
     held_out: Tally | None = None  # of the rows on which a threshold is chosen
@@ -60,7 +60,7 @@ class Scorecard(Value):
         """The scorecard at the model's threshold, for the same weights, from the tallies alone."""
         if (code := model.two_classes) is None:
             return self
-        target, cut = code.column, model.cut_for(code.column)
+        target, cut = code.column, model.threshold_for(code.column)
         folds = _uncut(self.cross_validation.get(target, {}))
         return self.replace(
             parts={name: self._recut(part, target, cut) for name, part in self.parts.items()},
@@ -73,7 +73,7 @@ class Scorecard(Value):
         network, trivial = _uncut(part.network[target]), _uncut(part.trivial[target])
         pairs = _uncut(part.intervals.get(target, {}))
         if part.tally:
-            label = sought_classes(shares)[0]
+            label = positive_classes(shares)[0]
             counts = part.tally.ranking().counts(cut.chance if cut else 0.5, label)
             guess = -shares @ cut.prices if cut else shares
             network |= count_scores(counts, shares, cut)
@@ -117,7 +117,7 @@ def card_of(assessment: Assessment, progress: Progress = no_progress) -> Scoreca
     progress()
     held = assessment.held_out(progress)
     ranges = {
-        name: Ranges.of(x.answer.values, x.truth)
+        name: ConformalIntervals.of(x.answer.values, x.truth)
         for name, x in held.items()
         if not (x.answer.classes or x.answer.features) and (abs(x.answer.values) < 1e150).all()
     }
@@ -126,7 +126,7 @@ def card_of(assessment: Assessment, progress: Progress = no_progress) -> Scoreca
     return Scorecard(
         parts=parts,
         sought={
-            name: model.encoder.target(name).classes[sought_classes(shares)[0]]
+            name: model.encoder.target(name).classes[positive_classes(shares)[0]]
             for name, shares in assessment.shares.items()
             if len(shares) == 2
         },

@@ -21,7 +21,7 @@ from talweg.analysis.evaluation.ranking import Ranking
 from talweg.analysis.evaluation.uncertainty import Gap, Pairs, gap_of, intervals
 from talweg.data import Dataset, Part
 from talweg.errors import DataError
-from talweg.training.predictor import Prediction, sought_classes
+from talweg.training.predictor import Prediction, positive_classes
 from talweg.values import Array
 from talweg.wording import quoted
 
@@ -72,7 +72,7 @@ class Scored:
         """The 95% confidence interval of each score."""
         if self.answer.features or not np.isfinite(self.answer.values).all():
             return {}
-        found = intervals(self.answer, self.truth, self.shares, self._witnesses)
+        found = intervals(self.answer, self.truth, self.shares, self._sampling_units)
         if pair := found.get("accuracy"):
             found["accuracy"] = pair[0] * self._known_share, pair[1] * self._known_share
         return found
@@ -91,7 +91,7 @@ class Scored:
     @property
     def label(self) -> int:
         """The index of the positive class, for a target of two classes."""
-        return sought_classes(self.shares)[0]
+        return positive_classes(self.shares)[0]
 
     def ranking(self, label: int) -> Ranking:
         """The rows ranked by one class's probability."""
@@ -156,14 +156,14 @@ class Scored:
             for x, at in zip((self, other), places, strict=True)
         ]
         measure = "cost" if by_cost else "squared error"
-        return gap_of(errors, self._witnesses[places[0]], measure) if len(both) else None
+        return gap_of(errors, self._sampling_units[places[0]], measure) if len(both) else None
 
     @property
     def _known_share(self) -> float:
         return len(self.part) / (len(self.part) + self.strangers)
 
     @cached_property
-    def _witnesses(self) -> Array:
+    def _sampling_units(self) -> Array:
         """Each row's independent sampling unit, (rows,) from 0: its group, or else itself."""
         if self.units is None:
             return np.arange(len(self.part))

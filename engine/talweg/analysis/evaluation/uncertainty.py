@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from talweg.analysis.evaluation.metrics import confusion, scores
-from talweg.training.predictor import Prediction, Threshold, sought_classes
+from talweg.training.predictor import Prediction, Threshold, positive_classes
 from talweg.values import Array
 
 Pairs = dict[str, tuple[float, float]]
@@ -44,7 +44,7 @@ def intervals(answer: Prediction, truth: Array, shares: Array, units: Array) -> 
 
 def count_intervals(counts: Array, shares: Array, cut: Threshold | None) -> Pairs:
     """The 95% intervals that follow from a confusion matrix, if the rows are independent."""
-    rows, label = int(counts.sum()), sought_classes(shares)[0]
+    rows, label = int(counts.sum()), positive_classes(shares)[0]
     pairs = {"accuracy": _wilson(counts.trace() / rows, rows)}
     if len(shares) == 2 and (sought := counts[label].sum()):
         pairs["recall"] = _wilson(counts[label, label] / sought, sought)

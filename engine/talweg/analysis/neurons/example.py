@@ -13,7 +13,7 @@ from talweg.compute.tape import Tape
 from talweg.data import ArrayEncoding, Dataset
 from talweg.network import Plan
 from talweg.network.axes import PictureShape, Shape
-from talweg.network.heads import ClassesHead
+from talweg.network.heads import ClassificationHead
 from talweg.network.kinds.base import Span
 from talweg.progress import Progress, no_progress
 from talweg.runtime.program import Program, chunk_rows, rows_for
@@ -113,7 +113,7 @@ def contributions(model: Model, row: Array, answer: Prediction) -> Array:
     program, tape = Program(plan, model.vector, _STEPS), Tape(model.weights.dtype)
     program.inputs[:, 1:] = blank + (np.arange(_STEPS)[:, None] + 0.5) / _STEPS * (row[1:] - blank)
     lead = np.eye(head.width)[0]
-    if isinstance(head, ClassesHead):
+    if isinstance(head, ClassificationHead):
         lead = head.codebook()[:, answer.values[0]]
         lead = lead - lead.mean() if head.width > 1 else 2 * (lead > 0) - 1
     seed = np.repeat(lead[:, None], _STEPS, 1).astype(tape.dtype)
@@ -125,7 +125,7 @@ def contributions(model: Model, row: Array, answer: Prediction) -> Array:
     return np.asarray(sum(found[i].output.mean(1) for i in whole) * (row[1:] - blank))
 
 
-def patch_of(plan: Plan, unit: Unit) -> Patch:
+def receptive_field(plan: Plan, unit: Unit) -> Patch:
     """The pixels that a unit can see: its receptive field."""
     _, *sides = plan.shape.picture or (1, 1, 1)
     seen: dict[int, list[Patch]] = {unit.node: [((unit.y, unit.y), (unit.x, unit.x))]}
@@ -145,7 +145,7 @@ def patch_of(plan: Plan, unit: Unit) -> Patch:
     return (int(low[0]), int(high[0])), (int(low[1]), int(high[1]))
 
 
-class Exciting(NamedTuple):
+class TopActivation(NamedTuple):
     """A training row that excites a unit, and where."""
 
     position: int  # among the training rows
@@ -177,7 +177,7 @@ class Peaks:
             node: [np.hstack(x) for x in zip(*own, strict=True)] for node, own in found.items()
         }
 
-    def exciting(self, unit: Unit) -> list[Exciting]:
+    def top_activations(self, unit: Unit) -> list[TopActivation]:
         """The training rows that activate a unit most, the strongest first."""
         (heights, places), plan = self._peaks[unit.node], self.model.plan
         best = np.argsort(-heights[unit.number], kind="stable")[:_EXCITING]
@@ -186,6 +186,8 @@ class Peaks:
         )
         spots = (divmod(place, plan.shapes[unit.node][-1]) for place in places[unit.number, best])
         return [
-            Exciting(int(row), picture, patch_of(plan, Unit(unit.node, unit.number, *spot)))
+            TopActivation(
+                int(row), picture, receptive_field(plan, Unit(unit.node, unit.number, *spot))
+            )
             for row, picture, spot in zip(self._rows[best], pictures, spots, strict=True)
         ]

@@ -11,8 +11,8 @@ from talweg.data.encoding.base import (
     VALUES_AT_ONCE,
     Batch,
     Encoding,
-    Excerpt,
     Fitting,
+    TableSlice,
     X,
     missing_note,
 )
@@ -70,7 +70,7 @@ class ArrayEncoding(Encoding):
             )
 
     @classmethod
-    def read(cls, batch: Batch[Self], cells: Excerpt) -> Iterator[Array]:
+    def read(cls, batch: Batch[Self], cells: TableSlice) -> Iterator[Array]:
         (code,), (column,) = batch.codes, cells.columns
         if column.kind != "array" or column.values.shape[1] != code.width:
             raise DataError(f"Column {quoted(code.column)} must hold {code.width:,} numbers a row.")

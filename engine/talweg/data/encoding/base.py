@@ -36,7 +36,7 @@ class Fitting(NamedTuple):
     amounts: Array | None  # the target in those rows, if it is a number
 
 
-class Excerpt(NamedTuple):
+class TableSlice(NamedTuple):
     """The part of a table that a batch is to read."""
 
     columns: Sequence[Any]  # for each encoding its Column, or its position in the block
@@ -57,6 +57,10 @@ class Batch(Generic[Code]):
         """`markers` are the user's own words and numbers for a missing cell."""
         self.codes, self.markers = codes, markers
         self._settings: dict[str, Array] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """scikit-learn and joblib copy an encoder, and a term's functions cannot be copied."""
+        return Batch, (self.codes, self.markers)
 
     def each(self, setting: str) -> Array:
         """One setting of every column, as an array."""
@@ -92,7 +96,7 @@ class Encoding(Value):
         raise NotImplementedError
 
     @classmethod
-    def read(cls, batch: Batch[Any], cells: Excerpt) -> Iterator[Array]:
+    def read(cls, batch: Batch[Any], cells: TableSlice) -> Iterator[Array]:
         """Reads the cells as the float64 values of `X`, a few rows at a time."""
         raise NotImplementedError
 

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import NonNegativeInt, model_validator
 
 from talweg.data import limits
-from talweg.data.encoding.base import Batch, Encoding, Excerpt, Fitting, X, missing_note
+from talweg.data.encoding.base import Batch, Encoding, Fitting, TableSlice, X, missing_note
 from talweg.data.encoding.conversion import as_positions
 from talweg.data.parsing.labels import MISSING, UNSEEN, label_positions
 from talweg.data.parsing.missing import missing_labels
@@ -69,7 +69,7 @@ class CategoryEncoding(Encoding):
             )
 
     @classmethod
-    def read(cls, batch: Batch[Self], cells: Excerpt) -> Iterator[Array]:
+    def read(cls, batch: Batch[Self], cells: TableSlice) -> Iterator[Array]:
         """Gives each cell's place among the labels: one past the last if missing, or UNSEEN."""
         (code,), (column,), rows = batch.codes, cells.columns, cells.rows
         positions = as_positions(column, code.labels, missing_labels(batch.markers))[rows]

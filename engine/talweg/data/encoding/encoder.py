@@ -14,7 +14,7 @@ from pydantic import Field, SerializeAsAny, field_validator, model_validator
 from talweg.data import limits
 from talweg.data.columns import array_column
 from talweg.data.encoding.arrays import ArrayEncoding
-from talweg.data.encoding.base import ENCODINGS, Batch, Encoding, Excerpt
+from talweg.data.encoding.base import ENCODINGS, Batch, Encoding, TableSlice
 from talweg.data.encoding.byte_rows import Inputs, as_bytes
 from talweg.data.encoding.scaling import LARGEST, too_large
 from talweg.data.encoding.targets import TargetEncoding
@@ -149,7 +149,10 @@ class Encoder(Value):
         inputs, by_column = np.empty((len(rows), 1 + self.width), dtype), dict[str, list[str]]()
         inputs[:, 0] = 1
         for done, (batch, indexes, places) in enumerate(self.batches):
-            cells, start = Excerpt([columns[i] for i in indexes], table.block, rows, by_column), 0
+            cells, start = (
+                TableSlice([columns[i] for i in indexes], table.block, rows, by_column),
+                0,
+            )
             is_stretch = places[-1] - places[0] == len(places) - 1  # which is faster to write
             own = (
                 slice(places[0], places[-1] + 1)

@@ -119,14 +119,14 @@ def medians(block: Array) -> Array:
     return np.where(counts[:, 0] > 0, middle[:, 0] / 2 + middle[:, 1] / 2, 0.0)
 
 
-def may_be_wild(block: Array) -> Array:
-    """A quick outlier test on each row of (columns, n). It misses none that `wild_fences` finds."""
+def may_have_outliers(block: Array) -> Array:
+    """A quick test on each row of (columns, n). It misses none that `outlier_bounds` finds."""
     distances = np.nan_to_num(np.abs(block / 2 - medians(block)[:, None] / 2), copy=False)
     inner = max(0, block.shape[1] - 1 - max(2, block.shape[1] // 20))
     return np.asarray(distances.max(1) / _LEAST_LEAP > np.partition(distances, inner, 1)[:, inner])
 
 
-def wild_fences(values: Array) -> tuple[float, float] | None:
+def outlier_bounds(values: Array) -> tuple[float, float] | None:
     """The bounds outside which a few values are outliers, or None if there are no outliers.
 
     In a tail, each distance from the median exceeds the next by a factor whose logarithm is about

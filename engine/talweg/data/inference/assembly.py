@@ -48,7 +48,7 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
         grid.notes.append(f"Numbered the repeated column names: {listed(renamed)}.")
     if len(request.reading.columns) == len(names):
         names = [column.name for column in request.reading.columns]
-    typist = _Typist(grid, request)
+    typist = _KindInference(grid, request)
     columns = []
     for position, name in enumerate(names):
         progress(position / len(names))
@@ -124,7 +124,7 @@ def _drop_empty_columns(grid: Grid, request: Request) -> None:
     grid.header = grid.header and [header[j] for j in kept]
 
 
-class _Typist:
+class _KindInference:
     """Gives each column its kind, in the light of how the rest of the file is written."""
 
     def __init__(self, grid: Grid, request: Request) -> None:

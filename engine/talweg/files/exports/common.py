@@ -42,7 +42,7 @@ def targets_of(model: Model) -> list[ExportedTarget]:
             unit,
             f"_{name}" if index else "",
             model.priors.get(name),
-            model.cut_for(name),
+            model.threshold_for(name),
         )
         for index, (head, unit, name) in enumerate(places)
     ]

@@ -119,7 +119,7 @@ def numbers_only(model: Model) -> Exported:
         f"Give each category of {listed(labels)} as its place, from 0, in the metadata.": labels,
         f"Floats blur the values of {listed(blurred)}, so answers may differ.": blurred,
         "It gives probabilities alone. Their threshold is in the metadata.": any(
-            map(model.cut_for, model.plan.targets)
+            map(model.threshold_for, model.plan.targets)
         ),
     }
     return Exported(content, tuple(note for note, applies in notes.items() if applies))

@@ -261,7 +261,7 @@ def _data(run: Snapshot, dataset: Dataset | None, card: Scorecard) -> Iterator[M
         for name, reason in dataset.roles.left_out.items():
             reasons.setdefault(reason, []).append(name)
         facts = [f"Left out {listed(names, _MOST_COLUMNS)}: {x}." for x, names in reasons.items()]
-        if wild := len(dataset.wild_rows):
+        if wild := len(dataset.outlier_rows):
             facts.append(f"Set aside {counted(wild, 'row')} with a target far from all others.")
         if unused := int((dataset.split.parts < 0).sum()) - wild:
             facts.append(

@@ -18,7 +18,7 @@ def limited_by(run: Snapshot, settings: TrainingSettings) -> Snapshot:
 def widened_limits(run: Snapshot, settings: TrainingSettings) -> TrainingSettings:
     """The settings, with each epoch or patience limit that the run has reached doubled."""
     waited = run.epoch - run.best.epoch
-    if run.stops_early and run.epoch >= run.schedule.last_awaited(run.best.epoch):
+    if run.stops_early and run.epoch >= run.schedule.early_stop_epoch(run.best.epoch):
         settings = settings.replace(patience=2 * waited)
     if run.epoch >= run.schedule.epochs:
         settings = settings.replace(epochs=max(2 * run.epoch, 100))

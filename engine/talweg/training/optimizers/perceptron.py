@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from talweg.network import Plan
-from talweg.network.heads import ClassesHead
+from talweg.network.heads import ClassificationHead
 from talweg.network.kinds import Dense, HardThreshold, Input, Output
 from talweg.training.optimizers.base import Optimizer
 from talweg.values import Array
@@ -52,7 +52,7 @@ class Perceptron(Optimizer):
     def _signs(self) -> Array:
         """The target y = ±1 of each unit for each class, (units, 2)."""
         head = self.objective.plan.heads[0]
-        assert isinstance(head, ClassesHead)
+        assert isinstance(head, ClassificationHead)
         return np.where(head.codebook() == 1, 1.0, -1.0)
 
     def step(self, batch: Array, rate: float) -> None:

@@ -19,7 +19,7 @@ def has_neighbors(dataset: Dataset) -> bool:
     """Whether rows are pictures in which neighboring values are alike, as convolution assumes."""
     if not (shape := dataset.encoder.picture) or min(shape[1:]) < 6:
         return False
-    x = dataset.train.spread(200).inputs[:, 1:].reshape(-1, *shape)
+    x = dataset.train.subsample(200).inputs[:, 1:].reshape(-1, *shape)
     x = x - x.mean(0)
     together = np.mean(x[..., 1:] * x[..., :-1]), np.mean(x[..., 1:, :] * x[..., :-1, :])
     return bool(min(together) > 0.2 * np.mean(x * x))

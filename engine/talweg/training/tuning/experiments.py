@@ -146,7 +146,9 @@ def _together(designs: Sequence[Design], dataset: Dataset, progress: Progress) -
     for epoch in run:
         progress(epoch / run.schedule.epochs)
         waited = (
-            i for i, best in enumerate(run.best_epochs) if epoch == run.schedule.last_awaited(best)
+            i
+            for i, best in enumerate(run.best_epochs)
+            if epoch == run.schedule.early_stop_epoch(best)
         )
         if stops_early and (due := [index for index in waited if index not in ended]):
             snapshot = run.snapshot()

@@ -19,7 +19,7 @@ import numpy as np
 from talweg.compute.parallel import end_with_parent, usable_cores, using_cores
 from talweg.data import Dataset
 from talweg.data.dataset import TrainingData
-from talweg.data.folds import deal_folds
+from talweg.data.folds import assign_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.errors import NO_TEMPORARY_SPACE, FileError, SettingsError, TalwegError
 from talweg.network.checks import most_members
@@ -158,7 +158,7 @@ class _Search:
             )
         if not len(dataset.validation):
             raise SettingsError("A search needs validation rows to judge its trials by.")
-        folds = None if design.data.seen else deal_folds(dataset, _LATER.stop, design.data.seed)
+        folds = None if design.data.seen else assign_folds(dataset, _LATER.stop, design.data.seed)
         if folds is None:
             parts = np.repeat([TRAIN, VALIDATION], [len(dataset.train), len(dataset.validation)])
             folds = np.tile(parts.astype(np.int8), (_LATER.stop, 1))

@@ -8,10 +8,10 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import PositiveFloat
 
-from talweg.data.encoding.base import Batch, Encoding, Excerpt, Fitting, X
+from talweg.data.encoding.base import Batch, Encoding, Fitting, TableSlice, X
 from talweg.data.encoding.conversion import as_numbers
 from talweg.data.encoding.numbers.fitting import CYCLE_DAYS, Cycle, LogScale, fitted_settings
-from talweg.data.encoding.numbers.notes import gap_notes, order_note, wild_note
+from talweg.data.encoding.numbers.notes import gap_notes, order_note, outlier_note
 from talweg.data.encoding.outliers import far_limits, far_note, far_values, outside
 from talweg.data.encoding.scaling import LARGEST, is_blurred_by_floats
 from talweg.data.parsing.numbers import as_fractions, marker_numbers
@@ -50,7 +50,7 @@ class NumberEncoding(Encoding):
         return (cls(**settings) for settings in fitted_settings(columns, fitting))
 
     @classmethod
-    def read(cls, batch: Batch[Self], cells: Excerpt) -> Iterator[Array]:
+    def read(cls, batch: Batch[Self], cells: TableSlice) -> Iterator[Array]:
         """Reads all the columns together, and looks one by one only at those that need a note."""
         codes, block = batch.codes, cells.block
         own = {
@@ -98,7 +98,7 @@ class NumberEncoding(Encoding):
         example = far[0] if len(far) and self.kind == "number" else None
         return [
             *gap_notes(self.column, self.unit, column.strays if column else {}, rows[absent]),
-            *wild_note(self.column, values[wild], rows[wild]),
+            *outlier_note(self.column, values[wild], rows[wild]),
             *far_note(self.column, len(far), self.span, example),
         ]
 
@@ -229,7 +229,7 @@ class DateEncoding(NumberEncoding):
     directions = "earlier", "later"
 
     @classmethod
-    def read(cls, batch: Batch[Self], cells: Excerpt) -> Iterator[Array]:
+    def read(cls, batch: Batch[Self], cells: TableSlice) -> Iterator[Array]:
         yield from super().read(batch, cells)
         for code, column in zip(batch.codes, cells.columns, strict=True):
             others = cells.notes.get(code.column, ())

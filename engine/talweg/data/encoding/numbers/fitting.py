@@ -9,7 +9,7 @@ from pydantic import PositiveFloat
 
 from talweg.data.encoding.base import VALUES_AT_ONCE, Fitting
 from talweg.data.encoding.conversion import as_numbers
-from talweg.data.encoding.outliers import may_be_wild, medians, outside, wild_fences
+from talweg.data.encoding.outliers import may_have_outliers, medians, outlier_bounds, outside
 from talweg.data.encoding.scaling import centers_and_scales, standardized
 from talweg.data.settings import DataSettings
 from talweg.data.table import Column
@@ -66,9 +66,9 @@ def _fit_numbers(
     for j in (
         ()
         if settings.keep_outliers
-        else np.flatnonzero(is_number & may_be_wild(everything)).tolist()
+        else np.flatnonzero(is_number & may_have_outliers(everything)).tolist()
     ):
-        fences[j] = wild_fences(everything[j])
+        fences[j] = outlier_bounds(everything[j])
         is_wild = outside(values[j], fences[j])
         absent[j] |= is_wild
         wild[j] = is_wild.sum()

@@ -28,7 +28,7 @@ def gap_notes(name: str, unit: str, strays: Mapping[int, str], gaps: Array) -> l
     return notes
 
 
-def wild_note(name: str, values: Array, rows: Array) -> list[str]:
+def outlier_note(name: str, values: Array, rows: Array) -> list[str]:
     """Names the values that lie far from all others, if there are any."""
     text = f"Column {quoted(name)}: {cells_named(values, rows)}, far from all other values"
     return (

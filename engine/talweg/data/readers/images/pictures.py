@@ -15,7 +15,7 @@ from talweg.compute.parallel import map_on_cores
 from talweg.data import limits
 from talweg.data.encoding.arrays import ArrayEncoding
 from talweg.data.encoding.encoder import Encoder
-from talweg.data.encoding.outliers import outside, wild_fences
+from talweg.data.encoding.outliers import outlier_bounds, outside
 from talweg.data.guards.near_copies import first_copies
 from talweg.data.ids import ID
 from talweg.data.names import find_name
@@ -151,7 +151,9 @@ def _levels(folder: Path, entries: Sequence[Entry], progress: Progress) -> Level
         with suppress(Exception):  # decoding the pictures reports it
             if depth_of(picture := opened(folder / entry.name)[0]) == depth:
                 values = (values := np.asarray(picture, float))[np.isfinite(values)]
-                values = values[~outside(values, wild_fences(values))]  # such as -9999 for no data
+                values = values[
+                    ~outside(values, outlier_bounds(values))
+                ]  # such as -9999 for no data
                 return [float(values.min()), float(values.max())]
         return []
 
