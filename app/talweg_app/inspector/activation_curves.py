@@ -22,6 +22,7 @@ class ActivationCurves(QWidget):
 
     def show_draft(self, draft: object) -> None:
         """Shows an activation's curves, or what is wrong with the formula typed so far."""
+        self.words.setStyleSheet(f"color: {colors().error}" if isinstance(draft, str) else "")
         if isinstance(draft, str):
             self.words.setText(draft)
         else:
@@ -80,9 +81,9 @@ class _Picture(QWidget):
                 ("θ(s)", c.activations, side.AlignTop | side.AlignLeft),
                 ("\nθ′(s)", c.accent, side.AlignTop | side.AlignLeft),
                 (
-                    f"s from {signals[0]:g} to {signals[-1]:g}".replace("-", "−"),
+                    f"\n\ns from {signals[0]:g} to {signals[-1]:g}".replace("-", "−"),
                     c.muted,
-                    side.AlignBottom | side.AlignRight,
+                    side.AlignTop | side.AlignLeft,
                 ),
             ):
                 painter.setPen(QColor(color))

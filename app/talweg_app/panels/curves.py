@@ -90,7 +90,9 @@ class CurvesPanel(Panel):
 
     @property
     def _logarithmic(self) -> bool:
-        return self.log.value and self.measure.value == "loss"
+        run = self.moment.run  # a typed loss may be negative
+        is_negative = run is not None and run.history["train_loss"].min() < 0
+        return self.log.value and self.measure.value == "loss" and not is_negative
 
     def _parts_of(self, snapshot: Snapshot) -> list[str]:
         if not snapshot.has_validation:

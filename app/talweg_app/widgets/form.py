@@ -64,6 +64,8 @@ class Form(QWidget):
                 editor.show_value(getattr(value, name), automatic.get(name))
             else:
                 editor.show_value(getattr(value, name))
+                if isinstance(editor, TextBox) and editor.isModified():
+                    self._draft(name, editor.text())
 
     def _editor(self, name: str, field: FieldInfo) -> Editor | None:
         propose = partial(self._propose, name)
@@ -115,7 +117,11 @@ class Form(QWidget):
         try:
             value = self._value.replace(**{name: new})
         except TalwegError as error:
-            self._refuse(str(error))
+            if isinstance(editor := self.editors[name], TextBox):  # one typo must not cost it all
+                editor.setModified(True)
+                self.refused.emit(str(error))
+            else:
+                self._refuse(str(error))
         else:
             title = type(value).model_fields[name].title or name
             self.edited.emit(f"Change {title.lower()}", value, name if stepped else None)

@@ -26,6 +26,8 @@ class Query(Worker, Generic[Answer]):
         self.key: object = _NOTHING
         self._subject: object = None
         self._clear = clear
+        self._answered_key: object = _NOTHING
+        self._show: Callable[[Answer], object] | None = None  # the way that suits the answer
 
     def ask(
         self,
@@ -42,7 +44,7 @@ class Query(Worker, Generic[Answer]):
         """
 
         def keep(answer: Answer) -> None:
-            self.answer = answer
+            self.answer, self._answered_key, self._show = answer, key, show
             show(answer)
 
         def fail(problem: TalwegError) -> None:
@@ -54,8 +56,8 @@ class Query(Worker, Generic[Answer]):
         if key != self.key:
             self.key = key
             self.request(job, keep, fail, rest=rest)
-        elif self.answer is not None:
-            show(self.answer)
+        elif self.answer is not None and self._show:
+            (show if key == self._answered_key else self._show)(self.answer)
 
     def turn_to(self, subject: object) -> None:
         """Names what the questions are about. An answer about anything else is forgotten."""

@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike
 from pydantic import ValidationError
 
 from talweg.analysis.evaluation.metrics import SCORE_TITLES
-from talweg.data.split import Split
+from talweg.data.split import TEST, TRAIN, UNUSED, VALIDATION, Split
 from talweg.data.table import Table
 from talweg.errors import FileError, GraphError
 from talweg.files import schema
@@ -149,7 +149,9 @@ def _split(archive: zipfile.ZipFile, record: schema.SplitRecord) -> Split:
     shape = len(record.keyed_by), len(parts)
     prints = _array(archive, f"splits/{record.digest}/fingerprints.npy", shape, np.uint32)
     split = Split(record.kind, record.column, parts, record.keyed_by, prints)
-    is_sound = split.digest == record.digest and np.isin(parts, (-1, 0, 1, 2)).all()
+    is_sound = (
+        split.digest == record.digest and np.isin(parts, (UNUSED, TRAIN, VALIDATION, TEST)).all()
+    )
     _require(is_sound, "a split was altered")
     return split
 
@@ -241,8 +243,8 @@ def _snapshot(
         at.get(best_epoch) if min(record.best_epochs) == best_epoch else None,
     )
     best = best or Checkpoint(best_epoch, weights("best_weights"))
-    is_apart = record.mid_epoch or "average" in record.optimizer_state
-    working = weights("working_weights") if is_apart else last.weights
+    has_own_weights = record.mid_epoch or "average" in record.optimizer_state
+    working = weights("working_weights") if has_own_weights else last.weights
     folds = remaining = None
     if record.has_folds:
         pool = np.isin(split.parts, (0, 1)).sum() if split else 0
@@ -264,7 +266,7 @@ def _snapshot(
         }
         for random in record.randoms
     )
-    state = {
+    state = {  # a network alone is stored without the member axis
         name: last.weights
         if name == "average" and not record.mid_epoch
         else _array(archive, f"{folder}/optimizer/{name}.npy")[... if stacked else None]

@@ -3,6 +3,10 @@
 from talweg.formulas import terms
 from talweg.formulas.terms import Function, Term, Value
 
+_FLOORED = terms.maximum._replace(text="{0}")
+"""Keeps a slope finite at zero, so that the flat side of a max gives 0, and not 0 × ∞."""
+_FLOOR = 1e-18
+
 
 def derivative(term: Value, name: str) -> Value:
     """The derivative of a term with respect to the named value, with zeros and ones simplified."""
@@ -39,10 +43,12 @@ def _partial(term: Term, place: int) -> Value:
         case terms.divide:
             return _times(-1.0, applied(terms.divide, term, b)) if place else _over(b)
         case terms.power if place:
-            return _times(term, applied(terms.log, a))
+            return _times(term, applied(terms.log, applied(_FLOORED, a, _FLOOR)))
         case terms.power:
             lower = applied(terms.subtract, b, 1.0)
-            return _times(b, applied(terms.power, a, lower))
+            is_root = isinstance(b, Term) or 0 < b < 1
+            base = applied(_FLOORED, a, _FLOOR) if is_root else a
+            return _times(b, applied(terms.power, base, lower))
         case terms.maximum | terms.minimum:  # at a tie, the second operand takes the gradient
             lead = (a, b) if term.head is terms.maximum else (b, a)
             is_first = applied(terms.greater, *lead)
@@ -52,7 +58,7 @@ def _partial(term: Term, place: int) -> Value:
         case terms.log:
             return _over(a)
         case terms.sqrt:
-            return 0.5 / term
+            return 0.5 / _FLOORED(term, _FLOOR)
         case terms.tanh:
             return 1 - terms.power(term, 2.0)
         case terms.sin:

@@ -79,6 +79,8 @@ def parsed(text: str, variables: str, *, learns: bool = False) -> Term:
                 value = -value if isinstance(sign, ast.USub) else value
             case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
                 operands = value_of(left, depth), value_of(right, depth + 1)  # a long sum is flat
+                if isinstance(operator, ast.Div) and operands[1] == 0:
+                    raise refusal("This divides by zero", node)
                 value = applied(_OPERATORS[type(operator)], *operands)
             case ast.Call(ast.Name(name), arguments, []) if name.lower() in FUNCTIONS:
                 count = 2 if name.lower() in ("max", "min") else 1
@@ -103,14 +105,15 @@ def parsed(text: str, variables: str, *, learns: bool = False) -> Term:
 
 def _tree_of(code: str) -> ast.expr:
     if strange := re.search(r"[^\w +\-*/(),.]", code, re.ASCII):
-        raise ValueError(f"A formula cannot have “{strange[0]}” in it")
+        advice = ". Use max, min or sign for a comparison" if strange[0] in "<>=" else ""
+        raise ValueError(f"A formula cannot have “{strange[0]}” in it{advice}")
     if surplus := code.count("(") - code.count(")"):
         raise ValueError(f"A “{')' if surplus > 0 else '('}” is missing")
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code, mode="eval").body
     except SyntaxError as error:
-        if pair := re.search(r"\b[\d.]+(?![eE][-+]?\d)[A-Za-z]\w*|[\w)] +\w+|\)\w+", code):
+        if pair := re.search(r"\b[\d.]+(?![eE][-+]?\d)[A-Za-z]\w*|(\w+|\)) +\w+|\)\w+", code):
             raise ValueError(
                 f"Write * to multiply, or brackets for a function: “{pair[0]}”"
             ) from None

@@ -122,7 +122,7 @@ class Typed(Loss):
     def __init__(self, text: str) -> None:
         self._text, self.term = text, parsed(text, "hy")
         self._slope = derivative(self.term, "h")
-        self.formula, self.derivative = f"e = Σ {text}", text_of(self._slope)
+        self.formula, self.derivative = f"e = Σ ({text})", text_of(self._slope)
 
     def __reduce__(self) -> tuple[object, ...]:
         """joblib copies a plan to other processes, and a term's functions cannot be copied."""
@@ -130,6 +130,15 @@ class Typed(Loss):
 
     def coding(self, width: int, low: float) -> object:
         return text_of(self.term), width, low
+
+    def is_unbounded(self) -> bool:
+        """Whether it keeps falling as h moves far from y, as when an abs is forgotten."""
+        h = np.array([[-1e3, -1e2, -10, 0.5, 10, 1e2, 1e3]])
+        tape, errors = Tape(np.float64), np.empty(h.shape)
+        self.terms(tape, h, h, np.full(h.shape, 0.5), errors)
+        with np.errstate(all="ignore"):
+            tape.play()
+        return any(side[0] < side[1] - 1 < side[2] - 2 for side in (errors[0], errors[0, ::-1]))
 
     def best_constant_error(self, y: Array) -> float:
         """Estimates the least mean loss that a constant prediction reaches.

@@ -16,7 +16,7 @@ COLUMNS = (
     "train_score",
     "validation_score",
     "seconds",
-    "passes",
+    "passes",  # over the training rows; a line search makes several in one epoch
 )
 MEASURES = COLUMNS[1:5]
 HistoryRow = tuple[float, ...]
@@ -54,8 +54,9 @@ class History:
         """The history of one member of an ensemble."""
         if self.rows.shape[1] == len(COLUMNS):
             return self
+        effort = map(COLUMNS.index, ("seconds", "passes"))
         first = len(COLUMNS) + index * len(MEASURES)
-        return History(self.rows[:, [0, *range(first, first + len(MEASURES)), 5, 6]])
+        return History(self.rows[:, [0, *range(first, first + len(MEASURES)), *effort]])
 
     def index_near(self, value: float, column: str = "epoch") -> int:
         """The row nearest a value of one of the rising columns: epoch, seconds or passes."""

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from talweg.data import Dataset
-from talweg.data.dataset import TrainingData
+from talweg.data.dataset import Part, TrainingData
 from talweg.data.folds import assign_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.network import Plan
 from talweg.network.initialization import carry, initial_weights, shared_layers
+from talweg.network.kinds.activations import Activation
 from talweg.runtime.examples import Examples
-from talweg.runtime.program import calibrate
+from talweg.runtime.program import calibrate, outputs
 from talweg.training.design import Design
 from talweg.training.model import Model
 from talweg.training.settings import TrainingSettings
@@ -78,3 +79,25 @@ def fresh_weights(
         stride = 1 + max(len(inputs) // _SAMPLE_ABOVE, inputs.size // _MOST_CALIBRATED)
         calibrate(plan, weights, inputs[::stride], layers)
     return weights
+
+
+def why_not_finite(plan: Plan, weights: Array, rows: Part) -> str:
+    """Says why the error is not finite at the initial weights, and names any formula at fault."""
+    nodes = [node for node in plan.nodes if node.op.has_output]
+    values = outputs(plan, weights, rows.subsample(200).inputs, nodes=[node.id for node in nodes])
+    is_finite = {node.id: np.isfinite(x).all() for node, x in zip(nodes, values, strict=True)}
+    for node, own in zip(nodes, values, strict=True):
+        if (
+            isinstance(node.op, Activation)
+            and all(is_finite[i] for i in node.inputs)
+            and np.isnan(own).any()
+        ):
+            name = plan.graph.labels[node.id]
+            return f"{name} has no value for some of its inputs: {node.op.formula}. Change it."
+    for head in plan.heads:
+        if head.loss.name == "formula" and all(is_finite.values()):
+            return f"The loss has no finite value for some rows: {head.loss.formula}. Change it."
+    return (
+        "The error is already infinite at the initial weights. Use smaller initial weights, or "
+        "scale the inputs."
+    )

@@ -14,13 +14,14 @@ from talweg.data.dataset import TrainingData
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.network import Plan
 from talweg.network.checks import MAX_WEIGHTS
+from talweg.network.losses import Typed
 from talweg.platforms import work_clock
 from talweg.progress import Canceled, Progress, no_progress
 from talweg.runtime.program import batch_rows
 from talweg.training.continuing.limits import can_follow
 from talweg.training.design import Design
 from talweg.training.history import Change, Checkpoint, Checkpoints, HistoryRow, HistoryWriter
-from talweg.training.members import folds_for, fresh_weights, members_of
+from talweg.training.members import folds_for, fresh_weights, members_of, why_not_finite
 from talweg.training.model import Model
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.optimizers.line_search import Bracket
@@ -52,6 +53,13 @@ def refusal(plan: Plan, settings: TrainingSettings) -> str:
         return ""
     if not plan.trainable:
         return "Every layer is frozen, so there is nothing to train."
+    for head in plan.heads:
+        is_open = plan.graph[head.source].op.bounds[1] == math.inf
+        if is_open and isinstance(head.loss, Typed) and head.loss.is_unbounded():
+            return (
+                "The loss keeps falling as h moves away from y, so training would run away. "
+                "Make it least where h equals y, with abs or a square."
+            )
     return OPTIMIZERS[settings.optimizer].refusal(plan)
 
 
@@ -115,10 +123,7 @@ class Run(Iterator[int]):
             self._best_epochs, self._least = [0] * self._count, [math.inf] * self._count
             self._blown_up = math.inf
             if not self._record(0):
-                raise SettingsError(
-                    "The error is already infinite at the initial weights. Use smaller initial "
-                    "weights, or scale the inputs."
-                )
+                raise SettingsError(why_not_finite(plan, start[0], dataset.train))
         self._checkpoints = Checkpoints((self._last,))
         self._blown_up = _BLOWN_UP * max(self._history.last[1], 1)
 

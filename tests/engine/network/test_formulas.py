@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import talweg
-from talweg.errors import SettingsError
+from talweg.errors import SettingsError, TalwegError
 from talweg.network import Plan
 from talweg.network.heads import DataShape
 from talweg.network.kinds import KINDS, Activation, Dense, Input, Output
@@ -100,7 +100,7 @@ def test_the_derivative_is_shown_plainly(text, slope):
         ("tnah(s)", "and not: “tnah”"),
         ("x * 2", "Write the formula in s, and not in: “x”"),
         ("a + 1", "must depend on s"),
-        ("s + 1 / 0", "no value"),
+        ("s + log(0)", "no value"),
         ("s + 9^9^9^9", "too large: “9^9^9”"),
         ("s.real + 1", "only numbers, letters"),
         ("__import__('os')", "cannot have “'”"),
@@ -203,3 +203,26 @@ def test_the_example_of_a_new_kind_in_the_docs_works(monkeypatch, tmp_path):
     runpy.run_path(str(tmp_path / "example.py"), {n: x for n, x in names.items() if n[0] != "_"})
     assert KINDS["softplus"]().curve(np.array([1.0])) == pytest.approx(np.log1p(np.e))
     assert talweg.train(CURVE, hidden=8, activation="softplus").evaluate()["r2"] > 0.8
+
+
+@pytest.mark.parametrize("text", ["sqrt(relu(s))", "relu(s)^0.5", "relu(s)^a"])
+def test_a_root_of_a_flat_side_has_no_slope_there(text):
+    assert KINDS["formula"](text=text).slopes(np.array([-1.0])) == 0
+    assert reopened(
+        talweg.train("moons", hidden=[4], activation=text, epochs=2)
+    ).run.snapshot.finished
+
+
+@pytest.mark.parametrize(
+    ("how", "complaint"),
+    [
+        ({"activation": "log(s)"}, "Formula has no value for some of its inputs"),
+        ({"activation": "s / 0"}, "divides by zero"),
+        ({"activation": "sin s"}, "“sin s”"),
+        ({"loss": "h - y"}, "training would run away"),
+        ({"loss": "sqrt(h - y)"}, "The loss has no finite value"),
+    ],
+)
+def test_a_formula_that_cannot_train_is_named(how, complaint):
+    with pytest.raises(TalwegError, match=complaint):
+        talweg.train("sine", hidden=[4], epochs=1, **how)

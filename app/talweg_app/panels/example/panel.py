@@ -166,6 +166,7 @@ class ExamplePanel(Panel):
         self.about.say((name, c.text), "" if shown.picture is None else ". These excite it most:")
         if shown.picture is not None:
             job = partial(_rank, shown, self.moment.dataset, unit, self._memory)
+            self._ranking.turn_to(unit)
             self._ranking.ask((shown, unit), job, self._show_exciting, rest=self.moment.rest or 0)
 
     def _show_exciting(self, found: list[TopActivation]) -> None:

@@ -42,6 +42,7 @@ class SurfacePanel(Panel):
         self._trainer = context.session.trainer
         self._held: tuple[Plane, Window] | None = None
         self._pair: tuple[Weight, ...] = ()
+        self._drawn: Surface | None = None
         self._overdue = QTimer(self, singleShot=True, interval=_OVERDUE_MS)
         self._overdue.timeout.connect(self._mark_stale)
         self.legend = Caption()
@@ -169,8 +170,10 @@ class SurfacePanel(Panel):
             self.caption.say(f"As of epoch {self.surface.survey.snapshot.epoch:,}. Updating…")
 
     def _show(self, surface: Surface) -> None:
-        self._overdue.stop()
-        self._fading.setEnabled(False)
+        if surface is not self._drawn:  # a mere redraw leaves it marked as stale
+            self._drawn = surface
+            self._overdue.stop()
+            self._fading.setEnabled(False)
         levels = surface.heights.min(), surface.heights.max()
         self.bar.show_levels(levels, logarithmic=surface.survey.logarithmic)
         if self.solid.value:

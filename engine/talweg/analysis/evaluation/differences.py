@@ -69,7 +69,8 @@ def _fields(value: Value, prefix: str) -> dict[str, str]:
         elif isinstance(setting, int | float):
             words = f"{title} {setting:g}"
         elif isinstance(setting, tuple):
-            words = f"{title} {' '.join(map(str, setting)) or 'none'}"
+            items = (": ".join(map(str, x)) if isinstance(x, tuple) else str(x) for x in setting)
+            words = f"{title} {', '.join(items) or 'none'}"
         else:
             words = f"{title} {'auto' if setting is None else setting}".replace("_", " ")
         found[prefix + name] = prefix + words.removeprefix("optimizer ")

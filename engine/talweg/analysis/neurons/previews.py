@@ -111,10 +111,12 @@ class Previewer:
         share, state = max(
             (found.saturated.get(node, 0), "flat"), (found.dead.get(node, 0), "dead")
         )
+        learned = self._snapshot.plan.parameters_of(node, self._point.vector)
+        letters = ", ".join(f"{name} = {value[0]:.2g}" for name, value in learned.items())
         return NodePreview(
             bars=signals.shares.reshape(-1, 2).sum(1) / signals.shares.reshape(-1, 2).sum(1).max(),
             lines=(("curve", _line(shades(signals.curve[::3]))),),
-            words=f"{share:.0%} {state}" if share >= _WORTH_SAYING else "",
+            words=f"{share:.0%} {state}" if share >= _WORTH_SAYING else letters,
             is_unwell=share >= 2 * _WORTH_SAYING,
         )
 

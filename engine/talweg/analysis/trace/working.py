@@ -233,6 +233,8 @@ class _Working:
         return self._notation.gradient(self._top, node_id)
 
     def _weights(self, node: Node) -> Symbol:
+        if isinstance(node.op, Activation):
+            return Symbol(", ".join(node.op.letters))
         number = self._notation.layers.get(node.id)
         return (
             Symbol("W", number)

@@ -123,6 +123,7 @@ def _names_in(code: str) -> list[str]:
 
 
 def _input(code: Encoding, encoder: Encoder) -> str:
+    """A call of the class in `standalone/inputs.py` that is named after the encoding's kind."""
     formula = spelled(Batch([code], encoder.missing_markers).term, "numpy", {})
     return _call(
         code.kind.capitalize(), code.column, encode=_Code(f"lambda x: {formula}"), **code.reader()

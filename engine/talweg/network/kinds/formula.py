@@ -13,7 +13,7 @@ from talweg.network.kinds.base import Parameter, Weighted
 
 
 class Formula(Activation, Weighted):
-    """Your own activation: type it in s. Any other letter is a parameter that is learned."""
+    """Your own activation: type it in s. Other letters but e and x are parameters that is learned."""
 
     kind: Literal["formula"] = "formula"
     text: str = Field(
@@ -49,6 +49,9 @@ class Formula(Activation, Weighted):
     @property
     def letters(self) -> Mapping[str, float]:
         return dict.fromkeys(sorted(self.term(Term("s")).names - {"s"}), self.start)
+
+    def facts(self, shape: Shape, weights: int) -> tuple[str, ...]:
+        return (self.text,)
 
     def applies(self, field: str) -> bool:
         return field not in ("start", "frozen") or bool(self.letters)
