@@ -29,7 +29,7 @@ def states_of(monkey, actions, qtbot):
         window = monkey.user.window
         monkey.pacemaker.release()
         window.trainer.stop()
-        for worker in (window.session.experiments.worker, window.session.lessons.worker):
+        for worker in (window.session.comparisons.worker, window.session.lessons.worker):
             worker.give_up()
         monkey.user.settle()  # no job hangs; `launch` checks for threads
         window.shut_down()

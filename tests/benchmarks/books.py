@@ -1,4 +1,4 @@
-"""The experiments of Learning From Data (chapter e-7) and of Nielsen's book, as Markdown tables.
+"""The comparisons of Learning From Data (chapter e-7) and of Nielsen's book, as Markdown tables.
 
 python -m tests.benchmarks.books [regularization] [race] [nielsen] [mnist]
 """

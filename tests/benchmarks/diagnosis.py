@@ -20,6 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from talweg.analysis.diagnosis import Diagnoser
+from talweg.analysis.diagnosis.fixes import fixed_run
 from talweg.analysis.health.layer_statistics import Monitor
 from talweg.analysis.health.stability import stability_at
 from talweg.data import Bundled, DataSettings, Generated, TableFile, load
@@ -179,7 +180,10 @@ def took(cause, planted, twin):
 def fix_helps(cause, planted, finding):
     if finding.fix is None:
         return False
-    part, fixed = int(cause == "overfitting"), trained(finding.fix.applied_to(planted.design))
+    part, fixed = (
+        int(cause == "overfitting"),
+        fixed_run(finding.fix, planted, dataset_of(planted.design)).finish(),
+    )
     return fixed.halt != "diverged" and errors(fixed)[part] < errors(planted)[part]
 
 

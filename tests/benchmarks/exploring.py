@@ -1,4 +1,4 @@
-"""As `features`, for experiments, the panels that look inside, lessons and pictures.
+"""As `features`, for comparisons, the panels that look inside, lessons and pictures.
 
     python -m tests.benchmarks.exploring [ROWS ...]
 
@@ -78,9 +78,9 @@ def in_the_window():
         window.files.once_safe = lambda then: then()
         window.toolbar.full_speed.click()
         idle(window.files.open, Path("old.csv"))
-        found[RATE] = idle(session.experiments.find_rate)
-        found[RESTART] = idle(session.experiments.restart_from_seeds, 3)
-        found[SEARCH] = idle(session.experiments.search, Budget(trials=4))
+        found[RATE] = idle(session.comparisons.find_rate)
+        found[RESTART] = idle(session.comparisons.restart_from_seeds, 3)
+        found[SEARCH] = idle(session.comparisons.search, Budget(trials=4))
         for title in PANELS:
             idle(window.workspace.switch_to, "Data")
             idle(window.trainer.rewind, PANELS.index(title))  # so that nothing is drawn yet

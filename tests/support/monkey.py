@@ -41,7 +41,7 @@ _NODES = "dense 4", "conv 3", *(kind.title for kind in KINDS.values())
 _DATA = "XOR", "Spirals", "Blobs", "Noisy sine", "Penguins", "Diabetes", "Digits", "Draw", "USPS"
 
 
-_LONG = "training", "experiment", "lesson", "the final model"  # the workers' names
+_LONG = "training", "comparison", "lesson", "the final model"  # the workers' names
 _STEPS = 60  # calls of `progress`, for each action
 
 
@@ -128,7 +128,7 @@ class Monkey:
             return all(tab.layout().count() for tab in tabs) and not any(w.busy for w in workers)
 
         if window.banner.words.text().startswith("Trying networks"):  # a search goes by the clock
-            window.session.experiments.worker.give_up()
+            window.session.comparisons.worker.give_up()
         for steps in (0, _STEPS):
             self.pacemaker.grant(steps)
             self.user.wait(is_at_rest)

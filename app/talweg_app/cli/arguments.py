@@ -41,6 +41,7 @@ def _train(parser: ArgumentParser) -> None:
     add("--run", metavar="NAME", help="that run, in place of the chosen model")
     add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
     add("--json", action="store_true", help="print the results as JSON")
+    add("--fix", action="store_true", help="a new run with the fix that the diagnosis offers")
     add(
         "--all-rows",
         action="store_true",

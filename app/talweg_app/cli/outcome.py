@@ -65,7 +65,7 @@ def report(
             },
             "trivial": {name: part.trivial[targets[0]] for name, part in parts},
             "targets": {t: {name: part.network[t] for name, part in parts} for t in targets},
-            "diagnosis": [{"cause": f.cause, "message": f.message} for f in findings],
+            "diagnosis": [finding.record for finding in findings],
             **({"scored_run": card.scored_run} if card.scored_run else {}),
             **more,
         }

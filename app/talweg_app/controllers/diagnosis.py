@@ -4,20 +4,33 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from talweg.analysis.diagnosis import Diagnoser, Finding, Fix
+from talweg.analysis.diagnosis import Diagnoser, Diagnosis, ExperimentResult, Finding, Fix
+from talweg.analysis.diagnosis.experiments import KINDS
+from talweg.files import KeptRun
 from talweg.training import Snapshot
 from talweg_app.controllers.training import Trainer
 from talweg_app.document.document import Document
 from talweg_app.workers import Worker
 
+FIX_TIP = "Make this change and train. Undo takes it back, and this run stays."
+_MOST_WAYS = 3
+
+
+def color_place(result: ExperimentResult) -> int:
+    """An experiment's place among the runs' colors. Those of one kind share a color."""
+    kind = result.experiment.kind
+    return KINDS.index(kind) if kind in KINDS else len(KINDS) + 2
+
 
 class DiagnosisController(QObject):
-    changed = Signal()
+    changed = Signal()  # the findings, or whether experiments are under way
+    results_changed = Signal()
 
     def __init__(self, document: Document, trainer: Trainer) -> None:
         super().__init__(document)
         self._document, self._trainer = document, trainer
-        self.findings: tuple[Finding, ...] = ()  # on the current run, the gravest first
+        self.diagnosis = Diagnosis()  # of the current run
+        self._is_watched = False
         self._worker = Worker("diagnosis", self)
         self._diagnoser = Diagnoser()  # used on the worker's thread only
         self._examined: Snapshot | None = None
@@ -26,17 +39,49 @@ class DiagnosisController(QObject):
             signal.connect(self._follow)
         self._follow()
 
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.diagnosis.findings
+
+    @property
+    def ways(self) -> tuple[tuple[int, KeptRun], ...]:
+        """While the experiments are on show, the best of those that kept the weights."""
+        if not (self._is_watched and self.diagnosis.is_final):
+            return ()
+        results = sorted(self.diagnosis.results, key=lambda result: result.error)
+        ways = ((color_place(r), KeptRun(r.fix.title, r.run)) for r in results if r.run)
+        return tuple(ways)[:_MOST_WAYS]
+
+    def watch(self, is_watched: bool) -> None:
+        self._is_watched = is_watched
+        self.changed.emit()
+
     def apply(self, fix: Fix) -> None:
-        """Makes an undoable edit and trains again. The run that stalled stays in the list."""
+        """Makes an undoable edit and trains. The run that stalled stays in the list."""
         document, trainer = self._document, self._trainer
-        ended = document.snapshot is not None and document.snapshot.ending is not None
-        before = document.design
-        document.edit(fix.title, fix.applied_to(before))
-        run = trainer.resumable
-        if ended and document.design != before and run and not run.ending:
-            trainer.train()  # only its limits were widened
+        trainer.stop()  # or the edit would retune it
+        run, fork = document.snapshot, trainer.moment.fork
+        document.edit(fix.title, fix.applied_to(document.design))
+        goes_on = (resumable := trainer.resumable) is not None and not resumable.ending
+        if run and fix.start == "same weights":
+            trainer.start_from(
+                run.model(run.last), f"from epoch {run.epoch:,}", fix.fork_from(run, fork)
+            )
+        elif goes_on and fix.start == "same run":
+            trainer.train()
         else:
             trainer.restart()
+
+    def run_experiments(self) -> None:
+        """Runs them although the run has not stalled."""
+        if (run := self._document.snapshot) and (dataset := self._document.data.dataset):
+            job = partial(self._diagnoser.examine, run, dataset, always=True)
+            self._worker.request(job, self._show)
+
+    def try_own(self) -> None:
+        """Adds the network and the settings, as the user has edited them, to the experiments."""
+        job = partial(self._diagnoser.try_own, self._document.design)
+        self._worker.request(job, self._show, self._document.refuse, rest=0)
 
     def _follow(self) -> None:
         dataset, live = self._document.data.dataset, self._trainer.running
@@ -46,14 +91,20 @@ class DiagnosisController(QObject):
         self._examined, self._was_live = snapshot, live
         if not (snapshot and before and _goes_on(before, snapshot)):
             self._worker.cancel()
-            self._show(())
+            self._show(Diagnosis())
         if snapshot and dataset:
-            job = partial(self._diagnoser.diagnose, snapshot, dataset)
-            self._worker.request(job, self._show, rest=1.5 * self._trainer.moment.live_rest * live)
+            job = partial(self._diagnoser.examine, snapshot, dataset)
+            rest = None if snapshot.ending else 1.5 * self._trainer.moment.live_rest * live
+            self._worker.request(job, self._show, rest=rest)
 
-    def _show(self, findings: tuple[Finding, ...]) -> None:
-        if findings != self.findings:
-            self.findings = findings
+    def _show(self, new: Diagnosis) -> None:
+        old = self.diagnosis
+        if not (new.is_final or new.findings):  # the last verdict stays until there is another
+            new = new._replace(findings=old.findings)
+        self.diagnosis = new
+        if new.results != old.results or new.is_final != old.is_final:
+            self.results_changed.emit()
+        if (new.findings, new.is_final) != (old.findings, old.is_final):
             self.changed.emit()
 
 

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QObject
 
 from talweg.files import Project
+from talweg_app.controllers.comparisons import Comparisons
 from talweg_app.controllers.diagnosis import DiagnosisController
-from talweg_app.controllers.experiments import Experiments
 from talweg_app.controllers.importing import Importer
 from talweg_app.controllers.lessons import LessonController
 from talweg_app.controllers.runs import RunList
@@ -18,7 +18,7 @@ class Session:
         self.document = document = Document(project, parent)
         self.importer = Importer(document)
         self.trainer = trainer = Trainer(document, self.importer)
-        self.runs, self.experiments = RunList(document, trainer), Experiments(document, trainer)
+        self.runs, self.comparisons = RunList(document, trainer), Comparisons(document, trainer)
         self.diagnosis = DiagnosisController(document, trainer)
         self.scores = ScoresController(document, trainer)
         self.lessons = LessonController(document, trainer, self.runs)

@@ -127,11 +127,14 @@ class Trainer(QObject):
         if run is None:
             return lambda model: model
         whole = run.model(self._rewound or (run.kept if run.ending else run.last))
-        return lambda model: (
-            whole.with_member(moment.member, model)
-            if model.count == 1 and model.plan.layout == run.plan.layout
-            else model.repeated(count)
-        )
+
+        def among(model: Model) -> Model:
+            if model.count > 1:
+                return model
+            is_member = model.plan.layout == run.plan.layout
+            return whole.with_member(moment.member, model) if is_member else model.repeated(count)
+
+        return among
 
     @property
     def resumable(self) -> Snapshot | None:

@@ -34,6 +34,7 @@ class Moment:
     pace: Literal["still", "limited", "full speed"] = "still"
     shows_run: bool = False  # whether the run is of the graph on the canvas
     others: tuple[tuple[int, KeptRun], ...] = ()  # runs to compare with, and their places
+    ways: tuple[tuple[int, KeptRun], ...] = ()  # experiments that set out from its weights
     draft: Draft | None = None
     # The data, which is None while it loads, or when the table is missing
     all_data: Dataset | None = None
@@ -114,7 +115,10 @@ class Moment:
     @property
     def companions(self) -> tuple[tuple[int, KeptRun], ...]:
         """The other shown runs that share this run's error surface."""
-        own, singles = self.snapshot, (e for e in self.others if e[1].snapshot.count == 1)
+        own, singles = (
+            self.snapshot,
+            (e for e in (*self.others, *self.ways) if e[1].snapshot.count == 1),
+        )
         return tuple(entry for entry in singles if own and share_surface(own, entry[1].snapshot))
 
     @property

@@ -15,7 +15,7 @@ def example() -> Project:
     return Project(
         Design(
             graph=multilayer([16, 16], "relu", classify=True),
-            source=Generated(name="spirals", rows=400, noise=0.35),
+            source=Generated(name="spirals", rows=400, noise=0.22),
             data=DataSettings(validation=0.25),
         )
     )

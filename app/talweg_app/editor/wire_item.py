@@ -89,10 +89,10 @@ class WireItem(QGraphicsItem):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         stroke = QPen(color, 1.8 if self._color_name == "muted" else 3.5)
         if self.strength is not None and self._color_name == "muted":
-            stroke = QPen(
-                faded(colors().accent, 0.3 + 0.7 * self.strength), 1 + 7 * self.strength**2
-            )
-            stroke.setStyle(Qt.PenStyle.SolidLine if self.strength > 0.2 else Qt.PenStyle.DotLine)
+            # Width and color both fade, down to a plain wire, so that none seems to be missing.
+            stroke = QPen(color, 1.3 + 9.7 * self.strength**2)
+            painter.strokePath(self.path, QPen(color, 1.3))
+            stroke.setColor(faded(colors().accent, min(1.0, max(0.0, 2 * self.strength - 0.6))))
         stroke.setCapStyle(Qt.PenCapStyle.FlatCap)
         painter.strokePath(self.path, stroke)
         if self.caption:

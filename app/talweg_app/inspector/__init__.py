@@ -17,7 +17,7 @@ class Inspector(QTabWidget):
 
     def __init__(self, session: Session, scene: GraphScene) -> None:
         super().__init__()
-        self.training = TrainingPage(session.document, session.experiments)
+        self.training = TrainingPage(session.document, session.comparisons)
         self.data = DataPage(session.importer)
         self.node = NodePage(session.document, scene)
         self.tabBar().setAccessibleName("Settings")

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from talweg.training import TrainingSettings
 from talweg.training.schedule import Schedule
-from talweg_app.controllers.experiments import Experiments
+from talweg_app.controllers.comparisons import Comparisons
 from talweg_app.document import Document
 from talweg_app.widgets.basics import button
 from talweg_app.widgets.form import Form
@@ -19,7 +19,7 @@ _FIRST = (
 
 
 class TrainingPage(QWidget):
-    def __init__(self, document: Document, experiments: Experiments) -> None:
+    def __init__(self, document: Document, comparisons: Comparisons) -> None:
         super().__init__()
         self._document = document
         rest = [name for name in TrainingSettings.model_fields if name not in _FIRST]
@@ -28,7 +28,7 @@ class TrainingPage(QWidget):
         self.find_rate = button(
             "Find a learning rate",
             "Try rates from large to small for a few steps each, and suggest one.",
-            experiments.find_rate,
+            comparisons.find_rate,
         )
         self.setLayout(column(self.forms[0], self.find_rate, self.more, STRETCH, margin=8))
         for form in self.forms:
@@ -42,7 +42,8 @@ class TrainingPage(QWidget):
 
     def _refresh(self) -> None:
         settings, dataset = self._document.design.training, self._document.data.dataset
-        automatic = Schedule.automatic(settings, len(dataset.train)) if dataset else {}
+        weights = self._document.report.total_weights(self._document.graph)
+        automatic = Schedule.automatic(settings, len(dataset.train), weights) if dataset else {}
         self.find_rate.setVisible(settings.applies("learning_rate"))
         for form in self.forms:
             form.show_value(settings, automatic)

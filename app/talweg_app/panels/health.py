@@ -16,6 +16,7 @@ from talweg.progress import Progress
 from talweg.training import Snapshot
 from talweg.training.history import Checkpoint
 from talweg.values import Array
+from talweg_app.controllers.diagnosis import FIX_TIP
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Marks, VerticalLine
 from talweg_app.panels.panel import NO_DATA, Panel, PanelContext
@@ -79,8 +80,7 @@ class HealthPanel(Panel):
             "the greatest curvature.",
         )
         self.words = [label(wrap=True) for _ in range(_MOST_FINDINGS)]
-        tip = "Make this change and train again. Undo takes it back, and this run stays."
-        self.fixes = [button("Fix", tip, partial(self._fix, i)) for i in range(_MOST_FINDINGS)]
+        self.fixes = [button("Fix", FIX_TIP, partial(self._fix, i)) for i in range(_MOST_FINDINGS)]
         self._findings = []
         for words, fix in zip(self.words, self.fixes, strict=True):
             line = row(words, fix)

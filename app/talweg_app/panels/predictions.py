@@ -17,6 +17,7 @@ from talweg.analysis.evaluation.predictions import (
     comparison_columns,
     fit_columns,
     fit_over,
+    has_like_axes,
     member_curves,
     scene_of,
 )
@@ -72,6 +73,7 @@ class PredictionsPanel(Panel):
             self._views.show()
             self._query.forget()
             self.scene = scene_of(dataset) if dataset and not rebuilds else None
+            self.plot.keep_square(self.scene is not None and has_like_axes(self.scene))
             if self.scene:
                 self._show_scene(self.scene)
         ask = partial(self._query.ask, moment, rest=moment.rest)

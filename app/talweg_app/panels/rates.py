@@ -17,16 +17,16 @@ from talweg_app.widgets.plot import Plot
 class RatesPanel(Panel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        experiments = context.session.experiments
-        self._experiments = experiments
+        comparisons = context.session.comparisons
+        self._experiments = comparisons
         self.plot, self.caption = Plot("Error against learning rate"), Caption()
         self.line, self.dots, self.start = self.plot.line(), self.plot.dots(), self.plot.line()
         self.marks = self.plot.add(Marks(), 3)
         self.plot.set_log(x=True, y=True)
         self.plot.name_axes("learning rate", "")
-        self.use = button("Use", "Set the learning rate to this.", experiments.use_suggested_rate)
+        self.use = button("Use", "Set the learning rate to this.", comparisons.use_suggested_rate)
         self.lay_out([], self.plot, row(self.caption, self.use))
-        experiments.trials_changed.connect(self.refresh)
+        comparisons.trials_changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
         trials, c = self._experiments.trials, colors()

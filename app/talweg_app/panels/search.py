@@ -22,14 +22,14 @@ _BUDGETS = {
 class SearchPanel(Panel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        self._experiments = experiments = context.session.experiments
+        self._experiments = comparisons = context.session.comparisons
         titles = {key: title for key, (title, _) in _BUDGETS.items()}
         self.budget = described(Choice(titles), "Budget", "A number of trials always ends alike.")
         self.add_options(budget=self.budget)
         tip = "Try other depths, widths, activations, embeddings, dropout, rates and decay."
         self.start = button("Find the best network", tip, self._start)
         tip = "End the search now, and train the network that leads. Undo brings yours back."
-        self.use = button("Train the best so far", tip, experiments.use_winner)
+        self.use = button("Train the best so far", tip, comparisons.use_winner)
         tip = "The error is on held-out rows. Poor trials are dropped after two folds."
         self.cells, self.caption = CellsView("Leaderboard", tip), Caption()
         self.bars = Bars("What mattered")
@@ -38,8 +38,8 @@ class SearchPanel(Panel):
         board.setStretch(0, 7)
         board.setStretch(1, 3)
         self.lay_out([row(self.start, self.budget, self.use, self.caption)], board)
-        experiments.board_changed.connect(self.refresh)
-        experiments.worker.busy_changed.connect(self.refresh)
+        comparisons.board_changed.connect(self.refresh)
+        comparisons.worker.busy_changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
         board, c = self._experiments.board, colors()

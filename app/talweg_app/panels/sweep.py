@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF
 
 from talweg.analysis.drawing import log_height, padded_range, steady_range
-from talweg.training.tuning.experiments import SWEEPS
+from talweg.training.tuning.variants import SWEEPS
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Marks, VerticalLine

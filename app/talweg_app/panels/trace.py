@@ -88,7 +88,8 @@ class TracePanel(Panel):
             self._subject, self._typed = subject, {}
             self.step.setValue(0)
         self.row.setMaximum(len(dataset.train))
-        rate = Schedule(design.training, len(dataset.train)).learning_rate
+        weights = self._document.report.total_weights(design.graph)
+        rate = Schedule(design.training, len(dataset.train), weights).learning_rate
         asked = _Asked(self.row.value() - 1, self.of.value, dict(self._typed), self.step.value())
         job = partial(_answer, moment, asked, rate)
         self._query.ask((moment, asked, rate), job, self._show, self._refuse, rest=moment.rest)

@@ -182,6 +182,12 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self._ranges = x, y
             self.box.setRange(xRange=x, yRange=y, padding=0)
 
+    def keep_square(self, is_square: bool) -> None:
+        """Makes a unit as long on one axis as on the other, or lets each axis fill its side."""
+        if is_square != bool(self.box.state["aspectLocked"]):
+            self.box.setAspectLocked(is_square)
+            self._ranges = None
+
     @property
     def ranges(self) -> tuple[Range, Range]:
         (left, right), (bottom, top) = self.box.viewRange()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy
 
 from talweg_app.theme import colors, theme
@@ -30,6 +30,11 @@ class Notice:
     tone: str = "muted"  # the name of a color
     offers: tuple[Offer, ...] = ()
     more: str = ""  # for the tooltip
+    evidence: Offer | None = None  # which a click on the words opens too
+
+    @property
+    def all_offers(self) -> tuple[Offer, ...]:
+        return (*self.offers, self.evidence) if self.evidence else self.offers
 
 
 class Banner(QFrame):
@@ -44,6 +49,7 @@ class Banner(QFrame):
         self.words = label(wrap=True)
         self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.words.installEventFilter(self)
         self.buttons = [button("", "", partial(self._accept, i)) for i in range(_MOST_OFFERS)]
         self.progress = described(QProgressBar(textVisible=False), "Progress", "How much is done.")
         self.progress.setFixedWidth(180)
@@ -58,6 +64,12 @@ class Banner(QFrame):
         self._expiry.timeout.connect(self.dismiss)
         theme().changed.connect(self._restyle)
         self._restyle()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        is_click = event.type() == QEvent.Type.MouseButtonRelease
+        if is_click and self.notice.evidence and not self.words.hasSelectedText():
+            self.notice.evidence.accept()
+        return False
 
     def stand(self, notice: Notice) -> None:
         self._standing = notice
@@ -109,11 +121,15 @@ class Banner(QFrame):
             return
         self.words.setText(self.notice.text)
         self.words.setToolTip(tooltip(f"{self.notice.text}\n{self.notice.more}".strip()))
+        shape = Qt.CursorShape
+        self.words.setCursor(
+            shape.PointingHandCursor if self.notice.evidence else shape.ArrowCursor
+        )
         self.progress.setVisible(self._slow is not None)
         for index, control in enumerate(self.buttons):
-            control.setVisible(index < len(self.notice.offers))
-            if index < len(self.notice.offers):
-                offer = self.notice.offers[index]
+            control.setVisible(index < len(self.notice.all_offers))
+            if index < len(self.notice.all_offers):
+                offer = self.notice.all_offers[index]
                 described(control, offer.text, offer.tip).setText(without_mnemonics(offer.text))
         if anew or self.notice.tone != before.tone:
             c = colors()
@@ -123,7 +139,7 @@ class Banner(QFrame):
             )
 
     def _accept(self, index: int) -> None:
-        offer = self.notice.offers[index]
+        offer = self.notice.all_offers[index]
         self.dismiss()
         offer.accept()
 

@@ -1,5 +1,6 @@
 """The window: it lays out the parts and wires them to the document."""
 
+from dataclasses import replace
 from functools import partial
 
 from pydantic import JsonValue
@@ -142,7 +143,7 @@ class MainWindow(WindowParts):
         document.undo_stack.indexChanged.connect(banner.dismiss)
         self.trainer.started.connect(banner.dismiss)
         self.trainer.started.connect(self._leave_trials)
-        self.session.experiments.began.connect(self._watch_experiment)
+        self.session.comparisons.began.connect(self._watch_experiment)
         self.session.runs.deleted.connect(self._offer_undelete)
         self.workspace.export_wanted.connect(self.pictures.export_panel)
         self.writer.saved.connect(banner.mention)
@@ -163,7 +164,7 @@ class MainWindow(WindowParts):
 
     def _watch_experiment(self, kind: str, activity: str) -> None:
         self.banner.dismiss()
-        self.banner.watch(self.session.experiments.worker, activity)
+        self.banner.watch(self.session.comparisons.worker, activity)
         if kind == "rates":
             self.workspace.show_panel("Rate")
         else:
@@ -226,9 +227,16 @@ class MainWindow(WindowParts):
             self.setWindowModified(document.modified)
         self.toolbar.refresh()
         self.node_palette.suit(document.data.shape)
-        self.banner.stand(standing_notice(self.session, self.files, self._welcome))
+        self.banner.stand(
+            standing_notice(self.session, self.files, self._welcome, self.show_experiments)
+        )
         faults = [f for f in self.session.diagnosis.findings[:1] if moment.shows_run and f.is_fault]
         self.canvas.show_findings(tuple(Problem(f.node, "warning", f.message) for f in faults))
         self.workspace.fit_page(section_lines(moment.chosen))
+        if not moment.member:  # experiments are run on the first member
+            moment = replace(moment, ways=self.session.diagnosis.ways)
         for tab in self.workspace.tabs.values():
             tab.show_moment(moment)
+
+    def show_experiments(self) -> None:
+        self.workspace.show_together(["Experiments", "Error surface", "Network"], ("Settings",))

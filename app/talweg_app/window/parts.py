@@ -34,7 +34,7 @@ class WindowParts(QMainWindow):
         self.session = session = Session(project, self)
         self.document = document = session.document
         self.trainer = session.trainer
-        self.compare_menu = compare_menu(self, session.experiments)
+        self.compare_menu = compare_menu(self, session.comparisons)
         self.banner, self.writer = Banner(), Writer(self)
         self.pictures = Pictures(self, self.writer)
         self.files = Files(self, session, self._view_state)

@@ -1,5 +1,6 @@
 """Decides what the banner says when nothing else has been announced."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import cast
 
@@ -12,6 +13,7 @@ from talweg.data.notes import Ambiguous
 from talweg.training.continuing.limits import can_follow, limited_by
 from talweg.training.summary import summary
 from talweg.wording import listed
+from talweg_app.controllers.diagnosis import FIX_TIP
 from talweg_app.controllers.importing import Importer
 from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.controllers.session import Session
@@ -21,12 +23,14 @@ from talweg_app.window.files.project_files import Files
 from talweg_app.workers import GivenUp
 
 
-def standing_notice(session: Session, files: Files, welcome: tuple[Offer, ...]) -> Notice:
+def standing_notice(
+    session: Session, files: Files, welcome: tuple[Offer, ...], show_experiments: Callable[[], None]
+) -> Notice:
     """The notice about the data or the run.
 
     `welcome` is offered while a project has no runs and no table of the user's.
     """
-    return _data_notice(session.importer, files) or _run_notice(session, welcome)
+    return _data_notice(session.importer, files) or _run_notice(session, welcome, show_experiments)
 
 
 def _data_notice(importer: Importer, files: Files) -> Notice | None:
@@ -82,7 +86,9 @@ def _mendings(
     return tuple(offers)
 
 
-def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
+def _run_notice(
+    session: Session, welcome: tuple[Offer, ...], show_experiments: Callable[[], None]
+) -> Notice:
     document, trainer, runs, diagnosis = (
         session.document,
         session.trainer,
@@ -122,7 +128,7 @@ def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
         )
         state = "is still training" if trainer.running else "was trained"
         text = f"The panels show {moment.name}, which {state} with another network or settings."
-        if snapshot is session.experiments.leader:
+        if snapshot is session.comparisons.leader:
             part = "validation" if snapshot.has_validation else "training"
             text = f"{moment.name} did best, with a {part} error of {snapshot.kept_error:.3g}."
             if moment.chosen and moment.chosen.snapshot is not snapshot:
@@ -133,10 +139,15 @@ def _run_notice(session: Session, welcome: tuple[Offer, ...]) -> Notice:
         return Notice(text, "hint", offers)
     fixes: tuple[Offer, ...] = ()
     if finding and (fix := finding.fix):
-        tip = "Make this change and train again. Undo takes it back, and this run stays."
-        fixes = (Offer(fix.title, tip, partial(diagnosis.apply, fix)),)
-    if finding and finding.is_fault:
-        return Notice(finding.message, "warning", fixes)
+        fixes = (Offer(fix.title, FIX_TIP, partial(diagnosis.apply, fix)),)
+    study, tip = diagnosis.diagnosis, "See what each change does to this run."
+    evidence = Offer("Show the experiments", tip, show_experiments) if study.results else None
+    if finding and (finding.is_fault or (evidence and finding.cause == "unfinished")):
+        return Notice(
+            finding.message, "warning" if finding.is_fault else "hint", fixes, evidence=evidence
+        )
+    if not (study.is_final or finding or trainer.running):
+        return Notice("The run has stalled. Trying what would help…", "warning", evidence=evidence)
     if trainer.running:
         return Notice(
             "Training. You can change the learning rate and weight decay as it runs.", "train"

@@ -17,6 +17,7 @@ PANELS = {
     "Profile": "profile",
     **{title: title.lower() for title in ("Health", "Draw", "Predictions", "Answers")},
     "Runs": "runs",
+    "Experiments": "experiments",
     "Search": "search",
     **{
         title: f"results.{title.lower()}" for title in ("Scores", "Threshold", "Drivers", "Predict")
@@ -63,10 +64,10 @@ WORKSPACES = {
         tip="Every neuron and weight, and one example on its way through.",
     ),
     "Compare": Arrangement(
-        (("Runs", "Search"),),
+        (("Runs", "Experiments", "Search"),),
         (("Curves", "Sweep", "Rate"), ("Error surface", "Profile")),
         share=0.42,
-        tip="Runs side by side: races, restarts, sweeps and the search.",
+        tip="Runs side by side: races, restarts, sweeps, experiments and the search.",
     ),
     "Results": Arrangement(
         (),

@@ -1,6 +1,7 @@
 """Geometry that several pictures share."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -140,3 +141,22 @@ def ramp(stops: Array, count: int) -> Array:
     places = np.linspace(0, len(stops) - 1, count)
     channels = [np.interp(places, range(len(stops)), channel) for channel in stops.T]
     return np.column_stack(channels).astype(np.uint8)
+
+
+def fan(stem: Array, curves: Sequence[Array], depth: float) -> tuple[list[Array], float, float]:
+    """Trims curves of (2, points) that set out from a stem's end. Gives the right and bottom edges.
+
+    A curve ends where it is `depth` below the stem. None goes on long after the last has made most
+    of its descent, so that the stem and the fork stay in sight.
+    """
+    fork, bottom = stem[0, -1], stem[1].min() - depth
+    right = fork + max(fork - stem[0, 0], 1)
+    for x, y in curves:
+        if (fall := stem[1].min() - max(y.min(), bottom)) > 0.1:
+            right = max(right, x[np.argmax(y <= stem[1].min() - 0.9 * fall)] * 1.1)
+    trimmed = []
+    for x, y in curves:
+        end = min(np.searchsorted(x, right, "right"), np.argmax(np.r_[y <= bottom, True]) + 1)
+        trimmed.append(np.array([x, y.clip(bottom)])[:, : max(end, 1)])
+    ends = np.hstack([stem, *trimmed])
+    return trimmed, float(ends[0].max()), float(ends[1].min())

@@ -18,6 +18,7 @@ from talweg.analysis.decisions.importance import importance_of
 from talweg.analysis.decisions.new_rows import NewRowScores, drift_words
 from talweg.analysis.decisions.thresholds import cut_of
 from talweg.analysis.decisions.what_if import dependence
+from talweg.analysis.diagnosis.fixes import fixed_run, offered_fix
 from talweg.analysis.evaluation.drift import Drift, drifts
 from talweg.analysis.evaluation.metrics import PARTS, Scores
 from talweg.analysis.evaluation.uncertainty import Pairs
@@ -263,6 +264,25 @@ class Network:
         """How good the network is against the baselines, and the main caveat, in words."""
         with ProgressBar() as bar:
             return self._kept.conclusion(self._target(target), bar)
+
+    def diagnosis(self) -> list[dict[str, str | None]]:
+        """What held its training back: each finding's `cause`, `message` and `fix`."""
+        with ProgressBar() as bar:
+            return [finding.record for finding in self._kept.findings(bar)]
+
+    def fixed(self) -> "Network":
+        """A network that is trained with the fix that the diagnosis offers. This one stays."""
+        with ProgressBar() as bar:
+            stalled, fix = self._kept.run, offered_fix(self._kept.findings(bar))
+            run = fixed_run(fix, stalled.snapshot, self._kept.dataset())
+            for epoch in run:
+                bar.epoch(epoch, run.schedule.epochs)
+        project = replace(self._project, design=run.design).with_run(
+            run.snapshot(last=True), fork=fix.fork_from(stalled.snapshot, stalled.fork)
+        )
+        network = Network(project, file=self._file, index=self._index)
+        network._kept.known_table = self._kept.dataset().table
+        return network
 
     def on_all_rows(self) -> "Network":
         """A final model: the same design, trained on the rows that were held back too.

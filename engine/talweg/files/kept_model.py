@@ -15,6 +15,8 @@ from talweg.analysis.decisions.contributions import Explainer, Explanation
 from talweg.analysis.decisions.new_rows import NewRowScores, score_new_rows
 from talweg.analysis.decisions.reasons import reasons_for
 from talweg.analysis.decisions.thresholds import ThresholdCurve, cut_of, threshold_at
+from talweg.analysis.diagnosis.diagnoser import diagnose
+from talweg.analysis.diagnosis.finding import Finding
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.scorecard import PartScores, Scorecard, card_of
 from talweg.analysis.evaluation.scored import Scored
@@ -25,7 +27,7 @@ from talweg.files.project import KeptRun, Project
 from talweg.files.report import save_report
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Model, Run, Snapshot
-from talweg.training.continuing.final import final_design
+from talweg.training.continuing.final import NOT_FROM_THE_START, final_design
 from talweg.training.summary import summary
 from talweg.wording import quoted
 
@@ -180,8 +182,14 @@ class KeptModel:
             doubts = all_doubts(self.assessment(), card)
         return conclusion(self.run.snapshot, card, target, beside, doubts)
 
+    def findings(self, progress: Progress = no_progress) -> tuple[Finding, ...]:
+        """What the diagnosis says about its run, the gravest first."""
+        return diagnose(self.run.snapshot, self.dataset(), progress)
+
     def final_run(self, progress: Progress = no_progress) -> KeptRun:
         """Trains its design on all the rows. The scores, ranges and threshold carry over."""
+        if self.run.fork:
+            raise SettingsError(NOT_FROM_THE_START)
         design, card = final_design(self.run.snapshot), self.card()
         inputs = tuple(code.column for code in self.model.encoder.inputs)
         dataset = design.data_key.prepare(self.dataset().table, within(progress, 0, 0))

@@ -20,14 +20,21 @@ class RunSaver:
     """Saves one run again and again. Whatever else the file holds at each moment stays in it."""
 
     def __init__(
-        self, project: Project, path: Path, *, continues: bool, brings_runs: bool, overwrite: bool
+        self,
+        project: Project,
+        path: Path,
+        *,
+        continues: bool,
+        brings_runs: bool,
+        overwrite: bool,
+        fork: int = 0,
     ) -> None:
         """Prepares to save a run, which `continues` the project's current one or is new.
 
         The project `brings_runs` of its own unless it was read from `path`, which then has them.
         """
         self.path, self._project, self._continues = path, project, continues
-        self._brings_runs, self._overwrite = brings_runs, overwrite
+        self._brings_runs, self._overwrite, self._fork = brings_runs, overwrite, fork
         self._before, self._chooses = project.snapshot if continues else None, False
 
     def save(
@@ -43,7 +50,9 @@ class RunSaver:
         )
 
         def with_it(project: Project, continues: bool) -> Project:
-            project = project.with_run(snapshot, continues_current=continues, trained=False)
+            project = project.with_run(
+                snapshot, continues_current=continues, fork=self._fork, trained=False
+            )
             project = replace(project, chosen=project.current) if self._chooses else project
             return project.with_changed_run(project.current or 0, scores=scores)
 

@@ -22,7 +22,7 @@ from talweg.training.continuing.final import is_final_of
 from talweg.training.design import identity
 from talweg.training.history import Checkpoint, History
 from talweg.training.predictor import Threshold
-from talweg.training.tuning.experiments import Swept
+from talweg.training.tuning.variants import Swept
 from talweg.wording import listed, quoted
 
 

@@ -14,7 +14,7 @@ from talweg.training import Design
 from talweg.training.history import Change
 from talweg.training.predictor import Threshold
 from talweg.training.snapshot import Halt
-from talweg.training.tuning.experiments import Swept
+from talweg.training.tuning.variants import Swept
 from talweg.values import Value
 
 SUFFIX = ".talweg"

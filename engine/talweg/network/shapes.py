@@ -58,6 +58,10 @@ class Report:
         """How many numbers are in a node's matrix."""
         return math.prod(self.matrix_shape(node_id))
 
+    def total_weights(self, graph: Graph) -> int:
+        """How many weights the nodes that lead to an Output have in all."""
+        return sum(map(self.weight_count, graph.live))
+
     def refusal(self, graph: Graph) -> str:
         """The first error, with its node's name, or ""."""
         for problem in self.errors:

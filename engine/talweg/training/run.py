@@ -113,7 +113,7 @@ class Run(Iterator[int]):
         self._members = members = members_of(plan, dataset, settings, self._folds, variants)
         self._rows = max(len(member.train) for member in members)
         self._has_validation = len(members[0].validation) > 0
-        self.schedule = Schedule(settings, self._rows)
+        self.schedule = Schedule(settings, self._rows, self.plan.weight_count)
         with OneBlasThread(), np.errstate(all="ignore"):
             if start is None:
                 start = fresh_weights(plan, dataset, [member.settings.seed for member in members])
@@ -266,7 +266,7 @@ class Run(Iterator[int]):
         require_trainable(self.plan, settings)
         before = self._tuned()
         self.design = self.design.replace(training=settings)
-        self.schedule = Schedule(settings, self._rows)
+        self.schedule = Schedule(settings, self._rows, self.plan.weight_count)
         for name, new in self._tuned().items():
             old = before[name]
             for earlier in [c for c in self._changes if (c.epoch, c.setting) == (self.epoch, name)]:

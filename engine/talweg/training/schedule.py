@@ -15,7 +15,7 @@ class Schedule:
     Those depend on the size of the data, never on which data it is.
     """
 
-    def __init__(self, settings: TrainingSettings, rows: int) -> None:
+    def __init__(self, settings: TrainingSettings, rows: int, weights: int) -> None:
         self._settings, self._rows = settings, rows
         optimizer = OPTIMIZERS[settings.optimizer]
         mini = settings.batch_size or clip(2 ** round(math.log2(math.sqrt(rows))), 32, 128)
@@ -26,7 +26,9 @@ class Schedule:
         )
         # Over many steps an epoch, smaller ones get as far and end less noisily.
         many_steps = chosen and rows > 100 * self.batch_size
-        self.learning_rate = settings.learning_rate or optimizer.default_rate / (1 + many_steps)
+        self.learning_rate = settings.learning_rate or optimizer.rate_for(weights) / (
+            1 + many_steps
+        )
         # Limits in epochs shrink as an epoch holds more steps.
         self._steps = steps = math.ceil(rows / self.batch_size)
         self.patience = settings.patience or clip(round(1000 / steps), 10, 100)
@@ -35,10 +37,13 @@ class Schedule:
             self.epochs = settings.epochs
 
     @classmethod
-    def automatic(cls, settings: TrainingSettings, rows: int) -> dict[str, float]:
+    def automatic(cls, settings: TrainingSettings, rows: int, weights: int) -> dict[str, float]:
         """What each optional setting would be if it were left unset."""
         names = "learning_rate", "batch_size", "patience", "epochs"
-        return {name: getattr(cls(settings.replace(**{name: None}), rows), name) for name in names}
+        return {
+            name: getattr(cls(settings.replace(**{name: None}), rows, weights), name)
+            for name in names
+        }
 
     def early_stop_epoch(self, best_epoch: int) -> int:
         """The epoch at which early stopping gives up, unless a better one comes."""

@@ -136,7 +136,7 @@ class Snapshot:
     @cached_property
     def schedule(self) -> Schedule:
         """The schedule that the settings give for this number of training rows."""
-        return Schedule(self.settings, self.train_rows)
+        return Schedule(self.settings, self.train_rows, self.plan.weight_count)
 
     @property
     def has_validation(self) -> bool:

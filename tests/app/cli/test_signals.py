@@ -44,7 +44,7 @@ from talweg_app.document.starters import example
 from talweg_app.window.main_window import MainWindow
 
 application, window = start_application(), MainWindow(example())
-window.session.experiments.search(search.Budget(trials=9999, jobs=2))
+window.session.comparisons.search(search.Budget(trials=9999, jobs=2))
 serve(application, window)
 """
 WORKBOOK = """

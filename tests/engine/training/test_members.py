@@ -20,7 +20,7 @@ from talweg.progress import Canceled
 from talweg.training import Run
 from talweg.training.continuing.branching import branch_data
 from talweg.training.rows import member_data
-from talweg.training.tuning.experiments import restarts, run_all, sweep
+from talweg.training.tuning.variants import restarts, run_all, sweep
 from tests.support.designs import (
     SINE,
     Interrupter,

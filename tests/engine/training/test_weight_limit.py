@@ -15,8 +15,8 @@ from talweg.network.templates import multilayer
 from talweg.training import Run, run
 from talweg.training.job import Job
 from talweg.training.recipes import table_recipe
-from talweg.training.tuning.experiments import sweep
 from talweg.training.tuning.rate_finder import try_rates
+from talweg.training.tuning.variants import sweep
 from tests.support.designs import dataset_of, design_of, run_of, trained
 
 LARGE = design_of(multilayer([4000, 4000], "tanh", classify=True), members=10)

@@ -8,6 +8,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from talweg.analysis.diagnosis.diagnoser import diagnose
+from talweg.analysis.diagnosis.finding import Fix
+from talweg.analysis.diagnosis.fixes import fixed_run, offered_fix
 from talweg.analysis.evaluation.assessment import gap_between
 from talweg.analysis.evaluation.scorecard import scorecard
 from talweg.data import (
@@ -55,8 +58,15 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
     options.check_out(arguments, "project")
     if path and arguments.all_rows:
         return _final_of_saved(path, arguments)
+    if arguments.fix and not path:
+        raise SettingsError("--fix needs a NETWORK that has been trained.")
     with ProgressBar() as bar:
         project, dataset = _reopened(path, arguments, bar) if path else _from_data(arguments, bar)
+        fix = _offered_fix(project, dataset, arguments, bar) if arguments.fix else None
+    stalled = project.runs[project.current or 0] if fix else None
+    if fix:
+        note(f"The fix: {fix.title}.")
+        project = replace(project, design=fix.applied_to(project.design))
     if arguments.find_learning_rate:
         options.refuse_given(arguments, ["learning_rate"], "would be replaced by the rate found.")
         project = replace(project, design=_with_found_rate(project.design, dataset))
@@ -74,8 +84,8 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
         design, more = finder(design, dataset)
         project = replace(project, design=design)
     before = None if arguments.keep_weights else project.snapshot
-    goes_on = before is not None and can_follow(before, design)
-    if project.runs and not goes_on:
+    goes_on = before is not None and can_follow(before, design) and not fix
+    if project.runs and not (goes_on or fix):
         note("These settings need a new run. The earlier one stays in the file.")
     saver = RunSaver(
         project,
@@ -83,9 +93,14 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
         continues=goes_on,
         brings_runs=not is_in_place,
         overwrite=arguments.overwrite,
+        fork=fix.fork_from(stalled.snapshot, stalled.fork) if fix and stalled else 0,
     )
     keeper = Safekeeper(saver)
-    if arguments.keep_weights:
+    if fix and stalled:
+        training = fixed_run(fix, stalled.snapshot, dataset, keeper.progress)
+        assert isinstance(training.dataset, Dataset)
+        dataset = training.dataset
+    elif arguments.keep_weights:
         model = project.model(arguments.run)
         training = Run.branching(design, dataset, model, keeper.progress)
         if fresh := training.plan.layers.keys() - shared_layers(training.plan, model.plan):
@@ -118,11 +133,25 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
     return status
 
 
-def _final_of_saved(path: Path, arguments: Namespace) -> int:
-    own = {"source", "out", "run", "overwrite", "json", "table", "test_file", "all_rows", "command"}
+def _refuse_settings(arguments: Namespace, option: str, reason: str) -> None:
+    """Refuses every option that would change the design, since `option` decides that itself."""
+    own = {"source", "out", "run", "overwrite", "json", "table", "test_file", "command", option}
     usual = vars(parse(["train", "NETWORK", "--out", "FILE"]))
     given = [name for name, x in vars(arguments).items() if name not in own and x != usual[name]]
-    options.refuse_given(arguments, given, "cannot go with --all-rows, which repeats the design.")
+    options.refuse_given(arguments, given, f"cannot go with {options.spelled(option)}, {reason}.")
+
+
+def _offered_fix(project: Project, dataset: Dataset, arguments: Namespace, bar: ProgressBar) -> Fix:
+    _refuse_settings(arguments, "fix", "which chooses the change itself")
+    if (run := project.snapshot) is None or not can_follow(run, project.design):
+        raise SettingsError(
+            "--fix needs a run of the file's network. Train it, or name one with --run."
+        )
+    return offered_fix(diagnose(run, dataset, bar))
+
+
+def _final_of_saved(path: Path, arguments: Namespace) -> int:
+    _refuse_settings(arguments, "all_rows", "which repeats the design")
     kept = KeptModel(_relocated(open_project(path), arguments), arguments.run)
     options.check_out(arguments, "project", *kept.project.sources)
     with ProgressBar() as bar:

@@ -19,7 +19,7 @@ class Marker(NamedTuple):
 
 
 def track_colors(surface: Surface, moment: Moment) -> list[str]:
-    places = {run.snapshot: index for index, run in moment.others}
+    places = {run.snapshot: index for index, run in moment.companions}
     return [PATH, *(DARK.of_run(places.get(run, 0)) for run in surface.survey.others)]
 
 

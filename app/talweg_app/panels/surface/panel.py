@@ -189,12 +189,14 @@ class SurfacePanel(Panel):
 
     def _name_markers(self, snapshot: Snapshot) -> None:
         c, flats = colors(), () if self.solid.value else plateaus(snapshot.history)
+        ways = self.moment.ways
         spans = ", ".join(f"{start:,}–{end:,}" for start, end in flats)
         self.legend.say(
             "□ start   ",
             ("★ best   " if snapshot.has_validation else "", c.validation),
             "○ now   ",
-            (f"━ plateau, epochs {spans}" if flats else "", c.plateau),
+            (f"━ plateau, epochs {spans}" if flats and not ways else "", c.plateau),
+            *((f"━ {run.name}   ", c.of_run(place)) for place, run in ways),
         )
 
     def _describe(self) -> None:

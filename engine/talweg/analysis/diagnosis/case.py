@@ -1,4 +1,4 @@
-"""The facts about a run that the rules share, each worked out when first needed."""
+"""The facts about a run that its diagnosis rests on, each worked out when first needed."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from talweg.analysis.diagnosis.finding import Fix
 from talweg.analysis.diagnosis.trials import Errors, Trials
 from talweg.analysis.health.layer_statistics import LayerStatistics, Monitor
 from talweg.analysis.health.plateaus import plateaus
@@ -21,7 +20,7 @@ MARGIN = 0.07  # of the blind error: a smaller difference is not worth an alarm
 
 @dataclass
 class Case:
-    """The evidence about one run that the rules weigh. Each piece is found when needed."""
+    """The evidence about one run that a diagnosis weighs. Each piece is found when needed."""
 
     snapshot: Snapshot
     monitor: Monitor
@@ -90,27 +89,25 @@ class Case:
     @cached_property
     def falls_short(self) -> bool:
         """Whether a standard network does clearly better, on validation rows too."""
+        if 0 <= self.kept.train < MARGIN * self.blind:  # which spares a healthy run the yardstick
+            return False
         train, validation = np.subtract(self.kept, self.yardstick) / self.blind
         lucky = self.kept.train > 2 * self.blind  # a few validation rows can flatter wild weights
         return bool(train > MARGIN and (lucky or not validation <= MARGIN))
 
-    def closes_gap(self, error: float, share: float = 0.5) -> bool:
-        """Whether an error is at least that share of the way from the run's to the yardstick's."""
-        start = min(self.kept.train, self.blind)  # to get down to guessing is no achievement
-        gap = max(start - self.yardstick.train, MARGIN * self.blind)
-        return error < start - share * gap
-
-    def tried(self, fix: Fix) -> float:
-        """The training error after a short trial of a fix, of no more steps than the run took."""
-        trial = self.trials.of(fix.applied_to(self.snapshot.design), self.progress)
-        return trial.after(self.steps if self.snapshot.halt is None else math.inf)
-
     @cached_property
-    def onward(self) -> float:
-        """The training error after a short trial of simply going on."""
-        if self.snapshot.halt:
-            return self.kept.train
-        return self.trials.onward(self.snapshot, self.progress).after()
+    def has_blown_up(self) -> bool:
+        """Whether the error diverged, or has climbed and stays well above where it once was."""
+        if self.snapshot.halt == "diverged":
+            return True
+        curve = self.curve
+        recent, least = min(np.median(curve[-max(3, len(curve) // 4) :]), curve[-1]), curve.min()
+        return len(curve) > 1 and bool(recent > max(1.5 * least, least + 0.5 * self.blind))
+
+    @property
+    def error(self) -> float:
+        """The error to improve on: at most that of guessing, which is no achievement."""
+        return self.blind if self.has_blown_up else min(self.kept.train, self.blind)
 
     @cached_property
     def plateau(self) -> int | None:

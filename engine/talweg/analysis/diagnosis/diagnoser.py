@@ -1,75 +1,32 @@
-"""Puts the rules in order, so that a cause comes before its consequences."""
+"""Decides whether a run has stalled, and if so has it studied."""
 
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
-from talweg.analysis.diagnosis import (
-    fixes,
-    layer_faults,
-    outcomes,
-    setting_faults,
-    size_faults,
-    worth,
-)
+from talweg.analysis.diagnosis import doubts, outcomes
 from talweg.analysis.diagnosis.case import MARGIN, Case
-from talweg.analysis.diagnosis.finding import Finding
+from talweg.analysis.diagnosis.finding import Diagnosis, Experiment, Finding, Fix
+from talweg.analysis.diagnosis.study import Study
+from talweg.analysis.diagnosis.symptoms import inborn_symptoms
 from talweg.analysis.diagnosis.trials import Trials
+from talweg.analysis.diagnosis.verdict import findings_of
+from talweg.analysis.evaluation.differences import differences_between
 from talweg.analysis.health.layer_statistics import Monitor
 from talweg.data import Dataset
+from talweg.errors import SettingsError
 from talweg.progress import Progress, no_progress
-from talweg.training import Snapshot
+from talweg.training import Design, Snapshot
 from talweg.training.rows import member_data
-
-Rule = Callable[[Case], Finding | None]
+from talweg.training.run import require_trainable
 
 _FEWEST_STEPS, _FEWEST_EPOCHS = 200, 3
 _ENOUGH_EPOCHS = 50  # however few steps each holds
 
-# What was wrong before the first step.
-_INBORN: tuple[Rule, ...] = (
-    layer_faults.blocked_gradient,
-    layer_faults.symmetric_weights,
-    layer_faults.unscaled_inputs,
-    layer_faults.unscaled_targets,
-    layer_faults.bounded_output,
-    layer_faults.saturated_from_start,
-    layer_faults.dead_from_start,
-    layer_faults.large_weights,
-)
-# What makes the error blow up.
-_EXPLOSIVE: tuple[Rule, ...] = (
-    layer_faults.blocked_gradient,
-    layer_faults.unscaled_inputs,
-    layer_faults.unscaled_targets,
-    layer_faults.large_weights,
-    setting_faults.too_much_decay,
-    setting_faults.rate_too_large,
-)
-# What shows only in training.
-_ACQUIRED: tuple[Rule, ...] = (
-    setting_faults.earlier_setting,
-    setting_faults.too_much_decay,
-    layer_faults.too_much_dropout,
-    layer_faults.vanishing_gradients,
-    setting_faults.rate_too_large,
-    setting_faults.rate_far_too_small,
-    layer_faults.partly_dead,
-    layer_faults.loosely_scaled_inputs,
-    outcomes.local_minimum,
-    size_faults.too_small,
-    size_faults.too_narrow,
-    setting_faults.rate_too_small,
-    layer_faults.dead_later,
-    layer_faults.saturated_later,
-)
 # What spoils the score of a run that trained well.
-_DOUBTS: tuple[Rule, ...] = (
-    worth.leak,
-    worth.behind_linear,
-    worth.near_chance,
-    worth.unheeded_drift,
-)
+_DOUBTS = doubts.leak, doubts.behind_linear, doubts.near_chance, doubts.unheeded_drift
 
 
 def diagnose(
@@ -80,14 +37,11 @@ def diagnose(
 
 
 def doubts_about(snapshot: Snapshot, dataset: Dataset) -> tuple[Finding, ...]:
-    """What spoils a finished run's score, without the trials that explain a stall."""
-    member, dataset = snapshot.member(0), member_data(snapshot, dataset, 0)
-    trials = Trials(dataset, scaled=snapshot.design.data.scale_inputs)
-    case = Case(member, Monitor(member, dataset), trials, no_progress, snapshot.model())
+    """What spoils a finished run's score, without the experiments that explain a stall."""
+    case = Diagnoser().case_of(snapshot, dataset, no_progress)
     with np.errstate(all="ignore"):
         # The notes name any leak, and a run that was cut short is not yet to be judged.
-        found = _first(case, _DOUBTS[1:]) if snapshot.ending != "epochs" else None
-    return (found,) if found else ()
+        return _first_doubt(case, _DOUBTS[1:]) if snapshot.ending != "epochs" else ()
 
 
 class Diagnoser:
@@ -97,88 +51,154 @@ class Diagnoser:
         self._trials: Trials | None = None
         self._data: tuple[object, object] = None, None  # the data set and the folds of the trials
         self._monitor: Monitor | None = None
-        self._standing: tuple[int, tuple[Finding, ...]] = (0, ())
-        self._found_at = 0.0  # the error when the standing fault was last found afresh
+        self._study: Study | None = None  # the last one that was finished
+        self._standing = Diagnosis()  # its outcome
 
     def diagnose(
         self, snapshot: Snapshot, dataset: Dataset, progress: Progress = no_progress
     ) -> tuple[Finding, ...]:
-        """The findings about a run. There are none before it has trained.
+        """The findings that `examine` ends with."""
+        return deque(self.examine(snapshot, dataset, progress), 1)[0].findings
 
-        The first member of an ensemble stands for all.
+    def examine(
+        self,
+        snapshot: Snapshot,
+        dataset: Dataset,
+        progress: Progress = no_progress,
+        *,
+        always: bool = False,
+    ) -> Iterator[Diagnosis]:
+        """Yields the diagnosis as it grows. The first member of an ensemble stands for all.
+
+        Experiments are run on a run that has stalled, or with `always` on any.
         """
         if not snapshot.plan.trainable or not (snapshot.epoch or snapshot.halt):
-            return ()
+            yield Diagnosis()
+            return
+        case = self.case_of(snapshot, dataset, progress)
+        with np.errstate(all="ignore"):
+            study, stands = Study(case), self._still_stands(case)
+            findings = None if stands else _without_experiments(study)
+        if stands:
+            yield self._standing
+        elif findings is None or always:
+            yield from self._studied(study, study.run(), findings)
+        else:
+            self._study = None
+            yield Diagnosis(findings)
+
+    def try_own(self, design: Design, progress: Progress = no_progress) -> Iterator[Diagnosis]:
+        """Adds the user's own design to the last experiments. It keeps the weights if it can."""
+        if (study := self._study) is None:
+            raise SettingsError("Run the experiments first.")
+        run, study.case.progress = study.case.snapshot, progress
+        if design.data_key != run.design.data_key:
+            raise SettingsError("An experiment must be on the same data as the run.")
+        plan = design.plan(run.encoder)
+        require_trainable(plan, design.training)
+        keeps = (
+            design.graph.structure_key == run.design.graph.structure_key
+            and design.training.seed == run.settings.seed
+        )
+        words = differences_between(run.design, design, run.encoder)
+        changes = {"graph": design.graph, "training": design.training}
+        fix = Fix(
+            f"Yours: {words}",
+            lambda other: other.replace(**changes),
+            "same weights" if keeps else "fresh weights",
+        )
+        if not (words and study.add(Experiment(fix, "own", words, "", ""))):
+            raise SettingsError("First change the network or a setting to something not yet tried.")
+        yield from self._studied(study, study.run_added(), self._standing.findings)
+
+    def case_of(self, snapshot: Snapshot, dataset: Dataset, progress: Progress) -> Case:
+        """Gathers the evidence about a run, keeping whatever holds from the last one."""
+        member = snapshot.member(0)
         if (
             self._trials is None
             or self._data[0] is not dataset
             or self._data[1] is not snapshot.folds
         ):
-            self._data, scaled = (dataset, snapshot.folds), snapshot.design.data.scale_inputs
-            self._trials = Trials(member_data(snapshot, dataset, 0), scaled=scaled)
-        model, snapshot, dataset = snapshot.model(), snapshot.member(0), self._trials.dataset
-        if self._monitor is None or not self._monitor.watches(snapshot, dataset):
-            self._monitor, self._standing = Monitor(snapshot, dataset), (0, ())
-        case = Case(snapshot, self._monitor, self._trials, progress, model)
+            self._data = dataset, snapshot.folds
+            self._trials = Trials(member, member_data(snapshot, dataset, 0))
+        if self._monitor is None or not self._monitor.watches(member, self._trials.dataset):
+            self._monitor, self._study = Monitor(member, self._trials.dataset), None
+            self._trials.forget()
+        return Case(member, self._monitor, self._trials, progress, snapshot.model())
+
+    def _studied(
+        self, study: Study, rounds: Iterator[bool], known: tuple[Finding, ...] | None
+    ) -> Iterator[Diagnosis]:
+        """Findings that are `known` stay as they are, whatever the experiments show."""
+        run, findings = study.case.snapshot, known or ()
+        for has_ended in rounds:
+            if has_ended and known is None:
+                with np.errstate(all="ignore"):
+                    findings = _shown(study, is_final=False)
+            yield Diagnosis(findings, tuple(study.results), run, study.sample, is_final=False)
         with np.errstate(all="ignore"):
-            findings = _findings(case)
-            if snapshot.ending and not any(finding.is_fault for finding in findings):
-                is_unfinished = any(finding.cause == "unfinished" for finding in findings)
-                doubt = _first(case, _DOUBTS[:1] if is_unfinished else _DOUBTS)
-                findings = (doubt, *(f for f in findings if f.fix)) if doubt else findings
-            # Under way, a fault stands for as long as the trouble does, so that it cannot flicker.
-            tuned_at, standing = self._standing
-            if standing and not snapshot.ending and tuned_at == case.tuned_at:
-                same = findings and findings[0].cause == standing[0].cause
-                sharper = findings and standing[0].cause == "unclear"
-                moved_on = case.kept.train < self._found_at - MARGIN * case.blind
-                if not (same or sharper or moved_on) and (findings or case.falls_short):
-                    return standing
-        self._found_at = case.kept.train
-        self._standing = case.tuned_at, findings if not snapshot.ending else ()
-        return findings
+            findings = _shown(study, is_final=True) if known is None else known
+        self._study = study
+        self._standing = Diagnosis(findings, tuple(study.results), run, study.sample)
+        yield self._standing
+
+    def _still_stands(self, case: Case) -> bool:
+        """Under way, a verdict stands as long as the trouble does, so that it cannot flicker."""
+        if self._study is None:
+            return False
+        before, run = self._study.case, case.snapshot
+        if run.ending or before.snapshot.ending:
+            return run.last is before.snapshot.last and run.ending == before.snapshot.ending
+        has_moved_on = case.kept.train < before.kept.train - MARGIN * case.blind
+        return before.tuned_at == case.tuned_at and not has_moved_on
 
 
-def _findings(case: Case) -> tuple[Finding, ...]:
-    snapshot, ended = case.snapshot, case.snapshot.ending is not None
-    epochs = snapshot.epoch - case.tuned_at
-    if setting_faults.blew_up(case) and (ended or epochs >= _FEWEST_EPOCHS):
-        return (_first(case, _EXPLOSIVE) or outcomes.unclear(case),)
+def _shown(study: Study, *, is_final: bool) -> tuple[Finding, ...]:
+    """A run that is under way is not called unfinished, nor unclear before it lies flat."""
+    findings, case = findings_of(study, is_final=is_final), study.case
+    if findings and not case.snapshot.ending:
+        cause = findings[0].cause
+        return (
+            ()
+            if cause == "unfinished" or (cause == "unclear" and case.plateau is None)
+            else findings
+        )
+    return findings
+
+
+def _without_experiments(study: Study) -> tuple[Finding, ...] | None:
+    """The findings about a run that has not stalled, or None if it has."""
+    case, run = study.case, study.case.snapshot
+    epochs = run.epoch - case.tuned_at
+    if (
+        case.has_blown_up
+        and (run.ending or epochs >= _FEWEST_EPOCHS)
+        and run.settings.needs_gradient
+    ):
+        return None
     steps = epochs * case.steps_an_epoch
-    mature = epochs >= _ENOUGH_EPOCHS or (steps >= _FEWEST_STEPS and epochs >= _FEWEST_EPOCHS)
-    if not (mature or ended):
+    is_mature = epochs >= _ENOUGH_EPOCHS or (steps >= _FEWEST_STEPS and epochs >= _FEWEST_EPOCHS)
+    if not (is_mature or run.ending):
         return ()
     if not case.falls_short:
-        found = outcomes.overfitting(case) or (outcomes.settled(case) if ended else None)
-        if found and found.cause == "unfinished" and mature:
-            found = setting_faults.rate_far_too_small(case) or found
+        found = outcomes.overfitting(case) or (outcomes.settled(case) if run.ending else None)
+    elif not run.settings.needs_gradient:
+        found = outcomes.one_layer(case)
+    elif not run.ending:
+        return () if study.goes_on_by_itself() else None
+    elif is_mature or run.ending != "epochs" or inborn_symptoms(case):
+        return None
+    else:
+        found = outcomes.unfinished(case)
+    if not (found and run.ending) or found.is_fault:
         return (found,) if found else ()
-    if not ended and case.closes_gap(case.onward, 0.3):
-        return ()  # it is about to get better by itself
-    if inborn := _inborn(case):
-        return inborn
-    if not mature and steps < _FEWEST_STEPS and snapshot.ending == "epochs":
-        return (_first(case, [setting_faults.rate_too_large]) or outcomes.unfinished(case),)
-    if found := _first(case, _ACQUIRED):
-        return (found,)
-    if not ended:
-        return (outcomes.unclear(case),) if case.plateau is not None else ()
-    return (
-        outcomes.unfinished(case) if case.closes_gap(case.onward, 0.3) else outcomes.unclear(case),
-    )
+    doubt = _first_doubt(case, _DOUBTS[:1] if found.cause == "unfinished" else _DOUBTS)
+    return (*doubt, found) if found.fix or not doubt else doubt
 
 
-def _first(case: Case, rules: Iterable[Rule]) -> Finding | None:
+def _first_doubt(
+    case: Case, rules: Sequence[Callable[[Case], Finding | None]]
+) -> tuple[Finding, ...]:
     if case.snapshot.plan.rebuilds:  # there is no other target to judge
-        rules = [rule for rule in rules if rule not in _DOUBTS]
-    return next(filter(None, (rule(case) for rule in rules)), None)
-
-
-def _inborn(case: Case) -> tuple[Finding, ...]:
-    """One fault of the network and one of the data at most: any others follow from those."""
-    of_data = _first(case, (layer_faults.unscaled_inputs, layer_faults.unscaled_targets))
-    first = _first(case, _INBORN)
-    if first and first.cause == "dead_relus" and first.node is not None:
-        is_narrow = case.snapshot.plan.units[first.node] <= fixes.NARROW  # so it died by chance
-        first = (size_faults.too_narrow(case) if is_narrow else None) or first
-    return tuple(dict.fromkeys(filter(None, (first, of_data))))
+        return ()
+    return tuple(islice(filter(None, (rule(case) for rule in rules)), 1))

@@ -1,16 +1,22 @@
 """Remedies. The design may have been edited since the run, so none touches an edited node."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from talweg.analysis.diagnosis.finding import Fix
+from talweg.analysis.diagnosis.finding import Finding, Fix
+from talweg.data.dataset import Dataset
+from talweg.errors import SettingsError
 from talweg.network import Graph, Plan, Wire, check
 from talweg.network.checks import most_members
 from talweg.network.kinds import Dense, Kind
 from talweg.network.kinds.activations import ReLU
 from talweg.network.kinds.layers import MAX_UNITS
-from talweg.network.layout import insert
+from talweg.network.kinds.normalization import BatchNorm
+from talweg.network.layout import dockable, insert, tidy
+from talweg.progress import Progress, no_progress
 from talweg.training import Design, Snapshot
+from talweg.training.run import Run
 
 NARROW = 3  # units; so few get stuck even where they could fit
 _WIDE = 32
@@ -22,34 +28,59 @@ def with_settings(title: str, snapshot: Snapshot, **changes: Any) -> Fix:
 
     def apply(design: Design) -> Design:
         # One optimizer's learning rate says nothing about another's.
-        if "learning_rate" in changes and design.training.optimizer != snapshot.settings.optimizer:
+        is_other = design.training.optimizer != snapshot.settings.optimizer
+        if is_other and "learning_rate" in changes and "optimizer" not in changes:
             return design
         return design.replace(training=design.training.replace(**changes))
 
     return Fix(title, apply)
 
 
-def with_rate(snapshot: Snapshot, rate: float) -> Fix:
-    """A fix that restarts at a learning rate, rounded to one digit."""
-    rate = min(float(f"{rate:.1g}"), 1e6)
-    return with_settings(f"Restart at rate {rate:g}", snapshot, learning_rate=rate)
+def offered_fix(findings: Sequence[Finding]) -> Fix:
+    """The fix of the gravest finding that has one. Raises SettingsError if none has."""
+    for finding in findings:
+        if finding.fix:
+            return finding.fix
+    said = f" {findings[0].message}" if findings else ""
+    raise SettingsError(f"The diagnosis offers no fix for this run.{said}")
 
 
-def restart() -> Fix:
-    """A fix that changes nothing but the weights."""
-    return Fix("Restart from fresh weights", lambda design: design)
+def fixed_run(fix: Fix, run: Snapshot, dataset: Dataset, progress: Progress = no_progress) -> Run:
+    """A run with the fix applied, ready to train. Its `dataset` is new if the fix changes that."""
+    design = fix.applied_to(run.design)
+    if design.data_key != run.design.data_key:
+        dataset = design.data_key.prepare(dataset.table, progress)
+    if fix.start == "same run":
+        return Run.following(design, dataset, run, progress)
+    if fix.start == "same weights":
+        return Run.branching(design, dataset, run.model(run.last), progress)
+    return Run(design, dataset, progress=progress)
 
 
 def train_more(snapshot: Snapshot) -> Fix:
     """A fix that lifts whichever limit ended the run."""
     epochs = min(max(4 * snapshot.epoch, snapshot.schedule.epochs, 200), 10**9)
-    if snapshot.ending == "patience":
-        return with_settings("Train more", snapshot, epochs=epochs, patience=epochs)
-    return with_settings("Train more", snapshot, epochs=epochs)
+    limits = {"epochs": epochs} | ({"patience": epochs} if snapshot.ending == "patience" else {})
+    return replace(with_settings("Train more", snapshot, **limits), start="same run")
+
+
+def with_limits(fix: Fix, **limits: int) -> Fix:
+    """The same fix, which also sets some of the limits on a run's length."""
+
+    def apply(design: Design) -> Design:
+        design = fix.applied_to(design)
+        return design.replace(training=design.training.replace(**limits))
+
+    return replace(fix, applied_to=apply) if limits else fix
+
+
+def both(first: Fix, second: Fix, title: str) -> Fix:
+    """A fix that makes both changes, and starts from fresh weights."""
+    return Fix(title, lambda design: second.applied_to(first.applied_to(design)))
 
 
 def scale(what: str) -> Fix:
-    """The inputs, or the targets."""
+    """A fix that scales the "inputs" or the "targets"."""
     change = {f"scale_{what}": True}
     return Fix(f"Scale the {what}", lambda d: d.replace(data=d.data.replace(**change)))
 
@@ -116,6 +147,23 @@ def add_hidden_layer(plan: Plan, before: int) -> Fix:
         return _unless_broken(design, graph, plan)
 
     return Fix("Add a hidden layer", apply)
+
+
+def add_batch_norm(plan: Plan) -> Fix:
+    """A fix that puts Batch norm between each hidden layer and its activation."""
+
+    def apply(design: Design) -> Design:
+        graph = design.graph
+        if graph.live >= plan.graph.live:
+            for activation, layer in dockable(design.graph).items():
+                if (
+                    layer in hidden_layers(plan)
+                    and graph[layer].op.kind == plan.graph[layer].op.kind
+                ):
+                    graph = insert(graph, BatchNorm(), Wire(layer, activation), (0, 0))
+        return _unless_broken(design, tidy(graph), plan) if graph is not design.graph else design
+
+    return Fix("Add batch norm", apply)
 
 
 def _unless_broken(design: Design, graph: Graph, plan: Plan) -> Design:

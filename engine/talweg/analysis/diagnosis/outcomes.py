@@ -1,12 +1,10 @@
-"""What to say of a run that fits its training rows, or whose stall has no clear cause."""
+"""What to say of a run that needs no experiments."""
 
 import numpy as np
 
 from talweg.analysis.diagnosis import fixes
 from talweg.analysis.diagnosis.case import MARGIN, Case
-from talweg.analysis.diagnosis.finding import Finding, Fix
-
-_RESTARTS = 4
+from talweg.analysis.diagnosis.finding import Finding
 
 
 def overfitting(case: Case) -> Finding | None:
@@ -41,65 +39,20 @@ def overfitting(case: Case) -> Finding | None:
 
 
 def unfinished(case: Case) -> Finding:
-    """The finding for a run that more epochs would still improve."""
-    snapshot, error, curve = case.snapshot, case.kept.train, case.curve
-    is_level = len(curve) > 8 and abs(curve[len(curve) * 3 // 4] - curve[-1]) < 0.01 * error
-    if is_level and snapshot.ending == "epochs" and case.onward > 0.95 * error:
-        message = f"The error has leveled off at {error:.3g}, and more epochs gain little."
-        return Finding("converged", message, is_fault=False)
-    if snapshot.ending == "patience":
-        message = (
-            f"Stopped too soon: the error is {error:.3g}, and a short trial of going on from "
-            f"epoch {snapshot.epoch:,} reaches {case.onward:.3g}."
-        )
-    elif case.plateau is not None:
-        message = (
-            f"Not finished: the error has been flat since epoch {case.plateau:,}, and a short "
-            f"trial of going on reaches {case.onward:.3g}."
-        )
-    else:
-        message = (
-            f"Not finished: the error was still falling at the limit, epoch {snapshot.epoch:,}."
-        )
-    return Finding(
-        "unfinished", message, snapshot.ending == "patience", fix=fixes.train_more(snapshot)
-    )
-
-
-def unclear(case: Case) -> Finding:
-    """The finding for a poor run that no rule explains."""
-    if case.snapshot.halt == "diverged":
-        return Finding("unclear", f"{case.opening}, and the cause is unclear.")
+    """The finding for a run whose error was still falling at its limit."""
     message = (
-        f"The cause is unclear: the error is {case.kept.train:.3g} where a standard network "
-        f"reaches {case.yardstick.train:.3g}, but no one layer or setting explains it."
+        f"Not finished: the error was still falling at the limit, epoch {case.snapshot.epoch:,}."
     )
-    return Finding("unclear", message, fix=_restart(case, 1))
+    return Finding("unfinished", message, is_fault=False, fix=fixes.train_more(case.snapshot))
 
 
-def local_minimum(case: Case) -> Finding | None:
-    """A run that has come to rest where the same design, started elsewhere, mostly does not."""
-    is_at_rest = case.plateau or case.snapshot.ending == "converged"
-    if not is_at_rest or case.closes_gap(case.onward, 0.1):
-        return None
-    restarts = [_restart(case, count) for count in range(1, _RESTARTS + 1)]
-    errors = [case.tried(fix) for fix in restarts]
-    if (better := sum(case.closes_gap(error, 0.6) for error in errors)) * 2 < _RESTARTS:
-        return None
+def one_layer(case: Case) -> Finding:
+    """The finding for a perceptron that falls short, which no gradient could improve."""
     message = (
-        f"{case.opening}: this is a local minimum. Of {_RESTARTS} restarts from other weights, "
-        f"{better} get past it, and the best reaches {min(errors):.3g}."
+        f"One layer is too small for this data: its error is {case.kept.train:.3g}, and a "
+        f"network with hidden layers reaches {case.yardstick.train:.3g}."
     )
-    return Finding("local_minimum", message, fix=restarts[errors.index(min(errors))])
-
-
-def _restart(case: Case, count: int) -> Fix:
-    seed = (case.snapshot.settings.seed + count) % 2**31
-    seeded = fixes.with_settings("Try another seed", case.snapshot, seed=seed)
-    if not (typed := fixes.untyped(case.snapshot.plan)):
-        return seeded
-    random = fixes.with_ops("Start from random weights", case.snapshot.plan, typed)
-    return Fix(random.title, lambda design: random.applied_to(seeded.applied_to(design)))
+    return Finding("too_small", message, True, next(iter(case.snapshot.plan.layers)))
 
 
 def settled(case: Case) -> Finding:

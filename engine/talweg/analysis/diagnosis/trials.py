@@ -1,29 +1,31 @@
 """Short runs on the side, as evidence. Their length is set by work, never by the clock."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from talweg.analysis.evaluation.baselines import linear_design
-from talweg.data import Dataset, Part
+from talweg.data import Dataset
 from talweg.errors import TalwegError
 from talweg.network import Graph, Plan
-from talweg.network.kinds import Dense, Input, Kind, Sigmoid, Softmax
+from talweg.network.kinds import Dense, Input, Kind, Sigmoid
 from talweg.network.kinds.activations import ReLU, Tanh
 from talweg.network.templates import chain
-from talweg.progress import Progress
+from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Run, Snapshot, TrainingSettings
 from talweg.training.optimizers import OPTIMIZERS, Stochastic
 from talweg.training.schedule import Schedule
 from talweg.values import Array
 
-_WORK = 4_000_000_000  # multiplications in one trial
-_FEWEST_STEPS, _MOST_STEPS, _MOST_EPOCHS = 15, 1500, 400
-_ROWS, _LINEAR_EPOCHS = 2000, 30
-_LINE_SEARCH = 12  # the cost of a step with one, in plain steps
-_REMEMBERED = 64
+_CALL = 50_000  # the multiplications that take as long as one node's NumPy calls in a step
+_LINE_SEARCH = 3  # passes over the rows, in a step that makes one
+_ROWS, _FEWEST_ROWS, _HELD_ROWS = 2000, 128, 1000
+_LEAST_STEPS, _LEAST_STEPS_WORK = 100, 6e9  # a trial takes so many steps, within that much work
+_YARDSTICK_STEPS, _YARDSTICK_EPOCHS, _YARDSTICK_WORK = 1500, 400, 4e9
+_LINEAR_EPOCHS = 30
+_REMEMBERED = 48
 
 
 class Errors(NamedTuple):
@@ -33,158 +35,175 @@ class Errors(NamedTuple):
     validation: float  # NaN without such rows
 
 
-@dataclass(frozen=True, eq=False)
 class Trial:
-    """A short run's training errors, by the steps taken."""
+    """A run on the side, which can be taken further. Unless it is on a sample, it has the same
+    numbers as the real run of its design would.
+    """
 
-    steps: Array
-    errors: Array  # training errors; a trial that diverged ends in infinity
+    def __init__(self, design: Design, data: Dataset, start: Array | None, unit: float) -> None:
+        """Its errors are multiplied by `unit`, which brings them to the stalled run's scale."""
+        plan, settings, rows = design.plan(data.encoder), design.training, len(data.train)
+        self.limits = schedule = Schedule(settings, rows, plan.weight_count)
+        order = np.random.default_rng(0).permutation(rows)
+        is_stochastic = issubclass(OPTIMIZERS[settings.optimizer], Stochastic)
+        passes = 1 if is_stochastic else _LINE_SEARCH
+        wanted = min(_ROWS, max(_FEWEST_ROWS, int(_LEAST_STEPS_WORK / (6 * passes * plan.work))))
+        self.rows = wanted if rows > 1.5 * wanted else rows
+        self.is_sampled, self._share, self._unit = self.rows < rows, self.rows / rows, unit
+        train, held = data.train, data.validation.subsample(_HELD_ROWS)
+        if self.is_sampled:  # it is judged on other training rows, which it cannot have memorized
+            others = order[wanted : wanted + min(wanted, _HELD_ROWS)]
+            train, held = train.on(np.sort(order[:wanted])), train.on(np.sort(others))
+        self._stops_early = settings.early_stopping and len(held) > 0
+        batch = min(schedule.batch_size, self.rows)
+        self.steps_an_epoch = steps = math.ceil(self.rows / batch)
+        calls = _CALL * len(plan.nodes) * (passes * steps + 2)
+        self._epoch_work = (3 * passes + 1) * self.rows * plan.work + calls
+        endless = settings.replace(
+            learning_rate=schedule.learning_rate,
+            batch_size=batch,
+            weight_decay=settings.weight_decay * self._share,  # the same λ / N
+            l1_penalty=settings.l1_penalty * self._share,
+            epochs=10**9,
+            early_stopping=False,
+            schedule="constant",
+            members=1,
+        )
+        self._progress: Progress = no_progress
+        self._run = Run(
+            design.replace(training=endless),
+            replace(data, train=train, validation=held),
+            start,
+            lambda *_: self._progress(),
+        )
 
-    def after(self, steps: float = math.inf) -> float:
-        """The error after at most that many steps, with the noise of single epochs evened out."""
-        reached = self.errors[self.steps <= max(steps, self.steps[0])]
-        if not np.isfinite(self.errors[-1]):
-            return math.inf
-        return float(np.median(reached[-min(5, 1 + len(reached) // 10) :]))
+    def epochs_for(self, work: float) -> int:
+        """How many epochs so much work buys. A large network gets more, to get anywhere."""
+        fewest = min(_LEAST_STEPS / self.steps_an_epoch, _LEAST_STEPS_WORK / self._epoch_work)
+        return max(2, math.ceil(fewest), int(work / self._epoch_work))
+
+    def advance(self, epochs: int, progress: Progress) -> None:
+        """Trains until it has so many epochs, or has diverged or converged."""
+        self._progress = progress
+        while self._run.epoch < epochs and next(self._run, None):
+            pass
+
+    def course(self, epochs: int) -> "Course":
+        """How it went in its first so many epochs, however far it has been taken since."""
+        run = self._run.snapshot()
+        history, end = run.history, run.history.index_near(epochs) + 1
+        train, held = (
+            self._unit * history[f"{part}_loss"][:end] for part in ("train", "validation")
+        )
+        errors = held if self.is_sampled else train
+        best = int(np.argmin(held if self._stops_early else _smoothed(errors)))
+        records = np.flatnonzero(held[: best + 1] <= np.minimum.accumulate(held[: best + 1]))
+        passes = history["epoch"][:end] * self._share
+        has_diverged = run.halt == "diverged" and run.epoch < epochs
+        error = errors[best] if self._stops_early else _smoothed(errors)[best]
+        return Course(
+            passes,
+            errors,
+            Errors(
+                math.inf if has_diverged else float(error),
+                math.nan if self.is_sampled else float(held[best]),
+            ),
+            math.ceil(passes[best]),
+            math.ceil(np.diff(passes[records]).max(initial=0)),
+            run,
+        )
 
 
-def sound_training(settings: TrainingSettings, plan: Plan) -> TrainingSettings:
-    """Settings that get most networks a long way in few steps."""
-    rate = 0.003 if plan.size > 20_000 else 0.01
-    return TrainingSettings(learning_rate=rate, balance_classes=settings.balance_classes)
+class Course(NamedTuple):
+    """A trial's training curve, and the best that it reached."""
+
+    epochs: Array
+    errors: Array
+    reached: Errors
+    best_epoch: int
+    longest_wait: int  # for a better validation error, on its way there
+    run: Snapshot
+
+
+def _smoothed(errors: Array) -> Array:
+    """Each error or the one before it, whichever is greater, so that no lucky epoch counts."""
+    return np.maximum(errors, np.r_[errors[0], errors[:-1]])
 
 
 class Trials:
-    """For one data set. Trials from initial weights are remembered, since they never change."""
+    """Starts trials on one data set. Those from fresh weights are kept, since they never change."""
 
-    def __init__(self, dataset: Dataset, *, scaled: bool) -> None:
-        """`scaled` says whether the data set's inputs are. If not, a design may ask for it."""
-        self.dataset, self._scaled = dataset, scaled
-        self._order = np.random.default_rng(0).permutation(len(dataset.train))
-        self._tried: dict[Design, Trial] = {}
+    def __init__(self, run: Snapshot, dataset: Dataset) -> None:
+        self.dataset, self._run = dataset, run
+        self._data = {run.design.data: dataset}
+        self._fresh: dict[Design, Trial] = {}
         self._yardsticks: dict[Design, Errors] = {}
 
-    def of(self, design: Design, progress: Progress) -> Trial:
-        """A fresh start of a design."""
-        if design not in self._tried:
-            if len(self._tried) >= _REMEMBERED:
-                self._tried.clear()
-            self._tried[design] = self._run(design, None, progress)
-        return self._tried[design]
+    def start(self, design: Design, weights: Array | None = None) -> Trial:
+        """A trial of a design. Raises TalwegError if that cannot be trained."""
+        if weights is None and design in self._fresh:
+            return self._fresh[design]
+        trial = self._new(design, weights)
+        if weights is None and len(self._fresh) < _REMEMBERED:
+            self._fresh[design] = trial
+        return trial
 
-    def onward(self, snapshot: Snapshot, progress: Progress) -> Trial:
-        """What more of the same would bring."""
-        return self._run(snapshot.design, snapshot.last.vector, progress)
+    def _new(self, design: Design, weights: Array | None, *, held_out: bool = False) -> Trial:
+        """With `held_out`, it validates on a fifth of the training rows if it has no others."""
+        if design.data not in self._data:
+            self._data[design.data] = design.data_key.prepare(
+                self.dataset.table, split=self.dataset.split
+            )
+        data = self._data[design.data]
+        first = self._run.plan.targets[0]
+        ratio = data.encoder.target(first).scale / self.dataset.encoder.target(first).scale
+        if held_out and not len(data.validation) and len(data.train) >= 50:
+            is_held = np.random.default_rng(0).random(len(data.train)) < 0.2
+            data = replace(data, train=data.train.on(~is_held), validation=data.train.on(is_held))
+        return Trial(
+            design,
+            data,
+            weights,
+            ratio ** (2 if self._run.plan.heads[0].loss.name == "squared" else 1),
+        )
+
+    def forget(self) -> None:
+        """Frees the trials that it has kept."""
+        self._fresh.clear()
 
     def yardstick(self, snapshot: Snapshot, progress: Progress) -> Errors:
         """What a standard network reaches on these rows, scaled, before it overfits."""
         design = snapshot.design.replace(graph=_standard_graph(snapshot.plan))
-        plan = design.plan(self.dataset.encoder)
-        training, data = sound_training(snapshot.settings, plan), design.data
-        design = design.replace(training=training, data=data.replace(scale_inputs=True))
+        rate = 0.003 if design.plan(self.dataset.encoder).size > 20_000 else 0.01
+        design = design.replace(
+            training=TrainingSettings(
+                learning_rate=rate, balance_classes=snapshot.settings.balance_classes
+            ),
+            data=design.data.replace(scale_inputs=True, scale_targets=True),
+        )
         if design not in self._yardsticks:
             self._yardsticks[design] = self._measure_yardstick(design, progress)
         return self._yardsticks[design]
 
+    def _measure_yardstick(self, design: Design, progress: Progress) -> Errors:
+        trial = self._new(design, None, held_out=True)
+        steps = math.ceil(_YARDSTICK_STEPS / trial.steps_an_epoch)
+        epochs = min(steps, _YARDSTICK_EPOCHS, trial.epochs_for(_YARDSTICK_WORK))
+        trial.advance(epochs, progress)
+        return trial.course(epochs).reached
+
     def linear(self, snapshot: Snapshot, progress: Progress) -> Model | None:
         """The linear baseline, from a sample of the rows. None if it cannot be trained."""
-        dataset = replace(self.dataset, train=_some(self.dataset.train, self._order))
-        dataset = replace(dataset, validation=_some(dataset.train, self._order[:0]))
+        train = self.dataset.train.subsample(int(1.5 * _ROWS))
+        dataset = replace(self.dataset, train=train, validation=train.on(slice(0)))
         design = linear_design(snapshot.design, dataset)
-        size = design.plan(dataset.encoder).size * len(dataset.train)
-        epochs = min(_LINEAR_EPOCHS, max(_FEWEST_STEPS, _WORK // (_LINE_SEARCH * size)))
+        size = design.plan(dataset.encoder).size * len(train)
+        epochs = int(min(_LINEAR_EPOCHS, max(15, _YARDSTICK_WORK / (12 * size))))
         design = design.replace(training=design.training.replace(epochs=epochs))
         try:
             return Run(design, dataset, progress=progress).finish().model()
         except TalwegError:
             return None
-
-    def _measure_yardstick(self, design: Design, progress: Progress) -> Errors:
-        dataset, order = self.dataset, self._order
-        if len(dataset.validation):
-            held = _some(dataset.validation, np.arange(len(dataset.validation)))
-        elif len(order) >= 50:
-            cut = len(order) // 5
-            held, order = _some(dataset.train, order[:cut]), order[cut:]
-        else:
-            held = dataset.train
-        train = _some(dataset.train, order)
-        try:
-            run = self._start(design, train, held, None, progress)
-        except TalwegError:  # targets so large that the error overflows
-            return Errors(math.inf, math.inf)
-        done = run.finish()
-        reached, validated = (
-            done.history.at(done.best.epoch, name) for name in ("train_loss", "validation_loss")
-        )
-        if len(train) < len(order):  # a sample is easier to fit than all the rows
-            reached = max(reached, validated)
-        return Errors(reached, validated if len(dataset.validation) else math.nan)
-
-    def _run(self, design: Design, start: Array | None, progress: Progress) -> Trial:
-        everything, order = self.dataset.train, self._order
-        rows, size = _ROWS, design.plan(self.dataset.encoder).work
-        if Schedule(design.training, len(order)).batch_size > 256:
-            affordable = _WORK // (_FEWEST_STEPS * 3 * size * _dearness(design.training))
-            rows = min(rows, max(128, affordable))
-        # A trial on a sample is judged on other training rows, which it cannot have memorized.
-        sampled = len(order) > 1.5 * rows
-        train = _some(everything, order[:rows]) if sampled else everything
-        held = _some(everything, order[rows : rows + 1000] if sampled else order[:0])
-        try:
-            run = self._start(design, train, held, start, progress)
-        except TalwegError:
-            return Trial(np.zeros(1), np.full(1, math.inf))
-        done = run.finish()
-        steps = done.history["epoch"] * math.ceil(len(train) / run.schedule.batch_size)
-        errors = done.history["validation_loss" if sampled else "train_loss"].copy()
-        if done.halt == "diverged":
-            errors[-1] = math.inf
-        return Trial(steps, errors)
-
-    def _start(
-        self, design: Design, train: Part, held: Part, start: Array | None, progress: Progress
-    ) -> Run:
-        settings, rows = design.training, len(self.dataset.train)
-        schedule, size = Schedule(settings, rows), design.plan(self.dataset.encoder).work
-        batch = min(schedule.batch_size, len(train))
-        affordable = _WORK // (size * (3 * batch + 130) * _dearness(settings))
-        steps = min(max(affordable, _FEWEST_STEPS), _MOST_STEPS // _dearness(settings))
-        short = settings.replace(
-            learning_rate=schedule.learning_rate,
-            batch_size=batch,
-            weight_decay=settings.weight_decay * len(train) / rows,  # the same λ / N
-            epochs=min(math.ceil(steps / math.ceil(len(train) / batch)), _MOST_EPOCHS),
-            early_stopping=False,
-            schedule="constant",
-            members=1,
-        )
-        if design.data.scale_inputs and not self._scaled:
-            train, held = _standardized(train, held, together=self.dataset.encoder.has_pixels)
-        dataset = replace(self.dataset, train=train, validation=held)
-        return Run(design.replace(training=short), dataset, start, progress)
-
-
-def _dearness(settings: TrainingSettings) -> int:
-    return 1 if issubclass(OPTIMIZERS[settings.optimizer], Stochastic) else _LINE_SEARCH
-
-
-def _some(part: Part, rows: Array) -> Part:
-    if len(rows) > 1.5 * _ROWS:
-        rows = np.random.default_rng(0).choice(rows, _ROWS, replace=False)
-    return part.on(np.sort(rows))
-
-
-def _standardized(train: Part, held: Part, *, together: bool) -> tuple[Part, Part]:
-    values, axis = train.inputs[:, 1:].astype(np.float64), None if together else 0
-    center, spread = values.mean(axis), values.std(axis)
-
-    def scaled(part: Part) -> Part:
-        inputs = np.array(part.inputs)
-        inputs[:, 1:] = (inputs[:, 1:] - center) / np.where(spread > 0, spread, np.inf)
-        return Part(part.rows, inputs, part.targets)
-
-    return scaled(train), scaled(held)
 
 
 def _standard_graph(plan: Plan) -> Graph:
@@ -198,7 +217,7 @@ def _standard_graph(plan: Plan) -> Graph:
     for head in plan.heads:
         last, source = plan.graph[head.source].op, trunk
         ending: list[Kind] = []
-        if head.classes and isinstance(last, Softmax):
+        if head.classes and last.mixes_units:
             ending = [last]
         elif head.classes and head.loss.name != "hinge":
             ending = [Tanh() if head.low else Sigmoid()]

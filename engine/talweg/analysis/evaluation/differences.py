@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from talweg.data import Generated
+from talweg.data.encoding.encoder import Encoder
 from talweg.network.kinds import Activation
+from talweg.network.plan import Plan
 from talweg.training import Snapshot
 from talweg.training.comparability import share_measure, share_rows
+from talweg.training.design import Design
 from talweg.values import Value
 
 SYMBOLS = {"learning_rate": "η", "weight_decay": "λ"}
@@ -15,7 +18,7 @@ _FEW = 2
 
 def differences(runs: Sequence[Snapshot]) -> list[str]:
     """A label for each run, of the settings that vary. If many vary, only of its unusual ones."""
-    described = [_facets(run) for run in runs]
+    described = [_facets(run.design, run.plan) for run in runs]
     counts = Counter(facet for facets in described for facet in facets.items())
     totals = Counter(name for facets in described for name in facets)
     varying = {name for (name, _), count in counts.items() if count < totals[name]}
@@ -39,8 +42,15 @@ def unlike(run: Snapshot, other: Snapshot, measure: str = "loss") -> str:
     return "other measure" if measure == "loss" and not share_measure(run, other) else ""
 
 
-def _facets(run: Snapshot) -> dict[str, str]:
-    design, plan = run.design, run.plan
+def differences_between(before: Design, after: Design, encoder: Encoder) -> str:
+    """In words, what a design has that an earlier one on the same data did not."""
+    old, new = (_facets(design, design.plan(encoder)) for design in (before, after))
+    is_rebuilt = old["network"] != new["network"]  # then the new nodes' settings would be noise
+    changed = (name for name in new if new[name] != old.get(name))
+    return ", ".join(new[name] for name in changed if name in old or not is_rebuilt)
+
+
+def _facets(design: Design, plan: Plan) -> dict[str, str]:
     sizes = [plan.shape.inputs, *(plan.units[i] for i in plan.neurons)]
     inner = (n.op for n in plan.nodes if not n.op.is_basic)
     titles = sorted(dict.fromkeys(inner), key=lambda op: not isinstance(op, Activation))

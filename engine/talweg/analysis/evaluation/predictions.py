@@ -70,6 +70,12 @@ def confusion_columns(classes: tuple[str, ...], counts: Array) -> dict[str, Arra
     return {"true": np.array(classes), **{f"predicted {name}": each for name, each in said}}
 
 
+def has_like_axes(scene: Scene) -> bool:
+    """Whether its two inputs span about as much, so that they should be drawn to one scale."""
+    spans = [high - low for low, high in scene.ranges]
+    return len(spans) == 2 and max(spans) < 2 * min(spans)
+
+
 def scene_of(dataset: Dataset) -> Scene | None:
     """The data ready to plot, or None unless the inputs are one or two columns of numbers."""
     encoder = dataset.encoder

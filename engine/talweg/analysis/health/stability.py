@@ -20,10 +20,11 @@ _STEEP = 0.01  # a slope is steep if the best step down it gains this share of t
 _STRIDES = (0, 1, 4, 16, 64, 256)  # in steps of 1 / the greatest curvature
 _FLAT = 1e-4
 
-Shape = Literal["slope", "saddle", "minimum", "flat"]
-_SHAPES: dict[Shape, str] = {
+Ground = Literal["slope", "saddle", "valley", "minimum", "flat"]
+_SHAPES: dict[Ground, str] = {
     "slope": "On a slope",
     "saddle": "Near a saddle",
+    "valley": "In a valley that still bends down",
     "minimum": "Near a minimum",
     "flat": "On flat ground",
 }
@@ -36,7 +37,7 @@ class Stability:
     epoch: int
     greatest: float
     least: float
-    shape: Shape
+    shape: Ground
     # The largest stable learning rate of gradient descent, with the run's momentum.
     stable_rate: float | None
     message: str
@@ -64,7 +65,9 @@ def stability_at(
         safe_step = objective.full_gradient() / max(greatest, 1)  # no run takes vast steps
         here, *downhill = (objective.error(objective.weights - n * safe_step) for n in _STRIDES)
 
-    shape: Shape = "saddle" if least < -_CURVES_DOWN * greatest else "minimum"
+    shape: Ground = (
+        "saddle" if least < -_CURVES_DOWN * greatest else "valley" if least < 0 else "minimum"
+    )
     if min(downhill) < (1 - _STEEP) * here:
         shape = "slope"
     elif max(greatest, -least) < _FLAT:

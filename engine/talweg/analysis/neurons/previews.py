@@ -21,7 +21,7 @@ from talweg.training.history import Checkpoint
 from talweg.values import Array
 
 _ROWS, _MAP_SIDE, _MOST_TILES, _HEAT_SIDE, _POINTS = 200, 14, 8, 40, 40
-_DECADES = 4  # a gradient this many powers of ten below the strongest counts as vanished
+_DECADES = 3  # a gradient this many powers of ten below the strongest counts as vanished
 _WORTH_SAYING = 0.25  # of an activation's values or units
 
 
@@ -68,9 +68,10 @@ class Previewer:
             nodes = {node.id: self._preview(node.op, node.id) for node in snapshot.plan.nodes}
         if not (snapshot.settings.needs_gradient and snapshot.schedule.epochs):
             flows = {}  # no gradient trains this network
-        top = max(flows.values(), default=0)
+        # Where no gradient is left at all, every wire is as weak as can be.
+        top = max((flow for flow in flows.values() if flow < math.inf), default=0)
         strengths = {
-            wire: max(0, 1 + math.log10(flow / top) / _DECADES) if 0 < flow <= top < math.inf else 0
+            wire: max(0, 1 + math.log10(flow / top) / _DECADES) if 0 < flow <= top else 0
             for wire, flow in flows.items()
         }
         return GraphPreview({i: each for i, each in nodes.items() if each}, strengths)

@@ -1,5 +1,6 @@
 """Bringing the JSON of an earlier format up to the present one."""
 
+import math
 from typing import Any
 
 from talweg.data.parsing.numbers import is_number
@@ -74,7 +75,23 @@ def _from_2(manifest: Json) -> None:
     for table in manifest["tables"]:
         for column in table["columns"]:
             column |= {"missing_sorts": [], "levels": _LEVELS_2 if column["image_shape"] else None}
+    _name_automatic_rates(manifest)
     manifest["version"] = 3
+
+
+def _name_automatic_rates(manifest: Json) -> None:
+    """Adam's automatic rate now depends on the network. Runs and lessons keep their old one."""
+    rows = {id(run["design"]): run["train_rows"] for run in manifest["runs"]}
+    for run in manifest["runs"]:  # the design on the canvas must still go on with its run
+        if run["design"]["training"] == manifest["design"]["training"]:
+            rows[id(manifest["design"])] = run["train_rows"]
+    for design in _designs(manifest):
+        own, count = design["training"], rows.get(id(design), 1)
+        is_kept = id(design) in rows or design is not manifest["design"] or manifest["lesson"]
+        if is_kept and own["optimizer"] == "adam" and own["learning_rate"] is None:
+            mini = own["batch_size"] or min(max(2 ** round(math.log2(count) / 2), 32), 128)
+            batch = {"mini": mini, "all": count, "one": 1}[own["batches"]]
+            own["learning_rate"] = 0.001 if count > 100 * batch else 0.002
 
 
 def _columns(runs: list[Json], version: int) -> list[Json]:

@@ -13,7 +13,7 @@ from talweg.network.kinds.base import Parameter, Weighted
 
 
 class Formula(Activation, Weighted):
-    """Your own activation: type it in s. Other letters but e and x are parameters that is learned."""
+    """Your own activation, typed in s. Any other letter but e and x is a learned parameter."""
 
     kind: Literal["formula"] = "formula"
     text: str = Field(

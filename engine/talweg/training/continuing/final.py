@@ -6,6 +6,8 @@ from talweg.errors import SettingsError
 from talweg.training.design import Design
 from talweg.training.snapshot import Snapshot
 
+NOT_FROM_THE_START = "This run went on from other weights, so its design alone would not repeat it."
+
 
 def final_design(run: Snapshot) -> Design:
     """The design that retrains a run on all its rows, with the same network and settings.
@@ -21,9 +23,7 @@ def final_design(run: Snapshot) -> Design:
     if not (data.validation or data.test or data.learning_rows):
         raise SettingsError("This model has learned from all its rows already.")
     if data.seen or any(layer.op.frozen for layer in run.plan.layers.values()):
-        raise SettingsError(
-            "This run went on from other weights, so its design alone would not repeat it."
-        )
+        raise SettingsError(NOT_FROM_THE_START)
     settings = design.training
     is_planned = settings.applies("schedule") and settings.schedule in ("cosine", "one_cycle")
     epochs = fmean(run.best_epochs) if run.stops_early and not is_planned else run.epoch

@@ -58,6 +58,11 @@ class Optimizer:
         return ""
 
     @classmethod
+    def rate_for(cls, weights: int) -> float:
+        """The automatic learning rate for a network with so many weights."""
+        return cls.default_rate
+
+    @classmethod
     def fixed_batch(cls, rows: int) -> int:
         """The batch size, for an optimizer that does not let the user choose it."""
         return rows

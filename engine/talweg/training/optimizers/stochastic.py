@@ -11,6 +11,7 @@ from talweg.training.optimizers.base import Optimizer
 from talweg.values import Array
 
 _FLUSH_EVERY = 128
+_STEP_LENGTH, _LARGEST_RATE = 0.2, 0.02  # for Adam's automatic rate
 _NEGLIGIBLE = 1e-25
 
 _REACH = 6  # the weight average spans at most 1 / this of the steps so far
@@ -104,6 +105,12 @@ class Adam(Stochastic):
     default_rate = 0.002
     beta1, epsilon = 0.9, 1e-8
     sums = "mean", "square"
+
+    @classmethod
+    def rate_for(cls, weights: int) -> float:
+        """Each weight moves by about the rate, so a step's length grows with √weights."""
+        rate = min(max(_STEP_LENGTH / math.sqrt(max(weights, 1)), cls.default_rate), _LARGEST_RATE)
+        return float(f"{rate:.1g}")
 
     def set_factors(self, rate: Any, count: int) -> None:
         mean_factor = (1 - self.beta1) / (1 - self.beta1**count)

@@ -71,7 +71,7 @@ def _error_after_trial(
     progress: Progress,
 ) -> float:
     kind, sample = OPTIMIZERS[settings.optimizer], examples.sample(_MOST_ROWS)
-    size = min(Schedule(settings, len(examples)).batch_size, len(sample))
+    size = min(Schedule(settings, len(examples), plan.weight_count).batch_size, len(sample))
     weights = start.astype(kind.dtype)
     random = np.random.default_rng(settings.seed)
     orders = (random.permutation(sample.rows) for _ in count())

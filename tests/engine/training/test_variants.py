@@ -8,7 +8,7 @@ from talweg.errors import SettingsError
 from talweg.network.kinds import KINDS, Dense, Input, Output
 from talweg.network.templates import chain, multilayer
 from talweg.training.comparability import share_surface
-from talweg.training.tuning.experiments import race, restarts, run_all, sweep
+from talweg.training.tuning.variants import race, restarts, run_all, sweep
 from tests.support.designs import PENGUINS, dataset_of, design_of, dropout_graph, trained
 
 

@@ -11,15 +11,15 @@ from talweg.data import Dataset
 from talweg.errors import TalwegError
 from talweg.files import KeptRun
 from talweg.training import Design, Snapshot
-from talweg.training.tuning.experiments import Experiment, Swept, race, restarts, run_all, sweep
 from talweg.training.tuning.rate_finder import RateTrials, try_rates
 from talweg.training.tuning.search import Budget, Leaderboard, searching
+from talweg.training.tuning.variants import Swept, Variant, race, restarts, run_all, sweep
 from talweg_app.controllers.training import Trainer
 from talweg_app.document.document import Document
 from talweg_app.workers import Worker
 
 
-class Experiments(QObject):
+class Comparisons(QObject):
     trials_changed = Signal()
     board_changed = Signal()
     began = Signal(str, str)  # rates, race, restarts, sweep or search; and what is being done
@@ -27,7 +27,7 @@ class Experiments(QObject):
     def __init__(self, document: Document, trainer: Trainer) -> None:
         super().__init__(document)
         self._document, self._trainer = document, trainer
-        self.worker = Worker("experiment", self)
+        self.worker = Worker("comparison", self)
         self.trials: RateTrials | None = None
         self.leader: Snapshot | None = None
         self.board: Leaderboard | None = None
@@ -94,17 +94,17 @@ class Experiments(QObject):
         self,
         kind: str,
         activity: str,
-        experiments_of: Callable[[Design, Dataset], list[Experiment]],
+        variants_of: Callable[[Design, Dataset], list[Variant]],
     ) -> None:
-        """Starts some experiments.
+        """Starts some comparisons.
 
         Each run joins the list as it ends, so that canceling loses only the one in progress.
         """
         document = self._document
-        if not (dataset := self._trainer.ready(partial(self._run, kind, activity, experiments_of))):
+        if not (dataset := self._trainer.ready(partial(self._run, kind, activity, variants_of))):
             return
         try:
-            experiments = experiments_of(document.design, dataset)
+            comparisons = variants_of(document.design, dataset)
         except TalwegError as problem:
             self._document.refuse(problem)
             return
@@ -116,23 +116,21 @@ class Experiments(QObject):
         document.change(runs=tuple(earlier), current=None)
         self.leader, self._may_choose = None, document.project.chosen is None
         self.worker.request(
-            partial(run_all, experiments, dataset), self._keep, self._document.refuse
+            partial(run_all, comparisons, dataset), self._keep, self._document.refuse
         )
         self.began.emit(kind, activity)
 
-    def _keep(self, result: tuple[Experiment, Snapshot]) -> None:
+    def _keep(self, result: tuple[Variant, Snapshot]) -> None:
         """Adds a finished run to the list.
 
         The best so far becomes the current run, unless the user has turned to another.
         """
-        (experiment, snapshot), project = result, self._document.project
-        run = KeptRun(
-            experiment.name, snapshot, shown=experiment.swept is None, swept=experiment.swept
-        )
+        (variant, snapshot), project = result, self._document.project
+        run = KeptRun(variant.name, snapshot, shown=variant.swept is None, swept=variant.swept)
         current, chosen = project.current, project.chosen or 0
         leads = snapshot.kept_error < (self.leader.kept_error if self.leader else math.inf)
         # A sweep's least training error is only its most overfitted run.
-        leads = leads and (snapshot.has_validation or not experiment.swept)
+        leads = leads and (snapshot.has_validation or not variant.swept)
         if leads and project.snapshot is self.leader and not self._trainer.running:
             self._trainer.rewind(None)
             is_ours = self.leader is None or project.runs[chosen].snapshot is self.leader

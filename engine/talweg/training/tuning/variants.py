@@ -27,7 +27,7 @@ _RACE_EPOCHS = 300
 _MOST_STACKED = 100
 
 
-class Experiment(NamedTuple):
+class Variant(NamedTuple):
     """A named design among several to compare."""
 
     name: str
@@ -35,8 +35,8 @@ class Experiment(NamedTuple):
     swept: tuple[Swept, float] | None = None
 
 
-def race(design: Design, dataset: Dataset) -> list[Experiment]:
-    """Experiments that compare each optimizer that suits the network.
+def race(design: Design, dataset: Dataset) -> list[Variant]:
+    """Comparisons that compare each optimizer that suits the network.
 
     All start from the same weights, and use all rows in every step.
     """
@@ -48,30 +48,30 @@ def race(design: Design, dataset: Dataset) -> list[Experiment]:
         early_stopping=False,
         batches="all",
     )
-    experiments = {kind.title: common.replace(optimizer=name) for name, kind in OPTIMIZERS.items()}
-    with_momentum = experiments["Gradient descent"]
-    experiments |= {
+    variants = {kind.title: common.replace(optimizer=name) for name, kind in OPTIMIZERS.items()}
+    with_momentum = variants["Gradient descent"]
+    variants |= {
         "Gradient descent": with_momentum.replace(momentum=0),
         "Momentum": with_momentum,
     }
     return [
-        Experiment(name, design.replace(training=settings))
-        for name, settings in experiments.items()
+        Variant(name, design.replace(training=settings))
+        for name, settings in variants.items()
         if not refusal(plan, settings)
     ]
 
 
-def restarts(design: Design, count: int) -> list[Experiment]:
-    """Experiments that repeat one design from consecutive seeds."""
+def restarts(design: Design, count: int) -> list[Variant]:
+    """Comparisons that repeat one design from consecutive seeds."""
     seeds = ((design.training.seed + step) % 2**31 for step in range(count))
     return [
-        Experiment(f"Seed {seed}", design.replace(training=design.training.replace(seed=seed)))
+        Variant(f"Seed {seed}", design.replace(training=design.training.replace(seed=seed)))
         for seed in seeds
     ]
 
 
-def sweep(design: Design, dataset: Dataset, setting: Swept) -> list[Experiment]:
-    """Experiments that vary one setting.
+def sweep(design: Design, dataset: Dataset, setting: Swept) -> list[Variant]:
+    """Comparisons that vary one setting.
 
     A sweep of hidden units sets every Dense layer that the target does not size.
     """
@@ -93,7 +93,7 @@ def sweep(design: Design, dataset: Dataset, setting: Swept) -> list[Experiment]:
     }
     if len(sound) < 2:
         raise SettingsError("This network's joins, typed weights or size allow no other widths.")
-    return [Experiment(f"{words.capitalize()} {x:g}", d, (setting, x)) for x, d in sound.items()]
+    return [Variant(f"{words.capitalize()} {x:g}", d, (setting, x)) for x, d in sound.items()]
 
 
 def _with_hidden_units(design: Design, dataset: Dataset, units: int) -> Design:
@@ -108,21 +108,20 @@ def _with_hidden_units(design: Design, dataset: Dataset, units: int) -> Design:
 
 
 def run_all(
-    experiments: Sequence[Experiment], dataset: Dataset, progress: Progress = no_progress
-) -> Iterator[tuple[Experiment, Snapshot]]:
+    variants: Sequence[Variant], dataset: Dataset, progress: Progress = no_progress
+) -> Iterator[tuple[Variant, Snapshot]]:
     """Gives each run in turn as it ends. Small networks of one shape train as one stack."""
     done = 0
-    for _, alike in groupby(experiments, lambda each: _shared_part(each.design)):
+    for _, alike in groupby(variants, lambda each: _shared_part(each.design)):
         waiting = list(alike)
         design = waiting[0].design
-        batch = Schedule(design.training, len(dataset.train)).batch_size
+        plan = design.plan(dataset.encoder)
+        batch = Schedule(design.training, len(dataset.train), plan.weight_count).batch_size
         can_stack = design.training.applies("members") and design.training.members == 1
-        size = (
-            min(_MOST_STACKED, stack_size(design.plan(dataset.encoder), batch)) if can_stack else 1
-        )
+        size = min(_MOST_STACKED, stack_size(plan, batch)) if can_stack else 1
         for first in range(0, len(waiting), size):
             some = waiting[first : first + size]
-            share = within(progress, done / len(experiments), len(some) / len(experiments))
+            share = within(progress, done / len(variants), len(some) / len(variants))
             yield from zip(some, _together([e.design for e in some], dataset, share), strict=True)
             done += len(some)
 

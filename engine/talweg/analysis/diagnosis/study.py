@@ -1,0 +1,195 @@
+"""Runs the experiments on a stalled run side by side, and finds the least drastic that helps.
+
+Every single change gets a short trial. If none comes near a standard network, or only a larger
+network does, there are two more rounds: the best change of settings joins each of the others, and
+then the most promising experiments get longer.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from talweg.analysis.diagnosis import fixes
+from talweg.analysis.diagnosis.case import MARGIN, Case
+from talweg.analysis.diagnosis.experiments import (
+    KINDS,
+    SAME_NETWORK,
+    afresh,
+    combined,
+    experiments_for,
+    going_on,
+    restart,
+)
+from talweg.analysis.diagnosis.finding import Experiment, ExperimentResult, Fix
+from talweg.analysis.diagnosis.trials import Course, Trial
+from talweg.errors import TalwegError
+from talweg.training.design import Design
+
+_SHORT, _LONG = 9e8, 3.6e9  # multiplications for an experiment
+_SLICES = 5  # of a round, after each of which the results are shown
+_ENOUGH = 0.7  # of the way to the best result, for a change that clearly helps
+_CAN_FIT = 0.4  # of that way, from which the same network is taken to be able to fit
+_RESTARTS, _FINALISTS = 2, 3
+_LARGE = 200_000  # weights, beyond which there is one round
+
+
+class Study:
+    """The experiments on one stalled run. It belongs to one thread at a time."""
+
+    def __init__(self, case: Case) -> None:
+        self.case, self.results = case, list[ExperimentResult]()
+        self._trials: dict[Experiment, Trial] = {}
+        self._work: dict[Experiment, float] = {}  # that each has had
+        self._designs: set[tuple[Design, bool]] = set()
+
+    @property
+    def sample(self) -> int | None:
+        """The number of training rows that the experiments use, if that is not all of them."""
+        return min(
+            (trial.rows for trial in self._trials.values() if trial.is_sampled), default=None
+        )
+
+    def add(self, experiment: Experiment) -> bool:
+        """Takes in an experiment, unless it changes nothing, is there already or cannot train."""
+        run, is_fresh = self.case.snapshot, experiment.fix.start == "fresh weights"
+        with suppress(TalwegError):
+            design = experiment.fix.applied_to(run.design)
+            is_repeat = is_fresh and design == run.design and not run.changes
+            if not (is_repeat or experiment in self._trials or (design, is_fresh) in self._designs):
+                trial = self.case.trials.start(design, None if is_fresh else run.last.weights)
+                self._designs.add((design, is_fresh))
+                self._trials[experiment] = trial
+                return True
+        return False
+
+    def goes_on_by_itself(self) -> bool:
+        """Whether more of the same would soon close a good part of the gap to the yardstick."""
+        if self.case.snapshot.halt or not (self.results or self.add(going_on(self.case))):
+            return False
+        self._advance(dict.fromkeys(self._trials, _SHORT))
+        return self._share(self.results[0], self.case.yardstick.train) > 0.3
+
+    def run(self) -> Iterator[bool]:
+        """Runs the experiments. After each slice of work, it yields whether a round has ended."""
+        case = self.case
+        singles = [each for each in experiments_for(case) if self.add(each)]
+        yield from self._round(self._trials, _SHORT)
+        if self._is_settled() or case.snapshot.plan.size > _LARGE:
+            return
+        # A full-batch optimizer refuses batch norm and dropout, and is slow on a larger network.
+        tuned = self._best_of("repair", "rate", "optimizer")
+        steady = next(
+            (each for each in tuned if each.phrase != "L-BFGS" and self._gains(each)), None
+        )
+        for each in tuned[:2]:
+            self.add(afresh(each))
+        restarts = [restart(case, count) for count in range(1, _RESTARTS + 1)]
+        for each in (
+            *restarts,
+            *(x for x in singles if KINDS.index(x.kind) > KINDS.index("start")),
+        ):
+            self.add(combined(steady, each) if steady else each)
+        yield from self._round(self._trials, _SHORT)
+        if self._is_settled():
+            return
+        others = self._best_of("activation", "normalization")[:1] + self._best_of("size")[:1]
+        yield from self._round([*self._best_of(*SAME_NETWORK)[:_FINALISTS], *others], _LONG)
+
+    def run_added(self) -> Iterator[bool]:
+        """Runs the experiments that were added since, for as long as any other."""
+        added = [each for each in self._trials if each not in self._work]
+        return self._round(added, max(self._work.values(), default=_SHORT))
+
+    def verdict(self) -> ExperimentResult | None:
+        """The least drastic experiment that clearly helps. Of equally drastic ones, the best."""
+        helpful = [
+            r for r in self.results if r.effect == "clearly helps" and r.experiment.kind in KINDS
+        ]
+        return min(helpful, key=lambda r: (KINDS.index(r.experiment.kind), r.error), default=None)
+
+    def best_of_same_network(self) -> ExperimentResult | None:
+        """The best experiment that leaves the graph alone, if it shows that the graph can fit."""
+        same = (r for r in self.results if r.experiment.kind in SAME_NETWORK)
+        best = min(same, key=lambda r: r.error, default=None)
+        return best if best and self._share(best, self._least) >= _CAN_FIT else None
+
+    @property
+    def _least(self) -> float:
+        return min((r.error for r in self.results if self._generalizes(r)), default=math.inf)
+
+    def _is_settled(self) -> bool:
+        found, goal = self.verdict(), min(self._least, self.case.yardstick.train)
+        return bool(
+            found and found.experiment.kind != "size" and self._share(found, goal) >= _ENOUGH
+        )
+
+    def _gains(self, experiment: Experiment) -> bool:
+        """Whether a change of settings did better than the same design did from another seed."""
+        errors = {r.experiment: r.error for r in self.results}
+        plain = [error for each, error in errors.items() if each.kind in ("time", "start")]
+        return errors[experiment] < min(plain, default=math.inf) or experiment.is_abnormal
+
+    def _share(self, result: ExperimentResult, goal: float) -> float:
+        """How much of the way from the stalled error to a goal an experiment has gone."""
+        gap = max(self.case.error - goal, MARGIN * self.case.blind)
+        return (self.case.error - result.error) / gap
+
+    def _generalizes(self, result: ExperimentResult) -> bool:
+        """A change that only memorizes the training rows is no help."""
+        is_wild = self.case.has_blown_up or self.case.kept.train > 2 * self.case.blind
+        return is_wild or not result.validation_error >= self.case.kept.validation
+
+    def _best_of(self, *kinds: str) -> list[Experiment]:
+        ranked = sorted(self.results, key=lambda result: result.error)
+        return [result.experiment for result in ranked if result.experiment.kind in kinds]
+
+    def _round(self, experiments: Iterable[Experiment], work: float) -> Iterator[bool]:
+        before = {each: self._work.get(each, 0) for each in experiments}
+        for number in range(1, _SLICES + 1):
+            share = number / _SLICES
+            self._advance(
+                {each: done + (work - done) * share for each, done in before.items() if done < work}
+            )
+            if number == _SLICES:
+                self.results = [replace(r, effect=self._effect(r)) for r in self.results]
+            yield number == _SLICES
+
+    def _advance(self, wanted: dict[Experiment, float]) -> None:
+        """Takes each of some experiments on, until it has had so much work."""
+        results = {result.experiment: result for result in self.results}
+        for experiment, work in wanted.items():
+            trial, self._work[experiment] = self._trials[experiment], work
+            trial.advance(epochs := trial.epochs_for(work), self.case.progress)
+            course = trial.course(epochs)
+            fix = self._with_room(experiment.fix, trial, course)
+            run = None if fix.start == "fresh weights" else course.run
+            results[experiment] = ExperimentResult(
+                experiment, fix, course.epochs, course.errors, *course.reached, run
+            )
+        self.results = list(results.values())
+
+    def _with_room(self, fix: Fix, trial: Trial, course: Course) -> Fix:
+        """Widens the limits that would stop the real run before it got as far as the trial."""
+        run, limits = self.case.snapshot, {}
+        done, waited = (
+            (run.epoch, run.epoch - run.best.epoch) if fix.start == "same run" else (0, 0)
+        )
+        if (patience := waited + 2 * course.longest_wait) > trial.limits.patience:
+            limits["patience"] = _rounded_up(patience)
+        if (epochs := done + 2 * course.best_epoch) > trial.limits.epochs:
+            limits["epochs"] = _rounded_up(epochs)
+        return fixes.with_limits(fix, **limits)
+
+    def _effect(self, result: ExperimentResult) -> str:
+        gain, margin = self.case.error - result.error, MARGIN * self.case.blind
+        if result.error == math.inf:
+            return "diverges"
+        if gain < margin / 2 or not self._generalizes(result):
+            return "no help"
+        return "clearly helps" if self._share(result, self._least) >= _ENOUGH else "helps a little"
+
+
+def _rounded_up(count: int) -> int:
+    step: int = 10 ** int(math.log10(count))
+    return -(-count // step) * step
