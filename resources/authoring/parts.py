@@ -53,6 +53,8 @@ def setup(
     name: str, graph: Graph, source: Source, data: DataSettings = ALL_ROWS, **training: Any
 ) -> Setup:
     settings = TrainingSettings(**{"early_stopping": data.validation > 0, **training})
+    if settings.optimizer == "adam" and settings.learning_rate is None:
+        settings = settings.replace(learning_rate=0.002)  # slow enough to show its plateaus
     return Setup(name=name, design=Design(graph=graph, source=source, data=data, training=settings))
 
 

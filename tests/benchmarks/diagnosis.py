@@ -1,12 +1,13 @@
 """The diagnosis on planted faults and on healthy runs.
 
-python -m tests.benchmarks.diagnosis [tuning] [held-out] [stalls] [--misses]
+python -m tests.benchmarks.diagnosis [tuning] [held-out] [--misses]
 
 Each plant is a healthy design, its twin, with one thing broken. Which runs count is decided by
 their errors alone, in units of the blind error (that of always giving the same answer):
 
 - A plant took if it diverged, or if its training and validation errors both exceed its twin's by
   0.1. Overfitting took if its validation error alone does.
+  A network that was made too small must also stay so in long runs with other settings.
 - A twin is healthy unless its validation error exceeds that of Talweg's default network, or of
   another twin on the same rows, by 0.1.
 """
@@ -18,11 +19,11 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from talweg.analysis.diagnosis import Diagnoser
 from talweg.analysis.diagnosis.fixes import fixed_run
-from talweg.analysis.health.layer_statistics import Monitor
-from talweg.analysis.health.stability import stability_at
+from talweg.compute.parallel import using_cores
 from talweg.data import Bundled, DataSettings, Generated, TableFile, load
 from talweg.network.initialization import initial_weights
 from talweg.network.kinds import Dense
@@ -169,11 +170,22 @@ def errors(snapshot):
     return np.array([snapshot.history.at(snapshot.kept.epoch, name) for name in names]) / blind
 
 
+def can_fit(planted, twin):
+    """Whether a long run of the same graph gets at least halfway to its twin."""
+    from tests.benchmarks.stalls import candidates, long_run
+
+    half = (min(1, errors(planted)[0]) + errors(twin)[0]) / 2
+    runs = (long_run(design, start) for _, design, start, is_same in candidates(planted) if is_same)
+    return any(found is not None and found[0] < half for found in runs)
+
+
 def took(cause, planted, twin):
     if cause == "overfitting":  # its twin has the same few rows, and stops early
         settings = planted.settings.replace(early_stopping=True)
         twin = trained(planted.design.replace(training=settings))
         return errors(planted)[1] - errors(twin)[1] > TOOK
+    if cause == "too_small" and can_fit(planted, twin):
+        return False
     return planted.halt == "diverged" or (errors(planted) - errors(twin) > TOOK).all()
 
 
@@ -237,51 +249,9 @@ def score(suite, log=lambda *_: None):
     return counts
 
 
-def stalls(seeds):
-    """For kinds of stall that are easy to misname: whether each run's words are right."""
-    found = defaultdict(list)
-    for seed in seeds:
-        found["Eight sigmoid layers: blames the gradient only while it vanishes"] += _deep(seed)
-        found["A flat curve is not said to be falling, or on a slope"] += _flat(seed)
-        found["A local minimum is named"] += _stuck(seed)
-    return found
-
-
-def _deep(seed):
-    """Adam soon undoes the vanishing. Any later stall has another cause."""
-    setup = Setup(Generated(name="moons"), (8,) * 8, seed, "sigmoid", "adam")
-    run = trained(design := setup.design(epochs=400, early_stopping=False))
-    dataset = dataset_of(design)
-    now = list(Monitor(run, dataset).at(run.last).sensitivity.values())
-    blamed = any(f.cause == "vanishing_gradients" for f in Diagnoser().diagnose(run, dataset))
-    return [not blamed] if max(now) < 10 * now[0] else []
-
-
-def _flat(seed):
-    setup = Setup(Generated(name="circles"), (8,), seed, "tanh", "gradient_descent")
-    plain = {"momentum": 0, "batches": "all", "early_stopping": False, "learning_rate": 0.2}
-    for design in (
-        with_layers(setup.design(**plain), initial="zeros"),
-        with_layers(setup.design(**plain), initial="normal", spread=30),
-        setup.design((), **plain),
-    ):
-        run, dataset = trained(design), dataset_of(design)
-        curve = run.history["train_loss"]
-        if abs(curve[len(curve) // 2] - curve[-1]) < 0.005 * curve[-1]:
-            words = " ".join(f.message for f in Diagnoser().diagnose(run, dataset))
-            is_sloped = stability_at(run, dataset, run.last).shape == "slope"
-            yield "still falling" not in words and not is_sloped
-
-
-def _stuck(seed):
-    """Three ReLUs can part the circles, and from most starts they do."""
-    setup = Setup(Generated(name="circles"), (3,), seed, "relu", "adam")
-    how = {"learning_rate": 0.01, "early_stopping": False, "epochs": 200}
-    runs = [trained(setup.design(seed=10 * seed + start, **how)) for start in range(5)]
-    usual = np.median([errors(run)[0] for run in runs])
-    for run in runs:
-        if errors(run)[0] > usual + 2 * TOOK:
-            yield Diagnoser().diagnose(run, dataset_of(run.design))[0].cause == "local_minimum"
+def score_alone(suite, log):
+    with using_cores(1):
+        return score(suite, log)
 
 
 def share(count, of):
@@ -310,19 +280,28 @@ def print_counts(counts):
 
 
 def main():
+    shows_misses = "--misses" in sys.argv
+
     def log(cause, setup, *rest):
-        if "--misses" in sys.argv:
+        if shows_misses:
             print(cause, setup.source.title, *setup[1:], *rest, file=sys.stderr, flush=True)
 
     suites = {"tuning": tuning, "held-out": held_out}
-    wanted = {*suites, "stalls"} & {*sys.argv} or {*suites, "stalls"}
+    wanted = {*suites} & {*sys.argv} or {*suites}
     for name in filter(wanted.__contains__, suites):
         print(f"### {name.capitalize()} set\n")
-        print_counts(score(suites[name](), log))
-    if "stalls" in wanted:
-        rows = ([name, len(x), sum(x)] for name, x in stalls(range(10)).items())
-        print_table(["Stall", "Runs", "Right"], rows)
+        suite = suites[name]()
+        parts = (
+            delayed(score_alone)(suite._replace(sources=(each,)), log) for each in suite.sources
+        )
+        total = defaultdict(Counter)
+        for counts in Parallel(-1)(parts):
+            for cause, own in counts.items():
+                total[cause].update(own)
+        print_counts(total)
 
 
 if __name__ == "__main__":
-    main()
+    from tests.benchmarks import diagnosis  # so that worker processes can import its functions
+
+    diagnosis.main()

@@ -10,7 +10,6 @@ listed here, apart from the diagnosis's own experiments.
 """
 
 import json
-import os
 import random
 import sys
 import time
@@ -212,11 +211,7 @@ def judged(name, number, folder):
     """One drawn network's row of results. The long runs are kept in the folder, if there is one."""
     file = folder and Path(folder, f"{name} {number}.json")
     known = json.loads(file.read_text()) if file and file.exists() else {}
-    if known.get("state") == "between" or (
-        known.get("state") == "healthy" and os.environ.get("SKIP")
-    ):
-        return {"state": "between"}
-    if False:
+    if known.get("state") == "between":
         return known
     with using_cores(1):
         data = dataset_of(design := drawn(name, number))

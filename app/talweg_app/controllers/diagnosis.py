@@ -13,13 +13,13 @@ from talweg_app.document.document import Document
 from talweg_app.workers import Worker
 
 FIX_TIP = "Make this change and train. Undo takes it back, and this run stays."
-_MOST_WAYS = 3
+_MOST_WAYS, _COLORS = 2, 7  # the last of the runs' colors is gray, which here means no help
 
 
 def color_place(result: ExperimentResult) -> int:
     """An experiment's place among the runs' colors. Those of one kind share a color."""
     kind = result.experiment.kind
-    return KINDS.index(kind) if kind in KINDS else len(KINDS) + 2
+    return (*KINDS, kind).index(kind) % _COLORS
 
 
 class DiagnosisController(QObject):
@@ -48,7 +48,9 @@ class DiagnosisController(QObject):
         """While the experiments are on show, the best of those that kept the weights."""
         if not (self._is_watched and self.diagnosis.is_final):
             return ()
-        results = sorted(self.diagnosis.results, key=lambda result: result.error)
+        offered = self.findings[0].fix if self.findings else None
+        helpful = (each for each in self.diagnosis.results if "helps" in each.effect)
+        results = sorted(helpful, key=lambda each: (each.fix != offered, each.error))
         ways = ((color_place(r), KeptRun(r.fix.title, r.run)) for r in results if r.run)
         return tuple(ways)[:_MOST_WAYS]
 

@@ -3,10 +3,11 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QColor, QHideEvent, QShowEvent
+from PySide6.QtGui import QBrush, QColor, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from talweg.analysis.diagnosis import ExperimentResult
+from talweg.analysis.diagnosis.verdict import error_text
 from talweg.analysis.drawing import envelope, fan, log_height, padded_range
 from talweg.training import Snapshot
 from talweg.values import Array
@@ -159,9 +160,9 @@ class ExperimentsPanel(Panel):
         if main is not None:
             x, y = self._curves[main][:, -1]
             self.name.setFont(self.font())
-            self.name.fill = faded(colors().card, 0.85)
+            self.name.fill = QBrush(faded(colors().card, 0.85))
             self.name.setText(self.results[main].fix.title, self._color(self.results[main]))
-            self.name.setAnchor((1 if x > sum(self.plot.ranges[0]) / 2 else 0, 1.15))
+            self.name.setAnchor((1.1 if x > sum(self.plot.ranges[0]) / 2 else -0.1, 0.3))
             self.name.setPos(x, y)
 
     def _fill_list(self) -> None:
@@ -173,7 +174,7 @@ class ExperimentsPanel(Panel):
                 self.list.font(),
             )
             font.setBold(is_verdict := self._is_verdict(result))
-            error = f"{result.error:.2g}" if np.isfinite(result.error) else "–"
+            error = error_text(result.error)
             title = "★ " * is_verdict + result.fix.title
             for place, text in enumerate([title, error, result.effect]):
                 item.setText(place, text)

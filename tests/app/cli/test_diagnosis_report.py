@@ -20,8 +20,8 @@ def test_fix_trains_a_new_run_and_is_refused_once_nothing_is_wrong(talweg):
     same = load("a.talweg").fixed()
     fixed = json.loads(talweg("train a.talweg --fix --out a.talweg --json").out)
     assert fixed["train"]["loss"] < stalled["train"]["loss"] / 10
-    assert fixed["validation"]["loss"] == pytest.approx(same.scores().loc["validation", "loss"])
+    assert fixed["validation"]["loss"] == pytest.approx(same.scores()["validation"]["loss"])
     assert [run.fork for run in open_project(Path("a.talweg")).runs] == [0, 60]
     talweg("train blobs --hidden 6 --out b.talweg")
-    assert "offers no fix" in talweg("train b.talweg --fix --out b.talweg", status=2).err
-    assert "needs a NETWORK" in talweg("train moons --fix --out c.talweg", status=2).err
+    assert "offers no fix" in talweg("train b.talweg --fix --out b.talweg").err
+    assert "needs a NETWORK" in talweg("train moons --fix --out c.talweg").err

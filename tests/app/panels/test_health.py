@@ -21,7 +21,7 @@ def test_a_fault_is_named_on_its_node_and_mended_by_one_click_that_can_be_undone
     name = user.graph.labels[finding.node]
     assert f"of {name} is saturated" in user.banner
     assert finding.message in user.scene.nodes[finding.node].toolTip()
-    user.accept_offer("Restart with small weights")
+    user.accept_offer("Restart with automatic weights")
     user.settle()
     assert user.snapshot.history["train_loss"][-1] < stalled.history["train_loss"][-1] / 2
     assert not any(finding.is_fault for finding in user.window.session.diagnosis.findings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from talweg.analysis.diagnosis import fixes, symptoms
 from talweg.analysis.diagnosis.case import Case
@@ -80,6 +81,9 @@ def _repairs(case: Case) -> Iterator[Experiment]:
         yield repair(
             fixes.with_ops(f"Make {case.label(*ops)} linear", plan, ops), "a linear output", symptom
         )
+    if frozen := {i: x.op.replace(frozen=False) for i, x in plan.layers.items() if x.op.frozen}:
+        symptom = Symptom("frozen_layers", f"{case.label(min(frozen))} is frozen", min(frozen))
+        yield repair(fixes.with_ops("Unfreeze the layers", plan, frozen), "unfreezing", symptom)
     if ops := fixes.automatic_weights(plan):
         fix = fixes.with_ops("Restart with automatic weights", plan, ops)
         why = "its initial weights were a poor start"
@@ -105,14 +109,23 @@ def _usual_rate(case: Case) -> float:
     return usual * (1 - settings.momentum) / 0.1 if settings.applies("momentum") else usual
 
 
+def _is_rate_far_off(case: Case) -> bool:
+    return case.has_blown_up or not 1 / 15 <= case.rate / _usual_rate(case) <= 10
+
+
 def _rates(case: Case) -> Iterator[Experiment]:
     """A larger rate goes on from the weights. Too large a rate has harmed them, so it restarts."""
     run, rate, usual = case.snapshot, case.rate, _usual_rate(case)
     if not run.settings.applies("schedule"):  # the other optimizers find their own rate
         return
     smaller = [usual, usual / 10] if rate > 10 * usual else [rate / 5, rate / 50]
-    larger = [] if case.has_blown_up else [max(4 * rate, usual)]
-    for wanted in (*larger, *smaller[: 1 + case.has_blown_up]):
+    if case.has_blown_up or rate > 10 * usual:
+        rates = smaller
+    elif rate < usual / 15:
+        rates = [usual, 4 * usual]
+    else:
+        rates = [max(4 * rate, usual), smaller[0]]
+    for wanted in rates:
         new = min(float(f"{wanted:.1g}"), 1e6)
         verb, side = ("Go on", "small") if new > rate else ("Restart", "large")
         fix = fixes.with_settings(f"{verb} at rate {new:g}", run, learning_rate=new)
@@ -138,6 +151,9 @@ def _optimizers(case: Case) -> Iterator[Experiment]:
             experiment = Experiment(
                 replace(fix, start="same weights"), "optimizer", title, "optimizer", why
             )
+            # Another optimizer also does away with a rate that is far off.
+            for rate in islice(_rates(case), int(_is_rate_far_off(case))):
+                experiment = experiment._replace(cause=rate.cause, why=rate.why, is_abnormal=True)
             yield afresh(experiment) if case.has_blown_up else experiment
 
 
@@ -164,10 +180,6 @@ def _regularization(case: Case) -> Iterator[Experiment]:
         fix = fixes.with_ops("Restart without dropout", plan, dict.fromkeys(rates, Dropout(rate=0)))
         why = f"{case.label(node)} drops too much, {rates[node]:.0%} of its values"
         yield Experiment(fix, "regularization", "no dropout", "dropout", why, node, True)
-    if frozen := {i: x.op.replace(frozen=False) for i, x in plan.layers.items() if x.op.frozen}:
-        fix, node = fixes.with_ops("Unfreeze the layers", plan, frozen), next(iter(frozen))
-        why = f"{case.label(node)} is frozen"
-        yield Experiment(fix, "regularization", "unfreezing", "frozen_layers", why, node, True)
 
 
 def _activations(case: Case) -> Iterator[Experiment]:

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from talweg.analysis.diagnosis import fixes
 from talweg.analysis.diagnosis.case import MARGIN, Case
 from talweg.analysis.diagnosis.experiments import (
@@ -25,11 +27,13 @@ from talweg.analysis.diagnosis.finding import Experiment, ExperimentResult, Fix
 from talweg.analysis.diagnosis.trials import Course, Trial
 from talweg.errors import TalwegError
 from talweg.training.design import Design
+from talweg.training.snapshot import Snapshot
 
 _SHORT, _LONG = 9e8, 3.6e9  # multiplications for an experiment
 _SLICES = 5  # of a round, after each of which the results are shown
 _ENOUGH = 0.7  # of the way to the best result, for a change that clearly helps
 _CAN_FIT = 0.4  # of that way, from which the same network is taken to be able to fit
+_DESCENT = 0.97
 _RESTARTS, _FINALISTS = 2, 3
 _LARGE = 200_000  # weights, beyond which there is one round
 
@@ -163,7 +167,7 @@ class Study:
             trial.advance(epochs := trial.epochs_for(work), self.case.progress)
             course = trial.course(epochs)
             fix = self._with_room(experiment.fix, trial, course)
-            run = None if fix.start == "fresh weights" else course.run
+            run = None if fix.start == "fresh weights" else _descent(course)
             results[experiment] = ExperimentResult(
                 experiment, fix, course.epochs, course.errors, *course.reached, run
             )
@@ -188,6 +192,15 @@ class Study:
         if gain < margin / 2 or not self._generalizes(result):
             return "no help"
         return "clearly helps" if self._share(result, self._least) >= _ENOUGH else "helps a little"
+
+
+def _descent(course: Course) -> Snapshot:
+    """A trial's run, up to where it has made most of its descent. It may wander far after that."""
+    run, errors = course.run, course.errors
+    row = int(np.argmax(errors <= errors[0] - _DESCENT * (errors[0] - errors.min())))
+    last = run.checkpoint_near(run.history["epoch"][row])
+    path = tuple(point for point in run.checkpoints if point.epoch <= last.epoch)
+    return replace(run, checkpoints=path, best=last, last=last)
 
 
 def _rounded_up(count: int) -> int:

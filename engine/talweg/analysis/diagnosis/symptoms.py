@@ -54,9 +54,7 @@ def later_symptoms(case: Case) -> Iterator[Symptom]:
             "saturation", f"{last.saturated[node]:.0%} of {case.label(node)} is saturated", node
         )
     if fixes.hidden_layers(plan) and (hidden := hidden_activations(plan)) and _is_linear(case):
-        words = (
-            "its activations are still in their straight parts, so the network is in effect linear"
-        )
+        words = "its activations are still nearly straight, so the network is in effect linear"
         yield Symptom("nearly_linear", words, next(iter(hidden)))
 
 

@@ -1,5 +1,7 @@
 """Puts the outcome of the experiments into words. What was measured in the layers says why."""
 
+import math
+
 from talweg.analysis.diagnosis import symptoms
 from talweg.analysis.diagnosis.case import Case
 from talweg.analysis.diagnosis.finding import Experiment, ExperimentResult, Finding
@@ -25,7 +27,7 @@ def findings_of(study: Study, *, is_final: bool) -> tuple[Finding, ...]:
     sample = f", on {study.sample:,} sample rows" if study.sample else ""
     message = (
         f"{case.opening}: {symptom.words}. With {experiment.phrase}, the error falls to "
-        f"{winner.error:.2g}{sample}."
+        f"{error_text(winner.error)}{sample}."
     ).replace("With going on", "By going on")
     found = [Finding(symptom.cause, message, True, symptom.node, winner.fix)]
     for other in study.results:
@@ -52,11 +54,16 @@ def findings_of(study: Study, *, is_final: bool) -> tuple[Finding, ...]:
     return tuple(found)
 
 
+def error_text(error: float) -> str:
+    """An experiment's error to two digits, without the digits that only rounding decides."""
+    return "–" if error == math.inf else "almost 0" if 0 <= error < 1e-4 else f"{error:.2g}"
+
+
 def _reason(case: Case, experiment: Experiment, inborn: list[Symptom]) -> Symptom:
     """Chooses between what the winning change itself implies and what was measured."""
     own = Symptom(experiment.cause, experiment.why, experiment.node)
     is_too_large = own.cause == "rate_too_large"
-    is_excused = experiment.is_abnormal and experiment.kind != "repair"
+    is_excused = experiment.is_abnormal and not own.cause.startswith(("unscaled", "output"))
     if is_too_large and inborn:  # a rate cannot explain a start that was bad already
         is_excused = inborn[0].cause == "vanishing_gradients" and case.has_blown_up
     if inborn and not is_excused:
@@ -64,7 +71,7 @@ def _reason(case: Case, experiment: Experiment, inborn: list[Symptom]) -> Sympto
     if experiment.kind == "size" or (experiment.is_abnormal and not is_too_large):
         return own
     later = next(symptoms.later_symptoms(case), None)
-    if later and experiment.kind == "rate":
+    if later and own.cause.startswith("rate"):
         is_harm = later.cause != "nearly_linear"
         return (
             own._replace(words=f"{own.words}, and {later.words}", node=later.node)
@@ -85,7 +92,7 @@ def _reason(case: Case, experiment: Experiment, inborn: list[Symptom]) -> Sympto
 def _stopped_too_soon(case: Case, onward: ExperimentResult) -> Finding:
     run, gain = (
         case.snapshot,
-        f"Going on lowers the error from {case.kept.train:.2g} to {onward.error:.2g}.",
+        f"Going on lowers the error from {case.kept.train:.2g} to {error_text(onward.error)}.",
     )
     if run.ending == "patience":
         message = f"Early stopping ended the run on a plateau that it would have left. {gain}"

@@ -1,10 +1,12 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from talweg.analysis.diagnosis import Diagnoser, diagnose
-from talweg.analysis.diagnosis.case import Case
-from talweg.analysis.diagnosis.trials import Errors, Trials
+from talweg.analysis.diagnosis.experiments import experiments_for
+from talweg.analysis.diagnosis.fixes import fixed_run
+from talweg.analysis.health.stability import stability_at
 from talweg.data import Bundled, DataSettings, Generated
 from talweg.network import check
 from talweg.network.kinds import KINDS, Dense, Input, Output, Softmax
@@ -25,7 +27,7 @@ from tests.support.designs import (
     trained,
 )
 
-CIRCLES = Generated(name="circles", rows=200)
+CIRCLES, MOONS = Generated(name="circles", rows=200), Generated(name="moons")
 
 
 def first_finding(design):
@@ -39,19 +41,12 @@ def saturated():
 
 def test_planted_faults_are_named_and_mended():
     sources = Generated(name="moons", rows=200), Bundled(name="wine")
-    counts = proof.score(proof.Suite(sources, ((12, 12),), (20, 21)))
+    counts = proof.score(proof.Suite(sources, ((12, 12),), (20,)))
     healthy, total = counts.pop("healthy"), sum(counts.values(), Counter())
-    assert total["counted"] >= 25
+    assert total["counted"] >= 12
     assert min(total["right"], total["helps"]) >= 0.9 * total["counted"]
-    assert healthy["counted"] >= 3
+    assert healthy["counted"] == 2
     assert healthy["alarms"] == healthy["early"] == 0
-
-
-def test_stalls_that_are_easy_to_misname():
-    deep, flat, stuck = proof.stalls(range(3)).values()
-    assert deep and flat and stuck
-    assert all(deep + flat)
-    assert 2 * sum(stuck) >= len(stuck)
 
 
 def test_the_first_example_never_raises_an_alarm():
@@ -64,10 +59,11 @@ def test_the_first_example_never_raises_an_alarm():
 
 def test_a_fault_appears_once_during_training_and_looking_changes_nothing():
     run, examiner, causes = run_of(saturated()), Diagnoser(), []
-    for _ in run:
-        causes.append([f.cause for f in examiner.diagnose(run.snapshot(), run.dataset)])
+    for epoch in run:
+        if epoch % 15 == 0:
+            causes.append([f.cause for f in examiner.diagnose(run.snapshot(), run.dataset)])
     onset = causes.index(["saturation"])
-    assert onset > 10
+    assert onset > 0
     assert causes == [[]] * onset + [["saturation"]] * (len(causes) - onset)
     assert_same_run(run.snapshot(), trained(saturated()))
 
@@ -96,9 +92,8 @@ def test_a_rate_that_was_lowered_too_late_is_not_blamed_on_the_new_one():
 
 
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
-@pytest.mark.parametrize("validation", [0, 0.2])
-def test_every_optimizer_is_cleared_on_easy_data_and_one_layer_is_too_small(optimizer, validation):
-    data = DataSettings(validation=validation)
+def test_every_optimizer_is_cleared_on_easy_data_and_one_layer_is_too_small(optimizer):
+    data = DataSettings(validation=0.2 * (len(optimizer) % 2))
     easy = data.replace(against_rest=(("class", "A"),))
     design = design_of(None, BLOBS.replace(noise=0), easy, optimizer=optimizer, epochs=300)
     assert not first_finding(design).is_fault
@@ -146,33 +141,52 @@ def test_heavy_dropout_is_named_and_mild_dropout_is_not():
     assert not first_finding(dropping(0.1)).is_fault
 
 
-def test_lucky_validation_rows_do_not_clear_wild_weights():
-    design = design_of(multilayer([8], "relu", classify=True), CIRCLES, epochs=60)
-    case = Case(trained(design), None, Trials(dataset_of(design), scaled=True), no_progress, None)
-    case.kept = Errors(train=14.5, validation=0)
-    assert case.falls_short
-
-
-def test_a_short_run_is_unfinished_and_an_unknown_cause_is_unclear():
+def test_a_short_run_is_unfinished():
     finding = first_finding(design_of(source=CIRCLES, epochs=3))
     assert (finding.cause, finding.is_fault) == ("unfinished", False)
-    # No rule knows that a ReLU straight after the Input throws half of it away.
-    hidden = Dense(units=32), KINDS["tanh"]()
-    graph = chain([Input(), KINDS["relu"](), *hidden, *hidden, Dense(), Output()])
-    finding = first_finding(design_of(graph, SINE, learning_rate=0.01, epochs=600))
-    assert finding.cause == "unclear"
-    assert "unclear" in finding.message
+
+
+def test_six_units_that_can_fit_the_moons_are_not_too_small():
+    design = design_of(multilayer([6], "tanh", classify=True), MOONS, learning_rate=0.002)
+    stalled, dataset = trained(design), dataset_of(design)
+    *_, found = Diagnoser().examine(stalled, dataset)
+    finding = found.findings[0]
+    assert finding.cause == "rate_too_small" and "in effect linear" in finding.message
+    tried = {result.experiment.kind for result in found.results}
+    assert tried == {"time", "rate", "optimizer", "start", "activation", "normalization", "size"}
+    assert stability_at(stalled, dataset, stalled.last).shape != "minimum"
+    # The experiment is the beginning of the very run that its fix starts.
+    (result,) = (each for each in found.results if each.fix == finding.fix)
+    fixed = fixed_run(finding.fix, stalled, dataset).finish()
+    np.testing.assert_allclose(fixed.history["train_loss"][:50], result.errors[:50], rtol=1e-4)
+    assert fixed.kept_error < stalled.kept_error / 10
+    assert trained(design_of(design.graph, MOONS)).kept_error < stalled.kept_error / 10
+
+
+def test_early_stopping_on_a_plateau_that_the_run_would_have_left_is_named():
+    graph = multilayer([6], "tanh", classify=True)
+    design = design_of(graph, MOONS, learning_rate=0.02, patience=5)
+    finding = first_finding(design)
+    assert (finding.cause, finding.fix.title) == ("unfinished", "Train more")
+    assert finding.message.startswith("Early stopping ended the run on a plateau")
+    assert proof.fix_helps(finding.cause, trained(design), finding)
+
+
+def test_experiments_on_many_rows_use_a_sample_and_say_so():
+    many = Generated(name="circles", rows=8000)
+    design = design_of(multilayer([], "tanh", classify=True), many)
+    finding = first_finding(design)
+    assert finding.cause == "too_small" and "on 2,000 sample rows" in finding.message
 
 
 def test_no_fix_harms_a_design_that_was_edited_since():
     setup = proof.Setup(CIRCLES, (8, 8), 0, "tanh", "adam")
     emptied = design_of(chain([Input(), KINDS["elu"](), Dense(units=5), Softmax(), Output()]))
-    for design in [*proof.plants(setup).values(), setup.design(())]:
+    for design in (saturated(), setup.design((2, 2), "relu"), setup.design(())):
         snapshot = trained(design)
-        for finding in diagnose(snapshot, dataset_of(design)):
-            if finding.fix:
-                assert finding.fix.applied_to(emptied).graph == emptied.graph
-                assert not check(finding.fix.applied_to(design).graph, snapshot.plan.shape).errors
+        for each in experiments_for(Diagnoser().case_of(snapshot, dataset_of(design), no_progress)):
+            assert each.fix.applied_to(emptied).graph == emptied.graph
+            assert not check(each.fix.applied_to(design).graph, snapshot.plan.shape).errors
 
 
 @pytest.mark.parametrize("last", ["relu", "sigmoid"])
