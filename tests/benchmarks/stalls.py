@@ -6,7 +6,8 @@ Networks are drawn at random, as a student might draw them, and trained. Errors 
 blind error, that of always giving the same answer. A run has stalled if its training and validation
 errors both exceed those of a good network by 0.1, and is healthy if its validation error is within
 0.05 of that network's. Each stall is then judged by long runs of every candidate change. Those are
-listed here, apart from the diagnosis's own experiments.
+listed here, apart from the diagnosis's own experiments. `--cache` keeps those long runs: empty its
+folder after any change to training or to the draws.
 """
 
 import json
@@ -240,11 +241,14 @@ def verdicts(row):
     if row["state"] == "healthy":
         return {"False alarms on healthy runs": row["is_fault"]}
     half = (row["error"] + row["best"][0]) / 2
-    found = {"“Unclear”": row["cause"] == "unclear"}
+    found = {"“Unclear”, or no cause named": row["cause"] in ("unclear", "converged")}
     if row["error"] - row["best"][0] > STALLED:
         found["The offered fix halves the gap to the best candidate"] = row["fixed"] <= half
         if row["same"][0] <= half:
             found["“Too small”, where the same network can fit"] = row["cause"] == "too_small"
+            found["“Hard to train”, with a larger network as the fix"] = (
+                row["cause"] == "hard_to_train"
+            )
     return found
 
 
@@ -286,7 +290,7 @@ def score(name, folder):
 
 
 def states_at_both_rates(number):
-    design = drawn("held-out", number)
+    design = drawn("held-out", 10_000 + number)  # apart from those that judge the diagnosis
     with using_cores(1):
         runs = (
             Run(

@@ -1,11 +1,11 @@
 """Examines the current run in the background."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from talweg.analysis.diagnosis import Diagnoser, Diagnosis, ExperimentResult, Finding, Fix
-from talweg.analysis.diagnosis.experiments import KINDS
 from talweg.files import KeptRun
 from talweg.training import Snapshot
 from talweg_app.controllers.training import Trainer
@@ -14,12 +14,6 @@ from talweg_app.workers import Worker
 
 FIX_TIP = "Make this change and train. Undo takes it back, and this run stays."
 _MOST_WAYS, _COLORS = 2, 7  # the last of the runs' colors is gray, which here means no help
-
-
-def color_place(result: ExperimentResult) -> int:
-    """An experiment's place among the runs' colors. Those of one kind share a color."""
-    kind = result.experiment.kind
-    return (*KINDS, kind).index(kind) % _COLORS
 
 
 class DiagnosisController(QObject):
@@ -48,15 +42,35 @@ class DiagnosisController(QObject):
         """While the experiments are on show, the best of those that kept the weights."""
         if not (self._is_watched and self.diagnosis.is_final):
             return ()
-        offered = self.findings[0].fix if self.findings else None
-        helpful = (each for each in self.diagnosis.results if "helps" in each.effect)
-        results = sorted(helpful, key=lambda each: (each.fix != offered, each.error))
-        ways = ((color_place(r), KeptRun(r.fix.title, r.run)) for r in results if r.run)
+        helpful = (r for r in self.results if r.helps)
+        ways = ((self.color_place(r), KeptRun(r.fix.title, r.run)) for r in helpful if r.run)
         return tuple(ways)[:_MOST_WAYS]
+
+    @property
+    def results(self) -> list[ExperimentResult]:
+        """The verdict, the user's own, and then the best. While they run, the order holds still."""
+        results = list(self.diagnosis.results)
+        if self.diagnosis.is_final:
+            results.sort(
+                key=lambda r: (not self.is_verdict(r), r.experiment.kind != "own", r.error)
+            )
+        return results
+
+    def is_verdict(self, result: ExperimentResult) -> bool:
+        return any(finding.fix == result.fix for finding in self.findings[:1])
+
+    def color_place(self, result: ExperimentResult) -> int:
+        """An experiment's place among the runs' colors. The first is left to the run itself."""
+        return (1 + self.results.index(result)) % _COLORS
 
     def watch(self, is_watched: bool) -> None:
         self._is_watched = is_watched
         self.changed.emit()
+
+    def adopt(self, result: ExperimentResult) -> None:
+        """Trains what was tried, without any edit that the user has made since the run."""
+        if run := self._document.snapshot:
+            self.apply(replace(result.fix, applied_to=lambda _: result.fix.applied_to(run.design)))
 
     def apply(self, fix: Fix) -> None:
         """Makes an undoable edit and trains. The run that stalled stays in the list."""
@@ -101,8 +115,6 @@ class DiagnosisController(QObject):
 
     def _show(self, new: Diagnosis) -> None:
         old = self.diagnosis
-        if not (new.is_final or new.findings):  # the last verdict stays until there is another
-            new = new._replace(findings=old.findings)
         self.diagnosis = new
         if new.results != old.results or new.is_final != old.is_final:
             self.results_changed.emit()

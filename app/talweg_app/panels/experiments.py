@@ -11,7 +11,7 @@ from talweg.analysis.diagnosis.verdict import error_text
 from talweg.analysis.drawing import envelope, fan, log_height, padded_range
 from talweg.training import Snapshot
 from talweg.values import Array
-from talweg_app.controllers.diagnosis import FIX_TIP, color_place
+from talweg_app.controllers.diagnosis import FIX_TIP
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Marks, VerticalLine
 from talweg_app.panels.panel import NO_DATA, Panel, PanelContext
@@ -40,6 +40,8 @@ class ExperimentsPanel(Panel):
         self.name = self.plot.add(pg.TextItem(anchor=(0, 1)), 5)
         self.list = described(QTreeWidget(), "Experiments", f"Click one to adopt it. {FIX_TIP}")
         self.list.setHeaderLabels(["Change", "Error", "Outcome"])
+        tip = "The training error at the epoch that early stopping would keep."
+        self.list.headerItem().setToolTip(1, tip)
         self.list.setRootIsDecorated(False)
         self.list.setMouseTracking(True)
         self.list.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -85,10 +87,7 @@ class ExperimentsPanel(Panel):
             waiting = "When a run stalls, the experiments that explain it appear here."
             self.show_nothing(NO_DATA if moment.run else waiting)
             return
-        # The list holds still while they run, so that a click cannot land on another.
-        self.results = list(diagnosis.results)
-        if diagnosis.is_final:
-            self.results.sort(key=lambda result: (not self._is_verdict(result), result.error))
+        self.results = self._controller.results
         self._draw_curves(run, moment.fork)
         self._fill_list()
         self.start.setVisible(not self.results)
@@ -97,7 +96,10 @@ class ExperimentsPanel(Panel):
         self.add_own.setEnabled(diagnosis.is_final)
         sample = f" They use {diagnosis.sample:,} of the training rows." if diagnosis.sample else ""
         key = f"━ same weights   ╌ fresh weights.   Click one to adopt it.{sample}"
-        self.caption.say(key if self.results else "This run has not stalled.")
+        none = "This run has not stalled. Choose an earlier run under Compare to see its own."
+        self.caption.say(
+            none if not self.results else key if diagnosis.is_final else "Trying each change…"
+        )
         self.reveal()
 
     def columns(self) -> dict[str, Array]:
@@ -109,9 +111,6 @@ class ExperimentsPanel(Panel):
             "train_loss": np.concatenate([[], *(result.errors for result in results)]),
         }
 
-    def _is_verdict(self, result: ExperimentResult) -> bool:
-        return any(finding.fix == result.fix for finding in self._controller.findings[:1])
-
     def _draw_curves(self, run: Snapshot, fork: int) -> None:
         history, stall = run.history, fork + run.epoch
         is_log = bool(history["train_loss"].min() > 0)  # a typed loss may be negative
@@ -121,12 +120,15 @@ class ExperimentsPanel(Panel):
             return np.array([x, log_height(y) if is_log else y])
 
         own = curve(fork + history["epoch"], history["train_loss"])
-        curves = [curve(stall + each.epochs, each.errors) for each in self.results]
+        curves = [curve(stall + x, y) for x, y in (each.curve for each in self.results)]
         self._curves, right, bottom = fan(own, curves, _DECADES if is_log else np.inf)
         top = float(max(own[1, 0], own[1, -1]))
         self.plot.set_log(y=is_log)
         low, high = padded_range(np.array([bottom, top]), 0.06, 0.2)
-        self.plot.frame((fork, right + 0.02 * (right - fork)), (low, high + 0.1 * (high - low)))
+        self.plot.frame(
+            (fork, right + 0.02 * (right - fork)),
+            (low - 0.06 * (high - low), high + 0.1 * (high - low)),
+        )
         self.own.join(own.T, colors().train, 3)
         self.marks.show_marks(
             [], [VerticalLine(stall, colors().muted, f"epoch {stall:,}")] if curves else []
@@ -134,15 +136,18 @@ class ExperimentsPanel(Panel):
         self._style_curves()
 
     def _color(self, result: ExperimentResult) -> str:
-        is_idle = result.effect in ("no help", "diverges")
-        return colors().muted if is_idle else colors().of_run(color_place(result))
+        if result.helps or result.effect == "running" or result.experiment.kind == "own":
+            return colors().of_run(self._controller.color_place(result))
+        return colors().muted
 
     def _style_curves(self) -> None:
-        verdict = next((i for i, each in enumerate(self.results) if self._is_verdict(each)), None)
+        verdict = next(
+            (i for i, each in enumerate(self.results) if self._controller.is_verdict(each)), None
+        )
         is_pointing = self._pointed is not None and self._pointed < len(self.results)
         main, lines = self._pointed if is_pointing else verdict, self.lines.take(len(self.results))
         for index, (line, result) in enumerate(zip(lines, self.results, strict=True)):
-            is_faint = result.effect in ("no help", "diverges") or is_pointing
+            is_faint = self._color(result) == colors().muted or is_pointing
             color = (
                 self._color(result)
                 if index == main
@@ -162,7 +167,7 @@ class ExperimentsPanel(Panel):
             self.name.setFont(self.font())
             self.name.fill = QBrush(faded(colors().card, 0.85))
             self.name.setText(self.results[main].fix.title, self._color(self.results[main]))
-            self.name.setAnchor((1.1 if x > sum(self.plot.ranges[0]) / 2 else -0.1, 0.3))
+            self.name.setAnchor((1 if x > sum(self.plot.ranges[0]) / 2 else 0, -0.1))
             self.name.setPos(x, y)
 
     def _fill_list(self) -> None:
@@ -173,7 +178,7 @@ class ExperimentsPanel(Panel):
                 self.list.topLevelItem(index) or QTreeWidgetItem(self.list),
                 self.list.font(),
             )
-            font.setBold(is_verdict := self._is_verdict(result))
+            font.setBold(is_verdict := self._controller.is_verdict(result))
             error = error_text(result.error)
             title = "★ " * is_verdict + result.fix.title
             for place, text in enumerate([title, error, result.effect]):
@@ -199,4 +204,4 @@ class ExperimentsPanel(Panel):
 
     def _adopt(self, index: int | None) -> None:
         if index is not None and 0 <= index < len(self.results):
-            self._controller.apply(self.results[index].fix)
+            self._controller.adopt(self.results[index])

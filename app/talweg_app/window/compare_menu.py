@@ -1,5 +1,6 @@
 """The comparisons, one action each."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
@@ -9,12 +10,16 @@ from talweg_app.controllers.comparisons import Comparisons
 from talweg_app.widgets.basics import Action
 
 
-def compare_menu(window: QWidget, comparisons: Comparisons) -> QMenu:
+def compare_menu(
+    window: QWidget, comparisons: Comparisons, show_experiments: Callable[[], None]
+) -> QMenu:
     menu, action = QMenu("&Compare", window, toolTipsVisible=True), partial(Action, window)
     tip = "Try many networks for a minute, then train the best in the place of this one."
     menu.addAction(action("Find the &Best Network", tip, comparisons.search))
     tip = "Train with each optimizer from the same weights, with all rows in every step."
     menu.addAction(action("Race the &Optimizers", tip, comparisons.race))
+    tip = "See what each change that a teacher would try does to this run."
+    menu.addAction(action("Show the &Experiments", tip, show_experiments))
     menu.addSeparator()
     for count in (3, 10, 30):
         tip = "Train from other initial weights, to find other minima."

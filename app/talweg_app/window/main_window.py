@@ -237,6 +237,3 @@ class MainWindow(WindowParts):
             moment = replace(moment, ways=self.session.diagnosis.ways)
         for tab in self.workspace.tabs.values():
             tab.show_moment(moment)
-
-    def show_experiments(self) -> None:
-        self.workspace.show_together(["Experiments", "Error surface", "Network"], ("Settings",))

@@ -34,7 +34,7 @@ class WindowParts(QMainWindow):
         self.session = session = Session(project, self)
         self.document = document = session.document
         self.trainer = session.trainer
-        self.compare_menu = compare_menu(self, session.comparisons)
+        self.compare_menu = compare_menu(self, session.comparisons, self.show_experiments)
         self.banner, self.writer = Banner(), Writer(self)
         self.pictures = Pictures(self, self.writer)
         self.files = Files(self, session, self._view_state)
@@ -58,6 +58,9 @@ class WindowParts(QMainWindow):
     def tidy(self) -> None:
         self.canvas.edits.tidy()
         self.canvas.fit()
+
+    def show_experiments(self) -> None:
+        self.workspace.show_together(["Experiments", "Error surface", "Network"], ("Settings",))
 
     def _build(self, module: str) -> Panel:
         calls = self.workspace.show_panel, self.banner.watch, self.exports

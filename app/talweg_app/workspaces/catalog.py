@@ -81,7 +81,9 @@ def arrangement_of(titles: list[str], bars: tuple[str, ...]) -> Arrangement:
     """An arrangement of the panels that a lesson names. The first gets most of the window."""
     first, *others = titles
     lower = (*((title,) for title in others[:2]), *([tuple(others[2:])] if len(others) > 2 else ()))
-    return Arrangement(((first,),), lower, bars, 0.6, "The panels that this page or file chose.")
+    return Arrangement(
+        ((first,),), lower, bars, 0.6, "The panels that a lesson, a file or the experiments chose."
+    )
 
 
 def section_lines(run: KeptRun | None) -> dict[str, int]:

@@ -50,4 +50,11 @@ def test_a_student_adds_an_experiment_of_their_own(stalled):
     user.click(panel.add_own)
     user.settle()
     assert listed(panel)["Yours: η 0.07"] == "clearly helps"
+    assert list(listed(panel))[1] == "Yours: η 0.07"
     assert len(user.document.project.runs) == 1
+
+    other = list(listed(panel)).index("Restart from seed 1")
+    panel.list.scrollToItem(item := panel.list.topLevelItem(other))
+    user.click(user.at(panel.list.viewport(), panel.list.visualItemRect(item).center()))
+    user.settle()
+    assert (user.snapshot.settings.seed, user.snapshot.settings.learning_rate) == (1, 0.0005)

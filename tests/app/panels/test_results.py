@@ -20,8 +20,9 @@ def analyst(user, tmp_path):
     customers().drop(columns="spend").to_csv(tmp_path / "old.csv", index=False)
     NEW.assign(months=NEW["months"] + 40).to_csv(tmp_path / "new.csv", index=False)
     user.open(tmp_path / "old.csv")
-    user.switch_to("Results")
     user.train(15)
+    user.switch_to("Results")
+    user.settle()
     return user
 
 

@@ -114,7 +114,7 @@ def test_the_pixels_parts_add_up_and_the_exciting_rows_excite_most():
         leads[0] - leads[1], abs=0.01
     )
     peaks = [forward_pass(model, each).stages[0].values[1].max() for each in dataset.train.inputs]
-    found = Peaks(sight, dataset).exciting(Unit(3, 1))
+    found = Peaks(sight, dataset).top_activations(Unit(3, 1))
     assert [each.position for each in found] == np.argsort(peaks)[::-1][:8].tolist()
 
 

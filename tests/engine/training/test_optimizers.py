@@ -123,7 +123,7 @@ def test_schedules_and_batch_growth_follow_their_formulas():
     settings = TrainingSettings(
         learning_rate=1, schedule="cosine", epochs=4, batch_size=10, batch_growth=2
     )
-    schedule = Schedule(settings, 70)
+    schedule = Schedule(settings, 70, 100)
     assert [schedule.rate_at(epoch) for epoch in (0, 2, 4)] == pytest.approx([1, 0.5, 0])
     assert [schedule.batch_at(epoch) for epoch in (0, 1, 2, 3, 10**8)] == [10, 20, 40, 70, 70]
 

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from talweg.analysis.diagnosis.blind import blind_error
 from talweg.analysis.diagnosis.trials import Errors, Trials
 from talweg.analysis.health.layer_statistics import LayerStatistics, Monitor
 from talweg.analysis.health.plateaus import plateaus
-from talweg.network.heads import ClassificationHead, Head
-from talweg.network.losses import SigmoidCrossEntropy, Typed
 from talweg.progress import Progress
 from talweg.training import Model, Snapshot
+from talweg.training.design import Design
 from talweg.values import Array
 
 MARGIN = 0.07  # of the blind error: a smaller difference is not worth an alarm
@@ -27,6 +27,7 @@ class Case:
     trials: Trials
     progress: Progress
     model: Model  # for an ensemble, all of it, while `snapshot` is one member
+    design: Design  # likewise
 
     def label(self, node: int) -> str:
         """The node's name on the canvas."""
@@ -77,9 +78,7 @@ class Case:
     @cached_property
     def blind(self) -> float:
         """The training error of the best answer that ignores the inputs: the scale of errors."""
-        examples = self.snapshot.examples(self.trials.dataset)
-        parts = zip(self.snapshot.plan.heads, examples.answers, examples.class_weights, strict=True)
-        return max(sum(head.weight * _blind(head, y, weights) for head, y, weights in parts), 1e-6)
+        return blind_error(self.snapshot.design, self.trials.dataset)
 
     @cached_property
     def yardstick(self) -> Errors:
@@ -102,7 +101,9 @@ class Case:
             return True
         curve = self.curve
         recent, least = min(np.median(curve[-max(3, len(curve) // 4) :]), curve[-1]), curve.min()
-        return len(curve) > 1 and bool(recent > max(1.5 * least, least + 0.5 * self.blind))
+        was_thrown = curve.max() > 10 * max(curve[0], self.blind) and curve[-1] > self.blind
+        has_climbed = recent > max(1.5 * least, least + 0.5 * self.blind)
+        return len(curve) > 1 and bool(was_thrown or has_climbed)
 
     @property
     def error(self) -> float:
@@ -121,30 +122,6 @@ class Case:
         if self.snapshot.halt == "diverged":
             return f"Diverged in epoch {self.snapshot.epoch + 1:,}"
         if self.plateau is None:
-            return f"The error is still {self.kept.train:.3g}"
+            when = "The" if self.snapshot.ending else f"At epoch {self.snapshot.epoch:,} the"
+            return f"{when} error is still {self.kept.train:.3g}"
         return f"Plateau since epoch {self.plateau:,}" if self.plateau else "Stuck from the start"
-
-
-def _blind(head: Head, answers: Array, class_weights: Array | None) -> float:
-    if isinstance(head.loss, Typed):
-        y = (
-            head.codebook()[:, answers]
-            if isinstance(head, ClassificationHead)
-            else answers.astype(np.float64)
-        )
-        return head.loss.best_constant_error(y)
-    if not head.classes:
-        y = answers.astype(np.float64)
-        if head.loss.name == "absolute":
-            return float(np.abs(y - np.median(y, 1, keepdims=True)).mean(1).sum())
-        return float(y.var(1).sum())
-    counts = np.bincount(answers, minlength=head.classes)
-    weighted = counts * (1.0 if class_weights is None else class_weights)
-    on = (weighted / weighted.sum())[-head.width :].clip(1e-12, 1 - 1e-12)  # for each unit
-    off, span = 1 - on, 1 - head.low
-    if head.loss.name == "cross_entropy":
-        per_unit = isinstance(head.loss, SigmoidCrossEntropy)
-        return float(-(on @ np.log(on)) - per_unit * (off @ np.log(off)))
-    return float(
-        span**2 * (on @ off) if head.loss.name == "squared" else span * np.minimum(on, off).sum()
-    )

@@ -19,7 +19,6 @@ from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Snapshot
-from talweg.training.rows import member_data
 from talweg.training.run import require_trainable
 
 _FEWEST_STEPS, _FEWEST_EPOCHS = 200, 3
@@ -77,12 +76,13 @@ class Diagnoser:
             return
         case = self.case_of(snapshot, dataset, progress)
         with np.errstate(all="ignore"):
-            study, stands = Study(case), self._still_stands(case)
+            study, stands = Study(case), self._still_stands(case) and not always
             findings = None if stands else _without_experiments(study)
         if stands:
             yield self._standing
         elif findings is None or always:
-            yield from self._studied(study, study.run(), findings)
+            meanwhile = self._standing.findings if self._is_same_trouble(case) else ()
+            yield from self._studied(study, study.run(), findings, meanwhile)
         else:
             self._study = None
             yield Diagnosis(findings)
@@ -96,20 +96,23 @@ class Diagnoser:
             raise SettingsError("An experiment must be on the same data as the run.")
         plan = design.plan(run.encoder)
         require_trainable(plan, design.training)
+        before = study.case.design
         keeps = (
-            design.graph.structure_key == run.design.graph.structure_key
-            and design.training.seed == run.settings.seed
+            design.graph.structure_key == before.graph.structure_key
+            and design.training.seed == before.training.seed
         )
-        words = differences_between(run.design, design, run.encoder)
+        words = differences_between(before, design, run.encoder)
         changes = {"graph": design.graph, "training": design.training}
         fix = Fix(
             f"Yours: {words}",
             lambda other: other.replace(**changes),
             "same weights" if keeps else "fresh weights",
         )
-        if not (words and study.add(Experiment(fix, "own", words, "", ""))):
+        if words:
+            study.add(Experiment(fix, "own", words, "", ""))
+        if not study.pending:
             raise SettingsError("First change the network or a setting to something not yet tried.")
-        yield from self._studied(study, study.run_added(), self._standing.findings)
+        yield from self._studied(study, study.run_pending(), self._standing.findings)
 
     def case_of(self, snapshot: Snapshot, dataset: Dataset, progress: Progress) -> Case:
         """Gathers the evidence about a run, keeping whatever holds from the last one."""
@@ -120,21 +123,27 @@ class Diagnoser:
             or self._data[1] is not snapshot.folds
         ):
             self._data = dataset, snapshot.folds
-            self._trials = Trials(member, member_data(snapshot, dataset, 0))
+            self._trials = Trials(snapshot, dataset)
         if self._monitor is None or not self._monitor.watches(member, self._trials.dataset):
             self._monitor, self._study = Monitor(member, self._trials.dataset), None
             self._trials.forget()
-        return Case(member, self._monitor, self._trials, progress, snapshot.model())
+        return Case(
+            member, self._monitor, self._trials, progress, snapshot.model(), snapshot.design
+        )
 
     def _studied(
-        self, study: Study, rounds: Iterator[bool], known: tuple[Finding, ...] | None
+        self,
+        study: Study,
+        rounds: Iterator[bool],
+        known: tuple[Finding, ...] | None,
+        meanwhile: tuple[Finding, ...] = (),
     ) -> Iterator[Diagnosis]:
-        """Findings that are `known` stay as they are, whatever the experiments show."""
-        run, findings = study.case.snapshot, known or ()
+        """Findings that are `known` stay as they are. Those for the `meanwhile` get replaced."""
+        run, findings = study.case.snapshot, meanwhile if known is None else known
         for has_ended in rounds:
             if has_ended and known is None:
                 with np.errstate(all="ignore"):
-                    findings = _shown(study, is_final=False)
+                    findings = _shown(study, is_final=False) or meanwhile
             yield Diagnosis(findings, tuple(study.results), run, study.sample, is_final=False)
         with np.errstate(all="ignore"):
             findings = _shown(study, is_final=True) if known is None else known
@@ -143,12 +152,19 @@ class Diagnoser:
         yield self._standing
 
     def _still_stands(self, case: Case) -> bool:
-        """Under way, a verdict stands as long as the trouble does, so that it cannot flicker."""
+        """Under way, a verdict stands until the run is twice as long, so that it cannot flicker."""
         if self._study is None:
             return False
-        before, run = self._study.case, case.snapshot
-        if run.ending or before.snapshot.ending:
-            return run.last is before.snapshot.last and run.ending == before.snapshot.ending
+        before, run = self._study.case.snapshot, case.snapshot
+        if run.ending or before.ending:
+            return run.last is before.last and run.ending == before.ending
+        return self._is_same_trouble(case) and run.epoch < 2 * before.epoch
+
+    def _is_same_trouble(self, case: Case) -> bool:
+        """Whether the settings and the error are much as they were at the last study."""
+        if self._study is None:
+            return False
+        before = self._study.case
         has_moved_on = case.kept.train < before.kept.train - MARGIN * case.blind
         return before.tuned_at == case.tuned_at and not has_moved_on
 

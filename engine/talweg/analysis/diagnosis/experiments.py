@@ -90,6 +90,9 @@ def _repairs(case: Case) -> Iterator[Experiment]:
         yield Experiment(
             fix, "repair", "automatic initial weights", "local_minimum", why, next(iter(ops))
         )
+    for symptom in symptoms.cut_rate(case):
+        fix = fixes.with_settings("Go on at a constant rate", run, schedule="constant")
+        yield repair(replace(fix, start="same weights"), "a constant rate", symptom)
     if lowered := [change for change in run.changes if change.old > change.new]:
         worst = max(lowered, key=lambda change: change.old / max(change.new, 1e-12))
         cause = "rate_too_large" if worst.setting == "learning_rate" else "weight_decay"
@@ -147,7 +150,7 @@ def _optimizers(case: Case) -> Iterator[Experiment]:
             fix = fixes.with_settings(
                 f"Go on with {title}", run, optimizer=name, learning_rate=None
             )
-            why = f"{own.title} gets nowhere on this part of the error surface"
+            why = f"{own.title} is slow on this part of the error surface"
             experiment = Experiment(
                 replace(fix, start="same weights"), "optimizer", title, "optimizer", why
             )

@@ -66,7 +66,19 @@ class ExperimentResult:
     error: float  # that it reached before it overfitted; infinite if it diverged
     validation_error: float  # at the same epoch; NaN without validation rows
     run: Snapshot | None  # only if it kept the weights, for its way over the error surface
-    effect: str = "running"  # or "clearly helps", "helps a little", "no help", "diverges"
+    # Or "clearly helps", "helps a little", "no help", "makes it worse" or "diverges".
+    effect: str = "running"
+
+    @property
+    def helps(self) -> bool:
+        """Whether it has turned out to help, clearly or a little."""
+        return "helps" in self.effect
+
+    @property
+    def curve(self) -> tuple[Array, Array]:
+        """The epochs and errors. If it helps, they end at `error`, before any overfitting."""
+        end = int((self.errors <= self.error).argmax()) + 1 if self.helps else None
+        return self.epochs[:end], self.errors[:end]
 
 
 class Diagnosis(NamedTuple):

@@ -37,6 +37,7 @@ def inborn_symptoms(case: Case) -> list[Symptom]:
         bounded_output,
         _bad_start,
         _vanishing,
+        cut_rate,
     )
     return [symptom for measure in measures for symptom in measure(case)]
 
@@ -54,7 +55,7 @@ def later_symptoms(case: Case) -> Iterator[Symptom]:
             "saturation", f"{last.saturated[node]:.0%} of {case.label(node)} is saturated", node
         )
     if fixes.hidden_layers(plan) and (hidden := hidden_activations(plan)) and _is_linear(case):
-        words = "its activations are still nearly straight, so the network is in effect linear"
+        words = "the activations are still nearly straight, so the network is in effect linear"
         yield Symptom("nearly_linear", words, next(iter(hidden)))
 
 
@@ -162,6 +163,16 @@ def bounded_output(case: Case) -> Iterator[Symptom]:
             yield Symptom("output_activation", words, head.source)
 
 
+def cut_rate(case: Case) -> Iterator[Symptom]:
+    """Finds a step schedule that has left almost nothing of the learning rate."""
+    run = case.snapshot
+    if (
+        run.settings.applies("step_every")
+        and (now := run.schedule.rate_at(run.epoch)) < case.rate / 100
+    ):
+        yield Symptom("rate_too_small", f"the schedule has cut the learning rate to {now:.1g}")
+
+
 def _bad_start(case: Case) -> Iterator[Symptom]:
     """Initial weights that ignore the fan-in may saturate units, kill them, or blow up."""
     run, first, last = case.snapshot, case.first, case.last
@@ -189,7 +200,9 @@ def _dead(case: Case, node: int) -> Symptom:
     count = round(case.last.dead[node] * units)
     which = f"{count:,} of the {units:,} units" if count < units else f"all {units:,} units"
     subject = f"{which} of {case.label(node)} are" if units > 1 else f"{case.label(node)} is"
-    return Symptom("dead_relus", f"{subject} dead, giving 0 for every row", node)
+    run = case.snapshot  # the canvas shows the kept weights, which may be earlier
+    when = f" by epoch {run.epoch:,}" if run.ending and run.kept.epoch < run.epoch else ""
+    return Symptom("dead_relus", f"{subject} dead{when}, giving 0 for every row", node)
 
 
 def _vanishing(case: Case) -> Iterator[Symptom]:
@@ -199,8 +212,9 @@ def _vanishing(case: Case) -> Iterator[Symptom]:
     if not (is_before and 0 < _VANISHED * start[node] < start[top]):
         return
     lasts = 0 < _VANISHED * now[node] < now[top]
-    # A later plateau is not explained by how the run began.
-    if lasts or not (case.plateau or case.kept.train < case.blind / 2):
+    is_chosen = fixes.automatic_weights(case.snapshot.plan)
+    # A later plateau is not explained by how the run began, unless the user chose that start.
+    if lasts or is_chosen or not (case.plateau or case.kept.train < case.blind / 2):
         ratio = float(f"{now[top] / now[node] if lasts else start[top] / start[node]:.2g}")
         words = (
             f"the gradient vanishes on its way back, and {'is' if lasts else 'began'} "

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from talweg.analysis.diagnosis.blind import blind_error
 from talweg.analysis.evaluation.baselines import linear_design
 from talweg.data import Dataset
 from talweg.errors import TalwegError
@@ -16,6 +18,7 @@ from talweg.network.templates import chain
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Run, Snapshot, TrainingSettings
 from talweg.training.optimizers import OPTIMIZERS, Stochastic
+from talweg.training.rows import member_data
 from talweg.training.schedule import Schedule
 from talweg.values import Array
 
@@ -26,6 +29,7 @@ _LEAST_STEPS, _LEAST_STEPS_WORK = 100, 6e9  # a trial takes so many steps, withi
 _YARDSTICK_STEPS, _YARDSTICK_EPOCHS, _YARDSTICK_WORK = 1500, 400, 4e9
 _LINEAR_EPOCHS = 30
 _REMEMBERED = 48
+LARGE = 200_000  # weights, from which trials take too much memory to be kept side by side
 
 
 class Errors(NamedTuple):
@@ -44,7 +48,7 @@ class Trial:
         """Its errors are multiplied by `unit`, which brings them to the stalled run's scale."""
         plan, settings, rows = design.plan(data.encoder), design.training, len(data.train)
         self.limits = schedule = Schedule(settings, rows, plan.weight_count)
-        order = np.random.default_rng(0).permutation(rows)
+        order = _shuffled(rows)
         is_stochastic = issubclass(OPTIMIZERS[settings.optimizer], Stochastic)
         passes = 1 if is_stochastic else _LINE_SEARCH
         wanted = min(_ROWS, max(_FEWEST_ROWS, int(_LEAST_STEPS_WORK / (6 * passes * plan.work))))
@@ -54,11 +58,12 @@ class Trial:
         if self.is_sampled:  # it is judged on other training rows, which it cannot have memorized
             others = order[wanted : wanted + min(wanted, _HELD_ROWS)]
             train, held = train.on(np.sort(order[:wanted])), train.on(np.sort(others))
+        self.is_large = plan.size > LARGE
         self._stops_early = settings.early_stopping and len(held) > 0
         batch = min(schedule.batch_size, self.rows)
         self.steps_an_epoch = steps = math.ceil(self.rows / batch)
         calls = _CALL * len(plan.nodes) * (passes * steps + 2)
-        self._epoch_work = (3 * passes + 1) * self.rows * plan.work + calls
+        self.epoch_work = (3 * passes + 1) * self.rows * plan.work + calls
         endless = settings.replace(
             learning_rate=schedule.learning_rate,
             batch_size=batch,
@@ -66,7 +71,9 @@ class Trial:
             l1_penalty=settings.l1_penalty * self._share,
             epochs=10**9,
             early_stopping=False,
-            schedule="constant",
+            # The other schedules stretch over a run's whole length, which a trial does not have.
+            schedule="step" if settings.schedule == "step" else "constant",
+            step_every=min(10**9, round(settings.step_every / self._share)),
             members=1,
         )
         self._progress: Progress = no_progress
@@ -79,8 +86,8 @@ class Trial:
 
     def epochs_for(self, work: float) -> int:
         """How many epochs so much work buys. A large network gets more, to get anywhere."""
-        fewest = min(_LEAST_STEPS / self.steps_an_epoch, _LEAST_STEPS_WORK / self._epoch_work)
-        return max(2, math.ceil(fewest), int(work / self._epoch_work))
+        fewest = min(_LEAST_STEPS / self.steps_an_epoch, _LEAST_STEPS_WORK / self.epoch_work)
+        return max(2, math.ceil(fewest), int(work / self.epoch_work))
 
     def advance(self, epochs: int, progress: Progress) -> None:
         """Trains until it has so many epochs, or has diverged or converged."""
@@ -125,6 +132,11 @@ class Course(NamedTuple):
     run: Snapshot
 
 
+def _shuffled(rows: int) -> Array:
+    """A fixed order of the rows. Its seed is none that generated data or a split could have."""
+    return np.random.default_rng(2**40).permutation(rows)
+
+
 def _smoothed(errors: Array) -> Array:
     """Each error or the one before it, whichever is greater, so that no lucky epoch counts."""
     return np.maximum(errors, np.r_[errors[0], errors[:-1]])
@@ -134,8 +146,10 @@ class Trials:
     """Starts trials on one data set. Those from fresh weights are kept, since they never change."""
 
     def __init__(self, run: Snapshot, dataset: Dataset) -> None:
-        self.dataset, self._run = dataset, run
-        self._data = {run.design.data: dataset}
+        """`run` gives the data's settings and folds. The trials use its first member's rows."""
+        self._rows_of = partial(member_data, run, index=0)
+        self.dataset, self._settings = self._rows_of(dataset), run.design.data
+        self._data = {self._settings: self.dataset}
         self._fresh: dict[Design, Trial] = {}
         self._yardsticks: dict[Design, Errors] = {}
 
@@ -144,28 +158,22 @@ class Trials:
         if weights is None and design in self._fresh:
             return self._fresh[design]
         trial = self._new(design, weights)
-        if weights is None and len(self._fresh) < _REMEMBERED:
+        if weights is None and len(self._fresh) < _REMEMBERED and not trial.is_large:
             self._fresh[design] = trial
         return trial
 
     def _new(self, design: Design, weights: Array | None, *, held_out: bool = False) -> Trial:
         """With `held_out`, it validates on a fifth of the training rows if it has no others."""
         if design.data not in self._data:
-            self._data[design.data] = design.data_key.prepare(
-                self.dataset.table, split=self.dataset.split
-            )
-        data = self._data[design.data]
-        first = self._run.plan.targets[0]
-        ratio = data.encoder.target(first).scale / self.dataset.encoder.target(first).scale
+            whole = design.data_key.prepare(self.dataset.table, split=self.dataset.split)
+            self._data[design.data] = self._rows_of(whole)
+        data, unit = self._data[design.data], 1.0
+        if design.data.scale_targets != self._settings.scale_targets:
+            unit = blind_error(design, self.dataset) / blind_error(design, data)
         if held_out and not len(data.validation) and len(data.train) >= 50:
-            is_held = np.random.default_rng(0).random(len(data.train)) < 0.2
+            is_held = _shuffled(len(data.train)) % 5 == 0
             data = replace(data, train=data.train.on(~is_held), validation=data.train.on(is_held))
-        return Trial(
-            design,
-            data,
-            weights,
-            ratio ** (2 if self._run.plan.heads[0].loss.name == "squared" else 1),
-        )
+        return Trial(design, data, weights, unit)
 
     def forget(self) -> None:
         """Frees the trials that it has kept."""

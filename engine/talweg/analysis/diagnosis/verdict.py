@@ -20,7 +20,9 @@ def findings_of(study: Study, *, is_final: bool) -> tuple[Finding, ...]:
     symptom = _reason(case, experiment, inborn)
     if symptom.cause == "too_small":
         if not is_final:
-            symptom = symptom._replace(words="longer trials will show whether this network can fit")
+            symptom = symptom._replace(
+                words="a larger network helps, but this one is still being tried"
+            )
         elif same := study.best_of_same_network():
             words = f"it is hard to train, and reaches only {same.error:.2g} as it is"
             symptom = Symptom("hard_to_train", words, symptom.node)
@@ -29,14 +31,11 @@ def findings_of(study: Study, *, is_final: bool) -> tuple[Finding, ...]:
         f"{case.opening}: {symptom.words}. With {experiment.phrase}, the error falls to "
         f"{error_text(winner.error)}{sample}."
     ).replace("With going on", "By going on")
+    waits = (each for each in study.results if each.experiment.kind == "time" and each.helps)
+    if case.snapshot.ending == "patience" and next(waits, winner) is not winner:
+        message += " Early stopping also ended a plateau that the run would have left."
     found = [Finding(symptom.cause, message, True, symptom.node, winner.fix)]
     for other in study.results:
-        if (
-            other.experiment.kind == "time"
-            and other.effect == "clearly helps"
-            and other is not winner
-        ):
-            found += [_stopped_too_soon(case, other)] if case.snapshot.ending == "patience" else []
         is_of_data = (
             other.experiment.cause.startswith("unscaled")
             and other.experiment.cause != symptom.cause
@@ -74,7 +73,9 @@ def _reason(case: Case, experiment: Experiment, inborn: list[Symptom]) -> Sympto
     if later and own.cause.startswith("rate"):
         is_harm = later.cause != "nearly_linear"
         return (
-            own._replace(words=f"{own.words}, and {later.words}", node=later.node)
+            own._replace(
+                words=f"{own.words}, and {later.words}", node=later.node if is_harm else None
+            )
             if is_harm == is_too_large
             else own
         )

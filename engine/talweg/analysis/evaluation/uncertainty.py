@@ -124,6 +124,8 @@ class Gap(NamedTuple):
                 f"{first} and {second} cannot be told apart: their {self.measure}s on "
                 f"{rows} differ by {amount}."
             )
+        if self.size - self.margin < -1:  # no run can have over 100% less
+            amount = f"at least {-self.size - self.margin:.0%}"
         way = "more" if self.size > 0 else "less"
         return f"{first} has {amount} {way} {self.measure} than {second} on {rows}."
 

@@ -268,6 +268,6 @@ def test_addresses_among_other_words_are_no_input(random):
 
 def test_drift_among_groups_is_a_fault_and_years_in_order_are_time(random):
     table = walks(random)[:1200].assign(customer=np.arange(1200) % 60)
-    assert findings_of(talweg.train(table, target="y"))[0].cause == "drift"
+    assert talweg.train(table, target="y").diagnosis()[0]["cause"] == "drift"
     yearly = walks(random).drop(columns="date").assign(year=1980 + np.arange(2400) // 60)
     assert prepared(yearly).split.column == "year"
