@@ -244,7 +244,8 @@ def verdicts(row):
     found = {"“Unclear”, or no cause named": row["cause"] in ("unclear", "converged")}
     if row["error"] - row["best"][0] > STALLED:
         found["The offered fix halves the gap to the best candidate"] = row["fixed"] <= half
-        if row["same"][0] <= half:
+        # The same network fits if it gets halfway to the best known, which may be the fix.
+        if row["same"][0] <= min(half, (row["error"] + row["fixed"]) / 2):
             found["“Too small”, where the same network can fit"] = row["cause"] == "too_small"
             found["“Hard to train”, with a larger network as the fix"] = (
                 row["cause"] == "hard_to_train"

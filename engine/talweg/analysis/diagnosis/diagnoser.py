@@ -186,12 +186,11 @@ def _without_experiments(study: Study) -> tuple[Finding, ...] | None:
     """The findings about a run that has not stalled, or None if it has."""
     case, run = study.case, study.case.snapshot
     epochs = run.epoch - case.tuned_at
-    if (
-        case.has_blown_up
-        and (run.ending or epochs >= _FEWEST_EPOCHS)
-        and run.settings.needs_gradient
-    ):
-        return None
+    if case.has_blown_up and run.settings.needs_gradient:
+        # Early stopping may have kept good weights from before.
+        is_harmless = run.ending == "patience" and not case.falls_short
+        if (run.ending or epochs >= _FEWEST_EPOCHS) and not is_harmless:
+            return None
     steps = epochs * case.steps_an_epoch
     is_mature = epochs >= _ENOUGH_EPOCHS or (steps >= _FEWEST_STEPS and epochs >= _FEWEST_EPOCHS)
     if not (is_mature or run.ending):
