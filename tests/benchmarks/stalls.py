@@ -35,6 +35,7 @@ from tests.benchmarks.common import data_folder, print_table
 from tests.benchmarks.diagnosis import dataset_of, errors, share
 
 STALLED, HEALTHY, LONG_STEPS = 0.1, 0.05, 6000
+RATES = 0.002, None, 0.006, 0.02, 0.06
 STALLS = {"tuning": 200, "held-out": 100}
 FORMULAS = "s * tanh(s)", "max(s, a * s)", "s / (1 + abs(s))", "log(1 + exp(s))", "s * sigmoid(s)"
 ACTIVATIONS = [*["sigmoid", "tanh", "relu"] * 4, "leaky_relu", "elu", "gelu", "formula", "formula"]
@@ -291,26 +292,39 @@ def score(name, folder):
 
 
 def states_at_both_rates(number):
+    """For each rate: whether the run stalls, whether another rate avoids that, and its error."""
     design = drawn("held-out", 10_000 + number)  # apart from those that judge the diagnosis
+
+    @cache
+    def run_at(rate):
+        settings = TrainingSettings(seed=number, learning_rate=rate)
+        return Run(design.replace(training=settings), dataset_of(design)).finish()
+
+    def stalls_at(rate):
+        return state_of(run_at(rate)) == "stalled"
+
     with using_cores(1):
-        runs = (
-            Run(
-                design.replace(training=TrainingSettings(seed=number, learning_rate=rate)),
-                dataset_of(design),
-            ).finish()
-            for rate in (0.002, None)
-        )
-        return [(state_of(run), errors(run)[1]) for run in runs]
+        return [
+            (
+                stalls_at(rate),
+                stalls_at(rate) and not all(map(stalls_at, RATES)),
+                errors(run_at(rate))[1],
+            )
+            for rate in RATES[:2]
+        ]
 
 
 def rates(networks=150):
     """The same networks at the defaults, and with the rate fixed at what large networks get."""
-    found = Parallel(-1)(map(delayed(states_at_both_rates), range(networks)))
+    found = np.array(Parallel(-1)(map(delayed(states_at_both_rates), range(networks))))
     rows = [
-        [title, sum(state == "stalled" for state, _ in own), f"{np.mean([e for _, e in own]):.3f}"]
-        for title, own in zip(["0.002", "Automatic"], zip(*found, strict=True), strict=True)
+        [title, int(stalls), int(avoidable), f"{error / networks:.3f}"]
+        for title, (stalls, avoidable, error) in zip(
+            ["0.002", "Automatic"], found.sum(0), strict=True
+        )
     ]
-    print_table(["Rate", f"Stalls among {networks}", "Mean validation error"], rows)
+    titles = f"Stalls among {networks}", "That another rate avoids", "Mean validation error"
+    print_table(["Rate", *titles], rows)
 
 
 if __name__ == "__main__":
