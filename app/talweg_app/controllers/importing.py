@@ -67,7 +67,7 @@ class Importer(QObject):
 
         if wanted:
             keep()
-        else:  # it must be on disk, to be relied on
+        else:  # the copy is dropped only once the file on disk proves readable
             document.data.reading_began.emit(f"Reading {source.title}…")
             bare = replace(document.project, embedded={})
             document.data.reading.request(partial(bare.table_of, source), keep, refuse)
@@ -82,8 +82,8 @@ class Importer(QObject):
     ) -> None:
         """Reads a source in the background, then switches to it. Pasted `content` is embedded.
 
-        With `text`, which names the edit, the design stays. Otherwise a table of the user's is a
-        job of its own, and neither joins nor leaves a project: a new one takes this one's place.
+        With `text`, which names the edit, the design stays. Otherwise, going to or from a table of
+        the user's starts a new project, so that two tables are never mixed in one.
         A published set comes from `folder` if that is given, else it may be downloaded.
         """
         document = self.document

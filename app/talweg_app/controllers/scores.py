@@ -29,9 +29,9 @@ class ScoresController(QObject):
         self.baseline: KeptRun | None = None  # the linear one, as a run
         self._baseline_for: tuple[Dataset, Design, bool] | None = None
         self._wants_all = False
-        self._asked: object = None
+        self._asked: object = None  # the data and the runs of the last request for scores
         self._assessment: Assessment | None = None
-        self._assessed: object = None
+        self._assessed: object = None  # the runs and the data that the assessment is of
         self.drivers: list[str] = []  # the assessed run's columns, the most important first
         self._scoring, self._fitting = Worker("scores", self), Worker("baselines", self)
         for signal in (document.runs_changed, document.design_changed, trainer.changed):
@@ -45,12 +45,13 @@ class ScoresController(QObject):
         document, dataset = self._document, self._document.data.dataset
         if (index := document.project.chosen) is None or dataset is None:
             return None
-        own, earner = document.project.runs[index], document.project.scored_run(index)
-        is_alone = earner is own and own.scores and own.scores.scored_run
-        if is_alone or not document.has_data_of(run := earner.snapshot):
+        own, scored = document.project.runs[index], document.project.scored_run(index)
+        # The file of a final model may no longer hold the run whose scores it shows.
+        is_orphan = scored is own and own.scores and own.scores.scored_run
+        if is_orphan or not document.has_data_of(run := scored.snapshot):
             return None
         if (assessed := (own.snapshot, run, dataset)) != self._assessed:
-            run = run if earner is own else replace(run, threshold=own.snapshot.threshold)
+            run = run if scored is own else replace(run, threshold=own.snapshot.threshold)
             before = self._assessment or Assessment(run, dataset)
             self.drivers = self.drivers if before.run.kept is run.kept else []
             self._assessed, self._assessment = assessed, before.following(run, dataset)

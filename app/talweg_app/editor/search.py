@@ -18,7 +18,7 @@ from talweg_app.editor.scene import GraphScene
 from talweg_app.widgets.basics import described, label
 from talweg_app.widgets.layouts import column
 
-_SIZED = re.compile(r"(.*?)\s*(\d*[.,]?\d+)")
+_SIZED = re.compile(r"(.*?)\s*(\d*[.,]?\d+)")  # a name and then a number, as in "dense 16"
 
 
 class Search(QFrame):

@@ -1,5 +1,6 @@
 """An activation and its slope, drawn as a formula is typed."""
 
+import math
 from itertools import pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
@@ -69,7 +70,8 @@ class _Picture(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for heights, color, width in ((slopes, c.accent, 1.3), (values, c.activations, 2.2)):
                 points = [
-                    place(s, y) if y == y else None for s, y in zip(signals, heights, strict=True)
+                    None if math.isnan(y) else place(s, y)
+                    for s, y in zip(signals, heights, strict=True)
                 ]
                 painter.setPen(QPen(QColor(color), width))
                 pairs = pairwise(points)

@@ -77,7 +77,7 @@ class NodePage(QWidget):
         node, report = self._node, self._document.report
         if node and node.op.kind not in self.forms:
             names = [name for name, field in type(node.op).model_fields.items() if field.title]
-            names.sort(key="frozen".__eq__)
+            names.sort(key=lambda name: name == "frozen")  # it comes last
             form = self.forms[node.op.kind] = Form(type(node.op), names)
             form.edited.connect(self._edit)
             form.refused.connect(self._document.refused)
@@ -121,6 +121,7 @@ class NodePage(QWidget):
         self.problems.setText("\n".join(problem.message for problem in report.problems_at(node.id)))
 
     def _edit(self, text: str, op: Kind, streak: Hashable) -> None:
+        """Gives every selected node the changed fields. Edits of one `streak` undo together."""
         node, report = self._node, self._document.report
         if node is None or op.kind != node.op.kind:
             return
