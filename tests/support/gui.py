@@ -133,7 +133,7 @@ class User:
             if tab is widget or tab.isAncestorOf(widget):
                 self.switch_to(workspace.home_of(tab.title))
         if inspector.isAncestorOf(widget) and not (
-            inspector.isVisible() and workspace.name == "Custom"
+            inspector.isVisible() and workspace.name == "Page"
         ):
             is_data = inspector.data is widget or inspector.data.isAncestorOf(widget)
             self.switch_to("Data" if is_data else "Build")

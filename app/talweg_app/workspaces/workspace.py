@@ -15,7 +15,7 @@ from talweg_app.workspaces.panel_tab import PanelTab
 
 _ANY_SIZE = 2**24 - 1  # Qt's own limit
 _WIDEST_PAGE = 100  # in lines of text; a wider one is hard to read across
-OWN = "Custom"  # for the panels of a lesson's page, a saved view or the experiments
+OWN = "Page"  # for the panels of a lesson's page, a saved view or the experiments
 
 
 class PanelGroup(QTabWidget):
