@@ -50,7 +50,7 @@ class Colors:
     runs: tuple[str, ...]
 
     def of(self, name: str) -> str:
-        """The color of a severity, a part of the split or a group of nodes."""
+        """The color of a severity, a part of the split or a section of the palette."""
         color: str = getattr(self, name.lower())
         return color
 

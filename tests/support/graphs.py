@@ -11,7 +11,7 @@ from talweg.network.kinds import KINDS, Dense, Input, Output, Sigmoid, Softmax
 from talweg.network.templates import chain
 
 EVERY_KIND = [name for name, kind in KINDS.items() if kind().has_both_ports]
-PICTURE_KINDS = [name for name in EVERY_KIND if KINDS[name].group == "Pictures"]
+PICTURE_KINDS = [name for name in EVERY_KIND if KINDS[name].section == "Pictures"]
 INNER_KINDS = [name for name in EVERY_KIND if name not in PICTURE_KINDS]
 
 # Stands in for the data's width, so that one graph fits any data.

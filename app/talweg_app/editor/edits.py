@@ -9,7 +9,7 @@ from PySide6.QtGui import QGuiApplication
 from talweg.errors import TalwegError
 from talweg.network import Graph, Wire, layout
 from talweg.network.graph import Position
-from talweg.network.kinds import Activation, Kind
+from talweg.network.kinds import Kind
 from talweg.network.templates import typed_to_fit
 from talweg_app.document import Document
 from talweg_app.editor.scene import GraphScene
@@ -38,7 +38,7 @@ class Edits:
     def swap(self, node_id: int, op: Kind) -> None:
         """Replaces a node's operation, and that of the other activations selected with it."""
         graph, selected = self._document.graph, self._scene.selected
-        alike = [i for i in selected if node_id in selected and isinstance(graph[i].op, Activation)]
+        alike = [i for i in selected if node_id in selected and graph[i].op.is_activation]
         self._update(f"Swap in {op.title}", {i: {"op": op} for i in (node_id, *alike)})
 
     def dock(self, activation: Kind | int, layer: int) -> None:

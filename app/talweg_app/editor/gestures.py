@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPen
 
 from talweg.network import Wire
 from talweg.network.graph import Node
-from talweg.network.kinds import Activation, Kind
+from talweg.network.kinds import Kind
 from talweg.network.layout import DOCK
 from talweg_app.editor.edits import Edits
 from talweg_app.editor.node_item import INLET, Look, NodeItem
@@ -152,7 +152,7 @@ class PlaceNew(Gesture):
         """The activation at this point that the dragged activation would replace, if any."""
         node_id = self.scene.node_at(point, -_SPLICE_REACH / 3)
         node = None if node_id is None else self.scene.graph[node_id]
-        alike = node and isinstance(node.op, Activation) and isinstance(self._op, Activation)
+        alike = node and node.op.is_activation and self._op.is_activation
         return node if alike else None
 
 
@@ -223,7 +223,7 @@ def _layer_to_dock_at(
 ) -> int | None:
     """The layer at whose right edge an activation is held, if it can be that layer's own."""
     graph = scene.graph
-    for node in graph.nodes if isinstance(op, Activation) else ():
+    for node in graph.nodes if op.is_activation else ():
         fed, offset = graph.consumers[node.id], point - _dock_of(scene, node.id)
         is_free = len(fed) <= 1 and node.id not in scene.docks.values()
         is_own = fed == [moving] or (is_free and (moving is None or graph.can_splice(moving)))

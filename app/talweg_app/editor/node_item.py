@@ -124,7 +124,7 @@ class NodeItem(QGraphicsItem):
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
     ) -> None:
         c, look = colors(), self.look
-        tint = c.of(look.op.group)
+        tint = c.of(look.op.section)
         alarm = c.of(look.problems[0].severity) if look.problems else None
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         card = QPainterPath()

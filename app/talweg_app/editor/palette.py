@@ -66,7 +66,7 @@ class Chip(QAbstractButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         c, area = colors(), QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
-        tint, lit = c.of(self._op.group), self.underMouse() or self.hasFocus()
+        tint, lit = c.of(self._op.section), self.underMouse() or self.hasFocus()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(faded(tint, 1 if lit else 0.25), 1))
@@ -79,7 +79,7 @@ class Chip(QAbstractButton):
             painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, self.text())
 
     def _indent(self) -> int:
-        return 23 if isinstance(self._op, Activation) else 8
+        return 23 if self._op.is_activation else 8
 
     def _add(self) -> None:
         self._canvas.add(self._op)
@@ -97,8 +97,8 @@ class Palette(QWidget):
         self._groups: dict[str, list[QWidget]] = {}
         grid = QGridLayout()
         grid.setSpacing(3)
-        for group in dict.fromkeys(kind.group for kind in KINDS.values()):
-            names = [name for name, kind in KINDS.items() if kind.group == group]
+        for group in dict.fromkeys(kind.section for kind in KINDS.values()):
+            names = [name for name, kind in KINDS.items() if kind.section == group]
             names.sort(key=lambda name: name != "convolution")
             top = grid.rowCount() + 1
             grid.addWidget(heading := label(group, "muted"), top - 1, 0, 1, 2)

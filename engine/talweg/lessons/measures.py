@@ -12,7 +12,6 @@ from talweg.analysis.diagnosis import diagnose
 from talweg.analysis.evaluation.sklearn_baselines import kernel_svm
 from talweg.analysis.trace import Trace, TraceRequest
 from talweg.data import Dataset
-from talweg.network.kinds import Input
 from talweg.progress import Progress
 from talweg.runtime.objective import Differentiator, error_at, error_of_outputs
 from talweg.runtime.program import outputs
@@ -103,8 +102,8 @@ class Finished:
 
     def input_gradient(self) -> tuple[float, ...]:
         """The first output's derivative by each input, at the first row."""
-        found, graph = self.trace((0, 0)).gradients, self.run.plan.graph
-        own = {i: found[i] for i in sorted(found) if isinstance(graph[i].op, Input)}
+        found = self.trace((0, 0)).gradients
+        own = {i: found[i] for i in sorted(found) if i in self.run.plan.inputs}
         is_whole = all(self.run.plan.readers[i].is_whole for i in own)
         total = np.sum([*own.values()], axis=0) if is_whole else np.concatenate([*own.values()])
         return tuple(total[:_MOST_LISTED].tolist())

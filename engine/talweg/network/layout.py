@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from statistics import fmean
 
 from talweg.network.graph import Graph, Node, Position, Wire
-from talweg.network.kinds import Activation, Kind
+from talweg.network.kinds import Kind
 
 COLUMN = 132.0
 ROW = 104.0
@@ -17,7 +17,7 @@ _LANE = 22.0  # between rows, for the wire that leads from one to the next
 
 def dockable(graph: Graph) -> dict[int, int]:
     """Maps each activation to the layer that feeds it, if that layer feeds nothing else."""
-    activations = (n for n in graph.nodes if isinstance(n.op, Activation) and n.inputs)
+    activations = (n for n in graph.nodes if n.op.is_activation and n.inputs)
     pairs = ((node.id, graph[node.inputs[0]]) for node in activations)
     return {i: n.id for i, n in pairs if n.op.is_layer and graph.consumers[n.id] == [i]}
 

@@ -13,7 +13,7 @@ from talweg.network.axes import PictureShape
 from talweg.network.checks import check
 from talweg.network.graph import Graph
 from talweg.network.heads import DataShape
-from talweg.network.kinds import Neurons, OnPictures, Weighted
+from talweg.network.kinds import Activation, Input, Neurons, OnPictures, Weighted
 from talweg.network.kinds.base import Parameter
 from talweg.network.shapes import running_graph
 from talweg.values import Array
@@ -101,6 +101,8 @@ class Plan:
             self.layers[i] = LayerWeights(op, own, placed[i], report.matrix_shape(i), self.size)
             self.size += sum(math.prod(each.shape) for each in own if not each.trains)
         self.neurons = {i: op for i, op in ops.items() if isinstance(op, Neurons)}
+        self.activations = {n.id: n.op for n in self.nodes if isinstance(n.op, Activation)}
+        self.inputs = {i: op for i, op in self.readers.items() if isinstance(op, Input)}
         # The number of values for one row.
         self.values = sum(self.widths[node.id] for node in self.nodes)
         self.is_spatial = any(isinstance(node.op, OnPictures) for node in self.nodes)

@@ -11,7 +11,6 @@ from talweg.data.folds import assign_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.network import Plan
 from talweg.network.initialization import carry, initial_weights, shared_layers
-from talweg.network.kinds.activations import Activation
 from talweg.runtime.examples import Examples
 from talweg.runtime.program import calibrate, outputs
 from talweg.training.design import Design
@@ -87,11 +86,7 @@ def why_not_finite(plan: Plan, weights: Array, rows: Part) -> str:
     values = outputs(plan, weights, rows.subsample(200).inputs, nodes=[node.id for node in nodes])
     is_finite = {node.id: np.isfinite(x).all() for node, x in zip(nodes, values, strict=True)}
     for node, own in zip(nodes, values, strict=True):
-        if (
-            isinstance(node.op, Activation)
-            and all(is_finite[i] for i in node.inputs)
-            and np.isnan(own).any()
-        ):
+        if node.op.is_activation and all(is_finite[i] for i in node.inputs) and np.isnan(own).any():
             name = plan.graph.labels[node.id]
             return f"{name} has no value for some of its inputs: {node.op.formula}. Change it."
     for head in plan.heads:

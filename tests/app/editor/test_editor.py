@@ -84,7 +84,7 @@ def test_a_branching_network_is_built_by_keyboard_alone(user):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_is_in_the_palette_and_the_inspector(user, kind):
-    if KINDS[kind].group == "Pictures":
+    if KINDS[kind].section == "Pictures":
         user.use_data("Digits")
     user.drag(user.chip(kind), user.blank())
     assert user.graph[user.scene.only_selected].op.kind == kind
@@ -171,7 +171,7 @@ def test_random_edits_undo_to_the_start_and_redo_to_the_end(user, seed):
         wires = [[user.graph.labels[i] for i in wire] for wire in user.graph.wires]
         return user.wire(*dice.choice(wires)) if wires else anywhere()
 
-    kinds = [name for name, kind in KINDS.items() if kind.group != "Pictures"]
+    kinds = [name for name, kind in KINDS.items() if kind.section != "Pictures"]
     moves = [
         lambda: user.drag(user.chip(dice.choice(kinds)), somewhere_wired()),
         lambda: user.drag(user.outlet(label()), user.inlet(label())),

@@ -200,7 +200,9 @@ def test_warm_up_and_one_cycle_rise_and_fall_step_by_step():
     assert warm.rates(0, 3) + warm.rates(1, 3) == pytest.approx([0.25, 0.5, 0.75, 1, 1, 1])
 
 
-@pytest.mark.parametrize("kind", [name for name, op in KINDS.items() if op.group == "Activations"])
+@pytest.mark.parametrize(
+    "kind", [name for name, op in KINDS.items() if op.section == "Activations"]
+)
 def test_members_that_share_their_rows_take_any_activation_of_the_input(kind):
     graph = talweg.Layer("input").then(kind).then("dense").then("softmax").then("output")
     network = talweg.train("moons", graph=graph, members=3, validation=0.2, epochs=1)

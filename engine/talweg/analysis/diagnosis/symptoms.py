@@ -69,7 +69,7 @@ def is_near_saddle(case: Case) -> bool:
 def hidden_activations(plan: Plan) -> dict[int, Activation]:
     """The activations that lead to a layer of neurons."""
     feeding = plan.graph.upstream(i for node in plan.neurons for i in plan.graph[node].inputs)
-    return {n.id: n.op for n in plan.nodes if n.id in feeding and isinstance(n.op, Activation)}
+    return {i: op for i, op in plan.activations.items() if i in feeding}
 
 
 def _worst(shares: dict[int, float], least: float) -> int | None:

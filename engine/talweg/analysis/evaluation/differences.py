@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from talweg.data import Generated
 from talweg.data.encoding.encoder import Encoder
-from talweg.network.kinds import Activation
 from talweg.network.plan import Plan
 from talweg.training import Snapshot
 from talweg.training.comparability import share_measure, share_rows
@@ -53,7 +52,7 @@ def differences_between(before: Design, after: Design, encoder: Encoder) -> str:
 def _facets(design: Design, plan: Plan) -> dict[str, str]:
     sizes = [plan.shape.inputs, *(plan.units[i] for i in plan.neurons)]
     inner = (n.op for n in plan.nodes if not n.op.is_basic)
-    titles = sorted(dict.fromkeys(inner), key=lambda op: not isinstance(op, Activation))
+    titles = sorted(dict.fromkeys(inner), key=lambda op: not op.is_activation)
     facets = {
         "data": design.source.title,
         "targets": " and ".join(plan.targets),

@@ -76,10 +76,9 @@ class Monitor:
         self._backward = tape = Tape(program.dtype)
         self._seeds = seeds = program.record_loss_gradients(tape, self.rows)
         self._gradients = program.record_backward(tape, seeds, self._gradient)
-        self.activations = {n.id: n.op for n in plan.nodes if isinstance(n.op, Activation)}
         # Cross-entropy cancels the slope of the activation before it, so that one cannot stall.
         fused = {head.source for head in plan.heads if head.loss.fused}
-        self._can_stall = {i: op for i, op in self.activations.items() if i not in fused}
+        self._can_stall = {i: op for i, op in plan.activations.items() if i not in fused}
         self._known: dict[int, tuple[Array, LayerStatistics]] = {}
 
     def watches(self, snapshot: Snapshot, dataset: Dataset) -> bool:
@@ -112,7 +111,7 @@ class Monitor:
         with OneBlasThread(), np.errstate(all="ignore"):
             self._program.forward.play()
         found = {}
-        for node_id, op in self.activations.items():
+        for node_id, op in self._plan.activations.items():
             s = self._program.ports[node_id].inputs[0]
             s = np.nan_to_num(s[:: (1 + s.size // _MOST_COUNTED) | 1]).astype(np.float64)
             sizes = np.partition(np.abs(s).ravel(), rank := int(0.98 * (s.size - 1)))

@@ -11,7 +11,6 @@ from talweg.analysis.images import as_images, signed_shades
 from talweg.compute.parallel import OneBlasThread
 from talweg.data import Dataset
 from talweg.network import Plan
-from talweg.network.kinds import Activation, Input
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import error_at
@@ -106,7 +105,7 @@ def chains_of(plan: Plan) -> list[tuple[int, ...]]:
             before = node.inputs[0]
             forks = len(graph.live.intersection(graph.consumers[before])) > 1
             is_data = chains[before][0] in plan.readers.keys() - plan.layers.keys()
-            joins = not forks and not (is_data and isinstance(node.op, Activation))
+            joins = not forks and not (is_data and node.op.is_activation)
         chains[node.id] = [*(chains.pop(node.inputs[0]) if joins else ()), node.id]
     order = {node.id: index for index, node in enumerate(plan.nodes)}
     return sorted(map(tuple, chains.values()), key=lambda chain: order[chain[0]])
@@ -121,7 +120,7 @@ def _names(model: Model, chain: tuple[int, ...]) -> tuple[str, ...]:
             if classes and head.width == 1:
                 return (f"{head.targets[0]}: {classes[-1]}",)
             return classes or head.targets
-    if not isinstance(op := model.plan.readers.get(chain[0]), Input) or op.indexed:
+    if (op := model.plan.inputs.get(chain[0])) is None or op.indexed:
         return ()
     return tuple(model.encoder.feature_names[position] for position in op.plain)
 

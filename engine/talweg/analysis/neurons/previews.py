@@ -98,7 +98,7 @@ class Previewer:
             after = plan.graph[plan.graph.consumers[node][0]]
             return self._preview(
                 Input(),
-                after.id if isinstance(after.op, Activation) and after.id in self._maps else node,
+                after.id if after.op.is_activation and after.id in self._maps else node,
             )
         matrix = plan.layers[node].of(self._point.vector)
         if (pictures := weight_pictures(plan, self._point.vector, node, 2)) is not None:

@@ -6,7 +6,6 @@ from itertools import count
 import numpy as np
 
 from talweg.network import Plan
-from talweg.network.kinds import Activation, Dense, Dropout, Input
 from talweg.values import Array
 
 MOST_ROWS, MOST_COLUMNS = 5, 4  # the most of a matrix that is shown
@@ -75,15 +74,15 @@ class Symbols:
             output = Symbol("x", before.above if node.inputs else "(0)")
             if node.id in plan.readers and not plan.readers[node.id].is_whole:
                 output = replace(output, below=str(list(plan.readers).index(node.id) + 1))
-            follows = isinstance(node.op, Activation) and before.letters == "s"
+            follows = node.op.is_activation and before.letters == "s"
             if node.id in self.layers:
                 self.values[node.id] = Symbol("s", self.layers[node.id])
-            elif isinstance(node.op, Input) or (follows and output not in self.values.values()):
+            elif node.id in plan.inputs or (follows and output not in self.values.values()):
                 self.values[node.id] = output
                 fed = graph.live.intersection(graph.consumers[node.id])
-                if all(isinstance(graph[i].op, Dense) for i in fed):
+                if all(graph[i].op.weights_rule for i in fed):
                     self.biased.add(node.id)
-            elif isinstance(node.op, Dropout) or not node.op.has_output:
+            elif node.op.blanks_values or not node.op.has_output:
                 self.values[node.id] = before
             else:
                 self.values[node.id] = next(others)

@@ -8,7 +8,6 @@ from talweg.compute.tape import Tape
 from talweg.data import Dataset
 from talweg.errors import SettingsError
 from talweg.network import Wire
-from talweg.network.kinds import Activation, Input
 from talweg.runtime.examples import Examples
 from talweg.runtime.program import Program
 from talweg.training import Model
@@ -37,13 +36,12 @@ class Trace:
         self.model, self.of = model, question.of
         self.weights, self.gradient = model.vector.astype(np.float64), np.zeros(plan.size)
         # The Inputs run only once, so that their values can be nudged.
-        inputs = {i: op for i, op in plan.readers.items() if isinstance(op, Input)}
-        self._program = program = Program(plan, self.weights, 1, given=inputs)
+        self._program = program = Program(plan, self.weights, 1, given=plan.inputs)
         examples = Examples.of(plan, dataset, dataset.train, balanced=question.balanced)
         program.loader(examples)(np.array([question.row]))
         _overwrite([program.inputs[0, 1:]], question.x, "x")
         _overwrite([target[:, 0] for target in program.targets], question.y, "y")
-        for node_id, op in inputs.items():
+        for node_id, op in plan.inputs.items():
             op.forward(reading := Tape(np.float64), program.ports[node_id])
             reading.play()
         self._errors = program.record_errors(program.forward)
@@ -80,13 +78,12 @@ class Trace:
     def slopes(self, node_id: int) -> Array:
         """θ′(s) at an activation."""
         node = self.plan.graph[node_id]
-        assert isinstance(node.op, Activation)
         letters = self.plan.parameters_of(node_id, self.weights)
-        return node.op.slopes(self.values[node.inputs[0]], letters)
+        return self.plan.activations[node_id].slopes(self.values[node.inputs[0]], letters)
 
     def numerical(self, node_id: int, rows: int, units: int) -> Array:
         """Central differences, for the first entries of a layer's matrix or of the input."""
-        if isinstance(self.plan.graph[node_id].op, Input):
+        if node_id in self.plan.inputs:
             entries = self._program.values[node_id][:rows]
         else:
             entries = self.plan.layers[node_id].of(self.weights)[:rows, :units]

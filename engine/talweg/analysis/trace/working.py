@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from string import Formatter
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,7 @@ from talweg.analysis.trace.notation import (
 from talweg.analysis.trace.numbers import NUDGE, Trace
 from talweg.network import Node, Wire
 from talweg.network.heads import Head
-from talweg.network.kinds import Activation, Dense, Dropout, Input, Join, Output, Softmax
-from talweg.network.kinds.joins import Add, Concatenate, Multiply
+from talweg.network.kinds.base import Rule
 from talweg.values import Array
 
 _IS, _THETA, _X, _H, _Y = " = ", Symbol("θ"), Symbol("x"), Symbol("h"), Symbol("y")
@@ -96,35 +96,71 @@ class _Working:
 
     def _forward(self, node: Node) -> Iterator[Formula]:
         op, names, values = node.op, self._notation, self._trace.values
-        if isinstance(op, Output):
+        if not op.has_output:
             yield from self._loss(node)
             return
         own, biased = names.values[node.id], node.id in names.biased
         result = Matrix.of(_under_one(values[node.id]) if biased else values[node.id])
         sources = [names.values[i] for i in node.inputs]
-        if isinstance(op, Input):
-            yield own, _IS, *(("[1; ", _X, "]", _IS) if biased else ()), result
-        elif isinstance(op, Dense):
-            matrix = self._plan.layers[node.id].of(self._trace.weights)
-            rule = self._weights(node).transposed, " ", *names.with_bias(node.inputs[0])
-            numbers = Matrix.of(matrix.T), _TIMES, Matrix.of(_under_one(values[node.inputs[0]]))
-            yield own, _IS, *rule, _IS, *numbers, _IS, result
-        elif isinstance(op, Activation):
-            rule = _THETA, "(", sources[0], ")"
-            yield own, _IS, *(("[1; ", *rule, "]") if biased else rule), _IS, result
-            yield op.formula, ", at ", sources[0], _IS, Matrix.of(values[node.inputs[0]])
-            yield from self._parameters(node)
-        elif isinstance(op, Dropout):
-            yield "Dropout is off here, so ", own, " passes unchanged."
-        elif isinstance(op, Join) and (sign := op.sign):
-            terms = _joined([Matrix.of(values[i]) for i in node.inputs], sign)
-            yield own, _IS, *_joined(sources, sign), _IS, *terms, _IS, result
-        elif isinstance(op, Concatenate):
-            yield own, _IS, "[", *_joined(sources, "; "), "]", _IS, result
-        else:  # a kind with no working of its own here says what it does
+        if op.blanks_values:
+            yield f"{op.title} is off here, so ", own, " passes unchanged."
+        elif (rule := op.forward_rule(len(sources))) is None:
             yield own, _IS, f"{op.title}(", *_joined(sources or [_X], ", "), ")", _IS, result
             yield (op.formula,)
             yield from self._parameters(node)
+        elif biased:
+            yield own, _IS, "[1; ", *self._filled(rule, node), "]", _IS, result
+        else:
+            yield own, _IS, *((*self._filled(rule, node), _IS) if sources else ()), result
+        if op.is_activation:
+            yield op.formula, ", at ", sources[0], _IS, Matrix.of(values[node.inputs[0]])
+            yield from self._parameters(node)
+
+    def _filled(self, rule: Rule, node: Node, index: int = 0) -> Formula:
+        """A kind's rule in symbols, and then in numbers if it asks for them."""
+        symbols, numbers = list[Piece](), list[Piece]()
+        for text, name, _, _ in Formatter().parse(rule.text):
+            written, values = self._quantity(name, node, index) if name else ((), ())
+            symbols += [*filter(None, [text.replace(_TIMES, " ")]), *written]
+            numbers += [*filter(None, [text]), *values]
+        return (*symbols, _IS, *numbers) if rule.with_numbers else tuple(symbols)
+
+    def _quantity(self, name: str, node: Node, index: int) -> tuple[Formula, Formula]:
+        """What a name in a rule stands for, in symbols and in numbers. `index` picks an input."""
+        trace, names = self._trace, self._notation
+        source = node.inputs[int(name) if name.isdigit() else index] if node.inputs else node.id
+        given, own = names.values[source], names.values[node.id]
+        match name:
+            case "row":
+                return (_X,), ()
+            case "theta":
+                return (_THETA,), ()
+            case "output":
+                return (own,), ()
+            case "output_row":
+                return (own.transposed,), ()
+            case "jacobian":
+                return (partial(own, given),), ()
+            case "slope":
+                return (_THETA, "′(", given, ")"), (Matrix.of(trace.slopes(node.id)),)
+            case "gradient":
+                return (self._gradient(node.id),), (Matrix.of(trace.gradients[node.id]),)
+            case "gradient_row":
+                row = Symbol("δ", own.above).transposed
+                return (row,), (Matrix.of(trace.gradients[node.id][None]),)
+            case "biased_input":
+                return names.with_bias(source), (Matrix.of(_under_one(trace.values[source])),)
+            case "transposed_weights":
+                return (self._weights(node).transposed,), (Matrix.of(self._matrix(node).T),)
+            case "weighted_gradient":
+                delta = self._gradient(node.id)
+                factors = Matrix.of(self._matrix(node)[1:]), Matrix.of(trace.gradients[node.id])
+                written = "[", self._weights(node), " ", delta, "] below the bias"
+                return written, _joined(factors, _TIMES)
+        return (given,), (Matrix.of(trace.values[source]),)
+
+    def _matrix(self, node: Node) -> Array:
+        return self._plan.layers[node.id].of(self._trace.weights)
 
     def _parameters(self, node: Node) -> Iterator[Formula]:
         for name, array in self._plan.parameters_of(node.id, self._trace.weights).items():
@@ -161,51 +197,21 @@ class _Working:
         yield (f"One term comes back from each of {', '.join(labels[w.target] for w in wires)}.",)
 
     def _backward(self, node: Node) -> Iterator[Formula]:
-        op, trace, names = node.op, self._trace, self._notation
-        own, numbers = self._gradient(node.id), trace.gradients[node.id]
-        if isinstance(op, Input):
-            yield own, _IS, Matrix.of(numbers), *self._check(node, (len(numbers), 1))
-        elif isinstance(op, Dense):
-            yield from self._back_through_layer(node)
-            return
+        op, trace = node.op, self._trace
+        if node.id in self._plan.inputs:
+            numbers = trace.gradients[node.id]
+            check = self._check(node, (len(numbers), 1))
+            yield self._gradient(node.id), _IS, Matrix.of(numbers), *check
         elif layer := self._plan.layers.get(node.id):
             found, check = Matrix.of(layer.of(trace.gradient)), self._check(node, layer.shape)
-            yield partial(self._top, self._weights(node)), _IS, found, *check
-        for source in node.inputs:
-            wire, value = Wire(source, node.id), names.values[node.id]
-            rule: Formula = "(", partial(value, names.values[source]), ")ᵀ ", own
-            if isinstance(op, Add | Dropout):
-                rule = (own,)
-            elif isinstance(op, Softmax):
-                rule = value, " ⊗ (", own, " − ", value.transposed, " ", own, ")"
-            elif isinstance(op, Activation):
-                slopes = Matrix.of(trace.slopes(node.id)), " ⊗ ", Matrix.of(numbers)
-                rule = _THETA, "′(", names.values[source], ") ⊗ ", own, _IS, *slopes
-            elif isinstance(op, Multiply):
-                others = [i for i in node.inputs if i != source]
-                factors = [Matrix.of(trace.values[i]) for i in others]
-                rule = (
-                    *_joined([own, *(names.values[i] for i in others)], " ⊗ "),
-                    *(_IS, *_joined([Matrix.of(numbers), *factors], " ⊗ ")),
-                )
-            elif isinstance(op, Concatenate):
-                rule = "its own rows of ", own
+            rule = (*self._filled(op.weights_rule, node), _IS) if op.weights_rule else ()
+            yield partial(self._top, self._weights(node)), _IS, *rule, found, *check
+        for index, source in enumerate(node.inputs):
+            wire = Wire(source, node.id)
+            rule = self._filled(op.backward_rule(index, len(node.inputs)), node, index)
             yield *self._share(wire), _IS, *rule, _IS, Matrix.of(trace.shares[wire])
         if op.derivative:
             yield (op.derivative,)
-
-    def _back_through_layer(self, node: Node) -> Iterator[Formula]:
-        trace, layer, source = self._trace, self._plan.layers[node.id], node.inputs[0]
-        weights, delta = self._weights(node), Symbol("δ", self._notation.layers[node.id])
-        deltas, gradient = trace.gradients[node.id], Matrix.of(layer.of(trace.gradient))
-        rule = *self._notation.with_bias(source), " ", delta.transposed
-        numbers = Matrix.of(_under_one(trace.values[source])), _TIMES, Matrix.of(deltas[None])
-        check = self._check(node, layer.shape)
-        yield partial(self._top, weights), _IS, *rule, _IS, *numbers, _IS, gradient, *check
-        wire = Wire(source, node.id)
-        numbers = Matrix.of(layer.of(trace.weights)[1:]), _TIMES, Matrix.of(deltas)
-        rule = "[", weights, " ", delta, "] below the bias"
-        yield *self._share(wire), _IS, *rule, _IS, *numbers, _IS, Matrix.of(trace.shares[wire])
 
     def _update(self) -> Iterator[Formula]:
         (model, error), eta = self._trace.updated(self._rate), Symbol("η")
@@ -233,8 +239,8 @@ class _Working:
         return self._notation.gradient(self._top, node_id)
 
     def _weights(self, node: Node) -> Symbol:
-        if isinstance(node.op, Activation):
-            return Symbol(", ".join(node.op.letters))
+        if activation := self._plan.activations.get(node.id):
+            return Symbol(", ".join(activation.letters))
         number = self._notation.layers.get(node.id)
         return (
             Symbol("W", number)

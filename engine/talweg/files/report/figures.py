@@ -122,7 +122,7 @@ def graph_figure(plan: Plan) -> Markup:
             path = f"M{x} {a.y}h14V{b.y - 60}H{to - 14}V{b.y}H{to}"
         marks.append(tag("path", d=path, fill="none", stroke=MUTED, stroke_width=1.5))
     for node in graph.nodes:
-        half, fill = halves[node.id], "#e3f4f1" if node.op.group == "Activations" else "#e8edfb"
+        half, fill = halves[node.id], "#e3f4f1" if node.op.section == "Activations" else "#e8edfb"
         marks.append(
             tag(
                 "rect",

@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-# Within a group, the palette follows these imports, and then the names of the other modules.
+# Within a section, the palette follows these imports, and then the names of the other modules.
 # isort: off
 from talweg.network.kinds.base import KINDS, Gradients, Kind, Ports, Weighted
 from talweg.network.kinds.inputs import Input, Reader

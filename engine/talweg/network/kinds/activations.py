@@ -16,7 +16,7 @@ from talweg.formulas.recording import Recorder
 from talweg.formulas.terms import Term, Value
 from talweg.formulas.text import text_of
 from talweg.network.axes import Shape
-from talweg.network.kinds.base import Gradients, Kind, Layout, Ports
+from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Rule
 from talweg.network.losses import SigmoidCrossEntropy, SoftmaxCrossEntropy
 from talweg.values import Array
 
@@ -26,9 +26,10 @@ _S = Term("s")
 class Activation(Kind):
     """x = θ(s), unit by unit."""
 
-    group = "Activations"
+    section = "Activations"
     layout: ClassVar[Layout] = "any"
     suited_initial = "lecun"
+    is_activation = True
 
     def term(self, s: Term) -> Term:
         """The formula θ(s) as a term. Any other name in it is one of the `letters`."""
@@ -46,6 +47,12 @@ class Activation(Kind):
     @property
     def derivative(self) -> str:  # type: ignore[override]
         return f"θ′(s) = {text_of(derivative(self.term(_S), 's'))}"
+
+    def forward_rule(self, count: int) -> Rule:
+        return Rule("{theta}({0})")
+
+    def backward_rule(self, index: int, count: int) -> Rule:
+        return Rule("{slope} ⊗ {gradient}", with_numbers=True)
 
     def export(self, *inputs: Term) -> Term:
         return self.term(inputs[0])
@@ -231,6 +238,9 @@ class Softmax(TunedActivation):
             tape(np.multiply, ports.output, gradients.output, out=delta)
             tape(np.subtract, gradients.output, tape.over_units(np.add, delta), out=delta)
             tape(np.multiply, delta, ports.output, out=delta)
+
+    def backward_rule(self, index: int, count: int) -> Rule:
+        return Rule("{output} ⊗ ({gradient} − {output_row} {gradient})")
 
     def slope(self, tape: Tape, s: Array, x: Array, out: Array) -> None:
         """Records the derivative of each unit's probability with respect to its own signal."""

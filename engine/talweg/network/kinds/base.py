@@ -40,6 +40,22 @@ class Parameter(NamedTuple):
     pace: float = 1  # a factor on the learning rate, for the optimizers that step after each batch
 
 
+class Rule(NamedTuple):
+    """The right side of one equation in the trace, which fills in the names in braces.
+
+    {0}, {1} and so on are the node's inputs, {output} is its value, and {gradient} is the error's
+    derivative by that value. `analysis/trace/working.py` lists the others.
+    """
+
+    text: str
+    with_numbers: bool = False  # whether it is written a second time, with the row's numbers
+
+
+def each_input(count: int) -> list[str]:
+    """The names of a node's inputs in a `Rule`."""
+    return [f"{{{index}}}" for index in range(count)]
+
+
 @dataclass
 class Ports:
     """One node's buffers. Values are flat, (..., width, rows): a row of data is a column here."""
@@ -77,10 +93,11 @@ class Kind(Value):
     kind: str
 
     title: ClassVar[str]
-    group: ClassVar[str]
+    section: ClassVar[str]  # of the palette
     summary: ClassVar[str]  # the first line of its docstring, which users see
     formula: ClassVar[str]
     derivative: ClassVar[str] = ""  # for the trace
+    weights_rule: ClassVar[Rule | None] = None  # the gradient of its weights, for the trace
     size_field: ClassVar[str] = ""  # the setting that a number after its name means
     min_inputs: ClassVar[int] = 1
     max_inputs: ClassVar[int | None] = 1
@@ -90,6 +107,7 @@ class Kind(Value):
     layout: ClassVar[Layout] = "flat"
     bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # the range of its output
     passes_gradient: ClassVar[bool] = True
+    is_activation: ClassVar[bool] = False
     mixes_units: ClassVar[bool] = False  # whether an activation's units depend on each other
     blanks_values: ClassVar[bool] = False  # whether it zeroes values at random while training
     is_basic: ClassVar[bool] = False  # whether every network has one, so that it goes unnamed
@@ -119,7 +137,7 @@ class Kind(Value):
     @property
     def is_layer(self) -> bool:
         """Whether an activation can sit against it, so that the two make one block."""
-        return isinstance(self, Weighted) and self.group != "Activations"
+        return False
 
     @property
     def caption(self) -> str:
@@ -162,6 +180,14 @@ class Kind(Value):
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         """Records how the wanted gradients follow from the output's, overwriting them."""
 
+    def forward_rule(self, count: int) -> Rule | None:
+        """How the trace writes its output, for `count` inputs. With None, `formula` is shown."""
+        return None
+
+    def backward_rule(self, index: int, count: int) -> Rule:
+        """How the trace writes the gradient that goes back to one of `count` inputs."""
+        return Rule("({jacobian})ᵀ {gradient}")
+
     def export(self, *inputs: Term) -> Term:
         """The node's output when predicting, as a term for exports. `Term(name)` is a parameter."""
         raise NotImplementedError(f"{self.title} does not say how it is exported")
@@ -178,9 +204,13 @@ class Weighted(Kind):
         default=False, title="Frozen", description="Training leaves these weights as they start."
     )
 
-    group = "Layers"
+    section = "Layers"
     is_linear_in_weights: ClassVar[bool] = False
     calibrates: ClassVar[bool] = False  # whether its start depends on the training rows
+
+    @property
+    def is_layer(self) -> bool:
+        return not self.is_activation
 
     def facts(self, shape: Shape, weights: int) -> tuple[str, ...]:
         if self.caption:

@@ -30,7 +30,7 @@ class Formula(Activation, Weighted):
     )
 
     title = "Formula"
-    group = "Activations"
+    section = "Activations"
 
     @field_validator("text")
     @classmethod

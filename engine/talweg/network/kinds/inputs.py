@@ -12,7 +12,7 @@ from talweg.errors import GraphError
 from talweg.formulas import terms
 from talweg.formulas.terms import Term
 from talweg.network.axes import ListShape, PictureShape, Shape, spelled
-from talweg.network.kinds.base import Kind, Ports
+from talweg.network.kinds.base import Kind, Ports, Rule
 from talweg.values import Array, choices
 from talweg.wording import counted
 
@@ -78,7 +78,7 @@ class Input(Reader):
     )
 
     title = "Input"
-    group = "Layers"
+    section = "Layers"
     formula = "x(0) = x"
     is_basic = True
     takes_numbers = True
@@ -112,6 +112,9 @@ class Input(Reader):
         if self.is_whole and self.picture:
             return self.picture
         return ListShape(sum(max(place.width, place.categories) for place in self.places))
+
+    def forward_rule(self, count: int) -> Rule:
+        return Rule("{row}")
 
     def origins(self, inputs: Sequence[Array]) -> Array:
         indexed = (place.start for place in self.indexed for _ in range(place.categories))

@@ -13,18 +13,17 @@ from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.formulas.terms import Term, concatenate, reshaped
 from talweg.network.axes import ListShape, PictureShape, Shape, spelled
-from talweg.network.kinds.base import Gradients, Kind, Layout, Ports
+from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Rule, each_input
 from talweg.values import Array
 
 
 class Join(Kind):
     """A kind that takes several branches."""
 
-    group = "Joins"
+    section = "Joins"
     min_inputs = 2
     max_inputs = None
     layout: ClassVar[Layout] = "any"
-    sign: ClassVar[str] = ""  # between its inputs, in the trace
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
         sizes = " and ".join(map(spelled, inputs))
@@ -54,7 +53,12 @@ class Add(Join):
 
     title = "Add"
     formula = "x = a + b"
-    sign = " + "
+
+    def forward_rule(self, count: int) -> Rule:
+        return Rule(" + ".join(each_input(count)), with_numbers=True)
+
+    def backward_rule(self, index: int, count: int) -> Rule:
+        return Rule("{gradient}")
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         _fold(tape, np.add, ports.inputs, ports.output)
@@ -75,7 +79,13 @@ class Multiply(Join):
 
     title = "Multiply"
     formula = "x = a · b"
-    sign = " ⊗ "
+
+    def forward_rule(self, count: int) -> Rule:
+        return Rule(" ⊗ ".join(each_input(count)), with_numbers=True)
+
+    def backward_rule(self, index: int, count: int) -> Rule:
+        others = (name for place, name in enumerate(each_input(count)) if place != index)
+        return Rule(" ⊗ ".join(["{gradient}", *others]), with_numbers=True)
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         _fold(tape, np.multiply, ports.inputs, ports.output)
@@ -111,6 +121,12 @@ class Concatenate(Join):
                 "can be stacked. Pad or pool them alike, or put Flatten after one of them."
             )
         return pictures[0]._replace(channels=sum(picture.channels for picture in pictures))
+
+    def forward_rule(self, count: int) -> Rule:
+        return Rule(f"[{'; '.join(each_input(count))}]")
+
+    def backward_rule(self, index: int, count: int) -> Rule:
+        return Rule("its own rows of {gradient}")
 
     def origins(self, inputs: Sequence[Array]) -> Array:
         return np.concatenate(inputs)

@@ -12,7 +12,7 @@ from talweg.compute.tape import Tape
 from talweg.formulas.parser import parsed
 from talweg.formulas.terms import Term
 from talweg.network.axes import ListShape, Shape
-from talweg.network.kinds.base import Gradients, Kind, Parameter, Ports, Weighted
+from talweg.network.kinds.base import Gradients, Kind, Parameter, Ports, Rule, Weighted
 from talweg.network.losses import LOSS_TITLES, LossName
 from talweg.values import THE_INPUT, Array, choices
 
@@ -95,6 +95,13 @@ class Dense(Neurons):
     title = "Dense"
     formula = "s = Wᵀ [1; x]"
     is_basic = True
+    weights_rule = Rule("{biased_input} · {gradient_row}", with_numbers=True)
+
+    def forward_rule(self, count: int) -> Rule:
+        return Rule("{transposed_weights} · {biased_input}", with_numbers=True)
+
+    def backward_rule(self, index: int, count: int) -> Rule:
+        return Rule("{weighted_gradient}", with_numbers=True)
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
         return ListShape(self.units)
@@ -135,7 +142,7 @@ class Dropout(Kind):
     )
 
     title = "Dropout"
-    group = "Layers"
+    section = "Layers"
     formula = "x = s / (1 − rate), or 0 with probability rate"
     size_field = "rate"
     blanks_values = True
@@ -149,6 +156,9 @@ class Dropout(Kind):
     @property
     def unsteadiness(self) -> str:
         return "changes the error at random each time" if self.rate else ""
+
+    def backward_rule(self, index: int, count: int) -> Rule:
+        return Rule("{gradient}")
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         if ports.mode != "training":
@@ -203,7 +213,7 @@ class Output(Kind):
     )
 
     title = "Output"
-    group = "Layers"
+    section = "Layers"
     formula = "e(h, y)"
     has_output = False
     is_basic = True

@@ -27,7 +27,7 @@ def pictured(values: Array, shape: tuple[int, ...]) -> Array:
 class OnPictures(Kind):
     """A kind that needs to know where each value lies."""
 
-    group = "Pictures"
+    section = "Pictures"
     keeps_width = False
     layout = "shaped"
 

@@ -45,7 +45,7 @@ class NumberEmbedding(Weighted):
     )
 
     title = "Numbers"
-    group = "Tables"
+    section = "Tables"
     recipe = "table"
     formula = "x = [z; ramps of z; sin(frequencies · z + phases)], z = s centered and bounded"
     keeps_width = False
@@ -181,7 +181,7 @@ class Embedding(Reader, Weighted):
     )
 
     title = "Embedding"
-    group = "Tables"
+    section = "Tables"
     recipe = "table"
     formula = "x = the category's row of the table, for each column; 0 for a new category"
     size_field = "size"
@@ -273,7 +273,7 @@ class Scale(Weighted):
     kind: Literal["scale"] = "scale"
 
     title = "Scale"
-    group = "Tables"
+    section = "Tables"
     recipe = "table"
     formula = "x = scales ⊗ s"
     derivative = "That is scales ⊗ the gradient."

@@ -6,7 +6,6 @@ from talweg.data import Dataset
 from talweg.network import Graph
 from talweg.network.checks import most_members
 from talweg.network.kinds import (
-    Activation,
     Dense,
     Dropout,
     Input,
@@ -89,7 +88,7 @@ def default_graph(
     if hidden is None and has_neighbors(dataset) and not is_steady:
         ops = picture_trunk(dataset)
         if activation:
-            ops = [activation_named(activation) if isinstance(x, Activation) else x for x in ops]
+            ops = [activation_named(activation) if x.is_activation else x for x in ops]
         ops += [Dropout().replace(rate=dropout)] if dropout else []
         return _ended(chain(ops), dataset, targets, _DENSE, ending)
     dropout = 0 if dropout is None and is_steady else dropout
