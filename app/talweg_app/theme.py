@@ -42,6 +42,7 @@ class Colors:
     joins: str
     tables: str
     pictures: str
+    groups: str
     # The sign of a weight or a signal: in the red, or in the black.
     negative: str
     positive: str
@@ -81,6 +82,7 @@ LIGHT = Colors(
     joins="#9a4dbd",
     tables="#a9713c",
     pictures="#b83f84",
+    groups="#56657d",
     negative="#d03a2f",
     positive="#22303f",
     plateau="#c2419a",
@@ -110,6 +112,7 @@ DARK = Colors(
     joins="#cb92e8",
     tables="#d9ab7e",
     pictures="#f08cc0",
+    groups="#a9b7cf",
     negative="#ff6b5e",
     positive="#e8eef7",
     plateau="#ff7ad9",

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from authoring.stage import settle, staged, wait
 from talweg.data import Bundled, Generated
 from talweg.files import Project
-from talweg.network.layout import tidy
+from talweg.network.layout.tidying import tidy
 from talweg.network.templates import multilayer
 from talweg.training import Design, TrainingSettings
 from talweg_app.theme import theme

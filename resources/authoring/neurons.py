@@ -5,7 +5,7 @@ from talweg.data import Generated, TableFile
 from talweg.lessons.schema import Lesson, Setup
 from talweg.network import Graph
 from talweg.network.kinds import Dense, Output
-from talweg.network.layout import tidy
+from talweg.network.layout.tidying import tidy
 
 _NAND = typed((3,), (-2,), (-2,))
 

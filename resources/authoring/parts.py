@@ -8,7 +8,7 @@ from talweg.data import DataSettings, Source, TableFile
 from talweg.lessons.schema import Page, Setup
 from talweg.network import Graph
 from talweg.network.kinds import KINDS, Dense, Input, Kind, Output
-from talweg.network.layout import tidy
+from talweg.network.layout.tidying import tidy
 from talweg.network.templates import chain
 from talweg.training import Design, TrainingSettings
 

@@ -28,7 +28,7 @@ from talweg.data import Bundled, DataSettings, Generated, TableFile
 from talweg.errors import TalwegError
 from talweg.network import Graph, Wire
 from talweg.network.kinds import KINDS, Activation, Convolution, Dense, Dropout, Input, Output
-from talweg.network.layout import insert
+from talweg.network.layout.placing import insert
 from talweg.network.templates import multilayer
 from talweg.training import Design, Run, TrainingSettings
 from tests.benchmarks.common import data_folder, print_table

@@ -72,6 +72,8 @@ def fluid(environment):
         ("200 nodes, dragging one", "200 nodes", "drag"),
     ]
     print_table(header, (row(*each) for each in scenes))
+    frames, slowest = scene(environment, "dragging", "200 nodes")
+    print(f"Dragging one of 200 nodes: {frames:.0f} frames/s, 99% within {slowest:.1f} ms")
     print(f"Processor time while idle: {scene(environment, 'idle'):.2%} of a core\n")
 
 

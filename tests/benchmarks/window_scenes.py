@@ -10,7 +10,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from talweg.data import DataSettings, Generated, Published, TableFile
 from talweg.data.linking import link_table
@@ -143,6 +145,28 @@ def fluid(name, how=""):
         subprocess.run(["xdotool", "mouseup", "1"], check=True)
     window.shut_down()
     return seen
+
+
+def dragging(name):
+    """Frames a second, and the slowest of each hundred in ms, as a trained node is dragged."""
+    window, frames = training(design_and_table(name)[0]), []
+    wait(1)
+    window.trainer.pause()
+    wait(2)
+    wait_until(lambda: not any(worker.busy for worker in window.findChildren(Worker)))
+    canvas = window.canvas
+    handle, node = window.windowHandle(), canvas.graph_scene.nodes[110]
+    home = canvas.viewport().mapTo(window, canvas.mapFromScene(node.pos()))
+    QTest.mousePress(handle, Qt.MouseButton.LeftButton, pos=home)
+    for step in range(600):
+        started = time.perf_counter()
+        offset = QPoint(*(round(60 * turn(step / 10)) for turn in (math.cos, math.sin)))
+        QTest.mouseMove(handle, home + offset)
+        for _ in range(2):  # the scene notes what has changed, and then the view paints that
+            QApplication.processEvents()
+        frames.append(time.perf_counter() - started)
+    window.shut_down()
+    return len(frames) / sum(frames), 1000 * np.quantile(frames, 0.99)
 
 
 def idle():

@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 
+from talweg.api.layers import Layer, graph_of
 from talweg.errors import GraphError
 from talweg.network import Graph
 from talweg.network.axes import PictureShape
@@ -49,8 +50,33 @@ def random_weights(plan, seed=0, spread=0.5):
     return weights
 
 
+def _shared_layers(x):
+    """A Dense, a Batch norm and a formula's letter, each used twice."""
+    first = x.then("dense", units=3).then("tanh").then("dense", units=3)
+    letter = (norm := first.then("batch_norm")).then("formula")
+    again = letter.then("dense", shares=first).then("batch_norm", shares=norm)
+    return again.then("formula", shares=letter)
+
+
+def _shared_filters(x):
+    maps = x.then("dense", units=18).then("reshape", channels=2, height=3)
+    first = maps.then("convolution", units=2, kernel=3, padding=1)
+    return first.then("tanh").then("convolution", shares=first)
+
+
+STRUCTURED = {
+    "repeats": lambda x: x.then("dense", units=3).then("residual", times=3, width=4),
+    "shared_repeats": lambda x: x.then("dense", units=3).then("residual", times=3, shared=True),
+    "shared_layers": _shared_layers,
+    "shared_filters": _shared_filters,
+}
+EVERY_CASE = [*EVERY_KIND, *STRUCTURED]
+
+
 def graph_around(name):
-    """One node of a kind, with weights before each of its inputs and after it."""
+    """One node of a kind, or one of `STRUCTURED`, with weights before it and after it."""
+    if name in STRUCTURED:
+        return graph_of(STRUCTURED[name](Layer("input")).then("dense").then("output"))
     build, op = Builder(), KINDS[name]()
     if name in PICTURE_KINDS:
         maps = KINDS["reshape"](channels=2, height=3)

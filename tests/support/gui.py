@@ -15,8 +15,6 @@ from PySide6.QtWidgets import (
     QTabWidget,
 )
 
-from talweg.network import Wire
-from talweg_app.editor.node_item import INLET
 from talweg_app.workers import Worker
 
 LEFT, RIGHT, MIDDLE = (
@@ -54,7 +52,8 @@ class User:
     def chain(self):
         """The kinds of the wired nodes on the canvas, in the order of the flow."""
         graph = self.scene.graph
-        return [self.scene.nodes[n.id].look.op.title for n in graph.ordered if n.id in graph.live]
+        looks = (self.scene.nodes[i].look for i in graph.card_order if i in self.scene.nodes)
+        return [look.title if look.is_group else look.op.title for look in looks if look.live]
 
     def panel(self, title):
         return self.window.workspace.tabs[title].panel
@@ -84,17 +83,25 @@ class User:
         return self.at(self.canvas.viewport(), self.canvas.mapFromScene(point))
 
     def node(self, label, offset=None):
-        return self.on_canvas(self.scene.nodes[self.id_of(label)].pos() + (offset or QPointF()))
+        return self.on_canvas(
+            self.scene.body_of(self.id_of(label)).center() + (offset or QPointF())
+        )
 
-    def inlet(self, label):
-        return self.node(label, INLET)
+    def inlet(self, label, rank=0):
+        ports, body = self.graph.inlets(self.id_of(label)), self.scene.body_of(self.id_of(label))
+        place = self.scene.sheet.inlet(ports[rank]) if ports else (body.left(), body.center().y())
+        return self.on_canvas(QPointF(*place))
 
-    def outlet(self, label):
-        return self.on_canvas(self.scene.nodes[self.id_of(label)].outlet)
+    def outlet(self, label, rank=0):
+        ports, body = self.graph.outlets(self.id_of(label)), self.scene.body_of(self.id_of(label))
+        place = self.scene.sheet.outlet(ports[rank]) if ports else (body.right(), body.center().y())
+        return self.on_canvas(QPointF(*place))
 
     def wire(self, source, target):
-        item = self.scene.wires[Wire(self.id_of(source), self.id_of(target))]
-        return self.on_canvas(item.path.pointAtPercent(0.5))
+        self.scene.settle()
+        inlets = self.graph.inlets(self.id_of(target))
+        wire = next(w for w in self.graph.wires_from(self.id_of(source)) if w.target in inlets)
+        return self.on_canvas(self.scene.wires[wire].middle)
 
     def chip(self, kind):
         return self.at(self.show(self.window.node_palette.chips[kind]))
@@ -165,6 +172,11 @@ class User:
         if not QApplication.activePopupWidget():
             self._focused()
         QTest.mouseClick(within.window().windowHandle(), button, keys, point)
+        QApplication.processEvents()
+
+    def double_click(self, point):
+        self._focused()
+        QTest.mouseDClick(self.window.windowHandle(), LEFT, PLAIN, point)
         QApplication.processEvents()
 
     def hover(self, point):
@@ -254,9 +266,9 @@ class User:
 
     def setting(self, name):
         page = self.window.inspector.training
-        if name not in page.forms[0].editors and page.forms[1].isHidden():
+        if page.form.editors[name].isHidden() and not page.more.is_open:
             self.click(page.more.heading)
-        return next(form.editors[name] for form in page.forms if name in form.editors)
+        return page.form.editors[name]
 
     def node_field(self, label, name):
         self.click(self.node(label))

@@ -35,9 +35,10 @@ _TYPED = "0", "1", "3", "12", "0.5", "0,01", "-2", "1e3", "", "<b>x</b>", "1 2"
 _KEYS = (
     *("Ctrl+Z", "Ctrl+Z", "Ctrl+Z", "Ctrl+Shift+Z", "Del", "Ctrl+D", "Ctrl+C", "Ctrl+V", "Ctrl+X"),
     *("Ctrl+A", "Ctrl+L", "Ctrl+0", "Left", "Right", "Up", "Down", "Tab", "Space", "Return", "Esc"),
+    *("Ctrl+J", "Ctrl+Shift+J", "Ctrl+K", "Ctrl+/", "Alt+Down", "Alt+Up", "Alt+Right"),
     *("Ctrl+B", "Ctrl+R", "F6", "F7", "PgDown", "PgUp"),
 )
-_NODES = "dense 4", "conv 3", *(kind.title for kind in KINDS.values())
+_NODES = "dense 4", "conv 3", "residual 3", *(kind.title for kind in KINDS.values())
 _DATA = "XOR", "Spirals", "Blobs", "Noisy sine", "Penguins", "Diabetes", "Digits", "Draw", "USPS"
 
 
@@ -109,7 +110,11 @@ class Monkey:
         self._answer_dialogs()
         self._catch_up()
         drawn = {node: item.look.title for node, item in self.user.scene.nodes.items()}
-        assert drawn == self.user.graph.labels, self.done[-8:]
+        labels, cards = (
+            self.user.graph.labels,
+            self.user.graph.children(self.user.scene.level.group),
+        )
+        assert drawn == {card: labels[card] for card in cards}, self.done[-8:]
 
     @property
     def state(self):
@@ -176,7 +181,7 @@ class Monkey:
     def rewire(self):
         user, window = self.user, self.user.window
         window.workspace.show_panel("Network")  # a text field may keep Ctrl+E to itself
-        if labels := list(user.graph.labels.values()):
+        if labels := [item.look.title for item in user.scene.nodes.values()]:
             start, end = self._choose.choices(labels, k=2)
             user.drag(
                 self._choose.choice([user.outlet, user.inlet, user.node])(start), user.node(end)

@@ -6,7 +6,7 @@ from talweg.data import DataSettings, TableFile
 from talweg.data.linking import linked_table
 from talweg.files import Project
 from talweg.network.kinds import KINDS, Dense, Input, Output
-from talweg.network.layout import tidy
+from talweg.network.layout.tidying import tidy
 from talweg.network.templates import chain
 from talweg.training import Design, TrainingSettings
 

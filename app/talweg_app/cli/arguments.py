@@ -211,12 +211,16 @@ def _export(parser: ArgumentParser) -> None:
     _model(parser)
     parser.add_argument("--overwrite", action="store_true", help=_OVERWRITE_HELP)
     parser.add_argument(
-        "--to", choices=["onnx", "numpy", "torch", "talweg"], help="default: as --out is named"
+        "--to",
+        choices=["onnx", "numpy", "torch", "talweg", "svg"],
+        help="default: as --out is named",
     )
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="where to write")
     parser.add_argument(
         "--numbers-only", action="store_true", help="ONNX with one float32 input and output"
     )
+    for option, values in (("--direction", ["across", "down"]), ("--colors", ["color", "print"])):
+        parser.add_argument(option, choices=values, default=values[0], help="of the svg diagram")
 
 
 def _lesson(parser: ArgumentParser) -> None:
@@ -268,6 +272,9 @@ _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "explain": ("show each column's part in some answers", _explain),
     "threshold": ("show or set the cut between two classes", _threshold),
     "report": ("write a model's report as one HTML file", _report),
-    "export": ("write a model as ONNX, as code for NumPy or PyTorch, or alone", _export),
+    "export": (
+        "write a model as ONNX, as code for NumPy or PyTorch, alone, or as a diagram",
+        _export,
+    ),
     "lesson": ("list the lessons, or run one and print its figures", _lesson),
 }

@@ -5,6 +5,7 @@ from argparse import Namespace
 from talweg.data import Table
 from talweg.errors import SettingsError
 from talweg.network import Graph
+from talweg.network.groups.links import with_settings
 from talweg.network.kinds import Dense
 from talweg.network.templates import with_loss
 
@@ -36,19 +37,19 @@ def edited(arguments: Namespace, graph: Graph, table: Table) -> Graph:
 
 def _changed(graph: Graph, ids: list[int], **changes: object) -> Graph:
     for node_id in ids:
-        graph = graph.update(node_id, op=graph[node_id].op.replace(**changes))
+        graph = with_settings(graph, node_id, changes)
     return graph
 
 
 def _layers(graph: Graph, numbers: str = "") -> list[int]:
     """The Dense layers with these numbers, as on the canvas, or all of them."""
     dense = [n.id for n in graph.ordered if isinstance(n.op, Dense) and n.id in graph.live]
-    by_number = {str(number): node_id for number, node_id in enumerate(dense, 1)}
+    by_number = {str(graph.numbers[node_id] or 1): node_id for node_id in dense}
     try:
         return [by_number[n.strip()] for n in numbers.split(",")] if numbers else dense
     except KeyError as unknown:
         raise SettingsError(
-            f"There is no Dense layer {unknown}. They are numbered from 1 to {len(dense)}."
+            f"There is no Dense layer {unknown}. They are numbered {', '.join(by_number)}."
         ) from None
 
 

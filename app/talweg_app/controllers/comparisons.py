@@ -13,7 +13,7 @@ from talweg.files import KeptRun
 from talweg.training import Design, Snapshot
 from talweg.training.tuning.rate_finder import RateTrials, try_rates
 from talweg.training.tuning.search import Budget, Leaderboard, searching
-from talweg.training.tuning.variants import Swept, Variant, race, restarts, run_all, sweep
+from talweg.training.tuning.variants import Swept, Variant, race, restarts, run_all, skips, sweep
 from talweg_app.controllers.training import Trainer
 from talweg_app.document.document import Document
 from talweg_app.workers import Worker
@@ -22,7 +22,7 @@ from talweg_app.workers import Worker
 class Comparisons(QObject):
     trials_changed = Signal()
     board_changed = Signal()
-    began = Signal(str, str)  # rates, race, restarts, sweep or search; and what is being done
+    began = Signal(str, str)  # which comparison it is, and what is being done
 
     def __init__(self, document: Document, trainer: Trainer) -> None:
         super().__init__(document)
@@ -81,6 +81,9 @@ class Comparisons(QObject):
 
     def race(self) -> None:
         self._run("race", "Racing the optimizers from the same start…", race)
+
+    def compare_skips(self) -> None:
+        self._run("skips", "Training with the skips, and without…", skips)
 
     def restart_from_seeds(self, count: int) -> None:
         activity = f"Training from {count} seeds…"

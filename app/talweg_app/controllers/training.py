@@ -149,7 +149,7 @@ class Trainer(QObject):
         document = self._document
         if document.data.problem:
             return str(document.data.problem)
-        if reason := document.report.refusal(document.graph):
+        if reason := document.report.refusal():
             return reason
         dataset, design = document.data.dataset, document.design
         return refusal(design.plan(dataset.encoder), design.training) if dataset else ""

@@ -18,8 +18,10 @@ class Callout(QLabel):
         self._shown: object = None
         self.hide()
 
-    def point_at(self, node: QRect, room: QRect, nodes: list[QRect], problem: Problem) -> None:
-        """Shows a problem as near its node as it can without covering any node or port."""
+    def point_at(
+        self, node: QRect, room: QRect, nodes: list[QRect], problem: Problem, *, may_cover: bool
+    ) -> None:
+        """Shows a problem as near its node as it can, and over other nodes only if it may."""
         c, severity, message = colors(), problem.severity, problem.message
         style = (
             f"background: {c.card}; color: {c.text}; border: 1px solid {c.of(severity)};"
@@ -47,5 +49,5 @@ class Callout(QLabel):
             distance = abs(place.center().y() - node.center().y() - 2)
             return not room.contains(place), sum(map(place.intersects, grown)), distance
 
-        self.setGeometry(min(places, key=cost))
-        self.setVisible(room.intersects(node))
+        self.setGeometry(best := min(places, key=cost))
+        self.setVisible(room.intersects(node) and (may_cover or not cost(best)[1]))

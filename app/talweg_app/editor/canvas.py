@@ -1,5 +1,6 @@
 """The canvas: turns the mouse and the keyboard into gestures and edits."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPoint, QPointF, QRect, Qt, Signal
@@ -7,15 +8,21 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from talweg.analysis.trace import TracePage
-from talweg.network import Problem
-from talweg.network.kinds import Kind
-from talweg.network.layout import neighbor
+from talweg.network import Graph, Problem, Report
+from talweg.network.expansion import repeats_of
+from talweg.network.graph import Piece
+from talweg.network.groups.level import Level
+from talweg.network.layout.arranging import Size
+from talweg.network.layout.placing import neighbor
+from talweg.network.layout.tidying import USUAL_ROOM
 from talweg_app.document import Document
 from talweg_app.editor import gestures
+from talweg_app.editor.breadcrumbs import Breadcrumbs
 from talweg_app.editor.callout import Callout
 from talweg_app.editor.edits import Edits
-from talweg_app.editor.number_field import NumberField
+from talweg_app.editor.inline_field import InlineField
 from talweg_app.editor.search import Search
+from talweg_app.editor.shelf import Shelf
 from talweg_app.editor.viewport import Viewport
 from talweg_app.theme import theme
 
@@ -27,24 +34,26 @@ _ARROWS = {
 }
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 _CONTROL = Qt.KeyboardModifier.ControlModifier
-_NUDGE = 16
 
 
 class Canvas(Viewport):
     node_opened = Signal()  # the user wants the selected node's settings
     wanted = Signal()  # the canvas is about to be used, and must be in sight
+    level_changed = Signal()  # a group was opened or closed, or another repeat is shown
     menu_wanted = Signal(QPoint)  # for the selection
 
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.edits = Edits(document, self.graph_scene)
-        self.search = Search(self, self.graph_scene, self.edits)
-        self.callout, self.number = Callout(self), NumberField(self)
-        self.number.refused.connect(document.refused)
+        self.edits, self.shelf = Edits(document, self.graph_scene, self._room_to_fill), Shelf(self)
+        self.search = Search(self, self.graph_scene, self.edits, self.shelf)
+        self.callout, self.field, self.path = Callout(self), InlineField(self), Breadcrumbs(self)
+        self.field.refused.connect(document.refused)
+        self.path.left_to.connect(self._leave_to)
+        self.path.paged.connect(self.page_by)
         self._gesture: gestures.Gesture | None = None
         self._pressed_at = QPoint()
-        self._dragging = self._space_held = self._ends_double_click = False
+        self._dragging = self._is_stale = self._space_held = self._ends_double_click = False
         self._before_click: frozenset[int] = frozenset()
         self._hovered: int | None = None
         self._explanation: Problem | None = None
@@ -64,13 +73,60 @@ class Canvas(Viewport):
         """Marks nodes with what training found, beside what the check found."""
         if findings != self._findings:
             self._findings = findings
-            if self._gesture is None:
-                self._mirror()
+            self._mirror()
 
-    def show_trace(self, page: TracePage | None) -> None:
+    def show_trace(self, page: TracePage | None, *, follows: bool = False) -> None:
+        """Shows a trace's numbers. If it `follows`, it opens and closes groups to show its node."""
         self.graph_scene.show_trace(page)
-        if page and page.node in self.graph_scene.nodes and self._gesture is None:
-            self.keep_in_sight(self.graph_scene.body_of(page.node))
+        if page and page.node is not None and self._gesture is None:
+            if follows:
+                self._show_level(Level.around(self._document.graph, page.node))
+            if (card := self.graph_scene.level.card_of(page.node)) is not None:
+                self.keep_in_sight(self.graph_scene.body_of(card))
+
+    def reveal(self, running: int) -> None:
+        """Selects a running node, opening the groups around it at the right repeat."""
+        self._show_level(level := Level.around(self._document.graph, running))
+        if (card := level.card_of(running)) is not None:
+            self.graph_scene.select([card])
+
+    def open_group(self, group: int | None = None) -> None:
+        """Opens a group, by default the selected one, at the repeat that has trouble if any has."""
+        scene = self.graph_scene
+        group = scene.only_selected if group is None else group
+        if group is None or group not in scene.graph.groups:
+            self._document.refused.emit("Select a group to open.")
+            return
+        troubled, depth = scene.troubled_member(group), len(scene.level.path)
+        repeat = 0 if troubled is None else repeats_of(troubled, depth + 1)[depth]
+        self._show_level(scene.level.opened(group, repeat))
+
+    def close_group(self) -> None:
+        if path := self.graph_scene.level.path:
+            self._leave_to(len(path) - 1)
+
+    def page_by(self, steps: int) -> None:
+        """Shows an earlier or a later repeat of the open group."""
+        if (level := self.graph_scene.level).path:
+            repeat = max(0, level.repeats[-1] + steps)
+            self._show_level(replace(level, repeats=(*level.repeats[:-1], repeat)))
+
+    def _leave_to(self, depth: int) -> None:
+        level = self.graph_scene.level
+        self._show_level(level.outer(depth))
+        self.graph_scene.select(level.path[depth : depth + 1])
+        self.setFocus()
+
+    def group_selection(self) -> None:
+        """Makes a group, and asks for its name in place."""
+        self.take_focus()
+        if (group := self.edits.group()) is not None:
+            self.field.begin(
+                "Name", "Group", self._on_screen(group), partial(self.edits.rename, group)
+            )
+
+    def _room_to_fill(self) -> Size:
+        return self.room if self.isVisible() else USUAL_ROOM
 
     def explain(self, node_id: int | None, reason: str = "") -> None:
         self._explanation = None if node_id is None else Problem(node_id, "error", reason)
@@ -80,9 +136,9 @@ class Canvas(Viewport):
         self.wanted.emit()
         self.setFocus()
 
-    def add(self, op: Kind) -> None:
+    def add(self, piece: Piece) -> None:
         self.take_focus()
-        self.edits.add_after_selection(op, self._middle())
+        self.edits.add_after_selection(piece, self._middle())
 
     def offer_node(self, point: QPointF, port: tuple[int, bool] | None = None) -> None:
         self.search.begin("", (round(point.x()), round(point.y())), port)
@@ -95,32 +151,34 @@ class Canvas(Viewport):
         if node_id is None or not (field := (op := scene.graph[node_id].op).size_field):
             self.node_opened.emit()
             return
-        size = self._document.report.units(node_id) if field == "units" else None
-        text, accept = f"{size or getattr(op, field):g}", partial(self.edits.set_size, node_id)
-        self.number.begin(field.capitalize(), text, self._on_screen(node_id), accept)
+        size = (
+            self._document.report.units(scene.level.running(node_id)) if field == "units" else None
+        )
+        accept = partial(self.field.as_number, partial(self.edits.set_size, node_id))
+        self.field.begin(
+            op.size_title, f"{size or getattr(op, field):g}", self._on_screen(node_id), accept
+        )
         if typed:
-            self.number.setText(typed)
+            self.field.setText(typed)
 
     def type_repeats(self) -> None:
-        if self.graph_scene.selected:
+        if selected := self.graph_scene.selected:
             self.take_focus()
-            self.number.begin(
-                "Times in all",
-                "",
-                self._on_screen(max(self.graph_scene.selected)),
-                self.edits.repeat,
-            )
+            accept = partial(self.field.as_number, self.edits.repeat)
+            self.field.begin("Times in all", "", self._on_screen(max(selected)), accept)
         else:
             self._document.refused.emit("Select the nodes to repeat first.")
 
     def _on_screen(self, node_id: int) -> QRect:
         return self.mapFromScene(self.graph_scene.body_of(node_id)).boundingRect()
 
-    def carry(self, op: Kind, screen_point: QPoint) -> None:
+    def carry(self, piece: Piece, screen_point: QPoint) -> None:
         """Moves a new node that is being dragged in from the palette."""
         self.wanted.emit()
         point = self.mapToScene(self.viewport().mapFromGlobal(screen_point))
-        self._gesture = self._gesture or gestures.PlaceNew(self, point, op)
+        if self._gesture is None:
+            self.graph_scene.settle()
+            self._gesture = gestures.PlaceNew(self, point, piece)
         self._gesture.move(point)
 
     def drop(self, screen_point: QPoint) -> None:
@@ -135,9 +193,12 @@ class Canvas(Viewport):
             return
         self._pressed_at, self._dragging = event.position().toPoint(), False
         point, scene = self.mapToScene(self._pressed_at), self.graph_scene
+        scene.settle()
         adding = bool(event.modifiers() & _ADDING)
         if event.button() != Qt.MouseButton.LeftButton or self._space_held:
             self._gesture = gestures.Pan(self, point)
+        elif wire := scene.switch_at(point):
+            self.edits.toggle_mute(wire)
         elif port := gestures.port_at(scene, point):
             self._gesture = gestures.DrawWire(self, point, port[0], from_outlet=port[1])
         elif self._select_at(point, adding=adding):
@@ -150,9 +211,9 @@ class Canvas(Viewport):
         point = self.mapToScene(place)
         if self._gesture is None:
             on_port = gestures.port_at(self.graph_scene, point)
-            self.viewport().setCursor(
-                Qt.CursorShape.CrossCursor if on_port else Qt.CursorShape.ArrowCursor
-            )
+            shapes, on_switch = Qt.CursorShape, self.graph_scene.switch_at(point)
+            usual = shapes.PointingHandCursor if on_switch else shapes.ArrowCursor
+            self.viewport().setCursor(shapes.CrossCursor if on_port else usual)
             self._hovered = self.graph_scene.node_at(point)
         else:
             travel = (place - self._pressed_at).manhattanLength()
@@ -166,6 +227,8 @@ class Canvas(Viewport):
         clicked = not (self._dragging or self._ends_double_click)
         self._ends_double_click = False
         self._end_gesture(None if clicked else point)
+        if self._is_stale:
+            self._mirror()
         if clicked and event.button() == Qt.MouseButton.RightButton:
             if self._select_at(point, adding=False):
                 self.menu_wanted.emit(event.globalPosition().toPoint())
@@ -180,10 +243,14 @@ class Canvas(Viewport):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         point = self.mapToScene(event.position().toPoint())
-        if event.button() != Qt.MouseButton.LeftButton or event.modifiers() & _ADDING:
+        is_plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers() & _ADDING
+        if not is_plain or self.graph_scene.switch_at(point):
             self.mousePressEvent(event)
         elif (node_id := self.graph_scene.node_at(point)) is None:
             self.offer_node(point)
+        elif node_id in self.graph_scene.graph.groups:
+            self._ends_double_click = True
+            self.open_group(node_id)
         else:
             self._ends_double_click = True
             self.graph_scene.select(
@@ -197,8 +264,10 @@ class Canvas(Viewport):
             self._space_held = True
         elif key == Qt.Key.Key_Escape and self._gesture:
             self._end_gesture(None)
-        elif key == Qt.Key.Key_Escape:
+        elif key == Qt.Key.Key_Escape and (scene.selected or scene.selected_wire):
             scene.select(())
+        elif key == Qt.Key.Key_Escape:
+            self.close_group()
         elif key in _ARROWS:
             self._arrow(*_ARROWS[key], event.modifiers())
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -221,8 +290,10 @@ class Canvas(Viewport):
     def _arrow(self, dx: int, dy: int, modifiers: Qt.KeyboardModifier) -> None:
         scene = self.graph_scene
         if modifiers & _CONTROL:
-            self.edits.nudge(dx * _NUDGE, dy * _NUDGE)
-        elif (found := neighbor(scene.graph, scene.selected, (dx, dy))) is not None:
+            self.edits.nudge(dx, dy)
+        elif (
+            found := neighbor(scene.graph, scene.level.group, scene.selected, (dx, dy))
+        ) is not None:
             extending = modifiers & Qt.KeyboardModifier.ShiftModifier
             scene.select({found, *scene.selected} if extending else [found])
 
@@ -244,6 +315,7 @@ class Canvas(Viewport):
             gesture.clean_up()
             if point is not None:
                 gesture.finish(point)
+            self.graph_scene.glide_home()
         self._dragging = False
         self._place_callout()
 
@@ -253,16 +325,29 @@ class Canvas(Viewport):
 
     def _forget(self) -> None:
         self._findings = ()
-        self.graph_scene.select(())
+        self.graph_scene.mirror(Level(Graph()), Report())  # so that nothing glides, or stays open
 
     def _mirror(self) -> None:
-        if self._document.graph is not self.graph_scene.graph:
+        self._show_level(self.graph_scene.level)
+
+    def _show_level(self, wanted: Level) -> None:
+        scene, level = self.graph_scene, wanted.of(self._document.graph)
+        before, cards = scene.level, set(scene.nodes)
+        if level.graph is not before.graph or level.path != before.path:
             self._end_gesture(None)  # it may hold nodes that an undo has just removed
             self.search.hide()
-            self.number.cancel()
-        self.graph_scene.mirror(self._document.graph, self._document.report, self._findings)
-        if self._gesture is None:
-            self.keep_graph_in_sight()
+            self.field.cancel()
+        self._is_stale = self._gesture is not None  # a drag is not disturbed by a new finding
+        if not self._is_stale:
+            scene.mirror(level, self._document.report, self._findings)
+        self.path.show_level(level)
+        self.covered = self.path.geometry().bottom() if level.path else 0
+        if level.path != before.path:
+            self.fit()
+        elif self._gesture is None:
+            self.keep_graph_in_sight(refits=cards != set(scene.nodes))
+        if (level.path, level.repeats) != (before.path, before.repeats):
+            self.level_changed.emit()
         self._place_callout()
 
     def _selection_changed(self) -> None:
@@ -273,24 +358,31 @@ class Canvas(Viewport):
 
     def _place_callout(self) -> None:
         """Spells out one problem: at the pointer, else at the selection, else the gravest."""
-        scene, report = self.graph_scene, self._document.report
+        scene = self.graph_scene
         problems = [
-            p for p in (*report.errors, *self._findings, *report.problems) if p.node in scene.nodes
+            replace(p, node=i) for i, item in scene.nodes.items() for p in item.look.problems
         ]
+        problems.sort(key=lambda problem: problem.severity != "error")
         wanted = (
-            p for node in (self._hovered, scene.only_selected) for p in problems if p.node == node
+            p for card in (self._hovered, scene.only_selected) for p in problems if p.node == card
         )
         # A finding is spelled out on the status line, so its node is only marked.
-        problem = next(wanted, next((p for p in problems if p not in self._findings), None))
+        found = tuple(finding.message for finding in self._findings)
+        problem = next(wanted, next((p for p in problems if not p.message.endswith(found)), None))
         if self._dragging:
             problem = self._explanation
         if problem is None or problem.node is None or self.search.isVisible():
             self.callout.hide()
             return
         near = [self._on_screen(i) for i in scene.nodes] if len(scene.nodes) < 300 else []
-        self.callout.point_at(self._on_screen(problem.node), self.rect(), near, problem)
+        is_asked = problem.node in (self._hovered, scene.only_selected)
+        may_cover = is_asked or problem.severity == "error"
+        place = self._on_screen(problem.node)
+        self.callout.point_at(place, self.rect(), near, problem, may_cover=may_cover)
 
     def _repaint(self) -> None:
+        if self._gesture is None:
+            self.graph_scene.settle()
         for item in self.graph_scene.items():
             item.update()
         self.viewport().update()

@@ -1,19 +1,23 @@
 """One class for each thing that a drag can mean. Points are in the scene's coordinates."""
 
 from collections.abc import Container
+from dataclasses import replace
 from typing import Protocol
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPen
 
 from talweg.network import Wire
-from talweg.network.graph import Node
+from talweg.network.graph import Piece
 from talweg.network.kinds import Kind
-from talweg.network.layout import DOCK
+from talweg.network.layout.geometry import DOCK, DOCKED_CARD
+from talweg.network.layout.routing import plain_route
+from talweg.network.node import Node
 from talweg_app.editor.edits import Edits
-from talweg_app.editor.node_item import INLET, Look, NodeItem
+from talweg_app.editor.items.looks import look_alone
+from talweg_app.editor.items.node_item import NodeItem
+from talweg_app.editor.items.wire_item import WireItem
 from talweg_app.editor.scene import GraphScene
-from talweg_app.editor.wire_item import WireItem
 from talweg_app.theme import colors, faded
 
 _SPLICE_REACH = 30
@@ -46,7 +50,7 @@ class Gesture:
         raise NotImplementedError
 
     def clean_up(self) -> None:
-        """Puts the items back as the graph has them. It comes before `finish`."""
+        """Removes whatever it has drawn. It comes before `finish`."""
 
     def finish(self, point: QPointF) -> None:
         """Makes the edit.
@@ -102,7 +106,6 @@ class MoveNodes(Gesture):
             self.scene.mark(self._wire)
 
     def clean_up(self) -> None:
-        self.scene.preview(self._homes)
         self.scene.mark(None)
 
     def finish(self, point: QPointF) -> None:
@@ -119,20 +122,22 @@ class MoveNodes(Gesture):
 class PlaceNew(Gesture):
     """A node on its way in from the palette."""
 
-    def __init__(self, stage: GestureHost, start: QPointF, op: Kind) -> None:
+    def __init__(self, stage: GestureHost, start: QPointF, piece: Piece) -> None:
         super().__init__(stage, start)
-        self._op = op
+        self._piece, self._look = piece, look_alone(piece)
+        self._op = self._look.op
         self._wire: Wire | None = None
-        self._ghost = NodeItem(Look(op, op.title))
+        self._ghost = NodeItem(self._look)
         self._ghost.setOpacity(0.8)
         self._ghost.setZValue(5)
         self.scene.addItem(self._ghost)
 
     def move(self, point: QPointF) -> None:
         layer = _layer_to_dock_at(self.scene, point, self._op)
-        self._ghost.show_look(Look(self._op, self._op.title, is_docked=layer is not None))
+        docked = replace(self._look, is_docked=True, extent=DOCKED_CARD)
+        self._ghost.show_look(self._look if layer is None else docked)
         self._ghost.setPos(point if layer is None else _dock_of(self.scene, layer))
-        if self._op.has_both_ports:
+        if all(self._look.ports):
             self._wire = None if self._swapped(point) else _wire_to_splice(self.scene, point)
             self.scene.mark(self._wire)
 
@@ -146,7 +151,7 @@ class PlaceNew(Gesture):
         elif (layer := _layer_to_dock_at(self.scene, point, self._op)) is not None:
             self.stage.edits.dock(self._op, layer)
         else:
-            self.stage.edits.add(self._op, (round(point.x()), round(point.y())), self._wire)
+            self.stage.edits.add(self._piece, (round(point.x()), round(point.y())), self._wire)
 
     def _swapped(self, point: QPointF) -> Node | None:
         """The activation at this point that the dragged activation would replace, if any."""
@@ -181,10 +186,11 @@ class DrawWire(Gesture):
             self.scene.wires[self._lifted].hide()
         other, wire = self._proposal(point)
         reason = self.scene.graph.refusal(*wire) if wire and wire != self._lifted else ""
-        if other is not None and not reason:
-            point = _port_of(self.scene, other, outlet=not self._from_outlet)
+        if wire and not reason:
+            point = _port_of(self.scene, wire[self._from_outlet], outlet=not self._from_outlet)
         fixed = _port_of(self.scene, self._anchor, outlet=self._from_outlet)
-        self._item.run(*((fixed, point) if self._from_outlet else (point, fixed)))
+        start, end = (fixed, point) if self._from_outlet else (point, fixed)
+        self._item.run(plain_route((start.x(), start.y()), (end.x(), end.y())))
         self._item.paint_in("error" if reason else "accent")
         self.stage.explain(other if reason else None, reason)
 
@@ -204,14 +210,20 @@ class DrawWire(Gesture):
             self.stage.offer_node(point, (self._anchor, self._from_outlet))
 
     def _proposal(self, point: QPointF) -> tuple[int | None, Wire | None]:
-        other = self.scene.node_at(point, _PORT_REACH)
-        if other is None or (other == self._anchor and is_near(point, self.start)):
+        """The card at a point, and the wire to its nearest port of the sort that is wanted."""
+        scene, graph = self.scene, self.scene.graph
+        card = scene.node_at(point, _PORT_REACH)
+        own = (graph.source_card if self._from_outlet else graph.target_card)(self._anchor)
+        if card is None or (card == own and is_near(point, self.start)):
             return None, None
-        return other, Wire(self._anchor, other) if self._from_outlet else Wire(other, self._anchor)
+        ports = (graph.inlets if self._from_outlet else graph.outlets)(card)
+        heights = {i: _port_of(scene, i, outlet=not self._from_outlet).y() for i in ports}
+        other = min(heights, key=lambda i: abs(heights[i] - point.y()), default=card)
+        return card, Wire(self._anchor, other) if self._from_outlet else Wire(other, self._anchor)
 
 
-def _port_of(scene: GraphScene, node_id: int, *, outlet: bool) -> QPointF:
-    return scene.nodes[node_id].outlet if outlet else scene.nodes[node_id].pos() + INLET
+def _port_of(scene: GraphScene, port: int, *, outlet: bool) -> QPointF:
+    return QPointF(*(scene.sheet.outlet if outlet else scene.sheet.inlet)(port))
 
 
 def _dock_of(scene: GraphScene, layer: int) -> QPointF:
@@ -223,9 +235,9 @@ def _layer_to_dock_at(
 ) -> int | None:
     """The layer at whose right edge an activation is held, if it can be that layer's own."""
     graph = scene.graph
-    for node in graph.nodes if op.is_activation else ():
+    for node in map(graph.__getitem__, scene.nodes if op.is_activation else ()):
         fed, offset = graph.consumers[node.id], point - _dock_of(scene, node.id)
-        is_free = len(fed) <= 1 and node.id not in scene.docks.values()
+        is_free = len(fed) <= 1 and node.id not in scene.sheet.docks.values()
         is_own = fed == [moving] or (is_free and (moving is None or graph.can_splice(moving)))
         # A new one is held by its middle, and the middle of a wire means a splice.
         reach = (-DOCK / 2 - _DOCK_REACH, -DOCK / 4) if moving is None else (-DOCK / 2, _TOUCHING)
@@ -257,11 +269,11 @@ def is_near(point: QPointF, other: QPointF) -> bool:
 
 def port_at(scene: GraphScene, point: QPointF) -> tuple[int, bool] | None:
     """The node whose port is here, and whether that port is its outlet."""
-    node_id = scene.node_at(point, _PORT_REACH)
-    if node_id is None:
+    if (card := scene.node_at(point, _PORT_REACH)) is None:
         return None
-    item, op = scene.nodes[node_id], scene.graph[node_id].op
-    if op.has_output and not item.look.has_docked and is_near(point, item.outlet):
-        return node_id, True
-    has_inlet = op.max_inputs != 0 and not item.look.is_docked
-    return (node_id, False) if has_inlet and is_near(point, item.pos() + INLET) else None
+    look, graph = scene.nodes[card].look, scene.graph
+    ports = [(i, True) for i in graph.outlets(card) if not look.has_docked]
+    ports += [(i, False) for i in graph.inlets(card) if not look.is_docked]
+    distances = {p: (point - _port_of(scene, p[0], outlet=p[1])).manhattanLength() for p in ports}
+    near = (port for port in ports if distances[port] <= _PORT_REACH)
+    return min(near, key=distances.__getitem__, default=None)

@@ -1,35 +1,46 @@
 """The kinds of node, to drag onto the canvas or to click."""
 
+from functools import partial
+
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QApplication, QGridLayout, QWidget
 
 from talweg.network import DataShape
+from talweg.network.graph import Piece
+from talweg.network.groups.library import shipped_groups
 from talweg.network.kinds import KINDS, Activation, Kind
+from talweg.network.kinds.structure import In, Out
 from talweg_app.editor.canvas import Canvas
-from talweg_app.editor.node_item import draw_curve
+from talweg_app.editor.items.looks import look_alone
+from talweg_app.editor.items.node_item import draw_curve
 from talweg_app.theme import colors, faded
-from talweg_app.widgets.basics import described, label
+from talweg_app.widgets.basics import Action, described, label
 from talweg_app.widgets.layouts import STRETCH, column
+
+_LONGEST_NAME = 16  # letters, past which a name does not widen the palette
 
 
 class Chip(QAbstractButton):
-    """The palette's button for one kind of node.
+    """The palette's button for one kind of node, or for a group.
 
     It drags by itself, not through QDrag, so that the canvas can show the real node on its way.
     """
 
-    def __init__(self, op: Kind, canvas: Canvas) -> None:
+    def __init__(self, piece: Piece, canvas: Canvas) -> None:
         super().__init__()
-        self._op, self._canvas = op, canvas
+        look = look_alone(piece)
+        self._piece, self._op, self._canvas = piece, look.op, canvas
         self._pressed_at = QPoint()
         self._dragging = False
-        self.setText(op.title)
+        self.setText(look.title)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         how = "Drag it onto a wire, or click to add it after the selected node."
-        described(self, f"Add {op.title}", f"{op.summary}\n{op.formula}\n{how}")
+        described(
+            self, f"Add {look.title}", "\n".join(filter(None, [look.summary, look.op.formula, how]))
+        )
         self.clicked.connect(self._add)
 
     def sizeHint(self) -> QSize:
@@ -38,7 +49,8 @@ class Chip(QAbstractButton):
     def minimumSizeHint(self) -> QSize:
         metrics = self.fontMetrics()
         return QSize(
-            metrics.horizontalAdvance(self.text()) + self._indent() + 6, metrics.height() + 5
+            metrics.horizontalAdvance(self.text()[:_LONGEST_NAME]) + self._indent() + 6,
+            metrics.height() + 5,
         )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -56,7 +68,7 @@ class Chip(QAbstractButton):
         self._dragging |= travel >= QApplication.startDragDistance()
         if self._dragging:
             self.setDown(False)
-            self._canvas.carry(self._op, event.globalPosition().toPoint())
+            self._canvas.carry(self._piece, event.globalPosition().toPoint())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._dragging:
@@ -76,44 +88,77 @@ class Chip(QAbstractButton):
                 draw_curve(painter, self._op, QRectF(5, 6, 14, area.height() - 11), 1.4)
             painter.setPen(QColor(c.text))
             words = area.adjusted(self._indent(), 0, 0, 0)
-            painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, self.text())
+            fitted = self.fontMetrics().elidedText(
+                self.text(), Qt.TextElideMode.ElideRight, int(words.width())
+            )
+            painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, fitted)
 
     def _indent(self) -> int:
         return 23 if self._op.is_activation else 8
 
     def _add(self) -> None:
-        self._canvas.add(self._op)
+        self._canvas.add(self._piece)
 
 
 class Palette(QWidget):
-    """The buttons for the kinds of node.
+    """The buttons for the kinds of node and for the groups.
 
-    It shows the group for tables or for pictures, as suits the data. Typing finds them all.
+    It shows those for tables or for pictures, as suits the data. Typing finds them all.
     """
 
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
-        self.chips = {name: Chip(kind.model_validate({}), canvas) for name, kind in KINDS.items()}
-        self._groups: dict[str, list[QWidget]] = {}
+        self._canvas, self._unsuited = canvas, "Pictures"
+        self.chips: dict[str, Chip] = {}
+        self._sections: dict[QWidget, set[str]] = {}  # what each widget is for
+        self._kept = column(spacing=3)
         grid = QGridLayout()
         grid.setSpacing(3)
-        for group in dict.fromkeys(kind.section for kind in KINDS.values()):
-            names = [name for name, kind in KINDS.items() if kind.section == group]
-            names.sort(key=lambda name: name != "convolution")
-            top = grid.rowCount() + 1
-            grid.addWidget(heading := label(group, "muted"), top - 1, 0, 1, 2)
-            for index, name in enumerate(names):
-                grid.addWidget(self.chips[name], top + index // 2, index % 2)
-            self._groups[group] = [heading, *(self.chips[name] for name in names)]
-        self.setLayout(column(grid, STRETCH))
+        pieces: dict[str, Piece] = {name: kind.model_validate({}) for name, kind in KINDS.items()}
+        pieces = {
+            "convolution": pieces["convolution"],
+            **pieces,
+            **shipped_groups(),
+            "in": In(),
+            "out": Out(),
+        }
+        for section in dict.fromkeys([*(kind.section for kind in KINDS.values()), "Groups"]):
+            grid.addWidget(heading := label(section, "muted"), grid.rowCount(), 0, 1, 2)
+            self._sections[heading], place = {section}, 2 * grid.rowCount()
+            for name, piece in pieces.items():
+                if look_alone(piece).op.section == section:
+                    ops = [piece] if isinstance(piece, Kind) else [node.op for node in piece.nodes]
+                    span = 1 if isinstance(piece, Kind) else 2
+                    self.chips[name] = Chip(piece, canvas)
+                    self._sections[self.chips[name]] = {op.section for op in ops}
+                    grid.addWidget(self.chips[name], *divmod(place, 2), 1, span)
+                    place += span
+        self.setLayout(column(grid, self._kept, STRETCH, spacing=3))
         self.setContentsMargins(8, 2, 2, 2)
-        self._show_groups(has_pictures=False)
+        canvas.level_changed.connect(self._show_what_suits)
+        canvas.shelf.changed.connect(self._list_kept)
+        self.kept_chips: list[Chip] = []
+        self._list_kept()
+        self._show_what_suits()
 
     def suit(self, shape: DataShape | None) -> None:
-        if shape:
-            self._show_groups(has_pictures=shape.picture is not None)
+        if shape and self._unsuited != (unsuited := "Tables" if shape.picture else "Pictures"):
+            self._unsuited = unsuited
+            self._show_what_suits()
 
-    def _show_groups(self, *, has_pictures: bool) -> None:
-        for group, is_shown in (("Pictures", has_pictures), ("Tables", not has_pictures)):
-            for widget in self._groups[group]:
-                widget.setVisible(is_shown)
+    def _show_what_suits(self) -> None:
+        for widget, sections in self._sections.items():
+            widget.setVisible(self._unsuited not in sections)
+        for port in ("in", "out"):
+            self.chips[port].setVisible(bool(self._canvas.graph_scene.level.path))
+
+    def _list_kept(self) -> None:
+        shelf = self._canvas.shelf
+        for chip in self.kept_chips:
+            chip.hide()
+            chip.deleteLater()
+        self.kept_chips = [Chip(group, self._canvas) for group in shelf.kept.values()]
+        for path, chip in zip(shelf.kept, self.kept_chips, strict=True):
+            chip.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+            chip.addAction(Action(chip, "Remove from the Palette", "", partial(shelf.forget, path)))
+            self._kept.addWidget(chip)

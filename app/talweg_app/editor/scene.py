@@ -1,20 +1,39 @@
-"""Items that mirror a graph, and which of them are selected."""
+"""Items that mirror one level of a graph, and which of them are selected."""
 
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 
-from PySide6.QtCore import QObject, QPointF, QRectF, Signal
+from PySide6.QtCore import (
+    QEasingCurve,
+    QLineF,
+    QObject,
+    QPointF,
+    QRectF,
+    Qt,
+    QVariantAnimation,
+    Signal,
+)
+from PySide6.QtGui import QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsScene
 
 from talweg.analysis.neurons.previews import GraphPreview
 from talweg.analysis.trace import TracePage
 from talweg.network import Graph, Problem, Report, Wire
 from talweg.network.axes import spelled
-from talweg.network.layout import docked, is_blocked
-from talweg_app.editor.node_item import BODY, INLET, NodeItem, look_of
-from talweg_app.editor.tag_item import TagItem
-from talweg_app.editor.wire_item import WireItem
+from talweg.network.groups.level import Level
+from talweg.network.layout.geometry import CARD, Box, Sheet
+from talweg.network.layout.routing import Route, plain_route, routes
+from talweg_app.editor.items.looks import looks_of, rect_of
+from talweg_app.editor.items.node_item import NodeItem
+from talweg_app.editor.items.tag_item import TagItem
+from talweg_app.editor.items.wire_item import SWITCH, WireItem
+from talweg_app.theme import colors, faded
+from talweg_app.widgets.basics import tooltip
 
 _EXTENT = 1e6
+_GLIDE_MS = 160
+_MOST_REROUTED = 6  # wires, in each frame of a drag
+_SWITCH_TIP = tooltip("Click the dot to mute this wire, or to let it take part again.")
 
 
 class GraphScene(QGraphicsScene):
@@ -23,58 +42,155 @@ class GraphScene(QGraphicsScene):
     def __init__(self, parent: QObject) -> None:
         super().__init__(-_EXTENT, -_EXTENT, 2 * _EXTENT, 2 * _EXTENT, parent)
         self.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
-        self.graph = Graph()
-        self.docks: dict[int, int] = {}  # the layer of each activation that sits against one
+        self.level = Level(Graph())
+        self.sheet = Sheet(self.graph)
         self.nodes: dict[int, NodeItem] = {}
         self.wires: dict[Wire, WireItem] = {}
         self.tags: dict[Wire, list[TagItem]] = {}
         self.selected: frozenset[int] = frozenset()
         self.selected_wire: Wire | None = None
+        self.shows_names_only = False
+        self.ties = self.addPath(QPainterPath())  # dashes between nodes that share weights
+        self.ties.setZValue(-2)
         self._marked_wire: Wire | None = None
+        self._members: dict[int, list[int]] = {}
+        self._running: dict[Wire, list[Wire]] = {}
+        self._routes: dict[Wire, Route] = {}
+        self._routed: object = None  # what those were found for
+        self._previews: GraphPreview | None = None
+        self._page: TracePage | None = None
+        self._starts: dict[int, QPointF] = {}  # of the cards that glide
+        self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_GLIDE_MS)
+        self._glide.setEasingCurve(QEasingCurve.Type.OutCubic)
+        self._glide.valueChanged.connect(self._show_glide)
+        self._glide.finished.connect(self.settle)
+
+    @property
+    def graph(self) -> Graph:
+        return self.level.graph
 
     @property
     def only_selected(self) -> int | None:
         return min(self.selected) if len(self.selected) == 1 else None
 
-    def mirror(self, graph: Graph, report: Report, findings: Iterable[Problem] = ()) -> None:
-        self.graph, self.docks = graph, docked(graph)
-        for node_id in self.nodes.keys() - graph.by_id.keys():
-            self.removeItem(self.nodes.pop(node_id))
-        for wire in self.wires.keys() - set(graph.wires):
+    def mirror(self, level: Level, report: Report, findings: Iterable[Problem] = ()) -> None:
+        """Shows a level. Cards that were on view already glide to their new places."""
+        if level.path != self.level.path:
+            self._drop(set(self.nodes), set(self.wires))
+        graph, self.level = level.graph, level
+        self.sheet, self._members = Sheet(graph, level.group), level.members()
+        wires = graph.wires_in(level.group)
+        self._running = {wire: level.running_wires(wire) for wire in wires}
+        self._drop(self.nodes.keys() - self.sheet.boxes.keys(), self.wires.keys() - set(wires))
+        for card, look in looks_of(level, self.sheet, self._members, report, findings).items():
+            if card not in self.nodes:
+                self.nodes[card] = NodeItem(look)
+                self.nodes[card].setPos(graph[card].x, graph[card].y)
+                self.nodes[card].show_name_only(self.shows_names_only)
+                self.addItem(self.nodes[card])
+            elif self.nodes[card].look != look:
+                self.nodes[card].show_look(look)
+        self._mirror_wires(wires, report)
+        self.show_previews(self._previews)
+        self.glide_home()
+        wire_remains = self.selected_wire in self.wires
+        self.select(self.selected & self.nodes.keys(), self.selected_wire if wire_remains else None)
+
+    def _drop(self, cards: Iterable[int], wires: Iterable[Wire]) -> None:
+        for card in cards:
+            self.removeItem(self.nodes.pop(card))
+        for wire in wires:
             self.removeItem(self.wires.pop(wire))
             self._untag(wire)
-        for node in graph.nodes:
-            own = tuple(p for p in findings if p.node == node.id)
-            look = look_of(graph, node.id, report, own, self.docks)
-            if node.id not in self.nodes:
-                self.nodes[node.id] = NodeItem(look)
-                self.addItem(self.nodes[node.id])
-            elif self.nodes[node.id].look != look:
-                self.nodes[node.id].show_look(look)
-            self.nodes[node.id].setPos(node.x, node.y)
-        spans = {
-            w: (graph[w.source].x, graph[w.target].x) for w in graph.wires if is_blocked(graph, w)
-        }
-        storeys: dict[Wire, int] = {}
-        for wire, (start, end) in sorted(spans.items(), key=lambda item: item[1][1] - item[1][0]):
-            under = (
-                n
-                for other, n in storeys.items()
-                if spans[other][0] < end and start < spans[other][1]
-            )
-            storeys[wire] = 1 + max(under, default=0)
-        for wire in graph.wires:
+
+    def _mirror_wires(self, wires: list[Wire], report: Report) -> None:
+        graph, sheet = self.graph, self.sheet
+        switched = {wire for wire in wires if wire in graph.skips or graph.is_muted(wire)}
+        labeled = {w.source: w for w in reversed(sheet.wires) if w not in switched}  # one for each
+        shapes = {w: report.shapes.get(self.level.origin(i) or -1, ()) for i, w in labeled.items()}
+        captions = {wire: spelled(shape) for wire, shape in shapes.items()}
+        asked = list(sheet.boxes.values()), {w: sheet.ends(w) for w in sheet.wires}, captions
+        if asked != self._routed:
+            self._routed, self._routes = asked, routes(*asked)
+        for wire in wires:
             if wire not in self.wires:
                 self.wires[wire] = WireItem()
                 self.addItem(self.wires[wire])
-            self.wires[wire].show_caption(spelled(report.shapes.get(wire.source, ())))
-            self.wires[wire].detours = storeys.get(wire, 0)
-            self.wires[wire].setVisible(wire.target not in self.docks)
-            self._route(wire)
-        wire_remains = self.selected_wire in self.wires
-        self.select(
-            self.selected & graph.by_id.keys(), self.selected_wire if wire_remains else None
+            item, is_muted = self.wires[wire], graph.is_muted(wire)
+            item.show_state(captions.get(wire, ""), is_muted=is_muted, has_switch=wire in switched)
+            item.setToolTip(_SWITCH_TIP if wire in switched else "")
+
+    def glide_home(self) -> None:
+        """Starts any cards that are out of place toward where the graph has them."""
+        places = {card: item.pos() for card, item in self.nodes.items()}
+        self._glide.stop()
+        self._starts = {i: at for i, at in places.items() if at != self._home(i)}
+        if self._starts and any(view.isVisible() for view in self.views()):
+            self._glide.start()
+            self._show_glide(0)
+        else:
+            self.settle()
+
+    def settle(self) -> None:
+        """Puts every item where the graph has it, at once."""
+        self._glide.stop()
+        self._starts = {}
+        for card, item in self.nodes.items():
+            item.setPos(self._home(card))
+        for wire, line in self.wires.items():
+            line.run(self._routes.get(wire) or plain_route(*self.sheet.ends(wire)))
+            line.setVisible(wire in self._routes)  # not between a layer and its docked activation
+        self._draw_ties()
+        self.show_trace(self._page)
+
+    def _home(self, card: int) -> QPointF:
+        return QPointF(self.graph[card].x, self.graph[card].y)
+
+    def _show_glide(self, share: float) -> None:
+        on_the_way = {i: at + (self._home(i) - at) * share for i, at in self._starts.items()}
+        self.preview(on_the_way, reroutes=False)
+        for wire, line in self.wires.items():  # a detour comes back once its way is clear
+            line.setVisible(wire in self._routes and not self._routes[wire].is_detour)
+            if line.route is None:
+                line.run(plain_route(*self.sheet.ends(wire)))
+
+    def preview(self, positions: Mapping[int, QPointF], *, reroutes: bool = True) -> None:
+        """Moves items ahead of the graph, as during a drag."""
+        graph, sheet = (
+            self.graph,
+            self.sheet.with_positions({i: (p.x(), p.y()) for i, p in positions.items()}),
         )
+        for card, position in positions.items():
+            self.nodes[card].setPos(position)
+        stretched = {}
+        for wire in {w for i in positions for w in (*graph.wires_into(i), *graph.wires_from(i))}:
+            start, end = graph.source_card(wire.source), graph.target_card(wire.target)
+            if reroutes and start in positions and end in positions:
+                self.wires[wire].setPos(positions[start] - self._home(start))
+            elif wire in self.wires:
+                stretched[wire] = sheet.ends(wire)
+        if reroutes and len(stretched) <= _MOST_REROUTED:
+            found = routes(sheet.boxes.values(), stretched)
+        else:
+            found = {wire: plain_route(*ends) for wire, ends in stretched.items()}
+        for wire, route in found.items():
+            self.wires[wire].run(route)
+            for tag in self.tags.get(wire, ()):
+                tag.setPos(self.wires[wire].middle)
+        if not graph.tie_letters.keys().isdisjoint(positions):
+            self._draw_ties()
+
+    def _draw_ties(self) -> None:
+        path, tied = QPainterPath(), [i for i in self.graph.tie_letters if i in self.nodes]
+        for a, b in pairwise(
+            sorted(tied, key=lambda i: (self.graph[i].tie or 0, self.graph.depths[i]))
+        ):
+            if self.graph[a].tie == self.graph[b].tie:
+                start, end = (self.nodes[i].pos() + QPointF(-20, CARD.top - 10) for i in (a, b))
+                path.moveTo(start)
+                path.cubicTo(start + QPointF(0, -24), end + QPointF(0, -24), end)
+        self.ties.setPen(QPen(faded(colors().joins, 0.8), 1.4, Qt.PenStyle.DashLine))
+        self.ties.setPath(path)
 
     def select(self, ids: Iterable[int], wire: Wire | None = None) -> None:
         before = self.selected, self.selected_wire
@@ -91,63 +207,63 @@ class GraphScene(QGraphicsScene):
             self._marked_wire = wire
             self._color_wires()
 
+    def show_names_only(self, is_far: bool) -> None:
+        if is_far != self.shows_names_only:
+            self.shows_names_only = is_far
+            for item in self.nodes.values():
+                item.show_name_only(is_far)
+
     def show_previews(self, previews: GraphPreview | None) -> None:
         """Shows a run's state on the nodes and its gradients on the wires. None clears them."""
-        for node_id, item in self.nodes.items():
-            item.show_preview(previews.nodes.get(node_id) if previews else None)
+        self._previews, strengths = previews, previews.strengths if previews else {}
+        for card, item in self.nodes.items():
+            item.show_preview(previews.of_card(self._members[card]) if previews else None)
         for wire, line in self.wires.items():
-            line.show_strength(previews.strengths.get(wire) if previews else None)
+            own = (strengths[each] for each in self._running[wire] if each in strengths)
+            line.show_strength(max(own, default=None))
+
+    def troubled_member(self, card: int) -> int | None:
+        """The running node in a closed group that its badge or its preview speaks of."""
+        if problems := self.nodes[card].look.problems:
+            return problems[0].node
+        shown, own = self.nodes[card].state.preview, self._previews.nodes if self._previews else {}
+        return next((i for i in own if own[i] is shown), None) if shown and shown.trouble else None
 
     def with_docked(self, ids: Iterable[int]) -> set[int]:
         """These nodes, and the activations that sit against them."""
         ids = set(ids)
-        return ids | {i for i, layer in self.docks.items() if layer in ids}
+        return ids | {i for i, layer in self.sheet.docks.items() if layer in ids}
 
     def show_trace(self, page: TracePage | None) -> None:
         """Lights the page's node, and writes its numbers on the wires."""
-        for node_id, item in self.nodes.items():
-            item.light(page is not None and node_id == page.node)
-        for wire in self.wires:
+        self._page, lit = page, self.level.card_of(page.node) if page else None
+        for card, item in self.nodes.items():
+            item.light(card == lit)
+        for wire, line in self.wires.items():
             self._untag(wire)
-            sloped = abs(self.graph[wire.source].y - self.graph[wire.target].y) > BODY.bottom()
-            for numbers in (page.values, page.gradients) if page else ():
-                if page and wire in numbers:
-                    tag = TagItem(
-                        numbers[wire][:8].tolist(),
-                        gradient=numbers is page.gradients,
-                        sloped=sloped,
-                    )
-                    tag.setPos(self.wires[wire].middle)
-                    self.tags.setdefault(wire, []).append(tag)
-                    self.addItem(tag)
+            for numbers, is_gradient in page.along(self._running[wire]) if page else ():
+                start, end = self.sheet.ends(wire)
+                sloped = abs(start[1] - end[1]) > CARD.bottom or line.has_switch
+                tag = TagItem(numbers[:8].tolist(), gradient=is_gradient, sloped=sloped)
+                tag.setPos(line.middle)
+                self.tags.setdefault(wire, []).append(tag)
+                self.addItem(tag)
 
-    def preview(self, positions: Mapping[int, QPointF]) -> None:
-        """Moves items during a drag, ahead of the graph."""
-        for node_id, position in positions.items():
-            self.nodes[node_id].setPos(position)
-        for wire in self.wires:
-            if wire.source in positions or wire.target in positions:
-                self._route(wire)
-
-    def body_of(self, node_id: int) -> QRectF:
-        return self.nodes[node_id].look.body.translated(
-            self.graph[node_id].x, self.graph[node_id].y
-        )
+    def body_of(self, card: int) -> QRectF:
+        return rect_of(self.sheet.boxes[card])
 
     def bounds(self) -> QRectF:
-        whole = QRectF()
-        for node_id in self.nodes:
-            whole = whole.united(self.body_of(node_id))
-        return whole
+        """The area of all the cards, with the wires and their labels."""
+        wires = (box for r in self._routes.values() for box in (*r.pieces, r.label) if box)
+        return rect_of(Box.around([*self.sheet.boxes.values(), *wires]))
 
     def node_at(self, point: QPointF, margin: float = 0) -> int | None:
-        """The node at a point, or the nearest one where several overlap."""
+        """The card at a point, or the nearest one where several are within `margin`."""
         x, y = point.x(), point.y()
         near = {
-            node.id: abs(node.x - x) - self.nodes[node.id].look.body.right() + abs(node.y - y)
-            for node in self.graph.nodes
-            if abs(node.x - x) <= self.nodes[node.id].look.body.right() + margin
-            and abs(node.y - y) <= BODY.bottom() + margin
+            card: max(left - x, x - right) + abs(y - (top + bottom) / 2)
+            for card, (left, top, right, bottom) in self.sheet.boxes.items()
+            if left - margin <= x <= right + margin and top - margin <= y <= bottom + margin
         }
         return min(reversed(near), key=near.__getitem__, default=None)
 
@@ -160,11 +276,10 @@ class GraphScene(QGraphicsScene):
                     return wire
         return None
 
-    def _route(self, wire: Wire) -> None:
-        source, target = self.nodes[wire.source], self.nodes[wire.target]
-        self.wires[wire].run(source.outlet, target.pos() + INLET)
-        for tag in self.tags.get(wire, ()):
-            tag.setPos(self.wires[wire].middle)
+    def switch_at(self, point: QPointF) -> Wire | None:
+        """The wire whose mute button is at a point, if any."""
+        switches = ((wire, item.switch) for wire, item in self.wires.items() if item.has_switch)
+        return next((w for w, at in switches if QLineF(at, point).length() <= SWITCH + 2), None)
 
     def _untag(self, wire: Wire) -> None:
         for tag in self.tags.pop(wire, ()):

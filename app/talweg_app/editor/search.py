@@ -9,12 +9,17 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QListWidget, QWidget
 
-from talweg.errors import SettingsError
+from talweg.errors import TalwegError
 from talweg.network import Wire
-from talweg.network.graph import Position
+from talweg.network.graph import Piece
+from talweg.network.groups.library import configured
 from talweg.network.kinds import KINDS, Kind
+from talweg.network.kinds.structure import In, Out
+from talweg.network.node import Position
 from talweg_app.editor.edits import Edits
+from talweg_app.editor.items.looks import look_alone
 from talweg_app.editor.scene import GraphScene
+from talweg_app.editor.shelf import Shelf
 from talweg_app.widgets.basics import described, label
 from talweg_app.widgets.layouts import column
 
@@ -22,8 +27,9 @@ _SIZED = re.compile(r"(.*?)\s*(\d*[.,]?\d+)")  # a name and then a number, as in
 
 
 class Search(QFrame):
-    def __init__(self, canvas: QWidget, scene: GraphScene, edits: Edits) -> None:
+    def __init__(self, canvas: QWidget, scene: GraphScene, edits: Edits, shelf: Shelf) -> None:
         super().__init__(canvas)
+        self._shelf = shelf
         self._canvas, self._scene, self._edits = canvas, scene, edits
         self._at: Position = (0, 0)
         self._branch = False
@@ -83,16 +89,24 @@ class Search(QFrame):
         query = self.field.text().strip().lower()
         sized = _SIZED.fullmatch(query)
         found: list[tuple[str, Callable[[], None]]] = []
-        for kind in KINDS.values():
-            op = kind.model_validate({})
-            if self._port and not (op.max_inputs != 0 if self._port[1] else op.has_output):
+        ports = (In(), Out()) if self._scene.level.path else ()
+        pieces: list[Piece] = [kind.model_validate({}) for kind in KINDS.values()]
+        pieces += *self._shelf.groups, *ports
+        for piece in pieces:
+            look = look_alone(piece)
+            if self._port and not look.ports[not self._port[1]]:
                 continue
-            if _matches(query, f"{kind.title} {op.kind.replace('_', ' ')}"):
-                found.append((kind.title, partial(self._add, op)))
-            elif sized and (size := kind.size_field) and _matches(sized[1], kind.title):
-                with suppress(SettingsError):
-                    op = op.replace(**{size: float(sized[2].replace(",", "."))})
-                    found.append((f"{kind.title} ({size}: {sized[2]})", partial(self._add, op)))
+            if _matches(query, f"{look.title} {look.op.kind.replace('_', ' ')}"):
+                found.append((look.title, partial(self._add, piece)))
+            elif sized and (size := look.op.size_field) and _matches(sized[1], look.title):
+                with suppress(TalwegError):
+                    change = {size: float(sized[2].replace(",", "."))}
+                    own = (
+                        piece.replace(**change)
+                        if isinstance(piece, Kind)
+                        else configured(piece, change)
+                    )
+                    found.append((f"{look.title} ({size}: {sized[2]})", partial(self._add, own)))
         found.sort(key=lambda entry: not entry[0].lower().startswith(query))
         found += [entry for entry in self._wirings() if _matches(query, entry[0])]
         self._commands = [command for _, command in found]
@@ -101,25 +115,37 @@ class Search(QFrame):
         self.matches.setCurrentRow(0 if found else -1)
 
     def _wirings(self) -> list[tuple[str, Callable[[], None]]]:
-        graph, source = self._scene.graph, self._scene.only_selected
-        if source is None or self._port or not graph[source].op.has_output:
+        graph, card = self._scene.graph, self._scene.only_selected
+        if card is None or self._port:
             return []
-        return [
-            (
-                f"Unwire from {graph.labels[n.id]}",
-                partial(self._edits.disconnect, Wire(source, n.id)),
+        others = [i for i in graph.card_order if i in self._scene.nodes and i != card]
+        found: list[tuple[str, Callable[[], None]]] = []
+        for wire in (
+            Wire(a, b) for a in graph.outlets(card) for i in others for b in graph.inlets(i)
+        ):
+            target, where = graph[wire.target], graph.labels[graph.target_card(wire.target)]
+            ports = (
+                i
+                for i in wire
+                if i in graph.ports and i not in self._scene.nodes and graph.numbers[i]
             )
-            if source in n.inputs
-            else (f"Wire to {graph.labels[n.id]}", partial(self._edits.connect, source, n.id))
-            for n in sorted(graph.ordered, key=lambda node: source in node.inputs)
-            if n.id != source and n.op.max_inputs != 0
-        ]
+            where += "".join(f", {graph.labels[port]}" for port in ports)
+            if wire.source not in target.inputs:
+                found.append((f"Wire to {where}", partial(self._edits.connect, *wire)))
+                continue
+            found.append((f"Unwire from {where}", partial(self._edits.disconnect, wire)))
+            if target.op.is_join:
+                verb = "Unmute" if graph.is_muted(wire) else "Mute"
+                found.append(
+                    (f"{verb} the wire to {where}", partial(self._edits.toggle_mute, wire))
+                )
+        return sorted(found, key=lambda entry: not entry[0].startswith("Wire"))
 
-    def _add(self, op: Kind) -> None:
+    def _add(self, piece: Piece) -> None:
         if self._port:
-            self._edits.add_at_port(op, self._at, self._port)
+            self._edits.add_at_port(piece, self._at, self._port)
         else:
-            self._edits.add_after_selection(op, self._at, branch=self._branch)
+            self._edits.add_after_selection(piece, self._at, branch=self._branch)
 
 
 def _matches(query: str, title: str) -> bool:

@@ -15,12 +15,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QGraphicsView
 
+from talweg.network.layout.arranging import Size, zoom_to_fit
 from talweg_app.editor.scene import GraphScene
 from talweg_app.theme import colors, theme
 
 _LEAST_ZOOM, _MOST_ZOOM = 0.05, 4.0
 _FITTED_ZOOM = 1.25  # the most that fitting enlarges
-_MARGIN = 16
+_NAMES_ONLY_BELOW = 0.7
+_SPARE = 24  # above and below, where there is room to spare, for callouts and a trace's numbers
 
 
 class Viewport(QGraphicsView):
@@ -37,6 +39,7 @@ class Viewport(QGraphicsView):
         self.setTransformationAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
         self.setFrameShape(QGraphicsView.Shape.NoFrame)
         self.zoom = 1.0
+        self.covered = 0  # the height of whatever lies over its top edge
         self._center = QPointF()
         self._fitting = True
 
@@ -45,12 +48,16 @@ class Viewport(QGraphicsView):
 
     def fit(self) -> None:
         self._fitting = True
-        bounds = self.graph_scene.bounds().adjusted(
-            -1.5 * _MARGIN, -2.5 * _MARGIN, 1.5 * _MARGIN, 2.5 * _MARGIN
-        )
-        size = self.viewport().size()
-        zoom = min(size.width() / bounds.width(), size.height() / bounds.height())
-        self._look(bounds.center(), min(zoom, _FITTED_ZOOM * theme().scale))
+        bounds, room = self.graph_scene.bounds(), self.room
+        zoom = zoom_to_fit((bounds.width(), bounds.height()), room)
+        roomy = zoom_to_fit((bounds.width(), bounds.height() + 2 * _SPARE), room)
+        zoom = min(max(roomy, min(zoom, 0.9)), _FITTED_ZOOM * theme().scale)
+        self._look(bounds.center() - QPointF(0, self.covered / 2 / max(zoom, _LEAST_ZOOM)), zoom)
+
+    @property
+    def room(self) -> Size:
+        """The size that a graph has to fill."""
+        return self.viewport().width(), max(1, self.viewport().height() - self.covered)
 
     def keep_in_sight(self, area: QRectF) -> None:
         if area.isEmpty() or self.visible_area().contains(area):
@@ -60,8 +67,10 @@ class Viewport(QGraphicsView):
         else:
             self._look(area.center(), self.zoom)
 
-    def keep_graph_in_sight(self) -> None:
-        if self._fitting:
+    def keep_graph_in_sight(self, *, refits: bool) -> None:
+        if self._fitting and refits and self.zoom < 1:
+            self.fit()
+        elif self._fitting:
             self.keep_in_sight(self.graph_scene.bounds())
 
     def pan_by(self, offset: QPointF) -> None:
@@ -120,4 +129,5 @@ class Viewport(QGraphicsView):
         self._center, self.zoom = center, min(max(zoom, _LEAST_ZOOM), _MOST_ZOOM)
         self.setTransform(QTransform.fromScale(self.zoom, self.zoom))
         self.centerOn(center)
+        self.graph_scene.show_names_only(self.zoom < _NAMES_ONLY_BELOW)
         self.moved.emit()

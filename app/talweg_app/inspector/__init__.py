@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from talweg_app.controllers.session import Session
-from talweg_app.editor.scene import GraphScene
+from talweg_app.editor.canvas import Canvas
 from talweg_app.inspector.data_page import DataPage
 from talweg_app.inspector.node_page import NodePage
 from talweg_app.inspector.training_page import TrainingPage
@@ -15,15 +15,15 @@ from talweg_app.widgets.layouts import Scrolling
 class Inspector(QTabWidget):
     escaped = Signal()
 
-    def __init__(self, session: Session, scene: GraphScene) -> None:
+    def __init__(self, session: Session, canvas: Canvas) -> None:
         super().__init__()
         self.training = TrainingPage(session.document, session.comparisons)
         self.data = DataPage(session.importer)
-        self.node = NodePage(session.document, scene)
+        self.node = NodePage(session.document, canvas)
         self.tabBar().setAccessibleName("Settings")
         for title, page in (("Training", self.training), ("Data", self.data), ("Node", self.node)):
             self.addTab(Scrolling(page, least_ems=22), title)
-        scene.selection_changed.connect(self._follow_selection)
+        canvas.graph_scene.selection_changed.connect(self._follow_selection)
 
     def suit(self, workspace: str) -> None:
         """Shows only the pages that belong to this workspace."""

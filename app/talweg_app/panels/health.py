@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QResizeEvent
 
 from talweg.analysis.drawing import Range, evenly, log_height, padded_range, steady_range
@@ -48,6 +48,7 @@ class HealthPanel(Panel):
         super().__init__()
         diagnosis = context.session.diagnosis
         self._diagnosis, self._watch = diagnosis, HealthWatch()
+        self._canvas = context.canvas
         self._query = Query[_Measured]("health", self)
         self._heights: Range | None = None
         self._chosen = ""  # the activation shown; the one at fault until the user picks one
@@ -93,6 +94,8 @@ class HealthPanel(Panel):
         plots.addWidget(self.bar)
         plots.addWidget(self.histogram, 2)
         self.lay_out([*self._findings, controls], plots, self.curvature)
+        self.plot.setToolTip("Click a layer to select it on the canvas.")
+        self.plot.clicked.connect(self._reveal)
         diagnosis.changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
@@ -145,7 +148,7 @@ class HealthPanel(Panel):
             self.heat.setImage(evenly(health.epochs, heights, _COLUMNS), levels=levels)
             self.heat.setRect(QRectF(0, 0, right, len(series)))
         self.bar.show_levels(levels, logarithmic=logarithmic)
-        names = [(i + 0.5, plan.graph.labels[node][:12]) for i, node in enumerate(series)]
+        names = [(i + 0.5, plan.graph.labels[node][:16]) for i, node in enumerate(series)]
         fitting = max(1, int(self.plot.box.height() / self.fontMetrics().height()))
         self.plot.name_rows(names[:: 1 + max(0, len(names) - 1) // fitting])
         self.plot.frame((0, right), (0, max(1, len(series))))
@@ -187,6 +190,11 @@ class HealthPanel(Panel):
                 self.fixes[index].setVisible(fix is not None)
                 self.fixes[index].setText(fix.title if fix else "")
                 self.fixes[index].setAccessibleName(fix.title if fix else "Fix")
+
+    def _reveal(self, point: QPointF) -> None:
+        nodes = list(self.health.series[self.measure.value]) if self.health else []
+        if 0 <= point.y() < len(nodes):
+            self._canvas.reveal(nodes[int(point.y())])
 
     def _choose(self) -> None:
         self._chosen = self.activation.value

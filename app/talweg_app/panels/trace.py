@@ -51,6 +51,7 @@ class TracePanel(Panel):
         self._query = Query[_Answer]("trace", self, partial(self._canvas.show_trace, None))
         self._typed: dict[str, str] = {}
         self._subject: object = None
+        self._page_shown = 0
         self.row = described(QSpinBox(minimum=1, prefix="Row "), "Row", "Which training row.")
         tip = "as the network sees it, after any scaling. Type numbers of your own over it."
         self.fields = {
@@ -85,10 +86,10 @@ class TracePanel(Panel):
             self.show_nothing(NO_NETWORK)
             return
         if (subject := (dataset, design.graph.structure_key)) != self._subject:
-            self._subject, self._typed = subject, {}
+            self._subject, self._typed, self._page_shown = subject, {}, 0
             self.step.setValue(0)
         self.row.setMaximum(len(dataset.train))
-        weights = self._document.report.total_weights(design.graph)
+        weights = self._document.report.total_weights
         rate = Schedule(design.training, len(dataset.train), weights).learning_rate
         asked = _Asked(self.row.value() - 1, self.of.value, dict(self._typed), self.step.value())
         job = partial(_answer, moment, asked, rate)
@@ -126,7 +127,8 @@ class TracePanel(Panel):
         described(self.next, self.next.text(), tip)
         self.caption.say(f"{page.number + 1}/{page.count}  ", (page.title, colors().text))
         self.formulas.show_lines(page.lines, int(self.decimals.value))
-        self._canvas.show_trace(page)
+        self._canvas.show_trace(page, follows=page.number != self._page_shown)
+        self._page_shown = page.number
         self.reveal()
 
     def _refuse(self, problem: TalwegError) -> None:

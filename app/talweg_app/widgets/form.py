@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from talweg.errors import TalwegError
 from talweg.values import Value
-from talweg_app.widgets.basics import Choice, described, label, tooltip
+from talweg_app.widgets.basics import Choice, described, label, tooltip, without_mnemonics
 from talweg_app.widgets.fields import NumberBox, TextBox
 
 Editor = QCheckBox | Choice | NumberBox | TextBox
@@ -24,7 +24,9 @@ class Form(QWidget):
     refused = Signal(str)
     drafted = Signal(object)  # while text is typed: the value that it would give, or what is wrong
 
-    def __init__(self, kind: type[Value], names: Iterable[str] | None = None) -> None:
+    def __init__(
+        self, kind: type[Value], names: Iterable[str] | None = None, titles: Mapping[str, str] = {}
+    ) -> None:
         super().__init__()
         self.editors: dict[str, Editor] = {}
         self._value: Value | None = None
@@ -37,11 +39,14 @@ class Form(QWidget):
         for name in kind.model_fields if names is None else names:
             field = kind.model_fields[name]
             if field.title and (editor := self._editor(name, field)):
-                self.editors[name] = described(editor, field.title, field.description or "")
-                if isinstance(editor, QCheckBox) or field.title.endswith("="):
+                title = titles.get(name, field.title)
+                self.editors[name] = described(editor, title, field.description or "")
+                if isinstance(editor, QCheckBox):
+                    editor.setText(without_mnemonics(title))
+                if isinstance(editor, QCheckBox) or title.endswith("="):
                     self._rows.addRow(editor)
                 else:
-                    self.add_row(field.title, editor)
+                    self.add_row(title, editor)
 
     def add_row(self, title: str, editor: QWidget, position: int = -1) -> None:
         caption = label(title)
@@ -78,7 +83,7 @@ class Form(QWidget):
             choice.changed.connect(lambda: propose(choice.value))
             return choice
         if field.annotation is bool:
-            box = QCheckBox(field.title or "")
+            box = QCheckBox()
             box.clicked.connect(lambda: propose(box.isChecked()))
             return box
         if field.annotation is str:

@@ -1,6 +1,6 @@
 """Rows, columns and scrolling pages."""
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -78,17 +78,21 @@ class Scrolling(QScrollArea):
 
 
 class Disclosure(QWidget):
-    """A heading that shows and hides what is beneath it."""
+    """A heading that opens and closes, and with it any content beneath it."""
 
-    def __init__(self, title: str, content: QWidget) -> None:
+    toggled = Signal()
+
+    def __init__(self, title: str, content: QWidget | None = None) -> None:
         super().__init__()
-        self._title, self._content = title, content
+        self._title, self._content, self.is_open = title, content, True
         self.heading = described(QToolButton(autoRaise=True), title, "Show or hide these.")
         self.heading.clicked.connect(self._toggle)
-        self.setLayout(column(self.heading, content, spacing=4))
+        self.setLayout(column(self.heading, *filter(None, [content]), spacing=4))
         self._toggle()
 
     def _toggle(self) -> None:
-        opening = self._content.isHidden() and bool(self.heading.text())
-        self._content.setVisible(opening)
-        self.heading.setText(f"{'▾' if opening else '▸'} {self._title}")
+        self.is_open = not self.is_open
+        if self._content:
+            self._content.setVisible(self.is_open)
+        self.heading.setText(f"{'▾' if self.is_open else '▸'} {self._title}")
+        self.toggled.emit()

@@ -18,6 +18,8 @@ def compare_menu(
     menu.addAction(action("Find the &Best Network", tip, comparisons.search))
     tip = "Train with each optimizer from the same weights, with all rows in every step."
     menu.addAction(action("Race the &Optimizers", tip, comparisons.race))
+    tip = "Train the network as it is with all its skips, and with all of them muted."
+    menu.addAction(action("With and Without the S&kips", tip, comparisons.compare_skips))
     tip = "See what each change that a teacher would try does to this run."
     menu.addAction(action("Show the &Experiments", tip, show_experiments))
     menu.addSeparator()

@@ -149,32 +149,59 @@ class Menus:
         value = action(
             "Type Its &Value", "Its units or its rate. Or just type digits.", canvas.type_size
         )
+        tip = "Let the signal go past the selected nodes, or mute a wire into a join. Or end that."
         own = [
-            action(
-                "&Bypass",
-                "Let the signal go past the selection, or end that.",
-                edits.toggle_bypass,
-                "Ctrl+/",
-            ),
+            action("&Bypass or Mute", tip, edits.toggle_bypass, "Ctrl+/"),
             action(
                 "Re&peat…",
-                "Set copies of the selection end to end.",
+                "Make the selection a group that runs several times in a row.",
                 canvas.type_repeats,
                 "Ctrl+Shift+D",
             ),
+            action(
+                "Share &Weights",
+                "Let the selected layers use the same weights, or end that.",
+                edits.toggle_sharing,
+                "Ctrl+K",
+            ),
+            action("&Group", "Make the selection into one node.", canvas.group_selection, "Ctrl+J"),
+            action("U&ngroup", "Put a group's nodes in its place.", edits.ungroup, "Ctrl+Shift+J"),
         ]
         menu.addActions(own)
+        menu.addMenu(groups := self._groups_menu())
         menu.addSeparator()
         menu.addAction(self.tidy)
         tip = "Replace the network and its training settings with the defaults for this data."
-        menu.addAction(action("Use the Default &Network", tip, window.document.use_defaults))
+        menu.addAction(action("Use the De&fault Network", tip, window.document.use_defaults))
         self.node = QMenu(window, toolTipsVisible=True)
         self.node.addActions([value, action("&Settings", "", window.canvas.node_opened.emit), *own])
+        self.node.addMenu(groups)
         self.node.addSeparator()
         self.node.addActions(
             [a for a in menu.actions() if a.iconText() in ("Cut", "Copy", "Duplicate", "Delete")]
         )
         window.canvas.menu_wanted.connect(self.node.popup)
+        return menu
+
+    def _groups_menu(self) -> QMenu:
+        action, canvas, files = self._action, self._window.canvas, self._window.groups
+        menu = QMenu("Gr&oups", self._window, toolTipsVisible=True)
+        menu.addActions(
+            [
+                action("&Open the Group", "Or double-click it.", canvas.open_group, "Alt+Down"),
+                action("&Close the Group", "Or press Esc.", canvas.close_group, "Alt+Up"),
+                action("The &Next Repeat", "", partial(canvas.page_by, 1), "Alt+Right"),
+                action("The Repeat &Before", "", partial(canvas.page_by, -1), "Alt+Left"),
+            ]
+        )
+        menu.addSeparator()
+        menu.addActions(
+            [
+                action("&Keep in the Palette", "To use it in any network.", files.keep),
+                action("&Save as a File…", "Its nodes and settings, without weights.", files.save),
+                action("&Add from a File…", "Add a group that someone saved.", files.choose),
+            ]
+        )
         return menu
 
     def _name_undo(self) -> None:

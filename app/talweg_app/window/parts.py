@@ -18,6 +18,7 @@ from talweg_app.window.banner import Banner
 from talweg_app.window.compare_menu import compare_menu
 from talweg_app.window.files.crash_reporter import CrashReporter
 from talweg_app.window.files.exports import Exports
+from talweg_app.window.files.groups import GroupFiles
 from talweg_app.window.files.pictures import Pictures
 from talweg_app.window.files.project_files import Files
 from talweg_app.window.files.recovery import Recovery
@@ -36,12 +37,14 @@ class WindowParts(QMainWindow):
         self.trainer = session.trainer
         self.compare_menu = compare_menu(self, session.comparisons, self.show_experiments)
         self.banner, self.writer = Banner(), Writer(self)
-        self.pictures = Pictures(self, self.writer)
+        self.pictures = Pictures(self, document, self.writer)
         self.files = Files(self, session, self._view_state)
         self.toolbar = Toolbar(session, self.files)
         self.canvas = Canvas(document)
+        self.groups = GroupFiles(self, document, self.canvas, self.writer)
+        self.files.group_chosen.connect(self.groups.add)
         self.node_palette = Palette(self.canvas)
-        self.inspector = Inspector(session, self.canvas.graph_scene)
+        self.inspector = Inspector(session, self.canvas)
         self.workspace = Workspace(
             holding(row(Scrolling(self.node_palette), margin=1), "card"),
             self.inspector,

@@ -29,6 +29,7 @@ from talweg.data.notes import ranked
 from talweg.data.parsing.text import spell_number
 from talweg.errors import DataError, FileError, SettingsError
 from talweg.files import Project, open_project
+from talweg.files.diagram import DiagramStyle
 from talweg.files.exports import export_run, format_named_by, require_format
 from talweg.files.kept_model import KeptModel
 from talweg.files.merging import RunSaver
@@ -101,7 +102,7 @@ class Network:
     @property
     def graph(self) -> Graph:
         """The network's graph, to train again as in `talweg.train(data, graph=network.graph)`."""
-        return self._model.plan.graph
+        return self._model.plan.drawn
 
     @property
     def history(self) -> pd.DataFrame:
@@ -379,17 +380,22 @@ class Network:
     def export(
         self,
         path: str | os.PathLike[str],
-        to: Literal["onnx", "numpy", "torch", "talweg"] | None = None,
+        to: Literal["onnx", "numpy", "torch", "talweg", "svg"] | None = None,
         *,
+        direction: Literal["across", "down"] = "across",
+        colors: Literal["color", "print"] = "color",
         numbers_only: bool = False,
         overwrite: bool = False,
     ) -> None:
-        """Writes the model with its preprocessing: for use without Talweg, or as a small file."""
+        """Writes the model with its preprocessing: for use without Talweg, or as a small file.
+
+        With "svg" it writes the network's diagram, which `direction` and `colors` are for.
+        """
         kind = to or format_named_by(Path(path))
         format = require_format(kind, numbers_only=numbers_only)
         file = self._output(path, kind, overwrite, *filter(None, [self._file]))
         project = self._to_write(file) if kind == "talweg" else self._project
-        for note in export_run(project, None, format, file):
+        for note in export_run(project, None, format, file, DiagramStyle(direction, colors)):
             log.warning("%s", note)
 
     def _target(self, name: str | None) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from talweg.data import Source, TableFile
 from talweg.errors import FileError
 from talweg.files.atomic import check_writable
+from talweg.files.diagram.drawing import SVG_OPENING
 from talweg.files.load import open_project
 from talweg.files.spreadsheet import WORKBOOK_MARK, as_text
 
@@ -22,6 +23,7 @@ SUFFIXES = {
     "numpy": ".py",
     "torch": ".py",
     "report": ".html",
+    "svg": ".svg",
 }
 """The file suffix for each kind of output."""
 
@@ -49,6 +51,7 @@ _UNTOUCHED = re.compile(
 )
 _HEADS = {
     "report": re.compile(re.escape(HTML_OPENING.encode())),
+    "svg": re.compile(re.escape(SVG_OPENING.encode())),
     "predictions": re.compile(rb"(\xef\xbb\xbf)?prediction"),
     "onnx": re.compile(rb"\x08.\x12\x06Talweg", re.DOTALL),  # the version, and then the producer
     "numpy": re.compile(re.escape(_OPENING + b"only NumPy")),
@@ -108,7 +111,7 @@ def _is_own(path: Path, kind: str, kept: Collection[str]) -> bool:
         with path.open("rb") as file:
             if not _HEADS[kind].match(head := file.read(1 << 20)):
                 return False
-            if kind in ("onnx", "report"):
+            if kind in ("onnx", "report", "svg"):
                 return True
             content = (head + file.read()).replace(b"\r\n", b"\n")
     except (OSError, FileError, KeyError, zipfile.BadZipFile):

@@ -2,9 +2,11 @@
 
 import math
 
-from talweg.network.graph import Graph, Node
+from talweg.network.expansion import drawn_id
+from talweg.network.graph import Graph
 from talweg.network.heads import DataShape, RegressionHead
 from talweg.network.kinds import Neurons, Weighted
+from talweg.network.node import Node
 from talweg.network.shapes import Problem, Report, Severity, infer_shapes, running_graph
 
 MAX_WEIGHTS = 50_000_000  # the limit for all the members of an ensemble together
@@ -13,7 +15,7 @@ MAX_VALUES = 4_000_000  # the limit for one node's output, for one row
 
 def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True) -> Report:
     """Checks a graph, and reports its shapes, problems and advice. It never raises."""
-    report = infer_shapes(graph := running_graph(graph, shape), shape)
+    drawn, report = graph, infer_shapes(graph := running_graph(graph, shape), shape)
     at_fault = {problem.node for problem in report.problems}
     below_weights: set[int] = set()  # nodes with a trainable layer at or before them
     for node in graph.ordered:
@@ -23,6 +25,8 @@ def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True)
             below_weights.add(node.id)
         if node.id in graph.live:
             _advise(graph, node, report, needs_gradient and node.id in below_weights)
+        elif drawn_id(node.id) in drawn.live:
+            continue  # it leads to a muted wire
         elif node.id not in at_fault and not graph.consumers[node.id]:
             message = "It leads to no Output, so it takes no part. Wire it on, or delete it."
             report.problems.append(Problem(node.id, "warning", message))
@@ -32,12 +36,8 @@ def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True)
 
 def most_members(graph: Graph, shape: DataShape) -> int:
     """How many copies of a network fit within the weight limit together, but at least one."""
-    report = infer_shapes(graph := running_graph(graph, shape), shape)
-    return max(1, MAX_WEIGHTS // max(1, sum(_layer_sizes(graph, report).values())))
-
-
-def _layer_sizes(graph: Graph, report: Report) -> dict[int, int]:
-    return {node: report.weight_count(node) for node in report.parameters if node in graph.live}
+    report = infer_shapes(running_graph(graph, shape), shape)
+    return max(1, MAX_WEIGHTS // max(1, report.total_weights))
 
 
 def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) -> None:
@@ -55,7 +55,7 @@ def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) ->
         while before.op.is_linear and before.inputs:
             before = graph[before.inputs[0]]
         is_neck = any(head.rebuilds for head in report.heads.values())  # which is often linear
-        if isinstance(before.op, Neurons) and not is_neck:
+        if isinstance(before.op, Neurons) and not is_neck and len(graph.consumers[before.id]) == 1:
             say(
                 "hint",
                 f"With no activation after {graph.labels[before.id]}, the two layers can do no "
@@ -89,7 +89,7 @@ def _check_whole(graph: Graph, report: Report) -> None:
     def refuse(node: int | None, message: str) -> None:
         report.problems.append(Problem(node, "error", message))
 
-    sizes = _layer_sizes(graph, report)
+    sizes = report.layer_sizes
     sources = [i for i in graph.live if not graph[i].inputs]  # without data, sizes are unknown
     if not graph.outputs:
         refuse(None, "The network needs an Output. Drag one in from the palette.")

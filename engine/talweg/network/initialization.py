@@ -12,22 +12,23 @@ def initial_weights(plan: Plan, seed: int) -> Array:
     Each layer has its own random stream, so editing one leaves the others alone.
     """
     weights = np.zeros(plan.size)
-    for index, node_id in enumerate(sorted(plan.layers, key=lambda i: i not in plan.neurons)):
-        layer, random = plan.layers[node_id], np.random.default_rng([seed, 0, index])
+    for layer in plan.layers.values():
         for each, view in zip(layer.parameters, layer.named(weights).values(), strict=True):
             view[...] = each.start
+    for index, node_id in enumerate(sorted(plan.owned, key=lambda i: i not in plan.neurons)):
+        layer, random = plan.layers[node_id], np.random.default_rng([seed, 0, index])
         layer.op.initialize(layer.of(weights), random, _suited_rule(plan, node_id))
     return weights
 
 
 def carry(plan: Plan, weights: Array, other: Plan, others: Array) -> None:
-    """Writes the other plan's weights into the layers that the two share, over any leading axes."""
-    for node_id in shared_layers(plan, other):
+    """Writes the other plan's weights into the layers that both have, over any leading axes."""
+    for node_id in reversed(common_layers(plan, other)):  # so that an owner's weights prevail
         for name, view in plan.layers[node_id].named(weights).items():
             view[...] = other.layers[node_id].named(others)[name]
 
 
-def shared_layers(plan: Plan, other: Plan) -> list[int]:
+def common_layers(plan: Plan, other: Plan) -> list[int]:
     """The nodes that have the same parameters in both plans."""
     both = (i for i in plan.layers if i in other.layers)
     return [i for i in both if plan.layers[i].parameters == other.layers[i].parameters]

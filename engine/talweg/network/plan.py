@@ -15,7 +15,6 @@ from talweg.network.graph import Graph
 from talweg.network.heads import DataShape
 from talweg.network.kinds import Activation, Input, Neurons, OnPictures, Weighted
 from talweg.network.kinds.base import Parameter
-from talweg.network.shapes import running_graph
 from talweg.values import Array
 
 _WORK_A_VALUE = 16  # moving one value of a map takes as long as this many multiplications
@@ -52,6 +51,11 @@ class LayerWeights:
             views[each.name] = weights[..., start:stop].reshape(*weights.shape[:-1], *each.shape)
         return views
 
+    def statistics_of(self, weights: Array) -> dict[str, Array]:
+        """A view for each of the parameters that do not train."""
+        views = self.named(weights)
+        return {each.name: views[each.name] for each in self.parameters if not each.trains}
+
 
 class Weight(NamedTuple):
     """One entry of a layer's matrix."""
@@ -65,19 +69,22 @@ class Plan:
     """A graph that can run. Immutable, and shared freely between threads.
 
     The flat vector holds the trainable layers, so that an optimizer needs only a prefix, then the
-    frozen ones, and then the running statistics.
+    frozen ones, and then the running statistics. Layers that share weights lie at the place of
+    their owner, and each keeps statistics of its own.
     """
 
     def __init__(self, graph: Graph, shape: DataShape) -> None:
-        report = check(graph := running_graph(graph, shape), shape)
-        if reason := report.refusal(graph):
+        report = check(graph, shape)
+        if reason := report.refusal():
             raise GraphError(reason)
-        self.graph = graph
+        self.drawn = graph  # with its groups
+        self.graph = graph = report.graph
+        self.owners = graph.owners
         self.shape = shape
         # Sorted afresh, so that loose nodes cannot change the order and with it the numbers.
         self.nodes = tuple(
-            node.model_copy(update={"op": report.readers.get(node.id, node.op)})
-            for node in graph.extract(graph.live).ordered
+            node.copied(op=report.readers.get(node.id, node.op))
+            for node in graph.without(graph.by_id.keys() - graph.live).ordered
         )
         self.readers = {i: op for i, op in report.readers.items() if i in graph.live}
         self.shapes, self.widths = report.shapes, report.widths
@@ -89,17 +96,18 @@ class Plan:
         self.rebuilds = any(head.rebuilds for head in self.heads)  # as an autoencoder does
         ops = {node.id: node.op for node in self.nodes if isinstance(node.op, Weighted)}
         ops = {i: op for i, op in ops.items() if report.parameters[i]}
-        order = sorted(ops, key=lambda node_id: ops[node_id].frozen)
+        order = sorted((i for i in ops if i not in self.owners), key=lambda i: ops[i].frozen)
         *starts, tail = accumulate(map(report.weight_count, order), initial=0)
         placed = dict(zip(order, starts, strict=True))
-        self.trainable = sum(report.weight_count(i) for i in ops if not ops[i].frozen)
+        self.trainable = sum(report.weight_count(i) for i in order if not ops[i].frozen)
         self.weight_count = tail  # trainable and frozen, without the running statistics
         self.statistics, self.size = slice(tail, None), tail
         self.layers: dict[int, LayerWeights] = {}
         for i, op in ops.items():
-            own = report.parameters[i]
-            self.layers[i] = LayerWeights(op, own, placed[i], report.matrix_shape(i), self.size)
+            own, start = report.parameters[i], placed[self.owners.get(i, i)]
+            self.layers[i] = LayerWeights(op, own, start, report.matrix_shape(i), self.size)
             self.size += sum(math.prod(each.shape) for each in own if not each.trains)
+        self.owned = {i: layer for i, layer in self.layers.items() if i not in self.owners}
         self.neurons = {i: op for i, op in ops.items() if isinstance(op, Neurons)}
         self.activations = {n.id: n.op for n in self.nodes if isinstance(n.op, Activation)}
         self.inputs = {i: op for i, op in self.readers.items() if isinstance(op, Input)}
@@ -107,7 +115,8 @@ class Plan:
         self.values = sum(self.widths[node.id] for node in self.nodes)
         self.is_spatial = any(isinstance(node.op, OnPictures) for node in self.nodes)
         # About how many multiplications a row takes. A filter's weights act at every pixel.
-        self.work = self.size + sum(
+        self.work = self.size + sum(map(report.weight_count, self.owners))
+        self.work += sum(
             report.weight_count(i) * (self.widths[i] // self.units[i] - 1) for i in self.neurons
         )
         self.work += _WORK_A_VALUE * self.values if self.is_spatial else 0
@@ -156,7 +165,7 @@ class Plan:
     def spans(self) -> list[tuple[Parameter, slice]]:
         """Each parameter that trains, and where it lies in the flat vector."""
         found: list[tuple[Parameter, slice]] = []
-        for layer in self.layers.values():
+        for layer in self.owned.values():
             own = [each for each in layer.parameters if each.trains and not layer.op.frozen]
             edges = accumulate((math.prod(each.shape) for each in own), initial=layer.start)
             found += zip(own, starmap(slice, pairwise(edges)), strict=True)

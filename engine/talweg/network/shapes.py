@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from talweg.errors import GraphError
-from talweg.network.axes import ListShape, Shape
-from talweg.network.graph import Graph, Node
+from talweg.network.axes import ListShape, Shape, spelled
+from talweg.network.graph import Graph
 from talweg.network.heads import DataShape, Head, head_for, head_of
 from talweg.network.kinds import Neurons, Output, Reader, Weighted
 from talweg.network.kinds.base import Parameter
+from talweg.network.node import Node
 
 Severity = Literal["error", "warning", "hint"]
 
@@ -31,10 +32,11 @@ class Report:
     A node whose width is unknown is absent from the mappings.
     """
 
+    graph: Graph = field(default_factory=Graph)  # as it runs, with its groups written out
     shapes: dict[int, Shape] = field(default_factory=dict)
     widths: dict[int, int] = field(default_factory=dict)
     parameters: dict[int, tuple[Parameter, ...]] = field(default_factory=dict)
-    # By last Dense layer, the width that the data needs.
+    # For each layer whose width can be automatic, the width that the data or a skip needs.
     followers: dict[int, int] = field(default_factory=dict)
     heads: dict[int, Head] = field(default_factory=dict)
     readers: dict[int, Reader] = field(default_factory=dict)  # each knowing its columns' places
@@ -58,23 +60,23 @@ class Report:
         """How many numbers are in a node's matrix."""
         return math.prod(self.matrix_shape(node_id))
 
-    def total_weights(self, graph: Graph) -> int:
-        """How many weights the nodes that lead to an Output have in all."""
-        return sum(map(self.weight_count, graph.live))
+    @property
+    def layer_sizes(self) -> dict[int, int]:
+        """The number of weights in each layer that leads to an Output. Shared ones count once."""
+        own = self.graph.live - self.graph.owners.keys()
+        return {node: self.weight_count(node) for node in self.parameters if node in own}
 
-    def refusal(self, graph: Graph) -> str:
+    @property
+    def total_weights(self) -> int:
+        """How many weights the network has in all."""
+        return sum(self.layer_sizes.values())
+
+    def refusal(self) -> str:
         """The first error, with its node's name, or ""."""
         for problem in self.errors:
-            place = "" if problem.node is None else f"{graph.labels[problem.node]}: "
+            place = "" if problem.node is None else f"{self.graph.labels[problem.node]}: "
             return place + problem.message
         return ""
-
-    def problems_at(self, node_id: int) -> list[Problem]:
-        """The problems at one node, the most severe first."""
-        here = [problem for problem in self.problems if problem.node == node_id]
-        return sorted(
-            here, key=lambda problem: ("error", "warning", "hint").index(problem.severity)
-        )
 
 
 def infer_shapes(graph: Graph, shape: DataShape | None) -> Report:
@@ -82,7 +84,7 @@ def infer_shapes(graph: Graph, shape: DataShape | None) -> Report:
 
     Without the data's shape, it reports what does not depend on that.
     """
-    report = Report(followers=_followers(graph, shape))
+    report = Report(graph, followers=_followers(graph, shape))
     for node in graph.ordered:
         try:
             _measure(graph, node, shape, report)
@@ -107,7 +109,7 @@ def _followers(graph: Graph, shape: DataShape | None) -> dict[int, int]:
         reached = {output_id}
         for node in reversed(graph.ordered):
             if node.id in reached and node.op.keeps_width:
-                reached.update(node.inputs)
+                reached.update(node.inputs, node.muted)
         has_two_classes = shape is not None and shape.classes.get(targets[0]) == 2
         if has_two_classes and not any(graph[i].op.mixes_units for i in reached):
             width = 1
@@ -129,7 +131,7 @@ def _bound(graph: Graph, op: Reader, data: DataShape) -> Reader:
 
 
 def running_graph(graph: Graph, data: DataShape | None) -> Graph:
-    """The graph that runs: no bypassed nodes, and no columnless branch into a Concatenate.
+    """The graph that runs on some data: `active`, with no columnless branch into a Concatenate.
 
     One design thus serves on when the table loses its only category, or its only number.
     """
@@ -142,7 +144,35 @@ def running_graph(graph: Graph, data: DataShape | None) -> Graph:
     joins = [n for n in graph.nodes if n.id not in gone and gone.intersection(n.inputs)]
     if not joins or any(node.op.needs_every_input for node in joins):
         return graph
-    return graph.remove(gone | {node.id for node in joins if len({*node.inputs} - gone) == 1})
+    return graph.without(gone | {node.id for node in joins if len({*node.inputs} - gone) == 1})
+
+
+def _joined_skip(graph: Graph, node_id: int) -> int:
+    """The earlier node whose value a layer's own is added to or multiplied by, or else -1."""
+    last = node_id
+    while len(fed := graph.consumers[last]) == 1 and (node := graph[fed[0]]).op.keeps_width:
+        if node.op.is_join:
+            others = (*node.inputs, *node.muted)
+            return next((i for i in others if graph.depths[i] < graph.depths[node_id]), -1)
+        last = node.id
+    return -1
+
+
+def _check_sharing(graph: Graph, node_id: int, owner: int, report: Report) -> None:
+    own, other = (
+        (type(op), getattr(op, "frozen", False)) for op in (graph[node_id].op, graph[owner].op)
+    )
+    if own != other:
+        raise GraphError(
+            f"It shares the weights of {graph.labels[owner]}, which is another kind of layer, or "
+            "frozen where this one is not. Stop sharing them."
+        )
+    if report.parameters.get(node_id) != report.parameters[owner]:
+        needed, given = (spelled(report.matrix_shape(i)) for i in (node_id, owner))
+        raise GraphError(
+            f"It shares the weights of {graph.labels[owner]}, which are {given}, but it needs "
+            f"{needed}. Give both inputs of the same width, or stop sharing them."
+        )
 
 
 def _measure(graph: Graph, node: Node, data: DataShape | None, report: Report) -> None:
@@ -156,23 +186,29 @@ def _measure(graph: Graph, node: Node, data: DataShape | None, report: Report) -
             raise GraphError("The data has no columns of its sort. Choose others, or delete it.")
         known = [ListShape(data.inputs)]
     if isinstance(op, Neurons):
+        if (skip := report.shapes.get(_joined_skip(graph, node.id))) is not None:
+            makes_maps = op.shape_alone() is None
+            report.followers.setdefault(node.id, skip.units if makes_maps else math.prod(skip))
         if op.follow_data and node.id in report.followers:
             op = op.model_copy(update={"units": report.followers[node.id]})
         if not op.units:
             known = []
         elif shape := op.shape_alone():
             record(shape)  # shown even while its input is unknown
-    if len(node.inputs) < op.min_inputs:
+    wired = {*node.inputs, *node.muted} if node.inputs else set()
+    if len(wired) < op.min_inputs:
         raise GraphError(
             f"It needs at least {op.min_inputs} inputs. Wire another branch into it."
             if node.inputs
-            else "Nothing feeds it. Draw a wire to its left side."
+            else op.unfed
         )
     if not known or len(known) < len(node.inputs):
         return  # the cause is reported further up
     record(op.shape(known))
     if isinstance(op, Weighted):
         report.parameters[node.id] = op.parameters(known[0])
+    if (owner := graph.owners.get(node.id, -1)) in report.parameters:
+        _check_sharing(graph, node.id, owner, report)
     if isinstance(op, Neurons) and op.initial == "typed":
         rows, units = report.matrix_shape(node.id)
         if [len(row) for row in op.typed] != [units] * rows:

@@ -2,25 +2,41 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
 
 from talweg.errors import SettingsError
-from talweg.network.graph import Graph, Node, Wire
+from talweg.network.graph import Graph, Piece, renumbered
+from talweg.network.groups.links import with_settings
 from talweg.network.heads import DataShape
 from talweg.network.kinds import KINDS, Activation, Dense, Input, Kind, Neurons, Output, Softmax
-from talweg.network.layout import COLUMN, docked, splice_with_room
+from talweg.network.layout.geometry import COLUMN, docked
+from talweg.network.layout.placing import insert
 from talweg.network.losses import LOSS_TITLES
-from talweg.network.shapes import infer_shapes
+from talweg.network.node import Node, Wire
+from talweg.network.shapes import infer_shapes, running_graph
+from talweg.network.topology import MAX_NODES
 from talweg.values import as_key
 
 _MOST_TYPED = 10_000
 
 
-def chain(ops: Iterable[Kind]) -> Graph:
-    """A graph in which each node feeds the next. Ids count from 1."""
-    return Graph().extended(
-        Node(id=i + 1, op=op, inputs=(i,) if i else (), x=i * COLUMN) for i, op in enumerate(ops)
-    )
+def chain(pieces: Iterable[Piece]) -> Graph:
+    """A graph in which each card feeds the next. Ids count from 1."""
+    nodes, last = list[Node](), tuple[int, ...]()
+    for column, piece in enumerate(islice(pieces, MAX_NODES + 1)):
+        first = len(nodes) + 1
+        if isinstance(piece, Kind):
+            nodes.append(Node(id=first, op=piece, inputs=last, x=column * COLUMN))
+            last = (first,)
+            continue
+        group = Graph.of(renumbered(piece.nodes, first, first_tie=first))
+        fed = {port: {"inputs": last} for port in group.inlets(first)[:1]}
+        changes: dict[int, Mapping[str, Any]] = {first: {"x": column * COLUMN, "y": 0}, **fed}
+        nodes += [node.copied(**changes.get(node.id, {})) for node in group.nodes]
+        last = (group.outlets(first)[0],)
+    return Graph.of(nodes)
 
 
 def activation_named(name: str) -> Activation:
@@ -56,12 +72,15 @@ def switch_task(graph: Graph, output_id: int, *, classify: bool) -> Graph:
     if not graph[output_id].inputs:
         return graph
     last = graph[graph[output_id].inputs[0]]
+    wire = Wire(last.id, output_id)
+    while last.id in graph.ports and last.inputs:
+        last = graph[last.inputs[0]]
     if classify and isinstance(last.op, Dense):
-        added = graph.add(Softmax(), ((last.x + graph[output_id].x) / 2, last.y))
-        return splice_with_room(added, graph.next_id, Wire(last.id, output_id))
+        return insert(graph, Softmax(), wire)
     bounded = last.op.bounds[1] < math.inf
-    if not classify and bounded and graph.consumers[last.id] == [output_id]:
-        place = {} if last.id in docked(graph) else {output_id: (last.x, last.y)}
+    if not classify and bounded and len(graph.consumers[last.id]) == 1 == graph.copies(last.id):
+        stays = last.id in docked(graph) or last.parent is not None
+        place = {} if stays else {output_id: (last.x, last.y)}
         return graph.remove([last.id]).move(place)
     return graph
 
@@ -71,16 +90,34 @@ def with_loss(graph: Graph, output_id: int, loss: str) -> Graph:
     is_named = as_key(loss) in LOSS_TITLES or _is_word(loss)
     changes = {"loss": as_key(loss)} if is_named else {"loss": "formula", "loss_formula": loss}
     graph = graph.update(output_id, op=graph.outputs[output_id].replace(**changes))
-    softmaxes = [i for i in graph[output_id].inputs if graph[i].op.mixes_units]
+    softmaxes = [
+        i for i in graph.active[output_id].inputs if i in graph and graph[i].op.mixes_units
+    ]
     return graph.remove(softmaxes) if changes["loss"] == "hinge" else graph
 
 
-def typed_to_fit(graph: Graph, node_id: int, shape: DataShape | None) -> Graph:
+def with_changes(
+    graph: Graph, node_id: int, changes: Mapping[str, Any], shape: DataShape | None
+) -> Graph:
+    """Changes a node's settings as a user means it, along with all that are linked to them."""
+    report, own = infer_shapes(running_graph(graph, shape), shape), dict(changes)
+    if "units" in own and node_id in report.followers and not graph[node_id].exposed:
+        own["follow_data"] = False  # typing a number means that number
+    elif own.get("follow_data") is False and node_id in report.shapes:
+        own["units"] = report.units(node_id)
+    changed = with_settings(graph, node_id, own)
+    for node in changed.nodes:
+        if node.op != graph[node.id].op:
+            changed = _typed_to_fit(changed, node.id, shape)
+    return changed
+
+
+def _typed_to_fit(graph: Graph, node_id: int, shape: DataShape | None) -> Graph:
     """Cuts a layer's typed weights to its present size, or pads them with zeros."""
     op = graph[node_id].op
     if not isinstance(op, Neurons) or op.initial != "typed":
         return graph
-    rows, units = infer_shapes(graph, shape).matrix_shape(node_id)
+    rows, units = infer_shapes(running_graph(graph, shape), shape).matrix_shape(node_id)
     if not 0 < rows * units <= _MOST_TYPED:
         return graph
     padded = [*op.typed, *[()] * rows][:rows]

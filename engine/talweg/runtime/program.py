@@ -179,6 +179,8 @@ class Program:
         for node_id, seed in seeds:
             shares[node_id].append(seed)
         found = {}
+        written: set[int] = set()  # the owners whose gradient has been begun
+        spare = np.zeros(gradient.shape if plan.owners else 0, gradient.dtype)
         for node in reversed(plan.nodes):
             if node.id not in wanted or not shares[node.id]:
                 continue
@@ -189,10 +191,15 @@ class Program:
                     tape(np.add, total if position else first, other, out=total)
             to_inputs = [tape.buffer(self.values[i]) if i in wanted else None for i in node.inputs]
             found[node.id] = own = Gradients(total, to_inputs, None, {}, share)
-            if node.id in trained:
-                layer = plan.layers[node.id]
-                own.weights, own.parameters = layer.of(gradient), layer.named(gradient)
+            owner = plan.owners.get(node.id, node.id)
+            if node.id in trained:  # a further use of shared weights is worked out apart, and added
+                layer, place = plan.layers[node.id], spare if owner in written else gradient
+                own.weights, own.parameters = layer.of(place), layer.named(place)
+                own.parameters |= layer.statistics_of(gradient)
             node.op.backward(tape, self.ports[node.id], own)
+            if own.weights is not None and owner in written:
+                tape(np.add, whole := layer.of(gradient), own.weights, out=whole)
+            written.add(owner)
             for source, part in zip(node.inputs, to_inputs, strict=True):
                 if part is not None:
                     shares[source].append(part)

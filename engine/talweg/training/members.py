@@ -10,7 +10,7 @@ from talweg.data.dataset import Part, TrainingData
 from talweg.data.folds import assign_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.network import Plan
-from talweg.network.initialization import carry, initial_weights, shared_layers
+from talweg.network.initialization import carry, common_layers, initial_weights
 from talweg.runtime.examples import Examples
 from talweg.runtime.program import calibrate, outputs
 from talweg.training.design import Design
@@ -67,10 +67,10 @@ def fresh_weights(
 ) -> Array:
     """The initial weights for each seed, (seeds, size).
 
-    Layers shared with the `carried` model take its weights.
+    Layers that the `carried` model has too take its weights.
     """
     weights = np.stack([initial_weights(plan, seed) for seed in seeds])
-    kept = shared_layers(plan, carried.plan) if carried else []
+    kept = common_layers(plan, carried.plan) if carried else []
     if carried:
         carry(plan, weights, carried.plan, carried.weights)
     if layers := [i for i, layer in plan.layers.items() if layer.op.calibrates and i not in kept]:

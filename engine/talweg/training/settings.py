@@ -237,6 +237,16 @@ class TrainingSettings(Value):
                 return self.applies("schedule") and self.schedule == "step"
         return field in _ALWAYS or field in OPTIMIZERS[self.optimizer].uses
 
+    @property
+    def plain(self) -> "TrainingSettings":
+        """Plain training from the same seed: Adam, with nothing added."""
+        return TrainingSettings(seed=self.seed)
+
+    @property
+    def unusual(self) -> list[str]:
+        """The fields that have an effect, and differ from those of plain training."""
+        return [name for name in self.differences(self.plain) if self.applies(name)]
+
     def differences(self, other: "TrainingSettings") -> list[str]:
         """The fields that differ and have an effect."""
         return [

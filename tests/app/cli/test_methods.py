@@ -59,7 +59,7 @@ def test_a_trained_layer_can_be_frozen(talweg):
     ("options", "reason"),
     [
         ("--optimizer steepest-descent --dropout 0.2", "changes the error at random"),
-        ("--freeze 7", "numbered from 1 to 3"),
+        ("--freeze 7", "numbered 1, 2, 3"),
         ("--weights 1=1,2", "typed weights must be"),
         ("--weights 1=x", "Weights cannot be x"),
         ("--initial xavier", "Initial weights cannot be xavier"),

@@ -9,7 +9,7 @@ from talweg_app.panels import search
 def test_a_table_trains_as_an_ensemble_that_every_panel_shows(user, own_table):
     user.press("Ctrl+T")
     user.name_file(own_table)
-    assert {"Numbers", "Scale"} <= {*user.chain}
+    assert user.chain[0] == "Table inputs"
     run, timeline = user.train(6), user.window.toolbar.timeline
     assert len(user.panel("Curves").members.drawn) == 2 * run.count == 2 * timeline.member.count()
     user.choose(timeline.member, "Member 3")

@@ -80,8 +80,8 @@ def test_a_table_starts_a_new_project_with_the_default_network(user, own_table, 
         user.train(2)
         user.save(tmp_path / "old.talweg")
     user.open(own_table)
-    assert user.chain[:5] == ["Input", "Input", "Numbers", "Concatenate", "Scale"]
-    assert user.chain[5:] == ["Dense", "SiLU", "Dense", "SiLU", "Dense", "Softmax", "Output"]
+    assert user.chain[0] == "Table inputs"
+    assert user.chain[1:] == ["Dense", "SiLU", "Dense", "SiLU", "Dense", "Softmax", "Output"]
     assert (user.document.path, user.document.project.runs) == (None, ())
     assert user.document.design.training.members == 10
     assert not user.document.modified

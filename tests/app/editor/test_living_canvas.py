@@ -3,16 +3,11 @@
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QNativeGestureEvent, QPointingDevice
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.support.gui import LEFT, PLAIN, SHIFT
+from tests.support.gui import SHIFT
 
 RIGHT = Qt.MouseButton.RightButton
-
-
-def double_click(user, point):
-    QTest.mouseDClick(user.window.windowHandle(), LEFT, PLAIN, point)
 
 
 def units(user, label):
@@ -34,7 +29,7 @@ def test_nodes_follow_training_and_rewinding(user):
 
 
 def test_a_typed_size_replaces_the_old_one(user):
-    double_click(user, user.node("Dense 1"))
+    user.double_click(user.node("Dense 1"))
     user.type("24\n")
     assert units(user, "Dense 1") == 24
 
@@ -48,7 +43,7 @@ def test_selected_layers_are_edited_together(user):
 
 def test_double_clicking_the_palette_adds_one_node(user):
     count = len(user.graph.nodes)
-    double_click(user, user.chip("dropout"))
+    user.double_click(user.chip("dropout"))
     assert len(user.graph.nodes) == count + 1
 
 
@@ -66,7 +61,8 @@ def test_eight_hidden_layers_are_repeated_and_stay_legible(user):
     user.click(user.node("ReLU 2"), keys=SHIFT)
     user.press("Ctrl+Shift+D")
     user.type("7\n")
-    user.press("Ctrl+L")
+    assert user.look_of("Block").op.caption == "× 7"
+    user.press("Ctrl+Shift+J")
     user.settle()
     assert user.chain.count("ReLU") == 8
     assert user.canvas.transform().m11() >= 0.7

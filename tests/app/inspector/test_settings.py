@@ -10,8 +10,8 @@ from talweg_app.document.starters import blank
 
 def shown_settings(user):
     user.setting("seed")
-    forms = user.window.inspector.training.forms
-    return {name for form in forms for name, editor in form.editors.items() if editor.isVisible()}
+    editors = user.window.inspector.training.form.editors
+    return {name for name, editor in editors.items() if editor.isVisible()}
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)

@@ -46,7 +46,7 @@ def test_a_student_adds_an_experiment_of_their_own(stalled):
     user.click(panel.add_own)
     user.settle()
     assert "First change the network or a setting" in user.banner
-    user.fill(user.window.inspector.training.forms[0].editors["learning_rate"], 0.07)
+    user.fill(user.window.inspector.training.form.editors["learning_rate"], 0.07)
     user.click(panel.add_own)
     user.settle()
     assert listed(panel)["Yours: η 0.07"] == "clearly helps"

@@ -35,6 +35,7 @@ def test_a_dropped_folder_is_shown_trained_looked_into_and_predicted(seeing, tmp
     assert user.window.node_palette.chips["convolution"].isVisible()
     assert "16 × 6 × 6" in [wire.caption for wire in user.scene.wires.values()]
     user.train(12)
+    user.double_click(user.node("Conv block"))
     assert user.scene.nodes[user.id_of("Convolution")].state.preview.tiles.shape == (8, 12, 12)
 
     panel = user.show(user.panel("Example"))

@@ -141,14 +141,6 @@ def test_an_svg_looks_like_the_png_without_help_from_vector_effects(user, panel,
     assert plain.count(b"<image") <= 3  # the land, its tint and its bar; dots are shapes
 
 
-def test_the_canvas_exports_as_a_drawing(user, tmp_path):
-    user.pick(user.window.menus.file, "Export a Picture", "Network")
-    user.click(user.dialog(FigureDialog).save)
-    user.name_file(tmp_path / "a.svg")
-    texts = [text.text for text in ElementTree.parse(tmp_path / "a.svg").findall(".//{*}text")]
-    assert {"Dense 2", "272 parameters"} <= set(texts)
-
-
 def test_a_figure_is_copied_at_a_chosen_size_in_other_colors(user, panel):
     curves = user.show(user.panel("Curves"))
     wide, before = curves.figure.width(), curves.grab().toImage().pixelColor(3, 3)

@@ -49,7 +49,7 @@ def uneven_sum():
     ],
 )
 def test_a_problem_shows_once_on_its_node(graph, shape, node, severity, words):
-    [problem] = check(graph, shape).problems_at(node)
+    [problem] = [each for each in check(graph, shape).problems if each.node == node]
     assert problem.severity == severity
     assert words in problem.message
 
@@ -85,7 +85,7 @@ def test_a_half_built_graph_is_either_planned_or_refused_in_words(seed):
         a, b = choose.choices(list(graph.by_id), k=2)
         graph = graph.connect(a, b) if not graph.refusal(a, b) else graph.remove([a]).add(TANH)
         assert check(graph, None).widths.keys() <= graph.by_id.keys()
-        if reason := check(graph, THREE).refusal(graph):
+        if reason := check(graph, THREE).refusal():
             with pytest.raises(GraphError) as refusal:
                 Plan(graph, THREE)
             assert str(refusal.value) == reason

@@ -34,9 +34,9 @@ from tests.support.designs import (
     run_of,
     trained,
 )
-from tests.support.graphs import EVERY_KIND, graph_around, random_weights
+from tests.support.graphs import EVERY_CASE, graph_around, random_weights
 
-every_kind = pytest.mark.parametrize("name", EVERY_KIND)
+every_kind = pytest.mark.parametrize("name", EVERY_CASE)
 
 
 def around(name):

@@ -2,9 +2,9 @@ import pytest
 
 from talweg.errors import GraphError
 from talweg.network import Graph, Wire
-from talweg.network.graph import MAX_NODES
 from talweg.network.kinds import KINDS, Dense, Input, Output
 from talweg.network.templates import chain, multilayer, switch_task
+from talweg.network.topology import MAX_NODES
 from tests.support.graphs import random_graph
 
 TANH = KINDS["tanh"]()
@@ -18,7 +18,7 @@ def kinds(graph):
 def test_splicing_routes_the_wire_through_the_node_and_deleting_heals_it():
     spliced = CHAIN.add(TANH).splice(6, Wire(4, 5))
     assert set(spliced.wires) == set(CHAIN.wires) - {(4, 5)} | {(4, 6), (6, 5)}
-    assert spliced.remove([6]) == CHAIN
+    assert spliced.remove([6]).structure_key == CHAIN.structure_key
 
 
 def test_splicing_keeps_the_order_of_a_joins_inputs():
@@ -36,9 +36,9 @@ def test_deleting_a_stretch_heals_the_chain():
     assert CHAIN.remove([2, 3]).wires == ((1, 4), (4, 5))
 
 
-def test_deleting_a_join_guesses_no_wire():
+def test_deleting_a_join_heals_the_main_path():
     graph = CHAIN.add(KINDS["add"]()).connect(2, 6).connect(3, 6).connect(6, 4)
-    assert graph.remove([6])[4].inputs == ()
+    assert graph.remove([6])[4].inputs == (3,)
     assert graph.remove([3])[6].inputs == (2,)
 
 

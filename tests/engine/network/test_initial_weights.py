@@ -5,7 +5,7 @@ from talweg.errors import GraphError
 from talweg.network import DataShape, Plan
 from talweg.network.initialization import initial_weights
 from talweg.network.kinds import KINDS, Dense, Input, Output
-from talweg.network.templates import chain, multilayer, typed_to_fit
+from talweg.network.templates import chain, multilayer, with_changes
 
 SHAPE = DataShape(300, {"y": 0}, "y")
 LECUN, GLOROT, HE = np.sqrt([1 / 300, 2 / 400, 2 / 300])
@@ -57,4 +57,5 @@ def test_typed_weights_must_fit_and_can_be_padded_to():
     graph = chain([Input(), Dense(initial="typed", typed=((1, 9), (2, 9))), Output()])
     with pytest.raises(GraphError, match="typed weights must be 3 rows"):
         Plan(graph, shape)
-    assert initial_weights(Plan(typed_to_fit(graph, 2, shape), shape), 0).tolist() == [1, 2, 0]
+    fitted = with_changes(graph, 2, {"units": 1}, shape)
+    assert initial_weights(Plan(fitted, shape), 0).tolist() == [1, 2, 0]

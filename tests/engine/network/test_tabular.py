@@ -119,7 +119,7 @@ def test_two_inputs_are_the_a_and_b_of_a_computational_graph():
 
 def test_a_branch_without_columns_drops_out_and_a_wrong_name_is_refused(default):
     network = talweg.train(shops(), graph=default.graph, ignore=["kind", "town"], epochs=1)
-    assert "concatenate" not in [node.op.kind for node in network.graph.nodes]
+    assert list(network.inputs) == ["size"]
     for first, words in [("input", "no input called"), ("embedding", "holds numbers")]:
         start = Layer(first, columns="nope" if first == "input" else "size")
         with pytest.raises(GraphError, match=words):

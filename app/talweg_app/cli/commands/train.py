@@ -12,6 +12,7 @@ from talweg.analysis.diagnosis.diagnoser import diagnose
 from talweg.analysis.diagnosis.finding import Fix
 from talweg.analysis.diagnosis.fixes import fixed_run, offered_fix
 from talweg.analysis.evaluation.assessment import gap_between
+from talweg.analysis.evaluation.differences import beyond_plain
 from talweg.analysis.evaluation.scorecard import scorecard
 from talweg.data import (
     Dataset,
@@ -30,7 +31,7 @@ from talweg.files import KeptRun, Project, open_project
 from talweg.files.kept_model import KeptModel
 from talweg.files.merging import RunSaver
 from talweg.network import check
-from talweg.network.initialization import shared_layers
+from talweg.network.initialization import common_layers
 from talweg.platforms import real_path
 from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run
@@ -83,6 +84,8 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
     if finder:
         design, more = finder(design, dataset)
         project = replace(project, design=design)
+    if unusual := beyond_plain(design.training):
+        note(f"Beyond plain training: {unusual}.")
     before = None if arguments.keep_weights else project.snapshot
     goes_on = before is not None and can_follow(before, design) and not fix
     if project.runs and not (goes_on or fix):
@@ -103,8 +106,8 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
     elif arguments.keep_weights:
         model = project.model(arguments.run)
         training = Run.branching(design, dataset, model, keeper.progress)
-        if fresh := training.plan.layers.keys() - shared_layers(training.plan, model.plan):
-            names = ", ".join(design.graph.labels[node] for node in sorted(fresh))
+        if fresh := training.plan.layers.keys() - common_layers(training.plan, model.plan):
+            names = ", ".join(training.plan.graph.labels[node] for node in sorted(fresh))
             note(f"Fresh weights for what has changed its size: {names}.")
     else:
         training = Run.following(design, dataset, before, keeper.progress)
@@ -289,7 +292,7 @@ def _warnings(design: Design, dataset: Dataset) -> list[str]:
     needs_gradient = design.training.needs_gradient
     report = check(design.graph, shape_of(dataset.encoder), needs_gradient=needs_gradient)
     return [
-        f"{design.graph.labels[problem.node]}: {problem.message}"
+        f"{report.graph.labels[problem.node]}: {problem.message}"
         for problem in report.problems
         if problem.severity == "warning" and problem.node is not None
     ]

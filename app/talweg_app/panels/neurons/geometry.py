@@ -15,6 +15,7 @@ from talweg.network.plan import Weight
 _MOST_EDGES = 600  # into one stack
 _MOST_FIGURES = 8
 _REACH = 4  # pixels
+_LANE, _MOST_LANES = 9, 4  # beneath the columns, for skips
 
 
 class Spot(NamedTuple):
@@ -37,6 +38,10 @@ class ColumnGeometry:
 class Geometry:
     def __init__(self, stacks: tuple[NeuronColumn, ...], area: QRectF, line: float) -> None:
         self.stacks = stacks
+        self._skips = _skip_levels(stacks)
+        lanes = min(max(self._skips.values(), default=-1) + 1, _MOST_LANES)
+        area = area.adjusted(0, 0, 0, -_LANE * (lanes + 1) if lanes else 0)
+        self._lanes_top = area.bottom()
         by_depth = defaultdict(list)
         for index, stack in enumerate(stacks):
             by_depth[stack.depth].append(index)
@@ -64,8 +69,10 @@ class Geometry:
         if place.heat or place.pictures:
             return
         offset = 0
-        for source in (self.places[i] for i in stack.sources):
-            if not (source.neurons and place.neurons):
+        for origin, source in ((i, self.places[i]) for i in stack.sources):
+            if origin in stack.skips:  # it is drawn beneath the columns that it passes
+                offset = (offset + len(source.neurons)) % stack.width
+            elif not (source.neurons and place.neurons):
                 yield 0, 0, _between(source.strip, place.strip)
             elif stack.matrix is not None:
                 for row, start in enumerate(source.neurons, 1):
@@ -75,6 +82,20 @@ class Geometry:
                 for start, end in zip(source.neurons, place.neurons[offset:], strict=False):
                     yield 0, 0, _between(start, end)
                 offset = (offset + len(source.neurons)) % stack.width
+
+    def skips(self) -> Iterator[list[QPointF]]:
+        """Yields the corners of each skip, from the foot of one column to that of its join."""
+        for (source, join), level in self._skips.items():
+            start, end = self.places[source].strip, self.places[join].strip
+            lane = self._lanes_top + _LANE * (1 + min(level, _MOST_LANES - 1))
+            left, right = start.center().x() + 2, end.center().x() - 2
+            corners = (
+                (left, start.bottom() + 2),
+                (left, lane),
+                (right, lane),
+                (right, end.bottom() + 2),
+            )
+            yield [QPointF(*corner) for corner in corners]
 
     def spot_at(self, point: QPointF) -> Spot | None:
         nearest, found = float(_REACH), None
@@ -135,6 +156,18 @@ class Geometry:
         if not place.neurons and place.strip.contains(point):
             return 0, _cell_of(point, place.strip, 1, stack.width)[1]
         return None
+
+
+def _skip_levels(stacks: tuple[NeuronColumn, ...]) -> dict[tuple[int, int], int]:
+    """For each skip's two columns, how many shorter ones it has to pass beneath."""
+    spans = {(i, j): (stacks[i].depth, s.depth) for j, s in enumerate(stacks) for i in s.skips}
+    levels: dict[tuple[int, int], int] = {}
+    for skip, (start, end) in sorted(spans.items(), key=lambda item: item[1][1] - item[1][0]):
+        inner = (
+            n for other, n in levels.items() if spans[other][0] < end and start < spans[other][1]
+        )
+        levels[skip] = 1 + max(inner, default=-1)
+    return levels
 
 
 def has_figures(stack: NeuronColumn) -> bool:

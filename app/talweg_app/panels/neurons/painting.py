@@ -21,6 +21,7 @@ def paint_diagram(painter: QPainter, geometry: Geometry, margin: float) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for index in range(len(geometry.stacks)):
         _paint_edges(painter, geometry, index)
+    _paint_skips(painter, geometry)
     for index, (stack, place) in enumerate(zip(geometry.stacks, geometry.places, strict=True)):
         _paint_images(painter, stack, place)
         _paint_neurons(painter, stack, place)
@@ -44,6 +45,14 @@ def paint_response(painter: QPainter, shades: Array, box: QRectF) -> None:
     ]
     painter.setPen(pen(c.positive, 1.5))
     painter.drawPolyline(QPolygonF(points))
+
+
+def _paint_skips(painter: QPainter, geometry: Geometry) -> None:
+    painter.setPen(pen(colors().joins, 1.8))
+    for corners in geometry.skips():
+        tip = corners[-1]
+        painter.drawPolyline(corners)
+        painter.drawPolyline([tip + QPointF(-4, 6), tip, tip + QPointF(4, 6)])
 
 
 def _paint_edges(painter: QPainter, geometry: Geometry, index: int) -> None:

@@ -58,7 +58,7 @@ class Closeup(QWidget):
 class NeuronsPanel(Panel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        self._show_panel = context.show_panel
+        self._show_panel, self._canvas = context.show_panel, context.canvas
         self._trainer, self._query = context.session.trainer, Query[NeuronDiagram]("neurons", self)
         self._layout: object = None  # the plan layout of the network that is drawn
         self._pair: tuple[Weight, ...] = ()  # the chosen weight, and the one chosen before it
@@ -171,6 +171,8 @@ class NeuronsPanel(Panel):
             self._show_choice()
 
     def _pick(self, spot: Spot) -> None:
+        if self.neuron_diagram:
+            self._canvas.reveal(self.neuron_diagram.stacks[spot.stack].nodes[0])
         if spot.weight:
             self._choose(spot.weight)
 

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QWidget
 from talweg.data import File, TableFile
 from talweg.data.sources import PICTURE_SUFFIXES
 from talweg.files import SUFFIX, Project, is_project, open_project, save_project
+from talweg.network.groups.library import GROUP_SUFFIX
 from talweg.platforms import real_path
 from talweg.progress import Progress
 from talweg_app.controllers.session import Session
@@ -23,6 +24,7 @@ from talweg_app.widgets.keys import commit_typing
 from talweg_app.window.files import dialogs
 from talweg_app.workers import Worker
 
+GROUPS = f"Talweg groups (*{GROUP_SUFFIX})"
 NETWORKS = f"Talweg networks (*{SUFFIX})"
 TABLES = (
     "Tables (*.csv *.tsv *.tab *.txt *.dat *.data *.train *.test *.gz *.xlsx *.xlsm *.xls *.ods "
@@ -36,6 +38,7 @@ Then = Callable[[], object]
 
 
 class Files(QObject):
+    group_chosen = Signal(object)  # its path
     saved = Signal(str)
 
     def __init__(
@@ -96,7 +99,7 @@ class Files(QObject):
         dialogs.choose_file(self._window, "Train on other rows", TABLES, use)
 
     def choose_network(self) -> None:
-        dialogs.choose_file(self._window, "Open", f"{NETWORKS};;{TABLES}", self.open)
+        dialogs.choose_file(self._window, "Open", f"{NETWORKS};;{TABLES};;{GROUPS}", self.open)
 
     def choose_table(self) -> None:
         dialogs.choose_file(self._window, "Open a table", TABLES, self.open)
@@ -105,7 +108,7 @@ class Files(QObject):
         dialogs.choose_folder(self._window, "Open a folder of pictures", self.open)
 
     def open(self, path: Path, then: Then | None = None) -> None:
-        """Opens a project or a table.
+        """Opens a project or a table, or adds a group from its file.
 
         A project replaces the open one only once it has been read whole.
         """
@@ -115,6 +118,8 @@ class Files(QObject):
                 lambda project: self.replace_project(project, real_path(path), then),
                 partial(dialogs.warn, self._window),
             )
+        elif path.suffix.lower() == GROUP_SUFFIX:
+            self.group_chosen.emit(path)
         else:
             self._importer.choose_data(TableFile(path=str(path)), then=then)
 

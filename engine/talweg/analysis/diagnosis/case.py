@@ -10,6 +10,7 @@ from talweg.analysis.diagnosis.blind import blind_error
 from talweg.analysis.diagnosis.trials import Errors, Trials
 from talweg.analysis.health.layer_statistics import LayerStatistics, Monitor
 from talweg.analysis.health.plateaus import plateaus
+from talweg.network.groups.level import full_label
 from talweg.progress import Progress
 from talweg.training import Model, Snapshot
 from talweg.training.design import Design
@@ -30,8 +31,8 @@ class Case:
     design: Design  # likewise
 
     def label(self, node: int) -> str:
-        """The node's name on the canvas."""
-        return self.snapshot.plan.graph.labels[node]
+        """The node's name on the canvas, with the groups that it is in."""
+        return full_label(self.snapshot.plan.drawn, node)
 
     @property
     def first(self) -> LayerStatistics:

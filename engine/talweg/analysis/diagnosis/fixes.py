@@ -6,14 +6,18 @@ from typing import Any
 
 from talweg.analysis.diagnosis.finding import Finding, Fix
 from talweg.data.dataset import Dataset
-from talweg.errors import SettingsError
-from talweg.network import Graph, Plan, Wire, check
+from talweg.errors import GraphError, SettingsError
+from talweg.network import Graph, Plan, check
 from talweg.network.checks import most_members
+from talweg.network.expansion import drawn_id
+from talweg.network.groups.links import with_op
 from talweg.network.kinds import Dense, Kind
 from talweg.network.kinds.activations import ReLU
 from talweg.network.kinds.layers import MAX_UNITS
 from talweg.network.kinds.normalization import BatchNorm
-from talweg.network.layout import dockable, insert, tidy
+from talweg.network.layout.geometry import dockable
+from talweg.network.layout.placing import insert
+from talweg.network.layout.tidying import USUAL_ROOM, kept_tidy
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Snapshot
 from talweg.training.run import Run
@@ -91,8 +95,9 @@ def with_ops(title: str, plan: Plan, ops: Mapping[int, Kind]) -> Fix:
     def apply(design: Design) -> Design:
         graph = design.graph
         for node_id, op in ops.items():
-            if node_id in graph and graph[node_id].op == plan.graph[node_id].op:
-                graph = graph.update(node_id, op=op)
+            now = design.graph.by_id.get(drawn_id(node_id))
+            if now and now.op == plan.graph[node_id].op:
+                graph = with_op(graph, now.id, op)
         return _unless_broken(design, graph, plan)
 
     return Fix(title, apply)
@@ -136,15 +141,13 @@ def add_hidden_layer(plan: Plan, before: int) -> Fix:
     """A fix that puts Dense and ReLU before a node."""
 
     def apply(design: Design) -> Design:
-        graph = design.graph
-        now, then = graph.by_id.get(before), plan.graph[before]
+        graph, card = design.graph, drawn_id(before)
+        now, then = graph.active.by_id.get(before), plan.graph[before]
         if now is None or (now.op, now.inputs) != (then.op, then.inputs):
             return design
-        for node_id, op in untyped(plan).items():
-            graph = graph.update(node_id, op=op) if node_id == before else graph
-        for op in (Dense(units=_WIDE), ReLU()):
-            graph = insert(graph, op, Wire(graph[before].inputs[0], before), (0, 0))
-        return _unless_broken(design, graph, plan)
+        if op := untyped(plan).get(before):
+            graph = with_op(graph, card, op)
+        return _with_inserted(design, graph, plan, {card: (Dense(units=_WIDE), ReLU())})
 
     return Fix("Add a hidden layer", apply)
 
@@ -153,17 +156,30 @@ def add_batch_norm(plan: Plan) -> Fix:
     """A fix that puts Batch norm between each hidden layer and its activation."""
 
     def apply(design: Design) -> Design:
-        graph = design.graph
-        if graph.live >= plan.graph.live:
-            for activation, layer in dockable(design.graph).items():
-                if (
-                    layer in hidden_layers(plan)
-                    and graph[layer].op.kind == plan.graph[layer].op.kind
-                ):
-                    graph = insert(graph, BatchNorm(), Wire(layer, activation), (0, 0))
-        return _unless_broken(design, tidy(graph), plan) if graph is not design.graph else design
+        graph, hidden = design.graph, hidden_layers(plan)
+        norms = {
+            activation: (BatchNorm(),)
+            for activation, layer in dockable(graph).items()
+            if layer in hidden and graph[layer].op.kind == plan.graph[layer].op.kind
+        }
+        is_intact = graph.active.live >= plan.graph.live
+        return _with_inserted(design, graph, plan, norms) if norms and is_intact else design
 
     return Fix("Add batch norm", apply)
+
+
+def _with_inserted(
+    design: Design, graph: Graph, plan: Plan, before: Mapping[int, Sequence[Kind]]
+) -> Design:
+    """The design with new nodes before some of a graph's, if that breaks nothing."""
+    try:
+        for card, ops in before.items():
+            for op in ops:
+                inserted = insert(graph, op, graph.wires_into(card)[0])
+                graph = kept_tidy(graph, inserted, graph[card].parent, USUAL_ROOM)
+    except GraphError:  # it would have too many nodes
+        return design
+    return _unless_broken(design, graph, plan)
 
 
 def _unless_broken(design: Design, graph: Graph, plan: Plan) -> Design:

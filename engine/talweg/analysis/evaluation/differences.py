@@ -1,7 +1,7 @@
 """What sets some runs apart from each other, in a few words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from talweg.data import Generated
 from talweg.data.encoding.encoder import Encoder
@@ -9,7 +9,9 @@ from talweg.network.plan import Plan
 from talweg.training import Snapshot
 from talweg.training.comparability import share_measure, share_rows
 from talweg.training.design import Design
+from talweg.training.settings import TrainingSettings
 from talweg.values import Value
+from talweg.wording import counted
 
 SYMBOLS = {"learning_rate": "η", "weight_decay": "λ"}
 _FEW = 2
@@ -49,6 +51,12 @@ def differences_between(before: Design, after: Design, encoder: Encoder) -> str:
     return ", ".join(new[name] for name in changed if name in old or not is_rebuilt)
 
 
+def beyond_plain(settings: TrainingSettings, leaving_out: Collection[str] = ()) -> str:
+    """In words, each training setting that differs from plain training."""
+    words = _fields(settings, "")
+    return ", ".join(words[name] for name in settings.unusual if name not in leaving_out)
+
+
 def _facets(design: Design, plan: Plan) -> dict[str, str]:
     sizes = [plan.shape.inputs, *(plan.units[i] for i in plan.neurons)]
     inner = (n.op for n in plan.nodes if not n.op.is_basic)
@@ -61,6 +69,12 @@ def _facets(design: Design, plan: Plan) -> dict[str, str]:
     facets |= _fields(design.training, "") | _fields(design.data, "data: ")
     if isinstance(design.source, Generated):
         facets |= _fields(design.source, "points: ")
+    drawn = design.graph
+    for group, op in drawn.groups.items():
+        facets[f"repeats {group}"] = f"{drawn.labels[group]} {op.caption or '× 1'}"
+    muted = sum(len(node.muted) for node in drawn.nodes)
+    facets["muted"] = f"{counted(muted, 'wire')} muted" if muted else "no wire muted"
+    facets["shared"] = "shared weights" if plan.owners else "no shared weights"
     for node in plan.nodes:
         own = _fields(node.op, f"{plan.graph.labels[node.id]}: ")
         facets |= {name: words for name, words in own.items() if not name.endswith(": units")}

@@ -33,6 +33,7 @@ class NeuronColumn:
     width: int
     depth: int
     sources: tuple[int, ...]  # the stacks that feed it
+    skips: tuple[int, ...]  # those of them that also reach it by a longer path
     names: tuple[str, ...]  # of the inputs, classes or targets; empty for hidden units
     matrix: Array | None  # (1 + fan-in, units) of a Dense
     heat: Array | None  # the shades of the matrix, at `heat_places`
@@ -82,6 +83,7 @@ def neuron_diagram(
                 width=width,
                 depth=max((stacks[i].depth + 1 for i in sources), default=0),
                 sources=sources,
+                skips=tuple(place[w.source] for w in plan.graph.skips if w.target == chain[0]),
                 names=_names(model, chain) if width <= MOST_DRAWN else (),
                 matrix=matrix,
                 heat=None if matrix is None else signed_shades(matrix[np.ix_(*places)]),

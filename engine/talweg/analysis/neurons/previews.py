@@ -1,6 +1,7 @@
 """A small picture of each node's state, and the gradient on each wire, for the canvas."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import singledispatchmethod
 
@@ -36,7 +37,12 @@ class NodePreview:
     bars: Array | None = None  # (bins,)
     lines: tuple[tuple[str, Array], ...] = ()  # (points, 2), each named for its meaning
     words: str = ""
-    is_unwell: bool = False
+    trouble: float = 0  # the share of its values or units that are flat or dead, if worth saying
+
+    @property
+    def is_unwell(self) -> bool:
+        """Whether the trouble is grave."""
+        return self.trouble >= 2 * _WORTH_SAYING
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +51,11 @@ class GraphPreview:
 
     nodes: dict[int, NodePreview]
     strengths: dict[Wire, float]  # from 0 for a gradient that has vanished to 1 for the strongest
+
+    def of_card(self, members: Sequence[int]) -> NodePreview | None:
+        """The preview of some running nodes: that of the worst trouble, or of the last layer."""
+        own = [self.nodes[i] for i in members if i in self.nodes]
+        return max(reversed(own), key=lambda each: (each.trouble, each.bars is None), default=None)
 
 
 class Previewer:
@@ -118,7 +129,7 @@ class Previewer:
             bars=signals.shares.reshape(-1, 2).sum(1) / signals.shares.reshape(-1, 2).sum(1).max(),
             lines=(("curve", _line(shades(signals.curve[::3]))),),
             words=f"{share:.0%} {state}" if share >= _WORTH_SAYING else letters,
-            is_unwell=share >= 2 * _WORTH_SAYING,
+            trouble=share if share >= _WORTH_SAYING else 0,
         )
 
     @_preview.register

@@ -72,9 +72,7 @@ def valid_pair(plan: Plan, wanted: Sequence[Weight]) -> tuple[Weight, Weight]:
 
     They differ unless the plan has only one weight.
     """
-    usual = (
-        Weight(node, row, unit) for node in plan.layers for unit in (0, 1) for row in (1, 2, 0)
-    )
+    usual = (Weight(node, row, unit) for node in plan.owned for unit in (0, 1) for row in (1, 2, 0))
     found = [each for each in dict.fromkeys([*wanted, *usual]) if plan.index_of(each) is not None]
     return found[0], found[:2][-1]
 
@@ -87,7 +85,7 @@ def random_plane(plan: Plan, through: Array) -> Plane:
     """
     origin, axes = through.astype(np.float64), np.random.default_rng(0).normal(size=(2, plan.size))
     axes[:, plan.statistics] = 0
-    for layer in plan.layers.values():
+    for layer in plan.owned.values():
         lengths, parts = np.linalg.norm(layer.of(origin), axis=0), layer.of(axes)
         parts *= np.where(lengths > 0, lengths, 1) / np.linalg.norm(parts, axis=1, keepdims=True)
     return Plane(origin, axes, ("random direction 1", "random direction 2"))

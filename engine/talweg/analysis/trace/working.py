@@ -1,6 +1,6 @@
 """A trace written out as one would by hand: a page of formulas for each step."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from string import Formatter
 from typing import NamedTuple
@@ -39,6 +39,16 @@ class TracePage:
     lines: tuple[Formula, ...]
     values: dict[Wire, Array]  # on the wires that the steps so far have reached
     gradients: dict[Wire, Array]
+
+    def along(self, wires: Sequence[Wire]) -> Iterator[tuple[Array, bool]]:
+        """The value, and then the summed gradient, on some wires from one node, if they are known.
+
+        Each comes with whether it is the gradient.
+        """
+        if values := [self.values[wire] for wire in wires if wire in self.values]:
+            yield values[0], False
+        if wires and all(wire in self.gradients for wire in wires):
+            yield np.sum([self.gradients[wire] for wire in wires], 0), True
 
 
 class _Step(NamedTuple):
@@ -205,7 +215,11 @@ class _Working:
         elif layer := self._plan.layers.get(node.id):
             found, check = Matrix.of(layer.of(trace.gradient)), self._check(node, layer.shape)
             rule = (*self._filled(op.weights_rule, node), _IS) if op.weights_rule else ()
-            yield partial(self._top, self._weights(node)), _IS, *rule, found, *check
+            whole = partial(self._top, self._weights(node))
+            if node.id in (*self._plan.owners, *self._plan.owners.values()):
+                yield ("Its weights are shared, so their gradient is the sum over all their uses.",)
+                rule = (*rule[:-1], " + ", "the other uses", _IS) if rule else ()
+            yield whole, _IS, *rule, found, *check
         for index, source in enumerate(node.inputs):
             wire = Wire(source, node.id)
             rule = self._filled(op.backward_rule(index, len(node.inputs)), node, index)
@@ -217,7 +231,7 @@ class _Working:
         (model, error), eta = self._trace.updated(self._rate), Symbol("η")
         before = Matrix.of(self._trace.value)
         yield "With ", eta, f" = {self._rate:g}, ", self._top, ": ", before, " → ", Matrix.of(error)
-        trained = [(i, layer) for i, layer in self._plan.layers.items() if not layer.op.frozen]
+        trained = [(i, layer) for i, layer in self._plan.owned.items() if not layer.op.frozen]
         for node_id, layer in trained[:_MOST_UPDATES]:
             weights = self._weights(self._plan.graph[node_id])
             rule = weights, " − ", eta, " ", partial(self._top, weights)
@@ -239,6 +253,7 @@ class _Working:
         return self._notation.gradient(self._top, node_id)
 
     def _weights(self, node: Node) -> Symbol:
+        node = self._plan.graph[self._plan.owners.get(node.id, node.id)]
         if activation := self._plan.activations.get(node.id):
             return Symbol(", ".join(activation.letters))
         number = self._notation.layers.get(node.id)

@@ -61,6 +61,12 @@ def value_names(plan: Plan) -> dict[int, str]:
     return names
 
 
+def holder_of(plan: Plan, node_id: int) -> int:
+    """The layer under whose name a node's arrays are written. Shared ones are written once."""
+    has_statistics = any(not each.trains for each in plan.layers[node_id].parameters)
+    return node_id if has_statistics else plan.owners.get(node_id, node_id)
+
+
 def inner_nodes(plan: Plan, names: dict[int, str]) -> Iterator[tuple[Node, list[Term], Term]]:
     """The nodes that compute something, in order: each with its inputs and its term.
 

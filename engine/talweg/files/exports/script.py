@@ -15,9 +15,9 @@ from talweg.data.parsing.text import folded
 from talweg.files.exports.common import (
     Exported,
     ExportedTarget,
+    holder_of,
     targets_of,
     usual_markers,
-    value_names,
 )
 from talweg.files.outputs import sealed
 from talweg.formulas.terms import Constant, Term
@@ -34,8 +34,13 @@ _SOURCES = (  # each needs only those before it, apart from the bodies of functi
 )
 
 
-def script(model: Model, library: Library, network: str, public: Sequence[str]) -> Exported:
-    """The file: its `public` functions, the `network`'s code, the helpers, columns and weights."""
+def script(
+    model: Model, library: Library, network: str, public: Sequence[str], names: Mapping[int, str]
+) -> Exported:
+    """The file: its `public` functions, the `network`'s code, the helpers, columns and weights.
+
+    Each layer's weights are written under its entry in `names`.
+    """
     encoder, top = model.encoder, _source(f"files/exports/standalone/with_{library}")
     inputs = [_input(code, encoder) for code in encoder.inputs]
     targets = [_target(model, target) for target in targets_of(model)]
@@ -51,7 +56,7 @@ def script(model: Model, library: Library, network: str, public: Sequence[str]) 
         network.strip(),
         *(block for block in needed if block not in own.values() and block not in imports),
         f"{columns}\n\n{_missing(encoder)}",
-        _weights(model),
+        _weights(model, names),
     ]
     return Exported(sealed(("\n\n\n".join(sections) + "\n").encode()))
 
@@ -204,14 +209,15 @@ def _missing(encoder: Encoder) -> str:
     )
 
 
-def _weights(model: Model) -> str:
+def _weights(model: Model, names: Mapping[int, str]) -> str:
     """The code for the weights. They are held as text, which loads much faster than literals."""
-    names = value_names(model.plan)
     lines = ["# For each member, each layer's arrays in turn. Their last axis runs over its units."]
     lines += ["MEMBERS = []"]
     for member in model.members:
         lines += ["MEMBERS.append({"]
         for node_id, layer in model.plan.layers.items():
+            if holder_of(model.plan, node_id) != node_id:
+                continue
             arrays = layer.named(member.vector)
             lines += [
                 f'    "{names[node_id]}": layer(np.{model.weights.dtype.name}, """',

@@ -13,6 +13,7 @@ from talweg.files.exports.common import (
     Exported,
     ExportedTarget,
     flat_value,
+    holder_of,
     inner_nodes,
     targets_of,
     value_names,
@@ -170,13 +171,17 @@ def _mean_outputs(graph: OnnxGraph, model: Model, features: str) -> dict[int, st
 def _network(graph: OnnxGraph, model: Model, inputs: str) -> dict[int, str]:
     plan, names = model.plan, value_names(model.plan)
     values: dict[str, Operand] = {"x": inputs}
+    arrays: dict[int, dict[str, Operand]] = {}
     for node, _, term in inner_nodes(plan, names):
         graph.scope = names[node.id]
-        for name, x in (
-            plan.layers[node.id].named(model.vector).items() if node.id in plan.layers else ()
-        ):
-            # They are stored in the precision that they were trained in.
-            values[name] = graph.real(x) if graph.dtype == np.float64 else x.astype(np.float32)
+        if node.id in plan.layers:
+            if (holder := holder_of(plan, node.id)) not in arrays:
+                # They are stored in the precision that they were trained in.
+                arrays[holder] = {
+                    name: graph.real(x) if graph.dtype == np.float64 else x.astype(np.float32)
+                    for name, x in plan.parameters_of(holder, model.vector).items()
+                }
+            values |= arrays[holder]
         values[names[node.id]] = graph.term(term, values)
     return {
         h.source: str(graph.term(flat_value(plan, names, h.source), values)) for h in plan.heads

@@ -23,10 +23,9 @@ from talweg.analysis.drawing import (
 from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.images import shades
 from talweg.analysis.surface.survey import Surface
-from talweg.files.report.markup import Markup, tag
+from talweg.files.diagram import diagram_svg
+from talweg.files.markup import Markup, tag
 from talweg.network import Plan
-from talweg.network.axes import spelled
-from talweg.network.layout import docked, tidy
 from talweg.training import Snapshot
 from talweg.values import Array
 
@@ -111,50 +110,9 @@ def _key(words: str, color: str) -> Markup:
 
 
 def graph_figure(plan: Plan) -> Markup:
-    """A diagram of the nodes in use, laid out automatically."""
-    graph, marks = tidy(plan.graph.extract(plan.graph.live)), list[Markup]()
-    halves = {node.id: 32 if node.id in docked(graph) else 50 for node in graph.nodes}
-    for source, target in graph.wires:
-        a, b = graph[source], graph[target]
-        x, to = a.x + halves[source], b.x - halves[target]
-        path = f"M{x} {a.y}C{x + 16} {a.y} {to - 16} {b.y} {to} {b.y}"
-        if to < x - 1:  # to the next row
-            path = f"M{x} {a.y}h14V{b.y - 60}H{to - 14}V{b.y}H{to}"
-        marks.append(tag("path", d=path, fill="none", stroke=MUTED, stroke_width=1.5))
-    for node in graph.nodes:
-        half, fill = halves[node.id], "#e3f4f1" if node.op.section == "Activations" else "#e8edfb"
-        marks.append(
-            tag(
-                "rect",
-                x=node.x - half,
-                y=node.y - 26,
-                width=2 * half,
-                height=52,
-                rx=7,
-                fill=fill,
-                stroke="#b9c1cf",
-            )
-        )
-        marks.append(
-            _text(
-                node.x,
-                node.y - 3,
-                plan.graph.labels[node.id],
-                most=half // 4 + 1,
-                font_size=13,
-                font_weight=600,
-            )
-        )
-        size = spelled(plan.shapes[node.id]) if node.op.has_output else ""
-        marks.append(_text(node.x, node.y + 14, size, most=half // 3, fill=MUTED))
-    corners = np.array([(node.x, node.y) for node in graph.nodes])
-    size = np.add(np.ptp(corners, axis=0), (140, 64))
-    return _svg(
-        (*(corners.min(0) - (70, 32)), *size),
-        "The network",
-        *marks,
-        style=f"width: 100%; max-width: {size[0]:.0f}px",
-    )
+    """The network's diagram, no wider than the page."""
+    picture = diagram_svg(plan.drawn, plan.shape)
+    return Markup(picture.replace(" role=", ' style="max-width: 100%; height: auto" role=', 1))
 
 
 def curves_figure(run: Snapshot) -> Markup:

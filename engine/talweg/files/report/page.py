@@ -34,10 +34,10 @@ from talweg.analysis.evaluation.worst_rows import worst_rows
 from talweg.analysis.surface.survey import Survey, surfaces
 from talweg.data import Dataset
 from talweg.files.atomic import save_bytes
+from talweg.files.markup import Markup, items, joined, table, tag
 from talweg.files.outputs import HTML_OPENING
 from talweg.files.project import KeptRun
 from talweg.files.report import figures
-from talweg.files.report.markup import Markup, items, joined, table, tag
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Snapshot
 from talweg.training.optimizers import OPTIMIZERS

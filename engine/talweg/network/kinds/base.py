@@ -92,12 +92,15 @@ class Kind(Value):
 
     kind: str
 
+    registry: ClassVar[dict[str, type["Kind"]]] = KINDS
     title: ClassVar[str]
     section: ClassVar[str]  # of the palette
     summary: ClassVar[str]  # the first line of its docstring, which users see
     formula: ClassVar[str]
     derivative: ClassVar[str] = ""  # for the trace
     weights_rule: ClassVar[Rule | None] = None  # the gradient of its weights, for the trace
+    symbol: ClassVar[str] = ""  # stands for it in a diagram
+    unfed: ClassVar[str] = "Nothing feeds it. Draw a wire to its left side."
     size_field: ClassVar[str] = ""  # the setting that a number after its name means
     min_inputs: ClassVar[int] = 1
     max_inputs: ClassVar[int | None] = 1
@@ -122,12 +125,22 @@ class Kind(Value):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         name = cls.model_fields["kind"].default
         if isinstance(name, str):
-            KINDS[name], cls.summary = cls, (cls.__doc__ or "").partition("\n")[0]
+            cls.registry[name], cls.summary = cls, (cls.__doc__ or "").partition("\n")[0]
 
     @property
     def has_both_ports(self) -> bool:
         """Whether it can be dropped onto a wire."""
         return self.has_output and self.max_inputs != 0
+
+    @property
+    def size_title(self) -> str:
+        """The title of its `size_field`."""
+        return type(self).model_fields[self.size_field].title or self.size_field
+
+    @property
+    def is_join(self) -> bool:
+        """Whether it takes any number of wires."""
+        return self.max_inputs is None
 
     @property
     def can_be_bypassed(self) -> bool:

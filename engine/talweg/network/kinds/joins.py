@@ -41,6 +41,9 @@ class Join(Kind):
 
 
 def _fold(tape: Tape, function: np.ufunc, operands: Sequence[Array], out: Array) -> None:
+    if len(operands) == 1:  # the other wires are muted
+        tape.copy(operands[0], out=out)
+        return
     tape(function, operands[0], operands[1], out=out)
     for operand in operands[2:]:
         tape(function, out, operand, out=out)
@@ -53,6 +56,7 @@ class Add(Join):
 
     title = "Add"
     formula = "x = a + b"
+    symbol = "+"
 
     def forward_rule(self, count: int) -> Rule:
         return Rule(" + ".join(each_input(count)), with_numbers=True)
@@ -79,6 +83,7 @@ class Multiply(Join):
 
     title = "Multiply"
     formula = "x = a · b"
+    symbol = "×"
 
     def forward_rule(self, count: int) -> Rule:
         return Rule(" ⊗ ".join(each_input(count)), with_numbers=True)

@@ -38,8 +38,8 @@ class Neurons(Weighted):
     )
     follow_data: bool = Field(
         default=True,
-        title="Follow the data",
-        description="As the last Dense, take as many units as the target needs.",
+        title="Automatic width",
+        description="Takes as many units as the target needs, or as the skip that it is joined to.",
     )
     initial: Initialization = Field(
         default="auto",

@@ -13,7 +13,7 @@ from talweg.network.kinds import (
     Output,
     Softmax,
 )
-from talweg.network.layout import tidy
+from talweg.network.layout.tidying import tidy
 from talweg.network.templates import activation_named, chain
 from talweg.training.design import shape_of
 from talweg.training.optimizers import OPTIMIZERS, FullBatch
@@ -86,11 +86,13 @@ def default_graph(
         recipe = recipe._replace(activation=activation or recipe.activation, dropout=dropout or 0)
         return _ended(table_trunk(dataset, recipe), dataset, targets, _ZEROS, ending)
     if hidden is None and has_neighbors(dataset) and not is_steady:
-        ops = picture_trunk(dataset)
+        graph = chain(
+            [*picture_trunk(dataset), *([Dropout().replace(rate=dropout)] if dropout else [])]
+        )
         if activation:
-            ops = [activation_named(activation) if x.is_activation else x for x in ops]
-        ops += [Dropout().replace(rate=dropout)] if dropout else []
-        return _ended(chain(ops), dataset, targets, _DENSE, ending)
+            swap = {"op": activation_named(activation)}
+            graph = graph.changed({node.id: swap for node in graph.nodes if node.op.is_activation})
+        return _ended(graph, dataset, targets, _DENSE, ending)
     dropout = 0 if dropout is None and is_steady else dropout
     return plain_graph(dataset, targets, hidden, activation, ending, dropout)
 
@@ -134,7 +136,7 @@ def _ended(
 
     Each target of classes gets an Output of its own, and all numeric targets share one.
     """
-    trunk = graph.nodes[-1].id
+    trunk = graph.ordered[-1].id
     codes = dataset.encoder.targets
     numbers = tuple(code.column for code in codes if not code.classes)
     for group in dict.fromkeys((code.column,) if code.classes else numbers for code in codes):

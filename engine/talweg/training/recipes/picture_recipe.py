@@ -3,10 +3,12 @@
 import numpy as np
 
 from talweg.data import Dataset
-from talweg.network.kinds import Convolution, Dense, Input, Kind
+from talweg.network.graph import Piece
+from talweg.network.groups.library import configured, shipped_groups
+from talweg.network.kinds import Dense, Input
 from talweg.network.kinds.activations import ReLU
 from talweg.network.kinds.normalization import BatchNorm
-from talweg.network.kinds.pictures import MaxPool, RandomShift
+from talweg.network.kinds.pictures import RandomShift
 from talweg.training.settings import TrainingSettings
 
 # The filters of each block, and the map sides to shrink down to and to start within.
@@ -25,13 +27,13 @@ def has_neighbors(dataset: Dataset) -> bool:
     return bool(min(together) > 0.2 * np.mean(x * x))
 
 
-def picture_trunk(dataset: Dataset) -> list[Kind]:
+def picture_trunk(dataset: Dataset) -> list[Piece]:
     """The default picture network without its last layer and Output.
 
     Its blocks halve the maps until they are small.
     """
     sides = (dataset.encoder.picture or ())[1:]
-    ops: list[Kind] = [Input()]
+    ops: list[Piece] = [Input()]
     if len(dataset.train) < _FEW and (shift := min(sides) // 12):
         ops.append(RandomShift(shift=shift))
     side, longest = min(sides), max(sides)
@@ -39,8 +41,8 @@ def picture_trunk(dataset: Dataset) -> list[Kind]:
         if index and (longest <= _SMALLEST or side < 2):
             break
         stride = min(-(-longest // _LARGEST), side // 2, 15)
-        layer = Convolution(units=units, kernel=2 * stride + 1, stride=stride, padding=stride)
-        ops += layer, MaxPool(), BatchNorm(), ReLU()
+        settings = {"filters": units, "kernel": 2 * stride + 1, "stride": stride, "padding": stride}
+        ops.append(configured(shipped_groups()["conv_block"], settings))
         side, longest = (-(-n // stride) // 2 for n in (side, longest))
     return [*ops, Dense(units=128), BatchNorm(), ReLU()]
 

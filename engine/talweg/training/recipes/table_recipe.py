@@ -6,6 +6,7 @@ from typing import NamedTuple
 from talweg.data import Dataset
 from talweg.network import Graph
 from talweg.network.checks import MAX_WEIGHTS
+from talweg.network.groups.editing import grouped
 from talweg.network.kinds import Dense, Dropout, Input, Kind
 from talweg.network.kinds.joins import Concatenate
 from talweg.network.kinds.tabular import Embedding, NumberEmbedding, Scale
@@ -17,6 +18,9 @@ from talweg.training.settings import TrainingSettings
 _MOST_SPELLED_OUT = 4000
 _MOST_IN_A_LAYER = MAX_WEIGHTS // 4  # weights, so that a huge table's default is still allowed
 _EMBEDDED = 8  # numbers for each category
+_ABOUT_INPUTS = (
+    "Turns the table's numbers and categories into values that a layer learns from well."
+)
 
 
 class Recipe(NamedTuple):
@@ -70,7 +74,7 @@ def recipe_for(dataset: Dataset) -> Recipe:
 
 
 def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
-    """A recipe's network without its last layer and Output, which attach to its last node."""
+    """A recipe's network without its last layer and Output."""
     codes, graph, ends = dataset.encoder.inputs, Graph(), list[int]()
 
     def extend(ops: list[Kind], *inputs: int) -> int:
@@ -92,8 +96,10 @@ def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
         ends.append(extend([Embedding(size=clip(_MOST_IN_A_LAYER // categories, 1, _EMBEDDED))]))
     layer = [Dense(units=recipe.width, initial="lecun"), activation_named(recipe.activation)]
     layer += [Dropout().replace(rate=recipe.dropout)] if recipe.dropout else []
-    extend([*([Concatenate()] if len(ends) > 1 else ()), Scale(), *layer * recipe.depth], *ends)
-    return graph
+    scaled = extend([*([Concatenate()] if len(ends) > 1 else ()), Scale()], *ends)
+    extend(layer * recipe.depth, scaled)
+    group, graph = graph.next_id, grouped(graph, graph.upstream([scaled]), "Table inputs")
+    return graph.update(group, op=graph[group].op.replace(about=_ABOUT_INPUTS))
 
 
 def table_training(recipe: Recipe, rows: int) -> TrainingSettings:

@@ -1,13 +1,16 @@
 """Families of runs that differ in one thing."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from talweg.data import Dataset
-from talweg.errors import SettingsError
-from talweg.network import check
+from talweg.errors import GraphError, SettingsError
+from talweg.network import DataShape, Graph, check
 from talweg.network.checks import most_members
+from talweg.network.expansion import drawn_id
+from talweg.network.groups.links import Setting, with_settings
 from talweg.network.kinds import Neurons
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Design, Run, Snapshot, TrainingSettings
@@ -17,9 +20,10 @@ from talweg.training.run import refusal
 from talweg.training.schedule import Schedule
 from talweg.training.stack import stack_size
 
-Swept = Literal["hidden_units", "weight_decay", "learning_rate"]
+Swept = Literal["hidden_units", "repeats", "weight_decay", "learning_rate"]
 SWEEPS: dict[Swept, tuple[float, ...]] = {
     "hidden_units": (1, 2, 4, 8, 16, 32, 64, 128),
+    "repeats": (1, 2, 4, 8, 16, 32),
     "weight_decay": (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100),
     "learning_rate": (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1),
 }
@@ -70,41 +74,67 @@ def restarts(design: Design, count: int) -> list[Variant]:
     ]
 
 
+def skips(design: Design, _: Dataset) -> list[Variant]:
+    """The network with all its skips, and with all of them muted. Both start from one seed."""
+    if not (wires := sorted(design.graph.skips)):
+        raise SettingsError(
+            "This network has no skip. Add a Residual block, or wire one to an Add."
+        )
+    return [
+        Variant(name, design.replace(graph=design.graph.mute(wires, muted=muted)))
+        for name, muted in (("With skips", False), ("Without skips", True))
+    ]
+
+
 def sweep(design: Design, dataset: Dataset, setting: Swept) -> list[Variant]:
     """Comparisons that vary one setting.
 
-    A sweep of hidden units sets every Dense layer that the target does not size.
+    Hidden units are those of every layer whose width is not automatic. Repeats are those of every
+    group that is repeated, or if none is, of every group that could be.
     """
-    words = setting.replace("_", " ")
-    if setting != "hidden_units" and not design.training.applies(setting):
+    words, shape = setting.replace("_", " "), shape_of(dataset.encoder)
+    in_graph = {"hidden_units": _hidden_units, "repeats": _repeats}.get(setting)
+    places = in_graph(design.graph, shape) if in_graph else []
+    if not (in_graph or design.training.applies(setting)):
         raise SettingsError(f"{OPTIMIZERS[design.training.optimizer].title} has no {words}.")
 
     def at(value: float) -> Design:
-        if setting == "hidden_units":
-            return _with_hidden_units(design, dataset, int(value))
-        return design.replace(training=design.training.replace(**{setting: value}))
+        if not in_graph:
+            return design.replace(training=design.training.replace(**{setting: value}))
+        graph = design.graph
+        for node, field in places:
+            graph = with_settings(graph, node, {field: value})
+        return design.replace(graph=graph)
 
-    designs = {value: at(value) for value in SWEEPS[setting]}
-    shape = shape_of(dataset.encoder)
-    sound = {
-        value: d
-        for value, d in designs.items()
-        if not check(d.graph, shape).errors and d.training.count <= most_members(d.graph, shape)
-    }
-    if len(sound) < 2:
-        raise SettingsError("This network's joins, typed weights or size allow no other widths.")
-    return [Variant(f"{words.capitalize()} {x:g}", d, (setting, x)) for x, d in sound.items()]
+    variants = []
+    for value in SWEEPS[setting]:
+        with suppress(GraphError):  # it would have too many nodes
+            own = at(value)
+            is_sound = not check(own.graph, shape).errors
+            if is_sound and own.training.count <= most_members(own.graph, shape):
+                variants.append(Variant(f"{words.capitalize()} {value:g}", own, (setting, value)))
+    if len(variants) < 2:
+        raise SettingsError(f"This network's shapes, typed weights or size allow no other {words}.")
+    return variants
 
 
-def _with_hidden_units(design: Design, dataset: Dataset, units: int) -> Design:
-    graph = design.graph
-    last = check(graph, shape_of(dataset.encoder)).followers
-    hidden = [i for i in graph.live if isinstance(graph[i].op, Neurons) and i not in last]
-    if not hidden:
+def _hidden_units(graph: Graph, shape: DataShape) -> list[Setting]:
+    layers = (i for i in sorted(graph.live) if isinstance(graph[i].op, Neurons))
+    last = {drawn_id(i) for i in check(graph, shape).followers}
+    if not (hidden := [Setting(i, "units") for i in layers if i not in last]):
         raise SettingsError("This network has no hidden layer. Add a Dense and an activation.")
-    for node_id in hidden:
-        graph = graph.update(node_id, op=graph[node_id].op.replace(units=units))
-    return design.replace(graph=graph)
+    return hidden
+
+
+def _repeats(graph: Graph, _: DataShape) -> list[Setting]:
+    possible = [i for i in graph.groups if graph.inlets(i) and graph.outlets(i)[0] in graph.live]
+    if not possible:
+        raise SettingsError(
+            "This network has no group to repeat. Select some nodes and repeat them."
+        )
+    return [
+        Setting(i, "times") for i in [i for i in possible if graph.groups[i].times > 1] or possible
+    ]
 
 
 def run_all(

@@ -40,7 +40,7 @@ from tests.support.designs import (
 )
 from tests.support.exports import assert_same, by_talweg, session_of, written
 from tests.support.graphs import (
-    EVERY_KIND,
+    EVERY_CASE,
     INNER_KINDS,
     Builder,
     graph_around,
@@ -132,7 +132,7 @@ def one_input(code, markers=None):
     return model_of(multilayer([4], "tanh", classify=False), encoder)
 
 
-@pytest.mark.parametrize("kind", EVERY_KIND)
+@pytest.mark.parametrize("kind", EVERY_CASE)
 def test_every_kind_of_node(agree, kind):
     target = "grams" if kind in INNER_KINDS else "two"  # floats would blur thousands of grams
     agree(model_of(graph_around(kind), awkward_data(target).encoder))

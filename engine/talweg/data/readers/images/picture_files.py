@@ -3,6 +3,7 @@
 import hashlib
 import io
 import re
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +23,7 @@ _TOO_LARGE = (
     f"larger than the limit of {limits.PIXELS:,} pixels, or {limits.JPEG_PIXELS:,} as JPEG."
 )
 _ORIENTATION = 0x0112  # the EXIF tag
+_PILLOWS_LIMIT = threading.Lock()
 
 
 class Skipped(Exception):
@@ -41,9 +43,8 @@ def opened(path: Path) -> tuple[Image.Image, bytes]:
             if path.stat().st_size > 8 * limits.PIXELS:
                 raise Skipped(_TOO_LARGE)
             content = head + file.read()
-        # A JPEG is decoded at a small scale, so Pillow's own limit on pixels need not hold for it.
         is_jpeg, stream = head.startswith(b"\xff"), io.BytesIO(content)
-        picture = JpegImageFile(stream) if is_jpeg else Image.open(stream, formats=_FORMATS)
+        picture = _jpeg(stream) if is_jpeg else Image.open(stream, formats=_FORMATS)
     except Skipped:
         raise
     except Image.DecompressionBombError:
@@ -53,6 +54,16 @@ def opened(path: Path) -> tuple[Image.Image, bytes]:
     if picture.width * picture.height > (limits.JPEG_PIXELS if is_jpeg else limits.PIXELS):
         raise Skipped(_TOO_LARGE)
     return picture, hashlib.sha256(content).digest()
+
+
+def _jpeg(stream: io.BytesIO) -> Image.Image:
+    """Reads a JPEG's header. It is decoded at a small scale, so it may exceed Pillow's limit."""
+    with _PILLOWS_LIMIT:  # which belongs to the whole process, and so is put back
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, limits.JPEG_PIXELS
+        try:
+            return JpegImageFile(stream)
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
 
 
 def upright_size(picture: Image.Image) -> tuple[int, int]:

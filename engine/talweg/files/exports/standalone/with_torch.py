@@ -43,15 +43,24 @@ class Trained(nn.Module):  # type: ignore[misc]
         self.to(dtype)
         for name, trained in layers.items():
             module, renamed = self.get_submodule(name), {"weights": "weight", "biases": "bias"}
-            if type(module) is not nn.Module:
-                arrays = vars(trained).items()
+            arrays = vars(trained).items()
+            if type(module) is nn.Module:  # one made by `holding`
+                module.load_state_dict({k: torch.tensor(x) for k, x in arrays})
+            else:
                 module.load_state_dict({renamed.get(k, k): units_first(x) for k, x in arrays})
+
+    def tie(self, owner: str, *others: str) -> None:
+        """Lets some layers use the weights of another."""
+        for name, parameter in self.get_submodule(owner).named_parameters():
+            for other in others:
+                setattr(self.get_submodule(other), name, parameter)
 
     def train(self, mode: bool = True) -> Any:
         """Sets the training mode, except in frozen layers, so batch norm keeps its statistics."""
         super().train(mode)
-        for module in self.children():
-            if [*module.parameters()] and not any(x.requires_grad for x in module.parameters()):
+        for module in self.modules():
+            own = list(module.parameters(recurse=False))
+            if own and not any(x.requires_grad for x in own):
                 module.eval()
         return self
 
@@ -86,14 +95,14 @@ def units_first(x: NDArray[Any]) -> Any:
     return torch.tensor(x.transpose(3, 2, 0, 1) if x.ndim == 4 else x.T)
 
 
-def holding(arrays: Any, trained: list[str]) -> Any:
+def holding(shapes: dict[str, tuple[int, ...]], trained: list[str]) -> Any:
     """A module that only holds a layer's arrays, of which the named ones train."""
     module = nn.Module()
-    for name, values in vars(arrays).items():
+    for name, shape in shapes.items():
         if name in trained:
-            module.register_parameter(name, nn.Parameter(torch.tensor(values)))
+            module.register_parameter(name, nn.Parameter(torch.zeros(shape)))
         else:
-            module.register_buffer(name, torch.tensor(values))
+            module.register_buffer(name, torch.zeros(shape))
     return module
 
 

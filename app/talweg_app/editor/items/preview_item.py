@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from talweg.analysis.neurons.previews import NodePreview
 from talweg.values import Array
-from talweg_app.editor.lettering import pixel_font, write_line
+from talweg_app.editor.items.lettering import pixel_font, write_line
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.images import image_of, signed_palette
 
@@ -31,7 +31,6 @@ class PreviewItem(QGraphicsItem):
 
     def show_preview(self, preview: NodePreview | None) -> None:
         self.preview = preview
-        self.setVisible(preview is not None)
         self.update()
 
     def boundingRect(self) -> QRectF:

@@ -6,8 +6,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
-from talweg_app.editor.lettering import pixel_font
-from talweg_app.editor.node_item import BODY
+from talweg.network.layout.geometry import CARD
+from talweg_app.editor.items.lettering import pixel_font
 from talweg_app.theme import colors
 
 _MOST_LINES = 3
@@ -27,7 +27,7 @@ class TagItem(QGraphicsItem):
         if sloped:  # side by side, clear of the other branch's
             self._box = QRectF(1 if gradient else -1 - width, -height / 2, width, height)
         else:  # clear of the nodes
-            gap = BODY.bottom() + 2
+            gap = CARD.bottom + 2
             self._box = QRectF(-width / 2, gap if gradient else -gap - height, width, height)
 
     def boundingRect(self) -> QRectF:

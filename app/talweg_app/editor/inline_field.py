@@ -1,4 +1,4 @@
-"""A field that opens on a node, to type one number in place."""
+"""A field that opens on a node, to type a number or a name in place."""
 
 from collections.abc import Callable
 
@@ -10,16 +10,16 @@ from talweg_app.widgets.basics import described
 from talweg_app.widgets.fields import typed_number
 
 
-class NumberField(QLineEdit):
+class InlineField(QLineEdit):
     refused = Signal(str)
 
     def __init__(self, canvas: QWidget) -> None:
         super().__init__(canvas, alignment=Qt.AlignmentFlag.AlignCenter)
         self._canvas = canvas
-        self._accept: Callable[[float], None] | None = None
+        self._accept: Callable[[str], None] | None = None
         self.hide()
 
-    def begin(self, name: str, text: str, over: QRect, accept: Callable[[float], None]) -> None:
+    def begin(self, name: str, text: str, over: QRect, accept: Callable[[str], None]) -> None:
         """Opens the field over a node, with its text selected so that typing replaces it."""
         described(self, name, "Enter sets it, and Esc leaves it.")
         self._accept, self._before = accept, text
@@ -55,9 +55,13 @@ class NumberField(QLineEdit):
         accept, self._accept = self._accept, None
         self.hide()
         if accept and self.text().strip() not in ("", self._before):
-            try:
-                number = typed_number(self.text())
-            except ValueError:
-                self.refused.emit(f"“{self.text()}” is not a number.")
-            else:
-                accept(number)
+            accept(self.text().strip())
+
+    def as_number(self, accept: Callable[[float], None], text: str) -> None:
+        """Hands on what was typed as a number, or refuses it."""
+        try:
+            number = typed_number(text)
+        except ValueError:
+            self.refused.emit(f"“{text}” is not a number.")
+        else:
+            accept(number)

@@ -1,0 +1,1 @@
+"""What the canvas draws: cards, their previews, wires, and the numbers of a trace."""

@@ -1,0 +1,1 @@
+"""Making and opening groups, the settings that nodes have in common, and the shipped groups."""
