@@ -222,7 +222,7 @@ def long():
 
 
 if __name__ == "__main__":
-    scenes = {each.__name__: each for each in (alone, fluid, idle, answers, long)}
+    scenes = {each.__name__: each for each in (alone, fluid, dragging, idle, answers, long)}
     if sys.argv[1] != "alone":
         start_application().setQuitOnLastWindowClosed(False)
     print(json.dumps(scenes[sys.argv[1]](*sys.argv[2:])))

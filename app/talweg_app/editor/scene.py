@@ -111,7 +111,7 @@ class GraphScene(QGraphicsScene):
         captions = {wire: spelled(shape) for wire, shape in shapes.items()}
         asked = list(sheet.boxes.values()), {w: sheet.ends(w) for w in sheet.wires}, captions
         if asked != self._routed:
-            self._routed, self._routes = asked, routes(*asked)
+            self._routed, self._routes = asked, routes(*asked, self._routes)
         for wire in wires:
             if wire not in self.wires:
                 self.wires[wire] = WireItem()

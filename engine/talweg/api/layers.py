@@ -96,24 +96,24 @@ def graph_of(outputs: Layer | Sequence[Layer]) -> Graph:
         own = renumbered(Graph().add(layer._piece).nodes, first, first_tie=first)
         nodes += [n.copied(name=layer._name or n.name) if n.id == first else n for n in own]
     graph = Graph.of(nodes)
+    inputs: dict[int, dict[str, tuple[int, ...]]] = {}
     for layer, card in cards.items():
-        graph = _wired(
-            graph, card, [(graph.outlets(cards[i]) or [cards[i]])[0] for i in layer._inputs]
-        )
-        if layer._shares and layer._shares not in cards:
+        sources = [(graph.outlets(cards[i]) or [cards[i]])[0] for i in layer._inputs]
+        inputs |= {inlet: {"inputs": own} for inlet, own in _wiring(graph, card, sources).items()}
+    graph = graph.changed(inputs)
+    for layer, card in cards.items():
+        if layer._shares in cards:
+            graph = tied(graph, [cards[layer._shares], card], cards[layer._shares])
+        elif layer._shares:
             raise GraphError(
                 f"{graph.labels[card]} shares the weights of a layer that is not used."
             )
-        graph = (
-            tied(graph, [cards[layer._shares], card], cards[layer._shares])
-            if layer._shares
-            else graph
-        )
     return tidy(graph)
 
 
-def _wired(graph: Graph, card: int, sources: list[int]) -> Graph:
-    inlets = graph.inlets(card) or [card]
+def _wiring(graph: Graph, card: int, sources: list[int]) -> dict[int, tuple[int, ...]]:
+    """What each of a card's inlets takes. Raises GraphError for a wire that cannot be."""
+    inlets, found = graph.inlets(card) or [card], dict[int, tuple[int, ...]]()
     if graph[card].op.is_join:
         inlets *= len(sources)
     if len(sources) > len(inlets):
@@ -123,5 +123,9 @@ def _wired(graph: Graph, card: int, sources: list[int]) -> Graph:
             "or multiply."
         )
     for source, inlet in zip(sources, inlets, strict=False):
-        graph = graph.connect(source, inlet)
-    return graph
+        if source in found.get(inlet, ()):
+            raise GraphError(f"{graph.labels[source]} already feeds {graph.labels[card]}.")
+        if reason := graph.refusal(source, inlet):
+            raise GraphError(reason)
+        found[inlet] = (*found.get(inlet, ()), source)
+    return found

@@ -154,7 +154,7 @@ class Graph(Topology):
         """The graph without one wire."""
         node = self[wire.target]
         inputs, muted = ([i for i in own if i != wire.source] for own in (node.inputs, node.muted))
-        return self.update(wire.target, inputs=inputs, muted=muted)
+        return self.update(wire.target, inputs=inputs, muted=muted).labeled_as(self)
 
     def is_muted(self, wire: Wire) -> bool:
         """Whether a wire is drawn but takes no part."""

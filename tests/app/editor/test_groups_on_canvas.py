@@ -24,7 +24,7 @@ def residual(times=3):
 
 
 def select(user, *labels):
-    user.click(user.blank())
+    user.click(user.blank(0.99, 0.99))
     for label in labels:
         user.click(user.node(label), keys=SHIFT)
 
@@ -108,7 +108,8 @@ def test_shared_layers_are_marked_and_change_together(user):
     user.press("Ctrl+K")
     assert [user.look_of(f"Dense {n}").tie for n in (1, 2, 3)] == ["", "A", "A"]
     assert not user.scene.ties.path().isEmpty()
-    assert user.train(2).plan.size == 3 * 4 + 5 * 4 + 5 * 2
+    assert user.train(2), user.banner
+    assert user.snapshot.plan.size == 3 * 4 + 5 * 4 + 5 * 2
 
 
 def test_a_group_is_kept_in_the_palette_and_handed_on_as_a_file(block, tmp_path):

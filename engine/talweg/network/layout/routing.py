@@ -20,7 +20,7 @@ _CLEARANCE, _MARGIN, _LANE = 10, 4, 6  # from a card to a lane and at the least,
 _CORNER = 9
 _BEND, _LABEL = 30, 400  # what a path pays, besides its length
 _OVER_ANOTHER, _ALONE, _BELOW = 3, 0.1, 0.02  # what it pays for each unit of length
-_NEARBY = 120
+_NEARBY, _FEW_DETOURS = 120, 15
 _LETTER, _LINE = 6.6, 14  # a label's size
 _ALONG = np.linspace(0, 1, 13)[:, None]
 
@@ -34,16 +34,21 @@ class Route(NamedTuple):
     curves: tuple[Curve, ...]
     pieces: tuple[Box, ...]  # small boxes that together cover it
     middle: Position  # of its longest stretch
-    is_detour: bool = False
+    corners: tuple[Position, ...] = ()  # of a detour, with both its ends
     label: Box | None = None
+
+    @property
+    def is_detour(self) -> bool:
+        """Whether it leads around something."""
+        return bool(self.corners)
 
     @property
     def switch(self) -> Position:
         """The place for a button that is plainly this wire's, although others share its way."""
-        start, end = self.curves[0][0], self.curves[-1][-1]
-        is_wrapped = self.is_detour and end[1] - start[1] > _NEARBY / 2 and len(self.pieces) > 3
-        descent = self.pieces[-2] if is_wrapped else None
-        return (descent.left, min(descent.top + 14, end[1])) if descent else self.middle
+        if len(self.corners) < 5 or self.corners[-1][1] - self.corners[0][1] < _NEARBY / 2:
+            return self.middle
+        (x, top), (_, bottom) = self.corners[-3:-1]  # it comes down from an earlier row
+        return x, min(top + 14, bottom)
 
 
 def plain_route(start: Position, end: Position) -> Route:
@@ -62,8 +67,12 @@ def routes(
     boxes: Iterable[Box],
     ends: Mapping[Wire, tuple[Position, Position]],
     labels: Mapping[Wire, str] = {},
+    earlier: Mapping[Wire, Route] = {},
 ) -> dict[Wire, Route]:
-    """A route for each wire, from its ends. A label that has no free place is left out."""
+    """A route for each wire, from its ends. A label that has no free place is left out.
+
+    Where there are many detours, those `earlier` ones that still serve are kept, to save time.
+    """
     cards = _Obstacles(boxes)
     found = {wire: plain_route(*own) for wire, own in ends.items()}
     blocked = [
@@ -73,11 +82,27 @@ def routes(
     ]
     plain = {wire: found[wire] for wire in sorted(found.keys() - set(blocked))}
     router = _Router(cards, _Obstacles(_label_places(plain, labels, cards).values()))
+    reusable = earlier if len(blocked) > _FEW_DETOURS else {}
     for wire in sorted(blocked, key=lambda wire: math.dist(*ends[wire])):  # short ones lie inside
-        if points := router.path(wire, *ends[wire]):
+        kept = _still_clear(reusable.get(wire), *ends[wire], cards)
+        if points := kept or router.path(wire, *ends[wire]):
+            router.take(wire, points)
             found[wire] = _rounded(points)
     places = _label_places(found, labels, cards)
     return {wire: route._replace(label=places.get(wire)) for wire, route in found.items()}
+
+
+def _still_clear(
+    route: Route | None, start: Position, end: Position, cards: "_Obstacles"
+) -> list[Position]:
+    """The corners of an earlier detour, moved along with its ends, if nothing is in its way."""
+    if route is None or not route.corners:
+        return []
+    dx, dy = start[0] - route.corners[0][0], start[1] - route.corners[0][1]
+    moved = [(x + dx, y + dy) for x, y in route.corners]
+    is_clear = not cards.meet(piece.grown(_MARGIN, _MARGIN) for piece in _pieces(moved[1:-1]))
+    stubs = (piece.grown(-0.5, _MARGIN) for piece in (*_pieces(moved[:2]), *_pieces(moved[-2:])))
+    return moved if moved[-1] == end and is_clear and not cards.meet(stubs) else []
 
 
 class _Obstacles:
@@ -121,6 +146,7 @@ class _Router:
 
     def __init__(self, cards: _Obstacles, labels: _Obstacles) -> None:
         self._cards, self._labels = cards, labels
+        self._whole = Box.around(Box(*box) for box in cards.boxes.tolist())
         # For each axis, by the position across it: where along it a wire runs, and which.
         self._taken: list[dict[float, list[tuple[float, float, Wire]]]] = [
             defaultdict(list) for _ in "xy"
@@ -132,22 +158,27 @@ class _Router:
         if any(self._cards.within(Box(*at, *at).grown(_MARGIN, _MARGIN)) for at in (first, last)):
             return []
         span = Box.around(_pieces([first, last]))
-        whole = Box.around([span, *self._cards.within(span.grown(math.inf, math.inf))])
-        for area in (span.grown(_NEARBY, _NEARBY), whole.grown(_NEARBY, _NEARBY)):
-            if steps := self._search(wire, first, last, area):
-                corners = _corners([start, *steps, end])
-                for a, b in pairwise(corners):
-                    axis = int(a[0] == b[0])
-                    low, high = sorted((a[axis], b[axis]))
-                    self._taken[axis][a[1 - axis]].append((low, high, wire))
-                return corners
+        for area in (span, Box.around([span, self._whole])):
+            if steps := self._search(wire, first, last, area.grown(_NEARBY, _NEARBY)):
+                return _corners([start, *steps, end])
         return []
+
+    def take(self, wire: Wire, corners: list[Position]) -> None:
+        """Notes a wire's way, for later ones to avoid."""
+        for a, b in pairwise(corners):
+            axis = int(a[0] == b[0])
+            low, high = sorted((a[axis], b[axis]))
+            self._taken[axis][a[1 - axis]].append((low, high, wire))
 
     def _lanes(self, axis: int, ends: Iterable[float], near: list[Box], area: Box) -> list[float]:
         """The positions on one axis at which a wire may run along the other."""
         found = {*ends, *(box[axis] - _CLEARANCE for box in near)}
         found |= {box[axis + 2] + _CLEARANCE for box in near}
-        found |= {at + side for at in self._taken[1 - axis] for side in (-_LANE, _LANE)}
+        low, high = area[1 - axis], area[3 - axis]
+        for at, stretches in self._taken[1 - axis].items():
+            is_near = area[axis] <= at <= area[axis + 2]
+            if is_near and any(start < high and low < end for start, end, _ in stretches):
+                found |= {at - _LANE, at, at + _LANE}
         return sorted(at for at in found if area[axis] <= at <= area[axis + 2])
 
     def _search(self, wire: Wire, first: Position, last: Position, area: Box) -> list[Position]:
@@ -165,6 +196,7 @@ class _Router:
                 x1, y1 = np.searchsorted(xs, box.right), np.searchsorted(ys, box.bottom)
                 tolls[0, max(0, x0 - 1) : x1, y0:y1] = tolls[1, x0:x1, max(0, y0 - 1) : y1] = toll
         grid, costs = (xs, ys), tolls.tolist()
+        haste = 1 + _ALONE + len(xs) * len(ys) / 4000  # on a large grid, any good way will do
         start, goal = ((xs.index(x), ys.index(y)) for x, y in (first, last))
         before: dict[tuple[int, int, int], tuple[int, int, int] | None] = {}
         waiting: list[tuple[float, float, tuple[int, int, int], tuple[int, int, int] | None]]
@@ -187,7 +219,7 @@ class _Router:
                 rate += _BELOW * (axis == 0 and at > last[1])  # so that a skip passes above
                 cost = -credit + toll + rate * (ends[1] - ends[0]) + _BEND * (axis != heading)
                 left = abs(xs[a] - last[0]) + abs(ys[b] - last[1])
-                heapq.heappush(waiting, (cost + left, -cost, (a, b, axis), state))
+                heapq.heappush(waiting, (cost + haste * left, -cost, (a, b, axis), state))
         return []
 
     def _surcharge(self, wire: Wire, axis: int, at: float, low: float, high: float) -> float:
@@ -241,4 +273,6 @@ def _rounded(points: list[Position]) -> Route:
         at = leaving
     curves.append((at, at, points[-1], points[-1]))
     a, b = max(pairwise(points), key=lambda ends: math.dist(*ends))
-    return Route(tuple(curves), _pieces(points), ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2), True)
+    return Route(
+        tuple(curves), _pieces(points), ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2), tuple(points)
+    )
