@@ -1,5 +1,6 @@
 """Quotes, lists and counts things in messages."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 
@@ -23,3 +24,12 @@ def counted(count: int, noun: str) -> str:
 def some_of(texts: Sequence[str], count: int) -> str:
     """The first few of `count` things, without quotes, and how many more there are."""
     return ", ".join(texts) + (f" and {count - len(texts):,} more" if count > len(texts) else "")
+
+
+def roughly(number: float) -> str:
+    """A large number to two digits, such as "4,700", or as a power of ten from a billion up."""
+    if number < 1e9:
+        return f"{float(f'{number:.2g}'):,.10g}"
+    return "10" + str(round(math.log10(number))).translate(
+        str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+    )

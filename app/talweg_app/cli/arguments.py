@@ -75,7 +75,11 @@ def _search(parser: ArgumentParser) -> None:
 def _data(parser: ArgumentParser, *, saves: bool = True) -> None:
     add = parser.add_argument_group("data").add_argument
     add("--target", action="append", metavar="COLUMN", help="default: the last; may be repeated")
-    add("--task", choices=["classify", "regress"], help="default: judged from the target")
+    add(
+        "--task",
+        choices=["classify", "regress", "generate"],
+        help="generate learns the next character of a text; default: judged from the target",
+    )
     add("--ignore", metavar="A,B", help="columns to leave out")
     add("--include", metavar="A,B", help="columns to use although they look like ids or leaks")
     add("--validation", type=float, metavar="SHARE", help="default: 0.15")
@@ -91,6 +95,7 @@ def _data(parser: ArgumentParser, *, saves: bool = True) -> None:
     off("--no-log-scale", dest="log_scale", help="for inputs with long tails too")
     off("--no-calendar", dest="calendar", help="no weekday, month or hour from dates")
     off("--no-scaling", dest="scale_inputs", help="leave the inputs as they are")
+    add("--length", type=int, metavar="N", help="the steps of a generated task, such as adding")
     add("--one-class", metavar="CLASS", help="tell this class from all the rest")
     add("--learning-rows", type=int, metavar="N", help="train and validate on only this many")
     off("--pool", dest="own_test", help="deal a set's own test rows in with the others")
@@ -108,6 +113,12 @@ def _network_and_training(parser: ArgumentParser) -> None:
         type=_widths,
         metavar="64,32",
         help="a plain network of these layers; 0 for none",
+    )
+    add(
+        "--architecture",
+        type=as_key,
+        metavar="rnn|gru|lstm|transformer",
+        help="for sequences; an array of (rows, steps, values) then holds those",
     )
     add("--activation", metavar="NAME", help="of the hidden layers; or a formula in s")
     add(
@@ -181,6 +192,18 @@ def _evaluate(parser: ArgumentParser) -> None:
     _reading(parser)
 
 
+def _generate(parser: ArgumentParser) -> None:
+    _model(parser)
+    add = parser.add_argument
+    add("--start", default="", metavar="TEXT", help="how every sample begins")
+    add("--count", type=int, metavar="N", help="default: 10 items, or 1 running text")
+    add("--length", type=int, metavar="N", help="the most characters to add; default: 400")
+    add(
+        "--temperature", type=float, default=1, metavar="T", help="below 1 is safer, above 1 wilder"
+    )
+    add("--seed", type=int, default=0, metavar="N", help="for other samples")
+
+
 def _explain(parser: ArgumentParser) -> None:
     _model(parser)
     add = parser.add_argument
@@ -251,6 +274,19 @@ def _reading(parser: ArgumentParser) -> None:
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--missing", action="append", metavar="TEXT", help="a marker such as -200; may be repeated")
     add("--markers", choices=["yes", "no"], help="whether a far, repeated -999 means missing")
+    add(
+        "--text",
+        choices=["lines", "running"],
+        help="the kind of a text whose characters are learned",
+    )
+    add(
+        "--context",
+        type=int,
+        metavar="N",
+        help="characters of running text seen at once; default: 64",
+    )
+    add("--sequence-id", metavar="COLUMN", help="its equal rows are the steps of one sequence")
+    add("--order", metavar="COLUMN", help="of the steps within a sequence")
     add("--kind", action="append", metavar="COLUMN=KIND", help="number, category, date or text")
 
 
@@ -269,6 +305,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "search": ("try many networks, then train and save the best", _search),
     "predict": ("write a network's predictions as CSV or xlsx", _predict),
     "evaluate": ("score a network on its test rows or on new ones", _evaluate),
+    "generate": ("write samples from a network that has learned a text", _generate),
     "explain": ("show each column's part in some answers", _explain),
     "threshold": ("show or set the cut between two classes", _threshold),
     "report": ("write a model's report as one HTML file", _report),

@@ -8,7 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from talweg.data import DataSettings, File, ReadOptions, Source, Table, TableFile, source_for
+from talweg.data import (
+    DataSettings,
+    File,
+    Generated,
+    ReadOptions,
+    Source,
+    Table,
+    TableFile,
+    source_for,
+)
 from talweg.errors import SettingsError
 from talweg.files.outputs import check_output
 from talweg.training import TrainingSettings
@@ -29,6 +38,10 @@ READING = (
     "missing",
     "markers",
     "kind",
+    "text",
+    "context",
+    "sequence_id",
+    "order",
 )
 
 
@@ -46,6 +59,10 @@ def refuse_given(arguments: Namespace, names: Iterable[str], reason: str) -> Non
 def source_from(arguments: Namespace, like: Source | None = None) -> Source:
     """The data source that the arguments name: DATA, or --data read in the same way as `like`."""
     source = source_for(arguments.data if like else arguments.source)
+    if (length := vars(arguments).get("length")) is not None:
+        if not (isinstance(source, Generated) and source.applies("length")):
+            raise SettingsError("--length is for a generated task, such as adding. Leave it out.")
+        source = source.replace(length=length)
     if not isinstance(source, TableFile):
         refuse_given(arguments, READING, "is for reading a file, not a built-in set. Leave it out.")
         return source
@@ -64,6 +81,10 @@ def source_from(arguments: Namespace, like: Source | None = None) -> Source:
         day_first=_YES_NO[arguments.day_first],
         missing=arguments.missing,
         markers=_YES_NO[arguments.markers],
+        text=arguments.text or ("auto" if vars(arguments).get("task") == "generate" else None),
+        context=arguments.context,
+        sequence_id=arguments.sequence_id,
+        order=arguments.order,
         kinds=tuple((column, kind.strip().lower()) for column, _, kind in kinds) or None,
     )
     before = like.options if isinstance(like, TableFile) else source.options
@@ -104,7 +125,7 @@ def job_for(arguments: Namespace, table: Table | None = None) -> Job:
     if given.get("keep_weights"):  # kept weights keep their split of the rows
         data.pop("seed", None)
     job = Job(
-        task=arguments.task,
+        task=None if arguments.task == "generate" else arguments.task,  # which is a way to read
         one_class=arguments.one_class,
         training=training,
         shape=Architecture(*map(given.get, Architecture._fields)),
@@ -112,6 +133,8 @@ def job_for(arguments: Namespace, table: Table | None = None) -> Job:
     )
     if table is None:
         return job
+    if arguments.task == "generate" and not table.text:
+        raise SettingsError(f"{table.title} is no text, so it has no next character to learn.")
     if table.test_sha256 and arguments.own_test is None:
         refuse_given(arguments, ["test"], "has no effect beside a test file. Leave it out.")
     if table.test_start is None:

@@ -29,6 +29,7 @@ def report(
     """Prints the outcome of training. A final model has no `dataset` to be diagnosed on."""
     findings, first = diagnose(snapshot, dataset) if dataset else (), snapshot.plan.heads[0]
     split = dataset.split if dataset else snapshot.split
+    code = snapshot.encoder.target(first.targets[0])
     targets = list(card.parts["train"].network)
     if not as_json:
         if snapshot.epoch and not first.rebuilds:
@@ -46,7 +47,7 @@ def report(
     parts = card.parts.items()
     print_json(
         {
-            "task": "classify" if first.classes else "regress",
+            "task": "generate" if code.is_next else code.task,
             "epochs": snapshot.epoch,
             "best_epoch": snapshot.kept.epoch,
             "ending": snapshot.ending or "interrupted",

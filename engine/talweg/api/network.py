@@ -22,6 +22,7 @@ from talweg.analysis.diagnosis.fixes import fixed_run, offered_fix
 from talweg.analysis.evaluation.drift import Drift, drifts
 from talweg.analysis.evaluation.metrics import PARTS, Scores
 from talweg.analysis.evaluation.uncertainty import Pairs
+from talweg.analysis.sequences.sampling import Prompt, samples
 from talweg.api.table_import import Data, as_frame, to_predict_on
 from talweg.data import Dataset, TableFile
 from talweg.data.linking import FROM_PYTHON
@@ -169,7 +170,7 @@ class Network:
         table = to_predict_on(
             data, self._snapshot, whole=bool(reasons) or (is_bare and keep != "ids")
         )
-        frame = as_frame(data, self._model.encoder, keep)
+        frame = None if self._model.encoder.sequence else as_frame(data, self._model.encoder, keep)
         with ProgressBar() as bar:
             found = self._kept.predict(
                 table, keep if frame is None else (), threshold, interval, bar, reasons
@@ -191,6 +192,27 @@ class Network:
                     raise DataError(f"The data has no column {quoted(name)} to keep.")
                 columns[f"{name} (input)" if name in columns else name] = frame[names[name]].array
         return pd.DataFrame(columns, _index_of(data, table.rows))
+
+    def generate(
+        self,
+        start: str = "",
+        count: int | None = None,
+        length: int | None = None,
+        temperature: float = 1,
+        seed: int = 0,
+    ) -> list[str]:
+        """Samples of text that begin with `start`, from a network that learned a text.
+
+        A `temperature` below 1 favors the likelier characters, and 0 always takes the likeliest.
+        """
+        with ProgressBar() as bar:
+            return samples(
+                self._model,
+                Prompt().replace(
+                    start=start, count=count, length=length, temperature=temperature, seed=seed
+                ),
+                bar,
+            )
 
     def evaluate(self, data: Data | None = None, *, threshold: float | None = None) -> Scores:
         """The scores on new rows that hold the target, or else on the test rows; and `rows`."""
@@ -247,8 +269,8 @@ class Network:
         names = [columns] if isinstance(columns, str) else list(columns or self.inputs)
         if unknown := [name for name in names if name not in self.inputs]:
             raise DataError(f"The network has no input {quoted(unknown[0])}.")
-        if self._model.plan.rebuilds:
-            raise SettingsError("An autoencoder gives no one answer to follow along a column.")
+        if self._model.plan.is_compound:
+            raise SettingsError("This network gives no one answer to follow along a column.")
         known = self._kept.assessment()
         found = dependence(known.run.model(), known.dataset, self._target(target), names)
         return pd.DataFrame(found.columns())

@@ -20,7 +20,8 @@ from talweg.data import (
 )
 from talweg.data.columns import block_column
 from talweg.data.linking import FROM_PYTHON, link_table
-from talweg.data.readers.memory import columns_of, read_inputs, read_memory
+from talweg.data.readers.characters import kind_of_text, text_table
+from talweg.data.readers.memory import columns_of, padded, read_inputs, read_memory
 from talweg.data.readers.npz import target_columns
 from talweg.errors import DataError, SettingsError
 from talweg.files.kept_model import rows_for
@@ -49,6 +50,12 @@ def to_learn_from(data: Data, y: Targets | None, reading: Mapping[str, Any]) -> 
         **{**reading, "kinds": tuple(dict(reading.get("kinds", ())).items())}
     )
     if not isinstance(data, str | os.PathLike):
+        if options.text:
+            table = _text_in_memory(data, y, options)
+            source = TableFile(
+                path=FROM_PYTHON, sha256=table.digest, cells=table.digest, options=options
+            )
+            return ImportedTable(source, table)
         if idle := [name for name in _OF_FILES if name in reading]:
             raise SettingsError(f"{idle[0]} is for reading a file. Leave it out.")
         table, targets = _in_memory(data, y, options)
@@ -61,9 +68,22 @@ def to_learn_from(data: Data, y: Targets | None, reading: Mapping[str, Any]) -> 
     found = source_for(os.fspath(data))
     if isinstance(found, TableFile):
         found = found.replace(options=options)
-    elif reading:
-        raise SettingsError(f"{min(reading)} is for reading a table of your own. Leave it out.")
-    return ImportedTable(*link_table(found))
+        return ImportedTable(*link_table(found))
+    if idle := [name for name, value in reading.items() if (name, value) != ("text", "auto")]:
+        raise SettingsError(f"{min(idle)} is for reading a table of your own. Leave it out.")
+    linked, table = link_table(found)
+    if reading and not table.text:
+        raise SettingsError(f"{table.title} is no text, so it has no next character to learn.")
+    return ImportedTable(linked, table)
+
+
+def _text_in_memory(data: Any, y: Targets | None, options: ReadOptions) -> Table:
+    items = np.ravel(np.array(data, object)).tolist()
+    if y is not None or not all(isinstance(item, str) for item in items):
+        raise SettingsError("To learn a text, give its file or a list of strings, and no y.")
+    text = "\n".join(items)
+    kind = options.text if options.text in ("lines", "running") else kind_of_text(text)
+    return text_table("The text", text, kind, options.context)
 
 
 def to_predict_on(data: Data, run: Snapshot, *, whole: bool = False) -> Table:
@@ -100,7 +120,7 @@ def _tabular(data: Any) -> Any:
 def _in_memory(data: Any, y: Targets | None, options: ReadOptions) -> tuple[Table, tuple[str, ...]]:
     if isinstance(data, pd.Series):  # to learn from, it can only be a column
         data = data.to_frame("x" if data.name is None else data.name)
-    data = _tabular(data)
+    data = padded(_tabular(data))
     if isinstance(data, pd.DataFrame):  # so that target=0 is the frame's own column 0
         data = data.rename(columns=str)
     if y is None:

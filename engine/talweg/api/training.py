@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -30,6 +30,7 @@ from talweg.wording import listed
 
 _SPLITTING = (
     *("validation", "test", "own_test", "learning_rows", "split", "group", "time", "seed"),
+    "sequences",
     *ENCODING,
 )
 _TRAINING, _READING = tuple(TrainingSettings.model_fields), tuple(ReadOptions.model_fields)
@@ -40,10 +41,11 @@ def train(
     y: Targets | None = None,
     *,
     target: str | Sequence[str] = (),
-    task: Task | None = None,
+    task: Task | Literal["generate"] | None = None,
     one_class: object = None,
     ignore: str | Sequence[str] = (),
     include: str | Sequence[str] = (),
+    architecture: str | None = None,
     hidden: int | Sequence[int] | None = None,
     activation: str | None = None,
     output_activation: str | None = None,
@@ -60,9 +62,15 @@ def train(
     (`validation`, `test`...) and of reading (`missing`, `kinds`...): see docs/api.md.
     """
     shape = Architecture(
-        None if hidden is None else _widths(hidden), activation, output_activation, dropout
+        None if hidden is None else _widths(hidden),
+        activation,
+        output_activation,
+        dropout,
+        architecture,
     )
-    job = Job(task=task, shape=shape, loss=loss)
+    if task == "generate":  # which is a way to read the data
+        settings.setdefault("text", "auto")
+    job = Job(task=None if task == "generate" else task, shape=shape, loss=loss)
     columns = target, one_class, ignore, include
     return _trained(*_designed(job, data, y, *columns, graph, settings), data)
 

@@ -72,9 +72,9 @@ class Tape:
         """Records a copy, which may broadcast."""
         self.steps.append(partial(np.copyto, out, source))
 
-    def product(self, left: Array, right: Array, *, out: Array) -> None:
-        """Records a matrix product, over any leading axes."""
-        height = out.shape[-2]
+    def product(self, left: Array, right: Array, *, out: Array, whole: bool = False) -> None:
+        """Records a matrix product, over any leading axes. Unless `whole`, cores may share it."""
+        height = 0 if whole else out.shape[-2]
         pieces = cut(height, out.size * left.shape[-1], _PIECE) if height >= 2 * _PIECE else ()
         if len(pieces) > 1:
             tasks = [partial(np.matmul, left[..., p, :], right, out[..., p, :]) for p in pieces]

@@ -9,7 +9,7 @@ import numpy as np
 from talweg.data import limits
 from talweg.data.ids import ID, REPEATING_ID, ROW_NUMBER, id_reason, is_id_name
 from talweg.data.parsing.text import spell_number
-from talweg.data.reading import Notation, Task
+from talweg.data.reading import Notation, SequenceLayout, Task, TextKind
 from talweg.data.table import MANY_CATEGORIES, Column, ColumnKind
 from talweg.values import Array
 
@@ -130,6 +130,19 @@ def array_column(name: str, block: Array, image_shape: tuple[int, ...] | None = 
     """A column whose cells are arrays. `block` is (rows, width), and is not copied."""
     missing = block.size - int(np.isfinite(block).sum()) if block.dtype.kind == "f" else 0
     return Column(name, "array", block, missing=missing, image_shape=image_shape, task="regress")
+
+
+def token_column(
+    name: str, tokens: Array, labels: Sequence[str], text: TextKind | None = None
+) -> Column:
+    """A column of token sequences. `tokens` are (rows, steps) positions in `labels`, or -1."""
+    layout = SequenceLayout(steps=tokens.shape[1], text=text)
+    return Column(name, "array", tokens.astype(np.int16), tuple(labels), sequence=layout)
+
+
+def sequence_column(name: str, block: Array, layout: SequenceLayout) -> Column:
+    """A column of sequences from (rows, steps, values), with NaN past the end of each."""
+    return Column(name, "array", block.reshape(len(block), -1), sequence=layout, task="regress")
 
 
 def block_column(name: str, block: Array) -> Column:

@@ -22,7 +22,7 @@ from talweg.data.encoding.targets import (
 from talweg.data.guards.roles import Roles, assign_roles
 from talweg.data.ids import ROW_NUMBER
 from talweg.data.notes import Decision
-from talweg.data.settings import DataSettings, input_columns, one_class_of, task_of
+from talweg.data.settings import DataSettings, input_columns, is_sequence, one_class_of, task_of
 from talweg.data.split import (
     TEST,
     TRAIN,
@@ -209,7 +209,7 @@ def _rows_with_targets(
     if skipped := table.rows - len(rows):
         notes.append(f"Left out {counted(skipped, 'row')} with no value for {names}.")
     for target in () if settings.keep_outliers else targets:
-        if target.classes:
+        if target.classes or target.tokens:
             continue
         wild = np.flatnonzero(outside(target.values, outlier_bounds(target.values)))
         inputs = input_columns(table, settings, tuple(target.name for target in targets))
@@ -238,6 +238,8 @@ def _fit(
         if len(table.columns) == 1:
             advice = 'If its columns have run together, set the reading option "separator".'
         raise DataError(f"{table.title} has no input columns beside the target.{reasons} {advice}")
+    if sum(is_sequence(column, settings) for column in columns) > 1:
+        raise DataError("Only one input can be a sequence. Leave the others out.")
     shared = pixel_scaling(columns, rows, settings)
     amounts = None if targets[0].classes else targets[0].values[rows]
     return Encoder(

@@ -13,6 +13,9 @@ PIXELS = 80_000_000  # of one picture
 JPEG_PIXELS = 500_000_000  # which is decoded at a small scale
 PICTURES = 1_000_000  # files in a folder
 CLASSES = 1_000
+STEPS = 1_000  # of a sequence
+TOKENS = 10_000  # different characters in a text
+CHARACTERS = 50_000_000
 CATEGORIES = 100_000  # of one input column
 CATEGORIES_BY_DEFAULT = 1_000  # past it, a column is left out unless its values repeat well
 ROWS_A_CATEGORY = 10
@@ -34,3 +37,12 @@ def check_block(shape: tuple[int, ...]) -> None:
         raise DataError("There are no rows in it, or no values in a row.")
     check_limit(math.prod(shape[1:]), COLUMNS, "values in a row")
     check_limit(math.prod(shape), CELLS, "cells")
+
+
+def check_steps(count: int) -> None:
+    """Raises DataError for a sequence that is too long."""
+    if count > STEPS:
+        raise DataError(
+            f"The longest sequence has {count:,} steps, and Talweg's limit is {STEPS:,}. Cut the "
+            "sequences into pieces, or keep only every few steps."
+        )

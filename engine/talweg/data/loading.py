@@ -52,8 +52,9 @@ def load_for(
     if not isinstance(source, TableFile):
         return load(source, progress)
     from talweg.data.readers.files import read_file
+    from talweg.data.readers.long_table import as_trained
 
-    return read_file(source, content, encoder, progress)
+    return as_trained(read_file(source, content, encoder, progress), encoder)
 
 
 def table_from(

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from talweg.values import Value
+from talweg.values import Value, choices
 
 CellKind = Literal["number", "category", "date", "text"]
 _NAMING_OPTIONS = ("sheet", "encoding", "separator", "skip_rows", "header", "header_rows")
@@ -68,9 +68,41 @@ class ReadOptions(Value):
         title="-999 is missing",
         description="Whether a repeated number such as -999, far from the others, means missing.",
     )
+    text: Literal["auto", "lines", "running"] | None = Field(
+        default=None,
+        title="Read as text",
+        description="Reads no table, but a text whose next character is to be learned.",
+        json_schema_extra=choices(
+            {"auto": "Either kind", "lines": "An item on each line", "running": "Running text"}
+        ),
+    )
+    context: int | None = Field(
+        default=None,
+        ge=2,
+        le=1000,
+        title="Context",
+        description="How many characters of a running text the network sees at once.",
+    )
+    sequence_id: str | None = Field(
+        default=None,
+        title="Sequence id",
+        description="A column whose equal rows are the steps of one sequence.",
+    )
+    order: str | None = Field(
+        default=None,
+        title="Step order",
+        description="The column that orders a sequence's steps, if the file's order does not.",
+    )
     kinds: tuple[tuple[str, CellKind], ...] = Field(
         default=(), title="Column kinds", description="Columns to read as a kind of your choice."
     )
+
+    def applies(self, field: str) -> bool:
+        if field in ("context", "order"):
+            return (
+                self.text in ("auto", "running") if field == "context" else bool(self.sequence_id)
+            )
+        return self.text is None or field in ("text", "encoding")
 
     def with_option(self, name: str, value: object) -> Self:
         """A copy with one option changed. If that changes the columns, it drops their kinds."""

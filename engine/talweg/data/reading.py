@@ -11,6 +11,7 @@ from talweg.data.options import CellKind
 from talweg.values import Value
 
 Task = Literal["classify", "regress"]
+TextKind = Literal["lines", "running"]
 # How a column settles 1,234 or 01/02/2024. Empty when its cells do not say.
 Notation = Literal["", ".", ",", "day first", "month first"]
 # Sorts of cell that may count as missing: a bound such as <0.5, and a number that Stata labels.
@@ -56,6 +57,16 @@ class Levels(Value):
     floats: tuple[float, float] | None = None
 
 
+class SequenceLayout(Value):
+    """How a column's arrays hold sequences, and where those came from."""
+
+    steps: int = Field(ge=1, le=1000)  # of the longest
+    channels: tuple[str, ...] = ()  # the names of a step's values. Tokens have none
+    text: TextKind | None = None  # if it is a text's characters
+    id: str | None = None  # the columns by which a long table was gathered
+    order: str | None = None
+
+
 class FolderReading(Value):
     """How a folder of pictures becomes rows. Paths start from the folder, and have slashes."""
 
@@ -78,10 +89,11 @@ class Reading(Value):
     rows: Rows | None = None
     columns: tuple[ColumnReading, ...] = ()  # without those that hold arrays
     folder: FolderReading | None = None
+    text: TextKind | None = None  # if it is read as text, and not as a table
     # A migration can state only what the old project shows. The rest needs the table itself.
     is_provisional: bool = False
 
     def for_another_file(self) -> Self:
         """The decisions that still hold when the same cells are saved in another way."""
         columns = [column.replace(notation=None, gaps=None) for column in self.columns]
-        return type(self)(columns=tuple(columns), folder=self.folder)
+        return type(self)(columns=tuple(columns), folder=self.folder, text=self.text)

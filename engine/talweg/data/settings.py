@@ -80,6 +80,11 @@ class DataSettings(Value):
         default=None, title="Time", description="A column by which the oldest rows train."
     )
     seen: tuple[SeenRows, ...] = ()  # by the weights that training starts from
+    sequences: bool = Field(
+        default=False,
+        title="Arrays are sequences",
+        description="Takes an array of (rows, steps, values) as sequences, and not as pictures.",
+    )
     scale_inputs: bool = Field(
         default=True,
         title="Scale inputs",
@@ -167,6 +172,11 @@ class DataSettings(Value):
         if any(dict(self.tasks).get(name) == "regress" for name, _ in self.against_rest):
             raise ValueError("A target that is an amount has no class to set against the rest")
         return self
+
+
+def is_sequence(column: Column, settings: DataSettings) -> bool:
+    """Whether a column's cells are taken as sequences."""
+    return column.sequence is not None or (column.kind == "array" and settings.sequences)
 
 
 def one_class_of(table: Table, settings: DataSettings, name: str) -> str | None:

@@ -16,7 +16,10 @@ from talweg.errors import DataError
 from talweg.values import FORMAT_VERSION, Value
 from talweg.wording import listed
 
-GeneratedName = Literal["xor", "circles", "moons", "spirals", "blobs", "sine"]
+GeneratedName = Literal[
+    "xor", "circles", "moons", "spirals", "blobs", "sine", "adding", "recall", "reverse", "sort"
+]
+SEQUENCE_TASKS = "adding", "recall", "reverse", "sort"
 BundledName = Literal[
     "penguins",
     "iris",
@@ -26,18 +29,21 @@ BundledName = Literal[
     "digits",
     "digits-shifted",
     "digits-features",
+    "names",
 ]
-PublishedName = Literal["mnist", "fashion-mnist", "usps", "usps-features"]
+PublishedName = Literal[
+    "mnist", "fashion-mnist", "usps", "usps-features", "baby-names", "shakespeare"
+]
 PICTURE_SUFFIXES = ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"
 
 
 class Generated(Value):
-    """Points made by a formula, with noise."""
+    """Points or sequences made by a formula."""
 
     kind: Literal["generated"] = "generated"
     name: GeneratedName
     rows: int = Field(
-        default=400, ge=10, le=100_000, title="Rows", description="How many points to draw."
+        default=400, ge=10, le=100_000, title="Rows", description="How many rows to draw."
     )
     noise: float = Field(
         default=0.2,
@@ -46,6 +52,9 @@ class Generated(Value):
         title="Noise",
         description="How far points stray. At 0 the pattern is clean; at 1 it is nearly lost.",
     )
+    length: int = Field(
+        default=10, ge=2, le=1000, title="Length", description="The steps in each sequence."
+    )
     seed: int = Field(
         default=0,
         ge=0,
@@ -53,6 +62,9 @@ class Generated(Value):
         title="Seed",
         description="Another seed draws other points from the same pattern.",
     )
+
+    def applies(self, field: str) -> bool:
+        return field != ("noise" if self.name in SEQUENCE_TASKS else "length")
 
     @property
     def title(self) -> str:
@@ -152,7 +164,8 @@ class BuiltIn:
 
 # The sources are constructed unchecked, so that no schema is built at start-up.
 def _generated(name: GeneratedName, title: str, description: str) -> BuiltIn:
-    return BuiltIn(Generated.model_construct(name=name), title, description)
+    rows = 4000 if name in SEQUENCE_TASKS else 400
+    return BuiltIn(Generated.model_construct(name=name, rows=rows), title, description)
 
 
 def _bundled(name: BundledName, title: str, description: str, credit: str) -> BuiltIn:
@@ -172,6 +185,16 @@ BUILT_IN: dict[str, BuiltIn] = {
         _generated("spirals", "Spirals", "Two arms wound together: hard for a small network."),
         _generated("blobs", "Blobs", "Three clusters that straight lines can part."),
         _generated("sine", "Noisy sine", "A curve to fit, from one input."),
+        _generated("adding", "Adding problem", "Add the two marked numbers of a sequence."),
+        _generated("recall", "Recall", "After a sequence of digits, say which came first."),
+        _generated("reverse", "Reverse digits", "Write a sequence of digits backward."),
+        _generated("sort", "Sort digits", "Write a sequence of digits in rising order."),
+        _bundled(
+            "names",
+            "Names",
+            "Learn to make up first names, from 5,163 real ones, a letter at a time.",
+            "the US Census Bureau, 1990 (public domain)",
+        ),
         _bundled(
             "penguins",
             "Penguins",
@@ -243,6 +266,18 @@ BUILT_IN: dict[str, BuiltIn] = {
             "USPS features",
             "Tell 9,298 digits apart from two numbers: intensity and symmetry.",
             "the US Postal Service; Le Cun and others, 1990",
+        ),
+        _published(
+            "baby-names",
+            "Baby names",
+            "Learn to make up first names, from 32,033 real ones.",
+            "the US Social Security Administration, by way of Karpathy's makemore",
+        ),
+        _published(
+            "shakespeare",
+            "Shakespeare",
+            "Learn to write a play, from a million characters of them.",
+            "William Shakespeare, by way of Karpathy's char-rnn",
         ),
     )
 }

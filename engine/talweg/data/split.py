@@ -108,6 +108,8 @@ def choose_kind(
     """How to split, and by which column."""
     if settings.split != "auto":
         return settings.split, None
+    if table.text == "running":  # a window's neighbors would give its words away
+        return "in_order", None
     if settings.group is not None:
         group = table.column(settings.group)
         if any(target.name == group.name and target.classes for target in targets):

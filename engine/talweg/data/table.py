@@ -14,7 +14,16 @@ import numpy as np
 from talweg.data.names import find_name, near_names
 from talweg.data.parsing.dates import AmbiguousDate, parse_dates
 from talweg.data.parsing.text import spell_number
-from talweg.data.reading import CellSort, ColumnReading, Levels, Notation, Reading, Task
+from talweg.data.reading import (
+    CellSort,
+    ColumnReading,
+    Levels,
+    Notation,
+    Reading,
+    SequenceLayout,
+    Task,
+    TextKind,
+)
 from talweg.errors import DataError
 from talweg.values import Array
 from talweg.wording import listed, quoted
@@ -37,6 +46,9 @@ class Column:
     number                (rows,) float64, NaN where missing
     category, date, text  (rows,) int32 positions in `labels`, -1 where missing
     array                 (rows, width) in its own dtype
+
+    An array may be a `sequence`, step after step, with NaN past its end. If it has `labels`, each
+    step is a token: its position among those, or -1 past the end.
     """
 
     name: str
@@ -48,6 +60,7 @@ class Column:
     unused_reason: str = ""
     task: Task = "classify"  # what it suggests as a target
     image_shape: tuple[int, ...] | None = None
+    sequence: SequenceLayout | None = None
     notation: Notation = ""
     spellings: dict[float, str] = field(default_factory=dict, repr=False)
     unit: str = ""  # that the numbers were written with
@@ -73,11 +86,16 @@ class Column:
         One with too many classes can, so that it is refused and no other is silently chosen.
         """
         if self.kind == "array":
-            return False
+            return self.has_tokens
         if len(self.labels) == 1 or (self.span and self.span[0] == self.span[1]):
             return False  # a mark and blanks make an input, but rows without a target are left out
         is_named_so = self.kind == "text" and bool(_TARGET_NAME.fullmatch(self.name))
         return self.unused_reason in ("", MANY_CATEGORIES) or is_named_so
+
+    @property
+    def has_tokens(self) -> bool:
+        """Whether each cell is a sequence of tokens, such as characters."""
+        return self.kind == "array" and len(self.labels) > 0
 
     @property
     def reading(self) -> ColumnReading:
@@ -93,6 +111,11 @@ class Column:
     def cell(self, row: int) -> str:
         """One cell's value as text, which is empty if the cell is missing."""
         value = self.values[row]
+        if self.has_tokens:
+            return "".join(self.labels[token] for token in value[value >= 0]).replace("\n", "↵")
+        if self.sequence:
+            steps = np.isfinite(value.reshape(self.sequence.steps, -1)).any(1)
+            return f"{steps.nonzero()[0].max(initial=0) + 1} × {len(self.sequence.channels)}"
         if self.image_shape:
             return " × ".join(map(str, self.image_shape))
         if self.kind == "array":
@@ -157,6 +180,12 @@ class Table:
     def names(self) -> tuple[str, ...]:
         """The columns' names, in order."""
         return tuple(column.name for column in self.columns)
+
+    @property
+    def text(self) -> TextKind | None:
+        """The kind of text that it holds, if it is a text whose next character is to be learned."""
+        layout = self.columns[0].sequence if self.columns else None
+        return layout.text if layout else None
 
     @property
     def default_target(self) -> str:

@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveIn
 
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.data import Encoder, limits
-from talweg.data.reading import CellSort, Levels, Notation, Task
+from talweg.data.reading import CellSort, Levels, Notation, SequenceLayout, Task
 from talweg.data.split import SplitKind
 from talweg.data.table import ColumnKind
 from talweg.lessons.schema import Lesson
@@ -58,6 +58,7 @@ class ColumnRecord(Value):
     unused_reason: str
     task: Task
     image_shape: tuple[PositiveInt, ...] | None
+    sequence: SequenceLayout | None = None
     notation: Notation
     spellings: tuple[tuple[float, str], ...]
     unit: str

@@ -96,10 +96,10 @@ def table_of(record: TableRecord, values_at: Callable[[int], Array]) -> Table:
         fits = values.shape[:1] == (record.rows,) and values.ndim == 1 + (each.kind == "array")
         if each.kind == "number":
             fits = fits and values.dtype == np.float64 and not np.isinf(values).any()
-        elif each.kind != "array":
+        elif each.labels or each.kind != "array":
             fits = (
                 fits
-                and values.dtype == np.int32
+                and values.dtype == (np.int16 if each.sequence else np.int32)
                 and -1 <= values.min() <= values.max() < len(each.labels)
             )
         if not fits:

@@ -52,3 +52,25 @@ def normalize(x: NDArray[Any], *statistics: NDArray[Any]) -> Any:
     """Batch normalization of feature maps, by their stored statistics."""
     weights, biases, mean, variance = (each[:, None, None] for each in statistics)
     return (x - mean) / np.sqrt(variance + 1e-5) * weights + biases
+
+
+def sequence_lengths(x: NDArray[Any], values: int) -> Any:
+    """Each flat sequence's length, (rows, 1): up to its last step that has a finite value."""
+    places = np.arange(x.shape[1]) // values + 1.0
+    return np.max(np.isfinite(x) * places, 1, keepdims=True, initial=1)
+
+
+def windows(x: NDArray[Any], before: int, after: int) -> Any:
+    """For each step of (rows, steps, units), the values of the steps around it, side by side."""
+    padded = np.pad(x, [(0, 0), (before, after), (0, 0)])
+    return np.concatenate([padded[:, n : n + x.shape[1]] for n in range(before + after + 1)], 2)
+
+
+def attend(q: Any, k: Any, v: Any, mask: NDArray[Any], heads: int, causal: bool) -> Any:
+    """Each head mixes the values `v`, by how well each key `k` matches the query `q`."""
+    (rows, steps), size = mask.shape, q.shape[1] // heads
+    q, k, v = (x.reshape(rows, steps, heads, size).swapaxes(1, 2) for x in (q, k, v))
+    is_seen = np.tri(steps) if causal else mask[:, None, None]
+    scores = np.where(is_seen, q @ k.swapaxes(2, 3) / math.sqrt(size), -np.inf)
+    weights = softmax(scores.reshape(-1, steps)).reshape(scores.shape)
+    return (weights @ v).swapaxes(1, 2).reshape(rows * steps, heads * size)

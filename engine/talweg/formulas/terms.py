@@ -195,7 +195,7 @@ fill_gaps = Function(
 signed_log = Function(
     "signed_log({0})", "", lambda x: sign(x) * log(absolute(x) + 1), apply=helpers.signed_log
 )
-_reshape = Function("{0}.reshape({1})", "{0}.reshape({1})", "Reshape")
+reshape = Function("{0}.reshape({1})", "{0}.reshape({1})", "Reshape")
 _swap_axes = Function("", "", "Transpose", {"perm": [0, 2, 1]})
 filters_first = Function("{0}.transpose(3, 2, 0, 1)", "", "Transpose", {"perm": [3, 2, 0, 1]})
 map_means = Function(
@@ -209,9 +209,7 @@ def reshaped(x: Term, shape: tuple[int, ...]) -> Term:
     """A node's input under another shape."""
     if shape == x.shape:
         return x
-    return (
-        Term(_reshape, (x, [-1, *shape]), shape) if len(shape) > 1 else Term(flatten, (x,), shape)
-    )
+    return Term(reshape, (x, [-1, *shape]), shape) if len(shape) > 1 else Term(flatten, (x,), shape)
 
 
 def colors_first(pixels: int) -> Function:
@@ -219,7 +217,7 @@ def colors_first(pixels: int) -> Function:
     return Function(
         "colors_first({all})",
         "",
-        lambda x, colors: flatten(_swap_axes(_reshape(x, [-1, pixels, colors]))),
+        lambda x, colors: flatten(_swap_axes(reshape(x, [-1, pixels, colors]))),
         apply=helpers.colors_first,
     )
 

@@ -61,6 +61,11 @@ def flat(shape: Shape) -> ListShape:
     return ListShape(math.prod(shape))
 
 
+def at_one_step(shape: Shape) -> Shape:
+    """A sequence's shape at any one of its steps. Other shapes stay as they are."""
+    return ListShape(shape.units) if isinstance(shape, SequenceShape) else shape
+
+
 def spelled(sizes: tuple[int, ...]) -> str:
     """The sizes as users see them, such as "20 × 12 × 12"."""
     return " × ".join(map(str, sizes))

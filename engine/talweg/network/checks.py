@@ -1,6 +1,7 @@
 """Lists a graph's problems in plain words: what prevents training, and what is unwise."""
 
 import math
+from collections.abc import Iterator
 
 from talweg.network.expansion import drawn_id
 from talweg.network.graph import Graph
@@ -31,6 +32,7 @@ def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True)
             message = "It leads to no Output, so it takes no part. Wire it on, or delete it."
             report.problems.append(Problem(node.id, "warning", message))
     _check_whole(graph, report)
+    report.problems += _sequence_errors(graph, report, bool(shape and shape.predicts_next))
     return report
 
 
@@ -83,6 +85,19 @@ def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) ->
                 f"{last.title} gives nothing below {low:g}, and the scaled target may be lower. "
                 "To predict a number, wire the last Dense straight to the Output.",
             )
+
+
+def _sequence_errors(graph: Graph, report: Report, predicts_next: bool) -> Iterator[Problem]:
+    in_loops = {i for loop in graph.loops for i in loop}
+    for node_id in sorted(graph.live):
+        op = report.ops[node_id]
+        is_stepwise = op.is_delay or (op.on_sequences == "each step" and not op.mixes_rows)
+        if node_id in in_loops and not is_stepwise:
+            message = f"{op.title} needs all the steps at once, so it cannot be part of a loop."
+            yield Problem(node_id, "error", message)
+        elif predicts_next and op.sees_later_steps:
+            message = "It sees later steps, and with them the answers. Make it causal."
+            yield Problem(node_id, "error", message)
 
 
 def _check_whole(graph: Graph, report: Report) -> None:

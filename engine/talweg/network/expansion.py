@@ -107,18 +107,21 @@ def healed(graph: Topology, gone: Collection[int], cut: Collection[int] = ()) ->
     Nothing takes the place of those that are `cut`.
     """
     stand_ins: dict[int, int] = {}
-    left: dict[int, Node] = {}
-    for node in graph.ordered:
+
+    def without_gone(node: Node) -> Node:
         node = node.rerouted(
             {i: stand_ins[i] for i in (*node.inputs, *node.muted) if i in stand_ins}
         )
-        inputs = tuple(i for i in node.inputs if i not in gone)
-        if node.id not in gone:
-            muted = tuple(i for i in node.muted if i not in gone)
-            left[node.id] = node.copied(inputs=inputs, muted=muted)
-        elif inputs and node.id not in cut:
-            stand_ins[node.id] = max(inputs, key=lambda i: (i not in node.muted, graph.depths[i]))
-    return tuple(left[node.id] for node in graph.nodes if node.id in left)
+        inputs, muted = (
+            tuple(i for i in own if i not in gone) for own in (node.inputs, node.muted)
+        )
+        return node.copied(inputs=inputs, muted=muted)
+
+    for node in map(without_gone, (n for n in graph.ordered if n.id in gone and n.id not in cut)):
+        if node.sources:
+            ranks = {i: (i not in node.muted, graph.depths[i]) for i in node.sources}
+            stand_ins[node.id] = max(ranks, key=ranks.__getitem__)
+    return tuple(without_gone(node) for node in graph.nodes if node.id not in gone)
 
 
 def without_ports(graph: Topology, ports: Collection[int]) -> tuple[Node, ...]:
@@ -129,8 +132,8 @@ def without_ports(graph: Topology, ports: Collection[int]) -> tuple[Node, ...]:
     origins: dict[int, int] = {}
     needed: set[int] = set()
     for node in graph.ordered:
-        given = [origins[i] for i in node.inputs]
-        needed.update(i for i in node.inputs if i in ports and given.count(origins[i]) > 1)
+        given = [origins[i] for i in node.sources]
+        needed.update(i for i in node.sources if i in ports and given.count(origins[i]) > 1)
         origins[node.id] = given[0] if node.id in ports and given else node.id
     kept = healed(graph, set(ports) - needed)
     return tuple(n.copied(op=Linear(), number=None) if n.id in needed else n for n in kept)

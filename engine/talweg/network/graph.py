@@ -139,8 +139,8 @@ class Graph(Topology):
             return f"{end} takes its values from the data, not from a wire."
         if source in self[target].inputs:
             return f"{start} already feeds {end}."
-        if second in self.cards_before([first]):
-            return f"That would make a cycle: {end} already leads to {start}."
+        if second in self.cards_before([first]) and not self[target].op.is_delay:
+            return f"That would make a cycle: {end} already leads to {start}. A loop needs a State."
         return ""
 
     def connect(self, source: int, target: int) -> "Graph":

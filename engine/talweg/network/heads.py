@@ -1,25 +1,33 @@
-"""Output heads: one for classes, one for numbers, and one that reconstructs the input."""
+"""Output heads: for classes, for numbers, for the input rebuilt, and for a token at each step."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.network import losses
-from talweg.network.axes import PictureShape
+from talweg.network.axes import PictureShape, SequenceShape, Shape, at_one_step
 from talweg.network.graph import Graph
 from talweg.network.kinds import Kind, Output
 from talweg.network.kinds.inputs import Place
+from talweg.network.steps import Steps
 from talweg.values import THE_INPUT, Array
 
 _SAMPLED_VALUES = 1 << 21
 
-Gather = Callable[[Array], None]
-"""Arranges for each batch's answers to be copied into a buffer."""
+
+class Batch(NamedTuple):
+    """What a head can take a batch's targets from."""
+
+    gather: Callable[[Array], None]  # arranges for the batch's answers to be copied into a buffer
+    inputs: Array
+    steps: Steps | None
+    smoothing: float
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,14 @@ class DataShape:
     default_target: str  # for an Output that names none
     columns: tuple[Place, ...] = ()  # without them, the inputs are one array
     picture: PictureShape | None = None  # the shape of a row, if rows are pictures
+    # For each target that has a token at every step, how many different tokens there are.
+    tokens: Mapping[str, int] = field(default_factory=dict)
+    predicts_next: bool = False  # whether that token is the input's next one
+
+    @property
+    def sequence(self) -> Place | None:
+        """Where the rows' sequence lies, if they have one."""
+        return next((place for place in self.columns if place.sequence), None)
 
     @property
     def places(self) -> tuple[Place, ...]:
@@ -57,6 +73,10 @@ class Head:
     weight: float
 
     rebuilds: ClassVar[bool] = False  # whether its target is the input
+    is_compound: ClassVar[bool] = (
+        False  # whether a row's answer is more than a cell for each target
+    )
+    is_sequence: ClassVar[bool] = False  # whether it answers at each step
 
     @classmethod
     def width_for(cls, targets: tuple[str, ...], shape: DataShape) -> int:
@@ -76,12 +96,18 @@ class Head:
         """The targets y, (width, rows), that stand for those answers."""
         return answers
 
-    def record_targets(
-        self, tape: Tape, gather: Gather, inputs: Array, out: Array, smoothing: float
-    ) -> Array | None:
-        """Records how a batch's targets reach `out`, (width, ...). Gives its classes, if any."""
-        gather(out)
+    def record_targets(self, tape: Tape, batch: Batch, out: Array) -> Array | None:
+        """Records how a batch's targets reach `out`, (width, ...). Gives its labels, if any."""
+        batch.gather(out)
         return None
+
+    def label_weights(self, answers: Array, rows: Array, balanced: Array | None) -> Array | None:
+        """How much each label counts in the error of these rows, or None if all count once."""
+        return balanced
+
+    def compared(self, values: Array) -> Array:
+        """A model's flat outputs for some rows, as the loss takes them: (width, columns)."""
+        return values
 
     def miss_counter(self, h: Array, y: Array, answers: Array, rows: Array) -> Callable[[], Any]:
         """Returns a function that sums each member's misclassified rows or squared residuals."""
@@ -104,7 +130,7 @@ class RegressionHead(Head):
 class ReconstructionHead(Head):
     """An autoencoder's head, which reconstructs the input."""
 
-    rebuilds = True
+    rebuilds = is_compound = True
 
     @classmethod
     def width_for(cls, targets: tuple[str, ...], shape: DataShape) -> int:
@@ -121,10 +147,8 @@ class ReconstructionHead(Head):
     def wanted(self, answers: Array, inputs: Any) -> Array:
         return np.asarray(inputs[:, 1:].T)
 
-    def record_targets(
-        self, tape: Tape, gather: Gather, inputs: Array, out: Array, smoothing: float
-    ) -> None:
-        tape.copy(np.moveaxis(inputs[..., 1:], -1, 0), out=out)
+    def record_targets(self, tape: Tape, batch: Batch, out: Array) -> None:
+        tape.copy(np.moveaxis(batch.inputs[..., 1:], -1, 0), out=out)
 
     def misses_at_zero(self, answers: Array, rows: Array) -> float:
         return len(rows) * float(answers.var(1, np.float64).sum())
@@ -143,12 +167,10 @@ class ClassificationHead(Head):
     def wanted(self, answers: Array, inputs: Any) -> Array:
         return self.codebook()[:, answers]
 
-    def record_targets(
-        self, tape: Tape, gather: Gather, inputs: Array, out: Array, smoothing: float
-    ) -> Array:
-        gather(labels := np.empty(out.shape[1:], np.intp))
+    def record_targets(self, tape: Tape, batch: Batch, out: Array) -> Array:
+        batch.gather(labels := np.empty(out.shape[1:], np.intp))
         wanted = self.codebook()
-        wanted += smoothing * (wanted.mean(1, keepdims=True) - wanted)
+        wanted += batch.smoothing * (wanted.mean(1, keepdims=True) - wanted)
         tape.steps.append(partial(wanted.astype(tape.dtype).take, labels, -1, out, "clip"))
         return labels
 
@@ -188,6 +210,58 @@ class ClassificationHead(Head):
         return normalized
 
 
+class TokensHead(Head):
+    """A head that chooses a token at each step. Its error is the mean over tokens, not over rows.
+
+    The answers are (steps, rows). They count from 1, and 0 stands for padding.
+    """
+
+    is_compound = is_sequence = True
+
+    @classmethod
+    def width_for(cls, targets: tuple[str, ...], shape: DataShape) -> int:
+        return shape.tokens[targets[0]]
+
+    def answers(self, inputs: Any, columns: Mapping[str, Array]) -> Array:
+        return np.ascontiguousarray(columns[self.targets[0]].T)
+
+    def wanted(self, answers: Array, inputs: Any) -> Array:
+        return np.asarray(np.arange(1, 1 + self.width)[:, None] == answers.ravel(), float)
+
+    def compared(self, values: Array) -> Array:
+        return (
+            values.reshape(-1, self.width, values.shape[-1]).swapaxes(0, 1).reshape(self.width, -1)
+        )
+
+    def record_targets(self, tape: Tape, batch: Batch, out: Array) -> Array:
+        assert batch.steps
+        labels = np.empty(out.shape[1:], np.intp)
+        by_step = np.moveaxis(batch.steps.by_row(labels), -1, 0)
+        batch.gather(gathered := np.empty(by_step.shape, np.intp))
+        tape.copy(gathered, out=by_step)
+        tokens = np.arange(1, 1 + self.width).reshape(-1, *[1] * labels.ndim)
+        tape(np.equal, tokens, labels, out=out)
+        if batch.smoothing:
+            tape(np.multiply, out, 1 - batch.smoothing, out=out)
+            tape(np.add, out, batch.smoothing / self.width, out=out)
+        return labels
+
+    def label_weights(self, answers: Array, rows: Array, balanced: Array | None) -> Array:
+        rows_a_token = len(rows) / max(1, self.misses_at_zero(answers, rows))
+        return rows_a_token * (np.arange(1 + self.width) > 0)
+
+    def miss_counter(self, h: Array, y: Array, answers: Array, rows: Array) -> Callable[[], Any]:
+        def wrong_tokens() -> Any:
+            chosen = np.take_along_axis(np.broadcast_to(y, h.shape), h.argmax(-2)[..., None, :], -2)
+            return tokens - np.count_nonzero(chosen > 0, (-2, -1))
+
+        tokens = self.misses_at_zero(answers, rows)
+        return wrong_tokens
+
+    def misses_at_zero(self, answers: Array, rows: Array) -> float:
+        return int(np.count_nonzero(answers[:, rows]))
+
+
 def head_for(targets: tuple[str, ...], shape: DataShape) -> type[Head]:
     """The head that answers these targets. Raises GraphError if none can."""
     if targets == (THE_INPUT,):
@@ -195,18 +269,30 @@ def head_for(targets: tuple[str, ...], shape: DataShape) -> type[Head]:
     for name in targets:
         if name not in shape.classes:
             raise GraphError(f"The data has no target called “{name}”. Choose another.")
-        if shape.classes[name] and len(targets) > 1:
+        if (shape.classes[name] or name in shape.tokens) and len(targets) > 1:
             raise GraphError(f"“{name}” holds classes, so it needs an Output of its own.")
+    if targets[0] in shape.tokens:
+        return TokensHead
     return ClassificationHead if shape.classes[targets[0]] else RegressionHead
 
 
-def head_of(graph: Graph, node_id: int, width: int, shape: DataShape) -> Head:
+def head_of(graph: Graph, node_id: int, given: Shape, shape: DataShape) -> Head:
     """Resolves a wired Output. Raises GraphError if its width or loss does not suit."""
     output, source = graph.outputs[node_id], graph[graph[node_id].inputs[0]]
     targets = shape.targets_of(output)
     head, classes = head_for(targets, shape), shape.classes.get(targets[0], 0)
     names = ", ".join(f"“{name}”" for name in targets)
-    wanted = head.width_for(targets, shape)
+    wanted, width = head.width_for(targets, shape), math.prod(at_one_step(given))
+    if isinstance(given, SequenceShape) != head.is_sequence:
+        raise GraphError(
+            f"{names} has a token at each step, so it needs a sequence. Take out any Last step, "
+            "Step mean or Flatten."
+            if head.is_sequence
+            else f"It receives {given.description}, but {names} has one value for each row. Put "
+            "Last step or Step mean before the last Dense."
+        )
+    if head.rebuilds and shape.sequence:
+        raise GraphError("An autoencoder cannot rebuild sequences. Choose a target.")
     if head.rebuilds and (many := [p.column for p in shape.places if p.is_indexed]):
         raise GraphError(f"“{many[0]}” has too many categories to be rebuilt. Leave it out.")
     if width != wanted and (classes, width) != (2, 1):
@@ -216,7 +302,9 @@ def head_of(graph: Graph, node_id: int, width: int, shape: DataShape) -> Head:
             f"It receives {values}, but to predict {names}, {need}. "
             "End the network with a Dense layer that follows the data."
         )
-    loss = _loss(output, source.op, bool(classes), names)
+    loss = _loss(output, source.op, bool(classes) or head.is_sequence, names)
+    if head.is_sequence and not isinstance(loss, losses.SoftmaxCrossEntropy):
+        raise GraphError("To choose tokens, put Softmax before the Output, and use cross-entropy.")
     return head(
         node=node_id,
         source=source.id,

@@ -40,7 +40,9 @@ def _suited_rule(plan: Plan, node_id: int) -> str:
     It is "lecun" if there is none before the next layer of neurons.
     """
     graph = plan.graph
-    while following := [i for i in graph.consumers[node_id] if i in graph.live]:
+    while following := [
+        i for i in graph.consumers[node_id] if i in graph.live and graph[i].sources
+    ]:
         if (node_id := following[0]) in plan.neurons:
             break
         if rule := graph[node_id].op.suited_initial:

@@ -51,6 +51,11 @@ class Node(Value):
             raise ValueError(f"there is no kind of node called {op.get('kind')!r}")
         return kind.model_validate(op)
 
+    @property
+    def sources(self) -> tuple[int, ...]:
+        """The inputs that must be computed before it. That leaves out a wire that feeds back."""
+        return () if self.op.is_delay else self.inputs
+
     def copied(self, **changes: Any) -> Self:
         """A copy with some fields changed, without the cost of validating them."""
         return self.model_copy(update=changes)

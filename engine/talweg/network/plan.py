@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from graphlib import TopologicalSorter
 from itertools import accumulate, islice, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from talweg.errors import GraphError
-from talweg.network.axes import PictureShape
+from talweg.network.axes import PictureShape, SequenceShape
 from talweg.network.checks import check
 from talweg.network.graph import Graph
 from talweg.network.heads import DataShape
@@ -79,21 +80,26 @@ class Plan:
             raise GraphError(reason)
         self.drawn = graph  # with its groups
         self.graph = graph = report.graph
-        self.owners = graph.owners
+        self.owners = {i: owner for i, owner in graph.owners.items() if report.parameters[i]}
         self.shape = shape
         # Sorted afresh, so that loose nodes cannot change the order and with it the numbers.
-        self.nodes = tuple(
-            node.copied(op=report.readers.get(node.id, node.op))
-            for node in graph.without(graph.by_id.keys() - graph.live).ordered
+        self.stages = tuple(
+            tuple(graph[i].copied(op=report.ops[i]) for i in stage)
+            for stage in _stages(graph.without(graph.by_id.keys() - graph.live))
         )
+        self.nodes = tuple(node for stage in self.stages for node in stage)
+        self.loops = tuple(stage for stage in self.stages if stage[0].op.is_delay)
         self.readers = {i: op for i, op in report.readers.items() if i in graph.live}
         self.shapes, self.widths = report.shapes, report.widths
         self.units = {i: shape.units for i, shape in self.shapes.items()}  # a map counts as one
         self.maps = {i: x for i, x in self.shapes.items() if isinstance(x, PictureShape)}
+        self.sequences = {i: x for i, x in self.shapes.items() if isinstance(x, SequenceShape)}
+        self.steps = max((x.steps for i, x in self.sequences.items() if i in graph.live), default=0)
         self.heads = tuple(report.heads[node_id] for node_id in graph.outputs)
         self.targets = tuple(name for head in self.heads for name in head.targets)
         self.columns = tuple(name for head in self.heads for name in head.columns)
         self.rebuilds = any(head.rebuilds for head in self.heads)  # as an autoencoder does
+        self.is_compound = any(head.is_compound for head in self.heads)
         ops = {node.id: node.op for node in self.nodes if isinstance(node.op, Weighted)}
         ops = {i: op for i, op in ops.items() if report.parameters[i]}
         order = sorted((i for i in ops if i not in self.owners), key=lambda i: ops[i].frozen)
@@ -112,14 +118,21 @@ class Plan:
         self.activations = {n.id: n.op for n in self.nodes if isinstance(n.op, Activation)}
         self.inputs = {i: op for i, op in self.readers.items() if isinstance(op, Input)}
         # The number of values for one row.
-        self.values = sum(self.widths[node.id] for node in self.nodes)
-        self.is_spatial = any(isinstance(node.op, OnPictures) for node in self.nodes)
-        # About how many multiplications a row takes. A filter's weights act at every pixel.
+        self.values = sum(
+            self.widths[n.id] + n.op.extra_values(self.shapes[n.id]) for n in self.nodes
+        )
+        self.is_spatial = not self.steps and any(isinstance(n.op, OnPictures) for n in self.nodes)
+        self.has_large_rows = self.is_spatial or self.steps > 0
+        # How many times a forward pass runs a node.
+        self.calls = len(self.nodes) + self.steps * sum(map(len, self.loops))
+        # About how many multiplications a row takes. Weights act at every pixel, or every step.
         self.work = self.size + sum(map(report.weight_count, self.owners))
         self.work += sum(
-            report.weight_count(i) * (self.widths[i] // self.units[i] - 1) for i in self.neurons
+            report.weight_count(i) * (self.widths[i] // self.units[i] - 1)
+            for i in self.layers
+            if i in self.neurons or i in self.sequences
         )
-        self.work += _WORK_A_VALUE * self.values if self.is_spatial else 0
+        self.work += _WORK_A_VALUE * self.values if self.has_large_rows else 0
 
     @cached_property
     def layout(self) -> frozenset[object]:
@@ -179,3 +192,19 @@ class Plan:
             for each in layer.parameters:
                 views[each.name][...] = each.decays or (biases and node_id in self.neurons)
         return decays[: self.trainable]
+
+
+def _stages(graph: Graph) -> list[tuple[int, ...]]:
+    """The nodes in the order in which they run: each alone, or a whole loop with a State first."""
+    order = [node.id for node in graph.ordered]
+    if not graph.loops:
+        return [(node_id,) for node_id in order]
+    stages: dict[int, tuple[int, ...]] = {i: (i,) for i in order}
+    for loop in graph.loops:
+        members = sorted((i for i in order if i in loop), key=lambda i: not graph[i].op.is_delay)
+        stages |= dict.fromkeys(loop, tuple(members))
+    needs = {
+        stage: [stages[s] for i in stage for s in graph[i].inputs if s not in stage]
+        for stage in dict.fromkeys(stages.values())
+    }
+    return list(TopologicalSorter(needs).static_order())

@@ -1,15 +1,16 @@
 """Works out each node's shape and parameters, and says where they do not fit."""
 
 import math
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
 from talweg.errors import GraphError
-from talweg.network.axes import ListShape, Shape, spelled
+from talweg.network.axes import ListShape, SequenceShape, Shape, at_one_step, spelled
 from talweg.network.graph import Graph
 from talweg.network.heads import DataShape, Head, head_for, head_of
-from talweg.network.kinds import Neurons, Output, Reader, Weighted
+from talweg.network.kinds import Kind, Neurons, Output, Reader, Weighted
 from talweg.network.kinds.base import Parameter
 from talweg.network.node import Node
 
@@ -40,6 +41,7 @@ class Report:
     followers: dict[int, int] = field(default_factory=dict)
     heads: dict[int, Head] = field(default_factory=dict)
     readers: dict[int, Reader] = field(default_factory=dict)  # each knowing its columns' places
+    ops: dict[int, Kind] = field(default_factory=dict)  # with what the data decides filled in
     problems: list[Problem] = field(default_factory=list)
 
     @property
@@ -84,14 +86,58 @@ def infer_shapes(graph: Graph, shape: DataShape | None) -> Report:
 
     Without the data's shape, it reports what does not depend on that.
     """
-    report = Report(graph, followers=_followers(graph, shape))
-    for node in graph.ordered:
-        try:
-            _measure(graph, node, shape, report)
-        except GraphError as error:
-            severity: Severity = "error" if node.id in graph.live else "warning"
-            report.problems.append(Problem(node.id, severity, str(error)))
+    states: dict[int, Shape] = {}
+    while True:  # a State comes before what feeds it, so its shape is known only from a first pass
+        report = Report(graph, followers=_followers(graph, shape))
+        for node in graph.ordered:
+            with _reporting(report, node):
+                _measure(graph, node, shape, report, states.get(node.id))
+        delays = [node for node in graph.nodes if node.op.is_delay]
+        found = {n.id: _state_shape(n, shape, report) for n in delays if n.id not in states}
+        if not any(found.values()):
+            break
+        states |= {i: own for i, own in found.items() if own}
+    for node in delays:
+        with _reporting(report, node):
+            _check_state(node, shape, report)
     return report
+
+
+@contextmanager
+def _reporting(report: Report, node: Node) -> Iterator[None]:
+    try:
+        yield
+    except GraphError as error:
+        severity: Severity = "error" if node.id in report.graph.live else "warning"
+        report.problems.append(Problem(node.id, severity, str(error)))
+
+
+def _state_shape(state: Node, data: DataShape | None, report: Report) -> Shape | None:
+    """A State's shape, from the nearest node behind it whose width is known."""
+    sequence = data and data.sequence and data.sequence.sequence
+    behind = list(state.inputs)
+    for node in map(report.graph.__getitem__, behind if sequence else ()):
+        if sequence and node.id in report.shapes:
+            return sequence._replace(units=report.shapes[node.id].units)
+        behind += (i for i in node.sources if node.op.keeps_width and i not in behind)
+    return None
+
+
+def _check_state(state: Node, data: DataShape | None, report: Report) -> None:
+    if not (data and state.inputs):
+        return
+    if not data.sequence:
+        raise GraphError("A State remembers the step before, so it needs data that has sequences.")
+    source, own = report.graph[state.inputs[0]], report.shapes.get(state.id)
+    if source.op.is_delay:
+        raise GraphError("A State cannot feed a State. Put a Linear node between the two.")
+    if own is None and not report.errors:
+        raise GraphError("Nothing in its loop decides its width. Put a Dense layer before it.")
+    if own and (given := report.shapes.get(source.id, own)) != own:
+        raise GraphError(
+            f"It holds a sequence of {spelled(own)}, but {report.graph.labels[source.id]} gives "
+            f"{spelled(given)}. Give the loop's layers the same width, and feed it a sequence."
+        )
 
 
 def _followers(graph: Graph, shape: DataShape | None) -> dict[int, int]:
@@ -158,6 +204,23 @@ def _joined_skip(graph: Graph, node_id: int) -> int:
     return -1
 
 
+def _steps_taken_singly(op: Kind, inputs: list[Shape]) -> int:
+    """The number of steps, if a node is to act on each step of its inputs alone. Otherwise 0."""
+    sequences = [each for each in inputs if isinstance(each, SequenceShape)]
+    if not sequences or op.on_sequences == "whole":
+        return 0
+    if op.on_sequences == "never":
+        raise GraphError(
+            f"{op.title} cannot take a sequence. Put Last step, Step mean or Flatten before it."
+        )
+    if len(sequences) < len(inputs):
+        raise GraphError(
+            "Some of its inputs are sequences, and some are not. Put Last step or Step mean after "
+            "the sequences."
+        )
+    return sequences[0].steps
+
+
 def _check_sharing(graph: Graph, node_id: int, owner: int, report: Report) -> None:
     own, other = (
         (type(op), getattr(op, "frozen", False)) for op in (graph[node_id].op, graph[owner].op)
@@ -175,20 +238,25 @@ def _check_sharing(graph: Graph, node_id: int, owner: int, report: Report) -> No
         )
 
 
-def _measure(graph: Graph, node: Node, data: DataShape | None, report: Report) -> None:
+def _measure(
+    graph: Graph, node: Node, data: DataShape | None, report: Report, state: Shape | None
+) -> None:
     def record(shape: Shape) -> None:
         report.shapes[node.id], report.widths[node.id] = shape, math.prod(shape)
 
-    op, known = node.op, [report.shapes[i] for i in node.inputs if i in report.shapes]
+    known = [report.shapes[i] for i in node.sources if i in report.shapes]
+    op = report.ops[node.id] = node.op.for_task(predicts_next=bool(data and data.predicts_next))
     if isinstance(op, Reader) and data:
-        op = report.readers[node.id] = _bound(graph, op, data)
+        op = report.ops[node.id] = report.readers[node.id] = _bound(graph, op, data)
         if not op.places:
             raise GraphError("The data has no columns of its sort. Choose others, or delete it.")
         known = [ListShape(data.inputs)]
     if isinstance(op, Neurons):
         if (skip := report.shapes.get(_joined_skip(graph, node.id))) is not None:
             makes_maps = op.shape_alone() is None
-            report.followers.setdefault(node.id, skip.units if makes_maps else math.prod(skip))
+            report.followers.setdefault(
+                node.id, skip.units if makes_maps else math.prod(at_one_step(skip))
+            )
         if op.follow_data and node.id in report.followers:
             op = op.model_copy(update={"units": report.followers[node.id]})
         if not op.units:
@@ -202,9 +270,13 @@ def _measure(graph: Graph, node: Node, data: DataShape | None, report: Report) -
             if node.inputs
             else op.unfed
         )
+    if state:
+        record(state)
     if not known or len(known) < len(node.inputs):
         return  # the cause is reported further up
-    record(op.shape(known))
+    steps = _steps_taken_singly(op, known)
+    known = [at_one_step(each) for each in known] if steps else known
+    record(SequenceShape(steps, op.shape(known).units) if steps else op.shape(known))
     if isinstance(op, Weighted):
         report.parameters[node.id] = op.parameters(known[0])
     if (owner := graph.owners.get(node.id, -1)) in report.parameters:
@@ -217,4 +289,4 @@ def _measure(graph: Graph, node: Node, data: DataShape | None, report: Report) -
                 f"of {units}. Type them again, or choose other initial weights."
             )
     if isinstance(op, Output) and data:
-        report.heads[node.id] = head_of(graph, node.id, report.widths[node.id], data)
+        report.heads[node.id] = head_of(graph, node.id, known[0], data)

@@ -6,7 +6,7 @@ shows one level at a time, on which a group is a single card.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Self
@@ -24,7 +24,7 @@ TOO_MANY = f"A network can have at most {MAX_NODES:,} nodes, counting each repea
 
 
 class Topology(Value):
-    """Nodes that form no cycle and have no wire that they cannot take. They may be unfinished."""
+    """Nodes with no wire that they cannot take, and no cycle but through a State."""
 
     nodes: tuple[Node, ...] = Field(default=(), max_length=MAX_NODES)
 
@@ -87,7 +87,7 @@ class Topology(Value):
     @cached_property
     def ordered(self) -> tuple[Node, ...]:
         """The nodes in topological order: each comes after all that feed it."""
-        sorter = TopologicalSorter({node.id: node.inputs for node in self.nodes})
+        sorter = TopologicalSorter({node.id: node.sources for node in self.nodes})
         return tuple(self[node_id] for node_id in sorter.static_order())
 
     @cached_property
@@ -95,7 +95,7 @@ class Topology(Value):
         """The number of nodes on the longest path that leads to each node, not counting ports."""
         found: dict[int, int] = {}
         for node in self.ordered:
-            before = max((found[i] for i in node.inputs), default=0)
+            before = max((found[i] for i in node.sources), default=0)
             found[node.id] = before + (node.id not in self.ports)
         return found
 
@@ -124,11 +124,16 @@ class Topology(Value):
 
     def upstream(self, ids: Iterable[int]) -> frozenset[int]:
         """The ids of these nodes and of every node that leads to them."""
-        found = set(ids)
-        for node in reversed(self.ordered):
-            if node.id in found:
-                found.update(node.inputs)
-        return frozenset(found)
+        return _reached(ids, lambda i: self[i].inputs)
+
+    @cached_property
+    def loops(self) -> tuple[frozenset[int], ...]:
+        """The sets of nodes that feed each other through a State, and so must run step by step."""
+        found: list[frozenset[int]] = []
+        for state in (node.id for node in self.nodes if node.op.is_delay):
+            if not any(state in loop for loop in found):
+                found.append(self.upstream([state]) & _reached([state], self.consumers.__getitem__))
+        return tuple(found)
 
     def main_input(self, node_id: int) -> int | None:
         """The input at the end of the longest path to a node, preferring any that is not muted."""
@@ -143,10 +148,10 @@ class Topology(Value):
         found = set()
         for node in self.ordered:
             above = 0
-            for source in node.inputs:
+            for source in node.sources:
                 above |= ancestors[source]
-            found |= {Wire(i, node.id) for i in node.inputs if above & bits[i]}
-            ancestors[node.id] = above | sum(bits[i] for i in node.inputs)
+            found |= {Wire(i, node.id) for i in node.sources if above & bits[i]}
+            ancestors[node.id] = above | sum(bits[i] for i in node.sources)
         return frozenset(found)
 
     # Groups
@@ -226,9 +231,9 @@ class Topology(Value):
 
     @cached_property
     def card_sources(self) -> dict[int, list[int]]:
-        """For each card on every level, the cards that feed it."""
+        """For each card on every level, the cards that feed it within a step."""
         return {
-            node.id: [self.source_card(wire.source) for wire in self.wires_into(node.id)]
+            node.id: [self.source_card(i) for to in self.inlets(node.id) for i in self[to].sources]
             for node in self.nodes
         }
 
@@ -244,3 +249,12 @@ class Topology(Value):
             if card in found:
                 found.update(self.card_sources[card])
         return found
+
+
+def _reached(starts: Iterable[int], following: Callable[[int], Iterable[int]]) -> frozenset[int]:
+    found = set(waiting := list(starts))
+    while waiting:
+        new = [i for i in following(waiting.pop()) if i not in found]
+        found.update(new)
+        waiting += new
+    return frozenset(found)

@@ -22,6 +22,7 @@ from talweg.values import Array
 
 _LEAST_TRAINED, _LEAST_MEASURED = 128, 1024  # rows in each of more than two parts
 _LEAST_PICTURES = 32
+_WORK_A_CALL = 1_000_000  # multiplications, for each node's turn in one part of a batch
 _FAR_AHEAD = 0x9E3779B97F4A7C15F39CC0605CEDC835  # the stride of PCG64's own `jumped`
 
 Figure = Any  # a number, or for a stack (members,)
@@ -50,7 +51,8 @@ class _Tally:
         self._axes = None if weights.ndim == 1 else (-2, -1)
         self._heads, self._progress = plan.heads, progress
         self._chunks: list[tuple[_Measuring, Array, Callable[[], Figure]]] = []
-        size = max(16, chunk_rows(plan) * plan.size // weights.size * (1 + weights.ndim) // 2)
+        most = chunk_rows(plan)
+        size = max(min(16, most), most * plan.size // weights.size * (1 + weights.ndim) // 2)
         # A few leftover rows do not get a chunk of their own.
         size += size // 4 * (len(rows) <= size + size // 4)
         by_size: dict[int, _Measuring] = {}
@@ -94,9 +96,10 @@ class Evaluator:
         on_cores: bool = True,
     ) -> None:
         self._count = len(examples)
+        least = max(_LEAST_MEASURED, self._count // 8) if plan.steps else _LEAST_MEASURED
         self._parts = [
             _Tally(plan, weights, examples, examples.rows[part], progress, mode)
-            for part in cut(self._count, on_cores * self._count * plan.work, _LEAST_MEASURED)
+            for part in cut(self._count, on_cores * self._count * plan.work, least)
         ]
         head, answers = plan.heads[0], examples.answers[0]
         self._out_of = head.misses_at_zero(answers, examples.rows) if len(examples) else 0
@@ -138,14 +141,15 @@ def error_of_outputs(
     """
     total, tape = 0.0, Tape(np.float64)
     for index, (head, h) in enumerate(zip(plan.heads, outputs, strict=True)):
-        y, weights = examples.answers[index], examples.class_weights[index]
-        wanted = head.wanted(y, examples.inputs)
-        errors = head.loss.errors(
-            tape, h, signals[index] if signals else head.loss.signals(h), wanted
-        )
+        y, h = examples.answers[index], head.compared(h)
+        weights = head.label_weights(y, examples.rows, examples.class_weights[index])
+        s = head.compared(signals[index]) if signals else head.loss.signals(h)
+        errors = head.loss.errors(tape, h, s, head.wanted(y, examples.inputs))
         with np.errstate(all="ignore"):
             tape.play()
-        total += head.weight * float(np.mean(errors if weights is None else errors * weights[y]))
+        if weights is not None:  # padding has no weight, and may have no error either
+            errors = errors[:, (own := weights[y.ravel()]) > 0] * own[own > 0]
+        total += head.weight * float(errors.sum() / len(examples))
     return total
 
 
@@ -201,7 +205,7 @@ class Differentiator:
         self._new_share = partial(_Share, plan, weights, examples, mode)
         self.shares = [self._new_share(randoms)]
         self.gradient = self.shares[0].gradient
-        self._progress, self._chunk = progress, batch_rows(plan)
+        self._plan, self._progress, self._chunk = plan, progress, batch_rows(plan)
         self._work_a_row = 2 * plan.work if weights.ndim == 1 else 0  # a stack is small
         self._least = _LEAST_PICTURES if plan.is_spatial else _LEAST_TRAINED
         self._draws = mode == "training" and any(node.op.unsteadiness for node in plan.nodes)
@@ -229,8 +233,23 @@ class Differentiator:
         self.gradient[:] = total
         return 1
 
+    def _parts(self, rows: int) -> tuple[slice, ...]:
+        """How a batch is shared among the cores."""
+        plan, work = self._plan, rows * self._work_a_row
+        if not plan.steps:
+            return cut(rows, work, self._least)
+        # Cores that make many short calls only wait for each other to let go of the interpreter.
+        count = 1
+        while (
+            rows >= 4 * count * (1 + 7 * bool(plan.loops))
+            and work >= 2 * count * plan.calls * _WORK_A_CALL
+            and count < 8
+        ):
+            count *= 2
+        return tuple(slice(rows * n // count, rows * (n + 1) // count) for n in range(count))
+
     def _differentiate(self, rows: Array, divisor: int) -> int:
-        parts = cut(len(rows), len(rows) * self._work_a_row, self._least)
+        parts = self._parts(len(rows))
         if len(parts) == 1:
             self.shares[0].differentiate(rows, divisor)
             return 1

@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import numpy as np
@@ -10,12 +11,16 @@ import numpy as np
 from talweg.compute.parallel import OneBlasThread, run_all, usable_cores
 from talweg.compute.tape import Tape, aligned, interleaved
 from talweg.data.encoding.byte_rows import Inputs
-from talweg.network import Plan
+from talweg.network import Node, Plan
 from talweg.network.axes import ListShape
+from talweg.network.heads import Batch
 from talweg.network.kinds import Gradients, Ports
 from talweg.network.kinds.base import Mode
+from talweg.network.steps import Steps
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
+from talweg.runtime.loop import Loop
+from talweg.runtime.through_time import ThroughTime
 from talweg.values import Array
 
 _CHUNK_VALUES = 1 << 21
@@ -27,17 +32,22 @@ _WORTH_TURNS, _ROWS_A_TURN = 4_000_000, 248
 
 def chunk_rows(plan: Plan) -> int:
     """The most rows to run at once: this bounds memory, and the wait for a progress call."""
+    if plan.steps:
+        return max(2, min(512, 2 * _CHUNK_VALUES // plan.values))
     rows = max(16, min(2048, _CHUNK_VALUES // plan.values, _CHUNK_PRODUCTS // plan.work))
     return rows - rows % 16 if plan.is_spatial else rows
 
 
 def batch_rows(plan: Plan) -> int:
-    """The most rows to run at once in a training step. A usual batch of pictures stays whole."""
-    return max(chunk_rows(plan), min(128, _BATCH_VALUES // plan.values) * plan.is_spatial)
+    """The most rows to run at once in a training step. A usual batch of large rows stays whole."""
+    most = min(256, 2 * _BATCH_VALUES // plan.values) if plan.steps else 0
+    return max(chunk_rows(plan), most, min(128, _BATCH_VALUES // plan.values) * plan.is_spatial)
 
 
 def rows_for(plan: Plan) -> int:
     """How many rows to sample for a plot of the error: fewer where each row is costly."""
+    if plan.steps:
+        return max(8, min(200, chunk_rows(plan) // 2))
     return min(1000, 2 * chunk_rows(plan)) if plan.is_spatial else 1000
 
 
@@ -46,6 +56,7 @@ class Program:
 
     Weights of shape (..., size) run a stack of networks at once. In training, each has rows and
     one of the `randoms` to itself. The caller fills the values of any `given` nodes.
+    Nodes within a loop have values, ports and gradients only if it `opens_loops`.
     A program belongs to one thread.
     """
 
@@ -57,6 +68,8 @@ class Program:
         mode: Mode = "predicting",
         randoms: Sequence[np.random.Generator] = (),
         given: Collection[int] = (),
+        *,
+        opens_loops: bool = False,
     ) -> None:
         self.plan = plan
         self.dtype = weights.dtype
@@ -73,30 +86,70 @@ class Program:
             isinstance(plan.shapes[i], ListShape) for i in plan.graph.live - plan.readers.keys()
         )
         new = interleaved if weights.ndim > 1 and is_flat and not given else aligned
-        for node in plan.nodes:
-            if not node.op.has_output:
-                continue
-            shape = (*weights.shape[:-1], 1 + plan.widths[node.id], rows)
+        self.steps = self._steps_of_batch()
+        self._opens_loops, self._loops = opens_loops, dict[int, Loop]()
+        hidden = set() if opens_loops else _only_in_loops(plan)
+        shown = [node for node in plan.nodes if node.op.has_output and node.id not in hidden]
+        for node in shown:
+            is_sequence = node.id in plan.sequences
+            sides = (
+                (plan.units[node.id], rows * plan.steps)
+                if is_sequence
+                else (plan.widths[node.id], rows)
+            )
+            shape = (*weights.shape[:-1], 1 + sides[0], sides[1])
             is_whole = node.id in plan.readers and plan.readers[node.id].is_whole
             biased[node.id] = self.inputs.mT if is_whole else new(shape, self.dtype, 1)
             self.values[node.id] = biased[node.id][..., 1:, :]
-            layer, fed = plan.layers.get(node.id), [biased[i] for i in node.inputs]
-            self.ports[node.id] = Ports(
-                inputs=[each[..., 1:, :] for each in fed or [self.inputs.mT]],
-                biased_inputs=fed or [self.inputs.mT],
+
+        def ports_of(node: Node) -> Ports:
+            layer = plan.layers.get(node.id)
+            fed = [biased[i] for i in node.inputs if i in biased] or [self.inputs.mT]
+            has_steps = any(i in plan.sequences for i in (node.id, *node.inputs))
+            return Ports(
+                inputs=[each[..., 1:, :] for each in fed],
+                biased_inputs=fed,
                 shapes=[plan.shapes[i] for i in node.inputs],
-                output=self.values[node.id],
+                output=self.values.get(node.id, weights[:0]),
                 shape=plan.shapes[node.id],
                 weights=layer.of(weights) if layer else weights[:0],
                 parameters=layer.named(weights) if layer else {},
                 mode=mode,
                 randoms=randoms,
+                steps=self.steps if has_steps else None,
             )
-            if node.id not in given:
-                node.op.forward(self.forward, self.ports[node.id])
-        self._gathered = [np.zeros((head.width, *own), self.dtype) for head in plan.heads]
+
+        for stage in plan.stages:
+            if stage[0].op.is_delay and stage[0].id not in given:
+                loop = self._loops[stage[0].id] = Loop(plan, stage, weights, ports_of(stage[0]))
+                loop.forward(self.forward, self.values)
+            # Once the States are known, a loop's other nodes can run again on all steps at once.
+            for node in stage if opens_loops or not stage[0].op.is_delay else ():
+                if node.op.has_output:
+                    self.ports[node.id] = ports_of(node)
+                    if node.id not in given:
+                        node.op.forward(self.forward, self.ports[node.id])
+        self._gathered = [
+            np.zeros((head.width, *own[:-1], self.values[head.source].shape[-1]), self.dtype)
+            for head in plan.heads
+        ]
         self.targets = [np.moveaxis(each, 0, -2) for each in self._gathered]
         self.row_weights: dict[int, Array] = {}  # by head, where classes are weighted
+
+    def _steps_of_batch(self) -> Steps | None:
+        if not (self.plan.steps and (place := self.plan.shape.sequence)):
+            return None
+        lengths = self.inputs[..., place.span.stop]
+        return Steps(self.forward, lengths, self.plan.steps, steps_first=bool(self.plan.loops))
+
+    def flat(self, node_id: int) -> Array:
+        """A node's values as (..., width, rows). A sequence's are a copy, with 0 for padding."""
+        values = self.values[node_id]
+        if not (self.steps and node_id in self.plan.sequences):
+            return values
+        return self.steps.as_list(values * self.steps.mask).reshape(
+            *values.shape[:-2], -1, self.steps.rows
+        )
 
     def loader(self, examples: Examples) -> Callable[[Array], None]:
         """A function that fills the inputs and targets from some row indexes.
@@ -117,9 +170,11 @@ class Program:
         else:
             gather(examples.inputs, 0, self.inputs)
         for index, head in enumerate(self.plan.heads):
-            own, out = partial(gather, examples.answers[index], -1), self._gathered[index]
-            labels = head.record_targets(finish, own, self.inputs, out, examples.smoothing)
-            if labels is not None and (weights := examples.class_weights[index]) is not None:
+            answers, balanced = examples.answers[index], examples.class_weights[index]
+            batch = Batch(partial(gather, answers, -1), self.inputs, self.steps, examples.smoothing)
+            labels = head.record_targets(finish, batch, self._gathered[index])
+            weights = head.label_weights(answers, examples.rows, balanced)
+            if labels is not None and weights is not None:
                 found = np.empty(labels.shape, self.dtype)
                 finish.steps.append(partial(weights.astype(self.dtype).take, labels, 0, found))
                 self.row_weights[index] = found[..., None, :]
@@ -172,38 +227,83 @@ class Program:
         plan = self.plan
         trained = {i for i, layer in plan.layers.items() if everywhere or not layer.op.frozen}
         wanted: set[int] = set()
-        for node in plan.nodes:
-            if everywhere or node.id in trained or wanted.intersection(node.inputs):
-                wanted.add(node.id)
+        for stage in plan.stages:
+            if everywhere or any(n.id in trained or wanted.intersection(n.inputs) for n in stage):
+                wanted.update(node.id for node in stage)
         shares: defaultdict[int, list[Array]] = defaultdict(list)
         for node_id, seed in seeds:
             shares[node_id].append(seed)
-        found = {}
-        written: set[int] = set()  # the owners whose gradient has been begun
-        spare = np.zeros(gradient.shape if plan.owners else 0, gradient.dtype)
-        for node in reversed(plan.nodes):
-            if node.id not in wanted or not shares[node.id]:
+        found, places = {}, _WeightGradients(plan, tape, gradient)
+        for stage in reversed(plan.stages):
+            arriving = {node.id: shares[node.id] for node in stage if shares[node.id]}
+            if stage[0].id not in wanted or not arriving:
                 continue
-            total, *others = shares[node.id]
-            if others:  # a fork: the gradient is the sum over all that the value feeds
-                first, total = total, tape.buffer(total)
-                for position, other in enumerate(others):
-                    tape(np.add, total if position else first, other, out=total)
-            to_inputs = [tape.buffer(self.values[i]) if i in wanted else None for i in node.inputs]
-            found[node.id] = own = Gradients(total, to_inputs, None, {}, share)
-            owner = plan.owners.get(node.id, node.id)
-            if node.id in trained:  # a further use of shared weights is worked out apart, and added
-                layer, place = plan.layers[node.id], spare if owner in written else gradient
-                own.weights, own.parameters = layer.of(place), layer.named(place)
-                own.parameters |= layer.statistics_of(gradient)
-            node.op.backward(tape, self.ports[node.id], own)
-            if own.weights is not None and owner in written:
-                tape(np.add, whole := layer.of(gradient), own.weights, out=whole)
-            written.add(owner)
-            for source, part in zip(node.inputs, to_inputs, strict=True):
-                if part is not None:
+            if loop := self._loops.get(stage[0].id):
+                whole = ((), ()) if self._opens_loops else (wanted, trained)
+                back = ThroughTime(loop, tape, arriving, *whole)
+                for source, part in back.inputs.items():
                     shares[source].append(part)
+                for node_id, matrix in back.weights.items():
+                    with places.of(node_id) as (own_matrix, _):
+                        tape.copy(matrix, out=own_matrix)
+                if not self._opens_loops:
+                    continue
+                handed = {state.id: back.handed_back(state.id) for state in loop.states}
+                for state in loop.states:
+                    shares[state.inputs[0]].append(handed[state.id])
+            for node in reversed(stage):
+                total = _sum_of(tape, shares[node.id] or [tape.buffer(self.values[node.id])])
+                if node.op.is_delay:
+                    found[node.id] = Gradients(total, [handed[node.id]], None, {}, share)
+                    continue
+                inputs = [tape.buffer(self.values[i]) if i in wanted else None for i in node.inputs]
+                own = found[node.id] = Gradients(total, inputs, None, {}, share)
+                with ExitStack() as after:
+                    if node.id in trained:
+                        own.weights, own.parameters = after.enter_context(places.of(node.id))
+                    node.op.backward(tape, self.ports[node.id], own)
+                for source, delta in zip(node.inputs, inputs, strict=True):
+                    if delta is not None:
+                        shares[source].append(delta)
         return found
+
+
+def _only_in_loops(plan: Plan) -> set[int]:
+    """The nodes of loops whose values nothing outside their loop needs."""
+    hidden = set()
+    for loop in plan.loops:
+        inside = {node.id for node in loop}
+        outside = plan.graph.live - inside
+        hidden |= {i for i in inside if outside.isdisjoint(plan.graph.consumers[i])}
+    return hidden - {head.signal for head in plan.heads}
+
+
+def _sum_of(tape: Tape, shares: list[Array]) -> Array:
+    """A value's gradient, which at a fork is the sum over all that the value feeds."""
+    first, *others = shares
+    total = tape.buffer(first) if others else first
+    for position, other in enumerate(others):
+        tape(np.add, total if position else first, other, out=total)
+    return total
+
+
+class _WeightGradients:
+    """Says where each layer writes its weights' gradient. Those of shared weights are added up."""
+
+    def __init__(self, plan: Plan, tape: Tape, gradient: Array) -> None:
+        self._plan, self._tape, self._gradient = plan, tape, gradient
+        self._spare = np.zeros(gradient.shape if plan.owners else 0, gradient.dtype)
+        self._begun: set[int] = set()  # by owner
+
+    @contextmanager
+    def of(self, node_id: int) -> Iterator[tuple[Array, dict[str, Array]]]:
+        """The gradient's buffer as a matrix and by parameter, for what is recorded meanwhile."""
+        layer, owner = self._plan.layers[node_id], self._plan.owners.get(node_id, node_id)
+        place = self._spare if owner in self._begun else self._gradient
+        yield layer.of(place), layer.named(place) | layer.statistics_of(self._gradient)
+        if owner in self._begun:
+            self._tape(np.add, whole := layer.of(self._gradient), layer.of(place), out=whole)
+        self._begun.add(owner)
 
 
 def outputs(
@@ -227,14 +327,14 @@ def outputs(
     # Large members stay in the cache only if they take turns. Small ones gain from one call.
     turns = members if plan.work * len(inputs) > _WORTH_TURNS and plan.work > 10_000 else 1
     if members > 1:
-        most = min(most, _ROWS_A_TURN) if turns > 1 else max(16, most // (3 * members))
+        most = min(most, _ROWS_A_TURN) if turns > 1 else max(min(16, most), most // (3 * members))
     size = max(1, min(len(inputs), most))
     if size < len(inputs) < 4 * size and not plan.is_spatial:  # a last, short chunk costs as much
         size = math.ceil(len(inputs) / math.ceil(len(inputs) / size))
 
     def run(starts: range) -> None:
         held = aligned(weights.shape[1:], weights.dtype) if turns > 1 else weights
-        program = Program(plan, held, size)
+        program = Program(plan, held, size, opens_loops=bool(_only_in_loops(plan) & {*nodes}))
         for turn in range(turns):
             if turns > 1:
                 held[:] = weights[turn]
@@ -244,7 +344,7 @@ def outputs(
                 program.inputs[: len(chunk)] = chunk
                 program.forward.play()
                 for node, result in zip(nodes, results, strict=True):
-                    h = program.values[node][..., : len(chunk)]
+                    h = program.flat(node)[..., : len(chunk)]
                     result[:, start : start + size] += h.mean(0) if h.ndim > 2 else h
 
     starts = range(0, len(inputs), size)

@@ -21,8 +21,9 @@ Update = Callable[[Tape, Array, slice], None]
 class Stepper:
     """Takes training steps, with the update recorded for the objective's current weight decay."""
 
-    def __init__(self, objective: Objective, update: Update) -> None:
-        self._objective, self._update = objective, update
+    def __init__(self, objective: Objective, update: Update, clip_norm: float = 0) -> None:
+        """A gradient that is longer than `clip_norm` is shortened to it, unless that is 0."""
+        self._objective, self._update, self._clip_norm = objective, update, clip_norm
         self._steps: dict[int, list[Task]] = {}  # by the number of parts in the gradient
 
     def __call__(self, batch: Array) -> None:
@@ -34,13 +35,27 @@ class Stepper:
         objective, size = self._objective, self._objective.plan.trainable
         gradients = [share.gradient for share in objective.differentiate.shares[:parts]]
         spans = cut(size, size * _WORK_A_WEIGHT, _PIECE // 2)
-        tapes = [self._recorded(span, gradients[1:]) for span in spans]
+        clipping, others = Tape(objective.weights.dtype), gradients[1:]
+        if self._clip_norm:
+            self._record_clipping(clipping, others)
+        tapes = [self._recorded(span, [] if self._clip_norm else others) for span in spans]
         tail = objective.plan.statistics
         if (statistics := objective.all_weights[..., tail]).size:
             for gradient in gradients:
                 tapes[0](np.add, statistics, gradient[..., tail], out=statistics)
         shared: Task = partial(run_all, [tape.play for tape in tapes])
-        return self._steps.setdefault(parts, [shared] if len(tapes) > 1 else tapes[0].steps)
+        updating = [shared] if len(tapes) > 1 else tapes[0].steps
+        return self._steps.setdefault(parts, [*clipping.steps, *updating])
+
+    def _record_clipping(self, tape: Tape, other_parts: list[Array]) -> None:
+        g = self._objective.gradient
+        for part in other_parts:
+            tape(np.add, g, part[..., : g.shape[-1]], out=g)
+        tape(np.vecdot, g, g, out=(factor := np.empty(g.shape[:-1], tape.dtype)))
+        tape(np.sqrt, factor, out=factor)
+        tape.steps.append(partial(np.maximum, factor, self._clip_norm, out=factor))
+        tape(np.divide, self._clip_norm, factor, out=factor)
+        tape(np.multiply, g, factor[..., None], out=g)
 
     def _recorded(self, span: slice, other_parts: list[Array]) -> Tape:
         objective, count = self._objective, span.stop - span.start

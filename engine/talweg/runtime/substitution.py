@@ -127,6 +127,6 @@ def _first_sum(plan: Plan) -> tuple[int | None, Array]:
             found[node.id] = own
         elif known or not node.inputs:
             mixing.append(node)
-    if len(mixing) == 1 and isinstance(mixing[0].op, Dense) and not plan.is_spatial:
+    if len(mixing) == 1 and isinstance(mixing[0].op, Dense) and not plan.has_large_rows:
         return mixing[0].id, found[mixing[0].inputs[0]]
     return None, np.empty(0, np.intp)

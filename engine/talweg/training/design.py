@@ -8,6 +8,7 @@ from talweg.data import (
     Dataset,
     DataSettings,
     Encoder,
+    Encoding,
     Source,
     Table,
     TableFile,
@@ -15,11 +16,12 @@ from talweg.data import (
     prepare,
     task_of,
 )
+from talweg.data.encoding.sequences import OfSequences, TokensEncoding
 from talweg.data.guards.roles import Role
 from talweg.data.split import Split
 from talweg.errors import DataError, GraphError
 from talweg.network import DataShape, Graph, Plan
-from talweg.network.axes import PictureShape
+from talweg.network.axes import PictureShape, SequenceShape
 from talweg.network.kinds import Reader
 from talweg.network.kinds.inputs import Place
 from talweg.network.templates import switch_task
@@ -213,8 +215,19 @@ def shape_of(encoder: Encoder) -> DataShape:
     """
     classes = {code.column: len(code.classes) for code in encoder.targets}
     places = tuple(
-        Place(code.column, span.start - 1, code.width, code.categories)
+        _place_of(code, span.start - 1)
         for code, span in zip(encoder.inputs, encoder.slices, strict=True)
     )
+    tokens = {code.column: len(code.tokens) for code in encoder.targets if code.tokens}
+    predicts_next = any(code.is_next for code in encoder.targets)
     picture = PictureShape(*encoder.picture) if encoder.picture else None
-    return DataShape(encoder.width, classes, encoder.targets[0].column, places, picture)
+    first = encoder.targets[0].column
+    return DataShape(encoder.width, classes, first, places, picture, tokens, predicts_next)
+
+
+def _place_of(code: Encoding, start: int) -> Place:
+    place = Place(code.column, start, code.width, code.categories)
+    if not isinstance(code, OfSequences):
+        return place
+    shape = SequenceShape(code.layout.steps, code.units)
+    return place._replace(sequence=shape, has_tokens=isinstance(code, TokensEncoding))

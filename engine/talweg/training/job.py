@@ -13,6 +13,8 @@ from talweg.training.design import DataKey, Design
 from talweg.training.recipes.defaults import Architecture, default_graph, default_training
 from talweg.training.settings import TrainingSettings
 
+_TEXT_VALIDATION = 0.05
+
 
 @dataclass(frozen=True)
 class Job:
@@ -47,6 +49,12 @@ class Job:
             changes[name] = table.column(changes[name]).name
         if "test" in changes and table.test_start is not None:
             changes.setdefault("own_test", False)
+        if self._is_for_sequences and any(
+            c.kind == "array" and not c.sequence for c in table.columns
+        ):
+            changes["sequences"] = True
+        if table.text and before is None:  # so many characters judge a network well enough
+            changes.setdefault("validation", _TEXT_VALIDATION)
         changes |= {"tasks": [(name, self.task) for name in named]} if self.task else {}
         changes |= {"against_rest": [(named[0], self.one_class)]} if self.one_class else {}
         ways = {name: changes[name] for name in changes.keys() & {"split", "group", "time"}}
@@ -95,6 +103,11 @@ class Job:
         if optimizer != usual.optimizer:  # a rate suits one optimizer
             usual = usual.replace(learning_rate=None)
         return Design(graph=graph, source=source, data=data, training=self.training_settings(usual))
+
+    @property
+    def _is_for_sequences(self) -> bool:
+        nodes = self.graph.nodes if self.graph else ()
+        return bool(self.shape.architecture) or any(n.op.recipe == "sequence" for n in nodes)
 
     def _targets_in(self, table: Table) -> list[str]:
         outputs = self.graph.outputs.values() if self.graph else ()

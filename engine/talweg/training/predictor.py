@@ -57,6 +57,14 @@ class Prediction:
         return self.code.column
 
     @property
+    def is_compound(self) -> bool:
+        """Whether each row's answer has many parts: its input rebuilt, or a token for each step.
+
+        Tokens are (rows, steps) with 0 for padding, and their probabilities (rows, steps, tokens).
+        """
+        return self.values.ndim > 1
+
+    @property
     def classes(self) -> tuple[str, ...]:
         """The classes' names; none for an amount."""
         return self.code.classes
@@ -87,8 +95,21 @@ class Prediction:
         shares = None if self.probabilities is None else self.probabilities[rows]
         return replace(self, values=self.values[rows], probabilities=shares)
 
+    def chances_of(self, tokens: Array) -> Array:
+        """The probability of each of some tokens, (rows, steps). That of padding is 1."""
+        assert self.probabilities is not None
+        found = np.take_along_axis(self.probabilities, tokens[..., None] - 1, 2)[..., 0]
+        return np.where(tokens > 0, found, 1)
+
+    @classmethod
+    def of_tokens(cls, code: TargetEncoding, probabilities: Array) -> "Prediction":
+        """The likeliest token at each step. Padding is where all the probabilities are 0."""
+        return cls(code, (1 + probabilities.argmax(2)) * probabilities.any(2), probabilities)
+
     def squared_errors(self, truth: Array) -> Array:
         """The squared error of each row, (rows,). For classes, its part of the Brier score."""
+        if self.code.tokens:
+            return np.asarray(((1 - self.chances_of(truth)) ** 2).mean(1))
         if (chances := self.probabilities) is None:
             return np.asarray(((self.values - truth) ** 2).reshape(len(truth), -1).mean(1))
         return np.asarray((chances**2).sum(1) - 2 * chances[np.arange(len(truth)), truth] + 1)
@@ -113,7 +134,7 @@ class Predictions:
             columns[f"prediction{suffix}"] = answer.spelled
             if answer.bounds:
                 columns[f"lower{suffix}"], columns[f"upper{suffix}"] = answer.bounds
-            if answer.probabilities is not None:
+            if answer.classes and answer.probabilities is not None:
                 for name, shares in zip(answer.classes, answer.probabilities.T, strict=True):
                     columns[f"probability{suffix}_{name}"] = shares
         return columns
@@ -156,6 +177,12 @@ class Trivial(Predictor):
 
     def guess(self, code: TargetEncoding, rows: int) -> Prediction:
         """The same answer about one target, for this many rows."""
+        if code.tokens:
+            known = self._dataset.train.targets[code.column]
+            counts = np.bincount(known.ravel(), minlength=1 + len(code.tokens))[1:] + 0.5
+            shares, shape = counts / counts.sum(), (rows, known.shape[1])
+            likeliest = np.full(shape, 1 + shares.argmax())
+            return Prediction(code, likeliest, np.broadcast_to(shares, (*shape, len(shares))))
         if not code.classes:
             train = self._dataset.train
             train = train.subsample(_MOST_AVERAGED) if code.column == THE_INPUT else train

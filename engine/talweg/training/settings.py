@@ -90,6 +90,14 @@ class TrainingSettings(Value):
         description="Shrinks the weights by this times the learning rate at each step, apart "
         "from the gradient, as AdamW does.",
     )
+    clip_norm: float = Field(
+        default=0,
+        ge=0,
+        le=1e9,
+        title="Gradient clipping",
+        description="Shortens any gradient that is longer than this, such as 1, so that one that "
+        "explodes cannot wreck the weights. 0 is off.",
+    )
     averaging: float = Field(
         default=0,
         ge=0,

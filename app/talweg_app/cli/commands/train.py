@@ -203,7 +203,7 @@ def _from_data(arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset
 
 
 def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset]:
-    reading = () if arguments.data else ("test_sheet", *options.READING)
+    reading = () if arguments.data else ("test_sheet", "length", *options.READING)
     options.refuse_given(
         arguments,
         ("target", "task", "one_class", *Architecture._fields, *reading),

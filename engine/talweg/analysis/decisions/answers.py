@@ -40,7 +40,7 @@ def with_ranges(found: Predictions, card: Scorecard | None, level: float | None)
     """The predictions with an interval around each numeric one, if a level is given."""
     if level is None:
         return found
-    if all(answer.classes or answer.features for answer in found.answers):
+    if all(answer.classes or answer.is_compound for answer in found.answers):
         raise SettingsError("An interval is a range for an amount, and this model predicts none.")
     if not (card and card.ranges):
         raise SettingsError("A range rests on validation rows, and this model had none.")

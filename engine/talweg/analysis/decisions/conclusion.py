@@ -24,8 +24,13 @@ from talweg.training import Snapshot
 from talweg.wording import counted, quoted
 
 _FEW_ROWS = 100
-_TOOLS = {"trees": "boosted trees", "svm": "a kernel SVM", "linear": "a linear model"}
-_LOWER_IS_BETTER = "cost", "mae", "rmse"
+_TOOLS = {
+    "trees": "boosted trees",
+    "svm": "a kernel SVM",
+    "linear": "a linear model",
+    "ngrams": "counts of n-grams",
+}
+_LOWER_IS_BETTER = "cost", "mae", "rmse", "nats"
 
 
 def conclusion(
@@ -104,6 +109,14 @@ def how_good(run: Snapshot, card: Scorecard, target: str) -> str:
         start += (
             f"{card.scored_run}. On its {counted(part.rows, f'{PART_WORDS[name]} row')}, that run"
         )
+    if code.tokens:
+        nats, right, blind = (
+            score_text(n, x[n]) for x, n in ((own, "nats"), (own, "accuracy"), (trivial, "nats"))
+        )
+        return (
+            f"{start} has a loss of {nats} nats a token and gets {right} of them right. Knowing "
+            f"only how common each token is gives {blind}."
+        )
     if not code.classes:
         misses = [
             score_text("mae", x.get(n)) for n in ("mae", "mae_with_wild") for x in (own, trivial)
@@ -157,7 +170,7 @@ def _against_tools(card: Scorecard, target: str, beside: Mapping[str, Scored]) -
     (tool, score), own = _best(name, _tools(beside)), card.last[1].network[target][name]
     if not tool:
         return ""
-    verb = {"cost": "costs", "mae": "misses by", "accuracy": "gets"}.get(name, "")
+    verb = {"cost": "costs", "mae": "misses by", "accuracy": "gets", "nats": "gives"}.get(name, "")
     said = f"{verb} {score_text(name, score)}"
     if not verb:
         said = f"ranks the rows with an AUC of {score_text(name, score)}, against the model's "
@@ -179,6 +192,6 @@ def _margin(card: Scorecard, target: str) -> str:
     name = _measure(card, target)
     if (pair := card.last[1].intervals.get(target, {}).get(name)) is None:
         return ""
-    what = "average miss" if name == "mae" else SCORE_TITLES[name]
+    what = {"mae": "average miss", "nats": "loss"}.get(name, SCORE_TITLES[name])
     ends = range_text(name, pair)
     return f"On other rows like these, the model's {what} could be anywhere from {ends}."

@@ -3,6 +3,7 @@
 import numpy as np
 
 from talweg.data import Encoder
+from talweg.data.encoding.sequences import SequenceEncoding
 from talweg.values import Array
 
 _PATCHES = 8  # along each side of a picture
@@ -18,7 +19,11 @@ def groups_of(encoder: Encoder) -> tuple[dict[str, Array | slice], tuple[int, ..
             spans |= {f"y {y[0]}, x {x[0]}": places[:, y[:, None], x].ravel() for x in across}
         return spans, (len(down), len(across))
     for code, place in zip(encoder.inputs, encoder.slices, strict=True):
-        if not code.is_one_value:
+        if isinstance(code, SequenceEncoding):  # a channel moves as a whole, with all its steps
+            steps = np.arange(place.start, place.stop - 1).reshape(-1, code.units)
+            spans |= dict(zip(code.layout.channels, steps.T, strict=True))
+            spans["length of the sequence"] = slice(place.stop - 1, place.stop)
+        elif not code.is_one_value:
             spans |= {n: slice(i, i + 1) for i, n in enumerate(code.feature_names, place.start)}
         else:
             spans[code.column] = place

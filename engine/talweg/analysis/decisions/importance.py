@@ -11,6 +11,7 @@ from talweg.analysis.evaluation.metrics import truth_of
 from talweg.analysis.evaluation.ranking import Ranking
 from talweg.analysis.images import shades
 from talweg.data import Part
+from talweg.errors import SettingsError
 from talweg.progress import Progress, no_progress, within
 from talweg.training.predictor import Prediction, positive_classes
 from talweg.training.rows import model_for
@@ -39,6 +40,8 @@ def importance_of(
 ) -> Importance:
     """Permutation importance on the test rows, or else on the validation or training rows."""
     dataset, name = assessment.dataset, assessment.parts[-1]
+    if dataset.encoder.target(target).tokens:
+        raise SettingsError("This network answers at each step, so no one input drives its answer.")
     model, part = model_for(assessment.run, dataset, name), getattr(dataset, name)
     shares, encoder = dataset.class_shares(target), model.encoder
     (spans, grid), random = groups_of(encoder), np.random.default_rng(0)

@@ -13,6 +13,7 @@ from talweg.analysis.evaluation.scored import Scored
 from talweg.data import Column, Part, Table, TargetEncoding
 from talweg.data.encoding.conversion import as_numbers, as_positions
 from talweg.data.encoding.encoder import Encoded
+from talweg.data.encoding.targets import read_known_target
 from talweg.data.guards.fingerprints import fingerprints
 from talweg.data.names import find_name
 from talweg.data.parsing.labels import MISSING, UNSEEN
@@ -72,8 +73,9 @@ def score_new_rows(
                 "scored. They can be predicted."
             )
         truths[code.column] = truth = truth_in(column, code, model)
-        present &= truth != MISSING if code.classes else np.isfinite(truth)
-        strange |= bool(code.classes) & (truth == UNSEEN)
+        if not code.tokens:
+            present &= truth != MISSING if code.classes else np.isfinite(truth)
+            strange |= bool(code.classes) & (truth == UNSEEN)
     if not len(rows := np.flatnonzero(present & ~strange)):
         raise DataError("No row has a target that the model knows.")
     inputs = encoded.inputs if len(rows) == table.rows else encoded.inputs[rows]
@@ -107,6 +109,10 @@ def drift_words(moved: list[Drift]) -> str:
 
 def truth_in(column: Column, code: TargetEncoding, model: Model) -> Array:
     """The true targets, (rows,): amounts, NaN if missing, or class indexes, negative if none."""
+    if code.tokens:  # of which any that training never saw is passed over, like padding
+        tokens = read_known_target(column, code).encode(code, np.arange(len(column.values)))
+        tokens = tokens[:, : model.plan.steps]
+        return np.pad(tokens, [(0, 0), (0, model.plan.steps - tokens.shape[1])])
     if not code.classes:
         return as_numbers(column, "number")
     found = as_positions(column, code.classes, missing_labels(model.encoder.missing_markers))
@@ -114,7 +120,7 @@ def truth_in(column: Column, code: TargetEncoding, model: Model) -> Array:
 
 
 def _stored(code: TargetEncoding, truth: Array) -> Array:
-    return truth if code.classes else (truth - code.center) / code.scale
+    return truth if code.task == "classify" else (truth - code.center) / code.scale
 
 
 def _shares(model: Model, card: Scorecard | None, name: str, part: Part) -> Array:

@@ -19,6 +19,9 @@ def blind_error(design: Design, dataset: Dataset) -> float:
 
 
 def _of_head(head: Head, answers: Array, class_weights: Array | None) -> float:
+    if head.is_sequence:
+        shares = np.bincount(answers[answers > 0]) / np.count_nonzero(answers)
+        return float(-(shares[shares > 0] @ np.log(shares[shares > 0])))
     if isinstance(head.loss, Typed):
         y = (
             head.codebook()[:, answers]

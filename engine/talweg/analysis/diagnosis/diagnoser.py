@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from talweg.analysis.diagnosis import doubts, outcomes
+from talweg.analysis.diagnosis import doubts, memory, outcomes
 from talweg.analysis.diagnosis.case import MARGIN, Case
 from talweg.analysis.diagnosis.finding import Diagnosis, Experiment, Finding, Fix
 from talweg.analysis.diagnosis.study import Study
@@ -199,6 +199,8 @@ def _without_experiments(study: Study) -> tuple[Finding, ...] | None:
         found = outcomes.overfitting(case) or (outcomes.settled(case) if run.ending else None)
     elif not run.settings.needs_gradient:
         found = outcomes.one_layer(case)
+    elif found := memory.needs_gates(case):
+        return (found,)
     elif not run.ending:
         return () if study.goes_on_by_itself() else None
     elif is_mature or run.ending != "epochs" or inborn_symptoms(case):
@@ -214,6 +216,6 @@ def _without_experiments(study: Study) -> tuple[Finding, ...] | None:
 def _first_doubt(
     case: Case, rules: Sequence[Callable[[Case], Finding | None]]
 ) -> tuple[Finding, ...]:
-    if case.snapshot.plan.rebuilds:  # there is no other target to judge
+    if case.snapshot.plan.is_compound:  # these checks are of one answer for each row
         return ()
     return tuple(islice(filter(None, (rule(case) for rule in rules)), 1))

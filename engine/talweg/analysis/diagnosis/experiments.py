@@ -90,6 +90,10 @@ def _repairs(case: Case) -> Iterator[Experiment]:
         yield Experiment(
             fix, "repair", "automatic initial weights", "local_minimum", why, next(iter(ops))
         )
+    if run.settings.applies("clip_norm") and not run.settings.clip_norm:
+        for symptom in symptoms.exploding(case):
+            fix = fixes.with_settings("Restart with gradient clipping", run, clip_norm=1)
+            yield repair(fix, "gradient clipping", symptom)
     for symptom in symptoms.cut_rate(case):
         fix = fixes.with_settings("Go on at a constant rate", run, schedule="constant")
         yield repair(replace(fix, start="same weights"), "a constant rate", symptom)
@@ -187,7 +191,8 @@ def _regularization(case: Case) -> Iterator[Experiment]:
 
 def _activations(case: Case) -> Iterator[Experiment]:
     plan = case.snapshot.plan
-    hidden = symptoms.hidden_activations(plan)
+    in_loops = {node.id for loop in plan.loops for node in loop}  # where each has its own job
+    hidden = {i: op for i, op in symptoms.hidden_activations(plan).items() if i not in in_loops}
     kinds = {op.kind for op in hidden.values()}
     for new in (LeakyReLU() if "relu" in kinds else ReLU(), Tanh()) if hidden else ():
         if old := [i for i, op in hidden.items() if op.kind != new.kind]:
@@ -198,7 +203,7 @@ def _activations(case: Case) -> Iterator[Experiment]:
 
 def _normalization(case: Case) -> Iterator[Experiment]:
     plan = case.snapshot.plan
-    if plan.size == plan.weight_count and case.snapshot.schedule.batch_size > 1:
+    if plan.size == plan.weight_count and not plan.steps and case.snapshot.schedule.batch_size > 1:
         why = "the signals between its layers are badly scaled"
         yield Experiment(
             fixes.add_batch_norm(plan), "normalization", "batch norm", "normalization", why

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.analysis.diagnosis import fixes
+from talweg.analysis.diagnosis import fixes, memory
 from talweg.analysis.diagnosis.case import Case
 from talweg.analysis.health.stability import stability_at
 from talweg.network.kinds.activations import Activation
 from talweg.network.plan import Plan
 from talweg.runtime.program import outputs
 from talweg.values import Array
+from talweg.wording import roughly
 
 _LARGE_INPUT, _SMALL_INPUT = 10, 0.05
 _SATURATED, _DEAD = 0.5, 0.7  # shares of an activation's values, and of its units
@@ -35,6 +36,7 @@ def inborn_symptoms(case: Case) -> list[Symptom]:
         unscaled_inputs,
         unscaled_targets,
         bounded_output,
+        exploding,
         _bad_start,
         _vanishing,
         cut_rate,
@@ -45,6 +47,8 @@ def inborn_symptoms(case: Case) -> list[Symptom]:
 def later_symptoms(case: Case) -> Iterator[Symptom]:
     """What shows in the layers now, whatever brought it about."""
     plan, last = case.snapshot.plan, case.last
+    if found := memory.vanishing(case) if case.error > case.blind / 2 else None:
+        yield Symptom("vanishing_gradients", *found)
     if (node := _worst(last.dead, 0.5)) is not None:
         yield _dead(case, node)
     ends = {head.source for head in plan.heads}  # confident answers saturate these, and rightly
@@ -78,7 +82,7 @@ def _worst(shares: dict[int, float], least: float) -> int | None:
 
 def _is_linear(case: Case) -> bool:
     plan, rows = case.snapshot.plan, case.trials.dataset.train.subsample(500)
-    if len(rows) < 4 * plan.shape.inputs:  # so few rows would fit anything
+    if plan.steps or len(rows) < 4 * plan.shape.inputs:  # so few rows would fit anything
         return False
     x, nodes = np.asarray(rows.inputs, np.float64), [plan.heads[0].signal]
     signals = outputs(plan, case.snapshot.last.weights, x, nodes=nodes)[0].T
@@ -86,6 +90,12 @@ def _is_linear(case: Case) -> bool:
         return False
     residuals = signals - x @ np.linalg.lstsq(x, signals)[0]
     return bool(residuals.var(0).sum() < (1 - _LINEAR) * signals.var(0).sum())
+
+
+def exploding(case: Case) -> Iterator[Symptom]:
+    """Finds a loop whose gradient grows on its way back through time."""
+    if found := memory.exploding(case):
+        yield Symptom("exploding_gradients", *found)
 
 
 def _blocked(case: Case) -> Iterator[Symptom]:
@@ -141,7 +151,7 @@ def unscaled_inputs(
 def unscaled_targets(case: Case) -> Iterator[Symptom]:
     """Finds an amount to predict that is far too large."""
     for head in () if case.snapshot.design.data.scale_targets else case.snapshot.plan.heads:
-        for name in () if head.classes else head.columns:
+        for name in () if head.classes or head.is_sequence else head.columns:
             if (
                 size := float(np.abs(case.trials.dataset.train.targets[name]).mean())
             ) > _LARGE_INPUT:
@@ -158,7 +168,10 @@ def bounded_output(case: Case) -> Iterator[Symptom]:
     plan, answers = case.snapshot.plan, case.snapshot.examples(case.trials.dataset).answers
     for head, wanted in zip(plan.heads, answers, strict=True):
         low, high = plan.graph[head.source].op.bounds
-        if not head.classes and (beyond := np.mean((wanted < low) | (wanted > high))) > 0.1:
+        if (
+            not (head.classes or head.is_sequence)
+            and (beyond := np.mean((wanted < low) | (wanted > high))) > 0.1
+        ):
             words = f"{case.label(head.source)} cannot reach {beyond:.0%} of the scaled targets"
             yield Symptom("output_activation", words, head.source)
 
@@ -206,6 +219,8 @@ def _dead(case: Case, node: int) -> Symptom:
 
 
 def _vanishing(case: Case) -> Iterator[Symptom]:
+    if case.snapshot.plan.loops:  # whose gates differ in their gradients by design
+        return
     start, now = case.first.sensitivity, case.last.sensitivity
     node, top = min(start, key=start.__getitem__), max(start, key=start.__getitem__)
     is_before = node in case.snapshot.plan.graph.upstream([top])
@@ -215,9 +230,9 @@ def _vanishing(case: Case) -> Iterator[Symptom]:
     is_chosen = fixes.automatic_weights(case.snapshot.plan)
     # A later plateau is not explained by how the run began, unless the user chose that start.
     if lasts or is_chosen or not (case.plateau or case.kept.train < case.blind / 2):
-        ratio = float(f"{now[top] / now[node] if lasts else start[top] / start[node]:.2g}")
+        ratio = roughly(now[top] / now[node] if lasts else start[top] / start[node])
         words = (
             f"the gradient vanishes on its way back, and {'is' if lasts else 'began'} "
-            f"{ratio:,g} times weaker at {case.label(node)} than at {case.label(top)}"
+            f"{ratio} times weaker at {case.label(node)} than at {case.label(top)}"
         )
         yield Symptom("vanishing_gradients", words, node)

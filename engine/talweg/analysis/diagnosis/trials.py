@@ -18,6 +18,7 @@ from talweg.network.templates import chain
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Run, Snapshot, TrainingSettings
 from talweg.training.optimizers import OPTIMIZERS, Stochastic
+from talweg.training.recipes.sequence_recipe import sequence_trunk
 from talweg.training.rows import member_data
 from talweg.training.schedule import Schedule
 from talweg.values import Array
@@ -27,6 +28,7 @@ _LINE_SEARCH = 3  # passes over the rows, in a step that makes one
 _ROWS, _FEWEST_ROWS, _HELD_ROWS = 2000, 128, 1000
 _LEAST_STEPS, _LEAST_STEPS_WORK = 100, 6e9  # a trial takes so many steps, within that much work
 _YARDSTICK_STEPS, _YARDSTICK_EPOCHS, _YARDSTICK_WORK = 1500, 400, 4e9
+_SEQUENCES_WORK = 1.2e11  # for their yardstick, since a long memory takes many steps to learn
 _LINEAR_EPOCHS = 30
 _REMEMBERED = 48
 LARGE = 200_000  # weights, from which trials take too much memory to be kept side by side
@@ -62,7 +64,9 @@ class Trial:
         self._stops_early = settings.early_stopping and len(held) > 0
         batch = min(schedule.batch_size, self.rows)
         self.steps_an_epoch = steps = math.ceil(self.rows / batch)
-        calls = _CALL * len(plan.nodes) * (passes * steps + 2)
+        calls = (
+            _CALL * (len(plan.nodes) + (plan.calls - len(plan.nodes)) // 2) * (passes * steps + 2)
+        )
         self.epoch_work = (3 * passes + 1) * self.rows * plan.work + calls
         endless = settings.replace(
             learning_rate=schedule.learning_rate,
@@ -181,11 +185,13 @@ class Trials:
 
     def yardstick(self, snapshot: Snapshot, progress: Progress) -> Errors:
         """What a standard network reaches on these rows, scaled, before it overfits."""
-        design = snapshot.design.replace(graph=_standard_graph(snapshot.plan))
+        design = snapshot.design.replace(graph=_standard_graph(snapshot.plan, self.dataset))
         rate = 0.003 if design.plan(self.dataset.encoder).size > 20_000 else 0.01
         design = design.replace(
             training=TrainingSettings(
-                learning_rate=rate, balance_classes=snapshot.settings.balance_classes
+                learning_rate=rate,
+                balance_classes=snapshot.settings.balance_classes,
+                clip_norm=bool(snapshot.plan.steps),
             ),
             data=design.data.replace(scale_inputs=True, scale_targets=True),
         )
@@ -196,7 +202,8 @@ class Trials:
     def _measure_yardstick(self, design: Design, progress: Progress) -> Errors:
         trial = self._new(design, None, held_out=True)
         steps = math.ceil(_YARDSTICK_STEPS / trial.steps_an_epoch)
-        epochs = min(steps, _YARDSTICK_EPOCHS, trial.epochs_for(_YARDSTICK_WORK))
+        work = _SEQUENCES_WORK if self.dataset.encoder.sequence else _YARDSTICK_WORK
+        epochs = min(steps, _YARDSTICK_EPOCHS, trial.epochs_for(work))
         trial.advance(epochs, progress)
         return trial.course(epochs).reached
 
@@ -214,18 +221,20 @@ class Trials:
             return None
 
 
-def _standard_graph(plan: Plan) -> Graph:
-    """Two ReLU layers, then each Output with the same loss and coding, so that errors compare."""
+def _standard_graph(plan: Plan, dataset: Dataset) -> Graph:
+    """Two ReLU layers or a small GRU, then each Output with the same loss and coding."""
     hidden = Dense(units=48, initial="glorot"), ReLU()
     neck: list[Kind] = []
     if plan.rebuilds:  # an autoencoder is narrow on purpose
         neck = [Dense(units=min(48, *(plan.widths[i] for i in plan.layers)))]
     graph = chain([Input(), *hidden, *neck, *hidden])
     trunk = graph.nodes[-1].id
+    if plan.shape.sequence:
+        graph, trunk = sequence_trunk(dataset, None, (24,), 0)
     for head in plan.heads:
         last, source = plan.graph[head.source].op, trunk
         ending: list[Kind] = []
-        if head.classes and last.mixes_units:
+        if (head.classes or head.is_sequence) and last.mixes_units:
             ending = [last]
         elif head.classes and head.loss.name != "hinge":
             ending = [Tanh() if head.low else Sigmoid()]

@@ -26,6 +26,7 @@ from talweg.values import Array
 
 T = TypeVar("T")
 
+_TRAINING_TOKENS = 40_000  # enough for a training score, which only shows overfitting
 _MANY = 2000  # training rows, over which a mean hides the rounding of float32
 
 
@@ -107,7 +108,7 @@ class Assessment:
     def held_out(self, progress: Progress = no_progress) -> dict[str, Scored]:
         """The scored predictions on any rows that choose thresholds and intervals, by target."""
         part, model = held_out_rows(self.run, self.dataset)
-        if not len(part) or model.plan.heads[0].rebuilds:
+        if not len(part) or model.plan.heads[0].is_compound:
             return {}
         outputs = self._once("held out", lambda: model.outputs(part.inputs, progress))
         return {x.target: Scored.on(x, self.dataset, part) for x in model.decoded(outputs)}
@@ -158,13 +159,17 @@ class Assessment:
         return found
 
     def _part(self, name: str) -> Part:
-        return judged(getattr(self.dataset, name), self.run.plan)
+        part = judged(getattr(self.dataset, name), self.run.plan)
+        is_costly = name == "train" and self.run.plan.is_compound and self.run.plan.steps
+        return part.subsample(_TRAINING_TOKENS // self.run.plan.steps) if is_costly else part
 
     def _answered(self, name: str, progress: Progress) -> Answered:
         part, run = self._part(name), self.run
         is_whole = part is getattr(self.dataset, name)
         model = model_for(run, self.dataset, name) if is_whole else run.model()
-        model = model.quick if name == "train" and len(part) > _MANY else model
+        model = (
+            model.quick if name == "train" and len(part) * max(1, run.plan.steps) > _MANY else model
+        )
         return self._once(name, lambda: Answered.of(model, part.inputs, progress))
 
     def _at_its_cut(
@@ -198,7 +203,7 @@ class Assessment:
 
     def _scored(self, predictor: Predictor, answer: Prediction, name: str, part: Part) -> Scored:
         dataset, scored = self.dataset, Scored.on(answer, self.dataset, part)
-        if name != "test" or answer.classes or answer.features or not len(dataset.outlier_rows):
+        if name != "test" or answer.classes or answer.is_compound or not len(dataset.outlier_rows):
             return scored
         weights = chances_of_testing(dataset.table, dataset.split, dataset.outlier_rows)
         if not len(rows := dataset.outlier_rows[weights > 0]):

@@ -6,11 +6,15 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from talweg.analysis.evaluation.ngrams import NGrams
 from talweg.analysis.evaluation.sklearn_baselines import boosted_trees, kernel_svm
 from talweg.data import Dataset
-from talweg.network import Graph
+from talweg.network import Graph, Plan
 from talweg.network.kinds import Dense, Input, Sigmoid
+from talweg.network.kinds.joins import Concatenate
 from talweg.network.kinds.layers import MAX_UNITS
+from talweg.network.kinds.pictures import Flatten
+from talweg.network.templates import chain
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Run, Snapshot, TrainingSettings
 from talweg.training.predictor import Predictor
@@ -19,12 +23,26 @@ _CHECK_EVERY, _SETTLED = 5, 1e-5  # epochs, and the share by which the error the
 _MOST_FOR_LBFGS = 5_000_000  # input values; past it, passes over all rows are too slow
 
 
+def flat_inputs(plan: Plan) -> tuple[Graph, int]:
+    """The start of a plain network, and its last node. A sequence is laid out as one list."""
+    if not plan.shape.sequence or plan.heads[0].is_sequence:
+        return Graph().add(Input()), 1
+    graph, others = (
+        chain([Input(), Flatten()]),
+        [p.column for p in plan.shape.places if not p.sequence],
+    )
+    if not others:
+        return graph, 2
+    return graph.add(Input(columns=tuple(others))).add(Concatenate()).update(4, inputs=(2, 3)), 4
+
+
 def linear_design(design: Design, dataset: Dataset) -> Design:
     """A linear model's design: one Dense layer before each Output, with the network's own loss."""
-    graph = Graph().add(Input())
-    for head in design.plan(dataset.encoder).heads:
-        last, output, source = design.graph[head.source].op, design.graph[head.node].op, 1
-        ending = [last] if head.classes and last.cross_entropy else []
+    plan = design.plan(dataset.encoder)
+    graph, first = flat_inputs(plan)
+    for head in plan.heads:
+        last, output, source = plan.graph[head.source].op, plan.graph[head.node].op, first
+        ending = [last] if (head.classes or head.is_sequence) and last.cross_entropy else []
         if head.classes and not ending and not head.low:
             # Without it the targets would be ±1, where those of Step or ReLU are 0 and 1.
             ending, output = [Sigmoid()], output.replace(loss=head.loss.name)
@@ -54,7 +72,7 @@ def linear_baseline(design: Design, dataset: Dataset, progress: Progress = no_pr
 class Baseline(NamedTuple):
     """Another kind of model, to set beside the network."""
 
-    name: str  # linear, trees or svm
+    name: str  # linear, trees, svm or ngrams
     by_part: dict[str, Predictor]  # for the parts on which it is scored
     rows: int | None = None  # that it learned from, where it could not afford them all
     run: Snapshot | None = None  # of the linear model
@@ -76,6 +94,9 @@ def baselines(
     """
     if design.plan(dataset.encoder).rebuilds:
         return  # the inputs themselves would be a perfect answer
+    if dataset.encoder.targets[0].tokens:
+        yield Baseline("ngrams", dict.fromkeys(("validation", "test"), NGrams(dataset, progress)))
+        return
     both = replace(dataset, train=dataset.pool) if pooled and len(dataset.test) else None
     tested = linear_baseline(design, both or dataset, progress)
     line = linear_baseline(design, dataset, progress) if both and not last_only else tested

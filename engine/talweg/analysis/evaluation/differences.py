@@ -1,7 +1,7 @@
 """What sets some runs apart from each other, in a few words."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from talweg.data import Generated
 from talweg.data.encoding.encoder import Encoder
@@ -53,7 +53,7 @@ def differences_between(before: Design, after: Design, encoder: Encoder) -> str:
 
 def beyond_plain(settings: TrainingSettings, leaving_out: Collection[str] = ()) -> str:
     """In words, each training setting that differs from plain training."""
-    words = _fields(settings, "")
+    words = _fields(settings, "", {})
     return ", ".join(words[name] for name in settings.unusual if name not in leaving_out)
 
 
@@ -81,12 +81,12 @@ def _facets(design: Design, plan: Plan) -> dict[str, str]:
     return facets
 
 
-def _fields(value: Value, prefix: str) -> dict[str, str]:
+def _fields(value: Value, prefix: str, symbols: Mapping[str, str] = SYMBOLS) -> dict[str, str]:
     found = {}
     for name, field in type(value).model_fields.items():
         if not (field.title and value.applies(name)) or name == "typed":
             continue
-        setting, title = getattr(value, name), SYMBOLS.get(name, field.title.lower())
+        setting, title = getattr(value, name), symbols.get(name, field.title.lower())
         if isinstance(setting, bool):
             words = title if setting else f"no {title}"
         elif isinstance(setting, int | float):

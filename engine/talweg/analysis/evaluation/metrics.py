@@ -15,7 +15,9 @@ PART_WORDS = {"train": "training", "validation": "validation", "test": "test"}
 SCORE_TITLES = {
     "loss": "loss",
     "cost": "cost",
+    "nats": "nats a token",
     "accuracy": "accuracy",
+    "whole_rows": "rows all right",
     "auc": "AUC",
     "average_precision": "avg. precision",
     "recall": "recall",
@@ -31,6 +33,7 @@ PREDICTOR_TITLES = {
     "trees": "Trees",
     "svm": "SVM",
     "linear": "Linear",
+    "ngrams": "N-grams",
     "trivial": "Trivial",
 }
 Scores = dict[str, float | None]
@@ -41,18 +44,24 @@ BY_CUT = "cost", "recall", "accuracy"
 
 _RARE = 0.4  # of an equal share: with two classes, a fifth of the rows
 _MOST_REBUILT = 2_000_000  # values
+_MOST_CHANCES = 12_000_000  # of tokens
 _MOST_RANKED = 10_000_000  # probabilities; past it, evenly spaced rows stand for all
 
 
 def truth_of(code: TargetEncoding, part: Part) -> Array:
     """A part's true targets: class indexes, or numbers in the target's units."""
     stored = part.target(code.column)
-    return stored if code.classes else code.amounts(stored)
+    return stored if code.task == "classify" else code.amounts(stored)
 
 
 def judged(part: Part, plan: Plan) -> Part:
-    """The rows of a part to score: all, but for an autoencoder a sample that bounds the memory."""
-    return part.subsample(max(100, _MOST_REBUILT // plan.shape.inputs)) if plan.rebuilds else part
+    """The rows of a part to score: all, or a sample where their answers would fill the memory."""
+    if not plan.is_compound:
+        return part
+    most = _MOST_REBUILT if plan.rebuilds else _MOST_CHANCES
+    return part.subsample(
+        max(100 if plan.rebuilds else 10, most // max(plan.widths[h.source] for h in plan.heads))
+    )
 
 
 def confusion(answer: Prediction, truth: Array) -> Array:
@@ -100,6 +109,10 @@ def scores(answer: Prediction, truth: Array, shares: Array) -> Scores:
 
     With several classes, AUC, average precision and recall are means over those that occur.
     """
+    if answer.code.tokens:
+        return {
+            name: float(a.sum() / b.sum()) for name, (a, b) in token_totals(answer, truth).items()
+        }
     if answer.probabilities is None:
         return amount_scores(answer.values, truth)
     sought = positive_classes(shares)
@@ -109,6 +122,17 @@ def scores(answer: Prediction, truth: Array, shares: Array) -> Scores:
     found = count_scores(confusion(answer, truth), shares, answer.cut)
     found["auc"], found["average_precision"] = (_mean([x[i] for x in ranked]) for i in (0, 1))
     return in_order(found, shares, answer.cut)
+
+
+def token_totals(answer: Prediction, truth: Array) -> dict[str, tuple[Array, Array]]:
+    """Each score of tokens as a ratio of two sums, with every row's part of both."""
+    is_real = truth > 0
+    counts, right = is_real.sum(1), (is_real & (answer.values == truth)).sum(1)
+    return {
+        "nats": (-np.log(answer.chances_of(truth).clip(1e-300)).sum(1), counts),
+        "accuracy": (right, counts),
+        "whole_rows": (right == counts, np.ones(len(truth))),
+    }
 
 
 def _mean(values: list[float]) -> float | None:
@@ -122,6 +146,8 @@ def score_text(name: str, value: float | None) -> str:
     style = {
         "accuracy": "z.1%",
         "recall": "z.1%",
+        "whole_rows": "z.1%",
+        "nats": "z.3f",
         "r2": "z.3f",
         "auc": ".3f",
         "average_precision": ".3f",

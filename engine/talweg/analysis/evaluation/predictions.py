@@ -59,6 +59,11 @@ class Curve:
 
 def comparison_columns(scored: Scored) -> dict[str, Array]:
     """The numbers for export: actual beside predicted, or the confusion matrix."""
+    if scored.answer.code.tokens:
+        return {
+            "actual": scored.answer.code.decoded(scored.truth),
+            "predicted": scored.answer.spelled,
+        }
     if scored.counts is None:
         return {"actual": scored.truth, "predicted": scored.answer.values}
     return confusion_columns(scored.answer.classes, scored.counts)
@@ -152,7 +157,14 @@ def fit_columns(scene: Scene, fit: Map | Curve | None) -> dict[str, Array]:
 def compare(dataset: Dataset, model: Predictor, progress: Progress = no_progress) -> Scored:
     """Scores the first target on at most a few thousand validation rows, or else training rows."""
     part = dataset.validation if len(dataset.validation) else dataset.train
-    part = part.on(_spread_out(len(part), int(np.clip(_WORK // model.cost, 200, _MOST_JUDGED))))
+    part = part.on(
+        _spread_out(
+            len(part),
+            int(
+                np.clip(_WORK // model.cost, 20 if dataset.encoder.sequence else 200, _MOST_JUDGED)
+            ),
+        )
+    )
     scored = Scored.on(model.answers(part.inputs, progress)[0], dataset, part)
     _ = scored.headline, scored.counts  # so that the GUI thread only looks them up
     return scored

@@ -112,14 +112,18 @@ def card_of(assessment: Assessment, progress: Progress = no_progress) -> Scoreca
             tally=_tally(model, found),
         )
         first = next(iter(found.values())).answer
-        if name == "train" and not first.features and (np.abs(outputs_of(first)) < 1e150).all():
+        if (
+            name == "train"
+            and not (first.features or model.plan.steps)
+            and (np.abs(outputs_of(first)) < 1e150).all()
+        ):
             background = background_of(model, dataset, outputs_of(first).mean(0), progress)
     progress()
     held = assessment.held_out(progress)
     ranges = {
         name: ConformalIntervals.of(x.answer.values, x.truth)
         for name, x in held.items()
-        if not (x.answer.classes or x.answer.features) and (abs(x.answer.values) < 1e150).all()
+        if not (x.answer.classes or x.answer.is_compound) and (abs(x.answer.values) < 1e150).all()
     }
     for name in ranges if "test" in parts else ():
         ranges[name] = ranges[name].tested(found[name].answer, found[name].truth)

@@ -57,6 +57,8 @@ class Scored:
     def scores(self) -> Scores:
         """The scores by name, the most informative first."""
         found = scores(self.answer, self.truth, self.shares)
+        if self.answer.code.is_next:  # nobody expects to guess a whole piece of text
+            del found["whole_rows"]
         if (right := found.get("accuracy")) is not None:
             found["accuracy"] = right * self._known_share
         if self.wild:
@@ -73,6 +75,7 @@ class Scored:
         if self.answer.features or not np.isfinite(self.answer.values).all():
             return {}
         found = intervals(self.answer, self.truth, self.shares, self._sampling_units)
+        found = {name: pair for name, pair in found.items() if name in self.scores}
         if pair := found.get("accuracy"):
             found["accuracy"] = pair[0] * self._known_share, pair[1] * self._known_share
         return found
@@ -107,7 +110,7 @@ class Scored:
     @cached_property
     def calibration(self) -> Calibration | None:
         """The calibration of the positive class or, with more than two, of each row's likeliest."""
-        if (chances := self.answer.probabilities) is None:
+        if (chances := self.answer.probabilities) is None or self.answer.is_compound:
             return None
         said = chances.argmax(1) if len(self.shares) > 2 else self.label
         return calibration(Ranking.of(chances[np.arange(len(chances)), said], self.truth == said))
@@ -115,7 +118,7 @@ class Scored:
     @cached_property
     def residuals(self) -> Array | None:
         """The prediction and the residual for a sample of rows, (rows, 2). None for classes."""
-        if self.answer.classes:
+        if self.answer.probabilities is not None:
             return None
         some = slice(None, None, 1 + (self.truth.size - 1) // _MOST_RESIDUALS)
         said = self.answer.values.flat[some]
@@ -124,6 +127,9 @@ class Scored:
     @cached_property
     def headline(self) -> str:
         """A few words for a caption. With a rare class, the trivial model's stand in brackets."""
+        if self.answer.code.tokens:
+            nats, right = (score_text(name, self.scores[name]) for name in ("nats", "accuracy"))
+            return f"{nats} nats a token, {right} right"
         if self.answer.classes and not has_rare_class(self.shares):
             return f"{np.mean(self.answer.values == self.truth):.1%} right"
         if not self.answer.classes:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.analysis.evaluation.metrics import confusion, scores
+from talweg.analysis.evaluation.metrics import confusion, scores, token_totals
 from talweg.training.predictor import Prediction, Threshold, positive_classes
 from talweg.values import Array
 
@@ -23,6 +23,9 @@ def intervals(answer: Prediction, truth: Array, shares: Array, units: Array) -> 
     """The 95% confidence interval of each score. `units` has each row's sampling unit."""
     if (count := int(units.max()) + 1) < _FEWEST_UNITS:
         return {}
+    if answer.code.tokens:
+        totals = token_totals(answer, truth).items()
+        return {name: _ratio_interval(*own, units, name != "nats") for name, own in totals}
     pairs = _bootstrapped(answer, truth, shares, units)
     if not answer.classes:
         misses = np.abs(answer.values - truth)
@@ -83,6 +86,19 @@ def _bootstrapped(answer: Prediction, truth: Array, shares: Array, units: Array)
             least = -math.inf if name == "r2" else 0
             pairs[name] = max(least, value + min(0, low)), value + max(0, high)
     return pairs
+
+
+def _ratio_interval(
+    tops: Array, bottoms: Array, units: Array, is_share: bool
+) -> tuple[float, float]:
+    """The interval of a ratio of two sums, by the delta method. The tokens of a row are alike."""
+    ratio = float(tops.sum() / bottoms.sum())
+    residuals = np.bincount(units, tops - ratio * bottoms)
+    half = _Z * math.sqrt(residuals.var(ddof=1) * len(residuals)) / float(bottoms.sum())
+    if not is_share:
+        return max(0, ratio - half), ratio + half
+    room = _wilson(0, len(residuals))[1]  # for a mistake that these rows happen to lack
+    return max(0, min(ratio - half, 1 - room)), min(1, max(ratio + half, room))
 
 
 def _studentized_top(errors: Array, units: Array) -> float:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from talweg.analysis.evaluation.metrics import truth_of
+from talweg.analysis.evaluation.metrics import token_totals, truth_of
 from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.images import pictures_of
 from talweg.data import Column, Dataset
@@ -32,7 +32,11 @@ def worst_rows(dataset: Dataset, scored: Scored, *, only_inputs: bool = False) -
         chosen = np.argsort(-miss, kind="stable")[:_MOST_ROWS]
         images = pictures_of(dataset.encoder, truth[chosen]) if dataset.encoder.picture else None
         return WorstRows({"row": part.rows[chosen] + 1, "RMSE": miss[chosen]}, images)
-    if answer.probabilities is None:
+    if answer.code.tokens:
+        totals, counts = token_totals(answer, truth)["nats"]
+        measure, miss = "nats a token", totals / counts.clip(1)
+        chosen = np.argsort(-miss, kind="stable")[:_MOST_ROWS]
+    elif answer.probabilities is None:
         measure, miss = "residual", truth - answer.values
         chosen = np.argsort(-np.abs(miss), kind="stable")[:_MOST_ROWS]
     else:
@@ -42,7 +46,7 @@ def worst_rows(dataset: Dataset, scored: Scored, *, only_inputs: bool = False) -
     columns = {
         "row": rows + 1,
         "actual": answer.code.decoded(truth[chosen]),
-        "predicted": answer.spelled[chosen],
+        "predicted": answer.on(chosen).spelled,
         measure: miss[chosen],
     }
     if shape:
@@ -73,6 +77,8 @@ def first_rows(dataset: Dataset, model: Predictor, progress: Progress) -> dict[s
 
 def _cells(column: Column, rows: Array) -> dict[str, Array]:
     values = column.values[rows]
+    if column.sequence:
+        return {column.name: np.array([column.cell(row) for row in rows], object)}
     if column.kind == "array":
         return {f"{column.name}[{i}]": cells for i, cells in enumerate(values.T[:_MOST_COLUMNS])}
     if column.kind == "number":

@@ -2,19 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from talweg.analysis.drawing import drawable
 from talweg.analysis.health.stability import Stability, stability_at
+from talweg.analysis.health.through_time import ReachBack
 from talweg.compute.parallel import OneBlasThread
 from talweg.compute.tape import Tape
 from talweg.data import Dataset
 from talweg.network import Wire
 from talweg.network.kinds import Activation
 from talweg.progress import Progress, no_progress
-from talweg.runtime.program import Program, chunk_rows
+from talweg.runtime.program import Program, chunk_rows, rows_for
 from talweg.training import Snapshot
 from talweg.training.history import Checkpoint
 from talweg.values import Array
@@ -67,19 +68,30 @@ class Monitor:
 
     def __init__(self, snapshot: Snapshot, dataset: Dataset, rows: int = _ROWS) -> None:
         self._plan = plan = snapshot.plan
-        self._start, self._dataset = snapshot.start, dataset
-        examples = snapshot.examples(dataset).sample(min(rows, chunk_rows(plan)))
+        self._snapshot, self._start, self._dataset = snapshot, snapshot.start, dataset
+        examples = snapshot.examples(dataset).sample(
+            min(rows, rows_for(plan) if plan.steps else chunk_rows(plan))
+        )
         self.rows = len(examples)
         self._weights, self._gradient = np.zeros((2, plan.size), self._start.weights.dtype)
-        self._program = program = Program(plan, self._weights, self.rows, "steady")
+        self._program = program = Program(
+            plan, self._weights, self.rows, "steady", opens_loops=True
+        )
         program.loader(examples)(examples.rows)
         self._backward = tape = Tape(program.dtype)
         self._seeds = seeds = program.record_loss_gradients(tape, self.rows)
         self._gradients = program.record_backward(tape, seeds, self._gradient)
         # Cross-entropy cancels the slope of the activation before it, so that one cannot stall.
         fused = {head.source for head in plan.heads if head.loss.fused}
-        self._can_stall = {i: op for i, op in plan.activations.items() if i not in fused}
+        # A gate is meant to be wide open or shut.
+        gates = {n.id for loop in plan.loops for n in loop if n.op.bounds == (0, 1)}
+        self._can_stall = {i: op for i, op in plan.activations.items() if i not in fused | gates}
         self._known: dict[int, tuple[Array, LayerStatistics]] = {}
+
+    @cached_property
+    def reach_back(self) -> ReachBack | None:
+        """What follows the gradient through time, if the network reads sequences."""
+        return ReachBack(self._snapshot, self._dataset) if self._plan.steps else None
 
     def watches(self, snapshot: Snapshot, dataset: Dataset) -> bool:
         """Whether what it has measured belongs to this run on this data."""
@@ -112,7 +124,7 @@ class Monitor:
             self._program.forward.play()
         found = {}
         for node_id, op in self._plan.activations.items():
-            s = self._program.ports[node_id].inputs[0]
+            s = self.values(self._plan.graph[node_id].inputs[0])
             s = np.nan_to_num(s[:: (1 + s.size // _MOST_COUNTED) | 1]).astype(np.float64)
             sizes = np.partition(np.abs(s).ravel(), rank := int(0.98 * (s.size - 1)))
             reach = min(max(_LEAST_REACH, float(sizes[rank])), 1e30)
@@ -124,8 +136,18 @@ class Monitor:
         return found
 
     def values(self, node_id: int) -> Array:
-        """A node's values, (width, rows), at the checkpoint that was last run."""
-        return self._program.values[node_id]
+        """A node's values, (width, rows), at the checkpoint that was last run.
+
+        A sequence has a column for each real step of each row.
+        """
+        values, steps = self._program.values[node_id], self._program.steps
+        return values[:, steps.mask[0] > 0] if steps and node_id in self._plan.sequences else values
+
+    def first_row(self, node_id: int) -> Array:
+        """A sequence's values for one row, (units, steps), at the checkpoint that was last run."""
+        steps = self._program.steps
+        assert steps
+        return steps.by_row(self._program.values[node_id])[:, 0, : int(steps.lengths.flat[0])]
 
     def flows(self, point: Checkpoint) -> dict[Wire, float]:
         """The norm of the gradient that comes back along each wire, over rows and units."""
@@ -151,10 +173,10 @@ class Monitor:
                 statistics.gradient[node_id] = _norm(layer.of(self._gradient))
                 statistics.sensitivity[node_id] = _norm(self._gradients[node_id].output)
         for node_id, op in self._can_stall.items():
-            s = self._program.ports[node_id].inputs[0]
+            s = self.values(self._plan.graph[node_id].inputs[0])
             letters = self._plan.parameters_of(node_id, self._weights)
             if _can_die(op):
-                if (shape := self._plan.shapes[node_id])[1:]:  # a map is one unit
+                if shape := self._plan.maps.get(node_id):  # a map is one unit
                     s = s.max(1).reshape(shape[0], -1)
                 statistics.dead[node_id] = float(
                     (np.abs(op.slopes(s, letters)) < _OFF).all(1).mean()
@@ -183,6 +205,8 @@ class Health:
     series: dict[str, dict[int, Array]]  # by measure, then by node; one value for each epoch
     epoch: int  # the epoch at which the signals were measured
     signals: dict[int, Signals]
+    # For sequences, the gradient against the distance back in time, at the start and now.
+    reach: tuple[dict[int, Array], dict[int, Array]] | None = None
 
 
 class HealthWatch:
@@ -214,7 +238,9 @@ class HealthWatch:
             np.array([each.epoch for each in statistics]),
             self._monitor.signals(point),
         )
-        return Health(snapshot, self._monitor.rows, epochs, series, point.epoch, signals)
+        back = self._monitor.reach_back
+        reach = back and (back.at(snapshot.start.vector), back.at(point.vector))
+        return Health(snapshot, self._monitor.rows, epochs, series, point.epoch, signals, reach)
 
     def stability(
         self,

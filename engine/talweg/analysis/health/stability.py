@@ -53,7 +53,9 @@ def stability_at(
     plan, settings = snapshot.plan, snapshot.settings
     if not (plan.trainable and settings.needs_gradient):
         return None
-    rows = min(max(_WORK // plan.work, _FEWEST_ROWS // (4 if plan.is_spatial else 1)), _MOST_ROWS)
+    rows = min(
+        max(_WORK // plan.work, _FEWEST_ROWS // (4 if plan.has_large_rows else 1)), _MOST_ROWS
+    )
     examples = snapshot.examples(dataset).sample(rows)
     sampled = len(examples) < snapshot.train_rows
     with OneBlasThread(), np.errstate(all="ignore"):

@@ -69,10 +69,10 @@ def neuron_diagram(
     place = {node: index for index, chain in enumerate(chains) for node in chain}
     for chain in chains:
         progress()
-        sources = tuple(place[i] for i in plan.graph[chain[0]].inputs)
+        sources = tuple(place[i] for i in plan.graph[chain[0]].sources)
         has_maps = chain[0] in plan.maps and chain[0] not in plan.readers
         width, has_neurons = plan.widths[chain[0]], chain[0] in plan.neurons
-        width = plan.units[chain[0]] if has_maps else width
+        width = plan.units[chain[0]] if has_maps or chain[0] in plan.sequences else width
         matrix = plan.layers[chain[0]].of(model.vector) if has_neurons else None
         places = _spread(1 if matrix is None else len(matrix)), _spread(width)
         pictures = weight_pictures(plan, model.vector, chain[0], _MOST_PICTURES)
@@ -121,7 +121,16 @@ def _names(model: Model, chain: tuple[int, ...]) -> tuple[str, ...]:
             classes = model.encoder.target(head.targets[0]).classes
             if classes and head.width == 1:
                 return (f"{head.targets[0]}: {classes[-1]}",)
-            return classes or head.targets
+            return classes or model.encoder.target(head.targets[0]).tokens or head.targets
+    if chain[0] in model.plan.inputs and chain[0] in model.plan.sequences:
+        code = model.encoder.sequence
+        return (
+            model.encoder.tokens.tokens
+            if model.encoder.tokens
+            else code.layout.channels
+            if code
+            else ()
+        )
     if (op := model.plan.inputs.get(chain[0])) is None or op.indexed:
         return ()
     return tuple(model.encoder.feature_names[position] for position in op.plain)

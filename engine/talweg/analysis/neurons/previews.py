@@ -94,6 +94,10 @@ class Previewer:
         if shape := self._snapshot.plan.maps.get(node):  # the first row's feature maps
             own = self._monitor.values(node)[:, 0].reshape(shape)[:_MOST_TILES]
             return NodePreview(tiles=signed_shades(own)) if min(shape.sides) > 1 else None
+        if node in self._snapshot.plan.sequences:  # the first row's units, over its steps
+            values = self._monitor.first_row(node)
+            units, steps = (slice(None, None, 1 + size // _HEAT_SIDE) for size in values.shape)
+            return NodePreview(signed_shades(values[units, steps])[None])
         if (maps := self._maps.get(node)) is None:
             return None
         if maps.ndim == 3:

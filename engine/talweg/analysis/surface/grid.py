@@ -34,7 +34,7 @@ def errors_on(
     basis = np.vstack([plane.origin, plane.axes]).astype(dtype)
     after_weights: set[int] = set()
     for node in plan.nodes:
-        if any(i in plan.layers or i in after_weights for i in node.inputs):
+        if node.op.is_delay or any(i in plan.layers or i in after_weights for i in node.inputs):
             after_weights.add(node.id)
     first_layers = {i for i, x in plan.layers.items() if x.op.is_linear_in_weights} - after_weights
     width = sum(

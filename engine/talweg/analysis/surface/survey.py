@@ -131,7 +131,7 @@ def surfaces(
     window = survey.held[1] if survey.held else _window(survey.kind, tracks)
     most = max(len(getattr(survey.dataset, part)) for part in parts)
     dtype = snapshot.last.weights.dtype.type
-    if snapshot.plan.is_spatial:  # each point runs nearly the whole network
+    if snapshot.plan.has_large_rows:  # each point runs nearly the whole network
         work = len(parts) * snapshot.plan.work * min(most, rows_for(snapshot.plan))
         finest = max(_COARSEST, round((_FINEST_WORK / work) ** 0.5))
         sides = [min(side, finest) for side in sides]

@@ -70,7 +70,7 @@ class Symbols:
         self.biased: set[int] = set()
         graph, others = plan.graph, (Symbol("u", below=str(number)) for number in count(1))
         for node in plan.nodes:
-            before = self.values[node.inputs[0]] if node.inputs else Symbol("")
+            before = self.values[node.inputs[0]] if node.sources else Symbol("")
             output = Symbol("x", before.above if node.inputs else "(0)")
             if node.id in plan.readers and not plan.readers[node.id].is_whole:
                 output = replace(output, below=str(list(plan.readers).index(node.id) + 1))

@@ -65,6 +65,8 @@ def page_of(trace: Trace, number: int, rate: float) -> TracePage:
     wires = [wire for wire in graph.wires if wire.target in graph.live]
     phase, node, write = steps[number]
 
+    when = f", step {trace.step + 1}" if node and node.id in trace.plan.sequences else ""
+
     def has_come_back(wire: Wire) -> bool:
         passed_by = wire.target not in trace.gradients  # an activation that its loss takes in
         ends = [wire.target, *(graph.consumers[wire.target] if passed_by else ())]
@@ -73,7 +75,7 @@ def page_of(trace: Trace, number: int, rate: float) -> TracePage:
     return TracePage(
         number=number,
         count=len(steps),
-        title=f"{phase}: {graph.labels[node.id]}" if node else phase,
+        title=f"{phase}: {graph.labels[node.id]}{when}" if node else phase,
         node=node.id if node else None,
         lines=tuple(write(node) if node else write()),
         values={w: trace.values[w.source] for w in wires if ("Forward", w.source) in done},
@@ -183,6 +185,8 @@ class _Working:
         error = head.weight * trace.errors[index]
         weighted = (", weighted,",) if trace.factors[index] != 1 else ()
         yield Symbol("e"), head.loss.formula[1:], *weighted, _IS, Matrix.of(error)
+        if head.is_sequence:
+            yield ("The row's error is the sum over all its steps.",)
         if len(self._plan.heads) > 1:
             yield ("The row's error is the sum over all the Outputs.",)
 
@@ -219,6 +223,11 @@ class _Working:
             if node.id in (*self._plan.owners, *self._plan.owners.values()):
                 yield ("Its weights are shared, so their gradient is the sum over all their uses.",)
                 rule = (*rule[:-1], " + ", "the other uses", _IS) if rule else ()
+            elif node.id in self._plan.sequences:
+                yield (
+                    "The same weights act at every step, so their gradient is the sum over all.",
+                )
+                rule = (*rule[:-1], " + ", "the other steps", _IS) if rule else ()
             yield whole, _IS, *rule, found, *check
         for index, source in enumerate(node.inputs):
             wire = Wire(source, node.id)

@@ -6,6 +6,7 @@ from importlib import resources
 import numpy as np
 
 from talweg.data.columns import array_column, block_column, label_column, number_column
+from talweg.data.readers.characters import text_table
 from talweg.data.sources import Bundled
 from talweg.data.table import Column, Table
 
@@ -16,7 +17,10 @@ def read_bundled(source: Bundled) -> Table:
         return digit_features(read_bundled(Bundled(name="digits")), source.title)
     if source.name == "digits-shifted":
         return _shifted(read_bundled(Bundled(name="digits")), source.title)
-    file = resources.files("talweg_resources") / "datasets" / f"{source.name}.csv"
+    folder = resources.files("talweg_resources") / "datasets"
+    if source.name == "names":
+        return text_table(source.title, (folder / "names.txt").read_text(encoding="utf-8"), "lines")
+    file = folder / f"{source.name}.csv"
     names, *rows = csv.reader(file.read_text(encoding="utf-8").splitlines())
     if source.name == "digits":
         block = np.array(rows, dtype=np.uint8)

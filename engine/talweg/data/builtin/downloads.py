@@ -100,7 +100,9 @@ def _copies(folder: Path, publication: Publication, file: PublishedFile) -> Iter
         folder,
         folder / publication.title.replace("-", "") / "raw",
     ):
-        for name in dict.fromkeys((file.name, plain, plain.replace("-idx", ".idx"))):
+        for name in dict.fromkeys(
+            (file.name, plain, plain.replace("-idx", ".idx"), f"{publication.folder}.txt")
+        ):
             if os.path.isfile(place / name):  # noqa: PTH113 - Path raises in a forbidden folder
                 yield place / name
 

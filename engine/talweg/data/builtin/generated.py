@@ -1,12 +1,15 @@
-"""Small patterns to watch a network learn. Each lies within about -1 to 1."""
+"""Small patterns to watch a network learn: points within about -1 to 1, and sequences."""
 
+import string
 from collections.abc import Callable
 
 import numpy as np
 
-from talweg.data.columns import label_column, number_column
-from talweg.data.sources import Generated
-from talweg.data.table import Table
+from talweg.data import limits
+from talweg.data.columns import label_column, number_column, sequence_column, token_column
+from talweg.data.reading import SequenceLayout
+from talweg.data.sources import SEQUENCE_TASKS, Generated
+from talweg.data.table import Column, Table
 from talweg.values import Array
 
 # A pattern places (rows,) classes in the plane, as complex numbers.
@@ -49,9 +52,31 @@ _PATTERNS: dict[str, tuple[Pattern, str, float]] = {
 }
 
 
+def _sequences(source: Generated, random: np.random.Generator) -> tuple[Column, Column]:
+    rows, steps = source.rows, source.length
+    if source.name == "adding":  # Hochreiter and Schmidhuber, 1997: one mark lies in each half
+        values, marks = random.random((rows, steps)), np.zeros((rows, steps))
+        for start, stop in ((0, steps // 2), (steps // 2, steps)):
+            marks[np.arange(rows), random.integers(start, stop, rows)] = 1
+        layout = SequenceLayout(steps=steps, channels=("value", "mark"))
+        given = sequence_column("sequence", np.dstack([values, marks]), layout)
+        return given, number_column("sum", (values * marks).sum(1))
+    digits = random.integers(10, size=(rows, steps))
+    given = token_column("digits", digits, string.digits)
+    if source.name == "recall":
+        seen, classes = np.unique(digits[:, 0], return_inverse=True)
+        return given, label_column("first", classes, list(map(str, seen)), "category")
+    if source.name == "reverse":
+        return given, token_column("reversed", digits[:, ::-1], string.digits)
+    return given, token_column("sorted", np.sort(digits), string.digits)
+
+
 def generate(source: Generated) -> Table:
     """The table of a generated data set, the same for the same seed."""
     random = np.random.default_rng(source.seed)
+    if source.name in SEQUENCE_TASKS:
+        limits.check_limit(source.rows * source.length, limits.CELLS // 10, "steps in all")
+        return Table(source.title, _sequences(source, random))
     if source.name == "sine":
         x = random.uniform(-1, 1, source.rows)
         y = np.sin(2 * np.pi * x) + random.normal(0, source.noise, source.rows)

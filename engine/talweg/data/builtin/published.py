@@ -10,8 +10,10 @@ from itertools import islice
 import numpy as np
 
 from talweg.data.columns import block_column, label_column, number_column
+from talweg.data.readers.characters import text_table
 from talweg.data.readers.content import GZIP, PACKING_FAULTS
 from talweg.data.readers.idx import array_at
+from talweg.data.reading import TextKind
 from talweg.data.sources import Published
 from talweg.data.table import Table
 from talweg.progress import Progress
@@ -57,6 +59,12 @@ class Publication:
 def _decode_mnist(content: bytes, sha256: str, progress: Progress) -> Array | None:
     progress()
     return array_at(content)[0] if hashlib.sha256(content).hexdigest() == sha256 else None
+
+
+def _decode_text(content: bytes, sha256: str, progress: Progress) -> Array | None:
+    return (
+        np.frombuffer(content, np.uint8) if hashlib.sha256(content).hexdigest() == sha256 else None
+    )
 
 
 def _decode_usps(content: bytes, sha256: str, progress: Progress) -> Array | None:
@@ -168,15 +176,43 @@ USPS = Publication(
     ),
     _decode_usps,
 )
+BABY_NAMES = Publication(
+    "Baby names",
+    "baby-names",
+    ("https://raw.githubusercontent.com/karpathy/makemore/master/",),
+    (
+        PublishedFile(
+            "names.txt", 228_000, "0a30b5557f192f32ab962680889aac5f6fda0f4cecf40a6d0b5694f58ea8cc4d"
+        ),
+    ),
+    _decode_text,
+)
+SHAKESPEARE = Publication(
+    "Shakespeare",
+    "shakespeare",
+    ("https://raw.githubusercontent.com/karpathy/char-rnn/master/data/tinyshakespeare/",),
+    (
+        PublishedFile(
+            "input.txt",
+            1_115_000,
+            "86c4e6aa9db7c042ec79f339dcb96d42b0075e16b8fc2e86bf0ca57e2dc565ed",
+        ),
+    ),
+    _decode_text,
+)
 
 
 def publication_of(source: Published) -> Publication:
     """The publication behind a source."""
-    return {"mnist": MNIST, "fashion-mnist": FASHION}.get(source.name, USPS)
+    others = MNIST, FASHION, BABY_NAMES, SHAKESPEARE
+    return next((each for each in others if each.folder == source.name), USPS)
 
 
 def published_table(source: Published, arrays: list[Array]) -> Table:
     """The table of a published data set, from the verified `arrays` of its files, in order."""
+    if source.name in ("baby-names", "shakespeare"):
+        kind: TextKind = "lines" if source.name == "baby-names" else "running"
+        return text_table(source.title, arrays[0].tobytes().decode(), kind)
     if source.name.endswith("mnist"):
         images, digits = np.concatenate(arrays[::2]), np.concatenate(arrays[1::2])
     else:

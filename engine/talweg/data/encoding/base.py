@@ -8,7 +8,7 @@ import numpy as np
 
 from talweg.data.encoding.pixels import Scaling
 from talweg.data.notes import Routine
-from talweg.data.settings import DataSettings
+from talweg.data.settings import DataSettings, is_sequence
 from talweg.data.table import Block, Column
 from talweg.formulas.terms import Term
 from talweg.progress import Progress
@@ -88,7 +88,13 @@ class Encoding(Value):
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
-        ENCODINGS[cls.model_fields["kind"].default] = cls
+        if isinstance(name := cls.model_fields["kind"].default, str):
+            ENCODINGS[name] = cls
+
+    @classmethod
+    def takes(cls, column: Column, settings: DataSettings) -> bool:
+        """Whether it is the encoding for a column."""
+        return column.kind in cls.column_kinds and not is_sequence(column, settings)
 
     @classmethod
     def fit(cls, columns: Sequence[Column], fitting: Fitting) -> Iterable[Self]:
@@ -189,7 +195,7 @@ def fit_inputs(
     """Learns an encoding for each column, of the class that is registered for its kind."""
     codes: dict[Column, Encoding] = {}
     for encoding in ENCODINGS.values():
-        own = [column for column in columns if column.kind in encoding.column_kinds]
+        own = [column for column in columns if encoding.takes(column, fitting.settings)]
         for column, code in zip(own, encoding.fit(own, fitting), strict=True):
             progress(len(codes) / len(columns))
             codes[column] = code

@@ -17,6 +17,7 @@ from talweg.data.encoding.arrays import ArrayEncoding
 from talweg.data.encoding.base import ENCODINGS, Batch, Encoding, TableSlice
 from talweg.data.encoding.byte_rows import Inputs, as_bytes
 from talweg.data.encoding.scaling import LARGEST, too_large
+from talweg.data.encoding.sequences import OfSequences, TokensEncoding
 from talweg.data.encoding.targets import TargetEncoding
 from talweg.data.names import find_name
 from talweg.data.parsing.text import folded
@@ -71,6 +72,8 @@ class Encoder(Value):
         names = self.used_columns
         if len(set(names)) < len(names):
             raise ValueError("A column is used twice")
+        if sum(isinstance(code, OfSequences) for code in self.inputs) > 1:
+            raise ValueError("Only one input can be a sequence")
         if self.columns and not set(names) <= set(self.columns):
             raise ValueError("A column that is used is not among the table's columns")
         return self
@@ -92,6 +95,16 @@ class Encoder(Value):
         if len(self.inputs) == 1 and isinstance(first, ArrayEncoding) and first.image_shape:
             return first.picture
         return (1, side, side) if self.has_pixels and side * side == self.width else None
+
+    @cached_property
+    def sequence(self) -> OfSequences | None:
+        """The input that is a sequence, if there is one."""
+        return next((code for code in self.inputs if isinstance(code, OfSequences)), None)
+
+    @property
+    def tokens(self) -> TokensEncoding | None:
+        """The input that is a sequence of tokens, if there is one."""
+        return self.sequence if isinstance(self.sequence, TokensEncoding) else None
 
     @cached_property
     def slices(self) -> tuple[slice, ...]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.data.settings import DataSettings
+from talweg.data.settings import DataSettings, is_sequence
 from talweg.data.table import Column
 from talweg.values import Array
 
@@ -26,7 +26,11 @@ def pixel_scaling(
     columns: Sequence[Column], rows: Array, settings: DataSettings
 ) -> dict[Column, Scaling]:
     """The shared scaling of each column of pixels: images, and arrays or numbers that look so."""
-    groups = [[column] for column in columns if column.kind == "array"]
+    groups = [
+        [column]
+        for column in columns
+        if column.kind == "array" and not is_sequence(column, settings)
+    ]
     groups.append([column for column in columns if column.kind == "number"])
     found: dict[Column, Scaling] = {}
     for group in groups:

@@ -1,6 +1,6 @@
 """A target column as class positions or amounts, and the reasons it may not serve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from talweg.data import limits
 from talweg.data.columns import is_free_text, label_column
 from talweg.data.encoding.conversion import as_positions
 from talweg.data.encoding.scaling import center_and_scale, scaled
+from talweg.data.encoding.sequences import token_numbers
 from talweg.data.parsing.labels import UNSEEN
 from talweg.data.reading import Task
 from talweg.data.settings import DataSettings
@@ -30,19 +31,24 @@ class TargetEncoding(Value):
     floor: float | None = None  # no amount is predicted below it
     ceiling: float | None = None  # no amount is predicted above it
     class_type: Literal["", "text"] = ""  # "text" where "1" was given as a string, and stays one
+    tokens: tuple[str, ...] = ()  # for a target with a token at each step, which counts from 1
+    is_next: bool = False  # whether that token is the input's next one
 
     def amounts(self, outputs: Array) -> Array:
         """Converts scaled outputs back to the target's own units."""
         return np.asarray(outputs.astype(np.float64) * self.scale + self.center)
 
     def decoded(self, values: Array) -> Array:
-        """Class indexes as the user spelled them. Amounts stay as they are."""
+        """Class indexes or tokens as the user spelled them. Amounts stay as they are."""
+        if self.tokens:
+            letters = np.array(["", *self.tokens], object)[values]
+            return np.array(list(map("".join, letters)), object)
         return np.array(self.classes, object)[values] if self.classes else values
 
     @property
     def task(self) -> Task:
         """Whether the target holds classes or amounts."""
-        return "classify" if self.classes else "regress"
+        return "classify" if self.classes or self.tokens else "regress"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -62,6 +68,7 @@ class Target:
     classes: tuple[str, ...] = ()
     against_rest: bool = False
     is_text: bool = False  # whether classes such as "1" were given as strings
+    tokens: Column | None = None  # if it has one at each step. Its `values` are then the lengths
 
     @property
     def present(self) -> Array:
@@ -75,6 +82,9 @@ class Target:
         )
         if self.classes:
             return code.replace(class_type="text" if self.is_text else "")
+        if self.tokens:
+            is_next = bool(self.tokens.sequence and self.tokens.sequence.text)
+            return code.replace(tokens=tuple(self.tokens.labels), is_next=is_next)
         amounts = self.values[rows]
         center, spread = center_and_scale(amounts)
         if settings.scale_targets:
@@ -88,7 +98,10 @@ class Target:
         return code.replace(floor=edge) if high > 0 else code.replace(ceiling=edge)
 
     def encode(self, code: TargetEncoding, rows: Array) -> Array:
-        """Class indexes or scaled amounts, (rows,)."""
+        """Class indexes or scaled amounts, (rows,), or the numbers of tokens, (rows, steps)."""
+        if self.tokens:
+            numbers = np.append(token_numbers(self.tokens.labels, code.tokens), np.int16(0))
+            return np.asarray(numbers[self.tokens.values[rows]])
         if self.classes:
             return self.values[rows].astype(np.int64)
         return scaled(self.name, self.values[rows], code.center, code.scale).astype(np.float32)
@@ -97,6 +110,12 @@ class Target:
 def read_target(column: Column, task: Task) -> Target:
     """A column as classes or as amounts. Raises DataError if it cannot be a target."""
     name = quoted(column.name)
+    if column.has_tokens:
+        if len(column.labels) < 2:
+            raise DataError(
+                f"The target {name} has only one character, so there is nothing to learn."
+            )
+        return Target(column.name, (column.values >= 0).sum(1, float), tokens=column)
     if column.kind in ("array", "date"):
         raise DataError(f"Column {name} holds {column.kind}s. Choose another target.")
     if column.missing == len(column.values):
@@ -158,6 +177,10 @@ def read_against_rest(column: Column, label: str) -> Target:
 
 def read_known_target(column: Column, code: TargetEncoding) -> Target:
     """A column read as a target, with the classes of a network that is already trained."""
+    if code.tokens:
+        if not column.has_tokens:
+            raise DataError(f"The target {quoted(code.column)} must hold a token for each step.")
+        return replace(read_target(column, "classify"), name=code.column)
     if not code.classes:
         return Target(code.column, read_target(column, "regress").values)
     if code.against_rest:

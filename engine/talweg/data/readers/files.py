@@ -15,6 +15,7 @@ from talweg.data.inference.request import Request
 from talweg.data.notes import Ambiguous, Unreadable
 from talweg.data.options import ReadOptions
 from talweg.data.readers.arff import is_arff, read_arff
+from talweg.data.readers.characters import kind_of_text, looks_like_text, text_table, typed_column
 from talweg.data.readers.content import members, read_bytes, unpacked
 from talweg.data.readers.delimited import read_delimited
 from talweg.data.readers.foreign import refuse_foreign
@@ -23,6 +24,7 @@ from talweg.data.readers.idx import is_idx, read_idx, with_labels
 from talweg.data.readers.images.picture_files import SIGNATURE
 from talweg.data.readers.images.pictures import read_pictures
 from talweg.data.readers.joining import inherited, joined, pattern_of
+from talweg.data.readers.long_table import as_asked
 from talweg.data.readers.npz import is_npz, read_npz
 from talweg.data.readers.text import as_utf8
 from talweg.data.readers.workbook import is_workbook, read_workbook
@@ -31,6 +33,7 @@ from talweg.data.sources import PICTURE_SUFFIXES, File, TableFile
 from talweg.data.table import Table
 from talweg.errors import DataError
 from talweg.progress import Progress, within
+from talweg.values import FORMAT_VERSION
 from talweg.wording import listed, quoted
 
 _BYTES_SHOWN = 20_000
@@ -41,8 +44,10 @@ def read_table(
 ) -> Table:
     """Reads a table, with the rows of its test file, if it has one, below its own."""
     if source.test is None:
-        return read_file(source, content, None, progress)
+        return as_asked(read_file(source, content, None, progress), source.options)
     table = read_file(source, content, None, within(progress, 0.0, 0.6))
+    if table.text:
+        raise DataError("A text is tested on a share of itself. Leave the test file out.")
     file = source.test.replace(options=inherited(source.test.options, source.options))
     try:
         test = read_file(file, test_content, pattern_of(table), within(progress, 0.6, 0.3))
@@ -57,7 +62,7 @@ def read_table(
     except Unreadable as refusal:
         refusal.is_test_file = True
         raise
-    return joined(table, test, within(progress, 0.9, 0.1))
+    return as_asked(joined(table, test, within(progress, 0.9, 0.1)), source.options)
 
 
 def read_file(
@@ -79,6 +84,10 @@ def read_file(
             request.sheets = tuple(inside)
             member = request.reading.sheet or source.options.sheet or inside[0]
         refuse_foreign(content := unpacked(content, progress, member))
+        if not (is_idx(content) or is_npz(content)) and _is_text(content, source, request):
+            sum_up()
+            table = _read_text(content, source.title, request)
+            return _with_reading(replace(table, sha256=digest.hexdigest()), request)
         if is_idx(content) or is_npz(content):
             sum_up()
             table = _read_arrays(content, path, request, progress)
@@ -117,6 +126,31 @@ def _with_reading(table: Table, request: Request) -> Table:
     return replace(table, readings=(request.reading,))
 
 
+def _is_text(content: bytes, source: File, request: Request) -> bool:
+    """Whether to read characters. Unasked, that is for a .txt file that plainly holds no table."""
+    if request.encoder:
+        return request.encoder.tokens is not None
+    if request.options.text or request.reading.text:
+        return True
+    is_undecided = source.reading is None and request.options == ReadOptions()
+    is_new = isinstance(source, TableFile) and source.read_in == FORMAT_VERSION
+    head = content[:_BYTES_SHOWN].decode(errors="replace")
+    is_plain = Path(source.path).suffix.lower() == ".txt" and "\0" not in head
+    return is_undecided and is_new and is_plain and looks_like_text(head)
+
+
+def _read_text(content: bytes, title: str, request: Request) -> Table:
+    content, encoding = as_utf8(content, request.options.encoding or request.reading.encoding)
+    text, asked, context = content.decode(), request.options.text, request.options.context
+    if code := request.encoder and request.encoder.tokens:
+        if code.layout.text is None:  # such as digits to sort, with a sequence on each line
+            return Table(title, (typed_column(code.column, text.split() or [""], None),))
+        asked, context = code.layout.text, code.layout.steps
+    kind = asked if asked in ("lines", "running") else request.reading.text or kind_of_text(text)
+    request.decide(encoding=encoding, text=kind)
+    return text_table(title, text, kind, context)
+
+
 def _holds_pictures(path: Path) -> bool:
     with suppress(OSError, ValueError):
         if not path.is_file():
@@ -140,7 +174,8 @@ def _refuse_lone_text(table: Table, request: Request) -> None:
     if column.kind == "text" or (column.kind == "category" and not is_plain):
         raise DataError(
             f"It holds one column of text, such as {quoted(column.cell(0))}, and no table. If "
-            'some character parts its cells, name it with the reading option "separator".'
+            'some character parts its cells, name it with the reading option "separator". To '
+            'learn its next character, set the reading option "text".'
         )
 
 

@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from talweg.data import limits
 from talweg.data.columns import block_column
-from talweg.data.encoding.arrays import ArrayEncoding
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.inference.assembly import assemble
 from talweg.data.inference.grid import Cells, Grid
 from talweg.data.inference.request import Request, unique_names
 from talweg.data.options import CellKind, ReadOptions
 from talweg.data.parsing.text import tidied
+from talweg.data.readers.characters import typed_column
+from talweg.data.readers.long_table import as_asked, as_trained
 from talweg.data.reading import Reading
 from talweg.data.table import Block, Column, Table
 from talweg.errors import DataError
@@ -34,6 +36,27 @@ def read_memory(
     reading: Reading | None = None,
 ) -> Table:
     """A table of the data's columns. Strings are read as a file's are, but none means missing."""
+    if encoder and (code := encoder.tokens):
+        return Table(
+            _TITLE, (typed_column(code.column, _strings(data, code.column), code.layout.text),)
+        )
+    table = _table_of(data, encoder, options, reading)
+    return as_trained(table, encoder) if encoder else as_asked(table, options or ReadOptions())
+
+
+def _strings(data: Any, name: str) -> list[str]:
+    cells = data.get(name, ()) if isinstance(data, pd.DataFrame | Mapping) else data
+    texts = np.ravel(np.array(cells, object)).tolist()
+    if not (texts and all(isinstance(text, str) for text in texts)):
+        raise DataError(
+            f"The network reads characters. Give it strings, as the column {quoted(name)}."
+        )
+    return list(texts)
+
+
+def _table_of(
+    data: Any, encoder: Encoder | None, options: ReadOptions | None, reading: Reading | None
+) -> Table:
     header, given = _named_columns(data, encoder)
     if len({len(values) for values in given}) != 1 or not len(given[0]):
         raise DataError("A table needs at least one row, and columns of equal length.")
@@ -56,6 +79,8 @@ def read_memory(
 def read_inputs(data: pd.DataFrame | Mapping[Any, Any] | Array, encoder: Encoder) -> Table:
     """A table to predict from, in which the inputs that came as numbers stay in one block."""
     names: Sequence[Any] = ()
+    if encoder.sequence:
+        return read_memory(data, encoder)
     if isinstance(data, np.ndarray) and data.dtype.kind in "iuf" and data.ndim in (1, 2):
         block = (
             data.reshape(len(data), 1)
@@ -113,9 +138,9 @@ def _named_columns(data: Any, encoder: Encoder | None) -> tuple[list[str] | None
         names = unique_names([tidied(str(name)) for name in data])
         unnamed = isinstance(data, pd.DataFrame) and isinstance(data.columns, pd.RangeIndex)
         return None if unnamed else names, [_array(values) for _, values in data.items()]
-    block = np.asarray(_array(data))
-    array = next((c for c in (encoder.inputs if encoder else ()) if c.kind == "array"), None)
-    width = array.width if isinstance(array, ArrayEncoding) else 0
+    block = np.asarray(_array(padded(data)))
+    array = next((c for c in (encoder.inputs if encoder else ()) if not c.is_one_value), None)
+    width = array.values_in_cell if array else 0
     if block.ndim == 1:  # one column, or one row where the network needs more
         block = (
             block[None] if encoder and (width > 1 or len(encoder.inputs) > 1) else block[:, None]
@@ -125,6 +150,20 @@ def _named_columns(data: Any, encoder: Encoder | None) -> tuple[list[str] | None
     if array or block.ndim > 2:
         return [array.column if array else "X"], [block]
     return None, list(block.T)
+
+
+def padded(data: Any) -> Any:
+    """A list of arrays of (steps, values) as one array, with NaN past the end of the shorter."""
+    is_list = isinstance(data, list | tuple) and len(data) > 0
+    if not (is_list and all(isinstance(each, np.ndarray) and each.ndim == 2 for each in data)):
+        return data
+    if len({len(each) for each in data}) == 1 or len({each.shape[1] for each in data}) > 1:
+        return data
+    limits.check_steps(longest := max(map(len, data)))
+    block = np.full((len(data), longest, data[0].shape[1]), np.nan)
+    for row, each in zip(block, data, strict=True):
+        row[: len(each)] = each
+    return block
 
 
 def _array(values: Any) -> Any:

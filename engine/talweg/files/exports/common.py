@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from talweg.data import Encoder, TargetEncoding
 from talweg.data.parsing.missing import missing_labels
-from talweg.formulas.terms import Term, reshaped
+from talweg.formulas import sequences
+from talweg.formulas.terms import Term, flatten, reshaped
 from talweg.network import Node, Plan
-from talweg.network.axes import ListShape, Shape, flat
+from talweg.network.axes import ListShape, Shape, at_one_step, flat
 from talweg.network.heads import Head
 from talweg.training import Model
 from talweg.training.predictor import Threshold
@@ -70,13 +71,20 @@ def holder_of(plan: Plan, node_id: int) -> int:
 def inner_nodes(plan: Plan, names: dict[int, str]) -> Iterator[tuple[Node, list[Term], Term]]:
     """The nodes that compute something, in order: each with its inputs and its term.
 
-    A picture is held flat until some kind needs its shape.
+    A picture is held flat until some kind needs its shape. A State's term is what it remembers.
     """
     held = _held(plan)
     for node in plan.nodes:
         if node.op.has_output and names[node.id] != "x":
             given = [Term(names[i], shape=held[i]) for i in node.inputs] or [Term("x")]
+            if node.op.is_delay:
+                yield node, given, given[0]
+                continue
             for place, i in enumerate(node.inputs):
+                if i in plan.sequences:
+                    is_whole = node.op.on_sequences == "whole"
+                    given[place] = Term(names[i], shape=plan.shapes[i] if is_whole else held[i])
+                    continue
                 wanted = {
                     "shaped": plan.shapes[i],
                     "any": held[node.id],
@@ -87,18 +95,38 @@ def inner_nodes(plan: Plan, names: dict[int, str]) -> Iterator[tuple[Node, list[
 
 
 def flat_value(plan: Plan, names: dict[int, str], node_id: int) -> Term:
-    """A node's value as (rows, width)."""
+    """A node's value as (rows, width). The padding of a sequence is 0."""
+    if shape := plan.sequences.get(node_id):
+        return flatten(sequences.unpadded(Term(names[node_id], shape=shape)))
     return reshaped(Term(names[node_id], shape=_held(plan)[node_id]), flat(plan.shapes[node_id]))
+
+
+def mask_of(plan: Plan) -> Term | None:
+    """The term for `sequences.MASK`, if the network reads sequences."""
+    if not (plan.steps and (place := plan.shape.sequence)):
+        return None
+    lengths = sequences.between(place.span.stop - 1, place.span.stop)(Term("x"))
+    return sequences.counting(plan.steps)(lengths)
+
+
+def edges_of(plan: Plan, loop: Sequence[Node]) -> tuple[list[int], list[int]]:
+    """The nodes outside that feed a loop, and those of its own that are needed outside."""
+    inside = [node.id for node in loop]
+    entries = dict.fromkeys(i for node in loop for i in node.inputs if i not in inside)
+    outside, signals = plan.graph.live - set(inside), {head.signal for head in plan.heads}
+    exits = (i for i in inside if i in signals or outside.intersection(plan.graph.consumers[i]))
+    return list(entries), list(exits)
 
 
 def _held(plan: Plan) -> dict[int, Shape]:
     held: dict[int, Shape] = {}
     for node in plan.nodes:
         has_picture = node.op.layout == "any" and any(
-            not isinstance(held[i], ListShape) for i in node.inputs
+            not isinstance(held[i], ListShape) for i in node.sources
         )
         is_shaped = has_picture or node.op.layout == "shaped"
         held[node.id] = plan.shapes[node.id] if is_shaped else flat(plan.shapes[node.id])
+        held[node.id] = at_one_step(plan.sequences.get(node.id, held[node.id]))
     return held
 
 

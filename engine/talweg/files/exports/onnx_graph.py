@@ -51,8 +51,12 @@ class OnnxGraph:
 
     def term_of(self, term: Term, x: str) -> str:
         """Adds the nodes that compute an encoding's term from the value `x`."""
-        self._terms.clear()  # which were of another x
-        return str(self.term(term, {"x": x}))
+        return self.term_anew(term, {"x": x})
+
+    def term_anew(self, term: Term, values: Mapping[str, Operand]) -> str:
+        """Like `term`, where its names stand for other values than before."""
+        self._terms.clear()
+        return str(self.term(term, values))
 
     def _computed(
         self, function: Function, given: Sequence[Term | Constant], values: Mapping[str, Operand]

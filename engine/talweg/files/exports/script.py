@@ -147,6 +147,10 @@ def _target(model: Model, target: ExportedTarget) -> str:
     output = [each.node for each in model.plan.heads].index(head.node)
     if head.rebuilds:
         return _call("Rebuilt", "", output=output)
+    if head.is_sequence:
+        return _call(
+            "TokenAnswers", code.column, output=output, steps=model.plan.steps, tokens=code.tokens
+        )
     if not code.classes:
         scaling = code.model_dump(include={"center", "scale", "floor", "ceiling"})
         return _call("Amount", code.column, output=output, unit=target.unit, **scaling)

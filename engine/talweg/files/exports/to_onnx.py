@@ -1,25 +1,30 @@
 """The ONNX export. It computes in doubles as Talweg does, but on pictures in floats."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 
+from talweg.data import Encoder
 from talweg.data.encoding.arrays import ArrayEncoding
 from talweg.files.exports import onnx_inputs
 from talweg.files.exports.common import (
     Exported,
     ExportedTarget,
+    edges_of,
     flat_value,
     holder_of,
     inner_nodes,
+    mask_of,
     targets_of,
     value_names,
 )
 from talweg.files.exports.onnx_graph import OnnxGraph, Operand
+from talweg.network import Node, Plan
 from talweg.training import Model
+from talweg.values import Array
 from talweg.wording import listed, quoted
 
 # Older than the library's own, so that older runtimes read the file too.
@@ -34,6 +39,13 @@ def exported(model: Model) -> Exported:
     for code, head, _, suffix, *_ in targets:
         if head.rebuilds:
             outputs["reconstruction"] = TensorProto.DOUBLE, ["N", head.width]
+            continue
+        if head.is_sequence:
+            outputs[f"prediction{suffix}"] = TensorProto.INT64, ["N", model.plan.steps]
+            outputs[f"probabilities{suffix}"] = (
+                TensorProto.DOUBLE,
+                ["N", model.plan.steps, head.width],
+            )
             continue
         kind = TensorProto.STRING if code.classes else TensorProto.DOUBLE
         outputs[f"prediction{suffix}"] = kind, ["N"]
@@ -54,6 +66,10 @@ def exported(model: Model) -> Exported:
         h = values[target.head.source]
         if target.head.rebuilds:
             graph("Identity", h, out="reconstruction")
+        elif target.head.is_sequence:
+            shape = np.array([-1, model.plan.steps, target.head.width], np.int64)
+            shares = graph("Reshape", h, shape, out=f"probabilities{target.suffix}")
+            graph("ArgMax", shares, axis=2, keepdims=0, out=f"prediction{target.suffix}")
         elif target.code.classes:
             graph(
                 "Identity",
@@ -80,6 +96,7 @@ def exported(model: Model) -> Exported:
         [onnx_inputs.declared(code, inputs[code.column]) for code in encoder.inputs],
         [helper.make_tensor_value_info(name, *form) for name, form in outputs.items()],
         _class_names(targets)
+        | _token_names(encoder)
         | {name: x for name, x in (("unseen", categories), ("shapes", shapes)) if x},
     )
     renamed = (
@@ -101,6 +118,12 @@ def numbers_only(model: Model) -> Exported:
         if target.head.rebuilds:
             pieces.append(h)
             names += (f"prediction_{name}" for name in encoder.feature_names)
+        elif target.head.is_sequence:
+            pieces.append(h)
+            steps = range(1, model.plan.steps + 1)
+            names += (
+                f"probability_{token} at step {n}" for n in steps for token in target.code.tokens
+            )
         else:
             pieces.append((_probabilities if classes else _amount)(graph, h, target))
             names += [f"probability{target.suffix}_{c}" for c in classes] or [
@@ -113,7 +136,8 @@ def numbers_only(model: Model) -> Exported:
         [helper.make_tensor_value_info("input", TensorProto.FLOAT, shape)],
         [helper.make_tensor_value_info("output", TensorProto.FLOAT, ["N", len(names)])],
         {"inputs": [code.column for code in encoder.inputs], "categories": labels, "outputs": names}
-        | _class_names(targets),
+        | _class_names(targets)
+        | _token_names(encoder),
     )
     blurred = [c.column for c in encoder.inputs if onnx_inputs.type_of(c) == TensorProto.DOUBLE]
     notes = {
@@ -126,9 +150,13 @@ def numbers_only(model: Model) -> Exported:
     return Exported(content, tuple(note for note, applies in notes.items() if applies))
 
 
+def _token_names(encoder: Encoder) -> dict[str, object]:
+    return {"tokens": encoder.tokens.tokens} if encoder.tokens else {}
+
+
 def _class_names(targets: Sequence[ExportedTarget]) -> dict[str, object]:
     found: dict[str, object] = {
-        f"classes{t.suffix}": t.code.classes for t in targets if t.code.classes
+        f"classes{t.suffix}": own for t in targets if (own := t.code.classes or t.code.tokens)
     }
     for code, _, _, suffix, _, cut in targets:
         found |= {f"threshold{suffix}": {code.classes[cut.label]: cut.chance}} if cut else {}
@@ -171,20 +199,70 @@ def _mean_outputs(graph: OnnxGraph, model: Model, features: str) -> dict[int, st
 def _network(graph: OnnxGraph, model: Model, inputs: str) -> dict[int, str]:
     plan, names = model.plan, value_names(model.plan)
     values: dict[str, Operand] = {"x": inputs}
+    terms = {node.id: term for node, _, term in inner_nodes(plan, names)}
     arrays: dict[int, dict[str, Operand]] = {}
-    for node, _, term in inner_nodes(plan, names):
+    if mask := mask_of(plan):
+        values["mask"] = graph.term_anew(mask, values)
+
+    def stored(array: Array) -> Operand:
+        """Weights keep the precision that they were trained in, and a loop stores them once."""
+        if graph.dtype == np.float64:
+            return graph.real(array)
+        return (
+            graph("Identity", array.astype(np.float32)) if plan.loops else array.astype(np.float32)
+        )
+
+    def add(node: Node, known: dict[str, Operand]) -> None:
         graph.scope = names[node.id]
         if node.id in plan.layers:
             if (holder := holder_of(plan, node.id)) not in arrays:
-                # They are stored in the precision that they were trained in.
-                arrays[holder] = {
-                    name: graph.real(x) if graph.dtype == np.float64 else x.astype(np.float32)
-                    for name, x in plan.parameters_of(holder, model.vector).items()
-                }
-            values |= arrays[holder]
-        values[names[node.id]] = graph.term(term, values)
+                own = plan.parameters_of(holder, model.vector)
+                arrays[holder] = {name: stored(array) for name, array in own.items()}
+            known |= arrays[holder]
+        known[names[node.id]] = graph.term_anew(terms[node.id], known)
+
+    for stage in plan.stages:
+        if stage in plan.loops:
+            values |= _unrolled(graph, plan, stage, names, values, add)
+        elif stage[0].id in terms:
+            add(stage[0], values)
     return {
-        h.source: str(graph.term(flat_value(plan, names, h.source), values)) for h in plan.heads
+        h.source: graph.term_anew(flat_value(plan, names, h.source), values) for h in plan.heads
+    }
+
+
+def _unrolled(
+    graph: OnnxGraph,
+    plan: Plan,
+    loop: Sequence[Node],
+    names: Mapping[int, str],
+    values: Mapping[str, Operand],
+    add: Callable[[Node, dict[str, Operand]], None],
+) -> dict[str, Operand]:
+    """Adds a loop's nodes once for each step, which every runtime can run. Returns its results."""
+    (entries, exits), states = edges_of(plan, loop), [node for node in loop if node.op.is_delay]
+
+    def reshaped(value: Operand, *shape: int) -> str:
+        return graph("Reshape", value, np.array([-1, *shape], np.int64))
+
+    given = {i: reshaped(values[names[i]], plan.steps, plan.units[i]) for i in entries}
+    known: dict[str, Operand] = {
+        names[state.id]: graph("MatMul", values["mask"], np.zeros(plan.shapes[state.id]))
+        for state in states
+    }
+    results: dict[int, list[Operand]] = {i: [] for i in exits}
+    for step in range(plan.steps):
+        known |= {
+            names[i]: graph("Gather", x, np.array(step, np.int64), axis=1) for i, x in given.items()
+        }
+        for node in loop[len(states) :]:
+            add(node, known)
+        for i, own in results.items():
+            own.append(known[names[i]])
+        known |= {names[state.id]: known[names[state.inputs[0]]] for state in states}
+    return {
+        names[i]: reshaped(graph("Concat", *own, axis=1), plan.units[i])
+        for i, own in results.items()
     }
 
 

@@ -42,6 +42,10 @@ def exported(model: Model) -> Exported:
         values = {"h": f"outputs[{index}]", "y": f"targets[{index}]"}
         if isinstance(head.loss, losses.Typed):
             error = f"({spelled(head.loss.term, 'torch', values)}).sum()"
+        elif head.is_sequence:  # the mean over the tokens, times the number of rows
+            h, y = (f"{each}.reshape(-1, {head.width})" for each in values.values())
+            error = _LOSSES[type(head.loss)].format(h=h, y=y)
+            error += " * len({y}) / {y}.sum()".format(**values)
         else:
             error = _LOSSES[type(head.loss)].format(**values)
         weight = "" if head.weight == 1 else f"{head.weight} * "

@@ -5,12 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
-from talweg.files.exports.common import inner_nodes, value_names
+from talweg.files.exports.common import edges_of, inner_nodes, mask_of, value_names
+from talweg.files.exports.loops import at_step, loop_lines
 from talweg.files.exports.script import assignment, indented, spelled
-from talweg.network import Plan
+from talweg.network import Node, Plan
+from talweg.network.axes import at_one_step
 from talweg.network.expansion import drawn_id
 from talweg.network.groups.level import Level
 
@@ -55,12 +57,30 @@ class TorchModules:
         }
         self._levels = {i: Level.around(plan.drawn, i) for i in self._steps}
         self._reads = {
-            i: [self.names[s] for s in plan.graph[i].inputs] or ["x"] for i in self._steps
+            node_id: ([self.names[s] for s in plan.graph[node_id].inputs] or ["x"])
+            + ["mask"] * ("mask" in term.names or plan.graph[node_id].op.is_delay)
+            for node_id, (_, term) in self._steps.items()
         }
+        self._loops = {node.id: loop for loop in plan.loops for node in loop}
+        for loop in plan.loops:
+            self._keep_together([node.id for node in loop])
         self._class_names: dict[str, str] = {}  # by their code, so that equal groups have one class
         self.classes: list[str] = []
         self.paths: dict[int, str] = {}  # of each node's module, from the top
-        self.top = self._module(list(self._steps), 0, "", {"x": "x"})
+        self.top = self._module(list(self._steps), 0, "", {"x": "x", "mask": "mask"})
+        if mask := mask_of(plan):
+            self.top.forward.insert(0, f"mask = {spelled(mask, 'torch', {})}")
+
+    def _keep_together(self, loop: list[int]) -> None:
+        """Puts a loop into one module. Any group that it only passes through gets no module."""
+        places = [
+            list(zip(self._levels[i].path, self._levels[i].repeats, strict=True)) for i in loop
+        ]
+        depth = len(list(takewhile(lambda x: len(set(x)) == 1, zip(*places, strict=False))))
+        passed = [place[: depth + 1] for place in places if len(place) > depth]
+        for node_id, level in self._levels.items():
+            if list(zip(level.path, level.repeats, strict=True))[: depth + 1] in passed:
+                self._levels[node_id] = level.outer(depth)
 
     @property
     def ties(self) -> list[str]:
@@ -74,7 +94,8 @@ class TorchModules:
         """The module that computes some nodes, which lie inside `depth` groups or more."""
         module, cards = Module(dict(given)), defaultdict[int, list[int]](list)
         for node_id in nodes:
-            cards[(*self._levels[node_id].path, node_id)[depth]].append(node_id)
+            first = self._loops[node_id][0].id if node_id in self._loops else node_id
+            cards[(*self._levels[node_id].path, first)[depth]].append(node_id)
         makers = {self.names[i]: card for card, own in cards.items() for i in own}
         needs = {
             card: [makers[x] for i in own for x in self._reads[i] if makers.get(x, card) != card]
@@ -83,9 +104,25 @@ class TorchModules:
         for card in TopologicalSorter(needs).static_order():
             if card in self._plan.drawn.groups:
                 self._add_group(module, card, cards[card], depth, path)
+            elif card in self._loops:
+                self._add_loop(module, self._loops[card], path)
             else:
                 self._add_node(module, card, path)
         return module
+
+    def _add_loop(self, module: Module, loop: Sequence[Node], path: str) -> None:
+        plan, names, variables = self._plan, self.names, module.variables
+        entries = {i: variables[names[i]] for i in edges_of(plan, loop)[0]}
+        variables |= {names[i]: at_step(name) for i, name in entries.items()}
+        before, module.forward = module.forward, []
+        for node in loop:
+            if node.op.is_delay:
+                variables[names[node.id]] = module.new_name(node.op.kind)
+            else:
+                self._add_node(module, node.id, path)
+        variables |= {names[i]: name for i, name in entries.items()}
+        own = entries | {node.id: variables[names[node.id]] for node in loop}
+        module.forward = before + loop_lines(plan, loop, module.forward, own, "torch")
 
     def _add_node(self, module: Module, node_id: int, path: str) -> None:
         plan, (given, term) = self._plan, self._steps[node_id]
@@ -93,7 +130,10 @@ class TorchModules:
         op = plan.readers.get(node_id, node.op)
         name = module.variables[self.names[node_id]] = module.new_name(op.kind)
         self.paths[node_id], variables = path + name, module.variables
-        if part := op.torch_module(plan.shapes[(*node.inputs, node_id)[0]], plan.shapes[node_id]):
+        shapes_at_ends = (
+            at_one_step(plan.shapes[i]) for i in ((*node.inputs, node_id)[0], node_id)
+        )
+        if part := op.torch_module(*shapes_at_ends):
             part += ".requires_grad_(False).eval()" if layer and layer.op.frozen else ""
             value = f"self.{name}({spelled(given[0], 'torch', variables)})"
         elif layer:
@@ -151,7 +191,9 @@ class TorchModules:
             for i in nodes
             if i in signals or outside.intersection(plan.graph.consumers[i])
         ]
-        arguments = {value: f"x{n}" if len(takes) > 1 else "x" for n, value in enumerate(takes, 1)}
+        values = [value for value in takes if value != "mask"]
+        named = {value: f"x{n}" if len(values) > 1 else "x" for n, value in enumerate(values, 1)}
+        arguments = {value: named.get(value, value) for value in takes}
         module = self._module(nodes, depth, path, arguments)
         results = f"return {', '.join(module.variables[value] for value in gives)}"
         code = {

@@ -120,7 +120,8 @@ def _sections(
         yield tag("p", conclusion(run, card, target, judged.get(target), doubts), kind="lead")
     if assessment:
         yield from _whom_to_act_on(judged[targets[0]]["network"], part)
-        yield from _drivers(assessment, targets[0], within(progress, 0.6, 0.2))
+        if not run.plan.heads[0].is_sequence:
+            yield from _drivers(assessment, targets[0], within(progress, 0.6, 0.2))
         findings = diagnose(scored, dataset, within(progress, 0.8, 0.1))
         doubts += (
             f.message for f in findings if f.fix or (f.is_fault and f.cause != "behind_linear")
@@ -220,8 +221,10 @@ def _scores(
     tools = "The boosted trees and the kernel SVM are scikit-learn's, untuned. "
     if run.threshold and run.threshold.costs:
         tools += "Each baseline answers at its own cheapest threshold. "
-    yield tag("p", sought, tools if judged else "", threshold_words(run.model()), kind="aside")
-    if not judged:
+    yield tag(
+        "p", sought, tools if "trees" in judged else "", threshold_words(run.model()), kind="aside"
+    )
+    if not judged or judged["network"].answer.code.tokens:
         return
     own, classes = judged["network"], judged["network"].answer.classes
     label = own.label if len(classes) == 2 else int(np.argmax([*own.shares, 0]))

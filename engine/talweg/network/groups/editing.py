@@ -77,6 +77,22 @@ def repeated(graph: Graph, ids: Collection[int], times: float) -> Graph:
     return repeated(new, [group], times)
 
 
+def swapped(graph: Graph, group: int, other: Graph) -> Graph:
+    """Puts another group in the place of one, with its count. Each has one way in and one out."""
+    frame, new = graph[group], graph.next_id
+    added = graph.add(other, (frame.x, frame.y), frame.parent)
+    if any(len(ports(i)) != 1 for ports in (added.inlets, added.outlets) for i in (group, new)):
+        raise GraphError("Only groups with one In and one Out can be swapped.")
+    handing_on = {added.outlets(group)[0]: added.outlets(new)[0]}
+    rewired = Graph.of(n.rerouted(handing_on) for n in added.nodes).changed(
+        {
+            added.inlets(new)[0]: {"inputs": graph[graph.inlets(group)[0]].inputs},
+            new: {"op": added.groups[new].replace(times=graph.groups[group].times)},
+        }
+    )
+    return rewired.remove([group])
+
+
 def ungrouped(graph: Graph, group: int) -> Graph:
     """Puts a group's members in its place, once for each repeat. The network computes the same."""
     frame, inside = graph[group], Sheet(graph, group)

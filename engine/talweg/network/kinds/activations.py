@@ -16,7 +16,7 @@ from talweg.formulas.recording import Recorder
 from talweg.formulas.terms import Term, Value
 from talweg.formulas.text import text_of
 from talweg.network.axes import Shape
-from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Rule
+from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Rule, Slope
 from talweg.network.losses import SigmoidCrossEntropy, SoftmaxCrossEntropy
 from talweg.values import Array
 
@@ -72,6 +72,13 @@ class Activation(Kind):
             slopes = recorder.record(tape, derivative(term, "s"))
             tape(np.multiply, slopes, gradients.output, out=delta)
 
+    def local_slopes(
+        self, tape: Tape, inputs: Sequence[Array], output: Array
+    ) -> list[Slope] | None:
+        if self.letters:
+            return None
+        return [Recorder(output, {"s": inputs[0]}).record(tape, derivative(self.term(_S), "s"))]
+
     def curve(self, signals: Array, letters: Mapping[str, Array] | None = None) -> Array:
         """The value θ(s) at each signal.
 
@@ -112,6 +119,14 @@ class TunedActivation(Activation):
         if (delta := gradients.inputs[0]) is not None:
             self.slope(tape, ports.inputs[0], ports.output, delta)
             tape(np.multiply, delta, gradients.output, out=delta)
+
+    def local_slopes(
+        self, tape: Tape, inputs: Sequence[Array], output: Array
+    ) -> list[Slope] | None:
+        if self.mixes_units:
+            return None
+        self.slope(tape, inputs[0], output, slopes := tape.buffer(output))
+        return [slopes]
 
     def curve(self, signals: Array, letters: Mapping[str, Array] | None = None) -> Array:
         return _played(lambda tape, out: self.apply(tape, signals, out), signals)

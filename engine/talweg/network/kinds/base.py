@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -12,16 +12,20 @@ from talweg.compute.tape import Tape
 from talweg.formulas.terms import Term
 from talweg.network.axes import ListShape, PictureShape, Shape, spelled
 from talweg.network.losses import Loss
+from talweg.network.steps import Steps
 from talweg.values import Array, Value
 from talweg.wording import counted
 
 KINDS: dict[str, type["Kind"]] = {}
 """Every kind by its name in files. Defining a kind registers it."""
 
+Slope = Array | float
 Span = tuple[int, int]
 """The first and the last pixel along one side of a picture."""
 Layout = Literal["flat", "any", "shaped"]
 """How an export hands a kind a picture: as a list, as it comes, or as (channels, height, width)."""
+OnSequences = Literal["each step", "whole", "never"]
+"""Whether a kind treats each step of a sequence as a list, sees the whole of it, or refuses it."""
 Mode = Literal["training", "steady", "predicting"]
 """The kind of forward pass.
 
@@ -69,8 +73,15 @@ class Ports:
     parameters: dict[str, Array]  # all of them by name, (..., *shape)
     mode: Mode
     randoms: Sequence[np.random.Generator]  # one for each member of a stack
+    steps: Steps | None = None  # where it takes or gives a sequence
     # Values that the forward pass saves for the backward pass.
     kept: list[Any] = field(default_factory=list)
+
+    @property
+    def sequence(self) -> Steps:
+        """The `steps`, for a kind that always has them."""
+        assert self.steps
+        return self.steps
 
 
 @dataclass
@@ -108,6 +119,9 @@ class Kind(Value):
     keeps_width: ClassVar[bool] = True
     is_linear: ClassVar[bool] = False  # in its input, when predicting
     layout: ClassVar[Layout] = "flat"
+    on_sequences: ClassVar[OnSequences] = "each step"
+    is_delay: ClassVar[bool] = False  # whether it gives what its input was one step earlier
+    mixes_rows: ClassVar[bool] = False  # whether a row's value depends on the others in training
     bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # the range of its output
     passes_gradient: ClassVar[bool] = True
     is_activation: ClassVar[bool] = False
@@ -117,7 +131,7 @@ class Kind(Value):
     needs_every_input: ClassVar[bool] = True  # else a branch without columns can be left out
     cross_entropy: ClassVar[type[Loss] | None] = None  # the loss for its probabilities, if any
     suited_initial: ClassVar[str] = ""  # the rule for the weights of the layer before it
-    recipe: ClassVar[str] = ""  # the default training that it calls for: "table" or "picture"
+    recipe: ClassVar[str] = ""  # the default training that it calls for: "table", "picture"...
     # The settings that, with its weights, decide its output.
     fixed_settings: ClassVar[tuple[str, ...]] = ()
 
@@ -176,6 +190,19 @@ class Kind(Value):
         """The output's shape. Raises GraphError, in plain words, if the inputs do not fit."""
         return inputs[0]
 
+    def for_task(self, *, predicts_next: bool) -> Self:
+        """The kind with any automatic setting decided, by whether the target is the next token."""
+        return self
+
+    @property
+    def sees_later_steps(self) -> bool:
+        """Whether its output at one step depends on its input at later ones."""
+        return False
+
+    def extra_values(self, shape: Shape) -> int:
+        """How many values it holds for each row, besides its output of this shape."""
+        return 0
+
     def reach(self, span: Span) -> Span | None:
         """The span of input pixels that a span of output pixels sees. None stands for all."""
         return span
@@ -192,6 +219,15 @@ class Kind(Value):
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         """Records how the wanted gradients follow from the output's, overwriting them."""
+
+    def local_slopes(
+        self, tape: Tape, inputs: Sequence[Array], output: Array
+    ) -> list[Slope] | None:
+        """Records the output's derivative by each input, if it acts on each value alone.
+
+        A loop works these out for many steps at once. With None, it calls `backward` at each step.
+        """
+        return None
 
     def forward_rule(self, count: int) -> Rule | None:
         """How the trace writes its output, for `count` inputs. With None, `formula` is shown."""

@@ -9,9 +9,9 @@ from pydantic import Field
 
 from talweg.compute.tape import Tape
 from talweg.errors import GraphError
-from talweg.formulas import terms
+from talweg.formulas import sequences, terms
 from talweg.formulas.terms import Term
-from talweg.network.axes import ListShape, PictureShape, Shape, spelled
+from talweg.network.axes import ListShape, PictureShape, SequenceShape, Shape, spelled
 from talweg.network.kinds.base import Kind, Ports, Rule
 from talweg.values import Array, choices
 from talweg.wording import counted
@@ -24,6 +24,9 @@ class Place(NamedTuple):
     start: int
     width: int
     categories: int = 0  # 0 for numbers
+    # A sequence has its steps in turn, and then its length. A token is one number, from 1.
+    sequence: SequenceShape | None = None
+    has_tokens: bool = False
 
     @property
     def is_indexed(self) -> bool:
@@ -60,7 +63,7 @@ class Reader(Kind):
         if absent := [name for name in self.columns if name not in known]:
             raise GraphError(f"The data has no input called “{absent[0]}”. Choose other columns.")
         own = [known[name] for name in dict.fromkeys(self.columns)] or self.usual(places, taken)
-        is_whole = own == list(places) and not any(place.is_indexed for place in own)
+        is_whole = own == list(places) and not any(p.is_indexed or p.sequence for p in own)
         return self.model_copy(update={"places": tuple(own), "is_whole": is_whole})
 
 
@@ -82,6 +85,7 @@ class Input(Reader):
     formula = "x(0) = x"
     is_basic = True
     takes_numbers = True
+    on_sequences = "whole"
 
     def facts(self, shape: Shape, weights: int) -> tuple[str, ...]:
         is_list = isinstance(shape, ListShape)
@@ -101,14 +105,25 @@ class Input(Reader):
         """The columns whose category is stored as one index."""
         return [place for place in self.places if place.is_indexed]
 
+    @property
+    def _sequence(self) -> SequenceShape | None:
+        return self.places[0].sequence if self.places else None
+
     def applies(self, field: str) -> bool:
         return field != "takes" or not self.columns
 
     def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
         barred = {"numbers": True, "categories": False}.get(self.takes)
-        return [p for p in places if bool(p.categories) != barred and p.column not in taken]
+        if barred is None and (sequences := [p for p in places if p.sequence]):
+            return sequences
+        plain = (p for p in places if not p.sequence and p.column not in taken)
+        return [p for p in plain if bool(p.categories) != barred]
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
+        if any(place.sequence for place in self.places[1:]) or (self._sequence and self.places[1:]):
+            raise GraphError("A sequence needs an Input of its own. Choose that column alone.")
+        if self._sequence:
+            return self._sequence
         if self.is_whole and self.picture:
             return self.picture
         return ListShape(sum(max(place.width, place.categories) for place in self.places))
@@ -116,7 +131,9 @@ class Input(Reader):
     def forward_rule(self, count: int) -> Rule:
         return Rule("{row}")
 
-    def origins(self, inputs: Sequence[Array]) -> Array:
+    def origins(self, inputs: Sequence[Array]) -> Array | None:
+        if self._sequence:
+            return None
         indexed = (place.start for place in self.indexed for _ in range(place.categories))
         return np.array([*self.plain, *indexed], np.intp)
 
@@ -124,6 +141,15 @@ class Input(Reader):
         if self.is_whole:  # its buffer is the rows' own
             return
         data, out, plain = ports.inputs[0], ports.output, self.plain
+        if steps := ports.steps:
+            given = data[..., plain[0] : plain[-1], :]
+            given = given.reshape(*given.shape[:-2], steps.count, -1, steps.rows, copy=False)
+            if self.places[0].has_tokens:
+                numbers = np.arange(1, 1 + ports.shape.units, dtype=tape.dtype)[:, None]
+                tape(np.equal, given, numbers, out=steps.as_list(out))
+            else:
+                tape.copy(given, out=steps.as_list(out))
+            return
         if plain:
             picked = np.empty((*data.shape[:-2], data.shape[-1], len(plain)), tape.dtype)
             rows, places = ports.biased_inputs[0].mT, np.array(plain) + 1
@@ -136,6 +162,11 @@ class Input(Reader):
             tape(np.equal, data[..., place.start, None, :], numbers, out=own)
 
     def export(self, *inputs: Term) -> Term:
+        if shape := self._sequence:
+            values = sequences.between(self.plain[0], self.plain[-1])(inputs[0])
+            if self.places[0].has_tokens:
+                return terms.one_hot(sequences.stacked(values, 1), shape.units)
+            return sequences.stacked(values, shape.units)
         pieces = [terms.columns(inputs[0], self.plain)] if self.plain else []
         pieces += [
             terms.one_hot(terms.columns(inputs[0], [place.start]), place.categories)

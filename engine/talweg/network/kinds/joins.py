@@ -13,7 +13,7 @@ from talweg.compute.tape import Tape
 from talweg.errors import GraphError
 from talweg.formulas.terms import Term, concatenate, reshaped
 from talweg.network.axes import ListShape, PictureShape, Shape, spelled
-from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Rule, each_input
+from talweg.network.kinds.base import Gradients, Kind, Layout, Ports, Rule, Slope, each_input
 from talweg.values import Array
 
 
@@ -72,6 +72,9 @@ class Add(Join):
             if gradient is not None:
                 tape.copy(gradients.output, out=gradient)
 
+    def local_slopes(self, tape: Tape, inputs: Sequence[Array], output: Array) -> list[Slope]:
+        return [1.0] * len(inputs)
+
     def export(self, *inputs: Term) -> Term:
         return reduce(operator.add, inputs)
 
@@ -100,6 +103,11 @@ class Multiply(Join):
             if gradient is not None:
                 others = ports.inputs[:index] + ports.inputs[index + 1 :]
                 _fold(tape, np.multiply, [gradients.output, *others], gradient)
+
+    def local_slopes(
+        self, tape: Tape, inputs: Sequence[Array], output: Array
+    ) -> list[Slope] | None:
+        return [1.0] if len(inputs) == 1 else [inputs[1], inputs[0]] if len(inputs) == 2 else None
 
     def export(self, *inputs: Term) -> Term:
         return reduce(operator.mul, inputs)

@@ -91,6 +91,13 @@ class Dense(Neurons):
     """A layer of neurons. Each adds up all its inputs, weighted, and a bias."""
 
     kind: Literal["dense"] = "dense"
+    bias: float = Field(
+        default=0,
+        ge=-100,
+        le=100,
+        title="Initial bias",
+        description="Added to the biases at the start. Above 0, a gate starts open.",
+    )
 
     title = "Dense"
     formula = "s = Wᵀ [1; x]"
@@ -112,6 +119,13 @@ class Dense(Neurons):
     def parameters(self, given: Shape) -> tuple[Parameter, ...]:
         weights = Parameter("weights", (math.prod(given), self.units), decays=True)
         return Parameter("biases", (self.units,)), weights
+
+    def initialize(self, matrix: Array, random: np.random.Generator, suited: str) -> None:
+        super().initialize(matrix, random, suited)
+        matrix[0] += self.bias * self.applies("bias")
+
+    def applies(self, field: str) -> bool:
+        return self.initial != "typed" if field == "bias" else super().applies(field)
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         tape.product(ports.weights.mT, ports.biased_inputs[0], out=ports.output)
@@ -216,6 +230,7 @@ class Output(Kind):
     section = "Layers"
     formula = "e(h, y)"
     has_output = False
+    on_sequences = "whole"
     is_basic = True
 
     @property

@@ -112,6 +112,7 @@ class BatchNorm(Weighted):
     formula = "x = weights ⊗ (s − mean) / √(variance + ε) + biases, unit by unit"
     derivative = "For one row, that is weights ⊗ the gradient / √(running variance + ε)."
     is_linear = True
+    mixes_rows = True
     layout = "shaped"
 
     @property
@@ -125,15 +126,21 @@ class BatchNorm(Weighted):
 
     def forward(self, tape: Tape, ports: Ports) -> None:
         s, x = (_by_unit(each, ports.shape) for each in (ports.inputs[0], ports.output))
-        own, count = ports.parameters, x.shape[-1]
+        own, count = ports.parameters, _counted(tape, ports, x)
         if not np.may_share_memory(s, ports.inputs[0]):
             tape.copy(ports.inputs[0], out=ports.output)  # the data's own rows lie the other way
             s = x
         mean, variance, centered = own["running_mean"], own["running_var"], tape.buffer(x)
         if learns := self._learns(ports):
             mean, variance = np.empty((2, *x.shape[:-1]), tape.dtype)
-            tape(np.matmul, s, np.full(count, 1 / count, tape.dtype), out=mean)
+            if ports.steps:
+                tape(np.vecdot, s, ports.steps.mask, out=mean)
+                tape(np.divide, mean, count, out=mean)
+            else:
+                tape(np.matmul, s, np.full(x.shape[-1], 1 / count, tape.dtype), out=mean)
         tape(np.subtract, s, mean[..., None], out=centered)
+        if ports.steps:
+            tape(np.multiply, centered, ports.steps.mask, out=centered)
         if learns:
             tape(np.vecdot, centered, centered, out=variance)
             tape(np.divide, variance, count, out=variance)
@@ -141,20 +148,23 @@ class BatchNorm(Weighted):
         tape(np.multiply, factor, own["weights"], out=gain)
         tape(np.multiply, centered, gain[..., None], out=x)
         tape(np.add, x, own["biases"][..., None], out=x)
-        ports.kept += centered, factor, gain, mean, variance
+        ports.kept += centered, factor, gain, count, mean, variance
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
-        centered, factor, gain, *found = ports.kept
-        g, count = _by_unit(gradients.output, ports.shape), centered.shape[-1]
+        centered, factor, gain, count, *found = ports.kept
+        g = _by_unit(gradients.output, ports.shape)
         total, along = np.empty((2, *gain.shape), tape.dtype)
-        tape(np.matmul, g, np.ones(count, tape.dtype), out=total)
+        tape(np.matmul, g, np.ones(g.shape[-1], tape.dtype), out=total)
         tape(np.vecdot, g, centered, out=along)
         tape(np.multiply, along, factor, out=along)
         if own := gradients.parameters:
             tape.copy(total, out=own["biases"])
             tape.copy(along, out=own["weights"])
             pace = _MOMENTUM * gradients.share * (ports.mode == "training" and self._learns(ports))
-            unbiased = {"running_mean": 1, "running_var": count / max(1, count - 1)}
+            unbiased: dict[str, Array | float] = {
+                "running_mean": 1,
+                "running_var": _bessel(tape, count),
+            }
             for (name, correction), value in zip(unbiased.items(), found, strict=True):
                 tape(np.multiply, value, correction, out=own[name])
                 tape(np.subtract, own[name], ports.parameters[name], out=own[name])
@@ -170,6 +180,8 @@ class BatchNorm(Weighted):
             tape(np.subtract, g, delta, out=delta)
             tape(np.subtract, delta, total[..., None], out=(g := delta))
         tape(np.multiply, g, gain[..., None], out=delta)
+        if ports.steps:
+            tape(np.multiply, delta, ports.steps.mask, out=delta)
 
     def _learns(self, ports: Ports) -> bool:
         """Whether this pass uses the batch's statistics, and not the running averages."""
@@ -183,6 +195,25 @@ class BatchNorm(Weighted):
 
     def torch_module(self, given: Shape, shape: Shape) -> str:
         return f"nn.BatchNorm{2 if isinstance(shape, PictureShape) else 1}d({shape.units})"
+
+
+def _counted(tape: Tape, ports: Ports, values: Array) -> Array | float:
+    """How many values each unit's statistics are taken over. Padding does not count."""
+    if ports.steps is None:
+        return float(values.shape[-1])
+    mask = ports.steps.mask
+    tape(np.vecdot, mask, mask, out=(count := np.empty(mask.shape[:-1], tape.dtype)))
+    return count
+
+
+def _bessel(tape: Tape, count: Array | float) -> Array | float:
+    """Bessel's correction, n / (n − 1), which makes a sample's variance unbiased."""
+    if not isinstance(count, np.ndarray):
+        return count / max(1, count - 1)
+    tape(np.subtract, count, 1, out=(factor := tape.buffer(count)))
+    tape(np.maximum, factor, 1, out=factor)
+    tape(np.divide, count, factor, out=factor)
+    return factor
 
 
 def _by_unit(values: Array, shape: Shape) -> Array:

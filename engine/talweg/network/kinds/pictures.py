@@ -3,17 +3,17 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal, cast
+from typing import ClassVar, Literal, cast
 
 import numpy as np
 from pydantic import Field
 
 from talweg.compute.tape import Tape, aligned
 from talweg.errors import GraphError
-from talweg.formulas import terms
+from talweg.formulas import sequences, terms
 from talweg.formulas.terms import Term
-from talweg.network.axes import ListShape, PictureShape, Shape, flat, spelled
-from talweg.network.kinds.base import Gradients, Kind, Ports, Span
+from talweg.network.axes import ListShape, PictureShape, SequenceShape, Shape, flat, spelled
+from talweg.network.kinds.base import Gradients, Kind, OnSequences, Ports, Span
 from talweg.values import Array
 
 _DOWN, _ACROSS = -3, -2  # axes
@@ -30,6 +30,7 @@ class OnPictures(Kind):
     section = "Pictures"
     keeps_width = False
     layout = "shaped"
+    on_sequences: ClassVar[OnSequences] = "never"
 
     def picture(self, given: Shape) -> PictureShape:
         """The input's shape. Raises GraphError unless it is a picture's."""
@@ -266,14 +267,34 @@ class Regrouping(OnPictures):
 
 
 class Flatten(Regrouping):
-    """Lays a picture out as one list of values. A Dense layer does that by itself."""
+    """Lays a picture or a sequence out as one list. On a picture, a Dense does that by itself."""
 
     kind: Literal["flatten"] = "flatten"
 
     title = "Flatten"
+    on_sequences = "whole"
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
         return flat(inputs[0])
+
+    def forward(self, tape: Tape, ports: Ports) -> None:
+        if (steps := ports.steps) is None:
+            super().forward(tape, ports)
+            return
+        given, mask = steps.as_list(ports.inputs[0]), steps.as_list(steps.mask)
+        tape(np.multiply, given, mask, out=pictured(ports.output, ports.shapes[0]))
+
+    def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
+        if (steps := ports.steps) is None:
+            super().backward(tape, ports, gradients)
+        elif (delta := gradients.inputs[0]) is not None:
+            given = pictured(gradients.output, ports.shapes[0])
+            tape(np.multiply, given, steps.as_list(steps.mask), out=steps.as_list(delta))
+
+    def export(self, *inputs: Term) -> Term:
+        if isinstance(inputs[0].shape, SequenceShape):
+            return terms.flatten(sequences.unpadded(inputs[0]))
+        return super().export(*inputs)
 
 
 class Reshape(Regrouping):

@@ -45,6 +45,7 @@ class NumberEmbedding(Weighted):
     )
 
     title = "Numbers"
+    on_sequences = "never"
     section = "Tables"
     recipe = "table"
     formula = "x = [z; ramps of z; sin(frequencies · z + phases)], z = s centered and bounded"

@@ -20,7 +20,7 @@ _AVERAGE_EVERY = 4  # steps; decay and averaging would otherwise cost a third of
 _BATCH_SETTINGS = frozenset(
     {
         *("learning_rate", "batches", "schedule", "warm_up", "weight_decay", "decoupled_decay"),
-        *("averaging", "label_smoothing", "members"),
+        *("averaging", "label_smoothing", "members", "clip_norm"),
     }
 )
 
@@ -82,7 +82,7 @@ class Stochastic(Optimizer):
             self.result += self._spare
 
     def objective_changed(self) -> None:
-        self._stepper = Stepper(self.objective, self.update)
+        self._stepper = Stepper(self.objective, self.update, self.options["clip_norm"])
 
     def set_factors(self, rate: Any, count: int) -> None:
         """Sets `factors`, the numbers in the recorded update that change from step to step."""

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from talweg.data import Dataset
+from talweg.errors import SettingsError
 from talweg.network import Graph
 from talweg.network.checks import most_members
 from talweg.network.kinds import (
@@ -13,11 +14,13 @@ from talweg.network.kinds import (
     Output,
     Softmax,
 )
+from talweg.network.kinds.pictures import Flatten
 from talweg.network.layout.tidying import tidy
 from talweg.network.templates import activation_named, chain
 from talweg.training.design import shape_of
 from talweg.training.optimizers import OPTIMIZERS, FullBatch
 from talweg.training.recipes.picture_recipe import has_neighbors, picture_training, picture_trunk
+from talweg.training.recipes.sequence_recipe import sequence_training, sequence_trunk
 from talweg.training.recipes.table_recipe import (
     Recipe,
     is_table,
@@ -41,14 +44,17 @@ class Architecture(NamedTuple):
     activation: str | None = None
     output_activation: str | None = None
     dropout: float | None = None
+    architecture: str | None = None  # for sequences
 
 
 def default_training(dataset: Dataset, graph: Graph) -> TrainingSettings:
     """The default training settings for this data and graph.
 
-    Layers for tables, and convolutions, each have their own recipe.
+    Layers for tables, for pictures and for sequences each have their own recipe.
     """
     recipes = {node.op.recipe for node in graph.nodes}
+    if "sequence" in recipes and dataset.encoder.sequence:
+        return sequence_training(dataset, graph)
     if "table" in recipes:
         recipe = recipe_for(dataset)
         members = min(recipe.members, most_members(graph, shape_of(dataset.encoder)))
@@ -74,13 +80,23 @@ def default_graph(
     shape: Architecture = Architecture(),  # noqa: B008
     optimizer: str = "adam",
 ) -> Graph:
-    """The default network: embeddings first for a table, and convolutions for pictures."""
-    hidden, activation, last, dropout = shape
+    """The default network for a table, for pictures or for sequences."""
+    hidden, activation, last, dropout, architecture = shape
     if optimizer == "perceptron":  # its rule is for one layer of signs
         hidden, last = hidden or (), last or "sign"
     ending = None if last is None else () if as_key(last) == "none" else (activation_named(last),)
     # A full-batch optimizer needs an error free of dropout's noise.
     is_steady = issubclass(OPTIMIZERS[optimizer], FullBatch)
+    if architecture and not dataset.encoder.sequence:
+        raise SettingsError(
+            "That architecture is for sequences: a text, an array of (rows, steps, values), or a "
+            'long table with the reading option "sequence_id".'
+        )
+    if dataset.encoder.sequence and (architecture or hidden is None):
+        if activation:
+            raise SettingsError("A network for sequences has activations of its own. Name none.")
+        graph, end = sequence_trunk(dataset, architecture, hidden, 0 if is_steady else dropout)
+        return _ended(graph, dataset, targets, _DENSE, ending, end)
     if hidden is None and is_table(dataset):
         recipe = recipe_for(dataset)
         recipe = recipe._replace(activation=activation or recipe.activation, dropout=dropout or 0)
@@ -121,7 +137,9 @@ def plain_graph(
         hidden = 128, 64
     theta = activation_named(activation or "relu")
     after = (theta, Dropout().replace(rate=dropout)) if dropout else (theta,)
-    graph = chain([Input(), *(op for n in hidden for op in (_DENSE.replace(units=n), *after))])
+    is_folded = dataset.encoder.sequence and not dataset.encoder.targets[0].tokens
+    start = (Input(), Flatten()) if is_folded else (Input(),)
+    graph = chain([*start, *(op for n in hidden for op in (_DENSE.replace(units=n), *after))])
     return _ended(graph, dataset, targets, _DENSE, ending)
 
 
@@ -131,15 +149,18 @@ def _ended(
     targets: tuple[str, ...],
     last: Dense,
     ending: tuple[Kind, ...] | None = None,
+    trunk: int | None = None,
 ) -> Graph:
     """The graph with its last layers and Outputs added.
 
     Each target of classes gets an Output of its own, and all numeric targets share one.
     """
-    trunk = graph.ordered[-1].id
+    trunk = trunk or graph.ordered[-1].id
     codes = dataset.encoder.targets
-    numbers = tuple(code.column for code in codes if not code.classes)
-    for group in dict.fromkeys((code.column,) if code.classes else numbers for code in codes):
+    numbers = tuple(code.column for code in codes if code.task == "regress")
+    for group in dict.fromkeys(
+        numbers if code.column in numbers else (code.column,) for code in codes
+    ):
         source = trunk
         usual = () if group == numbers else (Softmax(),)
         for op in (

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import re
-import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,7 +22,6 @@ _TOO_LARGE = (
     f"larger than the limit of {limits.PIXELS:,} pixels, or {limits.JPEG_PIXELS:,} as JPEG."
 )
 _ORIENTATION = 0x0112  # the EXIF tag
-_PILLOWS_LIMIT = threading.Lock()
 
 
 class Skipped(Exception):
@@ -57,13 +55,16 @@ def opened(path: Path) -> tuple[Image.Image, bytes]:
 
 
 def _jpeg(stream: io.BytesIO) -> Image.Image:
-    """Reads a JPEG's header. It is decoded at a small scale, so it may exceed Pillow's limit."""
-    with _PILLOWS_LIMIT:  # which belongs to the whole process, and so is put back
-        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, limits.JPEG_PIXELS
-        try:
-            return JpegImageFile(stream)
-        finally:
-            Image.MAX_IMAGE_PIXELS = usual
+    """Reads a JPEG's header. It is decoded at a small scale, so it may exceed Pillow's limit.
+
+    That limit belongs to the whole process. It is raised only when a picture needs it.
+    """
+    try:
+        return JpegImageFile(stream)
+    except Image.DecompressionBombError:
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, limits.JPEG_PIXELS // 2)
+        stream.seek(0)
+        return JpegImageFile(stream)
 
 
 def upright_size(picture: Image.Image) -> tuple[int, int]:

@@ -107,3 +107,43 @@ class Array:
         if own and axes[-1] != self.width and axes[-len(own) :] != own:
             raise ValueError(f"Each picture in {self.column!r} must have the shape {self.shape}.")
         return values.reshape(-1, self.width)
+
+
+@dataclass
+class Sequence:
+    """A column of sequences, each an array of (steps, channels)."""
+
+    column: str
+    encode: Callable[[Any], Any]
+    steps: int  # the most that a sequence can have
+    channels: tuple[str, ...]
+
+    def read(self, cells: Any) -> NDArray[Any]:
+        return padded([np.reshape(each, (-1, len(self.channels))) for each in cells], self.steps)
+
+
+@dataclass
+class Tokens:
+    """A column of strings. `encode` gets each character's place among the tokens, or -1."""
+
+    column: str
+    encode: Callable[[Any], Any]
+    steps: int  # the most that a sequence can have
+    tokens: tuple[str, ...]
+    start: str = ""  # what stands before each string
+
+    def read(self, cells: Any) -> NDArray[Any]:
+        places = {token: place for place, token in enumerate(self.tokens)}
+        texts = [self.start + str(cell) for cell in listed(cells)]
+        report(self.column, set("".join(texts)) - places.keys())
+        return padded([np.array([[places.get(x, -1)] for x in text]) for text in texts], self.steps)
+
+
+def padded(sequences: list[NDArray[Any]], steps: int) -> NDArray[Any]:
+    """Sequences of (steps, values) as flat rows of one length, with NaN past their ends."""
+    if not all(0 < len(each) <= steps for each in sequences):
+        raise ValueError(f"A sequence must have from 1 to {steps} steps.")
+    rows = np.full((len(sequences), steps, sequences[0].shape[1]), np.nan)
+    for row, each in zip(rows, sequences, strict=True):
+        row[: len(each)] = each
+    return rows.reshape(len(rows), -1)

@@ -93,6 +93,29 @@ class Amount:
 
 
 @dataclass
+class TokenAnswers:
+    """A token for each step. For a text, each is the character that comes next."""
+
+    column: str
+    output: int
+    steps: int
+    tokens: tuple[str, ...]
+
+    def decode(self, h: NDArray[Any], suffix: str) -> dict[str, Any]:
+        shares = h.reshape(len(h), self.steps, -1)  # all 0 past a sequence's end
+        letters = np.array(["", *self.tokens], object)[(1 + shares.argmax(2)) * shares.any(2)]
+        said = np.array(["".join(row) for row in letters], object)
+        return {f"prediction{suffix}": said, f"probabilities{suffix}": shares}
+
+    def encode(self, cells: Any) -> Any:
+        texts = listed(cells)
+        wanted = np.zeros((len(texts), self.steps, len(self.tokens)))
+        for row, text in zip(wanted, texts, strict=True):
+            row[np.arange(len(text)), [self.tokens.index(letter) for letter in text]] = 1
+        return wanted.reshape(len(wanted), -1)
+
+
+@dataclass
 class Rebuilt:
     """An autoencoder's answer: its inputs again, scaled as `features` gives them."""
 

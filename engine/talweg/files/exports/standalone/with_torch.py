@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F  # noqa: F401 - the generated losses use it
+import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import nn
 
@@ -104,6 +104,19 @@ def holding(shapes: dict[str, tuple[int, ...]], trained: list[str]) -> Any:
         else:
             module.register_buffer(name, torch.zeros(shape))
     return module
+
+
+def windows_of(x: Any, before: int, after: int) -> Any:
+    """For each step of (rows, steps, units), the values of the steps around it, side by side."""
+    return F.pad(x, (0, 0, before, after)).unfold(1, before + after + 1, 1).mT.flatten(2)
+
+
+def attention_of(q: Any, k: Any, v: Any, mask: Any, heads: int, causal: bool) -> Any:
+    """Each head mixes the values `v`, by how well each key `k` matches the query `q`."""
+    q, k, v = (x.reshape(*mask.shape, heads, -1).transpose(1, 2) for x in (q, k, v))
+    is_seen = None if causal else mask[:, None, None] > 0
+    mixed = F.scaled_dot_product_attention(q, k, v, is_seen, is_causal=causal)
+    return mixed.transpose(1, 2).reshape(mask.numel(), -1)
 
 
 def encode(table: Any, dtype: Any = torch.float32) -> Any:
