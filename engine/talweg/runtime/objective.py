@@ -22,7 +22,8 @@ from talweg.values import Array
 
 _LEAST_TRAINED, _LEAST_MEASURED = 128, 1024  # rows in each of more than two parts
 _LEAST_PICTURES = 32
-_WORK_A_CALL = 1_000_000  # multiplications, for each node's turn in one part of a batch
+# The least multiplications for a node's turn in each part of a batch: of two parts, and of more.
+_WORK_A_CALL, _MOST_SEQUENCE_PARTS = (200_000, 4_000_000), 8
 _FAR_AHEAD = 0x9E3779B97F4A7C15F39CC0605CEDC835  # the stride of PCG64's own `jumped`
 
 Figure = Any  # a number, or for a stack (members,)
@@ -239,11 +240,11 @@ class Differentiator:
         if not plan.steps:
             return cut(rows, work, self._least)
         # Cores that make many short calls only wait for each other to let go of the interpreter.
-        count = 1
+        count, turns = 1, work / plan.calls
         while (
-            rows >= 4 * count * (1 + 7 * bool(plan.loops))
-            and work >= 2 * count * plan.calls * _WORK_A_CALL
-            and count < 8
+            rows >= 4 * count
+            and count < _MOST_SEQUENCE_PARTS
+            and turns >= 2 * count * _WORK_A_CALL[count > 1]
         ):
             count *= 2
         return tuple(slice(rows * n // count, rows * (n + 1) // count) for n in range(count))

@@ -15,7 +15,7 @@ import numpy as np
 
 from talweg.compute.tape import Tape, aligned
 from talweg.network import Node
-from talweg.network.kinds import Gradients
+from talweg.network.kinds import Dense, Gradients
 from talweg.network.kinds.base import Slope
 from talweg.network.kinds.joins import Concatenate
 from talweg.runtime.loop import Loop, Product
@@ -85,6 +85,16 @@ class ThroughTime:
         }
         for node_id in self.weights.keys() & loop.ports.keys():
             tape.copy(np.zeros(()), out=self.weights[node_id])
+        self._matrices = {}  # without their biases, and in the order that multiplies fastest
+        for product in loop.products.values():
+            matrix = self._matrices[product.nodes[0].id] = aligned(
+                product.matrix[..., 1:].mT.shape, tape.dtype
+            )
+            for node, units in zip(product.nodes, product.spans, strict=True):
+                tape.copy(
+                    loop.plan.parameters_of(node.id, loop.weights)["weights"],
+                    out=matrix[..., units],
+                )
         widest = max(math.prod(each.shape[1:]) for each in loop.values.values())
         size = max(1, _BLOCK_VALUES // widest)
         for stop in range(steps.count, 0, -size):
@@ -117,7 +127,7 @@ class ThroughTime:
         for node in reversed(loop.nodes):
             if node.id in loop.products:
                 signals[node.id] = self._through_product(loop.products[node.id])
-            elif node.id in loop.ports:
+            elif not isinstance(node.op, Dense):
                 self._through_node(node)
         for state in loop.states:
             self._fill(self._carried[state.id][span], self._merged(state.id))
@@ -135,7 +145,7 @@ class ThroughTime:
         for node, units in zip(product.nodes, product.spans, strict=True):
             self._fill(signals[..., units, :], self._merged(node.id))
         source = product.nodes[0].inputs[0]
-        root, matrix = self._like(source), product.matrix[..., 1:].mT
+        root, matrix = self._like(source), self._matrices[product.nodes[0].id]
         self._each_step.append(
             lambda step: self._tape.product(matrix, signals[step], out=root[step], whole=True)
         )
@@ -178,9 +188,10 @@ class ThroughTime:
     def _record_weights(self, product: Product, signals: Array) -> None:
         tape, biased = self._tape, self._loop.biased[product.nodes[0].inputs[0]]
         tape.copy(biased, out=self._loop.steps.by_step(given := self._sequence(biased)))
+        tape.product(given, signals.mT, out=(whole := aligned(product.matrix.mT.shape, tape.dtype)))
         for node, units in zip(product.nodes, product.spans, strict=True):
             if node.id in self.weights:
-                tape.product(given, signals[..., units, :].mT, out=self.weights[node.id])
+                self.weights[node.id] = whole[..., units]
 
     def _like(self, node_id: int) -> Array:
         return self._blocks.buffer(self._loop.values[node_id][self._span])
