@@ -42,6 +42,7 @@ class Colors:
     joins: str
     tables: str
     pictures: str
+    sequences: str
     groups: str
     # The sign of a weight or a signal: in the red, or in the black.
     negative: str
@@ -82,6 +83,7 @@ LIGHT = Colors(
     joins="#9a4dbd",
     tables="#a9713c",
     pictures="#b83f84",
+    sequences="#4c8a1e",
     groups="#56657d",
     negative="#d03a2f",
     positive="#22303f",
@@ -112,6 +114,7 @@ DARK = Colors(
     joins="#cb92e8",
     tables="#d9ab7e",
     pictures="#f08cc0",
+    sequences="#9ccf6a",
     groups="#a9b7cf",
     negative="#ff6b5e",
     positive="#e8eef7",

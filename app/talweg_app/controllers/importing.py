@@ -7,12 +7,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from talweg.data import DataSettings, File, Published, ReadOptions, Source, TableFile
+from talweg.data import File, Published, ReadOptions, Source, TableFile
 from talweg.data.notes import Decision, Unreadable
 from talweg.data.table import Table
 from talweg.errors import TalwegError
 from talweg.platforms import real_path
 from talweg.training.design import identity
+from talweg.training.job import Job
 from talweg_app.document import Document
 from talweg_app.document.starters import is_starter, new_job
 from talweg_app.workers import GivenUp
@@ -152,7 +153,8 @@ class Importer(QObject):
     def _use(self, before: Source, linked: Source, table: Table, text: str) -> None:
         """Switches to a table, and keeps the network.
 
-        Only a starter network gives way, to one that suits a published set.
+        A starter network gives way to one that suits a published set. So does any network on the
+        way to or from a built-in set of sequences, on which it would be of no use.
         """
         document = self.document
         is_same = _are_one_table(before, linked)
@@ -169,9 +171,13 @@ class Importer(QObject):
                 document.change(embedded={**document.project.embedded, table.digest: table})
             if linked.test and not before.test:
                 design = design.replace(data=design.data.replace(own_test=True))
-        outgrown = isinstance(linked, Published) and is_starter(document.design)
+        was = document.data.table
+        changes_kind = not (text or is_same) and any(
+            column.sequence for each in filter(None, (was, table)) for column in each.columns
+        )
+        outgrown = changes_kind or (isinstance(linked, Published) and is_starter(document.design))
         if outgrown:
-            design = design.replace(data=DataSettings())
+            design = design.replace(data=Job().data_settings(table))
         document.edit(text or f"Use {linked.title}", design, linked)
         if outgrown:
             document.await_defaults(linked)

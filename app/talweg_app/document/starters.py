@@ -5,6 +5,7 @@ from talweg.data.table import Table
 from talweg.files import Project
 from talweg.network.templates import multilayer, switch_task
 from talweg.training import Design
+from talweg.training.job import Job
 
 
 def example() -> Project:
@@ -37,7 +38,7 @@ def new_job(source: Source, table: Table) -> Project:
     """A new project for a table, with the likeliest target and a placeholder network."""
     target = table.likely_target
     graph = multilayer([128, 64], "relu", classify=table.column(target).task == "classify")
-    design = Design(graph=graph, source=source)
+    design = Design(graph=graph, source=source, data=Job().data_settings(table))
     return Project(design.with_role(table, target, "target"))
 
 

@@ -6,8 +6,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from talweg.network.groups.level import Level
+from talweg.network.groups.unrolling import is_loop
 from talweg.network.topology import MAX_NESTING
-from talweg_app.widgets.basics import described, label, without_mnemonics
+from talweg_app.widgets.basics import Toggle, described, label, without_mnemonics
 from talweg_app.widgets.layouts import row
 
 _WIDEST = 150  # of one name, in pixels
@@ -27,10 +28,22 @@ class Breadcrumbs(QFrame):
         self.here, self.repeat = label(style="heading"), label(style="muted")
         self.back = _button("The repeat before", "The repeat before (Alt+Left)", "◂")
         self.on = _button("The next repeat", "The next repeat (Alt+Right)", "▸")
+        tip = "Show a copy of the cell for each of the first steps. All share the same weights."
+        self.unrolled = Toggle("Unrolled", tip)
+        self.here.setContentsMargins(0, 0, 8, 0)
         self.back.clicked.connect(lambda: self.paged.emit(-1))
         self.on.clicked.connect(lambda: self.paged.emit(1))
         self.setLayout(
-            row(*self.steps, self.here, self.back, self.repeat, self.on, margin=1, spacing=2)
+            row(
+                *self.steps,
+                self.here,
+                self.back,
+                self.repeat,
+                self.on,
+                self.unrolled,
+                margin=1,
+                spacing=2,
+            )
         )
         self.layout().setContentsMargins(2, 1, 8, 1)  # type: ignore[union-attr]
         self.move(6, 4)
@@ -38,6 +51,8 @@ class Breadcrumbs(QFrame):
 
     def show_level(self, level: Level) -> None:
         self.setVisible(level.group is not None)
+        self.unrolled.setVisible(has_loop := is_loop(level.graph, level.group))
+        self.unrolled.setChecked(has_loop and self.unrolled.value)
         if level.group is None:
             return
         elided, middle = self.fontMetrics().elidedText, Qt.TextElideMode.ElideMiddle

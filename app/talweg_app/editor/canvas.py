@@ -23,6 +23,7 @@ from talweg_app.editor.edits import Edits
 from talweg_app.editor.inline_field import InlineField
 from talweg_app.editor.search import Search
 from talweg_app.editor.shelf import Shelf
+from talweg_app.editor.unrolled import UnrolledView
 from talweg_app.editor.viewport import Viewport
 from talweg_app.theme import theme
 
@@ -46,9 +47,12 @@ class Canvas(Viewport):
         super().__init__()
         self._document = document
         self.edits, self.shelf = Edits(document, self.graph_scene, self._room_to_fill), Shelf(self)
+        self.unrolled = UnrolledView(self)
         self.search = Search(self, self.graph_scene, self.edits, self.shelf)
         self.callout, self.field, self.path = Callout(self), InlineField(self), Breadcrumbs(self)
         self.field.refused.connect(document.refused)
+        self.unrolled.refused.connect(document.refused)
+        self.path.unrolled.changed.connect(self._mirror)
         self.path.left_to.connect(self._leave_to)
         self.path.paged.connect(self.page_by)
         self._gesture: gestures.Gesture | None = None
@@ -342,6 +346,7 @@ class Canvas(Viewport):
             scene.mirror(level, self._document.report, self._findings)
         self.path.show_level(level)
         self.covered = self.path.geometry().bottom() if level.path else 0
+        self.unrolled.show_loop(level if self.path.unrolled.value else None, self.covered)
         if level.path != before.path:
             self.fit()
         elif self._gesture is None:
@@ -371,7 +376,12 @@ class Canvas(Viewport):
         problem = next(wanted, next((p for p in problems if not p.message.endswith(found)), None))
         if self._dragging:
             problem = self._explanation
-        if problem is None or problem.node is None or self.search.isVisible():
+        if (
+            problem is None
+            or problem.node is None
+            or self.search.isVisible()
+            or self.unrolled.isVisible()
+        ):
             self.callout.hide()
             return
         near = [self._on_screen(i) for i in scene.nodes] if len(scene.nodes) < 300 else []
@@ -383,7 +393,5 @@ class Canvas(Viewport):
     def _repaint(self) -> None:
         if self._gesture is None:
             self.graph_scene.settle()
-        for item in self.graph_scene.items():
-            item.update()
-        self.viewport().update()
+        self.graph_scene.repaint()
         self._place_callout()

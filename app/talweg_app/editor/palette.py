@@ -18,6 +18,7 @@ from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import Action, described, label
 from talweg_app.widgets.layouts import STRETCH, column
 
+_KINDS_OF_DATA = {"Tables", "Pictures", "Sequences"}
 _LONGEST_NAME = 16  # letters, past which a name does not widen the palette
 
 
@@ -103,12 +104,12 @@ class Chip(QAbstractButton):
 class Palette(QWidget):
     """The buttons for the kinds of node and for the groups.
 
-    It shows those for tables or for pictures, as suits the data. Typing finds them all.
+    It shows those that suit the data. Typing finds them all.
     """
 
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
-        self._canvas, self._unsuited = canvas, "Pictures"
+        self._canvas, self._suited = canvas, "Tables"
         self.chips: dict[str, Chip] = {}
         self._sections: dict[QWidget, set[str]] = {}  # what each widget is for
         self._kept = column(spacing=3)
@@ -122,16 +123,18 @@ class Palette(QWidget):
             "in": In(),
             "out": Out(),
         }
-        for section in dict.fromkeys([*(kind.section for kind in KINDS.values()), "Groups"]):
+        sections = ["Sequences", *(kind.section for kind in KINDS.values()), "Groups"]
+        for section in dict.fromkeys(sections):
             grid.addWidget(heading := label(section, "muted"), grid.rowCount(), 0, 1, 2)
             self._sections[heading], place = {section}, 2 * grid.rowCount()
             for name, piece in pieces.items():
-                if look_alone(piece).op.section == section:
-                    ops = [piece] if isinstance(piece, Kind) else [node.op for node in piece.nodes]
-                    span = 1 if isinstance(piece, Kind) else 2
-                    self.chips[name] = Chip(piece, canvas)
-                    self._sections[self.chips[name]] = {op.section for op in ops}
-                    grid.addWidget(self.chips[name], *divmod(place, 2), 1, span)
+                ops = [piece] if isinstance(piece, Kind) else [node.op for node in piece.nodes]
+                own = {op.section for op in ops}
+                if section == ("Sequences" if "Sequences" in own else look_alone(piece).op.section):
+                    self.chips[name] = chip = Chip(piece, canvas)
+                    span = 2 if section == "Groups" and not isinstance(piece, Kind) else 1
+                    self._sections[chip] = own
+                    grid.addWidget(chip, *divmod(place, 2), 1, span)
                     place += span
         self.setLayout(column(grid, self._kept, STRETCH, spacing=3))
         self.setContentsMargins(8, 2, 2, 2)
@@ -142,13 +145,14 @@ class Palette(QWidget):
         self._show_what_suits()
 
     def suit(self, shape: DataShape | None) -> None:
-        if shape and self._unsuited != (unsuited := "Tables" if shape.picture else "Pictures"):
-            self._unsuited = unsuited
+        if shape:
+            other = "Pictures" if shape.picture else "Tables"
+            self._suited = "Sequences" if shape.sequence else other
             self._show_what_suits()
 
     def _show_what_suits(self) -> None:
         for widget, sections in self._sections.items():
-            widget.setVisible(self._unsuited not in sections)
+            widget.setVisible(sections & _KINDS_OF_DATA <= {self._suited})
         for port in ("in", "out"):
             self.chips[port].setVisible(bool(self._canvas.graph_scene.level.path))
 

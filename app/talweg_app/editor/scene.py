@@ -143,6 +143,11 @@ class GraphScene(QGraphicsScene):
         self._draw_ties()
         self.show_trace(self._page)
 
+    def repaint(self) -> None:
+        for item in self.items():
+            item.update()
+        self.update()
+
     def _home(self, card: int) -> QPointF:
         return QPointF(self.graph[card].x, self.graph[card].y)
 
@@ -287,4 +292,5 @@ class GraphScene(QGraphicsScene):
 
     def _color_wires(self) -> None:
         for wire, item in self.wires.items():
-            item.paint_in("accent" if wire in (self.selected_wire, self._marked_wire) else "muted")
+            usual = "sequences" if self.graph[wire.target].op.is_delay else "muted"
+            item.paint_in("accent" if wire in (self.selected_wire, self._marked_wire) else usual)

@@ -98,7 +98,11 @@ class Search(QFrame):
                 continue
             if _matches(query, f"{look.title} {look.op.kind.replace('_', ' ')}"):
                 found.append((look.title, partial(self._add, piece)))
-            elif sized and (size := look.op.size_field) and _matches(sized[1], look.title):
+            elif (
+                sized
+                and (size := "units" if look.is_loop else look.op.size_field)
+                and _matches(sized[1], look.title)
+            ):
                 with suppress(TalwegError):
                     change = {size: float(sized[2].replace(",", "."))}
                     own = (

@@ -29,7 +29,7 @@ class DataPage(QWidget):
         self._document = document = importer.document
         self._has_pixels = False
         self.about, self.notes = label(wrap=True), label(style="muted", wrap=True)
-        self.generator = Form(Generated, ("rows", "noise", "seed"))
+        self.generator = Form(Generated, ("rows", "length", "noise", "seed"))
         self.settings = Form(DataSettings)
         self.embed = described(
             QCheckBox("Save the table inside the file"),
@@ -100,12 +100,14 @@ class DataPage(QWidget):
         if dataset:  # the row holds still while the data is prepared again
             self._has_pixels = dataset.encoder.has_pixels
         settings, table = document.design.data, document.data.table
+        columns = table.columns if table else ()
         has_test = table is not None and table.test_start is not None
         idle = {
             "own_test": not has_test,
             "test": has_test and settings.own_test,
             "pixels": not self._has_pixels,
-            "calendar": not any(c.kind == "date" for c in (table.columns if table else ())),
+            "calendar": not any(c.kind == "date" for c in columns),
+            "sequences": not any(c.kind == "array" and not c.sequence for c in columns),
             # The data's notes switch these settings, so they show only for switching back.
             "log_scale": settings.log_scale,
             "keep_outliers": not settings.keep_outliers,

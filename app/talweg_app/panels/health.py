@@ -20,6 +20,7 @@ from talweg_app.controllers.diagnosis import FIX_TIP
 from talweg_app.document import Moment
 from talweg_app.panels.marks import Marks, VerticalLine
 from talweg_app.panels.panel import NO_DATA, Panel, PanelContext
+from talweg_app.panels.reach import ReachPlot
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.color_bar import HEIGHT_COLORS, ColorBar
@@ -28,6 +29,7 @@ from talweg_app.widgets.plot import Plot
 from talweg_app.workers import Query
 
 _MEASURES = {"gradient": "Gradient norm", "saturated": "% saturated", "dead": "% dead"}
+_THROUGH_TIME = {"reach": "Gradient through time"}  # for sequences
 _ABSENT = {
     "gradient": "Every layer is frozen.",
     "saturated": "No activation here can saturate, as tanh can.",
@@ -52,18 +54,20 @@ class HealthPanel(Panel):
         self._query = Query[_Measured]("health", self)
         self._heights: Range | None = None
         self._chosen = ""  # the activation shown; the one at fault until the user picks one
-        self.measure, self.activation = Choice(_MEASURES), Choice().shrinkable()
+        self.measure, self.activation = Choice(), Choice().shrinkable()
         described(
             self.measure,
             "Measure",
             "The size of each layer's gradient, the share of values in an activation's flat "
-            "tails, or the share of its units that give 0 for every row.",
+            "tails, or the share of its units that give 0 for every row. For a sequence, also "
+            "how much of the last step's gradient reaches each earlier step.",
         )
         described(self.activation, "Activation", "Whose inputs to draw over its curve.")
         self.add_options(measure=self.measure)
         self.activation.changed.connect(self._choose)
         self.plot, self.histogram = Plot("Each layer over time"), Plot("An activation's inputs")
         self.plot.name_axes("epoch", "")
+        self.reach = ReachPlot()
         self.heat, self.marks = (
             self.plot.add(pg.ImageItem(axisOrder="row-major")),
             self.plot.add(Marks(), 3),
@@ -90,6 +94,7 @@ class HealthPanel(Panel):
         controls, plots = row(self.measure, self.sample, self.activation), row(spacing=0)
         controls.setStretchFactor(self.sample, 1)
         self.activation.setMinimumContentsLength(9)
+        plots.addWidget(self.reach, 3)
         plots.addWidget(self.plot, 3)
         plots.addWidget(self.bar)
         plots.addWidget(self.histogram, 2)
@@ -118,6 +123,8 @@ class HealthPanel(Panel):
     def columns(self) -> dict[str, Array]:
         if self.health is None:
             return {}
+        if self.measure.value in _THROUGH_TIME:
+            return self.reach.columns
         labels, found = self.health.snapshot.plan.graph.labels, {"epoch": self.health.epochs}
         for measure, series in self.health.series.items():
             for node, values in series.items():
@@ -130,7 +137,16 @@ class HealthPanel(Panel):
         self._draw_findings()
 
     def _show(self, found: _Measured) -> None:
-        self._draw_series(found.health)
+        health = found.health
+        self.measure.offer((_THROUGH_TIME if health.reach else {}) | _MEASURES)
+        is_of_time = self.measure.value in _THROUGH_TIME
+        self.reach.setVisible(is_of_time)
+        for widget in (self.plot, self.bar):
+            widget.setVisible(not is_of_time)
+        if is_of_time:
+            self.sample.say(*self.reach.show_health(health))
+        else:
+            self._draw_series(health)
         self._draw_signals(found.health)
         self.curvature.setText(found.curvature)
         self.reveal()

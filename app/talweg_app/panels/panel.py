@@ -35,12 +35,12 @@ class PanelContext(NamedTuple):
     outlets: "Outlets"
 
     def send_row(self, table: Table | None, row: int) -> None:
-        """Sends a row to the Predict panel, or to the Example panel if it is a picture."""
+        """Sends a row to the Predict panel, or to the Example panel for a picture or a sequence."""
         model = self.session.document.project.chosen_run
         if table and model:
-            self.show_panel("Example" if model.snapshot.encoder.picture else "Predict").use_row(
-                table, row
-            )
+            encoder = model.snapshot.encoder
+            title = "Example" if encoder.picture or encoder.sequence else "Predict"
+            self.show_panel(title).use_row(table, row)
 
 
 class Outlets(Protocol):

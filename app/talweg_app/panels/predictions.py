@@ -28,6 +28,7 @@ from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
 from talweg_app.panels.panel import Panel, PanelContext
+from talweg_app.panels.writing import Writing
 from talweg_app.theme import colors, faded, theme
 from talweg_app.widgets.basics import Caption
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
@@ -57,6 +58,10 @@ class PredictionsPanel(Panel):
         self._views = QStackedWidget()
         self._views.addWidget(self.plot)
         self._views.addWidget(self.matrix)
+        self.writing = Writing()
+        self._views.addWidget(self.writing)
+        self.writing.changed.connect(self.refresh)
+        self.add_options(embeddings=self.writing.shows_map)
         self.rebuilt = PictureGrid("Reconstructions", "Each original, beside what comes out.")
         self.rebuilt.hide()
         halves = row(self.rebuilt, self._views)
@@ -77,8 +82,14 @@ class PredictionsPanel(Panel):
             if self.scene:
                 self._show_scene(self.scene)
         ask = partial(self._query.ask, moment, rest=moment.rest)
+        writes = bool(dataset and dataset.encoder.targets[0].tokens and (snapshot or moment.draft))
+        self.caption.setVisible(not writes)
         if dataset is None:
             self.say("The points and the boundary appear here once the data is ready.")
+        elif writes:
+            self.writing.draw(moment)
+            self._views.setCurrentWidget(self.writing)
+            self.reveal()
         elif snapshot is None:
             if (scene := self.scene) and moment.draft and not moment.draft.rebuilds:
                 ask(lambda progress: fit_over(scene, moment.model(), progress), self._show_fit)
@@ -102,6 +113,8 @@ class PredictionsPanel(Panel):
             ask(partial(compare, dataset, model), partial(self._show_comparison, dataset))
 
     def columns(self) -> dict[str, Array]:
+        if self._views.currentWidget() is self.writing:
+            return self.writing.columns()
         found = self._query.answer
         if isinstance(found, Scored):
             return comparison_columns(found)

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSlider, QSpinBox
 
+from talweg.analysis.sequences.flow import visible
 from talweg.analysis.trace import Trace, TracePage, TraceRequest, page_of
 from talweg.errors import SettingsError, TalwegError
 from talweg.progress import Progress
@@ -20,7 +21,7 @@ from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import TextBox, typed_number
 from talweg_app.widgets.formulas import Formulas
-from talweg_app.widgets.layouts import Scrolling, row
+from talweg_app.widgets.layouts import Scrolling, holding, row
 from talweg_app.workers import Query
 
 _MOST_TYPED = 20
@@ -32,6 +33,7 @@ class _Asked(NamedTuple):
     of: str
     typed: dict[str, str]
     step: int
+    time: int | None  # the step of a sequence
 
 
 class _Answer(NamedTuple):
@@ -40,6 +42,7 @@ class _Answer(NamedTuple):
     y: list[float]
     updated: Model | None  # on the last page
     outputs: dict[tuple[int, int], str]
+    steps: int  # of the row, if it is a sequence
 
 
 class TracePanel(Panel):
@@ -53,6 +56,9 @@ class TracePanel(Panel):
         self._subject: object = None
         self._page_shown = 0
         self.row = described(QSpinBox(minimum=1, prefix="Row "), "Row", "Which training row.")
+        self.time = QSpinBox(prefix="Time step ")
+        self.time.setSpecialValueText("Last time step")
+        described(self.time, "Time step", "Which step of the sequence the numbers are of.")
         tip = "as the network sees it, after any scaling. Type numbers of your own over it."
         self.fields = {
             name: described(TextBox(), name, f"The row's {name}, {tip}") for name in "xy"
@@ -65,15 +71,18 @@ class TracePanel(Panel):
         self.back = button("Back", "The step before.", partial(self._turn, -1))
         self.next = button("Next", "The step after.", self._go_on)
         self.formulas, self.caption = Formulas(), Caption()
-        given = (each for name in "xy" for each in (label(name), self.fields[name]))
-        asking = row(self.row, *given, self.of, self.decimals, spacing=4)
-        asking.setStretch(2, 3)
-        asking.setStretch(4, 2)
+        given = row(*(x for name in "xy" for x in (label(name), self.fields[name])), spacing=4)
+        given.setStretch(1, 3)
+        given.setStretch(3, 2)
+        self._given = holding(given)
+        asking = row(self.row, self._given, self.time, self.of, self.decimals, spacing=4)
+        asking.setStretch(1, 1)
         turning = row(self.caption, self.step, self.back, self.next, spacing=4)
         self.step.setFixedWidth(5 * self.fontMetrics().height())
         self.lay_out([asking, turning], Scrolling(self.formulas, sideways=True))
         self.figure = self.formulas
         self.row.valueChanged.connect(self._choose_row)
+        self.time.valueChanged.connect(self.refresh)
         self.step.valueChanged.connect(self.refresh)
         for name, field in self.fields.items():
             field.edited.connect(partial(self._type, name))
@@ -91,7 +100,10 @@ class TracePanel(Panel):
         self.row.setMaximum(len(dataset.train))
         weights = self._document.report.total_weights
         rate = Schedule(design.training, len(dataset.train), weights).learning_rate
-        asked = _Asked(self.row.value() - 1, self.of.value, dict(self._typed), self.step.value())
+        time = self.time.value() - 1 if self.time.value() else None
+        asked = _Asked(
+            self.row.value() - 1, self.of.value, dict(self._typed), self.step.value(), time
+        )
         job = partial(_answer, moment, asked, rate)
         self._query.ask((moment, asked, rate), job, self._show, self._refuse, rest=moment.rest)
 
@@ -117,6 +129,9 @@ class TracePanel(Panel):
             self.fields[name].show_value(" ".join(f"{x:.6g}" for x in values[:_MOST_TYPED]))
             if not self.fields[name].hasFocus():
                 self.fields[name].home(False)
+        self._given.setVisible(not answer.steps)
+        self.time.setVisible(bool(answer.steps))
+        self.time.setMaximum(answer.steps)
         self.step.setMaximum(page.count - 1)
         self.back.setEnabled(page.number > 0)
         self.next.setEnabled(page.number < page.count - 1 or answer.updated is not None)
@@ -162,17 +177,27 @@ def _answer(moment: Moment, asked: _Asked, rate: float, _: Progress) -> _Answer:
     outputs = _outputs_of(model)
     of = next((pair for pair in outputs if _key(pair) == asked.of), None)
     x, y = (_numbers(text) if (text := asked.typed.get(name)) else None for name in "xy")
-    trace = Trace(model, moment.dataset, TraceRequest(asked.row, of, x, y, moment.balanced))
+    trace = Trace(
+        model, moment.dataset, TraceRequest(asked.row, of, x, y, moment.balanced, asked.time)
+    )
     page = page_of(trace, asked.step, rate)
     updated = trace.updated(rate)[0] if page.node is None else None
-    return _Answer(page, trace.x.tolist(), np.concatenate(trace.targets).tolist(), updated, outputs)
+    return _Answer(
+        page,
+        trace.x.tolist(),
+        np.concatenate(trace.targets).tolist(),
+        updated,
+        outputs,
+        trace.steps,
+    )
 
 
 def _outputs_of(model: Model) -> dict[tuple[int, int], str]:
     """A title for each head and unit."""
     heads, titles = model.plan.heads, {}
     for index, head in enumerate(heads):
-        names = model.encoder.target(head.targets[0]).classes[-head.width :] or head.targets
+        code = model.encoder.target(head.targets[0])
+        names = code.classes[-head.width :] or tuple(map(visible, code.tokens)) or head.targets
         for unit, name in enumerate(names[:_MOST_OUTPUTS]):
             titles[index, unit] = "∂ output" + (f" {name}" if head.width + len(heads) > 2 else "")
     return titles

@@ -16,7 +16,7 @@ Index = QModelIndex | QPersistentModelIndex
 Columns = Mapping[str, Array | Sequence[object]]
 ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
-SEND, SEND_TIP = "▸", "Send this row to Predict."
+SEND, SEND_TIP = "▸", "Look into this row."
 _MOST_MEASURED = 40  # columns whose width is fitted to their cells
 _MOST_COPIED = 10_000  # rows
 
@@ -117,13 +117,14 @@ class CellsView(QTableView):
 
         `tints` color the first cell of each row. The same shape keeps its place and widths.
         """
-        model, before = self._model, (self._model.names, self._model.rowCount())
+        model, rows = self._model, len(next(iter(columns.values()), ()))
+        if reshaped := (list(columns), rows) != (model.names, model.rowCount()):
+            model.beginResetModel()
         model.names, model.columns, model.tints = list(columns), list(columns.values()), tints
         model.order, model.formats = None, formats or {}
         line = self.fontMetrics().height()
-        reshaped = (model.names, model.rowCount()) != before
         if reshaped:
-            model.modelReset.emit()
+            model.endResetModel()
         self.verticalHeader().setDefaultSectionSize(line + 4)
         for place in range(min(len(columns), _MOST_MEASURED)):
             header = self.horizontalHeader().sectionSizeHint(place)

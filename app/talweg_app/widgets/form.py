@@ -68,7 +68,7 @@ class Form(QWidget):
             elif isinstance(editor, NumberBox):
                 editor.show_value(getattr(value, name), automatic.get(name))
             else:
-                editor.show_value(getattr(value, name))
+                editor.show_value(str(getattr(value, name)))
                 if isinstance(editor, TextBox) and editor.isModified():
                     self._draft(name, editor.text())
 
@@ -81,6 +81,11 @@ class Form(QWidget):
             plain = {x: x.replace("_", " ").capitalize() for x in options}
             choice = Choice(extra.get("labels", plain)).shrinkable()
             choice.changed.connect(lambda: propose(choice.value))
+            return choice
+        if field.annotation == bool | None:
+            answers = {"None": None, "True": True, "False": False}
+            choice = Choice({"None": "Automatic", "True": "Yes", "False": "No"}).shrinkable()
+            choice.changed.connect(lambda: propose(answers[choice.value]))
             return choice
         if field.annotation is bool:
             box = QCheckBox()

@@ -142,7 +142,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self._pressed_at: QPointF | None = None
         self.hideButtons()
         self.plotItem.layout.setContentsMargins(0, 6, 12, 2)
-        self._titles = "", ""
+        self._titles, self._row_names = ("", ""), ["0.0005"]
         self._ranges: tuple[Range, Range] | None = None
         theme().changed.connect(self._recolor)
         self._recolor()
@@ -166,9 +166,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def name_rows(self, names: list[tuple[float, str]]) -> None:
         """Labels the left axis with words at these heights, in place of numbers."""
-        axis, measure = self.getAxis("left"), self.fontMetrics().horizontalAdvance
-        axis.setTicks([names])
-        axis.setWidth(12 + max((measure(name) for _, name in names), default=0))
+        self._row_names = [name for _, name in names]
+        self.getAxis("left").setTicks([names])
+        self._fit_left_axis()
 
     def set_log(self, *, x: bool = False, y: bool = False) -> None:
         for side, logarithmic in (("bottom", x), ("left", y)):
@@ -247,6 +247,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.setTickFont(self.font())
             axis.label.setFont(self.font())
             axis.setLabel(html.escape(title[:40]) or None, color=c.muted)
-        digits = self.fontMetrics().horizontalAdvance("0.0005")
-        self.getAxis("left").setWidth(digits + 10 + (line if self._titles[1] else 0))
+        self._fit_left_axis()
         self.getAxis("bottom").setHeight(line + 6 + (line if self._titles[0] else 0))
+
+    def _fit_left_axis(self) -> None:
+        metrics = self.fontMetrics()
+        widest = max(map(metrics.horizontalAdvance, self._row_names), default=0)
+        self.getAxis("left").setWidth(widest + 11 + (metrics.height() if self._titles[1] else 0))

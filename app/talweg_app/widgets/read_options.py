@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
-from talweg.data import ReadOptions
+from talweg.data import ReadOptions, Table
 from talweg.data.notes import Interpretation
 from talweg.errors import TalwegError
 from talweg_app.widgets.basics import Choice, button, described, label, without_mnemonics
@@ -54,8 +54,17 @@ _CHOICES: dict[str, Mapping[object, str]] = {
     "decimal": {".": "Point: 1,234.5", ",": "Comma: 1.234,5"},
     "day_first": {True: "Yes: 31/12", False: "No: 12/31"},
     "markers": {True: "Mean missing", False: "Are numbers"},
+    "text": {"lines": "An item on each line", "running": "Running text"},
+    "sequence_id": {},
+    "order": {},
 }
-_COUNTS = {"skip_rows": (0, 500), "header_rows": (1, 100), "skip_footer": (0, 10**9)}
+_COUNTS = {
+    "skip_rows": (0, 500),
+    "header_rows": (1, 100),
+    "skip_footer": (0, 10**9),
+    "context": (2, 1000),
+}
+_OF_COLUMNS = "sequence_id", "order"
 _MOST_ANSWERS = 2
 _BETWEEN_MARKERS = re.compile(r";|,(?!\d)|(?<!\d),")  # the comma in -200,0 is a decimal one
 
@@ -95,6 +104,7 @@ class ReadOptionsForm(QWidget):
         super().__init__()
         self._options = ReadOptions()
         self._sheets: Sequence[str] = ()
+        self.table: Table | None = None  # as it was last read, for the choices that name a column
         self._offered: dict[str, list[object]] = {}
         self._choices = {name: Choice().shrinkable() for name in _CHOICES}
         self._counts = {
@@ -130,18 +140,26 @@ class ReadOptionsForm(QWidget):
 
         With `sheets` the file is a workbook, which has no encoding or separator.
         """
-        self._options, self._sheets = options, sheets
+        self._options, self._sheets, table = options, sheets, self.table
+        columns = [column.name for column in table.columns if not column.sequence] if table else []
         for name, choice in self._choices.items():
-            titles: dict[object, str] = {None: "Automatic", **_CHOICES[name]}
-            titles |= {sheet: sheet for sheet in sheets if name == "sheet"}
+            titles: dict[object, str] = {None: "None" if name in _OF_COLUMNS else "Automatic"}
+            named = sheets if name == "sheet" else columns if name in _OF_COLUMNS else ()
+            titles.update(_CHOICES[name])
+            titles.update((each, each) for each in named)
             value = getattr(options, name)
             titles.setdefault(value, str(value))
             self._offered[name] = list(titles)
             choice.offer({str(place): title for place, title in enumerate(titles.values())})
             choice.setCurrentIndex(self._offered[name].index(value))
-        for name, fits in (("sheet", sheets), ("encoding", not sheets), ("separator", not sheets)):
+        fits = {"sheet": sheets, "encoding": not sheets, "separator": not sheets}
+        fits |= {"text": table and not sheets, "sequence_id": table}
+        as_read = options.replace(text=table.text) if table and table.text else options
+        for name, editor in self.editors.items():
             is_set = getattr(options, name) is not None
-            self._rows.setRowVisible(self.editors[name], bool(fits) or is_set)
+            self._rows.setRowVisible(
+                editor, is_set or bool(fits.get(name, True) and as_read.applies(name))
+            )
         for name, box in self._counts.items():
             box.show_value(getattr(options, name))
         self._missing.show_value("; ".join(marker or '""' for marker in options.missing or ()))

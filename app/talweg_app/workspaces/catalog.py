@@ -91,19 +91,18 @@ def section_lines(run: KeptRun | None) -> dict[str, int]:
     if run is None:
         return {"Scores": 19}
     heads, encoder = run.snapshot.plan.heads, run.snapshot.encoder
-    inputs = (
-        encoder.width if any(not c.is_one_value for c in encoder.inputs) else len(encoder.inputs)
-    )
+    has_array = not encoder.sequence and any(not c.is_one_value for c in encoder.inputs)
+    inputs = encoder.width if has_array else len(encoder.inputs)
     has_curves = not (heads[0].rebuilds or any(not c.is_one_value for c in encoder.inputs))
     is_held_out = run.snapshot.has_validation or bool(run.scores and run.scores.held_out)
+    drivers = min(6 + round(1.5 * inputs), 24) + has_curves * (2 + 8 * -(-min(inputs, 8) // 4))
     lines = {
         "Scores": 23,
         "Threshold": 21 * (is_held_out and any(head.classes == 2 for head in heads)),
-        "Drivers": min(6 + round(1.5 * inputs), 24)
-        + has_curves * (2 + 8 * -(-min(inputs, 8) // 4)),
+        "Drivers": drivers * (not encoder.sequence or inputs > 1),
         "New rows": 24,
         "Predict": (21 + 7 * -(-min(inputs, 12) // 4))
-        * (not (encoder.picture or heads[0].rebuilds)),
+        * (not (encoder.picture or encoder.sequence or heads[0].rebuilds)),
     }
     return {title: count for title, count in lines.items() if count}
 

@@ -10,6 +10,7 @@ from talweg.network.axes import ListShape, spelled
 from talweg.network.expansion import drawn_id
 from talweg.network.graph import Piece
 from talweg.network.groups.level import Level
+from talweg.network.groups.unrolling import is_loop
 from talweg.network.kinds import Kind
 from talweg.network.layout.geometry import CARD, PORT_CARD, Box, Sheet
 from talweg.wording import counted
@@ -32,6 +33,7 @@ class Look:
     problems: tuple[Problem, ...] = ()  # the gravest first
     live: bool = True
     is_group: bool = False
+    is_loop: bool = False  # a group that holds a State
     is_docked: bool = False  # against the layer before it
     has_docked: bool = False
     tie: str = ""  # the letter of the weights that it shares
@@ -63,6 +65,7 @@ def _plain_look(graph: Graph, card: int) -> Look:
         (group and group.about) or op.summary,
         (len(graph.inlets(card)), len(graph.outlets(card))),
         is_group=group is not None,
+        is_loop=is_loop(graph, card),
         tie=graph.tie_letters.get(card, ""),
     )
 
@@ -99,7 +102,7 @@ def looks_of(
             extent=extent,
             lines=_lines(level, card, members[card], report),
             problems=tuple(problems.get(card, ())),
-            live=card in graph.ports or not graph.active.live.isdisjoint(members[card]),
+            live=card in graph.ports or level.is_picture or not graph.active.live.isdisjoint(members[card]),
             is_docked=card in sheet.docks,
             has_docked=card in layers,
         )

@@ -156,7 +156,8 @@ class NodeItem(QGraphicsItem):
             for y in () if is_hidden else port_heights(count):
                 painter.drawEllipse(QPointF(x, y), _PORT, _PORT)
         size = 16 if self.shows_name_only else 12
-        if note := look.op.caption if look.is_group else look.tie and f"shared {look.tie}":
+        of_group = " ".join(filter(None, ["↺ loop" * look.is_loop, look.op.caption]))
+        if note := of_group if look.is_group else look.tie and f"shared {look.tie}":
             painter.setFont(pixel_font(size, bold=True))
             width = min(body.width(), painter.fontMetrics().horizontalAdvance(note) + 12)
             badge = QRectF(body.left() - 4, body.top() - size - 1, width, size + 4)

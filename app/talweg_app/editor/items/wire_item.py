@@ -72,7 +72,7 @@ class WireItem(QGraphicsItem):
     ) -> None:
         color = QColor(colors().of(self._color_name))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        stroke = QPen(color, 1.8 if self._color_name == "muted" else 3.5)
+        stroke = QPen(color, 3.5 if self._color_name == "accent" else 1.8)
         if self.is_muted:
             stroke.setStyle(Qt.PenStyle.DotLine)
         elif self.strength is not None and self._color_name == "muted":

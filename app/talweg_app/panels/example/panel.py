@@ -17,6 +17,7 @@ from talweg.analysis.neurons.example import (
     receptive_field,
 )
 from talweg.analysis.neurons.handwriting import HandwritingStyle, can_be_drawn
+from talweg.analysis.sequences.flow import SequenceFlow, sequence_flow, visible
 from talweg.data import Dataset, Encoder, Table, TableFile, load_for
 from talweg.data.builtin.drawn import Stroke
 from talweg.errors import TalwegError
@@ -24,6 +25,7 @@ from talweg.progress import Progress
 from talweg_app.document import Moment
 from talweg_app.panels.example.drawing_pad import DrawingPad
 from talweg_app.panels.example.flow import Flow
+from talweg_app.panels.example.steps import StepMaps
 from talweg_app.panels.panel import NO_NETWORK, Panel, PanelContext
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bars, probability_bars
@@ -40,7 +42,7 @@ Example = int | TableFile | tuple[Table, int] | list[Stroke]
 
 
 class _Seen(NamedTuple):
-    shown: ForwardPass
+    shown: ForwardPass | SequenceFlow
     remark: str
 
 
@@ -64,10 +66,11 @@ class ExamplePanel(Panel):
         self.row.setFixedWidth(5 * self.fontMetrics().height())
         self.clear = button("Clear", "Start another drawing.", self._clear)
         self.pad, self.flow, self.bars = DrawingPad(), Flow(), Bars("Probabilities")
+        self.steps = StepMaps()
         self.seen = PictureGrid("Input", "What the network sees. Drop a picture here to try it.")
         tip = "Integrated gradients: each pixel's part in the answer, in the colors of the weights."
         self.evidence = PictureGrid("What decided", tip)
-        self.exciting = PictureGrid("TopActivation rows", "Click one to make it the example.")
+        self.exciting = PictureGrid("Exciting rows", "Click one to make it the example.")
         self.caption, self.about = Caption(), Caption()
         self._drawing = _titled("Draw", self.pad)
         self._decided = _titled("What decided", self.evidence)
@@ -80,9 +83,7 @@ class ExamplePanel(Panel):
         )
         right.setStretch(0, 2)
         right.setStretch(1, 1)
-        middle = row(left, self.flow, right, spacing=8)
-        for index, share in enumerate((2, 11, 3)):
-            middle.setStretch(index, share)
+        self._middle = middle = row(left, self.flow, self.steps, right, spacing=8)
         controls = row(label("Training row"), self.row, self.clear, self.caption)
         self._below = row(self.about, self.exciting)
         self.lay_out([controls], middle, self._below)
@@ -91,6 +92,7 @@ class ExamplePanel(Panel):
         self.pad.stroking.connect(self._follow_pen)
         self.pad.stroked.connect(self.pad.strokes.append)
         self.flow.pointed.connect(self._explain_unit)
+        self.steps.pointed.connect(self._explain_step)
         self.exciting.picked.connect(self._pick)
         context.session.document.opened.connect(self._clear)
 
@@ -110,7 +112,7 @@ class ExamplePanel(Panel):
             return
         encoder, example = moment.dataset.encoder, self._example
         if isinstance(example, int) or not (
-            can_be_drawn if isinstance(example, list) else _has_pictures
+            can_be_drawn if isinstance(example, list) else _is_shown_whole
         )(encoder):
             self._example = (
                 min(example, len(moment.dataset.train) - 1) if isinstance(example, int) else 0
@@ -120,6 +122,11 @@ class ExamplePanel(Panel):
             widget.setVisible(can_be_drawn(encoder))
         for widget in (self._input, self.exciting):
             widget.setVisible(_has_pictures(encoder))
+        shares = (0, 0, 11, 2 * bool(encoder.targets[0].classes)) if encoder.sequence else (2, 11, 0, 3)
+        for index, share in enumerate(shares):
+            self._middle.setStretch(index, share)
+        self.flow.setVisible(not encoder.sequence)
+        self.steps.setVisible(bool(encoder.sequence))
         self.exciting.setFixedHeight(3 * self.fontMetrics().height())
         rest = 0 if self.pad.stroke else moment.rest
         job = partial(_look, moment, self._example, self._memory)
@@ -127,25 +134,51 @@ class ExamplePanel(Panel):
 
     def _show(self, seen: _Seen) -> None:
         shown, answer, c = seen.shown, seen.shown.answer, colors()
-        if self.shown is None or self.shown.model.plan.layout != shown.model.plan.layout:
-            self.flow.unit = None
-        self.shown, shares = shown, answer.probabilities
-        self.flow.show_stages(shown.stages)
+        shares = None if answer.code.tokens else answer.probabilities
         self.bars.show_bars(
             [] if shares is None else probability_bars(answer.classes, shares[0].tolist())
         )
         self.bars.setVisible(shares is not None)
+        read = visible(str(figure(answer.spelled[0], 4)))
+        verb = (
+            "It expects "
+            if answer.code.is_next
+            else "It answers "
+            if isinstance(shown, SequenceFlow)
+            else "It reads "
+        )
+        said = () if answer.features else (verb, (read, c.text))
+        untrained = [] if self.moment.shows_run else [("   It is not trained yet.", c.error)]
+        self.caption.say(*said, *filter(None, [seen.remark]), *untrained)
+        if isinstance(shown, SequenceFlow):
+            self._show_steps(shown)
+        else:
+            self._show_layers(shown)
+        self.reveal()
+
+    def _show_steps(self, shown: SequenceFlow) -> None:
+        self._decided.hide()
+        self._rebuilt.hide()
+        self.steps.show_flow(shown)
+        self._explain_step()
+
+    def _explain_step(self) -> None:
+        hint = "Point at a token, or at a head's weight." if self.steps.head else "Point at a step."
+        words = self.steps.words()
+        self.about.say(*[(words, colors().text)] if words else _key(hint))
+
+    def _show_layers(self, shown: ForwardPass) -> None:
+        if self.shown is None or self.shown.model.plan.layout != shown.model.plan.layout:
+            self.flow.unit = None
+        self.shown = shown
+        self.flow.show_stages(shown.stages)
         self._decided.setVisible(shown.evidence is not None)
         self._rebuilt.setVisible(shown.rebuilt is not None)
         if shown.rebuilt is not None:
             self.rebuilt.show_images([photo_of(shown.rebuilt)])
         if shown.evidence is not None:
-            self.evidence.show_images([image_of(shown.evidence, signed_palette(c))])
-        said = () if answer.features else ("It reads ", (figure(answer.spelled[0], 4), c.text))
-        untrained = [] if self.moment.shows_run else [("   It is not trained yet.", c.error)]
-        self.caption.say(*said, *filter(None, [seen.remark]), *untrained)
+            self.evidence.show_images([image_of(shown.evidence, signed_palette(colors()))])
         self._explain_unit()
-        self.reveal()
 
     def _explain_unit(self) -> None:
         shown, unit, c = self.shown, self.flow.unit, colors()
@@ -156,9 +189,7 @@ class ExamplePanel(Panel):
             patches = [receptive_field(shown.model.plan, unit)] if unit and stage else []
             self.seen.show_images([photo_of(shown.picture)], patches)
         if not (shown and unit and stage and self.moment.dataset):
-            self.about.say(
-                ("■ negative  ", c.negative), ("■ positive  ", c.positive), "Point at a unit."
-            )
+            self.about.say(*_key("Point at a unit."))
             self.exciting.show_images([])
             return
         value = figure(float(stage.values[unit.number, unit.y, unit.x]), 3)
@@ -194,6 +225,15 @@ def _has_pictures(encoder: Encoder) -> bool:
     return encoder.picture is not None
 
 
+def _is_shown_whole(encoder: Encoder) -> bool:
+    return bool(encoder.picture or encoder.sequence)
+
+
+def _key(hint: str) -> list[tuple[str, str]]:
+    c = colors()
+    return [("■ negative  ", c.negative), ("■ positive  ", c.positive), (hint, c.muted)]
+
+
 def _titled(title: str, widget: QWidget) -> QWidget:
     heading = label(title, "muted")
     heading.setAlignment(Qt.AlignmentFlag.AlignHCenter)
@@ -218,7 +258,8 @@ def _look(moment: Moment, example: Example, memory: _Memory, progress: Progress)
         code, inputs = dataset.encoder.targets[0], dataset.train.inputs[example]
         truth = code.decoded(truth_of(code, dataset.train.on(slice(example, example + 1))))[0]
         remark = f"   Its {code.column} is {figure(truth, 4)}."
-    return _Seen(forward_pass(model, inputs), remark)
+        remark = f"   The truth is {visible(truth)}" if code.tokens else remark
+    return _Seen((sequence_flow if model.encoder.sequence else forward_pass)(model, inputs), remark)
 
 
 def _rank(

@@ -119,7 +119,9 @@ class RowsPanel(ModelPanel):
         self.folder.setVisible(encoder.picture is not None)
         self.level.setVisible(has_ranges)
         self.reasons.setVisible(
-            has_reasons := not (encoder.picture or chosen.snapshot.plan.rebuilds)
+            has_reasons := not (
+                encoder.picture or encoder.sequence or chosen.snapshot.plan.rebuilds
+            )
         )
         if moment.live:
             self._show_nothing("The predictions follow when training pauses or ends.")

@@ -16,6 +16,7 @@ from talweg.analysis.evaluation.predictions import confusion_columns
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.analysis.evaluation.scored import MOST_CURVES, Scored
 from talweg.analysis.evaluation.worst_rows import WorstRows, worst_rows
+from talweg.data import TargetEncoding
 from talweg.progress import Progress
 from talweg.values import Array
 from talweg.wording import quoted
@@ -127,7 +128,7 @@ class ScoresPanel(Panel):
         baselines, run = self._scores.baselines, assessment.run
         subject = run.start, assessment.dataset, target
         self.part.offer({name: PARTS[name] for name in reversed(assessment.parts)})
-        self._offer_views(model.encoder.target(target).classes)
+        self._offer_views(model.encoder.target(target))
         doubted = subject, run.kept, bool(run.threshold and run.threshold.costs)
         self._evaluating.turn_to(subject)
         self._doubting.turn_to(doubted)
@@ -192,8 +193,10 @@ class ScoresPanel(Panel):
         self._put(self._waiting, {})
         self.caption.say()
 
-    def _offer_views(self, classes: tuple[str, ...]) -> None:
+    def _offer_views(self, code: TargetEncoding) -> None:
+        classes = code.classes
         unsuited: tuple[str, ...] = ("residuals",) if classes else _OF_CLASSES
+        unsuited += ("residuals",) if code.tokens else ()
         unsuited += () if len(classes) == 2 else ("gains",)
         self.view.offer({name: title for name, title in _VIEWS.items() if name not in unsuited})
         curves = {str(index): name for index, name in enumerate(classes[:MOST_CURVES])}
@@ -226,6 +229,7 @@ class ScoresPanel(Panel):
             )
             self._show_scores(found, sizes, self._card, target)
             guess = "commonest class" if classes else "mean"
+            guess = "share of each token" if network.answer.code.tokens else guess
             guess = "cheaper of always and never acting" if network.answer.costs else guess
             self.caption.say(
                 f"Recall of {quoted(classes[network.label])}. " if len(classes) == 2 else "",

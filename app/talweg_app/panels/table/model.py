@@ -24,6 +24,8 @@ _LONGEST_CELL = 300
 
 
 def kind_title(column: Column) -> str:
+    if column.sequence:
+        return "text" if column.has_tokens else "sequence"
     return "image" if column.image_shape else column.kind
 
 

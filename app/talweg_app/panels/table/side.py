@@ -55,6 +55,7 @@ class Side(QTabWidget):
         )
         self.setTabVisible(1, has_options)
         if isinstance(source, TableFile):
+            self.form.table = table
             self.form.show_value(source.options, table.sheets)
         warnings = [leak.note for leak in data.dataset.roles.leaks] if data.dataset else []
         later = data.dataset.notes if data.dataset else ()

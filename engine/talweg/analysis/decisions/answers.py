@@ -96,7 +96,7 @@ def answers_for(
     wanted = table.columns if keep == "all" else map(table.column, keep)
     columns, kept = found.columns() | (reasons[0] if reasons else {}), []
     for column in dict.fromkeys(wanted):
-        if column.kind != "array":
+        if column.kind != "array" or column.has_tokens:
             kept.append(name := f"{column.name} (input)" if column.name in columns else column.name)
             columns[name] = cells_of(column, rows)
     cut = [Routine(words)] if (words := threshold_words(model)) else []
@@ -105,6 +105,8 @@ def answers_for(
 
 def cells_of(column: Column, rows: Array | slice = slice(None)) -> Array:
     """A column's cells as they were written. Texts become numbers only if nothing is lost."""
+    if column.has_tokens:
+        return np.array([column.cell(row) for row in np.arange(len(column.values))[rows]], object)
     written = column.written or column
     if len(written.values) != len(column.values):  # a test file's rows have joined it
         written = column

@@ -141,6 +141,8 @@ def _beside_the_truth(
     code, column = next(target_columns(model, table), (answer.code, None))
     if column is None or code is not answer.code:
         return {}, []
+    if code.tokens:
+        return {"actual": cells_of(column, rows)}, []
     truth = truth_in(column, code, model)[rows]
     if answer.classes:
         wrong = np.where((truth != answer.values) & (truth != MISSING), "wrong", "").astype(object)

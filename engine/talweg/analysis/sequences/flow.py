@@ -118,7 +118,7 @@ def _title_of(plan: Plan, node: Node, *, has_tokens: bool) -> str:
         return labels[node.inputs[0]] if is_gate else labels[node.id] if node.op.is_delay else ""
     if any(head.source == node.id for head in plan.heads):
         return "Probabilities"
-    has_layer = node.op.section == "Sequences" and node.id in plan.neurons
+    has_layer = node.op.section == "Sequences" and node.id in plan.layers
     is_last = any(i not in plan.sequences for i in plan.graph.consumers[node.id])
     return labels[node.id] if has_layer or is_last else ""
 

@@ -21,6 +21,7 @@ _COLORS = {
     "Joins": ("#f1e5f7", "#9a4dbd"),
     "Tables": ("#f5ebe0", "#a9713c"),
     "Pictures": ("#f8e3ee", "#b83f84"),
+    "Sequences": ("#e6f2dc", "#4c8a1e"),
     "Groups": ("#f7f8fa", "#7b8494"),
 }
 _GRAYS = {"Activations": "#ffffff", "Joins": "#ffffff", "Groups": "none"}

@@ -14,6 +14,7 @@ class Level:
     graph: Graph
     path: tuple[int, ...] = ()  # the open groups, the outermost first
     repeats: Repeats = ()  # which repeat of each is shown
+    is_picture: bool = False  # it is only for looking at, and never runs
 
     @classmethod
     def around(cls, graph: Graph, running: int) -> "Level":

@@ -92,7 +92,8 @@ def default_graph(
             "That architecture is for sequences: a text, an array of (rows, steps, values), or a "
             'long table with the reading option "sequence_id".'
         )
-    if dataset.encoder.sequence and (architecture or hidden is None):
+    needs_memory = hidden and dataset.encoder.targets[0].tokens  # plain layers see one step alone
+    if dataset.encoder.sequence and (architecture or hidden is None or needs_memory):
         if activation:
             raise SettingsError("A network for sequences has activations of its own. Name none.")
         graph, end = sequence_trunk(dataset, architecture, hidden, 0 if is_steady else dropout)
