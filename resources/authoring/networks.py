@@ -3,8 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from authoring import capacity, descent, neurons, seeing
+from authoring import capacity, descent, neurons, seeing, sequences
 from authoring.parts import TABLES, network, node
+from talweg.api.layers import Layer, graph_of
 from talweg.data import DataSettings, Published
 from talweg.files import Project, save_project
 from talweg.lessons.schema import Lesson
@@ -20,6 +21,7 @@ LESSONS = (
     *(descent.learning_rate, descent.batches, descent.plateaus, descent.minima, descent.race),
     *(capacity.hidden_units, capacity.overfitting, capacity.many_classes, capacity.digits),
     *(capacity.ensembles, seeing.convolution, seeing.shifted_digits, seeing.autoencoder),
+    *(sequences.memory, sequences.gates, sequences.attention, sequences.tiny_gpt),
 )
 
 
@@ -47,9 +49,33 @@ def mnist_convolution() -> Design:
     )
 
 
+def tiny_gpt() -> Design:
+    how = TrainingSettings(learning_rate=0.006, decoupled_decay=0.1, clip_norm=1, batch_size=16)
+    return Design(
+        graph=sequences.transformer(64, 3, 4),
+        source=Published(name="shakespeare"),
+        data=DataSettings(validation=0.02, test=0.1),
+        training=how.replace(epochs=4, schedule="one_cycle", early_stopping=False),
+    )
+
+
+def name_maker() -> Design:
+    how = TrainingSettings(learning_rate=0.006, decoupled_decay=0.1, clip_norm=1, batch_size=128)
+    body = Layer("input").then("token_embedding", size=32).then("gru", units=192)
+    return Design(
+        graph=graph_of(body.then("dropout", rate=0.1).then("dense").then("softmax").then("output")),
+        source=Published(name="baby-names"),
+        data=DataSettings(validation=0.02),
+        training=how.replace(epochs=14, schedule="one_cycle", members=4, folds=False, patience=14),
+    )
+
+
 def projects() -> dict[Path, Project]:
-    found = {FOLDER / "examples" / "mnist.talweg": Project(mnist())}
-    found[FOLDER / "examples" / "mnist-cnn.talweg"] = Project(mnist_convolution())
+    examples = {"mnist": mnist, "mnist-cnn": mnist_convolution}
+    examples |= {"name-maker": name_maker, "tiny-gpt": tiny_gpt}
+    found = {
+        FOLDER / "examples" / f"{name}.talweg": Project(make()) for name, make in examples.items()
+    }
     for number, write in enumerate(LESSONS, 1):
         name = f"{number:02}-{write.__name__.replace('_', '-')}.talweg"
         found[FOLDER / "lessons" / name] = _holding(write())

@@ -32,6 +32,10 @@ _SUBJECTS: dict[str, tuple[int, int, str, str]] = {
     "convolution": (1, 0, "Example", "flow"),
     "shifted-digits": (0, 0, "Example", "seen"),
     "autoencoder": (1, 0, "Predictions", "plot"),
+    "memory": (1, 0, "Health", "reach"),
+    "gates": (0, 0, "Example", "steps"),
+    "attention": (0, 0, "Example", "steps"),
+    "tiny-gpt": (0, 0, "Predictions", "writing"),
 }
 
 

@@ -133,7 +133,7 @@ def texts():
     def row(file, example=None):
         started = time.perf_counter()
         if example:
-            design = open_project(network_path(example)).design
+            design = open_project(network_path(f"example:{example}")).design
             settings = design.training.model_dump(include=set(design.training.unusual))
             settings |= design.data.model_dump(include={"validation", "test"})
             network = talweg.train(folder / file, task="generate", graph=design.graph, **settings)

@@ -11,7 +11,8 @@ from talweg.network.axes import PictureShape
 from talweg.network.kinds import KINDS, Dense, Input, Output, Sigmoid, Softmax
 from talweg.network.templates import chain
 
-EVERY_KIND = [name for name, kind in KINDS.items() if kind().has_both_ports]
+SEQUENCE_KINDS = [name for name, kind in KINDS.items() if kind.section == "Sequences"]
+EVERY_KIND = [n for n, kind in KINDS.items() if kind().has_both_ports and n not in SEQUENCE_KINDS]
 PICTURE_KINDS = [name for name in EVERY_KIND if KINDS[name].section == "Pictures"]
 INNER_KINDS = [name for name in EVERY_KIND if name not in PICTURE_KINDS]
 

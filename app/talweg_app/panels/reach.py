@@ -8,7 +8,6 @@ from talweg.values import Array
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.plot import LinePool, Plot
 
-
 _LEAST_SPAN = 3  # powers of ten, so that a gradient that lasts looks level
 
 

@@ -61,6 +61,9 @@ def _histogram(column: Column, stacks: Array, height: int) -> Histogram:
         return _of_numbers(column.values, stacks, height)
     if column.kind == "array":
         values = column.values[:: 1 + column.values.size // _ARRAY_VALUES_SAMPLED].ravel()
+        if column.has_tokens:
+            tokens = replace(column, kind="category", values=values[values >= 0], sequence=None)
+            return _histogram(tokens, np.full(len(tokens.values), height - 1), height)
         return _of_numbers(values.astype(np.float64), np.full(len(values), height - 1), height)
     if column.kind == "date":
         with suppress(DataError):  # if the day may come first or second, they stay words

@@ -310,7 +310,7 @@ def _strata(rows: Array, targets: Sequence[Target]) -> Array:
     for target in targets:
         if target.classes:
             return np.asarray(target.values[rows])
-    if not targets:
+    if not targets or targets[0].values.ndim > 1:  # such as a token for each step
         return np.zeros(len(rows), int)
     ranks = np.argsort(np.argsort(targets[0].values[rows], kind="stable"))
     return ranks * min(10, 1 + len(rows) // 20) // len(rows)

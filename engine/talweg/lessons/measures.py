@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from talweg.analysis.diagnosis import diagnose
+from talweg.analysis.evaluation.metrics import truth_of
 from talweg.analysis.evaluation.sklearn_baselines import kernel_svm
 from talweg.analysis.trace import Trace, TraceRequest
 from talweg.data import Dataset
@@ -52,19 +53,28 @@ class Finished:
         return self.wrong("test", svm.fit(self._progress)) if svm else math.nan
 
     def wrong(self, name: str, other: Predictor | None = None) -> float:
-        """The share of rows in which any class is mistaken."""
+        """The share of rows in which any class, or any token, is mistaken."""
         if not len(part := getattr(self._dataset, name)):
             return math.nan
         answers = (other or model_for(self.run, self._dataset, name)).answers(
             part.inputs, self._progress
         )
-        misses = [a.values != part.targets[a.target] for a in answers if a.classes]
+        misses = [
+            a.spelled != a.code.decoded(truth_of(a.code, part))
+            if a.code.tokens
+            else a.values != part.targets[a.target]
+            for a in answers
+            if a.classes or a.code.tokens
+        ]
         return float(np.any(misses, axis=0).mean()) if misses else math.nan
 
     def answers(self) -> str:
         """The model's predictions for the first few training rows, as text."""
         answers = self.run.model().answers(self._dataset.train.inputs[:_MOST_LISTED])
-        spelled = (a.spelled if a.classes else [f"{x:.3g}" for x in a.values] for a in answers)
+        spelled = (
+            a.spelled if a.code.task == "classify" else [f"{x:.3g}" for x in a.values]
+            for a in answers
+        )
         return " / ".join(map(" ".join, spelled))
 
     def steps(self) -> float:

@@ -102,7 +102,9 @@ def looks_of(
             extent=extent,
             lines=_lines(level, card, members[card], report),
             problems=tuple(problems.get(card, ())),
-            live=card in graph.ports or level.is_picture or not graph.active.live.isdisjoint(members[card]),
+            live=card in graph.ports
+            or level.is_picture
+            or not graph.active.live.isdisjoint(members[card]),
             is_docked=card in sheet.docks,
             has_docked=card in layers,
         )

@@ -122,7 +122,9 @@ class ExamplePanel(Panel):
             widget.setVisible(can_be_drawn(encoder))
         for widget in (self._input, self.exciting):
             widget.setVisible(_has_pictures(encoder))
-        shares = (0, 0, 11, 2 * bool(encoder.targets[0].classes)) if encoder.sequence else (2, 11, 0, 3)
+        shares = (
+            (0, 0, 11, 2 * bool(encoder.targets[0].classes)) if encoder.sequence else (2, 11, 0, 3)
+        )
         for index, share in enumerate(shares):
             self._middle.setStretch(index, share)
         self.flow.setVisible(not encoder.sequence)

@@ -68,7 +68,7 @@ class OfSequences(Encoding):
 class SequenceEncoding(OfSequences):
     """Sequences of numbers. Each channel has one scale for all its steps."""
 
-    kind: Literal["sequence"] = "sequence"
+    kind: Literal["steps"] = "steps"
     center: tuple[float, ...]
     scale: tuple[PositiveFloat, ...]
     fill: tuple[float, ...]

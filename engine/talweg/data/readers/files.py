@@ -1,5 +1,6 @@
 """A file's bytes -> a table. The format is told from the bytes, whatever the file is called."""
 
+import codecs
 import hashlib
 import re
 from contextlib import suppress
@@ -130,11 +131,12 @@ def _is_text(content: bytes, source: File, request: Request) -> bool:
     """Whether to read characters. Unasked, that is for a .txt file that plainly holds no table."""
     if request.encoder:
         return request.encoder.tokens is not None
-    if request.options.text or request.reading.text:
+    if request.options.text or request.options.context or request.reading.text:
         return True
     is_undecided = source.reading is None and request.options == ReadOptions()
     is_new = isinstance(source, TableFile) and source.read_in == FORMAT_VERSION
-    head = content[:_BYTES_SHOWN].decode(errors="replace")
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    head = content[:_BYTES_SHOWN].decode("utf-16" if is_wide else "utf-8", "replace")
     is_plain = Path(source.path).suffix.lower() == ".txt" and "\0" not in head
     return is_undecided and is_new and is_plain and looks_like_text(head)
 

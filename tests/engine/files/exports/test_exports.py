@@ -30,7 +30,7 @@ from talweg.training import Model
 from talweg.training.design import shape_of
 from talweg.training.recipes.defaults import default_graph
 from talweg.values import THE_INPUT
-from tests.support import exports
+from tests.support import exports, sequences
 from tests.support.designs import (
     PENGUIN_CLASSES,
     PENGUINS,
@@ -512,3 +512,27 @@ def test_numbers_only_agrees_in_opencv_on_a_table(target, tmp_path):
     wanted = np.column_stack(list(model.predict_table(table).columns().values())[-3:])
     for found in numbers_only(model.repeated(2), rows, tmp_path):
         np.testing.assert_allclose(found, wanted, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", [*sequences.OF_NUMBERS, "layer_norm", "formula", "softmax"])
+def test_networks_on_sequences(agree, name):
+    design, dataset = sequences.case(name)
+    agree(model_of(design.graph, dataset.encoder), {"X": sequences.waves()["X"].tolist()})
+
+
+@pytest.mark.parametrize("name", sequences.OF_WORDS)
+def test_networks_that_write(name, to, tmp_path):
+    design, dataset = sequences.case(name)
+    model, texts = model_of(design.graph, dataset.encoder), ["b", "stoon", "plat"]
+    wanted = model.predict_table(table_from({"text": texts}, model.encoder)).answers[0]
+    if to == "onnx":
+        tokens, steps = model.encoder.tokens.tokens, model.plan.steps
+        given = [[*map(tokens.index, f"\n{x}"), *[np.nan] * (steps - 1 - len(x))] for x in texts]
+        session = session_of(written(model, to, tmp_path))
+        (found,) = session.run(["probabilities"], {"text": np.array(given, np.float32)})
+    else:
+        answer = module_of(model, to, tmp_path)["predict"]({"text": texts})
+        assert list(answer["prediction"]) == list(wanted.spelled)
+        found = answer["probabilities"]
+    for text, ours, theirs in zip(texts, wanted.probabilities, found, strict=True):
+        np.testing.assert_allclose(theirs[: len(text) + 1], ours[: len(text) + 1], atol=1e-5)

@@ -110,7 +110,7 @@ class Array:
 
 
 @dataclass
-class Sequence:
+class Steps:
     """A column of sequences, each an array of (steps, channels)."""
 
     column: str
