@@ -33,7 +33,8 @@ class Value(BaseModel):
             reason = first["msg"].removeprefix("Value error, ").replace("Input should", "It must")
             is_formula = field is not None and str(field.title).endswith("=")  # it names the place
             has_title = field is not None and field.title and not is_formula
-            title = f"{field.title} cannot be {first['input']}. " if field and has_title else ""
+            given = f"{x:.12g}" if isinstance(x := first["input"], float) else x
+            title = f"{field.title} cannot be {given}. " if field and has_title else ""
             raise SettingsError(f"{title}{reason.rstrip('.')}.") from None
 
     def applies(self, field: str) -> bool:

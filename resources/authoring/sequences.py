@@ -90,8 +90,8 @@ def gates() -> Lesson:
 
         Press: Run, and click each row.
 
-        Notice: a gate that starts shut stops the gradient too, so it cannot learn to open. This
-        task needs no forgetting, so the muted gate does no harm.
+        Notice: a gate that starts shut stops the gradient too, so that network learns more slowly.
+        This task needs no forgetting, so the muted gate does little harm.
 
         Try: double-click LSTM, select the wire that leaves the input gate, and mute that.""",
         [_adding(name, graph, 40, 10) for name, graph in cells.items()],
@@ -172,7 +172,7 @@ def tiny_gpt() -> Lesson:
         Notice: noise turns into syllables, and then into names. A network that sees only the
         last letter has a higher error, and its names ramble.
 
-        Try: type a beginning, move the temperature, and switch on Embeddings to find the vowels.""",
+        Try: type a beginning, move the temperature, and find the vowels under Embeddings.""",
         [gpt, naming("Last letter only", _answering(Layer("input")))],
         "weights test_error",
         {"Predictions": {}, "Curves": {}, "Network": {}},

@@ -41,6 +41,7 @@ class Canvas(Viewport):
     node_opened = Signal()  # the user wants the selected node's settings
     wanted = Signal()  # the canvas is about to be used, and must be in sight
     level_changed = Signal()  # a group was opened or closed, or another repeat is shown
+    findings_changed = Signal()
     menu_wanted = Signal(QPoint)  # for the selection
 
     def __init__(self, document: Document) -> None:
@@ -78,6 +79,7 @@ class Canvas(Viewport):
         if findings != self._findings:
             self._findings = findings
             self._mirror()
+            self.findings_changed.emit()
 
     def show_trace(self, page: TracePage | None, *, follows: bool = False) -> None:
         """Shows a trace's numbers. If it `follows`, it opens and closes groups to show its node."""

@@ -16,7 +16,7 @@ from talweg.network.layout import placing
 from talweg.network.layout.arranging import Size
 from talweg.network.layout.tidying import is_automatic, kept_tidy, tidy_level
 from talweg.network.node import Position
-from talweg.network.templates import with_changes
+from talweg.network.templates import with_changes, with_widths_kept
 from talweg_app.document import Document
 from talweg_app.editor.items.looks import look_alone
 from talweg_app.editor.scene import GraphScene
@@ -248,7 +248,8 @@ class Edits:
         """
         before, group = self._document.graph, self._group
         try:
-            after = placing.separated(change(before), group)
+            after = with_widths_kept(before, change(before), self._document.data.shape)
+            after = placing.separated(after, group)
             after = kept_tidy(before, after, group, self._room()) if reflows else after
         except TalwegError as refusal:
             self._document.refuse(refusal)

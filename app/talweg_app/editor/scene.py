@@ -249,7 +249,12 @@ class GraphScene(QGraphicsScene):
             for numbers, is_gradient in page.along(self._running[wire]) if page else ():
                 start, end = self.sheet.ends(wire)
                 sloped = abs(start[1] - end[1]) > CARD.bottom or line.has_switch
-                tag = TagItem(numbers[:8].tolist(), gradient=is_gradient, sloped=sloped)
+                tag = TagItem(
+                    numbers[:8].tolist(),
+                    gradient=is_gradient,
+                    sloped=sloped,
+                    raised=line.has_switch,
+                )
                 tag.setPos(line.middle)
                 self.tags.setdefault(wire, []).append(tag)
                 self.addItem(tag)

@@ -9,11 +9,11 @@ from PySide6.QtCore import QObject, QStandardPaths, Signal
 from talweg.errors import FileError
 from talweg.files.group_files import open_group, save_group
 from talweg.network import Graph
-from talweg.network.groups.library import GROUP_SUFFIX, card_of, shipped_groups
+from talweg.network.groups.library import GROUP_SUFFIX, group_of, shipped_groups
 
 
 def name_of(group: Graph) -> str:
-    return group.labels[card_of(group)]
+    return group.labels[group_of(group)]
 
 
 class Shelf(QObject):
@@ -38,7 +38,7 @@ class Shelf(QObject):
         """Keeps a group, in the place of any of the same name. It may raise FileError."""
         with suppress(OSError):  # saving says what is wrong
             self._folder.mkdir(parents=True, exist_ok=True)
-        save_group(group, card_of(group), self.path_for(name_of(group)))
+        save_group(group, group_of(group), self.path_for(name_of(group)))
         self._read()
 
     def forget(self, path: Path) -> None:

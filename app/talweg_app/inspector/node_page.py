@@ -47,6 +47,7 @@ class NodePage(QWidget):
         self.weights.refused.connect(document.refused)
         document.design_changed.connect(self._refresh)
         scene.selection_changed.connect(self._refresh)
+        canvas.findings_changed.connect(self._refresh)
         canvas.level_changed.connect(self._refresh)
         self._refresh()
 

@@ -124,7 +124,7 @@ class RunsPanel(Panel):
         return dict(zip(_HEADINGS, map(np.array, cells), strict=True))
 
     def _ask_for_gap(self, moment: Moment) -> None:
-        """Compares the two selected runs, or else the current run and the best of the others."""
+        """Compares two selected runs, or else the current run and the best other on show."""
         runs, dataset = self._document.project.runs, moment.all_data
         pair = [runs[index] for index in self._selected()]
         if len(pair) != 2:
@@ -134,7 +134,7 @@ class RunsPanel(Panel):
                 for r in runs
                 if own and r is not own[0] and not unlike(r.snapshot, own[0].snapshot)
             )
-            pair = [*own, *sorted(alike, key=lambda run: run.snapshot.kept_error)[:1]]
+            pair = [*own, *sorted(alike, key=lambda r: (not r.shown, r.snapshot.kept_error))[:1]]
         question = dataset, [(run.name, run.snapshot) for run in pair]
         self._gap.turn_to(question)
         if dataset and len(pair) == 2:

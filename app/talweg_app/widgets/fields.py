@@ -102,6 +102,7 @@ class TextBox(QLineEdit):
             self._value = value
             if value != self.text():  # or a selection would be lost as its user began to type
                 self.setText(value)
+                self.home(False)
 
     def event(self, event: QEvent) -> bool:
         return False if is_undo_key(event) and not self.isModified() else super().event(event)

@@ -141,7 +141,8 @@ class ReadOptionsForm(QWidget):
         With `sheets` the file is a workbook, which has no encoding or separator.
         """
         self._options, self._sheets, table = options, sheets, self.table
-        columns = [column.name for column in table.columns if not column.sequence] if table else []
+        own = table.columns if table else ()
+        columns = [x for c in own for x in (c.sequence.channels if c.sequence else [c.name])]
         for name, choice in self._choices.items():
             titles: dict[object, str] = {None: "None" if name in _OF_COLUMNS else "Automatic"}
             named = sheets if name == "sheet" else columns if name in _OF_COLUMNS else ()

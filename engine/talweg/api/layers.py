@@ -48,6 +48,12 @@ class Layer:
             raise GraphError(
                 "shares takes another layer. A group's repeats share with shared=True."
             )
+        if shares is not None and isinstance(shares._piece, type(self._piece)):
+            theirs, own = dict(shares._piece), dict(self._piece)
+            if unlike := [key for key in settings if own[key] != theirs[key]][:1]:
+                raise SettingsError(
+                    f"A layer that shares weights shares {unlike[0]} too. Leave it out."
+                )
         self._name, self._shares = Node(id=0, op=Input()).replace(name=name).name, shares
         self._inputs = inputs
         self._order = next(_made)

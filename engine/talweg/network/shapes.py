@@ -88,7 +88,7 @@ def infer_shapes(graph: Graph, shape: DataShape | None) -> Report:
     """
     states: dict[int, Shape] = {}
     while True:  # a State comes before what feeds it, so its shape is known only from a first pass
-        report = Report(graph, followers=_followers(graph, shape))
+        report = Report(graph, followers=output_followers(graph, shape))
         for node in graph.ordered:
             with _reporting(report, node):
                 _measure(graph, node, shape, report, states.get(node.id))
@@ -140,7 +140,7 @@ def _check_state(state: Node, data: DataShape | None, report: Report) -> None:
         )
 
 
-def _followers(graph: Graph, shape: DataShape | None) -> dict[int, int]:
+def output_followers(graph: Graph, shape: DataShape | None) -> dict[int, int]:
     """The width that the data requires of each Dense layer that sets an Output's width.
 
     It walks back from each Output. Without the data, the widths are 0.

@@ -15,7 +15,7 @@ from talweg.network.layout.geometry import COLUMN, docked
 from talweg.network.layout.placing import insert
 from talweg.network.losses import LOSS_TITLES
 from talweg.network.node import Node, Wire
-from talweg.network.shapes import infer_shapes, running_graph
+from talweg.network.shapes import infer_shapes, output_followers, running_graph
 from talweg.network.topology import MAX_NODES
 from talweg.values import as_key
 
@@ -101,7 +101,7 @@ def with_changes(
 ) -> Graph:
     """Changes a node's settings as a user means it, along with all that are linked to them."""
     report, own = infer_shapes(running_graph(graph, shape), shape), dict(changes)
-    if "units" in own and node_id in report.followers and not graph[node_id].exposed:
+    if "units" in own and node_id in report.followers:
         own["follow_data"] = False  # typing a number means that number
     elif own.get("follow_data") is False and node_id in report.shapes:
         own["units"] = report.units(node_id)
@@ -110,6 +110,21 @@ def with_changes(
         if node.op != graph[node.id].op:
             changed = _typed_to_fit(changed, node.id, shape)
     return changed
+
+
+def with_widths_kept(before: Graph, after: Graph, shape: DataShape | None) -> Graph:
+    """An edited graph, in which a layer that no longer follows a skip keeps that skip's width."""
+    if not before.skips or before.structure_key == after.structure_key:
+        return after
+    old, new = (infer_shapes(running_graph(each, shape), shape) for each in (before, after))
+    freed = old.followers.keys() - new.followers.keys() - output_followers(old.graph, shape).keys()
+    return after.changed(
+        {
+            i: {"op": op.replace(units=old.followers[i])}
+            for i in freed
+            if i in after and isinstance(op := after[i].op, Neurons) and op.follow_data
+        }
+    )
 
 
 def _typed_to_fit(graph: Graph, node_id: int, shape: DataShape | None) -> Graph:

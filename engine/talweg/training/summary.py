@@ -3,6 +3,7 @@
 from talweg.training.optimizers import OPTIMIZERS
 from talweg.training.settings import USUAL_DECAY
 from talweg.training.snapshot import Snapshot
+from talweg.wording import counted
 
 
 def summary(run: Snapshot, *, brief: bool = False) -> str:
@@ -20,7 +21,7 @@ def summary(run: Snapshot, *, brief: bool = False) -> str:
         kept += f", with the least validation error, {error:.4g}"
     reasons = {
         None: f"Paused at epoch {run.epoch:,}.",
-        "epochs": f"Reached the limit of {run.epoch:,} epochs.",
+        "epochs": f"Reached the limit of {counted(run.epoch, 'epoch')}.",
         "converged": f"Converged at epoch {run.epoch:,}: no step lowers the error.",
         "patience": f"Stopped early at epoch {run.epoch:,}, after "
         f"{run.epoch - run.best.epoch:,} epochs without a better validation error.",

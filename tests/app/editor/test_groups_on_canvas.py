@@ -168,3 +168,23 @@ def test_a_recipes_settings_are_named_and_one_click_makes_training_plain(user):
     assert all(x in page.also.text() for x in ("decoupled decay 0.05", "label smoothing", "cycle"))
     user.click(page.plain)
     assert not (page.also.isVisible() or user.document.design.training.unusual)
+
+
+def test_a_layer_keeps_its_width_when_the_skip_that_set_it_is_deleted(user):
+    wide = Layer("input").then("dense", units=5)
+    show(
+        user,
+        graph_of(wide.then("dense").then("add", wide).then("dense").then("softmax").then("output")),
+    )
+    user.click(user.node("Add"))
+    user.press("Delete")
+    assert user.look_of("Dense 2").lines[0] == "5 units"
+
+
+def test_a_bypassed_group_is_not_taken_apart(user):
+    show(user, residual())
+    user.click(user.node("Residual block"))
+    user.canvas.edits.toggle_bypass()
+    user.press("Ctrl+Shift+J")
+    assert user.graph.groups
+    assert "is bypassed" in user.banner

@@ -10,11 +10,13 @@ import pytest
 from authoring.networks import projects
 from authoring.parts import network
 from talweg.analysis.images import as_images
+from talweg.analysis.sequences.flow import sequence_flow
 from talweg.data import Bundled, load
 from talweg.files import open_project
 from talweg.lessons.goals import check_goal
 from talweg.lessons.runner import data_note, run_page
 from talweg_app.shipped import lessons, thumbnail_of
+from tests.support.designs import dataset_of
 
 seeds = pytest.mark.parametrize("seed", range(3))
 
@@ -258,3 +260,33 @@ def test_convolution_and_shifts_cope_with_moved_digits(seed):
 def test_a_narrower_or_a_linear_autoencoder_keeps_less(seed):
     errors = [each["test_error"] for page in (0, 1) for each in figures("autoencoder", page, seed)]
     assert errors[0] < errors[1] < errors[2] == errors[3] < errors[4]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_loop_remembers_and_a_gru_remembers_longer(seed):
+    rnn, plain, long_rnn, gru = (
+        x["test_error"] for p in (0, 1) for x in figures("memory", p, seed)
+    )
+    assert max(rnn, gru) < 0.1
+    assert min(plain, long_rnn) > 0.7
+
+
+def test_the_update_gate_drops_at_the_marks_and_a_shut_forget_gate_slows_learning():
+    run = outcomes("gates")[0].runs[0]
+    row = dataset_of(run.design).train.inputs[0]
+    maps = {shown.title: shown.values for shown in sequence_flow(run.model(), row).maps}
+    gate, is_marked = maps["Update gate"].mean(0), maps["Input"][1] > 0
+    assert gate[is_marked].max() < np.median(gate[~is_marked])
+    opened_, shut, muted = (each["test_error"] for each in figures("gates", 1))
+    assert 2 * max(opened_, muted) < shut
+
+
+@seeds
+def test_reversing_takes_attention_and_positions(seed):
+    wrong = [each["test_wrong"] for page in (0, 1) for each in figures("attention", page, seed)]
+    assert max(wrong[::2]) < 0.05 < 0.9 < min(wrong[1::2])
+
+
+def test_a_gpt_guesses_better_than_the_last_letter_alone():
+    gpt, last_letter = figures("tiny-gpt")
+    assert gpt["test_error"] < last_letter["test_error"] - 0.3

@@ -15,7 +15,9 @@ _FONT, _LINE = 16, 18
 
 
 class TagItem(QGraphicsItem):
-    def __init__(self, numbers: Sequence[float], *, gradient: bool, sloped: bool) -> None:
+    def __init__(
+        self, numbers: Sequence[float], *, gradient: bool, sloped: bool, raised: bool
+    ) -> None:
         super().__init__()
         self.setZValue(3)
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
@@ -24,8 +26,10 @@ class TagItem(QGraphicsItem):
             self.lines[-1] = "⋮"
         self._gradient, height = gradient, _LINE * len(self.lines) + 2
         width = max(map(QFontMetricsF(pixel_font(_FONT)).horizontalAdvance, self.lines)) + 6
-        if sloped:  # side by side, clear of the other branch's
-            self._box = QRectF(1 if gradient else -1 - width, -height / 2, width, height)
+        if sloped:  # side by side, clear of the other branch's. A skip's lane is close above cards
+            self._box = QRectF(
+                1 if gradient else -1 - width, -height - 2 if raised else -height / 2, width, height
+            )
         else:  # clear of the nodes
             gap = CARD.bottom + 2
             self._box = QRectF(-width / 2, gap if gradient else -gap - height, width, height)

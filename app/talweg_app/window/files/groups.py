@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from talweg.errors import FileError
 from talweg.files.group_files import group_alone, open_group, save_group
 from talweg.network import Graph
-from talweg.network.groups.library import GROUP_SUFFIX, card_of
+from talweg.network.groups.library import GROUP_SUFFIX, group_of
 from talweg_app.document import Document
 from talweg_app.editor.canvas import Canvas
 from talweg_app.editor.shelf import name_of
@@ -58,7 +58,7 @@ class GroupFiles(QObject):
             return
 
         def write(path: Path) -> None:
-            self._writer.write(partial(save_group, group, card_of(group), path), path)
+            self._writer.write(partial(save_group, group, group_of(group), path), path)
 
         name = "-".join(re.findall(r"\w+", name_of(group))) or "group"
         dialogs.choose_file(self._window, "Save a group", GROUPS, write, name + GROUP_SUFFIX)

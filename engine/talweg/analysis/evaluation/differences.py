@@ -14,7 +14,7 @@ from talweg.values import Value
 from talweg.wording import counted
 
 SYMBOLS = {"learning_rate": "η", "weight_decay": "λ"}
-_FEW = 2
+_FEW, _MOST_SIZES = 2, 9
 
 
 def differences(runs: Sequence[Snapshot]) -> list[str]:
@@ -58,13 +58,15 @@ def beyond_plain(settings: TrainingSettings, leaving_out: Collection[str] = ()) 
 
 
 def _facets(design: Design, plan: Plan) -> dict[str, str]:
-    sizes = [plan.shape.inputs, *(plan.units[i] for i in plan.neurons)]
+    sizes = [str(n) for n in (plan.shape.inputs, *(plan.units[i] for i in plan.neurons))]
+    if len(sizes) > _MOST_SIZES:
+        sizes = [*sizes[:3], "…", f"{sizes[-1]} ({len(sizes) - 1} layers)"]
     inner = (n.op for n in plan.nodes if not n.op.is_basic)
     titles = sorted(dict.fromkeys(inner), key=lambda op: not op.is_activation)
     facets = {
         "data": design.source.title,
         "targets": " and ".join(plan.targets),
-        "network": " ".join(["-".join(map(str, sizes)), *dict.fromkeys(op.title for op in titles)]),
+        "network": " ".join(["-".join(sizes), *dict.fromkeys(op.title for op in titles)]),
     }
     facets |= _fields(design.training, "") | _fields(design.data, "data: ")
     if isinstance(design.source, Generated):
@@ -75,8 +77,8 @@ def _facets(design: Design, plan: Plan) -> dict[str, str]:
     muted = sum(len(node.muted) for node in drawn.nodes)
     facets["muted"] = f"{counted(muted, 'wire')} muted" if muted else "no wire muted"
     facets["shared"] = "shared weights" if plan.owners else "no shared weights"
-    for node in plan.nodes:
-        own = _fields(node.op, f"{plan.graph.labels[node.id]}: ")
+    for node in (each for each in plan.nodes if each.id in drawn):  # of a group, its first repeat
+        own = _fields(node.op, f"{drawn.labels[node.id]}: ")
         facets |= {name: words for name, words in own.items() if not name.endswith(": units")}
     return facets
 

@@ -50,7 +50,7 @@ def targets_of(model: Model) -> list[ExportedTarget]:
 
 
 def value_names(plan: Plan) -> dict[int, str]:
-    """An identifier for each node, numbered as on the canvas. None comes from the user's text."""
+    """An identifier for each node, from its kind. None comes from the user's text."""
     seen = Counter[str]()
     names = {}
     for node in plan.graph.ordered:

@@ -96,6 +96,8 @@ def swapped(graph: Graph, group: int, other: Graph) -> Graph:
 def ungrouped(graph: Graph, group: int) -> Graph:
     """Puts a group's members in its place, once for each repeat. The network computes the same."""
     frame, inside = graph[group], Sheet(graph, group)
+    if frame.bypassed:
+        raise GraphError(f"{graph.labels[group]} is bypassed. End that before you take it apart.")
     cards = [i for i in inside.boxes if i not in graph.ports] or list(inside.boxes)
     left, right = (end(graph[i].x for i in cards) for end in (min, max))
     stride, down = (
@@ -113,7 +115,6 @@ def ungrouped(graph: Graph, group: int) -> Graph:
                 x=node.x - left + frame.x + repeat * stride,
                 y=node.y + down,
                 exposed=tuple((s, outer_titles[t]) for s, t in node.exposed if t in outer_titles),
-                bypassed=node.bypassed or (frame.bypassed and node.op.can_be_bypassed),
             )
         del nodes[own]
     ports = {i for own in groups for i in copied.children(own) if i in copied.ports}

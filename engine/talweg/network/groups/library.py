@@ -31,7 +31,7 @@ class GroupFile(Value):
         return self
 
 
-def card_of(piece: Graph) -> int:
+def group_of(piece: Graph) -> int:
     """The id of the group that a piece is."""
     return piece.children(None)[0]
 
@@ -49,7 +49,7 @@ def shipped_groups() -> dict[str, Graph]:
 
 def configured(piece: Graph, settings: Mapping[str, Any]) -> Graph:
     """A group with other values for `times`, `shared` or the settings that it exposes."""
-    group = card_of(piece)
+    group = group_of(piece)
     known = {name: Setting(group, name) for name in ("times", "shared")}
     known |= {as_key(title): own[0] for title, own in exposed_settings(piece, group).items()}
     if unknown := [name for name in settings if name not in known]:

@@ -12,6 +12,7 @@ from talweg.network.checks import most_members
 from talweg.network.expansion import drawn_id
 from talweg.network.groups.links import Setting, with_settings
 from talweg.network.kinds import Neurons
+from talweg.network.shapes import output_followers
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Design, Run, Snapshot, TrainingSettings
 from talweg.training.design import shape_of
@@ -120,7 +121,9 @@ def sweep(design: Design, dataset: Dataset, setting: Swept) -> list[Variant]:
 
 def _hidden_units(graph: Graph, shape: DataShape) -> list[Setting]:
     layers = (i for i in sorted(graph.live) if isinstance(graph[i].op, Neurons))
-    last = {drawn_id(i) for i in check(graph, shape).followers}
+    report = check(graph, shape)
+    automatic = (i for i in report.followers if getattr(report.graph[i].op, "follow_data", False))
+    last = {drawn_id(i) for i in (*automatic, *output_followers(report.graph, shape))}
     if not (hidden := [Setting(i, "units") for i in layers if i not in last]):
         raise SettingsError("This network has no hidden layer. Add a Dense and an activation.")
     return hidden
