@@ -12,7 +12,13 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 @pytest.mark.parametrize(
     ("page", "libraries"),
-    [("api.md", ()), ("churn.md", ()), ("data.md", ()), ("sequences.md", ()), ("export.md", ("onnxruntime", "torch"))],
+    [
+        ("api.md", ()),
+        ("churn.md", ()),
+        ("data.md", ()),
+        ("sequences.md", ()),
+        ("export.md", ("onnxruntime", "torch")),
+    ],
 )
 def test_the_examples_run(page, libraries, reference, tmp_path):
     for library in libraries:

@@ -12,9 +12,9 @@ _HOW: dict[str, Any] = {"learning_rate": 0.01, "batch_size": 32, "clip_norm": 1}
 _LOOK: dict[str, Any] = {"Example": {}, "Network": {}, "Curves": {}}
 
 
-def _summing(cell: str | None) -> Graph:
+def _summing(cell: str | None, units: int = 24) -> Graph:
     x = Layer("input")
-    body = x.then(cell, units=24) if cell else x.then("dense", units=24).then("tanh")
+    body = x.then(cell, units=units) if cell else x.then("dense", units=24).then("tanh")
     return graph_of(body.then("last_step").then("dense").then("output"))
 
 
@@ -47,11 +47,12 @@ def memory() -> Lesson:
 
         Press: Run, and click each row.
 
-        Notice: under Health, the untrained RNN's gradient falls by many powers of ten, and it
-        hardly learns. The trained GRU's gradient lasts.
+        Notice: under Health, the dashed line falls by many powers of ten. That is before training.
+        The GRU's gates learn to keep its state, and its gradient then lasts. The RNN has no gates,
+        and its error stays near 1.
 
         Try: under Data, shorten the length until the RNN learns again.""",
-        [_adding(cell.upper(), _summing(cell), 60, 12) for cell in ("rnn", "gru")],
+        [_adding(cell.upper(), _summing(cell), 60, 14) for cell in ("rnn", "gru")],
         "test_error",
         {"Health": {"measure": "reach"}, "Curves": {}, "Network": {}},
     )
@@ -66,11 +67,11 @@ def gates() -> Lesson:
 
         Press: Run, then point at the maps under Example.
 
-        Notice: the update gate is dark, near 1, at most steps. At the two marked steps it drops,
-        and only there does the state change much.
+        Notice: the update gate is near 1 at most steps. At the two marked steps it drops in some
+        units, and those take the marked value into their state.
 
         Try: drag the epoch slider back to 0, when the gate knew nothing of the marks.""",
-        [_adding("GRU", _summing("gru"), 20, 10)],
+        [_adding("GRU", _summing("gru", 8), 30, 20)],
         "weights test_error",
         _LOOK,
         bars="",
@@ -93,7 +94,7 @@ def gates() -> Lesson:
         Notice: a gate that starts shut stops the gradient too, so that network learns more slowly.
         This task needs no forgetting, so the muted gate does little harm.
 
-        Try: double-click LSTM, select the wire that leaves the input gate, and mute that.""",
+        Try: double-click LSTM, and mute the input gate by a click on the dot that follows it.""",
         [_adding(name, graph, 40, 10) for name, graph in cells.items()],
         "test_error",
         {"Network": {}, "Curves": {}, "Health": {"measure": "reach"}},
@@ -127,9 +128,9 @@ def attention() -> Lesson:
         Press: Run, then point at the head's map under Example.
 
         Notice: the map is a diagonal, in which the first step attends to the last. A loop cannot
-        look ahead, so it must guess the first half.
+        look ahead, so it must guess the first half, and gets no whole row right.
 
-        Try: point at a dark weight and a light one, and compare the products of query and key.""",
+        Try: point at a large weight and a small one, and compare the products of query and key.""",
         [reversing("Attention", transformer(16, 1, 1)), reversing("GRU", loop)],
         "weights test_wrong",
         _LOOK,

@@ -105,13 +105,16 @@ class GraphScene(QGraphicsScene):
 
     def _mirror_wires(self, wires: list[Wire], report: Report) -> None:
         graph, sheet = self.graph, self.sheet
-        switched = {wire for wire in wires if wire in graph.skips or graph.is_muted(wire)}
+        switched = {
+            wire for wire in wires if wire in graph.skips | graph.gates or graph.is_muted(wire)
+        }
         labeled = {w.source: w for w in reversed(sheet.wires) if w not in switched}  # one for each
         shapes = {w: report.shapes.get(self.level.origin(i) or -1, ()) for i, w in labeled.items()}
         captions = {wire: spelled(shape) for wire, shape in shapes.items()}
         asked = list(sheet.boxes.values()), {w: sheet.ends(w) for w in sheet.wires}, captions
+        back = [wire for wire in wires if graph[wire.target].op.is_delay]
         if asked != self._routed:
-            self._routed, self._routes = asked, routes(*asked, self._routes)
+            self._routed, self._routes = asked, routes(*asked, self._routes, back)
         for wire in wires:
             if wire not in self.wires:
                 self.wires[wire] = WireItem()

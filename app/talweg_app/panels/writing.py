@@ -19,7 +19,7 @@ from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bar, Bars
-from talweg_app.widgets.basics import Caption, Toggle, described
+from talweg_app.widgets.basics import Caption, Toggle, described, label
 from talweg_app.widgets.layouts import column, row
 from talweg_app.widgets.plot import Plot
 from talweg_app.workers import Query
@@ -41,7 +41,7 @@ class Writing(QWidget):
         super().__init__()
         self._query = Query[_Written]("writing", self)
         self.start = described(QLineEdit(), "Start", "How every sample begins.")
-        self.start.setPlaceholderText("Type a beginning")
+        self.start.setPlaceholderText("Beginning")
         self.temperature = QSlider(Qt.Orientation.Horizontal)
         self.temperature.setRange(0, 20)  # in tenths
         self.temperature.setPageStep(2)
@@ -49,6 +49,7 @@ class Writing(QWidget):
         described(
             self.temperature, "Temperature", Prompt.model_fields["temperature"].description or ""
         )
+        self._hot = label("Temperature")
         self.shows_map = Toggle("Embeddings", "Tokens that the network treats alike lie together.")
         self.text = described(QPlainTextEdit(readOnly=True), "Samples", "")
         self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
@@ -61,7 +62,7 @@ class Writing(QWidget):
         self.map.name_axes("first principal component", "second")
         self.letters: list[pg.TextItem] = []
         controls, halves = (
-            row(self.start, self.temperature, self.shows_map),
+            row(self.shows_map, self.start, self._hot, self.temperature),
             row(self.text, self.bars, self.map),
         )
         for index, share in enumerate((3, 2, 5)):
@@ -77,7 +78,7 @@ class Writing(QWidget):
     def draw(self, moment: Moment) -> None:
         assert moment.dataset
         is_text, is_map = moment.dataset.encoder.targets[0].is_next, self.shows_map.value
-        for widget in (self.start, self.temperature, self.bars):
+        for widget in (self.start, self._hot, self.temperature, self.bars):
             widget.setVisible(is_text and not is_map)
         self.text.setVisible(not is_map)
         self.map.setVisible(is_map)

@@ -75,6 +75,7 @@ class _Model(QAbstractTableModel):
                     if role == _Role.DisplayRole
                     else tooltip(text)
                 )
+            text = text.replace("\n", "↵")
             return text if role == _Role.DisplayRole else tooltip(text if len(text) > 20 else "")
         return None
 

@@ -39,7 +39,7 @@ class DataButton(QPushButton):
         self.open_table = Action(
             self,
             "Open a &Table…",
-            "Start a new project on a file of your own.",
+            "Start a new project on a table, an array or a text of your own.",
             files.choose_table,
             "Ctrl+T",
         )

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from talweg.analysis.decisions.answers import is_id
+from talweg.analysis.decisions.answers import cells_of, is_id
 from talweg.analysis.decisions.gains import gains
 from talweg.analysis.decisions.importance import importance_of
 from talweg.analysis.decisions.new_rows import NewRowScores, drift_words
@@ -114,9 +114,14 @@ class Network:
 
     @property
     def rows(self) -> "dict[str, pd.Index[Any]]":
-        """The rows in each part of the split, by the DataFrame's index or by position from 0."""
+        """The rows in each part of the split, by the DataFrame's index or by position from 0.
+
+        For a long table they are the ids of its sequences.
+        """
         split = self._snapshot.split or self._kept.dataset().split
         index = pd.RangeIndex(len(split.parts)) if self._index is None else self._index
+        if (code := self._model.encoder.sequence) and code.layout.id:
+            index = pd.Index(cells_of(self._kept.dataset().table.column(code.layout.id)))
         return {name: index[split.rows(part)] for part, name in enumerate(PARTS)}
 
     @property
@@ -271,6 +276,8 @@ class Network:
             raise DataError(f"The network has no input {quoted(unknown[0])}.")
         if self._model.plan.is_compound:
             raise SettingsError("This network gives no one answer to follow along a column.")
+        if (code := self._model.encoder.sequence) and names == [code.column]:
+            raise SettingsError("A sequence has no one value along which to follow the answer.")
         known = self._kept.assessment()
         found = dependence(known.run.model(), known.dataset, self._target(target), names)
         return pd.DataFrame(found.columns())

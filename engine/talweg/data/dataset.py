@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from talweg.data.encoding.arrays import ArrayEncoding
 from talweg.data.encoding.base import Fitting, fit_inputs
 from talweg.data.encoding.byte_rows import Inputs
 from talweg.data.encoding.encoder import Encoder
@@ -137,8 +138,9 @@ def prepare(
     )
     first, second = len(dealt[0]), len(dealt[0]) + len(dealt[1])
     blocks = inputs[:first], inputs[first:second], inputs[second:], inputs[:second]
+    steps = encoder.sequence.layout.steps if encoder.sequence else 0
     train, validation, test, pool = (
-        Part(part, block, {t.name: t.encode(encoder.target(t.name), part) for t in wanted})
+        Part(part, block, {t.name: t.encode(encoder.target(t.name), part, steps) for t in wanted})
         for part, block in zip([*dealt, np.concatenate(dealt[:2])], blocks, strict=True)
     )
     if targets[0] == table.default_target != table.names[-1] not in targets:
@@ -254,6 +256,11 @@ def _fit(
     )
 
 
+def _may_be_steps(shape: tuple[int, ...] | None) -> bool:
+    """Whether an array is too far from square to be a usual picture."""
+    return shape is not None and len(shape) == 2 and shape[0] > 2 * shape[1]
+
+
 def _scaling_notes(table: Table, encoder: Encoder, settings: DataSettings) -> list[str]:
     notes: list[str] = []
     if (
@@ -262,6 +269,9 @@ def _scaling_notes(table: Table, encoder: Encoder, settings: DataSettings) -> li
         and not any(c.image_shape for c in table.columns)
     ):
         notes.append("The numbers look like pixels, so they share one scale.")
+    if any(isinstance(c, ArrayEncoding) and _may_be_steps(c.image_shape) for c in encoder.inputs):
+        text = "Took each row's array for a picture. It may be a sequence of steps instead."
+        notes.append(Decision(text, "Take them as sequences", sequences=True))
     if logged := [c.column for c in encoder.inputs if isinstance(c, NumberEncoding) and c.log]:
         text = f"Put {listed(logged)} on a log scale, since a few large values dwarf the rest."
         notes.append(Decision(text, "Use a plain scale", log_scale=False))

@@ -235,6 +235,11 @@ class Table:
         position = find_name(name, names)
         if position is not None:
             return self.columns[position]
+        if any(c.sequence and name in c.sequence.channels for c in self.columns):
+            raise DataError(
+                f"{quoted(name)} changes from step to step, so it is part of the sequence. It "
+                "cannot be a target. To leave it out, remove it from the table."
+            )
         near = near_names(name, names)
         hint = f"Did you mean {listed(near)}?" if near else f"It has {listed(names, 20)}."
         raise DataError(f"{self.title} has no column {quoted(name)}. {hint}")

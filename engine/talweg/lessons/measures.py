@@ -175,7 +175,9 @@ FIGURES = {
     "greatest_error": Figure(
         "Greatest\nerror", "The greatest training error of all.", _train_error, ".3g", max
     ),
-    "test_error": Figure("Test\nerror", "The error on the test rows.", lambda f: f.error("test")),
+    "test_error": Figure(
+        "Test\nerror", "The error on the test rows.", lambda f: f.error("test"), "#.3g"
+    ),
     "members_error": Figure(
         "Test error,\none alone",
         "The test error of one member, on average.",

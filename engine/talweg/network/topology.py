@@ -154,6 +154,14 @@ class Topology(Value):
             ancestors[node.id] = above | sum(bits[i] for i in node.sources)
         return frozenset(found)
 
+    @cached_property
+    def gates(self) -> frozenset[Wire]:
+        """The wires in loops by which a share from 0 to 1 reaches a join, as in a GRU's gates."""
+        shares = (i for loop in self.loops for i in loop if self[i].op.bounds == (0, 1))
+        return frozenset(
+            Wire(i, j) for i in shares for j in self.consumers[i] if self[j].op.is_join
+        )
+
     # Groups
 
     @cached_property

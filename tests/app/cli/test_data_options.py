@@ -115,7 +115,8 @@ def test_inspect_shows_every_decision_that_train_takes(talweg, options):
     frame.assign(w=frame["w"].mask(frame.index == 5, 1e7), y=y).to_csv("t.csv", index=False)
     shown = json.loads(talweg(f"inspect t.csv --json {options}").out)
     trained = talweg(f"train t.csv --out t.talweg --epochs 1 --json {options}")
-    assert len(shown["notes"]) > 2 and trained.err.splitlines()[:-1] == shown["notes"]
+    said = trained.err.partition("Beyond plain training")[0].splitlines()
+    assert len(shown["notes"]) > 2 and said == shown["notes"]
     found = json.loads(trained.out)
     used = [c["name"] for c in shown["columns"] if c["used"] and c["name"] not in shown["targets"]]
     assert (shown["split"], used) == (found["split"], found["inputs"])

@@ -84,8 +84,8 @@ def test_a_branching_network_is_built_by_keyboard_alone(user):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_is_in_the_palette_and_the_inspector(user, kind):
-    if KINDS[kind].section == "Pictures":
-        user.use_data("Digits")
+    if data := {"Pictures": "Digits", "Sequences": "Adding"}.get(KINDS[kind].section):
+        user.use_data(data)
     user.drag(user.chip(kind), user.blank())
     assert user.graph[user.scene.only_selected].op.kind == kind
     assert KINDS[kind].summary in user.window.inspector.node.summary.text()
@@ -171,7 +171,7 @@ def test_random_edits_undo_to_the_start_and_redo_to_the_end(user, seed):
         wires = [[user.graph.labels[i] for i in wire] for wire in user.graph.wires]
         return user.wire(*dice.choice(wires)) if wires else anywhere()
 
-    kinds = [name for name, kind in KINDS.items() if kind.section != "Pictures"]
+    kinds = [name for name, kind in KINDS.items() if kind.section not in ("Pictures", "Sequences")]
     moves = [
         lambda: user.drag(user.chip(dice.choice(kinds)), somewhere_wired()),
         lambda: user.drag(user.outlet(label()), user.inlet(label())),

@@ -42,7 +42,8 @@ def test_a_loop_is_opened_unrolled_and_trained_with_a_gate_muted(user):
     assert "Switch off Unrolled" in user.banner
     user.click(user.canvas.path.unrolled)
     (sigmoid,) = user.graph.consumers[user.id_of("Reset gate")]
-    user.canvas.edits.toggle_mute(Wire(sigmoid, user.graph.consumers[sigmoid][0]))
+    wire = user.scene.wires[Wire(sigmoid, user.graph.consumers[sigmoid][0])]
+    user.click(user.on_canvas(wire.switch))
     plan = user.train(1).plan
     assert "Reset gate" not in [plan.graph.labels[i] for i in plan.layers]
     health = shown(user, "Health")
@@ -52,7 +53,9 @@ def test_a_loop_is_opened_unrolled_and_trained_with_a_gate_muted(user):
     point_at(user, example.steps, example.steps.boxes()[1][-1], 0.01, 0.01)
     assert example.about.text().startswith("Update gate, unit 1, at step 1: 0.")
     trace = shown(user, "Trace")
-    user.fill(trace.time, 3)
+    user.click(trace.time)
+    user.press("Up", "Up", "Up")
+    user.settle()
     assert "step 3" in trace.caption.text()
 
 
@@ -91,7 +94,7 @@ def test_a_text_is_opened_learned_and_written_and_its_samples_rewind(user, tmp_p
     assert {"a", "b", "↵"} <= {item.toPlainText() for item in writing.letters}
     assert "nats" in shown(user, "Scores").conclusion.text()
     rows = shown(user, "New rows")
-    assert rows.cells.row_text(0)[2].endswith("↵")
+    assert rows.cells.row_text(0)[-1].endswith("↵")
     user.switch_to("Data")
 
 

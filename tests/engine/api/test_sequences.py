@@ -143,3 +143,35 @@ def test_the_diagnosis_tells_a_forgetful_loop_from_one_that_remembers():
 
 def test_generated_sequences_have_the_length_that_was_chosen():
     assert load(Generated(name="sort", length=7)).columns[0].sequence.steps == 7
+
+
+def test_a_long_tables_rows_are_named_by_id_and_a_slip_in_its_label_is_refused():
+    table = recordings().assign(trend=lambda t: (t["trend"] == "up") * 1)
+    options = {"target": "trend", "sequence_id": "recording", "order": "time", "epochs": 1}
+    network = talweg.train(table, **options)
+    assert sorted(x for part in network.rows.values() for x in part) == sorted(
+        {*table["recording"]}
+    )
+    assert list(network.importance().index) == ["sequence"]
+    with pytest.raises(SettingsError, match="sequences"):
+        talweg.search(table, trials=2, target="trend", sequence_id="recording")
+    with pytest.raises(DataError, match="part of the sequence"):
+        talweg.train(table, **options | {"target": "level"})
+    table.loc[2, "trend"] = 1
+    with pytest.raises(DataError, match="changes in recording .r0"):
+        talweg.train(table, **options)
+
+
+def test_strings_are_scored_beside_their_targets_and_unknown_ones_are_not():
+    network = talweg.train("recall", epochs=3)
+    rows = pd.DataFrame({"digits": ["1234567890", "9876543210"], "first": [1, 9]})
+    assert network.evaluate(rows)["rows"] == 2
+    with pytest.raises(DataError, match="No row has a target"):
+        talweg.train("names", epochs=0).evaluate({"text": ["ab"], "next": ["ΩΨΩ"]})
+
+
+def test_one_short_sequence_gets_one_answer_and_opposite_shifts_count_as_drift():
+    x = np.random.default_rng(0).normal(size=(200, 6, 2))
+    network = talweg.train(x, x[:, -1, 0], architecture="rnn", epochs=1)
+    assert len(network.predict(x[0, :4])) == 1
+    assert (len(network.drift(x)), len(network.drift(x + np.array([5, -5])))) == (0, 1)

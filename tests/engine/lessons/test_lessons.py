@@ -275,8 +275,9 @@ def test_the_update_gate_drops_at_the_marks_and_a_shut_forget_gate_slows_learnin
     run = outcomes("gates")[0].runs[0]
     row = dataset_of(run.design).train.inputs[0]
     maps = {shown.title: shown.values for shown in sequence_flow(run.model(), row).maps}
-    gate, is_marked = maps["Update gate"].mean(0), maps["Input"][1] > 0
-    assert gate[is_marked].max() < np.median(gate[~is_marked])
+    gate, is_marked = maps["Update gate"], maps["Input"][1] > 0.5
+    assert np.median(gate[:, ~is_marked]) > 0.7
+    assert (gate[:, ~is_marked].mean(1) - gate[:, is_marked].mean(1)).max() > 0.5
     opened_, shut, muted = (each["test_error"] for each in figures("gates", 1))
     assert 2 * max(opened_, muted) < shut
 

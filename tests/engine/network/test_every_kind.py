@@ -15,7 +15,7 @@ from talweg.analysis.trace.working import page_of
 from talweg.compute.tape import Tape
 from talweg.errors import GraphError, SettingsError
 from talweg.files import Project, open_project, save_project
-from talweg.network.axes import SequenceShape
+from talweg.network.axes import ListShape
 from talweg.network.kinds import KINDS, Dense, Input, Kind, Output, Softmax
 from talweg.network.kinds.pictures import MaxPool
 from talweg.network.plan import Plan
@@ -119,7 +119,7 @@ def test_the_trace_quotes_a_kind_that_it_does_not_know(monkeypatch):
         title, formula, keeps_width = "Fold", "x = row sums", False
 
         def shape(self, inputs):
-            return SequenceShape(steps=math.isqrt(inputs[0].units), units=1)
+            return ListShape(math.isqrt(inputs[0].units))
 
         def forward(self, tape, ports):
             side = math.isqrt(ports.shapes[0][0])
@@ -129,12 +129,12 @@ def test_the_trace_quotes_a_kind_that_it_does_not_know(monkeypatch):
 
     design = design_of(chain([Input(), Dense(units=9), Fold(), Dense(), Output()]), SINE, epochs=0)
     snapshot = trained(design)
-    assert (snapshot.plan.shapes[3], snapshot.plan.layers[4].shape) == ((3, 1), (4, 1))
+    assert (snapshot.plan.shapes[3], snapshot.plan.layers[4].shape) == ((3,), (4, 1))
     trace = Trace(snapshot.model(), dataset_of(design), TraceRequest())
     first, second = page_of(trace, 2, 0.1).lines
     assert ("Fold(" in first, second) == (True, ("x = row sums",))
     pooled = chain([Input(), Dense(units=9), Fold(), MaxPool(), Dense(), Output()])
-    with pytest.raises(GraphError, match="needs a picture, and gets a sequence of 3 steps"):
+    with pytest.raises(GraphError, match="needs a picture"):
         Plan(pooled, snapshot.plan.shape)
 
 

@@ -115,6 +115,8 @@ def looks_of(
 def _lines(level: Level, card: int, members: Sequence[int], report: Report) -> tuple[str, ...]:
     graph, running = level.graph, level.running(card)
     op, shape = graph[card].op, report.shapes.get(running)
+    if level.is_picture and (card in graph.groups or op.is_delay):
+        return ("the first state",) if op.is_delay else ("the same", "weights")
     if graph[card].bypassed:
         return ("bypassed",)
     if output := graph.outputs.get(card):

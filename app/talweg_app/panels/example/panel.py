@@ -141,9 +141,9 @@ class ExamplePanel(Panel):
             [] if shares is None else probability_bars(answer.classes, shares[0].tolist())
         )
         self.bars.setVisible(shares is not None)
-        read = visible(str(figure(answer.spelled[0], 4)))
+        read = "" if answer.features else visible(figure(answer.spelled[0], 4))
         verb = (
-            "It expects "
+            "Its guess at each step: "
             if answer.code.is_next
             else "It answers "
             if isinstance(shown, SequenceFlow)

@@ -113,7 +113,9 @@ class StepMaps(QWidget):
                 heading = QRectF(
                     heads[0].left(), heads[0].top() - tokens.height(), self.width(), tokens.height()
                 )
-                painter.drawText(heading, Qt.AlignmentFlag.AlignVCenter, "Heads: queries ↓ keys →")
+                painter.drawText(
+                    heading, Qt.AlignmentFlag.AlignVCenter, f"{head.title}: queries ↓ keys →"
+                )
                 painter.setPen(pen(c.sequences, 2))
                 painter.drawRect(heads[self._head])
                 if self.spot and self.spot.key is not None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talweg.data import Encoder
+from talweg.data import ArrayEncoding, Encoder
 from talweg.data.encoding.sequences import SequenceEncoding
 from talweg.values import Array
 
@@ -19,12 +19,11 @@ def groups_of(encoder: Encoder) -> tuple[dict[str, Array | slice], tuple[int, ..
             spans |= {f"y {y[0]}, x {x[0]}": places[:, y[:, None], x].ravel() for x in across}
         return spans, (len(down), len(across))
     for code, place in zip(encoder.inputs, encoder.slices, strict=True):
-        if isinstance(code, SequenceEncoding):  # a channel moves as a whole, with all its steps
+        if isinstance(code, SequenceEncoding) and not code.has_unequal_lengths:
             steps = np.arange(place.start, place.stop - 1).reshape(-1, code.units)
-            spans |= dict(zip(code.layout.channels, steps.T, strict=True))
-            spans["length of the sequence"] = slice(place.stop - 1, place.stop)
-        elif not code.is_one_value:
+            spans |= dict(zip(code.layout.channels, steps.T, strict=True))  # with all its steps
+        elif isinstance(code, ArrayEncoding):
             spans |= {n: slice(i, i + 1) for i, n in enumerate(code.feature_names, place.start)}
-        else:
+        else:  # which keeps a sequence's values together with its length
             spans[code.column] = place
     return spans, ()

@@ -73,7 +73,13 @@ def score_new_rows(
                 "scored. They can be predicted."
             )
         truths[code.column] = truth = truth_in(column, code, model)
-        if not code.tokens:
+        if code.tokens:
+            present &= truth.any(1)
+            if new := int(np.count_nonzero(column.values >= 0) - np.count_nonzero(truth)):
+                notes.append(
+                    f"The scores leave out {counted(new, 'character')} that training never saw."
+                )
+        else:
             present &= truth != MISSING if code.classes else np.isfinite(truth)
             strange |= bool(code.classes) & (truth == UNSEEN)
     if not len(rows := np.flatnonzero(present & ~strange)):
@@ -110,9 +116,8 @@ def drift_words(moved: list[Drift]) -> str:
 def truth_in(column: Column, code: TargetEncoding, model: Model) -> Array:
     """The true targets, (rows,): amounts, NaN if missing, or class indexes, negative if none."""
     if code.tokens:  # of which any that training never saw is passed over, like padding
-        tokens = read_known_target(column, code).encode(code, np.arange(len(column.values)))
-        tokens = tokens[:, : model.plan.steps]
-        return np.pad(tokens, [(0, 0), (0, model.plan.steps - tokens.shape[1])])
+        rows = np.arange(len(column.values))
+        return read_known_target(column, code).encode(code, rows, model.plan.steps)
     if not code.classes:
         return as_numbers(column, "number")
     found = as_positions(column, code.classes, missing_labels(model.encoder.missing_markers))

@@ -142,7 +142,7 @@ def _beside_the_truth(
     if column is None or code is not answer.code:
         return {}, []
     if code.tokens:
-        return {"actual": cells_of(column, rows)}, []
+        return {}, []  # the column itself follows
     truth = truth_in(column, code, model)[rows]
     if answer.classes:
         wrong = np.where((truth != answer.values) & (truth != MISSING), "wrong", "").astype(object)

@@ -68,6 +68,9 @@ def _facets(design: Design, plan: Plan) -> dict[str, str]:
         "targets": " and ".join(plan.targets),
         "network": " ".join(["-".join(sizes), *dict.fromkeys(op.title for op in titles)]),
     }
+    if plan.steps:  # its layers are those of its groups, which have better names
+        cards = (i for i in design.graph.card_order if design.graph[i].parent is None)
+        facets["network"] = ", ".join(filter(None, (_card_words(plan, i) for i in cards)))
     facets |= _fields(design.training, "") | _fields(design.data, "data: ")
     if isinstance(design.source, Generated):
         facets |= _fields(design.source, "points: ")
@@ -81,6 +84,14 @@ def _facets(design: Design, plan: Plan) -> dict[str, str]:
         own = _fields(node.op, f"{drawn.labels[node.id]}: ")
         facets |= {name: words for name, words in own.items() if not name.endswith(": units")}
     return facets
+
+
+def _card_words(plan: Plan, card: int) -> str:
+    graph = plan.drawn
+    if card in graph.groups:
+        last = graph.main_input(graph.outlets(card)[0])
+        return f"{graph.labels[card]} {plan.units.get(last or -1, '')}".strip()
+    return "" if graph[card].op.is_basic or graph[card].op.mixes_units else graph[card].op.title
 
 
 def _fields(value: Value, prefix: str, symbols: Mapping[str, str] = SYMBOLS) -> dict[str, str]:

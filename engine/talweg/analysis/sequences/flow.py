@@ -6,6 +6,7 @@ import numpy as np
 
 from talweg.analysis.images import signed_shades
 from talweg.compute.parallel import OneBlasThread
+from talweg.data.encoding.sequences import SequenceEncoding
 from talweg.network import Node, Plan
 from talweg.network.kinds.sequences import Attention, TokenEmbedding
 from talweg.runtime.program import Program
@@ -85,6 +86,8 @@ def sequence_flow(model: Model, row: Array) -> SequenceFlow:
             values = program.values[shown][:_MOST_UNITS, :length].copy()
             is_share = plan.graph[shown].op.bounds == (0, 1)
             shades = np.nan_to_num(0.5 + values / 2) if is_share else signed_shades(values)
+            if node.id in plan.inputs and isinstance(code := encoder.sequence, SequenceEncoding):
+                values = (values.T * code.scale[:_MOST_UNITS] + code.center[:_MOST_UNITS]).T
             maps.append(StepMap(node.id, title, values, shades, _names(model, node)))
         if isinstance(node.op, Attention) and len({x.node for x in heads}) < _MOST_ATTENDING:
             queries, keys, _, weights, _ = program.ports[node.id].kept[0]

@@ -94,7 +94,8 @@ def tempered(chances: Array, temperature: float) -> Array:
 
 def _beginning(code: TokensEncoding, start: str) -> Array:
     if new := sorted(set(start) - set(code.tokens)):
-        raise SettingsError(f"The start has {listed(new)}, which the training text never had.")
+        hint = " Try lower case." if set(start.lower()) <= set(code.tokens) else ""
+        raise SettingsError(f"The start has {listed(new)}, which the text never had.{hint}")
     if code.layout.text == "lines" and (len(start) >= code.layout.steps or "\n" in start):
         raise SettingsError(
             f"The start must be one line of at most {code.layout.steps - 1} characters."

@@ -52,7 +52,7 @@ def is_available(source: Source) -> bool:
 
 def download_size(source: Published) -> str:
     """The size of a data set's download as text, such as "12 MB"."""
-    return f"{publication_of(source).size / 1e6:.0f} MB"
+    return f"{max(1, round(publication_of(source).size / 1e6))} MB"
 
 
 def read_published(source: Published, progress: Progress, *, download: bool) -> Table:

@@ -1,6 +1,7 @@
 """Sequences as inputs: their steps one after another, and then their length."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Literal, Self
 
 import numpy as np
@@ -72,6 +73,7 @@ class SequenceEncoding(OfSequences):
     center: tuple[float, ...]
     scale: tuple[PositiveFloat, ...]
     fill: tuple[float, ...]
+    has_unequal_lengths: bool = False
 
     meaning = "Each row's steps one after another, unscaled, with NaN past its end."
 
@@ -89,13 +91,13 @@ class SequenceEncoding(OfSequences):
             means, spreads = zip(
                 *(center_and_scale(x) if len(x) else (0, 1) for x in known), strict=True
             )
+            is_ragged = bool(np.isnan(column.values[rows, -len(means) :]).all(1).any())
+            own = partial(cls, column=column.name, layout=layout, has_unequal_lengths=is_ragged)
             if fitting.settings.scale_inputs:
-                yield cls(
-                    column=column.name, layout=layout, center=means, scale=spreads, fill=means
-                )
+                yield own(center=means, scale=spreads, fill=means)
             else:
                 zeros, ones = (0,) * len(means), (1,) * len(means)
-                yield cls(column=column.name, layout=layout, center=zeros, scale=ones, fill=means)
+                yield own(center=zeros, scale=ones, fill=means)
 
     @classmethod
     def read(cls, batch: Batch[Self], cells: TableSlice) -> Iterator[Array]:
@@ -136,7 +138,9 @@ class SequenceEncoding(OfSequences):
         return is_blurred_by_floats(self.center, self.scale)
 
     def levels_of(self, inputs: Array) -> Array:
-        return np.asarray(inputs[:, :-1].sum(1) / inputs[:, -1] / self.units)
+        means = inputs[:, :-1].reshape(len(inputs), -1, self.units).sum(1) / inputs[:, -1:]
+        # Of several channels, the distance from the usual, in which opposite shifts do not cancel.
+        return np.asarray(means[:, 0] if self.units == 1 else np.linalg.norm(means, axis=1))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

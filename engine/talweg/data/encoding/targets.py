@@ -97,11 +97,12 @@ class Target:
         edge = edge if abs(edge) < spread / 10 else 0.0
         return code.replace(floor=edge) if high > 0 else code.replace(ceiling=edge)
 
-    def encode(self, code: TargetEncoding, rows: Array) -> Array:
+    def encode(self, code: TargetEncoding, rows: Array, steps: int = 0) -> Array:
         """Class indexes or scaled amounts, (rows,), or the numbers of tokens, (rows, steps)."""
         if self.tokens:
             numbers = np.append(token_numbers(self.tokens.labels, code.tokens), np.int16(0))
-            return np.asarray(numbers[self.tokens.values[rows]])
+            found = numbers[self.tokens.values[rows, :steps]]
+            return np.pad(found, [(0, 0), (0, steps - found.shape[1])])
         if self.classes:
             return self.values[rows].astype(np.int64)
         return scaled(self.name, self.values[rows], code.center, code.scale).astype(np.float32)
@@ -111,6 +112,10 @@ def read_target(column: Column, task: Task) -> Target:
     """A column as classes or as amounts. Raises DataError if it cannot be a target."""
     name = quoted(column.name)
     if column.has_tokens:
+        if task == "regress":
+            raise DataError(f"The target {name} holds characters, which are no amounts.")
+        if column.sequence and column.sequence.text and column.name != "next":
+            raise DataError("The target of a text is always “next”, its next character.")
         if len(column.labels) < 2:
             raise DataError(
                 f"The target {name} has only one character, so there is nothing to learn."
@@ -162,7 +167,10 @@ def class_notes(column: Column, target: Target) -> list[str]:
 
 def read_against_rest(column: Column, label: str) -> Target:
     """A one-vs-rest target of two classes: all the other labels, then this label."""
-    whole = read_target(column, "classify")
+    if (whole := read_target(column, "classify")).tokens:
+        raise DataError(
+            f"{quoted(column.name)} has a token at each step, and no class to single out."
+        )
     typed = label_column(column.name, np.zeros(1), [label])
     position = int(as_positions(typed, whole.classes, frozenset())[0])
     if position < 0:

@@ -146,7 +146,9 @@ def _read_text(content: bytes, title: str, request: Request) -> Table:
     text, asked, context = content.decode(), request.options.text, request.options.context
     if code := request.encoder and request.encoder.tokens:
         if code.layout.text is None:  # such as digits to sort, with a sequence on each line
-            return Table(title, (typed_column(code.column, text.split() or [""], None),))
+            lines = text.split() or [""]
+            lines = lines[1:] if lines[1:] and lines[0] == code.column else lines
+            return Table(title, (typed_column(code.column, lines, None),))
         asked, context = code.layout.text, code.layout.steps
     kind = asked if asked in ("lines", "running") else request.reading.text or kind_of_text(text)
     request.decide(encoding=encoding, text=kind)

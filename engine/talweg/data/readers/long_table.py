@@ -20,6 +20,7 @@ from talweg.values import Array
 from talweg.wording import counted, listed, quoted
 
 NAME = "sequence"
+_MOST_SLIPS = 0.05  # of the sequences
 
 
 def as_asked(table: Table, options: ReadOptions) -> Table:
@@ -28,7 +29,24 @@ def as_asked(table: Table, options: ReadOptions) -> Table:
         raise DataError(
             'The reading option "order" needs "sequence_id", which tells sequences apart.'
         )
-    return gathered(table, options.sequence_id, options.order) if options.sequence_id else table
+    if not options.sequence_id:
+        return table
+    _refuse_slips(table, table.column(options.sequence_id))
+    return gathered(table, options.sequence_id, options.order)
+
+
+def _refuse_slips(table: Table, key: Column) -> None:
+    """Refuses a label that changes within a few sequences. As a channel it would be a leak."""
+    owners, firsts = _owners(table, key)
+    for column in (each for each in table.columns if each.kind != "array"):
+        known = _first_known(column, owners, len(firsts))
+        odd = np.flatnonzero((column.values != known[owners]) & _is_known(column))
+        is_label = len(np.unique(known, equal_nan=True)) > 1
+        if is_label and 0 < len(np.unique(owners[odd])) <= _MOST_SLIPS * len(firsts):
+            raise DataError(
+                f"{quoted(column.name)} stays the same within nearly every sequence, but changes "
+                f"in {key.name} {quoted(key.cell(int(odd[0])))}. Mend that, or remove the column."
+            )
 
 
 def as_trained(table: Table, encoder: Encoder) -> Table:

@@ -37,9 +37,13 @@ def read_memory(
 ) -> Table:
     """A table of the data's columns. Strings are read as a file's are, but none means missing."""
     if encoder and (code := encoder.tokens):
-        return Table(
-            _TITLE, (typed_column(code.column, _strings(data, code.column), code.layout.text),)
-        )
+        own = typed_column(code.column, _strings(data, code.column), code.layout.text)
+        rest = {} if not isinstance(data, pd.DataFrame | Mapping) else dict(data.items())
+        rest.pop(code.column, None)
+        written = [t.column for t in encoder.targets if t.tokens and t.column in rest]
+        answers = (typed_column(name, _strings(rest.pop(name), name), None) for name in written)
+        columns = own, *answers, *(_table_of(rest, None, None, None).columns if rest else ())
+        return Table(_TITLE, columns)
     table = _table_of(data, encoder, options, reading)
     return as_trained(table, encoder) if encoder else as_asked(table, options or ReadOptions())
 
@@ -145,6 +149,8 @@ def _named_columns(data: Any, encoder: Encoder | None) -> tuple[list[str] | None
         block = (
             block[None] if encoder and (width > 1 or len(encoder.inputs) > 1) else block[:, None]
         )
+    elif encoder and encoder.sequence and block.shape[1:] == (encoder.sequence.units,) != (1,):
+        block = block[None]  # the steps of one sequence
     elif block.size == width and block.shape[:1] != (1,):  # one image
         block = block[None]
     if array or block.ndim > 2:

@@ -6,9 +6,9 @@ from talweg.network.groups.level import Level
 from talweg.network.kinds import Weighted
 from talweg.network.layout.arranging import Size
 from talweg.network.layout.tidying import tidy_level
-from talweg.network.node import Node
+from talweg.network.node import Node, Position
 
-_STEPS = 3
+_STEPS, _STRIDE = 3, 250
 _MOST_SPELLED_OUT = 4  # cards in a cell. A larger one is drawn as a single card
 
 
@@ -42,7 +42,7 @@ def unrolled_in_time(graph: Graph, group: int, room: Size) -> Level:
             inputs=tuple(dict.fromkeys(copy_of(i, step) for i in node.inputs if not is_state)),
             muted=tuple(dict.fromkeys(copy_of(i, step) for i in node.muted)),
             parent=copy_of(group if node.parent is None else node.parent, step),
-            name=f"{label} {step + 1}" if is_renamed else label,
+            name=f"{label} {step + 1}" if is_renamed else "Zeros" if is_state else label,
             tie=tie if isinstance(node.op, Weighted) else None,
             exposed=(),
         )
@@ -53,4 +53,26 @@ def unrolled_in_time(graph: Graph, group: int, room: Size) -> Level:
     drawn = Graph.of(nodes)
     for step in range(_STEPS if len(inner) > _MOST_SPELLED_OUT else 0):
         drawn = grouped(drawn, [copy_of(i, step) for i in inner], f"Step {step + 1}")
-    return Level(tidy_level(drawn, group, room), (group,), (0,), is_picture=True)
+    drawn = (
+        drawn.move(_in_a_row(drawn, group))
+        if len(inner) > _MOST_SPELLED_OUT
+        else tidy_level(drawn, group, room)
+    )
+    return Level(drawn, (group,), (0,), is_picture=True)
+
+
+def _in_a_row(graph: Graph, group: int) -> dict[int, Position]:
+    """The steps from left to right, each with its inputs below it and its outputs above."""
+    cards = graph.children(group)
+    steps = sorted(i for i in cards if i in graph.groups)
+    states = [i for i in cards if graph[i].op.is_delay]
+    places: dict[int, Position] = {
+        i: (0, 100 * n - 50 * (len(states) - 1)) for n, i in enumerate(states)
+    }
+    places |= {i: (_STRIDE * n, 0) for n, i in enumerate(steps, 1)}
+    for ports, side in ((graph.inlets(group), 1), (graph.outlets(group), -1)):
+        each = len(ports) // _STEPS
+        for rank, port in enumerate(p for p in ports if p in graph.ports):
+            step, row = divmod(rank, each)
+            places[port] = _STRIDE * (step + 1) - 125 * side, side * (90 + 45 * row)
+    return places

@@ -7,7 +7,7 @@ horizontal and vertical stretches, along the lanes that lie beside cards and oth
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -68,10 +68,12 @@ def routes(
     ends: Mapping[Wire, tuple[Position, Position]],
     labels: Mapping[Wire, str] = {},
     earlier: Mapping[Wire, Route] = {},
+    feedback: Collection[Wire] = (),
 ) -> dict[Wire, Route]:
     """A route for each wire, from its ends. A label that has no free place is left out.
 
     Where there are many detours, those `earlier` ones that still serve are kept, to save time.
+    Wires of `feedback` go round beneath all the cards.
     """
     cards = _Obstacles(boxes)
     found = {wire: plain_route(*own) for wire, own in ends.items()}
@@ -81,7 +83,7 @@ def routes(
         if end[0] <= start[0] or cards.meet(box.grown(-0.5, _MARGIN) for box in found[wire].pieces)
     ]
     plain = {wire: found[wire] for wire in sorted(found.keys() - set(blocked))}
-    router = _Router(cards, _Obstacles(_label_places(plain, labels, cards).values()))
+    router = _Router(cards, _Obstacles(_label_places(plain, labels, cards).values()), feedback)
     reusable = earlier if len(blocked) > _FEW_DETOURS else {}
     for wire in sorted(blocked, key=lambda wire: math.dist(*ends[wire])):  # short ones lie inside
         kept = _still_clear(reusable.get(wire), *ends[wire], cards)
@@ -144,8 +146,8 @@ def _label_places(
 class _Router:
     """Searches a grid of lanes with A*. It remembers the stretches that wires have taken."""
 
-    def __init__(self, cards: _Obstacles, labels: _Obstacles) -> None:
-        self._cards, self._labels = cards, labels
+    def __init__(self, cards: _Obstacles, labels: _Obstacles, feedback: Collection[Wire]) -> None:
+        self._cards, self._labels, self._feedback = cards, labels, feedback
         self._whole = Box.around(Box(*box) for box in cards.boxes.tolist())
         # For each axis, by the position across it: where along it a wire runs, and which.
         self._taken: list[dict[float, list[tuple[float, float, Wire]]]] = [
@@ -158,7 +160,7 @@ class _Router:
         if any(self._cards.within(Box(*at, *at).grown(_MARGIN, _MARGIN)) for at in (first, last)):
             return []
         span = Box.around(_pieces([first, last]))
-        for area in (span, Box.around([span, self._whole])):
+        for area in (span, Box.around([span, self._whole]))[wire in self._feedback :]:
             if steps := self._search(wire, first, last, area.grown(_NEARBY, _NEARBY)):
                 return _corners([start, *steps, end])
         return []
@@ -224,6 +226,8 @@ class _Router:
 
     def _surcharge(self, wire: Wire, axis: int, at: float, low: float, high: float) -> float:
         """Wires from one node run together where they can, and unrelated ones never do."""
+        if wire in self._feedback and axis == 0 and at < self._whole.bottom:
+            return 2 * _OVER_ANOTHER
         others = [
             w for start, end, w in self._taken[axis].get(at, ()) if start < high and low < end
         ]

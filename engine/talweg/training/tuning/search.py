@@ -152,9 +152,9 @@ class _Search:
         self._jobs, self._started = budget.jobs, budget.started or time.monotonic()
         self._usual, self._trials = recipe_for(dataset), dict[int, SearchTrial]()
         self._shape = shape_of(dataset.encoder)
-        if has_neighbors(dataset):
+        if has_neighbors(dataset) or dataset.encoder.sequence:
             raise SettingsError(
-                "A search tries networks for tables. For pictures, train the default."
+                "A search tries networks for tables. For pictures or sequences, train the default."
             )
         if not len(dataset.validation):
             raise SettingsError("A search needs validation rows to judge its trials by.")
