@@ -69,6 +69,7 @@ def fluid(environment):
         *(("tiny", "tiny"), ("tiny, dragging a node", "tiny", "drag")),
         *(("digits", "digits"), ("digits, dragging a node", "digits", "drag")),
         ("convolution, on 5,000 of MNIST", "convolution"),
+        ("a GRU on the bundled names", "names"),
         ("200 nodes, dragging one", "200 nodes", "drag"),
     ]
     print_table(header, (row(*each) for each in scenes))

@@ -14,12 +14,13 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from talweg.data import DataSettings, Generated, Published, TableFile
+from talweg.data import Bundled, DataSettings, Generated, Published, TableFile
 from talweg.data.linking import link_table
 from talweg.files import Project
 from talweg.network.kinds import KINDS, Dense, Input, Output, Softmax
 from talweg.network.templates import chain
 from talweg.training import Run
+from talweg.training.job import Job
 from talweg.training.recipes.picture_recipe import picture_trunk
 from talweg_app.cli.commands.window import start_application
 from talweg_app.workers import Worker
@@ -31,6 +32,10 @@ _folder = tempfile.TemporaryDirectory()
 
 def design_and_table(name):
     """The tiny workload gets two spirals, so that Predictions has a boundary to draw."""
+    if name == "names":
+        source, table = link_table(Bundled(name="names"))
+        design = Job(training={"epochs": 10**4, "early_stopping": False}).set_up(source, table)[0]
+        return design, table
     if name == "convolution":
         workload, source = WORKLOADS["digits"], Published(name="mnist")
         source, table = link_table(source)

@@ -158,7 +158,7 @@ def test_a_long_tables_rows_are_named_by_id_and_a_slip_in_its_label_is_refused()
     with pytest.raises(DataError, match="part of the sequence"):
         talweg.train(table, **options | {"target": "level"})
     table.loc[2, "trend"] = 1
-    with pytest.raises(DataError, match="changes in recording .r0"):
+    with pytest.raises(DataError, match='changes in recording "r0'):
         talweg.train(table, **options)
 
 

@@ -62,7 +62,7 @@ def unrolled_in_time(graph: Graph, group: int, room: Size) -> Level:
 
 
 def _in_a_row(graph: Graph, group: int) -> dict[int, Position]:
-    """The steps from left to right, each with its inputs below it and its outputs above."""
+    """The steps from left to right, each with its inputs above it and its outputs below."""
     cards = graph.children(group)
     steps = sorted(i for i in cards if i in graph.groups)
     states = [i for i in cards if graph[i].op.is_delay]
@@ -74,5 +74,5 @@ def _in_a_row(graph: Graph, group: int) -> dict[int, Position]:
         each = len(ports) // _STEPS
         for rank, port in enumerate(p for p in ports if p in graph.ports):
             step, row = divmod(rank, each)
-            places[port] = _STRIDE * (step + 1) - 125 * side, side * (90 + 45 * row)
+            places[port] = _STRIDE * (step + 1) - 125 * side, -side * (90 + 45 * row)
     return places
