@@ -161,5 +161,7 @@ def as_option(name: str, value: Any) -> str:
     """The command-line option for a setting that reverses an automatic decision."""
     if name == "included":
         return f"--include {shlex.quote(','.join(value))}"
+    if name == "sequence_id":
+        return f"{spelled(name)} {shlex.quote(value)}"
     flags = {"markers": "--markers no", "log_scale": "--no-log-scale", "split": f"--split {value}"}
     return flags.get(name, spelled(name))

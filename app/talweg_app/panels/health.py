@@ -179,7 +179,9 @@ class HealthPanel(Panel):
     def _draw_signals(self, health: Health) -> None:
         c, labels = colors(), health.snapshot.plan.graph.labels
         at_fault = next((str(finding.node) for finding in self._diagnosis.findings), "")
-        self.activation.offer({str(node): labels[node] for node in health.signals})
+        graph = health.snapshot.plan.graph
+        gates = {gate: graph[gate].inputs[0] for gate, _ in graph.gates}  # named by their layers
+        self.activation.offer({str(i): labels[gates.get(i, i)] for i in health.signals})
         self.activation.show_value(self._chosen or at_fault)
         for widget in (self.activation, self.histogram):
             widget.setVisible(bool(health.signals))

@@ -180,6 +180,11 @@ class Menus:
         self.node.addActions(
             [a for a in menu.actions() if a.iconText() in ("Cut", "Copy", "Duplicate", "Delete")]
         )
+        self.node.insertAction(value, enter := action("&Open", "", window.canvas.open_group))
+        scene = window.canvas.graph_scene
+        self.node.aboutToShow.connect(
+            lambda: enter.setVisible(scene.only_selected in scene.graph.groups)
+        )
         window.canvas.menu_wanted.connect(self.node.popup)
         return menu
 

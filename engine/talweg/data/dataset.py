@@ -40,6 +40,8 @@ from talweg.progress import Progress, no_progress, within
 from talweg.values import THE_INPUT, Array
 from talweg.wording import counted, listed, quoted
 
+_FEWEST_STEPS = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -154,7 +156,7 @@ def prepare(
         *split_notes(table, rows, wanted, roles, split, settings),
         *encoding_notes,
     ]
-    notes += _scaling_notes(table, encoder, settings)
+    notes += _scaling_notes(table, encoder, settings) + _long_table_notes(table, split, wanted[0])
     progress(1.0)
     wild = np.setdiff1d(np.flatnonzero(_have_targets(table, wanted)), rows, assume_unique=True)
     return Dataset(encoder, train, validation, pool, split, test, table, roles, wild, tuple(notes))
@@ -254,6 +256,22 @@ def _fit(
         ids=tuple(c.name for c in table.columns if c in roles.ids or c.unused_reason == ROW_NUMBER),
         missing_markers=table.missing_markers,
     )
+
+
+def _long_table_notes(table: Table, split: Split, target: Target) -> list[str]:
+    """Offers to gather sequences, where each group has many rows and only one answer."""
+    if split.kind != "group" or not split.column or any(c.kind == "array" for c in table.columns):
+        return []
+    groups, labels = table.column(split.column).categories()
+    if table.rows < _FEWEST_STEPS * len(labels) or table.column(split.column).missing:
+        return []
+    pairs = np.unique(np.column_stack([groups, target.values])[target.present], axis=0)
+    text = (
+        f"Took each row alone, although {quoted(target.name)} is the same for all rows of one "
+        f"{quoted(split.column)}, as it is for the steps of a sequence."
+    )
+    offer = Decision(text, "Gather them into sequences", sequence_id=split.column)
+    return [offer] if len(pairs) <= len(labels) else []
 
 
 def _may_be_steps(shape: tuple[int, ...] | None) -> bool:

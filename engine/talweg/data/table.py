@@ -93,6 +93,14 @@ class Column:
         return self.unused_reason in ("", MANY_CATEGORIES) or is_named_so
 
     @property
+    def is_padded(self) -> bool:
+        """Whether its cells are (steps, values), of which some end early, in steps of NaN alone."""
+        if not (self.missing and self.image_shape and len(self.image_shape) == 2):
+            return False
+        is_blank = np.asarray(np.isnan(self.values.reshape(-1, *self.image_shape)).all(2))
+        return bool(is_blank[:, -1].any() and (is_blank[:, 1:] >= is_blank[:, :-1]).all())
+
+    @property
     def has_tokens(self) -> bool:
         """Whether each cell is a sequence of tokens, such as characters."""
         return self.kind == "array" and len(self.labels) > 0

@@ -49,10 +49,11 @@ class Job:
             changes[name] = table.column(changes[name]).name
         if "test" in changes and table.test_start is not None:
             changes.setdefault("own_test", False)
-        if self._is_for_sequences and any(
-            c.kind == "array" and not c.sequence for c in table.columns
-        ):
+        arrays = [c for c in table.columns if c.kind == "array" and not c.sequence]
+        if arrays and self._is_for_sequences:
             changes["sequences"] = True
+        elif before is None and any(column.is_padded for column in arrays):
+            changes.setdefault("sequences", True)
         if table.text and before is None:  # so many characters judge a network well enough
             changes.setdefault("validation", _TEXT_VALIDATION)
         changes |= {"tasks": [(name, self.task) for name in named]} if self.task else {}

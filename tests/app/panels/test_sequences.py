@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QPointF
 
+from talweg.api.layers import Layer, graph_of
 from talweg.network import Wire
 from tests.support.sequences import WORDS
 
@@ -108,3 +109,15 @@ def test_a_long_table_is_gathered_from_the_reading_options(user, tmp_path):
     user.settle()
     assert "GRU" in user.chain
     assert user.train(1).encoder.sequence.layout.channels == ("level",)
+
+
+def test_a_cell_of_ones_own_is_wired_back_to_its_state_and_trains(user):
+    user.use_data("Adding")
+    x = Layer("input")
+    cell = x.then("concatenate", Layer("state")).then("dense", units=4).then("tanh")
+    user.document.edit_graph("Draw", graph_of(cell.then("last_step").then("dense").then("output")))
+    user.canvas.fit()
+    user.scene.settle()
+    assert "Draw a wire back" in user.look_of("State").problems[0].message
+    user.drag(user.outlet("tanh"), user.inlet("State"))
+    assert len(user.train(1).plan.loops) == 1

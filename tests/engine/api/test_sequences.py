@@ -11,12 +11,13 @@ import talweg
 from talweg.analysis.diagnosis.diagnoser import diagnose
 from talweg.analysis.sequences.flow import embedding_map
 from talweg.analysis.sequences.sampling import Prompt, next_chances, samples
+from talweg.api.layers import graph_of
 from talweg.data import Bundled, Generated, ReadOptions, TableFile, load
 from talweg.errors import DataError, SettingsError
 from talweg.training import Run
 from talweg.training.job import Job
 from talweg.training.recipes.defaults import Architecture
-from tests.support.sequences import WORDS
+from tests.support.sequences import WORDS, waves
 
 STORY = " ".join(f"The {a} and the {b} went home, and slept." for a in WORDS for b in WORDS[:4])
 
@@ -175,3 +176,32 @@ def test_one_short_sequence_gets_one_answer_and_opposite_shifts_count_as_drift()
     network = talweg.train(x, x[:, -1, 0], architecture="rnn", epochs=1)
     assert len(network.predict(x[0, :4])) == 1
     assert (len(network.drift(x)), len(network.drift(x + np.array([5, -5])))) == (0, 1)
+
+
+def test_arrays_of_unequal_lengths_are_sequences_and_a_long_table_is_offered_as_such(caplog):
+    assert "GRU" in talweg.train(*waves().values(), epochs=0).graph.labels.values()
+    talweg.train(recordings(), target="trend", group="recording", epochs=0)
+    assert "sequence_id='recording'" in caplog.text
+
+
+def test_an_exploding_gradient_is_named_and_clipped():
+    graph = graph_of(
+        talweg.Layer("input").then("rnn").then("last_step").then("dense").then("output")
+    )
+    layer = next(node for node in graph.nodes if node.op.kind == "dense")
+    graph = graph.update(layer.id, op=layer.op.replace(initial="normal", spread=0.5))
+    how = {"optimizer": "gradient_descent", "learning_rate": 0.01, "clip_norm": 0, "epochs": 6}
+    design, dataset = set_up(
+        Generated(name="adding", length=40, rows=500), graph=graph, training=how
+    )
+    assert "explodes through time" in str(diagnose(Run(design, dataset).finish(), dataset))
+
+
+def test_kept_weights_go_on_with_shorter_items(tmp_path):
+    (tmp_path / "a.txt").write_text("\n".join(WORDS))
+    (tmp_path / "b.txt").write_text("\n".join(word for word in WORDS if len(word) < 5))
+    design, first = set_up(TableFile(path=str(tmp_path / "a.txt")), training={"epochs": 1})
+    other = design.data_key.prepare(
+        load(TableFile(path=str(tmp_path / "b.txt"))), encoder=first.encoder
+    )
+    assert np.isfinite(Run(design, other).finish().history["train_loss"]).all()

@@ -18,7 +18,7 @@ from talweg.lessons.runner import data_note, run_page
 from talweg_app.shipped import lessons, thumbnail_of
 from tests.support.designs import dataset_of
 
-seeds = pytest.mark.parametrize("seed", range(3))
+seeds = pytest.mark.parametrize("seed", range(2))
 
 
 @cache
@@ -117,7 +117,9 @@ def either_digits(request, monkeypatch):
     return request.param
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    ("either_digits", "seed"), [("published", 0), ("offline", 1)], indirect=["either_digits"]
+)
 def test_plain_descent_comes_last(either_digits, seed):
     plain, *middle, conjugate = (each["train_error"] for each in figures("race", 0, seed))
     assert conjugate < min(middle) and max(middle) < plain

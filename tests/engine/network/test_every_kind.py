@@ -110,7 +110,7 @@ def test_it_can_be_traced_watched_drawn_and_diagnosed(name):
 
 
 def test_the_trace_quotes_a_kind_that_it_does_not_know(monkeypatch):
-    monkeypatch.setattr("talweg.network.kinds.base.KINDS", {})
+    monkeypatch.setattr(Kind, "registry", {})
 
     class Fold(Kind):
         """Sums the rows of a square."""

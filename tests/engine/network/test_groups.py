@@ -17,7 +17,7 @@ from talweg.network.groups.library import configured, shipped_groups
 from talweg.network.groups.links import exposed_settings, tied, with_exposed, with_settings
 from talweg.network.initialization import initial_weights
 from talweg.network.kinds import KINDS, Dense, Input, Output
-from talweg.network.templates import chain, multilayer
+from talweg.network.templates import chain, multilayer, with_changes
 from talweg.network.topology import MAX_NESTING
 from talweg.runtime.objective import Differentiator
 from talweg.runtime.program import outputs
@@ -261,3 +261,20 @@ def test_the_pytorch_export_has_a_module_for_each_group(reference, tmp_path, sha
 def test_a_graph_of_repeats_survives_json():
     graph = residual(shared=True)
     assert Graph.model_validate_json(graph.model_dump_json()) == graph
+
+
+def test_a_layer_that_shares_weights_cannot_have_other_settings():
+    first = Layer("input").then("dense", units=3)
+    with pytest.raises(SettingsError, match="shares units too"):
+        first.then("dense", units=4, shares=first)
+
+
+def test_units_typed_for_an_automatic_layer_hold_although_it_exposes_a_setting():
+    graph = graph_of(
+        Layer("input").then("dense", units=3).then("residual").then("dense").then("output")
+    )
+    follower = max(n.id for n in graph.nodes if n.parent and n.op.kind == "dense")
+    graph = with_changes(
+        with_exposed(graph, [follower], "frozen", "Frozen"), follower, {"units": 5}, None
+    )
+    assert (graph[follower].op.units, graph[follower].op.follow_data) == (5, False)

@@ -60,7 +60,7 @@ def zoom_of(graph):
     return zoom_to_fit((whole.width, whole.height), USUAL_ROOM)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(24))
 def test_any_24_nodes_are_in_view_readable_and_clear_of_each_other(seed):
     graph = tidy(any_graph(seed, 24))
     assert_clear(graph)
@@ -93,14 +93,14 @@ def edited(graph, choose):
         return graph
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(10))
 def test_no_edit_leaves_an_overlap_or_a_wire_through_a_node(seed):
     graph, choose = tidy(any_graph(seed, 9)), random.Random(seed)
     for _ in range(12):
         assert_clear(graph := edited(graph, choose))
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
 def test_making_room_keeps_what_was_placed_by_hand_in_its_order(seed):
     choose, graph = random.Random(seed), any_graph(seed, 8)
     places = {

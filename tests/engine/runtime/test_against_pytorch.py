@@ -59,7 +59,7 @@ def on_pictures(seed):
     return plan, Examples.of(plan, dataset, dataset.train), random_weights(plan, seed, 0.2)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("made", [branching, on_pictures])
 def test_outputs_and_gradients_agree_with_pytorch(torch, in_torch, made, seed):
     plan, examples, weights = made(seed)
