@@ -1,6 +1,12 @@
 """What each command accepts."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import (
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    Namespace,
+    RawDescriptionHelpFormatter,
+)
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -91,7 +97,7 @@ def _data(parser: ArgumentParser, *, saves: bool = True) -> None:
     add("--time", metavar="COLUMN", help="train on the oldest rows, and test on the latest")
     add("--keep-outliers", action="store_const", const=True, help="use wild values as they are")
     add("--any-sign", action="store_const", const=True, help="predict below 0 if no row is")
-    add("--sequences", action="store_const", const=True, help="take arrays so, not as pictures")
+    add("--sequences", action=BooleanOptionalAction, help="take arrays so, not as pictures")
     off = partial(add, action="store_const", const=False)
     off("--no-log-scale", dest="log_scale", help="for inputs with long tails too")
     off("--no-calendar", dest="calendar", help="no weekday, month or hour from dates")
