@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from talweg.network.groups.level import Level
-from talweg.network.groups.unrolling import is_loop
 from talweg.network.topology import MAX_NESTING
 from talweg_app.widgets.basics import Toggle, described, label, without_mnemonics
 from talweg_app.widgets.layouts import row
@@ -51,7 +50,7 @@ class Breadcrumbs(QFrame):
 
     def show_level(self, level: Level) -> None:
         self.setVisible(level.group is not None)
-        self.unrolled.setVisible(has_loop := is_loop(level.graph, level.group))
+        self.unrolled.setVisible(has_loop := level.group in level.graph.loop_groups)
         self.unrolled.setChecked(has_loop and self.unrolled.value)
         if level.group is None:
             return

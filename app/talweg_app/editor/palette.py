@@ -145,9 +145,11 @@ class Palette(QWidget):
         self._show_what_suits()
 
     def suit(self, shape: DataShape | None) -> None:
-        if shape:
-            other = "Pictures" if shape.picture else "Tables"
-            self._suited = "Sequences" if shape.sequence else other
+        if shape is None:
+            return
+        suited = "Sequences" if shape.sequence else "Pictures" if shape.picture else "Tables"
+        if suited != self._suited:
+            self._suited = suited
             self._show_what_suits()
 
     def _show_what_suits(self) -> None:

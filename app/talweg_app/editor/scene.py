@@ -105,9 +105,7 @@ class GraphScene(QGraphicsScene):
 
     def _mirror_wires(self, wires: list[Wire], report: Report) -> None:
         graph, sheet = self.graph, self.sheet
-        switched = {
-            wire for wire in wires if wire in graph.skips | graph.gates or graph.is_muted(wire)
-        }
+        switched = graph.skips | graph.gates | set(filter(graph.is_muted, wires))
         labeled = {w.source: w for w in reversed(sheet.wires) if w not in switched}  # one for each
         shapes = {w: report.shapes.get(self.level.origin(i) or -1, ()) for i, w in labeled.items()}
         captions = {wire: spelled(shape) for wire, shape in shapes.items()}

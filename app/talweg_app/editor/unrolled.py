@@ -27,16 +27,15 @@ class UnrolledView(Viewport):
     def show_loop(self, level: Level | None, covered: int = 0) -> None:
         """Shows the open group of a level, or with None makes way for the canvas."""
         self.setVisible(level is not None)
-        self.graph_scene.mirror(Level(Graph()), Report())
-        if level and level.group is not None:
-            self.covered = covered
-            try:
-                self.graph_scene.mirror(
-                    unrolled_in_time(level.graph, level.group, self.room), Report()
-                )
-            except GraphError as problem:
-                self.refused.emit(f"This loop cannot be drawn unrolled. {problem}")
-            self.fit()
+        if level is None or level.group is None:
+            return
+        self.covered = covered
+        self.graph_scene.mirror(Level(Graph()), Report())  # so that nothing glides
+        try:
+            self.graph_scene.mirror(unrolled_in_time(level.graph, level.group, self.room), Report())
+        except GraphError as problem:
+            self.refused.emit(f"This loop cannot be drawn unrolled. {problem}")
+        self.fit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if (

@@ -107,7 +107,7 @@ class DataPage(QWidget):
             "test": has_test and settings.own_test,
             "pixels": not self._has_pixels,
             "calendar": not any(c.kind == "date" for c in columns),
-            "sequences": not any(c.kind == "array" and not c.sequence for c in columns),
+            "sequences": not any(c.is_plain_array for c in columns),
             # The data's notes switch these settings, so they show only for switching back.
             "log_scale": settings.log_scale,
             "keep_outliers": not settings.keep_outliers,

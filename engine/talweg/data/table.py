@@ -93,8 +93,13 @@ class Column:
         return self.unused_reason in ("", MANY_CATEGORIES) or is_named_so
 
     @property
+    def is_plain_array(self) -> bool:
+        """Whether its cells are arrays that were not read as sequences."""
+        return self.kind == "array" and self.sequence is None
+
+    @property
     def is_padded(self) -> bool:
-        """Whether its cells are (steps, values), of which some end early, in steps of NaN alone."""
+        """Whether its cells look like sequences of unequal lengths, padded with NaN."""
         if not (self.missing and self.image_shape and len(self.image_shape) == 2):
             return False
         is_blank = np.asarray(np.isnan(self.values.reshape(-1, *self.image_shape)).all(2))

@@ -45,10 +45,8 @@ def _families(graph: Topology) -> Iterator[list[Node]]:
     """The nodes that are numbered together, each in the order of their numbers."""
     places = {node.id: place for place, node in enumerate(graph.ordered)}
 
-    looped = {i for i in graph.groups if any(graph[j].op.is_delay for j in graph.children(i))}
-
     def rank(node: Node) -> tuple[bool, int]:
-        if node.name and node.parent in looped:  # a gate shows no number, so it takes a late one
+        if node.name and node.parent in graph.loop_groups:  # a gate hides its number
             return True, places[node.id]
         if node.id in graph.outputs or node.id in graph.ports:
             return False, node.id  # by age, so that adding one never renames another

@@ -170,6 +170,11 @@ class Topology(Value):
         return {node.id: node.op for node in self.nodes if isinstance(node.op, Group)}
 
     @cached_property
+    def loop_groups(self) -> frozenset[int]:
+        """The groups that hold a State of their own."""
+        return frozenset(n.parent for n in self.nodes if n.op.is_delay and n.parent is not None)
+
+    @cached_property
     def ports(self) -> dict[int, Port]:
         """Every In and Out, by id, the oldest first."""
         return {i: op for i in sorted(self.by_id) if isinstance(op := self[i].op, Port)}

@@ -49,7 +49,7 @@ class Job:
             changes[name] = table.column(changes[name]).name
         if "test" in changes and table.test_start is not None:
             changes.setdefault("own_test", False)
-        arrays = [c for c in table.columns if c.kind == "array" and not c.sequence]
+        arrays = [c for c in table.columns if c.is_plain_array]
         if arrays and self._is_for_sequences:
             changes["sequences"] = True
         elif before is None and any(column.is_padded for column in arrays):

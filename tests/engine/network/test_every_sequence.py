@@ -12,7 +12,7 @@ from talweg.analysis.trace.numbers import Trace, TraceRequest
 from talweg.analysis.trace.working import page_of
 from talweg.files import Project, open_project, save_project
 from talweg.network.groups.library import shipped_groups
-from talweg.network.groups.unrolling import is_loop, unrolled_in_time
+from talweg.network.groups.unrolling import unrolled_in_time
 from talweg.progress import Canceled
 from talweg.runtime.objective import error_at
 from talweg.training import Run
@@ -70,7 +70,7 @@ def test_a_loop_unrolled_has_no_feedback_and_one_set_of_weights(name):
     (group,) = cell.children(None)
     drawn = unrolled_in_time(cell, group, (800, 300)).graph
     layers = [node for node in drawn.nodes if node.op.kind == "dense"]
-    assert is_loop(cell, group)
+    assert group in cell.loop_groups
     assert not any(node.inputs for node in drawn.nodes if node.op.is_delay)
     assert len(layers) == 3 * len({node.tie for node in layers})
     assert set(drawn.inlets(group)) <= drawn.upstream(drawn.outlets(group)[-1:])

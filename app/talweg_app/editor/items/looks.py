@@ -10,7 +10,6 @@ from talweg.network.axes import ListShape, spelled
 from talweg.network.expansion import drawn_id
 from talweg.network.graph import Piece
 from talweg.network.groups.level import Level
-from talweg.network.groups.unrolling import is_loop
 from talweg.network.kinds import Kind
 from talweg.network.layout.geometry import CARD, PORT_CARD, Box, Sheet
 from talweg.wording import counted
@@ -65,7 +64,7 @@ def _plain_look(graph: Graph, card: int) -> Look:
         (group and group.about) or op.summary,
         (len(graph.inlets(card)), len(graph.outlets(card))),
         is_group=group is not None,
-        is_loop=is_loop(graph, card),
+        is_loop=card in graph.loop_groups,
         tie=graph.tie_letters.get(card, ""),
     )
 

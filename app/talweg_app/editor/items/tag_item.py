@@ -26,7 +26,7 @@ class TagItem(QGraphicsItem):
             self.lines[-1] = "⋮"
         self._gradient, height = gradient, _LINE * len(self.lines) + 2
         width = max(map(QFontMetricsF(pixel_font(_FONT)).horizontalAdvance, self.lines)) + 6
-        if sloped:  # side by side, clear of the other branch's. A skip's lane is close above cards
+        if sloped:  # side by side, and on a skip above the wire, which runs close over the cards
             self._box = QRectF(
                 1 if gradient else -1 - width, -height - 2 if raised else -height / 2, width, height
             )

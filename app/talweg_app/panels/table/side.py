@@ -50,7 +50,7 @@ class Side(QTabWidget):
         data, source, c = self._document.data, self._document.design.source, colors()
         has_options = (
             isinstance(source, TableFile)
-            and not any(c.kind == "array" and not c.sequence for c in table.columns)
+            and not any(c.is_plain_array for c in table.columns)
             and not table.stored_digest
         )
         self.setTabVisible(1, has_options)

@@ -139,10 +139,8 @@ def _beside_the_truth(
 ) -> tuple[dict[str, Array], list[str]]:
     """The columns of the actual value and the error, and a count of the ranges that held."""
     code, column = next(target_columns(model, table), (answer.code, None))
-    if column is None or code is not answer.code:
+    if column is None or code is not answer.code or code.tokens:
         return {}, []
-    if code.tokens:
-        return {}, []  # the column itself follows
     truth = truth_in(column, code, model)[rows]
     if answer.classes:
         wrong = np.where((truth != answer.values) & (truth != MISSING), "wrong", "").astype(object)

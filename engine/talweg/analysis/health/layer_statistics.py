@@ -239,7 +239,7 @@ class HealthWatch:
             self._monitor.signals(point),
         )
         back = self._monitor.reach_back
-        reach = (back.at(snapshot.start.vector), back.at(point.vector)) if back else None
+        reach = (back.at_start, back.at(point.vector)) if back else None
         return Health(snapshot, self._monitor.rows, epochs, series, point.epoch, signals, reach)
 
     def stability(

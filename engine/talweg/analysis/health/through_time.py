@@ -1,5 +1,7 @@
 """How much of the gradient reaches back to earlier steps."""
 
+from functools import cached_property
+
 import numpy as np
 
 from talweg.compute.parallel import OneBlasThread
@@ -19,7 +21,7 @@ class ReachBack:
     """
 
     def __init__(self, snapshot: Snapshot, dataset: Dataset) -> None:
-        plan = snapshot.plan
+        plan, self._start = snapshot.plan, snapshot.start.vector
         examples = snapshot.examples(dataset).sample(min(_ROWS, rows_for(plan)))
         self._weights = np.zeros(plan.size)  # in doubles, where a vanished gradient still shows
         self._program = program = Program(plan, self._weights, len(examples), opens_loops=True)
@@ -36,6 +38,11 @@ class ReachBack:
         states = {node.id: node.inputs[0] for node in plan.nodes if node.op.is_delay}
         watched = states or {i: i for i in plan.inputs if i in plan.sequences}
         self._gradients = {node: found[i].output for node, i in watched.items() if i in found}
+
+    @cached_property
+    def at_start(self) -> dict[int, Array]:
+        """What `at` gives for the initial weights."""
+        return self.at(self._start)
 
     def at(self, weights: Array) -> dict[int, Array]:
         """By node, the gradient's mean length at 0, 1, 2... steps before the last."""

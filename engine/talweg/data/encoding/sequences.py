@@ -1,7 +1,6 @@
 """Sequences as inputs: their steps one after another, and then their length."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Literal, Self
 
 import numpy as np
@@ -92,12 +91,15 @@ class SequenceEncoding(OfSequences):
                 *(center_and_scale(x) if len(x) else (0, 1) for x in known), strict=True
             )
             is_ragged = bool(np.isnan(column.values[rows, -len(means) :]).all(1).any())
-            own = partial(cls, column=column.name, layout=layout, has_unequal_lengths=is_ragged)
-            if fitting.settings.scale_inputs:
-                yield own(center=means, scale=spreads, fill=means)
-            else:
-                zeros, ones = (0,) * len(means), (1,) * len(means)
-                yield own(center=zeros, scale=ones, fill=means)
+            is_scaled = fitting.settings.scale_inputs
+            yield cls(
+                column=column.name,
+                layout=layout,
+                center=means if is_scaled else (0,) * len(means),
+                scale=spreads if is_scaled else (1,) * len(means),
+                fill=means,
+                has_unequal_lengths=is_ragged,
+            )
 
     @classmethod
     def read(cls, batch: Batch[Self], cells: TableSlice) -> Iterator[Array]:

@@ -113,7 +113,7 @@ def read_target(column: Column, task: Task) -> Target:
     name = quoted(column.name)
     if column.has_tokens:
         if task == "regress":
-            raise DataError(f"The target {name} holds characters, which are no amounts.")
+            raise DataError(f"The target {name} holds characters, so it cannot be an amount.")
         if column.sequence and column.sequence.text and column.name != "next":
             raise DataError("The target of a text is always “next”, its next character.")
         if len(column.labels) < 2:

@@ -12,11 +12,6 @@ _STEPS, _STRIDE = 3, 250
 _MOST_SPELLED_OUT = 4  # cards in a cell. A larger one is drawn as a single card
 
 
-def is_loop(graph: Graph, card: int | None) -> bool:
-    """Whether a card is a group with a State of its own."""
-    return card in graph.groups and any(graph[i].op.is_delay for i in graph.children(card))
-
-
 def unrolled_in_time(graph: Graph, group: int, room: Size) -> Level:
     """The inside of a loop over its first steps, to be looked at and not to be run.
 
