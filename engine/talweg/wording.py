@@ -33,3 +33,8 @@ def roughly(number: float) -> str:
     return "10" + str(round(math.log10(number))).translate(
         str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
     )
+
+
+def megabytes(size: int) -> str:
+    """A number of bytes as text, such as "12 MB"."""
+    return f"{max(bool(size), round(size / 1e6)):,} MB"

@@ -112,7 +112,7 @@ def show_results(window: MainWindow) -> None:
     window.trainer.set_pace(None)
     window.session.importer.choose_data(Bundled(name="breast-cancer"))
     settle(window)
-    window.document.use_defaults()
+    window.document.restore_defaults()
     window.trainer.train()
     settle(window)
     theme().choose("dark")

@@ -156,12 +156,12 @@ def autoencoder() -> Lesson:
         Notice: like digits gather. Without activations the map is only a flat shadow of the data,
         as in principal component analysis, and the digits overlap more.
 
-        Try: drag across the curves to watch the groups draw apart.""",
+        Try: point at the map, and drag across the curves to watch the groups draw apart.""",
         [
             setup(name, graph, _DIGITS, data, **how)
             for name, graph in (("With ReLU", through(2)), ("Linear", _rebuilding(2)))
         ],
         "test_error",
-        view,
+        {"Map": {}, "Predictions": {}, "Curves": {}},
     )
     return Lesson(title="The autoencoder", pages=(squeezed, mapped))

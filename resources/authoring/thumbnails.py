@@ -31,11 +31,12 @@ _SUBJECTS: dict[str, tuple[int, int, str, str]] = {
     "ensembles": (0, 0, "Predictions", "plot"),
     "convolution": (1, 0, "Example", "flow"),
     "shifted-digits": (0, 0, "Example", "seen"),
-    "autoencoder": (1, 0, "Predictions", "plot"),
+    "autoencoder": (1, 0, "Map", "plot"),
     "memory": (1, 0, "Health", "reach"),
     "gates": (0, 0, "Example", "steps"),
     "attention": (0, 0, "Example", "steps"),
     "tiny-gpt": (0, 0, "Predictions", "writing"),
+    "transfer-learning": (0, 1, "Map", "plot"),
 }
 
 

@@ -6,11 +6,26 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+from huggingface_hub import constants
+
 
 def stay_offline(monkeypatch, folder: Path):
     """An empty cache, and a mirror that is no address at all. Child processes inherit both."""
     monkeypatch.setenv("TALWEG_DATA", str(folder / "cache"))
     monkeypatch.setenv("TALWEG_MIRROR", (folder / "no-mirror").as_uri())
+    use_hub(monkeypatch, folder / "hub")
+
+
+def use_hub(monkeypatch, cache: Path, address=None):
+    """Another cache of pretrained models, and a stand-in for the Hugging Face Hub, or none."""
+    settings = {"HF_HUB_CACHE": str(cache), "HF_HUB_OFFLINE": address is None}
+    for name, value in settings.items():  # the library has read the environment already
+        monkeypatch.setattr(constants, name, value)
+        monkeypatch.setenv(name, str(value))
+    if address:
+        monkeypatch.setattr(constants, "ENDPOINT", address)
+        template = address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
 
 
 class Mirror(HTTPServer):

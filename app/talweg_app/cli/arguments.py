@@ -28,7 +28,7 @@ def parse(argv: Sequence[str]) -> Namespace:
         )
         add_arguments(parser)
         return parser.parse_args(argv[1:], Namespace(command=argv[0]))
-    listing = "".join(f"\n  {name:<11}{summary}" for name, (summary, _) in _COMMANDS.items())
+    listing = "".join(f"\n  {name:<12}{summary}" for name, (summary, _) in _COMMANDS.items())
     parser = ArgumentParser(
         "talweg",
         description="Draw a neural network, train it on real data, and see why it stalls.",
@@ -108,6 +108,11 @@ def _data(parser: ArgumentParser, *, saves: bool = True) -> None:
     off("--pool", dest="own_test", help="deal a set's own test rows in with the others")
     add("--pixels", choices=["standard", "unit"], help="mean 0 and spread 1, or from 0 to 1")
     if saves:
+        add(
+            "--pretrained",
+            metavar="auto|none|NAME|FOLDER",
+            help="the model that reads photos or text; auto downloads one if need be",
+        )
         add("--data-folder", type=Path, metavar="FOLDER", help="where you have a set such as MNIST")
         add("--embed", action="store_true", help="save the columns in use inside the file")
     _reading(parser)
@@ -127,6 +132,7 @@ def _network_and_training(parser: ArgumentParser) -> None:
         metavar="rnn|gru|lstm|transformer",
         help="for sequences; an array of (rows, steps, values) then holds those",
     )
+    add("--unfrozen", type=int, metavar="N", help="fine-tune the pretrained model's last N blocks")
     add("--activation", metavar="NAME", help="of the hidden layers; or a formula in s")
     add(
         "--output-activation",
@@ -260,6 +266,12 @@ def _lesson(parser: ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="for other weights, splits and generated points")
 
 
+def _pretrained(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", nargs="?", metavar="NAME|NETWORK", help="download it, or those of a .talweg file")
+    add("--clear-cache", action="store_true", help="delete the features kept for photos and texts")
+
+
 def _inspect(parser: ArgumentParser) -> None:
     parser.add_argument("source", metavar="DATA", help=_DATA_HELP)
     parser.add_argument("--json", action="store_true", help="print the columns as JSON")
@@ -320,5 +332,6 @@ _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
         "write a model as ONNX, as code for NumPy or PyTorch, alone, or as a diagram",
         _export,
     ),
+    "pretrained": ("list or download pretrained models, or clear their cache", _pretrained),
     "lesson": ("list the lessons, or run one and print its figures", _lesson),
 }

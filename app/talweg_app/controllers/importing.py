@@ -11,7 +11,10 @@ from talweg.data import File, Published, ReadOptions, Source, TableFile
 from talweg.data.notes import Decision, Unreadable
 from talweg.data.table import Table
 from talweg.errors import TalwegError
+from talweg.network.kinds.pretrained import Pretrained
 from talweg.platforms import real_path
+from talweg.pretrained import models
+from talweg.pretrained.choice import WithoutWeights
 from talweg.training.design import identity
 from talweg.training.job import Job
 from talweg_app.document import Document
@@ -203,6 +206,36 @@ class Importer(QObject):
         document.put(f"Locate {file.title}", document.to_save().design)
         document.reload_data()
 
+    def download_model(self, name: str, revision: str = "") -> None:
+        """Fetches a pretrained model, once the user has agreed to that, and puts it to use."""
+        data = self.document.data
+        data.reading_began.emit(f"Downloading {name}…")
+        job = partial(models.download, name, revision=revision)
+        data.reading.request(job, lambda _: self.use_model("auto"), self._refuse_download)
+
+    def use_model(self, model: str) -> None:
+        """Brings in a pretrained model. A network of the user's own stays as it is."""
+        document = self.document
+        nodes = [n for n in document.graph.nodes if isinstance(n.op, Pretrained)]
+        if nodes and model != "auto":
+            changes = {node.id: {"op": node.op.replace(model=model)} for node in nodes}
+            document.edit_graph("Use a pretrained model", document.graph.changed(changes))
+        elif not (nodes or document.project.lesson) and document.has_defaults():
+            document.restore_defaults(model)
+        else:
+            document.reload_data()
+            if not (nodes or document.project.lesson):
+                document.refused.emit(
+                    "Your own network stays as it is. To use the pretrained model, drag Pretrained "
+                    "in from the palette, or choose Edit > Use the Default Network."
+                )
+
+    def _refuse_download(self, problem: TalwegError) -> None:
+        if isinstance(problem, models.MissingWeights):
+            self.document.refused.emit(problem.fault)
+        else:
+            self.document.refuse(problem)
+
     def drop_refusal(self) -> None:
         if self.refusal:
             self.refusal = None
@@ -211,7 +244,9 @@ class Importer(QObject):
     def reverse(self, decision: Decision) -> None:
         """Makes the edit that undoes what a default did."""
         document = self.document
-        if decision.changes.keys() <= ReadOptions.model_fields.keys():
+        if isinstance(decision, WithoutWeights):
+            self.download_model(decision.model)
+        elif decision.changes.keys() <= ReadOptions.model_fields.keys():
             if isinstance(source := document.design.source, TableFile):
                 self.read_with(source.options.replace(**decision.changes), decision.reversal)
         else:

@@ -20,6 +20,7 @@ from talweg.data.linking import link_table
 from talweg.errors import TalwegError
 from talweg.files import Project
 from talweg.network import DataShape
+from talweg.pretrained.choice import WithoutWeights
 from talweg.progress import Progress
 from talweg.training.design import DataKey, identity, shape_of
 from talweg_app.workers import Worker
@@ -53,6 +54,12 @@ class DataStore(QObject):
         fresh, self._fresh = self._fresh, None
         self._tables = {identity(but): fresh[1]} if fresh and fresh[0] is but else {}
         self._key = self.table = self.dataset = self.shape = None
+
+    @property
+    def lacks_weights(self) -> WithoutWeights | None:
+        """The data's note that a pretrained model would help, if it were downloaded."""
+        notes = self.dataset.notes if self.dataset else ()
+        return next((note for note in notes if isinstance(note, WithoutWeights)), None)
 
     def table_of(self, source: Source) -> Table | None:
         """A source's table, or None if it has not been read yet."""

@@ -17,8 +17,10 @@ from talweg.errors import TalwegError
 from talweg.files import Project
 from talweg.lessons.schema import Lesson
 from talweg.network import Graph, Report, check
+from talweg.network.kinds.pretrained import Pretrained
 from talweg.training import Design, Snapshot
-from talweg.training.job import Job
+from talweg.training.job import Job, with_usual_pretrained
+from talweg.training.recipes.defaults import Architecture
 from talweg_app.document.data_store import DataStore
 from talweg_app.workers import GivenUp
 
@@ -112,7 +114,7 @@ class Document(QObject):
 
         A default network that nobody has touched follows any change to how its table is used.
         """
-        follows = _only_changes_use(self.design, design) and self._has_defaults()
+        follows = _only_changes_use(self.design, design) and self.has_defaults()
         streak = object() if follows and streak is None else streak
         if table := self.data.table_of(design.source):
             design = design.fitted_to(table, self._classified)
@@ -120,7 +122,7 @@ class Document(QObject):
         if follows:
             self.await_defaults(streak)
 
-    def _has_defaults(self) -> bool:
+    def has_defaults(self) -> bool:
         """Whether the network and its training are the defaults, ignoring the nodes' positions."""
         if self._awaiting_defaults is self.design:
             return True
@@ -133,7 +135,12 @@ class Document(QObject):
         if not (dataset := self.data.dataset):
             return None
         targets = tuple(name for name in self.design.data_key.targets if name)
-        job = Job(targets, training={"balance_classes": self.design.training.balance_classes})
+        node = next(iter(self.design.data_key.pretrained), Pretrained())
+        job = Job(
+            targets,
+            training={"balance_classes": self.design.training.balance_classes},
+            shape=Architecture(pretrained=node.model, unfrozen=node.unfrozen),
+        )
         return job.design(self.design.source, self.design.data, dataset)
 
     def put(self, text: str, design: Design, streak: Hashable = None) -> None:
@@ -162,7 +169,18 @@ class Document(QObject):
         """Marks the network as a placeholder, for the default to replace once data is ready."""
         self._awaiting_defaults, self._defaults_streak = self.design, streak
 
-    def use_defaults(self, streak: Hashable = None) -> None:
+    def restore_defaults(self, model: str = "auto") -> None:
+        """Puts the default network in place, after any pretrained model has read the data."""
+        table, streak = self.data.table, object()
+        design = with_usual_pretrained(self.design, table, model) if table else self.design
+        if design.data_key == self.design.data_key and not self.data.lacks_weights:
+            self._use_defaults()
+            return
+        self.put("Use the default network", design, streak)
+        self.await_defaults(streak)
+        self.reload_data()
+
+    def _use_defaults(self, streak: Hashable = None) -> None:
         if design := self._with_defaults():
             self.put("Use the default network", design, streak)
 
@@ -196,10 +214,10 @@ class Document(QObject):
     def _data_arrived(self) -> None:
         """Replaces a placeholder network with the data's default, with no undo step of its own."""
         if self._awaiting_defaults is self.design and self.undo_stack.count():
-            self.use_defaults(self._defaults_streak)
+            self._use_defaults(self._defaults_streak)
         elif self._awaiting_defaults is self.design:
             with self.repeatable():
-                self.use_defaults()
+                self._use_defaults()
                 self.undo_stack.clear()
         if self.data.dataset:  # else they wait for the edit that mends the data
             self._awaiting_defaults = None
@@ -220,7 +238,13 @@ def _only_changes_use(before: Design, after: Design) -> bool:
     """Whether an edit changes how the same table is read or used, and nothing else."""
 
     def rest(design: Design) -> object:
-        layers = [node for node in design.graph.nodes if node.id not in design.graph.outputs]
+        layers = [
+            node.copied(op=Pretrained(columns=node.op.columns))
+            if isinstance(node.op, Pretrained)
+            else node
+            for node in design.graph.nodes
+            if node.id not in design.graph.outputs
+        ]
         return getattr(design.source, "sha256", design.source), layers, design.training
 
     return after.data_key != before.data_key and rest(after) == rest(before)

@@ -5,7 +5,7 @@ from talweg.data.table import Table
 from talweg.files import Project
 from talweg.network.templates import multilayer, switch_task
 from talweg.training import Design
-from talweg.training.job import Job
+from talweg.training.job import Job, with_usual_pretrained
 
 
 def example() -> Project:
@@ -39,7 +39,7 @@ def new_job(source: Source, table: Table) -> Project:
     target = table.likely_target
     graph = multilayer([128, 64], "relu", classify=table.column(target).task == "classify")
     design = Design(graph=graph, source=source, data=Job().data_settings(table))
-    return Project(design.with_role(table, target, "target"))
+    return Project(with_usual_pretrained(design.with_role(table, target, "target"), table))
 
 
 def blank() -> Project:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
@@ -12,14 +13,17 @@ from talweg.network import Graph, Problem, Report
 from talweg.network.expansion import repeats_of
 from talweg.network.graph import Piece
 from talweg.network.groups.level import Level
+from talweg.network.groups.opening import opened_pretrained
+from talweg.network.kinds.pretrained import Pretrained
 from talweg.network.layout.arranging import Size
 from talweg.network.layout.placing import neighbor
 from talweg.network.layout.tidying import USUAL_ROOM
+from talweg.pretrained import PretrainedEncoding
 from talweg_app.document import Document
 from talweg_app.editor import gestures
 from talweg_app.editor.breadcrumbs import Breadcrumbs
 from talweg_app.editor.callout import Callout
-from talweg_app.editor.edits import Edits
+from talweg_app.editor.edits import CANNOT_EDIT, Edits
 from talweg_app.editor.inline_field import InlineField
 from talweg_app.editor.search import Search
 from talweg_app.editor.shelf import Shelf
@@ -35,6 +39,12 @@ _ARROWS = {
 }
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 _CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+class _OpenedPretrained(NamedTuple):
+    card: int
+    op: Pretrained
+    report: Report  # on the nodes inside it
 
 
 class Canvas(Viewport):
@@ -61,6 +71,7 @@ class Canvas(Viewport):
         self._dragging = self._is_stale = self._space_held = self._ends_double_click = False
         self._before_click: frozenset[int] = frozenset()
         self._hovered: int | None = None
+        self._opened: _OpenedPretrained | None = None
         self._explanation: Problem | None = None
         self._findings: tuple[Problem, ...] = ()
         self.setAccessibleName("Network canvas")
@@ -100,12 +111,35 @@ class Canvas(Viewport):
         """Opens a group, by default the selected one, at the repeat that has trouble if any has."""
         scene = self.graph_scene
         group = scene.only_selected if group is None else group
-        if group is None or group not in scene.graph.groups:
+        if group is None or not self.can_open(group):
             self._document.refused.emit("Select a group to open.")
+            return
+        if group not in scene.graph.groups:
+            self._open_pretrained(group)
             return
         troubled, depth = scene.troubled_member(group), len(scene.level.path)
         repeat = 0 if troubled is None else repeats_of(troubled, depth + 1)[depth]
         self._show_level(scene.level.opened(group, repeat))
+
+    def can_open(self, card: int | None) -> bool:
+        graph = self.graph_scene.graph
+        return card is not None and (card in graph.groups or isinstance(graph[card].op, Pretrained))
+
+    def _open_pretrained(self, card: int) -> None:
+        document, op = self._document, self._document.graph[card].op
+        data = document.data.dataset or document.snapshot
+        codes = [
+            c for c in (data.encoder.inputs if data else ()) if isinstance(c, PretrainedEncoding)
+        ]
+        assert isinstance(op, Pretrained)
+        if code := next((c for c in codes if c.column in op.columns or not op.columns), None):
+            level, report = opened_pretrained(
+                code.model.title, code.backbone, code.steps, code.unfrozen
+            )
+            self._opened = _OpenedPretrained(card, op, report)
+            self._show_level(level)
+        else:
+            document.refused.emit("Pretrained can be opened once it has read some photos or text.")
 
     def close_group(self) -> None:
         if path := self.graph_scene.level.path:
@@ -119,6 +153,10 @@ class Canvas(Viewport):
 
     def _leave_to(self, depth: int) -> None:
         level = self.graph_scene.level
+        if level.is_picture and self._opened and not depth:
+            self.reveal(self._opened.card)
+            self.setFocus()
+            return
         self._show_level(level.outer(depth))
         self.graph_scene.select(level.path[depth : depth + 1])
         self.setFocus()
@@ -201,7 +239,8 @@ class Canvas(Viewport):
         point, scene = self.mapToScene(self._pressed_at), self.graph_scene
         scene.settle()
         adding = bool(event.modifiers() & _ADDING)
-        if event.button() != Qt.MouseButton.LeftButton or self._space_held:
+        is_for_looking = self._space_held or scene.level.is_picture
+        if event.button() != Qt.MouseButton.LeftButton or is_for_looking:
             self._gesture = gestures.Pan(self, point)
         elif wire := scene.switch_at(point):
             self.edits.toggle_mute(wire)
@@ -254,9 +293,11 @@ class Canvas(Viewport):
             self.mousePressEvent(event)
         elif (node_id := self.graph_scene.node_at(point)) is None:
             self.offer_node(point)
-        elif node_id in self.graph_scene.graph.groups:
+        elif self.can_open(node_id):
             self._ends_double_click = True
             self.open_group(node_id)
+        elif self.graph_scene.level.is_picture:
+            self._document.refused.emit(CANNOT_EDIT)
         else:
             self._ends_double_click = True
             self.graph_scene.select(
@@ -337,7 +378,15 @@ class Canvas(Viewport):
         self._show_level(self.graph_scene.level)
 
     def _show_level(self, wanted: Level) -> None:
-        scene, level = self.graph_scene, wanted.of(self._document.graph)
+        scene, graph, opened = self.graph_scene, self._document.graph, self._opened
+        if not (
+            wanted.is_picture
+            and opened
+            and opened.card in graph
+            and graph[opened.card].op == opened.op
+        ):
+            self._opened, wanted = None, replace(wanted, is_picture=False)
+        level = wanted.of(wanted.graph if self._opened else graph)
         before, cards = scene.level, set(scene.nodes)
         if level.graph is not before.graph or level.path != before.path:
             self._end_gesture(None)  # it may hold nodes that an undo has just removed
@@ -345,7 +394,7 @@ class Canvas(Viewport):
             self.field.cancel()
         self._is_stale = self._gesture is not None  # a drag is not disturbed by a new finding
         if not self._is_stale:
-            scene.mirror(level, self._document.report, self._findings)
+            scene.mirror(level, (self._opened or self._document).report, self._findings)
         self.path.show_level(level)
         self.covered = self.path.geometry().bottom() if level.path else 0
         self.unrolled.show_loop(level if self.path.unrolled.value else None, self.covered)

@@ -24,6 +24,11 @@ from talweg_app.editor.scene import GraphScene
 _NODES_TYPE = "application/x-talweg-nodes+json"
 _NUDGE = 16
 
+CANNOT_EDIT = (
+    "A pretrained network cannot be edited, since its weights fit only these nodes. Press Esc to "
+    "go back."
+)
+
 
 class Edits:
     """Edits the level that the canvas shows. `room` gives the size of the canvas."""
@@ -246,6 +251,9 @@ class Edits:
 
         With `reflows`, a level that was tidy stays so.
         """
+        if self._scene.level.is_picture:
+            self._document.refused.emit(CANNOT_EDIT)
+            return
         before, group = self._document.graph, self._group
         try:
             after = with_widths_kept(before, change(before), self._document.data.shape)

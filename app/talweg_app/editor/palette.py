@@ -147,7 +147,8 @@ class Palette(QWidget):
     def suit(self, shape: DataShape | None) -> None:
         if shape is None:
             return
-        suited = "Sequences" if shape.sequence else "Pictures" if shape.picture else "Tables"
+        has_sequence = shape.sequence and not shape.sequence.backbone
+        suited = "Sequences" if has_sequence else "Pictures" if shape.picture else "Tables"
         if suited != self._suited:
             self._suited = suited
             self._show_what_suits()

@@ -200,6 +200,7 @@ class GraphScene(QGraphicsScene):
 
     def select(self, ids: Iterable[int], wire: Wire | None = None) -> None:
         before = self.selected, self.selected_wire
+        ids, wire = ((), None) if self.level.is_picture else (ids, wire)
         self.selected, self.selected_wire = frozenset(ids), wire
         for node_id, item in self.nodes.items():
             item.choose(node_id in self.selected)

@@ -33,7 +33,7 @@ class ColumnsButton(QPushButton):
         shape, own = self._document.data.shape, self._op.columns
         self.list.addAction("The Usual Ones", partial(self.chosen.emit, ())).setEnabled(bool(own))
         self.list.addSeparator()
-        places = shape.places if shape else ()
+        places = self._op.readable(shape.places) if shape else ()
         names = [p.column for p in places if p.categories or self._op.takes_numbers]
         for name in list(dict.fromkeys([*names[:_MOST_LISTED], *own])):
             toggled = tuple(n for n in own if n != name) if name in own else (*own, name)

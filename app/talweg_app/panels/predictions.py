@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtGui import QBrush, QColor
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem, QStackedWidget
 
 from talweg.analysis.drawing import blend, padded_range
@@ -34,7 +34,6 @@ from talweg_app.widgets.basics import Caption
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.gallery import PictureGrid
 from talweg_app.widgets.images import photo_of, rgb
-from talweg_app.widgets.layouts import row
 from talweg_app.widgets.plot import NOTHING, LinePool, Plot, SmoothImage, pen
 from talweg_app.workers import Query
 
@@ -63,19 +62,14 @@ class PredictionsPanel(Panel):
         self.writing.changed.connect(self.refresh)
         self.add_options(embeddings=self.writing.shows_map)
         self.rebuilt = PictureGrid("Reconstructions", "Each original, beside what comes out.")
-        self.rebuilt.hide()
-        halves = row(self.rebuilt, self._views)
-        halves.setStretch(0, 1)
-        halves.setStretch(1, 1)
-        self.lay_out([], halves, self.caption)
+        self._views.addWidget(self.rebuilt)
+        self.lay_out([], self._views, self.caption)
 
     def draw(self, moment: Moment) -> None:
         dataset, snapshot = moment.dataset, moment.snapshot
         rebuilds = snapshot is not None and snapshot.plan.heads[0].rebuilds
         if (dataset, colors(), theme().scale, rebuilds) != self._drawn:
             self._drawn = dataset, colors(), theme().scale, rebuilds
-            self.rebuilt.setVisible(rebuilds)
-            self._views.show()
             self._query.forget()
             self.scene = scene_of(dataset) if dataset and not rebuilds else None
             self.plot.keep_square(self.scene is not None and has_like_axes(self.scene))
@@ -118,8 +112,6 @@ class PredictionsPanel(Panel):
         found = self._query.answer
         if isinstance(found, Scored):
             return comparison_columns(found)
-        if isinstance(found, Reconstructions):
-            return found.columns()
         mean = found[0] if isinstance(found, list) else found
         return fit_columns(self.scene, mean) if self.scene else {}
 
@@ -198,24 +190,8 @@ class PredictionsPanel(Panel):
         is_strip = found.originals.shape[1] == 1  # a table's row, with its copy beneath it
         pairs = np.concatenate([found.originals, found.rebuilt], 1 if is_strip else 2)
         self.rebuilt.show_images([photo_of(pair) for pair in pairs])
-        self._views.setVisible(bool(found.layer))
-        self._views.setCurrentWidget(self.plot)
-        self.lines[0].erase()
-        if found.layer:
-            names = [c.of_class(i) for i in range(len(found.classes))]
-            brushes = [QBrush(QColor(*x)) for x in (rgb(*names) if names else HEIGHT_COLORS)]
-            marks = found.marks if names else (255 * found.marks).astype(int)
-            tints = [brushes[min(mark, len(brushes) - 1)] for mark in marks]
-            self.dots["validation"].setData(NOTHING, NOTHING)
-            self.dots["train"].setData(
-                pos=found.places, size=6 * theme().scale, brush=tints, pen=None
-            )
-            self.plot.name_axes(f"{found.layer}, unit 1", "unit 2")
-            self.plot.frame(*found.ranges)
-        key = [(f"  ●{name}", c.of_class(i)) for i, name in enumerate(found.classes[:10])]
-        self.caption.say(
-            (f"Rebuilt: {found.score}", c.of(found.part)), *(key if found.layer else ())
-        )
+        self._views.setCurrentWidget(self.rebuilt)
+        self.caption.say((f"Rebuilt: {found.score}", c.of(found.part)))
         self.reveal()
 
     def _show_comparison(self, dataset: Dataset, found: Scored) -> None:

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QRectF, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from talweg.analysis.neurons.example import Patch
-from talweg_app.theme import colors
+from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import described
-from talweg_app.widgets.images import tiles
+from talweg_app.widgets.images import draw_picture, tiles
 from talweg_app.widgets.plot import pen
 
 
 class PictureGrid(QWidget):
-    """A grid of pictures of one size, each of which may have a patch marked on it."""
+    """A grid of pictures of one size, each of which may have a title, or a patch marked on it."""
 
     picked = Signal(int)
 
@@ -23,10 +23,13 @@ class PictureGrid(QWidget):
         described(self, name, tip)
         self.images: Sequence[QImage] = ()
         self.patches: Sequence[Patch] = ()
+        self.titles: Sequence[str] = ()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def show_images(self, images: Sequence[QImage], patches: Sequence[Patch] = ()) -> None:
-        self.images, self.patches = images, patches
+    def show_images(
+        self, images: Sequence[QImage], patches: Sequence[Patch] = (), titles: Sequence[str] = ()
+    ) -> None:
+        self.images, self.patches, self.titles = images, patches, titles
         self.update()
 
     def boxes(self) -> list[QRectF]:
@@ -36,7 +39,15 @@ class PictureGrid(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             for index, (image, box) in enumerate(zip(self.images, self.boxes(), strict=True)):
-                painter.drawImage(box, image)
+                draw_picture(painter, box, image)
+                for title in self.titles[index : index + 1]:
+                    strip = box.adjusted(0, box.height() - self.fontMetrics().height(), 0, 0)
+                    painter.fillRect(strip, faded(colors().card, 0.85))
+                    painter.setPen(pen(colors().text))
+                    elided = self.fontMetrics().elidedText(
+                        title, Qt.TextElideMode.ElideRight, int(box.width())
+                    )
+                    painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, elided)
                 painter.setPen(pen(colors().border))
                 painter.drawRect(box)
                 painter.setPen(pen(colors().validation, 2))

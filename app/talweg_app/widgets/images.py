@@ -12,6 +12,7 @@ from talweg.analysis.drawing import ramp
 from talweg.values import Array
 from talweg_app.theme import Colors
 
+_LARGEST_SHARP = 64  # pixels
 _GRAYS = np.arange(256, dtype=np.uint8)[:, None].repeat(3, 1)
 
 
@@ -46,6 +47,36 @@ def photo_of(shades: Array) -> QImage:
     return image_of(shades, _GRAYS)
 
 
+def heat_over(picture: Array, heat: Array, palette: Array) -> QImage:
+    """A photo, tinted by a small grid of signed shades in the colors at a palette's ends."""
+    return _tinted(picture, palette[np.where(heat < 0.5, 0, -1)], 1.6 * np.abs(heat - 0.5))
+
+
+def spotlight_on(picture: Array, light: Array) -> QImage:
+    """A photo that is dark except where a small grid of shades lights it."""
+    return _tinted(picture, np.zeros((*light.shape, 3)), 0.85 * (1 - light))
+
+
+def _tinted(picture: Array, tints: Array, opacity: Array) -> QImage:
+    image, (down, across) = (
+        photo_of(picture).convertToFormat(QImage.Format.Format_RGB32),
+        opacity.shape,
+    )
+    layer = np.dstack([tints, 255 * opacity]).astype(np.uint8)
+    grid = QImage(layer.data, across, down, 4 * across, QImage.Format.Format_RGBA8888)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(image.rect(), grid)
+    return image
+
+
+def draw_picture(painter: QPainter, box: QRectF, image: QImage) -> None:
+    """Draws a tiny picture with sharp pixels, and a photo smoothly."""
+    is_photo = min(image.width(), image.height()) > _LARGEST_SHARP
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, is_photo)
+    painter.drawImage(box, image)
+
+
 def fitted(image: QImage, room: QRectF) -> QRectF:
     """Where an image lies when it is as large as fits, and centered."""
     size = QSizeF(image.size()).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
@@ -70,7 +101,7 @@ def tiles(room: QRectF, count: int, aspect: float = 1, largest: float = math.inf
 
 
 class Picture(QWidget):
-    """One image, as large as fits, with sharp pixels."""
+    """One image, as large as fits."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -84,4 +115,4 @@ class Picture(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.drawImage(fitted(self.image, QRectF(self.rect())), self.image)
+            draw_picture(painter, fitted(self.image, QRectF(self.rect())), self.image)

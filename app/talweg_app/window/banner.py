@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy
 
+from talweg.progress import TimeLeft
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import button, described, label, tooltip, without_mnemonics
 from talweg_app.widgets.layouts import row
@@ -46,6 +47,7 @@ class Banner(QFrame):
         self._message: Notice | None = None
         self._watched: dict[Worker, str] = {}
         self._slow: Worker | None = None
+        self._left, self._estimate = TimeLeft(), ""
         self.words = label(wrap=True)
         self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -108,7 +110,9 @@ class Banner(QFrame):
             self._ticks.start()
 
     def _tick(self) -> None:
-        self._slow = next((worker for worker in self._watched if worker.busy), None)
+        before, self._slow = self._slow, next((w for w in self._watched if w.busy), None)
+        self._left = self._left if self._slow is before else TimeLeft()
+        self._estimate = self._left.words(self._slow.progress) if self._slow else ""
         self.progress.setValue(round(100 * self._slow.progress) if self._slow else 0)
         self._show()
 
@@ -116,7 +120,9 @@ class Banner(QFrame):
         before, self.notice = self.notice, self._message or self._standing
         if self._slow:
             cancel = Offer("Cancel", "Stop this work.", self._slow.give_up)
-            self.notice = Notice(self._watched[self._slow], offers=(cancel,))
+            self.notice = Notice(
+                f"{self._watched[self._slow]} {self._estimate}".strip(), offers=(cancel,)
+            )
         if self.notice == before and not anew:
             return
         self.words.setText(self.notice.text)

@@ -6,6 +6,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from talweg.data import BUILT_IN, Published, download_size, is_available
+from talweg.pretrained.cache import cache_size, clear_cache
+from talweg.wording import megabytes
 from talweg_app.controllers.importing import Importer
 from talweg_app.theme import icon
 from talweg_app.widgets.basics import Action, described, without_mnemonics
@@ -49,6 +51,10 @@ class DataButton(QPushButton):
         self.sets.addActions([self.open_table, self.open_pictures])
         tip = "Start a data set of two inputs, in the Draw panel."
         self.sets.addAction(Action(self, "&Draw Your Own", tip, self.drawing_wanted.emit))
+        tip = "Delete what pretrained networks have made of your photos and texts."
+        self.clear_cache = Action(self, "&Clear the Cache", tip, partial(_clear_cache, importer))
+        self.sets.addSeparator()
+        self.sets.addAction(self.clear_cache)
         self.sets.aboutToShow.connect(self._mark_downloads)
         self.setMenu(self.sets)
 
@@ -60,9 +66,19 @@ class DataButton(QPushButton):
         self.setMinimumWidth(metrics.horizontalAdvance("Data: Noisy sine") + 46)
 
     def _mark_downloads(self) -> None:
+        self.clear_cache.setText(
+            f"&Clear the Cache of Features ({megabytes(size := cache_size())})"
+        )
+        self.clear_cache.setVisible(size > 0)
         for source, action in self._published.items():
             cost = "" if is_available(source) else f" (download {download_size(source)})"
             action.setText(source.title + cost)
+
+
+def _clear_cache(importer: Importer) -> None:
+    document = importer.document
+    document.data.reading_began.emit("Clearing the cache…")
+    document.data.reading.request(lambda _: clear_cache(), lambda _: None, document.refuse)
 
 
 def use_folder(parent: QWidget, importer: Importer, source: Published) -> None:

@@ -172,7 +172,7 @@ class Menus:
         menu.addSeparator()
         menu.addAction(self.tidy)
         tip = "Replace the network and its training settings with the defaults for this data."
-        menu.addAction(action("Use the De&fault Network", tip, window.document.use_defaults))
+        menu.addAction(action("Use the De&fault Network", tip, window.document.restore_defaults))
         self.node = QMenu(window, toolTipsVisible=True)
         self.node.addActions([value, action("&Settings", "", window.canvas.node_opened.emit), *own])
         self.node.addMenu(groups)
@@ -183,7 +183,7 @@ class Menus:
         self.node.insertAction(value, enter := action("&Open", "", window.canvas.open_group))
         scene = window.canvas.graph_scene
         self.node.aboutToShow.connect(
-            lambda: enter.setVisible(scene.only_selected in scene.graph.groups)
+            lambda: enter.setVisible(window.canvas.can_open(scene.only_selected))
         )
         window.canvas.menu_wanted.connect(self.node.popup)
         return menu

@@ -10,6 +10,7 @@ from talweg.analysis.decisions.conclusion import how_good
 from talweg.data import NotDownloaded, Published, TableFile, download_size
 from talweg.data.linking import BrokenLink, TableChanged
 from talweg.data.notes import Ambiguous
+from talweg.pretrained.models import MissingWeights, terms_of
 from talweg.training.continuing.limits import can_follow, limited_by
 from talweg.training.summary import summary
 from talweg.wording import listed
@@ -19,6 +20,7 @@ from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.controllers.session import Session
 from talweg_app.window.banner import Notice, Offer
 from talweg_app.window.data_button import FOLDER_TIP, use_folder
+from talweg_app.window.files.dialogs import choose_folder
 from talweg_app.window.files.project_files import Files
 from talweg_app.workers import GivenUp
 
@@ -46,6 +48,13 @@ def _data_notice(importer: Importer, files: Files) -> Notice | None:
             Offer("Use a folder…", FOLDER_TIP, locate),
         )
         return Notice(f"{problem.fault}{still}", "warning", ways)
+    if isinstance(problem, MissingWeights):
+        return _download_notice(problem.fault, problem.name, problem.revision, importer, files)
+    # A run that went without them has settled the question. The data's notes still offer them.
+    designs = document.project.designs if document.project.lesson else [document.design]
+    is_open = any(design.data_key.pretrained for design in designs) or not snapshot
+    if is_open and (lack := document.data.lacks_weights):
+        return _download_notice(lack, lack.model, "", importer, files)
     if isinstance(source, TableFile):
         if isinstance(problem, BrokenLink):
             return Notice(
@@ -65,6 +74,24 @@ def _data_notice(importer: Importer, files: Files) -> Notice | None:
         retry = Offer("Load it", "Read and prepare the data again.", document.reload_data)
         return Notice("The data is not loaded.", "warning", (retry,))
     return None
+
+
+def _download_notice(
+    text: str, model: str, revision: str, importer: Importer, files: Files
+) -> Notice:
+    def use_folder() -> None:
+        parent, title = cast(QWidget, files.parent()), "The folder that holds the pretrained model"
+        choose_folder(parent, title, lambda path: importer.use_model(str(path)))
+
+    ways = (
+        Offer(
+            "Download",
+            "Fetch it once from the Hugging Face Hub, and keep it. None of your data is sent.",
+            partial(importer.download_model, model, revision),
+        ),
+        Offer("Use a folder…", "One that holds config.json and model.safetensors.", use_folder),
+    )
+    return Notice(f"{text} Download it ({terms_of(model)})?", "hint", ways)
 
 
 def _mendings(

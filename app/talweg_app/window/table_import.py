@@ -63,14 +63,19 @@ class TableImport(QObject):
             w.isVisible() and w.rect().contains(w.mapFromGlobal(pointer)) for w in places
         )
         predicting = pointed_at and self._document.project.chosen is not None
-        shape = self._document.data.shape
+        dataset = self._document.data.dataset
         if len(paths) > 1:
             self._document.refused.emit(
                 "Open one file at a time. A file of test rows can then be added under Data."
             )
         elif paths and predicting and not is_project(paths[0]):
             self._window.exports.predict_for(TableFile(path=str(paths[0])))
-        elif paths and paths[0].suffix.lower() in PICTURE_SUFFIXES and shape and shape.picture:
+        elif (
+            paths
+            and paths[0].suffix.lower() in PICTURE_SUFFIXES
+            and dataset
+            and dataset.encoder.takes_pictures
+        ):
             self._window.workspace.show_panel("Example").use(TableFile(path=str(paths[0])))  # type: ignore[attr-defined]
         elif paths:
             self._window.files.open(paths[0])

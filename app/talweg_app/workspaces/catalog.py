@@ -13,6 +13,7 @@ PANELS = {
     },
     "Rate": "rates",
     "Trace": "trace",
+    "Map": "map",
     "Error surface": "surface",
     "Profile": "profile",
     **{title: title.lower() for title in ("Health", "Draw", "Predictions", "Answers")},
@@ -58,7 +59,7 @@ WORKSPACES = {
         "Draw the network, and watch it train.",
     ),
     "Inside": Arrangement(
-        (("Neurons", "Example", "Network"),),
+        (("Neurons", "Example", "Map", "Network"),),
         (("Trace", "Answers"),),
         share=0.64,
         tip="Every neuron and weight, and one example on its way through.",
@@ -91,17 +92,21 @@ def section_lines(run: KeptRun | None) -> dict[str, int]:
     if run is None:
         return {"Scores": 19}
     heads, encoder = run.snapshot.plan.heads, run.snapshot.encoder
-    has_array = not encoder.sequence and any(not c.is_one_value for c in encoder.inputs)
+    has_photos, texts = encoder.inputs[0].takes_photos, sum(c.is_text for c in encoder.inputs)
+    has_array = not (encoder.sequence or has_photos or all(c.is_one_value for c in encoder.inputs))
     inputs = encoder.width if has_array else len(encoder.inputs)
     has_curves = not (heads[0].rebuilds or any(not c.is_one_value for c in encoder.inputs))
+    curved = inputs - texts
     is_held_out = run.snapshot.has_validation or bool(run.scores and run.scores.held_out)
-    drivers = min(6 + round(1.5 * inputs), 24) + has_curves * (2 + 8 * -(-min(inputs, 8) // 4))
+    drivers = min(6 + round(1.5 * inputs) + 18 * texts, 24) + has_curves * (
+        2 + 8 * -(-min(curved, 8) // 4)
+    )
     lines = {
         "Scores": 23,
         "Threshold": 21 * (is_held_out and any(head.classes == 2 for head in heads)),
-        "Drivers": drivers * (not encoder.sequence or inputs > 1),
+        "Drivers": drivers * (not (encoder.sequence or has_photos) or inputs > 1),
         "New rows": 24,
-        "Predict": (21 + 7 * -(-min(inputs, 12) // 4))
+        "Predict": (21 + 7 * -(-min(curved - has_photos, 12) // 4))
         * (not (encoder.picture or encoder.sequence or heads[0].rebuilds)),
     }
     return {title: count for title, count in lines.items() if count}

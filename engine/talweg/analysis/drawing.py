@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from talweg.compute.parallel import OneBlasThread
 from talweg.network.kinds import Activation
 from talweg.values import Array
 
@@ -160,3 +161,18 @@ def fan(stem: Array, curves: Sequence[Array], depth: float) -> tuple[list[Array]
         trimmed.append(np.array([x, y.clip(bottom)])[:, : max(end, 1)])
     ends = np.hstack([stem, *trimmed])
     return trimmed, float(ends[0].max()), float(ends[1].min())
+
+
+def components(values: Array, count: int) -> Array:
+    """The rows' first principal components, (rows, count). Any that are lacking are 0."""
+    centered = values - values.mean(0)
+    with OneBlasThread():
+        if centered.shape[1] <= len(centered):
+            found = centered @ np.linalg.eigh(centered.T @ centered)[1][:, ::-1][:, :count]
+        else:  # the smaller of the two matrices serves as well
+            squares, directions = (
+                x[..., ::-1][..., :count] for x in np.linalg.eigh(centered @ centered.T)
+            )
+            found = directions * np.sqrt(squares.clip(0))
+    found = np.pad(found, [(0, 0), (0, count - found.shape[1])])
+    return np.asarray(found * np.where((found**3).sum(0) < 0, -1, 1))  # no flips as it trains

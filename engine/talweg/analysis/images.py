@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talweg.data import ArrayEncoding, Dataset, Encoder
+from talweg.data import ArrayEncoding, Dataset, Encoder, Part
+from talweg.pretrained import PhotoEncoding
+from talweg.progress import Progress, no_progress
 from talweg.values import Array
 
-_MOST_CLASSES, _OF_A_CLASS = 100, 60
+_MOST_CLASSES, _OF_A_CLASS, _MOST_PHOTOS = 100, 60, 300
 
 
 def as_images(rows: Array, picture: Sequence[int]) -> Array:
@@ -57,6 +59,17 @@ def pictures_of(encoder: Encoder, values: Array) -> Array:
     )
 
 
+def pictures_at(dataset: Dataset, part: Part, positions: Array) -> Array:
+    """Some rows of a part as pictures, in the way that the network gets them."""
+    code = dataset.encoder.inputs[0]
+    if not isinstance(code, PhotoEncoding):
+        return pictures_of(dataset.encoder, part.inputs[positions, 1:])
+    photos = code.photos_in(dataset.table.column(code.column))
+    frame = code.frame[0] // 2, code.frame[1] // 2
+    found = [photos.pixels(row, frame) for row in part.rows[positions].tolist()]
+    return np.array(found, np.float16).reshape(-1, frame[1], frame[0], 3) / np.float16(255)
+
+
 class ClassPictures(NamedTuple):
     """The first training pictures of one class."""
 
@@ -66,18 +79,22 @@ class ClassPictures(NamedTuple):
     pictures: Array
 
 
-def pictures_by_class(dataset: Dataset) -> list[ClassPictures]:
+def pictures_by_class(dataset: Dataset, progress: Progress = no_progress) -> list[ClassPictures]:
     """Sample pictures for each class of the first target, or one group if it is numeric."""
     code, train, found = dataset.encoder.targets[0], dataset.train, []
-    for index, title in enumerate(code.classes[:_MOST_CLASSES] or (code.column,)):
+    titles, most = code.classes[:_MOST_CLASSES] or (code.column,), _OF_A_CLASS
+    if dataset.encoder.inputs[0].takes_photos:  # each of which is decoded anew
+        most = min(most, _MOST_PHOTOS // len(titles))
+    for index, title in enumerate(titles):
+        progress(index / len(titles))
         own, *others = (
             np.flatnonzero(part.targets[code.column] == index)
             if code.classes
             else np.arange(len(part))
             for part in (train, dataset.validation, dataset.test)
         )
-        if len(some := own[:_OF_A_CLASS]):
-            pictures = pictures_of(dataset.encoder, train.inputs[some, 1:])
+        if len(some := own[:most]):
+            pictures = pictures_at(dataset, train, some)
             size = len(own) + sum(map(len, others))
             found.append(ClassPictures(title, size, train.rows[some], pictures.astype(np.float16)))
     return found

@@ -21,7 +21,7 @@ from sklearn.utils.validation import (
 
 from talweg.api.network import log
 from talweg.api.training import train
-from talweg.data import Task, table_from
+from talweg.data import Column, Task, table_from
 from talweg.errors import TalwegError
 from talweg.values import Array
 
@@ -43,10 +43,19 @@ def _without_lone_texts(X: pd.DataFrame) -> pd.DataFrame:
     """The frame without texts that only one row has, such as names, which predict nothing."""
     for name in X.select_dtypes(exclude=["number", "bool", "datetime"]).columns:
         is_lone = ~X[name].astype(str).duplicated(keep=False)
-        if is_lone.sum() > max(20, len(X) / 2) and table_from(X[[name]]).columns[0].kind == "text":
+        if is_lone.sum() > max(20, len(X) / 2) and _holds_names(table_from(X[[name]]).columns[0]):
             rest = X.drop(columns=name)
             X = rest if is_lone.all() and rest.size else X.assign(**{name: X[name].mask(is_lone)})
     return X
+
+
+def _holds_names(column: Column) -> bool:
+    return column.kind == "text" and not column.is_prose
+
+
+def _free_texts(X: pd.DataFrame) -> list[str]:
+    words = X.select_dtypes(exclude=["number", "bool", "datetime"])
+    return [c.name for c in table_from(words).columns if c.is_prose] if words.size else []
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -116,7 +125,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 **more,
                 "ignore": [n for n in np.ravel(more.get("ignore", ())) if n not in lone],
             }
-            own["include"] = list(table_from(X.head(2)).names)
+            judged = _free_texts(X)  # which is used only if it helps
+            own["include"] = [name for name in table_from(X.head(2)).names if name not in judged]
         with _as_estimator():
             self.network_ = train(X, answers, task=task, **{**own, **more})
         return self

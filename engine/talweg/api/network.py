@@ -22,6 +22,7 @@ from talweg.analysis.diagnosis.fixes import fixed_run, offered_fix
 from talweg.analysis.evaluation.drift import Drift, drifts
 from talweg.analysis.evaluation.metrics import PARTS, Scores
 from talweg.analysis.evaluation.uncertainty import Pairs
+from talweg.analysis.media.key_words import key_words
 from talweg.analysis.sequences.sampling import Prompt, samples
 from talweg.api.table_import import Data, as_frame, to_predict_on
 from talweg.data import Dataset, TableFile
@@ -266,6 +267,31 @@ class Network:
         return pd.DataFrame(
             {f"{found.measure}_lost": found.lost, "margin": found.margins}, found.names
         )
+
+    def words(self, data: Data | None = None, *, label: object = None) -> pd.DataFrame:
+        """The words that matter most overall, or with `data` the effect of each word in each row.
+
+        An `effect` is on the amount, or on the log-odds of the class `toward`.
+        """
+        if not any(code.is_text for code in self._model.encoder.inputs):
+            raise SettingsError("This network reads no column of text.")
+        if data is None:
+            known = self._kept.assessment()
+            return pd.DataFrame(key_words(known.run.model(), known.dataset, self.targets[0]))
+        table = to_predict_on(data, self._snapshot, whole=True)
+        with ProgressBar() as bar:
+            explained = self._kept.explain(table, None, bar, None if label is None else str(label))
+            found = [
+                (row, text.column, text.text[start:stop], each.subject, effect)
+                for row, each in enumerate(explained)
+                for text in self._kept.marked_texts(table, row, each.subject, bar)
+                for (start, stop), effect in zip(text.spans, text.effects, strict=True)
+            ]
+        return pd.DataFrame(found, columns=["row", "column", "word", "toward", "effect"])
+
+    def doubtful_labels(self, target: str | None = None) -> pd.DataFrame:
+        """The rows whose class is likely to be wrong, the likeliest first. `row` counts from 1."""
+        return pd.DataFrame(self._kept.assessment().doubtful_labels(self._target(target)).columns)
 
     def dependence(
         self, columns: str | Sequence[str] | None = None, target: str | None = None

@@ -1,8 +1,10 @@
 """`talweg.train` and `talweg.search`: the same steps as the commands of those names."""
 
+import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import pandas as pd
@@ -46,6 +48,8 @@ def train(
     ignore: str | Sequence[str] = (),
     include: str | Sequence[str] = (),
     architecture: str | None = None,
+    pretrained: str | os.PathLike[str] | None = None,
+    unfrozen: int | None = None,
     hidden: int | Sequence[int] | None = None,
     activation: str | None = None,
     output_activation: str | None = None,
@@ -67,6 +71,8 @@ def train(
         output_activation,
         dropout,
         architecture,
+        None if pretrained is None else os.fspath(pretrained),
+        unfrozen,
     )
     if task == "generate":  # which is a way to read the data
         settings.setdefault("text", "auto")
@@ -84,6 +90,7 @@ def search(
     one_class: object = None,
     ignore: str | Sequence[str] = (),
     include: str | Sequence[str] = (),
+    pretrained: str | os.PathLike[str] | None = None,
     seconds: float | None = None,
     trials: int | None = None,
     jobs: int | None = None,
@@ -98,7 +105,8 @@ def search(
     if fixed := [name for name in settings if name in _TRAINING and name not in SEARCH_KEEPS]:
         raise SettingsError(f"A search chooses {fixed[0]} itself. Leave it out.")
     columns = target, one_class, ignore, include
-    design, dataset = _designed(Job(task=task), data, y, *columns, None, settings)
+    shape = Architecture(pretrained=None if pretrained is None else os.fspath(pretrained))
+    design, dataset = _designed(Job(task=task, shape=shape), data, y, *columns, None, settings)
     budget = Budget(seconds, trials, jobs, started)
     with ProgressBar() as bar:
         *_, board = searching(design, dataset, budget, bar)
@@ -129,13 +137,15 @@ def _designed(
     source, table, answers = to_learn_from(data, y, reading)
     targets = answers or _columns(table, target)
     splitting |= {n: _columns(table, splitting[n])[0] for n in ("group", "time") if n in splitting}
-    design, dataset = replace(
+    job = replace(
         job,
         targets=targets,
         one_class=None if one_class is None else cell_text(one_class),
         data=splitting | {"ignored": _columns(table, ignore), "included": _columns(table, include)},
         graph=drawn and _aimed(drawn, table, targets),
-    ).set_up(source, table)
+    )
+    with ProgressBar() as bar:
+        design, dataset = job.set_up(source, table, bar, partial(log.warning, "%s"))
     for note in ranked((*table.notes, *dataset.notes)):
         log.warning("%s", with_reversal(note, _as_argument))
     return design, dataset

@@ -2,18 +2,28 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from talweg.data import limits
-from talweg.data.ids import ID, REPEATING_ID, ROW_NUMBER, id_reason, is_id_name
+from talweg.data.ids import (
+    ID,
+    IDENTIFIER,
+    REPEATING_ID,
+    ROW_NUMBER,
+    id_reason,
+    is_about_people,
+    is_id_name,
+)
 from talweg.data.parsing.text import spell_number
+from talweg.data.prose import reason_against
 from talweg.data.reading import Notation, SequenceLayout, Task, TextKind
 from talweg.data.table import MANY_CATEGORIES, Column, ColumnKind
 from talweg.values import Array
 
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])date($|[\W_]))|[a-z]Date$")
+_MOST_SHORT_LISTS = 20  # labels; so few are a list to choose from, however seldom each occurs
 _SERIAL = re.compile(r"[\w./#-]*\d[\w./#-]*")  # such as P-00146
 _CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|label|category|type|digit|cluster)($|[\W_])")
 
@@ -96,7 +106,15 @@ def label_column(
     Each of the labels must occur.
     """
     present = int(np.count_nonzero(codes >= 0))
-    kind = kind or ("text" if is_free_text(len(labels), present) else "category")
+    sample = labels[:: 1 + len(labels) // 100]
+    against = cache(lambda: IDENTIFIER if is_about_people(name) else reason_against(name, sample))
+    if kind is None:
+        is_text = is_free_text(len(labels), present)
+        kind = (
+            "text"
+            if is_text or (_are_mostly_single(codes, labels) and not against())
+            else "category"
+        )
     if not present:
         reason = "empty"
     elif kind == "date":
@@ -105,13 +123,13 @@ def label_column(
         reason = "constant"
     elif kind == "text" and is_id_name(name):
         reason = ID
-    elif found := id_reason(name, len(labels), present, labels[:: 1 + len(labels) // 100]):
+    elif kind == "text" and not against():
+        reason = ""
+    elif found := id_reason(name, len(labels), present, sample):
         reason = REPEATING_ID if found == ID else found
     elif kind == "text":
-        is_serial = len(labels) == present and all(
-            map(_SERIAL.fullmatch, labels[:: 1 + present // 100])
-        )
-        reason = ID if is_serial else "free text"
+        is_serial = len(labels) == present and all(map(_SERIAL.fullmatch, sample))
+        reason = ID if is_serial else against()
     else:
         most = max(limits.CATEGORIES_BY_DEFAULT, present // limits.ROWS_A_CATEGORY)
         reason = MANY_CATEGORIES if len(labels) > min(most, limits.CATEGORIES) else ""
@@ -124,6 +142,13 @@ def label_column(
 def is_free_text(distinct: int, present: int) -> bool:
     """Whether labels repeat too seldom to learn from."""
     return distinct == present >= 5 or distinct > max(20, present / 2)
+
+
+def _are_mostly_single(codes: Array, labels: Sequence[str]) -> bool:
+    """Whether most labels occur once, as remarks do among many rows that only say "fine"."""
+    if len(labels) <= _MOST_SHORT_LISTS:
+        return False
+    return 2 * int(np.count_nonzero(np.bincount(codes + 1)[1:] == 1)) > len(labels)
 
 
 def array_column(name: str, block: Array, image_shape: tuple[int, ...] | None = None) -> Column:

@@ -1,6 +1,6 @@
 """A table made ready for training: split, then encoded from its training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from talweg.data.encoding.arrays import ArrayEncoding
 from talweg.data.encoding.base import Fitting, fit_inputs
-from talweg.data.encoding.byte_rows import Inputs
+from talweg.data.encoding.compact_rows import Inputs
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.encoding.numbers.encodings import NumberEncoding
 from talweg.data.encoding.outliers import are_explained, cells_named, outlier_bounds, outside
@@ -41,6 +41,12 @@ from talweg.values import THE_INPUT, Array
 from talweg.wording import counted, listed, quoted
 
 _FEWEST_STEPS = 4
+
+ROWS_SAMPLED = 2000
+"""The most training rows that a pretrained network sees while its encoding is learned."""
+
+Refine = Callable[[Encoder, Target, Array, Progress], tuple[Encoder, list[str]]]
+"""Changes a new encoder, given the first target and the training rows. It also returns notes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +119,7 @@ def prepare(
     progress: Progress = no_progress,
     encoder: Encoder | None = None,
     split: Split | None = None,
+    refine: Refine | None = None,
 ) -> Dataset:
     """Splits and encodes a table. A run's own `encoder` and `split` are used as they are."""
     progress(0.0)
@@ -132,11 +139,20 @@ def prepare(
     ):
         raise DataError("This is not the data that the run was trained on.")
     dealt = [split.rows(part) for part in (TRAIN, VALIDATION, TEST)]
+    # A pretrained network takes long for each row, and learning its encoding needs few of them.
+    is_slow = any(column.is_prose or column.photos for column in roles.inputs)
+    fitting = min(0.5, ROWS_SAMPLED / len(rows)) if is_slow else 0.5
     if encoder is None:
-        encoder = _fit(table, settings, wanted, roles, dealt[0], progress)
+        step = within(progress, 0, 0 if is_slow else fitting)
+        encoder = _fit(table, settings, wanted, roles, dealt[0], step)
+        if refine:
+            encoder, more = refine(encoder, wanted[0], dealt[0], within(progress, 0, fitting))
+            roles, notes = roles.limited_to(encoder.used_columns), notes + more
+    else:
+        fitting = 0
     # One pass for all three parts, which are then stretches of one array.
     inputs, encoding_notes = encoder.encode(
-        table, np.float32, np.concatenate(dealt), within(progress, 0.5, 0.5)
+        table, np.float32, np.concatenate(dealt), within(progress, fitting, 1 - fitting)
     )
     first, second = len(dealt[0]), len(dealt[0]) + len(dealt[1])
     blocks = inputs[:first], inputs[first:second], inputs[second:], inputs[:second]
@@ -247,9 +263,7 @@ def _fit(
     shared = pixel_scaling(columns, rows, settings)
     amounts = None if targets[0].classes else targets[0].values[rows]
     return Encoder(
-        inputs=fit_inputs(
-            columns, Fitting(rows, settings, shared, amounts), within(progress, 0.1, 0.4)
-        ),
+        inputs=fit_inputs(columns, Fitting(rows, settings, shared, amounts), progress),
         has_pixels=bool(shared),
         targets=tuple(target.fit(rows, settings) for target in targets),
         columns=table.names,
@@ -287,6 +301,10 @@ def _scaling_notes(table: Table, encoder: Encoder, settings: DataSettings) -> li
         and not any(c.image_shape for c in table.columns)
     ):
         notes.append("The numbers look like pixels, so they share one scale.")
+    if encoder.picture and any(column.photos for column in table.columns):
+        notes.append(
+            f"The network sees the pictures at {encoder.picture[2]} × {encoder.picture[1]} pixels."
+        )
     if any(isinstance(c, ArrayEncoding) and _may_be_steps(c.image_shape) for c in encoder.inputs):
         text = "Took each row's array for a picture. It may be a sequence of steps instead."
         notes.append(Decision(text, "Take them as sequences", sequences=True))

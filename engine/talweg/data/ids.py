@@ -42,6 +42,11 @@ def is_id_name(name: str) -> bool:
     return bool(_ID_NAME.search(name))
 
 
+def is_about_people(name: str) -> bool:
+    """Whether the name alone says that the column tells people apart."""
+    return any(each.fullmatch(name) for each in (PERSON_NAME, _PRIVATE_NAME, _FAMILY_NAME))
+
+
 def id_reason(name: str, distinct: int, rows: int, sample: Sequence[str]) -> str:
     """The reason to leave a column out as an id, judged by its name and a sample, or ""."""
     if is_id_name(name) and distinct > rows / 2:

@@ -54,7 +54,7 @@ def ranked(notes: Iterable[str]) -> list[str]:
 
 def with_reversal(note: str, spell: Callable[[str, Any], str]) -> str:
     """The note, and for a decision how to reverse it. `spell` writes one setting and its value."""
-    if not isinstance(note, Decision):
+    if not (isinstance(note, Decision) and note.changes):
         return note
     return f"{note} To reverse that: {' '.join(spell(*change) for change in note.changes.items())}"
 

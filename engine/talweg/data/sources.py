@@ -30,6 +30,7 @@ BundledName = Literal[
     "digits-shifted",
     "digits-features",
     "names",
+    "topics",
 ]
 PublishedName = Literal[
     "mnist", "fashion-mnist", "usps", "usps-features", "baby-names", "shakespeare"
@@ -194,6 +195,12 @@ BUILT_IN: dict[str, BuiltIn] = {
             "Names",
             "Learn to make up first names, from 5,163 real ones, a letter at a time.",
             "the US Census Bureau, 1990 (public domain)",
+        ),
+        _bundled(
+            "topics",
+            "Topics",
+            "Tell what 160 short sentences are about: food, sport, travel or weather.",
+            "a language model, which wrote and labeled them for Talweg",
         ),
         _bundled(
             "penguins",

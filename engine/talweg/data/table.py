@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -37,6 +37,18 @@ _OUTCOME_NAME = re.compile(
     r"(?i)(is[\W_]?|has[\W_]?)?(target|class|label|outcome|diagnosis|attrition|fraud|spam"
     r"|(churn|surviv|default|convert|cancel+|approv|exit)(e|ed|al)?)|sale[\W_]?price"
 )
+
+
+class Photos(Protocol):
+    """A column's pictures in full detail. A table holds only small copies of them."""
+
+    sizes: Array  # (rows, 2) each one's width and height
+
+    def key(self, row: int) -> bytes:
+        """A checksum of all that one photo's pixels depend on."""
+
+    def pixels(self, row: int, frame: tuple[int, int]) -> Array:
+        """One photo, as large as fits a frame of (width, height): (height, width, 3) bytes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +82,7 @@ class Column:
     gaps: tuple[str, ...] = ()  # the words that were found to mean missing
     missing_sorts: tuple[CellSort, ...] = ()  # and the sorts of cell that count as missing
     levels: Levels | None = None  # of pictures from a folder
+    photos: "Photos | None" = field(default=None, repr=False)  # those pictures in full detail
     variants: tuple[str, ...] = field(default=(), repr=False)  # of labels, in case or spaces
     span: tuple[float, float] | None = None  # the least and greatest number
     # In a table to predict on: by row, the cells that hold something other than a number.
@@ -89,8 +102,14 @@ class Column:
             return self.has_tokens
         if len(self.labels) == 1 or (self.span and self.span[0] == self.span[1]):
             return False  # a mark and blanks make an input, but rows without a target are left out
-        is_named_so = self.kind == "text" and bool(_TARGET_NAME.fullmatch(self.name))
-        return self.unused_reason in ("", MANY_CATEGORIES) or is_named_so
+        if self.kind == "text":
+            return bool(_TARGET_NAME.fullmatch(self.name))
+        return self.unused_reason in ("", MANY_CATEGORIES)
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether its cells are free text, and not names, addresses or codes."""
+        return self.kind == "text" and not self.unused_reason
 
     @property
     def is_plain_array(self) -> bool:

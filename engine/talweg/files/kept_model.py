@@ -20,7 +20,9 @@ from talweg.analysis.diagnosis.finding import Finding
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.scorecard import PartScores, Scorecard, card_of
 from talweg.analysis.evaluation.scored import Scored
+from talweg.analysis.media.occlusion import MarkedText, marked_texts
 from talweg.data import Dataset, Source, Table, load_for
+from talweg.data.guards.roles import NO_HELP
 from talweg.errors import DataError, SettingsError
 from talweg.files.migrations.replay import recognized
 from talweg.files.project import KeptRun, Project
@@ -149,6 +151,14 @@ class KeptModel:
         inputs = self.model.encoder.encode(table, rows=rows).inputs
         return list(self.explainer().explain(inputs, progress, place))
 
+    def marked_texts(
+        self, table: Table, row: int, subject: str, progress: Progress = no_progress
+    ) -> list[MarkedText]:
+        """What each word of a row's texts adds to an answer. `subject` is as in an explanation."""
+        classes = self.model.encoder.target(self.model.plan.targets[0]).classes
+        label = classes.index(subject) if classes else 0
+        return marked_texts(self.model, table, row, label, progress)
+
     def explainer(self) -> Explainer:
         """An explainer whose baseline is the background rows that the scorecard keeps."""
         return Explainer(self.model, self.any_card())
@@ -192,7 +202,10 @@ class KeptModel:
             raise SettingsError(NOT_FROM_THE_START)
         design, card = final_design(self.run.snapshot), self.card()
         inputs = tuple(code.column for code in self.model.encoder.inputs)
-        dataset = design.data_key.prepare(self.dataset().table, within(progress, 0, 0))
+        useless = [name for name, why in self.dataset().roles.left_out.items() if why == NO_HELP]
+        data = design.data.replace(ignored=(*design.data.ignored, *useless))
+        key = design.data_key._replace(settings=data)
+        dataset = key.prepare(self.dataset().table, within(progress, 0, 0))
         if tuple(code.column for code in dataset.encoder.inputs) != inputs:
             raise DataError("On all rows, the inputs would be other columns. Train afresh first.")
         for epoch in (run := Run(design, dataset, progress=within(progress, 0, 0))):

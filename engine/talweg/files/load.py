@@ -140,8 +140,8 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Project:
     return Project(manifest.design, runs, current, embedded, manifest.view, manifest.lesson, chosen)
 
 
-def _column(archive: zipfile.ZipFile, cells: str, position: int) -> Array:
-    return _array(archive, f"columns/{cells}/{position}.npy")
+def _column(archive: zipfile.ZipFile, cells: str, name: str) -> Array:
+    return _array(archive, f"columns/{cells}/{name}.npy")
 
 
 def _split(archive: zipfile.ZipFile, record: schema.SplitRecord) -> Split:

@@ -49,6 +49,7 @@ _UNTOUCHED = re.compile(
     f"{WORKBOOK_MARK}</dc:description><cp:lastModifiedBy></cp:lastModifiedBy>"
     r"<dcterms:created[^>]*>([^<]+)</dcterms:created><dcterms:modified[^>]*>\1<".encode()
 )
+_IN_WORDS = re.compile(r"reason_\d+|unfamiliar")  # columns of predictions that hold no number
 _HEADS = {
     "report": re.compile(re.escape(HTML_OPENING.encode())),
     "svg": re.compile(re.escape(SVG_OPENING.encode())),
@@ -125,7 +126,7 @@ def _holds_only_predictions(text: str, kept: Collection[str]) -> bool:
     """Whether a CSV text is Talweg's predictions: full rows of only its own and kept columns."""
     try:
         names, *rows = csv.reader(io.StringIO(text))
-        own = [n for n in names if n not in map(as_text, kept) and not re.match(r"reason_\d+$", n)]
+        own = [n for n in names if n not in map(as_text, kept) and not _IN_WORDS.fullmatch(n)]
         for row in rows:
             float(row[len(own) - 1] if len(row) == len(names) else "")
     except (csv.Error, ValueError):

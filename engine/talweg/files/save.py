@@ -80,7 +80,7 @@ def _write_array(
 
 def _carried(
     project: Project,
-) -> tuple[list[tuple[schema.TableRecord, dict[int, Array]]], dict[str, bytes]]:
+) -> tuple[list[tuple[schema.TableRecord, dict[str, Array]]], dict[str, bytes]]:
     """The tables that some design uses. A file's own bytes go in only if its table does not."""
     tables, files = {}, {}
     for source in project.sources:

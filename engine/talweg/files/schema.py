@@ -69,6 +69,7 @@ class ColumnRecord(Value):
     levels: Levels | None
     variants: tuple[str, ...]
     span: tuple[float, float] | None
+    has_photos: bool = False  # whether its pictures are stored in full detail too
 
 
 class TableRecord(Value):

@@ -1,21 +1,25 @@
 """A table as a project carries it: only the columns in use, and groups without their names."""
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
 
-from talweg.data import Column, Table, TableFile
+from talweg.data import Column, Table, TableFile, limits
 from talweg.data.dataset import decisions_for
 from talweg.data.ids import REPEATING_ID
+from talweg.data.table import Photos
 from talweg.errors import DataError
 from talweg.files.project import Project
 from talweg.files.schema import ColumnRecord, TableRecord
+from talweg.pretrained import PhotoEncoding
 from talweg.training import Design
 from talweg.values import Array
 from talweg.wording import quoted
 
 NOT_SAVED = "not saved"
+_UNTRAINED_FRAME = 224, 224
 
 
 def in_use(table: Table, project: Project) -> Table:
@@ -36,7 +40,26 @@ def in_use(table: Table, project: Project) -> Table:
             ways.append((kind, column.name if column else None))
     needed.update(name for kind, name in ways if kind == "time" and name)
     groups = {name for kind, name in ways if kind == "group" and name}
-    return replace(table, columns=tuple(_kept(column, needed, groups) for column in table.columns))
+    frames = (
+        code.frame for r in runs for code in r.encoder.inputs if isinstance(code, PhotoEncoding)
+    )
+    frame = next(frames, _UNTRAINED_FRAME if any(key.pretrained for key in untrained) else None)
+    columns = (_with_photos(_kept(column, needed, groups), frame) for column in table.columns)
+    return replace(table, columns=tuple(columns))
+
+
+def _with_photos(column: Column, frame: tuple[int, int] | None) -> Column:
+    """The column with its photos in memory, if a pretrained network needs them, or else without."""
+    if not (column.photos and frame):
+        return replace(column, photos=None) if column.photos else column
+    from talweg.data.readers.images.photos import PhotoArray
+
+    shape = len(column.values), frame[1], frame[0], 3
+    limits.check_limit(math.prod(shape), limits.FILE_BYTES, "bytes of pixels to save")
+    pixels = np.empty(shape, np.uint8)
+    for row, photo in enumerate(pixels):
+        photo[:] = column.photos.pixels(row, frame)
+    return replace(column, photos=PhotoArray(pixels))
 
 
 def _is_on(design: Design, table: Table) -> bool:
@@ -65,9 +88,9 @@ def _emptied(name: str, rows: int) -> Column:
     return Column(name, "number", blanks, missing=rows, unused_reason=NOT_SAVED)
 
 
-def record_of(table: Table, digest: str) -> tuple[TableRecord, dict[int, Array]]:
-    """A table's record for the JSON, and its arrays by the position of their column."""
-    fields = ColumnRecord.model_fields.keys() - {"spellings"}
+def record_of(table: Table, digest: str) -> tuple[TableRecord, dict[str, Array]]:
+    """A table's record for the JSON, and its arrays, each named by its column's position."""
+    fields = ColumnRecord.model_fields.keys() - {"spellings", "has_photos"}
     record = TableRecord(
         cells=digest,
         title=table.title,
@@ -76,23 +99,29 @@ def record_of(table: Table, digest: str) -> tuple[TableRecord, dict[int, Array]]
         missing_markers=table.missing_markers,
         test_start=table.test_start,
         columns=tuple(
-            ColumnRecord(spellings=tuple(c.spellings.items()), **{f: getattr(c, f) for f in fields})
+            ColumnRecord(
+                spellings=tuple(c.spellings.items()),
+                has_photos=bool(c.photos),
+                **{f: getattr(c, f) for f in fields},
+            )
             for c in table.columns
         ),
     )
-    return record, {
-        i: c.values for i, c in enumerate(table.columns) if c.unused_reason != NOT_SAVED
+    arrays = {str(i): c.values for i, c in enumerate(table.columns) if c.unused_reason != NOT_SAVED}
+    photos = {
+        f"{i}-photos": getattr(c.photos, "pictures", None) for i, c in enumerate(table.columns)
     }
+    return record, arrays | {name: each for name, each in photos.items() if each is not None}
 
 
-def table_of(record: TableRecord, values_at: Callable[[int], Array]) -> Table:
+def table_of(record: TableRecord, values_at: Callable[[str], Array]) -> Table:
     """Rebuilds a table from its record. Raises ValueError if an array does not fit its column."""
     columns = []
     for position, each in enumerate(record.columns):
         if each.unused_reason == NOT_SAVED:
             columns.append(_emptied(each.name, record.rows))
             continue
-        values = values_at(position)
+        values = values_at(str(position))
         fits = values.shape[:1] == (record.rows,) and values.ndim == 1 + (each.kind == "array")
         if each.kind == "number":
             fits = fits and values.dtype == np.float64 and not np.isinf(values).any()
@@ -104,9 +133,10 @@ def table_of(record: TableRecord, values_at: Callable[[int], Array]) -> Table:
             )
         if not fits:
             raise ValueError(f"the column {quoted(each.name)} does not fit its table")
-        columns.append(
-            Column(**{**dict(each), "spellings": dict(each.spellings), "values": values})
-        )
+        fields = {**dict(each), "spellings": dict(each.spellings), "values": values}
+        if fields.pop("has_photos"):
+            fields["photos"] = _photos(values_at(f"{position}-photos"), record.rows)
+        columns.append(Column(**fields))
     return Table(
         record.title,
         tuple(columns),
@@ -115,3 +145,11 @@ def table_of(record: TableRecord, values_at: Callable[[int], Array]) -> Table:
         test_start=record.test_start,
         stored_digest=record.cells,
     )
+
+
+def _photos(pixels: Array, rows: int) -> Photos:
+    from talweg.data.readers.images.photos import PhotoArray
+
+    if pixels.ndim != 4 or pixels.shape[::3] != (rows, 3) or not pixels.size:
+        raise ValueError("the photos do not fit their table")
+    return PhotoArray(pixels)

@@ -1,6 +1,7 @@
 """The functions that terms call where NumPy has none. The Python exports copy their source."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,24 @@ def softmax(s: NDArray[Any]) -> Any:
     """Turns each row into probabilities."""
     powers = np.exp(s - s.max(axis=1, keepdims=True))
     return powers / powers.sum(axis=1, keepdims=True)
+
+
+@cache
+def tail_factor(degree: int) -> list[float]:
+    """A polynomial in 1 / (4 + a) that gives the normal tail beyond a, once times exp(−a² / 2).
+
+    It is fitted for a up to 9. Beyond that, the tail is negligible.
+    """
+    a = np.linspace(0, 9, 500)
+    bell, tail = np.exp(a * a / -2), np.array([math.erfc(x / 2**0.5) / 2 for x in a])
+    fit = np.polynomial.Chebyshev.fit(1 / (4 + a), tail / bell, degree, w=bell + 1e-3)
+    return list(fit.convert(kind=np.polynomial.Polynomial).coef)
+
+
+def normal_cdf(s: NDArray[Any], degree: int) -> Any:
+    """The normal distribution function, for which NumPy has no function of its own."""
+    tail = np.polyval(tail_factor(degree)[::-1], 1 / (4 + np.abs(s))) * np.exp(s * s / -2)
+    return np.where(s > 0, 1 - tail, tail)
 
 
 def flatten(x: NDArray[Any]) -> NDArray[Any]:

@@ -11,9 +11,10 @@ from itertools import product
 from talweg.network.kinds import Linear, Weighted
 from talweg.network.kinds.structure import MAX_REPEATS
 from talweg.network.node import ID_BITS, Node
-from talweg.network.topology import Topology
+from talweg.network.topology import MAX_NESTING, Topology
 
 _REPEAT_BITS = MAX_REPEATS.bit_length()
+_INNER_SHIFT = ID_BITS + _REPEAT_BITS * MAX_NESTING
 
 Repeats = tuple[int, ...]
 """Which repeat, from 0, of each group around a node, the outermost first."""
@@ -22,6 +23,16 @@ Repeats = tuple[int, ...]
 def running_id(node_id: int, repeats: Repeats) -> int:
     """The id of one copy of a drawn node."""
     return node_id + sum(n << ID_BITS + _REPEAT_BITS * depth for depth, n in enumerate(repeats))
+
+
+def inner_id(node_id: int, number: int) -> int:
+    """The id of one of the nodes, counted from 1, that a running Pretrained node unfolds into."""
+    return node_id + (number << _INNER_SHIFT)
+
+
+def is_inner(node_id: int) -> bool:
+    """Whether a running node is part of a Pretrained node."""
+    return node_id >> _INNER_SHIFT > 0
 
 
 def drawn_id(node_id: int) -> int:

@@ -291,6 +291,8 @@ def head_of(graph: Graph, node_id: int, given: Shape, shape: DataShape) -> Head:
             else f"It receives {given.description}, but {names} has one value for each row. Put "
             "Last step or Step mean before the last Dense."
         )
+    if head.rebuilds and any(place.backbone for place in shape.places):
+        raise GraphError("An autoencoder cannot rebuild pretrained features. Delete Pretrained.")
     if head.rebuilds and shape.sequence:
         raise GraphError("An autoencoder cannot rebuild sequences. Choose a target.")
     if head.rebuilds and (many := [p.column for p in shape.places if p.is_indexed]):

@@ -8,11 +8,13 @@ from typing import Literal
 
 from talweg.errors import GraphError
 from talweg.network.axes import ListShape, SequenceShape, Shape, at_one_step, spelled
+from talweg.network.expansion import is_inner
 from talweg.network.graph import Graph
 from talweg.network.heads import DataShape, Head, head_for, head_of
 from talweg.network.kinds import Kind, Neurons, Output, Reader, Weighted
 from talweg.network.kinds.base import Parameter
 from talweg.network.node import Node
+from talweg.network.pretrained import FINE_TUNING_PACE, with_unfrozen_blocks
 
 Severity = Literal["error", "warning", "hint"]
 
@@ -181,7 +183,7 @@ def running_graph(graph: Graph, data: DataShape | None) -> Graph:
 
     One design thus serves on when the table loses its only category, or its only number.
     """
-    graph, gone = graph.active, set[int]()
+    graph, gone = with_unfrozen_blocks(graph.active, data), set[int]()
     for node in graph.ordered if data else ():
         if isinstance(node.op, Reader) and data and not node.op.columns:
             gone |= set() if _bound(graph, node.op, data).places else {node.id}
@@ -249,7 +251,7 @@ def _measure(
     if isinstance(op, Reader) and data:
         op = report.ops[node.id] = report.readers[node.id] = _bound(graph, op, data)
         if not op.places:
-            raise GraphError("The data has no columns of its sort. Choose others, or delete it.")
+            raise GraphError(op.unfed)
         known = [ListShape(data.inputs)]
     if isinstance(op, Neurons):
         if (skip := report.shapes.get(_joined_skip(graph, node.id))) is not None:
@@ -278,7 +280,10 @@ def _measure(
     known = [at_one_step(each) for each in known] if steps else known
     record(SequenceShape(steps, op.shape(known).units) if steps else op.shape(known))
     if isinstance(op, Weighted):
-        report.parameters[node.id] = op.parameters(known[0])
+        own = op.parameters(known[0])
+        if is_inner(node.id):  # weight decay would pull it away from what it has learned
+            own = tuple(each._replace(pace=FINE_TUNING_PACE, decays=False) for each in own)
+        report.parameters[node.id] = own
     if (owner := graph.owners.get(node.id, -1)) in report.parameters:
         _check_sharing(graph, node.id, owner, report)
     if isinstance(op, Neurons) and op.initial == "typed":

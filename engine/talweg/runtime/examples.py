@@ -8,7 +8,7 @@ import numpy as np
 
 from talweg.data import Part
 from talweg.data.dataset import TrainingData
-from talweg.data.encoding.byte_rows import Inputs
+from talweg.data.encoding.compact_rows import Inputs
 from talweg.network import Plan
 from talweg.values import Array
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from talweg.compute.parallel import OneBlasThread, run_all, usable_cores
 from talweg.compute.tape import Tape, aligned, interleaved
-from talweg.data.encoding.byte_rows import Inputs
+from talweg.data.encoding.compact_rows import Inputs
 from talweg.network import Node, Plan
 from talweg.network.axes import ListShape
 from talweg.network.heads import Batch

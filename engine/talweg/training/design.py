@@ -1,5 +1,6 @@
 """Everything that a person chooses before a run."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -24,7 +25,10 @@ from talweg.network import DataShape, Graph, Plan
 from talweg.network.axes import PictureShape, SequenceShape
 from talweg.network.kinds import Reader
 from talweg.network.kinds.inputs import Place
+from talweg.network.kinds.pretrained import Pretrained
 from talweg.network.templates import switch_task
+from talweg.pretrained import PretrainedEncoding
+from talweg.pretrained.choice import Chooser, pretrained_notes
 from talweg.progress import Progress, no_progress
 from talweg.training.settings import TrainingSettings
 from talweg.values import Value
@@ -44,6 +48,7 @@ class DataKey(NamedTuple):
     source: Source  # see `identity`
     settings: DataSettings
     targets: tuple[str | None, ...]  # None stands for the table's default target
+    pretrained: tuple[Pretrained, ...] = ()  # the nodes whose frozen blocks are run on the rows
 
     def targets_in(self, table: Table) -> tuple[str, ...]:
         """The targets that the table has, or else its default target.
@@ -62,7 +67,9 @@ class DataKey(NamedTuple):
         split: Split | None = None,
     ) -> Dataset:
         """The table, split and encoded. A given encoder or split is used as it is."""
-        dataset = prepare(table, self.settings, self.targets_in(table), progress, encoder, split)
+        choose, targets = Chooser(table, self.settings, self.pretrained), self.targets_in(table)
+        dataset = prepare(table, self.settings, targets, progress, encoder, split, choose)
+        dataset = replace(dataset, notes=(*pretrained_notes(dataset), *dataset.notes))
         if self.targets != (None,) or table.default_target == table.likely_target:
             return dataset
         likely = quoted(table.likely_target)
@@ -85,7 +92,8 @@ class Design(Value):
         outputs = self.graph.outputs.values()
         named = [name for output in outputs for name in output.columns]
         default = [] if named and all(output.targets for output in outputs) else [None]
-        return DataKey(identity(self.source), self.data, (*default, *dict.fromkeys(named)))
+        targets = (*default, *dict.fromkeys(named))
+        return DataKey(identity(self.source), self.data, targets, pretrained_in(self.graph))
 
     def plan(self, encoder: Encoder) -> Plan:
         """The graph, laid out for data of this encoding."""
@@ -215,8 +223,9 @@ def shape_of(encoder: Encoder) -> DataShape:
     """
     classes = {code.column: len(code.classes) for code in encoder.targets}
     places = tuple(
-        _place_of(code, span.start - 1)
+        place
         for code, span in zip(encoder.inputs, encoder.slices, strict=True)
+        for place in _places_of(code, span.start - 1)
     )
     tokens = {code.column: len(code.tokens) for code in encoder.targets if code.tokens}
     predicts_next = any(code.is_next for code in encoder.targets)
@@ -225,9 +234,21 @@ def shape_of(encoder: Encoder) -> DataShape:
     return DataShape(encoder.width, classes, first, places, picture, tokens, predicts_next)
 
 
-def _place_of(code: Encoding, start: int) -> Place:
-    place = Place(code.column, start, code.width, code.categories)
-    if not isinstance(code, OfSequences):
-        return place
-    shape = SequenceShape(code.layout.steps, code.units)
-    return place._replace(sequence=shape, has_tokens=isinstance(code, TokensEncoding))
+def pretrained_in(graph: Graph) -> tuple[Pretrained, ...]:
+    """A graph's different Pretrained nodes, whether they are wired up yet or not."""
+    return tuple(dict.fromkeys(n.op for n in graph.nodes if isinstance(n.op, Pretrained)))
+
+
+def _places_of(code: Encoding, start: int) -> Iterator[Place]:
+    place = Place(code.column, start, code.words or code.width, code.categories)
+    if isinstance(code, OfSequences):
+        shape = SequenceShape(code.layout.steps, code.units)
+        yield place._replace(sequence=shape, has_tokens=isinstance(code, TokensEncoding))
+    elif not code.takes_photos:
+        yield place._replace(has_words=code.is_text)
+    if isinstance(code, PretrainedEncoding):
+        backbone, place = code.backbone, place._replace(backbone=code.backbone)
+        yield place._replace(start=start + code.words, width=backbone.features)
+        if code.unfrozen:
+            shape, first = SequenceShape(code.steps, backbone.units), code.feature_place.stop
+            yield place._replace(start=start + first, width=code.state_values, sequence=shape)

@@ -1,19 +1,25 @@
 """What a user asks for. The command line, the API and the window all set up a network from it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from talweg.data import Dataset, DataSettings, Source, Table, Task
+from talweg.data import Column, Dataset, DataSettings, Source, Table, Task
+from talweg.data.settings import input_columns, is_sequence
 from talweg.errors import SettingsError
 from talweg.network import Graph
-from talweg.network.templates import with_loss
+from talweg.network.kinds import Dense, Output, Softmax
+from talweg.network.kinds.pretrained import Pretrained
+from talweg.network.templates import chain, with_loss
+from talweg.pretrained import PretrainedEncoding
+from talweg.pretrained.choice import WithoutWeights, fetch_models, models_for
 from talweg.progress import Progress, no_progress
-from talweg.training.design import DataKey, Design
+from talweg.training.design import DataKey, Design, pretrained_in
 from talweg.training.recipes.defaults import Architecture, default_graph, default_training
 from talweg.training.settings import TrainingSettings
 
 _TEXT_VALIDATION = 0.05
+_NOT_NAMED = None, "auto", "none"
 
 
 @dataclass(frozen=True)
@@ -84,15 +90,45 @@ class Job:
             )
         return settings
 
+    def pretrained_nodes(self, table: Table, data: DataSettings) -> tuple[Pretrained, ...]:
+        """The Pretrained nodes that its network may come to have."""
+        if self.graph:
+            return pretrained_in(self.graph)
+        if self.shape.pretrained == "none":
+            return ()
+        columns, node = self._inputs_in(table, data), self.shape.pretrained_node
+        is_possible = not any(is_sequence(column, data) for column in columns)
+        return (node,) if is_possible and models_for(columns, [node]) else ()
+
     def set_up(
-        self, source: Source, table: Table, progress: Progress = no_progress
+        self,
+        source: Source,
+        table: Table,
+        progress: Progress = no_progress,
+        announce: Callable[[str], object] = str,
     ) -> tuple[Design, Dataset]:
-        """A new design for a table, with its data."""
+        """A new design for a table, with its data.
+
+        It downloads any pretrained model that the design needs, and says so first with `announce`.
+        """
         data = self.data_settings(table)
-        key = DataKey(source, data, self.targets or (None,))
+        key = DataKey(source, data, self.targets or (None,), self.pretrained_nodes(table, data))
         key = Design(graph=self.graph, source=source, data=data).data_key if self.graph else key
+        fetch_models(self._inputs_in(table, data), key.pretrained, progress, announce)
         dataset = key.prepare(table, progress)
+        is_used = any(isinstance(code, PretrainedEncoding) for code in dataset.encoder.inputs)
+        if not is_used and (self.shape.unfrozen or self.shape.pretrained not in _NOT_NAMED):
+            raise SettingsError(
+                f"{self.spell('unfrozen' if self.shape.unfrozen else 'pretrained')} needs photos "
+                "or a column of free text, and a pretrained model that reads them."
+            )
+        if self.shape.pretrained == "none" or (self.graph and not key.pretrained):
+            notes = tuple(note for note in dataset.notes if not isinstance(note, WithoutWeights))
+            dataset = replace(dataset, notes=notes)
         return self.design(source, data, dataset), dataset
+
+    def _inputs_in(self, table: Table, data: DataSettings) -> tuple[Column, ...]:
+        return input_columns(table, data, tuple(self._targets_in(table)))
 
     def design(self, source: Source, data: DataSettings, dataset: Dataset) -> Design:
         """A new design for data that is already prepared."""
@@ -101,7 +137,9 @@ class Job:
         for node_id in graph.outputs:
             graph = with_loss(graph, node_id, self.loss) if self.loss else graph
         usual = default_training(dataset, graph)
-        if optimizer != usual.optimizer:  # a rate suits one optimizer
+        if (
+            self.training.get("optimizer", usual.optimizer) != usual.optimizer
+        ):  # a rate suits one optimizer
             usual = usual.replace(learning_rate=None)
         return Design(graph=graph, source=source, data=data, training=self.training_settings(usual))
 
@@ -114,3 +152,17 @@ class Job:
         outputs = self.graph.outputs.values() if self.graph else ()
         aimed = [name for output in outputs for name in output.targets if name in table.names]
         return aimed or [*self.targets] or [table.default_target]
+
+
+def with_usual_pretrained(design: Design, table: Table, model: str = "auto") -> Design:
+    """A placeholder design, whose data has the pretrained features that the default would use."""
+    job = Job(design.data_key.targets_in(table), shape=Architecture(pretrained=model))
+    if not (nodes := job.pretrained_nodes(table, design.data)):
+        return design
+    ending = [Dense(), Softmax()] if any(design.classifies(table).values()) else [Dense()]
+    graph = chain(
+        [*nodes, *ending, *(outputs := [*design.graph.outputs.values()] or [Output()])[:1]]
+    )
+    for output in outputs[1:]:
+        graph = graph.add(output)
+    return design.replace(graph=graph)

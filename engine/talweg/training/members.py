@@ -11,6 +11,7 @@ from talweg.data.folds import assign_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.network import Plan
 from talweg.network.initialization import carry, common_layers, initial_weights
+from talweg.pretrained.fine_tuning import load_unfrozen
 from talweg.runtime.examples import Examples
 from talweg.runtime.program import calibrate, outputs
 from talweg.training.design import Design
@@ -70,6 +71,7 @@ def fresh_weights(
     Layers that the `carried` model has too take its weights.
     """
     weights = np.stack([initial_weights(plan, seed) for seed in seeds])
+    load_unfrozen(plan, dataset.encoder, weights)
     kept = common_layers(plan, carried.plan) if carried else []
     if carried:
         carry(plan, weights, carried.plan, carried.weights)

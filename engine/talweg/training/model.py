@@ -8,7 +8,7 @@ import numpy as np
 
 from talweg.compute.parallel import OneBlasThread, map_on_cores
 from talweg.data import Encoder, TargetEncoding
-from talweg.data.encoding.byte_rows import Inputs
+from talweg.data.encoding.compact_rows import Inputs
 from talweg.network import Plan
 from talweg.network.heads import ClassificationHead
 from talweg.network.plan import Weight

@@ -1,15 +1,17 @@
 """The interface shared by all that predicts: a network, a baseline, or an ensemble."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 import numpy as np
 from pydantic import Field, PositiveFloat
 
 from talweg.data import Dataset, Encoder, Table, TargetEncoding
-from talweg.data.encoding.byte_rows import Inputs
+from talweg.data.encoding.compact_rows import Inputs
 from talweg.progress import Progress, no_progress
 from talweg.values import THE_INPUT, Array, Value
+from talweg.wording import counted
 
 _MOST_AVERAGED = 1000  # rows, for the mean of all the inputs
 
@@ -121,6 +123,7 @@ class Predictions:
 
     answers: list[Prediction]
     notes: tuple[str, ...]  # missing cells and unseen categories, counted
+    flags: Mapping[str, Array] = field(default_factory=dict)  # such as which rows are unfamiliar
 
     def columns(self) -> dict[str, Array]:
         """The predictions as table columns. Those of any target but the first carry its name."""
@@ -137,7 +140,7 @@ class Predictions:
             if answer.classes and answer.probabilities is not None:
                 for name, shares in zip(answer.classes, answer.probabilities.T, strict=True):
                     columns[f"probability{suffix}_{name}"] = shares
-        return columns
+        return columns | dict(self.flags)
 
 
 class Predictor(Protocol):
@@ -155,8 +158,20 @@ class Predictor(Protocol):
 
     def predict_table(self, table: Table, progress: Progress = no_progress) -> Predictions:
         """The answers for a table, which is first encoded as the training rows were."""
-        encoded = self.encoder.encode(table, progress=progress)
-        return Predictions(self.answers(encoded.inputs, progress), tuple(encoded.notes))
+        inputs, notes = self.encoder.encode(table, progress=progress)
+        return self.predictions(self.answers(inputs, progress), inputs, notes)
+
+    def predictions(
+        self, answers: list[Prediction], inputs: Inputs, notes: tuple[str, ...]
+    ) -> Predictions:
+        """Some rows' answers, with a flag and a note for any photo that is unfamiliar."""
+        flags = self.encoder.flags_of(inputs)
+        if count := int(np.sum(flags.get("unfamiliar", 0))):
+            notes += (
+                f"Marked {counted(count, 'photo')} as unfamiliar. Such a photo is unlike any in "
+                "training, so do not trust its answer.",
+            )
+        return Predictions(answers, notes, flags)
 
     def answer(self, target: str, inputs: Inputs, progress: Progress = no_progress) -> Prediction:
         """The answers for one target."""

@@ -10,6 +10,8 @@ from talweg.progress_bar import ProgressBar
 from talweg_app.cli import options
 from talweg_app.cli.terminal import note, plain, print_json, print_table
 
+_WORDS, _WIDEST = 8, 70
+
 
 def run(arguments: Namespace) -> int:
     kept = KeptModel(open_project(arguments.network), arguments.run)
@@ -18,8 +20,12 @@ def run(arguments: Namespace) -> int:
     note(*ranked(table.notes))
     with ProgressBar() as bar:
         found = kept.explain(table, arguments.rows, bar)
+        texts = [kept.marked_texts(table, row, x.subject, bar) for row, x in enumerate(found)]
     if arguments.json:
-        print_json({"rows": [each._asdict() for each in found]})
+        words = [
+            {"words": {x.column: x.strongest(_WORDS) for x in own}} if own else {} for own in texts
+        ]
+        print_json({"rows": [x._asdict() | own for x, own in zip(found, words, strict=True)]})
         return 0
     base_words = kept.explainer().base_words
     what = "the probability of " if kept.model.plan.heads[0].classes else ""
@@ -34,6 +40,12 @@ def run(arguments: Namespace) -> int:
             )
         )
         print_table(
-            [[f"  {name}", cells.get(name, ""), f"{x:+.4g}"] for name, x in each.largest(12)]
+            [
+                [f"  {name}", cells.get(name, "")[:_WIDEST], f"{x:+.4g}"]
+                for name, x in each.largest(12)
+            ]
         )
+        for text in texts[row]:
+            words_said = ", ".join(f"{word} ({x:+.2g})" for word, x in text.strongest(_WORDS))
+            print(plain(f"  The words of {text.column} that count most: {words_said}"))
     return 0

@@ -9,8 +9,9 @@ from talweg.lessons.goals import check_goal
 from talweg.lessons.measures import FIGURES
 from talweg.lessons.runner import data_note, run_page
 from talweg.lessons.schema import Lesson
+from talweg.pretrained.choice import fetch_models
 from talweg.progress_bar import ProgressBar
-from talweg_app.cli.terminal import plain, print_json, print_table
+from talweg_app.cli.terminal import note, plain, print_json, print_table
 from talweg_app.shipped import lessons, shipped_path
 
 
@@ -27,6 +28,7 @@ def run(arguments: Namespace) -> int:
     for page, verdict in zip(lesson.pages, verdicts, strict=True):
         if verdict and not arguments.json:  # first, for whoever marks homework
             print(plain(f"{page.title}: {verdict.message}\n"), flush=True)
+    _fetch_models(project)
     for page, verdict in zip(lesson.pages, verdicts, strict=True):
         with ProgressBar() as bar:
             outcomes = list(run_page(page, project.table_of, bar, arguments.seed))
@@ -49,6 +51,15 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         print_json({"title": lesson.title, "pages": pages})
     return 0
+
+
+def _fetch_models(project: Project) -> None:
+    designs = (design for design in project.designs if design.data_key.pretrained)
+    if design := next(designs, None):
+        with ProgressBar() as bar:
+            table = project.table_of(design.source, bar)
+            if not fetch_models(table.columns, design.data_key.pretrained, bar, note):
+                note("The figures below are those without the pretrained model.")
 
 
 def _list(*, as_json: bool) -> int:

@@ -15,7 +15,7 @@ from talweg_app.cli.terminal import note
 def run(arguments: Namespace) -> int:
     project, source = open_project(arguments.network), options.source_from(arguments)
     kept = KeptModel(project, arguments.run)
-    with ProgressBar() as bar:
+    with ProgressBar(note) as bar:
         table = rows_for(kept.run.snapshot, source, bar)
         words = {None: "ids", "all": "all", "none": ()}
         is_word = arguments.keep in words and arguments.keep not in table.names

@@ -61,7 +61,7 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
         return _final_of_saved(path, arguments)
     if arguments.fix and not path:
         raise SettingsError("--fix needs a NETWORK that has been trained.")
-    with ProgressBar() as bar:
+    with ProgressBar(note) as bar:
         project, dataset = _reopened(path, arguments, bar) if path else _from_data(arguments, bar)
         fix = _offered_fix(project, dataset, arguments, bar) if arguments.fix else None
     stalled = project.runs[project.current or 0] if fix else None
@@ -198,7 +198,7 @@ def _from_data(arguments: Namespace, bar: ProgressBar) -> tuple[Project, Dataset
     with suppress(FileError):  # there may be none yet
         known = open_project(arguments.out).sources
     source, table = link_table(source, bar, known=known)
-    design, dataset = options.job_for(arguments, table).set_up(source, table, bar)
+    design, dataset = options.job_for(arguments, table).set_up(source, table, bar, note)
     return Project(design.replace(graph=network.edited(arguments, design.graph, table))), dataset
 
 

@@ -114,7 +114,7 @@ def looks_of(
 def _lines(level: Level, card: int, members: Sequence[int], report: Report) -> tuple[str, ...]:
     graph, running = level.graph, level.running(card)
     op, shape = graph[card].op, report.shapes.get(running)
-    if level.is_picture and (card in graph.groups or op.is_delay):
+    if level.is_picture and not report.shapes and (card in graph.groups or op.is_delay):
         return ("the first state",) if op.is_delay else ("the same", "weights")
     if graph[card].bypassed:
         return ("bypassed",)

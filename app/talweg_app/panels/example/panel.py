@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from talweg.analysis.evaluation.metrics import truth_of
+from talweg.analysis.media.attention import PhotoAttention, attention_in, first_pretrained
 from talweg.analysis.neurons.example import (
     ForwardPass,
     Peaks,
@@ -23,13 +24,14 @@ from talweg.data.builtin.drawn import Stroke
 from talweg.errors import TalwegError
 from talweg.progress import Progress
 from talweg_app.document import Moment
+from talweg_app.panels.example.attention import HeadPictures
 from talweg_app.panels.example.drawing_pad import DrawingPad
 from talweg_app.panels.example.flow import Flow
 from talweg_app.panels.example.steps import StepMaps
 from talweg_app.panels.panel import NO_NETWORK, Panel, PanelContext
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bars, probability_bars
-from talweg_app.widgets.basics import Caption, button, described, label
+from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.cells import figure
 from talweg_app.widgets.fields import NumberBox
 from talweg_app.widgets.gallery import PictureGrid
@@ -42,7 +44,7 @@ Example = int | TableFile | tuple[Table, int] | list[Stroke]
 
 
 class _Seen(NamedTuple):
-    shown: ForwardPass | SequenceFlow
+    shown: ForwardPass | SequenceFlow | PhotoAttention
     remark: str
 
 
@@ -66,7 +68,8 @@ class ExamplePanel(Panel):
         self.row.setFixedWidth(5 * self.fontMetrics().height())
         self.clear = button("Clear", "Start another drawing.", self._clear)
         self.pad, self.flow, self.bars = DrawingPad(), Flow(), Bars("Probabilities")
-        self.steps = StepMaps()
+        self.steps, self.heads = StepMaps(), HeadPictures()
+        self.block = described(Choice(), "Block", "Which block of the pretrained network to show.")
         self.seen = PictureGrid("Input", "What the network sees. Drop a picture here to try it.")
         tip = "Integrated gradients: each pixel's part in the answer, in the colors of the weights."
         self.evidence = PictureGrid("What decided", tip)
@@ -83,12 +86,13 @@ class ExamplePanel(Panel):
         )
         right.setStretch(0, 2)
         right.setStretch(1, 1)
-        self._middle = middle = row(left, self.flow, self.steps, right, spacing=8)
-        controls = row(label("Training row"), self.row, self.clear, self.caption)
+        self._middle = middle = row(left, self.flow, self.steps, self.heads, right, spacing=8)
+        controls = row(label("Training row"), self.row, self.block, self.clear, self.caption)
         self._below = row(self.about, self.exciting)
         self.lay_out([controls], middle, self._below)
         self._below.setStretch(1, 1)
         self.row.edited.connect(self._type_row)
+        self.block.changed.connect(self.refresh)
         self.pad.stroking.connect(self._follow_pen)
         self.pad.stroked.connect(self.pad.strokes.append)
         self.flow.pointed.connect(self._explain_unit)
@@ -122,17 +126,25 @@ class ExamplePanel(Panel):
             widget.setVisible(can_be_drawn(encoder))
         for widget in (self._input, self.exciting):
             widget.setVisible(_has_pictures(encoder))
-        shares = (
-            (0, 0, 11, 2 * bool(encoder.targets[0].classes)) if encoder.sequence else (2, 11, 0, 3)
+        pretrained, has_photos = first_pretrained(encoder), encoder.inputs[0].takes_photos
+        blocks = range(pretrained.backbone.blocks if pretrained else 0)
+        self.block.offer({str(n): f"Block {n + 1}" for n in reversed(blocks)})
+        self.block.setVisible(pretrained is not None)
+        has_steps = bool(encoder.sequence or (pretrained and not has_photos))
+        middle = self.heads if has_photos else self.steps if has_steps else self.flow
+        for index, widget in enumerate((self.flow, self.steps, self.heads), 1):
+            widget.setVisible(widget is middle)
+            self._middle.setStretch(index, 11 * (widget is middle))
+        self._middle.setStretch(0, 2 * (middle is self.flow))
+        self._middle.setStretch(
+            4, 3 if middle is self.flow else 2 * bool(encoder.targets[0].classes)
         )
-        for index, share in enumerate(shares):
-            self._middle.setStretch(index, share)
-        self.flow.setVisible(not encoder.sequence)
-        self.steps.setVisible(bool(encoder.sequence))
         self.exciting.setFixedHeight(3 * self.fontMetrics().height())
         rest = 0 if self.pad.stroke else moment.rest
-        job = partial(_look, moment, self._example, self._memory)
-        self._looking.ask((moment, self._example), job, self._show, self._refuse, rest=rest)
+        asked = moment, self._example, int(self.block.value or 0)
+        self._looking.ask(
+            asked, partial(_look, *asked, self._memory), self._show, self._refuse, rest=rest
+        )
 
     def _show(self, seen: _Seen) -> None:
         shown, answer, c = seen.shown, seen.shown.answer, colors()
@@ -150,13 +162,23 @@ class ExamplePanel(Panel):
             else "It reads "
         )
         said = () if answer.features else (verb, (read, c.text))
+        if isinstance(shown, PhotoAttention) and shown.is_unfamiliar:
+            said = "It is ", ("unfamiliar: unlike any photo in training.", c.warning)
         untrained = [] if self.moment.shows_run else [("   It is not trained yet.", c.error)]
         self.caption.say(*said, *filter(None, [seen.remark]), *untrained)
-        if isinstance(shown, SequenceFlow):
+        if isinstance(shown, PhotoAttention):
+            self._show_heads(shown)
+        elif isinstance(shown, SequenceFlow):
             self._show_steps(shown)
         else:
             self._show_layers(shown)
         self.reveal()
+
+    def _show_heads(self, shown: PhotoAttention) -> None:
+        self._decided.hide()
+        self._rebuilt.hide()
+        self.heads.show_attention(shown)
+        self.about.say("Each head lights up the patches that the class token attends to.")
 
     def _show_steps(self, shown: SequenceFlow) -> None:
         self._decided.hide()
@@ -228,7 +250,7 @@ def _has_pictures(encoder: Encoder) -> bool:
 
 
 def _is_shown_whole(encoder: Encoder) -> bool:
-    return bool(encoder.picture or encoder.sequence)
+    return bool(encoder.picture or encoder.sequence or first_pretrained(encoder))
 
 
 def _key(hint: str) -> list[tuple[str, str]]:
@@ -242,16 +264,18 @@ def _titled(title: str, widget: QWidget) -> QWidget:
     return holding(column(heading, widget, spacing=2))
 
 
-def _look(moment: Moment, example: Example, memory: _Memory, progress: Progress) -> _Seen:
+def _look(
+    moment: Moment, example: Example, block: int, memory: _Memory, progress: Progress
+) -> _Seen:
     assert moment.dataset
     dataset, model, remark = moment.dataset, moment.model(), ""
     if isinstance(example, TableFile):
         table = load_for(model.encoder, example, progress)
-        inputs = model.encoder.encode(table).inputs[0]
+        inputs, place = model.encoder.encode(table).inputs[0], (table, 0)
         remark = "   " + " ".join([f"From {example.title}.", *table.notes])
     elif isinstance(example, tuple):
         inputs = model.encoder.encode(example[0], rows=np.array(example[1:])).inputs[0]
-        remark = f"   Row {example[1] + 1:,} of {example[0].title}."
+        place, remark = example, f"   Row {example[1] + 1:,} of {example[0].title}."
     elif isinstance(example, list):
         if memory.hand is None or memory.hand[0] is not dataset:
             memory.hand = dataset, HandwritingStyle.of(dataset)
@@ -259,8 +283,11 @@ def _look(moment: Moment, example: Example, memory: _Memory, progress: Progress)
     else:
         code, inputs = dataset.encoder.targets[0], dataset.train.inputs[example]
         truth = code.decoded(truth_of(code, dataset.train.on(slice(example, example + 1))))[0]
+        place = dataset.table, int(dataset.train.rows[example])
         remark = f"   Its {code.column} is {figure(truth, 4)}."
         remark = f"   The truth is {visible(truth)}" if code.tokens else remark
+    if first_pretrained(model.encoder):
+        return _Seen(attention_in(model, *place, block, progress), remark)
     return _Seen((sequence_flow if model.encoder.sequence else forward_pass)(model, inputs), remark)
 
 

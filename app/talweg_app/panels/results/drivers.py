@@ -1,6 +1,7 @@
 """What the model relies on: each column's importance, and which way the main ones move it."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtWidgets import QStackedWidget
@@ -9,8 +10,10 @@ from talweg.analysis.decisions.importance import Importance, importance_of
 from talweg.analysis.decisions.what_if import Profiles, dependence
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.metrics import PART_WORDS, SCORE_TITLES
+from talweg.analysis.media.key_words import key_words
 from talweg.progress import Progress
 from talweg.values import Array
+from talweg.wording import quoted
 from talweg_app.document import Moment
 from talweg_app.panels.panel import NO_DATA, ModelPanel, PanelContext
 from talweg_app.panels.results.what_if import WhatIf
@@ -21,13 +24,19 @@ from talweg_app.widgets.images import Picture, image_of, palette_of
 from talweg_app.widgets.layouts import STRETCH, column, holding, row
 from talweg_app.workers import Query
 
-_MOST_BARS, _MAIN_DRIVERS = 500, 8
+_MOST_BARS, _MAIN_DRIVERS, _MOST_WORDS = 500, 8, 18
+
+
+class _Drivers(NamedTuple):
+    importance: Importance
+    curves: Profiles | None = None
+    words: dict[str, Array] | None = None  # of any texts
 
 
 class DriversPanel(ModelPanel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
-        self._query = Query[tuple[Importance, Profiles | None]]("importance", self)
+        self._query = Query[_Drivers]("importance", self)
         self._scores = context.session.scores
         self._part = "test"
         self.target = described(Choice(), "Target", "Which target to judge by.")
@@ -37,7 +46,11 @@ class DriversPanel(ModelPanel):
         self._views.addWidget(self.pixels)
         self.curves, self.curves_title = WhatIf(movable=False), Caption()
         self._which_way = holding(column(self.curves_title, self.curves, spacing=2))
-        self.lay_out([row(self.target, STRETCH)], self._views, self.caption, self._which_way)
+        self.words, self.words_title = Bars("Words"), Caption()
+        self._columns = holding(column(self._views, self.caption, spacing=2))
+        self._words = holding(column(self.words, self.words_title, spacing=2))
+        both = row(self._columns, self._words, spacing=24)
+        self.lay_out([row(self.target, STRETCH)], both, self._which_way)
         self.target.changed.connect(self.refresh)
 
     def draw(self, moment: Moment) -> None:
@@ -61,11 +74,35 @@ class DriversPanel(ModelPanel):
     def columns(self) -> dict[str, Array]:
         if self._query.answer is None:
             return {}
-        found = self._query.answer[0]
+        found, _, words = self._query.answer
+        if words and len(found.names) == 1:
+            return words
         return {"column": found.names, f"{found.measure}_lost": found.lost, "margin": found.margins}
 
-    def _show(self, both: tuple[Importance, Profiles | None]) -> None:
-        (found, curves), color = both, colors().of(self._part)
+    def _show_words(self, words: dict[str, Array]) -> None:
+        c, towards = colors(), set(words["toward"])
+        most, is_signed = max(map(abs, words["effect"]), default=0) or 1, len(towards) == 1
+        self.words.show_bars(
+            [
+                Bar(word, x / most / 2, f"{x:+.3g}", c.negative if x < 0 else c.positive, 0.5)
+                if is_signed
+                else Bar(f"{word} → {toward}", x / most, f"{x:+.3g}", c.positive)
+                for word, toward, x in zip(
+                    words["word"], words["toward"], words["effect"], strict=True
+                )
+            ][:_MOST_WORDS]
+        )
+        what = quoted(min(towards)) if is_signed else "a class"
+        self.words_title.say(
+            ("The words that matter most. ", c.text), f"What each adds toward {what}."
+        )
+
+    def _show(self, drivers: _Drivers) -> None:
+        (found, curves, words), color = drivers, colors().of(self._part)
+        self._words.setVisible(words is not None)
+        self._columns.setVisible(words is None or len(found.names) > 1)
+        if words:
+            self._show_words(words)
         self._scores.keep_drivers(found.names.tolist())
         self._which_way.setVisible(bool(curves and curves.slices))
         if curves:
@@ -74,8 +111,8 @@ class DriversPanel(ModelPanel):
                 min(lines * self.fontMetrics().height(), self.height() // 2)
             )
             self.curves.show_profiles(curves, {})
-            words = f"The predicted {curves.subject}, on average, if every row had that value."
-            self.curves_title.say(("Which way. ", colors().text), words)
+            about = f"The predicted {curves.subject}, on average, if every row had that value."
+            self.curves_title.say(("Which way. ", colors().text), about)
         if found.image is None:
             most = max(np.add(found.lost, found.margins).tolist()) or 1
             each = zip(found.names[:_MOST_BARS], found.lost, found.margins, strict=False)
@@ -96,11 +133,12 @@ class DriversPanel(ModelPanel):
         self.reveal()
 
 
-def _drivers(
-    assessment: Assessment, target: str, progress: Progress
-) -> tuple[Importance, Profiles | None]:
+def _drivers(assessment: Assessment, target: str, progress: Progress) -> _Drivers:
     found, model = importance_of(assessment, target, progress), assessment.run.model()
     if model.plan.rebuilds or found.image is not None:
-        return found, None
+        return _Drivers(found)
     names = found.names[:_MAIN_DRIVERS].tolist()
-    return found, dependence(model, assessment.dataset, target, names, progress)
+    curves = dependence(model, assessment.dataset, target, names, progress)
+    has_text = any(code.is_text for code in model.encoder.inputs)
+    words = key_words(model, assessment.dataset, target, progress) if has_text else None
+    return _Drivers(found, curves, words)

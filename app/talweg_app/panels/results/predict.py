@@ -25,6 +25,7 @@ from talweg.training.predictor import Prediction, Predictions
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.panel import ModelPanel, PanelContext
+from talweg_app.panels.results.evidence import Evidence, EvidenceView, evidence_for
 from talweg_app.panels.results.typed_row import TypedRow
 from talweg_app.panels.results.what_if import WhatIf
 from talweg_app.theme import colors
@@ -43,6 +44,7 @@ _ROOMY = 22  # lines of text, for a panel that has room for the curves
 class _Answered:
     explainer: Explainer
     found: Predictions
+    table: Table
     inputs: Array
     label: int
     curves: Profiles
@@ -53,6 +55,7 @@ class PredictPanel(ModelPanel):
         super().__init__()
         self._typing = Query[_Answered]("a row", self)
         self._explaining = Query[Explanation]("explaining", self)
+        self._marking = Query[Evidence]("marking", self)
         self._fetching = Worker("fetching a row", self)
         self._scores = context.session.scores
         self._scores.changed.connect(self.refresh)
@@ -68,8 +71,9 @@ class PredictPanel(ModelPanel):
         self._why = holding(column(self.why_title, self.why, spacing=2))
         self._what_if = holding(column(self.what_if_title, self.what_if, spacing=2))
         answer = column(self.row_title, self.answer, self.bars, self.notes)
-        asking = row(Scrolling(self.typed), answer, self._why, spacing=16)
-        for index, share in enumerate((3, 3, 5)):
+        self.evidence, self._fields = EvidenceView(), Scrolling(self.typed)
+        asking = row(self._fields, answer, self._why, self.evidence, spacing=16)
+        for index, share in enumerate((3, 3, 5, 7)):
             asking.setStretch(index, share)
         whole = column(asking, self._what_if)
         whole.setStretch(0, 2)
@@ -105,6 +109,7 @@ class PredictPanel(ModelPanel):
                 self._label = None
             self._model = run.snapshot, run.scores, Explainer(run.snapshot.model(), run.scores)
         explainer, data = self._model[2], moment.chosen_data
+        self._show_what_fits()
         if self.typed.ask_for(explainer.model.encoder):
             self._lacks_row, self._row_name = True, "A typical row"
             self.row_title.setText(self._row_name)
@@ -114,7 +119,7 @@ class PredictPanel(ModelPanel):
         held = self._label  # a row keeps its class through edits, or its curves would turn over
         job = partial(_answered, run, explainer, dict(self.typed.cells), drivers, held)
         question, rest = (explainer, drivers, self._edits), moment.live_rest * moment.live
-        for query in (self._typing, self._explaining):
+        for query in (self._typing, self._explaining, self._marking):
             query.turn_to(run.snapshot.start)
         self._typing.ask(question, job, self._show, self._refuse, rest=rest)
         self.reveal()
@@ -127,10 +132,18 @@ class PredictPanel(ModelPanel):
         return self._explaining.answer
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Hides the curves and the explanation when the panel is small, as in a lesson."""
-        line = self.fontMetrics().height()
-        self._what_if.setVisible(self.height() > _ROOMY * line)
-        self._why.setVisible(self.width() > 2 * _ROOMY * line)
+        self._show_what_fits()
+
+    def _show_what_fits(self) -> None:
+        """Hides what does not apply, and more when the panel is small, as in a lesson."""
+        line, chosen = self.fontMetrics().height(), self.moment.chosen
+        codes = chosen.snapshot.encoder.inputs if chosen else ()
+        marked = sum(code.is_text or code.takes_photos for code in codes)
+        is_wide = self.width() > 2 * _ROOMY * line
+        self._what_if.setVisible(self.height() > _ROOMY * line and marked < len(codes))
+        self._why.setVisible(is_wide and (len(codes) > 1 or not marked))
+        self.evidence.setVisible(marked > 0)
+        self._fields.setVisible(not any(code.takes_photos for code in codes))
 
     def _take_row(self, encoder: Encoder, row: tuple[dict[str, str | Array], str]) -> None:
         if encoder != self.typed.encoder:  # another model has come meanwhile
@@ -152,6 +165,8 @@ class PredictPanel(ModelPanel):
     def _show(self, answered: _Answered) -> None:
         answers, self._label = answered.found.answers, answered.label
         self.answer.setText("\n".join(map(_said, answers)))
+        if any(answered.found.flags.get("unfamiliar", ())):
+            self.answer.setText("Unfamiliar: unlike any photo in training")
         classes = next((a for a in answers if a.probabilities is not None), None)
         shares = (
             classes.probabilities[0].tolist()
@@ -175,6 +190,17 @@ class PredictPanel(ModelPanel):
         rest = self.moment.live_rest if self.moment.live else 0
         show = partial(self._show_why, answered.explainer.base_words)
         self._explaining.ask(answered, job, show, rest=max(rest, _EXPLAINING_REST))
+        if self.evidence.isVisibleTo(self):
+            asked = answered.explainer.model, answered.table, answered.inputs, answered.label
+            first = answers[0]
+            subject = first.classes[answered.label] if first.classes else f"a larger {first.target}"
+            self._marking.ask(
+                answered,
+                partial(evidence_for, *asked, self.moment.chosen_data),
+                partial(self.evidence.show_evidence, subject=subject),
+                self._refuse,
+                rest=rest,
+            )
 
     def _show_why(self, base_words: str, found: Explanation) -> None:
         c = colors()
@@ -201,6 +227,7 @@ class PredictPanel(ModelPanel):
 
     def _refuse(self, problem: TalwegError) -> None:
         self._explaining.forget()
+        self.evidence.show_evidence([], "")
         self.answer.clear()
         self.why_title.say()
         for bars in (self.bars, self.why):
@@ -227,8 +254,8 @@ def _answered(
     progress: Progress,
 ) -> _Answered:
     model, names = explainer.model, (drivers or explainer.by_importance)[:_MOST_CURVES]
-    inputs, notes = model.encoder.encode(typed_table(model.encoder, cells))
-    found = Predictions(model.answers(inputs), notes)
+    inputs, notes = model.encoder.encode(table := typed_table(model.encoder, cells))
+    found = model.predictions(model.answers(inputs), inputs, notes)
     with suppress(SettingsError):  # it has no range to give
         found = with_ranges(found, run.scores, _LEVEL)
     first = found.answers[0]
@@ -237,7 +264,12 @@ def _answered(
     elif label is None:
         label = int(first.values[0]) if first.classes else 0
     return _Answered(
-        explainer, found, inputs[0], label, profiles(model, inputs[0], names, label, progress)
+        explainer,
+        found,
+        table,
+        inputs[0],
+        label,
+        profiles(model, inputs[0], names, label, progress),
     )
 
 

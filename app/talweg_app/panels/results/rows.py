@@ -115,12 +115,12 @@ class RowsPanel(ModelPanel):
         self._choose_view()
         file, encoder = self._file if self.mode.value == "file" else None, chosen.snapshot.encoder
         has_ranges = bool(chosen.scores and chosen.scores.ranges)
-        self.how_to_read.setVisible(file is not None and not encoder.picture)
-        self.folder.setVisible(encoder.picture is not None)
+        self.how_to_read.setVisible(file is not None and not encoder.takes_pictures)
+        self.folder.setVisible(encoder.takes_pictures)
         self.level.setVisible(has_ranges)
         self.reasons.setVisible(
             has_reasons := not (
-                encoder.picture or encoder.sequence or chosen.snapshot.plan.rebuilds
+                encoder.takes_pictures or encoder.sequence or chosen.snapshot.plan.rebuilds
             )
         )
         if moment.live:

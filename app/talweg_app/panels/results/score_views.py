@@ -181,14 +181,25 @@ class Mistakes(QListWidget):
 
     def show_worst(self, worst: WorstRows) -> None:
         assert worst.images is not None
-        side = 3 * self.fontMetrics().height()
+        is_photo = max(worst.images.shape[1:3]) > 64
+        side = (6 if is_photo else 3) * self.fontMetrics().height()
         self.setIconSize(size := QSize(side, side))
         while self.count() > len(worst.images):
             self.takeItem(self.count() - 1)
         for index, shades in enumerate(worst.images):
             facts = {name: figure(cells[index], 3) for name, cells in worst.columns.items()}
             item = self.item(index) or QListWidgetItem(self)
-            image = photo_of(shades).scaled(size, Qt.AspectRatioMode.KeepAspectRatio)
+            image = photo_of(shades).scaled(
+                size, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode(is_photo)
+            )
             item.setIcon(QIcon(QPixmap.fromImage(image)))
-            item.setText(facts.get("RMSE") or f"{facts['actual'][:8]} → {facts['predicted'][:8]}")
+            item.setText(
+                facts.get("RMSE") or _mistake(facts["actual"], facts["predicted"], is_photo)
+            )
             item.setToolTip(tooltip("\n".join(f"{name}: {text}" for name, text in facts.items())))
+
+
+def _mistake(actual: str, predicted: str, has_room: bool) -> str:
+    if not has_room:
+        return f"{actual[:8]} → {predicted[:8]}"
+    return f"{actual[:16]}\n" + ("✓" if actual == predicted else f"→ {predicted[:14]}")

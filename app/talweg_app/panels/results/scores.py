@@ -17,9 +17,10 @@ from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.analysis.evaluation.scored import MOST_CURVES, Scored
 from talweg.analysis.evaluation.worst_rows import WorstRows, worst_rows
 from talweg.data import TargetEncoding
+from talweg.errors import TalwegError
 from talweg.progress import Progress
 from talweg.values import Array
-from talweg.wording import quoted
+from talweg.wording import counted, quoted
 from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
@@ -41,9 +42,10 @@ _VIEWS = {
     "calibration": "Calibration",
     "residuals": "Residuals",
     "worst": "Worst rows",
+    "labels": "Doubtful labels",
 }
 _TABLES = "overview", "summary"
-_OF_CLASSES = "classes", "confusion", "roc", "calibration"
+_OF_CLASSES = "classes", "confusion", "roc", "calibration", "labels"
 
 
 class _Judged(NamedTuple):
@@ -63,6 +65,7 @@ class ScoresPanel(Panel):
         self._send_row = context.send_row
         self._evaluating = Query[dict[str, _Judged]]("judging", self, self._clear)
         self._doubting = Query[list[str]]("doubts", self)
+        self._checking = Query[WorstRows]("doubtful labels", self)
         self._top: int | None = None
         self.conclusion = label(style="lead", wrap=True)
         self.conclusion.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -133,7 +136,7 @@ class ScoresPanel(Panel):
         self._evaluating.turn_to(subject)
         self._doubting.turn_to(doubted)
         job = partial(_judged, assessment, baselines, target)
-        self._evaluating.ask((run, baselines), job, self._show_view, rest=rest)
+        self._evaluating.ask((run, baselines), job, self._show_view, self._refuse, rest=rest)
         if card and not moment.chosen_is_live:
             self._doubting.ask(doubted, lambda _: all_doubts(assessment, card), self._conclude)
         self._conclude()
@@ -204,7 +207,7 @@ class ScoresPanel(Panel):
         self._show_controls()
 
     def _show_controls(self) -> None:
-        self.part.setVisible(self.view.value not in _TABLES)
+        self.part.setVisible(self.view.value not in (*_TABLES, "labels"))
         self.whose.setVisible(self.view.value == "confusion")
         self.positive.setVisible(self.view.value == "roc")
         self._top_field.setVisible(self.view.value == "gains")
@@ -244,6 +247,9 @@ class ScoresPanel(Panel):
         if view == "gains":
             self._show_gains(network, color)
             return
+        if view == "labels":
+            self._check_labels()
+            return
         if view == "classes":
             self._put(self.tables, self.tables.show_classes(predictors))
         elif view == "confusion":
@@ -263,15 +269,38 @@ class ScoresPanel(Panel):
             title, figures = "off by", {w: f"{c.error:.1%}" for w, c in errors.items() if c}
         elif view == "residuals":
             self._put(self.charts, self.charts.show_residuals(predictors, self.target.value, color))
-        elif view == "worst" and evaluation.worst.images is not None:
-            self.mistakes.show_worst(evaluation.worst)
-            self._put(self.mistakes, evaluation.worst.columns)
         elif view == "worst":
-            self.tables.show_columns(evaluation.worst.columns)
-            self._put(self.tables, evaluation.worst.columns)
+            self._show_rows(evaluation.worst)
         own = f"{title[0].upper()}{title[1:]} {figures.pop('network')}"
         others = (f"   {who.replace('svm', 'SVM')} {text}" for who, text in figures.items())
         self.caption.say((own, color), *others)
+
+    def _show_rows(self, rows: WorstRows) -> None:
+        if rows.images is None:
+            self.tables.show_columns(rows.columns)
+        else:
+            self.mistakes.show_worst(rows)
+        self._put(self.tables if rows.images is None else self.mistakes, rows.columns)
+
+    def _check_labels(self) -> None:
+        def show(found: WorstRows) -> None:
+            if self.view.value == "labels":
+                self._show_rows(found)
+                self.caption.say(
+                    (f"{counted(len(found.columns['row']), 'row')} to check. ", colors().text),
+                    "In each, a model that did not learn from the row is sure of another class.",
+                )
+
+        if assessment := self._scores.assessment():
+            self._checking.turn_to((assessment.dataset, target := self.target.value))
+            if self._checking.answer is None:
+                self._put(self._waiting, {})
+            job, rest = partial(assessment.doubtful_labels, target), self.moment.rest
+            self._checking.ask(assessment.run, job, show, self._refuse, rest=rest)
+
+    def _refuse(self, problem: TalwegError) -> None:
+        self._show_rows(WorstRows({}, None))
+        self.caption.say(str(problem))
 
     def _show_gains(self, network: Scored, color: str) -> None:
         if not network.rankings:

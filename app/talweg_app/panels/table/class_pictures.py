@@ -10,7 +10,7 @@ from talweg.analysis.images import ClassPictures
 from talweg.wording import counted
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import LEFT, described
-from talweg_app.widgets.images import photo_of
+from talweg_app.widgets.images import draw_picture, photo_of
 
 _LEAST, _MOST = 3, 8  # lines of text, for the height of a group
 
@@ -49,4 +49,4 @@ class ClassGallery(QWidget):
                     if (index, place) not in self._images:
                         self._images[index, place] = photo_of(shades)
                     box = QRectF(margin + 16 + place * (wide + 3), band.top(), wide, band.height())
-                    painter.drawImage(box, self._images[index, place])
+                    draw_picture(painter, box, self._images[index, place])

@@ -25,7 +25,7 @@ _KINDS: dict[CellKind | None, tuple[str, str]] = {
     "number": ("Read as &Numbers", "Cells that hold no number become missing."),
     "category": ("Read as &Categories", "Each different value gets an input of its own."),
     "date": ("Read as &Dates", "As an input, a date is a count of days."),
-    "text": ("Read as Te&xt", "Names and remarks, which are left out."),
+    "text": ("Read as Te&xt", "Words and sentences. Names and addresses stay out."),
 }
 _SPLITS = {
     "group": ("Split by Its &Groups", "Rows with the same value stay in one part."),

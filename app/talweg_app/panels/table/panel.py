@@ -127,7 +127,7 @@ class TablePanel(Panel):
             self.bar.show_split(dataset)
         self.side.show_table(table, uses)
         self.finder.setVisible(len(table.columns) > _FEW_COLUMNS)
-        self._show_pictures(table, dataset if dataset and dataset.encoder.picture else None)
+        self._show_pictures(table, dataset if dataset and dataset.encoder.takes_pictures else None)
         wanted = table, targets[0], settings.tasks, settings.against_rest
         job = partial(preview, table, settings, targets[0])
         self._previewing.turn_to(wanted)
@@ -140,7 +140,10 @@ class TablePanel(Panel):
         self._picturing.turn_to(dataset)
         if dataset:
             self._picturing.ask(
-                dataset, lambda _: pictures_by_class(dataset), self.gallery.show_classes
+                dataset,
+                partial(pictures_by_class, dataset),
+                self.gallery.show_classes,
+                self._document.refuse,
             )
 
     def _show_preview(self, seen: Preview) -> None:

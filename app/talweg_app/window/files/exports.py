@@ -61,7 +61,7 @@ class Exports(QObject):
         if (model := self._document.project.chosen_run) is None:
             self._refuse_untrained()
         else:
-            filters = f"{PICTURES};;{TABLES}" if model.snapshot.encoder.picture else TABLES
+            filters = f"{PICTURES};;{TABLES}" if model.snapshot.encoder.takes_pictures else TABLES
             dialogs.choose_file(self._window, "Predict for a file", filters, self._use_table)
 
     def choose_pictures(self) -> None:

@@ -51,7 +51,7 @@ def with_ranges(found: Predictions, card: Scorecard | None, level: float | None)
         for each in found.answers
     ]
     doubts = range_doubts(card) or ([_DRIFT_WARNING] if card.is_in_time else [])
-    return Predictions(answers, (*found.notes, *doubts))
+    return replace(found, answers=answers, notes=(*found.notes, *doubts))
 
 
 def range_doubts(card: Scorecard) -> list[str]:

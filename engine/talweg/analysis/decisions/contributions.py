@@ -16,7 +16,7 @@ import numpy as np
 from talweg.analysis.decisions.groups import groups_of
 from talweg.analysis.evaluation.background import Background, outputs_of
 from talweg.analysis.evaluation.scorecard import Scorecard
-from talweg.data.encoding.byte_rows import Inputs
+from talweg.data.encoding.compact_rows import Inputs
 from talweg.errors import SettingsError
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Model

@@ -31,7 +31,7 @@ from talweg.data.parsing.labels import MISSING
 from talweg.errors import DataError, SettingsError
 from talweg.progress import Progress
 from talweg.training import Model, Snapshot
-from talweg.training.predictor import Prediction, Predictions
+from talweg.training.predictor import Prediction
 from talweg.values import Array
 from talweg.wording import counted
 
@@ -53,7 +53,10 @@ class PredictedRows:
     def shown(self) -> dict[str, Array]:
         """The columns in the order for reading: the row's id, its answer, and then the truth."""
         columns = self.answers.columns
-        columns = dict(list(columns.items())[:1]) | self.actual | columns
+        said = dict(list(columns.items())[:1])
+        if "unfamiliar" in columns and "unfamiliar" not in self.answers.kept:
+            said["prediction"] = np.where(columns["unfamiliar"], "unfamiliar", said["prediction"])
+        columns = said | self.actual | columns | said
         first = {name: columns[name] for name in self.ids if name in columns}
         return (first or ({} if "row" in columns else {"row": self.rows + 1})) | columns
 
@@ -109,7 +112,8 @@ def predicted_rows(
     rows = np.arange(table.rows) if test_rows is None else test_rows
     encoded = model.encoder.encode(table, rows=rows, progress=progress)
     answered = Answered.of(model, encoded.inputs, progress)
-    found = Predictions(model.decoded(answered.outputs), encoded.notes if is_new else ())
+    said = model.decoded(answered.outputs)
+    found = model.predictions(said, encoded.inputs, encoded.notes if is_new else ())
     notes, verdict, scored = list(table.notes if is_new else ()), [], None
     try:
         found = with_ranges(found, card, level)

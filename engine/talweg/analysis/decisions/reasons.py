@@ -1,6 +1,7 @@
 """The largest contributions to each answer, in words such as `contract = Monthly (+0.18)`."""
 
 from numbers import Integral
+from textwrap import shorten
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from talweg.progress import Progress
 from talweg.training import Model
 from talweg.values import Array
 from talweg.wording import quoted
+
+_MOST_CHARACTERS = 60  # of a text
 
 
 def positive_label(model: Model, card: Scorecard | None) -> int | None:
@@ -49,6 +52,8 @@ def reasons_for(
         cell = column.cell(row) or "missing"
         if column.kind == "number" and "." in cell:
             cell = f"{float(cell):.7g}"
+        elif column.kind == "text":
+            cell = shorten(cell, _MOST_CHARACTERS, placeholder="…")
         return f"{name} = {cell} ({size:{form}})"
 
     found = {

@@ -121,7 +121,7 @@ def dependence(
 
     It leaves out rare categories and far values, where it would be a guess or point to one row.
     """
-    inputs = dataset.train.subsample(_ROWS_COUNTED).inputs
+    inputs = dataset.train.subsample(min(_ROWS_COUNTED, 10**8 // dataset.encoder.width)).inputs
 
     def levels_for(code: Code, place: slice) -> Array:
         levels = np.sort(code.levels_of(inputs[:, place]).astype(float))

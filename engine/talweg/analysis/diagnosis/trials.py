@@ -12,12 +12,12 @@ from talweg.analysis.evaluation.baselines import linear_design
 from talweg.data import Dataset
 from talweg.errors import TalwegError
 from talweg.network import Graph, Plan
-from talweg.network.kinds import Dense, Input, Kind, Sigmoid
+from talweg.network.kinds import Dense, Kind, Sigmoid
 from talweg.network.kinds.activations import ReLU, Tanh
-from talweg.network.templates import chain
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Run, Snapshot, TrainingSettings
 from talweg.training.optimizers import OPTIMIZERS, Stochastic
+from talweg.training.recipes.defaults import plain_trunk
 from talweg.training.recipes.sequence_recipe import sequence_trunk
 from talweg.training.rows import member_data
 from talweg.training.schedule import Schedule
@@ -154,6 +154,7 @@ class Trials:
         self._rows_of = partial(member_data, run, index=0)
         self.dataset, self._settings = self._rows_of(dataset), run.design.data
         self._data = {self._settings: self.dataset}
+        self._pretrained = run.design.data_key.pretrained
         self._fresh: dict[Design, Trial] = {}
         self._yardsticks: dict[Design, Errors] = {}
 
@@ -169,7 +170,8 @@ class Trials:
     def _new(self, design: Design, weights: Array | None, *, held_out: bool = False) -> Trial:
         """With `held_out`, it validates on a fifth of the training rows if it has no others."""
         if design.data not in self._data:
-            whole = design.data_key.prepare(self.dataset.table, split=self.dataset.split)
+            key = design.data_key._replace(pretrained=self._pretrained)
+            whole = key.prepare(self.dataset.table, split=self.dataset.split)
             self._data[design.data] = self._rows_of(whole)
         data, unit = self._data[design.data], 1.0
         if design.data.scale_targets != self._settings.scale_targets:
@@ -227,9 +229,8 @@ def _standard_graph(plan: Plan, dataset: Dataset) -> Graph:
     neck: list[Kind] = []
     if plan.rebuilds:  # an autoencoder is narrow on purpose
         neck = [Dense(units=min(48, *(plan.widths[i] for i in plan.layers)))]
-    graph = chain([Input(), *hidden, *neck, *hidden])
-    trunk = graph.nodes[-1].id
-    if plan.shape.sequence:
+    graph, trunk = plain_trunk(dataset, [*hidden, *neck, *hidden])
+    if dataset.encoder.sequence:
         graph, trunk = sequence_trunk(dataset, None, (24,), 0)
     for head in plan.heads:
         last, source = plan.graph[head.source].op, trunk

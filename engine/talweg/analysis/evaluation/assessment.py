@@ -13,9 +13,11 @@ from talweg.analysis.evaluation.metrics import PARTS, judged
 from talweg.analysis.evaluation.ranking import Ranking
 from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.evaluation.uncertainty import Gap, Pairs
+from talweg.analysis.evaluation.worst_rows import WorstRows, doubtful_labels
 from talweg.data import Dataset, Part
-from talweg.data.encoding.byte_rows import Inputs
+from talweg.data.encoding.compact_rows import Inputs
 from talweg.data.split import VALIDATION, chances_of_testing
+from talweg.errors import SettingsError
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import error_of_outputs
@@ -112,6 +114,18 @@ class Assessment:
             return {}
         outputs = self._once("held out", lambda: model.outputs(part.inputs, progress))
         return {x.target: Scored.on(x, self.dataset, part) for x in model.decoded(outputs)}
+
+    def doubtful_labels(self, target: str, progress: Progress = no_progress) -> WorstRows:
+        """The held-out and test rows whose class is likely to be wrong."""
+        if not self.dataset.encoder.target(target).classes:
+            raise SettingsError("Only a target of classes has labels to doubt.")
+        parts = [
+            self.held_out(progress),
+            *[self.network(n, progress) for n in self.parts[-1:] if n == "test"],
+        ]
+        if not any(parts):
+            raise SettingsError("Labels can be doubted only in rows that were held out.")
+        return doubtful_labels(self.dataset, [each[target] for each in parts if each])
 
     def cross_validation(self, progress: Progress = no_progress) -> dict[str, Pairs]:
         """By target: the mean and standard deviation of each member's scores on its own fold."""

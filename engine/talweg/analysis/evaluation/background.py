@@ -96,7 +96,7 @@ def _made_up(encoder: Encoder, sample: Array, count: int, random: np.random.Gene
         values, donors = sample[:, own], near[np.arange(count), (turn + number) % some]
         if code.picture:  # a blend shows no one picture
             rows[:, own] = sum(values[each] for each in near.T) / some
-        elif code.is_one_value:
+        elif code.is_one_value or code.takes_photos:
             rows[:, own] = code.blurred(values, _blurred)[donors]
         else:  # each position has a donor of its own
             donors = near[:, np.arange(code.width) % some]
@@ -116,7 +116,8 @@ def _blurred(values: Array) -> Array:
 
 def _are_real(rows: Array, dataset: Dataset) -> Array:
     """Whether each synthetic row happens to equal a real row that few others share, (rows,)."""
-    if dataset.encoder.picture:  # synthetic pictures are blends, and never real
+    if dataset.encoder.takes_pictures or any(code.is_text for code in dataset.encoder.inputs):
+        # Synthetic pictures and texts are blends, and never real.
         return np.zeros(len(rows), bool)
     direction = np.random.default_rng(0).standard_normal(len(rows.T), np.float32)
     real, own = np.sort(dataset.pool.inputs @ direction), rows @ direction

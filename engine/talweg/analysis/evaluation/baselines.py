@@ -14,10 +14,12 @@ from talweg.network.kinds import Dense, Input, Sigmoid
 from talweg.network.kinds.joins import Concatenate
 from talweg.network.kinds.layers import MAX_UNITS
 from talweg.network.kinds.pictures import Flatten
+from talweg.network.kinds.pretrained import Pretrained
 from talweg.network.templates import chain
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Run, Snapshot, TrainingSettings
 from talweg.training.predictor import Predictor
+from talweg.training.recipes.feature_recipe import feature_training, has_only_features
 
 _CHECK_EVERY, _SETTLED = 5, 1e-5  # epochs, and the share by which the error then still moves
 _MOST_FOR_LBFGS = 5_000_000  # input values; past it, passes over all rows are too slow
@@ -25,7 +27,9 @@ _MOST_FOR_LBFGS = 5_000_000  # input values; past it, passes over all rows are t
 
 def flat_inputs(plan: Plan) -> tuple[Graph, int]:
     """The start of a plain network, and its last node. A sequence is laid out as one list."""
-    if not plan.shape.sequence or plan.heads[0].is_sequence:
+    if all(place.backbone for place in plan.shape.places):  # photos have no other inputs
+        return Graph().add(Pretrained()), 1
+    if not (place := plan.shape.sequence) or place.backbone or plan.heads[0].is_sequence:
         return Graph().add(Input()), 1
     graph, others = (
         chain([Input(), Flatten()]),
@@ -51,8 +55,11 @@ def linear_design(design: Design, dataset: Dataset) -> Design:
             graph, source = graph.add(op).connect(source, graph.next_id), graph.next_id
     # The slight decay keeps the weights finite where a line parts the classes.
     training = TrainingSettings(weight_decay=0.5, balance_classes=design.training.balance_classes)
-    width = sum(max(code.width, code.categories) for code in dataset.encoder.inputs)
-    if len(dataset.train) * width <= _MOST_FOR_LBFGS:
+    places = [place for place in plan.shape.places if not place.backbone]
+    if has_only_features(dataset.encoder):
+        usual = feature_training(dataset, graph)
+        training = usual.replace(members=1, balance_classes=training.balance_classes)
+    elif len(dataset.train) * sum(max(p.width, p.categories) for p in places) <= _MOST_FOR_LBFGS:
         training = training.replace(optimizer="lbfgs", epochs=200, early_stopping=False)
     else:
         training = training.replace(epochs=20, patience=3, schedule="cosine")
@@ -98,10 +105,14 @@ def baselines(
         yield Baseline("ngrams", dict.fromkeys(("validation", "test"), NGrams(dataset, progress)))
         return
     both = replace(dataset, train=dataset.pool) if pooled and len(dataset.test) else None
-    tested = linear_baseline(design, both or dataset, progress)
-    line = linear_baseline(design, dataset, progress) if both and not last_only else tested
+    # Held-out rows stop a linear model of features, and the pool has them among its training rows.
+    pool = None if has_only_features(dataset.encoder) else both
+    tested = linear_baseline(design, pool or dataset, progress)
+    line = linear_baseline(design, dataset, progress) if pool and not last_only else tested
     models = {"train": line.model(), "validation": line.model(), "test": tested.model()}
     yield Baseline("linear", dict(models), run=line)
+    if all(code.is_text for code in dataset.encoder.inputs):
+        return  # the others are not used on n-grams
     for name, kind in (("trees", boosted_trees), ("svm", kernel_svm)):
         if baseline := kind(dataset, progress):
             is_cut = baseline.rows < len(dataset.train)

@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from talweg.data import Dataset, Encoder, Encoding
-from talweg.data.encoding.byte_rows import Inputs
+from talweg.data.encoding.compact_rows import Inputs
 from talweg.values import Array, Value
 from talweg.wording import listed
 
-_BINS, _MOST_ROWS = 10, 5000
+_BINS, _MOST_ROWS, _MOST_VALUES = 10, 5000, 10_000_000
 _NOTABLE = 0.1  # the population stability index's customary warning level
 
 
@@ -43,10 +43,14 @@ def _counted(code: Encoding, levels: Array, marks: Array) -> Array:
     return np.bincount(np.searchsorted(marks, levels), minlength=len(marks) + 1)
 
 
+def _most_rows(encoder: Encoder) -> int:
+    return max(200, min(_MOST_ROWS, _MOST_VALUES // encoder.width))
+
+
 def spreads_of(dataset: Dataset) -> dict[str, Spread]:
     """A histogram of each input column over the training rows, by name."""
     encoder, found = dataset.encoder, {}
-    inputs = dataset.train.subsample(200 if encoder.picture else _MOST_ROWS).inputs
+    inputs = dataset.train.subsample(200 if encoder.picture else _most_rows(encoder)).inputs
     for code, place in zip(encoder.inputs, encoder.slices, strict=True):
         levels = code.levels_of(inputs[:, place]).astype(float)
         if code.categories:
@@ -64,7 +68,7 @@ def drifts(encoder: Encoder, spreads: Mapping[str, Spread], inputs: Inputs) -> l
     """The columns that have drifted notably, and by more than chance, the largest drift first."""
     if len(inputs) < _BINS:
         return []
-    inputs, found = np.asarray(inputs[:: 1 + len(inputs) // _MOST_ROWS]), []
+    inputs, found = np.asarray(inputs[:: 1 + len(inputs) // _most_rows(encoder)]), []
     for code, place in zip(encoder.inputs, encoder.slices, strict=True):
         if (spread := spreads.get(code.column)) is None:
             continue

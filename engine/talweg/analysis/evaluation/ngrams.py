@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from talweg.data import Dataset
-from talweg.data.encoding.byte_rows import Inputs
+from talweg.data.encoding.compact_rows import Inputs
 from talweg.progress import Progress, no_progress
 from talweg.training.predictor import Prediction, Predictor
 from talweg.values import Array

@@ -1,15 +1,17 @@
 """Boosted trees and a kernel SVM from scikit-learn, on the network's rows, at a bounded cost."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from talweg.data import Dataset, TargetEncoding
-from talweg.data.encoding.byte_rows import Inputs
+from talweg.data import Dataset, Encoder, TargetEncoding
+from talweg.data.encoding.compact_rows import Inputs
+from talweg.pretrained import PhotoEncoding
 from talweg.progress import Progress, no_progress
 from talweg.training.predictor import Prediction, Predictor, Trivial
+from talweg.values import Array
 
 _TREE_VALUES, _MOST_TREE_ROWS = 30_000_000, 100_000  # the values are rows × inputs × classes
 _KERNEL_WORK, _MOST_KERNEL_ROWS = 4_000_000_000, 3000  # the work is pairs of rows × inputs
@@ -25,6 +27,7 @@ class SklearnBaseline(Predictor):
     def __init__(self, dataset: Dataset, rows: int, estimator: Callable[[bool], Any]) -> None:
         self.encoder, self._train, self._estimator = dataset.encoder, dataset.train, estimator
         self.rows = min(len(dataset.train), max(_FEWEST_ROWS, rows))
+        self._places = _places_in(dataset.encoder)
         self._fitted, self._trivial = dict[str, Any](), Trivial(dataset)
 
     def fit(self, progress: Progress = no_progress) -> "SklearnBaseline":
@@ -37,7 +40,8 @@ class SklearnBaseline(Predictor):
         train = self._train
         some = np.sort(np.random.default_rng(0).permutation(len(train))[: self.rows])
         places = zip(self.encoder.inputs, self.encoder.slices, strict=True)
-        indexed = [own.start - 1 for code, own in places if code.is_indexed]
+        starts = [own.start for code, own in places if code.is_indexed]
+        indexed = np.searchsorted(self._places, starts).tolist()
         for code in self.encoder.targets:
             progress()
             model, y = self._estimator(bool(code.classes)), train.targets[code.column][some]
@@ -49,7 +53,9 @@ class SklearnBaseline(Predictor):
                 )
             if np.ptp(y):
                 with threadpool_limits(1, "openmp"):
-                    self._fitted[code.column] = model.fit(train.inputs[some, 1:], y)
+                    self._fitted[code.column] = model.fit(
+                        np.vstack([*self._pieces(train.inputs[some])]), y
+                    )
         return self
 
     def answers(self, inputs: Inputs, progress: Progress = no_progress) -> list[Prediction]:
@@ -62,9 +68,9 @@ class SklearnBaseline(Predictor):
             return self._trivial.guess(code, len(inputs))
         ask, pieces = model.decision_function if code.classes else model.predict, []
         with threadpool_limits(1, "openmp"):
-            for start in range(0, len(inputs), _AT_ONCE):
+            for piece in self._pieces(inputs):
                 progress()
-                pieces.append(ask(inputs[start : start + _AT_ONCE, 1:]))
+                pieces.append(ask(piece))
         found = np.concatenate(pieces)
         if not code.classes:
             return Prediction(code, code.amounts(found), None)
@@ -72,6 +78,23 @@ class SklearnBaseline(Predictor):
         shares = np.zeros((len(inputs), len(code.classes)))
         shares[:, model.classes_] = np.exp(signals - signals.max(1, keepdims=True))
         return Prediction(code, shares.argmax(1), shares / shares.sum(1, keepdims=True))
+
+    def _pieces(self, inputs: Inputs) -> Iterator[Array]:
+        for start in range(0, len(inputs), _AT_ONCE):
+            yield np.asarray(inputs[start : start + _AT_ONCE]).take(self._places, 1)
+
+
+def _places_in(encoder: Encoder) -> Array:
+    """The places in a row that these tools are given: none of a text's, and a photo's features."""
+    places = np.arange(1 + encoder.width)
+    pairs = zip(encoder.inputs, encoder.slices, strict=True)
+    return np.concatenate(
+        [
+            places[own][code.feature_place if isinstance(code, PhotoEncoding) else slice(None)]
+            for code, own in pairs
+            if not code.is_text
+        ]
+    )
 
 
 def _plain_folds() -> Any:
@@ -87,7 +110,7 @@ def boosted_trees(dataset: Dataset, progress: Progress = no_progress) -> Sklearn
     classes = max(len(code.classes) for code in dataset.encoder.targets)
     if classes > _MOST_CLASSES:
         return None
-    rounds, breadth = count(), dataset.encoder.width * (classes if classes > 2 else 1)
+    rounds, breadth = count(), len(_places_in(dataset.encoder)) * (classes if classes > 2 else 1)
 
     def go_on(*_: object) -> int:
         """As a score that always rises, it lets `progress` be called after every round."""
@@ -115,7 +138,7 @@ def kernel_svm(dataset: Dataset, progress: Progress = no_progress) -> SklearnBas
     from sklearn.svm import SVC, SVR
 
     answered = len(dataset.validation) + len(dataset.test) + _MOST_KERNEL_ROWS
-    rows = _KERNEL_WORK // (answered * (dataset.encoder.width + 10))
+    rows = _KERNEL_WORK // (answered * (len(_places_in(dataset.encoder)) + 10))
     if 2 * rows < _FEWEST_ROWS or any(
         len(t.classes) > _MOST_CLASSES for t in dataset.encoder.targets
     ):

@@ -1,12 +1,13 @@
 """The rows that a network gets most wrong."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from talweg.analysis.evaluation.metrics import token_totals, truth_of
 from talweg.analysis.evaluation.scored import Scored
-from talweg.analysis.images import pictures_of
+from talweg.analysis.images import pictures_at, pictures_of
 from talweg.data import Column, Dataset
 from talweg.progress import Progress
 from talweg.training.predictor import Predictor
@@ -14,6 +15,7 @@ from talweg.values import Array
 
 _MOST_ROWS = 100
 _MOST_COLUMNS = 100
+_DOUBTFUL, _SURE = 0.05, 0.8  # probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +44,54 @@ def worst_rows(dataset: Dataset, scored: Scored, *, only_inputs: bool = False) -
     else:
         measure, miss = "chance of actual", answer.probabilities[np.arange(len(truth)), truth]
         chosen = np.argsort(miss, kind="stable")[:_MOST_ROWS]
-    rows, shape = part.rows[chosen], dataset.encoder.picture
+    return _listed(dataset, scored, chosen, {measure: miss[chosen]}, only_inputs=only_inputs)
+
+
+def doubtful_labels(dataset: Dataset, held_out: Sequence[Scored]) -> WorstRows:
+    """The rows whose class is likely to be wrong, judged by models that did not learn from them.
+
+    A row is listed if its own class is very unlikely, and the model is as sure of another as it
+    usually is of that class's own rows (after Northcutt, Jiang and Chuang, 2021).
+    """
+    found = []
+    for scored in held_out:
+        truth, said, chances = scored.truth, scored.answer.values, scored.answer.probabilities
+        assert chances is not None
+        own, count = chances[np.arange(len(truth)), truth], chances.shape[1]
+        usual = np.bincount(truth, own, count) / np.bincount(truth, minlength=count).clip(1)
+        is_sure = chances.max(1) >= np.minimum(usual[said], _SURE)
+        chosen = np.flatnonzero((own < _DOUBTFUL) & is_sure & (said != truth))
+        chosen = chosen[np.argsort(own[chosen], kind="stable")[:_MOST_ROWS]]
+        found.append(_listed(dataset, scored, chosen, {"chance of actual": own[chosen]}))
+    columns = {name: np.concatenate([x.columns[name] for x in found]) for name in found[0].columns}
+    order = np.argsort(columns["chance of actual"], kind="stable")[:_MOST_ROWS]
+    images = [each.images for each in found if each.images is not None]
+    return WorstRows(
+        {name: values[order] for name, values in columns.items()},
+        np.concatenate(images)[order] if images else None,
+    )
+
+
+def _listed(
+    dataset: Dataset,
+    scored: Scored,
+    chosen: Array,
+    measures: dict[str, Array],
+    *,
+    only_inputs: bool = False,
+) -> WorstRows:
+    part, answer, truth = scored.part, scored.answer, scored.truth
+    rows = part.rows[chosen]
     columns = {
         "row": rows + 1,
         "actual": answer.code.decoded(truth[chosen]),
         "predicted": answer.on(chosen).spelled,
-        measure: miss[chosen],
+        **measures,
     }
-    if shape:
-        return WorstRows(columns, pictures_of(dataset.encoder, part.inputs[chosen, 1:]))
+    if dataset.encoder.takes_pictures:
+        files = (c for c in dataset.table.columns if c.name == "file" and not only_inputs)
+        columns |= next((_cells(column, rows) for column in files), {})
+        return WorstRows(columns, pictures_at(dataset, part, chosen))
     for column in (dataset.roles.inputs if only_inputs else dataset.table.columns)[:_MOST_COLUMNS]:
         if column.name != answer.target:
             for name, cells in _cells(column, rows).items():
@@ -77,7 +118,7 @@ def first_rows(dataset: Dataset, model: Predictor, progress: Progress) -> dict[s
 
 def _cells(column: Column, rows: Array) -> dict[str, Array]:
     values = column.values[rows]
-    if column.sequence:
+    if column.sequence or column.photos:
         return {column.name: np.array([column.cell(row) for row in rows], object)}
     if column.kind == "array":
         return {f"{column.name}[{i}]": cells for i, cells in enumerate(values.T[:_MOST_COLUMNS])}

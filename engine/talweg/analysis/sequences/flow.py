@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from talweg.analysis.drawing import components
 from talweg.analysis.images import signed_shades
 from talweg.compute.parallel import OneBlasThread
 from talweg.data.encoding.sequences import SequenceEncoding
@@ -90,22 +91,27 @@ def sequence_flow(model: Model, row: Array) -> SequenceFlow:
                 values = (values.T * code.scale[:_MOST_UNITS] + code.center[:_MOST_UNITS]).T
             maps.append(StepMap(node.id, title, values, shades, _names(model, node)))
         if isinstance(node.op, Attention) and len({x.node for x in heads}) < _MOST_ATTENDING:
-            queries, keys, _, weights, _ = program.ports[node.id].kept[0]
-            heads += (
-                HeadMap(
-                    node.id,
-                    f"{plan.graph.labels[node.id]}, head {head + 1}",
-                    weights[head, 0, :length, :length].T,
-                    *(each[head, 0, :, :length].T for each in (queries, keys)),
-                )
-                for head in range(node.op.heads)
-            )
+            heads += head_maps(program, node, length)
     return SequenceFlow(
         steps,
         bool(encoder.tokens),
         (*maps[:-1][: _MOST_MAPS - 1], *maps[-1:]),
         tuple(heads),
         answer,
+    )
+
+
+def head_maps(program: Program, node: Node, length: int) -> tuple[HeadMap, ...]:
+    """Each head of an Attention node over the first steps, after a program has run one row."""
+    queries, keys, _, weights, _ = program.ports[node.id].kept[0]
+    return tuple(
+        HeadMap(
+            node.id,
+            f"{program.plan.graph.labels[node.id]}, head {head + 1}",
+            weights[head, 0, :length, :length].T,
+            *(each[head, 0, :, :length].T for each in (queries, keys)),
+        )
+        for head in range(len(weights))
     )
 
 
@@ -147,10 +153,7 @@ def embedding_map(model: Model) -> dict[str, tuple[float, float]]:
     if code is None or (node := next(layers, None)) is None:
         return {}
     table = np.nan_to_num(plan.layers[node.id].of(model.vector).astype(float))
-    table = np.pad(table - table.mean(0), [(0, 0), (0, 1)])
-    left, sizes, _ = np.linalg.svd(table, full_matrices=False)
-    places = (left * sizes)[:, :2]
-    places *= np.where((places**3).sum(0) < 0, -1, 1)  # so that it does not flip as it trains
+    places = components(table, 2)
     return {
         visible(token): (x, y) for token, (x, y) in zip(code.tokens, places.tolist(), strict=True)
     }

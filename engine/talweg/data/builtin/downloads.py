@@ -20,6 +20,7 @@ from talweg.data.table import Table
 from talweg.errors import DataError, FileError
 from talweg.progress import Progress, no_progress, within
 from talweg.values import Array
+from talweg.wording import megabytes
 
 _PATIENCE_SECONDS = 10  # the network timeout; also the longest that a canceled download lingers
 
@@ -52,7 +53,7 @@ def is_available(source: Source) -> bool:
 
 def download_size(source: Published) -> str:
     """The size of a data set's download as text, such as "12 MB"."""
-    return f"{max(1, round(publication_of(source).size / 1e6))} MB"
+    return megabytes(publication_of(source).size)
 
 
 def read_published(source: Published, progress: Progress, *, download: bool) -> Table:

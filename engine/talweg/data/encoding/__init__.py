@@ -5,5 +5,13 @@ from talweg.data.encoding.arrays import ArrayEncoding
 from talweg.data.encoding.base import Encoding
 from talweg.data.encoding.categories import CategoryEncoding
 from talweg.data.encoding.numbers.encodings import DateEncoding, NumberEncoding
+from talweg.data.encoding.text import TextEncoding
 
-__all__ = ["ArrayEncoding", "CategoryEncoding", "DateEncoding", "Encoding", "NumberEncoding"]
+__all__ = [
+    "ArrayEncoding",
+    "CategoryEncoding",
+    "DateEncoding",
+    "Encoding",
+    "NumberEncoding",
+    "TextEncoding",
+]

@@ -11,7 +11,7 @@ from talweg.data.notes import Routine
 from talweg.data.settings import DataSettings, is_sequence
 from talweg.data.table import Block, Column
 from talweg.formulas.terms import Term
-from talweg.progress import Progress
+from talweg.progress import Progress, no_progress
 from talweg.values import Array, Value
 from talweg.wording import counted, quoted
 
@@ -43,6 +43,7 @@ class TableSlice(NamedTuple):
     block: Block | None
     rows: Array
     notes: dict[str, list[str]]  # by column; reading adds to them
+    progress: Progress = no_progress  # takes the share of the rows, where reading them is slow
 
     def pieces(self, width: int, most: int = VALUES_AT_ONCE) -> Iterator[Array]:
         """Yields the rows in chunks of at most `most` values, given `width` values in a row."""
@@ -83,6 +84,9 @@ class Encoding(Value):
     column_kinds: ClassVar[tuple[str, ...]]  # the kinds of column that it is for
     meaning: ClassVar[str]  # of its input in the ONNX export
     is_one_value: ClassVar[bool] = True  # whether a cell is something that a person can type
+    is_text: ClassVar[bool] = False  # whether a cell is free text
+    takes_photos: ClassVar[bool] = False  # in full detail, and not as the table holds them
+    cost: ClassVar[int] = 1  # the time that a batch takes, beside one of numbers
     placeholder: ClassVar[str] = "missing"  # in an empty field
     directions: ClassVar[tuple[str, str]] = "lower", "higher"
 
@@ -135,6 +139,15 @@ class Encoding(Value):
     def values_in_cell(self) -> int:
         """How many columns of `X` it reads."""
         return 1
+
+    @property
+    def words(self) -> int:
+        """How many of its first inputs are n-grams, of which a row has few."""
+        return 0
+
+    def flags_of(self, inputs: Array) -> dict[str, Array]:
+        """Columns of true and false to set beside the predictions, from encoded inputs."""
+        return {}
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -196,7 +209,7 @@ def fit_inputs(
     codes: dict[Column, Encoding] = {}
     for encoding in ENCODINGS.values():
         own = [column for column in columns if encoding.takes(column, fitting.settings)]
-        for column, code in zip(own, encoding.fit(own, fitting), strict=True):
+        for column, code in zip(own, encoding.fit(own, fitting) if own else (), strict=True):
             progress(len(codes) / len(columns))
             codes[column] = code
     return tuple(codes[column] for column in columns)

@@ -11,6 +11,7 @@ from talweg.data.encoding.base import Batch, Encoding, Fitting, TableSlice, X, m
 from talweg.data.encoding.conversion import as_positions
 from talweg.data.parsing.labels import MISSING, UNSEEN, label_positions
 from talweg.data.parsing.missing import missing_labels
+from talweg.data.settings import DataSettings
 from talweg.data.table import Column
 from talweg.errors import DataError
 from talweg.formulas import terms
@@ -46,6 +47,10 @@ class CategoryEncoding(Encoding):
         ):
             raise ValueError(f"The categories of {self.column} are absent or repeated")
         return self
+
+    @classmethod
+    def takes(cls, column: Column, settings: DataSettings) -> bool:
+        return super().takes(column, settings) and not column.is_prose
 
     @classmethod
     def fit(cls, columns: Sequence[Column], fitting: Fitting) -> Iterator[Self]:

@@ -13,9 +13,10 @@ from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
 from talweg.data import limits
 from talweg.data.columns import array_column
+from talweg.data.encoding import compact_rows
 from talweg.data.encoding.arrays import ArrayEncoding
 from talweg.data.encoding.base import ENCODINGS, Batch, Encoding, TableSlice
-from talweg.data.encoding.byte_rows import Inputs, as_bytes
+from talweg.data.encoding.compact_rows import Inputs, SparseRows, as_bytes
 from talweg.data.encoding.scaling import LARGEST, too_large
 from talweg.data.encoding.sequences import OfSequences, TokensEncoding
 from talweg.data.encoding.targets import TargetEncoding
@@ -23,7 +24,7 @@ from talweg.data.names import find_name
 from talweg.data.parsing.text import folded
 from talweg.data.table import Column, Table
 from talweg.errors import DataError
-from talweg.progress import Progress, no_progress
+from talweg.progress import Progress, no_progress, within
 from talweg.values import THE_INPUT, Array, Value
 from talweg.wording import counted, listed, quoted
 
@@ -96,6 +97,11 @@ class Encoder(Value):
             return first.picture
         return (1, side, side) if self.has_pixels and side * side == self.width else None
 
+    @property
+    def takes_pictures(self) -> bool:
+        """Whether a row is a picture, be it for the network itself or for a pretrained one."""
+        return self.picture is not None or self.inputs[0].takes_photos
+
     @cached_property
     def sequence(self) -> OfSequences | None:
         """The input that is a sequence, if there is one."""
@@ -121,6 +127,10 @@ class Encoder(Value):
     def labels(self) -> set[str]:
         """The categories of all the inputs."""
         return {label for code in self.inputs for label in code.choices}
+
+    def only(self, codes: Sequence[Encoding]) -> "Encoder":
+        """An encoder of some of its inputs."""
+        return self.replace(inputs=tuple(codes))
 
     def target(self, name: str) -> TargetEncoding:
         """The encoding of one target. Raises DataError if there is none of that name."""
@@ -158,14 +168,13 @@ class Encoder(Value):
         columns, notes = self._match(table)
         if (kept := as_bytes(self.inputs, columns[0], rows, dtype)) is not None:
             return Encoded(kept, tuple(notes))
-        limits.check_limit(len(rows) * self.width, limits.ENCODED_VALUES, "values once encoded")
-        inputs, by_column = np.empty((len(rows), 1 + self.width), dtype), dict[str, list[str]]()
+        inputs, by_column = self._room_for(len(rows), dtype), dict[str, list[str]]()
         inputs[:, 0] = 1
+        costs = np.cumsum([0, *(placed.batch.codes[0].cost for placed in self.batches)]).tolist()
         for done, (batch, indexes, places) in enumerate(self.batches):
-            cells, start = (
-                TableSlice([columns[i] for i in indexes], table.block, rows, by_column),
-                0,
-            )
+            step = within(progress, *(x / costs[-1] for x in (costs[done], batch.codes[0].cost)))
+            own_columns, start = [columns[i] for i in indexes], 0
+            cells = TableSlice(own_columns, table.block, rows, by_column, step)
             is_stretch = places[-1] - places[0] == len(places) - 1  # which is faster to write
             own = (
                 slice(places[0], places[-1] + 1)
@@ -173,11 +182,26 @@ class Encoder(Value):
                 else places
             )
             for values in batch.codes[0].read(batch, cells):
-                progress((done + start / len(rows)) / len(self.batches))
+                step(start / len(rows))
                 inputs[start : (start := start + len(values)), own] = _encoded(batch, values)
         if by_column:
             notes += (note for code in self.inputs for note in by_column.get(code.column, ()))
         return Encoded(inputs, tuple(notes))
+
+    def _room_for(self, rows: int, dtype: DTypeLike) -> Array | SparseRows:
+        """Room for encoded rows. Among many rows, the zeros of n-grams take none."""
+        pairs = zip(self.inputs, self.slices, strict=True)
+        is_large = rows * self.width > compact_rows.MOST_AS_FLOATS
+        sparse = [slice(x.start, x.start + c.words) for c, x in pairs if is_large and c.words]
+        stored = self.width - sum(each.stop - each.start for each in sparse)
+        limits.check_limit(rows * stored, limits.ENCODED_VALUES, "values once encoded")
+        if sparse:
+            return SparseRows.empty(rows, self.width, sparse, dtype)
+        return np.empty((rows, 1 + self.width), dtype)
+
+    def flags_of(self, inputs: Inputs) -> dict[str, Array]:
+        """What stands beside the predictions for some rows, such as which are unfamiliar."""
+        return self.inputs[0].flags_of(inputs[:, 1:]) if self.inputs[0].takes_photos else {}
 
     @cached_property
     def batches(self) -> list[PlacedBatch]:

@@ -18,6 +18,7 @@ from talweg.wording import listed
 
 Role = Literal["input", "target", "unused"]
 LEAK = "gives the target away"
+NO_HELP = "its text does not help on held-out rows"
 _IDS = ID, REPEATING_ID, IDENTIFIER
 
 
@@ -40,6 +41,12 @@ class Roles(NamedTuple):
     times: tuple[Column, ...]  # that may say when a row was observed
     period: Column | None  # in a panel, the time at which each place has one row
 
+    def limited_to(self, used: Collection[str]) -> "Roles":
+        """The roles without the texts that turned out not to help."""
+        dropped = {column.name: NO_HELP for column in self.inputs if column.name not in used}
+        inputs = tuple(column for column in self.inputs if column.name in used)
+        return self._replace(inputs=inputs, left_out=self.left_out | dropped)
+
     @property
     def notes(self) -> list[str]:
         """What users are told of leaks, and of the columns that were left out."""
@@ -52,7 +59,7 @@ class Roles(NamedTuple):
             if reason == LEAK:
                 text = f"Left out {listed(group)}, from which the target follows exactly."
             way = "Use weekday, month, hour" if reason == "date" else "Use anyway"
-            is_news = reason in (LEAK, REPEATING_ID, "date")
+            is_news = reason in (LEAK, NO_HELP, REPEATING_ID, "date")
             notes.append(Decision(text, way, included=tuple(group)) if is_news else text)
         return notes
 
@@ -100,6 +107,7 @@ def assign_roles(
             if not (finder.are_informative(rest) and leave_out(copies, LEAK)):
                 break
     if given is not None:
+        reasons |= {column.name: NO_HELP for column in inputs if column.is_prose}
         inputs = [column for column in others if column.name in given]
     found = [leak for finder in finders for leak in leaks_among(finder, tuple(inputs))]
     used = {column.name for column in inputs}

@@ -6,6 +6,7 @@ from typing import Any
 from talweg.data.encoding.categories import CategoryEncoding
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.encoding.numbers.encodings import NumberEncoding
+from talweg.data.encoding.text import TextEncoding
 from talweg.data.options import CellKind, ReadOptions
 from talweg.data.parsing.numbers import marker_numbers
 from talweg.data.parsing.text import folded
@@ -51,15 +52,17 @@ class Request:
         """The sorts of cell that count as missing in a column of numbers."""
         return (self.number_code(name) or self.column(name)).missing_sorts
 
-    def input_code(self, name: str) -> NumberEncoding | CategoryEncoding | None:
+    def input_code(self, name: str) -> NumberEncoding | CategoryEncoding | TextEncoding | None:
         """How training encoded the column of this name, if it did."""
         code = self._inputs and (self._inputs.get(name) or self._inputs.get(folded(name)))
-        return code if isinstance(code, NumberEncoding | CategoryEncoding) else None
+        return code if isinstance(code, NumberEncoding | CategoryEncoding | TextEncoding) else None
 
     def kind_of(self, name: str) -> CellKind | None:
         """The kind that the user chose for a column, or else the one that it had before."""
         code = self.input_code(name)
         chosen = self._kinds and (self._kinds.get(name) or self._kinds.get(folded(name)))
+        if isinstance(code, TextEncoding):
+            return "text"
         return chosen or (code.kind if code else self.column(name).kind)
 
     def classes_of(self, name: str) -> Sequence[str]:

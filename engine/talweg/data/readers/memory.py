@@ -10,6 +10,7 @@ import pandas as pd
 
 from talweg.data import limits
 from talweg.data.columns import block_column
+from talweg.data.encoding.base import Encoding
 from talweg.data.encoding.encoder import Encoder
 from talweg.data.inference.assembly import assemble
 from talweg.data.inference.grid import Cells, Grid
@@ -151,11 +152,17 @@ def _named_columns(data: Any, encoder: Encoder | None) -> tuple[list[str] | None
         )
     elif encoder and encoder.sequence and block.shape[1:] == (encoder.sequence.units,) != (1,):
         block = block[None]  # the steps of one sequence
-    elif block.size == width and block.shape[:1] != (1,):  # one image
+    elif array and _is_one_image(block, array):
         block = block[None]
     if array or block.ndim > 2:
         return [array.column if array else "X"], [block]
     return None, list(block.T)
+
+
+def _is_one_image(block: Array, code: Encoding) -> bool:
+    if code.takes_photos:  # which may be of any size
+        return block.shape[2:] in ((), (3,))
+    return block.size == code.values_in_cell and block.shape[:1] != (1,)
 
 
 def padded(data: Any) -> Any:

@@ -12,8 +12,11 @@ from talweg.data.parsing.labels import MISSING, UNSEEN, label_positions
 from talweg.data.parsing.missing import MISSING_AMONG_NUMBERS, missing_labels
 from talweg.data.parsing.numbers import is_number, parse_numbers
 from talweg.data.parsing.text import folded, spell_number, tidied
+from talweg.errors import SettingsError
 from talweg.files.exports.common import usual_markers
 from talweg.files.exports.onnx_graph import OnnxGraph
+from talweg.files.exports.onnx_photos import encoded_photos, shape_of_photos
+from talweg.pretrained import PhotoEncoding
 from talweg.wording import listed
 
 _MOST_SPACES = 8
@@ -29,6 +32,7 @@ def type_of(code: Encoding) -> int:
 def declared(code: Encoding, name: str) -> ValueInfoProto:
     """A column's input in the model's signature, (N, width)."""
     shape: list[str | int] = ["N", code.values_in_cell]
+    shape = shape_of_photos(code) if isinstance(code, PhotoEncoding) else shape
     return helper.make_tensor_value_info(name, type_of(code), shape, code.meaning)
 
 
@@ -36,6 +40,11 @@ def input_notes(encoder: Encoder) -> Iterator[str]:
     """What a caller must know about the inputs' types."""
     if doubles := [c.column for c in encoder.inputs if type_of(c) == TensorProto.DOUBLE]:
         yield f"Give {listed(doubles)} as double (float64): a float would blur the values."
+    if isinstance(code := encoder.inputs[0], PhotoEncoding):
+        yield (
+            "Give each photo as {} × {} pixels from 0 to 255. Fit it within that frame in its own "
+            "proportions, and fill the rest with the color (124, 116, 104).".format(*code.frame)
+        )
     if dates := [code.column for code in encoder.inputs if code.kind == "date"]:
         yield f"Give {listed(dates)} as days since 1970-01-01."
 
@@ -47,6 +56,13 @@ def encoded(
 
     `names` has each column's input. Where categories come `numbered`, they count from 0.
     """
+    if texts := [code.column for code in encoder.inputs if code.is_text]:
+        raise SettingsError(
+            f"ONNX cannot cut the text of {listed(texts)} into words as Talweg does. Export to "
+            "NumPy or PyTorch, which can."
+        )
+    if isinstance(only := encoder.inputs[0], PhotoEncoding):
+        return encoded_photos(graph, only, names[only.column]), []
     pieces, unseen = [], []
     for batch, _, _ in encoder.batches:
         if isinstance(first := batch.codes[0], CategoryEncoding):
@@ -109,6 +125,8 @@ def from_one_input(graph: OnnxGraph, encoder: Encoder, name: str) -> tuple[str, 
     if encoder.picture and isinstance(first, ArrayEncoding):
         planar = Batch([first.replace(colors_last=False)], None)
         return graph.term_of(planar.term, graph("Flatten", name)), ["N", *encoder.picture]
+    if isinstance(first, PhotoEncoding):
+        return encoded_photos(graph, first, name), shape_of_photos(first)
     widths = [code.values_in_cell for code in encoder.inputs]
     columns = {
         code.column: graph("Slice", name, *np.array([[end - width], [end], [1]], np.int64))

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
+from itertools import starmap
 from typing import Literal
 
 import numpy as np
@@ -16,21 +17,34 @@ from talweg.files.exports.common import (
     Exported,
     ExportedTarget,
     holder_of,
+    inner_nodes,
     targets_of,
     usual_markers,
+    value_names,
 )
 from talweg.files.outputs import sealed
 from talweg.formulas.terms import Constant, Term
 from talweg.network import Node
+from talweg.network.backbone import Backbone
+from talweg.pretrained import PretrainedEncoding
+from talweg.pretrained.frozen_pass import BLOCK_INPUT, block_plan
 from talweg.training import Model
 from talweg.values import Array
 
 Library = Literal["numpy", "torch"]
 _WIDTH = 100
 _SOURCES = (  # each needs only those before it, apart from the bodies of functions
-    *(f"data/parsing/{name}" for name in ("text", "missing", "numbers", "dates", "labels")),
+    *(
+        f"data/parsing/{name}"
+        for name in ("text", "missing", "numbers", "dates", "labels", "ngrams")
+    ),
+    "data/readers/images/picture_files",
+    "pretrained/transformer",
     "formulas/helpers",
-    *(f"files/exports/standalone/{name}" for name in ("cells", "inputs", "targets", "weights")),
+    *(
+        f"files/exports/standalone/{name}"
+        for name in ("cells", "inputs", "media", "targets", "weights")
+    ),
 )
 
 
@@ -42,7 +56,10 @@ def script(
     Each layer's weights are written under its entry in `names`.
     """
     encoder, top = model.encoder, _source(f"files/exports/standalone/with_{library}")
-    inputs = [_input(code, encoder) for code in encoder.inputs]
+    pretrained = [code for code in encoder.inputs if isinstance(code, PretrainedEncoding)]
+    backbones = {code.backbone: f"block_{n}" for n, code in enumerate(pretrained, 1)}
+    network = "\n\n\n".join([network.strip(), *starmap(_block_function, backbones.items())])
+    inputs = [_input(code, encoder, backbones) for code in encoder.inputs]
     targets = [_target(model, target) for target in targets_of(model)]
     columns = "\n\n".join([_listing("INPUTS", inputs), _listing("TARGETS", targets)])
     own = dict(_blocks(top))
@@ -50,7 +67,7 @@ def script(
     needed = _needed(blocks, [*public, "layer", *_names_in(network), *_names_in(columns)])
     imports = {block for block in needed if block.startswith(("import ", "from "))}
     sections = [
-        f'"""{ast.get_docstring(ast.parse(top), clean=False)}"""\n\n'
+        f'"""{_docstring(top, pretrained)}"""\n\n'
         + "\n".join(sorted(imports, key=lambda x: ("torch" in x, "numpy" in x, x[0] == "f", x))),
         *(block for block in needed if block in own.values() and block not in imports),
         network.strip(),
@@ -127,12 +144,33 @@ def _names_in(code: str) -> list[str]:
     return [node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)]
 
 
-def _input(code: Encoding, encoder: Encoder) -> str:
-    """A call of the class in `standalone/inputs.py` that is named after the encoding's kind."""
+def _docstring(source: str, pretrained: Sequence[PretrainedEncoding]) -> str:
+    text = ast.get_docstring(ast.parse(source), clean=False) or ""
+    if not pretrained:
+        return text
+    reader = "Pillow" if pretrained[0].takes_photos else "tokenizers"
+    needs = f"NumPy,\n{reader}, safetensors and huggingface_hub. It fetches the weights once."
+    return text.replace("NumPy.", needs, 1)
+
+
+def _block_function(backbone: Backbone, name: str) -> str:
+    """A pretrained network's block as a function, which serves sequences of any length."""
+    plan, own = block_plan(backbone, 1)
+    names, lines = value_names(plan) | {BLOCK_INPUT: "x"}, [f"def {name}(x, mask, layers):"]
+    for node, _, term in inner_nodes(plan, names):
+        if node.id in own:
+            parameters = plan.layers[node.id].parameters if node.id in plan.layers else ()
+            arrays = {each.name: f"layers[{node.name!r}][{each.name!r}]" for each in parameters}
+            lines.append(f"    {names[node.id]} = {spelled(term, 'numpy', arrays)}")
+    return "\n".join([*lines, f"    return {names[own[-1]]}"])
+
+
+def _input(code: Encoding, encoder: Encoder, blocks: Mapping[Backbone, str]) -> str:
+    """A call of the class in `standalone/` that is named after the encoding's kind."""
     formula = spelled(Batch([code], encoder.missing_markers).term, "numpy", {})
-    return _call(
-        code.kind.capitalize(), code.column, encode=_Code(f"lambda x: {formula}"), **code.reader()
-    )
+    own = {"block": _Code(blocks[code.backbone])} if isinstance(code, PretrainedEncoding) else {}
+    name = code.kind.title().replace("_", "")
+    return _call(name, code.column, encode=_Code(f"lambda x: {formula}"), **own, **code.reader())
 
 
 class _Code(str):

@@ -22,7 +22,9 @@ from talweg.files.exports.common import (
     value_names,
 )
 from talweg.files.exports.onnx_graph import OnnxGraph, Operand
+from talweg.files.exports.onnx_photos import is_unfamiliar
 from talweg.network import Node, Plan
+from talweg.pretrained import PhotoEncoding
 from talweg.training import Model
 from talweg.values import Array
 from talweg.wording import listed, quoted
@@ -54,6 +56,8 @@ def exported(model: Model) -> Exported:
     columns = [code.column for code in encoder.inputs]
     if categories := [code.column for code in encoder.inputs if code.categories]:
         outputs["unseen"] = TensorProto.BOOL, ["N", len(categories)]
+    if encoder.inputs[0].takes_photos:
+        outputs["unfamiliar"] = TensorProto.BOOL, ["N"]
     graph = OnnxGraph([*outputs, *columns])
     inputs = {c: graph.unused(f"{c}_input") if c in outputs else c for c in columns}
 
@@ -61,6 +65,8 @@ def exported(model: Model) -> Exported:
     features, unseen = onnx_inputs.encoded(graph, encoder, inputs)
     if unseen:
         graph("Concat", *unseen, axis=1, out="unseen")
+    if isinstance(first := encoder.inputs[0], PhotoEncoding):
+        is_unfamiliar(graph, first, features, out="unfamiliar")
     values = _mean_outputs(graph, model, features)
     for target in targets:
         h = values[target.head.source]

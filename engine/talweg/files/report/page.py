@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,7 @@ from talweg.analysis.evaluation.metrics import (
 from talweg.analysis.evaluation.scorecard import Scorecard
 from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.evaluation.worst_rows import worst_rows
+from talweg.analysis.media.key_words import key_words
 from talweg.analysis.surface.survey import Survey, surfaces
 from talweg.data import Dataset
 from talweg.files.atomic import save_bytes
@@ -38,6 +40,7 @@ from talweg.files.markup import Markup, items, joined, table, tag
 from talweg.files.outputs import HTML_OPENING
 from talweg.files.project import KeptRun
 from talweg.files.report import figures
+from talweg.pretrained import PretrainedEncoding
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Snapshot
 from talweg.training.optimizers import OPTIMIZERS
@@ -46,6 +49,7 @@ from talweg.training.summary import summary
 from talweg.wording import counted, listed, quoted
 
 _MOST_COLUMNS, _MOST_CLASSES, _WORST_ROWS, _MAIN_DRIVERS = 40, 12, 10, 6
+_KEY_WORDS = 15
 _FEWEST_NAMED = 5
 _SPLITS = {
     "random": "at random, with the same mix of targets in each part",
@@ -169,6 +173,8 @@ def _whom_to_act_on(scored: Scored, part: str) -> Iterator[Markup]:
 
 
 def _drivers(assessment: Assessment, target: str, progress: Progress) -> Iterator[Markup]:
+    if assessment.run.encoder.inputs[0].takes_photos:
+        return
     found = importance_of(assessment, target, within(progress, 0, 0.8))
     yield tag("h2", "What drives the answers")
     yield figures.drivers_figure(found)
@@ -182,6 +188,13 @@ def _drivers(assessment: Assessment, target: str, progress: Progress) -> Iterato
     yield tag("p", text, kind="aside")
     if assessment.run.plan.rebuilds:
         return
+    if any(code.is_text for code in assessment.run.encoder.inputs):
+        words = key_words(assessment.run.model(), assessment.dataset, target)
+        lines = ([*names, f"{effect:+.3g}"] for *names, effect in zip(*words.values(), strict=True))
+        yield tag("h2", "The words that matter most")
+        yield table([["Column", "Word", "Toward", "Effect"], *islice(lines, _KEY_WORDS)])
+        text = "A word's effect is what it adds to the amount, or to the log-odds of a class."
+        yield tag("p", text, kind="aside")
     model, names = assessment.run.model(), found.names[:_MAIN_DRIVERS].tolist()
     curves = dependence(model, assessment.dataset, target, names, within(progress, 0.8, 0.2))
     if curves.slices:
@@ -259,6 +272,12 @@ def _data(run: Snapshot, dataset: Dataset | None, card: Scorecard) -> Iterator[M
         "p",
         f"{counted(len(inputs), 'input')}: {listed((c.column for c in inputs), _MOST_COLUMNS)}.",
     )
+    for code in inputs:
+        if isinstance(code, PretrainedEncoding):
+            tuned = f"{counted(code.unfrozen, 'block')} fine-tuned" if code.unfrozen else "frozen"
+            yield tag(
+                "p", f"The pretrained {code.model.title} reads {quoted(code.column)}, {tuned}."
+            )
     if dataset:
         reasons: dict[str, list[str]] = {}
         for name, reason in dataset.roles.left_out.items():

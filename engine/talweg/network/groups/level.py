@@ -1,6 +1,6 @@
 """One level of a drawn graph, at one repeat, and how it corresponds to the nodes that run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from talweg.network.expansion import Repeats, drawn_id, repeats_of, running_id
 from talweg.network.graph import Graph
@@ -34,15 +34,15 @@ class Level:
         )
         shown = dict(zip(self.path, self.repeats, strict=True))
         repeats = tuple(min(shown.get(i, 0), graph.groups[i].times - 1) for i in path)
-        return Level(graph, path, repeats)
+        return replace(self, graph=graph, path=path, repeats=repeats)
 
     def opened(self, group: int, repeat: int = 0) -> "Level":
         """The inside of a group on this level."""
-        return Level(self.graph, (*self.path, group), (*self.repeats, repeat))
+        return replace(self, path=(*self.path, group), repeats=(*self.repeats, repeat))
 
     def outer(self, depth: int) -> "Level":
         """The level with only the `depth` outermost groups open."""
-        return Level(self.graph, self.path[:depth], self.repeats[:depth])
+        return replace(self, path=self.path[:depth], repeats=self.repeats[:depth])
 
     def running(self, card: int) -> int:
         """The id under which a card runs in the repeat that is shown."""

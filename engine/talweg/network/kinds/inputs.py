@@ -12,6 +12,7 @@ from talweg.errors import GraphError
 from talweg.formulas import sequences, terms
 from talweg.formulas.terms import Term
 from talweg.network.axes import ListShape, PictureShape, SequenceShape, Shape, spelled
+from talweg.network.backbone import Backbone
 from talweg.network.kinds.base import Kind, Ports, Rule
 from talweg.values import Array, choices
 from talweg.wording import counted
@@ -27,6 +28,15 @@ class Place(NamedTuple):
     # A sequence has its steps in turn, and then its length. A token is one number, from 1.
     sequence: SequenceShape | None = None
     has_tokens: bool = False
+    # The pretrained network that gave these values. They are its features or, as a sequence, its
+    # states after the last frozen block. One column may thus have several places.
+    backbone: Backbone | None = None
+    has_words: bool = False  # whether the values are a text's n-grams
+
+    @property
+    def sort(self) -> str:
+        """Whether it holds "numbers", "categories" or "words"."""
+        return "words" if self.has_words else "categories" if self.categories else "numbers"
 
     @property
     def is_indexed(self) -> bool:
@@ -52,48 +62,36 @@ class Reader(Kind):
     max_inputs = 0
     keeps_width = False
     takes_numbers: ClassVar[bool] = False  # or else categories alone
+    unfed = "The data has no columns of its sort. Choose others, or delete it."
 
     def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
         """The columns that it reads by default. `taken` are those that an Embedding has."""
         raise NotImplementedError
 
+    def readable(self, places: Sequence[Place]) -> list[Place]:
+        """The places that it could read, at most one for each column."""
+        return [place for place in places if not place.backbone]
+
     def bound(self, places: Sequence[Place], taken: Collection[str] = ()) -> Self:
         """A copy of this kind that knows where its columns lie in the encoded rows."""
-        known = {place.column: place for place in places}
+        known = {place.column: place for place in self.readable(places)}
         if absent := [name for name in self.columns if name not in known]:
             raise GraphError(f"The data has no input called “{absent[0]}”. Choose other columns.")
-        own = [known[name] for name in dict.fromkeys(self.columns)] or self.usual(places, taken)
+        own = [known[name] for name in dict.fromkeys(self.columns)]
+        own = own or self.usual(list(known.values()), taken)
         is_whole = own == list(places) and not any(p.is_indexed or p.sequence for p in own)
         return self.model_copy(update={"places": tuple(own), "is_whole": is_whole})
 
 
-class Input(Reader):
-    """The data's columns, as numbers: all of them, or some. Its width follows the data."""
+class Selection(Reader):
+    """A reader that hands its columns on, with any indexed categories as one-hot values."""
 
-    kind: Literal["input"] = "input"
-    takes: Literal["all", "numbers", "categories"] = Field(
-        default="all",
-        title="Takes",
-        description="Which columns, unless you choose them. An Embedding's are left to it.",
-        json_schema_extra=choices(
-            {"all": "All columns", "numbers": "The numbers", "categories": "The categories"}
-        ),
-    )
-
-    title = "Input"
-    section = "Layers"
-    formula = "x(0) = x"
-    is_basic = True
     takes_numbers = True
     on_sequences = "whole"
 
     def facts(self, shape: Shape, weights: int) -> tuple[str, ...]:
         is_list = isinstance(shape, ListShape)
         return counted(shape.units, "value") if is_list else spelled(shape), self.caption
-
-    @property
-    def caption(self) -> str:
-        return ", ".join(self.columns) or ("from the data" if self.takes == "all" else self.takes)
 
     @property
     def plain(self) -> list[int]:
@@ -108,16 +106,6 @@ class Input(Reader):
     @property
     def _sequence(self) -> SequenceShape | None:
         return self.places[0].sequence if self.places else None
-
-    def applies(self, field: str) -> bool:
-        return field != "takes" or not self.columns
-
-    def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
-        barred = {"numbers": True, "categories": False}.get(self.takes)
-        if barred is None and (sequences := [p for p in places if p.sequence]):
-            return sequences
-        plain = (p for p in places if not p.sequence and p.column not in taken)
-        return [p for p in plain if bool(p.categories) != barred]
 
     def shape(self, inputs: Sequence[Shape]) -> Shape:
         if any(place.sequence for place in self.places[1:]) or (self._sequence and self.places[1:]):
@@ -150,7 +138,9 @@ class Input(Reader):
             else:
                 tape.copy(given, out=steps.as_list(out))
             return
-        if plain:
+        if _is_one_stretch(plain):
+            tape.copy(data[..., plain[0] : plain[-1] + 1, :], out=out[..., : len(plain), :])
+        elif plain:
             picked = np.empty((*data.shape[:-2], data.shape[-1], len(plain)), tape.dtype)
             rows, places = ports.biased_inputs[0].mT, np.array(plain) + 1
             tape.steps.append(partial(rows.take, places, -1, picked, "clip"))
@@ -168,8 +158,51 @@ class Input(Reader):
                 return terms.one_hot(sequences.stacked(values, 1), shape.units)
             return sequences.stacked(values, shape.units)
         pieces = [terms.columns(inputs[0], self.plain)] if self.plain else []
+        if _is_one_stretch(self.plain):
+            pieces = [sequences.between(self.plain[0], self.plain[-1] + 1)(inputs[0])]
         pieces += [
             terms.one_hot(terms.columns(inputs[0], [place.start]), place.categories)
             for place in self.indexed
         ]
         return terms.concatenate(*pieces) if len(pieces) > 1 else pieces[0]
+
+
+class Input(Selection):
+    """The data's columns, as numbers: all of them, or some. Its width follows the data."""
+
+    kind: Literal["input"] = "input"
+    takes: Literal["all", "numbers", "categories", "words"] = Field(
+        default="all",
+        title="Takes",
+        description="Which columns, unless you choose them. An Embedding's are left to it.",
+        json_schema_extra=choices(
+            {
+                "all": "All columns",
+                "numbers": "The numbers",
+                "categories": "The categories",
+                "words": "The text's n-grams",
+            }
+        ),
+    )
+
+    title = "Input"
+    section = "Layers"
+    formula = "x(0) = x"
+    is_basic = True
+
+    @property
+    def caption(self) -> str:
+        return ", ".join(self.columns) or ("from the data" if self.takes == "all" else self.takes)
+
+    def applies(self, field: str) -> bool:
+        return field != "takes" or not self.columns
+
+    def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
+        if self.takes == "all" and (sequences := [p for p in places if p.sequence]):
+            return sequences
+        plain = (p for p in places if not p.sequence and p.column not in taken)
+        return [place for place in plain if self.takes in ("all", place.sort)]
+
+
+def _is_one_stretch(positions: list[int]) -> bool:
+    return bool(positions) and positions == list(range(positions[0], positions[-1] + 1))

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from talweg.compute.tape import Tape
 from talweg.errors import GraphError
@@ -18,22 +19,22 @@ from talweg.network.axes import PictureShape, Shape
 from talweg.network.kinds.base import Gradients, Parameter, Ports, Span, Weighted
 from talweg.values import Array
 
-_EPSILON, _MOMENTUM = 1e-5, 0.1  # as in PyTorch
+EPSILON, _MOMENTUM = 1e-5, 0.1  # as in PyTorch
 
 
 def _scale_and_shift(units: int) -> tuple[Parameter, ...]:
     return Parameter("biases", (units,)), Parameter("weights", (units,), start=1)
 
 
-def _inverse_root(tape: Tape, variance: Array) -> Array:
-    tape(np.add, variance, _EPSILON, out=(factor := np.empty(variance.shape, tape.dtype)))
+def _inverse_root(tape: Tape, variance: Array, epsilon: float = EPSILON) -> Array:
+    tape(np.add, variance, epsilon, out=(factor := np.empty(variance.shape, tape.dtype)))
     tape(np.sqrt, factor, out=factor)
     tape(np.divide, 1, factor, out=factor)
     return factor
 
 
-def _scaled(centered: Term, variance: Term) -> Term:
-    return centered / terms.sqrt(variance + _EPSILON) * Term("weights") + Term("biases")
+def _scaled(centered: Term, variance: Term, epsilon: float = EPSILON) -> Term:
+    return centered / terms.sqrt(variance + epsilon) * Term("weights") + Term("biases")
 
 
 def _mean_of_units(tape: Tape, values: Array) -> Array:
@@ -49,6 +50,7 @@ class LayerNorm(Weighted):
     """
 
     kind: Literal["layer_norm"] = "layer_norm"
+    epsilon: float = Field(default=EPSILON, gt=0, exclude=True)  # a pretrained network has its own
 
     title = "Layer norm"
     formula = "x = weights ⊗ z + biases, where z = (s − mean) / √(variance + ε) over the units"
@@ -74,7 +76,8 @@ class LayerNorm(Weighted):
         s, x, own = ports.inputs[0], ports.output, ports.parameters
         tape(np.subtract, s, _mean_of_units(tape, s), out=(z := tape.buffer(x)))
         tape(np.multiply, z, z, out=x)
-        tape(np.multiply, z, factor := _inverse_root(tape, _mean_of_units(tape, x)), out=z)
+        factor = _inverse_root(tape, _mean_of_units(tape, x), self.epsilon)
+        tape(np.multiply, z, factor, out=z)
         tape(np.multiply, z, own["weights"][..., None], out=x)
         tape(np.add, x, own["biases"][..., None], out=x)
         ports.kept += z, factor
@@ -94,10 +97,11 @@ class LayerNorm(Weighted):
 
     def export(self, *inputs: Term) -> Term:
         centered = inputs[0] - terms.mean(inputs[0])
-        return _scaled(centered, terms.mean(centered * centered))
+        return _scaled(centered, terms.mean(centered * centered), self.epsilon)
 
     def torch_module(self, given: Shape, shape: Shape) -> str:
-        return f"nn.LayerNorm({math.prod(shape)})"
+        own = "" if self.epsilon == EPSILON else f", eps={self.epsilon}"
+        return f"nn.LayerNorm({math.prod(shape)}{own})"
 
 
 class BatchNorm(Weighted):

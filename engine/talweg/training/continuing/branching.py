@@ -33,7 +33,10 @@ def branch_data(
     if parent.folds is not None:  # some member has learned from each validation row too
         split = replace(split, parts=np.where(split.parts == VALIDATION, TRAIN, split.parts))
     design = design.replace(data=design.data.replace(seen=(*before.seen, *split.seen())))
-    is_alike = all(getattr(before, name) == getattr(design.data, name) for name in ENCODING)
+    same_model = design.data_key.pretrained == parent.design.data_key.pretrained
+    is_alike = same_model and all(
+        getattr(before, name) == getattr(design.data, name) for name in ENCODING
+    )
     old, names = parent.encoder, set(table.names)
     same_inputs = {*before.ignored} & names == {*design.data.ignored} & {*old.columns}
     same_targets = design.data_key.targets_in(table) == tuple(code.column for code in old.targets)

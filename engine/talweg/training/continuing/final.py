@@ -3,6 +3,7 @@
 from statistics import fmean
 
 from talweg.errors import SettingsError
+from talweg.network.expansion import is_inner
 from talweg.training.design import Design
 from talweg.training.snapshot import Snapshot
 
@@ -22,11 +23,14 @@ def final_design(run: Snapshot) -> Design:
         )
     if not (data.validation or data.test or data.learning_rows):
         raise SettingsError("This model has learned from all its rows already.")
-    if data.seen or any(layer.op.frozen for layer in run.plan.layers.values()):
+    if data.seen or any(x.op.frozen and not is_inner(i) for i, x in run.plan.layers.items()):
         raise SettingsError(NOT_FROM_THE_START)
     settings = design.training
     is_planned = settings.applies("schedule") and settings.schedule in ("cosine", "one_cycle")
     epochs = fmean(run.best_epochs) if run.stops_early and not is_planned else run.epoch
+    # Whether a text helps is not judged again.
+    texts = [code.column for code in run.encoder.inputs if code.is_text]
+    data = data.with_changes({"included": texts})
     return design.replace(
         data=data.replace(validation=0, test=0, own_test=False, learning_rows=None),
         training=settings.replace(epochs=max(1, round(epochs)), early_stopping=False),

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from talweg.data import Dataset
+from talweg.data import Dataset, Encoding
 from talweg.network import Graph
 from talweg.network.checks import MAX_WEIGHTS
 from talweg.network.groups.editing import grouped
@@ -11,6 +11,7 @@ from talweg.network.kinds import Dense, Dropout, Input, Kind
 from talweg.network.kinds.joins import Concatenate
 from talweg.network.kinds.tabular import Embedding, NumberEmbedding, Scale
 from talweg.network.templates import activation_named
+from talweg.training.recipes.feature_recipe import has_only_features
 from talweg.training.schedule import clip
 from talweg.training.settings import TrainingSettings
 
@@ -42,7 +43,11 @@ class Recipe(NamedTuple):
 
 def is_table(dataset: Dataset) -> bool:
     """Whether its inputs are columns with meanings of their own, and no picture's pixels."""
-    return not dataset.encoder.has_pixels
+    return not (dataset.encoder.has_pixels or has_only_features(dataset.encoder))
+
+
+def _plain(dataset: Dataset) -> list[Encoding]:
+    return [code for code in dataset.encoder.inputs if not code.is_text]
 
 
 def recipe_for(dataset: Dataset) -> Recipe:
@@ -54,7 +59,7 @@ def recipe_for(dataset: Dataset) -> Recipe:
     classify, is_noisy = classes > 0, classes > 0 and rows < 5000  # which calls for more members
     width = (40 if rows < 2000 else 48) if is_noisy else 64
     width = 128 if rows >= (2000 if classes >= 10 else 30_000) else width
-    numbers = max(1, sum(code.width for code in dataset.encoder.inputs if not code.categories))
+    numbers = max(1, sum(code.width for code in _plain(dataset) if not code.categories))
     root, is_wide = math.sqrt(rows), 7 * numbers > _MOST_SPELLED_OUT
     bins = clip(min((300 if classify else 200) / numbers, root / 1.7), 4, 64)
     return Recipe(
@@ -74,8 +79,8 @@ def recipe_for(dataset: Dataset) -> Recipe:
 
 
 def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
-    """A recipe's network without its last layer and Output."""
-    codes, graph, ends = dataset.encoder.inputs, Graph(), list[int]()
+    """A recipe's network without any text, and without its last layer and Output."""
+    codes, graph, ends = _plain(dataset), Graph(), list[int]()
 
     def extend(ops: list[Kind], *inputs: int) -> int:
         nonlocal graph
@@ -86,12 +91,13 @@ def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
 
     has_numbers = any(not code.categories for code in codes)
     has_one_hot = any(code.categories and not code.is_indexed for code in codes)
+    has_text = len(codes) < len(dataset.encoder.inputs)
     if has_numbers:
         spelled: list[Kind] = [NumberEmbedding(bins=recipe.bins, waves=max(1, recipe.waves))]
-        first = Input(takes="numbers" if has_one_hot else "all")
+        first = Input(takes="numbers" if has_one_hot or has_text else "all")
         ends.append(extend([first, *(spelled if recipe.bins or recipe.waves else ())]))
     if has_one_hot:
-        ends.append(extend([Input(takes="categories" if has_numbers else "all")]))
+        ends.append(extend([Input(takes="categories" if has_numbers or has_text else "all")]))
     if categories := sum(code.categories for code in codes if code.is_indexed):
         ends.append(extend([Embedding(size=clip(_MOST_IN_A_LAYER // categories, 1, _EMBEDDED))]))
     layer = [Dense(units=recipe.width, initial="lecun"), activation_named(recipe.activation)]

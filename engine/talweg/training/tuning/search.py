@@ -23,10 +23,12 @@ from talweg.data.folds import assign_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.errors import NO_TEMPORARY_SPACE, FileError, SettingsError, TalwegError
 from talweg.network.checks import most_members
+from talweg.network.kinds.pretrained import Pretrained
 from talweg.platforms import hangups_blocked
 from talweg.progress import Canceled, Progress, no_progress
 from talweg.training.design import Design, shape_of
 from talweg.training.recipes.defaults import recipe_graph
+from talweg.training.recipes.feature_recipe import has_only_features
 from talweg.training.recipes.picture_recipe import has_neighbors
 from talweg.training.recipes.table_recipe import Recipe, recipe_for, table_training
 from talweg.training.run import Run
@@ -152,9 +154,10 @@ class _Search:
         self._jobs, self._started = budget.jobs, budget.started or time.monotonic()
         self._usual, self._trials = recipe_for(dataset), dict[int, SearchTrial]()
         self._shape = shape_of(dataset.encoder)
-        if has_neighbors(dataset) or dataset.encoder.sequence:
+        if has_neighbors(dataset) or self._shape.sequence or has_only_features(dataset.encoder):
             raise SettingsError(
-                "A search tries networks for tables. For pictures or sequences, train the default."
+                "A search tries networks for numbers and categories. For pictures, sequences, text "
+                "alone or fine-tuning, train the default."
             )
         if not len(dataset.validation):
             raise SettingsError("A search needs validation rows to judge its trials by.")
@@ -220,7 +223,8 @@ class _Search:
             seed=given.of_member(offset).seed, balance_classes=given.balance_classes
         )
         targets = tuple(name for name in self._design.data_key.targets if name)
-        graph = recipe_graph(self._dataset, targets, recipe)
+        pretrained = next(iter(self._design.data_key.pretrained), Pretrained())
+        graph = recipe_graph(self._dataset, targets, recipe, pretrained)
         return self._design.replace(graph=graph, training=training)
 
     def _board(self, *, is_final: bool = False) -> Leaderboard:

@@ -11,7 +11,7 @@ from PIL import Image
 
 import talweg
 from talweg.data import DataSettings, TableFile, load, load_for, prepare
-from talweg.data.encoding import byte_rows
+from talweg.data.encoding import compact_rows
 from talweg.data.linking import TableChanged, link_table, linked_table
 from talweg.errors import DataError
 from tests.support.pictures import CLASSES, bars, bars_folder
@@ -132,9 +132,9 @@ def test_a_link_survives_a_move_and_a_stray_file_but_not_another_picture(folder,
 @pytest.mark.parametrize("members", [1, 3])
 def test_pictures_kept_as_bytes_train_to_the_same_bits(folder, monkeypatch, members):
     as_floats = talweg.train(folder, epochs=2, members=members)
-    monkeypatch.setattr(byte_rows, "MOST_AS_FLOATS", 0)
+    monkeypatch.setattr(compact_rows, "MOST_AS_FLOATS", 0)
     assert isinstance(
-        prepare(read(folder), DataSettings(), ("class",)).train.inputs, byte_rows.ByteRows
+        prepare(read(folder), DataSettings(), ("class",)).train.inputs, compact_rows.ByteRows
     )
     as_bytes = talweg.train(folder, epochs=2, members=members)
     assert as_bytes.scores() == as_floats.scores()

@@ -3,8 +3,10 @@
 import hashlib
 import io
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -12,7 +14,6 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from talweg.data import limits
 from talweg.data.readers.foreign import CONVERT_HEIC, HEIC
-from talweg.data.reading import Levels
 
 SIGNATURE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|RIFF....WEBP|BM....\0{4}")
 DAMAGED = "damaged."
@@ -21,6 +22,7 @@ _NO_PICTURE = "no PNG, JPEG, WebP, BMP or TIFF picture."
 _TOO_LARGE = (
     f"larger than the limit of {limits.PIXELS:,} pixels, or {limits.JPEG_PIXELS:,} as JPEG."
 )
+_USUAL_COLOR = 124, 116, 104  # the mean color of photos, which a pretrained network takes as 0
 _ORIENTATION = 0x0112  # the EXIF tag
 
 
@@ -80,23 +82,47 @@ def depth_of(picture: Image.Image) -> str:
     return {"I": "integers", "F": "floats"}.get(picture.mode[0], "")
 
 
-def in_color(picture: Image.Image, size: tuple[int, int], levels: Levels) -> Image.Image:
-    """The picture upright, opaque, in RGB, and stretched to a size."""
+def in_color(
+    picture: Image.Image,
+    size: tuple[int, int],
+    levels: Mapping[str, Any],
+    way: Image.Resampling = Image.Resampling.BILINEAR,
+) -> Image.Image:
+    """The picture upright, opaque, in RGB, and stretched to a size. `levels` are `Levels`."""
     picture.draft(None, (2 * max(size),) * 2)  # a large JPEG is then decoded at a small scale
     picture.load()
     with suppress(Exception):  # bad EXIF data leaves a good picture
         ImageOps.exif_transpose(picture, in_place=True)
     if depth := depth_of(picture):
-        picture = _in_8_bits(picture, getattr(levels, depth))
+        picture = _in_8_bits(picture, levels.get(depth))
     if not picture.has_transparency_data:
-        return picture.convert("RGB").resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
+        return picture.convert("RGB").resize(size, way, reducing_gap=3)
     # Shrunk, a thin stroke is nearly transparent, so the ink is whatever is the least so.
-    picture = picture.convert("RGBA").resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
+    picture = picture.convert("RGBA").resize(size, way, reducing_gap=3)
     colors, opacity = (values := np.asarray(picture))[..., :3], values[..., 3]
     ink = colors[opacity > opacity.max() // 2]
     would_vanish_on_white = ink.size and ink.min() > 230
     ground = Image.new("RGBA", size, "black" if would_vanish_on_white else "white")
     return Image.alpha_composite(ground, picture).convert("RGB")
+
+
+def framed(picture: Image.Image, frame: tuple[int, int], levels: Mapping[str, Any]) -> Image.Image:
+    """The picture in its own proportions, as large as fits a frame, on a gray ground."""
+    width, height = upright_size(picture)
+    scale = min(frame[0] / width, frame[1] / height)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    ground = Image.new("RGB", frame, _USUAL_COLOR)
+    corner = (frame[0] - size[0]) // 2, (frame[1] - size[1]) // 2
+    ground.paste(in_color(picture, size, levels, Image.Resampling.BICUBIC), corner)
+    return ground
+
+
+def image_from(values: Any, span: tuple[float, float]) -> Image.Image:
+    """A picture from an array of (height, width[, colors]). `span` has black and white."""
+    (black, white), values = span, np.atleast_3d(np.asarray(values, float))
+    shades = np.nan_to_num((values - black) * (255 / (white - black or 1))).clip(0, 255)
+    colors = np.broadcast_to(np.rint(shades).astype(np.uint8), (*values.shape[:2], 3))
+    return Image.fromarray(colors.copy())
 
 
 def _in_8_bits(picture: Image.Image, levels: tuple[float, float] | None) -> Image.Image:

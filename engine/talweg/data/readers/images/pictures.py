@@ -19,6 +19,7 @@ from talweg.data.encoding.outliers import outlier_bounds, outside
 from talweg.data.guards.near_copies import first_copies
 from talweg.data.ids import ID
 from talweg.data.names import find_name
+from talweg.data.readers.images.photos import PhotoFiles
 from talweg.data.readers.images.picture_files import (
     DAMAGED,
     Skipped,
@@ -31,6 +32,7 @@ from talweg.data.readers.images.picture_folders import Entry, entries_of, files_
 from talweg.data.reading import FolderReading, Levels, Reading
 from talweg.data.table import Column, Table
 from talweg.errors import DataError
+from talweg.platforms import real_path
 from talweg.progress import Progress, within
 from talweg.values import Array
 from talweg.wording import counted, listed
@@ -69,18 +71,20 @@ def _to_learn_from(folder: Path, reading: FolderReading | None, progress: Progre
         )
     size = reading.size or _usual_size(folder, entries)
     levels = reading.levels or _levels(folder, entries, within(progress, 0, 0))
-    pixels, entries, files = _decoded(folder, entries, size, levels, within(progress, 0, 0.9))
+    pixels, photos, entries, files = _decoded(
+        folder, entries, size, levels, within(progress, 0, 0.9)
+    )
     if (is_gray := reading.is_gray) is None:
         pieces = np.array_split(pixels, 1 + len(pixels) // 64)
         is_gray = all(np.ptp(some, 3).max() <= 2 for some in pieces)
     pixels = pixels[..., 1].copy() if is_gray else pixels
     count = counted(len(entries), "gray picture" if is_gray else "color picture")
     tests = sum(entry.is_test for entry in entries)
-    pictures = replace(_picture_column(PICTURE, pixels), levels=levels)
+    pictures = replace(_picture_column(PICTURE, pixels), levels=levels, photos=photos)
     return replace(
         files,
         columns=(*files.columns, pictures, _classes("class", [entry.label for entry in entries])),
-        notes=(*notes, *files.notes, f"Read {count} at {size[0]} × {size[1]} pixels."),
+        notes=(*notes, *files.notes, f"Read {count}."),
         test_start=len(entries) - tests if 0 < tests < len(entries) else None,
         originals=first_copies(pixels, within(progress, 0.9, 0.1)),
         readings=(Reading(folder=reading.replace(size=size, is_gray=is_gray, levels=levels)),),
@@ -100,16 +104,20 @@ def _structure_notes(reading: FolderReading, loose: list[str]) -> list[str]:
 
 
 def _to_predict_on(path: Path, encoder: Encoder, progress: Progress) -> Table:
-    if not encoder.picture:
+    if not encoder.takes_pictures:
         raise DataError("This network was trained on a table, and takes no pictures.")
     folder, names = (
         (path, files_in(path, progress)) if path.is_dir() else (path.parent, [path.name])
     )
     entries = entries_of(names, FolderReading(parts=find_parts(names)))
     levels = getattr(encoder.inputs[0], "levels", None) or Levels()
-    size = encoder.picture[2], encoder.picture[1]
-    pixels, entries, files = _decoded(folder, entries, size, levels, progress)
-    columns, notes = _as_trained(pixels, encoder)
+    size = (encoder.picture[2], encoder.picture[1]) if encoder.picture else (_USUAL_SIDE,) * 2
+    pixels, photos, entries, files = _decoded(folder, entries, size, levels, progress)
+    if encoder.picture:
+        columns, notes = _as_trained(pixels, encoder)
+    else:
+        column = _picture_column(encoder.inputs[0].column, pixels)
+        columns, notes = [replace(column, photos=photos)], []
     for code in encoder.targets[:1]:
         labels = [_known_class(entry, code.classes) for entry in entries]
         columns += [_classes(code.column, labels)] if any(labels) else []
@@ -167,18 +175,19 @@ def _decoded(
     size: tuple[int, int],
     levels: Levels,
     progress: Progress,
-) -> tuple[Array, list[Entry], Table]:
-    """(pictures, height, width, 3) bytes, their entries, and a table of their files' names."""
+) -> tuple[Array, PhotoFiles, list[Entry], Table]:
+    """(pictures, height, width, 3) bytes, their files and entries, and a table of their names."""
     shape = len(entries), size[1], size[0], 3
     limits.check_limit(int(np.prod(shape)), limits.FILE_BYTES, "bytes of pixels")
-    pixels = np.empty(shape, np.uint8)
+    pixels, sizes = np.empty(shape, np.uint8), np.zeros((len(entries), 2), int)
     outcomes: list[bytes | str] = [""] * len(entries)  # a checksum, or why it is skipped
 
     def read(first: int) -> None:
         for row, entry in enumerate(entries[first : first + _AT_ONCE], first):
             try:
                 picture, outcomes[row] = opened(folder / entry.name)
-                pixels[row] = np.asarray(in_color(picture, size, levels))
+                sizes[row] = upright_size(picture)
+                pixels[row] = np.asarray(in_color(picture, size, dict(levels)))
             except Skipped as skip:
                 outcomes[row] = skip.args[0]
             except Exception:  # decoders raise all sorts of errors on damaged bytes
@@ -190,7 +199,7 @@ def _decoded(
         if isinstance(outcome, str):
             skipped.setdefault(outcome, []).append(entry.name)
         else:
-            pixels[len(kept)] = pixels[row]
+            pixels[len(kept)], sizes[len(kept)] = pixels[row], sizes[row]
             kept.append(entry)
             digest.update(entry.name.encode(errors="replace") + outcome)
     notes = [f"Skipped {listed(names, 20)}: {reason}" for reason, names in skipped.items()]
@@ -198,7 +207,10 @@ def _decoded(
         raise DataError(" ".join(["It has no picture that can be read.", *notes]))
     names = [entry.name for entry in kept]
     files = Column("file", "text", np.arange(len(names), dtype=np.int32), names, unused_reason=ID)
-    return pixels[: len(kept)], kept, Table(folder.name, (files,), tuple(notes), digest.hexdigest())
+    checksums = [each for each in outcomes if isinstance(each, bytes)]
+    photos = PhotoFiles(sizes[: len(kept)], real_path(folder), names, checksums, levels)
+    table = Table(folder.name, (files,), tuple(notes), digest.hexdigest())
+    return pixels[: len(kept)], photos, kept, table
 
 
 def _classes(name: str, cells: Sequence[str]) -> Column:

@@ -36,6 +36,11 @@ def features(table: Any) -> NDArray[Any]:
     return np.hstack([each.encode(each.read(column(table, each.column))) for each in INPUTS])
 
 
+def flags(x: NDArray[Any]) -> dict[str, Any]:
+    """What stands beside the predictions. For photos, that is which of them are unfamiliar."""
+    return dict(INPUTS[0].flags(x)) if hasattr(INPUTS[0], "flags") else {}
+
+
 @dataclass
 class Number:
     """A column of numbers. `encode` turns them into inputs, with NaN for a missing cell."""

@@ -1,0 +1,1 @@
+"""Looks into what a network makes of photos and of text."""
