@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.mirror import stay_offline
+from tests.support.pretrained import serving_models
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("TALWEG_TEST_PLATFORM", "offscreen")
 
@@ -35,6 +36,12 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def offline(monkeypatch, tmp_path):
     stay_offline(monkeypatch, tmp_path)
+
+
+@pytest.fixture
+def hub(offline, monkeypatch, tmp_path):
+    with serving_models(monkeypatch, tmp_path) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -185,6 +185,9 @@ class Canvas(Viewport):
         self.edits.add_after_selection(piece, self._middle())
 
     def offer_node(self, point: QPointF, port: tuple[int, bool] | None = None) -> None:
+        if self.graph_scene.level.is_picture:
+            self._document.refused.emit(CANNOT_EDIT)
+            return
         self.search.begin("", (round(point.x()), round(point.y())), port)
 
     def type_size(self, node_id: int | None = None, typed: str = "") -> None:
@@ -319,6 +322,8 @@ class Canvas(Viewport):
             self._arrow(*_ARROWS[key], event.modifiers())
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.node_opened.emit()
+        elif scene.level.is_picture:
+            event.ignore()
         elif event.text().isalpha() and not event.modifiers() & _CONTROL:
             self.search.begin(event.text(), self._middle())
         elif event.text().isdigit() and scene.selected and not event.modifiers() & _CONTROL:

@@ -123,7 +123,8 @@ class Choice(QComboBox):
 
     @property
     def value(self) -> str:
-        return str(self.currentData())
+        """The chosen value, which is empty while nothing is offered."""
+        return str(self.currentData() or "")
 
     def offer(self, titles: Mapping[str, str]) -> None:
         """Replaces the choices. The chosen value stays, if it is still among them."""

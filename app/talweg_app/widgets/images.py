@@ -13,6 +13,7 @@ from talweg.values import Array
 from talweg_app.theme import Colors
 
 _LARGEST_SHARP = 64  # pixels
+_DARKEST = 215  # the opacity, of 255, of the shadow around a spotlight
 _GRAYS = np.arange(256, dtype=np.uint8)[:, None].repeat(3, 1)
 
 
@@ -47,26 +48,15 @@ def photo_of(shades: Array) -> QImage:
     return image_of(shades, _GRAYS)
 
 
-def heat_over(picture: Array, heat: Array, palette: Array) -> QImage:
-    """A photo, tinted by a small grid of signed shades in the colors at a palette's ends."""
-    return _tinted(picture, palette[np.where(heat < 0.5, 0, -1)], 1.6 * np.abs(heat - 0.5))
-
-
 def spotlight_on(picture: Array, light: Array) -> QImage:
     """A photo that is dark except where a small grid of shades lights it."""
-    return _tinted(picture, np.zeros((*light.shape, 3)), 0.85 * (1 - light))
-
-
-def _tinted(picture: Array, tints: Array, opacity: Array) -> QImage:
-    image, (down, across) = (
-        photo_of(picture).convertToFormat(QImage.Format.Format_RGB32),
-        opacity.shape,
-    )
-    layer = np.dstack([tints, 255 * opacity]).astype(np.uint8)
-    grid = QImage(layer.data, across, down, 4 * across, QImage.Format.Format_RGBA8888)
+    image = photo_of(picture).convertToFormat(QImage.Format.Format_RGB32)
+    dark, (down, across) = (_DARKEST * (1 - light)).astype(np.uint8, order="C"), light.shape
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(image.rect(), grid)
+        painter.drawImage(
+            image.rect(), QImage(dark.data, across, down, across, QImage.Format.Format_Alpha8)
+        )
     return image
 
 

@@ -11,6 +11,7 @@ from talweg.progress import Progress, no_progress
 from talweg.values import Array
 
 _MOST_CLASSES, _OF_A_CLASS, _MOST_PHOTOS = 100, 60, 300
+_FEW_PHOTOS = 8  # more are shown small, and so are decoded at half their size
 
 
 def as_images(rows: Array, picture: Sequence[int]) -> Array:
@@ -65,7 +66,9 @@ def pictures_at(dataset: Dataset, part: Part, positions: Array) -> Array:
     if not isinstance(code, PhotoEncoding):
         return pictures_of(dataset.encoder, part.inputs[positions, 1:])
     photos = code.photos_in(dataset.table.column(code.column))
-    frame = code.frame[0] // 2, code.frame[1] // 2
+    frame = (
+        code.frame if len(positions) <= _FEW_PHOTOS else (code.frame[0] // 2, code.frame[1] // 2)
+    )
     found = [photos.pixels(row, frame) for row in part.rows[positions].tolist()]
     return np.array(found, np.float16).reshape(-1, frame[1], frame[0], 3) / np.float16(255)
 

@@ -141,7 +141,7 @@ def prepare(
     dealt = [split.rows(part) for part in (TRAIN, VALIDATION, TEST)]
     # A pretrained network takes long for each row, and learning its encoding needs few of them.
     is_slow = any(column.is_prose or column.photos for column in roles.inputs)
-    fitting = min(0.5, ROWS_SAMPLED / len(rows)) if is_slow else 0.5
+    fitting = min(len(dealt[0]), ROWS_SAMPLED) / len(rows) if is_slow else 0.5
     if encoder is None:
         step = within(progress, 0, 0 if is_slow else fitting)
         encoder = _fit(table, settings, wanted, roles, dealt[0], step)

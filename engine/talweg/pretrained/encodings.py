@@ -113,10 +113,8 @@ class PretrainedEncoding(Encoding):
 
         if lacking:
             lengths = [self.steps if self.takes_photos else len(row_at(i)) for i in lacking]
-            frozen, had = self.backbone.blocks - self.unfrozen, 1 - len(lacking) / len(rows)
-            frozen_pass(self.model).run_each(
-                lengths, lambda i: row_at(lacking[i]), frozen, keep, within(progress, had, 1 - had)
-            )
+            frozen, model = self.backbone.blocks - self.unfrozen, frozen_pass(self.model)
+            model.run_each(lengths, lambda i: row_at(lacking[i]), frozen, keep, progress)
         found = np.zeros((len(rows), self.width - self.words), np.float32)
         for row, values in zip(found, map(known.__getitem__, keys), strict=True):
             row[: len(values)] = values
@@ -213,7 +211,8 @@ class PhotoEncoding(PretrainedEncoding):
     def reader(self) -> dict[str, object]:
         levels = dict(self.levels or Levels())
         own = {"frame": self.frame, "span": self.span, "levels": levels}
-        return super().reader() | own | dict(self.familiarity or {})
+        familiarity = self.familiarity.model_dump() if self.familiarity else {}
+        return super().reader() | own | familiarity
 
     @property
     def values_in_cell(self) -> int:

@@ -176,6 +176,8 @@ def download(name: str, progress: Progress = no_progress, revision: str = "") ->
     from tqdm import tqdm
 
     class Meter(tqdm):  # type: ignore[misc]
+        monitor_interval = 0  # which starts no thread
+
         def __init__(self, **settings: Any) -> None:
             super().__init__(total=settings.get("total"), disable=True)
 
@@ -201,14 +203,15 @@ def download(name: str, progress: Progress = no_progress, revision: str = "") ->
     for file in (TOKENIZER, WEIGHTS)[takes_pictures:]:
         path = fetch(file)
         if file in expected and expected[file] != _checksum(path):
+            path.unlink()  # or the link to the damaged copy would stay
             fetch(file, again=True)
     if not revision:
         reference_to(name)
 
 
 def _why_not(name: str, file: str, error: Exception) -> str:
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    if status in (401, 403, 404):
+    responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+    if any(getattr(each, "status_code", None) in (401, 403, 404) for each in responses):
         return f"The Hugging Face Hub has no public model {name} with a file {file}."
     if isinstance(error, OSError) and error.strerror:
         return f"Cannot download {name} ({error.strerror})."

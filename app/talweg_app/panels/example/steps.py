@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from talweg.analysis.sequences.flow import HeadMap, SequenceFlow
 from talweg.values import Array
 from talweg_app.theme import colors, faded
-from talweg_app.widgets.basics import RIGHT, described
+from talweg_app.widgets.basics import LEFT, RIGHT, described
 from talweg_app.widgets.cells import figure
 from talweg_app.widgets.images import image_of, signed_palette, tiles
 from talweg_app.widgets.plot import pen
@@ -86,6 +86,8 @@ class StepMaps(QWidget):
         left = 8 + min(9 * line, max(map(metrics.horizontalAdvance, titles), default=0))
         right = self.width() * (0.55 if flow.heads else 1)
         tokens = QRectF(left, 0, min(right - left, 4 * line * len(flow.steps)), 1.3 * line)
+        if _are_words(flow):  # which stand upright
+            tokens.setHeight(min(5 * line, 6 + max(map(metrics.horizontalAdvance, flow.steps))))
         high = min(12 * line, (self.height() - tokens.bottom()) / max(1, len(titles)))
         strips = [
             QRectF(left, tokens.bottom() + n * high + 3, tokens.width(), high - 4)
@@ -139,6 +141,15 @@ class StepMaps(QWidget):
         needed = self.fontMetrics().horizontalAdvance("i" if flow.has_tokens else f" {count} ")
         every = 1 + int(needed * count / max(1, area.width()))
         painter.setPen(QColor(c.text))
+        if _are_words(flow):
+            painter.save()
+            painter.rotate(-90)
+            for step, word in enumerate(flow.steps):
+                own = _column(area, step, count)
+                upright = QRectF(3 - own.bottom(), own.left(), own.height(), own.width())
+                painter.drawText(upright, LEFT | Qt.TextFlag.TextDontClip, word)
+            painter.restore()
+            return
         for step in range(every - 1, count, every):
             flags = _CENTER | Qt.TextFlag.TextDontClip
             painter.drawText(_column(area, step, count), flags, flow.steps[step])
@@ -177,6 +188,10 @@ class StepMaps(QWidget):
                 unit, step = _cell_at(box, point, len(flow.maps[index].values), count)
                 return Spot(step, index, unit)
         return Spot(_cell_at(tokens, point, 1, count)[1]) if tokens.contains(point) else None
+
+
+def _are_words(flow: SequenceFlow) -> bool:
+    return flow.has_tokens and max(map(len, flow.steps)) > 1
 
 
 def _layout_of(flow: SequenceFlow) -> object:

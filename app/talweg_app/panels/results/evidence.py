@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
-from talweg.analysis.images import signed_shades
+from talweg.analysis.images import shades
 from talweg.analysis.media.neighbors import Neighbors, nearest_photos
 from talweg.analysis.media.occlusion import MarkedText, marked_texts, region_effects
 from talweg.data import Dataset, Table
@@ -17,7 +17,7 @@ from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import Caption, described
 from talweg_app.widgets.cells import figure
 from talweg_app.widgets.gallery import PictureGrid
-from talweg_app.widgets.images import heat_over, photo_of, signed_palette
+from talweg_app.widgets.images import photo_of, spotlight_on
 from talweg_app.widgets.layouts import column, holding, row
 
 _STRONGEST = 0.55  # the opacity behind the word with the largest effect
@@ -48,7 +48,7 @@ class EvidenceView(QWidget):
         super().__init__()
         tip = "Each word is tinted by how far the answer moves when that word is taken away."
         self.words = described(QTextBrowser(), "Words", tip)
-        tip = "Each region is tinted by how far the answer moves when that region is covered."
+        tip = "The brighter a region is, the further the answer falls when it is covered."
         self.regions = PictureGrid("Regions", tip)
         self.neighbors = PictureGrid("Nearest photos", "As the pretrained network sees them.")
         self.title, self._nearest_title = Caption(), Caption()
@@ -62,13 +62,14 @@ class EvidenceView(QWidget):
         self.words.setVisible(not is_photo)
         self.regions.setVisible(is_photo)
         self._nearest.setVisible(isinstance(found, Regions) and found.neighbors is not None)
-        key = ("■ for  ", c.positive), ("■ against  ", c.negative), subject
-        self.title.say(*(("Regions. " if is_photo else "Words. ", c.text), *key) if found else ())
+        key = ("Words. ", c.text), ("■ for  ", c.positive), ("■ against  ", c.negative), subject
+        lit = ("Regions. ", c.text), f"The bright ones speak for {subject}."
+        self.title.say(*(lit if is_photo else key) if found else ())
         if not isinstance(found, Regions):
             self.words.setHtml("".join(_marked(text, len(found) > 1) for text in found))
             return
-        heat = heat_over(found.picture, signed_shades(found.effects), signed_palette(c))
-        self.regions.show_images([photo_of(found.picture), heat])
+        lit_up = spotlight_on(found.picture, shades(found.effects.clip(0)))
+        self.regions.show_images([photo_of(found.picture), lit_up])
         if near := found.neighbors:
             titles = [figure(target, 4) for target in near.targets]
             self.neighbors.show_images([photo_of(each) for each in near.pictures], titles=titles)

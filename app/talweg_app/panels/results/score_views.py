@@ -192,6 +192,9 @@ class Mistakes(QListWidget):
             image = photo_of(shades).scaled(
                 size, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode(is_photo)
             )
+            item.setSizeHint(
+                size + QSize(0, 2 * self.fontMetrics().height() + 6) if is_photo else QSize()
+            )
             item.setIcon(QIcon(QPixmap.fromImage(image)))
             item.setText(
                 facts.get("RMSE") or _mistake(facts["actual"], facts["predicted"], is_photo)

@@ -231,12 +231,15 @@ class ScoresPanel(Panel):
                 self.target.value,
             )
             self._show_scores(found, sizes, self._card, target)
+            model = self.moment.chosen
+            has_text = bool(model and any(c.is_text for c in model.snapshot.encoder.inputs))
             guess = "commonest class" if classes else "mean"
             guess = "share of each token" if network.answer.code.tokens else guess
             guess = "cheaper of always and never acting" if network.answer.costs else guess
             self.caption.say(
                 f"Recall of {quoted(classes[network.label])}. " if len(classes) == 2 else "",
                 f"Trivial: the {guess}.",
+                " Trees and SVM do not read the text." * (has_text and "trees" in predictors),
                 *(
                     f" {PREDICTOR_TITLES[each.name]}: from {each.rows:,} rows."
                     for each in self._scores.baselines

@@ -49,9 +49,11 @@ class ColumnHeadings(QHeaderView):
         return QSize(0, 3 * self._small_line + line + round(1.6 * line) + 14)
 
     def sectionSizeFromContents(self, section: int) -> QSize:
-        """A column's size, from its name alone, so that no cell is read."""
+        """A column's size, from its name and kind, so that no cell is read."""
         line, name = self.fontMetrics().height(), self._model.columns[section].name
         needed = QFontMetrics(self._bold).horizontalAdvance(name[:60]) + 2 * _PAD + line
+        if self._model.columns[section].is_prose:
+            return QSize(20 * line, self.sizeHint().height())
         return QSize(
             min(max(needed, round(_USUAL_WIDTH * line)), 12 * line), self.sizeHint().height()
         )

@@ -43,7 +43,10 @@ def conclusion(
     """A model's quality in two or three sentences. `beside` has the baselines' scores, if known."""
     doubts = stored_doubts(run, card) if doubts is None else doubts
     doubts = [*behind(card, target, beside or {}), *doubts]
-    sentences = how_good(run, card, target), _against_tools(card, target, beside or {})
+    tools = _against_tools(card, target, beside or {})
+    if tools and run.encoder.inputs[0].takes_photos:
+        tools = f"{tools[:-1]} from the same pretrained features."
+    sentences = how_good(run, card, target), tools
     return " ".join(filter(None, [*sentences, _chief(doubts) or _margin(card, target)]))
 
 

@@ -91,7 +91,8 @@ class Monitor:
     @cached_property
     def reach_back(self) -> ReachBack | None:
         """What follows the gradient through time, if the network reads sequences."""
-        return ReachBack(self._snapshot, self._dataset) if self._plan.steps else None
+        has_steps = self._dataset.encoder.sequence is not None
+        return ReachBack(self._snapshot, self._dataset) if has_steps else None
 
     def watches(self, snapshot: Snapshot, dataset: Dataset) -> bool:
         """Whether what it has measured belongs to this run on this data."""

@@ -17,7 +17,7 @@ from talweg.training import Model
 from talweg.training.predictor import Prediction
 from talweg.values import Array
 
-_MOST_UNITS, _MOST_TOKENS = 64, 40  # that are shown
+_MOST_UNITS, _MOST_TOKENS = 64, 32  # that are shown
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,8 @@ A word acts through its n-grams and through the pretrained network, so no one we
 Ridge regression of the model's own answers on the words in each text does.
 """
 
+import re
+
 import numpy as np
 
 from talweg.analysis.media.occlusion import strengths
@@ -16,6 +18,7 @@ from talweg.training.predictor import positive_classes
 from talweg.values import Array
 
 _MOST_ROWS, _MOST_WORDS, _PENALTY = 2000, 30, 5
+_ONE_WORD = re.compile(r" (?![a-z]$)[^\W\d]\S*")  # but no lone letter, as that of "isn't"
 
 
 def key_words(
@@ -34,7 +37,7 @@ def key_words(
             rows[:, own] = typical[own]  # or a word would take credit for a column that it follows
             continue
         for place, ngram in enumerate(code.ngrams, own.start):
-            if ngram.startswith(" ") and " " not in ngram[1:] and ngram[1].isalpha():
+            if _ONE_WORD.fullmatch(ngram):
                 names.append((code.column, ngram[1:]))
                 places.append(place)
     answer, has = model.quick.answer(target, rows, progress), 1.0 * (rows[:, places] > 0)

@@ -205,7 +205,7 @@ def _target(model: Model, target: ExportedTarget) -> str:
     )
 
 
-def _call(name: str, column: str, **settings: object) -> str:
+def _call(name: str, column: str, /, **settings: object) -> str:
     """A call as source code, on one line if it fits. A setting of None is left to its default."""
     given = {key: value for key, value in settings.items() if value is not None}
     line = f"{name}({', '.join([repr(column), *(f'{k}={v!r}' for k, v in given.items())])})"
