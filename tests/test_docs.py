@@ -17,6 +17,7 @@ DOCS = Path(__file__).parents[1] / "docs"
         ("churn.md", ()),
         ("data.md", ()),
         ("sequences.md", ()),
+        ("text.md", ()),
         ("export.md", ("onnxruntime", "torch")),
     ],
 )

@@ -163,7 +163,7 @@ def test_the_network_is_exported_as_a_diagram(user, tmp_path, name, start):
 
 def test_a_recipes_settings_are_named_and_one_click_makes_training_plain(user):
     user.use_data("Digits")
-    user.document.use_defaults()
+    user.document.restore_defaults()
     page = user.show(user.window.inspector.training.also).parent()
     assert all(x in page.also.text() for x in ("decoupled decay 0.05", "label smoothing", "cycle"))
     user.click(page.plain)

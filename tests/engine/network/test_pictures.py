@@ -6,7 +6,6 @@ import pytest
 import talweg
 from talweg.analysis.diagnosis import diagnose
 from talweg.analysis.evaluation.assessment import Assessment
-from talweg.analysis.evaluation.reconstructions import reconstructions
 from talweg.analysis.neurons.example import (
     Peaks,
     Unit,
@@ -14,6 +13,7 @@ from talweg.analysis.neurons.example import (
     forward_pass,
     receptive_field,
 )
+from talweg.analysis.neurons.row_map import layers_to_map
 from talweg.compute.tape import Tape
 from talweg.data import Bundled, DataSettings, prepare, table_from
 from talweg.network import DataShape, Plan, check
@@ -139,7 +139,7 @@ def test_a_linear_autoencoder_finds_the_principal_components(name):
         variances[:2].sum() / variances.sum(), abs=1e-3
     )
     assert found["trivial"].scores["r2"] == pytest.approx(0, abs=0.01)
-    assert reconstructions(dataset, run.model()).layer == "Dense 1"
+    assert next(iter(layers_to_map(run.plan).values())).startswith("Dense 1")
     assert "Dense 1 is too small" not in diagnose(run, dataset)[0].message
 
 

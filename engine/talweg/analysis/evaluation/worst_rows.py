@@ -8,14 +8,14 @@ import numpy as np
 from talweg.analysis.evaluation.metrics import token_totals, truth_of
 from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.images import pictures_at, pictures_of
-from talweg.data import Column, Dataset
+from talweg.data import Column, Dataset, Part
 from talweg.progress import Progress
 from talweg.training.predictor import Predictor
 from talweg.values import Array
 
 _MOST_ROWS = 100
 _MOST_COLUMNS = 100
-_DOUBTFUL, _SURE = 0.05, 0.8  # probabilities
+_DOUBTFUL = 10  # times as likely as the label
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,32 +44,32 @@ def worst_rows(dataset: Dataset, scored: Scored, *, only_inputs: bool = False) -
     else:
         measure, miss = "chance of actual", answer.probabilities[np.arange(len(truth)), truth]
         chosen = np.argsort(miss, kind="stable")[:_MOST_ROWS]
-    return _listed(dataset, scored, chosen, {measure: miss[chosen]}, only_inputs=only_inputs)
+    columns = _listed(dataset, scored, chosen, {measure: miss[chosen]}, only_inputs=only_inputs)
+    has_pictures = dataset.encoder.takes_pictures
+    return WorstRows(columns, pictures_at(dataset, part, chosen) if has_pictures else None)
 
 
 def doubtful_labels(dataset: Dataset, held_out: Sequence[Scored]) -> WorstRows:
     """The rows whose class is likely to be wrong, judged by models that did not learn from them.
 
-    A row is listed if its own class is very unlikely, and the model is as sure of another as it
-    usually is of that class's own rows (after Northcutt, Jiang and Chuang, 2021).
+    A row is listed if another class is far likelier than its own, also allowing for their shares.
     """
-    found = []
+    found, parts = [], []
     for scored in held_out:
-        truth, said, chances = scored.truth, scored.answer.values, scored.answer.probabilities
+        truth, chances = scored.truth, scored.answer.probabilities
         assert chances is not None
-        own, count = chances[np.arange(len(truth)), truth], chances.shape[1]
-        usual = np.bincount(truth, own, count) / np.bincount(truth, minlength=count).clip(1)
-        is_sure = chances.max(1) >= np.minimum(usual[said], _SURE)
-        chosen = np.flatnonzero((own < _DOUBTFUL) & is_sure & (said != truth))
-        chosen = chosen[np.argsort(own[chosen], kind="stable")[:_MOST_ROWS]]
+        own, shares = chances[np.arange(len(truth)), truth], scored.shares.clip(1e-9)
+        allowance = np.maximum(1, shares[chances.argmax(1)] / shares[truth])
+        chosen = np.flatnonzero(chances.max(1) > _DOUBTFUL * allowance * own)
         found.append(_listed(dataset, scored, chosen, {"chance of actual": own[chosen]}))
-    columns = {name: np.concatenate([x.columns[name] for x in found]) for name in found[0].columns}
+        parts.append(scored.part.on(chosen))
+    columns = {name: np.concatenate([x[name] for x in found]) for name in found[0]}
     order = np.argsort(columns["chance of actual"], kind="stable")[:_MOST_ROWS]
-    images = [each.images for each in found if each.images is not None]
-    return WorstRows(
-        {name: values[order] for name, values in columns.items()},
-        np.concatenate(images)[order] if images else None,
-    )
+    columns = {name: values[order] for name, values in columns.items()}
+    if not dataset.encoder.takes_pictures:
+        return WorstRows(columns, None)
+    both = Part(np.concatenate([x.rows for x in parts]), np.vstack([x.inputs for x in parts]), {})
+    return WorstRows(columns, pictures_at(dataset, both, order))
 
 
 def _listed(
@@ -79,7 +79,7 @@ def _listed(
     measures: dict[str, Array],
     *,
     only_inputs: bool = False,
-) -> WorstRows:
+) -> dict[str, Array]:
     part, answer, truth = scored.part, scored.answer, scored.truth
     rows = part.rows[chosen]
     columns = {
@@ -90,13 +90,12 @@ def _listed(
     }
     if dataset.encoder.takes_pictures:
         files = (c for c in dataset.table.columns if c.name == "file" and not only_inputs)
-        columns |= next((_cells(column, rows) for column in files), {})
-        return WorstRows(columns, pictures_at(dataset, part, chosen))
+        return columns | next((_cells(column, rows) for column in files), {})
     for column in (dataset.roles.inputs if only_inputs else dataset.table.columns)[:_MOST_COLUMNS]:
         if column.name != answer.target:
             for name, cells in _cells(column, rows).items():
                 columns[f"{name} (input)" if name in columns else name] = cells
-    return WorstRows(columns, None)
+    return columns
 
 
 def first_rows(dataset: Dataset, model: Predictor, progress: Progress) -> dict[str, Array]:

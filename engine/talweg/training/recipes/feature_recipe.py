@@ -67,7 +67,7 @@ def feature_training(dataset: Dataset, graph: Graph) -> TrainingSettings:
         learning_rate=float(f"{rate / max(1, squared_length):.1g}"),
         warm_up=10,
         averaging=0.99,
-        members=10 if rows < _MANY_ROWS else 3,
+        members=clip(rows // 4, 2, 10) if rows < _MANY_ROWS else 3,  # a fold needs four rows
         batch_size=64,
         epochs=clip(1500 / math.sqrt(rows), 5, 150),
         patience=clip(6000 / rows, 2, 30),

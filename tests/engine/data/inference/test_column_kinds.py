@@ -20,7 +20,7 @@ NOISE = np.random.default_rng(0).normal(size=60)
         ("x", [14.62] * 60, "number", "constant"),
         ("x", [1, None] * 30, "number", ""),
         ("x", [None] * 60, "category", "empty"),
-        ("x", [f"remark {n} of many" for n in range(60)], "text", "free text"),
+        ("x", [f"remark {n} of many" for n in range(60)], "text", ""),
         ("x", ["31 Jan 2024", "2024-02-01"] * 30, "date", "date"),
         ("order date", [45322, 45400] * 30, "number", "date"),
         ("x", [*NOISE[1:], "oops"], "number", ""),
