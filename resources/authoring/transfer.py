@@ -48,13 +48,13 @@ def transfer_learning() -> Lesson:
 
         Press: Run. Then double-click Pretrained, and double-click a block inside it.
 
-        Notice: each square is one head of attention. In early blocks, many heads look at the token
-        before or after, which shows as a line beside the diagonal.
+        Notice: each square is one head of attention. In this first block, some heads look at the
+        token before or after, which shows as a line beside the diagonal. Esc leads back out.
 
         Try: choose another block or another training row, and point at a token.""",
         [frozen],
         "test_wrong",
-        {"Example": {}, "Network": {}},
+        {"Example": {"block": "0"}, "Network": {}},
     )
     tuning: dict[str, Any] = {"learning_rate": 0.01, "batch_size": 16, "epochs": 12}
     tuned = page(
@@ -64,8 +64,9 @@ def transfer_learning() -> Lesson:
 
         Press: Run, and click each row.
 
-        Notice: with so few rows, 1.8 million more weights gain next to nothing. Fine-tuning pays
-        with thousands of rows, or with data unlike what the network has seen.
+        Notice: the unfrozen block pulls each topic into a tight cluster, and the loss falls sooner.
+        Yet its 1.8 million more weights get no more test sentences right. Fine-tuning pays with
+        thousands of rows, or with data unlike what the network has seen.
 
         Try: select Pretrained, and unfreeze three blocks.""",
         [

@@ -142,7 +142,7 @@ def main():
         models.download(known.name)
     parts = {part.__name__: part for part in (photos, text, speed, labels)}
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["TALWEG_DATA"] = scratch
+        os.environ["TALWEG_CACHE"] = scratch
         for name in sys.argv[1:] or parts:
             parts[name](Path(scratch))
 

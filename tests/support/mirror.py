@@ -12,6 +12,7 @@ from huggingface_hub import constants
 def stay_offline(monkeypatch, folder: Path):
     """An empty cache, and a mirror that is no address at all. Child processes inherit both."""
     monkeypatch.setenv("TALWEG_DATA", str(folder / "cache"))
+    monkeypatch.setenv("TALWEG_CACHE", str(folder / "features"))
     monkeypatch.setenv("TALWEG_MIRROR", (folder / "no-mirror").as_uri())
     use_hub(monkeypatch, folder / "hub")
 

@@ -133,5 +133,5 @@ class DataPage(QWidget):
                 f"{len(dataset.test):,} test."
             )
             self.notes.setText("\n".join([sizes, *notes]))
-        elif document.data.problem:
-            self.notes.setText(str(document.data.problem))
+        elif document.data.problem or isinstance(source, TableFile):
+            self.notes.setText(str(document.data.problem or ""))

@@ -13,7 +13,7 @@ from talweg.values import Array
 from talweg_app.theme import Colors
 
 _LARGEST_SHARP = 64  # pixels
-_DARKEST = 215  # the opacity, of 255, of the shadow around a spotlight
+_DARKEST = 165  # the opacity, of 255, of the shadow around a spotlight
 _GRAYS = np.arange(256, dtype=np.uint8)[:, None].repeat(3, 1)
 
 

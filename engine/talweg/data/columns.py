@@ -17,7 +17,7 @@ from talweg.data.ids import (
     is_id_name,
 )
 from talweg.data.parsing.text import spell_number
-from talweg.data.prose import reason_against
+from talweg.data.prose import are_sentences, reason_against
 from talweg.data.reading import Notation, SequenceLayout, Task, TextKind
 from talweg.data.table import MANY_CATEGORIES, Column, ColumnKind
 from talweg.values import Array
@@ -110,11 +110,9 @@ def label_column(
     against = cache(lambda: IDENTIFIER if is_about_people(name) else reason_against(name, sample))
     if kind is None:
         is_text = is_free_text(len(labels), present)
-        kind = (
-            "text"
-            if is_text or (_are_mostly_single(codes, labels) and not against())
-            else "category"
-        )
+        if not is_text and len(labels) > _MOST_SHORT_LISTS:
+            is_text = (_are_mostly_single(codes) or are_sentences(sample)) and not against()
+        kind = "text" if is_text else "category"
     if not present:
         reason = "empty"
     elif kind == "date":
@@ -144,11 +142,10 @@ def is_free_text(distinct: int, present: int) -> bool:
     return distinct == present >= 5 or distinct > max(20, present / 2)
 
 
-def _are_mostly_single(codes: Array, labels: Sequence[str]) -> bool:
+def _are_mostly_single(codes: Array) -> bool:
     """Whether most labels occur once, as remarks do among many rows that only say "fine"."""
-    if len(labels) <= _MOST_SHORT_LISTS:
-        return False
-    return 2 * int(np.count_nonzero(np.bincount(codes + 1)[1:] == 1)) > len(labels)
+    counts = np.bincount(codes + 1)[1:]
+    return 2 * int(np.count_nonzero(counts == 1)) > len(counts)
 
 
 def array_column(name: str, block: Array, image_shape: tuple[int, ...] | None = None) -> Column:

@@ -45,8 +45,8 @@ _FEWEST_STEPS = 4
 ROWS_SAMPLED = 2000
 """The most training rows that a pretrained network sees while its encoding is learned."""
 
-Refine = Callable[[Encoder, Target, Array, Progress], tuple[Encoder, list[str]]]
-"""Changes a new encoder, given the first target and the training rows. It also returns notes."""
+Refine = Callable[[Encoder, Sequence[Target], Array, Progress], tuple[Encoder, list[str]]]
+"""Changes a new encoder, given the targets and the training rows. It also returns notes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +146,7 @@ def prepare(
         step = within(progress, 0, 0 if is_slow else fitting)
         encoder = _fit(table, settings, wanted, roles, dealt[0], step)
         if refine:
-            encoder, more = refine(encoder, wanted[0], dealt[0], within(progress, 0, fitting))
+            encoder, more = refine(encoder, wanted, dealt[0], within(progress, 0, fitting))
             roles, notes = roles.limited_to(encoder.used_columns), notes + more
     else:
         fitting = 0

@@ -28,6 +28,7 @@ from talweg.wording import counted, listed, quoted
 
 TRAIN, VALIDATION, TEST = range(3)
 UNUSED = -1
+_LONG_TEXT = 25  # characters. Shorter texts, such as "fine", repeat by nature
 _MARKS = "date", ROW_NUMBER
 SplitKind = Literal["random", "group", "time", "in_order"]
 
@@ -134,7 +135,7 @@ def units_of(table: Table, rows: Array, kind: SplitKind, column: Column | None) 
     if kind == "in_order":
         return np.arange(len(rows))[::-1]
     if column is None:
-        return originals_of(table, rows)[1]
+        return _with_same_texts(table, rows, originals_of(table, rows)[1])
     if kind == "time":  # a row without a date can only train
         keys = -np.nan_to_num(times_of(column)[rows], nan=-np.inf)
     elif column.kind == "array":
@@ -146,6 +147,16 @@ def units_of(table: Table, rows: Array, kind: SplitKind, column: Column | None) 
     if units.max() < 2:
         raise DataError(f"Column {quoted(column.name)} has too few different values to split by.")
     return units
+
+
+def _with_same_texts(table: Table, rows: Array, units: Array) -> Array:
+    """Joins the units that have the same long text, which a network could learn by heart."""
+    if (column := next((c for c in table.columns if c.is_prose), None)) is None:
+        return units
+    is_long = np.array([len(text) >= _LONG_TEXT for text in column.labels] + [False])
+    keys = np.where(is_long[column.values[rows]], column.values[rows], -1 - units)
+    firsts, joined = np.unique(keys, return_index=True, return_inverse=True)[1:]
+    return np.argsort(np.argsort(firsts))[joined]
 
 
 def chances_of_testing(table: Table, split: Split, rows: Array) -> Array:

@@ -4,14 +4,15 @@ It holds numbers under a checksum of the row, and never the row itself. The cach
 so if it cannot be read or written, the work goes on without it.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+from platformdirs import user_cache_path
 
-from talweg.data.builtin.downloads import data_folder
 from talweg.errors import FileError
 from talweg.values import Array
 
@@ -22,8 +23,9 @@ _KEYS_AT_ONCE = 500
 
 
 def cache_path() -> Path:
-    """The cache's file, beside the downloaded data sets."""
-    return data_folder() / "features.sqlite"
+    """The cache's file. It is never among the downloaded data sets, which others may share."""
+    folder = os.environ.get("TALWEG_CACHE") or user_cache_path("talweg", appauthor=False)
+    return Path(folder).expanduser() / "features.sqlite"
 
 
 def cache_size() -> int:

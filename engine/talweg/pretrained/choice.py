@@ -111,7 +111,7 @@ class Chooser:
     nodes: Sequence[Pretrained]
 
     def __call__(
-        self, encoder: Encoder, target: Target, rows: Array, progress: Progress
+        self, encoder: Encoder, targets: Sequence[Target], rows: Array, progress: Progress
     ) -> tuple[Encoder, list[str]]:
         first, notes = encoder.inputs[0], dict[str, str]()
         if len(encoder.inputs) == 1 and isinstance(first, ArrayEncoding):
@@ -123,7 +123,8 @@ class Chooser:
         plain = tuple(code for code in encoder.inputs if not code.is_text)
         rows = np.random.default_rng(0).permutation(rows)[: text_use.MOST_ROWS]
         others = encoder.only(plain) if plain else None
-        missed = text_use.unexplained(others, self.table, target, rows)
+        each = [text_use.unexplained(others, self.table, target, rows) for target in targets]
+        missed = np.hstack([own / (np.linalg.norm(own) or 1) for own in each])
         chosen: dict[str, Encoding] = {}
         useless = set[str]()
         for index, text in enumerate(texts):
@@ -196,7 +197,7 @@ class Chooser:
         is_judged = len(rows) >= _FEWEST_JUDGED
         ngrams = text_use.ngrams_of(text, column, rows, within(progress, 0, 0))
         alone = text_use.gains(ngrams, None, missed, within(progress, 0, 0))
-        helps = is_judged and text_use.is_real(alone, missed)
+        helps = not is_judged or text_use.is_real(alone, missed)
         if not (found := self._model_for(column)):
             return text, helps
         node, model = found
@@ -223,7 +224,7 @@ class Chooser:
                 "nothing to them on held-out rows."
             )
             return text, helps
-        return code, helps or (is_judged and text_use.is_real(both, missed[few]))
+        return code, helps or text_use.is_real(both, missed[few])
 
 
 def usual_grid(sizes: Array) -> tuple[int, int]:

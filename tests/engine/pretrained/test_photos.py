@@ -51,7 +51,8 @@ def test_a_photo_unlike_any_is_marked_and_files_arrays_and_images_agree(photos, 
         network.predict(np.array(new) / 255)
 
 
-def test_the_regions_the_neighbors_and_a_wrong_label(photos):
+def test_the_regions_the_neighbors_and_a_wrong_label(tmp_path):
+    photos = photo_folder(tmp_path, 30)
     shutil.move(photos / "red/00.png", photos / "blue/wrong.png")
     network = talweg.train(photos, test=0)
     assert network.doubtful_labels()[["file", "predicted"]].values.tolist() == [

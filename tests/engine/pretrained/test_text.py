@@ -39,6 +39,12 @@ def code_of(network):
         ("a", "{}, Mr. Owen Harris", "names"),
         ("a", "Ludwig van {}", "names"),
         ("Passenger name", "mary ann {}", "names"),
+        ("reviewerName", "Mary Ann {}", "names"),
+        ("comment_author", "de {} the elder", "names"),
+        ("a", "mary ann {}", "names"),
+        ("a", "Rossi von {} <a@example.org>", "identifier"),
+        ("job_address", "behind the old mill in {}", "addresses"),
+        ("product_name", "Blue Cotton {}", ""),
         ("customer", "mary ann {}", "identifier"),
         ("a", "12 {} Street, Springfield", "addresses"),
         ("a", "{}straße 5, 10115 Berlin", "addresses"),
@@ -57,6 +63,21 @@ def test_remarks_among_many_stock_answers_are_text_and_no_categories():
     remarks = [f"the parcel for {name} came late" for name in SURNAMES]
     assert table_from({"remark": ["fine"] * 500 + remarks}).columns[0].is_prose
     assert table_from({"remark": remarks * 10}).columns[0].kind == "category"
+    assert table_from({"remark": [f"{x}, and it was wet" for x in remarks] * 4}).columns[0].is_prose
+
+
+def test_rows_with_one_text_stay_in_one_part():
+    data = pd.concat([reviews(100)] * 2, ignore_index=True).assign(price=np.arange(200) ** 0.5)
+    data["review"] += " as far as I can tell"
+    rows = talweg.train(data, pretrained="none", epochs=1).rows
+    assert not set(data.review[rows["test"]]) & set(data.review[rows["train"]])
+
+
+def test_a_text_stays_if_it_helps_any_target_or_cannot_be_judged():
+    data = reviews().assign(noise=np.random.default_rng(5).normal(size=300))
+    settings = {"pretrained": "none", "epochs": 1}
+    assert "review" in talweg.train(data, target=["noise", "mood"], **settings).inputs
+    assert "review" in talweg.train(data[:40], target="mood", **settings).inputs
 
 
 @pytest.mark.parametrize(
@@ -119,6 +140,7 @@ def test_no_rare_word_and_no_address_reaches_a_file(hub, tmp_path, pretrained):
     data.loc[:3, "review"] += " says Quetzalcoatl"
     data.loc[10:60, "review"] += " mail jqx@wyvern.org or call 555 867 5309"
     data.loc[100:130, "review"] = "my secret zyzzyva was awful"  # one text, however often
+    data.loc[140:148, "review"] = [f"ticket {n}: zyzzyva is ill" for n in range(9)]
     network = talweg.train(data, pretrained=pretrained)
     network.save(tmp_path / "a.talweg"), network.report(tmp_path / "a.html")
     network.export(tmp_path / "a.py", "numpy")

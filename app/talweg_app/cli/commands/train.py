@@ -40,6 +40,7 @@ from talweg.training.continuing.limits import can_follow
 from talweg.training.design import shape_of
 from talweg.training.recipes.defaults import Architecture
 from talweg.training.tuning.rate_finder import NO_RATE_HELPS, try_rates
+from talweg.wording import listed
 from talweg_app.cli import network, options
 from talweg_app.cli.arguments import parse
 from talweg_app.cli.outcome import report
@@ -228,6 +229,7 @@ def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Proje
         design = project.design
     job = options.job_for(arguments, table)
     data = job.data_settings(table, design.data)
+    _refuse_new_texts(project, table, set(data.included) - set(design.data.included))
     design = design.replace(
         graph=network.edited(arguments, design.graph, table),
         training=job.training_settings(design.training),
@@ -243,6 +245,15 @@ def _reopened(path: Path, arguments: Namespace, bar: ProgressBar) -> tuple[Proje
     if only_looked_at and model and can_follow(model.snapshot, design):
         project = replace(project, current=project.chosen)
     return project, project.dataset(table, bar)
+
+
+def _refuse_new_texts(project: Project, table: Table, included: set[str]) -> None:
+    """Free text needs nodes of its own, which a network that was built without it lacks."""
+    used = project.snapshot.encoder.used_columns if project.snapshot else included
+    if texts := [n for n in sorted(included) if table.column(n).is_prose and n not in used]:
+        raise SettingsError(
+            f"This network has no nodes for the text of {listed(texts)}. Train from DATA instead."
+        )
 
 
 def _relocated(project: Project, arguments: Namespace) -> Project:

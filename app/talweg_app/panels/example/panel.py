@@ -92,7 +92,7 @@ class ExamplePanel(Panel):
         self.lay_out([controls], middle, self._below)
         self._below.setStretch(1, 1)
         self.row.edited.connect(self._type_row)
-        self.block.changed.connect(self.refresh)
+        self.add_options(block=self.block)
         self.pad.stroking.connect(self._follow_pen)
         self.pad.stroked.connect(self.pad.strokes.append)
         self.flow.pointed.connect(self._explain_unit)

@@ -24,7 +24,7 @@ from talweg_app.widgets.images import Picture, image_of, palette_of
 from talweg_app.widgets.layouts import STRETCH, column, holding, row
 from talweg_app.workers import Query
 
-_MOST_BARS, _MAIN_DRIVERS, _MOST_WORDS = 500, 8, 18
+_MOST_BARS, _MAIN_DRIVERS = 500, 8
 
 
 class _Drivers(NamedTuple):
@@ -90,11 +90,11 @@ class DriversPanel(ModelPanel):
                 for word, toward, x in zip(
                     words["word"], words["toward"], words["effect"], strict=True
                 )
-            ][:_MOST_WORDS]
+            ]
         )
         what = quoted(min(towards)) if is_signed else "a class"
         self.words_title.say(
-            ("The words that matter most. ", c.text), f"What each adds toward {what}."
+            ("The words that matter most. ", c.text), f"What each adds to the score of {what}."
         )
 
     def _show(self, drivers: _Drivers) -> None:

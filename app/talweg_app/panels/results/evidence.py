@@ -4,6 +4,7 @@ import html
 from typing import NamedTuple
 
 import numpy as np
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from talweg.analysis.images import shades
@@ -20,7 +21,7 @@ from talweg_app.widgets.gallery import PictureGrid
 from talweg_app.widgets.images import photo_of, spotlight_on
 from talweg_app.widgets.layouts import column, holding, row
 
-_STRONGEST = 0.55  # the opacity behind the word with the largest effect
+_STRONGEST = 0.45  # the opacity behind the word with the largest effect
 
 
 class Regions(NamedTuple):
@@ -81,7 +82,10 @@ def _marked(found: MarkedText, is_named: bool) -> str:
     pieces, done = [f"<b>{html.escape(found.column)}:</b> " * is_named], 0
     for (start, stop), effect in zip(found.spans, found.effects, strict=True):
         tint = faded(c.positive if effect > 0 else c.negative, _STRONGEST * abs(effect) / most)
-        word, style = html.escape(found.text[start:stop]), f"background: rgba{tint.toTuple()}"
+        word, style = (
+            html.escape(found.text[start:stop]),
+            f"background: {tint.name(QColor.NameFormat.HexArgb)}",
+        )
         pieces += html.escape(found.text[done:start]), f"<span style='{style}'>{word}</span>"
         done = stop
     return f"<p style='font-size: large; line-height: 130%'>{''.join(pieces)}</p>"

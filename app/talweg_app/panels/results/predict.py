@@ -191,9 +191,10 @@ class PredictPanel(ModelPanel):
         show = partial(self._show_why, answered.explainer.base_words)
         self._explaining.ask(answered, job, show, rest=max(rest, _EXPLAINING_REST))
         if self.evidence.isVisibleTo(self):
-            asked = answered.explainer.model, answered.table, answered.inputs, answered.label
             first = answers[0]
-            subject = first.classes[answered.label] if first.classes else f"a larger {first.target}"
+            said = int(first.values[0]) if first.classes else 0
+            asked = answered.explainer.model, answered.table, answered.inputs, said
+            subject = first.classes[said] if first.classes else f"a larger {first.target}"
             self._marking.ask(
                 answered,
                 partial(evidence_for, *asked, self.moment.chosen_data),

@@ -32,6 +32,7 @@ class TypedRow(QWidget):
         for name, cell in cells.items():
             if name in self.fields and isinstance(cell, str):
                 self.fields[name].setText(cell)
+                self.fields[name].setCursorPosition(0)
         self.blockSignals(False)
         self.edited.emit()
 

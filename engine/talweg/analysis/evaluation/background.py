@@ -116,12 +116,14 @@ def _blurred(values: Array) -> Array:
 
 def _are_real(rows: Array, dataset: Dataset) -> Array:
     """Whether each synthetic row happens to equal a real row that few others share, (rows,)."""
-    if dataset.encoder.takes_pictures or any(code.is_text for code in dataset.encoder.inputs):
-        # Synthetic pictures and texts are blends, and never real.
-        return np.zeros(len(rows), bool)
+    encoder = dataset.encoder
+    if encoder.takes_pictures or all(code.is_text for code in encoder.inputs):
+        return np.zeros(len(rows), bool)  # synthetic pictures and texts are blends, and never real
     direction = np.random.default_rng(0).standard_normal(len(rows.T), np.float32)
-    real, own = np.sort(dataset.pool.inputs @ direction), rows @ direction
-    twins = np.searchsorted(real, own + 1e-5) - np.searchsorted(real, own - 1e-5)
+    for code, own in zip(encoder.inputs, encoder.slices, strict=True):
+        direction[own] *= not code.is_text
+    real, made = np.sort(dataset.pool.inputs @ direction), rows @ direction
+    twins = np.searchsorted(real, made + 1e-5) - np.searchsorted(real, made - 1e-5)
     return np.asarray((twins > 0) & (twins < _BLUR))
 
 

@@ -17,7 +17,7 @@ from talweg.training import Model
 from talweg.training.predictor import positive_classes
 from talweg.values import Array
 
-_MOST_ROWS, _MOST_WORDS, _PENALTY = 2000, 30, 5
+_MOST_ROWS, _MOST_WORDS, _PENALTY = 2000, 18, 5
 _ONE_WORD = re.compile(r" (?![a-z]$)[^\W\d]\S*")  # but no lone letter, as that of "isn't"
 
 
@@ -51,6 +51,7 @@ def key_words(
     effects = effects[np.arange(len(places)), labels]
     # A common word counts for more than a rare one, but not for so much that "the" leads.
     order = np.argsort(-np.abs(effects) * has.mean(0) ** 0.25, kind="stable")[:_MOST_WORDS]
+    order = order[np.argsort(-np.abs(effects[order]), kind="stable")]
     column, word = np.array(names, object).reshape(-1, 2)[order].T
     toward = np.array(answer.classes or [target], object)[labels[order]]
     return {"column": column, "word": word, "toward": toward, "effect": effects[order]}

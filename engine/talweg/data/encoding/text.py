@@ -1,5 +1,6 @@
 """The encoding of free text: the TF-IDF of its words, pairs of words, and runs of characters."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -22,6 +23,7 @@ FEWEST_TEXTS = 5
 """An n-gram that fewer different texts have is not kept, since it could point to a person."""
 
 _MOST_NGRAMS = 8192
+_DIGIT = re.compile(r"\d")
 _CHARACTERS_COUNTED = 2_000_000  # which is enough to find the commonest n-grams
 _WORD_WEIGHT = 1.7  # beside a run of characters, of which each word has many
 
@@ -124,12 +126,13 @@ def texts_at(column: Column, rows: Array) -> list[str]:
     return [column.cell(row) for row in rows.tolist()]
 
 
-def _some_texts(column: Column, rows: Array) -> list[tuple[str, ...]]:
-    """The words of a sample of the rows' texts. Texts with the same words count once."""
+def _some_texts(column: Column, rows: Array) -> list[list[str]]:
+    """The words of a sample of the rows' texts. Texts that differ only in numbers count once."""
     places = np.unique(column.values[rows])
-    texts, room = dict[tuple[str, ...], None](), _CHARACTERS_COUNTED
+    texts, room = dict[tuple[str, ...], list[str]](), _CHARACTERS_COUNTED
     for place in np.random.default_rng(0).permutation(places[places >= 0]).tolist():
-        texts[tuple(words_of(text := column.labels[place]))] = None
+        words = words_of(text := column.labels[place])
+        texts[tuple(word for word in words if not _DIGIT.search(word))] = words
         if (room := room - min(len(text), MOST_CHARACTERS)) < 0:
             break
-    return list(texts)
+    return list(texts.values())
