@@ -34,7 +34,7 @@ found = Analysis(
         (str(ROOT / "LICENSE"), "."),
     ],
     excludes=["tkinter", "setuptools", "pyarrow.flight", "PySide6.QtNetwork"],
-    module_collection_mode=dict.fromkeys(("talweg.data.parsing", "talweg.formulas.helpers", "talweg.data.readers.images.picture_files", "talweg.pretrained.transformer"), "pyz+py"),  # exports copy them
+    module_collection_mode=dict.fromkeys(("talweg.data.parsing", "talweg.formulas.helpers", "talweg.data.readers.images.picture_files", "talweg.pretrained.transformer", "talweg.series.theta", "talweg.series.windows"), "pyz+py"),  # exports copy them
 )
 code = PYZ(found.pure)
 window, command = (

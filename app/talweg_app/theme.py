@@ -43,6 +43,7 @@ class Colors:
     tables: str
     pictures: str
     sequences: str
+    forecasts: str
     groups: str
     # The sign of a weight or a signal: in the red, or in the black.
     negative: str
@@ -84,6 +85,7 @@ LIGHT = Colors(
     tables="#a9713c",
     pictures="#b83f84",
     sequences="#4c8a1e",
+    forecasts="#b5651d",
     groups="#56657d",
     negative="#d03a2f",
     positive="#22303f",
@@ -115,6 +117,7 @@ DARK = Colors(
     tables="#d9ab7e",
     pictures="#f08cc0",
     sequences="#9ccf6a",
+    forecasts="#f0a868",
     groups="#a9b7cf",
     negative="#ff6b5e",
     positive="#e8eef7",

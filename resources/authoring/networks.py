@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from authoring import capacity, descent, neurons, seeing, sequences, transfer
+from authoring import capacity, descent, forecasting, neurons, seeing, sequences, transfer
 from authoring.parts import TABLES, network, node
 from talweg.api.layers import Layer, graph_of
 from talweg.data import DataSettings, Published
@@ -22,7 +22,7 @@ LESSONS = (
     *(capacity.hidden_units, capacity.overfitting, capacity.many_classes, capacity.digits),
     *(capacity.ensembles, seeing.convolution, seeing.shifted_digits, seeing.autoencoder),
     *(sequences.memory, sequences.gates, sequences.attention, sequences.tiny_gpt),
-    transfer.transfer_learning,
+    *(transfer.transfer_learning, forecasting.forecast),
 )
 
 

@@ -37,6 +37,7 @@ _SUBJECTS: dict[str, tuple[int, int, str, str]] = {
     "attention": (0, 0, "Example", "steps"),
     "tiny-gpt": (0, 0, "Predictions", "writing"),
     "transfer-learning": (0, 1, "Map", "plot"),
+    "forecast": (0, 0, "Forecast", "plot"),
 }
 
 

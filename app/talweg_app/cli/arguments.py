@@ -83,8 +83,8 @@ def _data(parser: ArgumentParser, *, saves: bool = True) -> None:
     add("--target", action="append", metavar="COLUMN", help="default: the last; may be repeated")
     add(
         "--task",
-        choices=["classify", "regress", "generate"],
-        help="generate learns the next character of a text; default: judged from the target",
+        choices=["classify", "regress", "generate", "forecast"],
+        help="generate learns the next character of a text; default: judged from the data",
     )
     add("--ignore", metavar="A,B", help="columns to leave out")
     add("--include", metavar="A,B", help="columns to use although they look like ids or leaks")
@@ -115,6 +115,14 @@ def _data(parser: ArgumentParser, *, saves: bool = True) -> None:
         )
         add("--data-folder", type=Path, metavar="FOLDER", help="where you have a set such as MNIST")
         add("--embed", action="store_true", help="save the columns in use inside the file")
+    add = parser.add_argument_group("a forecast, whose dates are in the column --time").add_argument
+    add("--horizon", type=int, metavar="N", help="the periods ahead; default: one season")
+    add("--series", metavar="A,B", help="the columns that tell the series apart, or none")
+    add("--known", metavar="A,B", help="the inputs that are known in advance")
+    add("--step", type=as_key, metavar="PERIOD", help="such as day, working-day, week or month")
+    add("--aggregate", choices=["sum", "mean"], help="for several rows in one period")
+    add("--season", type=int, metavar="N", help="the periods after which the pattern repeats")
+    add("--lookback", type=int, metavar="N", help="the past periods that the network sees")
     _reading(parser)
 
 
@@ -186,6 +194,16 @@ def _predict(parser: ArgumentParser) -> None:
     add("--threshold", type=float, metavar="P", help=_THRESHOLD_HELP)
     add("--interval", type=float, metavar="SHARE", help="a range for each amount, such as 0.9")
     add("--reasons", type=int, metavar="N", help="the columns that moved each answer most")
+    _reading(parser)
+
+
+def _forecast(parser: ArgumentParser) -> None:
+    _model(parser)
+    add = parser.add_argument
+    add("source", nargs="?", metavar="DATA", help="later history, or inputs known in advance")
+    add("--out", type=Path, metavar="FILE.csv", help="or .xlsx; default: standard output")
+    add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
+    add("--interval", type=float, metavar="SHARE", help="a range for each amount, such as 0.9")
     _reading(parser)
 
 
@@ -323,6 +341,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "train": ("train a network and save it", _train),
     "search": ("try many networks, then train and save the best", _search),
     "predict": ("write a network's predictions as CSV or xlsx", _predict),
+    "forecast": ("write the forecast of some dated series as CSV or xlsx", _forecast),
     "evaluate": ("score a network on its test rows or on new ones", _evaluate),
     "generate": ("write samples from a network that has learned a text", _generate),
     "explain": ("show each column's part in some answers", _explain),

@@ -139,7 +139,9 @@ def job_for(arguments: Namespace, table: Table | None = None) -> Job:
         refuse_given(arguments, ["test"], "has no effect beside a test file. Leave it out.")
     if table.test_start is None:
         data.pop("own_test", None)
-    lists = {"ignored": arguments.ignore, "included": arguments.include}
+    lists = {"ignored": arguments.ignore, "included": arguments.include, "known": arguments.known}
+    is_one = arguments.series == "none" and not table.has_column("none")
+    lists["series"] = "" if is_one else arguments.series
     data |= _given(**{name: columns_named(table, text) for name, text in lists.items()})
     return replace(job, targets=targets_named(arguments, table), data=data)
 
@@ -161,7 +163,12 @@ def as_option(name: str, value: Any) -> str:
     """The command-line option for a setting that reverses an automatic decision."""
     if name == "included":
         return f"--include {shlex.quote(','.join(value))}"
-    if name == "sequence_id":
-        return f"{spelled(name)} {shlex.quote(value)}"
-    flags = {"markers": "--markers no", "log_scale": "--no-log-scale", "split": f"--split {value}"}
+    if name in ("sequence_id", "aggregate", "known"):
+        return f"{spelled(name)} {shlex.quote(','.join(value) if name == 'known' else value)}"
+    flags = {
+        "forecast": "--task regress",
+        "markers": "--markers no",
+        "log_scale": "--no-log-scale",
+        "split": f"--split {value}",
+    }
     return flags.get(name, spelled(name))

@@ -3,6 +3,7 @@
 from talweg.analysis.decisions.conclusion import all_doubts, conclusion
 from talweg.analysis.diagnosis import diagnose
 from talweg.analysis.evaluation.assessment import Assessment
+from talweg.analysis.evaluation.backtest import Backtest
 from talweg.analysis.evaluation.metrics import (
     PARTS,
     SCORE_TITLES,
@@ -47,14 +48,14 @@ def report(
     parts = card.parts.items()
     print_json(
         {
-            "task": "generate" if code.is_next else code.task,
+            "task": "forecast" if code.horizon else "generate" if code.is_next else code.task,
             "epochs": snapshot.epoch,
             "best_epoch": snapshot.kept.epoch,
             "ending": snapshot.ending or "interrupted",
             "parameters": snapshot.last.weights.size,
             "members": snapshot.count,
             "split": split and {"kind": split.kind, "column": split.column},
-            "inputs": [code.column for code in snapshot.encoder.inputs],
+            "inputs": [name for code in snapshot.encoder.inputs for name in code.columns_read],
             **dict.fromkeys(PARTS),
             **{name: {"loss": part.loss, **part.network[targets[0]]} for name, part in parts},
             "intervals": {
@@ -67,10 +68,15 @@ def report(
             "trivial": {name: part.trivial[targets[0]] for name, part in parts},
             "targets": {t: {name: part.network[t] for name, part in parts} for t in targets},
             "diagnosis": [finding.record for finding in findings],
+            **(_backtest(card.backtest, code.horizon) if card.backtest else {}),
             **({"scored_run": card.scored_run} if card.scored_run else {}),
             **more,
         }
     )
+
+
+def _backtest(past: Backtest, horizon: int) -> dict[str, object]:
+    return {"horizon": horizon, "backtest": past.model_dump(exclude={"ranges"})}
 
 
 def _print_scores(card: Scorecard, target: str, loss_title: str) -> None:
@@ -86,7 +92,11 @@ def _print_scores(card: Scorecard, target: str, loss_title: str) -> None:
         rows.append(
             [f"{last_name}, 95% interval", *(range_text(n, ranges.get(n)) for n in names), ""]
         )
-    figures = (score_text(name, last.trivial[target][name]) for name in names)
-    print_table([*rows, [f"{last_name}, trivial model", *figures, ""]])
+    others = {"trivial model": last.trivial[target]}
+    if card.backtest:
+        others = {"Theta": card.backtest.theta, "as last season": last.trivial[target]}
+    for who, scores in others.items():
+        rows.append([f"{last_name}, {who}", *(score_text(n, scores[n]) for n in names), ""])
+    print_table(rows)
     if target in card.sought:
         print(plain(f"Precision and recall are of the class {quoted(card.sought[target])}."))

@@ -157,7 +157,7 @@ class Importer(QObject):
         """Switches to a table, and keeps the network.
 
         A starter network gives way to one that suits a published set. So does any network on the
-        way to or from a built-in set of sequences, on which it would be of no use.
+        way to or from a built-in set of sequences or series, on which it would be of no use.
         """
         document = self.document
         is_same = _are_one_table(before, linked)
@@ -175,8 +175,9 @@ class Importer(QObject):
             if linked.test and not before.test:
                 design = design.replace(data=design.data.replace(own_test=True))
         was = document.data.table
-        changes_kind = not (text or is_same) and any(
-            column.sequence for each in filter(None, (was, table)) for column in each.columns
+        has_steps = any(c.sequence for each in filter(None, (was, table)) for c in each.columns)
+        changes_kind = not (text or is_same) and (
+            has_steps or document.design.data.forecast or Job().data_settings(table).forecast
         )
         outgrown = changes_kind or (isinstance(linked, Published) and is_starter(document.design))
         if outgrown:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from talweg.files import KeptRun
 from talweg.files.kept_model import KeptModel
 from talweg.files.schema import MAX_NAME
+from talweg.training.continuing.final import needs_final_run
 from talweg.training.predictor import Threshold
 from talweg_app.controllers.training import Trainer
 from talweg_app.document.document import Document
@@ -24,6 +25,8 @@ class RunList(QObject):
         self._was_chosen: KeptRun | None = None  # before the last deletion
         self.finalizing = Worker("the final model", self)
         document.replaced.connect(self.finalizing.cancel)
+        trainer.started.connect(self.finalizing.cancel)
+        trainer.finished.connect(self._finalize_forecast)
 
     def look_at(self, index: int) -> None:
         """Puts a run of the present data in the panels, unless another is training there."""
@@ -68,6 +71,11 @@ class RunList(QObject):
 
         kept = KeptModel(document.to_save(), None, dataset)
         self.finalizing.request(kept.final_run, keep, document.refuse)
+
+    def _finalize_forecast(self) -> None:
+        run = self._document.project.chosen_run
+        if run and run.snapshot is self._document.snapshot and needs_final_run(run.snapshot):
+            self.train_on_all_rows()
 
     def rename(self, index: int, name: str) -> None:
         self._change(index, name=name.strip()[:MAX_NAME] or self._document.project.runs[index].name)

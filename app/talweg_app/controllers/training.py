@@ -30,6 +30,7 @@ class Trainer(QObject):
 
     changed = Signal()  # whether it is running, or which epoch is shown
     started = Signal()
+    finished = Signal()  # a run has trained to its end
 
     def __init__(self, document: Document, importer: Importer) -> None:
         super().__init__(document)
@@ -306,9 +307,11 @@ class Trainer(QObject):
 
     def _worker_changed(self) -> None:
         if not self._worker.busy:
-            self._job = self._collected = None
+            last, self._job, self._collected = self._collected, None, None
             self._frames.stop()
             self.changed.emit()
+            if last and last.finished:
+                self.finished.emit()
 
     def _abandon(self) -> None:
         self.pause()

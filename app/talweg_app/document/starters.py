@@ -1,6 +1,6 @@
 """The projects that a window starts from."""
 
-from talweg.data import DataSettings, Generated, Source
+from talweg.data import DataSettings, Generated, Source, task_of
 from talweg.data.table import Table
 from talweg.files import Project
 from talweg.network.templates import multilayer, switch_task
@@ -36,9 +36,10 @@ def is_starter(design: Design) -> bool:
 
 def new_job(source: Source, table: Table) -> Project:
     """A new project for a table, with the likeliest target and a placeholder network."""
-    target = table.likely_target
-    graph = multilayer([128, 64], "relu", classify=table.column(target).task == "classify")
-    design = Design(graph=graph, source=source, data=Job().data_settings(table))
+    target = Job().usual_target(table, table.likely_target)
+    data = Job((target,)).data_settings(table)
+    graph = multilayer([128, 64], "relu", classify=task_of(table, data, target) == "classify")
+    design = Design(graph=graph, source=source, data=data)
     return Project(with_usual_pretrained(design.with_role(table, target, "target"), table))
 
 

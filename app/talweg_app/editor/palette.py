@@ -18,7 +18,7 @@ from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import Action, described, label
 from talweg_app.widgets.layouts import STRETCH, column
 
-_KINDS_OF_DATA = {"Tables", "Pictures", "Sequences"}
+_KINDS_OF_DATA = {"Tables", "Pictures", "Sequences", "Forecasts"}
 _LONGEST_NAME = 16  # letters, past which a name does not widen the palette
 
 
@@ -109,7 +109,7 @@ class Palette(QWidget):
 
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
-        self._canvas, self._suited = canvas, "Tables"
+        self._canvas, self._suited = canvas, {"Tables"}
         self.chips: dict[str, Chip] = {}
         self._sections: dict[QWidget, set[str]] = {}  # what each widget is for
         self._kept = column(spacing=3)
@@ -123,7 +123,7 @@ class Palette(QWidget):
             "in": In(),
             "out": Out(),
         }
-        sections = ["Sequences", *(kind.section for kind in KINDS.values()), "Groups"]
+        sections = ["Forecasts", "Sequences", *(kind.section for kind in KINDS.values()), "Groups"]
         for section in dict.fromkeys(sections):
             grid.addWidget(heading := label(section, "muted"), grid.rowCount(), 0, 1, 2)
             self._sections[heading], place = {section}, 2 * grid.rowCount()
@@ -148,14 +148,15 @@ class Palette(QWidget):
         if shape is None:
             return
         has_sequence = shape.sequence and not shape.sequence.backbone
-        suited = "Sequences" if has_sequence else "Pictures" if shape.picture else "Tables"
+        suited = {"Sequences" if has_sequence else "Pictures" if shape.picture else "Tables"}
+        suited |= {"Forecasts"} if shape.horizon else set()
         if suited != self._suited:
             self._suited = suited
             self._show_what_suits()
 
     def _show_what_suits(self) -> None:
         for widget, sections in self._sections.items():
-            widget.setVisible(sections & _KINDS_OF_DATA <= {self._suited})
+            widget.setVisible(sections & _KINDS_OF_DATA <= self._suited)
         for port in ("in", "out"):
             self.chips[port].setVisible(bool(self._canvas.graph_scene.level.path))
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from talweg.data import BUILT_IN, DataSettings, Drawn, Generated, Source, TableFile
+from talweg.series import SeriesEncoding
 from talweg_app.controllers.importing import Importer
 from talweg_app.widgets.basics import (
     Action,
@@ -106,6 +107,8 @@ class DataPage(QWidget):
             "own_test": not has_test,
             "test": has_test and settings.own_test,
             "pixels": not self._has_pixels,
+            "horizon": True,  # it is asked for above the table
+            "seed": settings.forecast,
             "calendar": not any(c.kind == "date" for c in columns),
             "sequences": not any(c.is_plain_array for c in columns),
             # The data's notes switch these settings, so they show only for switching back.
@@ -113,8 +116,14 @@ class DataPage(QWidget):
             "keep_outliers": not settings.keep_outliers,
             "any_sign": not settings.any_sign,
         }
-        self.settings.show_value(settings, hidden=[name for name in idle if idle[name]])
-        self._show_test_file(source, has_test)
+        code = dataset.encoder.sequence if dataset else None
+        found = (
+            {"season": code.season, "lookback": code.layout.steps}
+            if isinstance(code, SeriesEncoding)
+            else {}
+        )
+        self.settings.show_value(settings, found, [name for name in idle if idle[name]])
+        self._show_test_file(source, has_test or settings.forecast)
         self.other_rows.setVisible(isinstance(source, TableFile))
         self.embed.setVisible(isinstance(source, TableFile))
         self.embed.setChecked(document.embeds_table)
@@ -129,8 +138,8 @@ class DataPage(QWidget):
             notes = [f"From {credit}."] if (credit := BUILT_IN[source.name].credit) else []
         if dataset:
             sizes = (
-                f"{len(dataset.train):,} rows train, {len(dataset.validation):,} validate and "
-                f"{len(dataset.test):,} test."
+                f"{len(dataset.train):,} {dataset.encoder.example}s train, "
+                f"{len(dataset.validation):,} validate and {len(dataset.test):,} test."
             )
             self.notes.setText("\n".join([sizes, *notes]))
         elif document.data.problem or isinstance(source, TableFile):

@@ -60,7 +60,8 @@ class CurvesPanel(Panel):
         scores = {"score": "Accuracy" if head.classes else "R²"}
         # With a rare class, accuracy misleads. The Scores panel has better measures.
         flatters = snapshot and dataset and has_rare_class(dataset.class_shares(head.targets[0]))
-        self.measure.offer({"loss": "Error", **({} if flatters else scores)})
+        has_score = not (flatters or first.encoder.horizon)
+        self.measure.offer({"loss": "Error", **(scores if has_score else {})})
         self.log.setEnabled(self.measure.value == "loss")
         self.plot.set_log(y=self._logarithmic)
         self.plot.name_axes(

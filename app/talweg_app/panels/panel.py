@@ -37,7 +37,7 @@ class PanelContext(NamedTuple):
     def send_row(self, table: Table | None, row: int) -> None:
         """Sends a row to the Predict panel, or to the Example panel for a picture or a sequence."""
         model = self.session.document.project.chosen_run
-        if table and model:
+        if table and model and not model.snapshot.encoder.horizon:
             encoder = model.snapshot.encoder
             title = "Example" if encoder.picture or encoder.sequence else "Predict"
             self.show_panel(title).use_row(table, row)

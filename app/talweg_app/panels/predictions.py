@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem, QStackedWidget
 
+from talweg.analysis.decisions.forecasting import Chart, learning_chart
 from talweg.analysis.drawing import blend, padded_range
 from talweg.analysis.evaluation.metrics import PART_WORDS
 from talweg.analysis.evaluation.predictions import (
@@ -24,9 +25,11 @@ from talweg.analysis.evaluation.predictions import (
 from talweg.analysis.evaluation.reconstructions import Reconstructions, reconstructions
 from talweg.analysis.evaluation.scored import Scored
 from talweg.data import Dataset
+from talweg.progress import Progress
 from talweg.values import Array
 from talweg_app.document import Moment
 from talweg_app.panels.confusion import ConfusionMatrix
+from talweg_app.panels.forecast_plot import ForecastPlot
 from talweg_app.panels.panel import Panel, PanelContext
 from talweg_app.panels.writing import Writing
 from talweg_app.theme import colors, faded, theme
@@ -63,6 +66,8 @@ class PredictionsPanel(Panel):
         self.add_options(embeddings=self.writing.shows_map)
         self.rebuilt = PictureGrid("Reconstructions", "Each original, beside what comes out.")
         self._views.addWidget(self.rebuilt)
+        self.series = ForecastPlot()
+        self._views.addWidget(self.series)
         self.lay_out([], self._views, self.caption)
 
     def draw(self, moment: Moment) -> None:
@@ -84,6 +89,8 @@ class PredictionsPanel(Panel):
             self.writing.draw(moment)
             self._views.setCurrentWidget(self.writing)
             self.reveal()
+        elif dataset.encoder.horizon and (snapshot or moment.draft):
+            ask(partial(_learning_chart, moment), self._show_chart)
         elif snapshot is None:
             if (scene := self.scene) and moment.draft and not moment.draft.rebuilds:
                 ask(lambda progress: fit_over(scene, moment.model(), progress), self._show_fit)
@@ -185,6 +192,11 @@ class PredictionsPanel(Panel):
         for line, own in zip(self.members.take(len(curves) - 1), curves[1:], strict=True):
             line.draw(own.x, own.y[:, 0], faded(colors().text, 0.3))
 
+    def _show_chart(self, chart: Chart) -> None:
+        self.caption.say(*self.series.show_chart(chart, "validation"))
+        self._views.setCurrentWidget(self.series)
+        self.reveal()
+
     def _show_reconstructions(self, found: Reconstructions) -> None:
         c = colors()
         is_strip = found.originals.shape[1] == 1  # a table's row, with its copy beneath it
@@ -222,6 +234,12 @@ class PredictionsPanel(Panel):
             f": {found.headline}",
         )
         self.reveal()
+
+
+def _learning_chart(moment: Moment, progress: Progress) -> Chart:
+    assert moment.dataset
+    model = moment.snapshot.model(moment.checkpoint) if moment.snapshot else moment.model()
+    return learning_chart(model, moment.dataset, progress)
 
 
 def _is_one_curve(scene: Scene) -> bool:

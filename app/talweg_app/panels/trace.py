@@ -197,7 +197,7 @@ def _outputs_of(model: Model) -> dict[tuple[int, int], str]:
     heads, titles = model.plan.heads, {}
     for index, head in enumerate(heads):
         code = model.encoder.target(head.targets[0])
-        names = code.classes[-head.width :] or tuple(map(visible, code.tokens)) or head.targets
+        names = tuple(map(visible, code.tokens)) or code.unit_names[-head.width :] or head.targets
         for unit, name in enumerate(names[:_MOST_OUTPUTS]):
             titles[index, unit] = "∂ output" + (f" {name}" if head.width + len(heads) > 2 else "")
     return titles

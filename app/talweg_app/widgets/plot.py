@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QMouseEvent, QPainter, QPen, QWheelEvent
 
-from talweg.analysis.drawing import Range, tick_text, ticks
+from talweg.analysis.drawing import Range, date_ticks, tick_text, ticks
 from talweg.values import Array
 from talweg_app.theme import colors, theme
 
@@ -33,17 +33,23 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
 
     def __init__(self, side: str) -> None:
         super().__init__(side, maxTickLength=4)
-        self.logarithmic = False
+        self.logarithmic = self.has_dates = False
+        self._dates: dict[float, str] = {}
         self.enableAutoSIPrefix(False)
         self.setCacheMode(self.CacheMode.DeviceCoordinateCache)  # its edge overlaps the curves
         self.setStyle(maxTickLevel=0, hideOverlappingLabels=True, tickAlpha=255)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         line = self.getViewWidget().fontMetrics().height()
+        if self.has_dates:
+            self._dates = date_ticks(low, high, max(2, int(size / (6 * line))))
+            return [(1, list(self._dates))]
         most = max(2, int(size / (line * (1.6 if self.orientation == "left" else 3.5))))
         return [(1, ticks(low, high, most, logarithmic=self.logarithmic))]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self.has_dates:
+            return [self._dates.get(value, "") for value in values]
         return [tick_text(10**value if self.logarithmic else value) for value in values]
 
 
@@ -169,6 +175,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self._row_names = [name for _, name in names]
         self.getAxis("left").setTicks([names])
         self._fit_left_axis()
+
+    def show_dates(self) -> None:
+        """Labels the bottom axis with dates. Its values are then days since 1970."""
+        self.getAxis("bottom").has_dates = True
 
     def set_log(self, *, x: bool = False, y: bool = False) -> None:
         for side, logarithmic in (("bottom", x), ("left", y)):

@@ -21,7 +21,8 @@ PANELS = {
     "Experiments": "experiments",
     "Search": "search",
     **{
-        title: f"results.{title.lower()}" for title in ("Scores", "Threshold", "Drivers", "Predict")
+        title: f"results.{title.lower()}"
+        for title in ("Forecast", "Scores", "Threshold", "Drivers", "Predict")
     },
     "New rows": "results.rows",
 }
@@ -73,7 +74,7 @@ WORKSPACES = {
     "Results": Arrangement(
         (),
         tip="The model's scores, what drives it, and its predictions with their reasons.",
-        page=("Scores", "Threshold", "Drivers", "New rows", "Predict"),
+        page=("Forecast", "Scores", "Threshold", "Drivers", "New rows", "Predict"),
     ),
 }
 
@@ -92,6 +93,8 @@ def section_lines(run: KeptRun | None) -> dict[str, int]:
     if run is None:
         return {"Scores": 19}
     heads, encoder = run.snapshot.plan.heads, run.snapshot.encoder
+    if encoder.horizon:
+        return {"Forecast": 23, "Scores": 18}
     has_photos, texts = encoder.inputs[0].takes_photos, sum(c.is_text for c in encoder.inputs)
     has_array = not (encoder.sequence or has_photos or all(c.is_one_value for c in encoder.inputs))
     inputs = encoder.width if has_array else len(encoder.inputs)

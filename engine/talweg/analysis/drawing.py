@@ -12,6 +12,16 @@ from talweg.values import Array
 Range = tuple[float, float]
 # Lightness rises steadily, from deep water to dry ground, so it reads in gray too.
 HEIGHT_STOPS = "#141c45", "#1f4680", "#23799a", "#43a79b", "#9ccb94", "#f0e6b0"
+_DATE_STEPS = [
+    (unit, every)
+    for unit, steps in {
+        "h": (1, 3, 6, 12),
+        "D": (1, 2, 7, 14),
+        "M": (1, 2, 3, 6),
+        "Y": (1, 2, 5, 10, 20, 50, 100, 500),
+    }.items()
+    for every in steps
+]
 
 
 def padded_range(values: Array, margin: float, least: float = 0) -> Range:
@@ -104,6 +114,20 @@ def ticks(low: float, high: float, most: int, *, logarithmic: bool = False) -> l
         if len(found) <= most:
             return found
     return found[:: math.ceil(len(found) / most)]
+
+
+def date_ticks(low: float, high: float, most: int) -> dict[float, str]:
+    """Round dates within a range of days since 1970, each with its label."""
+    moments = (1440 * np.array([low, high])).astype("M8[m]")
+    for unit, every in _DATE_STEPS:
+        first, last = moments.astype(f"M8[{unit}]").astype(int)
+        if (last - first) / every <= most:
+            break
+    start = {"Y": 1970, "D": 3}.get(unit, 0)  # so that years are round, and weeks begin on Mondays
+    counts = np.arange(first - (first + start) % every, last + 1, every).astype(f"M8[{unit}]")
+    days, texts = counts.astype("M8[m]").astype(int) / 1440, np.datetime_as_string(counts).tolist()
+    texts = [f"{text[5:10]} {text[11:]}:00" if unit == "h" else text for text in texts]
+    return {day: text for day, text in zip(days.tolist(), texts, strict=True) if day >= low}
 
 
 def steady_range(values: Array, before: Range | None) -> Range:

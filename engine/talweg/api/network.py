@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from talweg.analysis.decisions.answers import cells_of, is_id
+from talweg.analysis.decisions.forecasting import forecast_columns
 from talweg.analysis.decisions.gains import gains
 from talweg.analysis.decisions.importance import importance_of
 from talweg.analysis.decisions.new_rows import NewRowScores, drift_words
@@ -20,11 +21,12 @@ from talweg.analysis.decisions.thresholds import cut_of
 from talweg.analysis.decisions.what_if import dependence
 from talweg.analysis.diagnosis.fixes import fixed_run, offered_fix
 from talweg.analysis.evaluation.drift import Drift, drifts
+from talweg.analysis.evaluation.forecasts import series_code
 from talweg.analysis.evaluation.metrics import PARTS, Scores
 from talweg.analysis.evaluation.uncertainty import Pairs
 from talweg.analysis.media.key_words import key_words
 from talweg.analysis.sequences.sampling import Prompt, samples
-from talweg.api.table_import import Data, as_frame, to_predict_on
+from talweg.api.table_import import Data, as_frame, to_forecast_from, to_predict_on
 from talweg.data import Dataset, TableFile
 from talweg.data.linking import FROM_PYTHON
 from talweg.data.notes import ranked
@@ -41,6 +43,7 @@ from talweg.network import Graph
 from talweg.platforms import real_path
 from talweg.progress_bar import ProgressBar
 from talweg.training import Model, Snapshot
+from talweg.training.continuing.final import needs_final_run
 from talweg.training.history import COLUMNS
 from talweg.training.summary import summary
 from talweg.values import Array
@@ -94,7 +97,7 @@ class Network:
     @property
     def inputs(self) -> tuple[str, ...]:
         """The columns that `predict` needs."""
-        return tuple(code.column for code in self._model.encoder.inputs)
+        return tuple(name for code in self._model.encoder.inputs for name in code.columns_read)
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -220,6 +223,22 @@ class Network:
                 bar,
             )
 
+    def forecast(self, data: Data | None = None, *, interval: float | None = None) -> pd.DataFrame:
+        """The columns of `talweg forecast`: each series' dates and their `prediction`.
+
+        It goes on from the end of the training table. `data` brings later history, or the inputs
+        that are known in advance. An `interval` such as 0.9 adds `lower` and `upper`.
+        """
+        code = series_code(self._model.encoder)
+        table = None if data is None else to_forecast_from(data, self._snapshot)
+        with ProgressBar() as bar:
+            found = self._kept.forecast(table, bar)[0]
+        _warn(*(table.notes if table else ()), *found.notes)
+        columns = forecast_columns(found, code, self._kept.any_card(), interval)
+        for name in columns.keys() & code.gathering.series:
+            columns[name] = _typed(tuple(dict.fromkeys(columns[name])), columns[name])
+        return pd.DataFrame(columns)
+
     def evaluate(self, data: Data | None = None, *, threshold: float | None = None) -> Scores:
         """The scores on new rows that hold the target, or else on the test rows; and `rows`."""
         if data is None:
@@ -338,7 +357,7 @@ class Network:
         )
         network = Network(project, file=self._file, index=self._index)
         network._kept.known_table = self._kept.dataset().table
-        return network
+        return network.on_all_rows() if needs_final_run(network._snapshot) else network
 
     def on_all_rows(self) -> "Network":
         """A final model: the same design, trained on the rows that were held back too.
@@ -426,7 +445,8 @@ class Network:
             project = replace(project, view=_FROM_A_SCRIPT)
         with suppress(FileError):
             there = open_project(file)
-            is_last_result = len(there.runs) == 1 and there.view == project.view == _FROM_A_SCRIPT
+            trained = [run for run in there.runs if not (run.scores and run.scores.scored_run)]
+            is_last_result = len(trained) == 1 and there.view == project.view == _FROM_A_SCRIPT
             overwrite = overwrite or (is_last_result and file != self._file)
         project, run = replace(project, current=project.chosen), project.runs[project.index_of()]
         saver = RunSaver(project, file, continues=True, brings_runs=True, overwrite=overwrite)

@@ -24,7 +24,7 @@ from talweg.data.readers.characters import kind_of_text, text_table
 from talweg.data.readers.memory import columns_of, padded, read_inputs, read_memory
 from talweg.data.readers.npz import target_columns
 from talweg.errors import DataError, SettingsError
-from talweg.files.kept_model import rows_for
+from talweg.files.kept_model import history_for, rows_for
 from talweg.training import Snapshot
 from talweg.values import Array
 
@@ -88,9 +88,17 @@ def _text_in_memory(data: Any, y: Targets | None, options: ReadOptions) -> Table
 
 def to_predict_on(data: Data, run: Snapshot, *, whole: bool = False) -> Table:
     """The table for anything that a caller may pass. Unless `whole`, numbers come as one block."""
+    run.encoder.require_rows()
     if isinstance(data, str | os.PathLike):
         return rows_for(run, source_for(os.fspath(data)))
     return (read_memory if whole else read_inputs)(_as_rows(data, run.encoder), run.encoder)
+
+
+def to_forecast_from(data: Data, run: Snapshot) -> Table:
+    """The table of later history, or of known inputs, for a forecast."""
+    if isinstance(data, str | os.PathLike):
+        return history_for(source_for(os.fspath(data)))
+    return to_learn_from(data, None, {}).table
 
 
 def as_frame(data: Data, encoder: Encoder, keep: Keep) -> pd.DataFrame | None:

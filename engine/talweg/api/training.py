@@ -17,12 +17,13 @@ from talweg.data import Dataset, ReadOptions, Table, Task
 from talweg.data.names import near_names
 from talweg.data.notes import ranked, with_reversal
 from talweg.data.parsing.text import cell_text
-from talweg.data.settings import ENCODING
+from talweg.data.settings import ENCODING, OF_FORECASTS
 from talweg.errors import SettingsError
 from talweg.files import Project
 from talweg.network import Graph
 from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run, TrainingSettings
+from talweg.training.continuing.final import needs_final_run
 from talweg.training.job import Job
 from talweg.training.recipes.defaults import Architecture
 from talweg.training.summary import summary
@@ -33,6 +34,7 @@ from talweg.wording import listed
 _SPLITTING = (
     *("validation", "test", "own_test", "learning_rows", "split", "group", "time", "seed"),
     "sequences",
+    *OF_FORECASTS,
     *ENCODING,
 )
 _TRAINING, _READING = tuple(TrainingSettings.model_fields), tuple(ReadOptions.model_fields)
@@ -43,7 +45,7 @@ def train(
     y: Targets | None = None,
     *,
     target: str | Sequence[str] = (),
-    task: Task | Literal["generate"] | None = None,
+    task: Task | Literal["generate", "forecast"] | None = None,
     one_class: object = None,
     ignore: str | Sequence[str] = (),
     include: str | Sequence[str] = (),
@@ -137,6 +139,7 @@ def _designed(
     source, table, answers = to_learn_from(data, y, reading)
     targets = answers or _columns(table, target)
     splitting |= {n: _columns(table, splitting[n])[0] for n in ("group", "time") if n in splitting}
+    splitting |= {n: _columns(table, splitting[n]) for n in ("series", "known") if n in splitting}
     job = replace(
         job,
         targets=targets,
@@ -162,11 +165,15 @@ def _trained(design: Design, dataset: Dataset, data: Data) -> Network:
         for doubt in doubts_about(snapshot, dataset):
             log.warning("%s", doubt.message)
     index = data.index if isinstance(data, pd.DataFrame | pd.Series) else None
-    return Network(Project(design).with_run(snapshot), dataset=dataset, index=index)
+    network = Network(Project(design).with_run(snapshot), dataset=dataset, index=index)
+    return network.on_all_rows() if needs_final_run(snapshot) else network
 
 
 def _as_argument(name: str, value: Any) -> str:
-    return f"include={list(value)!r}" if name == "included" else f"{name}={value!r}"
+    if name == "forecast":
+        return 'task="regress"'
+    value = list(value) if isinstance(value, tuple) else value
+    return f"{'include' if name == 'included' else name}={value!r}"
 
 
 def _sorted_settings(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -178,7 +185,7 @@ def _sorted_settings(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
             hint = f" Did you mean {listed(near)}?" if near else ""
             raise SettingsError(f"There is no setting “{name}”.{hint}")
     given = {name: value for name, value in settings.items() if value is not None}
-    given |= {name: as_key(given[name]) for name in ("optimizer", "split") if name in given}
+    given |= {name: as_key(given[name]) for name in ("optimizer", "split", "step") if name in given}
     if "missing" in given:
         given["missing"] = [cell_text(marker) for marker in _several(given["missing"])]
     groups = _SPLITTING, _TRAINING, _READING

@@ -49,6 +49,7 @@ def load_for(
     encoder: Encoder, source: Source, progress: Progress = no_progress, content: bytes | None = None
 ) -> Table:
     """A table to predict on, whose columns are read as they were in training."""
+    encoder.require_rows()
     if not isinstance(source, TableFile):
         return load(source, progress)
     from talweg.data.readers.files import read_file

@@ -16,6 +16,11 @@ ENCODING = (
     "any_sign",
 )
 """The settings that decide how columns become numbers."""
+OF_FORECASTS = "series", "known", "horizon", "step", "aggregate", "season", "lookback"
+NOT_OF_FORECASTS = (
+    *("own_test", "learning_rows", "split", "group", "sequences", "scale_inputs", "pixels"),
+    *("scale_targets", "log_scale", "calendar", "keep_outliers", "against_rest"),
+)
 
 
 class SeenRows(Value):
@@ -80,6 +85,39 @@ class DataSettings(Value):
         default=None, title="Time", description="A column by which the oldest rows train."
     )
     seen: tuple[SeenRows, ...] = ()  # by the weights that training starts from
+    forecast: bool = False  # whether the rows are dated series, by the column `time`
+    series: tuple[str, ...] | None = None  # the columns that tell them apart; None until found
+    known: tuple[str, ...] = ()  # the inputs that are known in advance
+    horizon: int | None = Field(
+        default=None,
+        ge=1,
+        le=500,
+        title="Periods ahead",
+        description="How far ahead to forecast. Leave it empty for one season.",
+    )
+    step: Literal["auto", "hour", "day", "working_day", "week", "month", "quarter", "year"] = Field(
+        default="auto",
+        title="Period",
+        description="The length of one period. A longer one gathers several rows.",
+    )
+    aggregate: Literal["auto", "sum", "mean"] = Field(
+        default="auto", title="Several rows", description="What becomes of the rows of one period."
+    )
+    season: int | None = Field(
+        default=None,
+        ge=1,
+        le=400,
+        title="Season",
+        description="After how many periods the pattern repeats. 1 stands for no season.",
+    )
+    lookback: int | None = Field(
+        default=None,
+        ge=2,
+        le=1000,
+        title="Window",
+        description="How many past periods the network sees. Leave it empty for two seasons or "
+        "two horizons, whichever is longer.",
+    )
     sequences: bool = Field(
         default=False,
         title="Arrays are sequences",
@@ -142,6 +180,8 @@ class DataSettings(Value):
     )
 
     def applies(self, field: str) -> bool:
+        if field in (NOT_OF_FORECASTS if self.forecast else OF_FORECASTS):
+            return False
         if field in ("pixels", "log_scale"):
             return self.scale_inputs
         if field in ("group", "time"):
@@ -150,7 +190,11 @@ class DataSettings(Value):
 
     def with_changes(self, changes: Mapping[str, Any]) -> Self:
         """A copy with changes. Included names add up, and a new way to split replaces the old."""
-        if changes.keys() & {"split", "group", "time"}:
+        if self.forecast and changes.get("forecast") is False:
+            changes = {name: getattr(DataSettings(), name) for name in (*OF_FORECASTS, "time")} | {
+                **changes
+            }
+        elif changes.keys() & {"split", "group", "time"}:
             changes = {"split": "auto", "group": None, "time": None, **changes}
         included = dict.fromkeys([*self.included, *changes.get("included", ())])
         return self.replace(**{**changes, "included": tuple(included)})
@@ -159,6 +203,8 @@ class DataSettings(Value):
     def _split_one_way(self) -> Self:
         if self.group is not None and self.time is not None:
             raise ValueError("Split by a group or by time, not by both")
+        if self.forecast and self.time is None:
+            raise ValueError("A forecast is split by its column of dates, and in no other way")
         return self
 
     @model_validator(mode="after")
@@ -191,6 +237,8 @@ def one_class_of(table: Table, settings: DataSettings, name: str) -> str | None:
 def task_of(table: Table, settings: DataSettings, name: str) -> Task:
     """Whether a target holds classes or amounts: as the settings say, or else by its values."""
     column = table.column(name)
+    if settings.forecast:
+        return "regress"
     if one_class_of(table, settings, name) is not None:
         return "classify"
     for other, task in reversed(settings.tasks):

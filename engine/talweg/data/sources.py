@@ -31,6 +31,7 @@ BundledName = Literal[
     "digits-features",
     "names",
     "topics",
+    "co2",
 ]
 PublishedName = Literal[
     "mnist", "fashion-mnist", "usps", "usps-features", "baby-names", "shakespeare"
@@ -201,6 +202,12 @@ BUILT_IN: dict[str, BuiltIn] = {
             "Topics",
             "Tell what 160 short sentences are about: food, sport, travel or weather.",
             "a language model, which wrote and labeled them for Talweg",
+        ),
+        _bundled(
+            "co2",
+            "Carbon dioxide",
+            "Forecast the CO₂ in the air at Mauna Loa, from 44 years of monthly means.",
+            "Keeling and Whorf; Scripps Institution of Oceanography (public domain)",
         ),
         _bundled(
             "penguins",

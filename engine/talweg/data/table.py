@@ -259,6 +259,10 @@ class Table:
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in reversed(self.columns)}
 
+    def has_column(self, name: str) -> bool:
+        """Whether it has a column of this name, in any letter case."""
+        return find_name(name, self.names) is not None
+
     def column(self, name: str) -> Column:
         """The column of this name, in any letter case. Raises DataError if there is none."""
         if name in self._by_name:

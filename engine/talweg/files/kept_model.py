@@ -12,26 +12,29 @@ import numpy as np
 from talweg.analysis.decisions.answers import Answers, Keep, answers_for, with_ranges
 from talweg.analysis.decisions.conclusion import all_doubts, conclusion, side_by_side
 from talweg.analysis.decisions.contributions import Explainer, Explanation
+from talweg.analysis.decisions.forecasting import histories_for
 from talweg.analysis.decisions.new_rows import NewRowScores, score_new_rows
 from talweg.analysis.decisions.reasons import reasons_for
 from talweg.analysis.decisions.thresholds import ThresholdCurve, cut_of, threshold_at
 from talweg.analysis.diagnosis.diagnoser import diagnose
 from talweg.analysis.diagnosis.finding import Finding
 from talweg.analysis.evaluation.assessment import Assessment
+from talweg.analysis.evaluation.forecasts import Forecast, series_code
 from talweg.analysis.evaluation.scorecard import PartScores, Scorecard, card_of
 from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.media.occlusion import MarkedText, marked_texts
-from talweg.data import Dataset, Source, Table, load_for
+from talweg.data import Dataset, Source, Table, TableFile, load, load_for
 from talweg.data.guards.roles import NO_HELP
 from talweg.errors import DataError, SettingsError
 from talweg.files.migrations.replay import recognized
 from talweg.files.project import KeptRun, Project
 from talweg.files.report import save_report
 from talweg.progress import Progress, no_progress, within
+from talweg.series.histories import Histories
 from talweg.training import Model, Run, Snapshot
 from talweg.training.continuing.final import NOT_FROM_THE_START, final_design
 from talweg.training.summary import summary
-from talweg.wording import quoted
+from talweg.wording import listed, quoted
 
 
 def rows_for(
@@ -39,6 +42,15 @@ def rows_for(
 ) -> Table:
     """A table for a run to predict on, with its columns read as they were in training."""
     return load_for(run.encoder, recognized(source, run, progress), progress, content)
+
+
+def history_for(
+    source: Source, progress: Progress = no_progress, content: bytes | None = None
+) -> Table:
+    """A table for a forecast to go on from. It may be a single row, but has a header."""
+    if isinstance(source, TableFile) and source.options.header is None:
+        source = source.replace(options=source.options.replace(header=True))
+    return load(source, progress, content)
 
 
 class KeptModel:
@@ -124,6 +136,32 @@ class KeptModel:
             rows = np.arange(table.rows)
             why = reasons_for(model, self.any_card(), table, rows, reasons, progress)
         return answers_for(model, found, table, keep, reasons=why)
+
+    def forecast(
+        self, table: Table | None = None, progress: Progress = no_progress
+    ) -> tuple[Forecast, Histories | None]:
+        """The forecast from the end of the training table, or of a newer one, with its series.
+
+        The first is stored, and so comes without them.
+        """
+        code, card = series_code(self.model.encoder), self.any_card()
+        if table is None and card and card.forecast:
+            return card.forecast, None
+        try:
+            self.known_table = self.known_table or self.project.table_of(
+                self.run.snapshot.design.source
+            )
+        except DataError:
+            if table is None and not code.known:
+                raise
+        if not (table := table or self.known_table):
+            raise DataError(
+                f"The forecast needs the history, and {listed(c.name for c in code.known)} for the "
+                "periods ahead. Give a table that has both."
+            )
+        histories = histories_for(code, table, self.known_table)
+        found = Forecast.of(self.model, histories, progress)
+        return found.replace(notes=(*histories.notes, *found.notes)), histories
 
     def judge(
         self, table: Table, threshold: float | None = None, progress: Progress = no_progress
@@ -215,7 +253,10 @@ class KeptModel:
             raise SettingsError(summary(snapshot, brief=True))
         own = card_of(Assessment(snapshot, dataset), within(progress, 1, 0))
         card = card.replace(
-            scored_run=self.run.name, spreads=own.spreads, background=own.background
+            scored_run=self.run.name,
+            spreads=own.spreads,
+            background=own.background,
+            forecast=own.forecast,
         )
         return KeptRun("", snapshot, scores=card)
 

@@ -19,6 +19,7 @@ SUFFIXES = {
     "project": ".talweg",
     "talweg": ".talweg",
     "predictions": ".csv",
+    "forecast": ".csv",
     "onnx": ".onnx",
     "numpy": ".py",
     "torch": ".py",
@@ -27,6 +28,7 @@ SUFFIXES = {
 }
 """The file suffix for each kind of output."""
 
+_TABLES = "predictions", "forecast"
 _TABLE_SUFFIXES = {
     ".tsv",
     ".xlsx",
@@ -54,6 +56,7 @@ _HEADS = {
     "report": re.compile(re.escape(HTML_OPENING.encode())),
     "svg": re.compile(re.escape(SVG_OPENING.encode())),
     "predictions": re.compile(rb"(\xef\xbb\xbf)?prediction"),
+    "forecast": re.compile(rb"[^\n]*,prediction(,lower,upper)?\r?\n"),
     "onnx": re.compile(rb"\x08.\x12\x06Talweg", re.DOTALL),  # the version, and then the producer
     "numpy": re.compile(re.escape(_OPENING + b"only NumPy")),
     "torch": re.compile(re.escape(_OPENING + b"PyTorch")),
@@ -80,7 +83,7 @@ def check_output(
     are replaced if they hold no columns beside those that are `kept` this time.
     """
     check_writable(path)
-    is_workbook = kind == "predictions" and path.suffix.lower() == ".xlsx"
+    is_workbook = kind in _TABLES and path.suffix.lower() == ".xlsx"
     suffix, exists = ".xlsx" if is_workbook else SUFFIXES[kind], path.exists()
     for source in sources if exists else ():
         paths = [Path(file.path) for file in source.files] if isinstance(source, TableFile) else []
@@ -98,13 +101,13 @@ def check_output(
         )
     # A name that promises another kind of file is a slip.
     if path.suffix.lower() in {*SUFFIXES.values(), *_TABLE_SUFFIXES} - {suffix}:
-        suffix += " or .xlsx" * (kind == "predictions")
+        suffix += " or .xlsx" * (kind in _TABLES)
         raise FileError(f"This writes a {suffix} file, so its name cannot end in {path.suffix}.")
 
 
 def _is_own(path: Path, kind: str, kept: Collection[str]) -> bool:
     try:
-        if zipfile.is_zipfile(path) and kind == "predictions":  # a spreadsheet signs what it saves
+        if zipfile.is_zipfile(path) and kind in _TABLES:  # a spreadsheet signs what it saves
             with zipfile.ZipFile(path) as book:
                 return _UNTOUCHED.search(book.read("docProps/core.xml")) is not None
         if kind not in _HEADS:
@@ -117,7 +120,7 @@ def _is_own(path: Path, kind: str, kept: Collection[str]) -> bool:
             content = (head + file.read()).replace(b"\r\n", b"\n")
     except (OSError, FileError, KeyError, zipfile.BadZipFile):
         return False
-    if kind == "predictions":
+    if kind in _TABLES:
         return _holds_only_predictions(content.decode("utf-8-sig", "replace"), kept)
     return sealed(content.rpartition(_SEAL)[0]) == content
 
@@ -128,7 +131,7 @@ def _holds_only_predictions(text: str, kept: Collection[str]) -> bool:
         names, *rows = csv.reader(io.StringIO(text))
         own = [n for n in names if n not in map(as_text, kept) and not _IN_WORDS.fullmatch(n)]
         for row in rows:
-            float(row[len(own) - 1] if len(row) == len(names) else "")
-    except (csv.Error, ValueError):
+            float(row[names.index(own[-1])] if len(row) == len(names) else "")
+    except (csv.Error, ValueError, IndexError):
         return False
     return all(re.match("(prediction|lower|upper)(_|$)|probability_", name) for name in own)

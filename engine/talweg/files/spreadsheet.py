@@ -97,9 +97,9 @@ def _fill_sheet(book: Any, sheet: Any, columns: Mapping[str, Array], kept: Colle
         sheet.set_column(place, place, min(max(len(name), 10), 40) + 2)
         sheet.write_string(0, place, name, bold)
     forms = [book.add_format({"num_format": form}) for form in _DATE_FORMS]
-    may_be_dates = [name in kept for name in columns]
+    may_be_dates = [name in kept or values.dtype.kind == "M" for name, values in columns.items()]
     for start in range(0, max(map(len, columns.values())), _ROWS_AT_ONCE):
-        cells = (values[start : start + _ROWS_AT_ONCE].tolist() for values in columns.values())
+        cells = (_listed(values[start : start + _ROWS_AT_ONCE]) for values in columns.values())
         for row, line in enumerate(zip(*cells, strict=True), start + 1):
             for place, cell in enumerate(line):
                 if not isinstance(cell, str):
@@ -128,9 +128,15 @@ def _quoted(text: str) -> str:
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
 
+def _listed(values: Array) -> list[Any]:
+    """A column's cells as Python's own values, with dates as ISO text."""
+    cells: list[Any] = values.tolist()
+    return list(map(str, cells)) if values.dtype.kind == "M" else cells
+
+
 def _cells(values: Array, digits: int) -> list[str]:
-    cells = values.tolist()
-    if values.dtype.kind in "OU":
+    cells = _listed(values)
+    if values.dtype.kind in "OUM":
         spelled = {
             cell: f"{cell:.{digits}g}" if isinstance(cell, float) else _quoted(str(cell))
             for cell in set(cells)

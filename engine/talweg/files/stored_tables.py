@@ -25,13 +25,15 @@ _UNTRAINED_FRAME = 224, 224
 def in_use(table: Table, project: Project) -> Table:
     """The table with every column emptied that none of the project's designs and runs needs."""
     runs = [run.snapshot for run in project.runs if _is_on(run.snapshot.design, table)]
-    needed = {code.column for run in runs for code in run.encoder.inputs}
-    needed |= {code.column for run in runs for code in run.encoder.targets}
+    needed = {name for run in runs for name in run.encoder.used_columns}
     ways = [(run.split.kind, run.split.column) for run in runs if run.split]
     untrained = {design.data_key for design in project.designs if _is_on(design, table)}
     for key in untrained - {run.design.data_key for run in runs if run.split}:
         needed.update(targets := key.targets_in(table))
         try:
+            if key.settings.forecast:
+                needed.update(key.prepare(table).encoder.used_columns)
+                continue
             roles, kind, column = decisions_for(table, key.settings, targets)
         except DataError:  # a job that is not yet set up may come to need any input
             needed.update(column.name for column in table.columns if not column.unused_reason)

@@ -1,4 +1,4 @@
-"""Output heads: for classes, for numbers, for the input rebuilt, and for a token at each step."""
+"""Output heads: for classes, numbers, a forecast, the input rebuilt, and a token at each step."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -42,6 +42,7 @@ class DataShape:
     # For each target that has a token at every step, how many different tokens there are.
     tokens: Mapping[str, int] = field(default_factory=dict)
     predicts_next: bool = False  # whether that token is the input's next one
+    horizon: int = 0  # for a forecast, how many periods ahead
 
     @property
     def sequence(self) -> Place | None:
@@ -105,6 +106,14 @@ class Head:
         """How much each label counts in the error of these rows, or None if all count once."""
         return balanced
 
+    def labels_of(self, answers: Array) -> Array:
+        """The places in `label_weights` that some answers have, in the order of `compared`."""
+        return answers.ravel()
+
+    def record_known(self, tape: Tape, h: Array, y: Array) -> Array:
+        """The targets that the loss is to see. Where one is unknown, it is the output itself."""
+        return y
+
     def compared(self, values: Array) -> Array:
         """A model's flat outputs for some rows, as the loss takes them: (width, columns)."""
         return values
@@ -125,6 +134,45 @@ class Head:
 
 class RegressionHead(Head):
     """A regression head, which predicts one or more numbers."""
+
+
+class ForecastHead(Head):
+    """A head that predicts each period of a horizon. A target is NaN where it is not known.
+
+    That is at a gap in the series, and past the last period that its part of the split may see.
+    """
+
+    is_compound = True
+
+    @classmethod
+    def width_for(cls, targets: tuple[str, ...], shape: DataShape) -> int:
+        return shape.horizon
+
+    def answers(self, inputs: Any, columns: Mapping[str, Array]) -> Array:
+        return np.ascontiguousarray(columns[self.targets[0]].T)
+
+    def record_targets(self, tape: Tape, batch: Batch, out: Array) -> Array:
+        batch.gather(out)
+        return np.zeros(out.shape[1:], np.intp)
+
+    def label_weights(self, answers: Array, rows: Array, balanced: Array | None) -> Array:
+        """One weight for all, which makes the error a mean over the known targets."""
+        return np.array([len(rows) / max(1, int(np.isfinite(answers[:, rows]).sum()))])
+
+    def labels_of(self, answers: Array) -> Array:
+        return np.zeros(answers.shape[-1], np.intp)
+
+    def record_known(self, tape: Tape, h: Array, y: Array) -> Array:
+        known = tape.buffer(h)  # these two calls pass over NaN
+        tape(np.fmax, h, y, out=known)
+        tape(np.fmin, known, y, out=known)
+        return known
+
+    def miss_counter(self, h: Array, y: Array, answers: Array, rows: Array) -> Callable[[], Any]:
+        return lambda: np.fmax((h - y) ** 2, 0).sum((-2, -1), np.float64)
+
+    def misses_at_zero(self, answers: Array, rows: Array) -> float:
+        return float(np.nansum(answers[:, rows] ** 2, dtype=np.float64))
 
 
 class ReconstructionHead(Head):
@@ -271,6 +319,8 @@ def head_for(targets: tuple[str, ...], shape: DataShape) -> type[Head]:
             raise GraphError(f"The data has no target called “{name}”. Choose another.")
         if (shape.classes[name] or name in shape.tokens) and len(targets) > 1:
             raise GraphError(f"“{name}” holds classes, so it needs an Output of its own.")
+    if shape.horizon:
+        return ForecastHead
     if targets[0] in shape.tokens:
         return TokensHead
     return ClassificationHead if shape.classes[targets[0]] else RegressionHead

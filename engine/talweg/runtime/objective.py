@@ -145,11 +145,12 @@ def error_of_outputs(
         y, h = examples.answers[index], head.compared(h)
         weights = head.label_weights(y, examples.rows, examples.class_weights[index])
         s = head.compared(signals[index]) if signals else head.loss.signals(h)
-        errors = head.loss.errors(tape, h, s, head.wanted(y, examples.inputs))
+        wanted = head.record_known(tape, h, head.wanted(y, examples.inputs))
+        errors = head.loss.errors(tape, h, s, wanted)
         with np.errstate(all="ignore"):
             tape.play()
         if weights is not None:  # padding has no weight, and may have no error either
-            errors = errors[:, (own := weights[y.ravel()]) > 0] * own[own > 0]
+            errors = errors[:, (own := weights[head.labels_of(y)]) > 0] * own[own > 0]
         total += head.weight * float(errors.sum() / len(examples))
     return total
 

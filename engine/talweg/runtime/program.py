@@ -193,7 +193,8 @@ class Program:
         errors = []
         for index, head in enumerate(self.plan.heads):
             h, s = self.values[head.source], self.values[head.signal]
-            errors.append(head.loss.errors(tape, h, s, self.targets[index]))
+            y = head.record_known(tape, h, self.targets[index])
+            errors.append(head.loss.errors(tape, h, s, y))
             if index in self.row_weights:
                 tape(np.multiply, errors[-1], self.row_weights[index], out=errors[-1])
         return errors
@@ -202,8 +203,9 @@ class Program:
         """Records where backpropagation starts: de/dx, over `divisor`, at each head's signal."""
         seeds = []
         for index, head in enumerate(self.plan.heads):
-            seed = tape.buffer(self.values[head.source])
-            factor = head.loss.gradient(tape, self.values[head.source], self.targets[index], seed)
+            seed = tape.buffer(h := self.values[head.source])
+            y = head.record_known(tape, h, self.targets[index])
+            factor = head.loss.gradient(tape, h, y, seed)
             tape(np.multiply, seed, factor * head.weight / divisor, out=seed)
             if index in self.row_weights:
                 tape(np.multiply, seed, self.row_weights[index], out=seed)

@@ -17,7 +17,7 @@ from talweg.data import (
     prepare,
     task_of,
 )
-from talweg.data.encoding.sequences import OfSequences, TokensEncoding
+from talweg.data.encoding.sequences import OfSequences
 from talweg.data.guards.roles import Role
 from talweg.data.split import Split
 from talweg.errors import DataError, GraphError
@@ -30,6 +30,9 @@ from talweg.network.templates import switch_task
 from talweg.pretrained import PretrainedEncoding
 from talweg.pretrained.choice import Chooser, pretrained_notes
 from talweg.progress import Progress, no_progress
+from talweg.series import SeriesEncoding
+from talweg.series.dataset import prepare_series
+from talweg.series.recognition import as_forecast
 from talweg.training.settings import TrainingSettings
 from talweg.values import Value
 from talweg.wording import listed, quoted
@@ -67,6 +70,8 @@ class DataKey(NamedTuple):
         split: Split | None = None,
     ) -> Dataset:
         """The table, split and encoded. A given encoder or split is used as it is."""
+        if self.settings.forecast:
+            return prepare_series(table, self.settings, self.targets_in(table), progress, encoder)
         choose, targets = Chooser(table, self.settings, self.pretrained), self.targets_in(table)
         dataset = prepare(table, self.settings, targets, progress, encoder, split, choose)
         dataset = replace(dataset, notes=(*pretrained_notes(dataset), *dataset.notes))
@@ -158,8 +163,12 @@ class Design(Value):
         """The design with one target taken as classes or as amounts."""
         tasks = dict(self.data.tasks) | {column: task}
         singled = tuple(p for p in self.data.against_rest if p[0] != column or task == "classify")
-        data = self.data.replace(tasks=tuple(tasks.items()), against_rest=singled)
-        return self.replace(data=data)
+        data = self.data.with_changes({"forecast": False})
+        return self.replace(data=data.replace(tasks=tuple(tasks.items()), against_rest=singled))
+
+    def with_forecast(self, table: Table) -> "Design":
+        """The design with its table taken as dated series. Raises DataError if it cannot be."""
+        return self.replace(data=as_forecast(table, self.data, self.targets_in(table)[0]))
 
     def with_one_class(self, column: str, label: str | None) -> "Design":
         """Sets one class of a target against the rest. None brings back all its classes."""
@@ -178,7 +187,8 @@ class Design(Value):
             if isinstance(node.op, Reader) and not known.issuperset(node.op.columns):
                 kept = [name for name in node.op.columns if name in known]
                 graph = graph.update(node.id, op=node.op.replace(columns=kept))
-        data = self.data.replace(
+        needed = {self.data.time, *(self.data.series or ()), *self.data.known}
+        data = self.data.with_changes({} if needed <= known else {"forecast": False}).replace(
             group=self.data.group if self.data.group in known else None,
             time=self.data.time if self.data.time in known else None,
             seen=(),
@@ -231,7 +241,9 @@ def shape_of(encoder: Encoder) -> DataShape:
     predicts_next = any(code.is_next for code in encoder.targets)
     picture = PictureShape(*encoder.picture) if encoder.picture else None
     first = encoder.targets[0].column
-    return DataShape(encoder.width, classes, first, places, picture, tokens, predicts_next)
+    return DataShape(
+        encoder.width, classes, first, places, picture, tokens, predicts_next, encoder.horizon
+    )
 
 
 def pretrained_in(graph: Graph) -> tuple[Pretrained, ...]:
@@ -242,10 +254,18 @@ def pretrained_in(graph: Graph) -> tuple[Pretrained, ...]:
 def _places_of(code: Encoding, start: int) -> Iterator[Place]:
     place = Place(code.column, start, code.words or code.width, code.categories)
     if isinstance(code, OfSequences):
-        shape = SequenceShape(code.layout.steps, code.units)
-        yield place._replace(sequence=shape, has_tokens=isinstance(code, TokensEncoding))
+        shape, has_tokens = (
+            SequenceShape(code.layout.steps, code.units),
+            bool(code.kind == "tokens"),
+        )
+        yield place._replace(width=code.values_in_cell + 1, sequence=shape, has_tokens=has_tokens)
     elif not code.takes_photos:
         yield place._replace(has_words=code.is_text)
+    if isinstance(code, SeriesEncoding):
+        if code.known:
+            width = code.horizon * len(code.known)
+            yield Place("known in advance", start + code.known_place.start, width)
+        yield Place("Theta", start + code.theta_place.start, code.horizon, is_forecast=True)
     if isinstance(code, PretrainedEncoding):
         backbone, place = code.backbone, place._replace(backbone=code.backbone)
         yield place._replace(start=start + code.words, width=backbone.features)

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from talweg.data import Column, Dataset, DataSettings, Source, Table, Task
-from talweg.data.settings import input_columns, is_sequence
+from talweg.data.settings import NOT_OF_FORECASTS, OF_FORECASTS, input_columns, is_sequence
 from talweg.errors import SettingsError
 from talweg.network import Graph
 from talweg.network.kinds import Dense, Output, Softmax
 from talweg.network.kinds.pretrained import Pretrained
+from talweg.network.kinds.theta import Theta
 from talweg.network.templates import chain, with_loss
 from talweg.pretrained import PretrainedEncoding
 from talweg.pretrained.choice import WithoutWeights, fetch_models, models_for
 from talweg.progress import Progress, no_progress
+from talweg.series.recognition import amount_to_forecast, as_forecast, is_plainly_series
 from talweg.training.design import DataKey, Design, pretrained_in
 from talweg.training.recipes.defaults import Architecture, default_graph, default_training
 from talweg.training.settings import TrainingSettings
@@ -30,7 +32,7 @@ class Job:
     """
 
     targets: tuple[str, ...] = ()  # with none, the table's default
-    task: Task | None = None
+    task: Task | Literal["forecast"] | None = None
     one_class: str | None = None
     data: Mapping[str, Any] = field(default_factory=dict)  # fields of `DataSettings`
     training: Mapping[str, Any] = field(default_factory=dict)  # fields of `TrainingSettings`
@@ -53,6 +55,8 @@ class Job:
         changes, named = dict(self.data), self._targets_in(table)
         for name in changes.keys() & {"group", "time"}:
             changes[name] = table.column(changes[name]).name
+        for name in changes.keys() & {"series", "known"}:
+            changes[name] = tuple(table.column(each).name for each in changes[name])
         if "test" in changes and table.test_start is not None:
             changes.setdefault("own_test", False)
         arrays = [c for c in table.columns if c.is_plain_array]
@@ -62,10 +66,13 @@ class Job:
             changes.setdefault("sequences", True)
         if table.text and before is None:  # so many characters judge a network well enough
             changes.setdefault("validation", _TEXT_VALIDATION)
-        changes |= {"tasks": [(name, self.task) for name in named]} if self.task else {}
+        if self.task and self.task != "forecast":
+            changes["tasks"] = [(name, self.task) for name in named]
         changes |= {"against_rest": [(named[0], self.one_class)]} if self.one_class else {}
         ways = {name: changes[name] for name in changes.keys() & {"split", "group", "time"}}
         settings = (before or DataSettings()).with_changes(ways).replace(**changes)
+        if before is None and self._is_forecast(table, settings, named):
+            settings = as_forecast(table, settings, named[0])
         if idle := [name for name in self.data if not settings.applies(name)]:
             name = self.spell(idle[0])
             raise SettingsError(f"{name} has no effect with these settings. Leave it out.")
@@ -97,7 +104,7 @@ class Job:
         if self.shape.pretrained == "none":
             return ()
         columns, node = self._inputs_in(table, data), self.shape.pretrained_node
-        is_possible = not any(is_sequence(column, data) for column in columns)
+        is_possible = not (data.forecast or any(is_sequence(column, data) for column in columns))
         return (node,) if is_possible and models_for(columns, [node]) else ()
 
     def set_up(
@@ -111,6 +118,8 @@ class Job:
 
         It downloads any pretrained model that the design needs, and says so first with `announce`.
         """
+        if not self.targets and (target := self.usual_target(table)) != table.default_target:
+            return replace(self, targets=(target,)).set_up(source, table, progress, announce)
         data = self.data_settings(table)
         key = DataKey(source, data, self.targets or (None,), self.pretrained_nodes(table, data))
         key = Design(graph=self.graph, source=source, data=data).data_key if self.graph else key
@@ -127,6 +136,24 @@ class Job:
             dataset = replace(dataset, notes=notes)
         return self.design(source, data, dataset), dataset
 
+    def usual_target(self, table: Table, usual: str = "") -> str:
+        """The `usual` or default target. A table of series that ends in their names has another."""
+        usual = usual or table.default_target
+        amount = amount_to_forecast(table, usual)
+        return amount if amount != usual and self._is_forecast(table, None, [amount]) else usual
+
+    def _is_forecast(self, table: Table, settings: DataSettings | None, targets: list[str]) -> bool:
+        """Whether a forecast is asked for, or is what the table is plainly for."""
+        if self.task:
+            return self.task == "forecast"
+        nodes = self.graph.nodes if self.graph else ()
+        if self.data.keys() & {*OF_FORECASTS} or any(isinstance(n.op, Theta) for n in nodes):
+            return True
+        has_other_plans = self.graph or self.one_class or len(targets) > 1
+        if has_other_plans or self.data.keys() & {*NOT_OF_FORECASTS} or self.shape.pretrained:
+            return False
+        return is_plainly_series(table, settings or DataSettings(), targets[0])
+
     def _inputs_in(self, table: Table, data: DataSettings) -> tuple[Column, ...]:
         return input_columns(table, data, tuple(self._targets_in(table)))
 
@@ -137,10 +164,8 @@ class Job:
         for node_id in graph.outputs:
             graph = with_loss(graph, node_id, self.loss) if self.loss else graph
         usual = default_training(dataset, graph)
-        if (
-            self.training.get("optimizer", usual.optimizer) != usual.optimizer
-        ):  # a rate suits one optimizer
-            usual = usual.replace(learning_rate=None)
+        if self.training.get("optimizer", usual.optimizer) != usual.optimizer:
+            usual = usual.replace(learning_rate=None)  # a rate suits one optimizer
         return Design(graph=graph, source=source, data=data, training=self.training_settings(usual))
 
     @property

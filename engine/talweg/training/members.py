@@ -30,7 +30,8 @@ def folds_for(design: Design, dataset: TrainingData) -> Array | None:
     """The members' folds, from `assign_folds`, or None if they share the same validation rows."""
     settings = design.training
     wanted = settings.applies("folds") and settings.folds and len(dataset.validation)
-    if not wanted or design.data.seen:  # earlier weights have learned from the training rows
+    # Earlier weights have learned from the training rows, and a forecast's windows overlap.
+    if not wanted or design.data.seen or design.data.forecast:
         return None
     assert isinstance(dataset, Dataset), "Dealing folds needs the table"
     return assign_folds(dataset, settings.count, design.data.seed)

@@ -152,6 +152,8 @@ class Model(Predictor):
                 code = self.encoder.target(name)
                 if head.rebuilds:
                     answer = Prediction(code, h.T, None, self.encoder.feature_names)
+                elif code.horizon:  # normalized, until `in_units` gets each window's scale
+                    answer = Prediction(code, h.T, None)
                 elif head.is_sequence:
                     answer = Prediction.of_tokens(code, h.T.reshape(h.shape[1], -1, head.width))
                 elif isinstance(head, ClassificationHead):

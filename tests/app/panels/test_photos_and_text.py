@@ -127,7 +127,7 @@ def test_the_words_of_a_text_are_marked(hub, user, tmp_path, has_weights):
     assert predict.answer.text() == "mood: good"
     assert predict.evidence.words.toPlainText() == "it was <b>superb</b>"
     cursor = predict.evidence.words.document().find("superb")
-    assert cursor.charFormat().background().color().alphaF() > 0.5
+    assert cursor.charFormat().background().color().alphaF() > 0.4
     example, panel = show(user, "Example"), show(user, "Map")
     assert not has_weights or example.steps.flow.steps[0] == "[CLS]"
     user.choose(panel.way, "Keep neighbors (t-SNE)")

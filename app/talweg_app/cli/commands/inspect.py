@@ -9,6 +9,7 @@ from talweg.data.notes import ranked, with_reversal
 from talweg.data.preview import preview
 from talweg.errors import DataError
 from talweg.progress_bar import ProgressBar
+from talweg.series.dataset import prepare_series
 from talweg.wording import quoted
 from talweg_app.cli import options
 from talweg_app.cli.terminal import note, plain, print_json, print_table
@@ -19,17 +20,18 @@ _MOST_CLASSES = 30
 def run(arguments: Namespace) -> int:
     with ProgressBar() as bar:
         table = load(options.source_with_test(arguments), bar)
-    targets = options.targets_named(arguments, table) or (table.default_target,)
-    settings = options.job_for(arguments, table).data_settings(table)
+    job = options.job_for(arguments, table)
+    targets = job.targets or (job.usual_target(table),)
+    settings = replace(job, targets=targets).data_settings(table)
     dataset: Dataset | None = None
     try:
-        dataset = prepare(table, settings, targets)
+        dataset = (prepare_series if settings.forecast else prepare)(table, settings, targets)
         notes = ranked((*table.notes, *dataset.notes))
     except DataError as refusal:  # the columns show how to put it right
         notes = [str(refusal), *ranked(table.notes)]
     note(*(notes := [with_reversal(each, options.as_option) for each in notes]))
     uses = uses_of(table, settings, targets, dataset.roles if dataset else None)
-    tasks = {name: task_of(table, settings, name) for name in targets}
+    tasks = {n: "forecast" if settings.forecast else task_of(table, settings, n) for n in targets}
     if arguments.json:
         columns = list(map(_described, table.columns, uses))
         split = dataset and {"kind": dataset.split.kind, "column": dataset.split.column}
@@ -39,7 +41,9 @@ def run(arguments: Namespace) -> int:
                 "columns": columns,
                 "targets": tasks,
                 "left_out": {
-                    n: use.reason for n, use in zip(table.names, uses, strict=True) if use.reason
+                    n: use.reason
+                    for n, use in zip(table.names, uses, strict=True)
+                    if use.role == "unused"
                 },
                 "split": split,
                 "notes": notes,
@@ -68,7 +72,8 @@ def _split_text(dataset: Dataset) -> str:
         "in_order": "in order",
     }
     return (
-        f"Split {ways.get(dataset.split.kind, 'at random')}: {len(dataset.train):,} rows train, "
+        f"Split {ways.get(dataset.split.kind, 'at random')}: {len(dataset.train):,} "
+        f"{dataset.encoder.example}s train, "
         f"{len(dataset.validation):,} validate and {len(dataset.test):,} test."
     )
 

@@ -18,6 +18,7 @@ from talweg.analysis.neurons.example import (
     receptive_field,
 )
 from talweg.analysis.neurons.handwriting import HandwritingStyle, can_be_drawn
+from talweg.analysis.neurons.row_map import row_in_brief
 from talweg.analysis.sequences.flow import SequenceFlow, sequence_flow, visible
 from talweg.data import Dataset, Encoder, Table, TableFile, load_for
 from talweg.data.builtin.drawn import Stroke
@@ -153,7 +154,8 @@ class ExamplePanel(Panel):
             [] if shares is None else probability_bars(answer.classes, shares[0].tolist())
         )
         self.bars.setVisible(shares is not None)
-        read = "" if answer.features else visible(figure(answer.spelled[0], 4))
+        is_unsaid = answer.features or answer.code.horizon
+        read = "" if is_unsaid else visible(figure(answer.spelled[0], 4))
         verb = (
             "Its guess at each step: "
             if answer.code.is_next
@@ -161,7 +163,7 @@ class ExamplePanel(Panel):
             if isinstance(shown, SequenceFlow)
             else "It reads "
         )
-        said = () if answer.features else (verb, (read, c.text))
+        said = () if is_unsaid else (verb, (read, c.text))
         if isinstance(shown, PhotoAttention) and shown.is_unfamiliar:
             said = "It is ", ("unfamiliar: unlike any photo in training.", c.warning)
         untrained = [] if self.moment.shows_run else [("   It is not trained yet.", c.error)]
@@ -250,7 +252,8 @@ def _has_pictures(encoder: Encoder) -> bool:
 
 
 def _is_shown_whole(encoder: Encoder) -> bool:
-    return bool(encoder.picture or encoder.sequence or first_pretrained(encoder))
+    is_whole = encoder.picture or encoder.sequence or first_pretrained(encoder)
+    return bool(is_whole) and not encoder.horizon
 
 
 def _key(hint: str) -> list[tuple[str, str]]:
@@ -280,6 +283,9 @@ def _look(
         if memory.hand is None or memory.hand[0] is not dataset:
             memory.hand = dataset, HandwritingStyle.of(dataset)
         inputs = memory.hand[1].encoded(memory.hand[1].write(example))
+    elif dataset.encoder.horizon:
+        inputs = dataset.train.inputs[example]
+        remark = "   ".join(row_in_brief(dataset, dataset.train, example)[0].splitlines())
     else:
         code, inputs = dataset.encoder.targets[0], dataset.train.inputs[example]
         truth = code.decoded(truth_of(code, dataset.train.on(slice(example, example + 1))))[0]

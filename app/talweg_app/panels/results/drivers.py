@@ -59,6 +59,9 @@ class DriversPanel(ModelPanel):
             self.show_nothing(NO_DATA if moment.chosen and not moment.live else waiting)
             return
         run, dataset = assessment.run, assessment.dataset
+        if run.encoder.horizon:
+            self.show_nothing("For this model, see Forecast.")
+            return
         self.target.offer({name: name for name in run.plan.targets})
         self.target.setVisible(self.target.count() > 1)
         self._part = assessment.parts[-1]

@@ -95,6 +95,9 @@ class PredictPanel(ModelPanel):
 
     def draw(self, moment: Moment) -> None:
         run = moment.chosen
+        if run and run.snapshot.encoder.horizon:
+            self.show_nothing("For this model, see Forecast.")
+            return
         if run is None or run.snapshot.encoder.picture or run.snapshot.plan.heads[0].rebuilds:
             self.show_nothing(
                 "For this model, see Example." if run else "Press Train, then type a row here."

@@ -27,7 +27,7 @@ from talweg_app.widgets.read_options import InterpretationButtons, ReadOptionsFo
 from talweg_app.workers import Query
 
 _REASONS = 3
-_LEVELS = {"0.9": "90% range", "0.8": "80% range", "0.95": "95% range", "": "No range"}
+LEVELS = {"0.9": "90% range", "0.8": "80% range", "0.95": "95% range", "": "No range"}
 
 
 @dataclass(eq=False)
@@ -58,7 +58,7 @@ class RowsPanel(ModelPanel):
         tip = "Say how to read the file: its sheet, encoding, decimal mark and more."
         self.how_to_read = button("Reading…", tip, self._choose_view)
         self.how_to_read.setCheckable(True)
-        self.level = described(Choice(_LEVELS), "Range", "The share of rows that the ranges cover.")
+        self.level = described(Choice(LEVELS), "Range", "The share of rows that the ranges cover.")
         self.reasons = Toggle("Reasons", "Beside each prediction, the columns that moved it most.")
         self.beside = described(Choice(), "Beside", "Another run to score on the same rows.")
         self.answers, self.form = InterpretationButtons(), ReadOptionsForm()
@@ -109,6 +109,9 @@ class RowsPanel(ModelPanel):
     def draw(self, moment: Moment) -> None:
         if (chosen := moment.chosen) is None:
             self.show_nothing("Press Train, then choose a file here to get predictions.")
+            return
+        if chosen.snapshot.encoder.horizon:
+            self.show_nothing("For this model, see Forecast.")
             return
         self._offer_modes()
         self._offer_runs()

@@ -73,7 +73,10 @@ class Tables(CellsView):
             for who, values in numbers.items()
         }
         first = {"Score": titles, "Network": texts["Network"], "95% interval": doubts}
-        self.show_columns({**first, **texts, "Rows": rows}, tints)
+        if card and card.backtest:  # whose scores have no intervals
+            self.show_columns({"Score": titles, **texts, "Windows": rows}, tints)
+        else:
+            self.show_columns({**first, **texts, "Rows": rows}, tints)
         exported = {PREDICTOR_TITLES[who]: np.array(x, float) for who, x in numbers.items()}
         more = {"Rows": np.array(rows), "95% interval": np.array(doubts)}
         return {"Score": np.array(titles), **exported, **more}

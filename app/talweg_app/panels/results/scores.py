@@ -199,7 +199,7 @@ class ScoresPanel(Panel):
     def _offer_views(self, code: TargetEncoding) -> None:
         classes = code.classes
         unsuited: tuple[str, ...] = ("residuals",) if classes else _OF_CLASSES
-        unsuited += ("residuals",) if code.tokens else ()
+        unsuited += ("residuals",) if code.tokens or code.horizon else ()
         unsuited += () if len(classes) == 2 else ("gains",)
         self.view.offer({name: title for name, title in _VIEWS.items() if name not in unsuited})
         curves = {str(index): name for index, name in enumerate(classes[:MOST_CURVES])}
@@ -235,6 +235,7 @@ class ScoresPanel(Panel):
             has_text = bool(model and any(c.is_text for c in model.snapshot.encoder.inputs))
             guess = "commonest class" if classes else "mean"
             guess = "share of each token" if network.answer.code.tokens else guess
+            guess = "same as last season" if network.answer.code.horizon else guess
             guess = "cheaper of always and never acting" if network.answer.costs else guess
             self.caption.say(
                 f"Recall of {quoted(classes[network.label])}. " if len(classes) == 2 else "",

@@ -11,6 +11,7 @@ from talweg.data import Column, Table, TableFile
 from talweg.data.guards.roles import Role, Use
 from talweg.data.options import CellKind
 from talweg.errors import TalwegError
+from talweg.series.times import time_columns_in
 from talweg_app.controllers.importing import Importer
 from talweg_app.document import Document
 from talweg_app.widgets.basics import tooltip
@@ -30,6 +31,10 @@ _KINDS: dict[CellKind | None, tuple[str, str]] = {
 _SPLITS = {
     "group": ("Split by Its &Groups", "Rows with the same value stay in one part."),
     "time": ("Split by Its Ti&me", "The oldest rows train, and the latest test."),
+}
+_IN_SERIES = {
+    "known": ("&Known in Advance", "Its future values are known, as a planned promotion's are."),
+    "series": ("Tells the &Series Apart", "Each of its values has a series of its own."),
 }
 
 
@@ -63,7 +68,9 @@ class ColumnMenu(QMenu):
                 )
                 self._add(*words, read, self._kinds, checked=kind == chosen)
         self.addSeparator()
-        if use.role != "target":
+        if use.role != "target" and document.design.data.forecast:
+            self._offer_series_roles(column)
+        elif use.role != "target":
             for way, words in _SPLITS.items():
                 if way == "group" or column.kind in ("date", "number"):
                     is_set = getattr(document.design.data, way) == column.name
@@ -77,6 +84,31 @@ class ColumnMenu(QMenu):
             self._add("Use &Only This Input", "Then add the others that you want.", only)
         self._add("&Reset All Inputs", "Use the columns that are used by default.", self._reset)
         self.popup(at)
+
+    def _offer_series_roles(self, column: Column) -> None:
+        design = self._document.design
+
+        def change(title: str, **changes: object) -> None:
+            self._document.edit(
+                title.replace("&", ""), design.replace(data=design.data.replace(**changes))
+            )
+
+        if column.name == design.data.time:
+            return
+        for field, (title, tip) in _IN_SERIES.items():
+            names = {name: tuple(getattr(design.data, name) or ()) for name in _IN_SERIES}
+            changes = {
+                name: tuple(n for n in own if n != column.name) for name, own in names.items()
+            }
+            changes[field] += () if column.name in names[field] else (column.name,)
+            action = self.addAction(title, partial(change, title, **changes))
+            action.setToolTip(tooltip(tip))
+            action.setCheckable(True)
+            action.setChecked(column.name in names[field])
+        if self._document.data.table and column in time_columns_in(self._document.data.table):
+            dating = partial(change, f"Date the series by {column.name}", time=column.name)
+            self._add("&Dates the Series", "Use this column as the time.", dating)
+        self.addSeparator()
 
     def _add(
         self,

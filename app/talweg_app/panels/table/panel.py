@@ -89,7 +89,9 @@ class TablePanel(Panel):
         else:
             design = document.design
             weighs = design.training.balance_classes
-            self.grid.margin.sends = sends = moment.chosen_data is not None
+            self.grid.margin.sends = sends = not (
+                moment.chosen_data is None or design.data.forecast
+            )
             state = sends, data.table, data.dataset, data.problem, design.data_key, weighs, colors()
             if state != self._drawn:  # most moments are only another epoch
                 self._drawn = state

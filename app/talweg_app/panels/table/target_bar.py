@@ -1,4 +1,6 @@
-"""The two questions that only the user can answer: what to predict, and for what new rows."""
+"""The two questions that only the user can answer: what to predict, and for what rows or dates."""
+
+from collections.abc import Hashable
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -6,16 +8,21 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from talweg.data import Dataset, Table, task_of
 from talweg.data.preview import Preview
+from talweg.errors import TalwegError
+from talweg.series import SeriesEncoding
+from talweg.series.times import time_columns_in
 from talweg.training import TrainingSettings
 from talweg.wording import counted, quoted
 from talweg_app.document import Document
 from talweg_app.panels.table.column_menu import set_role
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Choice, Toggle, described, label, tooltip
+from talweg_app.widgets.fields import NumberBox
 from talweg_app.widgets.layouts import STRETCH, column, holding, row
 
 _MOST_NAMED = 30  # classes in a tooltip
 _BAR = 5
+_TASKS = {"classify": "classes", "regress": "a number", "forecast": "a forecast"}
 _MOST_OFFERED = 3  # columns to split by, in each way
 
 
@@ -82,11 +89,12 @@ class TargetBar(QWidget):
         super().__init__()
         self._document = document
         self._table: Table | None = None
+        self._is_dated = False
         self.target = described(Choice().shrinkable(), "Target", "The column to predict.")
         self.task = described(
-            Choice({"classify": "classes", "regress": "a number"}),
+            Choice(_TASKS),
             "Task",
-            "Whether the target's values name classes or measure an amount.",
+            "Whether the target names classes, measures an amount, or is a series over time.",
         )
         self.balance = Balance()
         field = TrainingSettings.model_fields["balance_classes"]
@@ -97,7 +105,12 @@ class TargetBar(QWidget):
             "The test rows are chosen to be like them, so that the scores hold for them.",
         )
         self.new_rows.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        questions = label("What do you want to predict?"), label("What will new rows be like?")
+        self.horizon = NumberBox(whole=True, optional=True, step=1, bounds=(1, 500))
+        described(self.horizon, "Periods ahead", "Leave it empty for one season.")
+        self.horizon.setFixedWidth(6 * self.fontMetrics().height())
+        self.period = label()
+        asked = "What do you want to predict?", "What will new rows be like?", "How far ahead?"
+        questions = [label(text) for text in asked]
         width = max(question.sizeHint().width() for question in questions)
         for question in questions:
             question.setMinimumWidth(width)
@@ -106,8 +119,10 @@ class TargetBar(QWidget):
         first.addWidget(self.balance, 1)
         first.addWidget(self.weigh)
         self._second = holding(row(questions[1], self.new_rows, STRETCH))
+        self._ahead = holding(row(questions[2], self.horizon, self.period, STRETCH))
         self._second.hide()
-        self.setLayout(column(first, self._second, spacing=4))
+        self.setLayout(column(first, self._second, self._ahead, spacing=4))
+        self.horizon.edited.connect(self._choose_horizon)
         self.new_rows.changed.connect(self._choose_new_rows)
         self.target.changed.connect(self._choose_target)
         self.task.changed.connect(self._choose_task)
@@ -117,20 +132,32 @@ class TargetBar(QWidget):
         design, known = self._document.design, name in table.names
         if table is not self._table or self.target.findData(name) < 0:
             self._second.setVisible(table is self._table and not self._second.isHidden())
-            self._table = table
+            self._table, self._is_dated = table, bool(time_columns_in(table))
+            self.period.setText("periods")
             names = [column.name for column in table.columns if column.kind != "array"]
             names = names[1:] if table.originals is not None else names  # pictures' file names
             self.target.setMinimumContentsLength(min(24, max(10, *map(len, names), len(name))))
             self.target.offer({each: each for each in (*names, name)})
         self.target.show_value(name)
         task = task_of(table, design.data, name) if known else "classify"
-        self.task.show_value(task)
+        is_forecast = design.data.forecast
+        self.task.offer(
+            {k: x for k, x in _TASKS.items() if k != "forecast" or self._is_dated or is_forecast}
+        )
+        self.task.show_value("forecast" if is_forecast else task)
+        self._ahead.setVisible(is_forecast)
+        self._second.setVisible(not (is_forecast or self._second.isHidden()))
+        self.horizon.show_value(design.data.horizon, None)
         self.task.setEnabled(known and table.column(name).kind == "number")
         self.weigh.setVisible(task == "classify")
         self.weigh.show_value(design.training.balance_classes)
 
     def show_split(self, dataset: Dataset) -> None:
         """Shows the choice of split, but only for a table with groups or dates."""
+        if isinstance(code := dataset.encoder.sequence, SeriesEncoding):
+            self.horizon.show_value(code.horizon, None)
+            self.period.setText(f"{code.calendar.name}s")
+            return
         roles, split = dataset.roles, dataset.split
         ways = [("group", each.name) for each in roles.groups[:_MOST_OFFERED]]
         ways += [("time", each.name) for each in roles.times[:_MOST_OFFERED]]
@@ -158,9 +185,24 @@ class TargetBar(QWidget):
         set_role(self._document, self._table, self.target.value, "target")
         self.show_target(self._table, self._document.design.targets_in(self._table)[0])
 
+    def _choose_horizon(self, horizon: int | None, streak: Hashable = None) -> None:
+        design = self._document.design
+        data = design.data.replace(horizon=horizon)
+        self._document.edit("Change how far ahead", design.replace(data=data), streak)
+
     def _choose_task(self) -> None:
-        design = self._document.design.with_task(self.target.value, self.task.currentData())
-        self._document.edit("Change the task", design)
+        assert self._table
+        design, target = self._document.design, self.target.value
+        try:
+            if self.task.value == "forecast":
+                self._document.edit("Make it a forecast", design.with_forecast(self._table))
+            else:
+                self._document.edit(
+                    "Change the task", design.with_task(target, self.task.currentData())
+                )
+        except TalwegError as problem:
+            self._document.refuse(problem)
+            self.show_target(self._table, target)
 
     def _choose_weighing(self) -> None:
         design = self._document.design

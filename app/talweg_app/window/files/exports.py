@@ -67,15 +67,21 @@ class Exports(QObject):
     def choose_pictures(self) -> None:
         dialogs.choose_folder(self._window, "Predict for a folder", self._use_table)
 
+    @property
+    def _predicting(self) -> str:
+        """The title of the panel that takes new rows for the model."""
+        model = self._document.project.chosen_run
+        return "Forecast" if model and model.snapshot.encoder.horizon else "New rows"
+
     def predict_for(self, source: TableFile, content: bytes | None = None) -> None:
-        panel: Any = self._workspace.show_panel("New rows")
+        panel: Any = self._workspace.show_panel(self._predicting)
         panel.use_file(source, content)
 
     def _use_table(self, path: Path) -> None:
         self.predict_for(TableFile(path=str(path)))
 
     def save_predictions(self) -> None:
-        panel: Any = self._workspace.tabs["New rows"].panel
+        panel: Any = self._workspace.tabs[self._predicting].panel
 
         def write(path: Path) -> None:
             files = [*filter(None, [panel.source]), *self._document.to_save().sources]
@@ -87,6 +93,7 @@ class Exports(QObject):
         filters, name = ["CSV table (*.csv)", "Excel workbook (*.xlsx)"], "predictions.csv"
         if panel.is_of_workbook:
             filters, name = filters[::-1], "predictions.xlsx"
+        name = "forecast.csv" if self._predicting == "Forecast" else name
         dialogs.choose_file(self._window, "Save predictions", ";;".join(filters), write, name)
 
     def save_report(self) -> None:

@@ -5,6 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from talweg.analysis.decisions.answers import range_doubts
+from talweg.analysis.decisions.forecasting import (
+    backtest_doubts,
+    forecast_conclusion,
+    how_well_it_forecast,
+)
 from talweg.analysis.diagnosis import doubts_about
 from talweg.analysis.diagnosis.finding import Finding
 from talweg.analysis.evaluation.assessment import Assessment
@@ -42,6 +47,8 @@ def conclusion(
 ) -> str:
     """A model's quality in two or three sentences. `beside` has the baselines' scores, if known."""
     doubts = stored_doubts(run, card) if doubts is None else doubts
+    if card.backtest:
+        return f"{forecast_conclusion(card, target)} {_chief(doubts)}".strip()
     doubts = [*behind(card, target, beside or {}), *doubts]
     tools = _against_tools(card, target, beside or {})
     if tools and run.encoder.inputs[0].takes_photos:
@@ -66,6 +73,8 @@ def stored_doubts(run: Snapshot, card: Scorecard) -> list[str]:
         found.append("Training diverged, so these are the best weights from before that.")
     elif not run.ending and run.epoch:
         found.append("Training was paused before its end.")
+    if card.backtest:
+        return found + backtest_doubts(part, card.backtest)
     if part != "test":
         found.append(
             f"No rows were kept for a test, and scores on {PART_WORDS[part]} rows flatter."
@@ -104,6 +113,8 @@ def _measure(card: Scorecard, target: str) -> str:
 
 def how_good(run: Snapshot, card: Scorecard, target: str) -> str:
     """A sentence on the model's score, in the target's units or in costs, against no model."""
+    if card.backtest:
+        return how_well_it_forecast(card, target)
     (name, part), code = card.last, run.encoder.target(target)
     own, trivial = part.network[target], part.trivial[target]
     start = f"On {counted(part.rows, f'{PART_WORDS[name]} row')}, the model"

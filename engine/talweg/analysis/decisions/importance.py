@@ -40,6 +40,7 @@ def importance_of(
 ) -> Importance:
     """Permutation importance on the test rows, or else on the validation or training rows."""
     dataset, name = assessment.dataset, assessment.parts[-1]
+    dataset.encoder.require_rows()
     if dataset.encoder.target(target).tokens:
         raise SettingsError("This network answers at each step, so no one input drives its answer.")
     model, part = model_for(assessment.run, dataset, name), getattr(dataset, name)

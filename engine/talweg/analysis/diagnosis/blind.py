@@ -3,7 +3,7 @@
 import numpy as np
 
 from talweg.data import Dataset
-from talweg.network.heads import ClassificationHead, Head
+from talweg.network.heads import ClassificationHead, ForecastHead, Head
 from talweg.network.losses import SigmoidCrossEntropy, Typed
 from talweg.runtime.examples import Examples
 from talweg.training import Design
@@ -22,6 +22,8 @@ def _of_head(head: Head, answers: Array, class_weights: Array | None) -> float:
     if head.is_sequence:
         shares = np.bincount(answers[answers > 0]) / np.count_nonzero(answers)
         return float(-(shares[shares > 0] @ np.log(shares[shares > 0])))
+    if isinstance(head, ForecastHead):  # its error is a mean over the known periods
+        answers = answers[~np.isnan(answers)][None]
     if isinstance(head.loss, Typed):
         y = (
             head.codebook()[:, answers]

@@ -5,6 +5,7 @@ import numpy as np
 from talweg.analysis.diagnosis import fixes
 from talweg.analysis.diagnosis.case import MARGIN, Case
 from talweg.analysis.diagnosis.finding import Finding
+from talweg.training.recipes.forecast_recipe import MOST_EPOCHS
 
 
 def overfitting(case: Case) -> Finding | None:
@@ -12,6 +13,9 @@ def overfitting(case: Case) -> Finding | None:
     snapshot, history = case.snapshot, case.snapshot.history
     best = history.index_near(snapshot.best.epoch)
     if not snapshot.has_validation or len(history) - best < 4:
+        return None
+    # In a short run, a forecast's validation error tells more of those years than of the network.
+    if snapshot.encoder.horizon and snapshot.epoch <= MOST_EPOCHS:
         return None
     train, validation = history["train_loss"], history["validation_loss"]
     rise = min(np.median(validation[best:][-5:]), validation[-1]) - validation[best]

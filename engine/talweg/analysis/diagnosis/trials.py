@@ -18,6 +18,7 @@ from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Run, Snapshot, TrainingSettings
 from talweg.training.optimizers import OPTIMIZERS, Stochastic
 from talweg.training.recipes.defaults import plain_trunk
+from talweg.training.recipes.forecast_recipe import forecast_graph
 from talweg.training.recipes.sequence_recipe import sequence_trunk
 from talweg.training.rows import member_data
 from talweg.training.schedule import Schedule
@@ -204,7 +205,8 @@ class Trials:
     def _measure_yardstick(self, design: Design, progress: Progress) -> Errors:
         trial = self._new(design, None, held_out=True)
         steps = math.ceil(_YARDSTICK_STEPS / trial.steps_an_epoch)
-        work = _SEQUENCES_WORK if self.dataset.encoder.sequence else _YARDSTICK_WORK
+        has_loop = self.dataset.encoder.sequence and not self.dataset.encoder.horizon
+        work = _SEQUENCES_WORK if has_loop else _YARDSTICK_WORK
         epochs = min(steps, _YARDSTICK_EPOCHS, trial.epochs_for(work))
         trial.advance(epochs, progress)
         return trial.course(epochs).reached
@@ -225,6 +227,10 @@ class Trials:
 
 def _standard_graph(plan: Plan, dataset: Dataset) -> Graph:
     """Two ReLU layers or a small GRU, then each Output with the same loss and coding."""
+    if dataset.encoder.horizon:
+        output = plan.graph.outputs[plan.heads[0].node]
+        graph = forecast_graph(dataset, (), None, None, None, None)
+        return graph.update(max(graph.outputs), op=output)
     hidden = Dense(units=48, initial="glorot"), ReLU()
     neck: list[Kind] = []
     if plan.rebuilds:  # an autoencoder is narrow on purpose

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from talweg.analysis.evaluation.baselines import Baseline
+from talweg.analysis.evaluation.forecasts import SimpleForecast
 from talweg.analysis.evaluation.metrics import PARTS, judged
 from talweg.analysis.evaluation.ranking import Ranking
 from talweg.analysis.evaluation.scored import Scored
@@ -21,6 +22,7 @@ from talweg.errors import SettingsError
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
 from talweg.runtime.objective import error_of_outputs
+from talweg.series.dataset import SeriesDataset
 from talweg.training import Model, Snapshot
 from talweg.training.predictor import Prediction, Predictor, Trivial
 from talweg.training.rows import held_out_rows, model_for, was_trained_on
@@ -85,8 +87,11 @@ class Assessment:
         return self._answered(name, progress).loss(self.run, self._part(name), self.shares)
 
     def trivial(self, name: str, target: str) -> Scored:
-        """Scores a constant prediction. With costs, it is the cheaper one in training."""
-        guesser, part = Trivial(self.dataset), self._part(name)
+        """Scores a constant prediction, which with costs is the cheaper one, or last season's."""
+        guesser: Predictor = Trivial(self.dataset)
+        if isinstance(self.dataset, SeriesDataset):
+            guesser = SimpleForecast(self.dataset.encoder, self.dataset.code.last_season_place)
+        part = self._part(name)
         guess, cut = guesser.answer(target, part.inputs), self.run.model().threshold_for(target)
         if cut and cut.costs:
             guess = guess.cut_at(cut.replace(chance=cut.costs[1] / sum(cut.costs)))
@@ -119,13 +124,18 @@ class Assessment:
         """The held-out and test rows whose class is likely to be wrong."""
         if not self.dataset.encoder.target(target).classes:
             raise SettingsError("Only a target of classes has labels to doubt.")
-        parts = [
-            self.held_out(progress),
-            *[self.network(n, progress) for n in self.parts[-1:] if n == "test"],
-        ]
-        if not any(parts):
+        run, dataset = self.run, self.dataset
+        part, model = held_out_rows(run, dataset)
+        if run.folds is not None and run.stops_early:
+            # A wrong label stops the member that holds it out early, before that one grows sure.
+            usual = run.checkpoint_near(float(np.median(run.best_epochs)))
+            model = replace(model, weights=usual.weights)
+        found = [self.network("test", progress)[target]] if len(dataset.test) else []
+        if len(part):
+            found.append(Scored.on(model.answer(target, part.inputs, progress), dataset, part))
+        if not found:
             raise SettingsError("Labels can be doubted only in rows that were held out.")
-        return doubtful_labels(self.dataset, [each[target] for each in parts if each])
+        return doubtful_labels(dataset, found)
 
     def cross_validation(self, progress: Progress = no_progress) -> dict[str, Pairs]:
         """By target: the mean and standard deviation of each member's scores on its own fold."""

@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from talweg.analysis.evaluation.forecasts import SimpleForecast
+from talweg.analysis.evaluation.metrics import PARTS
 from talweg.analysis.evaluation.ngrams import NGrams
 from talweg.analysis.evaluation.sklearn_baselines import boosted_trees, kernel_svm
 from talweg.data import Dataset
@@ -17,6 +19,7 @@ from talweg.network.kinds.pictures import Flatten
 from talweg.network.kinds.pretrained import Pretrained
 from talweg.network.templates import chain
 from talweg.progress import Progress, no_progress
+from talweg.series.dataset import SeriesDataset
 from talweg.training import Design, Run, Snapshot, TrainingSettings
 from talweg.training.predictor import Predictor
 from talweg.training.recipes.feature_recipe import feature_training, has_only_features
@@ -79,7 +82,7 @@ def linear_baseline(design: Design, dataset: Dataset, progress: Progress = no_pr
 class Baseline(NamedTuple):
     """Another kind of model, to set beside the network."""
 
-    name: str  # linear, trees, svm or ngrams
+    name: str  # linear, trees, svm, ngrams or theta
     by_part: dict[str, Predictor]  # for the parts on which it is scored
     rows: int | None = None  # that it learned from, where it could not afford them all
     run: Snapshot | None = None  # of the linear model
@@ -101,6 +104,10 @@ def baselines(
     """
     if design.plan(dataset.encoder).rebuilds:
         return  # the inputs themselves would be a perfect answer
+    if isinstance(dataset, SeriesDataset):
+        theta = SimpleForecast(dataset.encoder, dataset.code.theta_place)
+        yield Baseline("theta", dict.fromkeys(PARTS, theta))
+        return
     if dataset.encoder.targets[0].tokens:
         yield Baseline("ngrams", dict.fromkeys(("validation", "test"), NGrams(dataset, progress)))
         return

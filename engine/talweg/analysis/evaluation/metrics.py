@@ -7,6 +7,7 @@ import numpy as np
 from talweg.analysis.evaluation.ranking import Ranking
 from talweg.data import Part, TargetEncoding
 from talweg.network import Plan
+from talweg.series.dataset import ACTUAL
 from talweg.training.predictor import Prediction, Threshold, positive_classes
 from talweg.values import Array
 
@@ -23,6 +24,7 @@ SCORE_TITLES = {
     "recall": "recall",
     "rmse": "RMSE",
     "mae": "MAE",
+    "wape": "MAE as a share",
     "r2": "R²",
     "rmse_with_wild": "RMSE with wild rows",
     "mae_with_wild": "MAE with wild rows",
@@ -34,6 +36,7 @@ PREDICTOR_TITLES = {
     "svm": "SVM",
     "linear": "Linear",
     "ngrams": "N-grams",
+    "theta": "Theta",
     "trivial": "Trivial",
 }
 Scores = dict[str, float | None]
@@ -50,6 +53,8 @@ _MOST_RANKED = 10_000_000  # probabilities; past it, evenly spaced rows stand fo
 
 def truth_of(code: TargetEncoding, part: Part) -> Array:
     """A part's true targets: class indexes, or numbers in the target's units."""
+    if code.horizon:
+        return part.targets[ACTUAL]
     stored = part.target(code.column)
     return stored if code.task == "classify" else code.amounts(stored)
 
@@ -87,6 +92,14 @@ def amount_scores(said: Array, truth: Array, weights: Array | None = None) -> Sc
     return {"rmse": squared**0.5, "mae": mean(np.abs(residuals)), "r2": r2}
 
 
+def forecast_scores(said: Array, truth: Array) -> Scores:
+    """The MAE and the RMSE over the known periods, and the MAE over their mean size (WAPE)."""
+    known = truth[is_known := ~np.isnan(truth)]
+    found, size = amount_scores(said[is_known], known), float(np.abs(known).mean())
+    wape = (found["mae"] or 0) / size if size else None
+    return {"mae": found["mae"], "rmse": found["rmse"], "wape": wape}
+
+
 def count_scores(counts: Array, shares: Array, cut: Threshold | None) -> Scores:
     """The scores that follow from a confusion matrix: recall, accuracy and any cost."""
     sizes = counts.sum(1)
@@ -113,6 +126,8 @@ def scores(answer: Prediction, truth: Array, shares: Array) -> Scores:
         return {
             name: float(a.sum() / b.sum()) for name, (a, b) in token_totals(answer, truth).items()
         }
+    if answer.code.horizon:
+        return forecast_scores(answer.values, truth)
     if answer.probabilities is None:
         return amount_scores(answer.values, truth)
     sought = positive_classes(shares)
@@ -147,6 +162,7 @@ def score_text(name: str, value: float | None) -> str:
         "accuracy": "z.1%",
         "recall": "z.1%",
         "whole_rows": "z.1%",
+        "wape": "z.1%",
         "nats": "z.3f",
         "r2": "z.3f",
         "auc": ".3f",

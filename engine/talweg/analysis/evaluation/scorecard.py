@@ -7,7 +7,9 @@ from pydantic import Field
 
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.background import Background, background_of, outputs_of
+from talweg.analysis.evaluation.backtest import Backtest, own_forecast
 from talweg.analysis.evaluation.drift import Spread, spreads_of
+from talweg.analysis.evaluation.forecasts import Forecast
 from talweg.analysis.evaluation.metrics import BY_CUT, Scores, count_scores, in_order
 from talweg.analysis.evaluation.ranges import ConformalIntervals
 from talweg.analysis.evaluation.ranking import Tally
@@ -50,6 +52,8 @@ class Scorecard(Value):
     is_grouped: bool = False
     is_provisional: bool = False  # whether the table would give a fuller one
     scored_run: str = ""  # for a final model: the run that held rows back, and earned the scores
+    backtest: Backtest | None = None
+    forecast: Forecast | None = None  # from the end of the table
 
     @property
     def last(self) -> tuple[str, PartScores]:
@@ -136,7 +140,9 @@ def card_of(assessment: Assessment, progress: Progress = no_progress) -> Scoreca
         },
         cross_validation=assessment.cross_validation(progress),
         ranges=ranges,
-        spreads=spreads_of(dataset),
+        spreads={} if model.encoder.horizon else spreads_of(dataset),
+        backtest=Backtest.of(assessment, progress) if model.encoder.horizon else None,
+        forecast=own_forecast(assessment, progress) if model.encoder.horizon else None,
         shares={name: tuple(each.tolist()) for name, each in assessment.shares.items()},
         held_out=_tally(model, held),
         background=background,

@@ -1,7 +1,7 @@
 """One predictor's answers for some rows, beside the truth. Every score is read from here."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,8 @@ from talweg.analysis.evaluation.ranking import Ranking
 from talweg.analysis.evaluation.uncertainty import Gap, Pairs, gap_of, intervals
 from talweg.data import Dataset, Part
 from talweg.errors import DataError
+from talweg.series.dataset import SeriesDataset
+from talweg.series.windows import in_units
 from talweg.training.predictor import Prediction, positive_classes
 from talweg.values import Array
 from talweg.wording import quoted
@@ -44,6 +46,11 @@ class Scored:
     @classmethod
     def on(cls, answer: Prediction, dataset: Dataset, part: Part) -> "Scored":
         """Pairs predictions with the truth, for some rows of a run's own data."""
+        if isinstance(dataset, SeriesDataset):
+            amounts = in_units(
+                answer.values.astype(float), part.inputs, any_sign=dataset.code.any_sign
+            )
+            answer = replace(answer, values=amounts)
         is_grouped = dataset.split.kind == "group"
         units = dataset.split.fingerprints[0, part.rows] if is_grouped else None
         return cls(answer, part, dataset.class_shares(answer.target), units)
@@ -72,7 +79,12 @@ class Scored:
     @cached_property
     def intervals(self) -> Pairs:
         """The 95% confidence interval of each score."""
-        if self.answer.features or not np.isfinite(self.answer.values).all():
+        # A forecast's windows overlap, so resampling them would make its scores look too sure.
+        if (
+            self.answer.features
+            or self.answer.code.horizon
+            or not np.isfinite(self.answer.values).all()
+        ):
             return {}
         found = intervals(self.answer, self.truth, self.shares, self._sampling_units)
         found = {name: pair for name, pair in found.items() if name in self.scores}
@@ -118,7 +130,7 @@ class Scored:
     @cached_property
     def residuals(self) -> Array | None:
         """The prediction and the residual for a sample of rows, (rows, 2). None for classes."""
-        if self.answer.probabilities is not None:
+        if self.answer.probabilities is not None or self.answer.code.horizon:
             return None
         some = slice(None, None, 1 + (self.truth.size - 1) // _MOST_RESIDUALS)
         said = self.answer.values.flat[some]
@@ -130,6 +142,8 @@ class Scored:
         if self.answer.code.tokens:
             nats, right = (score_text(name, self.scores[name]) for name in ("nats", "accuracy"))
             return f"{nats} nats a token, {right} right"
+        if self.answer.code.horizon:
+            return f"MAE {score_text('mae', self.scores['mae'])}"
         if self.answer.classes and not has_rare_class(self.shares):
             return f"{np.mean(self.answer.values == self.truth):.1%} right"
         if not self.answer.classes:
@@ -155,6 +169,8 @@ class Scored:
             raise DataError(
                 f"One predicts {quoted(own.target)} and the other {quoted(others.target)}."
             )
+        if own.code.horizon:  # see `intervals`
+            return None
         both, *places = np.intersect1d(self.part.rows, other.part.rows, True, return_indices=True)
         by_cost = own.costs is not None and own.costs == others.costs
         errors = [

@@ -34,6 +34,14 @@ def worst_rows(dataset: Dataset, scored: Scored, *, only_inputs: bool = False) -
         chosen = np.argsort(-miss, kind="stable")[:_MOST_ROWS]
         images = pictures_of(dataset.encoder, truth[chosen]) if dataset.encoder.picture else None
         return WorstRows({"row": part.rows[chosen] + 1, "RMSE": miss[chosen]}, images)
+    if answer.code.horizon:  # each window by the period that it misses most
+        misses = np.nan_to_num(np.abs(truth - answer.values))
+        chosen = np.argsort(-misses.max(1), kind="stable")[:_MOST_ROWS]
+        ahead, columns = misses[chosen].argmax(1), dict[str, Array]()
+        for name in dataset.encoder.inputs[0].columns_read:
+            columns |= _cells(dataset.table.column(name), part.rows[chosen])
+        found = {"actual": truth[chosen, ahead], "predicted": answer.values[chosen, ahead]}
+        return WorstRows(columns | {"periods later": ahead + 1} | found, None)
     if answer.code.tokens:
         totals, counts = token_totals(answer, truth)["nats"]
         measure, miss = "nats a token", totals / counts.clip(1)
@@ -101,9 +109,14 @@ def _listed(
 def first_rows(dataset: Dataset, model: Predictor, progress: Progress) -> dict[str, Array]:
     """The first training rows as a table: the inputs, then each target beside its answer."""
     part, columns = dataset.train, dict[str, Array]()
-    for code in dataset.encoder.inputs[:_MOST_COLUMNS]:
-        columns |= _cells(dataset.table.column(code.column), part.rows[:_MOST_ROWS])
+    for name in [n for code in dataset.encoder.inputs for n in code.columns_read][:_MOST_COLUMNS]:
+        columns |= _cells(dataset.table.column(name), part.rows[:_MOST_ROWS])
     for answer in model.answers(part.inputs[:_MOST_ROWS], progress):
+        if answer.code.horizon:
+            scored = Scored.on(answer, dataset, part.on(slice(_MOST_ROWS)))
+            columns[f"next {answer.target}:\nwanted"] = scored.truth[:, 0]
+            columns[f"next {answer.target}:\nanswer"] = scored.answer.values[:, 0]
+            continue
         if answer.features:
             truth = truth_of(answer.code, part.on(slice(_MOST_ROWS)))
             columns["rebuilt:\nRMSE"] = np.sqrt(answer.squared_errors(truth))

@@ -121,7 +121,7 @@ def _names(model: Model, chain: tuple[int, ...]) -> tuple[str, ...]:
             classes = model.encoder.target(head.targets[0]).classes
             if classes and head.width == 1:
                 return (f"{head.targets[0]}: {classes[-1]}",)
-            return classes or model.encoder.target(head.targets[0]).tokens or head.targets
+            return model.encoder.target(head.targets[0]).unit_names or head.targets
     if chain[0] in model.plan.inputs and chain[0] in model.plan.sequences:
         code = model.encoder.sequence
         return (

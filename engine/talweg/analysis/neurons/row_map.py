@@ -86,6 +86,7 @@ def row_map(
     else:
         places, axes = components(values, 2), ("component 1", "component 2")
     marks = part.targets[code.column] if not code.tokens else np.zeros(len(part))
+    marks = np.nan_to_num(marks[:, 0]) if code.horizon else marks
     return RowMap(part, places, axes, code.classes, marks if code.classes else shades(marks))
 
 
@@ -102,7 +103,8 @@ def row_in_brief(dataset: Dataset, part: Part, position: int) -> tuple[str, Arra
     """A row's target and some of its cells in words, and its picture if it is one."""
     table, encoder, row = dataset.table, dataset.encoder, int(part.rows[position])
     shown = sorted(encoder.inputs, key=lambda code: not code.is_text)[:_MOST_CELLS]
-    names = [encoder.targets[0].column, *(c.column for c in shown if not encoder.takes_pictures)]
+    names = [encoder.targets[0].column, *(n for c in shown for n in c.columns_read)]
+    names = names[:1] if encoder.takes_pictures else names
     cells = (f"{name}: {table.column(name).cell(row)[:_MOST_CHARACTERS]}" for name in names)
     pictures = (
         pictures_at(dataset, part, np.array([position])) if encoder.takes_pictures else [None]

@@ -6,6 +6,7 @@ from importlib import resources
 import numpy as np
 
 from talweg.data.columns import array_column, block_column, label_column, number_column
+from talweg.data.parsing.dates import is_date
 from talweg.data.readers.characters import text_table
 from talweg.data.sources import Bundled
 from talweg.data.table import Column, Table
@@ -30,6 +31,8 @@ def read_bundled(source: Bundled) -> Table:
 
 
 def _column(name: str, cells: tuple[str, ...]) -> Column:
+    if is_date(cells[0]):
+        return label_column(name, np.arange(len(cells)), cells, "date")
     if not cells[0][0].isalpha():
         return number_column(name, np.array([float(cell or "nan") for cell in cells]))
     labels = sorted(set(cells) - {""})

@@ -120,6 +120,11 @@ class Encoding(Value):
         raise NotImplementedError
 
     @property
+    def columns_read(self) -> list[str]:
+        """The names of the columns that it needs."""
+        return [self.column]
+
+    @property
     def batch_key(self) -> Hashable:
         """A key that is equal for the columns of one kind that can share a batch."""
         return self.column

@@ -82,7 +82,26 @@ class Encoder(Value):
     @property
     def used_columns(self) -> list[str]:
         """The names of its inputs and its targets."""
-        return [code.column for code in self.inputs] + [code.column for code in self.targets]
+        read = [name for code in self.inputs for name in code.columns_read]
+        return read + [code.column for code in self.targets]
+
+    @property
+    def horizon(self) -> int:
+        """How many periods ahead it forecasts, or 0 if it is no forecast's."""
+        return self.targets[0].horizon if self.targets else 0
+
+    @property
+    def example(self) -> str:
+        """What one of its examples is called."""
+        return "window" if self.horizon else "row"
+
+    def require_rows(self) -> None:
+        """Raises DataError if it is a forecast's, which answers for series and not for rows."""
+        if self.horizon:
+            raise DataError(
+                "This network forecasts whole series, and has no answer for single rows. Use "
+                "talweg forecast, or forecast() in Python."
+            )
 
     @property
     def width(self) -> int:
@@ -164,6 +183,7 @@ class Encoder(Value):
         progress: Progress = no_progress,
     ) -> Encoded:
         """The inputs for the given rows, or for all. No row depends on any other."""
+        self.require_rows()
         rows = np.arange(table.rows) if rows is None else rows
         columns, notes = self._match(table)
         if (kept := as_bytes(self.inputs, columns[0], rows, dtype)) is not None:

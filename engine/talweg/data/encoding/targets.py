@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from talweg.data import limits
 from talweg.data.columns import is_free_text, label_column
@@ -33,6 +33,7 @@ class TargetEncoding(Value):
     class_type: Literal["", "text"] = ""  # "text" where "1" was given as a string, and stays one
     tokens: tuple[str, ...] = ()  # for a target with a token at each step, which counts from 1
     is_next: bool = False  # whether that token is the input's next one
+    horizon: int = Field(default=0, ge=0, le=1000)  # for a forecast, the periods in one answer
 
     def amounts(self, outputs: Array) -> Array:
         """Converts scaled outputs back to the target's own units."""
@@ -44,6 +45,11 @@ class TargetEncoding(Value):
             letters = np.array(["", *self.tokens], object)[values]
             return np.array(list(map("".join, letters)), object)
         return np.array(self.classes, object)[values] if self.classes else values
+
+    @property
+    def unit_names(self) -> tuple[str, ...]:
+        """What each of the outputs stands for, if it has several."""
+        return self.classes or self.tokens or tuple(f"{n + 1} ahead" for n in range(self.horizon))
 
     @property
     def task(self) -> Task:

@@ -55,9 +55,14 @@ def is_time_name(name: str) -> bool:
     return bool(_TIME_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))  # as in saleDate
 
 
+def is_trait_name(name: str) -> bool:
+    """Whether a date of this name describes a person or a thing, as that of birth does."""
+    return bool(_TRAIT_NAME.search(name))
+
+
 def time_columns(columns: Sequence[Column]) -> list[Column]:
     """The columns that may say when each row was observed."""
-    return [c for c in columns if _tells_time(c) and not _TRAIT_NAME.search(c.name)]
+    return [c for c in columns if _tells_time(c) and not is_trait_name(c.name)]
 
 
 def drifting_column(

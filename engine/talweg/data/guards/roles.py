@@ -1,6 +1,6 @@
 """What each column does, given the user's choices and what the columns show together."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -23,7 +23,7 @@ _IDS = ID, REPEATING_ID, IDENTIFIER
 
 
 class Use(NamedTuple):
-    """One column's role, and why it is unused if it is."""
+    """One column's role, and why it is unused or, in a forecast, what it serves as."""
 
     role: Role
     reason: str = ""
@@ -40,6 +40,7 @@ class Roles(NamedTuple):
     groups: tuple[Column, ...]  # that say which rows are of one subject, the likeliest first
     times: tuple[Column, ...]  # that may say when a row was observed
     period: Column | None  # in a panel, the time at which each place has one row
+    purposes: Mapping[str, str] = {}  # of a forecast's inputs
 
     def limited_to(self, used: Collection[str]) -> "Roles":
         """The roles without the texts that turned out not to help."""
@@ -139,7 +140,7 @@ def uses_of(
     return [
         Use("target")
         if column.name in named
-        else Use("input")
+        else Use("input", roles.purposes.get(column.name, "") if roles else "")
         if column in inputs
         else Use("unused", reasons.get(column.name) or column.unused_reason or "your choice")
         for column in table.columns

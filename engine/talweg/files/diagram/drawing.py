@@ -16,6 +16,7 @@ _INK, _FAINT, _MARGIN, _ARROW = "#1d2430", "#4c5666", 12, 7
 _FONTS = "Helvetica, Arial, 'DejaVu Sans', sans-serif"
 # The fill and the outline of each section's nodes.
 _COLORS = {
+    "Forecasts": ("#fbeede", "#b5651d"),
     "Layers": ("#e3e9fa", "#4263c7"),
     "Activations": ("#dcf2ef", "#12897c"),
     "Joins": ("#f1e5f7", "#9a4dbd"),

@@ -40,10 +40,11 @@ _SOURCES = (  # each needs only those before it, apart from the bodies of functi
     ),
     "data/readers/images/picture_files",
     "pretrained/transformer",
+    *("series/theta", "series/windows"),
     "formulas/helpers",
     *(
         f"files/exports/standalone/{name}"
-        for name in ("cells", "inputs", "media", "targets", "weights")
+        for name in ("cells", "inputs", "media", "series", "targets", "weights")
     ),
 )
 
@@ -67,7 +68,7 @@ def script(
     needed = _needed(blocks, [*public, "layer", *_names_in(network), *_names_in(columns)])
     imports = {block for block in needed if block.startswith(("import ", "from "))}
     sections = [
-        f'"""{_docstring(top, pretrained)}"""\n\n'
+        f'"""{_docstring(top, encoder, pretrained)}"""\n\n'
         + "\n".join(sorted(imports, key=lambda x: ("torch" in x, "numpy" in x, x[0] == "f", x))),
         *(block for block in needed if block in own.values() and block not in imports),
         network.strip(),
@@ -144,8 +145,10 @@ def _names_in(code: str) -> list[str]:
     return [node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)]
 
 
-def _docstring(source: str, pretrained: Sequence[PretrainedEncoding]) -> str:
+def _docstring(source: str, encoder: Encoder, pretrained: Sequence[PretrainedEncoding]) -> str:
     text = ast.get_docstring(ast.parse(source), clean=False) or ""
+    if encoder.horizon:
+        text += "\nThis one forecasts. Each column holds a history for each series: see Series.\n"
     if not pretrained:
         return text
     reader = "Pillow" if pretrained[0].takes_photos else "tokenizers"
@@ -185,6 +188,8 @@ def _target(model: Model, target: ExportedTarget) -> str:
     output = [each.node for each in model.plan.heads].index(head.node)
     if head.rebuilds:
         return _call("Rebuilt", "", output=output)
+    if code.horizon:
+        return _call("Horizon", "", output=output)
     if head.is_sequence:
         return _call(
             "TokenAnswers", code.column, output=output, steps=model.plan.steps, tokens=code.tokens

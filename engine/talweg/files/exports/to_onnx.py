@@ -3,12 +3,14 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 
 from talweg.data import Encoder
 from talweg.data.encoding.arrays import ArrayEncoding
+from talweg.errors import SettingsError
 from talweg.files.exports import onnx_inputs
 from talweg.files.exports.common import (
     Exported,
@@ -23,8 +25,11 @@ from talweg.files.exports.common import (
 )
 from talweg.files.exports.onnx_graph import OnnxGraph, Operand
 from talweg.files.exports.onnx_photos import is_unfamiliar
+from talweg.files.exports.onnx_tracing import Traced
 from talweg.network import Node, Plan
 from talweg.pretrained import PhotoEncoding
+from talweg.series import SeriesEncoding
+from talweg.series.windows import encoded_windows, in_units
 from talweg.training import Model
 from talweg.values import Array
 from talweg.wording import listed, quoted
@@ -37,6 +42,8 @@ _UNITS = np.array([1], np.int64)  # the axis
 def exported(model: Model) -> Exported:
     """Exports a model as an ONNX file with an input for each column."""
     encoder, targets = model.encoder, targets_of(model)
+    if isinstance(encoder.sequence, SeriesEncoding):
+        return _forecaster(model, encoder.sequence)
     outputs: dict[str, tuple[int, list[str | int]]] = {}
     for code, head, _, suffix, *_ in targets:
         if head.rebuilds:
@@ -113,8 +120,38 @@ def exported(model: Model) -> Exported:
     return Exported(content, (*onnx_inputs.input_notes(encoder), *renamed))
 
 
+def _forecaster(model: Model, code: SeriesEncoding) -> Exported:
+    """A forecast's file. It has an input for the history of the target and of each channel."""
+    names = [f"{name}_input" if name == "prediction" else name for name in code.layout.channels]
+    graph, sizes = (
+        OnnxGraph(["prediction", *names]),
+        dict(zip(names, code.periods_read, strict=True)),
+    )
+    graph.scope = "encode"
+    histories = [Traced(graph, name, np.ones((2, size))) for name, size in sizes.items()]
+    settings: Any = code.window_settings
+    rows = encoded_windows(histories, **settings)
+    (h,) = _mean_outputs(graph, model, rows.name).values()
+    amounts = in_units(Traced(graph, h, np.ones((2, code.horizon))), rows, any_sign=code.any_sign)
+    graph("Identity", amounts.name, out="prediction")
+    inputs, outputs = (
+        [helper.make_tensor_value_info(name, TensorProto.DOUBLE, ["N", n]) for name, n in x.items()]
+        for x in (sizes, {"prediction": code.horizon})
+    )
+    note = (
+        f"Give each series' last {code.calendar.spelled(code.memory)} as doubles, oldest first and "
+        "with NaN where a value is unknown."
+    )
+    ahead = f" An input that is known in advance has {code.horizon} more." * bool(code.known)
+    return Exported(
+        _serialized(graph, inputs, outputs, {"step": code.calendar.name}), (note + ahead,)
+    )
+
+
 def numbers_only(model: Model) -> Exported:
     """Exports ONNX with one float input and output, for runtimes without strings or doubles."""
+    if model.encoder.horizon:
+        raise SettingsError("A forecast needs doubles. Export it as the usual ONNX file.")
     graph, encoder, targets = OnnxGraph(["input", "output"]), model.encoder, targets_of(model)
     graph.scope, graph.dtype = "encode", np.float32
     features, shape = onnx_inputs.from_one_input(graph, encoder, "input")

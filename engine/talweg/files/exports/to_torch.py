@@ -48,6 +48,7 @@ def exported(model: Model) -> Exported:
             error += " * len({y}) / {y}.sum()".format(**values)
         else:
             error = _LOSSES[type(head.loss)].format(**values)
+        error += f" / {head.width}" if plan.shape.horizon else ""  # a mean over the periods
         weight = "" if head.weight == 1 else f"{head.weight} * "
         errors.append(f"error {'+=' if index else '='} {weight}{error}")
 

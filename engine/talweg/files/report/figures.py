@@ -8,11 +8,13 @@ import numpy as np
 from PIL import Image
 
 from talweg.analysis.decisions.answers import amount_format
+from talweg.analysis.decisions.forecasting import Chart
 from talweg.analysis.decisions.importance import Importance
 from talweg.analysis.decisions.what_if import Profiles, Slice
 from talweg.analysis.drawing import (
     HEIGHT_STOPS,
     Range,
+    date_ticks,
     envelope,
     log_height,
     padded_range,
@@ -20,6 +22,7 @@ from talweg.analysis.drawing import (
     tick_text,
     ticks,
 )
+from talweg.analysis.evaluation.backtest import Backtest
 from talweg.analysis.evaluation.scored import Scored
 from talweg.analysis.images import shades
 from talweg.analysis.surface.survey import Surface
@@ -203,6 +206,38 @@ def fit_figures(scored: Scored, label: int, name: str) -> list[Markup]:
         )
         found.append(plots[1].figure("probability given", "share that came true", caption))
     return found
+
+
+def forecast_figure(chart: Chart, title: str) -> Markup:
+    """A series' history, the past forecasts over it, and the forecast with its range."""
+    plot = _Plot(*chart.ranges)
+    if chart.bounds:
+        days, (lower, upper) = chart.forecast.days, chart.bounds
+        outline = plot.places(np.column_stack([np.r_[days, days[::-1]], np.r_[lower, upper[::-1]]]))
+        corners = " ".join(
+            f"{x:.1f},{y:.1f}" for x, y in outline[~np.isnan(outline[:, 1])].tolist()
+        )
+        plot.marks.append(tag("polygon", points=corners, fill=TRAIN, opacity=0.18))
+    plot.line(np.column_stack(chart.history), "#1d2430", 1.2)
+    for curve in chart.past:
+        plot.line(np.column_stack(curve), TEST)
+    plot.line(np.column_stack(chart.forecast), TRAIN, 2)
+    return plot.figure(title, chart.subject, named=date_ticks(*chart.ranges[0], 4))
+
+
+def distance_figure(past: Backtest, period: str) -> Markup:
+    """The error at each distance ahead, beside those of the two simple forecasts."""
+    errors = {who: np.array(each, float) for who, each in past.by_distance.items()}
+    distances = np.arange(1, 1 + len(errors["network"]))
+    plot = _Plot(padded_range(distances, 0.03), (0, 1.1 * np.nanmax([*errors.values()]) or 1))
+    for who, color in (("trivial", MUTED), ("theta", VALIDATION), ("network", TEST)):
+        plot.line(points := np.column_stack([distances, errors[who]]), color, 2)
+        plot.dots(points[~np.isnan(points[:, 1])], color, 2)
+    caption = (
+        *("The error of the ", _key("network", TEST), ", of ", _key("Theta", VALIDATION)),
+        *(" and of ", _key("the same as last season", MUTED), "."),
+    )
+    return plot.figure(f"{period}s ahead", past.measure.upper(), *caption)
 
 
 def gains_figure(found: Mapping[str, Array], name: str) -> Markup:

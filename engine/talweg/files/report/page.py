@@ -40,6 +40,7 @@ from talweg.files.markup import Markup, items, joined, table, tag
 from talweg.files.outputs import HTML_OPENING
 from talweg.files.project import KeptRun
 from talweg.files.report import figures
+from talweg.files.report.forecast import forecast_section
 from talweg.pretrained import PretrainedEncoding
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Snapshot
@@ -75,7 +76,7 @@ def save_report(
     snapshot, card = run.snapshot, run.scores
     assert card
     targets = list(card.parts["train"].network)
-    title = f"Predicting {', '.join(targets)}"
+    title = f"{'Forecasting' if card.backtest else 'Predicting'} {', '.join(targets)}"
     style = Markup((files(__package__) / "style.css").read_text("utf-8"))
     head = [
         Markup(HTML_OPENING),
@@ -122,9 +123,11 @@ def _sections(
         judged = side_by_side(assessment, within(progress, 0, 0.6))
     for target in targets:
         yield tag("p", conclusion(run, card, target, judged.get(target), doubts), kind="lead")
+    if card.backtest:
+        yield from forecast_section(run, card, assessment)
     if assessment:
         yield from _whom_to_act_on(judged[targets[0]]["network"], part)
-        if not run.plan.heads[0].is_sequence:
+        if not (run.plan.heads[0].is_sequence or card.backtest):
             yield from _drivers(assessment, targets[0], within(progress, 0.6, 0.2))
         findings = diagnose(scored, dataset, within(progress, 0.8, 0.1))
         doubts += (
@@ -231,13 +234,14 @@ def _scores(
         if target in card.sought
         else ""
     )
+    sought += "The trivial forecast is the same as last season. " * bool(card.backtest)
     tools = "The boosted trees and the kernel SVM are scikit-learn's, untuned. "
     if run.threshold and run.threshold.costs:
         tools += "Each baseline answers at its own cheapest threshold. "
     yield tag(
         "p", sought, tools if "trees" in judged else "", threshold_words(run.model()), kind="aside"
     )
-    if not judged or judged["network"].answer.code.tokens:
+    if not judged or judged["network"].answer.code.tokens or card.backtest:
         return
     own, classes = judged["network"], judged["network"].answer.classes
     label = own.label if len(classes) == 2 else int(np.argmax([*own.shares, 0]))
@@ -257,6 +261,7 @@ def _data(run: Snapshot, dataset: Dataset | None, card: Scorecard) -> Iterator[M
     """The section on the data. It does not reuse the table's notes, since those quote cells."""
     yield tag("h2", "The data")
     inputs = run.encoder.inputs
+    names = [name for code in inputs for name in code.columns_read]
     sizes = ", ".join(f"{own.rows:,} for {PART_WORDS[name]}" for name, own in card.parts.items())
     split = dataset.split if dataset else run.split
     way = (
@@ -267,11 +272,8 @@ def _data(run: Snapshot, dataset: Dataset | None, card: Scorecard) -> Iterator[M
     folds = (
         " Each member validated on its own fold of the first two." if run.folds is not None else ""
     )
-    yield tag("p", f"Rows: {sizes}.{way}{folds}")
-    yield tag(
-        "p",
-        f"{counted(len(inputs), 'input')}: {listed((c.column for c in inputs), _MOST_COLUMNS)}.",
-    )
+    yield tag("p", f"{run.encoder.example.title()}s: {sizes}.{way}{folds}")
+    yield tag("p", f"{counted(len(names), 'input')}: {listed(names, _MOST_COLUMNS)}.")
     for code in inputs:
         if isinstance(code, PretrainedEncoding):
             tuned = f"{counted(code.unfrozen, 'block')} fine-tuned" if code.unfrozen else "frozen"
@@ -282,7 +284,7 @@ def _data(run: Snapshot, dataset: Dataset | None, card: Scorecard) -> Iterator[M
         reasons: dict[str, list[str]] = {}
         for name, reason in dataset.roles.left_out.items():
             reasons.setdefault(reason, []).append(name)
-        facts = [f"Left out {listed(names, _MOST_COLUMNS)}: {x}." for x, names in reasons.items()]
+        facts = [f"Left out {listed(own, _MOST_COLUMNS)}: {x}." for x, own in reasons.items()]
         if wild := len(dataset.outlier_rows):
             facts.append(f"Set aside {counted(wild, 'row')} with a target far from all others.")
         if unused := int((dataset.split.parts < 0).sum()) - wild:

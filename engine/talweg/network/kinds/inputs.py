@@ -32,6 +32,7 @@ class Place(NamedTuple):
     # states after the last frozen block. One column may thus have several places.
     backbone: Backbone | None = None
     has_words: bool = False  # whether the values are a text's n-grams
+    is_forecast: bool = False  # whether they are the classical forecast of a series
 
     @property
     def sort(self) -> str:
@@ -70,7 +71,7 @@ class Reader(Kind):
 
     def readable(self, places: Sequence[Place]) -> list[Place]:
         """The places that it could read, at most one for each column."""
-        return [place for place in places if not place.backbone]
+        return [place for place in places if not (place.backbone or place.is_forecast)]
 
     def bound(self, places: Sequence[Place], taken: Collection[str] = ()) -> Self:
         """A copy of this kind that knows where its columns lie in the encoded rows."""

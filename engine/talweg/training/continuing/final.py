@@ -1,9 +1,11 @@
 """The design of a final model, which learns from the rows that were held back too."""
 
+from contextlib import suppress
 from statistics import fmean
 
 from talweg.errors import SettingsError
 from talweg.network.expansion import is_inner
+from talweg.series import SeriesEncoding
 from talweg.training.design import Design
 from talweg.training.snapshot import Snapshot
 
@@ -31,10 +33,19 @@ def final_design(run: Snapshot) -> Design:
     # Whether a text helps is not judged again.
     texts = [code.column for code in run.encoder.inputs if code.is_text]
     data = data.with_changes({"included": texts})
+    if isinstance(code := run.encoder.sequence, SeriesEncoding):
+        data = data.replace(horizon=code.horizon, season=code.season, lookback=code.layout.steps)
     return design.replace(
         data=data.replace(validation=0, test=0, own_test=False, learning_rows=None),
         training=settings.replace(epochs=max(1, round(epochs)), early_stopping=False),
     )
+
+
+def needs_final_run(run: Snapshot) -> bool:
+    """Whether a final model follows a run unasked, as a forecast must know the latest periods."""
+    with suppress(SettingsError):
+        return bool(run.encoder.horizon and final_design(run))
+    return False
 
 
 def is_final_of(final: Snapshot, run: Snapshot) -> bool:

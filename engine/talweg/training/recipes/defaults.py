@@ -30,6 +30,7 @@ from talweg.training.recipes.feature_recipe import (
     joined,
     pretrained_readers,
 )
+from talweg.training.recipes.forecast_recipe import forecast_graph, forecast_training
 from talweg.training.recipes.picture_recipe import has_neighbors, picture_training, picture_trunk
 from talweg.training.recipes.sequence_recipe import sequence_training, sequence_trunk
 from talweg.training.recipes.table_recipe import (
@@ -73,6 +74,8 @@ def default_training(dataset: Dataset, graph: Graph) -> TrainingSettings:
     Layers for tables, for pictures and for sequences each have their own recipe.
     """
     recipes = {node.op.recipe for node in graph.nodes}
+    if dataset.encoder.horizon:
+        return forecast_training(dataset, graph)
     if "sequence" in recipes and dataset.encoder.sequence:
         return sequence_training(dataset, graph)
     if any(node.unfrozen for node in pretrained_in(graph)):
@@ -112,6 +115,11 @@ def default_graph(
     ending = None if last is None else () if as_key(last) == "none" else (activation_named(last),)
     # A full-batch optimizer needs an error free of dropout's noise.
     is_steady = issubclass(OPTIMIZERS[optimizer], FullBatch)
+    if dataset.encoder.horizon:
+        if ending:
+            raise SettingsError("A forecast ends in no activation. Name none for the output.")
+        dropout = 0 if dropout is None and is_steady else dropout
+        return forecast_graph(dataset, targets, architecture, hidden, activation, dropout)
     if architecture and not dataset.encoder.sequence:
         raise SettingsError(
             "That architecture is for sequences: a text, an array of (rows, steps, values), or a "

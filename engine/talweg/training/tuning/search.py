@@ -152,6 +152,8 @@ class _Search:
         self._design, self._dataset, self._progress = design, dataset, progress
         self._seconds = math.inf if budget.trials else budget.seconds or USUAL_SECONDS
         self._jobs, self._started = budget.jobs, budget.started or time.monotonic()
+        if dataset.encoder.horizon:
+            raise SettingsError("A search does not try networks for a forecast. Train the default.")
         self._usual, self._trials = recipe_for(dataset), dict[int, SearchTrial]()
         self._shape = shape_of(dataset.encoder)
         if has_neighbors(dataset) or self._shape.sequence or has_only_features(dataset.encoder):

@@ -28,6 +28,8 @@ from talweg.files.exports.standalone.generated import (
 
 def features(table: Any) -> NDArray[Any]:
     """The table as the network's inputs, (rows, width)."""
+    if hasattr(INPUTS[0], "read_table"):  # a forecast reads its columns together
+        return np.asarray(INPUTS[0].read_table(table))
     if not has_names(table):
         table = named(table)
     elif len(INPUTS) == 1 and hasattr(INPUTS[0], "width") and INPUTS[0].column not in table:
@@ -36,9 +38,9 @@ def features(table: Any) -> NDArray[Any]:
     return np.hstack([each.encode(each.read(column(table, each.column))) for each in INPUTS])
 
 
-def flags(x: NDArray[Any]) -> dict[str, Any]:
-    """What stands beside the predictions. For photos, that is which of them are unfamiliar."""
-    return dict(INPUTS[0].flags(x)) if hasattr(INPUTS[0], "flags") else {}
+def finished(results: dict[str, Any], x: NDArray[Any]) -> dict[str, Any]:
+    """The results, with whatever depends on the inputs too, such as which photos are unfamiliar."""
+    return dict(INPUTS[0].finished(results, x)) if hasattr(INPUTS[0], "finished") else results
 
 
 @dataclass

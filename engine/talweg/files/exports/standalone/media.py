@@ -110,10 +110,10 @@ class Photo(FrozenBlocks):
         picture = cell.copy() if isinstance(cell, Image.Image) else image_from(cell, self.span)
         return np.asarray(framed(picture, self.frame, self.levels))
 
-    def flags(self, x: NDArray[Any]) -> dict[str, Any]:
-        """Whether each photo is unlike any in training."""
+    def finished(self, results: dict[str, Any], x: NDArray[Any]) -> dict[str, Any]:
+        """The results, and whether each photo is unlike any in training."""
         width = len(self.center)
         raw = x[:, :width] * np.repeat(self.scales, width // 2) + self.center
         prototypes = np.frombuffer(base64.b64decode(self.prototypes), "<f2").reshape(-1, width)
         cosines = (raw @ prototypes.T).max(1) / np.linalg.norm(raw, axis=1)
-        return {"unfamiliar": cosines < self.least_cosine}
+        return results | {"unfamiliar": cosines < self.least_cosine}

@@ -127,3 +127,18 @@ class Rebuilt:
 
     def encode(self, table: Any) -> Any:
         return features(table)
+
+
+@dataclass
+class Horizon:
+    """A forecast's periods ahead, normalized like its window. To train, give them as "future"."""
+
+    column: str
+    output: int
+
+    def decode(self, h: NDArray[Any], suffix: str) -> dict[str, Any]:
+        return {"prediction": h}
+
+    def encode(self, table: Any) -> Any:
+        center, scale, _ = features(table)[:, -3:].T[..., None]
+        return (np.asarray(table["future"], float) - center) / np.where(scale > 0, scale, 1)

@@ -15,7 +15,7 @@ from talweg.files.exports.standalone.generated import (
     MEMBERS,
     member,
 )
-from talweg.files.exports.standalone.inputs import features, flags
+from talweg.files.exports.standalone.inputs import features, finished
 from talweg.files.exports.standalone.targets import decode
 
 
@@ -24,7 +24,8 @@ def predict(table: Any) -> dict[str, Any]:
     x = features(table)
     with np.errstate(over="ignore"):
         pieces = [network(rows) for rows in np.array_split(x, 1 + len(x) // 256)]
-        return decode([np.concatenate(values) for values in zip(*pieces, strict=True)]) | flags(x)
+        outputs = [np.concatenate(values) for values in zip(*pieces, strict=True)]
+        return finished(decode(outputs), x)
 
 
 def network(x: NDArray[Any]) -> list[Any]:

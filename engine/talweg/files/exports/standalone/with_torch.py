@@ -32,7 +32,7 @@ from talweg.files.exports.standalone.generated import (
     Network,
     summed_error,
 )
-from talweg.files.exports.standalone.inputs import features, flags
+from talweg.files.exports.standalone.inputs import features, finished
 from talweg.files.exports.standalone.targets import decode
 
 
@@ -141,4 +141,4 @@ def predict(table: Any, network: Any = None) -> dict[str, Any]:
     with torch.no_grad():
         pieces = [as_tuple(network(rows)) for rows in x.split(256)]
     outputs = [torch.cat(values).numpy() for values in zip(*pieces, strict=True)]
-    return decode(outputs) | flags(x.numpy())
+    return finished(decode(outputs), x.numpy())
