@@ -31,7 +31,8 @@ class ForecastPlot(Plot):
         for line, curve in zip(self.past.take(len(chart.past)), chart.past, strict=True):
             line.draw(*curve, c.of(part), 2)
         starts = [(x.days[0], x.values[0]) for x in chart.past if np.isfinite(x.values[0])]
-        self.origins.setData(pos=starts or None, size=7 * theme().scale, brush=c.of(part), pen=None)
+        places = np.reshape(starts, (-1, 2))
+        self.origins.setData(pos=places, size=7 * theme().scale, brush=c.of(part), pen=None)
         if chart.bounds:
             days, (lower, upper) = chart.forecast.days, chart.bounds
             x, y = np.r_[days, days[::-1]], np.r_[lower, upper[::-1]]

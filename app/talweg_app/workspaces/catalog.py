@@ -94,7 +94,7 @@ def section_lines(run: KeptRun | None) -> dict[str, int]:
         return {"Scores": 19}
     heads, encoder = run.snapshot.plan.heads, run.snapshot.encoder
     if encoder.horizon:
-        return {"Forecast": 23, "Scores": 18}
+        return {"Forecast": 26, "Scores": 18}
     has_photos, texts = encoder.inputs[0].takes_photos, sum(c.is_text for c in encoder.inputs)
     has_array = not (encoder.sequence or has_photos or all(c.is_one_value for c in encoder.inputs))
     inputs = encoder.width if has_array else len(encoder.inputs)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from talweg.data import Dataset, DataSettings, Encoder, Part, Table, TargetEncoding
+from talweg.data.columns import number_column
 from talweg.data.guards.fingerprints import fingerprints
 from talweg.data.guards.roles import Roles
 from talweg.data.notes import Decision, Routine
@@ -149,9 +150,10 @@ def _split(table: Table, records: Records, code: SeriesEncoding) -> Split:
     own, parts = records.on(records.has_target), np.full(table.rows, UNUSED, np.int8)
     places = np.searchsorted(code.cutoffs, code.calendar.periods_of(own.days))
     parts[own.rows] = np.array([TRAIN, VALIDATION, TEST])[places]
-    key = (*code.gathering.time, *code.gathering.series)
-    prints = fingerprints([table.column(name) for name in key])
-    return Split("time", code.column, parts, (key,), prints[None])
+    key, days = (*code.gathering.series, code.gathering.target), np.full(table.rows, np.nan)
+    days[records.rows] = records.days
+    prints = fingerprints([number_column(code.column, days), *map(table.column, key)])
+    return Split("time", code.column, parts, ((code.column, *key),), prints[None])
 
 
 def _roles(table: Table, settings: DataSettings, code: SeriesEncoding) -> Roles:

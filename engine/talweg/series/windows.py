@@ -27,7 +27,7 @@ def encoded_windows(
     """
     values, *others = (each.T for each in histories)
     past, known = len(values), known_in(values)
-    others = [normalized(x, past, is_flag) for x, is_flag in zip(others, flags, strict=True)]
+    others = [normalized(x, known, is_flag) for x, is_flag in zip(others, flags, strict=True)]
     ahead = [x for x in others if len(x) > past]
     fitted = theta(values, ahead, season, horizon)
     filled, recent = np.where(known > 0, values, fitted[:past]), slice(past - lookback, past)
@@ -66,9 +66,14 @@ def cut_off(values: Any) -> Any:
     return np.minimum(np.maximum(values, -MOST_SCALES), MOST_SCALES)
 
 
-def normalized(values: Any, past: int, is_flag: bool) -> Any:
-    """Another input, by the mean and spread of its first `past` periods. A gap becomes 0."""
-    known, x = known_in(values), zero_if_unknown(values)
+def normalized(values: Any, has_target: Any, is_flag: bool) -> Any:
+    """Another input, by its mean and spread over the window's past.
+
+    It is 0 where it is unknown, and before the target's first value.
+    """
+    past = len(has_target)
+    known = np.where(np.tri(len(values), past) @ has_target > 0, known_in(values), 0.0)
+    x = zero_if_unknown(values) * known
     if is_flag:
         return x
     center = total(x[:past]) / np.maximum(total(known[:past]), 1)

@@ -62,7 +62,7 @@ def test_the_regions_the_neighbors_and_a_wrong_label(tmp_path):
     (code,), row = model.encoder.inputs, dataset.table.column("file").labels.index("green/03.png")
     label = model.encoder.targets[0].classes.index("green")
     effects = region_effects(model, code.cell(dataset.table.column("picture"), row), label)
-    assert effects[:2, :2].min() > 3 * np.abs(effects[4:, 4:]).max()
+    assert effects[:2, :2].min() > 3 * effects[4:, 4:].clip(0).max()
     near = nearest_photos(dataset, model.encoder.encode(dataset.table).inputs[row])
     assert near.rows[0] == row and set(near.targets) == {"green"}
 

@@ -158,7 +158,7 @@ class ForecastPanel(ModelPanel):
     def _show_errors(self, past: Backtest, period: str) -> None:
         c, errors = colors(), {who: np.array(x, float) for who, x in past.by_distance.items()}
         distances = np.arange(1, 1 + len(errors["network"]))
-        tints = {"network": c.test, "theta": c.validation, "trivial": c.muted}
+        tints = {"network": c.test, "theta": c.forecasts, "trivial": c.muted}
         for who, line in self._lines.items():
             line.draw(distances, errors[who], tints[who], 2)
             size = 5 * theme().scale * (len(distances) < 30)

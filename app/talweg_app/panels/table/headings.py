@@ -106,7 +106,7 @@ class ColumnHeadings(QHeaderView):
         plot, ends = next_line(round(1.6 * line), 5), next_line(small, 1)
         if model.preview:
             histogram = model.preview.histograms[section]
-            self._paint_bars(painter, plot, histogram, dim=use.role == "unused")
+            self._paint_bars(painter, plot, histogram, dim=bool(use.reason))
             self._paint_ends(painter, ends, column, histogram)
         _write(painter, plot, use.reason, c.text, Qt.AlignmentFlag.AlignCenter)
         missing = f"{column.missing:,} missing" if column.missing else "none missing"

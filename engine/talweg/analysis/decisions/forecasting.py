@@ -222,7 +222,10 @@ def forecast_conclusion(card: Scorecard, target: str) -> str:
     assert past
     others = {"Theta": past.theta, "the same as last season": part.trivial[target]}
     own = part.network[target][past.measure]
-    own, errors = np.inf if own is None else own, {n: x[past.measure] or 0 for n, x in others.items()}
+    own, errors = (
+        np.inf if own is None else own,
+        {n: x[past.measure] or 0 for n, x in others.items()},
+    )
     verdict = "The network beats both."
     for verb, margin in (("is barely better than", _CLEARLY), ("does not beat", 1)):
         if unbeaten := [name for name, error in errors.items() if own >= margin * error]:

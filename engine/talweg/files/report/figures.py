@@ -33,6 +33,7 @@ from talweg.training import Snapshot
 from talweg.values import Array
 
 TRAIN, VALIDATION, TEST, MUTED = "#0072b2", "#d9730d", "#009e73", "#5f6b7c"
+THETA = "#b5651d"
 _LEFT, _TOP, _WIDTH, _HEIGHT = 56, 10, 290, 190
 MOST_BARS = 15
 
@@ -230,11 +231,11 @@ def distance_figure(past: Backtest, period: str) -> Markup:
     errors = {who: np.array(each, float) for who, each in past.by_distance.items()}
     distances = np.arange(1, 1 + len(errors["network"]))
     plot = _Plot(padded_range(distances, 0.03), (0, 1.1 * np.nanmax([*errors.values()]) or 1))
-    for who, color in (("trivial", MUTED), ("theta", VALIDATION), ("network", TEST)):
+    for who, color in (("trivial", MUTED), ("theta", THETA), ("network", TEST)):
         plot.line(points := np.column_stack([distances, errors[who]]), color, 2)
         plot.dots(points[~np.isnan(points[:, 1])], color, 2)
     caption = (
-        *("The error of the ", _key("network", TEST), ", of ", _key("Theta", VALIDATION)),
+        *("The error of the ", _key("network", TEST), ", of ", _key("Theta", THETA)),
         *(" and of ", _key("the same as last season", MUTED), "."),
     )
     return plot.figure(f"{period}s ahead", past.measure.upper(), *caption)
