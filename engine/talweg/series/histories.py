@@ -160,10 +160,7 @@ class Histories:
         if gathering.gaps_are_zero:
             values[0, is_past & np.isnan(values[0])] = 0
         elif gaps := int(np.isnan(values[0, is_past]).sum()):
-            verb = "has" if gaps == 1 else "have"
-            notes.append(
-                f"{gathering.calendar.spelled(gaps)} {verb} no value, and count as unknown."
-            )
+            notes.append(f"Took {gathering.calendar.spelled(gaps)} without a value as unknown.")
         latest, rows = np.zeros(ends[-1], int), np.zeros(ends[-1], int)
         latest[at[counts]], rows[at[counts]] = at[counts], records.rows[counts]
         labels = tuple(each[present] for each in records.labels)

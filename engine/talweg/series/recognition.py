@@ -1,5 +1,6 @@
 """Tells whether a table is a set of series, and which columns date them and tell them apart."""
 
+from talweg.series.fitting import is_additive
 import re
 from collections.abc import Sequence
 
@@ -66,13 +67,18 @@ def is_plainly_series(table: Table, settings: DataSettings, target: str) -> bool
     if not (keys or inputs):
         return is_one_each or times[0].kind != "number"
     moments = moments_in(table, times[0].name)[0]
-    moments = np.unique(moments[~np.isnan(moments)])
-    calendar = regular_calendar(moments)
+    owners, moments = owners[~np.isnan(moments)], moments[~np.isnan(moments)]
+    different = np.unique(moments)
+    calendar = regular_calendar(different)
     is_regular = is_one_each and calendar is not None
-    periods = len(np.unique((calendar or gathering_calendar(moments)).periods_of(moments)))
+    filled = np.unique(owners + 1j * (calendar or gathering_calendar(different)).periods_of(moments))
+    periods = np.median(np.unique(filled.real, return_counts=True)[1])  # of a usual series
     if periods < (_FEWEST_PERIODS if inputs or not is_regular else _FEWEST_PERIODS // 2):
         return False
-    return len(inputs) <= _MOST_OTHERS if is_regular else not inputs and times[0].kind == "date"
+    if is_regular:
+        return len(inputs) <= _MOST_OTHERS
+    # Transactions add up. Dated ages or heights are rather rows about people.
+    return not inputs and times[0].kind == "date" and is_additive(target)
 
 
 def _holds_classes(column: Column) -> bool:

@@ -280,3 +280,10 @@ def test_a_damaged_forecast_in_a_file_is_refused(network, tmp_path):
             )
     with pytest.raises(talweg.TalwegError, match="damaged"):
         talweg.load(tmp_path / "b.talweg")
+
+
+@pytest.mark.parametrize("years", [20, 40, 60])
+def test_a_default_forecast_of_a_short_series_is_not_called_unfinished(years):
+    walk = 100 + np.random.default_rng(years).normal(1, 3, years).cumsum()
+    network = talweg.train({"year": np.arange(1950, 1950 + years), "amount": walk})
+    assert {each["cause"] for each in network.diagnosis()} == {"converged"}

@@ -66,6 +66,11 @@ def test_hours_take_a_week_as_their_season_where_weekends_differ():
     )
 
 
+VISITS = sales(120).assign(
+    month=pd.Timestamp("2020") + pd.to_timedelta(np.random.default_rng(0).random(360) * 200, "D")
+)
+
+
 def with_noise(frame, count):
     random = np.random.default_rng(0)
     return pd.concat(
@@ -92,6 +97,9 @@ def with_noise(frame, count):
         (with_noise(sales(), 2), ("store",)),
         (with_noise(sales(), 3), None),
         (sales(4, [f"s{n}" for n in range(40)]), None),
+        (pd.concat(sales(60, [f"s{n}"])[3 * n :][:4] for n in range(18)), None),
+        (VISITS, ("store",)),
+        (VISITS.rename(columns={"sales": "height"}), None),
         (sales().assign(sales=lambda x: x.sales > 200), None),
         (sales().rename(columns={"month": "born"}), None),
         (with_noise(series(MONTHS[np.random.default_rng(0).integers(60, size=400)]), 1), None),

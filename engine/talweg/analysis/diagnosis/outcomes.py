@@ -62,7 +62,8 @@ def one_layer(case: Case) -> Finding:
 def settled(case: Case) -> Finding:
     """For a run that has ended, about as well as a standard network would."""
     snapshot, error, curve = case.snapshot, case.kept.train, case.curve
-    if error > 0.95 * case.blind:
+    # A forecast's targets are changes from the latest level, so even a guess is a fair forecast.
+    if error > 0.95 * case.blind and not snapshot.encoder.horizon:
         message = (
             f"The cause is unclear: the error, {error:.3g}, is no better than guessing, and a "
             "standard network does little better, so the inputs may say little about the target."

@@ -18,7 +18,7 @@ from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Run, Snapshot, TrainingSettings
 from talweg.training.optimizers import OPTIMIZERS, Stochastic
 from talweg.training.recipes.defaults import plain_trunk
-from talweg.training.recipes.forecast_recipe import forecast_graph
+from talweg.training.recipes.forecast_recipe import forecast_graph, forecast_training
 from talweg.training.recipes.sequence_recipe import sequence_trunk
 from talweg.training.rows import member_data
 from talweg.training.schedule import Schedule
@@ -198,6 +198,10 @@ class Trials:
             ),
             data=design.data.replace(scale_inputs=True, scale_targets=True),
         )
+        if self.dataset.encoder.horizon:  # longer training would only learn the past by heart
+            usual = forecast_training(self.dataset, design.graph)
+            rate = (usual.learning_rate or rate) / 2  # the mean over its cycle
+            design = design.replace(training=usual.replace(members=1, learning_rate=rate))
         if design not in self._yardsticks:
             self._yardsticks[design] = self._measure_yardstick(design, progress)
         return self._yardsticks[design]
@@ -207,7 +211,7 @@ class Trials:
         steps = math.ceil(_YARDSTICK_STEPS / trial.steps_an_epoch)
         has_loop = self.dataset.encoder.sequence and not self.dataset.encoder.horizon
         work = _SEQUENCES_WORK if has_loop else _YARDSTICK_WORK
-        epochs = min(steps, _YARDSTICK_EPOCHS, trial.epochs_for(work))
+        epochs = min(steps, design.training.epochs or _YARDSTICK_EPOCHS, trial.epochs_for(work))
         trial.advance(epochs, progress)
         return trial.course(epochs).reached
 
