@@ -55,6 +55,11 @@ class User:
         looks = (self.scene.nodes[i].look for i in graph.card_order if i in self.scene.nodes)
         return [look.title if look.is_group else look.op.title for look in looks if look.live]
 
+    @property
+    def tabs(self):
+        """The tabs of all the panels that a model of a table has a use for."""
+        return {t: tab for t, tab in self.window.workspace.tabs.items() if t != "Forecast"}
+
     def panel(self, title):
         return self.window.workspace.tabs[title].panel
 

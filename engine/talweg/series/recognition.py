@@ -1,6 +1,5 @@
 """Tells whether a table is a set of series, and which columns date them and tell them apart."""
 
-from talweg.series.fitting import is_additive
 import re
 from collections.abc import Sequence
 
@@ -10,6 +9,7 @@ from talweg.data.settings import DataSettings
 from talweg.data.table import Column, Table
 from talweg.errors import DataError
 from talweg.series.calendar import gathering_calendar, regular_calendar
+from talweg.series.fitting import is_additive
 from talweg.series.times import companion_of, moments_in, time_columns_in
 from talweg.values import Array
 from talweg.wording import quoted
@@ -71,7 +71,9 @@ def is_plainly_series(table: Table, settings: DataSettings, target: str) -> bool
     different = np.unique(moments)
     calendar = regular_calendar(different)
     is_regular = is_one_each and calendar is not None
-    filled = np.unique(owners + 1j * (calendar or gathering_calendar(different)).periods_of(moments))
+    filled = np.unique(
+        owners + 1j * (calendar or gathering_calendar(different)).periods_of(moments)
+    )
     periods = np.median(np.unique(filled.real, return_counts=True)[1])  # of a usual series
     if periods < (_FEWEST_PERIODS if inputs or not is_regular else _FEWEST_PERIODS // 2):
         return False

@@ -5,7 +5,7 @@ from talweg_app.cli import main
 
 def test_it_lists_the_lessons_and_runs_one_by_name_or_number(capsys):
     assert main(["lesson"]) == 0
-    assert len(capsys.readouterr().out.splitlines()) == 22
+    assert len(capsys.readouterr().out.splitlines()) == 23
     assert main(["lesson", "4"]) == 0
     assert "(a + b)(b + 1)  6  2, 5" in capsys.readouterr().out
     assert main(["lesson", "Digits", "--json"]) == 0

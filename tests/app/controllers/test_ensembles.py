@@ -16,8 +16,8 @@ def test_a_table_trains_as_an_ensemble_that_every_panel_shows(user, own_table):
     user.settle()
     shown = user.panel("Error surface").surface.survey.snapshot
     np.testing.assert_array_equal(shown.last.vector, run.last.weights[2])
-    for title in user.window.workspace.tabs:
-        user.show(user.window.workspace.tabs[title])
+    for title in user.tabs:
+        user.show(user.tabs[title])
         user.settle()
     user.choose(user.show(user.panel("Scores")).view, "All scores")
     table = user.panel("Scores").columns()
@@ -74,6 +74,6 @@ def test_members_above_the_weight_limit_are_refused_but_a_run_of_them_is_shown(u
     first = user.train(2)
     monkeypatch.setattr("talweg.training.run.MAX_WEIGHTS", 2 * first.plan.weight_count)
     assert user.train(4) is first and "Use at most 2 members" in user.banner
-    for tab in user.window.workspace.tabs.values():
+    for tab in user.tabs.values():
         user.show(tab)
         user.settle()

@@ -84,7 +84,7 @@ def test_a_branching_network_is_built_by_keyboard_alone(user):
 
 @pytest.mark.parametrize("section", dict.fromkeys(kind.section for kind in KINDS.values()))
 def test_every_kind_is_in_the_palette_and_the_inspector(user, section):
-    if data := {"Pictures": "Digits", "Sequences": "Adding"}.get(section):
+    if data := {"Pictures": "Digits", "Sequences": "Adding", "Forecasts": "Carbon"}.get(section):
         user.use_data(data)
     for kind in (name for name in KINDS if KINDS[name].section == section):
         user.drag(user.chip(kind), user.blank())

@@ -106,9 +106,11 @@ def test_one_photo_is_explained_and_the_map_shows_it(hub, user, tmp_path):
     user.settle()
     assert example.heads.images[1] != last
     panel = show(user, "Map")
-    user.hover(user.on_plot(panel.plot, *panel.shown.places[3]))
+    places = panel.shown.places
+    loneliest = np.sort(np.linalg.norm(places[:, None] - places, axis=2))[:, 1].argmax()
+    user.hover(user.on_plot(panel.plot, *places[loneliest]))
     user.settle()
-    assert panel.words.text().startswith(f"Row {panel.shown.part.rows[3] + 1}\nclass: ")
+    assert panel.words.text().startswith(f"Row {panel.shown.part.rows[loneliest] + 1}\nclass: ")
     assert panel.picture.isVisible() and panel.picture.image.height() == 72
 
 

@@ -76,6 +76,6 @@ def test_typing_conv_adds_a_convolution_and_an_output_can_take_the_input(user):
     user.train(3)
     panel = user.show(user.panel("Predictions"))
     assert len(panel.rebuilt.images) == 16 and panel.rebuilt.isVisible()
-    for title in user.window.workspace.tabs.keys() - {"Threshold", "Predict"}:  # of no use here
+    for title in user.tabs.keys() - {"Threshold", "Predict"}:  # of no use here
         user.show(user.panel(title))
         user.settle()

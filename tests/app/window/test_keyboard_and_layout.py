@@ -108,7 +108,7 @@ def test_no_part_flashes_up_as_a_window_of_its_own(launch, qapp):
     qapp.installEventFilter(watcher)
     user = launch()
     user.train(2)
-    for title in user.window.workspace.tabs:
+    for title in user.tabs:
         user.show(user.panel(title))
     qapp.removeEventFilter(watcher)
     assert shown == ["MainWindow"]

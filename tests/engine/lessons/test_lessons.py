@@ -38,7 +38,7 @@ def figures(name, page=0, seed=0):
 def test_the_shipped_files_are_what_the_script_writes():
     for path, project in projects().items():
         assert open_project(path) == project
-    assert len(lessons()) == 22
+    assert len(lessons()) == 23
     assert all(thumbnail_of(p, dark=d).exists() for p in lessons().values() for d in (True, False))
 
 
