@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from talweg.analysis.decisions.forecasting import Chart
+from talweg.analysis.decisions.forecasting.chart import Chart
 from talweg_app.theme import colors, faded, theme
 from talweg_app.widgets.plot import LinePool, Plot
 

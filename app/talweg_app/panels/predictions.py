@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem, QStackedWidget
 
-from talweg.analysis.decisions.forecasting import Chart, learning_chart
+from talweg.analysis.decisions.forecasting.chart import Chart, learning_chart
 from talweg.analysis.drawing import blend, padded_range
 from talweg.analysis.evaluation.metrics import PART_WORDS
 from talweg.analysis.evaluation.predictions import (

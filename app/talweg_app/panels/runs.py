@@ -12,7 +12,7 @@ from talweg.analysis.evaluation.assessment import gap_between
 from talweg.analysis.evaluation.differences import differences, unlike
 from talweg.analysis.evaluation.metrics import PARTS, SCORE_TITLES, score_text
 from talweg.analysis.evaluation.uncertainty import Gap
-from talweg.files import KeptRun
+from talweg.files import KeptRun, Project
 from talweg.values import Array
 from talweg_app.controllers.runs import MODEL_TIP
 from talweg_app.document import Moment
@@ -91,7 +91,7 @@ class RunsPanel(Panel):
         self._ask_for_gap(moment)
         runs = [*project.runs, *filter(None, [self._scores.baseline])]
         words = [*differences([run.snapshot for run in project.runs]), "the baseline"]
-        marks = [_mark(run, project.chosen_run) for run in runs]
+        marks = [_mark(run, project) for run in runs]
         self._rows = [
             (run.name, f"{mark}; {said}" if mark else said, _errors(run), _score(run))
             for run, said, mark in zip(runs, words, marks, strict=False)
@@ -195,10 +195,13 @@ class RunsPanel(Panel):
             self._runs.delete(selected)
 
 
-def _mark(run: KeptRun, model: KeptRun | None) -> str:
-    if model is None or run is model:
-        return _CHOSEN if model else ""
-    return unlike(run.snapshot, model.snapshot)
+def _mark(run: KeptRun, project: Project) -> str:
+    if project.chosen is None or run is project.chosen_run:
+        return "" if project.chosen is None else _CHOSEN
+    # A final model shows the scores of the run that it repeats.
+    is_final = run.scores and run.scores.scored_run
+    run = project.scored_run([*map(id, project.runs)].index(id(run))) if is_final else run
+    return unlike(run.snapshot, project.scored_run(project.chosen).snapshot)
 
 
 def _score(run: KeptRun) -> str:

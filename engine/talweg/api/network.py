@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from talweg.analysis.decisions.answers import cells_of, is_id
-from talweg.analysis.decisions.forecasting import forecast_columns
+from talweg.analysis.decisions.forecasting.table import forecast_columns
 from talweg.analysis.decisions.gains import gains
 from talweg.analysis.decisions.importance import importance_of
 from talweg.analysis.decisions.new_rows import NewRowScores, drift_words
@@ -348,8 +348,9 @@ class Network:
     def fixed(self) -> "Network":
         """A network that is trained with the fix that the diagnosis offers. This one stays."""
         with ProgressBar() as bar:
-            stalled, fix = self._kept.run, offered_fix(self._kept.findings(bar))
-            run = fixed_run(fix, stalled.snapshot, self._kept.dataset())
+            judged = self._kept.judged()
+            stalled, fix = judged.run, offered_fix(judged.findings(bar))
+            run = fixed_run(fix, stalled.snapshot, judged.dataset())
             for epoch in run:
                 bar.epoch(epoch, run.schedule.epochs)
         project = replace(self._project, design=run.design).with_run(

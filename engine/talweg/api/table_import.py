@@ -77,6 +77,19 @@ def to_learn_from(data: Data, y: Targets | None, reading: Mapping[str, Any]) -> 
     return ImportedTable(linked, table)
 
 
+def with_dates(data: Data, is_forecast: bool) -> Data:
+    """The data with an index of dates as a column, if it is one series or is for a forecast."""
+    if not isinstance(data, pd.Series | pd.DataFrame):
+        return data
+    frame = data.to_frame(data.name or "value") if isinstance(data, pd.Series) else data
+    levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+    is_dated = any(isinstance(level, pd.DatetimeIndex | pd.PeriodIndex) for level in levels)
+    if not (is_dated and (is_forecast or frame.shape[1] == 1)):
+        return data
+    is_unnamed = frame.index.names == [None] and "date" not in frame
+    return (frame.rename_axis("date") if is_unnamed else frame).reset_index()
+
+
 def _text_in_memory(data: Any, y: Targets | None, options: ReadOptions) -> Table:
     items = np.ravel(np.array(data, object)).tolist()
     if y is not None or not all(isinstance(item, str) for item in items):
@@ -98,7 +111,7 @@ def to_forecast_from(data: Data, run: Snapshot) -> Table:
     """The table of later history, or of known inputs, for a forecast."""
     if isinstance(data, str | os.PathLike):
         return history_for(source_for(os.fspath(data)))
-    return to_learn_from(data, None, {}).table
+    return to_learn_from(with_dates(data, True), None, {}).table
 
 
 def as_frame(data: Data, encoder: Encoder, keep: Keep) -> pd.DataFrame | None:

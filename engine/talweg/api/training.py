@@ -12,7 +12,7 @@ import pandas as pd
 from talweg.analysis.diagnosis import doubts_about
 from talweg.api.layers import Layer, graph_of
 from talweg.api.network import Network, log
-from talweg.api.table_import import Data, Targets, to_learn_from
+from talweg.api.table_import import Data, Targets, to_learn_from, with_dates
 from talweg.data import Dataset, ReadOptions, Table, Task
 from talweg.data.names import near_names
 from talweg.data.notes import ranked, with_reversal
@@ -136,6 +136,8 @@ def _designed(
     names = *_several(target), *_several(ignore), *_several(include)
     if not isinstance(data, pd.DataFrame | Mapping) and not all(isinstance(n, str) for n in names):
         raise SettingsError('Name columns by text. Without a header they are "1", "2" and so on.')
+    if y is None:
+        data = with_dates(data, job.task == "forecast" or bool(splitting.keys() & {*OF_FORECASTS}))
     source, table, answers = to_learn_from(data, y, reading)
     targets = answers or _columns(table, target)
     splitting |= {n: _columns(table, splitting[n])[0] for n in ("group", "time") if n in splitting}

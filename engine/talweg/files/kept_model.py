@@ -12,7 +12,6 @@ import numpy as np
 from talweg.analysis.decisions.answers import Answers, Keep, answers_for, with_ranges
 from talweg.analysis.decisions.conclusion import all_doubts, conclusion, side_by_side
 from talweg.analysis.decisions.contributions import Explainer, Explanation
-from talweg.analysis.decisions.forecasting import histories_for
 from talweg.analysis.decisions.new_rows import NewRowScores, score_new_rows
 from talweg.analysis.decisions.reasons import reasons_for
 from talweg.analysis.decisions.thresholds import ThresholdCurve, cut_of, threshold_at
@@ -31,6 +30,7 @@ from talweg.files.project import KeptRun, Project
 from talweg.files.report import save_report
 from talweg.progress import Progress, no_progress, within
 from talweg.series.histories import Histories
+from talweg.series.newer import histories_for
 from talweg.training import Model, Run, Snapshot
 from talweg.training.continuing.final import NOT_FROM_THE_START, final_design
 from talweg.training.summary import summary
@@ -231,8 +231,20 @@ class KeptModel:
         return conclusion(self.run.snapshot, card, target, beside, doubts)
 
     def findings(self, progress: Progress = no_progress) -> tuple[Finding, ...]:
-        """What the diagnosis says about its run, the gravest first."""
-        return diagnose(self.run.snapshot, self.dataset(), progress)
+        """What the diagnosis says about its run, the gravest first.
+
+        A final model has no validation rows to judge by, so the run that it repeats is judged.
+        """
+        return diagnose((judged := self.judged()).run.snapshot, judged.dataset(), progress)
+
+    def judged(self) -> "KeptModel":
+        """Itself, or for a final model the run that earned its scores, if that is at hand."""
+        if (earner := self.project.scored_run(self.index)) is self.run:
+            return self
+        index = next(i for i, run in enumerate(self.project.runs) if run is earner)
+        return KeptModel(
+            replace(self.project, chosen=index), None, self._dataset_of(earner.snapshot)
+        )
 
     def final_run(self, progress: Progress = no_progress) -> KeptRun:
         """Trains its design on all the rows. The scores, ranges and threshold carry over."""

@@ -13,8 +13,9 @@ from talweg.data.split import TEST, TRAIN, UNUSED, VALIDATION, Split
 from talweg.errors import DataError, SettingsError
 from talweg.progress import Progress, no_progress, within
 from talweg.series.encoding import SeriesEncoding
-from talweg.series.fitting import fitted_encoding, gathering_notes
-from talweg.series.histories import Histories, Records, Windows
+from talweg.series.fitting import fitted_encoding, gathering_notes, require_amounts
+from talweg.series.histories import Histories, Windows
+from talweg.series.records import Records
 from talweg.values import Array
 from talweg.wording import counted, listed, quoted
 
@@ -93,16 +94,15 @@ def _refuse_what_does_not_apply(
         raise SettingsError(
             "A forecast has one target. Train another network for each further one."
         )
-    if table.column(targets[0]).kind != "number":
-        raise DataError(f"Only amounts can be forecast, and {quoted(targets[0])} holds none.")
+    require_amounts(table, targets[0])
     if targets[0] in (settings.time, *(settings.series or ())):
         raise DataError(f"{quoted(targets[0])} dates or names the series. Choose another target.")
     if table.test_start is not None:
         raise SettingsError("A forecast is tested on its own latest periods. Remove the test file.")
     if settings.seen:
         raise SettingsError(
-            "These weights may have learned from the periods that would now test them. A forecast "
-            "on other data must start from fresh weights."
+            "A forecast cannot keep its weights on another table, since they may have learned "
+            "from the periods that would now test them. Train from fresh weights instead."
         )
 
 
@@ -192,8 +192,11 @@ def _notes(
     if past := list(dict.fromkeys(c.column for c in code.channels if not c.is_known)):
         text = f"Uses only the past of {listed(past)}."
         notes.append(Decision(text, "They are known in advance", known=(*settings.known, *past)))
-    if ended := int((histories.last < histories.last.max()).sum()):
-        notes.append(f"{ended:,} of the series end sooner, and are forecast from their own ends.")
+    if settings.test:
+        try:
+            notes += histories.notes_on_the_future(code)
+        except DataError as lack:
+            notes.append(str(lack))
     if undated := table.rows - len(records.rows):
         notes.append(Routine(f"Left out {counted(undated, 'row')} without a date."))
     return notes

@@ -33,13 +33,17 @@ class Channel(Value):
 class Gathering(Value):
     """How a table's rows become series, with one value for each period."""
 
-    time: tuple[str, ...] = Field(min_length=1, max_length=2)  # dates, or years and their months
+    time: tuple[str, ...] = Field(
+        min_length=1, max_length=2
+    )  # dates with any hours, or years with their months
     notation: Notation = ""
     series: tuple[str, ...]
     target: str
     calendar: Calendar
     aggregate: Literal["sum", "mean"]  # of several rows in one period
     gaps_are_zero: bool = False  # as they are among transactions
+    closed_days: tuple[int, ...] = ()  # days of the week that never have a row, from Thursday as 0
+    has_one_row_each: bool = False  # whether a period of the training table was a single row
 
 
 class SeriesEncoding(OfSequences):

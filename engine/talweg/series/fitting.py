@@ -1,7 +1,7 @@
 """Decides how a table's series are gathered, split in time, and cut into windows.
 
-The split goes by dates alone, and whatever else is learned comes from the training periods. So no
-later value can reach a forecast that was made before it.
+The split goes by dates alone, and the season and the inputs are chosen on the training periods.
+Only how the table is read, its step, and whether rows are summed depend on all the rows.
 """
 
 import re
@@ -16,7 +16,8 @@ from talweg.data.table import Column, Table
 from talweg.errors import DataError
 from talweg.series.calendar import Calendar, gathering_calendar, regular_calendar
 from talweg.series.encoding import MOST_CHANNELS, Channel, Gathering, SeriesEncoding
-from talweg.series.histories import Histories, Records
+from talweg.series.histories import Histories
+from talweg.series.records import Records
 from talweg.series.times import companion_of, moments_in, time_columns_in
 from talweg.values import Array
 from talweg.wording import counted, quoted
@@ -24,17 +25,23 @@ from talweg.wording import counted, quoted
 _FEWEST_PERIODS, _MOST_LABELS = 10, 8
 _HOURS_A_WEEK = 168
 _NOT_ADDITIVE = re.compile(
-    r"(?i)price|preis|prix|precio|rate|ratio|percent|pct|%|share|avg|average|mean|median|index"
-    r"|temp|humid|pressure|speed|level|score|rating|balance|stock|inventory|close|co2|ppm|conc"
-    r"|volt|power|height|age\b"
+    r"\w*(price|preis|temperatur|index)\w*|prix|precio|(rate|ratio|share|level|score|rating|stock)s?"
+    r"|percent\w*|pct|%|avg|average|mean|median|temp|humid\w*|pressure|\w*speed|balance|inventory"
+    r"|close|co2|ppm|conc|concentration|volt\w*|power|height|age"
 )
+_ADDITIVE = {"total", "sum", "count"}
 
 
 def is_additive(target: str) -> bool:
     """Whether a column's values can be added up, as sales can and prices cannot, by its name."""
-    return not _NOT_ADDITIVE.search(
-        re.sub(r"(?i)usage|mileage|tonnage|generat|attempt", "", target)
-    )
+    words = re.findall(r"[^\W_]+|%", re.sub("(?<=[a-z])(?=[A-Z])", " ", target).lower())
+    return bool(_ADDITIVE.intersection(words)) or not any(map(_NOT_ADDITIVE.fullmatch, words))
+
+
+def require_amounts(table: Table, target: str) -> None:
+    """Raises DataError unless a column holds numbers."""
+    if table.column(target).kind != "number":
+        raise DataError(f"Only amounts can be forecast, and {quoted(target)} holds none.")
 
 
 def gathering_for(table: Table, settings: DataSettings, target: str) -> Gathering:
@@ -62,14 +69,28 @@ def gathering_for(table: Table, settings: DataSettings, target: str) -> Gatherin
         calendar=calendar,
         aggregate="mean",
     )
-    sizes = rows_a_period(Records.of(table, gathering, ()), calendar)
-    # A row that merely stands twice in the table must not double its period.
-    is_summed = sizes.mean() > 1.05 and is_additive(target)
+    records = Records.of(table, gathering, ())
+    sizes = rows_a_period(records, calendar)
+    has_several = sizes.mean() > 2 or (
+        sizes.mean() > 1.05 and _mean_distinct(records, sizes) > 1.05
+    )
+    is_summed = has_several and is_additive(target)
     is_summed = is_summed if settings.aggregate == "auto" else settings.aggregate == "sum"
     are_transactions = is_summed and sizes.std() > 0.2 * sizes.mean()
+    weekdays = {*calendar.periods_of(moments) % 7} if calendar.name == "day" else ()
+    is_known = weekdays and len(moments) >= 28 and is_additive(target)
     return gathering.replace(
-        aggregate="sum" if is_summed else "mean", gaps_are_zero=bool(are_transactions)
+        aggregate="sum" if is_summed else "mean",
+        gaps_are_zero=bool(are_transactions),
+        closed_days=sorted({*range(7)} - {*weekdays}) if is_known else (),
+        has_one_row_each=not (has_several or is_summed),
     )
+
+
+def _mean_distinct(records: Records, sizes: Array) -> float:
+    """How many different rows a period has. A row that stands twice must not double its period."""
+    own = records.on(records.has_target)
+    return len(np.unique(np.c_[own.owners, own.days, own.values[0]], axis=0)) / len(sizes)
 
 
 def rows_a_period(records: Records, calendar: Calendar) -> Array:
@@ -91,10 +112,11 @@ def fitted_encoding(table: Table, settings: DataSettings, target: str) -> Series
     )
     horizon = settings.horizon or _usual_horizon(calendar, settings.season, length)
     if length < (needed := max(2 * horizon, _FEWEST_PERIODS)):
-        shorter = f" Or forecast at most {length // 2} ahead." * (length >= _FEWEST_PERIODS)
+        shorter = f", or forecast at most {length // 2} ahead" * (length >= _FEWEST_PERIODS)
         raise DataError(
             f"To forecast {calendar.spelled(horizon)} ahead and test that, Talweg needs a history "
-            f"of at least {calendar.spelled(needed)}. {table.title} has {length:,}.{shorter}"
+            f"of at least {calendar.spelled(needed)}. {table.title} has {length:,}. Give a longer "
+            f"history{shorter}. To predict each row alone, make the task a number (regress)."
         )
     cutoffs = _cutoffs(settings, horizon, length, end if settings.test else histories.last.max())
     season = settings.season or _season(histories, calendar, cutoffs[0])
@@ -183,10 +205,11 @@ def _channels_of(column: Column, training: Records, is_known: bool) -> list[Chan
 
 
 def gathering_notes(records: Records, gathering: Gathering) -> list[str]:
-    """Says what became of several rows in one period."""
-    if (sizes := rows_a_period(records, gathering.calendar)).max() == 1:
-        return []
+    """Says what became of several rows in one period, or of none."""
     name, period = quoted(gathering.target), gathering.calendar.name
+    if (sizes := rows_a_period(records, gathering.calendar)).max() == 1:
+        closed = f"Some days of the week never have a row, so {name} counts as 0 on them."
+        return [closed] if gathering.closed_days else []
     if gathering.aggregate == "sum":
         text = f"Summed {name} over the rows of each {period}."
         text += f" A {period} without rows counts as 0." * gathering.gaps_are_zero

@@ -9,10 +9,9 @@ from talweg.data.settings import DataSettings
 from talweg.data.table import Column, Table
 from talweg.errors import DataError
 from talweg.series.calendar import gathering_calendar, regular_calendar
-from talweg.series.fitting import is_additive
+from talweg.series.fitting import is_additive, require_amounts
 from talweg.series.times import companion_of, moments_in, time_columns_in
 from talweg.values import Array
-from talweg.wording import quoted
 
 _MOST_OTHERS = 2  # inputs, in a table that is plainly series
 _MOST_KEYS, _MOST_CANDIDATES, _FEWEST_PERIODS = 4, 12, 24
@@ -33,8 +32,7 @@ def as_forecast(table: Table, settings: DataSettings, target: str) -> DataSettin
     times = [column for column in time_columns_in(table) if column.name != target]
     if not (settings.time or times):
         raise DataError(f"{table.title} has no column of dates, which a forecast needs.")
-    if table.column(target).kind != "number":
-        raise DataError(f"Only amounts can be forecast, and {quoted(target)} holds none.")
+    require_amounts(table, target)
     time = table.column(settings.time) if settings.time else times[0]
     series = settings.series
     if series is None:
@@ -42,6 +40,13 @@ def as_forecast(table: Table, settings: DataSettings, target: str) -> DataSettin
         others = [c for c in _beside_the_time(table, time) if c.name not in barred]
         series = tuple(column.name for column in _keys(table, time, others)[0])
     return settings.replace(forecast=True, split="auto", group=None, time=time.name, series=series)
+
+
+def dates_or_names_series(table: Table, name: str, target: str) -> bool:
+    """Whether a column would be a forecast's time, or would tell its series apart."""
+    settings, column = as_forecast(table, DataSettings(), target), table.column(name)
+    others = _beside_the_time(table, table.column(settings.time or ""))
+    return column not in others or column.name in (settings.series or ())
 
 
 def is_plainly_series(table: Table, settings: DataSettings, target: str) -> bool:
@@ -75,6 +80,9 @@ def is_plainly_series(table: Table, settings: DataSettings, target: str) -> bool
         owners + 1j * (calendar or gathering_calendar(different)).periods_of(moments)
     )
     periods = np.median(np.unique(filled.real, return_counts=True)[1])  # of a usual series
+    is_panel = is_regular and times[0].kind == "date" and periods > max(2, len(different) / 2)
+    if is_panel and not inputs:
+        return True  # if it is too short, the forecast will say how much it needs
     if periods < (_FEWEST_PERIODS if inputs or not is_regular else _FEWEST_PERIODS // 2):
         return False
     if is_regular:

@@ -8,7 +8,7 @@ import numpy as np
 from talweg.data.encoding.conversion import days_of
 from talweg.data.guards.drift import is_time_name, is_trait_name
 from talweg.data.notes import Ambiguous
-from talweg.data.parsing.dates import is_date, parse_dates
+from talweg.data.parsing.dates import is_date, parse_dates, without_zone
 from talweg.data.reading import Notation
 from talweg.data.table import Column, Table
 from talweg.errors import DataError
@@ -32,6 +32,7 @@ _PERIODS = [
     )
 ]
 _PART_OF_A_YEAR = re.compile(r"(?i)(month|mo|monat|mes|mois)|quarter|qtr|quartal")
+_HOUR_NAME = re.compile(r"(?i)hours?|hr|stunde|hora|heure")
 _YEAR_NAME = re.compile(r"(?i)jahr|año|ann[ée]e|anno|ds")
 
 
@@ -53,23 +54,37 @@ def _tells_time(column: Column) -> bool:
 
 
 def companion_of(table: Table, column: Column) -> Column | None:
-    """The column of months or quarters that goes with a column of years, if there is one."""
+    """Any column of months or quarters beside a column of years, or of hours beside whole days."""
+    if column.kind == "date":
+        if (parse_dates([*map(without_zone, column.labels[:50])], "day first") % 1 > 0).any():
+            return None
+        return next((c for c in table.columns if c is not column and _is_time_of_day(c)), None)
     if not (column.span and column.span[1] <= 2200 and column.span[1].is_integer()):
         return None
     named = (c for c in table.columns if _PART_OF_A_YEAR.fullmatch(c.name) and c is not column)
     return next((each for each in named if not np.isnan(_months_in(each)).all()), None)
 
 
+def _is_time_of_day(column: Column) -> bool:
+    if column.kind == "date":
+        return bool(0 <= parse_dates(column.labels[:1], "day first")[0] <= 1)
+    is_hour = _HOUR_NAME.fullmatch(column.name) and column.span
+    return bool(is_hour and is_hour[0] in (0, 1) and is_hour[1] in (23, 24))
+
+
 def moments_in(table: Table, name: str, usual: Notation = "") -> tuple[Array, Notation]:
     """Each row's moment as days since 1970, with NaN where missing, and the order of its dates."""
     column = table.column(name)
     if column.kind == "date":
-        return _dates_in(column, usual)
+        days, notation = _dates_in(column, usual)
+        if hours := companion_of(table, column):
+            days = days + (hours.days if hours.kind == "date" else hours.values / 24)
+        return days, notation
     if column.kind == "number" and column.span:
         if companion := companion_of(table, column):
             return _month_starts((column.values - 1970) * 12 + _months_in(companion)), ""
-        if (days := _numbers_as_days(column.values)) is not None:
-            return days, ""
+        if (read := _numbers_as_days(column.values)) is not None:
+            return read, ""
     elif column.kind != "array" and column.labels:
         if all(map(is_date, column.labels)):
             return _dates_in(column, usual)
@@ -83,6 +98,9 @@ def moments_in(table: Table, name: str, usual: Notation = "") -> tuple[Array, No
 
 
 def _dates_in(column: Column, usual: Notation) -> tuple[Array, Notation]:
+    # In UTC, midnight on the first of a month in Berlin would belong to the month before.
+    if any(without_zone(label) != label for label in column.labels[:50]):
+        column = replace(column, labels=tuple(map(without_zone, column.labels)))
     try:
         return days_of(column, usual), column.notation or usual
     except Ambiguous:  # 01/02/2024 and 01/03/2024 are a month apart, if that makes them regular

@@ -15,7 +15,12 @@ from talweg.network.templates import chain, with_loss
 from talweg.pretrained import PretrainedEncoding
 from talweg.pretrained.choice import WithoutWeights, fetch_models, models_for
 from talweg.progress import Progress, no_progress
-from talweg.series.recognition import amount_to_forecast, as_forecast, is_plainly_series
+from talweg.series.recognition import (
+    amount_to_forecast,
+    as_forecast,
+    dates_or_names_series,
+    is_plainly_series,
+)
 from talweg.training.design import DataKey, Design, pretrained_in
 from talweg.training.recipes.defaults import Architecture, default_graph, default_training
 from talweg.training.settings import TrainingSettings
@@ -140,7 +145,10 @@ class Job:
         """The `usual` or default target. A table of series that ends in their names has another."""
         usual = usual or table.default_target
         amount = amount_to_forecast(table, usual)
-        return amount if amount != usual and self._is_forecast(table, None, [amount]) else usual
+        if amount == usual or not self._is_forecast(table, None, [amount]):
+            return usual
+        is_asked = self.task or self.data.keys() & {*OF_FORECASTS}
+        return amount if is_asked or dates_or_names_series(table, usual, amount) else usual
 
     def _is_forecast(self, table: Table, settings: DataSettings | None, targets: list[str]) -> bool:
         """Whether a forecast is asked for, or is what the table is plainly for."""

@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import talweg
-from talweg.analysis.decisions.forecasting import chart_of, past_forecasts_of
+from talweg.analysis.decisions.forecasting.chart import chart_of, past_forecasts_of
+from talweg.analysis.diagnosis.diagnoser import diagnose
 from talweg.errors import DataError, SettingsError
 from talweg.runtime.objective import Objective, error_at
 from talweg.series.dataset import windows_of
@@ -223,6 +224,9 @@ def test_the_exports_forecast_as_talweg_does(architecture, tmp_path, reference):
         network.export(path := tmp_path / f"as_{to}.py", to)
         exported = runpy.run_path(str(path))
         np.testing.assert_allclose(exported["predict"](table)["prediction"], wanted, rtol=1e-6)
+    for wrong in (table | {"promotion": table["promotion"][:, :72]}, frame):
+        with pytest.raises(ValueError, match=r"12 more for the periods|one history for each"):
+            exported["predict"](wrong)
     targets = exported["encode_targets"](table | {"future": wanted})
     assert exported["loss"](
         exported["Network"]().eval(), exported["encode"](table), targets
@@ -287,3 +291,42 @@ def test_a_default_forecast_of_a_short_series_is_not_called_unfinished(years):
     walk = 100 + np.random.default_rng(years).normal(1, 3, years).cumsum()
     network = talweg.train({"year": np.arange(1950, 1950 + years), "amount": walk})
     assert {each["cause"] for each in network.diagnosis()} == {"converged"}
+
+
+def test_a_flat_stretch_does_not_make_the_range_absurd():
+    frame = series(pd.date_range("2015", periods=72, freq="MS"))
+    frame.loc[:63, "amount"] = 40
+    found = talweg.train(frame).forecast(interval=0.9)
+    assert (found.upper - found.lower).max() < 100
+
+
+def test_a_new_series_gets_a_wide_range_and_one_that_a_file_lacks_goes_on(network, caplog):
+    latest = WHOLE[WHOLE.month == "2021"].replace({"store": {"west": "east"}})
+    found = network.forecast(latest, interval=0.9)
+    widths = ((found.upper - found.lower) / found.prediction).groupby(found.store).mean()
+    assert list(widths.index) == ["east", "north", "south", "west"] and widths.idxmax() == "east"
+    assert "end sooner" in caplog.text and "hardly a season" in caplog.text
+
+
+def test_daily_rows_are_not_averaged_as_if_they_were_months(network):
+    days = pd.DataFrame({"month": pd.date_range("2021", periods=59), "store": "north", "sales": 5})
+    with pytest.raises(DataError, match="several rows for each month"):
+        network.forecast(days)
+
+
+def test_the_final_forecast_has_the_inputs_that_were_tested():
+    frame = PLANNED.assign(promotion=PLANNED.promotion * (PLANNED.month > "2021-06"))
+    assert len(talweg.train(frame, known="promotion", epochs=1).forecast()) == 36
+
+
+def test_the_diagnosis_is_of_the_run_that_was_tested():
+    stalled = talweg.train(PAST, learning_rate=1000.0, members=1)
+    known = stalled._kept.assessment()
+    wanted = [finding.record for finding in diagnose(known.run, known.dataset)]
+    assert stalled.diagnosis() == wanted
+
+
+def test_training_a_finished_forecast_again_adds_no_run(network, tmp_path):
+    network.save(path := tmp_path / "a.talweg", data=True)
+    assert main(["train", str(path), "--out", str(path), "--run", "Run 1"]) == 0
+    assert [run.name for run in talweg.load(path)._project.runs] == ["Run 1", "Run 2 on all rows"]

@@ -6,6 +6,7 @@ import pytest
 
 import talweg
 from talweg.errors import DataError, SettingsError
+from talweg.series.fitting import is_additive
 from talweg_app.cli import main
 from tests.support.series import prepared, sales, series
 
@@ -96,7 +97,7 @@ def with_noise(frame, count):
         ),
         (with_noise(sales(), 2), ("store",)),
         (with_noise(sales(), 3), None),
-        (sales(4, [f"s{n}" for n in range(40)]), None),
+        (sales(2, [f"s{n}" for n in range(40)]), None),
         (pd.concat(sales(60, [f"s{n}"])[3 * n :][:4] for n in range(18)), None),
         (VISITS, ("store",)),
         (VISITS.rename(columns={"sales": "height"}), None),
@@ -165,7 +166,7 @@ def test_an_unfinished_last_period_is_left_out(frame, settings, last):
 
 
 def test_a_short_history_is_told_how_much_is_needed():
-    with pytest.raises(DataError, match=r"at least 24 months\. .* has 15\. Or forecast at most 7"):
+    with pytest.raises(DataError, match=r"at least 24 months\. .* has 15\. .* at most 7"):
         prepared(series(MONTHS[:15]))
     with pytest.raises(DataError, match="at least 10"):
         prepared(series(MONTHS[:1].repeat(5)), task="forecast")
@@ -182,3 +183,61 @@ def test_a_file_as_people_save_it_gives_the_same_forecast(tmp_path, monkeypatch,
         assert main(["train", f"{name}.csv", "--out", f"{name}.talweg"]) == 0
         found.append(talweg.load(f"{name}.talweg").forecast())
     pd.testing.assert_frame_equal(*found)
+
+
+def test_a_few_months_of_many_stores_are_told_that_too():
+    with pytest.raises(DataError, match=r"at least 24 months\. .* has 4"):
+        prepared(sales(4, [f"s{n}" for n in range(40)]))
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Asia/Tokyo", "America/Chicago"])
+def test_a_time_zone_moves_no_date(zone, tmp_path):
+    frame = series(MONTHS.tz_localize(zone))
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    for data in (frame, tmp_path / "a.csv"):
+        assert talweg.train(data, epochs=0).forecast().date[0] == pd.Timestamp("2024-01-01")
+
+
+@pytest.mark.parametrize("form", ["%H:%M", "%H.%M.%S", None])
+def test_hours_may_stand_in_a_column_of_their_own(form):
+    frame = series(hours := dates("h", 300))
+    own = {"Time": hours.strftime(form)} if form else {"hr": hours.hour}
+    apart = pd.DataFrame({"date": hours.strftime("%Y-%m-%d"), **own, "amount": frame.amount})
+    assert np.array_equal(prepared(apart).train.inputs, prepared(frame).train.inputs)
+
+
+def test_one_series_that_stops_within_a_month_is_not_taken_for_a_collapse():
+    days = dates("D", 1096)
+    frame = pd.concat([series(days).assign(shop="a"), series(days[:-22]).assign(shop="b")])
+    data = prepared(frame[["date", "shop", "amount"]], step="month")
+    assert [*map(data.code.calendar.iso, data.histories.last)] == ["2021-12-01", "2021-11-01"]
+
+
+def test_a_shop_that_is_closed_on_sundays_sells_nothing_then():
+    days = dates("D", 200)
+    found = talweg.train(series(days[days.day_of_week < 6])).forecast()
+    is_sunday = found.date.dt.day_of_week == 6
+    assert found.prediction[is_sunday].max() < 2 and found.prediction[~is_sunday].min() > 40
+
+
+def test_a_mistyped_year_is_named():
+    with pytest.raises(DataError, match="dated 2091-01-01, long after the others end at 2023-12"):
+        prepared(series([*MONTHS, pd.Timestamp("2091")]))
+
+
+@pytest.mark.parametrize("name", ["registrations", "operations", "total_price", "postage", "usage"])
+def test_what_adds_up_is_told_by_whole_words(name):
+    assert is_additive(name)
+    assert not any(map(is_additive, ["unitPrice", "Temperature (C)", "exchange_rate", "CO2"]))
+
+
+def test_a_last_column_that_names_no_series_stays_the_target():
+    frame = series(dates("D", 200)).assign(weather=np.resize(["sun", "rain", "fog"], 200))
+    assert talweg.train(frame, epochs=1).targets == ("weather",)
+
+
+def test_an_index_of_dates_dates_the_series():
+    frame = series(MONTHS)
+    network, indexed = talweg.train(frame), frame.set_index("date").amount.rename_axis(None)
+    pd.testing.assert_frame_equal(talweg.train(indexed).forecast(), network.forecast())
+    pd.testing.assert_frame_equal(network.forecast(indexed), network.forecast())

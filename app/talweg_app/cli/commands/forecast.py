@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from talweg.analysis.decisions.forecasting import forecast_columns
+from talweg.analysis.decisions.forecasting.table import forecast_columns
 from talweg.analysis.evaluation.forecasts import series_code
 from talweg.data.notes import ranked
 from talweg.files import open_project

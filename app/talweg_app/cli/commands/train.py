@@ -36,7 +36,7 @@ from talweg.platforms import real_path
 from talweg.progress_bar import ProgressBar
 from talweg.training import Design, Run
 from talweg.training.continuing.branching import branch_data
-from talweg.training.continuing.final import needs_final_run
+from talweg.training.continuing.final import is_final_of, needs_final_run
 from talweg.training.continuing.limits import can_follow
 from talweg.training.design import shape_of
 from talweg.training.recipes.defaults import Architecture
@@ -120,7 +120,11 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
         return status  # there is nobody left to tell
     saved = saver.save(snapshot, card := scorecard(snapshot, dataset))
     report(snapshot, dataset, card, more, as_json=arguments.json)
-    if (arguments.all_rows and snapshot.finished) or needs_final_run(snapshot):
+    had_ended = (
+        goes_on and before is not None and before.finished and before.epoch == snapshot.epoch
+    )
+    has_final = had_ended and any(is_final_of(run.snapshot, snapshot) for run in saved.runs)
+    if not has_final and ((arguments.all_rows and snapshot.finished) or needs_final_run(snapshot)):
         _save_final(KeptModel(replace(saved, chosen=saved.current), None, dataset), saver.path)
         return status
     _say_what_was_saved(saved, saver.path, arguments.out)

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from talweg.analysis.decisions.forecasting import (
+from talweg.analysis.decisions.forecasting.chart import (
     Chart,
     chart_of,
-    forecast_columns,
     past_forecasts_of,
     series_titles,
     total_title,
 )
+from talweg.analysis.decisions.forecasting.table import forecast_columns
 from talweg.analysis.drawing import padded_range
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.backtest import Backtest
 from talweg.analysis.evaluation.forecasts import Forecast, series_code
-from talweg.data import TableFile
+from talweg.data import Source, TableFile
 from talweg.errors import DataError, TalwegError
 from talweg.files.kept_model import KeptModel, history_for
 from talweg.files.spreadsheet import save_table
@@ -55,6 +55,7 @@ class ForecastPanel(ModelPanel):
         super().__init__()
         self._document, self._scores = context.session.document, context.session.scores
         self._file: _File | None = None
+        self._file_follows: Source | None = None
         self.reading = Query[_Found]("forecasting", self)
         self._charting = Query[Chart]("the forecast's chart", self)
         context.watch(self.reading, "Forecasting…")
@@ -92,7 +93,9 @@ class ForecastPanel(ModelPanel):
         return self._file[0] if self._file else None
 
     def use_file(self, source: TableFile, content: bytes | None = None) -> None:
+        chosen = self._document.project.chosen_run
         self._file = source, content
+        self._file_follows = chosen.snapshot.design.source if chosen else None
         self.reading.forget()
         self.mode.offer({"": "From the training table", "file": f"From {source.title}"})
         self.mode.show_value("file")
@@ -106,6 +109,8 @@ class ForecastPanel(ModelPanel):
         if moment.chosen_is_live or not (run.scores and run.scores.backtest):
             self.show_nothing("The forecast appears here when training pauses or ends.")
             return
+        if self._file and run.snapshot.design.source != self._file_follows:
+            self._forget_file()  # it was newer than another table
         self.mode.setVisible(self._file is not None)
         self.level.setVisible(run.scores.backtest.ranges is not None)
         self._show_errors(run.scores.backtest, series_code(run.snapshot.encoder).calendar.name)

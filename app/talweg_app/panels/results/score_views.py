@@ -12,6 +12,7 @@ from talweg.analysis.evaluation.metrics import (
     PREDICTOR_TITLES,
     SCORE_TITLES,
     Scores,
+    predictor_titles,
     range_text,
     score_text,
 )
@@ -46,7 +47,7 @@ class Tables(CellsView):
         `found` is by part, and then by predictor. The test rows come first.
         """
         spreads = card.cross_validation.get(target, {}) if card else {}
-        known = [who for who in PREDICTOR_TITLES if any(who in each for each in found.values())]
+        known = predictor_titles({who for each in found.values() for who in each})
         names, tints, doubts, rows = [], list[str](), [], []
         numbers: dict[str, list[float | None]] = {who: [] for who in known}
         for part in reversed(list(found)):
@@ -67,9 +68,7 @@ class Tables(CellsView):
             tints += [colors().of(part)] * (len(names) - len(tints))
         titles = [f"{whose} {SCORE_TITLES[name]}" for whose, name in names]
         texts = {
-            PREDICTOR_TITLES[who]: [
-                score_text(n, x) for (_, n), x in zip(names, values, strict=True)
-            ]
+            known[who]: [score_text(n, x) for (_, n), x in zip(names, values, strict=True)]
             for who, values in numbers.items()
         }
         first = {"Score": titles, "Network": texts["Network"], "95% interval": doubts}
@@ -77,7 +76,7 @@ class Tables(CellsView):
             self.show_columns({"Score": titles, **texts, "Windows": rows}, tints)
         else:
             self.show_columns({**first, **texts, "Rows": rows}, tints)
-        exported = {PREDICTOR_TITLES[who]: np.array(x, float) for who, x in numbers.items()}
+        exported = {known[who]: np.array(x, float) for who, x in numbers.items()}
         more = {"Rows": np.array(rows), "95% interval": np.array(doubts)}
         return {"Score": np.array(titles), **exported, **more}
 

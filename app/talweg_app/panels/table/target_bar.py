@@ -148,7 +148,7 @@ class TargetBar(QWidget):
         self._ahead.setVisible(is_forecast)
         self._second.setVisible(not (is_forecast or self._second.isHidden()))
         self.horizon.show_value(design.data.horizon, None)
-        self.task.setEnabled(known and table.column(name).kind == "number")
+        self.task.setEnabled(is_forecast or (known and table.column(name).kind == "number"))
         self.weigh.setVisible(task == "classify")
         self.weigh.show_value(design.training.balance_classes)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from talweg.analysis.decisions.answers import range_doubts
-from talweg.analysis.decisions.forecasting import (
+from talweg.analysis.decisions.forecasting.verdict import (
     backtest_doubts,
     forecast_conclusion,
     how_well_it_forecast,

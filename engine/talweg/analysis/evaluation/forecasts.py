@@ -70,7 +70,17 @@ class Forecast(Value):
         notes = histories.notes_on_the_future(code)
         values, inputs = forecasts_at(model, histories, histories.ends, progress)
         floors = np.where((inputs[:, -1] > 0) & (not code.any_sign), 0, -np.inf)
-        rows = np.column_stack([inputs[:, -2], floors, values]).astype("<f8", order="C")
+        scales, sizes = inputs[:, -2].copy(), np.abs(inputs[:, -3])
+        is_new = histories.lengths <= code.season + 1
+        if is_new.any() and (is_usual := ~is_new & (sizes > 0)).any():
+            # A few values have not yet shown how much their series moves.
+            usual = np.quantile(scales[is_usual] / sizes[is_usual], 0.9)
+            scales[is_new] = np.maximum(scales, 2 * usual * sizes)[is_new]
+            notes.append(
+                f"{is_new.sum():,} of the series have hardly a season of history, so their "
+                "forecasts and ranges are rough."
+            )
+        rows = np.column_stack([scales, floors, values]).astype("<f8", order="C")
         return cls(
             labels=tuple(tuple(own) for own in histories.labels),
             origins=histories.last.tolist(),

@@ -1,5 +1,6 @@
 """Scores of some answers, in the target's own units."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -197,3 +198,9 @@ def calibration(ranking: Ranking) -> Calibration:
     sums = (np.r_[0, each.cumsum()] for each in (ranking.chances * sizes, ranking.sought))
     points = np.column_stack([np.diff(np.interp(edges, rows, x)) / np.diff(edges) for x in sums])
     return Calibration(points, float(np.abs(points[:, 0] - points[:, 1]).mean()))
+
+
+def predictor_titles(present: Collection[str]) -> dict[str, str]:
+    """The titles of some predictors, in the usual order. A trivial forecast repeats a season."""
+    titles = PREDICTOR_TITLES | ({"trivial": "Last season"} if "theta" in present else {})
+    return {who: title for who, title in titles.items() if who in present}

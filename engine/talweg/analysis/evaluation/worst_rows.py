@@ -40,6 +40,8 @@ def worst_rows(dataset: Dataset, scored: Scored, *, only_inputs: bool = False) -
         ahead, columns = misses[chosen].argmax(1), dict[str, Array]()
         for name in dataset.encoder.inputs[0].columns_read:
             columns |= _cells(dataset.table.column(name), part.rows[chosen])
+        time = dataset.encoder.inputs[0].column
+        columns = {f"forecast at {n}" if n == time else n: cells for n, cells in columns.items()}
         found = {"actual": truth[chosen, ahead], "predicted": answer.values[chosen, ahead]}
         return WorstRows(columns | {"periods later": ahead + 1} | found, None)
     if answer.code.tokens:

@@ -60,6 +60,12 @@ def is_date(text: str) -> bool:
     return bool(_DATE.fullmatch(text))
 
 
+def without_zone(text: str) -> str:
+    """A moment as its own clock showed it, without the time zone."""
+    match = _DATE.fullmatch(text)
+    return text[: match.end("time")] if match and match["time"] else text
+
+
 def date_order(texts: Iterable[str]) -> Literal["", "day first", "month first"]:
     """Whether the day or the month comes first, judged by the first date with a day past 12."""
     for match in filter(None, map(_EITHER_ORDER.match, texts)):

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from talweg.analysis.decisions.answers import amount_format
-from talweg.analysis.decisions.forecasting import Chart
+from talweg.analysis.decisions.forecasting.chart import Chart
 from talweg.analysis.decisions.importance import Importance
 from talweg.analysis.decisions.what_if import Profiles, Slice
 from talweg.analysis.drawing import (

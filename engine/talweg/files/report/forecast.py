@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from talweg.analysis.decisions.answers import amount_format
-from talweg.analysis.decisions.forecasting import (
+from talweg.analysis.decisions.forecasting.chart import (
     chart_of,
-    forecast_columns,
     past_forecasts_of,
     series_titles,
     total_title,
 )
+from talweg.analysis.decisions.forecasting.table import forecast_columns
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.forecasts import series_code
 from talweg.analysis.evaluation.scorecard import Scorecard

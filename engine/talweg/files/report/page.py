@@ -22,9 +22,9 @@ from talweg.analysis.diagnosis import diagnose
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.analysis.evaluation.metrics import (
     PART_WORDS,
-    PREDICTOR_TITLES,
     SCORE_TITLES,
     Scores,
+    predictor_titles,
     range_text,
     score_text,
     spread_text,
@@ -211,15 +211,15 @@ def _drivers(assessment: Assessment, target: str, progress: Progress) -> Iterato
 
 def _scores_table(card: Scorecard, target: str, others: Mapping[str, Scores]) -> Markup:
     part, own = card.last
-    others = others or {"trivial": own.trivial[target]}
+    stored = {"theta": card.backtest.theta} if card.backtest else {}
+    others = others or stored | {"trivial": own.trivial[target]}
     folds, pairs = card.cross_validation.get(target, {}), own.intervals.get(target, {})
-    beside = [who for who in PREDICTOR_TITLES if who in others and who != "network"]
-    head = [f"{target}: {PART_WORDS[part]} rows", "Network", "95% interval"]
-    lines = [
-        [*head, *(PREDICTOR_TITLES[who] for who in beside), *(["Cross-validated"] if folds else ())]
-    ]
+    beside = predictor_titles(others.keys() - {"network"})
+    head = [f"{target}: {PART_WORDS[part]} rows", "Network", *(["95% interval"] if pairs else ())]
+    lines = [[*head, *beside.values(), *(["Cross-validated"] if folds else ())]]
     for name, value in own.network[target].items():
-        line = [SCORE_TITLES[name], score_text(name, value), range_text(name, pairs.get(name))]
+        line = [SCORE_TITLES[name], score_text(name, value)]
+        line += [range_text(name, pairs.get(name))] if pairs else ()
         line += (score_text(name, others[who].get(name)) for who in beside)
         lines.append([*line, *([spread_text(name, folds.get(name))] if folds else ())])
     return table(lines)

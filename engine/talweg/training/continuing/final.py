@@ -35,6 +35,13 @@ def final_design(run: Snapshot) -> Design:
     data = data.with_changes({"included": texts})
     if isinstance(code := run.encoder.sequence, SeriesEncoding):
         data = data.replace(horizon=code.horizon, season=code.season, lookback=code.layout.steps)
+        # A column that only begins to vary in the test periods was never tested as an input.
+        used = {*code.columns_read, code.gathering.target}
+        data = data.replace(
+            known=tuple(name for name in data.known if name in used),
+            included=tuple(name for name in data.included if name in used),
+            ignored=tuple(name for name in run.encoder.columns if name not in used),
+        )
     return design.replace(
         data=data.replace(validation=0, test=0, own_test=False, learning_rows=None),
         training=settings.replace(epochs=max(1, round(epochs)), early_stopping=False),

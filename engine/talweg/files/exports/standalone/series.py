@@ -31,6 +31,7 @@ class Series:
 
     def read_table(self, table: Any) -> NDArray[Any]:
         table = table if has_names(table) else {self.channels[0][0]: table}
+        self.check_lengths(table)
         histories = [
             self.latest(column(table, name), label, count)
             for (name, label), count in zip(self.channels, self.periods, strict=True)
@@ -40,8 +41,28 @@ class Series:
         sizes = self.season, self.lookback, self.horizon
         return np.asarray(encoded_windows(histories, self.flags, *sizes))
 
+    def check_lengths(self, table: Any) -> None:
+        """The histories are lined up by their ends, so one of a wrong length would be shifted."""
+        dates: Any = listed(table[self.column]) if self.column in table else []
+        if len(dates) and not np.ndim(dates[0]) and len(set(map(str, dates))) < len(dates):
+            raise ValueError("Give one history for each series, and not a row for each date.")
+        lengths = [
+            np.array([len(each) for each in self.histories(column(table, name))])
+            for name, _ in self.channels
+        ]
+        for (name, _), own, count in zip(self.channels, lengths, self.periods, strict=True):
+            more = count - self.periods[0]
+            if not np.array_equal(own, lengths[0] + more):
+                raise ValueError(
+                    f"{name} needs a value for each period of {self.channels[0][0]}"
+                    + (f", and {more} more for the periods ahead." if more else ".")
+                )
+
+    def histories(self, cells: Any) -> list[Any]:
+        return list(cells) if np.ndim(next(iter(cells), 0)) else [cells]
+
     def latest(self, cells: Any, label: str | None, count: int) -> NDArray[Any]:
-        histories = list(cells) if np.ndim(next(iter(cells))) else [cells]
+        histories = self.histories(cells)
         found = np.full((len(histories), count), np.nan)
         for row, history in zip(found, histories, strict=True):
             values = listed(history)[-count:]

@@ -1,82 +1,27 @@
-"""A forecast put to use: from new history, as a table, as a chart, and in words."""
+"""The chart of a series, with its forecast and the forecasts that were made in the past."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from talweg.analysis.decisions.forecasting.table import bounds_of
 from talweg.analysis.drawing import Range, padded_range
 from talweg.analysis.evaluation.assessment import Assessment
-from talweg.analysis.evaluation.backtest import Backtest
 from talweg.analysis.evaluation.forecast_ranges import ForecastRanges
 from talweg.analysis.evaluation.forecasts import Forecast, forecasts_at, series_code
-from talweg.analysis.evaluation.metrics import score_text
-from talweg.analysis.evaluation.scorecard import Scorecard
-from talweg.data import Dataset, Table
-from talweg.errors import DataError, SettingsError
+from talweg.data import Dataset
+from talweg.errors import DataError
 from talweg.progress import Progress, no_progress
 from talweg.series import SeriesEncoding
 from talweg.series.dataset import SeriesDataset, windows_of
 from talweg.series.fitting import is_additive
-from talweg.series.histories import Histories, Records, Windows
+from talweg.series.histories import Histories, Windows
 from talweg.training import Model
 from talweg.values import Array
-from talweg.wording import counted, listed, quoted
 
 _PAST_FORECASTS, _HORIZONS_SHOWN, _SEASONS_SHOWN = 4, 6, 5
-_CLEARLY = 0.97  # of a simple forecast's error
-_FEW_TESTS, _MOST_ADDED_LIVE = 3, 200
-
-
-def histories_for(code: SeriesEncoding, new: Table, old: Table | None) -> Histories:
-    """The series of a new table. The training table supplies whatever lies before its dates."""
-    gathering = code.gathering
-    needed = [*gathering.time[:1], *gathering.series]
-    if absent := [name for name in needed if not new.has_column(name)]:
-        raise DataError(f"{new.title} lacks {listed(absent)}. It has {listed(new.names, 20)}.")
-    records = Records.of(new, gathering, code.channels)
-    if not records.has_target.any() and not (old and code.known):
-        raise DataError(f"{new.title} has no values of {quoted(gathering.target)} to go on from.")
-    if old:
-        records = Records.of(old, gathering, code.channels).followed_by(records)
-    histories = Histories.of(records, gathering, code.horizon)
-    if (length := int(histories.lengths.max())) < (
-        least := min(code.layout.steps, code.season + 1)
-    ):
-        lack = "" if old else " The training table, which has the earlier ones, is not at hand."
-        raise DataError(
-            f"This forecast needs a history of at least {code.calendar.spelled(least)}, and "
-            f"{new.title} has {length}.{lack}"
-        )
-    return histories
-
-
-def _bounds(
-    values: Array, scales: Array, floors: Array, ranges: ForecastRanges | None, level: float
-) -> tuple[Array, Array]:
-    if ranges is None:
-        raise SettingsError("No periods were held back, so this forecast has no range.")
-    half = ranges.half_widths(scales, level)
-    # What a floor cuts off below is added above, so the range still widens.
-    lower = np.maximum(values - half, floors[:, None])
-    return lower, lower + 2 * half
-
-
-def forecast_columns(
-    forecast: Forecast, code: SeriesEncoding, card: Scorecard | None, level: float | None
-) -> dict[str, Array]:
-    """The forecast as a table, with a row for each series and period. Its dates are datetime64."""
-    periods = np.add.outer(forecast.origins, np.arange(1, 1 + code.horizon))
-    own = {"prediction": forecast.values}
-    if level is not None:
-        ranges = card.backtest.ranges if card and card.backtest else None
-        found = _bounds(forecast.values, forecast.scales, forecast.floors, ranges, level)
-        own["lower"], own["upper"] = found
-    labels = (np.repeat(np.array(each, object), code.horizon) for each in forecast.labels)
-    keys = dict(zip(code.gathering.series, labels, strict=True))
-    keys[code.column] = code.calendar.dates_of(periods.ravel())
-    keys = {f"{name} (input)" if name in own else name: cells for name, cells in keys.items()}
-    return keys | {name: values.ravel() for name, values in own.items()}
+_MOST_ADDED_LIVE = 200
 
 
 class Curve(NamedTuple):
@@ -112,7 +57,8 @@ def series_titles(of: Forecast | Histories | None) -> list[str]:
 
 def total_title(code: SeriesEncoding) -> str:
     """What all the series together are called. Prices and their like are averaged."""
-    return "Total" if is_additive(code.gathering.target) else "Mean"
+    is_summed = code.gathering.aggregate == "sum" or is_additive(code.gathering.target)
+    return "Total" if is_summed else "Mean"
 
 
 def chart_of(
@@ -155,7 +101,7 @@ def chart_of(
     if forecast and ranges and level:
         scale = np.array([share * ranges.scale_of_total(forecast.scales[chosen])])
         floor = forecast.floors[chosen].min(keepdims=True)
-        lower, upper = _bounds(future.values[None, 1:], scale, floor, ranges, level)
+        lower, upper = bounds_of(future.values[None, 1:], scale, floor, ranges, level)
         bounds = np.r_[future.values[0], lower[0]], np.r_[future.values[0], upper[0]]
     subject = code.gathering.target
     subject += f", {total_title(code).lower()} of {len(chosen):,} series" * (len(chosen) > 1)
@@ -199,46 +145,3 @@ def learning_chart(model: Model, dataset: Dataset, progress: Progress) -> Chart:
         forecast = None
     windows = windows_of(dataset.validation if len(dataset.validation) else dataset.train)
     return chart_of(code, series, histories, forecast, tested=(model, windows), progress=progress)
-
-
-def how_well_it_forecast(card: Scorecard, target: str) -> str:
-    """A sentence on the past forecasts' error, beside those of the two simple forecasts."""
-    (_, part), past = card.last, card.backtest
-    assert past
-    own, theta, last = (
-        score_text(past.measure, each[past.measure])
-        for each in (part.network[target], past.theta, part.trivial[target])
-    )
-    missed = f"missed by {own} on average" if past.measure == "mae" else f"had an RMSE of {own}"
-    return (
-        f"Made from {counted(past.dates, 'past date')}, the forecasts of {quoted(target)} "
-        f"{missed}, against {theta} for Theta and {last} for the same as last season."
-    )
-
-
-def forecast_conclusion(card: Scorecard, target: str) -> str:
-    """That sentence, whether the network beats the simple forecasts, and what it learned from."""
-    (_, part), past = card.last, card.backtest
-    assert past
-    others = {"Theta": past.theta, "the same as last season": part.trivial[target]}
-    own = part.network[target][past.measure]
-    own, errors = (
-        np.inf if own is None else own,
-        {n: x[past.measure] or 0 for n, x in others.items()},
-    )
-    verdict = "The network beats both."
-    for verb, margin in (("is barely better than", _CLEARLY), ("does not beat", 1)):
-        if unbeaten := [name for name, error in errors.items() if own >= margin * error]:
-            verdict = f"The network {verb} {' or '.join(unbeaten)} here."
-    final = "The final forecast has learned from all the history." * bool(card.scored_run)
-    sentences = how_well_it_forecast(card, target), verdict, final
-    return " ".join(filter(None, sentences))
-
-
-def backtest_doubts(part: str, past: Backtest) -> list[str]:
-    """The caveats about a forecast's scores."""
-    if part != "test":
-        return ["No periods were kept for a test, so these scores flatter the network."]
-    if past.ranges and past.ranges.tests < _FEW_TESTS:
-        return ["The history allows few independent tests, so the figures and ranges are rough."]
-    return []

@@ -1,0 +1,1 @@
+"""A forecast put to use: as a table, as a chart, and in words."""
