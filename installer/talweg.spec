@@ -26,10 +26,10 @@ def wanted(entry):
 found = Analysis(
     [str(ROOT / "installer" / "entry.py")],
     pathex=[str(ROOT / name) for name in ("engine", "app", "resources")],
-    hiddenimports=["talweg_resources", *collect_submodules("talweg", lambda name: "standalone." not in name), *collect_submodules("talweg_app")],
+    hiddenimports=["talweg_resources", "ziamath.fonts", "ziafont.fonts", *collect_submodules("talweg", lambda name: "standalone." not in name), *collect_submodules("talweg_app")],
     datas=[
         *collect_data_files("talweg.files.exports.standalone", include_py_files=True),
-        *collect_data_files("talweg_resources"),
+        *(file for name in ("talweg_resources", "ziamath", "ziafont", "latex2mathml") for file in collect_data_files(name)),
         (str(ROOT / "docs"), "talweg_resources/docs"),
         (str(ROOT / "LICENSE"), "."),
     ],

@@ -129,7 +129,7 @@ DARK = Colors(
     ),
 )
 
-_PRESENTING = 1.35
+_PRESENTING = 1.3
 _ICONS = Path(str(files("talweg_resources"))) / "icons"
 _STYLE = """
 QSplitter::handle {{ background: {window}; }}
@@ -138,7 +138,8 @@ QTabBar::tab {{ padding: 4px 9px; color: {muted}; border-bottom: 2px solid trans
 QTabBar::tab:selected {{ color: {text}; border-bottom: 2px solid {accent}; }}
 #workspaces::tab {{ padding: 5px 8px; font-weight: 600; }}
 QTabBar::tab:hover, QTabBar::tab:selected:focus {{ color: {accent}; }}
-QCheckBox::indicator, QAbstractItemView::indicator {{ width: 13px; height: 13px;
+QToolButton {{ icon-size: {icon}px; }}
+QCheckBox::indicator, QAbstractItemView::indicator {{ width: {box}px; height: {box}px;
     border: 1px solid {muted}; border-radius: 3px; background: {card}; }}
 QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {{ background: {accent};
     border-color: {accent}; image: url("{tick}"); }}
@@ -211,7 +212,8 @@ class Theme(QObject):
         assert isinstance(application, QApplication)
         application.setPalette(_palette(self.colors))
         tick = _ICONS / f"tick-{'dark' if dark else 'light'}.svg"
-        application.setStyleSheet(_STYLE.format(**vars(self.colors), tick=tick.as_posix()))
+        sizes = {"icon": round(16 * self.scale), "box": round(13 * self.scale)}
+        application.setStyleSheet(_STYLE.format(**vars(self.colors), **sizes, tick=tick.as_posix()))
         self.changed.emit()
 
 

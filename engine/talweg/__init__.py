@@ -17,13 +17,14 @@ __all__ = [
     "TalwegClassifier",
     "TalwegError",
     "TalwegRegressor",
+    "grade",
     "load",
     "search",
     "train",
 ]
 
 if TYPE_CHECKING:
-    from talweg.api import Layer, Network, load, search, train
+    from talweg.api import Layer, Network, grade, load, search, train
     from talweg.api.estimators import TalwegClassifier, TalwegRegressor
 else:
     # The window imports this package too, and must not wait for pandas.

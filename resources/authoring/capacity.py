@@ -4,7 +4,8 @@ from typing import Any
 
 from authoring.descent import one_against_the_rest
 from authoring.parts import PLAIN, network, page, setup
-from talweg.data import Bundled, DataSettings, Generated, Published
+from talweg.data import Bundled, DataSettings, Generated
+from talweg.lessons.goals import Goal
 from talweg.lessons.schema import Lesson, Setup
 from talweg.network.kinds import Dense
 
@@ -36,7 +37,7 @@ def hidden_units() -> Lesson:
             for units in (1, 2, 3, 10)
         ],
         "weights train_error",
-        _FITS,
+        {"Network": {}, "Neurons": {}, "Predictions": {}},
         bars="Palette",
     )
     shapes = {"Deep, 3 × 12": network(*(12, "relu") * 3, 1, "sigmoid")}
@@ -126,9 +127,8 @@ def overfitting() -> Lesson:
         Try: meet the goal below, by changing the network of the first row and pressing Train.""",
         [learning_from(rows) for rows in (900, 300, 100)],
         "train_error test_error",
-        curves | {"Network": {}},
-        goal_score=0.92,
-        goal_weights=40,
+        {"Curves": {}, "Predictions": {}, "Network": {}},
+        goals=(Goal(value=0.92), Goal(subject="weights", bound="at_most", value=40)),
     )
     return Lesson(title="Overfitting", pages=(cures, rising, more))
 
@@ -151,7 +151,8 @@ def many_classes() -> Lesson:
             for name in ("Sigmoid", "Softmax")
         ],
         "train_wrong output_sums",
-        _FITS,
+        {"Neurons": {}, "Trace": {}, "Predictions": {}},
+        bars="",
     )
     rash, digits = Dense(initial="normal", spread=1), Bundled(name="digits")
     losses = page(
@@ -189,7 +190,7 @@ def digits() -> Lesson:
     how: dict[str, Any] = {"weight_decay": 2, "patience": 10, "epochs": 100}
     # Adam would give the rarely inked pixels weights as large as any, which look like speckle.
     gently: dict[str, Any] = PLAIN | {"batches": "mini", "learning_rate": 0.1, "epochs": 100}
-    mnist, data = Published(name="mnist"), DataSettings(pixels="unit")
+    mnist, data = Bundled(name="digits-28"), DataSettings(pixels="unit")
     hidden = setup("30 hidden units", network(30, "relu", 10, "softmax"), mnist, data, **how)
     templates = page(
         "A template for each digit",

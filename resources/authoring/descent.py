@@ -119,7 +119,7 @@ def plateaus() -> Lesson:
         plateau ends, but late.""",
         [started("All zero", initial="zeros"), small],
         "train_error diagnosis",
-        {"Neurons": {}, "Curves": {}, "Predictions": {}},
+        {"Neurons": {}, "Curves": {}, "Network": {}},
     )
     graph, wine = network(8, "tanh", 3, "softmax"), Bundled(name="wine")
     scaling = page(
@@ -248,8 +248,8 @@ def minima() -> Lesson:
 
         Press: Run. These are means over five splits.
 
-        Notice: too few units lose to the SVM. With enough of them, the valleys that descent ends
-        in are nearly all good ones.
+        Notice: the dashed ring is the SVM's boundary. Two units cannot close a ring, and lose.
+        With enough of them, the valleys that descent ends in are nearly all good ones.
 
         Try: under Results, see the SVM and boosted trees beside any network of yours.""",
         [
@@ -265,7 +265,7 @@ def minima() -> Lesson:
             for units in (12, 2)
         ],
         "test_wrong svm_wrong",
-        {"Predictions": {}, "Network": {}, "Curves": {}},
+        {"Predictions": {"svm": True}, "Network": {}, "Curves": {}},
         repeats=5,
         new_splits=True,
     )
@@ -317,7 +317,8 @@ def race() -> Lesson:
         Try: Race the Optimizers, in the Compare menu, does this for any network of yours.""",
         racers(plain | newer),
         "train_error passes",
-        {"Curves": {"clock": "passes"}, "Network": {}, "Predictions": {}},
+        {"Error surface": {}, "Curves": {"clock": "passes"}, "Predictions": {}},
+        bars="",
         repeats=5,
         new_splits=True,
     )

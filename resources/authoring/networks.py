@@ -3,7 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
-from authoring import capacity, descent, forecasting, neurons, seeing, sequences, transfer
+from authoring import (
+    capacity,
+    depth,
+    descent,
+    forecasting,
+    generalization,
+    homework,
+    neurons,
+    optimizers,
+    seeing,
+    sequences,
+    transfer,
+)
 from authoring.parts import TABLES, network, node
 from talweg.api.layers import Layer, graph_of
 from talweg.data import DataSettings, Published
@@ -16,6 +28,7 @@ from talweg.training import Design, TrainingSettings
 from talweg.training.recipes.picture_recipe import picture_training
 
 FOLDER = Path(__file__).resolve().parent.parent / "talweg_resources"
+# Their places are their numbers on the command line. The course has an order of its own.
 LESSONS = (
     *(neurons.perceptron, neurons.xor, neurons.smooth, neurons.backpropagation),
     *(descent.learning_rate, descent.batches, descent.plateaus, descent.minima, descent.race),
@@ -23,6 +36,10 @@ LESSONS = (
     *(capacity.ensembles, seeing.convolution, seeing.shifted_digits, seeing.autoencoder),
     *(sequences.memory, sequences.gates, sequences.attention, sequences.tiny_gpt),
     *(transfer.transfer_learning, forecasting.forecast),
+    *(optimizers.momentum, optimizers.schedules, generalization.dropout, generalization.l1_and_l2),
+    *(depth.normalization, depth.residual, sequences.embeddings, generalization.test_set),
+    *(homework.homework_neurons, homework.homework_training, homework.homework_depth),
+    *(homework.homework_generalization, homework.homework_pictures, homework.homework_sequences),
 )
 
 

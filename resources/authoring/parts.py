@@ -75,5 +75,5 @@ def page(
         setups=tuple(setups),
         figures=tuple(figures.split()),
         view={"front": [*bars.split(), *panels], **panels},
-        **more,
+        **{"advises": "diagnosis" in figures, **more},
     )

@@ -11,6 +11,7 @@ from talweg.network.kinds.pictures import RandomShift
 from talweg.values import THE_INPUT
 
 _DIGITS, _MOVED = Bundled(name="digits"), Bundled(name="digits-shifted")
+_LARGE, _INK = Bundled(name="digits-28"), DataSettings(pixels="unit")
 _BRISKLY: dict[str, Any] = {"learning_rate": 0.02, "schedule": "one_cycle", "early_stopping": False}
 _LOOK: dict[str, Any] = {"Example": {}, "Network": {}, "Curves": {}}
 
@@ -22,31 +23,33 @@ def convolution() -> Lesson:
     by_hand = Convolution(units=4, initial="typed", typed=typed, frozen=True)
     fixed = page(
         "A filter slides",
-        """A filter is a small grid of weights. It is laid over each spot of the picture in turn,
-        and its weighted sums make a map. These four were typed by hand, and do not train.
+        """A filter is a small grid of weights, its kernel. It is laid over each patch of the
+        picture in turn. The patch times the kernel, summed up, is one value of the filter's map.
+        These four kernels were typed by hand.
 
-        Press: Run, then draw a box or a cross on the left.
+        Press: Run. Point at a map to move the kernel yourself, or draw a box on the left.
 
-        Notice: each map lights up along one sort of edge: top, bottom, left or right. Point at a
-        map to see the nine pixels behind each of its values.
+        Notice: each map lights up along one sort of edge. ReLU then keeps the positive values,
+        and pooling keeps the largest of each square. Point at their maps too.
 
-        Try: select Convolution in Build, and type weights that find a slanting line.""",
+        Try: select Convolution in Build, and type a kernel that finds a slanting line.""",
         [
             setup(
                 "Four edge filters",
-                network(by_hand, "relu", 10, "softmax"),
-                _DIGITS,
-                DataSettings(),
-                epochs=12,
+                network(by_hand, "relu", "max_pool", 10, "softmax"),
+                _LARGE,
+                _INK,
+                epochs=8,
                 **_BRISKLY,
             )
         ],
         "weights test_wrong",
-        _LOOK,
+        {"Example": {}},
         bars="",
     )
     block = "relu", "max_pool"
-    graph = network(Convolution(units=8), *block, Convolution(units=16), *block, 10, "softmax")
+    first, second = Convolution(units=6, kernel=5, padding=2), Convolution(units=8)
+    graph = network(first, *block, second, *block, 10, "softmax")
     learned = page(
         "Filters are learned",
         """Now the filters start at random, and train like any weights. Pooling keeps the largest
@@ -57,10 +60,10 @@ def convolution() -> Lesson:
         Notice: the first layer's maps follow edges and strokes. A unit of the second has a larger
         patch, and the examples that excite it share a larger shape.
 
-        Try: drag across the curves, back to epoch 0, and watch the maps lose their meaning.""",
-        [setup("Two convolutions", graph, _DIGITS, DataSettings(), epochs=15, **_BRISKLY)],
+        Try: drag the epoch slider back to 0, when the kernels were still random.""",
+        [setup("Two convolutions", graph, _LARGE, _INK, epochs=8, **_BRISKLY)],
         "weights test_wrong",
-        _LOOK,
+        {"Example": {}},
         bars="",
     )
     return Lesson(title="What a convolution does", pages=(fixed, learned))

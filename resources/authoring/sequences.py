@@ -12,13 +12,13 @@ _HOW: dict[str, Any] = {"learning_rate": 0.01, "batch_size": 32, "clip_norm": 1}
 _LOOK: dict[str, Any] = {"Example": {}, "Network": {}, "Curves": {}}
 
 
-def _summing(cell: str | None, units: int = 24) -> Graph:
+def summing(cell: str | None, units: int = 24) -> Graph:
     x = Layer("input")
     body = x.then(cell, units=units) if cell else x.then("dense", units=24).then("tanh")
     return graph_of(body.then("last_step").then("dense").then("output"))
 
 
-def _adding(name: str, graph: Graph, length: int, epochs: int) -> Setup:
+def adding(name: str, graph: Graph, length: int, epochs: int) -> Setup:
     source = Generated(name="adding", length=length, rows=2000)
     return setup(name, graph, source, DataSettings(), epochs=epochs, early_stopping=False, **_HOW)
 
@@ -35,7 +35,7 @@ def memory() -> Lesson:
         1. The RNN's state changes where a value is marked.
 
         Try: double-click RNN, and switch on Unrolled. Every step uses the same weights.""",
-        [_adding("RNN", _summing("rnn"), 10, 30), _adding("No loop", _summing(None), 10, 30)],
+        [adding("RNN", summing("rnn"), 10, 30), adding("No loop", summing(None), 10, 30)],
         "weights test_error",
         _LOOK,
         bars="",
@@ -52,7 +52,7 @@ def memory() -> Lesson:
         and its error stays near 1.
 
         Try: under Data, shorten the length until the RNN learns again.""",
-        [_adding(cell.upper(), _summing(cell), 60, 14) for cell in ("rnn", "gru")],
+        [adding(cell.upper(), summing(cell), 60, 14) for cell in ("rnn", "gru")],
         "test_error",
         {"Health": {"measure": "reach"}, "Curves": {}, "Network": {}},
     )
@@ -71,12 +71,12 @@ def gates() -> Lesson:
         units, and those take the marked value into their state.
 
         Try: drag the epoch slider back to 0, when the gate knew nothing of the marks.""",
-        [_adding("GRU", _summing("gru", 8), 30, 20)],
+        [adding("GRU", summing("gru", 8), 30, 20)],
         "weights test_error",
         _LOOK,
         bars="",
     )
-    whole = _summing("lstm")
+    whole = summing("lstm")
     forget = next(i for i, label in whole.labels.items() if label == "Forget gate")
     (sigmoid,) = whole.consumers[forget]
     cells = {
@@ -95,7 +95,7 @@ def gates() -> Lesson:
         This task needs no forgetting, so the muted gate does little harm.
 
         Try: double-click LSTM, and mute the input gate by a click on the dot that follows it.""",
-        [_adding(name, graph, 40, 10) for name, graph in cells.items()],
+        [adding(name, graph, 40, 10) for name, graph in cells.items()],
         "test_error",
         {"Network": {}, "Curves": {}, "Health": {"measure": "reach"}},
     )
@@ -155,6 +155,33 @@ def attention() -> Lesson:
         bars="",
     )
     return Lesson(title="Attention", pages=(looks, ordered))
+
+
+def embeddings() -> Lesson:
+    def spelling(size: int) -> Setup:
+        body = Layer("input").then("token_embedding", size=size).then("dense", units=32)
+        how = _HOW | {"batch_size": 64, "schedule": "one_cycle", "epochs": 8, "learning_rate": 0.03}
+        graph, data = _answering(body.then("tanh")), DataSettings(validation=0.05)
+        return setup(f"{size} number{'s' * (size > 1)}", graph, Bundled(name="names"), data, **how)
+
+    placing = page(
+        "A place for each letter",
+        """A letter is no amount, so it cannot be an input as it is. An embedding is a table that
+        gives each letter a few numbers. They start at random, and train like any weights. This
+        network guesses the next letter of a name from the last one.
+
+        Press: Run.
+
+        Notice: with two numbers, each letter is a point on a plane. The vowels move away from the
+        consonants, although nobody named them: the same letters tend to follow them.
+
+        Try: drag across the curves, back to epoch 0, when the places meant nothing.""",
+        [spelling(2), spelling(8)],
+        "weights test_error",
+        {"Predictions": {"embeddings": True}, "Curves": {}, "Network": {}},
+        bars="",
+    )
+    return Lesson(title="Embeddings", pages=(placing,))
 
 
 def tiny_gpt() -> Lesson:

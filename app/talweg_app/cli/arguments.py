@@ -282,6 +282,16 @@ def _lesson(parser: ArgumentParser) -> None:
     add("name", nargs="?", metavar="NAME", help="or its number, or a .talweg file; default: list")
     add("--json", action="store_true", help="print the figures as JSON")
     add("--seed", type=int, default=0, help="for other weights, splits and generated points")
+    add("--hand-out", dest="out", type=Path, metavar="FILE", help="save the students' copy")
+    add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
+
+
+def _grade(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("lesson", metavar="LESSON", help="your own copy, or the name of a homework")
+    add("files", nargs="+", type=Path, metavar="FILE", help="handed in, or a folder of them")
+    add("--out", type=Path, metavar="FILE.csv", help="or .xlsx; default: standard output")
+    add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
 
 
 def _pretrained(parser: ArgumentParser) -> None:
@@ -353,4 +363,5 @@ _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     ),
     "pretrained": ("list or download pretrained models, or clear their cache", _pretrained),
     "lesson": ("list the lessons, or run one and print its figures", _lesson),
+    "grade": ("mark the homework that was handed in, and write one sheet", _grade),
 }

@@ -29,7 +29,13 @@ class DiagnosisController(QObject):
         self._diagnoser = Diagnoser()  # used on the worker's thread only
         self._examined: Snapshot | None = None
         self._was_live = False
-        for signal in (document.runs_changed, document.design_changed, trainer.changed):
+        of_the_page = document.turned, document.lesson_changed
+        for signal in (
+            document.runs_changed,
+            document.design_changed,
+            trainer.changed,
+            *of_the_page,
+        ):
             signal.connect(self._follow)
         self._follow()
 
@@ -101,7 +107,9 @@ class DiagnosisController(QObject):
 
     def _follow(self) -> None:
         dataset, live = self._document.data.dataset, self._trainer.running
-        snapshot, before = self._document.snapshot if dataset else None, self._examined
+        page = self._document.page
+        is_wanted = dataset is not None and (page is None or page.advises)
+        snapshot, before = self._document.snapshot if is_wanted else None, self._examined
         if snapshot is before and live == self._was_live:
             return
         self._examined, self._was_live = snapshot, live

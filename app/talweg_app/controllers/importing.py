@@ -97,7 +97,9 @@ class Importer(QObject):
             waiting, self._after_reading = [*filter(None, [then]), *self._after_reading], []
             before = document.to_save().design.source
             is_own = isinstance(before, TableFile) or isinstance(linked, TableFile)
-            is_being_taught = document.project.lesson and not isinstance(linked, TableFile)
+            is_being_taught = document.project.lesson and (
+                document.is_writing or not isinstance(linked, TableFile)
+            )
             if is_own and not (text or is_being_taught or _are_one_table(before, linked)):
                 self._start_job(linked, table, content, waiting)
                 return

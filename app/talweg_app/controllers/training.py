@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from talweg.data import Dataset
 from talweg.errors import TalwegError
+from talweg.files import KeptRun
 from talweg.network.plan import Weight
 from talweg.progress import Progress
 from talweg.training import Model, Run, Snapshot
@@ -49,6 +50,7 @@ class Trainer(QObject):
         self._key = document.design.data_key
         self._looked_at: tuple[Snapshot, Checkpoint] | None = None
         self._member = 0
+        self._guests: tuple[KeptRun, ...] = ()
         self._own_data: tuple[Dataset, object, int, Dataset] | None = None
         self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frames.timeout.connect(self.collect)
@@ -64,11 +66,16 @@ class Trainer(QObject):
     def moment(self) -> Moment:
         document = self._document
         project, snapshot = document.project, document.snapshot
+        current = project.runs[project.current or 0] if snapshot else None
+        guests = tuple(run for run in self._guests if document.has_data_of(run.snapshot))
+        if guests:
+            current, snapshot = guests[-1], guests[-1].snapshot
         others = tuple(
             (index, run)
-            for index, run in enumerate(project.runs)
+            for index, run in enumerate((*project.runs, *guests))
             if run.shown and run.snapshot is not snapshot
         )
+        is_live = self.running or (bool(guests) and not guests[-1].snapshot.ending)
         design, dataset = document.design, document.data.dataset
         fits = (
             snapshot is not None
@@ -83,12 +90,10 @@ class Trainer(QObject):
         chosen = project.chosen_run
         member = min(self._member, snapshot.count - 1) if snapshot else 0
         return Moment(
-            current=project.runs[project.current]
-            if snapshot and project.current is not None
-            else None,
+            current=current,
             member=member,
             rewound=self._rewound.members[member] if self._rewound else None,
-            pace="still" if not self.running else "limited" if self._pace else "full speed",
+            pace="still" if not is_live else "limited" if self._pace else "full speed",
             shows_run=fits,
             others=others,
             draft=draft,
@@ -100,6 +105,18 @@ class Trainer(QObject):
             is_scored=bool(chosen and chosen.is_scored),
             chosen_data=dataset if chosen and document.has_data_of(chosen.snapshot) else None,
         )
+
+    @property
+    def is_paced(self) -> bool:
+        """Whether training is slowed down, so that it can be watched."""
+        return self._pace is not None
+
+    def show_guests(self, runs: tuple[KeptRun, ...]) -> None:
+        """Shows runs that train elsewhere, and are not in the project yet. The last is in front."""
+        if runs != self._guests:
+            self._guests = runs
+            gui_priority().hold()
+            self.changed.emit()
 
     def show_member(self, index: int) -> None:
         """Chooses which member of an ensemble the panels look inside."""

@@ -15,7 +15,8 @@ from talweg.data.builtin.drawn import EXAMPLE_DRAWING, drawn_table
 from talweg.data.linking import is_embedded
 from talweg.errors import TalwegError
 from talweg.files import Project
-from talweg.lessons.schema import Lesson
+from talweg.lessons.questions import Answers
+from talweg.lessons.schema import Lesson, Page, Place
 from talweg.network import Graph, Report, check
 from talweg.network.kinds.pretrained import Pretrained
 from talweg.training import Design, Snapshot
@@ -32,7 +33,9 @@ class Document(QObject):
     runs_changed = Signal()
     saved_changed = Signal()  # the project's path, or what is known to be on disk, has changed
     refused = Signal(str)
-    lesson_changed = Signal()
+    lesson_changed = Signal()  # its pages have been edited
+    turned = Signal(object)  # to another page or row of the lesson, from this place
+    answers_changed = Signal()
 
     def __init__(self, project: Project, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -46,16 +49,35 @@ class Document(QObject):
         self.replaced.emit()
         self.project, self._saved = project, project if saved else None
         self.path = path
+        self.place = self._saved_place()
+        self.is_writing = False  # whether the user is editing the lesson itself
         self.table_paths: dict[str, str] = {}
         self._classified: dict[int, bool] = {}
         self._awaiting_defaults: Design | None = None
         self._defaults_streak: Hashable = None  # of the edit that they will be undone with
         self.undo_stack.clear()
         self.data.forget(but=project.design.source)
-        self._set_design(project.design)
+        with self.repeatable():
+            self._set_work((self.place, self._first_design()))
         self.runs_changed.emit()
         self.saved_changed.emit()
         self.opened.emit()
+
+    def _saved_place(self) -> Place:
+        lesson, numbers = self.project.lesson, map(self.project.view.get, ("page", "row"))
+        place = Place(*(number if isinstance(number, int) else 0 for number in numbers))
+        return lesson.nearest(place) if lesson else Place()
+
+    def _first_design(self) -> Design:
+        """The design to open with. One that is the lesson's own gives way to that at the place."""
+        lesson, design = self.project.lesson, self.design
+        return (lesson and design in lesson.designs and lesson.design_at(self.place)) or design
+
+    @property
+    def page(self) -> Page | None:
+        """The page of the lesson that is open."""
+        lesson = self.project.lesson
+        return lesson.pages[self.place.page] if lesson else None
 
     @property
     def title(self) -> str:
@@ -146,14 +168,34 @@ class Document(QObject):
     def put(self, text: str, design: Design, streak: Hashable = None) -> None:
         """Makes an undoable edit to exactly this design."""
         if design != self.design:
-            self.undo_stack.push(Swap(text, self.design, design, self._set_design, streak))
+            old, new = (self.place, self.design), (self.place, design)
+            self.undo_stack.push(Swap(text, old, new, self._set_work, streak and (old[0], streak)))
 
     def edit_graph(self, text: str, graph: Graph, streak: Hashable = None) -> None:
         self.edit(text, self.design.replace(graph=graph), streak)
 
-    def edit_lesson(self, text: str, lesson: Lesson | None, streak: Hashable = None) -> None:
+    def edit_lesson(
+        self, text: str, lesson: Lesson | None, streak: Hashable = None, place: Place | None = None
+    ) -> None:
+        """Makes an undoable edit of the lesson, which may also turn to another `place`."""
         if lesson != (before := self.project.lesson):
-            self.undo_stack.push(Swap(text, before, lesson, self._set_lesson, streak))
+            old, new = (self.place, before), (place or self.place, lesson)
+            self.undo_stack.push(Swap(text, old, new, self._set_lesson, streak))
+
+    def turn_to(self, place: Place) -> None:
+        """Shows another page or row, as its reader left it. That is no edit, and loses nothing."""
+        before, lesson = self.place, self.project.lesson
+        self.place = lesson.nearest(place) if lesson else Place()
+        if lesson and (design := lesson.design_at(self.place)) and design != self.design:
+            with self.repeatable():
+                self._set_design(design)
+        if self.place != before:
+            self.turned.emit(before)
+
+    def answer(self, answers: Answers) -> None:
+        """Keeps what a student has typed. The field that they type in has its own undo."""
+        self.project = replace(self.project, answers=answers)
+        self.answers_changed.emit()
 
     def draw(self, text: str, drawing: Drawn) -> None:
         """Makes these points the data, although they may not yet be enough to learn from."""
@@ -207,9 +249,25 @@ class Document(QObject):
         self.data.follow(self.project, again=again)
         self._recheck()
 
-    def _set_lesson(self, lesson: Lesson | None) -> None:
+    def _set_work(self, work: tuple[Place, Design]) -> None:
+        """Sets the design. In a lesson it belongs to a place, to which undoing turns back."""
+        before, (place, design) = self.place, work
+        if lesson := self.project.lesson:
+            self.place = lesson.nearest(place)
+            self.project = replace(self.project, lesson=lesson.with_work(self.place, design))
+        self._set_design(design)
+        if self.place != before:
+            self.turned.emit(before)
+
+    def _set_lesson(self, edit: tuple[Place, Lesson | None]) -> None:
+        (place, lesson), before = edit, self.place
+        self.place = lesson.nearest(place) if lesson else Place()
         self.project = replace(self.project, lesson=lesson)
+        if lesson and (design := lesson.design_at(self.place)) and design != self.design:
+            self._set_design(design)
         self.lesson_changed.emit()
+        if self.place != before:
+            self.turned.emit(before)
 
     def _data_arrived(self) -> None:
         """Replaces a placeholder network with the data's default, with no undo step of its own."""

@@ -223,8 +223,10 @@ class GraphScene(QGraphicsScene):
     def show_previews(self, previews: GraphPreview | None) -> None:
         """Shows a run's state on the nodes and its gradients on the wires. None clears them."""
         self._previews, strengths = previews, previews.strengths if previews else {}
+        own_row = self._page.maps if self._page else {}  # a traced row replaces the first
+        shown = GraphPreview(previews.nodes if previews else {}, strengths).with_maps(own_row)
         for card, item in self.nodes.items():
-            item.show_preview(previews.of_card(self._members[card]) if previews else None)
+            item.show_preview(shown.of_card(self._members[card]))
         for wire, line in self.wires.items():
             own = (strengths[each] for each in self._running[wire] if each in strengths)
             line.show_strength(max(own, default=None))
@@ -243,21 +245,26 @@ class GraphScene(QGraphicsScene):
 
     def show_trace(self, page: TracePage | None) -> None:
         """Lights the page's node, and writes its numbers on the wires."""
-        self._page, lit = page, self.level.card_of(page.node) if page else None
+        before, self._page = self._page, page
+        lit = self.level.card_of(page.node) if page else None
+        if any(each and each.maps for each in (before, page)):
+            self.show_previews(self._previews)
         for card, item in self.nodes.items():
             item.light(card == lit)
+        labels = [rect_of(route.label) for route in self._routes.values() if route.label]
         for wire, line in self.wires.items():
             self._untag(wire)
             for numbers, is_gradient in page.along(self._running[wire]) if page else ():
                 start, end = self.sheet.ends(wire)
                 sloped = abs(start[1] - end[1]) > CARD.bottom or line.has_switch
                 tag = TagItem(
-                    numbers[:8].tolist(),
+                    numbers,
                     gradient=is_gradient,
                     sloped=sloped,
                     raised=line.has_switch,
                 )
                 tag.setPos(line.middle)
+                tag.keep_clear_of(labels)
                 self.tags.setdefault(wire, []).append(tag)
                 self.addItem(tag)
 

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QTableView
 
 from talweg.lessons.measures import FIGURES
 from talweg_app.controllers.lessons import LessonController
+from talweg_app.document import Document
 from talweg_app.widgets.basics import tooltip
 from talweg_app.widgets.cells import CellsView
 from talweg_app.widgets.keys import keeps_keys
@@ -14,9 +15,9 @@ _MOST_IN_SIGHT = 5
 
 
 class FiguresTable(CellsView):
-    def __init__(self, lessons: LessonController) -> None:
+    def __init__(self, document: Document, lessons: LessonController) -> None:
         super().__init__("The page's networks", "")
-        self._lessons = lessons
+        self._document, self._lessons = document, lessons
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
@@ -28,10 +29,13 @@ class FiguresTable(CellsView):
             return
         rows, figures = list(map(self._lessons.figures_of, page.setups)), page.figures
         columns = {FIGURES[n].title: [FIGURES[n].spelled(r.get(n)) for r in rows] for n in figures}
-        self.show_columns({"": [setup.name for setup in page.setups], **columns})
+        names = [setup.name + " ✎" * setup.is_changed for setup in page.setups]
+        self.show_columns({"": names, **columns})
         meanings = (FIGURES[name].explained for name in figures)
-        self.setToolTip(tooltip("\n".join(["Click a row to see its network.", *meanings])))
-        self.selectRow(self._lessons.chosen)
+        self.setToolTip(
+            tooltip("\n".join(["Click a row to see its network. ✎ marks your changes.", *meanings]))
+        )
+        self.selectRow(self._document.place.row)
         self.setVisible(bool(rows))
         self._fit()
 

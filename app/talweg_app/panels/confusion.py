@@ -10,6 +10,7 @@ from talweg_app.widgets.basics import tooltip
 
 _MOST_CLASSES = 40
 _LEAST_TEXT = 7  # pixels
+_CENTERED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 
 
 class ConfusionMatrix(QWidget):
@@ -43,7 +44,10 @@ class ConfusionMatrix(QWidget):
         width, height = grid.width() / len(self.counts), grid.height() / len(self.counts)
         with QPainter(self) as painter:
             small = self.font()
-            small.setPixelSize(max(_LEAST_TEXT, min(self.fontInfo().pixelSize(), int(height))))
+            size = self.fontInfo().pixelSize()
+            widest = self.fontMetrics().horizontalAdvance(f"{max(map(max, self.counts)):,}")
+            size = int(min(size, height, size * (width - 3) / widest))
+            small.setPixelSize(max(_LEAST_TEXT, size))
             painter.setFont(small)
             for true, counts in enumerate(self.counts):
                 top, total = grid.top() + true * height, max(1, sum(counts))
@@ -54,8 +58,9 @@ class ConfusionMatrix(QWidget):
                         cell,
                         faded(tint, 0.14 + 0.5 * count / total) if count else faded(c.muted, 0.06),
                     )
-                    if count and height >= _LEAST_TEXT:
-                        self._write(painter, cell, f"{count:,}", c.text)
+                    if count and size >= _LEAST_TEXT:  # else the tooltip gives it
+                        painter.setPen(QColor(c.text))
+                        painter.drawText(cell, _CENTERED, f"{count:,}")
                 if height >= _LEAST_TEXT:
                     name = self.classes[true]
                     self._write(
@@ -86,4 +91,4 @@ class ConfusionMatrix(QWidget):
         fitted = painter.fontMetrics().elidedText(
             text, Qt.TextElideMode.ElideRight, int(area.width())
         )
-        painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)
+        painter.drawText(area, _CENTERED, fitted)

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF
 
 from talweg.analysis.drawing import Range, envelope, log_height, steady_range
-from talweg.analysis.evaluation.differences import SYMBOLS, unlike
+from talweg.analysis.evaluation.differences import SYMBOLS, unlike_in_curves
 from talweg.analysis.evaluation.metrics import has_rare_class
 from talweg.analysis.health.plateaus import plateaus
 from talweg.training import Snapshot, TrainingSettings
@@ -15,7 +15,7 @@ from talweg_app.panels.marks import Band, Marks, VerticalLine
 from talweg_app.panels.panel import PART_NAMES, Panel, PanelContext
 from talweg_app.theme import colors, faded, theme
 from talweg_app.widgets.basics import Caption, Choice, Toggle, described
-from talweg_app.widgets.layouts import STRETCH, row
+from talweg_app.widgets.layouts import STRETCH, wrapping_row
 from talweg_app.widgets.legend import Legend
 from talweg_app.widgets.plot import NOTHING, LinePool, Plot
 
@@ -41,7 +41,7 @@ class CurvesPanel(Panel):
         self.lines = {part: self.plot.line(1) for part in PART_NAMES}
         self.others, self.members = LinePool(self.plot), LinePool(self.plot, -1)
         self.marks = self.plot.add(Marks(), 3)
-        controls = row(self.measure, self.clock, self.parts, self.log, STRETCH, spacing=4)
+        controls = wrapping_row(self.measure, self.clock, self.parts, self.log, STRETCH, spacing=4)
         self.lay_out([controls], self.plot, self.caption, self.legend)
         self._plateaus: tuple[Snapshot, list[tuple[int, int]]] | None = None
         self._hovered: float | None = None
@@ -135,7 +135,10 @@ class CurvesPanel(Panel):
         c = colors()
         key = moment.others, first.plan, self.view_state(), c, theme().scale
         if key != self._others_drawn[0]:
-            odd = {i: unlike(run.snapshot, first, self.measure.value) for i, run in moment.others}
+            odd = {
+                i: unlike_in_curves(run.snapshot, first, self.measure.value)
+                for i, run in moment.others
+            }
             alike = [(i, run) for i, run in moment.others if not odd[i]]
             wanted = [(i, run, part) for i, run in alike for part in self._parts_of(run.snapshot)]
             points = [np.empty((2, 0))]

@@ -24,7 +24,7 @@ from talweg_app.panels.reach import ReachPlot
 from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.color_bar import HEIGHT_COLORS, ColorBar
-from talweg_app.widgets.layouts import holding, row
+from talweg_app.widgets.layouts import holding, row, wrapping_row
 from talweg_app.widgets.plot import Plot
 from talweg_app.workers import Query
 
@@ -91,7 +91,7 @@ class HealthPanel(Panel):
             line = row(words, fix)
             line.setStretchFactor(words, 1)
             self._findings.append(holding(line))
-        controls, plots = row(self.measure, self.sample, self.activation), row(spacing=0)
+        controls, plots = wrapping_row(self.measure, self.sample, self.activation), row(spacing=0)
         controls.setStretchFactor(self.sample, 1)
         self.activation.setMinimumContentsLength(9)
         plots.addWidget(self.reach, 3)

@@ -15,7 +15,7 @@ from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, described, label
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.images import Picture, photo_of, rgb
-from talweg_app.widgets.layouts import STRETCH, column, holding, row
+from talweg_app.widgets.layouts import STRETCH, column, holding, row, wrapping_row
 from talweg_app.widgets.plot import NOTHING, Plot, pen
 from talweg_app.workers import Query
 
@@ -42,7 +42,7 @@ class MapPanel(Panel):
         halves = row(self.plot, self._beside, spacing=8)
         halves.setStretch(0, 3)
         halves.setStretch(1, 1)
-        self.lay_out([row(self.layer, self.way, STRETCH, spacing=4)], halves, self.caption)
+        self.lay_out([wrapping_row(self.layer, self.way, STRETCH, spacing=4)], halves, self.caption)
         self.add_options(way=self.way)
         self.layer.changed.connect(self._choose_layer)
         self.plot.hovered.connect(self._point_at)

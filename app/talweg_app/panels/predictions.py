@@ -21,6 +21,7 @@ from talweg.analysis.evaluation.predictions import (
     has_like_axes,
     member_curves,
     scene_of,
+    svm_boundary,
 )
 from talweg.analysis.evaluation.reconstructions import Reconstructions, reconstructions
 from talweg.analysis.evaluation.scored import Scored
@@ -33,10 +34,11 @@ from talweg_app.panels.forecast_plot import ForecastPlot
 from talweg_app.panels.panel import Panel, PanelContext
 from talweg_app.panels.writing import Writing
 from talweg_app.theme import colors, faded, theme
-from talweg_app.widgets.basics import Caption
+from talweg_app.widgets.basics import Caption, Toggle
 from talweg_app.widgets.color_bar import HEIGHT_COLORS
 from talweg_app.widgets.gallery import PictureGrid
 from talweg_app.widgets.images import photo_of, rgb
+from talweg_app.widgets.layouts import row
 from talweg_app.widgets.plot import NOTHING, LinePool, Plot, SmoothImage, pen
 from talweg_app.workers import Query
 
@@ -68,7 +70,11 @@ class PredictionsPanel(Panel):
         self._views.addWidget(self.rebuilt)
         self.series = ForecastPlot()
         self._views.addWidget(self.series)
-        self.lay_out([], self._views, self.caption)
+        self.svm = Toggle("SVM", "Also draw the boundary of a kernel SVM, dashed.")
+        self.svm_line = self.plot.line(3)
+        self._svm_query = Query[Array]("the SVM's boundary", self, self.svm_line.erase)
+        self.add_options(svm=self.svm)
+        self.lay_out([], self._views, row(self.caption, self.svm))
 
     def draw(self, moment: Moment) -> None:
         dataset, snapshot = moment.dataset, moment.snapshot
@@ -80,6 +86,7 @@ class PredictionsPanel(Panel):
             self.plot.keep_square(self.scene is not None and has_like_axes(self.scene))
             if self.scene:
                 self._show_scene(self.scene)
+        self._draw_svm(dataset)
         ask = partial(self._query.ask, moment, rest=moment.rest)
         writes = bool(dataset and dataset.encoder.targets[0].tokens and (snapshot or moment.draft))
         self.caption.setVisible(not writes)
@@ -121,6 +128,17 @@ class PredictionsPanel(Panel):
             return comparison_columns(found)
         mean = found[0] if isinstance(found, list) else found
         return fit_columns(self.scene, mean) if self.scene else {}
+
+    def _draw_svm(self, dataset: Dataset | None) -> None:
+        scene = self.scene
+        applies = bool(scene and len(scene.codes) == 2 and scene.target.classes)
+        self.svm.setVisible(applies)
+        self._svm_query.turn_to((dataset, self.svm.value))
+        if applies and scene and dataset and self.svm.value:
+            job = partial(svm_boundary, dataset, scene)
+            self._svm_query.ask(
+                dataset, job, lambda x: self.svm_line.join(x, colors().error, 2, True)
+            )
 
     def _clear_fit(self) -> None:
         self.image.hide()

@@ -20,7 +20,7 @@ from talweg_app.panels.panel import Panel, PanelContext
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, button, described, tooltip
 from talweg_app.widgets.keys import keeps_keys
-from talweg_app.widgets.layouts import STRETCH, row
+from talweg_app.widgets.layouts import STRETCH, wrapping_row
 from talweg_app.workers import Query
 
 _HEADINGS = (
@@ -72,7 +72,11 @@ class RunsPanel(Panel):
         self.verdict = Caption()
         self._gap = Query[Gap | None]("comparing runs", self, self.verdict.say)
         self.lay_out(
-            [row(self.compare, STRETCH, self.choose, self.restore, self.delete, spacing=3)],
+            [
+                wrapping_row(
+                    self.compare, STRETCH, self.choose, self.restore, self.delete, spacing=3
+                )
+            ],
             self.list,
             self.verdict,
         )

@@ -8,7 +8,7 @@ from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bar, Bars
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.cells import CellsView, figure
-from talweg_app.widgets.layouts import column, row
+from talweg_app.widgets.layouts import column, row, wrapping_row
 
 _BUDGETS = {
     "minute": ("1 minute", Budget(seconds=60)),
@@ -37,7 +37,7 @@ class SearchPanel(Panel):
         board = row(self.cells, column(label("What mattered", "muted"), self.bars, spacing=0))
         board.setStretch(0, 7)
         board.setStretch(1, 3)
-        self.lay_out([row(self.start, self.budget, self.use, self.caption)], board)
+        self.lay_out([wrapping_row(self.start, self.budget, self.use, self.caption)], board)
         comparisons.board_changed.connect(self.refresh)
         comparisons.worker.busy_changed.connect(self.refresh)
 

@@ -21,7 +21,7 @@ from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import TextBox, typed_number
 from talweg_app.widgets.formulas import Formulas
-from talweg_app.widgets.layouts import Scrolling, holding, row
+from talweg_app.widgets.layouts import Scrolling, holding, row, wrapping_row
 from talweg_app.workers import Query
 
 _MOST_TYPED = 20
@@ -71,13 +71,16 @@ class TracePanel(Panel):
         self.back = button("Back", "The step before.", partial(self._turn, -1))
         self.next = button("Next", "The step after.", self._go_on)
         self.formulas, self.caption = Formulas(), Caption()
-        given = row(*(x for name in "xy" for x in (label(name), self.fields[name])), spacing=4)
+        self._names = {name: label(name) for name in self.fields}
+        given = row(
+            *(x for name in "xy" for x in (self._names[name], self.fields[name])), spacing=4
+        )
         given.setStretch(1, 3)
         given.setStretch(3, 2)
         self._given = holding(given)
-        asking = row(self.row, self._given, self.time, self.of, self.decimals, spacing=4)
+        asking = wrapping_row(self.row, self._given, self.time, self.of, self.decimals, spacing=4)
         asking.setStretch(1, 1)
-        turning = row(self.caption, self.step, self.back, self.next, spacing=4)
+        turning = wrapping_row(self.caption, self.step, self.back, self.next, spacing=4)
         self.step.setFixedWidth(5 * self.fontMetrics().height())
         self.lay_out([asking, turning], Scrolling(self.formulas, sideways=True))
         self.figure = self.formulas
@@ -123,7 +126,8 @@ class TracePanel(Panel):
         if self.of.value != before:  # a saved choice could not be shown until now
             self.refresh()
         for name, values in (("x", answer.x), ("y", answer.y)):
-            self.fields[name].setEnabled(len(values) <= _MOST_TYPED)
+            for widget in (self._names[name], self.fields[name]):
+                widget.setVisible(len(values) <= _MOST_TYPED)
             if self.fields[name].hasFocus() and self.fields[name].isModified():
                 continue  # the user is typing
             self.fields[name].show_value(" ".join(f"{x:.6g}" for x in values[:_MOST_TYPED]))

@@ -1,16 +1,19 @@
 """Labels, buttons and choices. Text that comes through here is never taken as markup."""
 
 import html
+import re
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAction,
     QColor,
     QKeySequence,
     QPainter,
     QPaintEvent,
+    QResizeEvent,
+    QShowEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
@@ -120,6 +123,13 @@ class Choice(QComboBox):
         self._awaited: object = None
         self.offer(titles or {})
         self.activated.connect(self._chosen)
+        self.currentIndexChanged.connect(lambda _: self.updateGeometry())
+
+    @property
+    def needed_width(self) -> int:
+        """The width that shows the chosen title, unless that is very long."""
+        metrics = self.fontMetrics()
+        return min(metrics.horizontalAdvance(self.currentText()), 14 * metrics.height()) + 30
 
     @property
     def value(self) -> str:
@@ -179,15 +189,23 @@ class Toggle(QCheckBox):
 
 
 class Caption(QWidget):
-    """One line of colored words that may change on every frame without disturbing the layout."""
+    """Colored words that may change on every frame without disturbing the layout.
 
-    def __init__(self) -> None:
+    Words that do not fit get another line, which stays until the caption's width changes.
+    """
+
+    def __init__(self, most_lines: int = 3) -> None:
         super().__init__()
         self._parts: tuple[tuple[str, str], ...] = ()
         self._painted: object = ()
+        self._lines, self._most_lines = 1, most_lines
         self._rest = QTimer(self, singleShot=True, interval=90)  # nobody reads faster
         self._rest.timeout.connect(self._catch_up)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    @property
+    def needed_width(self) -> int:
+        return max(self.minimumWidth(), 6 * self.fontMetrics().height() * bool(self.text()))
 
     def text(self) -> str:
         return "".join(words for words, _ in self._parts)
@@ -202,17 +220,52 @@ class Caption(QWidget):
         if self._painted != self._parts:
             self._painted = self._parts
             self.setToolTip(tooltip(self.text()))
+            self._make_room(self._lines if self.text() else 1)
             self.update()
             self._rest.start()
 
+    def _make_room(self, least: int) -> None:
+        lines = min(max(least, len(self.wrapped())), self._most_lines) if self.isVisible() else 1
+        if lines != self._lines:
+            self._lines = lines
+            self.updateGeometry()
+
+    def wrapped(self) -> list[list[tuple[str, str]]]:
+        """The parts on each line. A part is broken only if no line could hold it."""
+        advance, room = self.fontMetrics().horizontalAdvance, self.width() - 2
+        if advance(self.text().rstrip()) <= room:
+            return [list(self._parts)]
+        lines, used = [list[tuple[str, str]]()], 0
+        for part, color in self._parts:
+            is_short = advance(part.strip()) <= room / 2
+            for words in [part] if is_short else re.findall(r"\s*\S+\s*", part):
+                if used and used + advance(words.rstrip()) > room:
+                    lines.append([])
+                    words, used = words.lstrip(), 0
+                lines[-1].append((words, color))
+                used += advance(words)
+        return lines
+
     def sizeHint(self) -> QSize:
-        return QSize(0, self.fontMetrics().height() + 2)
+        return QSize(0, self._lines * self.fontMetrics().height() + 2)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._make_room(1)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._make_room(1)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        room, metrics = self.rect().adjusted(2, 0, 0, 0), self.fontMetrics()
+        metrics, lines, last = self.fontMetrics(), self.wrapped(), self._lines - 1
+        lines[last:] = [[part for line in lines[last:] for part in line]]
         with QPainter(self) as painter:
-            for words, color in self._parts:
-                fitted = metrics.elidedText(words, Qt.TextElideMode.ElideRight, room.width())
-                painter.setPen(QColor(color))
-                painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, fitted)
-                room.setLeft(room.left() + metrics.horizontalAdvance(words))
+            for index, line in enumerate(lines):
+                room = QRect(2, 1 + index * metrics.height(), self.width() - 2, metrics.height())
+                for words, color in line:
+                    fitted = metrics.elidedText(
+                        words.rstrip(), Qt.TextElideMode.ElideRight, room.width()
+                    )
+                    painter.setPen(QColor(color))
+                    painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, fitted)
+                    room.setLeft(room.left() + metrics.horizontalAdvance(words))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QLineF, QPointF, QSize
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -15,8 +15,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from talweg.analysis.trace.notation import Formula, Fraction, Matrix, Piece, Symbol
+from talweg.analysis.trace.notation import Formula, Fraction, Matrix, Pictures, Piece, Symbol
+from talweg.wording import counted
 from talweg_app.theme import colors
+from talweg_app.widgets.images import image_of, signed_palette
 
 
 class _Box(NamedTuple):
@@ -98,6 +100,8 @@ class Formulas(QWidget):
     def _box(self, term: Piece) -> _Box:
         if isinstance(term, Matrix):
             return self._matrix(term)
+        if isinstance(term, Pictures):
+            return self._pictures(term)
         if isinstance(term, Fraction):
             return _fraction(*(_row(map(self._box, part)) for part in (term.top, term.bottom)))
         if isinstance(term, str):
@@ -115,6 +119,24 @@ class Formulas(QWidget):
             below.draw(painter, x + base.width, y + 0.22 * base.height)
 
         return _Box(base.width + 2 + max(above.width, below.width), 1.1 * base.height, draw)
+
+    def _pictures(self, pictures: Pictures) -> _Box:
+        count, down, across = pictures.shades.shape
+        high = self.fontMetrics().height() * (4 if count <= 3 else 2.6)
+        wide, palette = high * across / down, signed_palette(colors())
+        images = [image_of(shades, palette) for shades in pictures.shades]
+
+        def draw(painter: QPainter, x: float, y: float) -> None:
+            painter.setPen(QColor(colors().border))
+            for index, image in enumerate(images):
+                box = QRectF(x + 2 + index * (wide + 3), y - high / 2, wide, high)
+                painter.drawImage(box, image)
+                painter.drawRect(box)
+
+        more = f" and {pictures.count - count} more" if pictures.count > count else ""
+        return _row(
+            [_Box(count * (wide + 3) + 2, high, draw), _text(more, self.font(), colors().muted)]
+        )
 
     def _cells(self, matrix: Matrix) -> list[list[str]]:
         taller, wider = (matrix.shape[axis] > matrix.corner.shape[axis] for axis in (0, 1))
@@ -156,6 +178,8 @@ class Formulas(QWidget):
                 return term.letters + term.below + term.above
             if isinstance(term, Fraction):
                 return f"{self._spelled(term.top)}/{self._spelled(term.bottom)}"
+            if isinstance(term, Pictures):
+                return f"[{counted(term.count, 'picture')}]"
             if isinstance(term, Matrix):
                 return f"[{'; '.join(map(' '.join, self._cells(term)))}]"
             return term

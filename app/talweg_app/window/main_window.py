@@ -6,7 +6,7 @@ from functools import partial
 from pydantic import JsonValue
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QSplitter
+from PySide6.QtWidgets import QSplitter
 
 from talweg.data import Drawn, TableFile
 from talweg.files import KeptRun, Project
@@ -14,7 +14,7 @@ from talweg.network import Problem
 from talweg_app.document.starters import example
 from talweg_app.theme import icon, theme
 from talweg_app.widgets.basics import tool_button
-from talweg_app.widgets.layouts import column, holding, row
+from talweg_app.widgets.layouts import column, holding, wrapping_row
 from talweg_app.window.banner import Offer
 from talweg_app.window.files.recovery import Slot
 from talweg_app.window.menus import Menus
@@ -33,7 +33,7 @@ class MainWindow(WindowParts):
         self.table_import = TableImport(self)
         self.menus = menus = Menus(self, self.table_import.paste)
         self._welcome = (
-            Offer("Lessons", "From the perceptron to early stopping.", menus.show_gallery),
+            Offer("Lessons", "A first course, from the perceptron on.", menus.show_gallery),
             Offer(
                 "Tutorial", "A first network, step by step.", partial(menus.show_manual, "tutorial")
             ),
@@ -41,20 +41,20 @@ class MainWindow(WindowParts):
         )
         self.canvas_actions += menus.tidy, menus.fit
         tools = [tool_button(action) for action in (menus.undo, menus.redo)]
-        self._top = holding(row(self.workspace.switcher, self.toolbar, *tools, spacing=2))
+        top = wrapping_row(self.workspace.switcher, self.toolbar, *tools, spacing=2)
+        top.setStretchFactor(self.toolbar, 1)
         middle = QSplitter(childrenCollapsible=False, handleWidth=6)
         middle.addWidget(self.lesson)
         middle.addWidget(self.workspace)
         middle.setStretchFactor(1, 1)
         middle.setSizes([1, 10_000])
-        page = column(self._top, middle, self.banner, margin=6)
+        page = column(top, middle, self.banner, margin=6)
         page.setStretchFactor(middle, 1)
         self.setCentralWidget(holding(page))
         self.setWindowIcon(icon("talweg"))
         self.workspace.show_panel("Network")
         # This comes last, since a style sheet makes every change of parent slow.
         theme().choose(str(QSettings().value("scheme", "system")))
-        theme().changed.connect(self._keep_controls_small)
         self._place_on_screen()
         self._connect()
         self._restore_view()
@@ -93,12 +93,6 @@ class MainWindow(WindowParts):
         else:
             self.files.once_safe(self._close_for_good)
 
-    def _keep_controls_small(self) -> None:
-        """Keeps the controls at their usual size on a projector, where larger ones do not fit."""
-        size = QApplication.font().pointSizeF() / theme().scale
-        for part in (self._top, *self.workspace.side_bars.values()):
-            part.setStyleSheet("" if theme().scale == 1 else f"* {{ font-size: {size:.1f}pt }}")
-
     def _place_on_screen(self) -> None:
         remembered = QSettings().value("geometry")
         if not (isinstance(remembered, QByteArray) and self.restoreGeometry(remembered)):
@@ -131,6 +125,8 @@ class MainWindow(WindowParts):
             document.runs_changed,
             document.saved_changed,
             document.lesson_changed,
+            document.answers_changed,
+            document.turned,
             self.trainer.changed,
             self.session.diagnosis.changed,
             self.session.scores.changed,
@@ -149,8 +145,8 @@ class MainWindow(WindowParts):
         self.writer.saved.connect(banner.mention)
         self.writer.noted.connect(partial(banner.tell, tone="hint"))
         self.writer.refused.connect(banner.tell)
-        self.session.lessons.edits_set_aside.connect(self._offer_edits_back)
-        self.session.lessons.turned.connect(self._show_page)
+        self.session.lessons.view_wanted.connect(self._show_page)
+        document.turned.connect(lambda _: self.canvas.fit())
         self.toolbar.data.drawing_wanted.connect(self._start_drawing)
         self.files.saved.connect(banner.mention)
         self.canvas.wanted.connect(self._show_canvas)
@@ -159,6 +155,7 @@ class MainWindow(WindowParts):
         document.data.reading_began.connect(partial(banner.watch, document.data.reading))
         banner.watch(document.data.preparing, "Preparing the data…")
         banner.watch(self.session.lessons.worker, "Running the page…")
+        banner.watch(self.homework.grading, "Grading…")
         banner.watch(self.files.opening, "Opening…")
         banner.watch(self.exports.reporting, "Writing the report…")
 
@@ -181,11 +178,6 @@ class MainWindow(WindowParts):
         )
         what = runs[0].name if len(runs) == 1 else f"{len(runs)} runs"
         self.banner.tell(f"Deleted {what}.", "muted", (back,))
-
-    def _offer_edits_back(self) -> None:
-        back = Offer("Bring them back", "The same as Undo.", self.document.undo_stack.undo)
-        text = "The lesson's own network replaced your changes. To try changes, press Train."
-        self.banner.tell(text, "hint", (back,))
 
     def _start_drawing(self) -> None:
         if isinstance(self.document.design.source, TableFile):  # that job stays as it is

@@ -7,9 +7,9 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from talweg.lessons.schema import Lesson
+from talweg.files import open_project
 from talweg_app.lesson.gallery import Gallery
-from talweg_app.shipped import examples
+from talweg_app.shipped import COURSE, examples, lessons
 from talweg_app.theme import theme
 from talweg_app.widgets.basics import Action, without_mnemonics
 from talweg_app.window.help import show_about, show_shortcuts
@@ -218,24 +218,34 @@ class Menus:
 
     def _lessons_menu(self) -> QMenu:
         menu, action, lesson = self._menu("&Lessons"), self._action, self._window.lesson
-        tip = "From the perceptron to early stopping."
+        window, tip = self._window, "A first course, from the perceptron on."
         menu.addAction(action("&Gallery…", tip, self.show_gallery, "Ctrl+G"))
-        tip = "Put a text of your own beside the canvas. It is saved in the network's file."
-        menu.addAction(action("&Write a Lesson", tip, self._write_lesson))
-        menu.addSeparator()
         menu.addActions([lesson.running, lesson.back, lesson.next])
+        menu.addSeparator()
+        tip = "Put a text of your own beside the canvas. It is saved in the network's file."
+        menu.addAction(write := action("&Write a Lesson", tip, lesson.write))
+        copies = menu.addMenu("&Copy a Homework")
+        for part in COURSE:
+            tip, copy = "Open the lecturer's copy.", partial(self._copy_homework, part.homework)
+            copies.addAction(action(part.title, tip, copy))
+        menu.addActions([window.homework.hand_out, window.homework.grade])
+
+        def enable() -> None:
+            own = window.document.project.lesson
+            write.setEnabled(not (own and own.is_handout))
+            window.homework.hand_out.setEnabled(bool(own and not own.is_handout))
+            window.homework.grade.setEnabled(bool(own and not own.is_handout and own.has_tasks))
+
+        menu.aboutToShow.connect(enable)
         return menu
 
     def show_gallery(self) -> None:
         self._gallery = self._gallery or Gallery(self._window, self._window.files.open)
         self._gallery.present()
 
-    def _write_lesson(self) -> None:
-        document, lesson = self._window.document, self._window.lesson
-        lesson.editing.setChecked(True)
-        document.edit_lesson("Start a lesson", document.project.lesson or Lesson())
-        lesson.refresh()
-        lesson.editor.lesson_title.setFocus()
+    def _copy_homework(self, name: str) -> None:
+        files, lesson = self._window.files, self._window.lesson
+        files.replace_project(open_project(lessons()[name]), None, lesson.write)
 
     def show_manual(self, page: str) -> None:
         self.manual = self.manual or Manual(self._window)

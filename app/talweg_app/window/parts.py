@@ -17,10 +17,12 @@ from talweg_app.widgets.layouts import Scrolling, holding, row
 from talweg_app.window.banner import Banner
 from talweg_app.window.compare_menu import compare_menu
 from talweg_app.window.files.crash_reporter import CrashReporter
+from talweg_app.window.files.dialogs import choose_file
 from talweg_app.window.files.exports import Exports
 from talweg_app.window.files.groups import GroupFiles
+from talweg_app.window.files.homework import Homework
 from talweg_app.window.files.pictures import Pictures
-from talweg_app.window.files.project_files import Files
+from talweg_app.window.files.project_files import PICTURES, Files
 from talweg_app.window.files.recovery import Recovery
 from talweg_app.window.files.writer import Writer
 from talweg_app.window.toolbar import Toolbar
@@ -56,7 +58,9 @@ class WindowParts(QMainWindow):
         self.exports = Exports(self, document, self.workspace, self.writer)
         self.recovery = Recovery(document, self.files)
         self.crash_reporter = CrashReporter(self, self.files, self.recovery)
-        self.lesson = LessonColumn(document, session.lessons, self.workspace.view_state)
+        choose = partial(choose_file, self, "Add a picture", PICTURES)
+        self.lesson = LessonColumn(document, session.lessons, self.workspace.view_state, choose)
+        self.homework = Homework(self, document, self.writer)
 
     def tidy(self) -> None:
         self.canvas.edits.tidy()
@@ -79,18 +83,18 @@ class WindowParts(QMainWindow):
             "inspector": self.inspector.currentIndex(),
             "toolbar": self.toolbar.view_state(),
             "panels": self.workspace.view_state(),
-            "page": self.session.lessons.number,
-            "row": self.session.lessons.chosen,
+            "page": self.document.place.page,
+            "row": self.document.place.row,
         }
 
     def _restore_view(self) -> None:
-        view = self.document.project.view
+        view, taught = self.document.project.view, self.document.page
         selected, page = view.get("selected"), view.get("inspector")
         scene = self.canvas.graph_scene
         scene.select(i for i in scene.nodes if isinstance(selected, list) and i in selected)
         self.canvas.restore_view(view.get("canvas"))
         self.toolbar.restore_view(view.get("toolbar"))
-        self.workspace.restore_view(view.get("panels"))
+        self.workspace.restore_view(view.get("panels", taught.view if taught else None))
         if isinstance(page, int) and 0 <= page < 3 and self.inspector.isTabVisible(page):
             self.inspector.setCurrentIndex(page)
-        self.session.lessons.resume_at(view.get("page"), view.get("row"))
+        self.lesson.refresh()

@@ -18,7 +18,7 @@ class Timeline(QWidget):
         super().__init__()
         self._trainer = trainer
         self._epochs: list[int] = []  # one for each step of the slider
-        self.caption = Caption()
+        self.caption = Caption(most_lines=1)
         self.caption.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         tip = "Drag to see an earlier epoch in every panel. Looking never changes the run."
         self.slider = described(QSlider(Qt.Orientation.Horizontal), "Epoch", tip)

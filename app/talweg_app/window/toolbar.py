@@ -102,6 +102,11 @@ class Toolbar(QWidget):
         self.train_button.setMinimumWidth(metrics.horizontalAdvance("Train more") + 50)
         self.pace_caption.setMinimumWidth(metrics.horizontalAdvance("1000/s"))
         self.data.show_title(document.design.source.title)
+        style = Qt.ToolButtonStyle  # on a projector, their words would not fit the row
+        for tool in (self.step_button, self.reset_button):
+            tool.setToolButtonStyle(
+                style.ToolButtonTextBesideIcon if theme().scale == 1 else style.ToolButtonIconOnly
+            )
         self.step.setEnabled(not running)
         self.reset.setEnabled(running or snapshot is not None)
 

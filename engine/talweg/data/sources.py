@@ -27,6 +27,7 @@ BundledName = Literal[
     "breast-cancer",
     "diabetes",
     "digits",
+    "digits-28",
     "digits-shifted",
     "digits-features",
     "names",
@@ -246,9 +247,15 @@ BUILT_IN: dict[str, BuiltIn] = {
             "Alpaydin; UCI Machine Learning Repository",
         ),
         _bundled(
+            "digits-28",
+            "Digits 28 × 28",
+            "Read 3,000 of MNIST's handwritten digits, with no download.",
+            "LeCun and Cortes, from NIST's data (CC BY-SA 3.0)",
+        ),
+        _bundled(
             "digits-shifted",
             "Digits shifted",
-            "The same digits, each at a random place on 16 × 16 pixels.",
+            "The digits of 8 × 8 pixels, each at a random place on 16 × 16 pixels.",
             "Alpaydin; UCI Machine Learning Repository",
         ),
         _bundled(

@@ -137,7 +137,8 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Project:
         )
         for index, record in enumerate(manifest.runs)
     )
-    return Project(manifest.design, runs, current, embedded, manifest.view, manifest.lesson, chosen)
+    lesson, answers = manifest.lesson, manifest.answers
+    return Project(manifest.design, runs, current, embedded, manifest.view, lesson, chosen, answers)
 
 
 def _column(archive: zipfile.ZipFile, cells: str, name: str) -> Array:

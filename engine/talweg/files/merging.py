@@ -103,6 +103,7 @@ class RunSaver:
             current=marks.index(own) if own in marks else None,
             embedded={**there.embedded, **ours.embedded},
             lesson=there.lesson or ours.lesson,
+            answers=there.answers if there.lesson else ours.answers,
         )
         return joined, own in marks
 

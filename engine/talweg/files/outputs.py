@@ -13,13 +13,17 @@ from talweg.errors import FileError
 from talweg.files.atomic import check_writable
 from talweg.files.diagram.drawing import SVG_OPENING
 from talweg.files.load import open_project
+from talweg.files.project import Project
 from talweg.files.spreadsheet import WORKBOOK_MARK, as_text
+from talweg.lessons.questions import Answers
 
 SUFFIXES = {
     "project": ".talweg",
     "talweg": ".talweg",
     "predictions": ".csv",
     "forecast": ".csv",
+    "grades": ".csv",
+    "handout": ".talweg",
     "onnx": ".onnx",
     "numpy": ".py",
     "torch": ".py",
@@ -28,7 +32,7 @@ SUFFIXES = {
 }
 """The file suffix for each kind of output."""
 
-_TABLES = "predictions", "forecast"
+_TABLES = "predictions", "forecast", "grades"
 _TABLE_SUFFIXES = {
     ".tsv",
     ".xlsx",
@@ -110,6 +114,10 @@ def _is_own(path: Path, kind: str, kept: Collection[str]) -> bool:
         if zipfile.is_zipfile(path) and kind in _TABLES:  # a spreadsheet signs what it saves
             with zipfile.ZipFile(path) as book:
                 return _UNTOUCHED.search(book.read("docProps/core.xml")) is not None
+        if kind == "grades":  # the lecturer may have added marks to it
+            return False
+        if kind == "handout":
+            return _is_blank_handout(open_project(path))
         if kind not in _HEADS:
             return open_project(path).is_model_alone or kind == "project"
         with path.open("rb") as file:
@@ -123,6 +131,13 @@ def _is_own(path: Path, kind: str, kept: Collection[str]) -> bool:
     if kind in _TABLES:
         return _holds_only_predictions(content.decode("utf-8-sig", "replace"), kept)
     return sealed(content.rpartition(_SEAL)[0]) == content
+
+
+def _is_blank_handout(project: Project) -> bool:
+    lesson = project.lesson
+    if lesson is None or not lesson.is_handout or project.runs or project.answers != Answers():
+        return False
+    return not any(page.own or any(each.own for each in page.setups) for page in lesson.pages)
 
 
 def _holds_only_predictions(text: str, kept: Collection[str]) -> bool:

@@ -15,6 +15,7 @@ from talweg.data.table import Table
 from talweg.errors import FileError
 from talweg.files.migrations.replay import is_provisional, replayed
 from talweg.files.schema import MAX_NAME
+from talweg.lessons.questions import Answers
 from talweg.lessons.schema import Lesson
 from talweg.progress import Progress, no_progress
 from talweg.training import Design, Model, Snapshot
@@ -54,6 +55,7 @@ class Project:
     view: Mapping[str, JsonValue] = field(default_factory=dict)  # the window's own state
     lesson: Lesson | None = None
     chosen: int | None = None  # that of the run which predicts, is scored and is exported
+    answers: Answers = field(default_factory=Answers)  # to the lesson's questions
 
     @property
     def snapshot(self) -> Snapshot | None:

@@ -44,6 +44,7 @@ def save_project(project: Project, path: Path, progress: Progress = no_progress)
         embedded_tables=tuple(files),
         view=dict(project.view),
         lesson=project.lesson,
+        answers=project.answers,
     )
     packed = {f"columns/{t.cells}/{i}": values for t, own in tables for i, values in own.items()}
     for split in filter(None, (run.snapshot.split for run in runs)):

@@ -9,6 +9,7 @@ from talweg.data import Encoder, limits
 from talweg.data.reading import CellSort, Levels, Notation, SequenceLayout, Task
 from talweg.data.split import SplitKind
 from talweg.data.table import ColumnKind
+from talweg.lessons.questions import Answers
 from talweg.lessons.schema import Lesson
 from talweg.training import Design
 from talweg.training.history import Change
@@ -124,3 +125,4 @@ class Manifest(Value):
     embedded_tables: tuple[str, ...]
     view: dict[str, JsonValue]
     lesson: Lesson | None
+    answers: Answers = Field(default_factory=Answers)

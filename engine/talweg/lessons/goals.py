@@ -1,33 +1,141 @@
-"""Whether a run meets the goal that a lesson's page sets.
+"""The goals that a page can set on a network's score, its graph and its settings.
 
 The goal is a score and not an error, since an error could be lowered by choosing another loss.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Any, Literal, NamedTuple, Self, get_args
 
-from talweg.lessons.runner import at_hand
-from talweg.lessons.schema import Page
-from talweg.training import Snapshot
+from pydantic import model_validator
+
+from talweg.data import DataSettings
+from talweg.network.kinds import KINDS
+from talweg.training import Snapshot, TrainingSettings
+from talweg.values import Value
+
+Bound = Literal["at_least", "at_most", "exactly"]
+Found = float | str | None  # None where a run has no such thing
+_YES_OR_NO = {"yes": "on", "no": "off"}
+_ROUNDING = 1e-6
 
 
-class Verdict(NamedTuple):
-    """Whether a goal is met, and the goal and the reason in words."""
+class Attempt(NamedTuple):
+    """A run, with what was measured on it anew."""
 
-    met: bool
-    message: str
+    name: str
+    run: Snapshot
+    epochs: int  # with those of any run that it branched from
+    score: float | None  # on the validation rows
+    test_score: float | None
 
 
-def check_goal(page: Page, run: Snapshot | None) -> Verdict | None:
-    """Judges the kept weights. None for a page without a goal."""
-    if page.goal_score is None or not page.setups:
+class Subject(NamedTuple):
+    """Something that a goal can be about."""
+
+    title: str
+    measure: Callable[[Attempt], Found]
+    choices: Mapping[str, str] = {}  # its possible values and their titles, unless it is a number
+
+
+def _nodes(kind: str, attempt: Attempt) -> int:
+    return sum(node.op.kind == kind for node in attempt.run.plan.nodes)
+
+
+def _setting(part: str, name: str, attempt: Attempt) -> Found:
+    settings = getattr(attempt.run.design, part)
+    value = getattr(settings, name)
+    if value is None:  # automatic
+        value = getattr(attempt.run.schedule, name, None)
+    if not settings.applies(name):
         return None
-    within = f", with at most {page.goal_weights:,} weights" if page.goal_weights else ""
-    goal = f"a validation score of {page.goal_score:g}{within}"
-    if run is None or run.design.data_key != at_hand(page.setups[0].design).data_key:
-        return Verdict(False, f"Goal: {goal}. Train a network on this page's data and split.")
-    if not run.has_validation:
-        return Verdict(False, f"Goal: {goal}. This page's data has no validation rows.")
-    score, size = run.history.at(run.kept.epoch, "validation_score"), run.last.weights.size
-    met = bool(score >= page.goal_score - 1e-6) and size <= (page.goal_weights or size)
-    found = f"The model scores {score:.4g} with {size:,} weights."
-    return Verdict(met, f"Goal {'met' if met else 'not met'}: {goal}. {found}")
+    return ("yes" if value else "no") if isinstance(value, bool) else value
+
+
+def _settings(part: str, kind: type[Value], names: list[str]) -> dict[str, Subject]:
+    found = {}
+    for name in names:
+        field = kind.model_fields[name]
+        extra: Any = field.json_schema_extra or {}
+        words = {x: x for x in get_args(field.annotation) if isinstance(x, str)}
+        choices = _YES_OR_NO if field.annotation is bool else extra.get("labels", words)
+        title = str(field.title)
+        title = title if title.startswith(("L1", "Adam")) else title.lower()
+        found[f"{part}.{name}"] = Subject(title, partial(_setting, part, name), choices)
+    return found
+
+
+@cache
+def subjects() -> dict[str, Subject]:
+    """Everything that a goal can be about, by its key in a file."""
+    of_the_run = {
+        "score": Subject("validation score", lambda each: each.score),
+        "weights": Subject("weights", lambda each: each.run.plan.size),
+        "layers": Subject("layers of neurons", lambda each: len(each.run.plan.neurons)),
+        "skips": Subject("skip connections", lambda each: len(each.run.plan.graph.skips)),
+        "epochs": Subject("epochs trained", lambda each: each.epochs),
+    }
+    of_nodes = {
+        f"nodes.{name}": Subject(f"{kind.title} nodes", partial(_nodes, name))
+        for name, kind in KINDS.items()
+        if hasattr(kind, "section")
+    }
+    training = [name for name in TrainingSettings.model_fields if name != "epochs"]
+    of_training = _settings("training", TrainingSettings, training)
+    return of_the_run | of_training | _settings("data", DataSettings, ["scale_inputs"]) | of_nodes
+
+
+class Goal(Value):
+    """One thing that a network must have, such as a validation score of at least 0.9."""
+
+    subject: str = "score"
+    bound: Bound = "at_least"
+    value: float | str = 0.9
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.subject not in subjects():
+            raise ValueError(f"there is no goal called {self.subject!r}")
+        title, _, choices = subjects()[self.subject]
+        if choices and (self.bound != "exactly" or self.value not in choices):
+            raise ValueError(f"The {title} must be one of: {', '.join(choices)}")
+        if not choices and isinstance(self.value, str):
+            raise ValueError(f"A goal on the {title} needs a number")
+        if self.subject == "score" and float(self.value) > 1:
+            raise ValueError("A score is a share, such as 0.9 for 90%")
+        return self
+
+    @classmethod
+    def on(cls, subject: str) -> Self:
+        """A first goal on some subject, for a lecturer to adjust."""
+        if choices := subjects()[subject].choices:
+            return cls(subject=subject, bound="exactly", value=next(iter(choices)))
+        if subject in ("weights", "epochs"):
+            return cls(subject=subject, bound="at_most", value=100)
+        return cls(subject=subject, value=0.9 if subject == "score" else 1)
+
+    @property
+    def words(self) -> str:
+        """The goal as a phrase, such as "weights: at most 40"."""
+        title, _, choices = subjects()[self.subject]
+        bound = "" if choices else f"{self.bound.replace('_', ' ')} "
+        return f"{title}: {bound}{self.spelled(self.value)}"
+
+    def spelled(self, value: Found) -> str:
+        """A value of its subject, in words."""
+        if value is None or isinstance(value, str):
+            return subjects()[self.subject].choices.get(value or "", "none")
+        return f"{value:,.0f}" if float(value).is_integer() else f"{value:.4g}"
+
+    def found_in(self, attempt: Attempt) -> Found:
+        """What a run has of its subject."""
+        return subjects()[self.subject].measure(attempt)
+
+    def is_met_by(self, attempt: Attempt) -> bool:
+        """Whether a run meets it."""
+        found = self.found_in(attempt)
+        if found is None or isinstance(found, str) or isinstance(self.value, str):
+            return found == self.value
+        slack = _ROUNDING * min(1, abs(self.value))
+        is_enough = self.bound == "at_most" or found >= self.value - slack
+        return bool(is_enough and (self.bound == "at_least" or found <= self.value + slack))

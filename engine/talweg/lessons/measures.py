@@ -22,6 +22,7 @@ from talweg.training.rows import model_for
 
 Found = float | str | tuple[float, ...] | None  # None where it has no meaning
 _MOST_LISTED = 8
+_NEGLIGIBLE = 0.005  # of the largest weight
 
 
 class Finished:
@@ -76,6 +77,12 @@ class Finished:
             for a in answers
         )
         return " / ".join(map(" ".join, spelled))
+
+    def zero_weights(self) -> float:
+        """How many weights, apart from the biases, are as good as zero."""
+        plan = self.run.plan
+        sizes = np.abs(self.run.kept.vector[: plan.trainable][plan.decay_mask(biases=False) > 0])
+        return int((sizes < _NEGLIGIBLE * sizes.max()).sum())
 
     def steps(self) -> float:
         """How many updates it made."""
@@ -192,6 +199,20 @@ FIGURES = {
     "test_wrong": Figure(
         "Wrong,\ntest", "The share of test rows misclassified.", lambda f: f.wrong("test"), ".1%"
     ),
+    "least_validation_wrong": Figure(
+        "Winner,\nvalidation",
+        "The share of validation rows misclassified by the repeat that does best on them.",
+        lambda f: f.wrong("validation"),
+        ".1%",
+        min,
+    ),
+    "winners_test_wrong": Figure(
+        "Winner,\ntest",
+        "The share of test rows misclassified by the repeat that does best on the validation rows.",
+        lambda f: (f.wrong("validation"), f.wrong("test")),
+        ".1%",
+        lambda pairs: min(pairs, key=lambda pair: pair[0])[1],
+    ),
     "members_wrong": Figure(
         "Wrong,\none alone",
         "The share of test rows that one member misclassifies, on average.",
@@ -203,6 +224,9 @@ FIGURES = {
         "The share of test rows that a kernel SVM misclassifies, from the same training rows.",
         Finished.svm_wrong,
         ".1%",
+    ),
+    "zero_weights": Figure(
+        "Weights\nat zero", "How many are as good as zero.", Finished.zero_weights, ",.0f"
     ),
     "steps": Figure("Steps", "How many times the weights were updated.", Finished.steps, ",.0f"),
     "passes": Figure(

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from talweg.data import Bundled, Dataset, Generated, Published, Source, Table, is_available
+from talweg.data import Dataset, Generated, Source, Table
 from talweg.lessons.measures import FIGURES, Finished, Found
-from talweg.lessons.schema import Page, Setup
+from talweg.lessons.schema import Page, Setup, at_hand
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Design, Run, Snapshot
 from talweg.training.design import DataKey
@@ -20,21 +20,13 @@ class Outcome(NamedTuple):
     figures: dict[str, Found]
 
 
-def at_hand(design: Design) -> Design:
-    """The design, with the bundled digits in place of a data set that has not been downloaded."""
-    source = design.source
-    if not isinstance(source, Published) or is_available(source):
-        return design
-    name = "digits-features" if source.name == "usps-features" else "digits"
-    return design.replace(source=Bundled.model_validate({"name": name}))
-
-
 def data_note(page: Page) -> str:
     """Which data the page uses."""
     notes = []
     for setup in page.setups:
-        asked, used = setup.design.source, at_hand(setup.design).source
-        instead = f" (8 × 8), since {asked.title} is not downloaded" if used != asked else ""
+        asked, used = setup.design.source, setup.worked.source
+        is_stand_in = used != asked and used == at_hand(setup.design).source
+        instead = f", since {asked.title} is not downloaded" if is_stand_in else ""
         notes.append(used.title + instead)
     return "; ".join(dict.fromkeys(notes))
 
@@ -58,8 +50,12 @@ def run_page(
     read: Callable[[Source, Progress], Table],
     progress: Progress = no_progress,
     seed: int = 0,
+    watch: Callable[[int, int, Run], object] | None = None,
 ) -> Iterator[Outcome]:
-    """Trains each setup of a page in turn. `read` is its project's `table_of`."""
+    """Trains each setup of a page in turn. `read` is its project's `table_of`.
+
+    `watch` is called at each epoch with the setup's row, the repeat and the run.
+    """
     aside = within(progress, 0, 0)
 
     @cache
@@ -71,13 +67,15 @@ def run_page(
         return key.prepare(table_of(source), aside)
 
     done, total = 0, len(page.setups) * page.repeats
-    for setup in page.setups:
+    for row, setup in enumerate(page.setups):
         runs, measured = list[Snapshot](), []
-        for design in designs_of(page, setup, seed):
+        for repeat, design in enumerate(designs_of(page, setup, seed)):
             dataset = dataset_of(design.data_key, design.source)
             run = Run(design, dataset, progress=progress)
             for epoch in run:
                 progress((done + epoch / run.schedule.epochs) / total)
+                if watch:
+                    watch(row, repeat, run)
             finished, done = Finished(run.snapshot(), dataset, progress), done + 1
             measured.append({name: FIGURES[name].measure(finished) for name in page.figures})
             if not (runs and page.new_splits):

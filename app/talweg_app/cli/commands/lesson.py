@@ -1,18 +1,18 @@
 """talweg lesson"""
 
 from argparse import Namespace
-from pathlib import Path
 
-from talweg.errors import FileError, SettingsError
-from talweg.files import Project, is_project, open_project
-from talweg.lessons.goals import check_goal
+from talweg.errors import SettingsError
+from talweg.files import Project, open_project, save_project
+from talweg.files.homework import handout, lesson_of
 from talweg.lessons.measures import FIGURES
 from talweg.lessons.runner import data_note, run_page
-from talweg.lessons.schema import Lesson
+from talweg.lessons.verdicts import Judge
 from talweg.pretrained.choice import fetch_models
 from talweg.progress_bar import ProgressBar
+from talweg_app.cli import options
 from talweg_app.cli.terminal import note, plain, print_json, print_table
-from talweg_app.shipped import lessons, shipped_path
+from talweg_app.shipped import lesson_path, lessons
 
 
 def run(arguments: Namespace) -> int:
@@ -20,11 +20,14 @@ def run(arguments: Namespace) -> int:
         return _list(as_json=arguments.json)
     if arguments.seed < 0:
         raise SettingsError("--seed cannot be negative.")
-    path = Path(name) if is_project(Path(name)) else shipped_path("lesson", name)
-    project = open_project(path)
-    lesson, pages = _lesson_of(project, path), []
-    model = project.chosen_run.snapshot if project.chosen_run else None
-    verdicts = [check_goal(page, model) for page in lesson.pages]
+    project = open_project(path := lesson_path(name))
+    lesson, pages, judge = lesson_of(project, path.name), [], Judge(project.table_of)
+    if arguments.out:
+        options.check_out(arguments, "handout", path, *project.sources)
+        save_project(handout(project), arguments.out)
+        note(f"Saved the students' copy as {arguments.out}. It has the tables, but no answers.")
+        return 0
+    verdicts = [judge.verdict(page, project.runs) for page in lesson.pages]
     for page, verdict in zip(lesson.pages, verdicts, strict=True):
         if verdict and not arguments.json:  # first, for whoever marks homework
             print(plain(f"{page.title}: {verdict.message}\n"), flush=True)
@@ -34,7 +37,7 @@ def run(arguments: Namespace) -> int:
             outcomes = list(run_page(page, project.table_of, bar, arguments.seed))
         rows = [{"name": outcome.setup.name, **outcome.figures} for outcome in outcomes]
         about = {"title": page.title, "data": data_note(page), "repeats": page.repeats}
-        goal = verdict and verdict._asdict()
+        goal = verdict and {"met": verdict.met, "message": verdict.message}
         pages.append({**about, "text": page.text, "figures": rows, "goal": goal})
         if arguments.json or not outcomes:
             continue
@@ -63,15 +66,9 @@ def _fetch_models(project: Project) -> None:
 
 
 def _list(*, as_json: bool) -> int:
-    titles = {name: _lesson_of(open_project(path), path).title for name, path in lessons().items()}
+    titles = {name: lesson_of(open_project(path), name).title for name, path in lessons().items()}
     if as_json:
         print_json([{"name": name, "title": title} for name, title in titles.items()])
     else:
         print_table([[str(number), *entry] for number, entry in enumerate(titles.items(), 1)])
     return 0
-
-
-def _lesson_of(project: Project, path: Path) -> Lesson:
-    if project.lesson is None:
-        raise FileError(f"{path.name} holds no lesson. Write one in the window, under Lessons.")
-    return project.lesson

@@ -23,12 +23,11 @@ if TYPE_CHECKING:
 def run(arguments: Namespace) -> int:
     gc.disable()  # starting makes no garbage, and from then on the GUI thread collects
     from talweg.data import source_for
-    from talweg.files import open_project
-    from talweg_app.shipped import network_path
+    from talweg_app.shipped import as_opened, network_path
 
     project = source = path = None
     if arguments.file and (path := network_path(arguments.file)):
-        project = open_project(path)
+        project = as_opened(path)
     elif arguments.file:
         source = source_for(arguments.file)
     application = start_application()

@@ -6,26 +6,34 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
+from talweg.analysis.trace.notation import Pictures
 from talweg.network.layout.geometry import CARD
+from talweg.values import Array
 from talweg_app.editor.items.lettering import pixel_font
 from talweg_app.theme import colors
+from talweg_app.widgets.images import image_of, signed_palette
 
 _MOST_LINES = 3
-_FONT, _LINE = 16, 18
+_FONT, _LINE, _PICTURE = 16, 18, 48
 
 
 class TagItem(QGraphicsItem):
     def __init__(
-        self, numbers: Sequence[float], *, gradient: bool, sloped: bool, raised: bool
+        self, values: Array | Pictures, *, gradient: bool, sloped: bool, raised: bool
     ) -> None:
         super().__init__()
         self.setZValue(3)
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self.lines = [_brief(number) for number in numbers[:_MOST_LINES]]
-        if len(numbers) > _MOST_LINES:
-            self.lines[-1] = "⋮"
-        self._gradient, height = gradient, _LINE * len(self.lines) + 2
-        width = max(map(QFontMetricsF(pixel_font(_FONT)).horizontalAdvance, self.lines)) + 6
+        self._gradient, self.lines, self.image = gradient, list[str](), None
+        if isinstance(values, Pictures):
+            self.image = image_of(values.shades[0], signed_palette(colors()))
+            width, height = float(_PICTURE), _PICTURE * self.image.height() / self.image.width()
+        else:
+            self.lines = [_brief(number) for number in values[:_MOST_LINES].tolist()]
+            if len(values) > _MOST_LINES:
+                self.lines[-1] = "⋮"
+            width = max(map(QFontMetricsF(pixel_font(_FONT)).horizontalAdvance, self.lines)) + 6
+            height = _LINE * len(self.lines) + 2
         if sloped:  # side by side, and on a skip above the wire, which runs close over the cards
             self._box = QRectF(
                 1 if gradient else -1 - width, -height - 2 if raised else -height / 2, width, height
@@ -33,6 +41,16 @@ class TagItem(QGraphicsItem):
         else:  # clear of the nodes
             gap = CARD.bottom + 2
             self._box = QRectF(-width / 2, gap if gradient else -gap - height, width, height)
+
+    def keep_clear_of(self, labels: Sequence[QRectF]) -> None:
+        """Moves up or down, by the shorter way, until it covers none of the wires' labels."""
+
+        def is_clear(offset: float) -> bool:
+            own = self.sceneBoundingRect().translated(0, offset)
+            return not any(map(own.intersects, labels))
+
+        offsets = (side * step for step in range(0, 200, 4) for side in (-1, 1))
+        self.moveBy(0, next(filter(is_clear, offsets), 0))
 
     def boundingRect(self) -> QRectF:
         return self._box.adjusted(-1, -1, 1, 1)
@@ -44,6 +62,8 @@ class TagItem(QGraphicsItem):
         painter.setPen(QColor(colors().error if self._gradient else colors().accent))
         painter.setBrush(QColor(colors().card))
         painter.drawRoundedRect(self._box, 3, 3)
+        if self.image:
+            painter.drawImage(self._box.adjusted(2, 2, -2, -2), self.image)
         painter.setFont(pixel_font(_FONT))
         for index, text in enumerate(self.lines):
             top = self._box.top() + 1 + index * _LINE

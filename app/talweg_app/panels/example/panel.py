@@ -4,11 +4,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
 from talweg.analysis.evaluation.metrics import truth_of
 from talweg.analysis.media.attention import PhotoAttention, attention_in, first_pretrained
+from talweg.analysis.neurons.arithmetic import Arithmetic, arithmetic_of, has_arithmetic, slid
 from talweg.analysis.neurons.example import (
     ForwardPass,
     Peaks,
@@ -25,6 +26,7 @@ from talweg.data.builtin.drawn import Stroke
 from talweg.errors import TalwegError
 from talweg.progress import Progress
 from talweg_app.document import Moment
+from talweg_app.panels.example.arithmetic import ArithmeticView
 from talweg_app.panels.example.attention import HeadPictures
 from talweg_app.panels.example.drawing_pad import DrawingPad
 from talweg_app.panels.example.flow import Flow
@@ -32,13 +34,15 @@ from talweg_app.panels.example.steps import StepMaps
 from talweg_app.panels.panel import NO_NETWORK, Panel, PanelContext
 from talweg_app.theme import colors
 from talweg_app.widgets.bars import Bars, probability_bars
-from talweg_app.widgets.basics import Caption, Choice, button, described, label
+from talweg_app.widgets.basics import Caption, Choice, Toggle, button, described, label
 from talweg_app.widgets.cells import figure
 from talweg_app.widgets.fields import NumberBox
 from talweg_app.widgets.gallery import PictureGrid
 from talweg_app.widgets.images import image_of, photo_of, signed_palette
-from talweg_app.widgets.layouts import column, holding, row
+from talweg_app.widgets.layouts import column, holding, row, wrapping_row
 from talweg_app.workers import Query
+
+_SLIDE_MS = 220
 
 Example = int | TableFile | tuple[Table, int] | list[Stroke]
 """A place among the training rows, a picture's file, a row of a table, or a drawing."""
@@ -87,13 +91,23 @@ class ExamplePanel(Panel):
         )
         right.setStretch(0, 2)
         right.setStretch(1, 1)
+        tip = "Shows each convolution, activation and pooling apart, with its arithmetic."
+        self.apart = Toggle("Step by step", tip, on=True)
+        self.slides = Toggle("Slide", "Moves the kernel over the picture by itself.", on=True)
+        self.arithmetic, self._sliding = ArithmeticView(), QTimer(self, interval=_SLIDE_MS)
         self._middle = middle = row(left, self.flow, self.steps, self.heads, right, spacing=8)
-        controls = row(label("Training row"), self.row, self.block, self.clear, self.caption)
+        own = self.row, self.block, self.clear, self.apart, self.slides
+        controls = wrapping_row(label("Training row"), *own, self.caption)
         self._below = row(self.about, self.exciting)
-        self.lay_out([controls], middle, self._below)
+        upper = column(middle, self.arithmetic, spacing=4)
+        upper.setStretch(0, 3)
+        upper.setStretch(1, 2)
+        self.lay_out([controls], upper, self._below)
         self._below.setStretch(1, 1)
         self.row.edited.connect(self._type_row)
-        self.add_options(block=self.block)
+        self.add_options(block=self.block, apart=self.apart, slides=self.slides)
+        self._sliding.timeout.connect(self._slide)
+        self.arithmetic.pointed.connect(self._point_at)
         self.pad.stroking.connect(self._follow_pen)
         self.pad.stroked.connect(self.pad.strokes.append)
         self.flow.pointed.connect(self._explain_unit)
@@ -141,8 +155,12 @@ class ExamplePanel(Panel):
             4, 3 if middle is self.flow else 2 * bool(encoder.targets[0].classes)
         )
         self.exciting.setFixedHeight(3 * self.fontMetrics().height())
+        if middle is not self.flow:
+            self.shown = None
+            self.apart.hide()
+            self._show_arithmetic(None)
         rest = 0 if self.pad.stroke else moment.rest
-        asked = moment, self._example, int(self.block.value or 0)
+        asked = moment, self._example, int(self.block.value or 0), self.apart.value
         self._looking.ask(
             asked, partial(_look, *asked, self._memory), self._show, self._refuse, rest=rest
         )
@@ -194,8 +212,12 @@ class ExamplePanel(Panel):
         self.about.say(*[(words, colors().text)] if words else _key(hint))
 
     def _show_layers(self, shown: ForwardPass) -> None:
-        if self.shown is None or self.shown.model.plan.layout != shown.model.plan.layout:
-            self.flow.unit = None
+        nodes = [stage.node for stage in shown.stages]
+        is_same = self.shown and self.shown.model.plan.layout == shown.model.plan.layout
+        if not (is_same and self.flow.unit and self.flow.unit.node in nodes):
+            first = [Unit(i, 0) for i in nodes if self.apart.value and has_arithmetic(shown, i)]
+            self.flow.unit = slid(shown, first[0]) if first else None
+        self.apart.setVisible(any(has_arithmetic(shown, node) for node in shown.maps))
         self.shown = shown
         self.flow.show_stages(shown.stages)
         self._decided.setVisible(shown.evidence is not None)
@@ -211,6 +233,8 @@ class ExamplePanel(Panel):
         stage = (
             next((s for s in shown.stages if s.node == unit.node), None) if shown and unit else None
         )
+        is_worked = shown and unit and self.apart.value and has_arithmetic(shown, unit.node)
+        self._show_arithmetic(arithmetic_of(shown, unit) if is_worked and shown and unit else None)
         if shown and shown.picture is not None:
             patches = [receptive_field(shown.model.plan, unit)] if unit and stage else []
             self.seen.show_images([photo_of(shown.picture)], patches)
@@ -223,8 +247,33 @@ class ExamplePanel(Panel):
         self.about.say((name, c.text), "" if shown.picture is None else ". These excite it most:")
         if shown.picture is not None:
             job = partial(_rank, shown, self.moment.dataset, unit, self._memory)
-            self._ranking.turn_to(unit)
-            self._ranking.ask((shown, unit), job, self._show_exciting, rest=self.moment.rest or 0)
+            self._ranking.turn_to(unit[:2])
+            key, rest = (shown, unit[:2]), self.moment.rest or 0
+            self._ranking.ask(key, job, self._show_exciting, rest=rest)
+
+    @property
+    def _is_sliding(self) -> bool:
+        return self.slides.value and not (self.flow.underMouse() or self.arithmetic.underMouse())
+
+    def _show_arithmetic(self, working: Arithmetic | None) -> None:
+        """A unit that has none keeps the last in sight, so that the layout holds still."""
+        is_offered = self.apart.value and not self.apart.isHidden()
+        for widget in (self.arithmetic, self.slides):
+            widget.setVisible(is_offered)
+        if working:
+            self.arithmetic.show_working(working, is_sliding=self._is_sliding)
+        if not (working and self.slides.value):
+            self._sliding.stop()
+        elif not self._sliding.isActive():
+            self._sliding.start()
+
+    def _slide(self) -> None:
+        if self.shown and self.flow.unit and self.arithmetic.isVisible() and self._is_sliding:
+            self._point_at(slid(self.shown, self.flow.unit))
+
+    def _point_at(self, unit: Unit) -> None:
+        self.flow.unit = unit
+        self._explain_unit()
 
     def _show_exciting(self, found: list[TopActivation]) -> None:
         self.exciting.show_images([photo_of(e.picture) for e in found], [e.patch for e in found])
@@ -268,7 +317,7 @@ def _titled(title: str, widget: QWidget) -> QWidget:
 
 
 def _look(
-    moment: Moment, example: Example, block: int, memory: _Memory, progress: Progress
+    moment: Moment, example: Example, block: int, apart: bool, memory: _Memory, progress: Progress
 ) -> _Seen:
     assert moment.dataset
     dataset, model, remark = moment.dataset, moment.model(), ""
@@ -294,12 +343,14 @@ def _look(
         remark = f"   The truth is {visible(truth)}" if code.tokens else remark
     if first_pretrained(model.encoder):
         return _Seen(attention_in(model, *place, block, progress), remark)
-    return _Seen((sequence_flow if model.encoder.sequence else forward_pass)(model, inputs), remark)
+    if model.encoder.sequence:
+        return _Seen(sequence_flow(model, inputs), remark)
+    return _Seen(forward_pass(model, inputs, step_by_step=apart), remark)
 
 
 def _rank(
     shown: ForwardPass, dataset: Dataset, unit: Unit, memory: _Memory, progress: Progress
 ) -> list[TopActivation]:
-    if memory.peaks is None or memory.peaks.model.weights is not shown.model.weights:
+    if memory.peaks is None or not memory.peaks.covers(shown):
         memory.peaks = Peaks(shown, dataset, progress)
     return memory.peaks.top_activations(unit)

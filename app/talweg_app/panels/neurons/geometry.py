@@ -132,6 +132,8 @@ class Geometry:
         gap = QRectF(QPointF(left, top), QPointF(max(left + 1, place.strip.left() - 8), bottom))
         if stack.pictures is not None:
             place.pictures = _tiles(gap, len(stack.pictures), 1.6 * line)
+            place.heading.setRight(place.strip.right())
+            place.heading.setLeft(left)
         elif not 0 < len(source.neurons) * len(place.neurons) <= _MOST_EDGES:
             place.heat = QRectF(left, place.strip.top(), gap.width(), place.strip.height())
 

@@ -32,7 +32,7 @@ from talweg_app.panels.panel import ModelPanel, PanelContext
 from talweg_app.panels.results.rows import LEVELS
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
-from talweg_app.widgets.layouts import STRETCH, column, row
+from talweg_app.widgets.layouts import STRETCH, column, row, wrapping_row
 from talweg_app.widgets.plot import Plot
 from talweg_app.workers import Query
 
@@ -81,7 +81,9 @@ class ForecastPanel(ModelPanel):
         )
         both.setStretch(0, 5)
         both.setStretch(1, 2)
-        controls = row(self.series, self.level, self.mode, STRETCH, self.open, self.save, spacing=4)
+        controls = wrapping_row(
+            self.series, self.level, self.mode, STRETCH, self.open, self.save, spacing=4
+        )
         self.lay_out([controls], both, self.notes)
         self.add_options(series=self.series, level=self.level)
         self.mode.changed.connect(self.refresh)

@@ -29,7 +29,7 @@ from talweg_app.panels.results.score_views import PARTS, Charts, Mistakes, Table
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import NumberBox
-from talweg_app.widgets.layouts import STRETCH, holding, row
+from talweg_app.widgets.layouts import STRETCH, holding, row, wrapping_row
 from talweg_app.workers import Query
 
 _VIEWS = {
@@ -104,7 +104,7 @@ class ScoresPanel(Panel):
         self.title = described(label(style="muted"), "The model", MODEL_TIP)
         head = row(self.title, STRETCH, self.all_rows, self.report, export, spacing=4)
         choices = self.view, self.part, self.whose, self.positive, self.target, self._top_field
-        controls = row(*choices, STRETCH, spacing=4)
+        controls = wrapping_row(*choices, STRETCH, spacing=4)
         self.lay_out([head, self.conclusion, controls], self._views, self.caption)
         scores.changed.connect(self.refresh)
 

@@ -15,7 +15,7 @@ from talweg_app.panels.panel import ModelPanel, PanelContext
 from talweg_app.theme import colors, theme
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.fields import NumberBox
-from talweg_app.widgets.layouts import STRETCH, row
+from talweg_app.widgets.layouts import STRETCH, row, wrapping_row
 from talweg_app.widgets.plot import Plot, pen
 
 _UNIT = (-0.03, 1.03), (-0.06, 1.06)
@@ -42,7 +42,9 @@ class ThresholdPanel(ModelPanel):
         self._ideal, self._actual = self.calibration.line(), self.calibration.line(1)
         self._bins = self.calibration.dots(2)
         costs = label("   Cost of a miss"), self.miss, label("of a false alarm"), self.alarm
-        controls = row(self.curve, label("Threshold"), self.value, *costs, self.reset, STRETCH)
+        controls = wrapping_row(
+            self.curve, label("Threshold"), self.value, *costs, self.reset, STRETCH
+        )
         thirds = row(self.plot, self.matrix, self.calibration, spacing=16)
         for index in range(3):
             thirds.setStretch(index, 1)

@@ -22,7 +22,7 @@ from talweg_app.panels.surface.weight_picker import WeightPicker
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Action, Caption, Choice, Toggle, described, tool_button
 from talweg_app.widgets.color_bar import ColorBar
-from talweg_app.widgets.layouts import holding, row
+from talweg_app.widgets.layouts import holding, row, wrapping_row
 from talweg_app.workers import Query, Worker
 
 _ERRORS = {
@@ -78,7 +78,7 @@ class SurfacePanel(Panel):
         self._views.addWidget(self.map)
         self._views.addWidget(self.terrain)
         toggles = self.log, self.flat, self.solid, tool_button(self.fit)
-        controls = row(self.kind, self.errors, *toggles, spacing=4)
+        controls = wrapping_row(self.kind, self.errors, *toggles, spacing=4)
         controls.setStretch(0, 5)
         controls.setStretch(1, 4)
         picture = row(self._views, self.bar, spacing=0)
@@ -189,14 +189,17 @@ class SurfacePanel(Panel):
 
     def _name_markers(self, snapshot: Snapshot) -> None:
         c, flats = colors(), () if self.solid.value else plateaus(snapshot.history)
-        ways = self.moment.ways
+        ways, others = self.moment.ways, self.moment.companions
         spans = ", ".join(f"{start:,}–{end:,}" for start, end in flats)
         self.legend.say(
             "□ start   ",
             ("★ best   " if snapshot.has_validation else "", c.validation),
             "○ now   ",
             (f"━ plateau, epochs {spans}" if flats and not ways else "", c.plateau),
-            *((f"━ {run.name}   ", c.of_run(place)) for place, run in ways),
+            *(
+                (f"━ {run.name}   ", c.of_run(i))
+                for i, run in (ways if len(others) > 4 else others)
+            ),
         )
 
     def _describe(self) -> None:

@@ -13,13 +13,14 @@ from PySide6.QtWidgets import QWidget
 
 from talweg.data import File, TableFile
 from talweg.data.sources import PICTURE_SUFFIXES
-from talweg.files import SUFFIX, Project, is_project, open_project, save_project
+from talweg.files import SUFFIX, Project, is_project, save_project
 from talweg.network.groups.library import GROUP_SUFFIX
 from talweg.platforms import real_path
 from talweg.progress import Progress
 from talweg_app.controllers.session import Session
+from talweg_app.document import Document
 from talweg_app.document.starters import blank
-from talweg_app.shipped import SHIPPED
+from talweg_app.shipped import SHIPPED, as_opened
 from talweg_app.widgets.keys import commit_typing
 from talweg_app.window.files import dialogs
 from talweg_app.workers import Worker
@@ -114,7 +115,7 @@ class Files(QObject):
         """
         if is_project(path):
             self.opening.request(
-                lambda _: open_project(path),
+                lambda _: as_opened(path),
                 lambda project: self.replace_project(project, real_path(path), then),
                 partial(dialogs.warn, self._window),
             )
@@ -153,9 +154,7 @@ class Files(QObject):
     def save_as(self, then: Then | None = None) -> None:
         commit_typing()
         document = self._document
-        lesson = document.project.lesson
-        name = (lesson and lesson.title) or Path(document.design.source.title).stem
-        suggestion = str(document.path or re.sub(r"[^\w ,-]", "", name) + SUFFIX)
+        suggestion = str(document.path or file_name_for(document) + SUFFIX)
         dialogs.choose_file(
             self._window, "Save", NETWORKS, partial(self._write, then=then), suggestion
         )
@@ -213,6 +212,13 @@ class Files(QObject):
     def _remember(self, path: Path) -> None:
         paths = dict.fromkeys(map(str, [path, *self.recent]))
         QSettings().setValue("recent", list(paths)[:_MOST_RECENT])
+
+
+def file_name_for(document: Document) -> str:
+    """A name to suggest for a project's file, without the suffix."""
+    lesson, student = document.project.lesson, document.project.answers.student
+    name = (lesson and lesson.title) or Path(document.design.source.title).stem
+    return re.sub(r"[^\w ,-]", "", f"{name}, {student}" if student else name)
 
 
 def _stamp(path: Path) -> str | None:

@@ -68,7 +68,8 @@ class Recovery(QObject):
         self._complained = False
         self.timer = QTimer(self, interval=_DELAY_MS, singleShot=True)
         self.timer.timeout.connect(self.save_now)
-        for signal in (document.design_changed, document.runs_changed, document.lesson_changed):
+        changes = document.design_changed, document.runs_changed, document.lesson_changed
+        for signal in (*changes, document.answers_changed):
             signal.connect(self._note_change)
         document.saved_changed.connect(self._follow_saving)
 

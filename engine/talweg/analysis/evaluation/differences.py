@@ -43,6 +43,18 @@ def unlike(run: Snapshot, other: Snapshot, measure: str = "loss") -> str:
     return "other measure" if measure == "loss" and not share_measure(run, other) else ""
 
 
+def unlike_in_curves(run: Snapshot, other: Snapshot, measure: str) -> str:
+    """As `unlike`, but runs on more or fewer rows of the same data may be drawn together."""
+    own, theirs = (each.design.data_key for each in (run, other))
+    resized = own.settings.replace(learning_rows=theirs.settings.learning_rows)
+    if own == theirs or own._replace(settings=resized) != theirs:
+        return unlike(run, other, measure)
+    losses = ([head.loss.name for head in each.plan.heads] for each in (run, other))
+    is_classes = all(head.classes for head in run.plan.heads)  # amounts are scaled by their rows
+    is_alike = measure != "loss" or (is_classes and next(losses) == next(losses))
+    return "" if is_alike else "other measure"
+
+
 def differences_between(before: Design, after: Design, encoder: Encoder) -> str:
     """In words, what a design has that an earlier one on the same data did not."""
     old, new = (_facets(design, design.plan(encoder)) for design in (before, after))

@@ -1,5 +1,6 @@
 """The picture that best shows what a network predicts, given how many inputs it has."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from talweg.analysis.drawing import level_lines, padded_range
 from talweg.analysis.evaluation.metrics import truth_of
 from talweg.analysis.evaluation.scored import Scored
+from talweg.analysis.evaluation.sklearn_baselines import kernel_svm
 from talweg.data import Dataset, NumberEncoding, Part, TargetEncoding
 from talweg.progress import Progress, no_progress
 from talweg.training import Model
@@ -16,6 +18,7 @@ from talweg.values import Array
 _MOST_POINTS = 1500
 _MOST_JUDGED, _WORK = 5000, 3_000_000_000  # rows, and multiplications
 _MAP_SIDE = 80
+_MOST_UNEVEN = 8  # a plot that is flatter than this would show nothing
 _CURVE_POINTS = 240
 
 
@@ -76,9 +79,17 @@ def confusion_columns(classes: tuple[str, ...], counts: Array) -> dict[str, Arra
 
 
 def has_like_axes(scene: Scene) -> bool:
-    """Whether its two inputs span about as much, so that they should be drawn to one scale."""
+    """Whether its two inputs are in the same units, so that they should be drawn to one scale.
+
+    A unit may be written in the cells or end the names. Equal spans suggest one too.
+    """
+    if len(scene.codes) != 2:
+        return False
     spans = [high - low for low, high in scene.ranges]
-    return len(spans) == 2 and max(spans) < 2 * min(spans)
+    names = [re.findall(r"[^\W\d_]+", code.column.lower()) or [""] for code in scene.codes]
+    first, second = (code.unit or name[-1] for code, name in zip(scene.codes, names, strict=True))
+    is_same = first == second or {first, second} == {"x", "y"}
+    return max(spans) < (_MOST_UNEVEN if is_same else 2) * min(spans)
 
 
 def scene_of(dataset: Dataset) -> Scene | None:
@@ -132,6 +143,13 @@ def fit_over(scene: Scene, model: Predictor, progress: Progress = no_progress) -
         lead = shares[..., index] - np.delete(shares, index, axis=2).max(2)
         lines.append(level_lines(ticks[0], ticks[1], lead, [0]))
     return Map(shares, np.concatenate([np.empty((0, 2)), *lines]))
+
+
+def svm_boundary(dataset: Dataset, scene: Scene, progress: Progress = no_progress) -> Array:
+    """The boundary of a kernel SVM on the same training rows, as in a `Map`."""
+    svm = kernel_svm(dataset, progress)
+    fit = fit_over(scene, svm.fit(progress), progress) if svm else None
+    return fit.boundary if isinstance(fit, Map) else np.empty((0, 2))
 
 
 def member_curves(scene: Scene, ensemble: Model, progress: Progress = no_progress) -> list[Curve]:

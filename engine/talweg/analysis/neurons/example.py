@@ -1,7 +1,7 @@
 """One example's forward pass: the activations, and the pixels that decided the prediction."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class Unit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """A layer, after its pooling and its activation. Shades run from 0 to 1, about ½."""
+    """A node's feature maps, or a layer after its activation. Shades run from 0 to 1, about ½."""
 
     node: int
     title: str
@@ -64,40 +64,49 @@ class ForwardPass:
     stages: tuple[Stage, ...]
     answer: Prediction
     evidence: Array | None  # (height, width) shades: above ½ where a pixel speaks for the answer
+    maps: dict[int, Array]  # all the feature maps, (maps, height, width), by node
     rebuilt: Array | None = None  # an autoencoder's reconstruction, in place of `evidence`
 
 
-def forward_pass(model: Model, row: Array) -> ForwardPass:
-    """Runs one encoded row, (1 + width,), through a model that has a single member."""
-    plan, encoder, stages = model.plan, model.encoder, []
+def forward_pass(model: Model, row: Array, *, step_by_step: bool = True) -> ForwardPass:
+    """Runs one encoded row, (1 + width,), through a model that has a single member.
+
+    Unless `step_by_step`, a convolution makes one stage with its activation and its pooling.
+    """
+    plan, encoder, stages = model.plan, model.encoder, list[Stage]()
     program = Program(plan, model.vector, 1)
     program.inputs[0] = row
     with OneBlasThread(), np.errstate(all="ignore"):
         program.forward.play()
         for chain in chains_of(plan):
-            node = next((i for i in reversed(chain) if i in plan.maps), chain[-1])
-            if chain[0] in plan.readers and encoder.picture:
+            if chain[0] in plan.readers and encoder.picture and len(chain) == 1:
                 continue
-            shape = plan.shapes[node]
-            values = program.values[node][:, 0].reshape(plan.maps.get(node, (-1, 1, 1)))
-            values = values[: _MOST_MAPS if node in plan.maps else _MOST_UNITS].copy()
-            is_filter = chain[0] in plan.maps
-            kernels = (
-                weight_pictures(plan, model.vector, chain[0], _MOST_MAPS) if is_filter else None
-            )
-            is_pooled = math.prod(shape) < plan.widths[chain[0]]
-            title = plan.graph.labels[chain[0]] + ", pooled" * is_pooled
-            stages.append(Stage(node, title, shape, values, signed_shades(values), kernels))
+            own = [i for i in chain if i in plan.maps and i not in plan.readers]
+            if own and step_by_step:
+                shown = (i for i in own if not plan.graph[i].op.unsteadiness or i in plan.layers)
+                stages += (_stage(model, program, i, i) for i in shown)
+            elif not (chain[0] in plan.readers and encoder.picture):
+                stages.append(_stage(model, program, chain[0], (own or chain)[-1]))
+        maps = {i: program.values[i][:, 0].reshape(shape).copy() for i, shape in plan.maps.items()}
         answer = model.answers(row[None])[0]
+        found = ForwardPass(model, None, tuple(stages), answer, None, maps)
         if not encoder.picture:
-            return ForwardPass(model, None, tuple(stages), answer, None)
-        picture = pictures_of(encoder, row[None, 1:])[0]
+            return found
+        found = replace(found, picture=pictures_of(encoder, row[None, 1:])[0])
         if plan.heads[0].rebuilds:
-            return ForwardPass(
-                model, picture, tuple(stages), answer, None, pictures_of(encoder, answer.values)[0]
-            )
+            return replace(found, rebuilt=pictures_of(encoder, answer.values)[0])
         shares = as_images(contributions(model, row, answer)[None], encoder.picture)[0]
-    return ForwardPass(model, picture, tuple(stages), answer, signed_shades(shares))
+    return replace(found, evidence=signed_shades(shares))
+
+
+def _stage(model: Model, program: Program, first: int, last: int) -> Stage:
+    """The values after the `last` of some nodes, under the name of the `first`."""
+    plan, has_maps = model.plan, last in model.plan.maps
+    values = program.values[last][:, 0].reshape(plan.maps.get(last, (-1, 1, 1)))
+    values = values[: _MOST_MAPS if has_maps else _MOST_UNITS].copy()
+    kernels = weight_pictures(plan, model.vector, first, _MOST_MAPS) if has_maps else None
+    title = plan.graph.labels[first] + ", pooled" * (plan.widths[last] < plan.widths[first])
+    return Stage(last, title, plan.shapes[last], values, signed_shades(values), kernels)
 
 
 def contributions(model: Model, row: Array, answer: Prediction) -> Array:
@@ -176,6 +185,11 @@ class Peaks:
         self._peaks = {
             node: [np.hstack(x) for x in zip(*own, strict=True)] for node, own in found.items()
         }
+
+    def covers(self, shown: ForwardPass) -> bool:
+        """Whether it was measured for these weights and these stages."""
+        is_same = self.model.weights is shown.model.weights
+        return is_same and all(stage.node in self._peaks for stage in shown.stages)
 
     def top_activations(self, unit: Unit) -> list[TopActivation]:
         """The training rows that activate a unit most, the strongest first."""

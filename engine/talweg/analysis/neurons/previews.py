@@ -1,7 +1,7 @@
 """A small picture of each node's state, and the gradient on each wire, for the canvas."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import singledispatchmethod
 
@@ -12,6 +12,7 @@ from talweg.analysis.evaluation.predictions import scene_of
 from talweg.analysis.health.layer_statistics import Monitor
 from talweg.analysis.images import shades, signed_shades
 from talweg.analysis.neurons.diagram import responses_of, weight_pictures
+from talweg.analysis.trace.notation import Pictures
 from talweg.compute.parallel import OneBlasThread
 from talweg.data import Dataset
 from talweg.network import Wire
@@ -51,6 +52,15 @@ class GraphPreview:
 
     nodes: dict[int, NodePreview]
     strengths: dict[Wire, float]  # from 0 for a gradient that has vanished to 1 for the strongest
+
+    def with_maps(self, maps: Mapping[int, Pictures]) -> "GraphPreview":
+        """The same, with another row's feature maps. An activation keeps its histogram."""
+        own = {
+            node: NodePreview(tiles=pictures.shades)
+            for node, pictures in maps.items()
+            if node not in self.nodes or self.nodes[node].bars is None
+        }
+        return GraphPreview(self.nodes | own, self.strengths)
 
     def of_card(self, members: Sequence[int]) -> NodePreview | None:
         """The preview of some running nodes: that of the worst trouble, or of the last layer."""

@@ -5,10 +5,12 @@ from itertools import count
 
 import numpy as np
 
+from talweg.analysis.images import signed_shades
 from talweg.network import Plan
 from talweg.values import Array
 
 MOST_ROWS, MOST_COLUMNS = 5, 4  # the most of a matrix that is shown
+MOST_PICTURES = 8
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,20 @@ class Matrix:
         return cls(whole[:MOST_ROWS, :MOST_COLUMNS].copy(), (len(whole), whole.shape[1]))
 
 
-Piece = str | Symbol | Fraction | Matrix  # a line may break before " = " and " + "
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    """The first few feature maps or kernels, in a formula."""
+
+    shades: Array  # (some, height, width), from 0 to 1 with zero at ½
+    count: int  # of them all
+
+    @classmethod
+    def of(cls, maps: Array) -> "Pictures":
+        """From values of (maps, height, width)."""
+        return cls(signed_shades(maps)[:MOST_PICTURES], len(maps))
+
+
+Piece = str | Symbol | Fraction | Matrix | Pictures  # a line may break before " = " and " + "
 Formula = tuple[Piece, ...]
 
 

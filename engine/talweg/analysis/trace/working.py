@@ -1,6 +1,6 @@
 """A trace written out as one would by hand: a page of formulas for each step."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from string import Formatter
 from typing import NamedTuple
@@ -12,13 +12,15 @@ from talweg.analysis.trace.notation import (
     MOST_ROWS,
     Formula,
     Matrix,
+    Pictures,
     Piece,
     Symbol,
     Symbols,
     partial,
 )
 from talweg.analysis.trace.numbers import NUDGE, Trace
-from talweg.network import Node, Wire
+from talweg.network import Node, Plan, Wire
+from talweg.network.axes import PictureShape
 from talweg.network.heads import Head
 from talweg.network.kinds.base import Rule
 from talweg.values import Array
@@ -39,16 +41,23 @@ class TracePage:
     lines: tuple[Formula, ...]
     values: dict[Wire, Array]  # on the wires that the steps so far have reached
     gradients: dict[Wire, Array]
+    maps: dict[int, Pictures]  # this row's feature maps, by node
+    shapes: Mapping[int, Sequence[int]]  # of those nodes
 
-    def along(self, wires: Sequence[Wire]) -> Iterator[tuple[Array, bool]]:
+    def along(self, wires: Sequence[Wire]) -> Iterator[tuple[Array | Pictures, bool]]:
         """The value, and then the summed gradient, on some wires from one node, if they are known.
 
         Each comes with whether it is the gradient.
         """
+
+        def shown(values: Array) -> Array | Pictures:
+            shape = self.shapes.get(wires[0].source)
+            return Pictures.of(values.reshape(shape)) if shape else values
+
         if values := [self.values[wire] for wire in wires if wire in self.values]:
-            yield values[0], False
+            yield shown(values[0]), False
         if wires and all(wire in self.gradients for wire in wires):
-            yield np.sum([self.gradients[wire] for wire in wires], 0), True
+            yield shown(np.sum([self.gradients[wire] for wire in wires], 0)), True
 
 
 class _Step(NamedTuple):
@@ -63,7 +72,7 @@ def page_of(trace: Trace, number: int, rate: float) -> TracePage:
     number = min(number, len(steps) - 1)
     done = {(step.phase, step.node.id) for step in steps[: number + 1] if step.node}
     wires = [wire for wire in graph.wires if wire.target in graph.live]
-    phase, node, write = steps[number]
+    (phase, node, write), shapes = steps[number], _picture_shapes(trace.plan)
 
     when = f", step {trace.step + 1}" if node and node.id in trace.plan.sequences else ""
 
@@ -80,14 +89,21 @@ def page_of(trace: Trace, number: int, rate: float) -> TracePage:
         lines=tuple(write(node) if node else write()),
         values={w: trace.values[w.source] for w in wires if ("Forward", w.source) in done},
         gradients={wire: trace.shares[wire] for wire in wires if has_come_back(wire)},
+        maps={i: Pictures.of(trace.values[i].reshape(shape)) for i, shape in shapes.items()},
+        shapes=shapes,
     )
+
+
+def _picture_shapes(plan: Plan) -> dict[int, PictureShape]:
+    """The nodes whose values are better shown as pictures than as a column of numbers."""
+    return {node: shape for node, shape in plan.maps.items() if min(shape.sides) > 1}
 
 
 class _Working:
     def __init__(self, trace: Trace, rate: float) -> None:
         self._trace, self._rate, self._plan = trace, rate, trace.plan
         self._notation = Symbols(trace.plan)
-        self._top = Symbol("e")
+        self._top, self._shapes = Symbol("e"), _picture_shapes(trace.plan)
         if trace.of is not None:
             wide = trace.plan.heads[trace.of[0]].width > 1
             self._top = Symbol("h", below=str(trace.of[1] + 1) if wide else "")
@@ -106,13 +122,27 @@ class _Working:
             steps.append(_Step("Update", None, self._update))
         return steps
 
+    def _shown(self, node_id: int, values: Array, *, biased: bool = False) -> Piece:
+        """A node's values or gradients, as its pictures or else as a column."""
+        if shape := self._shapes.get(node_id):
+            return Pictures.of(values.reshape(shape))
+        return Matrix.of(_under_one(values) if biased else values)
+
+    def _kernels(self, node_id: int, weights: Array) -> Pictures | None:
+        """A convolution's kernels, each for the first map that it reads, or their gradients."""
+        if node_id not in self._shapes or node_id not in self._plan.neurons:
+            return None
+        own = self._plan.layers[node_id].named(weights)["weights"]
+        filters = self._plan.neurons[node_id].filters(own)
+        return None if filters is None else Pictures.of(filters[:, 0])
+
     def _forward(self, node: Node) -> Iterator[Formula]:
         op, names, values = node.op, self._notation, self._trace.values
         if not op.has_output:
             yield from self._loss(node)
             return
         own, biased = names.values[node.id], node.id in names.biased
-        result = Matrix.of(_under_one(values[node.id]) if biased else values[node.id])
+        result = self._shown(node.id, values[node.id], biased=biased)
         sources = [names.values[i] for i in node.inputs]
         if op.blanks_values:
             yield f"{op.title} is off here, so ", own, " passes unchanged."
@@ -125,7 +155,13 @@ class _Working:
         else:
             yield own, _IS, *((*self._filled(rule, node), _IS) if sources else ()), result
         if op.is_activation:
-            yield op.formula, ", at ", sources[0], _IS, Matrix.of(values[node.inputs[0]])
+            yield (
+                op.formula,
+                ", at ",
+                sources[0],
+                _IS,
+                self._shown(node.inputs[0], values[node.inputs[0]]),
+            )
             yield from self._parameters(node)
 
     def _filled(self, rule: Rule, node: Node, index: int = 0) -> Formula:
@@ -154,14 +190,16 @@ class _Working:
             case "jacobian":
                 return (partial(own, given),), ()
             case "slope":
-                return (_THETA, "′(", given, ")"), (Matrix.of(trace.slopes(node.id)),)
+                return (_THETA, "′(", given, ")"), (self._shown(node.id, trace.slopes(node.id)),)
             case "gradient":
-                return (self._gradient(node.id),), (Matrix.of(trace.gradients[node.id]),)
+                return (self._gradient(node.id),), (self._shown(node.id, trace.gradients[node.id]),)
             case "gradient_row":
                 row = Symbol("δ", own.above).transposed
                 return (row,), (Matrix.of(trace.gradients[node.id][None]),)
             case "biased_input":
-                return names.with_bias(source), (Matrix.of(_under_one(trace.values[source])),)
+                return names.with_bias(source), (
+                    self._shown(source, trace.values[source], biased=True),
+                )
             case "transposed_weights":
                 return (self._weights(node).transposed,), (Matrix.of(self._matrix(node).T),)
             case "weighted_gradient":
@@ -169,19 +207,21 @@ class _Working:
                 factors = Matrix.of(self._matrix(node)[1:]), Matrix.of(trace.gradients[node.id])
                 written = "[", self._weights(node), " ", delta, "] below the bias"
                 return written, _joined(factors, _TIMES)
-        return (given,), (Matrix.of(trace.values[source]),)
+        return (given,), (self._shown(source, trace.values[source]),)
 
     def _matrix(self, node: Node) -> Array:
         return self._plan.layers[node.id].of(self._trace.weights)
 
     def _parameters(self, node: Node) -> Iterator[Formula]:
         for name, array in self._plan.parameters_of(node.id, self._trace.weights).items():
-            yield name.replace("_", " "), _IS, Matrix.of(array)
+            kernels = self._kernels(node.id, self._trace.weights) if name == "weights" else None
+            yield name.replace("_", " "), _IS, kernels or Matrix.of(array)
 
     def _loss(self, node: Node) -> Iterator[Formula]:
         trace, (index, head) = self._trace, self._head(node)
-        source, y = self._notation.values[head.source], Matrix.of(trace.targets[index])
-        yield _H, _IS, source, _IS, Matrix.of(trace.values[head.source]), ",   ", _Y, _IS, y
+        source, shown = self._notation.values[head.source], trace.values[head.source]
+        h, y = (self._shown(head.source, each) for each in (shown, trace.targets[index]))
+        yield _H, _IS, source, _IS, h, ",   ", _Y, _IS, y
         error = head.weight * trace.errors[index]
         weighted = (", weighted,",) if trace.factors[index] != 1 else ()
         yield Symbol("e"), head.loss.formula[1:], *weighted, _IS, Matrix.of(error)
@@ -199,23 +239,24 @@ class _Working:
             rule = _IS, head.loss.derivative
         elif trace.of is None:
             rule = _IS, Matrix.of(trace.factors[index]), f" ({head.loss.derivative})"
-        yield *self._share(wire), *rule, _IS, Matrix.of(trace.shares[wire])
+        yield *self._share(wire), *rule, _IS, self._shown(wire.source, trace.shares[wire])
         if fused:
             title = self._plan.graph[head.source].op.title
             yield (f"Cross-entropy cancels the slope of {title}, so this goes straight past it.",)
 
     def _fork(self, node: Node) -> Iterator[Formula]:
         wires, labels = self._returning(node), self._plan.graph.labels
-        terms = _joined([Matrix.of(self._trace.shares[wire]) for wire in wires], " + ")
-        yield self._gradient(node.id), _IS, *terms, _IS, Matrix.of(self._trace.gradients[node.id])
+        terms = _joined([self._shown(node.id, self._trace.shares[wire]) for wire in wires], " + ")
+        total = self._shown(node.id, self._trace.gradients[node.id])
+        yield self._gradient(node.id), _IS, *terms, _IS, total
         yield (f"One term comes back from each of {', '.join(labels[w.target] for w in wires)}.",)
 
     def _backward(self, node: Node) -> Iterator[Formula]:
         op, trace = node.op, self._trace
         if node.id in self._plan.inputs:
             numbers = trace.gradients[node.id]
-            check = self._check(node, (len(numbers), 1))
-            yield self._gradient(node.id), _IS, Matrix.of(numbers), *check
+            check = () if node.id in self._shapes else self._check(node, (len(numbers), 1))
+            yield self._gradient(node.id), _IS, self._shown(node.id, numbers), *check
         elif layer := self._plan.layers.get(node.id):
             found, check = Matrix.of(layer.of(trace.gradient)), self._check(node, layer.shape)
             rule = (*self._filled(op.weights_rule, node), _IS) if op.weights_rule else ()
@@ -229,10 +270,12 @@ class _Working:
                 )
                 rule = (*rule[:-1], " + ", "the other steps", _IS) if rule else ()
             yield whole, _IS, *rule, found, *check
+            if kernels := self._kernels(node.id, trace.gradient):
+                yield "  As kernels, that is ", kernels
         for index, source in enumerate(node.inputs):
             wire = Wire(source, node.id)
             rule = self._filled(op.backward_rule(index, len(node.inputs)), node, index)
-            yield *self._share(wire), _IS, *rule, _IS, Matrix.of(trace.shares[wire])
+            yield *self._share(wire), _IS, *rule, _IS, self._shown(source, trace.shares[wire])
         if op.derivative:
             yield (op.derivative,)
 

@@ -1,6 +1,7 @@
 """The real data sets that ship with Talweg. They are clean, so they open without pandas."""
 
 import csv
+import io
 from importlib import resources
 
 import numpy as np
@@ -21,6 +22,8 @@ def read_bundled(source: Bundled) -> Table:
     folder = resources.files("talweg_resources") / "datasets"
     if source.name == "names":
         return text_table(source.title, (folder / "names.txt").read_text(encoding="utf-8"), "lines")
+    if source.name == "digits-28":
+        return _digit_sheet((folder / "digits-28.png").read_bytes(), source.title)
     file = folder / f"{source.name}.csv"
     names, *rows = csv.reader(file.read_text(encoding="utf-8").splitlines())
     if source.name == "digits":
@@ -37,6 +40,16 @@ def _column(name: str, cells: tuple[str, ...]) -> Column:
         return number_column(name, np.array([float(cell or "nan") for cell in cells]))
     labels = sorted(set(cells) - {""})
     return label_column(name, np.array([labels.index(c) if c else -1 for c in cells]), labels)
+
+
+def _digit_sheet(content: bytes, title: str) -> Table:
+    """The digits of a picture in which each line has one of each, from 0 to 9."""
+    from PIL import Image
+
+    lines = np.asarray(Image.open(io.BytesIO(content))).reshape(-1, 28, 10, 28)
+    pictures = lines.swapaxes(1, 2).reshape(-1, 28, 28)
+    digits = number_column("digit", np.arange(len(pictures)) % 10.0)
+    return Table(title, (block_column("X", pictures), digits))
 
 
 def _shifted(digits: Table, title: str) -> Table:

@@ -1,6 +1,7 @@
 """Bringing the JSON of an earlier format up to the present one."""
 
 import math
+import re
 from typing import Any
 
 from talweg.data.parsing.numbers import is_number
@@ -9,6 +10,7 @@ Json = dict[str, Any]
 
 # What counted as missing among numbers in each version, and no longer does.
 _MISSING_SORTS = {1: ["bound"], 2: ["labeled"]}
+_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>#$|~&=+-]|(?<=\d)[.)](?=\s)")
 _LEVELS_2 = {"integers": [0, 65535]}
 
 
@@ -76,7 +78,23 @@ def _from_2(manifest: Json) -> None:
         for column in table["columns"]:
             column |= {"missing_sorts": [], "levels": _LEVELS_2 if column["image_shape"] else None}
     _name_automatic_rates(manifest)
+    for page in _pages(manifest):
+        _with_goals_and_markdown(page)
     manifest["version"] = 3
+
+
+def _with_goals_and_markdown(page: Json) -> None:
+    """A page had two fixed goals, plain text, and always the diagnosis."""
+    score, weights = page.pop("goal_score", None), page.pop("goal_weights", None)
+    goals = [("score", "at_least", score), ("weights", "at_most", weights)]
+    page["goals"] = [
+        {"subject": subject, "bound": bound, "value": value}
+        for subject, bound, value in goals
+        if score is not None and value is not None
+    ]
+    paragraphs = re.split(r"\n\s*\n", _MARKDOWN_SIGNS.sub(r"\\\g<0>", page["text"]))
+    lines = ([line.strip() for line in each.strip().split("\n")] for each in paragraphs)
+    page |= {"text": "\n\n".join(map("\\\n".join, lines)), "advises": True}
 
 
 def _name_automatic_rates(manifest: Json) -> None:
