@@ -8,6 +8,7 @@ from talweg.data import Bundled, DataSettings, Generated
 from talweg.lessons.goals import Goal
 from talweg.lessons.schema import Lesson, Setup
 from talweg.network.kinds import Dense
+from talweg.network.kinds.pictures import RandomShift
 
 _FITS: dict[str, Any] = {"Neurons": {}, "Curves": {}, "Predictions": {}}
 
@@ -93,10 +94,10 @@ def overfitting() -> Lesson:
     )
     roomy = network(32, "relu", 32, "relu", 1, "sigmoid")
     curves: dict[str, Any] = {"Curves": {}, "Predictions": {}}
-    moons, halves = Generated(name="moons", rows=1200, noise=0.3), DataSettings(test=0.25)
+    moons = Generated(name="moons", rows=1200, noise=0.3)
 
-    def learning_from(rows: int) -> Setup:
-        data = halves.replace(learning_rows=rows)
+    def learning_from(rows: int, validation: float = 0.3) -> Setup:
+        data = DataSettings(validation=validation, test=0.25, learning_rows=rows)
         how: dict[str, Any] = {"batches": "all", "learning_rate": 0.01, "early_stopping": False}
         return setup(f"{rows} rows", roomy, moons, data, epochs=400, **how)
 
@@ -111,7 +112,7 @@ def overfitting() -> Lesson:
         turns and climbs: from there on the network is learning the noise.
 
         Try: drag across the curves, and watch the boundary grow bays around single points.""",
-        [learning_from(100)],
+        [learning_from(100, validation=0.15)],
         "train_error test_error",
         curves,
     )
@@ -121,8 +122,9 @@ def overfitting() -> Lesson:
 
         Press: Run, and click each row.
 
-        Notice: with more rows it fits them less well, and new rows better. The gap between the
-        two errors closes, since the noise can no longer be learned by heart.
+        Notice: each row has two curves, for its training and its validation error. With more rows
+        it fits them less well, and new rows better. The gap between the two errors closes, since
+        the noise can no longer be learned by heart.
 
         Try: meet the goal below, by changing the network of the first row and pressing Train.""",
         [learning_from(rows) for rows in (900, 300, 100)],
@@ -187,11 +189,13 @@ def many_classes() -> Lesson:
 
 
 def digits() -> Lesson:
-    how: dict[str, Any] = {"weight_decay": 2, "patience": 10, "epochs": 100}
     # Adam would give the rarely inked pixels weights as large as any, which look like speckle.
-    gently: dict[str, Any] = PLAIN | {"batches": "mini", "learning_rate": 0.1, "epochs": 100}
+    gently: dict[str, Any] = PLAIN | {"batches": "mini", "epochs": 60, "weight_decay": 2}
+    gently |= {"learning_rate": 0.3, "schedule": "cosine", "early_stopping": False}
     mnist, data = Bundled(name="digits-28"), DataSettings(pixels="unit")
-    hidden = setup("30 hidden units", network(30, "relu", 10, "softmax"), mnist, data, **how)
+    # Shifts smooth the weights. A faint start, and units that cannot die, leave no speckle.
+    layers = RandomShift(shift=2), Dense(units=15, initial="normal", spread=0.003), "leaky_relu"
+    hidden = setup("15 hidden units", network(*layers, 10, "softmax"), mnist, data, **gently)
     templates = page(
         "A template for each digit",
         """Every pixel is an input. With no hidden layer, each digit has one weight for each
@@ -214,7 +218,8 @@ def digits() -> Lesson:
     )
     strokes = page(
         "What hidden units learn",
-        """Now the pictures belong to thirty hidden units, which all ten digits share.
+        """Now the pictures belong to 15 hidden units, which all ten digits share. The digits are
+        shifted a little in training, so that a unit cannot rely on single pixels.
 
         Press: Run, then draw a digit under Example, and see which units it lights.
 
@@ -224,7 +229,8 @@ def digits() -> Lesson:
         Try: add a stroke that turns a 3 into an 8, and watch the probabilities move.""",
         [hidden],
         "weights test_wrong",
-        {"Example": {}, "Neurons": {}, "Scores": {"view": "worst"}},
+        {"Neurons": {}, "Example": {}},
+        bars="",
     )
     return Lesson(title="Handwritten digits", pages=(templates, strokes))
 

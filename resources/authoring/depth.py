@@ -6,6 +6,7 @@ from authoring.parts import PLAIN, network, page, setup
 from talweg.api.layers import Layer, graph_of
 from talweg.data import Generated
 from talweg.lessons.schema import Lesson
+from talweg.network import Graph
 
 _CIRCLES = Generated(name="circles", rows=300)
 _MINI: dict[str, Any] = PLAIN | {"batches": "mini"}
@@ -13,8 +14,9 @@ _VIEW: dict[str, Any] = {"Health": {"measure": "gradient"}, "Curves": {}, "Predi
 
 
 def normalization() -> Lesson:
-    def deep(*norm: str) -> Any:
-        return network(*(16, *norm, "sigmoid") * 6, 1, "sigmoid")
+    def deep(*norm: str) -> Graph:
+        layer: tuple[int | str, ...] = 16, *norm, "sigmoid"
+        return network(*layer * 6, 1, "sigmoid")
 
     how: dict[str, Any] = _MINI | {"learning_rate": 0.2, "epochs": 40, "schedule": "cosine"}
     centering = page(

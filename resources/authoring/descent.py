@@ -143,7 +143,9 @@ def plateaus() -> Lesson:
 
     def deep(name: str, kind: str, **initial: Any) -> Setup:
         graph = network(*(Dense(units=16, **initial), kind) * 6, 1, "sigmoid")
-        return setup(name, graph, _CIRCLES, **PLAIN, learning_rate=0.2, epochs=200)
+        # Over all the rows at once, the gradients of the last layers would cancel out too.
+        how: dict[str, Any] = PLAIN | {"batches": "mini", "learning_rate": 0.1, "epochs": 100}
+        return setup(name, graph, _CIRCLES, **how)
 
     vanishing = page(
         "Vanishing gradients",
@@ -154,16 +156,16 @@ def plateaus() -> Lesson:
         Press: Run, and click each row.
 
         Notice: in the first two rows the wires grow thin toward the Input, and Health is dark at
-        the top. With tanh, and weights sized for the fan-in, every layer learns.
+        the top. The other two rows use tanh. With weights sized by fan-in, every layer learns.
 
         Try: on the second row, select all the hidden Dense nodes and raise their spread.""",
         [
             deep("Sigmoid", "sigmoid"),
-            deep("tanh, spread 0.05", "tanh", initial="normal", spread=0.05),
-            deep("tanh, by fan-in", "tanh"),
+            deep("Tiny weights", "tanh", initial="normal", spread=0.05),
+            deep("By fan-in", "tanh"),
         ],
         "train_error diagnosis",
-        {"Network": {}, "Health": {"measure": "gradient"}, "Curves": {}},
+        {"Health": {"measure": "gradient"}, "Network": {}, "Curves": {}},
     )
     return Lesson(title="Plateaus", pages=(saturation, zeros, scaling, vanishing))
 
@@ -315,7 +317,8 @@ def race() -> Lesson:
         does. L-BFGS pays several, and gets furthest.
 
         Try: Race the Optimizers, in the Compare menu, does this for any network of yours.""",
-        racers(plain | newer),
+        # Without a little decay, L-BFGS runs so far that the map shows nothing of the others.
+        racers({name: how | {"weight_decay": 0.1} for name, how in (plain | newer).items()}),
         "train_error passes",
         {"Error surface": {}, "Curves": {"clock": "passes"}, "Predictions": {}},
         bars="",

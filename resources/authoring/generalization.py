@@ -4,7 +4,7 @@ from typing import Any
 
 from authoring.parts import PLAIN, network, page, setup
 from talweg.data import Bundled, DataSettings, Generated
-from talweg.lessons.schema import Lesson
+from talweg.lessons.schema import Lesson, Setup
 from talweg.network.kinds import Dropout
 
 
@@ -38,7 +38,7 @@ def dropout() -> Lesson:
 def l1_and_l2() -> Lesson:
     data = DataSettings(validation=0, test=0.5, learning_rows=40, ignored=("s2", "s4"))
     how: dict[str, Any] = PLAIN | {"learning_rate": 0.1, "schedule": "cosine", "epochs": 400}
-    penalties = {"L1": {"l1_penalty": 12}, "L2": {"weight_decay": 20}, "None": {}}
+    penalties = {"L1": {"l1_penalty": 18}, "L2": {"weight_decay": 20}, "None": {}}
     shrinking = page(
         "Shrink, or choose",
         r"""One linear neuron predicts the course of diabetes from 40 patients. Each penalty adds a
@@ -65,7 +65,7 @@ def test_set() -> Lesson:
     noisy = Generated(name="spirals", rows=3000, noise=1)
     how: dict[str, Any] = {"batches": "all", "learning_rate": 0.05, "early_stopping": False}
 
-    def judged_on(rows: int) -> Any:
+    def judged_on(rows: int) -> Setup:
         data = DataSettings(validation=rows / (60 + rows), test=0.5, learning_rows=60 + rows)
         graph = network(16, "relu", 16, "relu", 1, "sigmoid")
         return setup(f"On {rows} rows", graph, noisy, data, epochs=120, **how)

@@ -104,8 +104,8 @@ def homework_training() -> Lesson:
     numbers, start = AS_WRITTEN.replace(tasks=(("y", "regress"),)), network(typed((0,), (3,)))
     steps = _quiz(
         "Steps on a bowl",
-        r"With its bias at zero, this neuron has the error $E = 4 (w - 1)^2$. It starts at $w = 3$, "
-        r"and plain descent has the rate $\eta = 0.1$.",
+        r"With its bias at zero, this neuron has the error $E = 4 (w - 1)^2$. It starts at "
+        r"$w = 3$, and plain descent has the rate $\eta = 0.1$.",
         setup("One weight", start, line, numbers, **PLAIN, learning_rate=0.1, epochs=6),
         {"Neurons": {}, "Curves": {}, "Predictions": {}},
         _number("first-step", "What is w after one step?", 1.4, 0.001),
@@ -151,7 +151,7 @@ def homework_depth() -> Lesson:
 
 
 def homework_generalization() -> Lesson:
-    moons = Generated(name="moons", rows=1200, noise=0.55)
+    moons = Generated(name="moons", rows=1200, noise=0.55, seed=3)
     data = DataSettings(validation=0.8, learning_rows=500)
     how: dict[str, Any] = {"batches": "all", "learning_rate": 0.02, "early_stopping": False}
     graph = network(32, "relu", 32, "relu", 1, "sigmoid")
@@ -162,7 +162,7 @@ def homework_generalization() -> Lesson:
         "stopping it early.",
         roomy,
         [
-            Goal(value=0.82),
+            Goal(value=0.8),
             Goal(subject="weights", value=1000),
             Goal(subject="epochs", value=1000),
             Goal(subject="training.early_stopping", bound="exactly", value="no"),
@@ -175,7 +175,7 @@ def homework_generalization() -> Lesson:
     )
     judging = _quiz(
         "Which score to report",
-        "Suppose that you tried thirty settings, and kept the one with the best validation score.",
+        "Suppose that you tried thirty settings, and kept the best by its validation score.",
         roomy.replace(name="Overfitted"),
         {"Curves": {}, "Predictions": {}},
         _choice(
@@ -184,7 +184,7 @@ def homework_generalization() -> Lesson:
             "Its training score; Its validation score; Its test score",
             2,
         ),
-        _choice("sparse", "Which takes some weights to exactly zero?", "L1; L2; Dropout", 0),
+        _choice("sparse", "Which takes the weak weights to zero?", "L1; L2; Dropout", 0),
     )
     return Lesson(title="Homework 4: generalization", pages=(holding, judging))
 
@@ -194,7 +194,7 @@ def homework_pictures() -> Lesson:
     moved, dense = Bundled(name="digits-shifted"), network(32, "relu", 10, "softmax")
     seeing = _task(
         "Digits that move",
-        "A dense network fails on digits that lie anywhere on the page. Build one that does not.",
+        "A dense network fails on digits that lie anywhere on the page. Build a better one.",
         setup("Your network", dense, moved, DataSettings(), **how),
         [Goal(value=0.9), _at_most("weights", 8000), Goal(subject="nodes.convolution", value=1)],
         _sentences(
@@ -221,8 +221,8 @@ def homework_sequences() -> Lesson:
     forgetful = adding("Your network", summing("rnn"), 60, 14)
     lasting = _task(
         "A longer memory",
-        "The answer is the sum of two marked values among sixty. This loop forgets them. Change the "
-        "network until it meets the goal.",
+        "The answer is the sum of two marked values among sixty. This loop forgets them. Change "
+        "the network until it meets the goal.",
         forgetful,
         [Goal(value=0.9), _at_most("weights", 3000)],
         _sentences(

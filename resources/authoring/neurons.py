@@ -250,7 +250,7 @@ def backpropagation() -> Lesson:
 
         Try: the last step shows how far one update lowers e. Press Apply to take it, and go
         through again.""",
-        [setup("Example 7.1", small, rows, numbers, **PLAIN, learning_rate=0.1, epochs=0)],
+        [setup("Row 1", small, rows, numbers, **PLAIN, learning_rate=0.1, epochs=0)],
         "row_output row_error numerical_gap",
         {"Network": {}, "Trace": {"decimals": "6"}},
         bars="",

@@ -37,7 +37,7 @@ def momentum() -> Lesson:
         "start_error train_error",
         _VIEW,
     )
-    adam = _in_a_valley("Adam", valley, batches="all", learning_rate=0.25)
+    adam = _in_a_valley("Adam", valley, batches="all", learning_rate=0.2)
     sizing = page(
         "Adam sizes each step",
         r"""Adam keeps a running mean $m$ of each weight's gradient, and a mean $s$ of its square:
@@ -47,8 +47,8 @@ def momentum() -> Lesson:
         Press: Run.
 
         Notice: Adam sets out on a diagonal, since each weight moves by about $\eta$ however steep
-        its slope is. It swings across the valley only slowly, and gets along it far sooner than
-        plain descent.
+        its slope is. It does not zigzag, and reaches the bottom sooner. Its own
+        momentum then carries it a little past.
 
         Try: make the rate ten times larger on each row. Plain descent diverges, and Adam does
         not.""",
@@ -66,6 +66,7 @@ def schedules() -> Lesson:
         "Large rate": {"learning_rate": 0.12},
         "Small rate": {"learning_rate": 0.0003},
     }
+    noisy: dict[str, Any] = PLAIN | {"batches": "one"}
     cooling = page(
         "Large steps first",
         """Each step here uses one row, so its gradient is noisy. A schedule lowers the learning
@@ -77,10 +78,7 @@ def schedules() -> Lesson:
         small rate is steady but does not arrive. The schedule starts like the first, and settles.
 
         Try: choose the schedule Steps, and find each drop of the rate in the curve.""",
-        [
-            setup(name, line, points, **PLAIN | {"batches": "one"}, epochs=50, **way)
-            for name, way in ways.items()
-        ],
+        [setup(name, line, points, epochs=50, **noisy | way) for name, way in ways.items()],
         "train_error rises",
         _VIEW,
     )

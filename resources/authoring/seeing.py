@@ -13,7 +13,7 @@ from talweg.values import THE_INPUT
 _DIGITS, _MOVED = Bundled(name="digits"), Bundled(name="digits-shifted")
 _LARGE, _INK = Bundled(name="digits-28"), DataSettings(pixels="unit")
 _BRISKLY: dict[str, Any] = {"learning_rate": 0.02, "schedule": "one_cycle", "early_stopping": False}
-_LOOK: dict[str, Any] = {"Example": {}, "Network": {}, "Curves": {}}
+_LOOK: dict[str, Any] = {"Example": {"apart": False}, "Network": {}, "Curves": {}}
 
 
 def convolution() -> Lesson:

@@ -55,6 +55,7 @@ def transfer_learning() -> Lesson:
         [frozen],
         "test_wrong",
         {"Example": {"block": "0"}, "Network": {}},
+        bars="",
     )
     tuning: dict[str, Any] = {"learning_rate": 0.01, "batch_size": 16, "epochs": 12}
     tuned = page(

@@ -45,7 +45,7 @@ class QuestionField(QWidget):
         button.clicked.connect(lambda: self._answer(choice))
         self.buttons.addButton(button)
         words.mouseReleaseEvent = lambda event: button.click()  # type: ignore[method-assign]
-        layout = row(button, words, spacing=0)
+        layout = row(button, words, spacing=4)
         layout.setStretch(1, 1)
         return holding(layout)
 

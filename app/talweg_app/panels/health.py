@@ -194,7 +194,7 @@ class HealthPanel(Panel):
         self.bars.setFillLevel(low)
         self.bars.setBrush(faded(c.train, 0.35))
         self.curve.draw(signals.along, signals.curve, c.text, 2)
-        self.histogram.name_axes(f"input at epoch {health.epoch:,}", "")
+        self.histogram.name_axes("its input", "")
         self.histogram.frame(padded_range(signals.edges, 0.02), padded_range(signals.curve, 0.06))
 
     def _draw_findings(self) -> None:

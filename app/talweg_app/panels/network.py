@@ -28,8 +28,8 @@ class NetworkPanel(Panel):
         scene = self.canvas.graph_scene
         run = snapshot if dataset and moment.shows_run else None
         self._query.turn_to(run and run.start)
-        key = [("     ━ ", colors().accent), "Thicker wires carry a stronger gradient back."]
-        self.hint.say("Type or double-click to add a node.", *(key if run else ()))
+        key = ("━ ", colors().accent), "Thick wires carry large gradients."
+        self.hint.say(*key if run else ["Type or double-click to add a node."])
         if run and snapshot and dataset and point:
             job = partial(self._previewer.of, snapshot, dataset, point)
             self._query.ask(moment, job, scene.show_previews, rest=moment.rest)

@@ -52,7 +52,8 @@ class Writing(QWidget):
         self._hot = label("Temperature")
         self.shows_map = Toggle("Embeddings", "Tokens that the network treats alike lie together.")
         self.text = described(QPlainTextEdit(readOnly=True), "Samples", "")
-        self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+        self.text.setStyleSheet(f'font-family: "{fixed}"')  # its size follows the window's
         self.text.setFrameShape(QPlainTextEdit.Shape.NoFrame)
         self.bars, self.map, self.caption = (
             Bars("The next character"),

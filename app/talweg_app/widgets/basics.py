@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QRect, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAction,
     QColor,
@@ -30,6 +30,7 @@ from talweg_app.theme import colors, icon, theme
 
 W = TypeVar("W", bound=QWidget)
 Shortcut = str | QKeySequence.StandardKey
+_LEAST_TEXT = 9  # pixels
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -269,3 +270,17 @@ class Caption(QWidget):
                     painter.setPen(QColor(color))
                     painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, fitted)
                     room.setLeft(room.left() + metrics.horizontalAdvance(words))
+
+
+def write_to_fit(painter: QPainter, area: QRectF, text: str, align: Qt.AlignmentFlag) -> None:
+    """Writes some lines in a smaller font if they are too wide, and only then shortens them."""
+    painter.save()
+    lines, font = text.split("\n"), painter.font()
+    if (wide := max(map(painter.fontMetrics().horizontalAdvance, lines))) > area.width():
+        size = int(painter.fontInfo().pixelSize() * area.width() / wide)
+        font.setPixelSize(max(size, _LEAST_TEXT))
+        painter.setFont(font)
+    metrics, middle = painter.fontMetrics(), Qt.TextElideMode.ElideMiddle
+    lines = [metrics.elidedText(line, middle, int(area.width()) + 1) for line in lines]
+    painter.drawText(area, align, "\n".join(lines))
+    painter.restore()

@@ -9,7 +9,7 @@ from talweg.data import BUILT_IN, Published, download_size, is_available
 from talweg.pretrained.cache import cache_size, clear_cache
 from talweg.wording import megabytes
 from talweg_app.controllers.importing import Importer
-from talweg_app.theme import icon
+from talweg_app.theme import icon, theme
 from talweg_app.widgets.basics import Action, described, without_mnemonics
 from talweg_app.window.files.dialogs import choose_folder
 from talweg_app.window.files.project_files import Files
@@ -60,10 +60,12 @@ class DataButton(QPushButton):
 
     def show_title(self, title: str) -> None:
         metrics = self.fontMetrics()
-        title = metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, 9 * metrics.height())
-        self.setText(f" Data: {without_mnemonics(title)} ")
+        is_tight = theme().scale > 1  # on a projector, the toolbar has no room to spare
+        room = (7 if is_tight else 9) * metrics.height()
+        title = without_mnemonics(metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, room))
+        self.setText(f" {title} " if is_tight else f" Data: {title} ")
         self.setIcon(icon("table"))
-        self.setMinimumWidth(metrics.horizontalAdvance("Data: Noisy sine") + 46)
+        self.setMinimumWidth(self.sizeHint().width())
 
     def _mark_downloads(self) -> None:
         self.clear_cache.setText(

@@ -14,7 +14,7 @@ from talweg.network import Problem
 from talweg_app.document.starters import example
 from talweg_app.theme import icon, theme
 from talweg_app.widgets.basics import tool_button
-from talweg_app.widgets.layouts import column, holding, wrapping_row
+from talweg_app.widgets.layouts import column, holding, row, wrapping_row
 from talweg_app.window.banner import Offer
 from talweg_app.window.files.recovery import Slot
 from talweg_app.window.menus import Menus
@@ -40,8 +40,10 @@ class MainWindow(WindowParts):
             Offer("Open a table…", "Train on a file of your own.", self.files.choose_table),
         )
         self.canvas_actions += menus.tidy, menus.fit
-        tools = [tool_button(action) for action in (menus.undo, menus.redo)]
-        top = wrapping_row(self.workspace.switcher, self.toolbar, *tools, spacing=2)
+        tools = holding(row(*map(tool_button, (menus.undo, menus.redo)), spacing=2))
+        theme().changed.connect(self._make_room)
+        self._undo_buttons = tools
+        top = wrapping_row(self.workspace.switcher, self.toolbar, tools, spacing=2)
         top.setStretchFactor(self.toolbar, 1)
         middle = QSplitter(childrenCollapsible=False, handleWidth=6)
         middle.addWidget(self.lesson)
@@ -61,6 +63,10 @@ class MainWindow(WindowParts):
         self._refresh()
         self.canvas.setFocus()
         self._offer_recovery()
+
+    def _make_room(self) -> None:
+        """On a projector the toolbar needs the whole row, and the keys still undo."""
+        self._undo_buttons.setVisible(theme().scale == 1)
 
     def shut_down(self) -> None:
         """Stops every worker."""

@@ -99,7 +99,9 @@ class Toolbar(QWidget):
         self.train_button.setAccessibleName(text)
         self.train_button.setIcon(icon("pause" if running else "play", colors().on_accent))
         self.train_button.setIconSize(QSize(metrics.height(), metrics.height()))
-        self.train_button.setMinimumWidth(metrics.horizontalAdvance("Train more") + 50)
+        self.train_button.setMinimumWidth(
+            metrics.horizontalAdvance("Train more") + 3 * metrics.height()
+        )
         self.pace_caption.setMinimumWidth(metrics.horizontalAdvance("1000/s"))
         self.data.show_title(document.design.source.title)
         style = Qt.ToolButtonStyle  # on a projector, their words would not fit the row

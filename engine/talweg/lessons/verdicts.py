@@ -52,10 +52,12 @@ class Verdict(NamedTuple):
         """For each goal, whether it is met, and the goal with what the run has."""
         if (best := self.best) is None:
             return [(False, goal.words) for goal in self.goals]
-        return [
-            (goal.is_met_by(best), f"{goal.words} (it has {goal.spelled(goal.found_in(best))})")
-            for goal in self.goals
-        ]
+        lines = []
+        for goal in self.goals:
+            is_met, found = goal.is_met_by(best), goal.spelled(goal.found_in(best))
+            is_plain = is_met and goal.bound == "exactly"
+            lines.append((is_met, goal.words if is_plain else f"{goal.words} (it has {found})"))
+        return lines
 
     @property
     def headline(self) -> str:

@@ -12,10 +12,10 @@ def click_row(user, row):
 def test_a_lesson_is_opened_from_the_gallery_run_and_left_without_a_question(user):
     window, lesson = user.window, user.window.lesson
     user.press("Ctrl+G")
-    tiles = user.dialog(Gallery).list
+    tiles = user.dialog(Gallery).tiles
     user.settle()
-    assert not any(tiles.item(row).icon().pixmap(50).isNull() for row in range(13))
-    user.click_on(tiles, user.at(tiles.viewport(), tiles.visualItemRect(tiles.item(6)).center()))
+    assert not any(tile.icon().pixmap(50).isNull() for tile in tiles.values())
+    user.click(tiles["plateaus"])
     user.settle()
     assert lesson.text.toPlainText().startswith("Saturation") and user.panel("Health").isVisible()
     assert lesson.table.row_text(0) == ["Large weights", "–", "–"]
@@ -30,7 +30,9 @@ def test_a_lesson_is_opened_from_the_gallery_run_and_left_without_a_question(use
     user.click(lesson.turners[1])
     user.settle()
     assert user.panel("Neurons").isVisible() and not user.panel("Health").isVisible()
-    user.press("Ctrl+N")
+    user.press("Ctrl+G")
+    assert user.dialog(Gallery).tiles["plateaus"].text().strip() == "Plateaus (1/4)"
+    user.press("Escape", "Ctrl+N")
     assert (
         not lesson.isVisible()
         and window.node_palette.isVisible()
@@ -84,13 +86,14 @@ def test_a_lecturer_writes_a_lesson_on_a_table_and_hands_it_out(user, own_table,
     assert open_project(path).lesson.title == "Buyers"
     assert "Try: <b>this</b>" in window.lesson.text.toPlainText()
     name, *_, weights = window.lesson.table.row_text(0)
-    assert (name, weights) == ("Default", f"{user.snapshot.last.weights.size:,}")
+    assert (name, weights) == ("Default ✎", f"{user.snapshot.last.weights.size:,}")
 
 
 def test_presenting_enlarges_text_and_lines_and_still_fits(user):
     window = user.window
     user.open(lessons()["race"])
     user.train(5)
+    train = window.toolbar.height()
     line, width = (
         window.lesson.text.fontMetrics().height(),
         user.panel("Curves").lines["train"].opts["pen"].widthF(),
@@ -99,6 +102,29 @@ def test_presenting_enlarges_text_and_lines_and_still_fits(user):
     user.settle()
     assert window.lesson.text.fontMetrics().height() > 1.25 * line
     assert user.panel("Curves").lines["train"].opts["pen"].widthF() > 1.25 * width
+    assert window.toolbar.height() > train
     assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 740
     user.press("F9")
     assert window.lesson.text.fontMetrics().height() == line
+
+
+def test_the_panels_show_the_training_while_a_page_runs(user):
+    user.open(lessons()["batches"])
+    user.click(user.window.lesson.run)
+    user.wait(lambda: (run := user.window.trainer.moment.run) and 0 < run.epoch < 100)
+    curves = user.panel("Curves")
+    user.wait(lambda: curves.lines["train"].xData is not None and curves.lines["train"].isVisible())
+    assert user.window.session.lessons.worker.busy
+    user.settle()
+
+
+def test_a_kernel_slides_by_itself_and_follows_the_pointer(user):
+    user.open(lessons()["convolution"])
+    view = user.panel("Example").arithmetic
+    user.wait(lambda: view.working is not None)
+    first = view.working.unit
+    user.wait(lambda: view.working.unit != first)
+    user.click(user.panel("Example").slides)
+    user.hover(user.at(view, view.boxes()["output"].center().toPoint()))
+    user.wait(lambda: 13 <= view.working.unit.y <= 14 and 13 <= view.working.unit.x <= 14)
+    assert [name for name, _ in view.sum_lines()] == ["their sum", "bias", "="]

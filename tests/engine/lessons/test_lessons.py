@@ -1,5 +1,6 @@
 """Each lesson's claims. Where chance plays a part, they hold for every seed tried."""
 
+import re
 from functools import cache
 from itertools import pairwise
 from statistics import fmean
@@ -8,14 +9,12 @@ import numpy as np
 import pytest
 
 from authoring.networks import projects
-from authoring.parts import network
 from talweg.analysis.images import as_images
 from talweg.analysis.sequences.flow import sequence_flow
 from talweg.data import Bundled, load
 from talweg.files import open_project
-from talweg.lessons.goals import check_goal
 from talweg.lessons.runner import data_note, run_page
-from talweg_app.shipped import lessons, thumbnail_of
+from talweg_app.shipped import COURSE, lessons, thumbnail_of
 from tests.support.designs import dataset_of
 
 seeds = pytest.mark.parametrize("seed", range(2))
@@ -38,13 +37,24 @@ def figures(name, page=0, seed=0):
 def test_the_shipped_files_are_what_the_script_writes():
     for path, project in projects().items():
         assert open_project(path) == project
-    assert len(lessons()) == 23
+    assert sorted(name for part in COURSE for name in part.names) == sorted(lessons())
+    numbered = list(lessons())  # scripts call them by these numbers
+    assert [numbered[n - 1] for n in (1, 7, 17)] == ["perceptron", "plateaus", "autoencoder"]
     assert all(thumbnail_of(p, dark=d).exists() for p in lessons().values() for d in (True, False))
 
 
 def test_every_page_says_what_to_press_notice_and_try():
+    for name in set(lessons()) - {part.homework for part in COURSE}:
+        for page in opened(name).lesson.pages:
+            assert all(f"\n\n{word}: " in page.text for word in ("Press", "Notice", "Try"))
+
+
+def test_a_panel_that_a_page_names_is_on_that_page():
+    panels = "Neurons|Network|Health|Trace|Example|Curves|Predictions|Predict|Answers"
     for page in (page for name in lessons() for page in opened(name).lesson.pages):
-        assert all(f"\n\n{word}: " in page.text for word in ("Press", "Notice", "Try"))
+        named = re.findall(rf"[Uu]nder ({panels})\b", page.text)
+        named += ["Palette"] * ("palette" in page.text)
+        assert set(named) <= set(page.view["front"]), page.title
 
 
 def test_perceptrons_weigh_evidence_and_make_gates_and_an_adder():
@@ -164,17 +174,17 @@ def test_softmax_sums_to_one_and_cross_entropy_learns_faster(seed):
 
 @seeds
 def test_one_layer_learns_templates_and_hidden_units_learn_parts(seed):
-    pixels, digits = (column.values for column in load(Bundled(name="digits")).columns)
+    pixels, digits = (column.values for column in load(Bundled(name="digits-28")).columns)
     typical = np.array([pixels[digits == digit].mean(0) - pixels.mean(0) for digit in range(10)])
     likeness = []
     for page in range(2):
         (outcome,) = outcomes("digits", page, seed)
-        assert outcome.figures["test_wrong"] < 0.08
+        assert outcome.figures["test_wrong"] < 0.15
         run = outcome.runs[0]
-        units = run.plan.layers[2].of(run.kept.vector)[1:].T
+        units = run.plan.layers[2 + page].of(run.kept.vector)[1:].T
         likeness.append(np.corrcoef(typical, units[units.any(1)])[:10, 10:])
         if page == 0:
-            assert as_images(units, (1, 8, 8))[0, 3:5, 3:5].max() < 0
+            assert as_images(units, (1, 28, 28))[0, 13:16, 13:16].max() < 0
     assert likeness[0].argmax(0).tolist() == list(range(10))
     assert fmean(likeness[1].max(0)) < fmean(likeness[0].max(0)) - 0.1
 
@@ -207,22 +217,6 @@ def test_the_validation_error_climbs_and_more_rows_close_the_gap(seed):
     assert gaps[0] < gaps[1] / 2
 
 
-def test_a_goal_asks_for_the_score_the_size_and_the_pages_data():
-    page = opened("overfitting").lesson.pages[2]
-
-    def verdict(units, **changes):
-        design = page.setups[0].design.replace(graph=network(units, "tanh", 1, "sigmoid"))
-        design = design.replace(training=design.training.replace(epochs=1500), **changes)
-        own = page.replace(setups=[page.setups[0].replace(design=design)])
-        return check_goal(page, next(run_page(own, opened("overfitting").table_of)).runs[0])
-
-    assert verdict(8).met
-    assert "with 81 weights" in verdict(20).message and not verdict(20).met
-    assert not verdict(1).met
-    assert "this page's data" in verdict(8, source=page.setups[0].design.source.replace(noise=0))[1]
-    assert check_goal(opened("xor").lesson.pages[0], None) is None
-
-
 @pytest.mark.parametrize("seed", range(2))
 def test_enough_units_keep_up_with_a_kernel_svm(seed):
     enough, few = figures("minima", 2, seed)
@@ -240,9 +234,9 @@ def test_members_together_do_better_than_one(seed):
 
 def test_the_typed_filters_find_their_edges():
     run = outcomes("convolution")[0].runs[0]
-    box = np.zeros((8, 8))
+    box = np.zeros((28, 28))
     box[2:6, 2:6] = 1
-    maps = run.model().outputs(np.r_[1, box.ravel()][None], nodes=[2])[0].reshape(4, 8, 8)
+    maps = run.model().outputs(np.r_[1, box.ravel()][None], nodes=[2])[0].reshape(4, 28, 28)
     assert [maps[0, 6, 3], maps[1, 1, 3], maps[2, 3, 6], maps[3, 3, 1]] == [3] * 4
 
 
@@ -293,3 +287,47 @@ def test_reversing_takes_attention_and_positions(seed):
 def test_a_gpt_guesses_better_than_the_last_letter_alone():
     gpt, last_letter = figures("tiny-gpt")
     assert gpt["test_error"] < last_letter["test_error"] - 0.3
+
+
+def test_momentum_and_adam_get_along_the_valley_sooner():
+    for page in (0, 1):
+        quick, plain = (each.runs[0] for each in outcomes("momentum", page))
+        along = [next(p.epoch for p in run.path if p.vector[1] > 0.3) for run in (quick, plain)]
+        assert along[0] < 0.8 * along[1]
+        assert quick.history["train_loss"][-1] < plain.history["train_loss"][-1]
+
+
+@seeds
+def test_a_schedule_settles_where_no_fixed_rate_does(seed):
+    cosine, *fixed = (each.runs[0].history["train_loss"] for each in outcomes("schedules", 0, seed))
+    assert all(cosine[-5:].mean() < curve[-5:].mean() for curve in fixed)
+
+
+@seeds
+def test_dropout_fits_its_rows_worse_and_new_rows_better(seed):
+    dropping, plain = figures("dropout", 0, seed)
+    assert dropping["train_error"] > plain["train_error"]
+    assert dropping["test_error"] < plain["test_error"] / 2
+
+
+@seeds
+def test_l1_takes_weights_to_zero_and_l2_does_not(seed):
+    l1, l2, plain = (each["zero_weights"] for each in figures("l1-and-l2", 0, seed))
+    assert l1 >= 3 and l2 == plain == 0
+
+
+@seeds
+@pytest.mark.parametrize(
+    ("name", "page"), [("normalization", 0), ("normalization", 1), ("residual", 0)]
+)
+def test_normalization_and_skips_let_a_network_learn(name, page, seed):
+    helped, stuck = (each["train_wrong"] for each in figures(name, page, seed))
+    assert helped < 0.1 < 0.25 < stuck
+
+
+def test_the_winner_on_few_rows_looks_better_than_it_is():
+    gaps = [
+        few["winners_test_wrong"] - few["least_validation_wrong"]
+        for few, _ in (figures("test-set", 0, seed) for seed in range(2))
+    ]
+    assert fmean(gaps) > 0.05

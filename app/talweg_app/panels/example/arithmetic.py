@@ -1,5 +1,7 @@
 """The arithmetic behind one value of a feature map: patch × kernel = products, and their sum."""
 
+import re
+
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -7,13 +9,13 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from talweg.analysis.neurons.arithmetic import Arithmetic, Grid
 from talweg.analysis.neurons.example import Patch, Unit
 from talweg_app.theme import colors, faded
-from talweg_app.widgets.basics import LEFT, RIGHT, described
+from talweg_app.widgets.basics import LEFT, RIGHT, described, write_to_fit
 from talweg_app.widgets.images import fitted, image_of, signed_palette
 from talweg_app.widgets.plot import pen
 
 _CENTERED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 _LEAST_TEXT = 8  # pixels
-_SIGN, _SUM = 1.5, 9  # the widths of a sign and of the sum, in lines of text
+_SIGN, _SUM = 1.1, 8.5  # the widths of a sign and of the sum, in lines of text
 
 
 def brief(number: float) -> str:
@@ -44,7 +46,8 @@ class ArithmeticView(QWidget):
         """The terms and then the result, each with its name."""
         assert self.working
         terms, result = self.working.terms, brief(self.working.result)
-        lines = [(name, "+ " * bool(i) + brief(value)) for i, (name, value) in enumerate(terms)]
+        lines = [(name, brief(value)) for name, value in terms]
+        lines[1:] = [(name, f"+ {text}".replace("+ −", "− ")) for name, text in lines[1:]]
         return [*lines, ("=", result)] if lines else [(f"{self.working.title}:", result)]
 
     def boxes(self) -> dict[str, QRectF]:
@@ -71,8 +74,8 @@ class ArithmeticView(QWidget):
             for name, box in boxes.items():
                 painter.setFont(self.font())
                 painter.setPen(QColor(colors().muted))
-                above = QRectF(box.left(), box.top() - line - 2, box.width(), line)
-                painter.drawText(above, _CENTERED, titles.get(name, name))
+                above = QRectF(box.left() - 2, box.top() - line - 2, box.width() + 4, line)
+                write_to_fit(painter, above, titles.get(name, name), Qt.AlignmentFlag.AlignCenter)
                 if name != "source":
                     before = QRectF(
                         box.left() - _SIGN * line, box.top(), _SIGN * line, box.height()
@@ -97,7 +100,9 @@ class ArithmeticView(QWidget):
         whole = QRectF(0, 0, side * count, side * count)
         whole.moveCenter(box.center())
         painter.drawImage(whole, image_of(grid.shades, signed_palette(c)))
-        share = min(1, (side - 3) / self.fontMetrics().horizontalAdvance("−0.00"))
+        is_tight = side < 36  # then a number loses its leading zero
+        widest = self.fontMetrics().horizontalAdvance("−.00" if is_tight else "−0.00")
+        share = min(1, (side - 2) / widest)
         font.setPixelSize(max(1, size := int(share * self.fontInfo().pixelSize())))
         painter.setFont(font)
         rows = zip(grid.values.tolist(), grid.shades.tolist(), strict=True)
@@ -108,7 +113,8 @@ class ArithmeticView(QWidget):
                 painter.drawRect(cell)
                 painter.setPen(QColor(c.card if shade > 0.76 or shade < 0.15 else c.text))
                 if size >= _LEAST_TEXT:
-                    painter.drawText(cell, _CENTERED, brief(value))
+                    text = re.sub(r"\b0\.", ".", brief(value)) if is_tight else brief(value)
+                    painter.drawText(cell, _CENTERED, text)
         if is_marked:
             painter.setPen(pen(c.validation, 2))
             painter.drawRect(whole)

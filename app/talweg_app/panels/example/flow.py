@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from talweg.analysis.neurons.example import Stage, Unit
 from talweg.network.axes import spelled
 from talweg_app.theme import colors
-from talweg_app.widgets.basics import described
+from talweg_app.widgets.basics import described, write_to_fit
 from talweg_app.widgets.images import image_of, signed_palette, tiles
 from talweg_app.widgets.plot import pen
 
@@ -56,18 +56,14 @@ class Flow(QWidget):
         return found
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        c, metrics = colors(), self.fontMetrics()
+        c = colors()
         with QPainter(self) as painter:
             for stage, images, (heading, own) in zip(
                 self.stages, self._images, self.boxes(), strict=True
             ):
-                lines = stage.title, spelled(stage.shape)
-                text = "\n".join(
-                    metrics.elidedText(x, Qt.TextElideMode.ElideMiddle, int(heading.width()))
-                    for x in lines
-                )
                 painter.setPen(QColor(c.muted))
-                painter.drawText(heading, Qt.AlignmentFlag.AlignCenter, text)
+                text = f"{stage.title}\n{spelled(stage.shape)}"
+                write_to_fit(painter, heading, text, Qt.AlignmentFlag.AlignCenter)
                 painter.setPen(pen(c.border))
                 for index, box in enumerate(own):
                     side = _KERNEL * box.height()

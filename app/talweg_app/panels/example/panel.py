@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from talweg.analysis.evaluation.metrics import truth_of
 from talweg.analysis.media.attention import PhotoAttention, attention_in, first_pretrained
@@ -43,6 +44,7 @@ from talweg_app.widgets.layouts import column, holding, row, wrapping_row
 from talweg_app.workers import Query
 
 _SLIDE_MS = 220
+_LOW = 18  # lines of text
 
 Example = int | TableFile | tuple[Table, int] | list[Stroke]
 """A place among the training rows, a picture's file, a row of a table, or a drawing."""
@@ -66,7 +68,7 @@ class ExamplePanel(Panel):
         self._looking = Query[_Seen]("an example", self)
         self._ranking = Query[list[TopActivation]]("exciting rows", self)
         self._example: Example = 0
-        self._memory = _Memory()
+        self._memory, self._has_classes = _Memory(), False
         self.shown: ForwardPass | None = None
         self.row = NumberBox(whole=True, optional=False, step=1, bounds=(1, 10**9))
         described(self.row, "Training row", "Which of the training rows to show.")
@@ -89,6 +91,7 @@ class ExamplePanel(Panel):
             column(self._drawing, self._input),
             column(self.bars, self._decided, self._rebuilt),
         )
+        self._sides = left, right
         right.setStretch(0, 2)
         right.setStretch(1, 1)
         tip = "Shows each convolution, activation and pooling apart, with its arithmetic."
@@ -114,6 +117,22 @@ class ExamplePanel(Panel):
         self.steps.pointed.connect(self._explain_step)
         self.exciting.picked.connect(self._pick)
         context.session.document.opened.connect(self._clear)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        is_low = self.height() < _LOW * self.fontMetrics().height()
+        for side in self._sides:  # in a low panel, two pictures fit only side by side
+            side.setDirection(side.Direction.LeftToRight if is_low else side.Direction.TopToBottom)
+        self._share_width()
+
+    def _share_width(self) -> None:
+        wide = 2 if self._sides[0].direction() == QBoxLayout.Direction.LeftToRight else 1
+        if self.flow.isHidden():
+            self._middle.setStretch(0, 0)
+            self._middle.setStretch(4, 2 * self._has_classes)
+        else:
+            self._middle.setStretch(0, 2 * wide)
+            self._middle.setStretch(4, 3 * wide)
 
     def use(self, example: Example) -> None:
         self._example = example
@@ -150,10 +169,8 @@ class ExamplePanel(Panel):
         for index, widget in enumerate((self.flow, self.steps, self.heads), 1):
             widget.setVisible(widget is middle)
             self._middle.setStretch(index, 11 * (widget is middle))
-        self._middle.setStretch(0, 2 * (middle is self.flow))
-        self._middle.setStretch(
-            4, 3 if middle is self.flow else 2 * bool(encoder.targets[0].classes)
-        )
+        self._has_classes = bool(encoder.targets[0].classes)
+        self._share_width()
         self.exciting.setFixedHeight(3 * self.fontMetrics().height())
         if middle is not self.flow:
             self.shown = None
@@ -213,11 +230,12 @@ class ExamplePanel(Panel):
 
     def _show_layers(self, shown: ForwardPass) -> None:
         nodes = [stage.node for stage in shown.stages]
+        convolutions = [i for i in shown.model.plan.neurons if has_arithmetic(shown, i)]
         is_same = self.shown and self.shown.model.plan.layout == shown.model.plan.layout
         if not (is_same and self.flow.unit and self.flow.unit.node in nodes):
-            first = [Unit(i, 0) for i in nodes if self.apart.value and has_arithmetic(shown, i)]
+            first = [Unit(i, 0) for i in nodes if self.apart.value and i in convolutions]
             self.flow.unit = slid(shown, first[0]) if first else None
-        self.apart.setVisible(any(has_arithmetic(shown, node) for node in shown.maps))
+        self.apart.setVisible(bool(convolutions))
         self.shown = shown
         self.flow.show_stages(shown.stages)
         self._decided.setVisible(shown.evidence is not None)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from talweg.analysis.sequences.flow import HeadMap, SequenceFlow
 from talweg.values import Array
 from talweg_app.theme import colors, faded
-from talweg_app.widgets.basics import LEFT, RIGHT, described
+from talweg_app.widgets.basics import LEFT, RIGHT, described, write_to_fit
 from talweg_app.widgets.cells import figure
 from talweg_app.widgets.images import image_of, signed_palette, tiles
 from talweg_app.widgets.plot import pen
@@ -112,12 +112,10 @@ class StepMaps(QWidget):
             self._paint_tokens(painter, flow, tokens)
             if head := self.head:
                 painter.setPen(QColor(c.muted))
-                heading = QRectF(
-                    heads[0].left(), heads[0].top() - tokens.height(), self.width(), tokens.height()
-                )
-                painter.drawText(
-                    heading, Qt.AlignmentFlag.AlignVCenter, f"{head.title}: queries ↓ keys →"
-                )
+                left, top = heads[0].left(), heads[0].top() - tokens.height()
+                heading = QRectF(left, top, self.width() - left, tokens.height())
+                text = f"{head.title}: queries ↓ keys →"
+                write_to_fit(painter, heading, text, Qt.AlignmentFlag.AlignVCenter)
                 painter.setPen(pen(c.sequences, 2))
                 painter.drawRect(heads[self._head])
                 if self.spot and self.spot.key is not None:

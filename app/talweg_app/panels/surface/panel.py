@@ -195,7 +195,7 @@ class SurfacePanel(Panel):
             "□ start   ",
             ("★ best   " if snapshot.has_validation else "", c.validation),
             "○ now   ",
-            (f"━ plateau, epochs {spans}" if flats and not ways else "", c.plateau),
+            (f"━ plateau, epochs {spans}   " if flats and not ways else "", c.plateau),
             *(
                 (f"━ {run.name}   ", c.of_run(i))
                 for i, run in (ways if len(others) > 4 else others)

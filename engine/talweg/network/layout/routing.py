@@ -133,7 +133,8 @@ def _label_places(
     places: dict[Wire, Box] = {}
     for wire, route in found.items():
         half, (x, y) = _LETTER * len(labels.get(wire, "")) / 2, route.middle
-        for drop in (5, -5 - _LINE, 49) if half else ():
+        is_level = max(p.bottom for p in route.pieces) - min(p.top for p in route.pieces) < _LINE
+        for drop in (5, -5 - _LINE, *((49,) if is_level else (16, -16 - _LINE))) if half else ():
             box = Box(x - half, y + drop, x + half, y + drop + _LINE)
             if not (
                 cards.meet([box]) or wires.meet([box]) or any(map(box.overlaps, places.values()))
