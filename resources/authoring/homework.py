@@ -120,7 +120,7 @@ def homework_depth() -> Lesson:
     stuck = setup("Your network", graph, circles, _HELD_OUT, **how)
     mending = _task(
         "A deep network that is stuck",
-        "Make this network learn, without making it shallower or changing its optimizer.",
+        "Make this network learn, with as many Dense layers and the same optimizer.",
         stuck,
         [
             Goal(value=0.9),
@@ -158,13 +158,14 @@ def homework_generalization() -> Lesson:
     roomy = setup("Your network", graph, moons, data, epochs=1000, **how)
     holding = _task(
         "Hold it back",
-        "This network learns its 100 noisy rows by heart. Meet the goal without shrinking it or "
-        "stopping it early.",
+        "This network learns its 100 noisy rows by heart. Meet the goal without shrinking it, "
+        "lowering its learning rate or stopping it early.",
         roomy,
         [
             Goal(value=0.8),
             Goal(subject="weights", value=1000),
             Goal(subject="epochs", value=1000),
+            Goal(subject="training.learning_rate", value=0.02),
             Goal(subject="training.early_stopping", bound="exactly", value="no"),
         ],
         _sentences(

@@ -239,7 +239,8 @@ class User:
         for title in titles:
             if not menu.isVisible():
                 menu.popup(self.window.mapToGlobal(QPoint(20, 20)))
-            action = next(a for a in menu.actions() if a.text().replace("&", "").startswith(title))
+            titled = [a for a in menu.actions() if a.text().replace("&", "").startswith(title)]
+            action = next((a for a in titled if a.text().replace("&", "") == title), titled[0])
             assert action.isEnabled()
             self.click_on(menu, menu.actionGeometry(action).center())
             menu = action.menu()

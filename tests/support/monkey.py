@@ -221,7 +221,9 @@ class Monkey:
                 self.user.window.compare_menu,
             ]
         )
+        menu.aboutToShow.emit()  # which enables its actions
         actions = [a for a in menu.actions() if a.text() and a.isEnabled() and not a.menu()]
+        actions = [a for a in actions if "Applications" not in a.text()]  # it changes the desktop
         self.user.pick(menu, self._choose.choice(actions).text().replace("&", ""))
 
     def save(self):

@@ -3,16 +3,18 @@
 A row holds whatever its reader has made of it. Only `start_over` puts the lesson's network back.
 """
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from talweg.files import KeptRun
+from talweg.files import KeptRun, Project
 from talweg.lessons.measures import Found
 from talweg.lessons.runner import Outcome, designs_of
 from talweg.lessons.schema import Page, Place, Setup, at_hand, trains_alike
 from talweg.lessons.verdicts import Judge, Verdict
+from talweg.progress import Progress
 from talweg.training import Design
 from talweg_app.controllers.runs import RunList
 from talweg_app.controllers.training import Trainer
@@ -32,7 +34,7 @@ class LessonController(QObject):
         self._document, self._trainer, self.runs = document, trainer, runs
         self.worker = Worker("lesson", self)
         self._judging = Query[Verdict | None]("the page's goals", self)
-        self._judge = Judge(document.project.table_of)  # used on the worker's thread only
+        self._judge = Judge()
         self._figures: dict[object, dict[str, Found]] = {}
         self._job: PageJob | None = None
         self._seen: Underway | None = None
@@ -140,7 +142,8 @@ class LessonController(QObject):
         self._figures[_key(page, outcome.setup.design)] = outcome.figures
         named = zip(_entries(page, page.setups[row]), outcome.runs, strict=False)
         new = [KeptRun(e[0], run) for e, run in named if self._index_of(e[1], run.epoch) is None]
-        with document.repeatable():
+        is_work = bool(page.goals) or page.setups[row].is_changed  # which is handed in, or kept
+        with nullcontext() if is_work else document.repeatable():
             runs = *document.project.runs, *new
             document.change(runs=runs, chosen=document.project.chosen or 0)
         if row == document.place.row and not self._trainer.running:
@@ -193,14 +196,17 @@ class LessonController(QObject):
         page, document = self.page, self._document
         task = (page.goals, page.setups[0].design) if page and page.goals and page.setups else None
         self._judging.turn_to(task)
-        runs = document.project.runs
-        key = [(run.name, run.snapshot) for run in runs]
+        key = [(run.name, run.snapshot) for run in document.project.runs]
         if page and task and not self._trainer.running and key != self._judging.key:
-            self._judge.read = document.to_save().table_of
-            job = partial(self._judge.verdict, page, runs)
+            job = partial(self._verdict, document.to_save(), page)
             self._judging.ask(key, job, lambda _: self.changed.emit(), document.refuse)
 
+    def _verdict(self, project: Project, page: Page, progress: Progress) -> Verdict | None:
+        """Runs on the worker's thread, which alone uses the judge."""
+        return self._judge.verdict(project.table_of, page, project.runs, progress)
+
     def _forget(self) -> None:
+        self._judge = Judge()
         self._stop_following()
         self.worker.cancel()
         self._judging.forget()

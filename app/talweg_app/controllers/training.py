@@ -183,7 +183,10 @@ class Trainer(QObject):
         document = self._document
         if self.running or not (dataset := self.ready(partial(self.train, once=once))):
             return
-        before = self.resumable
+        before, page = self.resumable, document.page
+        # A run that has ended may have met a goal, such as one on its epochs, so a copy goes on.
+        is_copy = bool(before and before.ending and page and page.goals)
+        fork = self.moment.fork
         if before and before.halt:
             before = None
         elif before and before.ending:
@@ -191,7 +194,12 @@ class Trainer(QObject):
             document.edit("Train more", document.design.replace(training=extended))
             before = self.resumable
         begin = partial(Run.following, document.design, dataset, before)
-        self._start(begin, continues=before is not None, once=once)
+        self._start(
+            begin,
+            continues=bool(before) and not is_copy,
+            once=once,
+            origin=("", fork * bool(before)),
+        )
 
     def pause(self) -> None:
         self._when_ready = None

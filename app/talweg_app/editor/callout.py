@@ -49,5 +49,7 @@ class Callout(QLabel):
             distance = abs(place.center().y() - node.center().y() - 2)
             return not room.contains(place), sum(map(place.intersects, grown)), distance
 
-        self.setGeometry(best := min(places, key=cost))
+        best = min(places, key=cost)
+        best.moveTop(max(room.top(), min(best.top(), room.bottom() - best.height())))
+        self.setGeometry(best)
         self.setVisible(room.intersects(node) and (may_cover or not cost(best)[1]))

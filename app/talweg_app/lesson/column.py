@@ -101,7 +101,7 @@ class LessonColumn(QFrame):
         self.run.setEnabled(self.running.isEnabled())
         self.start_over.setVisible(bool((setup := self._lessons.setup) and setup.is_changed))
         self._pencil.setVisible(not lesson.is_handout)
-        self.student.setVisible(lesson.is_handout and lesson.has_tasks)
+        self.student.setVisible(lesson.has_tasks and not document.is_writing)
         if self.student.text() != document.project.answers.student:
             self.student.setText(document.project.answers.student)
         self.title.say((lesson.title, colors().accent))

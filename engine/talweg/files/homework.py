@@ -2,14 +2,15 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from talweg.data import TableFile
+from talweg.data import Generated, TableFile
 from talweg.data.linking import is_embedded
 from talweg.data.parsing.text import folded
 from talweg.errors import FileError, TalwegError
@@ -17,8 +18,10 @@ from talweg.files.load import is_project, open_project
 from talweg.files.project import Project
 from talweg.lessons.questions import Answers
 from talweg.lessons.schema import Lesson, Page
-from talweg.lessons.verdicts import Judge
+from talweg.lessons.verdicts import Judge, Verdict
+from talweg.network import Graph
 from talweg.progress import Progress, no_progress, within
+from talweg.training import Design
 from talweg.values import Array
 from talweg.wording import counted, listed, quoted
 
@@ -57,7 +60,9 @@ def handout(project: Project, progress: Progress = no_progress) -> Project:
     pages = tuple(map(blank, lesson.pages))
     used = {n: x for n, x in lesson.pictures.items() if any(n in page.text for page in pages)}
     lesson = lesson.replace(pages=pages, pictures=used, is_handout=True)
-    copy = Project((*lesson.designs, project.design)[0], embedded=project.embedded, lesson=lesson)
+    # The lecturer's canvas may hold a solution, so a lesson without networks gets a blank one.
+    first = next(iter(lesson.designs), None) or Design(graph=Graph(), source=Generated(name="xor"))
+    copy = Project(first, embedded=project.embedded, lesson=lesson)
     for source in dict.fromkeys(copy.sources):
         if isinstance(source, TableFile) and not is_embedded(source, copy.embedded):
             table = project.table_of(source, progress)
@@ -92,9 +97,15 @@ def grade(
         if page.goals and isinstance(source := page.setups[0].design.source, TableFile):
             master.table_of(source, within(progress, 0, 0))
     files, others = _files_in(handed_in, own_file)
-    judge, share = Judge(master.table_of), 1 / len(files)
+    judge, share = Judge(), 1 / len(files)
     rows = [
-        _row(lesson, judge, path, name, within(progress, index * share, share))
+        _row(
+            lesson,
+            partial(judge.verdict, master.table_of),
+            path,
+            name,
+            within(progress, index * share, share),
+        )
         for index, (path, name) in enumerate(files.items())
     ]
     names = Counter(folded(str(row["student"])) for row in rows)
@@ -131,7 +142,9 @@ def _files_in(paths: Iterable[Path], own: Path | None) -> tuple[dict[Path, str],
     return found, others
 
 
-def _row(lesson: Lesson, judge: Judge, path: Path, name: str, progress: Progress) -> Row:
+def _row(
+    lesson: Lesson, judge: Callable[..., Verdict | None], path: Path, name: str, progress: Progress
+) -> Row:
     progress(0)
     row: Row = {"student": "", "file": name, "points": "", "out of": "", "remark": ""}
     try:
@@ -141,7 +154,7 @@ def _row(lesson: Lesson, judge: Judge, path: Path, name: str, progress: Progress
     marks, remarks = list[bool](), _remarks_on(work, lesson)
     for number, page in enumerate(lesson.pages, 1):
         try:
-            verdict = judge.verdict(page, work.runs, progress)
+            verdict = judge(page, work.runs, progress)
         except (TalwegError, MemoryError) as problem:
             remarks.append(f"Page {number} could not be judged. {problem}".strip())
             marks.append(False)

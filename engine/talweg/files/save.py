@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from talweg.data import TableFile
+from talweg.data.linking import is_embedded
 from talweg.data.table import Table
 from talweg.errors import FileError
 from talweg.files import schema
@@ -26,6 +27,15 @@ def save_project(project: Project, path: Path, progress: Progress = no_progress)
     """Saves a project atomically: if it fails, any file that was there is untouched."""
     folder = real_path(path).parent
     paths = {sha: _relative(table, folder) for sha, table in project.table_paths().items()}
+    if (
+        project.lesson and project.lesson.is_handout
+    ):  # its reader need not know the writer's folders
+        held = (
+            s
+            for s in project.sources
+            if isinstance(s, TableFile) and is_embedded(s, project.embedded)
+        )
+        paths |= {file.sha256: Path(file.path).name for source in held for file in source.files}
     project = project.with_paths(paths)
     if len(project.runs) > schema.MAX_RUNS:
         raise FileError(f"A file holds at most {schema.MAX_RUNS:,} runs. Delete some first.")

@@ -18,6 +18,7 @@ Bound = Literal["at_least", "at_most", "exactly"]
 Found = float | str | None  # None where a run has no such thing
 _YES_OR_NO = {"yes": "on", "no": "off"}
 _ROUNDING = 1e-6
+_UNSTEADY = "branched, or changed this while training"  # so its last settings prove nothing
 
 
 class Attempt(NamedTuple):
@@ -25,7 +26,7 @@ class Attempt(NamedTuple):
 
     name: str
     run: Snapshot
-    epochs: int  # with those of any run that it branched from
+    fork: int  # the epoch at which it branched from another run, or 0
     score: float | None  # on the validation rows
     test_score: float | None
 
@@ -44,6 +45,8 @@ def _nodes(kind: str, attempt: Attempt) -> int:
 
 def _setting(part: str, name: str, attempt: Attempt) -> Found:
     settings = getattr(attempt.run.design, part)
+    if part == "training" and (attempt.fork or name in {c.setting for c in attempt.run.changes}):
+        return _UNSTEADY
     value = getattr(settings, name)
     if value is None:  # automatic
         value = getattr(attempt.run.schedule, name, None)
@@ -70,10 +73,10 @@ def subjects() -> dict[str, Subject]:
     """Everything that a goal can be about, by its key in a file."""
     of_the_run = {
         "score": Subject("validation score", lambda each: each.score),
-        "weights": Subject("weights", lambda each: each.run.plan.size),
+        "weights": Subject("weights", lambda each: each.run.last.weights.size),
         "layers": Subject("layers of neurons", lambda each: len(each.run.plan.neurons)),
         "skips": Subject("skip connections", lambda each: len(each.run.plan.graph.skips)),
-        "epochs": Subject("epochs trained", lambda each: each.epochs),
+        "epochs": Subject("epochs trained", lambda each: each.fork + each.run.epoch),
     }
     of_nodes = {
         f"nodes.{name}": Subject(f"{kind.title} nodes", partial(_nodes, name))
@@ -124,7 +127,7 @@ class Goal(Value):
     def spelled(self, value: Found) -> str:
         """A value of its subject, in words."""
         if value is None or isinstance(value, str):
-            return subjects()[self.subject].choices.get(value or "", "none")
+            return subjects()[self.subject].choices.get(value or "", value or "none")
         return f"{value:,.0f}" if float(value).is_integer() else f"{value:.4g}"
 
     def found_in(self, attempt: Attempt) -> Found:

@@ -71,7 +71,10 @@ class Question(Value):
     def accepts(self, given: str) -> bool:
         """Whether an answer is the right one."""
         if self.kind != "number":
-            return folded(given) == folded(self.answer)
+            is_exact = self.answer.strip() in self.choices  # n and N may be two choices
+            return (
+                given == self.answer.strip() if is_exact else folded(given) == folded(self.answer)
+            )
         # 2.6 is within 0.1 of 2.5, although their difference as floats is not.
         reach = self.tolerance * (1 + 1e-9)
         return any(

@@ -13,21 +13,19 @@ from talweg.training import Design
 from talweg.values import Value
 
 _Picture = Annotated[str, Field(max_length=8 << 20, pattern="^[A-Za-z0-9+/=]+$")]
-_STAND_INS = {"usps-features": "digits-features", "mnist": "digits-28"}
+_STAND_INS = {"usps-features": ["digits-features"], "mnist": ["digits-28", "digits"]}
 
 
-def stand_in(design: Design) -> Design:
-    """The design, with bundled digits in place of a data set that has to be downloaded."""
-    if not isinstance(source := design.source, Published):
-        return design
-    name = _STAND_INS.get(source.name, "digits")
-    return design.replace(source=Bundled.model_validate({"name": name}))
+def stand_ins(design: Design) -> list[Design]:
+    """The design with each bundled set that may replace its download, the closest first."""
+    names = _STAND_INS.get(s.name, ["digits"]) if isinstance(s := design.source, Published) else []
+    return [design.replace(source=Bundled.model_validate({"name": name})) for name in names]
 
 
 def at_hand(design: Design) -> Design:
-    """The design, or its `stand_in` if its data has not been downloaded."""
+    """The design, or its closest stand-in if its data has not been downloaded."""
     is_lacking = isinstance(design.source, Published) and not is_available(design.source)
-    return stand_in(design) if is_lacking else design
+    return stand_ins(design)[0] if is_lacking else design
 
 
 def trains_alike(one: Design, other: Design) -> bool:

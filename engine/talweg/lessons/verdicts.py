@@ -14,8 +14,9 @@ import numpy as np
 
 from talweg.analysis.evaluation.assessment import Assessment
 from talweg.data import Dataset, Source, Table
+from talweg.errors import TalwegError
 from talweg.lessons.goals import Attempt, Goal
-from talweg.lessons.schema import Page, stand_in
+from talweg.lessons.schema import Page, stand_ins
 from talweg.progress import Progress, no_progress, within
 from talweg.training import Design, Snapshot
 from talweg.training.design import DataKey, identity
@@ -78,27 +79,34 @@ class Verdict(NamedTuple):
 class Judge:
     """Judges runs, and remembers what it has measured. It belongs to one thread."""
 
-    def __init__(self, read: Callable[[Source, Progress], Table]) -> None:
-        """`read` is the `table_of` of the project whose pages set the goals."""
-        self.read = read
+    def __init__(self) -> None:
+        self._read: Callable[[Source], Table]
         self._progress: Progress = no_progress
-        self._table = cache(lambda source: self.read(source, self._progress))
+        self._table = cache(lambda source: self._read(source))
         self._dataset = lru_cache(maxsize=4)(self._prepared)
         self._scores = WeakKeyDictionary[Snapshot, dict[Design, _Scores | None]]()
 
     def verdict(
-        self, page: Page, runs: Iterable[NamedRun], progress: Progress = no_progress
+        self,
+        read: Callable[[Source, Progress], Table],
+        page: Page,
+        runs: Iterable[NamedRun],
+        progress: Progress = no_progress,
     ) -> Verdict | None:
-        """The verdict on the best of some runs. It is None for a page without goals."""
+        """The verdict on the best of some runs. It is None for a page without goals.
+
+        `read` is the `table_of` of the project whose page sets the goals.
+        """
         if not (page.goals and page.setups):
             return None
         task, attempts, self._progress = page.setups[0].design, [], within(progress, 0, 0)
+        self._read = lambda source: read(source, self._progress)
         for each in runs:
             run, known = each.snapshot, self._scores.setdefault(each.snapshot, {})
             if task not in known:
                 known[task] = self._measured(task, run)
             if scores := known[task]:
-                attempts.append(Attempt(each.name, run, each.fork + run.epoch, *scores))
+                attempts.append(Attempt(each.name, run, each.fork, *scores))
 
         def merit(attempt: Attempt) -> tuple[int, float]:
             met = sum(goal.is_met_by(attempt) for goal in page.goals)
@@ -112,17 +120,23 @@ class Judge:
     def _measured(self, task: Design, run: Snapshot) -> _Scores | None:
         """A run's scores, or None unless it had the task's rows, split and targets."""
         key = run.design.data_key
-        task = task if key.source == identity(task.source) else stand_in(task)
-        if key.source != identity(task.source) or key.settings.seen:
+        allowed = (each for each in (task, *stand_ins(task)) if identity(each.source) == key.source)
+        if key.settings.seen or (found := next(allowed, None)) is None:
             return None
+        task = found
         if not {*key.settings.included} <= {*task.data.included}:  # it might give the answer away
             return None
         asked, own = (self._dataset(each, task.source) for each in (task.data_key, key))
         targets = ([(c.column, c.classes) for c in each.encoder.targets] for each in (asked, own))
         if next(targets) != next(targets) or not np.array_equal(asked.split.parts, own.split.parts):
             return None
-        has_its_folds = run.folds is None or run.folds.shape[1] == len(own.pool)
-        if run.design.plan(own.encoder).layout != run.plan.layout or not has_its_folds:
+        if run.folds is not None and run.folds.shape[1] != len(own.pool):
+            return None
+        try:
+            layout = run.design.plan(own.encoder).layout
+        except TalwegError:  # its graph does not fit these rows, which says nothing of other runs
+            return None
+        if layout != run.plan.layout:
             return None
         assessment = Assessment(replace(run, encoder=own.encoder), own)
         return self._score(assessment, "validation"), self._score(assessment, "test")

@@ -108,3 +108,17 @@ def test_text_shows_what_the_file_holds_and_opens_a_link_only_on_a_click(
     user.click(user.window.lesson.turners[1])
     user.settle()
     assert reds_in(text) > 50
+
+
+def test_a_run_of_homework_is_unsaved_work_and_outlasts_training_more(user, tmp_path):
+    user.open(lessons()["homework-training"])
+    user.save(tmp_path / "a.talweg")
+    user.click(user.window.lesson.run)
+    user.settle()
+    assert user.document.modified
+    (first,) = user.document.project.runs
+    user.train()
+    kept, longer = user.document.project.runs
+    assert kept.snapshot is first.snapshot and longer.snapshot.epoch > first.snapshot.epoch
+    user.save(tmp_path / "b.talweg")
+    assert len(open_project(tmp_path / "b.talweg").runs) == 2

@@ -43,8 +43,8 @@ def test_a_dropped_folder_is_shown_trained_looked_into_and_predicted(seeing, tmp
     box = panel.flow.boxes()[0][1][3]
     user.hover(user.at(panel.flow, (box.topLeft() + QPointF(1.5, 1.5)).toPoint()))
     user.settle()
-    assert panel.about.text().startswith("Convolution, pooled, map 4")
-    assert (panel.seen.patches, len(panel.exciting.images)) == ([((0, 2), (0, 2))], 8)
+    assert panel.about.text().startswith("Convolution, map 4")
+    assert (panel.seen.patches, len(panel.exciting.images)) == ([((0, 1), (0, 1))], 8)
 
     new = bars_folder(tmp_path / "new", 9, seed=1)
     drop(user, new / "upright" / "002.png", user.at(panel.flow))

@@ -11,7 +11,7 @@ import pytest
 import talweg
 from authoring.parts import network
 from authoring.sequences import summing
-from talweg.data import DataSettings, TableFile
+from talweg.data import Bundled, DataSettings, Published, TableFile
 from talweg.data.linking import link_table
 from talweg.errors import FileError, TalwegError
 from talweg.files import KeptRun, Project, open_project, save_project
@@ -37,7 +37,9 @@ def attempt(page, graph=None, data=None, **training):
 
 
 def verdict_on(project, *runs):
-    return Judge(project.table_of).verdict(project.lesson.pages[0], [KeptRun("A", r) for r in runs])
+    return Judge().verdict(
+        project.table_of, project.lesson.pages[0], [KeptRun("A", r) for r in runs]
+    )
 
 
 def hand_in(path, student, run=None, master=MASTER, **given):
@@ -190,12 +192,47 @@ def test_homework_on_the_lecturers_table_is_solved_without_that_file(tmp_path):
     design = design_of(SOLVED, linked, DataSettings(ignored=("secret",)))
     page = Page(setups=[Setup(name="Start", design=design)], goals=[Goal(value=0.8)])
     save_project(Project(design, lesson=Lesson(pages=(page,))), own := tmp_path / "own.talweg")
-    save_project(handout(open_project(own)), out := tmp_path / "out.talweg")
+    (tmp_path / "class").mkdir()
+    save_project(handout(open_project(own)), out := tmp_path / "class" / "out.talweg")
 
     source.rename(away := tmp_path / "away")
     copy = open_project(out)
+    assert copy.design.source.path == str(out.with_name("rows.csv"))
     run = Run(copy.design, copy.design.data_key.prepare(copy.table_of(copy.design.source))).finish()
     assert verdict_on(copy, run).met
     save_project(replace(copy, runs=(KeptRun("Run 1", run),), chosen=0), out)
     away.rename(source)
     assert talweg.grade(own, out)["page 1: goal met"].tolist() == [1]
+
+
+def test_a_goal_on_weights_counts_every_member(project):
+    three = attempt(project.lesson.pages[0], SOLVED, members=3, epochs=1)
+    assert "(it has 75)" in verdict_on(project, three).message
+
+
+def test_a_branch_cannot_vouch_for_the_settings_that_trained_its_start(project, solved):
+    goal = Goal(subject="training.optimizer", bound="exactly", value="adam")
+    page = project.lesson.pages[0].replace(goals=[goal])
+    whole, branch = (
+        Judge().verdict(project.table_of, page, [KeptRun("A", solved, fork=fork)])
+        for fork in (0, 9)
+    )
+    assert whole.met and not branch.met and "it has branched" in branch.message
+
+
+def test_work_on_either_stand_in_for_a_download_is_judged(project):
+    design = design_of(network(10, "softmax"), Published(name="mnist"), epochs=1)
+    page = Page(setups=[Setup(name="Start", design=design)], goals=[Goal(value=0.01)])
+    for name in ("digits", "digits-28"):
+        run = KeptRun("A", trained(design.replace(source=Bundled(name=name))))
+        assert Judge().verdict(project.table_of, page, [run]).met
+
+
+def test_choices_that_differ_only_in_case_are_told_apart():
+    question = Question(kind="choice", options="n; N", answer="N")
+    assert question.accepts("N") and not question.accepts("n")
+
+
+def test_a_handout_of_questions_alone_does_not_hold_the_lecturers_canvas(solved):
+    lesson = Lesson(pages=(Page(questions=[Question(answer="1")]),))
+    assert not handout(Project(solved.design, lesson=lesson)).design.graph.nodes

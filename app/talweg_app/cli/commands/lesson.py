@@ -21,13 +21,13 @@ def run(arguments: Namespace) -> int:
     if arguments.seed < 0:
         raise SettingsError("--seed cannot be negative.")
     project = open_project(path := lesson_path(name))
-    lesson, pages, judge = lesson_of(project, path.name), [], Judge(project.table_of)
+    lesson, pages, judge = lesson_of(project, path.name), [], Judge()
     if arguments.out:
         options.check_out(arguments, "handout", path, *project.sources)
         save_project(handout(project), arguments.out)
         note(f"Saved the students' copy as {arguments.out}. It has the tables, but no answers.")
         return 0
-    verdicts = [judge.verdict(page, project.runs) for page in lesson.pages]
+    verdicts = [judge.verdict(project.table_of, page, project.runs) for page in lesson.pages]
     for page, verdict in zip(lesson.pages, verdicts, strict=True):
         if verdict and not arguments.json:  # first, for whoever marks homework
             print(plain(f"{page.title}: {verdict.message}\n"), flush=True)

@@ -119,6 +119,10 @@ def _fields(value: Value, prefix: str, symbols: Mapping[str, str] = SYMBOLS) -> 
         elif isinstance(setting, tuple):
             items = (": ".join(map(str, x)) if isinstance(x, tuple) else str(x) for x in setting)
             words = f"{title} {', '.join(items) or 'none'}"
+        elif name == "batches":
+            words = {"mini": "mini-batches", "all": "full batch", "one": "one row per step"}[
+                setting
+            ]
         else:
             words = f"{title} {'auto' if setting is None else setting}".replace("_", " ")
         found[prefix + name] = prefix + words.removeprefix("optimizer ")
