@@ -103,7 +103,7 @@ def main(arguments: list[str]) -> int:
         sys.exit("Setting up failed, for the reason above. Put that right and run this again.")
     if task:
         tests = ["-m", "pytest", "-n", "auto", "--dist", "worksteal"]
-        job = tests if task == "test" else ["installer/build.py"]
+        job = tests if task == "test" else ["-m", "installer.build"]
         return subprocess.call([python, *job, *arguments[1:]], cwd=ROOT)
     command = [python, "-m", "talweg_app", *arguments]
     if not _ON_WINDOWS:

@@ -12,6 +12,7 @@ from PIL import Image
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
+from installer.notices import faults_of
 from talweg import __version__
 
 HERE = Path(__file__).resolve().parent
@@ -30,10 +31,13 @@ def draw_icons() -> None:
     Image.open(BUILD / "talweg.png").save(BUILD / "talweg.ico")
 
 
-def check_window(system: str) -> None:
+def check(system: str) -> None:
     """What works from the source can fail in the app, which holds only what PyInstaller found."""
-    folder = DIST / ("Talweg.app/Contents/MacOS" if system == "darwin" else "Talweg")
-    if subprocess.call([folder / "talweg", "--check-window"]):
+    app = DIST / ("Talweg.app" if system == "darwin" else "Talweg")
+    if faults := faults_of(app):
+        sys.exit("\n".join(faults))
+    programs = app / "Contents/MacOS" if system == "darwin" else app
+    if subprocess.call([programs / "talweg", "--check-window"]):
         sys.exit("The built app failed the check of its window, for the reason above.")
 
 
@@ -59,6 +63,6 @@ if __name__ == "__main__":
     draw_icons()
     places = "--distpath", str(DIST), "--workpath", str(BUILD)
     PyInstaller.__main__.run([str(HERE / "talweg.spec"), "-y", "--log-level=WARN", *places])
-    check_window(sys.platform)
+    check(sys.platform)
     pack(sys.platform)
     print(f"Built in {DIST}.")

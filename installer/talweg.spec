@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
+from installer.notices import FOLDER, libraries_of, write_notices
 from talweg import __version__
 
 ROOT = Path(SPECPATH).parent
@@ -33,7 +34,8 @@ found = Analysis(
         (str(ROOT / "docs"), "talweg_resources/docs"),
         (str(ROOT / "LICENSE"), "."),
     ],
-    excludes=["tkinter", "setuptools", "pyarrow.flight", "PySide6.QtNetwork"],
+    # readline is under the GPL, and only an interactive Python would use it.
+    excludes=["readline", "tkinter", "setuptools", "pyarrow.flight", "PySide6.QtNetwork"],
     module_collection_mode=dict.fromkeys(("talweg.data.parsing", "talweg.formulas.helpers", "talweg.data.readers.images.picture_files", "talweg.pretrained.transformer", "talweg.series.theta", "talweg.series.windows"), "pyz+py"),  # exports copy them
 )
 code = PYZ(found.pure)
@@ -41,8 +43,12 @@ window, command = (
     EXE(code, found.scripts, exclude_binaries=True, name=name, console=console, icon=ICON)
     for name, console in (("talweg-window", False), ("talweg", True))
 )
-files = filter(wanted, found.binaries + found.datas)
-folder = COLLECT(command, window, list(files), name="Talweg")
+files = list(filter(wanted, found.binaries + found.datas))
+notices = ROOT / "build" / "licenses"
+sources = (Path(source) for _, source, kind in (*files, *found.pure, *code.dependencies) if source and kind != "SYMLINK")
+write_notices(libraries_of(sources), notices)
+files += [(f"{FOLDER}/{text.name}", str(text), "DATA") for text in notices.iterdir()]
+folder = COLLECT(command, window, files, name="Talweg")
 
 if sys.platform == "darwin":
     kind = "org.talweg.network"

@@ -8,6 +8,16 @@ cd "$(mktemp -d)"
 "$@" evaluate b.talweg a.xlsx
 "$@" report a.talweg --out a.html
 "$@" lesson xor
+"$@" train co2 --horizon 12 --out c.talweg
+"$@" forecast c.talweg --out c.xlsx
+"$@" report c.talweg --out c.html
+"$@" train topics --out d.talweg # which downloads a pretrained encoder
+"$@" pretrained
+"$@" export d.talweg --to numpy --out d.py
+"$@" lesson homework-neurons --hand-out e.talweg
+"$@" grade homework-neurons e.talweg --out e.csv
+"$@" lesson attention
+"$@" generate example:name-maker
 "$@" --check-window
 for format in onnx numpy torch; do
   "$@" export a.talweg --to "$format" --out "a.$format"

@@ -38,24 +38,27 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - os: ubuntu-22.04 # a bundle needs at least the glibc that it was built with
+          - os: ubuntu-24.04
+            container: python:3.12-bookworm # a bundle needs the glibc that it was built with
             command: Talweg/talweg
           - os: windows-latest
             command: Talweg/talweg.exe
           - os: macos-latest
             command: Talweg.app/Contents/MacOS/talweg
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - if: ${{ !matrix.container }}
+        uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - if: runner.os == 'Windows'
         run: choco install nsis --yes --no-progress
       - run: python app/start.py --build
       - run: bash installer/try_app.sh "$PWD/dist/${{ matrix.command }}"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: Talweg-${{ runner.os }}
           path: dist/Talweg-*

@@ -12,6 +12,7 @@ from talweg.platforms import real_path
 SHIPPED = Path(str(files("talweg_resources"))).resolve()
 # A wheel carries the manual, and a checkout has it at the top.
 MANUAL = SHIPPED / "docs" if (SHIPPED / "docs").is_dir() else SHIPPED.parents[1] / "docs"
+LICENSES = SHIPPED / "licenses"  # only in a built app, which alone holds other people's libraries
 
 
 class Part(NamedTuple):

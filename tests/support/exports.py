@@ -7,8 +7,8 @@ import sys
 
 import numpy as np
 import onnx
-import onnxruntime
 import pandas as pd
+import pytest
 
 from talweg.data import table_from
 from talweg.files.exports import FORMATS, export_model
@@ -62,6 +62,7 @@ def by_torch(path, table):
 
 def session_of(path):
     onnx.checker.check_model(path, full_check=True)
+    onnxruntime = pytest.importorskip("onnxruntime")  # which has no wheel for the newest Python
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(str(path), options)

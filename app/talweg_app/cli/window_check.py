@@ -20,6 +20,7 @@ from talweg_app.cli.terminal import note
 from talweg_app.document.starters import example
 from talweg_app.window.files.recovery import unsaved_folder
 from talweg_app.window.main_window import MainWindow
+from talweg_app.window.manual import Reader
 
 _PATIENCE = 60  # seconds, for each step
 _PLANTED = "This error is planted, to check the crash dialog."
@@ -65,6 +66,12 @@ def _steps(window: MainWindow, path: Path) -> Iterator[None]:
     yield from _until("About opens", lambda: _shown(QMessageBox))
     (about,) = _shown(QMessageBox)
     _require("About gives the version", talweg.__version__ in about.informativeText())
+    if getattr(sys, "frozen", False):
+        next(button for button in about.buttons() if button.text() == "Licenses…").click()
+        yield from _until("the licenses open", lambda: _shown(Reader))
+        (reader,) = _shown(Reader)
+        _require("Qt's license is shown", "LESSER GENERAL" in reader.text.toPlainText())
+        reader.close()
     about.close()
 
     document, earlier = window.document, _autosaved()

@@ -28,6 +28,7 @@ class Application(QApplication):
         qInstallMessageHandler(None)
         self.setOrganizationName("Talweg")
         self.setApplicationName("Talweg")
+        self.setDesktopFileName("talweg")  # so that Linux gives the window its menu entry's icon
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):

@@ -15,11 +15,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from talweg_app.shipped import LICENSES
 from talweg_app.theme import icon
 from talweg_app.widgets.basics import described
 from talweg_app.widgets.layouts import column
 from talweg_app.window.files.crash_reporter import versions
 from talweg_app.window.files.dialogs import message_box
+from talweg_app.window.manual import show_licenses
 
 _OUTSIDE_MENUS = {
     "Canvas": {
@@ -48,8 +50,13 @@ def show_about(window: QWidget) -> None:
     box.setInformativeText(
         "Draw a neural network, train it on real data, and see why it stalls.\n\n"
         "A talweg is the line along the bottom of a valley.\n\n"
-        f"Free under the MIT license. The Data workspace credits each set.\n\n{versions()}"
+        "It is free under the MIT license, and uses Qt under the LGPL, version 3. "
+        f"The Data workspace credits each data set.\n\n{versions()}"
     )
+    if LICENSES.is_dir():
+        box.addButton(QMessageBox.StandardButton.Ok)
+        licenses = box.addButton("Licenses…", QMessageBox.ButtonRole.HelpRole)
+        licenses.clicked.connect(lambda: show_licenses(window))
     box.open()
 
 

@@ -1,5 +1,6 @@
 """The menu bar, and with it every shortcut."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -9,11 +10,12 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from talweg.files import open_project
 from talweg_app.lesson.gallery import Gallery
-from talweg_app.shipped import COURSE, examples, lessons
+from talweg_app.shipped import COURSE, MANUAL, examples, lessons
 from talweg_app.theme import theme
 from talweg_app.widgets.basics import Action, without_mnemonics
+from talweg_app.window import menu_entry
 from talweg_app.window.help import show_about, show_shortcuts
-from talweg_app.window.manual import Manual
+from talweg_app.window.manual import Reader, new_manual
 from talweg_app.window.parts import WindowParts
 from talweg_app.workspaces.catalog import WORKSPACES
 from talweg_app.workspaces.workspace import OWN
@@ -26,7 +28,7 @@ class Menus:
         self._window, self._paste = window, paste
         self._action = partial(Action, window)
         self._gallery: Gallery | None = None
-        self.manual: Manual | None = None
+        self.manual: Reader | None = None
         self.file = self._file_menu()
         self.edit = self._edit_menu()
         self.training = self._menu("T&raining")
@@ -248,16 +250,29 @@ class Menus:
         files.replace_project(open_project(lessons()[name]), None, lesson.write)
 
     def show_manual(self, page: str) -> None:
-        self.manual = self.manual or Manual(self._window)
-        self.manual.open_page(page)
+        self.manual = self.manual or new_manual(self._window)
+        self.manual.open_page(MANUAL / f"{page}.md")
 
     def _help_menu(self) -> QMenu:
         menu, action, window = self._menu("&Help"), self._action, self._window
         menu.addAction(action("&Manual", "", partial(self.show_manual, "window"), "Shift+F1"))
         menu.addAction(action("&Tutorial", "", partial(self.show_manual, "tutorial")))
         menu.addAction(action("&Keyboard Shortcuts", "", partial(show_shortcuts, window), "F1"))
+        menu.addAction(action("&Glossary", "", partial(self.show_manual, "glossary")))
+        if sys.platform == "linux":  # elsewhere the installer does this
+            tip = "List Talweg among your applications, and let it open .talweg files."
+            listing = action("Show in the Applications &Menu", tip, self._toggle_menu_entry)
+            listing.setCheckable(True)
+            menu.aboutToShow.connect(lambda: listing.setChecked(menu_entry.is_installed()))
+            menu.addAction(listing)
         menu.addAction(action("&About Talweg", "", partial(show_about, window)))
         return menu
+
+    def _toggle_menu_entry(self) -> None:
+        try:
+            (menu_entry.remove if menu_entry.is_installed() else menu_entry.install)()
+        except OSError as error:
+            self._window.document.refused.emit(f"The menu could not be changed: {error.strerror}.")
 
     def _add_layout(self, menu: QMenu) -> None:
         workspace, action = self._window.workspace, self._action

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QTextBrowser
 from talweg.data import TableFile
 from talweg.data.linking import link_table
 from talweg.files import Project
-from talweg_app.window.manual import Manual
+from talweg_app.window.manual import Reader
 
 
 def in_sight(user):
@@ -33,7 +33,7 @@ def test_a_view_shows_the_panels_that_it_names(user, titles):
 
 def test_the_first_screen_offers_the_tutorial(user):
     user.accept_offer("Tutorial")
-    manual = user.dialog(Manual)
+    manual = user.dialog(Reader)
     assert "Train" in manual.findChild(QTextBrowser).toPlainText()
     manual.close()
 
