@@ -15,6 +15,7 @@ OF_WINDOWS = "icuuc", "bcryptprimitives", "mscms", "ucrtbase", "api-ms-win"
 UNUSED = (
     *("opengl32sw", "qt/translations", "pyside6/translations", "_flight"),
     *("pyarrow/include", "pyarrow/src", "pyarrow/tests", "sklearn/datasets/", "libqgtk3"),
+    *("libgtk-3", "libgdk", "libatk", "libatspi", "libcairo", "libpango"),  # for libqgtk3 alone
     *("pyqtgraph/examples", ".pyx", ".pxd", ".pyi", ".pxi"),
 )
 

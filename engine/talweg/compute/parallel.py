@@ -38,6 +38,13 @@ def _blas_libraries() -> list[Any]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
+@cache
+def has_small_kernels() -> bool:
+    """Whether BLAS multiplies small matrices in place, as OpenBLAS does with AVX-512."""
+    kernels = {getattr(library, "architecture", "") for library in _blas_libraries()}
+    return bool(kernels & {"SkylakeX", "Cooperlake", "SapphireRapids"})
+
+
 def _set_threads(library: Any, count: int) -> None:
     if library.internal_api == "openblas":  # which obeys only the first thread that set it
         library.clear_controlling_thread(force=True)

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from talweg.compute.parallel import Task, cut, run_all
+from talweg.compute.parallel import Task, cut, has_small_kernels, run_all
 from talweg.values import Array
 
 _LINE = 64  # bytes
-_PIECE = 256  # rows of a product, below which BLAS loses more than a core gains
+_PIECE = 128  # rows of a product, below which BLAS loses more than a core gains
 _SMALL = 16_384  # values
+_TILE, _IN_PLACE = 32, 100**3  # columns; multiplications up to which OpenBLAS copies nothing
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike, fill: Array | float | None = None) -> Array:
@@ -83,6 +84,23 @@ class Tape:
             self.steps.append(partial(np.matmul, left, right, out))
         else:  # `dot` starts sooner, but first clears `out` while it holds the interpreter lock
             self.steps.append(partial(left.dot, right, out))
+
+    def tiled_product(self, left: Array, right: Array, *, out: Array) -> None:
+        """Records a product with few rows and many columns, on one core.
+
+        BLAS would spend a fifth of the time on copying `right`, which small tiles can avoid.
+        """
+        (rows, inner), columns = left.shape[-2:], out.shape[-1]
+        while rows * inner * _TILE > _IN_PLACE and rows % _TILE == 0:
+            rows //= 2
+        fits = rows * inner * _TILE <= _IN_PLACE < left.shape[-2] * inner * columns
+        if fits and columns % _TILE == 0 and has_small_kernels():
+            # All three become (..., tiles across, tiles down, rows, columns).
+            left = left.reshape(*left.shape[:-2], 1, -1, rows, inner, copy=False)
+            right = right.reshape(*right.shape[:-1], 1, -1, _TILE, copy=False).swapaxes(-2, -4)
+            out = out.reshape(*out.shape[:-2], -1, rows, columns // _TILE, _TILE, copy=False)
+            out = np.moveaxis(out, -2, -4)
+        self.steps.append(partial(np.matmul, left, right, out))
 
     def over_units(self, function: np.ufunc, values: Array) -> Array:
         """Reduces (..., width, rows) to a new buffer of (..., 1, rows)."""

@@ -308,31 +308,37 @@ class _WeightGradients:
         self._begun.add(owner)
 
 
+def _chunk_and_turns(plan: Plan, members: int, rows: int) -> tuple[int, int]:
+    """How many rows to run at once, and in how many turns the members run."""
+    most = chunk_rows(plan)
+    # Large members stay in the cache only if they take turns. Small ones gain from one call.
+    turns = members if plan.work * rows > _WORTH_TURNS and plan.work > 10_000 else 1
+    if members > 1:
+        most = min(most, _ROWS_A_TURN) if turns > 1 else max(min(16, most), most // (3 * members))
+    size = max(1, min(rows, most))
+    if size < rows < 4 * size and not plan.is_spatial:  # a last, short chunk costs as much
+        size = math.ceil(rows / math.ceil(rows / size))
+    return size, turns
+
+
 def outputs(
     plan: Plan,
     weights: Array,
     inputs: Inputs,
     progress: Progress = no_progress,
     nodes: Sequence[int] = (),
+    block: int = 0,
 ) -> list[Array]:
     """The values of each head, or of some `nodes`: (width, rows), for inputs of (rows, 1 + width).
 
     For the members of an ensemble, (members, size), they are the members' mean. They are worked out
-    in the weights' own precision.
+    in the weights' own precision. With a `block`, each product has exactly that many rows.
     """
     nodes = nodes or [head.source for head in plan.heads]
     results = [np.zeros((plan.widths[node], len(inputs))) for node in nodes]
-    members, most = weights.size // plan.size, chunk_rows(plan)
-    weights = (
-        weights.reshape(-1) if members == 1 else weights
-    )  # which is faster than a stack of one
-    # Large members stay in the cache only if they take turns. Small ones gain from one call.
-    turns = members if plan.work * len(inputs) > _WORTH_TURNS and plan.work > 10_000 else 1
-    if members > 1:
-        most = min(most, _ROWS_A_TURN) if turns > 1 else max(min(16, most), most // (3 * members))
-    size = max(1, min(len(inputs), most))
-    if size < len(inputs) < 4 * size and not plan.is_spatial:  # a last, short chunk costs as much
-        size = math.ceil(len(inputs) / math.ceil(len(inputs) / size))
+    members = weights.size // plan.size
+    weights = weights.reshape(-1) if members == 1 else weights  # faster than a stack of one
+    size, turns = (block, members) if block else _chunk_and_turns(plan, members, len(inputs))
 
     def run(starts: range) -> None:
         held = aligned(weights.shape[1:], weights.dtype) if turns > 1 else weights

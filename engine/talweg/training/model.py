@@ -6,17 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from talweg.compute.parallel import OneBlasThread, map_on_cores
+from talweg.compute.parallel import VECTOR, OneBlasThread, map_on_cores
 from talweg.data import Encoder, TargetEncoding
 from talweg.data.encoding.compact_rows import Inputs
 from talweg.network import Plan
 from talweg.network.heads import ClassificationHead
 from talweg.network.plan import Weight
 from talweg.progress import Progress, no_progress
-from talweg.runtime.program import outputs
+from talweg.runtime.program import chunk_rows, outputs
 from talweg.runtime.substitution import mixed_outputs, substituted_outputs
 from talweg.training.predictor import Prediction, Predictor, Threshold, positive_classes
 from talweg.values import Array
+
+_WORTH_FLOAT32 = 50_000  # multiplications for a row
+_BLOCK = 256  # rows; fewer slow a large table down, and more a single row
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +34,8 @@ class Model(Predictor):
     # (members, rows): which members predict each row of one part; None for all.
     voters: Array | None = None
     threshold: Threshold | None = None
-    # Whether it works in the precision that it was trained in. In float32 that is twice as fast,
-    # but a row's seventh digit then depends on the rows beside it.
+    # Whether it works in the precision that it was trained in, on any number of rows at once. In
+    # float32 that is fastest, but a row's seventh digit then depends on the rows beside it.
     is_quick: bool = False
 
     @property
@@ -61,8 +64,24 @@ class Model(Predictor):
         return replace(self, is_quick=True)
 
     @cached_property
+    def _block(self) -> int:
+        """How many rows a large ensemble on a table always runs at once, and otherwise 0.
+
+        BLAS rounds differently for each shape of matrix. With one shape, float32 gives a row the
+        same answer whichever rows come with it. All else can afford float64, in which
+        one row need not fill a block.
+        """
+        is_flat = not (self.plan.is_spatial or self.plan.steps)
+        is_large = (
+            self.count > 1 and self.cost >= _WORTH_FLOAT32 and self.weights.dtype == np.float32
+        )
+        if self.is_quick or not (is_flat and is_large):
+            return 0
+        return min(_BLOCK, chunk_rows(self.plan) // VECTOR * VECTOR)
+
+    @cached_property
     def _working(self) -> Array:
-        is_kept = self.is_quick or self.plan.is_spatial
+        is_kept = self.is_quick or self.plan.is_spatial or self._block
         return self.weights if is_kept else self.weights.astype(np.float64, copy=False)
 
     def weight(self, which: Weight) -> float:
@@ -84,11 +103,11 @@ class Model(Predictor):
     ) -> list[Array]:
         """What reaches each Output, or leaves each of some `nodes`: (width, rows)."""
         if self.voters is None:
-            return outputs(self.plan, self._working, inputs, progress, nodes)
+            return outputs(self.plan, self._working, inputs, progress, nodes, self._block)
         nodes = nodes or [head.source for head in self.plan.heads]
         totals = [np.zeros((self.plan.widths[node], len(inputs))) for node in nodes]
         for weights, own in zip(self._working, self.voters, strict=True):
-            found = outputs(self.plan, weights, inputs[own], progress, nodes)
+            found = outputs(self.plan, weights, inputs[own], progress, nodes, self._block)
             for total, values in zip(totals, found, strict=True):
                 total[:, own] += values
         return [total / self.voters.sum(0) for total in totals]

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from talweg.compute.parallel import map_on_cores
 from talweg.data.guards.drift import times_of
 from talweg.data.ids import ID, ROW_NUMBER
 from talweg.data.table import Column, Table
+from talweg.progress import no_progress
 from talweg.values import Array
 
 _MOST_FOR_FOUR = 200_000  # rows; each set takes four bytes a row in the file
@@ -29,9 +31,10 @@ def keys_for(columns: Sequence[Column]) -> dict[tuple[str, ...], Array]:
     """
     rows = len(columns[0].values)
     for count in (4, 2) if rows <= _MOST_FOR_FOUR else (2,):
-        sets = (columns[start::count] for start in range(min(count, len(columns))))
-        keys = {tuple(column.name for column in each): fingerprints(each) for each in sets}
-        telling = {names: own for names, own in keys.items() if len(np.unique(own)) >= 0.99 * rows}
+        sets = [columns[start::count] for start in range(min(count, len(columns)))]
+        prints = map_on_cores(fingerprints, sets, no_progress)
+        keys = {tuple(c.name for c in each): own for each, own in zip(sets, prints, strict=True)}
+        telling = {names: own for names, own in keys.items() if _distinct(own) >= 0.99 * rows}
         if len(telling) > 1:
             return telling
     return {tuple(column.name for column in columns): fingerprints(columns), **telling}
@@ -60,12 +63,19 @@ def originals_of(table: Table, rows: Array) -> tuple[Array, Array]:
         hashes = _mixed(_bits(column.values, rows) for column in measured)
     else:
         hashes = table.originals[rows]
+    if _distinct(hashes) == len(rows):
+        return np.arange(len(rows)), np.arange(len(rows))
     first, inverse = np.unique(hashes, return_index=True, return_inverse=True)[1:]
     # Where few different rows are possible, as in a truth table, repeats are the data.
     if len(first) < len(rows) / 10 and table.originals is None:
         return np.arange(len(rows)), np.arange(len(rows))
     originals = np.sort(first)
     return originals, np.searchsorted(originals, first[inverse])
+
+
+def _distinct(hashes: Array) -> int:
+    """How many different values there are. On a million, sorting beats `unique` by far."""
+    return len(hashes[:1]) + int(np.count_nonzero(np.diff(np.sort(hashes))))
 
 
 def _mixed(columns: Iterable[Array]) -> Array:

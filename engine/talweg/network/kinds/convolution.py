@@ -103,7 +103,7 @@ class Convolution(OnPictures, Neurons):
         tape.copy(own["weights"].reshape(*members, k, -1, units), out=filters[..., :-1, :])
         tape.copy(own["biases"], out=filters[..., 0, -1, :])
         left = filters.reshape(*members, 1, -1, units).mT
-        tape(np.matmul, left, patches, out=_by_line(ports.output, units, down))
+        tape.tiled_product(left, patches, out=_by_line(ports.output, units, down))
         ports.kept.append(patches)
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
@@ -143,7 +143,9 @@ class Convolution(OnPictures, Neurons):
                 start, stop = max(first, 0) * units, min(last + 1, down) * units
                 if line >= self.padding and start < stop:
                     seen = left[..., start - first * units : stop - first * units, :].mT
-                    tape(np.matmul, seen, lines[..., start:stop, :], out=unfolded[..., line, :, :])
+                    tape.tiled_product(
+                        seen, lines[..., start:stop, :], out=unfolded[..., line, :, :]
+                    )
         return unfolded
 
     def _columns(self, picture: Array, unfolded: Array, across: int) -> list[tuple[Array, Array]]:

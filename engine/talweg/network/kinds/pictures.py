@@ -1,7 +1,7 @@
 """Kinds that rearrange pictures. A picture is (channels, height, width), and its rows come last."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import ClassVar, Literal, cast
 
@@ -17,6 +17,7 @@ from talweg.network.kinds.base import Gradients, Kind, OnSequences, Ports, Span
 from talweg.values import Array
 
 _DOWN, _ACROSS = -3, -2  # axes
+_CACHED_VALUES = 1 << 18
 
 
 def pictured(values: Array, shape: tuple[int, ...]) -> Array:
@@ -54,14 +55,23 @@ def _pictures(ports: Ports) -> tuple[Array, Array]:
     return pictured(ports.inputs[0], ports.shapes[0]), pictured(ports.output, ports.shape)
 
 
-def _fold_blocks(tape: Tape, function: np.ufunc, picture: Array, size: int, out: Array) -> Array:
-    """Reduces each square, first down and then across. Gives the buffer between the two."""
-    half = aligned((*out.shape[:-2], *picture.shape[-2:]), tape.dtype)
-    for axis, given, total in ((_DOWN, picture, half), (_ACROSS, half, out)):
-        first, *others = _phases(given, axis, size)
-        for index, other in enumerate(others):
-            tape(function, total if index else first, other, out=total)
-    return half
+def _halfway(tape: Tape, picture: Array, out: Array) -> Array:
+    """A buffer for a picture that is reduced down, but not yet across."""
+    return aligned((*out.shape[:-2], *picture.shape[-2:]), tape.dtype)
+
+
+def _fold(tape: Tape, function: np.ufunc, parts: list[Array], out: Array) -> None:
+    for index, other in enumerate(parts[1:]):
+        tape(function, out if index else parts[0], other, out=out)
+
+
+def _fold_blocks(
+    tape: Tape, function: np.ufunc, picture: Array, size: int, out: Array, half: Array | None = None
+) -> None:
+    """Reduces each square, first down and then across."""
+    half = _halfway(tape, picture, out) if half is None else half
+    _fold(tape, function, _phases(picture, _DOWN, size), half)
+    _fold(tape, function, _phases(half, _ACROSS, size), out)
 
 
 def _repeat_blocks(tape: Tape, picture: Array, size: int, out: Array) -> None:
@@ -112,17 +122,29 @@ class MaxPool(Pooling):
     derivative = "The gradient goes back to that one value alone."
 
     def forward(self, tape: Tape, ports: Ports) -> None:
-        picture, out = _pictures(ports)
-        ports.kept.append(_fold_blocks(tape, np.maximum, picture, self.size, out))
+        for picture, out, half in self._by_maps(tape, *_pictures(ports)):
+            _fold_blocks(tape, np.maximum, picture, self.size, out, half)
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         if (delta := gradients.inputs[0]) is None:
             return
-        (half,), spread = ports.kept, aligned(ports.kept[0].shape, tape.dtype)
-        out, given = (pictured(each, ports.shape) for each in (ports.output, gradients.output))
-        picture, delta = (pictured(each, ports.shapes[0]) for each in (ports.inputs[0], delta))
-        self._hand_back(tape, _ACROSS, (half, out), given, spread)
-        self._hand_back(tape, _DOWN, (picture, half), spread, delta)
+        values = self._by_maps(tape, *_pictures(ports))
+        whole = pictured(delta, ports.shapes[0]), pictured(gradients.output, ports.shape)
+        for (picture, out, half), (own, given, spread) in zip(
+            values, self._by_maps(tape, *whole), strict=True
+        ):
+            _fold(tape, np.maximum, _phases(picture, _DOWN, self.size), half)  # faster than keeping
+            self._hand_back(tape, _ACROSS, (half, out), given, spread)
+            self._hand_back(tape, _DOWN, (picture, half), spread, own)
+
+    @staticmethod
+    def _by_maps(tape: Tape, large: Array, small: Array) -> Iterator[tuple[Array, Array, Array]]:
+        """A few maps at a time, which stay in the cache, each with room for the halfway result."""
+        step = max(1, _CACHED_VALUES * large.shape[-4] // large.size)
+        room = _halfway(tape, large[..., :step, :, :, :], small[..., :step, :, :, :])
+        for start in range(0, large.shape[-4], step):
+            some, out = (each[..., start : start + step, :, :, :] for each in (large, small))
+            yield some, out, room[..., : out.shape[-4], :, :, :]
 
     def _hand_back(
         self, tape: Tape, axis: int, values: tuple[Array, Array], given: Array, out: Array

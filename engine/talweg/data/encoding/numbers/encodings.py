@@ -23,6 +23,8 @@ from talweg.values import Array
 
 _SPREADS = 10  # from the center, for pixels in columns of their own, which keep no span
 
+_CACHED_VALUES = 1 << 16  # encoded at a time, so that each step finds them in the cache
+
 
 class NumberEncoding(Encoding):
     """Encodes a number as (value - center) / scale, with `fill` for a missing value."""
@@ -65,15 +67,16 @@ class NumberEncoding(Encoding):
         def values_in(rows: Array) -> Array:
             if block is None or len(own) == len(codes):
                 return np.array([numbers[rows] for numbers in own.values()], np.float64).T
-            values = block.values.take(rows, 0).take(places, 1).astype(np.float64)
+            # Column by column in memory, since NumPy reduces long runs much faster than short rows.
+            values = block.values.T[np.array(places)[:, None], rows].T.astype(np.float64)
             values = np.where(np.abs(values) > batch.each("percent_from"), values / 100, values)
             for j, numbers in own.items():
                 values[:, j] = numbers[rows]
-            return values
+            return np.asarray(values)
 
         (low, high), markers = batch.each("usual_range").T, marker_numbers(batch.markers)
         is_usual = batch.each("has_markers") + len(markers) == 0
-        for rows in cells.pieces(len(codes)):
+        for rows in cells.pieces(len(codes), max(_CACHED_VALUES, 256 * len(codes))):
             values = values_in(rows)
             is_usual &= (values.min(0) > low) & (values.max(0) < high)  # a NaN fails too
             yield values

@@ -1,12 +1,14 @@
 """Learns the scale, the fill and the other settings of a number from the training rows."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import PositiveFloat
 
+from talweg.compute.parallel import map_on_cores
 from talweg.data.encoding.base import VALUES_AT_ONCE, Fitting
 from talweg.data.encoding.conversion import as_numbers
 from talweg.data.encoding.outliers import may_have_outliers, medians, outlier_bounds, outside
@@ -14,6 +16,7 @@ from talweg.data.encoding.scaling import centers_and_scales, standardized
 from talweg.data.settings import DataSettings
 from talweg.data.table import Column
 from talweg.formulas import helpers
+from talweg.progress import no_progress
 from talweg.values import Array, Value
 
 Cycle = Literal["weekday", "month", "hour"]
@@ -45,16 +48,15 @@ def fitted_settings(columns: Sequence[Column], fitting: Fitting) -> Iterator[dic
         # A pixel that was always blank has no range of its own.
         scale = {"center": shared.center, "scale": shared.scale, "span": None} if shared else {}
         step = max(1, VALUES_AT_ONCE // len(own[0].values))
-        for start in range(0, len(own), step):
-            fitted = _fit_numbers(
-                own[start : start + step], fitting.rows, settings, fitting.amounts
-            )
+        chunks = [own[start : start + step] for start in range(0, len(own), step)]
+        fit = partial(_fit_numbers, rows=fitting.rows, settings=settings, amounts=fitting.amounts)
+        for fitted in map_on_cores(fit, chunks, no_progress):
             yield from (each | scale for each in fitted)
 
 
 def _fit_numbers(
     columns: Sequence[Column], rows: Array, settings: DataSettings, amounts: Array | None
-) -> Iterator[dict[str, Any]]:
+) -> list[dict[str, Any]]:
     """Fits many columns at a time, so that a wide table costs no more for each cell."""
     everything = np.stack([as_numbers(column, column.kind) for column in columns])
     is_number = np.array([column.kind == "number" for column in columns])
@@ -85,8 +87,8 @@ def _fit_numbers(
     centers, scales = centers_and_scales(values)
     # That a value is missing can matter, but a few gaps are too little to learn it from.
     flagged = (absent.sum(1) >= max(5, 0.02 * len(rows))) | (wild >= 5)
-    for j, column in enumerate(columns):
-        yield {
+    return [
+        {
             "column": column.name,
             "center": centers[j] if settings.scale_inputs else 0.0,
             "scale": scales[j] if settings.scale_inputs else 1.0,
@@ -102,6 +104,8 @@ def _fit_numbers(
             "figures_above": (2 * max(map(abs, spans[j])) or None) if column.percentages else None,
             "cycles": _cycles(values[j]) if column.kind == "date" and settings.calendar else (),
         }
+        for j, column in enumerate(columns)
+    ]
 
 
 def _may_have_long_tail(values: Array, middles: Array) -> Array:
