@@ -67,6 +67,7 @@ def fluid(environment):
     header = "At full speed", "99% of gaps, ms", "Plot updates/s", "Epochs/s", "Of the speed alone"
     scenes = [
         *(("tiny", "tiny"), ("tiny, dragging a node", "tiny", "drag")),
+        ("tiny, limited to 150 epochs a second", "tiny", "paced"),
         *(("digits", "digits"), ("digits, dragging a node", "digits", "drag")),
         ("convolution, on 5,000 of MNIST", "convolution"),
         ("a GRU on the bundled names", "names"),

@@ -114,15 +114,17 @@ class Watch(QObject):
         timer.timeout.connect(lambda: self._ticks.append(time.perf_counter()))
         self._curves.plot.viewport().installEventFilter(self)
         first, started = window.document.snapshot.epoch, time.perf_counter()
-        timer.start()
-        wait(_SECONDS)
+        wait(_SECONDS / 2)
         seconds = time.perf_counter() - started
+        updates, epochs = len(self._drawn), window.document.snapshot.epoch - first
+        timer.start()  # only now, since its 200 ticks a second slow the training down themselves
+        wait(_SECONDS / 2)
         self._curves.plot.viewport().removeEventFilter(self)
         assert window.trainer.running
         return {
             "gap": 1000 * np.quantile(np.diff(self._ticks), 0.99),
-            "updates": len(self._drawn) / seconds,
-            "epochs": (window.document.snapshot.epoch - first) / seconds,
+            "updates": updates / seconds,
+            "epochs": epochs / seconds,
         }
 
 
@@ -142,6 +144,8 @@ def drag_a_node(window):
 
 def fluid(name, how=""):
     window = training(design_and_table(name)[0])
+    if how == "paced":
+        window.trainer.set_pace(150)
     wait(2)
     hand = drag_a_node(window) if how == "drag" else None
     seen = Watch(window).measure()

@@ -20,7 +20,7 @@ from talweg_app.document.document import Document
 from talweg_app.document.moment import Draft, Moment
 from talweg_app.workers import TrainingJob, Worker, gui_priority
 
-_FRAME_MS = 32
+_FRAME_MS, _PACED_FRAME_MS = 33, 16  # at full speed, each frame takes time from the training
 
 
 class Trainer(QObject):
@@ -175,6 +175,7 @@ class Trainer(QObject):
     def set_pace(self, pace: float | None) -> None:
         """Sets the epochs per second, or None for full speed. It never changes the results."""
         self._pace = pace
+        self._frames.setInterval(_PACED_FRAME_MS if pace else _FRAME_MS)
         if self._job:
             self._job.pace = pace
 

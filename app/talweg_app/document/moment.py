@@ -84,7 +84,7 @@ class Moment:
     @property
     def live_rest(self) -> float:
         """During training, a panel's worker rests this many times as long as it works."""
-        return 24 if self.full_speed else 5
+        return 60 if self.full_speed else 5
 
     @property
     def has_network(self) -> bool:

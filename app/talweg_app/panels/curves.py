@@ -73,7 +73,7 @@ class CurvesPanel(Panel):
             if snapshot is None or part not in self._parts_of(snapshot):
                 line.erase()
                 continue
-            most = _MOST_POINTS // 3 if moment.full_speed else _MOST_POINTS
+            most = _MOST_POINTS // 4 if moment.full_speed else _MOST_POINTS
             points.append(self._curve(snapshot.history, part, moment.fork, most))
             line.join(points[-1].T, colors().of(part), 2)
         points += self._draw_members(moment)

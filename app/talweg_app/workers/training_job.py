@@ -51,9 +51,10 @@ class TrainingJob:
                     run.retune(applied := settings)
                 if next(run, None) is None or self._once or run.ending:
                     break
-                if (now := time.perf_counter()) - published > PUBLISH_EVERY:
+                now, pace = time.perf_counter(), self.pace
+                if now - published > PUBLISH_EVERY / (4 if pace else 1):
                     self.latest, published = run.snapshot(), now
-                if pace := self.pace:
+                if pace:
                     due = max(due + 1 / pace, now - 0.1)  # catch up, but not after a long delay
                     self._woken.wait(due - now)
         return run.snapshot(last=True) if run else None
