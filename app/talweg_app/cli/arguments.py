@@ -17,7 +17,7 @@ from talweg.values import as_key
 
 _DATA_HELP = "a table, a folder of pictures, or a built-in set such as penguins"
 _OVERWRITE_HELP = "replace whatever is at --out"
-_THRESHOLD_HELP = "the probability from which the rarer of two classes is the answer"
+_THRESHOLD_HELP = "predict the rarer of two classes when its probability is at least this"
 
 
 def parse(argv: Sequence[str]) -> Namespace:
@@ -51,7 +51,7 @@ def _train(parser: ArgumentParser) -> None:
     add(
         "--all-rows",
         action="store_true",
-        help="a final model, which learns from held-back rows too",
+        help="a final model, which also learns from the validation and test rows",
     )
     _data(parser)
     add = parser.add_argument_group("a saved NETWORK's data").add_argument
@@ -67,7 +67,12 @@ def _search(parser: ArgumentParser) -> None:
     add("--out", required=True, type=Path, metavar="FILE.talweg", help="a project for the winner")
     add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
     add("--seconds", type=float, metavar="S", help="with the winner's training; default: 60")
-    add("--trials", type=int, metavar="N", help="in place of seconds, for a result that repeats")
+    add(
+        "--trials",
+        type=int,
+        metavar="N",
+        help="a number of trials in place of a time limit, for a repeatable result",
+    )
     add("--jobs", type=int, metavar="N", help="processes; default: one for each core")
     add("--json", action="store_true", help="print the results as JSON")
     add("--balance-classes", action="store_const", const=True, help="weight rare classes up")
@@ -93,20 +98,41 @@ def _data(parser: ArgumentParser, *, saves: bool = True) -> None:
     add("--test-file", metavar="FILE", help="test on its rows; for a NETWORK, where it is now")
     add("--test-sheet", metavar="NAME", help="of the test file, or else of DATA itself")
     add("--split", type=as_key, metavar="auto|random|in-order", help="default: auto")
-    add("--group", metavar="COLUMN", help="keep the rows that share its value in one part")
+    add(
+        "--group",
+        metavar="COLUMN",
+        help="never divide rows with the same value in it between training and testing",
+    )
     add("--time", metavar="COLUMN", help="train on the oldest rows, and test on the latest")
-    add("--keep-outliers", action="store_const", const=True, help="use wild values as they are")
-    add("--any-sign", action="store_const", const=True, help="predict below 0 if no row is")
-    add("--sequences", action=BooleanOptionalAction, help="take arrays so, not as pictures")
+    add("--keep-outliers", action="store_const", const=True, help="keep outliers as they are")
+    add(
+        "--any-sign",
+        action="store_const",
+        const=True,
+        help="allow negative predictions for a target that is never negative",
+    )
+    add(
+        "--sequences",
+        action=BooleanOptionalAction,
+        help="read arrays as sequences, not as pictures",
+    )
     off = partial(add, action="store_const", const=False)
-    off("--no-log-scale", dest="log_scale", help="for inputs with long tails too")
+    off("--no-log-scale", dest="log_scale", help="no log scale, even for inputs with long tails")
     off("--no-calendar", dest="calendar", help="no weekday, month or hour from dates")
     off("--no-scaling", dest="scale_inputs", help="leave the inputs as they are")
     add("--length", type=int, metavar="N", help="the steps of a generated task, such as adding")
     add("--one-class", metavar="CLASS", help="tell this class from all the rest")
     add("--learning-rows", type=int, metavar="N", help="train and validate on only this many")
-    off("--pool", dest="own_test", help="deal a set's own test rows in with the others")
-    add("--pixels", choices=["standard", "unit"], help="mean 0 and spread 1, or from 0 to 1")
+    off(
+        "--pool",
+        dest="own_test",
+        help="pool a set's own test rows with the others, and split again",
+    )
+    add(
+        "--pixels",
+        choices=["standard", "unit"],
+        help="mean 0 and standard deviation 1, or from 0 to 1",
+    )
     if saves:
         add(
             "--pretrained",
@@ -192,7 +218,12 @@ def _predict(parser: ArgumentParser) -> None:
     add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
     add("--keep", metavar="A,B", help="columns to write too, or all, or none; default: the ids")
     add("--threshold", type=float, metavar="P", help=_THRESHOLD_HELP)
-    add("--interval", type=float, metavar="SHARE", help="a range for each amount, such as 0.9")
+    add(
+        "--interval",
+        type=float,
+        metavar="SHARE",
+        help="add a range that holds this share of the true values, such as 0.9",
+    )
     add("--reasons", type=int, metavar="N", help="the columns that moved each answer most")
     _reading(parser)
 
@@ -203,7 +234,12 @@ def _forecast(parser: ArgumentParser) -> None:
     add("source", nargs="?", metavar="DATA", help="later history, or inputs known in advance")
     add("--out", type=Path, metavar="FILE.csv", help="or .xlsx; default: standard output")
     add("--overwrite", action="store_true", help=_OVERWRITE_HELP)
-    add("--interval", type=float, metavar="SHARE", help="a range for each amount, such as 0.9")
+    add(
+        "--interval",
+        type=float,
+        metavar="SHARE",
+        help="add a range that holds this share of the true values, such as 0.9",
+    )
     _reading(parser)
 
 
@@ -218,7 +254,7 @@ def _evaluate(parser: ArgumentParser) -> None:
     )
     add("--beside", metavar="RUN|NETWORK", help="another model to score on DATA")
     add("--threshold", type=float, metavar="P", help=_THRESHOLD_HELP)
-    add("--top", type=int, metavar="N", help="what acting on the N likeliest rows brings")
+    add("--top", type=int, metavar="N", help="how many positives are among the N likeliest rows")
     add("--json", action="store_true", help="print the scores as JSON")
     _reading(parser)
 
@@ -230,7 +266,11 @@ def _generate(parser: ArgumentParser) -> None:
     add("--count", type=int, metavar="N", help="default: 10 items, or 1 running text")
     add("--length", type=int, metavar="N", help="the most characters to add; default: 400")
     add(
-        "--temperature", type=float, default=1, metavar="T", help="below 1 is safer, above 1 wilder"
+        "--temperature",
+        type=float,
+        default=1,
+        metavar="T",
+        help="below 1 is more predictable, above 1 more varied",
     )
     add("--seed", type=int, default=0, metavar="N", help="for other samples")
 
@@ -248,8 +288,14 @@ def _threshold(parser: ArgumentParser) -> None:
     _model(parser)
     add = parser.add_mutually_exclusive_group().add_argument
     add("--set", type=float, metavar="P", help=_THRESHOLD_HELP)
-    add("--costs", type=float, nargs=2, metavar=("MISS", "ALARM"), help="of the two mistakes")
-    add("--clear", action="store_true", help="answer the likelier class again")
+    add(
+        "--costs",
+        type=float,
+        nargs=2,
+        metavar=("MISS", "ALARM"),
+        help="the costs of a miss and of a false alarm",
+    )
+    add("--clear", action="store_true", help="remove the threshold, and predict the likelier class")
     parser.add_argument("--json", action="store_true", help="print the outcome as JSON")
 
 
@@ -332,7 +378,7 @@ def _reading(parser: ArgumentParser) -> None:
         metavar="N",
         help="characters of running text seen at once; default: 64",
     )
-    add("--sequence-id", metavar="COLUMN", help="its equal rows are the steps of one sequence")
+    add("--sequence-id", metavar="COLUMN", help="rows with the same value in it form one sequence")
     add("--order", metavar="COLUMN", help="of the steps within a sequence")
     add("--kind", action="append", metavar="COLUMN=KIND", help="number, category, date or text")
 
@@ -354,8 +400,8 @@ _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "forecast": ("write the forecast of some dated series as CSV or xlsx", _forecast),
     "evaluate": ("score a network on its test rows or on new ones", _evaluate),
     "generate": ("write samples from a network that has learned a text", _generate),
-    "explain": ("show each column's part in some answers", _explain),
-    "threshold": ("show or set the cut between two classes", _threshold),
+    "explain": ("show each column's contribution to some predictions", _explain),
+    "threshold": ("show or set the decision threshold between two classes", _threshold),
     "report": ("write a model's report as one HTML file", _report),
     "export": (
         "write a model as ONNX, as code for NumPy or PyTorch, alone, or as a diagram",

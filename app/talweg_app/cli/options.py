@@ -134,9 +134,9 @@ def job_for(arguments: Namespace, table: Table | None = None) -> Job:
     if table is None:
         return job
     if arguments.task == "generate" and not table.text:
-        raise SettingsError(f"{table.title} is no text, so it has no next character to learn.")
+        raise SettingsError(f"{table.title} is not a text, so it has no next character to learn.")
     if table.test_sha256 and arguments.own_test is None:
-        refuse_given(arguments, ["test"], "has no effect beside a test file. Leave it out.")
+        refuse_given(arguments, ["test"], "has no effect when there is a test file. Leave it out.")
     if table.test_start is None:
         data.pop("own_test", None)
     lists = {"ignored": arguments.ignore, "included": arguments.include, "known": arguments.known}

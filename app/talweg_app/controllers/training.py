@@ -245,7 +245,7 @@ class Trainer(QObject):
         document = self._document
         if dataset := self.ready(partial(self.start_from, model, origin, fork)):
             if model.encoder is not dataset.encoder and model.encoder != dataset.encoder:
-                document.refused.emit("The data has changed, and those weights belong to the old.")
+                document.refused.emit("Those weights were trained on other data.")
                 return
             whole, design = self._among_members(), document.design
             self.stop()

@@ -33,7 +33,7 @@ from talweg_app.widgets.basics import tooltip
 _EXTENT = 1e6
 _GLIDE_MS = 160
 _MOST_REROUTED = 6  # wires, in each frame of a drag
-_SWITCH_TIP = tooltip("Click the dot to mute this wire, or to let it take part again.")
+_SWITCH_TIP = tooltip("Click the dot to mute this wire, or to unmute it.")
 
 
 class GraphScene(QGraphicsScene):

@@ -138,8 +138,9 @@ class DataPage(QWidget):
             notes = [f"From {credit}."] if (credit := BUILT_IN[source.name].credit) else []
         if dataset:
             sizes = (
-                f"{len(dataset.train):,} {dataset.encoder.example}s train, "
-                f"{len(dataset.validation):,} validate and {len(dataset.test):,} test."
+                f"{len(dataset.train):,} {dataset.encoder.example}s for training, "
+                f"{len(dataset.validation):,} for validation and {len(dataset.test):,} for "
+                "testing."
             )
             self.notes.setText("\n".join([sizes, *notes]))
         elif document.data.problem or isinstance(source, TableFile):

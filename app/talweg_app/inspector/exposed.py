@@ -85,8 +85,15 @@ class ExposureList(QWidget):
         self.setVisible(bool(offered))
 
     def _add_row(self, name: str, usual: str) -> tuple[QCheckBox, TextBox]:
-        tick = described(QCheckBox(), f"Show {usual}", "Lets this be set on the closed group.")
-        title = described(TextBox(), f"Title of {usual}", "Settings of one title change together.")
+        tick = described(
+            QCheckBox(),
+            f"Show {usual}",
+            "Shows this setting on the group's own page, so that it can be changed without "
+            "opening the group.",
+        )
+        title = described(
+            TextBox(), f"Title of {usual}", "Settings with the same title change together."
+        )
         tick.clicked.connect(lambda: self._expose(name, usual if tick.isChecked() else ""))
         title.edited.connect(partial(self._expose, name))
         self._rows.addWidget(holding(row(tick, title)))

@@ -30,7 +30,7 @@ class TargetsEditor(Form):
         self.task = described(
             Choice({"classify": "Classes", "regress": "A number"}).shrinkable(),
             "Treat as",
-            "Whether the target's values name classes or measure an amount.",
+            "Whether to classify the target, or to predict it as a number.",
         )
         self.one_class = described(
             Choice().shrinkable(), "Tell apart", "Every class, or one class against all the others."

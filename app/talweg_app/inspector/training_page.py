@@ -64,7 +64,7 @@ class TrainingPage(QWidget):
         sentences = [f"Also in use: {others}."] if others else []
         if "patience_share" in unusual:
             sentences.append(
-                f"Patience grows by {settings.patience_share:g} for each epoch up to the best."
+                f"Patience grows by {settings.patience_share:g} for each epoch before the best one."
             )
         self.also.setText(" ".join(sentences))
         self.also.setVisible(bool(sentences))

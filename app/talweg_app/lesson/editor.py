@@ -46,7 +46,9 @@ class LessonEditor(QWidget):
         self.tasks, self._storing = TaskEditor(self._change), Worker("storing a picture", self)
         tip = "Add the network on the canvas, with its data and settings, as a row of this page."
         self.add = button("Add network", tip, self._add_setup)
-        self.figures = described(QPushButton("Figures"), "Figures", "What Run works out.")
+        self.figures = described(
+            QPushButton("Figures"), "Figures", "The figures that Run measures for each network."
+        )
         self.figures.setMenu(menu := QMenu(self, toolTipsVisible=True))
         self._figures = {
             name: Action(self, f.explained, "", partial(self._toggle_figure, name))
@@ -63,7 +65,7 @@ class LessonEditor(QWidget):
             ("&Keep These Panels", "The page opens with them as they are.", self._keep_view),
             ("Add a &Picture…", "It is stored in the file.", partial(choose_picture, self._store)),
             ("&Add a Page", "After this one.", self._add_page),
-            ("&Delete This Page", "With its last page, the lesson goes.", self._delete_page),
+            ("&Delete This Page", "Deleting the last page removes the lesson.", self._delete_page),
         ):
             menu.addAction(Action(self, title, tip, command))
         buttons = row(self.add, self.figures, self.more, spacing=3)

@@ -49,7 +49,7 @@ class ExperimentsPanel(Panel):
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        tip = "Try the changes that a teacher would, although this run has not stalled."
+        tip = "Try the usual remedies, although this run has not stalled."
         self.start = button("Run experiments", tip, controller.run_experiments)
         tip = (
             "Edit the network or a setting, then press this to try your version beside the others."

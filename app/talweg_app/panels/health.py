@@ -62,7 +62,9 @@ class HealthPanel(Panel):
             "tails, or the share of its units that give 0 for every row. For a sequence, also "
             "how much of the last step's gradient reaches each earlier step.",
         )
-        described(self.activation, "Activation", "Whose inputs to draw over its curve.")
+        described(
+            self.activation, "Activation", "The activation whose inputs are drawn over its curve."
+        )
         self.add_options(measure=self.measure)
         self.activation.changed.connect(self._choose)
         self.plot, self.histogram = Plot("Each layer over time"), Plot("An activation's inputs")

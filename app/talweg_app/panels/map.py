@@ -29,7 +29,9 @@ class MapPanel(Panel):
         self._mapping = Query[tuple[dict[int, str], RowMap]]("the map", self)
         self._pointing = Query[tuple[str, Array | None]]("a row in brief", self, self._clear_row)
         self._send_row = context.send_row
-        self.layer = described(Choice(), "Layer", "Whose values place the rows.")
+        self.layer = described(
+            Choice(), "Layer", "The layer whose outputs decide where each row lies on the map."
+        )
         self.layer.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         tip = "t-SNE keeps similar rows together, but its longer distances mean nothing."
         self.way = described(Choice(_WAYS), "Way", tip)

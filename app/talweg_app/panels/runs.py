@@ -32,9 +32,9 @@ _HEADINGS = (
     "Validation score",
 )
 _TIP = (
-    "Click a run to see it in the panels. Tick it to draw it beside the others, and "
-    "double-click its name to rename it. The errors are those of the kept weights; in brackets "
-    "where they are of other rows or another measure than the model's, and do not compare."
+    "Click a run to see it in the panels. Tick it to draw it beside the others, and double-click "
+    "its name to rename it. The errors are those of the kept weights; they are in brackets if "
+    "they were measured on other rows or with another loss than the model's."
 )
 _CHOSEN = "★ model"
 _Flag = Qt.ItemFlag

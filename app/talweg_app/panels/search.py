@@ -24,7 +24,11 @@ class SearchPanel(Panel):
         super().__init__()
         self._experiments = comparisons = context.session.comparisons
         titles = {key: title for key, (title, _) in _BUDGETS.items()}
-        self.budget = described(Choice(titles), "Budget", "A number of trials always ends alike.")
+        self.budget = described(
+            Choice(titles),
+            "Budget",
+            "A search with a fixed number of trials always gives the same result.",
+        )
         self.add_options(budget=self.budget)
         tip = "Try other depths, widths, activations, embeddings, dropout, rates and decay."
         self.start = button("Find the best network", tip, self._start)
@@ -33,7 +37,7 @@ class SearchPanel(Panel):
         tip = "The error is on held-out rows. Poor trials are dropped after two folds."
         self.cells, self.caption = CellsView("Leaderboard", tip), Caption()
         self.bars = Bars("What mattered")
-        self.bars.setToolTip("The share of the ranking that each setting explains.")
+        self.bars.setToolTip("How much each setting mattered to the trials' errors.")
         board = row(self.cells, column(label("What mattered", "muted"), self.bars, spacing=0))
         board.setStretch(0, 7)
         board.setStretch(1, 3)

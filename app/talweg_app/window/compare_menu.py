@@ -20,7 +20,7 @@ def compare_menu(
     menu.addAction(action("Race the &Optimizers", tip, comparisons.race))
     tip = "Train the network as it is with all its skips, and with all of them muted."
     menu.addAction(action("With and Without the S&kips", tip, comparisons.compare_skips))
-    tip = "See what each change that a teacher would try does to this run."
+    tip = "Try the usual remedies on copies of this run, and compare them."
     menu.addAction(action("Show the &Experiments", tip, show_experiments))
     menu.addSeparator()
     for count in (3, 10, 30):

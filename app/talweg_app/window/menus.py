@@ -139,7 +139,7 @@ class Menus:
                 action("&Duplicate", "Copy and paste at once.", edits.duplicate, "Ctrl+D"),
                 action(
                     "D&elete",
-                    "Delete the selection, and heal the chain.",
+                    "Delete the selection, and wire its neighbors together.",
                     edits.delete,
                     "Del",
                     "Backspace",
@@ -151,7 +151,10 @@ class Menus:
         value = action(
             "Type Its &Value", "Its units or its rate. Or just type digits.", canvas.type_size
         )
-        tip = "Let the signal go past the selected nodes, or mute a wire into a join. Or end that."
+        tip = (
+            "Let the signal skip the selected nodes, or mute a wire into a join. Do it again to "
+            "undo it."
+        )
         own = [
             action("&Bypass or Mute", tip, edits.toggle_bypass, "Ctrl+/"),
             action(
@@ -162,7 +165,7 @@ class Menus:
             ),
             action(
                 "Share &Weights",
-                "Let the selected layers use the same weights, or end that.",
+                "Let the selected layers share their weights, or stop sharing them.",
                 edits.toggle_sharing,
                 "Ctrl+K",
             ),

@@ -98,7 +98,7 @@ def _mendings(
     problem: BrokenLink, source: TableFile, importer: Importer, files: Files
 ) -> tuple[Offer, ...]:
     file, noun = source.files[-1] if problem.is_test_file else source, problem.noun
-    cost = "Earlier runs stay, but cannot go on."
+    cost = "Earlier runs are kept, but cannot be trained further."
     offers = [Offer(f"Locate the {noun}…", "Show where it is now.", partial(files.locate, file))]
     if isinstance(problem, TableChanged):
         offers.append(
@@ -148,7 +148,7 @@ def _run_notice(
             Offer("Train anew", f"Start from fresh weights. {stays}", trainer.restart),
             Offer(
                 "Go on from its weights",
-                f"In each layer that kept its size. {stays}",
+                f"This keeps the weights of each layer whose size is unchanged. {stays}",
                 trainer.branch,
             ),
             Offer("Restore its settings", "And its network.", partial(runs.restore, index)),

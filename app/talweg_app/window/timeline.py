@@ -24,7 +24,7 @@ class Timeline(QWidget):
         self.slider = described(QSlider(Qt.Orientation.Horizontal), "Epoch", tip)
         self.slider.setMinimumWidth(60)
         self.slider.valueChanged.connect(self._scrub)
-        tip = "Which member the panels show. Curves and Results are of all."
+        tip = "Which member of the ensemble the panels show. Curves and Results cover all members."
         self.member = described(Choice(), "Member", tip)
         self.member.changed.connect(lambda: trainer.show_member(int(self.member.value)))
         self.member.hide()

@@ -49,7 +49,7 @@ class Toolbar(QWidget):
         self.pace = described(
             QSlider(Qt.Orientation.Horizontal),
             "Pace",
-            "The most epochs in a second. It never changes the numbers.",
+            "Limits the epochs per second, so that you can watch. It never changes the results.",
         )
         self.pace.setRange(0, len(_PACES) - 1)
         self.pace.setPageStep(1)

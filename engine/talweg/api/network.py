@@ -243,7 +243,10 @@ class Network:
         """The scores on new rows that hold the target, or else on the test rows; and `rows`."""
         if data is None:
             if threshold is not None:
-                raise SettingsError("A threshold for this once needs data. Else use set_threshold.")
+                raise SettingsError(
+                    "The threshold argument applies to new data only. To change the model's own, "
+                    "use set_threshold."
+                )
             part = self._kept.test_scores()
             return {"loss": part.loss, **part.network[self.targets[0]], "rows": part.rows}
         verdict = self._judge(data, threshold)
@@ -320,9 +323,11 @@ class Network:
         if unknown := [name for name in names if name not in self.inputs]:
             raise DataError(f"The network has no input {quoted(unknown[0])}.")
         if self._model.plan.is_compound:
-            raise SettingsError("This network gives no one answer to follow along a column.")
+            raise SettingsError("This network has no single prediction to plot against a column.")
         if (code := self._model.encoder.sequence) and names == [code.column]:
-            raise SettingsError("A sequence has no one value along which to follow the answer.")
+            raise SettingsError(
+                "A sequence has many values, so the prediction cannot be plotted against it."
+            )
         known = self._kept.assessment()
         found = dependence(known.run.model(), known.dataset, self._target(target), names)
         return pd.DataFrame(found.columns())

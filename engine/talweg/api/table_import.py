@@ -73,7 +73,7 @@ def to_learn_from(data: Data, y: Targets | None, reading: Mapping[str, Any]) -> 
         raise SettingsError(f"{min(idle)} is for reading a table of your own. Leave it out.")
     linked, table = link_table(found)
     if reading and not table.text:
-        raise SettingsError(f"{table.title} is no text, so it has no next character to learn.")
+        raise SettingsError(f"{table.title} is not a text, so it has no next character to learn.")
     return ImportedTable(linked, table)
 
 

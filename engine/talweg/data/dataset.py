@@ -164,7 +164,7 @@ def prepare(
     if targets[0] == table.default_target != table.names[-1] not in targets:
         last = table.columns[-1]
         reason = last.unused_reason or "it has only one value"
-        text = f"The last column, {quoted(last.name)}, is no target: {reason}."
+        text = f"The last column, {quoted(last.name)}, cannot be the target: {reason}."
         notes.append(f"{text} The default target is {quoted(targets[0])}.")
     notes += [note for pair in zip(columns, wanted, strict=True) for note in class_notes(*pair)]
     notes += [
@@ -254,9 +254,11 @@ def _fit(
     if not (columns := roles.inputs):
         unused = list(roles.left_out.items())[:5]
         reasons = "".join(f" {quoted(name)} is left out: {reason}." for name, reason in unused)
-        advice = "Include a column to learn from."
+        advice = "Include one of them, or add a column to learn from."
         if len(table.columns) == 1:
-            advice = 'If its columns have run together, set the reading option "separator".'
+            advice = f"Its only column is {quoted(table.names[0])}. Add a column to learn from."
+            if set(table.names[0]) & set(",;|\t"):
+                advice = 'Its columns have run together, so check the reading option "separator".'
         raise DataError(f"{table.title} has no input columns beside the target.{reasons} {advice}")
     if sum(is_sequence(column, settings) for column in columns) > 1:
         raise DataError("Only one input can be a sequence. Leave the others out.")
@@ -281,8 +283,8 @@ def _long_table_notes(table: Table, split: Split, target: Target) -> list[str]:
         return []
     pairs = np.unique(np.column_stack([groups, target.values])[target.present], axis=0)
     text = (
-        f"Took each row alone, although {quoted(target.name)} is the same for all rows of one "
-        f"{quoted(split.column)}, as it is for the steps of a sequence."
+        f"Each row is treated as one example. But {quoted(target.name)} is the same for all rows "
+        f"of one {quoted(split.column)}, so they may be the steps of a sequence."
     )
     offer = Decision(text, "Gather them into sequences", sequence_id=split.column)
     return [offer] if len(pairs) <= len(labels) else []
@@ -306,7 +308,7 @@ def _scaling_notes(table: Table, encoder: Encoder, settings: DataSettings) -> li
             f"The network sees the pictures at {encoder.picture[2]} × {encoder.picture[1]} pixels."
         )
     if any(isinstance(c, ArrayEncoding) and _may_be_steps(c.image_shape) for c in encoder.inputs):
-        text = "Took each row's array for a picture. It may be a sequence of steps instead."
+        text = "Each row's array is treated as a picture. It may be a sequence of steps instead."
         notes.append(Decision(text, "Take them as sequences", sequences=True))
     if logged := [c.column for c in encoder.inputs if isinstance(c, NumberEncoding) and c.log]:
         text = f"Put {listed(logged)} on a log scale, since a few large values dwarf the rest."
@@ -314,7 +316,10 @@ def _scaling_notes(table: Table, encoder: Encoder, settings: DataSettings) -> li
     for code in encoder.targets:
         side, edge = ("above", code.ceiling) if code.floor is None else ("below", code.floor)
         if edge is not None and abs(code.center) < 3 * code.scale:  # else it is out of reach
-            text = f"Predictions of {quoted(code.column)} are kept from going {side} {edge:.6g}, "
-            text += "since no training row does."
+            kept = "below" if side == "above" else "above"
+            text = (
+                f"Predictions of {quoted(code.column)} are kept at {edge:.6g} or {kept}, since no "
+                f"training row goes {side} that."
+            )
             notes.append(Decision(text, "Lift the limit", any_sign=True))
     return notes

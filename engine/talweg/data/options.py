@@ -71,7 +71,8 @@ class ReadOptions(Value):
     text: Literal["auto", "lines", "running"] | None = Field(
         default=None,
         title="Read as text",
-        description="Reads no table, but a text whose next character is to be learned.",
+        description="Reads the file as plain text, so that a network can learn to predict its next "
+        "character.",
         json_schema_extra=choices(
             {"auto": "Either kind", "lines": "An item on each line", "running": "Running text"}
         ),
@@ -86,7 +87,7 @@ class ReadOptions(Value):
     sequence_id: str | None = Field(
         default=None,
         title="Sequence id",
-        description="A column whose equal rows are the steps of one sequence.",
+        description="Rows with the same value in this column are the steps of one sequence.",
     )
     order: str | None = Field(
         default=None,

@@ -39,7 +39,8 @@ class DataSettings(Value):
         ge=0,
         le=0.9,
         title="Validation share",
-        description="The share of rows held back to watch for overfitting and to stop in time.",
+        description="The share of rows that are not trained on, but used to detect overfitting "
+        "and to stop early.",
     )
     test: float = Field(
         default=0.15,
@@ -51,8 +52,8 @@ class DataSettings(Value):
     own_test: bool = Field(
         default=True,
         title="Use the data's own test rows",
-        description="Test on the rows that were set apart for it, and validate on a share of the "
-        "others. Otherwise all rows are pooled and dealt anew.",
+        description="Test on the rows that came marked as test rows, and validate on a share of "
+        "the others. Otherwise all rows are pooled and split again.",
     )
     learning_rows: int | None = Field(
         default=None,
@@ -66,7 +67,8 @@ class DataSettings(Value):
         default=0,
         ge=0,
         title="Split seed",
-        description="Another seed deals the rows into the three parts differently.",
+        description="Another seed gives another random split into training, validation and test "
+        "rows.",
     )
     split: Literal["auto", "random", "in_order"] = Field(
         default="auto",
@@ -79,10 +81,16 @@ class DataSettings(Value):
         ),
     )
     group: str | None = Field(
-        default=None, title="Group", description="A column whose equal rows stay in one part."
+        default=None,
+        title="Group",
+        description="Rows with the same value in this column are never divided between training "
+        "and testing.",
     )
     time: str | None = Field(
-        default=None, title="Time", description="A column by which the oldest rows train."
+        default=None,
+        title="Time",
+        description="A column of dates. The oldest rows are used for training, and the latest for "
+        "testing.",
     )
     seen: tuple[SeenRows, ...] = ()  # by the weights that training starts from
     forecast: bool = False  # whether the rows are dated series, by the column `time`
@@ -101,7 +109,9 @@ class DataSettings(Value):
         description="The length of one period. A longer one gathers several rows.",
     )
     aggregate: Literal["auto", "sum", "mean"] = Field(
-        default="auto", title="Several rows", description="What becomes of the rows of one period."
+        default="auto",
+        title="Several rows",
+        description="How several rows in the same period are combined into one value.",
     )
     season: int | None = Field(
         default=None,
@@ -126,7 +136,8 @@ class DataSettings(Value):
     scale_inputs: bool = Field(
         default=True,
         title="Scale inputs",
-        description="Bring numbers to mean 0 and spread 1, so that none drowns out the others.",
+        description="Scale numbers to mean 0 and standard deviation 1, so that none drowns out the "
+        "others.",
     )
     pixels: Literal["standard", "unit"] = Field(
         default="standard",
@@ -138,7 +149,8 @@ class DataSettings(Value):
     scale_targets: bool = Field(
         default=True,
         title="Scale targets",
-        description="Learn a numeric target at mean 0 and spread 1. Predictions keep its units.",
+        description="Scale a numeric target to mean 0 and standard deviation 1 for training. "
+        "Predictions are still in its own units.",
     )
     log_scale: bool = Field(
         default=True,
@@ -148,19 +160,19 @@ class DataSettings(Value):
     calendar: bool = Field(
         default=True,
         title="Weekday, month, hour",
-        description="A date that is an input also gives where it lies in the week, "
-        "the year and the day.",
+        description="Also give the network each date's weekday, time of year and time of day.",
     )
     keep_outliers: bool = Field(
         default=False,
         title="Keep wild values",
-        description="Use a value that lies far from all the others as it is. Otherwise it counts "
-        "as missing in an input, and sets its row aside in a target.",
+        description="Keep outliers as they are. Otherwise an outlier in an input counts as "
+        "missing, and a row with an outlier in its target is left out.",
     )
     any_sign: bool = Field(
         default=False,
         title="Predict any sign",
-        description="Let predictions fall below zero although no training row does.",
+        description="Allow negative predictions, even if the target is never negative in the "
+        "training rows.",
     )
     ignored: tuple[str, ...] = Field(
         default=(), title="Ignored columns", description="Columns that the network must not see."
@@ -171,7 +183,7 @@ class DataSettings(Value):
         description="Columns to use although they look like ids, dates, free text or leaks.",
     )
     tasks: tuple[tuple[str, Task], ...] = Field(
-        default=(), title="Tasks", description="Whether a target holds classes or amounts."
+        default=(), title="Tasks", description="Whether a target holds classes or numbers."
     )
     against_rest: tuple[tuple[str, str], ...] = Field(
         default=(),
@@ -216,7 +228,7 @@ class DataSettings(Value):
     @model_validator(mode="after")
     def _single_out_only_classes(self) -> Self:
         if any(dict(self.tasks).get(name) == "regress" for name, _ in self.against_rest):
-            raise ValueError("A target that is an amount has no class to set against the rest")
+            raise ValueError("A numeric target has no class to set against the rest")
         return self
 
 

@@ -182,11 +182,11 @@ def _published(name: PublishedName, title: str, description: str, credit: str) -
 BUILT_IN: dict[str, BuiltIn] = {
     entry.source.name: entry
     for entry in (
-        _generated("xor", "XOR", "Opposite corners share a class, so no line can part them."),
+        _generated("xor", "XOR", "Opposite corners share a class, so no line can separate them."),
         _generated("circles", "Circles", "One class in a ring around the other."),
         _generated("moons", "Moons", "Two half circles that hook into each other."),
         _generated("spirals", "Spirals", "Two arms wound together: hard for a small network."),
-        _generated("blobs", "Blobs", "Three clusters that straight lines can part."),
+        _generated("blobs", "Blobs", "Three clusters that straight lines can separate."),
         _generated("sine", "Noisy sine", "A curve to fit, from one input."),
         _generated("adding", "Adding problem", "Add the two marked numbers of a sequence."),
         _generated("recall", "Recall", "After a sequence of digits, say which came first."),

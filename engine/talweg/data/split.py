@@ -204,8 +204,8 @@ def _latest_parts(table: Table, seen: Sequence[SeenRows]) -> Array:
     at_hand = [rows for rows in seen if set(rows.columns) <= set(table.names)]
     if seen and not at_hand:
         raise DataError(
-            f"{table.title} lacks columns by which the rows that these weights have seen could be "
-            "told from new ones. Train from fresh weights."
+            f"{table.title} lacks the columns that are needed to recognize the rows that these "
+            "weights were trained on. Train from fresh weights."
         )
     for rows in at_hand:
         prints = fingerprints([table.column(name) for name in rows.columns])
@@ -228,14 +228,21 @@ def split_notes(
         name = quoted(split.column)
         text = f"Split by {name}: the scores are for rows from a {name} that training never saw."
         if split.kind == "time":
-            text = f"Split by {name}: the oldest rows train and the latest test."
+            text = (
+                f"Split by {name}: the oldest rows are used for training, and the latest for "
+                "testing."
+            )
             why = (
                 "Each place or item has a row for each date" if roles.period else "The data drifts"
             )
-            text += "" if settings.time else f" {why}, so a random split would flatter the scores."
+            text += (
+                ""
+                if settings.time
+                else (f" {why}, so a random split would give scores that are too optimistic.")
+            )
         notes.append(Decision(text, "Split at random", split="random"))
     if settings.seen:
-        text = "Rows that the starting weights had seen are not scored as unseen."
+        text = "Rows that the starting weights were trained on are kept out of the test rows."
         notes.append(text)
     is_own = settings.own_test and table.test_start is not None
     dealt = rows[rows < table.test_start] if is_own else rows
@@ -247,9 +254,14 @@ def split_notes(
     if is_own:
         notes += _test_row_notes(dealt, rows[len(dealt) :], targets)
         if spare := int((split.parts[dealt] == UNUSED).sum()):
-            notes.append(f"Left out {counted(spare, 'row')} beyond those to learn from.")
+            notes.append(
+                f"Left out {counted(spare, 'row')}, since the number of rows to learn from is "
+                "limited."
+            )
         if copies := int((split.parts[rows[len(dealt) :]] == UNUSED).sum()):
-            notes.append(f"Left out {counted(copies, 'test row')} that training has seen too.")
+            notes.append(
+                f"Left out {counted(copies, 'test row')} with a duplicate among the training rows."
+            )
         origin = "of the test file" if table.test_sha256 else "that came with the data"
         notes.append(f"The test rows are those {origin}.")
     for target in targets if split.kind == "time" else ():

@@ -167,7 +167,7 @@ def _row(
             for title in ("score", "test score"):
                 score = found.get(title)
                 row[f"page {number}: {title}"] = "" if score is None else round(float(score), 4)
-            unseen = "No run is of this page's data and split."
+            unseen = "No run was trained on this page's data and split."
             row[f"page {number}: verdict"] = verdict.message if best else unseen
         row |= _answers_to(page, number, work.answers, marks)
     totals = {"points": sum(marks), "out of": len(marks)}
@@ -180,7 +180,7 @@ def _remarks_on(work: Project, lesson: Lesson) -> list[str]:
         return [*remarks, "It holds no lesson."]
     shares_a_question = {q.id for q in work.lesson.questions} & {q.id for q in lesson.questions}
     if work.lesson.title != lesson.title and not shares_a_question:
-        remarks.append(f"It is of another lesson, {quoted(work.lesson.title)}.")
+        remarks.append(f"It belongs to another lesson, {quoted(work.lesson.title)}.")
     return remarks
 
 

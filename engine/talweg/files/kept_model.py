@@ -91,7 +91,7 @@ class KeptModel:
             dataset = self._dataset_of(earner.snapshot)
             return Assessment(replace(earner.snapshot, threshold=self.model.threshold), dataset)
         if self.run.scores and (name := self.run.scores.scored_run):
-            raise DataError(f"This model learned from all rows, and {name} is not with it.")
+            raise DataError(f"This model learned from all rows, and {name} is not in its file.")
         return self._assessment.following(self.run.snapshot, self.dataset())
 
     def card(self) -> Scorecard:
@@ -257,7 +257,10 @@ class KeptModel:
         key = design.data_key._replace(settings=data)
         dataset = key.prepare(self.dataset().table, within(progress, 0, 0))
         if tuple(code.column for code in dataset.encoder.inputs) != inputs:
-            raise DataError("On all rows, the inputs would be other columns. Train afresh first.")
+            raise DataError(
+                "With all rows, Talweg would choose other input columns. Train from fresh "
+                "weights first."
+            )
         for epoch in (run := Run(design, dataset, progress=within(progress, 0, 0))):
             progress(epoch / run.schedule.epochs)
         snapshot = replace(run.snapshot(last=True), threshold=cut_of(self.model))

@@ -169,7 +169,12 @@ def _train_error(finished: Finished) -> float:
 
 
 FIGURES = {
-    "weights": Figure("Weights", "How many there are.", lambda f: f.run.last.weights.size, ",.0f"),
+    "weights": Figure(
+        "Weights",
+        "How many weights and biases the network has.",
+        lambda f: f.run.last.weights.size,
+        ",.0f",
+    ),
     "start_error": Figure(
         "Error\nat first",
         "The training error before any step.",
@@ -226,11 +231,14 @@ FIGURES = {
         ".1%",
     ),
     "zero_weights": Figure(
-        "Weights\nat zero", "How many are as good as zero.", Finished.zero_weights, ",.0f"
+        "Weights\nat zero", "How many weights are practically zero.", Finished.zero_weights, ",.0f"
     ),
     "steps": Figure("Steps", "How many times the weights were updated.", Finished.steps, ",.0f"),
     "passes": Figure(
-        "Passes", "Over the training rows.", lambda f: f.run.history["passes"][-1], ",.0f"
+        "Passes",
+        "How many passes over the training rows were made.",
+        lambda f: f.run.history["passes"][-1],
+        ",.0f",
     ),
     "rises": Figure(
         "Epochs\nuphill",
@@ -239,10 +247,12 @@ FIGURES = {
         ".0%",
     ),
     "gradient": Figure(
-        "Gradient\nat first", "Its length before any step.", Finished.first_gradient
+        "Gradient\nat first", "The length of the gradient before any step.", Finished.first_gradient
     ),
     "diagnosis": Figure("Diagnosis", "Why the run stalled.", Finished.cause, "", mode),
-    "answers": Figure("Answers", "For the table's first rows.", Finished.answers, "", mode),
+    "answers": Figure(
+        "Answers", "The network's outputs for the table's first rows.", Finished.answers, "", mode
+    ),
     "output_sums": Figure(
         "Sums of\noutputs",
         "The least and greatest sum of a row's outputs.",
@@ -250,9 +260,13 @@ FIGURES = {
         ".2f",
         mode,
     ),
-    "row_output": Figure("h", "For the first row.", lambda f: f.trace((0, 0)).value, ".6g"),
+    "row_output": Figure(
+        "h", "The gradient for the first row.", lambda f: f.trace((0, 0)).value, ".6g"
+    ),
     "row_error": Figure("e", "The first row's error.", lambda f: f.trace().value, ".6g"),
-    "input_gradient": Figure("∂h/∂x", "For the first row.", Finished.input_gradient, ".4g", mode),
+    "input_gradient": Figure(
+        "∂h/∂x", "The gradient for the first row.", Finished.input_gradient, ".4g", mode
+    ),
     "numerical_gap": Figure(
         "Gap to\nnumerical",
         "How far the first row's gradient is from a numerical one.",

@@ -77,7 +77,7 @@ class Page(Value):
     new_splits: bool = Field(
         default=False,
         title="A new split each time",
-        description="Each repeat also deals the rows anew.",
+        description="Each repeat also splits the rows anew.",
     )
     advises: bool = Field(
         default=False,

@@ -29,7 +29,10 @@ def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True)
         elif drawn_id(node.id) in drawn.live:
             continue  # it leads to a muted wire
         elif node.id not in at_fault and not graph.consumers[node.id]:
-            message = "It leads to no Output, so it takes no part. Wire it on, or delete it."
+            message = (
+                "It leads to no Output, so it takes no part. Wire it toward an Output, or delete "
+                "it."
+            )
             report.problems.append(Problem(node.id, "warning", message))
     _check_whole(graph, report)
     report.problems += _sequence_errors(graph, report, bool(shape and shape.predicts_next))
@@ -74,7 +77,11 @@ def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) ->
             )
             report.problems.append(Problem(head.source, "warning", message))
         elif last.blanks_values:
-            say("warning", "Dropout here blanks the answers. Put it before the last Dense.")
+            say(
+                "warning",
+                "Dropout here would set the outputs to zero at random. Put it before the last "
+                "Dense.",
+            )
         elif (
             carries_gradient
             and isinstance(head, RegressionHead)

@@ -351,8 +351,8 @@ def head_of(graph: Graph, node_id: int, given: Shape, shape: DataShape) -> Head:
         need = f"{classes} classes need {classes}" if classes else f"it needs {wanted:,}"
         values = "1 value" if width == 1 else f"{width} values"
         raise GraphError(
-            f"It receives {values}, but to predict {names}, {need}. "
-            "End the network with a Dense layer that follows the data."
+            f"It receives {values}, but to predict {names}, {need}. End the network with a Dense "
+            "layer that has Automatic width."
         )
     loss = _loss(output, source.op, bool(classes) or head.is_sequence, names)
     if head.is_sequence and not isinstance(loss, losses.SoftmaxCrossEntropy):

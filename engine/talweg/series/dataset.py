@@ -96,7 +96,10 @@ def _refuse_what_does_not_apply(
         )
     require_amounts(table, targets[0])
     if targets[0] in (settings.time, *(settings.series or ())):
-        raise DataError(f"{quoted(targets[0])} dates or names the series. Choose another target.")
+        raise DataError(
+            f"{quoted(targets[0])} holds the dates or the names of the series. Choose another "
+            "target."
+        )
     if table.test_start is not None:
         raise SettingsError("A forecast is tested on its own latest periods. Remove the test file.")
     if settings.seen:
@@ -190,7 +193,7 @@ def _notes(
             f"forecasts made from {calendar.iso(validated)} on."
         )
     if past := list(dict.fromkeys(c.column for c in code.channels if not c.is_known)):
-        text = f"Uses only the past of {listed(past)}."
+        text = f"The forecast uses only the past values of {listed(past)}."
         notes.append(Decision(text, "They are known in advance", known=(*settings.known, *past)))
     if settings.test:
         try:

@@ -41,7 +41,7 @@ def is_additive(target: str) -> bool:
 def require_amounts(table: Table, target: str) -> None:
     """Raises DataError unless a column holds numbers."""
     if table.column(target).kind != "number":
-        raise DataError(f"Only amounts can be forecast, and {quoted(target)} holds none.")
+        raise DataError(f"Only numbers can be forecast, and {quoted(target)} holds none.")
 
 
 def gathering_for(table: Table, settings: DataSettings, target: str) -> Gathering:

@@ -84,7 +84,7 @@ class Histories:
         if gathering.gaps_are_zero:
             values[0, is_past & np.isnan(values[0])] = 0
         elif gaps := int(np.isnan(values[0, is_past]).sum()):
-            notes.append(f"Took {gathering.calendar.spelled(gaps)} without a value as unknown.")
+            notes.append(f"Treated {gathering.calendar.spelled(gaps)} without a value as unknown.")
         latest, rows = np.zeros(ends[-1], int), np.zeros(ends[-1], int)
         latest[at[counts]], rows[at[counts]] = at[counts], records.rows[counts]
         labels = tuple(each[present] for each in records.labels)
@@ -161,6 +161,7 @@ class Histories:
             if channel.is_known and lacking.any():
                 notes.append(
                     f"{quoted(channel.column)} lacks {counted(int(lacking.sum()), 'value')} for "
-                    f"the periods ahead. Took {'none' if channel.is_flag else 'its mean'} there."
+                    f"the periods ahead, so {'none' if channel.is_flag else 'its mean'} is used "
+                    "there."
                 )
         return list(dict.fromkeys(notes))

@@ -21,8 +21,8 @@ def histories_for(code: SeriesEncoding, new: Table, old: Table | None) -> Histor
         _refuse_finer_rows(code, records, new.title)
         if calendar.periods_of(records.days[records.has_target]).max() < code.cutoffs[0]:
             notes.append(
-                "The network has learned from periods after the end of this table, so comparing "
-                "this forecast with them would flatter it."
+                "The network has learned from periods after the end of this table, so this "
+                "forecast will match them better than a real forecast would."
             )
     elif not (old and code.known):
         raise DataError(f"{new.title} has no values of {quoted(gathering.target)} to go on from.")

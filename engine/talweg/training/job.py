@@ -50,7 +50,9 @@ class Job:
         """Raises at once, before a long read, for settings that no table would allow."""
         self.training_settings(TrainingSettings(members=2))
         if self.graph and (given := [n for n, x in self.shape._asdict().items() if x is not None]):
-            raise SettingsError(f"{self.spell(given[0])} has no effect beside graph. Leave it out.")
+            raise SettingsError(
+                f"{self.spell(given[0])} has no effect when a graph is given. Leave it out."
+            )
 
     def data_settings(self, table: Table, before: DataSettings | None = None) -> DataSettings:
         """The data settings from `before`, with the named ones applied.

@@ -33,7 +33,7 @@ def folds_for(design: Design, dataset: TrainingData) -> Array | None:
     # Earlier weights have learned from the training rows, and a forecast's windows overlap.
     if not wanted or design.data.seen or design.data.forecast:
         return None
-    assert isinstance(dataset, Dataset), "Dealing folds needs the table"
+    assert isinstance(dataset, Dataset), "Splitting into folds needs the table"
     return assign_folds(dataset, settings.count, design.data.seed)
 
 

@@ -183,8 +183,9 @@ class Run(Iterator[int]):
         folds = folds_for(design, dataset)
         if model.count != settings.count and (model.count > 1 or folds is not None):
             raise SettingsError(
-                f"These weights are of {counted(model.count, 'member')}, and only as many can go "
-                "on from them: others would be validated on rows that the weights have learned."
+                f"These weights come from {counted(model.count, 'member')}, so the new run needs "
+                "as many. Otherwise it would be validated on rows that the weights were trained "
+                "on."
             )
         with OneBlasThread():
             seeds = [settings.of_member(index).seed for index in range(settings.count)]

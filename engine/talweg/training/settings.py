@@ -103,15 +103,16 @@ class TrainingSettings(Value):
         ge=0,
         le=0.99999,
         title="Weight averaging",
-        description="Validates and keeps a moving average of the weights, which holds on to at "
-        "most this share at each step, such as 0.99. 0 is off.",
+        description="Predicts with a moving average of the weights, which is less noisy. This is "
+        "the average's decay for each step, such as 0.99. 0 is off.",
     )
     label_smoothing: float = Field(
         default=0,
         ge=0,
         le=0.9,
         title="Label smoothing",
-        description="Spreads this share of each row's class over all the classes, in training.",
+        description="Softens each training label by spreading this share of its probability over "
+        "all classes, against overconfidence.",
     )
     members: int = Field(
         default=1,
@@ -144,7 +145,8 @@ class TrainingSettings(Value):
         ge=0,
         le=10,
         title="Extra patience",
-        description="Also waits this share of the epochs that it took to reach the best.",
+        description="Adds to the patience this share of the epochs that it took to reach the best "
+        "validation error.",
     )
     epochs: int | None = Field(
         default=None,

@@ -132,7 +132,10 @@ def test_generated_data_has_a_size_and_noise(user):
     user.fill(editors["rows"], 100)
     user.fill(editors["noise"], 0)
     user.settle()
-    assert "60 rows train, 25 validate and 15 test" in user.window.inspector.data.notes.text()
+    assert (
+        "60 rows for training, 25 for validation and 15 for testing"
+        in user.window.inspector.data.notes.text()
+    )
     shown = user.show(user.panel("Predictions"))
     user.settle()
     assert len(shown.dots["train"].data) == 60

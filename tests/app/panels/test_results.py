@@ -35,7 +35,7 @@ def test_the_threshold_is_dragged_and_the_matrix_and_the_file_follow(analyst, tm
     user.release(end)
     user.save(tmp_path / "a.talweg")
     cut = talweg.load(tmp_path / "a.talweg").threshold
-    assert cut < 0.3 and f"from {cut:g} up" in panel.caption.text()
+    assert cut < 0.3 and f"of {cut:g} or more" in panel.caption.text()
     user.fill(panel.alarm, 20)
     user.settle()
     assert user.snapshot.threshold.chance > 0.5

@@ -98,7 +98,7 @@ def test_notes_are_logged(frame, caplog):
         (lambda f: train(f[["size"]], f["y"][::-1]), "different orders"),
         (lambda f: train(X, [1, 2]), "120 rows, but y has 2"),
         (lambda f: train(X, target=1), "Name columns by text"),
-        (lambda f: train(f, hidden=4, graph=Layer("input")), "no effect beside graph"),
+        (lambda f: train(f, hidden=4, graph=Layer("input")), "when a graph is given"),
         (lambda f: train(f).predict(f.drop(columns="zip")), 'needs: "zip"'),
         (lambda f: Layer("dense", size=3), 'no setting "size"'),
     ],
@@ -124,4 +124,4 @@ def test_a_frame_with_thousands_reads_as_its_file_does(tmp_path):
 
 def test_what_was_decided_about_a_frame_is_logged_once(frame, caplog):
     train(frame.assign(code=["01067", "80331"] * 60, fee=["$5", "¥700"] * 60), target="y")
-    assert caplog.text.count("as codes") == caplog.text.count("mixes the currencies") == 1
+    assert caplog.text.count("as categories") == caplog.text.count("mixes the currencies") == 1

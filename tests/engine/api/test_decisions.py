@@ -131,7 +131,7 @@ def test_ranges_cover_their_share_and_widen_with_the_error(spending, tmp_path):
     assert 0.86 < inside.mean() < 0.94
     assert inside[dear].mean() > 0.83
     assert widths[dear].mean() > 1.8 * widths[~dear].mean()
-    with pytest.raises(talweg.TalwegError, match="vouch"):
+    with pytest.raises(talweg.TalwegError, match="can cover at most"):
         spending.predict(NEW, interval=0.99999)
 
 

@@ -81,7 +81,7 @@ def test_the_score_with_wild_test_rows_stands_beside_the_one_without(tmp_path):
         metrics.root_mean_squared_error(test.spend, said)
     )
     assert found["r2_with_wild"] == pytest.approx(metrics.r2_score(test["spend"], said))
-    assert "with the wild rows" in network.conclusion()
+    assert "with the outliers" in network.conclusion()
     assert "RMSE with wild rows" in report_of(network, tmp_path)
 
 
@@ -107,9 +107,9 @@ def test_rows_that_are_merely_alike_were_not_met_in_training(caplog):
     plain.evaluate(table(1))
     known = talweg.train(OLD, epochs=1)
     known.evaluate(OLD.assign(customer_id=OLD["customer_id"] + "-next"))
-    assert "has met" not in caplog.text
+    assert "was trained on" not in caplog.text
     known.evaluate(OLD.loc[known.rows["train"][:50]])
-    assert "has met 50" in caplog.text
+    assert "was trained on 50" in caplog.text
 
 
 def test_a_loaded_model_takes_a_threshold_and_costs_without_its_table(tmp_path):

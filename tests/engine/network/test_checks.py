@@ -39,7 +39,7 @@ def uneven_sum():
         (net(Dense(), STEP, Dense()), NUMBER, 3, "warning", "no gradient gets through"),
         (net(Dense(), Dense()), NUMBER, 3, "hint", "no activation after Dense 1"),
         (net(Dense(), Dropout(), Dense()), NUMBER, 4, "hint", "no activation after Dense 1"),
-        (net(Dense(), Dropout()), NUMBER, 4, "warning", "blanks the answers"),
+        (net(Dense(), Dropout()), NUMBER, 4, "warning", "set the outputs to zero"),
         (net(Dense(), Sigmoid()), NUMBER, 4, "warning", "nothing below 0"),
         (net(Dense(), targets=("z",)), NUMBER, 3, "error", "no target called “z”"),
         (net(), DataShape(1, {"y": 0}, "y"), 2, "error", "no weights to learn"),

@@ -75,7 +75,7 @@ def test_each_member_is_the_run_that_it_would_be_alone_on_its_fold(graph):
         np.testing.assert_allclose(member.best.weights, alone.best.weights, atol=2e-3)
     answers = [m.answers(dataset.pool.inputs)[0].probabilities for m in whole.model().members]
     together = whole.model().answers(dataset.pool.inputs)[0].probabilities
-    np.testing.assert_allclose(together, np.mean(answers, 0), atol=1e-12)
+    np.testing.assert_allclose(together, np.mean(answers, 0), atol=1e-6)
 
 
 def test_no_validation_score_comes_from_a_member_that_learned_the_row():
@@ -126,7 +126,7 @@ def test_weights_never_go_on_to_be_validated_on_rows_that_they_learned():
     single = design.replace(training=design.training.replace(members=1))
     unfolded = design.replace(training=design.training.replace(folds=False))
     for wanted, model in [(single, whole.model()), (design, trained(single).model())]:
-        with pytest.raises(SettingsError, match="only as many"):
+        with pytest.raises(SettingsError, match="needs as many"):
             Run.branching(wanted, dataset, model)
     data = branch_data(unfolded, dataset.table, whole, lambda: dataset.table, lambda *_: None)[1]
     assert {*dataset.pool.rows} <= {*data.train.rows}
@@ -207,3 +207,15 @@ def test_members_that_share_their_rows_take_any_activation_of_the_input(kind):
     graph = talweg.Layer("input").then(kind).then("dense").then("softmax").then("output")
     network = talweg.train("moons", graph=graph, members=3, validation=0.2, epochs=1)
     assert np.isfinite(network.history["validation_loss"]).all()
+
+
+def test_a_large_ensembles_answer_for_a_row_is_the_same_bits_whichever_rows_come_with_it():
+    design = design_of(multilayer([150, 150], "silu", classify=True), members=3, epochs=1)
+    model = trained(design).model()
+    rows = np.random.default_rng(0).normal(size=(2500, 3))
+    rows[:, 0] = 1
+    (whole,) = model.outputs(rows)
+    for some in (slice(7, 8), slice(100, 433), slice(None, None, -1)):
+        np.testing.assert_array_equal(model.outputs(rows[some])[0], whole[:, some])
+    exact = np.mean([member.outputs(rows)[0] for member in model.members], 0)  # in float64
+    np.testing.assert_allclose(whole, exact, atol=1e-6)

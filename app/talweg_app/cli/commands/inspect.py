@@ -73,8 +73,8 @@ def _split_text(dataset: Dataset) -> str:
     }
     return (
         f"Split {ways.get(dataset.split.kind, 'at random')}: {len(dataset.train):,} "
-        f"{dataset.encoder.example}s train, "
-        f"{len(dataset.validation):,} validate and {len(dataset.test):,} test."
+        f"{dataset.encoder.example}s for training, {len(dataset.validation):,} for validation and "
+        f"{len(dataset.test):,} for testing."
     )
 
 

@@ -15,5 +15,5 @@ def run(arguments: Namespace) -> int:
     with ProgressBar() as bar:
         had_table = kept.report(arguments.out, bar, rows=arguments.rows)
     if not had_table:
-        note("The table could not be had, so the report holds only what the project has stored.")
+        note("The table could not be found, so the report holds only what the project has stored.")
     return 0

@@ -110,7 +110,7 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
         training = Run.branching(design, dataset, model, keeper.progress)
         if fresh := training.plan.layers.keys() - common_layers(training.plan, model.plan):
             names = ", ".join(training.plan.graph.labels[node] for node in sorted(fresh))
-            note(f"Fresh weights for what has changed its size: {names}.")
+            note(f"These layers changed their size, and get fresh weights: {names}.")
     else:
         training = Run.following(design, dataset, before, keeper.progress)
     snapshot = keeper.train(training)
@@ -131,7 +131,10 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
     own = saved.runs[saved.current or 0]
     for other in [run for run in saved.runs if run is not own][-1:]:
         if other.snapshot.threshold and not snapshot.threshold:
-            note(f"The threshold of {other.name} is its own. Set this run's with talweg threshold.")
+            note(
+                f"The threshold of {other.name} does not carry over. Set this run's with talweg "
+                "threshold."
+            )
         if gap := gap_between(snapshot, other.snapshot, dataset):
             note(gap.words(own.name, other.name))
     if not snapshot.ending:

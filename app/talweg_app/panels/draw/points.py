@@ -54,7 +54,7 @@ class PointsPage(QWidget):
         self.field.update()
         self.clear.setEnabled(bool(count := len(drawing.points)))
         if count >= MOST_DRAWN:
-            self.caption.say((f"{count:,} points is the most.", colors().warning))
+            self.caption.say((f"You can draw at most {count:,} points.", colors().warning))
         elif len({label for *_, label in drawing.points}) == 1:
             self.caption.say("Now choose another letter, and draw a second class.")
         else:

@@ -78,7 +78,10 @@ class ExamplePanel(Panel):
         self.steps, self.heads = StepMaps(), HeadPictures()
         self.block = described(Choice(), "Block", "Which block of the pretrained network to show.")
         self.seen = PictureGrid("Input", "What the network sees. Drop a picture here to try it.")
-        tip = "Integrated gradients: each pixel's part in the answer, in the colors of the weights."
+        tip = (
+            "Integrated gradients: each pixel's contribution to the prediction, in the colors of "
+            "the weights."
+        )
         self.evidence = PictureGrid("What decided", tip)
         self.exciting = PictureGrid("Exciting rows", "Click one to make it the example.")
         self.caption, self.about = Caption(), Caption()

@@ -127,11 +127,12 @@ class DriversPanel(ModelPanel):
         self._views.setCurrentWidget(self.bars if found.image is None else self.pixels)
         what = "column" if found.image is None else "patch"
         self.caption.say(
-            f"The {SCORE_TITLES[found.measure]} lost by shuffling a {what}, on {found.rows:,} ",
+            f"The {SCORE_TITLES[found.measure]} that is lost by shuffling a {what}, on "
+            f"{found.rows:,} ",
             f"{PART_WORDS[self._part]} rows. ",
-            "It shows reliance, and not cause."
+            "It shows what the model relies on, and not what causes what."
             if max(found.lost) > 0
-            else f"No one {what} is missed: the others make up for it.",
+            else f"No single {what} is needed, because the others make up for it.",
         )
         self.reveal()
 

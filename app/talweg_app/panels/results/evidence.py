@@ -64,7 +64,7 @@ class EvidenceView(QWidget):
         self.regions.setVisible(is_photo)
         self._nearest.setVisible(isinstance(found, Regions) and found.neighbors is not None)
         key = ("Words. ", c.text), ("■ for  ", c.positive), ("■ against  ", c.negative), subject
-        lit = ("Regions. ", c.text), f"The bright ones speak for {subject}."
+        lit = ("Regions. ", c.text), f"The bright regions are evidence for {subject}."
         self.title.say(*(lit if is_photo else key) if found else ())
         if not isinstance(found, Regions):
             self.words.setHtml("".join(_marked(text, len(found) > 1) for text in found))

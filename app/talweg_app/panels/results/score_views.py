@@ -174,7 +174,11 @@ def _stacked(series: Mapping[str, Array], x: str, y: str) -> dict[str, Array]:
 class Mistakes(QListWidget):
     def __init__(self) -> None:
         super().__init__()
-        described(self, "Worst pictures", "Under each: what it is, then what the network said.")
+        described(
+            self,
+            "Worst pictures",
+            "Under each picture are its true class and then the predicted one.",
+        )
         self.setViewMode(QListWidget.ViewMode.IconMode)
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.setMovement(QListWidget.Movement.Static)

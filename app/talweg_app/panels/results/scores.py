@@ -80,7 +80,11 @@ class ScoresPanel(Panel):
         tip = "Only the test rows give a score that nothing was tuned on."
         self.part = described(Choice(dict(reversed(PARTS.items()))), "Part", tip)
         self.target = described(Choice().shrinkable(), "Target", "Which target to judge.")
-        self.whose = described(Choice({"network": "Network"}), "Model", "Whose answers to count.")
+        self.whose = described(
+            Choice({"network": "Network"}),
+            "Model",
+            "The model or baseline whose predictions are counted.",
+        )
         self.positive = described(Choice().shrinkable(), "Class", "This class against the rest.")
         self.add_options(view=self.view, part=self.part, whose=self.whose)
         self.target.changed.connect(self.refresh)
@@ -98,7 +102,10 @@ class ScoresPanel(Panel):
         self.report = button("Report…", tip, context.outlets.save_report)
         export = described(QPushButton("Export"), "Export", "Save the model, to use it elsewhere.")
         export.setMenu(context.outlets.menu)
-        tip = "Train the same design on the held-back rows too. These scores stay, as its estimate."
+        tip = (
+            "Train the same design on the validation and test rows too. These scores stay, as an "
+            "estimate for that model."
+        )
         self.all_rows = button("Train on all rows", tip, context.session.runs.train_on_all_rows)
         context.watch(context.session.runs.finalizing, "Training on all rows…")
         self.title = described(label(style="muted"), "The model", MODEL_TIP)
@@ -292,7 +299,8 @@ class ScoresPanel(Panel):
                 self._show_rows(found)
                 self.caption.say(
                     (f"{counted(len(found.columns['row']), 'row')} to check. ", colors().text),
-                    "In each, a model that did not learn from the row is sure of another class.",
+                    "For each of these rows, a model that was not trained on it is confident of "
+                    "another class.",
                 )
 
         if assessment := self._scores.assessment():

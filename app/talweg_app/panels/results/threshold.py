@@ -31,11 +31,13 @@ class ThresholdPanel(ModelPanel):
         self._shown = 0.5
         self.curve = Choice({"precision": "Precision-recall", "roc": "ROC"})
         self.add_options(curve=described(self.curve, "Curve", "The curve to drag the point along."))
-        self.value = self._box("Threshold", "The probability from which it is the answer.", 0.01, 1)
+        self.value = self._box(
+            "Threshold", "This class is predicted when its probability is at least this.", 0.01, 1
+        )
         self.miss = self._box("Cost of a miss", "In any unit, such as dollars.", None, 1e12)
         self.alarm = self._box("Cost of a false alarm", "In the same unit.", None, 1e12)
         self._costs = {self.miss: 1.0, self.alarm: 1.0}
-        self.reset = button("Reset", "Take your own threshold away.", partial(self._set, None))
+        self.reset = button("Reset", "Go back to the default threshold.", partial(self._set, None))
         self.plot, self.calibration = Plot("Curve of thresholds"), Plot("Calibration")
         self.matrix, self.caption = ConfusionMatrix(), Caption()
         self._line, self._handle = self.plot.line(), self.plot.dots()
@@ -115,7 +117,11 @@ class ThresholdPanel(ModelPanel):
         self.matrix.show_counts(cuts.code.classes, outcome.counts, c.validation)
         self.value.show_value(chance)
         self.caption.say(
-            (f"It answers {quoted(cuts.code.classes[cuts.label])} from {chance:.4g} up. ", c.text),
+            (
+                f"It answers {quoted(cuts.code.classes[cuts.label])} at a probability of "
+                f"{chance:.4g} or more. ",
+                c.text,
+            ),
             (f"On {outcome.counts.sum():,} held-out rows", c.validation),
             f": precision {outcome.precision:.1%}, recall {outcome.recall:.1%}. Drag the point. ",
             f"Probabilities are off by {cuts.calibration.error:.1%} on average.",

@@ -51,7 +51,10 @@ class SurfacePanel(Panel):
         tip = "The plane through the weights: nearest the path, along two weights, along random "
         tip += "directions sized for each neuron, or where the error curves most and least."
         self.kind = described(Choice(PLANES).shrinkable(), "Plane", tip)
-        tip = "Whose error to draw. With two, one gives the colors and the other the contours."
+        tip = (
+            "Which rows to measure the error on. With both, one gives the colors and the other "
+            "the contours."
+        )
         self.errors = described(Choice(_ERRORS).shrinkable(), "Error", tip)
         self.log = Toggle("Log", "A logarithmic scale spreads out the small errors.", on=True)
         self.flat = Toggle("Flat", "Tint the regions where the error hardly changes.")

@@ -29,8 +29,14 @@ _KINDS: dict[CellKind | None, tuple[str, str]] = {
     "text": ("Read as Te&xt", "Words and sentences. Names and addresses stay out."),
 }
 _SPLITS = {
-    "group": ("Split by Its &Groups", "Rows with the same value stay in one part."),
-    "time": ("Split by Its Ti&me", "The oldest rows train, and the latest test."),
+    "group": (
+        "Split by Its &Groups",
+        "Rows with the same value are never divided between training and testing.",
+    ),
+    "time": (
+        "Split by Its Ti&me",
+        "The oldest rows are used for training, and the latest for testing.",
+    ),
 }
 _IN_SERIES = {
     "known": ("&Known in Advance", "Its future values are known, as a planned promotion's are."),

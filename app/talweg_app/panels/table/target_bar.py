@@ -94,7 +94,7 @@ class TargetBar(QWidget):
         self.task = described(
             Choice(_TASKS),
             "Task",
-            "Whether the target names classes, measures an amount, or is a series over time.",
+            "Whether to classify the target, predict it as a number, or forecast it over time.",
         )
         self.balance = Balance()
         field = TrainingSettings.model_fields["balance_classes"]

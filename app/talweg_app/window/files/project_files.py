@@ -144,7 +144,7 @@ class Files(QObject):
             dialogs.ask(
                 self._window,
                 f"{path.name} has been changed by another program or window. Keep that version, "
-                "and save yours under another name? No writes over it.",
+                "and save yours under another name? If you choose No, yours replaces it.",
                 {
                     dialogs.Button.Yes: partial(self.save_as, then),
                     dialogs.Button.No: partial(self._write, path, then),

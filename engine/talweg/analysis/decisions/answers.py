@@ -24,7 +24,8 @@ Keep = Sequence[str]
 """The columns to keep, or one of the words "ids" and "all"."""
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 _DRIFT_WARNING = (
-    "The split is by time: if later rows drift, the ranges may cover fewer than promised."
+    "The split is by time. If the data drifts, the ranges may hold the true value less often "
+    "than stated."
 )
 
 
@@ -41,9 +42,9 @@ def with_ranges(found: Predictions, card: Scorecard | None, level: float | None)
     if level is None:
         return found
     if all(answer.classes or answer.is_compound for answer in found.answers):
-        raise SettingsError("An interval is a range for an amount, and this model predicts none.")
+        raise SettingsError("Ranges are for a numeric target, and this model has none.")
     if not (card and card.ranges):
-        raise SettingsError("A range rests on validation rows, and this model had none.")
+        raise SettingsError("Ranges are worked out from validation rows, and this model had none.")
     answers = [
         replace(each, bounds=card.ranges[each.target].around(each, level))
         if each.target in card.ranges

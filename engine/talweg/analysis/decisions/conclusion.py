@@ -77,7 +77,8 @@ def stored_doubts(run: Snapshot, card: Scorecard) -> list[str]:
         return found + backtest_doubts(part, card.backtest)
     if part != "test":
         found.append(
-            f"No rows were kept for a test, and scores on {PART_WORDS[part]} rows flatter."
+            f"No rows were kept for a test, and scores on {PART_WORDS[part]} rows are too "
+            "optimistic."
         )
     elif last.rows < _FEW_ROWS:
         found.append(f"With only {counted(last.rows, 'test row')}, the figures are rough.")
@@ -135,7 +136,7 @@ def how_good(run: Snapshot, card: Scorecard, target: str) -> str:
         misses = [
             score_text("mae", x.get(n)) for n in ("mae", "mae_with_wild") for x in (own, trivial)
         ]
-        wild = f" ({misses[2]} against {misses[3]} with the wild rows that were set aside)"
+        wild = f" ({misses[2]} against {misses[3]} with the outliers that were set aside)"
         return (
             f"{start} misses {quoted(target)} by {misses[0]} on average, against {misses[1]} for "
             f"always guessing the mean{wild if 'mae_with_wild' in own else ''}."
@@ -206,6 +207,6 @@ def _margin(card: Scorecard, target: str) -> str:
     name = _measure(card, target)
     if (pair := card.last[1].intervals.get(target, {}).get(name)) is None:
         return ""
-    what = {"mae": "average miss", "nats": "loss"}.get(name, SCORE_TITLES[name])
+    what = {"mae": "mean absolute error", "nats": "loss"}.get(name, SCORE_TITLES[name])
     ends = range_text(name, pair)
     return f"On other rows like these, the model's {what} could be anywhere from {ends}."

@@ -51,10 +51,10 @@ class Explainer:
 
     def __init__(self, model: Model, card: Scorecard | None) -> None:
         if model.plan.heads[0].rebuilds:
-            raise SettingsError("An autoencoder gives no one answer to explain.")
+            raise SettingsError("An autoencoder has no single prediction to explain.")
         if model.plan.heads[0].is_sequence:
             raise SettingsError(
-                "This network answers at each step, so it has no one answer to explain."
+                "This network predicts at each step, so it has no single prediction to explain."
             )
         background = card and card.background
         self.model, self.has_background = model, bool(background)

@@ -42,7 +42,10 @@ def importance_of(
     dataset, name = assessment.dataset, assessment.parts[-1]
     dataset.encoder.require_rows()
     if dataset.encoder.target(target).tokens:
-        raise SettingsError("This network answers at each step, so no one input drives its answer.")
+        raise SettingsError(
+            "This network predicts at each step, so the importance of its inputs cannot be "
+            "measured."
+        )
     model, part = model_for(assessment.run, dataset, name), getattr(dataset, name)
     shares, encoder = dataset.class_shares(target), model.encoder
     (spans, grid), random = groups_of(encoder), np.random.default_rng(0)

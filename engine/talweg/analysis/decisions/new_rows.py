@@ -93,13 +93,17 @@ def score_new_rows(
     scored = Scored(answer, part, shares[answer.target], _groups(run, table, part.rows), strangers)
     if strangers:
         notes.append(
-            f"{counted(strangers, 'row')} of a class that training never saw: wrong in the "
-            "accuracy, and left out of the other scores."
+            f"Found {counted(strangers, 'row')} of a class that training never saw. Such rows "
+            "count as wrong in the accuracy, and are left out of the other scores."
         )
     if skipped := int((~present).sum()):
         notes.append(f"Left out {counted(skipped, 'row')} with no target.")
     if met := _met(run, table, rows):
-        notes.insert(0, f"The model has met {met:,} of these rows in training, which flatters it.")
+        notes.insert(
+            0,
+            f"The model was trained on {met:,} of these rows, so its scores here are too "
+            "optimistic.",
+        )
     moved = drifts(model.encoder, card.spreads, encoded.inputs) if card else []
     return NewRowScores(scored, answered.loss(run, part, shares), moved, tuple(notes))
 
@@ -110,7 +114,7 @@ def drift_words(moved: list[Drift]) -> str:
         return "No column has drifted from the training rows."
     named = ", ".join(f"{quoted(each.column)} ({each.way})" for each in moved[:_MOST_NAMED])
     rest = f" and {len(moved) - _MOST_NAMED:,} more" if moved[_MOST_NAMED:] else ""
-    return f"Drifted from the training rows: {named}{rest}."
+    return f"These columns have drifted from the training rows: {named}{rest}."
 
 
 def truth_in(column: Column, code: TargetEncoding, model: Model) -> Array:

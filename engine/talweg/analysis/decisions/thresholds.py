@@ -51,7 +51,7 @@ def threshold_words(model: Model) -> str:
     why = "" if model.threshold else ", as the classes are balanced"
     if cut.costs:
         why = ", as a miss costs {:,.12g} and a false alarm {:,.12g}".format(*cut.costs)
-    return f"The answer is {label} from a probability of {cut.chance:.4g} up{why}."
+    return f"The model answers {label} when its probability is at least {cut.chance:.4g}{why}."
 
 
 class CutOutcome(NamedTuple):

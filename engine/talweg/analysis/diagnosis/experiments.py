@@ -31,7 +31,7 @@ SAME_NETWORK = KINDS[: KINDS.index("activation")]
 
 def going_on(case: Case) -> Experiment:
     """The experiment that changes nothing, and simply trains longer."""
-    why = "it has only not been trained long enough"
+    why = "it just needs more epochs"
     return Experiment(fixes.train_more(case.snapshot), "time", "going on", "unfinished", why)
 
 

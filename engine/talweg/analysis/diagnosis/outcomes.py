@@ -80,8 +80,8 @@ def settled(case: Case) -> Finding:
         evidence = f"its cycle has ended at an error of {error:.3g}"
     elif snapshot.stops_early and not improving:
         evidence = (
-            f"the validation error has not bettered {case.kept.validation:.3g} "
-            f"since epoch {snapshot.best.epoch:,}"
+            f"the validation error has not gone below {case.kept.validation:.3g} since epoch "
+            f"{snapshot.best.epoch:,}"
         )
     else:
         evidence = f"the error has leveled off at {error:.3g}"

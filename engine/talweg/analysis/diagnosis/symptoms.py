@@ -124,7 +124,7 @@ def _symmetric(case: Case) -> Iterator[Symptom]:
             and (are_alike(now) or are_all_constant)
         ):
             how = "with the same weights" if start.any() else "at zero"
-            result = "they act as one" if are_alike(now) else "they were slow to grow apart"
+            result = "they act as one" if are_alike(now) else "they took long to become different"
             result = result if now.any() else "no gradient reaches them"
             words = f"all {units:,} units of {case.label(node)} started {how}, so {result}"
             yield Symptom("symmetric_weights", words, node)

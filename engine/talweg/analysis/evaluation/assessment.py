@@ -123,7 +123,7 @@ class Assessment:
     def doubtful_labels(self, target: str, progress: Progress = no_progress) -> WorstRows:
         """The held-out and test rows whose class is likely to be wrong."""
         if not self.dataset.encoder.target(target).classes:
-            raise SettingsError("Only a target of classes has labels to doubt.")
+            raise SettingsError("Wrong labels can be looked for only in a target of classes.")
         run, dataset = self.run, self.dataset
         part, model = held_out_rows(run, dataset)
         if run.folds is not None and run.stops_early:
@@ -134,7 +134,7 @@ class Assessment:
         if len(part):
             found.append(Scored.on(model.answer(target, part.inputs, progress), dataset, part))
         if not found:
-            raise SettingsError("Labels can be doubted only in rows that were held out.")
+            raise SettingsError("Looking for wrong labels needs validation or test rows.")
         return doubtful_labels(dataset, found)
 
     def cross_validation(self, progress: Progress = no_progress) -> dict[str, Pairs]:

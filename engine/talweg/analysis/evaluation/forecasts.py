@@ -22,7 +22,7 @@ def series_code(encoder: Encoder) -> SeriesEncoding:
     """The encoding of a forecast's series. Raises SettingsError for any other network."""
     if not isinstance(code := encoder.sequence, SeriesEncoding):
         raise SettingsError(
-            "This network is no forecast. To make one, train on a dated table with the task "
+            "This network does not forecast. To make one, train on a dated table with the task "
             '"forecast".'
         )
     return code

@@ -69,7 +69,7 @@ class ConformalIntervals(Value):
             )
         if (rank := math.ceil(level * (self.rows + 1) - 1e-9)) > self.rows:
             raise SettingsError(
-                f"{self.rows:,} held-out rows can vouch for an interval of at most "
+                f"With {self.rows:,} held-out rows, a range can cover at most "
                 f"{math.floor(1000 * self.rows / (self.rows + 1)) / 1000:g}."
             )
         miss = self.misses[-(-rank * len(self.misses) // self.rows) - 1]

@@ -24,7 +24,7 @@ Ground = Literal["slope", "saddle", "valley", "minimum", "flat"]
 _SHAPES: dict[Ground, str] = {
     "slope": "On a slope",
     "saddle": "Near a saddle",
-    "valley": "In a valley that still bends down",
+    "valley": "In a valley that still curves downward",
     "minimum": "Near a minimum",
     "flat": "On flat ground",
 }

@@ -26,7 +26,8 @@ class Prompt(Value):
         ge=0,
         le=100,
         title="Temperature",
-        description="Below 1 the likelier characters gain, and above 1 the others do.",
+        description="Below 1, it favors the likeliest characters. Above 1, it picks unlikely "
+        "ones more often.",
     )
     seed: int = Field(default=0, ge=0, title="Seed")
 

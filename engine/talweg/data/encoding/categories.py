@@ -86,7 +86,7 @@ class CategoryEncoding(Encoding):
             examples = listed(labels[position] for position in np.unique(codes[rows[unseen]]))
             notes.append(
                 f"Column {quoted(code.column)}: {counted(int(unseen.sum()), 'cell')} with a "
-                f"category unseen in training ({examples}), left blank."
+                f"category that training never saw ({examples}). It counts as missing."
             )
         positions[absent] = len(code.labels)
         for piece in cells._replace(rows=positions).pieces(code.width):

@@ -99,7 +99,7 @@ class Encoder(Value):
         """Raises DataError if it is a forecast's, which answers for series and not for rows."""
         if self.horizon:
             raise DataError(
-                "This network forecasts whole series, and has no answer for single rows. Use "
+                "This network forecasts whole series, and cannot predict for single rows. Use "
                 "talweg forecast, or forecast() in Python."
             )
 
@@ -286,7 +286,11 @@ class Encoder(Value):
                 f"{listed(absent, 20)}. It has {listed(by_name, 20)}."
             )
         placed = tuple(names) != table.names
-        return columns, ([f"Took the unnamed columns to be {listed(names, 20)}."] if placed else [])
+        return columns, (
+            [f"The columns have no names, so they are read as {listed(names, 20)}."]
+            if placed
+            else []
+        )
 
     def _spread_array(self, code: ArrayEncoding, table: Table) -> Column | None:
         """Joins a table's number columns, one per position, into an array column if they fit."""

@@ -119,7 +119,9 @@ def read_target(column: Column, task: Task) -> Target:
     name = quoted(column.name)
     if column.has_tokens:
         if task == "regress":
-            raise DataError(f"The target {name} holds characters, so it cannot be an amount.")
+            raise DataError(
+                f"The target {name} holds characters, so it cannot be predicted as a number."
+            )
         if column.sequence and column.sequence.text and column.name != "next":
             raise DataError("The target of a text is always “next”, its next character.")
         if len(column.labels) < 2:
@@ -134,7 +136,7 @@ def read_target(column: Column, task: Task) -> Target:
     if task == "regress" and column.kind != "number":
         raise DataError(
             f"The target {name} holds words such as {listed(column.labels[:3])}, so it cannot be "
-            'predicted as an amount. Classify it, or make it a number with the option "kinds".'
+            'predicted as a number. Classify it, or make it a number with the option "kinds".'
         )
     if task == "regress" and column.unused_reason != "constant":
         return Target(column.name, column.values)
@@ -145,7 +147,7 @@ def read_target(column: Column, task: Task) -> Target:
             "It needs at least two classes or values."
         )
     if len(labels) > limits.CLASSES or column.kind == "text":
-        advice = "Predict it as an amount" if column.kind == "number" else "Choose another target"
+        advice = "Predict it as a number" if column.kind == "number" else "Choose another target"
         raise DataError(
             f"The target {name} has {len(labels):,} different values in {len(codes):,} rows: too "
             f"many for classes, which must repeat and number {limits.CLASSES:,} at most. {advice}."
@@ -159,7 +161,7 @@ def class_notes(column: Column, target: Target) -> list[str]:
     if column.kind == "number" and is_free_text(len(target.classes), rows):
         return [
             f"The target {quoted(column.name)} has {len(target.classes):,} classes in {rows:,} "
-            'rows, so it looks like an amount. Predict it as one, with the task "regress".'
+            'rows, so it looks like a quantity. Predict it as a number, with the task "regress".'
         ]
     counts = np.bincount(target.values[target.present]) if target.classes and rows >= 10 else ()
     lone = [name for name, count in zip(target.classes, counts, strict=False) if count == 1]
@@ -167,7 +169,7 @@ def class_notes(column: Column, target: Target) -> list[str]:
         return []
     return [
         f"The target {quoted(column.name)} has only one row of {listed(lone, 10)}: too few to "
-        "learn or to test. If that is a slip of spelling, correct it."
+        "learn or to test. If that is a spelling mistake, correct it."
     ]
 
 

@@ -41,7 +41,7 @@ class Leak(NamedTuple):
             return f"The target {quoted(self.target)} {found} The other inputs do not help."
         return (
             f"The target {quoted(self.target)} {found} Leave out what will not be known when you "
-            "predict, or the scores will flatter the network."
+            "predict, or the scores will be too optimistic."
         )
 
 

@@ -45,7 +45,9 @@ def assemble(title: str, grid: Grid, request: Request, progress: Progress) -> Ta
     header = grid.header or [""] * len(grid.columns)
     names = unique_names(header)
     if renamed := [new for new, old in zip(names, header, strict=True) if old and new != old]:
-        grid.notes.append(f"Numbered the repeated column names: {listed(renamed)}.")
+        grid.notes.append(
+            f"Some columns had the same name, so they are numbered: {listed(renamed)}."
+        )
     if len(request.reading.columns) == len(names):
         names = [column.name for column in request.reading.columns]
     typist = _KindInference(grid, request)
@@ -215,8 +217,9 @@ class _KindInference:
             has_other_mark = not stated and mark and cells.mark not in ("", mark)
             if has_other_mark and first_ambiguous(cells.texts):
                 self.grid.notes.append(
-                    f"Column {quoted(name)}: some cells have another decimal mark than training's, "
-                    'which settles unclear ones. If all have it, set the reading option "decimal".'
+                    f"Column {quoted(name)}: some cells use another decimal mark than the "
+                    "training rows did. Unclear cells are read as in training. If all use the "
+                    'other mark, set the reading option "decimal".'
                 )
         else:
             texts, own = without_unit(texts, unit), stated or decided.notation or ""

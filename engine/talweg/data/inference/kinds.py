@@ -78,7 +78,7 @@ def are_labels(name: str, cells: Cells) -> tuple[bool, str]:
         slips = 0 if _CODE_NAME.search(name) else 1
         if len(codes) > 2 or np.isin(cells.values, padded).sum() > slips:
             example = texts[padded[0]] if padded else codes[0]
-            return True, f"took {quoted(example)} and its like as codes. {advice}"
+            return True, f"read values such as {quoted(example)} as categories. {advice}"
     spellings: dict[str, list[int]] = {}
     for position, text in enumerate(texts if len(texts) <= _MOST_VERSIONS else ()):
         if _DECIMAL.fullmatch(text):

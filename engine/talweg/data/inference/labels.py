@@ -69,7 +69,11 @@ def read_labels(
     if kind == "category" or not (is_free_text(len(kept), filled) or kind == "date"):
         kept = np.array(sorted(kept, key=lambda i: _natural_order(texts[i])), np.intp)
     if respelled := [texts[i] for i in present[~stands]]:
-        notes.append(Routine.about(name, "took the usual letter case", listed(respelled, 3)))
+        notes.append(
+            Routine.about(
+                name, "gave each category its most common letter case", listed(respelled, 3)
+            )
+        )
     codes = np.full(len(texts), -1, np.int32)
     codes[kept] = np.arange(len(kept))
     as_they_are = np.array_equal(kept, np.arange(len(texts)))

@@ -46,7 +46,9 @@ def unit_notes(name: str, texts: Sequence[str], unit: str) -> list[str]:
         return [Routine.about(name, "read durations in hours")]
     if unit not in ("", "%", currency_of(unit)):
         if bare := [text for text in texts if text[-1:].isdigit() and is_number(text)]:
-            return [f"Column {quoted(name)}: took {listed(bare)} to be in {quoted(unit)} too."]
+            return [
+                f"Column {quoted(name)}: assumed the unit {quoted(unit)} for {listed(bare)} too."
+            ]
         return [Routine.about(name, "read the numbers without their unit", quoted(unit))]
     if example := bare_among_percentages(texts)[0]:
         meaning = f"{example}%, and the column in percent" if unit == "%" else "a fraction of 1"

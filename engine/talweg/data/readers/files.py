@@ -48,15 +48,17 @@ def read_table(
         return as_asked(read_file(source, content, None, progress), source.options)
     table = read_file(source, content, None, within(progress, 0.0, 0.6))
     if table.text:
-        raise DataError("A text is tested on a share of itself. Leave the test file out.")
+        raise DataError(
+            "The test rows of a text come from the text itself. Leave the test file out."
+        )
     file = source.test.replace(options=inherited(source.test.options, source.options))
     try:
         test = read_file(file, test_content, pattern_of(table), within(progress, 0.6, 0.3))
         if test.sha256 == table.sha256 and test.sheet == table.sheet:
             advice = 'sheet with the reading option "sheet"' if len(table.sheets) > 1 else "file"
             same = Unreadable(
-                f"The test file {file.title} holds the very rows that train. Choose another "
-                f"{advice}."
+                f"The test file {file.title} holds the same rows as the training file. Choose "
+                f"another {advice}."
             )
             same.sheets = table.sheets
             raise same
@@ -177,9 +179,9 @@ def _refuse_lone_text(table: Table, request: Request) -> None:
     is_plain = all(re.fullmatch(r"[\w'+-]+( [\w'+-]+){0,2}", label) for label in column.labels[:99])
     if column.kind == "text" or (column.kind == "category" and not is_plain):
         raise DataError(
-            f"It holds one column of text, such as {quoted(column.cell(0))}, and no table. If "
-            'some character parts its cells, name it with the reading option "separator". To '
-            'learn its next character, set the reading option "text".'
+            f"It holds one column of text, such as {quoted(column.cell(0))}, and no table. If it "
+            "has several columns, name the character between them with the reading option "
+            '"separator". To learn its next character, set the reading option "text".'
         )
 
 

@@ -134,7 +134,9 @@ def _joined_labels(
             known += [labels[index]] if place == len(known) else []
         places[index] = place
     if dotted:
-        notes.append(f"Column {quoted(column.name)}: took {listed(dotted)} without the period.")
+        notes.append(
+            f"Column {quoted(column.name)}: read {listed(dotted)} without its final period."
+        )
     values = np.concatenate([column.values, np.array([*places, -1], np.int32)[codes]])
     return replace(
         column,

@@ -92,7 +92,7 @@ def _choose_sheet(
         sheets.append(_sheet(book, name))
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
         raise DataError(
-            'There are no rows in sight. The reading option "sheet" opens a hidden one.'
+            'Its visible sheets have no rows. The reading option "sheet" opens a hidden one.'
         )
     largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     others = [sheet.name for sheet in sheets if sheet is not largest]

@@ -39,7 +39,9 @@ def declared(code: Encoding, name: str) -> ValueInfoProto:
 def input_notes(encoder: Encoder) -> Iterator[str]:
     """What a caller must know about the inputs' types."""
     if doubles := [c.column for c in encoder.inputs if type_of(c) == TensorProto.DOUBLE]:
-        yield f"Give {listed(doubles)} as double (float64): a float would blur the values."
+        yield (
+            f"Give {listed(doubles)} as double (float64): float32 would round the values too much."
+        )
     if isinstance(code := encoder.inputs[0], PhotoEncoding):
         yield (
             "Give each photo as {} × {} pixels from 0 to 255. Fit it within that frame in its own "

@@ -185,7 +185,8 @@ def numbers_only(model: Model) -> Exported:
     blurred = [c.column for c in encoder.inputs if onnx_inputs.type_of(c) == TensorProto.DOUBLE]
     notes = {
         f"Give each category of {listed(labels)} as its place, from 0, in the metadata.": labels,
-        f"Floats blur the values of {listed(blurred)}, so answers may differ.": blurred,
+        f"float32 rounds the values of {listed(blurred)}, "
+        "so predictions may differ slightly.": blurred,
         "It gives probabilities alone. Their threshold is in the metadata.": any(
             map(model.threshold_for, model.plan.targets)
         ),

@@ -55,8 +55,8 @@ _FEWEST_NAMED = 5
 _SPLITS = {
     "random": "at random, with the same mix of targets in each part",
     "group": "with all the rows of one {} in one part",
-    "time": "by {}: the oldest train, and the latest test",
-    "in_order": "in their order: the first train, and the last test",
+    "time": "by {}: the oldest are for training, and the latest for testing",
+    "in_order": "in their order, with the first for training and the last for testing",
 }
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -196,7 +196,10 @@ def _drivers(assessment: Assessment, target: str, progress: Progress) -> Iterato
         lines = ([*names, f"{effect:+.3g}"] for *names, effect in zip(*words.values(), strict=True))
         yield tag("h2", "The words that matter most")
         yield table([["Column", "Word", "Toward", "Effect"], *islice(lines, _KEY_WORDS)])
-        text = "A word's effect is what it adds to the amount, or to the log-odds of a class."
+        text = (
+            "A word's effect is what it adds to the predicted number, or to the log-odds of a "
+            "class."
+        )
         yield tag("p", text, kind="aside")
     model, names = assessment.run.model(), found.names[:_MAIN_DRIVERS].tolist()
     curves = dependence(model, assessment.dataset, target, names, within(progress, 0.8, 0.2))
@@ -237,7 +240,7 @@ def _scores(
     sought += "The trivial forecast is the same as last season. " * bool(card.backtest)
     tools = "The boosted trees and the kernel SVM are scikit-learn's, untuned. "
     if run.threshold and run.threshold.costs:
-        tools += "Each baseline answers at its own cheapest threshold. "
+        tools += "Each baseline uses the threshold that gives it the lowest cost. "
     yield tag(
         "p", sought, tools if "trees" in judged else "", threshold_words(run.model()), kind="aside"
     )
@@ -270,7 +273,10 @@ def _data(run: Snapshot, dataset: Dataset | None, card: Scorecard) -> Iterator[M
         else ""
     )
     folds = (
-        " Each member validated on its own fold of the first two." if run.folds is not None else ""
+        " The training and validation rows were pooled, and each member was validated on its own "
+        "fold."
+        if run.folds is not None
+        else ""
     )
     yield tag("p", f"{run.encoder.example.title()}s: {sizes}.{way}{folds}")
     yield tag("p", f"{counted(len(names), 'input')}: {listed(names, _MOST_COLUMNS)}.")

@@ -73,7 +73,9 @@ def repeated(graph: Graph, ids: Collection[int], times: float) -> Graph:
         return graph.update(group, op=graph.groups[group].replace(times=times))
     new, group = grouped(graph, ids, "Block"), graph.next_id
     if not 0 < len(new.inlets(group)) >= len(new.outlets(group)):
-        raise GraphError("To repeat nodes, select a stretch with a way in for each way out.")
+        raise GraphError(
+            "To repeat nodes, select some that have as many wires coming in as going out."
+        )
     return repeated(new, [group], times)
 
 
@@ -97,7 +99,9 @@ def ungrouped(graph: Graph, group: int) -> Graph:
     """Puts a group's members in its place, once for each repeat. The network computes the same."""
     frame, inside = graph[group], Sheet(graph, group)
     if frame.bypassed:
-        raise GraphError(f"{graph.labels[group]} is bypassed. End that before you take it apart.")
+        raise GraphError(
+            f"{graph.labels[group]} is bypassed. Switch that off before you ungroup it."
+        )
     cards = [i for i in inside.boxes if i not in graph.ports] or list(inside.boxes)
     left, right = (end(graph[i].x for i in cards) for end in (min, max))
     stride, down = (

@@ -63,7 +63,7 @@ class Reader(Kind):
     max_inputs = 0
     keeps_width = False
     takes_numbers: ClassVar[bool] = False  # or else categories alone
-    unfed = "The data has no columns of its sort. Choose others, or delete it."
+    unfed = "The data has no columns of the kind that this node reads. Choose others, or delete it."
 
     def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
         """The columns that it reads by default. `taken` are those that an Embedding has."""
@@ -175,7 +175,8 @@ class Input(Selection):
     takes: Literal["all", "numbers", "categories", "words"] = Field(
         default="all",
         title="Takes",
-        description="Which columns, unless you choose them. An Embedding's are left to it.",
+        description="Which columns it reads, unless you choose them yourself. Columns that an "
+        "Embedding reads are left out.",
         json_schema_extra=choices(
             {
                 "all": "All columns",

@@ -216,7 +216,8 @@ class Output(Kind):
     loss_formula: str = Field(
         default="max(0.9 * (y - h), 0.1 * (h - y))",
         title="e(h, y) =",
-        description="The error of one output h for its target y. An amount's y is scaled.",
+        description="The error of one output h for its target y. A numeric target y is scaled "
+        "first.",
     )
     weight: float = Field(
         default=1.0,

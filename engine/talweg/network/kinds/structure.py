@@ -24,7 +24,8 @@ class Group(Kind):
         ge=1,
         le=MAX_REPEATS,
         title="Repeats",
-        description="How many times it stands in a row. Each Out feeds the next repeat's In.",
+        description="How many copies of the group run one after another. Each Out feeds the next "
+        "repeat's In.",
     )
     shared: bool = Field(
         default=False,

@@ -9,7 +9,9 @@ from talweg.series import SeriesEncoding
 from talweg.training.design import Design
 from talweg.training.snapshot import Snapshot
 
-NOT_FROM_THE_START = "This run went on from other weights, so its design alone would not repeat it."
+NOT_FROM_THE_START = (
+    "This run started from another run's weights, so it cannot be repeated on all rows."
+)
 
 
 def final_design(run: Snapshot) -> Design:

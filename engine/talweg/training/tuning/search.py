@@ -112,7 +112,10 @@ class Leaderboard(NamedTuple):
         if self.leader is usual:
             return f"Of {tried:,} tried, none is likely to beat the default network."
         gain = 1 - self.leader.error() / usual.error(len(self.leader.errors))
-        return f"Of {tried:,} tried, trial {self.leader.number} leads the default by {gain:.1%}."
+        return (
+            f"Of {tried:,} tried, trial {self.leader.number} beats the default network by "
+            f"{gain:.1%}."
+        )
 
 
 class Budget(NamedTuple):

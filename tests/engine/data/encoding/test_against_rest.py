@@ -19,7 +19,7 @@ def test_one_class_is_told_from_all_the_others(read):
 def test_an_unknown_class_or_an_amount_is_refused():
     with pytest.raises(DataError, match=r'no class "Emperor".*"Gentoo"'):
         prepare(load(PENGUINS), DataSettings(against_rest=(("species", "Emperor"),)), ("species",))
-    with pytest.raises(SettingsError, match="amount"):
+    with pytest.raises(SettingsError, match="numeric target"):
         DataSettings().replace(against_rest=(("y", "1"),), tasks=(("y", "regress"),))
 
 

@@ -58,7 +58,7 @@ def test_unseen_and_missing_cells_are_counted(encoder):
     inputs, notes = encoded(encoder, HEADER, "oops;9;EU;", "1;9;EU;", ";1.0;eu;")
     assert '"size": 1 missing cell' in notes[0]
     assert '"size": 1 cell that is not a number ("oops")' in notes[1]
-    assert '2 cells with a category unseen in training ("9")' in notes[2]
+    assert '2 cells with a category that training never saw ("9")' in notes[2]
     assert inputs[:, 2:5].tolist() == [[0, 0, 0], [0, 0, 0], [1, 0, 0]]
     assert len(notes) == 3
 

@@ -173,7 +173,7 @@ def test_codes_that_are_mostly_digits_stay_as_written(column_of, count, form):
     cells[3::10] = map(form.format, range(count // 10))
     column, notes = column_of(cells)
     assert (column.kind, column.unused_reason, column.missing) == ("text", "id", 0)
-    assert "as codes" in notes
+    assert "as categories" in notes
 
 
 @pytest.mark.parametrize(("marker", "least"), [(-200, -19), (-999, -1_500)])

@@ -112,8 +112,8 @@ def test_an_image_on_another_scale_is_pointed_out():
         (["1.1", "1.10", "2.1"] * 2, None, '"1.1" and "1.10" as different'),
         (["1.5", "1.50", "2.5", "2.50"] * 2, [1.5, 1.5, 2.5, 2.5] * 2, "as one number"),
         (["1", "1.0", "0"] * 2, [1, 1, 0] * 2, ""),
-        (["01067", "10115", "80331"] * 2, None, '"01067" and its like as codes'),
-        ([f"{n:05}" for n in range(9_950, 10_050)], None, "as codes"),
+        (["01067", "10115", "80331"] * 2, None, '"01067" as categories'),
+        ([f"{n:05}" for n in range(9_950, 10_050)], None, "as categories"),
         ([*map(str, range(10_000, 30_000)), "01067", "04109"], None, '"01067"'),
         (["120", "095", "130"], [120, 95, 130], ""),
         (["08", "09", "10"], [8, 9, 10], ""),
@@ -178,5 +178,5 @@ def test_an_amount_taken_as_classes_is_pointed_out_and_has_no_giveaway():
     table = table_from(dict(zip("xzy", np.random.default_rng(0).normal(size=(3, 80)), strict=True)))
     data = prepare(table, EVERY_ROW.replace(tasks=(("y", "classify"),)), ("y",))
     assert data.roles.leaks == ()
-    assert any("80 classes in 80 rows, so it looks like an amount" in n for n in data.notes)
+    assert any("80 classes in 80 rows, so it looks like a quantity" in n for n in data.notes)
     assert prepare(table, EVERY_ROW, ("y",)).notes == ()

@@ -46,7 +46,7 @@ def forecast_conclusion(card: Scorecard, target: str) -> str:
 def backtest_doubts(part: str, past: Backtest) -> list[str]:
     """The caveats about a forecast's scores."""
     if part != "test":
-        return ["No periods were kept for a test, so these scores flatter the network."]
+        return ["No periods were kept for a test, so these scores are too optimistic."]
     if past.lost_earlier:
         return ["Theta did better than the network in the periods just before the test."]
     if past.ranges and past.ranges.tests < _FEW_TESTS:
