@@ -27,6 +27,7 @@ _CHUNK_VALUES = 1 << 21
 _CHUNK_PRODUCTS = 1 << 28
 _BATCH_VALUES = 1 << 25
 _FEW_INPUTS = 4  # a stack stores this few inputs by column, which halves its first product
+_EDGE = 8  # rows at each end of a block that stay unused, since BLAS rounds those differently
 _WORTH_TURNS, _ROWS_A_TURN = 4_000_000, 248
 
 
@@ -338,21 +339,26 @@ def outputs(
     results = [np.zeros((plan.widths[node], len(inputs))) for node in nodes]
     members = weights.size // plan.size
     weights = weights.reshape(-1) if members == 1 else weights  # faster than a stack of one
-    size, turns = (block, members) if block else _chunk_and_turns(plan, members, len(inputs))
+    edge = _EDGE if block else 0
+    size, turns = (
+        (block - 2 * edge, members) if block else _chunk_and_turns(plan, members, len(inputs))
+    )
 
     def run(starts: range) -> None:
         held = aligned(weights.shape[1:], weights.dtype) if turns > 1 else weights
-        program = Program(plan, held, size, opens_loops=bool(_only_in_loops(plan) & {*nodes}))
+        program = Program(
+            plan, held, block or size, opens_loops=bool(_only_in_loops(plan) & {*nodes})
+        )
         for turn in range(turns):
             if turns > 1:
                 held[:] = weights[turn]
             for start in starts:
                 progress()
                 chunk = inputs[start : start + size]
-                program.inputs[: len(chunk)] = chunk
+                program.inputs[own := slice(edge, edge + len(chunk))] = chunk
                 program.forward.play()
                 for node, result in zip(nodes, results, strict=True):
-                    h = program.flat(node)[..., : len(chunk)]
+                    h = program.flat(node)[..., own]
                     result[:, start : start + size] += h.mean(0) if h.ndim > 2 else h
 
     starts = range(0, len(inputs), size)

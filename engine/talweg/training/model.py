@@ -77,7 +77,7 @@ class Model(Predictor):
         )
         if self.is_quick or not (is_flat and is_large):
             return 0
-        return min(_BLOCK, chunk_rows(self.plan) // VECTOR * VECTOR)
+        return min(_BLOCK, max(4, chunk_rows(self.plan) // VECTOR) * VECTOR)
 
     @cached_property
     def _working(self) -> Array:

@@ -140,3 +140,8 @@ def test_refusals(target, settings, message):
 def test_shares_must_leave_rows_to_train_on():
     with pytest.raises(SettingsError, match="less than 1"):
         DataSettings().replace(validation=0.5, test=0.5)
+
+
+def test_a_table_without_inputs_is_told_so_and_not_to_check_its_separator():
+    with pytest.raises(DataError, match='Its only column is "y". Add a column'):
+        prepare(table_from({"y": np.arange(50) / 7}), DataSettings(), ("y",))
