@@ -16,6 +16,7 @@ DOCS = Path(__file__).parents[1] / "docs"
         ("api.md", ()),
         ("churn.md", ()),
         ("data.md", ()),
+        ("file-format.md", ()),
         ("forecasts.md", ()),
         ("sequences.md", ()),
         ("text.md", ()),

@@ -9,11 +9,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
 from authoring.stage import settle, staged, wait
-from talweg.data import Bundled, Generated
-from talweg.files import Project
-from talweg.network.layout.tidying import tidy
-from talweg.network.templates import multilayer
-from talweg.training import Design, TrainingSettings
 from talweg_app.theme import theme
 from talweg_app.window.main_window import MainWindow
 
@@ -95,44 +90,8 @@ def film(window: MainWindow) -> None:
     camera.save(DOCS / "tour.gif")
 
 
-def show_experiments(window: MainWindow) -> None:
-    graph, training = multilayer([6], "tanh", classify=True), TrainingSettings(learning_rate=0.002)
-    design = Design(graph=tidy(graph), source=Generated(name="moons"), training=training)
-    window.document.open(Project(design), None)
-    settle(window)
-    window.trainer.train()
-    settle(window)
-    window.show_experiments()
-    settle(window)
-    settle(window)
-    window.grab().save(str(DOCS / "experiments.png"))
-
-
-def show_results(window: MainWindow) -> None:
-    window.trainer.set_pace(None)
-    window.session.importer.choose_data(Bundled(name="breast-cancer"))
-    settle(window)
-    window.document.restore_defaults()
-    window.trainer.train()
-    settle(window)
-    theme().choose("dark")
-    window.workspace.show_panel("Predict")
-    settle(window)
-    settle(window)
-    window.grab().save(str(DOCS / "results.png"))
-
-
 if __name__ == "__main__":
     with staged() as window:
         theme().choose("light")
-        project = window.document.project
-        window.trainer.set_pace(None)
-        window.trainer.train()
-        settle(window)
-        window.grab().save(str(DOCS / "window.png"))
-        show_experiments(window)
-        window.document.open(project, None)
-        window.workspace.switch_to("Build")
         settle(window)
         film(window)
-        show_results(window)

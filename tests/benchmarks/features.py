@@ -122,7 +122,7 @@ def in_the_window():
         settle(window)
         new = TableFile(path="new.csv")
         found["Score a file, with drift"] = until(rows.columns, window.exports.predict_for, new)
-        one.explanation = None
+        one._explaining.forget()
         found["Explain a row"] = until(lambda: one.explanation, one.use_row, document.data.table, 0)
         found["Threshold from costs"] = until(is_scored, cut._weigh, cut.miss, 5)
         found["Save"] = until(lambda: not document.modified, files._write, Path("w").resolve())

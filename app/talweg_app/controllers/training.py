@@ -186,7 +186,7 @@ class Trainer(QObject):
             return
         before, page = self.resumable, document.page
         # A run that has ended may have met a goal, such as one on its epochs, so a copy goes on.
-        is_copy = bool(before and before.ending and page and page.goals)
+        is_copy = bool(document.snapshot and document.snapshot.ending and page and page.goals)
         fork = self.moment.fork
         if before and before.halt:
             before = None

@@ -264,7 +264,7 @@ class Menus:
         menu.addAction(action("&Glossary", "", partial(self.show_manual, "glossary")))
         if sys.platform == "linux":  # elsewhere the installer does this
             tip = "List Talweg among your applications, and let it open .talweg files."
-            listing = action("Show in the Applications &Menu", tip, self._toggle_menu_entry)
+            listing = action("Show in the A&pplications Menu", tip, self._toggle_menu_entry)
             listing.setCheckable(True)
             menu.aboutToShow.connect(lambda: listing.setChecked(menu_entry.is_installed()))
             menu.addAction(listing)

@@ -254,7 +254,7 @@ def _fit(
     if not (columns := roles.inputs):
         unused = list(roles.left_out.items())[:5]
         reasons = "".join(f" {quoted(name)} is left out: {reason}." for name, reason in unused)
-        advice = "Include one of them, or add a column to learn from."
+        advice = f"{'Include one of them, or add' if unused else 'Add'} a column to learn from."
         if len(table.columns) == 1:
             advice = f"Its only column is {quoted(table.names[0])}. Add a column to learn from."
             if set(table.names[0]) & set(",;|\t"):

@@ -89,8 +89,8 @@ class DataSettings(Value):
     time: str | None = Field(
         default=None,
         title="Time",
-        description="A column of dates. The oldest rows are used for training, and the latest for "
-        "testing.",
+        description="A column of dates or numbers. The oldest rows are used for training, and the latest "
+        "for testing.",
     )
     seen: tuple[SeenRows, ...] = ()  # by the weights that training starts from
     forecast: bool = False  # whether the rows are dated series, by the column `time`
@@ -164,7 +164,7 @@ class DataSettings(Value):
     )
     keep_outliers: bool = Field(
         default=False,
-        title="Keep wild values",
+        title="Keep outliers",
         description="Keep outliers as they are. Otherwise an outlier in an input counts as "
         "missing, and a row with an outlier in its target is left out.",
     )

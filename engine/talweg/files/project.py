@@ -87,7 +87,7 @@ class Project:
         index = self.chosen if name is None else find_name(name, names)
         if index is None or (name is not None and names.count(names[index]) > 1):
             raise FileError(
-                f"The name {quoted(name or '')} does not match exactly one run. It has "
+                f"The name {quoted(name or '')} does not match exactly one run. The runs are "
                 f"{listed(names, 20)}."
             )
         return index

@@ -261,7 +261,7 @@ FIGURES = {
         mode,
     ),
     "row_output": Figure(
-        "h", "The gradient for the first row.", lambda f: f.trace((0, 0)).value, ".6g"
+        "h", "The output for the first row.", lambda f: f.trace((0, 0)).value, ".6g"
     ),
     "row_error": Figure("e", "The first row's error.", lambda f: f.trace().value, ".6g"),
     "input_gradient": Figure(

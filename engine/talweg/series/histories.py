@@ -161,7 +161,6 @@ class Histories:
             if channel.is_known and lacking.any():
                 notes.append(
                     f"{quoted(channel.column)} lacks {counted(int(lacking.sum()), 'value')} for "
-                    f"the periods ahead, so {'none' if channel.is_flag else 'its mean'} is used "
-                    "there."
+                    f"the periods ahead, so {'0' if channel.is_flag else 'its mean'} is used there."
                 )
         return list(dict.fromkeys(notes))

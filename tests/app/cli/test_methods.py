@@ -53,6 +53,7 @@ def test_a_trained_layer_can_be_frozen(talweg):
         for i, layer in after.plan.layers.items()
     ]
     assert same == [True, False, False]
+    assert open_project(Path("a.talweg")).runs[-1].fork == before.kept.epoch
 
 
 @pytest.mark.parametrize(

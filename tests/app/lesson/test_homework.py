@@ -117,6 +117,7 @@ def test_a_run_of_homework_is_unsaved_work_and_outlasts_training_more(user, tmp_
     user.settle()
     assert user.document.modified
     (first,) = user.document.project.runs
+    user.fill(user.setting("patience"), 150)
     user.train()
     kept, longer = user.document.project.runs
     assert kept.snapshot is first.snapshot and longer.snapshot.epoch > first.snapshot.epoch

@@ -82,7 +82,7 @@ def test_the_score_with_wild_test_rows_stands_beside_the_one_without(tmp_path):
     )
     assert found["r2_with_wild"] == pytest.approx(metrics.r2_score(test["spend"], said))
     assert "with the outliers" in network.conclusion()
-    assert "RMSE with wild rows" in report_of(network, tmp_path)
+    assert "RMSE with outliers" in report_of(network, tmp_path)
 
 
 def noise(seed):

@@ -143,5 +143,5 @@ def test_shares_must_leave_rows_to_train_on():
 
 
 def test_a_table_without_inputs_is_told_so_and_not_to_check_its_separator():
-    with pytest.raises(DataError, match='Its only column is "y". Add a column'):
+    with pytest.raises(DataError, match='Its only column is "y"'):
         prepare(table_from({"y": np.arange(50) / 7}), DataSettings(), ("y",))

@@ -105,19 +105,14 @@ def test_everything_survives_saving_and_opening(project, saved):
     assert is_project(again)
 
 
-def test_the_manual_names_every_member_and_field(saved, linked):
+def test_the_manual_names_every_array_and_the_fields_of_a_file_and_a_run(saved, linked):
     manual = (Path(__file__).parents[3] / "docs" / "file-format.md").read_text(encoding="utf-8")
     names = set()
-    for path in (saved, linked[1]):
-        contents = members(path)
-        json.loads(contents["talweg.json"], object_hook=names.update)
-        names.update(Path(name).stem for name in contents)
-    assert names - set(re.findall(r"\w+", manual)) <= {
-        "zoom",
-        "kind",
-        *PENGUIN_CLASSES,
-        *PENGUIN_NUMBERS,
-    }
+    for contents in map(members, (saved, linked[1])):
+        manifest = json.loads(contents["talweg.json"])
+        names.update(manifest, *manifest["runs"])
+        names.update(Path(name).stem for name in contents if "/optimizer/" not in name)
+    assert names <= set(re.findall(r"\w+", manual))
 
 
 def test_an_untrained_project_opens_but_cannot_predict(tmp_path):

@@ -15,5 +15,8 @@ def run(arguments: Namespace) -> int:
     with ProgressBar() as bar:
         had_table = kept.report(arguments.out, bar, rows=arguments.rows)
     if not had_table:
-        note("The table could not be found, so the report holds only what the project has stored.")
+        note(
+            "The table is missing or has changed, so the report holds only what the project has "
+            "stored."
+        )
     return 0

@@ -92,13 +92,17 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
     goes_on = before is not None and can_follow(before, design) and not fix
     if project.runs and not (goes_on or fix):
         note("These settings need a new run. The earlier one stays in the file.")
+    fork = fix.fork_from(stalled.snapshot, stalled.fork) if fix and stalled else 0
+    if arguments.keep_weights:
+        source = project.runs[project.index_of(arguments.run)]
+        fork = source.fork + source.snapshot.kept.epoch
     saver = RunSaver(
         project,
         arguments.out,
         continues=goes_on,
         brings_runs=not is_in_place,
         overwrite=arguments.overwrite,
-        fork=fix.fork_from(stalled.snapshot, stalled.fork) if fix and stalled else 0,
+        fork=fork,
     )
     keeper = Safekeeper(saver)
     if fix and stalled:
@@ -110,7 +114,7 @@ def run(arguments: Namespace, finder: Finder | None = None) -> int:
         training = Run.branching(design, dataset, model, keeper.progress)
         if fresh := training.plan.layers.keys() - common_layers(training.plan, model.plan):
             names = ", ".join(training.plan.graph.labels[node] for node in sorted(fresh))
-            note(f"These layers changed their size, and get fresh weights: {names}.")
+            note(f"Using fresh weights for {names}, whose size has changed.")
     else:
         training = Run.following(design, dataset, before, keeper.progress)
     snapshot = keeper.train(training)

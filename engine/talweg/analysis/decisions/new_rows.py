@@ -114,7 +114,7 @@ def drift_words(moved: list[Drift]) -> str:
         return "No column has drifted from the training rows."
     named = ", ".join(f"{quoted(each.column)} ({each.way})" for each in moved[:_MOST_NAMED])
     rest = f" and {len(moved) - _MOST_NAMED:,} more" if moved[_MOST_NAMED:] else ""
-    return f"These columns have drifted from the training rows: {named}{rest}."
+    return f"Found drift from the training rows in {named}{rest}."
 
 
 def truth_in(column: Column, code: TargetEncoding, model: Model) -> Array:

@@ -22,7 +22,6 @@ from talweg.progress import Progress, no_progress
 from talweg.training import Design, Snapshot
 from talweg.training.run import Run
 
-NARROW = 3  # units; so few get stuck even where they could fit
 _WIDE = 32
 _SCALED = ("auto", "lecun", "glorot", "he")
 

@@ -22,8 +22,8 @@ def series_code(encoder: Encoder) -> SeriesEncoding:
     """The encoding of a forecast's series. Raises SettingsError for any other network."""
     if not isinstance(code := encoder.sequence, SeriesEncoding):
         raise SettingsError(
-            "This network does not forecast. To make one, train on a dated table with the task "
-            '"forecast".'
+            "This network does not forecast. To make a forecast, train on a dated table with the "
+            'task "forecast".'
         )
     return code
 

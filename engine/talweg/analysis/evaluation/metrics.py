@@ -27,9 +27,9 @@ SCORE_TITLES = {
     "mae": "MAE",
     "wape": "MAE as a share",
     "r2": "R²",
-    "rmse_with_wild": "RMSE with wild rows",
-    "mae_with_wild": "MAE with wild rows",
-    "r2_with_wild": "R² with wild rows",
+    "rmse_with_wild": "RMSE with outliers",
+    "mae_with_wild": "MAE with outliers",
+    "r2_with_wild": "R² with outliers",
 }
 PREDICTOR_TITLES = {
     "network": "Network",

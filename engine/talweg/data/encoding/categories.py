@@ -86,7 +86,8 @@ class CategoryEncoding(Encoding):
             examples = listed(labels[position] for position in np.unique(codes[rows[unseen]]))
             notes.append(
                 f"Column {quoted(code.column)}: {counted(int(unseen.sum()), 'cell')} with a "
-                f"category that training never saw ({examples}). It counts as missing."
+                f"category that training never saw ({examples}). The network gets no category "
+                "there."
             )
         positions[absent] = len(code.labels)
         for piece in cells._replace(rows=positions).pieces(code.width):

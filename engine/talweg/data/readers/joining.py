@@ -135,7 +135,7 @@ def _joined_labels(
         places[index] = place
     if dotted:
         notes.append(
-            f"Column {quoted(column.name)}: read {listed(dotted)} without its final period."
+            f"Column {quoted(column.name)}: read {listed(dotted)} without the final period."
         )
     values = np.concatenate([column.values, np.array([*places, -1], np.int32)[codes]])
     return replace(

@@ -57,7 +57,7 @@ def _to_learn_from(folder: Path, reading: FolderReading | None, progress: Progre
     if not folder.is_dir():
         raise DataError(
             "It is one picture. To learn from pictures, open a folder that has a subfolder for "
-            "each class. To get a prediction for this one, drop it on Example."
+            "each class. To get a prediction for this one, give it to a trained network."
         )
     names = files_in(folder, progress, hidden=bool(reading and reading.reads_hidden))
     reading = reading or FolderReading(parts=find_parts(names))
