@@ -63,8 +63,8 @@ def homework_neurons() -> Lesson:
     rows, numbers = table("point", "a b y; 2 1 8; 0 3 7; 1 1 4"), {"tasks": (("y", "regress"),)}
     by_hand = _quiz(
         "By hand",
-        "Under Neurons, each edge shows its weight. Work out the answers for $a = 2$, $b = 1$ and "
-        "$y = 8$, with the error $e = (h - y)^2$.",
+        "Under Neurons, each edge shows its weight, and the last neuron gives the output $h$. Work "
+        "out the answers for $a = 2$, $b = 1$ and $y = 8$, with the error $e = (h - y)^2$.",
         setup("Two ReLUs", graph, rows, AS_WRITTEN.replace(**numbers), epochs=0),
         {"Neurons": {}},
         _number("output", "What is the output h?", 8.5, 0.001),

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QGridLayout, QWidget
 
 from talweg.network import DataShape
@@ -143,6 +143,11 @@ class Palette(QWidget):
         self.kept_chips: list[Chip] = []
         self._list_kept()
         self._show_what_suits()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Qt keeps the widths that the chips had when it was hidden, even if the font has grown."""
+        for chip in self.chips.values():
+            chip.updateGeometry()
 
     def suit(self, shape: DataShape | None) -> None:
         if shape is None:

@@ -55,6 +55,7 @@ class _Picture(QWidget):
         c, box = colors(), QRectF(self.rect()).adjusted(1, 1, -1, -1)
         low, high = padded_range(drawable(self.curves[1]), 0.05)
         low, high = max(min(low, -0.5), -20), min(max(high, 1.2), 20)
+        low -= (high - low) / 6  # room for the caption beneath the curves
 
         def place(s: float, y: float) -> QPointF:
             across, up = (s - signals[0]) / (signals[-1] - signals[0]), (y - low) / (high - low)
@@ -83,9 +84,9 @@ class _Picture(QWidget):
                 ("θ(s)", c.activations, side.AlignTop | side.AlignLeft),
                 ("\nθ′(s)", c.accent, side.AlignTop | side.AlignLeft),
                 (
-                    f"\n\ns from {signals[0]:g} to {signals[-1]:g}".replace("-", "−"),
+                    f"s from {signals[0]:g} to {signals[-1]:g}".replace("-", "−"),
                     c.muted,
-                    side.AlignTop | side.AlignLeft,
+                    side.AlignBottom | side.AlignRight,
                 ),
             ):
                 painter.setPen(QColor(color))

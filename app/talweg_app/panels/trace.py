@@ -69,7 +69,9 @@ class TracePanel(Panel):
         self.step = described(QSlider(Qt.Orientation.Horizontal), "Step", "Any step.")
         self.step.setPageStep(1)
         self.back = button("Back", "The step before.", partial(self._turn, -1))
-        self.next = button("Next", "The step after.", self._go_on)
+        self.next = button("Next", "The step after.", partial(self._turn, 1))
+        tip = "Start a run from the weights after this one step of plain gradient descent."
+        self.apply = button("Apply", tip, self._apply)
         self.formulas, self.caption = Formulas(), Caption()
         self._names = {name: label(name) for name in self.fields}
         given = row(
@@ -80,7 +82,7 @@ class TracePanel(Panel):
         self._given = holding(given)
         asking = wrapping_row(self.row, self._given, self.time, self.of, self.decimals, spacing=4)
         asking.setStretch(1, 1)
-        turning = wrapping_row(self.caption, self.step, self.back, self.next, spacing=4)
+        turning = wrapping_row(self.caption, self.apply, self.step, self.back, self.next, spacing=4)
         self.step.setFixedWidth(5 * self.fontMetrics().height())
         self.lay_out([asking, turning], Scrolling(self.formulas, sideways=True))
         self.figure = self.formulas
@@ -138,12 +140,8 @@ class TracePanel(Panel):
         self.time.setMaximum(answer.steps)
         self.step.setMaximum(page.count - 1)
         self.back.setEnabled(page.number > 0)
-        self.next.setEnabled(page.number < page.count - 1 or answer.updated is not None)
-        self.next.setText("Apply" if answer.updated else "Next")
-        tip = (
-            "Take this one step of plain gradient descent." if answer.updated else "The step after."
-        )
-        described(self.next, self.next.text(), tip)
+        self.next.setEnabled(page.number < page.count - 1)
+        self.apply.setVisible(answer.updated is not None)
         self.caption.say(f"{page.number + 1}/{page.count}  ", (page.title, colors().text))
         self.formulas.show_lines(page.lines, int(self.decimals.value))
         self._canvas.show_trace(page, follows=page.number != self._page_shown)
@@ -159,12 +157,10 @@ class TracePanel(Panel):
     def _turn(self, by: int) -> None:
         self.step.setValue(self.step.value() + by)
 
-    def _go_on(self) -> None:
+    def _apply(self) -> None:
         if self.answer and self.answer.updated:
             self._trainer.set_by_hand(self.answer.updated)
             self.step.setValue(0)
-        else:
-            self._turn(1)
 
     def _choose_row(self) -> None:
         self._typed = {}

@@ -16,6 +16,7 @@ from talweg_app.theme import colors, theme
 pg.setConfigOption("mouseRateLimit", 0)  # or the end of a quick drag is lost
 
 NOTHING: Array = np.empty(0)
+_LEAST_TITLE, _OVERHANG = 0.6, 12  # of the usual size; pixels that a title may reach past its axis
 
 
 def pen(color: str | QColor, width: float = 1, *, dashed: bool = False) -> QPen:
@@ -32,12 +33,23 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
     """Values on a logarithmic axis are already logarithms, and are labeled 1, 2, 5, 10."""
 
     def __init__(self, side: str) -> None:
+        self.title = ""
         super().__init__(side, maxTickLength=4)
         self.logarithmic = self.has_dates = False
         self._dates: dict[float, str] = {}
         self.enableAutoSIPrefix(False)
         self.setCacheMode(self.CacheMode.DeviceCoordinateCache)  # its edge overlaps the curves
         self.setStyle(maxTickLevel=0, hideOverlappingLabels=True, tickAlpha=255)
+
+    def resizeEvent(self, event: object = None) -> None:
+        """Shrinks a title that is longer than its axis, which would otherwise be cut off."""
+        if view := self.getViewWidget():
+            room = self.size().height() if self.orientation == "left" else self.size().width()
+            font, needed = view.font(), view.fontMetrics().horizontalAdvance(self.title)
+            share = min(1, max(_LEAST_TITLE, (room + _OVERHANG) / max(1, needed)))
+            font.setPixelSize(int(view.fontInfo().pixelSize() * share))
+            self.label.setFont(font)
+        super().resizeEvent(event)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         line = self.getViewWidget().fontMetrics().height()
@@ -255,8 +267,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.setPen(c.border)
             axis.setTextPen(c.muted)
             axis.setTickFont(self.font())
-            axis.label.setFont(self.font())
-            axis.setLabel(html.escape(title[:40]) or None, color=c.muted)
+            axis.title = title[:40]
+            axis.setLabel(html.escape(axis.title) or None, color=c.muted)
+            axis.resizeEvent()
         self._fit_left_axis()
         self.getAxis("bottom").setHeight(line + 6 + (line if self._titles[0] else 0))
 

@@ -33,8 +33,8 @@ def padded_range(values: Array, margin: float, least: float = 0) -> Range:
 
 def tick_text(number: float) -> str:
     """A number for an axis, such as 0.5, 246k or 32M."""
-    for size, suffix in ((1e6, "M"), (1e3, "k")):
-        if 10 * size <= abs(number) < 1e9 and len(text := f"{number / size:.6g}") <= 5:
+    for least, size, suffix in ((1e6, 1e6, "M"), (1e4, 1e3, "k")):
+        if least <= abs(number) < 1e9 and len(text := f"{number / size:.6g}") <= 5:
             return text + suffix
     return f"{number + 0:.6g}".replace("e-0", "e-").replace("e+0", "e").replace("-", "−")
 

@@ -1,5 +1,6 @@
 """`talweg.train` and `talweg.search`: the same steps as the commands of those names."""
 
+import inspect
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -104,7 +105,8 @@ def search(
     run in `jobs` processes, or on a cluster under `joblib.parallel_config(backend="dask")`.
     """
     started = time.monotonic()
-    if fixed := [name for name in settings if name in _TRAINING and name not in SEARCH_KEEPS]:
+    chosen = {*_TRAINING, *inspect.signature(train).parameters} - {*SEARCH_KEEPS}
+    if fixed := [name for name in settings if name in chosen]:
         raise SettingsError(f"A search chooses {fixed[0]} itself. Leave it out.")
     columns = target, one_class, ignore, include
     shape = Architecture(pretrained=None if pretrained is None else os.fspath(pretrained))

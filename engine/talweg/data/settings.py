@@ -89,8 +89,8 @@ class DataSettings(Value):
     time: str | None = Field(
         default=None,
         title="Time",
-        description="A column of dates or numbers. The oldest rows are used for training, and the latest "
-        "for testing.",
+        description="A column of dates or numbers. The oldest rows are used for training, and the "
+        "latest for testing.",
     )
     seen: tuple[SeenRows, ...] = ()  # by the weights that training starts from
     forecast: bool = False  # whether the rows are dated series, by the column `time`

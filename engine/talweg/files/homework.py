@@ -150,7 +150,7 @@ def _row(
     try:
         work = open_project(path)
     except FileError as problem:
-        return row | {"remark": str(problem)}
+        return row | {"remark": f"{problem} The student can send it again."}
     marks, remarks = list[bool](), _remarks_on(work, lesson)
     for number, page in enumerate(lesson.pages, 1):
         try:

@@ -357,6 +357,11 @@ def head_of(graph: Graph, node_id: int, given: Shape, shape: DataShape) -> Head:
     loss = _loss(output, source.op, bool(classes) or head.is_sequence, names)
     if head.is_sequence and not isinstance(loss, losses.SoftmaxCrossEntropy):
         raise GraphError("To choose tokens, put Softmax before the Output, and use cross-entropy.")
+    if shape.horizon and isinstance(loss, losses.Typed):  # few windows cannot teach a quantile
+        raise GraphError(
+            "A forecast cannot use a typed loss. Choose squared or absolute error. For an upper "
+            "or a lower bound, use the forecast's range."
+        )
     return head(
         node=node_id,
         source=source.id,

@@ -144,6 +144,11 @@ class Snapshot:
         return not math.isnan(self.history["validation_loss"][0])
 
     @property
+    def has_typed_loss(self) -> bool:
+        """Whether its first target has a loss of the user's own, such as that of a quantile."""
+        return self.plan.graph.outputs[self.plan.heads[0].node].loss == "formula"
+
+    @property
     def stops_early(self) -> bool:
         """Whether early stopping is on, and has rows to go by."""
         return self.settings.early_stopping and self.has_validation

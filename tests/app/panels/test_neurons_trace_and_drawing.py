@@ -74,7 +74,7 @@ def test_the_books_row_is_traced_and_its_update_applied(launch):
     assert [item.look.title for item in user.scene.nodes.values() if item.lit] == ["Dense 1"]
     assert [tag.lines for tag in user.scene.tags[2, 3]] == [["0.7", "1"], ["−0.441", "0.875"]]
     step_to(user, "Update")
-    user.click(panel.next)
+    user.click(panel.apply)
     user.settle()
     assert user.snapshot.model().weight(Weight(2, 0, 0)) == pytest.approx(0.1440838, abs=1e-6)
     user.show(user.panel("Curves"))

@@ -226,3 +226,15 @@ def test_a_root_of_a_flat_side_has_no_slope_there(text):
 def test_a_formula_that_cannot_train_is_named(how, complaint):
     with pytest.raises(TalwegError, match=complaint):
         talweg.train("sine", hidden=[4], epochs=1, **how)
+
+
+def test_a_quantile_model_is_not_blamed_for_its_mean_error_and_a_forecast_refuses_its_loss():
+    x, noise = np.random.default_rng(1).normal(size=(2, 1000))
+    loss = "max(0.95 * (y - h), 0.05 * (h - y))"
+    network = talweg.train({"x": x, "y": x + noise}, hidden=8, loss=loss)
+    assert "your own loss" in network.conclusion()
+    assert not {"behind_linear", "near_chance"} & {each["cause"] for each in network.diagnosis()}
+    with pytest.raises(talweg.TalwegError, match="use the forecast's range"):
+        talweg.train("co2", loss=loss)
+    with pytest.raises(talweg.TalwegError, match="chooses activation itself"):
+        talweg.search("iris", activation="tanh")

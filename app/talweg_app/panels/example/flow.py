@@ -63,7 +63,9 @@ class Flow(QWidget):
             ):
                 painter.setPen(QColor(c.muted))
                 text = f"{stage.title}\n{spelled(stage.shape)}"
-                write_to_fit(painter, heading, text, Qt.AlignmentFlag.AlignCenter)
+                write_to_fit(
+                    painter, heading.adjusted(4, 0, -4, 0), text, Qt.AlignmentFlag.AlignCenter
+                )
                 painter.setPen(pen(c.border))
                 for index, box in enumerate(own):
                     side = _KERNEL * box.height()

@@ -144,8 +144,9 @@ def _paint_names(
     painter.setPen(QColor(colors().muted))
     size = "" if place.neurons else f" ({stack.width:,})"
     titles = stack.title + size, stack.title, stack.title.partition(",")[0]
-    fitting = (x for x in titles if metrics.horizontalAdvance(x) < place.heading.width() - 4)
-    write(place.heading, _Align.AlignHCenter, next(fitting, titles[-1]))
+    heading = place.heading.intersected(QRectF(painter.window()))
+    fitting = (x for x in titles if metrics.horizontalAdvance(x) < heading.width() - 4)
+    write(heading, _Align.AlignHCenter, next(fitting, titles[-1]))
     painter.setPen(QColor(colors().text))
     for name, tile in zip(stack.names, place.pictures, strict=False):
         _write_on(

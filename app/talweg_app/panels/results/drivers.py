@@ -85,14 +85,15 @@ class DriversPanel(ModelPanel):
     def _show_words(self, words: dict[str, Array]) -> None:
         c, towards = colors(), set(words["toward"])
         most, is_signed = max(map(abs, words["effect"]), default=0) or 1, len(towards) == 1
+        names = list(words["word"])
+        if len(set(words["column"])) > 1:
+            names = [f"{word} ({own})" for word, own in zip(names, words["column"], strict=True)]
         self.words.show_bars(
             [
                 Bar(word, x / most / 2, f"{x:+.3g}", c.negative if x < 0 else c.positive, 0.5)
                 if is_signed
                 else Bar(f"{word} → {toward}", x / most, f"{x:+.3g}", c.positive)
-                for word, toward, x in zip(
-                    words["word"], words["toward"], words["effect"], strict=True
-                )
+                for word, toward, x in zip(names, words["toward"], words["effect"], strict=True)
             ]
         )
         what = quoted(min(towards)) if is_signed else "a class"

@@ -18,7 +18,7 @@ from talweg_app.panels.table.column_menu import set_role
 from talweg_app.theme import colors
 from talweg_app.widgets.basics import Choice, Toggle, described, label, tooltip
 from talweg_app.widgets.fields import NumberBox
-from talweg_app.widgets.layouts import STRETCH, column, holding, row
+from talweg_app.widgets.layouts import STRETCH, column, holding, row, wrapping_row
 
 _MOST_NAMED = 30  # classes in a tooltip
 _BAR = 5
@@ -114,11 +114,10 @@ class TargetBar(QWidget):
         width = max(question.sizeHint().width() for question in questions)
         for question in questions:
             question.setMinimumWidth(width)
-        first = row(questions[0], self.target, label("as"), self.task)
-        first.addSpacing(6)
-        first.addWidget(self.balance, 1)
-        first.addWidget(self.weigh)
-        self._second = holding(row(questions[1], self.new_rows, STRETCH))
+        parts = questions[0], self.target, label("as"), self.task, self.balance, self.weigh
+        first = wrapping_row(*parts)
+        first.setStretch(parts.index(self.balance), 1)
+        self._second = holding(wrapping_row(questions[1], self.new_rows, STRETCH))
         self._ahead = holding(row(questions[2], self.horizon, self.period, STRETCH))
         self._second.hide()
         self.setLayout(column(first, self._second, self._ahead, spacing=4))

@@ -49,7 +49,7 @@ def conclusion(
     doubts = stored_doubts(run, card) if doubts is None else doubts
     if card.backtest:
         return f"{forecast_conclusion(card, target)} {_chief(doubts)}".strip()
-    doubts = [*behind(card, target, beside or {}), *doubts]
+    doubts = doubts if run.has_typed_loss else [*behind(card, target, beside or {}), *doubts]
     tools = _against_tools(card, target, beside or {})
     if tools and run.encoder.inputs[0].takes_photos:
         tools = f"{tools[:-1]} from the same pretrained features."
@@ -73,6 +73,10 @@ def stored_doubts(run: Snapshot, card: Scorecard) -> list[str]:
         found.append("Training diverged, so these are the best weights from before that.")
     elif not run.ending and run.epoch:
         found.append("Training was paused before its end.")
+    if run.has_typed_loss:
+        found.append(
+            "It was trained on your own loss, so it does not aim for the best of these scores."
+        )
     if card.backtest:
         return found + backtest_doubts(part, card.backtest)
     if part != "test":
@@ -102,7 +106,12 @@ def all_doubts(
 
 
 def _chief(doubts: list[str]) -> str:
-    return f"The chief doubt: {doubts[0][0].lower()}{doubts[0][1:]}" if doubts else ""
+    if not doubts:
+        return ""
+    first = doubts[0]
+    return (
+        f"The chief doubt: {first if first.startswith('Theta') else first[0].lower() + first[1:]}"
+    )
 
 
 def _measure(card: Scorecard, target: str) -> str:

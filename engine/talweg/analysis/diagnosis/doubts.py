@@ -20,6 +20,7 @@ from talweg.values import Array
 from talweg.wording import listed, quoted
 
 _MOST_ROWS, _FEWEST_ROWS = 5000, 10
+_LOOKS_GOOD = 0.6  # an AUC that nobody would call near 0.5
 _CLEARLY = 0.15  # more squared error than the linear model's
 _NOTABLE = 0.01  # of the trivial model's squared error
 
@@ -82,7 +83,7 @@ def near_chance(case: Case) -> Finding | None:
         by_chance = (12 * witnesses * rarer * (1 - rarer) * max(1, len(shares) - 1)) ** -0.5
         if score > np.clip(0.5 + 2.5 * by_chance, 0.53, 0.8):
             return None
-    elif score > 0.05:
+    elif score > 0.05 or case.snapshot.has_typed_loss:
         return None
     why = {
         "group": f"The inputs may say little about a new {quoted(dataset.split.column or '')}.",
@@ -95,6 +96,11 @@ def near_chance(case: Case) -> Finding | None:
         f"{score_text(measure, score)}, and guessing gives "
         f"{score_text(measure, trivial[measure])}. {why}"
     )
+    if score > _LOOKS_GOOD:
+        message = (
+            f"An AUC of {score_text(measure, score)} could still be chance, since there are so few "
+            f"independent {name} rows. More data would settle it."
+        )
     return Finding("near_chance", message)
 
 
@@ -106,7 +112,7 @@ def behind_linear(case: Case) -> Finding | None:
         snapshot.plan.heads
     ):
         return None
-    if (linear := case.trials.linear(snapshot, case.progress)) is None:
+    if snapshot.has_typed_loss or (linear := case.trials.linear(snapshot, case.progress)) is None:
         return None
     errors = []
     for part in filter(len, parts):

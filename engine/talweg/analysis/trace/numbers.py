@@ -14,7 +14,8 @@ from talweg.training import Model
 from talweg.values import Array
 from talweg.wording import counted
 
-NUDGE = 1e-6
+_NUDGE = 1e-6
+_CORNER = 0.01  # of the slopes; a smooth error's differ by far less between the two sides
 
 
 @dataclass(frozen=True)
@@ -103,18 +104,22 @@ class Trace:
 
     def numerical(self, node_id: int, rows: int, units: int) -> Array:
         """Central differences, for the first entries of a layer's matrix or of the input."""
+        return np.asarray(self.one_sided(node_id, rows, units).mean(0))
+
+    def one_sided(self, node_id: int, rows: int, units: int) -> Array:
+        """The forward and the backward differences of those entries, (2, rows, units)."""
         if node_id in self.plan.inputs:
             entries = self._program.values[node_id][:rows, self._column(node_id), None]
         else:
             entries = self.plan.layers[node_id].of(self.weights)[:rows, :units]
-        found = np.empty(entries.shape)
+        found = np.empty((2, *entries.shape))
         with np.errstate(all="ignore"):
             for place in np.ndindex(entries.shape):
-                original, sides = entries[place], []
-                for offset in (NUDGE, -NUDGE):
+                original = entries[place]
+                for slopes, offset in zip(found, (_NUDGE, -_NUDGE), strict=True):
                     entries[place] = original + offset
-                    sides.append(self._measure())
-                entries[place], found[place] = original, (sides[0] - sides[1]) / (2 * NUDGE)
+                    slopes[place] = (self._measure() - self.value) / offset
+                entries[place] = original
         return found
 
     def updated(self, rate: float) -> tuple[Model, float]:
@@ -133,6 +138,12 @@ class Trace:
             return float(self._program.values[source][self.of[1], self._column(source)])
         pairs = zip(self.plan.heads, self._errors, strict=True)
         return sum(head.weight * float(error.sum()) for head, error in pairs)
+
+
+def has_corner(one_sided: Array) -> bool:
+    """Whether the slopes on the two sides of a point differ, so that it has no one derivative."""
+    gap = np.abs(one_sided[0] - one_sided[1]).max(initial=0)
+    return bool(gap > max(_CORNER * np.abs(one_sided).max(initial=0), _NUDGE / 100))
 
 
 def _overwrite(buffers: list[Array], typed: tuple[float, ...] | None, name: str) -> None:

@@ -18,7 +18,7 @@ from talweg.analysis.trace.notation import (
     Symbols,
     partial,
 )
-from talweg.analysis.trace.numbers import NUDGE, Trace
+from talweg.analysis.trace.numbers import Trace, has_corner
 from talweg.network import Node, Plan, Wire
 from talweg.network.axes import PictureShape
 from talweg.network.heads import Head
@@ -290,8 +290,9 @@ class _Working:
             yield weights, " ← ", *rule, _IS, Matrix.of(layer.of(model.vector))
 
     def _check(self, node: Node, shape: tuple[int, int]) -> Formula:
-        found = Matrix(self._trace.numerical(node.id, MOST_ROWS, MOST_COLUMNS), shape)
-        return f"   numerically (± {NUDGE:.0e}) ".replace("e-0", "e−"), found
+        sides = self._trace.one_sided(node.id, MOST_ROWS, MOST_COLUMNS)
+        check = "   numerically ", Matrix(sides.mean(0), shape)
+        return (*check, " They differ at corners, such as ReLU's.") if has_corner(sides) else check
 
     def _share(self, wire: Wire) -> Formula:
         forks = len(self._returning(self._plan.graph[wire.source])) > 1

@@ -175,6 +175,7 @@ class ReLU(TunedActivation):
 
     title = "ReLU"
     formula = "θ(s) = max(0, s)"
+    derivative = "θ′(s) = 1 if s > 0, else 0"
     bounds = (0, math.inf)
     suited_initial = "he"
 
@@ -280,6 +281,7 @@ class LeakyReLU(TunedActivation):
 
     title = "Leaky ReLU"
     formula = "θ(s) = max(leak · s, s)"
+    derivative = "θ′(s) = 1 if s > 0, else leak"
     suited_initial = "he"
 
     def apply(self, tape: Tape, s: Array, x: Array) -> None:

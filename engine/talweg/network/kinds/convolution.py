@@ -48,7 +48,7 @@ class Convolution(OnPictures, Neurons):
     )
 
     title = "Convolution"
-    formula = "s[f, y, x] = bias[f] + Σ W[i, j, c, f] · x[c, y + i, x + j]"
+    formula = "s[f, m, n] = bias[f] + Σ W[i, j, c, f] · x[c, m + i, n + j]"
     derivative = "Each pixel collects the gradient of every patch that it lay in, times its weight."
     recipe = "picture"
     fixed_settings = "stride", "padding"

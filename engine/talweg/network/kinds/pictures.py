@@ -238,7 +238,7 @@ class Upsample(OnPictures):
     )
 
     title = "Upsample"
-    formula = "x[c, y, x] = s[c, ⌊y / size⌋, ⌊x / size⌋]"
+    formula = "x[c, i, j] = s[c, ⌊i / size⌋, ⌊j / size⌋]"
     derivative = "Each value collects the gradient of its square."
     size_field = "size"
     is_linear = True
@@ -366,7 +366,7 @@ class RandomShift(Regrouping):
     )
 
     title = "Shift, flip"
-    formula = "x[c, y, x] = s[c, y + dy, x + dx] while training, and else s"
+    formula = "x = s, moved by a few pixels while training"
     size_field = "shift"
 
     @property
