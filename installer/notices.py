@@ -54,7 +54,7 @@ def _system_package(library: Path) -> tuple[str, list[Path]] | None:
 
 def _python_texts() -> list[Path]:
     places = Path(sys.base_prefix), Path(re.__file__).parents[1]
-    return [text for place in places if (text := place / "LICENSE.txt").is_file()][:1]
+    return [text for place in places for text in place.glob("LICENSE*.txt")][:1]
 
 
 def libraries_of(sources: Iterable[Path]) -> dict[str, list[Path]]:
