@@ -142,7 +142,8 @@ def measured(module, size):
         module.write_inputs(*map(int, size.split("x")))
         found = [module.in_python(), module.in_a_terminal()]
         name = module.__spec__.name
-        script = f"import json, {name} as f; print(json.dumps(f.in_the_window()))"
+        script = f"import json, os, {name} as f; print(json.dumps(f.in_the_window()), flush=True)"
+        script += "; os._exit(0)"  # as the app does, since a worker may still be in scikit-learn
         paths = os.pathsep.join([str(ROOT), str(ROOT / "resources"), *sys.path])
         environment = os.environ | {"PYTHONPATH": paths, "QT_QPA_PLATFORM": "offscreen"}
         said = subprocess.check_output([sys.executable, "-c", script], env=environment)

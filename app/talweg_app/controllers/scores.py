@@ -34,6 +34,7 @@ class ScoresController(QObject):
         self._assessed: object = None  # the runs and the data that the assessment is of
         self.drivers: list[str] = []  # the assessed run's columns, the most important first
         self._scoring, self._fitting = Worker("scores", self), Worker("baselines", self)
+        self._fitting.gives_way = True
         for signal in (document.runs_changed, document.design_changed, trainer.changed):
             signal.connect(self._score)
 

@@ -19,6 +19,10 @@ Failed = Callable[[TalwegError], object]
 _FINISHED = object()
 _PATIENCE = 0.1  # seconds that closing waits for workers
 _DRAWING = 0.005  # seconds that the GUI thread spends on an answer, which also earn a rest
+# Two threads that both make many short calls slow each other several times over, as they fight for
+# the interpreter lock. So a job that can wait lets the others go first, for at most these seconds.
+_GIVING_WAY, _LOOK_AGAIN = 4, 0.02
+_at_work: set[object] = set()  # the workers that it waits for
 
 
 class GivenUp(TalwegError):
@@ -47,6 +51,7 @@ class Worker(QObject):
     def __init__(self, name: str, parent: QObject, *, writes: bool = False) -> None:
         super().__init__(parent)
         self._writes = writes  # whether it writes files, in which case closing always waits for it
+        self.gives_way = False  # whether its jobs let the other workers' go first, for a while
         self.progress = 0.0
         self.setObjectName(name)
         self._last_id = 0
@@ -192,14 +197,20 @@ class Worker(QObject):
 
     def _run(self, request: _Request) -> object:
         is_canceled = request.canceled.is_set
+        patient_until = time.perf_counter() + _GIVING_WAY if self.gives_way else 0
 
         def progress(share: float | None = None) -> None:
             yield_to_gui()
+            while patient_until and _at_work and time.perf_counter() < patient_until:
+                if request.canceled.wait(_LOOK_AGAIN):
+                    break
             if is_canceled():
                 raise Canceled
             if share is not None:
                 self.progress = max(self.progress, share)
 
+        if not self.gives_way:
+            _at_work.add(self)
         try:
             result = request.job(progress)
             if not isinstance(result, Generator):
@@ -212,6 +223,8 @@ class Worker(QObject):
             return OutOfMemory()
         except Exception as error:
             return error
+        finally:
+            _at_work.discard(self)
         return _FINISHED
 
 

@@ -1,5 +1,6 @@
 """What the model relies on: each column's importance, and which way the main ones move it."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -138,12 +139,15 @@ class DriversPanel(ModelPanel):
         self.reveal()
 
 
-def _drivers(assessment: Assessment, target: str, progress: Progress) -> _Drivers:
+def _drivers(assessment: Assessment, target: str, progress: Progress) -> Iterator[_Drivers]:
+    """The importance first, and then again with the curves, which take longer."""
     found, model = importance_of(assessment, target, progress), assessment.run.model()
-    if model.plan.rebuilds or found.image is not None:
-        return _Drivers(found)
-    names = found.names[:_MAIN_DRIVERS].tolist()
-    curves = dependence(model, assessment.dataset, target, names, progress)
     has_text = any(code.is_text for code in model.encoder.inputs)
-    words = key_words(model, assessment.dataset, target, progress) if has_text else None
-    return _Drivers(found, curves, words)
+    has_more = not model.plan.rebuilds and found.image is None
+    words = (
+        key_words(model, assessment.dataset, target, progress) if has_text and has_more else None
+    )
+    yield _Drivers(found, None, words)
+    if has_more:
+        names = found.names[:_MAIN_DRIVERS].tolist()
+        yield _Drivers(found, dependence(model, assessment.dataset, target, names, progress), words)
