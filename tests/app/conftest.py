@@ -7,6 +7,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
 from talweg_app.document.starters import example
+from talweg_app.panels.surface import panel as surface
 from talweg_app.theme import theme
 from talweg_app.window.files import recovery
 from talweg_app.window.main_window import MainWindow
@@ -20,6 +21,7 @@ def launch(qtbot, tmp_path, monkeypatch):
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     QApplication.setOrganizationName("Talweg")
     monkeypatch.setattr(recovery, "unsaved_folder", lambda: tmp_path / ".unsaved")
+    monkeypatch.setattr(surface, "_FINE", 27)  # every window draws one, and few tests look at it
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / ".ini"))
     threads, interval, users = set(threading.enumerate()), sys.getswitchinterval(), []
@@ -44,8 +46,11 @@ def launch(qtbot, tmp_path, monkeypatch):
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     if theme().scale != 1:
         theme().present(False)
+    QApplication.instance().setStyleSheet("")  # as at a real start: it slows building a window
+    theme()._is_applied = False
     QApplication.clipboard().clear()  # without a screen, Qt frees it after Python has gone
     gc.collect()
+    gc.freeze()  # so that the next test need not look through what this one imported
     gc.enable()
     sys.setswitchinterval(interval)
     left = [thread for thread in set(threading.enumerate()) - threads if thread.name != "core"]

@@ -59,21 +59,17 @@ def in_a_terminal():
 
 def in_the_window():
     """Until a folder's predictions are drawn, and else until nothing is at work any more."""
-    from authoring.stage import settle, staged
+    from authoring.stage import staged
     from talweg.data import TableFile
     from talweg.training.tuning.search import Budget
     from talweg_app.shipped import lessons
-    from talweg_app.workers import Worker
-
-    def idle(call, *arguments):
-        settle(window)
-        return until(lambda: not any(w.busy for w in window.findChildren(Worker)), call, *arguments)
 
     def limit(epochs):
         design = document.design
         document.edit("Epochs", design.replace(training=design.training.replace(epochs=epochs)))
 
     with staged() as window:
+        idle = partial(features.idle, window)
         document, session, found = window.document, window.session, {}
         window.files.once_safe = lambda then: then()
         window.toolbar.full_speed.click()

@@ -102,6 +102,15 @@ def until(is_done, call, *arguments):
     return time.perf_counter() - started
 
 
+def idle(window, call, *arguments):
+    """Seconds from the call until none of the window's workers is busy."""
+    from authoring.stage import settle
+    from talweg_app.workers import Worker
+
+    settle(window)
+    return until(lambda: not any(w.busy for w in window.findChildren(Worker)), call, *arguments)
+
+
 def in_the_window():
     """Until the answer is drawn, with the other panels at work."""
     from authoring.stage import settle, staged

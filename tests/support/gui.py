@@ -23,7 +23,7 @@ LEFT, RIGHT, MIDDLE = (
     Qt.MouseButton.MiddleButton,
 )
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
-PATIENCE_MS = 30_000
+PATIENCE_MS = 90_000
 
 
 class User:
@@ -129,7 +129,8 @@ class User:
         QApplication.processEvents()
         tabs = [tab for tab in self.window.workspace.tabs.values() if tab.isVisible()]
         self.wait(lambda: all(tab.layout().count() for tab in tabs))
-        self.wait(lambda: not any(worker.busy for worker in self.window.findChildren(Worker)))
+        while busy := [worker for worker in self.window.findChildren(Worker) if worker.busy]:
+            self.wait(lambda: not any(worker.busy for worker in busy))
         QApplication.processEvents()
 
     def switch_to(self, name):

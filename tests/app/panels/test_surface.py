@@ -27,7 +27,7 @@ def test_each_plane_shows_the_path_in_both_views(user, panel, title):
     user.click(panel.flat)
     user.settle()
     assert PLANES[panel.surface.survey.kind] == title
-    assert panel.map.image.image.shape == panel.map.flat.image.shape == (61, 61)
+    assert panel.map.image.image.shape == panel.map.flat.image.shape == (27, 27)
     assert len(panel.map.points.data) == 3
     assert "validation lines" in panel.caption.text()
     user.click(panel.solid)
@@ -102,25 +102,23 @@ def test_the_profile_shows_the_bracket_and_the_barrier(user):
     assert "Barrier" in panel.caption.text()
 
 
-@pytest.mark.parametrize(
-    "name", ["Curves", "Error surface", "Predictions", "Profile", "Runs", "Health"]
-)
-def test_panels_export_as_png_svg_and_csv(user, panel, tmp_path, name):
-    shown = user.show(user.panel(name))
-    user.settle()
-    exporter = user.window.workspace.group_of(shown.accessibleName()).exporter
-    size = shown.figure.size()
-    for suffix in ("png", "svg", "csv"):
-        user.click(exporter)
-        user.click(user.dialog(FigureDialog).save)
-        user.name_file(tmp_path / f"a.{suffix}")
-    picture = QImage(str(tmp_path / "a.png"))
-    assert picture.size() == size * 2
-    assert len(set(np.frombuffer(picture.constBits(), np.uint32))) > 20
-    assert ElementTree.parse(tmp_path / "a.svg").findall(".//{*}text")
-    header, *rows = csv.reader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
-    assert header == list(shown.columns())
-    assert len(rows) > 1
+def test_panels_export_as_png_svg_and_csv(user, panel, tmp_path):
+    for name in ("Curves", "Error surface", "Predictions", "Profile", "Runs", "Health"):
+        shown = user.show(user.panel(name))
+        user.settle()
+        exporter = user.window.workspace.group_of(shown.accessibleName()).exporter
+        size = shown.figure.size()
+        for suffix in ("png", "svg", "csv"):
+            user.click(exporter)
+            user.click(user.dialog(FigureDialog).save)
+            user.name_file(tmp_path / f"{name}.{suffix}")
+        picture = QImage(str(tmp_path / f"{name}.png"))
+        assert picture.size() == size * 2
+        assert len(set(np.frombuffer(picture.constBits(), np.uint32))) > 20
+        assert ElementTree.parse(tmp_path / f"{name}.svg").findall(".//{*}text")
+        header, *rows = csv.reader((tmp_path / f"{name}.csv").read_text("utf-8-sig").splitlines())
+        assert header == list(shown.columns())
+        assert len(rows) > 1
 
 
 @pytest.mark.parametrize("name", ["Curves", "Error surface", "Predictions"])

@@ -108,16 +108,18 @@ def test_an_embedded_table_travels_with_the_file(saved, launch, own_table):
     assert user.train().epoch > 8
 
 
-@pytest.mark.parametrize("complaint", ["damaged", "not a Talweg network", "newer Talweg"])
-def test_a_bad_file_leaves_open_work_untouched(saved, tmp_path, complaint):
-    bad, project = tmp_path / "bad.talweg", saved.document.project
-    bad.write_bytes(saved.document.path.read_bytes()[:900] if complaint == "damaged" else b"a,b")
-    if complaint == "newer Talweg":
-        with zipfile.ZipFile(bad, "w") as archive:
-            archive.writestr("talweg.json", '{"format": "talweg", "version": 99}')
-    saved.open(bad)
-    assert complaint in saved.answer("Ok")
-    assert saved.document.project is project
+def test_a_bad_file_leaves_open_work_untouched(saved, tmp_path):
+    for complaint in ("damaged", "not a Talweg network", "newer Talweg"):
+        bad, project = tmp_path / "bad.talweg", saved.document.project
+        bad.write_bytes(
+            saved.document.path.read_bytes()[:900] if complaint == "damaged" else b"a,b"
+        )
+        if complaint == "newer Talweg":
+            with zipfile.ZipFile(bad, "w") as archive:
+                archive.writestr("talweg.json", '{"format": "talweg", "version": 99}')
+        saved.open(bad)
+        assert complaint in saved.answer("Ok")
+        assert saved.document.project is project
 
 
 def test_a_name_with_a_dot_still_gets_the_suffix(user, tmp_path):

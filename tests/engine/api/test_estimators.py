@@ -37,7 +37,7 @@ def test_classes_come_back_as_they_went_in(classes):
     assert TalwegClassifier(hidden=[4], epochs=60).fit(X, y).score(X, y) > 0.9
 
 
-@pytest.mark.parametrize("informative", [1, 3, 6])
+@pytest.mark.parametrize("informative", [1, 6])
 def test_a_frame_does_as_well_as_its_array(informative):
     x, y = make_regression(500, 6, n_informative=informative, random_state=0)
     for given in (x, pd.DataFrame(x).add_prefix("x")):

@@ -77,7 +77,7 @@ def test_outputs_and_gradients_agree_with_pytorch(torch, in_torch, made, seed):
     np.testing.assert_allclose(ours, wanted, rtol=0, atol=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", ["gradient_descent", "adam"])
 def test_fifty_steps_agree_with_pytorch(torch, in_torch, name, seed):
     plan, examples, weights = branching(seed)

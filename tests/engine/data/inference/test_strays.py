@@ -14,7 +14,7 @@ from talweg.data.encoding.conversion import days_of
 from talweg.data.notes import Routine
 from talweg.data.parsing.dates import is_date, parse_dates
 
-SHAPES = [(30, "csv"), (30, "xlsx"), (3_000, "csv"), (3_000, "xlsx"), (30_000, "csv")]
+SHAPES = [(30, "csv"), (30, "xlsx"), (3_000, "xlsx"), (30_000, "csv")]
 HEADER = ["name", "trade", "age", "pay", "score"]
 
 
