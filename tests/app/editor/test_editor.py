@@ -82,18 +82,16 @@ def test_a_branching_network_is_built_by_keyboard_alone(user):
     assert user.snapshot.epoch == 1
 
 
-def test_every_kind_is_in_the_palette_and_the_inspector(user):
-    for section in dict.fromkeys(kind.section for kind in KINDS.values()):
-        if data := {"Pictures": "Digits", "Sequences": "Adding", "Forecasts": "Carbon"}.get(
-            section
-        ):
-            user.use_data(data)
-        for kind in (name for name in KINDS if KINDS[name].section == section):
-            user.drag(user.chip(kind), user.blank())
-            assert user.graph[user.scene.only_selected].op.kind == kind
-            assert KINDS[kind].summary in user.window.inspector.node.summary.text()
-            assert user.window.inspector.node.isVisible()
-            user.press("Ctrl+Z")
+@pytest.mark.parametrize("section", dict.fromkeys(kind.section for kind in KINDS.values()))
+def test_every_kind_is_in_the_palette_and_the_inspector(user, section):
+    if data := {"Pictures": "Digits", "Sequences": "Adding", "Forecasts": "Carbon"}.get(section):
+        user.use_data(data)
+    for kind in (name for name in KINDS if KINDS[name].section == section):
+        user.drag(user.chip(kind), user.blank())
+        assert user.graph[user.scene.only_selected].op.kind == kind
+        assert KINDS[kind].summary in user.window.inspector.node.summary.text()
+        assert user.window.inspector.node.isVisible()
+        user.press("Ctrl+Z")
 
 
 def test_box_select_move_copy_paste_and_duplicate(user):
