@@ -24,6 +24,7 @@ from talweg.training.job import Job
 from talweg.training.recipes.picture_recipe import picture_trunk
 from talweg_app.cli.commands.window import start_application
 from talweg_app.workers import Worker
+from tests.benchmarks.common import data_folder
 from tests.benchmarks.workloads import WORKLOADS
 
 _SECONDS = 10
@@ -37,6 +38,7 @@ def design_and_table(name):
         design = Job(training={"epochs": 10**4, "early_stopping": False}).set_up(source, table)[0]
         return design, table
     if name == "convolution":
+        data_folder()
         workload, source = WORKLOADS["digits"], Published(name="mnist")
         source, table = link_table(source)
         data = DataSettings(learning_rows=5000)

@@ -56,7 +56,8 @@ class Program:
     """The forward pass. It reads `weights` in place, so it follows every change to them.
 
     Weights of shape (..., size) run a stack of networks at once. In training, each has rows and
-    one of the `randoms` to itself. The caller fills the values of any `given` nodes.
+    one of the `randoms` to itself. The caller fills the values of any `given` nodes, and
+    `omitted` ones have none.
     Nodes within a loop have values, ports and gradients only if it `opens_loops`.
     A program belongs to one thread.
     """
@@ -70,6 +71,7 @@ class Program:
         randoms: Sequence[np.random.Generator] = (),
         given: Collection[int] = (),
         *,
+        omitted: Collection[int] = (),
         opens_loops: bool = False,
     ) -> None:
         self.plan = plan
@@ -89,7 +91,7 @@ class Program:
         new = interleaved if weights.ndim > 1 and is_flat and not given else aligned
         self.steps = self._steps_of_batch()
         self._opens_loops, self._loops = opens_loops, dict[int, Loop]()
-        hidden = set() if opens_loops else _only_in_loops(plan)
+        hidden = {*omitted, *(() if opens_loops else _only_in_loops(plan))}
         shown = [node for node in plan.nodes if node.op.has_output and node.id not in hidden]
         for node in shown:
             is_sequence = node.id in plan.sequences
@@ -126,7 +128,7 @@ class Program:
                 loop.forward(self.forward, self.values)
             # Once the States are known, a loop's other nodes can run again on all steps at once.
             for node in stage if opens_loops or not stage[0].op.is_delay else ():
-                if node.op.has_output:
+                if node.op.has_output and node.id not in omitted:
                     self.ports[node.id] = ports_of(node)
                     if node.id not in given:
                         node.op.forward(self.forward, self.ports[node.id])

@@ -10,7 +10,7 @@ from talweg.analysis.surface.profiles import barrier_profile, step_profile
 from talweg.analysis.surface.rendering import Camera, render
 from talweg.analysis.surface.survey import PLANES, Survey, probe, surfaces
 from talweg.data import Generated
-from talweg.network.kinds import Dense, Input, Output
+from talweg.network.kinds import KINDS, Dense, Input, Output
 from talweg.network.plan import Weight
 from talweg.network.templates import chain
 from talweg.runtime.objective import error_at
@@ -173,3 +173,20 @@ def test_two_minima_have_a_barrier_between_them_and_a_convex_error_has_none():
 
     assert barrier(None, Generated(name="xor")) > 0.1
     assert barrier(LINE, SINE) == pytest.approx(0, abs=1e-9)
+
+
+def test_what_precedes_the_first_layer_is_not_worked_out_for_each_point(monkeypatch):
+    graph = chain([Input(), KINDS["tanh"](), Dense(), Output()])
+    survey, stacks = survey_of(design_of(graph, SINE, epochs=3)), []
+    forward = KINDS["tanh"].forward
+
+    def counted(op, tape, ports):
+        stacks.append(len(ports.output))
+        forward(op, tape, ports)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(KINDS["tanh"], "forward", counted)
+        (surface,) = surfaces(survey, [5])
+    assert stacks == [3]  # the plane's origin and its two axes
+    a, b, error = (column[7] for column in surface.columns().values())
+    assert error == pytest.approx(true_error(survey, surface.plane.weights_at(a, b)), rel=1e-4)
