@@ -111,3 +111,22 @@ def test_more_rows_than_a_chunk_give_the_same_error_and_gradient():
     differentiate(examples.rows)
     assert error_at(plan, w, examples) == pytest.approx(np.mean((x @ w - y) ** 2))
     np.testing.assert_allclose(differentiate.gradient, 2 / count * (x @ w - y) @ x)
+
+
+@pytest.mark.parametrize("members", [1, 3])
+@pytest.mark.parametrize("name", INNER_KINDS)
+def test_each_kind_reads_the_data_in_a_stack_as_it_does_alone(name, members):
+    """The members have weights of their own, but share the Input's values."""
+    build, op = Builder(), KINDS[name]()
+    others = [build.add(KINDS["tanh"](), build.input) for _ in range(op.min_inputs - 1)]
+    build.end(build.add(op, build.input, *others))
+    plan, examples = plan_and_examples(design_of(build.graph, MOONS))
+
+    def answers(weights):
+        program = Program(plan, weights, len(examples), "steady")
+        program.loader(examples)(examples.rows)
+        program.forward.play()
+        return program.values[plan.heads[0].source]
+
+    stack = np.stack([random_weights(plan, seed) for seed in range(members)])
+    np.testing.assert_allclose(answers(stack), [answers(each) for each in stack], atol=1e-12)

@@ -35,6 +35,7 @@ class GELU(TunedActivation):
     suited_initial = "he"
 
     def apply(self, tape: Tape, s: Array, x: Array) -> None:
+        s = np.broadcast_to(s, x.shape)  # the networks of a stack share the data's own rows
         step = max(1, _CACHED_VALUES * len(x) // x.size) if x.ndim == 2 else len(x)
         spare = tape.buffer(x[:step]), tape.buffer(x[:step])
         for start in range(0, len(x), step):  # θ = max(s, 0) − |s| Φ(−|s|)
