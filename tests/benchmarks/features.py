@@ -35,7 +35,8 @@ COMMANDS = {
     "Report": "report m.talweg --out c.html",
     "Export to ONNX": "export m.talweg --to onnx --out c.onnx",
     "Save": "",
-    "Open": "evaluate m.talweg",
+    "Open": "",
+    "Compare with the usual tools": "evaluate m.talweg",
 }
 
 
@@ -133,7 +134,11 @@ def in_the_window():
         found["Score a file, with drift"] = until(rows.columns, window.exports.predict_for, new)
         one._explaining.forget()
         found["Explain a row"] = until(lambda: one.explanation, one.use_row, document.data.table, 0)
+        show("Threshold")
+        settle(window)
         found["Threshold from costs"] = until(is_scored, cut._weigh, cut.miss, 5)
+        assert document.project.chosen_run.snapshot.model().threshold_for("left").costs
+        settle(window)
         found["Save"] = until(lambda: not document.modified, files._write, Path("w").resolve())
         window.workspace.switch_to("Data")
         found["Read a table"] = until(partial(has_read, "new.csv"), files.open, Path("new.csv"))

@@ -101,6 +101,11 @@ class Chip(QAbstractButton):
         self._canvas.add(self._piece)
 
 
+def _sections_within(piece: Piece) -> set[str]:
+    ops = [piece] if isinstance(piece, Kind) else [node.op for node in piece.nodes]
+    return {op.section for op in ops}
+
+
 class Palette(QWidget):
     """The buttons for the kinds of node and for the groups.
 
@@ -124,16 +129,19 @@ class Palette(QWidget):
             "out": Out(),
         }
         sections = ["Forecasts", "Sequences", *(kind.section for kind in KINDS.values()), "Groups"]
+        parts = {name: _sections_within(piece) for name, piece in pieces.items()}
+        homes = {
+            name: "Sequences" if "Sequences" in parts[name] else look_alone(piece).op.section
+            for name, piece in pieces.items()
+        }
         for section in dict.fromkeys(sections):
             grid.addWidget(heading := label(section, "muted"), grid.rowCount(), 0, 1, 2)
             self._sections[heading], place = {section}, 2 * grid.rowCount()
             for name, piece in pieces.items():
-                ops = [piece] if isinstance(piece, Kind) else [node.op for node in piece.nodes]
-                own = {op.section for op in ops}
-                if section == ("Sequences" if "Sequences" in own else look_alone(piece).op.section):
+                if section == homes[name]:
                     self.chips[name] = chip = Chip(piece, canvas)
                     span = 2 if section == "Groups" and not isinstance(piece, Kind) else 1
-                    self._sections[chip] = own
+                    self._sections[chip] = parts[name]
                     grid.addWidget(chip, *divmod(place, 2), 1, span)
                     place += span
         self.setLayout(column(grid, self._kept, STRETCH, spacing=3))

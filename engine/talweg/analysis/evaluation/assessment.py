@@ -206,14 +206,9 @@ class Assessment:
 
         def answer_on(name: str) -> Prediction:
             predictor, inputs = baseline.by_part[name], self._part(name).inputs
-            key = (
-                id(predictor),
-                name,
-                target,
-            )  # the predictor stays with its answer, and so keeps its id
-            return self._once(key, lambda: (predictor, predictor.answer(target, inputs, progress)))[
-                1
-            ]
+            key = id(predictor), name, target  # it is kept with its answer, and so keeps its id
+            kept = self._once(key, lambda: (predictor, predictor.answer(target, inputs, progress)))
+            return kept[1]
 
         answer, cut = answer_on(name), self.run.model().threshold_for(target)
         if cut and cut.costs and "validation" in self.parts:
