@@ -177,4 +177,4 @@ def main(module, usual_sizes):
 
 
 if __name__ == "__main__":
-    main(sys.modules[__name__], ["1000x20", "10000x20", "100000x20", "1000000x20", "1000x1000"])
+    main(sys.modules[__name__], ["1000x20", "100000x20", "1000000x20", "1000x1000"])
