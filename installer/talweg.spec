@@ -30,14 +30,13 @@ found = Analysis(
     pathex=[str(ROOT / name) for name in ("engine", "app", "resources")],
     hiddenimports=["talweg_resources", "ziamath.fonts", "ziafont.fonts", *collect_submodules("talweg", lambda name: "standalone." not in name), *collect_submodules("talweg_app")],
     datas=[
-        *collect_data_files("talweg.files.exports.standalone", include_py_files=True),
+        *collect_data_files("talweg", include_py_files=True),  # exports copy some of its source
         *(file for name in ("talweg_resources", "ziamath", "ziafont", "latex2mathml") for file in collect_data_files(name)),
         (str(ROOT / "docs"), "talweg_resources/docs"),
         (str(ROOT / "LICENSE"), "."),
     ],
     # readline is under the GPL, and only an interactive Python would use it.
     excludes=["readline", "tkinter", "setuptools", "pyarrow.flight", "PySide6.QtNetwork"],
-    module_collection_mode=dict.fromkeys(("talweg.data.parsing", "talweg.formulas.helpers", "talweg.data.readers.images.picture_files", "talweg.pretrained.transformer", "talweg.series.theta", "talweg.series.windows"), "pyz+py"),  # exports copy them
 )
 code = PYZ(found.pure)
 window, command = (
