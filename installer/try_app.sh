@@ -17,7 +17,8 @@ cd "$(mktemp -d)"
 "$@" lesson homework-neurons --hand-out e.talweg
 "$@" grade homework-neurons e.talweg --out e.csv
 "$@" lesson attention
-"$@" generate example:name-maker
+"$@" train names --epochs 1 --out f.talweg
+"$@" generate f.talweg
 "$@" --check-window
 for format in onnx numpy torch; do
   "$@" export a.talweg --to "$format" --out "a.$format"
