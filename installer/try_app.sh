@@ -11,8 +11,8 @@ cd "$(mktemp -d)"
 "$@" train co2 --horizon 12 --out c.talweg
 "$@" forecast c.talweg --out c.xlsx
 "$@" report c.talweg --out c.html
-"$@" train topics --out d.talweg # which downloads a pretrained encoder
-"$@" pretrained
+"$@" pretrained sentence-transformers/all-MiniLM-L6-v2 # training would go on if this failed
+"$@" train topics --out d.talweg
 "$@" export d.talweg --to numpy --out d.py
 "$@" lesson homework-neurons --hand-out e.talweg
 "$@" grade homework-neurons e.talweg --out e.csv
