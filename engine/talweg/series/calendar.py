@@ -83,7 +83,8 @@ class Calendar(Value):
         if self.unit != "month":
             return units.astype("M8[h]").astype("M8[m]") if self.unit == "hour" else _dates(units)
         first, following = ((units + n).astype("M8[M]").astype("M8[D]") for n in (0, 1))
-        return np.asarray(np.minimum(first + self.day - 1, following - 1))
+        day = np.timedelta64(1, "D")
+        return np.asarray(np.minimum(first + (self.day - 1) * day, following - day))
 
     def days_of(self, periods: Array) -> Array:
         """The date of each period, as days since 1970."""
