@@ -38,7 +38,7 @@ def design_and_table(name):
         design = Job(training={"epochs": 10**4, "early_stopping": False}).set_up(source, table)[0]
         return design, table
     if name == "convolution":
-        data_folder()
+        data_folder()  # which tells Talweg where MNIST is
         workload, source = WORKLOADS["digits"], Published(name="mnist")
         source, table = link_table(source)
         data = DataSettings(learning_rows=5000)

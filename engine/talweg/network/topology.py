@@ -6,7 +6,7 @@ shows one level at a time, on which a group is a single card.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Self
@@ -122,9 +122,12 @@ class Topology(Value):
         """The ids of the Outputs and of every node that leads to one."""
         return self.upstream(self.outputs)
 
-    def upstream(self, ids: Iterable[int]) -> frozenset[int]:
-        """The ids of these nodes and of every node that leads to them."""
-        return _reached(ids, lambda i: self[i].inputs)
+    def upstream(self, ids: Iterable[int], stop_at: Container[int] = ()) -> frozenset[int]:
+        """The ids of these nodes and of every node that leads to them.
+
+        The search includes the nodes of `stop_at` that it meets, but does not go past them.
+        """
+        return _reached(ids, lambda i: () if i in stop_at else self[i].inputs)
 
     @cached_property
     def loops(self) -> tuple[frozenset[int], ...]:

@@ -206,7 +206,8 @@ class Assessment:
 
         def answer_on(name: str) -> Prediction:
             predictor, inputs = baseline.by_part[name], self._part(name).inputs
-            key = id(predictor), name, target  # it is kept with its answer, and so keeps its id
+            # The cache holds the predictor too, so that no other object can take its id.
+            key = id(predictor), name, target
             kept = self._once(key, lambda: (predictor, predictor.answer(target, inputs, progress)))
             return kept[1]
 

@@ -37,7 +37,8 @@ def errors_on(
         if node.op.is_delay or any(i in plan.layers or i in after_weights for i in node.inputs):
             after_weights.add(node.id)
     first_layers = {i for i, x in plan.layers.items() if x.op.is_linear_in_weights} - after_weights
-    omitted = _feeding_only(first_layers, plan)
+    # What feeds only the first layers, such as a join of the inputs, need not run for each point.
+    omitted = plan.graph.live - plan.graph.upstream(plan.graph.outputs, stop_at=first_layers)
     repeated = {node.id for node in plan.nodes if node.inputs or node.id in plan.layers} - omitted
     width = sum(plan.widths[node_id] for node_id in repeated)
     at_once = max(1, min(len(points), _CACHED_VALUES // (width * len(examples))))
@@ -77,14 +78,3 @@ def errors_on(
         cores = max(1, min(usable_cores(), len(starts) // _WORTH_SHARING))
         run_all([partial(survey, starts[first::cores]) for first in range(cores)])
     return errors / len(examples)
-
-
-def _feeding_only(layers: set[int], plan: Plan) -> set[int]:
-    """The nodes that reach an output only through these layers, such as a join of the inputs."""
-    inputs = {node.id: node.inputs for node in plan.nodes}
-    reached, waiting = set(layers), [node.id for node in plan.nodes if not node.op.has_output]
-    while waiting:
-        if (node_id := waiting.pop()) not in reached:
-            reached.add(node_id)
-            waiting += inputs[node_id]
-    return inputs.keys() - reached
