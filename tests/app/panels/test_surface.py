@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from talweg.analysis.surface.survey import PLANES
 from talweg.files import open_project
+from talweg_app.panels.surface.panel import _FINE
 from talweg_app.window.files.figure_dialog import FigureDialog
 
 
@@ -21,13 +22,14 @@ def panel(user):
 
 
 @pytest.mark.parametrize("title", PLANES.values())
-def test_each_plane_shows_the_path_in_both_views(user, panel, title):
+def test_each_plane_shows_the_path_in_both_views(user, panel, title, monkeypatch):
+    monkeypatch.setattr("talweg_app.panels.surface.panel._FINE", _FINE)  # `launch` lowers it
     user.choose(panel.kind, title)
     user.choose(panel.errors, "Both: validation lines")
     user.click(panel.flat)
     user.settle()
     assert PLANES[panel.surface.survey.kind] == title
-    assert panel.map.image.image.shape == panel.map.flat.image.shape == (27, 27)
+    assert panel.map.image.image.shape == panel.map.flat.image.shape == (61, 61)
     assert len(panel.map.points.data) == 3
     assert "validation lines" in panel.caption.text()
     user.click(panel.solid)
