@@ -1,13 +1,12 @@
 """Convolution, as one matrix product for each line of its output.
 
-The picture is unfolded along its width alone, to (height, kernel, channels, across × rows). The
-patches of one output line are then `kernel` neighboring blocks, which BLAS reads in place as one
-matrix. That copies `kernel` times the input, where unfolding both ways copies its square (Cho and
-Brand, 2017). Each block ends in a row of ones, which carries the biases.
+The picture is unfolded along its width alone, to a block for each line. The patches of one output
+line are then `kernel` neighboring blocks, which BLAS reads in place as one matrix. That copies at
+most `kernel` times the input, where unfolding both ways copies its square (Cho and Brand, 2017).
+Each block ends in a row of ones, which carries the biases.
 """
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -15,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
 from talweg.compute.tape import Tape, aligned
+from talweg.compute.unfolding import Unfolding, fastest
 from talweg.errors import GraphError
 from talweg.formulas import terms
 from talweg.formulas.terms import Term
@@ -84,83 +84,69 @@ class Convolution(OnPictures, Neurons):
         return first, last + self.kernel - 1
 
     def forward(self, tape: Tape, ports: Ports) -> None:
-        (channels, height, _), (units, down, across) = map(
-            self.picture, (*ports.shapes, ports.shape)
-        )
-        x, k, rows = pictured(ports.inputs[0], ports.shapes[0]), self.kernel, ports.output.shape[-1]
+        x, way, k = pictured(ports.inputs[0], ports.shapes[0]), self._unfolding(ports), self.kernel
         if x.strides[-1] != x.itemsize:  # the data's own rows, which are turned only once
             tape.copy(x, out=(x := aligned(x.shape, tape.dtype)))
-        lead, block = x.shape[:-4], k * channels + 1
-        unfolded = aligned((*lead, height + 2 * self.padding, block, across * rows), tape.dtype)
-        unfolded[..., -1, :] = 1
-        for picture, columns in self._columns(x, unfolded[..., :-1, :], across):
-            tape.copy(picture, out=columns)
-        lines = unfolded.reshape(*lead, -1, across * rows)
-        patches = sliding_window_view(lines, k * block, -2)[..., :: self.stride * block, :, :].mT
+        *lead, channels, height, _, rows = x.shape
+        block, length = way.copies * channels + 1, way.tiles * rows
+        lines = aligned((*lead, height + 2 * self.padding, block, way.groups, length), tape.dtype)
+        lines[..., -1, :, :] = 1
+        way.unfold(tape, x, lines[..., self.padding : self.padding + height, :-1, :, :])
+        patches = sliding_window_view(_by_group(lines), k * block, -2)
+        patches = patches[..., :: self.stride * block, :, :].mT
 
-        own, members = ports.parameters, ports.weights.shape[:-2]
-        filters = aligned((*members, k, block, units), tape.dtype)
-        tape.copy(own["weights"].reshape(*members, k, -1, units), out=filters[..., :-1, :])
-        tape.copy(own["biases"], out=filters[..., 0, -1, :])
-        left = filters.reshape(*members, 1, -1, units).mT
-        tape.tiled_product(left, patches, out=_by_line(ports.output, units, down))
-        ports.kept.append(patches)
+        filters = way.filters(tape, ports.parameters["weights"])
+        *outer, _, _, units = filters.shape
+        biased = aligned((*outer, k, block, units), tape.dtype)
+        tape.copy(filters, out=biased[..., :-1, :])
+        tape.copy(ports.parameters["biases"], out=biased[..., 0, 0, -1, :])
+        left = biased.reshape(*outer, 1, -1, units).mT
+        with way.products(tape, pictured(ports.output, ports.shape)) as out:
+            tape.tiled_product(left, patches, out=np.moveaxis(out, -2, -4))
+        ports.kept += patches, filters
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
-        (patches,), (units, down, across), k = ports.kept, self.picture(ports.shape), self.kernel
-        given, members = _by_line(gradients.output, units, down), ports.weights.shape[:-2]
+        (patches, filters), way = ports.kept, self._unfolding(ports)
+        given = way.product_gradients(tape, pictured(gradients.output, ports.shape))
         if own := gradients.parameters:
-            shares = aligned((*members, down, patches.shape[-2], units), tape.dtype)
-            total = aligned((*members, k, patches.shape[-2] // k, units), tape.dtype)
-            tape(np.matmul, patches, given.mT, out=shares)
-            flat = shares.reshape(*members, down, -1), total.reshape(*members, -1)
+            (*outer, k, inner, units), down = filters.shape, given.shape[-4]
+            shares = aligned((*outer, down, patches.shape[-2], units), tape.dtype)
+            total = aligned((*outer, k, inner + 1, units), tape.dtype)
+            tape(np.matmul, patches, np.moveaxis(given, -2, -4).mT, out=shares)
+            flat = shares.reshape(*outer, down, -1), total.reshape(*outer, -1)
             tape(np.matmul, np.ones(down, tape.dtype), flat[0], out=flat[1])
-            tape.copy(total[..., :-1, :], out=own["weights"].reshape(*members, k, -1, units))
-            tape.copy(total[..., 0, -1, :], out=own["biases"])
+            way.fold_filters(tape, total[..., :-1, :], own["weights"])
+            tape.copy(total[..., 0, 0, -1, :], out=own["biases"])
         if (delta := gradients.inputs[0]) is not None:
-            unfolded = self._back_by_line(tape, ports, given)
-            tape.steps.append(partial(delta.fill, 0))
-            picture = pictured(delta, ports.shapes[0])
-            for own_part, columns in self._columns(picture, unfolded, across):
-                tape(np.add, own_part, columns, out=own_part)
+            shape = self.picture(ports.shapes[0])
+            lines = self._back_by_line(tape, filters, given, shape.height)
+            way.fold(tape, lines, pictured(delta, shape))
 
-    def _back_by_line(self, tape: Tape, ports: Ports, given: Array) -> Array:
+    def _unfolding(self, ports: Ports) -> Unfolding:
+        (channels, _, width), (units, _, across) = map(self.picture, (*ports.shapes, ports.shape))
+        plain = Unfolding(self.kernel, self.stride, self.padding, width, across)
+        return fastest(plain, channels, units, ports.output.shape[-1])
+
+    def _back_by_line(self, tape: Tape, filters: Array, given: Array, height: int) -> Array:
         """The gradient of the unfolded picture: for each line, one product over all that saw it."""
-        k, step, height = self.kernel, self.stride, self.picture(ports.shapes[0]).height
-        *members, down, units, length = given.shape
-        weights = ports.parameters["weights"].reshape(*members, k, -1, units)
-        tape.copy(given, out=(lines := aligned(given.shape, tape.dtype)))
-        lines = lines.reshape(*members, -1, length)
-        shape = *members, height + 2 * self.padding, weights.shape[-2], length
-        unfolded = aligned(shape, tape.dtype)
-        for phase in range(min(k, step)):
+        *members, down, units, groups, length = given.shape
+        if not given.flags.c_contiguous:
+            tape.copy(given, out=(given := aligned(given.shape, tape.dtype)))
+        given = _by_group(given)
+        lines = aligned((*members, height, filters.shape[-2], groups, length), tape.dtype)
+        for phase in range(min(self.kernel, self.stride)):
             # Later output lines see a line through earlier rows of the kernel.
-            own = weights[..., phase::step, :, :][..., ::-1, :, :].mT
+            own = filters[..., phase :: self.stride, :, :][..., ::-1, :, :].mT
             tape.copy(own, out=(left := aligned(own.shape, tape.dtype)))
-            count, left = own.shape[-3], left.reshape(*members, -1, own.shape[-1])
-            for last, line in enumerate(range(phase, self.padding + height, step)):
+            count, left = own.shape[-3], left.reshape(*members, groups, -1, own.shape[-1])
+            for last, line in enumerate(range(phase - self.padding, height, self.stride)):
                 first = last - count + 1
                 start, stop = max(first, 0) * units, min(last + 1, down) * units
-                if line >= self.padding and start < stop:
+                if line >= 0 and start < stop:
                     seen = left[..., start - first * units : stop - first * units, :].mT
-                    tape.tiled_product(
-                        seen, lines[..., start:stop, :], out=unfolded[..., line, :, :]
-                    )
-        return unfolded
-
-    def _columns(self, picture: Array, unfolded: Array, across: int) -> list[tuple[Array, Array]]:
-        """For each kernel column, views of the pixels that it meets and their unfolded places."""
-        *lead, channels, height, width, rows = picture.shape
-        inner = unfolded[..., self.padding : self.padding + height, :, :]
-        inner = inner.reshape(*lead, height, self.kernel, channels, across, rows)
-        pairs, step = [], self.stride
-        for column in range(self.kernel):
-            offset = column - self.padding
-            start, stop = max(0, -(offset // step)), min(across, (width - 1 - offset) // step + 1)
-            if start < stop:
-                met = picture[..., start * step + offset :: step, :][..., : stop - start, :]
-                pairs.append((met, inner[..., column, :, start:stop, :].swapaxes(-3, -4)))
-        return pairs
+                    out = lines[..., line, :, :, :].swapaxes(-2, -3)
+                    tape.tiled_product(seen, given[..., start:stop, :], out=out)
+        return lines
 
     def export(self, *inputs: Term) -> Term:
         convolve = terms.convolution(self.kernel, self.stride, self.padding)
@@ -171,6 +157,6 @@ class Convolution(OnPictures, Neurons):
         return f"nn.Conv2d({given[0]}, {shape[0]}, {self.kernel}, {settings})"
 
 
-def _by_line(values: Array, units: int, down: int) -> Array:
-    """A view of (..., width, rows) as (..., down, units, across × rows)."""
-    return values.reshape(*values.shape[:-2], units, down, -1, copy=False).swapaxes(-2, -3)
+def _by_group(lines: Array) -> Array:
+    """A view of (..., height, inner, groups, length) as (..., groups, height × inner, length)."""
+    return lines.reshape(*lines.shape[:-4], -1, *lines.shape[-2:], copy=False).swapaxes(-2, -3)
