@@ -250,7 +250,8 @@ class Table:
                 with suppress(AmbiguousDate):
                     values, labels = column.days, ()
             if values.dtype.kind == "f":  # NaN has many spellings in bits, and zero has two
-                values = np.where(np.isnan(values), np.inf, values + 0)
+                values = values + 0
+                values[np.isnan(values)] = np.inf
             digest.update(np.ascontiguousarray(values).data)
             digest.update("\0".join(labels).encode(errors="replace"))
         return digest.hexdigest()

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import accumulate, pairwise
+from functools import cached_property, partial
+from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
+from talweg.compute.parallel import run_all
 from talweg.data import limits
 from talweg.data.columns import array_column
 from talweg.data.encoding import compact_rows
@@ -189,7 +190,10 @@ class Encoder(Value):
         if (kept := as_bytes(self.inputs, columns[0], rows, dtype)) is not None:
             return Encoded(kept, tuple(notes))
         inputs, by_column = self._room_for(len(rows), dtype), dict[str, list[str]]()
-        inputs[:, 0] = 1
+
+        def write(batch: Batch[Encoding], own: Array | slice, span: slice, values: Array) -> None:
+            inputs[span, own] = _encoded(batch, values)
+
         costs = np.cumsum([0, *(placed.batch.codes[0].cost for placed in self.batches)]).tolist()
         for done, (batch, indexes, places) in enumerate(self.batches):
             step = within(progress, *(x / costs[-1] for x in (costs[done], batch.codes[0].cost)))
@@ -201,9 +205,13 @@ class Encoder(Value):
                 if is_stretch and len(indexes) in (1, len(places))
                 else places
             )
-            for values in batch.codes[0].read(batch, cells):
+            # Cheap pieces are encoded a few at a time, on all cores. Those of text come in order.
+            pieces, count = batch.codes[0].read(batch, cells), 8 if batch.codes[0].cost == 1 else 1
+            while some := list(islice(pieces, count)):
                 step(start / len(rows))
-                inputs[start : (start := start + len(values)), own] = _encoded(batch, values)
+                spans = [slice(start, start := start + len(values)) for values in some]
+                run_all([partial(write, batch, own, *x) for x in zip(spans, some, strict=True)])
+        inputs[:, 0] = 1  # last, so that all cores share the cost of first touching the memory
         if by_column:
             notes += (note for code in self.inputs for note in by_column.get(code.column, ()))
         return Encoded(inputs, tuple(notes))

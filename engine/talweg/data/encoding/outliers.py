@@ -121,9 +121,10 @@ def medians(block: Array) -> Array:
 
 def may_have_outliers(block: Array) -> Array:
     """A quick test on each row of (columns, n). It misses none that `outlier_bounds` finds."""
-    distances = np.nan_to_num(np.abs(block / 2 - medians(block)[:, None] / 2), copy=False)
-    inner = max(0, block.shape[1] - 1 - max(2, block.shape[1] // 20))
-    return np.asarray(distances.max(1) / _LEAST_LEAP > np.partition(distances, inner, 1)[:, inner])
+    distances = np.abs(block / 2 - medians(block)[:, None] / 2)
+    near = np.fmax.reduce(distances, 1, initial=0) / _LEAST_LEAP
+    most = min(block.shape[1] - 1, max(2, block.shape[1] // 20))
+    return np.asarray((near > 0) & (np.count_nonzero(distances >= near[:, None], 1) <= most))
 
 
 def outlier_bounds(values: Array) -> tuple[float, float] | None:

@@ -3,6 +3,7 @@
 import base64
 import zlib
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from talweg.progress import no_progress
 from talweg.values import Array
 
 _MOST_FOR_FOUR = 200_000  # rows; each set takes four bytes a row in the file
+_ROWS_CACHED = 1 << 16
 
 
 def fingerprints(columns: Sequence[Column]) -> Array:
@@ -60,7 +62,8 @@ def originals_of(table: Table, rows: Array) -> tuple[Array, Array]:
     if not any(_varies(column.values) for column in measured):
         return np.arange(len(rows)), np.arange(len(rows))
     if table.originals is None:
-        hashes = _mixed(_bits(column.values, rows) for column in measured)
+        pieces = np.split(rows, range(_ROWS_CACHED, len(rows), _ROWS_CACHED))
+        hashes = np.concatenate(map_on_cores(partial(_hashes, measured), pieces, no_progress))
     else:
         hashes = table.originals[rows]
     if _distinct(hashes) == len(rows):
@@ -85,6 +88,10 @@ def _mixed(columns: Iterable[Array]) -> Array:
         hashes ^= hashes >> np.uint64(32)
         hashes *= np.uint64(0x9E3779B97F4A7C15)
     return hashes
+
+
+def _hashes(columns: Sequence[Column], rows: Array) -> Array:
+    return _mixed(_bits(column.values, rows) for column in columns)
 
 
 def _bits(values: Array, rows: Array) -> Array:

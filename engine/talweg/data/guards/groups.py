@@ -39,7 +39,8 @@ class Structure:
         return [
             column
             for column in self._columns
-            if len(self._counts(column)) >= max(MANY_GROUPS, 0.95 * len(self._rows))
+            if self._is_whole(column)
+            and len(self._counts(column)) >= max(MANY_GROUPS, 0.95 * len(self._rows))
             and self._is_numbering(column)
         ]
 
@@ -83,10 +84,11 @@ class Structure:
         return [c for c in self.groups if c is group or self._is_fixed_by(c, group)]
 
     def _is_subject(self, column: Column) -> bool:
-        counts, is_words = self._counts(column), column.kind in ("category", "text")
-        if is_words and len(counts) < MANY_GROUPS:  # such as treatments, which will come again
-            return False
+        is_words = column.kind in ("category", "text")
         if not (is_words or self._is_whole(column)) or is_time_name(column.name):
+            return False
+        counts = self._counts(column)
+        if is_words and len(counts) < MANY_GROUPS:  # such as treatments, which will come again
             return False
         if not self._repeats(column) or len(counts) > 0.8 * len(self._rows):
             return False
@@ -130,10 +132,10 @@ class Structure:
         return bool(falls <= 0.02 * len(self._counts(column))) and self._stands_together(column)
 
     def _is_numbering(self, column: Column) -> bool:
-        """Whether it numbers the rows in the order of the file."""
+        """Whether a column of whole numbers counts the rows in the order of the file."""
         if is_time_name(column.name) or SHARED_NAME.search(column.name):
             return False
-        if not (self._is_whole(column) and self._rises(column)):
+        if not self._rises(column):
             return False
         is_named = bool(_NUMBERING_NAME.search(column.name))
         return is_named or (self._is_dense(column) and not self._acts_as_amount(column))

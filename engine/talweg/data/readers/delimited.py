@@ -212,15 +212,14 @@ def _parse(
     parts = dict(zip(wanted, zip(*pieces, strict=True), strict=True))
     pieces.clear()
 
-    def words(j: int) -> Cells:
+    def joined(j: int) -> Cells:
+        if j in numeric:
+            return Cells(np.concatenate(parts.pop(j), dtype=np.float64))
         chunks = (chunk for piece in parts.pop(j) for chunk in piece.__arrow_array__().chunks)
         return Cells.of_texts([c.fill_null("") if c.null_count else c for c in chunks])
 
-    columns = dict(zip(texts, map_on_cores(words, texts, within(progress, 1.0, 0.0)), strict=True))
-    for j in numeric:
-        if all(piece.dtype.kind in "iuf" for piece in parts[j]):
-            columns[j] = Cells(np.concatenate(parts.pop(j), dtype=np.float64))
-    return columns
+    kept = texts + [j for j in numeric if all(piece.dtype.kind in "iuf" for piece in parts[j])]
+    return dict(zip(kept, map_on_cores(joined, kept, within(progress, 1.0, 0.0)), strict=True))
 
 
 def _explained(error: str) -> str:

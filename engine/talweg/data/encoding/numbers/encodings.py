@@ -8,6 +8,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import PositiveFloat
 
+from talweg.compute.parallel import map_on_cores
 from talweg.data.encoding.base import Batch, Encoding, Fitting, TableSlice, X
 from talweg.data.encoding.conversion import as_numbers
 from talweg.data.encoding.numbers.fitting import CYCLE_DAYS, Cycle, LogScale, fitted_settings
@@ -19,6 +20,7 @@ from talweg.data.reading import CellSort, Notation
 from talweg.data.table import Column
 from talweg.formulas import terms
 from talweg.formulas.terms import Term
+from talweg.progress import no_progress
 from talweg.values import Array
 
 _SPREADS = 10  # from the center, for pixels in columns of their own, which keep no span
@@ -80,7 +82,8 @@ class NumberEncoding(Encoding):
             values = values_in(rows)
             is_usual &= (values.min(0) > low) & (values.max(0) < high)  # a NaN fails too
             yield values
-        for j in np.flatnonzero(~is_usual).tolist():
+
+        def note(j: int) -> None:
             column = cells.columns[j] if j in own else None
             if column is None and block:
                 values = block.values[cells.rows, places[j]].astype(np.float64)
@@ -88,6 +91,8 @@ class NumberEncoding(Encoding):
             else:
                 values = own[j][cells.rows]
             cells.notes[codes[j].column] = codes[j].notes_on(values, cells.rows, column, markers)
+
+        map_on_cores(note, np.flatnonzero(~is_usual).tolist(), no_progress)
 
     def notes_on(
         self, values: Array, rows: Array, column: Column | None, markers: list[float]

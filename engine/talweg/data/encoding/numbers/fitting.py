@@ -112,8 +112,10 @@ def _may_have_long_tail(values: Array, middles: Array) -> Array:
     """A quick test for a long tail, (columns,). It misses none that `_log_scale` would find."""
     with np.errstate(over="ignore"):
         distances = np.abs(values - middles[:, None])
-        squares = np.nansum(distances**2, 1) / np.maximum(1, (~np.isnan(values)).sum(1))
-        return np.asarray(np.sqrt(squares) > 0.6 * _LONG_TAIL * medians(distances))
+        counts = np.maximum(1, np.count_nonzero(known := ~np.isnan(values), 1))
+        near = np.sqrt(np.sum(distances**2, 1, where=known) / counts) / (0.6 * _LONG_TAIL)
+    # If the median distance is below `near`, so are half of the distances.
+    return np.asarray(2 * np.count_nonzero(distances < near[:, None], 1) >= counts)
 
 
 def _cycles(days: Array) -> tuple[Cycle, ...]:
