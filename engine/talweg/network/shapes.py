@@ -13,6 +13,7 @@ from talweg.network.graph import Graph
 from talweg.network.heads import DataShape, Head, head_for, head_of
 from talweg.network.kinds import Kind, Neurons, Output, Reader, Weighted
 from talweg.network.kinds.base import Parameter
+from talweg.network.kinds.inputs import Place
 from talweg.network.node import Node
 from talweg.network.pretrained import FINE_TUNING_PACE, with_unfrozen_blocks
 
@@ -170,11 +171,11 @@ def output_followers(graph: Graph, shape: DataShape | None) -> dict[int, int]:
 
 
 def _bound(graph: Graph, op: Reader, data: DataShape) -> Reader:
-    taken: set[str] = set()
+    taken: set[Place] = set()
     for node in graph.nodes:
-        if isinstance(node.op, Reader) and isinstance(node.op, Weighted) and node.id in graph.live:
+        if isinstance(node.op, Reader) and node.op.is_exclusive and node.id in graph.live:
             with suppress(GraphError):  # reported on that node
-                taken.update(place.column for place in node.op.bound(data.places).places)
+                taken.update(node.op.bound(data.places).places)
     return op.bound(data.places, taken).model_copy(update={"picture": data.picture})
 
 

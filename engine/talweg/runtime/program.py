@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from talweg.network.axes import ListShape
 from talweg.network.heads import Batch
 from talweg.network.kinds import Gradients, Ports
 from talweg.network.kinds.base import Mode
+from talweg.network.kinds.joins import Concatenate
 from talweg.network.steps import Steps
 from talweg.progress import Progress, no_progress
 from talweg.runtime.examples import Examples
@@ -82,7 +84,6 @@ class Program:
         if self._by_column:
             self.inputs = np.moveaxis(np.moveaxis(self.inputs, -1, 0).copy(), 0, -1)
         self.forward = Tape(self.dtype)
-        self.values: dict[int, Array] = {}
         self.ports: dict[int, Ports] = {}
         biased: dict[int, Array] = {}
         is_flat = all(
@@ -103,7 +104,12 @@ class Program:
             shape = (*weights.shape[:-1], 1 + sides[0], sides[1])
             is_whole = node.id in plan.readers and plan.readers[node.id].is_whole
             biased[node.id] = self.inputs.mT if is_whole else new(shape, self.dtype, 1)
-            self.values[node.id] = biased[node.id][..., 1:, :]
+        # A branch that only a Concatenate reads is computed in its place there, which saves a copy.
+        for join in () if given or hidden or plan.steps else reversed(shown):
+            for source, start in _sole_branches(plan, join):
+                stop = start + 1 + plan.widths[source]
+                biased[source] = biased[join.id][..., start:stop, :]  # its first row is never read
+        self.values = {node_id: values[..., 1:, :] for node_id, values in biased.items()}
 
         def ports_of(node: Node) -> Ports:
             layer = plan.layers.get(node.id)
@@ -283,6 +289,16 @@ def _only_in_loops(plan: Plan) -> set[int]:
     return hidden - {head.signal for head in plan.heads}
 
 
+def _sole_branches(plan: Plan, join: Node) -> Iterator[tuple[int, int]]:
+    """If it is a Concatenate, each computed input that nothing else reads, and its first unit."""
+    sources = join.inputs if isinstance(join.op, Concatenate) else ()
+    starts = accumulate((plan.widths[i] for i in sources), initial=0)
+    for source, start in zip(sources, starts, strict=False):
+        is_data = source in plan.readers and plan.readers[source].is_whole
+        if not is_data and len(plan.graph.consumers[source]) == sources.count(source) == 1:
+            yield source, start
+
+
 def _sum_of(tape: Tape, shares: list[Array]) -> Array:
     """A value's gradient, which at a fork is the sum over all that the value feeds."""
     first, *others = shares
@@ -342,9 +358,11 @@ def outputs(
     members = weights.size // plan.size
     weights = weights.reshape(-1) if members == 1 else weights  # faster than a stack of one
     edge = _EDGE if block else 0
-    size, turns = (
-        (block - 2 * edge, members) if block else _chunk_and_turns(plan, members, len(inputs))
-    )
+    if block:  # with members side by side, the cores wait less for the interpreter
+        is_small = members * block * plan.values <= 4 * _CHUNK_VALUES
+        size, turns = block - 2 * edge, 1 if is_small else members
+    else:
+        size, turns = _chunk_and_turns(plan, members, len(inputs))
 
     def run(starts: range) -> None:
         held = aligned(weights.shape[1:], weights.dtype) if turns > 1 else weights

@@ -17,6 +17,7 @@ from talweg.data import (
     prepare,
     task_of,
 )
+from talweg.data.encoding.numbers.encodings import NumberEncoding
 from talweg.data.encoding.sequences import OfSequences
 from talweg.data.guards.roles import Role
 from talweg.data.split import Split
@@ -259,6 +260,8 @@ def _places_of(code: Encoding, start: int) -> Iterator[Place]:
             bool(code.kind == "tokens"),
         )
         yield place._replace(width=code.values_in_cell + 1, sequence=shape, has_tokens=has_tokens)
+    elif isinstance(code, NumberEncoding):
+        yield place._replace(has_flag=code.flags_missing)
     elif not code.takes_photos:
         yield place._replace(has_words=code.is_text)
     if isinstance(code, SeriesEncoding):

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from talweg.compute.parallel import VECTOR, OneBlasThread, map_on_cores
 from talweg.data import Encoder, TargetEncoding
 from talweg.data.encoding.compact_rows import Inputs
 from talweg.network import Plan
+from talweg.network.folding import with_scales_folded
 from talweg.network.heads import ClassificationHead
 from talweg.network.plan import Weight
 from talweg.progress import Progress, no_progress
@@ -41,6 +43,10 @@ class Model(Predictor):
     @property
     def cost(self) -> int:
         return self.count * self.plan.work
+
+    @property
+    def precision(self) -> DTypeLike:
+        return self._working.dtype
 
     @property
     def count(self) -> int:
@@ -84,6 +90,10 @@ class Model(Predictor):
         is_kept = self.is_quick or self.plan.is_spatial or self._block
         return self.weights if is_kept else self.weights.astype(np.float64, copy=False)
 
+    @cached_property
+    def _folded(self) -> tuple[Plan, Array]:
+        return with_scales_folded(self.plan, self.weights)
+
     def weight(self, which: Weight) -> float:
         """The value of one weight."""
         return float(self.plan.layers[which.node].of(self.vector)[which.row, which.unit])
@@ -102,12 +112,13 @@ class Model(Predictor):
         self, inputs: Inputs, progress: Progress = no_progress, nodes: Sequence[int] = ()
     ) -> list[Array]:
         """What reaches each Output, or leaves each of some `nodes`: (width, rows)."""
+        plan, members = self._folded if self._block and not nodes else (self.plan, self._working)
         if self.voters is None:
-            return outputs(self.plan, self._working, inputs, progress, nodes, self._block)
-        nodes = nodes or [head.source for head in self.plan.heads]
-        totals = [np.zeros((self.plan.widths[node], len(inputs))) for node in nodes]
-        for weights, own in zip(self._working, self.voters, strict=True):
-            found = outputs(self.plan, weights, inputs[own], progress, nodes, self._block)
+            return outputs(plan, members, inputs, progress, nodes, self._block)
+        nodes = nodes or [head.source for head in plan.heads]
+        totals = [np.zeros((plan.widths[node], len(inputs))) for node in nodes]
+        for weights, own in zip(members, self.voters, strict=True):
+            found = outputs(plan, weights, inputs[own], progress, nodes, self._block)
             for total, values in zip(totals, found, strict=True):
                 total[:, own] += values
         return [total / self.voters.sum(0) for total in totals]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike
 from pydantic import Field, PositiveFloat
 
 from talweg.data import Dataset, Encoder, Table, TargetEncoding
@@ -153,12 +154,17 @@ class Predictor(Protocol):
         """About how many multiplications a row takes."""
         return 1
 
+    @property
+    def precision(self) -> DTypeLike:
+        """The type of number that its inputs need."""
+        return np.float64
+
     def answers(self, inputs: Inputs, progress: Progress = no_progress) -> list[Prediction]:
         """A prediction for each target, from encoded inputs of (rows, 1 + width)."""
 
     def predict_table(self, table: Table, progress: Progress = no_progress) -> Predictions:
         """The answers for a table, which is first encoded as the training rows were."""
-        inputs, notes = self.encoder.encode(table, progress=progress)
+        inputs, notes = self.encoder.encode(table, self.precision, progress=progress)
         return self.predictions(self.answers(inputs, progress), inputs, notes)
 
     def predictions(

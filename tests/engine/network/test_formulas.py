@@ -139,7 +139,7 @@ def test_every_optimizer_learns_a_letter(optimizer):
 
 
 def test_a_quantile_loss_predicts_that_quantile():
-    network = talweg.train(CURVE, loss="max(0.9 * (y - h), 0.1 * (h - y))", members=3)
+    network = talweg.train(CURVE, loss="max(0.9 * (y - h), 0.1 * (h - y))", hidden=[16], members=3)
     assert (CURVE["y"] < network.predict(CURVE)["prediction"]).mean() == pytest.approx(
         0.9, abs=0.04
     )

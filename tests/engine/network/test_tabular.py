@@ -43,10 +43,29 @@ def default():
 
 def test_the_default_has_a_branch_for_each_sort_of_column(default):
     kinds = [node.op.kind for node in default.graph.nodes]
-    assert kinds[:6] == ["input", "number_embedding", "input", "embedding", "concatenate", "scale"]
+    assert kinds[:4] == ["input", "number_embedding", "input", "input"]
+    assert kinds[4:7] == ["embedding", "concatenate", "scale"]
     assert default.scores()["test"]["r2"] > 0.7
     plain = talweg.train(shops(), hidden=[4], epochs=1)
     assert [node.op.kind for node in plain.graph.nodes][:2] == ["input", "dense"]
+
+
+def test_missing_flags_go_to_their_own_input_or_else_stay_with_their_numbers():
+    frame = shops(towns=3).drop(columns=["kind", "town"])
+    frame.loc[::13, "when"] = None
+
+    def read_by(*takes):
+        ends = [Layer("input", takes=each) for each in takes]
+        joined = Layer("concatenate", *ends) if ends[1:] else ends[0]
+        graph = joined.then("dense").then("output")
+        model = talweg.train(frame, include="when", graph=graph, epochs=1)._snapshot.model()
+        names = [name for code in model.encoder.inputs for name in code.feature_names]
+        return [[names[i] for i in op.plain] for op in model.plan.inputs.values()]
+
+    (together,), (numbers, flags) = read_by("numbers"), read_by("numbers", "flags")
+    assert flags == ["size missing", "when missing"]
+    assert numbers == [name for name in together if name not in flags]
+    assert len(together) == len(numbers) + 2 > 6  # the date's cycles follow its flag
 
 
 def test_thousands_of_categories_take_one_column_and_are_learned():

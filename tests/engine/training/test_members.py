@@ -14,7 +14,7 @@ from talweg.data.folds import assign_folds
 from talweg.data.split import TRAIN, VALIDATION
 from talweg.errors import SettingsError
 from talweg.files import Project, open_project, save_project
-from talweg.network.kinds import KINDS
+from talweg.network.kinds import KINDS, Dense, Softmax
 from talweg.network.templates import multilayer
 from talweg.progress import Canceled
 from talweg.training import Run
@@ -31,6 +31,7 @@ from tests.support.designs import (
     run_of,
     trained,
 )
+from tests.support.graphs import Builder
 
 EXTRAS = {"averaging": 0.9, "decoupled_decay": 0.1, "warm_up": 5, "label_smoothing": 0.1}
 WIDE = multilayer([200, 200], "relu", classify=True)  # each member is a stack of its own
@@ -209,10 +210,24 @@ def test_members_that_share_their_rows_take_any_activation_of_the_input(kind):
     assert np.isfinite(network.history["validation_loss"]).all()
 
 
-def test_a_large_ensembles_answer_for_a_row_is_the_same_bits_whichever_rows_come_with_it():
-    design = design_of(multilayer([150, 150], "silu", classify=True), members=3, epochs=1)
+def wide_and_scaled(width):
+    """One Scale can be folded into two layers. The other also feeds a skip, and cannot."""
+    build, scale = Builder(), KINDS["scale"]()
+    spelled = build.add(scale, build.add(KINDS["number_embedding"](), build.input))
+    half = Dense(units=width // 2)
+    halves = [build.add(KINDS[kind](), build.add(half, spelled)) for kind in ("silu", "tanh")]
+    scaled = build.add(scale, build.add(KINDS["concatenate"](), *halves))
+    build.end(build.add(KINDS["add"](), scaled, build.dense(scaled, width)), Softmax())
+    return build.graph
+
+
+@pytest.mark.parametrize(("width", "members"), [(150, 3), (600, 10)])  # together, and by turns
+def test_a_large_ensembles_answer_for_a_row_is_the_same_bits_whichever_rows_come_with_it(
+    width, members
+):
+    design = design_of(wide_and_scaled(width), members=members, epochs=1)
     model = trained(design).model()
-    rows = np.random.default_rng(0).normal(size=(2500, 3))
+    rows = np.random.default_rng(0).normal(size=(1300, 3))
     rows[:, 0] = 1
     (whole,) = model.outputs(rows)
     for some in (slice(7, 8), slice(100, 433), slice(None, None, -1)):

@@ -13,7 +13,7 @@ from talweg.formulas import sequences, terms
 from talweg.formulas.terms import Term
 from talweg.network.axes import ListShape, PictureShape, SequenceShape, Shape, spelled
 from talweg.network.backbone import Backbone
-from talweg.network.kinds.base import Kind, Ports, Rule
+from talweg.network.kinds.base import Kind, Ports, Rule, Weighted
 from talweg.values import Array, choices
 from talweg.wording import counted
 
@@ -33,6 +33,7 @@ class Place(NamedTuple):
     backbone: Backbone | None = None
     has_words: bool = False  # whether the values are a text's n-grams
     is_forecast: bool = False  # whether they are the classical forecast of a series
+    has_flag: bool = False  # whether its second value is 1 where the number is missing
 
     @property
     def sort(self) -> str:
@@ -48,6 +49,18 @@ class Place(NamedTuple):
     def span(self) -> range:
         """The column's positions in the encoded row."""
         return range(self.start, self.start + self.width)
+
+    @property
+    def flag(self) -> "Place":
+        """The place of its missing flag."""
+        return Place(self.column, self.start + 1, 1)
+
+    def left_by(self, taken: Collection["Place"]) -> list["Place"]:
+        """The parts of it that remain, when other nodes have taken some places."""
+        if not (self.has_flag and self.flag in taken):
+            return [] if self in taken else [self]
+        cycles = Place(self.column, self.start + 2, self.width - 2)  # of a date
+        return [Place(self.column, self.start, 1), *[cycles] * bool(cycles.width)]
 
 
 class Reader(Kind):
@@ -65,15 +78,20 @@ class Reader(Kind):
     takes_numbers: ClassVar[bool] = False  # or else categories alone
     unfed = "The data has no columns of the kind that this node reads. Choose others, or delete it."
 
-    def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
-        """The columns that it reads by default. `taken` are those that an Embedding has."""
+    @property
+    def is_exclusive(self) -> bool:
+        """Whether an Input leaves out what this node reads."""
+        return isinstance(self, Weighted)
+
+    def usual(self, places: Sequence[Place], taken: Collection[Place]) -> list[Place]:
+        """The columns that it reads by default. `taken` are those of the exclusive readers."""
         raise NotImplementedError
 
     def readable(self, places: Sequence[Place]) -> list[Place]:
         """The places that it could read, at most one for each column."""
         return [place for place in places if not (place.backbone or place.is_forecast)]
 
-    def bound(self, places: Sequence[Place], taken: Collection[str] = ()) -> Self:
+    def bound(self, places: Sequence[Place], taken: Collection[Place] = ()) -> Self:
         """A copy of this kind that knows where its columns lie in the encoded rows."""
         known = {place.column: place for place in self.readable(places)}
         if absent := [name for name in self.columns if name not in known]:
@@ -172,16 +190,17 @@ class Input(Selection):
     """The data's columns, as numbers: all of them, or some. Its width follows the data."""
 
     kind: Literal["input"] = "input"
-    takes: Literal["all", "numbers", "categories", "words"] = Field(
+    takes: Literal["all", "numbers", "categories", "flags", "words"] = Field(
         default="all",
         title="Takes",
-        description="Which columns it reads, unless you choose them yourself. Columns that an "
-        "Embedding reads are left out.",
+        description="Which columns it reads, unless you choose them yourself. It leaves out what "
+        "an Embedding or an Input of the missing flags reads.",
         json_schema_extra=choices(
             {
                 "all": "All columns",
                 "numbers": "The numbers",
                 "categories": "The categories",
+                "flags": "The missing flags",
                 "words": "The text's n-grams",
             }
         ),
@@ -194,16 +213,23 @@ class Input(Selection):
 
     @property
     def caption(self) -> str:
-        return ", ".join(self.columns) or ("from the data" if self.takes == "all" else self.takes)
+        usual = {"all": "from the data", "flags": "missing flags"}.get(self.takes, self.takes)
+        return ", ".join(self.columns) or usual
+
+    @property
+    def is_exclusive(self) -> bool:
+        return self.takes == "flags" and not self.columns
 
     def applies(self, field: str) -> bool:
         return field != "takes" or not self.columns
 
-    def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
+    def usual(self, places: Sequence[Place], taken: Collection[Place]) -> list[Place]:
         if self.takes == "all" and (sequences := [p for p in places if p.sequence]):
             return sequences
-        plain = (p for p in places if not p.sequence and p.column not in taken)
-        return [place for place in plain if self.takes in ("all", place.sort)]
+        if self.takes == "flags":
+            return [place.flag for place in places if place.has_flag]
+        own = (p for p in places if not p.sequence and self.takes in ("all", p.sort))
+        return [part for place in own for part in place.left_by(taken)]
 
 
 def _is_one_stretch(positions: list[int]) -> bool:

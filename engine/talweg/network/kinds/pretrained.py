@@ -60,5 +60,5 @@ class Pretrained(Selection):
             return [place._replace(width=place.width // 2) for place in own]
         return own
 
-    def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
+    def usual(self, places: Sequence[Place], taken: Collection[Place]) -> list[Place]:
         return list(places)

@@ -12,7 +12,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
-from talweg.compute.tape import Tape
+from talweg.compute.tape import Tape, aligned
 from talweg.errors import GraphError
 from talweg.formulas import terms
 from talweg.formulas.terms import Term
@@ -104,13 +104,13 @@ class NumberEmbedding(Weighted):
         tape(np.add, root, 1, out=root)
         tape(np.sqrt, root, out=root)
         tape(np.divide, u, root, out=u)
+        biased = aligned((*u.shape[:-1], 2, u.shape[-1]), tape.dtype, 1)
+        tape.copy(u, out=biased[..., 1, :])
         if self.bins:
-            tape(np.multiply, z, own["slopes"], out=ramps)
-            tape(np.add, ramps, own["offsets"], out=ramps)
+            _affine(tape, biased, own["offsets"], own["slopes"], out=ramps)
             ends = (np.array(sign * _RAMP, tape.dtype) for sign in (-1, 1))
             tape.steps.append(partial(ramps.clip, *ends, ramps))
-        tape(np.multiply, z, own["frequencies"], out=angles)
-        tape(np.add, angles, own["phases"], out=angles)
+        _affine(tape, biased, own["phases"], own["frequencies"], out=angles)
         tape(np.sin, angles, out=waves)
         ports.kept += root, angles
 
@@ -158,6 +158,18 @@ class NumberEmbedding(Weighted):
         return np.split(stacked, [1, 1 + self.bins], -3)
 
 
+def _affine(tape: Tape, biased: Array, offsets: Array, slopes: Array, *, out: Array) -> None:
+    """Records offsets + slopes · z, given [1; z] as (..., units, 2, rows).
+
+    A small product for each unit is up to three times as fast as broadcasting twice.
+    """
+    *members, count, units, _ = slopes.shape
+    pairs = aligned((*members, units, count, 2), tape.dtype)
+    for index, values in enumerate((offsets, slopes)):
+        tape.copy(values[..., 0].mT, out=pairs[..., index])
+    tape(np.matmul, pairs, biased, out=out.swapaxes(-2, -3))
+
+
 def _edges(ordered: Array, bins: int, shift: float) -> Array:
     """The rising edges of at most `bins` bins, the inner ones moved by `shift` of a bin.
 
@@ -191,10 +203,10 @@ class Embedding(Reader, Weighted):
     def caption(self) -> str:
         return ", ".join(self.columns) or "categories"
 
-    def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
+    def usual(self, places: Sequence[Place], taken: Collection[Place]) -> list[Place]:
         return [p for p in places if p.is_indexed] or [p for p in places if p.categories]
 
-    def bound(self, places: Sequence[Place], taken: Collection[str] = ()) -> Self:
+    def bound(self, places: Sequence[Place], taken: Collection[Place] = ()) -> Self:
         bound = super().bound(places)
         if numbers := [place.column for place in bound.places if not place.categories]:
             raise GraphError(f"“{numbers[0]}” holds numbers, and an Embedding takes categories.")

@@ -29,5 +29,5 @@ class Theta(Selection):
     def readable(self, places: Sequence[Place]) -> list[Place]:
         return [place for place in places if place.is_forecast]
 
-    def usual(self, places: Sequence[Place], taken: Collection[str]) -> list[Place]:
+    def usual(self, places: Sequence[Place], taken: Collection[Place]) -> list[Place]:
         return list(places)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from talweg.data import Dataset, Encoding
+from talweg.data.encoding.numbers.encodings import NumberEncoding
 from talweg.network import Graph
 from talweg.network.checks import MAX_WEIGHTS
 from talweg.network.groups.editing import grouped
@@ -93,9 +94,12 @@ def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
     has_one_hot = any(code.categories and not code.is_indexed for code in codes)
     has_text = len(codes) < len(dataset.encoder.inputs)
     if has_numbers:
-        spelled: list[Kind] = [NumberEmbedding(bins=recipe.bins, waves=max(1, recipe.waves))]
-        first = Input(takes="numbers" if has_one_hot or has_text else "all")
-        ends.append(extend([first, *(spelled if recipe.bins or recipe.waves else ())]))
+        ends.append(extend([Input(takes="numbers" if has_one_hot or has_text else "all")]))
+    if has_numbers and (recipe.bins or recipe.waves):
+        spelled = NumberEmbedding(bins=recipe.bins, waves=max(1, recipe.waves))
+        ends.append(extend([spelled], ends.pop()))
+        if any(isinstance(code, NumberEncoding) and code.flags_missing for code in codes):
+            ends.append(extend([Input(takes="flags")]))  # bins and waves add nothing to 0 or 1
     if has_one_hot:
         ends.append(extend([Input(takes="categories" if has_numbers or has_text else "all")]))
     if categories := sum(code.categories for code in codes if code.is_indexed):
