@@ -44,6 +44,7 @@ class CurvesPanel(Panel):
         controls = wrapping_row(self.measure, self.clock, self.parts, self.log, STRETCH, spacing=4)
         self.lay_out([controls], self.plot, self.caption, self.legend)
         self._plateaus: tuple[Snapshot, list[tuple[int, int]]] | None = None
+        self._logarithmic = False
         self._hovered: float | None = None
         self._ranges: tuple[object, Range, Range] | None = None
         self._others_drawn: tuple[object, Array] = None, NOTHING
@@ -63,6 +64,9 @@ class CurvesPanel(Panel):
         has_score = not (flatters or first.encoder.horizon)
         self.measure.offer({"loss": "Error", **(scores if has_score else {})})
         self.log.setEnabled(self.measure.value == "loss")
+        # A typed loss may be negative.
+        is_negative = snapshot is not None and snapshot.history["train_loss"].min() < 0
+        self._logarithmic = self.log.value and self.measure.value == "loss" and not is_negative
         self.plot.set_log(y=self._logarithmic)
         self.plot.name_axes(
             _CLOCK_AXES[self.clock.value],
@@ -88,12 +92,6 @@ class CurvesPanel(Panel):
         names = np.concatenate([[name] * len(history) for name, history in histories])
         rows = np.concatenate([history.rows[:, : len(COLUMNS)] for _, history in histories])
         return {"run": names, **dict(zip(COLUMNS, rows.T, strict=True))}
-
-    @property
-    def _logarithmic(self) -> bool:
-        run = self.moment.run  # a typed loss may be negative
-        is_negative = run is not None and run.history["train_loss"].min() < 0
-        return self.log.value and self.measure.value == "loss" and not is_negative
 
     def _parts_of(self, snapshot: Snapshot) -> list[str]:
         if not snapshot.has_validation:

@@ -34,6 +34,7 @@ class Marks(pg.GraphicsObject):  # type: ignore[misc]
         super().__init__()
         self.bands: Sequence[Band] = ()
         self.rules: Sequence[VerticalLine] = ()
+        self.setCacheMode(self.CacheMode.DeviceCoordinateCache)  # the curves change far more often
 
     def show_marks(self, bands: Sequence[Band], rules: Sequence[VerticalLine]) -> None:
         if (bands, rules) != (self.bands, self.rules):

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from pydantic import JsonValue
-from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QElapsedTimer, QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter
 
@@ -24,11 +24,16 @@ from talweg_app.window.table_import import TableImport
 from talweg_app.workers import Worker, gui_priority
 from talweg_app.workspaces.catalog import section_lines
 
+_REFRESH_MS = 120
+
 
 class MainWindow(WindowParts):
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         self._may_close = False
+        self._since_refresh = QElapsedTimer()
+        self._catching_up = QTimer(self, singleShot=True, interval=_REFRESH_MS)
+        self._catching_up.timeout.connect(self._refresh)
         self._curves_before_race: JsonValue = None
         self.table_import = TableImport(self)
         self.menus = menus = Menus(self, self.table_import.paste)
@@ -128,7 +133,6 @@ class MainWindow(WindowParts):
         document, banner = self.document, self.banner
         for signal in (
             document.design_changed,
-            document.runs_changed,
             document.saved_changed,
             document.lesson_changed,
             document.answers_changed,
@@ -138,6 +142,7 @@ class MainWindow(WindowParts):
             self.session.scores.changed,
         ):
             signal.connect(self._refresh)
+        document.runs_changed.connect(self._follow_runs)
         document.replaced.connect(banner.dismiss)
         document.replaced.connect(self._leave_race)
         document.opened.connect(self._restore_view)
@@ -218,7 +223,18 @@ class MainWindow(WindowParts):
         elif self.workspace.name == "Data":  # nothing there would move
             self.workspace.switch_to("Build")
 
+    def _follow_runs(self) -> None:
+        """At full speed, only the curves follow every frame. The rest would slow the training."""
+        moment = self.trainer.moment
+        if moment.full_speed and not self._since_refresh.hasExpired(_REFRESH_MS):
+            self.workspace.tabs["Curves"].show_moment(moment)
+            self._catching_up.start()
+        else:
+            self._refresh()
+
     def _refresh(self) -> None:
+        self._since_refresh.start()
+        self._catching_up.stop()
         document, moment = self.document, self.trainer.moment
         self.setWindowTitle(f"{document.title}[*] – Talweg")
         if document.modified != self.isWindowModified():  # each call goes to the window system

@@ -9,10 +9,10 @@ from talweg.training.snapshot import Snapshot
 
 def limited_by(run: Snapshot, settings: TrainingSettings) -> Snapshot:
     """The same run, with its limits taken from other settings."""
-    limited = run.settings.replace(**{name: getattr(settings, name) for name in LIMITS})
-    if limited == run.settings:
+    limits = {name: getattr(settings, name) for name in LIMITS}
+    if all(getattr(run.settings, name) == value for name, value in limits.items()):
         return run
-    return replace(run, design=run.design.replace(training=limited))
+    return replace(run, design=run.design.replace(training=run.settings.replace(**limits)))
 
 
 def widened_limits(run: Snapshot, settings: TrainingSettings) -> TrainingSettings:
