@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar, Literal, cast
 
@@ -122,20 +123,29 @@ class MaxPool(Pooling):
     derivative = "The gradient goes back to that one value alone."
 
     def forward(self, tape: Tape, ports: Ports) -> None:
-        for picture, out, half in self._by_maps(tape, *_pictures(ports)):
-            _fold_blocks(tape, np.maximum, picture, self.size, out, half)
+        self._pool(tape, ports, keeps_winners=ports.mode == "training")
 
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         if (delta := gradients.inputs[0]) is None:
             return
-        values = self._by_maps(tape, *_pictures(ports))
+        if ports.mode != "training":
+            self._pool(tape, ports := replace(ports, kept=[]), keeps_winners=True)
         whole = pictured(delta, ports.shapes[0]), pictured(gradients.output, ports.shape)
-        for (picture, out, half), (own, given, spread) in zip(
-            values, self._by_maps(tape, *whole), strict=True
+        for (own, given, spread), across, down in zip(
+            self._by_maps(tape, *whole), ports.kept[::2], ports.kept[1::2], strict=True
         ):
-            _fold(tape, np.maximum, _phases(picture, _DOWN, self.size), half)  # faster than keeping
-            self._hand_back(tape, _ACROSS, (half, out), given, spread)
-            self._hand_back(tape, _DOWN, (picture, half), spread, own)
+            self._hand_back(tape, across, given, _phases(spread, _ACROSS, self.size))
+            self._hand_back(tape, down, spread, _phases(own, _DOWN, self.size))
+
+    def _pool(self, tape: Tape, ports: Ports, *, keeps_winners: bool) -> None:
+        """The winners say, for each position but the last along each axis, if it is the largest."""
+        for picture, out, half in self._by_maps(tape, *_pictures(ports)):
+            _fold_blocks(tape, np.maximum, picture, self.size, out, half)
+            steps = (_ACROSS, half, out), (_DOWN, picture, half)
+            for axis, values, largest in steps if keeps_winners else ():
+                ports.kept.append(winners := aligned((self.size - 1, *largest.shape), bool))
+                for phase, won in zip(_phases(values, axis, self.size), winners, strict=False):
+                    tape(np.equal, phase, largest, out=won)
 
     @staticmethod
     def _by_maps(tape: Tape, large: Array, small: Array) -> Iterator[tuple[Array, Array, Array]]:
@@ -146,17 +156,14 @@ class MaxPool(Pooling):
             some, out = (each[..., start : start + step, :, :, :] for each in (large, small))
             yield some, out, room[..., : out.shape[-4], :, :, :]
 
-    def _hand_back(
-        self, tape: Tape, axis: int, values: tuple[Array, Array], given: Array, out: Array
-    ) -> None:
+    @staticmethod
+    def _hand_back(tape: Tape, winners: Array, given: Array, phases: list[Array]) -> None:
         """Records the gradient of the maximum along one axis.
 
         Among equal values the first gets it all, and the last position gets whatever is left.
         """
-        *shares, rest = _phases(out, axis, self.size)
-        won = aligned(given.shape, bool)
-        for phase, share in zip(_phases(values[0], axis, self.size), shares, strict=False):
-            tape(np.equal, phase, values[1], out=won)
+        *shares, rest = phases
+        for won, share in zip(winners, shares, strict=True):
             tape(np.multiply, given, won, out=share)
             tape(np.subtract, given, share, out=rest)
             given = rest
