@@ -28,6 +28,7 @@ class DiagnosisController(QObject):
         self._worker = Worker("diagnosis", self)
         self._diagnoser = Diagnoser()  # used on the worker's thread only
         self._examined: Snapshot | None = None
+        self._judged: Snapshot | None = None  # what the diagnosis on show is about
         self._was_live = False
         of_the_page = document.turned, document.lesson_changed
         for signal in (
@@ -116,18 +117,24 @@ class DiagnosisController(QObject):
         if not (snapshot and before and _goes_on(before, snapshot)):
             self._worker.cancel()
             self._show(Diagnosis())
+        elif self.findings and self._judged and _has_halved(self._judged, snapshot):
+            self._show(Diagnosis())  # at full speed, the next diagnosis may be many seconds away
         if snapshot and dataset:
             job = partial(self._diagnoser.examine, snapshot, dataset)
             rest = None if snapshot.ending else 1.5 * self._trainer.moment.live_rest * live
-            self._worker.request(job, self._show, rest=rest)
+            self._worker.request(job, partial(self._show, judged=snapshot), rest=rest)
 
-    def _show(self, new: Diagnosis) -> None:
+    def _show(self, new: Diagnosis, judged: Snapshot | None = None) -> None:
         old = self.diagnosis
-        self.diagnosis = new
+        self.diagnosis, self._judged = new, judged
         if new.results != old.results or new.is_final != old.is_final:
             self.results_changed.emit()
         if (new.findings, new.is_final) != (old.findings, old.is_final):
             self.changed.emit()
+
+
+def _has_halved(before: Snapshot, now: Snapshot) -> bool:
+    return bool(0 < 2 * now.history["train_loss"][-1] < before.history["train_loss"][-1])
 
 
 def _goes_on(before: Snapshot, now: Snapshot) -> bool:

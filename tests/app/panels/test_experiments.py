@@ -4,7 +4,7 @@ import pytest
 from talweg.data import Generated
 from talweg.files import Project
 from talweg.network.templates import multilayer
-from tests.support.designs import design_of
+from tests.support.designs import design_of, trained
 
 
 @pytest.fixture
@@ -39,6 +39,18 @@ def test_a_click_on_the_status_opens_the_experiments_and_a_click_on_one_adopts_i
     assert len(user.document.project.runs) == 2
     assert np.array_equal(user.snapshot.start.weights, before.last.weights)
     assert user.snapshot.error_when_kept("train") < before.error_when_kept("train") / 3
+
+
+def test_a_finding_is_withdrawn_once_the_error_has_halved(stalled, monkeypatch):
+    user, diagnosis = stalled, stalled.window.session.diagnosis
+    (finding, *_), run = diagnosis.findings, user.snapshot
+    monkeypatch.setattr(diagnosis._worker, "request", lambda *_, **__: None)  # as if it rested
+    monkeypatch.setattr("talweg_app.controllers.diagnosis._goes_on", lambda *_: True)
+    for rate, stays in ((run.settings.learning_rate, True), (0.1, False)):
+        later = trained(run.design.replace(training=run.settings.replace(learning_rate=rate)))
+        project = user.document.project.with_run(later, continues_current=True)
+        user.document.change(runs=project.runs)
+        assert (finding in diagnosis.findings) == stays
 
 
 def test_a_student_adds_an_experiment_of_their_own(stalled):
