@@ -34,6 +34,7 @@ def check(graph: Graph, shape: DataShape | None, *, needs_gradient: bool = True)
                 "it."
             )
             report.problems.append(Problem(node.id, "warning", message))
+    report.problems += _left_without_columns(drawn.active, graph)
     _check_whole(graph, report)
     report.problems += _sequence_errors(graph, report, bool(shape and shape.predicts_next))
     return report
@@ -43,6 +44,16 @@ def most_members(graph: Graph, shape: DataShape) -> int:
     """How many copies of a network fit within the weight limit together, but at least one."""
     report = infer_shapes(running_graph(graph, shape), shape)
     return max(1, MAX_WEIGHTS // max(1, report.total_weights))
+
+
+def _left_without_columns(active: Graph, running: Graph) -> Iterator[Problem]:
+    """A hint for each node that drops out on this data."""
+    for node in active.nodes:
+        if node.id in active.live and node.id not in running.by_id:
+            message = "The data has no columns of the kind that it needs, so it takes no part."
+            if node.op.min_inputs > 1:
+                message = "The data has columns for only one of its branches, which it passes on."
+            yield Problem(node.id, "hint", message)
 
 
 def _advise(graph: Graph, node: Node, report: Report, carries_gradient: bool) -> None:

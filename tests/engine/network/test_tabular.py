@@ -14,6 +14,7 @@ from talweg.analysis.trace.numbers import Trace, TraceRequest
 from talweg.analysis.trace.working import page_of
 from talweg.errors import GraphError
 from talweg.files.exports import FORMATS
+from talweg.network import check
 from talweg.runtime.objective import error_at
 from talweg.training.rows import member_data
 from tests.support import exports
@@ -139,6 +140,9 @@ def test_two_inputs_are_the_a_and_b_of_a_computational_graph():
 def test_a_branch_without_columns_drops_out_and_a_wrong_name_is_refused(default):
     network = talweg.train(shops(), graph=default.graph, ignore=["kind", "town"], epochs=1)
     assert list(network.inputs) == ["size"]
+    plan = network._snapshot.plan
+    hints = [each.message for each in check(plan.drawn, plan.shape).problems]
+    assert len(hints) == 2 and all("no columns of the kind" in hint for hint in hints)
     for first, words in [("input", "no input called"), ("embedding", "holds numbers")]:
         start = Layer(first, columns="nope" if first == "input" else "size")
         with pytest.raises(GraphError, match=words):

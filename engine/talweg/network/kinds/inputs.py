@@ -193,8 +193,9 @@ class Input(Selection):
     takes: Literal["all", "numbers", "categories", "flags", "words"] = Field(
         default="all",
         title="Takes",
-        description="Which columns it reads, unless you choose them yourself. It leaves out what "
-        "an Embedding or an Input of the missing flags reads.",
+        description="Which columns it reads, unless you choose them yourself. Columns that an "
+        "Embedding reads are left out. A missing flag is 1 where a number is missing. It comes "
+        "with its number, unless an Input takes the flags.",
         json_schema_extra=choices(
             {
                 "all": "All columns",

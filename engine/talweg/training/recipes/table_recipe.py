@@ -93,12 +93,14 @@ def table_trunk(dataset: Dataset, recipe: Recipe) -> Graph:
     has_numbers = any(not code.categories for code in codes)
     has_one_hot = any(code.categories and not code.is_indexed for code in codes)
     has_text = len(codes) < len(dataset.encoder.inputs)
+    has_flags = any(isinstance(code, NumberEncoding) and code.flags_missing for code in codes)
     if has_numbers:
-        ends.append(extend([Input(takes="numbers" if has_one_hot or has_text else "all")]))
+        is_alone = not (has_one_hot or has_text or has_flags)
+        ends.append(extend([Input(takes="all" if is_alone else "numbers")]))
     if has_numbers and (recipe.bins or recipe.waves):
         spelled = NumberEmbedding(bins=recipe.bins, waves=max(1, recipe.waves))
         ends.append(extend([spelled], ends.pop()))
-        if any(isinstance(code, NumberEncoding) and code.flags_missing for code in codes):
+        if has_flags:
             ends.append(extend([Input(takes="flags")]))  # bins and waves add nothing to 0 or 1
     if has_one_hot:
         ends.append(extend([Input(takes="categories" if has_numbers or has_text else "all")]))
