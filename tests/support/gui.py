@@ -117,7 +117,7 @@ class User:
         return self.at(self.canvas.viewport(), point)
 
     def on_plot(self, plot, x, y):
-        return self.at(plot, plot.place_of(x, y).toPoint())
+        return self.at(plot, plot.mapFromScene(plot.box.mapViewToScene(QPointF(x, y))))
 
     # What is done
 

@@ -35,6 +35,7 @@ class Marks(pg.GraphicsObject):  # type: ignore[misc]
         self.bands: Sequence[Band] = ()
         self.rules: Sequence[VerticalLine] = ()
         self.setCacheMode(self.CacheMode.DeviceCoordinateCache)  # the curves change far more often
+        theme().changed.connect(self._redraw)
 
     def show_marks(self, bands: Sequence[Band], rules: Sequence[VerticalLine]) -> None:
         if (bands, rules) != (self.bands, self.rules):
@@ -43,6 +44,10 @@ class Marks(pg.GraphicsObject):  # type: ignore[misc]
 
     def viewRangeChanged(self) -> None:
         self.prepareGeometryChange()
+        self._redraw()
+
+    def _redraw(self) -> None:
+        self.update()
 
     def boundingRect(self) -> QRectF:
         box = self.getViewBox()

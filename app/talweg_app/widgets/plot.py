@@ -215,10 +215,6 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         (left, right), (bottom, top) = self.box.viewRange()
         return (left, right), (bottom, top)
 
-    def place_of(self, x: float, y: float) -> QPointF:
-        """Where a point of the data lies in this widget."""
-        return QPointF(self.mapFromScene(self.box.mapViewToScene(QPointF(x, y))))
-
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         point, inside = self._point_of(event)

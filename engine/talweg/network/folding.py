@@ -14,10 +14,12 @@ def with_scales_folded(plan: Plan, weights: Array) -> tuple[Plan, Array]:
     `weights` are (members, size).
     """
     graph = plan.graph
+    # Taking a node out would lay its muted wires over live ones.
+    muted = {source for node in graph.nodes for source in node.muted}
     fed = {
         node.id: graph.live.intersection(graph.consumers[node.id])
         for node in plan.nodes
-        if isinstance(node.op, Scale)
+        if isinstance(node.op, Scale) and node.id not in muted
     }
     fed = {i: ids for i, ids in fed.items() if all(isinstance(graph[j].op, Dense) for j in ids)}
     if not fed or plan.owners:  # shared weights cannot take one layer's scales

@@ -104,11 +104,12 @@ class Program:
             shape = (*weights.shape[:-1], 1 + sides[0], sides[1])
             is_whole = node.id in plan.readers and plan.readers[node.id].is_whole
             biased[node.id] = self.inputs.mT if is_whole else new(shape, self.dtype, 1)
-        # A branch that only a Concatenate reads is computed in its place there, which saves a copy.
+        # A branch that only a Concatenate reads is computed in its place there, and NumPy skips a
+        # copy onto itself. Such a branch has no row of ones, which only a layer would read.
         for join in () if given or hidden or plan.steps else reversed(shown):
             for source, start in _sole_branches(plan, join):
                 stop = start + 1 + plan.widths[source]
-                biased[source] = biased[join.id][..., start:stop, :]  # its first row is never read
+                biased[source] = biased[join.id][..., start:stop, :]
         self.values = {node_id: values[..., 1:, :] for node_id, values in biased.items()}
 
         def ports_of(node: Node) -> Ports:

@@ -15,6 +15,7 @@ from talweg.data.split import TRAIN, VALIDATION
 from talweg.errors import SettingsError
 from talweg.files import Project, open_project, save_project
 from talweg.network.kinds import KINDS, Dense, Softmax
+from talweg.network.node import Wire
 from talweg.network.templates import multilayer
 from talweg.progress import Canceled
 from talweg.training import Run
@@ -208,6 +209,18 @@ def test_members_that_share_their_rows_take_any_activation_of_the_input(kind):
     graph = talweg.Layer("input").then(kind).then("dense").then("softmax").then("output")
     network = talweg.train("moons", graph=graph, members=3, validation=0.2, epochs=1)
     assert np.isfinite(network.history["validation_loss"]).all()
+
+
+def test_a_large_ensemble_predicts_with_a_muted_wire_from_its_scale():
+    build = Builder()
+    hidden = build.dense(build.input, 150)
+    scaled = build.add(KINDS["scale"](), hidden)
+    skip = build.add(KINDS["add"](), hidden, scaled)
+    build.end(build.add(KINDS["add"](), skip, build.dense(scaled, 150)), Softmax())
+    graph = build.graph.mute([Wire(scaled, skip)])
+    model, rows = trained(design_of(graph, members=3, epochs=1)).model(), np.ones((2, 3))
+    exact = np.mean([member.outputs(rows)[0] for member in model.members], 0)
+    np.testing.assert_allclose(model.outputs(rows)[0], exact, atol=1e-6)
 
 
 def wide_and_scaled(width):

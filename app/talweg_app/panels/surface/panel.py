@@ -210,12 +210,18 @@ class SurfacePanel(Panel):
             first, *second = surface.errors
             held = "under 1%" if surface.captured < 0.01 else f"{surface.captured:.0%}"
             tints = self.flat.value and not self.solid.value
-            self.caption.say(
-                "A first sketch. " if surface.is_sketch else "",
+            words = [
                 (f"{PART_NAMES[first].capitalize()} error", colors().of(first)),
                 *((f", {PART_NAMES[part]} lines", colors().of(part)) for part in second),
-                f" (sample of {surface.sampled:,})" if surface.sampled else "",
-                f". Plane holds {held} of the path.",
+            ]
+            if surface.sampled:
+                words.append((f" (sample of {surface.sampled:,})", colors().muted))
+            last, color = words.pop()  # a line may break between any two parts
+            self.caption.say(
+                "A first sketch. " if surface.is_sketch else "",
+                *words,
+                (f"{last}.", color),
+                f" Plane holds {held} of the path.",
                 " Nothing in view is flat." if tints and not surface.flat.any() else "",
             )
 

@@ -30,6 +30,7 @@ from talweg.values import THE_INPUT, Array, Value
 from talweg.wording import counted, listed, quoted
 
 _MOST_IN_A_BATCH = 1024  # columns
+_PIECES_AT_ONCE = 8
 
 
 class Encoded(NamedTuple):
@@ -205,8 +206,9 @@ class Encoder(Value):
                 if is_stretch and len(indexes) in (1, len(places))
                 else places
             )
-            # Cheap pieces are encoded a few at a time, on all cores. Those of text come in order.
-            pieces, count = batch.codes[0].read(batch, cells), 8 if batch.codes[0].cost == 1 else 1
+            # Cheap pieces are encoded on all cores, but sparse rows must be filled in order.
+            is_shared = batch.codes[0].cost == 1 and isinstance(inputs, np.ndarray)
+            pieces, count = batch.codes[0].read(batch, cells), _PIECES_AT_ONCE if is_shared else 1
             while some := list(islice(pieces, count)):
                 step(start / len(rows))
                 spans = [slice(start, start := start + len(values)) for values in some]

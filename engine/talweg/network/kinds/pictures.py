@@ -128,7 +128,7 @@ class MaxPool(Pooling):
     def backward(self, tape: Tape, ports: Ports, gradients: Gradients) -> None:
         if (delta := gradients.inputs[0]) is None:
             return
-        if ports.mode != "training":
+        if not ports.kept:
             self._pool(tape, ports := replace(ports, kept=[]), keeps_winners=True)
         whole = pictured(delta, ports.shapes[0]), pictured(gradients.output, ports.shape)
         for (own, given, spread), across, down in zip(
