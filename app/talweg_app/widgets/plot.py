@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
+from pyqtgraph.graphicsItems.PlotCurveItem import arrayToLineSegments
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QMouseEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtWidgets import QStyleOptionGraphicsItem
 
 from talweg.analysis.drawing import Range, date_ticks, tick_text, ticks
 from talweg.values import Array
@@ -65,12 +67,18 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
         return [tick_text(10**value if self.logarithmic else value) for value in values]
 
 
-class Line(pg.PlotCurveItem):  # type: ignore[misc]
-    """A curve, with gaps at NaN. It claims the whole view, so new data never moves its bounds."""
+class Line(pg.GraphicsObject):  # type: ignore[misc]
+    """A curve, with gaps at NaN. It claims the whole view, so new data never moves its bounds.
+
+    When a curve grows, only its new end is painted again.
+    """
 
     def __init__(self) -> None:
-        super().__init__(antialias=True, connect="finite")
+        super().__init__()
+        self.xData = self.yData = NOTHING
+        self.pen = QPen()
         self._style: tuple[object, ...] = ()
+        self.setFlag(self.GraphicsItemFlag.ItemUsesExtendedStyleOption)  # for the exposed area
 
     def draw(
         self,
@@ -80,11 +88,45 @@ class Line(pg.PlotCurveItem):  # type: ignore[misc]
         width: float = 1,
         dashed: bool = False,
     ) -> None:
+        before = np.array([self.xData, self.yData])
+        self.xData, self.yData = points = np.array([x, y], float)
         if (style := (color, width, dashed, theme().scale)) != self._style:
-            self._style = style
-            self.setPen(pen(color, width, dashed=dashed))
-            self.setSegmentedLineMode("off" if dashed else "on")  # one long wide path is slow
-        self.setData(np.asarray(x, float), np.asarray(y, float))
+            self._style, self.pen = style, pen(color, width, dashed=dashed)
+            self.update()
+            return
+        shared = min(before.shape[1], points.shape[1])
+        differs = (before[:, :shared] != points[:, :shared]).any(0)
+        first = max(0, (int(differs.argmax()) if differs.any() else shared) - 1)
+        changed = np.hstack([before[:, first:], points[:, first:]])
+        if first and not dashed and np.isfinite(changed).all():  # a clip shifts the dashes
+            self.update(self._padded(QRectF(*(QPointF(*f(changed, 1)) for f in (np.min, np.max)))))
+        else:
+            self.update()
+
+    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, *_: Any) -> None:
+        x, y = self.xData, self.yData
+        if len(x) < 2:
+            return
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(self.pen)
+        if self.pen.style() != Qt.PenStyle.SolidLine:
+            painter.drawPath(pg.arrayToQPath(x, y, "finite"))
+            return
+        # One long, wide path is slow, and so are segments that the clip would hide anyway.
+        area, is_known = self._padded(option.exposedRect), np.isfinite(x + y)
+        is_left, is_right = x < area.left(), x > area.right()
+        is_hidden = (is_left[:-1] & is_left[1:]) | (is_right[:-1] & is_right[1:])
+        is_drawn = is_known[:-1] & is_known[1:] & ~is_hidden
+        segments = arrayToLineSegments(x, y, np.append(is_drawn, False), finiteCheck=False)
+        painter.drawLines(*segments.drawargs())
+
+    def _padded(self, area: QRectF) -> QRectF:
+        """An area in the data's coordinates, with room for the pen's width around it."""
+        box, pixels = self.getViewBox(), self.pen.widthF() + 2
+        view = box.viewRect()
+        dx = pixels * view.width() / max(1, box.width())
+        dy = pixels * view.height() / max(1, box.height())
+        return area.adjusted(-dx, -dy, dx, dy)
 
     def join(
         self, points: Array, color: str | QColor, width: float = 1, dashed: bool = False
@@ -93,8 +135,12 @@ class Line(pg.PlotCurveItem):  # type: ignore[misc]
         self.draw(points[:, 0], points[:, 1], color, width, dashed)
 
     def erase(self) -> None:
-        if self.xData is not None and len(self.xData):
-            self.setData(NOTHING, NOTHING)
+        if len(self.xData):
+            self.xData = self.yData = NOTHING
+            self.update()
+
+    def viewRangeChanged(self) -> None:
+        self.prepareGeometryChange()
 
     def boundingRect(self) -> QRectF:
         box = self.getViewBox()

@@ -96,12 +96,12 @@ def test_presenting_enlarges_text_and_lines_and_still_fits(user):
     train = window.toolbar.height()
     line, width = (
         window.lesson.text.fontMetrics().height(),
-        user.panel("Curves").lines["train"].opts["pen"].widthF(),
+        user.panel("Curves").lines["train"].pen.widthF(),
     )
     user.press("F9")
     user.settle()
     assert window.lesson.text.fontMetrics().height() > 1.25 * line
-    assert user.panel("Curves").lines["train"].opts["pen"].widthF() > 1.25 * width
+    assert user.panel("Curves").lines["train"].pen.widthF() > 1.25 * width
     assert window.toolbar.height() > train
     assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 740
     user.press("F9")
@@ -113,7 +113,7 @@ def test_the_panels_show_the_training_while_a_page_runs(user):
     user.click(user.window.lesson.run)
     user.wait(lambda: (run := user.window.trainer.moment.run) and 0 < run.epoch < 100)
     curves = user.panel("Curves")
-    user.wait(lambda: curves.lines["train"].xData is not None and curves.lines["train"].isVisible())
+    user.wait(lambda: len(curves.lines["train"].xData) and curves.lines["train"].isVisible())
     assert user.window.session.lessons.worker.busy
     user.settle()
 
