@@ -3,7 +3,6 @@
 import base64
 import zlib
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from talweg.progress import no_progress
 from talweg.values import Array
 
 _MOST_FOR_FOUR = 200_000  # rows; each set takes four bytes a row in the file
-_ROWS_CACHED = 1 << 16
+_ROWS_CACHED, _FEW_COLUMNS = 1 << 16, 6
 
 
 def fingerprints(columns: Sequence[Column]) -> Array:
@@ -61,11 +60,12 @@ def originals_of(table: Table, rows: Array) -> tuple[Array, Array]:
     measured = [c for c in table.columns if c.unused_reason not in (ROW_NUMBER, ID)]
     if not any(_varies(column.values) for column in measured):
         return np.arange(len(rows)), np.arange(len(rows))
-    if table.originals is None:
-        pieces = np.split(rows, range(_ROWS_CACHED, len(rows), _ROWS_CACHED))
-        hashes = np.concatenate(map_on_cores(partial(_hashes, measured), pieces, no_progress))
-    else:
+    if table.originals is not None:
         hashes = table.originals[rows]
+    else:  # in most long tables, a few columns already tell all the rows apart
+        hashes = _hashes(measured[:_FEW_COLUMNS], rows)
+        if len(measured) > _FEW_COLUMNS and _distinct(hashes) < len(rows):
+            hashes = _hashes(measured, rows)
     if _distinct(hashes) == len(rows):
         return np.arange(len(rows)), np.arange(len(rows))
     first, inverse = np.unique(hashes, return_index=True, return_inverse=True)[1:]
@@ -91,7 +91,11 @@ def _mixed(columns: Iterable[Array]) -> Array:
 
 
 def _hashes(columns: Sequence[Column], rows: Array) -> Array:
-    return _mixed(_bits(column.values, rows) for column in columns)
+    def of(some: Array) -> Array:
+        return _mixed(_bits(column.values, some) for column in columns)
+
+    pieces = np.split(rows, range(_ROWS_CACHED, len(rows), _ROWS_CACHED))
+    return np.concatenate(map_on_cores(of, pieces, no_progress))
 
 
 def _bits(values: Array, rows: Array) -> Array:
@@ -118,6 +122,5 @@ def _cell_bits(column: Column) -> Array:
     # A spreadsheet may drop a fraction's last digits, but an id needs all of its own.
     with np.errstate(over="ignore"):
         rounded = np.where(numbers == np.rint(numbers), numbers, numbers.astype(np.float32))
-    if column.missing or column.kind != "number":
-        rounded = np.nan_to_num(rounded, nan=np.inf)
+    rounded[np.isnan(rounded)] = np.inf
     return np.asarray((rounded + 0).view(np.uint64))
