@@ -20,7 +20,9 @@ from talweg_app.document.document import Document
 from talweg_app.document.moment import Draft, Moment
 from talweg_app.workers import TrainingJob, Worker, gui_priority
 
-_FRAME_MS, _PACED_FRAME_MS = 33, 16  # at full speed, each frame takes time from the training
+# At full speed, each frame takes time from the training. At a limited pace, a few frames find no
+# new epoch, and the rest make 60 a second.
+_FRAME_MS, _PACED_FRAME_MS = 33, 15
 
 
 class Trainer(QObject):
