@@ -25,7 +25,7 @@ from talweg_app.theme import colors, faded
 from talweg_app.widgets.basics import Caption, Choice, button, described, label
 from talweg_app.widgets.color_bar import HEIGHT_COLORS, ColorBar
 from talweg_app.widgets.layouts import holding, row, wrapping_row
-from talweg_app.widgets.plot import Plot
+from talweg_app.widgets.plot import Plot, pen
 from talweg_app.workers import Query
 
 _MEASURES = {"gradient": "Gradient norm", "saturated": "% saturated", "dead": "% dead"}
@@ -76,7 +76,8 @@ class HealthPanel(Panel):
         )
         self.heat.setLookupTable(HEIGHT_COLORS)
         self.plot.box.invertY()  # the first layer on top
-        self.bars, self.curve = self.histogram.line(), self.histogram.line(1)
+        self.bars = self.histogram.add(pg.PlotCurveItem(antialias=True))
+        self.curve = self.histogram.line(1)
         self.bar, self.sample = ColorBar(), Caption()
         self.curvature = label(style="muted", wrap=True)
         described(
@@ -192,9 +193,8 @@ class HealthPanel(Panel):
         signals = health.signals[int(self.activation.value)]
         low, high = signals.curve.min(), signals.curve.max()
         tops = low + (high - low) * signals.shares / signals.shares.max()  # as tall as the curve
-        self.bars.draw(signals.edges.repeat(2), np.r_[low, tops.repeat(2), low], c.train)
-        self.bars.setFillLevel(low)
-        self.bars.setBrush(faded(c.train, 0.35))
+        outline = signals.edges.repeat(2), np.r_[low, tops.repeat(2), low]
+        self.bars.setData(*outline, pen=pen(c.train), fillLevel=low, brush=faded(c.train, 0.35))
         self.curve.draw(signals.along, signals.curve, c.text, 2)
         self.histogram.name_axes("its input", "")
         self.histogram.frame(padded_range(signals.edges, 0.02), padded_range(signals.curve, 0.06))
